@@ -1,0 +1,1 @@
+"""What every service needs: errors, tokens, settings, serving and the database."""

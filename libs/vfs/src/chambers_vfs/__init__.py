@@ -1,0 +1,1 @@
+"""Paths, ops and scopes, the gateway's client, and the adapter kit."""

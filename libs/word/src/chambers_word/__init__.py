@@ -1,0 +1,1 @@
+"""Word files to and from a plain tree, with styles and clause labels."""

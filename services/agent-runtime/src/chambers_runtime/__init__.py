@@ -1,0 +1,1 @@
+"""Runs agents and streams what they say."""

@@ -1,0 +1,1 @@
+"""Turns commands into tracked changes in Yjs documents and Word files."""

@@ -1,0 +1,1 @@
+"""Decides every access, and proxies to the adapters."""
