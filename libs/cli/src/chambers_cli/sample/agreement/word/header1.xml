@@ -1,0 +1,8 @@
+<?xml version="1.0" encoding="UTF-8" standalone="yes"?>
+<w:hdr xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">
+  <w:p>
+    <w:pPr><w:pStyle w:val="Header"/></w:pPr>
+    <w:r><w:t>Halvergate Systems Limited: Services Agreement</w:t></w:r>
+    <w:r><w:tab/><w:t>Supplier’s first draft. Subject to contract.</w:t></w:r>
+  </w:p>
+</w:hdr>
