@@ -1,4 +1,4 @@
-"""Every failure that Chambers expects. A message names the cause and the next step, and holds no client text."""
+"""Every failure that Chambers expects. A message names the cause and the next step, never client text."""
 
 
 class ChambersError(Exception):

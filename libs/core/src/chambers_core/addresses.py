@@ -1,0 +1,37 @@
+"""Addresses of the form `host:port`."""
+
+import errno
+import ipaddress
+import socket
+
+from chambers_core.errors import Invalid, Unavailable
+
+
+def split(address: str) -> tuple[str, int]:
+    host, _, port = address.rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise Invalid(f"{address} is not an address; give it as host:port, such as 127.0.0.1:7400.")
+    return host.strip("[]"), int(port)
+
+
+def is_loopback(address: str) -> bool:
+    host, _ = split(address)
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def reserve(address: str) -> socket.socket:
+    """Hold the address until the socket is closed, or say plainly why it cannot be had."""
+    host, port = split(address)
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise Unavailable(
+                f"Port {port} is already in use; stop what is using it or choose another."
+            ) from None
+        raise Unavailable(
+            f"Cannot listen on {address}; choose an address that this machine allows."
+        ) from None

@@ -1,0 +1,47 @@
+"""Calling another service, and the token that goes with a call."""
+
+from typing import Any
+
+import grpc
+
+from chambers_core.addresses import is_loopback
+from chambers_core.errors import Unauthenticated
+from chambers_core.settings import TransportSettings
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+_OPTIONS = (
+    # Services start in any order, and gRPC's own back-off would grow to two minutes.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 500),
+    # A new channel must not inherit the back-off of an earlier one to the same address.
+    ("grpc.use_local_subchannel_pool", 1),
+    # Otherwise `http_proxy` in the environment would carry tokens off the machine.
+    ("grpc.enable_http_proxy", 0),
+)
+
+
+def connect(address: str, settings: TransportSettings | None = None) -> grpc.aio.Channel:
+    """A channel that connects on first use. It speaks in the clear only on loopback or inside a mesh."""
+    settings = settings or TransportSettings.from_environment()
+    if settings.tls_authority is None and (settings.tls_by_mesh or is_loopback(address)):
+        return grpc.aio.insecure_channel(address, _OPTIONS)
+    authority = settings.tls_authority.read_bytes() if settings.tls_authority else None
+    return grpc.aio.secure_channel(address, grpc.ssl_channel_credentials(authority), _OPTIONS)
+
+
+def bearing(token: str) -> tuple[tuple[str, str], ...]:
+    """The metadata that carries a token."""
+    if not (token.isascii() and token.isprintable()):
+        raise Unauthenticated("The token holds characters that no token has; copy it again.")
+    return (("authorization", f"Bearer {token}"),)
+
+
+def bearer_of(context: Context) -> str:
+    """The token that came with a call, unchecked."""
+    for key, value in context.invocation_metadata() or ():
+        if key == "authorization" and isinstance(value, str):
+            scheme, _, token = value.partition(" ")
+            if scheme.lower() == "bearer" and token:
+                return token
+    raise Unauthenticated("The call has no token; send one as `authorization: Bearer <token>`.")

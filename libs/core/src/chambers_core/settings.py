@@ -1,0 +1,55 @@
+"""Settings, read from `CHAMBERS_*` environment variables. No secret has a default."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import FilePath, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from chambers_core.errors import Invalid
+
+_PREFIX = "CHAMBERS_"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            wrong = "; ".join(
+                f"{_PREFIX}{str(each['loc'][0]).upper()}: {each['msg']}" if each["loc"] else each["msg"]
+                for each in error.errors()
+            )
+            raise Invalid(f"The settings are wrong ({wrong}); set them in the environment.") from None
+        except SettingsError as error:
+            raise Invalid(f"The settings are wrong ({error}); give that one as JSON.") from None
+
+
+class TransportSettings(Settings):
+    """How calls are kept private once they leave this machine."""
+
+    tls_certificate: FilePath | None = None
+    """The certificate chain that a service presents, as PEM."""
+    tls_key: FilePath | None = None
+    """Its private key."""
+    tls_authority: FilePath | None = None
+    """Who vouches for the services that this process calls, in place of the public authorities."""
+    tls_by_mesh: bool = False
+    """A mesh or proxy encrypts the traffic, so this process may speak in the clear beyond loopback."""
+
+
+class ServiceSettings(TransportSettings):
+    """What every service takes. Each adds its own in a subclass."""
+
+    listen: str
+    """`host:port`. Port 0 takes any free port."""
+    data: Path
+    """The folder for the service's database and files."""
+    supervised: bool = False
+    """Stop when standard input closes, which it does however the supervisor dies."""
+
+    def database_url(self, service: str) -> str:
+        return f"sqlite:///{self.data / service}.sqlite"

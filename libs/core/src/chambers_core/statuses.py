@@ -1,0 +1,126 @@
+"""Errors as gRPC statuses: one interceptor on the way out, and its inverse on the way in."""
+
+import inspect
+import logging
+import secrets
+import traceback
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import aclosing, contextmanager
+from typing import Any, Never
+
+import grpc
+from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped]
+from grpc_status import rpc_status
+
+from chambers_core import errors
+from chambers_core.channels import Context
+from chambers_core.errors import ChambersError
+
+log = logging.getLogger(__name__)
+
+DOMAIN = "chambers"
+
+_STATUSES: dict[type[ChambersError], tuple[grpc.StatusCode, str]] = {
+    errors.Invalid: (grpc.StatusCode.INVALID_ARGUMENT, "INVALID"),
+    errors.NotFound: (grpc.StatusCode.NOT_FOUND, "NOT_FOUND"),
+    errors.Denied: (grpc.StatusCode.PERMISSION_DENIED, "DENIED"),
+    errors.Unauthenticated: (grpc.StatusCode.UNAUTHENTICATED, "UNAUTHENTICATED"),
+    errors.Conflict: (grpc.StatusCode.ABORTED, "CONFLICT"),
+    errors.TooLarge: (grpc.StatusCode.RESOURCE_EXHAUSTED, "TOO_LARGE"),
+    errors.Unavailable: (grpc.StatusCode.UNAVAILABLE, "UNAVAILABLE"),
+    errors.Internal: (grpc.StatusCode.INTERNAL, "INTERNAL"),
+}
+_ERRORS = {code: kind for kind, (code, _) in _STATUSES.items()}
+
+# The message travels twice in the trailers, once percent-encoded, and trailers past 8 KB are refused.
+_LONGEST_MESSAGE_BYTES = 1500
+
+
+def as_expected(error: Exception) -> ChambersError:
+    """The error itself if it is one of ours; otherwise an `Internal` that gives nothing away."""
+    if isinstance(error, ChambersError):
+        return error
+    fault = secrets.token_hex(6)
+    # An exception's text may quote a client's document, so the log gets only its type and where it arose.
+    log.error(
+        "Fault %s: %s\n%s", fault, type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+    )
+    return errors.Internal(
+        f"The service met a fault of its own; ask its operator to look up {fault} in the log."
+    )
+
+
+@contextmanager
+def calling(peer: str) -> Iterator[None]:
+    """Raise a failed call to `peer`, such as "the gateway", as the error that the peer raised."""
+    try:
+        yield
+    except grpc.aio.AioRpcError as failure:
+        raise _error_from(failure, peer) from None
+
+
+def _error_from(failure: grpc.aio.AioRpcError, peer: str) -> ChambersError:
+    code = failure.code()
+    raised_by_peer = "grpc-status-details-bin" in (failure.trailing_metadata() or ())
+    if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED) and not raised_by_peer:
+        return errors.Unavailable(f"Cannot reach {peer}; check that it is running, then try again.")
+    if code is grpc.StatusCode.DEADLINE_EXCEEDED:
+        return errors.Unavailable(f"No answer came from {peer} in time; try again.")
+    if code is grpc.StatusCode.RESOURCE_EXHAUSTED and not raised_by_peer:
+        return errors.TooLarge(f"The call or its answer is too large for {peer}; keep each under 4 MiB.")
+    if code in _ERRORS:
+        return _ERRORS[code](failure.details() or code.name)
+    return errors.Internal(f"The call to {peer} failed with {code.name}; ask its operator to check the log.")
+
+
+class ErrorInterceptor(grpc.aio.ServerInterceptor):
+    """Gives every failure its code and `ErrorInfo`. Without it, an exception's text reaches the caller."""
+
+    async def intercept_service(
+        self,
+        continuation: Callable[
+            [grpc.HandlerCallDetails], Awaitable["grpc.RpcMethodHandler[Any, Any] | None"]
+        ],
+        handler_call_details: grpc.HandlerCallDetails,
+    ) -> "grpc.RpcMethodHandler[Any, Any] | None":
+        handler = await continuation(handler_call_details)
+        if handler is None:
+            return None
+        codecs = handler.request_deserializer, handler.response_serializer
+        if handler.unary_unary:
+            return grpc.unary_unary_rpc_method_handler(_guarded(handler.unary_unary), *codecs)
+        if handler.unary_stream:
+            return grpc.unary_stream_rpc_method_handler(_guarded(handler.unary_stream), *codecs)
+        # grpc-web cannot stream requests, so only reflection does.
+        return handler
+
+
+def _guarded(method: Callable[..., Any]) -> Callable[..., Any]:
+    async def answer(request: object, context: Context) -> object:
+        try:
+            return await method(request, context)
+        except Exception as error:
+            await _abort(context, error)
+
+    async def stream(request: object, context: Context) -> AsyncIterator[object]:
+        try:
+            async with aclosing(method(request, context)) as responses:
+                async for response in responses:
+                    yield response
+        except Exception as error:
+            await _abort(context, error)
+
+    return stream if inspect.isasyncgenfunction(method) else answer
+
+
+async def _abort(context: Context, error: Exception) -> Never:
+    if isinstance(error, grpc.aio.AbortError | grpc.aio.InternalError):
+        # The method has set its own status, or the caller has gone.
+        raise error
+    expected = as_expected(error)
+    kind = next((kind for kind in _STATUSES if isinstance(expected, kind)), errors.Internal)
+    code, reason = _STATUSES[kind]
+    message = expected.message.encode(errors="replace")[:_LONGEST_MESSAGE_BYTES].decode(errors="ignore")
+    status = status_pb2.Status(code=code.value[0], message=message)
+    status.details.add().Pack(error_details_pb2.ErrorInfo(reason=reason, domain=DOMAIN))
+    await context.abort_with_status(rpc_status.to_status(status))
