@@ -1,0 +1,136 @@
+"""The gateway's client."""
+
+import asyncio
+import hashlib
+import io
+import uuid
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+import grpc
+
+from chambers.vfs.v1 import verbs_pb2, vfs_pb2, vfs_pb2_grpc
+from chambers_core.channels import bearing
+from chambers_core.errors import Unavailable
+from chambers_core.statuses import calling
+from chambers_core.tokens import Signed
+from chambers_vfs.bodies import Body, json_of, object_from
+from chambers_vfs.namespaces import Catalogue, Namespace
+from chambers_vfs.ops import Op
+from chambers_vfs.paths import Path
+from chambers_vfs.results import PIECE_BYTES, Created, Entry, File, Listing, Page
+
+Request = TypeVar("Request")
+Response = TypeVar("Response")
+
+GATEWAY = "the gateway"
+TIMEOUT_SECONDS = 300
+_MOST_UPLOAD_SETBACKS = 3
+
+
+class Vfs:
+    """The virtual file system, as one person or one run sees it. Failures are `ChambersError`s.
+
+    `token` is a person's token or a grant, or a function that gives a current one. A write gets a fresh
+    `request_id` unless given one; give the same one again to repeat a write whose answer was lost.
+    """
+
+    def __init__(self, channel: grpc.aio.Channel, token: str | Callable[[], Awaitable[str]]) -> None:
+        self._stub = vfs_pb2_grpc.VfsServiceStub(channel)
+        self._token = token
+
+    async def read(self, path: Path | str, options: Body | None = None, *, page_token: str = "") -> Page:
+        options_json = json_of(options) if options else ""
+        request = verbs_pb2.ReadRequest(
+            path=_sendable(path), options_json=options_json, page_token=page_token
+        )
+        return Page.from_proto(await self._call(self._stub.Read, request))
+
+    async def list(self, path: Path | str, *, query: str = "", page_token: str = "") -> Listing:
+        request = verbs_pb2.ListRequest(path=_sendable(path), query=query, page_token=page_token)
+        return Listing.from_proto(await self._call(self._stub.List, request))
+
+    async def stat(self, path: Path | str) -> Entry:
+        response = await self._call(self._stub.Stat, verbs_pb2.StatRequest(path=_sendable(path)))
+        return Entry.from_proto(response.entry)
+
+    async def create(self, path: Path | str, body: Body, *, request_id: str = "") -> Created:
+        request = verbs_pb2.CreateRequest(
+            path=_sendable(path), body_json=json_of(body), request_id=request_id or _fresh_id()
+        )
+        return Created.from_proto((await self._call(self._stub.Create, request)).created)
+
+    async def edit(self, path: Path | str, body: Body, *, request_id: str = "") -> dict[str, Any]:
+        request = verbs_pb2.EditRequest(
+            path=_sendable(path), body_json=json_of(body), request_id=request_id or _fresh_id()
+        )
+        return object_from((await self._call(self._stub.Edit, request)).result_json)
+
+    async def upload(
+        self, path: Path | str, name: str, content: bytes | io.BufferedReader, *, request_id: str = ""
+    ) -> Created:
+        """Send a file. One that is open for reading is never held in memory whole."""
+        file = io.BytesIO(content) if isinstance(content, bytes) else content
+        size = file.seek(0, io.SEEK_END)
+        file.seek(0)
+        digest = await asyncio.to_thread(hashlib.file_digest, file, "sha256")
+        piece = verbs_pb2.UploadRequest(
+            path=_sendable(path),
+            request_id=request_id or _fresh_id(),
+            name=name.encode(errors="replace").decode(),
+            size=size,
+            sha256=digest.hexdigest(),
+        )
+        setbacks = 0
+        while setbacks <= _MOST_UPLOAD_SETBACKS:
+            file.seek(piece.offset)
+            piece.data = await asyncio.to_thread(file.read, PIECE_BYTES)
+            response = await self._call(self._stub.Upload, piece)
+            if response.HasField("created"):
+                return Created.from_proto(response.created)
+            setbacks += response.received <= piece.offset
+            piece.offset = response.received
+        raise Unavailable("The upload keeps losing its earlier pieces; try again later.")
+
+    async def download(self, path: Path | str) -> File:
+        request = verbs_pb2.DownloadRequest(path=_sendable(path))
+        with calling(GATEWAY):
+            stream = self._stub.Download(request, metadata=await self._metadata(), timeout=TIMEOUT_SECONDS)
+            pieces = [piece async for piece in stream]
+        content = b"".join(piece.data for piece in pieces)
+        if not pieces or len(content) != pieces[0].size:
+            raise Unavailable("The download ended before the file did; try again.")
+        return File(pieces[0].name, pieces[0].media_type, content)
+
+    async def catalogue(self) -> Catalogue:
+        response = await self._call(self._stub.GetCatalogue, vfs_pb2.GetCatalogueRequest())
+        namespaces = {each.name: Namespace.from_proto(each) for each in response.namespaces}
+        return Catalogue(namespaces, tuple(response.pending))
+
+    async def ticket(self, path: Path | str, op: Op) -> Signed:
+        """A ticket with which a person calls the service that holds one document."""
+        request = vfs_pb2.GetTicketRequest(path=_sendable(path), op=op.to_proto())
+        return signed_from((await self._call(self._stub.GetTicket, request)).ticket)
+
+    async def _call(
+        self, rpc: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request
+    ) -> Response:
+        with calling(GATEWAY):
+            return await rpc(request, metadata=await self._metadata(), timeout=TIMEOUT_SECONDS)
+
+    async def _metadata(self) -> tuple[tuple[str, str], ...]:
+        return bearing(self._token if isinstance(self._token, str) else await self._token())
+
+
+def signed_from(credential: vfs_pb2.Credential) -> Signed:
+    return Signed(credential.token, credential.expire_time.seconds)
+
+
+def _sendable(path: Path | str) -> str:
+    # A malformed path still goes to the gateway, to be refused on record. Protobuf cannot carry half of a
+    # surrogate pair, so that becomes a backslash escape, which no path may hold.
+    return str(path).encode(errors="backslashreplace").decode()
+
+
+def _fresh_id() -> str:
+    return str(uuid.uuid4())

@@ -1,0 +1,92 @@
+"""The runtime's side of run grants."""
+
+import pathlib
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import grpc
+
+from chambers.vfs.v1 import vfs_pb2, vfs_pb2_grpc
+from chambers_core.channels import bearing
+from chambers_core.people import Person
+from chambers_core.statuses import calling
+from chambers_core.tokens import RuntimeCredential, Signed, Signer
+from chambers_vfs.callers import Agent
+from chambers_vfs.client import GATEWAY, Vfs, signed_from
+from chambers_vfs.namespaces import Catalogue
+from chambers_vfs.ops import Op, Scope
+from chambers_vfs.paths import Path
+
+_TIMEOUT_SECONDS = 30
+_RENEW_WITH_SECONDS_LEFT = 60
+
+
+@dataclass(frozen=True)
+class GrantedRun:
+    vfs: Vfs
+    """Acts as the run, and renews the grant as it goes."""
+    roots: tuple[Path, ...]
+    """Where the run can start from, such as `documents://<matter>`."""
+
+
+class Grants:
+    """Opens grants under the runtime's own key."""
+
+    def __init__(self, channel: grpc.aio.Channel, runtime_key: pathlib.Path) -> None:
+        self._channel = channel
+        self._stub = vfs_pb2_grpc.VfsServiceStub(channel)
+        self._signer = Signer(runtime_key)
+        self._as_runtime = Vfs(channel, self._credential)
+
+    async def catalogue(self) -> Catalogue:
+        return await self._as_runtime.catalogue()
+
+    async def open(
+        self,
+        person: Person,
+        person_token: str,
+        *,
+        run_id: str,
+        agent: Agent,
+        scope: Scope,
+        scope_ref: str = "",
+        access: Mapping[str, Iterable[Op]],
+        thread_id: str = "",
+    ) -> GrantedRun:
+        """Raises `Denied` if the person may not see `scope_ref`."""
+        request = vfs_pb2.OpenGrantRequest(
+            person_token=person_token,
+            run_id=run_id,
+            thread_id=thread_id,
+            agent_slug=agent.slug,
+            agent_name=agent.name,
+            scope=scope.to_proto(),
+            scope_ref=scope_ref,
+            access=[
+                vfs_pb2.Access(namespace=namespace, ops=[op.to_proto() for op in ops])
+                for namespace, ops in access.items()
+            ],
+        )
+        metadata = bearing(await self._credential())
+        with calling(GATEWAY):
+            response = await self._stub.OpenGrant(request, metadata=metadata, timeout=_TIMEOUT_SECONDS)
+        grant = signed_from(response.grant)
+
+        async def current_grant() -> str:
+            nonlocal grant
+            if grant.expires_at - time.time() < _RENEW_WITH_SECONDS_LEFT:
+                grant = await self.renew(person.firm, run_id)
+            return grant.token
+
+        return GrantedRun(Vfs(self._channel, current_grant), tuple(map(Path.parse, response.roots)))
+
+    async def renew(self, firm: str, run_id: str) -> Signed:
+        request = vfs_pb2.RenewGrantRequest(firm=firm, run_id=run_id)
+        metadata = bearing(await self._credential())
+        with calling(GATEWAY):
+            response = await self._stub.RenewGrant(request, metadata=metadata, timeout=_TIMEOUT_SECONDS)
+        return signed_from(response.grant)
+
+    async def _credential(self) -> str:
+        return self._signer.token_for(RuntimeCredential())

@@ -1,0 +1,23 @@
+"""The adapter kit: write a subclass of `Adapter`, and `serve` it."""
+
+from chambers_vfs.kit.adapter import Adapter, NoOptions
+from chambers_vfs.kit.calls import Call, TicketCheck, Write
+from chambers_vfs.kit.serving import AdapterSettings, serve
+from chambers_vfs.kit.uploads import Upload
+from chambers_vfs.results import Created, Entry, File, Listing, Page
+
+__all__ = [
+    "Adapter",
+    "AdapterSettings",
+    "Call",
+    "Created",
+    "Entry",
+    "File",
+    "Listing",
+    "NoOptions",
+    "Page",
+    "TicketCheck",
+    "Upload",
+    "Write",
+    "serve",
+]

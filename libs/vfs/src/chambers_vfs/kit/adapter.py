@@ -1,0 +1,43 @@
+"""The class that a team writes."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from chambers_vfs.ops import Op, Scope
+
+
+class Adapter:
+    """One namespace. It supports the ops whose methods it defines:
+
+        async def read(self, call: Call, options: MyOptions, page_token: str) -> Page
+        async def list(self, call: Call, query: str, page_token: str) -> Listing
+        async def stat(self, call: Call) -> Entry
+        async def create(self, call: Write, body: MyBody) -> Created
+        async def edit(self, call: Write, body: MyEdit) -> MyResult
+        async def upload(self, call: Write, file: Upload) -> Created
+        async def download(self, call: Call) -> File
+
+    Options and bodies are pydantic models: they validate what arrives, and agents are shown their schemas.
+    A top-level field typed as `Path`, or as a list of them, is one that the caller must be allowed to read.
+    A method runs only once the ticket has been checked, and fails by raising a `ChambersError`.
+    """
+
+    name: ClassVar[str]
+    scope: ClassVar[Scope]
+    owner: ClassVar[str]
+    description: ClassVar[str]
+
+    guidance: ClassVar[Mapping[Op, str]] = {}
+    """How a model should use each op here."""
+    schemas: ClassVar[Mapping[Op, Mapping[str, Any]]] = {}
+    """Schemas to publish in place of a model's own, where a method validates more than its model does."""
+    direct_ops: ClassVar[tuple[Op, ...]] = ()
+    """Ops such as `review`, which another API in this process serves to people who bring a ticket."""
+
+
+class NoOptions(BaseModel):
+    """The options of a read that has none."""
+
+    model_config = ConfigDict(extra="forbid")

@@ -1,0 +1,62 @@
+"""The ticket check, and the call that comes out of it."""
+
+import hashlib
+import pathlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from chambers_core.channels import Context, bearer_of
+from chambers_core.errors import Denied
+from chambers_core.requests import RequestKey
+from chambers_core.tokens import Verifier
+from chambers_vfs.callers import Caller
+from chambers_vfs.ops import Op
+from chambers_vfs.paths import Path
+from chambers_vfs.tickets import Ticket, audience_of
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call that the gateway has allowed."""
+
+    caller: Caller
+    op: Op
+    path: Path
+    sources: tuple[Path, ...]
+    """Other paths that the gateway has allowed this call to read."""
+    expires_at: int
+    """When the ticket lapses, in seconds since the epoch. A stream must end then."""
+
+    @property
+    def firm(self) -> str:
+        """Belongs in every row and every lookup."""
+        return self.caller.person.firm
+
+    def writing(self, request_id: str, body: bytes) -> "Write":
+        """This call as a write, where `body` is everything that a repeat must send again unchanged."""
+        run_id = self.caller.run.id if self.caller.run else ""
+        # With the run in the digest, one run cannot collect the result of another's write.
+        digest = hashlib.sha256(run_id.encode() + b"\0" + body).hexdigest()
+        key = RequestKey(self.firm, self.caller.person.id, self.op, str(self.path), request_id, digest)
+        return Write(self.caller, self.op, self.path, self.sources, self.expires_at, key)
+
+
+@dataclass(frozen=True)
+class Write(Call):
+    request: RequestKey
+    """Give this to `chambers_core.requests.once`, inside the write's transaction."""
+
+
+class TicketCheck:
+    """Admits calls that bear the gateway's ticket for one of these namespaces."""
+
+    def __init__(self, gateway_public_key: pathlib.Path, namespaces: Iterable[str]) -> None:
+        self._verifier = Verifier(Ticket, gateway_public_key, [audience_of(name) for name in namespaces])
+
+    def admit(self, context: Context, path: str, *ops: Op) -> Call:
+        """The call, if its ticket covers `path` and is for one of `ops`."""
+        verified = self._verifier.verify(bearer_of(context))
+        ticket, asked = verified.claims, Path.parse(path)
+        if ticket.op not in ops or not ticket.path.covers(asked):
+            raise Denied("The ticket is for another op or path; ask the gateway for one that fits this call.")
+        return Call(ticket.caller, ticket.op, asked, ticket.sources, verified.expires_at)

@@ -1,0 +1,92 @@
+"""`AdapterService`, on top of adapters' classes."""
+
+import pathlib
+from collections.abc import AsyncIterator, Sequence
+
+from chambers.adapter.v1 import adapter_pb2, adapter_pb2_grpc
+from chambers.vfs.v1 import verbs_pb2
+from chambers_core.channels import Context, bearer_of
+from chambers_core.errors import Denied, Invalid
+from chambers_core.tokens import Verifier
+from chambers_vfs.bodies import json_of
+from chambers_vfs.kit.adapter import Adapter
+from chambers_vfs.kit.calls import Call, TicketCheck
+from chambers_vfs.kit.methods import Method, describe, methods_of
+from chambers_vfs.kit.uploads import Spool
+from chambers_vfs.ops import Op
+from chambers_vfs.results import PIECE_BYTES, Created, Entry, File, Listing, Page
+from chambers_vfs.tickets import DescribeCredential
+
+
+class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
+    def __init__(self, adapters: Sequence[Adapter], gateway_public_key: pathlib.Path, spool: Spool) -> None:
+        self._methods = {adapter.name: methods_of(adapter) for adapter in adapters}
+        if len(self._methods) < len(adapters):
+            raise Invalid("Two adapters have the same name; give each namespace one.")
+        self._namespaces = [describe(adapter).to_proto() for adapter in adapters]
+        self._gateway = Verifier(DescribeCredential, gateway_public_key)
+        self._tickets = TicketCheck(gateway_public_key, self._methods)
+        self._spool = spool
+
+    async def Describe(
+        self, request: adapter_pb2.DescribeRequest, context: Context
+    ) -> adapter_pb2.DescribeResponse:
+        self._gateway.verify(bearer_of(context))
+        return adapter_pb2.DescribeResponse(namespaces=self._namespaces)
+
+    async def Read(self, request: verbs_pb2.ReadRequest, context: Context) -> verbs_pb2.ReadResponse:
+        call, method = self._admit(context, request.path, Op.READ)
+        page: Page = await method.run(call, method.parse(call, request.options_json), request.page_token)
+        return page.to_proto()
+
+    async def List(self, request: verbs_pb2.ListRequest, context: Context) -> verbs_pb2.ListResponse:
+        call, method = self._admit(context, request.path, Op.LIST)
+        listing: Listing = await method.run(call, request.query, request.page_token)
+        return listing.to_proto()
+
+    async def Stat(self, request: verbs_pb2.StatRequest, context: Context) -> verbs_pb2.StatResponse:
+        call, method = self._admit(context, request.path, Op.STAT)
+        entry: Entry = await method.run(call)
+        return verbs_pb2.StatResponse(entry=entry.to_proto())
+
+    async def Create(self, request: verbs_pb2.CreateRequest, context: Context) -> verbs_pb2.CreateResponse:
+        call, method = self._admit(context, request.path, Op.CREATE)
+        write = call.writing(request.request_id, request.body_json.encode())
+        created: Created = await method.run(write, method.parse(call, request.body_json))
+        return verbs_pb2.CreateResponse(created=created.to_proto())
+
+    async def Edit(self, request: verbs_pb2.EditRequest, context: Context) -> verbs_pb2.EditResponse:
+        call, method = self._admit(context, request.path, Op.EDIT)
+        write = call.writing(request.request_id, request.body_json.encode())
+        result = await method.run(write, method.parse(call, request.body_json))
+        return verbs_pb2.EditResponse(result_json=json_of(result))
+
+    async def Upload(self, request: verbs_pb2.UploadRequest, context: Context) -> verbs_pb2.UploadResponse:
+        call, method = self._admit(context, request.path, Op.UPLOAD)
+        write = call.writing(request.request_id, f"{request.name}/{request.size}/{request.sha256}".encode())
+        received = await self._spool.add(write.request, request)
+        if received < request.size:
+            return verbs_pb2.UploadResponse(received=received)
+        async with self._spool.whole(write.request, request) as file:
+            created: Created = await method.run(write, file)
+        return verbs_pb2.UploadResponse(received=received, created=created.to_proto())
+
+    async def Download(
+        self, request: verbs_pb2.DownloadRequest, context: Context
+    ) -> AsyncIterator[verbs_pb2.DownloadResponse]:
+        call, method = self._admit(context, request.path, Op.DOWNLOAD)
+        file: File = await method.run(call)
+        yield verbs_pb2.DownloadResponse(
+            name=file.name,
+            media_type=file.media_type,
+            size=len(file.content),
+            data=file.content[:PIECE_BYTES],
+        )
+        for start in range(PIECE_BYTES, len(file.content), PIECE_BYTES):
+            yield verbs_pb2.DownloadResponse(data=file.content[start : start + PIECE_BYTES])
+
+    def _admit(self, context: Context, path: str, op: Op) -> tuple[Call, Method]:
+        call = self._tickets.admit(context, path, op)
+        if (method := self._methods[call.path.namespace].get(op)) is None:
+            raise Denied(f"{call.path.namespace} does not support {op}; see the catalogue for what it does.")
+        return call, method

@@ -1,0 +1,64 @@
+"""How a namespace describes itself: to the gateway, and through it to agents."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from chambers.vfs.v1 import namespace_pb2
+from chambers_vfs.bodies import object_from
+from chambers_vfs.ops import Op, Scope
+
+MATTERS = "matters"
+"""The one namespace that the gateway knows by name, since `matters://<firm>/<id>` stands for a matter."""
+
+
+@dataclass(frozen=True)
+class Operation:
+    schema: Mapping[str, Any] | None = None
+    """The JSON Schema of a read's options, or of a create's or an edit's body."""
+    guidance: str = ""
+    path_fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Namespace:
+    name: str
+    scope: Scope
+    owner: str
+    description: str
+    ops: Mapping[Op, Operation]
+
+    def to_proto(self) -> namespace_pb2.Namespace:
+        return namespace_pb2.Namespace(
+            name=self.name,
+            scope=self.scope.to_proto(),
+            owner=self.owner,
+            description=self.description,
+            operations=[
+                namespace_pb2.Operation(
+                    op=op.to_proto(),
+                    schema_json=json.dumps(operation.schema, ensure_ascii=False) if operation.schema else "",
+                    guidance=operation.guidance,
+                    path_fields=operation.path_fields,
+                )
+                for op, operation in self.ops.items()
+            ],
+        )
+
+    @classmethod
+    def from_proto(cls, message: namespace_pb2.Namespace) -> Self:
+        ops = {
+            Op.from_proto(each.op): Operation(
+                object_from(each.schema_json) or None, each.guidance, tuple(each.path_fields)
+            )
+            for each in message.operations
+        }
+        return cls(message.name, Scope.from_proto(message.scope), message.owner, message.description, ops)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    namespaces: Mapping[str, Namespace]
+    pending: tuple[str, ...] = ()
+    """Namespaces that are configured, but whose adapter has not answered yet."""

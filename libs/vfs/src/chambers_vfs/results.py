@@ -1,0 +1,93 @@
+"""What the ops return. An adapter makes these values, and the gateway's client gets the same ones back."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from chambers.vfs.v1 import verbs_pb2
+from chambers_vfs.bodies import json_of, object_from
+from chambers_vfs.paths import Path
+
+LARGEST_FILE_BYTES = 100 * 2**20
+PIECE_BYTES = 2 * 2**20
+
+
+class _Result(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Page(_Result):
+    """One page of content, as text for a model."""
+
+    text: str
+    version: str = ""
+    next_page_token: str = ""
+
+    def to_proto(self) -> verbs_pb2.ReadResponse:
+        return verbs_pb2.ReadResponse(
+            text=self.text, version=self.version, next_page_token=self.next_page_token
+        )
+
+    @classmethod
+    def from_proto(cls, message: verbs_pb2.ReadResponse) -> Self:
+        return cls(text=message.text, version=message.version, next_page_token=message.next_page_token)
+
+
+class Entry(_Result):
+    """Something that has a path, without its content."""
+
+    path: Path
+    title: str
+    version: str = ""
+    details: dict[str, Any] = {}
+
+    def to_proto(self) -> verbs_pb2.Entry:
+        return verbs_pb2.Entry(
+            path=str(self.path), title=self.title, version=self.version, details_json=json_of(self.details)
+        )
+
+    @classmethod
+    def from_proto(cls, message: verbs_pb2.Entry) -> Self:
+        details = object_from(message.details_json)
+        return cls(
+            path=Path.parse(message.path), title=message.title, version=message.version, details=details
+        )
+
+
+class Listing(_Result):
+    entries: list[Entry]
+    next_page_token: str = ""
+
+    def to_proto(self) -> verbs_pb2.ListResponse:
+        entries = [entry.to_proto() for entry in self.entries]
+        return verbs_pb2.ListResponse(entries=entries, next_page_token=self.next_page_token)
+
+    @classmethod
+    def from_proto(cls, message: verbs_pb2.ListResponse) -> Self:
+        entries = [Entry.from_proto(entry) for entry in message.entries]
+        return cls(entries=entries, next_page_token=message.next_page_token)
+
+
+class Created(_Result):
+    """What a create or an upload made."""
+
+    path: Path
+    id: str
+    details: dict[str, Any] = {}
+
+    def to_proto(self) -> verbs_pb2.Created:
+        return verbs_pb2.Created(path=str(self.path), id=self.id, details_json=json_of(self.details))
+
+    @classmethod
+    def from_proto(cls, message: verbs_pb2.Created) -> Self:
+        return cls(path=Path.parse(message.path), id=message.id, details=object_from(message.details_json))
+
+
+@dataclass(frozen=True)
+class File:
+    """What a download gives."""
+
+    name: str
+    media_type: str
+    content: bytes = field(repr=False)
