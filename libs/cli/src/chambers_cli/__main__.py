@@ -1,0 +1,3 @@
+from chambers_cli.main import main
+
+main()

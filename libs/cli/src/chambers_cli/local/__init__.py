@@ -1,0 +1,1 @@
+"""Local mode: every service on loopback, with SQLite and keys in one folder."""

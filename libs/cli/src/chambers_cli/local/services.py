@@ -1,0 +1,23 @@
+"""The services that local mode starts."""
+
+from enum import StrEnum
+
+
+class Service(StrEnum):
+    RUNTIME = "agent-runtime"
+    GATEWAY = "vfs-gateway"
+    DOC_EDIT = "doc-edit"
+    ADAPTERS = "adapters"
+
+
+MODULES = {
+    Service.RUNTIME: "chambers_runtime",
+    Service.GATEWAY: "chambers_gateway",
+    Service.DOC_EDIT: "chambers_docedit",
+    Service.ADAPTERS: "chambers_adapters",
+}
+
+NAMESPACES = {
+    Service.DOC_EDIT: ("documents",),
+    Service.ADAPTERS: ("matters",),
+}

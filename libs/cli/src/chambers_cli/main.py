@@ -1,0 +1,50 @@
+"""The `chambers` command.
+
+A command's module imports gRPC, the database and the model's SDK only once it runs, so that `--help` and the
+commands that need no server start quickly.
+"""
+
+import os
+import sys
+from typing import NoReturn
+
+import typer
+
+from chambers_cli import serve, token
+from chambers_core.errors import ChambersError, Invalid, TooLarge
+
+REFUSED = 1
+WRONG_CALL = 2
+
+app = typer.Typer(
+    help="Run AI agents on a law firm's matters.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+app.command()(serve.serve)
+app.command()(token.token)
+
+
+def main() -> None:
+    # gRPC writes notes of its own to standard error, where a person expects one sentence.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    try:
+        app(prog_name="chambers")
+    except (Invalid, TooLarge) as error:
+        _fail(error.message, WRONG_CALL)
+    except ChambersError as error:
+        _fail(error.message, REFUSED)
+    except OSError as error:
+        subject = error.filename or "a file"
+        _fail(f"Cannot use {subject} ({error.strerror or error}); check it and try again.", WRONG_CALL)
+    except Exception as error:
+        if os.environ.get("CHAMBERS_TRACEBACK"):
+            raise
+        fault = type(error).__name__
+        _fail(f"Chambers met a fault of its own ({fault}); set CHAMBERS_TRACEBACK=1 to see where.", REFUSED)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(code)
