@@ -1,0 +1,67 @@
+"""LibreOffice, as a second opinion on Word files."""
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import pytest
+
+needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+
+_FILTERS = {"pdf": "pdf", "txt": "txt:Text (encoded):UTF8"}
+_MACRO = """<script:module xmlns:script="http://openoffice.org/2000/script" script:name="Module1"
+ script:language="StarBasic">
+Sub Decide(source, target, command)
+  On Error Resume Next
+  Dim hidden(0) As New com.sun.star.beans.PropertyValue
+  hidden(0).Name = "Hidden" : hidden(0).Value = True
+  Dim asWord(0) As New com.sun.star.beans.PropertyValue
+  asWord(0).Name = "FilterName" : asWord(0).Value = "MS Word 2007 XML"
+  doc = StarDesktop.loadComponentFromURL(source, "_blank", 0, hidden())
+  dispatcher = createUnoService("com.sun.star.frame.DispatchHelper")
+  dispatcher.executeDispatch(doc.CurrentController.Frame, command, "", 0, Array())
+  doc.storeToURL(target, asWord())
+  doc.close(True)
+End Sub
+Sub Main
+{calls}
+End Sub
+</script:module>"""
+
+
+def convert(files: Sequence[Path], to: Literal["pdf", "txt"], folder: Path) -> list[Path]:
+    """The converted files, written to `folder`. Starting takes seconds, so pass every file at once."""
+    _soffice(folder, "--convert-to", _FILTERS[to], "--outdir", str(folder), *map(str, files))
+    return _written(files, folder, f".{to}")
+
+
+def decide_all(files: Sequence[Path], decision: Literal["accept", "reject"], folder: Path) -> list[Path]:
+    """Word files with every tracked change decided. LibreOffice rewrites them whole, so compare only text."""
+    command = f".uno:{decision.title()}AllTrackedChanges"
+    calls = (
+        f'Decide("{file.resolve().as_uri()}", "{(folder / file.name).resolve().as_uri()}", "{command}")'
+        for file in files
+    )
+    # The first start lays out the profile, and would overwrite a macro that was already there.
+    _soffice(folder, "--terminate_after_init")
+    (folder / "profile/user/basic/Standard/Module1.xba").write_text(_MACRO.format(calls="\n".join(calls)))
+    _soffice(folder, "macro:///Standard.Module1.Main")
+    return _written(files, folder, ".docx")
+
+
+def _soffice(folder: Path, *arguments: str) -> None:
+    # Processes that share a profile hand their work to the first one, and return before it is done.
+    profile = f"-env:UserInstallation={(folder / 'profile').resolve().as_uri()}"
+    subprocess.run(
+        ["soffice", profile, "--headless", *arguments], check=True, capture_output=True, timeout=120
+    )
+
+
+def _written(files: Sequence[Path], folder: Path, suffix: str) -> list[Path]:
+    outputs = [folder / (file.stem + suffix) for file in files]
+    # LibreOffice exits with 0 even when it cannot open a file.
+    missing = [output.stem for output in outputs if not output.exists()]
+    assert not missing, f"LibreOffice could not open {missing}"
+    return outputs

@@ -1,0 +1,189 @@
+"""What a Word file holds, worked out without our own reader, so that one fault cannot hide in both."""
+
+import posixpath
+import re
+import tempfile
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from lxml import etree
+
+from tests.support.word_files import unzipped
+from tests.support.word_revisions import REVISIONS, Decision, W, decide_all, tags
+
+_R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
+_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+_STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
+_STORIES = tags("document hdr ftr footnotes endnotes comments")
+_TEXTS = tags("t delText instrText delInstrText")
+_NOISE = tags("proofErr lastRenderedPageBreak")
+_NOISY_ATTRIBUTE = re.compile(r"rsid.*|paraId|textId|Ignorable")
+_NOTHING_IF_EMPTY = tags("rPr pPr trPr tcPr tblPrEx numPr sdtEndPr")
+# Splitting one of these in two changes nothing for a reader, unlike splitting a control or a field.
+_SPANS = tags("hyperlink ins del moveFrom moveTo")
+_INLINE_CONTAINERS = tags("sdt sdtContent smartTag customXml fldSimple dir bdo")
+_BLOCK_CONTAINERS = tags("body tbl tr tc sdt sdtContent customXml footnote endnote comment txbxContent")
+_AS_TEXT = {W + "tab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "\u2011"}
+
+
+def outline(data: bytes, decide: Decision | None = None) -> dict[str, list[str]]:
+    """Each story part as indented lines that are equal when the content and its formatting are.
+
+    It is blind to how runs are split, to revision ids and rsids, and to proofing and page-break hints.
+    """
+    return {name: list(_block_lines(root, "")) for name, root in _stories(data, decide).items()}
+
+
+def paragraph_texts(data: bytes, decide: Decision | None = None) -> list[str]:
+    """The text of each paragraph of the body, tables included, without text that is marked as deleted."""
+    body = next(root for root in _stories(data, decide).values() if root.tag == W + "document")
+    return [
+        "".join(
+            _AS_TEXT.get(item.tag) or item.text or ""
+            for item in paragraph.iter(W + "t", *_AS_TEXT)
+            if item.getparent().tag == W + "r" and next(item.iterancestors(W + "p")) is paragraph
+        )
+        for paragraph in body.iter(W + "p")
+    ]
+
+
+def revision_authors(data: bytes) -> set[str]:
+    revisions = (revision for root in _stories(data, None).values() for revision in root.iter(*REVISIONS))
+    return {revision.get(W + "author") for revision in revisions} - {None}
+
+
+def changed_parts(before: bytes, after: bytes) -> set[str]:
+    """The parts that were added, removed or changed by even a byte."""
+    old, new = unzipped(before), unzipped(after)
+    return {name for name in old | new if old.get(name) != new.get(name)}
+
+
+def audit_errors(data: bytes) -> list[str]:
+    """What openxml-audit finds, without positions, since an edit moves them."""
+    return list(_audit(data))
+
+
+def new_audit_errors(before: bytes, after: bytes) -> list[str]:
+    """The kinds of error that only `after` has. Splitting a faulty run repeats a fault, but adds no kind."""
+    return sorted(set(_audit(after)) - set(_audit(before)))
+
+
+@lru_cache(maxsize=32)
+def _audit(data: bytes) -> tuple[str, ...]:
+    from openxml_audit import OpenXmlValidator, ValidationSeverity  # Slow to import, and seldom needed.
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "audited.docx")
+        path.write_bytes(data)
+        errors = OpenXmlValidator(max_errors=1_000_000).validate(path).errors
+    return tuple(
+        f"{error.part_uri} {error.path.rpartition('/')[2].partition('[')[0]}: {error.description}"
+        for error in errors
+        if error.severity is ValidationSeverity.ERROR
+    )
+
+
+def _stories(data: bytes, decision: Decision | None) -> dict[str, etree._Element]:
+    parts = unzipped(data)
+    parser = etree.XMLParser(remove_comments=True, remove_pis=True)
+    stories = {}
+    for name in sorted(name for name in parts if name.endswith(".xml") and parts[name]):
+        root = etree.fromstring(
+            _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", parts[name]), parser
+        )
+        if root.tag in _STORIES:
+            if decision:
+                decide_all(root, decision)
+            rels = parts.get(
+                posixpath.join(posixpath.dirname(name), "_rels", posixpath.basename(name) + ".rels")
+            )
+            _normalise(root, {r.get("Id"): r.get("Target") for r in etree.fromstring(rels or b"<none/>")})
+            stories[name] = root
+    return stories
+
+
+def _normalise(root: etree._Element, targets: dict[str, str]) -> None:
+    etree.strip_elements(root, *_NOISE, with_tail=False)
+    bookmarks = {start.get(W + "id"): start.get(W + "name") for start in root.iter(W + "bookmarkStart")}
+    for element in reversed(list(root.iter())):
+        # Word drops the spaces around a text unless it is told to keep them.
+        if element.tag in _TEXTS and element.attrib.pop(_XML_SPACE, None) != "preserve":
+            element.text = (element.text or "").strip(" \t\r\n")
+        for name, value in element.items():
+            if name.startswith(_R):
+                element.set(name, targets.get(value, f"missing {value}"))
+            elif _NOISY_ATTRIBUTE.fullmatch(name.rpartition("}")[2]):
+                del element.attrib[name]
+        if element.tag in REVISIONS:
+            element.attrib.pop(W + "id", None)
+        elif element.tag in (W + "bookmarkStart", W + "bookmarkEnd"):
+            element.set(W + "id", bookmarks.get(element.get(W + "id")) or "unmatched")
+        elif element.tag in _NOTHING_IF_EMPTY and len(element) == 0:
+            element.getparent().remove(element)
+
+
+def _block_lines(parent: etree._Element, indent: str) -> Iterator[str]:
+    for element in parent:
+        if element.tag == W + "p":
+            yield f"{indent}p {_described(element.find(W + 'pPr'))}".rstrip()
+            yield from (f"{indent}  {line}" for line in _inline_lines(element))
+        elif element.tag in _BLOCK_CONTAINERS:
+            yield indent + _heading(element)
+            yield from _block_lines(element, indent + "  ")
+        else:
+            yield indent + _described(element)
+
+
+class _Piece(NamedTuple):
+    setting: str
+    """What encloses it, and its run's properties."""
+    text: str | None
+
+
+def _inline_lines(paragraph: etree._Element) -> Iterator[str]:
+    for (setting, is_text), pieces in groupby(
+        _pieces(paragraph, ""), lambda p: (p.setting, p.text is not None)
+    ):
+        if is_text:
+            yield f"{setting} {''.join(piece.text for piece in pieces)!r}"
+        else:
+            yield from (setting for _ in pieces)
+
+
+def _pieces(parent: etree._Element, within: str) -> Iterator[_Piece]:
+    for element in parent:
+        if element.tag == W + "r":
+            setting = within + (f"{_described(element.find(W + 'rPr'))} ").lstrip()
+            for item in element:
+                if item.tag in _TEXTS:
+                    if item.text:
+                        yield _Piece(setting + _heading(item), item.text)
+                elif item.tag != W + "rPr":
+                    yield _Piece(setting + _described(item), None)
+        elif element.tag in _SPANS or element.tag in _INLINE_CONTAINERS:
+            if element.tag not in _SPANS:
+                yield _Piece(within + _heading(element), None)
+            yield from _pieces(element, f"{within}{_heading(element)} > ")
+        elif element.tag != W + "pPr":
+            yield _Piece(within + _described(element), None)
+
+
+def _heading(element: etree._Element) -> str:
+    attributes = sorted(f"{name.rpartition('}')[2]}={value}" for name, value in element.items())
+    return element.tag.rpartition("}")[2] + (f"[{' '.join(attributes)}]" if attributes else "")
+
+
+def _described(element: etree._Element | None) -> str:
+    if element is None:
+        return ""
+    if element.tag == W + "txbxContent":
+        return f"txbxContent({' | '.join(_block_lines(element, ''))})"
+    inside = [_described(child) for child in element]
+    if element.tag.startswith(W) and element.tag.endswith("Pr"):
+        inside.sort()
+    if not inside and (element.text or "").strip():
+        inside = [repr(element.text)]
+    return _heading(element) + (f"({' '.join(inside)})" if inside else "")
