@@ -6,6 +6,7 @@ belongs to the abstract definition, so two nums that share one continue each oth
 
 import re
 from collections import defaultdict
+from functools import cache
 from typing import NamedTuple, Self
 
 from lxml import etree
@@ -18,6 +19,7 @@ from chambers_word.values import child, integer, is_on, value
 
 _LEVELS = range(9)
 _PLACEHOLDER = re.compile(r"%([1-9])")
+_WORDED = re.compile(r"[A-Za-z§]")
 
 
 class Label(NamedTuple):
@@ -46,6 +48,7 @@ class _Level(NamedTuple):
 
     definition: _Definition
     restarts: tuple[int, ...]
+    """The deeper levels that start again after this one."""
     shown: tuple[tuple[int, Format], ...]
     """The levels whose counts fill `printed` and `cited`."""
     printed: str
@@ -66,7 +69,9 @@ class Numbering:
         self._styles = styles
         self._abstracts = _by_number(root, "abstractNum", "abstractNumId")
         self._nums = _by_number(root, "num", "numId")
-        self._lists: dict[int, _List] = {}
+        # Templates carry hundreds of lists that nothing uses, so each is read when first asked for.
+        self._list = cache(self._read_list)
+        self._place = cache(self._find_place)
 
     @classmethod
     def of(cls, package: Package, styles: Styles) -> Self:
@@ -75,6 +80,18 @@ class Numbering:
 
     def place(self, style_id: str | None, num_id: int | None, ilvl: int | None) -> tuple[int, int] | None:
         """The list and level of a paragraph, given its style and its own `w:numPr`; `None` if it has none."""
+        return self._place(style_id, num_id, ilvl)
+
+    def is_bullet(self, num_id: int, level: int) -> bool:
+        found = self._list(num_id).levels.get(level)
+        return found is not None and found.definition.format == "bullet"
+
+    def counter(self) -> "Counter":
+        return Counter(self)
+
+    def _find_place(
+        self, style_id: str | None, num_id: int | None, ilvl: int | None
+    ) -> tuple[int, int] | None:
         if num_id is None:
             num_id, _ = self._styles.numbering(style_id)
         if not num_id:
@@ -84,13 +101,6 @@ class Numbering:
             ilvl = self._level_of_style(style_id, levels)
         return (num_id, ilvl) if ilvl in levels else None
 
-    def is_bullet(self, num_id: int, level: int) -> bool:
-        found = self._list(num_id).levels.get(level)
-        return found is not None and found.definition.format == "bullet"
-
-    def counter(self) -> "Counter":
-        return Counter(self)
-
     def _level_of_style(self, style_id: str | None, levels: dict[int, _Level]) -> int:
         for style in self._styles.chain(style_id):
             for ilvl, level in levels.items():
@@ -99,12 +109,6 @@ class Numbering:
             if style.ilvl is not None:
                 return style.ilvl
         return 0
-
-    def _list(self, num_id: int) -> _List:
-        # Templates carry hundreds of lists that nothing uses, so each is read when first asked for.
-        if num_id not in self._lists:
-            self._lists[num_id] = self._read_list(num_id)
-        return self._lists[num_id]
 
     def _read_list(self, num_id: int) -> _List:
         abstract_id = self._abstract_id(num_id)
@@ -142,13 +146,13 @@ class Counter:
     """One pass over a story. Call `next` for each numbered paragraph in order, with what `place` gave."""
 
     def __init__(self, numbering: Numbering) -> None:
-        self._numbering = numbering
+        self._list = numbering._list
         self._counts: dict[int, dict[int, int]] = defaultdict(dict)
         self._citations: dict[int, list[str]] = defaultdict(list)
         self._started: set[tuple[int, int]] = set()
 
     def next(self, num_id: int, level: int) -> Label:
-        abstract_id, starts, levels = self._numbering._list(num_id)
+        abstract_id, starts, levels = self._list(num_id)
         definition, restarts, shown, printed, cited, alone = levels[level]
         counts = self._counts[abstract_id]
 
@@ -218,20 +222,20 @@ def _prepare(ilvl: int, definitions: dict[int, _Definition]) -> _Level:
         )
         return "{}"
 
-    printed = _PLACEHOLDER.sub(slot, definition.text.replace("{", "{{").replace("}", "}}"))
+    printed = _PLACEHOLDER.sub(slot, definition.text.strip().replace("{", "{{").replace("}", "}}"))
     restarts = tuple(
-        deeper
-        for deeper in _LEVELS[ilvl + 1 :]
-        if deeper not in definitions or ilvl < definitions[deeper].restarted_above
+        deeper for deeper, other in definitions.items() if ilvl < min(deeper, other.restarted_above)
     )
-    alone = printed.strip().rstrip(" \u00a0.:-–—、．")
-    return _Level(definition, restarts, tuple(shown), printed, _after_parent(alone, definition.format), alone)
+    alone = printed.rstrip(" \u00a0.:-–—、．")
+    parent = definitions.get(shown[0][0] - 1) if shown else None
+    cited = _after_parent(alone, definition.format, parent.text if parent else "")
+    return _Level(definition, restarts, tuple(shown), printed, cited, alone)
 
 
-def _after_parent(label: str, format_name: str) -> str:
-    """Under 8, a lawyer cites `(a)`, `a)` and `a.` as 8(a), `1.` as 8.1, and `Part 2` as 8, Part 2."""
+def _after_parent(label: str, format_name: str, parent_text: str) -> str:
+    """Under 8, a lawyer cites `(a)`, `a)` and `a.` as 8(a), and `1.` as 8.1. Words take a comma."""
     if label == "{})" or (label == "{}" and not format_name.startswith("decimal")):
         return "({})"
     if label.startswith("{}"):
-        return "." + label
-    return ", " + label if label[:1].isascii() and label[:1].isalpha() else label
+        return (", " if _WORDED.match(parent_text) else ".") + label
+    return ", " + label if _WORDED.match(label) else label
