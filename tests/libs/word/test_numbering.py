@@ -75,7 +75,8 @@ ARTICLES = level(0, "Article %1", "upperRoman", start=4)
 CUSTOM_FORMAT = (
     '<w:lvl w:ilvl="0"><w:start w:val="1"/><mc:AlternateContent><mc:Choice Requires="w14">'
     '<w:numFmt w:val="custom" w:format="001, 002, 003, ..."/></mc:Choice>'
-    '<mc:Fallback><w:numFmt w:val="decimal"/></mc:Fallback></mc:AlternateContent><w:lvlText w:val="[%1]"/></w:lvl>'
+    '<mc:Fallback><w:numFmt w:val="decimal"/></mc:Fallback></mc:AlternateContent>'
+    '<w:lvlText w:val="[%1]"/></w:lvl>'
 )
 LIST_STYLE = (
     f'<w:style w:type="numbering" w:styleId="Firm"><w:name w:val="Firm"/><w:pPr>{num_pr(1)}</w:pPr></w:style>'

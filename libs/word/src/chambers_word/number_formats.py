@@ -16,8 +16,15 @@ _UNITS = (
 )
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _ORDINAL_ENDINGS = {
-    "one": "first", "two": "second", "three": "third", "five": "fifth", "eight": "eighth",
-    "nine": "ninth", "twelve": "twelfth", "ty": "tieth", "": "th",
+    "one": "first",
+    "two": "second",
+    "three": "third",
+    "five": "fifth",
+    "eight": "eighth",
+    "nine": "ninth",
+    "twelve": "twelfth",
+    "ty": "tieth",
+    "": "th",
 }
 _IDEOGRAPHS = "〇一二三四五六七八九"
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
@@ -28,8 +35,20 @@ _RUSSIAN = "абвгдежзиклмнопрстуфхцчшщыэюя"
 _PICTURES = {
     "symbol": {0x2A: "∗", 0x2D: "−", 0xA8: "♦", 0xAE: "→", 0xBE: "—", 0xDE: "⇒", 0xE0: "◊"},
     "wingdings": {
-        0x6C: "●", 0x6E: "■", 0x6F: "□", 0x71: "❑", 0x75: "◆", 0x76: "❖", 0xA7: "▪", 0xA8: "◻",
-        0xD8: "➢", 0xE8: "➔", 0xFB: "✗", 0xFC: "✓", 0xFD: "☒", 0xFE: "☑",
+        0x6C: "●",
+        0x6E: "■",
+        0x6F: "□",
+        0x71: "❑",
+        0x75: "◆",
+        0x76: "❖",
+        0xA7: "▪",
+        0xA8: "◻",
+        0xD8: "➢",
+        0xE8: "➔",
+        0xFB: "✗",
+        0xFC: "✓",
+        0xFD: "☒",
+        0xFE: "☑",
     },
 }
 
