@@ -47,10 +47,9 @@ async def _ready(services: Sequence[Service], addresses: Addresses, token: str) 
 async def _is_healthy(address: str) -> bool:
     # A channel of its own each time, because one that has failed backs off before it tries again.
     async with connect(address) as channel:
+        check = health_pb2_grpc.HealthStub(channel).Check  # type: ignore[attr-defined]
         try:
-            answer = await health_pb2_grpc.HealthStub(channel).Check(
-                health_pb2.HealthCheckRequest(), timeout=5
-            )
+            answer = await check(health_pb2.HealthCheckRequest(), timeout=5)
         except grpc.aio.AioRpcError:
             return False
     return bool(answer.status == health_pb2.HealthCheckResponse.SERVING)

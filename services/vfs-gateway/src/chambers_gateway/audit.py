@@ -1,0 +1,134 @@
+"""The record of every decision. It holds no content, and no call is served while it cannot be written."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from chambers_core.database import Database
+from chambers_core.errors import ChambersError, Unavailable
+from chambers_core.statuses import as_expected
+from chambers_gateway import tables
+from chambers_gateway.policy import Rule
+from chambers_vfs.callers import Caller
+
+log = logging.getLogger(__name__)
+
+_GROUP_SECONDS = 0.04
+_RETRY_SECONDS = 1
+_OVERDUE_SECONDS = 0.1
+_LONGEST_REQUEST_ID = 200
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What a call asked for. The caller and the path are empty until they are known to be sound."""
+
+    op: str
+    caller: Caller | None = None
+    path: str = ""
+    request_id: str = ""
+
+
+@dataclass(frozen=True)
+class _Queued:
+    row: dict[str, object]
+    since: float
+    committed: "asyncio.Future[bool] | None"
+
+
+class AuditLog:
+    """One task writes whatever has gathered, so calls that arrive together share a trip to the disk."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._queue: list[_Queued] = []
+        self._anything = asyncio.Event()
+        self._urgent = asyncio.Event()
+        self._failing = False
+        self._closing = False
+
+    async def record(self, attempt: Attempt, rule: Rule, *, durable: bool = False) -> None:
+        """Queue the record. Wait until it is on disk if it must be `durable`, or if the log is in trouble."""
+        now = time.monotonic()
+        overdue = bool(self._queue) and now - self._queue[0].since > _OVERDUE_SECONDS
+        committed = asyncio.Future[bool]() if durable or overdue or self._failing else None
+        self._queue.append(_Queued(_row(attempt, rule), now, committed))
+        self._anything.set()
+        if committed:
+            self._urgent.set()
+            if not await committed:
+                raise Unavailable("The audit log cannot be written, so calls are refused; tell the operator.")
+
+    @asynccontextmanager
+    async def refusals(self, attempt: Attempt, rule: Rule) -> AsyncIterator[None]:
+        """Record under `rule` any refusal that the block raises."""
+        try:
+            yield
+        except ChambersError:
+            await self.record(attempt, rule)
+            raise
+
+    @asynccontextmanager
+    async def writing(self) -> AsyncIterator[None]:
+        writer = asyncio.create_task(self._write_until_closed())
+        try:
+            yield
+        finally:
+            self._closing = True
+            self._anything.set()
+            self._urgent.set()
+            await writer
+            await self._commit()
+
+    async def _write_until_closed(self) -> None:
+        while not self._closing:
+            await self._anything.wait()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_RETRY_SECONDS if self._failing else _GROUP_SECONDS):
+                    await self._urgent.wait()
+            self._anything.clear()
+            self._urgent.clear()
+            await self._commit()
+
+    async def _commit(self) -> None:
+        if not (batch := self._queue[:]):
+            return
+        try:
+            await self._database.write(_insert, [each.row for each in batch])
+        except Exception as error:
+            log.error("The audit log cannot be written: %s", as_expected(error))
+            self._failing = True
+            # Calls that did not wait have been served, so their records are kept for the next try.
+            self._queue[: len(batch)] = [each for each in batch if each.committed is None]
+            self._anything.set()
+        else:
+            self._failing = False
+            del self._queue[: len(batch)]
+        for each in batch:
+            if each.committed and not each.committed.cancelled():
+                each.committed.set_result(not self._failing)
+
+
+def _row(attempt: Attempt, rule: Rule) -> dict[str, object]:
+    person, run = (attempt.caller.person, attempt.caller.run) if attempt.caller else (None, None)
+    return {
+        "at": time.time(),
+        "firm": person.firm if person else "",
+        "person": person.id if person else "",
+        "agent": run.agent.slug if run else "",
+        "run": run.id if run else "",
+        "op": str(attempt.op),
+        "path": attempt.path,
+        "request_id": attempt.request_id[:_LONGEST_REQUEST_ID],
+        "outcome": "allowed" if rule is Rule.ALLOWED else "denied",
+        "rule": rule.value,
+    }
+
+
+def _insert(connection: sa.Connection, rows: list[dict[str, object]]) -> None:
+    connection.execute(tables.audit.insert(), rows)

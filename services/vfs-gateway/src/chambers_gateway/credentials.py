@@ -1,0 +1,52 @@
+"""Who a call comes from. A credential that will not do is refused on record."""
+
+from chambers_core.channels import Context, bearer_of
+from chambers_core.people import Person, PersonVerifier
+from chambers_core.tokens import Grant, RuntimeCredential, Verifier, type_of
+from chambers_gateway.audit import Attempt, AuditLog
+from chambers_gateway.policy import Actor, Rule
+from chambers_gateway.runs import Runs
+from chambers_gateway.settings import GatewaySettings
+from chambers_vfs.callers import Caller
+
+
+class Credentials:
+    def __init__(self, settings: GatewaySettings, runs: Runs, audit: AuditLog) -> None:
+        self._people = PersonVerifier(settings.issuers)
+        self._grants = Verifier(Grant, settings.gateway_public_key)
+        self._runtime = Verifier(RuntimeCredential, settings.runtime_public_key)
+        self._runs = runs
+        self._audit = audit
+
+    async def actor(self, context: Context, op: str) -> Actor:
+        """A person, by their token, or a run, by its grant."""
+        async with self._audit.refusals(Attempt(op), Rule.BAD_CREDENTIAL):
+            return await self._actor(bearer_of(context))
+
+    async def direct(self, context: Context, op: str) -> Actor:
+        """A person, and never a run."""
+        async with self._audit.refusals(Attempt(op), Rule.BAD_CREDENTIAL):
+            return Actor(Caller(person=self._people.verify(bearer_of(context))))
+
+    async def person(self, token: str, op: str) -> Person:
+        async with self._audit.refusals(Attempt(op), Rule.BAD_CREDENTIAL):
+            return self._people.verify(token)
+
+    async def require_runtime(self, context: Context, op: str) -> None:
+        async with self._audit.refusals(Attempt(op), Rule.BAD_CREDENTIAL):
+            self._runtime.verify(bearer_of(context))
+
+    async def require_anyone(self, context: Context, op: str) -> None:
+        """A person, a run or the runtime."""
+        async with self._audit.refusals(Attempt(op), Rule.BAD_CREDENTIAL):
+            token = bearer_of(context)
+            if type_of(token) == RuntimeCredential.TYPE:
+                self._runtime.verify(token)
+            else:
+                await self._actor(token)
+
+    async def _actor(self, token: str) -> Actor:
+        if type_of(token) != Grant.TYPE:
+            return Actor(Caller(person=self._people.verify(token)))
+        grant = self._grants.verify(token).claims
+        return await self._runs.actor(await self._runs.terms(grant.firm, grant.run_id))

@@ -1,0 +1,88 @@
+"""The gateway's record of each run, which its grants point to."""
+
+import time
+
+import sqlalchemy as sa
+
+from chambers_core.database import Database
+from chambers_core.errors import Conflict, Unauthenticated
+from chambers_core.expiring import ExpiringCache
+from chambers_core.tokens import Grant
+from chambers_gateway.policy import Actor
+from chambers_gateway.tables import opened_matters, runs
+from chambers_gateway.terms import Terms, reach_of
+from chambers_vfs.callers import Caller, Run
+from chambers_vfs.ops import Scope
+
+RENEWABLE_SECONDS = 24 * 3600
+
+
+class Runs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        # Terms never change, so any replica may keep them.
+        self._terms: ExpiringCache[tuple[str, str], Terms] = ExpiringCache()
+
+    async def open(self, terms: Terms) -> None:
+        await self._database.write(_open, terms)
+
+    async def terms(self, firm: str, run_id: str) -> Terms:
+        if (terms := self._terms.get((firm, run_id))) is None:
+            terms = Terms.model_validate_json((await self._database.read(_record, firm, run_id)).terms)
+            self._terms.put((firm, run_id), terms, until=time.time() + Grant.LIFETIME_SECONDS)
+        return terms
+
+    async def seconds_left(self, firm: str, run_id: str) -> int:
+        """For how much longer the run may go on without its person."""
+        record = await self._database.read(_record, firm, run_id)
+        if (seconds := int(record.renewable_until - time.time())) <= 0:
+            raise Unauthenticated(
+                "The run has gone on for 24 hours; its person must come back to continue it."
+            )
+        return seconds
+
+    async def actor(self, terms: Terms) -> Actor:
+        """The run with the reach that it has now."""
+        opened = await self._database.read(_opened, terms) if terms.scope is Scope.FIRM else []
+        run = Run(id=terms.run_id, agent=terms.agent, reach=reach_of(terms, opened))
+        return Actor(Caller(person=terms.person, run=run), terms.access)
+
+    async def note_opened(self, caller: Caller, matter: str) -> None:
+        """Remember that the caller's thread opened a matter."""
+        if caller.run:
+            await self._database.write(
+                _note_opened, await self.terms(caller.person.firm, caller.run.id), matter
+            )
+
+
+def _open(connection: sa.Connection, terms: Terms) -> None:
+    key = {"firm": terms.person.firm, "id": terms.run_id}
+    until = time.time() + RENEWABLE_SECONDS
+    earlier = connection.scalar(sa.select(runs.c.terms).filter_by(**key))
+    if earlier is None:
+        connection.execute(runs.insert().values(**key, terms=terms.model_dump_json(), renewable_until=until))
+    elif Terms.model_validate_json(earlier) == terms:
+        connection.execute(runs.update().filter_by(**key).values(renewable_until=until))
+    else:
+        raise Conflict("That run id is in use on other terms; give each run its own.")
+
+
+def _record(connection: sa.Connection, firm: str, run_id: str) -> sa.Row[str, float]:
+    query = sa.select(runs.c.terms, runs.c.renewable_until).filter_by(firm=firm, id=run_id)
+    if (record := connection.execute(query).first()) is None:
+        raise Unauthenticated("The gateway has no record of that run; open a grant for it first.")
+    return record
+
+
+def _opened(connection: sa.Connection, terms: Terms) -> list[str]:
+    return list(connection.scalars(sa.select(opened_matters.c.matter).filter_by(**_thread(terms))))
+
+
+def _note_opened(connection: sa.Connection, terms: Terms, matter: str) -> None:
+    if matter not in _opened(connection, terms):
+        connection.execute(opened_matters.insert().values(**_thread(terms), matter=matter))
+
+
+def _thread(terms: Terms) -> dict[str, str]:
+    thread = f"thread/{terms.thread_id}" if terms.thread_id else f"run/{terms.run_id}"
+    return {"firm": terms.person.firm, "person": terms.person.id, "thread": thread}

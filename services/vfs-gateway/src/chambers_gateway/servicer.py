@@ -1,0 +1,106 @@
+"""`VfsService`."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from chambers.vfs.v1 import verbs_pb2, vfs_pb2, vfs_pb2_grpc
+from chambers_core.channels import Context
+from chambers_core.errors import Invalid
+from chambers_core.tokens import Signer
+from chambers_gateway.catalogue import LiveCatalogue
+from chambers_gateway.credentials import Credentials
+from chambers_gateway.gate import Gate
+from chambers_gateway.grants import OPEN_GRANT, RENEW_GRANT, GrantOffice
+from chambers_gateway.proxy import Passage
+from chambers_gateway.runs import Runs
+from chambers_gateway.wire import credential_of, terms_from
+from chambers_vfs.namespaces import MATTERS
+from chambers_vfs.ops import Op
+
+_TICKET_OPS = (Op.READ, Op.EDIT, Op.DOWNLOAD, Op.REVIEW, Op.SYNC)
+
+
+@dataclass(frozen=True)
+class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
+    credentials: Credentials
+    gate: Gate
+    grants: GrantOffice
+    catalogue: LiveCatalogue
+    runs: Runs
+    signer: Signer
+
+    async def Read(self, request: verbs_pb2.ReadRequest, context: Context) -> verbs_pb2.ReadResponse:
+        passage = await self._admit(context, Op.READ, request.path, body=request.options_json)
+        return await passage.call(passage.adapter.Read, request)
+
+    async def List(self, request: verbs_pb2.ListRequest, context: Context) -> verbs_pb2.ListResponse:
+        passage = await self._admit(context, Op.LIST, request.path)
+        return await passage.call(passage.adapter.List, request)
+
+    async def Stat(self, request: verbs_pb2.StatRequest, context: Context) -> verbs_pb2.StatResponse:
+        passage = await self._admit(context, Op.STAT, request.path)
+        return await passage.call(passage.adapter.Stat, request)
+
+    async def Create(self, request: verbs_pb2.CreateRequest, context: Context) -> verbs_pb2.CreateResponse:
+        passage = await self._admit(context, Op.CREATE, request.path, request.body_json, request.request_id)
+        response = await passage.call(passage.adapter.Create, request)
+        if passage.ticket.path.namespace == MATTERS:
+            await self.runs.note_opened(passage.ticket.caller, response.created.id)
+        return response
+
+    async def Edit(self, request: verbs_pb2.EditRequest, context: Context) -> verbs_pb2.EditResponse:
+        passage = await self._admit(context, Op.EDIT, request.path, request.body_json, request.request_id)
+        return await passage.call(passage.adapter.Edit, request)
+
+    async def Upload(self, request: verbs_pb2.UploadRequest, context: Context) -> verbs_pb2.UploadResponse:
+        passage = await self._admit(context, Op.UPLOAD, request.path, request_id=request.request_id)
+        return await passage.call(passage.adapter.Upload, request)
+
+    async def Download(
+        self, request: verbs_pb2.DownloadRequest, context: Context
+    ) -> AsyncIterator[verbs_pb2.DownloadResponse]:
+        passage = await self._admit(context, Op.DOWNLOAD, request.path)
+        async with aclosing(passage.stream(passage.adapter.Download, request)) as pieces:
+            async for piece in pieces:
+                yield piece
+
+    async def GetCatalogue(
+        self, request: vfs_pb2.GetCatalogueRequest, context: Context
+    ) -> vfs_pb2.GetCatalogueResponse:
+        await self.credentials.require_anyone(context, "get-catalogue")
+        namespaces = [namespace.to_proto() for namespace in self.catalogue.namespaces()]
+        return vfs_pb2.GetCatalogueResponse(namespaces=namespaces, pending=self.catalogue.pending())
+
+    async def OpenGrant(
+        self, request: vfs_pb2.OpenGrantRequest, context: Context
+    ) -> vfs_pb2.OpenGrantResponse:
+        await self.credentials.require_runtime(context, OPEN_GRANT)
+        person = await self.credentials.person(request.person_token, OPEN_GRANT)
+        grant, roots = await self.grants.open(terms_from(request, person))
+        return vfs_pb2.OpenGrantResponse(grant=credential_of(grant), roots=map(str, roots))
+
+    async def RenewGrant(
+        self, request: vfs_pb2.RenewGrantRequest, context: Context
+    ) -> vfs_pb2.RenewGrantResponse:
+        await self.credentials.require_runtime(context, RENEW_GRANT)
+        grant = await self.grants.renew(request.firm, request.run_id)
+        return vfs_pb2.RenewGrantResponse(grant=credential_of(grant))
+
+    async def GetTicket(
+        self, request: vfs_pb2.GetTicketRequest, context: Context
+    ) -> vfs_pb2.GetTicketResponse:
+        actor = await self.credentials.direct(context, "get-ticket")
+        ticket = await self.gate.admit(actor, Op.from_proto(request.op), request.path)
+        if ticket.op not in _TICKET_OPS or not ticket.path.rest:
+            raise Invalid(
+                f"A ticket is for one document; ask with its full path and one of {', '.join(_TICKET_OPS)}."
+            )
+        return vfs_pb2.GetTicketResponse(ticket=credential_of(self.signer.sign(ticket)))
+
+    async def _admit(
+        self, context: Context, op: Op, path: str, body: str = "", request_id: str = ""
+    ) -> Passage:
+        actor = await self.credentials.actor(context, op)
+        ticket = await self.gate.admit(actor, op, path, body=body, request_id=request_id)
+        return Passage(ticket, self.catalogue.owners[ticket.path.namespace], self.signer, context)

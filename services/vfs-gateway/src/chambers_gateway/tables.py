@@ -1,0 +1,35 @@
+"""The gateway's tables, as the migrations leave them."""
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    sa.Column("firm", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("terms", sa.Text, nullable=False),
+    sa.Column("renewable_until", sa.Double, nullable=False),
+)
+
+opened_matters = sa.Table(
+    "opened_matters",
+    metadata,
+    sa.Column("firm", sa.Text, primary_key=True),
+    sa.Column("person", sa.Text, primary_key=True),
+    sa.Column("thread", sa.Text, primary_key=True),
+    sa.Column("matter", sa.Text, primary_key=True),
+)
+
+audit = sa.Table(
+    "audit",
+    metadata,
+    sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    sa.Column("at", sa.Double, nullable=False),
+    *(
+        sa.Column(name, sa.Text, nullable=False)
+        for name in ("firm", "person", "agent", "run", "op", "path", "request_id", "outcome", "rule")
+    ),
+    sa.Index("audit_by_firm", "firm", "at"),
+)
