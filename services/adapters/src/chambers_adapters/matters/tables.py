@@ -1,0 +1,43 @@
+"""The tables behind `matters`, as the migrations leave them."""
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+matters = sa.Table(
+    "matters",
+    metadata,
+    sa.Column("firm", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("title", sa.Text, nullable=False),
+    # SQLite folds the case of ASCII only, and clients' names are not ASCII.
+    sa.Column("folded_title", sa.Text, nullable=False),
+    sa.Column("market", sa.Text, nullable=False),
+    sa.Column("jurisdiction", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("fields", sa.JSON, nullable=False),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("opened_by", sa.Text, nullable=False),
+    sa.Column("opened_at", sa.Double, nullable=False),
+)
+
+parties = sa.Table(
+    "parties",
+    metadata,
+    sa.Column("firm", sa.Text, primary_key=True),
+    sa.Column("matter", sa.Text, primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("role", sa.Text, nullable=False),
+    sa.Column("email", sa.Text),
+    sa.ForeignKeyConstraint(["firm", "matter"], [matters.c.firm, matters.c.id]),
+)
+
+members = sa.Table(
+    "members",
+    metadata,
+    sa.Column("firm", sa.Text, primary_key=True),
+    sa.Column("person", sa.Text, primary_key=True),
+    sa.Column("matter", sa.Text, primary_key=True),
+    sa.ForeignKeyConstraint(["firm", "matter"], [matters.c.firm, matters.c.id]),
+)
