@@ -1,0 +1,20 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from chambers_cli.local.keys import LocalKeys
+from tests.support.trust import Trust
+
+# The same cases on every run, and no deadline for a busy machine to miss.
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# A developer's own settings must not reach the services under test.
+for name in [name for name in os.environ if name.startswith("CHAMBERS_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def trust(tmp_path_factory: pytest.TempPathFactory) -> Trust:
+    return Trust(LocalKeys.ensure(tmp_path_factory.mktemp("trust")))
