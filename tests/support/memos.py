@@ -55,10 +55,10 @@ class Memos(Adapter):
         return Entry(path=call.path, title=call.path.rest[-1], details={"size": len(self._memo(call))})
 
     async def create(self, call: Write, body: NewMemo) -> Created:
-        return self._store(call, body.name, body.text.encode())
+        return self._store(call, body.name, body.text.encode() + await _delivered(call))
 
     async def edit(self, call: Write, body: Addition) -> dict[str, int]:
-        self.memos[call.path] = self._memo(call) + body.text.encode()
+        self.memos[call.path] = self._memo(call) + body.text.encode() + await _delivered(call)
         return {"size": len(self.memos[call.path])}
 
     async def upload(self, call: Write, file: Upload) -> Created:
@@ -77,3 +77,12 @@ class Memos(Adapter):
         if call.path not in self.memos:
             raise NotFound("There is no such memo; list them.")
         return self.memos[call.path]
+
+
+class Precedents(Memos):
+    name = "precedents"
+    scope = Scope.FIRM
+
+
+async def _delivered(call: Write) -> bytes:
+    return b"".join([await file.read() for file in call.files.values()])

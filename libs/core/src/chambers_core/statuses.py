@@ -91,7 +91,9 @@ class ErrorInterceptor(grpc.aio.ServerInterceptor):
             return grpc.unary_unary_rpc_method_handler(_guarded(handler.unary_unary), *codecs)
         if handler.unary_stream:
             return grpc.unary_stream_rpc_method_handler(_guarded(handler.unary_stream), *codecs)
-        # grpc-web cannot stream requests, so only reflection does.
+        if handler.stream_unary:
+            return grpc.stream_unary_rpc_method_handler(_guarded(handler.stream_unary), *codecs)
+        # Only reflection streams both ways.
         return handler
 
 

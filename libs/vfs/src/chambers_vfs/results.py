@@ -6,11 +6,20 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict
 
 from chambers.vfs.v1 import verbs_pb2
+from chambers_core.errors import TooLarge
 from chambers_vfs.bodies import json_of, object_from
 from chambers_vfs.paths import Path
 
 LARGEST_FILE_BYTES = 100 * 2**20
 PIECE_BYTES = 2 * 2**20
+
+
+def check_delivered_size(size: int) -> None:
+    """Bounds the files that the gateway carries between adapters for one call."""
+    if size > LARGEST_FILE_BYTES:
+        raise TooLarge(
+            f"The files that the body names come to more than {LARGEST_FILE_BYTES // 2**20} MB; name fewer."
+        )
 
 
 class _Result(BaseModel):

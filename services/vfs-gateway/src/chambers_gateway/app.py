@@ -11,6 +11,7 @@ from chambers_core.serving import Api, listening
 from chambers_core.tokens import Signer
 from chambers_gateway.audit import AuditLog
 from chambers_gateway.catalogue import Endpoint, LiveCatalogue
+from chambers_gateway.courier import Courier
 from chambers_gateway.credentials import Credentials
 from chambers_gateway.gate import Gate
 from chambers_gateway.grants import GrantOffice
@@ -37,6 +38,7 @@ async def start(settings: GatewaySettings) -> AsyncIterator[str]:
         servicer = VfsServicer(
             credentials=Credentials(settings, runs, audit),
             gate=Gate(catalogue, membership, audit),
+            courier=Courier(catalogue, signer),
             grants=GrantOffice(runs, catalogue, membership, audit, signer),
             catalogue=catalogue,
             runs=runs,

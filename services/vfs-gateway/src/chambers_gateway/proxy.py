@@ -1,11 +1,13 @@
 """Passing an allowed call on to its adapter, with a ticket in place of the caller's token."""
 
-from collections.abc import AsyncGenerator, Iterator
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 import grpc
 
+from chambers.adapter.v1.adapter_pb2 import DeliverRequest, DeliverResponse
 from chambers_core.channels import Context, bearing
 from chambers_core.errors import Unauthenticated, Unavailable
 from chambers_core.statuses import calling
@@ -47,6 +49,27 @@ class Passage:
                     yield response
         finally:
             responses.cancel()
+
+    async def deliver(self, parts: AsyncIterator[DeliverRequest]) -> DeliverResponse:
+        # Written part by part, because gRPC swallows what an iterator of requests raises.
+        call = self.adapter.Deliver(metadata=self._metadata, timeout=self._timeout)
+        try:
+            with self._calling():
+                async for part in parts:
+                    try:
+                        await call.write(part)
+                    except (asyncio.InvalidStateError, grpc.aio.AioRpcError):
+                        # A write that races the adapter's own status replaces it with INTERNAL.
+                        if await call.code() is not grpc.StatusCode.INTERNAL:
+                            break
+                        raise Unavailable(
+                            f"The adapter for {self.ticket.path.namespace} stopped taking the files that "
+                            "the body names; try again."
+                        ) from None
+                await call.done_writing()
+                return await call
+        finally:
+            call.cancel()
 
     @contextmanager
     def _calling(self) -> Iterator[None]:

@@ -4,11 +4,13 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import dataclass
 
+from chambers.adapter.v1.adapter_pb2 import DeliverRequest
 from chambers.vfs.v1 import verbs_pb2, vfs_pb2, vfs_pb2_grpc
 from chambers_core.channels import Context
 from chambers_core.errors import Invalid
 from chambers_core.tokens import Signer
 from chambers_gateway.catalogue import LiveCatalogue
+from chambers_gateway.courier import Courier
 from chambers_gateway.credentials import Credentials
 from chambers_gateway.gate import Gate
 from chambers_gateway.grants import OPEN_GRANT, RENEW_GRANT, GrantOffice
@@ -25,6 +27,7 @@ _TICKET_OPS = (Op.READ, Op.EDIT, Op.DOWNLOAD, Op.REVIEW, Op.SYNC)
 class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     credentials: Credentials
     gate: Gate
+    courier: Courier
     grants: GrantOffice
     catalogue: LiveCatalogue
     runs: Runs
@@ -44,13 +47,18 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
 
     async def Create(self, request: verbs_pb2.CreateRequest, context: Context) -> verbs_pb2.CreateResponse:
         passage = await self._admit(context, Op.CREATE, request.path, request.body_json, request.request_id)
-        response = await passage.call(passage.adapter.Create, request)
+        if self.courier.held_elsewhere(passage.ticket):
+            response = (await self.courier.deliver(passage, DeliverRequest(create=request), context)).create
+        else:
+            response = await passage.call(passage.adapter.Create, request)
         if passage.ticket.path.namespace == MATTERS:
             await self.runs.note_opened(passage.ticket.caller, response.created.id)
         return response
 
     async def Edit(self, request: verbs_pb2.EditRequest, context: Context) -> verbs_pb2.EditResponse:
         passage = await self._admit(context, Op.EDIT, request.path, request.body_json, request.request_id)
+        if self.courier.held_elsewhere(passage.ticket):
+            return (await self.courier.deliver(passage, DeliverRequest(edit=request), context)).edit
         return await passage.call(passage.adapter.Edit, request)
 
     async def Upload(self, request: verbs_pb2.UploadRequest, context: Context) -> verbs_pb2.UploadResponse:

@@ -3,6 +3,7 @@
 from chambers_vfs.kit.adapter import Adapter, NoOptions
 from chambers_vfs.kit.calls import Call, TicketCheck, Write
 from chambers_vfs.kit.serving import AdapterSettings, serve
+from chambers_vfs.kit.sources import SourceFile
 from chambers_vfs.kit.uploads import Upload
 from chambers_vfs.results import Created, Entry, File, Listing, Page
 
@@ -16,6 +17,7 @@ __all__ = [
     "Listing",
     "NoOptions",
     "Page",
+    "SourceFile",
     "TicketCheck",
     "Upload",
     "Write",

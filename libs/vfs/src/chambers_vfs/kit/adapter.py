@@ -21,6 +21,7 @@ class Adapter:
 
     Options and bodies are pydantic models: they validate what arrives, and agents are shown their schemas.
     A top-level field typed as `Path`, or as a list of them, is one that the caller must be allowed to read.
+    If another process holds such a path, a create or an edit finds its bytes in `call.files[path]`.
     A method runs only once the ticket has been checked, and fails by raising a `ChambersError`.
     """
 

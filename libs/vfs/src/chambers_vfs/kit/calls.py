@@ -2,14 +2,15 @@
 
 import hashlib
 import pathlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from chambers_core.channels import Context, bearer_of
 from chambers_core.errors import Denied
 from chambers_core.requests import RequestKey
-from chambers_core.tokens import Verifier
+from chambers_core.tokens import Verified, Verifier
 from chambers_vfs.callers import Caller
+from chambers_vfs.kit.sources import SourceFile
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path
 from chambers_vfs.tickets import Ticket, audience_of
@@ -32,19 +33,23 @@ class Call:
         """Belongs in every row and every lookup."""
         return self.caller.person.firm
 
-    def writing(self, request_id: str, body: bytes) -> "Write":
+    def writing(
+        self, request_id: str, body: bytes, files: Mapping[Path, SourceFile] | None = None
+    ) -> "Write":
         """This call as a write, where `body` is everything that a repeat must send again unchanged."""
         run_id = self.caller.run.id if self.caller.run else ""
         # With the run in the digest, one run cannot collect the result of another's write.
         digest = hashlib.sha256(run_id.encode() + b"\0" + body).hexdigest()
         key = RequestKey(self.firm, self.caller.person.id, self.op, str(self.path), request_id, digest)
-        return Write(self.caller, self.op, self.path, self.sources, self.expires_at, key)
+        return Write(self.caller, self.op, self.path, self.sources, self.expires_at, key, files or {})
 
 
 @dataclass(frozen=True)
 class Write(Call):
     request: RequestKey
     """Give this to `chambers_core.requests.once`, inside the write's transaction."""
+    files: Mapping[Path, SourceFile]
+    """The bytes of each source that another process holds. Those that this one holds are not here."""
 
 
 class TicketCheck:
@@ -55,8 +60,15 @@ class TicketCheck:
 
     def admit(self, context: Context, path: str, *ops: Op) -> Call:
         """The call, if its ticket covers `path` and is for one of `ops`."""
-        verified = self._verifier.verify(bearer_of(context))
-        ticket, asked = verified.claims, Path.parse(path)
-        if ticket.op not in ops or not ticket.path.covers(asked):
-            raise Denied("The ticket is for another op or path; ask the gateway for one that fits this call.")
-        return Call(ticket.caller, ticket.op, asked, ticket.sources, verified.expires_at)
+        return call_under(self.ticket_of(context), path, *ops)
+
+    def ticket_of(self, context: Context) -> Verified[Ticket]:
+        """For a call whose path comes later. Give it to `call_under` then."""
+        return self._verifier.verify(bearer_of(context))
+
+
+def call_under(verified: Verified[Ticket], path: str, *ops: Op) -> Call:
+    ticket, asked = verified.claims, Path.parse(path)
+    if ticket.op not in ops or not ticket.path.covers(asked):
+        raise Denied("The ticket is for another op or path; ask the gateway for one that fits this call.")
+    return Call(ticket.caller, ticket.op, asked, ticket.sources, verified.expires_at)

@@ -1,7 +1,7 @@
 """`AdapterService`, on top of adapters' classes."""
 
 import pathlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 
 from chambers.adapter.v1 import adapter_pb2, adapter_pb2_grpc
 from chambers.vfs.v1 import verbs_pb2
@@ -10,23 +10,28 @@ from chambers_core.errors import Denied, Invalid
 from chambers_core.tokens import Verifier
 from chambers_vfs.bodies import json_of
 from chambers_vfs.kit.adapter import Adapter
-from chambers_vfs.kit.calls import Call, TicketCheck
+from chambers_vfs.kit.calls import Call, TicketCheck, call_under
 from chambers_vfs.kit.methods import Method, describe, methods_of
+from chambers_vfs.kit.sources import Delivery, SourceFile
 from chambers_vfs.kit.uploads import Spool
 from chambers_vfs.ops import Op
+from chambers_vfs.paths import Path
 from chambers_vfs.results import PIECE_BYTES, Created, Entry, File, Listing, Page
 from chambers_vfs.tickets import DescribeCredential
 
 
 class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
-    def __init__(self, adapters: Sequence[Adapter], gateway_public_key: pathlib.Path, spool: Spool) -> None:
+    def __init__(
+        self, adapters: Sequence[Adapter], gateway_public_key: pathlib.Path, data: pathlib.Path
+    ) -> None:
         self._methods = {adapter.name: methods_of(adapter) for adapter in adapters}
         if len(self._methods) < len(adapters):
             raise Invalid("Two adapters have the same name; give each namespace one.")
         self._namespaces = [describe(adapter).to_proto() for adapter in adapters]
         self._gateway = Verifier(DescribeCredential, gateway_public_key)
         self._tickets = TicketCheck(gateway_public_key, self._methods)
-        self._spool = spool
+        self._spool = Spool(data / "uploads")
+        self._deliveries = data / "deliveries"
 
     async def Describe(
         self, request: adapter_pb2.DescribeRequest, context: Context
@@ -50,16 +55,27 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
         return verbs_pb2.StatResponse(entry=entry.to_proto())
 
     async def Create(self, request: verbs_pb2.CreateRequest, context: Context) -> verbs_pb2.CreateResponse:
-        call, method = self._admit(context, request.path, Op.CREATE)
-        write = call.writing(request.request_id, request.body_json.encode())
-        created: Created = await method.run(write, method.parse(call, request.body_json))
-        return verbs_pb2.CreateResponse(created=created.to_proto())
+        return await self._create(self._tickets.admit(context, request.path, Op.CREATE), request, {})
 
     async def Edit(self, request: verbs_pb2.EditRequest, context: Context) -> verbs_pb2.EditResponse:
-        call, method = self._admit(context, request.path, Op.EDIT)
-        write = call.writing(request.request_id, request.body_json.encode())
-        result = await method.run(write, method.parse(call, request.body_json))
-        return verbs_pb2.EditResponse(result_json=json_of(result))
+        return await self._edit(self._tickets.admit(context, request.path, Op.EDIT), request, {})
+
+    async def Deliver(
+        self, request_iterator: AsyncIterator[adapter_pb2.DeliverRequest], context: Context
+    ) -> adapter_pb2.DeliverResponse:
+        ticket = self._tickets.ticket_of(context)
+        with Delivery(self._deliveries, ticket.claims.sources) as delivery:
+            async for part in request_iterator:
+                if part.HasField("create"):
+                    call = call_under(ticket, part.create.path, Op.CREATE)
+                    created = await self._create(call, part.create, delivery.whole())
+                    return adapter_pb2.DeliverResponse(create=created)
+                if part.HasField("edit"):
+                    call = call_under(ticket, part.edit.path, Op.EDIT)
+                    edited = await self._edit(call, part.edit, delivery.whole())
+                    return adapter_pb2.DeliverResponse(edit=edited)
+                await delivery.add(part.piece)
+        raise Invalid("The delivery ended without a write; send the create or the edit last.")
 
     async def Upload(self, request: verbs_pb2.UploadRequest, context: Context) -> verbs_pb2.UploadResponse:
         call, method = self._admit(context, request.path, Op.UPLOAD)
@@ -85,8 +101,33 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
         for start in range(PIECE_BYTES, len(file.content), PIECE_BYTES):
             yield verbs_pb2.DownloadResponse(data=file.content[start : start + PIECE_BYTES])
 
+    async def _create(
+        self, call: Call, request: verbs_pb2.CreateRequest, files: Mapping[Path, SourceFile]
+    ) -> verbs_pb2.CreateResponse:
+        method, write = (
+            self._method(call),
+            call.writing(request.request_id, request.body_json.encode(), files),
+        )
+        created: Created = await method.run(write, method.parse(call, request.body_json))
+        return verbs_pb2.CreateResponse(created=created.to_proto())
+
+    async def _edit(
+        self, call: Call, request: verbs_pb2.EditRequest, files: Mapping[Path, SourceFile]
+    ) -> verbs_pb2.EditResponse:
+        method, write = (
+            self._method(call),
+            call.writing(request.request_id, request.body_json.encode(), files),
+        )
+        result = await method.run(write, method.parse(call, request.body_json))
+        return verbs_pb2.EditResponse(result_json=json_of(result))
+
     def _admit(self, context: Context, path: str, op: Op) -> tuple[Call, Method]:
         call = self._tickets.admit(context, path, op)
-        if (method := self._methods[call.path.namespace].get(op)) is None:
-            raise Denied(f"{call.path.namespace} does not support {op}; see the catalogue for what it does.")
-        return call, method
+        return call, self._method(call)
+
+    def _method(self, call: Call) -> Method:
+        if (method := self._methods[call.path.namespace].get(call.op)) is None:
+            raise Denied(
+                f"{call.path.namespace} does not support {call.op}; see the catalogue for what it does."
+            )
+        return method

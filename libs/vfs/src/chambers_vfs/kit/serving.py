@@ -9,7 +9,6 @@ from chambers_core.serving import Api, listening
 from chambers_core.settings import ServiceSettings
 from chambers_vfs.kit.adapter import Adapter
 from chambers_vfs.kit.servicer import AdapterServicer
-from chambers_vfs.kit.uploads import Spool
 
 
 class AdapterSettings(ServiceSettings):
@@ -21,6 +20,6 @@ def serve(
     settings: AdapterSettings, adapters: Sequence[Adapter], *others: Api
 ) -> AbstractAsyncContextManager[str]:
     """Serve the adapters, and any other APIs on the same port, and yield the address."""
-    servicer = AdapterServicer(adapters, settings.gateway_public_key, Spool(settings.data / "uploads"))
+    servicer = AdapterServicer(adapters, settings.gateway_public_key, settings.data)
     api = Api("chambers.adapter.v1.AdapterService", add_AdapterServiceServicer_to_server, servicer)
     return listening(settings, api, *others)

@@ -4,6 +4,7 @@ isort:skip_file
 What a team implements to put its data in the virtual file system."""
 
 from chambers.vfs.v1 import namespace_pb2 as _namespace_pb2
+from chambers.vfs.v1 import verbs_pb2 as _verbs_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -59,3 +60,101 @@ class DescribeResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DescribeResponse: _TypeAlias = DescribeResponse  # noqa: Y015
+
+@_typing.final
+class DeliverRequest(_message.Message):
+    """One message of a delivery."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PIECE_FIELD_NUMBER: _builtins.int
+    CREATE_FIELD_NUMBER: _builtins.int
+    EDIT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def piece(self) -> Global___SourcePiece:
+        """The next piece of a file."""
+
+    @_builtins.property
+    def create(self) -> _verbs_pb2.CreateRequest:
+        """The write, if it is a create. Always the last message."""
+
+    @_builtins.property
+    def edit(self) -> _verbs_pb2.EditRequest:
+        """The write, if it is an edit. Always the last message."""
+
+    def __init__(
+        self,
+        *,
+        piece: Global___SourcePiece | None = ...,
+        create: _verbs_pb2.CreateRequest | None = ...,
+        edit: _verbs_pb2.EditRequest | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create", b"create", "edit", b"edit", "part", b"part", "piece", b"piece"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create", b"create", "edit", b"edit", "part", b"part", "piece", b"piece"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["piece", "create", "edit"]  # noqa: Y015
+    _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
+
+Global___DeliverRequest: _TypeAlias = DeliverRequest  # noqa: Y015
+
+@_typing.final
+class SourcePiece(_message.Message):
+    """One piece of a file that a body names. The files of one delivery come to 100 MiB at most."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    CONTENT_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """The path as the body gives it. It is one of the ticket's sources."""
+    @_builtins.property
+    def content(self) -> _verbs_pb2.DownloadResponse:
+        """The piece, as the adapter that holds the file sent it."""
+
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        content: _verbs_pb2.DownloadResponse | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["content", b"content"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "path", b"path"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SourcePiece: _TypeAlias = SourcePiece  # noqa: Y015
+
+@_typing.final
+class DeliverResponse(_message.Message):
+    """What the write gave."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CREATE_FIELD_NUMBER: _builtins.int
+    EDIT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def create(self) -> _verbs_pb2.CreateResponse:
+        """For a create."""
+
+    @_builtins.property
+    def edit(self) -> _verbs_pb2.EditResponse:
+        """For an edit."""
+
+    def __init__(
+        self,
+        *,
+        create: _verbs_pb2.CreateResponse | None = ...,
+        edit: _verbs_pb2.EditResponse | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create", b"create", "edit", b"edit", "result", b"result"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create", b"create", "edit", b"edit", "result", b"result"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_result: _TypeAlias = _typing.Literal["create", "edit"]  # noqa: Y015
+    _WhichOneofArgType_result: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_result) -> _WhichOneofReturnType_result | None: ...
+
+Global___DeliverResponse: _TypeAlias = DeliverResponse  # noqa: Y015

@@ -78,6 +78,11 @@ class AdapterServiceStub:
                 request_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.DownloadRequest.SerializeToString,
                 response_deserializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.DownloadResponse.FromString,
                 _registered_method=True)
+        self.Deliver = channel.stream_unary(
+                '/chambers.adapter.v1.AdapterService/Deliver',
+                request_serializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.DeliverRequest.SerializeToString,
+                response_deserializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.DeliverResponse.FromString,
+                _registered_method=True)
 
 
 class AdapterServiceServicer:
@@ -142,6 +147,14 @@ class AdapterServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Deliver(self, request_iterator, context):
+        """A create or an edit whose body names paths that other adapters hold: first their files, then the write. Nothing is
+        to be done if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AdapterServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -184,6 +197,11 @@ def add_AdapterServiceServicer_to_server(servicer, server):
                     servicer.Download,
                     request_deserializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.DownloadRequest.FromString,
                     response_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.DownloadResponse.SerializeToString,
+            ),
+            'Deliver': grpc.stream_unary_rpc_method_handler(
+                    servicer.Deliver,
+                    request_deserializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.DeliverRequest.FromString,
+                    response_serializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.DeliverResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -405,6 +423,33 @@ class AdapterService:
             '/chambers.adapter.v1.AdapterService/Download',
             chambers_dot_vfs_dot_v1_dot_verbs__pb2.DownloadRequest.SerializeToString,
             chambers_dot_vfs_dot_v1_dot_verbs__pb2.DownloadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Deliver(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/chambers.adapter.v1.AdapterService/Deliver',
+            chambers_dot_adapter_dot_v1_dot_adapter__pb2.DeliverRequest.SerializeToString,
+            chambers_dot_adapter_dot_v1_dot_adapter__pb2.DeliverResponse.FromString,
             options,
             channel_credentials,
             insecure,

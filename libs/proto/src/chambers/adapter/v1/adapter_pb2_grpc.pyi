@@ -53,6 +53,10 @@ class AdapterServiceStub:
     """Takes one piece of a file."""
     Download: _grpc.UnaryStreamMultiCallable[_verbs_pb2.DownloadRequest, _verbs_pb2.DownloadResponse]
     """Sends a file in pieces."""
+    Deliver: _grpc.StreamUnaryMultiCallable[_adapter_pb2.DeliverRequest, _adapter_pb2.DeliverResponse]
+    """A create or an edit whose body names paths that other adapters hold: first their files, then the write. Nothing is
+    to be done if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
+    """
 
 @_typing.type_check_only
 class AdapterServiceAsyncStub(AdapterServiceStub):
@@ -78,6 +82,10 @@ class AdapterServiceAsyncStub(AdapterServiceStub):
     """Takes one piece of a file."""
     Download: _aio.UnaryStreamMultiCallable[_verbs_pb2.DownloadRequest, _verbs_pb2.DownloadResponse]  # type: ignore[assignment]
     """Sends a file in pieces."""
+    Deliver: _aio.StreamUnaryMultiCallable[_adapter_pb2.DeliverRequest, _adapter_pb2.DeliverResponse]  # type: ignore[assignment]
+    """A create or an edit whose body names paths that other adapters hold: first their files, then the write. Nothing is
+    to be done if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
+    """
 
 class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
     """Serves one or more namespaces to the gateway. Each call but `Describe` carries `authorization: Bearer <ticket>`. An
@@ -148,5 +156,15 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_verbs_pb2.DownloadResponse], _abc.AsyncIterator[_verbs_pb2.DownloadResponse]]:
         """Sends a file in pieces."""
+
+    @_abc_1.abstractmethod
+    def Deliver(
+        self,
+        request_iterator: _MaybeAsyncIterator[_adapter_pb2.DeliverRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_adapter_pb2.DeliverResponse, _abc.Awaitable[_adapter_pb2.DeliverResponse]]:
+        """A create or an edit whose body names paths that other adapters hold: first their files, then the write. Nothing is
+        to be done if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
+        """
 
 def add_AdapterServiceServicer_to_server(servicer: AdapterServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
