@@ -161,6 +161,8 @@ def _pieces(parent: etree._Element, within: str) -> Iterator[_Piece]:
                 if item.tag in _TEXTS:
                     if item.text:
                         yield _Piece(setting + _heading(item), item.text)
+                elif item.tag == W + "tab":
+                    yield _Piece(setting + ("delText" if "del[" in within else "t"), "\t")
                 elif item.tag != W + "rPr":
                     yield _Piece(setting + _described(item), None)
         elif element.tag in _SPANS or element.tag in _INLINE_CONTAINERS:

@@ -5,3 +5,4 @@ R_NS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 W = f"{{{W_NS}}}"
 R = f"{{{R_NS}}}"
+XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"

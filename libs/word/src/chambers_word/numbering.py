@@ -15,7 +15,7 @@ from chambers_word.names import W
 from chambers_word.number_formats import Format, bullet, number_format
 from chambers_word.package import Package
 from chambers_word.styles import Styles
-from chambers_word.values import child, integer, is_on, value
+from chambers_word.values import child, integer, is_on, left_indent, value
 
 _LEVELS = range(9)
 _PLACEHOLDER = re.compile(r"%([1-9])")
@@ -41,6 +41,7 @@ class _Definition(NamedTuple):
     """Any level above this one makes it start again."""
     legal: bool
     style_id: str | None
+    indent: float | None
 
 
 class _Level(NamedTuple):
@@ -85,6 +86,29 @@ class Numbering:
     def is_bullet(self, num_id: int, level: int) -> bool:
         found = self._list(num_id).levels.get(level)
         return found is not None and found.definition.format == "bullet"
+
+    def family(self, num_id: int) -> int:
+        """Lists of one family share their count."""
+        return self._list(num_id).abstract_id
+
+    def indent(self, num_id: int, level: int) -> float | None:
+        return self._list(num_id).levels[level].definition.indent
+
+    def style_at(self, num_id: int, level: int) -> str | None:
+        """The paragraph style that is tied to a level."""
+        found = self._list(num_id).levels.get(level)
+        return found and found.definition.style_id
+
+    def define(self, abstract: etree._Element) -> tuple[int, etree._Element]:
+        """Number a new `w:abstractNum`, and return the id and the `w:num` of a list that uses it."""
+        abstract_id, num_id = max(self._abstracts, default=0) + 1, max(self._nums, default=0) + 1
+        abstract.set(W + "abstractNumId", str(abstract_id))
+        num = etree.Element(W + "num", {W + "numId": str(num_id)})
+        etree.SubElement(num, W + "abstractNumId", {W + "val": str(abstract_id)})
+        self._abstracts[abstract_id], self._nums[num_id] = abstract, num
+        self._list.cache_clear()
+        self._place.cache_clear()
+        return num_id, num
 
     def counter(self) -> "Counter":
         return Counter(self)
@@ -204,6 +228,7 @@ def _read_level(lvl: etree._Element, ilvl: int, start_override: int | None) -> _
         restarted_above=ilvl if restart is None else restart,
         legal=is_on(child(lvl, "isLgl")),
         style_id=value(lvl, "pStyle"),
+        indent=left_indent(child(lvl, "pPr")),
     )
 
 

@@ -9,7 +9,7 @@ from lxml import etree
 
 from chambers_word.names import W
 from chambers_word.package import Package
-from chambers_word.values import child, integer, is_on, value
+from chambers_word.values import child, integer, is_on, left_indent, value
 
 BlockKind = Literal["paragraph", "heading", "blockquote", "codeBlock"]
 
@@ -38,6 +38,7 @@ class Style(NamedTuple):
     outline_level: int | None
     num_id: int | None
     ilvl: int | None
+    indent: float | None
     run: etree._Element | None
 
 
@@ -103,6 +104,9 @@ class Styles:
             next((style.ilvl for style in chain if style.ilvl is not None), None),
         )
 
+    def indent(self, style_id: str | None) -> float | None:
+        return next((style.indent for style in self.chain(style_id) if style.indent is not None), None)
+
     def next(self, style_id: str | None) -> str | None:
         """The style of the paragraph that Enter starts after one of this style."""
         chain = self.chain(style_id)
@@ -164,5 +168,6 @@ def _read_style(element: etree._Element) -> Style:
         outline_level=integer(value(paragraph, "outlineLvl")),
         num_id=integer(value(paragraph, "numPr/numId")),
         ilvl=integer(value(paragraph, "numPr/ilvl")),
+        indent=left_indent(paragraph),
         run=child(element, "rPr"),
     )

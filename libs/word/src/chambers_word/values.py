@@ -1,10 +1,14 @@
 """The `w:val` of a property, read as forgivingly as Word reads it."""
 
+import re
+
 from lxml import etree
 
 from chambers_word.names import W_NS, W
 
 _OFF = frozenset({"0", "false", "off"})
+_LENGTH = re.compile(r"(-?[0-9]{1,9}(?:\.[0-9]+)?)(mm|cm|in|pt|pc|pi|px)?")
+_POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72, "pt": 1, "pc": 12, "pi": 12, "px": 0.75}
 
 
 def child(parent: etree._Element | None, path: str) -> etree._Element | None:
@@ -24,6 +28,20 @@ def integer(text: str | None) -> int | None:
     except ValueError:
         return None
     return number if abs(number) < 2**31 else None
+
+
+def length(text: str | None, *, per_point: int) -> float | None:
+    """In points, from a length with its unit or a bare count of fractions of a point."""
+    stated = _LENGTH.fullmatch(text or "")
+    if not stated:
+        return None
+    return round(float(stated[1]) * _POINTS.get(stated[2], 1 / per_point), 2)
+
+
+def left_indent(properties: etree._Element | None) -> float | None:
+    """In points, from a `w:pPr`."""
+    indent = child(properties, "ind")
+    return None if indent is None else length(indent.get(W + "left") or indent.get(W + "start"), per_point=20)
 
 
 def is_on(element: etree._Element | None) -> bool:

@@ -1,0 +1,218 @@
+"""Reads the parts of a Word file into stories."""
+
+from collections.abc import Iterable
+from itertools import count
+from typing import NamedTuple
+
+from chambers_core.errors import Invalid, TooLarge
+from chambers_word.fragments import Element, discard, parsed, to_text
+from chambers_word.ids import BlockIds
+from chambers_word.inline_reader import InlineReader, Suggestions
+from chambers_word.names import W
+from chambers_word.package import Package
+from chambers_word.paragraph_format import attrs_of
+from chambers_word.revisions import RANGE_ENDS, RANGE_STARTS, TAGS
+from chambers_word.styles import Styles
+from chambers_word.tracking import Tracker
+from chambers_word.tree import BODY, Attrs, Node, Span, Stories, in_order, updated
+from chambers_word.wrappers import PROPERTIES, content_of, wrapper_shell
+
+MAX_BLOCKS = 50_000
+TEXT_BOXES = "textBoxes"
+DEFINITIONS = "definitions"
+"""The story of what has revisions but is no part of the text: styles, lists, comments, the last section."""
+PARA_ID = "{http://schemas.microsoft.com/office/word/2010/wordml}paraId"
+
+_PARAGRAPH = W + "p"
+_CONTAINERS = {
+    W + "tbl": "table", W + "tr": "tableRow", W + "tc": "tableCell", W + "sdt": "contentControl",
+    W + "customXml": "contentControl", W + "footnote": "note", W + "endnote": "note",
+}  # fmt: skip
+_MARK_REVISIONS = ("ins", "del", "moveFrom", "moveTo")
+
+
+class Original(NamedTuple):
+    """A node as it was read, beside its XML. One that is still equal to it is saved as that XML."""
+
+    element: Element
+    attrs: Attrs
+    suggestions: Suggestions
+    content: tuple[Span, ...] | None
+    children: tuple[str, ...]
+
+
+class Part(NamedTuple):
+    name: str
+    root: Element
+
+
+class _Format(NamedTuple):
+    attrs: Attrs
+    mark_revisions: list[Element]
+    change: tuple[Element, Attrs] | None
+    has_kept_revisions: bool
+
+
+class Reader:
+    def __init__(self, package: Package, styles: Styles) -> None:
+        self._package = package
+        self._styles = styles
+        self.parts = {story: Part(name, package.xml(name)) for story, name in _story_parts(package)}
+        self.definition_parts: dict[str, Part] = {}
+        """By the id of a node in `DEFINITIONS`, the part that it came from."""
+        self.originals: dict[str, Original] = {}
+        self._tracker = Tracker([part.root for part in self.parts.values()])
+        self._ids = BlockIds()
+        self._formats: dict[str, _Format] = {}
+        self._boxes: list[Node] = []
+        self._box_numbers = count(1)
+        self._note_suggestions: dict[str, Suggestions] = {}
+        self._table: dict[str, str] = {}
+        self._inline = InlineReader(self._tracker, {}, self._text_box)
+        self._links: dict[str, str] = {}
+
+    def read(self) -> Stories:
+        paragraphs = sum(part.root.xpath("count(//*[local-name()='p'])") for part in self.parts.values())
+        if paragraphs > MAX_BLOCKS:
+            raise TooLarge(f"This document has more than {MAX_BLOCKS:,} paragraphs: split it into volumes.")
+        stories = {story: self._story(story, part) for story, part in self.parts.items()}
+        for story, children in ((TEXT_BOXES, self._boxes), (DEFINITIONS, self._definitions())):
+            if children:
+                stories[story] = Node("doc", {"id": story}, children)
+        return stories
+
+    def _story(self, story: str, part: Part) -> Node:
+        holder = part.root.find(W + "body") if story == BODY else part.root
+        if holder is None:
+            raise Invalid("This Word file has no body: let Word repair it and save it again.")
+        self._links = {
+            link.id: link.target for link in self._package.relationships(part.name) if link.external
+        }
+        self._inline = InlineReader(self._tracker, self._links, self._text_box)
+        self._tracker.pinned.clear()
+        node = self._keep(holder, Node("doc", {"id": story}, self._children(holder)))
+        self._note_suggestions.update(self._inline.note_suggestions)
+        return node
+
+    def _children(self, holder: Element) -> list[Node]:
+        nodes = []
+        for element in holder.iterchildren("*"):
+            if element.tag == _PARAGRAPH:
+                nodes.append(self._keep(element, self._paragraph(element)))
+            elif element.tag in _CONTAINERS:
+                nodes.append(self._keep(element, self._container(element)))
+            elif element.tag not in PROPERTIES and element.tag != W + "sectPr":
+                nodes.append(self._opaque(element))
+        return nodes
+
+    def _keep(self, element: Element, node: Node) -> Node:
+        children = tuple(each.attrs["id"] for each in node.children)
+        self.originals[node.attrs["id"]] = Original(
+            element, node.attrs, node.suggestions, node.content, children
+        )
+        return node
+
+    def _paragraph(self, element: Element) -> Node:
+        content = self._inline.read(element)
+        properties = element.find(W + "pPr")
+        xml = "" if properties is None else to_text(properties)
+        if xml not in self._formats:
+            self._formats[xml] = self._format(xml)
+        attrs, mark_revisions, change, has_kept_revisions = self._formats[xml]
+        suggestions = list(map(self._tracker.read, mark_revisions))
+        if change or has_kept_revisions:
+            with self._tracker.inside(suggestions):
+                if change:
+                    revision, before = change
+                    now = attrs_of(attrs.get("word", ""), self._styles)
+                    suggestions.append(self._tracker.read(revision).changing(before, now))
+                suggestions += self._tracker.kept(*(attrs[name] for name in attrs if name.startswith("word")))
+        if not suggestions:
+            self._tracker.adjoining.clear()
+        elif not mark_revisions:
+            self._tracker.adjoining = {
+                key: each for key, each in self._tracker.adjoining.items() if key[1] != "text"
+            }
+        block_id = self._ids.for_paragraph(content, element.get(PARA_ID))
+        return Node(
+            "paragraph", {"id": block_id, **attrs}, [], content, in_order(suggestions) if suggestions else ()
+        )
+
+    def _format(self, xml: str) -> _Format:
+        properties = parsed(xml, "pPr")
+        marks, sections = discard(properties, "rPr"), discard(properties, "sectPr")
+        changes = discard(properties, "pPrChange")
+        mark_revisions = [revision for mark in marks for revision in discard(mark, *_MARK_REVISIONS)]
+        carried = {
+            "wordMark": "".join(to_text(mark) for mark in marks if len(mark)) or None,
+            "wordSection": "".join(map(to_text, sections)) or None,
+        }
+        change = None
+        if changes:
+            change = changes[0], attrs_of(to_text(changes[0][0]) if len(changes[0]) else "", self._styles)
+        kept = any(next(each.iter(*TAGS), None) is not None for each in (properties, *marks, *sections))
+        return _Format(
+            updated(attrs_of(to_text(properties), self._styles), carried), mark_revisions, change, kept
+        )
+
+    def _container(self, element: Element) -> Node:
+        node_type, xml = _CONTAINERS[str(element.tag)], wrapper_shell(element)
+        note = f"{str(element.tag).removeprefix(W)}-{element.get(W + 'id')}"
+        outer_table = self._table
+        if node_type == "table":
+            self._table = {}
+        suggestions = self._tracker.kept(xml, table=self._table)
+        if node_type == "contentControl":
+            suggestions += tuple(self._tracker.controls.values())
+        with self._tracker.inside(self._note_suggestions.get(note, ()) + suggestions):
+            children = self._children(content_of(element))
+        self._table = outer_table
+        attrs = {"word": xml}
+        if node_type == "note" and note not in self.originals:
+            attrs["id"] = note
+        else:
+            attrs["id"] = self._ids.for_seed(node_type + "".join(each.attrs["id"] for each in children[:1]))
+        return Node(node_type, attrs, children, suggestions=in_order(suggestions))
+
+    def _opaque(self, element: Element) -> Node:
+        xml = to_text(element)
+        self._inline.follow_comment(element)
+        marker = element.tag in RANGE_STARTS or element.tag in RANGE_ENDS
+        suggestions = self._tracker.range_marker(element) if marker else self._tracker.kept(xml)
+        attrs = {"id": self._ids.for_seed(xml), "word": xml}
+        return self._keep(element, Node("wordBlock", attrs, suggestions=in_order(suggestions)))
+
+    def _text_box(self, content: Element, tracked: Suggestions) -> str:
+        box_id = f"box-{next(self._box_numbers)}"
+        around, self._inline = self._inline, InlineReader(self._tracker, self._links, self._text_box)
+        with self._tracker.inside(tracked):
+            attrs = {"id": box_id, "word": wrapper_shell(content)}
+            self._boxes.append(self._keep(content, Node("textBox", attrs, self._children(content))))
+        self._inline = around
+        return box_id
+
+    def _definitions(self) -> list[Node]:
+        main = self.parts[BODY]
+        candidates = [(main, section) for section in main.root.iterfind(f"{W}body/{W}sectPr")]
+        for kind in ("styles", "numbering", "comments"):
+            for name in self._package.related(main.name, kind):
+                part = Part(name, self._package.xml(name))
+                if next(part.root.iter(*TAGS), None) is not None:
+                    candidates += [(part, element) for element in part.root.iterchildren("*")]
+        nodes = []
+        for part, element in candidates:
+            if next(element.iter(*TAGS), None) is not None:
+                self._tracker.adjoining.clear()
+                nodes.append(self._opaque(element))
+                self.definition_parts[nodes[-1].attrs["id"]] = part
+        return nodes
+
+
+def _story_parts(package: Package) -> Iterable[tuple[str, str]]:
+    yield BODY, package.main
+    for kind in ("header", "footer"):
+        for number, name in enumerate(sorted(package.related(package.main, kind)), 1):
+            yield f"{kind}{number}", name
+    for kind in ("footnotes", "endnotes"):
+        for name in package.related(package.main, kind)[:1]:
+            yield kind, name

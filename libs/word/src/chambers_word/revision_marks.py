@@ -1,0 +1,72 @@
+"""Makes the XML elements of revisions, and numbers them once the whole file is written."""
+
+from itertools import chain, count
+
+from chambers_word.fragments import Element, new
+from chambers_word.ids import revision_ids
+from chambers_word.names import W_NS, W
+from chambers_word.revisions import TAGS
+from chambers_word.tracking import used_ids
+from chambers_word.tree import Source, Suggestion
+
+# Until numbering, an id is this, a number that both ends of a range share, and the suggestion's id.
+_UNNUMBERED = "?"
+
+
+class RevisionMarks:
+    def __init__(self) -> None:
+        self._made = count()
+
+    def change(self, tag: str, suggestion: Suggestion) -> Element:
+        element = new(tag, id=f"{_UNNUMBERED}{next(self._made)} {suggestion.id}", author=suggestion.author)
+        if suggestion.date:
+            element.set(W + "date", suggestion.date)
+        return element
+
+    def tracking(self, suggestion: Suggestion) -> Element:
+        """An empty `w:ins`, `w:del`, `w:moveTo` or `w:moveFrom`."""
+        tags = ("moveTo", "moveFrom") if suggestion.source == Source.WORD_MOVE else ("ins", "del")
+        return self.change(tags[suggestion.kind == "delete"], suggestion)
+
+    def around_tag(self, suggestion: Suggestion) -> tuple[Element, Element]:
+        """The start and end of a range that tracks one tag of a content control."""
+        name = "customXmlDelRange" if suggestion.kind == "delete" else "customXmlInsRange"
+        start = self.change(name + "Start", suggestion)
+        return start, new(name + "End", id=start.get(W + "id", ""))
+
+
+def to_write(suggestions: tuple[Suggestion, ...]) -> tuple[Suggestion, ...]:
+    """The insertion and the deletion that are not in the XML already. Word has room for one of each."""
+    by_kind = {
+        each.kind: each for each in suggestions if each.kind != "format" and each.source != Source.WORD_KEPT
+    }
+    return tuple(by_kind.values())
+
+
+def renumber(copied: Element) -> None:
+    """Have the bookmarks and revisions in a copy numbered afresh, as if they were new."""
+    for element in copied.iter(W + "bookmarkStart", W + "bookmarkEnd", *TAGS):
+        number, _, suggestion = element.get(W + "id", "").partition(" ")
+        element.set(W + "id", f"{_UNNUMBERED}copy{number} {suggestion}")
+
+
+def number_revisions(changed: list[Element], others: list[Element]) -> None:
+    """Give each new revision an id that no annotation in these parts has."""
+    search = f"//*[starts-with(@w:id, '{_UNNUMBERED}')]"
+    elements = [element for root in changed for element in root.xpath(search, namespaces={"w": W_NS})]
+    if not elements:
+        return
+    # The reader names a suggestion after its first revision, and comes to a paragraph's mark last.
+    elements.sort(key=lambda element: next(element.iterancestors(W + "pPr"), None) is not None)
+    wanted = {key: revision_ids(key) for key in {each.get(W + "id").partition(" ")[2] for each in elements}}
+    taken = used_ids(changed + others)
+    reserved = {ids.start for ids in wanted.values()}
+    spare = (number for number in count(1) if number not in reserved)
+    supplies = {suggestion: map(str, chain(ids, spare)) for suggestion, ids in wanted.items()}
+    numbers: dict[str, str] = {}
+    for element in elements:
+        key = element.get(W + "id")
+        if key not in numbers:
+            numbers[key] = next(number for number in supplies[key.partition(" ")[2]] if number not in taken)
+            taken.add(numbers[key])
+        element.set(W + "id", numbers[key])

@@ -1,0 +1,137 @@
+"""Gathers a file's revisions into suggestions, as the reader meets them.
+
+Word records a change as many revisions, and a lawyer decides it as one: a deletion with the insertion beside
+it, both ends of a move, a row with its text, a field from its start to its end.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+from zlib import crc32
+
+from chambers_word.fragments import Element
+from chambers_word.ids import saved_suggestion
+from chambers_word.names import W_NS, W
+from chambers_word.revisions import DELETIONS, INSERTIONS, RANGE_ENDS, revisions_in
+from chambers_word.tree import Kind, Source, Suggestion
+from chambers_word.values import integer
+
+_MOVES = (W + "moveFrom", W + "moveTo")
+_KINDS: dict[object, Kind] = {
+    **dict.fromkeys((*INSERTIONS, W + "customXmlInsRangeStart", W + "customXmlMoveToRangeStart"), "insert"),
+    **dict.fromkeys((*DELETIONS, W + "customXmlDelRangeStart", W + "customXmlMoveFromRangeStart"), "delete"),
+}
+
+
+def used_ids(roots: Iterable[Element]) -> set[str]:
+    found = (root.xpath("//@w:id", namespaces={"w": W_NS}, smart_strings=False) for root in roots)
+    return {used for each in found for used in each}
+
+
+class Tracker:
+    def __init__(self, roots: list[Element]) -> None:
+        self._roots = roots
+        self.adjoining: dict[tuple[str, str], str] = {}
+        """By author and sort of change, the suggestion that nothing untracked has yet ended."""
+        self.pinned: list[Suggestion] = []
+        """Suggestions on what encloses the reader. Their authors' revisions inside it belong to them."""
+        self.controls: dict[str, Suggestion] = {}
+        """The open ranges that track the tag of a content control."""
+        self._moves: dict[str, Suggestion] = {}
+        self._move_ids: dict[str, str] = {}
+        self._given: set[str] = set()
+
+    def read(self, revision: Element) -> Suggestion:
+        """The suggestion for a revision that the reader takes out of the XML, and the writer puts back."""
+        kind = _KINDS.get(revision.tag, "format")
+        if revision.tag not in _MOVES:
+            return self._suggestion(revision, kind, Source.WORD)
+        return self._suggestion(revision, kind, Source.WORD_MOVE, self._open_move())
+
+    def kept(self, *xml: str, table: dict[str, str] | None = None) -> tuple[Suggestion, ...]:
+        """One suggestion for each author of a revision that stays in this XML.
+
+        A table's grid, rows and cells change together, so `table` holds one id for each author throughout it.
+        """
+        found: dict[str, Suggestion] = {}
+        for revision in (each for text in xml for each in revisions_in(text)):
+            author = revision.get(W + "author")
+            if author is None and found:
+                continue
+            parent = revision.getparent()
+            structural = parent is not None and parent.tag in (W + "trPr", W + "tcPr")
+            kind = _KINDS.get(revision.tag, "format") if structural else "format"
+            if (author := author or "") in found:
+                if kind != "format":
+                    found[author] = replace(found[author], kind=kind)
+                continue
+            together = table if revision.tag not in (W + "ins", W + "del") else None
+            found[author] = self._suggestion(revision, kind, Source.WORD_KEPT, (together or {}).get(author))
+            if together is not None:
+                together[author] = found[author].id
+        return tuple(found.values())
+
+    def range_marker(self, marker: Element) -> tuple[Suggestion, ...]:
+        """The suggestion that a range's start or end belongs to. It goes whichever way that is decided."""
+        key = marker.get(W + "id", "")
+        if marker.tag in RANGE_ENDS:
+            opened = self._moves.pop(key, None) or self.controls.pop(key, None)
+            return (replace(opened, kind="format"),) if opened else ()
+        if marker.tag in _KINDS:
+            opened = self._suggestion(marker, _KINDS[marker.tag], Source.WORD_KEPT, self._open_move())
+            self.controls[key] = opened
+        else:
+            name = marker.get(W + "name", "")
+            opened = self._suggestion(
+                marker, "insert", Source.WORD_KEPT, self._move_ids.get(name), alone=True
+            )
+            self._moves[key], self._move_ids[name] = opened, opened.id
+        return (replace(opened, kind="format"),)
+
+    @contextmanager
+    def inside(self, suggestions: Iterable[Suggestion]) -> Iterator[None]:
+        pins = [each for each in suggestions if each.kind != "format"]
+        self.pinned.extend(pins)
+        yield
+        for pin in pins:
+            self.pinned.remove(pin)
+            self.adjoining[pin.author, "text"] = pin.id
+
+    def _suggestion(
+        self, revision: Element, kind: Kind, source: Source, known: str | None = None, *, alone: bool = False
+    ) -> Suggestion:
+        author, date = revision.get(W + "author", ""), revision.get(W + "date", "")
+        number = integer(revision.get(W + "id")) or 0
+        sort = "format" if kind == "format" else "text"
+        suggestion_id = self._saved(number)
+        if not suggestion_id:
+            pinned = next((each.id for each in reversed(self.pinned) if each.author == author), None)
+            adjoining = None if alone else self.adjoining.get((author, sort))
+            suggestion_id = known or pinned or adjoining or self._new_id(number)
+            if not alone:
+                self.adjoining[author, sort] = suggestion_id
+        return Suggestion(
+            suggestion_id, kind, author, date, source, f"r{crc32((author + date).encode()):08x}"
+        )
+
+    def _open_move(self) -> str | None:
+        return next((move.id for move in reversed(self._moves.values())), None)
+
+    def _saved(self, number: int) -> str | None:
+        saved = saved_suggestion(number)
+        return saved[0] if saved and str(saved[1]) in self._used_ids else None
+
+    def _new_id(self, number: int) -> str:
+        suggestion_id = f"w{number}"
+        for repeat in count(len(self._given)):
+            if suggestion_id not in self._given:
+                break
+            suggestion_id = f"w{number}-{repeat}"
+        self._given.add(suggestion_id)
+        return suggestion_id
+
+    @cached_property
+    def _used_ids(self) -> set[str]:
+        return used_ids(self._roots)

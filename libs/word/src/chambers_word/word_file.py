@@ -1,0 +1,54 @@
+"""A Word file, opened into stories and saved from them."""
+
+from chambers_word.comments import read_comments
+from chambers_word.definitions import Additions, Definitions
+from chambers_word.fragments import Element, from_text
+from chambers_word.package import Package
+from chambers_word.reader import DEFINITIONS, Part, Reader
+from chambers_word.revision_marks import number_revisions
+from chambers_word.tree import Node, Stories
+from chambers_word.writer import Writer
+
+
+class WordFile:
+    def __init__(self, data: bytes) -> None:
+        self.package = Package.open(data)
+        self.definitions = Definitions(self.package)
+        self._reader = Reader(self.package, self.definitions.styles)
+        self.stories = self._reader.read()
+        self.comments = read_comments(self.package)
+        self._placed: dict[str, Element] = {}
+
+    def save(self, stories: Stories) -> bytes:
+        """The file with these stories for its text. Parts that they leave as they were are not rewritten."""
+        additions = Additions(self.package, self.definitions.styles)
+        writer = Writer(stories, self._reader.originals, additions)
+        changed = {part.name: part for part in self._redefine(stories.get(DEFINITIONS))}
+        for name, part in self._reader.parts.items():
+            story = stories.get(name)
+            if story and (part.name in changed or not writer.is_unchanged(story)):
+                writer.write_story(story)
+                changed[part.name] = part
+        others = [part.root for part in self._reader.parts.values() if part.name not in changed]
+        number_revisions([part.root for part in changed.values()], others if changed else [])
+        draft = self.package.draft()
+        for name, root in changed.values():
+            draft.write(name, draft.serialise(root))
+        additions.save(draft)
+        return draft.save()
+
+    def _redefine(self, definitions: Node | None) -> list[Part]:
+        """Put each style, list, comment and last section in its place. Returns the parts that now differ."""
+        changed = []
+        for node in definitions.children if definitions else ():
+            node_id = node.attrs.get("id", "")
+            if part := self._reader.definition_parts.get(node_id):
+                original = self._reader.originals[node_id]
+                placed, wanted = self._placed.get(node_id, original.element), original.element
+                if node.attrs != original.attrs:
+                    [wanted] = from_text(node.attrs["word"])
+                    changed.append(part)
+                if wanted is not placed:
+                    next(placed.iterancestors()).replace(placed, wanted)
+                    self._placed[node_id] = wanted
+        return changed

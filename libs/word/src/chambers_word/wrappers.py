@@ -1,0 +1,46 @@
+"""Elements that wrap content and add little of their own: content controls, smart tags, simple fields."""
+
+from functools import lru_cache
+
+from chambers_word.fragments import Element, new, parsed, shell, to_text
+from chambers_word.names import W
+from chambers_word.values import child, value
+
+WRAPPERS = frozenset(
+    W + tag for tag in ("sdt", "customXml", "smartTag", "fldSimple", "dir", "bdo", "hyperlink")
+)
+PROPERTIES = frozenset(
+    W + tag
+    for tag in (
+        "tblPr", "tblGrid", "tblPrEx", "trPr", "tcPr",
+        "sdtPr", "sdtEndPr", "customXmlPr", "smartTagPr", "fldData",
+    )
+)  # fmt: skip
+"""The children that describe a wrapper, a table, a row or a cell, as against those that it holds."""
+
+
+def wrapper_shell(element: Element) -> str:
+    """The element with its properties and without its content."""
+    return to_text(shell(element, element.iterchildren(*PROPERTIES)))
+
+
+def content_of(element: Element) -> Element:
+    """The element whose children are the content."""
+    if element.tag != W + "sdt":
+        return element
+    if element.find(W + "sdtContent") is None:
+        element.append(new("sdtContent"))
+    return next(element.iterchildren(W + "sdtContent"))
+
+
+@lru_cache(maxsize=1024)
+def why_locked(xml: str) -> str | None:
+    """Why the text in this wrapper cannot be changed, if it cannot."""
+    properties = child(parsed(xml, "sdt"), "sdtPr")
+    if value(properties, "lock") in ("contentLocked", "sdtContentLocked"):
+        return "it is in a locked content control"
+    if properties is not None and properties.find("{*}dataBinding") is not None:
+        return (
+            "it is in a content control that Word refills from the document's data, which would undo a change"
+        )
+    return None

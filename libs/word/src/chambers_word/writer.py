@@ -1,0 +1,140 @@
+"""Writes stories back into the parts that they were read from. What has not changed keeps its XML."""
+
+from chambers_word.definitions import Additions
+from chambers_word.fragments import Element, from_text, new, parsed
+from chambers_word.ids import paragraph_id
+from chambers_word.inline_writer import InlineWriter
+from chambers_word.last_marks import stand_ins
+from chambers_word.names import W
+from chambers_word.paragraph_format import properties_of
+from chambers_word.reader import PARA_ID, TEXT_BOXES, Original
+from chambers_word.revision_marks import RevisionMarks, to_write
+from chambers_word.tree import Atom, Node, Source, Stories
+from chambers_word.wrappers import PROPERTIES, content_of
+
+_TAGS = {"table": "tbl", "tableRow": "tr", "tableCell": "tc", "tableHeader": "tc"}
+
+
+class Writer:
+    """For one saving. It rearranges the original elements, but leaves each able to serve the next saving."""
+
+    def __init__(self, stories: Stories, originals: dict[str, Original], additions: Additions) -> None:
+        self._originals = originals
+        self._additions = additions
+        boxes = stories[TEXT_BOXES].children if TEXT_BOXES in stories else []
+        self._boxes = {box.attrs.get("id"): box for box in boxes}
+        self._revisions = RevisionMarks()
+        self._inline = InlineWriter(self._revisions, self._box_contents)
+        self._stand_ins: dict[Node, Node] = {}
+        self._written: set[str] = set()
+        self._has_paragraph_ids = False
+
+    def is_unchanged(self, node: Node) -> bool:
+        original = self._originals.get(node.attrs.get("id", ""))
+        if original is None or (node.attrs, node.suggestions, node.content) != original[1:4]:
+            return False
+        if node.content is not None:
+            return not self._boxes or all(
+                self.is_unchanged(self._boxes[box])
+                for span in node.content
+                for box in (span.atom.attached if span.atom else ())
+                if box in self._boxes
+            )
+        children = [each for each in node.children if each.type != "withdrawn"]
+        same_children = tuple(each.attrs.get("id") for each in children) == original.children
+        return same_children and all(map(self.is_unchanged, children))
+
+    def write_story(self, story: Node) -> None:
+        holder = self._originals[story.attrs["id"]].element
+        self._has_paragraph_ids = PARA_ID[1:].partition("}")[0] in holder.nsmap.values()
+        self._fill(holder, story)
+
+    def _fill(self, holder: Element, node: Node) -> None:
+        if node.type != "contentControl":
+            self._stand_ins.update(stand_ins(node))
+        wanted = [
+            *holder.iterchildren(*PROPERTIES),
+            *(
+                element
+                for each in node.children
+                for element in self._elements(self._stand_ins.get(each, each))
+            ),
+            *holder.iterchildren(W + "sectPr"),
+        ]
+        staying = set(wanted)
+        for element in [element for element in holder if element not in staying]:
+            holder.remove(element)
+        cursor = next(iter(holder), None)
+        for element in wanted:
+            if element is cursor:
+                cursor = element.getnext()
+            elif cursor is None:
+                holder.append(element)
+            else:
+                cursor.addprevious(element)
+
+    def _elements(self, node: Node) -> list[Element]:
+        # An editor's split copies a block's id, and only the first of the two is the original.
+        node_id = node.attrs.get("id", "")
+        first = node_id not in self._written
+        self._written.add(node_id)
+        original = self._originals.get(node_id) if first else None
+        if node.content is not None:
+            if original and self.is_unchanged(node):
+                return [original.element]
+            return [self._paragraph(node, original, node_id if first else "")]
+        same_shell = original is not None and (node.attrs, node.suggestions) == original[1:3]
+        if node.type == "wordBlock":
+            return [original.element] if original and same_shell else from_text(node.attrs.get("word", ""))
+        if node.type not in _TAGS and "word" not in node.attrs:
+            return [element for each in node.children for element in self._elements(each)]
+        element = original.element if original and same_shell else self._shell(node)
+        self._fill(content_of(element), node)
+        return [element]
+
+    def _shell(self, node: Node) -> Element:
+        element = parsed(node.attrs.get("word", ""), _TAGS.get(node.type, "sdt"))
+        if node.type == "tableRow" and (suggestions := to_write(node.suggestions)):
+            properties = element.find(W + "trPr")
+            if properties is None:
+                element.append(properties := new("trPr"))
+            for suggestion in suggestions:
+                later = properties.findall(W + "trPrChange")
+                if suggestion.kind == "insert":
+                    later += properties.findall(W + "del")
+                properties.insert(len(properties) - len(later), self._revisions.tracking(suggestion))
+        return element
+
+    def _paragraph(self, node: Node, original: Original | None, node_id: str) -> Element:
+        element = new("p")
+        if original:
+            element.attrib.update(original.element.attrib)
+        elif self._has_paragraph_ids and (para_id := paragraph_id(node_id)):
+            element.set(PARA_ID, para_id)
+        properties = properties_of(node.attrs, self._additions)
+        mark = parsed(node.attrs.get("wordMark", ""), "rPr")
+        mark[:0] = map(self._revisions.tracking, to_write(node.suggestions))
+        if len(mark):
+            properties.append(mark)
+        properties.extend(from_text(node.attrs.get("wordSection", "")))
+        changes = [
+            each for each in node.suggestions if each.kind == "format" and each.source != Source.WORD_KEPT
+        ]
+        if changes:
+            before = node.attrs
+            for suggestion in changes:
+                before = suggestion.reverted(before)
+            properties.append(change := self._revisions.change("pPrChange", changes[-1]))
+            change.append(properties_of(before, self._additions))
+        if len(properties):
+            element.append(properties)
+        self._inline.write(element, node.spans)
+        return element
+
+    def _box_contents(self, atom: Atom) -> list[Element]:
+        return [
+            element
+            for box in atom.attached
+            if box in self._boxes
+            for element in self._elements(self._boxes[box])
+        ]
