@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from typing import Any, Self
+from urllib.parse import unquote
 
 from pydantic_core import PydanticCustomError, core_schema
 
@@ -12,10 +13,6 @@ SCHEMA_FORMAT = "vfs-path"
 LONGEST_PATH_BYTES = 1024
 NAMESPACE_NAME = re.compile(r"[a-z][a-z0-9-]{0,62}")
 
-# Nothing here decodes a path, but something behind an adapter might, even twice. So `%2F` and `%252F` are
-# refused along with what they stand for.
-_SLASH = re.compile(r"[/\\]|%(25)*(2f|5c)", re.IGNORECASE)
-_DOTS = re.compile(r"(\.|%(25)*2e){1,2}", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
@@ -78,9 +75,19 @@ def check_segment(segment: str) -> None:
     """Refuse a name that cannot be one part of a path."""
     if not segment:
         raise Invalid("A part of the path is empty; name it, or remove the doubled or trailing slash.")
-    if _DOTS.fullmatch(segment):
+    if len(segment) > LONGEST_PATH_BYTES:
+        raise Invalid(f"A name is longer than {LONGEST_PATH_BYTES} bytes; use a shorter one.")
+    # No path is decoded here, but something behind an adapter might do it, even twice.
+    decoded = _fully_decoded(segment)
+    if decoded in (".", ".."):
         raise Invalid("A part of the path is `.` or `..`; give the full path instead.")
-    if _SLASH.search(segment):
+    if "/" in decoded or "\\" in decoded:
         raise Invalid("A name holds a slash, a backslash or an encoded slash; remove it.")
     if _CONTROL.search(segment):
         raise Invalid("A name holds a control character; remove it.")
+
+
+def _fully_decoded(text: str) -> str:
+    while (decoded := unquote(text)) != text:
+        text = decoded
+    return text
