@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Self
+from urllib.parse import quote
 
 from pydantic import FilePath, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
@@ -52,4 +53,4 @@ class ServiceSettings(TransportSettings):
     """Stop when standard input closes, which it does however the supervisor dies."""
 
     def database_url(self, service: str) -> str:
-        return f"sqlite:///{self.data / service}.sqlite"
+        return f"sqlite:///{quote(str(self.data / service))}.sqlite"
