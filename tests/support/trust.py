@@ -1,6 +1,7 @@
 """Keys, people and tokens, for testing a service with or without a gateway in front of it."""
 
 import pathlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from chambers_cli.local.keys import LocalKeys
@@ -53,9 +54,22 @@ class Trust:
         """A token under the key of "gateway", "runtime" or "identity"."""
         return Signer(self.keys.private(holder)).sign(claims, lifetime=lifetime).token
 
-    def ticket(self, op: Op, path: str, caller: Caller | None = None, *, lifetime: int | None = None):
+    def ticket(
+        self,
+        op: Op,
+        path: str,
+        caller: Caller | None = None,
+        *,
+        lifetime: int | None = None,
+        sources: Sequence[str] = (),
+    ):
         """The metadata of a call that the gateway has allowed."""
-        ticket = Ticket(caller=caller or Caller(person=ALICE), op=op, path=Path.parse(path))
+        ticket = Ticket(
+            caller=caller or Caller(person=ALICE),
+            op=op,
+            path=Path.parse(path),
+            sources=tuple(map(Path.parse, sources)),
+        )
         return bearing(self.sign("gateway", ticket, lifetime))
 
     def adapter_settings(self, data: pathlib.Path, listen: str = ANY_PORT) -> AdapterSettings:

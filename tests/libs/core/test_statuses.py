@@ -1,0 +1,91 @@
+"""Errors, there and back over loopback."""
+
+import asyncio
+import re
+
+import grpc
+import pytest
+from google.rpc import error_details_pb2, status_pb2
+
+from chambers_core import errors
+from chambers_core.channels import connect
+from chambers_core.serving import Api, listening
+from chambers_core.statuses import calling
+from tests.support.trust import free_address
+
+CODES = {
+    errors.Invalid: "INVALID_ARGUMENT",
+    errors.NotFound: "NOT_FOUND",
+    errors.Denied: "PERMISSION_DENIED",
+    errors.Unauthenticated: "UNAUTHENTICATED",
+    errors.Conflict: "ABORTED",
+    errors.TooLarge: "RESOURCE_EXHAUSTED",
+    errors.Unavailable: "UNAVAILABLE",
+    errors.Internal: "INTERNAL",
+}
+
+
+@pytest.fixture(params=["unary_unary", "unary_stream", "stream_unary"])
+async def provoke(request, trust, tmp_path):
+    """Calls a method of each shape, which raises the given error."""
+    shape, raising = request.param, []
+
+    async def answer(request, context):
+        raise raising.pop()
+
+    async def stream(request, context):
+        yield b"first"
+        raise raising.pop()
+
+    def add(_, server):
+        handler = getattr(grpc, f"{shape}_rpc_method_handler")(stream if shape == "unary_stream" else answer)
+        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler("T", {"Fail": handler})])
+
+    async def provoke(error):
+        raising.append(error)
+        rpc = getattr(channel, shape)("/T/Fail")
+        call = rpc() if shape == "stream_unary" else rpc(b"")
+        return [each async for each in call] if shape == "unary_stream" else await call
+
+    async with (
+        listening(trust.adapter_settings(tmp_path), Api("T", add, None)) as address,
+        connect(address) as channel,
+    ):
+        yield provoke
+
+
+async def test_every_error_has_its_code_and_arrives_as_itself(provoke):
+    assert set(CODES) == set(errors.ChambersError.__subclasses__())
+    for kind, code in CODES.items():
+        with pytest.raises(grpc.aio.AioRpcError) as failure:
+            await provoke(kind("Clause “7” is 100% gone."))
+        status = status_pb2.Status.FromString(failure.value.trailing_metadata()["grpc-status-details-bin"])
+        info = error_details_pb2.ErrorInfo.FromString(status.details[0].value)
+        assert (failure.value.code().name, info.domain) == (code, "chambers")
+
+        with pytest.raises(kind, match=r"^Clause “7” is 100% gone\.$"), calling("the service"):
+            raise failure.value
+
+
+async def test_a_long_message_is_cut_and_keeps_its_code(provoke):
+    with pytest.raises(errors.Invalid, match=r"^契+$"), calling("the service"):
+        await provoke(errors.Invalid("契" * 20_000))
+
+
+async def test_a_fault_gives_an_id_for_the_log_and_none_of_its_text(provoke, caplog):
+    words = "privileged".upper()
+
+    with pytest.raises(errors.Internal) as fault, calling("the service"):
+        await provoke(KeyError(words))
+
+    assert f"Fault {re.search('[0-9a-f]{12}', fault.value.message)[0]}: KeyError" in caplog.text
+    assert words not in fault.value.message + caplog.text
+
+
+async def test_a_peer_that_is_down_or_silent_is_named():
+    async with connect(free_address()) as channel, asyncio.timeout(20):
+        rpc = channel.unary_unary("/T/Fail")
+        with pytest.raises(errors.Unavailable, match="Cannot reach the gateway"), calling("the gateway"):
+            await rpc(b"")
+        with pytest.raises(errors.Unavailable, match="from the gateway in time"), calling("the gateway"):
+            await rpc(b"", wait_for_ready=True, timeout=0.05)
