@@ -1,0 +1,1 @@
+"""Lawrence, the assistant on a matter."""

@@ -1,0 +1,1 @@
+"""The models that can answer a run: Claude, and a scripted one."""

@@ -1,0 +1,110 @@
+"""Claude, through the `anthropic` SDK. No other module imports the SDK."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any, cast
+
+import anthropic
+
+from chambers_core.errors import Unavailable
+from chambers_runtime.models.protocol import Json, ModelRequest
+from chambers_runtime.models.sse import EventDecoder
+
+# Room for thinking and a full batch of edits, and within the output limit of every current model.
+MAX_OUTPUT_TOKENS = 32_000
+
+# The SDK retries a failed request, but not one that fails after its stream has opened.
+STREAM_RETRY_SECONDS = (0.5, 2.0)
+PASSING_FAULTS = ("overloaded_error", "api_error")
+
+ADVICE = {
+    "authentication_error": "did not accept the API key; check ANTHROPIC_API_KEY",
+    "permission_error": "does not let this API key use the model; check the key's workspace",
+    "billing_error": "refused the request for a billing reason; check the account's credit",
+    "not_found_error": "does not know the model; check its name and ANTHROPIC_BASE_URL",
+    "invalid_request_error": "refused the request; check the account's credit, or ask for less at a time",
+    "request_too_large": "refused the request as too large; ask for less at a time",
+    "rate_limit_error": "is limiting this API key's rate; try again in a minute",
+    "overloaded_error": "is overloaded; try again in a minute",
+}
+
+
+class Anthropic:
+    """One pool of connections to the API, which every run shares."""
+
+    def __init__(self, api_key: str, base_url: str) -> None:
+        self._client = anthropic.AsyncAnthropic(
+            api_key=api_key,
+            base_url=base_url,
+            http_client=anthropic.DefaultAioHttpClient(),
+            open_telemetry=False,
+        )
+
+    def model(self, name: str) -> "Claude":
+        return Claude(self._client, name)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+@dataclass(frozen=True)
+class Claude:
+    client: anthropic.AsyncAnthropic
+    name: str
+
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[Sequence[Json], None]:
+        pauses = iter(STREAM_RETRY_SECONDS)
+        has_spoken = False
+        while True:
+            fault = None
+            async with aclosing(self._request(request)) as batches:
+                async for events in batches:
+                    has_spoken = has_spoken or any(event["type"] == "content_block_start" for event in events)
+                    yield events
+                    # An error is the last thing that a stream sends.
+                    if events[-1]["type"] == "error":
+                        fault = events[-1]["error"]["type"]
+                        break
+                else:
+                    return
+            # What the client has been shown cannot be taken back, so only a silent attempt is made again.
+            pause = next(pauses, None)
+            if has_spoken or fault not in PASSING_FAULTS or pause is None:
+                raise _failure(fault)
+            await asyncio.sleep(pause)
+
+    async def _request(self, request: ModelRequest) -> AsyncGenerator[list[Json], None]:
+        decoder = EventDecoder()
+        try:
+            async with self.client.messages.with_streaming_response.create(
+                model=self.name.removeprefix("anthropic/").replace(".", "-"),
+                max_tokens=MAX_OUTPUT_TOKENS,
+                stream=True,
+                # Two cache breakpoints: one that an agent's runs share, and one at the end of the history.
+                system=[{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}],
+                cache_control={"type": "ephemeral"},
+                tools=cast(Any, request.tools) or anthropic.omit,
+                messages=cast(Any, request.messages),
+            ) as response:
+                async for received in response.http_response.aiter_bytes():
+                    if events := decoder.decode(received):
+                        yield events
+        # The API's own wording may quote the request, so neither it nor the exception is passed on.
+        except anthropic.APIStatusError as error:
+            raise _failure(error.type, error.error_code or f"HTTP {error.status_code}") from None
+        except anthropic.APIConnectionError:
+            raise Unavailable(
+                f"The connection to the model at {self.client.base_url.host} failed; "
+                "check the network and ANTHROPIC_BASE_URL, then try again."
+            ) from None
+        except ValueError:
+            raise Unavailable(
+                "The model's reply was not a Messages API stream; check ANTHROPIC_BASE_URL."
+            ) from None
+
+
+def _failure(error_type: str | None, code: str = "in mid-reply") -> Unavailable:
+    advice = ADVICE.get(error_type or "", "failed; try again in a minute")
+    return Unavailable(f"The Anthropic API {advice} ({code}).")

@@ -1,0 +1,90 @@
+"""A model that follows a script, for authors' tests and for the demo.
+
+Only the model is replaced: a script's calls go through the loop and the gateway like any others.
+"""
+
+import asyncio
+import json
+import re
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from chambers_runtime.models.protocol import Json, ModelRequest
+
+NOTICE = "(This is a scripted model, not an AI.)"
+
+
+class Call:
+    """A tool call: `Call("read", path="documents://m1/d1")`."""
+
+    def __init__(self, tool: str, /, **arguments: Any) -> None:
+        self.tool = tool
+        self.arguments = arguments
+
+
+class Step:
+    """One reply: what to say, then the calls to make. A step without calls ends the run."""
+
+    def __init__(self, text: str, *calls: Call) -> None:
+        self.text = text
+        self.calls = calls
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a call gave the model."""
+
+    text: str
+    failed: bool
+
+
+Steps = Generator[Step, list[Result], None]
+Script = Callable[[str], Steps]
+"""Takes the person's message and yields steps. Each `yield` evaluates to the results of that step's calls."""
+
+
+@dataclass(frozen=True)
+class ScriptedModel:
+    script: Script
+    name = "scripted"
+
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[Sequence[Json], None]:
+        step = self._next_step(request.messages)
+        texts = [NOTICE, step.text] if len(request.messages) == 1 else [step.text]
+        blocks = [_text_block(text) for text in texts if text]
+        blocks += [
+            _call_block(f"call_{len(request.messages)}_{n}", call) for n, call in enumerate(step.calls)
+        ]
+        for index, block in enumerate(blocks):
+            for event in (*block, {"type": "content_block_stop"}):
+                yield [{**event, "index": index}]
+                # Gives way as a network read would, so that the run streams and can be cancelled.
+                await asyncio.sleep(0)
+        stop_reason = "tool_use" if step.calls else "end_turn"
+        yield [{"type": "message_delta", "delta": {"stop_reason": stop_reason}}, {"type": "message_stop"}]
+
+    def _next_step(self, messages: Sequence[Json]) -> Step:
+        """Replays the script over the history, so that the model, like a real one, keeps no state."""
+        opening, *answers = (message["content"] for message in messages if message["role"] == "user")
+        steps = self.script(opening[-1]["text"])
+        try:
+            step = next(steps)
+            for answer in answers:
+                step = steps.send([Result(block["content"], block["is_error"]) for block in answer])
+        except StopIteration:
+            return Step("")
+        return step
+
+
+def _text_block(text: str) -> Iterator[Json]:
+    yield {"type": "content_block_start", "content_block": {"type": "text", "text": ""}}
+    for word in re.findall(r"\s*\S+|\s+", text):
+        yield {"type": "content_block_delta", "delta": {"type": "text_delta", "text": word}}
+
+
+def _call_block(call_id: str, call: Call) -> Iterator[Json]:
+    block = {"type": "tool_use", "id": call_id, "name": call.tool, "input": {}}
+    yield {"type": "content_block_start", "content_block": block}
+    delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
+    yield {"type": "content_block_delta", "delta": delta}

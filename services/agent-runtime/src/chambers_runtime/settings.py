@@ -1,0 +1,31 @@
+"""The runtime's settings."""
+
+from pathlib import Path
+
+from pydantic import DirectoryPath, Field, ImportString, SecretStr
+from pydantic_settings import SettingsConfigDict
+
+from chambers_core.people import Issuer
+from chambers_core.settings import ServiceSettings
+from chambers_runtime.models.protocol import ModelName
+from chambers_runtime.models.scripted import Script
+
+
+class RuntimeSettings(ServiceSettings):
+    model_config = SettingsConfigDict(validate_by_name=True)
+
+    gateway: str
+    """The gateway's `host:port`."""
+    runtime_key: Path
+    """Shows the gateway that this is the runtime. It opens grants, and reaches no data."""
+    issuers: list[Issuer]
+    agents: DirectoryPath | None = None
+    """A folder of the firm's own agents, served beside those that ship."""
+    model: ModelName = "anthropic/claude-sonnet-4.6"
+    """For agents that name none."""
+    script: ImportString[Script] | None = None
+    """As `module:function`. The scripted model then answers every run, and no API is called."""
+
+    # These two keep the names that the SDK gave them.
+    anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
+    anthropic_base_url: str = Field("https://api.anthropic.com", validation_alias="ANTHROPIC_BASE_URL")
