@@ -1,0 +1,80 @@
+from contextlib import AsyncExitStack
+
+import pytest
+
+from chambers_vfs.kit import Call, Page, Write, serve
+from chambers_vfs.paths import Path
+from tests.support.gateway import running_gateway
+from tests.support.memos import Addition, MemoOptions, Memos
+from tests.support.messages_api import MessagesApi
+from tests.support.runtime import running_runtime
+
+
+class HeldMemos(Memos):
+    """Reads and edits wait for `before_each`, with which a test holds them up."""
+
+    async def before_each(self) -> None:
+        pass
+
+    async def read(self, call: Call, options: MemoOptions, page_token: str) -> Page:
+        await self.before_each()
+        return await super().read(call, options, page_token)
+
+    async def edit(self, call: Write, body: Addition) -> dict[str, int]:
+        await self.before_each()
+        return await super().edit(call, body)
+
+
+@pytest.fixture
+def api():
+    with MessagesApi() as api:
+        yield api
+
+
+@pytest.fixture
+def memos():
+    return HeldMemos()
+
+
+@pytest.fixture
+async def gateway(trust, tmp_path, memos):
+    async with (
+        serve(trust.adapter_settings(tmp_path), [memos]) as address,
+        running_gateway(trust, tmp_path, {address: ["memos"]}) as gateway,
+    ):
+        yield gateway
+
+
+@pytest.fixture
+async def matter(gateway, memos):
+    """One of Alice's, with a memo called `advice`."""
+    matter = await gateway.open_matter()
+    memos.memos[Path("memos", matter, ("advice",))] = b"Settle."
+    return matter
+
+
+@pytest.fixture
+def advice(matter):
+    return f"memos://{matter}/advice"
+
+
+@pytest.fixture
+async def start_runtime(trust, tmp_path, gateway, api):
+    """Starts a runtime with further settings, and an agent for each `define_agent` argument list."""
+
+    async def start(*definitions: str, **settings):
+        for index, arguments in enumerate(definitions):
+            folder = settings.setdefault("agents", tmp_path / "agents") / f"agent{index}"
+            folder.mkdir(parents=True)
+            source = f"from chambers_runtime import *\nagent = define_agent(prompt='Help.', {arguments})"
+            (folder / "agent.py").write_text(source)
+        runtime = running_runtime(trust, tmp_path, settings.pop("gateway", gateway.address), api, **settings)
+        return await stack.enter_async_context(runtime)
+
+    async with AsyncExitStack() as stack:
+        yield start
+
+
+@pytest.fixture
+async def runtime(start_runtime):
+    return await start_runtime()

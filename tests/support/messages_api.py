@@ -1,0 +1,188 @@
+"""A stand-in for Anthropic's Messages API on loopback. A test's policy decides each reply."""
+
+import json
+import re
+import select
+import threading
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.messages_rules import blocks, faults, signature
+
+API_KEY = "stand-in-key"
+MODEL = re.compile(r"claude-[a-z0-9-]+")
+OVERLOADED = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
+HANG = "hang"
+"""In place of an event: send nothing more until the client hangs up."""
+DROP = "drop"
+"""In place of an event: close the connection in the middle of the body."""
+
+Block = tuple[dict, list[dict]]
+"""A content block as it starts, and its deltas."""
+
+
+def text(*pieces: str) -> Block:
+    return {"type": "text", "text": ""}, [{"type": "text_delta", "text": piece} for piece in pieces]
+
+
+def thinking(*pieces: str) -> Block:
+    deltas = [{"type": "thinking_delta", "thinking": piece} for piece in pieces]
+    deltas.append({"type": "signature_delta", "signature": signature("".join(pieces))})
+    return {"type": "thinking", "thinking": "", "signature": ""}, deltas
+
+
+def call(tool: str, /, **arguments: object) -> Block:
+    return raw_call(tool, json.dumps(arguments))
+
+
+def raw_call(tool: str, arguments: str) -> Block:
+    start = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": tool, "input": {}}
+    pieces = ["", *(arguments[at : at + 24] for at in range(0, len(arguments), 24))]
+    return start, [{"type": "input_json_delta", "partial_json": piece} for piece in pieces]
+
+
+def reply(*content: Block, stop_reason: str | None = None) -> list[dict]:
+    """The events of a whole reply. Slice the list to break it off."""
+    usage = {"input_tokens": 100, "cache_read_input_tokens": 40, "output_tokens": 1}
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "content": [], "usage": usage}
+    events = [{"type": "message_start", "message": message}, {"type": "ping"}]
+    for index, (start, deltas) in enumerate(content):
+        events.append({"type": "content_block_start", "index": index, "content_block": start})
+        events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+        events.append({"type": "content_block_stop", "index": index})
+    has_calls = any(start["type"] == "tool_use" for start, _ in content)
+    delta = {"stop_reason": stop_reason or ("tool_use" if has_calls else "end_turn")}
+    events.append({"type": "message_delta", "delta": delta, "usage": {"output_tokens": 10}})
+    return [*events, {"type": "message_stop"}]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    status: int
+    type: str
+    message: str = "Refused."
+
+
+@dataclass(frozen=True)
+class Request:
+    body: dict
+
+    @property
+    def step(self) -> int:
+        """How many replies came before this one."""
+        return sum(message["role"] == "assistant" for message in self.body["messages"])
+
+    @property
+    def opening(self) -> str:
+        return "\n".join(block["text"] for block in blocks(self.body["messages"][0]["content"]))
+
+    @property
+    def results(self) -> list[dict]:
+        """The tool results that this request brings."""
+        latest = blocks(self.body["messages"][-1]["content"])
+        return [block for block in latest if block["type"] == "tool_result"]
+
+    @property
+    def tools(self) -> dict[str, dict]:
+        return {tool["name"]: tool for tool in self.body.get("tools", [])}
+
+
+Answer = Iterable[dict | str] | Refusal
+Policy = Callable[[Request], Answer]
+
+
+class MessagesApi(ThreadingHTTPServer):
+    """Serves from its own threads during a `with` block, so any process or event loop can call it."""
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.policy: Policy = lambda request: reply(text("Hello."))
+        self.requests: list[Request] = []
+        self.hung_up = threading.Event()
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.server_port}"
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"ANTHROPIC_API_KEY": API_KEY, "ANTHROPIC_BASE_URL": self.url}
+
+    def answer_with(self, *answers: Answer) -> None:
+        """Gives these answers, one to each request in turn."""
+        remaining = iter(answers)
+        self.policy = lambda request: next(remaining)
+
+    def __enter__(self) -> "MessagesApi":
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: MessagesApi
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self) -> None:
+        request = Request(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+        answer = next(self._refusals(request.body), None)
+        if answer is None:
+            self.server.requests.append(request)
+            answer = self.server.policy(request)
+        try:
+            if isinstance(answer, Refusal):
+                self._refuse(answer)
+            else:
+                self._stream(answer)
+        except ConnectionError:
+            self.server.hung_up.set()
+            self.close_connection = True
+
+    def _refusals(self, body: dict) -> Iterator[Refusal]:
+        if self.path != "/v1/messages":
+            yield Refusal(404, "not_found_error")
+        if self.headers["x-api-key"] != API_KEY and self.headers["authorization"] != f"Bearer {API_KEY}":
+            yield Refusal(401, "authentication_error", "invalid API key")
+        if not self.headers["anthropic-version"]:
+            yield Refusal(400, "invalid_request_error", "anthropic-version: header is required")
+        for fault in faults(body):
+            yield Refusal(400, "invalid_request_error", fault)
+        if not MODEL.fullmatch(body["model"]):
+            yield Refusal(404, "not_found_error", f"model: {body['model']}")
+        if not body.get("stream"):
+            yield Refusal(400, "invalid_request_error", "This stand-in only streams.")
+
+    def _refuse(self, refusal: Refusal) -> None:
+        body = json.dumps({"type": "error", "error": {"type": refusal.type, "message": refusal.message}})
+        self.send_response(refusal.status)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(body)))
+        self.send_header("retry-after-ms", "1")
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def _stream(self, events: Iterable[dict | str]) -> None:
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.send_header("transfer-encoding", "chunked")
+        self.end_headers()
+        for event in events:
+            if event == HANG:
+                if select.select([self.connection], [], [], 60)[0]:
+                    raise ConnectionResetError
+            elif event == DROP:
+                self.close_connection = True
+                return
+            else:
+                data = f"event: {event['type']}\ndata: {json.dumps(event, ensure_ascii=False)}\n\n".encode()
+                self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+        self.wfile.write(b"0\r\n\r\n")
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Keeps a line per request out of the tests' output."""

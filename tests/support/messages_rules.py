@@ -1,0 +1,121 @@
+"""The requests that the Messages API refuses, written without reference to the runtime's code."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+
+from jsonschema import Draft202012Validator, SchemaError
+
+NAME = re.compile(r"[a-zA-Z0-9_-]{1,128}")
+PROPERTY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
+MAX_CACHE_BREAKPOINTS = 4
+FIELDS = {
+    *("model", "max_tokens", "messages", "system", "tools", "tool_choice", "stream", "thinking"),
+    *("cache_control", "container", "diagnostics", "inference_geo", "metadata", "output_config"),
+    *("service_tier", "speed", "stop_sequences"),
+}
+
+
+def signature(thinking: str) -> str:
+    return hashlib.sha256(thinking.encode()).hexdigest()
+
+
+def blocks(content: str | list[dict]) -> list[dict]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def faults(body: dict) -> Iterator[str]:
+    """Each reason for which the API would answer 400."""
+    for name in ("model", "max_tokens", "messages"):
+        if not body.get(name):
+            yield f"{name}: Field required"
+            return
+    for name in body.keys() - FIELDS:
+        yield f"{name}: Extra inputs are not permitted"
+    tools, system = body.get("tools", []), blocks(body.get("system", []))
+    content = [block for message in body["messages"] for block in blocks(message["content"])]
+    yield from _tool_faults(tools)
+    yield from _turn_faults(body["messages"])
+    for block in system + content:
+        yield from _block_faults(block)
+    ids = [block["id"] for block in content if block["type"] == "tool_use"]
+    if len(ids) != len(set(ids)):
+        yield "tool_use ids must be unique"
+    if (
+        sum(bool(part.get("cache_control")) for part in [body, *tools, *system, *content])
+        > MAX_CACHE_BREAKPOINTS
+    ):
+        yield "A maximum of 4 blocks with cache_control may be provided"
+
+
+def _tool_faults(tools: list[dict]) -> Iterator[str]:
+    if len({tool["name"] for tool in tools}) != len(tools):
+        yield "tools: Tool names must be unique"
+    for tool in tools:
+        schema = tool["input_schema"]
+        if not NAME.fullmatch(tool["name"]):
+            yield "tools: name should match pattern"
+        if schema.get("type") != "object":
+            yield "input_schema.type: Input should be 'object'"
+        if schema.keys() & {"oneOf", "anyOf", "allOf"}:
+            yield "input_schema does not support oneOf, allOf, or anyOf at the top level"
+        if not all(PROPERTY.fullmatch(key) for key in schema.get("properties", {})):
+            yield "input_schema: Property keys should match pattern"
+        try:
+            Draft202012Validator.check_schema(schema)
+        except SchemaError:
+            yield "input_schema: JSON schema is invalid. It must match JSON Schema draft 2020-12"
+        for reference in _references(schema):
+            if not _resolves(reference, schema):
+                yield f"input_schema: reference {reference} does not resolve"
+
+
+def _references(node: object) -> Iterator[str]:
+    if isinstance(node, dict):
+        if isinstance(node.get("$ref"), str):
+            yield node["$ref"]
+        node = list(node.values())
+    if isinstance(node, list):
+        for child in node:
+            yield from _references(child)
+
+
+def _resolves(reference: str, schema: dict) -> bool:
+    root, *steps = reference.split("/")
+    node = schema
+    try:
+        for step in steps:
+            node = node[int(step) if isinstance(node, list) else step]
+    except (LookupError, ValueError):
+        return False
+    return root == "#"
+
+
+def _turn_faults(messages: list[dict]) -> Iterator[str]:
+    if messages[-1]["role"] != "user":
+        yield "The conversation must end with a user message"
+    unanswered: list[str] = []
+    for message in messages:
+        content = blocks(message["content"])
+        if not content:
+            yield "messages: all messages must have non-empty content"
+        answered = [block["tool_use_id"] for block in content if block["type"] == "tool_result"]
+        if set(answered) - set(unanswered) or len(answered) != len(set(answered)):
+            yield "unexpected tool_use_id found in tool_result blocks"
+        if set(unanswered) - {block.get("tool_use_id") for block in content[: len(unanswered)]}:
+            yield "tool_use ids were found without tool_result blocks immediately after"
+        unanswered = [block["id"] for block in content if block["type"] == "tool_use"]
+
+
+def _block_faults(block: dict) -> Iterator[str]:
+    match block["type"]:
+        case "text" if not block["text"].strip():
+            yield "text content blocks must contain non-whitespace text"
+        case "thinking" if block.get("signature") != signature(block["thinking"]):
+            yield "Invalid signature in thinking block"
+        case "tool_use" if not isinstance(block["input"], dict):
+            yield "tool_use.input: Input should be a valid dictionary"
+        case "tool_use" if not NAME.fullmatch(block["id"]):
+            yield "tool_use.id: String should match pattern"
+        case "tool_result" if block.get("is_error") and not block.get("content"):
+            yield "tool_result: content cannot be empty if is_error is true"

@@ -1,0 +1,81 @@
+"""The real runtime in this process, and a client that keeps all that a run sends."""
+
+import pathlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from chambers.agent.v1 import agent_pb2 as pb
+from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
+from chambers_core.channels import bearing, connect
+from chambers_core.people import Person
+from chambers_core.statuses import calling
+from chambers_runtime import app
+from chambers_runtime.settings import RuntimeSettings
+from tests.support.messages_api import API_KEY, MessagesApi
+from tests.support.trust import ALICE, ANY_PORT, Trust
+
+
+@dataclass(frozen=True)
+class Events:
+    all: list[pb.StreamResponse]
+
+    @property
+    def kinds(self) -> list[str]:
+        return [event.WhichOneof("chunk") for event in self.all]
+
+    def of(self, kind: str) -> list:
+        return [getattr(event, kind) for event in self.all if event.HasField(kind)]
+
+    @property
+    def text(self) -> str:
+        return "".join(each.delta for each in self.of("text_delta"))
+
+    @property
+    def ending(self) -> str:
+        reason = self.all[-1].finish.finish_reason
+        return pb.FinishReason.Name(reason).removeprefix("FINISH_REASON_").lower()
+
+    @property
+    def error(self) -> str:
+        [error] = self.of("error")
+        return error.error_text
+
+
+@dataclass(frozen=True)
+class Runtime:
+    address: str
+    stub: AgentServiceStub
+    trust: Trust
+
+    def metadata(self, who: Person = ALICE):
+        return bearing(self.trust.token(who))
+
+    def stream(self, scope_ref: str, message: str = "Advise.", agent: str = "lawrence", who: Person = ALICE):
+        turn = pb.Turn(agent=agent, message=message, scope_ref=scope_ref)
+        return self.stub.Stream(pb.StreamRequest(turn=turn), metadata=self.metadata(who))
+
+    async def turn(self, scope_ref: str, *arguments, **options) -> Events:
+        with calling("the runtime"):
+            return Events([event async for event in self.stream(scope_ref, *arguments, **options)])
+
+    async def cancel(self, run_id: str, who: Person = ALICE) -> None:
+        with calling("the runtime"):
+            await self.stub.Cancel(pb.CancelRequest(run_id=run_id), metadata=self.metadata(who))
+
+
+@asynccontextmanager
+async def running_runtime(
+    trust: Trust, data: pathlib.Path, gateway: str, api: MessagesApi, **settings: object
+) -> AsyncIterator[Runtime]:
+    usual = {
+        "listen": ANY_PORT,
+        "data": data,
+        "gateway": gateway,
+        "runtime_key": trust.keys.private("runtime"),
+        "issuers": [trust.keys.issuer],
+        "anthropic_api_key": API_KEY,
+        "anthropic_base_url": api.url,
+    }
+    async with app.start(RuntimeSettings(**usual | settings)) as address, connect(address) as channel:
+        yield Runtime(address, AgentServiceStub(channel), trust)
