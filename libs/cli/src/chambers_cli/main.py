@@ -11,6 +11,7 @@ from typing import NoReturn
 import typer
 
 from chambers_cli import serve, token
+from chambers_cli.turn import demo, redline
 from chambers_core.errors import ChambersError, Invalid, TooLarge
 
 REFUSED = 1
@@ -22,6 +23,8 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.command()(demo.demo)
+app.command()(redline.redline)
 app.command()(serve.serve)
 app.command()(token.token)
 

@@ -1,0 +1,78 @@
+"""One turn in a throw-away matter: start the services, upload the file, run Lawrence, download the result."""
+
+import asyncio
+import signal
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from chambers.agent.v1 import agent_pb2 as pb
+from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
+from chambers_cli.local.services import Service
+from chambers_cli.local.supervisor import LocalServices, local_services
+from chambers_cli.turn.outcome import Outcome
+from chambers_cli.turn.report import Report
+from chambers_core.channels import bearing, connect
+from chambers_core.statuses import calling
+from chambers_runtime.summary import RunSummary
+from chambers_vfs.client import Vfs
+
+_FIRM = "local"
+
+
+@dataclass(frozen=True)
+class Assignment:
+    matter: Mapping[str, Any]
+    file_name: str
+    word_file: bytes
+    instruction: str
+
+
+def carry_out(assignment: Assignment, report: Report, *, script: str = "") -> Outcome:
+    """`script` names one for the scripted model to follow, in place of Claude."""
+    with ExitStack() as stack:
+        # The folder holds a client's document, so it must go even when we are told to stop.
+        stack.callback(
+            signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
+        )
+        data = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="chambers-")))
+        with report.waiting("Starting the services"):
+            local = stack.enter_context(local_services(data, environment={"CHAMBERS_SCRIPT": script}))
+        return asyncio.run(_in_new_matter(assignment, local, report))
+
+
+async def _in_new_matter(assignment: Assignment, local: LocalServices, report: Report) -> Outcome:
+    token = local.keys.person_token("owner", _FIRM, name="the document’s owner").token
+    async with connect(local.addresses[Service.GATEWAY]) as gateway:
+        vfs = Vfs(gateway, token)
+        with report.waiting("Opening the document"):
+            matter = (await vfs.create(f"matters://{_FIRM}", assignment.matter)).id
+            path = (
+                await vfs.upload(f"documents://{matter}", assignment.file_name, assignment.word_file)
+            ).path
+            version = (await vfs.stat(path)).version
+
+        # Bytes that are not UTF-8 reach us from the shell as lone surrogates, which protobuf refuses.
+        instruction = assignment.instruction.encode(errors="replace").decode()
+        report.transcript.ask(instruction)
+        turn = pb.Turn(agent="lawrence", scope_ref=matter, message=f"{instruction}\n\nThe document is {path}")
+        run = await _run(turn, local.addresses[Service.RUNTIME], token, report)
+
+        changed = (await vfs.stat(path)).version != version
+        if not changed and run.finish.finish_reason != pb.FINISH_REASON_DONE:
+            return Outcome(run, changed, None)
+        return Outcome(run, changed, (await vfs.download(path)).content)
+
+
+async def _run(turn: pb.Turn, address: str, token: str, report: Report) -> pb.RunResponse:
+    summary = RunSummary()
+    async with connect(address) as runtime:
+        with calling("the runtime"):
+            stream = AgentServiceStub(runtime).Stream(pb.StreamRequest(turn=turn), metadata=bearing(token))
+            async for event in stream:
+                summary.take(event)
+                report.transcript.show(event)
+    return summary.response()

@@ -1,0 +1,45 @@
+"""`chambers redline`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chambers_cli.options import JsonOption
+from chambers_cli.turn.api_key import has_api_key
+from chambers_core.errors import Invalid
+
+MATTER = {"title": "Redline of one document", "market": "unspecified", "jurisdiction": "unspecified"}
+
+
+def redline(
+    file: Annotated[Path, typer.Argument(help="A Word file. It is left as it is.")],
+    instruction: Annotated[str, typer.Argument(help="What to change, and for whom you act.")],
+    out: Annotated[Path, typer.Option("--out", "-o", help="Where to write the redline.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Have Lawrence mark up your own Word file with tracked changes. Needs ANTHROPIC_API_KEY."""
+    from chambers_cli.files import read_input, refuse_overwriting_input, write_output
+    from chambers_cli.turn.assignment import Assignment, carry_out
+    from chambers_cli.turn.report import Report
+    from chambers_word.package import Package
+
+    # Whatever can be found wrong now is, before the services start and the model is paid.
+    word_file = read_input(file)
+    Package.open(word_file)
+    refuse_overwriting_input(file, out)
+    if out.is_dir() or not out.parent.is_dir() or not os.access(out.parent, os.W_OK):
+        raise Invalid(f"Cannot write {out}; give -o a file in a folder that exists and is writable.")
+    if not instruction.strip():
+        raise Invalid("The instruction is blank; say what Lawrence is to change.")
+    if not has_api_key():
+        raise Invalid(
+            "Redlining needs a model; set ANTHROPIC_API_KEY, or try `chambers demo`, which needs none."
+        )
+
+    report = Report(as_json=as_json)
+    outcome = carry_out(Assignment(MATTER, file.name, word_file, instruction), report)
+    if outcome.redline is not None:
+        write_output(out, outcome.redline)
+    report.conclude(outcome, {"redline": out})

@@ -1,0 +1,63 @@
+"""A run's events, printed as they arrive."""
+
+import json
+import re
+from collections import Counter
+
+from rich.console import Console
+
+from chambers.agent.v1 import agent_pb2 as pb
+
+# A model repeats what it reads, and a document must not be able to send escape codes to the terminal.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Transcript:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._tools: dict[str, str] = {}
+        self._line_is_open = False
+
+    def ask(self, instruction: str) -> None:
+        self._line("You", "bold")
+        self._console.print(f"{instruction}\n")
+
+    def show(self, event: pb.StreamResponse) -> None:
+        match event.WhichOneof("chunk"):
+            case "start":
+                self._line(f"{event.start.agent_name} ({event.start.model})", "bold")
+            case "text_delta":
+                self._write(event.text_delta.delta)
+            case "text_end":
+                self._end_line()
+            case "tool_input_start":
+                # At once, since a long batch of edits takes a model a minute to write.
+                start = event.tool_input_start
+                self._tools[start.tool_call_id] = start.tool_name
+                self._line(f"  > {start.tool_name}", "dim")
+            case "tool_output_available":
+                output = event.tool_output_available
+                if self._tools[output.tool_call_id] == "edit" and (tally := _tally(output.output)):
+                    self._line(f"    {tally}", "dim")
+            case "tool_input_error":
+                self._line(f"    {event.tool_input_error.error_text}", "yellow")
+            case "tool_output_error":
+                self._line(f"    {event.tool_output_error.error_text}", "yellow")
+
+    def _line(self, text: str, style: str | None = None) -> None:
+        self._end_line()
+        self._write(f"{text}\n", style)
+
+    def _end_line(self) -> None:
+        if self._line_is_open:
+            self._write("\n")
+
+    def _write(self, text: str, style: str | None = None) -> None:
+        self._console.out(_CONTROL.sub("", text), style=style, end="", highlight=False)
+        self._line_is_open = not text.endswith("\n")
+
+
+def _tally(edit_result: str) -> str:
+    """Such as "4 applied, 1 not found"."""
+    statuses = Counter(result["status"] for result in json.loads(edit_result).get("results", ()))
+    return ", ".join(f"{count} {status.replace('_', ' ')}" for status, count in statuses.items())
