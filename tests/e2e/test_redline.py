@@ -1,0 +1,149 @@
+"""`chambers redline`. Starting the services is most of its time, so most tests here share one set of them."""
+
+import json
+import signal
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import pytest
+
+from chambers_cli.local.supervisor import local_services
+from chambers_cli.main import main
+from chambers_cli.sample import agreement
+from chambers_cli.turn import assignment
+from tests.e2e.redlining import NEW_CLAUSE, NEW_SENTENCE, NEW_WORD, assert_sound, mark_up
+from tests.support.corpus import corpus_files
+from tests.support.messages_api import HANG, MessagesApi, Refusal, reply, text
+from tests.support.word_checks import outline, paragraph_texts
+from tests.support.word_files import unzipped
+
+ARGUMENTS = ("draft.docx", "Protect the customer.", "-o", "out.docx")
+EARLIER = b"An earlier redline."
+
+
+@pytest.fixture(scope="module")
+def api():
+    with MessagesApi() as api:
+        yield api
+
+
+@pytest.fixture(scope="module")
+def services(api, tmp_path_factory):
+    with local_services(tmp_path_factory.mktemp("data"), environment=api.environment) as services:
+        yield services
+
+
+@pytest.fixture(autouse=True)
+def draft(tmp_path, api):
+    api.requests.clear()
+    api.policy = mark_up
+    (tmp_path / "draft.docx").write_bytes(agreement())
+    return tmp_path / "draft.docx"
+
+
+@pytest.fixture
+def out(tmp_path):
+    (tmp_path / "out.docx").write_bytes(EARLIER)
+    return tmp_path / "out.docx"
+
+
+@pytest.fixture
+def redline(api, services, tmp_path, monkeypatch, capsys):
+    """Runs the command in this process, on the shared services, and gives its exit code and output."""
+    monkeypatch.setattr(assignment, "local_services", lambda *_, **__: nullcontext(services))
+    monkeypatch.chdir(tmp_path)
+    for name, value in api.environment.items():
+        monkeypatch.setenv(name, value)
+
+    def redline(*arguments: str | Path):
+        monkeypatch.setattr(sys, "argv", ["chambers", "redline", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code, *capsys.readouterr()
+
+    return redline
+
+
+def test_the_command_starts_its_own_services_and_leaves_nothing_behind(terminal, api, draft, out):
+    done = terminal.run("redline", *ARGUMENTS)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Reading the draft." in done.stdout
+    assert NEW_WORD in done.stdout
+    assert "Protect the customer." in api.requests[0].opening
+    assert_sound(draft.read_bytes(), out.read_bytes())
+    assert list(terminal.temporary.iterdir()) == []
+
+
+def test_stopping_the_command_ends_the_models_request_and_leaves_nothing_behind(terminal, api, out):
+    api.answer_with([*reply(text("Well\n"))[:4], HANG])
+    with terminal.start("redline", *ARGUMENTS) as process:
+        assert "Well\n" in iter(process.stdout.readline, "")
+        process.send_signal(signal.SIGTERM)
+        assert (process.communicate()[1].strip(), process.returncode) == ("", 130)
+    assert api.hung_up.wait(20)
+    assert (out.read_bytes(), list(terminal.temporary.iterdir())) == (EARLIER, [])
+
+
+@pytest.mark.parametrize("contract", corpus_files("contracts"))
+def test_a_real_contract_gets_tracked_changes_and_nothing_else(redline, api, contract, out):
+    code, _, errors = redline(contract, "Protect the customer.", "-o", out)
+    assert (code, errors) == (0, "")
+    results = json.loads(api.requests[-1].results[0]["content"])["results"]
+    assert [result["status"] for result in results] == ["applied"] * 5
+
+    original, marked = contract.read_bytes(), out.read_bytes()
+    assert_sound(original, marked)
+    accepted = paragraph_texts(marked, "accept")
+    assert NEW_CLAUSE in accepted
+    assert [sum(new in each for each in accepted) for new in (NEW_WORD, NEW_SENTENCE.strip())] == [1, 1]
+    assert b"Our fallback" not in b"".join(unzipped(marked).values())
+
+
+def test_a_failed_run_that_changed_nothing_writes_nothing(redline, api, out):
+    api.answer_with(Refusal(401, "authentication_error"))
+    code, printed, errors = redline(*ARGUMENTS, "--json")
+    answer = json.loads(printed)
+    assert (code, answer["finish_reason"], answer["redline"], out.read_bytes()) == (1, "error", None, EARLIER)
+    assert errors == "The Anthropic API did not accept the API key; check ANTHROPIC_API_KEY (HTTP 401).\n"
+
+
+def test_a_run_that_falls_short_keeps_its_changes_and_says_so(redline, api, draft, out):
+    cut_off = reply(text("I have"), stop_reason="max_tokens")
+    api.policy = lambda request: mark_up(request) if request.step < 2 else cut_off
+    code, _, errors = redline(*ARGUMENTS)
+    assert (code, "cut off" in errors) == (1, True)
+    assert_sound(draft.read_bytes(), out.read_bytes())
+
+
+def test_changes_that_the_model_only_claims_are_not_reported(redline, api, draft, out):
+    api.answer_with(reply(text("I have [bold]changed\x1b[2J it all.")))
+    code, printed, _ = redline(*ARGUMENTS)
+    assert code == 0
+    assert "I have [bold]changed[2J it all.\n\nLawrence proposed no changes." in printed
+    assert outline(out.read_bytes()) == outline(draft.read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "has_key", "words"),
+    [
+        (("scan.docx", "Mark it up.", "-o", "out.docx"), True, "a PDF, not a Word document"),
+        (("absent.docx", "Mark it up.", "-o", "out.docx"), True, "absent.docx"),
+        (("draft.docx", "Mark it up.", "-o", "draft.docx"), True, "input"),
+        (("draft.docx", "Mark it up.", "-o", "absent/out.docx"), True, "Cannot write absent/out.docx"),
+        (("draft.docx", " ", "-o", "out.docx"), True, "instruction is blank"),
+        (ARGUMENTS, False, "set ANTHROPIC_API_KEY"),
+    ],
+)
+def test_a_wrong_call_gets_one_sentence_and_changes_nothing(
+    redline, api, tmp_path, out, monkeypatch, arguments, has_key, words
+):
+    (tmp_path / "scan.docx").write_bytes(b"%PDF-1.7\n")
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    if not has_key:
+        monkeypatch.delenv("ANTHROPIC_API_KEY")
+    code, printed, errors = redline(*arguments)
+    [sentence] = errors.splitlines()
+    assert (code, printed, api.requests) == (2, "", [])
+    assert words in sentence
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
