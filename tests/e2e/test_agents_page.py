@@ -1,0 +1,42 @@
+"""Follows docs/agents.md to the letter."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import grpc
+
+from chambers.agent.v1.agent_pb2 import ListAgentsRequest
+from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
+from chambers_cli.local.keys import LocalKeys
+from chambers_cli.options import DEFAULT_DATA
+from chambers_core.channels import bearing
+
+PAGE = Path(__file__).resolve().parents[2] / "docs" / "agents.md"
+
+
+def examples(language: str) -> list[str]:
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGE.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def test_the_examples_do_what_the_page_says(terminal):
+    for source in examples("python"):
+        file = terminal.folder / source.splitlines()[0].removeprefix("# ")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(source)
+    serve, ask = examples("sh")
+    environment = terminal.environment(has_key=False)
+    options = {"shell": True, "cwd": terminal.folder, "text": True}
+
+    with subprocess.Popen(f"exec env {serve}", env=environment, stdout=subprocess.PIPE, **options) as server:
+        try:
+            [address] = re.findall(r"agent-runtime=(\S+)", server.stdout.readline())
+            printed = subprocess.check_output(ask, env=environment | {"RUNTIME": address}, **options)
+            token = LocalKeys.ensure(terminal.folder / DEFAULT_DATA).person_token("ada", "acme").token
+            with grpc.insecure_channel(address) as channel:
+                listed = AgentServiceStub(channel).ListAgents(ListAgentsRequest(), metadata=bearing(token))
+        finally:
+            server.terminate()
+
+    assert [printed] == examples("text")
+    assert {"caseload", "reviewer"} <= {agent.slug for agent in listed.agents if not agent.disabled_reason}
