@@ -12,18 +12,18 @@ from chambers_word.fragments import Element, new, parsed
 from chambers_word.names import W
 from chambers_word.numbering import Numbering
 from chambers_word.package import Draft, Package
-from chambers_word.styles import Styles
+from chambers_word.styles import BlockKind, Styles
 from chambers_word.tree import Attrs
 
 NO_LIST = 0
 """As a block's `listId`, switches off the numbering that its style supplies."""
 
 _NEW_LIST = re.compile(r"(bullet|ordered):([0-9]{1,9}):.*")
-_CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"
 
 
 class _BuiltIn(NamedTuple):
     name: str
+    kind: BlockKind
     paragraph: str
     run: str
     level: int | None = None
@@ -33,15 +33,19 @@ _BUILT_IN = {
     **{
         f"Heading{level}": _BuiltIn(
             f"heading {level}",
+            "heading",
             f'<w:keepNext/><w:spacing w:before="240" w:after="120"/><w:outlineLvl w:val="{level - 1}"/>',
             f'<w:b/><w:bCs/>{"<w:i/><w:iCs/>" * (level > 3)}<w:sz w:val="{size}"/><w:szCs w:val="{size}"/>',
             level,
         )
         for level, size in enumerate((28, 24, 22, 22, 22, 22), 1)
     },
-    "Quote": _BuiltIn("Quote", '<w:ind w:left="720" w:right="720"/>', "<w:i/><w:iCs/>"),
+    "Quote": _BuiltIn("Quote", "blockquote", '<w:ind w:left="720" w:right="720"/>', "<w:i/><w:iCs/>"),
     "HTMLPreformatted": _BuiltIn(
-        "HTML Preformatted", '<w:spacing w:after="0"/>', '<w:rFonts w:ascii="Consolas" w:hAnsi="Consolas"/>'
+        "HTML Preformatted",
+        "codeBlock",
+        '<w:spacing w:after="0"/>',
+        '<w:rFonts w:ascii="Consolas" w:hAnsi="Consolas"/>',
     ),
 }
 
@@ -95,6 +99,17 @@ class Definitions:
         )
         return default and (self.styles.id_of(_BUILT_IN[default].name) or default)
 
+    def paragraph_styles(self) -> list[str]:
+        return list(dict.fromkeys([*self.styles.of_type("paragraph"), *_BUILT_IN]))
+
+    def style_attrs(self, style_id: str | None) -> Attrs:
+        """The attributes that a block takes with this style."""
+        if style_id in _BUILT_IN and style_id not in self.styles:
+            kind, level = _BUILT_IN[style_id].kind, _BUILT_IN[style_id].level
+        else:
+            kind, level = self.styles.kind(style_id), self.styles.heading_level(style_id)
+        return {"styleId": style_id, "kind": None if kind == "paragraph" else kind, "level": level}
+
     def num_id(self, list_id: float | str) -> int:
         if not isinstance(list_id, str):
             return int(list_id)
@@ -123,28 +138,19 @@ class Additions(Definitions):
 
     def save(self, draft: Draft) -> None:
         if self._new_styles:
-            name, root = self._part(draft, "styles")
+            name, root = draft.part_of_kind(self._package.main, "styles")
             root.extend(self._style_definition(style_id) for style_id in sorted(self._new_styles))
             draft.write(name, draft.serialise(root))
         if self._new_lists:
-            name, root = self._part(draft, "numbering")
+            name, root = draft.part_of_kind(self._package.main, "numbering")
             for _, abstract, num in self._new_lists.values():
                 # The schema wants every abstract definition ahead of every list.
                 root.insert(len(root.findall(W + "numPicBullet") + root.findall(W + "abstractNum")), abstract)
                 root.insert(len(root) - len(root.findall(W + "numIdMacAtCleanup")), num)
             draft.write(name, draft.serialise(root))
 
-    def _part(self, draft: Draft, kind: str) -> tuple[str, Element]:
-        main = self._package.main
-        if not draft.related(main, kind):
-            name = f"word/{kind}.xml"
-            draft.remove_part(name)
-            draft.add_part(main, kind, name, _CONTENT_TYPE.format(kind), draft.serialise(new(kind)))
-        name = draft.related(main, kind)[0]
-        return name, draft.xml(name)
-
     def _style_definition(self, style_id: str) -> Element:
-        name, paragraph, run, _ = _BUILT_IN[style_id]
+        name, _, paragraph, run, _ = _BUILT_IN[style_id]
         style = parsed(
             f'<w:style w:type="paragraph" w:styleId="{style_id}"><w:name w:val="{name}"/><w:qFormat/>'
             f"<w:pPr>{paragraph}</w:pPr><w:rPr>{run}</w:rPr></w:style>",

@@ -90,7 +90,7 @@ class InlineWriter:
                 break
         if len(properties):
             run.append(properties)
-        run.extend(self._atom(span.atom) if span.atom else _text(span.text))
+        run.extend(self._atom(span.atom) if span.atom else text_elements(span.text))
         for element in run.iterchildren(*_DELETED) if deleted else ():
             element.tag = _DELETED[str(element.tag)]
 
@@ -135,7 +135,7 @@ def _field(code: str, suggestions: tuple[Suggestion, ...], result: list[_Item]) 
     return [begin, part(_spaced("instrText", code)), separate, *result, end]
 
 
-def _text(text: str) -> list[Element]:
+def text_elements(text: str) -> list[Element]:
     pieces = filter(None, re.split("([\t\n])", text))
     return [etree.Element(_SPECIAL[piece]) if piece in _SPECIAL else _spaced("t", piece) for piece in pieces]
 

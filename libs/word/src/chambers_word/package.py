@@ -13,10 +13,12 @@ from lxml import etree
 from chambers_core.errors import Invalid
 from chambers_word import part_xml
 from chambers_word.archive import DAMAGED, Entry, is_zip, read_entries, write_entries
+from chambers_word.fragments import new
 from chambers_word.names import R_NS
 from chambers_word.wrong_files import wrong_archive, wrong_file
 
 _CONTENT_TYPES = "[Content_Types].xml"
+_WORD_CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"
 _TYPES = "{http://schemas.openxmlformats.org/package/2006/content-types}"
 _RELS_NS = "http://schemas.openxmlformats.org/package/2006/relationships"
 _RELS = f"{{{_RELS_NS}}}"
@@ -50,6 +52,10 @@ class _Parts:
         if name not in self:
             raise Invalid(f"This file lacks its {name}: let Word repair it and save it again.")
         return self._entries[_key(name)].unpack()
+
+    def size(self, name: str) -> int:
+        """Unpacked, in bytes."""
+        return self._entries[_key(name)].size
 
     def xml(self, name: str) -> etree._Element:
         """A fresh parse of the part, in Transitional namespaces even if the file is Strict."""
@@ -113,6 +119,14 @@ class Package(_Parts):
             raise Invalid(DAMAGED)
         return cls(data, by_key)
 
+    @property
+    def extension(self) -> str:
+        """Word refuses a file whose name does not fit what is in it."""
+        content_type = self.content_type(self.main).lower()
+        return ("dot" if "template" in content_type else "doc") + (
+            "m" if "macroenabled" in content_type else "x"
+        )
+
     def draft(self) -> "Draft":
         return Draft(self)
 
@@ -149,6 +163,15 @@ class Draft(_Parts):
         self._declare(name, content_type)
         target = posixpath.relpath("/" + name, "/" + posixpath.dirname(source))
         return self._relate(source, kind, Target=quote(target, safe="/%"))
+
+    def part_of_kind(self, source: str, kind: str) -> tuple[str, etree._Element]:
+        """The name and root of the document's `styles`, `numbering` or `comments`, made if it has none."""
+        if not self.related(source, kind):
+            name = f"word/{kind}.xml"
+            self.remove_part(name)
+            self.add_part(source, kind, name, _WORD_CONTENT_TYPE.format(kind), self.serialise(new(kind)))
+        name = self.related(source, kind)[0]
+        return name, self.xml(name)
 
     def link(self, source: str, url: str) -> str:
         """The id by which `source` can refer to a hyperlink."""

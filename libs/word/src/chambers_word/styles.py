@@ -65,6 +65,9 @@ class Styles:
     def __contains__(self, style_id: str) -> bool:
         return style_id in self._styles
 
+    def of_type(self, style_type: str) -> list[str]:
+        return [style.id for style in self._styles.values() if style.type == style_type]
+
     def id_of(self, name: str) -> str | None:
         """The id that this document gives a built-in style such as `heading 2`."""
         return next((style.id for style in self._styles.values() if style.name == name.lower()), None)

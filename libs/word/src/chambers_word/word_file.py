@@ -2,6 +2,7 @@
 
 from chambers_word.comments import read_comments
 from chambers_word.definitions import Additions, Definitions
+from chambers_word.explanations import explained
 from chambers_word.fragments import Element, from_text
 from chambers_word.package import Package
 from chambers_word.reader import DEFINITIONS, Part, Reader
@@ -19,8 +20,11 @@ class WordFile:
         self.comments = read_comments(self.package)
         self._placed: dict[str, Element] = {}
 
-    def save(self, stories: Stories) -> bytes:
+    def save(self, stories: Stories, *, with_explanations: bool = False) -> bytes:
         """The file with these stories for its text. Parts that they leave as they were are not rewritten."""
+        draft = self.package.draft()
+        if with_explanations:
+            stories = explained(stories, draft, self.package.main, self.comments.keys())
         additions = Additions(self.package, self.definitions.styles)
         writer = Writer(stories, self._reader.originals, additions)
         changed = {part.name: part for part in self._redefine(stories.get(DEFINITIONS))}
@@ -31,7 +35,6 @@ class WordFile:
                 changed[part.name] = part
         others = [part.root for part in self._reader.parts.values() if part.name not in changed]
         number_revisions([part.root for part in changed.values()], others if changed else [])
-        draft = self.package.draft()
         for name, root in changed.values():
             draft.write(name, draft.serialise(root))
         additions.save(draft)

@@ -1,0 +1,81 @@
+"""A document: its stories, indexed, and what is worked out from them on demand."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from chambers_docedit.model.change import Change
+from chambers_docedit.model.folding import Wording
+from chambers_docedit.model.index import Index
+from chambers_docedit.model.labels import count_labels
+from chambers_docedit.model.steps import RETIRED
+from chambers_word.definitions import Definitions
+from chambers_word.numbering import Label
+from chambers_word.tree import Attrs, Node, Stories
+
+
+class Document(Index):
+    def __init__(self, stories: Stories, definitions: Definitions, comments: Mapping[str, Attrs]) -> None:
+        self.definitions = definitions
+        self.comments = comments
+        self._folded: dict[Node, str] = {}
+        self._unfolded: set[Node] = set()
+        super().__init__(stories)
+
+    def blocks(self) -> Iterator[Node]:
+        return (block for story in self.stories.values() for block in story.blocks())
+
+    @cached_property
+    def labels(self) -> dict[Node, Label]:
+        return count_labels(self.stories, self.definitions)
+
+    @property
+    def folded(self) -> Mapping[Node, str]:
+        """The folded text of every block, in no order."""
+        while self._unfolded:
+            block = self._unfolded.pop()
+            self._folded[block] = Wording(block.spans).folded
+        return self._folded
+
+    def apply(self, change: Change) -> None:
+        for node, (attrs, suggestions) in change.states.items():
+            self.replace(node, Node(node.type, attrs, node.children, node.content, suggestions))
+        for block, rewrite in change.rewrites.items():
+            self.replace(block, Node(block.type, block.attrs, [], rewrite.spans, block.suggestions))
+        for parent, at, added in change.moves:
+            self._recount()
+            if added:
+                self._add(parent, at, added)
+            else:
+                self._disown(parent.children.pop(at))
+        for node in change.retired:
+            self.replace(node, Node(RETIRED, {}))
+
+    def replace(self, node: Node, fresh: Node) -> None:
+        """Make `node` say what `fresh` does. Children that both have stay as they are."""
+        if fresh.children is not node.children and fresh.children != node.children:
+            self._recount()
+            for child in set(node.children) - set(fresh.children):
+                self._disown(child)
+            node.children = fresh.children
+            self._adopt(node, node.children, range(len(node.children)))
+        if node.type == "doc":
+            return
+        if (node.attrs, node.suggestions) != (fresh.attrs, fresh.suggestions) or "wordSection" in node.attrs:
+            self._recount()
+        self._forget(node)
+        node.type, node.attrs = fresh.type, fresh.attrs
+        node.content, node.suggestions = fresh.content, fresh.suggestions
+        self._learn(node)
+
+    def _recount(self) -> None:
+        vars(self).pop("labels", None)
+
+    def _learn(self, node: Node) -> None:
+        super()._learn(node)
+        if node.content is not None:
+            self._unfolded.add(node)
+
+    def _forget(self, node: Node) -> None:
+        super()._forget(node)
+        self._folded.pop(node, None)
+        self._unfolded.discard(node)

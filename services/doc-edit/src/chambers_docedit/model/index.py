@@ -1,0 +1,161 @@
+"""Finds nodes by id, by suggestion and by neighbour, at a cost that does not grow with the document."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+
+from chambers_word.ids import suggestion_number
+from chambers_word.tree import BODY, Node, Stories
+
+_POSITIONAL = re.compile(r"\w+(?:\[[0-9]{1,9}\]:\w+)+")
+_CHILD = re.compile(r"\[([0-9]+)\]:(\w+)")
+_BODY_IN_IDS = "doc"
+
+
+def is_positional(node_id: str) -> bool:
+    return _POSITIONAL.fullmatch(node_id) is not None
+
+
+class Index:
+    """Nodes change only through `Document`, which keeps this true."""
+
+    def __init__(self, stories: Stories) -> None:
+        self.stories = stories
+        self.last_suggestion = 0
+        """The highest number that a suggestion here has had."""
+        self._holders: dict[str, list[Node]] = {}
+        self._marked: dict[str, set[Node]] = {}
+        self._parents: dict[Node, Node] = {}
+        # Ranks order siblings. A new node takes one between its neighbours', so no other has to change.
+        self._ranks: dict[Node, float] = {story: rank for rank, story in enumerate(stories.values())}
+        for story in stories.values():
+            self._adopt(story, story.children, range(len(story.children)))
+
+    def __contains__(self, node_id: object) -> bool:
+        return node_id in self._holders
+
+    def holds(self, node: Node) -> bool:
+        return node in self._ranks
+
+    def find(self, node_id: str) -> Node | None:
+        if holders := self._holders.get(node_id):
+            return holders[0] if len(holders) == 1 else min(holders, key=self.position)
+        if not is_positional(node_id):
+            return None
+        story = node_id.partition("[")[0]
+        node = self.stories.get(BODY if story == _BODY_IN_IDS else story)
+        for at, name in _CHILD.findall(node_id):
+            if node is None or int(at) >= len(node.children) or node.children[int(at)].type != name:
+                return None
+            node = node.children[int(at)]
+        return node
+
+    def id_of(self, node: Node) -> str:
+        """Its own id, unless it has none or an earlier node has the same."""
+        own = node.attrs.get("id")
+        if isinstance(own, str) and self.find(own) is node:
+            return own
+        *inner, story = (node, *self.ancestors(node))
+        start = _BODY_IN_IDS if story.attrs["id"] == BODY else str(story.attrs["id"])
+        return start + "".join(f"[{self.index_of(each)}]:{each.type}" for each in reversed(inner))
+
+    @property
+    def suggestion_ids(self) -> Iterable[str]:
+        return self._marked.keys()
+
+    def marked(self, *suggestion_ids: str) -> list[Node]:
+        """The nodes that these suggestions are on or in, in order."""
+        return sorted(
+            {node for each in suggestion_ids for node in self._marked.get(each, ())}, key=self.position
+        )
+
+    def parent(self, node: Node) -> Node:
+        return self._parents[node]
+
+    def ancestors(self, node: Node) -> Iterator[Node]:
+        while node in self._parents:
+            node = self._parents[node]
+            yield node
+
+    def story_of(self, node: Node) -> Node:
+        return (node, *self.ancestors(node))[-1]
+
+    def index_of(self, node: Node) -> int:
+        return bisect_left(self._parents[node].children, self._ranks[node], key=self._ranks.__getitem__)
+
+    def position(self, node: Node) -> list[float]:
+        """Sorts nodes into reading order."""
+        return [self._ranks[each] for each in (node, *self.ancestors(node))][::-1]
+
+    def after(self, node: Node) -> Iterator[Node]:
+        """The blocks and tables that follow it in its cell, note or story."""
+        return self._beside(node, 1)
+
+    def before(self, node: Node) -> Iterator[Node]:
+        """Those that precede it, nearest first."""
+        return self._beside(node, -1)
+
+    def blocks_from(self, node: Node) -> Iterator[Node]:
+        """Its blocks and all the later ones of its story, into and out of tables."""
+        yield from node.blocks()
+        for parent in self.ancestors(node):
+            for at in range(self.index_of(node) + 1, len(parent.children)):
+                yield from parent.children[at].blocks()
+            node = parent
+
+    def _beside(self, node: Node, step: int) -> Iterator[Node]:
+        for parent in self.ancestors(node):
+            for at in range(self.index_of(node) + step, len(parent.children) if step > 0 else -1, step):
+                yield from list(Node("", {}, [parent.children[at]]).flow())[::step]
+            if parent.type != "contentControl":
+                return
+            node = parent
+
+    def _adopt(self, parent: Node, nodes: Iterable[Node], ranks: Iterable[float]) -> None:
+        for node, rank in zip(nodes, ranks, strict=True):
+            self._ranks[node] = rank
+            if node not in self._parents:
+                self._parents[node] = parent
+                self._learn(node)
+                if node.children:
+                    self._adopt(node, node.children, range(len(node.children)))
+
+    def _add(self, parent: Node, at: int, nodes: tuple[Node, ...]) -> None:
+        siblings = parent.children
+        low = self._ranks[siblings[at - 1]] if at else self._ranks[siblings[0]] - 1
+        high = self._ranks[siblings[at]] if at < len(siblings) else low + 1
+        gap = (high - low) / (len(nodes) + 1)
+        siblings[at:at] = nodes
+        if gap > 1e-9:
+            self._adopt(parent, nodes, (low + gap * turn for turn in range(1, len(nodes) + 1)))
+        else:
+            self._adopt(parent, siblings, range(len(siblings)))
+
+    def _disown(self, root: Node) -> None:
+        for node in root.walk():
+            self._forget(node)
+            del self._parents[node], self._ranks[node]
+
+    def _learn(self, node: Node) -> None:
+        if isinstance(node_id := node.attrs.get("id"), str):
+            self._holders.setdefault(node_id, []).append(node)
+        for suggestion_id in _suggestion_ids(node):
+            if suggestion_id not in self._marked:
+                self._marked[suggestion_id] = set()
+                self.last_suggestion = max(self.last_suggestion, suggestion_number(suggestion_id))
+            self._marked[suggestion_id].add(node)
+
+    def _forget(self, node: Node) -> None:
+        if isinstance(node_id := node.attrs.get("id"), str):
+            self._holders[node_id].remove(node)
+            if not self._holders[node_id]:
+                del self._holders[node_id]
+        for suggestion_id in _suggestion_ids(node):
+            self._marked[suggestion_id].remove(node)
+            if not self._marked[suggestion_id]:
+                del self._marked[suggestion_id]
+
+
+def _suggestion_ids(node: Node) -> set[str]:
+    in_text = {each.id for span in node.content or () for each in span.suggestions}
+    return in_text.union(each.id for each in node.suggestions) if node.suggestions else in_text

@@ -1,0 +1,212 @@
+"""A document and its Yjs form, kept in step. Nothing can be rolled back: after a failure, load a new one."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Self
+
+from pycrdt import Doc, Map, TransactionEvent, XmlElement, XmlFragment, XmlText
+
+from chambers_docedit.model.change import Change
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.schema import COMMENTS, NODE_SUGGESTIONS, TEXT_BLOCKS, node_attributes, node_state
+from chambers_docedit.model.steps import RETIRED
+from chambers_docedit.model.yjs_text import (
+    attributes_of,
+    read_content,
+    rewrite_content,
+    set_attributes,
+    write_content,
+)
+from chambers_word.definitions import Definitions
+from chambers_word.reader import DEFINITIONS, TEXT_BOXES
+from chambers_word.tree import BODY, Attrs, Node, Stories
+
+_STORIES = (BODY, "header", "footer", "footnotes", "endnotes", TEXT_BOXES, DEFINITIONS)
+_STORY = re.compile(f"({'|'.join(_STORIES)})([0-9]{{0,9}})")
+
+Holder = XmlFragment | XmlElement
+
+
+class Replica:
+    document: Document
+
+    def __init__(self) -> None:
+        # A handle to an element that has been collected would be a use after free.
+        self._doc: Doc[Any] = Doc(skip_gc=True)
+        self._holders: dict[Node, Holder] = {}
+        self._nodes: dict[Holder, Node] = {}
+
+    @classmethod
+    def of(cls, document: Document) -> Self:
+        replica = cls()
+        replica.document = document
+        with replica._doc.transaction():
+            for name, story in document.stories.items():
+                replica._write(
+                    replica._bind(story, replica._doc.get(name, type=XmlFragment)), 0, story.children
+                )
+            replica._doc.get(COMMENTS, type=Map).update(dict(document.comments))
+        return replica
+
+    @classmethod
+    def load(cls, updates: Iterable[bytes], definitions: Definitions) -> Self:
+        replica = cls()
+        for update in updates:
+            replica._doc.apply_update(update)
+        replica._read_all(definitions)
+        return replica
+
+    def snapshot(self) -> bytes:
+        return self._doc.get_update()
+
+    def apply(self, change: Change) -> bytes:
+        """Make the change in one transaction, and return its update."""
+        updates: list[bytes] = []
+
+        def keep(event: TransactionEvent) -> None:
+            updates.append(event.update)
+
+        subscription = self._doc.observe(keep)
+        try:
+            with self._doc.transaction():
+                self._mirror(change)
+        finally:
+            self._doc.unobserve(subscription)
+        self.document.apply(change)
+        self._refresh(node for node in change.rewrites if self._retired_around(node))
+        return updates[0]
+
+    def receive(self, update: bytes) -> None:
+        """Take in another writer's update, and read again only what it touched."""
+        targets: list[Any] = []
+
+        def note(events: list[Any]) -> None:
+            targets.extend(event.target for event in events)
+
+        roots = [self._holders[story] for story in self.document.stories.values()]
+        subscriptions = [root.observe_deep(note) for root in roots]
+        try:
+            self._doc.apply_update(update)
+        finally:
+            for root, subscription in zip(roots, subscriptions, strict=True):
+                root.unobserve(subscription)
+        if self._story_names() != list(self.document.stories):
+            self._read_all(self.document.definitions)
+            return
+        self._refresh(dict.fromkeys(map(self._node_around, targets)))
+        self.document.comments = self._comments()
+
+    def _mirror(self, change: Change) -> None:
+        for node, state in change.states.items():
+            set_attributes(self._element(node), node_attributes(*state))
+        for block, rewrite in change.rewrites.items():
+            rewrite_content(self._element(block), rewrite)
+        for parent, at, added in change.moves:
+            if added:
+                self._write(self._holders[parent], at, added)
+            else:
+                del self._holders[parent].children[at]
+                self._unbind(parent.children[at].walk())
+        for node in change.retired:
+            _empty(self._element(node))
+            self._element(node).attributes[RETIRED] = True
+            self._unbind(inner for child in node.children for inner in child.walk())
+
+    def _write(self, holder: Holder, at: int, nodes: Iterable[Node]) -> None:
+        # Reaching an index costs as many steps as there are children before it, so the last goes in first.
+        for node in list(nodes)[::-1]:
+            element = XmlElement(node.type, dict(node_attributes(node.attrs, node.suggestions)))
+            self._bind(node, holder.children.insert(at, element))
+            write_content(element, 0, node.spans)
+            self._write(element, 0, node.children)
+
+    def _read_all(self, definitions: Definitions) -> None:
+        self._holders.clear()
+        self._nodes.clear()
+        stories: Stories = {}
+        with self._doc.transaction():
+            for name in self._story_names():
+                fragment = self._doc.get(name, type=XmlFragment)
+                stories[name] = Node("doc", {"id": name}, self._read_children(fragment))
+                self._bind(stories[name], fragment)
+        self.document = Document(stories, definitions, self._comments())
+
+    def _story_names(self) -> list[str]:
+        named = filter(None, map(_STORY.fullmatch, {BODY, *self._doc.keys()}))
+        return [name[0] for name in sorted(named, key=lambda n: (_STORIES.index(n[1]), int(n[2] or 0)))]
+
+    def _comments(self) -> Mapping[str, Attrs]:
+        return self._doc.get(COMMENTS, type=Map).to_py() or {}
+
+    def _read_children(self, holder: Holder) -> list[Node]:
+        nodes = []
+        for child in holder.children:
+            if isinstance(child, XmlElement):
+                if (node := self._nodes.get(child)) is None:
+                    self._bind(node := self._read(child), child)
+                nodes.append(node)
+        return nodes
+
+    def _read(self, element: XmlElement) -> Node:
+        name = element.tag or ""
+        attrs, suggestions = node_state(attributes_of(element))
+        if attrs.get(RETIRED) and not any(len(text) for text in _texts(element)):
+            return Node(RETIRED, {})
+        if name in TEXT_BLOCKS:
+            return Node(name, attrs, [], read_content(element), suggestions)
+        return Node(name, attrs, self._read_children(element), None, suggestions)
+
+    def _refresh(self, nodes: Iterable[Node]) -> None:
+        for touched in list(nodes):
+            for node in filter(None, (touched, self._retired_around(touched))):
+                if not self.document.holds(node):
+                    continue
+                holder = self._holders[node]
+                if isinstance(holder, XmlElement):
+                    fresh = self._read(holder)
+                else:
+                    fresh = Node(node.type, node.attrs, self._read_children(holder))
+                self._unbind(
+                    inner for gone in set(node.children) - set(fresh.children) for inner in gone.walk()
+                )
+                self.document.replace(node, fresh)
+
+    def _retired_around(self, node: Node) -> Node | None:
+        """A retired node that typing brought back, and that hides again if it is emptied."""
+        return next((each for each in (node, *self.document.ancestors(node)) if RETIRED in each.attrs), None)
+
+    def _node_around(self, target: Any) -> Node:
+        while target not in self._nodes:
+            target = target.parent
+        return self._nodes[target]
+
+    def _element(self, node: Node) -> XmlElement:
+        element = self._holders[node]
+        assert isinstance(element, XmlElement)
+        return element
+
+    def _bind(self, node: Node, holder: Holder) -> Holder:
+        self._holders[node], self._nodes[holder] = holder, node
+        return holder
+
+    def _unbind(self, nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            del self._nodes[self._holders.pop(node)]
+
+
+def _texts(element: XmlElement) -> Iterator[XmlText]:
+    for child in element.children:
+        if isinstance(child, XmlText):
+            yield child
+        elif isinstance(child, XmlElement):
+            yield from _texts(child)
+
+
+def _empty(element: XmlElement) -> None:
+    if NODE_SUGGESTIONS in element.attributes:
+        del element.attributes[NODE_SUGGESTIONS]
+    for child in element.children:
+        if isinstance(child, XmlText):
+            child.clear()
+        elif isinstance(child, XmlElement):
+            _empty(child)

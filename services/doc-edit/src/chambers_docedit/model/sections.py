@@ -1,0 +1,78 @@
+"""How far a heading's section or a clause reaches. Word records no such thing, so it is read off the page."""
+
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.labels import is_section_break
+from chambers_docedit.model.text import kind_of, text_of
+from chambers_word.definitions import Place
+from chambers_word.tree import Node
+
+_LONGEST_TITLE = 80
+
+
+def section_of(document: Document, head: Node) -> list[Node]:
+    """The block or table, and the blocks and tables after it that belong to it."""
+    if head.content is None:
+        return [head]
+    if place := place_of(document, head):
+        return _clause(document, head, place)
+    section = [head]
+    for node in document.after(head) if heading_level(head) else ():
+        if 0 < heading_level(node) <= heading_level(head):
+            break
+        section.append(node)
+    return section
+
+
+def heading_level(node: Node) -> int:
+    """From 1, or 0 for anything but a heading."""
+    return int(node.attrs.get("level", 1)) if kind_of(node) == "heading" else 0
+
+
+def place_of(document: Document, node: Node) -> Place | None:
+    return None if node.content is None or is_section_break(node) else document.definitions.place(node.attrs)
+
+
+def reads_as_title(block: Node) -> bool:
+    text = text_of(block)
+    return 0 < len(text) <= _LONGEST_TITLE and text[-1] not in ".;:," and not text.endswith((" and", " or"))
+
+
+def _clause(document: Document, head: Node, place: Place) -> list[Node]:
+    clause = [head]
+    # What has no number may be the clause's own text or what follows the list. The next number settles it.
+    undecided: list[Node] = []
+    indent = document.definitions.indent(head.attrs)
+    for node in document.after(head):
+        other = place_of(document, node)
+        if other is None:
+            if heading_level(node) and not 0 < heading_level(head) < heading_level(node):
+                break
+            undecided.append(node)
+            continue
+        if other.family == place.family:
+            under = other.level > place.level
+        else:
+            further = document.definitions.indent(node.attrs) - indent
+            under = further > 0 or (further == 0 and other.bullet and not place.bullet)
+        if under:
+            clause += [*undecided, node]
+            undecided = []
+            continue
+        if (other.family, other.level) == (place.family, place.level):
+            while undecided and undecided[-1].content is not None and not text_of(undecided[-1]):
+                undecided.pop()
+            return clause + undecided
+        break
+    return clause + _trailing(document, clause, undecided)
+
+
+def _trailing(document: Document, clause: list[Node], following: list[Node]) -> list[Node]:
+    """The last clause of a list keeps what is indented under it or, if it is only a title, its text."""
+    indent = document.definitions.indent(clause[0].attrs)
+    bare_title = len(clause) == 1 and reads_as_title(clause[0])
+    for count, node in enumerate(following):
+        indented = document.definitions.indent(node.attrs) >= indent > 0
+        same_style = node.attrs.get("styleId") == following[0].attrs.get("styleId")
+        if not text_of(node) or not (indented or (bare_title and same_style)):
+            return following[:count]
+    return following

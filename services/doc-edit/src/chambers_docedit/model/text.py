@@ -1,0 +1,43 @@
+"""A block's text and hash. The editor computes the same values in JavaScript."""
+
+import re
+from hashlib import sha256
+
+from chambers_word.tree import Node, accepted_text
+
+SHORT_HASH = 8
+"""How many digits of a hash a model is shown, and the fewest that it may send."""
+
+# JavaScript's `\s`, which has U+FEFF and lacks Python's U+001C to U+001F and U+0085.
+_ODD_SPACES = "\t\n\v\f\r\u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+SPACES = " " + _ODD_SPACES
+
+_ODD_SPACE = re.compile(f"[{_ODD_SPACES}]")
+_SPACE_RUN = re.compile("  +")
+
+
+def single_spaced(text: str) -> str:
+    return _SPACE_RUN.sub(" ", _ODD_SPACE.sub(" ", text))
+
+
+def normalised(text: str) -> str:
+    return single_spaced(text).strip(" ")
+
+
+def text_hash(text: str) -> str:
+    return sha256(normalised(text).encode()).hexdigest()
+
+
+def text_of(block: Node) -> str:
+    return normalised(accepted_text(block.spans))
+
+
+def hash_of(block: Node) -> str:
+    return text_hash(accepted_text(block.spans))
+
+
+def kind_of(block: Node) -> str:
+    """Our blocks are all paragraphs with a `kind`. A stock editor has a node for each."""
+    return str(block.attrs.get("kind", block.type))

@@ -1,0 +1,152 @@
+"""A block's content in Yjs: stretches of `XmlText`, parted by inline nodes.
+
+This is the one place that knows that pycrdt counts UTF-8 bytes where we count code points.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+from pycrdt import XmlElement, XmlFragment, XmlText
+
+from chambers_docedit.model.change import Rewrite
+from chambers_docedit.model.schema import atom_of, formats_of, inline_node_of, span_of, stated
+from chambers_docedit.model.spans import placed
+from chambers_docedit.model.steps import Cut
+from chambers_word.tree import OBJECT, Attrs, Span, joined
+
+
+def read_content(block: XmlElement) -> tuple[Span, ...]:
+    spans: list[Span] = []
+    for child in block.children:
+        if isinstance(child, XmlText):
+            spans += [span_of(text, formats) for text, formats in child.diff() if isinstance(text, str)]
+        elif isinstance(child, XmlElement):
+            spans.append(atom_of(child.tag or "", attributes_of(child)))
+    return joined(spans)
+
+
+def write_content(block: XmlElement, index: int, spans: Iterable[Span]) -> None:
+    """Add spans as new children, from this index on."""
+    for is_text, group in groupby(spans, lambda span: span.atom is None):
+        stretch = list(group)
+        if is_text:
+            _write_text(block.children.insert(index, ""), 0, stretch)
+            index += 1
+            continue
+        for span in stretch:
+            if span.atom:
+                block.children.insert(index, XmlElement(*inline_node_of(span, span.atom)))
+                index += 1
+
+
+def attributes_of(element: XmlElement) -> dict[str, Any]:
+    return dict(element.attributes.__iter__())
+
+
+def set_attributes(element: XmlElement, wanted: Attrs) -> None:
+    current = attributes_of(element)
+    for name in current.keys() - wanted.keys():
+        del element.attributes[name]
+    for name, value in wanted.items():
+        if current.get(name) != value:
+            element.attributes[name] = value
+
+
+def rewrite_content(block: XmlElement, rewrite: Rewrite) -> None:
+    """No character is ever deleted and put back, so typing that crosses with this keeps its place."""
+    content = _Content(block)
+    for remark in rewrite.remarks:
+        for offset, span in placed(remark.spans):
+            content.remark(remark.at + offset, span)
+    for step in reversed(rewrite.splices):
+        if isinstance(step, Cut):
+            content.cut(step.at, step.at + step.length)
+        else:
+            content.insert(step.at, step.spans)
+
+
+class _Content:
+    """The block as it was found. It stays true up to the last change, so changes go from the end
+    backwards."""
+
+    def __init__(self, block: XmlElement) -> None:
+        self._block = block
+        self._children = list(block.children)
+        self._chunks = [
+            child.diff() if isinstance(child, XmlText) else [(OBJECT, None)] for child in self._children
+        ]
+
+    def remark(self, at: int, span: Span) -> None:
+        wanted = formats_of(span)
+        for index, start, end, formats in self._pieces(at, at + len(span.text)):
+            child = self._children[index]
+            if isinstance(child, XmlText):
+                stale = dict.fromkeys(formats.keys() - wanted.keys())
+                fresh = {
+                    k: v for k, v in wanted.items() if k not in formats or stated(formats[k]) != stated(v)
+                }
+                child.format(start, end, stale | fresh)
+            elif isinstance(child, XmlElement) and span.atom:
+                set_attributes(child, inline_node_of(span, span.atom)[1])
+
+    def cut(self, start: int, end: int) -> None:
+        for index, first, last, _ in list(self._pieces(start, end))[::-1]:
+            child = self._children[index]
+            if isinstance(child, XmlText):
+                del child[first:last]
+            else:
+                del self._block.children[index]
+
+    def insert(self, at: int, spans: tuple[Span, ...]) -> None:
+        index, _, offset, _ = next(self._pieces(at - 1, at), (-1, 0, 0, {}))
+        child: XmlText | XmlElement | XmlFragment | None = self._children[index] if index >= 0 else None
+        if not isinstance(child, XmlText) and index + 1 < len(self._block.children):
+            following = self._block.children[index + 1]
+            if isinstance(following, XmlText) and not any(span.atom for span in spans):
+                child, offset = following, 0
+        if not isinstance(child, XmlText):
+            write_content(self._block, index + 1, spans)
+        elif any(span.atom for span in spans):
+            write_content(self._block, index + 1, (*spans, *_split_off(child, offset)))
+        else:
+            _write_text(child, offset, spans)
+
+    def _pieces(self, start: int, end: int) -> Iterator[tuple[int, int, int, Attrs]]:
+        """For each chunk between two positions: its child's index, its bytes in that child, its formats."""
+        at = 0
+        for index, chunks in enumerate(self._chunks):
+            offset = 0
+            for text, formats in chunks:
+                if at >= end:
+                    return
+                if not isinstance(text, str):
+                    offset += 1
+                    continue
+                if at + len(text) > start:
+                    first, last = _size(text[: max(start - at, 0)]), _size(text[: end - at])
+                    yield index, offset + first, offset + last, formats or {}
+                at += len(text)
+                offset += _size(text)
+
+
+def _write_text(text: XmlText, offset: int, spans: Iterable[Span]) -> None:
+    for span in spans:
+        text.insert(offset, span.text, formats_of(span))
+        offset += _size(span.text)
+
+
+def _split_off(text: XmlText, offset: int) -> list[Span]:
+    """Take the text after `offset` out, to make room for an inline node."""
+    tail, at = [], 0
+    for chunk, formats in text.diff():
+        data = chunk.encode()
+        if at + len(data) > offset:
+            tail.append(span_of(data[max(offset - at, 0) :].decode(), formats))
+        at += len(data)
+    del text[offset:]
+    return tail
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())
