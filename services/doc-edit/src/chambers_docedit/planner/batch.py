@@ -1,0 +1,206 @@
+"""Plans a batch. Every command sees the document as it was before, and planning changes nothing."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from chambers_docedit.model.change import Change
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.text import hash_of, text_hash, text_of
+from chambers_docedit.planner import amending, deleting, formatting, inserting, structure, text_commands
+from chambers_docedit.planner.commands import (
+    AnyCommand,
+    Delete,
+    Edit,
+    EditRequest,
+    Format,
+    Insert,
+    ListOp,
+    Refine,
+    SetBlock,
+    Targeted,
+    Withdraw,
+    parse_command,
+)
+from chambers_docedit.planner.draft import Author, Batch, Draft
+from chambers_docedit.planner.results import Refusal, Result, Status
+from chambers_docedit.planner.targeting import Targets
+from chambers_word.ids import BlockIds, suggestion_id
+from chambers_word.tree import Node, accepted_text
+
+
+@dataclass(frozen=True)
+class Plan:
+    change: Change
+    """Empty for a dry run."""
+    results: list[Result]
+    made: list[str]
+    """The ids of the new suggestions."""
+    explanations: list[str]
+    """Of the commands that changed something."""
+
+
+def plan(document: Document, request: EditRequest, author: Author, *, version: str, date: str) -> Plan:
+    commands = list(map(_parsed, request.commands))
+    targets = Targets(document, request)
+    if request.content_version_id not in (None, version):
+        results = [_failure(document, *each) for each in enumerate(_stale(targets, commands, version))]
+        return Plan(Change(document, ()), results, [], [])
+
+    groups = [each.get("group") if isinstance(each, dict) else None for each in request.commands]
+    groups = [group if isinstance(group, str) else None for group in groups]
+    # A group that fails must not stand in the way of other commands, so the batch is planned again without
+    # it.
+    while True:
+        revision_id = f"r{document.last_suggestion + 1}"
+        batch = Batch(
+            document, targets, author, date, revision_id, request.direct_structure, BlockIds(document)
+        )
+        outcomes = _attempt(batch, commands, groups)
+        if (failed := _failed_in_group(outcomes, groups)) is None:
+            break
+        skipped = Refusal(Status.SKIPPED, f"Command {failed} of its group failed.", command_index=failed)
+        for index, outcome in enumerate(outcomes):
+            if groups[index] == groups[failed]:
+                commands[index] = outcome if isinstance(outcome, Refusal) else skipped
+
+    applied = [draft for draft in batch.admitted if draft.steps]
+    change = Change(document, [step for draft in applied for step in draft.steps])
+    results = [
+        _failure(document, index, each)
+        if isinstance(each, Refusal)
+        else _success(each, change, request.dry_run)
+        for index, each in enumerate(outcomes)
+    ]
+    if request.dry_run:
+        return Plan(Change(document, ()), results, [], [])
+    made = [
+        each.suggestion_id
+        for each in applied
+        if each.suggestion_id and not document.marked(each.suggestion_id)
+    ]
+    return Plan(change, results, made, [draft.explanation for draft in applied])
+
+
+def _parsed(given: Any) -> AnyCommand | Refusal:
+    try:
+        return parse_command(given)
+    except Refusal as refusal:
+        return refusal
+
+
+def _attempt(
+    batch: Batch, commands: list[AnyCommand | Refusal], groups: list[str | None]
+) -> list[Draft | Refusal]:
+    outcomes: list[Draft | Refusal] = []
+    numbers: dict[str | int, int] = {}
+    for index, (command, group) in enumerate(zip(commands, groups, strict=True)):
+        if isinstance(command, Refusal):
+            outcomes.append(command)
+            continue
+        number = numbers.get(group or index, batch.document.last_suggestion + len(numbers) + 1)
+        member = groups[: index + 1].count(group) if group else 0
+        draft = Draft(batch, index, suggestion_id(number, member), command.explanation)
+        try:
+            _plan_command(draft, command)
+        except Refusal as refusal:
+            refusal.carried.setdefault("block", draft.block)
+            outcomes.append(refusal)
+            continue
+        if draft.steps:
+            numbers[group or index] = number
+            batch.admit(draft)
+        outcomes.append(draft)
+    return outcomes
+
+
+def _plan_command(draft: Draft, command: AnyCommand) -> None:
+    match command:
+        case Edit():
+            text_commands.edit(draft, command)
+        case Insert(markdown=None):
+            text_commands.insert_text(draft, command)
+        case Insert():
+            inserting.insert_blocks(draft, command)
+        case Delete(find=None):
+            deleting.delete_blocks(draft, command)
+        case Delete():
+            text_commands.delete_text(draft, command)
+        case Format():
+            formatting.format_text(draft, command)
+        case Refine():
+            amending.refine(draft, command)
+        case Withdraw():
+            amending.withdraw(draft, command)
+        case SetBlock():
+            structure.set_block(draft, command)
+        case ListOp():
+            structure.list_op(draft, command)
+
+
+def _failed_in_group(outcomes: list[Draft | Refusal], groups: list[str | None]) -> int | None:
+    """A failed command whose group still has others standing, by preference one that failed on its own
+    account."""
+    standing = {
+        group for group, outcome in zip(groups, outcomes, strict=True) if group and isinstance(outcome, Draft)
+    }
+    failures = [
+        ("command_index" in outcome.carried, index)
+        for index, outcome in enumerate(outcomes)
+        if isinstance(outcome, Refusal) and groups[index] in standing
+    ]
+    return min(failures)[1] if failures else None
+
+
+def _stale(targets: Targets, commands: list[AnyCommand | Refusal], version: str) -> list[Refusal]:
+    refusals = []
+    for command in commands:
+        block = None
+        if isinstance(command, Targeted):
+            unguarded = {"expected_block_hash": None} | ({"find": None} if command.block_id else {})
+            with suppress(Refusal):
+                block = targets.block(command.model_copy(update=unguarded | _first_of_all(command)))
+        refusals.append(
+            Refusal(
+                Status.STALE,
+                f"The document has changed, and is now at version {version}. Read it again and reissue.",
+                content_version_id=version,
+                block=block,
+                current_text=block and text_of(block),
+            )
+        )
+    return refusals
+
+
+def _first_of_all(command: Targeted) -> dict[str, Any]:
+    return {"occurrence": None} if isinstance(command.occurrence, str) else {}
+
+
+def _failure(document: Document, index: int, refusal: Refusal) -> Result:
+    carried = dict(refusal.carried)
+    block: Node | None = carried.pop("block", None)
+    return Result(
+        index=index,
+        status=refusal.status,
+        diff_suggestion_id=None,
+        block_id=block and document.id_of(block),
+        block_hash=hash_of(block) if block and block.content is not None else None,
+        message=refusal.message,
+        **carried,
+    )
+
+
+def _success(draft: Draft, change: Change, dry_run: bool) -> Result:
+    block, document = draft.block, draft.document
+    opening = "The document already reads so." if not draft.steps else "This would apply." if dry_run else ""
+    return Result(
+        index=draft.index,
+        status=Status.APPLIED if draft.steps else Status.NO_CHANGE,
+        diff_suggestion_id=draft.suggestion_id if draft.steps and not dry_run else None,
+        block_id=block and (document.id_of(block) if document.holds(block) else block.attrs["id"]),
+        block_hash=text_hash(accepted_text(change.spans_of(block)))
+        if block and block.content is not None
+        else None,
+        message=" ".join(filter(None, [opening, *draft.notes])) or "Applied.",
+        **draft.carried,
+    )

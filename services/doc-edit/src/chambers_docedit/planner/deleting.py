@@ -1,0 +1,73 @@
+"""`delete` of whole blocks, rows and tables."""
+
+from itertools import accumulate
+
+from chambers_docedit.model.labels import is_section_break
+from chambers_docedit.model.spans import length_of
+from chambers_docedit.model.steps import Amend
+from chambers_docedit.planner.commands import Delete
+from chambers_docedit.planner.draft import Draft
+from chambers_docedit.planner.redlining import Redliner
+from chambers_docedit.planner.results import unsupported
+from chambers_word.tree import Node, Role, pending
+
+_FIELD_DEPTH: dict[str, int] = {Role.FIELD_BEGIN: 1, Role.FIELD_END: -1}
+
+
+def delete_blocks(draft: Draft, command: Delete) -> None:
+    first = draft.targets.node(command)
+    blocks = draft.targets.through(first, command.through_block_id)
+    draft.block = first
+    rows = _rows_within(draft, blocks) if command.through_block_id or first.content is None else {}
+    whole_fields = _holds_whole_fields(blocks)
+    reason = None
+    for block in blocks:
+        end = length_of(block.spans)
+        in_row = not rows.keys().isdisjoint(draft.document.ancestors(block))
+        if not pending(block, "delete"):
+            draft.refuse_own(
+                block, draft.own_within(block, 0, end) or next(filter(draft.is_own, block.suggestions), None)
+            )
+        draft.refuse_locked(block, [(0, end)])
+        draft.claim_whole(block)
+        Redliner(draft, block).strike(0, end, take_objects=True, take_ends=whole_fields)
+        if not in_row and not (reason := _why_mark_stays(draft, block)):
+            _mark_deleted(draft, block)
+    for row in rows:
+        _mark_deleted(draft, row)
+    if reason and not draft.steps:
+        raise unsupported(reason)
+    if reason:
+        draft.notes.append(f"An empty paragraph stays, because {reason}.")
+
+
+def _mark_deleted(draft: Draft, node: Node) -> None:
+    if not pending(node, "delete"):
+        draft.claim_whole(node)
+        draft.steps.append(Amend(node, {}, add=(draft.suggest("delete"),)))
+
+
+def _rows_within(draft: Draft, blocks: list[Node]) -> dict[Node, None]:
+    going = set(blocks)
+    rows = {
+        each: None for block in blocks for each in draft.document.ancestors(block) if each.type == "tableRow"
+    }
+    return {row: None for row in rows if going.issuperset(row.blocks())}
+
+
+def _why_mark_stays(draft: Draft, block: Node) -> str | None:
+    if "wordSection" in block.attrs:
+        return "it is a section break" if is_section_break(block) else "it ends a section"
+    before, after = next(draft.document.before(block), None), next(draft.document.after(block), None)
+    if any(node and node.content is not None for node in (before, after)) or (after and not before):
+        return None
+    return "it keeps two tables apart" if after else "a cell, a note or a page must end with a paragraph"
+
+
+def _holds_whole_fields(blocks: list[Node]) -> bool:
+    """A table of contents is one field over many paragraphs, and half of one would break the file."""
+    atoms = (
+        span.atom for block in blocks for span in block.spans if span.atom and not pending(span, "delete")
+    )
+    depths = list(accumulate((_FIELD_DEPTH.get(atom.role, 0) for atom in atoms), initial=0))
+    return min(depths) == depths[-1] == 0

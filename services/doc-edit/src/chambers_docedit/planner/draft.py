@@ -1,0 +1,163 @@
+"""One command's plan as it is made, and the guards that every command shares."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.enclosures import enclosures
+from chambers_docedit.model.spans import length_of, within
+from chambers_docedit.model.steps import Step
+from chambers_docedit.planner.results import Refusal, Status, unsupported
+from chambers_docedit.planner.targeting import Targets
+from chambers_word.ids import BlockIds
+from chambers_word.paragraph_format import FORMAT_ATTRS
+from chambers_word.tree import Attrs, Kind, Node, Source, Suggestion, pending
+from chambers_word.wrappers import why_locked
+
+
+def now() -> str:
+    """As Word dates a revision."""
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+@dataclass(frozen=True)
+class Author:
+    name: str
+    source: Source
+    owns: Callable[[Suggestion], bool]
+
+
+@dataclass
+class Batch:
+    """What the commands of a batch share."""
+
+    document: Document
+    targets: Targets
+    author: Author
+    date: str
+    revision_id: str
+    direct_structure: bool
+    block_ids: BlockIds
+    earlier: dict[Node, list["Draft"]] = field(default_factory=lambda: defaultdict(list))
+    """By node, the commands so far that have claimed some of it."""
+    admitted: list["Draft"] = field(default_factory=list)
+
+    def admit(self, draft: "Draft") -> None:
+        self.admitted.append(draft)
+        for node in draft.text_claims.keys() | draft.attr_claims.keys():
+            self.earlier[node].append(draft)
+
+
+class Draft:
+    def __init__(self, batch: Batch, index: int, suggestion_id: str, explanation: str) -> None:
+        self.batch = batch
+        self.document = batch.document
+        self.targets = batch.targets
+        self.index = index
+        self.suggestion_id: str | None = suggestion_id
+        self.steps: list[Step] = []
+        self.block: Node | None = None
+        """The block that the result names."""
+        self.notes: list[str] = []
+        self.carried: dict[str, Any] = {}
+        self.withdrawn: set[str] = set()
+        self.text_claims: dict[Node, list[tuple[int, int]]] = defaultdict(list)
+        self.attr_claims: dict[Node, dict[str, Any]] = defaultdict(dict)
+        self.explanation = explanation
+        self.revision_id = batch.revision_id
+
+    def suggest(self, kind: Kind, text: str = "") -> Suggestion:
+        batch, author = self.batch, self.batch.author
+        return Suggestion(
+            self.suggestion_id or "",
+            kind,
+            author.name,
+            batch.date,
+            author.source,
+            self.revision_id,
+            text,
+            self.explanation,
+        )
+
+    def is_own(self, suggestion: Suggestion) -> bool:
+        return suggestion.id != self.suggestion_id and self.batch.author.owns(suggestion)
+
+    def own_within(self, block: Node, start: int, end: int) -> Suggestion | None:
+        """One's own pending suggestion on any of this text, or on both sides of this point."""
+        spans = [
+            span for _, span in within(block.spans, *((start - 1, end + 1) if start == end else (start, end)))
+        ]
+        found = [each for span in spans if not span.anchor for each in span.suggestions]
+        if start == end and sum(len(span.text) for span in spans) < 2:
+            found = []
+        elif start == end:
+            found = [
+                each for each in found if all(each.id in {s.id for s in span.suggestions} for span in spans)
+            ]
+        return next(filter(self.is_own, found), None)
+
+    def refuse_own(self, block: Node, suggestion: Suggestion | None) -> None:
+        if suggestion:
+            raise Refusal(
+                Status.OVERLAP_CONFLICT,
+                f"This touches your pending suggestion {suggestion.id}. Refine it, or withdraw it first.",
+                block=block,
+                suggestion_id=suggestion.id,
+            )
+
+    def claim_text(self, block: Node, start: int, end: int) -> None:
+        for earlier in self.batch.earlier.get(block, ()):
+            if any(start < last and first < end for first, last in earlier.text_claims.get(block, ())):
+                raise _clash(block, earlier)
+        self.text_claims[block].append((start, end))
+
+    def claim_attrs(self, node: Node, changes: Attrs) -> None:
+        for earlier in self.batch.earlier.get(node, ()):
+            if not earlier.attr_claims.get(node, {}).keys().isdisjoint(changes):
+                raise _clash(node, earlier)
+        self.attr_claims[node].update(changes)
+
+    def claim_whole(self, root: Node) -> None:
+        for node in root.walk():
+            self.claim_text(node, -1, length_of(node.spans) + 1)
+            self.claim_attrs(node, dict.fromkeys(FORMAT_ATTRS))
+
+    def refuse_deleted(self, node: Node) -> None:
+        """Nothing is added to a row, or to an emptied paragraph, that is on its way out."""
+        emptied = all(span.anchor or pending(span, "delete") for span in node.spans)
+        for each in (*[node] * emptied, *self.document.ancestors(node)):
+            if each.type != "contentControl" and (deletion := pending(each, "delete")):
+                self.refuse_own(node, deletion if self.is_own(deletion) else None)
+                raise unsupported(
+                    f"suggestion {deletion.id} deletes it; insert a new block beside it instead"
+                )
+
+    def refuse_locked(self, node: Node, ranges: Iterable[tuple[int, int]] = ()) -> None:
+        if reason := self.why_locked(node, ranges):
+            raise unsupported(reason)
+
+    def why_locked(self, node: Node, ranges: Iterable[tuple[int, int]] = ()) -> str | None:
+        if node.type == "codeBlock":
+            return "the editor that made this code block allows no tracked changes in it"
+        around = [
+            each.attrs.get("word", "")
+            for each in self.document.ancestors(node)
+            if each.type == "contentControl"
+        ]
+        wrappers = [each for each in enclosures(node.spans) if not each.field]
+        around += [
+            each.xml for start, end in ranges for each in wrappers if start < each.end and each.start < end
+        ]
+        return next(filter(None, map(why_locked, around)), None)
+
+
+def _clash(node: Node, earlier: Draft) -> Refusal:
+    return Refusal(
+        Status.OVERLAP_CONFLICT,
+        f"This overlaps command {earlier.index} of this batch. Make the two into one command.",
+        block=node,
+        command_index=earlier.index,
+    )

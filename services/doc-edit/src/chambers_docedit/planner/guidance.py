@@ -1,0 +1,118 @@
+"""The `edit` tool's description and schema, made from the models that validate its commands."""
+
+import json
+from inspect import cleandoc
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from chambers_docedit.planner.commands import (
+    COMMANDS,
+    MAX_EDIT_COMMANDS,
+    AnyCommand,
+    BlockAttrs,
+    Command,
+    EditRequest,
+    Mark,
+    MarkAttrs,
+    Sweeping,
+    Targeted,
+)
+from chambers_docedit.planner.results import Status
+from chambers_docedit.planner.values import Strict
+
+EXAMPLE = {
+    "content_version_id": "v4-9c1e",
+    "commands": [
+        {
+            "type": "edit",
+            "block_id": "k3x9ab",
+            "expected_block_hash": "5d41402a",
+            "find": "within 14 days",
+            "replace": "within 30 days",
+            "explanation": "Gives the Customer a month to pay.",
+        }
+    ],
+}
+_INTRODUCTION = (
+    "Proposes tracked changes, which a lawyer accepts or rejects. Read the document's map first, then send "
+    f"up to {MAX_EDIT_COMMANDS} commands in one batch. Text is matched as it would read with every pending "
+    "suggestion accepted. New text takes the formatting of what it replaces or follows."
+)
+_RESULTS = (
+    "The reply has the new content_version_id and, for each command, its index, status, diff_suggestion_id, "
+    "block_id, block_hash and message. A command that fails changes nothing."
+)
+
+
+def edit_guidance() -> str:
+    sweeping = ", ".join(name for name, model in COMMANDS.items() if issubclass(model, Sweeping))
+    untargeted = " and ".join(name for name, model in COMMANDS.items() if not issubclass(model, Targeted))
+    sections = [
+        f"{_INTRODUCTION}\nFor example: {json.dumps(EXAMPLE)}",
+        "REQUEST (? marks what is optional)\n" + _fields(EditRequest),
+        "EVERY COMMAND has a `type`, and\n" + _fields(Command),
+        f"TARGETING, for all but {untargeted}. Give block_id, find, or both.\n" + _fields(Targeted),
+        f"Only for {sweeping}:\n" + _fields(Sweeping),
+        "COMMANDS",
+        *(f"{name}: {_unwrapped(model.__doc__)}\n{_fields(model)}" for name, model in COMMANDS.items()),
+        *(f"{model.__name__}:\n{_fields(model)}" for model in (Mark, MarkAttrs, BlockAttrs)),
+        f"STATUS HANDLING\n{_RESULTS}\n" + "\n".join(map(_handling, Status)),
+    ]
+    return "\n\n".join(sections)
+
+
+def edit_schema() -> dict[str, Any]:
+    """Without descriptions, since the guidance has them all."""
+    request, commands = EditRequest.model_json_schema(), TypeAdapter(AnyCommand).json_schema()
+    request["$defs"] = commands.pop("$defs")
+    request["properties"]["commands"]["items"] = commands
+    bare: dict[str, Any] = _bare(request)
+    return bare
+
+
+def _fields(model: type[Strict]) -> str:
+    """Those that the model itself declares."""
+    schema = model.model_json_schema()
+    lines = []
+    for name in model.__annotations__:
+        field = model.model_fields[name]
+        if (shown := field.alias or name) in schema["properties"] and name != "type":
+            optional = "" if field.is_required() else "?"
+            kind = _type(schema["properties"][shown])
+            lines.append(f"- {shown}{optional} ({kind}) {_unwrapped(field.description)}".rstrip())
+    return "\n".join(lines)
+
+
+def _type(schema: dict[str, Any]) -> str:
+    if "anyOf" in schema:
+        return " | ".join(_type(each) for each in schema["anyOf"] if each.get("type") != "null")
+    if "enum" in schema or "const" in schema:
+        return " | ".join(map(json.dumps, schema.get("enum") or [schema["const"]]))
+    if "items" in schema:
+        return f"list of {_type(schema['items'])}"
+    if schema.get("type") == "integer" and "maximum" in schema:
+        return f"{schema['minimum']} to {schema['maximum']}"
+    return str(schema.get("type") or schema.get("$ref", "command").rpartition("/")[2])
+
+
+def _handling(status: Status) -> str:
+    carried = f" (with {', '.join(status.carries)})" if status.carries else ""
+    return f"- {status}{carried}: {status.advice}"
+
+
+def _unwrapped(text: str | None) -> str:
+    return cleandoc(text or "").replace("\n", " ")
+
+
+def _bare(schema: Any) -> Any:
+    """Also without the `null` that every optional field accepts, which would double its length."""
+    if isinstance(schema, list):
+        return list(map(_bare, schema))
+    if not isinstance(schema, dict):
+        return schema
+    kept = {
+        key: _bare(value) for key, value in schema.items() if key not in ("description", "title", "default")
+    }
+    choices = [each for each in kept.pop("anyOf", ()) if each != {"type": "null"}]
+    return kept | (choices[0] if len(choices) == 1 else {"anyOf": choices} if choices else {})

@@ -1,0 +1,130 @@
+"""Marks stretches of a block as deleted, and puts new text beside them."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+from chambers_docedit.model.enclosures import ENDS, Enclosure, enclosures
+from chambers_docedit.model.folding import Wording
+from chambers_docedit.model.spans import length_of, within
+from chambers_docedit.model.steps import Insert, Remark
+from chambers_docedit.planner.differences import Hunk
+from chambers_docedit.planner.draft import Draft
+from chambers_docedit.planner.new_text import dressed, following_marks, is_visible, resting_place
+from chambers_word.tree import OBJECT, Node, Span, pending
+
+
+class Turn(IntEnum):
+    """The order of the texts that several commands put at one point."""
+
+    ENDS_PRECEDING = 0
+    AFTER_PRECEDING = 1
+    BEFORE_FOLLOWING = 2
+    STARTS_FOLLOWING = 3
+
+
+class Redliner:
+    def __init__(self, draft: Draft, block: Node, spans: Sequence[Span] | None = None) -> None:
+        """`spans` stand in for the block's own, position for position."""
+        self._draft = draft
+        self._block = block
+        self._spans = block.spans if spans is None else spans
+        self._enclosures = enclosures(self._spans)
+
+    def replace(self, hunks: list[Hunk], *, target_start: int) -> None:
+        """Replace words. The pictures and footnotes among them stay, since the writer could not see them."""
+        leading = bool(hunks) and hunks[0].start == hunks[0].end == target_start
+        turns = [Turn.STARTS_FOLLOWING] * leading + [Turn.ENDS_PRECEDING] * (len(hunks) - leading)
+        self._make(
+            [self._settled(*each) for each in zip(hunks, turns, strict=True)], turns, take_objects=False
+        )
+
+    def add(self, at: int, text: str, turn: Turn) -> None:
+        self._make([self._settled(Hunk(at, at, text), turn)], [turn], take_objects=False)
+
+    def delete(self, ranges: list[tuple[int, int]]) -> None:
+        hunks = [Hunk(start, end, "") for start, end in ranges]
+        self._make(hunks, [Turn.ENDS_PRECEDING] * len(hunks), take_objects=True)
+
+    def strike(self, start: int, end: int, *, take_objects: bool, take_ends: bool = False) -> None:
+        """`take_ends` takes the ends of fields too whose other end is in a block that also goes."""
+        inside = [each for each in self._enclosures if start <= each.start and each.end <= end]
+        whole = [each for each in inside if take_objects or self._text_range(each)]
+        struck: list[tuple[int, Span]] = []
+        for at, span in within(self._spans, start, end):
+            if span.atom is not None:
+                enclosed = any(each.start <= at < each.end for each in whole)
+                takes = take_ends if span.atom.role in ENDS else take_objects or span.words.strip()
+                if span.anchor or not (enclosed or takes):
+                    continue
+            if not pending(span, "delete"):
+                struck.append((at, span))
+        deletion = self._draft.suggest("delete", "".join(span.words for _, span in struck))
+        for at, span in struck:
+            self._draft.steps.append(Remark(self._block, at, (span.suggesting(deletion),)))
+            for attached in filter(
+                None, map(self._draft.document.find, span.atom.attached if span.atom else ())
+            ):
+                self._strike_attached(attached)
+
+    def put(self, at: int, spans: Sequence[Span], turn: Turn = Turn.ENDS_PRECEDING) -> None:
+        insertion = (self._draft.suggest("insert", "".join(span.text for span in spans)),)
+        self._draft.steps.append(
+            Insert(self._block, at, tuple(Span(*span[:2], insertion) for span in spans), turn)
+        )
+
+    def _make(self, hunks: list[Hunk], turns: list[Turn], *, take_objects: bool) -> None:
+        turn_at = {hunk.start: turn for hunk, turn in zip(hunks, turns, strict=True)}
+        for enclosure in self._enclosures:
+            hunks = self._taking_in(enclosure, hunks)
+        if hunks:
+            self._draft.refuse_locked(self._block, [hunk[:2] for hunk in hunks])
+        for start, end, text in hunks:
+            self._draft.claim_text(self._block, start, end)
+            self._draft.refuse_own(self._block, self._draft.own_within(self._block, start, end))
+            replaced = [span for _, span in within(self._spans, start, end) if is_visible(span)]
+            self.strike(start, end, take_objects=take_objects)
+            if text and replaced:
+                self.put(end, dressed(text, replaced))
+            elif text:
+                self.put(
+                    end, [Span(text, following_marks(self._spans, start, self._block.attrs))], turn_at[start]
+                )
+
+    def _settled(self, hunk: Hunk, turn: Turn) -> Hunk:
+        if hunk.start < hunk.end:
+            return hunk
+        at = resting_place(self._spans, hunk.start, with_following=turn >= Turn.BEFORE_FOLLOWING)
+        return Hunk(at, at, hunk.text)
+
+    def _taking_in(self, enclosure: Enclosure, hunks: list[Hunk]) -> list[Hunk]:
+        """Widen the hunks where they would leave an empty field, or a change that Word's next update
+        undoes."""
+        first, last = self._text_range(enclosure) or (0, 0)
+        touching = [hunk for hunk in hunks if hunk.start < last and first < hunk.end]
+        if not touching:
+            return hunks
+        start, end, text = touching[0]
+        covers = start <= first and last <= end
+        emptied = covers and ((start, end) != (first, last) or (enclosure.field and not text))
+        if not (emptied or enclosure.computed):
+            return hunks
+        at = start = min(start, enclosure.start)
+        end, text = max(touching[-1].end, enclosure.end), ""
+        wording = Wording(self._spans)
+        for hunk in (*touching, Hunk(end, end, "")):
+            text, at = text + wording.shown(at, hunk.start) + hunk.text, hunk.end
+        return sorted([*(hunk for hunk in hunks if hunk not in touching), Hunk(start, end, text)])
+
+    def _text_range(self, enclosure: Enclosure) -> tuple[int, int] | None:
+        raw = Wording(span for _, span in within(self._spans, enclosure.start, enclosure.end)).raw
+        first, last = enclosure.end - len(raw.lstrip(OBJECT)), enclosure.start + len(raw.rstrip(OBJECT))
+        return (first, last) if first < last else None
+
+    def _strike_attached(self, holder: Node) -> None:
+        """A footnote or a text box goes with its anchor, and the lawyer should see that its text does."""
+        for block in holder.blocks():
+            end = length_of(block.spans)
+            if block not in self._draft.text_claims:
+                self._draft.claim_whole(block)
+                self._draft.refuse_own(block, self._draft.own_within(block, 0, end))
+                Redliner(self._draft, block).strike(0, end, take_objects=True, take_ends=True)

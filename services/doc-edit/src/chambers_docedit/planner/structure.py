@@ -1,0 +1,128 @@
+"""`set_block` and `list_op`. Both change only a paragraph's attributes."""
+
+from typing import Any
+
+from chambers_docedit.model.sections import heading_level, place_of
+from chambers_docedit.model.steps import Amend
+from chambers_docedit.model.text import kind_of, text_of
+from chambers_docedit.planner.commands import ListOp, SetBlock
+from chambers_docedit.planner.draft import Draft
+from chambers_docedit.planner.results import invalid, unsupported
+from chambers_word.definitions import NO_LIST, Definitions, new_list
+from chambers_word.tree import Attrs, Node, Source, pending, updated
+
+_HANGING = 18.0
+
+
+def set_block(draft: Draft, command: SetBlock) -> None:
+    block = draft.block = draft.targets.block(command)
+    definitions, changes = draft.document.definitions, command.given
+    kind = command.kind or ("heading" if "level" in changes else None)
+    level = changes.pop("level", heading_level(block) or 1) if kind == "heading" else None
+    if "styleId" in changes:
+        changes |= definitions.style_attrs(_known_style(definitions, changes["styleId"]))
+    elif kind and (kind, level or 0) != (kind_of(block), heading_level(block)):
+        changes |= _restyled(definitions, block.attrs, kind, level)
+    if kind:
+        changes |= {"kind": None if kind == "paragraph" else kind, "level": level}
+    _amend(draft, block, changes)
+
+
+def list_op(draft: Draft, command: ListOp) -> None:
+    first = draft.block = draft.targets.block(command)
+    blocks = draft.targets.through(first, command.through_block_id)
+    definitions = draft.document.definitions
+    lists: dict[bool, Any] = {}
+    for block in blocks:
+        place = place_of(draft.document, block)
+        if len(blocks) > 1 and not place and not text_of(block):
+            continue
+        if command.op == "unwrap":
+            _amend(draft, block, _unlisted(definitions, block.attrs) if place else {})
+            continue
+        bullet = bool(place and not place.bullet) if command.op == "convert" else command.op == "wrap_bullet"
+        if (place and place.bullet == bullet) or (not place and command.op == "convert"):
+            continue
+        if bullet not in lists:
+            unique = f"{draft.batch.revision_id}.{draft.document.id_of(block)}"
+            lists[bullet] = _list_above(draft, block, bullet=bullet) or new_list(unique, bullet=bullet)
+        changes = {"listId": lists[bullet], "listLevel": place.level if place else 0}
+        _amend(draft, block, changes if place else {**changes, **_hung(definitions.indent(block.attrs))})
+    if command.op == "convert" and not draft.steps:
+        raise invalid("op", "there is no list here to convert; use wrap_bullet or wrap_ordered")
+
+
+def _amend(draft: Draft, block: Node, wanted: Attrs) -> None:
+    changes = {name: value for name, value in wanted.items() if block.attrs.get(name) != value}
+    if not changes:
+        return
+    if block.type != "paragraph" or draft.document.parent(block).type == "listItem":
+        raise unsupported("the editor that made it keeps headings and lists in nodes of its own")
+    draft.refuse_locked(block)
+    draft.refuse_deleted(block)
+    for other in block.suggestions:
+        if other.kind == "format" and other.source != Source.WORD_KEPT:
+            if not draft.is_own(other):
+                raise unsupported(
+                    f"{other.author} has a pending change of its format, and Word can hold only one"
+                )
+            draft.refuse_own(
+                block, None if changes.keys().isdisjoint({*other.added, *other.removed}) else other
+            )
+    draft.claim_attrs(block, changes)
+    if draft.batch.direct_structure:
+        draft.suggestion_id = None
+        draft.steps.append(Amend(block, changes))
+    else:
+        suggestion = draft.suggest("format").changing(block.attrs, updated(block.attrs, changes))
+        draft.steps.append(Amend(block, changes, (suggestion,)))
+
+
+def _known_style(definitions: Definitions, given: str) -> str:
+    offered = definitions.paragraph_styles()
+    style_id = given if given in offered else definitions.styles.id_of(given) or given.replace(" ", "")
+    if style_id not in offered:
+        raise invalid("attrs.styleId", f"the document's paragraph styles are {', '.join(offered[:60])}")
+    return style_id
+
+
+def _restyled(definitions: Definitions, attrs: Attrs, kind: str, level: int | None) -> Attrs:
+    """A clause that becomes a heading, or stops being one, keeps its number."""
+    changes: dict[str, Any] = {"styleId": definitions.style_for(kind, level)}
+    was, now = definitions.place(attrs), definitions.place(updated(attrs, changes))
+    stays_heading = kind == attrs.get("kind")
+    if was and was != now and not (stays_heading and now):
+        changes |= {"listId": attrs.get("listId", was.num_id), "listLevel": was.level}
+    return changes
+
+
+def _list_above(draft: Draft, block: Node, *, bullet: bool) -> Any:
+    """The list to carry on, so that paragraphs wrapped one by one count 1, 2, 3. Never a contract's
+    clauses."""
+    above = next((each for each in draft.document.before(block) if not pending(each, "delete")), None)
+    if above is None or above.content is None:
+        return None
+    attrs = above.attrs
+    for earlier in draft.batch.earlier.get(above, ()):
+        attrs = updated(attrs, earlier.attr_claims.get(above, {}))
+    place = draft.document.definitions.place(attrs)
+    alike = attrs.get("styleId") == block.attrs.get("styleId") and "kind" not in attrs
+    return attrs.get("listId") if place and (place.bullet, place.level) == (bullet, 0) and alike else None
+
+
+def _hung(indent: float) -> Attrs:
+    """The list's own indents, unless the paragraph already stands further in."""
+    if indent > _HANGING:
+        return {"indentLeft": indent + _HANGING, "indentFirstLine": -_HANGING}
+    return {"indentLeft": None, "indentFirstLine": None}
+
+
+def _unlisted(definitions: Definitions, attrs: Attrs) -> Attrs:
+    changes: dict[str, Any] = {"listId": None, "listLevel": None}
+    if attrs.get("indentFirstLine", 0) < 0:
+        changes |= {"indentLeft": None, "indentFirstLine": None}
+    if any(style.name.startswith("list") for style in definitions.styles.chain(attrs.get("styleId"))[:1]):
+        changes["styleId"] = None
+    if definitions.place(updated(attrs, changes)):
+        changes["listId"] = NO_LIST
+    return changes

@@ -1,0 +1,72 @@
+"""`edit`, and the forms of `insert` and `delete` that stay within a block."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from chambers_docedit.model.text import SPACES, normalised
+from chambers_docedit.model.words import word_around
+from chambers_docedit.planner.commands import Delete, Edit, Insert
+from chambers_docedit.planner.differences import BLANK, Hunk, differences
+from chambers_docedit.planner.draft import Draft
+from chambers_docedit.planner.matching import Match
+from chambers_docedit.planner.redlining import Redliner, Turn
+from chambers_docedit.planner.sweep import targets_of
+from chambers_word.tree import Node, pending
+
+
+def edit(draft: Draft, command: Edit) -> None:
+    for block, matches in _by_block(draft, targets_of(draft, command)):
+        hunks = [hunk for match in matches for hunk in _hunks(match, command)]
+        if hunks:
+            draft.refuse_deleted(block)
+            Redliner(draft, block).replace(hunks, target_start=matches[0].start)
+
+
+def delete_text(draft: Draft, command: Delete) -> None:
+    for block, matches in _by_block(draft, targets_of(draft, command)):
+        Redliner(draft, block).delete([match[2:] for match in matches])
+
+
+def insert_text(draft: Draft, command: Insert) -> None:
+    block, _, start, end = draft.targets.match(command)
+    draft.block = block
+    if command.find:
+        draft.refuse_own(block, draft.own_within(block, start, end))
+    elif (insertion := pending(block, "insert")) and draft.is_own(insertion) and not insertion.imported:
+        draft.refuse_own(block, insertion)
+    if command.text:
+        draft.refuse_deleted(block)
+        at, turn = (
+            (start, Turn.BEFORE_FOLLOWING) if command.position == "before" else (end, Turn.AFTER_PRECEDING)
+        )
+        Redliner(draft, block).add(at, command.text, turn)
+
+
+def _by_block(draft: Draft, matches: list[Match]) -> Iterator[tuple[Node, list[Match]]]:
+    for block, _, start, end in matches:
+        draft.refuse_own(block, draft.own_within(block, start, end))
+        draft.claim_text(block, *((start, end) if start < end else (start - 1, end + 1)))
+    return ((block, list(group)) for block, group in groupby(matches, lambda match: match.block))
+
+
+def _hunks(match: Match, command: Edit) -> list[Hunk]:
+    _, wording, start, end = match
+    raw, new = wording.raw, command.replace
+    if command.find is None:
+        # A read does not show the tabs and spaces around a block's text, so they stay.
+        seen = normalised(wording.shown(start, end))
+        if new and new[0] not in SPACES:
+            start = end - len(raw.lstrip(BLANK))
+        if new and new[-1] not in SPACES:
+            end = max(len(raw.rstrip(BLANK)), start)
+    else:
+        seen = command.find
+        # A space at the edge of `find` may have matched the edge of the block, where there is none.
+        if seen[0] in SPACES and raw[start] not in SPACES:
+            seen, new = seen.lstrip(SPACES), new.lstrip(SPACES)
+        if seen[-1] in SPACES and raw[end - 1] not in SPACES:
+            seen, new = seen.rstrip(SPACES), new.rstrip(SPACES)
+    first, last = (word_around(raw, start) or (start,))[0], (word_around(raw, end) or (end,))[-1]
+    head, tail = wording.shown(first, start), wording.shown(end, last)
+    found = differences(raw[first:last], head + new + tail, head + seen + tail)
+    return [Hunk(first + hunk.start, first + hunk.end, hunk.text) for hunk in found]

@@ -1,0 +1,1 @@
+"""Pending suggestions: what each proposes, which hang together, and accepting or rejecting them."""

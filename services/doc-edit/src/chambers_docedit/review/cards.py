@@ -1,0 +1,115 @@
+"""Each pending suggestion as a lawyer is shown it."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from hashlib import sha256
+
+from chambers_docedit.model.document import Document
+from chambers_docedit.review import descriptions
+from chambers_docedit.review.layers import Layers
+from chambers_docedit.review.stretches import Stretch, disturbed_in, stretches
+from chambers_word.tree import Node, Suggestion
+
+_GAP = " … "
+
+
+@dataclass(frozen=True)
+class Card:
+    id: str
+    revision_id: str
+    kind: str
+    """`insert`, `delete`, `replace` or `format`."""
+    author: str
+    date: str
+    source: str
+    comment: str
+    original_text: str
+    suggested_text: str
+    description: str
+    """What the texts do not show, such as `bold` or `table row deleted`."""
+    block_ids: list[str]
+    disturbed: bool
+    accepted_with: list[str]
+    rejected_with: list[str]
+    hash: str
+    """Changes with anything that a decision on this card would do."""
+
+
+@dataclass
+class Proposal:
+    """What one suggestion does, in one node or in several."""
+
+    parts: list[Suggestion] = field(default_factory=list)
+    stretches: list[Stretch] = field(default_factory=list)
+    phrases: list[str] = field(default_factory=list)
+    disturbed: bool = False
+
+    @property
+    def kind(self) -> str:
+        kinds = {part.kind for part in self.parts} - {"format"}
+        return "replace" if len(kinds) > 1 else next(iter(kinds), "format")
+
+    @property
+    def changes(self) -> list[tuple[str, str]]:
+        """Each original text with its suggested text, once however often the change is made."""
+        return list(dict.fromkeys(each[2:] for each in self.stretches if each.original or each.suggested))
+
+    @property
+    def description(self) -> str:
+        return ", ".join(dict.fromkeys(self.phrases))
+
+
+def proposals(nodes: Iterable[Node]) -> dict[str, Proposal]:
+    found: dict[str, Proposal] = {}
+    for node in nodes:
+        parts = [(each, descriptions.of_span(span, each)) for span in node.spans for each in span.suggestions]
+        parts += [(each, descriptions.of_node(node, each)) for each in node.suggestions]
+        if not parts:
+            continue
+        for part, phrases in parts:
+            proposal = found.setdefault(part.id, Proposal())
+            proposal.parts.append(part)
+            proposal.phrases += phrases
+        for suggestion_id, each in stretches(node).items():
+            found[suggestion_id].stretches += each
+        for suggestion_id in disturbed_in(node.spans):
+            found[suggestion_id].disturbed = True
+    return found
+
+
+def cards(document: Document) -> list[Card]:
+    """In reading order."""
+    found = proposals(document.marked(*document.suggestion_ids))
+    digests = {suggestion_id: _digest(proposal) for suggestion_id, proposal in found.items()}
+    layers = Layers(document)
+    result = []
+    for suggestion_id, proposal in found.items():
+        accepted, rejected = (layers.decided_with(suggestion_id, accept=each) for each in (True, False))
+        first = proposal.parts[0]
+        result.append(
+            Card(
+                id=suggestion_id,
+                revision_id=first.revision_id,
+                kind=proposal.kind,
+                author=first.author,
+                date=first.date,
+                source=str(first.source),
+                comment=first.comment,
+                original_text=_GAP.join(original for original, _ in proposal.changes if original),
+                suggested_text=_GAP.join(suggested for _, suggested in proposal.changes if suggested),
+                description=proposal.description,
+                block_ids=[document.id_of(node) for node in document.marked(suggestion_id)],
+                disturbed=proposal.disturbed,
+                accepted_with=sorted(accepted - {suggestion_id}),
+                rejected_with=sorted(rejected - {suggestion_id}),
+                hash=sha256(b"".join(digests[each] for each in sorted(accepted | rejected))).hexdigest(),
+            )
+        )
+    return result
+
+
+def _digest(proposal: Proposal) -> bytes:
+    texts = [each[2:] for each in proposal.stretches]
+    shown = [proposal.parts[0].id, proposal.parts[0].author, proposal.kind, texts, proposal.description]
+    return sha256(json.dumps(shown).encode()).digest()
