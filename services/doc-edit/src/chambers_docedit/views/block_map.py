@@ -1,0 +1,77 @@
+"""The `map` and `outline` views: a line for each block, with what an edit needs to name it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.sections import heading_level
+from chambers_docedit.model.text import SHORT_HASH, kind_of, text_hash, text_of
+from chambers_docedit.views.margin import comment_lines, suggestion_lines
+from chambers_docedit.views.places import Grid, part_of
+from chambers_word.tree import Node
+
+LEGEND = "id | type | label | hash | text"
+_OUTLINE_WIDTH = 80
+
+
+@dataclass(frozen=True)
+class MappedBlock:
+    id: str
+    type: str
+    label: str | None
+    text: str
+    hash: str
+    full_label: str | None
+    level: int | None
+    """Of a heading."""
+    part: str
+    table_id: str | None
+    row: int | None
+    column: int | None
+
+
+def mapped(document: Document, blocks: Iterable[Node]) -> Iterator[MappedBlock]:
+    grid = Grid(document)
+    for block in blocks:
+        text, label, cell = text_of(block), document.labels.get(block), grid.cell_of(block)
+        yield MappedBlock(
+            id=document.id_of(block),
+            type=kind_of(block),
+            label=(label and label.text) or None,
+            text=text,
+            hash=text_hash(text),
+            full_label=(label and label.full) or None,
+            level=heading_level(block) or None,
+            part=part_of(document, block),
+            table_id=cell and document.id_of(cell.table),
+            row=cell and cell.row,
+            column=cell and cell.column,
+        )
+
+
+def map_entries(
+    document: Document, blocks: list[Node], *, outline: bool = False
+) -> Iterator[tuple[Node, str]]:
+    part, table = "body", None
+    for block, entry in zip(blocks, mapped(document, blocks), strict=True):
+        lines = [f"[{entry.part}]"] if entry.part != part else []
+        if entry.table_id not in (None, table) and not outline:
+            lines.append(f"[table {entry.table_id}]")
+        part, table = entry.part, entry.table_id
+        kind = entry.type + (f" {entry.level}" if entry.level else "")
+        where = f" r{entry.row}c{entry.column}" if entry.table_id else ""
+        cut = outline and len(entry.text) > _OUTLINE_WIDTH
+        text = entry.text[: _OUTLINE_WIDTH - 1] + "…" if cut else entry.text
+        lines.append(f"{entry.id} | {kind}{where} | {entry.label or ''} | {entry.hash[:SHORT_HASH]} | {text}")
+        if not outline:
+            margin = (*suggestion_lines(opened_by(document, block)), *comment_lines(document, block))
+            lines += [f"  {line}" for line in margin]
+        yield block, "\n".join(lines) + "\n"
+
+
+def opened_by(document: Document, block: Node) -> list[Node]:
+    """The block, and the tracked cells, rows and tables of which it is the first."""
+    return [
+        block,
+        *(each for each in document.ancestors(block) if each.suggestions and next(each.blocks()) is block),
+    ]

@@ -1,0 +1,42 @@
+"""Where a block stands: in which part of the document, and in which cell."""
+
+from typing import NamedTuple
+
+from chambers_docedit.model.document import Document
+from chambers_word.tree import BODY, Node
+
+CELLS = ("tableCell", "tableHeader")
+
+
+class Cell(NamedTuple):
+    table: Node
+    row: int
+    column: int
+
+
+def part_of(document: Document, block: Node) -> str:
+    """`body`, `header1`, `footnote-2`, `box-1` and so on."""
+    *inner, story = (block, *document.ancestors(block))
+    holder = inner[-1] if inner[-1].type in ("note", "textBox") else story
+    return "body" if holder.attrs["id"] == BODY else str(holder.attrs["id"])
+
+
+class Grid:
+    """Counts rows and columns from 1, each table once."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._cells: dict[Node, Cell] = {}
+
+    def cell_of(self, block: Node) -> Cell | None:
+        around = self._document.ancestors(block)
+        cell = next((each for each in around if each.type in CELLS), None)
+        table = next((each for each in around if each.type == "table"), None)
+        if cell is None or table is None:
+            return None
+        if cell not in self._cells:
+            for row_number, row in enumerate(table.flow(), 1):
+                self._cells |= {
+                    each: Cell(table, row_number, column) for column, each in enumerate(row.flow(), 1)
+                }
+        return self._cells.get(cell)
