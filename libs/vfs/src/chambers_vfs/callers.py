@@ -30,6 +30,8 @@ class Run(_Value):
     id: str
     agent: Agent
     reach: Reach
+    direct_structure: bool = False
+    """The frontend cannot draw pending changes of a document's structure, so they apply at once."""
 
 
 class Caller(_Value):

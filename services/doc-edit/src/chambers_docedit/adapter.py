@@ -1,0 +1,74 @@
+"""The `documents` namespace."""
+
+from datetime import UTC, datetime
+from typing import ClassVar
+
+from chambers_core.database import Database
+from chambers_core.errors import Invalid
+from chambers_docedit.arrivals import Arrivals
+from chambers_docedit.library import Library, key_of
+from chambers_docedit.model.folding import fold
+from chambers_docedit.planner.commands import EditRequest
+from chambers_docedit.planner.guidance import edit_guidance, edit_schema
+from chambers_docedit.planner.results import BatchResult
+from chambers_docedit.storage import store
+from chambers_docedit.storage.keys import NAMESPACE, matter_at
+from chambers_docedit.views.narrowing import ReadOptions
+from chambers_docedit.views.pages import READ_GUIDANCE, page_of
+from chambers_vfs.kit import Adapter, Call, Created, Entry, File, Listing, Page, Upload, Write
+from chambers_vfs.ops import Op, Scope
+
+PAGE_SIZE = 50
+
+
+class Documents(Adapter):
+    name = NAMESPACE
+    scope = Scope.MATTER
+    owner = "doc-edit"
+    description = "The matter's working Word documents, at documents://<matter>/<id>."
+    guidance: ClassVar = {
+        Op.READ: READ_GUIDANCE,
+        Op.LIST: "List documents://<matter> for titles and paths, newest first. A query searches the titles.",
+        Op.EDIT: edit_guidance(),
+    }
+    schemas: ClassVar = {Op.EDIT: edit_schema()}
+    direct_ops = (Op.REVIEW,)
+
+    def __init__(self, database: Database, library: Library, arrivals: Arrivals) -> None:
+        self._database = database
+        self._library = library
+        self._arrivals = arrivals
+
+    async def read(self, call: Call, options: ReadOptions, page_token: str) -> Page:
+        async with self._library.reading(key_of(call)) as opened:
+            text, next_page_token = page_of(opened.document, options, opened.version_id, page_token)
+            return Page(text=text, version=opened.version_id, next_page_token=next_page_token)
+
+    async def list(self, call: Call, query: str, page_token: str) -> Listing:
+        heads = await self._database.read(store.heads, call.firm, matter_at(call.path))
+        ids = [head.key.document for head in heads]
+        if page_token and page_token not in ids:
+            raise Invalid("That page_token is not from this list; start again without one.")
+        words = fold(query).casefold().split()
+        rest = heads[ids.index(page_token) + 1 :] if page_token else heads
+        found = [head for head in rest if all(word in fold(head.title).casefold() for word in words)]
+        more = found[PAGE_SIZE - 1].key.document if len(found) > PAGE_SIZE else ""
+        return Listing(entries=[_entry(head) for head in found[:PAGE_SIZE]], next_page_token=more)
+
+    async def stat(self, call: Call) -> Entry:
+        return _entry(await self._database.read(store.head, key_of(call)))
+
+    async def edit(self, call: Write, body: EditRequest) -> BatchResult:
+        return await self._library.edit(call, body)
+
+    async def upload(self, call: Write, file: Upload) -> Created:
+        return await self._arrivals.upload(call, file)
+
+    async def download(self, call: Call) -> File:
+        return await self._library.export(key_of(call))
+
+
+def _entry(head: store.Head) -> Entry:
+    changed = datetime.fromtimestamp(head.changed_at, UTC).isoformat(timespec="seconds")
+    version = head.key.version_id(head.version)
+    return Entry(path=head.key.path, title=head.title, version=version, details={"changed": changed})

@@ -1,0 +1,28 @@
+"""Word files to Yjs and back. Bytes in and bytes out, so that a worker process can do it."""
+
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.replica import Replica
+from chambers_word.word_file import WordFile
+
+_MEDIA_TYPES = {
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "dotx": "application/vnd.openxmlformats-officedocument.wordprocessingml.template",
+    "docm": "application/vnd.ms-word.document.macroEnabled.12",
+    "dotm": "application/vnd.ms-word.template.macroEnabled.12",
+}
+
+
+def imported(package: bytes) -> bytes:
+    """The first Yjs update of this file's document."""
+    file = WordFile(package)
+    return Replica.of(Document(file.stories, file.definitions, file.comments)).snapshot()
+
+
+def exported(package: bytes, updates: list[bytes], with_explanations: bool) -> bytes:
+    file = WordFile(package)
+    stories = Replica.load(updates, file.definitions).document.stories
+    return file.save(stories, with_explanations=with_explanations)
+
+
+def media_type(file_name: str) -> str:
+    return _MEDIA_TYPES[file_name.rpartition(".")[2]]

@@ -1,0 +1,109 @@
+"""The documents that are open in this process. They are a cache, checked against the store on every use."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
+
+import sqlalchemy as sa
+
+from chambers_core.database import Database
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.replica import Replica
+from chambers_docedit.storage import store
+from chambers_docedit.storage.keys import Key, no_such_version
+from chambers_docedit.storage.store import Logged, Owner
+from chambers_word.definitions import Definitions
+from chambers_word.ids import suggestion_number
+from chambers_word.package import Package
+
+# The tree, its index and the Yjs document together take about this many bytes for each byte of updates.
+_EXPANSION = 12
+
+
+@dataclass
+class OpenDocument:
+    key: Key
+    replica: Replica
+    size: int
+    version: int = 0
+    owners: dict[str, Owner] = field(default_factory=dict)
+    sound: bool = True
+    """False while the replica holds a change that the store may not."""
+
+    @property
+    def document(self) -> Document:
+        return self.replica.document
+
+    @property
+    def version_id(self) -> str:
+        return self.key.version_id(self.version)
+
+    def advance(self, logged: Logged) -> None:
+        """Count an update that is both stored and in the replica."""
+        self.version += 1
+        self.size += len(logged.update) * _EXPANSION
+        self.owners.update(dict.fromkeys(logged.made, logged.owner))
+        # An id is never given twice, even once its suggestion has gone.
+        numbers = (self.document.last_suggestion, *map(suggestion_number, logged.made))
+        self.document.last_suggestion = max(numbers)
+        self.sound = True
+
+
+class OpenDocuments:
+    def __init__(self, database: Database, most_bytes: int) -> None:
+        self._database = database
+        self._most_bytes = most_bytes
+        self._open: OrderedDict[Key, OpenDocument] = OrderedDict()
+        self._locks: WeakValueDictionary[Key, asyncio.Lock] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def current(self, key: Key) -> AsyncIterator[OpenDocument]:
+        """The document at its stored version, for this caller alone until the block ends."""
+        async with self._locks.setdefault(key, asyncio.Lock()):
+            opened = self._open.get(key)
+            if opened is None or not opened.sound:
+                self._open.pop(key, None)
+                opened = await self.past(key, None)
+            for logged in await self._database.read(_log_since, key, opened.version):
+                opened.sound = False
+                opened.replica.receive(logged.update)
+                opened.advance(logged)
+            self._keep(opened)
+            yield opened
+
+    async def past(self, key: Key, version: int | None) -> OpenDocument:
+        """A copy of its own, which is not kept."""
+        package, log = await self._database.read(stored, key, version)
+        return await asyncio.to_thread(_opened, key, package, log)
+
+    def _keep(self, opened: OpenDocument) -> None:
+        fresh = opened.key not in self._open
+        self._open[opened.key] = opened
+        self._open.move_to_end(opened.key)
+        excess = sum(each.size for each in self._open.values()) - self._most_bytes if fresh else 0
+        while excess > 0 and len(self._open) > 1:
+            excess -= self._open.popitem(last=False)[1].size
+
+
+def stored(connection: sa.Connection, key: Key, version: int | None) -> tuple[bytes, list[Logged]]:
+    """The package and the log, up to this version or else the current one."""
+    current = store.head(connection, key).version
+    if version and version > current:
+        raise no_such_version()
+    return store.package(connection, key), store.log(connection, key, after=0, through=version or current)
+
+
+def _log_since(connection: sa.Connection, key: Key, version: int) -> list[Logged]:
+    current = store.head(connection, key).version
+    return store.log(connection, key, after=version, through=current) if current > version else []
+
+
+def _opened(key: Key, package: bytes, log: list[Logged]) -> OpenDocument:
+    replica = Replica.load([each.update for each in log], Definitions(Package.open(package)))
+    opened = OpenDocument(key, replica, 2 * len(package))
+    for logged in log:
+        opened.advance(logged)
+    return opened

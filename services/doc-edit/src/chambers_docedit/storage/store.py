@@ -1,0 +1,153 @@
+"""The queries. Each runs inside a transaction that its caller holds."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from chambers_core.errors import NotFound
+from chambers_docedit.storage.keys import Key
+from chambers_docedit.storage.tables import documents, packages, versions
+from chambers_vfs.callers import Caller
+
+
+class Owner(NamedTuple):
+    person: str
+    agent: str
+    """Empty when the person acted directly."""
+
+    @classmethod
+    def of(cls, caller: Caller) -> "Owner":
+        return cls(caller.person.id, caller.run.agent.slug if caller.run else "")
+
+
+@dataclass(frozen=True)
+class Event:
+    """What made a version."""
+
+    action: str
+    caller: Caller
+    update: bytes
+    suggestions: Sequence[str] = ()
+    explanations: Sequence[str] = ()
+
+
+class Head(NamedTuple):
+    key: Key
+    title: str
+    file_name: str
+    version: int
+    created_at: float
+    changed_at: float
+
+
+class Logged(NamedTuple):
+    update: bytes
+    owner: Owner
+    made: list[str]
+
+
+_MAKING = ("create", "edit")
+
+
+def _of(table: sa.Table) -> sa.ColumnElement[bool]:
+    return sa.and_(*(table.c[name] == sa.bindparam(f"the_{name}") for name in Key._fields))
+
+
+_HEAD = sa.select(documents).where(_of(documents))
+_LOG = (
+    sa.select(
+        versions.c.yjs_update, versions.c.person, versions.c.agent, versions.c.action, versions.c.suggestions
+    )
+    .where(
+        _of(versions),
+        versions.c.version > sa.bindparam("after"),
+        versions.c.version <= sa.bindparam("through"),
+    )
+    .order_by(versions.c.version)
+)
+_ADVANCE = documents.update().where(_of(documents), documents.c.version == sa.bindparam("expected"))
+
+
+def head(connection: sa.Connection, key: Key) -> Head:
+    row = connection.execute(_HEAD, _bound(key)).first()
+    if row is None:
+        raise NotFound("There is no such document; list the matter's documents to find its path.")
+    return _head(row)
+
+
+def heads(connection: sa.Connection, firm: str, matter: str) -> list[Head]:
+    """Newest first."""
+    query = sa.select(documents).where(documents.c.firm == firm, documents.c.matter == matter)
+    return list(
+        map(_head, connection.execute(query.order_by(documents.c.created_at.desc(), documents.c.document)))
+    )
+
+
+def package(connection: sa.Connection, key: Key) -> bytes:
+    data: bytes = connection.execute(
+        sa.select(packages.c.data).where(_of(packages)), _bound(key)
+    ).scalar_one()
+    return data
+
+
+def log(connection: sa.Connection, key: Key, *, after: int, through: int) -> list[Logged]:
+    rows = connection.execute(_LOG, _bound(key) | {"after": after, "through": through})
+    return [
+        Logged(row.yjs_update, Owner(row.person, row.agent), row.suggestions if row.action in _MAKING else [])
+        for row in rows
+    ]
+
+
+def history(connection: sa.Connection, key: Key, *, through: int, limit: int) -> Sequence[sa.Row[Any]]:
+    """Newest first, without the updates."""
+    query = sa.select(*(column for column in versions.c if column is not versions.c.yjs_update))
+    query = query.where(_of(versions), versions.c.version <= through).order_by(versions.c.version.desc())
+    return connection.execute(query.limit(limit), _bound(key)).all()
+
+
+def add(connection: sa.Connection, key: Key, title: str, file_name: str, data: bytes, event: Event) -> None:
+    now = time.time()
+    facts = {"title": title, "file_name": file_name, "version": 1, "created_at": now, "changed_at": now}
+    connection.execute(documents.insert(), key._asdict() | facts)
+    connection.execute(packages.insert(), key._asdict() | {"data": data})
+    _record(connection, key, 1, event)
+
+
+def append(connection: sa.Connection, key: Key, expected: int, event: Event) -> bool:
+    """False, with nothing written, if another writer has moved the version on."""
+    values = {"expected": expected, "version": expected + 1, "changed_at": time.time()}
+    if not connection.execute(_ADVANCE, _bound(key) | values).rowcount:
+        return False
+    _record(connection, key, expected + 1, event)
+    return True
+
+
+def _record(connection: sa.Connection, key: Key, version: int, event: Event) -> None:
+    row = {
+        "version": version,
+        "action": event.action,
+        "run": event.caller.run.id if event.caller.run else "",
+        "made_at": time.time(),
+        "suggestions": list(event.suggestions),
+        "explanations": list(event.explanations),
+        "yjs_update": event.update,
+    }
+    connection.execute(versions.insert(), key._asdict() | Owner.of(event.caller)._asdict() | row)
+
+
+def _bound(key: Key) -> dict[str, Any]:
+    return {f"the_{name}": value for name, value in key._asdict().items()}
+
+
+def _head(row: sa.Row[Any]) -> Head:
+    return Head(
+        Key(row.firm, row.matter, row.document),
+        row.title,
+        row.file_name,
+        row.version,
+        row.created_at,
+        row.changed_at,
+    )

@@ -1,0 +1,41 @@
+"""The tables, as the migrations leave them."""
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+documents = sa.Table(
+    "documents",
+    metadata,
+    sa.Column("firm", sa.Text, primary_key=True),
+    sa.Column("matter", sa.Text, primary_key=True),
+    sa.Column("document", sa.Text, primary_key=True),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("file_name", sa.Text, nullable=False),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("changed_at", sa.Double, nullable=False),
+)
+
+
+def _of_document(name: str, *columns: sa.schema.SchemaItem) -> sa.Table:
+    key = [column.name for column in documents.primary_key]
+    own = (sa.Column(each, sa.Text, primary_key=True) for each in key)
+    return sa.Table(name, metadata, *own, *columns, sa.ForeignKeyConstraint(key, list(documents.primary_key)))
+
+
+packages = _of_document("packages", sa.Column("data", sa.LargeBinary, nullable=False))
+
+versions = _of_document(
+    "versions",
+    sa.Column("version", sa.Integer, primary_key=True),
+    sa.Column("action", sa.Text, nullable=False),
+    sa.Column("person", sa.Text, nullable=False),
+    sa.Column("agent", sa.Text, nullable=False),
+    sa.Column("run", sa.Text, nullable=False),
+    sa.Column("made_at", sa.Double, nullable=False),
+    # Those that an edit made are its person's and agent's own. A mark, or a file, could claim any author.
+    sa.Column("suggestions", sa.JSON, nullable=False),
+    sa.Column("explanations", sa.JSON, nullable=False),
+    sa.Column("yjs_update", sa.LargeBinary, nullable=False),
+)
