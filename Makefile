@@ -15,7 +15,9 @@ lint: .venv/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-cache
+	fresh=$$(mktemp -d) && $(MAKE) --silent protos STUBS=$$fresh && \
+		diff -r -x __pycache__ -x __init__.py -x py.typed $$fresh/chambers $(STUBS)/chambers && rm -r $$fresh
 
 protos: .venv/dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m grpc_tools.protoc -I protos \

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import typer
 
-from chambers_cli import serve, token
+from chambers_cli import doc, serve, token
 from chambers_cli.turn import demo, redline
 from chambers_core.errors import ChambersError, Invalid, TooLarge
 
@@ -27,6 +27,7 @@ app.command()(demo.demo)
 app.command()(redline.redline)
 app.command()(serve.serve)
 app.command()(token.token)
+app.add_typer(doc.app, name="doc")
 
 
 def main() -> None:

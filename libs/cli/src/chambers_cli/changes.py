@@ -1,0 +1,63 @@
+"""A Word file's tracked changes, shown in the terminal."""
+
+import re
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from chambers_docedit.model.text import single_spaced
+from chambers_docedit.offline import OfflineDocument
+from chambers_docedit.review.cards import proposals
+from chambers_word.tree import Node, pending
+
+_CONTEXT = 90
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def show_changes(console: Console, word_file: bytes) -> None:
+    document = OfflineDocument(word_file).document
+    table = Table.grid(padding=(1, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column()
+    for node in document.marked(*document.suggestion_ids):
+        label = document.labels.get(node)
+        line = _redlined(node, coloured=console.color_system is not None and not console.no_color)
+        if notes := ", ".join(filter(None, (each.description for each in proposals([node]).values()))):
+            line.append(f" ({_printable(notes)})", "dim")
+        if line.plain:
+            table.add_row(Text(_printable(label.full or label.text) if label else ""), line)
+    console.print(table)
+
+
+def _redlined(block: Node, *, coloured: bool) -> Text:
+    pieces: list[tuple[str, str]] = []
+    for span in block.spans:
+        kind = next((kind for kind in ("delete", "insert") if pending(span, kind)), "")
+        if pieces and pieces[-1][0] == kind:
+            pieces[-1] = kind, pieces[-1][1] + span.words
+        elif span.words:
+            pieces.append((kind, span.words))
+    line = Text()
+    for turn, (kind, text) in enumerate(pieces):
+        text = _printable(single_spaced(text))
+        if kind == "delete":
+            line.append(text if coloured else f"[-{text}-]", "red strike")
+        elif kind == "insert":
+            line.append(text if coloured else f"{{+{text}+}}", "green underline")
+        else:
+            line.append(_shortened(text, head=turn > 0 or len(pieces) == 1, tail=turn < len(pieces) - 1))
+    return line
+
+
+def _shortened(text: str, *, head: bool, tail: bool) -> str:
+    """Unchanged text is kept only beside a change."""
+    if len(text) <= _CONTEXT * (head + tail) + 20:
+        return text
+    start = text[:_CONTEXT].rpartition(" ")[0] + " " if head else ""
+    end = " " + text[-_CONTEXT:].partition(" ")[2] if tail else ""
+    return f"{start}…{end}"
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub(" ", text)

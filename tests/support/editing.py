@@ -1,0 +1,147 @@
+"""A document to edit in a test, with its Yjs form kept in step as the service keeps it."""
+
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.replica import Replica
+from chambers_docedit.model.text import text_of
+from chambers_docedit.planner.batch import plan
+from chambers_docedit.planner.commands import parse_request
+from chambers_docedit.planner.draft import Author
+from chambers_docedit.planner.results import Result
+from chambers_docedit.review.cards import cards
+from chambers_docedit.review.choice import Many, One, rule
+from chambers_word.tree import BODY, Node, Source, pending
+from chambers_word.word_file import WordFile
+from tests.support.word_files import docx, paragraph
+
+DATE = "2027-01-04T09:00:00Z"
+
+
+def word_file(*paragraphs: str, **parts) -> bytes:
+    """Each paragraph is plain text, or XML if it starts with `<w:`."""
+    return docx("".join(each if each.startswith("<w:") else paragraph(each) for each in paragraphs), **parts)
+
+
+class Desk:
+    def __init__(self, data: bytes) -> None:
+        self.original = data
+        file = WordFile(data)
+        self.replica = Replica.of(Document(file.stories, file.definitions, file.comments))
+        self.owners: dict[str, str] = {}
+        self.updates: list[bytes] = []
+
+    @classmethod
+    def of(cls, *paragraphs: str, **parts) -> "Desk":
+        return cls(word_file(*paragraphs, **parts))
+
+    @property
+    def document(self) -> Document:
+        return self.replica.document
+
+    @property
+    def version(self) -> str:
+        return f"v{len(self.updates)}"
+
+    @property
+    def blocks(self) -> list[Node]:
+        return list(self.document.stories[BODY].blocks())
+
+    @property
+    def ids(self) -> list[str]:
+        return [self.document.id_of(block) for block in self.blocks]
+
+    @property
+    def texts(self) -> list[str]:
+        return [text_of(block) for block in self.blocks]
+
+    @property
+    def labels(self) -> list[str]:
+        return [label.text if (label := self.document.labels.get(block)) else "" for block in self.blocks]
+
+    @property
+    def redline(self) -> list[str]:
+        return [redlined(block) for block in self.blocks]
+
+    @property
+    def cards(self):
+        return cards(self.document)
+
+    def send(self, *commands: dict, author: str = "Lawrence", **request) -> list[Result]:
+        """An int for a block's id stands for that block of the body."""
+        ids = self.ids
+        sent = [
+            {"explanation": "Because."}
+            | {k: ids[v] if k.endswith("block_id") and isinstance(v, int) else v for k, v in each.items()}
+            if isinstance(each, dict)
+            else each
+            for each in commands
+        ]
+        writer = Author(author, Source.AGENT, lambda each: self.owners.get(each.id) == author)
+        batch = parse_request({"commands": sent, **request})
+        planned = plan(self.document, batch, writer, version=self.version, date=DATE)
+        self.owners.update(dict.fromkeys(planned.made, author))
+        self._apply(planned.change)
+        return planned.results
+
+    def one(self, command: dict, **request) -> Result:
+        return self.send(command, **request)[0]
+
+    def accept(self, suggestion_id: str | None = None, **many):
+        return self._decide(suggestion_id, many, accept=True)
+
+    def reject(self, suggestion_id: str | None = None, **many):
+        return self._decide(suggestion_id, many, accept=False)
+
+    def export(self, **options) -> bytes:
+        """From the Yjs document alone, as the service does it."""
+        file = WordFile(self.original)
+        return file.save(
+            Replica.load([self.replica.snapshot()], file.definitions).document.stories, **options
+        )
+
+    def _decide(self, suggestion_id, many, *, accept):
+        ruling = rule(
+            self.document, One(suggestion_id, None) if suggestion_id else Many(**many), accept=accept
+        )
+        self._apply(ruling.change)
+        return ruling
+
+    def _apply(self, change) -> None:
+        if change:
+            self.updates.append(self.replica.apply(change))
+
+
+def redlined(block: Node) -> str:
+    """As `within [-14-]{+30+} days`, with `{+¶+}` or `[-¶-]` for a tracked paragraph mark."""
+
+    def marked(text: str, item) -> str:
+        text = f"[-{text}-]" if pending(item, "delete") else text
+        return f"{{+{text}+}}" if pending(item, "insert") else text
+
+    pieces = [marked(span.words, span) for span in block.spans if span.words]
+    mark = marked("¶", block)
+    return "".join([*pieces, mark if mark != "¶" else ""]).replace("+}{+", "").replace("-][-", "")
+
+
+def edit(find: str | None, replace: str, **fields) -> dict:
+    return {"type": "edit", "find": find, "replace": replace, **fields}
+
+
+def delete(find: str | None = None, **fields) -> dict:
+    return {"type": "delete", "find": find, **fields}
+
+
+def insert(position: str, **fields) -> dict:
+    return {"type": "insert", "position": position, **fields}
+
+
+def restyle(find: str | None, *add: str | dict, remove=(), **fields) -> dict:
+    marks = [{"kind": each} if isinstance(each, str) else each for each in add]
+    return {"type": "format", "find": find, "add_marks": marks, "remove_marks": list(remove), **fields}
+
+
+def withdraw(suggestion_id: str) -> dict:
+    return {"type": "withdraw", "suggestion_id": suggestion_id}
+
+
+def refine(suggestion_id: str, replace: str) -> dict:
+    return {"type": "refine", "suggestion_id": suggestion_id, "replace": replace}
