@@ -12,6 +12,7 @@ from chambers_word.fragments import Element, new, parsed
 from chambers_word.names import W
 from chambers_word.numbering import Numbering
 from chambers_word.package import Draft, Package
+from chambers_word.strict import respell
 from chambers_word.styles import BlockKind, Styles
 from chambers_word.tree import Attrs
 
@@ -139,15 +140,21 @@ class Additions(Definitions):
     def save(self, draft: Draft) -> None:
         if self._new_styles:
             name, root = draft.part_of_kind(self._package.main, "styles")
-            root.extend(self._style_definition(style_id) for style_id in sorted(self._new_styles))
+            root.extend(self._spelt(self._style_definition(each)) for each in sorted(self._new_styles))
             draft.write(name, draft.serialise(root))
         if self._new_lists:
             name, root = draft.part_of_kind(self._package.main, "numbering")
             for _, abstract, num in self._new_lists.values():
                 # The schema wants every abstract definition ahead of every list.
-                root.insert(len(root.findall(W + "numPicBullet") + root.findall(W + "abstractNum")), abstract)
+                earlier = root.findall(W + "numPicBullet") + root.findall(W + "abstractNum")
+                root.insert(len(earlier), self._spelt(abstract))
                 root.insert(len(root) - len(root.findall(W + "numIdMacAtCleanup")), num)
             draft.write(name, draft.serialise(root))
+
+    def _spelt(self, definition: Element) -> Element:
+        if self.strict:
+            respell(definition)
+        return definition
 
     def _style_definition(self, style_id: str) -> Element:
         name, _, paragraph, run, _ = _BUILT_IN[style_id]

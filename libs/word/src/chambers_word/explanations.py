@@ -12,6 +12,7 @@ from chambers_word.values import integer
 
 # Clear of the numbers that Word gives to bookmarks and revisions.
 _FIRST_ID = 900_000
+_NESTING: dict[str, int] = {Role.OPEN: 1, Role.FIELD_BEGIN: 1, Role.CLOSE: -1, Role.FIELD_END: -1}
 
 
 def explained(stories: Stories, draft: Draft, main: str, comment_ids: Iterable[str]) -> Stories:
@@ -60,6 +61,7 @@ def _anchored(spans: tuple[Span, ...], suggestion_id: str, number: str) -> tuple
         at for at, span in enumerate(spans) if any(each.id == suggestion_id for each in span.suggestions)
     ]
     start, end = (marked[0], marked[-1] + 1) if marked else (0, len(spans))
+    start, end = _widened(spans, start, end)
     closing = marker(Role.ANCHOR, "commentRangeEnd"), marker(Role.COMMENT, "commentReference")
     return (
         *spans[:start],
@@ -68,6 +70,17 @@ def _anchored(spans: tuple[Span, ...], suggestion_id: str, number: str) -> tuple
         *closing,
         *spans[end:],
     )
+
+
+def _widened(spans: tuple[Span, ...], start: int, end: int) -> tuple[int, int]:
+    """Out of any link, which a marker would split, and any field or control, which may not hold one."""
+    free, depth = [0], 0
+    for after, span in enumerate(spans, 1):
+        depth = max(depth + _NESTING.get(span.atom.role if span.atom else "", 0), 0)
+        link = span.marks.get("link")
+        if after == len(spans) or not (depth or (link and link == spans[after].marks.get("link"))):
+            free.append(after)
+    return max(at for at in free if at <= start), min(at for at in free if at >= end)
 
 
 def _swapped(node: Node, commented: dict[Node, Node]) -> Node:

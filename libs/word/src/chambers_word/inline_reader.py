@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from chambers_word.fragments import Element, discard, parsed, shell, to_text
+from chambers_word.limits import check_open_ranges
 from chambers_word.names import XML_SPACE, R, W
 from chambers_word.revisions import RANGE_ENDS, RANGE_STARTS
 from chambers_word.run_format import marks_of
@@ -49,8 +50,13 @@ class InlineReader:
     """One for each part, because fields and comments run on from one paragraph to the next."""
 
     def __init__(
-        self, tracker: Tracker, links: dict[str, str], read_box: Callable[[Element, Suggestions], str]
+        self,
+        story: Element,
+        tracker: Tracker,
+        links: dict[str, str],
+        read_box: Callable[[Element, Suggestions], str],
     ) -> None:
+        self._unended = _unended_fields(story)
         self._tracker = tracker
         self._links = links
         self._read_box = read_box
@@ -181,6 +187,8 @@ class InlineReader:
 
     def _field_character(self, element: Element, tracked: Suggestions) -> Role:
         role = _FIELD_ROLES.get(element.get(W + "fldCharType", ""), Role.FIELD_CODE)
+        if element in self._unended:
+            return Role.FIELD_CODE
         if role == Role.FIELD_BEGIN:
             self._fields.append(_Field(tracked))
             self._tracker.pinned.extend(tracked)
@@ -196,11 +204,24 @@ class InlineReader:
         return role
 
     def _take_stock(self) -> None:
+        check_open_ranges(len(self._fields), len(self._comments))
         self._in_field_code = not all(each.showing for each in self._fields)
         self._ambient = {
             **{f"comment:{comment}": {"id": comment} for comment in self._comments},
             **{name: attrs for each in self._fields for name, attrs in each.marks.items()},
         }
+
+
+def _unended_fields(story: Element) -> set[Element]:
+    """Taken at its word, a field that never ends would hide the rest of the story as its code."""
+    begun: list[Element] = []
+    for character in story.iter(W + "fldChar"):
+        role = _FIELD_ROLES.get(character.get(W + "fldCharType", ""))
+        if role == Role.FIELD_BEGIN:
+            begun.append(character)
+        elif role == Role.FIELD_END and begun:
+            begun.pop()
+    return set(begun)
 
 
 def _shown(element: Element) -> str:

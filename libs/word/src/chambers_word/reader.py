@@ -4,20 +4,20 @@ from collections.abc import Iterable
 from itertools import count
 from typing import NamedTuple
 
-from chambers_core.errors import Invalid, TooLarge
-from chambers_word.fragments import Element, discard, parsed, to_text
+from chambers_core.errors import Invalid
+from chambers_word.fragments import Element, discard, new, parsed, to_text
 from chambers_word.ids import BlockIds
 from chambers_word.inline_reader import InlineReader, Suggestions
+from chambers_word.limits import check_blocks, check_unparsed
 from chambers_word.names import W
 from chambers_word.package import Package
 from chambers_word.paragraph_format import attrs_of
 from chambers_word.revisions import RANGE_ENDS, RANGE_STARTS, TAGS
 from chambers_word.styles import Styles
-from chambers_word.tracking import Tracker
+from chambers_word.tracking import Tracker, table_author
 from chambers_word.tree import BODY, Attrs, Node, Span, Stories, in_order, updated
 from chambers_word.wrappers import PROPERTIES, content_of, wrapper_shell
 
-MAX_BLOCKS = 50_000
 TEXT_BOXES = "textBoxes"
 DEFINITIONS = "definitions"
 """The story of what has revisions but is no part of the text: styles, lists, comments, the last section."""
@@ -57,24 +57,25 @@ class Reader:
     def __init__(self, package: Package, styles: Styles) -> None:
         self._package = package
         self._styles = styles
-        self.parts = {story: Part(name, package.xml(name)) for story, name in _story_parts(package)}
+        names = dict(_story_parts(package))
+        check_unparsed(map(package.read, names.values()))
+        self.parts = {story: Part(name, package.xml(name)) for story, name in names.items()}
         self.definition_parts: dict[str, Part] = {}
         """By the id of a node in `DEFINITIONS`, the part that it came from."""
         self.originals: dict[str, Original] = {}
         self._tracker = Tracker([part.root for part in self.parts.values()])
+        self.stamps = self._tracker.stamps
         self._ids = BlockIds()
         self._formats: dict[str, _Format] = {}
         self._boxes: list[Node] = []
         self._box_numbers = count(1)
         self._note_suggestions: dict[str, Suggestions] = {}
         self._table: dict[str, str] = {}
-        self._inline = InlineReader(self._tracker, {}, self._text_box)
+        self._inline = InlineReader(new("body"), self._tracker, {}, self._text_box)
         self._links: dict[str, str] = {}
 
     def read(self) -> Stories:
-        paragraphs = sum(part.root.xpath("count(//*[local-name()='p'])") for part in self.parts.values())
-        if paragraphs > MAX_BLOCKS:
-            raise TooLarge(f"This document has more than {MAX_BLOCKS:,} paragraphs: split it into volumes.")
+        check_blocks(sum(1 for part in self.parts.values() for _ in part.root.iter(_PARAGRAPH)))
         stories = {story: self._story(story, part) for story, part in self.parts.items()}
         for story, children in ((TEXT_BOXES, self._boxes), (DEFINITIONS, self._definitions())):
             if children:
@@ -88,8 +89,9 @@ class Reader:
         self._links = {
             link.id: link.target for link in self._package.relationships(part.name) if link.external
         }
-        self._inline = InlineReader(self._tracker, self._links, self._text_box)
+        self._inline = InlineReader(holder, self._tracker, self._links, self._text_box)
         self._tracker.pinned.clear()
+        self._tracker.adjoining.clear()
         node = self._keep(holder, Node("doc", {"id": story}, self._children(holder)))
         self._note_suggestions.update(self._inline.note_suggestions)
         return node
@@ -158,10 +160,13 @@ class Reader:
     def _container(self, element: Element) -> Node:
         node_type, xml = _CONTAINERS[str(element.tag)], wrapper_shell(element)
         note = f"{str(element.tag).removeprefix(W)}-{element.get(W + 'id')}"
-        outer_table = self._table
+        outer_table, unnamed = self._table, ""
         if node_type == "table":
             self._table = {}
-        suggestions = self._tracker.kept(xml, table=self._table)
+            unnamed = table_author(element) if "tblGridChange" in xml else ""
+        elif node_type == "note":
+            self._tracker.adjoining.clear()
+        suggestions = self._tracker.kept(xml, table=self._table, unnamed=unnamed)
         if node_type == "contentControl":
             suggestions += tuple(self._tracker.controls.values())
         with self._tracker.inside(self._note_suggestions.get(note, ()) + suggestions):
@@ -184,7 +189,8 @@ class Reader:
 
     def _text_box(self, content: Element, tracked: Suggestions) -> str:
         box_id = f"box-{next(self._box_numbers)}"
-        around, self._inline = self._inline, InlineReader(self._tracker, self._links, self._text_box)
+        around = self._inline
+        self._inline = InlineReader(content, self._tracker, self._links, self._text_box)
         with self._tracker.inside(tracked):
             attrs = {"id": box_id, "word": wrapper_shell(content)}
             self._boxes.append(self._keep(content, Node("textBox", attrs, self._children(content))))

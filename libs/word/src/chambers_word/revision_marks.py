@@ -2,31 +2,38 @@
 
 from itertools import chain, count
 
-from chambers_word.fragments import Element, new
+from chambers_word.fragments import NOT_XML, Element, new
 from chambers_word.ids import revision_ids
 from chambers_word.names import W_NS, W
 from chambers_word.revisions import TAGS
-from chambers_word.tracking import used_ids
+from chambers_word.tracking import Stamps, used_ids
 from chambers_word.tree import Source, Suggestion
 
 # Until numbering, an id is this, a number that both ends of a range share, and the suggestion's id.
 _UNNUMBERED = "?"
+_MARK_ORDER = (W + "ins", W + "del", W + "moveFrom", W + "moveTo")
 
 
 class RevisionMarks:
-    def __init__(self) -> None:
+    def __init__(self, stamps: Stamps) -> None:
+        self._stamps = stamps
         self._made = count()
 
     def change(self, tag: str, suggestion: Suggestion) -> Element:
-        element = new(tag, id=f"{_UNNUMBERED}{next(self._made)} {suggestion.id}", author=suggestion.author)
+        author = NOT_XML.sub("\ufffd", suggestion.author)
+        element = new(tag, id=f"{_UNNUMBERED}{next(self._made)} {suggestion.id}", author=author)
         if suggestion.date:
             element.set(W + "date", suggestion.date)
+        element.attrib.update(self._stamps.get((suggestion.id, suggestion.date), {}))
         return element
 
     def tracking(self, suggestion: Suggestion) -> Element:
         """An empty `w:ins`, `w:del`, `w:moveTo` or `w:moveFrom`."""
         tags = ("moveTo", "moveFrom") if suggestion.source == Source.WORD_MOVE else ("ins", "del")
         return self.change(tags[suggestion.kind == "delete"], suggestion)
+
+    def of_paragraph_mark(self, suggestions: tuple[Suggestion, ...]) -> list[Element]:
+        return sorted(map(self.tracking, to_write(suggestions)), key=lambda each: _MARK_ORDER.index(each.tag))
 
     def around_tag(self, suggestion: Suggestion) -> tuple[Element, Element]:
         """The start and end of a range that tracks one tag of a content control."""
@@ -36,11 +43,15 @@ class RevisionMarks:
 
 
 def to_write(suggestions: tuple[Suggestion, ...]) -> tuple[Suggestion, ...]:
-    """The insertion and the deletion that are not in the XML already. Word has room for one of each."""
-    by_kind = {
-        each.kind: each for each in suggestions if each.kind != "format" and each.source != Source.WORD_KEPT
+    """The moves, insertion and deletion that are not in the XML already. Word has room for one of each."""
+    if not suggestions:
+        return ()
+    slots = {
+        (each.kind == "delete", each.source != Source.WORD_MOVE): each
+        for each in suggestions
+        if each.kind != "format" and each.source != Source.WORD_KEPT
     }
-    return tuple(by_kind.values())
+    return tuple(slots[slot] for slot in sorted(slots))
 
 
 def renumber(copied: Element) -> None:

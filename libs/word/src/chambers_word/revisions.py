@@ -46,12 +46,17 @@ def revisions_in(xml: str) -> list[Element]:
     ]
 
 
+def is_by(revision: Element, author: str) -> bool:
+    """One that names no author goes with any."""
+    return revision.get(W + "author", "") in (author, "")
+
+
 def resolved(xml: str, *, accept: bool, author: str) -> str:
-    """`xml` with this author's revisions decided, and those that name no author."""
+    """`xml` with this author's revisions decided."""
     holder = new("fragment")
     holder.extend(from_text(xml))
     for revision in list(holder.iter(*TAGS)):
-        if revision.get(W + "author", author) in (author, "") and _decidable(revision, holder):
+        if is_by(revision, author) and _decidable(revision, holder):
             _decide(revision, accept=accept)
     return "".join(map(to_text, holder))
 

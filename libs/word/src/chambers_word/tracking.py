@@ -19,15 +19,27 @@ from chambers_word.tree import Kind, Source, Suggestion
 from chambers_word.values import integer
 
 _MOVES = (W + "moveFrom", W + "moveTo")
+_MODELLED = (W + "id", W + "author", W + "date")
+_TABLE_CHANGES = tuple(
+    W + tag for tag in ("tblPrExChange", "trPrChange", "tcPrChange", "cellIns", "cellDel", "cellMerge")
+)
 _KINDS: dict[object, Kind] = {
     **dict.fromkeys((*INSERTIONS, W + "customXmlInsRangeStart", W + "customXmlMoveToRangeStart"), "insert"),
     **dict.fromkeys((*DELETIONS, W + "customXmlDelRangeStart", W + "customXmlMoveFromRangeStart"), "delete"),
 }
 
+Stamps = dict[tuple[str, str], dict[str, str]]
+"""By a suggestion's id and date, the attributes of its revisions that the tree has no place for."""
+
 
 def used_ids(roots: Iterable[Element]) -> set[str]:
     found = (root.xpath("//@w:id", namespaces={"w": W_NS}, smart_strings=False) for root in roots)
     return {used for each in found for used in each}
+
+
+def table_author(table: Element) -> str:
+    """A change to a table's grid names no author. It is the work of whoever changed its rows and cells."""
+    return next((change.get(W + "author", "") for change in table.iter(*_TABLE_CHANGES)), "")
 
 
 class Tracker:
@@ -39,6 +51,7 @@ class Tracker:
         """Suggestions on what encloses the reader. Their authors' revisions inside it belong to them."""
         self.controls: dict[str, Suggestion] = {}
         """The open ranges that track the tag of a content control."""
+        self.stamps: Stamps = {}
         self._moves: dict[str, Suggestion] = {}
         self._move_ids: dict[str, str] = {}
         self._given: set[str] = set()
@@ -46,32 +59,40 @@ class Tracker:
     def read(self, revision: Element) -> Suggestion:
         """The suggestion for a revision that the reader takes out of the XML, and the writer puts back."""
         kind = _KINDS.get(revision.tag, "format")
-        if revision.tag not in _MOVES:
-            return self._suggestion(revision, kind, Source.WORD)
-        return self._suggestion(revision, kind, Source.WORD_MOVE, self._open_move())
+        if revision.tag in _MOVES:
+            suggestion = self._suggestion(revision, kind, Source.WORD_MOVE, self._open_move())
+        else:
+            suggestion = self._suggestion(revision, kind, Source.WORD)
+        if stamp := {name: text for name, text in revision.items() if name not in _MODELLED}:
+            self.stamps[suggestion.id, suggestion.date] = stamp
+        return suggestion
 
-    def kept(self, *xml: str, table: dict[str, str] | None = None) -> tuple[Suggestion, ...]:
+    def kept(
+        self, *xml: str, table: dict[str, str] | None = None, unnamed: str = ""
+    ) -> tuple[Suggestion, ...]:
         """One suggestion for each author of a revision that stays in this XML.
 
         A table's grid, rows and cells change together, so `table` holds one id for each author throughout it.
         """
-        found: dict[str, Suggestion] = {}
+        found: dict[str, dict[Kind, Suggestion]] = {}
         for revision in (each for text in xml for each in revisions_in(text)):
-            author = revision.get(W + "author")
-            if author is None and found:
-                continue
+            author = revision.get(W + "author") or next(iter(found), unnamed)
+            revision.set(W + "author", author)
             parent = revision.getparent()
             structural = parent is not None and parent.tag in (W + "trPr", W + "tcPr")
             kind = _KINDS.get(revision.tag, "format") if structural else "format"
-            if (author := author or "") in found:
+            if kinds := found.get(author):
+                # A row that one author inserted and then deleted goes whichever way that is decided.
                 if kind != "format":
-                    found[author] = replace(found[author], kind=kind)
+                    kinds[kind] = replace(next(iter(kinds.values())), kind=kind)
+                    kinds.pop("format", None)
                 continue
             together = table if revision.tag not in (W + "ins", W + "del") else None
-            found[author] = self._suggestion(revision, kind, Source.WORD_KEPT, (together or {}).get(author))
+            suggestion = self._suggestion(revision, kind, Source.WORD_KEPT, (together or {}).get(author))
+            found[author] = {kind: suggestion}
             if together is not None:
-                together[author] = found[author].id
-        return tuple(found.values())
+                together[author] = suggestion.id
+        return tuple(suggestion for kinds in found.values() for suggestion in kinds.values())
 
     def range_marker(self, marker: Element) -> tuple[Suggestion, ...]:
         """The suggestion that a range's start or end belongs to. It goes whichever way that is decided."""

@@ -23,11 +23,14 @@ class WordFile:
     def save(self, stories: Stories, *, with_explanations: bool = False) -> bytes:
         """The file with these stories for its text. Parts that they leave as they were are not rewritten."""
         draft = self.package.draft()
+        changed = {part.name: part for part in self._redefine(stories.get(DEFINITIONS))}
+        # Explanations and new styles are added to the draft, so it must have these parts first.
+        for name in changed.keys() - {self.package.main}:
+            draft.write(name, draft.serialise(changed.pop(name).root))
         if with_explanations:
             stories = explained(stories, draft, self.package.main, self.comments.keys())
         additions = Additions(self.package, self.definitions.styles)
-        writer = Writer(stories, self._reader.originals, additions)
-        changed = {part.name: part for part in self._redefine(stories.get(DEFINITIONS))}
+        writer = Writer(stories, self._reader.originals, self._reader.stamps, additions)
         for name, part in self._reader.parts.items():
             story = stories.get(name)
             if story and (part.name in changed or not writer.is_unchanged(story)):

@@ -9,6 +9,8 @@ from chambers_word.names import W
 from chambers_word.paragraph_format import properties_of
 from chambers_word.reader import PARA_ID, TEXT_BOXES, Original
 from chambers_word.revision_marks import RevisionMarks, to_write
+from chambers_word.strict import respell
+from chambers_word.tracking import Stamps
 from chambers_word.tree import Atom, Node, Source, Stories
 from chambers_word.wrappers import PROPERTIES, content_of
 
@@ -18,12 +20,14 @@ _TAGS = {"table": "tbl", "tableRow": "tr", "tableCell": "tc", "tableHeader": "tc
 class Writer:
     """For one saving. It rearranges the original elements, but leaves each able to serve the next saving."""
 
-    def __init__(self, stories: Stories, originals: dict[str, Original], additions: Additions) -> None:
+    def __init__(
+        self, stories: Stories, originals: dict[str, Original], stamps: Stamps, additions: Additions
+    ) -> None:
         self._originals = originals
         self._additions = additions
         boxes = stories[TEXT_BOXES].children if TEXT_BOXES in stories else []
         self._boxes = {box.attrs.get("id"): box for box in boxes}
-        self._revisions = RevisionMarks()
+        self._revisions = RevisionMarks(stamps)
         self._inline = InlineWriter(self._revisions, self._box_contents)
         self._stand_ins: dict[Node, Node] = {}
         self._written: set[str] = set()
@@ -94,6 +98,8 @@ class Writer:
 
     def _shell(self, node: Node) -> Element:
         element = parsed(node.attrs.get("word", ""), _TAGS.get(node.type, "sdt"))
+        if self._additions.strict:
+            respell(element)
         if node.type == "tableRow" and (suggestions := to_write(node.suggestions)):
             properties = element.find(W + "trPr")
             if properties is None:
@@ -113,7 +119,7 @@ class Writer:
             element.set(PARA_ID, para_id)
         properties = properties_of(node.attrs, self._additions)
         mark = parsed(node.attrs.get("wordMark", ""), "rPr")
-        mark[:0] = map(self._revisions.tracking, to_write(node.suggestions))
+        mark[:0] = self._revisions.of_paragraph_mark(node.suggestions)
         if len(mark):
             properties.append(mark)
         properties.extend(from_text(node.attrs.get("wordSection", "")))

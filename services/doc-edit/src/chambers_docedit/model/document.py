@@ -8,6 +8,7 @@ from chambers_docedit.model.folding import Wording
 from chambers_docedit.model.index import Index
 from chambers_docedit.model.labels import count_labels
 from chambers_docedit.model.steps import RETIRED
+from chambers_docedit.model.text import text_of
 from chambers_word.definitions import Definitions
 from chambers_word.numbering import Label
 from chambers_word.tree import Attrs, Node, Stories
@@ -60,7 +61,8 @@ class Document(Index):
             self._adopt(node, node.children, range(len(node.children)))
         if node.type == "doc":
             return
-        if (node.attrs, node.suggestions) != (fresh.attrs, fresh.suggestions) or "wordSection" in node.attrs:
+        emptied_or_filled = bool(text_of(node)) != bool(text_of(fresh))
+        if (node.attrs, node.suggestions) != (fresh.attrs, fresh.suggestions) or emptied_or_filled:
             self._recount()
         self._forget(node)
         node.type, node.attrs = fresh.type, fresh.attrs

@@ -1,5 +1,8 @@
 """The labels that Word would print if every pending suggestion were accepted."""
 
+from collections.abc import Iterator
+
+from chambers_docedit.model.joins import format_giver
 from chambers_docedit.model.text import text_of
 from chambers_word.definitions import Definitions
 from chambers_word.numbering import Counter, Label
@@ -15,18 +18,45 @@ def count_labels(stories: Stories, definitions: Definitions) -> dict[Node, Label
     labels: dict[Node, Label] = {}
 
     def count(parent: Node, counter: Counter) -> None:
-        for node in parent.children:
-            if node.suggestions and node.type != "contentControl" and pending(node, "delete"):
-                continue
+        for node, giver in _accepted(parent):
             if node.content is None:
                 labels.update(_stock_labels(node))
                 count(node, counter)
-            elif (place := definitions.place(node.attrs)) and not is_section_break(node):
+            elif (place := definitions.place(giver.attrs)) and not is_section_break(node):
                 labels[node] = counter.next(place.num_id, place.level)
 
     for story in stories.values():
         count(story, definitions.numbering.counter())
     return labels
+
+
+def _accepted(parent: Node) -> Iterator[tuple[Node, Node]]:
+    """The blocks and tables that would stay, each with the one whose format it would have.
+
+    Paragraphs that a deleted mark joins are one clause, whose label stands before its first words.
+    """
+    chain: list[Node] = []
+    for node in parent.flow():
+        deleted = node.suggestions and pending(node, "delete")
+        if node.content is None:
+            if not deleted:
+                yield from _left_before_a_table_or_the_end(chain)
+                chain = []
+                yield node, node
+        elif deleted:
+            chain.append(node)
+        elif chain:
+            chain.append(node)
+            yield next(filter(text_of, chain), node), format_giver(chain)
+            chain = []
+        else:
+            yield node, node
+    yield from _left_before_a_table_or_the_end(chain)
+
+
+def _left_before_a_table_or_the_end(chain: list[Node]) -> list[tuple[Node, Node]]:
+    home = next(filter(text_of, chain), None)
+    return [(home, chain[-1])] if home else []
 
 
 def _stock_labels(node: Node) -> dict[Node, Label]:

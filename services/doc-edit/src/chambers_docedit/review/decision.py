@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from chambers_docedit.model.document import Document
+from chambers_docedit.model.joins import format_giver
 from chambers_docedit.model.spans import length_of, placed
 from chambers_docedit.model.steps import RETIRED, Amend, Cut, Insert, Place, Remark, Remove, Retire, Step
 from chambers_docedit.review.verdict import Verdict
@@ -51,9 +52,7 @@ class _Decision:
         for (at, old), new in zip(placed(block.spans), after, strict=True):
             if new is None:
                 self._steps.append(Cut(block, at, len(old.text)))
-                self._gone.update(
-                    filter(None, map(self._document.find, old.atom.attached if old.atom else ()))
-                )
+                self._drop_attached(old)
             elif new != old:
                 self._steps.append(Remark(block, at, (new,)))
 
@@ -67,9 +66,21 @@ class _Decision:
         # All the text under a suggestion of ours is marked, so whatever is left was typed by someone since.
         elif removal.imported or not any(map(self._says_anything, node.blocks())):
             if node.content is None:
-                self._gone.add(node)
+                self._drop(node)
             else:
                 self._unmarked[node] = removal
+
+    def _drop(self, node: Node) -> None:
+        self._gone.add(node)
+        for block in node.blocks():
+            for span in block.spans:
+                self._drop_attached(span)
+
+    def _drop_attached(self, span: Span) -> None:
+        """A note or a text box goes with what it hangs from, or its text would linger unseen in the file."""
+        for node in map(self._document.find, span.atom.attached if span.atom else ()):
+            if node and node not in self._gone:
+                self._drop(node)
 
     def _close_up(self, first: Node) -> None:
         chain, last_removal = [first], self._unmarked.pop(first)
@@ -101,6 +112,10 @@ class _Decision:
         self._append(home, self._contents(chain[:at]), at_start=True)
         self._append(home, self._contents(chain[at + 1 :]))
         attrs, suggestions = self._state(chain[-1])
+        # A change of format that is still pending on either would be lost with the other's format.
+        if self._verdict.accept and not any(self._state(each)[1] for each in (chain[0], chain[-1])):
+            giver = chain[-1] if chain[-1] in with_text else format_giver(chain)
+            attrs = updated(self._state(giver)[0], {"wordSection": attrs.get("wordSection")})
         self._states[home] = updated(attrs, {"id": home.attrs.get("id")}), suggestions
         self._gone.update(block for block in chain if block is not home)
 

@@ -3,13 +3,29 @@
 from collections.abc import Iterator
 
 from chambers_word.definitions import NO_LIST
-from chambers_word.tree import Attrs, Node, Role, Source, Span, Suggestion
+from chambers_word.fragments import Element
+from chambers_word.names import W
+from chambers_word.revisions import DELETIONS, INSERTIONS, RANGE_ENDS, RANGE_STARTS, is_by, revisions_in
+from chambers_word.tree import Atom, Attrs, Node, Role, Source, Span, Suggestion, accepted_text, original_text
+from chambers_word.values import value
 
 _NODES = {
     "paragraph": "paragraph", "table": "table", "tableRow": "table row", "tableCell": "table cell",
     "contentControl": "content control",
 }  # fmt: skip
 _DONE = {"insert": "inserted", "delete": "deleted", "format": "format changed"}
+_ATOMS = {":oMath": "equation", "<w:sym ": "symbol", "<w:softHyphen": "optional hyphen"}
+_WITHIN = {
+    "comment": "comment changed", "abstractNum": "list format changed", "num": "list format changed",
+    "docDefaults": "default format changed",
+}  # fmt: skip
+_CHANGES = {
+    "tblPrChange": "table format changed", "tblGridChange": "table columns changed",
+    "trPrChange": "table row format changed", "tblPrExChange": "table row format changed",
+    "tcPrChange": "table cell format changed", "sectPrChange": "page setup changed",
+    "numberingChange": "numbering changed", "pPrChange": "paragraph format changed",
+    "rPrChange": "paragraph mark format changed",
+}  # fmt: skip
 _SETTINGS = {
     "styleId": "style {}", "textAlign": "aligned {}", "indentLeft": "left indent {:g} pt",
     "indentRight": "right indent {:g} pt", "indentFirstLine": "first line {:g} pt",
@@ -22,29 +38,67 @@ def of_span(span: Span, suggestion: Suggestion) -> list[str]:
         return ["moved"]
     if span.anchor:
         return []
-    if suggestion.kind == "format":
-        return list(_marks(suggestion.added, suggestion.removed)) or ["formatting changed"]
-    if span.atom and span.atom.role in (Role.OBJECT, Role.INLINE) and not span.words:
-        what = span.atom.attached[0].partition("-")[0] if span.atom.attached else "picture or object"
-        return [f"{'text box' if what == 'box' else what} {_DONE[suggestion.kind]}"]
-    return []
+    if suggestion.kind != "format":
+        what = span.atom and not span.words and _atom_name(span.atom)
+        return [f"{what} {_DONE[suggestion.kind]}"] if what else []
+    if suggestion.source == Source.WORD_KEPT and span.atom:
+        return [f"{_atom_name(span.atom) or 'field'} changed"]
+    return list(_marks(suggestion.added, suggestion.removed)) or ["formatting changed"]
 
 
 def of_node(node: Node, suggestion: Suggestion) -> list[str]:
-    if node.type == "wordBlock":
-        return [] if "Range" in node.attrs.get("word", "")[:40] else ["style, list or page setup changed"]
     if suggestion.source == Source.WORD_MOVE:
         return ["moved"]
+    if suggestion.source == Source.WORD_KEPT and node.type != "contentControl":
+        return list(_kept(node, suggestion.author))
+    if node.content is not None and suggestion.kind != "format":
+        staying = original_text(node.spans) if suggestion.kind == "insert" else accepted_text(node.spans)
+        if "wordSection" in node.attrs or staying:
+            what = "section" if "wordSection" in node.attrs else "paragraph"
+            return [f"{what} break {_DONE[suggestion.kind]}"]
     details = list(_attrs(suggestion.added, suggestion.removed))
     return details or [f"{_NODES.get(node.type, 'block')} {_DONE[suggestion.kind]}"]
+
+
+def _atom_name(atom: Atom) -> str | None:
+    if atom.attached:
+        return atom.attached[0].partition("-")[0].replace("box", "text box")
+    if atom.role == Role.FIELD_BEGIN or atom.xml.startswith("<w:fldSimple"):
+        return "field"
+    if atom.role == Role.OPEN:
+        return "content control"
+    if atom.role not in (Role.OBJECT, Role.INLINE):
+        return None
+    return next((name for tag, name in _ATOMS.items() if tag in atom.xml[:20]), "picture or object")
+
+
+def _kept(node: Node, author: str) -> Iterator[str]:
+    """For the revisions that stay in the node's XML. The ends of a range say nothing of their own."""
+    for name in ("word", "wordMark", "wordSection"):
+        for revision in revisions_in(node.attrs.get(name, "")):
+            if is_by(revision, author) and revision.tag not in RANGE_STARTS | RANGE_ENDS:
+                yield _revision(revision, node)
+
+
+def _revision(revision: Element, node: Node) -> str:
+    around = {each.tag: each for each in revision.iterancestors()}
+    if (style := around.get(W + "style")) is not None:
+        return f"style {value(style, 'name') or style.get(W + 'styleId', '')} changed"
+    if phrase := next((phrase for tag, phrase in _WITHIN.items() if W + tag in around), None):
+        return phrase
+    if revision.tag in INSERTIONS | DELETIONS:
+        what = "numbering" if W + "numPr" in around else _NODES.get(node.type, "content")
+        return f"{what} {_DONE['insert' if revision.tag in INSERTIONS else 'delete']}"
+    if revision.tag == W + "cellMerge":
+        return "table cells merged" if revision.get(W + "vMerge") else "table cells split"
+    return _CHANGES[str(revision.tag).removeprefix(W)]
 
 
 def _marks(added: Attrs, removed: Attrs) -> Iterator[str]:
     for name in sorted({*added, *removed} - {"word"}):
         before = removed.get(name, {})
-        values = [
-            str(value) for key, value in sorted(added.get(name, {}).items()) if before.get(key) != value
-        ]
+        stated = sorted(added.get(name, {}).items())
+        values = [str(now) for key, now in stated if key != "word" and before.get(key) != now]
         if name == "textStyle":
             yield from values or ["font reset"]
         else:
