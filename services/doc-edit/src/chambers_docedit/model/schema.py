@@ -1,11 +1,17 @@
-"""How spans, suggestions and nodes are spelt in ProseMirror's terms, as y-prosemirror keeps them in Yjs."""
+"""The editor's schema, and how spans, suggestions and nodes are spelt in it, as y-prosemirror keeps them.
+
+An editor deletes the nodes and marks that its schema lacks, and strips such attributes. So whatever we write
+is declared in `NODES` and `MARKS`, and a test holds the extensions in `libs/web` to them.
+"""
 
 import json
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from chambers_docedit.model.mark_keys import mark_name, overlapping_key
+from chambers_docedit.model.steps import RETIRED
+from chambers_word.paragraph_format import FORMAT_ATTRS
 from chambers_word.tree import OBJECT, Atom, Attrs, Marks, Role, Span, Suggestion, in_order
 
 TEXT_BLOCKS = frozenset({"paragraph", "heading", "codeBlock"})
@@ -22,11 +28,56 @@ Formats = dict[str, Any]
 """The attributes of a stretch of `XmlText`."""
 
 
+class NodeType(NamedTuple):
+    attrs: tuple[str, ...]
+    holds: Literal["block", "inline"] | None = None
+    inline: bool = False
+
+
+class MarkType(NamedTuple):
+    attrs: tuple[str, ...] = ()
+    """In the editor's order, on which the key of an overlapping mark depends."""
+    overlaps: bool = False
+
+
+_EVERY_BLOCK = ("id", NODE_SUGGESTIONS, RETIRED)
+# Any container may hold any blocks, or none: an editor deletes one whose content breaks a stricter rule,
+# which an odd file or two people's deletions could bring about.
+_CONTAINER = NodeType((*_EVERY_BLOCK, "word"), "block")
+
+NODES: Mapping[str, NodeType] = {
+    "paragraph": NodeType((*_EVERY_BLOCK, *FORMAT_ATTRS, "wordMark", "wordSection"), "inline"),
+    **dict.fromkeys(("table", "tableRow", "tableCell", "contentControl", "note", "textBox"), _CONTAINER),
+    "wordBlock": NodeType((*_EVERY_BLOCK, "word")),
+    ATOM: NodeType(("role", "xml", "text", "attached", _ATOM_MARKS), inline=True),
+}
+MARKS: Mapping[str, MarkType] = {
+    **dict.fromkeys(("bold", "italic", "underline", "strike", "subscript", "superscript"), MarkType()),
+    "code": MarkType(),
+    "textStyle": MarkType(("fontFamily", "fontSize", "color")),
+    "highlight": MarkType(("color",)),
+    "link": MarkType(("href", "target", "word")),
+    "word": MarkType(("xml",)),
+    COMMENT: MarkType(("id",), overlaps=True),
+    SUGGESTION: MarkType(
+        (
+            "id", "revisionId", "kind", "originalText", "suggestedText",
+            "author", "source", "date", "formatChange", "comment",
+        ),
+        overlaps=True,
+    ),
+}  # fmt: skip
+_UNSET = {name: dict.fromkeys(mark.attrs) for name, mark in MARKS.items()}
+
+
 def formats_of(span: Span) -> Formats:
-    formats = {
-        overlapping_key(COMMENT, attrs) if name.startswith(f"{COMMENT}:") else name: attrs
-        for name, attrs in span.marks.items()
-    }
+    formats: Formats = {}
+    for name, attrs in span.marks.items():
+        if name.startswith(f"{COMMENT}:"):
+            formats[overlapping_key(COMMENT, attrs)] = attrs
+        else:
+            # A mark that lacks its nulls is written again at a keystroke, over any concurrent change to it.
+            formats[name] = {**_UNSET[name], **attrs} if _is_declared(name, attrs) else attrs
     formats.update(map(_suggestion_mark, span.suggestions))
     return formats
 
@@ -39,7 +90,7 @@ def span_of(text: str, formats: Formats | None, atom: Atom | None = None) -> Spa
         if name == SUGGESTION:
             suggestions.append(_suggestion(attrs))
         elif attrs is not None:
-            marks[f"{COMMENT}:{attrs.get('id')}" if name == COMMENT else key] = stated(attrs)
+            marks[f"{COMMENT}:{attrs.get('id')}" if name == COMMENT else key] = _mark_attrs(name, attrs)
     return Span(text, marks, in_order(suggestions) if suggestions else (), atom)
 
 
@@ -81,6 +132,15 @@ def stated(attrs: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in attrs.items() if value is not None}
 
 
+def _is_declared(name: str, attrs: Attrs) -> bool:
+    return name in _UNSET and attrs.keys() <= _UNSET[name].keys()
+
+
+def _mark_attrs(name: str, attrs: Attrs) -> Attrs:
+    """Another editor's mark keeps its nulls: that editor may have a default for what is absent."""
+    return stated(attrs) if _is_declared(name, attrs) else attrs
+
+
 @lru_cache(maxsize=256)
 def _suggestion_mark(suggestion: Suggestion) -> tuple[str, Attrs]:
     change = {"addedMarks": _mark_list(suggestion.added), "removedMarks": _mark_list(suggestion.removed)}
@@ -120,8 +180,8 @@ def _suggestion(attrs: Attrs) -> Suggestion:
 
 
 def _mark_list(marks: Marks) -> list[Attrs]:
-    return [{"type": name, "attrs": dict(sorted(marks[name].items()))} for name in sorted(marks)]
+    return [{"type": name, "attrs": marks[name]} for name in sorted(marks)]
 
 
 def _marks(listed: list[Attrs]) -> Marks:
-    return {mark["type"]: stated(mark.get("attrs", {})) for mark in listed}
+    return {mark["type"]: _mark_attrs(mark["type"], mark.get("attrs", {})) for mark in listed}

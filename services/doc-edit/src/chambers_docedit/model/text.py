@@ -27,7 +27,12 @@ def normalised(text: str) -> str:
 
 
 def text_hash(text: str) -> str:
-    return sha256(normalised(text).encode()).hexdigest()
+    try:
+        data = normalised(text).encode()
+    except UnicodeEncodeError:
+        # JavaScript encodes a lone surrogate as U+FFFD.
+        data = normalised(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+    return sha256(data).hexdigest()
 
 
 def text_of(block: Node) -> str:
