@@ -21,7 +21,7 @@ from chambers_word.run_format import (
     without_style,
 )
 from chambers_word.styles import Styles
-from chambers_word.tree import Marks, Span, pending, updated
+from chambers_word.tree import Marks, Role, Span, pending, updated
 
 _RIVALS = {"subscript": "superscript", "superscript": "subscript"}
 _DECORATIONS = {"underline": "underline", "line-through": "strike"}
@@ -38,7 +38,12 @@ def format_text(draft: Draft, command: Format) -> None:
             for at, span in within(block.spans, start, end)
             if is_visible(span)
         ]
-        changing = [(at, span, marks) for at, span, marks in pieces if marks != span.marks]
+        # A stock editor keeps no formatting on its inline nodes.
+        changing = [
+            (at, span, marks)
+            for at, span, marks in pieces
+            if marks != span.marks and not (span.atom and span.atom.role == Role.FOREIGN)
+        ]
         draft.refuse_locked(block, [(at, at + len(span.text)) for at, span, _ in changing])
         if any(
             "link" in span.marks and span.marks["link"] != marks.get("link") for _, span, marks in changing
