@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 STUBS ?= libs/proto/src
+WEB := libs/web
 
-.PHONY: run test lint protos
+.PHONY: run test lint web-lint protos
 
 run: .venv/run
 	$(BIN)/chambers demo
@@ -10,7 +11,7 @@ run: .venv/run
 test: lint
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
-lint: .venv/dev
+lint: .venv/dev web-lint
 	$(BIN)/buf lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -18,6 +19,14 @@ lint: .venv/dev
 	$(BIN)/lint-imports --no-cache
 	fresh=$$(mktemp -d) && $(MAKE) --silent protos STUBS=$$fresh && \
 		diff -r -x __pycache__ -x __init__.py -x py.typed $$fresh/chambers $(STUBS)/chambers && rm -r $$fresh
+
+ifeq ($(shell command -v node >/dev/null && command -v npm),)
+web-lint:
+	@echo "Skipped tsc and eslint in $(WEB): Node is not installed."
+else
+web-lint: $(WEB)/node_modules/.package-lock.json
+	cd $(WEB) && npm run --silent build && npm run --silent lint
+endif
 
 protos: .venv/dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m grpc_tools.protoc -I protos \
@@ -34,4 +43,8 @@ $(BIN)/uv:
 
 .venv/dev: uv.lock | $(BIN)/uv
 	$(BIN)/uv sync --quiet --frozen --inexact --compile-bytecode
+	@touch $@
+
+$(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
+	cd $(WEB) && npm ci --ignore-scripts --no-audit --no-fund --loglevel error
 	@touch $@

@@ -1,0 +1,23 @@
+/** Values from a document, made safe for a `style` attribute. One that is not what it claims to be is dropped. */
+
+export function style(properties: Record<string, string | null>): string | null {
+  const stated = Object.entries(properties).flatMap(([name, value]) => (value ? [`${name}: ${value}`] : []));
+  return stated.join("; ") || null;
+}
+
+export function quantity(value: unknown, unit = ""): string | null {
+  return typeof value === "number" ? `${value}${unit}` : null;
+}
+
+export const colour = matching(/^#[0-9a-f]{6}$/i);
+export const fontSize = matching(/^\d+(\.\d+)?pt$/);
+export const alignment = matching(/^(left|center|right|justify)$/);
+
+export function fontFamily(value: unknown): string | null {
+  const name = matching(/^[\p{L}\p{N} ._-]+$/u)(value);
+  return name && `"${name}"`;
+}
+
+function matching(pattern: RegExp): (value: unknown) => string | null {
+  return (value) => (typeof value === "string" && pattern.test(value) ? value : null);
+}

@@ -1,0 +1,4 @@
+export { BODY, type Block, computeBlockId, listBlocks } from "./blocks.js";
+export { chambersExtensions } from "./extensions.js";
+export { DiffSuggestion } from "./suggestions.js";
+export { blockText, computeTextHash } from "./text.js";
