@@ -1,0 +1,64 @@
+"""What it means for Node and us to hold the same document."""
+
+from pycrdt import Doc, XmlFragment, XmlText
+
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.replica import Replica
+from chambers_docedit.model.text import hash_of, text_of
+from tests.interop.node import Node, Tab
+from tests.support.editing import Desk
+
+
+def assert_opens_unchanged(node: Node, desk: Desk, kit: str = "chambers") -> Tab:
+    """The editor writes nothing, sees our blocks, and would itself have written what we wrote."""
+    tab = node.open(desk.replica, kit)
+    assert tab.send() == []
+    assert tab.blocks == blocks_of(desk.document)
+    stories = desk.document.stories
+    assert stored(tab.copy(), stories) == stored(desk.replica.snapshot(), stories)
+    return tab
+
+
+def exchange(desk: Desk, *tabs: Tab) -> None:
+    """Deliver all that is in flight, and check that every copy agrees, as does a server that restarts."""
+    while updates := [*desk.updates, *(update for tab in tabs for update in tab.send())]:
+        desk.updates.clear()
+        for update in updates:
+            desk.replica.receive(update)
+        for tab in tabs:
+            tab.receive(updates)
+    reloaded = Replica.load([desk.replica.snapshot()], desk.document.definitions)
+    assert blocks_of(reloaded.document) == blocks_of(desk.document)
+    for tab in tabs:
+        assert tab.blocks == blocks_of(desk.document)
+
+
+def desk_from(tab: Tab) -> Desk:
+    desk = Desk.of("")
+    desk.replica = Replica.load(tab.send(), desk.document.definitions)
+    return desk
+
+
+def blocks_of(document: Document) -> list[tuple[str, str, str]]:
+    return [(document.id_of(block), text_of(block), hash_of(block)) for block in document.blocks()]
+
+
+def stored(update: bytes, stories) -> dict:
+    """Each node, attribute, mark key and character in Yjs, read without our model."""
+    doc = Doc()
+    doc.apply_update(update)
+    return {name: _children(doc.get(name, type=XmlFragment)) for name in stories}
+
+
+def _children(parent) -> list:
+    found = []
+    for child in parent.children:
+        if not isinstance(child, XmlText):
+            found.append((child.tag, dict(iter(child.attributes)), _children(child)))
+            continue
+        for text, formats in child.diff():
+            # Where Yjs parts a stretch of text depends on its history.
+            if found and len(found[-1]) == 2 and found[-1][1] == (formats or {}):
+                text = found.pop()[0] + text
+            found.append((text, formats or {}))
+    return found

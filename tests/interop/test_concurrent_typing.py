@@ -1,0 +1,106 @@
+"""Someone types in a real editor while our update is on its way to them."""
+
+import random
+
+import pytest
+
+from chambers_docedit.planner.results import Status
+from tests.interop.agreement import exchange
+from tests.support.editing import Desk, delete, edit, insert, refine, restyle, withdraw
+from tests.support.word_files import run
+
+RED = {"kind": "textStyle", "attrs": {"color": "#FF0000"}}
+COMMANDS = {
+    "edit": edit("14 days", "thirty 😀 days"),
+    "insert": insert("after", find="Pay", text=" promptly"),
+    "delete": delete("of the invoice"),
+    "format": restyle("within 14", "bold", RED),
+    "new block": insert("after", markdown="A new clause.", block_id=0),
+    "delete block": delete(block_id=0),
+    "set_block": {"type": "set_block", "kind": "heading", "attrs": {"level": 1}, "block_id": 0},
+    "list_op": {"type": "list_op", "op": "wrap_ordered", "block_id": 0},
+}
+KEYS = "αβγδεζηθικλμ🙂"
+
+
+@pytest.fixture
+def desk() -> Desk:
+    sized = '<w:sz w:val="22"/>'
+    bookmark = '<w:bookmarkStart w:id="1" w:name="due"/><w:bookmarkEnd w:id="1"/>'
+    return Desk.of(
+        f"<w:p>{run('Pay £5 within 14 days ', sized)}{bookmark}{run('of the invoice.')}</w:p>",
+        "Late is late.",
+    )
+
+
+def type_all_over(tab, keys: str, seed: str) -> None:
+    chance, blocks = random.Random(seed), len(tab.blocks)
+    for turn, key in enumerate(keys):
+        # Before the first emoji arrives, no offset is in the middle of a character.
+        tab.call("type", turn % blocks, chance.randrange(40), key)
+
+
+def assert_typed_once(desk: Desk, keys: str) -> None:
+    everything = "".join(span.text for block in desk.blocks for span in block.spans)
+    assert {key: everything.count(key) for key in keys} == dict.fromkeys(keys, 1)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_two_people_type_during_a_batch(node, desk, name):
+    tabs = node.open(desk.replica), node.open(desk.replica)
+    assert desk.one(COMMANDS[name]).status == Status.APPLIED
+    type_all_over(tabs[0], KEYS, name)
+    type_all_over(tabs[1], "абвгдежз", name[::-1])
+    exchange(desk, *tabs)
+    assert_typed_once(desk, KEYS + "абвгдежз")
+    assert len(desk.cards) == 1
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_someone_types_during_a_withdrawal(node, desk, name):
+    command = edit("14 days", "thirty days") if name == "edit" else COMMANDS[name]
+    made = desk.one(command).diff_suggestion_id
+    tab = node.open(desk.replica)
+    assert desk.one(withdraw(made)).status == Status.APPLIED
+    type_all_over(tab, KEYS, name)
+    exchange(desk, tab)
+    assert_typed_once(desk, KEYS)
+
+
+def test_someone_types_during_a_refinement(node, desk):
+    made = desk.one(edit("14", "thirty working")).diff_suggestion_id
+    tab = node.open(desk.replica)
+    assert desk.one(refine(made, "sixty")).status == Status.APPLIED
+    type_all_over(tab, KEYS, "refine")
+    exchange(desk, tab)
+    assert_typed_once(desk, KEYS)
+
+
+def test_typing_brings_a_withdrawn_block_back_into_view(node, desk):
+    made = desk.one(COMMANDS["new block"]).diff_suggestion_id
+    tab = node.open(desk.replica)
+    desk.one(withdraw(made))
+    tab.call("type", 1, 0, "Mine")
+    exchange(desk, tab)
+    assert desk.texts[1] == "Mine"
+    assert "hidden" not in tab.call("html")
+
+
+def test_typing_elsewhere_in_the_block_does_not_undo_a_change_of_format(node, desk):
+    tab = node.open(desk.replica)
+    desk.one(restyle("Pay £5 within 14 days ", RED))
+    tab.call("type", 0, 1, "α")
+    exchange(desk, tab)
+    styles = [span.marks["textStyle"] for span in desk.blocks[0].spans if "within" in span.text]
+    assert styles == [{"fontSize": "11pt", "color": "#FF0000"}]
+
+
+@pytest.mark.parametrize("decision", ["accept", "reject"])
+def test_typing_elsewhere_in_the_block_does_not_bring_back_a_decided_suggestion(node, desk, decision):
+    desk.send(COMMANDS["format"], edit("£5", "£6"))
+    tab = node.open(desk.replica)
+    getattr(desk, decision)()
+    tab.call("type", 0, 1, "α")
+    exchange(desk, tab)
+    assert list(desk.cards) == []
+    assert_typed_once(desk, "α")

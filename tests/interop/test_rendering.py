@@ -1,0 +1,47 @@
+"""What a document says is drawn as text, whatever it says."""
+
+from lxml import html
+
+from tests.interop.agreement import desk_from
+from tests.support.editing import Desk, edit
+
+MARKUP = '"><img src=x onerror=alert(1)>'
+STYLE = "red; background: url(/seen)"
+
+
+def drawn(tab):
+    return html.fragment_fromstring(tab.call("html"), create_parent=True)
+
+
+def test_a_replacement_is_drawn_as_a_deletion_and_an_insertion(node):
+    desk = Desk.of("Pay within 14 days.")
+    made = desk.one(edit("14", "30")).diff_suggestion_id
+    marked = drawn(node.open(desk.replica)).findall("p/*")
+    assert [(each.tag, each.text, each.get("data-suggestion")) for each in marked] == [
+        ("del", "14", made),
+        ("ins", "30", made),
+    ]
+
+
+def test_markup_in_text_and_attributes_stays_inert(node):
+    marks = {
+        "link": {"href": "javascript:alert(1)"},
+        "textStyle": {"fontFamily": f'x"; color: {STYLE}', "fontSize": STYLE, "color": STYLE},
+        "highlight": {"color": STYLE},
+        "diffSuggestion": {"id": ["img", {}], "kind": "img", "author": MARKUP},
+    }
+    content = [
+        {"type": "text", "text": MARKUP, "marks": [{"type": k, "attrs": v} for k, v in marks.items()]},
+        {"type": "wordAtom", "attrs": {"xml": MARKUP, "text": ["img", {"src": "x"}]}},
+    ]
+    attrs = {"id": MARKUP, "kind": "heading", "level": MARKUP, "textAlign": STYLE, "indentLeft": STYLE}
+    page = drawn(
+        node.write({"type": "doc", "content": [{"type": "paragraph", "attrs": attrs, "content": content}]})
+    )
+    assert page.text_content() == MARKUP
+    assert page.xpath("//*[@src or @style or @href or @onerror]") == []
+
+
+def test_html_cannot_bring_in_ids_or_word_xml(node):
+    desk = desk_from(node.write('<p id="a1" word="&lt;w:pPr/&gt;"><a href="javascript:x">Text</a></p>'))
+    assert [(block.attrs, block.spans[0].marks) for block in desk.blocks] == [({}, {})]
