@@ -9,7 +9,7 @@ from lxml import etree
 
 from chambers_word.names import W
 from chambers_word.package import Package
-from chambers_word.values import child, integer, is_on, left_indent, value
+from chambers_word.values import child, integer, is_on, left_indent, length, value
 
 BlockKind = Literal["paragraph", "heading", "blockquote", "codeBlock"]
 
@@ -39,6 +39,7 @@ class Style(NamedTuple):
     num_id: int | None
     ilvl: int | None
     indent: float | None
+    spacing: etree._Element | None
     run: etree._Element | None
 
 
@@ -48,6 +49,7 @@ class Styles:
     def __init__(self, package: Package, root: etree._Element) -> None:
         self._package = package
         self._default_run = child(root, "docDefaults/rPrDefault/rPr")
+        self._default_spacing = child(root, "docDefaults/pPrDefault/pPr/spacing")
         self._styles: dict[str, Style] = {}
         self._defaults: dict[str, str] = {}
         for element in root.iterchildren(W + "style"):
@@ -109,6 +111,12 @@ class Styles:
 
     def indent(self, style_id: str | None) -> float | None:
         return next((style.indent for style in self.chain(style_id) if style.indent is not None), None)
+
+    def space(self, style_id: str | None, side: Literal["before", "after"]) -> float:
+        """Between paragraphs, in points."""
+        spacings = (*(style.spacing for style in self.chain(style_id)), self._default_spacing)
+        stated = (each.get(W + side) for each in spacings if each is not None)
+        return length(next(filter(None, stated), None), per_point=20) or 0.0
 
     def next(self, style_id: str | None) -> str | None:
         """The style of the paragraph that Enter starts after one of this style."""
@@ -172,5 +180,6 @@ def _read_style(element: etree._Element) -> Style:
         num_id=integer(value(paragraph, "numPr/numId")),
         ilvl=integer(value(paragraph, "numPr/ilvl")),
         indent=left_indent(paragraph),
+        spacing=child(paragraph, "spacing"),
         run=child(element, "rPr"),
     )

@@ -6,6 +6,7 @@ from typing import ClassVar
 from chambers_core.database import Database
 from chambers_core.errors import Invalid
 from chambers_docedit.arrivals import Arrivals
+from chambers_docedit.creation.request import CREATE_GUIDANCE, CreateRequest
 from chambers_docedit.library import Library, key_of
 from chambers_docedit.model.folding import fold
 from chambers_docedit.planner.commands import EditRequest
@@ -29,6 +30,7 @@ class Documents(Adapter):
     guidance: ClassVar = {
         Op.READ: READ_GUIDANCE,
         Op.LIST: "List documents://<matter> for titles and paths, newest first. A query searches the titles.",
+        Op.CREATE: CREATE_GUIDANCE,
         Op.EDIT: edit_guidance(),
     }
     schemas: ClassVar = {Op.EDIT: edit_schema()}
@@ -57,6 +59,9 @@ class Documents(Adapter):
 
     async def stat(self, call: Call) -> Entry:
         return _entry(await self._database.read(store.head, key_of(call)))
+
+    async def create(self, call: Write, body: CreateRequest) -> Created:
+        return await self._arrivals.create(call, body)
 
     async def edit(self, call: Write, body: EditRequest) -> BatchResult:
         return await self._library.edit(call, body)

@@ -31,6 +31,6 @@ async def start(settings: DocEditSettings) -> AsyncIterator[str]:
         servicer = DocEditServicer(database, library, TicketCheck(settings.gateway_public_key, [NAMESPACE]))
         api = Api("chambers.docedit.v1.DocEditService", add_DocEditServiceServicer_to_server, servicer)
         async with serve(
-            settings, [Documents(database, library, Arrivals(database, workers))], api
+            settings, [Documents(database, library, Arrivals(database, workers, library))], api
         ) as address:
             yield address

@@ -1,58 +1,62 @@
 """`insert` of new blocks."""
 
 from collections.abc import Iterable
-from itertools import chain
+from copy import copy
+from itertools import chain, islice
 
+from chambers_docedit.model.document import Document
 from chambers_docedit.model.sections import heading_level, place_of, section_of
 from chambers_docedit.model.steps import Place
+from chambers_docedit.model.text import text_of
 from chambers_docedit.planner.commands import Insert
 from chambers_docedit.planner.draft import Draft
 from chambers_docedit.planner.markdown import parse_markdown
-from chambers_docedit.planner.results import invalid, unsupported
-from chambers_docedit.planner.typesetting import Typesetter
+from chambers_docedit.planner.results import unsupported
+from chambers_docedit.planner.typesetting import Typesetter, empty_paragraph, format_of
 from chambers_word.ids import BlockIds
 from chambers_word.tree import Node, accepted_text, pending
+
+_UNDER_ANY_CLAUSE = 9
+_FEWEST_FOR_A_CUSTOM = 4
 
 
 def insert_blocks(draft: Draft, command: Insert) -> None:
     document, before = draft.document, command.position == "before"
     target = draft.targets.node(command)
-    like = (
-        draft.targets.named("like_block_id", command.like_block_id, guarded=True)
-        if command.like_block_id
-        else target
-    )
-    if like.content is None:
-        around = chain(document.after(like), document.before(like), like.blocks())
-        like = next((node for node in around if node.content is not None), Node("paragraph", {}, [], ()))
     unique = f"{draft.batch.revision_id}.{draft.index}"
+    like = _like(draft, command, target)
     typesetter = Typesetter(document, like, unique, exactly=command.like_block_id is not None)
     nodes = typesetter.nodes(parse_markdown(command.markdown or ""))
-    if not nodes:
-        raise invalid("markdown", "it holds no text")
 
-    beside = target if before or not _is_peer(draft, nodes[0], target) else section_of(document, target)[-1]
+    beside = (
+        target if before or not _is_peer(document, nodes[0], target) else _end_of_section(document, target)
+    )
     _refuse_closed(draft, beside)
+    if gap := _customary_gap(document, target):
+        nodes = [each for node in nodes for each in ((node, copy(gap)) if before else (copy(gap), node))]
     left = next(document.before(beside), None) if before else beside
     right = beside if before else next(document.after(beside), None)
-    # Word joins tables that touch, and no cell or page may end with one.
-    if nodes[0].content is None and left and left.content is None:
-        nodes.insert(0, typesetter.spacer())
-    if nodes[-1].content is None and (right is None or right.content is None):
-        nodes.append(typesetter.spacer())
+    nodes = fitted(nodes, left, right)
 
     _track(draft, nodes)
     name_nodes(nodes, draft.batch.block_ids)
-    place = place_of(document, nodes[0])
-    depth = place.level if place else heading_level(nodes[0]) or 9
-    draft.steps.append(Place(beside, tuple(nodes), before, depth))
     blocks = [block for node in nodes for block in node.blocks()]
-    draft.block = blocks[0]
+    first = draft.block = next(filter(text_of, blocks), blocks[0])
+    place = place_of(document, first)
+    depth = place.level if place else heading_level(first) or _UNDER_ANY_CLAUSE
+    draft.steps.append(Place(beside, tuple(nodes), before, depth))
     draft.carried["new_block_ids"] = [block.attrs["id"] for block in blocks]
     if typesetter.dropped_labels:
         draft.notes.append(
             f"Word numbers these itself, so {', '.join(typesetter.dropped_labels)} was left out."
         )
+
+
+def fitted(nodes: list[Node], left: Node | None, right: Node | None) -> list[Node]:
+    """Word joins tables that touch, and no cell or page may end with one."""
+    opens = nodes[0].content is None and left is not None and left.content is None
+    closes = nodes[-1].content is None and (right is None or right.content is None)
+    return [empty_paragraph()] * opens + nodes + [empty_paragraph()] * closes
 
 
 def name_nodes(nodes: Iterable[Node], ids: BlockIds) -> None:
@@ -66,21 +70,63 @@ def name_nodes(nodes: Iterable[Node], ids: BlockIds) -> None:
         }
 
 
-def _is_peer(draft: Draft, new: Node, target: Node) -> bool:
+def _like(draft: Draft, command: Insert, target: Node) -> Node:
+    """A table has no style to give, so the nearest paragraph stands in for it."""
+    document, like = draft.document, target
+    if command.like_block_id:
+        like = draft.targets.named("like_block_id", command.like_block_id, guarded=True)
+    if like.content is not None:
+        return like
+    around = chain(document.after(like), document.before(like), like.blocks())
+    return next((node for node in around if node.content is not None), empty_paragraph())
+
+
+def _is_peer(document: Document, new: Node, target: Node) -> bool:
     """Whether the new block starts a clause or section of the target's rank, or of a higher one."""
-    ours, theirs = place_of(draft.document, new), place_of(draft.document, target)
+    ours, theirs = place_of(document, new), place_of(document, target)
     if ours and theirs and ours.family == theirs.family:
         return ours.level <= theirs.level
     return 0 < heading_level(new) <= heading_level(target)
 
 
+def _end_of_section(document: Document, head: Node) -> Node:
+    """Ahead of any empty lines and breaks that part it from what follows."""
+    return next((node for node in reversed(section_of(document, head)) if not _is_empty(node)), head)
+
+
+def _customary_gap(document: Document, target: Node) -> Node | None:
+    """An empty paragraph to repeat, where the typist parted paragraphs with those in place of spacing."""
+    sides = [list(islice(nodes, 4)) for nodes in (document.before(target), document.after(target))]
+    alternating = [
+        side
+        for side in sides
+        if side
+        and all(node.content is not None for node in side)
+        and all(_is_gap(node) == (turn % 2 == 0) for turn, node in enumerate(side))
+    ]
+    enough = len(alternating) == sum(map(bool, sides)) and sum(map(len, alternating)) >= _FEWEST_FOR_A_CUSTOM
+    if not enough or not text_of(target) or place_of(document, gap := alternating[0][0]):
+        return None
+    return Node("paragraph", format_of(gap), [], ())
+
+
+def _is_empty(node: Node) -> bool:
+    return node.content is not None and not text_of(node)
+
+
+def _is_gap(node: Node) -> bool:
+    return not node.content and "wordSection" not in node.attrs
+
+
 def _refuse_closed(draft: Draft, beside: Node) -> None:
-    holder = draft.document.parent(beside)
-    draft.refuse_locked(Node("paragraph", {}) if beside.type == "codeBlock" else beside)
-    for each in (holder, *draft.document.ancestors(holder)):
+    if beside.type != "codeBlock":
+        draft.refuse_locked(beside)
+    for each in draft.document.ancestors(beside):
         if each.type != "contentControl" and (deletion := pending(each, "delete")):
             raise unsupported(f"suggestion {deletion.id} deletes its row")
-    draft.claim_text(holder, 0, 0)
+        if each.type == "tableRow":
+            # Clashes with a command of this batch that deletes the row, and with no other.
+            draft.claim_text(each, 0, 0)
 
 
 def _track(draft: Draft, nodes: list[Node]) -> None:

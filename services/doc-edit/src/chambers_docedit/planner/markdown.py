@@ -86,6 +86,8 @@ def parse_markdown(text: str) -> list[Line | Table]:
         for kind, spans in lines:
             found.append(Line(kind, level, spans, tuple(lists), is_item))
             is_item = False
+    if not found:
+        raise invalid("markdown", "it holds no text")
     return found
 
 

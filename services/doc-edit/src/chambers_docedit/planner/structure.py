@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from chambers_docedit.model.document import Document
 from chambers_docedit.model.sections import heading_level, place_of
 from chambers_docedit.model.steps import Amend
 from chambers_docedit.model.text import kind_of, text_of
 from chambers_docedit.planner.commands import ListOp, SetBlock
 from chambers_docedit.planner.draft import Draft
+from chambers_docedit.planner.exemplars import Exemplars
 from chambers_docedit.planner.results import invalid, unsupported
 from chambers_word.definitions import NO_LIST, Definitions, new_list
 from chambers_word.tree import Attrs, Node, Source, pending, updated
@@ -22,7 +24,7 @@ def set_block(draft: Draft, command: SetBlock) -> None:
     if "styleId" in changes:
         changes |= definitions.style_attrs(_known_style(definitions, changes["styleId"]))
     elif kind and (kind, level or 0) != (kind_of(block), heading_level(block)):
-        changes |= _restyled(definitions, block.attrs, kind, level)
+        changes |= _restyled(definitions, block.attrs, kind, _style_for(draft.document, block, kind, level))
     if kind:
         changes |= {"kind": None if kind == "paragraph" else kind, "level": level}
     _amend(draft, block, changes)
@@ -32,7 +34,7 @@ def list_op(draft: Draft, command: ListOp) -> None:
     first = draft.block = draft.targets.block(command)
     blocks = draft.targets.through(first, command.through_block_id)
     definitions = draft.document.definitions
-    lists: dict[bool, Any] = {}
+    lists: dict[bool, int | str] = {}
     for block in blocks:
         place = place_of(draft.document, block)
         if len(blocks) > 1 and not place and not text_of(block):
@@ -45,7 +47,10 @@ def list_op(draft: Draft, command: ListOp) -> None:
             continue
         if bullet not in lists:
             unique = f"{draft.batch.revision_id}.{draft.document.id_of(block)}"
-            lists[bullet] = _list_above(draft, block, bullet=bullet) or new_list(unique, bullet=bullet)
+            around = _list_around(draft.document, block, place.level) if place and not bullet else None
+            lists[bullet] = (
+                around or _list_beside(draft, block, bullet=bullet) or new_list(unique, bullet=bullet)
+            )
         changes = {"listId": lists[bullet], "listLevel": place.level if place else 0}
         _amend(draft, block, changes if place else {**changes, **_hung(definitions.indent(block.attrs))})
     if command.op == "convert" and not draft.steps:
@@ -86,9 +91,22 @@ def _known_style(definitions: Definitions, given: str) -> str:
     return style_id
 
 
-def _restyled(definitions: Definitions, attrs: Attrs, kind: str, level: int | None) -> Attrs:
+def _style_for(document: Document, block: Node, kind: str, level: int | None) -> str | None:
+    """The style that the document already uses for this kind of block, or else Word's own."""
+    definitions = document.definitions
+    if kind != "paragraph":
+        in_use: str | None = (
+            Exemplars(document, block, exactly=True).of_kind(kind, level).attrs.get("styleId")
+        )
+        gives = definitions.style_attrs(in_use)
+        if (gives["kind"], gives["level"]) == (kind, level):
+            return in_use
+    return definitions.style_for(kind, level)
+
+
+def _restyled(definitions: Definitions, attrs: Attrs, kind: str, style_id: str | None) -> Attrs:
     """A clause that becomes a heading, or stops being one, keeps its number."""
-    changes: dict[str, Any] = {"styleId": definitions.style_for(kind, level)}
+    changes: dict[str, Any] = {"styleId": style_id}
     was, now = definitions.place(attrs), definitions.place(updated(attrs, changes))
     stays_heading = kind == attrs.get("kind")
     if was and was != now and not (stays_heading and now):
@@ -96,18 +114,33 @@ def _restyled(definitions: Definitions, attrs: Attrs, kind: str, level: int | No
     return changes
 
 
-def _list_above(draft: Draft, block: Node, *, bullet: bool) -> Any:
-    """The list to carry on, so that paragraphs wrapped one by one count 1, 2, 3. Never a contract's
-    clauses."""
-    above = next((each for each in draft.document.before(block) if not pending(each, "delete")), None)
-    if above is None or above.content is None:
-        return None
-    attrs = above.attrs
-    for earlier in draft.batch.earlier.get(above, ()):
-        attrs = updated(attrs, earlier.attr_claims.get(above, {}))
-    place = draft.document.definitions.place(attrs)
-    alike = attrs.get("styleId") == block.attrs.get("styleId") and "kind" not in attrs
-    return attrs.get("listId") if place and (place.bullet, place.level) == (bullet, 0) and alike else None
+def _list_beside(draft: Draft, block: Node, *, bullet: bool) -> int | str | None:
+    """The list to join, so that paragraphs wrapped one by one count 1, 2, 3. Never a contract's clauses."""
+    for side in (draft.document.before(block), draft.document.after(block)):
+        neighbour = next((each for each in side if not pending(each, "delete")), None)
+        if neighbour is None or neighbour.content is None:
+            continue
+        attrs = neighbour.attrs
+        for earlier in draft.batch.earlier.get(neighbour, ()):
+            attrs = updated(attrs, earlier.attr_claims.get(neighbour, {}))
+        place = draft.document.definitions.place(attrs)
+        alike = attrs.get("styleId") == block.attrs.get("styleId") and "kind" not in attrs
+        if place and (place.bullet, place.level) == (bullet, 0) and alike and "listId" in attrs:
+            list_id: int | str = attrs["listId"]
+            return list_id
+    return None
+
+
+def _list_around(document: Document, block: Node, level: int) -> int | str | None:
+    """Bullets under a clause that become numbers are its sub-clauses."""
+    for node in document.before(block) if level else ():
+        if (place := place_of(document, node)) is None:
+            return None
+        if place.level < level:
+            list_id: int | str = node.attrs.get("listId", place.num_id)
+            under = document.definitions.place({"listId": list_id, "listLevel": level})
+            return list_id if under and not under.bullet else None
+    return None
 
 
 def _hung(indent: float) -> Attrs:

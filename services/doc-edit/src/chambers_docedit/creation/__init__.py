@@ -1,0 +1,1 @@
+"""New documents, from nothing or from a precedent."""

@@ -1,0 +1,53 @@
+"""All that is stored of a new document. Plain values in and out, so that a worker process can make it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from chambers_docedit.creation.body import from_nothing, with_body
+from chambers_docedit.creation.clean_copy import clean_copy
+from chambers_docedit.creation.filling import fill
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.replica import Replica
+from chambers_docedit.planner.draft import Author, now
+from chambers_word.tree import Source
+from chambers_word.word_file import WordFile
+
+_MOST_LEFT = 200
+_LONGEST_NAME = 200
+
+
+class Order(NamedTuple):
+    markdown: str | None
+    fields: Mapping[str, str]
+    author: str
+    source: Source
+
+
+class Made(NamedTuple):
+    package: bytes
+    update: bytes
+    filled: dict[str, list[str]]
+    explanations: list[str]
+    left: dict[str, int]
+    """How many of each placeholder are still to fill."""
+    omitted: list[str]
+
+
+def copied(source: bytes, order: Order) -> Made:
+    package, omitted = clean_copy(source)
+    return _made(with_body(package, order.markdown) if order.markdown else package, order, omitted)
+
+
+def drafted(order: Order) -> Made:
+    return _made(from_nothing(order.markdown or ""), order, [])
+
+
+def _made(package: bytes, order: Order, omitted: list[str]) -> Made:
+    file = WordFile(package)
+    document = Document(file.stories, file.definitions, file.comments)
+    filling = fill(document, order.fields, Author(order.author, order.source, lambda _: False), now())
+    document.apply(filling.change)
+    counts = Counter(each.name[:_LONGEST_NAME] for each in filling.left)
+    left = dict(list(counts.items())[:_MOST_LEFT])
+    return Made(package, Replica.of(document).snapshot(), filling.filled, filling.explanations, left, omitted)
