@@ -5,13 +5,13 @@ import random
 import pytest
 
 from chambers_docedit.planner.results import Status
-from tests.interop.agreement import exchange
+from tests.interop.agreement import assert_opens_unchanged, exchange
 from tests.support.editing import Desk, delete, edit, insert, refine, restyle, withdraw
 from tests.support.word_files import run
 
 RED = {"kind": "textStyle", "attrs": {"color": "#FF0000"}}
 COMMANDS = {
-    "edit": edit("14 days", "thirty 😀 days"),
+    "edit": edit("14 days", "thirty € days"),
     "insert": insert("after", find="Pay", text=" promptly"),
     "delete": delete("of the invoice"),
     "format": restyle("within 14", "bold", RED),
@@ -20,6 +20,7 @@ COMMANDS = {
     "set_block": {"type": "set_block", "kind": "heading", "attrs": {"level": 1}, "block_id": 0},
     "list_op": {"type": "list_op", "op": "wrap_ordered", "block_id": 0},
 }
+# The emoji is last, so that no later offset can fall between its two UTF-16 units.
 KEYS = "αβγδεζηθικλμ🙂"
 
 
@@ -36,7 +37,6 @@ def desk() -> Desk:
 def type_all_over(tab, keys: str, seed: str) -> None:
     chance, blocks = random.Random(seed), len(tab.blocks)
     for turn, key in enumerate(keys):
-        # Before the first emoji arrives, no offset is in the middle of a character.
         tab.call("type", turn % blocks, chance.randrange(40), key)
 
 
@@ -58,8 +58,7 @@ def test_two_people_type_during_a_batch(node, desk, name):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_someone_types_during_a_withdrawal(node, desk, name):
-    command = edit("14 days", "thirty days") if name == "edit" else COMMANDS[name]
-    made = desk.one(command).diff_suggestion_id
+    made = desk.one(COMMANDS[name]).diff_suggestion_id
     tab = node.open(desk.replica)
     assert desk.one(withdraw(made)).status == Status.APPLIED
     type_all_over(tab, KEYS, name)
@@ -104,3 +103,34 @@ def test_typing_elsewhere_in_the_block_does_not_bring_back_a_decided_suggestion(
     exchange(desk, tab)
     assert list(desk.cards) == []
     assert_typed_once(desk, "α")
+
+
+HYPHEN = "<w:r><w:noBreakHyphen/></w:r>"
+BOOKMARK = '<w:bookmarkEnd w:id="1"/>'
+JOINED = '<w:pPr><w:rPr><w:del w:id="7" w:author="Ada"/></w:rPr></w:pPr>'
+
+
+@pytest.mark.parametrize(
+    ("paragraphs", "gone"),
+    [
+        pytest.param([run("Pay non") + HYPHEN + run("cash sums now")], "non-cash", id="an atom is removed"),
+        pytest.param([run("Void") + BOOKMARK + run("Pay sums now")], "Void", id="a text is emptied"),
+        pytest.param([run("Pay a") + HYPHEN + run("b") + HYPHEN + run("c sums now")], "a-b-c", id="both"),
+        pytest.param([JOINED + run("Pay "), run("sums ") + BOOKMARK + run("now")], None, id="blocks join"),
+    ],
+)
+def test_two_people_type_in_a_block_that_a_decision_has_left_in_pieces(node, paragraphs, gone):
+    desk = Desk.of(*(f"<w:p>{each}</w:p>" for each in paragraphs))
+    if gone:
+        desk.one(delete(gone))
+    desk.accept()
+    tabs = assert_opens_unchanged(node, desk), node.open(desk.replica)
+    tabs[0].call("type", 0, 99, "!")
+    tabs[1].call("type", 0, 99, "!")
+    exchange(desk, *tabs)
+    assert desk.texts == ["Pay sums now!!"]
+
+    desk.send(edit("Pay sums now", "Repay the sums today"))
+    desk.accept()
+    exchange(desk, *tabs)
+    assert desk.texts == ["Repay the sums today!!"]

@@ -1,3 +1,4 @@
+export { bindStory } from "./binding.js";
 export { BODY, type Block, computeBlockId, listBlocks } from "./blocks.js";
 export { chambersExtensions } from "./extensions.js";
 export { DiffSuggestion } from "./suggestions.js";

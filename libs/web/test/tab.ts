@@ -3,7 +3,7 @@ import type { Plugin } from "@tiptap/pm/state";
 import { prosemirrorToYXmlFragment, updateYFragment, ySyncPlugin } from "y-prosemirror";
 import * as Y from "yjs";
 
-import { BODY, type Block, blockText, computeBlockId, computeTextHash, listBlocks } from "../src/index.js";
+import { BODY, bindStory, blockText, computeBlockId, computeTextHash, listBlocks } from "../src/index.js";
 import { type Kit, kits } from "./kits.js";
 
 const SERVER = "server";
@@ -21,8 +21,7 @@ export class Tab {
     this.receive(updates);
     for (const story of stories) {
       const fragment = this.doc.getXmlFragment(story);
-      const sync = ySyncPlugin(fragment) as Plugin;
-      const binding = Extension.create({ name: "yjs", addProseMirrorPlugins: () => [sync] });
+      const binding = kit === "chambers" ? bindStory(fragment) : stockBinding(fragment);
       this.editors.set(story, new Editor({ extensions: [...kits[kit], binding] }));
     }
   }
@@ -103,8 +102,12 @@ export class Tab {
   }
 
   private position(index: number, offset: number): number {
-    const block: Block | undefined = listBlocks(this.body.state.doc)[index];
+    const block = listBlocks(this.body.state.doc)[index];
     if (!block) throw new Error(`There is no block ${index}.`);
     return block.pos + 1 + Math.min(offset, block.node.content.size);
   }
+}
+
+function stockBinding(fragment: Y.XmlFragment): Extension {
+  return Extension.create({ name: "yjs", addProseMirrorPlugins: () => [ySyncPlugin(fragment) as Plugin] });
 }

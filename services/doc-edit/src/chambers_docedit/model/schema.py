@@ -16,6 +16,8 @@ from chambers_word.tree import OBJECT, Atom, Attrs, Marks, Role, Span, Suggestio
 
 TEXT_BLOCKS = frozenset({"paragraph", "heading", "codeBlock"})
 ATOM = "wordAtom"
+SEAM = "seam"
+"""The role of an atom that only keeps two `XmlText`s apart, and is no part of the document."""
 SUGGESTION = "diffSuggestion"
 COMMENT = "comment"
 COMMENTS = "comments"

@@ -4,13 +4,13 @@ This is the one place that knows that pycrdt counts UTF-8 bytes where we count c
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
-from typing import Any
+from itertools import groupby, pairwise
+from typing import Any, TypeGuard
 
 from pycrdt import XmlElement, XmlFragment, XmlText
 
 from chambers_docedit.model.change import Rewrite
-from chambers_docedit.model.schema import atom_of, formats_of, inline_node_of, span_of, stated
+from chambers_docedit.model.schema import ATOM, SEAM, atom_of, formats_of, inline_node_of, span_of, stated
 from chambers_docedit.model.spans import placed
 from chambers_docedit.model.steps import Cut
 from chambers_word.tree import OBJECT, Attrs, Span, joined
@@ -21,7 +21,7 @@ def read_content(block: XmlElement) -> tuple[Span, ...]:
     for child in block.children:
         if isinstance(child, XmlText):
             spans += [span_of(text, formats) for text, formats in child.diff() if isinstance(text, str)]
-        elif isinstance(child, XmlElement):
+        elif isinstance(child, XmlElement) and not _is_seam(child):
             spans.append(atom_of(child.tag or "", attributes_of(child)))
     return joined(spans)
 
@@ -64,6 +64,8 @@ def rewrite_content(block: XmlElement, rewrite: Rewrite) -> None:
             content.cut(step.at, step.at + step.length)
         else:
             content.insert(step.at, step.spans)
+    if rewrite.splices:
+        content.keep_texts_apart()
 
 
 class _Content:
@@ -74,8 +76,10 @@ class _Content:
         self._block = block
         self._children = list(block.children)
         self._chunks = [
-            child.diff() if isinstance(child, XmlText) else [(OBJECT, None)] for child in self._children
+            child.diff() if isinstance(child, XmlText) else [] if _is_seam(child) else [(OBJECT, None)]
+            for child in self._children
         ]
+        self._had_word_atoms = any(map(_is_word_atom, self._children))
 
     def remark(self, at: int, span: Span) -> None:
         wanted = formats_of(span)
@@ -112,6 +116,20 @@ class _Content:
         else:
             _write_text(child, offset, spans)
 
+    def keep_texts_apart(self) -> None:
+        """An editor joins neighbouring texts by copying one into the other, so if two editors do it at once
+        the words are doubled. Joining them here would lose concurrent typing, so a seam goes between them."""
+        children = list(self._block.children)
+        # A stock editor has no node that could be a seam.
+        if not (self._had_word_atoms or any(map(_is_word_atom, children))):
+            return
+        filled = [
+            (at, each) for at, each in enumerate(children) if not isinstance(each, XmlText) or len(each)
+        ]
+        for (_, left), (at, right) in list(pairwise(filled))[::-1]:
+            if isinstance(left, XmlText) and isinstance(right, XmlText):
+                self._block.children.insert(at, XmlElement(ATOM, {"role": SEAM}))
+
     def _pieces(self, start: int, end: int) -> Iterator[tuple[int, int, int, Attrs]]:
         """For each chunk between two positions: its child's index, its bytes in that child, its formats."""
         at = 0
@@ -128,6 +146,14 @@ class _Content:
                     yield index, offset + first, offset + last, formats or {}
                 at += len(text)
                 offset += _size(text)
+
+
+def _is_word_atom(child: object) -> TypeGuard[XmlElement]:
+    return isinstance(child, XmlElement) and child.tag == ATOM
+
+
+def _is_seam(child: object) -> bool:
+    return _is_word_atom(child) and child.attributes.get("role") == SEAM
 
 
 def _write_text(text: XmlText, offset: int, spans: Iterable[Span]) -> None:
