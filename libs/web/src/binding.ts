@@ -48,7 +48,8 @@ function changedBlocks(before: Node, after: Node): Set<unknown> {
 }
 
 function dropEmptyTexts(block: Y.XmlFragment): void {
-  const empty = block.toArray().flatMap((child, at) => (child instanceof Y.XmlText && !child.length ? at : []));
+  const children = block.toArray();
+  const empty = children.flatMap((child, at) => (child instanceof Y.XmlText && !child.length ? at : []));
   for (const at of empty.reverse()) {
     block.doc?.transact(() => {
       block.delete(at);

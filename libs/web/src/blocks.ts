@@ -46,5 +46,6 @@ export function listBlocks(doc: Node, story = BODY): Block[] {
  * An id depends on all the blocks before it, so use `listBlocks` for more than a few.
  */
 export function computeBlockId(doc: Node, pos: number, story = BODY): string | undefined {
-  return listBlocks(doc, story).find((block) => block.pos <= pos && pos < block.pos + block.node.nodeSize)?.id;
+  const blocks = listBlocks(doc, story);
+  return blocks.find((block) => block.pos <= pos && pos < block.pos + block.node.nodeSize)?.id;
 }

@@ -1,4 +1,4 @@
-/** Values from a document, made safe for a `style` attribute. One that is not what it claims to be is dropped. */
+/** Values from a document, made safe for a `style` attribute. A malformed one is dropped. */
 
 export function style(properties: Record<string, string | null>): string | null {
   const stated = Object.entries(properties).flatMap(([name, value]) => (value ? [`${name}: ${value}`] : []));

@@ -33,7 +33,7 @@ export const DiffSuggestion = Mark.create({
   ],
 });
 
-/** The kinds of change that are pending in a node's attributes: a block's `suggestions`, an atom's `marks`. */
+/** The kinds of change pending in a node's attributes: a block's `suggestions`, an atom's `marks`. */
 export function pendingKinds({ suggestions, marks }: Attrs): string[] {
   const onBlock: unknown[] = Array.isArray(suggestions) ? suggestions : [];
   const onAtom = Object.entries((marks ?? {}) as Record<string, unknown>)

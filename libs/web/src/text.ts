@@ -23,7 +23,9 @@ function normalised(text: string): string {
 
 function acceptedText(inline: Node): string {
   if (inline.isText) {
-    const deleted = inline.marks.some((mark) => mark.type.name === SUGGESTION && mark.attrs.kind === "delete");
+    const deleted = inline.marks.some(
+      ({ type, attrs }) => type.name === SUGGESTION && attrs.kind === "delete",
+    );
     return deleted ? "" : inline.textContent;
   }
   if (pendingKinds(inline.attrs).includes("delete")) return "";

@@ -1,4 +1,4 @@
-/** The Node end of `tests/interop`: answers each line of JSON on standard input with one on standard output. */
+/** The Node end of `tests/interop`: answers each line of JSON that it reads with one line. */
 
 import "./dom.js";
 
