@@ -8,6 +8,7 @@ from tests.support.word_checks import (
     changed_parts,
     new_audit_errors,
     outline,
+    outline_as_expected,
     paragraph_texts,
     revision_authors,
 )
@@ -27,23 +28,15 @@ EXPECTED_FILE_IS_WRONG = {
 }
 
 
-def comparable(data, decision=None):
-    """The expected files also drop Word's cursor bookmark, and at times the body's last section."""
-    return {
-        name: [
-            line for line in lines if "_GoBack" not in line and not (line is lines[-1] and "sectPr" in line)
-        ]
-        for name, lines in outline(data, decision).items()
-    }
-
-
 @pytest.mark.parametrize(
     "expected", corpus_files("revisions", "*-Accepted") + corpus_files("revisions", "*-Rejected")
 )
 def test_decisions_match_the_expected_files(expected):
     source, _, outcome = expected.stem.rpartition("-")
-    decided = comparable(expected.with_stem(source).read_bytes(), outcome.lower().removesuffix("ed"))
-    assert (decided == comparable(expected.read_bytes())) != (expected.stem in EXPECTED_FILE_IS_WRONG)
+    decided = outline_as_expected(expected.with_stem(source).read_bytes(), outcome.lower().removesuffix("ed"))
+    assert (decided == outline_as_expected(expected.read_bytes())) != (
+        expected.stem in EXPECTED_FILE_IS_WRONG
+    )
 
 
 @pytest.mark.parametrize(("decision", "text"), [("accept", "Pay in 30 days"), ("reject", "Pay in 14 days")])

@@ -4,7 +4,7 @@ import posixpath
 import re
 import tempfile
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -35,6 +35,16 @@ def outline(data: bytes, decide: Decision | None = None) -> dict[str, list[str]]
     It is blind to how runs are split, to revision ids and rsids, and to proofing and page-break hints.
     """
     return {name: list(_block_lines(root, "")) for name, root in _stories(data, decide).items()}
+
+
+def outline_as_expected(data: bytes, decide: Decision | None = None) -> dict[str, list[str]]:
+    """The corpus's expected files drop Word's cursor bookmark, and at times the body's last section."""
+    return {
+        name: [
+            line for line in lines if "_GoBack" not in line and not (line is lines[-1] and "sectPr" in line)
+        ]
+        for name, lines in outline(data, decide).items()
+    }
 
 
 def paragraph_texts(data: bytes, decide: Decision | None = None) -> list[str]:
@@ -68,21 +78,27 @@ def audit_errors(data: bytes) -> list[str]:
 
 def new_audit_errors(before: bytes, after: bytes) -> list[str]:
     """The kinds of error that only `after` has. Splitting a faulty run repeats a fault, but adds no kind."""
-    return sorted(set(_audit(after)) - set(_audit(before)))
+    found = set(_audit(after))
+    return sorted(found - set(_audit(before))) if found else []
+
+
+@cache
+def _validator():
+    from openxml_audit import OpenXmlValidator  # Slow to import, and seldom needed.
+
+    return OpenXmlValidator(max_errors=1_000_000)
 
 
 @lru_cache(maxsize=32)
 def _audit(data: bytes) -> tuple[str, ...]:
-    from openxml_audit import OpenXmlValidator, ValidationSeverity  # Slow to import, and seldom needed.
-
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "audited.docx")
         path.write_bytes(data)
-        errors = OpenXmlValidator(max_errors=1_000_000).validate(path).errors
+        errors = _validator().validate(path).errors
     return tuple(
         f"{error.part_uri} {error.path.rpartition('/')[2].partition('[')[0]}: {error.description}"
         for error in errors
-        if error.severity is ValidationSeverity.ERROR
+        if error.severity.name == "ERROR"
     )
 
 

@@ -13,7 +13,8 @@ _NAMESPACES = (
     'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math" '
     'xmlns:v="urn:schemas-microsoft-com:vml" '
     'xmlns:w14="http://schemas.microsoft.com/office/word/2010/wordml" '
-    'xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006" mc:Ignorable="w14"'
+    'xmlns:w16du="http://schemas.microsoft.com/office/word/2023/wordml/word16du" '
+    'xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006" mc:Ignorable="w14 w16du"'
 )
 _ROOTS = {"header": "hdr", "footer": "ftr"}
 
@@ -34,11 +35,15 @@ def docx(
     header: str | None = None,
     footer: str | None = None,
     footnotes: str | None = None,
+    endnotes: str | None = None,
+    comments: str | None = None,
+    section: str = "",
     links: dict[str, str] | None = None,
 ) -> bytes:
     """Each argument is the XML inside that part's root, and `links` maps relationship ids to addresses.
 
-    The parts are `word/document.xml`, `word/styles.xml`, `word/header.xml` and so on.
+    The parts are `word/document.xml`, `word/styles.xml`, `word/header.xml` and so on. `section` ends the
+    properties of the last section.
     """
     given = {
         "styles": styles,
@@ -46,12 +51,14 @@ def docx(
         "header": header,
         "footer": footer,
         "footnotes": footnotes,
+        "endnotes": endnotes,
+        "comments": comments,
     }
     parts = {kind: xml for kind, xml in given.items() if xml is not None}
     references = "".join(
         f'<w:{kind}Reference w:type="default" r:id="{kind}"/>' for kind in _ROOTS if kind in parts
     )
-    section = f'<w:sectPr>{references}<w:pgSz w:w="11906" w:h="16838"/></w:sectPr>'
+    section = f'<w:sectPr>{references}<w:pgSz w:w="11906" w:h="16838"/>{section}</w:sectPr>'
     types = {"document": "document.main"} | {kind: kind for kind in parts}
     return zipped(
         {

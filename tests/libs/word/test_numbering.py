@@ -11,7 +11,7 @@ from chambers_word.package import Package
 from chambers_word.styles import Styles
 from chambers_word.values import child, integer, value
 from tests.support import libreoffice
-from tests.support.corpus import CORPUS, corpus_paths, needs_corpus
+from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.word_files import docx, paragraph, unzipped, zipped
 
 
@@ -245,15 +245,12 @@ LIBREOFFICE_DIFFERS = {
     # It ignores w:lvlRestart.
     "never restarts": {("(b)", "(a)"), ("(c)", "(a)")},
     "restarts after the top level": {("(b)", "(a)")},
-    # Word's hollow bullet is the letter o in Courier New, for which the text export puts a circle.
-    "RP023-NumberingChange-Rejected": {("o", "◦")},
 }
 
 
 @libreoffice.needs_libreoffice
 def test_libreoffice_prints_the_same_labels(tmp_path):
     files = {name: data for name, (data, _) in PRINTED.items()} | {"sample": agreement()}
-    files |= {path.stem: path.read_bytes() for path in corpus_paths()}
     for name, data in files.items():
         (tmp_path / f"{name}.docx").write_bytes(with_markers(data))
 

@@ -18,6 +18,7 @@ from chambers_word.styles import Styles
 from tests.support.corpus import corpus_files
 from tests.support.word_checks import changed_parts, new_audit_errors, outline, paragraph_texts
 from tests.support.word_files import docx, paragraph, unzipped, zipped
+from tests.support.word_markup import replaced, strict
 
 MAIN = "word/document.xml"
 MAIN_RELS = "word/_rels/document.xml.rels"
@@ -26,14 +27,6 @@ MAIN_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.docu
 COMMENTS_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.comments+xml"
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504)
 FILE = docx(paragraph("Héllo"), header=paragraph("Draft"), links={"site": "https://example.com/?a=1&b=2"})
-
-
-def replaced(*pairs, file=FILE):
-    """The file with each `(old, new)` replaced in its parts' names and contents."""
-    parts = {name: xml.decode() for name, xml in unzipped(file).items()}
-    for old, new in pairs:
-        parts = {name.replace(old, new): xml.replace(old, new) for name, xml in parts.items()}
-    return zipped(parts)
 
 
 def with_main(xml):
@@ -45,24 +38,21 @@ def renamed(rename):
 
 
 MAIN_XML = unzipped(FILE)[MAIN].decode()
-STRICT = replaced(
-    (W_NS, "http://purl.oclc.org/ooxml/wordprocessingml/main"),
-    ("http://schemas.openxmlformats.org/officeDocument/2006/", "http://purl.oclc.org/ooxml/officeDocument/"),
-)
+STRICT = strict(FILE)
 ODD_FILES = {
-    "template": replaced(("document.main", "template.main")),
-    "macros": replaced((MAIN_TYPE, "application/vnd.ms-word.document.macroEnabled.main+xml")),
+    "template": replaced(FILE, ("document.main", "template.main")),
+    "macros": replaced(FILE, (MAIN_TYPE, "application/vnd.ms-word.document.macroEnabled.main+xml")),
     "strict": STRICT,
     "byte order mark": with_main("\ufeff" + MAIN_XML),
     "utf-16": with_main(MAIN_XML.replace("UTF-8", "UTF-16").encode("utf-16")),
-    "another main part": replaced(("document.xml", "document2.xml")),
+    "another main part": replaced(FILE, ("document.xml", "document2.xml")),
     "absolute targets": replaced(
-        ('Target="header', 'Target="/word/header'), ('Target="word', 'Target="/word')
+        FILE, ('Target="header', 'Target="/word/header'), ('Target="word', 'Target="/word')
     ),
-    "dotted targets": replaced(('Target="header', 'Target="../word/./header')),
+    "dotted targets": replaced(FILE, ('Target="header', 'Target="../word/./header')),
     "upper case": renamed(str.upper),
     "backslashes": renamed(lambda name: name.replace("/", "\\")),
-    "escapes": replaced(("header.xml", "tête 1.xml"), ('Target="tête 1', 'Target="t%C3%AAte%201')),
+    "escapes": replaced(FILE, ("header.xml", "tête 1.xml"), ('Target="tête 1', 'Target="t%C3%AAte%201')),
     "folder entries": zipped({"word/": b""} | unzipped(FILE)),
 }
 
@@ -196,13 +186,13 @@ WRONG_FILES = {
     "encrypted": (COMPOUND_FILE + "EncryptedPackage".encode("utf-16-le"), "is encrypted"),
     "xls": (COMPOUND_FILE + "Workbook".encode("utf-16-le"), "spreadsheet"),
     "odt": (zipped({"mimetype": "application/vnd.oasis.opendocument.text"}), "OpenDocument"),
-    "xlsx": (replaced(("wordprocessingml.document", "spreadsheetml.sheet")), "spreadsheet"),
-    "pptx": (replaced(("wordprocessingml.document", "presentationml.presentation")), "presentation"),
+    "xlsx": (replaced(FILE, ("wordprocessingml.document", "spreadsheetml.sheet")), "spreadsheet"),
+    "pptx": (replaced(FILE, ("wordprocessingml.document", "presentationml.presentation")), "presentation"),
     "zip": (zipped({"notes.txt": "Hello"}), "zip archive"),
     "encrypted zip": (with_directory_field(FILE, *FLAGS, 1), "encrypted zip"),
     "truncated": (FILE[:-100], "damaged"),
     "bad checksum": (with_directory_field(FILE, *CRC, 7), "damaged"),
-    "no main part": (replaced(('Target="word/document', 'Target="word/gone')), "damaged"),
+    "no main part": (replaced(FILE, ('Target="word/document', 'Target="word/gone')), "damaged"),
     "two main parts": (zipped(unzipped(FILE) | {"WORD/document.xml": MAIN_XML}), "damaged"),
     "malformed": (with_main("<privileged></advice>"), "malformed XML"),
     "entity": (with_main('<!DOCTYPE a [<!ENTITY e SYSTEM "privileged.txt">]><a>&e;</a>'), "DTD"),

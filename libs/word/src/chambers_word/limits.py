@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from chambers_core.errors import TooLarge
 
 MAX_BLOCKS = 50_000
+MAX_CONTAINERS = 200_000
 MAX_TAGS = 10_000_000
 MAX_OPEN_RANGES = 250
 """Of fields inside one another, or of comments on the same text. Each costs something at every run."""
@@ -26,6 +27,13 @@ def check_unparsed(parts: Iterable[bytes]) -> None:
 def check_blocks(paragraphs: int) -> None:
     if paragraphs > MAX_BLOCKS:
         raise TooLarge(f"This document has more than {MAX_BLOCKS:,} paragraphs: {_SPLIT}.")
+
+
+def check_containers(containers: int) -> None:
+    if containers > MAX_CONTAINERS:
+        raise TooLarge(
+            f"This document has more than {MAX_CONTAINERS:,} tables, rows, cells and the like: {_SPLIT}."
+        )
 
 
 def check_open_ranges(fields: int, comments: int) -> None:

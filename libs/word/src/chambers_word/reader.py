@@ -8,7 +8,7 @@ from chambers_core.errors import Invalid
 from chambers_word.fragments import Element, discard, new, parsed, to_text
 from chambers_word.ids import BlockIds
 from chambers_word.inline_reader import InlineReader, Suggestions
-from chambers_word.limits import check_blocks, check_unparsed
+from chambers_word.limits import check_blocks, check_containers, check_unparsed
 from chambers_word.names import W
 from chambers_word.package import Package
 from chambers_word.paragraph_format import attrs_of
@@ -75,12 +75,16 @@ class Reader:
         self._links: dict[str, str] = {}
 
     def read(self) -> Stories:
-        check_blocks(sum(1 for part in self.parts.values() for _ in part.root.iter(_PARAGRAPH)))
+        check_blocks(self._count(_PARAGRAPH))
+        check_containers(self._count(*_CONTAINERS))
         stories = {story: self._story(story, part) for story, part in self.parts.items()}
         for story, children in ((TEXT_BOXES, self._boxes), (DEFINITIONS, self._definitions())):
             if children:
                 stories[story] = Node("doc", {"id": story}, children)
         return stories
+
+    def _count(self, *tags: str) -> int:
+        return sum(1 for part in self.parts.values() for _ in part.root.iter(*tags))
 
     def _story(self, story: str, part: Part) -> Node:
         holder = part.root.find(W + "body") if story == BODY else part.root
@@ -97,6 +101,7 @@ class Reader:
         return node
 
     def _children(self, holder: Element) -> list[Node]:
+        check_containers(len(holder))
         nodes = []
         for element in holder.iterchildren("*"):
             if element.tag == _PARAGRAPH:

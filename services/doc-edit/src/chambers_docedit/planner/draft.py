@@ -8,7 +8,7 @@ from typing import Any
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.enclosures import enclosures
-from chambers_docedit.model.spans import length_of, within
+from chambers_docedit.model.spans import length_of, placed, within
 from chambers_docedit.model.steps import Step
 from chambers_docedit.planner.results import Refusal, Status, unsupported
 from chambers_docedit.planner.targeting import Targets
@@ -151,7 +151,18 @@ class Draft:
         around += [
             each.xml for start, end in ranges for each in wrappers if start < each.end and each.start < end
         ]
-        return next(filter(None, map(why_locked, around)), None)
+        return next(filter(None, map(why_locked, around)), None) or self._why_box_locked(node)
+
+    def _why_box_locked(self, node: Node) -> str | None:
+        """A text box is locked with the place that it hangs from."""
+        box = next((each for each in self.document.ancestors(node) if each.type == "textBox"), None)
+        if box is None:
+            return None
+        for block in self.document.blocks():
+            for at, span in placed(block.spans):
+                if span.atom and box.attrs.get("id") in span.atom.attached:
+                    return self.why_locked(block, [(at, at + 1)])
+        return None
 
 
 def _clash(node: Node, earlier: Draft) -> Refusal:

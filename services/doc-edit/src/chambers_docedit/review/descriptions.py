@@ -37,7 +37,8 @@ def of_span(span: Span, suggestion: Suggestion) -> list[str]:
     if suggestion.source == Source.WORD_MOVE:
         return ["moved"]
     if span.anchor:
-        return []
+        is_empty_revision = span.atom and span.atom.xml.startswith(("<w:ins ", "<w:del "))
+        return ["empty change"] if is_empty_revision else []
     if suggestion.kind != "format":
         what = span.atom and not span.words and _atom_name(span.atom)
         return [f"{what} {_DONE[suggestion.kind]}"] if what else []

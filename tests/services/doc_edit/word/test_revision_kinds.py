@@ -1,0 +1,120 @@
+"""Each kind of revision, beside one of Bob's that must not stir."""
+
+from xml.etree.ElementTree import canonicalize
+
+import pytest
+
+from tests.support.editing import Desk, edit
+from tests.support.word_checks import new_audit_errors, outline
+from tests.support.word_files import docx, run, unzipped
+from tests.support.word_markup import (
+    LIST,
+    PLACES,
+    p,
+    revision,
+    row,
+    tag,
+)
+from tests.support.word_revision_kinds import (
+    ANYWHERE,
+    END,
+    IN_THE_BODY,
+    RIGHT,
+    TALL,
+    WHOLE_FILES,
+    Case,
+    changed,
+    grid,
+    ins,
+    move,
+)
+from tests.support.word_rewriting import rewritten
+
+BOBS = p("Pay ", revision("ins", run("promptly"), by="Bob"))
+
+
+def _whole(parts):
+    return docx(**{**parts, "body": BOBS + parts.get("body", "")})
+
+
+def _files():
+    for place, build in PLACES.items():
+        for name, case in (ANYWHERE | IN_THE_BODY if place == "body" else ANYWHERE).items():
+            files = [build(xml, BOBS, numbering=LIST) for xml in case[:3]]
+            yield pytest.param(Case(*files, case.description), id=f"{name} in a {place}")
+    for name, case in WHOLE_FILES.items():
+        yield pytest.param(Case(*map(_whole, case[:3]), case.description), id=name)
+
+
+every_kind = pytest.mark.parametrize("case", list(_files()))
+
+
+def meaning(data):
+    """With the styles and lists too, which an outline leaves out."""
+    parts = unzipped(data)
+    definitions = (parts.get(f"word/{name}.xml", b"").decode() for name in ("styles", "numbering"))
+    return outline(data), [canonicalize(xml, rewrite_prefixes=True) for xml in definitions if xml]
+
+
+@every_kind
+def test_it_is_one_suggestion_that_survives_a_rewrite(case):
+    saved = rewritten(case.tracked)
+    assert meaning(saved) == meaning(case.tracked)
+    for data in (case.tracked, saved):
+        assert [card.description for card in Desk(data).cards if card.author != "Bob"] == [case.description]
+        assert sorted(card.author for card in Desk(data).cards) == ["Ann", "Bob"]
+
+
+@every_kind
+@pytest.mark.parametrize("accept", [True, False], ids=["accept", "reject"])
+def test_it_can_be_decided_by_itself(case, accept):
+    desk = Desk(case.tracked)
+    [anns] = [card.id for card in desk.cards if card.author == "Ann"]
+    (desk.accept if accept else desk.reject)(anns)
+    assert meaning(desk.export()) == meaning(case.accepted if accept else case.rejected)
+    assert [card.author for card in desk.cards] == ["Bob"]
+
+
+def test_no_kind_is_written_with_a_new_error():
+    tracked = docx(END.join(case.tracked for case in (ANYWHERE | IN_THE_BODY).values()), numbering=LIST)
+    accepted, rejected = Desk(tracked), Desk(tracked)
+    accepted.accept()
+    rejected.reject()
+    for saved in (rewritten(tracked), accepted.export(), rejected.export()):
+        assert new_audit_errors(tracked, saved) == []
+
+
+@pytest.mark.parametrize("inner", ["ins", "del"])
+@pytest.mark.parametrize("side", ["From", "To"])
+def test_a_change_within_moved_text_keeps_both_authors(side, inner):
+    text = revision(f"move{side}", revision(inner, run("A"), by="Bob"))
+    tracked = docx(p(move(side, text), mark=revision(inner, by="Bob") + revision(f"move{side}")) + END)
+    desk = Desk(tracked)
+    saved = rewritten(tracked)
+    assert [card.author for card in Desk(saved).cards] == [card.author for card in desk.cards]
+    assert unzipped(saved)["word/document.xml"].count(b'w:author="Bob"') == 2
+    assert new_audit_errors(tracked, saved) == []
+    for decision in ("accept", "reject"):
+        assert outline(saved, decision) == outline(tracked, decision)
+
+
+def test_two_authors_changes_to_one_row_are_decided_apart():
+    desk = Desk(docx(grid(row("A", properties=TALL + ins() + changed("trPr", by="Bob")))))
+    desk.reject(author="Bob")
+    assert outline(desk.export()) == outline(docx(grid(row("A", properties=ins()))))
+
+
+def test_neighbouring_notes_and_parts_are_separate_suggestions():
+    added = p(ins("A"), mark=ins())
+    notes = "".join(tag("footnote", added, id=number) for number in (1, 2))
+    assert len(Desk(docx(END, header=added, footer=added, footnotes=notes)).cards) == 4
+
+
+def test_a_revisions_own_attributes_survive_an_edit_of_its_paragraph():
+    stamp = 'w16du:dateUtc="2026-01-01T05:00:00Z"'
+    marked = p(
+        "Pay ", ins("now"), run("!", "<w:b/>" + changed("rPr")), style=RIGHT, mark=ins(), last=changed("pPr")
+    )
+    desk = Desk(docx(marked.replace('w:author="Ann"', f'w:author="Ann" {stamp}') + END))
+    assert desk.one(edit("Pay", "Repay")).status == "applied"
+    assert unzipped(desk.export())["word/document.xml"].decode().count(stamp) == 4
