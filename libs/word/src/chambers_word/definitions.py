@@ -15,6 +15,7 @@ from chambers_word.package import Draft, Package
 from chambers_word.strict import respell
 from chambers_word.styles import BlockKind, Styles
 from chambers_word.tree import Attrs
+from chambers_word.typeface import usual_typeface
 
 NO_LIST = 0
 """As a block's `listId`, switches off the numbering that its style supplies."""
@@ -165,7 +166,17 @@ class Additions(Definitions):
         )
         for normal in self.styles.chain(None)[:1]:
             style[1:1] = [new("basedOn", val=normal.id), new("next", val=normal.id)]
+        if (
+            "rFonts" not in run
+            and self._typeface
+            and self._typeface != self.styles.run_property("rFonts", None)
+        ):
+            style[-1].insert(0, new("rFonts", ascii=self._typeface, hAnsi=self._typeface))
         return style
+
+    @cached_property
+    def _typeface(self) -> str | None:
+        return usual_typeface(self._package, self.styles)
 
 
 def _list_definition(*, bullet: bool, start: str) -> Element:

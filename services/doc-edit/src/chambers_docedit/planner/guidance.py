@@ -39,6 +39,19 @@ _INTRODUCTION = (
     f"up to {MAX_EDIT_COMMANDS} commands in one batch. Text is matched as it would read with every pending "
     "suggestion accepted. New text takes the formatting of what it replaces or follows."
 )
+_TASKS = (
+    "Fill a placeholder: `edit` with its brackets in `find`.",
+    "Add a clause: `insert` `markdown` after the one at the same level that it is to follow, even where the "
+    "map calls that a heading. For a first sub-clause, target its parent and give any sub-clause as "
+    'like_block_id. A caption such as "Exit Plan." is set like its neighbours\'. A blank line parts '
+    'paragraphs; write sub-clauses as a list of "1." items, never as "(a)".',
+    "After adding or deleting a clause, mend the punctuation of the one before it, and read with `contains` "
+    "for references to the numbers that have moved: they do not follow by themselves.",
+    'Rename a term: `edit` with "all" and no block_id. Then look through `left`, and send a command for each '
+    "plural or other letter case that should change too.",
+    "Change your own pending formatting or new blocks: `withdraw` the suggestion, and in the next batch send "
+    "all that you now want.",
+)
 _RESULTS = (
     "The reply has the new content_version_id and, for each command, its index, status, diff_suggestion_id, "
     "block_id, block_hash and message. A command that fails changes nothing."
@@ -57,6 +70,7 @@ def edit_guidance() -> str:
         "COMMANDS",
         *(f"{name}: {_unwrapped(model.__doc__)}\n{_fields(model)}" for name, model in COMMANDS.items()),
         *(f"{model.__name__}:\n{_fields(model)}" for model in (Mark, MarkAttrs, BlockAttrs)),
+        "COMMON TASKS\n" + "\n".join(f"- {task}" for task in _TASKS),
         f"STATUS HANDLING\n{_RESULTS}\n" + "\n".join(map(_handling, Status)),
     ]
     return "\n\n".join(sections)

@@ -17,6 +17,7 @@ from chambers_word.ids import BlockIds
 from chambers_word.tree import Node, accepted_text, pending
 
 _UNDER_ANY_CLAUSE = 9
+_LONGEST_CLAUSE = 100
 _FEWEST_FOR_A_CUSTOM = 4
 
 
@@ -46,6 +47,8 @@ def insert_blocks(draft: Draft, command: Insert) -> None:
     depth = place.level if place else heading_level(first) or _UNDER_ANY_CLAUSE
     draft.steps.append(Place(beside, tuple(nodes), before, depth))
     draft.carried["new_block_ids"] = [block.attrs["id"] for block in blocks]
+    if _renumbers(document, blocks, chain([beside] * before, document.after(beside))):
+        draft.notes.append("Later clauses are renumbered. Check the cross-references to them.")
     if typesetter.dropped_labels:
         draft.notes.append(
             f"Word numbers these itself, so {', '.join(typesetter.dropped_labels)} was left out."
@@ -92,6 +95,17 @@ def _is_peer(document: Document, new: Node, target: Node) -> bool:
 def _end_of_section(document: Document, head: Node) -> Node:
     """Ahead of any empty lines and breaks that part it from what follows."""
     return next((node for node in reversed(section_of(document, head)) if not _is_empty(node)), head)
+
+
+def _renumbers(document: Document, blocks: list[Node], following: Iterable[Node]) -> bool:
+    places = [place for block in blocks if (place := place_of(document, block)) and not place.bullet]
+    if not places:
+        return False
+    family = places[0].family
+    top = min(place.level for place in places if place.family == family)
+    later = (place_of(document, node) for node in islice(following, _LONGEST_CLAUSE))
+    successor = next((place for place in later if place and place.family == family), None)
+    return successor is not None and successor.level >= top
 
 
 def _customary_gap(document: Document, target: Node) -> Node | None:

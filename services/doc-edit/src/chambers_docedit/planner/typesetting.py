@@ -19,6 +19,7 @@ from chambers_word.tree import Attrs, Node, Span, accepted_text, updated
 _LETTERS = "(?:[A-Za-z]|[ivxl]+|[IVXL]+)"
 _CELL_PADDING = 3.0
 _SPACE_UNDER_TABLE = 10.0
+_ROOM_TO_SIGN = 30.0
 
 
 def empty_paragraph() -> Node:
@@ -61,7 +62,10 @@ class Typesetter:
         model = self._model(line)
         attrs = format_of(model)
         spans = self._without_label(line.spans, attrs)
-        if not is_caption(accepted_text(spans)):
+        text = accepted_text(spans)
+        if re.match(r"_{3,}(\n|$)", text):
+            attrs["spaceBefore"] = _ROOM_TO_SIGN
+        if not is_caption(text):
             model = self._exemplars.with_sentences(model)
         return Node("paragraph", attrs, [], lettered(spans, model))
 
