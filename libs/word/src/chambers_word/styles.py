@@ -39,7 +39,7 @@ class Style(NamedTuple):
     num_id: int | None
     ilvl: int | None
     indent: float | None
-    spacing: etree._Element | None
+    paragraph: etree._Element | None
     run: etree._Element | None
 
 
@@ -49,7 +49,7 @@ class Styles:
     def __init__(self, package: Package, root: etree._Element) -> None:
         self._package = package
         self._default_run = child(root, "docDefaults/rPrDefault/rPr")
-        self._default_spacing = child(root, "docDefaults/pPrDefault/pPr/spacing")
+        self._default_paragraph = child(root, "docDefaults/pPrDefault/pPr")
         self._styles: dict[str, Style] = {}
         self._defaults: dict[str, str] = {}
         for element in root.iterchildren(W + "style"):
@@ -114,9 +114,10 @@ class Styles:
 
     def space(self, style_id: str | None, side: Literal["before", "after"]) -> float:
         """Between paragraphs, in points."""
-        spacings = (*(style.spacing for style in self.chain(style_id)), self._default_spacing)
-        stated = (each.get(W + side) for each in spacings if each is not None)
-        return length(next(filter(None, stated), None), per_point=20) or 0.0
+        return length(self._paragraph_setting(style_id, "spacing", side), per_point=20) or 0.0
+
+    def justifies(self, style_id: str | None) -> bool:
+        return self._paragraph_setting(style_id, "jc", "val") in ("both", "distribute")
 
     def next(self, style_id: str | None) -> str | None:
         """The style of the paragraph that Enter starts after one of this style."""
@@ -145,6 +146,10 @@ class Styles:
         # Word writes an underline's colour as a `w:u` with no value, which leaves the line to be inherited.
         nearest = next(filter(None, (element.get(W + "val") for element in stated)), None)
         return None if nearest in _PLAIN_VALUES else nearest
+
+    def _paragraph_setting(self, style_id: str | None, name: str, attribute: str) -> str | None:
+        stated = _stated(name, *(style.paragraph for style in self.chain(style_id)), self._default_paragraph)
+        return next(filter(None, (element.get(W + attribute) for element in stated)), None)
 
     def _find(self, style_id: str | None, style_type: str) -> Style | None:
         style = self._styles.get(style_id) if style_id else None
@@ -180,6 +185,6 @@ def _read_style(element: etree._Element) -> Style:
         num_id=integer(value(paragraph, "numPr/numId")),
         ilvl=integer(value(paragraph, "numPr/ilvl")),
         indent=left_indent(paragraph),
-        spacing=child(paragraph, "spacing"),
+        paragraph=paragraph,
         run=child(element, "rPr"),
     )

@@ -134,6 +134,17 @@ def test_new_text_takes_the_format_but_not_the_page_break():
     assert [span.text for span in new.spans if "link" in span.marks] == ["c"]
 
 
+def test_an_address_is_not_justified_and_a_line_to_sign_on_has_room():
+    styles = style("Body", "Body", '<w:jc w:val="both"/>')
+    desk = Desk.of(paragraph("Old.", '<w:pStyle w:val="Body"/>'), styles=styles)
+
+    accepted = after(desk, insert("after", block_id=0, markdown="Ann Lee\nLeeds\n\nText.\n\n______\nBo"))
+
+    assert [block.attrs.get("textAlign") for block in accepted.blocks[1:3]] == ["left", None]
+    line = accepted.blocks[3].attrs
+    assert (line["spaceBefore"], "keepNext" in line["word"]) == (30, True)
+
+
 def test_a_sentence_beside_a_bare_caption_is_not_set_as_a_caption():
     desk = desk_of(
         f"<w:p><w:pPr>{CLAUSE}</w:pPr>{run('Liability Caps', UNDERLINE)}{run('.')}</w:p>",

@@ -10,7 +10,7 @@ from chambers_docedit.planner.exemplars import Exemplars
 from chambers_docedit.planner.lettering import is_caption, lettered
 from chambers_docedit.planner.markdown import Line, MarkdownList, Table
 from chambers_word.definitions import new_list
-from chambers_word.fragments import discard, parsed, to_text
+from chambers_word.fragments import discard, parsed, put, to_text
 from chambers_word.paragraph_format import FORMAT_ATTRS
 from chambers_word.revisions import settled
 from chambers_word.tables import RULE, new_table
@@ -64,10 +64,18 @@ class Typesetter:
         spans = self._without_label(line.spans, attrs)
         text = accepted_text(spans)
         if re.match(r"_{3,}(\n|$)", text):
-            attrs["spaceBefore"] = _ROOM_TO_SIGN
+            attrs = _to_sign_on(attrs)
+        if "\n" in text and self._is_justified(attrs):
+            # Word stretches a line that ends in a break from margin to margin, which wrecks an address.
+            attrs["textAlign"] = "left"
         if not is_caption(text):
             model = self._exemplars.with_sentences(model)
         return Node("paragraph", attrs, [], lettered(spans, model))
+
+    def _is_justified(self, attrs: Attrs) -> bool:
+        if "textAlign" in attrs:
+            return bool(attrs["textAlign"] == "justify")
+        return self._definitions.styles.justifies(attrs.get("styleId"))
 
     def _model(self, line: Line) -> Node:
         exemplars = self._exemplars
@@ -137,6 +145,14 @@ class Typesetter:
                 for row in (header, *table.rows[1:])
             ]
         )
+
+
+def _to_sign_on(attrs: Attrs) -> dict[str, Any]:
+    """With room above it, and on the same page as the name below."""
+    properties = parsed(attrs.get("word", ""), "pPr")
+    discard(properties, "keepNext")
+    put(properties, ("pStyle", "keepNext"), "keepNext")
+    return {**attrs, "word": to_text(properties), "spaceBefore": _ROOM_TO_SIGN}
 
 
 def _typed_label(text: str, printed: str) -> re.Match[str] | None:
