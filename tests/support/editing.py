@@ -1,5 +1,7 @@
 """A document to edit in a test, with its Yjs form kept in step as the service keeps it."""
 
+from copy import copy
+
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.replica import Replica
 from chambers_docedit.model.text import text_of
@@ -9,6 +11,7 @@ from chambers_docedit.planner.draft import Author
 from chambers_docedit.planner.results import Result
 from chambers_docedit.review.cards import cards
 from chambers_docedit.review.choice import Many, One, rule
+from chambers_word.run_format import character_style
 from chambers_word.tree import BODY, Node, Source, pending
 from chambers_word.word_file import WordFile
 from tests.support.word_files import docx, paragraph
@@ -65,18 +68,33 @@ class Desk:
     def cards(self):
         return cards(self.document)
 
-    def send(self, *commands: dict, author: str = "Lawrence", **request) -> list[Result]:
+    def copy(self) -> "Desk":
+        """Read afresh from the Yjs document."""
+        other = copy(self)
+        other.replica = Replica.load([self.replica.snapshot()], self.document.definitions)
+        other.document.last_suggestion = self.document.last_suggestion
+        other.owners, other.updates = dict(self.owners), list(self.updates)
+        return other
+
+    def styled(self, block_id: str) -> bool:
+        """Whether a paragraph or character style has a say in the block's look."""
+        block = self.document.find(block_id)
+        return "styleId" in block.attrs or any(character_style(span.marks) for span in block.spans)
+
+    def addressed(self, commands) -> list:
         """An int for a block's id stands for that block of the body."""
         ids = self.ids
-        sent = [
+        return [
             {"explanation": "Because."}
             | {k: ids[v] if k.endswith("block_id") and isinstance(v, int) else v for k, v in each.items()}
             if isinstance(each, dict)
             else each
             for each in commands
         ]
+
+    def send(self, *commands: dict, author: str = "Lawrence", **request) -> list[Result]:
         writer = Author(author, Source.AGENT, lambda each: self.owners.get(each.id) == author)
-        batch = parse_request({"commands": sent, **request})
+        batch = parse_request({"commands": self.addressed(commands), **request})
         planned = plan(self.document, batch, writer, version=self.version, date=DATE)
         self.owners.update(dict.fromkeys(planned.made, author))
         self._apply(planned.change)

@@ -36,7 +36,9 @@ def _shift(stretch: list[Node], kind: Kind, found: dict[Node, Node], *, one_must
     marks = [mark for index in range(first, len(stretch)) if (mark := pending(current(index), kind))]
     if not marks:
         return
-    if not first or "wordSection" in current(first - 1).attrs or pending(current(first - 1), kind):
+    # Word holds one change of format for a paragraph, and the other side's must survive.
+    theirs = any(each.kind == "format" and each.imported for node in stretch[first:] for each in node.suggestions)
+    if theirs or not first or "wordSection" in current(first - 1).attrs or pending(current(first - 1), kind):
         # No paragraph stays to lend its mark. If they fill a cell or part two tables, the last one stays.
         if one_must_stay and kind == "delete":
             found[stretch[-1]] = _marked(current(-1), kind, None)
@@ -63,12 +65,10 @@ def _to_end(node: Node, survivor: Node, mark: Suggestion) -> Node:
     else:
         before, after = _format(node, rejected=True), _format(survivor, rejected=False)
         attrs = updated(node.attrs, {name: after.get(name) for name in FORMAT_ATTRS})
-    if before == after:
-        return replace(node, attrs=attrs) if mark.kind == "insert" else node
-    if any(each.kind == "format" and each.imported for each in node.suggestions):
-        # Word holds one change of format for a paragraph, and someone else's must survive.
-        return node
-    return replace(node, attrs=attrs, suggestions=in_order([*marks, mark.changing(before, after)]))
+    if (_format(node, rejected=True), _format(node, rejected=False)) == (before, after):
+        return replace(node, attrs=attrs)
+    change = [mark.changing(before, after)] if before != after else []
+    return replace(node, attrs=attrs, suggestions=in_order([*marks, *change]))
 
 
 def _format(node: Node, *, rejected: bool) -> Attrs:

@@ -19,7 +19,7 @@ from chambers_docedit.model.yjs_text import (
 )
 from chambers_word.definitions import Definitions
 from chambers_word.reader import DEFINITIONS, TEXT_BOXES
-from chambers_word.tree import BODY, Attrs, Node, Stories
+from chambers_word.tree import BODY, Attrs, Node, Span, Stories
 
 _STORIES = (BODY, "header", "footer", "footnotes", "endnotes", TEXT_BOXES, DEFINITIONS)
 _STORY = re.compile(f"({'|'.join(_STORIES)})([0-9]{{0,9}})")
@@ -76,8 +76,11 @@ class Replica:
         self._refresh(node for node in change.rewrites if self._retired_around(node))
         return updates[0]
 
-    def receive(self, update: bytes) -> None:
-        """Take in another writer's update, and read again only what it touched."""
+    def receive(self, update: bytes) -> dict[Node, tuple[Span, ...]]:
+        """Take in another writer's update, and read again only the nodes that it touched.
+
+        Returns those, each with what it held before.
+        """
         targets: list[Any] = []
 
         def note(events: list[Any]) -> None:
@@ -92,9 +95,11 @@ class Replica:
                 root.unobserve(subscription)
         if self._story_names() != list(self.document.stories):
             self._read_all(self.document.definitions)
-            return
-        self._refresh(dict.fromkeys(map(self._node_around, targets)))
+            return {}
+        earlier = {node: node.spans for node in map(self._node_around, targets)}
+        self._refresh(earlier)
         self.document.comments = self._comments()
+        return {node: spans for node, spans in earlier.items() if self.document.holds(node)}
 
     def _mirror(self, change: Change) -> None:
         for node, state in change.states.items():

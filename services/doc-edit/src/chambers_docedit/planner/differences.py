@@ -6,13 +6,14 @@ from unicodedata import normalize
 
 from rapidfuzz.distance import LCSseq
 
-from chambers_docedit.model.folding import INVISIBLE, fold, fold_word
+from chambers_docedit.model.folding import INVISIBLE, VARIATION_SELECTORS, fold, fold_word
 from chambers_docedit.model.placeholders import PLACEHOLDER
 from chambers_docedit.model.text import SPACES
 from chambers_docedit.model.words import words
 from chambers_word.tree import OBJECT
 
-BLANK = SPACES + INVISIBLE
+BLANK = SPACES + "".join(each for each in INVISIBLE if each not in VARIATION_SELECTORS)
+"""A variation selector is part of the emoji before it."""
 
 
 class Hunk(NamedTuple):

@@ -16,6 +16,7 @@ from chambers_word.tree import OBJECT, Node, Span, pending
 class Turn(IntEnum):
     """The order of the texts that several commands put at one point."""
 
+    STARTS_BLOCK = -1
     ENDS_PRECEDING = 0
     AFTER_PRECEDING = 1
     BEFORE_FOLLOWING = 2
@@ -29,6 +30,8 @@ class Redliner:
         self._block = block
         self._spans = block.spans if spans is None else spans
         self._enclosures = enclosures(self._spans)
+        self._parts: dict[Hunk, list[Hunk]] = {}
+        """For a hunk that was widened, those that it took in."""
 
     def replace(self, hunks: list[Hunk], *, target_start: int) -> None:
         """Replace words. The pictures and footnotes among them stay, since the writer could not see them."""
@@ -78,17 +81,28 @@ class Redliner:
             hunks = self._taking_in(enclosure, hunks)
         if hunks:
             self._draft.refuse_locked(self._block, [hunk[:2] for hunk in hunks])
-        for start, end, text in hunks:
+        for hunk in hunks:
+            start, end, _ = hunk
             self._draft.claim_text(self._block, start, end)
             self._draft.refuse_own(self._block, self._draft.own_within(self._block, start, end))
-            replaced = [span for _, span in within(self._spans, start, end) if is_visible(span)]
             self.strike(start, end, take_objects=take_objects)
-            if text and replaced:
-                self.put(end, dressed(text, replaced))
-            elif text:
-                self.put(
-                    end, [Span(text, following_marks(self._spans, start, self._block.attrs))], turn_at[start]
-                )
+            if typed := self._typed(hunk):
+                self.put(end, typed, Turn.ENDS_PRECEDING if self._visible(start, end) else turn_at[start])
+
+    def _typed(self, hunk: Hunk) -> list[Span]:
+        """The hunk's text, dressed. What is only typed again keeps its own look."""
+        start, end, text = hunk
+        if hunk in self._parts:
+            spans: list[Span] = []
+            for part in self._parts[hunk]:
+                spans, start = spans + self._visible(start, part.start) + self._typed(part), part.end
+            return spans + self._visible(start, end)
+        if replaced := text and self._visible(start, end):
+            return dressed(text, replaced)
+        return [Span(text, following_marks(self._spans, start, self._block.attrs))] if text else []
+
+    def _visible(self, start: int, end: int) -> list[Span]:
+        return [span for _, span in within(self._spans, start, end) if is_visible(span)]
 
     def _settled(self, hunk: Hunk, turn: Turn) -> Hunk:
         if hunk.start < hunk.end:
@@ -108,12 +122,11 @@ class Redliner:
         emptied = covers and ((start, end) != (first, last) or (enclosure.field and not text))
         if not (emptied or enclosure.computed):
             return hunks
-        at = start = min(start, enclosure.start)
-        end, text = max(touching[-1].end, enclosure.end), ""
-        wording = Wording(self._spans)
-        for hunk in (*touching, Hunk(end, end, "")):
-            text, at = text + wording.shown(at, hunk.start) + hunk.text, hunk.end
-        return sorted([*(hunk for hunk in hunks if hunk not in touching), Hunk(start, end, text)])
+        wide = Hunk(min(start, enclosure.start), max(touching[-1].end, enclosure.end), text)
+        inside = [hunk for hunk in hunks if hunk in touching or wide.start < hunk.start < wide.end]
+        if inside != [wide]:
+            self._parts[wide] = inside
+        return sorted([*(hunk for hunk in hunks if hunk not in inside), wide])
 
     def _text_range(self, enclosure: Enclosure) -> tuple[int, int] | None:
         raw = Wording(span for _, span in within(self._spans, enclosure.start, enclosure.end)).raw

@@ -36,9 +36,8 @@ def insert_text(draft: Draft, command: Insert) -> None:
         draft.refuse_own(block, insertion)
     if command.text:
         draft.refuse_deleted(block)
-        at, turn = (
-            (start, Turn.BEFORE_FOLLOWING) if command.position == "before" else (end, Turn.AFTER_PRECEDING)
-        )
+        before = Turn.BEFORE_FOLLOWING if command.find else Turn.STARTS_BLOCK
+        at, turn = (start, before) if command.position == "before" else (end, Turn.AFTER_PRECEDING)
         Redliner(draft, block).add(at, command.text, turn)
 
 

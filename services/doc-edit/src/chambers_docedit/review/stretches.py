@@ -36,12 +36,16 @@ def stretches(block: Node) -> dict[str, list[Stretch]]:
 
 
 def disturbed_in(spans: Iterable[Span]) -> set[str]:
-    """The suggestions that someone has typed in, cut into or split since they were made."""
+    """The ids of the suggestions that someone has typed in, cut into or split since they were made."""
+    return {each.id for each in altered_in(spans)}
+
+
+def altered_in(spans: Iterable[Span]) -> set[Suggestion]:
     marked: dict[Suggestion, str] = defaultdict(str)
     for span in spans:
         for suggestion in span.suggestions:
             marked[suggestion] += span.words
     # One command may make the same change several times in a block, and those marks are equal.
     return {
-        each.id for each, text in marked.items() if text != each.text * (len(text) // (len(each.text) or 1))
+        each for each, text in marked.items() if text != each.text * (len(text) // (len(each.text) or 1))
     }

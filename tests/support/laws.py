@@ -1,0 +1,195 @@
+"""The seven laws of editing, as one assertion."""
+
+from itertools import groupby
+from random import Random
+
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.replica import Replica
+from chambers_docedit.model.steps import RETIRED
+from chambers_docedit.model.text import kind_of, text_of
+from chambers_docedit.planner.results import Result, Status
+from chambers_docedit.review.strays import take_typing
+from chambers_word.tree import Node, pending
+from tests.support import plain_model
+from tests.support.editing import Desk
+from tests.support.plain_model import LOOKS, UNKNOWN, PlainBlock
+from tests.support.typists import Typist
+
+# From the private use area, so that no document has them already.
+_KEYS = "\ue000\ue001\ue002\ue003\ue004\ue005"
+
+
+def send_lawfully(
+    desk: Desk, commands: list[dict], *, author: str = "Lawrence", seed: int = 0, plain: bool = True
+) -> list[Result]:
+    """Send the batch, check every law on copies of the desk, and return the results.
+
+    `plain` is false where the commands rely on forgiving matches, which the plain model cannot follow.
+    """
+    random, before, commands = Random(seed), desk.copy(), desk.addressed(commands)
+    results = desk.send(*commands, author=author)
+    landed = [each for each, result in zip(commands, results, strict=True) if not result.status.failed]
+    amends = any(each["type"] in ("refine", "withdraw") for each in landed)
+
+    _rejecting_restores(before, desk, results, amends=amends)
+    if (
+        plain
+        and not amends
+        and all("block_id" in each and each.get("occurrence") != "all" for each in landed)
+    ):
+        changing = [each for each, result in zip(commands, results, strict=True) if result.diff_suggestion_id]
+        _accepting_gives_the_plain_result(before, desk, changing)
+    _order_does_not_matter(desk, random)
+    _word_keeps_everything(desk)
+    _failures_change_nothing(before, desk, landed, author)
+    _no_keystroke_is_lost(before, desk, random)
+    assert_index_is_fresh(desk)
+    return results
+
+
+def shape(document: Document) -> list:
+    """Everything that a document says, as a value."""
+
+    def of(node: Node):
+        children = [of(child) for child in node.children if child.type != RETIRED]
+        # Where a cell must keep one of two empty paragraphs, it may be either.
+        attrs = {**node.attrs, "id": node.attrs.get("id") if node.content != () else None}
+        return node.type, attrs, node.content, node.suggestions, children
+
+    return [of(story) for story in document.stories.values()]
+
+
+def plain_blocks(desk: Desk) -> list[PlainBlock]:
+    blocks = []
+    for block in desk.blocks:
+        spans = [span for span in block.spans if not pending(span, "delete")]
+        letters = [(letter, LOOKS.intersection(span.marks)) for span in spans for letter in span.words]
+        spaced = []
+        for is_space, run in groupby(letters, lambda each: each[0].isspace()):
+            spaced += [(" ", frozenset())] if is_space else run
+        blocks.append(PlainBlock(desk.document.id_of(block), spaced, kind_of(block)))
+    return blocks
+
+
+def assert_index_is_fresh(desk: Desk) -> None:
+    def facts(document: Document):
+        name = document.id_of
+        nodes = [node for story in document.stories.values() for node in story.walk() if node.type != "doc"]
+        assert all(document.find(name(node)) is node for node in nodes)
+        assert sorted(nodes, key=document.position) == nodes
+        return (
+            shape(document),
+            list(map(name, nodes)),
+            {each: list(map(name, document.marked(each))) for each in document.suggestion_ids},
+            {name(block): text for block, text in document.folded.items()},
+            {name(block): label for block, label in document.labels.items()},
+        )
+
+    assert facts(desk.document) == facts(desk.copy().document)
+
+
+def _rejecting_restores(before: Desk, after: Desk, results: list[Result], *, amends: bool) -> None:
+    undone = after.copy()
+    if amends:
+        before = before.copy()
+        assert before.reject().skipped == undone.reject().skipped == []
+    elif made := {result.diff_suggestion_id for result in results} - {None}:
+        [revision] = {card.revision_id for card in undone.cards if card.id in made}
+        assert set(undone.reject(revision_id=revision).decided) == made
+    assert shape(undone.document) == shape(before.document)
+    if not amends:
+        assert_index_is_fresh(undone)
+
+
+def _accepting_gives_the_plain_result(before: Desk, after: Desk, commands: list[dict]) -> None:
+    accepted = after.copy()
+    assert accepted.accept().skipped == []
+    assert accepted.cards == []
+    assert_index_is_fresh(accepted)
+    wanted = plain_model.applied(plain_blocks(before), commands)
+    found = [block for block in plain_blocks(accepted) if block.text.strip()]
+    assert [block.text.split() for block in found] == [block.text.split() for block in wanted]
+    for model, block in zip(wanted, found, strict=True):
+        assert model.kind in (UNKNOWN, block.kind)
+        letters = ([each for each in one.letters if not each[0].isspace()] for one in (model, block))
+        for (_, look), (letter, got) in zip(*letters, strict=True):
+            # A style may supply a look that the command asked for.
+            assert look in (UNKNOWN, got) or after.styled(block.id), (block.text, letter)
+
+
+def _order_does_not_matter(desk: Desk, random: Random) -> None:
+    apart = [card.id for card in desk.cards if not card.accepted_with and not card.rejected_with]
+    verdicts = [(each, random.random() < 0.5) for each in random.sample(apart, min(len(apart), 8))]
+    outcomes = []
+    for order in (verdicts, verdicts[::-1]):
+        copy = desk.copy()
+        for suggestion_id, accept in order:
+            # A change of format goes when its text does.
+            if copy.document.marked(suggestion_id):
+                (copy.accept if accept else copy.reject)(suggestion_id)
+        assert not any(card.disturbed for card in copy.cards)
+        assert_index_is_fresh(copy)
+        outcomes.append(shape(copy.document))
+    assert outcomes[0] == outcomes[1]
+
+
+def _word_keeps_everything(desk: Desk) -> None:
+    """Word keeps the change of a last paragraph mark on the mark before it, so those are judged by effect."""
+
+    def changes(document: Document) -> list:
+        return [
+            [
+                (letter, [(each.kind, each.author) for each in span.suggestions])
+                for span in block.spans
+                for letter in span.words
+            ]
+            for block in document.blocks()
+        ]
+
+    def outcome(one: Desk, accept: bool) -> list:
+        one = one.copy()
+        (one.accept if accept else one.reject)()
+        return [(text_of(block), kind_of(block)) for block in one.document.blocks()] + one.labels
+
+    reopened = Desk(desk.export())
+    assert changes(reopened.document) == changes(desk.document)
+    assert {card.author for card in reopened.cards} == {card.author for card in desk.cards}
+    assert [each for each in zip(reopened.texts, reopened.labels) if each[0]] == [
+        each for each in zip(desk.texts, desk.labels) if each[0]
+    ]
+    for accept in (True, False):
+        assert outcome(reopened, accept) == outcome(desk, accept)
+
+
+def _failures_change_nothing(before: Desk, after: Desk, landed: list[dict], author: str) -> None:
+    without = before.copy()
+    if landed:
+        without.send(*landed, author=author, dry_run=True)
+        assert without.updates == before.updates
+        assert {each.status for each in without.send(*landed, author=author)} <= {
+            Status.APPLIED,
+            Status.NO_CHANGE,
+        }
+    assert shape(without.document) == shape(after.document)
+
+
+def _no_keystroke_is_lost(before: Desk, after: Desk, random: Random) -> None:
+    typist, server = Typist(before.replica.snapshot()), after.copy()
+    if not typist.texts:
+        return
+    for key in _KEYS:
+        typist.type_anywhere(key, random)
+    mended = take_typing(server.replica, typist.push())
+    for update in filter(None, [*after.updates[len(before.updates) :], mended]):
+        typist.doc.apply_update(update)
+    everything = "".join(span.text for block in server.blocks for span in block.spans)
+    assert [everything.count(key) for key in _KEYS] == [1] * len(_KEYS)
+    assert _tracked_letters(server) == _tracked_letters(after)
+    theirs = Replica.load([typist.doc.get_update()], server.document.definitions)
+    assert shape(theirs.document) == shape(server.document)
+    assert_index_is_fresh(server)
+
+
+def _tracked_letters(desk: Desk) -> list:
+    spans = (span for block in desk.blocks for span in block.spans)
+    return [(letter, span.suggestions) for span in spans for letter in span.text if letter not in _KEYS]

@@ -1,0 +1,83 @@
+"""What commands mean, said as simply as possible: strings, and no tracking. It shares no code with the planner."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+
+LOOKS = frozenset({"bold", "italic", "underline"})
+UNKNOWN = None
+"""The look of new text, which is the planner's to choose."""
+
+_QUOTES = str.maketrans("‘’“”–—‑", "''\"\"---")
+
+
+@dataclass
+class PlainBlock:
+    id: str
+    letters: list[tuple[str, frozenset | None]]
+    kind: str | None = UNKNOWN
+    splices: list[tuple[int, int, int, str]] = field(default_factory=list)
+    before: list[str] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "".join(letter for letter, _ in self.letters)
+
+
+def occurrences(text: str, find: str) -> list[int]:
+    starts = re.finditer(f"(?={re.escape(find.translate(_QUOTES))})", text.translate(_QUOTES))
+    return [each.start() for each in starts if not _inside_a_letter(text, each.start() + len(find))]
+
+
+def applied(blocks: list[PlainBlock], commands: list[dict]) -> list[PlainBlock]:
+    """The blocks that have text, once every command has been carried out."""
+    ids = [block.id for block in blocks]
+    for command in commands:
+        first = ids.index(command["block_id"])
+        for block in blocks[first : ids.index(command.get("through_block_id", ids[first])) + 1]:
+            _apply(block, command)
+    result = []
+    for block in blocks:
+        for start, end, _, text in sorted(block.splices, key=lambda each: each[:3])[::-1]:
+            block.letters[start:end] = _new(text)
+        result += [*map(_new_block, block.before), block, *map(_new_block, block.after)]
+    return [block for block in result if block.text.strip()]
+
+
+def _apply(block: PlainBlock, command: dict) -> None:
+    start, end = 0, len(block.letters)
+    if find := command.get("find"):
+        start = occurrences(block.text, find)[command.get("occurrence", 1) - 1]
+        end = start + len(find)
+    elif command["type"] == "edit" and block.text.strip():
+        start, end = end - len(block.text.lstrip()), len(block.text.rstrip())
+    match command:
+        case {"type": "edit"} | {"type": "delete"}:
+            block.splices.append((start, end, 0, command.get("replace", "")))
+        case {"type": "insert", "markdown": markdown, "position": position}:
+            getattr(block, position).extend(markdown.split("\n\n"))
+        case {"type": "insert", "position": "before"}:
+            block.splices.append((start, start, 2 if find else -1, command["text"]))
+        case {"type": "insert"}:
+            block.splices.append((end, end, 1, command["text"]))
+        case {"type": "format"}:
+            added = {mark["kind"] for mark in command["add_marks"]}
+            block.letters[start:end] = [
+                (letter, look.difference(command["remove_marks"]) | added)
+                for letter, look in block.letters[start:end]
+            ]
+        case {"type": "set_block", "kind": kind}:
+            block.kind = kind
+
+
+def _new(text: str) -> list[tuple[str, None]]:
+    return [(letter, UNKNOWN) for letter in text]
+
+
+def _new_block(text: str) -> PlainBlock:
+    return PlainBlock("", _new(text))
+
+
+def _inside_a_letter(text: str, at: int) -> bool:
+    return at < len(text) and (unicodedata.category(text[at])[0] == "M" or text[at] == "\u200d")
