@@ -20,8 +20,8 @@ REDLINE = (
     f'<w:ins w:id="2" w:author="Bob">{run("30")}</w:ins>{run(" days")}</w:p>'
 )
 
-# The expected files were made by a program, and these three show its quirks.
-EXPECTED_FILE_IS_WRONG = {
+# What each of these expected files does that the oracle does not.
+ORACLE_DIFFERS = {
     "RP015-MoveFrom-MoveTo-Accepted": "it keeps a moved paragraph mark, which LibreOffice also removes",
     "RP015-MoveFrom-MoveTo-Rejected": "it keeps a moved paragraph mark, which LibreOffice also removes",
     "RP045-One-and-Half-Deleted-Lines-at-End-Accepted": "it keeps the deleted mark's properties",
@@ -34,9 +34,7 @@ EXPECTED_FILE_IS_WRONG = {
 def test_decisions_match_the_expected_files(expected):
     source, _, outcome = expected.stem.rpartition("-")
     decided = outline_as_expected(expected.with_stem(source).read_bytes(), outcome.lower().removesuffix("ed"))
-    assert (decided == outline_as_expected(expected.read_bytes())) != (
-        expected.stem in EXPECTED_FILE_IS_WRONG
-    )
+    assert (decided == outline_as_expected(expected.read_bytes())) != (expected.stem in ORACLE_DIFFERS)
 
 
 @pytest.mark.parametrize(("decision", "text"), [("accept", "Pay in 30 days"), ("reject", "Pay in 14 days")])

@@ -4,7 +4,7 @@ import posixpath
 import re
 import tempfile
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -82,23 +82,19 @@ def new_audit_errors(before: bytes, after: bytes) -> list[str]:
     return sorted(found - set(_audit(before))) if found else []
 
 
-@cache
-def _validator():
-    from openxml_audit import OpenXmlValidator  # Slow to import, and seldom needed.
-
-    return OpenXmlValidator(max_errors=1_000_000)
-
-
 @lru_cache(maxsize=32)
 def _audit(data: bytes) -> tuple[str, ...]:
+    from openxml_audit import OpenXmlValidator, ValidationSeverity  # Slow to import, and seldom needed.
+
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "audited.docx")
         path.write_bytes(data)
-        errors = _validator().validate(path).errors
+        # A validator remembers the parts of the last file, so each file needs its own.
+        errors = OpenXmlValidator(max_errors=1_000_000).validate(path).errors
     return tuple(
         f"{error.part_uri} {error.path.rpartition('/')[2].partition('[')[0]}: {error.description}"
         for error in errors
-        if error.severity.name == "ERROR"
+        if error.severity is ValidationSeverity.ERROR
     )
 
 

@@ -6,7 +6,7 @@ from tests.support.word_files import docx, run, unzipped, zipped
 
 _ids = count(100)
 
-BEGIN, SEPARATE, END = (
+BEGIN, SEPARATE, FIELD_END = (
     f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>' for kind in ("begin", "separate", "end")
 )
 PICTURE = '<w:r><w:pict><v:rect id="seal" style="width:20pt;height:20pt"/></w:pict></w:r>'
@@ -69,7 +69,13 @@ def code(text: str) -> str:
 
 
 def field(instruction: str, *result: str) -> str:
-    return BEGIN + (instruction if "<" in instruction else code(instruction)) + SEPARATE + runs(*result) + END
+    return (
+        BEGIN
+        + (instruction if "<" in instruction else code(instruction))
+        + SEPARATE
+        + runs(*result)
+        + FIELD_END
+    )
 
 
 def text_box(content: str) -> str:

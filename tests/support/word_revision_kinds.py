@@ -4,10 +4,14 @@ from typing import NamedTuple
 
 from tests.support.word_files import run
 from tests.support.word_markup import (
+    BEGIN,
+    FIELD_END,
     LIST,
     NUMBERED,
     PICTURE,
+    SEPARATE,
     cell,
+    code,
     comment,
     commented,
     control,
@@ -273,6 +277,47 @@ IN_THE_BODY = {
     ),
     "field deleted": Case(
         p("A", gone(field("PAGE", "1"))), p("A"), p("A", field("PAGE", "1")), "field deleted"
+    ),
+    "field replaced around its result": Case(
+        p(
+            gone(BEGIN, code("REF a"), SEPARATE),
+            ins(BEGIN, code("REF b"), SEPARATE),
+            "A",
+            gone(FIELD_END),
+            ins(FIELD_END),
+        ),
+        p(field("REF b", "A")),
+        p(field("REF a", "A")),
+        "field deleted, field inserted",
+    ),
+    "field replaced, with one end for both": Case(
+        p(gone(BEGIN, code("REF a")), ins(BEGIN, code("REF b")), SEPARATE, "A", FIELD_END, "B"),
+        p(field("REF b", "A"), "B"),
+        p(field("REF a", "A"), "B"),
+        "field deleted, field inserted",
+    ),
+    "field code changed": Case(
+        p(field(gone(code("REF a")) + ins(code("REF b")), "A")),
+        p(field("REF b", "A")),
+        p(field("REF a", "A")),
+        "field code changed",
+    ),
+    "inner field deleted, part of it untracked": Case(
+        p(
+            field(
+                "REF a",
+                "A",
+                gone(BEGIN, code("PAGE")),
+                code(" MERGEFORMAT"),
+                SEPARATE,
+                gone("1"),
+                FIELD_END,
+                "B",
+            )
+        ),
+        p(field("REF a", "AB")),
+        p(field("REF a", "A", field("PAGE MERGEFORMAT", "1"), "B")),
+        "field deleted",
     ),
     "picture inserted": Case(p("A", ins(PICTURE)), p("A", PICTURE), p("A"), "picture or object inserted"),
     "text box deleted": Case(

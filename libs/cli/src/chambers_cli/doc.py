@@ -184,7 +184,7 @@ def _account(result: "Result") -> str:
 
 
 def _say(text: str) -> None:
-    print(_CONTROL.sub("\ufffd", text).encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+    sys.stdout.buffer.write(_CONTROL.sub("\ufffd", text).encode(errors="replace") + b"\n")
 
 
 def _print_json(**value: Any) -> None:

@@ -188,7 +188,7 @@ class InlineReader:
     def _field_character(self, element: Element, tracked: Suggestions) -> Role:
         role = _FIELD_ROLES.get(element.get(W + "fldCharType", ""), Role.FIELD_CODE)
         if element in self._unended:
-            return Role.FIELD_CODE
+            return role
         if role == Role.FIELD_BEGIN:
             self._fields.append(_Field(tracked))
             self._tracker.pinned.extend(tracked)

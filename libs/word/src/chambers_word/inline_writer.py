@@ -15,7 +15,7 @@ from chambers_word.revision_marks import RevisionMarks, to_write
 from chambers_word.run_format import properties_of
 from chambers_word.text_boxes import fill_boxes
 from chambers_word.tree import OBJECT, Atom, Attrs, Role, Source, Span, Suggestion, pending
-from chambers_word.wrappers import content_of
+from chambers_word.wrappers import content_of, filled, has_new_text
 
 _SPECIAL = {"\t": W + "tab", "\n": W + "br"}
 _DELETED = {W + "t": W + "delText", W + "instrText": W + "delInstrText"}
@@ -67,7 +67,8 @@ class InlineWriter:
                     self._run(holder, span, deleted=deleted)
 
     def _wrapper(self, parent: Element, span: Span, inside: list[_Item], link: Attrs | None) -> None:
-        element = parsed(span.atom.xml if span.atom else "", "sdt")
+        xml = span.atom.xml if span.atom else ""
+        element = parsed(filled(xml) if has_new_text(_flat(inside)) else xml, "sdt")
         suggestions = to_write(span.suggestions)
         if suggestions and element.tag == W + "fldSimple":
             self._links(parent, _field(element.get(W + "instr", ""), suggestions, inside), link)
@@ -113,6 +114,14 @@ def _nested(spans: Iterator[Span], *, outermost: bool = False) -> list[_Item]:
         elif not outermost:
             break
     return items
+
+
+def _flat(items: list[_Item]) -> Iterator[Span]:
+    waiting = list(items)
+    while waiting:
+        span, inside = waiting.pop()
+        waiting += inside or ()
+        yield span
 
 
 def _enclosing_revisions(item: _Item) -> tuple[Suggestion, ...]:

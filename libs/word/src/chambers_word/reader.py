@@ -28,6 +28,8 @@ _CONTAINERS = {
     W + "tbl": "table", W + "tr": "tableRow", W + "tc": "tableCell", W + "sdt": "contentControl",
     W + "customXml": "contentControl", W + "footnote": "note", W + "endnote": "note",
 }  # fmt: skip
+_NOTE_RULES = ("separator", "continuationSeparator")
+"""The lines that Word draws above notes are stored as notes themselves."""
 _MARK_REVISIONS = ("ins", "del", "moveFrom", "moveTo")
 
 
@@ -106,7 +108,7 @@ class Reader:
         for element in holder.iterchildren("*"):
             if element.tag == _PARAGRAPH:
                 nodes.append(self._keep(element, self._paragraph(element)))
-            elif element.tag in _CONTAINERS:
+            elif element.tag in _CONTAINERS and element.get(W + "type") not in _NOTE_RULES:
                 nodes.append(self._keep(element, self._container(element)))
             elif element.tag not in PROPERTIES and element.tag != W + "sectPr":
                 nodes.append(self._opaque(element))

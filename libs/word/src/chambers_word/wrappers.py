@@ -1,9 +1,11 @@
 """Elements that wrap content and add little of their own: content controls, smart tags, simple fields."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
-from chambers_word.fragments import Element, new, parsed, shell, to_text
+from chambers_word.fragments import Element, discard, new, parsed, shell, to_text
 from chambers_word.names import W
+from chambers_word.tree import Span, pending
 from chambers_word.values import child, value
 
 WRAPPERS = frozenset(
@@ -31,6 +33,20 @@ def content_of(element: Element) -> Element:
     if element.find(W + "sdtContent") is None:
         element.append(new("sdtContent"))
     return next(element.iterchildren(W + "sdtContent"))
+
+
+def filled(xml: str) -> str:
+    """A control that no longer claims to show its prompt, which Word would wipe at the first keystroke."""
+    if "showingPlcHdr" not in xml:
+        return xml
+    control = parsed(xml, "sdt")
+    for properties in control.iterchildren(W + "sdtPr"):
+        discard(properties, "showingPlcHdr")
+    return to_text(control)
+
+
+def has_new_text(spans: Iterable[Span]) -> bool:
+    return any((insertion := pending(span, "insert")) and not insertion.imported for span in spans)
 
 
 @lru_cache(maxsize=1024)

@@ -1,5 +1,7 @@
 """Writes stories back into the parts that they were read from. What has not changed keeps its XML."""
 
+from dataclasses import replace
+
 from chambers_word.definitions import Additions
 from chambers_word.fragments import Element, from_text, new, parsed
 from chambers_word.ids import paragraph_id
@@ -11,8 +13,8 @@ from chambers_word.reader import PARA_ID, TEXT_BOXES, Original
 from chambers_word.revision_marks import RevisionMarks, to_write
 from chambers_word.strict import respell
 from chambers_word.tracking import Stamps
-from chambers_word.tree import Atom, Node, Source, Stories
-from chambers_word.wrappers import PROPERTIES, content_of
+from chambers_word.tree import Atom, Node, Source, Stories, updated
+from chambers_word.wrappers import PROPERTIES, content_of, filled, has_new_text
 
 _TAGS = {"table": "tbl", "tableRow": "tr", "tableCell": "tc", "tableHeader": "tc"}
 
@@ -87,9 +89,12 @@ class Writer:
             if original and self.is_unchanged(node):
                 return [original.element]
             return [self._paragraph(node, original, node_id if first else "")]
+        xml = node.attrs.get("word", "")
+        if filled(xml) != xml and any(has_new_text(block.spans) for block in node.blocks()):
+            node = replace(node, attrs=updated(node.attrs, {"word": filled(xml)}))
         same_shell = original is not None and (node.attrs, node.suggestions) == original[1:3]
         if node.type == "wordBlock":
-            return [original.element] if original and same_shell else from_text(node.attrs.get("word", ""))
+            return [original.element] if original and same_shell else from_text(xml)
         if node.type not in _TAGS and "word" not in node.attrs:
             return [element for each in node.children for element in self._elements(each)]
         element = original.element if original and same_shell else self._shell(node)

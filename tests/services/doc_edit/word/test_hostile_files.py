@@ -16,7 +16,7 @@ from chambers_word import limits
 from tests.support.editing import Desk, edit
 from tests.support.word_checks import paragraph_texts
 from tests.support.word_files import docx, run, unzipped, zipped
-from tests.support.word_markup import BEGIN, END, LIST, NUMBERED, cell, control, p, row, table, tag
+from tests.support.word_markup import BEGIN, FIELD_END, LIST, NUMBERED, cell, control, p, row, table, tag
 from tests.support.word_revision_kinds import ANYWHERE, IN_THE_BODY
 from tests.support.word_rewriting import rewritten
 from tests.support.word_structures import NEIGHBOURS, PARTS
@@ -106,7 +106,7 @@ def test_countless_blocks_that_are_not_paragraphs_are_refused():
 
 def test_fields_and_comments_cannot_pile_up_without_end():
     starts = "".join(tag("commentRangeStart", id=number) for number in range(20_000))
-    for content in (starts, BEGIN * 20_000 + END * 20_000):
+    for content in (starts, BEGIN * 20_000 + FIELD_END * 20_000):
         refused_quickly(docx(p(content, "A")), "fields or comments")
 
 

@@ -9,6 +9,7 @@ from tests.support.word_checks import new_audit_errors, outline
 from tests.support.word_files import docx, run, unzipped
 from tests.support.word_markup import (
     LIST,
+    NUMBERED,
     PLACES,
     p,
     revision,
@@ -118,3 +119,20 @@ def test_a_revisions_own_attributes_survive_an_edit_of_its_paragraph():
     desk = Desk(docx(marked.replace('w:author="Ann"', f'w:author="Ann" {stamp}') + END))
     assert desk.one(edit("Pay", "Repay")).status == "applied"
     assert unzipped(desk.export())["word/document.xml"].decode().count(stamp) == 4
+
+
+def numbered_by_bob_and_aligned_by_ann(before):
+    numbering = NUMBERED.replace("</w:numPr>", revision("ins", by="Bob") + "</w:numPr>")
+    return Desk(docx(p("A", style=numbering + RIGHT, last=changed("pPr", before)), numbering=LIST))
+
+
+def test_a_revision_among_rejected_properties_goes_with_them():
+    desk = numbered_by_bob_and_aligned_by_ann("")
+    desk.reject(author="Ann")
+    assert desk.cards == []
+
+
+def test_former_properties_outlast_a_decision_on_the_present_ones():
+    desk = numbered_by_bob_and_aligned_by_ann(NUMBERED)
+    desk.reject(author="Bob")
+    assert outline(desk.export()) == outline(docx(p("A", style=RIGHT, last=changed("pPr", NUMBERED))))

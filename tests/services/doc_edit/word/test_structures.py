@@ -17,6 +17,7 @@ from tests.support.word_markup import (
     commented,
     control,
     field,
+    note_reference,
     p,
     replaced,
     row,
@@ -110,6 +111,15 @@ def test_a_field_that_never_ends_hides_no_text():
     ]
 
 
+def test_the_lines_above_notes_are_not_blocks():
+    rule = tag("footnote", p("<w:r><w:separator/></w:r>"), type="separator", id=-1)
+    before, after = (
+        docx(p(note_reference()), footnotes=rule + tag("footnote", p(n), id=1)) for n in ("14", "30")
+    )
+    assert [text_of(block) for block in Desk(before).document.blocks()] == ["", "14"]
+    assert_redlines(before, after, edit("14", "30", occurrence="all"))
+
+
 def test_a_comment_is_read_and_outlives_its_text():
     desk = Desk(docx(p("Pay ", commented("soon"), " please"), **PARTS))
     assert 'by Carol on "soon": Too short?' in block_map(desk)
@@ -152,6 +162,19 @@ def test_locked_content_is_unsupported(hold, lock):
 def test_a_control_that_only_cannot_be_removed_can_be_filled():
     before, after = (docx(p(control(run(name), tag("lock", val="sdtLocked")))) for name in ("Acme", "Bolt"))
     assert_redlines(before, after, edit("Acme", "Bolt"))
+
+
+@pytest.mark.parametrize("hold", [LOCKED["text"], LOCKED["paragraph"]], ids=["text", "paragraph"])
+def test_a_filled_control_no_longer_shows_its_prompt(hold):
+    desk = Desk(docx(hold(tag("showingPlcHdr"))))
+    desk.one(edit("Acme", "Bolt"))
+    expected = outline(docx(hold("").replace("Acme", "Bolt")))
+    assert outline(desk.export(), "accept") == expected
+    rejected = desk.copy()
+    rejected.reject()
+    assert rejected.export() == desk.original
+    desk.accept()
+    assert outline(desk.export()) == expected
 
 
 MAIN_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"

@@ -57,7 +57,7 @@ class Proposal:
 
     @property
     def description(self) -> str:
-        return ", ".join(dict.fromkeys(self.phrases))
+        return descriptions.summary(self.phrases)
 
 
 def proposals(nodes: Iterable[Node]) -> dict[str, Proposal]:

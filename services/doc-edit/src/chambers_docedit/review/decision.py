@@ -8,6 +8,7 @@ from chambers_docedit.model.spans import length_of, placed
 from chambers_docedit.model.steps import RETIRED, Amend, Cut, Insert, Place, Remark, Remove, Retire, Step
 from chambers_docedit.review.verdict import Verdict
 from chambers_word.tree import Attrs, Node, Role, Span, Suggestion, difference, updated
+from chambers_word.wrappers import filled
 
 _NOTHING_WHEN_EMPTY = ("table", "tableRow", "contentControl")
 
@@ -33,6 +34,8 @@ class _Decision:
             self._decide_text(node)
         for node in nodes:
             self._decide_node(node)
+        for node in nodes:
+            self._fill_controls_around(node)
         self._drop_emptied()
         while self._unmarked:
             self._close_up(next(iter(self._unmarked)))
@@ -69,6 +72,12 @@ class _Decision:
                 self._drop(node)
             else:
                 self._unmarked[node] = removal
+
+    def _fill_controls_around(self, block: Node) -> None:
+        for node in self._document.ancestors(block) if any(map(self._verdict.fills, block.spans)) else ():
+            attrs, suggestions = self._state(node)
+            if node.type == "contentControl" and "word" in attrs:
+                self._states[node] = updated(attrs, {"word": filled(attrs["word"])}), suggestions
 
     def _drop(self, node: Node) -> None:
         self._gone.add(node)

@@ -1,6 +1,6 @@
 """Words for the changes that cannot be shown as struck and added text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from chambers_word.definitions import NO_LIST
 from chambers_word.fragments import Element
@@ -14,6 +14,7 @@ _NODES = {
     "contentControl": "content control",
 }  # fmt: skip
 _DONE = {"insert": "inserted", "delete": "deleted", "format": "format changed"}
+_CODE_CHANGED = "field code changed"
 _ATOMS = {":oMath": "equation", "<w:sym ": "symbol", "<w:softHyphen": "optional hyphen"}
 _WITHIN = {
     "comment": "comment changed", "abstractNum": "list format changed", "num": "list format changed",
@@ -40,11 +41,21 @@ def of_span(span: Span, suggestion: Suggestion) -> list[str]:
         is_empty_revision = span.atom and span.atom.xml.startswith(("<w:ins ", "<w:del "))
         return ["empty change"] if is_empty_revision else []
     if suggestion.kind != "format":
+        if span.atom and span.atom.role == Role.FIELD_CODE:
+            return [_CODE_CHANGED]
         what = span.atom and not span.words and _atom_name(span.atom)
         return [f"{what} {_DONE[suggestion.kind]}"] if what else []
     if suggestion.source == Source.WORD_KEPT and span.atom:
         return [f"{_atom_name(span.atom) or 'field'} changed"]
     return list(_marks(suggestion.added, suggestion.removed)) or ["formatting changed"]
+
+
+def summary(phrases: Sequence[str]) -> str:
+    """Each phrase once. The code of a field that comes or goes whole needs no mention."""
+    said = dict.fromkeys(phrases)
+    if "field inserted" in said or "field deleted" in said:
+        said.pop(_CODE_CHANGED, None)
+    return ", ".join(said)
 
 
 def of_node(node: Node, suggestion: Suggestion) -> list[str]:

@@ -1,14 +1,15 @@
 """What accepting or rejecting some suggestions does to one span or one node."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
-from chambers_docedit.model.enclosures import FIELD_ROLES
+from chambers_docedit.review.fields import without_broken_fields
 from chambers_docedit.review.stretches import disturbed_in
 from chambers_word.paragraph_format import FORMAT_ATTRS, attrs_of
-from chambers_word.revisions import resolved
+from chambers_word.revisions import is_by, resolved, revisions_in
 from chambers_word.styles import Styles
 from chambers_word.tree import Attrs, Node, Role, Source, Span, Suggestion, restated, updated
+from chambers_word.wrappers import filled
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,16 @@ class Verdict:
         going = "delete" if self.accept else "insert"
         return next((each for each in self._decided(item) if each.kind == going), None)
 
+    def fills(self, span: Span) -> bool:
+        """Whether this is new text of ours that is here to stay."""
+        return self.accept and any(
+            each.kind == "insert" and not each.imported for each in self._decided(span)
+        )
+
     def on_spans(self, spans: Sequence[Span]) -> list[Span | None]:
         """Each span as it is afterwards, or `None` where it goes."""
-        after = list(_without_broken_fields(spans, [self._on_span(span) for span in spans]))
+        after = list(without_broken_fields(spans, [self._on_span(span) for span in spans]))
+        self._fill_controls(spans, after)
         lost = (span for span, kept in zip(spans, after, strict=True) if kept is None)
         # Another suggestion that loses some of its text here has not been tampered with.
         if shortened := {each.id for span in lost for each in span.suggestions} - self.ids:
@@ -36,12 +44,37 @@ class Verdict:
         carried = {
             name: self._resolved(node, xml) or None for name, xml in attrs.items() if name.startswith("word")
         }
+        undecided = self._undecided(node)
         if node.content is not None and carried.get("word") != attrs.get("word"):
             was, now = attrs_of(attrs.get("word", ""), styles), attrs_of(carried["word"] or "", styles)
             carried |= {name: now.get(name) for name in FORMAT_ATTRS if now.get(name) != was.get(name)}
+            # Rejecting a change of format later must still lead back to the format that it recorded.
+            after = updated(attrs, {name: carried[name] for name in FORMAT_ATTRS if name in carried})
+            undecided = tuple(
+                each.changing(each.reverted(attrs), after) if each.added or each.removed else each
+                for each in undecided
+            )
         if node.type == "contentControl" and self.removal(node):
             carried["word"] = None
-        return updated(attrs, carried), self._undecided(node)
+        attrs = updated(attrs, carried)
+        if node.content is not None:
+            undecided = tuple(each for each in undecided if _still_stands(each, attrs))
+        return attrs, undecided
+
+    def _fill_controls(self, before: Sequence[Span], after: list[Span | None]) -> None:
+        opened: list[int] = []
+        for at, span in enumerate(before):
+            role = span.atom and span.atom.role
+            if role == Role.OPEN:
+                opened.append(at)
+            elif role == Role.CLOSE:
+                del opened[-1:]
+            elif opened and self.fills(span):
+                for start in opened:
+                    if (opening := after[start]) and opening.atom:
+                        after[start] = opening._replace(
+                            atom=opening.atom._replace(xml=filled(opening.atom.xml))
+                        )
 
     def _on_span(self, span: Span) -> Span | None:
         if not self._decided(span):
@@ -70,17 +103,9 @@ class Verdict:
         return tuple(each for each in item.suggestions if each.id not in self.ids)
 
 
-def _without_broken_fields(before: Sequence[Span], after: list[Span | None]) -> Iterator[Span | None]:
-    """A field goes with its first character. Word leaves parts of its code untracked, and its text may
-    stay."""
-    going: list[bool] = []
-    for old, new in zip(before, after, strict=True):
-        role = old.atom and old.atom.role
-        if role == Role.FIELD_BEGIN:
-            going.append(new is None)
-        if new and going and going[-1]:
-            marks = {name: attrs for name, attrs in new.marks.items() if attrs.get("word") != "field"}
-            new = None if role in FIELD_ROLES else new._replace(marks=marks)
-        if role == Role.FIELD_END and going:
-            going.pop()
-        yield new
+def _still_stands(suggestion: Suggestion, attrs: Attrs) -> bool:
+    """Restoring a paragraph's former properties takes away the revisions that were among its present ones."""
+    if suggestion.source != Source.WORD_KEPT:
+        return True
+    carried = (xml for name, xml in attrs.items() if name.startswith("word"))
+    return any(is_by(revision, suggestion.author) for xml in carried for revision in revisions_in(xml))
