@@ -154,8 +154,8 @@ def _word_keeps_everything(desk: Desk) -> None:
     reopened = Desk(desk.export())
     assert changes(reopened.document) == changes(desk.document)
     assert {card.author for card in reopened.cards} == {card.author for card in desk.cards}
-    assert [each for each in zip(reopened.texts, reopened.labels) if each[0]] == [
-        each for each in zip(desk.texts, desk.labels) if each[0]
+    assert [each for each in zip(reopened.texts, reopened.labels, strict=True) if each[0]] == [
+        each for each in zip(desk.texts, desk.labels, strict=True) if each[0]
     ]
     for accept in (True, False):
         assert outcome(reopened, accept) == outcome(desk, accept)

@@ -1,4 +1,4 @@
-"""What commands mean, said as simply as possible: strings, and no tracking. It shares no code with the planner."""
+"""What commands mean, in plain strings with no tracking. It shares no code with the planner."""
 
 import re
 import unicodedata
@@ -62,7 +62,7 @@ def _apply(block: PlainBlock, command: dict) -> None:
         case {"type": "insert"}:
             block.splices.append((end, end, 1, command["text"]))
         case {"type": "format"}:
-            added = {mark["kind"] for mark in command["add_marks"]}
+            added = LOOKS.intersection(mark["kind"] for mark in command["add_marks"])
             block.letters[start:end] = [
                 (letter, look.difference(command["remove_marks"]) | added)
                 for letter, look in block.letters[start:end]

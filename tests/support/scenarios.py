@@ -30,7 +30,8 @@ def document(random: Random) -> bytes:
         return random.choice(
             [
                 *[runs] * 8,
-                f'<w:bookmarkStart w:id="{number}" w:name="b{number}"/>{runs}<w:bookmarkEnd w:id="{number}"/>',
+                f'<w:bookmarkStart w:id="{number}" w:name="b{number}"/>{runs}'
+                f'<w:bookmarkEnd w:id="{number}"/>',
                 f'<w:hyperlink r:id="site">{runs}</w:hyperlink>',
                 f"{runs}<w:r><w:tab/></w:r>",
                 f"<w:ins {tracked}>{runs}</w:ins>",

@@ -53,6 +53,7 @@ class Grants:
         scope_ref: str = "",
         access: Mapping[str, Iterable[Op]],
         thread_id: str = "",
+        direct_structure: bool = False,
     ) -> GrantedRun:
         """Raises `Denied` if the person may not see `scope_ref`."""
         request = vfs_pb2.OpenGrantRequest(
@@ -63,6 +64,7 @@ class Grants:
             agent_name=agent.name,
             scope=scope.to_proto(),
             scope_ref=scope_ref,
+            direct_structure=direct_structure,
             access=[
                 vfs_pb2.Access(namespace=namespace, ops=[op.to_proto() for op in ops])
                 for namespace, ops in access.items()

@@ -36,9 +36,11 @@ def _shift(stretch: list[Node], kind: Kind, found: dict[Node, Node], *, one_must
     marks = [mark for index in range(first, len(stretch)) if (mark := pending(current(index), kind))]
     if not marks:
         return
-    # Word holds one change of format for a paragraph, and the other side's must survive.
-    theirs = any(each.kind == "format" and each.imported for node in stretch[first:] for each in node.suggestions)
-    if theirs or not first or "wordSection" in current(first - 1).attrs or pending(current(first - 1), kind):
+    formatters = {each.author for each in stretch[-1].suggestions if each.kind == "format"}
+    if kind == "delete" and formatters - {marks[-1].author}:
+        # Word holds one change of format for a paragraph. Someone else's matters more than an empty line.
+        return
+    if not first or "wordSection" in current(first - 1).attrs or pending(current(first - 1), kind):
         # No paragraph stays to lend its mark. If they fill a cell or part two tables, the last one stays.
         if one_must_stay and kind == "delete":
             found[stretch[-1]] = _marked(current(-1), kind, None)

@@ -30,7 +30,7 @@ class AgentServicer(AgentServiceServicer):
         token, turn = bearer_of(context), request.turn
         person = self.people.verify(token)
         agent = self.registry.get(turn.agent, person)
-        run = await self.runs.start(agent, person, token, message=turn.message, scope_ref=turn.scope_ref)
+        run = await self.runs.start(agent, person, token, turn)
         # When the client goes, gRPC may drop this generator unclosed, so `finally` would come late.
         context.add_done_callback(lambda _: run.cancel())  # type: ignore[arg-type]
         async for event in run.feed:

@@ -44,7 +44,8 @@ class Runs:
     async def actor(self, terms: Terms) -> Actor:
         """The run with the reach that it has now."""
         opened = await self._database.read(_opened, terms) if terms.scope is Scope.FIRM else []
-        run = Run(id=terms.run_id, agent=terms.agent, reach=reach_of(terms, opened))
+        reach = reach_of(terms, opened)
+        run = Run(id=terms.run_id, agent=terms.agent, reach=reach, direct_structure=terms.direct_structure)
         return Actor(Caller(person=terms.person, run=run), terms.access)
 
     async def note_opened(self, caller: Caller, matter: str) -> None:

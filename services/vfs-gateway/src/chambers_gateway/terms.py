@@ -22,6 +22,7 @@ class Terms(BaseModel):
     scope: Scope
     scope_ref: Name
     access: Access
+    direct_structure: bool = False
     jurisdiction: str = ""
     """That of the run's matter, if it has one."""
 

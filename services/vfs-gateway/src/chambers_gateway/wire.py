@@ -30,6 +30,7 @@ def terms_from(request: vfs_pb2.OpenGrantRequest, person: Person) -> Terms:
             scope=scope,
             scope_ref=scope_ref,
             access=access,
+            direct_structure=request.direct_structure,
         )
     except ValidationError as error:
         raise Invalid(f"The run's terms are wrong ({problems(error)}); mend them.") from None

@@ -24,10 +24,8 @@ class Runs:
         self._models = models
         self._going: dict[str, Run] = {}
 
-    async def start(
-        self, agent: AgentDefinition, person: Person, person_token: str, *, message: str, scope_ref: str
-    ) -> Run:
-        if not message.strip():
+    async def start(self, agent: AgentDefinition, person: Person, person_token: str, turn: pb.Turn) -> Run:
+        if not turn.message.strip():
             raise Invalid("The message is blank; say what the agent is to do.")
         model = await self._models.named(agent.model)
         catalogue = await self._grants.catalogue()
@@ -39,12 +37,13 @@ class Runs:
             run_id=run_id,
             agent=Agent(slug=agent.slug, name=agent.name),
             scope=agent.scope,
-            scope_ref=scope_ref,
+            scope_ref=turn.scope_ref,
+            direct_structure=turn.direct_structure,
             access=access,
         )
         today = datetime.now().astimezone().date()
         opening = opening_message(
-            message, person=person, today=today, roots=granted.roots, pending=catalogue.pending
+            turn.message, person=person, today=today, roots=granted.roots, pending=catalogue.pending
         )
         feed = Feed()
         toolbox = Toolbox(verb_tools(granted.vfs, access, catalogue), run_id, feed)

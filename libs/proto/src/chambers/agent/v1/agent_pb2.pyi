@@ -68,22 +68,26 @@ class Turn(_message.Message):
     AGENT_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
     SCOPE_REF_FIELD_NUMBER: _builtins.int
+    DIRECT_STRUCTURE_FIELD_NUMBER: _builtins.int
     agent: _builtins.str
     """The agent's slug, such as `lawrence`."""
     message: _builtins.str
     """What the person says."""
     scope_ref: _builtins.str
     """The matter or jurisdiction to work in, for an agent of that scope. Other scopes follow from the token."""
+    direct_structure: _builtins.bool
+    """For a frontend that cannot draw pending changes of structure: `set_block` and `list_op` apply at once."""
     def __init__(
         self,
         *,
         agent: _builtins.str = ...,
         message: _builtins.str = ...,
         scope_ref: _builtins.str = ...,
+        direct_structure: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "message", b"message", "scope_ref", b"scope_ref"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "direct_structure", b"direct_structure", "message", b"message", "scope_ref", b"scope_ref"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

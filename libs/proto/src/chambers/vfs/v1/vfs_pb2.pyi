@@ -81,6 +81,7 @@ class OpenGrantRequest(_message.Message):
     SCOPE_FIELD_NUMBER: _builtins.int
     SCOPE_REF_FIELD_NUMBER: _builtins.int
     ACCESS_FIELD_NUMBER: _builtins.int
+    DIRECT_STRUCTURE_FIELD_NUMBER: _builtins.int
     person_token: _builtins.str
     """The token of the person behind the run. It is checked and never stored."""
     run_id: _builtins.str
@@ -95,6 +96,8 @@ class OpenGrantRequest(_message.Message):
     """The agent's scope."""
     scope_ref: _builtins.str
     """The matter or jurisdiction. For the other scopes, empty means the person's own."""
+    direct_structure: _builtins.bool
+    """The run's changes to a document's structure apply at once, untracked."""
     @_builtins.property
     def access(self) -> _containers.RepeatedCompositeFieldContainer[Global___Access]:
         """The agent's VFS config."""
@@ -110,10 +113,11 @@ class OpenGrantRequest(_message.Message):
         scope: _namespace_pb2.Scope.ValueType = ...,
         scope_ref: _builtins.str = ...,
         access: _abc.Iterable[Global___Access] | None = ...,
+        direct_structure: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "agent_name", b"agent_name", "agent_slug", b"agent_slug", "person_token", b"person_token", "run_id", b"run_id", "scope", b"scope", "scope_ref", b"scope_ref", "thread_id", b"thread_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "agent_name", b"agent_name", "agent_slug", b"agent_slug", "direct_structure", b"direct_structure", "person_token", b"person_token", "run_id", b"run_id", "scope", b"scope", "scope_ref", b"scope_ref", "thread_id", b"thread_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
