@@ -22,6 +22,7 @@ from chambers_vfs.results import PIECE_BYTES, Created, Entry, File, Listing, Pag
 
 Request = TypeVar("Request")
 Response = TypeVar("Response")
+Progress = Callable[[int, int], object]
 
 GATEWAY = "the gateway"
 TIMEOUT_SECONDS = 300
@@ -67,9 +68,41 @@ class Vfs:
         return object_from((await self._call(self._stub.Edit, request)).result_json)
 
     async def upload(
-        self, path: Path | str, name: str, content: bytes | io.BufferedReader, *, request_id: str = ""
+        self,
+        path: Path | str,
+        name: str,
+        content: bytes | io.BufferedReader,
+        *,
+        request_id: str = "",
+        progress: Progress | None = None,
     ) -> Created:
-        """Send a file. One that is open for reading is never held in memory whole."""
+        """Send a file. One that is open for reading is never held in memory whole.
+
+        `progress` is told, after each piece, how many bytes have arrived and how many there are.
+        """
+        return await self._send(self._stub.Upload, path, name, content, request_id, progress)
+
+    async def load(
+        self,
+        path: Path | str,
+        name: str,
+        content: bytes | io.BufferedReader,
+        *,
+        request_id: str = "",
+        progress: Progress | None = None,
+    ) -> Created:
+        """Send a file of records, as for `upload`. The result's details count them."""
+        return await self._send(self._stub.Load, path, name, content, request_id, progress)
+
+    async def _send(
+        self,
+        rpc: "grpc.aio.UnaryUnaryMultiCallable[verbs_pb2.UploadRequest, verbs_pb2.UploadResponse]",
+        path: Path | str,
+        name: str,
+        content: bytes | io.BufferedReader,
+        request_id: str,
+        progress: Progress | None,
+    ) -> Created:
         file = io.BytesIO(content) if isinstance(content, bytes) else content
         size = file.seek(0, io.SEEK_END)
         file.seek(0)
@@ -85,7 +118,9 @@ class Vfs:
         while setbacks <= _MOST_UPLOAD_SETBACKS:
             file.seek(piece.offset)
             piece.data = await asyncio.to_thread(file.read, PIECE_BYTES)
-            response = await self._call(self._stub.Upload, piece)
+            response = await self._call(rpc, piece)
+            if progress:
+                progress(response.received, size)
             if response.HasField("created"):
                 return Created.from_proto(response.created)
             setbacks += response.received <= piece.offset

@@ -15,6 +15,7 @@ class Op(StrEnum):
     EDIT = "edit"
     UPLOAD = "upload"
     DOWNLOAD = "download"
+    LOAD = "load"
     REVIEW = "review"
     SYNC = "sync"
 

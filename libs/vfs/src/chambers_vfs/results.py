@@ -1,9 +1,10 @@
 """What the ops return. An adapter makes these values, and the gateway's client gets the same ones back."""
 
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from chambers.vfs.v1 import verbs_pb2
 from chambers_core.errors import TooLarge
@@ -26,21 +27,34 @@ class _Result(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
+class Image(_Result):
+    """A picture for a model."""
+
+    media_type: str
+    data: bytes = Field(repr=False)
+
+
 class Page(_Result):
     """One page of content, as text for a model."""
 
     text: str
     version: str = ""
     next_page_token: str = ""
+    images: tuple[Image, ...] = ()
+    """Pictures that go to the model after the text, such as the pages of a scan."""
 
     def to_proto(self) -> verbs_pb2.ReadResponse:
+        images = [verbs_pb2.Image(media_type=image.media_type, data=image.data) for image in self.images]
         return verbs_pb2.ReadResponse(
-            text=self.text, version=self.version, next_page_token=self.next_page_token
+            text=self.text, version=self.version, next_page_token=self.next_page_token, images=images
         )
 
     @classmethod
     def from_proto(cls, message: verbs_pb2.ReadResponse) -> Self:
-        return cls(text=message.text, version=message.version, next_page_token=message.next_page_token)
+        images = tuple(Image(media_type=image.media_type, data=image.data) for image in message.images)
+        return cls(
+            text=message.text, version=message.version, next_page_token=message.next_page_token, images=images
+        )
 
 
 class Entry(_Result):
@@ -100,3 +114,23 @@ class File:
     name: str
     media_type: str
     content: bytes = field(repr=False)
+
+    @property
+    def size(self) -> int:
+        return len(self.content)
+
+    @property
+    async def pieces(self) -> AsyncIterator[bytes]:
+        for start in range(0, self.size, PIECE_BYTES):
+            yield self.content[start : start + PIECE_BYTES]
+
+
+@dataclass(frozen=True)
+class FileStream:
+    """A download that is never held in memory whole."""
+
+    name: str
+    media_type: str
+    size: int
+    pieces: AsyncIterator[bytes]
+    """Each of `PIECE_BYTES` at most."""

@@ -65,6 +65,10 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
         passage = await self._admit(context, Op.UPLOAD, request.path, request_id=request.request_id)
         return await passage.call(passage.adapter.Upload, request)
 
+    async def Load(self, request: verbs_pb2.UploadRequest, context: Context) -> verbs_pb2.UploadResponse:
+        passage = await self._admit(context, Op.LOAD, request.path, request_id=request.request_id)
+        return await passage.call(passage.adapter.Load, request)
+
     async def Download(
         self, request: verbs_pb2.DownloadRequest, context: Context
     ) -> AsyncIterator[verbs_pb2.DownloadResponse]:

@@ -5,7 +5,7 @@ from chambers_vfs.kit.calls import Call, TicketCheck, Write
 from chambers_vfs.kit.serving import AdapterSettings, serve
 from chambers_vfs.kit.sources import SourceFile
 from chambers_vfs.kit.uploads import Upload
-from chambers_vfs.results import Created, Entry, File, Listing, Page
+from chambers_vfs.results import Created, Entry, File, FileStream, Image, Listing, Page
 
 __all__ = [
     "Adapter",
@@ -14,6 +14,8 @@ __all__ = [
     "Created",
     "Entry",
     "File",
+    "FileStream",
+    "Image",
     "Listing",
     "NoOptions",
     "Page",

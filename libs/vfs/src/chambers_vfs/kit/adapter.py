@@ -17,7 +17,8 @@ class Adapter:
         async def create(self, call: Write, body: MyBody) -> Created
         async def edit(self, call: Write, body: MyEdit) -> MyResult
         async def upload(self, call: Write, file: Upload) -> Created
-        async def download(self, call: Call) -> File
+        async def download(self, call: Call) -> File | FileStream
+        async def load(self, call: Write, file: Upload) -> Created
 
     Options and bodies are pydantic models: they validate what arrives, and agents are shown their schemas.
     A top-level field typed as `Path`, or as a list of them, is one that the caller must be allowed to read.

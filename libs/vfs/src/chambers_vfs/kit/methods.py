@@ -17,7 +17,7 @@ from chambers_vfs.namespaces import Namespace, Operation
 from chambers_vfs.ops import VERBS, Op
 from chambers_vfs.paths import NAMESPACE_NAME, SCHEMA_FORMAT, Path
 
-_SERVED_OPS = (*VERBS, Op.UPLOAD, Op.DOWNLOAD)
+_SERVED_OPS = (*VERBS, Op.UPLOAD, Op.DOWNLOAD, Op.LOAD)
 _OPS_WITH_MODELS = (Op.READ, Op.CREATE, Op.EDIT)
 
 

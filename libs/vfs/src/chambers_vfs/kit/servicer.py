@@ -16,7 +16,7 @@ from chambers_vfs.kit.sources import Delivery, SourceFile
 from chambers_vfs.kit.uploads import Spool
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path
-from chambers_vfs.results import PIECE_BYTES, Created, Entry, File, Listing, Page
+from chambers_vfs.results import Created, Entry, File, FileStream, Listing, Page
 from chambers_vfs.tickets import DescribeCredential
 
 
@@ -78,7 +78,27 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
         raise Invalid("The delivery ended without a write; send the create or the edit last.")
 
     async def Upload(self, request: verbs_pb2.UploadRequest, context: Context) -> verbs_pb2.UploadResponse:
-        call, method = self._admit(context, request.path, Op.UPLOAD)
+        return await self._receive(Op.UPLOAD, request, context)
+
+    async def Load(self, request: verbs_pb2.UploadRequest, context: Context) -> verbs_pb2.UploadResponse:
+        return await self._receive(Op.LOAD, request, context)
+
+    async def Download(
+        self, request: verbs_pb2.DownloadRequest, context: Context
+    ) -> AsyncIterator[verbs_pb2.DownloadResponse]:
+        call, method = self._admit(context, request.path, Op.DOWNLOAD)
+        file: File | FileStream = await method.run(call)
+        pieces = file.pieces
+        yield verbs_pb2.DownloadResponse(
+            name=file.name, media_type=file.media_type, size=file.size, data=await anext(pieces, b"")
+        )
+        async for piece in pieces:
+            yield verbs_pb2.DownloadResponse(data=piece)
+
+    async def _receive(
+        self, op: Op, request: verbs_pb2.UploadRequest, context: Context
+    ) -> verbs_pb2.UploadResponse:
+        call, method = self._admit(context, request.path, op)
         write = call.writing(request.request_id, f"{request.name}/{request.size}/{request.sha256}".encode())
         received = await self._spool.add(write.request, request)
         if received < request.size:
@@ -86,20 +106,6 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
         async with self._spool.whole(write.request, request) as file:
             created: Created = await method.run(write, file)
         return verbs_pb2.UploadResponse(received=received, created=created.to_proto())
-
-    async def Download(
-        self, request: verbs_pb2.DownloadRequest, context: Context
-    ) -> AsyncIterator[verbs_pb2.DownloadResponse]:
-        call, method = self._admit(context, request.path, Op.DOWNLOAD)
-        file: File = await method.run(call)
-        yield verbs_pb2.DownloadResponse(
-            name=file.name,
-            media_type=file.media_type,
-            size=len(file.content),
-            data=file.content[:PIECE_BYTES],
-        )
-        for start in range(PIECE_BYTES, len(file.content), PIECE_BYTES):
-            yield verbs_pb2.DownloadResponse(data=file.content[start : start + PIECE_BYTES])
 
     async def _create(
         self, call: Call, request: verbs_pb2.CreateRequest, files: Mapping[Path, SourceFile]

@@ -73,6 +73,11 @@ class AdapterServiceStub:
                 request_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadRequest.SerializeToString,
                 response_deserializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadResponse.FromString,
                 _registered_method=True)
+        self.Load = channel.unary_unary(
+                '/chambers.adapter.v1.AdapterService/Load',
+                request_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadRequest.SerializeToString,
+                response_deserializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadResponse.FromString,
+                _registered_method=True)
         self.Download = channel.unary_stream(
                 '/chambers.adapter.v1.AdapterService/Download',
                 request_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.DownloadRequest.SerializeToString,
@@ -140,6 +145,15 @@ class AdapterServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Load(self, request, context):
+        """Takes one piece of a file of records, such as CSV or JSON. All of its records are stored, or none.
+        buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Download(self, request, context):
         """Sends a file in pieces.
         """
@@ -190,6 +204,11 @@ def add_AdapterServiceServicer_to_server(servicer, server):
             ),
             'Upload': grpc.unary_unary_rpc_method_handler(
                     servicer.Upload,
+                    request_deserializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadRequest.FromString,
+                    response_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadResponse.SerializeToString,
+            ),
+            'Load': grpc.unary_unary_rpc_method_handler(
+                    servicer.Load,
                     request_deserializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadRequest.FromString,
                     response_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadResponse.SerializeToString,
             ),
@@ -394,6 +413,33 @@ class AdapterService:
             request,
             target,
             '/chambers.adapter.v1.AdapterService/Upload',
+            chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadRequest.SerializeToString,
+            chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Load(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.adapter.v1.AdapterService/Load',
             chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadRequest.SerializeToString,
             chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadResponse.FromString,
             options,

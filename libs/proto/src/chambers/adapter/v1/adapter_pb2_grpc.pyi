@@ -51,6 +51,11 @@ class AdapterServiceStub:
     """Changes something that exists."""
     Upload: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.UploadRequest, _verbs_pb2.UploadResponse]
     """Takes one piece of a file."""
+    Load: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.UploadRequest, _verbs_pb2.UploadResponse]
+    """Takes one piece of a file of records, such as CSV or JSON. All of its records are stored, or none.
+    buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+    """
     Download: _grpc.UnaryStreamMultiCallable[_verbs_pb2.DownloadRequest, _verbs_pb2.DownloadResponse]
     """Sends a file in pieces."""
     Deliver: _grpc.StreamUnaryMultiCallable[_adapter_pb2.DeliverRequest, _adapter_pb2.DeliverResponse]
@@ -80,6 +85,11 @@ class AdapterServiceAsyncStub(AdapterServiceStub):
     """Changes something that exists."""
     Upload: _aio.UnaryUnaryMultiCallable[_verbs_pb2.UploadRequest, _verbs_pb2.UploadResponse]  # type: ignore[assignment]
     """Takes one piece of a file."""
+    Load: _aio.UnaryUnaryMultiCallable[_verbs_pb2.UploadRequest, _verbs_pb2.UploadResponse]  # type: ignore[assignment]
+    """Takes one piece of a file of records, such as CSV or JSON. All of its records are stored, or none.
+    buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+    """
     Download: _aio.UnaryStreamMultiCallable[_verbs_pb2.DownloadRequest, _verbs_pb2.DownloadResponse]  # type: ignore[assignment]
     """Sends a file in pieces."""
     Deliver: _aio.StreamUnaryMultiCallable[_adapter_pb2.DeliverRequest, _adapter_pb2.DeliverResponse]  # type: ignore[assignment]
@@ -148,6 +158,17 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_verbs_pb2.UploadResponse, _abc.Awaitable[_verbs_pb2.UploadResponse]]:
         """Takes one piece of a file."""
+
+    @_abc_1.abstractmethod
+    def Load(
+        self,
+        request: _verbs_pb2.UploadRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_verbs_pb2.UploadResponse, _abc.Awaitable[_verbs_pb2.UploadResponse]]:
+        """Takes one piece of a file of records, such as CSV or JSON. All of its records are stored, or none.
+        buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+        """
 
     @_abc_1.abstractmethod
     def Download(

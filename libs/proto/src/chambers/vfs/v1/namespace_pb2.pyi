@@ -81,6 +81,8 @@ class _OpEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Op.ValueType], _bu
     """Accept or reject suggestions, with a ticket from `GetTicket`."""
     OP_SYNC: _Op.ValueType  # 9
     """Keep an editor in step with a document, with a ticket from `GetTicket`."""
+    OP_LOAD: _Op.ValueType  # 10
+    """Bring in records that agents cannot create, from a file."""
 
 class Op(_Op, metaclass=_OpEnumTypeWrapper):
     """Something that can be done to a path. Agents have the first five; the rest are for people."""
@@ -105,6 +107,8 @@ OP_REVIEW: Op.ValueType  # 8
 """Accept or reject suggestions, with a ticket from `GetTicket`."""
 OP_SYNC: Op.ValueType  # 9
 """Keep an editor in step with a document, with a ticket from `GetTicket`."""
+OP_LOAD: Op.ValueType  # 10
+"""Bring in records that agents cannot create, from a file."""
 Global___Op: _TypeAlias = Op  # noqa: Y015
 
 @_typing.final

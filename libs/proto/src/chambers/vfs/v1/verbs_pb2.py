@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63hambers/vfs/v1/verbs.proto\x12\x0f\x63hambers.vfs.v1\"E\n\x0bReadRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x14\n\x0coptions_json\x18\x02 \x01(\t\x12\x12\n\npage_token\x18\x03 \x01(\t\"F\n\x0cReadResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\">\n\x0bListRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12\x12\n\npage_token\x18\x03 \x01(\t\"P\n\x0cListResponse\x12\'\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x16.chambers.vfs.v1.Entry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"K\n\x05\x45ntry\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x14\n\x0c\x64\x65tails_json\x18\x04 \x01(\t\"\x1b\n\x0bStatRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\"5\n\x0cStatResponse\x12%\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x16.chambers.vfs.v1.Entry\"D\n\rCreateRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x11\n\tbody_json\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\";\n\x0e\x43reateResponse\x12)\n\x07\x63reated\x18\x01 \x01(\x0b\x32\x18.chambers.vfs.v1.Created\"9\n\x07\x43reated\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x14\n\x0c\x64\x65tails_json\x18\x03 \x01(\t\"B\n\x0b\x45\x64itRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x11\n\tbody_json\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"#\n\x0c\x45\x64itResponse\x12\x13\n\x0bresult_json\x18\x01 \x01(\t\"{\n\rUploadRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04size\x18\x04 \x01(\x04\x12\x0e\n\x06sha256\x18\x05 \x01(\t\x12\x0e\n\x06offset\x18\x06 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x07 \x01(\x0c\"M\n\x0eUploadResponse\x12\x10\n\x08received\x18\x01 \x01(\x04\x12)\n\x07\x63reated\x18\x02 \x01(\x0b\x32\x18.chambers.vfs.v1.Created\"\x1f\n\x0f\x44ownloadRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\"P\n\x10\x44ownloadResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nmedia_type\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63hambers/vfs/v1/verbs.proto\x12\x0f\x63hambers.vfs.v1\"E\n\x0bReadRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x14\n\x0coptions_json\x18\x02 \x01(\t\x12\x12\n\npage_token\x18\x03 \x01(\t\"n\n\x0cReadResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12&\n\x06images\x18\x04 \x03(\x0b\x32\x16.chambers.vfs.v1.Image\")\n\x05Image\x12\x12\n\nmedia_type\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\">\n\x0bListRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12\x12\n\npage_token\x18\x03 \x01(\t\"P\n\x0cListResponse\x12\'\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x16.chambers.vfs.v1.Entry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"K\n\x05\x45ntry\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x14\n\x0c\x64\x65tails_json\x18\x04 \x01(\t\"\x1b\n\x0bStatRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\"5\n\x0cStatResponse\x12%\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x16.chambers.vfs.v1.Entry\"D\n\rCreateRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x11\n\tbody_json\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\";\n\x0e\x43reateResponse\x12)\n\x07\x63reated\x18\x01 \x01(\x0b\x32\x18.chambers.vfs.v1.Created\"9\n\x07\x43reated\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x14\n\x0c\x64\x65tails_json\x18\x03 \x01(\t\"B\n\x0b\x45\x64itRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x11\n\tbody_json\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"#\n\x0c\x45\x64itResponse\x12\x13\n\x0bresult_json\x18\x01 \x01(\t\"{\n\rUploadRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04size\x18\x04 \x01(\x04\x12\x0e\n\x06sha256\x18\x05 \x01(\t\x12\x0e\n\x06offset\x18\x06 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x07 \x01(\x0c\"M\n\x0eUploadResponse\x12\x10\n\x08received\x18\x01 \x01(\x04\x12)\n\x07\x63reated\x18\x02 \x01(\x0b\x32\x18.chambers.vfs.v1.Created\"\x1f\n\x0f\x44ownloadRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\"P\n\x10\x44ownloadResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nmedia_type\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,33 +34,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_READREQUEST']._serialized_start=48
   _globals['_READREQUEST']._serialized_end=117
   _globals['_READRESPONSE']._serialized_start=119
-  _globals['_READRESPONSE']._serialized_end=189
-  _globals['_LISTREQUEST']._serialized_start=191
-  _globals['_LISTREQUEST']._serialized_end=253
-  _globals['_LISTRESPONSE']._serialized_start=255
-  _globals['_LISTRESPONSE']._serialized_end=335
-  _globals['_ENTRY']._serialized_start=337
-  _globals['_ENTRY']._serialized_end=412
-  _globals['_STATREQUEST']._serialized_start=414
-  _globals['_STATREQUEST']._serialized_end=441
-  _globals['_STATRESPONSE']._serialized_start=443
-  _globals['_STATRESPONSE']._serialized_end=496
-  _globals['_CREATEREQUEST']._serialized_start=498
-  _globals['_CREATEREQUEST']._serialized_end=566
-  _globals['_CREATERESPONSE']._serialized_start=568
-  _globals['_CREATERESPONSE']._serialized_end=627
-  _globals['_CREATED']._serialized_start=629
-  _globals['_CREATED']._serialized_end=686
-  _globals['_EDITREQUEST']._serialized_start=688
-  _globals['_EDITREQUEST']._serialized_end=754
-  _globals['_EDITRESPONSE']._serialized_start=756
-  _globals['_EDITRESPONSE']._serialized_end=791
-  _globals['_UPLOADREQUEST']._serialized_start=793
-  _globals['_UPLOADREQUEST']._serialized_end=916
-  _globals['_UPLOADRESPONSE']._serialized_start=918
-  _globals['_UPLOADRESPONSE']._serialized_end=995
-  _globals['_DOWNLOADREQUEST']._serialized_start=997
-  _globals['_DOWNLOADREQUEST']._serialized_end=1028
-  _globals['_DOWNLOADRESPONSE']._serialized_start=1030
-  _globals['_DOWNLOADRESPONSE']._serialized_end=1110
+  _globals['_READRESPONSE']._serialized_end=229
+  _globals['_IMAGE']._serialized_start=231
+  _globals['_IMAGE']._serialized_end=272
+  _globals['_LISTREQUEST']._serialized_start=274
+  _globals['_LISTREQUEST']._serialized_end=336
+  _globals['_LISTRESPONSE']._serialized_start=338
+  _globals['_LISTRESPONSE']._serialized_end=418
+  _globals['_ENTRY']._serialized_start=420
+  _globals['_ENTRY']._serialized_end=495
+  _globals['_STATREQUEST']._serialized_start=497
+  _globals['_STATREQUEST']._serialized_end=524
+  _globals['_STATRESPONSE']._serialized_start=526
+  _globals['_STATRESPONSE']._serialized_end=579
+  _globals['_CREATEREQUEST']._serialized_start=581
+  _globals['_CREATEREQUEST']._serialized_end=649
+  _globals['_CREATERESPONSE']._serialized_start=651
+  _globals['_CREATERESPONSE']._serialized_end=710
+  _globals['_CREATED']._serialized_start=712
+  _globals['_CREATED']._serialized_end=769
+  _globals['_EDITREQUEST']._serialized_start=771
+  _globals['_EDITREQUEST']._serialized_end=837
+  _globals['_EDITRESPONSE']._serialized_start=839
+  _globals['_EDITRESPONSE']._serialized_end=874
+  _globals['_UPLOADREQUEST']._serialized_start=876
+  _globals['_UPLOADREQUEST']._serialized_end=999
+  _globals['_UPLOADRESPONSE']._serialized_start=1001
+  _globals['_UPLOADRESPONSE']._serialized_end=1078
+  _globals['_DOWNLOADREQUEST']._serialized_start=1080
+  _globals['_DOWNLOADREQUEST']._serialized_end=1111
+  _globals['_DOWNLOADRESPONSE']._serialized_start=1113
+  _globals['_DOWNLOADRESPONSE']._serialized_end=1193
 # @@protoc_insertion_point(module_scope)

@@ -62,26 +62,58 @@ class ReadResponse(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    IMAGES_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The content, as text for a model."""
     version: _builtins.str
     """Opaque; changes whenever the content does."""
     next_page_token: _builtins.str
     """Empty on the last page."""
+    @_builtins.property
+    def images(self) -> _containers.RepeatedCompositeFieldContainer[Global___Image]:
+        """Pictures that go to the model after the text, such as the pages of a scan. Together they are 3 MiB at most."""
+
     def __init__(
         self,
         *,
         text: _builtins.str = ...,
         version: _builtins.str = ...,
         next_page_token: _builtins.str = ...,
+        images: _abc.Iterable[Global___Image] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "text", b"text", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["images", b"images", "next_page_token", b"next_page_token", "text", b"text", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReadResponse: _TypeAlias = ReadResponse  # noqa: Y015
+
+@_typing.final
+class Image(_message.Message):
+    """A picture for a model."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MEDIA_TYPE_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    media_type: _builtins.str
+    """`image/jpeg` or `image/png`."""
+    data: _builtins.bytes
+    """The picture, no more than 2,000 pixels on either side."""
+    def __init__(
+        self,
+        *,
+        media_type: _builtins.str = ...,
+        data: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "media_type", b"media_type"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Image: _TypeAlias = Image  # noqa: Y015
 
 @_typing.final
 class ListRequest(_message.Message):
@@ -359,8 +391,8 @@ Global___EditResponse: _TypeAlias = EditResponse  # noqa: Y015
 
 @_typing.final
 class UploadRequest(_message.Message):
-    """One piece of a file. Pieces are unary calls because grpc-web has no client streaming. Every piece of a file repeats
-    all the fields but `offset` and `data`.
+    """One piece of a file to upload or load. Pieces are unary calls because grpc-web has no client streaming. Every piece
+    of a file repeats all the fields but `offset` and `data`.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -417,7 +449,7 @@ class UploadResponse(_message.Message):
     """How many bytes have arrived. The next piece starts here, even if that is a step back."""
     @_builtins.property
     def created(self) -> Global___Created:
-        """Set once the whole file has arrived and is stored."""
+        """Set once the whole file has arrived and is stored. A load gives its own path, and counts in the details."""
 
     def __init__(
         self,

@@ -68,6 +68,11 @@ class VfsServiceStub:
                 request_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadRequest.SerializeToString,
                 response_deserializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadResponse.FromString,
                 _registered_method=True)
+        self.Load = channel.unary_unary(
+                '/chambers.vfs.v1.VfsService/Load',
+                request_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadRequest.SerializeToString,
+                response_deserializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadResponse.FromString,
+                _registered_method=True)
         self.Download = channel.unary_stream(
                 '/chambers.vfs.v1.VfsService/Download',
                 request_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.DownloadRequest.SerializeToString,
@@ -143,6 +148,15 @@ class VfsServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Load(self, request, context):
+        """Takes one piece of a file of records, such as CSV or JSON. All of its records are stored, or none.
+        buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Download(self, request, context):
         """Sends a file in pieces.
         """
@@ -208,6 +222,11 @@ def add_VfsServiceServicer_to_server(servicer, server):
             ),
             'Upload': grpc.unary_unary_rpc_method_handler(
                     servicer.Upload,
+                    request_deserializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadRequest.FromString,
+                    response_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadResponse.SerializeToString,
+            ),
+            'Load': grpc.unary_unary_rpc_method_handler(
+                    servicer.Load,
                     request_deserializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadRequest.FromString,
                     response_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadResponse.SerializeToString,
             ),
@@ -400,6 +419,33 @@ class VfsService:
             request,
             target,
             '/chambers.vfs.v1.VfsService/Upload',
+            chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadRequest.SerializeToString,
+            chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Load(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.vfs.v1.VfsService/Load',
             chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadRequest.SerializeToString,
             chambers_dot_vfs_dot_v1_dot_verbs__pb2.UploadResponse.FromString,
             options,
