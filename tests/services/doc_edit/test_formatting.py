@@ -10,13 +10,13 @@ ARIAL = '<w:rFonts w:ascii="Arial"/><w:spacing w:val="4"/>'
 
 
 def formatted(desk: Desk, command: dict) -> dict:
-    """The marks of the last span, once the command has been through Word and been accepted."""
+    """The marks of the last words, once the command has been through Word and been accepted."""
     [result] = send_lawfully(desk, [command | {"block_id": 0}])
     assert result.status == Status.APPLIED
     assert new_audit_errors(desk.original, desk.export()) == []
     assert outline(desk.export(), "reject") == outline(desk.original)
     desk.accept()
-    marks = Desk(desk.export()).blocks[0].spans[-1].marks
+    marks = [span for span in Desk(desk.export()).blocks[0].spans if span.words][-1].marks
     return {name: attrs for name, attrs in marks.items() if name != "word"}
 
 

@@ -1,0 +1,86 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.support.commands import BIN
+from tests.support.editing import edit, word_file
+from tests.support.word_checks import paragraph_texts, revision_authors
+
+FILE = word_file("Pay within 14 days.", "The term is one year.\x9b")
+
+
+@pytest.fixture
+def doc(tmp_path):
+    (tmp_path / "in.docx").write_bytes(FILE)
+
+    def run(*arguments: str, request: bytes | list | None = None) -> subprocess.CompletedProcess[str]:
+        if isinstance(request, list):
+            request = json.dumps({"commands": [each | {"explanation": "Why."} for each in request]}).encode()
+        if request is not None:
+            (tmp_path / "request.json").write_bytes(request)
+            arguments += ("--request", "request.json")
+        return subprocess.run(
+            [BIN / "chambers", "doc", *arguments], cwd=tmp_path, capture_output=True, text=True
+        )
+
+    yield run
+    assert (tmp_path / "in.docx").read_bytes() == FILE
+
+
+def test_a_round_of_edit_read_and_review(doc, tmp_path):
+    commands = [edit("14", "30"), edit("absent", "x"), edit("one year", "two years")]
+    edited = doc("edit", "in.docx", "-o", "red.docx", "--author", "Ada", "--json", request=commands)
+    reply = json.loads(edited.stdout)
+    assert (edited.returncode, [each["status"] for each in reply["results"]]) == (
+        1,
+        ["applied", "not_found", "applied"],
+    )
+
+    read = json.loads(doc("read", "red.docx", "--json").stdout)
+    assert read["content_version_id"] == reply["content_version_id"]
+    assert read["blocks"][0]["hash"] == reply["results"][0]["block_hash"]
+    made = [each["diff_suggestion_id"] for each in reply["results"][::2]]
+    assert [(each["id"], each["author"]) for each in read["suggestions"]] == [(each, "Ada") for each in made]
+
+    assert doc("accept", "red.docx", "--id", made[0], "-o", "half.docx").returncode == 0
+    assert doc("reject", "half.docx", "--author", "Ada", "-o", "done.docx").returncode == 0
+    done = (tmp_path / "done.docx").read_bytes()
+    assert (paragraph_texts(done), revision_authors(done)) == (
+        ["Pay within 30 days.", "The term is one year.\x9b"],
+        set(),
+    )
+
+
+def test_a_documents_text_cannot_drive_the_terminal(doc):
+    assert doc("read", "in.docx").stdout.endswith("one year.\ufffd\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_request_saved_on_windows_is_read(doc, encoding):
+    request = json.dumps({"commands": [edit("14", "£30", explanation="Why.")]}, ensure_ascii=False, indent=1)
+    assert (
+        doc(
+            "edit", "in.docx", "-o", "out.docx", request=request.replace("\n", "\r\n").encode(encoding)
+        ).returncode
+        == 0
+    )
+    assert "£30" in doc("read", "out.docx").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "request_", "cause"),
+    [
+        (("read", "absent.docx"), None, "absent.docx"),
+        (("edit", "request.json", "-o", "out.docx"), [edit("a", "b")], "not a Word"),
+        (("edit", "in.docx", "-o", "out.docx"), b'{"commands": [', "not JSON"),
+        (("edit", "in.docx", "-o", "out.docx"), b"[]", "edit request"),
+        (("edit", "in.docx", "-o", "in.docx"), [edit("14", "30")], "in.docx"),
+        (("accept", "in.docx", "-o", "out.docx"), None, "--all"),
+    ],
+)
+def test_a_wrong_call_gets_one_sentence_and_writes_nothing(doc, tmp_path, arguments, request_, cause):
+    failed = doc(*arguments, request=request_)
+    assert (failed.returncode, failed.stdout, len(failed.stderr.splitlines())) == (2, "", 1)
+    assert cause in failed.stderr
+    assert not (tmp_path / "out.docx").exists()
