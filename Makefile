@@ -3,13 +3,16 @@ BIN := .venv/bin
 STUBS ?= libs/proto/src
 WEB := libs/web
 
-.PHONY: run test lint web-lint protos
+.PHONY: run test bench lint web-lint protos
 
 run: .venv/run
 	$(BIN)/chambers demo
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+bench: .venv/dev
+	$(BIN)/python -m bench $(ONLY)
 
 lint: .venv/dev web-lint
 	$(BIN)/buf lint

@@ -1,0 +1,46 @@
+"""The engine on an open document, as doc-edit holds one."""
+
+from typing import Any
+
+from bench.rig.contracts import EDITS, new_words, old_words
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.replica import Replica
+from chambers_docedit.model.text import SHORT_HASH, hash_of
+from chambers_docedit.planner.batch import plan
+from chambers_docedit.planner.commands import parse_request
+from chambers_docedit.planner.draft import Author, now
+from chambers_docedit.planner.results import Result
+from chambers_word.tree import Source
+from chambers_word.word_file import WordFile
+
+_LAWRENCE = Author("Lawrence", Source.AGENT, lambda suggestion: not suggestion.imported)
+
+
+def opened(data: bytes) -> Replica:
+    file = WordFile(data)
+    return Replica.of(Document(file.stories, file.definitions, file.comments))
+
+
+def fifty_edits(document: Document) -> list[dict[str, Any]]:
+    """As an agent sends them after reading the map."""
+    blocks = [block for block, text in document.folded.items() if "is due within 14 days" in text]
+    blocks.sort(key=document.position)
+    return [
+        {
+            "type": "edit",
+            "block_id": document.id_of(block),
+            "expected_block_hash": hash_of(block)[:SHORT_HASH],
+            "find": old_words(number),
+            "replace": new_words(number),
+            "explanation": "Gives the Customer a month to pay.",
+        }
+        for number, block in zip(range(EDITS), blocks, strict=True)
+    ]
+
+
+def send(replica: Replica, commands: list[dict[str, Any]]) -> list[Result]:
+    """Validate, plan, and write one Yjs update."""
+    planned = plan(replica.document, parse_request({"commands": commands}), _LAWRENCE, version="", date=now())
+    if planned.change:
+        replica.apply(planned.change)
+    return planned.results
