@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import grpc
 
@@ -11,20 +10,15 @@ from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers_cli.local.keys import LocalKeys
 from chambers_cli.options import DEFAULT_DATA
 from chambers_core.channels import bearing
-
-PAGE = Path(__file__).resolve().parents[2] / "docs" / "agents.md"
-
-
-def examples(language: str) -> list[str]:
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGE.read_text(), re.MULTILINE | re.DOTALL)
+from tests.support.manual import examples
 
 
 def test_the_examples_do_what_the_page_says(terminal):
-    for source in examples("python"):
+    for source in examples("agents.md", "python"):
         file = terminal.folder / source.splitlines()[0].removeprefix("# ")
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(source)
-    serve, ask = examples("sh")
+    serve, ask = examples("agents.md", "sh")
     environment = terminal.environment(has_key=False)
     options = {"shell": True, "cwd": terminal.folder, "text": True}
 
@@ -38,5 +32,5 @@ def test_the_examples_do_what_the_page_says(terminal):
         finally:
             server.terminate()
 
-    assert [printed] == examples("text")
+    assert [printed] == examples("agents.md", "text")
     assert {"caseload", "reviewer"} <= {agent.slug for agent in listed.agents if not agent.disabled_reason}

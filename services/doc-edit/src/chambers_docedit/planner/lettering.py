@@ -1,6 +1,7 @@
 """Gives the words of a new paragraph the typeface and emphasis of an existing one."""
 
 import re
+import json
 from collections import Counter
 
 from chambers_docedit.model.spans import length_of, within
@@ -27,8 +28,8 @@ def usual_marks(model: Node) -> Marks:
     visible = list(filter(is_visible, model.spans))
     weights: Counter[str] = Counter()
     for span in visible:
-        weights[repr(span.marks)] += len(span.text)
-    usual = max(visible, key=lambda span: weights[repr(span.marks)], default=None)
+        weights[json.dumps(span.marks, sort_keys=True)] += len(span.text)
+    usual = max(visible, key=lambda span: weights[json.dumps(span.marks, sort_keys=True)], default=None)
     return _look(usual.marks if usual else following_marks((), 0, model.attrs))
 
 
