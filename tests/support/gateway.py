@@ -49,6 +49,7 @@ class Gateway:
         who: Person = ALICE,
         run_id: str = "",
         thread_id: str = "",
+        attachments: Iterable = (),
     ) -> GrantedRun:
         """A run of Lawrence's."""
         return await self.grants.open(
@@ -60,6 +61,7 @@ class Gateway:
             scope_ref=scope_ref,
             access=access,
             thread_id=thread_id,
+            attachments=attachments,
         )
 
     def sql(self, statement: str, service: str = "gateway") -> list[dict]:

@@ -42,28 +42,26 @@ class Vfs:
 
     async def read(self, path: Path | str, options: Body | None = None, *, page_token: str = "") -> Page:
         options_json = json_of(options) if options else ""
-        request = verbs_pb2.ReadRequest(
-            path=_sendable(path), options_json=options_json, page_token=page_token
-        )
+        request = verbs_pb2.ReadRequest(path=sendable(path), options_json=options_json, page_token=page_token)
         return Page.from_proto(await self._call(self._stub.Read, request))
 
     async def list(self, path: Path | str, *, query: str = "", page_token: str = "") -> Listing:
-        request = verbs_pb2.ListRequest(path=_sendable(path), query=query, page_token=page_token)
+        request = verbs_pb2.ListRequest(path=sendable(path), query=query, page_token=page_token)
         return Listing.from_proto(await self._call(self._stub.List, request))
 
     async def stat(self, path: Path | str) -> Entry:
-        response = await self._call(self._stub.Stat, verbs_pb2.StatRequest(path=_sendable(path)))
+        response = await self._call(self._stub.Stat, verbs_pb2.StatRequest(path=sendable(path)))
         return Entry.from_proto(response.entry)
 
     async def create(self, path: Path | str, body: Body, *, request_id: str = "") -> Created:
         request = verbs_pb2.CreateRequest(
-            path=_sendable(path), body_json=json_of(body), request_id=request_id or _fresh_id()
+            path=sendable(path), body_json=json_of(body), request_id=request_id or _fresh_id()
         )
         return Created.from_proto((await self._call(self._stub.Create, request)).created)
 
     async def edit(self, path: Path | str, body: Body, *, request_id: str = "") -> dict[str, Any]:
         request = verbs_pb2.EditRequest(
-            path=_sendable(path), body_json=json_of(body), request_id=request_id or _fresh_id()
+            path=sendable(path), body_json=json_of(body), request_id=request_id or _fresh_id()
         )
         return object_from((await self._call(self._stub.Edit, request)).result_json)
 
@@ -108,7 +106,7 @@ class Vfs:
         file.seek(0)
         digest = await asyncio.to_thread(hashlib.file_digest, file, "sha256")
         piece = verbs_pb2.UploadRequest(
-            path=_sendable(path),
+            path=sendable(path),
             request_id=request_id or _fresh_id(),
             name=name.encode(errors="replace").decode(),
             size=size,
@@ -128,7 +126,7 @@ class Vfs:
         raise Unavailable("The upload keeps losing its earlier pieces; try again later.")
 
     async def download(self, path: Path | str) -> File:
-        request = verbs_pb2.DownloadRequest(path=_sendable(path))
+        request = verbs_pb2.DownloadRequest(path=sendable(path))
         with calling(GATEWAY):
             stream = self._stub.Download(request, metadata=await self._metadata(), timeout=TIMEOUT_SECONDS)
             pieces = [piece async for piece in stream]
@@ -144,7 +142,7 @@ class Vfs:
 
     async def ticket(self, path: Path | str, op: Op) -> Signed:
         """A ticket with which a person calls the service that holds one document."""
-        request = vfs_pb2.GetTicketRequest(path=_sendable(path), op=op.to_proto())
+        request = vfs_pb2.GetTicketRequest(path=sendable(path), op=op.to_proto())
         return signed_from((await self._call(self._stub.GetTicket, request)).ticket)
 
     async def _call(
@@ -161,7 +159,7 @@ def signed_from(credential: vfs_pb2.Credential) -> Signed:
     return Signed(credential.token, credential.expire_time.seconds)
 
 
-def _sendable(path: Path | str) -> str:
+def sendable(path: Path | str) -> str:
     # A malformed path still goes to the gateway, to be refused on record. Protobuf cannot carry half of a
     # surrogate pair, so that becomes a backslash escape, which no path may hold.
     return str(path).encode(errors="backslashreplace").decode()

@@ -13,7 +13,7 @@ from chambers_core.people import Person
 from chambers_core.statuses import calling
 from chambers_core.tokens import RuntimeCredential, Signed, Signer
 from chambers_vfs.callers import Agent
-from chambers_vfs.client import GATEWAY, Vfs, signed_from
+from chambers_vfs.client import GATEWAY, Vfs, sendable, signed_from
 from chambers_vfs.namespaces import Catalogue
 from chambers_vfs.ops import Op, Scope
 from chambers_vfs.paths import Path
@@ -54,8 +54,9 @@ class Grants:
         access: Mapping[str, Iterable[Op]],
         thread_id: str = "",
         direct_structure: bool = False,
+        attachments: Iterable[Path | str] = (),
     ) -> GrantedRun:
-        """Raises `Denied` if the person may not see `scope_ref`."""
+        """Raises `Denied` if the person may not see `scope_ref`, or read one of the `attachments`."""
         request = vfs_pb2.OpenGrantRequest(
             person_token=person_token,
             run_id=run_id,
@@ -65,6 +66,7 @@ class Grants:
             scope=scope.to_proto(),
             scope_ref=scope_ref,
             direct_structure=direct_structure,
+            attachments=map(sendable, attachments),
             access=[
                 vfs_pb2.Access(namespace=namespace, ops=[op.to_proto() for op in ops])
                 for namespace, ops in access.items()

@@ -12,6 +12,9 @@ from chambers_vfs.ops import Op, Scope
 MATTERS = "matters"
 """The one namespace that the gateway knows by name, since `matters://<firm>/<id>` stands for a matter."""
 
+INBOX = "inbox"
+"""The scopeRef of what belongs to no matter yet. The gateway lets no matter have this id."""
+
 
 @dataclass(frozen=True)
 class Operation:
@@ -28,6 +31,11 @@ class Namespace:
     owner: str
     description: str
     ops: Mapping[Op, Operation]
+    has_inbox: bool = False
+
+    def is_inbox(self, scope_ref: str) -> bool:
+        """Whether the scopeRef means the caller's own inbox here."""
+        return self.has_inbox and self.scope is Scope.MATTER and scope_ref == INBOX
 
     def to_proto(self) -> namespace_pb2.Namespace:
         return namespace_pb2.Namespace(
@@ -35,6 +43,7 @@ class Namespace:
             scope=self.scope.to_proto(),
             owner=self.owner,
             description=self.description,
+            has_inbox=self.has_inbox,
             operations=[
                 namespace_pb2.Operation(
                     op=op.to_proto(),
@@ -54,7 +63,8 @@ class Namespace:
             )
             for each in message.operations
         }
-        return cls(message.name, Scope.from_proto(message.scope), message.owner, message.description, ops)
+        scope = Scope.from_proto(message.scope)
+        return cls(message.name, scope, message.owner, message.description, ops, message.has_inbox)
 
 
 @dataclass(frozen=True)

@@ -35,11 +35,12 @@ async def start(settings: GatewaySettings) -> AsyncIterator[str]:
         ]
         audit, runs, catalogue = AuditLog(database), Runs(database), LiveCatalogue(endpoints)
         membership = Membership(catalogue, signer)
+        gate = Gate(catalogue, membership, runs, audit)
         servicer = VfsServicer(
             credentials=Credentials(settings, runs, audit),
-            gate=Gate(catalogue, membership, audit),
+            gate=gate,
             courier=Courier(catalogue, signer),
-            grants=GrantOffice(runs, catalogue, membership, audit, signer),
+            grants=GrantOffice(gate, runs, catalogue, membership, audit, signer),
             catalogue=catalogue,
             runs=runs,
             signer=signer,

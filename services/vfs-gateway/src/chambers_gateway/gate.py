@@ -8,6 +8,7 @@ from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.denials import denial
 from chambers_gateway.membership import Membership
 from chambers_gateway.policy import Actor, Rule, decide, targets_of
+from chambers_gateway.runs import Runs
 from chambers_vfs.bodies import object_from
 from chambers_vfs.namespaces import Namespace, Operation
 from chambers_vfs.ops import Op, Scope
@@ -18,7 +19,8 @@ _MOST_SOURCES = 100
 
 
 class Gate:
-    def __init__(self, catalogue: LiveCatalogue, membership: Membership, audit: AuditLog) -> None:
+    def __init__(self, catalogue: LiveCatalogue, membership: Membership, runs: Runs, audit: AuditLog) -> None:
+        self._runs = runs
         self._catalogue = catalogue
         self._membership = membership
         self._audit = audit
@@ -44,6 +46,8 @@ class Gate:
         return Ticket(caller=actor.caller, op=op, path=target, sources=tuple(sources))
 
     async def _decide(self, actor: Actor, op: Op, path: Path, namespace: Namespace | None) -> Rule:
+        if namespace and namespace.is_inbox(path.scope_ref):
+            actor = replace(actor, attachments=await self._runs.attachments(actor.caller))
         # Membership is asked for only when nothing else denies, so a run cannot probe beyond its reach.
         rule = decide(actor, op, path, namespace, member=None)
         if namespace and rule is Rule.MEMBERSHIP_UNKNOWN:

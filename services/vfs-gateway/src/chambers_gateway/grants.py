@@ -1,31 +1,47 @@
 """Opening and renewing run grants."""
 
+from collections.abc import Sequence
+
+from chambers_core.errors import Invalid, TooLarge
+from chambers_core.people import Person
 from chambers_core.tokens import Grant, Signed, Signer
 from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.denials import denial
+from chambers_gateway.gate import Gate
 from chambers_gateway.membership import Membership
 from chambers_gateway.policy import Actor, Rule, visibility
 from chambers_gateway.runs import Runs
 from chambers_gateway.terms import Terms
-from chambers_vfs.ops import Scope
+from chambers_vfs.callers import Caller
+from chambers_vfs.namespaces import INBOX
+from chambers_vfs.ops import Op, Scope
 from chambers_vfs.paths import Path
 
 OPEN_GRANT = "open-grant"
 RENEW_GRANT = "renew-grant"
 
+_MOST_ATTACHMENTS = 100
+
 
 class GrantOffice:
     def __init__(
-        self, runs: Runs, catalogue: LiveCatalogue, membership: Membership, audit: AuditLog, signer: Signer
+        self,
+        gate: Gate,
+        runs: Runs,
+        catalogue: LiveCatalogue,
+        membership: Membership,
+        audit: AuditLog,
+        signer: Signer,
     ) -> None:
+        self._gate = gate
         self._runs = runs
         self._catalogue = catalogue
         self._membership = membership
         self._audit = audit
         self._signer = signer
 
-    async def open(self, terms: Terms) -> tuple[Signed, list[Path]]:
+    async def open(self, terms: Terms, attachments: Sequence[str]) -> tuple[Signed, list[Path]]:
         """The run's first grant and its path roots, if its person may see what the run is about."""
         member = None
         if terms.scope is Scope.MATTER and (
@@ -34,11 +50,15 @@ class GrantOffice:
             member, terms = answer.member, terms.model_copy(update={"jurisdiction": answer.jurisdiction})
         rule = visibility(terms.person, terms.scope, terms.scope_ref, member)
         actor = await self._runs.actor(terms)
-        await self._audit.record(_attempt(OPEN_GRANT, actor, terms), rule)
+        attempt = _attempt(OPEN_GRANT, actor, terms)
         if rule is not Rule.ALLOWED:
+            await self._audit.record(attempt, rule)
             raise denial(rule)
-        await self._runs.open(terms)
-        return self._signer.sign(Grant(firm=terms.person.firm, run_id=terms.run_id)), self._roots(actor)
+        async with self._audit.refusals(attempt, Rule.BAD_SOURCE):
+            attached = await self._in_inbox(terms.person, attachments)
+        await self._audit.record(attempt, rule)
+        await self._runs.open(terms, attached)
+        return self._signer.sign(Grant(firm=terms.person.firm, run_id=terms.run_id)), await self._roots(actor)
 
     async def renew(self, firm: str, run_id: str) -> Signed:
         async with self._audit.refusals(Attempt(RENEW_GRANT), Rule.BAD_CREDENTIAL):
@@ -50,7 +70,18 @@ class GrantOffice:
         lifetime = min(Grant.LIFETIME_SECONDS, seconds_left)
         return self._signer.sign(Grant(firm=firm, run_id=run_id), lifetime=lifetime)
 
-    def _roots(self, actor: Actor) -> list[Path]:
+    async def _in_inbox(self, person: Person, attachments: Sequence[str]) -> list[Path]:
+        """Those of the attachments that are in an inbox, once the person is known to be able to read all."""
+        if len(attachments) > _MOST_ATTACHMENTS:
+            raise TooLarge(f"The run has more than {_MOST_ATTACHMENTS} attachments; attach fewer at a time.")
+        actor = Actor(Caller(person=person))
+        paths = [(await self._gate.admit(actor, Op.READ, each)).path for each in attachments]
+        if not all(path.rest for path in paths):
+            raise Invalid("An attachment is one file or record; give its full path.")
+        return [path for path in paths if path.scope_ref == INBOX]
+
+    async def _roots(self, actor: Actor) -> list[Path]:
+        attached = sorted(await self._runs.attachments(actor.caller), key=str)
         refs = sorted(actor.caller.run.reach.refs) if actor.caller.run else []
         return [
             Path(namespace.name, ref)
@@ -58,7 +89,7 @@ class GrantOffice:
             if actor.access.get(namespace.name)
             for scope, ref in refs
             if scope is namespace.scope
-        ]
+        ] + [path for path in attached if actor.access.get(path.namespace)]
 
 
 def _attempt(op: str, actor: Actor, terms: Terms) -> Attempt:

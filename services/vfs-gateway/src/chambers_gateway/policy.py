@@ -6,7 +6,7 @@ from enum import StrEnum
 from chambers_core.people import Person
 from chambers_gateway.terms import Access, own_refs
 from chambers_vfs.callers import Caller
-from chambers_vfs.namespaces import MATTERS, Namespace
+from chambers_vfs.namespaces import INBOX, MATTERS, Namespace
 from chambers_vfs.ops import VERBS, Op, Scope
 from chambers_vfs.paths import Path
 
@@ -34,6 +34,8 @@ class Actor:
     caller: Caller
     access: Access = field(default_factory=dict)
     """The run's config. A person who calls directly needs none."""
+    attachments: frozenset[Path] = frozenset()
+    """The inbox paths that the run's thread was given."""
 
 
 def decide(actor: Actor, op: Op, path: Path, namespace: Namespace | None, member: bool | None) -> Rule:
@@ -50,6 +52,8 @@ def decide(actor: Actor, op: Op, path: Path, namespace: Namespace | None, member
             return Rule.NOT_IN_CONFIG
         if not all(run.reach.includes(scope, ref) for scope, ref in targets.items()):
             return Rule.OUT_OF_REACH
+        if namespace.is_inbox(path.scope_ref) and not any(each.covers(path) for each in actor.attachments):
+            return Rule.OUT_OF_REACH
     for scope, ref in targets.items():
         if (rule := visibility(actor.caller.person, scope, ref, member)) is not Rule.ALLOWED:
             return rule
@@ -57,7 +61,9 @@ def decide(actor: Actor, op: Op, path: Path, namespace: Namespace | None, member
 
 
 def targets_of(path: Path, namespace: Namespace) -> dict[Scope, str]:
-    """The scopeRefs that a path touches."""
+    """The scopeRefs that a path touches. An inbox is always the caller's own, so it touches none."""
+    if namespace.is_inbox(path.scope_ref):
+        return {}
     if namespace.name == MATTERS and path.rest:
         return {Scope.FIRM: path.scope_ref, Scope.MATTER: path.rest[0]}
     return {namespace.scope: path.scope_ref}
@@ -67,6 +73,8 @@ def visibility(person: Person, scope: Scope, ref: str, member: bool | None) -> R
     """Whether the person may see a scopeRef at all."""
     if scope is not Scope.MATTER:
         visible = scope is Scope.JURISDICTION or ref == own_refs(person)[scope]
+    elif ref == INBOX:
+        visible = False
     elif member is None:
         return Rule.MEMBERSHIP_UNKNOWN
     else:

@@ -1,6 +1,7 @@
 """The gateway's record of each run, which its grants point to."""
 
 import time
+from collections.abc import Collection
 
 import sqlalchemy as sa
 
@@ -9,10 +10,11 @@ from chambers_core.errors import Conflict, Unauthenticated
 from chambers_core.expiring import ExpiringCache
 from chambers_core.tokens import Grant
 from chambers_gateway.policy import Actor
-from chambers_gateway.tables import opened_matters, runs
+from chambers_gateway.tables import attachments, opened_matters, runs
 from chambers_gateway.terms import Terms, reach_of
 from chambers_vfs.callers import Caller, Run
 from chambers_vfs.ops import Scope
+from chambers_vfs.paths import Path
 
 RENEWABLE_SECONDS = 24 * 3600
 
@@ -23,8 +25,8 @@ class Runs:
         # Terms never change, so any replica may keep them.
         self._terms: ExpiringCache[tuple[str, str], Terms] = ExpiringCache()
 
-    async def open(self, terms: Terms) -> None:
-        await self._database.write(_open, terms)
+    async def open(self, terms: Terms, attached: Collection[Path]) -> None:
+        await self._database.write(_open, terms, attached)
 
     async def terms(self, firm: str, run_id: str) -> Terms:
         if (terms := self._terms.get((firm, run_id))) is None:
@@ -48,6 +50,12 @@ class Runs:
         run = Run(id=terms.run_id, agent=terms.agent, reach=reach, direct_structure=terms.direct_structure)
         return Actor(Caller(person=terms.person, run=run), terms.access)
 
+    async def attachments(self, caller: Caller) -> frozenset[Path]:
+        """The inbox paths that the caller's thread was given."""
+        if caller.run is None:
+            return frozenset()
+        return await self._database.read(_attachments, await self.terms(caller.person.firm, caller.run.id))
+
     async def note_opened(self, caller: Caller, matter: str) -> None:
         """Remember that the caller's thread opened a matter."""
         if caller.run:
@@ -56,7 +64,7 @@ class Runs:
             )
 
 
-def _open(connection: sa.Connection, terms: Terms) -> None:
+def _open(connection: sa.Connection, terms: Terms, attached: Collection[Path]) -> None:
     key = {"firm": terms.person.firm, "id": terms.run_id}
     until = time.time() + RENEWABLE_SECONDS
     earlier = connection.scalar(sa.select(runs.c.terms).filter_by(**key))
@@ -66,6 +74,13 @@ def _open(connection: sa.Connection, terms: Terms) -> None:
         connection.execute(runs.update().filter_by(**key).values(renewable_until=until))
     else:
         raise Conflict("That run id is in use on other terms; give each run its own.")
+    for path in set(attached) - _attachments(connection, terms):
+        connection.execute(attachments.insert().values(**_thread(terms), path=str(path)))
+
+
+def _attachments(connection: sa.Connection, terms: Terms) -> frozenset[Path]:
+    query = sa.select(attachments.c.path).filter_by(**_thread(terms))
+    return frozenset(map(Path.parse, connection.scalars(query)))
 
 
 def _record(connection: sa.Connection, firm: str, run_id: str) -> sa.Row[str, float]:

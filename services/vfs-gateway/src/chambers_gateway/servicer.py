@@ -89,7 +89,7 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     ) -> vfs_pb2.OpenGrantResponse:
         await self.credentials.require_runtime(context, OPEN_GRANT)
         person = await self.credentials.person(request.person_token, OPEN_GRANT)
-        grant, roots = await self.grants.open(terms_from(request, person))
+        grant, roots = await self.grants.open(terms_from(request, person), request.attachments)
         return vfs_pb2.OpenGrantResponse(grant=credential_of(grant), roots=map(str, roots))
 
     async def RenewGrant(

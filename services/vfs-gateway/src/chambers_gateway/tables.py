@@ -22,6 +22,12 @@ opened_matters = sa.Table(
     sa.Column("matter", sa.Text, primary_key=True),
 )
 
+attachments = sa.Table(
+    "attachments",
+    metadata,
+    *(sa.Column(name, sa.Text, primary_key=True) for name in ("firm", "person", "thread", "path")),
+)
+
 audit = sa.Table(
     "audit",
     metadata,

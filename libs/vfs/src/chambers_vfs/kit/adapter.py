@@ -31,6 +31,8 @@ class Adapter:
     owner: ClassVar[str]
     description: ClassVar[str]
 
+    has_inbox: ClassVar[bool] = False
+    """`<name>://inbox/…` holds what is in no matter yet. Keep each `call.caller.person`'s apart."""
     guidance: ClassVar[Mapping[Op, str]] = {}
     """How a model should use each op here."""
     schemas: ClassVar[Mapping[Op, Mapping[str, Any]]] = {}

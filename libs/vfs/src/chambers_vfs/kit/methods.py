@@ -61,7 +61,7 @@ def describe(adapter: Adapter) -> Namespace:
         for op, method in methods_of(adapter).items()
     }
     ops |= {op: Operation() for op in adapter.direct_ops}
-    return Namespace(adapter.name, adapter.scope, adapter.owner, adapter.description, ops)
+    return Namespace(adapter.name, adapter.scope, adapter.owner, adapter.description, ops, adapter.has_inbox)
 
 
 def _method(adapter: Adapter, op: Op) -> Method:

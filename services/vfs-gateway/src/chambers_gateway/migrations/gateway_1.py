@@ -1,4 +1,4 @@
-"""Runs, the matters that their threads opened, and the audit log."""
+"""Runs, what their threads opened and were given, and the audit log."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -18,6 +18,10 @@ def upgrade() -> None:
     op.create_table(
         "opened_matters",
         *(sa.Column(name, sa.Text, primary_key=True) for name in ("firm", "person", "thread", "matter")),
+    )
+    op.create_table(
+        "attachments",
+        *(sa.Column(name, sa.Text, primary_key=True) for name in ("firm", "person", "thread", "path")),
     )
     op.create_table(
         "audit",

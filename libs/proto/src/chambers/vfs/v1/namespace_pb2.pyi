@@ -122,6 +122,7 @@ class Namespace(_message.Message):
     OWNER_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
     OPERATIONS_FIELD_NUMBER: _builtins.int
+    HAS_INBOX_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The part of a path before `://`."""
     scope: Global___Scope.ValueType
@@ -130,6 +131,10 @@ class Namespace(_message.Message):
     """The team to ask about it."""
     description: _builtins.str
     """What it holds, in a sentence or two for a model."""
+    has_inbox: _builtins.bool
+    """For a matter namespace: `<name>://inbox/…` holds what belongs to no matter yet. Each person has their own, so the
+    adapter keys it by the ticket's firm and person. No matter is ever called `inbox`.
+    """
     @_builtins.property
     def operations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Operation]:
         """The ops that it supports, each once."""
@@ -142,10 +147,11 @@ class Namespace(_message.Message):
         owner: _builtins.str = ...,
         description: _builtins.str = ...,
         operations: _abc.Iterable[Global___Operation] | None = ...,
+        has_inbox: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "name", b"name", "operations", b"operations", "owner", b"owner", "scope", b"scope"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "has_inbox", b"has_inbox", "name", b"name", "operations", b"operations", "owner", b"owner", "scope", b"scope"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

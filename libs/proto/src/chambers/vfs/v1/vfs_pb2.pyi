@@ -82,6 +82,7 @@ class OpenGrantRequest(_message.Message):
     SCOPE_REF_FIELD_NUMBER: _builtins.int
     ACCESS_FIELD_NUMBER: _builtins.int
     DIRECT_STRUCTURE_FIELD_NUMBER: _builtins.int
+    ATTACHMENTS_FIELD_NUMBER: _builtins.int
     person_token: _builtins.str
     """The token of the person behind the run. It is checked and never stored."""
     run_id: _builtins.str
@@ -102,6 +103,12 @@ class OpenGrantRequest(_message.Message):
     def access(self) -> _containers.RepeatedCompositeFieldContainer[Global___Access]:
         """The agent's VFS config."""
 
+    @_builtins.property
+    def attachments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 100 paths that the person hands to the run, each decided as the person's own read. Those in an inbox come
+        within reach of this run and of its thread's later runs, with whatever lies under them. Others widen nothing.
+        """
+
     def __init__(
         self,
         *,
@@ -114,10 +121,11 @@ class OpenGrantRequest(_message.Message):
         scope_ref: _builtins.str = ...,
         access: _abc.Iterable[Global___Access] | None = ...,
         direct_structure: _builtins.bool = ...,
+        attachments: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "agent_name", b"agent_name", "agent_slug", b"agent_slug", "direct_structure", b"direct_structure", "person_token", b"person_token", "run_id", b"run_id", "scope", b"scope", "scope_ref", b"scope_ref", "thread_id", b"thread_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "agent_name", b"agent_name", "agent_slug", b"agent_slug", "attachments", b"attachments", "direct_structure", b"direct_structure", "person_token", b"person_token", "run_id", b"run_id", "scope", b"scope", "scope_ref", b"scope_ref", "thread_id", b"thread_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -165,7 +173,7 @@ class OpenGrantResponse(_message.Message):
 
     @_builtins.property
     def roots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The path roots that the run can reach now, such as `documents://<matter>`, sorted."""
+        """The path roots that the run can reach now, such as `documents://<matter>`, sorted; then its inbox paths."""
 
     def __init__(
         self,
