@@ -33,6 +33,15 @@ class Documents(Adapter):
         Op.CREATE: CREATE_GUIDANCE,
         Op.EDIT: edit_guidance(),
     }
+    examples: ClassVar = {
+        Op.CREATE: {"title": "Letter of claim", "markdown": "Please pay within 14 days."},
+        Op.EDIT: {
+            "content_version_id": "<version>",
+            "commands": [
+                {"type": "edit", "find": "14 days", "replace": "28 days", "explanation": "As agreed."}
+            ],
+        },
+    }
     schemas: ClassVar = {Op.EDIT: edit_schema()}
     direct_ops = (Op.REVIEW,)
 

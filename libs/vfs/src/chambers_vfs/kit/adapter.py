@@ -20,6 +20,7 @@ class Adapter:
         async def download(self, call: Call) -> File | FileStream
         async def load(self, call: Write, file: Upload) -> Created
 
+    Any of them may be a plain `def`. It then runs in a thread, beside other calls, so it may block.
     Options and bodies are pydantic models: they validate what arrives, and agents are shown their schemas.
     A top-level field typed as `Path`, or as a list of them, is one that the caller must be allowed to read.
     If another process holds such a path, a create or an edit finds its bytes in `call.files[path]`.
@@ -35,6 +36,11 @@ class Adapter:
     """`<name>://inbox/…` holds what is in no matter yet. Keep each `call.caller.person`'s apart."""
     guidance: ClassVar[Mapping[Op, str]] = {}
     """How a model should use each op here."""
+    examples: ClassVar[Mapping[Op, Mapping[str, Any]]] = {}
+    """A body for `create`, one for `edit` and a record for `load`, published in each op's schema.
+
+    Models learn from them, and the conformance suite sends them. Write `"<version>"` for an edit's version.
+    """
     schemas: ClassVar[Mapping[Op, Mapping[str, Any]]] = {}
     """Schemas to publish in place of a model's own, where a method validates more than its model does."""
     direct_ops: ClassVar[tuple[Op, ...]] = ()

@@ -1,9 +1,11 @@
 """What an adapter's signatures say: its ops, their schemas, and the paths in their bodies."""
 
+import asyncio
 import inspect
 import json
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, get_args, get_type_hints
 
 from pydantic import BaseModel, ValidationError
@@ -14,10 +16,19 @@ from chambers_vfs.bodies import object_from
 from chambers_vfs.kit.adapter import Adapter, NoOptions
 from chambers_vfs.kit.calls import Call
 from chambers_vfs.namespaces import Namespace, Operation
-from chambers_vfs.ops import VERBS, Op
+from chambers_vfs.ops import Op
 from chambers_vfs.paths import NAMESPACE_NAME, SCHEMA_FORMAT, Path
 
-_SERVED_OPS = (*VERBS, Op.UPLOAD, Op.DOWNLOAD, Op.LOAD)
+_PARAMETERS = {
+    Op.READ: ("call", "options", "page_token"),
+    Op.LIST: ("call", "query", "page_token"),
+    Op.STAT: ("call",),
+    Op.CREATE: ("call", "body"),
+    Op.EDIT: ("call", "body"),
+    Op.UPLOAD: ("call", "file"),
+    Op.DOWNLOAD: ("call",),
+    Op.LOAD: ("call", "file"),
+}
 _OPS_WITH_MODELS = (Op.READ, Op.CREATE, Op.EDIT)
 
 
@@ -44,17 +55,20 @@ class Method:
 
 
 def methods_of(adapter: Adapter) -> dict[Op, Method]:
-    return {op: _method(adapter, op) for op in _SERVED_OPS if hasattr(adapter, op)}
+    return {op: _method(adapter, op) for op in _PARAMETERS if hasattr(adapter, op)}
 
 
 def describe(adapter: Adapter) -> Namespace:
+    for attribute in ("name", "scope", "owner", "description"):
+        if not hasattr(adapter, attribute):
+            raise Invalid(f"{type(adapter).__name__} has no {attribute}; set it on the class.")
     if not NAMESPACE_NAME.fullmatch(adapter.name):
         raise Invalid(
             f"{adapter.name!r} cannot name a namespace; use lower-case letters, digits and hyphens."
         )
     ops = {
         op: Operation(
-            schema=adapter.schemas.get(op) or _schema(method.model),
+            schema=_schema(adapter, op, method.model),
             guidance=adapter.guidance.get(op, ""),
             path_fields=tuple(method.model.model_fields[name].alias or name for name in method.path_fields),
         )
@@ -65,13 +79,17 @@ def describe(adapter: Adapter) -> Namespace:
 
 
 def _method(adapter: Adapter, op: Op) -> Method:
-    run, where = getattr(adapter, op), f"{type(adapter).__name__}.{op}"
-    if not inspect.iscoroutinefunction(run):
-        raise Invalid(f"{where} is not a coroutine; define it with `async def`.")
+    written, where = getattr(adapter, op), f"{type(adapter).__name__}.{op}"
+    run = written if inspect.iscoroutinefunction(written) else partial(asyncio.to_thread, written)
+    signature, wanted = inspect.signature(written), _PARAMETERS[op]
+    try:
+        signature.bind(*wanted)
+    except TypeError:
+        raise Invalid(f"{where} has other parameters; give it (self, {', '.join(wanted)}).") from None
     if op not in _OPS_WITH_MODELS:
         return Method(run, NoOptions, ())
-    parameters = list(inspect.signature(run).parameters)
-    model = get_type_hints(run).get(parameters[1]) if len(parameters) > 1 else None
+    parameters = list(signature.parameters)
+    model = get_type_hints(written).get(parameters[1]) if len(parameters) > 1 else None
     if not (inspect.isclass(model) and issubclass(model, BaseModel)):
         raise Invalid(f"{where} has no schema; annotate its parameter after `call` with a pydantic model.")
     if f'"{SCHEMA_FORMAT}"' in json.dumps(model.model_json_schema().get("$defs")):
@@ -80,8 +98,11 @@ def _method(adapter: Adapter, op: Op) -> Method:
     return Method(run, model, fields)
 
 
-def _schema(model: type[BaseModel]) -> dict[str, Any] | None:
-    return None if model is NoOptions else model.model_json_schema()
+def _schema(adapter: Adapter, op: Op, model: type[BaseModel]) -> dict[str, Any] | None:
+    schema = dict(adapter.schemas.get(op) or ({} if model is NoOptions else model.model_json_schema()))
+    if op in adapter.examples:
+        schema["examples"] = [dict(adapter.examples[op])]
+    return schema or None
 
 
 def _holds_path(annotation: object) -> bool:

@@ -24,10 +24,10 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
     def __init__(
         self, adapters: Sequence[Adapter], gateway_public_key: pathlib.Path, data: pathlib.Path
     ) -> None:
+        self._namespaces = [describe(adapter).to_proto() for adapter in adapters]
         self._methods = {adapter.name: methods_of(adapter) for adapter in adapters}
         if len(self._methods) < len(adapters):
             raise Invalid("Two adapters have the same name; give each namespace one.")
-        self._namespaces = [describe(adapter).to_proto() for adapter in adapters]
         self._gateway = Verifier(DescribeCredential, gateway_public_key)
         self._tickets = TicketCheck(gateway_public_key, self._methods)
         self._spool = Spool(data / "uploads")
