@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 from chambers_cli.local.keys import LocalKeys
 from chambers_core.errors import Unavailable
-from chambers_gateway import catalogue
+from chambers_gateway import endpoint
 from chambers_vfs.kit import serve
 from chambers_vfs.ops import Op, Scope
 from tests.support.gateway import bare_gateway, eventually
@@ -43,7 +43,7 @@ async def test_the_catalogue_is_what_the_adapters_describe(gateway):
 
 
 async def test_an_adapter_may_start_late_stop_and_come_back_changed(trust, tmp_path, monkeypatch):
-    monkeypatch.setattr(catalogue, "REFRESH_SECONDS", 0.05)
+    monkeypatch.setattr(endpoint, "REFRESH_SECONDS", 0.05)
     address = free_address()
     settings = trust.adapter_settings(tmp_path, listen=address)
 

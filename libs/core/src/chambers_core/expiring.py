@@ -21,6 +21,9 @@ class ExpiringCache(Generic[K, V]):
         entry = self._entries.get(key)
         return entry[0] if entry and self._clock() < entry[1] else None
 
+    def drop(self, key: K) -> None:
+        self._entries.pop(key, None)
+
     def put(self, key: K, value: V, *, until: float) -> None:
         self._entries[key] = (value, until)
         self._entries.move_to_end(key)

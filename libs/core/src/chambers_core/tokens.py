@@ -5,7 +5,7 @@ Each kind has its own `typ` header and audience, so none can stand in for anothe
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -68,6 +68,7 @@ class Signed:
 class Verified(Generic[C]):
     claims: C
     expires_at: int
+    token: str = field(repr=False)
 
 
 class Signer:
@@ -109,7 +110,7 @@ class Verifier(Generic[C]):
             raise not_valid(noun)
         payload = decode(token, noun, self._keys, self._audiences)
         try:
-            return Verified(self._kind.model_validate(payload), int(payload["exp"]))
+            return Verified(self._kind.model_validate(payload), int(payload["exp"]), token)
         except ValidationError:
             raise not_valid(noun) from None
 

@@ -4,21 +4,23 @@ import asyncio
 import hashlib
 import io
 import uuid
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import grpc
 
-from chambers.vfs.v1 import verbs_pb2, vfs_pb2, vfs_pb2_grpc
+from chambers.vfs.v1 import oversight_pb2, staffing_pb2, verbs_pb2, vfs_pb2, vfs_pb2_grpc
 from chambers_core.channels import bearing
 from chambers_core.errors import Unavailable
 from chambers_core.statuses import calling
 from chambers_core.tokens import Signed
 from chambers_vfs.bodies import Body, json_of, object_from
 from chambers_vfs.namespaces import Catalogue, Namespace
-from chambers_vfs.ops import Op
+from chambers_vfs.ops import Op, Scope
+from chambers_vfs.oversight import AuditFilter, AuditPage, Explanation, MatterAccess, access_to_proto
 from chambers_vfs.paths import Path
 from chambers_vfs.results import PIECE_BYTES, Created, Entry, File, Listing, Page
+from chambers_vfs.staffing import Change
 
 Request = TypeVar("Request")
 Response = TypeVar("Response")
@@ -134,6 +136,49 @@ class Vfs:
         if not pieces or len(content) != pieces[0].size:
             raise Unavailable("The download ended before the file did; try again.")
         return File(pieces[0].name, pieces[0].media_type, content)
+
+    async def assign(
+        self, matter: str, person: str, change: Change = Change.ADD, *, request_id: str = ""
+    ) -> None:
+        """Change who works on a matter. For admins."""
+        request = staffing_pb2.AssignRequest(
+            matter=matter, person=person, change=change.to_proto(), request_id=request_id or _fresh_id()
+        )
+        await self._call(self._stub.Assign, request)
+
+    async def explain(
+        self,
+        op: Op,
+        path: Path | str,
+        *,
+        person: str = "",
+        run_id: str = "",
+        scope: Scope | None = None,
+        scope_ref: str = "",
+        access: Mapping[str, Iterable[Op]] | None = None,
+    ) -> Explanation:
+        """Which rule would settle a call: a person's, a run's, or that of an agent with this scope."""
+        agent = scope and oversight_pb2.AgentTerms(
+            scope=scope.to_proto(), scope_ref=scope_ref, access=access_to_proto(access or {})
+        )
+        request = oversight_pb2.ExplainRequest(
+            path=sendable(path), op=op.to_proto(), person=person, run_id=run_id, agent=agent
+        )
+        return Explanation.model_validate(await self._call(self._stub.Explain, request), from_attributes=True)
+
+    async def audit(
+        self, wanted: AuditFilter | None = None, *, page_size: int = 0, page_token: str = ""
+    ) -> AuditPage:
+        """The firm's decisions, newest first. For admins."""
+        request = oversight_pb2.ListAuditRequest(
+            **dict(wanted or ()), page_size=page_size, page_token=page_token
+        )
+        return AuditPage.from_proto(await self._call(self._stub.ListAudit, request))
+
+    async def matters(self, matters: Iterable[str] = (), thread_ids: Iterable[str] = ()) -> MatterAccess:
+        """Which matters this person's threads opened, and which of those and of `matters` they may see."""
+        request = oversight_pb2.CheckMattersRequest(matters=matters, thread_ids=thread_ids)
+        return MatterAccess.from_proto(await self._call(self._stub.CheckMatters, request))
 
     async def catalogue(self) -> Catalogue:
         response = await self._call(self._stub.GetCatalogue, vfs_pb2.GetCatalogueRequest())

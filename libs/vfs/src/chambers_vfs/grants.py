@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import grpc
 
-from chambers.vfs.v1 import vfs_pb2, vfs_pb2_grpc
+from chambers.vfs.v1 import oversight_pb2, vfs_pb2, vfs_pb2_grpc
 from chambers_core.channels import bearing
 from chambers_core.people import Person
 from chambers_core.statuses import calling
@@ -16,6 +16,7 @@ from chambers_vfs.callers import Agent
 from chambers_vfs.client import GATEWAY, Vfs, sendable, signed_from
 from chambers_vfs.namespaces import Catalogue
 from chambers_vfs.ops import Op, Scope
+from chambers_vfs.oversight import MatterAccess, access_to_proto
 from chambers_vfs.paths import Path
 
 _TIMEOUT_SECONDS = 30
@@ -67,10 +68,7 @@ class Grants:
             scope_ref=scope_ref,
             direct_structure=direct_structure,
             attachments=map(sendable, attachments),
-            access=[
-                vfs_pb2.Access(namespace=namespace, ops=[op.to_proto() for op in ops])
-                for namespace, ops in access.items()
-            ],
+            access=access_to_proto(access),
         )
         metadata = bearing(await self._credential())
         with calling(GATEWAY):
@@ -91,6 +89,29 @@ class Grants:
         with calling(GATEWAY):
             response = await self._stub.RenewGrant(request, metadata=metadata, timeout=_TIMEOUT_SECONDS)
         return signed_from(response.grant)
+
+    async def matters_of_run(
+        self, firm: str, run_id: str, matters: Iterable[str] = (), thread_ids: Iterable[str] = ()
+    ) -> MatterAccess:
+        """`Vfs.matters`, for the person behind a run."""
+        run = oversight_pb2.RunName(firm=firm, run_id=run_id)
+        return await self._matters(
+            oversight_pb2.CheckMattersRequest(matters=matters, thread_ids=thread_ids, run=run)
+        )
+
+    async def matters_of_ticket(
+        self, ticket: str, matters: Iterable[str] = (), thread_ids: Iterable[str] = ()
+    ) -> MatterAccess:
+        """`Vfs.matters`, for the person behind a call that came to the runtime's own adapter."""
+        return await self._matters(
+            oversight_pb2.CheckMattersRequest(matters=matters, thread_ids=thread_ids, ticket=ticket)
+        )
+
+    async def _matters(self, request: oversight_pb2.CheckMattersRequest) -> MatterAccess:
+        metadata = bearing(await self._credential())
+        with calling(GATEWAY):
+            response = await self._stub.CheckMatters(request, metadata=metadata, timeout=_TIMEOUT_SECONDS)
+        return MatterAccess.from_proto(response)
 
     async def _credential(self) -> str:
         return self._signer.token_for(RuntimeCredential())

@@ -18,6 +18,7 @@ class Op(StrEnum):
     LOAD = "load"
     REVIEW = "review"
     SYNC = "sync"
+    ASSIGN = "assign"
 
     @property
     def writes(self) -> bool:

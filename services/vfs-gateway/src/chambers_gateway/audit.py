@@ -32,6 +32,8 @@ class Attempt:
     caller: Caller | None = None
     path: str = ""
     request_id: str = ""
+    matter: str = ""
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,10 @@ def _row(attempt: Attempt, rule: Rule) -> dict[str, object]:
         "run": run.id if run else "",
         "op": str(attempt.op),
         "path": attempt.path,
-        "request_id": attempt.request_id[:_LONGEST_REQUEST_ID],
+        "matter": attempt.matter,
+        "detail": attempt.detail,
+        # PostgreSQL refuses a NUL, and one row that cannot be written would stop the whole log.
+        "request_id": attempt.request_id[:_LONGEST_REQUEST_ID].replace("\0", "\ufffd"),
         "outcome": "allowed" if rule is Rule.ALLOWED else "denied",
         "rule": rule.value,
     }

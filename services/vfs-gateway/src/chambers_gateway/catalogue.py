@@ -1,94 +1,93 @@
 """The catalogue, put together from what each adapter says of itself."""
 
 import asyncio
-import logging
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import asynccontextmanager
+from typing import Any
 
-import grpc
-
-from chambers.adapter.v1 import adapter_pb2, adapter_pb2_grpc
-from chambers_core.channels import bearing
-from chambers_core.errors import ChambersError, Unavailable
-from chambers_core.statuses import calling
+from chambers_core.channels import connect
+from chambers_core.errors import Unavailable
 from chambers_core.tokens import Signer
+from chambers_gateway.endpoint import Endpoint
+from chambers_gateway.proxy import LONGEST_CALL_SECONDS
+from chambers_gateway.routes import RouteFile, Routes
+from chambers_gateway.settings import GatewaySettings
 from chambers_vfs.namespaces import Namespace
-from chambers_vfs.tickets import DescribeCredential
-
-log = logging.getLogger(__name__)
-
-REFRESH_SECONDS = 10.0
-_RETRY_SECONDS = 0.5
-_DESCRIBE_TIMEOUT_SECONDS = 10
-
-
-class Endpoint:
-    """One adapter's address, and the last thing that it said about the namespaces it was given."""
-
-    def __init__(self, address: str, channel: grpc.aio.Channel, given: Sequence[str]) -> None:
-        self.address = address
-        self.channel = channel
-        self.stub = adapter_pb2_grpc.AdapterServiceStub(channel)
-        self.given = frozenset(given)
-        self.described: Mapping[str, Namespace] = {}
-
-    async def follow(self, signer: Signer) -> None:
-        """Keep `described` fresh. While the adapter is down, its last answer stands."""
-        last_trouble = ""
-        while True:
-            try:
-                trouble, pause = await self._describe(signer), REFRESH_SECONDS
-            except ChambersError as error:
-                trouble, pause = error.message, _RETRY_SECONDS
-            if trouble and trouble != last_trouble:
-                log.warning("Adapter at %s: %s", self.address, trouble)
-            last_trouble = trouble
-            await asyncio.sleep(pause)
-
-    async def _describe(self, signer: Signer) -> str:
-        """Take in the adapter's answer, and say what is amiss with it, if anything."""
-        with calling("the adapter"):
-            response = await self.stub.Describe(
-                adapter_pb2.DescribeRequest(),
-                metadata=bearing(signer.token_for(DescribeCredential())),
-                timeout=_DESCRIBE_TIMEOUT_SECONDS,
-                wait_for_ready=True,
-            )
-        claimed = {each.name: each for each in response.namespaces}
-        self.described = {name: Namespace.from_proto(claimed[name]) for name in self.given & claimed.keys()}
-        if claimed.keys() == self.given:
-            return ""
-        return (
-            f"It serves {sorted(claimed)} but CHAMBERS_ADAPTERS gives it {sorted(self.given)}; align the two."
-        )
 
 
 class LiveCatalogue:
-    def __init__(self, endpoints: Sequence[Endpoint]) -> None:
-        self._endpoints = endpoints
-        self.owners = {name: endpoint for endpoint in endpoints for name in endpoint.given}
+    def __init__(self, settings: GatewaySettings, signer: Signer) -> None:
+        self._settings = settings
+        self._signer = signer
+        self._owners: Mapping[str, Endpoint] = {}
+        self._followers: dict[Endpoint, asyncio.Task[None]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._open: set[Endpoint] = set()
+
+    def owner(self, name: str) -> Endpoint:
+        if name not in self._owners:
+            raise Unavailable(f"No adapter serves {name} now; ask the operator to add one.")
+        return self._owners[name]
 
     def namespace(self, name: str) -> Namespace | None:
         """None if no adapter is given that name."""
-        if (owner := self.owners.get(name)) is None:
+        if (owner := self._owners.get(name)) is None:
             return None
         if name not in owner.described:
             raise Unavailable(f"The adapter for {name} has not answered yet; check that it is running.")
         return owner.described[name]
 
     def namespaces(self) -> list[Namespace]:
-        described = (each for endpoint in self._endpoints for each in endpoint.described.values())
-        return sorted(described, key=lambda namespace: namespace.name)
+        owners = sorted(self._owners.items())
+        return [owner.described[name] for name, owner in owners if name in owner.described]
 
     def pending(self) -> list[str]:
-        return sorted(name for name, owner in self.owners.items() if name not in owner.described)
+        return sorted(name for name, owner in self._owners.items() if name not in owner.described)
 
     @asynccontextmanager
-    async def following(self, signer: Signer) -> AsyncIterator[None]:
-        followers = [asyncio.create_task(endpoint.follow(signer)) for endpoint in self._endpoints]
+    async def following(self) -> AsyncIterator[None]:
+        """Keep up with the adapters, and with the file that names them, until the block ends."""
+        fixed = {name: address for address, names in self._settings.adapters.items() for name in names}
+        file = RouteFile(fixed, self._settings.adapters_file)
         try:
+            self._route(routes := file.read())
+            self._start(self._reroute(file.changes(routes)))
             yield
         finally:
-            for follower in followers:
-                follower.cancel()
-            await asyncio.gather(*followers, return_exceptions=True)
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+            for endpoint in self._open:
+                await endpoint.channel.close()
+
+    async def _reroute(self, changes: AsyncIterator[Routes]) -> None:
+        async for routes in changes:
+            self._route(routes)
+
+    def _route(self, routes: Routes) -> None:
+        known = {endpoint.address: endpoint for endpoint in self._followers}
+        wanted = {address: known.get(address) or self._connect(address) for address in set(routes.values())}
+        for address, endpoint in wanted.items():
+            endpoint.give(frozenset(name for name in routes if routes[name] == address))
+        self._owners = {name: wanted[address] for name, address in routes.items()}
+        for address in known.keys() - wanted.keys():
+            self._followers.pop(known[address]).cancel()
+            self._start(self._retire(known[address]))
+
+    def _connect(self, address: str) -> Endpoint:
+        endpoint = Endpoint(address, connect(address, self._settings), self._settings.calls_per_adapter)
+        self._open.add(endpoint)
+        self._followers[endpoint] = self._start(endpoint.follow(self._signer))
+        return endpoint
+
+    async def _retire(self, endpoint: Endpoint) -> None:
+        # Calls that were on their way to it may finish.
+        await asyncio.sleep(LONGEST_CALL_SECONDS)
+        self._open.remove(endpoint)
+        await endpoint.channel.close()
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task

@@ -1,20 +1,28 @@
 """Who a call comes from. A credential that will not do is refused on record."""
 
+from chambers.vfs.v1.oversight_pb2 import CheckMattersRequest
 from chambers_core.channels import Context, bearer_of
 from chambers_core.people import Person, PersonVerifier
-from chambers_core.tokens import Grant, RuntimeCredential, Verifier, type_of
+from chambers_core.tokens import Grant, RuntimeCredential, Verifier, not_valid, type_of
 from chambers_gateway.audit import Attempt, AuditLog
+from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.policy import Actor, Rule
 from chambers_gateway.runs import Runs
 from chambers_gateway.settings import GatewaySettings
 from chambers_vfs.callers import Caller
+from chambers_vfs.ops import Scope
+from chambers_vfs.tickets import Ticket, audience_of
 
 
 class Credentials:
-    def __init__(self, settings: GatewaySettings, runs: Runs, audit: AuditLog) -> None:
+    def __init__(
+        self, settings: GatewaySettings, catalogue: LiveCatalogue, runs: Runs, audit: AuditLog
+    ) -> None:
         self._people = PersonVerifier(settings.issuers)
         self._grants = Verifier(Grant, settings.gateway_public_key)
         self._runtime = Verifier(RuntimeCredential, settings.runtime_public_key)
+        self._gateway_key = settings.gateway_public_key
+        self._catalogue = catalogue
         self._runs = runs
         self._audit = audit
 
@@ -44,6 +52,23 @@ class Credentials:
                 self._runtime.verify(token)
             else:
                 await self._actor(token)
+
+    async def subject(self, context: Context, op: str, request: CheckMattersRequest) -> Actor:
+        """A person by their token, or whoever the runtime shows that it is working for."""
+        if (about := request.WhichOneof("about")) is None:
+            return await self.direct(context, op)
+        await self.require_runtime(context, op)
+        async with self._audit.refusals(Attempt(op), Rule.BAD_CREDENTIAL):
+            if about == "ticket":
+                return Actor(self._ticket_to_user_data(request.ticket).caller)
+            await self._runs.seconds_left(request.run.firm, request.run.run_id)
+            return await self._runs.actor(await self._runs.terms(request.run.firm, request.run.run_id))
+
+    def _ticket_to_user_data(self, token: str) -> Ticket:
+        names = [each.name for each in self._catalogue.namespaces() if each.scope is Scope.USER]
+        if not names:
+            raise not_valid(Ticket.NOUN)
+        return Verifier(Ticket, self._gateway_key, list(map(audience_of, names))).verify(token).claims
 
     async def _actor(self, token: str) -> Actor:
         if type_of(token) != Grant.TYPE:

@@ -1,60 +1,75 @@
 """The way from a call to a ticket: parse the path, decide, and record."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from chambers_core.errors import Invalid, TooLarge
 from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.denials import denial
 from chambers_gateway.membership import Membership
-from chambers_gateway.policy import Actor, Rule, decide, targets_of
+from chambers_gateway.policy import Actor, Rule, Standing, decide, matter_of
 from chambers_gateway.runs import Runs
 from chambers_vfs.bodies import object_from
 from chambers_vfs.namespaces import Namespace, Operation
-from chambers_vfs.ops import Op, Scope
+from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path
 from chambers_vfs.tickets import Ticket
 
 _MOST_SOURCES = 100
 
 
+@dataclass(frozen=True)
+class Admission:
+    ticket: Ticket
+    attempt: Attempt
+    """As the audit log has it."""
+
+
 class Gate:
     def __init__(self, catalogue: LiveCatalogue, membership: Membership, runs: Runs, audit: AuditLog) -> None:
-        self._runs = runs
         self._catalogue = catalogue
         self._membership = membership
+        self._runs = runs
         self._audit = audit
 
-    async def admit(self, actor: Actor, op: Op, path: str, *, body: str = "", request_id: str = "") -> Ticket:
+    async def admit(
+        self, actor: Actor, op: Op, path: str, *, body: str = "", request_id: str = ""
+    ) -> Admission:
         """What a ticket for this call may say. Either way, the decision is on record when this ends."""
-        attempt = Attempt(op, actor.caller, request_id=request_id)
-        async with self._audit.refusals(attempt, Rule.BAD_PATH):
-            target = Path.parse(path)
-        attempt = replace(attempt, path=path)
-        async with self._audit.refusals(attempt, Rule.ADAPTER_UNKNOWN):
-            namespace = self._catalogue.namespace(target.namespace)
-
-        rule = await self._decide(actor, op, target, namespace)
+        target, namespace, attempt = await self.locate(Attempt(op, actor.caller, request_id=request_id), path)
+        rule = await self.decide(actor, op, target, namespace)
         if namespace is None or rule is not Rule.ALLOWED:
             await self._audit.record(attempt, rule)
             raise denial(rule, op, target.namespace)
 
         async with self._audit.refusals(attempt, Rule.BAD_SOURCE):
             named = _paths_in(body, namespace.ops[op])
-            sources = [(await self.admit(actor, Op.READ, each, request_id=request_id)).path for each in named]
+            sources = [await self.admit(actor, Op.READ, each, request_id=request_id) for each in named]
         await self._audit.record(attempt, rule, durable=op.writes)
-        return Ticket(caller=actor.caller, op=op, path=target, sources=tuple(sources))
+        paths = tuple(source.ticket.path for source in sources)
+        return Admission(Ticket(caller=actor.caller, op=op, path=target, sources=paths), attempt)
 
-    async def _decide(self, actor: Actor, op: Op, path: Path, namespace: Namespace | None) -> Rule:
-        if namespace and namespace.is_inbox(path.scope_ref):
-            actor = replace(actor, attachments=await self._runs.attachments(actor.caller))
+    async def locate(self, attempt: Attempt, path: str) -> tuple[Path, Namespace | None, Attempt]:
+        """The path as a value, its namespace if there is one, and the attempt with its place filled in."""
+        async with self._audit.refusals(attempt, Rule.BAD_PATH):
+            target = Path.parse(path)
+        # Until its namespace says otherwise, a scopeRef may be a matter that the log must keep behind a wall.
+        attempt = replace(attempt, path=path, matter=target.scope_ref)
+        async with self._audit.refusals(attempt, Rule.ADAPTER_UNKNOWN):
+            namespace = self._catalogue.namespace(target.namespace)
+        if namespace:
+            attempt = replace(attempt, matter=matter_of(target, namespace))
+        return target, namespace, attempt
+
+    async def decide(self, actor: Actor, op: Op, path: Path, namespace: Namespace | None) -> Rule:
+        """Fetch what the decision needs, and make it. Nothing is recorded."""
+        if namespace and actor.caller.run and namespace.is_inbox(path.scope_ref):
+            actor = replace(actor, attachments=await self._runs.attachments(actor))
         # Membership is asked for only when nothing else denies, so a run cannot probe beyond its reach.
-        rule = decide(actor, op, path, namespace, member=None)
+        rule = decide(actor, op, path, namespace, Standing.UNKNOWN)
         if namespace and rule is Rule.MEMBERSHIP_UNKNOWN:
-            answer = await self._membership.check(
-                actor.caller.person, targets_of(path, namespace)[Scope.MATTER]
-            )
-            return decide(actor, op, path, namespace, member=answer.member if answer else None)
+            answer = await self._membership.check(actor.caller.person, matter_of(path, namespace))
+            return decide(actor, op, path, namespace, answer.standing)
         return rule
 
 

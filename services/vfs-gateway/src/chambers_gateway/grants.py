@@ -9,13 +9,13 @@ from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.denials import denial
 from chambers_gateway.gate import Gate
-from chambers_gateway.membership import Membership
-from chambers_gateway.policy import Actor, Rule, visibility
+from chambers_gateway.membership import Answer, Membership
+from chambers_gateway.policy import Actor, Rule, Standing, visibility
 from chambers_gateway.runs import Runs
 from chambers_gateway.terms import Terms
 from chambers_vfs.callers import Caller
 from chambers_vfs.namespaces import INBOX
-from chambers_vfs.ops import Op, Scope
+from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path
 
 OPEN_GRANT = "open-grant"
@@ -43,12 +43,7 @@ class GrantOffice:
 
     async def open(self, terms: Terms, attachments: Sequence[str]) -> tuple[Signed, list[Path]]:
         """The run's first grant and its path roots, if its person may see what the run is about."""
-        member = None
-        if terms.scope is Scope.MATTER and (
-            answer := await self._membership.check(terms.person, terms.scope_ref)
-        ):
-            member, terms = answer.member, terms.model_copy(update={"jurisdiction": answer.jurisdiction})
-        rule = visibility(terms.person, terms.scope, terms.scope_ref, member)
+        terms, rule = await self.settle(terms)
         actor = await self._runs.actor(terms)
         attempt = _attempt(OPEN_GRANT, actor, terms)
         if rule is not Rule.ALLOWED:
@@ -59,6 +54,14 @@ class GrantOffice:
         await self._audit.record(attempt, rule)
         await self._runs.open(terms, attached)
         return self._signer.sign(Grant(firm=terms.person.firm, run_id=terms.run_id)), await self._roots(actor)
+
+    async def settle(self, terms: Terms) -> tuple[Terms, Rule]:
+        """The terms with their matter's jurisdiction, and whether a run may start on them."""
+        answer = Answer(Standing.UNKNOWN)
+        if terms.matter:
+            answer = await self._membership.check(terms.person, terms.matter)
+        rule = visibility(terms.person, terms.scope, terms.scope_ref, answer.standing)
+        return terms.model_copy(update={"jurisdiction": answer.jurisdiction}), rule
 
     async def renew(self, firm: str, run_id: str) -> Signed:
         async with self._audit.refusals(Attempt(RENEW_GRANT), Rule.BAD_CREDENTIAL):
@@ -75,13 +78,13 @@ class GrantOffice:
         if len(attachments) > _MOST_ATTACHMENTS:
             raise TooLarge(f"The run has more than {_MOST_ATTACHMENTS} attachments; attach fewer at a time.")
         actor = Actor(Caller(person=person))
-        paths = [(await self._gate.admit(actor, Op.READ, each)).path for each in attachments]
+        paths = [(await self._gate.admit(actor, Op.READ, each)).ticket.path for each in attachments]
         if not all(path.rest for path in paths):
             raise Invalid("An attachment is one file or record; give its full path.")
         return [path for path in paths if path.scope_ref == INBOX]
 
     async def _roots(self, actor: Actor) -> list[Path]:
-        attached = sorted(await self._runs.attachments(actor.caller), key=str)
+        attached = sorted(await self._runs.attachments(actor), key=str)
         refs = sorted(actor.caller.run.reach.refs) if actor.caller.run else []
         return [
             Path(namespace.name, ref)
@@ -93,4 +96,4 @@ class GrantOffice:
 
 
 def _attempt(op: str, actor: Actor, terms: Terms) -> Attempt:
-    return Attempt(op, actor.caller, f"{terms.scope}:{terms.scope_ref}")
+    return Attempt(op, actor.caller, f"{terms.scope}:{terms.scope_ref}", matter=terms.matter)

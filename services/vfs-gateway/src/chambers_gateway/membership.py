@@ -1,6 +1,9 @@
 """Asking the `matters` adapter who may see a matter."""
 
+import asyncio
 import time
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from chambers.adapter.v1 import membership_pb2, membership_pb2_grpc
 from chambers_core.channels import bearing
@@ -10,41 +13,64 @@ from chambers_core.people import Person
 from chambers_core.statuses import calling
 from chambers_core.tokens import Signer
 from chambers_gateway.catalogue import LiveCatalogue
+from chambers_gateway.policy import Standing
+from chambers_gateway.slots import Slots
 from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.tickets import MembershipCredential
 
 FRESH_SECONDS = 5.0
 _TIMEOUT_SECONDS = 3
+_PEER = "the matters adapter"
 
-Answer = membership_pb2.CheckResponse
+
+@dataclass(frozen=True)
+class Answer:
+    standing: Standing
+    jurisdiction: str = ""
 
 
 class Membership:
-    def __init__(self, catalogue: LiveCatalogue, signer: Signer) -> None:
+    def __init__(self, catalogue: LiveCatalogue, signer: Signer, most_calls: int) -> None:
         self._catalogue = catalogue
         self._signer = signer
+        # Slots of its own, or slow calls to the `matters` adapter would close every other adapter's matters.
+        self._slots = Slots(most_calls)
         self._recent: ExpiringCache[tuple[str, str, str], Answer] = ExpiringCache(clock=time.monotonic)
 
-    async def check(self, person: Person, matter: str) -> Answer | None:
-        """None if there is no answer to be had. An old answer is never used in its place."""
+    async def check(self, person: Person, matter: str) -> Answer:
+        """The standing is UNKNOWN if there is no answer to be had. An old one is never used in its place."""
         key = (person.firm, person.id, matter)
         if (answer := self._recent.get(key)) is None:
             # Counted from the asking, since the answer may be out of date by the time that it arrives.
             until = time.monotonic() + FRESH_SECONDS
-            if (answer := await self._ask(person, matter)) is not None:
-                self._recent.put(key, answer, until=until)
+            try:
+                answer = await self._ask(person, matter)
+            except ChambersError:
+                return Answer(Standing.UNKNOWN)
+            self._recent.put(key, answer, until=until)
         return answer
 
-    async def _ask(self, person: Person, matter: str) -> Answer | None:
-        if (owner := self._catalogue.owners.get(MATTERS)) is None:
-            return None
+    async def standings(self, person: Person, matters: Iterable[str]) -> dict[str, Standing]:
+        distinct = list(dict.fromkeys(matters))
+        answers = await asyncio.gather(*(self.check(person, matter) for matter in distinct))
+        return {matter: answer.standing for matter, answer in zip(distinct, answers, strict=True)}
+
+    def forget(self, firm: str, person: str, matter: str) -> None:
+        """Let a change take effect here at once. Other replicas learn of it as their answers lapse."""
+        self._recent.drop((firm, person, matter))
+
+    async def _ask(self, person: Person, matter: str) -> Answer:
+        stub = membership_pb2_grpc.MembershipServiceStub(self._catalogue.owner(MATTERS).channel)
         credential = self._signer.token_for(MembershipCredential(firm=person.firm, person=person.id))
-        try:
-            with calling("the matters adapter"):
-                return await membership_pb2_grpc.MembershipServiceStub(owner.channel).Check(
+        async with self._slots.one(_PEER):
+            with calling(_PEER):
+                response = await stub.Check(
                     membership_pb2.CheckRequest(matter=matter),
                     metadata=bearing(credential),
                     timeout=_TIMEOUT_SECONDS,
                 )
-        except ChambersError:
-            return None
+        if response.walled:
+            return Answer(Standing.WALLED)
+        return (
+            Answer(Standing.MEMBER, response.jurisdiction) if response.member else Answer(Standing.OUTSIDER)
+        )

@@ -1,60 +1,79 @@
 """Passing an allowed call on to its adapter, with a ticket in place of the caller's token."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import contextmanager
-from typing import TypeVar
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import TypedDict, TypeVar
 
 import grpc
 
 from chambers.adapter.v1.adapter_pb2 import DeliverRequest, DeliverResponse
 from chambers_core.channels import Context, bearing
-from chambers_core.errors import Unauthenticated, Unavailable
+from chambers_core.errors import Conflict, Denied, Unauthenticated, Unavailable
 from chambers_core.statuses import calling
 from chambers_core.tokens import Signer
-from chambers_gateway.catalogue import Endpoint
+from chambers_gateway.endpoint import Endpoint
 from chambers_vfs.tickets import Ticket
 
 Request = TypeVar("Request")
 Response = TypeVar("Response")
 
-_LONGEST_CALL_SECONDS = 300
+LONGEST_CALL_SECONDS = 300
+
+
+class _Options(TypedDict):
+    metadata: tuple[tuple[str, str], ...]
+    timeout: float
 
 
 class Passage:
-    """One allowed call's way to its adapter. If the caller gives up, so does the call to the adapter."""
+    """One allowed call's way to its adapter. If the caller gives up, so does the call to the adapter.
 
-    def __init__(self, ticket: Ticket, endpoint: Endpoint, signer: Signer, context: Context) -> None:
+    `refused` is awaited if the adapter turns down a call that the gateway allowed.
+    """
+
+    def __init__(
+        self,
+        ticket: Ticket,
+        endpoint: Endpoint,
+        signer: Signer,
+        context: Context,
+        refused: Callable[[], Awaitable[None]],
+    ) -> None:
         self.ticket = ticket
+        self.endpoint = endpoint
         self.adapter = endpoint.stub
-        self._metadata = bearing(signer.token_for(ticket))
-        seconds_left: float | None = context.time_remaining()
-        self._timeout = (
-            _LONGEST_CALL_SECONDS if seconds_left is None else min(seconds_left, _LONGEST_CALL_SECONDS)
-        )
+        self._signer = signer
+        self._context = context
+        self._refused = refused
+        self._peer = f"the adapter for {ticket.path.namespace}"
+
+    def aside(self, ticket: Ticket, endpoint: Endpoint) -> "Passage":
+        """The way to another adapter, for the sake of the same call."""
+        return Passage(ticket, endpoint, self._signer, self._context, _on_record_further_up)
 
     async def call(
         self, rpc: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request
     ) -> Response:
-        with self._calling():
-            return await rpc(request, metadata=self._metadata, timeout=self._timeout)
+        async with self._calling() as options:
+            return await rpc(request, **options)
 
     async def stream(
         self, rpc: "grpc.aio.UnaryStreamMultiCallable[Request, Response]", request: Request
     ) -> AsyncGenerator[Response, None]:
-        responses = rpc(request, metadata=self._metadata, timeout=self._timeout)
-        try:
-            with self._calling():
+        async with self._calling() as options:
+            responses = rpc(request, **options)
+            try:
                 async for response in responses:
                     yield response
-        finally:
-            responses.cancel()
+            finally:
+                responses.cancel()
 
     async def deliver(self, parts: AsyncIterator[DeliverRequest]) -> DeliverResponse:
-        # Written part by part, because gRPC swallows what an iterator of requests raises.
-        call = self.adapter.Deliver(metadata=self._metadata, timeout=self._timeout)
-        try:
-            with self._calling():
+        async with self._calling() as options:
+            # Written part by part, because gRPC swallows what an iterator of requests raises.
+            call = self.adapter.Deliver(**options)
+            try:
                 async for part in parts:
                     try:
                         await call.write(part)
@@ -63,23 +82,34 @@ class Passage:
                         if await call.code() is not grpc.StatusCode.INTERNAL:
                             break
                         raise Unavailable(
-                            f"The adapter for {self.ticket.path.namespace} stopped taking the files that "
-                            "the body names; try again."
+                            f"The files that the body names did not all reach {self._peer}; try again."
                         ) from None
                 await call.done_writing()
                 return await call
-        finally:
-            call.cancel()
+            finally:
+                call.cancel()
 
-    @contextmanager
-    def _calling(self) -> Iterator[None]:
-        namespace = self.ticket.path.namespace
-        try:
-            with calling(f"the adapter for {namespace}"):
-                yield
-        except Unauthenticated:
-            # The caller's own token was good, so telling them to sign in again would mislead.
-            raise Unavailable(
-                f"The adapter for {namespace} refuses the gateway's tickets; "
-                "ask the operator to check its key and its clock."
-            ) from None
+    @asynccontextmanager
+    async def _calling(self) -> AsyncIterator[_Options]:
+        async with self.endpoint.slots.one(self._peer):
+            seconds_left: float | None = self._context.time_remaining()
+            timeout = (
+                LONGEST_CALL_SECONDS if seconds_left is None else min(seconds_left, LONGEST_CALL_SECONDS)
+            )
+            try:
+                with calling(self._peer):
+                    yield _Options(metadata=bearing(self._signer.token_for(self.ticket)), timeout=timeout)
+            except (Denied, Conflict):
+                await self._refused()
+                raise
+            except Unauthenticated:
+                await self._refused()
+                # The caller's own token was good, so telling them to sign in again would mislead.
+                raise Unavailable(
+                    f"The gateway's tickets are refused by {self._peer}; "
+                    "ask the operator to check its key and its clock."
+                ) from None
+
+
+async def _on_record_further_up() -> None:
+    """A refusal on the side fails the call itself, whose own passage records it."""

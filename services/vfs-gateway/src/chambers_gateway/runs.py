@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Unauthenticated
 from chambers_core.expiring import ExpiringCache
+from chambers_core.people import Person
 from chambers_core.tokens import Grant
 from chambers_gateway.policy import Actor
 from chambers_gateway.tables import attachments, opened_matters, runs
@@ -45,23 +46,24 @@ class Runs:
 
     async def actor(self, terms: Terms) -> Actor:
         """The run with the reach that it has now."""
-        opened = await self._database.read(_opened, terms) if terms.scope is Scope.FIRM else []
-        reach = reach_of(terms, opened)
+        opened = await self.opened(terms.person, [terms.thread]) if terms.scope is Scope.FIRM else {}
+        reach = reach_of(terms, opened.get(terms.thread, ()))
         run = Run(id=terms.run_id, agent=terms.agent, reach=reach, direct_structure=terms.direct_structure)
-        return Actor(Caller(person=terms.person, run=run), terms.access)
+        return Actor(Caller(person=terms.person, run=run), terms.access, terms.thread)
 
-    async def attachments(self, caller: Caller) -> frozenset[Path]:
-        """The inbox paths that the caller's thread was given."""
-        if caller.run is None:
-            return frozenset()
-        return await self._database.read(_attachments, await self.terms(caller.person.firm, caller.run.id))
+    async def attachments(self, actor: Actor) -> frozenset[Path]:
+        """The inbox paths that the actor's thread was given."""
+        return await self._database.read(_attachments, actor.caller.person, actor.thread)
+
+    async def opened(self, person: Person, threads: Collection[str]) -> dict[str, list[str]]:
+        """The matters that each of the person's threads opened, by the thread's key."""
+        return await self._database.read(_opened, person, threads)
 
     async def note_opened(self, caller: Caller, matter: str) -> None:
         """Remember that the caller's thread opened a matter."""
         if caller.run:
-            await self._database.write(
-                _note_opened, await self.terms(caller.person.firm, caller.run.id), matter
-            )
+            terms = await self.terms(caller.person.firm, caller.run.id)
+            await self._database.write(_note_opened, terms.person, terms.thread, matter)
 
 
 def _open(connection: sa.Connection, terms: Terms, attached: Collection[Path]) -> None:
@@ -74,12 +76,14 @@ def _open(connection: sa.Connection, terms: Terms, attached: Collection[Path]) -
         connection.execute(runs.update().filter_by(**key).values(renewable_until=until))
     else:
         raise Conflict("That run id is in use on other terms; give each run its own.")
-    for path in set(attached) - _attachments(connection, terms):
-        connection.execute(attachments.insert().values(**_thread(terms), path=str(path)))
+    for path in set(attached) - _attachments(connection, terms.person, terms.thread):
+        connection.execute(
+            attachments.insert().values(**_of(terms.person), thread=terms.thread, path=str(path))
+        )
 
 
-def _attachments(connection: sa.Connection, terms: Terms) -> frozenset[Path]:
-    query = sa.select(attachments.c.path).filter_by(**_thread(terms))
+def _attachments(connection: sa.Connection, person: Person, thread: str) -> frozenset[Path]:
+    query = sa.select(attachments.c.path).filter_by(**_of(person), thread=thread)
     return frozenset(map(Path.parse, connection.scalars(query)))
 
 
@@ -90,15 +94,18 @@ def _record(connection: sa.Connection, firm: str, run_id: str) -> sa.Row[str, fl
     return record
 
 
-def _opened(connection: sa.Connection, terms: Terms) -> list[str]:
-    return list(connection.scalars(sa.select(opened_matters.c.matter).filter_by(**_thread(terms))))
+def _opened(connection: sa.Connection, person: Person, threads: Collection[str]) -> dict[str, list[str]]:
+    query = sa.select(opened_matters).filter_by(**_of(person)).where(opened_matters.c.thread.in_(threads))
+    opened: dict[str, list[str]] = {}
+    for row in connection.execute(query):
+        opened.setdefault(row.thread, []).append(row.matter)
+    return opened
 
 
-def _note_opened(connection: sa.Connection, terms: Terms, matter: str) -> None:
-    if matter not in _opened(connection, terms):
-        connection.execute(opened_matters.insert().values(**_thread(terms), matter=matter))
+def _note_opened(connection: sa.Connection, person: Person, thread: str, matter: str) -> None:
+    if matter not in _opened(connection, person, [thread]).get(thread, ()):
+        connection.execute(opened_matters.insert().values(**_of(person), thread=thread, matter=matter))
 
 
-def _thread(terms: Terms) -> dict[str, str]:
-    thread = f"thread/{terms.thread_id}" if terms.thread_id else f"run/{terms.run_id}"
-    return {"firm": terms.person.firm, "person": terms.person.id, "thread": thread}
+def _of(person: Person) -> dict[str, str]:
+    return {"firm": person.firm, "person": person.id}

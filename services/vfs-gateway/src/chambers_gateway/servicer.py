@@ -3,23 +3,33 @@
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import dataclass
+from functools import partial
 
 from chambers.adapter.v1.adapter_pb2 import DeliverRequest
-from chambers.vfs.v1 import verbs_pb2, vfs_pb2, vfs_pb2_grpc
+from chambers.vfs.v1 import oversight_pb2, staffing_pb2, verbs_pb2, vfs_pb2, vfs_pb2_grpc
 from chambers_core.channels import Context
 from chambers_core.errors import Invalid
 from chambers_core.tokens import Signer
+from chambers_gateway.audit import Attempt, AuditLog
+from chambers_gateway.audit_search import LIST_AUDIT, AuditSearch
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.courier import Courier
 from chambers_gateway.credentials import Credentials
+from chambers_gateway.explaining import EXPLAIN, Explainer
 from chambers_gateway.gate import Gate
 from chambers_gateway.grants import OPEN_GRANT, RENEW_GRANT, GrantOffice
+from chambers_gateway.policy import Rule
 from chambers_gateway.proxy import Passage
 from chambers_gateway.runs import Runs
+from chambers_gateway.staffing import Staffing
+from chambers_gateway.thread_matters import CHECK_MATTERS, ThreadMatters
 from chambers_gateway.wire import credential_of, terms_from
+from chambers_vfs.callers import Caller
 from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.ops import Op
+from chambers_vfs.oversight import AuditFilter
 
+_GET_TICKET = "get-ticket"
 _TICKET_OPS = (Op.READ, Op.EDIT, Op.DOWNLOAD, Op.REVIEW, Op.SYNC)
 
 
@@ -29,6 +39,11 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     gate: Gate
     courier: Courier
     grants: GrantOffice
+    staffing: Staffing
+    explainer: Explainer
+    audit_search: AuditSearch
+    thread_matters: ThreadMatters
+    audit: AuditLog
     catalogue: LiveCatalogue
     runs: Runs
     signer: Signer
@@ -48,7 +63,7 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     async def Create(self, request: verbs_pb2.CreateRequest, context: Context) -> verbs_pb2.CreateResponse:
         passage = await self._admit(context, Op.CREATE, request.path, request.body_json, request.request_id)
         if self.courier.held_elsewhere(passage.ticket):
-            response = (await self.courier.deliver(passage, DeliverRequest(create=request), context)).create
+            response = (await self.courier.deliver(passage, DeliverRequest(create=request))).create
         else:
             response = await passage.call(passage.adapter.Create, request)
         if passage.ticket.path.namespace == MATTERS:
@@ -58,7 +73,7 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     async def Edit(self, request: verbs_pb2.EditRequest, context: Context) -> verbs_pb2.EditResponse:
         passage = await self._admit(context, Op.EDIT, request.path, request.body_json, request.request_id)
         if self.courier.held_elsewhere(passage.ticket):
-            return (await self.courier.deliver(passage, DeliverRequest(edit=request), context)).edit
+            return (await self.courier.deliver(passage, DeliverRequest(edit=request))).edit
         return await passage.call(passage.adapter.Edit, request)
 
     async def Upload(self, request: verbs_pb2.UploadRequest, context: Context) -> verbs_pb2.UploadResponse:
@@ -77,6 +92,36 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
             async for piece in pieces:
                 yield piece
 
+    async def Assign(
+        self, request: staffing_pb2.AssignRequest, context: Context
+    ) -> staffing_pb2.AssignResponse:
+        actor = await self.credentials.direct(context, Op.ASSIGN)
+        return await self.staffing.assign(actor.caller, request, context)
+
+    async def Explain(
+        self, request: oversight_pb2.ExplainRequest, context: Context
+    ) -> oversight_pb2.ExplainResponse:
+        actor = await self.credentials.direct(context, EXPLAIN)
+        return oversight_pb2.ExplainResponse(
+            **dict(await self.explainer.explain(actor.caller.person, request))
+        )
+
+    async def ListAudit(
+        self, request: oversight_pb2.ListAuditRequest, context: Context
+    ) -> oversight_pb2.ListAuditResponse:
+        caller = (await self.credentials.direct(context, LIST_AUDIT)).caller
+        async with self.audit.refusals(Attempt(LIST_AUDIT, caller), Rule.BAD_REQUEST):
+            wanted = AuditFilter.from_proto(request)
+        return (
+            await self.audit_search.page(caller, wanted, request.page_size, request.page_token)
+        ).to_proto()
+
+    async def CheckMatters(
+        self, request: oversight_pb2.CheckMattersRequest, context: Context
+    ) -> oversight_pb2.CheckMattersResponse:
+        actor = await self.credentials.subject(context, CHECK_MATTERS, request)
+        return (await self.thread_matters.check(actor, request.matters, request.thread_ids)).to_proto()
+
     async def GetCatalogue(
         self, request: vfs_pb2.GetCatalogueRequest, context: Context
     ) -> vfs_pb2.GetCatalogueResponse:
@@ -89,7 +134,9 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     ) -> vfs_pb2.OpenGrantResponse:
         await self.credentials.require_runtime(context, OPEN_GRANT)
         person = await self.credentials.person(request.person_token, OPEN_GRANT)
-        grant, roots = await self.grants.open(terms_from(request, person), request.attachments)
+        async with self.audit.refusals(Attempt(OPEN_GRANT, Caller(person=person)), Rule.BAD_REQUEST):
+            terms = terms_from(request, person)
+        grant, roots = await self.grants.open(terms, request.attachments)
         return vfs_pb2.OpenGrantResponse(grant=credential_of(grant), roots=map(str, roots))
 
     async def RenewGrant(
@@ -102,17 +149,21 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     async def GetTicket(
         self, request: vfs_pb2.GetTicketRequest, context: Context
     ) -> vfs_pb2.GetTicketResponse:
-        actor = await self.credentials.direct(context, "get-ticket")
-        ticket = await self.gate.admit(actor, Op.from_proto(request.op), request.path)
-        if ticket.op not in _TICKET_OPS or not ticket.path.rest:
-            raise Invalid(
-                f"A ticket is for one document; ask with its full path and one of {', '.join(_TICKET_OPS)}."
-            )
+        actor = await self.credentials.direct(context, _GET_TICKET)
+        path, _, attempt = await self.gate.locate(Attempt(_GET_TICKET, actor.caller), request.path)
+        async with self.audit.refusals(attempt, Rule.BAD_REQUEST):
+            if (op := Op.from_proto(request.op)) not in _TICKET_OPS or not path.rest:
+                raise Invalid(
+                    f"A ticket is for one document; give its full path and one of {', '.join(_TICKET_OPS)}."
+                )
+        ticket = (await self.gate.admit(actor, op, request.path)).ticket
         return vfs_pb2.GetTicketResponse(ticket=credential_of(self.signer.sign(ticket)))
 
     async def _admit(
         self, context: Context, op: Op, path: str, body: str = "", request_id: str = ""
     ) -> Passage:
         actor = await self.credentials.actor(context, op)
-        ticket = await self.gate.admit(actor, op, path, body=body, request_id=request_id)
-        return Passage(ticket, self.catalogue.owners[ticket.path.namespace], self.signer, context)
+        admission = await self.gate.admit(actor, op, path, body=body, request_id=request_id)
+        endpoint = self.catalogue.owner(admission.ticket.path.namespace)
+        refused = partial(self.audit.record, admission.attempt, Rule.ADAPTER_REFUSED)
+        return Passage(admission.ticket, endpoint, self.signer, context, refused)

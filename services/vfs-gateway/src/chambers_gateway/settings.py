@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from pydantic import field_validator
+from pydantic import PositiveInt, field_validator
 
 from chambers_core.people import Issuer
 from chambers_core.settings import ServiceSettings
@@ -17,6 +17,10 @@ class GatewaySettings(ServiceSettings):
     issuers: list[Issuer]
     adapters: dict[str, list[str]]
     """Each adapter's address, and the namespaces that it may serve."""
+    adapters_file: Path | None = None
+    """More of them, as TOML lines such as `timesheets = "127.0.0.1:7500"`. Changes need no restart."""
+    calls_per_adapter: PositiveInt = 64
+    """How many calls may be in flight to one adapter. Others wait."""
 
     @field_validator("adapters")
     @classmethod

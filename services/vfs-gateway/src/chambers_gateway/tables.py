@@ -37,5 +37,7 @@ audit = sa.Table(
         sa.Column(name, sa.Text, nullable=False)
         for name in ("firm", "person", "agent", "run", "op", "path", "request_id", "outcome", "rule")
     ),
+    *(sa.Column(name, sa.Text, nullable=False) for name in ("matter", "detail")),
     sa.Index("audit_by_firm", "firm", "at"),
+    *(sa.Index(f"audit_by_{name}", "firm", name, "at") for name in ("person", "run", "matter")),
 )

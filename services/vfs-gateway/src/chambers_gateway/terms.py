@@ -26,6 +26,20 @@ class Terms(BaseModel):
     jurisdiction: str = ""
     """That of the run's matter, if it has one."""
 
+    @property
+    def matter(self) -> str:
+        """The run's matter, if it has one."""
+        return self.scope_ref if self.scope is Scope.MATTER else ""
+
+    @property
+    def thread(self) -> str:
+        """The key of what the run opens and is given. A run without a thread shares that with no other."""
+        return thread_key(self.thread_id) if self.thread_id else f"run/{self.run_id}"
+
+
+def thread_key(thread_id: str) -> str:
+    return f"thread/{thread_id}"
+
 
 def own_refs(person: Person) -> dict[Scope, str]:
     """The one firm, org and user root that a person may see."""

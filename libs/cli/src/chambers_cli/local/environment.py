@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from chambers_cli.local.adapters_file import ensure_adapters_file
 from chambers_cli.local.keys import LocalKeys
 from chambers_cli.local.ports import Addresses
 from chambers_cli.local.services import NAMESPACES, Service
@@ -26,6 +27,7 @@ def settings_for(service: Service, data: Path, keys: LocalKeys, addresses: Addre
                 "runtime_public_key": keys.public("runtime"),
                 "issuers": issuers,
                 "adapters": json.dumps({addresses[each]: names for each, names in NAMESPACES.items()}),
+                "adapters_file": ensure_adapters_file(data),
             }
         case Service.DOC_EDIT | Service.ADAPTERS:
             settings |= {"gateway_public_key": keys.public("gateway")}

@@ -3,7 +3,7 @@
 import hashlib
 import pathlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from chambers_core.channels import Context, bearer_of
 from chambers_core.errors import Denied
@@ -27,6 +27,8 @@ class Call:
     """Other paths that the gateway has allowed this call to read."""
     expires_at: int
     """When the ticket lapses, in seconds since the epoch. A stream must end then."""
+    ticket: str = field(default="", kw_only=True, repr=False, compare=False)
+    """The token itself, for `Grants.matters_of_ticket`."""
 
     @property
     def firm(self) -> str:
@@ -41,7 +43,16 @@ class Call:
         # With the run in the digest, one run cannot collect the result of another's write.
         digest = hashlib.sha256(run_id.encode() + b"\0" + body).hexdigest()
         key = RequestKey(self.firm, self.caller.person.id, self.op, str(self.path), request_id, digest)
-        return Write(self.caller, self.op, self.path, self.sources, self.expires_at, key, files or {})
+        return Write(
+            self.caller,
+            self.op,
+            self.path,
+            self.sources,
+            self.expires_at,
+            key,
+            files or {},
+            ticket=self.ticket,
+        )
 
 
 @dataclass(frozen=True)
@@ -71,4 +82,4 @@ def call_under(verified: Verified[Ticket], path: str, *ops: Op) -> Call:
     ticket, asked = verified.claims, Path.parse(path)
     if ticket.op not in ops or not ticket.path.covers(asked):
         raise Denied("The ticket is for another op or path; ask the gateway for one that fits this call.")
-    return Call(ticket.caller, ticket.op, asked, ticket.sources, verified.expires_at)
+    return Call(ticket.caller, ticket.op, asked, ticket.sources, verified.expires_at, ticket=verified.token)

@@ -1,25 +1,39 @@
 """`MembershipService`: who may see which matter."""
 
-from pathlib import Path
+import pathlib
 
 from chambers.adapter.v1 import membership_pb2, membership_pb2_grpc
-from chambers_adapters.matters import store
+from chambers.vfs.v1.staffing_pb2 import AssignRequest, AssignResponse
+from chambers_adapters.matters import staffing
 from chambers_core.channels import Context, bearer_of
 from chambers_core.database import Database
 from chambers_core.tokens import Verifier
+from chambers_vfs.kit import TicketCheck
+from chambers_vfs.namespaces import MATTERS
+from chambers_vfs.ops import Op
+from chambers_vfs.staffing import Assignment
 from chambers_vfs.tickets import MembershipCredential
 
 
 class MembershipServicer(membership_pb2_grpc.MembershipServiceServicer):
-    def __init__(self, database: Database, gateway_public_key: Path) -> None:
+    def __init__(self, database: Database, gateway_public_key: pathlib.Path) -> None:
         self._database = database
         self._gateway = Verifier(MembershipCredential, gateway_public_key)
+        self._tickets = TicketCheck(gateway_public_key, [MATTERS])
 
     async def Check(
         self, request: membership_pb2.CheckRequest, context: Context
     ) -> membership_pb2.CheckResponse:
         about = self._gateway.verify(bearer_of(context)).claims
-        matter = await self._database.read(store.find, about.firm, about.person, request.matter)
-        if matter is None:
-            return membership_pb2.CheckResponse(member=False)
-        return membership_pb2.CheckResponse(member=True, jurisdiction=matter.jurisdiction)
+        place = await self._database.read(staffing.place_of, about.firm, about.person, request.matter)
+        if place is None or place.walled or not place.member:
+            return membership_pb2.CheckResponse(walled=bool(place and place.walled))
+        return membership_pb2.CheckResponse(member=True, jurisdiction=place.jurisdiction)
+
+    async def Assign(self, request: AssignRequest, context: Context) -> AssignResponse:
+        firm = self._tickets.ticket_of(context).claims.caller.person.firm
+        asked = Assignment.from_proto(request)
+        call = self._tickets.admit(context, f"{MATTERS}://{firm}/{asked.matter}", Op.ASSIGN)
+        write = call.writing(request.request_id, asked.model_dump_json().encode())
+        await self._database.write(staffing.assign, write, asked)
+        return AssignResponse()

@@ -41,3 +41,10 @@ members = sa.Table(
     sa.Column("matter", sa.Text, primary_key=True),
     sa.ForeignKeyConstraint(["firm", "matter"], [matters.c.firm, matters.c.id]),
 )
+
+walls = sa.Table(
+    "walls",
+    metadata,
+    *(sa.Column(name, sa.Text, primary_key=True) for name in ("firm", "person", "matter")),
+    sa.ForeignKeyConstraint(["firm", "matter"], [matters.c.firm, matters.c.id]),
+)

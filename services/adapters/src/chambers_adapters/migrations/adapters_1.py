@@ -33,6 +33,11 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["firm", "matter"], ["matters.firm", "matters.id"]),
     )
     op.create_table(
+        "walls",
+        *(sa.Column(name, sa.Text, primary_key=True) for name in ("firm", "person", "matter")),
+        sa.ForeignKeyConstraint(["firm", "matter"], ["matters.firm", "matters.id"]),
+    )
+    op.create_table(
         "members",
         sa.Column("firm", sa.Text, primary_key=True),
         sa.Column("person", sa.Text, primary_key=True),

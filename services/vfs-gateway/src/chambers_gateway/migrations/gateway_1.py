@@ -31,5 +31,8 @@ def upgrade() -> None:
             sa.Column(name, sa.Text, nullable=False)
             for name in ("firm", "person", "agent", "run", "op", "path", "request_id", "outcome", "rule")
         ),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("matter", "detail")),
     )
     op.create_index("audit_by_firm", "audit", ["firm", "at"])
+    for name in ("person", "run", "matter"):
+        op.create_index(f"audit_by_{name}", "audit", ["firm", name, "at"])

@@ -40,25 +40,29 @@ Global___CheckRequest: _TypeAlias = CheckRequest  # noqa: Y015
 
 @_typing.final
 class CheckResponse(_message.Message):
-    """The answer. A matter that does not exist gets the same one as a matter that is forbidden."""
+    """The answer. A matter that does not exist gets the same one as a matter of which the person is no member."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     MEMBER_FIELD_NUMBER: _builtins.int
     JURISDICTION_FIELD_NUMBER: _builtins.int
+    WALLED_FIELD_NUMBER: _builtins.int
     member: _builtins.bool
     """Whether the person may see the matter."""
     jurisdiction: _builtins.str
     """The matter's jurisdiction, if they may."""
+    walled: _builtins.bool
+    """An ethical wall keeps the person out, whatever else is true of them."""
     def __init__(
         self,
         *,
         member: _builtins.bool = ...,
         jurisdiction: _builtins.str = ...,
+        walled: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["jurisdiction", b"jurisdiction", "member", b"member"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["jurisdiction", b"jurisdiction", "member", b"member", "walled", b"walled"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

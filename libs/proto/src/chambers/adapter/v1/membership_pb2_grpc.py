@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from chambers.adapter.v1 import membership_pb2 as chambers_dot_adapter_dot_v1_dot_membership__pb2
+from chambers.vfs.v1 import staffing_pb2 as chambers_dot_vfs_dot_v1_dot_staffing__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -27,6 +28,7 @@ if _version_not_supported:
 
 class MembershipServiceStub:
     """Served beside the `matters` namespace, to the gateway alone.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
     def __init__(self, channel):
@@ -40,14 +42,28 @@ class MembershipServiceStub:
                 request_serializer=chambers_dot_adapter_dot_v1_dot_membership__pb2.CheckRequest.SerializeToString,
                 response_deserializer=chambers_dot_adapter_dot_v1_dot_membership__pb2.CheckResponse.FromString,
                 _registered_method=True)
+        self.Assign = channel.unary_unary(
+                '/chambers.adapter.v1.MembershipService/Assign',
+                request_serializer=chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignRequest.SerializeToString,
+                response_deserializer=chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignResponse.FromString,
+                _registered_method=True)
 
 
 class MembershipServiceServicer:
     """Served beside the `matters` namespace, to the gateway alone.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
     def Check(self, request, context):
         """Says whether a person may see a matter. The gateway's membership credential names the firm and the person.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Assign(self, request, context):
+        """Changes who may. Carries an `assign` ticket for `matters://<firm>/<matter>`. Answers NOT_FOUND if there is no such
+        matter or the admin is walled off from it, and PERMISSION_DENIED to adding a person who is.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -61,6 +77,11 @@ def add_MembershipServiceServicer_to_server(servicer, server):
                     request_deserializer=chambers_dot_adapter_dot_v1_dot_membership__pb2.CheckRequest.FromString,
                     response_serializer=chambers_dot_adapter_dot_v1_dot_membership__pb2.CheckResponse.SerializeToString,
             ),
+            'Assign': grpc.unary_unary_rpc_method_handler(
+                    servicer.Assign,
+                    request_deserializer=chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignRequest.FromString,
+                    response_serializer=chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'chambers.adapter.v1.MembershipService', rpc_method_handlers)
@@ -71,6 +92,7 @@ def add_MembershipServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class MembershipService:
     """Served beside the `matters` namespace, to the gateway alone.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
     @staticmethod
@@ -90,6 +112,33 @@ class MembershipService:
             '/chambers.adapter.v1.MembershipService/Check',
             chambers_dot_adapter_dot_v1_dot_membership__pb2.CheckRequest.SerializeToString,
             chambers_dot_adapter_dot_v1_dot_membership__pb2.CheckResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Assign(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.adapter.v1.MembershipService/Assign',
+            chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignRequest.SerializeToString,
+            chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignResponse.FromString,
             options,
             channel_credentials,
             insecure,

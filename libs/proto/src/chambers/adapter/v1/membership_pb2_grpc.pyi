@@ -4,6 +4,7 @@ isort:skip_file
 Who may see which matter."""
 
 from chambers.adapter.v1 import membership_pb2 as _membership_pb2
+from chambers.vfs.v1 import staffing_pb2 as _staffing_pb2
 from collections import abc as _abc
 from grpc import aio as _aio
 import abc as _abc_1
@@ -27,7 +28,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class MembershipServiceStub:
-    """Served beside the `matters` namespace, to the gateway alone."""
+    """Served beside the `matters` namespace, to the gateway alone.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -35,17 +38,29 @@ class MembershipServiceStub:
     def __new__(cls, channel: _aio.Channel) -> MembershipServiceAsyncStub: ...
     Check: _grpc.UnaryUnaryMultiCallable[_membership_pb2.CheckRequest, _membership_pb2.CheckResponse]
     """Says whether a person may see a matter. The gateway's membership credential names the firm and the person."""
+    Assign: _grpc.UnaryUnaryMultiCallable[_staffing_pb2.AssignRequest, _staffing_pb2.AssignResponse]
+    """Changes who may. Carries an `assign` ticket for `matters://<firm>/<matter>`. Answers NOT_FOUND if there is no such
+    matter or the admin is walled off from it, and PERMISSION_DENIED to adding a person who is.
+    """
 
 @_typing.type_check_only
 class MembershipServiceAsyncStub(MembershipServiceStub):
-    """Served beside the `matters` namespace, to the gateway alone."""
+    """Served beside the `matters` namespace, to the gateway alone.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Check: _aio.UnaryUnaryMultiCallable[_membership_pb2.CheckRequest, _membership_pb2.CheckResponse]  # type: ignore[assignment]
     """Says whether a person may see a matter. The gateway's membership credential names the firm and the person."""
+    Assign: _aio.UnaryUnaryMultiCallable[_staffing_pb2.AssignRequest, _staffing_pb2.AssignResponse]  # type: ignore[assignment]
+    """Changes who may. Carries an `assign` ticket for `matters://<firm>/<matter>`. Answers NOT_FOUND if there is no such
+    matter or the admin is walled off from it, and PERMISSION_DENIED to adding a person who is.
+    """
 
 class MembershipServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Served beside the `matters` namespace, to the gateway alone."""
+    """Served beside the `matters` namespace, to the gateway alone.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
 
     @_abc_1.abstractmethod
     def Check(
@@ -54,5 +69,15 @@ class MembershipServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_membership_pb2.CheckResponse, _abc.Awaitable[_membership_pb2.CheckResponse]]:
         """Says whether a person may see a matter. The gateway's membership credential names the firm and the person."""
+
+    @_abc_1.abstractmethod
+    def Assign(
+        self,
+        request: _staffing_pb2.AssignRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_staffing_pb2.AssignResponse, _abc.Awaitable[_staffing_pb2.AssignResponse]]:
+        """Changes who may. Carries an `assign` ticket for `matters://<firm>/<matter>`. Answers NOT_FOUND if there is no such
+        matter or the admin is walled off from it, and PERMISSION_DENIED to adding a person who is.
+        """
 
 def add_MembershipServiceServicer_to_server(servicer: MembershipServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -83,6 +83,8 @@ class _OpEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Op.ValueType], _bu
     """Keep an editor in step with a document, with a ticket from `GetTicket`."""
     OP_LOAD: _Op.ValueType  # 10
     """Bring in records that agents cannot create, from a file."""
+    OP_ASSIGN: _Op.ValueType  # 11
+    """Say who works on a matter. It is an admin's op, and no namespace lists it."""
 
 class Op(_Op, metaclass=_OpEnumTypeWrapper):
     """Something that can be done to a path. Agents have the first five; the rest are for people."""
@@ -109,6 +111,8 @@ OP_SYNC: Op.ValueType  # 9
 """Keep an editor in step with a document, with a ticket from `GetTicket`."""
 OP_LOAD: Op.ValueType  # 10
 """Bring in records that agents cannot create, from a file."""
+OP_ASSIGN: Op.ValueType  # 11
+"""Say who works on a matter. It is an admin's op, and no namespace lists it."""
 Global___Op: _TypeAlias = Op  # noqa: Y015
 
 @_typing.final

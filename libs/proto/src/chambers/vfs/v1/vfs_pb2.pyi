@@ -4,6 +4,7 @@ isort:skip_file
 The gateway's contract."""
 
 from chambers.vfs.v1 import namespace_pb2 as _namespace_pb2
+from chambers.vfs.v1 import oversight_pb2 as _oversight_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -100,7 +101,7 @@ class OpenGrantRequest(_message.Message):
     direct_structure: _builtins.bool
     """The run's changes to a document's structure apply at once, untracked."""
     @_builtins.property
-    def access(self) -> _containers.RepeatedCompositeFieldContainer[Global___Access]:
+    def access(self) -> _containers.RepeatedCompositeFieldContainer[_oversight_pb2.Access]:
         """The agent's VFS config."""
 
     @_builtins.property
@@ -119,7 +120,7 @@ class OpenGrantRequest(_message.Message):
         agent_name: _builtins.str = ...,
         scope: _namespace_pb2.Scope.ValueType = ...,
         scope_ref: _builtins.str = ...,
-        access: _abc.Iterable[Global___Access] | None = ...,
+        access: _abc.Iterable[_oversight_pb2.Access] | None = ...,
         direct_structure: _builtins.bool = ...,
         attachments: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
@@ -130,34 +131,6 @@ class OpenGrantRequest(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___OpenGrantRequest: _TypeAlias = OpenGrantRequest  # noqa: Y015
-
-@_typing.final
-class Access(_message.Message):
-    """What an agent may do in one namespace."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    NAMESPACE_FIELD_NUMBER: _builtins.int
-    OPS_FIELD_NUMBER: _builtins.int
-    namespace: _builtins.str
-    """The namespace's name."""
-    @_builtins.property
-    def ops(self) -> _containers.RepeatedScalarFieldContainer[_namespace_pb2.Op.ValueType]:
-        """Any of the five verbs."""
-
-    def __init__(
-        self,
-        *,
-        namespace: _builtins.str = ...,
-        ops: _abc.Iterable[_namespace_pb2.Op.ValueType] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["namespace", b"namespace", "ops", b"ops"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___Access: _TypeAlias = Access  # noqa: Y015
 
 @_typing.final
 class OpenGrantResponse(_message.Message):

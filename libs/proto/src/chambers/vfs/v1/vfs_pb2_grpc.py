@@ -3,6 +3,8 @@
 import grpc
 import warnings
 
+from chambers.vfs.v1 import oversight_pb2 as chambers_dot_vfs_dot_v1_dot_oversight__pb2
+from chambers.vfs.v1 import staffing_pb2 as chambers_dot_vfs_dot_v1_dot_staffing__pb2
 from chambers.vfs.v1 import verbs_pb2 as chambers_dot_vfs_dot_v1_dot_verbs__pb2
 from chambers.vfs.v1 import vfs_pb2 as chambers_dot_vfs_dot_v1_dot_vfs__pb2
 
@@ -78,10 +80,30 @@ class VfsServiceStub:
                 request_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.DownloadRequest.SerializeToString,
                 response_deserializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.DownloadResponse.FromString,
                 _registered_method=True)
+        self.Assign = channel.unary_unary(
+                '/chambers.vfs.v1.VfsService/Assign',
+                request_serializer=chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignRequest.SerializeToString,
+                response_deserializer=chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignResponse.FromString,
+                _registered_method=True)
         self.GetCatalogue = channel.unary_unary(
                 '/chambers.vfs.v1.VfsService/GetCatalogue',
                 request_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetCatalogueRequest.SerializeToString,
                 response_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetCatalogueResponse.FromString,
+                _registered_method=True)
+        self.Explain = channel.unary_unary(
+                '/chambers.vfs.v1.VfsService/Explain',
+                request_serializer=chambers_dot_vfs_dot_v1_dot_oversight__pb2.ExplainRequest.SerializeToString,
+                response_deserializer=chambers_dot_vfs_dot_v1_dot_oversight__pb2.ExplainResponse.FromString,
+                _registered_method=True)
+        self.ListAudit = channel.unary_unary(
+                '/chambers.vfs.v1.VfsService/ListAudit',
+                request_serializer=chambers_dot_vfs_dot_v1_dot_oversight__pb2.ListAuditRequest.SerializeToString,
+                response_deserializer=chambers_dot_vfs_dot_v1_dot_oversight__pb2.ListAuditResponse.FromString,
+                _registered_method=True)
+        self.CheckMatters = channel.unary_unary(
+                '/chambers.vfs.v1.VfsService/CheckMatters',
+                request_serializer=chambers_dot_vfs_dot_v1_dot_oversight__pb2.CheckMattersRequest.SerializeToString,
+                response_deserializer=chambers_dot_vfs_dot_v1_dot_oversight__pb2.CheckMattersResponse.FromString,
                 _registered_method=True)
         self.OpenGrant = channel.unary_unary(
                 '/chambers.vfs.v1.VfsService/OpenGrant',
@@ -164,8 +186,36 @@ class VfsServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Assign(self, request, context):
+        """Adds a person to a matter, removes them, or walls them off. Takes only an admin's token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetCatalogue(self, request, context):
         """Describes every namespace. The runtime's own credential will do, too.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Explain(self, request, context):
+        """Says which rule would settle a call, without making it. Takes only a person's token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAudit(self, request, context):
+        """Lists the firm's audit log, less the matters that the caller is walled off from. Takes only an admin's token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckMatters(self, request, context):
+        """Says which matters a person may see, and which their threads opened. Takes their token or the runtime's credential.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -235,10 +285,30 @@ def add_VfsServiceServicer_to_server(servicer, server):
                     request_deserializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.DownloadRequest.FromString,
                     response_serializer=chambers_dot_vfs_dot_v1_dot_verbs__pb2.DownloadResponse.SerializeToString,
             ),
+            'Assign': grpc.unary_unary_rpc_method_handler(
+                    servicer.Assign,
+                    request_deserializer=chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignRequest.FromString,
+                    response_serializer=chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignResponse.SerializeToString,
+            ),
             'GetCatalogue': grpc.unary_unary_rpc_method_handler(
                     servicer.GetCatalogue,
                     request_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetCatalogueRequest.FromString,
                     response_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetCatalogueResponse.SerializeToString,
+            ),
+            'Explain': grpc.unary_unary_rpc_method_handler(
+                    servicer.Explain,
+                    request_deserializer=chambers_dot_vfs_dot_v1_dot_oversight__pb2.ExplainRequest.FromString,
+                    response_serializer=chambers_dot_vfs_dot_v1_dot_oversight__pb2.ExplainResponse.SerializeToString,
+            ),
+            'ListAudit': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAudit,
+                    request_deserializer=chambers_dot_vfs_dot_v1_dot_oversight__pb2.ListAuditRequest.FromString,
+                    response_serializer=chambers_dot_vfs_dot_v1_dot_oversight__pb2.ListAuditResponse.SerializeToString,
+            ),
+            'CheckMatters': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckMatters,
+                    request_deserializer=chambers_dot_vfs_dot_v1_dot_oversight__pb2.CheckMattersRequest.FromString,
+                    response_serializer=chambers_dot_vfs_dot_v1_dot_oversight__pb2.CheckMattersResponse.SerializeToString,
             ),
             'OpenGrant': grpc.unary_unary_rpc_method_handler(
                     servicer.OpenGrant,
@@ -486,6 +556,33 @@ class VfsService:
             _registered_method=True)
 
     @staticmethod
+    def Assign(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.vfs.v1.VfsService/Assign',
+            chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignRequest.SerializeToString,
+            chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def GetCatalogue(request,
             target,
             options=(),
@@ -502,6 +599,87 @@ class VfsService:
             '/chambers.vfs.v1.VfsService/GetCatalogue',
             chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetCatalogueRequest.SerializeToString,
             chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetCatalogueResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Explain(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.vfs.v1.VfsService/Explain',
+            chambers_dot_vfs_dot_v1_dot_oversight__pb2.ExplainRequest.SerializeToString,
+            chambers_dot_vfs_dot_v1_dot_oversight__pb2.ExplainResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAudit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.vfs.v1.VfsService/ListAudit',
+            chambers_dot_vfs_dot_v1_dot_oversight__pb2.ListAuditRequest.SerializeToString,
+            chambers_dot_vfs_dot_v1_dot_oversight__pb2.ListAuditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckMatters(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.vfs.v1.VfsService/CheckMatters',
+            chambers_dot_vfs_dot_v1_dot_oversight__pb2.CheckMattersRequest.SerializeToString,
+            chambers_dot_vfs_dot_v1_dot_oversight__pb2.CheckMattersResponse.FromString,
             options,
             channel_credentials,
             insecure,

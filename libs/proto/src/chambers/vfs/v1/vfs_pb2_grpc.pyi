@@ -3,6 +3,8 @@
 isort:skip_file
 The gateway's contract."""
 
+from chambers.vfs.v1 import oversight_pb2 as _oversight_pb2
+from chambers.vfs.v1 import staffing_pb2 as _staffing_pb2
 from chambers.vfs.v1 import verbs_pb2 as _verbs_pb2
 from chambers.vfs.v1 import vfs_pb2 as _vfs_pb2
 from collections import abc as _abc
@@ -56,8 +58,16 @@ class VfsServiceStub:
     """
     Download: _grpc.UnaryStreamMultiCallable[_verbs_pb2.DownloadRequest, _verbs_pb2.DownloadResponse]
     """Sends a file in pieces."""
+    Assign: _grpc.UnaryUnaryMultiCallable[_staffing_pb2.AssignRequest, _staffing_pb2.AssignResponse]
+    """Adds a person to a matter, removes them, or walls them off. Takes only an admin's token."""
     GetCatalogue: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.GetCatalogueRequest, _vfs_pb2.GetCatalogueResponse]
     """Describes every namespace. The runtime's own credential will do, too."""
+    Explain: _grpc.UnaryUnaryMultiCallable[_oversight_pb2.ExplainRequest, _oversight_pb2.ExplainResponse]
+    """Says which rule would settle a call, without making it. Takes only a person's token."""
+    ListAudit: _grpc.UnaryUnaryMultiCallable[_oversight_pb2.ListAuditRequest, _oversight_pb2.ListAuditResponse]
+    """Lists the firm's audit log, less the matters that the caller is walled off from. Takes only an admin's token."""
+    CheckMatters: _grpc.UnaryUnaryMultiCallable[_oversight_pb2.CheckMattersRequest, _oversight_pb2.CheckMattersResponse]
+    """Says which matters a person may see, and which their threads opened. Takes their token or the runtime's credential."""
     OpenGrant: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.OpenGrantRequest, _vfs_pb2.OpenGrantResponse]
     """Gives a run a grant that narrows what its person may do. Takes only the runtime's own credential."""
     RenewGrant: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.RenewGrantRequest, _vfs_pb2.RenewGrantResponse]
@@ -92,8 +102,16 @@ class VfsServiceAsyncStub(VfsServiceStub):
     """
     Download: _aio.UnaryStreamMultiCallable[_verbs_pb2.DownloadRequest, _verbs_pb2.DownloadResponse]  # type: ignore[assignment]
     """Sends a file in pieces."""
+    Assign: _aio.UnaryUnaryMultiCallable[_staffing_pb2.AssignRequest, _staffing_pb2.AssignResponse]  # type: ignore[assignment]
+    """Adds a person to a matter, removes them, or walls them off. Takes only an admin's token."""
     GetCatalogue: _aio.UnaryUnaryMultiCallable[_vfs_pb2.GetCatalogueRequest, _vfs_pb2.GetCatalogueResponse]  # type: ignore[assignment]
     """Describes every namespace. The runtime's own credential will do, too."""
+    Explain: _aio.UnaryUnaryMultiCallable[_oversight_pb2.ExplainRequest, _oversight_pb2.ExplainResponse]  # type: ignore[assignment]
+    """Says which rule would settle a call, without making it. Takes only a person's token."""
+    ListAudit: _aio.UnaryUnaryMultiCallable[_oversight_pb2.ListAuditRequest, _oversight_pb2.ListAuditResponse]  # type: ignore[assignment]
+    """Lists the firm's audit log, less the matters that the caller is walled off from. Takes only an admin's token."""
+    CheckMatters: _aio.UnaryUnaryMultiCallable[_oversight_pb2.CheckMattersRequest, _oversight_pb2.CheckMattersResponse]  # type: ignore[assignment]
+    """Says which matters a person may see, and which their threads opened. Takes their token or the runtime's credential."""
     OpenGrant: _aio.UnaryUnaryMultiCallable[_vfs_pb2.OpenGrantRequest, _vfs_pb2.OpenGrantResponse]  # type: ignore[assignment]
     """Gives a run a grant that narrows what its person may do. Takes only the runtime's own credential."""
     RenewGrant: _aio.UnaryUnaryMultiCallable[_vfs_pb2.RenewGrantRequest, _vfs_pb2.RenewGrantResponse]  # type: ignore[assignment]
@@ -175,12 +193,44 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         """Sends a file in pieces."""
 
     @_abc_1.abstractmethod
+    def Assign(
+        self,
+        request: _staffing_pb2.AssignRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_staffing_pb2.AssignResponse, _abc.Awaitable[_staffing_pb2.AssignResponse]]:
+        """Adds a person to a matter, removes them, or walls them off. Takes only an admin's token."""
+
+    @_abc_1.abstractmethod
     def GetCatalogue(
         self,
         request: _vfs_pb2.GetCatalogueRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_vfs_pb2.GetCatalogueResponse, _abc.Awaitable[_vfs_pb2.GetCatalogueResponse]]:
         """Describes every namespace. The runtime's own credential will do, too."""
+
+    @_abc_1.abstractmethod
+    def Explain(
+        self,
+        request: _oversight_pb2.ExplainRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_oversight_pb2.ExplainResponse, _abc.Awaitable[_oversight_pb2.ExplainResponse]]:
+        """Says which rule would settle a call, without making it. Takes only a person's token."""
+
+    @_abc_1.abstractmethod
+    def ListAudit(
+        self,
+        request: _oversight_pb2.ListAuditRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_oversight_pb2.ListAuditResponse, _abc.Awaitable[_oversight_pb2.ListAuditResponse]]:
+        """Lists the firm's audit log, less the matters that the caller is walled off from. Takes only an admin's token."""
+
+    @_abc_1.abstractmethod
+    def CheckMatters(
+        self,
+        request: _oversight_pb2.CheckMattersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_oversight_pb2.CheckMattersResponse, _abc.Awaitable[_oversight_pb2.CheckMattersResponse]]:
+        """Says which matters a person may see, and which their threads opened. Takes their token or the runtime's credential."""
 
     @_abc_1.abstractmethod
     def OpenGrant(

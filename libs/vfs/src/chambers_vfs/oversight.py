@@ -1,0 +1,102 @@
+"""Answers to questions about access: why, what happened, and which matters a person may still see."""
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC
+from typing import Annotated, Literal, Self
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, StringConstraints
+
+from chambers.vfs.v1 import oversight_pb2
+from chambers_core.errors import Invalid
+from chambers_core.validation import validated
+from chambers_vfs.ops import Op
+
+_Text = Annotated[str, StringConstraints(max_length=1024, pattern=r"^[^\x00]*$")]
+
+
+class _Value(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+def access_to_proto(access: Mapping[str, Iterable[Op]]) -> list[oversight_pb2.Access]:
+    return [oversight_pb2.Access(namespace=name, ops=map(Op.to_proto, ops)) for name, ops in access.items()]
+
+
+class Explanation(_Value):
+    allowed: bool
+    rule: str
+    reason: str
+
+
+class AuditFilter(_Value):
+    """Each field that is set must match. `path` matches itself and whatever lies under it."""
+
+    person: _Text = ""
+    agent: _Text = ""
+    run: _Text = ""
+    op: _Text = ""
+    outcome: Literal["", "allowed", "denied"] = ""
+    matter: _Text = ""
+    path: _Text = ""
+    since: AwareDatetime | None = None
+    until: AwareDatetime | None = None
+
+    @classmethod
+    def from_proto(cls, message: oversight_pb2.ListAuditRequest) -> Self:
+        given = {field.name: value for field, value in message.ListFields()}
+        try:
+            times = {name: given[name].ToDatetime(UTC) for name in given.keys() & {"since", "until"}}
+        except ValueError:
+            raise Invalid("A time in the filter is out of range; give a real date.") from None
+        return validated(cls, given | times, "filter")
+
+
+class AuditRecord(_Value):
+    time: AwareDatetime
+    person: str
+    agent: str
+    run: str
+    op: str
+    path: str
+    matter: str
+    detail: str
+    request_id: str
+    outcome: str
+    rule: str
+
+
+class AuditPage(_Value):
+    records: list[AuditRecord]
+    next_page_token: str = ""
+
+    def to_proto(self) -> oversight_pb2.ListAuditResponse:
+        records = [oversight_pb2.AuditRecord(**dict(record)) for record in self.records]
+        return oversight_pb2.ListAuditResponse(records=records, next_page_token=self.next_page_token)
+
+    @classmethod
+    def from_proto(cls, message: oversight_pb2.ListAuditResponse) -> Self:
+        records = [
+            {name: getattr(each, name) for name in AuditRecord.model_fields}
+            | {"time": each.time.ToDatetime(UTC)}
+            for each in message.records
+        ]
+        return cls.model_validate({"records": records, "next_page_token": message.next_page_token})
+
+
+class MatterAccess(_Value):
+    visible: frozenset[str]
+    """Those that the person may see, of the matters that were named and those in `opened`."""
+    opened: Mapping[str, frozenset[str]]
+    """For each thread that was named, the matters that its runs opened."""
+
+    def to_proto(self) -> oversight_pb2.CheckMattersResponse:
+        opened = [
+            oversight_pb2.OpenedMatters(thread_id=thread, matters=sorted(matters))
+            for thread, matters in self.opened.items()
+        ]
+        return oversight_pb2.CheckMattersResponse(visible=sorted(self.visible), opened=opened)
+
+    @classmethod
+    def from_proto(cls, message: oversight_pb2.CheckMattersResponse) -> Self:
+        opened = {each.thread_id: frozenset(each.matters) for each in message.opened}
+        return cls(visible=frozenset(message.visible), opened=opened)

@@ -1,0 +1,41 @@
+"""A change to who works on a matter."""
+
+from enum import StrEnum
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
+
+from chambers.vfs.v1 import staffing_pb2
+from chambers_core.errors import Invalid
+from chambers_core.people import Name
+from chambers_core.validation import validated
+from chambers_vfs.paths import check_segment
+
+
+class Change(StrEnum):
+    ADD = "add"
+    REMOVE = "remove"
+    WALL = "wall"
+    LIFT_WALL = "lift-wall"
+
+    def to_proto(self) -> staffing_pb2.Change.ValueType:
+        return staffing_pb2.Change.Value(f"CHANGE_{self.name}")
+
+
+class Assignment(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    matter: Name
+    person: Name
+    change: Change
+
+    @classmethod
+    def from_proto(cls, message: staffing_pb2.AssignRequest) -> Self:
+        change = next((each for each in Change if each.to_proto() == message.change), None)
+        given = {"matter": message.matter, "person": message.person, "change": change}
+        assignment = validated(cls, given, "assignment")
+        check_segment(assignment.matter)
+        # A wall against "bob " would be reported as standing, and keep nobody out.
+        if assignment.person != assignment.person.strip() or not assignment.person.isprintable():
+            raise Invalid("The person's id has a stray space or a hidden character; type it as it is.")
+        return assignment

@@ -1,0 +1,57 @@
+"""Members and ethical walls in the database."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from chambers_adapters.matters.tables import matters, members, walls
+from chambers_core.errors import Denied, NotFound
+from chambers_core.requests import once
+from chambers_vfs.kit import Write
+from chambers_vfs.staffing import Assignment, Change
+
+
+@dataclass(frozen=True)
+class Place:
+    """One person's, on one matter."""
+
+    member: bool
+    walled: bool
+    jurisdiction: str
+
+
+def place_of(connection: sa.Connection, firm: str, person: str, matter: str) -> Place | None:
+    """None if there is no such matter."""
+    key = {"firm": firm, "person": person, "matter": matter}
+    listed = (sa.select(table).filter_by(**key).exists() for table in (members, walls))
+    query = sa.select(*listed, matters.c.jurisdiction).where(matters.c.firm == firm, matters.c.id == matter)
+    row = connection.execute(query).first()
+    return Place(*row) if row else None
+
+
+def assign(connection: sa.Connection, call: Write, asked: Assignment) -> None:
+    # Changes to one matter take turns, so that nobody is added while a wall is going up.
+    connection.execute(sa.select(matters.c.id).filter_by(firm=call.firm, id=asked.matter).with_for_update())
+    admin = place_of(connection, call.firm, call.caller.person.id, asked.matter)
+    place = place_of(connection, call.firm, asked.person, asked.matter)
+    if admin is None or place is None or admin.walled:
+        raise NotFound("There is no such matter; check its id.")
+    if place.walled and asked.change is Change.ADD:
+        raise Denied("An ethical wall keeps that person from the matter; it must be lifted first.")
+    once(connection, call.request, Assignment, lambda: _apply(connection, call.firm, asked))
+
+
+def _apply(connection: sa.Connection, firm: str, asked: Assignment) -> Assignment:
+    key = {"firm": firm, "person": asked.person, "matter": asked.matter}
+    # A wall ends the membership, so whatever starts from `members` keeps to the walls too.
+    leaves, joins = {
+        Change.ADD: ([members], members),
+        Change.REMOVE: ([members], None),
+        Change.WALL: ([members, walls], walls),
+        Change.LIFT_WALL: ([walls], None),
+    }[asked.change]
+    for table in leaves:
+        connection.execute(table.delete().filter_by(**key))
+    if joins is not None:
+        connection.execute(joins.insert().values(key))
+    return asked
