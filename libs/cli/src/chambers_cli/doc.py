@@ -1,8 +1,6 @@
 """`chambers doc`: read, edit and review a Word file, with no server."""
 
 import json
-import re
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,6 +8,7 @@ import typer
 
 from chambers_cli.files import read_input, refuse_overwriting_input, write_output
 from chambers_cli.options import JsonOption
+from chambers_cli.screen import print_json, say
 from chambers_core.errors import Invalid
 
 if TYPE_CHECKING:
@@ -26,9 +25,6 @@ ById = Annotated[str | None, typer.Option("--id", help="This one, as `doc read` 
 ByRevision = Annotated[
     str | None, typer.Option("--revision", help="Those made together, by their revision_id.")
 ]
-
-# A document's text must not be able to drive the terminal.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 @app.command()
@@ -51,10 +47,10 @@ def read(
     options = parse_options({"view": view, "section_node_id": section, "label": label, "contains": contains})
     opened = _opened(file)
     if not as_json:
-        _say(whole_view(opened.document, options, opened.version).rstrip("\n"))
+        say(whole_view(opened.document, options, opened.version).rstrip("\n"))
         return
     document = opened.document
-    _print_json(
+    print_json(
         content_version_id=opened.version,
         blocks=[vars(each) for each in mapped(document, blocks_for(document, options))],
         suggestions=[vars(card) for card in cards(document)],
@@ -83,9 +79,9 @@ def edit(
     results = opened.edit(batch, author, with_explanations=with_explanations)
     write_output(out, opened.save())
     if as_json:
-        _print_json(content_version_id=opened.version, results=[each.model_dump() for each in results])
+        print_json(content_version_id=opened.version, results=[each.model_dump() for each in results])
     else:
-        _say("\n".join([*map(_account, results), f"Wrote {out}."]))
+        say("\n".join([*map(_account, results), f"Wrote {out}."]))
     if any(result.status.failed for result in results):
         raise typer.Exit(1)
 
@@ -123,7 +119,7 @@ def grammar() -> None:
     """Print the edit language, just as an agent is taught it."""
     from chambers_docedit.planner.guidance import edit_guidance
 
-    _say(edit_guidance())
+    say(edit_guidance())
 
 
 def _decide(
@@ -145,11 +141,11 @@ def _decide(
     ruling = opened.decide(Many(revision, author) if id is None else One(id, None), accept=accept)
     write_output(out, opened.save())
     if as_json:
-        _print_json(content_version_id=opened.version, decided=ruling.decided, skipped=ruling.skipped)
+        print_json(content_version_id=opened.version, decided=ruling.decided, skipped=ruling.skipped)
     else:
         which = f": {', '.join(ruling.decided)}" if ruling.decided and not every else ""
         done = "Accepted" if accept else "Rejected"
-        _say(f"{done} {len(ruling.decided)} suggestion(s){which}.\nWrote {out}.")
+        say(f"{done} {len(ruling.decided)} suggestion(s){which}.\nWrote {out}.")
 
 
 def _opened(file: Path, out: Path | None = None) -> "OfflineDocument":
@@ -181,11 +177,3 @@ def _account(result: "Result") -> str:
             f"   {each.block_id}{which}: {each.context_before}«{each.text}»{each.context_after}{why}"
         )
     return "\n".join(lines)
-
-
-def _say(text: str) -> None:
-    sys.stdout.buffer.write(_CONTROL.sub("\ufffd", text).encode(errors="replace") + b"\n")
-
-
-def _print_json(**value: Any) -> None:
-    print(json.dumps(value))

@@ -1,22 +1,33 @@
 """The user's files: an input is never changed, and an output appears whole or not at all."""
 
+import io
 import os
 import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from chambers_core.errors import Invalid, TooLarge
 
 LARGEST_INPUT_BYTES = 100 * 2**20
 
 
+def open_input(path: Path) -> io.BufferedReader:
+    """For a file that should not be held in memory whole."""
+    with _reading(path):
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise Invalid(f"{path} is not a file; name one.")
+        _check_size(path, status.st_size)
+        return path.open("rb")
+
+
 def read_input(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(LARGEST_INPUT_BYTES + 1)
-    except OSError as error:
-        raise Invalid(f"Cannot read {path} ({error.strerror}); check the path.") from None
-    if len(data) > LARGEST_INPUT_BYTES:
-        raise TooLarge(f"{path} is larger than 100 MB; compress its pictures or split it.")
+    with _reading(path), path.open("rb") as file:
+        data = file.read(LARGEST_INPUT_BYTES + 1)
+    _check_size(path, len(data))
     return data
 
 
@@ -26,13 +37,20 @@ def refuse_overwriting_input(source: Path, out: Path) -> None:
 
 
 def write_output(path: Path, data: bytes) -> None:
+    with output_file(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def output_file(path: Path) -> Iterator[BinaryIO]:
+    """What is written appears at `path` when the block ends, and not at all if it raises."""
     draft = path.parent / f".chambers-{secrets.token_hex(6)}"
     try:
         try:
             with draft.open("xb") as file:
                 if path.exists():
                     draft.chmod(path.stat().st_mode)
-                file.write(data)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
@@ -40,3 +58,16 @@ def write_output(path: Path, data: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise Invalid(f"Cannot write {path} ({error.strerror}); choose another place.") from None
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Invalid(f"Cannot read {path} ({error.strerror}); check the path.") from None
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > LARGEST_INPUT_BYTES:
+        raise TooLarge(f"{path} is larger than 100 MB; compress its pictures or split it.")

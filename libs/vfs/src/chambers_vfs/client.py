@@ -5,7 +5,7 @@ import hashlib
 import io
 import uuid
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import grpc
 
@@ -128,14 +128,27 @@ class Vfs:
         raise Unavailable("The upload keeps losing its earlier pieces; try again later.")
 
     async def download(self, path: Path | str) -> File:
-        request = verbs_pb2.DownloadRequest(path=sendable(path))
-        with calling(GATEWAY):
-            stream = self._stub.Download(request, metadata=await self._metadata(), timeout=TIMEOUT_SECONDS)
-            pieces = [piece async for piece in stream]
-        content = b"".join(piece.data for piece in pieces)
-        if not pieces or len(content) != pieces[0].size:
+        name, media_type = await self.download_to(path, content := io.BytesIO())
+        return File(name, media_type, content.getvalue())
+
+    async def download_to(
+        self, path: Path | str, out: BinaryIO, *, progress: Progress | None = None
+    ) -> tuple[str, str]:
+        """Write a file out a piece at a time, and give its name and media type."""
+        request, first, received = verbs_pb2.DownloadRequest(path=sendable(path)), None, 0
+        stream = self._stub.Download(request, metadata=await self._metadata(), timeout=TIMEOUT_SECONDS)
+        try:
+            with calling(GATEWAY):
+                async for piece in stream:
+                    first = first or piece
+                    received += await asyncio.to_thread(out.write, piece.data)
+                    if progress:
+                        progress(received, first.size)
+        finally:
+            stream.cancel()
+        if first is None or received != first.size:
             raise Unavailable("The download ended before the file did; try again.")
-        return File(pieces[0].name, pieces[0].media_type, content)
+        return first.name, first.media_type
 
     async def assign(
         self, matter: str, person: str, change: Change = Change.ADD, *, request_id: str = ""

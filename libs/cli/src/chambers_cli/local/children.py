@@ -28,6 +28,17 @@ def sole_use(data: Path, service: Service) -> Iterator[int]:
         yield lock.fileno()
 
 
+def is_running(data: Path, service: Service) -> bool:
+    try:
+        with (data / service / "lock").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    return False
+
+
 class Child:
     def __init__(self, service: Service, data: Path, environment: Mapping[str, str], lock: int) -> None:
         self.service = service

@@ -15,16 +15,18 @@ from chambers_vfs.staffing import Assignment, Change
 class Place:
     """One person's, on one matter."""
 
+    jurisdiction: str
     member: bool
     walled: bool
-    jurisdiction: str
 
 
 def place_of(connection: sa.Connection, firm: str, person: str, matter: str) -> Place | None:
     """None if there is no such matter."""
     key = {"firm": firm, "person": person, "matter": matter}
-    listed = (sa.select(table).filter_by(**key).exists() for table in (members, walls))
-    query = sa.select(*listed, matters.c.jurisdiction).where(matters.c.firm == firm, matters.c.id == matter)
+    member, walled = (sa.select(table).filter_by(**key).exists() for table in (members, walls))
+    query = sa.select(matters.c.jurisdiction, member, walled).where(
+        matters.c.firm == firm, matters.c.id == matter
+    )
     row = connection.execute(query).first()
     return Place(*row) if row else None
 

@@ -1,0 +1,60 @@
+"""How a client command finds its server, and whom it acts as."""
+
+import os
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from chambers_cli.local.services import Service
+from chambers_core.errors import Invalid, Unavailable
+
+if TYPE_CHECKING:
+    from chambers_vfs.client import Vfs
+
+T = TypeVar("T")
+
+TokenOption = Annotated[
+    str, typer.Option("--token", envvar="CHAMBERS_TOKEN", show_default=False, help="Whom to act as.")
+]
+
+_SETTINGS = {Service.GATEWAY: "CHAMBERS_GATEWAY", Service.RUNTIME: "CHAMBERS_RUNTIME"}
+
+
+def address_of(service: Service, data: Path) -> str:
+    """The gateway's or the runtime's: from its setting, or else that of the server on the data folder."""
+    from chambers_cli.local.children import is_running
+    from chambers_cli.local.ports import remembered_addresses
+
+    if remote := os.environ.get(_SETTINGS[service]):
+        return remote
+    # A stopped server's port may be another program's by now, which must not be sent a token.
+    if is_running(data, service) and (local := remembered_addresses(data).get(service)):
+        return local
+    raise Unavailable(
+        f"No Chambers server is running on {data}; start one with `chambers serve`, "
+        f"name another folder with --data, or set {_SETTINGS[service]} to a remote one."
+    )
+
+
+def checked_token(token: str) -> str:
+    if not token.strip():
+        raise Invalid("There is no token; give --token or set CHAMBERS_TOKEN. `chambers token` prints one.")
+    return token.strip()
+
+
+def with_vfs(data: Path, token: str, work: Callable[["Vfs"], Awaitable[T]]) -> T:
+    """Do the work through the gateway, as the token's person."""
+    address, token = address_of(Service.GATEWAY, data), checked_token(token)
+
+    import asyncio
+
+    from chambers_core.channels import connect
+    from chambers_vfs.client import Vfs
+
+    async def connected() -> T:
+        async with connect(address) as channel:
+            return await work(Vfs(channel, token))
+
+    return asyncio.run(connected())
