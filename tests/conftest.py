@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from chambers_cli.local.keys import LocalKeys
+from tests.support.postgres import either_database, postgres  # noqa: F401
 from tests.support.trust import Trust
 
 # The same cases on every run, and no deadline for a busy machine to miss.

@@ -1,6 +1,7 @@
 import pytest
 
 from chambers_core.database import Database
+from chambers_core.settings import ServiceSettings
 
 NOTES = """
 from alembic import op
@@ -22,8 +23,9 @@ def migrations(tmp_path):
 
 
 @pytest.fixture
-def url(tmp_path):
-    return f"sqlite:///{tmp_path}/data/notes.sqlite"
+def url(tmp_path, either_database):
+    settings = ServiceSettings(listen="127.0.0.1:0", data=tmp_path / "data", database=either_database)
+    return settings.database_url("notes")
 
 
 @pytest.fixture

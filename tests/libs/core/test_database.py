@@ -1,4 +1,5 @@
 import asyncio
+import sys
 
 import pytest
 import sqlalchemy as sa
@@ -6,6 +7,7 @@ import sqlalchemy as sa
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Invalid, Unavailable
 from chambers_core.settings import ServiceSettings
+from tests.support.postgres import new_database
 
 
 def add(connection, text):
@@ -44,6 +46,7 @@ async def test_two_writers_never_act_on_the_same_read(database, url, migrations)
     assert sorted(map(int, await database.read(notes))) == list(range(40))
 
 
+@pytest.mark.parametrize("either_database", ["sqlite"], indirect=True)
 async def test_it_is_durable_and_private(database, tmp_path):
     def pragmas(connection):
         return [connection.scalar(sa.text(f"PRAGMA {name}")) for name in ("journal_mode", "synchronous")]
@@ -84,3 +87,42 @@ def test_the_database_is_in_the_data_folder_whatever_its_name(migrations, tmp_pa
     Database(settings.database_url("notes"), migrations).close()
 
     assert (tmp_path / name / "notes.sqlite").exists()
+
+
+async def test_a_read_sees_one_view_while_another_writes(database):
+    loop = asyncio.get_running_loop()
+
+    def twice(connection):
+        before = notes(connection)
+        asyncio.run_coroutine_threadsafe(database.write(add, "meanwhile"), loop).result()
+        return before, notes(connection)
+
+    assert await database.read(twice) == ([], [])
+
+
+async def test_services_and_their_replicas_start_together_on_one_postgres(postgres, migrations, tmp_path):
+    settings = ServiceSettings(listen="127.0.0.1:0", data=tmp_path, database=new_database(postgres))
+    opening = (
+        "import sys, pathlib, chambers_core.database as d; d.Database(sys.argv[1], pathlib.Path(sys.argv[2]))"
+    )
+    replicas = [
+        await asyncio.create_subprocess_exec(
+            sys.executable, "-c", opening, settings.database_url("doc-edit"), migrations
+        )
+        for _ in range(3)
+    ]
+    assert [await each.wait() for each in replicas] == [0, 0, 0]
+
+    with (
+        Database(settings.database_url("doc-edit"), migrations) as one,
+        Database(settings.database_url("gateway"), migrations) as other,
+    ):
+        await one.write(add, "one's own")
+        assert await other.read(notes) == []
+
+
+def test_a_postgres_that_is_down_is_reported_without_its_password(migrations, tmp_path, caplog):
+    with pytest.raises(Unavailable, match="cannot use its database"):
+        Database(f"postgresql://chambers:SECRET@/none?host={tmp_path}", migrations)
+
+    assert "SECRET" not in caplog.text

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,6 +12,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 
+from chambers_core.engines import READERS, engine_for
 from chambers_core.errors import Conflict, Unavailable
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _ALEMBIC = Path(__file__).with_name("migrations")
-_READERS = 4
+# PostgreSQL's serialization failure and deadlock, and a key that another transaction has just taken.
+_COLLISIONS = {"40001", "40P01", "23505"}
 
 
 class Database:
@@ -32,12 +33,11 @@ class Database:
     """
 
     def __init__(self, url: str, migrations: Path) -> None:
-        self._engine = _sqlite_engine(sa.make_url(url))
-        self._readers = ThreadPoolExecutor(_READERS, "database-read")
-        # SQLite has one writer at a time, and a queue is fairer and quicker than its sleep-and-retry.
-        self._writer = ThreadPoolExecutor(1, "database-write")
+        self._engine = engine_for(sa.make_url(url))
+        self._readers = ThreadPoolExecutor(READERS, "database-read")
+        self._writers = ThreadPoolExecutor(self._engine.writers, "database-write")
         try:
-            self._transact("BEGIN IMMEDIATE", lambda connection: _migrate(connection, migrations))
+            self._transact(self._engine.migrate, lambda connection: _migrate(connection, migrations))
         except BaseException:
             self.close()
             raise
@@ -47,7 +47,10 @@ class Database:
     ) -> T:
         """Run `work(connection, …)` against one consistent view."""
         return await asyncio.get_running_loop().run_in_executor(
-            self._readers, self._transact, "BEGIN", lambda connection: work(connection, *args, **kwargs)
+            self._readers,
+            self._transact,
+            self._engine.read,
+            lambda connection: work(connection, *args, **kwargs),
         )
 
     async def write(
@@ -55,19 +58,22 @@ class Database:
     ) -> T:
         """Run `work(connection, …)`, and return once it is on disk. If it raises, nothing is kept.
 
+        Writes behave as if they ran one at a time. To that end PostgreSQL may undo `work` and run it
+        once more, so it must change nothing but the database.
+
         Cancelling the caller does not stop a transaction that has begun, so it may still commit.
         """
         return await asyncio.get_running_loop().run_in_executor(
-            self._writer,
+            self._writers,
             self._transact,
-            "BEGIN IMMEDIATE",
+            self._engine.write,
             lambda connection: work(connection, *args, **kwargs),
         )
 
     def close(self) -> None:
         self._readers.shutdown()
-        self._writer.shutdown()
-        self._engine.dispose()
+        self._writers.shutdown()
+        self._engine.pool.dispose()
 
     def __enter__(self) -> Self:
         return self
@@ -77,40 +83,23 @@ class Database:
 
     def _transact(self, begin: str, work: Callable[[sa.Connection], T]) -> T:
         try:
-            with self._engine.begin() as connection:
+            with self._engine.pool.begin() as connection:
                 connection.exec_driver_sql(begin)
                 return work(connection)
         except sa.exc.DatabaseError as error:
-            if type(error) not in (sa.exc.OperationalError, sa.exc.DatabaseError):
-                raise
-            # The driver's words name the trouble, such as a full disk, and quote no data.
-            log.error("The database %s failed: %s", self._engine.url, error.orig)
-            raise Unavailable(
-                "The service cannot use its database; ask its operator to check the disk."
-            ) from None
-
-
-def _sqlite_engine(url: sa.URL) -> sa.Engine:
-    file = Path(url.database or "")
-    try:
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not file.exists():
-            # SQLite gives its log files the mode of the database.
-            file.touch(mode=0o600)
-    except OSError as error:
-        raise Unavailable(
-            f"Cannot make the database {file} ({error.strerror}); choose another folder."
-        ) from None
-    engine = sa.create_engine(url, pool_size=_READERS + 1, hide_parameters=True)
-    sa.event.listen(engine, "connect", _configure_sqlite)
-    return engine
-
-
-def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    # Left to itself, the driver begins a transaction only at the first write, after the reads that led to it.
-    connection.isolation_level = None
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
-        connection.execute(f"PRAGMA {pragma}")
+            state = getattr(error.orig, "sqlstate", None)
+            if state in _COLLISIONS and begin == self._engine.write:
+                return self._transact(self._engine.write_alone, work)
+            if type(error) in (sa.exc.OperationalError, sa.exc.DatabaseError):
+                # The first line names the trouble, such as a full disk, and quotes no data.
+                log.error("The database failed: %s", str(error.orig).partition("\n")[0])
+                raise Unavailable(
+                    "The service cannot use its database; ask its operator to check it and its disk."
+                ) from None
+            if state:
+                # PostgreSQL's own words quote the row.
+                raise type(error)(error.statement, None, Exception(f"SQLSTATE {state}")) from None
+            raise
 
 
 def _migrate(connection: sa.Connection, migrations: Path) -> None:

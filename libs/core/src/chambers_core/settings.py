@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
-from pydantic import FilePath, ValidationError
+from pydantic import FilePath, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from chambers_core.errors import Invalid
@@ -49,8 +49,13 @@ class ServiceSettings(TransportSettings):
     """`host:port`. Port 0 takes any free port."""
     data: Path
     """The folder for the service's database and files."""
+    database: SecretStr | None = None
+    """A `postgresql://` URL, under which each service keeps a schema of its own. Without it, SQLite."""
     supervised: bool = False
     """Stop when standard input closes, which it does however the supervisor dies."""
 
     def database_url(self, service: str) -> str:
+        if self.database:
+            url = self.database.get_secret_value()
+            return f"{url}{'&' if '?' in url else '?'}schema={service}"
         return f"sqlite:///{quote(str(self.data / service))}.sqlite"

@@ -1,0 +1,65 @@
+"""Full-text search over a table's rows: FTS5 in SQLite, and a GIN index in PostgreSQL.
+
+Each word is indexed as a hash of itself and its partition, such as one matter's notes. So a search never
+walks another partition's rows, both databases agree on what a word is, and no query reaches a parser.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from hashlib import blake2b
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql
+
+from chambers_core.words import words_asked
+
+TABLE = "search"
+
+_SCHEMA = {
+    "sqlite": [f"CREATE VIRTUAL TABLE {TABLE} USING fts5(terms, detail=none, columnsize=0, tokenize=ascii)"],
+    "postgresql": [
+        # An array, because a tsvector stops at 1 MB.
+        f"CREATE TABLE {TABLE} (rowid bigint PRIMARY KEY, terms bigint[] NOT NULL)",
+        # With fastupdate, every search would scan all partitions' newest rows.
+        f"CREATE INDEX {TABLE}_by_term ON {TABLE} USING gin (terms) WITH (fastupdate = off)",
+    ],
+}
+_TERMS = postgresql.ARRAY(sa.BigInteger)
+_index = sa.table(TABLE, sa.column("rowid", sa.BigInteger), sa.column("terms"))
+
+
+def create_index(connection: sa.Connection) -> None:
+    """For a service's migration."""
+    for statement in _SCHEMA[connection.dialect.name]:
+        connection.exec_driver_sql(statement)
+
+
+def add(connection: sa.Connection, partition: Sequence[str], rows: Mapping[int, Iterable[str]]) -> None:
+    """Index each numbered row under its words, as `words_in` gave them."""
+    indexed = [{"rowid": row, "terms": _terms(connection, partition, words)} for row, words in rows.items()]
+    connection.execute(sa.text(f"INSERT INTO {TABLE} (rowid, terms) VALUES (:rowid, :terms)"), indexed)
+
+
+def remove(connection: sa.Connection, row: int) -> None:
+    connection.execute(_index.delete().where(_index.c.rowid == row))
+
+
+def matches(
+    connection: sa.Connection, row: sa.ColumnElement[int], partition: Sequence[str], query: str
+) -> sa.ColumnElement[bool]:
+    """Whether the numbered row holds every word of the query. One that has no words matches nothing."""
+    if not (words := words_asked(query)):
+        return sa.false()
+    terms, found = _terms(connection, partition, words), sa.select(_index.c.rowid)
+    if connection.dialect.name == "sqlite":
+        return row.in_(found.where(sa.column(TABLE).match(terms)))
+    holding = found.where(_index.c.terms.op("@>")(sa.cast(sa.literal(terms), _TERMS)))
+    # Given a join, the planner would guess at many matches and read the whole table.
+    return row == sa.any_(sa.func.array(holding.scalar_subquery()))
+
+
+def _terms(connection: sa.Connection, partition: Sequence[str], words: Iterable[str]) -> str:
+    key = blake2b(repr(tuple(partition)).encode()).digest()
+    hashes = (blake2b(key + word.encode(), digest_size=8).digest() for word in words)
+    if connection.dialect.name == "sqlite":
+        return " ".join(each.hex() for each in hashes)
+    return "{" + ",".join(str(int.from_bytes(each, signed=True)) for each in hashes) + "}"
