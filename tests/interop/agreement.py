@@ -24,7 +24,7 @@ def exchange(desk: Desk, *tabs: Tab) -> None:
     while updates := [*desk.updates, *(update for tab in tabs for update in tab.send())]:
         desk.updates.clear()
         for update in updates:
-            desk.replica.receive(update)
+            desk.take(update)
         for tab in tabs:
             tab.receive(updates)
     reloaded = Replica.load([desk.replica.snapshot()], desk.document.definitions)

@@ -26,7 +26,7 @@ def test_we_read_and_edit_a_document_in_our_schema(node):
     assert [(span.text, span.marks) for span in desk.blocks[1].spans][1] == ("£10", {"bold": {}})
 
     desk.send(edit("14", "30"), edit("£10", "€12"))
-    exchange(desk, tab)
+    exchange(desk, tab, stock=True)
     assert desk.texts == ["Fees", "Pay 😀 €12 within 30 days."]
     assert_opens_unchanged(node, desk)
 
@@ -34,7 +34,7 @@ def test_we_read_and_edit_a_document_in_our_schema(node):
 def test_we_read_a_stock_document(node):
     tab = node.write(STOCK, "stock")
     desk = desk_from(tab)
-    exchange(desk, tab)
+    exchange(desk, tab, stock=True)
     assert dict(zip(desk.ids, desk.texts, strict=True)) == {
         "doc[0]:heading": "Fees",
         "doc[1]:paragraph": "Pay 😀 £10 within 14 days, see the old terms.",
@@ -57,7 +57,7 @@ def edited_stock(node) -> Desk:
         restyle("Outer", "italic"),
     )
     assert {each.status for each in results} == {Status.APPLIED}
-    exchange(desk, tab)
+    exchange(desk, tab, stock=True)
     assert_opens_unchanged(node, desk, "stockWithSuggestions")
     return desk
 
@@ -103,10 +103,10 @@ def test_no_text_command_makes_a_stock_editor_drop_anything(node, command, decis
     tab = node.write(STOCK, "stockWithSuggestions")
     desk = desk_from(tab)
     assert desk.one(command).status == (Status.UNSUPPORTED if command["find"] == "rate" else Status.APPLIED)
-    exchange(desk, tab)
+    exchange(desk, tab, stock=True)
     assert_opens_unchanged(node, desk, "stockWithSuggestions")
     getattr(desk, decision)()
-    exchange(desk, tab)
+    exchange(desk, tab, stock=True)
     assert_opens_unchanged(node, desk, "stock")
 
 
@@ -115,12 +115,12 @@ def test_the_first_half_of_a_split_keeps_the_id_and_the_second_is_found_by_posit
     title, split = desk.ids
     tab = node.open(desk.replica)
     tab.call("pressEnter", 1, len("First half."))
-    exchange(desk, tab)
+    exchange(desk, tab, stock=True)
     assert [block.attrs["id"] for block in desk.blocks] == [title, split, split]
     assert desk.ids == [title, split, "doc[2]:paragraph"]
     assert [tab.call("idAt", block, 3) for block in range(3)] == desk.ids
 
     block_id, _, block_hash = tab.blocks[2]
     desk.one(edit("half", "part", block_id=block_id, expected_block_hash=block_hash))
-    exchange(desk, tab)
+    exchange(desk, tab, stock=True)
     assert desk.texts == ["Title", "First half.", "Second part."]

@@ -72,6 +72,16 @@ class DocEdit:
         request = pb.DecideRequest(path=path, request_id=request_id or _fresh(), decision=decision, **choice)
         return await self.call("Decide", Op.REVIEW, request)
 
+    def watch(self, path: str, state_vector: bytes = b"", caller: Caller | None = None, **ticket):
+        request = pb.WatchRequest(path=path, state_vector=state_vector)
+        return DocEditServiceStub(self.channel).Watch(
+            request, metadata=self.trust.ticket(Op.SYNC, path, caller, **ticket)
+        )
+
+    async def push(self, path: str, update: bytes = b"", caller: Caller | None = None, **fields) -> str:
+        request = pb.PushRequest(path=path, update=update, **fields)
+        return (await self.call("Push", Op.SYNC, request, caller)).content_version_id
+
     async def export(self, path: str, **options) -> bytes:
         pieces = await self.call("Export", Op.DOWNLOAD, pb.ExportRequest(path=path, **options))
         return b"".join(piece.data for piece in pieces)

@@ -11,6 +11,8 @@ from chambers_docedit.planner.draft import Author
 from chambers_docedit.planner.results import Result
 from chambers_docedit.review.cards import cards
 from chambers_docedit.review.choice import Many, One, rule
+from chambers_docedit.sync.pushes import standing, take_push
+from chambers_docedit.sync.wire import vet
 from chambers_word.run_format import character_style
 from chambers_word.tree import BODY, Node, Source, pending
 from chambers_word.word_file import WordFile
@@ -102,6 +104,11 @@ class Desk:
 
     def one(self, command: dict, **request) -> Result:
         return self.send(command, **request)[0]
+
+    def take(self, update: bytes) -> bytes:
+        """An editor's push."""
+        vet(update, *standing(self.replica))
+        return take_push(self.replica, update)
 
     def accept(self, suggestion_id: str | None = None, **many):
         return self._decide(suggestion_id, many, accept=True)

@@ -8,7 +8,6 @@ from chambers_docedit.model.replica import Replica
 from chambers_docedit.model.steps import RETIRED
 from chambers_docedit.model.text import kind_of, text_of
 from chambers_docedit.planner.results import Result, Status
-from chambers_docedit.review.strays import take_typing
 from chambers_word.tree import Node, pending
 from tests.support import plain_model
 from tests.support.editing import Desk
@@ -179,8 +178,8 @@ def _no_keystroke_is_lost(before: Desk, after: Desk, random: Random) -> None:
         return
     for key in _KEYS:
         typist.type_anywhere(key, random)
-    mended = take_typing(server.replica, typist.push())
-    for update in filter(None, [*after.updates[len(before.updates) :], mended]):
+    mended = server.take(typist.push())
+    for update in [*after.updates[len(before.updates) :], mended]:
         typist.doc.apply_update(update)
     everything = "".join(span.text for block in server.blocks for span in block.spans)
     assert [everything.count(key) for key in _KEYS] == [1] * len(_KEYS)

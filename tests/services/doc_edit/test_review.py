@@ -5,7 +5,6 @@ import pytest
 from chambers_core.errors import Conflict, NotFound
 from chambers_docedit.planner.results import Status
 from chambers_docedit.review.choice import One, rule
-from chambers_docedit.review.strays import take_typing
 from tests.support.editing import Desk, edit, insert, refine, withdraw
 from tests.support.typists import Typist
 from tests.support.word_files import run
@@ -26,7 +25,7 @@ def countered() -> Desk:
 def typed(desk: Desk, after: str, key: str, **how) -> None:
     typist = Typist(desk.replica.snapshot())
     typist.type_after(after, key, **how)
-    take_typing(desk.replica, typist.push())
+    desk.take(typist.push())
 
 
 def test_an_imported_deletion_and_the_insertion_beside_it_are_one_suggestion():
@@ -119,7 +118,7 @@ def test_typing_into_a_paragraph_as_it_is_withdrawn_is_kept():
     typist = Typist(desk.replica.snapshot())
     typist.type_after("Prop", "Mine.")
     desk.one(withdraw(made))
-    take_typing(desk.replica, typist.push())
+    desk.take(typist.push())
     assert Desk(desk.export()).redline == desk.redline == ["First.", "Mine.", "Last."]
 
 
@@ -130,5 +129,5 @@ def test_typing_that_crosses_with_a_decision_never_marks_the_rest_of_the_paragra
     typist = Typist(desk.replica.snapshot())
     typist.type_after("ha", "X")
     desk.one(withdraw(made)) if ending == "withdraw" else getattr(desk, ending)(made)
-    take_typing(desk.replica, typist.push())
+    desk.take(typist.push())
     assert desk.redline == ["Pay haXlf of the fees now." if ending == "accept" else "Pay Xthe fees now."]

@@ -11,7 +11,8 @@ class Ticket(Claims):
 
     NOUN = "ticket"
     TYPE = "chambers-ticket+jwt"
-    LIFETIME_SECONDS = 60
+    # With the 5 seconds for which membership is cached, an editor loses a document within the minute.
+    LIFETIME_SECONDS = 50
 
     caller: Caller
     op: Op

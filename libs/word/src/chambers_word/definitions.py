@@ -77,6 +77,9 @@ class Definitions:
     def numbering(self) -> Numbering:
         return Numbering.of(self._package, self.styles)
 
+    def additions(self) -> "Additions":
+        return Additions(self._package, self.styles)
+
     def place(self, attrs: Attrs) -> Place | None:
         key = style_id, list_id, level = attrs.get("styleId"), attrs.get("listId"), attrs.get("listLevel")
         if key not in self._places:

@@ -171,7 +171,9 @@ def updated(attrs: Attrs, changes: Attrs) -> dict[str, Any]:
 def in_order(suggestions: Iterable[Suggestion]) -> tuple[Suggestion, ...]:
     """Yjs keeps no order among marks, so equal spans need an order of our own. Insertions come first."""
     return tuple(
-        sorted(suggestions, key=lambda each: (each.kind != "insert", each.kind, each.id, each.source, each.text))
+        sorted(
+            suggestions, key=lambda each: (each.kind != "insert", each.kind, each.id, each.source, each.text)
+        )
     )
 
 

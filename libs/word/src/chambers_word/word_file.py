@@ -1,7 +1,7 @@
 """A Word file, opened into stories and saved from them."""
 
 from chambers_word.comments import read_comments
-from chambers_word.definitions import Additions, Definitions
+from chambers_word.definitions import Definitions
 from chambers_word.explanations import explained
 from chambers_word.fragments import Element, from_text
 from chambers_word.package import Package
@@ -29,7 +29,7 @@ class WordFile:
             draft.write(name, draft.serialise(changed.pop(name).root))
         if with_explanations:
             stories = explained(stories, draft, self.package.main, self.comments.keys())
-        additions = Additions(self.package, self.definitions.styles)
+        additions = self.definitions.additions()
         writer = Writer(stories, self._reader.originals, self._reader.stamps, additions)
         for name, part in self._reader.parts.items():
             story = stories.get(name)

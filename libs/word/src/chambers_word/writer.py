@@ -1,5 +1,6 @@
 """Writes stories back into the parts that they were read from. What has not changed keeps its XML."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from chambers_word.definitions import Additions
@@ -17,6 +18,14 @@ from chambers_word.tree import Atom, Node, Source, Stories, updated
 from chambers_word.wrappers import PROPERTIES, content_of, filled, has_new_text
 
 _TAGS = {"table": "tbl", "tableRow": "tr", "tableCell": "tc", "tableHeader": "tc"}
+_END_IN_A_PARAGRAPH = ("tableCell", "note", "textBox")
+
+
+def rehearse(nodes: Iterable[Node], additions: Additions) -> None:
+    """Write each node by itself and throw the XML away. What cannot be saved raises now, and not later."""
+    writer = Writer({}, {}, {}, additions)
+    for node in nodes:
+        writer._elements(replace(node, children=[]))
 
 
 class Writer:
@@ -65,8 +74,12 @@ class Writer:
                 for each in node.children
                 for element in self._elements(self._stand_ins.get(each, each))
             ),
-            *holder.iterchildren(W + "sectPr"),
         ]
+        # People editing at once can between them delete the paragraph that Word insists on.
+        last = list(node.flow())[-1:] if node.type in _END_IN_A_PARAGRAPH else None
+        if last is not None and (not last or last[0].content is None) and not self.is_unchanged(node):
+            wanted.append(new("p"))
+        wanted += holder.iterchildren(W + "sectPr")
         staying = set(wanted)
         for element in [element for element in holder if element not in staying]:
             holder.remove(element)
@@ -99,7 +112,10 @@ class Writer:
             return [element for each in node.children for element in self._elements(each)]
         element = original.element if original and same_shell else self._shell(node)
         self._fill(content_of(element), node)
-        return [element]
+        emptied = node.type in ("table", "tableRow") and all(
+            _TAGS.get(each.type) != "tc" for each in node.walk()
+        )
+        return [] if emptied and not self.is_unchanged(node) else [element]
 
     def _shell(self, node: Node) -> Element:
         element = parsed(node.attrs.get("word", ""), _TAGS.get(node.type, "sdt"))

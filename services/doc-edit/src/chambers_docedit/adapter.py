@@ -43,7 +43,7 @@ class Documents(Adapter):
         },
     }
     schemas: ClassVar = {Op.EDIT: edit_schema()}
-    direct_ops = (Op.REVIEW,)
+    direct_ops = (Op.REVIEW, Op.SYNC)
 
     def __init__(self, database: Database, library: Library, arrivals: Arrivals) -> None:
         self._database = database

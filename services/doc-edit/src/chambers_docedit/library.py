@@ -1,5 +1,6 @@
 """What can be done with a stored document, whichever API asks."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import NamedTuple, TypeVar
@@ -19,8 +20,12 @@ from chambers_docedit.planner.results import BatchResult
 from chambers_docedit.review.choice import Many, One, rule
 from chambers_docedit.storage import store
 from chambers_docedit.storage.cache import OpenDocument, OpenDocuments, stored
+from chambers_docedit.storage.compaction import TYPING
 from chambers_docedit.storage.keys import Key
 from chambers_docedit.storage.store import Event, Logged, Owner
+from chambers_docedit.sync.pushes import standing, take_push
+from chambers_docedit.sync.watching import Watchers
+from chambers_docedit.sync.wire import vet
 from chambers_docedit.workers import Workers
 from chambers_vfs.kit import Call, File, Write
 from chambers_word.tree import Source
@@ -43,9 +48,10 @@ class _Intent(NamedTuple):
 
 
 class Library:
-    def __init__(self, database: Database, workers: Workers, cache_bytes: int) -> None:
+    def __init__(self, database: Database, workers: Workers, watchers: Watchers, cache_bytes: int) -> None:
         self._database = database
         self._workers = workers
+        self._watchers = watchers
         self._open = OpenDocuments(database, cache_bytes)
 
     @asynccontextmanager
@@ -86,6 +92,21 @@ class Library:
 
         return await self._write(call, "accept" if accept else "reject", Decided, planning)
 
+    async def push(self, call: Call, update: bytes) -> str:
+        """Store an editor's update, and give the version. One that is stored already changes nothing."""
+        for _ in range(2):
+            async with self._open.current(key_of(call)) as opened:
+                await asyncio.to_thread(vet, update, *standing(opened.replica))
+                opened.sound = False
+                event = Event(TYPING, call.caller, take_push(opened.replica, update))
+                if not event.update:
+                    opened.sound = True
+                elif await self._database.write(store.append, opened.key, opened.version, event):
+                    self._stored(opened, event)
+                if opened.sound:
+                    return opened.version_id
+        raise _outrun()
+
     async def export(self, key: Key, version_id: str = "", *, with_explanations: bool = False) -> File:
         head = await self._database.read(store.head, key)
         package, log = await self._database.read(stored, key, key.version(version_id) if version_id else None)
@@ -106,16 +127,22 @@ class Library:
                 opened.sound = False
                 event = Event(action, call.caller, opened.replica.apply(intent.change), *intent[1:])
                 if await self._database.write(_commit, call, opened.version, event, result):
-                    made = intent.suggestions if action == "edit" else []
-                    opened.advance(Logged(event.update, Owner.of(call.caller), made))
+                    self._stored(opened, event)
                     return result
-        raise Conflict(
-            "Others kept changing the document, so nothing was applied; read it again and reissue."
-        )
+        raise _outrun()
+
+    def _stored(self, opened: OpenDocument, event: Event) -> None:
+        owner = Owner.of(event.caller)
+        opened.advance(Logged(opened.version + 1, event.update, owner, event.action, event.suggestions))
+        self._watchers.wake(opened.key)
 
 
 def key_of(call: Call) -> Key:
     return Key.at(call.firm, call.path)
+
+
+def _outrun() -> Conflict:
+    return Conflict("Others kept changing the document, so nothing was applied; read it again and reissue.")
 
 
 def _after(opened: OpenDocument, change: Change) -> str:

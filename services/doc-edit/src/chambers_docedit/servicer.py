@@ -10,12 +10,15 @@ from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceServicer
 from chambers_core.channels import Context
 from chambers_core.database import Database
-from chambers_core.errors import Invalid
+from chambers_core.errors import Invalid, TooLarge
 from chambers_docedit.library import Library, key_of
 from chambers_docedit.planner.commands import parse_request
 from chambers_docedit.review.cards import cards
 from chambers_docedit.review.choice import Many, One
-from chambers_docedit.storage import store
+from chambers_docedit.storage import presence, store
+from chambers_docedit.storage.keys import Key
+from chambers_docedit.sync.watching import News, Watchers
+from chambers_docedit.sync.wire import read_state
 from chambers_docedit.views.block_map import mapped
 from chambers_vfs.bodies import json_of, object_from
 from chambers_vfs.kit import TicketCheck
@@ -26,12 +29,16 @@ M = TypeVar("M", bound=Message)
 
 VERSIONS_PER_PAGE = 25
 _MESSAGE_BYTES = 2**20
+_LONGEST_PRESENCE = 2_000
 
 
 class DocEditServicer(DocEditServiceServicer):
-    def __init__(self, database: Database, library: Library, tickets: TicketCheck) -> None:
+    def __init__(
+        self, database: Database, library: Library, watchers: Watchers, tickets: TicketCheck
+    ) -> None:
         self._database = database
         self._library = library
+        self._watchers = watchers
         self._tickets = tickets
 
     async def GetBlockMap(
@@ -103,6 +110,46 @@ class DocEditServicer(DocEditServiceServicer):
         yield pb.ExportResponse(name=file.name, media_type=file.media_type, data=file.content[:PIECE_BYTES])
         for start in range(PIECE_BYTES, len(file.content), PIECE_BYTES):
             yield pb.ExportResponse(data=file.content[start : start + PIECE_BYTES])
+
+    async def Watch(self, request: pb.WatchRequest, context: Context) -> AsyncIterator[pb.WatchResponse]:
+        call = self._tickets.admit(context, request.path, Op.SYNC)
+        key = key_of(call)
+        read_state(request.state_vector)
+        async with self._library.reading(key) as opened:
+            missing, state = opened.replica.snapshot(request.state_vector), opened.replica.state_vector()
+            version = opened.version
+        first = News(version, missing, await self._database.read(presence.present, key))
+        for message in _in_pieces(key, first, state):
+            yield message
+        async for news in self._watchers.follow(key, first, until=call.expires_at):
+            for message in _in_pieces(key, news):
+                yield message
+
+    async def Push(self, request: pb.PushRequest, context: Context) -> pb.PushResponse:
+        call = self._tickets.admit(context, request.path, Op.SYNC)
+        key, state = key_of(call), request.presence.state_json
+        if len(state) > _LONGEST_PRESENCE:
+            raise TooLarge(f"The presence is over {_LONGEST_PRESENCE:,} characters; send only the cursor.")
+        state = state and json_of(object_from(state))
+        version = await self._library.push(call, request.update) if request.update else ""
+        if request.HasField("presence"):
+            await self._database.write(
+                presence.announce, key, call.caller.person, request.presence.client_id, state
+            )
+            self._watchers.wake(key)
+        return pb.PushResponse(content_version_id=version)
+
+
+def _in_pieces(key: Key, news: News, state_vector: bytes = b"") -> Iterator[pb.WatchResponse]:
+    *starts, last = range(0, len(news.update) or 1, PIECE_BYTES)
+    for start in starts:
+        yield pb.WatchResponse(update=news.update[start : start + PIECE_BYTES], continues=True)
+    yield pb.WatchResponse(
+        update=news.update[last:],
+        content_version_id=key.version_id(news.version),
+        state_vector=state_vector,
+        present=[pb.Present(**each._asdict()) for each in news.present],
+    )
 
 
 def _choice(request: pb.DecideRequest) -> tuple[One | Many, str | None]:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Self
+from contextlib import contextmanager
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 from pycrdt import Doc, Map, TransactionEvent, XmlElement, XmlFragment, XmlText
 
@@ -19,12 +21,19 @@ from chambers_docedit.model.yjs_text import (
 )
 from chambers_word.definitions import Definitions
 from chambers_word.reader import DEFINITIONS, TEXT_BOXES
-from chambers_word.tree import BODY, Attrs, Node, Span, Stories
+from chambers_word.tree import BODY, Attrs, Node, Stories
 
 _STORIES = (BODY, "header", "footer", "footnotes", "endnotes", TEXT_BOXES, DEFINITIONS)
 _STORY = re.compile(f"({'|'.join(_STORIES)})([0-9]{{0,9}})")
 
 Holder = XmlFragment | XmlElement
+
+
+class Received(NamedTuple):
+    news: bytes
+    """The part of the update that the replica did not have."""
+    earlier: dict[Node, Node]
+    """Each node that it touched, as it was."""
 
 
 class Replica:
@@ -56,31 +65,23 @@ class Replica:
         replica._read_all(definitions)
         return replica
 
-    def snapshot(self) -> bytes:
-        return self._doc.get_update()
+    def state_vector(self) -> bytes:
+        return self._doc.get_state()
+
+    def snapshot(self, state_vector: bytes = b"") -> bytes:
+        """All that a copy in this state lacks."""
+        return self._doc.get_update(state_vector or None)
 
     def apply(self, change: Change) -> bytes:
         """Make the change in one transaction, and return its update."""
-        updates: list[bytes] = []
-
-        def keep(event: TransactionEvent) -> None:
-            updates.append(event.update)
-
-        subscription = self._doc.observe(keep)
-        try:
-            with self._doc.transaction():
-                self._mirror(change)
-        finally:
-            self._doc.unobserve(subscription)
+        with self._recording() as updates, self._doc.transaction():
+            self._mirror(change)
         self.document.apply(change)
         self._refresh(node for node in change.rewrites if self._retired_around(node))
         return updates[0]
 
-    def receive(self, update: bytes) -> dict[Node, tuple[Span, ...]]:
-        """Take in another writer's update, and read again only the nodes that it touched.
-
-        Returns those, each with what it held before.
-        """
+    def receive(self, update: bytes) -> Received:
+        """Take in another writer's update, and read again only the nodes that it touched."""
         targets: list[Any] = []
 
         def note(events: list[Any]) -> None:
@@ -89,17 +90,37 @@ class Replica:
         roots = [self._holders[story] for story in self.document.stories.values()]
         subscriptions = [root.observe_deep(note) for root in roots]
         try:
-            self._doc.apply_update(update)
+            with self._recording() as updates:
+                self._doc.apply_update(update)
         finally:
             for root, subscription in zip(roots, subscriptions, strict=True):
                 root.unobserve(subscription)
+        earlier = {node: copy(node) for node in map(self._node_around, targets)}
         if self._story_names() != list(self.document.stories):
             self._read_all(self.document.definitions)
-            return {}
-        earlier = {node: node.spans for node in map(self._node_around, targets)}
-        self._refresh(earlier)
-        self.document.comments = self._comments()
-        return {node: spans for node, spans in earlier.items() if self.document.holds(node)}
+        else:
+            self._refresh(earlier)
+            self.document.comments = self._comments()
+        return Received(
+            b"".join(updates), {node: was for node, was in earlier.items() if self.document.holds(node)}
+        )
+
+    def holds_bare_text(self, node: Node) -> bool:
+        """Text that is in no block, which the tree cannot show."""
+        return node.content is None and len(self._holders[node].children) != len(node.children)
+
+    @contextmanager
+    def _recording(self) -> Iterator[list[bytes]]:
+        updates: list[bytes] = []
+
+        def keep(event: TransactionEvent) -> None:
+            updates.append(event.update)
+
+        subscription = self._doc.observe(keep)
+        try:
+            yield updates
+        finally:
+            self._doc.unobserve(subscription)
 
     def _mirror(self, change: Change) -> None:
         for node, state in change.states.items():

@@ -1,7 +1,7 @@
 """Gives the words of a new paragraph the typeface and emphasis of an existing one."""
 
-import re
 import json
+import re
 from collections import Counter
 
 from chambers_docedit.model.spans import length_of, within

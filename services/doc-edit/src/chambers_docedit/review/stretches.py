@@ -46,6 +46,4 @@ def altered_in(spans: Iterable[Span]) -> set[Suggestion]:
         for suggestion in span.suggestions:
             marked[suggestion] += span.words
     # One command may make the same change several times in a block, and those marks are equal.
-    return {
-        each for each, text in marked.items() if text != each.text * (len(text) // (len(each.text) or 1))
-    }
+    return {each for each, text in marked.items() if text != each.text * (len(text) // (len(each.text) or 1))}

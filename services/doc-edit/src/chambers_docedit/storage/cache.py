@@ -1,7 +1,6 @@
 """The documents that are open in this process. They are a cache, checked against the store on every use."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -43,11 +42,11 @@ class OpenDocument:
 
     def advance(self, logged: Logged) -> None:
         """Count an update that is both stored and in the replica."""
-        self.version += 1
+        self.version = logged.version
         self.size += len(logged.update) * _EXPANSION
         self.owners.update(dict.fromkeys(logged.made, logged.owner))
         # An id is never given twice, even once its suggestion has gone.
-        numbers = (self.document.last_suggestion, *map(suggestion_number, logged.made))
+        numbers = (self.document.last_suggestion, *map(suggestion_number, logged.suggestions))
         self.document.last_suggestion = max(numbers)
         self.sound = True
 
@@ -56,18 +55,20 @@ class OpenDocuments:
     def __init__(self, database: Database, most_bytes: int) -> None:
         self._database = database
         self._most_bytes = most_bytes
-        self._open: OrderedDict[Key, OpenDocument] = OrderedDict()
+        self._open: dict[Key, tuple[OpenDocument, int]] = {}
+        """The one used longest ago first, each with the size at which it was counted."""
+        self._bytes = 0
         self._locks: WeakValueDictionary[Key, asyncio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
     async def current(self, key: Key) -> AsyncIterator[OpenDocument]:
         """The document at its stored version, for this caller alone until the block ends."""
         async with self._locks.setdefault(key, asyncio.Lock()):
-            opened = self._open.get(key)
+            opened, _ = self._open.get(key, (None, 0))
             if opened is None or not opened.sound:
-                self._open.pop(key, None)
+                self._drop(key)
                 opened = await self.past(key, None)
-            for logged in await self._database.read(_log_since, key, opened.version):
+            for logged in await self._database.read(store.log_since, key, opened.version):
                 opened.sound = False
                 opened.replica.receive(logged.update)
                 opened.advance(logged)
@@ -80,25 +81,23 @@ class OpenDocuments:
         return await asyncio.to_thread(_opened, key, package, log)
 
     def _keep(self, opened: OpenDocument) -> None:
-        fresh = opened.key not in self._open
-        self._open[opened.key] = opened
-        self._open.move_to_end(opened.key)
-        excess = sum(each.size for each in self._open.values()) - self._most_bytes if fresh else 0
-        while excess > 0 and len(self._open) > 1:
-            excess -= self._open.popitem(last=False)[1].size
+        self._drop(opened.key)
+        self._open[opened.key] = opened, opened.size
+        self._bytes += opened.size
+        while self._bytes > self._most_bytes and len(self._open) > 1:
+            self._drop(next(iter(self._open)))
+
+    def _drop(self, key: Key) -> None:
+        self._bytes -= self._open.pop(key, (None, 0))[1]
 
 
 def stored(connection: sa.Connection, key: Key, version: int | None) -> tuple[bytes, list[Logged]]:
     """The package and the log, up to this version or else the current one."""
-    current = store.head(connection, key).version
-    if version and version > current:
+    wanted = version or store.head(connection, key).version
+    log = store.log(connection, key, after=0, through=wanted)
+    if not log or log[-1].version != wanted:
         raise no_such_version()
-    return store.package(connection, key), store.log(connection, key, after=0, through=version or current)
-
-
-def _log_since(connection: sa.Connection, key: Key, version: int) -> list[Logged]:
-    current = store.head(connection, key).version
-    return store.log(connection, key, after=version, through=current) if current > version else []
+    return store.package(connection, key), log
 
 
 def _opened(key: Key, package: bytes, log: list[Logged]) -> OpenDocument:

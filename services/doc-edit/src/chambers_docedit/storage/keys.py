@@ -29,6 +29,11 @@ class Key(NamedTuple):
     def path(self) -> Path:
         return Path(NAMESPACE, self.matter, (self.document,))
 
+    @property
+    def bound(self) -> dict[str, object]:
+        """The parameters of `tables.rows_of`."""
+        return {f"the_{name}": value for name, value in self._asdict().items()}
+
     def version_id(self, version: int) -> str:
         """With part of the document's id, so that one document's version is not taken for another's."""
         return f"v{version}-{self.document[:5]}"

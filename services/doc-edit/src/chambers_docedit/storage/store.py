@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from chambers_core.errors import NotFound
+from chambers_docedit.storage.compaction import compact
 from chambers_docedit.storage.keys import Key
-from chambers_docedit.storage.tables import documents, packages, versions
+from chambers_docedit.storage.tables import documents, packages, rows_of, versions
 from chambers_vfs.callers import Caller
 
 
@@ -44,35 +45,35 @@ class Head(NamedTuple):
 
 
 class Logged(NamedTuple):
+    version: int
     update: bytes
     owner: Owner
-    made: list[str]
+    action: str
+    suggestions: Sequence[str]
+    """Those that it made or decided."""
+
+    @property
+    def made(self) -> Sequence[str]:
+        return self.suggestions if self.action in ("create", "edit") else ()
 
 
-_MAKING = ("create", "edit")
-
-
-def _of(table: sa.Table) -> sa.ColumnElement[bool]:
-    return sa.and_(*(table.c[name] == sa.bindparam(f"the_{name}") for name in Key._fields))
-
-
-_HEAD = sa.select(documents).where(_of(documents))
+_HEAD = sa.select(documents).where(rows_of(documents))
 _LOG = (
     sa.select(
-        versions.c.yjs_update, versions.c.person, versions.c.agent, versions.c.action, versions.c.suggestions
+        *(versions.c[name] for name in ("version", "yjs_update", "person", "agent", "action", "suggestions"))
     )
     .where(
-        _of(versions),
+        rows_of(versions),
         versions.c.version > sa.bindparam("after"),
         versions.c.version <= sa.bindparam("through"),
     )
     .order_by(versions.c.version)
 )
-_ADVANCE = documents.update().where(_of(documents), documents.c.version == sa.bindparam("expected"))
+_ADVANCE = documents.update().where(rows_of(documents), documents.c.version == sa.bindparam("expected"))
 
 
 def head(connection: sa.Connection, key: Key) -> Head:
-    row = connection.execute(_HEAD, _bound(key)).first()
+    row = connection.execute(_HEAD, key.bound).first()
     if row is None:
         raise NotFound("There is no such document; list the matter's documents to find its path.")
     return _head(row)
@@ -88,24 +89,35 @@ def heads(connection: sa.Connection, firm: str, matter: str) -> list[Head]:
 
 def package(connection: sa.Connection, key: Key) -> bytes:
     data: bytes = connection.execute(
-        sa.select(packages.c.data).where(_of(packages)), _bound(key)
+        sa.select(packages.c.data).where(rows_of(packages)), key.bound
     ).scalar_one()
     return data
 
 
 def log(connection: sa.Connection, key: Key, *, after: int, through: int) -> list[Logged]:
-    rows = connection.execute(_LOG, _bound(key) | {"after": after, "through": through})
+    rows = connection.execute(_LOG, key.bound | {"after": after, "through": through})
     return [
-        Logged(row.yjs_update, Owner(row.person, row.agent), row.suggestions if row.action in _MAKING else [])
+        Logged(
+            row.version,
+            row.yjs_update,
+            Owner(row.person, row.agent),
+            row.action,
+            row.suggestions,
+        )
         for row in rows
     ]
+
+
+def log_since(connection: sa.Connection, key: Key, version: int) -> list[Logged]:
+    current = head(connection, key).version
+    return log(connection, key, after=version, through=current) if current > version else []
 
 
 def history(connection: sa.Connection, key: Key, *, through: int, limit: int) -> Sequence[sa.Row[Any]]:
     """Newest first, without the updates."""
     query = sa.select(*(column for column in versions.c if column is not versions.c.yjs_update))
-    query = query.where(_of(versions), versions.c.version <= through).order_by(versions.c.version.desc())
-    return connection.execute(query.limit(limit), _bound(key)).all()
+    query = query.where(rows_of(versions), versions.c.version <= through).order_by(versions.c.version.desc())
+    return connection.execute(query.limit(limit), key.bound).all()
 
 
 def add(connection: sa.Connection, key: Key, title: str, file_name: str, data: bytes, event: Event) -> None:
@@ -119,9 +131,10 @@ def add(connection: sa.Connection, key: Key, title: str, file_name: str, data: b
 def append(connection: sa.Connection, key: Key, expected: int, event: Event) -> bool:
     """False, with nothing written, if another writer has moved the version on."""
     values = {"expected": expected, "version": expected + 1, "changed_at": time.time()}
-    if not connection.execute(_ADVANCE, _bound(key) | values).rowcount:
+    if not connection.execute(_ADVANCE, key.bound | values).rowcount:
         return False
     _record(connection, key, expected + 1, event)
+    compact(connection, key, expected + 1)
     return True
 
 
@@ -136,10 +149,6 @@ def _record(connection: sa.Connection, key: Key, version: int, event: Event) -> 
         "yjs_update": event.update,
     }
     connection.execute(versions.insert(), key._asdict() | Owner.of(event.caller)._asdict() | row)
-
-
-def _bound(key: Key) -> dict[str, Any]:
-    return {f"the_{name}": value for name, value in key._asdict().items()}
 
 
 def _head(row: sa.Row[Any]) -> Head:

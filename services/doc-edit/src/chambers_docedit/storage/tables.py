@@ -39,3 +39,17 @@ versions = _of_document(
     sa.Column("explanations", sa.JSON, nullable=False),
     sa.Column("yjs_update", sa.LargeBinary, nullable=False),
 )
+
+presence = _of_document(
+    "presence",
+    sa.Column("person", sa.Text, primary_key=True),
+    sa.Column("client_id", sa.BigInteger, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("state_json", sa.Text, nullable=False),
+    sa.Column("seen_at", sa.Double, nullable=False),
+)
+
+
+def rows_of(table: sa.Table) -> sa.ColumnElement[bool]:
+    """Those of the document that `Key.bound` names."""
+    return sa.and_(*(table.c[key.name] == sa.bindparam(f"the_{key.name}") for key in documents.primary_key))

@@ -558,7 +558,7 @@ class Version(_message.Message):
     content_version_id: _builtins.str
     """Reads and exports take this."""
     action: _builtins.str
-    """`upload`, `create`, `edit`, `accept` or `reject`."""
+    """`upload`, `create`, `edit`, `type`, `accept` or `reject`."""
     person: _builtins.str
     """The id of the person behind it."""
     agent: _builtins.str
@@ -656,3 +656,181 @@ class ExportResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ExportResponse: _TypeAlias = ExportResponse  # noqa: Y015
+
+@_typing.final
+class WatchRequest(_message.Message):
+    """Names the document, and what the editor has of it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    STATE_VECTOR_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """As `documents://<matter>/<id>`."""
+    state_vector: _builtins.bytes
+    """From `Y.encodeStateVector`, or empty to get everything."""
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        state_vector: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["path", b"path", "state_vector", b"state_vector"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WatchRequest: _TypeAlias = WatchRequest  # noqa: Y015
+
+@_typing.final
+class WatchResponse(_message.Message):
+    """A change to the document or to who has it open. One comes at least every 16 seconds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPDATE_FIELD_NUMBER: _builtins.int
+    CONTINUES_FIELD_NUMBER: _builtins.int
+    CONTENT_VERSION_ID_FIELD_NUMBER: _builtins.int
+    STATE_VECTOR_FIELD_NUMBER: _builtins.int
+    PRESENT_FIELD_NUMBER: _builtins.int
+    update: _builtins.bytes
+    """A Yjs update in the v1 encoding, a piece of one, or nothing."""
+    continues: _builtins.bool
+    """The update goes on in the next message, and this one has no other field."""
+    content_version_id: _builtins.str
+    """The version that the editor now has."""
+    state_vector: _builtins.bytes
+    """The server's, with the stream's first update only. Push whatever the editor has beyond it."""
+    @_builtins.property
+    def present(self) -> _containers.RepeatedCompositeFieldContainer[Global___Present]:
+        """Everyone who has the document open, the caller included."""
+
+    def __init__(
+        self,
+        *,
+        update: _builtins.bytes = ...,
+        continues: _builtins.bool = ...,
+        content_version_id: _builtins.str = ...,
+        state_vector: _builtins.bytes = ...,
+        present: _abc.Iterable[Global___Present] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_version_id", b"content_version_id", "continues", b"continues", "present", b"present", "state_vector", b"state_vector", "update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WatchResponse: _TypeAlias = WatchResponse  # noqa: Y015
+
+@_typing.final
+class Present(_message.Message):
+    """One editor that has the document open."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLIENT_ID_FIELD_NUMBER: _builtins.int
+    PERSON_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    STATE_JSON_FIELD_NUMBER: _builtins.int
+    client_id: _builtins.int
+    """Its Yjs client id."""
+    person: _builtins.str
+    """The id of the person at it, from their ticket."""
+    name: _builtins.str
+    """Their name, from their ticket."""
+    state_json: _builtins.str
+    """What it last pushed as its presence."""
+    def __init__(
+        self,
+        *,
+        client_id: _builtins.int = ...,
+        person: _builtins.str = ...,
+        name: _builtins.str = ...,
+        state_json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["client_id", b"client_id", "name", b"name", "person", b"person", "state_json", b"state_json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Present: _TypeAlias = Present  # noqa: Y015
+
+@_typing.final
+class PushRequest(_message.Message):
+    """An editor's changes, its presence, or both."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Presence(_message.Message):
+        """Lasts 30 seconds, so push it again before then."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        CLIENT_ID_FIELD_NUMBER: _builtins.int
+        STATE_JSON_FIELD_NUMBER: _builtins.int
+        client_id: _builtins.int
+        """The editor's Yjs client id."""
+        state_json: _builtins.str
+        """A JSON object of up to 2,000 characters, such as a cursor, or empty on leaving."""
+        def __init__(
+            self,
+            *,
+            client_id: _builtins.int = ...,
+            state_json: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["client_id", b"client_id", "state_json", b"state_json"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    PATH_FIELD_NUMBER: _builtins.int
+    UPDATE_FIELD_NUMBER: _builtins.int
+    PRESENCE_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """The document."""
+    update: _builtins.bytes
+    """A Yjs update in the v1 encoding."""
+    @_builtins.property
+    def presence(self) -> Global___PushRequest.Presence:
+        """Where the editor is."""
+
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        update: _builtins.bytes = ...,
+        presence: Global___PushRequest.Presence | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["presence", b"presence"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["path", b"path", "presence", b"presence", "update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PushRequest: _TypeAlias = PushRequest  # noqa: Y015
+
+@_typing.final
+class PushResponse(_message.Message):
+    """The update is on disk."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_VERSION_ID_FIELD_NUMBER: _builtins.int
+    content_version_id: _builtins.str
+    """The version afterwards, if there was an update."""
+    def __init__(
+        self,
+        *,
+        content_version_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_version_id", b"content_version_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PushResponse: _TypeAlias = PushResponse  # noqa: Y015

@@ -65,6 +65,16 @@ class DocEditServiceStub:
                 request_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ExportRequest.SerializeToString,
                 response_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ExportResponse.FromString,
                 _registered_method=True)
+        self.Watch = channel.unary_stream(
+                '/chambers.docedit.v1.DocEditService/Watch',
+                request_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.WatchRequest.SerializeToString,
+                response_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.WatchResponse.FromString,
+                _registered_method=True)
+        self.Push = channel.unary_unary(
+                '/chambers.docedit.v1.DocEditService/Push',
+                request_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.PushRequest.SerializeToString,
+                response_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.PushResponse.FromString,
+                _registered_method=True)
 
 
 class DocEditServiceServicer:
@@ -113,6 +123,22 @@ class DocEditServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Watch(self, request, context):
+        """Gives what an editor's Yjs document lacks, then each change as it is stored. The stream ends without an error when
+        its ticket does or the server drains: watch again with a fresh ticket. Op: sync.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Push(self, request, context):
+        """Stores an editor's changes, and says where its cursor is. A repeat is harmless. It fails with `ABORTED` if the
+        update rests on changes that the server lacks. Op: sync.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DocEditServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -145,6 +171,16 @@ def add_DocEditServiceServicer_to_server(servicer, server):
                     servicer.Export,
                     request_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ExportRequest.FromString,
                     response_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ExportResponse.SerializeToString,
+            ),
+            'Watch': grpc.unary_stream_rpc_method_handler(
+                    servicer.Watch,
+                    request_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.WatchRequest.FromString,
+                    response_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.WatchResponse.SerializeToString,
+            ),
+            'Push': grpc.unary_unary_rpc_method_handler(
+                    servicer.Push,
+                    request_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.PushRequest.FromString,
+                    response_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.PushResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -310,6 +346,60 @@ class DocEditService:
             '/chambers.docedit.v1.DocEditService/Export',
             chambers_dot_docedit_dot_v1_dot_docedit__pb2.ExportRequest.SerializeToString,
             chambers_dot_docedit_dot_v1_dot_docedit__pb2.ExportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Watch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/chambers.docedit.v1.DocEditService/Watch',
+            chambers_dot_docedit_dot_v1_dot_docedit__pb2.WatchRequest.SerializeToString,
+            chambers_dot_docedit_dot_v1_dot_docedit__pb2.WatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Push(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.docedit.v1.DocEditService/Push',
+            chambers_dot_docedit_dot_v1_dot_docedit__pb2.PushRequest.SerializeToString,
+            chambers_dot_docedit_dot_v1_dot_docedit__pb2.PushResponse.FromString,
             options,
             channel_credentials,
             insecure,

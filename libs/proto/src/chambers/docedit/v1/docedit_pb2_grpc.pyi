@@ -45,6 +45,14 @@ class DocEditServiceStub:
     """Gives the document's history, newest first. Op: read or review."""
     Export: _grpc.UnaryStreamMultiCallable[_docedit_pb2.ExportRequest, _docedit_pb2.ExportResponse]
     """Gives the Word file, with pending suggestions as tracked changes. Op: download."""
+    Watch: _grpc.UnaryStreamMultiCallable[_docedit_pb2.WatchRequest, _docedit_pb2.WatchResponse]
+    """Gives what an editor's Yjs document lacks, then each change as it is stored. The stream ends without an error when
+    its ticket does or the server drains: watch again with a fresh ticket. Op: sync.
+    """
+    Push: _grpc.UnaryUnaryMultiCallable[_docedit_pb2.PushRequest, _docedit_pb2.PushResponse]
+    """Stores an editor's changes, and says where its cursor is. A repeat is harmless. It fails with `ABORTED` if the
+    update rests on changes that the server lacks. Op: sync.
+    """
 
 @_typing.type_check_only
 class DocEditServiceAsyncStub(DocEditServiceStub):
@@ -63,6 +71,14 @@ class DocEditServiceAsyncStub(DocEditServiceStub):
     """Gives the document's history, newest first. Op: read or review."""
     Export: _aio.UnaryStreamMultiCallable[_docedit_pb2.ExportRequest, _docedit_pb2.ExportResponse]  # type: ignore[assignment]
     """Gives the Word file, with pending suggestions as tracked changes. Op: download."""
+    Watch: _aio.UnaryStreamMultiCallable[_docedit_pb2.WatchRequest, _docedit_pb2.WatchResponse]  # type: ignore[assignment]
+    """Gives what an editor's Yjs document lacks, then each change as it is stored. The stream ends without an error when
+    its ticket does or the server drains: watch again with a fresh ticket. Op: sync.
+    """
+    Push: _aio.UnaryUnaryMultiCallable[_docedit_pb2.PushRequest, _docedit_pb2.PushResponse]  # type: ignore[assignment]
+    """Stores an editor's changes, and says where its cursor is. A repeat is harmless. It fails with `ABORTED` if the
+    update rests on changes that the server lacks. Op: sync.
+    """
 
 class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
     """For people only. Each call bears a ticket for its document, from `VfsService.GetTicket`, for the op named here."""
@@ -114,5 +130,25 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_docedit_pb2.ExportResponse], _abc.AsyncIterator[_docedit_pb2.ExportResponse]]:
         """Gives the Word file, with pending suggestions as tracked changes. Op: download."""
+
+    @_abc_1.abstractmethod
+    def Watch(
+        self,
+        request: _docedit_pb2.WatchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_docedit_pb2.WatchResponse], _abc.AsyncIterator[_docedit_pb2.WatchResponse]]:
+        """Gives what an editor's Yjs document lacks, then each change as it is stored. The stream ends without an error when
+        its ticket does or the server drains: watch again with a fresh ticket. Op: sync.
+        """
+
+    @_abc_1.abstractmethod
+    def Push(
+        self,
+        request: _docedit_pb2.PushRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_docedit_pb2.PushResponse, _abc.Awaitable[_docedit_pb2.PushResponse]]:
+        """Stores an editor's changes, and says where its cursor is. A repeat is harmless. It fails with `ABORTED` if the
+        update rests on changes that the server lacks. Op: sync.
+        """
 
 def add_DocEditServiceServicer_to_server(servicer: DocEditServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -32,6 +32,15 @@ def upgrade() -> None:
         sa.Column("yjs_update", sa.LargeBinary, nullable=False),
         _of_document(),
     )
+    _create(
+        "presence",
+        sa.Column("person", sa.Text, primary_key=True),
+        sa.Column("client_id", sa.BigInteger, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("state_json", sa.Text, nullable=False),
+        sa.Column("seen_at", sa.Double, nullable=False),
+        _of_document(),
+    )
 
 
 def _create(name: str, *items: sa.schema.SchemaItem) -> None:

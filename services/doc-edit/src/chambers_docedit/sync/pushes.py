@@ -1,0 +1,64 @@
+"""Takes an editor's update into a replica."""
+
+from collections.abc import Iterator, Mapping
+
+from pycrdt import merge_updates
+
+from chambers_core.errors import Invalid
+from chambers_docedit.model.change import Change
+from chambers_docedit.model.replica import Replica
+from chambers_docedit.model.spans import placed
+from chambers_docedit.model.steps import RETIRED, Remark
+from chambers_docedit.review.stretches import altered_in
+from chambers_docedit.sync import conformity
+from chambers_docedit.sync.wire import Clocks, outside_schema, read_state
+from chambers_word.reader import DEFINITIONS
+from chambers_word.tree import Node
+from chambers_word.writer import rehearse
+
+
+def standing(replica: Replica) -> tuple[Clocks, set[str]]:
+    """What an update is vetted against: how much each writer has written, and the stories open to editors."""
+    return read_state(replica.state_vector()), replica.document.stories.keys() - {DEFINITIONS}
+
+
+def take_push(replica: Replica, update: bytes) -> bytes:
+    """Apply a vetted update, and return what it changed, if anything. If this fails, drop the replica."""
+    comments = replica.document.comments
+    try:
+        news, earlier = replica.receive(update)
+        if replica.document.comments != comments:
+            raise outside_schema("a change to the comments")
+        changed = conformity.check(replica.document, earlier)
+        if any(replica.holds_bare_text(node) for node in changed if node.type != RETIRED):
+            raise outside_schema("text that is in no paragraph")
+        try:
+            rehearse(changed, replica.document.definitions.additions())
+        except Invalid:
+            raise outside_schema("Word XML that is malformed") from None
+    except Invalid:
+        raise
+    except BaseException as error:
+        # Attributes can hold any JSON, and a Rust panic is not an `Exception`.
+        if isinstance(error, Exception) or type(error).__name__ == "PanicException":
+            raise outside_schema("something that cannot be read or saved") from None
+        raise
+    mending = Change(replica.document, _without_strays(earlier))
+    return merge_updates(news, replica.apply(mending)) if mending else news
+
+
+def _without_strays(earlier: Mapping[Node, Node]) -> Iterator[Remark]:
+    """Typing must not bring a suggestion back.
+
+    Yjs stores a mark as two markers, one that turns it on and one that turns it off. Typing inside a
+    suggestion adds a pair the other way round. If the suggestion is decided or withdrawn at that moment, its
+    own pair goes and the typist's stays, so the mark is on from there to the end of the paragraph. Rejecting
+    it would then delete the contract's own words.
+    """
+    known = {each for was in earlier.values() for span in was.spans for each in span.suggestions}
+    for block in earlier:
+        strays = altered_in(block.spans) - known
+        for at, span in placed(block.spans):
+            if not strays.isdisjoint(span.suggestions):
+                kept = tuple(each for each in span.suggestions if each not in strays)
+                yield Remark(block, at, (span._replace(suggestions=kept),))

@@ -1,0 +1,121 @@
+"""What an editor may and may not push."""
+
+from random import Random
+
+import pytest
+from pycrdt import Map, Text, XmlElement, XmlFragment, XmlText
+
+from chambers_core.errors import ChambersError, Invalid, TooLarge
+from chambers_docedit.review.cards import cards
+from chambers_docedit.sync.wire import MOST_NEW_ELEMENTS
+from chambers_docedit.views.narrowing import ReadOptions
+from chambers_docedit.views.pages import whole_view
+from tests.support import scenarios
+from tests.support.editing import Desk
+from tests.support.fuzzing import mutated, seeds
+from tests.support.laws import assert_index_is_fresh
+from tests.support.typists import Typist
+from tests.support.word_checks import new_audit_errors
+from tests.support.word_files import paragraph
+
+TABLE = f"<w:tbl><w:tblPr/><w:tblGrid><w:gridCol/></w:tblGrid><w:tr><w:tc>{paragraph('Cell')}</w:tc></w:tr></w:tbl>"
+
+
+def body(typist: Typist) -> XmlFragment:
+    return typist.doc.get("default", type=XmlFragment)
+
+
+def nested(depth: int, typist: Typist) -> None:
+    holder = body(typist)
+    with typist.doc.transaction():
+        for _ in range(depth):
+            holder = holder.children.insert(0, XmlElement("contentControl"))
+
+
+def set_attribute(name: str, value):
+    return lambda typist: body(typist).children[0].attributes.__setitem__(name, value)
+
+
+OUTSIDE = {
+    "a node": lambda typist: body(typist).children.append(XmlElement("script")),
+    "a row outside a table": lambda typist: body(typist).children.append(XmlElement("tableRow")),
+    "a paragraph in a paragraph": lambda typist: (
+        body(typist).children[0].children.append(XmlElement("paragraph"))
+    ),
+    "bare text": lambda typist: body(typist).children.append(XmlText("loose")),
+    "a mark": lambda typist: typist.texts[0].format(0, 2, {"blink": {}}),
+    "a mark's attribute": lambda typist: typist.texts[0].format(0, 2, {"bold": {"weight": "9"}}),
+    "a mark with no object": lambda typist: typist.texts[0].format(0, 2, {"bold": True}),
+    "a suggestion": lambda typist: typist.texts[0].format(0, 2, {"diffSuggestion--x": {"id": 5}}),
+    "broken XML": lambda typist: typist.texts[0].format(0, 2, {"word": {"xml": "<w:rPr>"}}),
+    "an embed": lambda typist: typist.texts[0].insert_embed(0, {"a": 1}),
+    "an attribute": set_attribute("onclick", "x"),
+    "a wrong type": set_attribute("indentLeft", "far"),
+    "not a number": set_attribute("indentLeft", float("nan")),
+    "a story": lambda typist: typist.doc.get("header9", type=XmlFragment).children.append(
+        XmlElement("paragraph")
+    ),
+    "another root": lambda typist: typist.doc.get("notes", type=Text).insert(0, "x"),
+    "a comment": lambda typist: typist.doc.get("comments", type=Map).update({"1": {"author": "Alice"}}),
+    "deep nesting": lambda typist: nested(100, typist),
+    "very deep nesting": lambda typist: nested(MOST_NEW_ELEMENTS - 1, typist),
+}
+
+
+@pytest.mark.parametrize("act", OUTSIDE.values(), ids=OUTSIDE)
+def test_what_is_outside_the_schema_is_refused(act):
+    desk = Desk.of("Some text.")
+    typist = Typist(desk.replica.snapshot())
+    act(typist)
+    with pytest.raises(Invalid, match="schema"):
+        desk.take(typist.push())
+
+
+def test_too_much_at_once_is_refused():
+    desk = Desk.of("Some text.")
+    typist = Typist(desk.replica.snapshot())
+    with typist.doc.transaction():
+        for _ in range(MOST_NEW_ELEMENTS + 1):
+            body(typist).children.insert(0, XmlElement("paragraph"))
+    with pytest.raises(TooLarge):
+        desk.take(typist.push())
+
+
+@pytest.mark.parametrize("depth", [0, 1, 2])
+def test_a_table_that_editors_have_emptied_is_saved_as_word_needs_it(depth):
+    desk = Desk.of(TABLE, "After.")
+    typist = Typist(desk.replica.snapshot())
+    holder = body(typist).children[0]
+    for _ in range(depth):
+        holder = holder.children[0]
+    del holder.children[0]
+    desk.take(typist.push())
+    assert new_audit_errors(desk.original, desk.export()) == []
+    assert Desk(desk.export()).texts == ["", "After."][depth < 2 :]
+
+
+@pytest.mark.parametrize("seed", seeds(40))
+def test_a_damaged_update_is_refused_or_leaves_a_sound_document(seed):
+    random = Random(seed)
+    desk = Desk(scenarios.document(random))
+    desk.send(*scenarios.batch(random, desk, 4))
+    typist = Typist(desk.replica.snapshot())
+    new = XmlElement("paragraph", {"level": 2, "kind": "heading"}, [XmlText("New 😀 text")])
+    body(typist).children.insert(1, new).children[0].format(0, 3, {"textStyle": {"fontSize": "9pt"}})
+    for key in ("é", "😀", "x"):
+        typist.type_anywhere(key, random)
+    del body(typist).children[0]
+    update = typist.push()
+    for _ in range(40):
+        copy = desk.copy()
+        try:
+            news = copy.take(mutated(update, random))
+        except ChambersError:
+            continue
+        assert_index_is_fresh(copy)
+        cards(copy.document)
+        whole_view(copy.document, ReadOptions(), "")
+        other = desk.copy()
+        other.replica.receive(news or b"\0\0")
+        assert other.texts == copy.texts
+        Desk(copy.export())
