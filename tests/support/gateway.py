@@ -73,11 +73,11 @@ class Gateway:
 
 @asynccontextmanager
 async def bare_gateway(
-    trust: Trust, data: pathlib.Path, adapters: dict[str, list[str]]
+    trust: Trust, data: pathlib.Path, adapters: dict[str, list[str]], **settings
 ) -> AsyncIterator[Gateway]:
     """A gateway alone, which has not necessarily heard from its adapters."""
     async with (
-        gateway_app.start(trust.gateway_settings(data, adapters)) as address,
+        gateway_app.start(trust.gateway_settings(data, adapters, **settings)) as address,
         connect(address) as channel,
     ):
         yield Gateway(address, channel, trust, data)
@@ -85,12 +85,12 @@ async def bare_gateway(
 
 @asynccontextmanager
 async def running_gateway(
-    trust: Trust, data: pathlib.Path, adapters: dict[str, list[str]] | None = None
+    trust: Trust, data: pathlib.Path, adapters: dict[str, list[str]] | None = None, **settings
 ) -> AsyncIterator[Gateway]:
     """A gateway that is ready to serve `matters`, and the namespaces at each further address."""
     async with (
         adapters_app.start(trust.adapter_settings(data)) as matters,
-        bare_gateway(trust, data, {matters: ["matters"], **(adapters or {})}) as gateway,
+        bare_gateway(trust, data, {matters: ["matters"], **(adapters or {})}, **settings) as gateway,
     ):
 
         async def described() -> bool:

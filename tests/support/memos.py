@@ -1,5 +1,6 @@
 """A small adapter with every op, which keeps its memos in memory and notes each call that reaches it."""
 
+import asyncio
 from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict
@@ -77,6 +78,36 @@ class Memos(Adapter):
         if call.path not in self.memos:
             raise NotFound("There is no such memo; list them.")
         return self.memos[call.path]
+
+
+class Letters(Memos):
+    name = "letters"
+    has_inbox = True
+
+
+class Chats(Memos):
+    name = "chats"
+    scope = Scope.USER
+
+
+class Hung(Memos):
+    """Answers no listing until it is released."""
+
+    name = "hung"
+    scope = Scope.FIRM
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.waiting = 0
+        self.released = asyncio.Event()
+
+    async def list(self, call: Call, query: str, page_token: str) -> Listing:
+        self.waiting += 1
+        try:
+            await self.released.wait()
+        finally:
+            self.waiting -= 1
+        return Listing(entries=[])
 
 
 class Precedents(Memos):

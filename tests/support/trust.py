@@ -31,6 +31,7 @@ def person(name: str, firm: str = "acme", principal: Principal = Principal.LAWYE
 
 ALICE = person("Alice Achebe")
 BOB = person("Bob Brandt")
+ADMIN = person("Ada Adeyemi", principal=Principal.ADMIN)
 RIVAL_ALICE = person("Alice Avery", firm="rival")
 """Has Alice's id, at another firm."""
 
@@ -75,7 +76,7 @@ class Trust:
     def adapter_settings(self, data: pathlib.Path, listen: str = ANY_PORT) -> AdapterSettings:
         return AdapterSettings(listen=listen, data=data, gateway_public_key=self.keys.public("gateway"))
 
-    def gateway_settings(self, data: pathlib.Path, adapters: dict[str, list[str]]) -> GatewaySettings:
+    def gateway_settings(self, data: pathlib.Path, adapters: dict[str, list[str]], **more) -> GatewaySettings:
         return GatewaySettings(
             listen=ANY_PORT,
             data=data,
@@ -84,4 +85,5 @@ class Trust:
             runtime_public_key=self.keys.public("runtime"),
             issuers=[self.keys.issuer],
             adapters=adapters,
+            **more,
         )

@@ -89,6 +89,21 @@ def test_an_accepted_path_keeps_its_shape_however_often_it_is_decoded(tail):
         assert len(tail.split("/")) == len(path.rest)
 
 
+@settings(max_examples=1000)
+@given(
+    st.text(st.characters() | st.sampled_from("/%.:\\\ud800")),
+    st.sampled_from(["", "files://", "files://m1/"]),
+)
+def test_any_text_is_refused_plainly_or_kept_exactly(tail, head):
+    try:
+        path = Path.parse(head + tail)
+    except Invalid:
+        return
+    assert str(path).encode() == (head + tail).encode()
+    assert len(str(path).splitlines()) == 1
+    assert Path("files", "m1").covers(path) == f"{head}{tail}/".startswith("files://m1/")
+
+
 @given(paths, paths)
 @example(Path("notes", "m1"), Path("notes", "m10"))
 @example(Path("notes", "m1", ("m1",)), Path("notes", "m1", ("m10",)))

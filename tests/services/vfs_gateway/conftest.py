@@ -3,7 +3,7 @@ import pytest
 from chambers_vfs.kit import serve
 from chambers_vfs.paths import Path
 from tests.support.gateway import running_gateway
-from tests.support.memos import Memos
+from tests.support.memos import Chats, Letters, Memos
 
 
 @pytest.fixture
@@ -12,10 +12,20 @@ def memos():
 
 
 @pytest.fixture
-async def gateway(trust, tmp_path, memos):
+def letters():
+    return Letters()
+
+
+@pytest.fixture
+def chats():
+    return Chats()
+
+
+@pytest.fixture
+async def gateway(trust, tmp_path, memos, letters, chats):
     async with (
-        serve(trust.adapter_settings(tmp_path), [memos]) as address,
-        running_gateway(trust, tmp_path, {address: ["memos"]}) as gateway,
+        serve(trust.adapter_settings(tmp_path), [memos, letters, chats]) as address,
+        running_gateway(trust, tmp_path, {address: ["memos", "letters", "chats"]}) as gateway,
     ):
         yield gateway
 

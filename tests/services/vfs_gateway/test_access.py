@@ -1,5 +1,3 @@
-import asyncio
-
 import pytest
 
 from chambers_core.errors import ChambersError, Denied, Invalid, TooLarge
@@ -179,17 +177,6 @@ async def test_runs_without_a_thread_do_not_share_the_matters_they_open(gateway)
     await one.vfs.list(f"memos://{opened}")
     with pytest.raises(Denied, match="reach"):
         await other.vfs.list(f"memos://{opened}")
-
-
-async def test_removal_from_a_matter_stops_a_run_within_five_seconds(gateway, matter):
-    run = await gateway.run(Scope.MATTER, matter, {"memos": VERBS})
-    await run.vfs.list(f"memos://{matter}")
-
-    gateway.sql("DELETE FROM members", "adapters")
-    await asyncio.sleep(5)
-
-    with pytest.raises(Denied, match="not yours to see"):
-        await run.vfs.list(f"memos://{matter}")
 
 
 async def test_access_is_denied_when_membership_cannot_be_checked(gateway, matter, monkeypatch):

@@ -33,7 +33,8 @@ def described(gateway, *names):
 async def test_the_catalogue_is_what_the_adapters_describe(gateway):
     namespaces = (await gateway.grants.catalogue()).namespaces
 
-    assert list(namespaces) == ["matters", "memos"]
+    assert list(namespaces) == ["chats", "letters", "matters", "memos"]
+    assert [name for name in namespaces if namespaces[name].has_inbox] == ["letters"]
     assert set(namespaces["matters"].ops) == {Op.READ, Op.LIST, Op.CREATE}
     memos = namespaces["memos"]
     assert (memos.scope, memos.owner, memos.description) == (Scope.MATTER, "the tests", "Short memos.")

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from chambers.adapter.v1 import adapter_pb2, adapter_pb2_grpc, membership_pb2, membership_pb2_grpc
-from chambers.vfs.v1 import verbs_pb2, vfs_pb2, vfs_pb2_grpc
+from chambers.vfs.v1 import oversight_pb2, staffing_pb2, verbs_pb2, vfs_pb2, vfs_pb2_grpc
 from chambers_adapters import app as adapters_app
 from chambers_core.channels import bearing, connect
 from chambers_core.errors import Conflict, Denied, Invalid, Unauthenticated
@@ -14,9 +14,10 @@ from chambers_vfs.callers import Caller
 from chambers_vfs.client import Vfs
 from chambers_vfs.kit import serve
 from chambers_vfs.ops import VERBS, Op, Scope
+from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.paths import Path
 from chambers_vfs.tickets import DescribeCredential, MembershipCredential, Ticket
-from tests.support.trust import ALICE, BOB
+from tests.support.trust import ADMIN, ALICE, BOB
 
 KINDS = {
     "person": (
@@ -33,6 +34,12 @@ TAKES = {
     "a verb": {"person", "grant"},
     "GetCatalogue": {"person", "grant", "runtime"},
     "GetTicket": {"person"},
+    "Explain": {"person"},
+    "ListAudit": {"person"},
+    "Assign": {"person"},
+    "CheckMatters": {"person"},
+    "CheckMatters for a run": {"runtime"},
+    "the adapter's Assign": {"ticket"},
     "OpenGrant": {"runtime"},
     "OpenGrant's person": {"person"},
     "RenewGrant": {"runtime"},
@@ -48,6 +55,8 @@ async def doors(gateway, matter, trust, tmp_path):
     await gateway.run(Scope.MATTER, matter, {"matters": [Op.LIST], "memos": VERBS}, run_id="run-1")
     vfs, listing = vfs_pb2_grpc.VfsServiceStub(gateway.channel), verbs_pb2.ListRequest(path="matters://acme")
     ticket = vfs_pb2.GetTicketRequest(path=f"memos://{matter}/advice", op=Op.READ.to_proto())
+
+    assigning = staffing_pb2.AssignRequest(matter=matter, person="bob", change="CHANGE_ADD", request_id="r")
 
     def opening(person_token):
         return vfs_pb2.OpenGrantRequest(
@@ -70,6 +79,14 @@ async def doors(gateway, matter, trust, tmp_path):
             "a verb": door(vfs.List, listing),
             "GetCatalogue": door(vfs.GetCatalogue, vfs_pb2.GetCatalogueRequest()),
             "GetTicket": door(vfs.GetTicket, ticket),
+            "Explain": door(vfs.Explain, oversight_pb2.ExplainRequest(path=ticket.path, op=ticket.op)),
+            "ListAudit": door(vfs.ListAudit, oversight_pb2.ListAuditRequest()),
+            "Assign": door(vfs.Assign, assigning),
+            "CheckMatters": door(vfs.CheckMatters, oversight_pb2.CheckMattersRequest()),
+            "CheckMatters for a run": door(
+                vfs.CheckMatters, oversight_pb2.CheckMattersRequest(run={"firm": "acme", "run_id": "run-1"})
+            ),
+            "the adapter's Assign": door(membership_pb2_grpc.MembershipServiceStub(direct).Assign, assigning),
             "OpenGrant": door(vfs.OpenGrant, opening(trust.token())),
             "OpenGrant's person": lambda token: door(vfs.OpenGrant, opening(token))(
                 trust.sign(*KINDS["runtime"])
@@ -92,6 +109,8 @@ async def accepted(door, tokens: dict[str, str]) -> set[str]:
                 await door(token)
         except Unauthenticated:
             names.remove(name)
+        except Denied:
+            pass  # The token was taken for what it is, and its holder may not do that.
     return names
 
 
@@ -183,3 +202,6 @@ async def test_there_is_no_ticket_to_a_whole_matter_or_to_create(gateway, matter
         await gateway.vfs().ticket(f"memos://{matter}", Op.READ)
     with pytest.raises(Invalid, match="one document"):
         await gateway.vfs().ticket(f"memos://{matter}/advice", Op.CREATE)
+
+    records = (await gateway.vfs(ADMIN).audit(AuditFilter(path=f"memos://{matter}"))).records
+    assert [(each.op, each.rule) for each in records] == [("get-ticket", "bad-request")] * 2

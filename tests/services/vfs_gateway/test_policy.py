@@ -1,104 +1,174 @@
-"""The decision, against the reach table written out in full."""
+"""The decision, against a model of it that shares no code: plain strings, and the rules as sentences."""
 
-from itertools import product
+import random
+from collections import Counter
+from dataclasses import dataclass
 
-import pytest
-
-from chambers_gateway.policy import Actor, Rule, decide
+from chambers_core.people import Person, Principal
+from chambers_gateway.policy import Actor, Rule, Standing, decide, matter_of
 from chambers_gateway.terms import Terms, reach_of
 from chambers_vfs.callers import Caller, Run
 from chambers_vfs.namespaces import Namespace, Operation
-from chambers_vfs.ops import REACHABLE, VERBS, Op, Scope
+from chambers_vfs.ops import REACHABLE, Op, Scope
 from chambers_vfs.paths import Path
 from tests.support.trust import ALICE, LAWRENCE
 
-REFS = {
-    Scope.MATTER: ["m1", "m10", "opened"],
-    Scope.FIRM: ["acme", "rival"],
-    Scope.ORG: ["acme-group", "rival-group"],
-    Scope.USER: ["alice", "bob"],
-    Scope.JURISDICTION: ["wales", "scotland"],
+WORLDS, CALLS_EACH = 1500, 100
+# One pool for every kind of scopeRef, so that one kind taken for another shows up.
+REFS = ["m1", "m10", "M1", "x", "inbox"]
+RESTS = ["", "/a", "/a/b", "/ab", "/m1", "/m10/m1", "/inbox"]
+SCOPES = ["matter", "firm", "org", "user", "jurisdiction"]
+FIVE_VERBS = ["read", "list", "stat", "create", "edit"]
+OPS = [*FIVE_VERBS, "upload", "download", "load", "review", "sync"]
+KINDS = {"matters": "firm", "files": "matter", "notes": "matter"} | {
+    f"{each}-things": each for each in SCOPES[1:]
 }
-REACHES = {
-    (Scope.MATTER, "m1"): {"m1", "acme", "acme-group", "alice", "wales"},
-    (Scope.FIRM, "acme"): {"opened", "acme", "acme-group", "alice", "wales", "scotland"},
-    (Scope.ORG, "acme-group"): {"acme-group", "alice", "wales", "scotland"},
-    (Scope.USER, "alice"): {"alice", "wales", "scotland"},
-    (Scope.JURISDICTION, "scotland"): {"scotland"},
-}
-EVERY_REF = [ref for refs in REFS.values() for ref in refs]
 
 
-def namespace(scope, ops=tuple(Op), name="things"):
-    return Namespace(name, scope, "", "", {op: Operation() for op in ops})
+@dataclass
+class World:
+    own: dict[str, str]
+    is_admin: bool
+    standing: dict[str, str]
+    supported: dict[str, set[str]]
+    with_inbox: set[str]
+    agent_scope: str | None
+    agent_ref: str
+    matters_jurisdiction: str
+    config: dict[str, set[str]]
+    opened: set[str]
+    attached: set[str]
 
 
-def run(scope, ref, ops=VERBS):
-    access = {"things": frozenset(ops), "matters": frozenset(ops)}
-    terms = Terms(
-        person=ALICE,
-        run_id="r",
-        thread_id="t",
-        agent=LAWRENCE,
-        scope=scope,
-        scope_ref=ref,
-        access=access,
-        jurisdiction="wales",
+def model(world: World, op: str, path: str) -> str:
+    name, tail = path.split("://")
+    ref, second = [*tail.split("/"), None][:2]
+    if name not in KINDS:
+        return "unknown-namespace"
+    if op not in world.supported[name]:
+        return "unsupported-op"
+    if world.agent_scope and op not in FIVE_VERBS:
+        return "people-only"
+    if world.agent_scope and op not in world.config[name]:
+        return "not-in-config"
+    if ref == "inbox" and KINDS[name] == "matter" and name in world.with_inbox:
+        given = any(path == each or path.startswith(each + "/") for each in world.attached)
+        return "allowed" if given or not world.agent_scope else "out-of-reach"
+    touched = [(KINDS[name], ref)] + ([("matter", second)] if name == "matters" and second else [])
+    if world.agent_scope and not all(reaches(world, *each) for each in touched):
+        return "out-of-reach"
+    if any(kind in world.own and world.own[kind] != each for kind, each in touched):
+        return "not-visible"
+    kind, matter = touched[-1]
+    if kind != "matter":
+        return "allowed"
+    outcomes = {"MEMBER": "allowed", "WALLED": "walled", "UNKNOWN": "membership-unknown"}
+    return "not-visible" if matter == "inbox" else outcomes.get(world.standing[matter], "not-visible")
+
+
+def reaches(world: World, kind: str, ref: str) -> bool:
+    firm, org, user = ({world.own[each]} for each in ("firm", "org", "user"))
+    nothing, any_, this = set(), {ref}, {world.agent_ref}
+    row = {
+        "matter": (this, firm, org, user, {world.matters_jurisdiction}),
+        "firm": (world.opened, firm, org, user, any_),
+        "org": (nothing, nothing, org, user, any_),
+        "user": (nothing, nothing, nothing, user, any_),
+        "jurisdiction": (nothing, nothing, nothing, nothing, this),
+    }[world.agent_scope]
+    return ref in row[SCOPES.index(kind)]
+
+
+def some_world(dice: random.Random) -> World:
+    def some(things, chance):
+        return {each for each in things if dice.random() < chance}
+
+    return World(
+        own={each: dice.choice(REFS) for each in ("firm", "org", "user")},
+        is_admin=dice.random() < 0.3,
+        standing={
+            ref: dice.choice(["MEMBER", "MEMBER", "OUTSIDER", "WALLED", "UNKNOWN"])
+            for ref in [*REFS, "a", "ab"]
+        },
+        supported={name: some(OPS, 0.9) for name in KINDS},
+        with_inbox=some(KINDS, 0.5),
+        agent_scope=dice.choice([None, *SCOPES]),
+        agent_ref=dice.choice(REFS),
+        matters_jurisdiction=dice.choice(["", *REFS]),
+        config={name: some(OPS, 0.85) for name in KINDS},
+        opened=some(REFS, 0.4),
+        attached=some(["files://inbox/a", "files://inbox/a/b", "notes://inbox/ab", "files://m1/a"], 0.5),
     )
-    return Actor(
-        Caller(person=ALICE, run=Run(id="r", agent=LAWRENCE, reach=reach_of(terms, ["opened"]))), access
-    )
 
 
-def allowed(actor, member):
-    """Every ref is tried under every scope, so a ref that is taken for one of another scope shows up."""
-    return {
-        (scope, ref)
-        for scope, ref in product(Scope, EVERY_REF)
-        if decide(actor, Op.READ, Path("things", ref), namespace(scope), member) is Rule.ALLOWED
-        and (scope is not Scope.JURISDICTION or ref in REFS[scope])
+def real(world: World):
+    """The gateway's own decision in that world."""
+    principal = Principal.ADMIN if world.is_admin else Principal.LAWYER
+    own = {
+        "id": world.own["user"],
+        "firm": world.own["firm"],
+        "org": world.own["org"],
+        "principal": principal,
     }
+    person = Person(**dict(ALICE) | own)
+    namespaces = {
+        name: Namespace(
+            name,
+            Scope(kind),
+            "",
+            "",
+            {Op(op): Operation() for op in world.supported[name]},
+            name in world.with_inbox,
+        )
+        for name, kind in KINDS.items()
+    }
+    actor = Actor(Caller(person=person))
+    if world.agent_scope:
+        terms = Terms(
+            person=person,
+            run_id="r",
+            thread_id="t",
+            agent=LAWRENCE,
+            scope=world.agent_scope,
+            scope_ref=world.agent_ref,
+            access=world.config,
+            jurisdiction=world.matters_jurisdiction,
+        )
+        run = Run(id="r", agent=LAWRENCE, reach=reach_of(terms, world.opened))
+        attachments = frozenset(map(Path.parse, world.attached))
+        actor = Actor(Caller(person=person, run=run), terms.access, attachments=attachments)
+
+    def decision(op: str, path: Path) -> Rule:
+        namespace = namespaces.get(path.namespace)
+        matter = matter_of(path, namespace) if namespace else ""
+        return decide(actor, Op(op), path, namespace, Standing[world.standing.get(matter, "UNKNOWN")])
+
+    return decision
 
 
-@pytest.mark.parametrize(("scope", "ref"), REACHES)
-def test_each_scope_reaches_its_row_of_the_table(scope, ref):
-    row = {(kind, each) for kind, refs in REFS.items() for each in refs if each in REACHES[scope, ref]}
-    without_matters = {(kind, each) for kind, each in row if kind is not Scope.MATTER}
+def test_the_decision_agrees_with_the_model():
+    dice, seen = random.Random(4), Counter()
+    paths = [
+        Path.parse(f"{name}://{ref}{rest}") for name in [*KINDS, "nowhere"] for ref in REFS for rest in RESTS
+    ]
+    for _ in range(WORLDS):
+        world = some_world(dice)
+        decision = real(world)
+        for op, path in zip(
+            dice.choices(OPS + FIVE_VERBS * 3, k=CALLS_EACH), dice.sample(paths, CALLS_EACH), strict=True
+        ):
+            expected = model(world, op, str(path))
+            assert decision(op, path) == expected, (op, str(path), world)
+            seen[expected] += 1
 
-    assert allowed(run(scope, ref), member=True) == row
-    assert allowed(run(scope, ref), member=False) == allowed(run(scope, ref), member=None) == without_matters
-    assert {kind for kind, _ in row} == REACHABLE[scope]
-
-
-def test_a_person_sees_only_their_own():
-    seen = {ref for _, ref in allowed(Actor(Caller(person=ALICE)), member=False)}
-
-    assert seen == {"acme", "acme-group", "alice", "wales", "scotland"}
-
-
-def test_an_op_needs_both_the_namespace_and_the_config():
-    for op, supported, configured in product(Op, [True, False], [True, False]):
-        actor = run(Scope.MATTER, "m1", [each for each in Op if configured or each is not op])
-        things = namespace(Scope.MATTER, [each for each in Op if supported or each is not op])
-
-        rule = decide(actor, op, Path("things", "m1"), things, member=True)
-
-        assert (rule is Rule.ALLOWED) == (supported and configured and op in VERBS)
+    assert seen.total() >= 100_000
+    assert len(seen) == 9
+    assert min(seen.values()) > 1000
 
 
-@pytest.mark.parametrize(
-    ("path", "member", "rule"),
-    [
-        ("matters://acme", None, Rule.ALLOWED),
-        ("matters://acme/m1", True, Rule.ALLOWED),
-        ("matters://acme/m1", False, Rule.NOT_VISIBLE),
-        ("matters://acme/m1", None, Rule.MEMBERSHIP_UNKNOWN),
-        ("matters://acme/m10", None, Rule.OUT_OF_REACH),
-        ("matters://acme/m10/m1", True, Rule.OUT_OF_REACH),
-        ("matters://rival/m1", True, Rule.OUT_OF_REACH),
-    ],
-)
-def test_a_matters_own_record_is_in_that_matter(path, member, rule):
-    matters = namespace(Scope.FIRM, name="matters")
-
-    assert decide(run(Scope.MATTER, "m1"), Op.READ, Path.parse(path), matters, member) is rule
+def test_the_scopes_that_registration_allows_are_those_that_the_model_reaches():
+    world = some_world(random.Random(1))
+    world.opened, world.matters_jurisdiction = {"m1"}, "x"
+    for world.agent_scope in SCOPES:
+        reached = {kind for kind in SCOPES for ref in REFS if reaches(world, kind, ref)}
+        assert reached == REACHABLE[Scope(world.agent_scope)]

@@ -120,7 +120,8 @@ def edit(
     if path.startswith("documents://"):
         from chambers_docedit.planner.results import Status
 
-        if any(Status(each["status"]).failed for each in result["results"]):
+        failures = {status.value for status in Status if status.failed}
+        if any(each["status"] in failures for each in result["results"]):
             raise typer.Exit(1)
 
 
