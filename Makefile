@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 STUBS ?= libs/proto/src
 WEB := libs/web
+NODE_ADAPTER := examples/node-adapter
 
 .PHONY: run test bench lint web-lint protos
 
@@ -25,10 +26,11 @@ lint: .venv/dev web-lint
 
 ifeq ($(shell command -v node >/dev/null && command -v npm),)
 web-lint:
-	@echo "Skipped tsc and eslint in $(WEB): Node is not installed."
+	@echo "Skipped tsc and eslint in $(WEB) and $(NODE_ADAPTER): Node is not installed."
 else
-web-lint: $(WEB)/node_modules/.package-lock.json
+web-lint: $(WEB)/node_modules/.package-lock.json $(NODE_ADAPTER)/node_modules/.package-lock.json
 	cd $(WEB) && npm run --silent build && npm run --silent lint
+	cd $(NODE_ADAPTER) && npm run --silent build && npm run --silent lint
 endif
 
 protos: .venv/dev
@@ -48,6 +50,6 @@ $(BIN)/uv:
 	$(BIN)/uv sync --quiet --frozen --inexact --compile-bytecode
 	@touch $@
 
-$(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
-	cd $(WEB) && npm ci --ignore-scripts --no-audit --no-fund --loglevel error
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --ignore-scripts --no-audit --no-fund --loglevel error
 	@touch $@

@@ -1,8 +1,10 @@
 """An adapter, called straight over loopback with no gateway in front of it."""
 
+import asyncio
 import hashlib
 import json
 import os
+import threading
 
 import pytest
 from pydantic import BaseModel, Field
@@ -19,7 +21,7 @@ from chambers_vfs.namespaces import Namespace
 from chambers_vfs.ops import Op, Scope
 from chambers_vfs.paths import Path
 from chambers_vfs.results import LARGEST_FILE_BYTES
-from tests.support.memos import Memos
+from tests.support.memos import Memos, NewMemo
 from tests.support.trust import ALICE, BOB, lawrence_for
 
 ROOT, ADVICE, NDA = "memos://m1", "memos://m1/advice", "precedents://acme/nda"
@@ -195,3 +197,28 @@ def test_a_description_follows_the_methods_and_survives_the_wire():
 def test_a_body_that_the_gateway_could_not_check_is_refused_at_the_start(model, reason):
     with pytest.raises(Invalid, match=reason):
         describe(taking(model))
+
+
+async def test_plain_methods_run_side_by_side_in_threads(trust, tmp_path):
+    both_here = threading.Barrier(2, timeout=30)
+
+    class Blocking(Memos):
+        def create(self, call: Write, body: NewMemo) -> Created:
+            both_here.wait()
+            return Created(path=call.path / body.name, id=body.name)
+
+    async with serve(trust.adapter_settings(tmp_path), [Blocking()]) as address, connect(address) as channel:
+        create, ticket = AdapterServiceStub(channel).Create, trust.ticket(Op.CREATE, ROOT)
+        answers = await asyncio.gather(create(CREATE, metadata=ticket), create(CREATE, metadata=ticket))
+
+    assert [answer.created.id for answer in answers] == ["new", "new"]
+
+
+def test_a_mistake_in_the_class_is_named_at_the_start():
+    class Short(Memos):
+        def list(self, call): ...
+
+    with pytest.raises(Invalid, match=r"Short.list has other parameters; give it \(self, call, query, page_"):
+        describe(Short())
+    with pytest.raises(Invalid, match="Adapter has no name"):
+        describe(Adapter())

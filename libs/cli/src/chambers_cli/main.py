@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import typer
 
-from chambers_cli import audit, doc, serve, token, vfs
+from chambers_cli import adapter, audit, doc, serve, token, vfs
 from chambers_cli.turn import demo, redline
 from chambers_core.errors import ChambersError, Invalid, TooLarge
 
@@ -28,6 +28,7 @@ app.command()(redline.redline)
 app.command()(serve.serve)
 app.command()(token.token)
 app.command()(audit.audit)
+app.add_typer(adapter.app, name="adapter")
 app.add_typer(doc.app, name="doc")
 app.add_typer(vfs.app, name="vfs")
 

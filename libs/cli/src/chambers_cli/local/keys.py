@@ -26,8 +26,12 @@ class LocalKeys:
     folder: Path
 
     @classmethod
+    def of(cls, data: Path) -> Self:
+        return cls(data.resolve() / "keys")
+
+    @classmethod
     def ensure(cls, data: Path) -> Self:
-        keys = cls(data.resolve() / "keys")
+        keys = cls.of(data)
         if not keys.folder.exists():
             keys._make()
         return keys

@@ -5,6 +5,8 @@ from chambers_vfs.kit.calls import Call, TicketCheck, Write
 from chambers_vfs.kit.serving import AdapterSettings, serve
 from chambers_vfs.kit.sources import SourceFile
 from chambers_vfs.kit.uploads import Upload
+from chambers_vfs.ops import Op, Scope
+from chambers_vfs.paths import Path
 from chambers_vfs.results import Created, Entry, File, FileStream, Image, Listing, Page
 
 __all__ = [
@@ -18,7 +20,10 @@ __all__ = [
     "Image",
     "Listing",
     "NoOptions",
+    "Op",
     "Page",
+    "Path",
+    "Scope",
     "SourceFile",
     "TicketCheck",
     "Upload",

@@ -1,0 +1,65 @@
+// Usage: node dist/src/main.js GATEWAY_PUBLIC_KEY [PORT]. It speaks in the clear, and so only on loopback.
+import { createPublicKey } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import * as grpc from "@grpc/grpc-js";
+import { loadSync } from "@grpc/proto-loader";
+import { HealthImplementation } from "grpc-health-check";
+import type { ProtoGrpcType } from "../generated/adapter.js";
+import type { AdapterServiceHandlers } from "../generated/chambers/adapter/v1/AdapterService.js";
+import { Refusal } from "./refusal.js";
+import { create, edit, list, namespace, read } from "./reminders.js";
+import { type Call, Tickets } from "./tickets.js";
+
+const [keyFile, port = "0"] = process.argv.slice(2);
+if (!keyFile) {
+  console.error("Give the gateway's public key, such as .chambers/keys/gateway.pub, and then a port if you wish.");
+  process.exit(2);
+}
+const tickets = new Tickets(createPublicKey(readFileSync(keyFile)), namespace.name);
+
+function unary<Request, Response>(
+  answer: (request: Request, metadata: grpc.Metadata) => Promise<Response>,
+): grpc.handleUnaryCall<Request, Response> {
+  return ({ request, metadata }, done) => {
+    answer(request, metadata).then(
+      (response) => {
+        done(null, response);
+      },
+      // Any other error's text might quote a client's data.
+      (error: unknown) => {
+        done(error instanceof Refusal ? error : new Refusal(grpc.status.INTERNAL, "The adapter met a fault."));
+      },
+    );
+  };
+}
+
+function op<Request, Response>(name: string, serve: (call: Call, request: Request) => Response) {
+  return unary(async (request: Request & { path: string }, metadata) =>
+    serve(await tickets.admit(metadata, name, request.path), request),
+  );
+}
+
+// gRPC answers UNIMPLEMENTED for the calls that are left out.
+const handlers: Partial<AdapterServiceHandlers> = {
+  Describe: unary(async (_, metadata) => {
+    await tickets.admitDescribe(metadata);
+    return { namespaces: [namespace] };
+  }),
+  Read: op("read", read),
+  List: op("list", list),
+  Create: op("create", create),
+  Edit: op("edit", edit),
+};
+
+const includeDirs = [fileURLToPath(new URL("../../../../protos", import.meta.url))];
+const definition = loadSync("chambers/adapter/v1/adapter.proto", { includeDirs, defaults: true, enums: String });
+const { AdapterService } = (grpc.loadPackageDefinition(definition) as unknown as ProtoGrpcType).chambers.adapter.v1;
+
+const server = new grpc.Server();
+server.addService(AdapterService.service, handlers as AdapterServiceHandlers);
+new HealthImplementation({ "": "SERVING" }).addToServer(server);
+server.bindAsync(`127.0.0.1:${port}`, grpc.ServerCredentials.createInsecure(), (error, bound) => {
+  if (error) throw error;
+  console.log(`Listening on 127.0.0.1:${String(bound)}`);
+});

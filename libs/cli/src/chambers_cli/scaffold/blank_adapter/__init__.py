@@ -1,0 +1,1 @@
+"""Serves blank:// to Chambers. Run it with `python -m blank_adapter`."""
