@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
@@ -119,7 +120,8 @@ class AuditLog:
 def _row(attempt: Attempt, rule: Rule) -> dict[str, object]:
     person, run = (attempt.caller.person, attempt.caller.run) if attempt.caller else (None, None)
     return {
-        "at": time.time(),
+        # In whole microseconds, so that a record's time as it is shown finds that record again.
+        "at": datetime.now(UTC).timestamp(),
         "firm": person.firm if person else "",
         "person": person.id if person else "",
         "agent": run.agent.slug if run else "",

@@ -1,0 +1,150 @@
+"""`chambers vfs` and `chambers audit`, as a person runs them against one real server."""
+
+import json
+import os
+import pty
+import random
+import re
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+from chambers_cli.local.keys import LocalKeys
+from chambers_cli.local.ports import remembered_addresses
+from chambers_cli.local.services import Service
+from chambers_cli.local.supervisor import local_services
+from chambers_cli.sample import agreement
+from tests.support.commands import BIN
+from tests.support.gateway import NEW_MATTER
+from tests.support.manual import examples
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("desk")
+    with local_services(folder / ".chambers", [Service.GATEWAY, Service.ADAPTERS, Service.DOC_EDIT]):
+        yield folder
+
+
+@pytest.fixture(scope="module")
+def chambers(folder):
+    token = LocalKeys.ensure(folder / ".chambers").person_token("ida", "other", principal="admin").token
+
+    def run(*arguments, code=0, env=None, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+        environment = os.environ | {"CHAMBERS_TOKEN": token} | (env or {})
+        done = subprocess.run([BIN / "chambers", *arguments], cwd=folder, env=environment, **options)
+        assert done.returncode == code, done.stderr
+        return json.loads(done.stdout) if "--json" in arguments and done.stdout else done
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def matter(chambers):
+    created = chambers(
+        "vfs", "create", "matters://other", "--body", "-", "--json", input=json.dumps(NEW_MATTER)
+    )
+    assert created["path"] == f"matters://other/{created['id']}"
+    return created["id"]
+
+
+def test_the_examples_do_what_the_page_says(folder):
+    script = "set -e\n" + "".join(examples("vfs.md", "sh"))
+    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+
+    printed = subprocess.check_output(script, shell=True, cwd=folder, env=environment, text=True)
+
+    assert re.fullmatch(re.escape("".join(examples("vfs.md", "text"))).replace("…", ".+"), printed), printed
+    assert (folder / "copy.txt").read_bytes() == (folder / "lease.txt").read_bytes()
+
+
+def test_a_note_is_made_from_a_file_that_windows_saved_then_edited_and_read(chambers, matter, folder):
+    (folder / "note.json").write_text('{"title": "Müller", "text": "Settle."}', "utf-16")
+    note = chambers("vfs", "create", f"notes://{matter}", "--body", "@note.json", "--json")["path"]
+    edit = {"version": chambers("vfs", "read", note, "--json")["version"], "append": "Or fight."}
+
+    chambers("vfs", "edit", note, "--body", json.dumps(edit))
+
+    assert re.search("Müller.*Settle.*Or fight", chambers("vfs", "read", note).stdout, re.DOTALL)
+
+
+def test_a_document_whose_command_fails_exits_1(chambers, matter, folder):
+    (folder / "agreement.docx").write_bytes(agreement())
+    path = chambers("vfs", "upload", "agreement.docx", f"documents://{matter}", "--json")["path"]
+    version = chambers("vfs", "stat", path, "--json")["version"]
+    command = {"type": "edit", "block_id": "nowhere", "find": "x", "replace": "y"}
+    body = json.dumps({"content_version_id": version, "commands": [command]})
+
+    [result] = chambers("vfs", "edit", path, "--body", body, "--json", code=1)["results"]
+
+    assert result["status"] != "applied"
+
+
+def test_lists_and_the_log_come_whole_across_pages(chambers, matter, folder):
+    (folder / "many.csv").write_text("name\n" + "".join(f"Person {number}\n" for number in range(230)))
+    chambers("vfs", "load", "many.csv", f"contacts://{matter}")
+
+    entries = chambers("vfs", "list", f"contacts://{matter}", "--json")["entries"]
+    log = chambers(
+        "audit", "--path", f"contacts://{matter}", "--since", "2020-01-01", "--limit", "2", "--json"
+    )
+
+    assert len({entry["path"] for entry in entries}) == 230
+    assert ([record["op"] for record in log["records"]], log["more"]) == (["list", "list"], True)
+
+
+def test_a_large_file_goes_up_with_progress_and_comes_back_the_same(chambers, folder):
+    (folder / "scan (ü).bin").write_bytes(content := random.Random(1).randbytes(5 * 2**20))
+    screen, terminal = pty.openpty()
+
+    up = chambers(
+        "vfs", "upload", "scan (ü).bin", "files://inbox", "--json", stderr=terminal, env={"TERM": "xterm"}
+    )
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError), os.fdopen(screen, "rb", buffering=0) as reader:
+        while piece := reader.read(4096):
+            shown += piece
+    down = chambers("vfs", "download", up["path"], "-o", "back.bin", "--json")
+
+    assert b"5.2/5.2 MB" in shown
+    assert (down["name"], (folder / "back.bin").read_bytes() == content) == ("scan (ü).bin", True)
+
+
+def test_a_failed_download_leaves_the_old_file(chambers, folder):
+    (folder / "kept").write_text("mine")
+
+    chambers("vfs", "download", "files://m-none/a", "-o", "kept", code=1)
+
+    assert ((folder / "kept").read_text(), list(folder.glob(".chambers-*"))) == ("mine", [])
+
+
+def test_a_remote_gateway_is_found_through_its_setting(chambers, folder):
+    remote = {"CHAMBERS_GATEWAY": remembered_addresses(folder / ".chambers")[Service.GATEWAY]}
+
+    [files] = chambers("vfs", "catalogue", "files", "--data", "elsewhere", "--json", env=remote)["namespaces"]
+
+    assert (files["scope"], files["has_inbox"], "upload" in files["ops"]) == ("matter", True, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        ("vfs list matters://other --data elsewhere", 1, "No Chambers server is running on elsewhere"),
+        ("vfs list matters://other --token=", 2, "There is no token"),
+        ("vfs list matters://other --token stale", 1, "not a valid person token"),
+        ("vfs list matters:/other", 2, "not a path"),
+        ("vfs create matters://other --body {title:1}", 2, "--body is not JSON"),
+        ("vfs upload absent.pdf files://inbox", 2, "Cannot read absent.pdf"),
+        ("vfs assign m bob --remove --wall", 2, "exclude each other"),
+        ("vfs explain matters://other --op delete", 2, "not an op"),
+        ("audit --since 03/04/2027", 2, "not an ISO date"),
+    ],
+)
+def test_a_mistake_gets_one_sentence(chambers, arguments, code, words):
+    done = chambers(*arguments.split(), code=code)
+
+    assert (done.stdout, len(done.stderr.splitlines())) == ("", 1)
+    assert words in done.stderr
