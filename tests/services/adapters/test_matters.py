@@ -6,6 +6,7 @@ import pytest
 from chambers_adapters.app import MIGRATIONS
 from chambers_adapters.matters import adapter
 from chambers_adapters.matters.tables import metadata
+from chambers_adapters.records import tables
 from chambers_core.errors import Conflict, Invalid
 from chambers_vfs.ops import Op, Scope
 from tests.support.gateway import NEW_MATTER, running_gateway
@@ -124,4 +125,4 @@ async def test_each_op_says_which_path_it_takes(gateway):
 
 
 async def test_the_migrations_build_the_tables(tmp_path):
-    assert await schema_drift(metadata, MIGRATIONS, tmp_path) == []
+    assert await schema_drift([metadata, tables.metadata], MIGRATIONS, tmp_path) == []

@@ -19,5 +19,21 @@ MODULES = {
 
 NAMESPACES = {
     Service.DOC_EDIT: ("documents",),
-    Service.ADAPTERS: ("matters",),
+    Service.ADAPTERS: (
+        "artifacts",
+        "calls",
+        "contacts",
+        "emails",
+        "feeagreements",
+        "files",
+        "forms",
+        "keydates",
+        "matters",
+        "messages",
+        "notes",
+        "parties",
+        "precedents",
+        "quotes",
+        "tasks",
+    ),
 }

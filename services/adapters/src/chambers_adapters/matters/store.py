@@ -2,15 +2,16 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from typing import Any
 
 import sqlalchemy as sa
 
-from chambers_adapters.matters.bodies import FieldValue, NewMatter, Participant
-from chambers_adapters.matters.tables import matters, members, parties
+from chambers_adapters.matters.bodies import FieldValue, NewMatter
+from chambers_adapters.matters.tables import matters, members
 from chambers_core.errors import Invalid
+from chambers_core.words import words_in
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,10 @@ def open_matter(connection: sa.Connection, firm: str, person: str, new: NewMatte
     matter = f"m-{secrets.token_hex(6)}"
     connection.execute(
         matters.insert().values(
-            **new.model_dump(exclude={"participants"}),
+            **new.model_dump(exclude={"participants", "attachments"}),
             firm=firm,
             id=matter,
-            folded_title=new.title.casefold(),
+            folded_title=f" {' '.join(words_in(new.title))} ",
             state="OPENING",
             version=1,
             opened_by=person,
@@ -41,10 +42,6 @@ def open_matter(connection: sa.Connection, firm: str, person: str, new: NewMatte
         )
     )
     connection.execute(members.insert().values(firm=firm, person=person, matter=matter))
-    for position, party in enumerate(new.participants):
-        connection.execute(
-            parties.insert(), {"firm": firm, "matter": matter, "position": position, **dict(party)}
-        )
     return matter
 
 
@@ -54,22 +51,17 @@ def find(connection: sa.Connection, firm: str, person: str, matter: str) -> Matt
 
 
 def newest(
-    connection: sa.Connection, firm: str, person: str, *, words: Sequence[str], after: str, limit: int
+    connection: sa.Connection, firm: str, person: str, *, words: Collection[str], after: str, limit: int
 ) -> list[Matter]:
     """The person's matters whose titles hold all the words, newest first, from after the one named."""
     query = _visible_to(firm, person).order_by(matters.c.opened_at.desc(), matters.c.id.desc()).limit(limit)
     for word in words:
-        query = query.where(matters.c.folded_title.contains(word.casefold(), autoescape=True))
+        query = query.where(matters.c.folded_title.contains(f" {word} ", autoescape=True))
     if after:
         if (last := find(connection, firm, person, after)) is None:
             raise Invalid("That page token is not from this listing; list again from the start.")
         query = query.where(sa.tuple_(matters.c.opened_at, matters.c.id) < (last.opened_at, last.id))
     return [Matter(*row) for row in connection.execute(query)]
-
-
-def participants_of(connection: sa.Connection, firm: str, matter: Matter) -> list[Participant]:
-    query = sa.select(parties.c.name, parties.c.role, parties.c.email).filter_by(firm=firm, matter=matter.id)
-    return [Participant(**row) for row in connection.execute(query.order_by(parties.c.position)).mappings()]
 
 
 def _visible_to(firm: str, person: str) -> sa.Select[*tuple[Any, ...]]:

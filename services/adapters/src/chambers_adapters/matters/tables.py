@@ -10,7 +10,7 @@ matters = sa.Table(
     sa.Column("firm", sa.Text, primary_key=True),
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("title", sa.Text, nullable=False),
-    # SQLite folds the case of ASCII only, and clients' names are not ASCII.
+    # The title's words as search sees them, each between spaces.
     sa.Column("folded_title", sa.Text, nullable=False),
     sa.Column("market", sa.Text, nullable=False),
     sa.Column("jurisdiction", sa.Text, nullable=False),
@@ -19,18 +19,6 @@ matters = sa.Table(
     sa.Column("version", sa.Integer, nullable=False),
     sa.Column("opened_by", sa.Text, nullable=False),
     sa.Column("opened_at", sa.Double, nullable=False),
-)
-
-parties = sa.Table(
-    "parties",
-    metadata,
-    sa.Column("firm", sa.Text, primary_key=True),
-    sa.Column("matter", sa.Text, primary_key=True),
-    sa.Column("position", sa.Integer, primary_key=True),
-    sa.Column("name", sa.Text, nullable=False),
-    sa.Column("role", sa.Text, nullable=False),
-    sa.Column("email", sa.Text),
-    sa.ForeignKeyConstraint(["firm", "matter"], [matters.c.firm, matters.c.id]),
 )
 
 members = sa.Table(

@@ -1,4 +1,4 @@
-"""Matters, their parties and their members."""
+"""Matters, their members and their walls."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -21,16 +21,6 @@ def upgrade() -> None:
         sa.Column("version", sa.Integer, nullable=False),
         sa.Column("opened_by", sa.Text, nullable=False),
         sa.Column("opened_at", sa.Double, nullable=False),
-    )
-    op.create_table(
-        "parties",
-        sa.Column("firm", sa.Text, primary_key=True),
-        sa.Column("matter", sa.Text, primary_key=True),
-        sa.Column("position", sa.Integer, primary_key=True),
-        sa.Column("name", sa.Text, nullable=False),
-        sa.Column("role", sa.Text, nullable=False),
-        sa.Column("email", sa.Text),
-        sa.ForeignKeyConstraint(["firm", "matter"], ["matters.firm", "matters.id"]),
     )
     op.create_table(
         "walls",

@@ -1,0 +1,1 @@
+"""What a client was quoted, and what they agreed to pay."""

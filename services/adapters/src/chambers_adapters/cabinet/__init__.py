@@ -1,0 +1,1 @@
+"""What the namespaces that hold files share: their bytes and their text, in the database."""

@@ -1,0 +1,1 @@
+"""Who the firm deals with on a matter, and what was said."""

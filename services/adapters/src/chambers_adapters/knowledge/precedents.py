@@ -1,0 +1,64 @@
+"""The `precedents` namespace."""
+
+from typing import Any, ClassVar
+
+from lxml import etree
+
+from chambers_adapters.cabinet.adapter import Cabinet
+from chambers_adapters.knowledge.library import Description, Library
+from chambers_adapters.readers.extraction import Extraction
+from chambers_adapters.readers.formats import WORD
+from chambers_adapters.readers.passages import printable
+from chambers_adapters.records.values import Text
+from chambers_core.errors import Invalid
+from chambers_vfs.ops import Op, Scope
+from chambers_word.blank import blank_file
+from chambers_word.names import W
+from chambers_word.package import Package
+
+_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+
+
+class PrecedentRow(Description):
+    SUFFIX = ".docx"
+
+    text: Text = ""
+    """A standard clause or letter that needs no styles of its own."""
+
+    def file(self) -> bytes | None:
+        if not self.text:
+            return None
+        package = Package.open(blank_file())
+        root = package.xml(package.main)
+        empty = next(root.iter(W + "p"))
+        for line in printable(self.text).split("\n"):
+            empty.addprevious(paragraph := root.makeelement(W + "p"))
+            etree.SubElement(
+                etree.SubElement(paragraph, W + "r"), W + "t", {_XML_SPACE: "preserve"}
+            ).text = line
+        root[0].remove(empty)
+        draft = package.draft()
+        draft.write(package.main, draft.serialise(root))
+        return draft.save()
+
+
+class Precedents(Library, Cabinet):
+    name = "precedents"
+    scope = Scope.FIRM
+    owner = "knowledge"
+    description = "The firm's own templates, as Word files: letterheads, standard letters and agreements."
+    row = PrecedentRow
+    guidance: ClassVar = {
+        Op.READ: "Gives the template's text, with placeholders such as {client} or [Date]. To draft from it, "
+        "create a document with this path as `from_path`, rather than typing it out.",
+        Op.LIST: "List precedents://<firm>. A query searches titles, descriptions and text.",
+    }
+    examples: ClassVar = {
+        Op.LOAD: {"id": "closing-<unique>", "title": "Closing letter", "text": "Dear {client},\nWe are done."}
+    }
+
+    async def _inspect(self, found: Extraction) -> dict[str, Any]:
+        # A letterhead that is only a picture has no text, and is a good precedent.
+        if found.media_type != WORD or not found.whole:
+            raise Invalid(f"A precedent must be a Word file (.docx) that opens. {found.notice}".strip())
+        return {}

@@ -1,0 +1,68 @@
+"""The tables behind records and their files, as the migrations leave them."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+
+def _versioned() -> list[sa.Column[Any]]:
+    return [
+        sa.Column("title", sa.Text, nullable=False),
+        sa.Column("content", sa.Text),
+        sa.Column("stamp", sa.JSON, nullable=False),
+        sa.Column("fields", sa.JSON, nullable=False),
+        sa.Column("text", sa.Text, nullable=False),
+    ]
+
+
+records = sa.Table(
+    "records",
+    metadata,
+    sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    *(sa.Column(name, sa.Text, nullable=False) for name in ("firm", "namespace", "scope", "id")),
+    sa.Column("place", sa.BigInteger, nullable=False),
+    sa.Column("version", sa.Integer, nullable=False),
+    *_versioned(),
+    sa.Index("records_by_id", "firm", "namespace", "scope", "id", unique=True),
+    sa.Index("records_by_place", "firm", "namespace", "scope", "place", "id"),
+)
+
+earlier_versions = sa.Table(
+    "earlier_versions",
+    metadata,
+    sa.Column("firm", sa.Text, primary_key=True),
+    sa.Column("number", sa.BigInteger, primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True),
+    *_versioned(),
+)
+
+# Contents never change, so several of one firm's records may share one.
+contents = sa.Table(
+    "contents",
+    metadata,
+    sa.Column("firm", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("words", sa.Text, nullable=False),
+)
+
+pieces = sa.Table(
+    "pieces",
+    metadata,
+    sa.Column("firm", sa.Text, primary_key=True),
+    sa.Column("content", sa.Text, primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+)
+
+passages = sa.Table(
+    "passages",
+    metadata,
+    sa.Column("firm", sa.Text, primary_key=True),
+    sa.Column("content", sa.Text, primary_key=True),
+    sa.Column("page", sa.Integer, primary_key=True),
+    sa.Column("part", sa.Integer, primary_key=True),
+    sa.Column("pictured", sa.Boolean, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+)

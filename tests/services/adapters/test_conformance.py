@@ -1,0 +1,42 @@
+import pytest
+
+from chambers_vfs.conformance.report import Outcome
+from chambers_vfs.conformance.suite import check
+from chambers_vfs.ops import VERBS
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+VERBS_OF = {
+    "read list stat edit": "files",
+    "read list create edit": "emails notes",
+    "read list create": "keydates matters tasks",
+    "read list stat create": "artifacts",
+    "read list": "calls contacts feeagreements forms messages parties precedents quotes",
+    "read list stat create edit": "documents",
+}
+
+
+async def test_every_namespace_passes_the_conformance_suite(firm, trust):
+    report = await check(firm.adapters, trust.keys.private("gateway"))
+
+    assert not (failed := [each for each in report.results if each.outcome is Outcome.FAILED]), failed
+    assert (
+        len(
+            {
+                each.namespace
+                for each in report.results
+                if each.check == "samples" and each.outcome is Outcome.PASSED
+            }
+        )
+        == 15
+    )
+
+
+async def test_each_namespace_has_its_verbs_and_no_others_each_with_guidance(vfs):
+    namespaces = (await vfs.catalogue()).namespaces
+
+    verbs = {name: " ".join(op for op in VERBS if op in each.ops) for name, each in namespaces.items()}
+
+    assert verbs == {name: ops for ops, names in VERBS_OF.items() for name in names.split()}
+    del namespaces["documents"]
+    assert all(each.ops[op].guidance for each in namespaces.values() for op in VERBS if op in each.ops)

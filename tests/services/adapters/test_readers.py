@@ -1,0 +1,69 @@
+import asyncio
+import os
+import random
+import time
+from contextlib import closing
+
+import pytest
+
+from chambers_adapters.cabinet.workshop import Workshop
+from chambers_adapters.readers import extraction
+from chambers_adapters.readers.extraction import extract
+from chambers_adapters.readers.passages import PASSAGE_CHARACTERS, cut
+from chambers_core.errors import TooLarge
+from chambers_word.blank import blank_file
+from tests.support import uploads
+
+SAMPLES = {
+    "a.pdf": uploads.claim_form(),
+    "a.docx": blank_file(),
+    "a.xlsx": uploads.workbook(A=[["x", 1]]),
+    "a.png": uploads.picture((40, 40)),
+    "a.eml": uploads.mail("Hi", "<p>Text", {"a.txt": b"Attached"}, "html").as_bytes(),
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_damaged_file_gives_text_or_a_reason(tmp_path, name):
+    chance = random.Random(name)
+    for _ in range(40):
+        content = bytearray(SAMPLES[name])
+        at = chance.randrange(len(content))
+        content[at : at + chance.randrange(50)] = chance.randbytes(chance.randrange(50))
+        (tmp_path / "file").write_bytes(content)
+
+        found = extract(tmp_path / "file", name, tmp_path)
+
+        assert list(found.passages()) or found.notice
+
+
+def test_cutting_loses_nothing():
+    chance = random.Random(1)
+    texts = [chance.choice(["x", "word ", "line\n"]) * chance.randrange(5000) for _ in range(50)] + ["end"]
+
+    passages = list(cut(texts))
+
+    assert "".join(passages) == "".join(texts)
+    assert max(map(len, passages)) == PASSAGE_CHARACTERS
+
+
+def test_a_file_says_when_a_limit_left_something_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(extraction, "MOST_WORDS", 100)
+    monkeypatch.setattr(extraction, "MOST_ATTACHMENTS", 1)
+    numbers = " ".join(map(str, range(5000))).encode()
+    (tmp_path / "file").write_bytes(uploads.mail("Hi", "Text", {"a.txt": numbers, "b.txt": b"x"}).as_bytes())
+
+    found = extract(tmp_path / "file", "a.eml", tmp_path)
+
+    assert "too many attachments" in found.notice
+    assert ["as far as page 1" in each.notice for each in found.attachments] == [True]
+
+
+async def test_a_reader_that_dies_or_swells_fails_only_its_own_job(tmp_path):
+    with closing(Workshop(tmp_path)) as workshop:
+        beside = asyncio.create_task(workshop.run(time.sleep, 0.5))
+        for job in ((os._exit, 1), (bytearray, 3 * 2**30)):
+            with pytest.raises(TooLarge, match="too large or complex"):
+                await workshop.run(*job)
+
+        assert (await beside, await workshop.run(abs, -1)) == (None, 1)
