@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
@@ -36,9 +37,13 @@ class _FinishReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FinishRe
     FINISH_REASON_CUT_OFF: _FinishReason.ValueType  # 4
     """The reply was stopped part-way, at the model's output limit or context window."""
     FINISH_REASON_CANCELLED: _FinishReason.ValueType  # 5
-    """The person cancelled it."""
+    """The person cancelled it, or nobody was listening."""
     FINISH_REASON_ERROR: _FinishReason.ValueType  # 6
-    """The model could not be reached, its reply broke off, or the runtime failed."""
+    """The model could not be reached, its reply broke off, its output stayed invalid, or the runtime failed."""
+    FINISH_REASON_BUDGET: _FinishReason.ValueType  # 7
+    """The run had used the agent's token budget."""
+    FINISH_REASON_AWAITING_APPROVAL: _FinishReason.ValueType  # 8
+    """The run is not over: it waits for `Approve` or `Cancel`."""
 
 class FinishReason(_FinishReason, metaclass=_FinishReasonEnumTypeWrapper):
     """Why a run ended. Suggestions that it made before then stand, whatever the reason."""
@@ -54,9 +59,13 @@ FINISH_REASON_REFUSAL: FinishReason.ValueType  # 3
 FINISH_REASON_CUT_OFF: FinishReason.ValueType  # 4
 """The reply was stopped part-way, at the model's output limit or context window."""
 FINISH_REASON_CANCELLED: FinishReason.ValueType  # 5
-"""The person cancelled it."""
+"""The person cancelled it, or nobody was listening."""
 FINISH_REASON_ERROR: FinishReason.ValueType  # 6
-"""The model could not be reached, its reply broke off, or the runtime failed."""
+"""The model could not be reached, its reply broke off, its output stayed invalid, or the runtime failed."""
+FINISH_REASON_BUDGET: FinishReason.ValueType  # 7
+"""The run had used the agent's token budget."""
+FINISH_REASON_AWAITING_APPROVAL: FinishReason.ValueType  # 8
+"""The run is not over: it waits for `Approve` or `Cancel`."""
 Global___FinishReason: _TypeAlias = FinishReason  # noqa: Y015
 
 @_typing.final
@@ -69,14 +78,33 @@ class Turn(_message.Message):
     MESSAGE_FIELD_NUMBER: _builtins.int
     SCOPE_REF_FIELD_NUMBER: _builtins.int
     DIRECT_STRUCTURE_FIELD_NUMBER: _builtins.int
+    THREAD_ID_FIELD_NUMBER: _builtins.int
+    PARAMS_JSON_FIELD_NUMBER: _builtins.int
+    ATTACHMENTS_FIELD_NUMBER: _builtins.int
+    DETACHED_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     agent: _builtins.str
     """The agent's slug, such as `lawrence`."""
     message: _builtins.str
-    """What the person says."""
+    """What the person says. It may be empty if there are params or attachments."""
     scope_ref: _builtins.str
-    """The matter or jurisdiction to work in, for an agent of that scope. Other scopes follow from the token."""
+    """The matter or jurisdiction to work in, for an agent of that scope. Other scopes follow from the token. A turn that
+    continues a thread may leave it out.
+    """
     direct_structure: _builtins.bool
     """For a frontend that cannot draw pending changes of structure: `set_block` and `list_op` apply at once."""
+    thread_id: _builtins.str
+    """The thread to continue, from an earlier `Start`. Empty begins a new one."""
+    params_json: _builtins.str
+    """A JSON object that fits the agent's `params_schema_json`. Empty means `{}`."""
+    detached: _builtins.bool
+    """The run goes on with no listener. Otherwise it is cancelled after 30 seconds without one."""
+    request_id: _builtins.str
+    """Optional. Sending the same turn again under the same id gives the first run, from its start, and begins no other."""
+    @_builtins.property
+    def attachments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Paths that the person hands to the run, such as uploads under `files://inbox`."""
+
     def __init__(
         self,
         *,
@@ -84,10 +112,15 @@ class Turn(_message.Message):
         message: _builtins.str = ...,
         scope_ref: _builtins.str = ...,
         direct_structure: _builtins.bool = ...,
+        thread_id: _builtins.str = ...,
+        params_json: _builtins.str = ...,
+        attachments: _abc.Iterable[_builtins.str] | None = ...,
+        detached: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "direct_structure", b"direct_structure", "message", b"message", "scope_ref", b"scope_ref"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "attachments", b"attachments", "detached", b"detached", "direct_structure", b"direct_structure", "message", b"message", "params_json", b"params_json", "request_id", b"request_id", "scope_ref", b"scope_ref", "thread_id", b"thread_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -118,11 +151,38 @@ class StreamRequest(_message.Message):
 Global___StreamRequest: _TypeAlias = StreamRequest  # noqa: Y015
 
 @_typing.final
+class AttachRequest(_message.Message):
+    """Names the run to follow."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """From `Start`."""
+    after: _builtins.int
+    """The `position` of the last event that the caller has. 0 gives the run from its start."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        after: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AttachRequest: _TypeAlias = AttachRequest  # noqa: Y015
+
+@_typing.final
 class StreamResponse(_message.Message):
     """One event of a run. Each is one of the AI SDK's UI message chunks, whose `type` is the field's name with hyphens."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    POSITION_FIELD_NUMBER: _builtins.int
     START_FIELD_NUMBER: _builtins.int
     START_STEP_FIELD_NUMBER: _builtins.int
     TEXT_START_FIELD_NUMBER: _builtins.int
@@ -141,9 +201,17 @@ class StreamResponse(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     ABORT_FIELD_NUMBER: _builtins.int
     FINISH_FIELD_NUMBER: _builtins.int
+    TOOL_APPROVAL_REQUEST_FIELD_NUMBER: _builtins.int
+    TOOL_OUTPUT_DENIED_FIELD_NUMBER: _builtins.int
+    SOURCE_DOCUMENT_FIELD_NUMBER: _builtins.int
+    DATA_OUTPUT_FIELD_NUMBER: _builtins.int
+    DATA_REWIND_FIELD_NUMBER: _builtins.int
+    DATA_HEARTBEAT_FIELD_NUMBER: _builtins.int
+    position: _builtins.int
+    """How far the run has come with this event, for `Attach`. It never falls, has gaps, and stays below 2^53."""
     @_builtins.property
     def start(self) -> Global___Start:
-        """Always the first event."""
+        """The first event of a run."""
 
     @_builtins.property
     def start_step(self) -> Global___StartStep:
@@ -211,11 +279,36 @@ class StreamResponse(_message.Message):
 
     @_builtins.property
     def finish(self) -> Global___Finish:
-        """Always the last event."""
+        """The last event of every stream, even one that attaches after the end."""
+
+    @_builtins.property
+    def tool_approval_request(self) -> Global___ToolApprovalRequest:
+        """A call waits for the person. `finish` follows, with `FINISH_REASON_AWAITING_APPROVAL`."""
+
+    @_builtins.property
+    def tool_output_denied(self) -> Global___ToolOutputDenied:
+        """The person denied the call, so it was not made."""
+
+    @_builtins.property
+    def source_document(self) -> Global___SourceDocument:
+        """The text cites something here."""
+
+    @_builtins.property
+    def data_output(self) -> Global___Output:
+        """The validated output of an agent that has an output model."""
+
+    @_builtins.property
+    def data_rewind(self) -> Global___Rewind:
+        """Transient. Events that the caller has were lost in a crash, and that part of the run is done again."""
+
+    @_builtins.property
+    def data_heartbeat(self) -> Global___Heartbeat:
+        """Transient. It keeps proxies from closing a quiet stream."""
 
     def __init__(
         self,
         *,
+        position: _builtins.int = ...,
         start: Global___Start | None = ...,
         start_step: Global___StartStep | None = ...,
         text_start: Global___Part | None = ...,
@@ -234,12 +327,18 @@ class StreamResponse(_message.Message):
         error: Global___Error | None = ...,
         abort: Global___Abort | None = ...,
         finish: Global___Finish | None = ...,
+        tool_approval_request: Global___ToolApprovalRequest | None = ...,
+        tool_output_denied: Global___ToolOutputDenied | None = ...,
+        source_document: Global___SourceDocument | None = ...,
+        data_output: Global___Output | None = ...,
+        data_rewind: Global___Rewind | None = ...,
+        data_heartbeat: Global___Heartbeat | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["abort", b"abort", "chunk", b"chunk", "error", b"error", "finish", b"finish", "finish_step", b"finish_step", "reasoning_delta", b"reasoning_delta", "reasoning_end", b"reasoning_end", "reasoning_start", b"reasoning_start", "start", b"start", "start_step", b"start_step", "text_delta", b"text_delta", "text_end", b"text_end", "text_start", b"text_start", "tool_input_available", b"tool_input_available", "tool_input_delta", b"tool_input_delta", "tool_input_error", b"tool_input_error", "tool_input_start", b"tool_input_start", "tool_output_available", b"tool_output_available", "tool_output_error", b"tool_output_error"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["abort", b"abort", "chunk", b"chunk", "data_heartbeat", b"data_heartbeat", "data_output", b"data_output", "data_rewind", b"data_rewind", "error", b"error", "finish", b"finish", "finish_step", b"finish_step", "reasoning_delta", b"reasoning_delta", "reasoning_end", b"reasoning_end", "reasoning_start", b"reasoning_start", "source_document", b"source_document", "start", b"start", "start_step", b"start_step", "text_delta", b"text_delta", "text_end", b"text_end", "text_start", b"text_start", "tool_approval_request", b"tool_approval_request", "tool_input_available", b"tool_input_available", "tool_input_delta", b"tool_input_delta", "tool_input_error", b"tool_input_error", "tool_input_start", b"tool_input_start", "tool_output_available", b"tool_output_available", "tool_output_denied", b"tool_output_denied", "tool_output_error", b"tool_output_error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["abort", b"abort", "chunk", b"chunk", "error", b"error", "finish", b"finish", "finish_step", b"finish_step", "reasoning_delta", b"reasoning_delta", "reasoning_end", b"reasoning_end", "reasoning_start", b"reasoning_start", "start", b"start", "start_step", b"start_step", "text_delta", b"text_delta", "text_end", b"text_end", "text_start", b"text_start", "tool_input_available", b"tool_input_available", "tool_input_delta", b"tool_input_delta", "tool_input_error", b"tool_input_error", "tool_input_start", b"tool_input_start", "tool_output_available", b"tool_output_available", "tool_output_error", b"tool_output_error"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["abort", b"abort", "chunk", b"chunk", "data_heartbeat", b"data_heartbeat", "data_output", b"data_output", "data_rewind", b"data_rewind", "error", b"error", "finish", b"finish", "finish_step", b"finish_step", "position", b"position", "reasoning_delta", b"reasoning_delta", "reasoning_end", b"reasoning_end", "reasoning_start", b"reasoning_start", "source_document", b"source_document", "start", b"start", "start_step", b"start_step", "text_delta", b"text_delta", "text_end", b"text_end", "text_start", b"text_start", "tool_approval_request", b"tool_approval_request", "tool_input_available", b"tool_input_available", "tool_input_delta", b"tool_input_delta", "tool_input_error", b"tool_input_error", "tool_input_start", b"tool_input_start", "tool_output_available", b"tool_output_available", "tool_output_denied", b"tool_output_denied", "tool_output_error", b"tool_output_error"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_chunk: _TypeAlias = _typing.Literal["start", "start_step", "text_start", "text_delta", "text_end", "reasoning_start", "reasoning_delta", "reasoning_end", "tool_input_start", "tool_input_delta", "tool_input_available", "tool_input_error", "tool_output_available", "tool_output_error", "finish_step", "error", "abort", "finish"]  # noqa: Y015
+    _WhichOneofReturnType_chunk: _TypeAlias = _typing.Literal["start", "start_step", "text_start", "text_delta", "text_end", "reasoning_start", "reasoning_delta", "reasoning_end", "tool_input_start", "tool_input_delta", "tool_input_available", "tool_input_error", "tool_output_available", "tool_output_error", "finish_step", "error", "abort", "finish", "tool_approval_request", "tool_output_denied", "source_document", "data_output", "data_rewind", "data_heartbeat"]  # noqa: Y015
     _WhichOneofArgType_chunk: _TypeAlias = _typing.Literal["chunk", b"chunk"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_chunk) -> _WhichOneofReturnType_chunk | None: ...
 
@@ -254,22 +353,26 @@ class Start(_message.Message):
     RUN_ID_FIELD_NUMBER: _builtins.int
     AGENT_NAME_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
+    THREAD_ID_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
-    """Names the run for `Cancel`. It is the chunk's `messageId`; the other fields are its `messageMetadata`."""
+    """Names the run in other calls. It is the chunk's `messageId`; the other fields are its `messageMetadata`."""
     agent_name: _builtins.str
     """The agent's display name."""
     model: _builtins.str
     """The model that answers, such as `anthropic/claude-sonnet-4.6`, or `scripted`."""
+    thread_id: _builtins.str
+    """What a later `Turn` gives to continue the conversation. Empty for an agent that keeps no thread."""
     def __init__(
         self,
         *,
         run_id: _builtins.str = ...,
         agent_name: _builtins.str = ...,
         model: _builtins.str = ...,
+        thread_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_name", b"agent_name", "model", b"model", "run_id", b"run_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_name", b"agent_name", "model", b"model", "run_id", b"run_id", "thread_id", b"thread_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -526,6 +629,169 @@ class ToolOutputError(_message.Message):
 Global___ToolOutputError: _TypeAlias = ToolOutputError  # noqa: Y015
 
 @_typing.final
+class ToolApprovalRequest(_message.Message):
+    """A call that waits for the person's decision. Its arguments came in `tool_input_available`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    APPROVAL_ID_FIELD_NUMBER: _builtins.int
+    TOOL_CALL_ID_FIELD_NUMBER: _builtins.int
+    approval_id: _builtins.str
+    """What `Approve` takes."""
+    tool_call_id: _builtins.str
+    """The call."""
+    def __init__(
+        self,
+        *,
+        approval_id: _builtins.str = ...,
+        tool_call_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approval_id", b"approval_id", "tool_call_id", b"tool_call_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ToolApprovalRequest: _TypeAlias = ToolApprovalRequest  # noqa: Y015
+
+@_typing.final
+class ToolOutputDenied(_message.Message):
+    """A call that the person denied."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOOL_CALL_ID_FIELD_NUMBER: _builtins.int
+    tool_call_id: _builtins.str
+    """The call."""
+    def __init__(
+        self,
+        *,
+        tool_call_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tool_call_id", b"tool_call_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ToolOutputDenied: _TypeAlias = ToolOutputDenied  # noqa: Y015
+
+@_typing.final
+class SourceDocument(_message.Message):
+    """A citation. The fields after the first three are the chunk's `providerMetadata.chambers`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_ID_FIELD_NUMBER: _builtins.int
+    MEDIA_TYPE_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    ANCHOR_FIELD_NUMBER: _builtins.int
+    QUOTE_FIELD_NUMBER: _builtins.int
+    VERIFIED_FIELD_NUMBER: _builtins.int
+    TEXT_ID_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    source_id: _builtins.str
+    """Unique within the run."""
+    media_type: _builtins.str
+    """Of the quote, so `text/plain`."""
+    title: _builtins.str
+    """What to call the source."""
+    path: _builtins.str
+    """What is cited."""
+    anchor: _builtins.str
+    """A block id or a page. It may be empty."""
+    quote: _builtins.str
+    """The words that are quoted."""
+    verified: _builtins.bool
+    """The thread really read this path, and the quote stands in what it read."""
+    text_id: _builtins.str
+    """The stretch of text in which the citation stands. Empty in a `RunResponse`."""
+    offset: _builtins.int
+    """How many Unicode code points of that stretch, or of `RunResponse.text`, come before it."""
+    def __init__(
+        self,
+        *,
+        source_id: _builtins.str = ...,
+        media_type: _builtins.str = ...,
+        title: _builtins.str = ...,
+        path: _builtins.str = ...,
+        anchor: _builtins.str = ...,
+        quote: _builtins.str = ...,
+        verified: _builtins.bool = ...,
+        text_id: _builtins.str = ...,
+        offset: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchor", b"anchor", "media_type", b"media_type", "offset", b"offset", "path", b"path", "quote", b"quote", "source_id", b"source_id", "text_id", b"text_id", "title", b"title", "verified", b"verified"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SourceDocument: _TypeAlias = SourceDocument  # noqa: Y015
+
+@_typing.final
+class Output(_message.Message):
+    """What an agent with an output model returns."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OUTPUT_JSON_FIELD_NUMBER: _builtins.int
+    output_json: _builtins.str
+    """JSON that fits the agent's `output_schema_json`."""
+    def __init__(
+        self,
+        *,
+        output_json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["output_json", b"output_json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Output: _TypeAlias = Output  # noqa: Y015
+
+@_typing.final
+class Rewind(_message.Message):
+    """Tells a caller to drop the end of what it has. A caller that cannot may attach again from 0."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POSITION_FIELD_NUMBER: _builtins.int
+    position: _builtins.int
+    """Events with a later position than this one no longer count. No stretch of text or thinking is open here."""
+    def __init__(
+        self,
+        *,
+        position: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Rewind: _TypeAlias = Rewind  # noqa: Y015
+
+@_typing.final
+class Heartbeat(_message.Message):
+    """A sign of life."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Heartbeat: _TypeAlias = Heartbeat  # noqa: Y015
+
+@_typing.final
 class Error(_message.Message):
     """The failure of a run."""
 
@@ -566,7 +832,7 @@ Global___Abort: _TypeAlias = Abort  # noqa: Y015
 
 @_typing.final
 class Finish(_message.Message):
-    """The end of a run."""
+    """The end of a run, or its pause. All but the reason is the chunk's `messageMetadata`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -656,7 +922,7 @@ Global___RunRequest: _TypeAlias = RunRequest  # noqa: Y015
 
 @_typing.final
 class RunResponse(_message.Message):
-    """A finished run."""
+    """A run that has finished or paused."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -664,10 +930,18 @@ class RunResponse(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     FINISH_FIELD_NUMBER: _builtins.int
     ERROR_TEXT_FIELD_NUMBER: _builtins.int
+    OUTPUT_JSON_FIELD_NUMBER: _builtins.int
+    CITATIONS_FIELD_NUMBER: _builtins.int
+    APPROVALS_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """All that the agent said, with a blank line between stretches."""
     error_text: _builtins.str
     """The cause and the next step, if it ended in error."""
+    output_json: _builtins.str
+    """The validated output, if the agent has an output model and the run is done."""
+    position: _builtins.int
+    """From which to `Attach`, after `Approve`."""
     @_builtins.property
     def start(self) -> Global___Start:
         """Which run it was, and which model answered."""
@@ -676,6 +950,14 @@ class RunResponse(_message.Message):
     def finish(self) -> Global___Finish:
         """How it ended."""
 
+    @_builtins.property
+    def citations(self) -> _containers.RepeatedCompositeFieldContainer[Global___SourceDocument]:
+        """The citations in `text`."""
+
+    @_builtins.property
+    def approvals(self) -> _containers.RepeatedCompositeFieldContainer[Global___PendingApproval]:
+        """The calls that wait for `Approve`."""
+
     def __init__(
         self,
         *,
@@ -683,14 +965,46 @@ class RunResponse(_message.Message):
         text: _builtins.str = ...,
         finish: Global___Finish | None = ...,
         error_text: _builtins.str = ...,
+        output_json: _builtins.str = ...,
+        citations: _abc.Iterable[Global___SourceDocument] | None = ...,
+        approvals: _abc.Iterable[Global___PendingApproval] | None = ...,
+        position: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["finish", b"finish", "start", b"start"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["error_text", b"error_text", "finish", b"finish", "start", b"start", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approvals", b"approvals", "citations", b"citations", "error_text", b"error_text", "finish", b"finish", "output_json", b"output_json", "position", b"position", "start", b"start", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RunResponse: _TypeAlias = RunResponse  # noqa: Y015
+
+@_typing.final
+class PendingApproval(_message.Message):
+    """A call that waits for the person's decision."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    APPROVAL_ID_FIELD_NUMBER: _builtins.int
+    CALL_FIELD_NUMBER: _builtins.int
+    approval_id: _builtins.str
+    """What `Approve` takes."""
+    @_builtins.property
+    def call(self) -> Global___ToolInputAvailable:
+        """What would be done."""
+
+    def __init__(
+        self,
+        *,
+        approval_id: _builtins.str = ...,
+        call: Global___ToolInputAvailable | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["call", b"call"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approval_id", b"approval_id", "call", b"call"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PendingApproval: _TypeAlias = PendingApproval  # noqa: Y015
 
 @_typing.final
 class CancelRequest(_message.Message):
@@ -730,6 +1044,64 @@ class CancelResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CancelResponse: _TypeAlias = CancelResponse  # noqa: Y015
+
+@_typing.final
+class ApproveRequest(_message.Message):
+    """A person's decision on one call. The same decision may be sent again; a different one is refused."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    APPROVAL_ID_FIELD_NUMBER: _builtins.int
+    APPROVED_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """From `Start`."""
+    approval_id: _builtins.str
+    """From `ToolApprovalRequest`."""
+    approved: _builtins.bool
+    """False denies the call."""
+    reason: _builtins.str
+    """Optional. The model is told it with a denial."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        approval_id: _builtins.str = ...,
+        approved: _builtins.bool = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approval_id", b"approval_id", "approved", b"approved", "reason", b"reason", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ApproveRequest: _TypeAlias = ApproveRequest  # noqa: Y015
+
+@_typing.final
+class ApproveResponse(_message.Message):
+    """The decision is on record."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WAITING_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def waiting(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The approvals that are still undecided. With none left, the run has gone on."""
+
+    def __init__(
+        self,
+        *,
+        waiting: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["waiting", b"waiting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ApproveResponse: _TypeAlias = ApproveResponse  # noqa: Y015
 
 @_typing.final
 class ListAgentsRequest(_message.Message):
@@ -782,6 +1154,8 @@ class Agent(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     SCOPE_FIELD_NUMBER: _builtins.int
     DISABLED_REASON_FIELD_NUMBER: _builtins.int
+    PARAMS_SCHEMA_JSON_FIELD_NUMBER: _builtins.int
+    OUTPUT_SCHEMA_JSON_FIELD_NUMBER: _builtins.int
     slug: _builtins.str
     """What `Turn.agent` takes."""
     name: _builtins.str
@@ -790,6 +1164,10 @@ class Agent(_message.Message):
     """`matter`, `firm`, `org`, `user` or `jurisdiction`."""
     disabled_reason: _builtins.str
     """Why it cannot run with the namespaces that exist now. Empty if it can."""
+    params_schema_json: _builtins.str
+    """The JSON Schema of `Turn.params_json`. Empty if it takes none."""
+    output_schema_json: _builtins.str
+    """The JSON Schema of its output. Empty if it answers in text."""
     def __init__(
         self,
         *,
@@ -797,11 +1175,239 @@ class Agent(_message.Message):
         name: _builtins.str = ...,
         scope: _builtins.str = ...,
         disabled_reason: _builtins.str = ...,
+        params_schema_json: _builtins.str = ...,
+        output_schema_json: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["disabled_reason", b"disabled_reason", "name", b"name", "scope", b"scope", "slug", b"slug"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["disabled_reason", b"disabled_reason", "name", b"name", "output_schema_json", b"output_schema_json", "params_schema_json", b"params_schema_json", "scope", b"scope", "slug", b"slug"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Agent: _TypeAlias = Agent  # noqa: Y015
+
+@_typing.final
+class ListThreadsRequest(_message.Message):
+    """Asks for the caller's threads. Each filter that is set must match."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AGENT_FIELD_NUMBER: _builtins.int
+    SCOPE_REF_FIELD_NUMBER: _builtins.int
+    QUERY_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    agent: _builtins.str
+    """An agent's slug."""
+    scope_ref: _builtins.str
+    """A matter or jurisdiction."""
+    query: _builtins.str
+    """Words that must all have been said in the thread."""
+    page_token: _builtins.str
+    """From the previous page."""
+    def __init__(
+        self,
+        *,
+        agent: _builtins.str = ...,
+        scope_ref: _builtins.str = ...,
+        query: _builtins.str = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "page_token", b"page_token", "query", b"query", "scope_ref", b"scope_ref"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListThreadsRequest: _TypeAlias = ListThreadsRequest  # noqa: Y015
+
+@_typing.final
+class ListThreadsResponse(_message.Message):
+    """Up to 50 threads."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    THREADS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def threads(self) -> _containers.RepeatedCompositeFieldContainer[Global___Thread]:
+        """The one with the latest turn comes first."""
+
+    def __init__(
+        self,
+        *,
+        threads: _abc.Iterable[Global___Thread] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "threads", b"threads"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListThreadsResponse: _TypeAlias = ListThreadsResponse  # noqa: Y015
+
+@_typing.final
+class Thread(_message.Message):
+    """One person's conversation with one agent, in one scope."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    SCOPE_REF_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    UPDATE_TIME_FIELD_NUMBER: _builtins.int
+    ACTIVE_RUN_ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """What `Turn.thread_id` takes."""
+    agent: _builtins.str
+    """The agent's slug."""
+    scope_ref: _builtins.str
+    """The matter or jurisdiction, for an agent of that scope."""
+    title: _builtins.str
+    """The first words of its first message."""
+    active_run_id: _builtins.str
+    """The run that is going or awaits approval, to `Attach` to. Empty if the thread is free for a turn."""
+    @_builtins.property
+    def update_time(self) -> _timestamp_pb2.Timestamp:
+        """When its latest turn began."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        agent: _builtins.str = ...,
+        scope_ref: _builtins.str = ...,
+        title: _builtins.str = ...,
+        update_time: _timestamp_pb2.Timestamp | None = ...,
+        active_run_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["update_time", b"update_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_run_id", b"active_run_id", "agent", b"agent", "id", b"id", "scope_ref", b"scope_ref", "title", b"title", "update_time", b"update_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Thread: _TypeAlias = Thread  # noqa: Y015
+
+@_typing.final
+class GetThreadRequest(_message.Message):
+    """Names a thread."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    THREAD_ID_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    thread_id: _builtins.str
+    """From `Start` or `ListThreads`."""
+    page_token: _builtins.str
+    """From the previous page."""
+    def __init__(
+        self,
+        *,
+        thread_id: _builtins.str = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_token", b"page_token", "thread_id", b"thread_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetThreadRequest: _TypeAlias = GetThreadRequest  # noqa: Y015
+
+@_typing.final
+class GetThreadResponse(_message.Message):
+    """A thread, and about 1 MB of its messages."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    THREAD_FIELD_NUMBER: _builtins.int
+    MESSAGES_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def thread(self) -> Global___Thread:
+        """The thread."""
+
+    @_builtins.property
+    def messages(self) -> _containers.RepeatedCompositeFieldContainer[Global___ThreadMessage]:
+        """Oldest first: each turn, then its reply. A long reply goes on in the next page's first message, under the same id."""
+
+    def __init__(
+        self,
+        *,
+        thread: Global___Thread | None = ...,
+        messages: _abc.Iterable[Global___ThreadMessage] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["thread", b"thread"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["messages", b"messages", "next_page_token", b"next_page_token", "thread", b"thread"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetThreadResponse: _TypeAlias = GetThreadResponse  # noqa: Y015
+
+@_typing.final
+class ThreadMessage(_message.Message):
+    """One of the AI SDK's UI messages."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    USER_FIELD_NUMBER: _builtins.int
+    ASSISTANT_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """A reply's id is that of its run."""
+    @_builtins.property
+    def user(self) -> Global___Turn:
+        """What the person asked."""
+
+    @_builtins.property
+    def assistant(self) -> Global___Reply:
+        """What the agent said and did."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        user: Global___Turn | None = ...,
+        assistant: Global___Reply | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["assistant", b"assistant", "role", b"role", "user", b"user"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assistant", b"assistant", "id", b"id", "role", b"role", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_role: _TypeAlias = _typing.Literal["user", "assistant"]  # noqa: Y015
+    _WhichOneofArgType_role: _TypeAlias = _typing.Literal["role", b"role"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_role) -> _WhichOneofReturnType_role | None: ...
+
+Global___ThreadMessage: _TypeAlias = ThreadMessage  # noqa: Y015
+
+@_typing.final
+class Reply(_message.Message):
+    """A run as it was streamed, with each stretch's deltas joined."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def events(self) -> _containers.RepeatedCompositeFieldContainer[Global___StreamResponse]:
+        """They end with `finish`, unless the run is going: then `Attach` after the last of them."""
+
+    def __init__(
+        self,
+        *,
+        events: _abc.Iterable[Global___StreamResponse] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Reply: _TypeAlias = Reply  # noqa: Y015

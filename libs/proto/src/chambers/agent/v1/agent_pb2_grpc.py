@@ -28,7 +28,8 @@ if _version_not_supported:
 class AgentServiceStub:
     """Runs agents for a person. Every call carries that person's token as `authorization: Bearer <token>`.
 
-    A run that cannot start fails with a gRPC status. Once started, it always ends with a `Finish`, whatever goes wrong.
+    A run that cannot start fails with a gRPC status. Once it has started, each stream of it ends with a `Finish`. If one
+    breaks off without it, call `Attach`. Another person's run or thread reads the same as none.
     """
 
     def __init__(self, channel):
@@ -47,40 +48,78 @@ class AgentServiceStub:
                 request_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.RunRequest.SerializeToString,
                 response_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.RunResponse.FromString,
                 _registered_method=True)
+        self.Attach = channel.unary_stream(
+                '/chambers.agent.v1.AgentService/Attach',
+                request_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.AttachRequest.SerializeToString,
+                response_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.StreamResponse.FromString,
+                _registered_method=True)
         self.Cancel = channel.unary_unary(
                 '/chambers.agent.v1.AgentService/Cancel',
                 request_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.CancelRequest.SerializeToString,
                 response_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.CancelResponse.FromString,
+                _registered_method=True)
+        self.Approve = channel.unary_unary(
+                '/chambers.agent.v1.AgentService/Approve',
+                request_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ApproveRequest.SerializeToString,
+                response_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ApproveResponse.FromString,
                 _registered_method=True)
         self.ListAgents = channel.unary_unary(
                 '/chambers.agent.v1.AgentService/ListAgents',
                 request_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ListAgentsRequest.SerializeToString,
                 response_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ListAgentsResponse.FromString,
                 _registered_method=True)
+        self.ListThreads = channel.unary_unary(
+                '/chambers.agent.v1.AgentService/ListThreads',
+                request_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ListThreadsRequest.SerializeToString,
+                response_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ListThreadsResponse.FromString,
+                _registered_method=True)
+        self.GetThread = channel.unary_unary(
+                '/chambers.agent.v1.AgentService/GetThread',
+                request_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.GetThreadRequest.SerializeToString,
+                response_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.GetThreadResponse.FromString,
+                _registered_method=True)
 
 
 class AgentServiceServicer:
     """Runs agents for a person. Every call carries that person's token as `authorization: Bearer <token>`.
 
-    A run that cannot start fails with a gRPC status. Once started, it always ends with a `Finish`, whatever goes wrong.
+    A run that cannot start fails with a gRPC status. Once it has started, each stream of it ends with a `Finish`. If one
+    breaks off without it, call `Attach`. Another person's run or thread reads the same as none.
     """
 
     def Stream(self, request, context):
-        """Runs an agent and streams what it says and does. Closing the stream cancels the run.
+        """Runs an agent and streams what it says and does. Closing the stream does not stop the run at once: `Cancel` does.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Run(self, request, context):
-        """Runs an agent and answers when it has finished.
+        """Runs an agent and answers when it has finished, or has paused for approval.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Attach(self, request, context):
+        """Streams a run from any point, on any replica, during the run or after it. Takes over a run whose runtime has died.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Cancel(self, request, context):
-        """Stops a run at once, along with its request to the model. Only the run's own person may.
+        """Stops a run at once, along with its request to the model. When it answers, the thread is free.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Approve(self, request, context):
+        """Approves or denies a call. Once all that it asked are decided, the run goes on: `Attach` to follow it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -88,6 +127,20 @@ class AgentServiceServicer:
 
     def ListAgents(self, request, context):
         """Lists the agents that the caller may run.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListThreads(self, request, context):
+        """Lists the caller's threads, but for those that are closed because the caller has lost one of their matters.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetThread(self, request, context):
+        """Gives a thread with its messages, from which a page can redraw the conversation.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -106,15 +159,35 @@ def add_AgentServiceServicer_to_server(servicer, server):
                     request_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.RunRequest.FromString,
                     response_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.RunResponse.SerializeToString,
             ),
+            'Attach': grpc.unary_stream_rpc_method_handler(
+                    servicer.Attach,
+                    request_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.AttachRequest.FromString,
+                    response_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.StreamResponse.SerializeToString,
+            ),
             'Cancel': grpc.unary_unary_rpc_method_handler(
                     servicer.Cancel,
                     request_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.CancelRequest.FromString,
                     response_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.CancelResponse.SerializeToString,
             ),
+            'Approve': grpc.unary_unary_rpc_method_handler(
+                    servicer.Approve,
+                    request_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ApproveRequest.FromString,
+                    response_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ApproveResponse.SerializeToString,
+            ),
             'ListAgents': grpc.unary_unary_rpc_method_handler(
                     servicer.ListAgents,
                     request_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ListAgentsRequest.FromString,
                     response_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ListAgentsResponse.SerializeToString,
+            ),
+            'ListThreads': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListThreads,
+                    request_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ListThreadsRequest.FromString,
+                    response_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ListThreadsResponse.SerializeToString,
+            ),
+            'GetThread': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetThread,
+                    request_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.GetThreadRequest.FromString,
+                    response_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.GetThreadResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -127,7 +200,8 @@ def add_AgentServiceServicer_to_server(servicer, server):
 class AgentService:
     """Runs agents for a person. Every call carries that person's token as `authorization: Bearer <token>`.
 
-    A run that cannot start fails with a gRPC status. Once started, it always ends with a `Finish`, whatever goes wrong.
+    A run that cannot start fails with a gRPC status. Once it has started, each stream of it ends with a `Finish`. If one
+    breaks off without it, call `Attach`. Another person's run or thread reads the same as none.
     """
 
     @staticmethod
@@ -185,6 +259,33 @@ class AgentService:
             _registered_method=True)
 
     @staticmethod
+    def Attach(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/chambers.agent.v1.AgentService/Attach',
+            chambers_dot_agent_dot_v1_dot_agent__pb2.AttachRequest.SerializeToString,
+            chambers_dot_agent_dot_v1_dot_agent__pb2.StreamResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def Cancel(request,
             target,
             options=(),
@@ -212,6 +313,33 @@ class AgentService:
             _registered_method=True)
 
     @staticmethod
+    def Approve(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.agent.v1.AgentService/Approve',
+            chambers_dot_agent_dot_v1_dot_agent__pb2.ApproveRequest.SerializeToString,
+            chambers_dot_agent_dot_v1_dot_agent__pb2.ApproveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def ListAgents(request,
             target,
             options=(),
@@ -228,6 +356,60 @@ class AgentService:
             '/chambers.agent.v1.AgentService/ListAgents',
             chambers_dot_agent_dot_v1_dot_agent__pb2.ListAgentsRequest.SerializeToString,
             chambers_dot_agent_dot_v1_dot_agent__pb2.ListAgentsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListThreads(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.agent.v1.AgentService/ListThreads',
+            chambers_dot_agent_dot_v1_dot_agent__pb2.ListThreadsRequest.SerializeToString,
+            chambers_dot_agent_dot_v1_dot_agent__pb2.ListThreadsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetThread(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.agent.v1.AgentService/GetThread',
+            chambers_dot_agent_dot_v1_dot_agent__pb2.GetThreadRequest.SerializeToString,
+            chambers_dot_agent_dot_v1_dot_agent__pb2.GetThreadResponse.FromString,
             options,
             channel_credentials,
             insecure,
