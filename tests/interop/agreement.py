@@ -19,12 +19,13 @@ def assert_opens_unchanged(node: Node, desk: Desk, kit: str = "chambers") -> Tab
     return tab
 
 
-def exchange(desk: Desk, *tabs: Tab) -> None:
+def exchange(desk: Desk, *tabs: Tab, stock: bool = False) -> None:
     """Deliver all that is in flight, and check that every copy agrees, as does a server that restarts."""
     while updates := [*desk.updates, *(update for tab in tabs for update in tab.send())]:
         desk.updates.clear()
         for update in updates:
-            desk.take(update)
+            # A stock editor's nodes and marks are outside our schema, so a server would refuse them.
+            (desk.replica.receive if stock else desk.take)(update)
         for tab in tabs:
             tab.receive(updates)
     reloaded = Replica.load([desk.replica.snapshot()], desk.document.definitions)

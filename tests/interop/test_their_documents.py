@@ -26,7 +26,7 @@ def test_we_read_and_edit_a_document_in_our_schema(node):
     assert [(span.text, span.marks) for span in desk.blocks[1].spans][1] == ("£10", {"bold": {}})
 
     desk.send(edit("14", "30"), edit("£10", "€12"))
-    exchange(desk, tab, stock=True)
+    exchange(desk, tab)
     assert desk.texts == ["Fees", "Pay 😀 €12 within 30 days."]
     assert_opens_unchanged(node, desk)
 

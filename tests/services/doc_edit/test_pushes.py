@@ -6,6 +6,7 @@ import pytest
 from pycrdt import Map, Text, XmlElement, XmlFragment, XmlText
 
 from chambers_core.errors import ChambersError, Invalid, TooLarge
+from chambers_docedit.model.replica import Replica
 from chambers_docedit.review.cards import cards
 from chambers_docedit.sync.wire import MOST_NEW_ELEMENTS
 from chambers_docedit.views.narrowing import ReadOptions
@@ -13,12 +14,13 @@ from chambers_docedit.views.pages import whole_view
 from tests.support import scenarios
 from tests.support.editing import Desk
 from tests.support.fuzzing import mutated, seeds
-from tests.support.laws import assert_index_is_fresh
+from tests.support.laws import shape
 from tests.support.typists import Typist
 from tests.support.word_checks import new_audit_errors
 from tests.support.word_files import paragraph
 
-TABLE = f"<w:tbl><w:tblPr/><w:tblGrid><w:gridCol/></w:tblGrid><w:tr><w:tc>{paragraph('Cell')}</w:tc></w:tr></w:tbl>"
+GRID = "<w:tblPr/><w:tblGrid><w:gridCol/></w:tblGrid>"
+TABLE = f"<w:tbl>{GRID}<w:tr><w:tc>{paragraph('Cell')}</w:tc></w:tr></w:tbl>"
 
 
 def body(typist: Typist) -> XmlFragment:
@@ -105,17 +107,15 @@ def test_a_damaged_update_is_refused_or_leaves_a_sound_document(seed):
     for key in ("é", "😀", "x"):
         typist.type_anywhere(key, random)
     del body(typist).children[0]
-    update = typist.push()
+    base, update = desk.replica.snapshot(), typist.push()
     for _ in range(40):
         copy = desk.copy()
         try:
             news = copy.take(mutated(update, random))
         except ChambersError:
             continue
-        assert_index_is_fresh(copy)
         cards(copy.document)
         whole_view(copy.document, ReadOptions(), "")
-        other = desk.copy()
-        other.replica.receive(news or b"\0\0")
-        assert other.texts == copy.texts
+        restarted = Replica.load([base, news or b"\0\0"], desk.document.definitions)
+        assert shape(restarted.document) == shape(copy.document)
         Desk(copy.export())

@@ -84,6 +84,17 @@ async def test_a_file_that_names_us_as_author_gives_us_nothing(service, path):
     assert statuses(await service.edit(returned, withdraw(theirs.id))) == ["not_owner"]
 
 
+async def test_an_id_that_came_in_a_file_is_not_given_again(service, path, trust, tmp_path):
+    await service.edit(path, edit("14", "30"))
+    returned = await service.upload(await service.export(path))
+    shown = await service.suggestions(returned)
+    assert (
+        await service.decide(returned, many={"content_version_id": shown.content_version_id})
+    ).decided == ["s1"]
+    async with running_doc_edit(trust, tmp_path) as cold:
+        assert (await cold.edit(returned, edit("30", "45")))["results"][0]["diff_suggestion_id"] == "s2"
+
+
 async def test_only_a_frontend_makes_structure_direct(service, path):
     with pytest.raises(Invalid, match="direct_structure"):
         await service.edit(path, HEADING, direct_structure=True)

@@ -44,7 +44,8 @@ def take_push(replica: Replica, update: bytes) -> bytes:
             raise outside_schema("something that cannot be read or saved") from None
         raise
     mending = Change(replica.document, _without_strays(earlier))
-    return merge_updates(news, replica.apply(mending)) if mending else news
+    # The update is kept as it came. If its origins are forged, only those bytes replay to the same text.
+    return news and merge_updates(update, news, *([replica.apply(mending)] if mending else []))
 
 
 def _without_strays(earlier: Mapping[Node, Node]) -> Iterator[Remark]:
