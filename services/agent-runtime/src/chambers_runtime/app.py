@@ -9,6 +9,7 @@ from chambers_core.people import PersonVerifier
 from chambers_core.serving import Api, listening
 from chambers_runtime.framework.registry import SHIPPED, Registry, discover
 from chambers_runtime.framework.runs import Runs
+from chambers_runtime.framework.seams import Seams
 from chambers_runtime.models.choice import Models
 from chambers_runtime.servicer import AgentServicer
 from chambers_runtime.settings import RuntimeSettings
@@ -23,7 +24,8 @@ async def start(settings: RuntimeSettings) -> AsyncIterator[str]:
     people = PersonVerifier(settings.issuers)
     async with connect(settings.gateway, settings) as channel, Models(settings) as models:
         grants = Grants(channel, settings.runtime_key)
-        servicer = AgentServicer(people, registry, Runs(grants, models), grants)
+        seams = Seams()
+        servicer = AgentServicer(people, registry, Runs(grants, models, seams), grants)
         api = Api("chambers.agent.v1.AgentService", add_AgentServiceServicer_to_server, servicer)
         async with listening(settings, api) as address:
             yield address

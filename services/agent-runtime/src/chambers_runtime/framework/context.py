@@ -1,23 +1,72 @@
-"""The first message of a run. What varies between runs goes here, so that runs share the prompt's cache."""
+"""What an agent's own code is given: its tools, its hooks and its prompt."""
 
-from collections.abc import Sequence
-from datetime import date
+import pathlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar, cast
 
+from chambers_core.errors import Unavailable
 from chambers_core.people import Person
-from chambers_runtime.models.protocol import Json
+from chambers_runtime.framework.run_vfs import RunVfs
 from chambers_vfs.paths import Path
 
+T = TypeVar("T")
 
-def opening_message(
-    message: str, *, person: Person, today: date, roots: Sequence[Path], pending: Sequence[str]
-) -> Json:
-    lines = [
-        f"You are working for {person.name} ({person.principal}).",
-        f"Today is {today:%A} {today.day} {today:%B %Y}.",
-    ]
-    if roots:
-        lines += ["You can reach these paths and what lies under them:", *(f"- {root}" for root in roots)]
-    if pending:
-        lines.append(f"These namespaces are not answering at present: {', '.join(pending)}.")
-    context = "\n".join(["<context>", *lines, "</context>"])
-    return {"role": "user", "content": [{"type": "text", "text": context}, {"type": "text", "text": message}]}
+
+class Reading(NamedTuple):
+    """Text that the model was shown as the content of a path."""
+
+    path: str
+    text: str
+
+
+class Readings:
+    """All that a thread has read. It outlasts turns, restarts and compaction."""
+
+    def __init__(self, readings: Iterable[Reading] = ()) -> None:
+        self._texts: dict[str, dict[str, None]] = {}
+        for reading in readings:
+            self.add(reading)
+
+    def add(self, reading: Reading) -> bool:
+        """Whether it is new."""
+        texts = self._texts.setdefault(reading.path, {})
+        is_new = reading.text not in texts
+        texts[reading.text] = None
+        return is_new
+
+    def of(self, path: str) -> list[str]:
+        """Each distinct page or version that was read at exactly this path, oldest first."""
+        return list(self._texts.get(path, ()))
+
+
+@dataclass(frozen=True)
+class RunContext:
+    run_id: str
+    thread_id: str
+    """Empty for an agent that keeps no thread."""
+    agent: str
+    """The agent's slug."""
+    folder: pathlib.Path | None
+    """The agent's own folder."""
+    person: Person
+    scope_ref: str
+    """The matter or jurisdiction, for an agent of that scope."""
+    message: str
+    params: Any
+    """An instance of the agent's `params` model, or None if it has none."""
+    attachments: Sequence[str]
+    roots: Sequence[Path]
+    """Where the run can start from, such as `documents://<matter>`."""
+    vfs: RunVfs
+    """The only way to the firm's data. It acts under the run's grant."""
+    readings: Readings
+    created: Sequence[str]
+    """The paths of all that the thread has created so far."""
+    resources: Mapping[type, object]
+
+    def resource(self, kind: type[T]) -> T:
+        """Something that the runtime holds for all runs, such as an index of public authorities."""
+        if kind not in self.resources:
+            raise Unavailable(f"This runtime has no {kind.__name__}; ask its operator to set one up.")
+        return cast(T, self.resources[kind])

@@ -1,19 +1,32 @@
 """What an agent is."""
 
-from collections.abc import Iterable, Mapping
+import inspect
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, InstanceOf, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    PydanticUserError,
+    StrictBool,
+    ValidationError,
+    field_validator,
+)
 from pydantic_core import PydanticCustomError
 
 from chambers_core.errors import Invalid
 from chambers_core.people import Name, Principal
 from chambers_core.validation import problems
+from chambers_runtime.framework.hooks import Hook
+from chambers_runtime.framework.prompts import Prompt, PromptText
+from chambers_runtime.framework.tools import Tool, tool
 from chambers_runtime.framework.vfs_config import Access, VfsConfig, config_of
 from chambers_runtime.models.protocol import ModelName
 from chambers_vfs.namespaces import Catalogue
-from chambers_vfs.ops import REACHABLE, Scope
+from chambers_vfs.ops import REACHABLE, VERBS, Scope
 
 MAX_STEPS = 20
 
@@ -24,25 +37,42 @@ class AgentDefinition(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     slug: Annotated[str, Field(pattern=r"^[a-z][a-z0-9]*(-[a-z0-9]+)*$", max_length=63)]
-    prompt: str
+    prompt: InstanceOf[Prompt]
     name: Name
     model: ModelName | None
     principals: frozenset[Principal]
     scope: Scope
     vfs: InstanceOf[VfsConfig]
     max_steps: Annotated[int, Field(strict=True, ge=1, le=MAX_STEPS)]
+    params: type[BaseModel] | None
+    output: type[BaseModel] | None
+    tools: tuple[InstanceOf[Tool], ...]
+    citations: StrictBool
+    hooks: tuple[InstanceOf[Hook], ...]
+    approval: InstanceOf[VfsConfig]
+    token_budget: Annotated[int, Field(strict=True, ge=1)] | None
+    thread: StrictBool
+    folder: Path | None = None
+    """Where it was found."""
 
     def access(self, catalogue: Catalogue) -> Access:
         """What its `vfs` comes to with the namespaces that exist now. Raises `Invalid` if they do not fit."""
-        try:
-            access = self.vfs.resolve(catalogue)
-        except Invalid as error:
-            raise _mistake(self.slug, f"vfs: {error.message}") from None
+        access = self._resolve("vfs", self.vfs, catalogue)
+        self.needs_approval(catalogue)
         for name in access:
             if catalogue.namespaces[name].scope not in REACHABLE[self.scope]:
                 why = f"an agent of {self.scope} scope can never reach {name}; drop it, or change the scope"
                 raise _mistake(self.slug, f"vfs: {why}")
         return access
+
+    def needs_approval(self, catalogue: Catalogue) -> Access:
+        return self._resolve("approval", self.approval, catalogue)
+
+    def _resolve(self, field: str, config: VfsConfig, catalogue: Catalogue) -> Access:
+        try:
+            return config.resolve(catalogue)
+        except Invalid as error:
+            raise _mistake(self.slug, f"{field}: {error.message}") from None
 
     @field_validator("prompt", mode="before")
     @classmethod
@@ -54,7 +84,35 @@ class AgentDefinition(BaseModel):
                 raise _field_error(f"cannot read {file.name}; put it there as UTF-8 text") from None
         if isinstance(prompt, str) and not prompt.strip():
             raise _field_error("it is blank; say what the agent is for")
-        return prompt
+        return PromptText(prompt) if isinstance(prompt, str) else prompt
+
+    @field_validator("params", "output")
+    @classmethod
+    def _have_schema(cls, model: type[BaseModel] | None) -> type[BaseModel] | None:
+        try:
+            if model:
+                model.model_json_schema()
+        except PydanticUserError:
+            raise _field_error("it has a field that JSON cannot carry; change that field's type") from None
+        return model
+
+    @field_validator("tools", mode="before")
+    @classmethod
+    def _make_tools(cls, given: object) -> list[Tool]:
+        if not isinstance(given, Iterable):
+            raise _field_error("give a list of tools")
+        tools, taken = [], set(map(str, VERBS))
+        for each in given:
+            if not (isinstance(each, Tool) or inspect.isfunction(each)):
+                raise _field_error("each must be a function, or what `tool` makes of one")
+            try:
+                tools.append(each if isinstance(each, Tool) else tool(each))
+            except Invalid as error:
+                raise _field_error(error.message) from None
+            if tools[-1].name in taken:
+                raise _field_error(f"the name {tools[-1].name} is taken; rename the function")
+            taken.add(tools[-1].name)
+        return tools
 
     @field_validator("principals")
     @classmethod
@@ -63,7 +121,7 @@ class AgentDefinition(BaseModel):
             raise _field_error("nobody could run it; name one, or leave the field out to admit all")
         return principals
 
-    @field_validator("vfs", mode="before")
+    @field_validator("vfs", "approval", mode="before")
     @classmethod
     def _read_vfs(cls, vfs: Any) -> VfsConfig:
         try:
@@ -75,25 +133,41 @@ class AgentDefinition(BaseModel):
 def define_agent(
     *,
     slug: str,
-    prompt: str | Path,
+    prompt: str | Path | Prompt,
     name: str | None = None,
     model: str | None = None,
     principals: Iterable[str] = tuple(Principal),
     scope: str = Scope.USER,
     vfs: VfsConfig | Mapping[str, Iterable[str]] | None = None,
     max_steps: int = MAX_STEPS,
+    params: type[BaseModel] | None = None,
+    output: type[BaseModel] | None = None,
+    tools: Iterable[Tool | Callable[..., Any]] = (),
+    citations: bool = False,
+    hooks: Iterable[Hook] = (),
+    approval: VfsConfig | Mapping[str, Iterable[str]] | None = None,
+    token_budget: int | None = None,
+    thread: bool = True,
 ) -> AgentDefinition:
     """Define an agent. What is left out defaults to the least: no VFS, and the person's own scope.
 
     Args:
         slug: What callers ask for, such as `matter-intake`.
-        prompt: The system prompt, or the file that holds it.
+        prompt: The system prompt, the file that holds it, or a `langfuse_prompt`.
         name: What lawyers see, also as the author of its suggestions. Defaults to the slug.
         model: Such as `anthropic/claude-sonnet-4.6`. Defaults to the runtime's.
         principals: Who may run it: any of `lawyer`, `admin` and `service`.
         scope: What a run is about: a `matter`, `firm`, `org`, `user` or `jurisdiction`.
         vfs: The verbs that it may use in each namespace, or a preset.
         max_steps: How many replies the model may give in one run.
+        params: A model of what a caller sends beside the message.
+        output: A model of what the agent returns. Without one, it answers in text.
+        tools: Its own tools, beside the verbs.
+        citations: It cites what it read, and each citation is checked.
+        hooks: Its own code, which takes part in each run in this order.
+        approval: The verbs in each namespace before which a run waits for the person. Written as `vfs` is.
+        token_budget: A run that has used this many tokens, in and out, asks the model no more.
+        thread: Whether a run's conversation is kept, to be listed and continued.
     """
     fields = {
         "slug": slug,
@@ -104,6 +178,14 @@ def define_agent(
         "scope": scope,
         "vfs": vfs,
         "max_steps": max_steps,
+        "params": params,
+        "output": output,
+        "tools": tools,
+        "citations": citations,
+        "hooks": hooks,
+        "approval": approval,
+        "token_budget": token_budget,
+        "thread": thread,
     }
     try:
         return AgentDefinition.model_validate(fields)

@@ -8,7 +8,7 @@ from chambers_core.errors import Unavailable
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.feed import Feed
 from chambers_runtime.framework.reply import Reply
-from chambers_runtime.framework.tools import Toolbox
+from chambers_runtime.framework.toolbox import Toolbox
 from chambers_runtime.models.protocol import Json, Model, ModelRequest
 
 # Any other stop reason, one that the API adds later included, means that the model was stopped part-way.
@@ -54,7 +54,7 @@ class Loop:
 
     async def _ask(self) -> Reply:
         reply = Reply(self.steps, self._feed)
-        request = ModelRequest(self._agent.prompt, self._toolbox.offered, self._history)
+        request = ModelRequest(self._agent.prompt.text, self._toolbox.offered, self._history)
         try:
             async with aclosing(self._model.stream(request)) as batches:
                 async for events in batches:

@@ -46,7 +46,7 @@ def discover(folder: Path) -> Iterator[AgentDefinition]:
             raise Invalid(f"Cannot load {source}. {why}") from error
         if not isinstance(agent, AgentDefinition):
             raise Invalid(f"{source} defines no agent; add `agent = define_agent(...)`.")
-        yield agent
+        yield agent.model_copy(update={"folder": source.parent})
 
 
 def _import(source: Path) -> ModuleType:

@@ -6,12 +6,12 @@ from datetime import datetime
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Invalid, NotFound
 from chambers_core.people import Person
-from chambers_runtime.framework.context import opening_message
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.feed import Feed
 from chambers_runtime.framework.loop import Loop
+from chambers_runtime.framework.opening import opening_message
 from chambers_runtime.framework.run import Run
-from chambers_runtime.framework.tools import Toolbox
+from chambers_runtime.framework.toolbox import Toolbox
 from chambers_runtime.framework.verbs import verb_tools
 from chambers_runtime.models.choice import Models
 from chambers_vfs.callers import Agent
@@ -19,7 +19,7 @@ from chambers_vfs.grants import Grants
 
 
 class Runs:
-    def __init__(self, grants: Grants, models: Models) -> None:
+    def __init__(self, grants: Grants, models: Models, seams: object) -> None:
         self._grants = grants
         self._models = models
         self._going: dict[str, Run] = {}

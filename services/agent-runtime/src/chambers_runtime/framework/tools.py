@@ -1,24 +1,36 @@
-"""The tools of one run, and the making of one step's calls."""
+"""Tools: typed functions that the model may call."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+import inspect
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self, TypeVar, get_type_hints, overload
 
+from pydantic import BaseModel, ConfigDict, PydanticUserError, ValidationError, create_model
 from pydantic_core import to_json
 
-from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Invalid
-from chambers_core.statuses import as_expected
-from chambers_runtime.framework.arguments import parse_arguments
-from chambers_runtime.framework.feed import Feed
-from chambers_runtime.framework.reply import RawCall
+from chambers_core.validation import problems
+from chambers_runtime.framework.context import Reading, RunContext
 from chambers_runtime.models.protocol import Json
+from chambers_vfs.results import Image
 
-MALFORMED = "The arguments are not a JSON object, so the call was not made. Send it again."
-UNFINISHED = "The reply ended early, so this call was not made."
-NOT_REACHED = "The run ended before this call was made."
-INTERRUPTED = "The run ended while this call was under way, so it may have taken effect."
+M = TypeVar("M", bound=BaseModel)
+Function = Callable[..., Any]
+
+_NAME = re.compile(r"[a-zA-Z0-9_]{1,64}")
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    """What a tool returns if it has more to give than text or JSON."""
+
+    text: str
+    images: Sequence[Image] = ()
+    readings: Sequence[Reading] = ()
+    """The passages in `text` that count as read, so that quotes from them can be verified."""
 
 
 @dataclass(frozen=True)
@@ -26,98 +38,88 @@ class Tool:
     name: str
     description: str
     input_schema: Json
-    run: Callable[[Json, str], Awaitable[str]]
-    """Takes the arguments and a request id, which is the same whenever this call is repeated."""
-    writes: bool
-    offered: bool
-    """Whether the model is told of it. This is a courtesy, not a guard: the gateway decides every call."""
+    run: Callable[[RunContext, Json], Awaitable[ToolResult]]
+    read_only: bool = False
+    approval: bool = False
+
+    def with_approval(self) -> Self:
+        """The same tool, before each call of which the run waits for the person."""
+        return replace(self, approval=True)
 
 
 @dataclass(frozen=True)
 class ToolCall:
     id: str
     tool: str
-    arguments: Json | None
-    """None if the model wrote something other than a JSON object."""
+    arguments: Json
+    """As the model wrote them, not yet validated."""
 
 
-class Toolbox:
-    def __init__(self, tools: Iterable[Tool], run_id: str, feed: Feed) -> None:
-        self._tools = {tool.name: tool for tool in tools}
-        self._run_id = run_id
-        self._feed = feed
-        self.offered = [
-            {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
-            for tool in self._tools.values()
-            if tool.offered
-        ]
+@overload
+def tool(function: Function, /) -> Tool: ...
+@overload
+def tool(*, read_only: bool = False, approval: bool = False) -> Callable[[Function], Tool]: ...
+def tool(
+    function: Function | None = None, /, *, read_only: bool = False, approval: bool = False
+) -> Tool | Callable[[Function], Tool]:
+    """Make a tool of a function whose first parameter is the `RunContext`.
 
-    def accept(self, call: RawCall) -> ToolCall:
-        """Parses a call of a reply that stopped to use tools, and tells the listener."""
-        tool = self._tools.get(call.tool)
-        arguments = parse_arguments(call.arguments, tool.input_schema if tool else {})
-        if arguments is None:
-            self.decline(call, MALFORMED)
-        else:
-            available = pb.ToolInputAvailable(
-                tool_call_id=call.id, tool_name=call.tool, input_json=to_json(arguments).decode()
-            )
-            self._feed.put(pb.StreamResponse(tool_input_available=available))
-        return ToolCall(call.id, call.tool, arguments)
+    Its name, its docstring and the types of its other parameters are what the model sees. It returns text, a
+    `ToolResult`, or anything that pydantic can write as JSON. It fails by raising a `ChambersError`, whose
+    message goes to the model. A plain `def` runs in a thread.
 
-    def decline(self, call: RawCall, why: str = UNFINISHED) -> None:
-        error = pb.ToolInputError(
-            tool_call_id=call.id, tool_name=call.tool, input=call.arguments, error_text=why
-        )
-        self._feed.put(pb.StreamResponse(tool_input_error=error))
-
-    async def answer(self, calls: Sequence[ToolCall]) -> Json:
-        """Makes the calls, and returns the message that holds their results.
-
-        Neighbouring reads run together. A write runs alone, so each call sees the writes given before it.
-        """
-        results = {call.id: _result(call, MALFORMED, failed=True) for call in calls if call.arguments is None}
-        unsettled = {call.id: NOT_REACHED for call in calls if call.id not in results}
-
-        async def make(call: ToolCall) -> None:
-            unsettled[call.id] = INTERRUPTED
-            results[call.id] = await self._make(call)
-            del unsettled[call.id]
-
-        try:
-            for writes, neighbours in groupby([call for call in calls if call.id in unsettled], self._writes):
-                if writes:
-                    for call in neighbours:
-                        await make(call)
-                else:
-                    async with asyncio.TaskGroup() as reads:
-                        for call in neighbours:
-                            reads.create_task(make(call))
-        finally:
-            for call_id, why in unsettled.items():
-                self._report_failure(call_id, why)
-        return {"role": "user", "content": [results[call.id] for call in calls]}
-
-    def _writes(self, call: ToolCall) -> bool:
-        return call.tool in self._tools and self._tools[call.tool].writes
-
-    async def _make(self, call: ToolCall) -> Json:
-        try:
-            if call.tool not in self._tools:
-                raise Invalid("There is no tool of that name. Use one of those that you were given.")
-            output = await self._tools[call.tool].run(call.arguments or {}, f"{self._run_id}:{call.id}")
-        except Exception as error:
-            why = as_expected(error).message
-            self._report_failure(call.id, why)
-            return _result(call, why, failed=True)
-        available = pb.ToolOutputAvailable(tool_call_id=call.id, output=output)
-        self._feed.put(pb.StreamResponse(tool_output_available=available))
-        return _result(call, output, failed=False)
-
-    def _report_failure(self, call_id: str, why: str) -> None:
-        error = pb.ToolOutputError(tool_call_id=call_id, error_text=why)
-        self._feed.put(pb.StreamResponse(tool_output_error=error))
+    Args:
+        read_only: It changes nothing, so it may run beside the step's other reads.
+        approval: The run waits for the person before each call.
+    """
+    make = partial(_typed, read_only=read_only, approval=approval)
+    return make(function) if function else make
 
 
-def _result(call: ToolCall, text: str, *, failed: bool) -> Json:
-    return {"type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": failed}
+def checked(model: type[M], arguments: Json) -> M:
+    # Models write null for an argument that they mean to leave out.
+    fields = model.model_fields
+    given = {
+        name: value
+        for name, value in arguments.items()
+        if value is not None or (name in fields and fields[name].is_required())
+    }
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        raise Invalid(f"The arguments are wrong ({problems(error)}); mend them and call again.") from None
+
+
+def _typed(function: Function, *, read_only: bool, approval: bool) -> Tool:
+    name, description = function.__name__, inspect.getdoc(function)
+    if not _NAME.fullmatch(name):
+        raise Invalid(f"{name!r} cannot name a tool; use up to 64 letters, digits and underscores.")
+    if not description:
+        raise Invalid(f"The tool {name} has no docstring; tell the model what it does.")
+    try:
+        model = _arguments_of(function)
+        schema = model.model_json_schema()
+    except PydanticUserError:
+        raise Invalid(f"The tool {name} has a parameter that JSON cannot carry; change its type.") from None
+    call = function if inspect.iscoroutinefunction(function) else partial(asyncio.to_thread, function)
+
+    async def run(context: RunContext, arguments: Json) -> ToolResult:
+        result = await call(context, **dict(checked(model, arguments)))
+        if isinstance(result, ToolResult):
+            return result
+        return ToolResult(result if isinstance(result, str) else to_json(result).decode())
+
+    return Tool(name, description, schema, run, read_only, approval)
+
+
+def _arguments_of(function: Function) -> type[BaseModel]:
+    name, hints = function.__name__, get_type_hints(function, include_extras=True)
+    parameters = list(inspect.signature(function).parameters.values())
+    if not parameters or hints.get(parameters[0].name, RunContext) is not RunContext:
+        raise Invalid(f"The tool {name} does not take the run; make `run: RunContext` its first parameter.")
+    fields: dict[str, Any] = {}
+    for each in parameters[1:]:
+        if each.name not in hints or each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
+            raise Invalid(f"The tool {name} cannot describe {each.name}; make it a named, typed parameter.")
+        fields[each.name] = (hints[each.name], ... if each.default is each.empty else each.default)
+    return create_model(name, __config__=ConfigDict(extra="forbid"), **fields)

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from chambers_core.errors import Invalid
 from chambers_core.validation import problems
 from chambers_runtime.framework.schemas import nest
-from chambers_runtime.framework.tools import Tool
+from chambers_runtime.framework.toolbox import Tool
 from chambers_runtime.framework.vfs_config import Access
 from chambers_runtime.models.protocol import Json
 from chambers_vfs.client import Vfs

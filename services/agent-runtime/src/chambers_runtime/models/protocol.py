@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 Json = dict[str, Any]
 
@@ -16,7 +16,12 @@ ModelName = Annotated[str, Field(pattern=r"^anthropic/[\w.-]+$")]
 class ModelRequest:
     system: str
     tools: Sequence[Json]
-    messages: Sequence[Json]
+    messages: Sequence[bytes]
+    """Each as JSON. They are written once, so a step costs little more in a long thread than in a short."""
+    output: type[BaseModel] | None = None
+    """The shape of the answer, for a model that can be held to it."""
+    summarising: bool = False
+    """The runtime wants a summary with which to shorten the thread, and no calls."""
 
 
 class Model(Protocol):
