@@ -20,11 +20,11 @@ from chambers_vfs.conformance import on_trial
 from chambers_vfs.conformance.suite import CHECKS
 from chambers_vfs.kit import Path, serve
 from chambers_vfs.tickets import Ticket
+from tests.support import manual
 from tests.support.messages_api import call, reply, text
-from tests.support.pages import DOCS, examples_on
 from tests.support.trust import free_address
 
-examples = partial(examples_on, "adapters.md")
+examples = partial(manual.examples, "adapters.md")
 
 MATTER = {"title": "Smith v Jones", "market": "uk", "jurisdiction": "england-wales"}
 
@@ -75,10 +75,6 @@ async def test_a_new_namespace_reaches_lawrence_with_no_restart(terminal, api):
                 [entry] = (await vfs.list(root)).entries
                 assert (await vfs.read(entry.path)).text == "# Court fee\nBy Lawrence\n\n£455"
 
-            # What it stored outlives its process.
-            with running(start, **options):
-                assert "£455" in shell(f"chambers vfs read {entry.path} --token {token}")
-
 
 async def test_the_class_serves_its_court_and_passes_the_suite(tmp_path):
     [source] = examples("python")
@@ -103,6 +99,6 @@ def test_the_ticket_is_the_one_that_the_gateway_signs(trust):
 
 
 def test_every_check_is_listed():
-    page = (DOCS / "adapters.md").read_text()
+    page = (manual.DOCS / "adapters.md").read_text()
 
     assert [check.name for check in CHECKS if f"`{check.name}`" not in page] == []

@@ -3,9 +3,12 @@
 import asyncio
 import json
 import subprocess
+from dataclasses import replace
 
 import pytest
 
+from chambers_cli.scaffold.blank_adapter.app import start
+from chambers_vfs.conformance import on_trial
 from chambers_vfs.kit import Op, serve
 from tests.support.commands import BIN
 from tests.support.memos import Memos
@@ -24,6 +27,20 @@ def test_a_name_with_hyphens_gives_a_folder_that_passes_its_test(tmp_path):
     assert [each.name for each in tmp_path.iterdir()] == [made["folder"]] == ["court_fees_adapter"]
     assert not any("blank" in (tmp_path / file).read_text().lower() for file in made["files"])
     subprocess.run([BIN / "pytest", "-q", made["folder"]], cwd=tmp_path, check=True)
+
+
+async def test_a_new_adapter_conforms_and_outlives_a_restart(tmp_path, either_database, monkeypatch):
+    monkeypatch.setenv("CHAMBERS_DATABASE", "unsupported://")
+    async with on_trial(start, tmp_path, either_database) as trial:
+        report = await trial.check()
+        assert report.passed, str(report)
+        lawyer = await trial.visitor("blank")
+        created = await lawyer.create({"title": "Court fee"}, "first")
+
+    async with on_trial(start, tmp_path, either_database) as trial:
+        lawyer = replace(lawyer, line=trial.line)
+        assert await lawyer.create({"title": "Court fee"}, "first") == created
+        assert await lawyer.paths("fee") == [created.path]
 
 
 @pytest.mark.parametrize(("name", "reason"), [("../up", "cannot name"), ("mine", "already here")])

@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 
+from pydantic import SecretStr
+
 from chambers_core.channels import connect
 from chambers_core.errors import NotFound
 from chambers_core.keys import new_key_pair
@@ -35,13 +37,23 @@ class Trial:
 
 @asynccontextmanager
 async def on_trial(
-    start: Callable[[AdapterSettings], AbstractAsyncContextManager[str]], folder: pathlib.Path
+    start: Callable[[AdapterSettings], AbstractAsyncContextManager[str]],
+    folder: pathlib.Path,
+    database: str | None = None,
 ) -> AsyncIterator[Trial]:
-    """Start the adapter with its data in `folder`, and stop it on leaving."""
+    """Start the adapter with its data in `folder`, and stop it on leaving.
+
+    `database` is a PostgreSQL URL. CHAMBERS_DATABASE is never used, since it may name a real one.
+    """
     private, public = folder / "gateway.key", folder / "gateway.pub"
     for file, pem in zip((private, public), new_key_pair(), strict=True):
         file.touch(mode=0o600)
         file.write_bytes(pem)
-    settings = AdapterSettings(listen="127.0.0.1:0", data=folder, gateway_public_key=public)
+    settings = AdapterSettings(
+        listen="127.0.0.1:0",
+        data=folder,
+        database=SecretStr(database) if database else None,
+        gateway_public_key=public,
+    )
     async with start(settings) as address, connect(address) as channel:
         yield Trial(address, private, Line(channel, private))

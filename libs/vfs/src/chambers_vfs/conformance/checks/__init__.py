@@ -18,18 +18,21 @@ class Check:
     run: Run
     remedy: str
     ops: tuple[Op, ...]
+    where: Callable[[Namespace], bool]
 
     @property
     def name(self) -> str:
         return self.run.__name__.replace("_", "-")
 
     def applies_to(self, namespace: Namespace) -> bool:
-        return not self.ops or any(op in namespace.ops for op in self.ops)
+        return self.where(namespace) and (not self.ops or any(op in namespace.ops for op in self.ops))
 
 
-def mended_by(remedy: str, *ops: Op) -> Callable[[Run], Check]:
-    """Make a check, for namespaces that declare any of `ops`, or for all if none is given."""
-    return lambda run: Check(run, remedy, ops)
+def mended_by(
+    remedy: str, *ops: Op, where: Callable[[Namespace], bool] = lambda _: True
+) -> Callable[[Run], Check]:
+    """Make a check, for namespaces that declare any of `ops`, if some are given, and `where` it holds."""
+    return lambda run: Check(run, remedy, ops, where)
 
 
 def called_ops(visitor: Visitor) -> list[Op]:

@@ -87,7 +87,10 @@ async def other_path(visitor: Visitor) -> None:
         await _all_refuse(visitor, f"a ticket for {path}", token, _DENIED)
 
 
-@mended_by("Refuse a body with a path that is not among the ticket's `sources`.", Op.CREATE, Op.EDIT)
+@mended_by(
+    "Refuse a body with a path that is not among the ticket's `sources`.",
+    where=lambda namespace: any(each.path_fields for each in namespace.ops.values()),
+)
 async def paths_in_bodies(visitor: Visitor) -> None:
     for op, operation in visitor.namespace.ops.items():
         for field in operation.path_fields:

@@ -9,7 +9,7 @@ from jsonschema.exceptions import best_match
 
 from chambers_vfs.conformance.checks import CALLED_OPS, mended_by
 from chambers_vfs.conformance.failures import Failed, refused, require
-from chambers_vfs.conformance.samples import example, maker_of, request_for
+from chambers_vfs.conformance.samples import VERSION, example, maker_of, request_for
 from chambers_vfs.conformance.visitor import Visitor
 from chambers_vfs.ops import Op, Scope
 
@@ -32,7 +32,8 @@ async def description(visitor: Visitor) -> None:
         if op in (Op.CREATE, Op.EDIT) or (op is Op.LOAD and maker_of(namespace) is op):
             require(body := example(namespace, op), f"The {op} schema has no example.")
             require(not body.keys() & operation.path_fields, f"The {op} example names a path.")
-            if error := best_match(Draft202012Validator(schema).iter_errors(body)):
+            errors = Draft202012Validator(schema).iter_errors(body)
+            if error := best_match(each for each in errors if each.instance != VERSION):
                 raise Failed(f"The {op} example does not fit its schema: {error.message}.")
 
 

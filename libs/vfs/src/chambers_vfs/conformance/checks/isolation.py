@@ -5,7 +5,7 @@ from dataclasses import replace
 from grpc import StatusCode
 
 from chambers_vfs.conformance.checks import mended_by
-from chambers_vfs.conformance.failures import NotChecked, refused, require
+from chambers_vfs.conformance.failures import refused, require
 from chambers_vfs.conformance.samples import edit_of, request_for, sample
 from chambers_vfs.conformance.visitor import Visitor
 from chambers_vfs.ops import Op, Scope
@@ -16,20 +16,23 @@ async def firms_apart(visitor: Visitor) -> None:
     await _require_apart(visitor, visitor.at_another_firm(), "another firm")
 
 
-@mended_by("Put the path's scopeRef in every row, lookup, listing and search, and compare it whole.")
+@mended_by(
+    "Put the path's scopeRef in every row, lookup, listing and search, and compare it whole.",
+    # A firm has only one of those.
+    where=lambda namespace: namespace.scope not in (Scope.FIRM, Scope.ORG),
+)
 async def scopes_apart(visitor: Visitor) -> None:
-    if visitor.namespace.scope in (Scope.FIRM, Scope.ORG):
-        raise NotChecked("a firm has only one scopeRef here, so firms-apart covers it.")
     longer = replace(visitor, place=f"{visitor.place}0")
     if visitor.namespace.scope is Scope.USER:
         longer = replace(visitor, person=f"{visitor.person}0")
     await _require_apart(longer, visitor, "another scopeRef")
 
 
-@mended_by("Key what lies under `inbox` by the ticket's firm and person.", Op.UPLOAD)
+@mended_by(
+    "Key what lies under `inbox` by the ticket's firm and person.",
+    where=lambda namespace: namespace.has_inbox,
+)
 async def inboxes_apart(visitor: Visitor) -> None:
-    if not visitor.namespace.has_inbox:
-        raise NotChecked("it has no inbox.")
     owner = replace(visitor, place="inbox")
     await _require_apart(owner, owner.colleague(), "a colleague's inbox")
     await _require_apart(owner, owner.at_another_firm(), "another firm's inbox")

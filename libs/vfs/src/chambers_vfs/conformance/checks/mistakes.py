@@ -16,9 +16,16 @@ _OPS_ON_ONE = (Op.READ, Op.STAT, Op.EDIT, Op.DOWNLOAD)
 
 @mended_by("Answer NOT_FOUND where nothing is, whatever the name looks like.", *_OPS_ON_ONE)
 async def missing_things(visitor: Visitor) -> None:
+    # Only a real version is sure to be well formed.
+    edit = await edit_of(visitor, await sample(visitor)) if visitor.supports(Op.EDIT) else {}
     for op in filter(visitor.supports, _OPS_ON_ONE):
         for name in ("999999999", "9" * 30, "Smith..final v2 (ü)'.pdf"):
-            call = visitor.send(op, request_for(visitor, op, visitor.root / name))
+            path = visitor.root / name
+            call = (
+                visitor.edit(path, edit)
+                if op is Op.EDIT
+                else visitor.send(op, request_for(visitor, op, path))
+            )
             await refused(f"{op.title()} of {name!r}, which is not there,", call, StatusCode.NOT_FOUND)
 
 
