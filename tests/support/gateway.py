@@ -17,6 +17,7 @@ from chambers_core.people import Person
 from chambers_gateway import app as gateway_app
 from chambers_vfs.client import Vfs
 from chambers_vfs.grants import GrantedRun, Grants
+from chambers_vfs.kit import AdapterSettings
 from chambers_vfs.ops import Op, Scope
 from tests.support.trust import ALICE, LAWRENCE, Trust
 
@@ -88,8 +89,9 @@ async def running_gateway(
     trust: Trust, data: pathlib.Path, adapters: dict[str, list[str]] | None = None, **settings
 ) -> AsyncIterator[Gateway]:
     """A gateway that is ready to serve `matters`, and the namespaces at each further address."""
+    shared = dict(trust.adapter_settings(data)) | {"database": settings.get("database")}
     async with (
-        adapters_app.start(trust.adapter_settings(data)) as matters,
+        adapters_app.start(AdapterSettings(**shared)) as matters,
         bare_gateway(trust, data, {matters: ["matters"], **(adapters or {})}, **settings) as gateway,
     ):
 

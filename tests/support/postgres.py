@@ -13,6 +13,7 @@ import psycopg
 import pytest
 
 DATABASES = ["sqlite", "postgresql"]
+on_both_databases = pytest.mark.parametrize("database", DATABASES, indirect=True)
 
 
 def postgres_programs() -> Path | None:

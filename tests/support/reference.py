@@ -26,13 +26,15 @@ class Firm:
 
 
 @asynccontextmanager
-async def running_firm(trust: Trust, data: pathlib.Path, database: str | None = None) -> AsyncIterator[Firm]:
+async def running_firm(
+    trust: Trust, data: pathlib.Path, database: str | None = None, others: dict[str, list[str]] | None = None
+) -> AsyncIterator[Firm]:
     settings = trust.adapter_settings(data).model_copy(update={"database": database and SecretStr(database)})
     async with (
         app.start(settings) as adapters,
         doc_edit.start(doc_edit.DocEditSettings(**dict(settings))) as documents,
     ):
-        owners = {adapters: list(NAMESPACES[Service.ADAPTERS]), documents: ["documents"]}
+        owners = {adapters: list(NAMESPACES[Service.ADAPTERS]), documents: ["documents"], **(others or {})}
         async with bare_gateway(trust, data, owners, database=database) as gateway:
 
             async def described() -> bool:

@@ -6,6 +6,7 @@ import pty
 import random
 import re
 import subprocess
+import sys
 from contextlib import suppress
 
 import pytest
@@ -111,6 +112,27 @@ def test_a_large_file_goes_up_with_progress_and_comes_back_the_same(chambers, fo
 
     assert b"5.2/5.2 MB" in shown
     assert (down["name"], (folder / "back.bin").read_bytes() == content) == ("scan (ü).bin", True)
+
+
+def test_the_commands_memory_does_not_grow_with_the_file(folder):
+    # Measured from a small parent, since a child starts with its parent's peak.
+    watcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+    )
+    token = LocalKeys.ensure(folder / ".chambers").person_token("ida", "other").token
+
+    def peak(*arguments):
+        command = [sys.executable, "-c", watcher, BIN / "chambers", "vfs", *arguments, "--token", token]
+        printed, megabytes = subprocess.check_output(command, cwd=folder, text=True).splitlines()
+        return printed, int(megabytes)
+
+    def peaks(megabytes):
+        (folder / "big.bin").write_bytes(random.Random(megabytes).randbytes(megabytes * 2**20))
+        created, up = peak("upload", "big.bin", "files://inbox")
+        return up, peak("download", json.loads(created)["path"], "-o", "back.bin")[1]
+
+    assert max(large - small for small, large in zip(peaks(8), peaks(80), strict=True)) < 40
 
 
 def test_a_failed_download_leaves_the_old_file(chambers, folder):

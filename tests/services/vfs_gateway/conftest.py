@@ -4,6 +4,7 @@ from chambers_vfs.kit import serve
 from chambers_vfs.paths import Path
 from tests.support.gateway import running_gateway
 from tests.support.memos import Chats, Letters, Memos
+from tests.support.postgres import database_setting
 
 
 @pytest.fixture
@@ -22,10 +23,18 @@ def chats():
 
 
 @pytest.fixture
-async def gateway(trust, tmp_path, memos, letters, chats):
+def database(request):
+    """SQLite, unless the test is marked `on_both_databases`."""
+    return database_setting(request) if hasattr(request, "param") else None
+
+
+@pytest.fixture
+async def gateway(trust, tmp_path, memos, letters, chats, database):
     async with (
         serve(trust.adapter_settings(tmp_path), [memos, letters, chats]) as address,
-        running_gateway(trust, tmp_path, {address: ["memos", "letters", "chats"]}) as gateway,
+        running_gateway(
+            trust, tmp_path, {address: ["memos", "letters", "chats"]}, database=database
+        ) as gateway,
     ):
         yield gateway
 

@@ -4,14 +4,15 @@ from contextlib import closing, suppress
 
 import pytest
 
-from chambers_core.errors import ChambersError, Unavailable
+from chambers_core.errors import ChambersError, Invalid, Unavailable
 from chambers_gateway.app import MIGRATIONS
 from chambers_gateway.tables import metadata
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import VERBS, Op, Scope
 from tests.support.gateway import eventually, running_gateway
+from tests.support.postgres import on_both_databases
 from tests.support.schemas import schema_drift
-from tests.support.trust import ALICE, LAWRENCE
+from tests.support.trust import ADMIN, ALICE, LAWRENCE
 
 
 def records(gateway, columns: str, where: str = "1") -> list[tuple]:
@@ -124,3 +125,11 @@ async def test_stopping_writes_what_is_still_queued(trust, tmp_path):
 
 async def test_the_migrations_build_the_tables(tmp_path):
     assert await schema_drift(metadata, MIGRATIONS, tmp_path) == []
+
+
+@on_both_databases
+async def test_no_request_id_can_stop_the_log(gateway, matter):
+    with pytest.raises(Invalid):
+        await gateway.vfs().create(f"memos://{matter}", {"name": "new"}, request_id="a\0b")
+
+    assert (await gateway.vfs(ADMIN).audit()).records[1].request_id == "a\ufffdb"

@@ -5,6 +5,7 @@ from chambers_gateway.membership import Answer, Membership
 from chambers_gateway.policy import Standing
 from chambers_vfs.ops import VERBS, Op, Scope
 from chambers_vfs.paths import Path
+from tests.support.postgres import on_both_databases
 from tests.support.trust import ALICE, BOB
 
 ACCESS = {"letters": VERBS, "memos": VERBS}
@@ -40,6 +41,7 @@ async def test_a_run_reaches_only_what_it_was_given(gateway, matter):
             await call
 
 
+@on_both_databases
 async def test_attachments_last_for_the_thread_and_its_person_alone(gateway):
     for _ in range(2):
         await gateway.run(Scope.FIRM, "", ACCESS, thread_id="intake", attachments=[GIVEN, GIVEN])

@@ -10,6 +10,7 @@ from chambers_vfs.ops import Op, Scope
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change
 from tests.support.gateway import NEW_MATTER
+from tests.support.postgres import on_both_databases
 from tests.support.trust import ADMIN, BOB, RIVAL_ALICE, person
 
 RIVAL_ADMIN = person("Ada Abara", "rival", Principal.ADMIN)
@@ -53,6 +54,7 @@ async def test_only_an_admin_outside_the_wall_is_told_of_it(gateway, matter):
         await admin.explain(Op.LIST, path, person="alice")
 
 
+@on_both_databases
 async def test_the_log_is_filtered(gateway, matter, other_matter):
     run = await gateway.run(Scope.MATTER, matter, {"memos": [Op.READ]}, run_id="r")
     await run.vfs.read(f"memos://{matter}/advice")
@@ -73,6 +75,7 @@ async def test_the_log_is_filtered(gateway, matter, other_matter):
     assert await ops(person="alice", until=stat.time) == ["read", "open-grant", "create", "create"]
 
 
+@on_both_databases
 async def test_pages_neither_skip_nor_repeat_while_the_log_grows(gateway, matter):
     paths = [f"memos://{matter}/{number}" for number in range(7)]
     for path in paths:
@@ -89,6 +92,7 @@ async def test_pages_neither_skip_nor_repeat_while_the_log_grows(gateway, matter
         await gateway.vfs(ADMIN).audit(page_token="nönsense")
 
 
+@on_both_databases
 async def test_the_log_is_for_the_firms_admins_and_keeps_to_walls(gateway, matter, other_matter):
     admin = gateway.vfs(ADMIN)
     await gateway.vfs().list(f"memos://{other_matter}")
@@ -104,6 +108,7 @@ async def test_the_log_is_for_the_firms_admins_and_keeps_to_walls(gateway, matte
     assert await admin.audit(AuditFilter(matter=matter)) == await admin.audit(AuditFilter(matter="m-none"))
 
 
+@on_both_databases
 async def test_the_keeper_of_threads_learns_what_a_person_may_still_see(gateway, matter, chats):
     run = await gateway.run(Scope.FIRM, "", {"matters": [Op.CREATE]}, run_id="r", thread_id="intake")
     opened = (await run.vfs.create("matters://acme", NEW_MATTER)).id

@@ -4,6 +4,7 @@ from chambers_core.errors import Conflict, Denied, Invalid
 from chambers_core.people import Principal
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change
+from tests.support.postgres import on_both_databases
 from tests.support.trust import ADMIN, ALICE, BOB, person
 
 
@@ -18,6 +19,7 @@ async def sees(gateway, who, matter) -> bool:
     return True
 
 
+@on_both_databases
 async def test_each_change_takes_effect_at_once(gateway, matter):
     assert not await sees(gateway, BOB, matter)
     for change, expected in [

@@ -1,19 +1,17 @@
 """Every namespace, op and agent scope, over gRPC and on the adapters that we ship."""
 
 import asyncio
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from itertools import product
 
 import pytest
 
-from chambers_adapters import app as adapters_app
-from chambers_cli.local.services import NAMESPACES, Service
 from chambers_core.errors import Denied, Invalid, NotFound
-from chambers_docedit import app as docedit_app
 from chambers_vfs.kit import serve
 from chambers_vfs.ops import VERBS, Op, Scope
-from tests.support.gateway import NEW_MATTER, bare_gateway, eventually
+from tests.support.gateway import NEW_MATTER
 from tests.support.memos import Chats, Memos
+from tests.support.reference import running_firm
 from tests.support.trust import ADMIN, BOB
 
 SHIPPED = {
@@ -67,21 +65,11 @@ class Policies(Memos):
 
 @pytest.fixture
 async def gateway(trust, tmp_path):
-    settings = trust.adapter_settings(tmp_path)
-    async with AsyncExitStack() as stack:
-        enter = stack.enter_async_context
-        adapters = {
-            await enter(adapters_app.start(settings)): NAMESPACES[Service.ADAPTERS],
-            await enter(docedit_app.start(docedit_app.DocEditSettings(**dict(settings)))): ["documents"],
-            await enter(serve(settings, [Chats(), Policies()])): ["chats", "policies"],
-        }
-        gateway = await enter(bare_gateway(trust, tmp_path, adapters))
-
-        async def described():
-            return not (await gateway.vfs().catalogue()).pending
-
-        await eventually(described)
-        yield gateway
+    async with (
+        serve(trust.adapter_settings(tmp_path), [Chats(), Policies()]) as address,
+        running_firm(trust, tmp_path, others={address: ["chats", "policies"]}) as firm,
+    ):
+        yield firm.gateway
 
 
 async def reaches_the_adapter(call) -> bool:

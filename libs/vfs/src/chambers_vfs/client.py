@@ -5,6 +5,7 @@ import hashlib
 import io
 import uuid
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, BinaryIO, TypeVar
 
 import grpc
@@ -107,24 +108,26 @@ class Vfs:
         size = file.seek(0, io.SEEK_END)
         file.seek(0)
         digest = await asyncio.to_thread(hashlib.file_digest, file, "sha256")
-        piece = verbs_pb2.UploadRequest(
+        # A fresh message for each piece, since a message keeps every value that its fields have ever had.
+        piece = partial(
+            verbs_pb2.UploadRequest,
             path=sendable(path),
             request_id=request_id or _fresh_id(),
             name=name.encode(errors="replace").decode(),
             size=size,
             sha256=digest.hexdigest(),
         )
-        setbacks = 0
+        offset = setbacks = 0
         while setbacks <= _MOST_UPLOAD_SETBACKS:
-            file.seek(piece.offset)
-            piece.data = await asyncio.to_thread(file.read, PIECE_BYTES)
-            response = await self._call(rpc, piece)
+            file.seek(offset)
+            data = await asyncio.to_thread(file.read, PIECE_BYTES)
+            response = await self._call(rpc, piece(offset=offset, data=data))
             if progress:
                 progress(response.received, size)
             if response.HasField("created"):
                 return Created.from_proto(response.created)
-            setbacks += response.received <= piece.offset
-            piece.offset = response.received
+            setbacks += response.received <= offset
+            offset = response.received
         raise Unavailable("The upload keeps losing its earlier pieces; try again later.")
 
     async def download(self, path: Path | str) -> File:
@@ -171,9 +174,11 @@ class Vfs:
         access: Mapping[str, Iterable[Op]] | None = None,
     ) -> Explanation:
         """Which rule would settle a call: a person's, a run's, or that of an agent with this scope."""
-        agent = scope and oversight_pb2.AgentTerms(
-            scope=scope.to_proto(), scope_ref=scope_ref, access=access_to_proto(access or {})
-        )
+        agent = None
+        if scope:
+            agent = oversight_pb2.AgentTerms(
+                scope=scope.to_proto(), scope_ref=scope_ref, access=access_to_proto(access or {})
+            )
         request = oversight_pb2.ExplainRequest(
             path=sendable(path), op=op.to_proto(), person=person, run_id=run_id, agent=agent
         )

@@ -37,7 +37,8 @@ class Explainer:
             Attempt(EXPLAIN, Caller(person=asker)), request.path
         )
         async with self.audit.refusals(attempt, Rule.BAD_REQUEST):
-            op = Op.from_proto(request.op)
+            if (op := Op.from_proto(request.op)) is Op.ASSIGN:
+                raise Invalid("Any admin outside a matter's wall may assign; ask about another op.")
             person, terms = await self._subject(asker, request)
         attempt = replace(attempt, detail=f"{op} by {person.id}")
 
