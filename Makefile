@@ -3,16 +3,30 @@ BIN := .venv/bin
 STUBS ?= libs/proto/src
 WEB := libs/web
 NODE_ADAPTER := examples/node-adapter
+REVIEW := examples/review
 
-.PHONY: run test bench lint web-lint protos
+# Where Traefik is fetched to, if it is not installed.
+export PATH := $(PATH):$(CURDIR)/.traefik/bin
+
+.PHONY: web run test bench lint web-lint protos
 
 run: .venv/run
 	$(BIN)/chambers demo
 
+web: .venv/run
+	@command -v npm >/dev/null || \
+		{ echo "The page needs Node 20.19 or later; install it from https://nodejs.org." >&2; exit 1; }
+	@command -v traefik >/dev/null || ! command -v micromamba >/dev/null || \
+		micromamba create --quiet --yes --prefix $(CURDIR)/.traefik --channel conda-forge 'traefik>=3.7,<4'
+	@$(MAKE) --silent $(WEB)/node_modules/.package-lock.json $(REVIEW)/node_modules/.package-lock.json
+	@cd $(WEB) && npm run --silent build
+	@cd $(REVIEW) && npm run --silent build >/dev/null
+	@exec $(BIN)/chambers web $(REVIEW)/dist $(ARGS)
+
 test: lint
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
-bench: .venv/dev
+bench: .venv/dev .peers/ready web-lint
 	$(BIN)/python -m bench $(ONLY)
 
 lint: .venv/dev web-lint
@@ -48,6 +62,14 @@ $(BIN)/uv:
 
 .venv/dev: uv.lock | $(BIN)/uv
 	$(BIN)/uv sync --quiet --frozen --inexact --compile-bytecode
+	@touch $@
+
+# adeu needs Python 3.12. uv fetches one if neither the machine nor conda-forge has given it one.
+.peers/ready: bench/peers/requirements.txt | $(BIN)/uv
+	! command -v micromamba >/dev/null || \
+		micromamba create --quiet --yes --prefix $(CURDIR)/.peers/python --channel conda-forge python=3.12
+	PATH="$(CURDIR)/.peers/python/bin:$$PATH" $(BIN)/uv venv --quiet --clear --no-project --python 3.12 .peers/venv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .peers/venv --requirement $<
 	@touch $@
 
 %/node_modules/.package-lock.json: %/package-lock.json

@@ -1,0 +1,23 @@
+"""Chambers on a Word file. Like adeu, it is given only words to find."""
+
+from laps import run_laps
+
+from chambers_docedit.offline import OfflineDocument
+from chambers_docedit.planner.commands import parse_request
+from chambers_docedit.views.narrowing import ReadOptions
+from chambers_docedit.views.pages import whole_view
+
+
+def redline(data: bytes, pairs: list[list[str]]) -> bytes:
+    file = OfflineDocument(data)
+    commands = [{"type": "edit", "find": old, "replace": new, "explanation": "Why."} for old, new in pairs]
+    file.edit(parse_request({"commands": commands}), "Lawrence")
+    return file.save()
+
+
+def markdown(data: bytes, _: object) -> bytes:
+    file = OfflineDocument(data)
+    return whole_view(file.document, ReadOptions(), file.version).encode()
+
+
+run_laps(redline=redline, markdown=markdown)

@@ -1,0 +1,101 @@
+"""A Word file in, and a redline or Markdown out, beside adeu."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.rig.contracts import EDITS, SIZES, contract, new_words, old_words
+from bench.rig.measuring import Timings, print_table
+from bench.rig.processes import OUR_BIN, PEER_BIN, PEERS, run
+from chambers_docedit.offline import OfflineDocument
+from chambers_word.tree import accepted_text, original_text
+
+LAPS = {200: 9, 2_000: 5, 20_000: 2}
+PAIRS = [(old_words(number), new_words(number)) for number in range(EDITS)]
+
+Row = tuple[object, ...]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        rows = [row for size in SIZES for row in compared(folder, size)]
+    print_table(
+        "Word files, beside adeu",
+        ["Work", "Paragraphs", "CPU, ms", "adeu's", "Ratio", "Elapsed, ms", "adeu's", "Peak, MB", "adeu's"],
+        sorted(rows),
+    )
+
+
+def compared(folder: Path, size: int) -> Iterator[Row]:
+    source, out = folder / "in.docx", folder / "out.docx"
+    source.write_bytes(contract(size))
+    pairs = written(folder / "pairs.json", PAIRS)
+    for task, work in (("redline", "50 edits, in process"), ("markdown", "Markdown, in process")):
+        sides = []
+        for python, script in ((OUR_BIN, "chambers_files.py"), (PEER_BIN, "adeu_files.py")):
+            finished = run(python / "python", PEERS / script, task, source, pairs, out, LAPS[size] + 1)
+            check_redline(source, out) if task == "redline" else check_markdown(out)
+            sides.append((finished.laps, finished.peak_megabytes))
+        yield row(work, size, sides)
+
+    ours = [{"type": "edit", "find": old, "replace": new, "explanation": "Why."} for old, new in PAIRS]
+    theirs = [{"type": "modify", "target_text": old, "new_text": new} for old, new in PAIRS]
+    request, changes = (
+        written(folder / "ours.json", {"commands": ours}),
+        written(folder / "theirs.json", theirs),
+    )
+    sides = []
+    for command in (
+        [OUR_BIN / "chambers", "doc", "edit", source, "--request", request],
+        [PEER_BIN / "adeu", "apply", source, changes, "--report", "minimal"],
+    ):
+        timings = Timings()
+        for _ in range(LAPS[size] // 2 + 1 if size < max(SIZES) else 1):
+            finished = run(*command, "-o", out, stderr=subprocess.DEVNULL)
+            timings.add(finished.cpu_seconds, finished.wall_seconds)
+        check_redline(source, out)
+        sides.append((timings, finished.peak_megabytes))
+    yield row("50 edits, whole command", size, sides)
+
+
+def row(work: str, size: int, sides: list[tuple[Timings, float]]) -> Row:
+    (ours, our_peak), (theirs, their_peak) = sides
+    return (
+        work,
+        size,
+        ours.cpu,
+        theirs.cpu,
+        theirs.cpu / ours.cpu,
+        ours.wall,
+        theirs.wall,
+        our_peak,
+        their_peak,
+    )
+
+
+def written(path: Path, value: object) -> Path:
+    path.write_text(json.dumps(value))
+    return path
+
+
+def check_redline(source: Path, out: Path) -> None:
+    before, after = (list(OfflineDocument(each.read_bytes()).document.blocks()) for each in (source, out))
+    wanted = original = "\n".join(accepted_text(block.spans) for block in before)
+    for old, new in PAIRS:
+        wanted = wanted.replace(old, new)
+    assert "\n".join(original_text(block.spans) for block in after) == original
+    assert "\n".join(accepted_text(block.spans) for block in after) == wanted != original
+    out.unlink()
+
+
+def check_markdown(out: Path) -> None:
+    text = out.read_text()
+    assert all(old in text for old, _ in PAIRS)
+    out.unlink()
+
+
+if __name__ == "__main__":
+    main()
