@@ -2,7 +2,7 @@ import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["dist"] },
+  { ignores: ["dist", "src/generated"] },
   {
     files: ["**/*.ts"],
     extends: [typescript.configs.strictTypeChecked],

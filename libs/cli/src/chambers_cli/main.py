@@ -12,6 +12,7 @@ import typer
 
 from chambers_cli import adapter, audit, doc, serve, token, vfs
 from chambers_cli.turn import demo, redline
+from chambers_cli.web.command import web
 from chambers_core.errors import ChambersError, Invalid, TooLarge
 
 REFUSED = 1
@@ -26,6 +27,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(redline.redline)
 app.command()(serve.serve)
+app.command()(web)
 app.command()(token.token)
 app.command()(audit.audit)
 app.add_typer(adapter.app, name="adapter")

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,11 +27,11 @@ class LocalServices:
     keys: LocalKeys
     children: Sequence[Child]
 
-    def watch(self) -> NoReturn:
-        """Wait for as long as every service runs, and raise when one stops."""
+    def watch(self, *checks: Callable[[], None]) -> NoReturn:
+        """Wait for as long as every service runs, and raise when one stops or one of `checks` raises."""
         while True:
-            for child in self.children:
-                child.check_running()
+            for check in (*(child.check_running for child in self.children), *checks):
+                check()
             time.sleep(_WATCH_SECONDS)
 
 

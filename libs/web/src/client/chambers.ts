@@ -1,0 +1,62 @@
+import { type Client, createClient, type Interceptor } from "@connectrpc/connect";
+import { createGrpcWebTransport } from "@connectrpc/connect-web";
+import { AgentService } from "../generated/chambers/agent/v1/agent_pb.js";
+import { DocEditService } from "../generated/chambers/docedit/v1/docedit_pb.js";
+import type { Created, Entry } from "../generated/chambers/vfs/v1/verbs_pb.js";
+import { VfsService } from "../generated/chambers/vfs/v1/vfs_pb.js";
+import { ChambersDocument } from "./document.js";
+import { assemble, upload, type UploadOptions } from "./files.js";
+import { Tickets } from "./tickets.js";
+
+export interface ChambersOptions {
+  /** The proxy's URL. */
+  baseUrl: string;
+  /** The person's token. A function is asked before each call, so it can hand over a renewed one. */
+  token: string | (() => string | Promise<string>);
+  /** In place of the global `fetch`. */
+  fetch?: typeof fetch;
+}
+
+/** One person's way in, from a browser or from Node. */
+export class Chambers {
+  readonly agents: Client<typeof AgentService>;
+  readonly vfs: Client<typeof VfsService>;
+  readonly #docEdit: Client<typeof DocEditService>;
+
+  constructor({ token, ...options }: ChambersOptions) {
+    const bearer: Interceptor = (next) => async (request) => {
+      request.header.set("authorization", `Bearer ${typeof token === "string" ? token : await token()}`);
+      return next(request);
+    };
+    const asPerson = createGrpcWebTransport({ ...options, interceptors: [bearer] });
+    this.agents = createClient(AgentService, asPerson);
+    this.vfs = createClient(VfsService, asPerson);
+    this.#docEdit = createClient(DocEditService, createGrpcWebTransport(options));
+  }
+
+  /** The document at `documents://<matter>/<id>`. Keep it, since it keeps its tickets. */
+  document(path: string): ChambersDocument {
+    return new ChambersDocument(path, this.#docEdit, new Tickets(this.vfs, path));
+  }
+
+  /** Every entry under a path, through all its pages. */
+  async list(path: string, query = ""): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    let pageToken = "";
+    do {
+      const page = await this.vfs.list({ path, query, pageToken });
+      entries.push(...page.entries);
+      pageToken = page.nextPageToken;
+    } while (pageToken);
+    return entries;
+  }
+
+  /** Sends a file to `documents://<matter>` or `files://<matter>`. */
+  upload(path: string, file: File, options?: UploadOptions): Promise<Created> {
+    return upload(this.vfs, path, file, options);
+  }
+
+  download(path: string): Promise<File> {
+    return assemble(this.vfs.download({ path }));
+  }
+}

@@ -1,0 +1,61 @@
+import { type Client, Code, ConnectError } from "@connectrpc/connect";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
+import type { Created } from "../generated/chambers/vfs/v1/verbs_pb.js";
+import type { VfsService } from "../generated/chambers/vfs/v1/vfs_pb.js";
+import { newRequestId, persistently } from "./retries.js";
+
+const PIECE_BYTES = 2 ** 20;
+const LARGEST_MIB = 100;
+
+export interface UploadOptions {
+  signal?: AbortSignal;
+  /** Told after each piece. */
+  onProgress?: (received: number, size: number) => void;
+}
+
+export async function upload(
+  vfs: Client<typeof VfsService>,
+  path: string,
+  file: File,
+  { signal, onProgress }: UploadOptions = {},
+): Promise<Created> {
+  // The server would refuse it too, but only after we had read all of it.
+  if (file.size > LARGEST_MIB * 2 ** 20) {
+    throw new ConnectError(`The file is over ${LARGEST_MIB} MiB; send a smaller one.`, Code.ResourceExhausted);
+  }
+  const hash = sha256.create();
+  for (let at = 0; at < file.size; at += PIECE_BYTES) hash.update(await pieceOf(file, at));
+  const whole = {
+    path,
+    requestId: newRequestId(),
+    name: file.name,
+    size: BigInt(file.size),
+    sha256: bytesToHex(hash.digest()),
+  };
+  for (let offset = 0n; ; ) {
+    const piece = { ...whole, offset, data: await pieceOf(file, Number(offset)) };
+    const { received, created } = await persistently(() => vfs.upload(piece, { signal }), signal);
+    onProgress?.(Number(received), file.size);
+    if (created) return created;
+    offset = received;
+  }
+}
+
+async function pieceOf(file: File, at: number): Promise<Uint8Array> {
+  return new Uint8Array(await file.slice(at, at + PIECE_BYTES).arrayBuffer());
+}
+
+export async function assemble(
+  stream: AsyncIterable<{ name: string; mediaType: string; data: Uint8Array }>,
+): Promise<File> {
+  const pieces = await collect(stream);
+  const parts = pieces.map(({ data }) => data as Uint8Array<ArrayBuffer>);
+  return new File(parts, pieces[0]?.name ?? "", { type: pieces[0]?.mediaType });
+}
+
+export async function collect<T>(stream: AsyncIterable<T>): Promise<T[]> {
+  const messages: T[] = [];
+  for await (const message of stream) messages.push(message);
+  return messages;
+}

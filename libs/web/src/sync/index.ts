@@ -1,0 +1,1 @@
+export { ChambersProvider, type SyncState } from "./provider.js";

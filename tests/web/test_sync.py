@@ -1,0 +1,170 @@
+"""The client and the Yjs provider, through the proxy."""
+
+import io
+import random
+import zipfile
+from base64 import b64decode, b64encode
+
+import pytest
+
+from chambers_cli.local.services import Service
+
+TWO_EDITORS = "[a, b] = await Promise.all([openEditor(ada, path), openEditor(ben, path)]);"
+AGREED = """
+    await Promise.all([a.saved(), b.saved()]);
+    await until(() => a.body.toString() === b.body.toString());
+    return (await signIn(ada).document(path).blocks()).blocks.find(({ text }) => text).text;
+"""
+
+
+def test_a_file_goes_up_in_pieces_across_a_lost_connection_and_comes_back(js):
+    content = random.Random(1).randbytes(1_250_000).hex().encode()
+    progress, name, returned = js(
+        """
+        const chambers = signIn(async () => ada), progress = [];
+        const file = new File([Buffer.from(content, "base64")], "Zoë’s <b>notes.txt");
+        const onProgress = (received) => {
+            progress.push(received);
+            if (progress.length === 1) chambers.cut(), setTimeout(chambers.mend, 300);
+        };
+        const created = await chambers.upload(`files://${matter}`, file, { onProgress });
+        const back = await chambers.download(created.path);
+        return [progress, back.name, Buffer.from(await back.arrayBuffer()).toString("base64")];
+        """,
+        content=b64encode(content).decode(),
+    )
+    assert (progress, name) == ([2**20, 2**21, len(content)], "Zoë’s <b>notes.txt")
+    assert b64decode(returned) == content
+
+
+@pytest.mark.parametrize("content", ["", "Not a Word file."])
+def test_a_wrong_file_is_refused_without_retries(js, content):
+    code = """
+        const chambers = signIn(ada);
+        const code = await codeOf(chambers.upload(`documents://${matter}`, new File([content], "a.docx")));
+        return [code, chambers.count("Upload"), (await chambers.list(`documents://${matter}`)).length];
+    """
+    assert js(code, content=content) == ["InvalidArgument", 1, 1]
+
+
+def test_suggestions_are_made_decided_and_downloaded(js):
+    js("""
+        chambers = signIn(ada), doc = chambers.document(path);
+        const { contentVersionId, blocks } = await doc.blocks();
+        const change = (find, replace) => {
+            const { id, hash } = blocks.find(({ text }) => text.includes(find));
+            return { type: "edit", block_id: id, expected_block_hash: hash, find, replace, explanation: "Fairer." };
+        };
+        const commands = [change("within 14 days of the date", "within 45 days of the date"), change("three months", "nine months")];
+        await doc.edit({ content_version_id: contentVersionId, commands });
+        shown = await doc.suggestions();
+    """)
+    assert js("return shown.suggestions.map(({ author }) => author)") == ["Ada", "Ada"]
+    assert js("return (await doc.decide('accept', shown.suggestions[0])).decided.length") == 1
+    assert (
+        js("return codeOf(doc.decide('reject', { contentVersionId: shown.contentVersionId }))") == "Aborted"
+    )
+    js("await doc.decide('reject', { contentVersionId: (await doc.suggestions()).contentVersionId })")
+    name, content = js("""
+        const file = await doc.download();
+        return [file.name, Buffer.from(await file.arrayBuffer()).toString("base64")];
+    """)
+    xml = zipfile.ZipFile(io.BytesIO(b64decode(content))).read("word/document.xml").decode()
+    assert (name, "45" in xml, "nine" in xml, "<w:ins " in xml) == (
+        "Services Agreement.docx",
+        True,
+        False,
+        False,
+    )
+    actions = js("return (await doc.versions()).versions.map(({ action }) => action)")
+    assert actions == ["reject", "accept", "edit", "upload"]
+
+
+def test_keystrokes_are_batched_and_opening_stores_nothing(js):
+    js(TWO_EDITORS + "await until(() => a.awareness.getStates().size === 2)")
+    assert js("return (await a.network.document(path).versions()).versions.length") == 1
+    assert js("before = a.network.count('Push'); a.type('x'.repeat(200)); return a.state.unsaved")
+    assert js(AGREED).endswith("x" * 200)
+    assert js("return a.network.count('Push') - before") <= 2
+
+
+def test_presence_bears_the_name_on_the_ticket_and_goes_with_the_editor(js):
+    seen = js(
+        TWO_EDITORS
+        + """
+        a.awareness.setLocalState({ cursor: 7, user: { name: "The Judge", color: "red; display: none" } });
+        const seen = () => b.awareness.getStates().get(a.doc.clientID);
+        await until(() => seen()?.cursor === 7);
+        const first = seen();
+        a.awareness.setLocalState({ cursor: 8, essay: "x".repeat(3000) });
+        await until(() => seen().cursor === 8);
+        a.type(" Last words");
+        await a.destroy();
+        await until(() => !seen() && b.text().endsWith("Last words"), 20);
+        return first;
+        """
+    )
+    assert seen == {"cursor": 7, "user": {"id": "ada", "name": "Ada"}}
+
+
+def test_both_sides_catch_up_after_more_offline_work_than_one_push_takes(js):
+    js(TWO_EDITORS + "a.network.cut(); await until(() => a.state.status === 'offline')")
+    js("""
+        a.type(" offline");
+        for (let n = 0; n < 120; n++) {
+            a.body.insert(1, Array.from({ length: 100 }, () => new Y.XmlElement("paragraph")));
+        }
+        b.first.delete(0, 1);
+        b.type(" online");
+        await b.saved();
+        a.network.mend();
+    """)
+    text = js(AGREED)
+    assert all(word in text for word in ("offline", "online"))
+    assert js("return b.body.length") > 12_000
+
+
+def test_work_kept_from_an_earlier_visit_is_sent(js):
+    js(
+        TWO_EDITORS
+        + """
+        await a.destroy();
+        a.first.delete(0, a.first.length - 2);
+        kept = a.text();
+        const restored = new Y.Doc();
+        Y.applyUpdate(restored, Y.encodeStateAsUpdate(a.doc));
+        a = await openEditor(ada, path, restored);
+        """
+    )
+    assert js(AGREED) == js("return kept")
+
+
+@pytest.mark.parametrize("crash", [False, True])
+def test_editors_converge_across_a_restart(js, stack, crash):
+    js(
+        TWO_EDITORS
+        + "keys = 0; typing = setInterval(() => (a.type('α'), b.type('β'), keys++), 30); await until(() => keys > 5)"
+    )
+    with stack.stopped(Service.DOC_EDIT, crash=crash):
+        js("await until(() => a.state.status === 'offline' && b.state.status === 'offline')")
+    keys = js("await until(() => a.state.status === 'live'); clearInterval(typing); return keys")
+    text = js(AGREED)
+    assert (text.count("α"), text.count("β")) == (keys, keys)
+
+
+def test_a_refused_push_ends_the_provider_and_reaches_nobody(js):
+    ended = js(
+        TWO_EDITORS
+        + """
+        a.body.insert(0, [new Y.XmlElement("script")]);
+        return [await codeOf(a.saved()), a.state.status, a.state.unsaved];
+        """
+    )
+    assert ended == ["InvalidArgument", "ended", True]
+    js("b.type('!'); await b.saved()")
+    assert not js("return b.body.toString().includes('<script')")
+
+
+def test_a_stranger_gets_a_clear_end(js, stack):
+    code = js("return codeOf(openEditor(stranger, path))", stranger=stack.token("eve"))
+    assert code == "PermissionDenied"
