@@ -31,6 +31,7 @@ SAVED = {
     "sep line": f"sep=;\n{SEMICOLONS}".encode(),
     "title and blank rows": f"Contacts,,,\n,,,\n{CLEAN},,,\n\n".encode(),
     "odd headings": CLEAN.replace("name,email,phone", " Full Name ,E-mail Address,TEL.").encode(),
+    "wrapped cell": CLEAN.replace("Zoë Müller", '"Zoë\nMüller"').replace("n O", "n\xa0O").encode(),
     "decomposed": CLEAN.replace("ë", "e\u0308").encode(),
     "split names": CLEAN.replace("name", "First Name,Surname")
     .replace("ë M", "ë,M")

@@ -20,6 +20,7 @@ from chambers_core.errors import Invalid
 
 _WIDTH, _HEIGHT, _MARGIN, _LINE, _BOX = 595, 842, 60, 14, 34
 _MULTILINE, _PRINTED = 1 << 12, 4
+_SHRINKS_TO_FIT = "/Helv 0 Tf 0 g"
 _FONT = {"Type": "/Font", "Subtype": "/Type1", "BaseFont": "/Helvetica", "Encoding": "/WinAnsiEncoding"}
 
 
@@ -41,7 +42,7 @@ def questionnaire(title: str, labels: Mapping[str, str]) -> bytes:
             widget = _object(box | {"Rect": [_MARGIN, bottom, _WIDTH - _MARGIN, bottom + _BOX]})
             widget |= {
                 NameObject("/T"): TextStringObject(name),
-                NameObject("/DA"): TextStringObject("/Helv 10 Tf 0 g"),
+                NameObject("/DA"): TextStringObject(_SHRINKS_TO_FIT),
             }
             fields.append(writer.add_annotation(page, widget).indirect_reference)
             drawing += f"{question} {_MARGIN} {bottom} {_WIDTH - 2 * _MARGIN} {_BOX} re S "

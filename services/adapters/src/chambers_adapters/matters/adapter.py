@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import ClassVar
 
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 
 from chambers_adapters.cabinet import filing
 from chambers_adapters.cabinet.workshop import Workshop, laid_out
@@ -16,6 +17,7 @@ from chambers_adapters.matters.parties import PARTIES, PartyRow
 from chambers_adapters.readers.extraction import Extraction
 from chambers_adapters.records import store as records
 from chambers_adapters.records.loading import records_in
+from chambers_adapters.records.page_tokens import position_in, token_for
 from chambers_adapters.records.record import Shelf, stamp_of
 from chambers_core.database import Database
 from chambers_core.errors import Invalid, NotFound
@@ -28,6 +30,7 @@ from chambers_vfs.paths import Path
 
 PAGE_SIZE = 50
 _PARTICIPANTS_SHOWN = 500
+_AFTER = TypeAdapter(str)
 
 
 class Matters(Adapter):
@@ -64,8 +67,9 @@ class Matters(Adapter):
         _require_firm_root(call)
         if not (words := words_asked(query)) and query.strip():
             return Listing(entries=[])
+        after = position_in(page_token, _AFTER, call.path, query) or ""
         found = await self._database.read(
-            store.newest, call.firm, call.caller.person.id, words=words, after=page_token, limit=PAGE_SIZE + 1
+            store.newest, call.firm, call.caller.person.id, words=words, after=after, limit=PAGE_SIZE + 1
         )
         page = found[:PAGE_SIZE]
         return Listing(
@@ -73,7 +77,7 @@ class Matters(Adapter):
                 Entry(path=call.path / each.id, title=each.title, details={"state": each.state})
                 for each in page
             ],
-            next_page_token=page[-1].id if len(found) > PAGE_SIZE else "",
+            next_page_token=token_for(page[-1].id, call.path, query) if len(found) > PAGE_SIZE else "",
         )
 
     async def create(self, call: Write, body: NewMatter) -> Created:

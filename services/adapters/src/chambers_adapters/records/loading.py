@@ -30,6 +30,8 @@ Cells = Iterable[tuple[str, Any]]
 MOST_ROWS = 100_000
 LARGEST_LOAD_MB = 32
 _ROWS_ABOVE_HEADINGS = 20
+_PROSE = ("text", "address", "description")
+"""The fields in which a cell's line breaks mean something."""
 _NOTHING_LOADED = "Nothing was loaded; mend the file and load it again."
 
 csv.field_size_limit(2 * LONGEST_TEXT)
@@ -91,7 +93,7 @@ def _sorted_out(cells: Cells, field_of: FieldOf) -> dict[str, Any]:
         if (value := given.strip() if isinstance(given, str) else given) in (None, ""):
             continue
         if (name := field_of(heading)) and name not in row:
-            row[name] = value
+            row[name] = " ".join(value.split()) if isinstance(value, str) and name not in _PROSE else value
         else:
             key = " ".join(heading.split())
             while key in row["other"]:

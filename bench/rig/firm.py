@@ -1,0 +1,60 @@
+"""The gateway and the adapters as processes, on either database, and how much memory they have used."""
+
+import os
+import re
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+from chambers_cli.local.services import Service
+from chambers_cli.local.supervisor import LocalServices, local_services
+from chambers_core.channels import connect
+from chambers_vfs.client import Vfs
+from tests.support.postgres import new_database, postgres_programs, running_postgres
+
+
+def databases() -> Iterator[tuple[str, str | None]]:
+    """Each one's name, and its server if it has one."""
+    yield "SQLite", None
+    if programs := postgres_programs():
+        with running_postgres(programs) as server:
+            yield "PostgreSQL", server
+
+
+@contextmanager
+def firm(server: str | None) -> Iterator[LocalServices]:
+    """On an empty database."""
+    with (
+        patch.dict(os.environ, CHAMBERS_DATABASE=new_database(server) if server else ""),
+        tempfile.TemporaryDirectory() as folder,
+        local_services(Path(folder), [Service.GATEWAY, Service.ADAPTERS]) as local,
+    ):
+        yield local
+
+
+@asynccontextmanager
+async def lawyer_at(local: LocalServices) -> AsyncIterator[Vfs]:
+    async with connect(local.addresses[Service.GATEWAY]) as channel:
+        yield Vfs(channel, local.keys.person_token("alice", "acme").token)
+
+
+async def open_matter(vfs: Vfs) -> str:
+    matter = {"title": "Smith v Jones", "market": "uk", "jurisdiction": "england-wales"}
+    return (await vfs.create("matters://acme", matter)).id
+
+
+def peak_megabytes(command_holds: str) -> int:
+    """The most that any such process of ours has had resident. Linux only."""
+    ours = (
+        each for each in _descendants(Path("/proc/self")) if command_holds in (each / "cmdline").read_text()
+    )
+    return max(int(re.findall(r"VmHWM:\s*(\d+)", (each / "status").read_text())[0]) for each in ours) // 1024
+
+
+def _descendants(process: Path) -> Iterator[Path]:
+    for thread in process.glob("task/*/children"):
+        for pid in thread.read_text().split():
+            yield (child := Path("/proc", pid))
+            yield from _descendants(child)
