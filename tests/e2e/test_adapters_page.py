@@ -49,6 +49,7 @@ async def test_a_new_namespace_reaches_lawrence_with_no_restart(terminal, api):
         return subprocess.check_output(f"set -e\n{commands}", **options)
 
     with running("chambers serve", **options) as ready:
+        assert ready.startswith("ready"), ready
         services = dict(re.findall(r"(\S+)=(\S+)", ready))
         token = LocalKeys.of(terminal.folder / DEFAULT_DATA).person_token("ada", "acme").token
         async with connect(services["vfs-gateway"]) as gateway, connect(services["agent-runtime"]) as runtime:
