@@ -6,6 +6,7 @@ from chambers_runtime.framework.definition import AgentDefinition, define_agent
 from chambers_runtime.framework.hooks import Ending, Hook
 from chambers_runtime.framework.tools import Tool, ToolCall, ToolResult, tool
 from chambers_runtime.framework.vfs_config import FIRM_VFS, MATTER_VFS, USER_VFS, VfsConfig, preset
+from chambers_runtime.langfuse.prompt import langfuse_prompt
 from chambers_runtime.models.scripted import Call, Result, Step, Steps
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "Unavailable",
     "VfsConfig",
     "define_agent",
+    "langfuse_prompt",
     "preset",
     "tool",
 ]

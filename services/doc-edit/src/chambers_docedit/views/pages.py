@@ -72,11 +72,13 @@ def _entries(document: Document, options: ReadOptions, blocks: list[Node]) -> It
 
 
 def _heading(options: ReadOptions, version: str) -> str:
-    return f"content_version_id: {version}\n{'' if options.view == 'markdown' else LEGEND}\n"
+    # Citations are checked against a map but not an outline, and tell the two apart by this line.
+    legend = {"markdown": "", "outline": f"{LEGEND} (outline)"}.get(options.view, LEGEND)
+    return f"content_version_id: {version}\n{legend}\n"
 
 
 def _ending(document: Document, options: ReadOptions) -> str:
     """The suggestions that belong to no block, such as a change of margins."""
     if DEFINITIONS not in document.stories or options.narrowed or options.view == "outline":
         return ""
-    return "".join(f"{line}\n" for line in suggestion_lines(document.stories[DEFINITIONS].children))
+    return "".join(f"{line}\n" for line in suggestion_lines(document, document.stories[DEFINITIONS].children))

@@ -1,0 +1,6 @@
+"""Run agents from another backend service. This imports nothing of the runtime's."""
+
+from chambers_client.client import Approver, Chambers
+from chambers_client.result import Result, Unfinished
+
+__all__ = ["Approver", "Chambers", "Result", "Unfinished"]

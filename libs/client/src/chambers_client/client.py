@@ -1,0 +1,217 @@
+"""The runtime's client."""
+
+import asyncio
+import uuid
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Self, TypedDict, TypeVar, Unpack, overload
+
+import grpc
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
+
+from chambers.agent.v1 import agent_pb2 as pb
+from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
+from chambers_client.result import Result, Unfinished, result_of
+from chambers_core.channels import bearing, connect
+from chambers_core.errors import Invalid, Unavailable
+from chambers_core.statuses import calling
+from chambers_core.validation import problems
+
+M = TypeVar("M", bound=BaseModel)
+Request = TypeVar("Request")
+Response = TypeVar("Response")
+
+Approver = Callable[[pb.ToolInputAvailable], Awaitable[bool]]
+"""Asks the person about one call."""
+
+RUNTIME = "the runtime"
+_PAUSES = (0.2, 0.5, 1, 2, 4, 8, 16)
+"""Seconds before each attempt to get a broken stream back."""
+
+
+class TurnOptions(TypedDict, total=False):
+    scope: str
+    """The matter or jurisdiction."""
+    params: BaseModel | Mapping[str, Any]
+    attachments: Iterable[object]
+    """Paths."""
+    thread: str
+    """The id of the thread to continue."""
+    detached: bool
+    direct_structure: bool
+    request_id: str
+    """Give the same one again to get the first run, and begin no other."""
+
+
+class Chambers:
+    """Acts as the person or service that `token` names. Failures are `ChambersError`s."""
+
+    def __init__(self, address: str, token: str) -> None:
+        self._metadata = bearing(token)
+        self._channel = connect(address)
+        self._stub = AgentServiceStub(self._channel)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._channel.close()
+
+    @overload
+    async def run(
+        self,
+        agent: str,
+        message: str = "",
+        *,
+        output: type[M],
+        approve: Approver | None = None,
+        **options: Unpack[TurnOptions],
+    ) -> Result[M]: ...
+    @overload
+    async def run(
+        self,
+        agent: str,
+        message: str = "",
+        *,
+        output: None = None,
+        approve: Approver | None = None,
+        **options: Unpack[TurnOptions],
+    ) -> Result[Any]: ...
+    async def run(
+        self,
+        agent: str,
+        message: str = "",
+        *,
+        output: type[M] | None = None,
+        approve: Approver | None = None,
+        **options: Unpack[TurnOptions],
+    ) -> Result[Any]:
+        """Run an agent to its end, and parse its output as `output`. Raises `Unfinished` if it falls short."""
+        request = pb.RunRequest(turn=_turn(agent, message, options))
+        response = await self._call(self._stub.Run, request)
+        while response.approvals and approve:
+            await self._decide(response.start.run_id, response.approvals, approve)
+            # Under the same request id, this follows the same run.
+            response = await self._call(self._stub.Run, request)
+        result = result_of(response)
+        if result.finish_reason != "done":
+            raise Unfinished(result)
+        try:
+            return (
+                replace(result, output=output.model_validate_json(response.output_json)) if output else result
+            )
+        except ValidationError as error:
+            why = (
+                f"The agent finished, but its output does not fit your model ({problems(error)}); mend that."
+            )
+            raise Unfinished(replace(result, shortfall=why)) from None
+
+    def stream(
+        self,
+        agent: str,
+        message: str = "",
+        *,
+        approve: Approver | None = None,
+        **options: Unpack[TurnOptions],
+    ) -> AsyncGenerator[pb.StreamResponse, None]:
+        """A run's events, to its `finish`. A broken connection is mended, and with `approve` so is a pause."""
+        return self._follow(pb.StreamRequest(turn=_turn(agent, message, options)), approve)
+
+    def attach(
+        self, run_id: str, *, approve: Approver | None = None
+    ) -> AsyncGenerator[pb.StreamResponse, None]:
+        """As `stream`, for a run that has begun, from its start."""
+        return self._follow(pb.AttachRequest(run_id=run_id), approve)
+
+    async def approve(self, run_id: str, approval_id: str, approved: bool = True, reason: str = "") -> None:
+        request = pb.ApproveRequest(run_id=run_id, approval_id=approval_id, approved=approved, reason=reason)
+        await self._call(self._stub.Approve, request)
+
+    async def cancel(self, run_id: str) -> None:
+        await self._call(self._stub.Cancel, pb.CancelRequest(run_id=run_id))
+
+    async def agents(self) -> list[pb.Agent]:
+        return list((await self._call(self._stub.ListAgents, pb.ListAgentsRequest())).agents)
+
+    async def _follow(
+        self, request: pb.StreamRequest | pb.AttachRequest, approve: Approver | None
+    ) -> AsyncGenerator[pb.StreamResponse, None]:
+        run_id = request.run_id if isinstance(request, pb.AttachRequest) else ""
+        pauses = iter(_PAUSES[:0])
+        calls: dict[str, pb.ToolInputAvailable] = {}
+        waiting: dict[str, pb.PendingApproval] = {}
+        while True:
+            events = self._open(request)
+            try:
+                with calling(RUNTIME):
+                    async for event in events:
+                        pauses = iter(_PAUSES)
+                        match event.WhichOneof("chunk"):
+                            case "data_heartbeat":
+                                continue
+                            case "start":
+                                run_id = event.start.run_id
+                            case "tool_input_available":
+                                calls[event.tool_input_available.tool_call_id] = event.tool_input_available
+                            case "tool_approval_request":
+                                asked = event.tool_approval_request
+                                waiting[asked.tool_call_id] = pb.PendingApproval(
+                                    approval_id=asked.approval_id, call=calls[asked.tool_call_id]
+                                )
+                            case "start_step":
+                                calls.clear()
+                                waiting.clear()
+                        request = pb.AttachRequest(run_id=run_id, after=event.position)
+                        if approve and event.finish.finish_reason == pb.FINISH_REASON_AWAITING_APPROVAL:
+                            await self._decide(run_id, waiting.values(), approve)
+                            waiting.clear()
+                            break
+                        yield event
+                        if event.HasField("finish"):
+                            return
+                    else:
+                        raise Unavailable("The runtime ended the stream early; attach to the run again.")
+            except Unavailable:
+                if (pause := next(pauses, None)) is None:
+                    raise
+                await asyncio.sleep(pause)
+            finally:
+                events.cancel()
+
+    def _open(
+        self, request: pb.StreamRequest | pb.AttachRequest
+    ) -> "grpc.aio.UnaryStreamCall[Any, pb.StreamResponse]":
+        if isinstance(request, pb.AttachRequest):
+            return self._stub.Attach(request, metadata=self._metadata)
+        return self._stub.Stream(request, metadata=self._metadata)
+
+    async def _decide(self, run_id: str, waiting: Iterable[pb.PendingApproval], approve: Approver) -> None:
+        for each in waiting:
+            await self.approve(run_id, each.approval_id, await approve(each.call))
+
+    async def _call(
+        self, rpc: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request
+    ) -> Response:
+        with calling(RUNTIME):
+            return await rpc(request, metadata=self._metadata)
+
+
+def _turn(agent: str, message: str, options: TurnOptions) -> pb.Turn:
+    # A misspelt `thread` would otherwise begin a new one.
+    if unknown := options.keys() - TurnOptions.__optional_keys__:
+        raise Invalid(
+            f"A turn has no {min(unknown)}; use {', '.join(sorted(TurnOptions.__optional_keys__))}."
+        )
+    return pb.Turn(
+        agent=agent,
+        # Bytes that are not UTF-8 come from a shell as lone surrogates, which protobuf refuses.
+        message=message.encode(errors="replace").decode(),
+        scope_ref=options.get("scope", ""),
+        params_json=to_json(options["params"]).decode() if "params" in options else "",
+        attachments=map(str, options.get("attachments", ())),
+        thread_id=options.get("thread", ""),
+        detached=options.get("detached", False),
+        direct_structure=options.get("direct_structure", False),
+        request_id=options.get("request_id") or str(uuid.uuid4()),
+    )

@@ -1,0 +1,98 @@
+"""The quotable words in a read of a document.
+
+A document is taken as other people have left it: their pending insertions count, and what they struck out does
+not. An agent's pending changes are only its own proposals, so no quote may hold one or reach across one.
+"""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+
+from chambers_runtime.citations.quoting import GAP, Passage
+
+_STRING = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*"'
+_BLOCK = re.compile(r"(\S+) \| [^|]* \| ([^|]*) \| [0-9a-f]{8} \|(.*)")
+_SUGGESTION = re.compile(r"suggestion \S+ by (.*)")
+_COMMENT = re.compile(rf"comment \S+ by (.*?)(?: on {_STRING})?(?:, resolved)?: (.*)")
+_CHANGE = re.compile(rf"(?::|;) (formats|deletes|inserts|replaces {_STRING} with) ({_STRING})")
+# A document's own braces and stars come escaped, so those that are bare are the view's.
+_MARKUP = re.compile(
+    r"\\(?P<literal>[*`|{}]|~~)|\{>>(?P<note>.*?)<<\}|(?P<edge>\{\+\+|\+\+\}|\{--|--\}|~~)"
+    r"|(?P<gap>\[picture\])|(?P<space><br>)|[*`]|</?(?:u|sub|sup)>|\[\^[^\]]*\]"
+)
+_LINK = re.compile(r"\[([^\[\]]*)\]\([a-z]+:[^)\s]*\)")
+_OWNER = re.compile(r"(?:^|; )\S+ by ")
+
+
+def in_map(text: str, agents: Collection[str]) -> Iterator[Passage]:
+    # An entry is a block's line, and the indented lines under it.
+    for entry in re.split(r"\n(?!  )", text):
+        line, *margin = entry.split("\n  ")
+        if block := _BLOCK.fullmatch(line):
+            anchor, label, words = block.groups()
+            for note in margin:
+                if (suggestion := _SUGGESTION.fullmatch(note)) and is_by(suggestion[1], agents):
+                    words = _without_changes(words, suggestion[1])
+                yield from _comment(anchor, note, agents)
+            yield Passage(anchor, label + words)
+
+
+def in_markdown(text: str, agents: Collection[str]) -> Iterator[Passage]:
+    for paragraph in text.replace("\\\n", " ").split("\n"):
+        yield from _paragraph(_LINK.sub(r"\1", paragraph), agents)
+
+
+def _without_changes(words: str, suggestion: str) -> str:
+    """The map says what changed but not where, so every place where it may have been is closed."""
+    changes = [
+        (kind, " ".join(json.loads(said, strict=False).split())) for kind, said in _CHANGE.findall(suggestion)
+    ]
+    added = [said for kind, said in changes if kind != "formats"]
+    if not changes or any(kind == "deletes" for kind, _ in changes):
+        return ""
+    if not all(said and said in words for said in added):
+        return ""
+    closed = {
+        at
+        for said in added
+        for found in re.finditer(f"(?={re.escape(said)})", words)
+        for at in range(found.start(), found.start() + len(said))
+    }
+    return "".join(GAP if at in closed else letter for at, letter in enumerate(words))
+
+
+def _paragraph(line: str, agents: Collection[str]) -> Iterator[Passage]:
+    pieces: list[str] = []
+    tracked_from: int | None = None
+    deleted = struck = False
+    at = 0
+    for mark in _MARKUP.finditer(line):
+        words = line[at : mark.start()] + (mark["literal"] or " " * bool(mark["space"]))
+        pieces.append(GAP if struck else "" if deleted else words)
+        at = mark.end()
+        if mark["edge"] in ("{++", "{--") and tracked_from is None:
+            tracked_from = len(pieces)
+        deleted = {"{--": True, "--}": False}.get(mark["edge"], deleted)
+        struck ^= mark["edge"] == "~~"
+        if mark["gap"]:
+            pieces.append(GAP)
+        if (note := mark["note"]) is None:
+            continue
+        # A note right after tracked text says whose it is.
+        if tracked_from is not None and any(is_by(owner, agents) for owner in _OWNER.split(note)):
+            pieces[tracked_from:] = [GAP]
+        tracked_from = None
+        yield from _comment("", note, agents)
+    pieces.append("" if deleted or struck else line[at:])
+    # A page may end before it says whose a change is.
+    yield Passage("", "".join(pieces[:tracked_from]))
+
+
+def _comment(anchor: str, note: str, agents: Collection[str]) -> Iterator[Passage]:
+    if (comment := _COMMENT.fullmatch(note)) and not is_by(comment[1], agents):
+        yield Passage(anchor, comment[2])
+
+
+def is_by(byline: str, agents: Collection[str]) -> bool:
+    """Whether the name that opens it is an agent's. Lawrence Smith is not Lawrence."""
+    return any(re.match(rf"{re.escape(name)}(?:$|[:,]| \()", byline) for name in agents)

@@ -1,0 +1,71 @@
+"""The prompts that Langfuse holds."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from urllib.parse import quote
+
+import httpx
+from langfuse.api import AsyncLangfuseAPI, CreateTextPromptRequest, NotFoundError
+from langfuse.api.core import ApiError, RequestOptions
+
+from chambers_core.errors import Invalid, Unauthenticated, Unavailable
+from chambers_runtime.framework.prompts import PromptText
+from chambers_runtime.langfuse.prompt import LangfusePrompt
+from chambers_runtime.langfuse.settings import LangfuseSettings
+
+_ONCE: RequestOptions = {"max_retries": 0}
+_TIMEOUT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Library:
+    """Goes through the SDK's async API, since its `get_prompt` holds a thread for as long as Langfuse hangs."""
+
+    _api: AsyncLangfuseAPI
+
+    async def fetch(self, prompt: LangfusePrompt) -> PromptText | None:
+        """None if Langfuse has no version with that label."""
+        with _calling():
+            try:
+                name = quote(prompt.name, safe="")
+                found = await self._api.prompts.get(name, label=prompt.label, request_options=_ONCE)
+            except NotFoundError:
+                return None
+        if not isinstance(found.prompt, str) or not found.prompt.strip():
+            raise Invalid(f"In Langfuse, {prompt.name!r} is blank or a chat prompt; make it a text prompt.")
+        return PromptText(found.prompt, prompt.name, found.version)
+
+    async def publish(self, prompt: LangfusePrompt, text: str) -> int:
+        """Makes a new version, moves the label to it, and gives its number."""
+        request = CreateTextPromptRequest(name=prompt.name, prompt=text, labels=[prompt.label], config={})
+        with _calling():
+            return (await self._api.prompts.create(request=request, request_options=_ONCE)).version
+
+
+@asynccontextmanager
+async def library(settings: LangfuseSettings) -> AsyncIterator[Library]:
+    # httpx follows no redirect unless asked, so only the configured host is called.
+    async with httpx.AsyncClient(timeout=_TIMEOUT_SECONDS) as client:
+        api = AsyncLangfuseAPI(
+            base_url=str(settings.langfuse_base_url).rstrip("/"),
+            username=settings.langfuse_public_key,
+            password=settings.langfuse_secret_key.get_secret_value().strip(),
+            httpx_client=client,
+        )
+        yield Library(api)
+
+
+@contextmanager
+def _calling() -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if error.status_code in (401, 403):
+            why = "Langfuse refused the keys; check LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY."
+            raise Unauthenticated(why) from None
+        raise Unavailable(f"Langfuse answered with status {error.status_code}; check its log.") from None
+    except (httpx.HTTPError, ValueError):
+        raise Unavailable(
+            "Langfuse gave no usable answer; check LANGFUSE_BASE_URL, and that it is up."
+        ) from None

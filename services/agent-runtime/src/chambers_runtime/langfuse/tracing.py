@@ -1,0 +1,146 @@
+"""One trace for each run. The SDK only queues a span here, and sends it from a thread of its own.
+
+Client text is kept out by never handing it over, since the SDK's mask misses exception messages. All that may
+hold any goes through `content`.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from langfuse import Langfuse, LangfuseAgent, LangfuseGeneration, LangfuseTool, propagate_attributes
+from langfuse.api import Prompt_Text
+from langfuse.model import TextPromptClient
+from opentelemetry.sdk.trace import TracerProvider
+
+from chambers_runtime.framework.context import RunContext
+from chambers_runtime.framework.hooks import Ending
+from chambers_runtime.framework.prompts import PromptText
+from chambers_runtime.framework.seams import GenerationSpan, RunTrace, ToolSpan, Tracer
+from chambers_runtime.framework.tools import ToolCall
+from chambers_runtime.langfuse.settings import LangfuseSettings
+from chambers_runtime.models.protocol import Json, ModelRequest
+
+_TIMEOUT_SECONDS = 3
+_USAGE_NAMES = {"input_tokens": "input", "output_tokens": "output"}
+
+
+class LangfuseTracer(Tracer):
+    def __init__(self, settings: LangfuseSettings) -> None:
+        self._sends_content = settings.langfuse_content
+        # A provider of its own, so that no other library's spans go with ours.
+        self._provider = TracerProvider(shutdown_on_exit=False)
+        self._client = Langfuse(
+            base_url=str(settings.langfuse_base_url),
+            public_key=settings.langfuse_public_key,
+            secret_key=settings.langfuse_secret_key.get_secret_value().strip(),
+            timeout=_TIMEOUT_SECONDS,
+            tracer_provider=self._provider,
+        )
+
+    def run(self, run: RunContext, prompt: PromptText) -> RunTrace:
+        with _labelled(run):
+            root = self._client.start_observation(
+                trace_context={"trace_id": Langfuse.create_trace_id(seed=run.run_id)},
+                name=run.agent,
+                as_type="agent",
+                metadata={"run_id": run.run_id, "prompt_version": prompt.version or "file"},
+                **self.content(input=run.message),
+            )
+        return _Trace(self, run, root, _link_to(prompt))
+
+    def close(self) -> None:
+        """Sends what is queued, which blocks."""
+        self._client.shutdown()
+        self._provider.shutdown()
+
+    def content(self, **fields: object) -> dict[str, Any]:
+        return fields if self._sends_content else {}
+
+
+@dataclass
+class _Trace(RunTrace):
+    tracer: LangfuseTracer
+    run: RunContext
+    root: LangfuseAgent
+    prompt: TextPromptClient | None
+    offered: set[str] = field(default_factory=set)
+
+    def generation(self, model: str, request: ModelRequest) -> GenerationSpan:
+        self.offered = {each["name"] for each in request.tools}
+        with _labelled(self.run):
+            span = self.root.start_observation(
+                name="summary" if request.summarising else "step",
+                as_type="generation",
+                # Langfuse prices a model by the API's name for it.
+                model=model.removeprefix("anthropic/").replace(".", "-"),
+                prompt=self.prompt,
+            )
+        # Only what is new, or a trace would grow with the square of its steps.
+        if said := self.tracer.content(input=request.messages[-1]):
+            span.update(input=[json.loads(said["input"], object_hook=_without_picture)])
+        return _Generation(self.tracer, span)
+
+    def tool(self, call: ToolCall) -> ToolSpan:
+        # The model can write anything in place of a tool's name.
+        name = call.tool if call.tool in self.offered else "tool"
+        with _labelled(self.run):
+            content = self.tracer.content(input=call.arguments)
+            return _Tool(self.tracer, self.root.start_observation(name=name, as_type="tool", **content))
+
+    def end(self, ending: Ending | None) -> None:
+        reason = ending.reason if ending else "paused"
+        self.root.update(
+            metadata={"finish_reason": reason},
+            level="ERROR" if reason == "error" else None,
+            **self.tracer.content(output=ending and (ending.error or ending.output)),
+        ).end()
+
+
+@dataclass
+class _Generation(GenerationSpan):
+    tracer: LangfuseTracer
+    span: LangfuseGeneration
+    began: datetime | None = None
+
+    def first_token(self) -> None:
+        self.began = self.began or datetime.now(UTC)
+
+    def end(self, content: Sequence[Json], stop_reason: str | None, usage: Mapping[str, int]) -> None:
+        self.span.update(
+            completion_start_time=self.began,
+            usage_details={_USAGE_NAMES.get(name, name): count for name, count in usage.items()},
+            metadata={"stop_reason": stop_reason or "none"},
+            level=None if stop_reason else "ERROR",
+            **self.tracer.content(output=content),
+        ).end()
+
+
+@dataclass(frozen=True)
+class _Tool(ToolSpan):
+    tracer: LangfuseTracer
+    span: LangfuseTool
+
+    def end(self, output: str, *, failed: bool) -> None:
+        self.span.update(level="ERROR" if failed else None, **self.tracer.content(output=output)).end()
+
+
+def _labelled(run: RunContext) -> AbstractContextManager[object]:
+    return propagate_attributes(
+        trace_name=run.agent, session_id=run.thread_id or None, user_id=f"{run.person.firm}/{run.person.id}"
+    )
+
+
+def _link_to(prompt: PromptText) -> TextPromptClient | None:
+    if prompt.version is None:
+        return None
+    named = Prompt_Text(name=prompt.name, version=prompt.version, prompt="", config={}, labels=[], tags=[])
+    return TextPromptClient(named)
+
+
+def _without_picture(block: Json) -> Json:
+    """The SDK would upload it to Langfuse's storage, which is another host."""
+    return {"type": "image"} if block.get("type") == "image" else block

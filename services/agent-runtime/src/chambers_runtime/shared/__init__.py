@@ -1,0 +1,1 @@
+"""What several agents use. Nothing here knows of any agent."""

@@ -1,0 +1,1 @@
+"""Where `legal_search` looks: the firm's own folder, and CourtListener."""
