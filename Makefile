@@ -40,10 +40,11 @@ lint: .venv/dev web-lint
 
 ifeq ($(shell command -v node >/dev/null && command -v npm),)
 web-lint:
-	@echo "Skipped tsc and eslint in $(WEB) and $(NODE_ADAPTER): Node is not installed."
+	@echo "Skipped tsc and eslint in $(WEB), $(REVIEW) and $(NODE_ADAPTER): Node is not installed."
 else
-web-lint: $(WEB)/node_modules/.package-lock.json $(NODE_ADAPTER)/node_modules/.package-lock.json
+web-lint: $(addsuffix /node_modules/.package-lock.json,$(WEB) $(REVIEW) $(NODE_ADAPTER))
 	cd $(WEB) && npm run --silent build && npm run --silent lint
+	cd $(REVIEW) && npm run --silent build >/dev/null && npm run --silent lint
 	cd $(NODE_ADAPTER) && npm run --silent build && npm run --silent lint
 endif
 

@@ -2,6 +2,7 @@ import { Mark } from "@tiptap/core";
 
 import { asText, carried } from "./attributes.js";
 import { colour, fontFamily, fontSize, style } from "./css.js";
+import { toggle } from "./word-xml.js";
 
 const SAFE_ADDRESS = /^(https?:\/\/|mailto:|#)/i;
 
@@ -57,7 +58,17 @@ const Highlight = Mark.create({
 const Word = Mark.create({
   name: "word",
   addAttributes: () => carried(["xml"]),
-  renderHTML: () => ["span", 0],
+  renderHTML({ mark }) {
+    const xml = asText(mark.attrs.xml) ?? "";
+    const capitals = toggle(xml, "caps");
+    const look = style({
+      "font-weight": toggle(xml, "b") === false ? "var(--marked-weight, normal)" : null,
+      "font-style": toggle(xml, "i") === false ? "var(--marked-style, normal)" : null,
+      "text-transform": capitals === null ? null : capitals ? "uppercase" : "none",
+      "font-variant": toggle(xml, "smallCaps") ? "small-caps" : null,
+    });
+    return ["span", { style: look, "data-hidden-text": toggle(xml, "vanish") ? "" : null }, 0];
+  },
 });
 
 function plain(name: string, tag: string, ...synonyms: string[]): Mark {

@@ -2,8 +2,10 @@ import { Node } from "@tiptap/core";
 import type { Attrs } from "@tiptap/pm/model";
 
 import { asText, carried } from "./attributes.js";
-import { alignment, quantity, style } from "./css.js";
+import { alignment, lineHeight, quantity, style } from "./css.js";
 import { pendingKinds } from "./suggestions.js";
+import { cellLook, columnsOf, outline, tableLook } from "./tables.js";
+import { element } from "./word-xml.js";
 
 const HEADING_LEVELS = [1, 2, 3, 4, 5, 6];
 
@@ -57,12 +59,14 @@ const WordAtom = Node.create({
   group: "inline",
   inline: true,
   atom: true,
+  selectable: false,
   addAttributes: () => carried(["role", "xml", "text", "attached"]),
   renderHTML: ({ node }) => [
     "span",
     {
       "data-type": "wordAtom",
       "data-role": asText(node.attrs.role),
+      "data-tag": /^<w:(\w+)/.exec(asText(node.attrs.xml) ?? "")?.[1],
       "data-pending": pendingKinds(node.attrs).join(" ") || null,
     },
     asText(node.attrs.text) ?? "",
@@ -76,11 +80,12 @@ function container(name: string, tag: string, fixed: Attrs = {}): Node {
     content: "block*",
     isolating: true,
     addAttributes: () => everyBlock,
-    renderHTML: ({ node }) => [
-      tag,
-      { ...described(node.attrs), "data-type": name, ...fixed },
-      tag === "table" ? ["tbody", 0] : 0,
-    ],
+    renderHTML({ node }) {
+      const xml = asText(node.attrs.word) ?? "";
+      const common = { ...described(node.attrs), "data-type": name, ...fixed };
+      if (tag === "table") return [tag, { ...common, ...tableLook(xml) }, columnsOf(xml), ["tbody", 0]];
+      return [tag, tag === "td" ? { ...common, ...cellLook(xml) } : common, 0];
+    },
   });
 }
 
@@ -108,9 +113,11 @@ function layoutOf(attrs: Attrs): string | null {
     "margin-left": quantity(attrs.indentLeft, "pt"),
     "margin-right": quantity(attrs.indentRight, "pt"),
     "text-indent": quantity(attrs.indentFirstLine, "pt"),
+    "--first-line": quantity(attrs.indentFirstLine, "pt"),
     "margin-top": quantity(attrs.spaceBefore, "pt"),
     "margin-bottom": quantity(attrs.spaceAfter, "pt"),
-    "line-height": quantity(attrs.lineSpacing),
+    "line-height": lineHeight(attrs.lineSpacing),
+    ...outline(element(asText(attrs.word) ?? "", "pBdr"), null),
   });
 }
 

@@ -21,8 +21,7 @@ const PUSH_TIMEOUT_MS = 60_000;
 
 /** One suggestion as it was shown, or all those of a version that fit the other fields. */
 export type Choice =
-  | { id: string; hash: string }
-  | { contentVersionId: string; revisionId?: string; author?: string };
+  { id: string; hash: string } | { contentVersionId: string; revisionId?: string; author?: string };
 
 /** What a person can do with one document. Where a version is optional, the default is the current one. */
 export class ChambersDocument {
@@ -35,7 +34,10 @@ export class ChambersDocument {
   async blocks(contentVersionId = ""): Promise<{ contentVersionId: string; blocks: Block[] }> {
     const request = { path: this.path, contentVersionId };
     const pages = await this.tickets.use(Op.READ, (call) => collect(this.docEdit.getBlockMap(request, call)));
-    return { contentVersionId: pages[0]?.contentVersionId ?? "", blocks: pages.flatMap((page) => page.blocks) };
+    return {
+      contentVersionId: pages[0]?.contentVersionId ?? "",
+      blocks: pages.flatMap((page) => page.blocks),
+    };
   }
 
   /** Labels and inherited formats, for `Layout.show`. */
@@ -47,7 +49,9 @@ export class ChambersDocument {
 
   async suggestions(contentVersionId = ""): Promise<{ contentVersionId: string; suggestions: Suggestion[] }> {
     const request = { path: this.path, contentVersionId };
-    const pages = await this.tickets.use(Op.READ, (call) => collect(this.docEdit.listSuggestions(request, call)));
+    const pages = await this.tickets.use(Op.READ, (call) =>
+      collect(this.docEdit.listSuggestions(request, call)),
+    );
     return {
       contentVersionId: pages[0]?.contentVersionId ?? "",
       suggestions: pages.flatMap((page) => page.suggestions),
@@ -78,7 +82,9 @@ export class ChambersDocument {
   }
 
   versions(pageToken = ""): Promise<ListVersionsResponse> {
-    return this.tickets.use(Op.READ, (call) => this.docEdit.listVersions({ path: this.path, pageToken }, call));
+    return this.tickets.use(Op.READ, (call) =>
+      this.docEdit.listVersions({ path: this.path, pageToken }, call),
+    );
   }
 
   /** The Word file, with pending suggestions as tracked changes. */

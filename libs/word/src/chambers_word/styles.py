@@ -41,6 +41,8 @@ class Style(NamedTuple):
     indent: float | None
     paragraph: etree._Element | None
     run: etree._Element | None
+    regions: tuple[etree._Element, ...]
+    """A table style's formats for its first row, its last column and so on."""
 
 
 class Styles:
@@ -58,6 +60,7 @@ class Styles:
             if element.get(W + "default") in ("1", "true", "on"):
                 self._defaults[style.type] = style.id
         self._chains: dict[tuple[str | None, str], tuple[Style, ...]] = {}
+        self._hiding: dict[tuple[str | None, str | None], bool] = {}
 
     @classmethod
     def of(cls, package: Package) -> Self:
@@ -119,6 +122,10 @@ class Styles:
     def justifies(self, style_id: str | None) -> bool:
         return self._paragraph_setting(style_id, "jc", "val") in ("both", "distribute")
 
+    def paragraph_properties(self, style_id: str | None) -> list[etree._Element | None]:
+        """Each `w:pPr` that a paragraph of this style inherits, weakest first."""
+        return [self._default_paragraph, *(style.paragraph for style in reversed(self.chain(style_id)))]
+
     def next(self, style_id: str | None) -> str | None:
         """The style of the paragraph that Enter starts after one of this style."""
         chain = self.chain(style_id)
@@ -146,6 +153,12 @@ class Styles:
         # Word writes an underline's colour as a `w:u` with no value, which leaves the line to be inherited.
         nearest = next(filter(None, (element.get(W + "val") for element in stated)), None)
         return None if nearest in _PLAIN_VALUES else nearest
+
+    def hides(self, paragraph_style: str | None, character_style: str | None) -> bool:
+        key = (paragraph_style, character_style)
+        if key not in self._hiding:
+            self._hiding[key] = bool(self.run_property("vanish", *key))
+        return self._hiding[key]
 
     def _paragraph_setting(self, style_id: str | None, name: str, attribute: str) -> str | None:
         stated = _stated(name, *(style.paragraph for style in self.chain(style_id)), self._default_paragraph)
@@ -187,4 +200,5 @@ def _read_style(element: etree._Element) -> Style:
         indent=left_indent(paragraph),
         paragraph=paragraph,
         run=child(element, "rPr"),
+        regions=tuple(element.iterchildren(W + "tblStylePr")),
     )

@@ -1,5 +1,8 @@
 """A Word file, opened into stories and saved from them."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 from chambers_word.comments import read_comments
 from chambers_word.definitions import Definitions
 from chambers_word.explanations import explained
@@ -7,8 +10,10 @@ from chambers_word.fragments import Element, from_text
 from chambers_word.package import Package
 from chambers_word.reader import DEFINITIONS, Part, Reader
 from chambers_word.revision_marks import number_revisions
-from chambers_word.tree import Node, Stories
+from chambers_word.tree import Node, Span, Stories
 from chambers_word.writer import Writer
+
+_NOTES = ("footnotes", "endnotes")
 
 
 class WordFile:
@@ -22,6 +27,7 @@ class WordFile:
 
     def save(self, stories: Stories, *, with_explanations: bool = False) -> bytes:
         """The file with these stories for its text. Parts that they leave as they were are not rewritten."""
+        stories = self._without_orphans(stories)
         draft = self.package.draft()
         changed = {part.name: part for part in self._redefine(stories.get(DEFINITIONS))}
         # Explanations and new styles are added to the draft, so it must have these parts first.
@@ -43,6 +49,20 @@ class WordFile:
         additions.save(draft)
         return draft.save()
 
+    def _without_orphans(self, stories: Stories) -> Stories:
+        """A note whose reference was deleted in an editor would linger unseen in the file."""
+        parts = {name: stories[name] for name in _NOTES if name in stories}
+        if not any(node.type == "note" for story in parts.values() for node in story.children):
+            return stories
+        before = _attached(each.content or () for each in self._reader.originals.values())
+        gone = before - _attached(block.spans for story in stories.values() for block in story.blocks())
+        return stories | {
+            name: replace(
+                story, children=[note for note in story.children if note.attrs.get("id") not in gone]
+            )
+            for name, story in parts.items()
+        }
+
     def _redefine(self, definitions: Node | None) -> list[Part]:
         """Put each style, list, comment and last section in its place. Returns the parts that now differ."""
         changed = []
@@ -58,3 +78,7 @@ class WordFile:
                     next(placed.iterancestors()).replace(placed, wanted)
                     self._placed[node_id] = wanted
         return changed
+
+
+def _attached(contents: Iterable[Iterable[Span]]) -> set[str]:
+    return {each for spans in contents for span in spans if span.atom for each in span.atom.attached}

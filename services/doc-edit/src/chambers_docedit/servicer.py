@@ -11,6 +11,7 @@ from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceServicer
 from chambers_core.channels import Context
 from chambers_core.database import Database
 from chambers_core.errors import Invalid, TooLarge
+from chambers_docedit.layout import laid_out
 from chambers_docedit.library import Library, key_of
 from chambers_docedit.planner.commands import parse_request
 from chambers_docedit.review.cards import cards
@@ -50,6 +51,15 @@ class DocEditServicer(DocEditServiceServicer):
             blocks = [pb.Block(**vars(each)) for each in mapped(opened.document, opened.document.blocks())]
         for some in _in_messages(blocks):
             yield pb.GetBlockMapResponse(content_version_id=version, blocks=some)
+
+    async def GetLayout(
+        self, request: pb.GetLayoutRequest, context: Context
+    ) -> AsyncIterator[pb.GetLayoutResponse]:
+        call = self._tickets.admit(context, request.path, Op.READ)
+        async with self._library.reading(key_of(call)) as opened:
+            nodes = list(laid_out(opened.document))
+        for some in _in_messages(nodes):
+            yield pb.GetLayoutResponse(nodes=some)
 
     async def Edit(self, request: pb.EditRequest, context: Context) -> pb.EditResponse:
         call = self._tickets.admit(context, request.path, Op.EDIT)

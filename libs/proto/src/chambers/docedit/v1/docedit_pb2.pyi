@@ -161,6 +161,192 @@ class Block(_message.Message):
 Global___Block: _TypeAlias = Block  # noqa: Y015
 
 @_typing.final
+class GetLayoutRequest(_message.Message):
+    """Names the document."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """As `documents://<matter>/<id>`."""
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["path", b"path"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLayoutRequest: _TypeAlias = GetLayoutRequest  # noqa: Y015
+
+@_typing.final
+class GetLayoutResponse(_message.Message):
+    """Some of the blocks and notes. There is always at least one message."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NODES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def nodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___LaidOut]:
+        """The blocks in reading order, then the notes that the body refers to."""
+
+    def __init__(
+        self,
+        *,
+        nodes: _abc.Iterable[Global___LaidOut] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["nodes", b"nodes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLayoutResponse: _TypeAlias = GetLayoutResponse  # noqa: Y015
+
+@_typing.final
+class LaidOut(_message.Message):
+    """What the Yjs document does not say about how a block or a note is drawn."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
+    FULL_LABEL_FIELD_NUMBER: _builtins.int
+    LOOK_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """As in the block map."""
+    label: _builtins.str
+    """As Word prints it, with pending suggestions accepted. Empty if it has none."""
+    full_label: _builtins.str
+    """As a lawyer cites it, such as `8.1(a)`."""
+    @_builtins.property
+    def look(self) -> Global___Look:
+        """Absent for a note."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        label: _builtins.str = ...,
+        full_label: _builtins.str = ...,
+        look: Global___Look | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["look", b"look"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["full_label", b"full_label", "id", b"id", "label", b"label", "look", b"look"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LaidOut: _TypeAlias = LaidOut  # noqa: Y015
+
+@_typing.final
+class Look(_message.Message):
+    """What a paragraph inherits. Its own attributes and marks override this. Lengths are points."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_ALIGN_FIELD_NUMBER: _builtins.int
+    INDENT_LEFT_FIELD_NUMBER: _builtins.int
+    INDENT_RIGHT_FIELD_NUMBER: _builtins.int
+    INDENT_FIRST_LINE_FIELD_NUMBER: _builtins.int
+    SPACE_BEFORE_FIELD_NUMBER: _builtins.int
+    SPACE_AFTER_FIELD_NUMBER: _builtins.int
+    LINE_SPACING_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
+    text_align: _builtins.str
+    """`left`, `center`, `right`, `justify`, or empty."""
+    indent_left: _builtins.float
+    """From the left margin."""
+    indent_right: _builtins.float
+    """From the right margin."""
+    indent_first_line: _builtins.float
+    """Negative if the first line hangs."""
+    space_before: _builtins.float
+    """Above the paragraph."""
+    space_after: _builtins.float
+    """Below it."""
+    line_spacing: _builtins.float
+    """A multiple of single spacing, or 0 if none is stated."""
+    @_builtins.property
+    def text(self) -> Global___Lettering:
+        """Of its text."""
+
+    @_builtins.property
+    def label(self) -> Global___Lettering:
+        """Of its label."""
+
+    def __init__(
+        self,
+        *,
+        text_align: _builtins.str = ...,
+        indent_left: _builtins.float = ...,
+        indent_right: _builtins.float = ...,
+        indent_first_line: _builtins.float = ...,
+        space_before: _builtins.float = ...,
+        space_after: _builtins.float = ...,
+        line_spacing: _builtins.float = ...,
+        text: Global___Lettering | None = ...,
+        label: Global___Lettering | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["label", b"label", "text", b"text"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["indent_first_line", b"indent_first_line", "indent_left", b"indent_left", "indent_right", b"indent_right", "label", b"label", "line_spacing", b"line_spacing", "space_after", b"space_after", "space_before", b"space_before", "text", b"text", "text_align", b"text_align"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Look: _TypeAlias = Look  # noqa: Y015
+
+@_typing.final
+class Lettering(_message.Message):
+    """How characters are set. The strings are as the file has them, so check them before use."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TYPEFACE_FIELD_NUMBER: _builtins.int
+    SIZE_FIELD_NUMBER: _builtins.int
+    BOLD_FIELD_NUMBER: _builtins.int
+    ITALIC_FIELD_NUMBER: _builtins.int
+    CAPITALS_FIELD_NUMBER: _builtins.int
+    UNDERLINE_FIELD_NUMBER: _builtins.int
+    COLOR_FIELD_NUMBER: _builtins.int
+    typeface: _builtins.str
+    """A font's name, or empty."""
+    size: _builtins.float
+    """In points."""
+    bold: _builtins.bool
+    """Whether they are bold."""
+    italic: _builtins.bool
+    """Whether they are italic."""
+    capitals: _builtins.bool
+    """Whether they all show as capitals."""
+    underline: _builtins.bool
+    """Whether they are underlined."""
+    color: _builtins.str
+    """As `#RRGGBB`, or empty."""
+    def __init__(
+        self,
+        *,
+        typeface: _builtins.str = ...,
+        size: _builtins.float = ...,
+        bold: _builtins.bool = ...,
+        italic: _builtins.bool = ...,
+        capitals: _builtins.bool = ...,
+        underline: _builtins.bool = ...,
+        color: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bold", b"bold", "capitals", b"capitals", "color", b"color", "italic", b"italic", "size", b"size", "typeface", b"typeface", "underline", b"underline"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Lettering: _TypeAlias = Lettering  # noqa: Y015
+
+@_typing.final
 class EditRequest(_message.Message):
     """A batch of commands."""
 

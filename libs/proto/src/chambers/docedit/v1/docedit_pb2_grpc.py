@@ -40,6 +40,11 @@ class DocEditServiceStub:
                 request_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.GetBlockMapRequest.SerializeToString,
                 response_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.GetBlockMapResponse.FromString,
                 _registered_method=True)
+        self.GetLayout = channel.unary_stream(
+                '/chambers.docedit.v1.DocEditService/GetLayout',
+                request_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.GetLayoutRequest.SerializeToString,
+                response_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.GetLayoutResponse.FromString,
+                _registered_method=True)
         self.Edit = channel.unary_unary(
                 '/chambers.docedit.v1.DocEditService/Edit',
                 request_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.EditRequest.SerializeToString,
@@ -83,6 +88,13 @@ class DocEditServiceServicer:
 
     def GetBlockMap(self, request, context):
         """Gives every block, in reading order and in several messages. Op: read.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetLayout(self, request, context):
+        """Gives each block's label and what it inherits from its style and list, and each note's number. Op: read.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -146,6 +158,11 @@ def add_DocEditServiceServicer_to_server(servicer, server):
                     servicer.GetBlockMap,
                     request_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.GetBlockMapRequest.FromString,
                     response_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.GetBlockMapResponse.SerializeToString,
+            ),
+            'GetLayout': grpc.unary_stream_rpc_method_handler(
+                    servicer.GetLayout,
+                    request_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.GetLayoutRequest.FromString,
+                    response_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.GetLayoutResponse.SerializeToString,
             ),
             'Edit': grpc.unary_unary_rpc_method_handler(
                     servicer.Edit,
@@ -211,6 +228,33 @@ class DocEditService:
             '/chambers.docedit.v1.DocEditService/GetBlockMap',
             chambers_dot_docedit_dot_v1_dot_docedit__pb2.GetBlockMapRequest.SerializeToString,
             chambers_dot_docedit_dot_v1_dot_docedit__pb2.GetBlockMapResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetLayout(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/chambers.docedit.v1.DocEditService/GetLayout',
+            chambers_dot_docedit_dot_v1_dot_docedit__pb2.GetLayoutRequest.SerializeToString,
+            chambers_dot_docedit_dot_v1_dot_docedit__pb2.GetLayoutResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -35,6 +35,8 @@ class DocEditServiceStub:
     def __new__(cls, channel: _aio.Channel) -> DocEditServiceAsyncStub: ...
     GetBlockMap: _grpc.UnaryStreamMultiCallable[_docedit_pb2.GetBlockMapRequest, _docedit_pb2.GetBlockMapResponse]
     """Gives every block, in reading order and in several messages. Op: read."""
+    GetLayout: _grpc.UnaryStreamMultiCallable[_docedit_pb2.GetLayoutRequest, _docedit_pb2.GetLayoutResponse]
+    """Gives each block's label and what it inherits from its style and list, and each note's number. Op: read."""
     Edit: _grpc.UnaryUnaryMultiCallable[_docedit_pb2.EditRequest, _docedit_pb2.EditResponse]
     """Applies a batch of commands as the person's own suggestions. Op: edit."""
     ListSuggestions: _grpc.UnaryStreamMultiCallable[_docedit_pb2.ListSuggestionsRequest, _docedit_pb2.ListSuggestionsResponse]
@@ -61,6 +63,8 @@ class DocEditServiceAsyncStub(DocEditServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetBlockMap: _aio.UnaryStreamMultiCallable[_docedit_pb2.GetBlockMapRequest, _docedit_pb2.GetBlockMapResponse]  # type: ignore[assignment]
     """Gives every block, in reading order and in several messages. Op: read."""
+    GetLayout: _aio.UnaryStreamMultiCallable[_docedit_pb2.GetLayoutRequest, _docedit_pb2.GetLayoutResponse]  # type: ignore[assignment]
+    """Gives each block's label and what it inherits from its style and list, and each note's number. Op: read."""
     Edit: _aio.UnaryUnaryMultiCallable[_docedit_pb2.EditRequest, _docedit_pb2.EditResponse]  # type: ignore[assignment]
     """Applies a batch of commands as the person's own suggestions. Op: edit."""
     ListSuggestions: _aio.UnaryStreamMultiCallable[_docedit_pb2.ListSuggestionsRequest, _docedit_pb2.ListSuggestionsResponse]  # type: ignore[assignment]
@@ -90,6 +94,14 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_docedit_pb2.GetBlockMapResponse], _abc.AsyncIterator[_docedit_pb2.GetBlockMapResponse]]:
         """Gives every block, in reading order and in several messages. Op: read."""
+
+    @_abc_1.abstractmethod
+    def GetLayout(
+        self,
+        request: _docedit_pb2.GetLayoutRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_docedit_pb2.GetLayoutResponse], _abc.AsyncIterator[_docedit_pb2.GetLayoutResponse]]:
+        """Gives each block's label and what it inherits from its style and list, and each note's number. Op: read."""
 
     @_abc_1.abstractmethod
     def Edit(

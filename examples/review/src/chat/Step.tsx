@@ -1,0 +1,97 @@
+import {
+  type ChatAddToolApproveResponseFunction,
+  type DynamicToolUIPart,
+  type ToolUIPart,
+  getToolName,
+} from "ai";
+
+import { count } from "../wording";
+
+const VERBS: Record<string, [asked: string, doing: string, done: string]> = {
+  read: ["Read", "Reading", "Read"],
+  list: ["Look through", "Looking through", "Looked through"],
+  stat: ["Check", "Checking", "Checked"],
+  create: ["Add to", "Adding to", "Added to"],
+  edit: ["Mark up", "Marking up", "Marked up"],
+  legal_search: ["Search the authorities", "Searching the authorities", "Searched the authorities"],
+  fill_form: ["Fill in a form", "Filling in a form", "Filled in a form"],
+};
+
+interface Props {
+  part: ToolUIPart | DynamicToolUIPart;
+  running: boolean;
+  titleOf: (path: string) => string | undefined;
+  answer: ChatAddToolApproveResponseFunction;
+}
+
+/** One call of a tool, in a lawyer's words. */
+export function Step({ part, running, titleOf, answer }: Props) {
+  const tool = getToolName(part);
+  const [asked, doing, done] = VERBS[tool] ?? [`Use ${tool}`, `Using ${tool}`, `Used ${tool}`];
+  const { path, ...rest } = (part.input ?? {}) as Record<string, unknown>;
+  const target = typeof path === "string" && <bdi>{titleOf(path) ?? path.split("://")[0]}</bdi>;
+
+  if (part.state === "approval-requested") {
+    const decide = (approved: boolean) => () => void answer({ id: part.approval.id, approved });
+    return (
+      <section className="approval" aria-label="Approval needed">
+        <h3>Approval needed</h3>
+        <p>
+          {asked} {target}
+        </p>
+        <Fields value={Object.keys(rest).join() === "body" ? rest.body : rest} />
+        <footer>
+          <button className="primary" disabled={running} onClick={decide(true)}>
+            Approve
+          </button>
+          <button disabled={running} onClick={decide(false)}>
+            Deny
+          </button>
+        </footer>
+      </section>
+    );
+  }
+  const [state, verb, detail] =
+    part.state === "output-available"
+      ? ["done", done, tool === "edit" && tally(part.output)]
+      : part.state === "output-error"
+        ? ["failed", `Could not ${asked.toLowerCase()}`, part.errorText]
+        : part.state === "output-denied"
+          ? ["failed", `Did not ${asked.toLowerCase()}`, "You denied it."]
+          : [running ? "doing" : "left", doing, ""];
+  return (
+    <p className="step" data-state={state}>
+      {verb} {target} {detail && <small>{detail}</small>}
+    </p>
+  );
+}
+
+/** All that is being approved, however it is nested. */
+function Fields({ value }: { value: unknown }) {
+  if (typeof value !== "object" || value === null) return String(value);
+  return (
+    <dl>
+      {Object.entries(value as Record<string, unknown>).map(([name, inner]) => (
+        <div key={name}>
+          <dt>{Array.isArray(value) ? Number(name) + 1 : name.replaceAll("_", " ")}</dt>
+          <dd>
+            <Fields value={inner} />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+function tally(output: unknown): string {
+  try {
+    const { results } = JSON.parse(String(output)) as { results: { status: string }[] };
+    const applied = results.filter(({ status }) => status === "applied").length;
+    return (
+      count(applied, "change") + (applied < results.length ? `, ${results.length - applied} not made` : "")
+    );
+  } catch {
+    // Only an edit of a document answers with results.
+    return "";
+  }
+}

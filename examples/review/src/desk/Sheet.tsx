@@ -1,0 +1,73 @@
+import { BODY, ContractEditing, bindStory, chambersExtensions, showCursors } from "@chambers/web";
+import { Editor } from "@tiptap/core";
+import { type Ref, memo, useEffect, useLayoutEffect, useRef } from "react";
+import * as Y from "yjs";
+
+import type { Opened } from "./useOpenDocument";
+
+const PARTS = [
+  [/^header/, "Header"],
+  [new RegExp(`^${BODY}$`), "Document"],
+  [/^textBoxes/, "Text boxes"],
+  [/^footnotes/, "Footnotes"],
+  [/^endnotes/, "Endnotes"],
+  [/^footer/, "Footer"],
+] as const;
+
+interface Props {
+  opened: Opened;
+  editable: boolean;
+  onNotice: (message: string) => void;
+}
+
+/** The contract: an editor for its body, and one for each header, footer and set of notes that says anything. */
+export const Sheet = memo(function Sheet({ ref, ...props }: Props & { ref: Ref<HTMLElement> }) {
+  const { doc } = props.opened.provider;
+  const stories = [...doc.share.keys()].sort();
+  const shown = (story: string) =>
+    story === BODY ||
+    !doc
+      .getXmlFragment(story)
+      .createTreeWalker((each) => each instanceof Y.XmlText)
+      .next().done;
+  return (
+    <article className="sheet" ref={ref}>
+      {PARTS.flatMap(([pattern, name]) =>
+        stories
+          .filter((story) => pattern.test(story) && shown(story))
+          .map((story) => <Story key={story} story={story} name={name} {...props} />),
+      )}
+    </article>
+  );
+});
+
+function Story({
+  opened: { provider, layout },
+  story,
+  name,
+  editable,
+  onNotice,
+}: Props & { story: string; name: string }) {
+  const holder = useRef<HTMLElement>(null);
+  const editor = useRef<Editor>(null);
+  useLayoutEffect(() => {
+    const made = new Editor({
+      element: holder.current,
+      extensions: [
+        ...chambersExtensions,
+        bindStory(provider.doc.getXmlFragment(story)),
+        ContractEditing.configure({ onNotice }),
+        layout.extension(story),
+        showCursors(provider.awareness),
+      ],
+      // A spelling checker may send what it checks to the browser's maker.
+      editorProps: {
+        attributes: { role: "textbox", "aria-label": name, "aria-multiline": "true", spellcheck: "false" },
+      },
+    });
+    editor.current = made;
+    return () => made.destroy();
+  }, [provider, layout, story, name, onNotice]);
+  useEffect(() => editor.current?.setEditable(editable, false), [editable]);
+  return <section ref={holder} className="story" data-part={name} />;
+}

@@ -1,0 +1,94 @@
+import type { ChambersProvider, SyncState } from "@chambers/web/sync";
+import { type ReactNode, useCallback, useState, useSyncExternalStore } from "react";
+
+import { explain } from "../session";
+import { colourOf, initials } from "../wording";
+import type { Opened } from "./useOpenDocument";
+
+interface Props {
+  opened: Opened;
+  title: string;
+  close: () => void;
+  onNotice: (message: string) => void;
+  children: ReactNode;
+}
+
+export function Toolbar({ opened: { document, provider }, title, close, onNotice, children }: Props) {
+  const sync = useSyncExternalStore(provider.subscribe, () => provider.state);
+  const [downloading, setDownloading] = useState(false);
+
+  async function download() {
+    setDownloading(true);
+    try {
+      await provider.saved();
+      const file = await document.download();
+      const href = URL.createObjectURL(file);
+      Object.assign(window.document.createElement("a"), { href, download: file.name }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    } catch (error) {
+      onNotice(explain(error));
+    }
+    setDownloading(false);
+  }
+
+  return (
+    <div className="toolbar">
+      <button className="plain" onClick={close}>
+        Documents
+      </button>
+      <span className="quiet" aria-hidden>
+        /
+      </span>
+      <h1>
+        <bdi>{title}</bdi>
+      </h1>
+      <span className="sync" data-status={sync.status}>
+        {statusOf(sync)}
+      </span>
+      <People provider={provider} />
+      {children}
+      <button
+        className="primary"
+        title="With pending suggestions as tracked changes. Explanations stay here."
+        disabled={downloading || sync.status !== "live"}
+        onClick={() => void download()}
+      >
+        Download
+      </button>
+    </div>
+  );
+}
+
+function statusOf({ status, unsaved }: SyncState): string {
+  return {
+    connecting: "Connecting…",
+    live: unsaved ? "Saving…" : "Saved",
+    offline: "Offline",
+    ended: "Closed",
+  }[status];
+}
+
+function People({ provider: { awareness } }: { provider: ChambersProvider }) {
+  const subscribe = useCallback(
+    (changed: () => void) => {
+      awareness.on("change", changed);
+      return () => awareness.off("change", changed);
+    },
+    [awareness],
+  );
+  const present = useSyncExternalStore(subscribe, () => {
+    const users = [...awareness.getStates().values()].map(
+      ({ user }) => user as { id?: string; name?: string } | undefined,
+    );
+    return JSON.stringify([...new Map(users.flatMap((user) => (user?.name ? [[user.id, user.name]] : [])))]);
+  });
+  return (
+    <ul className="people" aria-label="Also here">
+      {(JSON.parse(present) as [string, string][]).map(([id, name]) => (
+        <li key={id} className="avatar" style={{ background: colourOf(id) }} title={name} aria-label={name}>
+          {initials(name)}
+        </li>
+      ))}
+    </ul>
+  );
+}

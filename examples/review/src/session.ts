@@ -1,0 +1,45 @@
+import { Chambers, Code, ConnectError } from "@chambers/web/client";
+
+export interface Session {
+  chambers: Chambers;
+  matter: string;
+  firm: string;
+  person: string;
+  /** The slug of the agent to talk to. */
+  agent: string;
+}
+
+/** The link brings a token, which is kept for this tab and taken out of the address bar. A firm uses its own sign-in. */
+export function signIn(): Session | undefined {
+  const given = new URLSearchParams(location.hash.slice(1));
+  for (const name of ["token", "matter", "agent"]) {
+    const value = given.get(name);
+    if (value) sessionStorage.setItem(name, value);
+  }
+  history.replaceState(null, "", location.pathname + location.search);
+  addEventListener("hashchange", () => location.reload());
+
+  const [token, matter] = [sessionStorage.getItem("token"), sessionStorage.getItem("matter")];
+  if (!token || !matter) return undefined;
+  try {
+    const payload = (token.split(".")[1] ?? "").replaceAll("-", "+").replaceAll("_", "/");
+    const { firm, sub } = JSON.parse(atob(payload)) as { firm: string; sub: string };
+    return {
+      chambers: new Chambers({ baseUrl: location.origin, token }),
+      matter,
+      firm,
+      person: sub,
+      agent: sessionStorage.getItem("agent") ?? "lawrence",
+    };
+  } catch {
+    return undefined;
+  }
+}
+
+/** The services' own messages name the cause and the next step. A network's do not. */
+export function explain(error: unknown): string {
+  const { code, rawMessage, cause } = ConnectError.from(error);
+  if (code === Code.Unauthenticated) return "Your sign-in has expired. Open a new link to go on.";
+  const unreachable = code === Code.Unavailable || cause instanceof TypeError;
+  return unreachable ? "Chambers cannot be reached. Check your connection and try again." : rawMessage;
+}
