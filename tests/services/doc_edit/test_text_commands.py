@@ -26,7 +26,7 @@ def new_spans(desk: Desk) -> list:
     [
         ("Pay within 14 days.", "within 14 days", "within 30 days", "Pay within [-14-]{+30+} days."),
         ("A cap of £12,500.00.", "12,500.00", "12,750.00", "A cap of £[-12,500.00-]{+12,750.00+}."),
-        ("Pay in 180 days.", "8", "2", "Pay in [-180-]{+120+} days."),
+        ("Pay in 180 days.", "180", "120", "Pay in [-180-]{+120+} days."),
         ("The licensor may.", "licensor", "licensee", "The [-licensor-]{+licensee+} may."),
         ("The Buyer's goods.", "Buyer's", "Seller's", "The [-Buyer-]{+Seller+}'s goods."),
         ("It shall pay.", "shall pay", "shall not pay", "It shall {+not +}pay."),

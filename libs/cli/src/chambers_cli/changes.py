@@ -23,7 +23,9 @@ def show_changes(console: Console, word_file: bytes) -> None:
     for node in document.marked(*document.suggestion_ids):
         label = document.labels.get(node)
         line = _redlined(node, coloured=console.color_system is not None and not console.no_color)
-        if notes := ", ".join(filter(None, (each.description for each in proposals([node]).values()))):
+        if notes := ", ".join(
+            filter(None, (each.description for each in proposals(document, [node]).values()))
+        ):
             line.append(f" ({_printable(notes)})", "dim")
         if line.plain:
             table.add_row(Text(_printable(label.full or label.text) if label else ""), line)

@@ -77,11 +77,13 @@ def edit(
     refuse_overwriting_input(request, out)
     opened = _opened(file, out)
     results = opened.edit(batch, author, with_explanations=with_explanations)
-    write_output(out, opened.save())
+    if not batch.dry_run:
+        write_output(out, opened.save())
     if as_json:
         print_json(content_version_id=opened.version, results=[each.model_dump() for each in results])
     else:
-        say("\n".join([*map(_account, results), f"Wrote {out}."]))
+        lines = [_account(each, batch.commands[each.index], dry_run=batch.dry_run) for each in results]
+        say("\n".join([*lines, "Wrote nothing, as this is a dry run." if batch.dry_run else f"Wrote {out}."]))
     if any(result.status.failed for result in results):
         raise typer.Exit(1)
 
@@ -165,9 +167,12 @@ def _json_in(path: Path) -> Any:
         raise Invalid(f"{path} is not JSON in UTF-8; save it as that.") from None
 
 
-def _account(result: "Result") -> str:
-    made = f" as {result.diff_suggestion_id}" if result.diff_suggestion_id else ""
-    lines = [f"{result.index}: {result.status}{made}. {result.message}".removesuffix(" Applied.")]
+def _account(result: "Result", command: Any, *, dry_run: bool) -> str:
+    made = result.diff_suggestion_id and command["type"] != "withdraw"
+    outcome = f"{result.status} as {result.diff_suggestion_id}. " if made else f"{result.status}. "
+    if dry_run and result.status == "applied":
+        outcome = ""
+    lines = [f"{result.index}: {outcome}{result.message}".removesuffix(" Applied.")]
     if result.current_text is not None:
         lines.append(f"   {result.block_id} now reads: {result.current_text}")
     for each in result.matches or result.nearest or result.left or ():

@@ -7,11 +7,14 @@ paragraph takes the mark before it, and the mark that stays has its format chang
 
 from dataclasses import replace
 
+from chambers_word.fragments import parsed, to_text
 from chambers_word.paragraph_format import FORMAT_ATTRS
+from chambers_word.revision_marks import RevisionMarks
 from chambers_word.tree import Attrs, Kind, Node, Suggestion, in_order, pending, updated
+from chambers_word.values import child, is_on
 
 
-def stand_ins(container: Node) -> dict[Node, Node]:
+def stand_ins(container: Node, revisions: RevisionMarks) -> dict[Node, Node]:
     """The paragraphs of this container that must be written otherwise than they stand."""
     found: dict[Node, Node] = {}
     stretch: list[Node] = []
@@ -21,12 +24,14 @@ def stand_ins(container: Node) -> dict[Node, Node]:
             stretch.append(node)
             continue
         for kind in ("insert", "delete"):
-            _shift(stretch, kind, found, one_must_stay=node is None or after_table)
+            _shift(stretch, kind, found, revisions, one_must_stay=node is None or after_table)
         stretch, after_table = [], True
     return found
 
 
-def _shift(stretch: list[Node], kind: Kind, found: dict[Node, Node], *, one_must_stay: bool) -> None:
+def _shift(
+    stretch: list[Node], kind: Kind, found: dict[Node, Node], revisions: RevisionMarks, *, one_must_stay: bool
+) -> None:
     def current(index: int) -> Node:
         return found.get(stretch[index], stretch[index])
 
@@ -50,7 +55,7 @@ def _shift(stretch: list[Node], kind: Kind, found: dict[Node, Node], *, one_must
         found[stretch[index]] = _marked(current(index), kind, mark)
     for offset, mark in enumerate(marks):
         if offset + 1 == len(marks) or marks[offset + 1].id != mark.id:
-            found[stretch[first + offset]] = _to_end(current(first + offset), survivor, mark)
+            found[stretch[first + offset]] = _to_end(current(first + offset), survivor, mark, revisions)
 
 
 def _marked(node: Node, kind: Kind, mark: Suggestion | None) -> Node:
@@ -58,12 +63,12 @@ def _marked(node: Node, kind: Kind, mark: Suggestion | None) -> Node:
     return replace(node, suggestions=in_order([*others, mark] if mark else others))
 
 
-def _to_end(node: Node, survivor: Node, mark: Suggestion) -> Node:
+def _to_end(node: Node, survivor: Node, mark: Suggestion, revisions: RevisionMarks) -> Node:
     """`node`, with a change of format that gives its mark the survivor's format once its text has gone."""
     marks = [each for each in node.suggestions if each.kind != "format"]
     if mark.kind == "insert":
         before, after = _format(survivor, rejected=True), _format(node, rejected=False)
-        attrs = updated(node.attrs, {"wordMark": survivor.attrs.get("wordMark")})
+        attrs = updated(node.attrs, {"wordMark": _mark_look(node, survivor, mark, revisions)})
     else:
         before, after = _format(node, rejected=True), _format(survivor, rejected=False)
         attrs = updated(node.attrs, {name: after.get(name) for name in FORMAT_ATTRS})
@@ -71,6 +76,18 @@ def _to_end(node: Node, survivor: Node, mark: Suggestion) -> Node:
         return replace(node, attrs=attrs)
     change = [mark.changing(before, after)] if before != after else []
     return replace(node, attrs=attrs, suggestions=in_order([*marks, *change]))
+
+
+def _mark_look(node: Node, survivor: Node, mark: Suggestion, revisions: RevisionMarks) -> str | None:
+    """The survivor's. But a hidden mark would hide the new paragraph's label, so showing it is tracked."""
+    kept: str | None = survivor.attrs.get("wordMark")
+    former = parsed(kept or "", "rPr")
+    if not is_on(child(former, "vanish")) or child(former, "rPrChange") is not None:
+        return kept
+    properties = parsed(node.attrs.get("wordMark", ""), "rPr")
+    properties.append(change := revisions.change("rPrChange", mark))
+    change.append(former)
+    return to_text(properties)
 
 
 def _format(node: Node, *, rejected: bool) -> Attrs:

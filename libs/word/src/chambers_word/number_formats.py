@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
+from chambers_word.symbols import picture
+
 Format = Callable[[int], str]
 
 _ROMAN = (
@@ -30,27 +32,6 @@ _IDEOGRAPHS = "〇一二三四五六七八九"
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
 _GREEK = "αβγδεζηθικλμνξοπρστυφχψω"
 _RUSSIAN = "абвгдежзиклмнопрстуфхцчшщыэюя"
-
-# Symbol fonts draw pictures at the codes of ordinary letters, or at those codes plus 0xF000.
-_PICTURES = {
-    "symbol": {0x2A: "∗", 0x2D: "−", 0xA8: "♦", 0xAE: "→", 0xBE: "—", 0xDE: "⇒", 0xE0: "◊"},
-    "wingdings": {
-        0x6C: "●",
-        0x6E: "■",
-        0x6F: "□",
-        0x71: "❑",
-        0x75: "◆",
-        0x76: "❖",
-        0xA7: "▪",
-        0xA8: "◻",
-        0xD8: "➢",
-        0xE8: "➔",
-        0xFB: "✗",
-        0xFC: "✓",
-        0xFD: "☒",
-        0xFE: "☑",
-    },
-}
 
 
 def _roman(number: int) -> str:
@@ -190,9 +171,8 @@ def bullet(text: str, font: str) -> str:
     """A bullet as Unicode, so that it reads the same without the symbol font that draws it."""
     font = font.lower()
     symbolic = font.startswith(("symbol", "wingdings", "webdings"))
-    pictures = _PICTURES.get(font, {})
     return "".join(
-        pictures.get(ord(sign) & 0xFF, "•")
+        picture(font, ord(sign)) or "•"
         if "\uf000" <= sign <= "\uf0ff" or (symbolic and sign <= "ÿ")
         else sign
         for sign in text

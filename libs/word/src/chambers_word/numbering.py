@@ -42,6 +42,7 @@ class _Definition(NamedTuple):
     legal: bool
     style_id: str | None
     indent: float | None
+    element: etree._Element
 
 
 class _Level(NamedTuple):
@@ -93,6 +94,14 @@ class Numbering:
 
     def indent(self, num_id: int, level: int) -> float | None:
         return self._list(num_id).levels[level].definition.indent
+
+    def starts_afresh(self, num_id: int, level: int) -> bool:
+        """Whether the first paragraph to name this list and level restarts its family's count."""
+        return self._list(num_id).levels[level].definition.starts_afresh
+
+    def element(self, num_id: int, level: int) -> etree._Element:
+        """The `w:lvl` that is in force."""
+        return self._list(num_id).levels[level].definition.element
 
     def style_at(self, num_id: int, level: int) -> str | None:
         """The paragraph style that is tied to a level."""
@@ -229,6 +238,7 @@ def _read_level(lvl: etree._Element, ilvl: int, start_override: int | None) -> _
         legal=is_on(child(lvl, "isLgl")),
         style_id=value(lvl, "pStyle"),
         indent=left_indent(child(lvl, "pPr")),
+        element=lvl,
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from chambers_word.fragments import Element, discard, parsed, put, to_text, unset
 from chambers_word.names import W
+from chambers_word.styles import Styles
 from chambers_word.tree import Attrs, Marks
 from chambers_word.values import child, is_on, length, value
 
@@ -89,6 +90,29 @@ def without_style(marks: Marks) -> Marks:
 
 def character_style(marks: Marks) -> str | None:
     return _character_style(_kept(marks))
+
+
+def is_hidden(marks: Marks, styles: Styles, paragraph_style: str | None) -> bool:
+    if (own := _vanishes(_kept(marks))) is not None:
+        return own
+    return styles.hides(paragraph_style, character_style(marks))
+
+
+def revealed(marks: Marks, styles: Styles, paragraph_style: str | None) -> Marks:
+    """The same look, but one that shows on the page."""
+    if not is_hidden(marks, styles, paragraph_style):
+        return marks
+    properties = properties_of(marks)
+    discard(properties, "vanish", "specVanish")
+    if styles.hides(paragraph_style, character_style(marks)):
+        put(properties, _ORDER, "vanish", val="0")
+    return _rewritten(marks, properties)
+
+
+@lru_cache(maxsize=4096)
+def _vanishes(xml: str) -> bool | None:
+    stated = child(parsed(xml, "rPr"), "vanish")
+    return None if stated is None else is_on(stated)
 
 
 def _rewritten(marks: Marks, properties: Element) -> Marks:

@@ -101,6 +101,11 @@ class Span(NamedTuple):
     def anchor(self) -> bool:
         return self.atom is not None and self.atom.role in (Role.ANCHOR, Role.COMMENT)
 
+    @property
+    def note_number(self) -> bool:
+        """The number that opens a footnote or an endnote."""
+        return self.atom is not None and self.atom.xml.startswith(("<w:footnoteRef/", "<w:endnoteRef/"))
+
     def suggesting(self, *suggestions: Suggestion) -> "Span":
         return self._replace(suggestions=in_order((*self.suggestions, *suggestions)))
 

@@ -66,7 +66,7 @@ class Writer:
 
     def _fill(self, holder: Element, node: Node) -> None:
         if node.type != "contentControl":
-            self._stand_ins.update(stand_ins(node))
+            self._stand_ins.update(stand_ins(node, self._revisions))
         wanted = [
             *holder.iterchildren(*PROPERTIES),
             *(

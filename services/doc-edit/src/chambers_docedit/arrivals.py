@@ -57,6 +57,7 @@ class Arrivals:
             "filled": made.filled,
             "placeholders_left": made.left,
             "omitted": made.omitted,
+            "barely_visible": made.barely_visible,
         }
         event = Event("create", call.caller, made.update, suggestions, made.explanations)
         created = Created(path=key.path, id=key.document, details=details)

@@ -8,11 +8,12 @@ from chambers_word.fragments import Element
 from chambers_word.names import R, W
 from chambers_word.package import Package, Relationship
 from chambers_word.scrub import hidden
+from chambers_word.scrub.faint import faint_things
 from chambers_word.scrub.markup import prune, tidy_namespaces
 from chambers_word.scrub.pictures import bare_picture
 from chambers_word.scrub.references import References, spell_out_choices
 from chambers_word.scrub.surgery import close_up, remove, remove_picture
-from chambers_word.scrub.unused import remove_unused
+from chambers_word.scrub.unused import blank_unused_levels, remove_unused
 from chambers_word.styles import Styles
 from chambers_word.values import child, is_on
 
@@ -27,6 +28,8 @@ class Scrubbed(NamedTuple):
     """Always a document, even if the source was a template or had macros."""
     omitted: list[str]
     """The kinds of thing that a reader would miss, but that could not be copied safely."""
+    barely_visible: list[str]
+    """The kinds of thing that were copied, though a reader may not see them."""
 
 
 class _Part(NamedTuple):
@@ -57,12 +60,15 @@ class _Copy:
         stories = [part.root for part in self._of_kind(*_STORIES)]
         self._scrub_text(stories)
         remove_unused(stories, [part.root for part in self._of_kind("styles", "numbering")])
+        for lists in self._of_kind("numbering"):
+            blank_unused_levels(stories, lists.root, self._styles)
         self._write(self._package.main, MAIN)
         for name, part in self._parts.items():
             if part.kind in _ONE_OF_EACH:
                 copy = THEME if part.kind == "theme" else f"word/{part.kind}.xml"
                 self._assembly.relate(MAIN, part.kind, self._write(name, copy))
-        return Scrubbed(self._assembly.save(), sorted(self._omitted))
+        faint = {each for story in stories for each in faint_things(story, self._styles)}
+        return Scrubbed(self._assembly.save(), sorted(self._omitted), sorted(faint))
 
     def _gather(self) -> None:
         package = self._package

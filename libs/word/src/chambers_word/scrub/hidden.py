@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from chambers_word.fragments import Element, discard
 from chambers_word.names import W
 from chambers_word.scrub.surgery import remove, remove_picture
+from chambers_word.scrub.table_styles import hidden_cells
 from chambers_word.scrub.vocabulary import VML, M
 from chambers_word.styles import Styles
 from chambers_word.values import child, is_on, value
@@ -14,7 +15,8 @@ _INVISIBLE_SHAPE = re.compile(r"visibility:\s*hidden")
 
 
 def hidden_runs(root: Element, styles: Styles) -> set[Element]:
-    return {run for run in root.iter(W + "r", M + "r") if _is_hidden(run, child(run, "rPr"), styles)}
+    cells = hidden_cells(root, styles)
+    return {run for run in root.iter(W + "r", M + "r") if _is_hidden(run, child(run, "rPr"), styles, cells)}
 
 
 def remove_unseen(root: Element) -> None:
@@ -38,9 +40,14 @@ def remove_unseen(root: Element) -> None:
 def remove_hidden_text(root: Element, runs: set[Element], styles: Styles) -> None:
     for run in runs:
         remove(run)
+    cells = hidden_cells(root, styles)
     for paragraph in list(root.iter(W + "p")):
         empty = next(paragraph.iter(W + "r", M + "r", W + "sectPr", W + "bookmarkStart"), None) is None
-        if empty and _is_hidden(paragraph, child(paragraph, "pPr/rPr"), styles) and not _is_needed(paragraph):
+        if (
+            empty
+            and _is_hidden(paragraph, child(paragraph, "pPr/rPr"), styles, cells)
+            and not _is_needed(paragraph)
+        ):
             remove(paragraph)
 
 
@@ -77,15 +84,13 @@ def _remove_shape(properties: Element) -> None:
         remove_picture(properties)
 
 
-def _is_hidden(element: Element, properties: Element | None, styles: Styles) -> bool:
+def _is_hidden(element: Element, properties: Element | None, styles: Styles, cells: set[Element]) -> bool:
     if (own := child(properties, "vanish")) is not None:
         return is_on(own)
     paragraph = element if element.tag == W + "p" else next(element.iterancestors(W + "p"), None)
     if styles.run_property("vanish", value(paragraph, "pPr/pStyle"), value(properties, "rStyle")):
         return True
-    table = next(element.iterancestors(W + "tbl"), None)
-    chain = () if table is None else styles.chain(value(table, "tblPr/tblStyle"), "table")
-    return any(is_on(child(style.run, "vanish")) for style in chain)
+    return next(element.iterancestors(W + "tc"), None) in cells
 
 
 def _is_needed(paragraph: Element) -> bool:

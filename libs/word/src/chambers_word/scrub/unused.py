@@ -1,13 +1,18 @@
 """Removes the custom styles and the lists that nothing uses. Pasting brings them in from other documents."""
 
+import re
 from collections.abc import Iterator
 
 from chambers_word.fragments import Element
 from chambers_word.names import W
+from chambers_word.numbering import Numbering
 from chambers_word.scrub.surgery import remove
+from chambers_word.styles import Styles
+from chambers_word.values import integer, value
 
 _Key = tuple[str, str | None]
 
+_LABEL_PIECE = re.compile(r"(%[1-9])|\w+\s*")
 _ID_OF = {W + tag: f"{tag}Id" for tag in ("style", "num", "abstractNum", "numPicBullet")}
 _STYLE_REFERENCES = ["pStyle", "rStyle", "tblStyle", "basedOn", "next", "link", "styleLink", "numStyleLink"]
 _REFERS_TO = {
@@ -33,6 +38,24 @@ def remove_unused(stories: list[Element], definitions: list[Element]) -> None:
     for elements in unused.values():
         for element in elements:
             remove(element)
+
+
+def blank_unused_levels(stories: list[Element], lists: Element, styles: Styles) -> None:
+    """A level that no paragraph prints keeps its numbers and signs, but not words like "Acme Schedule"."""
+    numbering = Numbering(lists, styles)
+    places = {
+        numbering.place(
+            value(each, "pStyle"), integer(value(each, "numPr/numId")), integer(value(each, "numPr/ilvl"))
+        )
+        for story in stories
+        for each in (paragraph.find(W + "pPr") for paragraph in story.iter(W + "p"))
+    }
+    printed = {numbering.element(*place) for place in places if place}
+    for level in set(lists.iter(W + "lvl")) - printed:
+        for label in level.iter(W + "lvlText"):
+            # A bullet is one character, which may be a letter.
+            if len(text := label.get(W + "val", "")) > 1:
+                label.set(W + "val", _LABEL_PIECE.sub(lambda piece: piece[1] or "", text))
 
 
 def _is_standard(element: Element) -> bool:

@@ -10,6 +10,7 @@ from chambers_docedit.planner.inserting import fitted, name_nodes
 from chambers_docedit.planner.markdown import parse_markdown
 from chambers_docedit.planner.new_text import dressed, is_visible
 from chambers_docedit.planner.results import Refusal
+from chambers_docedit.planner.typed_labels import TypedLabels
 from chambers_docedit.planner.typesetting import Typesetter
 from chambers_word.blank import blank_file
 from chambers_word.ids import BlockIds
@@ -55,7 +56,8 @@ def _set(document: Document, slot: Node, markdown: str) -> None:
             slot, Node(slot.type, _spaced(document, slot.attrs), [], tuple(dressed("Text.", words)))
         )
     try:
-        nodes = Typesetter(document, slot, "body", exactly=True).nodes(parse_markdown(markdown))
+        labels = TypedLabels(document, slot, before=True)
+        nodes = Typesetter(document, slot, "body", labels, exactly=True).nodes(parse_markdown(markdown))
     except Refusal as refusal:
         raise Invalid(f"The create is wrong ({refusal.message}).") from None
     nodes = fitted(

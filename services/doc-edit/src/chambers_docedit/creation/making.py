@@ -32,22 +32,24 @@ class Made(NamedTuple):
     left: dict[str, int]
     """How many of each placeholder are still to fill."""
     omitted: list[str]
+    barely_visible: list[str]
 
 
 def copied(source: bytes, order: Order) -> Made:
-    package, omitted = clean_copy(source)
-    return _made(with_body(package, order.markdown) if order.markdown else package, order, omitted)
+    package, omitted, barely_visible = clean_copy(source)
+    made = _made(with_body(package, order.markdown) if order.markdown else package, order)
+    return made._replace(omitted=omitted, barely_visible=barely_visible)
 
 
 def drafted(order: Order) -> Made:
-    return _made(from_nothing(order.markdown or ""), order, [])
+    return _made(from_nothing(order.markdown or ""), order)
 
 
-def _made(package: bytes, order: Order, omitted: list[str]) -> Made:
+def _made(package: bytes, order: Order) -> Made:
     file = WordFile(package)
     document = Document(file.stories, file.definitions, file.comments)
     filling = fill(document, order.fields, Author(order.author, order.source, lambda _: False), now())
     document.apply(filling.change)
     counts = Counter(each.name[:_LONGEST_NAME] for each in filling.left)
     left = dict(list(counts.items())[:_MOST_LEFT])
-    return Made(package, Replica.of(document).snapshot(), filling.filled, filling.explanations, left, omitted)
+    return Made(package, Replica.of(document).snapshot(), filling.filled, filling.explanations, left, [], [])

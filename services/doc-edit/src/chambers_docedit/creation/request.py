@@ -20,7 +20,8 @@ CREATE_GUIDANCE = (
     "of yours, which `refine` can change. Read the source for the names: an unknown key refuses the whole "
     "call. `markdown` takes the place of the paragraph {body}, as on a letterhead.\n"
     "The reply's details have `content_version_id`, `filled` (suggestion ids by key), `placeholders_left` "
-    "and `omitted` (what could not be copied safely). Tell the lawyer of the last two; never invent a value."
+    "`omitted` (what could not be copied safely) and `barely_visible` (what was copied but is easy to miss). "
+    "Tell the lawyer of the last three; never invent a value."
 )
 
 

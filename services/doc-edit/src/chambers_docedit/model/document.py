@@ -6,7 +6,7 @@ from functools import cached_property
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.folding import Wording
 from chambers_docedit.model.index import Index
-from chambers_docedit.model.labels import count_labels
+from chambers_docedit.model.labels import citation, count_labels
 from chambers_docedit.model.steps import RETIRED
 from chambers_docedit.model.text import text_of
 from chambers_word.definitions import Definitions
@@ -28,6 +28,11 @@ class Document(Index):
     @cached_property
     def labels(self) -> dict[Node, Label]:
         return count_labels(self.stories, self.definitions)
+
+    def labelled(self, label: str) -> list[Node]:
+        """The clauses with this full label."""
+        wanted = citation(label)
+        return [block for block, each in self.labels.items() if each.full and citation(each.full) == wanted]
 
     @property
     def folded(self) -> Mapping[Node, str]:

@@ -34,6 +34,12 @@ def fold(text: str) -> str:
     return single_spaced(text)
 
 
+def lower_cased(folded: str) -> str:
+    """With every character in its place."""
+    lower = folded.lower()
+    return lower if len(lower) == len(folded) else folded
+
+
 fold_word = lru_cache(maxsize=16_384)(fold)
 
 

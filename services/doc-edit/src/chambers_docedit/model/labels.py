@@ -1,5 +1,6 @@
 """The labels that Word would print if every pending suggestion were accepted."""
 
+import re
 from collections.abc import Iterator
 
 from chambers_docedit.model.joins import format_giver
@@ -7,6 +8,13 @@ from chambers_docedit.model.text import text_of
 from chambers_word.definitions import Definitions
 from chambers_word.numbering import Counter, Label
 from chambers_word.tree import Node, Stories, pending
+
+_UNCITED = re.compile(r"^(?:clause|section|paragraph|§)|\s|\.$")
+
+
+def citation(label: str) -> str:
+    """One spelling for "Clause 8.1 (a)" and "8.1(a)"."""
+    return _UNCITED.sub("", label.strip().lower())
 
 
 def is_section_break(block: Node) -> bool:

@@ -41,6 +41,7 @@ def _clause(document: Document, head: Node, place: Place) -> list[Node]:
     clause = [head]
     # What has no number may be the clause's own text or what follows the list. The next number settles it.
     undecided: list[Node] = []
+    inner_families: set[int] = set()
     indent = document.definitions.indent(head.attrs)
     for node in document.after(head):
         other = place_of(document, node)
@@ -54,6 +55,10 @@ def _clause(document: Document, head: Node, place: Place) -> list[Node]:
         else:
             further = document.definitions.indent(node.attrs) - indent
             under = further > 0 or (further == 0 and other.bullet and not place.bullet)
+            if not under and further == 0 and not place.bullet:
+                if _opens_list(document, node, other) and _stays_within(document, place, node):
+                    inner_families.add(other.family)
+                under = other.family in inner_families
         if under:
             clause += [*undecided, node]
             undecided = []
@@ -64,6 +69,35 @@ def _clause(document: Document, head: Node, place: Place) -> list[Node]:
             return clause + undecided
         break
     return clause + _trailing(document, clause, undecided)
+
+
+def _opens_list(document: Document, node: Node, place: Place) -> bool:
+    earlier = (place_of(document, each) for each in document.before(node))
+    previous = next((each for each in earlier if each and each.family == place.family), None)
+    return (
+        not place.level
+        and not heading_level(node)
+        and (previous is None or _restarts(document, place, previous))
+    )
+
+
+def _stays_within(document: Document, clause: Place, first_item: Node) -> bool:
+    """A list that is not indented is a clause's own if the clauses go on after it, or a sub-clause leads
+    in to it. The clauses that follow the last recital are neither."""
+    lead_in = next(filter(None, map(text_of, document.before(first_item))), "")
+    if clause.level and lead_in.endswith(":"):
+        return True
+    for node in document.after(first_item):
+        if (place := place_of(document, node)) and place.family == clause.family:
+            return not _restarts(document, place, clause)
+        if heading_level(node):
+            break
+    return False
+
+
+def _restarts(document: Document, place: Place, previous: Place) -> bool:
+    afresh = document.definitions.numbering.starts_afresh(place.num_id, place.level)
+    return afresh and place.num_id != previous.num_id
 
 
 def _trailing(document: Document, clause: list[Node], following: list[Node]) -> list[Node]:

@@ -3,9 +3,10 @@
 This is the one place that knows that pycrdt counts UTF-8 bytes where we count code points.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
-from typing import Any, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 from pycrdt import XmlElement, XmlFragment, XmlText
 
@@ -68,6 +69,15 @@ def rewrite_content(block: XmlElement, rewrite: Rewrite) -> None:
         content.keep_texts_apart()
 
 
+class _Chunk(NamedTuple):
+    at: int
+    child: int
+    offset: int
+    """In bytes, within its child."""
+    text: str
+    formats: Attrs
+
+
 class _Content:
     """The block as it was found. It stays true up to the last change, so changes go from the end
     backwards."""
@@ -75,10 +85,7 @@ class _Content:
     def __init__(self, block: XmlElement) -> None:
         self._block = block
         self._children = list(block.children)
-        self._chunks = [
-            child.diff() if isinstance(child, XmlText) else [] if _is_seam(child) else [(OBJECT, None)]
-            for child in self._children
-        ]
+        self._chunks = list(_chunks_of(self._children))
         self._had_word_atoms = any(map(_is_word_atom, self._children))
 
     def remark(self, at: int, span: Span) -> None:
@@ -132,20 +139,30 @@ class _Content:
 
     def _pieces(self, start: int, end: int) -> Iterator[tuple[int, int, int, Attrs]]:
         """For each chunk between two positions: its child's index, its bytes in that child, its formats."""
-        at = 0
-        for index, chunks in enumerate(self._chunks):
-            offset = 0
-            for text, formats in chunks:
-                if at >= end:
-                    return
-                if not isinstance(text, str):
-                    offset += 1
-                    continue
-                if at + len(text) > start:
-                    first, last = _size(text[: max(start - at, 0)]), _size(text[: end - at])
-                    yield index, offset + first, offset + last, formats or {}
+        first = max(bisect_right(self._chunks, start, key=lambda chunk: chunk.at) - 1, 0)
+        for turn in range(first, len(self._chunks)):
+            at, index, offset, text, formats = self._chunks[turn]
+            if at >= end:
+                return
+            if at + len(text) > start:
+                yield (
+                    index,
+                    offset + _size(text[: max(start - at, 0)]),
+                    offset + _size(text[: end - at]),
+                    formats,
+                )
+
+
+def _chunks_of(children: Iterable[object]) -> Iterator[_Chunk]:
+    at = 0
+    for index, child in enumerate(children):
+        offset = 0
+        chunks = child.diff() if isinstance(child, XmlText) else [] if _is_seam(child) else [(OBJECT, None)]
+        for text, formats in chunks:
+            if isinstance(text, str):
+                yield _Chunk(at, index, offset, text, formats or {})
                 at += len(text)
-                offset += _size(text)
+            offset += _size(text) if isinstance(text, str) else 1
 
 
 def _is_word_atom(child: object) -> TypeGuard[XmlElement]:

@@ -6,10 +6,10 @@ from itertools import pairwise
 from chambers_docedit.model.folding import Wording, fold
 from chambers_docedit.model.spans import length_of, placed, within
 from chambers_docedit.model.steps import Amend, Cut, Remark, Retire, Step
-from chambers_docedit.model.words import words
 from chambers_docedit.planner.commands import Refine, Withdraw
 from chambers_docedit.planner.differences import Hunk, differences
 from chambers_docedit.planner.draft import Draft
+from chambers_docedit.planner.echoes import without_echo
 from chambers_docedit.planner.new_text import dressed
 from chambers_docedit.planner.redlining import Redliner
 from chambers_docedit.planner.results import Refusal, Status, unsupported
@@ -32,6 +32,7 @@ def withdraw(draft: Draft, command: Withdraw) -> None:
     draft.steps = steps_for(draft.document, Verdict(group, accept=False), removal=Retire)
     for step in draft.steps:
         _claim(draft, step)
+    draft.notes.append(f"It takes back {command.suggestion_id}.")
     if others := sorted(group - {command.suggestion_id}):
         draft.notes.append(f"The rest of its group went with it: {', '.join(others)}.")
 
@@ -52,7 +53,8 @@ def refine(draft: Draft, command: Refine) -> None:
     draft.block, draft.revision_id = block, first.revision_id
     start, end, wording = parts[0].start, parts[-1].end, Wording(block.spans)
     draft.claim_text(block, start, end)
-    text = _without_echo(command.replace, wording.shown(0, start), wording.shown(end, len(wording.raw)))
+    text, notes = without_echo(command.replace, wording.shown(0, start), wording.shown(end, len(wording.raw)))
+    draft.notes += notes
     _require_words_between(wording, parts, text)
     if text == wording.shown(start, end):
         return
@@ -127,27 +129,6 @@ def _claim(draft: Draft, step: Step) -> None:
             draft.claim_attrs(node, changes)
         case Retire(node):
             draft.claim_whole(node)
-
-
-def _without_echo(text: str, before: str, after: str) -> str:
-    """An edit of "30 days" marks only "30". Refined to "45 days", it must not come out as "45 days days"."""
-    ends = [end for _, end in words(text)]
-    for end in reversed(ends[:-1]):
-        echo = fold(text[:end]).strip(" ")
-        if any(map(str.isalnum, echo)) and _ends_with_words(fold(before).rstrip(" "), echo):
-            text = text[end:].lstrip(" ") if fold(before).endswith(" ") else text[end:]
-            break
-    for start, _ in words(text)[1:]:
-        echo = fold(text[start:]).strip(" ")
-        if any(map(str.isalnum, echo)) and _ends_with_words(fold(after).lstrip(" ")[::-1], echo[::-1]):
-            return text[:start].rstrip(" ") if fold(after).startswith(" ") else text[:start]
-    return text
-
-
-def _ends_with_words(text: str, ending: str) -> bool:
-    return text.endswith(ending) and not (
-        ending[0].isalnum() and text[-len(ending) - 1 : -len(ending)].isalnum()
-    )
 
 
 def _require_words_between(wording: Wording, parts: list[Stretch], text: str) -> None:

@@ -23,6 +23,7 @@ from chambers_docedit.planner.commands import (
     parse_command,
 )
 from chambers_docedit.planner.draft import Author, Batch, Draft
+from chambers_docedit.planner.restarts import Restarts
 from chambers_docedit.planner.results import Refusal, Result, Status
 from chambers_docedit.planner.targeting import Targets
 from chambers_word.ids import BlockIds, suggestion_id
@@ -58,7 +59,10 @@ def plan(document: Document, request: EditRequest, author: Author, *, version: s
         )
         outcomes = _attempt(batch, commands, groups)
         if (failed := _failed_in_group(outcomes, groups)) is None:
-            break
+            if not (refused := _hand_on_restarts(batch)):
+                break
+            commands = [refused.get(index, command) for index, command in enumerate(commands)]
+            continue
         skipped = Refusal(Status.SKIPPED, f"Command {failed} of its group failed.", command_index=failed)
         for index, outcome in enumerate(outcomes):
             if groups[index] == groups[failed]:
@@ -112,6 +116,18 @@ def _attempt(
             batch.admit(draft)
         outcomes.append(draft)
     return outcomes
+
+
+def _hand_on_restarts(batch: Batch) -> dict[int, Refusal]:
+    """Returns, by index, the commands that cannot."""
+    restarts, refused = Restarts(batch.admitted), {}
+    for draft in batch.admitted:
+        try:
+            restarts.hand_on(draft)
+        except Refusal as refusal:
+            refusal.carried.setdefault("block", draft.block)
+            refused[draft.index] = refusal
+    return refused
 
 
 def _plan_command(draft: Draft, command: AnyCommand) -> None:

@@ -57,7 +57,7 @@ class Targeted(Command):
     """From the map. Without it, `find` searches the section or the whole document."""
     find: Words | None = None
     """Plain text within one block, as the map shows it, without the label. Without it, the target is the
-    whole block. Case counts; the kind of space, quote or dash does not."""
+    whole block. Case counts; the kind of space, quote or dash does not. Give numbers whole."""
     context_before: Text | None = None
     """Text that must stand directly before the match. It is not changed."""
     context_after: Text | None = None
@@ -83,7 +83,7 @@ class Sweeping(Targeted):
     """`"all"` takes every whole-word match, in headers and notes too, and reports in `left` what it did not
     take, such as plurals and other letter cases. Use it to rename a term."""
     excepted: Annotated[list[Words], Field(max_length=100)] | None = Field(None, alias="except")
-    """With `"all"`: longer phrases whose matches must stay."""
+    """With `"all"`: longer phrases, in any letter case, whose matches must stay."""
 
     @model_validator(mode="after")
     def _sweeps_soundly(self) -> Self:
@@ -204,7 +204,7 @@ class Refine(Command):
     type: Literal["refine"]
     suggestion_id: Name
     replace: Text
-    """Plain text, in place of the text that the suggestion now proposes."""
+    """Plain text, in place of the text that the suggestion now proposes, without the words around it."""
 
 
 class Withdraw(Command):
@@ -217,7 +217,8 @@ class Withdraw(Command):
 
 class BlockAttrs(Strict):
     level: Annotated[StrictInt, Field(ge=1, le=6)] | None = None
-    """Of a heading."""
+    """Of a heading. Changing it promotes or demotes a clause that the map calls a heading, which takes the
+    number and indents of that level."""
     textAlign: Literal["left", "center", "right", "justify"] | None = None
     indentLeft: Indent | None = None
     """In points, as are all lengths."""
@@ -302,6 +303,8 @@ def _first_problem(error: ValidationError, model: type[Strict]) -> Exception:
     if problem["loc"][:1] == ("occurrence",):
         every = ', or "all"' if issubclass(model, Sweeping) else ""
         return invalid("occurrence", f"give a whole number from 1{every}")
+    if problem["loc"][:1] == ("add_marks",) and problem["type"] in ("model_type", "list_type"):
+        return invalid(field, 'give a list of objects, such as [{"kind": "bold"}]')
     if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
         known = ", ".join(each.alias or name for name, each in model.model_fields.items())
         return invalid(field, f"this command has no such field, only {known}")

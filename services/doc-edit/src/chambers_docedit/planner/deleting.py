@@ -39,6 +39,8 @@ def delete_blocks(draft: Draft, command: Delete) -> None:
         raise unsupported(reason)
     if reason:
         draft.notes.append(f"An empty paragraph stays, because {reason}.")
+    if any(span.note_number for block in blocks for span in block.spans):
+        draft.notes.append("The note and its number stay. To remove it, delete text across its reference.")
 
 
 def _mark_deleted(draft: Draft, node: Node) -> None:

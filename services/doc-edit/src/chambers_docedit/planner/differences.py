@@ -1,5 +1,6 @@
 """The words that differ between a text and its replacement."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 from unicodedata import normalize
@@ -14,6 +15,7 @@ from chambers_word.tree import OBJECT
 
 BLANK = SPACES + "".join(each for each in INVISIBLE if each not in VARIATION_SELECTORS)
 """A variation selector is part of the emoji before it."""
+_EMPTY_BOX = re.compile(rf"[\[(][{SPACES}]+[\])]")
 
 
 class Hunk(NamedTuple):
@@ -69,6 +71,13 @@ class _Comparison(NamedTuple):
 
     def _between(self, at: int, old: str, new: str) -> Hunk | None:
         """What parts two shared words, less the spaces that both versions have at either end."""
+        # An empty box is padded to the width of its tick, so that padding must go when the tick comes.
+        if (
+            new.strip(BLANK)
+            and len(old) > 1
+            and _EMPTY_BOX.fullmatch(self.old, max(at - 1, 0), at + len(old) + 1)
+        ):
+            return Hunk(at, at + len(old), new)
         old_rest, new_rest = old.lstrip(BLANK), new.lstrip(BLANK)
         if self._alike(old.removesuffix(old_rest), new.removesuffix(new_rest)):
             at, old, new = at + len(old) - len(old_rest), old_rest, new_rest

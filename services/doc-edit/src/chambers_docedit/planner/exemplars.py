@@ -7,6 +7,7 @@ from chambers_docedit.model.document import Document
 from chambers_docedit.model.sections import heading_level, place_of, reads_as_title
 from chambers_docedit.model.text import kind_of, text_of
 from chambers_docedit.planner.lettering import is_caption, usual_marks
+from chambers_docedit.planner.looks import as_model, is_all_hidden
 from chambers_word.definitions import NO_LIST, Place
 from chambers_word.tree import Attrs, Node, Span, updated
 
@@ -29,7 +30,9 @@ class Exemplars:
             return found
         attrs = self._definitions.style_attrs(self._definitions.style_for(kind, level))
         # Many documents set their typeface on each run, over styles that still have another.
-        typeface = usual_marks(self.body).get("textStyle", {}).get("fontFamily")
+        typeface = (
+            usual_marks(as_model(self._definitions.styles, self.body)).get("textStyle", {}).get("fontFamily")
+        )
         marks = {"textStyle": {"fontFamily": typeface}} if typeface and kind != "codeBlock" else {}
         return Node("paragraph", updated({}, attrs), [], (Span("Text", marks),))
 
@@ -113,7 +116,8 @@ class Exemplars:
             islice(self._document.after(self.like), _NEARBY),
             islice(self._document.before(self.like), _NEARBY),
         )
-        return next((node for node in around if node.content and fits(node) and text_of(node)), None)
+        fitting = (node for node in around if node.content and fits(node) and text_of(node))
+        return next((node for node in fitting if not is_all_hidden(self._definitions.styles, node)), None)
 
 
 def _changed(model: Node, changes: Attrs) -> Node:

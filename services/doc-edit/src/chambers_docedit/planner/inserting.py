@@ -1,5 +1,6 @@
 """`insert` of new blocks."""
 
+import re
 from collections.abc import Iterable
 from copy import copy
 from itertools import chain, islice
@@ -10,8 +11,10 @@ from chambers_docedit.model.steps import Place
 from chambers_docedit.model.text import text_of
 from chambers_docedit.planner.commands import Insert
 from chambers_docedit.planner.draft import Draft
+from chambers_docedit.planner.looks import is_all_hidden
 from chambers_docedit.planner.markdown import parse_markdown
 from chambers_docedit.planner.results import unsupported
+from chambers_docedit.planner.typed_labels import TypedLabels
 from chambers_docedit.planner.typesetting import Typesetter, empty_paragraph, format_of
 from chambers_word.ids import BlockIds
 from chambers_word.tree import Node, accepted_text, pending
@@ -19,6 +22,7 @@ from chambers_word.tree import Node, accepted_text, pending
 _UNDER_ANY_CLAUSE = 9
 _LONGEST_CLAUSE = 100
 _FEWEST_FOR_A_CUSTOM = 4
+_FOOTNOTE = re.compile(r"\[\^[\w-]{1,40}\]")
 
 
 def insert_blocks(draft: Draft, command: Insert) -> None:
@@ -26,7 +30,8 @@ def insert_blocks(draft: Draft, command: Insert) -> None:
     target = draft.targets.node(command)
     unique = f"{draft.batch.revision_id}.{draft.index}"
     like = _like(draft, command, target)
-    typesetter = Typesetter(document, like, unique, exactly=command.like_block_id is not None)
+    labels = TypedLabels(document, target, before=before)
+    typesetter = Typesetter(document, like, unique, labels, exactly=command.like_block_id is not None)
     nodes = typesetter.nodes(parse_markdown(command.markdown or ""))
 
     beside = (
@@ -49,10 +54,12 @@ def insert_blocks(draft: Draft, command: Insert) -> None:
     draft.carried["new_block_ids"] = [block.attrs["id"] for block in blocks]
     if _renumbers(document, blocks, chain([beside] * before, document.after(beside))):
         draft.notes.append("Later clauses are renumbered. Check the cross-references to them.")
-    if typesetter.dropped_labels:
-        draft.notes.append(
-            f"Word numbers these itself, so {', '.join(typesetter.dropped_labels)} was left out."
-        )
+    if labels.dropped:
+        draft.notes.append(f"Word numbers these itself, so {', '.join(labels.dropped)} was left out.")
+    if labels.kept:
+        draft.notes.append(f"{', '.join(labels.kept)} stays as text, after the label that Word prints.")
+    if cited := _FOOTNOTE.search(command.markdown or ""):
+        draft.notes.append(f"Markdown cannot add a footnote, so {cited[0]} stays as typed.")
 
 
 def fitted(nodes: list[Node], left: Node | None, right: Node | None) -> list[Node]:
@@ -74,14 +81,14 @@ def name_nodes(nodes: Iterable[Node], ids: BlockIds) -> None:
 
 
 def _like(draft: Draft, command: Insert, target: Node) -> Node:
-    """A table has no style to give, so the nearest paragraph stands in for it."""
+    """A table or a hidden paragraph has no style to give, so the nearest paragraph stands in for it."""
     document, like = draft.document, target
     if command.like_block_id:
         like = draft.targets.named("like_block_id", command.like_block_id, guarded=True)
-    if like.content is not None:
-        return like
-    around = chain(document.after(like), document.before(like), like.blocks())
-    return next((node for node in around if node.content is not None), empty_paragraph())
+    around = chain([like], document.after(like), document.before(like), like.blocks())
+    blocks = (node for node in around if node.content is not None)
+    showing = (node for node in blocks if not is_all_hidden(document.definitions.styles, node))
+    return next(chain(showing, like.blocks()), empty_paragraph())
 
 
 def _is_peer(document: Document, new: Node, target: Node) -> bool:

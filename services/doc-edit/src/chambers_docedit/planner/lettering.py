@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from chambers_docedit.model.spans import length_of, within
-from chambers_docedit.planner.new_text import following_marks, is_range, is_visible
+from chambers_docedit.planner.new_text import is_range, is_visible, mark_look
 from chambers_word.run_format import without_style
 from chambers_word.tree import Marks, Node, Span, accepted_text, joined
 
@@ -30,7 +30,7 @@ def usual_marks(model: Node) -> Marks:
     for span in visible:
         weights[json.dumps(span.marks, sort_keys=True)] += len(span.text)
     usual = max(visible, key=lambda span: weights[json.dumps(span.marks, sort_keys=True)], default=None)
-    return _look(usual.marks if usual else following_marks((), 0, model.attrs))
+    return _look(usual.marks if usual else mark_look(model.attrs))
 
 
 def lettered(spans: tuple[Span, ...], model: Node) -> tuple[Span, ...]:
@@ -43,6 +43,12 @@ def lettered(spans: tuple[Span, ...], model: Node) -> tuple[Span, ...]:
         for look, stretch in ((caption, (0, end)), (usual, (end, length_of(spans))))
         for _, span in within(spans, *stretch)
     )
+
+
+def opens_with_caption(text: str) -> bool:
+    """As in "Fees. The Customer shall pay"."""
+    phrase = _FIRST_PHRASE.match(text)
+    return bool(phrase and is_caption(phrase[1]) and text[phrase.end() :].strip())
 
 
 def _run_in_caption(spans: tuple[Span, ...], model: Node) -> tuple[int, Marks]:

@@ -12,6 +12,7 @@ from chambers_word.tree import Attrs, Span, joined
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
 _DEEPEST_LIST = 9
@@ -26,6 +27,9 @@ _MARKS = {
     "sup": "superscript",
 }
 _TAG = re.compile(r"<(/?)(u|sub|sup|br) ?/?>", re.IGNORECASE)
+_TIMES = re.compile(r"(?<=[0-9A-Za-z)%])\*(?=[0-9A-Za-z(£$€])|(?<=[0-9])\*\*(?=[0-9])")
+_ROW = re.compile(r"\|.*\|")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
 class MarkdownList(NamedTuple):
@@ -73,7 +77,13 @@ def parse_markdown(text: str) -> list[Line | Table]:
             case "heading_open" | "heading_close":
                 level = int(token.tag[1]) if token.nesting > 0 else None
             case "table_open":
-                found.append(_table(tokens))
+                found.append(_table(tokens, source))
+            case "inline" if all(_ROW.fullmatch(line.strip()) for line in token.content.split("\n")):
+                raise invalid(
+                    "markdown",
+                    "a row cannot be added to an existing table; a new table needs a header row, "
+                    "and under it a line such as | --- | --- | with as many cells",
+                )
             case "inline":
                 lines = [("heading" if level else "blockquote" if quotes else "paragraph", _spans(token))]
             case "fence":
@@ -100,22 +110,46 @@ def _parser() -> "MarkdownIt":
     parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST * 2}).disable(
         ["code", "html_block", "reference"]
     )
+    parser.inline.ruler.before("emphasis", "times", _times)
     return parser.enable(["table", "strikethrough"])
 
 
-def _table(tokens: Iterator["Token"]) -> Table:
+def _times(state: "StateInline", silent: bool) -> bool:
+    """The stars in 2*3*4 multiply. Inside a word, a star may close emphasis but never opens it."""
+    from markdown_it.rules_inline import emphasis
+
+    known = len(state.delimiters)
+    if not (_TIMES.match(state.src, state.pos) and emphasis.tokenize(state, silent)):
+        return False
+    for delimiter in state.delimiters[known:]:
+        delimiter.open = False
+    return True
+
+
+def _table(tokens: Iterator["Token"], source: list[str]) -> Table:
     table = Table([], [])
     for token in tokens:
         match token.type:
             case "table_close":
                 break
             case "tr_open":
+                if table.rows and token.map and _cells_in(source[token.map[0]]) > len(table.alignments):
+                    raise invalid(
+                        "markdown",
+                        f"row {len(table.rows) + 1} of a table has more cells than its header; "
+                        "add a column, or write \\| for a bar in the text",
+                    )
                 table.rows.append([])
             case "th_open":
                 table.alignments.append(str(token.attrs.get("style", "")).partition(":")[2] or None)
             case "inline":
                 table.rows[-1].append(_spans(token))
     return table
+
+
+def _cells_in(row: str) -> int:
+    """Up to the last that holds anything. The parser silently drops those that the header lacks."""
+    return len(_CELL_BORDER.split(row.lstrip("> \t").removeprefix("|").rstrip("| \t")))
 
 
 def _spans(inline: "Token") -> tuple[Span, ...]:

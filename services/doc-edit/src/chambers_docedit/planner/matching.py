@@ -1,16 +1,19 @@
 """Finds a command's text in a block, forgiving what a model cannot see or type."""
 
+import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from chambers_docedit.model.document import Document
-from chambers_docedit.model.folding import Wording, fold
+from chambers_docedit.model.folding import Wording, fold, lower_cased
 from chambers_docedit.model.text import single_spaced
-from chambers_docedit.model.words import splits_character
+from chambers_docedit.model.words import splits_character, word_around
 from chambers_docedit.planner.results import Sighting
-from chambers_word.tree import Node
+from chambers_word.tree import OBJECT, Node
 
 _CONTEXT = 40
+_NUMBER = re.compile(r"\d+(?:[.,]\d+|['’\u00a0\u2009\u202f]\d{3}(?!\d))*")
 
 
 class Match(NamedTuple):
@@ -18,6 +21,23 @@ class Match(NamedTuple):
     wording: Wording
     start: int
     end: int
+
+    def number_cut_at(self, at: int) -> tuple[int, int] | None:
+        """The number that this end of the match falls inside, as "30 days" starts inside 130."""
+        raw = self.wording.raw
+        # Deleted text lies between the digits of a figure that has been amended.
+        left = list(islice((each for each in range(at - 1, -1, -1) if raw[each] != OBJECT), _CONTEXT))[::-1]
+        places = left + list(islice((each for each in range(at, len(raw)) if raw[each] != OBJECT), _CONTEXT))
+        for number in _NUMBER.finditer("".join(raw[each] for each in places)):
+            if number.start() < len(left) < number.end():
+                return places[number.start()], places[number.end() - 1] + 1
+        return None
+
+    def widened(self) -> "Match":
+        """To whole words and numbers."""
+        raw = self.wording.raw
+        start = (word_around(raw, self.start) or (self.start,))[0]
+        return self._replace(start=start, end=(word_around(raw, self.end) or (self.end,))[-1])
 
     def sighting(
         self, document: Document, occurrence: int | None = None, reason: str | None = None
@@ -35,8 +55,11 @@ class Match(NamedTuple):
 
 
 class Pattern:
-    def __init__(self, find: str, before: str | None = None, after: str | None = None) -> None:
-        folded = fold(find)
+    def __init__(
+        self, find: str, before: str | None = None, after: str | None = None, *, any_case: bool = False
+    ) -> None:
+        self._any_case = any_case
+        folded = lower_cased(fold(find)) if any_case else fold(find)
         self.core = folded.strip(" ")
         self._leading_space, self._trailing_space = folded.startswith(" "), folded.endswith(" ")
         self._before, self._after = fold(before or "").strip(" "), fold(after or "").strip(" ")
@@ -44,7 +67,7 @@ class Pattern:
     def matches(self, block: Node) -> Iterator[Match]:
         """In order. They may overlap, as "aa" does twice in "aaa"."""
         wording = Wording(block.spans)
-        text = wording.folded
+        text = lower_cased(wording.folded) if self._any_case else wording.folded
         start = -1
         while (start := text.find(self.core, start + 1)) >= 0:
             end = start + len(self.core)

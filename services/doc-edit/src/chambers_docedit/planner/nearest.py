@@ -5,7 +5,7 @@ from heapq import nlargest
 
 from rapidfuzz import fuzz
 
-from chambers_docedit.model.folding import Wording
+from chambers_docedit.model.folding import Wording, lower_cased
 from chambers_docedit.model.words import word_around
 from chambers_docedit.planner.matching import Match
 from chambers_word.tree import Node
@@ -20,7 +20,7 @@ _LONGEST_ALIGNED = 400
 
 def nearest(core: str, folded: Mapping[Node, str], named: Node | None) -> list[Match]:
     """`named` is the block that the command gave, which is tried whatever it holds."""
-    wanted = _lower(core[:_LONGEST_ALIGNED])
+    wanted = lower_cased(core[:_LONGEST_ALIGNED])
     longest = nlargest(_CUES, dict.fromkeys(wanted.split()), key=len)
     # A misspelt word still has one half right.
     cues = [half for word in longest for half in (word[: len(word) // 2 + 1], word[len(word) // 2 :])]
@@ -30,7 +30,7 @@ def nearest(core: str, folded: Mapping[Node, str], named: Node | None) -> list[M
 
     scored = []
     for block in dict.fromkeys([*filter(None, [named]), *nlargest(_SHORTLIST, folded, key=cues_in)]):
-        text = _lower(folded[block])
+        text = lower_cased(folded[block])
         if len(text) <= len(wanted):
             score, start, end = fuzz.ratio(wanted, text), 0, len(text)
         elif found := fuzz.partial_ratio_alignment(wanted, text):
@@ -38,11 +38,6 @@ def nearest(core: str, folded: Mapping[Node, str], named: Node | None) -> list[M
         if text.strip() and score >= (1 if block is named else _LEAST_SCORE):
             scored.append((score, _whole_words(block, start, min(end, len(text)))))
     return [match for _, match in nlargest(_SHOWN, scored, key=lambda each: each[0])]
-
-
-def _lower(text: str) -> str:
-    lower = text.lower()
-    return lower if len(lower) == len(text) else text
 
 
 def _whole_words(block: Node, start: int, end: int) -> Match:

@@ -38,22 +38,31 @@ def resting_place(spans: Sequence[Span], at: int, *, with_following: bool) -> in
     return at
 
 
-def following_marks(spans: Sequence[Span], at: int, attrs: Attrs) -> Marks:
-    """Those of the text before this point, or else after it, or else of the paragraph's mark."""
+def following(text: str, spans: Sequence[Span], at: int, attrs: Attrs) -> Span:
+    """`text` in the look of what is before this point, or else after it, or else of the paragraph's mark."""
     before = [span for _, span in within(spans, 0, at) if is_visible(span)][-1:]
     after = [span for _, span in within(spans, at, length_of(spans)) if is_visible(span)][:1]
     model = next(iter(before + after + [span for span in spans if span.words]), None)
     if model is None:
-        return marks_of(settled(attrs.get("wordMark", "")))
-    return _shared_ranges(model.marks, *(side[0].marks if side else {} for side in (before, after)))
+        return Span(text, mark_look(attrs))
+    marks = _shared_ranges(model.marks, *(side[0].marks if side else {} for side in (before, after)))
+    return Span(text, marks, model.suggestions)
+
+
+def mark_look(attrs: Attrs) -> Marks:
+    return marks_of(settled(attrs.get("wordMark", "")))
 
 
 def dressed(text: str, replaced: Sequence[Span]) -> list[Span]:
-    """`text` in the formatting of what it replaces, word for word where that varies."""
+    """`text` in the formatting of what it replaces, word for word where that varies.
+
+    Like `following`, it leaves on each piece the suggestions of the span that gave it its look.
+    """
     old = "".join(span.text for span in replaced)
     filled = PLACEHOLDER.search(old) and not PLACEHOLDER.search(text)
-    looks = [span.marks for span in replaced for _ in span.text]
-    if all(span.marks == looks[0] for span in replaced):
+    looks = [span for span in replaced for _ in span.text]
+    first, last = replaced[0].marks, replaced[-1].marks
+    if all(span.marks == first for span in replaced):
         pieces, models = [text], looks[:1]
     else:
         units = [PLACEHOLDER.sub(lambda blank: re.sub(r"\s", "_", blank[0]), old), text]
@@ -65,10 +74,11 @@ def dressed(text: str, replaced: Sequence[Span]) -> list[Span]:
         models = [looks[start] for start in starts]
         if pieces[0].isspace() != old[0].isspace():
             models = models[:1] + models if pieces[0].isspace() else models[1:] or models
-    models = [
-        _shared_ranges(_unmarked_blank(marks) if filled else marks, looks[0], looks[-1]) for marks in models
+    models += models[-1:] * (len(pieces) - len(models))
+    return [
+        Span(piece, _shared_ranges(_unmarked_blank(marks) if filled else marks, first, last), suggestions)
+        for piece, (_, marks, suggestions, _) in zip(pieces, models, strict=False)
     ]
-    return [Span(piece, models[min(turn, len(models) - 1)]) for turn, piece in enumerate(pieces)]
 
 
 def is_visible(span: Span) -> bool:

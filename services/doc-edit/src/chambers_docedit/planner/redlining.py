@@ -1,7 +1,9 @@
 """Marks stretches of a block as deleted, and puts new text beside them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import IntEnum
+from functools import cached_property
 
 from chambers_docedit.model.enclosures import ENDS, Enclosure, enclosures
 from chambers_docedit.model.folding import Wording
@@ -9,8 +11,9 @@ from chambers_docedit.model.spans import length_of, within
 from chambers_docedit.model.steps import Insert, Remark
 from chambers_docedit.planner.differences import Hunk
 from chambers_docedit.planner.draft import Draft
-from chambers_docedit.planner.new_text import dressed, following_marks, is_visible, resting_place
-from chambers_word.tree import OBJECT, Node, Span, pending
+from chambers_docedit.planner.looks import as_models, with_shown_mark
+from chambers_docedit.planner.new_text import dressed, following, is_visible, resting_place
+from chambers_word.tree import OBJECT, Node, Source, Span, joined, pending
 
 
 class Turn(IntEnum):
@@ -48,8 +51,11 @@ class Redliner:
         hunks = [Hunk(start, end, "") for start, end in ranges]
         self._make(hunks, [Turn.ENDS_PRECEDING] * len(hunks), take_objects=True)
 
-    def strike(self, start: int, end: int, *, take_objects: bool, take_ends: bool = False) -> None:
-        """`take_ends` takes the ends of fields too whose other end is in a block that also goes."""
+    def strike(
+        self, start: int, end: int, *, take_objects: bool, take_ends: bool = False, take_number: bool = False
+    ) -> None:
+        """`take_ends` takes the ends of fields too whose other end is in a block that also goes. A note's own
+        number goes only with the note."""
         inside = [each for each in self._enclosures if start <= each.start and each.end <= end]
         whole = [each for each in inside if take_objects or self._text_range(each)]
         struck: list[tuple[int, Span]] = []
@@ -57,7 +63,7 @@ class Redliner:
             if span.atom is not None:
                 enclosed = any(each.start <= at < each.end for each in whole)
                 takes = take_ends if span.atom.role in ENDS else take_objects or span.words.strip()
-                if span.anchor or not (enclosed or takes):
+                if span.anchor or not (enclosed or takes) or (span.note_number and not take_number):
                     continue
             if not pending(span, "delete"):
                 struck.append((at, span))
@@ -70,10 +76,13 @@ class Redliner:
                 self._strike_attached(attached)
 
     def put(self, at: int, spans: Sequence[Span], turn: Turn = Turn.ENDS_PRECEDING) -> None:
-        insertion = (self._draft.suggest("insert", "".join(span.text for span in spans)),)
-        self._draft.steps.append(
-            Insert(self._block, at, tuple(Span(*span[:2], insertion) for span in spans), turn)
+        """Text whose look is a pending change of format joins that change, and is decided with it."""
+        insertion = self._draft.suggest("insert", "".join(span.text for span in spans))
+        typed = (
+            Span(text, marks).suggesting(insertion, *(replace(each, text=text) for each in changes))
+            for text, marks, changes, _ in joined(map(_with_only_its_look, spans))
         )
+        self._draft.steps.append(Insert(self._block, at, tuple(typed), turn))
 
     def _make(self, hunks: list[Hunk], turns: list[Turn], *, take_objects: bool) -> None:
         turn_at = {hunk.start: turn for hunk, turn in zip(hunks, turns, strict=True)}
@@ -97,9 +106,16 @@ class Redliner:
             for part in self._parts[hunk]:
                 spans, start = spans + self._visible(start, part.start) + self._typed(part), part.end
             return spans + self._visible(start, end)
-        if replaced := text and self._visible(start, end):
+        if not text:
+            return []
+        if replaced := [span for _, span in within(self._models, start, end) if is_visible(span)]:
             return dressed(text, replaced)
-        return [Span(text, following_marks(self._spans, start, self._block.attrs))] if text else []
+        attrs = with_shown_mark(self._draft.document.definitions.styles, self._block.attrs)
+        return [following(text, self._models, start, attrs)]
+
+    @cached_property
+    def _models(self) -> Sequence[Span]:
+        return as_models(self._draft.document.definitions.styles, self._block.attrs, self._spans)
 
     def _visible(self, start: int, end: int) -> list[Span]:
         return [span for _, span in within(self._spans, start, end) if is_visible(span)]
@@ -140,4 +156,13 @@ class Redliner:
             if block not in self._draft.text_claims:
                 self._draft.claim_whole(block)
                 self._draft.refuse_own(block, self._draft.own_within(block, 0, end))
-                Redliner(self._draft, block).strike(0, end, take_objects=True, take_ends=True)
+                Redliner(self._draft, block).strike(
+                    0, end, take_objects=True, take_ends=True, take_number=True
+                )
+
+
+def _with_only_its_look(span: Span) -> Span:
+    change = pending(span, "format")
+    if change and change.source != Source.WORD_KEPT and change.reverted(span.marks) != span.marks:
+        return Span(span.text, span.marks, (change,))
+    return Span(span.text, span.marks)

@@ -25,6 +25,8 @@ def set_block(draft: Draft, command: SetBlock) -> None:
         changes |= definitions.style_attrs(_known_style(definitions, changes["styleId"]))
     elif kind and (kind, level or 0) != (kind_of(block), heading_level(block)):
         changes |= _restyled(definitions, block.attrs, kind, _style_for(draft.document, block, kind, level))
+        if level and heading_level(block):
+            changes = {**changes, **_at_level(draft.document, block, level), **command.given}
     if kind:
         changes |= {"kind": None if kind == "paragraph" else kind, "level": level}
     _amend(draft, block, changes)
@@ -65,6 +67,14 @@ def _amend(draft: Draft, block: Node, wanted: Attrs) -> None:
         raise unsupported("the editor that made it keeps headings and lists in nodes of its own")
     draft.refuse_locked(block)
     draft.refuse_deleted(block)
+    draft.claim_attrs(block, changes)
+    if draft.batch.direct_structure:
+        draft.suggestion_id = None
+    reformat(draft, block, changes)
+
+
+def reformat(draft: Draft, block: Node, changes: Attrs) -> None:
+    """As part of the command's suggestion, or at once if it makes none."""
     for other in block.suggestions:
         if other.kind == "format" and other.source != Source.WORD_KEPT:
             if not draft.is_own(other):
@@ -74,13 +84,8 @@ def _amend(draft: Draft, block: Node, wanted: Attrs) -> None:
             draft.refuse_own(
                 block, None if changes.keys().isdisjoint({*other.added, *other.removed}) else other
             )
-    draft.claim_attrs(block, changes)
-    if draft.batch.direct_structure:
-        draft.suggestion_id = None
-        draft.steps.append(Amend(block, changes))
-    else:
-        suggestion = draft.suggest("format").changing(block.attrs, updated(block.attrs, changes))
-        draft.steps.append(Amend(block, changes, (suggestion,)))
+    suggestion = draft.suggest("format").changing(block.attrs, updated(block.attrs, changes))
+    draft.steps.append(Amend(block, changes, (suggestion,) if draft.suggestion_id else ()))
 
 
 def _known_style(definitions: Definitions, given: str) -> str:
@@ -111,6 +116,16 @@ def _restyled(definitions: Definitions, attrs: Attrs, kind: str, style_id: str |
     stays_heading = kind == attrs.get("kind")
     if was and was != now and not (stays_heading and now):
         changes |= {"listId": attrs.get("listId", was.num_id), "listLevel": was.level}
+    return changes
+
+
+def _at_level(document: Document, block: Node, level: int) -> Attrs:
+    """A heading that changes level lines up with, and is numbered among, the others of that level."""
+    peer = Exemplars(document, block, exactly=True).of_kind("heading", level)
+    changes = {name: peer.attrs.get(name) for name in ("indentLeft", "indentFirstLine")}
+    ours, theirs = place_of(document, block), place_of(document, peer)
+    if ours and theirs and ours.family == theirs.family and "listLevel" in block.attrs:
+        changes["listLevel"] = theirs.level
     return changes
 
 

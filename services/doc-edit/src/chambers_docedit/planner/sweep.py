@@ -25,16 +25,26 @@ def _sweep(draft: Draft, command: Sweeping) -> list[Match]:
     found = draft.targets.matches(command)
     if len(found) > MOST_MATCHES:
         raise unsupported(f"it has more than {MOST_MATCHES:,} matches; take one section at a time")
-    phrases = [Pattern(phrase) for phrase in command.excepted or ()]
-    excepted: dict[Node, list[Match]] = {}
+    phrases = {phrase: Pattern(phrase, any_case=True) for phrase in command.excepted or ()}
+    idle = dict.fromkeys(phrases)
+    excepted: dict[Node, list[tuple[str, Match]]] = {}
     taken: list[Match] = []
     left: list[tuple[Match, str]] = []
     for match in found:
         if taken and taken[-1].block is match.block and match.start < taken[-1].end:
             continue
         if match.block not in excepted:
-            excepted[match.block] = [each for phrase in phrases for each in phrase.matches(match.block)]
-        if reason := _why_left(draft, match, excepted[match.block]):
+            excepted[match.block] = [
+                (phrase, each) for phrase, pattern in phrases.items() for each in pattern.matches(match.block)
+            ]
+        around = [
+            phrase
+            for phrase, each in excepted[match.block]
+            if each.start < match.end and match.start < each.end
+        ]
+        for phrase in around:
+            idle.pop(phrase, None)
+        if reason := _why_left(draft, match, excepted=bool(around)):
             left.append((match, reason))
         else:
             taken.append(match)
@@ -46,15 +56,18 @@ def _sweep(draft: Draft, command: Sweeping) -> list[Match]:
         draft.refuse_locked(left[0][0].block, [left[0][0][2:]])
         raise Refusal(Status.NOT_FOUND, "No match could be taken. `nearest` says why.", nearest=listed)
     draft.notes.append(f"Took {len(taken)} match(es) and left {len(left)}.")
+    if idle:
+        named = ", ".join(f"“{phrase[:80]}”" for phrase in idle)
+        draft.notes.append(f"In `except`, no match lies within {named}; check the spelling.")
     draft.carried["left"] = listed
     return taken
 
 
-def _why_left(draft: Draft, match: Match, excepted: list[Match]) -> str | None:
+def _why_left(draft: Draft, match: Match, *, excepted: bool) -> str | None:
     block, wording, start, end = match
     if word_around(wording.raw, start) or word_around(wording.raw, end):
         return "inside a longer word or number"
-    if any(phrase.start < end and start < phrase.end for phrase in excepted):
+    if excepted:
         return "within a phrase in `except`"
     if own := draft.own_within(block, start, end):
         return f"in your pending suggestion {own.id}"

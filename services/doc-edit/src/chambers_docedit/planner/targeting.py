@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 from chambers_docedit.model.document import Document
-from chambers_docedit.model.folding import Wording
+from chambers_docedit.model.folding import Wording, fold
 from chambers_docedit.model.index import is_positional
 from chambers_docedit.model.sections import section_of
 from chambers_docedit.model.text import hash_of, text_of
@@ -34,9 +34,10 @@ class Targets:
             raise invalid(field, f"blocks move, so an id like this one needs content_version_id{guard}")
         node = self._document.find(node_id)
         if node is None or (node.content is None and node.type != "table"):
-            raise Refusal(
-                Status.BLOCK_NOT_FOUND, f"No block has this {field}. Read the map again.", field=field
-            )
+            message = f"No block has this {field}. Read the map again."
+            if ids := [self._document.id_of(each) for each in self._document.labelled(node_id)[:MOST_LISTED]]:
+                message = f"That is a label, and {field} takes an id: send {' or '.join(ids)}."
+            raise Refusal(Status.BLOCK_NOT_FOUND, message, field=field)
         return node
 
     def node(self, command: Targeted) -> Node:
@@ -72,6 +73,8 @@ class Targets:
             )
         match = found[(command.occurrence or 1) - 1]
         _check_hash(match.block, command)
+        if not command.occurrence:
+            self._refuse_part_of_number(match, command)
         return match
 
     def matches(self, command: Targeted) -> list[Match]:
@@ -130,6 +133,21 @@ class Targets:
         _check_hash(node, command)
         return node
 
+    def _refuse_part_of_number(self, match: Match, command: Targeted) -> None:
+        """Unless the context on that side shows that the writer saw the rest of the number."""
+        first, last = match.number_cut_at(match.start), match.number_cut_at(match.end)
+        sides = ((first, command.context_before), (last, command.context_after))
+        if (first or last) and not any(cut and fold(context or "").strip() for cut, context in sides):
+            whole = match._replace(
+                start=first[0] if first else match.start, end=last[1] if last else match.end
+            )
+            raise Refusal(
+                Status.NOT_FOUND,
+                "The text is there only as part of a longer number. Give the whole number, if it is the one.",
+                block=match.block,
+                nearest=[whole.sighting(self._document)],
+            )
+
     def _search(self, pattern: Pattern, scope: Mapping[Node, str]) -> Iterator[Match]:
         core = pattern.core
         for block in sorted(
@@ -164,7 +182,9 @@ class Targets:
         listed: list[object] = []
         for match in islice(matches, MOST_LISTED):
             counts[match.block] += 1
-            listed.append(match.sighting(self._document, counts[match.block]))
+            cuts = match.number_cut_at(match.start) or match.number_cut_at(match.end)
+            reason = "inside a longer number" if cuts else None
+            listed.append(match.sighting(self._document, counts[match.block], reason))
         return listed
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from chambers_docedit.model.text import SPACES, normalised
-from chambers_docedit.model.words import word_around
+from chambers_docedit.planner import slips
 from chambers_docedit.planner.commands import Delete, Edit, Insert
 from chambers_docedit.planner.differences import BLANK, Hunk, differences
 from chambers_docedit.planner.draft import Draft
@@ -19,16 +19,24 @@ def edit(draft: Draft, command: Edit) -> None:
         hunks = [hunk for match in matches for hunk in _hunks(match, command)]
         if hunks:
             draft.refuse_deleted(block)
+            if command.find is None:
+                slips.refuse_typed_label(draft, block, command.replace)
+            slips.refuse_spanned_symbols(block, hunks)
+            slips.note_unseen(draft, block, [hunk[:2] for hunk in hunks])
+            slips.note_cut_word(draft, matches[0], command.replace)
+            slips.note_markdown(draft, matches[0], command.replace)
             Redliner(draft, block).replace(hunks, target_start=matches[0].start)
 
 
 def delete_text(draft: Draft, command: Delete) -> None:
     for block, matches in _by_block(draft, targets_of(draft, command)):
+        slips.note_unseen(draft, block, [match[2:] for match in matches])
+        slips.note_cut_word(draft, matches[0], "")
         Redliner(draft, block).delete([match[2:] for match in matches])
 
 
 def insert_text(draft: Draft, command: Insert) -> None:
-    block, _, start, end = draft.targets.match(command)
+    block, _, start, end = match = draft.targets.match(command)
     draft.block = block
     if command.find:
         draft.refuse_own(block, draft.own_within(block, start, end))
@@ -38,6 +46,9 @@ def insert_text(draft: Draft, command: Insert) -> None:
         draft.refuse_deleted(block)
         before = Turn.BEFORE_FOLLOWING if command.find else Turn.STARTS_BLOCK
         at, turn = (start, before) if command.position == "before" else (end, Turn.AFTER_PRECEDING)
+        slips.note_unseen(draft, block, [(at, at)])
+        slips.note_cut_word(draft, match._replace(start=at, end=at), command.text)
+        slips.note_markdown(draft, match, command.text)
         Redliner(draft, block).add(at, command.text, turn)
 
 
@@ -65,7 +76,7 @@ def _hunks(match: Match, command: Edit) -> list[Hunk]:
             seen, new = seen.lstrip(SPACES), new.lstrip(SPACES)
         if seen[-1] in SPACES and raw[end - 1] not in SPACES:
             seen, new = seen.rstrip(SPACES), new.rstrip(SPACES)
-    first, last = (word_around(raw, start) or (start,))[0], (word_around(raw, end) or (end,))[-1]
+    first, last = match._replace(start=start, end=end).widened()[2:]
     head, tail = wording.shown(first, start), wording.shown(end, last)
     found = differences(raw[first:last], head + new + tail, head + seen + tail)
     return [Hunk(first + hunk.start, first + hunk.end, hunk.text) for hunk in found]

@@ -5,18 +5,19 @@ from typing import Any
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.sections import reads_as_title
-from chambers_docedit.model.spans import length_of, within
 from chambers_docedit.planner.exemplars import Exemplars
 from chambers_docedit.planner.lettering import is_caption, lettered
+from chambers_docedit.planner.looks import as_model, with_shown_mark
 from chambers_docedit.planner.markdown import Line, MarkdownList, Table
+from chambers_docedit.planner.typed_labels import TypedLabels
 from chambers_word.definitions import new_list
 from chambers_word.fragments import discard, parsed, put, to_text
 from chambers_word.paragraph_format import FORMAT_ATTRS
 from chambers_word.revisions import settled
+from chambers_word.run_format import revealed
 from chambers_word.tables import RULE, new_table
 from chambers_word.tree import Attrs, Node, Span, accepted_text, updated
 
-_LETTERS = "(?:[A-Za-z]|[ivxl]+|[IVXL]+)"
 _CELL_PADDING = 3.0
 _SPACE_UNDER_TABLE = 10.0
 _ROOM_TO_SIGN = 30.0
@@ -29,7 +30,9 @@ def empty_paragraph() -> Node:
 class Typesetter:
     """For one piece of Markdown. `unique` tells its new lists from all others."""
 
-    def __init__(self, document: Document, like: Node, unique: str, *, exactly: bool = False) -> None:
+    def __init__(
+        self, document: Document, like: Node, unique: str, labels: TypedLabels, *, exactly: bool = False
+    ) -> None:
         self._definitions = document.definitions
         self._exemplars = Exemplars(document, like, exactly=exactly)
         self._unique = unique
@@ -38,7 +41,7 @@ class Typesetter:
         """The last paragraph that was in no list of the Markdown."""
         self._items: dict[MarkdownList, Node] = {}
         """The last item of each list."""
-        self.dropped_labels: list[str] = []
+        self._labels = labels
 
     def nodes(self, items: list[Line | Table]) -> list[Node]:
         nodes: list[Node] = []
@@ -61,7 +64,7 @@ class Typesetter:
             return Node("paragraph", {"word": RULE}, [], ())
         model = self._model(line)
         attrs = format_of(model)
-        spans = self._without_label(line.spans, attrs)
+        spans = self._labels.without_label(line.spans, attrs)
         text = accepted_text(spans)
         if re.match(r"_{3,}(\n|$)", text):
             attrs = _to_sign_on(attrs)
@@ -70,7 +73,15 @@ class Typesetter:
             attrs["textAlign"] = "left"
         if not is_caption(text):
             model = self._exemplars.with_sentences(model)
-        return Node("paragraph", attrs, [], lettered(spans, model))
+        return self._set(attrs, spans, model)
+
+    def _set(self, attrs: Attrs, spans: tuple[Span, ...], model: Node) -> Node:
+        styles, style_id = self._definitions.styles, attrs.get("styleId")
+        content = (
+            span._replace(marks=revealed(span.marks, styles, style_id))
+            for span in lettered(spans, as_model(styles, model))
+        )
+        return Node("paragraph", with_shown_mark(styles, attrs), [], tuple(content))
 
     def _is_justified(self, attrs: Attrs) -> bool:
         if "textAlign" in attrs:
@@ -113,16 +124,6 @@ class Typesetter:
         ours, target = self._definitions.place(self._lead.attrs), self._exemplars.place
         return 1 + (ours.level - target.level if ours and target and ours.family == target.family else 0)
 
-    def _without_label(self, spans: tuple[Span, ...], attrs: Attrs) -> tuple[Span, ...]:
-        """Word would print its own label ahead of a typed one, as in "(c) (c) The Supplier"."""
-        place = self._definitions.place(attrs)
-        printed = self._definitions.numbering.counter().next(place.num_id, place.level).text if place else ""
-        typed = _typed_label(accepted_text(spans), printed)
-        if typed is None:
-            return spans
-        self.dropped_labels.append(typed[1])
-        return tuple(span for _, span in within(spans, typed.end(), length_of(spans)))
-
     def _table(self, table: Table) -> Node:
         model = self._exemplars.unnumbered(self._exemplars.body)
         attrs = {
@@ -139,7 +140,7 @@ class Typesetter:
         return new_table(
             [
                 [
-                    Node("paragraph", updated(attrs, {"textAlign": alignment}), [], lettered(spans, model))
+                    self._set(updated(attrs, {"textAlign": alignment}), spans, model)
                     for spans, alignment in zip(row, table.alignments, strict=True)
                 ]
                 for row in (header, *table.rows[1:])
@@ -153,18 +154,6 @@ def _to_sign_on(attrs: Attrs) -> dict[str, Any]:
     discard(properties, "keepNext")
     put(properties, ("pStyle", "keepNext"), "keepNext")
     return {**attrs, "word": to_text(properties), "spaceBefore": _ROOM_TO_SIGN}
-
-
-def _typed_label(text: str, printed: str) -> re.Match[str] | None:
-    """A label of the printed one's shape. "1.5 times" and "30 days" begin a sentence, and are not labels."""
-    if not printed or printed.isalnum():
-        return None
-    pieces = re.findall(r"\w+|\W", printed)
-    shape = "".join(
-        "[0-9]+" if piece.isdigit() else _LETTERS if re.fullmatch(_LETTERS, piece) else re.escape(piece)
-        for piece in pieces
-    )
-    return re.match(rf"({shape}\.?)\s+(?={'.' if printed.endswith(')') else '[^a-z0-9]'})", text)
 
 
 def format_of(model: Node) -> dict[str, Any]:

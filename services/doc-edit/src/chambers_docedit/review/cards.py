@@ -60,11 +60,11 @@ class Proposal:
         return descriptions.summary(self.phrases)
 
 
-def proposals(nodes: Iterable[Node]) -> dict[str, Proposal]:
+def proposals(document: Document, nodes: Iterable[Node]) -> dict[str, Proposal]:
     found: dict[str, Proposal] = {}
     for node in nodes:
         parts = [(each, descriptions.of_span(span, each)) for span in node.spans for each in span.suggestions]
-        parts += [(each, descriptions.of_node(node, each)) for each in node.suggestions]
+        parts += [(each, descriptions.of_node(node, each, document.definitions)) for each in node.suggestions]
         if not parts:
             continue
         for part, phrases in parts:
@@ -80,7 +80,7 @@ def proposals(nodes: Iterable[Node]) -> dict[str, Proposal]:
 
 def cards(document: Document) -> list[Card]:
     """In reading order."""
-    found = proposals(document.marked(*document.suggestion_ids))
+    found = proposals(document, document.marked(*document.suggestion_ids))
     digests = {suggestion_id: _digest(proposal) for suggestion_id, proposal in found.items()}
     layers = Layers(document)
     result = []
@@ -103,10 +103,21 @@ def cards(document: Document) -> list[Card]:
                 disturbed=proposal.disturbed,
                 accepted_with=sorted(accepted - {suggestion_id}),
                 rejected_with=sorted(rejected - {suggestion_id}),
-                hash=sha256(b"".join(digests[each] for each in sorted(accepted | rejected))).hexdigest(),
+                hash=_hash(digests[each] for each in sorted(accepted | rejected)),
             )
         )
     return result
+
+
+def card_hash(document: Document, layers: Layers, suggestion_id: str) -> str:
+    """Reads only the blocks that a decision on this card would touch."""
+    ids = layers.decided_with(suggestion_id, accept=True) | layers.decided_with(suggestion_id, accept=False)
+    found = proposals(document, document.marked(*ids))
+    return _hash(_digest(found[each]) for each in sorted(ids))
+
+
+def _hash(digests: Iterable[bytes]) -> str:
+    return sha256(b"".join(digests)).hexdigest()
 
 
 def _digest(proposal: Proposal) -> bytes:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from chambers_core.errors import Conflict, NotFound
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
-from chambers_docedit.review.cards import cards, proposals
+from chambers_docedit.review.cards import card_hash, proposals
 from chambers_docedit.review.decision import steps_for
 from chambers_docedit.review.layers import Layers
 from chambers_docedit.review.verdict import Verdict
@@ -39,10 +39,10 @@ def rule(document: Document, choice: One | Many, *, accept: bool) -> Ruling:
     layers = Layers(document)
     skipped: list[str] = []
     if isinstance(choice, One):
-        _check_shown(document, choice)
+        _check_shown(document, layers, choice)
         decided = layers.decided_with(choice.id, accept=accept)
     else:
-        found = proposals(document.marked(*document.suggestion_ids))
+        found = proposals(document, document.marked(*document.suggestion_ids))
         chosen = [
             suggestion_id
             for suggestion_id, proposal in found.items()
@@ -65,10 +65,8 @@ def rule(document: Document, choice: One | Many, *, accept: bool) -> Ruling:
     return Ruling(Change(document, steps_for(document, Verdict(decided, accept))), sorted(decided), skipped)
 
 
-def _check_shown(document: Document, choice: One) -> None:
+def _check_shown(document: Document, layers: Layers, choice: One) -> None:
     if not document.marked(choice.id):
         raise NotFound("No pending suggestion has that id; list them again, as it may have been decided.")
-    if choice.hash is not None and not any(
-        (card.id, card.hash) == (choice.id, choice.hash) for card in cards(document)
-    ):
+    if choice.hash is not None and choice.hash != card_hash(document, layers, choice.id):
         raise Conflict("That suggestion has changed since it was shown; look at it again before deciding.")

@@ -67,7 +67,9 @@ class _Decision:
         elif removal is None or node.type == "contentControl":
             return
         # All the text under a suggestion of ours is marked, so whatever is left was typed by someone since.
-        elif removal.imported or not any(map(self._says_anything, node.blocks())):
+        elif removal.imported or all(
+            span.anchor or span.note_number for span in self._contents(node.blocks())
+        ):
             if node.content is None:
                 self._drop(node)
             else:

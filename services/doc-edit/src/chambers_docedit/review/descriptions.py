@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from chambers_word.definitions import NO_LIST
+from chambers_word.definitions import Definitions, Place
 from chambers_word.fragments import Element
 from chambers_word.names import W
 from chambers_word.revisions import DELETIONS, INSERTIONS, RANGE_ENDS, RANGE_STARTS, is_by, revisions_in
@@ -58,7 +58,7 @@ def summary(phrases: Sequence[str]) -> str:
     return ", ".join(said)
 
 
-def of_node(node: Node, suggestion: Suggestion) -> list[str]:
+def of_node(node: Node, suggestion: Suggestion, definitions: Definitions) -> list[str]:
     if suggestion.source == Source.WORD_MOVE:
         return ["moved"]
     if suggestion.source == Source.WORD_KEPT and node.type != "contentControl":
@@ -68,7 +68,10 @@ def of_node(node: Node, suggestion: Suggestion) -> list[str]:
         if "wordSection" in node.attrs or staying:
             what = "section" if "wordSection" in node.attrs else "paragraph"
             return [f"{what} break {_DONE[suggestion.kind]}"]
-    details = list(_attrs(suggestion.added, suggestion.removed))
+    listing = None
+    if {"listId", "listLevel"} & {*suggestion.added, *suggestion.removed}:
+        listing = _listing(definitions.place(suggestion.reverted(node.attrs)), definitions.place(node.attrs))
+    details = list(_attrs(suggestion.added, suggestion.removed, listing))
     return details or [f"{_NODES.get(node.type, 'block')} {_DONE[suggestion.kind]}"]
 
 
@@ -117,15 +120,25 @@ def _marks(added: Attrs, removed: Attrs) -> Iterator[str]:
             yield " ".join([name, *values]) if name in added else f"{name} removed"
 
 
-def _attrs(added: Attrs, removed: Attrs) -> Iterator[str]:
+def _listing(was: Place | None, now: Place | None) -> str | None:
+    if was == now:
+        return None
+    if now is None:
+        return "taken out of its list"
+    if was is None:
+        return "bulleted" if now.bullet else "put in a list"
+    if was.bullet != now.bullet:
+        return "numbers changed to bullets" if now.bullet else "bullets changed to numbers"
+    return f"moved to list level {now.level + 1}" if was.level != now.level else "numbering changed"
+
+
+def _attrs(added: Attrs, removed: Attrs, listing: str | None) -> Iterator[str]:
     if "level" in added:
         yield f"heading {added['level']:g}"
     elif "kind" in added or "kind" in removed:
         yield str(added.get("kind", "plain paragraph"))
-    if added.get("listId", NO_LIST) != NO_LIST:
-        yield "bulleted" if str(added["listId"]).startswith("bullet") else "put in a list"
-    elif "listId" in added or "listId" in removed:
-        yield "taken out of its list"
+    if listing:
+        yield listing
     restyled_by_kind = "level" in added or "kind" in added
     for name, phrase in _SETTINGS.items():
         if name in added and not (name == "styleId" and restyled_by_kind):

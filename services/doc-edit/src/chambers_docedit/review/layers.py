@@ -7,9 +7,10 @@ insertion. Accepting it accepts what it rests on, and rejecting that rejects it.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from chambers_docedit.model.index import Index
+from chambers_docedit.review import rivals
 from chambers_word.ids import suggestion_number
 from chambers_word.tree import Node, Span, Suggestion, accepted_text, original_text, pending
 
@@ -60,6 +61,16 @@ class Layers:
                     self._links[lower.id, False].add(upper.id)
 
     def _pairs(self, node: Node) -> Iterator[_Pair]:
+        nested = list(self._nestings(node))
+        yield from nested
+        # Where nesting has shown which came first, a wrong clock must not say otherwise.
+        known = {frozenset((upper.id, lower.id)) for upper, lower in nested}
+        for together in rivals.around(self._index, node):
+            for lower, upper in pairwise(sorted(together, key=_age)):
+                if frozenset((upper.id, lower.id)) not in known:
+                    yield upper, lower
+
+    def _nestings(self, node: Node) -> Iterator[_Pair]:
         spans = [span for span in node.spans if not span.anchor]
         items: list[Span | Node] = [node, *spans]
         for item in items:

@@ -35,7 +35,8 @@ class Verdict:
         lost = (span for span, kept in zip(spans, after, strict=True) if kept is None)
         # Another suggestion that loses some of its text here has not been tampered with.
         if shortened := {each.id for span in lost for each in span.suggestions} - self.ids:
-            fresh = iter(restated(filter(None, after), shortened - disturbed_in(spans)))
+            staying = list(filter(None, after))
+            fresh = iter(restated(staying, (shortened & disturbed_in(staying)) - disturbed_in(spans)))
             return [span and next(fresh) for span in after]
         return after
 

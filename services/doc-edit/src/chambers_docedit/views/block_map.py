@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.sections import heading_level
 from chambers_docedit.model.text import SHORT_HASH, kind_of, text_hash, text_of
-from chambers_docedit.views.margin import comment_lines, suggestion_lines
+from chambers_docedit.views.margin import comment_lines, hidden_lines, suggestion_lines, symbol_lines
 from chambers_docedit.views.places import Grid, part_of
 from chambers_word.tree import Node
 
@@ -64,7 +64,12 @@ def map_entries(
         text = entry.text[: _OUTLINE_WIDTH - 1] + "…" if cut else entry.text
         lines.append(f"{entry.id} | {kind}{where} | {entry.label or ''} | {entry.hash[:SHORT_HASH]} | {text}")
         if not outline:
-            margin = (*suggestion_lines(opened_by(document, block)), *comment_lines(document, block))
+            margin = (
+                *symbol_lines(block),
+                *hidden_lines(document, block),
+                *suggestion_lines(document, opened_by(document, block)),
+                *comment_lines(document, block),
+            )
             lines += [f"  {line}" for line in margin]
         yield block, "\n".join(lines) + "\n"
 

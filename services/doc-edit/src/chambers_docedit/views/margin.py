@@ -1,19 +1,23 @@
-"""The lines under a block that tell of its pending suggestions and its comments."""
+"""The lines under a block that tell of its pending suggestions, its comments and what its text conceals."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.text import normalised
 from chambers_docedit.review.cards import proposals
-from chambers_word.tree import Node, Role
+from chambers_word.run_format import is_hidden
+from chambers_word.symbols import symbol_of
+from chambers_word.tree import Node, Role, accepted_text, pending
 
+_CUE = 40
 _COMMENT_ID = re.compile(r'\bw:id="([^"]*)"')
 
 
-def suggestion_lines(nodes: Iterable[Node], *, with_text: bool = True) -> Iterator[str]:
-    for suggestion_id, proposal in proposals(nodes).items():
+def suggestion_lines(document: Document, nodes: Iterable[Node], *, with_text: bool = True) -> Iterator[str]:
+    for suggestion_id, proposal in proposals(document, nodes).items():
         changes = [_phrase(proposal.kind, *change) for change in proposal.changes if with_text]
         said = "; ".join(filter(None, [*changes, proposal.description, "disturbed" * proposal.disturbed]))
         if said:
@@ -39,6 +43,25 @@ def comment_lines(document: Document, block: Node) -> Iterator[str]:
             state = ", resolved" if comment.get("resolved") else ""
             author, text = normalised(comment.get("author", "")), normalised(comment.get("text", ""))
             yield f"comment {found[1]} by {author}{about}{state}: {text}"
+
+
+def hidden_lines(document: Document, block: Node) -> Iterator[str]:
+    styles, style_id = document.definitions.styles, block.attrs.get("styleId")
+    spans = (span for span in block.spans if span.words)
+    for hidden, stretch in groupby(spans, lambda span: is_hidden(span.marks, styles, style_id)):
+        if hidden and (text := normalised(accepted_text(stretch))):
+            shown = text if len(text) <= 2 * _CUE else f"{text[:_CUE]}…{text[-_CUE:]}"
+            yield f"hidden, so Word does not show or print it: {_quoted(shown)}"
+
+
+def symbol_lines(block: Node) -> Iterator[str]:
+    before = ""
+    for span in block.spans:
+        if not pending(span, "delete"):
+            if symbol := symbol_of(span):
+                where = f"after {_quoted(normalised(before))}" if normalised(before) else "at the start"
+                yield f"symbol {symbol} stands {where}, and is no part of the text"
+            before = (before + span.words)[-_CUE:]
 
 
 def _phrase(kind: str, old: str, new: str) -> str:

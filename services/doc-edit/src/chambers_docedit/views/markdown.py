@@ -9,9 +9,10 @@ from chambers_docedit.model.sections import heading_level, place_of
 from chambers_docedit.model.text import kind_of, normalised, single_spaced
 from chambers_docedit.review.stretches import disturbed_in
 from chambers_docedit.views.block_map import opened_by
-from chambers_docedit.views.margin import comment_lines, suggestion_lines
+from chambers_docedit.views.margin import comment_lines, hidden_lines, suggestion_lines
 from chambers_docedit.views.places import part_of
 from chambers_word.fragments import from_text
+from chambers_word.symbols import symbol_of
 from chambers_word.tree import Node, Role, Span, Suggestion, pending
 
 _WRAPPERS = {"bold": "**", "italic": "*", "strike": "~~", "code": "`"}
@@ -68,7 +69,11 @@ def _prefix(document: Document, block: Node) -> str:
 
 def _paragraph(document: Document, block: Node) -> str:
     label = document.labels.get(block)
-    notes = [*suggestion_lines(opened_by(document, block), with_text=False), *comment_lines(document, block)]
+    notes = [
+        *hidden_lines(document, block),
+        *suggestion_lines(document, opened_by(document, block), with_text=False),
+        *comment_lines(document, block),
+    ]
     text = _inline(block).strip(" \n") + "".join(f"{{>>{_escaped(note)}<<}}" for note in notes)
     return " ".join(filter(None, [label and ("-" if label.bullet else label.text), text]))
 
@@ -120,11 +125,13 @@ def _look(span: Span) -> _Look:
 
 
 def _placeholder(span: Span) -> str:
-    """What stands for a note, a text box, a picture or an equation."""
+    """What stands for a note, a text box, a symbol, a picture or an equation."""
     if span.atom is None or span.words or span.atom.role not in (Role.OBJECT, Role.INLINE):
         return ""
     if span.atom.attached:
         return "".join(f"[^{each}]" for each in span.atom.attached)
+    if symbol := symbol_of(span):
+        return f"[symbol: {_escaped(symbol)}]"
     start = span.atom.xml[:24]
     if "oMath" in start:
         symbols = " ".join(

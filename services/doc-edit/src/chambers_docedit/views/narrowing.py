@@ -1,6 +1,5 @@
 """Which view, and of which blocks."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -14,8 +13,6 @@ from chambers_docedit.planner.values import Name, Strict, Words
 from chambers_word.tree import Node
 
 View = Literal["markdown", "map", "outline"]
-
-_CITED = re.compile(r"^(?:clause|section|paragraph|§)|\s|\.$")
 
 
 class ReadOptions(Strict):
@@ -46,10 +43,7 @@ def blocks_for(document: Document, options: ReadOptions) -> list[Node]:
             raise NotFound("No block has that section_node_id; read the outline for the ids of the sections.")
         blocks = _within(document, blocks, [head])
     if options.label:
-        wanted = _cited(options.label)
-        heads = [
-            block for block, label in document.labels.items() if label.full and _cited(label.full) == wanted
-        ]
+        heads = document.labelled(options.label)
         if not heads:
             raise NotFound("Word numbers no clause so; if its label is typed, look for it with `contains`.")
         blocks = _within(document, blocks, heads)
@@ -70,7 +64,3 @@ def _outline(document: Document, blocks: list[Node]) -> list[Node]:
 def _within(document: Document, blocks: list[Node], heads: list[Node]) -> list[Node]:
     inside = {block for head in heads for node in section_of(document, head) for block in node.blocks()}
     return [block for block in blocks if block in inside]
-
-
-def _cited(label: str) -> str:
-    return _CITED.sub("", label.strip().lower())

@@ -1,0 +1,95 @@
+"""Lists as Word saves them after "Restart at 1": only the first item names the list that restarts."""
+
+import pytest
+
+from chambers_docedit.planner.results import Status
+from chambers_docedit.views.narrowing import ReadOptions, blocks_for
+from tests.support.editing import Desk, delete, insert
+from tests.support.laws import send_lawfully
+from tests.support.word_markup import p, tag
+
+
+def definition(number, *labels):
+    levels = (
+        tag("lvl", tag("start", val=1) + tag("numFmt", val="decimal") + tag("lvlText", val=text), ilvl=level)
+        for level, text in enumerate(labels)
+    )
+    return tag("abstractNum", "".join(levels), abstractNumId=number)
+
+
+def item(text, num, level=0, style=""):
+    return p(text, style=tag("numPr", tag("ilvl", val=level) + tag("numId", val=num)) + style)
+
+
+RESTART = tag("lvlOverride", tag("startOverride", val=1), ilvl=0)
+LISTS = (
+    definition(1, "%1.0", "%1.%2")
+    + definition(2, "%1.")
+    + "".join(
+        tag("num", tag("abstractNumId", val=of) + override, numId=number)
+        for number, of, override in ((1, 1, ""), (2, 2, ""), (3, 2, RESTART))
+    )
+)
+
+
+@pytest.fixture
+def desk() -> Desk:
+    return Desk.of(
+        item("Services", 1), item("Methods", 1, 1), "They include", item("a", 2), item("b", 2),
+        item("Standards", 1, 1), "They include:", item("c", 3), item("d", 2), item("e", 2),
+        numbering=LISTS,
+    )  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        [delete(block_id=7)],
+        [delete(block_id=7, through_block_id=8)],
+        [delete(block_id=7), delete(block_id=8)],
+        [delete(block_id=8), delete(block_id=7)],
+        [{"type": "list_op", "block_id": 7, "op": "convert"}],
+        [{"type": "list_op", "block_id": 7, "op": "unwrap"}],
+    ],
+)
+def test_the_list_still_starts_at_one_whatever_is_decided(desk, commands):
+    assert {each.status for each in send_lawfully(desk, commands)} == {Status.APPLIED}
+    for card in desk.cards:
+        decided = Desk(desk.export())
+        decided.accept(card.id)
+        decided.reject()
+        numbers = [label for label in decided.labels[7:] if label[:1].isdigit()]
+        assert numbers == ["1.", "2."][: len(numbers)]
+    assert next(label for label in desk.labels[7:] if label[:1].isdigit()) == "1."
+
+
+def test_an_item_is_not_deleted_if_the_next_cannot_take_the_restart(desk):
+    desk.one({"type": "set_block", "block_id": 8, "attrs": {"textAlign": "center"}}, author="Ann")
+    [result] = send_lawfully(desk, [delete(block_id=7)])
+    assert (result.status, "restart" in result.message) == (Status.UNSUPPORTED, True)
+
+
+def test_a_conversion_is_described_as_one(desk):
+    desk.one({"type": "list_op", "block_id": 4, "op": "convert"})
+    assert [card.description for card in Desk(desk.export()).cards] == ["numbers changed to bullets"]
+
+
+@pytest.mark.parametrize(("label", "head", "end"), [("1.1", 1, 5), ("1.2", 5, 10)])
+def test_a_clause_keeps_its_items_though_they_are_not_indented(desk, label, head, end):
+    assert blocks_for(desk.document, ReadOptions(label=label)) == desk.blocks[head:end]
+    send_lawfully(desk, [insert("after", block_id=head, markdown="New Title")], plain=False)
+    assert desk.texts[end] == "New Title"
+
+
+def test_the_last_recital_does_not_take_in_the_clauses():
+    desk = Desk.of(item("We wish to.", 2), "IT IS AGREED:", item("Services", 1), numbering=LISTS)
+    assert blocks_for(desk.document, ReadOptions(label="1")) == desk.blocks[:1]
+
+
+def test_a_heading_that_changes_level_takes_that_levels_number_and_indent():
+    top, under = (
+        tag("ind", firstLine=twips) + tag("outlineLvl", val=at) for at, twips in enumerate((180, 720))
+    )
+    desk = Desk.of(item("A", 1, 0, top), item("B", 1, 1, under), item("C", 1, 0, top), numbering=LISTS)
+    send_lawfully(desk, [{"type": "set_block", "block_id": 2, "attrs": {"level": 2}}])
+    assert (desk.labels[2], desk.blocks[2].attrs["indentFirstLine"]) == ("1.2", 36)

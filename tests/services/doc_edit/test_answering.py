@@ -1,0 +1,58 @@
+"""Our changes beside the other side's."""
+
+import pytest
+
+from chambers_docedit.review.choice import One, rule
+from tests.support.editing import Desk, delete, edit, insert, refine, restyle
+from tests.support.laws import send_lawfully
+
+CLAUSE = "Pay in 60 days, unless agreed."
+
+
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        (delete("60"), edit("in days", "in 90 days")),
+        (delete("60"), insert("after", find="Pay in", text=" ninety")),
+        (delete("60"), edit("days", "9 weeks")),
+        (edit("60", "180"), insert("after", find="180", text=".5")),
+        (insert("before", find="60", text="1"), insert("after", find="160", text=",000")),
+        (delete(", unless agreed"), edit("days.", "days, unless agreed.")),
+        (delete(", unless agreed"), edit("days.", "days, unless waived in writing.")),
+        (delete(block_id=0), insert("after", block_id=0, markdown=CLAUSE)),
+    ],
+)
+def test_no_one_decision_leaves_what_nobody_proposed(theirs, ours, saved):
+    desk = Desk.of(CLAUSE, "End.")
+    desk.one(theirs, author="Ann")
+    send_lawfully(desk, [ours], plain=False)
+    desk = Desk(desk.export()) if saved else desk
+    by = {card.author: card for card in desk.cards}
+    assert (by["Lawrence"].accepted_with, by["Ann"].accepted_with) == ([by["Ann"].id], [])
+    assert len(rule(desk.document, One(by["Ann"].id, by["Ann"].hash), accept=False).decided) == 2
+    desk.reject(by["Ann"].id)
+    assert (desk.texts, desk.cards) == ([CLAUSE, "End."], [])
+
+
+def test_neighbours_that_make_sense_apart_are_decided_apart():
+    desk = Desk.of(CLAUSE)
+    desk.one(edit("60", "180"), author="Ann")
+    send_lawfully(desk, [insert("before", find="days", text="business ")])
+    desk.reject("s1")
+    assert desk.texts == ["Pay in 60 business days, unless agreed."]
+
+
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize("accept", [False, True])
+def test_our_text_follows_their_pending_bold_either_way(accept, saved):
+    desk = Desk.of("The laws of New York apply.")
+    desk.one(restyle(None, "bold", block_id=0), author="Ann")
+    send_lawfully(desk, [edit("New York", "Ohio"), insert("after", find="laws", text=" only")])
+    send_lawfully(desk, [refine("s2", "Delaware"), refine("s3", " and rules")])
+    desk = Desk(desk.export()) if saved else desk
+    [theirs] = [card for card in desk.cards if card.author == "Ann"]
+    assert not theirs.disturbed
+    (desk.accept if accept else desk.reject)(theirs.id)
+    assert desk.texts == ["The laws and rules of Delaware apply."]
+    assert {"bold" in span.marks for span in desk.blocks[0].spans} == {accept}

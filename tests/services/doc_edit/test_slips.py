@@ -1,0 +1,155 @@
+"""Commands that most likely do not say what their writer meant."""
+
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from chambers_cli.doc import app
+from chambers_docedit.planner.results import Status
+from tests.support.editing import Desk, delete, edit, insert, refine, restyle, withdraw, word_file
+from tests.support.laws import send_lawfully
+from tests.support.word_markup import p, tag
+
+CLAUSES = tag(
+    "abstractNum",
+    "".join(
+        tag("lvl", tag("start", val=1) + tag("numFmt", val="decimal") + tag("lvlText", val=text), ilvl=level)
+        for level, text in enumerate(("%1.", "%1.%2"))
+    ),
+    abstractNumId=1,
+) + tag("num", tag("abstractNumId", val=1), numId=1)
+
+
+@pytest.fixture
+def clauses() -> Desk:
+    texts = ((0, "Fees"), (1, "Pay now."), (1, "Pay in full."))
+    numbered = (p(text, style=tag("numPr", tag("ilvl", val=at) + tag("numId", val=1))) for at, text in texts)
+    return Desk.of(*numbered, numbering=CLAUSES)
+
+
+@pytest.mark.parametrize(
+    ("text", "command", "whole"),
+    [
+        ("Pay in 130 days.", edit("30 days", "45 days"), "130 days"),
+        ("Pay in 130 days.", edit("30", "45", context_after="days"), "130"),
+        ("See 15.2.", edit("5.2", "6.1"), "15.2"),
+        ("See clause 5.2.", delete("clause 5"), "clause 5.2"),
+        ("See clause 5.2.", insert("after", find="clause 5.", text=" Or not."), "clause 5.2"),
+        ("It is $1,500,000.", restyle("500,000", "bold"), "1,500,000"),
+        ("It is 1\u00a0500\u00a0000.", edit("500 000", "750 000"), "1 500 000"),
+    ],
+)
+def test_a_find_does_not_cut_into_a_number(text, command, whole):
+    [result] = send_lawfully(Desk.of(text), [command])
+    assert (result.status, [each.text for each in result.nearest]) == (Status.NOT_FOUND, [whole])
+
+
+@pytest.mark.parametrize("knowing", [{"occurrence": 1}, {"context_before": "in 1"}, {"context_after": "0"}])
+def test_part_of_a_number_is_changed_by_a_writer_who_saw_the_rest(knowing):
+    desk = Desk.of("Pay in 180 days.")
+    [result] = send_lawfully(desk, [edit("8", "2", **knowing)])
+    assert (desk.redline, "“120”" in result.message) == (["Pay in [-180-]{+120+} days."], True)
+
+
+def test_a_match_inside_a_number_still_counts_as_an_occurrence():
+    result = Desk.of("130 days or 30 days").one(edit("30 days", "45 days"))
+    assert result.status == Status.AMBIGUOUS
+    assert [(each.occurrence, each.reason) for each in result.matches] == [
+        (1, "inside a longer number"),
+        (2, None),
+    ]
+
+
+def test_a_cut_word_is_shown_as_it_now_reads():
+    assert "“unfair”" in Desk.of("It is unreasonable.").one(edit("reasonable", "fair")).message
+
+
+def test_except_protects_any_letter_case_and_names_a_phrase_that_protects_nothing():
+    desk = Desk.of("A Party and a Third Party")
+    phrases = {"except": ["third party", "Thrid Party"]}
+    [result] = send_lawfully(desk, [edit("Party", "Member", occurrence="all", **phrases)])
+    assert desk.texts == ["A Member and a Third Party"]
+    assert ("“Thrid Party”" in result.message, "“third party”" in result.message) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "replace", "reads", "told"),
+    [
+        ("Office: New York, [X].", "New York, USA", "Office: New York, New York, USA.", "reads twice"),
+        (
+            "Pay in [X] days of it.",
+            "in 45 days of",
+            "Pay in 45 days of it.",
+            "“days of” already stands after",
+        ),
+        ("Due 12/[X]/2027.", "12", "Due 12/12/2027.", "Applied."),
+        ("Within [X] days.", "in 5", "Within in 5 days.", "Applied."),
+    ],
+)
+def test_refine_tells_of_words_that_repeat_their_neighbours(text, replace, reads, told):
+    desk = Desk.of(text)
+    desk.one(edit("[X]", "1"))
+    [result] = send_lawfully(desk, [refine("s1", replace)])
+    assert (desk.texts, told in result.message) == ([reads], True)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "reads"),
+    [
+        ("1.5 Million Shares are issued.", "1.5 Million Shares are issued."),
+        ("1.2 % is payable.", "1.2 % is payable."),
+        ("1.2 The Buyer pays.", "The Buyer pays."),
+        ("1.7 Late Payment. The Buyer pays.", "Late Payment. The Buyer pays."),
+        ("It is 2*3*4, (a)*(b)*(c) or *rate*s.", "It is 2*3*4, (a)*(b)*(c) or rates."),
+    ],
+)
+def test_markdown_loses_only_what_is_markup_or_a_label(clauses, markdown, reads):
+    send_lawfully(clauses, [insert("after", block_id=1, markdown=markdown)], plain=False)
+    assert (clauses.labels[2], clauses.texts[2]) == ("1.2", reads)
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "told"),
+    [
+        (insert("after", markdown="| a | b |\n|-|-|\n| 1 | 2 | VAT |"), Status.INVALID, "row 2"),
+        (insert("after", markdown="| a | b |\n|-|-|\n| 1 \\| 2 | 3 | |"), Status.APPLIED, "Applied."),
+        (insert("after", markdown="| a | b |"), Status.INVALID, "a row cannot be added"),
+        (insert("after", markdown="See this.[^1]"), Status.APPLIED, "[^1] stays as typed"),
+        (edit(None, "1.2 Pay in part."), Status.INVALID, "the label 1.2"),
+        (edit(None, "1.5 times is due."), Status.APPLIED, "Applied."),
+        (edit("full", "**part**"), Status.APPLIED, "** stays as typed"),
+        ({"type": "format", "add_marks": ["bold"]}, Status.INVALID, '[{"kind": "bold"}]'),
+    ],
+)
+def test_a_slip_is_refused_or_pointed_out(clauses, command, status, told):
+    [result] = send_lawfully(clauses, [command | {"block_id": 2}], plain=False)
+    assert (result.status, told in result.message) == (status, True)
+
+
+def test_a_label_given_as_an_id_is_answered_with_the_id(clauses):
+    result = clauses.one(delete(block_id="1.2"))
+    assert result.status == Status.BLOCK_NOT_FOUND
+    assert result.message == f"That is a label, and block_id takes an id: send {clauses.ids[2]}."
+
+
+@pytest.mark.parametrize("box", ["[ ]", "[    ]"])
+def test_a_ticked_box_is_even(box):
+    desk = Desk.of(f"{box}\tYes")
+    send_lawfully(desk, [edit("[ ]", "[ x ]")])
+    desk.accept()
+    assert "".join(span.text for span in desk.blocks[0].spans) == "[ x ]\tYes"
+
+
+def test_the_command_says_what_a_dry_run_and_a_withdrawal_did(tmp_path):
+    def said(source, out, command, **request):
+        batch = tmp_path / "batch.json"
+        batch.write_text(json.dumps({"commands": [command | {"explanation": "Why."}], **request}))
+        arguments = ["edit", tmp_path / source, "--request", batch, "-o", tmp_path / out]
+        return CliRunner().invoke(app, list(map(str, arguments))).output.splitlines()[0]
+
+    (tmp_path / "a.docx").write_bytes(word_file("Pay now."))
+    assert said("a.docx", "b.docx", edit("now", "later"), dry_run=True) == "0: This would apply."
+    assert not (tmp_path / "b.docx").exists()
+    assert said("a.docx", "b.docx", edit("now", "later")) == "0: applied as s1."
+    assert said("b.docx", "c.docx", withdraw("s1")) == "0: applied. It takes back s1."

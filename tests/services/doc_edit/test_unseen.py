@@ -1,0 +1,97 @@
+"""Hidden text, symbols and a note's own number, which a block's text does not tell of."""
+
+import pytest
+
+from chambers_docedit.planner.results import Status
+from chambers_docedit.views.narrowing import ReadOptions
+from chambers_docedit.views.pages import whole_view
+from chambers_word.run_format import is_hidden
+from chambers_word.tree import pending
+from tests.support.editing import Desk, delete, edit, insert
+from tests.support.laws import send_lawfully
+from tests.support.word_files import run, unzipped
+from tests.support.word_markup import note_reference, p, tag
+
+VANISH = "<w:vanish/>"
+STYLES = "".join(
+    tag("style", tag("name", val=name) + tag("rPr", VANISH), type=kind, styleId=name)
+    for kind, name in (("paragraph", "Note"), ("character", "Aside"))
+)
+AT_MOST = '<w:r><w:sym w:font="Symbol" w:char="F0A3"/></w:r>'
+
+
+def read(desk, view):
+    return whole_view(desk.document, ReadOptions(view=view), "v")
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        p("Fee is due. ", run("Go to 80", VANISH + "<w:i/>")),
+        p("Fee is due. ", run("Go to 80", '<w:rStyle w:val="Aside"/><w:i/>')),
+        p(run("Go to 80", VANISH + "<w:i/>"), mark=VANISH),
+        p("Go to 80", style='<w:pStyle w:val="Note"/>'),
+    ],
+)
+@pytest.mark.parametrize(
+    "command",
+    [
+        insert("after", text=" New."),
+        edit("80", "New"),
+        insert("after", markdown="New.\n\n| a |\n| - |\n| b |"),
+    ],
+)
+def test_new_text_never_takes_its_look_from_hidden_text(block, command):
+    desk = Desk.of(block, styles=STYLES)
+    for view in ("map", "markdown"):
+        assert 'hidden, so Word does not show or print it: "Go to 80"' in read(desk, view)
+    send_lawfully(desk, [command | {"block_id": 0}], plain=False)
+    saved = Desk(desk.export())
+    new = [(each, span) for each in saved.blocks for span in each.spans if pending(span, "insert")]
+    assert new
+    for each, span in new:
+        assert not is_hidden(span.marks, saved.document.definitions.styles, each.attrs.get("styleId"))
+        assert "italic" not in span.marks
+    undone = saved.copy()
+    assert len(undone.cards) == 1
+    undone.reject()
+    assert undone.blocks[0].attrs.get("wordMark") == desk.blocks[0].attrs.get("wordMark")
+    saved.accept()
+    assert all(VANISH not in each.attrs.get("wordMark", "") for each in saved.blocks[1:])
+
+
+def test_a_symbol_shows_in_reads_but_is_no_part_of_the_text():
+    desk = Desk.of(
+        p("Fee ", AT_MOST, " 100"), p('<w:r><w:sym w:font="Webdings" w:char="F061"/></w:r>', "Yes")
+    )
+    assert desk.texts == ["Fee 100", "Yes"]
+    assert "Fee [symbol: ≤] 100\n\n[symbol: Webdings F061]Yes" in read(desk, "markdown")
+    assert 'symbol ≤ stands after "Fee"' in read(desk, "map")
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "told"),
+    [
+        (edit("Fee 100", "Price 200"), Status.UNSUPPORTED, True),
+        (edit("Fee 100", "Fee > 100"), Status.APPLIED, True),
+        (delete("Fee 100"), Status.APPLIED, True),
+        (edit("year", "month"), Status.APPLIED, False),
+    ],
+)
+def test_a_change_at_a_symbol_says_so(command, status, told):
+    [result] = send_lawfully(Desk.of(p("Fee ", AT_MOST, " 100 a year")), [command])
+    assert (result.status, "≤" in result.message) == (status, told)
+
+
+@pytest.mark.parametrize("rest", ["", p("More.")])
+def test_a_notes_number_goes_only_with_the_note(rest):
+    note = tag("footnote", p("<w:r><w:footnoteRef/></w:r>", " Fin.") + rest, id=1)
+    desk = Desk.of(p("See", note_reference(), " this"), footnotes=note)
+    first = desk.document.id_of(next(desk.document.stories["footnotes"].blocks()))
+    send_lawfully(desk, [delete(block_id=first)], plain=False)
+    desk.accept()
+    saved = unzipped(desk.export())["word/footnotes.xml"].decode()
+    assert ("footnoteRef" in saved, "Fin." in saved, saved.count("<w:p>")) == (True, False, 1)
+    desk.one(delete("See this"))
+    desk.accept()
+    assert b"footnoteRef" not in unzipped(desk.export())["word/footnotes.xml"]
