@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self, TypedDict, TypeVar, Unpack, overload
 
@@ -12,6 +13,7 @@ from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
+from chambers_client.progress import Progress
 from chambers_client.result import Result, Unfinished, result_of
 from chambers_core.channels import bearing, connect
 from chambers_core.errors import Invalid, Unavailable
@@ -24,6 +26,9 @@ Response = TypeVar("Response")
 
 Approver = Callable[[pb.ToolInputAvailable], Awaitable[bool]]
 """Asks the person about one call."""
+
+Events = AsyncGenerator[pb.StreamResponse, None]
+_Opening = pb.StreamRequest | pb.AttachRequest
 
 RUNTIME = "the runtime"
 _PAUSES = (0.2, 0.5, 1, 2, 4, 8, 16)
@@ -87,7 +92,7 @@ class Chambers:
         approve: Approver | None = None,
         **options: Unpack[TurnOptions],
     ) -> Result[Any]:
-        """Run an agent to its end, and parse its output as `output`. Raises `Unfinished` if it falls short."""
+        """Run an agent to its end, and parse its `output`. Raises `Unfinished` if it falls short."""
         request = pb.RunRequest(turn=_turn(agent, message, options))
         response = await self._call(self._stub.Run, request)
         while response.approvals and approve:
@@ -114,18 +119,22 @@ class Chambers:
         *,
         approve: Approver | None = None,
         **options: Unpack[TurnOptions],
-    ) -> AsyncGenerator[pb.StreamResponse, None]:
-        """A run's events, to its `finish`. A broken connection is mended, and with `approve` so is a pause."""
+    ) -> Events:
+        """A run's events, to its `finish`: across broken connections, and with `approve` across pauses."""
         return self._follow(pb.StreamRequest(turn=_turn(agent, message, options)), approve)
 
-    def attach(
-        self, run_id: str, *, approve: Approver | None = None
-    ) -> AsyncGenerator[pb.StreamResponse, None]:
+    def attach(self, run_id: str, *, approve: Approver | None = None) -> Events:
         """As `stream`, for a run that has begun, from its start."""
         return self._follow(pb.AttachRequest(run_id=run_id), approve)
 
     async def approve(self, run_id: str, approval_id: str, approved: bool = True, reason: str = "") -> None:
         request = pb.ApproveRequest(run_id=run_id, approval_id=approval_id, approved=approved, reason=reason)
+        # A person may take minutes, by when the connection has gone. Repeating a decision is harmless.
+        for pause in _PAUSES:
+            with suppress(Unavailable):
+                await self._call(self._stub.Approve, request)
+                return
+            await asyncio.sleep(pause)
         await self._call(self._stub.Approve, request)
 
     async def cancel(self, run_id: str) -> None:
@@ -134,38 +143,21 @@ class Chambers:
     async def agents(self) -> list[pb.Agent]:
         return list((await self._call(self._stub.ListAgents, pb.ListAgentsRequest())).agents)
 
-    async def _follow(
-        self, request: pb.StreamRequest | pb.AttachRequest, approve: Approver | None
-    ) -> AsyncGenerator[pb.StreamResponse, None]:
-        run_id = request.run_id if isinstance(request, pb.AttachRequest) else ""
+    async def _follow(self, request: _Opening, approve: Approver | None) -> Events:
+        run = Progress(request.run_id if isinstance(request, pb.AttachRequest) else "")
         pauses = iter(_PAUSES[:0])
-        calls: dict[str, pb.ToolInputAvailable] = {}
-        waiting: dict[str, pb.PendingApproval] = {}
         while True:
             events = self._open(request)
             try:
                 with calling(RUNTIME):
                     async for event in events:
                         pauses = iter(_PAUSES)
-                        match event.WhichOneof("chunk"):
-                            case "data_heartbeat":
-                                continue
-                            case "start":
-                                run_id = event.start.run_id
-                            case "tool_input_available":
-                                calls[event.tool_input_available.tool_call_id] = event.tool_input_available
-                            case "tool_approval_request":
-                                asked = event.tool_approval_request
-                                waiting[asked.tool_call_id] = pb.PendingApproval(
-                                    approval_id=asked.approval_id, call=calls[asked.tool_call_id]
-                                )
-                            case "start_step":
-                                calls.clear()
-                                waiting.clear()
-                        request = pb.AttachRequest(run_id=run_id, after=event.position)
+                        if event.HasField("data_heartbeat"):
+                            continue
+                        request = run.take(event)
                         if approve and event.finish.finish_reason == pb.FINISH_REASON_AWAITING_APPROVAL:
-                            await self._decide(run_id, waiting.values(), approve)
-                            waiting.clear()
+                            await self._decide(run.id, run.waiting, approve)
+                            run.waiting.clear()
                             break
                         yield event
                         if event.HasField("finish"):
@@ -179,9 +171,7 @@ class Chambers:
             finally:
                 events.cancel()
 
-    def _open(
-        self, request: pb.StreamRequest | pb.AttachRequest
-    ) -> "grpc.aio.UnaryStreamCall[Any, pb.StreamResponse]":
+    def _open(self, request: _Opening) -> "grpc.aio.UnaryStreamCall[Any, pb.StreamResponse]":
         if isinstance(request, pb.AttachRequest):
             return self._stub.Attach(request, metadata=self._metadata)
         return self._stub.Stream(request, metadata=self._metadata)

@@ -1,7 +1,7 @@
 """The quotable words in a read of a document.
 
-A document is taken as other people have left it: their pending insertions count, and what they struck out does
-not. An agent's pending changes are only its own proposals, so no quote may hold one or reach across one.
+A document is taken as other people have left it: their pending insertions count, and what they struck out
+does not. An agent's pending changes are only proposals, so no quote may hold one or reach across one.
 """
 
 import json

@@ -7,7 +7,7 @@ from typing import Self
 from chambers_runtime.citations.documents import in_map, in_markdown, is_by
 from chambers_runtime.citations.pages import authors_of, in_pages
 from chambers_runtime.citations.parser import Claim
-from chambers_runtime.citations.quoting import Passage, plain, stands_in, wordings
+from chambers_runtime.citations.quoting import Passage, stands_in, wordings
 from chambers_runtime.framework.context import Readings, RunContext
 
 _DOCUMENTS = "documents://"
@@ -35,17 +35,13 @@ class Evidence:
 
     def bears_out(self, claim: Claim) -> bool:
         if claim.path not in self._passages:
-            self._passages[claim.path] = [
-                Passage(each.anchor, plain(each.text), plain(each.sequel))
-                for each in dict.fromkeys(self._quotable(claim.path))
-            ]
+            self._passages[claim.path] = list(dict.fromkeys(self._quotable(claim.path)))
         anchor = f"p{claim.anchor}" if claim.anchor.isdecimal() else claim.anchor
         meant = wordings(claim.quote)
         return any(
-            stands_in(wording, passage)
+            stands_in(meant, passage)
             for passage in self._passages[claim.path]
             if passage.anchor in (anchor, claim.anchor) or not anchor
-            for wording in meant
         )
 
     def _quotable(self, path: str) -> Iterator[Passage]:

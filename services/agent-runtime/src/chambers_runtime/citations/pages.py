@@ -11,7 +11,7 @@ from chambers_runtime.citations.quoting import GAP, Passage, without_emphasis
 
 _PAGE = re.compile(r"(?:\A|\n\n)\[p(\d{1,7})\](?: \([^\n]*\))?(?=\n|\Z)")
 _STRUCK = re.compile(r"~~[^~]+~~|\{--[^{}]*--\}")
-_BROKEN_WORD = re.compile(r"(?<=[^\W\d])-\n(?=[^\W\d])")
+_BROKEN_WORD = re.compile(r"-\n(?<=[^\W\d]-\n)(?=[^\W\d])")
 
 
 def in_pages(text: str) -> Iterator[Passage]:

@@ -20,7 +20,7 @@ _TIMEOUT_SECONDS = 10
 
 @dataclass(frozen=True)
 class Library:
-    """Goes through the SDK's async API, since its `get_prompt` holds a thread for as long as Langfuse hangs."""
+    """Uses the SDK's async API, since its `get_prompt` holds a thread for as long as Langfuse hangs."""
 
     _api: AsyncLangfuseAPI
 

@@ -44,7 +44,7 @@ class _Results(BaseModel):
 
 async def search(site: str, token: str, query: str, limit: int) -> Sources:
     """A failure is a notice, so that the firm's own results still arrive."""
-    # Loading the certificates would hold up the event loop. It follows no redirect, so the query goes only here.
+    # Loading the certificates would hold up the event loop. No redirect is followed to another host.
     client = await asyncio.to_thread(httpx.AsyncClient, base_url=site, timeout=None)
     try:
         async with client, asyncio.timeout(_TIMEOUT_SECONDS):

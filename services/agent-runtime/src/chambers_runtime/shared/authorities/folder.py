@@ -1,7 +1,7 @@
 """Ranked search of one firm's folder of authorities.
 
-The folder is the truth. The index is a cache on this replica's disk, which each search brings up to date. Every
-firm has an index of its own, so that not even the ranking depends on another firm's words.
+The folder is the truth. The index is a cache on this replica's disk, which each search brings up to date.
+Every firm has an index of its own, so that not even the ranking depends on another firm's words.
 """
 
 import os
@@ -17,11 +17,15 @@ from chambers_runtime.shared.authorities.results import NONE_LOADED, Source, Sou
 from chambers_runtime.shared.authorities.texts import SUFFIXES, passages_of
 
 _SCHEMA = (
-    "CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, name TEXT UNIQUE, stamp TEXT, passages INTEGER)",
+    "CREATE TABLE IF NOT EXISTS files"
+    " (id INTEGER PRIMARY KEY, name TEXT UNIQUE, stamp TEXT, passages INTEGER)",
     "CREATE VIRTUAL TABLE IF NOT EXISTS passages"
     " USING fts5(name, text, page UNINDEXED, tokenize='porter unicode61 remove_diacritics 2')",
 )
-_RANKED = "SELECT name, page, text FROM passages WHERE passages MATCH :query ORDER BY bm25(passages, 3, 1) LIMIT 200"
+_RANKED = (
+    "SELECT name, page, text FROM passages WHERE passages MATCH :query"
+    " ORDER BY bm25(passages, 3, 1) LIMIT 200"
+)
 # A file's passages take a range of row ids, which is the one thing by which FTS5 can find them quickly.
 _ROWS_PER_FILE = 2**24
 _PASSAGES_PER_FILE = 2
@@ -50,8 +54,8 @@ def search(root: pathlib.Path, cache: pathlib.Path, firm: str, query: str, limit
             path = f"authorities://{quote(firm, safe='')}/{quote(name)}"
             sources.append(Source(path=path, anchor=f"p{page}", title=name, text=text))
     notice = (
-        f"{len(unreadable)} of the firm's files were not searched, as they are scans, damaged, too large or not "
-        f"{', '.join(SUFFIXES)}: {'; '.join(unreadable[:_UNREADABLE_SHOWN])}"
+        f"{len(unreadable)} of the firm's files were not searched, as they are scans, damaged, too large "
+        f"or not {', '.join(SUFFIXES)}: {'; '.join(unreadable[:_UNREADABLE_SHOWN])}"
     )
     return Sources(sources=sources, notices=[notice] if unreadable else [])
 

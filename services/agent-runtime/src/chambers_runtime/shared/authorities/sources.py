@@ -3,7 +3,7 @@
 import asyncio
 from concurrent.futures.process import BrokenProcessPool
 
-from pydantic import DirectoryPath, HttpUrl, SecretStr
+from pydantic import DirectoryPath, Field, HttpUrl, SecretStr
 
 from chambers_core.processes import Processes
 from chambers_core.settings import ServiceSettings
@@ -13,7 +13,7 @@ from chambers_runtime.shared.authorities.results import NONE_LOADED, Sources
 class AuthoritySettings(ServiceSettings):
     authorities: DirectoryPath | None = None
     """Holds a folder for each firm, named by its id, of the judgments and statutes that it has loaded."""
-    courtlistener_tokens: dict[str, SecretStr] = {}
+    courtlistener_tokens: dict[str, SecretStr] = Field(default_factory=dict)
     """By firm. A query can disclose a client's facts, so each firm chooses for itself whether to send any."""
     courtlistener_url: HttpUrl = HttpUrl("https://www.courtlistener.com")
 

@@ -22,7 +22,7 @@ async def fill_form(
 ) -> dict[str, Any]:
     """Fill in a form's PDF, and save it among the matter's artifacts for a lawyer to check.
 
-    Read the form first for its fields. Give true or false for a checkbox, and one of its choices for a choice.
+    Read the form first for its fields. Give true or false for a checkbox, and for a choice one of its own.
     Leave out a field whose value you do not have, and never fill in a signature. If any value does not fit,
     nothing is saved. Nothing is signed, filed or sent. Tell the lawyer of the fields that are `left_blank`.
     """

@@ -20,12 +20,12 @@ async def legal_search(
 ) -> ToolResult:
     """Search judgments, statutes and guidance, and get the passages that match best.
 
-    Query with the words that a judge would use, and put a phrase or a citation in double quotes. The query may
-    go to a service outside the firm, so never put a client's name or facts in it.
+    Query with the words that a judge would use, and put a phrase or a citation in double quotes. The query
+    may go to a service outside the firm, so never put a client's name or facts in it.
 
-    A result is an excerpt, which you may cite by its path and page. Its path cannot be read, so search again to
-    see more. The search is not complete, and does not say whether an authority is still good law. Pass on any
-    notice.
+    A result is an excerpt, which you may cite by its path and page. Its path cannot be read, so search
+    again to see more. The search is not complete, and does not say whether an authority is still good law.
+    Pass on any notice.
     """
     found = await run.resource(Authorities).search(run.person.firm, query, limit)
     shown = [f"{each.title}\n{each.path} {each.url}".rstrip() + f"\n{_page(each)}" for each in found.sources]
