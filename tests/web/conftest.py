@@ -1,4 +1,5 @@
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,11 @@ def stack(tmp_path_factory):
     page = tmp_path_factory.mktemp("page")
     (page / "index.html").write_text("<!doctype html><title>Blank</title>")
     (page / "assets").mkdir()
-    with web_stack(tmp_path_factory.mktemp("data"), page=page, origins=["https://app.example"]) as stack:
+    data, agents = (
+        tmp_path_factory.mktemp("data"),
+        {"CHAMBERS_AGENTS": str(Path(__file__).with_name("agents"))},
+    )
+    with web_stack(data, page=page, origins=["https://app.example"], environment=agents) as stack:
         yield stack
 
 
@@ -27,8 +32,24 @@ def sample(stack):
 
 
 @pytest.fixture
+def api(stack):
+    stack.api.requests.clear()
+    stack.api.hung_up.clear()
+    return stack.api
+
+
+@pytest.fixture
 def js(package, stack, sample):
-    """A frontend that knows `matter`, `path`, and the tokens `ada` and `ben`."""
-    with closing(Frontend(package, stack.url)) as js:
+    yield from _frontend(package, stack, sample, in_browser=False)
+
+
+@pytest.fixture
+def browser(package, stack, sample):
+    yield from _frontend(package, stack, sample, in_browser=True)
+
+
+def _frontend(package, stack, sample, *, in_browser):
+    """It knows `matter`, `path`, the tokens `ada` and `ben`, and what is in globals.mjs."""
+    with closing(Frontend(package, stack.url, in_browser=in_browser)) as js:
         js("", matter=sample.matter, path=sample.path, ada=stack.token("ada"), ben=stack.token("ben"))
         yield js

@@ -1,4 +1,4 @@
-"""A frontend for a test to drive: a Node process that runs each piece of JavaScript that it is given."""
+"""A frontend for a test to drive: Node or Chromium, which runs each piece of JavaScript that it is given."""
 
 import json
 import shutil
@@ -23,25 +23,37 @@ def build(folder: Path) -> Path:
     shutil.copytree(ROOT / "protos", folder / "protos")
     (copy / "node_modules").symlink_to(WEB / "node_modules")
     subprocess.run(["npm", "run", "--silent", "build", "--", "--noCheck"], cwd=copy, check=True)
-    shutil.copy(Path(__file__).with_suffix(".mjs"), copy)
+    for script in ("frontend.mjs", "globals.mjs"):
+        shutil.copy(Path(__file__).with_name(script), copy)
     return copy
 
 
 class Frontend:
-    def __init__(self, package: Path, url: str) -> None:
+    def __init__(self, package: Path, url: str, *, in_browser: bool = False) -> None:
+        """A browser opens the page at `url`."""
+        chromium = shutil.which("chromium") if in_browser else ""
+        if chromium is None:
+            pytest.skip("Chromium is not installed")
         self._process = subprocess.Popen(
-            ["node", package / "frontend.mjs", url],
+            ["node", package / "frontend.mjs", url, chromium],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             encoding="utf-8",
         )
 
     def __call__(self, code: str, **values):
-        """Run the body of an async function. `values`, and whatever it assigns to, are globals from then on."""
-        print(json.dumps({"code": code, "values": values}), file=self._process.stdin, flush=True)
-        reply = json.loads(self._process.stdout.readline())
-        assert "error" not in reply, reply["error"]
-        return reply.get("result")
+        """Run the body of an async function. `values`, and what it assigns to, are globals from then on."""
+        return self._ask({"code": code, "values": values})
+
+    def reload(self) -> None:
+        """Only the URL, and the values given so far, are left afterwards."""
+        self._ask({"reload": True})
 
     def close(self) -> None:
         self._process.communicate()
+
+    def _ask(self, request: dict):
+        print(json.dumps(request), file=self._process.stdin, flush=True)
+        reply = json.loads(self._process.stdout.readline())
+        assert "error" not in reply, reply["error"]
+        return reply.get("result")

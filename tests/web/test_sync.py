@@ -53,9 +53,13 @@ def test_suggestions_are_made_decided_and_downloaded(js):
         const { contentVersionId, blocks } = await doc.blocks();
         const change = (find, replace) => {
             const { id, hash } = blocks.find(({ text }) => text.includes(find));
-            return { type: "edit", block_id: id, expected_block_hash: hash, find, replace, explanation: "Fairer." };
+            const target = { block_id: id, expected_block_hash: hash };
+            return { type: "edit", ...target, find, replace, explanation: "Fairer." };
         };
-        const commands = [change("within 14 days of the date", "within 45 days of the date"), change("three months", "nine months")];
+        const commands = [
+            change("14 days of the date", "45 days of the date"),
+            change("three months", "nine months"),
+        ];
         await doc.edit({ content_version_id: contentVersionId, commands });
         shown = await doc.suggestions();
     """)
@@ -143,7 +147,11 @@ def test_work_kept_from_an_earlier_visit_is_sent(js):
 def test_editors_converge_across_a_restart(js, stack, crash):
     js(
         TWO_EDITORS
-        + "keys = 0; typing = setInterval(() => (a.type('α'), b.type('β'), keys++), 30); await until(() => keys > 5)"
+        + """
+        keys = 0;
+        typing = setInterval(() => (a.type("α"), b.type("β"), keys++), 30);
+        await until(() => keys > 5);
+        """
     )
     with stack.stopped(Service.DOC_EDIT, crash=crash):
         js("await until(() => a.state.status === 'offline' && b.state.status === 'offline')")

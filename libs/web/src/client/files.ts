@@ -22,7 +22,10 @@ export async function upload(
 ): Promise<Created> {
   // The server would refuse it too, but only after we had read all of it.
   if (file.size > LARGEST_MIB * 2 ** 20) {
-    throw new ConnectError(`The file is over ${LARGEST_MIB} MiB; send a smaller one.`, Code.ResourceExhausted);
+    throw new ConnectError(
+      `The file is over ${LARGEST_MIB} MiB; send a smaller one.`,
+      Code.ResourceExhausted,
+    );
   }
   const hash = sha256.create();
   for (let at = 0; at < file.size; at += PIECE_BYTES) hash.update(await pieceOf(file, at));
@@ -33,7 +36,7 @@ export async function upload(
     size: BigInt(file.size),
     sha256: bytesToHex(hash.digest()),
   };
-  for (let offset = 0n; ; ) {
+  for (let offset = 0n; ;) {
     const piece = { ...whole, offset, data: await pieceOf(file, Number(offset)) };
     const { received, created } = await persistently(() => vfs.upload(piece, { signal }), signal);
     onProgress?.(Number(received), file.size);

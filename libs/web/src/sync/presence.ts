@@ -8,7 +8,8 @@ const LONGEST_STATE = 2000;
 export function ownPresence(awareness: Awareness): { clientId: number; stateJson: string } {
   const state = awareness.getLocalState();
   const whole = state ? JSON.stringify(state) : "";
-  const stateJson = whole.length > LONGEST_STATE ? JSON.stringify({ cursor: state?.cursor as unknown }) : whole;
+  const stateJson =
+    whole.length > LONGEST_STATE ? JSON.stringify({ cursor: state?.cursor as unknown }) : whole;
   return { clientId: awareness.clientID, stateJson };
 }
 

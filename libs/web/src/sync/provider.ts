@@ -87,7 +87,7 @@ export class ChambersProvider {
 
   async #watch(): Promise<void> {
     const { signal } = this.#life;
-    for (let failures = 0; !signal.aborted; ) {
+    for (let failures = 0; !signal.aborted;) {
       const started = performance.now();
       try {
         await this.#follow(() => (failures = 0));
@@ -136,7 +136,8 @@ export class ChambersProvider {
   }
 
   #set(state: SyncState): void {
-    if ((["status", "unsaved", "version", "error"] as const).every((key) => state[key] === this.#state[key])) return;
+    if ((["status", "unsaved", "version", "error"] as const).every((key) => state[key] === this.#state[key]))
+      return;
     this.#state = state;
     for (const listener of [...this.#listeners]) listener();
   }
@@ -146,7 +147,8 @@ export class ChambersProvider {
       const check = () => {
         const { status, error } = this.#state;
         if (holds(this.#state)) resolve();
-        else if (status === "ended") reject(error ?? new ConnectError("The provider was destroyed.", Code.Canceled));
+        else if (status === "ended")
+          reject(error ?? new ConnectError("The provider was destroyed.", Code.Canceled));
         else return;
         unsubscribe();
       };

@@ -75,7 +75,7 @@ export class Pusher {
   async #send(): Promise<void> {
     // Lets a keystroke's move of the cursor join it.
     await Promise.resolve();
-    for (let failures = 0; (this.unsaved || this.#moved) && !this.signal.aborted; ) {
+    for (let failures = 0; (this.unsaved || this.#moved) && !this.signal.aborted;) {
       try {
         await this.#pushBatch();
         this.error = undefined;

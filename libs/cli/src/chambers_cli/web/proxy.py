@@ -17,6 +17,8 @@ from chambers_core.addresses import reserve
 from chambers_core.errors import Invalid, Unavailable
 
 _PATIENCE_SECONDS = 60
+# Like a service, it stops when our pipe closes, so it cannot outlive us even if we are killed.
+_UNTIL_INPUT_ENDS = 'exec 3<&0; (read -r _ <&3; kill $$) & exec "$0"'
 _ORIGIN = re.compile(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d+)?")
 
 
@@ -55,23 +57,26 @@ class Proxy:
         """Yield once its routes are loaded."""
         folder = data / "proxy"
         folder.mkdir(mode=0o700, exist_ok=True)
-        environment = self._environment(services, page)
         with (
             (folder / "log").open("ab") as log,
-            # An empty folder and no HOME, since a traefik.yml in either would override every setting.
-            subprocess.Popen([self.program], cwd=folder, env=environment, stdout=log, stderr=log) as process,
+            subprocess.Popen(
+                ["/bin/sh", "-c", _UNTIL_INPUT_ENDS, self.program],
+                # An empty folder and no HOME, since a traefik.yml in either would override every setting.
+                cwd=folder,
+                env=self._environment(services, page),
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+            ) as process,
         ):
-            try:
-                running = RunningProxy(process, folder / "log")
-                deadline = time.monotonic() + _PATIENCE_SECONDS
-                while not self._routes():
-                    running.check_running()
-                    if time.monotonic() > deadline:
-                        raise Unavailable(f"The proxy did not become ready; its log is {running.log}.")
-                    time.sleep(0.05)
-                yield running
-            finally:
-                process.terminate()
+            running = RunningProxy(process, folder / "log")
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while not self._routes():
+                running.check_running()
+                if time.monotonic() > deadline:
+                    raise Unavailable(f"The proxy did not become ready; its log is {running.log}.")
+                time.sleep(0.05)
+            yield running
 
     def _environment(self, services: Addresses, page: str) -> dict[str, str]:
         settings = re.findall(r"^(\w+)=(.*)$", (self.config / "traefik.env").read_text(), re.MULTILINE)

@@ -1,0 +1,9 @@
+from chambers_runtime import define_agent
+
+agent = define_agent(
+    slug="careful",
+    prompt="You keep a matter's notes and tasks.",
+    scope="matter",
+    vfs={"notes": ["create"], "tasks": ["create"]},
+    approval={"notes": ["create"]},
+)
