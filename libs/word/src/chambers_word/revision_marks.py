@@ -57,7 +57,7 @@ def to_write(suggestions: tuple[Suggestion, ...]) -> tuple[Suggestion, ...]:
 def renumber(copied: Element) -> None:
     """Have the bookmarks and revisions in a copy numbered afresh, as if they were new."""
     # A box within a box is copied at each level, and no two of those copies may be numbered alike.
-    level = len(copied.findall(f".//{copied.tag}"))
+    level = len(copied.findall(".//" + str(copied.tag)))
     for element in copied.iter(W + "bookmarkStart", W + "bookmarkEnd", *TAGS):
         number, _, suggestion = element.get(W + "id", "").partition(" ")
         element.set(W + "id", f"{_UNNUMBERED}copy{level}-{number} {suggestion}")
