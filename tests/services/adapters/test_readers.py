@@ -67,3 +67,19 @@ async def test_a_reader_that_dies_or_swells_fails_only_its_own_job(tmp_path):
                 await workshop.run(*job)
 
         assert (await beside, await workshop.run(abs, -1)) == (None, 1)
+
+
+@pytest.mark.parametrize("size", [57 * 100, 57 * 100 + 1, 57 * 101 - 1, 3 * 2**20 + 2])
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n"])
+def test_a_large_attachment_comes_out_whole_even_from_a_forwarded_email(tmp_path, size, ending):
+    content = random.Random(size).randbytes(size)
+    key = ("A" * 70 + "\n") * 150
+    inner = uploads.mail("Inner", "Text", {"b.bin": content})
+    outer = uploads.mail("Outer", f"{key}End", {"a.bin": content, "": inner})
+    (tmp_path / "file").write_bytes(outer.as_bytes().replace(b"\n", ending))
+
+    found = extract(tmp_path / "file", "a.eml", tmp_path)
+
+    direct, forwarded = found.attachments
+    assert direct.location.read_bytes() == forwarded.attachments[0].location.read_bytes() == content
+    assert f"{key}End" in "".join(each.text for each in found.passages())

@@ -49,11 +49,12 @@ def extract(file: Path, name: str, folder: Path) -> Extraction:
     # The list grows as emails are read.
     for found, depth in waiting:
 
-        def attach(name: str, data: bytes, mail: Extraction = found, depth: int = depth) -> None:
+        def attach(name: str, data: Iterator[bytes], mail: Extraction = found, depth: int = depth) -> None:
             if len(waiting) > MOST_ATTACHMENTS or depth == _DEEPEST_ATTACHMENT:
                 mail.notice = "It has too many attachments to list them all: upload the rest on their own."
                 return
-            (saved := folder / secrets.token_hex(8)).write_bytes(data)
+            with (saved := folder / secrets.token_hex(8)).open("wb") as target:
+                target.writelines(data)
             plain = " ".join(printable(name).replace("/", "-").replace("\\", "-").split())
             mail.attachments.append(Extraction(plain[-_LONGEST_NAME:] or "attachment", saved))
             waiting.append((mail.attachments[-1], depth + 1))

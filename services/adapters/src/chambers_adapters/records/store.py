@@ -14,6 +14,7 @@ from chambers_core.words import words_in
 
 _EXCERPT_CHARACTERS = 200
 _BATCH = 500
+_IDS_AT_ONCE = 10_000
 _COLUMNS = [records.c[each.name] for each in fields(Record)]
 _EXCERPT = sa.func.substr(records.c.text, 1, _EXCERPT_CHARACTERS).label("text")
 _LISTED = [_EXCERPT if each.name == "text" else each for each in _COLUMNS]
@@ -55,10 +56,9 @@ def get(connection: sa.Connection, shelf: Shelf, rest: Sequence[str]) -> Record:
 
 def known(connection: sa.Connection, shelf: Shelf, ids: Sequence[str]) -> Iterator[str]:
     """Those of the ids that are on the shelf."""
-    # One by one: given a list, PostgreSQL would rather read a shelf that it takes to be small.
-    query = sa.select(records.c.id).filter_by(**shelf._asdict(), id=sa.bindparam("wanted"))
-    for record_id in ids:
-        yield from connection.scalars(query, {"wanted": record_id})
+    query = sa.select(records.c.id).filter_by(**shelf._asdict())
+    for start in range(0, len(ids), _IDS_AT_ONCE):
+        yield from connection.scalars(query.where(records.c.id.in_(ids[start : start + _IDS_AT_ONCE])))
 
 
 def history(connection: sa.Connection, shelf: Shelf, record: Record, limit: int) -> list[dict[str, Any]]:

@@ -1,0 +1,78 @@
+"""Parses an email without holding its attachments, as the standard parser would, several times over."""
+
+import binascii
+import codecs
+import re
+import secrets
+from collections.abc import Iterator
+from email import policy
+from email.message import EmailMessage, Message
+from email.parser import BytesFeedParser
+from itertools import groupby, islice
+from pathlib import Path
+
+_BASE64_LINE = re.compile(rb"[A-Za-z0-9+/]{60,}\r?\n")
+_NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]")
+_LONG_RUN_LINES = 100
+_BLOCK_BYTES = 2**20
+
+
+class SavedMail:
+    """In `message`, each long run of base64 is a mark that says where in the file the run is."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._mark = secrets.token_hex(8)
+        parser = BytesFeedParser(EmailMessage, policy=policy.default)
+        for line in self._marked_lines():
+            parser.feed(line.removeprefix(codecs.BOM_UTF8))
+        self.message = parser.close()
+
+    def payload(self, part: Message) -> Iterator[bytes]:
+        """Decoded, in blocks."""
+        raw = str(part.get_payload())
+        if self._mark in raw and part.get("Content-Transfer-Encoding", "").strip().lower() == "base64":
+            return _from_base64(self._restored(raw.encode(errors="replace")))
+        data = part.get_payload(decode=True)
+        return self._restored(data if isinstance(data, bytes) else b"")
+
+    def source(self, inner: Message) -> Iterator[bytes]:
+        """A message inside this one, as a file of its own."""
+        return self._restored(inner.as_bytes(policy=policy.default.clone(refold_source="none")))
+
+    def _marked_lines(self) -> Iterator[bytes]:
+        at = 0
+        with self._file.open("rb") as stream:
+            for encoded, run in groupby(stream, lambda line: bool(_BASE64_LINE.fullmatch(line))):
+                lines = iter(run)
+                head = list(islice(lines, _LONG_RUN_LINES))
+                start, at = at, at + sum(map(len, head))
+                if encoded and len(head) == _LONG_RUN_LINES:
+                    at += sum(map(len, lines))
+                    ending = head[0][len(head[0].rstrip()) :]
+                    yield f"{self._mark}-{start}-{at - len(ending)}".encode() + ending
+                    continue
+                yield from head
+                for line in lines:
+                    at += len(line)
+                    yield line
+
+    def _restored(self, data: bytes) -> Iterator[bytes]:
+        first, *rest = re.split(rf"{self._mark}-(\d+)-(\d+)".encode(), data)
+        yield first
+        with self._file.open("rb") as stream:
+            for start, end, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+                for at in range(stream.seek(int(start)), int(end), _BLOCK_BYTES):
+                    yield stream.read(min(_BLOCK_BYTES, int(end) - at))
+                yield after
+
+
+def _from_base64(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    rest = b""
+    for block in blocks:
+        letters = rest + _NOT_BASE64.sub(b"", block)
+        whole = len(letters) - len(letters) % 4
+        yield binascii.a2b_base64(letters[:whole])
+        rest = letters[whole:]
+    if len(rest) > 1:
+        yield binascii.a2b_base64(rest.ljust(4, b"="))
