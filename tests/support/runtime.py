@@ -73,6 +73,7 @@ async def running_runtime(
         "data": data,
         "gateway": gateway,
         "runtime_key": trust.keys.private("runtime"),
+        "gateway_public_key": trust.keys.public("gateway"),
         "issuers": [trust.keys.issuer],
         "anthropic_api_key": API_KEY,
         "anthropic_base_url": api.url,

@@ -1,31 +1,54 @@
 """The runtime, put together."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 
 from chambers.agent.v1.agent_pb2_grpc import add_AgentServiceServicer_to_server
 from chambers_core.channels import connect
+from chambers_core.database import Database
 from chambers_core.people import PersonVerifier
-from chambers_core.serving import Api, listening
-from chambers_runtime.framework.registry import SHIPPED, Registry, discover
-from chambers_runtime.framework.runs import Runs
+from chambers_core.serving import Api
+from chambers_runtime.citations.citing import CITING
+from chambers_runtime.citations.evidence import AgentNames
+from chambers_runtime.framework.registry import Registry, served
 from chambers_runtime.framework.seams import Seams
+from chambers_runtime.langfuse.connection import connected
+from chambers_runtime.langfuse.prompt import Prompts
 from chambers_runtime.models.choice import Models
+from chambers_runtime.running.holding import Held
+from chambers_runtime.running.launching import Launcher
+from chambers_runtime.running.ledger import Leases
+from chambers_runtime.running.runs import Runs
 from chambers_runtime.servicer import AgentServicer
 from chambers_runtime.settings import RuntimeSettings
+from chambers_runtime.shared.authorities.sources import Authorities
+from chambers_runtime.storage.tables import MIGRATIONS
+from chambers_runtime.threads.adapter import Threads
 from chambers_vfs.grants import Grants
+from chambers_vfs.kit import serve
 
 
 @asynccontextmanager
 async def start(settings: RuntimeSettings) -> AsyncIterator[str]:
     """Serve until the block ends, and yield the address. The gateway need not be up."""
-    folders = [SHIPPED, settings.agents] if settings.agents else [SHIPPED]
-    registry = Registry(agent for folder in folders for agent in discover(folder))
-    people = PersonVerifier(settings.issuers)
-    async with connect(settings.gateway, settings) as channel, Models(settings) as models:
-        grants = Grants(channel, settings.runtime_key)
-        seams = Seams()
-        servicer = AgentServicer(people, registry, Runs(grants, models, seams), grants)
+    agents = served(settings.agents)
+    registry, people = Registry(agents), PersonVerifier(settings.issuers)
+    async with AsyncExitStack() as stack:
+        models = await stack.enter_async_context(Models(settings))
+        database = stack.enter_context(Database(settings.database_url("runtime"), MIGRATIONS))
+        gateway = await stack.enter_async_context(connect(settings.gateway, settings))
+        tracer, prompts = await stack.enter_async_context(connected(settings, agents))
+        resources = {
+            Prompts: prompts,
+            Authorities: stack.enter_context(closing(Authorities(settings))),
+            AgentNames: AgentNames(agent.name for agent in agents),
+        }
+        grants, leases = Grants(gateway, settings.runtime_key), Leases(database, settings.lease_seconds)
+        held, seams = Held(leases, settings), Seams(tracer, CITING, resources)
+        launcher = Launcher(grants, models, seams, leases, held, settings.compact_at_tokens)
+        runs = Runs(registry, launcher, database, gateway, settings)
+        servicer = AgentServicer(people, registry, runs, grants, database, gateway)
         api = Api("chambers.agent.v1.AgentService", add_AgentServiceServicer_to_server, servicer)
-        async with listening(settings, api) as address:
+        # The runs are let go first, or their streams would hold up the server's stop.
+        async with serve(settings, [Threads(database, grants)], api) as address, held:
             yield address

@@ -1,20 +1,33 @@
 """AgentService."""
 
+import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from dataclasses import dataclass
+
+import grpc
+from pydantic import BaseModel
+from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceServicer
 from chambers_core.channels import Context, bearer_of
+from chambers_core.database import Database
 from chambers_core.errors import Invalid
 from chambers_core.people import PersonVerifier
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.registry import Registry
-from chambers_runtime.framework.runs import Runs
+from chambers_runtime.running.launching import Asker
+from chambers_runtime.running.runs import Runs
+from chambers_runtime.storage.records import Decision
+from chambers_runtime.storage.threads import Wanted
 from chambers_runtime.summary import RunSummary
+from chambers_runtime.threads.messages import described, page_of
+from chambers_runtime.threads.shelf import Shelf
+from chambers_vfs.client import Vfs
 from chambers_vfs.grants import Grants
 from chambers_vfs.namespaces import Catalogue
+
+Events = AsyncGenerator[pb.StreamResponse, None]
 
 
 @dataclass(frozen=True)
@@ -23,40 +36,77 @@ class AgentServicer(AgentServiceServicer):
     registry: Registry
     runs: Runs
     grants: Grants
+    database: Database
+    gateway: grpc.aio.Channel
 
-    async def Stream(
-        self, request: pb.StreamRequest, context: Context
-    ) -> AsyncGenerator[pb.StreamResponse, None]:
-        token, turn = bearer_of(context), request.turn
-        person = self.people.verify(token)
-        agent = self.registry.get(turn.agent, person)
-        run = await self.runs.start(agent, person, token, turn)
-        # When the client goes, gRPC may drop this generator unclosed, so `finally` would come late.
-        context.add_done_callback(lambda _: run.cancel())  # type: ignore[arg-type]
-        async for event in run.feed:
-            yield event
+    async def Stream(self, request: pb.StreamRequest, context: Context) -> Events:
+        gone = _when_gone(context)
+        listener = await self.runs.start(self._asker(context), request.turn)
+        async for batch in listener.batches(gone):
+            for event in batch:
+                yield event
 
     async def Run(self, request: pb.RunRequest, context: Context) -> pb.RunResponse:
         summary = RunSummary()
-        async with aclosing(self.Stream(pb.StreamRequest(turn=request.turn), context)) as events:
-            async for event in events:
-                summary.take(event)
+        async for event in self.Stream(pb.StreamRequest(turn=request.turn), context):
+            summary.take(event)
         return summary.response()
 
+    async def Attach(self, request: pb.AttachRequest, context: Context) -> Events:
+        gone = _when_gone(context)
+        listener = await self.runs.attach(self._asker(context), request.run_id, request.after)
+        async for batch in listener.batches(gone):
+            for event in batch:
+                yield event
+
     async def Cancel(self, request: pb.CancelRequest, context: Context) -> pb.CancelResponse:
-        await self.runs.cancel(request.run_id, self.people.verify(bearer_of(context)))
+        await self.runs.cancel(self._asker(context).person, request.run_id)
         return pb.CancelResponse()
 
+    async def Approve(self, request: pb.ApproveRequest, context: Context) -> pb.ApproveResponse:
+        decision = Decision(approved=request.approved, reason=request.reason)
+        waiting = await self.runs.approve(self._asker(context), request.run_id, request.approval_id, decision)
+        return pb.ApproveResponse(waiting=waiting)
+
     async def ListAgents(self, request: pb.ListAgentsRequest, context: Context) -> pb.ListAgentsResponse:
-        agents = self.registry.open_to(self.people.verify(bearer_of(context)))
+        agents = self.registry.open_to(self._asker(context).person)
         catalogue = await self.grants.catalogue()
         return pb.ListAgentsResponse(agents=[_listed(agent, catalogue) for agent in agents])
+
+    async def ListThreads(self, request: pb.ListThreadsRequest, context: Context) -> pb.ListThreadsResponse:
+        wanted = Wanted(request.agent, request.scope_ref, request.query)
+        threads, token = await self._shelf(context).page(wanted, request.page_token)
+        return pb.ListThreadsResponse(threads=map(described, threads), next_page_token=token)
+
+    async def GetThread(self, request: pb.GetThreadRequest, context: Context) -> pb.GetThreadResponse:
+        thread = await self._shelf(context).get(request.thread_id)
+        return await self.database.read(page_of, thread, request.page_token)
+
+    def _asker(self, context: Context) -> Asker:
+        token = bearer_of(context)
+        return Asker(self.people.verify(token), token)
+
+    def _shelf(self, context: Context) -> Shelf:
+        asker = self._asker(context)
+        return Shelf(self.database, asker.person, Vfs(self.gateway, asker.token).matters)
+
+
+def _when_gone(context: Context) -> asyncio.Event:
+    # When the client goes, gRPC may drop the call's generator unclosed, so `finally` would come late.
+    gone = asyncio.Event()
+    context.add_done_callback(lambda _: gone.set())  # type: ignore[arg-type]
+    return gone
 
 
 def _listed(agent: AgentDefinition, catalogue: Catalogue) -> pb.Agent:
     listed = pb.Agent(slug=agent.slug, name=agent.name, scope=agent.scope)
+    listed.params_schema_json, listed.output_schema_json = _schema(agent.params), _schema(agent.output)
     try:
         agent.access(catalogue)
     except Invalid as mistake:
         listed.disabled_reason = mistake.message
     return listed
+
+
+def _schema(model: type[BaseModel] | None) -> str:
+    return to_json(model.model_json_schema()).decode() if model else ""

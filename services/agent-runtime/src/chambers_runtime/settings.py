@@ -10,9 +10,10 @@ from chambers_runtime.langfuse.settings import LangfuseSettings
 from chambers_runtime.models.protocol import ModelName
 from chambers_runtime.models.scripted import Script
 from chambers_runtime.shared.authorities.sources import AuthoritySettings
+from chambers_vfs.kit import AdapterSettings
 
 
-class RuntimeSettings(AuthoritySettings, LangfuseSettings):
+class RuntimeSettings(AdapterSettings, AuthoritySettings, LangfuseSettings):
     model_config = SettingsConfigDict(validate_by_name=True)
 
     gateway: str
@@ -26,6 +27,13 @@ class RuntimeSettings(AuthoritySettings, LangfuseSettings):
     """For agents that name none."""
     script: ImportString[Script] | None = None
     """As `module:function`. The scripted model then answers every run, and no API is called."""
+    compact_at_tokens: int = Field(100_000, gt=0)
+    """A longer thread is compacted. The model's window must hold this and one more step."""
+    lease_seconds: float = Field(10, gt=0)
+    """How long after a runtime's last sign of life another may take its runs over."""
+    unheard_seconds: float = Field(30, gt=0)
+    """How long a run that is not detached goes on with no listener."""
+    heartbeat_seconds: float = Field(15, gt=0)
 
     # These two keep the names that the SDK gave them.
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")

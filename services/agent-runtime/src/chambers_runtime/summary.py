@@ -5,21 +5,55 @@ from chambers.agent.v1 import agent_pb2 as pb
 
 class RunSummary:
     def __init__(self) -> None:
-        self._response = pb.RunResponse()
-        self._parts: dict[str, list[str]] = {}
+        self._events: list[pb.StreamResponse] = []
 
     def take(self, event: pb.StreamResponse) -> None:
-        match event.WhichOneof("chunk"):
-            case "start":
-                self._response.start.CopyFrom(event.start)
-            case "text_delta":
-                self._parts.setdefault(event.text_delta.id, []).append(event.text_delta.delta)
-            case "error":
-                self._response.error_text = event.error.error_text
-            case "finish":
-                self._response.finish.CopyFrom(event.finish)
+        if event.HasField("data_rewind"):
+            self._events = [each for each in self._events if each.position <= event.data_rewind.position]
+        elif not event.HasField("data_heartbeat"):
+            self._events.append(event)
 
     def response(self) -> pb.RunResponse:
-        texts = ("".join(part).strip() for part in self._parts.values())
-        self._response.text = "\n\n".join(filter(None, texts))
-        return self._response
+        response = pb.RunResponse()
+        parts: dict[str, list[str]] = {}
+        calls: dict[str, pb.ToolInputAvailable] = {}
+        asked: dict[str, str] = {}
+        for event in self._events:
+            response.position = event.position
+            match event.WhichOneof("chunk"):
+                case "text_delta":
+                    parts.setdefault(event.text_delta.id, []).append(event.text_delta.delta)
+                case "start":
+                    response.start.CopyFrom(event.start)
+                case "source_document":
+                    parts.setdefault(event.source_document.text_id, [])
+                    response.citations.append(event.source_document)
+                case "tool_input_available":
+                    calls[event.tool_input_available.tool_call_id] = event.tool_input_available
+                case "tool_approval_request":
+                    asked[event.tool_approval_request.tool_call_id] = event.tool_approval_request.approval_id
+                case "tool_output_available" | "tool_output_error" | "tool_output_denied" as kind:
+                    asked.pop(getattr(event, kind).tool_call_id, None)
+                case "data_output":
+                    response.output_json = event.data_output.output_json
+                case "error":
+                    response.error_text = event.error.error_text
+                case "finish":
+                    response.finish.CopyFrom(event.finish)
+        for call, approval in asked.items():
+            response.approvals.add(approval_id=approval, call=calls.get(call))
+        _join(parts, response)
+        return response
+
+
+def _join(parts: dict[str, list[str]], response: pb.RunResponse) -> None:
+    """Makes one text of the stretches, and moves each citation to its place in that."""
+    for part, deltas in parts.items():
+        whole = "".join(deltas)
+        text, trimmed = whole.strip(), len(whole) - len(whole.lstrip())
+        response.text += "\n\n" if response.text and text else ""
+        for citation in response.citations:
+            if citation.text_id == part:
+                citation.offset = len(response.text) + min(max(citation.offset - trimmed, 0), len(text))
+                citation.text_id = ""
+        response.text += text

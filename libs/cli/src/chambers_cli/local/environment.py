@@ -17,6 +17,7 @@ def settings_for(service: Service, data: Path, keys: LocalKeys, addresses: Addre
         case Service.RUNTIME:
             settings |= {
                 "gateway": addresses[Service.GATEWAY],
+                "gateway_public_key": keys.public("gateway"),
                 "runtime_key": keys.private("runtime"),
                 "issuers": issuers,
             }

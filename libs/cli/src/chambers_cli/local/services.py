@@ -18,6 +18,7 @@ MODULES = {
 }
 
 NAMESPACES = {
+    Service.RUNTIME: ("threads",),
     Service.DOC_EDIT: ("documents",),
     Service.ADAPTERS: (
         "artifacts",

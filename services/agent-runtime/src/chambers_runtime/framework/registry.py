@@ -4,6 +4,7 @@ import importlib
 import sys
 import uuid
 from collections.abc import Iterable, Iterator
+from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
@@ -12,6 +13,7 @@ from chambers_core.people import Person
 from chambers_runtime.framework.definition import AgentDefinition
 
 SHIPPED = Path(__file__).parent.with_name("agents")
+ENTRY_POINTS = "chambers.agents"
 
 
 class Registry:
@@ -34,6 +36,23 @@ class Registry:
             principals = " or ".join(sorted(agent.principals))
             raise Denied(f"The agent {slug!r} runs only for the principal {principals}; sign in as one.")
         return agent
+
+
+def served(folder: Path | None) -> list[AgentDefinition]:
+    """The agents that ship, those of installed packages, and those under `folder`."""
+    folders = [SHIPPED, *_installed(), *([folder] if folder else [])]
+    return [agent for each in dict.fromkeys(each.resolve() for each in folders) for agent in discover(each)]
+
+
+def _installed() -> Iterator[Path]:
+    for entry in entry_points(group=ENTRY_POINTS):
+        try:
+            yield from map(Path, entry.load().__path__)
+        except Exception as error:
+            raise Invalid(
+                f"Cannot load {entry.value} ({type(error).__name__}: {error}); "
+                f"an entry point in {ENTRY_POINTS} must name a package that holds agents' folders."
+            ) from error
 
 
 def discover(folder: Path) -> Iterator[AgentDefinition]:

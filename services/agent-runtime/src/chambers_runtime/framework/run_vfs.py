@@ -35,8 +35,8 @@ class RunVfs:
     _vfs: Vfs
     _footprint: Footprint
     _needs_approval: Access
-    _request_id: str
-    _read_only: bool = False
+    _request_id: str = ""
+    _read_only: bool = True
     _writes: "count[int]" = field(default_factory=count)
 
     def for_call(self, request_id: str, *, approved: bool = False, read_only: bool = False) -> Self:
@@ -78,7 +78,7 @@ class RunVfs:
 
     def _check(self, op: Op, path: Path | str) -> None:
         if op.writes and self._read_only:
-            raise Denied(f"A read-only tool cannot {op}; its author must drop `read_only`.")
+            raise Denied(f"This code may only read; {op} in `at_end`, or in a tool that is not `read_only`.")
         if is_marked(self._needs_approval, op, path):
             raise Denied(
                 f"This {op} needs the person's approval, which was not asked; "

@@ -4,11 +4,11 @@ The tracing classes here do nothing, and a tracer overrides them. None of their 
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 from chambers.agent.v1.agent_pb2 import SourceDocument
-from chambers_runtime.framework.context import Readings, RunContext
+from chambers_runtime.framework.context import RunContext
 from chambers_runtime.framework.hooks import Ending
 from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.framework.tools import ToolCall
@@ -64,12 +64,12 @@ class Citing:
 
     guidance: str
     """Follows the agent's prompt."""
-    filter: Callable[[Readings], TextFilter]
+    filter: Callable[[RunContext], TextFilter]
 
 
 @dataclass(frozen=True)
 class Seams:
-    tracer: Tracer = field(default_factory=Tracer)
-    citing: Citing | None = None
-    resources: Mapping[type, object] = field(default_factory=dict)
+    tracer: Tracer
+    citing: Citing
+    resources: Mapping[type, object]
     """What `RunContext.resource` gives."""

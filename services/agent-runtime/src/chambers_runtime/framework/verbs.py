@@ -4,16 +4,15 @@ from abc import abstractmethod
 from functools import partial
 from typing import Annotated, ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
-from chambers_core.errors import Invalid
-from chambers_core.validation import problems
+from chambers_runtime.framework.context import Reading, RunContext
+from chambers_runtime.framework.run_vfs import RunVfs
 from chambers_runtime.framework.schemas import nest
-from chambers_runtime.framework.toolbox import Tool
+from chambers_runtime.framework.tools import Tool, ToolResult, checked
 from chambers_runtime.framework.vfs_config import Access
 from chambers_runtime.models.protocol import Json
-from chambers_vfs.client import Vfs
 from chambers_vfs.namespaces import Catalogue, Namespace
 from chambers_vfs.ops import Op
 
@@ -33,7 +32,7 @@ class _Verb(BaseModel):
     path: str = Field(description="As <namespace>://<scopeRef>/<rest>.")
 
     @abstractmethod
-    async def call(self, vfs: Vfs, request_id: str) -> str: ...
+    async def call(self, vfs: RunVfs) -> ToolResult: ...
 
 
 class _Read(_Verb):
@@ -45,14 +44,15 @@ class _Read(_Verb):
     options: Json = {}
     page_token: PageToken = ""
 
-    async def call(self, vfs: Vfs, request_id: str) -> str:
+    async def call(self, vfs: RunVfs) -> ToolResult:
         page = await vfs.read(self.path, self.options, page_token=self.page_token)
         notes = [
             (page.version, f"[version: {page.version}]"),
             (page.next_page_token, f"[There is more. Read again with page_token {page.next_page_token}]"),
         ]
         # An adapter may have said these in its own words.
-        return "\n".join([page.text, *(note for value, note in notes if not _states(page.text, value))])
+        text = "\n".join([page.text, *(note for value, note in notes if not _states(page.text, value))])
+        return ToolResult(text, page.images, [Reading(self.path, page.text)])
 
 
 class _List(_Verb):
@@ -63,9 +63,9 @@ class _List(_Verb):
     query: str = Field("", description="Words that each entry must contain.")
     page_token: PageToken = ""
 
-    async def call(self, vfs: Vfs, request_id: str) -> str:
+    async def call(self, vfs: RunVfs) -> ToolResult:
         listing = await vfs.list(self.path, query=self.query, page_token=self.page_token)
-        return listing.model_dump_json(exclude_defaults=True)
+        return ToolResult(listing.model_dump_json(exclude_defaults=True))
 
 
 class _Stat(_Verb):
@@ -73,8 +73,8 @@ class _Stat(_Verb):
 
     OP = Op.STAT
 
-    async def call(self, vfs: Vfs, request_id: str) -> str:
-        return (await vfs.stat(self.path)).model_dump_json(exclude_defaults=True)
+    async def call(self, vfs: RunVfs) -> ToolResult:
+        return ToolResult((await vfs.stat(self.path)).model_dump_json(exclude_defaults=True))
 
 
 class _Create(_Verb):
@@ -85,9 +85,9 @@ class _Create(_Verb):
 
     body: Json
 
-    async def call(self, vfs: Vfs, request_id: str) -> str:
-        created = await vfs.create(self.path, self.body, request_id=request_id)
-        return created.model_dump_json(exclude_defaults=True)
+    async def call(self, vfs: RunVfs) -> ToolResult:
+        created = await vfs.create(self.path, self.body)
+        return ToolResult(created.model_dump_json(exclude_defaults=True))
 
 
 class _Edit(_Verb):
@@ -98,30 +98,25 @@ class _Edit(_Verb):
 
     body: Json
 
-    async def call(self, vfs: Vfs, request_id: str) -> str:
-        return to_json(await vfs.edit(self.path, self.body, request_id=request_id)).decode()
+    async def call(self, vfs: RunVfs) -> ToolResult:
+        return ToolResult(to_json(await vfs.edit(self.path, self.body)).decode())
 
 
 _VERBS: tuple[type[_Verb], ...] = (_Read, _List, _Stat, _Create, _Edit)
 _OWN_SCHEMAS = {verb: verb.model_json_schema() for verb in _VERBS}
 
 
-def verb_tools(vfs: Vfs, access: Access, catalogue: Catalogue) -> list[Tool]:
-    """All five, in a fixed order, since any change in the tools' text loses the prompt cache."""
-    tools = []
+def verb_tools(access: Access, catalogue: Catalogue) -> tuple[list[Tool], list[Tool]]:
+    """Those that some namespace allows, and the rest. The order is fixed, for the prompt cache's sake."""
+    allowed: list[Tool] = []
+    idle: list[Tool] = []
+    known = [catalogue.namespaces[name] for name in sorted(access) if name in catalogue.namespaces]
     for verb in _VERBS:
-        namespaces = [catalogue.namespaces[name] for name in sorted(access) if verb.OP in access[name]]
-        tools.append(
-            Tool(
-                name=verb.OP.value,
-                description=_description(verb, namespaces),
-                input_schema=_input_schema(verb, namespaces),
-                run=partial(_run, verb, vfs),
-                writes=verb.OP.writes,
-                offered=bool(namespaces),
-            )
-        )
-    return tools
+        namespaces = [each for each in known if verb.OP in access[each.name] and verb.OP in each.ops]
+        description, schema = _description(verb, namespaces), _input_schema(verb, namespaces)
+        tool = Tool(verb.OP.value, description, schema, partial(_run, verb), read_only=not verb.OP.writes)
+        (allowed if namespaces else idle).append(tool)
+    return allowed, idle
 
 
 def _description(verb: type[_Verb], namespaces: list[Namespace]) -> str:
@@ -142,13 +137,8 @@ def _input_schema(verb: type[_Verb], namespaces: list[Namespace]) -> Json:
     return schema
 
 
-async def _run(verb: type[_Verb], vfs: Vfs, arguments: Json, request_id: str) -> str:
-    try:
-        # Models write null for an argument that they mean to leave out.
-        parsed = verb.model_validate({name: value for name, value in arguments.items() if value is not None})
-    except ValidationError as error:
-        raise Invalid(f"The arguments are wrong ({problems(error)}); mend them and call again.") from None
-    return await parsed.call(vfs, request_id)
+async def _run(verb: type[_Verb], run: RunContext, arguments: Json) -> ToolResult:
+    return await checked(verb, arguments).call(run.vfs)
 
 
 def _states(text: str, value: str) -> bool:

@@ -1,15 +1,16 @@
-"""Claude, through the `anthropic` SDK. No other module imports the SDK."""
+"""Claude, through the `anthropic` SDK. It is slow to import, so nothing imports this module early."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import Any, cast
 
 import anthropic
+from pydantic_core import to_json
 
 from chambers_core.errors import Unavailable
-from chambers_runtime.models.protocol import Json, ModelRequest
+from chambers_runtime.models.output_format import output_format
+from chambers_runtime.models.protocol import Json, ModelRequest, RequestRefused
 from chambers_runtime.models.sse import EventDecoder
 
 # Room for thinking and a full batch of edits, and within the output limit of every current model.
@@ -78,17 +79,16 @@ class Claude:
     async def _request(self, request: ModelRequest) -> AsyncGenerator[list[Json], None]:
         decoder = EventDecoder()
         try:
-            async with self.client.messages.with_streaming_response.create(
-                model=self.name.removeprefix("anthropic/").replace(".", "-"),
-                max_tokens=MAX_OUTPUT_TOKENS,
+            # `messages.create` would walk and write out the whole history again.
+            stream = await self.client.post(
+                "/v1/messages",
+                content=self._body(request),
+                cast_to=object,
                 stream=True,
-                # Two cache breakpoints: one that an agent's runs share, and one at the end of the history.
-                system=[{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}],
-                cache_control={"type": "ephemeral"},
-                tools=cast(Any, request.tools) or anthropic.omit,
-                messages=cast(Any, request.messages),
-            ) as response:
-                async for received in response.http_response.aiter_bytes():
+                stream_cls=anthropic.AsyncStream[object],
+            )
+            async with aclosing(stream.response) as response:
+                async for received in response.aiter_bytes():
                     if events := decoder.decode(received):
                         yield events
         # The API's own wording may quote the request, so neither it nor the exception is passed on.
@@ -104,7 +104,25 @@ class Claude:
                 "The model's reply was not a Messages API stream; check ANTHROPIC_BASE_URL."
             ) from None
 
+    def _body(self, request: ModelRequest) -> bytes:
+        body: Json = {
+            "model": self.name.removeprefix("anthropic/").replace(".", "-"),
+            "max_tokens": MAX_OUTPUT_TOKENS,
+            "stream": True,
+            # Two cache breakpoints: one that an agent's runs share, and one at the end of the history.
+            "system": [{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}],
+            "cache_control": {"type": "ephemeral"},
+        }
+        if request.tools:
+            body["tools"] = request.tools
+            if request.summarising:
+                body["tool_choice"] = {"type": "none"}
+        if request.output and (shape := output_format(request.output)):
+            body["output_config"] = {"format": shape}
+        return b'%s,"messages":[%s]}' % (to_json(body)[:-1], b",".join(request.messages))
+
 
 def _failure(error_type: str | None, code: str = "in mid-reply") -> Unavailable:
     advice = ADVICE.get(error_type or "", "failed; try again in a minute")
-    return Unavailable(f"The Anthropic API {advice} ({code}).")
+    kind = RequestRefused if error_type in ("invalid_request_error", "request_too_large") else Unavailable
+    return kind(f"The Anthropic API {advice} ({code}).")

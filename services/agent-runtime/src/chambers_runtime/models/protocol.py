@@ -6,7 +6,12 @@ from typing import Annotated, Any, Protocol
 
 from pydantic import BaseModel, Field
 
+from chambers_core.errors import Unavailable
+
 Json = dict[str, Any]
+
+CONTEXT_TAG = "<context>"
+"""Opens the first block of each turn."""
 
 ModelName = Annotated[str, Field(pattern=r"^anthropic/[\w.-]+$")]
 """Such as `anthropic/claude-sonnet-4.6`."""
@@ -22,6 +27,10 @@ class ModelRequest:
     """The shape of the answer, for a model that can be held to it."""
     summarising: bool = False
     """The runtime wants a summary with which to shorten the thread, and no calls."""
+
+
+class RequestRefused(Unavailable):
+    """The fault may lie in the request's content, so the same messages would fail again."""
 
 
 class Model(Protocol):

@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Seque
 from dataclasses import dataclass
 from typing import Any
 
-from chambers_runtime.models.protocol import Json, ModelRequest
+from chambers_runtime.models.protocol import CONTEXT_TAG, Json, ModelRequest
 
 NOTICE = "(This is a scripted model, not an AI.)"
 
@@ -33,7 +33,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Result:
-    """What a call gave the model."""
+    """What a call gave the model, or why its answer was refused."""
 
     text: str
     failed: bool
@@ -50,8 +50,10 @@ class ScriptedModel:
     name = "scripted"
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Sequence[Json], None]:
-        step = self._next_step(request.messages)
-        texts = [NOTICE, step.text] if len(request.messages) == 1 else [step.text]
+        message, answers = _turn_so_far(request.messages)
+        # A script cannot write a summary, so its threads are never compacted.
+        step = Step("") if request.summarising else self._next_step(message, answers)
+        texts = [step.text] if answers or request.summarising else [NOTICE, step.text]
         blocks = [_text_block(text) for text in texts if text]
         blocks += [
             _call_block(f"call_{len(request.messages)}_{n}", call) for n, call in enumerate(step.calls)
@@ -64,17 +66,35 @@ class ScriptedModel:
         stop_reason = "tool_use" if step.calls else "end_turn"
         yield [{"type": "message_delta", "delta": {"stop_reason": stop_reason}}, {"type": "message_stop"}]
 
-    def _next_step(self, messages: Sequence[Json]) -> Step:
-        """Replays the script over the history, so that the model, like a real one, keeps no state."""
-        opening, *answers = (message["content"] for message in messages if message["role"] == "user")
-        steps = self.script(opening[-1]["text"])
+    def _next_step(self, message: str, answers: Sequence[list[Result]]) -> Step:
+        """Replays the script over the turn, so that the model, like a real one, keeps no state."""
+        steps = self.script(message)
         try:
             step = next(steps)
             for answer in answers:
-                step = steps.send([Result(block["content"], block["is_error"]) for block in answer])
+                step = steps.send(answer)
         except StopIteration:
             return Step("")
         return step
+
+
+def _turn_so_far(messages: Sequence[bytes]) -> tuple[str, list[list[Result]]]:
+    """The person's latest message, and what each step since then was answered with."""
+    answers: list[list[Result]] = []
+    for written in messages[::-2]:
+        blocks = json.loads(written)["content"]
+        starts = [at for at, block in enumerate(blocks) if block.get("text", "").startswith(CONTEXT_TAG)]
+        if starts:
+            return "".join(block["text"] for block in blocks[starts[-1] + 1 :][:1]), answers
+        answers.insert(0, [_result(block) for block in blocks])
+    return "", answers
+
+
+def _result(block: Json) -> Result:
+    if block["type"] == "text":
+        return Result(block["text"], failed=True)
+    content = block["content"]
+    return Result(content if isinstance(content, str) else content[0]["text"], block["is_error"])
 
 
 def _text_block(text: str) -> Iterator[Json]:

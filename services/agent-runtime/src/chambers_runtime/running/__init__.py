@@ -1,0 +1,1 @@
+"""A run, from its start to its end: the loop, its saves, its lease and its listeners."""

@@ -1,0 +1,133 @@
+"""One reply from the model: put together for the history, and relayed to the feed as it arrives."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from chambers.agent.v1 import agent_pb2 as pb
+from chambers_runtime.framework.arguments import parse_arguments
+from chambers_runtime.framework.seams import TextFilter
+from chambers_runtime.models.protocol import Json
+from chambers_runtime.running.feed import Feed
+from chambers_runtime.running.parts import CitedText, Part, arguments_part, reasoning_part, text_part
+
+# The field in which each kind of delta carries its text.
+DELTA_TEXT = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
+USAGE_FIELDS = tuple(pb.Usage.DESCRIPTOR.fields_by_name)
+
+
+@dataclass(frozen=True)
+class RawCall:
+    """A tool call as the model wrote it. Its arguments may be cut off, so they are still text."""
+
+    id: str
+    tool: str
+    arguments: str
+
+
+@dataclass(slots=True)
+class _Block:
+    content: Json
+    part: Part | CitedText | None
+    """None once it has ended, or if the client is not shown it."""
+    texts: list[str] = field(default_factory=list)
+
+
+class Reply:
+    def __init__(self, step: int, feed: Feed, text_filter: Callable[[], TextFilter] | None) -> None:
+        self._step = step
+        self._feed = feed
+        self._text_filter = text_filter
+        self._blocks: dict[int, _Block] = {}
+        self.usage: dict[str, int] = {}
+        self.stop_reason: str | None = None
+        self.is_whole = False
+
+    def take(self, events: Iterable[Json]) -> None:
+        """Takes the next stream events. The API adds new kinds over time, so unknown ones are passed over."""
+        for event in events:
+            match event["type"]:
+                case "content_block_delta":
+                    block, delta = self._blocks[event["index"]], event["delta"]
+                    if (key := DELTA_TEXT.get(delta["type"])) and block.part:
+                        if text := delta[key]:
+                            block.texts.append(text)
+                            block.part.add(text)
+                    elif delta["type"] == "signature_delta":
+                        block.content["signature"] = delta["signature"]
+                case "content_block_start":
+                    index, content = event["index"], event["content_block"]
+                    self._blocks[index] = _Block(content, self._open(f"{self._step}.{index}", content))
+                case "content_block_stop":
+                    _end(self._blocks[event["index"]])
+                case "message_start":
+                    self._count(event["message"].get("usage"))
+                case "message_delta":
+                    self.stop_reason = event["delta"].get("stop_reason") or self.stop_reason
+                    self._count(event.get("usage"))
+                case "message_stop":
+                    self.is_whole = True
+
+    def close(self) -> None:
+        """Ends any part that the stream left open, so that no client waits for more of it."""
+        for block in self._blocks.values():
+            _end(block)
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._blocks)
+
+    @property
+    def wants_tools(self) -> bool:
+        """Arguments that were cut off can still look whole, so only the stop reason lets calls run."""
+        return self.is_whole and self.stop_reason == "tool_use" and bool(self.calls())
+
+    def calls(self) -> list[RawCall]:
+        return [
+            RawCall(block.content["id"], block.content["name"], "".join(block.texts) or "{}")
+            for block in self._blocks.values()
+            if block.content["type"] == "tool_use"
+        ]
+
+    def texts(self) -> list[str]:
+        return [block["text"] for block in self.blocks({}) if block["type"] == "text"]
+
+    def blocks(self, inputs: Mapping[str, Json] | None = None) -> list[Json]:
+        """The reply as the next request must repeat it. `inputs` are the calls' parsed arguments, by id."""
+        content: list[Json] = []
+        for block in self._blocks.values():
+            text = "".join(block.texts)
+            match block.content["type"]:
+                case "text" if not text.strip():
+                    pass  # Models do write blank text blocks, and the API refuses to take them back.
+                case "text":
+                    content.append({"type": "text", "text": text})
+                case "thinking":
+                    content.append({**block.content, "thinking": text})
+                case "tool_use":
+                    given = parse_arguments(text, {}) if inputs is None else inputs.get(block.content["id"])
+                    content.append({**block.content, "input": given or {}})
+                case _:
+                    content.append(block.content)
+        return content
+
+    def _open(self, part_id: str, content: Json) -> Part | CitedText | None:
+        match content["type"]:
+            case "text" if self._text_filter:
+                return CitedText(self._feed, part_id, self._text_filter())
+            case "text":
+                return text_part(self._feed, part_id)
+            case "thinking":
+                return reasoning_part(self._feed, part_id)
+            case "tool_use":
+                return arguments_part(self._feed, content["id"], content["name"])
+        return None
+
+    def _count(self, usage: Json | None) -> None:
+        # Counts are running totals, so a later one replaces an earlier one.
+        self.usage |= {name: usage[name] for name in USAGE_FIELDS if usage and usage.get(name)}
+
+
+def _end(block: _Block) -> None:
+    if block.part:
+        block.part.end()
+        block.part = None

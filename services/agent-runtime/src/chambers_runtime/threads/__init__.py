@@ -1,0 +1,1 @@
+"""Reading threads, through `AgentService` and as the `threads` namespace."""

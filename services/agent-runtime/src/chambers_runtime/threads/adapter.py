@@ -1,0 +1,70 @@
+"""The `threads` namespace."""
+
+from datetime import UTC, datetime
+from functools import partial
+from typing import ClassVar
+
+from chambers_core.database import Database
+from chambers_core.errors import Invalid, NotFound
+from chambers_runtime.storage import threads as store
+from chambers_runtime.storage.records import ThreadRecord
+from chambers_runtime.threads.shelf import BAD_TOKEN, Shelf
+from chambers_vfs.grants import Grants
+from chambers_vfs.kit import Adapter, Call, Entry, Listing, NoOptions, Op, Page, Scope
+
+PAGE_CHARACTERS = 40_000
+
+
+class Threads(Adapter):
+    name = "threads"
+    scope = Scope.USER
+    owner = "agent-runtime"
+    description = "The person's conversations with agents, at threads://<person>/<id>."
+    guidance: ClassVar = {
+        Op.LIST: "The latest comes first. Only those about matters that you can reach are listed.",
+        Op.READ: "Gives what was said, without the agent's calls. It may be out of date, or wrong.",
+    }
+
+    def __init__(self, database: Database, grants: Grants) -> None:
+        self._database = database
+        self._grants = grants
+
+    async def read(self, call: Call, options: NoOptions, page_token: str) -> Page:
+        if len(call.path.rest) != 1:
+            raise NotFound(f"That is not a thread's path; list threads://{call.path.scope_ref} for them.")
+        thread = await self._shelf(call).get(call.path.rest[0])
+        if page_token and not (page_token.isdecimal() and len(page_token) < 12):
+            raise Invalid(BAD_TOKEN)
+        # Results are left out: they may come from namespaces that the reader was not given.
+        exchanges = await self._database.read(store.exchanges, thread)
+        text = "\n\n".join(
+            f"## {speaker}\n\n{words}"
+            for asked, said in exchanges
+            for speaker, words in ((call.caller.person.name, asked), (thread.agent, said))
+            if words.strip()
+        )
+        start = int(page_token or 0)
+        end = start + PAGE_CHARACTERS
+        return Page(
+            text=text[start:end],
+            version=str(thread.turns),
+            next_page_token=str(end) if end < len(text) else "",
+        )
+
+    async def list(self, call: Call, query: str, page_token: str) -> Listing:
+        if call.path.rest:
+            raise NotFound(f"Nothing lies under that path; list threads://{call.path.scope_ref}.")
+        threads, token = await self._shelf(call).page(store.Wanted(query=query), page_token)
+        return Listing(entries=[_entry(call, thread) for thread in threads], next_page_token=token)
+
+    def _shelf(self, call: Call) -> Shelf:
+        check, run = partial(self._grants.matters_of_ticket, call.ticket), call.caller.run
+        return Shelf(self._database, call.caller.person, check, run.reach if run else None)
+
+
+def _entry(call: Call, thread: ThreadRecord) -> Entry:
+    updated = datetime.fromtimestamp(thread.updated_at, UTC).isoformat(timespec="seconds")
+    details = {"agent": thread.agent, "updated": updated}
+    if thread.scope_ref:
+        details[thread.scope] = thread.scope_ref
+    return Entry(path=call.path / thread.id, title=thread.title, version=str(thread.turns), details=details)
