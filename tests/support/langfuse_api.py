@@ -7,10 +7,12 @@ import re
 import threading
 import uuid
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from tests.support.stand_in import StandIn
 
 SECRET_KEY = "sk-lf-stand-in"
 _PROMPTS = "/api/public/v2/prompts"
@@ -29,9 +31,9 @@ class Span:
         return self.attributes.get(f"langfuse.observation.{name}")
 
 
-class LangfuseApi(ThreadingHTTPServer):
+class LangfuseApi(StandIn):
     def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         # The SDK keeps one client for each public key for as long as the process lives.
         self.public_key = f"pk-lf-{uuid.uuid4()}"
         self.prompts: list[dict] = []
@@ -45,9 +47,8 @@ class LangfuseApi(ThreadingHTTPServer):
 
     @property
     def settings(self) -> dict[str, str]:
-        url = f"http://127.0.0.1:{self.server_port}"
         return {
-            "langfuse_base_url": url,
+            "langfuse_base_url": self.url,
             "langfuse_public_key": self.public_key,
             "langfuse_secret_key": SECRET_KEY,
         }
@@ -71,14 +72,9 @@ class LangfuseApi(ThreadingHTTPServer):
         self.prompts.append(version | {"config": {}, "tags": []})
         return self.prompts[-1]
 
-    def __enter__(self) -> "LangfuseApi":
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
     def __exit__(self, *exception: object) -> None:
         self.answering.set()
-        self.shutdown()
-        self.server_close()
+        super().__exit__(*exception)
 
     def handle_error(self, *_: object) -> None:
         """A client that gave up on a hung request is no news."""
@@ -93,12 +89,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.received.append(f"{self.requestline}\n{self.headers}".encode() + body)
         self.server.answering.wait()
         status, answer = self._answer(body)
-        data = json.dumps(answer).encode()
-        self.send_response(status)
-        self.send_header("content-type", "application/json")
-        self.send_header("content-length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data)
+        self.server.send_json(self, status, json.dumps(answer))
 
     do_POST = do_GET
 

@@ -10,8 +10,8 @@ from typing import NoReturn
 
 import typer
 
-from chambers_cli import adapter, audit, doc, serve, token, vfs
-from chambers_cli.turn import demo, redline
+from chambers_cli import adapter, agent, audit, doc, prompts, serve, token, vfs
+from chambers_cli.turn import demo, redline, run
 from chambers_cli.web.command import web
 from chambers_core.errors import ChambersError, Invalid, TooLarge
 
@@ -29,9 +29,12 @@ app.command()(redline.redline)
 app.command()(serve.serve)
 app.command()(web)
 app.command()(token.token)
+app.command()(run.run)
 app.command()(audit.audit)
 app.add_typer(adapter.app, name="adapter")
+app.add_typer(agent.app, name="agent")
 app.add_typer(doc.app, name="doc")
+app.add_typer(prompts.app, name="prompts")
 app.add_typer(vfs.app, name="vfs")
 
 

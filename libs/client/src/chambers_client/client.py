@@ -143,6 +143,9 @@ class Chambers:
     async def agents(self) -> list[pb.Agent]:
         return list((await self._call(self._stub.ListAgents, pb.ListAgentsRequest())).agents)
 
+    async def describe(self, agent: str) -> pb.DescribeAgentResponse:
+        return await self._call(self._stub.DescribeAgent, pb.DescribeAgentRequest(agent=agent))
+
     async def _follow(self, request: _Opening, approve: Approver | None) -> Events:
         run = Progress(request.run_id if isinstance(request, pb.AttachRequest) else "")
         pauses = iter(_PAUSES[:0])

@@ -47,7 +47,7 @@ async def start(settings: RuntimeSettings) -> AsyncIterator[str]:
         held, seams = Held(leases, settings), Seams(tracer, CITING, resources)
         launcher = Launcher(grants, models, seams, leases, held, settings.compact_at_tokens)
         runs = Runs(registry, launcher, database, gateway, settings)
-        servicer = AgentServicer(people, registry, runs, grants, database, gateway)
+        servicer = AgentServicer(people, registry, runs, grants, database, gateway, seams)
         api = Api("chambers.agent.v1.AgentService", add_AgentServiceServicer_to_server, servicer)
         # The runs are let go first, or their streams would hold up the server's stop.
         async with serve(settings, [Threads(database, grants)], api) as address, held:

@@ -16,6 +16,8 @@ from chambers_core.errors import Invalid
 from chambers_core.people import PersonVerifier
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.registry import Registry
+from chambers_runtime.framework.seams import Seams
+from chambers_runtime.running.briefing import briefing_of
 from chambers_runtime.running.launching import Asker
 from chambers_runtime.running.runs import Runs
 from chambers_runtime.storage.records import Decision
@@ -38,6 +40,7 @@ class AgentServicer(AgentServiceServicer):
     grants: Grants
     database: Database
     gateway: grpc.aio.Channel
+    seams: Seams
 
     async def Stream(self, request: pb.StreamRequest, context: Context) -> Events:
         gone = _when_gone(context)
@@ -72,6 +75,15 @@ class AgentServicer(AgentServiceServicer):
         agents = self.registry.open_to(self._asker(context).person)
         catalogue = await self.grants.catalogue()
         return pb.ListAgentsResponse(agents=[_listed(agent, catalogue) for agent in agents])
+
+    async def DescribeAgent(
+        self, request: pb.DescribeAgentRequest, context: Context
+    ) -> pb.DescribeAgentResponse:
+        agent = self.registry.get(request.agent, self._asker(context).person)
+        catalogue = await self.grants.catalogue()
+        response = briefing_of(agent, catalogue, self.seams)
+        response.agent.CopyFrom(_listed(agent, catalogue))
+        return response
 
     async def ListThreads(self, request: pb.ListThreadsRequest, context: Context) -> pb.ListThreadsResponse:
         wanted = Wanted(request.agent, request.scope_ref, request.query)

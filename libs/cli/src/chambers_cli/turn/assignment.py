@@ -10,14 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import LocalServices, local_services
+from chambers_cli.turn.following import follow
 from chambers_cli.turn.outcome import Outcome
 from chambers_cli.turn.report import Report
-from chambers_core.channels import bearing, connect
-from chambers_core.statuses import calling
-from chambers_runtime.summary import RunSummary
+from chambers_core.channels import connect
 from chambers_vfs.client import Vfs
 
 _FIRM = "local"
@@ -58,21 +56,10 @@ async def _in_new_matter(assignment: Assignment, local: LocalServices, report: R
         # Bytes that are not UTF-8 reach us from the shell as lone surrogates, which protobuf refuses.
         instruction = assignment.instruction.encode(errors="replace").decode()
         report.transcript.ask(instruction)
-        turn = pb.Turn(agent="lawrence", scope_ref=matter, message=f"{instruction}\n\nThe document is {path}")
-        run = await _run(turn, local.addresses[Service.RUNTIME], token, report)
+        message = f"{instruction}\n\nThe document is {path}"
+        run = await follow(local.addresses[Service.RUNTIME], token, "lawrence", message, report, scope=matter)
 
         changed = (await vfs.stat(path)).version != version
         if not changed and run.finish.finish_reason != pb.FINISH_REASON_DONE:
             return Outcome(run, changed, None)
         return Outcome(run, changed, (await vfs.download(path)).content)
-
-
-async def _run(turn: pb.Turn, address: str, token: str, report: Report) -> pb.RunResponse:
-    summary = RunSummary()
-    async with connect(address) as runtime:
-        with calling("the runtime"):
-            stream = AgentServiceStub(runtime).Stream(pb.StreamRequest(turn=turn), metadata=bearing(token))
-            async for event in stream:
-                summary.take(event)
-                report.transcript.show(event)
-    return summary.response()

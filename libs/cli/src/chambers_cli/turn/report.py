@@ -1,6 +1,5 @@
 """All that a turn prints: text for a person, or one JSON value."""
 
-import json
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -9,9 +8,12 @@ from rich.console import Console
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_cli.changes import show_changes
+from chambers_cli.screen import print_json
 from chambers_cli.turn.outcome import Outcome
 from chambers_cli.turn.transcript import Transcript
-from chambers_core.errors import ChambersError
+from chambers_client.result import Unfinished, result_of
+
+_CITATION = ("path", "anchor", "quote", "verified", "offset")
 
 
 class Report:
@@ -31,7 +33,8 @@ class Report:
     def conclude(self, outcome: Outcome, files: Mapping[str, Path]) -> None:
         """Shows the result, and raises if the run fell short. `files` hold it, if there is a redline."""
         if self._as_json:
-            print(json.dumps(_as_json(outcome, files)))
+            written = {name: None if outcome.redline is None else str(path) for name, path in files.items()}
+            print_json(**_common(outcome.run), changed=outcome.changed, **written)
         elif outcome.redline is not None:
             self._console.print()
             if outcome.changed:
@@ -39,18 +42,27 @@ class Report:
             else:
                 self._console.print("Lawrence proposed no changes.")
             self._console.print(f"\nWrote {' and '.join(map(str, files.values()))}", soft_wrap=True)
-        if outcome.shortfall:
-            raise ChambersError(outcome.shortfall)
+        _raise_shortfall(outcome.run)
+
+    def conclude_turn(self, run: pb.RunResponse) -> None:
+        """Shows what the transcript has not, and raises if the run fell short."""
+        result = result_of(run)
+        if self._as_json:
+            cited = [{name: getattr(each, name) for name in _CITATION} for each in result.citations]
+            print_json(
+                **_common(run), output=result.output, citations=cited, thread_id=result.thread_id or None
+            )
+        elif result.thread_id:
+            self._console.print(f"\nContinue with --thread {result.thread_id}", style="dim", soft_wrap=True)
+        _raise_shortfall(run)
 
 
-def _as_json(outcome: Outcome, files: Mapping[str, Path]) -> dict[str, object]:
-    finish = outcome.run.finish
-    return {
-        "text": outcome.run.text,
-        "model": outcome.run.start.model,
-        "finish_reason": pb.FinishReason.Name(finish.finish_reason).removeprefix("FINISH_REASON_").lower(),
-        "steps": finish.steps,
-        "usage": {name: getattr(finish.usage, name) for name in pb.Usage.DESCRIPTOR.fields_by_name},
-        "changed": outcome.changed,
-        **{name: None if outcome.redline is None else str(path) for name, path in files.items()},
-    }
+def _raise_shortfall(run: pb.RunResponse) -> None:
+    if (result := result_of(run)).shortfall:
+        raise Unfinished(result)
+
+
+def _common(run: pb.RunResponse) -> dict[str, object]:
+    result = result_of(run)
+    fields = ("text", "finish_reason", "steps", "usage")
+    return {"model": run.start.model, **{name: getattr(result, name) for name in fields}}

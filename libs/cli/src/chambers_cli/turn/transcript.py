@@ -16,6 +16,7 @@ class Transcript:
     def __init__(self, console: Console) -> None:
         self._console = console
         self._tools: dict[str, str] = {}
+        self._cited: list[pb.SourceDocument] = []
         self._line_is_open = False
 
     def ask(self, instruction: str) -> None:
@@ -43,6 +44,28 @@ class Transcript:
                 self._line(f"    {event.tool_input_error.error_text}", "yellow")
             case "tool_output_error":
                 self._line(f"    {event.tool_output_error.error_text}", "yellow")
+            case "tool_output_denied":
+                self._line("    denied", "yellow")
+            case "source_document":
+                self._cited.append(source := event.source_document)
+                self._write(
+                    f"[{len(self._cited)}{'' if source.verified else ', unverified'}]", _style(source)
+                )
+            case "data_output":
+                self._line(
+                    json.dumps(json.loads(event.data_output.output_json), indent=2, ensure_ascii=False)
+                )
+            case "data_rewind":
+                self._line("(The runtime was restarted, so the last part is done again.)", "yellow")
+            case "finish" if self._cited:
+                self._footnotes()
+
+    def _footnotes(self) -> None:
+        self._line("")
+        for number, source in enumerate(self._cited, 1):
+            place = "#".join(filter(None, (source.path, source.anchor)))
+            verdict = "verified" if source.verified else "UNVERIFIED"
+            self._line(f"[{number}] {verdict}: “{' '.join(source.quote.split())}” {place}", _style(source))
 
     def _line(self, text: str, style: str | None = None) -> None:
         self._end_line()
@@ -55,6 +78,10 @@ class Transcript:
     def _write(self, text: str, style: str | None = None) -> None:
         self._console.out(_CONTROL.sub("", text), style=style, end="", highlight=False)
         self._line_is_open = not text.endswith("\n")
+
+
+def _style(source: pb.SourceDocument) -> str:
+    return "dim" if source.verified else "yellow"
 
 
 def _tally(edit_result: str) -> str:

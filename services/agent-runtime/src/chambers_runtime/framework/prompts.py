@@ -1,5 +1,6 @@
 """Where an agent's system prompt comes from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -18,8 +19,14 @@ class PromptText:
     async def resolve(self, run: RunContext) -> "PromptText":
         return self
 
+    def template(self, slug: str, resources: Mapping[type, object]) -> "PromptText":
+        return self
+
 
 @runtime_checkable
 class Prompt(Protocol):
     async def resolve(self, run: RunContext) -> PromptText:
         """Called as a thread begins. A `ChambersError` stops the run from starting."""
+
+    def template(self, slug: str, resources: Mapping[type, object]) -> PromptText:
+        """The agent's prompt as it stands now, before a run fills it in."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 from chambers_core.errors import Invalid
 from chambers_runtime.framework.context import RunContext
@@ -33,8 +34,11 @@ class LangfusePrompt:
             raise Invalid(f"The prompt {self.name!r} has no fallback; write it in {self.file}, in {folder}.")
         return PromptText(text)
 
+    def template(self, slug: str, resources: Mapping[type, object]) -> PromptText:
+        return cast(Prompts, resources[Prompts])[slug]
+
     async def resolve(self, run: RunContext) -> PromptText:
-        template = run.resource(Prompts)[run.agent]
+        template = self.template(run.agent, run.resources)
         values = {**(run.params.model_dump(mode="json") if run.params else {}), **self.variables}
         if missing := sorted(set(_VARIABLE.findall(template.text)) - values.keys()):
             where = f"version {template.version} in Langfuse" if template.version else self.file

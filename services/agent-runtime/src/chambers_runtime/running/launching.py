@@ -15,10 +15,10 @@ from chambers_runtime.framework.seams import Seams
 from chambers_runtime.framework.verbs import verb_tools
 from chambers_runtime.models.choice import Models
 from chambers_runtime.models.protocol import Model
+from chambers_runtime.running.briefing import as_offered, system_of
 from chambers_runtime.running.holding import Held
 from chambers_runtime.running.ledger import Leases, Ledger
 from chambers_runtime.running.outfit import Outfit
-from chambers_runtime.running.output import output_guidance
 from chambers_runtime.running.run import Run
 from chambers_runtime.running.turns import params_of
 from chambers_runtime.storage.records import Memory, Past, Progress, RunRecord, ThreadRecord
@@ -147,8 +147,6 @@ class Launcher:
 
     def _launch(self, terms: _Terms, context: RunContext, prompt: PromptText, ledger: Ledger) -> None:
         agent, record = terms.agent, ledger.run
-        citing = self.seams.citing if agent.citations else None
-        system = [prompt.text, citing.guidance if citing else "", output_guidance(agent.output)]
         verbs, idle_verbs = verb_tools(record.access, terms.catalogue)
         offered = [*verbs, *agent.tools]
 
@@ -160,14 +158,11 @@ class Launcher:
             agent=agent,
             context=context,
             model=terms.model,
-            system="\n\n".join(filter(None, system)),
+            system=system_of(agent, prompt, self.seams),
             tools={tool.name: tool for tool in [*offered, *idle_verbs]},
-            offered=[
-                {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
-                for tool in offered
-            ],
+            offered=as_offered(offered),
             needs_approval=agent.needs_approval(terms.catalogue),
-            text_filter=partial(citing.filter, context) if citing else None,
+            text_filter=partial(self.seams.citing.filter, context) if agent.citations else None,
             trace=self.seams.tracer.run(context, prompt),
             check_open=check,
             compact_at_tokens=self.compact_at_tokens,

@@ -103,7 +103,7 @@ class Loop:
     async def _take_answer(self, texts: list[str]) -> None:
         answer = "\n\n".join(texts[-1:] if self._agent.output else texts)
         try:
-            output = output_of(self._agent.output, answer)
+            output = output_of(self._agent.output, answer, self._outfit.context)
             for hook in self._agent.hooks:
                 await hook.check_output(self._outfit.context, output)
         except Invalid as fault:

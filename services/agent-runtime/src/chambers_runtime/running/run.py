@@ -84,5 +84,6 @@ class Run:
     def _ending(self) -> Ending:
         progress = self._progress
         reason = pb.FinishReason.Name(progress.ending).removeprefix("FINISH_REASON_").lower()
-        output = output_of(self._outfit.agent.output, progress.answer) if reason == "done" else None
+        model, context = self._outfit.agent.output, self._outfit.context
+        output = output_of(model, progress.answer, context) if reason == "done" else None
         return Ending(reason, output, progress.error, progress.steps, progress.usage)

@@ -1187,6 +1187,98 @@ class Agent(_message.Message):
 Global___Agent: _TypeAlias = Agent  # noqa: Y015
 
 @_typing.final
+class DescribeAgentRequest(_message.Message):
+    """Names an agent."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AGENT_FIELD_NUMBER: _builtins.int
+    agent: _builtins.str
+    """Its slug."""
+    def __init__(
+        self,
+        *,
+        agent: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeAgentRequest: _TypeAlias = DescribeAgentRequest  # noqa: Y015
+
+@_typing.final
+class DescribeAgentResponse(_message.Message):
+    """An agent as a new thread would find it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AGENT_FIELD_NUMBER: _builtins.int
+    ACCESS_FIELD_NUMBER: _builtins.int
+    PROMPT_FIELD_NUMBER: _builtins.int
+    PROMPT_VERSION_FIELD_NUMBER: _builtins.int
+    TOOLS_JSON_FIELD_NUMBER: _builtins.int
+    prompt: _builtins.str
+    """The whole system prompt, with any variables not yet filled."""
+    prompt_version: _builtins.int
+    """The prompt's version in Langfuse. 0 if it comes from the agent's folder."""
+    tools_json: _builtins.str
+    """The Messages API's `tools` array."""
+    @_builtins.property
+    def agent(self) -> Global___Agent:
+        """As `ListAgents` gives it."""
+
+    @_builtins.property
+    def access(self) -> _containers.RepeatedCompositeFieldContainer[Global___NamespaceVerbs]:
+        """What its VFS config comes to with the namespaces that exist now, in order of name."""
+
+    def __init__(
+        self,
+        *,
+        agent: Global___Agent | None = ...,
+        access: _abc.Iterable[Global___NamespaceVerbs] | None = ...,
+        prompt: _builtins.str = ...,
+        prompt_version: _builtins.int = ...,
+        tools_json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "agent", b"agent", "prompt", b"prompt", "prompt_version", b"prompt_version", "tools_json", b"tools_json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeAgentResponse: _TypeAlias = DescribeAgentResponse  # noqa: Y015
+
+@_typing.final
+class NamespaceVerbs(_message.Message):
+    """What an agent may do in one namespace."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: _builtins.int
+    VERBS_FIELD_NUMBER: _builtins.int
+    namespace: _builtins.str
+    """Such as `notes`."""
+    @_builtins.property
+    def verbs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Such as `read`."""
+
+    def __init__(
+        self,
+        *,
+        namespace: _builtins.str = ...,
+        verbs: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["namespace", b"namespace", "verbs", b"verbs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NamespaceVerbs: _TypeAlias = NamespaceVerbs  # noqa: Y015
+
+@_typing.final
 class ListThreadsRequest(_message.Message):
     """Asks for the caller's threads. Each filter that is set must match."""
 

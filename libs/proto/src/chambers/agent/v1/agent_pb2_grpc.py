@@ -68,6 +68,11 @@ class AgentServiceStub:
                 request_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ListAgentsRequest.SerializeToString,
                 response_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ListAgentsResponse.FromString,
                 _registered_method=True)
+        self.DescribeAgent = channel.unary_unary(
+                '/chambers.agent.v1.AgentService/DescribeAgent',
+                request_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.DescribeAgentRequest.SerializeToString,
+                response_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.DescribeAgentResponse.FromString,
+                _registered_method=True)
         self.ListThreads = channel.unary_unary(
                 '/chambers.agent.v1.AgentService/ListThreads',
                 request_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ListThreadsRequest.SerializeToString,
@@ -132,6 +137,13 @@ class AgentServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DescribeAgent(self, request, context):
+        """Gives what one of those agents can reach now, and what its model would be told.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListThreads(self, request, context):
         """Lists the caller's threads, but for those that are closed because the caller has lost one of their matters.
         """
@@ -178,6 +190,11 @@ def add_AgentServiceServicer_to_server(servicer, server):
                     servicer.ListAgents,
                     request_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ListAgentsRequest.FromString,
                     response_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.ListAgentsResponse.SerializeToString,
+            ),
+            'DescribeAgent': grpc.unary_unary_rpc_method_handler(
+                    servicer.DescribeAgent,
+                    request_deserializer=chambers_dot_agent_dot_v1_dot_agent__pb2.DescribeAgentRequest.FromString,
+                    response_serializer=chambers_dot_agent_dot_v1_dot_agent__pb2.DescribeAgentResponse.SerializeToString,
             ),
             'ListThreads': grpc.unary_unary_rpc_method_handler(
                     servicer.ListThreads,
@@ -356,6 +373,33 @@ class AgentService:
             '/chambers.agent.v1.AgentService/ListAgents',
             chambers_dot_agent_dot_v1_dot_agent__pb2.ListAgentsRequest.SerializeToString,
             chambers_dot_agent_dot_v1_dot_agent__pb2.ListAgentsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DescribeAgent(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.agent.v1.AgentService/DescribeAgent',
+            chambers_dot_agent_dot_v1_dot_agent__pb2.DescribeAgentRequest.SerializeToString,
+            chambers_dot_agent_dot_v1_dot_agent__pb2.DescribeAgentResponse.FromString,
             options,
             channel_credentials,
             insecure,

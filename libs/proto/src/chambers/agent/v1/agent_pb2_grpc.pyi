@@ -54,6 +54,8 @@ class AgentServiceStub:
     """Approves or denies a call. Once all that it asked are decided, the run goes on: `Attach` to follow it."""
     ListAgents: _grpc.UnaryUnaryMultiCallable[_agent_pb2.ListAgentsRequest, _agent_pb2.ListAgentsResponse]
     """Lists the agents that the caller may run."""
+    DescribeAgent: _grpc.UnaryUnaryMultiCallable[_agent_pb2.DescribeAgentRequest, _agent_pb2.DescribeAgentResponse]
+    """Gives what one of those agents can reach now, and what its model would be told."""
     ListThreads: _grpc.UnaryUnaryMultiCallable[_agent_pb2.ListThreadsRequest, _agent_pb2.ListThreadsResponse]
     """Lists the caller's threads, but for those that are closed because the caller has lost one of their matters."""
     GetThread: _grpc.UnaryUnaryMultiCallable[_agent_pb2.GetThreadRequest, _agent_pb2.GetThreadResponse]
@@ -85,6 +87,8 @@ class AgentServiceAsyncStub(AgentServiceStub):
     """Approves or denies a call. Once all that it asked are decided, the run goes on: `Attach` to follow it."""
     ListAgents: _aio.UnaryUnaryMultiCallable[_agent_pb2.ListAgentsRequest, _agent_pb2.ListAgentsResponse]  # type: ignore[assignment]
     """Lists the agents that the caller may run."""
+    DescribeAgent: _aio.UnaryUnaryMultiCallable[_agent_pb2.DescribeAgentRequest, _agent_pb2.DescribeAgentResponse]  # type: ignore[assignment]
+    """Gives what one of those agents can reach now, and what its model would be told."""
     ListThreads: _aio.UnaryUnaryMultiCallable[_agent_pb2.ListThreadsRequest, _agent_pb2.ListThreadsResponse]  # type: ignore[assignment]
     """Lists the caller's threads, but for those that are closed because the caller has lost one of their matters."""
     GetThread: _aio.UnaryUnaryMultiCallable[_agent_pb2.GetThreadRequest, _agent_pb2.GetThreadResponse]  # type: ignore[assignment]
@@ -149,6 +153,14 @@ class AgentServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_agent_pb2.ListAgentsResponse, _abc.Awaitable[_agent_pb2.ListAgentsResponse]]:
         """Lists the agents that the caller may run."""
+
+    @_abc_1.abstractmethod
+    def DescribeAgent(
+        self,
+        request: _agent_pb2.DescribeAgentRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_agent_pb2.DescribeAgentResponse, _abc.Awaitable[_agent_pb2.DescribeAgentResponse]]:
+        """Gives what one of those agents can reach now, and what its model would be told."""
 
     @_abc_1.abstractmethod
     def ListThreads(

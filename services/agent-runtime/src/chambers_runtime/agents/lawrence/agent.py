@@ -1,11 +1,17 @@
-from pathlib import Path
-
-from chambers_runtime import MATTER_VFS, define_agent
+from chambers_runtime import FIRM_VFS, MATTER_VFS, define_agent, langfuse_prompt
+from chambers_runtime.shared.tools import fill_form, legal_search
 
 agent = define_agent(
     slug="lawrence",
     name="Lawrence",
-    prompt=Path(__file__).with_name("prompt.md"),
+    prompt=langfuse_prompt("lawrence/system"),
     scope="matter",
-    vfs=MATTER_VFS,
+    vfs=(
+        MATTER_VFS.without("quotes", "feeagreements")
+        .readonly("files", "contacts", "calls")
+        .with_(FIRM_VFS.only("precedents"))
+        .with_({"forms": ["read", "list"]})
+    ),
+    tools=[legal_search, fill_form],
+    citations=True,
 )

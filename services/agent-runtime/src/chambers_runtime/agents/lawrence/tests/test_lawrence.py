@@ -1,0 +1,47 @@
+import re
+
+from chambers_cli import sample
+from chambers_cli.testing import agent_test
+from chambers_client import Chambers
+from chambers_runtime import Call, Step
+
+READS = {"read", "list", "stat"}
+
+
+@agent_test
+async def test_his_reach(firm):
+    async with Chambers(firm.runtime, firm.token()) as chambers:
+        described = await chambers.describe("lawrence")
+
+    access = {each.namespace: set(each.verbs) for each in described.access}
+    assert not access.keys() & {"quotes", "feeagreements", "matters", "threads"}
+    assert all(access[name] <= READS for name in ("files", "contacts", "calls", "precedents", "forms"))
+    assert access["documents"] == READS | {"create", "edit"}
+    assert all(f'"{tool}"' in described.tools_json for tool in ("legal_search", "fill_form"))
+
+
+@agent_test
+async def test_he_can_cite_the_draft_but_not_his_own_suggestion(firm):
+    matter = await firm.open_matter()
+    path = str((await firm.vfs().upload(f"documents://{matter}", "Services.docx", sample.agreement())).path)
+
+    def script(message):
+        [page] = yield Step("", Call("read", path=path, options={"view": "map"}))
+        block, _, _, hash, _ = re.search(".*shall pay each invoice.*", page.text)[0].split(" | ")
+        command = {"type": "edit", "block_id": block, "expected_block_hash": hash, "explanation": "Fairer."}
+        body = {
+            "content_version_id": page.text.split()[1],
+            "commands": [command | {"find": "14", "replace": "45"}],
+        }
+        views = (Call("read", path=path, options={"view": each}) for each in ("map", "markdown", "outline"))
+        _, after, *_ = yield Step("", Call("edit", path=path, body=body), *views)
+        assert "within 45 days" in after.text
+        yield Step(f"It says 14.❬{path}#{block}|within 14 days❭ I propose 45.❬{path}|within 45 days❭")
+
+    result = await firm.run("lawrence", "Give us longer to pay.", script, scope=matter)
+
+    assert result.text.endswith("It says 14. I propose 45.")
+    assert [(each.quote, each.verified) for each in result.citations] == [
+        ("within 14 days", True),
+        ("within 45 days", False),
+    ]

@@ -1,0 +1,1 @@
+"""Opens a matter from what has arrived."""

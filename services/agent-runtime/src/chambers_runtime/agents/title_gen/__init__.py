@@ -1,0 +1,1 @@
+"""Names a conversation."""

@@ -1,0 +1,208 @@
+"""`chambers run`, `agent` and `prompts`, and the manual's examples of them, against one real server."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from chambers_cli.local.keys import LocalKeys
+from chambers_cli.local.supervisor import local_services
+from chambers_runtime.citations.evidence import Evidence
+from chambers_runtime.citations.parser import Claim
+from chambers_runtime.framework.context import Reading, Readings
+from tests.support import uploads
+from tests.support.commands import BIN
+from tests.support.gateway import NEW_MATTER
+from tests.support.langfuse_api import LangfuseApi
+from tests.support.manual import DOCS, examples
+from tests.support.messages_api import HANG, MessagesApi, call, reply, text
+
+CAREFUL = """
+from chambers_runtime import define_agent
+notes = {"notes": ["create"]}
+agent = define_agent(slug="careful", prompt="Help.", scope="matter", vfs=notes, approval=notes)
+"""
+
+
+@pytest.fixture(scope="module")
+def api():
+    with MessagesApi() as api:
+        yield api
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory, api):
+    """The options with which a command runs, in a folder that has a new agent and a server."""
+    folder = tmp_path_factory.mktemp("desk")
+    subprocess.run([BIN / "chambers", "agent", "new", "note-finder"], cwd=folder, check=True)
+    (folder / "agents/careful").mkdir()
+    (folder / "agents/careful/agent.py").write_text(CAREFUL)
+    token = LocalKeys.ensure(folder / ".chambers").person_token("lou", "acme").token
+    environment = os.environ | {"CHAMBERS_TOKEN": token, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    with local_services(
+        folder / ".chambers", environment=api.environment | {"CHAMBERS_AGENTS": str(folder / "agents")}
+    ):
+        yield {
+            "cwd": folder,
+            "env": environment,
+            "text": True,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        }
+
+
+@pytest.fixture(scope="module")
+def chambers(desk):
+    def run(*arguments, code=0, input="", env=None):
+        options = desk | {"env": desk["env"] | (env or {}), "input": input}
+        done = subprocess.run([BIN / "chambers", *arguments], **options)
+        assert done.returncode == code, done.stderr
+        return json.loads(done.stdout) if "--json" in arguments and done.stdout else done
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def matter(chambers):
+    return chambers("vfs", "create", "matters://acme", "--body", json.dumps(NEW_MATTER), "--json")["id"]
+
+
+def test_a_new_agent_passes_its_own_tests_and_is_never_overwritten(desk, chambers):
+    ran = subprocess.run([sys.executable, "-m", "pytest", "agents/note_finder"], **desk)
+    assert "2 passed" in ran.stdout, ran.stdout
+    for slug, why in [("note-finder", "already here"), ("lawrence", "ships"), ("../Up", "slug")]:
+        assert why in chambers("agent", "new", slug, code=2).stderr
+
+
+def test_a_turn_shows_its_citations_and_its_thread_goes_on(chambers, api, matter):
+    body = json.dumps({"title": "Call", "text": "She would settle."})
+    note = chambers("vfs", "create", f"notes://{matter}", "--body", body, "--json")["path"]
+    answer = reply(text(*f"Yes.❬{note}|would settle❭ Soon.❬{note}|by June❭"))
+    api.answer_with(reply(call("read", path=note)), answer, answer)
+
+    first = chambers("run", "note-finder", "Would she?", "--scope", matter, "--json")
+    again = chambers("run", "note-finder", "Sure?", "--thread", first["thread_id"]).stdout
+
+    assert (first["text"], first["output"], first["finish_reason"], first["steps"]) == (
+        "Yes. Soon.",
+        None,
+        "done",
+        2,
+    )
+    assert [(each["path"], each["quote"], each["verified"]) for each in first["citations"]] == [
+        (note, "would settle", True),
+        (note, "by June", False),
+    ]
+    assert f"Yes.[1] Soon.[2, unverified]\n\n[1] verified: “would settle” {note}\n[2] UNVERIFIED" in again
+
+
+def test_show_gives_the_prompt_and_tools_that_the_model_gets(chambers, api, matter):
+    api.answer_with(reply(text("Hello.")))
+    chambers("run", "note-finder", "Hello.", "--scope", matter)
+    sent, shown = api.requests[-1].body, chambers("agent", "show", "note-finder", "--json")
+
+    assert shown["access"] == {"notes": ["read", "list"]}
+    assert shown["prompt"] == "".join(each["text"] for each in sent["system"])
+    assert shown["tools"] == [{name: each[name] for name in shown["tools"][0]} for each in sent["tools"]]
+    assert shown["prompt"] in chambers("agent", "show", "note-finder").stdout
+    assert "admin" in chambers("agent", "show", "matter-intake", code=1).stderr
+    assert re.search(
+        r"^note-finder +Note finder +matter scope$", chambers("agent", "list").stdout, re.MULTILINE
+    )
+
+
+def test_only_a_yes_approves_a_call(chambers, api, matter):
+    titles = ["Approved", "Refused", "Unanswered"]
+    calls = [
+        call("create", path=f"notes://{matter}", body={"title": each, "text": "\u202e"}) for each in titles
+    ]
+    api.answer_with(reply(*calls), reply(text("Done.")))
+
+    done = chambers("run", "careful", "Note it.", "--scope", matter, input="y\nmaybe\n")
+
+    assert done.stderr.count("Approve? [y/N]") == done.stderr.count(r"\u202e") == 3
+    saved = chambers("vfs", "list", f"notes://{matter}").stdout
+    assert [each for each in titles if each in saved] == ["Approved"]
+
+
+def test_a_run_that_falls_short_exits_1_and_a_wrong_call_2(chambers, api):
+    api.answer_with(reply(text("{"), stop_reason="max_tokens"))
+    assert chambers("run", "title-gen", "Hi", "--json", code=1)["finish_reason"] == "cut_off"
+    assert "JSON object" in chambers("run", "title-gen", "Hi", "--params", "[1", code=2).stderr
+    assert "vfs upload a.pdf" in chambers("run", "title-gen", "Hi", "--attach", "a.pdf", code=2).stderr
+
+
+def test_ctrl_c_cancels_the_run(desk, api, matter):
+    api.hung_up.clear()
+    api.answer_with([*reply(text("Thinking.\n"))[:4], HANG])
+    with subprocess.Popen([BIN / "chambers", "run", "careful", "Go.", "--scope", matter], **desk) as process:
+        next(line for line in process.stdout if "Thinking." in line)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate()[1]
+    # Left alone, it would be cancelled only after 30 seconds.
+    assert api.hung_up.wait(20)
+
+
+def test_the_manuals_intake(desk, api):
+    def policy(request):
+        if request.step == 0:
+            body = NEW_MATTER | {
+                "attachments": sorted(set(re.findall(r"files://inbox/[\w-]+", request.opening)))
+            }
+            return reply(call("create", path="matters://acme", body=body))
+        if request.step == 1:
+            opened.update(json.loads(request.results[0]["content"]))
+            return reply(
+                call("create", path=f"notes://{opened['id']}", body={"title": "Intake", "text": "New."})
+            )
+        return reply(
+            text(json.dumps({"matter_id": opened["id"], "title": "T", "summary": "S", "participants": []}))
+        )
+
+    opened, api.policy = {}, policy
+    (desk["cwd"] / "enquiry.eml").write_bytes(uploads.mail("Help", "Please.").as_bytes())
+    (desk["cwd"] / "demand.pdf").write_bytes(uploads.pdf("Pay."))
+
+    ran = subprocess.run(["sh", "-ec", *examples("shipped-agents.md", "sh")], **desk)
+
+    assert ran.returncode == 0, ran.stderr
+    assert f'"matter_id": "{opened["id"]}"' in ran.stdout
+    assert len(opened["details"]["files"]) == 2
+
+
+def test_the_manuals_citations():
+    [page] = examples("shipped-agents.md", "text")
+    evidence = Evidence(Readings([Reading("files://m/f", f"[p1]\nLease\n\n[p2]\n{page}")]), (), ())
+    rows = re.findall(
+        r"^\| (p\d) \| (.*) \| (yes|no):", (DOCS / "shipped-agents.md").read_text(), re.MULTILINE
+    )
+    assert rows
+    for anchor, quote, said in rows:
+        assert evidence.bears_out(Claim("files://m/f", anchor, quote)) == (said == "yes"), quote
+
+
+def test_the_manuals_push_and_that_a_second_changes_nothing(desk, chambers):
+    (greeter := desk["cwd"] / "agents/greeter").mkdir()
+    (greeter / "agent.py").write_text(*examples("langfuse.md", "python"))
+    (greeter / "prompt.md").write_text(*examples("langfuse.md", "markdown"))
+    assert "LANGFUSE_BASE_URL" in chambers("prompts", "push", code=2).stderr
+
+    with LangfuseApi() as langfuse:
+        options = desk | {"env": desk["env"] | langfuse.environment}
+        ran = subprocess.run(["sh", "-ec", *examples("langfuse.md", "sh")], **options)
+        pushed = chambers("prompts", "push", "--agents", "agents", "--json", env=langfuse.environment)[
+            "prompts"
+        ]
+        refused = chambers(
+            "prompts", "push", code=1, env=langfuse.environment | {"LANGFUSE_SECRET_KEY": "sk"}
+        )
+
+    assert [ran.stdout] == examples("langfuse.md", "text"), ran.stderr
+    assert [each["name"] for each in pushed if each["status"] == "unchanged"] == ["greeter/system"]
+    assert sorted(each["name"] for each in langfuse.prompts) == sorted(each["name"] for each in pushed)
+    assert {"lawrence/system", "note-finder/system"} <= {each["name"] for each in pushed}
+    assert "refused the keys" in refused.stderr

@@ -1,0 +1,115 @@
+from random import Random
+
+import pytest
+
+from chambers_cli import sample
+from chambers_cli.testing import running_firm
+from chambers_runtime import Call, Step
+from chambers_runtime.shared.authorities import courtlistener, folder
+from tests.support import uploads
+from tests.support.courtlistener_api import TOKEN, CourtListenerApi
+from tests.support.fuzzing import mutated, seeds
+
+FILES = {
+    "acme/cases/Wren v Quay #2 | CA.pdf": uploads.pdf(
+        "Facts.", "A landlord who forfeits must mitigate the loss."
+    ),
+    "acme/Act.txt": "A landlord’s notice must be in writing.".encode("cp1252"),
+    "acme/Guide.md": "Limitation périods run from the breach.".encode("utf-16"),
+    "acme/Terms.docx": sample.agreement(),
+    "rival/Secret.txt": b"A landlord mitigates in zanzibar.",
+}
+
+
+@pytest.fixture
+def root(tmp_path):
+    for name, content in FILES.items():
+        (file := tmp_path / "authorities" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+    return tmp_path / "authorities"
+
+
+@pytest.fixture
+def search(root, tmp_path):
+    return lambda query, firm="acme": folder.search(root, tmp_path / "index", firm, query, 5)
+
+
+@pytest.fixture
+def court():
+    with CourtListenerApi() as api:
+        yield api
+
+
+def test_the_best_passage_comes_first_from_any_kind_of_file(search):
+    first, second = search("landlords mitigating").sources
+    assert (first.title, first.anchor, second.title) == ("cases/Wren v Quay #2 | CA.pdf", "p2", "Act.txt")
+    assert second.text == "A landlord’s notice must be in writing."
+    assert search("periods limitation").sources[0].title == "Guide.md"
+    assert search("indemnify").sources[0].title == "Terms.docx"
+    assert not search('"mitigate must"').sources
+
+
+def test_a_firm_finds_only_its_own(search, root):
+    (root / "acme/link.txt").symlink_to(root / "rival/Secret.txt")
+    assert search("zanzibar", "rival").sources
+    assert not any(search("zanzibar", firm).sources for firm in ("acme", "acme/../rival", ".", "", "RIVAL"))
+
+
+def test_the_next_search_sees_what_was_added_changed_or_removed(search, root):
+    assert len(search("landlord").sources) == 2
+    (root / "acme/Act.txt").write_text("Repealed.")
+    (root / "acme/cases/Wren v Quay #2 | CA.pdf").unlink()
+    (root / "acme/New.txt").write_text("The landlord appealed.")
+    (root / "acme/Broken.pdf").write_bytes(b"%PDF-")
+    found = search("landlord")
+    assert [each.title for each in found.sources] == ["New.txt"]
+    assert "Broken.pdf" in found.notices[0]
+
+
+def test_nothing_in_a_query_is_syntax(search):
+    for seed in seeds(60):
+        noise = mutated(b'NEAR(a b) AND "x* OR name:^y -_ NOT', Random(seed)).decode(errors="replace")
+        assert "Act.txt" in [each.title for each in search(f"writing {noise}").sources], seed
+
+
+@pytest.mark.parametrize(
+    ("status", "token", "query", "why"),
+    [
+        (429, TOKEN, "rent", "allowance"),
+        (302, TOKEN, "rent", "302"),
+        (200, "x", "rent", "token"),
+        (200, TOKEN, '"a', "parse"),
+    ],
+)
+async def test_courtlisteners_refusal_is_a_notice(court, status, token, query, why):
+    court.status = status
+    found = await courtlistener.search(court.url, token, query, 5)
+    assert (found.sources, court.queries) == ([], [query])
+    assert why in found.notices[0]
+
+
+@pytest.mark.parametrize(("subscriber", "is_asked"), [("acme", True), ("rival", False)])
+async def test_results_can_be_cited_and_only_a_firm_that_chose_to_asks_courtlistener(
+    agents, root, court, caplog, subscriber, is_asked
+):
+    wren = "authorities://acme/cases/Wren%20v%20Quay%20%232%20%7C%20CA.pdf"
+
+    def script(message):
+        [found] = yield Step("", Call("legal_search", query="mitigate"))
+        assert wren in found.text
+        assert (
+            "Wren v. Quay, 1 Ex. 2, Example Court of Appeals, 2003-01-10, dissent" in found.text
+        ) == is_asked
+        yield Step(
+            f"❬{wren}#p2|must mitigate the loss❭❬{wren}#p1|must mitigate the loss❭"
+            "❬courtlistener://11/22|must mitigate its loss & may not❭"
+        )
+
+    caplog.set_level("INFO")
+    settings = {"courtlistener_url": court.url, "courtlistener_tokens": {subscriber: TOKEN}}
+    async with running_firm(agents=agents, authorities=root, **settings) as firm:
+        result = await firm.run("clerk", "Must they mitigate?", script, scope=await firm.open_matter())
+
+    assert [each.verified for each in result.citations] == [True, False, is_asked]
+    assert court.queries == ["mitigate"] * is_asked
+    assert "mitigate" not in caplog.text
