@@ -2,6 +2,7 @@
 
 import io
 import random
+import shutil
 import zipfile
 from base64 import b64decode, b64encode
 
@@ -158,6 +159,30 @@ def test_editors_converge_across_a_restart(js, stack, crash):
     keys = js("await until(() => a.state.status === 'live'); clearInterval(typing); return keys")
     text = js(AGREED)
     assert (text.count("α"), text.count("β")) == (keys, keys)
+
+
+def test_what_a_restored_backup_lacks_is_sent_again(js, stack, tmp_path):
+    js(TWO_EDITORS)
+    folder = stack.data / Service.DOC_EDIT
+    with stack.stopped(Service.DOC_EDIT):
+        shutil.copytree(folder, tmp_path / "backup")
+    js("a.type(' stored'); await a.saved()")
+    with stack.stopped(Service.DOC_EDIT):
+        for file in folder.glob("*-wal"):
+            file.unlink()
+        shutil.copytree(tmp_path / "backup", folder, dirs_exist_ok=True)
+        js("b.network.cut(); a.type(' and typed since')")
+    js("await a.saved(); b.network.mend()")
+    assert js(AGREED).endswith(" stored and typed since")
+
+
+@pytest.mark.parametrize("service", [Service.GATEWAY, Service.ADAPTERS])
+def test_an_outage_is_not_taken_for_a_loss_of_access(js, stack, service):
+    with stack.stopped(service):
+        # Ben has made no call yet, so the gateway does not remember that he is a member.
+        js("b = new ChambersProvider(signIn(ben).document(path)); await until(() => b.state.error)")
+        assert js("return [b.state.status, b.state.version]") == ["offline", ""]
+    assert js("await b.loaded(); return b.state.status") == "live"
 
 
 def test_a_refused_push_ends_the_provider_and_reaches_nobody(js):

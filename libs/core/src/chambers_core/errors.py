@@ -21,6 +21,10 @@ class Denied(ChambersError):
     """The caller is known, and may not do this."""
 
 
+class DeniedForNow(Denied):
+    """Whether the caller may do this cannot be checked. Unlike a plain denial, it is worth trying again."""
+
+
 class Unauthenticated(ChambersError):
     """The call has no credential, or one that is forged, expired or of the wrong kind."""
 

@@ -23,6 +23,7 @@ DOMAIN = "chambers"
 _STATUSES: dict[type[ChambersError], tuple[grpc.StatusCode, str]] = {
     errors.Invalid: (grpc.StatusCode.INVALID_ARGUMENT, "INVALID"),
     errors.NotFound: (grpc.StatusCode.NOT_FOUND, "NOT_FOUND"),
+    errors.DeniedForNow: (grpc.StatusCode.PERMISSION_DENIED, "DENIED_FOR_NOW"),
     errors.Denied: (grpc.StatusCode.PERMISSION_DENIED, "DENIED"),
     errors.Unauthenticated: (grpc.StatusCode.UNAUTHENTICATED, "UNAUTHENTICATED"),
     errors.Conflict: (grpc.StatusCode.ABORTED, "CONFLICT"),

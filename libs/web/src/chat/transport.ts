@@ -113,7 +113,10 @@ export class ChambersChatTransport implements Transport {
       }
       throw new ConnectError("The run did not start; send the message again.", Code.Unavailable);
     }, stop);
-    if (start.threadId !== this.#threadId) this.options.onThread?.((this.#threadId = start.threadId));
+    if (start.threadId !== this.#threadId) {
+      this.#threadId = start.threadId;
+      this.options.onThread?.(start.threadId);
+    }
     return this.#follow(start.runId, 0n, stop, listening, events);
   }
 

@@ -1,3 +1,4 @@
+import { BinaryReader } from "@bufbuild/protobuf/wire";
 import { Code, ConnectError } from "@connectrpc/connect";
 
 const FIRST_WAIT_MS = 200;
@@ -16,7 +17,17 @@ const REFUSALS = new Set([
 
 /** A service said no, and would again. Anything else may be the network, the proxy or a restart. */
 export function isRefusal(error: unknown): boolean {
-  return REFUSALS.has(ConnectError.from(error).code);
+  const failure = ConnectError.from(error);
+  // The gateway denies everyone while it cannot check who works on a matter.
+  return REFUSALS.has(failure.code) && reasonOf(failure) !== "DENIED_FOR_NOW";
+}
+
+/** The first field of the error's `google.rpc.ErrorInfo`. */
+function reasonOf({ details }: ConnectError): string | undefined {
+  const info = details.find((detail) => "type" in detail && detail.type === "google.rpc.ErrorInfo")?.value;
+  if (!(info instanceof Uint8Array) || !info.length) return undefined;
+  const reader = new BinaryReader(info);
+  return reader.tag()[0] === 1 ? reader.string() : undefined;
 }
 
 /** Ends early, and without an error, if the signal is aborted. */

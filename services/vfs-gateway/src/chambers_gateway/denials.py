@@ -1,6 +1,6 @@
 """What a refused caller is told. It never depends on whether the target exists, and never quotes the path."""
 
-from chambers_core.errors import Denied
+from chambers_core.errors import Denied, DeniedForNow
 from chambers_gateway.policy import Rule
 
 _NOT_VISIBLE = "That is not yours to see, or does not exist; check it, or ask an admin for access."
@@ -29,7 +29,8 @@ _REASONS = _MESSAGES | {
 
 
 def denial(rule: Rule, op: str = "", namespace: str = "") -> Denied:
-    return Denied(_MESSAGES[rule].format(op=op, namespace=namespace))
+    kind = DeniedForNow if rule is Rule.MEMBERSHIP_UNKNOWN else Denied
+    return kind(_MESSAGES[rule].format(op=op, namespace=namespace))
 
 
 def reason(rule: Rule, op: str, namespace: str) -> str:
