@@ -48,8 +48,10 @@ class SavedMail:
                 head = list(islice(lines, _LONG_RUN_LINES))
                 start, at = at, at + sum(map(len, head))
                 if encoded and len(head) == _LONG_RUN_LINES:
-                    at += sum(map(len, lines))
-                    ending = head[0][len(head[0].rstrip()) :]
+                    last = head[-1]
+                    for last in lines:
+                        at += len(last)
+                    ending = last[len(last.rstrip()) :]
                     yield f"{self._mark}-{start}-{at - len(ending)}".encode() + ending
                     continue
                 yield from head
