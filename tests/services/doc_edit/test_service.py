@@ -139,7 +139,7 @@ async def test_history_says_who_did_what_and_past_versions_open(service, path):
 async def test_explanations_leave_only_when_asked_for(service, path):
     await service.edit(path, edit("14", "30", explanation="We would settle for 21."))
     for asked in (False, True):
-        parts = unzipped(await service.export(path, with_explanations=asked))
+        parts = unzipped(await service.export(path, with_internal=asked))
         assert any(b"settle" in part for part in parts.values()) == asked
 
 

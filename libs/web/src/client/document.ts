@@ -88,7 +88,7 @@ export class ChambersDocument {
   }
 
   /** The Word file, with pending suggestions as tracked changes. */
-  download(options: { contentVersionId?: string; withExplanations?: boolean } = {}): Promise<File> {
+  download(options: { contentVersionId?: string; withInternal?: boolean; author?: string; clean?: boolean } = {}): Promise<File> {
     const request = { ...options, path: this.path };
     return this.tickets.use(Op.DOWNLOAD, (call) => assemble(this.docEdit.export(request, call)));
   }

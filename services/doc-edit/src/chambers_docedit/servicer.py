@@ -115,7 +115,7 @@ class DocEditServicer(DocEditServiceServicer):
     async def Export(self, request: pb.ExportRequest, context: Context) -> AsyncIterator[pb.ExportResponse]:
         key = key_of(self._tickets.admit(context, request.path, Op.DOWNLOAD))
         file = await self._library.export(
-            key, request.content_version_id, with_explanations=request.with_explanations
+            key, request.content_version_id, with_explanations=request.with_internal
         )
         yield pb.ExportResponse(name=file.name, media_type=file.media_type, data=file.content[:PIECE_BYTES])
         for start in range(PIECE_BYTES, len(file.content), PIECE_BYTES):

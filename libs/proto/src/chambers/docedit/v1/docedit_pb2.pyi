@@ -32,6 +32,8 @@ class _DecisionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Decision.Val
     """Makes the change."""
     DECISION_REJECT: _Decision.ValueType  # 2
     """Undoes it."""
+    DECISION_AS_RECOMMENDED: _Decision.ValueType  # 3
+    """Does with each suggestion what its recommendation says. Those with none stay pending."""
 
 class Decision(_Decision, metaclass=_DecisionEnumTypeWrapper):
     """What a reviewer does with a suggestion."""
@@ -42,6 +44,8 @@ DECISION_ACCEPT: Decision.ValueType  # 1
 """Makes the change."""
 DECISION_REJECT: Decision.ValueType  # 2
 """Undoes it."""
+DECISION_AS_RECOMMENDED: Decision.ValueType  # 3
+"""Does with each suggestion what its recommendation says. Those with none stay pending."""
 Global___Decision: _TypeAlias = Decision  # noqa: Y015
 
 @_typing.final
@@ -384,7 +388,7 @@ class EditResponse(_message.Message):
 
     RESULT_JSON_FIELD_NUMBER: _builtins.int
     result_json: _builtins.str
-    """`{content_version_id, results}`, as the `edit` verb gives it."""
+    """`{content_version_id, results, renumbered, references}`, as the `edit` verb gives it."""
     def __init__(
         self,
         *,
@@ -473,12 +477,13 @@ class Suggestion(_message.Message):
     ACCEPTED_WITH_FIELD_NUMBER: _builtins.int
     REJECTED_WITH_FIELD_NUMBER: _builtins.int
     HASH_FIELD_NUMBER: _builtins.int
+    RECOMMENDATION_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """What `One.id` takes."""
     revision_id: _builtins.str
     """Shared by the suggestions of one batch."""
     kind: _builtins.str
-    """`insert`, `delete`, `replace` or `format`."""
+    """`insert`, `delete`, `replace`, `move` or `format`."""
     author: _builtins.str
     """The name that it is shown under."""
     date: _builtins.str
@@ -496,7 +501,7 @@ class Suggestion(_message.Message):
     disturbed: _builtins.bool
     """Someone has typed inside it or split it, so a decision on many leaves it pending."""
     hash: _builtins.str
-    """Changes with anything that a decision on it would do."""
+    """Changes with anything that a decision on it would do, and with its recommendation."""
     @_builtins.property
     def block_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The blocks, rows and tables that it touches."""
@@ -508,6 +513,10 @@ class Suggestion(_message.Message):
     @_builtins.property
     def rejected_with(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The other suggestions that rejecting this one rejects."""
+
+    @_builtins.property
+    def recommendation(self) -> Global___Recommendation:
+        """Absent if nobody has made one, or the suggestion has changed since."""
 
     def __init__(
         self,
@@ -527,14 +536,181 @@ class Suggestion(_message.Message):
         accepted_with: _abc.Iterable[_builtins.str] | None = ...,
         rejected_with: _abc.Iterable[_builtins.str] | None = ...,
         hash: _builtins.str = ...,
+        recommendation: Global___Recommendation | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["recommendation", b"recommendation"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_with", b"accepted_with", "author", b"author", "block_ids", b"block_ids", "comment", b"comment", "date", b"date", "description", b"description", "disturbed", b"disturbed", "hash", b"hash", "id", b"id", "kind", b"kind", "original_text", b"original_text", "rejected_with", b"rejected_with", "revision_id", b"revision_id", "source", b"source", "suggested_text", b"suggested_text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_with", b"accepted_with", "author", b"author", "block_ids", b"block_ids", "comment", b"comment", "date", b"date", "description", b"description", "disturbed", b"disturbed", "hash", b"hash", "id", b"id", "kind", b"kind", "original_text", b"original_text", "recommendation", b"recommendation", "rejected_with", b"rejected_with", "revision_id", b"revision_id", "source", b"source", "suggested_text", b"suggested_text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Suggestion: _TypeAlias = Suggestion  # noqa: Y015
+
+@_typing.final
+class Recommendation(_message.Message):
+    """What a `respond` command advises. It never leaves the firm."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DECISION_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
+    DATE_FIELD_NUMBER: _builtins.int
+    EXPLANATION_FIELD_NUMBER: _builtins.int
+    decision: Global___Decision.ValueType
+    """Accept or reject."""
+    author: _builtins.str
+    """Who advises it."""
+    date: _builtins.str
+    """In ISO 8601."""
+    explanation: _builtins.str
+    """Why."""
+    def __init__(
+        self,
+        *,
+        decision: Global___Decision.ValueType = ...,
+        author: _builtins.str = ...,
+        date: _builtins.str = ...,
+        explanation: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "date", b"date", "decision", b"decision", "explanation", b"explanation"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Recommendation: _TypeAlias = Recommendation  # noqa: Y015
+
+@_typing.final
+class ListThreadsRequest(_message.Message):
+    """Names the document."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    CONTENT_VERSION_ID_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """As `documents://<matter>/<id>`."""
+    content_version_id: _builtins.str
+    """A past version, or empty for the current one."""
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        content_version_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_version_id", b"content_version_id", "path", b"path"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListThreadsRequest: _TypeAlias = ListThreadsRequest  # noqa: Y015
+
+@_typing.final
+class ListThreadsResponse(_message.Message):
+    """Some of the threads. There is always at least one message."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_VERSION_ID_FIELD_NUMBER: _builtins.int
+    THREADS_FIELD_NUMBER: _builtins.int
+    content_version_id: _builtins.str
+    """The version that was read."""
+    @_builtins.property
+    def threads(self) -> _containers.RepeatedCompositeFieldContainer[Global___Thread]:
+        """One for each place in the margin."""
+
+    def __init__(
+        self,
+        *,
+        content_version_id: _builtins.str = ...,
+        threads: _abc.Iterable[Global___Thread] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_version_id", b"content_version_id", "threads", b"threads"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListThreadsResponse: _TypeAlias = ListThreadsResponse  # noqa: Y015
+
+@_typing.final
+class Thread(_message.Message):
+    """A comment with its replies."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    BLOCK_ID_FIELD_NUMBER: _builtins.int
+    QUOTE_FIELD_NUMBER: _builtins.int
+    RESOLVED_FIELD_NUMBER: _builtins.int
+    COMMENTS_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Its first comment's. The `comment` mark on its text has this id, and `reply_to` takes it."""
+    block_id: _builtins.str
+    """The block beside which it shows."""
+    quote: _builtins.str
+    """The text that it is on or, if that has gone, was on."""
+    resolved: _builtins.bool
+    """Someone has marked it as done in Word."""
+    @_builtins.property
+    def comments(self) -> _containers.RepeatedCompositeFieldContainer[Global___Comment]:
+        """The first, then the replies in order."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        block_id: _builtins.str = ...,
+        quote: _builtins.str = ...,
+        resolved: _builtins.bool = ...,
+        comments: _abc.Iterable[Global___Comment] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["block_id", b"block_id", "comments", b"comments", "id", b"id", "quote", b"quote", "resolved", b"resolved"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Thread: _TypeAlias = Thread  # noqa: Y015
+
+@_typing.final
+class Comment(_message.Message):
+    """One person's words in a thread."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
+    DATE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    AUDIENCE_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """`withdraw` takes this as its `suggestion_id`."""
+    author: _builtins.str
+    """The name that it is shown under."""
+    date: _builtins.str
+    """In ISO 8601, as its maker gave it. A Word file may give none."""
+    text: _builtins.str
+    """Plain text."""
+    audience: _builtins.str
+    """`internal`, which an export leaves out, or `external`."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        author: _builtins.str = ...,
+        date: _builtins.str = ...,
+        text: _builtins.str = ...,
+        audience: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["audience", b"audience", "author", b"author", "date", b"date", "id", b"id", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Comment: _TypeAlias = Comment  # noqa: Y015
 
 @_typing.final
 class DecideRequest(_message.Message):
@@ -611,7 +787,7 @@ class DecideRequest(_message.Message):
     request_id: _builtins.str
     """A repeat with the same id gives the first result."""
     decision: Global___Decision.ValueType
-    """Accept or reject."""
+    """What to do."""
     @_builtins.property
     def one(self) -> Global___DecideRequest.One:
         """One suggestion."""
@@ -656,7 +832,7 @@ class DecideResponse(_message.Message):
 
     @_builtins.property
     def skipped(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Those left pending because they are disturbed, or go with one that is."""
+        """Those left pending because they are disturbed, go with one that is, or have recommendations that conflict."""
 
     def __init__(
         self,
@@ -744,7 +920,7 @@ class Version(_message.Message):
     content_version_id: _builtins.str
     """Reads and exports take this."""
     action: _builtins.str
-    """`upload`, `create`, `edit`, `type`, `accept` or `reject`."""
+    """`upload`, `create`, `edit`, `type`, `accept`, `reject` or `confirm`."""
     person: _builtins.str
     """The id of the person behind it."""
     agent: _builtins.str
@@ -757,7 +933,7 @@ class Version(_message.Message):
 
     @_builtins.property
     def suggestion_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The suggestions that it made or decided."""
+        """The suggestions and comments that it made, or the suggestions that it decided."""
 
     @_builtins.property
     def explanations(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -791,23 +967,33 @@ class ExportRequest(_message.Message):
 
     PATH_FIELD_NUMBER: _builtins.int
     CONTENT_VERSION_ID_FIELD_NUMBER: _builtins.int
-    WITH_EXPLANATIONS_FIELD_NUMBER: _builtins.int
+    WITH_INTERNAL_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
+    CLEAN_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """The document."""
     content_version_id: _builtins.str
     """A past version, or empty for the current one."""
-    with_explanations: _builtins.bool
-    """Adds each explanation as a margin comment. Leave it off for a file that goes to the other side."""
+    with_internal: _builtins.bool
+    """Keeps internal comments, and adds each explanation as one. Leave it off for a file that goes to the other side."""
+    author: _builtins.str
+    """If given, the name on all the changes and comments that were made here. Those that came in the file keep theirs."""
+    clean: _builtins.bool
+    """Gives the agreed text alone: no comments, hidden text or metadata. It fails with `ABORTED` while suggestions are
+    pending, and goes with neither of the two fields above.
+    """
     def __init__(
         self,
         *,
         path: _builtins.str = ...,
         content_version_id: _builtins.str = ...,
-        with_explanations: _builtins.bool = ...,
+        with_internal: _builtins.bool = ...,
+        author: _builtins.str = ...,
+        clean: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_version_id", b"content_version_id", "path", b"path", "with_explanations", b"with_explanations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "clean", b"clean", "content_version_id", b"content_version_id", "path", b"path", "with_internal", b"with_internal"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -822,26 +1008,186 @@ class ExportResponse(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     MEDIA_TYPE_FIELD_NUMBER: _builtins.int
     DATA_FIELD_NUMBER: _builtins.int
+    LEFTOVERS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its name, in the first message."""
     media_type: _builtins.str
     """Its media type, in the first message."""
     data: _builtins.bytes
     """The next bytes."""
+    @_builtins.property
+    def leftovers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Leftover]:
+        """For a clean copy, in the first message: the first 200 things to look at before sending it."""
+
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         media_type: _builtins.str = ...,
         data: _builtins.bytes = ...,
+        leftovers: _abc.Iterable[Global___Leftover] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "media_type", b"media_type", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "leftovers", b"leftovers", "media_type", b"media_type", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ExportResponse: _TypeAlias = ExportResponse  # noqa: Y015
+
+@_typing.final
+class Leftover(_message.Message):
+    """Something in a clean copy that may not be meant to go out."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    WHERE_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """`placeholder`, `drafting_note`, `barely_visible`, or `omitted` for what was left out."""
+    text: _builtins.str
+    """Its words, or a phrase that describes it."""
+    where: _builtins.str
+    """The clause's label or the name of the part, if it has a place."""
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        text: _builtins.str = ...,
+        where: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "text", b"text", "where", b"where"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Leftover: _TypeAlias = Leftover  # noqa: Y015
+
+@_typing.final
+class CompareRequest(_message.Message):
+    """Names two texts. Each counts as it would read with its pending suggestions accepted."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    CONTENT_VERSION_ID_FIELD_NUMBER: _builtins.int
+    OTHER_PATH_FIELD_NUMBER: _builtins.int
+    OTHER_CONTENT_VERSION_ID_FIELD_NUMBER: _builtins.int
+    OTHER_TICKET_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """The first document, which the call's ticket is for."""
+    content_version_id: _builtins.str
+    """A past version of it, or empty for the current one."""
+    other_path: _builtins.str
+    """The second document, or empty for another version of the first."""
+    other_content_version_id: _builtins.str
+    """A past version of the second, or empty for the current one."""
+    other_ticket: _builtins.str
+    """With `other_path`: the same person's ticket to download that document."""
+    author: _builtins.str
+    """The name on the tracked changes. `Comparison` if empty."""
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        content_version_id: _builtins.str = ...,
+        other_path: _builtins.str = ...,
+        other_content_version_id: _builtins.str = ...,
+        other_ticket: _builtins.str = ...,
+        author: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "content_version_id", b"content_version_id", "other_content_version_id", b"other_content_version_id", "other_path", b"other_path", "other_ticket", b"other_ticket", "path", b"path"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompareRequest: _TypeAlias = CompareRequest  # noqa: Y015
+
+@_typing.final
+class CompareResponse(_message.Message):
+    """Some of the differences, or a piece of the file. The differences come first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    MEDIA_TYPE_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
+    UNTRACKED_FIELD_NUMBER: _builtins.int
+    NOT_SHOWN_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The file's name, in the first message."""
+    media_type: _builtins.str
+    """Its media type, in the first message."""
+    data: _builtins.bytes
+    """The next bytes."""
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Difference]:
+        """One for each tracked change in the file."""
+
+    @_builtins.property
+    def untracked(self) -> _containers.RepeatedCompositeFieldContainer[Global___Difference]:
+        """The differences that remain when the tracked changes that only the second has are rejected."""
+
+    @_builtins.property
+    def not_shown(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In the first message: the kinds of thing in the second that the file could not show."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        media_type: _builtins.str = ...,
+        data: _builtins.bytes = ...,
+        changes: _abc.Iterable[Global___Difference] | None = ...,
+        untracked: _abc.Iterable[Global___Difference] | None = ...,
+        not_shown: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "data", b"data", "media_type", b"media_type", "name", b"name", "not_shown", b"not_shown", "untracked", b"untracked"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompareResponse: _TypeAlias = CompareResponse  # noqa: Y015
+
+@_typing.final
+class Difference(_message.Message):
+    """One place in which two texts differ."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WHERE_FIELD_NUMBER: _builtins.int
+    ORIGINAL_TEXT_FIELD_NUMBER: _builtins.int
+    SUGGESTED_TEXT_FIELD_NUMBER: _builtins.int
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    where: _builtins.str
+    """The clause's label, or the name of the part. It may be empty."""
+    original_text: _builtins.str
+    """What the first says."""
+    suggested_text: _builtins.str
+    """What the second says."""
+    description: _builtins.str
+    """What the texts do not show, such as `table row deleted`."""
+    def __init__(
+        self,
+        *,
+        where: _builtins.str = ...,
+        original_text: _builtins.str = ...,
+        suggested_text: _builtins.str = ...,
+        description: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "original_text", b"original_text", "suggested_text", b"suggested_text", "where", b"where"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Difference: _TypeAlias = Difference  # noqa: Y015
 
 @_typing.final
 class WatchRequest(_message.Message):

@@ -55,6 +55,11 @@ class DocEditServiceStub:
                 request_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ListSuggestionsRequest.SerializeToString,
                 response_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ListSuggestionsResponse.FromString,
                 _registered_method=True)
+        self.ListThreads = channel.unary_stream(
+                '/chambers.docedit.v1.DocEditService/ListThreads',
+                request_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ListThreadsRequest.SerializeToString,
+                response_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ListThreadsResponse.FromString,
+                _registered_method=True)
         self.Decide = channel.unary_unary(
                 '/chambers.docedit.v1.DocEditService/Decide',
                 request_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.DecideRequest.SerializeToString,
@@ -69,6 +74,11 @@ class DocEditServiceStub:
                 '/chambers.docedit.v1.DocEditService/Export',
                 request_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ExportRequest.SerializeToString,
                 response_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ExportResponse.FromString,
+                _registered_method=True)
+        self.Compare = channel.unary_stream(
+                '/chambers.docedit.v1.DocEditService/Compare',
+                request_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.CompareRequest.SerializeToString,
+                response_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.CompareResponse.FromString,
                 _registered_method=True)
         self.Watch = channel.unary_stream(
                 '/chambers.docedit.v1.DocEditService/Watch',
@@ -114,8 +124,15 @@ class DocEditServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListThreads(self, request, context):
+        """Gives the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Decide(self, request, context):
-        """Accepts or rejects suggestions. Op: review.
+        """Accepts or rejects suggestions, or confirms what was recommended for them. Op: review.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -130,6 +147,13 @@ class DocEditServiceServicer:
 
     def Export(self, request, context):
         """Gives the Word file, with pending suggestions as tracked changes. Op: download.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Compare(self, request, context):
+        """Gives a Word file of the first text, with tracked changes that lead to the second. Op: download, for each.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -174,6 +198,11 @@ def add_DocEditServiceServicer_to_server(servicer, server):
                     request_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ListSuggestionsRequest.FromString,
                     response_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ListSuggestionsResponse.SerializeToString,
             ),
+            'ListThreads': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListThreads,
+                    request_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ListThreadsRequest.FromString,
+                    response_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ListThreadsResponse.SerializeToString,
+            ),
             'Decide': grpc.unary_unary_rpc_method_handler(
                     servicer.Decide,
                     request_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.DecideRequest.FromString,
@@ -188,6 +217,11 @@ def add_DocEditServiceServicer_to_server(servicer, server):
                     servicer.Export,
                     request_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ExportRequest.FromString,
                     response_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.ExportResponse.SerializeToString,
+            ),
+            'Compare': grpc.unary_stream_rpc_method_handler(
+                    servicer.Compare,
+                    request_deserializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.CompareRequest.FromString,
+                    response_serializer=chambers_dot_docedit_dot_v1_dot_docedit__pb2.CompareResponse.SerializeToString,
             ),
             'Watch': grpc.unary_stream_rpc_method_handler(
                     servicer.Watch,
@@ -320,6 +354,33 @@ class DocEditService:
             _registered_method=True)
 
     @staticmethod
+    def ListThreads(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/chambers.docedit.v1.DocEditService/ListThreads',
+            chambers_dot_docedit_dot_v1_dot_docedit__pb2.ListThreadsRequest.SerializeToString,
+            chambers_dot_docedit_dot_v1_dot_docedit__pb2.ListThreadsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def Decide(request,
             target,
             options=(),
@@ -390,6 +451,33 @@ class DocEditService:
             '/chambers.docedit.v1.DocEditService/Export',
             chambers_dot_docedit_dot_v1_dot_docedit__pb2.ExportRequest.SerializeToString,
             chambers_dot_docedit_dot_v1_dot_docedit__pb2.ExportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Compare(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/chambers.docedit.v1.DocEditService/Compare',
+            chambers_dot_docedit_dot_v1_dot_docedit__pb2.CompareRequest.SerializeToString,
+            chambers_dot_docedit_dot_v1_dot_docedit__pb2.CompareResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -41,12 +41,16 @@ class DocEditServiceStub:
     """Applies a batch of commands as the person's own suggestions. Op: edit."""
     ListSuggestions: _grpc.UnaryStreamMultiCallable[_docedit_pb2.ListSuggestionsRequest, _docedit_pb2.ListSuggestionsResponse]
     """Gives the pending suggestions, in reading order and in several messages. Op: read or review."""
+    ListThreads: _grpc.UnaryStreamMultiCallable[_docedit_pb2.ListThreadsRequest, _docedit_pb2.ListThreadsResponse]
+    """Gives the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review."""
     Decide: _grpc.UnaryUnaryMultiCallable[_docedit_pb2.DecideRequest, _docedit_pb2.DecideResponse]
-    """Accepts or rejects suggestions. Op: review."""
+    """Accepts or rejects suggestions, or confirms what was recommended for them. Op: review."""
     ListVersions: _grpc.UnaryUnaryMultiCallable[_docedit_pb2.ListVersionsRequest, _docedit_pb2.ListVersionsResponse]
     """Gives the document's history, newest first. Op: read or review."""
     Export: _grpc.UnaryStreamMultiCallable[_docedit_pb2.ExportRequest, _docedit_pb2.ExportResponse]
     """Gives the Word file, with pending suggestions as tracked changes. Op: download."""
+    Compare: _grpc.UnaryStreamMultiCallable[_docedit_pb2.CompareRequest, _docedit_pb2.CompareResponse]
+    """Gives a Word file of the first text, with tracked changes that lead to the second. Op: download, for each."""
     Watch: _grpc.UnaryStreamMultiCallable[_docedit_pb2.WatchRequest, _docedit_pb2.WatchResponse]
     """Gives what an editor's Yjs document lacks, then each change as it is stored. The stream ends without an error when
     its ticket does or the server drains: watch again with a fresh ticket. Op: sync.
@@ -69,12 +73,16 @@ class DocEditServiceAsyncStub(DocEditServiceStub):
     """Applies a batch of commands as the person's own suggestions. Op: edit."""
     ListSuggestions: _aio.UnaryStreamMultiCallable[_docedit_pb2.ListSuggestionsRequest, _docedit_pb2.ListSuggestionsResponse]  # type: ignore[assignment]
     """Gives the pending suggestions, in reading order and in several messages. Op: read or review."""
+    ListThreads: _aio.UnaryStreamMultiCallable[_docedit_pb2.ListThreadsRequest, _docedit_pb2.ListThreadsResponse]  # type: ignore[assignment]
+    """Gives the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review."""
     Decide: _aio.UnaryUnaryMultiCallable[_docedit_pb2.DecideRequest, _docedit_pb2.DecideResponse]  # type: ignore[assignment]
-    """Accepts or rejects suggestions. Op: review."""
+    """Accepts or rejects suggestions, or confirms what was recommended for them. Op: review."""
     ListVersions: _aio.UnaryUnaryMultiCallable[_docedit_pb2.ListVersionsRequest, _docedit_pb2.ListVersionsResponse]  # type: ignore[assignment]
     """Gives the document's history, newest first. Op: read or review."""
     Export: _aio.UnaryStreamMultiCallable[_docedit_pb2.ExportRequest, _docedit_pb2.ExportResponse]  # type: ignore[assignment]
     """Gives the Word file, with pending suggestions as tracked changes. Op: download."""
+    Compare: _aio.UnaryStreamMultiCallable[_docedit_pb2.CompareRequest, _docedit_pb2.CompareResponse]  # type: ignore[assignment]
+    """Gives a Word file of the first text, with tracked changes that lead to the second. Op: download, for each."""
     Watch: _aio.UnaryStreamMultiCallable[_docedit_pb2.WatchRequest, _docedit_pb2.WatchResponse]  # type: ignore[assignment]
     """Gives what an editor's Yjs document lacks, then each change as it is stored. The stream ends without an error when
     its ticket does or the server drains: watch again with a fresh ticket. Op: sync.
@@ -120,12 +128,20 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         """Gives the pending suggestions, in reading order and in several messages. Op: read or review."""
 
     @_abc_1.abstractmethod
+    def ListThreads(
+        self,
+        request: _docedit_pb2.ListThreadsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_docedit_pb2.ListThreadsResponse], _abc.AsyncIterator[_docedit_pb2.ListThreadsResponse]]:
+        """Gives the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review."""
+
+    @_abc_1.abstractmethod
     def Decide(
         self,
         request: _docedit_pb2.DecideRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_docedit_pb2.DecideResponse, _abc.Awaitable[_docedit_pb2.DecideResponse]]:
-        """Accepts or rejects suggestions. Op: review."""
+        """Accepts or rejects suggestions, or confirms what was recommended for them. Op: review."""
 
     @_abc_1.abstractmethod
     def ListVersions(
@@ -142,6 +158,14 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_docedit_pb2.ExportResponse], _abc.AsyncIterator[_docedit_pb2.ExportResponse]]:
         """Gives the Word file, with pending suggestions as tracked changes. Op: download."""
+
+    @_abc_1.abstractmethod
+    def Compare(
+        self,
+        request: _docedit_pb2.CompareRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_docedit_pb2.CompareResponse], _abc.AsyncIterator[_docedit_pb2.CompareResponse]]:
+        """Gives a Word file of the first text, with tracked changes that lead to the second. Op: download, for each."""
 
     @_abc_1.abstractmethod
     def Watch(
