@@ -4,6 +4,10 @@ import * as client from "@chambers/web/client";
 import * as sync from "@chambers/web/sync";
 import * as ai from "ai";
 import * as Y from "yjs";
+import { config } from "zod/v4";
+
+// The SDK's validator would compile code, which the page's security policy forbids.
+config({ jitless: true });
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
