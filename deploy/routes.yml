@@ -12,7 +12,7 @@
   (dict "name" "gateway" "address" (env "CHAMBERS_GATEWAY") "proto" "chambers.vfs.v1.VfsService"
     "calls" "Read List Stat Create Edit Upload Download GetCatalogue GetTicket")
   (dict "name" "doc-edit" "address" (env "CHAMBERS_DOC_EDIT") "proto" "chambers.docedit.v1.DocEditService"
-    "calls" "GetBlockMap GetLayout Edit ListSuggestions Decide ListVersions Export Watch Push")
+    "calls" "GetBlockMap GetLayout Edit ListSuggestions Decide ListVersions Export ListThreads Compare Watch Push")
 }}
 http:
   routers:

@@ -12,7 +12,7 @@ from tests.support.web_stack import ROOT
 LIST = "/chambers.vfs.v1.VfsService/List"
 HIDDEN = {
     "VfsService": {"Load", "Assign", "Explain", "ListAudit", "CheckMatters", "OpenGrant", "RenewGrant"},
-    "AgentService": set(),
+    "AgentService": {"DescribeAgent"},
     "DocEditService": set(),
 }
 """Of the services that a frontend calls. Any other is hidden whole."""
