@@ -45,7 +45,8 @@ def langfuse():
 
 
 @pytest.fixture
-def start(tmp_path, langfuse, api):
+def start(tmp_path, langfuse, api, monkeypatch):
+    monkeypatch.setattr("chambers_runtime.langfuse.connection._FIRST_FETCH_SECONDS", 60)
     (tmp_path / "clerk").mkdir()
     (tmp_path / "clerk/agent.py").write_text(AGENT)
     (tmp_path / "clerk/prompt.md").write_text("From the file, for {{client}}.")
@@ -72,7 +73,6 @@ async def test_a_prompt_comes_by_name_and_label_and_is_fetched_once(start, langf
     langfuse.publish("clerk/system", "Be {{ tone }} with {{client}}.", ["staging"])
     langfuse.publish("clerk/system", "Not this one.", ["production"])
     async with start() as firm:
-        await eventually(lambda: fetches(langfuse))
         assert await prompt_of_a_run(firm, api) == "Be brief with Lee."
         assert await prompt_of_a_run(firm, api, params={"client": "{{tone}}"}) == "Be brief with {{tone}}."
     assert fetches(langfuse) == 1
@@ -130,11 +130,11 @@ async def test_a_run_is_one_trace_of_generations_and_tools(start, langfuse, api)
 
     first, tool, second, root = langfuse.spans
     assert {(each.trace, each.parent) for each in (first, tool, second)} == {(root.trace, root.id)}
-    assert (root.name, root["metadata.finish_reason"], root["metadata.run_id"]) == (
-        "clerk",
+    assert root.name == "clerk"
+    assert [json.loads(root[f"metadata.{each}"]) for each in ("finish_reason", "run_id")] == [
         "done",
         result.run_id,
-    )
+    ]
     assert root.attributes["session.id"] == result.thread_id
     assert (tool.name, tool["type"], tool["level"]) == ("refuse", "tool", "ERROR")
     for each in (first, second):

@@ -94,38 +94,44 @@ async def running_firm(**settings: Any) -> AsyncIterator[Firm]:
         # The author's own database, Langfuse and model must not be reached from a test.
         theirs = [name for name in os.environ if name.startswith(("CHAMBERS_", "LANGFUSE_", "ANTHROPIC_"))]
         stack.enter_context(patch.dict(os.environ, dict.fromkeys(theirs, "")))
-        keys = LocalKeys.ensure(data)
-        # The gateway and the runtime each need the other's address.
-        with reserve(_ANY_PORT) as free:
-            gateway_address = f"127.0.0.1:{free.getsockname()[1]}"
-            firm = Firm(keys, await stack.enter_async_context(connect(gateway_address)))
-            common: dict[str, Any] = {
-                "listen": _ANY_PORT,
-                "data": data,
-                "gateway_public_key": keys.public("gateway"),
-            }
-            own = {"gateway": gateway_address, "runtime_key": keys.private("runtime"), "script": firm._follow}
-            starts = {
-                Service.ADAPTERS: adapters.start(AdapterSettings(**common)),
-                Service.DOC_EDIT: doc_edit.start(doc_edit.DocEditSettings(**common)),
-                Service.RUNTIME: runtime.start(
-                    RuntimeSettings(**common | own | settings, issuers=[keys.issuer])
-                ),
-            }
-            addresses = {each: await stack.enter_async_context(start) for each, start in starts.items()}
-        at_gateway = GatewaySettings(
-            **common | {"listen": gateway_address},
-            gateway_key=keys.private("gateway"),
-            runtime_public_key=keys.public("runtime"),
+        yield await _start(stack, data, settings)
+
+
+async def _start(stack: AsyncExitStack, data: pathlib.Path, settings: dict[str, Any]) -> Firm:
+    keys = LocalKeys.ensure(data)
+    common: dict[str, Any] = {"data": data, "gateway_public_key": keys.public("gateway")}
+    # The gateway and the runtime each need the other's address.
+    with reserve(_ANY_PORT) as free:
+        gateway_address = f"127.0.0.1:{free.getsockname()[1]}"
+        firm = Firm(keys, await stack.enter_async_context(connect(gateway_address)))
+        settings = {"script": firm._follow, **settings}
+        at_runtime = RuntimeSettings(
+            listen=_ANY_PORT,
+            gateway=gateway_address,
+            runtime_key=keys.private("runtime"),
             issuers=[keys.issuer],
-            adapters={addresses[each]: list(names) for each, names in NAMESPACES.items()},
+            **common | settings,
         )
-        await stack.enter_async_context(gateway.start(at_gateway))
-        firm.runtime = addresses[Service.RUNTIME]
-        async with asyncio.timeout(_START_SECONDS):
-            while (await firm.vfs().catalogue()).pending:  # noqa: ASYNC110
-                await asyncio.sleep(0.01)
-        yield firm
+        starts = {
+            Service.ADAPTERS: adapters.start(AdapterSettings(listen=_ANY_PORT, **common)),
+            Service.DOC_EDIT: doc_edit.start(doc_edit.DocEditSettings(listen=_ANY_PORT, **common)),
+            Service.RUNTIME: runtime.start(at_runtime),
+        }
+        addresses = {each: await stack.enter_async_context(start) for each, start in starts.items()}
+    at_gateway = GatewaySettings(
+        listen=gateway_address,
+        gateway_key=keys.private("gateway"),
+        runtime_public_key=keys.public("runtime"),
+        issuers=[keys.issuer],
+        adapters={addresses[each]: list(names) for each, names in NAMESPACES.items()},
+        **common,
+    )
+    await stack.enter_async_context(gateway.start(at_gateway))
+    firm.runtime = addresses[Service.RUNTIME]
+    async with asyncio.timeout(_START_SECONDS):
+        while (await firm.vfs().catalogue()).pending:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    return firm
 
 
 def agent_test(test: Callable[..., Awaitable[None]]) -> Callable[..., None]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import uuid
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self, TypedDict, TypeVar, Unpack, overload
@@ -148,7 +148,8 @@ class Chambers:
 
     async def _follow(self, request: _Opening, approve: Approver | None) -> Events:
         run = Progress(request.run_id if isinstance(request, pb.AttachRequest) else "")
-        pauses = iter(_PAUSES[:0])
+        # A runtime that has not answered yet is reported at once.
+        pauses: Iterator[float] = iter(())
         while True:
             events = self._open(request)
             try:

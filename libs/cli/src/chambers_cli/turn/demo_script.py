@@ -73,7 +73,11 @@ POSITIONS = [
 
 
 def script(message: str) -> Steps:
-    path = re.findall(r"documents://\S+", message)[0]
+    paths = re.findall(r"documents://\S+", message)
+    if not paths:
+        yield Step("Open the sample agreement and ask again: my script is for marking that up.")
+        return
+    path = paths[0]
     [page] = yield Step("I’ll read the draft first.", Call("read", path=path, options={"view": "map"}))
     if page.failed:
         yield Step(f"I could not read the draft. {page.text}")
@@ -81,9 +85,9 @@ def script(message: str) -> Steps:
 
     blocks = _blocks(page.text)
     found = [(position, block) for position in POSITIONS if (block := _clause(position, blocks))]
-    missing = [f"I found no clause that says “{p.cue}”." for p in POSITIONS if not _clause(p, blocks)]
+    missing = [f"- I found no clause that says “{p.cue}”." for p in POSITIONS if not _clause(p, blocks)]
     if not found:
-        yield Step("\n".join([*missing, "I have proposed nothing."]))
+        yield Step("\n".join(["I have proposed nothing.", "", *missing]))
         return
 
     request = {
@@ -98,7 +102,7 @@ def script(message: str) -> Steps:
 
     results = json.loads(answer.text)["results"]
     applied = sum(result["status"] == "applied" for result in results)
-    lines = [_account(*target, result) for target, result in zip(found, results, strict=True)]
+    lines = [_account(path, *target, result) for target, result in zip(found, results, strict=True)]
     heading = f"I have proposed {applied} of the {len(POSITIONS)} changes, for you to accept or reject."
     yield Step("\n".join([heading, "", *lines, *missing]))
 
@@ -117,7 +121,7 @@ def _command(position: Position, block: Block) -> dict[str, Any]:
     return {**position.command, **target, "explanation": position.explanation}
 
 
-def _account(position: Position, block: Block, result: dict[str, Any]) -> str:
+def _account(path: str, position: Position, block: Block, result: dict[str, Any]) -> str:
     if result["status"] == "applied":
-        return f"Clause {block.label}: {position.explanation}"
-    return f"Clause {block.label} is unchanged. {result.get('message') or ''}".strip()
+        return f"- Clause {block.label}: {position.explanation} ❬{path}#{block.id}|{position.cue}❭"
+    return f"- Clause {block.label} is unchanged. {result.get('message') or ''}".strip()

@@ -40,7 +40,7 @@ class Library:
         """Makes a new version, moves the label to it, and gives its number."""
         request = CreateTextPromptRequest(name=prompt.name, prompt=text, labels=[prompt.label], config={})
         with _calling():
-            return (await self._api.prompts.create(request=request, request_options=_ONCE)).version
+            return int((await self._api.prompts.create(request=request, request_options=_ONCE)).version)
 
 
 @asynccontextmanager

@@ -37,6 +37,6 @@ def briefing_of(agent: AgentDefinition, catalogue: Catalogue, seams: Seams) -> p
             for name in sorted(access)
         ],
         prompt=system_of(agent, prompt, seams),
-        prompt_version=prompt.version,
+        prompt_version=prompt.version or 0,
         tools_json=to_json(as_offered([*verbs, *agent.tools])).decode(),
     )

@@ -45,3 +45,24 @@ async def test_he_can_cite_the_draft_but_not_his_own_suggestion(firm):
         ("within 14 days", True),
         ("within 45 days", False),
     ]
+
+
+@agent_test
+async def test_he_can_cite_an_original_but_not_a_note_that_he_wrote_in_another_thread(firm):
+    matter = await firm.open_matter()
+    file = str((await firm.vfs().upload(f"files://{matter}", "offer.txt", b"We offer nothing.")).path)
+
+    def write(message):
+        yield Step(
+            "", Call("create", path=f"notes://{matter}", body={"title": "Offer", "text": "They offer all."})
+        )
+
+    def cite(message):
+        yield Step("", Call("read", path=file), Call("read", path=str(note.path)))
+        yield Step(f"❬{file}#p1|We offer nothing❭❬{note.path}|They offer all❭")
+
+    await firm.run("lawrence", "Note the offer.", write, scope=matter)
+    [note] = (await firm.vfs().list(f"notes://{matter}")).entries
+    result = await firm.run("lawrence", "What is the offer?", cite, scope=matter)
+
+    assert [each.verified for each in result.citations] == [True, False]
