@@ -1,14 +1,14 @@
 """The ids of blocks and suggestions, chosen so that they survive being saved to a Word file."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
-from itertools import count
+from collections.abc import Container, Iterable
 from zlib import crc32
 
 from chambers_word.tree import Span, accepted_text, original_text
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _PAIRS = [first + second for first in _DIGITS for second in _DIGITS]
+_PARAGRAPH_ID = re.compile("[0-7][0-9A-Fa-f]{7}")
 _PARAGRAPH_IDS = 2**31
 # Some writers count their paragraphs 1, 2, 3. Scattered, a mistyped id misses instead of hitting a neighbour.
 _SCATTER = 0x2545F491
@@ -30,11 +30,11 @@ class BlockIds:
     def __init__(self, taken: Container[str] = ()) -> None:
         self._taken = taken
         self._given: set[str] = set()
-        self._repeats: dict[int, Iterator[int]] = {}
+        self._repeats: dict[int, int] = {}
 
     def for_paragraph(self, spans: Iterable[Span], para_id: str | None = None) -> str:
         """From Word's own `w14:paraId`, or else from the text that a pending change leaves alone."""
-        if para_id and re.fullmatch("[0-7][0-9A-Fa-f]{7}", para_id):
+        if para_id and _PARAGRAPH_ID.fullmatch(para_id):
             block_id = _spell(int(para_id, 16) * _SCATTER)
             if self._claim(block_id):
                 return block_id
@@ -42,8 +42,11 @@ class BlockIds:
 
     def for_seed(self, seed: str) -> str:
         digest = crc32(seed.encode(errors="replace"))
-        repeats = self._repeats.setdefault(digest, count())
-        return next(filter(self._claim, (_spell((digest + repeat) * _SCATTER) for repeat in repeats)))
+        repeat = self._repeats.get(digest, 0)
+        while not self._claim(block_id := _spell((digest + repeat) * _SCATTER)):
+            repeat += 1
+        self._repeats[digest] = repeat + 1
+        return block_id
 
     def _claim(self, block_id: str) -> bool:
         if block_id in self._given or block_id in self._taken or block_id == "000000":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 from chambers_word.fragments import Element, discard, parsed, shell, to_text
 from chambers_word.limits import check_open_ranges
@@ -11,16 +12,18 @@ from chambers_word.revisions import RANGE_ENDS, RANGE_STARTS
 from chambers_word.run_format import marks_of
 from chambers_word.text_boxes import boxes_in
 from chambers_word.tracking import Tracker
+from chambers_word.transcripts import Transcripts
 from chambers_word.tree import OBJECT, Atom, Marks, Role, Span, Suggestion, in_order, joined, restated
-from chambers_word.wrappers import WRAPPERS, content_of, wrapper_shell
+from chambers_word.wrappers import WRAPPERS, content_of
 
 Suggestions = tuple[Suggestion, ...]
 
-_RUN, _TEXT, _RUN_PROPERTIES = W + "r", W + "t", W + "rPr"
+_RUN, _TEXT, _RUN_PROPERTIES, _PARAGRAPH_PROPERTIES = W + "r", W + "t", W + "rPr", W + "pPr"
+_SUGGESTIONS = attrgetter("suggestions")
 _TRACKED = frozenset(W + tag for tag in ("ins", "del", "moveFrom", "moveTo"))
 # Word works these out again whenever it opens a file.
 _TRANSIENT = frozenset({W + "proofErr", W + "lastRenderedPageBreak"})
-_PROPERTIES = frozenset(W + tag for tag in ("pPr", "smartTagPr", "customXmlPr", "fldData"))
+_PROPERTIES = frozenset(W + tag for tag in ("smartTagPr", "customXmlPr", "fldData"))
 _ANCHORS = frozenset(
     W + tag
     for tag in (
@@ -55,7 +58,9 @@ class InlineReader:
         tracker: Tracker,
         links: dict[str, str],
         read_box: Callable[[Element, Suggestions], str],
+        transcripts: Transcripts,
     ) -> None:
+        self._transcripts = transcripts
         self._unended = _unended_fields(story)
         self._tracker = tracker
         self._links = links
@@ -66,10 +71,11 @@ class InlineReader:
         self._in_field_code = False
         self.note_suggestions: dict[str, Suggestions] = {}
 
-    def read(self, paragraph: Element) -> tuple[Span, ...]:
+    def read(self, paragraph: Element) -> tuple[tuple[Span, ...], str]:
+        """Its content, and its properties as XML."""
         spans: list[Span] = []
-        self._read(paragraph, spans, {}, ())
-        return joined(restated(spans) if any(span.suggestions for span in spans) else spans)
+        properties = self._read(paragraph, spans, {}, ())
+        return joined(restated(spans) if any(map(_SUGGESTIONS, spans)) else spans), properties
 
     def follow_comment(self, marker: Element) -> None:
         if marker.tag == W + "commentRangeStart":
@@ -78,12 +84,15 @@ class InlineReader:
             self._comments.discard(marker.get(W + "id", ""))
         self._take_stock()
 
-    def _read(self, parent: Element, spans: list[Span], link: Marks, tracked: Suggestions) -> None:
-        for element in parent.iterchildren("*"):
+    def _read(self, parent: Element, spans: list[Span], link: Marks, tracked: Suggestions) -> str:
+        properties = ""
+        for element in parent:
             tag = element.tag
             if tag == _RUN:
                 self._run(element, spans, link, tracked)
-            elif tag in _TRANSIENT or tag in _PROPERTIES:
+            elif tag == _PARAGRAPH_PROPERTIES:
+                properties = properties or self._transcripts[element]
+            elif tag in _TRANSIENT or tag in _PROPERTIES or not isinstance(tag, str):
                 continue
             elif tag in _TRACKED and _holds_anything(element):
                 self._read(element, spans, link, in_order((*tracked, self._tracker.read(element))))
@@ -100,6 +109,7 @@ class InlineReader:
                 kept = self._tracker.range_marker(element) if marker else self._tracker.kept(xml)
                 atom = Atom(Role.ANCHOR if marker or tag in _TRACKED else Role.INLINE, xml)
                 spans.append(Span(OBJECT, link, in_order(tracked + kept), atom))
+        return properties
 
     def _link(self, element: Element) -> Marks:
         anchor = element.get(W + "anchor")
@@ -109,7 +119,7 @@ class InlineReader:
 
     def _wrapper(self, element: Element, spans: list[Span], link: Marks, tracked: Suggestions) -> None:
         suggestions = in_order((*tracked, *self._tracker.controls.values()))
-        spans.append(Span(OBJECT, link, suggestions, Atom(Role.OPEN, wrapper_shell(element))))
+        spans.append(Span(OBJECT, link, suggestions, Atom(Role.OPEN, self._transcripts.shell(element))))
         with self._tracker.inside(suggestions):
             self._read(content_of(element), spans, link, tracked)
         spans.append(Span(OBJECT, link, suggestions, Atom(Role.CLOSE)))
@@ -118,10 +128,10 @@ class InlineReader:
         marks: Marks = {}
         suggestions = tracked
         kept: Suggestions
-        for element in run.iterchildren("*"):
+        for element in run:
             tag = element.tag
             if tag == _RUN_PROPERTIES:
-                xml = to_text(element)
+                xml = self._transcripts[element]
                 if "rPrChange" in xml:
                     marks, suggestions = self._changed_format(xml, tracked)
                 else:
@@ -133,7 +143,7 @@ class InlineReader:
                 text, atom, kept = "\t", None, ()
             elif tag == W + "br" and not element.attrib:
                 text, atom, kept = "\n", None, ()
-            elif tag in _TRANSIENT:
+            elif tag in _TRANSIENT or not isinstance(tag, str):
                 continue
             else:
                 text, atom = _CHARACTERS.get(str(tag), OBJECT), self._atom(element, tracked)
@@ -226,7 +236,9 @@ def _unended_fields(story: Element) -> set[Element]:
 
 def _shown(element: Element) -> str:
     """Word shows a line end as a space, and drops the spaces around a text unless told to keep them."""
-    text = (element.text or "").replace("\n", " ").replace("\r", " ")
+    text = element.text or ""
+    if "\n" in text or "\r" in text:
+        text = text.replace("\n", " ").replace("\r", " ")
     trimmed = text.strip(" \t")
     if trimmed == text or element.get(XML_SPACE) == "preserve":
         return text

@@ -14,6 +14,7 @@ from chambers_core.errors import Invalid
 from chambers_word import part_xml
 from chambers_word.archive import DAMAGED, Entry, is_zip, read_entries, write_entries
 from chambers_word.fragments import new
+from chambers_word.limits import check_unparsed
 from chambers_word.names import R_NS
 from chambers_word.wrong_files import wrong_archive, wrong_file
 
@@ -59,7 +60,8 @@ class _Parts:
 
     def xml(self, name: str) -> etree._Element:
         """A fresh parse of the part, in Transitional namespaces even if the file is Strict."""
-        return part_xml.parse(name, self.read(name), strict=self.strict)
+        check_unparsed([data := self.read(name)])
+        return part_xml.parse(name, data, strict=self.strict)
 
     def serialise(self, root: etree._Element) -> bytes:
         """The inverse of `xml`."""
@@ -102,6 +104,7 @@ class Package(_Parts):
     def __init__(self, data: bytes, entries: dict[str, Entry]) -> None:
         super().__init__(entries, strict=False)
         self.data = data
+        self._relationships: dict[str, list[Relationship]] = {}
         self.main = self._find_main()
         self.strict = any(
             element.get("Type", "").startswith(part_xml.STRICT_PREFIX) for element in self._rels("")
@@ -126,6 +129,11 @@ class Package(_Parts):
         return ("dot" if "template" in content_type else "doc") + (
             "m" if "macroenabled" in content_type else "x"
         )
+
+    def relationships(self, source: str) -> list[Relationship]:
+        if source not in self._relationships:
+            self._relationships[source] = super().relationships(source)
+        return self._relationships[source]
 
     def draft(self) -> "Draft":
         return Draft(self)

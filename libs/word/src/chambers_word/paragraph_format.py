@@ -3,6 +3,7 @@
 As with runs, `word` keeps the properties as the file had them, and writing changes only what differs.
 """
 
+from functools import lru_cache
 from typing import Any
 
 from chambers_word.definitions import Additions
@@ -41,15 +42,20 @@ _SINGLE_SPACING = 240
 
 
 def attrs_of(xml: str, styles: Styles) -> dict[str, Any]:
-    properties = parsed(xml, "pPr")
-    style_id = value(properties, "pStyle")
-    outline = integer(value(properties, "outlineLvl"))
+    stated, outline = _stated(xml)
+    style_id = stated.get("styleId")
     level = styles.heading_level(style_id) if outline is None else (outline + 1 if 0 <= outline < 9 else None)
     kind = "heading" if level else styles.kind(style_id)
+    plain = kind == "paragraph" or (kind == "heading" and not level)
+    return updated(stated, {"kind": None if plain else kind, "level": level})
+
+
+@lru_cache(maxsize=4096)
+def _stated(xml: str) -> tuple[Attrs, int | None]:
+    """What the properties say by themselves, and their outline level."""
+    properties = parsed(xml, "pPr")
     attrs: dict[str, Any] = {
-        "kind": None if kind == "paragraph" or (kind == "heading" and not level) else kind,
-        "level": level,
-        "styleId": style_id,
+        "styleId": value(properties, "pStyle"),
         "listId": integer(value(properties, "numPr/numId")),
         "listLevel": integer(value(properties, "numPr/ilvl")),
         "textAlign": _ALIGNMENTS.get(value(properties, "jc") or ""),
@@ -63,7 +69,7 @@ def attrs_of(xml: str, styles: Styles) -> dict[str, Any]:
     if spacing is not None and spacing.get(W + "lineRule", "auto") == "auto":
         line = _points(spacing, "line")
         attrs["lineSpacing"] = line and round(line * _TWIPS_PER_POINT / _SINGLE_SPACING, 3)
-    return updated({}, attrs)
+    return updated({}, attrs), integer(value(properties, "outlineLvl"))
 
 
 def properties_of(attrs: Attrs, additions: Additions) -> Element:

@@ -5,7 +5,6 @@ import re
 from lxml import etree
 
 from chambers_core.errors import Invalid, TooLarge
-from chambers_word.limits import check_unparsed
 
 STRICT_PREFIX = "http://purl.oclc.org/ooxml/"
 
@@ -21,7 +20,6 @@ _TRANSITIONAL = re.compile(_ADDRESS % (rb"http://schemas\.openxmlformats\.org/%b
 
 
 def parse(name: str, data: bytes, *, strict: bool) -> etree._Element:
-    check_unparsed([data])
     root = _parse(name, data)
     if not strict:
         return root

@@ -1,10 +1,13 @@
 """Reads the parts of a Word file into stories."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
 from chambers_core.errors import Invalid
+from chambers_word import part_xml
 from chambers_word.fragments import Element, discard, new, parsed, to_text
 from chambers_word.ids import BlockIds
 from chambers_word.inline_reader import InlineReader, Suggestions
@@ -12,11 +15,12 @@ from chambers_word.limits import check_blocks, check_containers, check_unparsed
 from chambers_word.names import W
 from chambers_word.package import Package
 from chambers_word.paragraph_format import attrs_of
-from chambers_word.revisions import RANGE_ENDS, RANGE_STARTS, TAGS
+from chambers_word.revisions import RANGE_ENDS, RANGE_STARTS, TAGS, may_hold_revisions
 from chambers_word.styles import Styles
 from chambers_word.tracking import Tracker, table_author
+from chambers_word.transcripts import Transcripts
 from chambers_word.tree import BODY, Attrs, Node, Span, Stories, in_order, updated
-from chambers_word.wrappers import PROPERTIES, content_of, wrapper_shell
+from chambers_word.wrappers import PROPERTIES, content_of
 
 TEXT_BOXES = "textBoxes"
 DEFINITIONS = "definitions"
@@ -24,12 +28,13 @@ DEFINITIONS = "definitions"
 PARA_ID = "{http://schemas.microsoft.com/office/word/2010/wordml}paraId"
 
 _PARAGRAPH = W + "p"
-_CONTAINERS = {
+_CONTAINERS: dict[object, str] = {
     W + "tbl": "table", W + "tr": "tableRow", W + "tc": "tableCell", W + "sdt": "contentControl",
     W + "customXml": "contentControl", W + "footnote": "note", W + "endnote": "note",
 }  # fmt: skip
 _NOTE_RULES = ("separator", "continuationSeparator")
 """The lines that Word draws above notes are stored as notes themselves."""
+_UNTRACKED = nullcontext()
 _MARK_REVISIONS = ("ins", "del", "moveFrom", "moveTo")
 
 
@@ -60,8 +65,15 @@ class Reader:
         self._package = package
         self._styles = styles
         names = dict(_story_parts(package))
-        check_unparsed(map(package.read, names.values()))
-        self.parts = {story: Part(name, package.xml(name)) for story, name in names.items()}
+        self._unparsed = {name: package.read(name) for name in names.values()}
+        check_unparsed(self._unparsed.values())
+        self.parts = {
+            story: Part(name, part_xml.parse(name, self._unparsed[name], strict=package.strict))
+            for story, name in names.items()
+        }
+        self._transcripts = Transcripts()
+        self._may_hold_revisions = cache(may_hold_revisions)
+        self._paragraphs = self._containers = 0
         self.definition_parts: dict[str, Part] = {}
         """By the id of a node in `DEFINITIONS`, the part that it came from."""
         self.originals: dict[str, Original] = {}
@@ -73,20 +85,16 @@ class Reader:
         self._box_numbers = count(1)
         self._note_suggestions: dict[str, Suggestions] = {}
         self._table: dict[str, str] = {}
-        self._inline = InlineReader(new("body"), self._tracker, {}, self._text_box)
         self._links: dict[str, str] = {}
+        self._inline = self._inline_reader(new("body"))
 
     def read(self) -> Stories:
-        check_blocks(self._count(_PARAGRAPH))
-        check_containers(self._count(*_CONTAINERS))
         stories = {story: self._story(story, part) for story, part in self.parts.items()}
         for story, children in ((TEXT_BOXES, self._boxes), (DEFINITIONS, self._definitions())):
             if children:
                 stories[story] = Node("doc", {"id": story}, children)
+        self._unparsed.clear()
         return stories
-
-    def _count(self, *tags: str) -> int:
-        return sum(1 for part in self.parts.values() for _ in part.root.iter(*tags))
 
     def _story(self, story: str, part: Part) -> Node:
         holder = part.root.find(W + "body") if story == BODY else part.root
@@ -95,36 +103,43 @@ class Reader:
         self._links = {
             link.id: link.target for link in self._package.relationships(part.name) if link.external
         }
-        self._inline = InlineReader(holder, self._tracker, self._links, self._text_box)
+        self._inline = self._inline_reader(holder)
+        self._transcripts.learn(part.root, self._unparsed[part.name])
         self._tracker.pinned.clear()
         self._tracker.adjoining.clear()
         node = self._keep(holder, Node("doc", {"id": story}, self._children(holder)))
         self._note_suggestions.update(self._inline.note_suggestions)
+        self._transcripts.clear()
         return node
+
+    def _inline_reader(self, holder: Element) -> InlineReader:
+        return InlineReader(holder, self._tracker, self._links, self._text_box, self._transcripts)
 
     def _children(self, holder: Element) -> list[Node]:
         check_containers(len(holder))
         nodes = []
-        for element in holder.iterchildren("*"):
-            if element.tag == _PARAGRAPH:
+        for element in holder:
+            if (tag := element.tag) == _PARAGRAPH:
+                self._paragraphs += 1
+                check_blocks(self._paragraphs)
                 nodes.append(self._keep(element, self._paragraph(element)))
-            elif element.tag in _CONTAINERS and element.get(W + "type") not in _NOTE_RULES:
-                nodes.append(self._keep(element, self._container(element)))
-            elif element.tag not in PROPERTIES and element.tag != W + "sectPr":
+            elif tag in _CONTAINERS and element.get(W + "type") not in _NOTE_RULES:
+                self._containers += 1
+                check_containers(self._containers)
+                nodes.append(self._keep(element, self._container(element, _CONTAINERS[tag])))
+            elif tag not in PROPERTIES and tag != W + "sectPr" and isinstance(tag, str):
                 nodes.append(self._opaque(element))
         return nodes
 
     def _keep(self, element: Element, node: Node) -> Node:
-        children = tuple(each.attrs["id"] for each in node.children)
+        children = tuple([each.attrs["id"] for each in node.children]) if node.children else ()
         self.originals[node.attrs["id"]] = Original(
             element, node.attrs, node.suggestions, node.content, children
         )
         return node
 
     def _paragraph(self, element: Element) -> Node:
-        content = self._inline.read(element)
-        properties = element.find(W + "pPr")
-        xml = "" if properties is None else to_text(properties)
+        content, xml = self._inline.read(element)
         if xml not in self._formats:
             self._formats[xml] = self._format(xml)
         attrs, mark_revisions, change, has_kept_revisions = self._formats[xml]
@@ -164,27 +179,30 @@ class Reader:
             updated(attrs_of(to_text(properties), self._styles), carried), mark_revisions, change, kept
         )
 
-    def _container(self, element: Element) -> Node:
-        node_type, xml = _CONTAINERS[str(element.tag)], wrapper_shell(element)
-        note = f"{str(element.tag).removeprefix(W)}-{element.get(W + 'id')}"
+    def _container(self, element: Element, node_type: str) -> Node:
+        xml, note = self._transcripts.shell(element), ""
         outer_table, unnamed = self._table, ""
         if node_type == "table":
             self._table = {}
             unnamed = table_author(element) if "tblGridChange" in xml else ""
         elif node_type == "note":
+            note = f"{str(element.tag).removeprefix(W)}-{element.get(W + 'id')}"
             self._tracker.adjoining.clear()
-        suggestions = self._tracker.kept(xml, table=self._table, unnamed=unnamed)
+        suggestions: Suggestions = ()
+        if self._may_hold_revisions(xml):
+            suggestions = self._tracker.kept(xml, table=self._table, unnamed=unnamed)
         if node_type == "contentControl":
             suggestions += tuple(self._tracker.controls.values())
-        with self._tracker.inside(self._note_suggestions.get(note, ()) + suggestions):
+        around = self._note_suggestions.get(note, ()) + suggestions
+        with self._tracker.inside(around) if around else _UNTRACKED:
             children = self._children(content_of(element))
         self._table = outer_table
         attrs = {"word": xml}
-        if node_type == "note" and note not in self.originals:
+        if note and note not in self.originals:
             attrs["id"] = note
         else:
-            attrs["id"] = self._ids.for_seed(node_type + "".join(each.attrs["id"] for each in children[:1]))
-        return Node(node_type, attrs, children, suggestions=in_order(suggestions))
+            attrs["id"] = self._ids.for_seed(node_type + children[0].attrs["id"] if children else node_type)
+        return Node(node_type, attrs, children, suggestions=in_order(suggestions) if suggestions else ())
 
     def _opaque(self, element: Element) -> Node:
         xml = to_text(element)
@@ -197,9 +215,9 @@ class Reader:
     def _text_box(self, content: Element, tracked: Suggestions) -> str:
         box_id = f"box-{next(self._box_numbers)}"
         around = self._inline
-        self._inline = InlineReader(content, self._tracker, self._links, self._text_box)
+        self._inline = self._inline_reader(content)
         with self._tracker.inside(tracked):
-            attrs = {"id": box_id, "word": wrapper_shell(content)}
+            attrs = {"id": box_id, "word": self._transcripts.shell(content)}
             self._boxes.append(self._keep(content, Node("textBox", attrs, self._children(content))))
         self._inline = around
         return box_id

@@ -4,9 +4,9 @@ from itertools import chain, count
 
 from chambers_word.fragments import NOT_XML, Element, new
 from chambers_word.ids import revision_ids
-from chambers_word.names import W_NS, W
+from chambers_word.names import W
 from chambers_word.revisions import TAGS
-from chambers_word.tracking import Stamps, used_ids
+from chambers_word.tracking import Stamps, annotations_in
 from chambers_word.tree import Source, Suggestion
 
 # Until numbering, an id is this, a number that both ends of a range share, and the suggestion's id.
@@ -65,20 +65,22 @@ def renumber(copied: Element) -> None:
 
 def number_revisions(changed: list[Element], others: list[Element]) -> None:
     """Give each new revision an id that no annotation in these parts has."""
-    search = f"//*[starts-with(@w:id, '{_UNNUMBERED}')]"
-    elements = [element for root in changed for element in root.xpath(search, namespaces={"w": W_NS})]
+    annotations = list(annotations_in(changed))
+    elements = [element for element in annotations if element.get(W + "id", "").startswith(_UNNUMBERED)]
     if not elements:
         return
     # The reader names a suggestion after its first revision, and comes to a paragraph's mark last.
     elements.sort(key=lambda element: next(element.iterancestors(W + "pPr"), None) is not None)
-    wanted = {key: revision_ids(key) for key in {each.get(W + "id").partition(" ")[2] for each in elements}}
-    taken = used_ids(changed + others)
+    wanted = {
+        key: revision_ids(key) for key in {each.get(W + "id", "").partition(" ")[2] for each in elements}
+    }
+    taken = {element.get(W + "id") for element in (*annotations, *annotations_in(others))}
     reserved = {ids.start for ids in wanted.values()}
     spare = (number for number in count(1) if number not in reserved)
     supplies = {suggestion: map(str, chain(ids, spare)) for suggestion, ids in wanted.items()}
     numbers: dict[str, str] = {}
     for element in elements:
-        key = element.get(W + "id")
+        key = element.get(W + "id", "")
         if key not in numbers:
             numbers[key] = next(number for number in supplies[key.partition(" ")[2]] if number not in taken)
             taken.add(numbers[key])

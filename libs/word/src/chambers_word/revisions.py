@@ -29,14 +29,18 @@ _OUTSIDE_CHANGE: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
 _NOTICES = frozenset({W + "numberingChange", W + "cellMerge"}) | RANGE_STARTS | RANGE_ENDS
 TAGS = INSERTIONS | DELETIONS | _NOTICES | _OUTSIDE_CHANGE.keys()
 
-_MENTION = re.compile(r"Change\b|Range(?:Start|End)|[<:](?:ins|del|move|cell[IDM])")
+_MENTION = re.compile(r"Change\b|Range(?:Start|End)|[<:](?:ins\b|del|move|cell[IDM])")
 _CELL_ORDER = ("cnfStyle", "tcW", "gridSpan", "hMerge", "vMerge")
 _RESTORED = {W + "delText": W + "t", W + "delInstrText": W + "instrText"}
 _MATH_CONTROL = "{http://schemas.openxmlformats.org/officeDocument/2006/math}ctrlPr"
 
 
+def may_hold_revisions(xml: str) -> bool:
+    return _MENTION.search(xml) is not None
+
+
 def revisions_in(xml: str) -> list[Element]:
-    if not _MENTION.search(xml):
+    if not may_hold_revisions(xml):
         return []
     return [
         revision

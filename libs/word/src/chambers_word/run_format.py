@@ -62,6 +62,8 @@ def marks_of(xml: str) -> Marks:
 def properties_of(marks: Marks) -> Element:
     xml = _kept(marks)
     properties = parsed(xml, "rPr")
+    if marks == marks_of(xml):
+        return properties
     now, was = _settings(marks), _settings(marks_of(xml))
     for name, setting in now.items():
         if setting != was[name]:

@@ -13,12 +13,15 @@ from zlib import crc32
 
 from chambers_word.fragments import Element
 from chambers_word.ids import saved_suggestion
-from chambers_word.names import W_NS, W
-from chambers_word.revisions import DELETIONS, INSERTIONS, RANGE_ENDS, revisions_in
+from chambers_word.names import W
+from chambers_word.revisions import DELETIONS, INSERTIONS, RANGE_ENDS, TAGS, revisions_in
 from chambers_word.tree import Kind, Source, Suggestion
 from chambers_word.values import integer
 
 _MOVES = (W + "moveFrom", W + "moveTo")
+_RANGES = tuple(
+    W + tag for tag in ("bookmarkStart", "bookmarkEnd", "commentRangeStart", "commentReference", "permStart")
+)
 _MODELLED = (W + "id", W + "author", W + "date")
 _TABLE_CHANGES = tuple(
     W + tag for tag in ("tblPrExChange", "trPrChange", "tcPrChange", "cellIns", "cellDel", "cellMerge")
@@ -32,9 +35,9 @@ Stamps = dict[tuple[str, str], dict[str, str]]
 """By a suggestion's id and date, the attributes of its revisions that the tree has no place for."""
 
 
-def used_ids(roots: Iterable[Element]) -> set[str]:
-    found = (root.xpath("//@w:id", namespaces={"w": W_NS}, smart_strings=False) for root in roots)
-    return {used for each in found for used in each}
+def annotations_in(roots: Iterable[Element]) -> Iterator[Element]:
+    """Revisions, bookmarks and comments, which all draw their ids from one supply."""
+    return (element for root in roots for element in root.iter(*TAGS, *_RANGES))
 
 
 def table_author(table: Element) -> str:
@@ -155,4 +158,4 @@ class Tracker:
 
     @cached_property
     def _used_ids(self) -> set[str]:
-        return used_ids(self._roots)
+        return {element.get(W + "id", "") for element in annotations_in(self._roots)}

@@ -185,11 +185,12 @@ def in_order(suggestions: Iterable[Suggestion]) -> tuple[Suggestion, ...]:
 def joined(spans: Iterable[Span]) -> tuple[Span, ...]:
     """Merge neighbours that differ only in their text, as Yjs does."""
     result: list[Span] = []
+    last = None
     for span in spans:
-        if result and not span.atom and result[-1][1:] == span[1:]:
-            result[-1] = Span(result[-1].text + span.text, span.marks, span.suggestions)
+        if last and last.marks == span.marks and last[2:] == span[2:] and not span.atom:
+            result[-1] = last = Span(last.text + span.text, span.marks, span.suggestions)
         elif span.text:
-            result.append(span)
+            result.append(last := span)
     return tuple(result)
 
 

@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from chambers_word.names import W_NS, W
+from chambers_word.names import W
 
 _OFF = frozenset({"0", "false", "off"})
 _LENGTH = re.compile(r"(-?[0-9]{1,9}(?:\.[0-9]+)?)(mm|cm|in|pt|pc|pi|px)?")
@@ -13,7 +13,14 @@ _POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72, "pt": 1, "pc": 12, "pi": 
 
 def child(parent: etree._Element | None, path: str) -> etree._Element | None:
     """The first element at a path of WordprocessingML names, such as `pPr/numPr`."""
-    return None if parent is None else parent.find(path, {"": W_NS})
+    if parent is None:
+        return None
+    name, _, rest = path.partition("/")
+    # Several times as quick as `find`, which parses its path in Python.
+    for element in parent.iterchildren(W + name):
+        if (found := child(element, rest) if rest else element) is not None:
+            return found
+    return None
 
 
 def value(parent: etree._Element | None, path: str) -> str | None:

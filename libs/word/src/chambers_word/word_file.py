@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from chambers_core.collector import collector_paused
 from chambers_word.comments import read_comments
 from chambers_word.definitions import Definitions
 from chambers_word.explanations import explained
@@ -17,6 +18,7 @@ _NOTES = ("footnotes", "endnotes")
 
 
 class WordFile:
+    @collector_paused()
     def __init__(self, data: bytes) -> None:
         self.package = Package.open(data)
         self.definitions = Definitions(self.package)
@@ -24,6 +26,7 @@ class WordFile:
         self.stories = self._reader.read()
         self.comments = read_comments(self.package)
         self._placed: dict[str, Element] = {}
+        self._refilled: set[Element] = set()
 
     def save(self, stories: Stories, *, with_explanations: bool = False) -> bytes:
         """The file with these stories for its text. Parts that they leave as they were are not rewritten."""
@@ -36,7 +39,7 @@ class WordFile:
         if with_explanations:
             stories = explained(stories, draft, self.package.main, self.comments.keys())
         additions = self.definitions.additions()
-        writer = Writer(stories, self._reader.originals, self._reader.stamps, additions)
+        writer = Writer(stories, self._reader.originals, self._reader.stamps, additions, self._refilled)
         for name, part in self._reader.parts.items():
             story = stories.get(name)
             if story and (part.name in changed or not writer.is_unchanged(story)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from chambers_word.fragments import Element, discard, new, parsed, shell, to_text
+from chambers_word.fragments import Element, discard, new, parsed, to_text
 from chambers_word.names import W
 from chambers_word.tree import Span, pending
 from chambers_word.values import child, value
@@ -19,11 +19,6 @@ PROPERTIES = frozenset(
     )
 )  # fmt: skip
 """The children that describe a wrapper, a table, a row or a cell, as against those that it holds."""
-
-
-def wrapper_shell(element: Element) -> str:
-    """The element with its properties and without its content."""
-    return to_text(shell(element, element.iterchildren(*PROPERTIES)))
 
 
 def content_of(element: Element) -> Element:

@@ -23,7 +23,7 @@ _END_IN_A_PARAGRAPH = ("tableCell", "note", "textBox")
 
 def rehearse(nodes: Iterable[Node], additions: Additions) -> None:
     """Write each node by itself and throw the XML away. What cannot be saved raises now, and not later."""
-    writer = Writer({}, {}, {}, additions)
+    writer = Writer({}, {}, {}, additions, set())
     for node in nodes:
         writer._elements(replace(node, children=[]))
 
@@ -32,8 +32,15 @@ class Writer:
     """For one saving. It rearranges the original elements, but leaves each able to serve the next saving."""
 
     def __init__(
-        self, stories: Stories, originals: dict[str, Original], stamps: Stamps, additions: Additions
+        self,
+        stories: Stories,
+        originals: dict[str, Original],
+        stamps: Stamps,
+        additions: Additions,
+        refilled: set[Element],
     ) -> None:
+        """`refilled` has the original elements whose children some saving has changed."""
+        self._refilled = refilled
         self._originals = originals
         self._additions = additions
         boxes = stories[TEXT_BOXES].children if TEXT_BOXES in stories else []
@@ -65,6 +72,7 @@ class Writer:
         self._fill(holder, story)
 
     def _fill(self, holder: Element, node: Node) -> None:
+        self._refilled.add(holder)
         if node.type != "contentControl":
             self._stand_ins.update(stand_ins(node, self._revisions))
         wanted = [
@@ -102,6 +110,8 @@ class Writer:
             if original and self.is_unchanged(node):
                 return [original.element]
             return [self._paragraph(node, original, node_id if first else "")]
+        if original and node.children and self._stands_as_read(node, original):
+            return [original.element]
         xml = node.attrs.get("word", "")
         if filled(xml) != xml and any(has_new_text(block.spans) for block in node.blocks()):
             node = replace(node, attrs=updated(node.attrs, {"word": filled(xml)}))
@@ -116,6 +126,15 @@ class Writer:
             _TAGS.get(each.type) != "tc" for each in node.walk()
         )
         return [] if emptied and not self.is_unchanged(node) else [element]
+
+    def _stands_as_read(self, node: Node, original: Original) -> bool:
+        """Whether a table, say, needs no work at all."""
+        if content_of(original.element) in self._refilled or not self.is_unchanged(node):
+            return False
+        inside = {each.attrs["id"] for child in node.children for each in child.walk() if "id" in each.attrs}
+        if apart := self._written.isdisjoint(inside):
+            self._written |= inside
+        return apart
 
     def _shell(self, node: Node) -> Element:
         element = parsed(node.attrs.get("word", ""), _TAGS.get(node.type, "sdt"))

@@ -2,14 +2,18 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
+from operator import attrgetter
 
+from chambers_core.collector import collector_paused
 from chambers_word.ids import suggestion_number
 from chambers_word.tree import BODY, Node, Stories
 
 _POSITIONAL = re.compile(r"\w+(?:\[[0-9]{1,9}\]:\w+)+")
 _CHILD = re.compile(r"\[([0-9]+)\]:(\w+)")
 _BODY_IN_IDS = "doc"
+_SUGGESTIONS = attrgetter("suggestions")
+_NONE: Set[str] = frozenset()
 
 
 def is_positional(node_id: str) -> bool:
@@ -19,6 +23,7 @@ def is_positional(node_id: str) -> bool:
 class Index:
     """Nodes change only through `Document`, which keeps this true."""
 
+    @collector_paused()
     def __init__(self, stories: Stories) -> None:
         self.stories = stories
         self.last_suggestion = 0
@@ -156,6 +161,7 @@ class Index:
                 del self._marked[suggestion_id]
 
 
-def _suggestion_ids(node: Node) -> set[str]:
-    in_text = {each.id for span in node.content or () for each in span.suggestions}
-    return in_text.union(each.id for each in node.suggestions) if node.suggestions else in_text
+def _suggestion_ids(node: Node) -> Set[str]:
+    if not (node.suggestions or any(map(_SUGGESTIONS, node.content or ()))):
+        return _NONE
+    return {each.id for item in (node, *node.spans) for each in _SUGGESTIONS(item)}

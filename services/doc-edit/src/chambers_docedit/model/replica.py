@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from pycrdt import Doc, Map, TransactionEvent, XmlElement, XmlFragment, XmlText
 
+from chambers_core.collector import collector_paused
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.schema import COMMENTS, NODE_SUGGESTIONS, TEXT_BLOCKS, node_attributes, node_state
@@ -46,6 +47,7 @@ class Replica:
         self._nodes: dict[Holder, Node] = {}
 
     @classmethod
+    @collector_paused()
     def of(cls, document: Document) -> Self:
         replica = cls()
         replica.document = document
@@ -58,6 +60,7 @@ class Replica:
         return replica
 
     @classmethod
+    @collector_paused()
     def load(cls, updates: Iterable[bytes], definitions: Definitions) -> Self:
         replica = cls()
         for update in updates:

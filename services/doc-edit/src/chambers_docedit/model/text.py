@@ -19,6 +19,9 @@ _SPACE_RUN = re.compile("  +")
 
 
 def single_spaced(text: str) -> str:
+    # The plain space is the only one that Python counts as printable.
+    if text.isprintable() and "  " not in text:
+        return text
     return _SPACE_RUN.sub(" ", _ODD_SPACE.sub(" ", text))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import groupby
 
 from chambers_docedit.model.document import Document
@@ -19,6 +20,7 @@ _WRAPPERS = {"bold": "**", "italic": "*", "strike": "~~", "code": "`"}
 _TAGS = {"underline": "u", "subscript": "sub", "superscript": "sup"}
 # A contract's own text must not pass for a tracked change or a comment.
 _MARKUP = re.compile(r"[*`]|~~|\{(?=\+\+|--|>>)|(?:(?<=\+\+)|(?<=--)|(?<=<<))\}")
+_SIGN = re.compile("[*`~{}]")
 _Look = tuple[tuple[str, ...], str | None]
 
 
@@ -79,7 +81,7 @@ def _paragraph(document: Document, block: Node) -> str:
 
 
 def _inline(block: Node) -> str:
-    shown = [span for span in block.spans if span.words or _placeholder(span)]
+    shown = [span for span in block.spans if not span.atom or span.words or _placeholder(span)]
     if not any(span.suggestions for span in shown):
         return _styled(shown)
     disturbed = disturbed_in(block.spans)
@@ -106,8 +108,12 @@ def _tracking(span: Span) -> list[Suggestion]:
 def _styled(spans: Iterable[Span]) -> str:
     pieces = []
     for (names, href), group in groupby(spans, _look):
-        raw = "".join([_placeholder(span) or _escaped(span.words) for span in group])
-        text = "\n".join(map(single_spaced, raw.split("\n")))
+        raw = "".join([span.words or _placeholder(span) if span.atom else span.text for span in group])
+        text = "\n".join(map(single_spaced, raw.split("\n"))) if "\n" in raw else single_spaced(raw)
+        text = _escaped(text)
+        if not (names or href):
+            pieces.append(text)
+            continue
         core = wrapped = text.strip(" \n")
         for name in names:
             tag = _TAGS.get(name)
@@ -117,11 +123,15 @@ def _styled(spans: Iterable[Span]) -> str:
 
 
 def _look(span: Span) -> _Look:
-    if not span.words:
+    if span.atom and not span.words:
         return (), None
-    names = tuple(name for name in (*_TAGS, *_WRAPPERS) if name in span.marks)
     href = span.marks["link"].get("href") if "link" in span.marks else None
-    return names, href if href and not href.startswith("#") else None
+    return _shown_marks(*span.marks), href if href and not href.startswith("#") else None
+
+
+@lru_cache(maxsize=256)
+def _shown_marks(*names: str) -> tuple[str, ...]:
+    return tuple(name for name in (*_TAGS, *_WRAPPERS) if name in names)
 
 
 def _placeholder(span: Span) -> str:
@@ -131,15 +141,15 @@ def _placeholder(span: Span) -> str:
     if span.atom.attached:
         return "".join(f"[^{each}]" for each in span.atom.attached)
     if symbol := symbol_of(span):
-        return f"[symbol: {_escaped(symbol)}]"
+        return f"[symbol: {symbol}]"
     start = span.atom.xml[:24]
     if "oMath" in start:
         symbols = " ".join(
             text for math in from_text(span.atom.xml) for text in math.itertext() if text.strip()
         )
-        return f"[equation: {_escaped(normalised(symbols))}]"
+        return f"[equation: {normalised(symbols)}]"
     return "[picture]" if re.search("drawing|pict|object|AlternateContent", start) else ""
 
 
 def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text)
+    return _MARKUP.sub(r"\\\g<0>", text) if _SIGN.search(text) else text
