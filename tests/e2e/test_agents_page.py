@@ -32,5 +32,10 @@ def test_the_examples_do_what_the_page_says(terminal):
         finally:
             server.terminate()
 
+    tested = subprocess.check_output("python -m pytest agents/caseload", env=environment, **options)
+
+    assert "1 passed" in tested
     assert [printed] == examples("agents.md", "text")
-    assert {"caseload", "reviewer"} <= {agent.slug for agent in listed.agents if not agent.disabled_reason}
+    assert {"caseload", "diarist", "reviewer"} <= {
+        agent.slug for agent in listed.agents if not agent.disabled_reason
+    }
