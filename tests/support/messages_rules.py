@@ -1,5 +1,6 @@
 """The requests that the Messages API refuses, written without reference to the runtime's code."""
 
+import base64
 import hashlib
 import re
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from jsonschema import Draft202012Validator, SchemaError
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,128}")
 PROPERTY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 MAX_CACHE_BREAKPOINTS = 4
+PICTURES = {"image/png": b"\x89PNG", "image/jpeg": b"\xff\xd8", "image/gif": b"GIF8", "image/webp": b"RIFF"}
 FIELDS = {
     *("model", "max_tokens", "messages", "system", "tools", "tool_choice", "stream", "thinking"),
     *("cache_control", "container", "diagnostics", "inference_geo", "metadata", "output_config"),
@@ -36,6 +38,10 @@ def faults(body: dict) -> Iterator[str]:
     content = [block for message in body["messages"] for block in blocks(message["content"])]
     yield from _tool_faults(tools)
     yield from _turn_faults(body["messages"])
+    if "tool_choice" in body and not tools:
+        yield "tool_choice may only be specified while providing tools"
+    if shape := body.get("output_config", {}).get("format"):
+        yield from _format_faults(shape["schema"], shape["schema"], ())
     for block in system + content:
         yield from _block_faults(block)
     ids = [block["id"] for block in content if block["type"] == "tool_use"]
@@ -68,6 +74,22 @@ def _tool_faults(tools: list[dict]) -> Iterator[str]:
         for reference in _references(schema):
             if not _resolves(reference, schema):
                 yield f"input_schema: reference {reference} does not resolve"
+
+
+def _format_faults(node: dict, root: dict, within: tuple[str, ...]) -> Iterator[str]:
+    if reference := node.get("$ref"):
+        if reference in within:
+            yield "output_config.format.schema: circular reference"
+        else:
+            yield from _format_faults(root["$defs"][reference.split("/")[-1]], root, (*within, reference))
+        return
+    if node.get("type") == "object" and node.get("additionalProperties") is not False:
+        yield "output_config.format.schema: additionalProperties must be false"
+    for keyword in node.keys() & {"minimum", "maximum", "multipleOf", "minLength", "maxLength", "maxItems"}:
+        yield f"output_config.format.schema: {keyword} is not supported"
+    items = [node["items"]] if "items" in node else []
+    for child in [*node.get("properties", {}).values(), *node.get("anyOf", ()), *items]:
+        yield from _format_faults(child, root, within)
 
 
 def _references(node: object) -> Iterator[str]:
@@ -119,3 +141,10 @@ def _block_faults(block: dict) -> Iterator[str]:
             yield "tool_use.id: String should match pattern"
         case "tool_result" if block.get("is_error") and not block.get("content"):
             yield "tool_result: content cannot be empty if is_error is true"
+        case "tool_result" if isinstance(block.get("content"), list):
+            for inner in block["content"]:
+                yield from _block_faults(inner)
+        case "image":
+            magic = PICTURES.get(block["source"]["media_type"])
+            if not (magic and base64.b64decode(block["source"]["data"]).startswith(magic)):
+                yield "image.source: Image does not match the provided media type"

@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+import grpc
+
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers_core.channels import bearing, connect
@@ -14,6 +16,10 @@ from chambers_runtime import app
 from chambers_runtime.settings import RuntimeSettings
 from tests.support.messages_api import API_KEY, MessagesApi
 from tests.support.trust import ALICE, ANY_PORT, Trust
+
+AGENTS = pathlib.Path(__file__).with_name("agents")
+DEFINITIONS: dict[int, object] = {}
+"""Through which an agent's folder gets a definition that a test has made."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,14 @@ class Events:
 
     def of(self, kind: str) -> list:
         return [getattr(event, kind) for event in self.all if event.HasField(kind)]
+
+    @property
+    def start(self) -> pb.Start:
+        return self.all[0].start
+
+    @property
+    def position(self) -> int:
+        return self.all[-1].position
 
     @property
     def text(self) -> str:
@@ -51,17 +65,48 @@ class Runtime:
     def metadata(self, who: Person = ALICE):
         return bearing(self.trust.token(who))
 
-    def stream(self, scope_ref: str, message: str = "Advise.", agent: str = "lawrence", who: Person = ALICE):
-        turn = pb.Turn(agent=agent, message=message, scope_ref=scope_ref)
+    def stream(
+        self,
+        scope_ref: str,
+        message: str = "Advise.",
+        agent: str = "assistant",
+        who: Person = ALICE,
+        **fields,
+    ):
+        turn = pb.Turn(agent=agent, message=message, scope_ref=scope_ref, **fields)
         return self.stub.Stream(pb.StreamRequest(turn=turn), metadata=self.metadata(who))
 
     async def turn(self, scope_ref: str, *arguments, **options) -> Events:
+        return await read_all(self.stream(scope_ref, *arguments, **options))
+
+    def attach(self, run_id: str, after: int = 0, who: Person = ALICE):
+        return self.stub.Attach(pb.AttachRequest(run_id=run_id, after=after), metadata=self.metadata(who))
+
+    async def call(self, method: str, who: Person = ALICE, **fields):
+        request = getattr(pb, f"{method}Request")(**fields)
         with calling("the runtime"):
-            return Events([event async for event in self.stream(scope_ref, *arguments, **options)])
+            return await getattr(self.stub, method)(request, metadata=self.metadata(who))
 
     async def cancel(self, run_id: str, who: Person = ALICE) -> None:
-        with calling("the runtime"):
-            await self.stub.Cancel(pb.CancelRequest(run_id=run_id), metadata=self.metadata(who))
+        await self.call("Cancel", who, run_id=run_id)
+
+
+async def read_all(stream) -> Events:
+    with calling("the runtime"):
+        return Events([event async for event in iter_stream(stream)])
+
+
+async def read_until(stream, kind: str) -> Events:
+    events = Events([await stream.read()])
+    while events.kinds[-1] != kind:
+        events.all.append(await stream.read())
+    return events
+
+
+async def iter_stream(stream) -> AsyncIterator[pb.StreamResponse]:
+    """gRPC's own iterator refuses a stream that has been read from."""
+    while (event := await stream.read()) is not grpc.aio.EOF:
+        yield event
 
 
 @asynccontextmanager
@@ -71,6 +116,7 @@ async def running_runtime(
     usual = {
         "listen": ANY_PORT,
         "data": data,
+        "agents": AGENTS,
         "gateway": gateway,
         "runtime_key": trust.keys.private("runtime"),
         "gateway_public_key": trust.keys.public("gateway"),

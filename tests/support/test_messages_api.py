@@ -11,10 +11,15 @@ ASK = {"role": "user", "content": "Advise."}
 USE = {"type": "tool_use", "id": "t1", "name": "read", "input": {}}
 RESULT = {"type": "tool_result", "tool_use_id": "t1", "content": "Settle."}
 WORDS = {"type": "text", "text": "Well."}
+NO_PNG = {"type": "base64", "media_type": "image/png", "data": "AAAA"}
 
 
 def exchange(said: list[dict], answered: list[dict]) -> dict:
     return {"messages": [ASK, {"role": "assistant", "content": said}, {"role": "user", "content": answered}]}
+
+
+def shaped(**schema: object) -> dict:
+    return {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
 
 
 def tool(**schema: object) -> dict:
@@ -74,6 +79,12 @@ def test_it_knows_the_same_fields_as_the_sdk():
         (tool(properties={"a b": {}}), "Property keys"),
         (tool(required=True), "schema is invalid"),
         (tool(properties={"a": {"$ref": "#/$defs/A"}}), "does not resolve"),
+        ({"tool_choice": {"type": "none"}}, "providing tools"),
+        (shaped(type="object"), "additionalProperties"),
+        (shaped(type="string", maxLength=3), "maxLength"),
+        (shaped(**{"$ref": "#/$defs/A", "$defs": {"A": {"items": {"$ref": "#/$defs/A"}}}}), "circular"),
+        (exchange([USE], [{**RESULT, "content": [{**WORDS, "text": ""}]}]), "non-whitespace"),
+        (exchange([USE], [{**RESULT, "content": [{"type": "image", "source": NO_PNG}]}]), "media type"),
     ],
 )
 def test_it_refuses_what_the_api_refuses(ask, fields, words):

@@ -1,4 +1,6 @@
+import shutil
 from contextlib import AsyncExitStack
+from itertools import count
 
 import pytest
 
@@ -7,7 +9,7 @@ from chambers_vfs.paths import Path
 from tests.support.gateway import running_gateway
 from tests.support.memos import Addition, MemoOptions, Memos
 from tests.support.messages_api import MessagesApi
-from tests.support.runtime import running_runtime
+from tests.support.runtime import AGENTS, DEFINITIONS, running_runtime
 
 
 class HeldMemos(Memos):
@@ -60,13 +62,17 @@ def advice(matter):
 
 @pytest.fixture
 async def start_runtime(trust, tmp_path, gateway, api):
-    """Starts a runtime with further settings, and an agent for each `define_agent` argument list."""
+    """Starts a runtime with further settings, and an agent for each definition or argument list."""
+    numbers = count()
 
-    async def start(*definitions: str, **settings):
+    async def start(*definitions, **settings):
+        agents = settings.setdefault("agents", shutil.copytree(AGENTS, tmp_path / f"agents{next(numbers)}"))
         for index, arguments in enumerate(definitions):
-            folder = settings.setdefault("agents", tmp_path / "agents") / f"agent{index}"
-            folder.mkdir(parents=True)
+            (folder := agents / f"agent{index}").mkdir()
             source = f"from chambers_runtime import *\nagent = define_agent(prompt='Help.', {arguments})"
+            if not isinstance(arguments, str):
+                DEFINITIONS[key := len(DEFINITIONS)] = arguments
+                source = f"from tests.support.runtime import DEFINITIONS\nagent = DEFINITIONS[{key}]"
             (folder / "agent.py").write_text(source)
         runtime = running_runtime(trust, tmp_path, settings.pop("gateway", gateway.address), api, **settings)
         return await stack.enter_async_context(runtime)

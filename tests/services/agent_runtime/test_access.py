@@ -52,7 +52,7 @@ async def test_the_adapter_learns_the_person_and_agent_from_the_grant(runtime, a
     api.answer_with(reply(call("edit", path=advice, body={"text": "!"})), DONE)
     [start] = (await runtime.turn(matter)).of("start")
     caller = memos.calls[0].caller
-    assert (caller.person.id, caller.author, caller.run.id) == ("alice", "Lawrence", start.run_id)
+    assert (caller.person.id, caller.author, caller.run.id) == ("alice", "Assistant", start.run_id)
 
 
 @pytest.mark.parametrize("who", [BOB, RIVAL_ALICE], ids=["colleague", "other firm"])
@@ -63,7 +63,7 @@ async def test_no_run_starts_on_a_matter_that_the_person_may_not_see(runtime, ap
 
 
 async def test_every_call_needs_a_persons_token(runtime, api, trust, matter):
-    turn = pb.Turn(agent="lawrence", message="Advise.", scope_ref=matter)
+    turn = pb.Turn(agent="assistant", message="Advise.", scope_ref=matter)
     for metadata in ((), bearing("nonsense"), bearing(trust.sign("runtime", RuntimeCredential()))):
         for answer in (
             runtime.stub.Stream(pb.StreamRequest(turn=turn), metadata=metadata).read(),
@@ -91,12 +91,13 @@ async def test_a_config_that_does_not_fit_the_catalogue_disables_that_agent_alon
     with pytest.raises(Invalid, match=r"'typo'.*without\('memo'\).*choose from memos"):
         await runtime.turn(matter, agent="typo")
     listed = await runtime.stub.ListAgents(pb.ListAgentsRequest(), metadata=runtime.metadata())
-    assert [agent.slug for agent in listed.agents if agent.disabled_reason] == ["typo"]
+    disabled = {agent.slug: bool(agent.disabled_reason) for agent in listed.agents}
+    assert (disabled["typo"], disabled["assistant"]) == (True, False)
     assert (await runtime.turn(matter)).ending == "done"
 
 
 async def test_a_turn_that_cannot_start_says_why(runtime, api, matter):
-    with pytest.raises(NotFound, match="those that you may run are: lawrence"):
+    with pytest.raises(NotFound, match="those that you may run are: assistant"):
         await runtime.turn(matter, agent="laurence")
     with pytest.raises(Invalid, match="message is blank"):
         await runtime.turn(matter, " \n")

@@ -6,17 +6,10 @@ from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import NotFound
 from tests.support.gateway import eventually
 from tests.support.messages_api import HANG, call, reply, text
-from tests.support.runtime import Events
+from tests.support.runtime import read_all, read_until
 from tests.support.trust import BOB, RIVAL_ALICE
 
 STALLED = [*reply(text("Well"))[:4], HANG]
-
-
-async def read_until(stream, kind: str) -> Events:
-    events = Events([await stream.read()])
-    while events.kinds[-1] != kind:
-        events.all.append(await stream.read())
-    return events
 
 
 async def run_id_once_speaking(stream) -> str:
@@ -26,29 +19,47 @@ async def run_id_once_speaking(stream) -> str:
 async def test_cancel_ends_the_run_and_its_request_to_the_model(runtime, api, matter):
     api.answer_with(STALLED, reply(text("Hello.")))
     stream = runtime.stream(matter)
-    run_id = await run_id_once_speaking(stream)
-    await runtime.cancel(run_id)
+    start = (await read_until(stream, "text_delta")).start
+    await runtime.cancel(start.run_id)
 
     rest = await read_until(stream, "finish")
     assert (rest.kinds, rest.ending) == (["text_end", "finish_step", "abort", "finish"], "cancelled")
     await eventually(api.hung_up.is_set)
-    with pytest.raises(NotFound):
-        await runtime.cancel(run_id)
-    assert (await runtime.turn(matter)).text == "Hello."
+    await runtime.cancel(start.run_id)
+    assert (await runtime.turn(matter, thread_id=start.thread_id)).text == "Hello."
 
 
-async def test_closing_the_stream_ends_the_request_to_the_model(runtime, api, matter):
+async def test_any_replica_cancels(start_runtime, api, matter, either_database):
+    holder, other = [await start_runtime(database=either_database) for _ in range(2)]
     api.answer_with(STALLED)
-    stream = runtime.stream(matter)
-    await run_id_once_speaking(stream)
-    assert not api.hung_up.is_set()
-    stream.cancel()
+    stream = holder.stream(matter)
+    await other.cancel(await run_id_once_speaking(stream))
+    assert (await read_all(stream)).ending == "cancelled"
     await eventually(api.hung_up.is_set)
 
 
-async def test_abandoning_a_unary_run_ends_the_request_to_the_model(runtime, api, matter):
+async def test_only_a_run_that_nobody_hears_or_detached_is_cancelled(start_runtime, api, matter):
+    holder, other = await start_runtime(unheard_seconds=2), await start_runtime(unheard_seconds=2)
+    api.policy = lambda request: STALLED
+    detached, heard, heard_afar, unheard = [holder.stream(matter, detached=n == 0) for n in range(4)]
+    ids = [await run_id_once_speaking(each) for each in (detached, heard, heard_afar, unheard)]
+    await (afar := other.attach(ids[2])).read()
+    detached.cancel()
+    heard_afar.cancel()
+    await asyncio.sleep(0.5)
+    unheard.cancel()
+
+    await eventually(api.hung_up.is_set)
+    assert (await read_all(holder.attach(ids[3]))).ending == "cancelled"
+    threads = (await holder.call("ListThreads")).threads
+    assert {thread.active_run_id for thread in threads} == {"", *ids[:3]}
+    afar.cancel()
+
+
+async def test_abandoning_a_unary_run_ends_the_request_to_the_model(start_runtime, api, matter):
+    runtime = await start_runtime(unheard_seconds=0.5)
     api.answer_with(STALLED)
-    request = pb.RunRequest(turn=pb.Turn(agent="lawrence", message="Advise.", scope_ref=matter))
+    request = pb.RunRequest(turn=pb.Turn(agent="assistant", message="Advise.", scope_ref=matter))
     answer = runtime.stub.Run(request, metadata=runtime.metadata())
     await eventually(lambda: api.requests)
     assert not api.hung_up.is_set()
@@ -84,3 +95,7 @@ async def test_an_interrupted_write_is_not_reported_as_never_made(runtime, api, 
     assert "may have taken effect" in under_way.error_text
     assert "before this call was made" in waiting.error_text
     assert len(api.requests) == 1
+
+    api.answer_with(reply(text("Hello.")))
+    assert (await runtime.turn(matter, thread_id=start.thread_id)).ending == "done"
+    assert [each["content"] for each in api.requests[1].results] == [under_way.error_text, waiting.error_text]

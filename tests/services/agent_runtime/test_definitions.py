@@ -57,6 +57,15 @@ def test_an_agent_defaults_to_the_least_and_cannot_be_changed():
         ("vfs", {"documents": ["upload"]}),
         ("max_steps", 0),
         ("max_steps", 21),
+        ("params", dict),
+        ("output", "json"),
+        ("tools", [lambda run: 1]),
+        ("tools", ["read"]),
+        ("citations", "yes"),
+        ("hooks", [print]),
+        ("approval", ["create"]),
+        ("token_budget", 0),
+        ("thread", None),
     ],
 )
 def test_a_mistake_names_the_agent_and_the_field(field, value):

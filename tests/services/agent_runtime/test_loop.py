@@ -25,7 +25,7 @@ async def test_a_turn_streams_its_steps_in_order(runtime, api, matter, advice):
     ]
     assert events.text == "I’ll look. It says settle."
     [start] = events.of("start")
-    assert (start.agent_name, start.model) == ("Lawrence", "anthropic/claude-sonnet-4.6")
+    assert (start.agent_name, start.model) == ("Assistant", "anthropic/claude-sonnet-4.6")
     assert events.of("finish") == [
         pb.Finish(
             finish_reason=pb.FINISH_REASON_DONE,
@@ -56,7 +56,7 @@ async def test_a_token_reaches_the_client_before_the_model_sends_the_next(runtim
 
 async def test_run_answers_once_with_all_that_was_said(runtime, api, matter, advice):
     api.answer_with(reply(text("Reading."), call("read", path=advice)), reply(text("Set", "tle.")))
-    request = pb.RunRequest(turn=pb.Turn(agent="lawrence", message="Advise.", scope_ref=matter))
+    request = pb.RunRequest(turn=pb.Turn(agent="assistant", message="Advise.", scope_ref=matter))
     response = await runtime.stub.Run(request, metadata=runtime.metadata())
     assert (response.text, response.finish.steps) == ("Reading.\n\nSettle.", 2)
 
@@ -65,7 +65,7 @@ async def test_the_model_is_told_who_asks_and_what_it_can_reach(runtime, api, ma
     await runtime.turn(matter, "Is it worth it?")
     [request] = api.requests
     assert request.body["model"] == "claude-sonnet-4-6"
-    assert request.body["system"][0]["text"].startswith("You are Lawrence")
+    assert request.body["system"][0]["text"].startswith("You assist.")
     assert "Alice Achebe" in request.opening
     assert f"- memos://{matter}\n" in request.opening
     assert request.opening.endswith("Is it worth it?")
@@ -87,6 +87,17 @@ async def test_a_run_stops_after_twenty_steps(runtime, api, matter, advice):
     events = await runtime.turn(matter)
     assert (events.ending, len(api.requests), events.of("finish")[0].steps) == ("step_cap", 20, 20)
     assert len(events.of("tool_output_available")) == 20
+    api.answer_with(DONE)
+    assert (await runtime.turn(matter, thread_id=events.start.thread_id)).ending == "done"
+
+
+async def test_a_run_stops_once_its_budget_is_used(start_runtime, api):
+    runtime = await start_runtime("slug='thrifty', token_budget=300")
+    api.policy = lambda request: reply(call("ponder"))
+    events = await runtime.turn("", agent="thrifty")
+    assert (events.ending, len(api.requests)) == ("budget", 2)
+    api.answer_with(DONE)
+    assert (await runtime.turn("", agent="thrifty", thread_id=events.start.thread_id)).ending == "done"
 
 
 async def test_an_agent_sets_its_own_model_and_a_lower_cap(start_runtime, api):
@@ -111,9 +122,11 @@ async def test_an_agent_sets_its_own_model_and_a_lower_cap(start_runtime, api):
     ],
 )
 async def test_no_other_stop_reason_runs_a_tool(runtime, api, memos, matter, advice, stop_reason, ending):
-    api.answer_with(reply(call("edit", path=advice, body={"text": "!"}), stop_reason=stop_reason))
+    edit = call("edit", path=advice, body={"text": "!"})
+    api.answer_with(reply(thinking("Hm."), text(" "), edit, stop_reason=stop_reason), DONE)
     events = await runtime.turn(matter)
     assert (events.ending, memos.calls, len(events.of("tool_input_error"))) == (ending, [], 1)
+    assert (await runtime.turn(matter, thread_id=events.start.thread_id)).ending == "done"
 
 
 async def test_thinking_goes_back_unaltered_and_blank_text_does_not(runtime, api, matter, advice):
@@ -137,12 +150,14 @@ async def test_each_wrong_call_is_explained_to_the_model_and_the_rest_run(runtim
         "not a path": call("read", path="advice"),
         "Settle.": call("read", path=advice, options=None),
     }
-    api.answer_with(reply(*calls.values()), DONE)
-    assert (await runtime.turn(matter)).ending == "done"
+    api.answer_with(reply(*calls.values()), DONE, DONE)
+    events = await runtime.turn(matter)
+    assert events.ending == "done"
     results = api.requests[1].results
     assert [result["is_error"] for result in results] == [True] * 6 + [False]
     for words, result in zip(calls, results, strict=True):
         assert words in result["content"]
+    assert (await runtime.turn(matter, thread_id=events.start.thread_id)).ending == "done"
 
 
 async def test_a_body_sent_as_a_json_string_is_understood(runtime, api, memos, matter, advice):

@@ -21,10 +21,12 @@ def no_pauses(monkeypatch):
     ids=["429", "529", "overload in a silent stream"],
 )
 async def test_a_passing_fault_is_tried_again_twice(runtime, api, matter, fault):
-    api.answer_with(fault, fault, HELLO, fault, fault, fault)
+    api.answer_with(fault, fault, HELLO, fault, fault, fault, HELLO)
     assert (await runtime.turn(matter)).text == "Hello."
-    assert "try again in a minute" in (await runtime.turn(matter)).error
+    events = await runtime.turn(matter)
+    assert "try again in a minute" in events.error
     assert len(api.requests) == 6
+    assert (await runtime.turn(matter, thread_id=events.start.thread_id)).ending == "done"
 
 
 @pytest.mark.parametrize(
@@ -38,7 +40,8 @@ async def test_a_reply_that_breaks_off_runs_no_tool(runtime, api, memos, matter,
     events = await runtime.turn(matter)
     assert (events.ending, memos.calls, len(api.requests)) == ("error", [], 1)
     assert words in events.error
-    assert (await runtime.turn(matter)).ending == "done"
+    assert (await runtime.turn(matter, thread_id=events.start.thread_id)).ending == "done"
+    assert api.requests[1].body["messages"][1]["content"] == [{"type": "text", "text": "Editing."}]
 
 
 async def test_the_apis_own_words_reach_neither_client_nor_log(runtime, api, matter, caplog):

@@ -2,7 +2,7 @@ import pytest
 
 from chambers_core.errors import Invalid
 from chambers_runtime import define_agent
-from chambers_runtime.framework.registry import Registry, discover
+from chambers_runtime.framework.registry import Registry, discover, served
 
 SOURCE = """
 from chambers_runtime import define_agent
@@ -38,3 +38,19 @@ def test_a_folder_that_does_not_load_is_named(tmp_path, source, words):
 def test_two_agents_cannot_share_a_slug():
     with pytest.raises(Invalid, match="Two agents have the slug 'clerk'"):
         Registry([define_agent(slug="clerk", prompt=prompt) for prompt in ("One.", "Two.")])
+
+
+def test_an_installed_package_brings_its_agents(tmp_path, monkeypatch):
+    files = {
+        "acme_agents/__init__.py": "",
+        "acme_agents/clerk/agent.py": SOURCE,
+        "acme_agents/clerk/names.py": "SLUG = 'clerk'",
+        "acme_agents-1.dist-info/METADATA": "Name: acme-agents\nVersion: 1",
+        "acme_agents-1.dist-info/entry_points.txt": "[chambers.agents]\nacme = acme_agents",
+    }
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
+    before = {agent.slug for agent in served(None)}
+    monkeypatch.syspath_prepend(tmp_path)
+    assert {agent.slug for agent in served(None)} - before == {"clerk"}

@@ -161,7 +161,7 @@ def define_agent(
         vfs: The verbs that it may use in each namespace, or a preset.
         max_steps: How many replies the model may give in one run.
         params: A model of what a caller sends beside the message.
-        output: A model of what the agent returns. Without one, it answers in text.
+        output: A model of what the agent returns, in place of text. Its validators' context is the run.
         tools: Its own tools, beside the verbs.
         citations: It cites what it read, and each citation is checked.
         hooks: Its own code, which takes part in each run in this order.

@@ -94,8 +94,7 @@ class Loop:
                 self._ledger.add_reply(reply.blocks({call.id: call.arguments or {} for call in calls}))
             else:
                 self._toolbox.decline(reply.calls())
-                if reply.stop_reason != "refusal":
-                    self._ledger.add_reply([text_block(text) for text in reply.texts()])
+                self._ledger.add_reply(reply.without_calls())
             if "input_tokens" in reply.usage:
                 self._history.tokens = sum(reply.usage.values())
         return reply

@@ -8,6 +8,7 @@ from chambers_runtime.framework.arguments import parse_arguments
 from chambers_runtime.framework.seams import TextFilter
 from chambers_runtime.models.protocol import Json
 from chambers_runtime.running.feed import Feed
+from chambers_runtime.running.history import text_block
 from chambers_runtime.running.parts import CitedText, Part, arguments_part, reasoning_part, text_part
 
 # The field in which each kind of delta carries its text.
@@ -91,6 +92,15 @@ class Reply:
     def texts(self) -> list[str]:
         return [block["text"] for block in self.blocks({}) if block["type"] == "text"]
 
+    def without_calls(self) -> list[Json]:
+        """What the history keeps of a reply whose calls, if it has any, are not made."""
+        if self.stop_reason == "refusal" or not (texts := self.texts()):
+            return []
+        if self.is_whole and self.stop_reason == "end_turn" and not self.calls():
+            return self.blocks()
+        # Thinking that was cut off has no signature.
+        return [text_block(text) for text in texts]
+
     def blocks(self, inputs: Mapping[str, Json] | None = None) -> list[Json]:
         """The reply as the next request must repeat it. `inputs` are the calls' parsed arguments, by id."""
         content: list[Json] = []
@@ -100,7 +110,7 @@ class Reply:
                 case "text" if not text.strip():
                     pass  # Models do write blank text blocks, and the API refuses to take them back.
                 case "text":
-                    content.append({"type": "text", "text": text})
+                    content.append(text_block(text))
                 case "thinking":
                     content.append({**block.content, "thinking": text})
                 case "tool_use":

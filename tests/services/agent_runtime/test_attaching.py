@@ -1,0 +1,147 @@
+"""Following a run from any point and any replica."""
+
+import asyncio
+import threading
+
+import pytest
+
+from chambers_core.errors import Conflict, NotFound, Unavailable
+from chambers_runtime.running import feed
+from chambers_runtime.running.holding import Held
+from chambers_runtime.summary import RunSummary
+from chambers_vfs.paths import Path
+from tests.support.gateway import eventually
+from tests.support.messages_api import HANG, call, reply, text
+from tests.support.runtime import read_all, read_until, running_runtime
+from tests.support.trust import BOB, RIVAL_ALICE
+
+DONE = reply(text("Done."))
+
+
+def held_at(events: list, index: int, gate: threading.Event):
+    yield from events[:index]
+    assert gate.wait(60)
+    yield from events[index:]
+
+
+def folded(*streams) -> str:
+    summary = RunSummary()
+    for events in streams:
+        for event in events.all:
+            summary.take(event)
+    return summary.response().text
+
+
+@pytest.mark.parametrize("elsewhere", [False, True], ids=["same replica", "another"])
+async def test_a_dropped_client_goes_on_in_mid_word(start_runtime, api, matter, elsewhere):
+    runtime = await start_runtime()
+    second = await start_runtime() if elsewhere else runtime
+    api.answer_with(held_at(reply(text("Set", "tle ", "now.")), 4, gate := threading.Event()))
+    first = await read_until(stream := runtime.stream(matter), "text_delta")
+    stream.cancel()
+    again = second.attach(first.start.run_id, first.position)
+    gate.set()
+    rest = await read_all(again)
+    assert (first.text, rest.text, rest.ending, len(api.requests)) == ("Set", "tle now.", "done", 1)
+
+
+async def test_a_finished_run_replays_from_each_event(start_runtime, api, matter, advice, either_database):
+    runtime = await start_runtime(database=either_database)
+    api.answer_with(reply(text("I’ll ", "lo\0ok."), call("read", path=advice)), DONE)
+    live = await runtime.turn(matter, "Nul\0 and all")
+    whole = await read_all(runtime.attach(live.start.run_id))
+    assert (whole.text, whole.all[-1]) == (live.text, live.all[-1])
+    for index, event in enumerate(whole.all[:-1]):
+        assert (await read_all(runtime.attach(live.start.run_id, event.position))).all == whole.all[
+            index + 1 :
+        ]
+    for who, run_id in [(BOB, live.start.run_id), (RIVAL_ALICE, live.start.run_id), (BOB, "\0")]:
+        with pytest.raises(NotFound):
+            await read_all(runtime.attach(run_id, who=who))
+
+
+async def test_a_client_that_does_not_read_holds_back_nothing(
+    runtime, api, memos, matter, advice, monkeypatch
+):
+    kept, forget = [], feed.Feed.forget
+
+    def measured(self, saved):
+        forget(self, saved)
+        kept.append(self._bytes)
+
+    monkeypatch.setattr(feed.Feed, "forget", measured)
+    memos.memos[Path.parse(advice)] = b"x" * 20_000
+    talk = [f"{number} " * 2000 for number in range(100)]
+    api.policy = lambda request: reply(text(*talk), call("read", path=advice)) if request.step < 19 else DONE
+    start = (await (stream := runtime.stream(matter)).read()).start
+
+    async def over():
+        return not (await runtime.call("ListThreads")).threads[0].active_run_id
+
+    await eventually(over, 120)
+    assert (await read_all(stream)).text == "".join(talk) * 19 + "Done."
+    assert max(kept) <= feed.KEPT_BYTES
+
+    pages = [await runtime.call("GetThread", thread_id=start.thread_id)]
+    while token := pages[-1].next_page_token:
+        pages.append(await runtime.call("GetThread", thread_id=start.thread_id, page_token=token))
+    events = [event for page in pages for message in page.messages for event in message.assistant.events]
+    assert len(pages) > 4
+    assert events == (await read_all(runtime.attach(start.run_id))).all
+
+
+async def test_a_quiet_stream_has_heartbeats_on_every_replica(start_runtime, api, matter):
+    holder, other = [await start_runtime(heartbeat_seconds=0.05) for _ in range(2)]
+    api.answer_with([HANG])
+    events = await read_until(stream := holder.stream(matter), "data_heartbeat")
+    assert (await read_until(other.attach(events.start.run_id), "data_heartbeat")).kinds[0] == "start"
+    stream.cancel()
+
+
+async def test_a_turn_sent_again_under_its_request_id_is_one_run(runtime, api, matter):
+    first, again = [await runtime.turn(matter, request_id="r1") for _ in range(2)]
+    assert (again.start, again.text, len(api.requests)) == (first.start, "Hello.", 1)
+    with pytest.raises(Conflict, match="different turn"):
+        await runtime.turn(matter, "Something else.", request_id="r1")
+
+
+async def test_a_runtime_that_stops_hands_its_runs_on(trust, tmp_path, gateway, start_runtime, api, matter):
+    api.answer_with([*reply(text("Half a th"))[:4], HANG], reply(text("A whole thought.")))
+    async with running_runtime(trust, tmp_path, gateway.address, api, lease_seconds=600) as stopping:
+        first = await read_until(stopping.stream(matter), "text_delta")
+    other = await start_runtime()
+    rest = await read_all(other.attach(first.start.run_id, first.position))
+    assert (rest.kinds[0], folded(first, rest)) == ("data_rewind", "A whole thought.")
+    assert "data_rewind" not in (await read_all(other.attach(first.start.run_id))).kinds
+
+
+async def test_a_holder_that_has_lost_its_lease_writes_nothing(
+    start_runtime, api, memos, matter, advice, monkeypatch, either_database
+):
+    with monkeypatch.context() as frozen:
+        for chore in ("_renew", "_heed"):
+            frozen.setattr(Held, chore, lambda self: asyncio.sleep(0))
+        stale = await start_runtime(lease_seconds=0.2, database=either_database)
+    other = await start_runtime(database=either_database)
+    edit = reply(text("Editing."), call("edit", path=advice, body={"text": "!"}))
+    api.answer_with(held_at(edit, 4, gate := threading.Event()), DONE)
+    start = (await read_until(stream := stale.stream(matter), "text_delta")).start
+    assert (await read_all(other.attach(start.run_id))).text == "Done."
+    gate.set()
+    with pytest.raises(Unavailable, match="taken the run over"):
+        await read_all(stream)
+    assert memos.calls == []
+
+
+async def test_a_run_whose_runtime_died_long_ago_does_not_block_its_thread(
+    trust, tmp_path, gateway, start_runtime, api, matter
+):
+    api.answer_with([*DONE[:4], HANG], DONE)
+    async with running_runtime(trust, tmp_path, gateway.address, api) as stopping:
+        start = (await read_until(stopping.stream(matter), "text_delta")).start
+    other = await start_runtime()
+    with pytest.raises(Conflict, match=start.run_id):
+        await other.turn(matter, thread_id=start.thread_id)
+    gateway.sql("UPDATE runs SET lease_until = lease_until - 31", "runtime")
+    assert (await other.turn(matter, thread_id=start.thread_id)).ending == "done"
+    assert (await read_all(other.attach(start.run_id))).ending == "cancelled"

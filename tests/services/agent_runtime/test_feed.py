@@ -1,0 +1,46 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from chambers.agent.v1 import agent_pb2 as pb
+from chambers_runtime.running.feed import KEPT_BYTES, Feed, unseen
+from chambers_runtime.running.parts import text_part
+from tests.support.runtime import Events
+
+PARTS = st.lists(st.lists(st.text("a§😀 ", min_size=1, max_size=4), max_size=4), min_size=1, max_size=3)
+
+
+def write(feed: Feed, parts: list[list[str]]) -> None:
+    for number, deltas in enumerate(parts):
+        part = text_part(feed, str(number))
+        for delta in deltas:
+            part.add(delta)
+        part.end()
+
+
+def test_waiting_deltas_are_joined_within_a_part_but_not_across_parts():
+    write(feed := Feed(), [["a", "b"], ["c"]])
+    assert Events(feed.after(0)).of("text_delta") == [
+        pb.Delta(id="0", delta="ab"),
+        pb.Delta(id="1", delta="c"),
+    ]
+
+
+@given(PARTS)
+def test_memory_and_the_database_agree_on_what_follows_every_position(parts):
+    write(feed := Feed(), parts)
+    # What each position stands for: a part's start, each of its characters, and its end.
+    units = [unit for deltas in parts for unit in ["", *"".join(deltas), ""]]
+    saved = pb.Reply(events=feed.after(0)).SerializeToString()
+    for position in range(feed.position + 1):
+        later = [event for event in pb.Reply.FromString(saved).events if event.position > position]
+        assert feed.after(position) == unseen(later, position)
+        assert Events(feed.after(position)).text == "".join(units[position:])
+
+
+def test_only_what_is_saved_is_forgotten():
+    write(feed := Feed(), [["x" * KEPT_BYTES]] * 2)
+    saved = feed.position
+    write(feed, [["y" * KEPT_BYTES * 2]])
+    feed.forget(saved)
+    assert feed.after(saved - 1) is None
+    assert Events(feed.after(saved)).text == "y" * KEPT_BYTES * 2
