@@ -47,10 +47,20 @@ async def open_matter(vfs: Vfs) -> str:
 
 def peak_megabytes(command_holds: str) -> int:
     """The most that any such process of ours has had resident. Linux only."""
-    ours = (
+    statuses = ((each / "status").read_text() for each in _ours(command_holds))
+    return max(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) for status in statuses) // 1024
+
+
+def cpu_seconds(command_holds: str) -> float:
+    """What such processes of ours have used so far, in all their threads. Linux only."""
+    threads = (thread for each in _ours(command_holds) for thread in each.glob("task/*/schedstat"))
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def _ours(command_holds: str) -> list[Path]:
+    return [
         each for each in _descendants(Path("/proc/self")) if command_holds in (each / "cmdline").read_text()
-    )
-    return max(int(re.findall(r"VmHWM:\s*(\d+)", (each / "status").read_text())[0]) for each in ours) // 1024
+    ]
 
 
 def _descendants(process: Path) -> Iterator[Path]:
