@@ -8,7 +8,7 @@ REVIEW := examples/review
 # Where Traefik is fetched to, if it is not installed.
 export PATH := $(PATH):$(CURDIR)/.traefik/bin
 
-.PHONY: web run test bench lint web-lint protos
+.PHONY: web run test fuzz faults bench lint web-lint protos
 
 run: .venv/run
 	$(BIN)/chambers demo
@@ -25,6 +25,12 @@ web: .venv/run
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+fuzz: .venv/dev
+	$(BIN)/python -m tests.fuzz $(ARGS)
+
+faults: .venv/dev
+	$(BIN)/python -m tests.ops.faults $(ARGS)
 
 bench: .venv/dev .peers/ready web-lint
 	$(BIN)/python -m bench $(ONLY)

@@ -1,6 +1,3 @@
-import posixpath
-from urllib.parse import unquote
-
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -8,26 +5,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from chambers_core.errors import Invalid
 from chambers_vfs.paths import LONGEST_PATH_BYTES, Path
+from tests.fuzz.paths import TROUBLE, check
 
-TROUBLE = [
-    "/",
-    "/",
-    "\\",
-    ".",
-    "..",
-    "%",
-    "%2F",
-    "%2f",
-    "%5C",
-    "%2e",
-    "%25",
-    "25",
-    "2",
-    "F",
-    "%32",
-    "%46",
-    "e",
-]
 tails = st.lists(st.sampled_from([*TROUBLE, "m1", "ü", " ", "\0", "://"]), max_size=8).map("".join)
 names = st.sampled_from(["m", "m1", "m10", "m1 ", "M1", "a..b"])
 paths = st.builds(Path, st.sampled_from(["note", "notes"]), names, st.lists(names, max_size=2).map(tuple))
@@ -78,15 +57,7 @@ def test_a_malformed_path_is_refused_with_its_reason(text, reason):
 @given(tails)
 @example("%%32e%%32e")
 def test_an_accepted_path_keeps_its_shape_however_often_it_is_decoded(tail):
-    try:
-        path = Path.parse(f"files://m1/{tail}")
-    except Invalid:
-        return
-    assert str(path) == f"files://m1/{tail}"
-    for _ in range(4):
-        tail = unquote(tail).replace("\\", "/")
-        assert posixpath.normpath(f"/m1/{tail}") == f"/m1/{tail}"
-        assert len(tail.split("/")) == len(path.rest)
+    check(f"files://m1/{tail}")
 
 
 @settings(max_examples=1000)
@@ -95,13 +66,7 @@ def test_an_accepted_path_keeps_its_shape_however_often_it_is_decoded(tail):
     st.sampled_from(["", "files://", "files://m1/"]),
 )
 def test_any_text_is_refused_plainly_or_kept_exactly(tail, head):
-    try:
-        path = Path.parse(head + tail)
-    except Invalid:
-        return
-    assert str(path).encode() == (head + tail).encode()
-    assert len(str(path).splitlines()) == 1
-    assert Path("files", "m1").covers(path) == f"{head}{tail}/".startswith("files://m1/")
+    check(head + tail)
 
 
 @given(paths, paths)

@@ -1,20 +1,11 @@
 """What an editor may and may not push."""
 
-from random import Random
-
 import pytest
 from pycrdt import Map, Text, XmlElement, XmlFragment, XmlText
 
-from chambers_core.errors import ChambersError, Invalid, TooLarge
-from chambers_docedit.model.replica import Replica
-from chambers_docedit.review.cards import cards
+from chambers_core.errors import Invalid, TooLarge
 from chambers_docedit.sync.wire import MOST_NEW_ELEMENTS
-from chambers_docedit.views.narrowing import ReadOptions
-from chambers_docedit.views.pages import whole_view
-from tests.support import scenarios
 from tests.support.editing import Desk
-from tests.support.fuzzing import mutated, seeds
-from tests.support.laws import shape
 from tests.support.typists import Typist
 from tests.support.word_checks import new_audit_errors
 from tests.support.word_files import paragraph
@@ -94,28 +85,3 @@ def test_a_table_that_editors_have_emptied_is_saved_as_word_needs_it(depth):
     desk.take(typist.push())
     assert new_audit_errors(desk.original, desk.export()) == []
     assert Desk(desk.export()).texts == ["", "After."][depth < 2 :]
-
-
-@pytest.mark.parametrize("seed", seeds(40))
-def test_a_damaged_update_is_refused_or_leaves_a_sound_document(seed):
-    random = Random(seed)
-    desk = Desk(scenarios.document(random))
-    desk.send(*scenarios.batch(random, desk, 4))
-    typist = Typist(desk.replica.snapshot())
-    new = XmlElement("paragraph", {"level": 2, "kind": "heading"}, [XmlText("New 😀 text")])
-    body(typist).children.insert(1, new).children[0].format(0, 3, {"textStyle": {"fontSize": "9pt"}})
-    for key in ("é", "😀", "x"):
-        typist.type_anywhere(key, random)
-    del body(typist).children[0]
-    base, update = desk.replica.snapshot(), typist.push()
-    for _ in range(40):
-        copy = desk.copy()
-        try:
-            news = copy.take(mutated(update, random))
-        except ChambersError:
-            continue
-        cards(copy.document)
-        whole_view(copy.document, ReadOptions(), "")
-        restarted = Replica.load([base, news or b"\0\0"], desk.document.definitions)
-        assert shape(restarted.document) == shape(copy.document)
-        Desk(copy.export())

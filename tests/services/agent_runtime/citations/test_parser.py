@@ -1,25 +1,9 @@
-from itertools import combinations, groupby, pairwise
-from random import Random
+from itertools import combinations
 
 import pytest
 
 from chambers_runtime.citations.parser import LONGEST, CitationParser, Claim
-from tests.support.fuzzing import mutated, seeds
-
-SAID = (
-    "Rent is due ❬files://m/f#p3|on the 1st❭, but ❬see ❬documents://m/d#b7|a | b❭ and ❭ ❬notes://m/n|unclosed"
-)
-
-
-def parsed(*chunks):
-    parser = CitationParser()
-    found = [each for chunk in chunks for each in parser.feed(chunk)] + [parser.close()]
-    runs = groupby(filter(None, found), lambda each: isinstance(each, str))
-    return [each for is_text, run in runs for each in (["".join(run)] if is_text else run)]
-
-
-def split(text, cuts):
-    return [text[start:end] for start, end in pairwise([0, *sorted(cuts), len(text)])]
+from tests.fuzz.citations import SAID, parsed, split
 
 
 @pytest.mark.parametrize(
@@ -62,20 +46,3 @@ def test_text_is_held_back_only_inside_a_bracket_and_never_past_the_limit():
     for count in range(1, 3 * LONGEST):
         released += sum(map(len, parser.feed("x")))
         assert count - released <= LONGEST
-
-
-def test_damaged_text_parses_the_same_for_any_split_and_loses_nothing():
-    for seed in seeds(1500):
-        random = Random(seed)
-        text = mutated(SAID.encode() * 2, random).decode(errors="replace")
-        whole = parsed(text)
-        cuts = random.choices(range(len(text)), k=random.randint(1, 80))
-        assert parsed(*split(text, cuts)) == whole == parsed(*text), seed
-        for each in whole:
-            if isinstance(each, Claim):
-                inside, _, text = text.partition("❭")
-                assert all(part in inside for part in each), seed
-            else:
-                assert text.startswith(each), seed
-                text = text.removeprefix(each)
-        assert not text, seed

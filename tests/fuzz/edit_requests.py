@@ -1,0 +1,96 @@
+"""A damaged edit request is refused, or answered command by command, and leaves a sound document."""
+
+import json
+from random import Random
+
+from chambers_core.errors import Invalid, TooLarge
+from chambers_docedit.planner.batch import plan
+from chambers_docedit.planner.commands import COMMANDS, parse_request
+from chambers_docedit.planner.draft import Author
+from chambers_docedit.planner.results import BatchResult
+from chambers_docedit.review.cards import cards
+from chambers_vfs.bodies import json_of, object_from
+from chambers_word.tree import Source
+from tests.support import scenarios
+from tests.support.editing import DATE, Desk
+from tests.support.fuzzing import mutated
+from tests.support.laws import shape
+
+_FIELDS = sorted(
+    {each.alias or name for model in COMMANDS.values() for name, each in model.model_fields.items()}
+)
+_VALUES = (
+    *(
+        None,
+        True,
+        0,
+        -1,
+        2,
+        10**30,
+        1e308,
+        float("nan"),
+        [],
+        [None],
+        ["bold"],
+        {},
+        {"level": 6},
+        [{"kind": "link"}],
+    ),
+    *(
+        "",
+        " ",
+        "\0",
+        "\x0b",
+        "\ud83d",
+        "\ufffe",
+        "\u0301",
+        "\n",
+        "\t\r\n",
+        "all",
+        "s1",
+        "doc[0]:paragraph",
+        "a" * 3000,
+    ),
+    *(
+        "> " * 200 + "a",
+        "- " * 200 + "a",
+        "*a" * 500,
+        "[" * 500,
+        "|a|\n|-|\n||",
+        "```",
+        "#",
+        "![a](b)",
+        "&#0;",
+    ),
+    *("[a](javascript:b)", "<w:p/>", "999999999. a", *COMMANDS),
+)
+
+
+def _request(random, desk):
+    commands = desk.addressed([*scenarios.batch(random, desk, 3), scenarios.second_thoughts(random, desk)[0]])
+    for _ in range(random.randint(1, 4)):
+        command = random.choice(commands)
+        name = random.choice(random.choice((_FIELDS, sorted(command))))
+        command[name] = random.choice(random.choice((_VALUES, _VALUES, desk.ids)))
+    text = json.dumps({"commands": commands})
+    return mutated(text.encode(), random).decode(errors="replace") if random.random() < 0.2 else text
+
+
+def case(seed):
+    random = Random(seed)
+    desk = Desk(scenarios.document(random))
+    author = Author("Lawrence", Source.AGENT, lambda each: each.author == "Lawrence")
+    for _ in range(10):
+        text = _request(random, desk)
+        try:
+            request = parse_request(object_from(text))
+            planned = plan(desk.document, request, author, version="v1", date=DATE)
+        except (Invalid, TooLarge):
+            continue
+        assert len(planned.results) == len(request.commands)
+        json_of(BatchResult(content_version_id="v1", results=planned.results)).encode()
+        if planned.change:
+            desk.replica.apply(planned.change)
+    cards(desk.document)
+    assert shape(desk.copy().document) == shape(desk.document)
+    Desk(desk.export(with_explanations=True))

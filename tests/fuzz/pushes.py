@@ -1,0 +1,41 @@
+"""A damaged update is refused, or leaves a document that can be read, reloaded and saved."""
+
+from random import Random
+
+from pycrdt import XmlElement, XmlFragment, XmlText
+
+from chambers_core.errors import ChambersError
+from chambers_docedit.model.replica import Replica
+from chambers_docedit.review.cards import cards
+from chambers_docedit.views.narrowing import ReadOptions
+from chambers_docedit.views.pages import whole_view
+from tests.support import scenarios
+from tests.support.editing import Desk
+from tests.support.fuzzing import mutated
+from tests.support.laws import shape
+from tests.support.typists import Typist
+
+
+def case(seed):
+    random = Random(seed)
+    desk = Desk(scenarios.document(random))
+    desk.send(*scenarios.batch(random, desk, 4))
+    typist = Typist(desk.replica.snapshot())
+    body = typist.doc.get("default", type=XmlFragment)
+    new = XmlElement("paragraph", {"level": 2, "kind": "heading"}, [XmlText("New 😀 text")])
+    body.children.insert(1, new).children[0].format(0, 3, {"textStyle": {"fontSize": "9pt"}})
+    for key in ("é", "😀", "x"):
+        typist.type_anywhere(key, random)
+    del body.children[0]
+    base, update = desk.replica.snapshot(), typist.push()
+    for _ in range(40):
+        copy = desk.copy()
+        try:
+            news = copy.take(mutated(update, random))
+        except ChambersError:
+            continue
+        cards(copy.document)
+        whole_view(copy.document, ReadOptions(), "")
+        restarted = Replica.load([base, news or b"\0\0"], desk.document.definitions)
+        assert shape(restarted.document) == shape(copy.document)
+        Desk(copy.export())

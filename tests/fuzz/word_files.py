@@ -1,0 +1,75 @@
+"""A mangled Word file either opens, and can then be read, decided and saved, or is refused."""
+
+import random
+from copy import deepcopy
+
+from lxml import etree
+
+from chambers_core.errors import Invalid, TooLarge
+from chambers_docedit.offline import OfflineDocument
+from chambers_docedit.review.cards import cards
+from chambers_docedit.review.choice import Many
+from chambers_docedit.views.block_map import map_entries
+from tests.support.word_files import docx, unzipped, zipped
+from tests.support.word_markup import LIST, NUMBERED, p, tag
+from tests.support.word_revision_kinds import ANYWHERE, IN_THE_BODY
+from tests.support.word_rewriting import rewritten
+from tests.support.word_structures import NEIGHBOURS, PARTS
+
+BODIES = [case.tracked for case in (ANYWHERE | IN_THE_BODY).values()] + [*map(p, NEIGHBOURS.values())]
+STYLES = tag("style", tag("name", val="heading 1") + tag("pPr", NUMBERED), type="paragraph", styleId="H")
+VALUES = ("", "0", "-1", "1", "9", "1e9", "2147483647", "9" * 5000, "NaN", "٣", "%9{", "?", "end", "é\n")
+
+
+def mutate(root, chance):
+    elements = list(root.iter())
+    element, other = chance.choice(elements[1:] or elements), chance.choice(elements)
+    name = chance.choice(element.keys() or [None])
+    match chance.randrange(7):
+        case 0 if name:
+            del element.attrib[name]
+        case 1 | 2 if name:
+            element.set(name, chance.choice(VALUES))
+        case 3:
+            element.tag = other.tag
+        case 4:
+            other.insert(chance.randint(0, len(other)), deepcopy(element))
+        case 5:
+            element.append(etree.Comment("note"))
+            element[-1].tail = "stray"
+        case _ if element is not root:
+            element.getparent().remove(element)
+
+
+def mangled(seed):
+    chance = random.Random(seed)
+    body = "".join(chance.sample(BODIES, 3)) + p("Title", style=tag("pStyle", val="H"))
+    parts = unzipped(docx(body, header=chance.choice(BODIES), styles=STYLES, numbering=LIST, **PARTS))
+    name = chance.choice(["word/document.xml"] * 20 + list(parts))
+    root = etree.fromstring(parts[name])
+    for _ in range(chance.randint(1, 6)):
+        mutate(root, chance)
+        # Each mutation picks among elements, so comments are settled by a round trip.
+        xml = etree.tostring(root)
+        etree.strip_tags(root, etree.Comment)
+    data = bytearray(zipped(parts | {name: xml}))
+    if chance.random() < 0.1:
+        data[chance.randrange(len(data))] = chance.randrange(256)
+    return bytes(data)
+
+
+def use(data, *, accept):
+    try:
+        file = OfflineDocument(data)
+        list(map_entries(file.document, list(file.document.blocks())))
+    except (Invalid, TooLarge):
+        return "refused"
+    cards(file.document)
+    OfflineDocument(rewritten(data))
+    file.decide(Many(), accept=accept)
+    OfflineDocument(file.save())
+    return "works"
+
+
+def case(seed):
+    return use(mangled(seed), accept=seed % 2 == 0)
