@@ -33,7 +33,8 @@ async def contacts(local: LocalServices) -> list[str]:
         root = f"contacts://{await open_matter(vfs)}"
         names = "".join(f"\nWitness {number}" for number in range(CALLS * ROUNDS))
         await vfs.load(root, "contacts.csv", f"name{names}".encode())
-        paths, token = [], ""
+        paths: list[str] = []
+        token = ""
         while token or not paths:
             listing = await vfs.list(root, page_token=token)
             paths, token = paths + [str(entry.path) for entry in listing.entries], listing.next_page_token

@@ -6,6 +6,7 @@ Each kind has its own `typ` header and audience, so none can stand in for anothe
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -117,8 +118,13 @@ class Verifier(Generic[C]):
 
 def type_of(token: str) -> str:
     """The kind that a token claims to be, unchecked."""
+    return _type_in(token.partition(".")[0])
+
+
+@lru_cache(maxsize=64)
+def _type_in(header: str) -> str:
     try:
-        return str(jwt.get_unverified_header(token).get("typ", ""))
+        return str(jwt.get_unverified_header(f"{header}..").get("typ", ""))
     except jwt.PyJWTError:
         return ""
 

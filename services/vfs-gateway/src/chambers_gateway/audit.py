@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -37,8 +38,7 @@ class Attempt:
     detail: str = ""
 
 
-@dataclass(frozen=True)
-class _Queued:
+class _Queued(NamedTuple):
     row: dict[str, object]
     since: float
     committed: "asyncio.Future[bool] | None"
@@ -67,14 +67,9 @@ class AuditLog:
             if not await committed:
                 raise Unavailable("The audit log cannot be written, so calls are refused; tell the operator.")
 
-    @asynccontextmanager
-    async def refusals(self, attempt: Attempt, rule: Rule) -> AsyncIterator[None]:
+    def refusals(self, attempt: Attempt, rule: Rule) -> "_Refusals":
         """Record under `rule` any refusal that the block raises."""
-        try:
-            yield
-        except ChambersError:
-            await self.record(attempt, rule)
-            raise
+        return _Refusals(self, attempt, rule)
 
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[None]:
@@ -115,6 +110,21 @@ class AuditLog:
         for each in batch:
             if each.committed and not each.committed.cancelled():
                 each.committed.set_result(not self._failing)
+
+
+class _Refusals(NamedTuple):
+    """Every call enters several of these, and a generator would cost five times as much."""
+
+    log: AuditLog
+    attempt: Attempt
+    rule: Rule
+
+    async def __aenter__(self) -> None:
+        pass
+
+    async def __aexit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, ChambersError):
+            await self.log.record(self.attempt, self.rule)
 
 
 def _row(attempt: Attempt, rule: Rule) -> dict[str, object]:

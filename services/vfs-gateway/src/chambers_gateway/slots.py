@@ -18,7 +18,7 @@ class Slots:
     @asynccontextmanager
     async def one(self, peer: str) -> AsyncIterator[None]:
         try:
-            async with asyncio.timeout(WAIT_SECONDS):
+            async with asyncio.timeout(WAIT_SECONDS if self._free.locked() else None):
                 await self._free.acquire()
         except TimeoutError:
             raise Unavailable(f"Too many calls are waiting on {peer}; try again shortly.") from None
