@@ -6,6 +6,8 @@ export default defineConfig({
   build: {
     chunkSizeWarningLimit: 1500,
     // A dependency says "use client", which means nothing to a page with no server rendering.
-    rolldownOptions: { onLog: (level, log, report) => log.code === "MODULE_LEVEL_DIRECTIVE" || report(level, log) },
+    rolldownOptions: {
+      onLog: (level, log, report) => log.code === "MODULE_LEVEL_DIRECTIVE" || report(level, log),
+    },
   },
 });

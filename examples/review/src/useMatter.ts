@@ -15,10 +15,10 @@ export function useMatter({ chambers, firm, matter }: Session): [Matter, () => P
   const refresh = useCallback(
     () =>
       Promise.all([
-        chambers.vfs.stat({ path: `matters://${firm}/${matter}` }),
+        chambers.vfs.read({ path: `matters://${firm}/${matter}` }),
         chambers.list(`documents://${matter}`),
       ]).then(
-        ([{ entry }, documents]) => setState({ title: entry?.title, documents }),
+        ([{ text }, documents]) => setState({ title: (JSON.parse(text) as Matter).title, documents }),
         (error: unknown) => setState((before) => ({ ...before, error: explain(error) })),
       ),
     [chambers, firm, matter],

@@ -5,7 +5,7 @@ import type { EditorView, NodeView } from "@tiptap/pm/view";
 
 import { asText } from "./attributes.js";
 import { listBlocks } from "./blocks.js";
-import { alignment, colour, fontFamily, lineHeight, quantity, style } from "./css.js";
+import { alignment, colour, fontFamily, fontSize, lineHeight, quantity, style } from "./css.js";
 import type { LaidOut, Lettering, Look } from "./generated/chambers/docedit/v1/docedit_pb.js";
 
 interface Drawn {
@@ -79,7 +79,7 @@ export class Layout {
     );
     if (known?.look) this.#byFormat.set(format, known.look);
     const look = node.isTextblock ? this.#byFormat.get(format) : undefined;
-    const inherited = look ? styleOf(look) : "";
+    const inherited = look ? styleOf(look, node) : "";
     const painted = `${known?.label ?? ""}\n${inherited}`;
     if (painted === drawn.painted) return;
     drawn.painted = painted;
@@ -94,7 +94,16 @@ function idOf({ attrs }: Node): string | null {
   return asText(Array.isArray(attrs.attached) ? attrs.attached[0] : attrs.id);
 }
 
-function styleOf(look: Look): string {
+/** A browser makes each line tall enough for the paragraph's own size, where Word goes by the text alone. */
+function statedSize({ children }: Node): string | null {
+  const sizes = children.flatMap(({ isText, marks }) =>
+    isText ? [fontSize(marks.find(({ type }) => type.name === "textStyle")?.attrs.fontSize)] : [],
+  );
+  return sizes.includes(null) ? null : (sizes[0] ?? null);
+}
+
+function styleOf(look: Look, block: Node): string {
+  const size = statedSize(block);
   const lengths = {
     "margin-left": look.indentLeft,
     "margin-right": look.indentRight,
@@ -109,6 +118,7 @@ function styleOf(look: Look): string {
       "text-align": alignment(look.textAlign),
       "line-height": lineHeight(look.lineSpacing),
       ...lettering(look.text, ""),
+      ...(size && { "font-size": size }),
       ...lettering(look.label, "--label-"),
     }) ?? ""
   );

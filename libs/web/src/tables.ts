@@ -36,7 +36,7 @@ export function cellLook(xml: string): Attrs {
   return {
     colspan: Number(setting(xml, "gridSpan")) || null,
     style: style({
-      ...outline(element(xml, "tcBorders"), null),
+      ...outline(element(xml, "tcBorders"), null, "hidden"),
       ...Object.fromEntries(margins),
       ...(continued && { "border-top": "hidden" }),
       "background-color": colour(`#${setting(xml, "shd", "fill") ?? ""}`),
@@ -45,14 +45,21 @@ export function cellLook(xml: string): Attrs {
   };
 }
 
-export function outline(borders: string, otherwise: string | null): Record<string, string | null> {
-  return Object.fromEntries(SIDES.map((side) => [`border-${side}`, rule(borders, side) ?? otherwise]));
+/** `absent` is for a rule that is switched off. Only `hidden` lets a cell overrule its table. */
+export function outline(
+  borders: string,
+  otherwise: string | null,
+  absent = "none",
+): Record<string, string | null> {
+  return Object.fromEntries(
+    SIDES.map((side) => [`border-${side}`, rule(borders, side, absent) ?? otherwise]),
+  );
 }
 
-function rule(borders: string, edge: string): string | null {
+function rule(borders: string, edge: string, absent = "none"): string | null {
   const line = setting(borders, edge);
   if (line === null) return null;
-  if (line === "nil" || line === "none") return "none";
+  if (line === "nil" || line === "none") return absent;
   const points = (Number(setting(borders, edge, "sz")) || 4) / 8;
   return `${points}pt solid ${colour(`#${setting(borders, edge, "color") ?? ""}`) ?? "#000000"}`;
 }

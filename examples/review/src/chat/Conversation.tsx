@@ -1,8 +1,12 @@
 import { useChat } from "@ai-sdk/react";
-import type { ChambersChatTransport, ChambersMessage, TurnBody } from "@chambers/web/chat";
+import {
+  type ChambersChatTransport,
+  type ChambersMessage,
+  type TurnBody,
+  approvalsAnswered,
+} from "@chambers/web/chat";
 import type { Entry } from "@chambers/web/client";
 import type { ChambersProvider } from "@chambers/web/sync";
-import { lastAssistantMessageIsCompleteWithApprovalResponses } from "ai";
 import { useLayoutEffect, useRef } from "react";
 
 import type { Passage } from "../desk/passages";
@@ -42,8 +46,8 @@ export function Conversation({
   const { messages, status, error, sendMessage, stop, addToolApprovalResponse } = useChat<ChambersMessage>({
     transport,
     messages: earlier,
-    resume: earlier.length > 0 && !earlier.at(-1)?.metadata?.ending,
-    sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
+    resume: !loadError,
+    sendAutomaticallyWhen: approvalsAnswered,
     experimental_throttle: 40,
     onFinish: () => void onFinish(),
   });

@@ -23,20 +23,24 @@ interface Props {
 /** The contract: an editor for its body, and one for each header, footer and set of notes that says anything. */
 export const Sheet = memo(function Sheet({ ref, ...props }: Props & { ref: Ref<HTMLElement> }) {
   const { doc } = props.opened.provider;
-  const stories = [...doc.share.keys()].sort();
-  const shown = (story: string) =>
-    story === BODY ||
+  const saysAnything = (story: string) =>
     !doc
       .getXmlFragment(story)
       .createTreeWalker((each) => each instanceof Y.XmlText)
       .next().done;
+  const stories = [...doc.share.keys()].sort();
+  const parts = PARTS.flatMap(([pattern, name]) =>
+    stories
+      .filter((story) => pattern.test(story) && (story === BODY || saysAnything(story)))
+      .map((story) => ({ story, name })),
+  );
+  // One header tops the page. Those of other sections would push the contract out of sight, so they go last.
+  parts.push(...parts.splice(1, parts.findIndex(({ story }) => story === BODY) - 1));
   return (
     <article className="sheet" ref={ref}>
-      {PARTS.flatMap(([pattern, name]) =>
-        stories
-          .filter((story) => pattern.test(story) && shown(story))
-          .map((story) => <Story key={story} story={story} name={name} {...props} />),
-      )}
+      {parts.map((part) => (
+        <Story key={part.story} {...part} {...props} />
+      ))}
     </article>
   );
 });

@@ -13,7 +13,7 @@ interface Props {
   children: ReactNode;
 }
 
-export function Toolbar({ opened: { document, provider }, title, close, onNotice, children }: Props) {
+export function Toolbar({ opened: { document, provider, person }, title, close, onNotice, children }: Props) {
   const sync = useSyncExternalStore(provider.subscribe, () => provider.state);
   const [downloading, setDownloading] = useState(false);
 
@@ -45,7 +45,7 @@ export function Toolbar({ opened: { document, provider }, title, close, onNotice
       <span className="sync" data-status={sync.status}>
         {statusOf(sync)}
       </span>
-      <People provider={provider} />
+      <People provider={provider} self={person} />
       {children}
       <button
         className="primary"
@@ -68,7 +68,7 @@ function statusOf({ status, unsaved }: SyncState): string {
   }[status];
 }
 
-function People({ provider: { awareness } }: { provider: ChambersProvider }) {
+function People({ provider: { awareness }, self }: { provider: ChambersProvider; self: string }) {
   const subscribe = useCallback(
     (changed: () => void) => {
       awareness.on("change", changed);
@@ -80,7 +80,9 @@ function People({ provider: { awareness } }: { provider: ChambersProvider }) {
     const users = [...awareness.getStates().values()].map(
       ({ user }) => user as { id?: string; name?: string } | undefined,
     );
-    return JSON.stringify([...new Map(users.flatMap((user) => (user?.name ? [[user.id, user.name]] : [])))]);
+    return JSON.stringify([
+      ...new Map(users.flatMap((user) => (user?.name && user.id !== self ? [[user.id, user.name]] : []))),
+    ]);
   });
   return (
     <ul className="people" aria-label="Also here">

@@ -12,6 +12,7 @@ export interface Opened {
   provider: ChambersProvider;
   layout: Layout;
   review: Review;
+  person: string;
 }
 
 export function useOpenDocument({ chambers, person }: Session, path: string): Opened | undefined {
@@ -27,7 +28,7 @@ export function useOpenDocument({ chambers, person }: Session, path: string): Op
     };
     addEventListener("beforeunload", warn);
     // eslint-disable-next-line react-hooks/set-state-in-effect -- a connection is opened here, not derived
-    setOpened({ document, provider, layout, review: new Review(document, provider, layout) });
+    setOpened({ document, provider, layout, person, review: new Review(document, provider, layout) });
     return () => {
       removeEventListener("beforeunload", warn);
       setOpened(undefined);

@@ -1,4 +1,4 @@
-import type { Suggestion } from "@chambers/web/client";
+import { type Suggestion, docEdit } from "@chambers/web/client";
 import { memo } from "react";
 
 import type { Verdict } from "../desk/review";
@@ -26,6 +26,7 @@ export const Card = memo(function Card({
 }: Props) {
   const { id, date, source, comment, originalText, suggestedText, description, disturbed } = suggestion;
   const author = suggestion.author || "Unknown author";
+  const advice = suggestion.recommendation;
   const layered = layering(suggestion);
   // A disabled button would drop the keyboard's focus.
   const button = (verdict: Verdict, text: string, cards?: Suggestion[]) => (
@@ -77,6 +78,12 @@ export const Card = memo(function Card({
         </p>
       )}
       {description && <p className="structure">{description}</p>}
+      {advice && (
+        <p className="advice">
+          <bdi>{advice.author}</bdi> advises{" "}
+          {advice.decision === docEdit.Decision.ACCEPT ? "accepting" : "rejecting"} it. {advice.explanation}
+        </p>
+      )}
       {disturbed && (
         <p className="caution">
           Someone has changed this text since it was suggested. Read it again: it can only be decided by

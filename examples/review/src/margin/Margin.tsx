@@ -59,6 +59,20 @@ export function Margin({
     [sheet, setActive],
   );
 
+  // Someone who is waiting in the conversation is taken to what arrives. Someone at work in the text is not.
+  const known = useRef(suggestions);
+  useEffect(() => {
+    const before = new Set(known.current.map(({ id }) => id));
+    const arrived = suggestions.find(({ id, source }) => source === "agent" && !before.has(id));
+    known.current = suggestions;
+    if (
+      arrived &&
+      document.querySelector(".chat:is(:focus-within, :hover)") &&
+      !sheet.matches(":focus-within")
+    )
+      select(arrived, true);
+  }, [suggestions, sheet, select]);
+
   const decide = useCallback(
     async (verdict: Verdict, card: Suggestion, revision?: Suggestion[]) => {
       const all = review.shown?.suggestions ?? [];

@@ -2,6 +2,7 @@ import { DOMParser, Fragment, type Mark, type Node, type Schema, Slice } from "@
 import { Plugin, TextSelection, type Transaction } from "@tiptap/pm/state";
 import type { EditorView } from "@tiptap/pm/view";
 
+import { asText } from "../attributes.js";
 import { hasInk, typingPoint } from "./atoms.js";
 import { forInside, forOutside } from "./copies.js";
 import { NOT_XML, VETTED } from "./guard.js";
@@ -17,7 +18,10 @@ export function clipboard(schema: Schema, notify: Notify): Plugin {
     const { from, to, empty } = view.state.selection;
     if (empty || !event.clipboardData) return false;
     held = { token: freshId() + freshId(), blocks: blocksIn(view.state.doc, from, to) };
-    const { dom, text } = view.serializeForClipboard(Slice.maxOpen(Fragment.from(forOutside(held.blocks))));
+    const accepted = Fragment.from(forOutside(held.blocks));
+    // Tiptap would take the plain text from the selection, struck words and all.
+    const { dom } = view.serializeForClipboard(Slice.maxOpen(accepted));
+    const text = accepted.textBetween(0, accepted.size, "\n", ({ attrs }) => asText(attrs.text) ?? "");
     event.clipboardData.setData("text/html", `<div data-chambers="${held.token}">${dom.innerHTML}</div>`);
     event.clipboardData.setData("text/plain", text);
     event.preventDefault();

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from chambers_runtime.framework.context import RunContext
 from chambers_runtime.framework.hooks import Hook
-from chambers_runtime.models.protocol import CONTEXT_TAG, Json
+from chambers_runtime.models.protocol import ATTACHED, CONTEXT_TAG, Json
 
 
 async def opening_of(run: RunContext, hooks: Sequence[Hook], pending: Sequence[str]) -> list[Json]:
@@ -19,7 +19,7 @@ async def opening_of(run: RunContext, hooks: Sequence[Hook], pending: Sequence[s
     if pending:
         lines.append(f"These namespaces are not answering at present: {', '.join(pending)}.")
     if run.attachments:
-        lines += ["Attached to this message:", *(f"- {path}" for path in run.attachments)]
+        lines += [ATTACHED, *(f"- {path}" for path in run.attachments)]
     if run.params is not None:
         lines.append(f"Params: {run.params.model_dump_json(by_alias=True)}")
     lines += filter(None, [await hook.context(run) for hook in hooks])

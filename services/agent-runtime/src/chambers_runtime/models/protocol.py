@@ -10,6 +10,8 @@ from chambers_core.errors import Unavailable
 
 Json = dict[str, Any]
 
+ATTACHED = "Attached to this message:"
+"""In a turn's context, heads the list of its attachments."""
 CONTEXT_TAG = "<context>"
 """Opens the first block of each turn."""
 

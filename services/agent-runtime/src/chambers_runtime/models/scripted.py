@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Seque
 from dataclasses import dataclass
 from typing import Any
 
-from chambers_runtime.models.protocol import CONTEXT_TAG, Json, ModelRequest
+from chambers_runtime.models.protocol import ATTACHED, CONTEXT_TAG, Json, ModelRequest
 
 NOTICE = "(This is a scripted model, not an AI.)"
 
@@ -79,13 +79,15 @@ class ScriptedModel:
 
 
 def _turn_so_far(messages: Sequence[bytes]) -> tuple[str, list[list[Result]]]:
-    """The person's latest message, and what each step since then was answered with."""
+    """The person's latest message with its attachments, and what each step since then was answered with."""
     answers: list[list[Result]] = []
     for written in messages[::-2]:
         blocks = json.loads(written)["content"]
         starts = [at for at, block in enumerate(blocks) if block.get("text", "").startswith(CONTEXT_TAG)]
         if starts:
-            return "".join(block["text"] for block in blocks[starts[-1] + 1 :][:1]), answers
+            message = "".join(block["text"] for block in blocks[starts[-1] + 1 :][:1])
+            attached = re.search(rf"\n{ATTACHED}(\n- .*)+", blocks[starts[-1]]["text"])
+            return message + (attached[0] if attached else ""), answers
         answers.insert(0, [_result(block) for block in blocks])
     return "", answers
 

@@ -1,0 +1,102 @@
+"""Typing stays fluid in a long contract with many suggestions, on the review page in Chromium."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from statistics import median, quantiles
+
+from bench.rig.contracts import EDITS, contract
+from bench.rig.desk import opened
+from bench.rig.measuring import print_table
+from tests.support.web_stack import WebStack, web_stack
+from tests.web.frontend import build
+from tests.web.page.browser import Browser, build_page
+
+CASES = ((200, 50), (2_000, 200))
+WORDS = "and the Provider shall give the Customer prompt written notice of each such event " * 2
+PAUSE_MS = 120
+
+# From the key's arrival at the browser until the main thread has produced the frame that shows it.
+_TYPE = """
+    await page.getByText("Long", { exact: true }).waitFor();
+    const started = Date.now();
+    await pick(page, "Long");
+    await cards(page, pending);
+    const opening = Date.now() - started;
+    await body(page).evaluate(({ editor }) => {
+        const ends = [];
+        editor.state.doc.descendants((node, pos) => void (node.text?.length > 99 && ends.push(pos + 50)));
+        editor.view.focus();
+        editor.chain().setTextSelection(ends[ends.length >> 1]).scrollIntoView().run();
+        window.laps = [];
+        addEventListener("keydown", ({ timeStamp }) => requestAnimationFrame(() => {
+            const { port1, port2 } = new MessageChannel();
+            port1.onmessage = () => laps.push(performance.now() - timeStamp);
+            port2.postMessage(0);
+        }), true);
+    });
+    await sleep(1000);
+    const meter = await page.context().newCDPSession(page);
+    await meter.send("Performance.enable", { timeDomain: "threadTicks" });
+    const busy = async () => {
+        const { metrics } = await meter.send("Performance.getMetrics");
+        return metrics.find(({ name }) => name === "TaskDuration").value;
+    };
+    const before = await busy();
+    await page.keyboard.type(words, { delay });
+    const cpu = (1000 * ((await busy()) - before)) / words.length;
+    await saved(page);
+    return [opening, cpu, await page.evaluate(() => laps), await leave()];
+"""
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        package = build(Path(folder))
+        with (
+            web_stack(Path(folder, "data"), page=build_page(package)) as stack,
+            closing(Browser(package, Path(folder))) as browser,
+        ):
+            rows = [measure(stack, browser, *case) for case in CASES]
+    columns = [
+        "Paragraphs",
+        "Suggestions",
+        "Opening, ms",
+        "Key to frame, ms",
+        "95th percentile",
+        "CPU a key, ms",
+    ]
+    print_table("Typing on the review page", columns, rows)
+
+
+def measure(stack: WebStack, browser: Browser, paragraphs: int, pending: int) -> list[object]:
+    matter, file = stack.sample().matter, contract(paragraphs)
+    path = stack.vfs("upload", f"documents://{matter}", "Long.docx", file).path
+    document = opened(file).document
+    worded = [block for block in document.blocks() if len(document.folded[block]) > 20]
+    addition = {
+        "type": "insert",
+        "position": "after",
+        "text": " Acting reasonably.",
+        "explanation": "Fairer.",
+    }
+    commands = [
+        {**addition, "block_id": document.id_of(worded[number * len(worded) // pending])}
+        for number in range(pending)
+    ]
+    for start in range(0, pending, EDITS):
+        stack.vfs("edit", path, {"commands": commands[start : start + EDITS]})
+    browser("page = await visit(url)", url=stack.page_url(matter))
+    opening, cpu, laps, faults = browser(
+        _TYPE,
+        pending=pending,
+        words=WORDS,
+        delay=PAUSE_MS,
+    )
+    assert (len(laps), faults) == (len(WORDS), [])
+    assert WORDS.strip() in stack.vfs("read", path, {"view": "map", "contains": WORDS[:60]}).text
+    return [paragraphs, pending, opening, median(laps), quantiles(laps, n=20)[-1], cpu]
+
+
+if __name__ == "__main__":
+    main()

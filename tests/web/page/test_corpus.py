@@ -1,0 +1,39 @@
+import pytest
+
+from tests.support.corpus import corpus_files
+from tests.support.word_checks import changed_parts, outline
+
+SERVERS = """
+    const { blocks } = await signIn(token).document(path).blocks();
+    return blocks.filter(({ part }) => part === "body").map(({ id, text, hash }) => [id, text, hash]);
+"""
+
+
+@pytest.fixture(scope="module")
+def matter(site):
+    return site.sample().matter
+
+
+@pytest.mark.parametrize("file", corpus_files("contracts"))
+def test_opening_changes_nothing_and_typing_changes_one_paragraph(do, site, matter, file):
+    path = site.vfs("upload", f"documents://{matter}", file.name, file.read_bytes()).path
+    version = site.vfs("stat", path).version
+    do.open(site, matter, file.stem)
+    ours = do("await body(page).focus(); await shot(page, title); await saved(page); return blocks(page)")
+    assert ours == do(SERVERS, baseUrl=site.url, token=site.token(), path=path)
+    assert site.vfs("stat", path).version == version
+
+    do("""
+        const phrase = await body(page).evaluate(({ editor }) => {
+            const texts = [];
+            editor.state.doc.descendants(({ text }) => void (text?.length > 30 && texts.push(text)));
+            return texts[texts.length >> 1];
+        });
+        await select(page, `${phrase.slice(0, 9)}|${phrase.slice(9)}`);
+        await page.keyboard.type("ZQX");
+    """)
+    before, after = file.read_bytes(), do.download()
+    assert changed_parts(before, after) == {"word/document.xml"}
+    old, new = (outline(each)["word/document.xml"] for each in (before, after))
+    [(was, now)] = [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]]
+    assert now.replace("ZQX", "") == was

@@ -1,0 +1,213 @@
+"""Real keys and the real clipboard, judged by the Word file that comes out."""
+
+import random
+import re
+from collections import Counter
+
+import pytest
+
+from tests.support.word_checks import new_audit_errors, paragraph_texts
+from tests.support.word_files import docx, run, unzipped
+from tests.support.word_markup import (
+    comment,
+    commented,
+    control,
+    field,
+    note_reference,
+    p,
+    revision,
+    row,
+    table,
+    tag,
+)
+
+SECTION = tag("sectPr", tag("pgSz", w=12240, h=15840))
+ARIAL = tag("rFonts", ascii="Arial", hAnsi="Arial")
+REPLACEMENT = revision("del", run("sixty")) + revision("ins", run("ninety"))
+CONTRACT = docx(
+    p(tag("bookmarkStart", id=900, name="_Ref1"), run("Alpha clause", ARIAL), tag("bookmarkEnd", id=900))
+    + p("See clause ", field(" REF _Ref1 \\r ", "8.1"), " above.")
+    + p("Pay in ", REPLACEMENT, " days", note_reference(), " net.")
+    + p("The ", control(run("Customer name")), " signs ", commented("here today"), ".")
+    + p(revision("ins", run("New clause."), by="Bob"), mark=revision("ins", by="Bob"))
+    + p("End of part one.", last=SECTION)
+    + p("Part two.")
+    + table(row("Left cell", "Right cell"), grid='<w:gridCol w:w="4000"/>' * 2)
+    + p("Last words."),
+    footnotes=tag("footnote", p("Privileged aside"), id=1),
+    comments=comment(p("Check this")),
+)  # fmt: skip
+ORIGINAL = paragraph_texts(CONTRACT)
+
+
+@pytest.fixture(scope="module")
+def matter(site):
+    return site.sample("ben").matter
+
+
+@pytest.fixture
+def edit(do, site, matter, request):
+    """Runs the steps on a fresh copy of the contract, and gives the download, which must be sound."""
+    site.vfs("upload", f"documents://{matter}", f"{request.node.name}.docx", CONTRACT)
+    do.open(site, matter, request.node.name)
+
+    def edit(steps, **values):
+        keys = "const press = async (...keys) => { for (const key of keys) await page.keyboard.press(key) };"
+        do(f"{keys} const type = (text) => page.keyboard.type(text); {steps}", **values)
+        assert_sound(file := do.download())
+        return file
+
+    return edit
+
+
+def xml_of(file):
+    return unzipped(file)["word/document.xml"].decode()
+
+
+def assert_sound(file):
+    xml = xml_of(file)
+    assert new_audit_errors(CONTRACT, file) == []
+    assert re.fullmatch("(bse)*", "".join(re.findall(r'fldCharType="(\w)', xml)))
+    tags = Counter(re.findall(r"<w:(\w+)", xml))
+    assert tags["bookmarkStart"] == tags["bookmarkEnd"] <= 1
+    assert tags["commentRangeStart"] == tags["commentRangeEnd"] == tags["commentReference"] <= 1
+    assert tags["footnoteReference"] == (b"Privileged aside" in unzipped(file)["word/footnotes.xml"])
+    assert (tags["sectPr"], tags["tc"] % 2) == (2, 0)
+    assert not any("REF" in text for text in paragraph_texts(file))
+
+
+def test_typing_stays_out_of_suggestions_and_fields_and_keeps_the_typeface(edit):
+    file = edit("""
+        await select(page, "six|ty"); await type("AB");
+        await select(page, "nine|ty"); await type("CD");
+        await select(page, "8.1|"); await type("(a)");
+        await select(page, "|Alpha"); await type("An ");
+    """)
+    assert paragraph_texts(file, "accept")[2] == "Pay in ABnineCDty days net."
+    assert paragraph_texts(file, "reject")[2] == "Pay in sixABtyCD days net."
+    assert re.search(r'fldCharType="end".*\(a\) above', xml_of(file))
+    assert re.search(r'w:ascii="Arial"[^>]*/></w:rPr><w:t[^>]*>An ', xml_of(file))
+
+
+def test_enter_copies_no_id_section_break_or_pending_paragraph(edit, do):
+    file = edit("""
+        before = await blocks(page);
+        await select(page, "New clause.|"); await press("Enter"); await type("Mine.");
+        await select(page, "End of| part"); await press("Enter");
+        await select(page, "|Alpha"); await press("Enter");
+        await select(page, "Customer| name"); await press("Enter");
+    """)
+    before, after = do("return [before, await blocks(page)]")
+    assert len({block_id for block_id, *_ in after if ":" not in block_id}) == len(before) + 4
+    assert after[1] == before[0]
+    assert paragraph_texts(file, "reject")[4:9] == [
+        "The Customer", " name signs here today.", "Mine.", "End of", " part one.",
+    ]  # fmt: skip
+    assert xml_of(file).index("End of") < xml_of(file).index("<w:sectPr")
+
+
+def test_deleting_takes_what_can_be_seen_and_never_half_of_what_cannot(edit, do):
+    file = edit("""
+        await select(page, "| above"); await press("Backspace");
+        await select(page, "Alpha| clause", "See| clause"); await press("Delete");
+        await select(page, "Customer| name", "here| today"); await type("!");
+        await select(page, "| net."); await press("Backspace");
+        await select(page, "Left| cell", "Right| cell"); await press("Backspace");
+        await select(page, "|Part two"); await press("Backspace");
+    """)
+    assert paragraph_texts(file) == [
+        "Alpha clause 8. above.", "Pay in ninety days net.", "The Customer! today.",
+        *ORIGINAL[4:7], "Left", " cell", "Last words.",
+    ]  # fmt: skip
+    assert "footnoteReference" not in xml_of(file)
+    assert "bookmarkEnd" in xml_of(file)
+    assert "section break" in do('return page.locator(".notice").textContent()')
+
+
+def test_joining_a_pending_paragraph_cannot_run_settled_text_into_the_next_clause(edit):
+    file = edit('await select(page, "|New clause"); await press("Backspace");')
+    assert paragraph_texts(file)[3] == ORIGINAL[3] + ORIGINAL[4]
+    assert paragraph_texts(file, "reject")[3:5] == [ORIGINAL[3], ORIGINAL[5]]
+
+
+def test_a_moved_paragraph_keeps_its_suggestion_and_note_and_a_copy_has_neither(edit, do):
+    file = edit("""
+        await select(page, "|Pay in", "|The "); await press("Control+x");
+        await select(page, "|Last words"); await press("Control+v");
+    """)
+    assert paragraph_texts(file, "reject")[-2:] == ["Pay in sixty days net.", "Last words."]
+    assert paragraph_texts(file, "accept")[-2] == "Pay in ninety days net."
+    assert "footnoteReference" in xml_of(file)
+    assert do("return page.evaluate(() => navigator.clipboard.readText())").strip() == ORIGINAL[2]
+
+    file = edit('await press("Control+v");')
+    assert paragraph_texts(file, "reject")[-3:] == ["Pay in sixty days net.", ORIGINAL[2], "Last words."]
+    assert "Notes and pictures were not pasted" in do('return page.locator(".notice").textContent()')
+
+
+def test_pasting_from_elsewhere_brings_no_struck_text_markup_or_control_character(edit):
+    html = (
+        '<p>One <del>gone</del><b>bold</b>\x01<img src="data:,"></p>'
+        '<table><tr><td><p><a href="javascript:void 0">two</a></p></td></tr></table>'
+    )
+    file = edit(
+        """
+        await offer(page, { "text/html": html });
+        await select(page, "Alpha |clause"); await press("Control+v");
+        await offer(page, { "text/plain": plain });
+        await select(page, "Last |words"); await press("Control+v");
+        await page.keyboard.insertText("c\\x02d ");
+        """,
+        html=html,
+        plain="<i>a\x07\r\nb",
+    )
+    texts = paragraph_texts(file)
+    assert (texts[:2], texts[-2:]) == (["Alpha One bold", "twoclause"], ["Last <i>a", "bcd words."])
+    assert re.search(r'w:ascii="Arial"[^>]*/><w:b/>', xml_of(file))
+    assert "javascript" not in xml_of(file)
+
+
+def test_undo_takes_back_only_ones_own_changes(edit, do, site, matter, request):
+    do.open(site, matter, request.node.name, "ben", "other")
+    file = edit("""
+        await select(page, "|Pay in", "Customer| name"); await press("Delete");
+        await select(other, "Last| words"); await other.keyboard.type(" of Ben's");
+        await body(page).getByText("of Ben's").waitFor();
+        await press("Control+z", "Control+z", "Control+z");
+    """)
+    assert paragraph_texts(file, "accept")[:-1] == paragraph_texts(CONTRACT, "accept")[:-1]
+    assert paragraph_texts(file, "reject")[:-1] == paragraph_texts(CONTRACT, "reject")[:-1]
+    assert paragraph_texts(file)[-1] == "Last of Ben's words."
+    assert "footnoteReference" in xml_of(file)
+
+
+KEYS = (
+    "x", "y", "Enter", "Shift+Enter", "Backspace", "Backspace", "Delete", "Control+Backspace",
+    "Control+Delete", "Control+x", "Control+c", "Control+v", "Control+v", "Control+b", "Control+z",
+    "Control+y", "ArrowLeft",
+)  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whatever_is_pressed_anywhere_is_stored_and_exports_soundly(edit, seed):
+    chance = random.Random(seed)
+    for _ in range(3):
+        moves = [
+            [chance.random(), chance.choice((0, 0, 0, 2, 9, 40)), chance.choice(KEYS)] for _ in range(20)
+        ]
+        edit(
+            """
+            for (const [where, length, key] of moves) {
+                await body(page).evaluate(({ editor: { view, state } }, [where, length]) => {
+                    const { size } = state.doc.content;
+                    const at = (pos) => state.doc.resolve(Math.min(size, Math.floor(pos)));
+                    const ends = [at(where * size), at(where * size + length)];
+                    view.focus();
+                    view.dispatch(state.tr.setSelection(state.selection.constructor.between(...ends)));
+                }, [where, length]);
+                await press(key);
+            }
+            """,
+            moves=moves,
+        )
+    edit('await body(page).focus(); await press("Control+a"); await type("All gone")')
