@@ -92,10 +92,10 @@ class ThreadRecord:
     is_busy: bool = False
 
     @classmethod
-    def from_row(cls, row: sa.Row[Any]) -> Self:
+    def from_row(cls, row: sa.Row[*tuple[Any, ...]]) -> Self:
         columns = row._asdict()
         state = columns.pop("state")
-        parsed = {"scope": Scope(row.scope), "matters": frozenset(json.loads(row.matters))}
+        parsed: dict[str, Any] = {"scope": Scope(row.scope), "matters": frozenset(json.loads(row.matters))}
         return cls(**columns | parsed, is_busy=state != State.FINISHED)
 
 
@@ -136,8 +136,8 @@ class RunRecord:
         }
 
     @classmethod
-    def from_row(cls, row: sa.Row[Any]) -> Self:
-        columns = row._asdict() | {
+    def from_row(cls, row: sa.Row[*tuple[Any, ...]]) -> Self:
+        columns: dict[str, Any] = row._asdict() | {
             "turn": pb.Turn.FromString(row.turn),
             "start": pb.Start.FromString(row.start),
             "access": _ACCESS.validate_json(row.access),
