@@ -1,3 +1,4 @@
+import asyncio
 import json
 import subprocess
 import sys
@@ -17,7 +18,7 @@ def start(data, *arguments, python=()):
 
 
 def person_in(token, data):
-    return PersonVerifier([LocalKeys.ensure(data).issuer]).verify(token.strip())
+    return asyncio.run(PersonVerifier([LocalKeys.ensure(data).issuer]).verify(token.strip()))
 
 
 def test_the_token_names_the_person(tmp_path):

@@ -7,6 +7,7 @@ import grpc
 from chambers_core.addresses import is_loopback
 from chambers_core.errors import Unauthenticated
 from chambers_core.settings import TransportSettings
+from chambers_core.trail import Metadata, passed_on
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
@@ -18,6 +19,11 @@ _OPTIONS = (
     ("grpc.use_local_subchannel_pool", 1),
     # Otherwise `http_proxy` in the environment would carry tokens off the machine.
     ("grpc.enable_http_proxy", 0),
+    # A name stands for all its replicas. It is looked up again whenever one of them closes a connection.
+    ("grpc.lb_policy_name", "round_robin"),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    # Otherwise each look-up also asks for a TXT record, which could configure the channel.
+    ("grpc.service_config_disable_resolution", 1),
 )
 
 
@@ -26,15 +32,17 @@ def connect(address: str, settings: TransportSettings | None = None) -> grpc.aio
     settings = settings or TransportSettings.from_environment()
     if settings.tls_authority is None and (settings.tls_by_mesh or is_loopback(address)):
         return grpc.aio.insecure_channel(address, _OPTIONS)
-    authority = settings.tls_authority.read_bytes() if settings.tls_authority else None
-    return grpc.aio.secure_channel(address, grpc.ssl_channel_credentials(authority), _OPTIONS)
+    # Only now, since reading certificates is slow to import.
+    from chambers_core.tls import SecureChannel
+
+    return SecureChannel(address, settings, _OPTIONS)
 
 
-def bearing(token: str) -> tuple[tuple[str, str], ...]:
-    """The metadata that carries a token."""
+def bearing(token: str) -> Metadata:
+    """The metadata that carries a token, and the id of the request that is being served."""
     if not (token.isascii() and token.isprintable()):
         raise Unauthenticated("The token holds characters that no token has; copy it again.")
-    return (("authorization", f"Bearer {token}"),)
+    return (("authorization", f"Bearer {token}"), *passed_on.get())
 
 
 def bearer_of(context: Context) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
@@ -13,7 +14,8 @@ from alembic.config import Config
 from alembic.util import CommandError
 
 from chambers_core.engines import READERS, engine_for
-from chambers_core.errors import Conflict, Unavailable
+from chambers_core.errors import Conflict, Invalid, Unavailable
+from chambers_core.scrubbing import scrub
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +38,7 @@ class Database:
         self._engine = engine_for(sa.make_url(url))
         self._readers = ThreadPoolExecutor(READERS, "database-read")
         self._writers = ThreadPoolExecutor(self._engine.writers, "database-write")
+        self._erasures = self._scrubbed = 0
         try:
             self._transact(self._engine.migrate, lambda connection: _migrate(connection, migrations))
         except BaseException:
@@ -48,6 +51,7 @@ class Database:
         """Run `work(connection, …)` against one consistent view."""
         return await asyncio.get_running_loop().run_in_executor(
             self._readers,
+            copy_context().run,
             self._transact,
             self._engine.read,
             lambda connection: work(connection, *args, **kwargs),
@@ -65,10 +69,26 @@ class Database:
         """
         return await asyncio.get_running_loop().run_in_executor(
             self._writers,
+            copy_context().run,
             self._transact,
             self._engine.write,
             lambda connection: work(connection, *args, **kwargs),
         )
+
+    async def erase(
+        self, work: Callable[Concatenate[sa.Connection, P], None], *args: P.args, **kwargs: P.kwargs
+    ) -> None:
+        """As `write`, for work that deletes. With SQLite, no trace of the rows stays in the files."""
+        await self.write(work, *args, **kwargs)
+        self._erasures += 1
+        await asyncio.get_running_loop().run_in_executor(self._writers, self._scrub, self._erasures)
+
+    def _scrub(self, erasure: int) -> None:
+        # A matter is erased in all namespaces at once, and one rewriting serves all that came before it.
+        if self._scrubbed < erasure:
+            covered = self._erasures
+            scrub(self._engine.pool)
+            self._scrubbed = covered
 
     def close(self) -> None:
         self._readers.shutdown()
@@ -96,6 +116,8 @@ class Database:
                 raise Unavailable(
                     "The service cannot use its database; ask its operator to check it and its disk."
                 ) from None
+            if isinstance(error, sa.exc.DataError) and "NUL" in str(error.orig):
+                raise Invalid("The request holds a NUL character; remove it.") from None
             if state:
                 # PostgreSQL's own words quote the row.
                 raise type(error)(error.statement, None, Exception(f"SQLSTATE {state}")) from None

@@ -32,7 +32,7 @@ def new_key_pair() -> tuple[bytes, bytes]:
 
 def read_private_key(file: Path) -> ed25519.Ed25519PrivateKey:
     try:
-        key = serialization.load_pem_private_key(_read(file), password=None)
+        key = serialization.load_pem_private_key(read_pem(file), password=None)
     except (TypeError, ValueError):
         key = None
     if not isinstance(key, ed25519.Ed25519PrivateKey):
@@ -45,7 +45,9 @@ def read_private_key(file: Path) -> ed25519.Ed25519PrivateKey:
 def read_public_keys(file: Path) -> tuple[PublicKey, ...]:
     """Every key in the file. It may hold several, so that an old and a new key can overlap."""
     try:
-        keys = tuple(_public_key(pem) for pem in _PUBLIC_PEM.findall(_read(file)))
+        keys = tuple(
+            public_key(serialization.load_pem_public_key(pem)) for pem in _PUBLIC_PEM.findall(read_pem(file))
+        )
     except ValueError:
         keys = ()
     if not keys:
@@ -53,8 +55,9 @@ def read_public_keys(file: Path) -> tuple[PublicKey, ...]:
     return keys
 
 
-def _public_key(pem: bytes) -> PublicKey:
-    match key := serialization.load_pem_public_key(pem):
+def public_key(key: object) -> PublicKey:
+    """Raises `ValueError` for a kind that Chambers does not take."""
+    match key:
         case ed25519.Ed25519PublicKey():
             return PublicKey(key, "EdDSA")
         case rsa.RSAPublicKey():
@@ -64,8 +67,8 @@ def _public_key(pem: bytes) -> PublicKey:
     raise ValueError("unsupported kind of key")
 
 
-def _read(file: Path) -> bytes:
+def read_pem(file: Path) -> bytes:
     try:
         return file.read_bytes()
     except OSError as error:
-        raise Invalid(f"Cannot read the key {file} ({error.strerror}); check its path and owner.") from None
+        raise Invalid(f"Cannot read {file} ({error.strerror}); check its path and owner.") from None

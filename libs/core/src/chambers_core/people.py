@@ -1,20 +1,23 @@
 """People, and the tokens in which a firm's identity provider vouches for them."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import jwt
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, HttpUrl, StringConstraints, ValidationError, model_validator
 
+from chambers_core.addresses import is_loopback
 from chambers_core.errors import Unauthenticated
 from chambers_core.expiring import ExpiringCache
-from chambers_core.keys import read_public_keys
-from chambers_core.tokens import Claims, decode, not_valid, type_of
+from chambers_core.keys import PublicKey, read_public_keys
+from chambers_core.rereading import Reread
+from chambers_core.tokens import Claims, decode, not_valid, remembered_until, type_of
 from chambers_core.validation import problems
 
-Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
 
 # What identity providers put in `typ`. None of the tokens that Chambers issues has one of these.
 _PERSON_TOKEN_TYPES = {"", "jwt", "at+jwt", "application/at+jwt"}
@@ -72,29 +75,38 @@ class Issuer(BaseModel):
 
     issuer: str
     audience: str = PersonToken.AUDIENCE
-    public_key: Path
+    public_key: Path | None = None
+    jwks_url: HttpUrl | None = None
     firms: frozenset[str] | Literal["any"]
+
+    @model_validator(mode="after")
+    def _has_one_safe_source_of_keys(self) -> Self:
+        if (self.public_key is None) == (self.jwks_url is None):
+            raise ValueError("give each issuer either public_key or jwks_url")
+        if (url := self.jwks_url) and url.scheme != "https" and not is_loopback(f"{url.host}:{url.port}"):
+            raise ValueError("a jwks_url must begin with https://")
+        return self
 
 
 class PersonVerifier:
-    """Accepts tokens from the configured issuers, and remembers a good one until it expires."""
+    """Accepts tokens from the configured issuers."""
 
     def __init__(self, issuers: Sequence[Issuer]) -> None:
-        self._issuers = {each.issuer: (each, read_public_keys(each.public_key)) for each in issuers}
+        self._issuers = {each.issuer: (each, _keys_of(each)) for each in issuers}
         self._known: ExpiringCache[str, Person] = ExpiringCache()
 
-    def verify(self, token: str) -> Person:
+    async def verify(self, token: str) -> Person:
         if (person := self._known.get(token)) is None:
-            person, expires_at = self._check(token)
-            self._known.put(token, person, until=expires_at)
+            person, expires_at = await self._check(token)
+            self._known.put(token, person, until=remembered_until(expires_at))
         return person
 
-    def _check(self, token: str) -> tuple[Person, int]:
-        claimed = _claimed_issuer(token)
+    async def _check(self, token: str) -> tuple[Person, int]:
+        claimed, key_id = _claimed_signer(token)
         if claimed not in self._issuers or type_of(token).lower() not in _PERSON_TOKEN_TYPES:
             raise not_valid(PersonToken.NOUN)
-        issuer, keys = self._issuers[claimed]
-        payload = decode(token, PersonToken.NOUN, keys, [issuer.audience])
+        issuer, keys_named = self._issuers[claimed]
+        payload = decode(token, PersonToken.NOUN, await keys_named(key_id), [issuer.audience])
         person = _person_in(payload)
         if issuer.firms != "any" and person.firm not in issuer.firms:
             raise Unauthenticated(
@@ -103,9 +115,25 @@ class PersonVerifier:
         return person, int(payload["exp"])
 
 
-def _claimed_issuer(token: str) -> str:
+def _keys_of(issuer: Issuer) -> Callable[[str | None], Awaitable[Sequence[PublicKey]]]:
+    if issuer.public_key is None:
+        # Only now, since its HTTP client is slow to import.
+        from chambers_core.jwks import PublishedKeys
+
+        return PublishedKeys(str(issuer.jwks_url)).named
+    in_file = Reread(partial(read_public_keys, issuer.public_key))
+
+    async def all_of_them(_: str | None) -> Sequence[PublicKey]:
+        return in_file.current()
+
+    return all_of_them
+
+
+def _claimed_signer(token: str) -> tuple[str, str | None]:
+    """The issuer and the id of its key, unchecked."""
     try:
-        return str(jwt.decode(token, options={"verify_signature": False}).get("iss"))
+        parts = jwt.decode_complete(token, options={"verify_signature": False})
+        return str(parts["payload"].get("iss")), parts["header"].get("kid")
     except jwt.PyJWTError:
         raise not_valid(PersonToken.NOUN) from None
 

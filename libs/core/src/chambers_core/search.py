@@ -43,6 +43,10 @@ def remove(connection: sa.Connection, row: int) -> None:
     connection.execute(_index.delete().where(_index.c.rowid == row))
 
 
+def remove_all(connection: sa.Connection, rows: sa.Select[int]) -> None:
+    connection.execute(_index.delete().where(_index.c.rowid.in_(rows)))
+
+
 def matches(
     connection: sa.Connection, row: sa.ColumnElement[int], partition: Sequence[str], query: str
 ) -> sa.ColumnElement[bool]:

@@ -7,9 +7,9 @@ import signal
 import sys
 import threading
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -17,18 +17,25 @@ from grpc_reflection.v1alpha import reflection
 
 from chambers_core import addresses
 from chambers_core.errors import ChambersError, Invalid, Unavailable
+from chambers_core.interceptor import Interceptor
+from chambers_core.logs import log_as_json
 from chambers_core.settings import ServiceSettings
-from chambers_core.statuses import ErrorInterceptor
+from chambers_core.tls import server_credentials
+
+if TYPE_CHECKING:
+    from chambers_core.database import Database
 
 log = logging.getLogger(__name__)
 
-DRAIN_SECONDS = 10
+_STATUS = health_pb2.HealthCheckResponse
 
 _OPTIONS = (
     # Otherwise a second server binds the same port without a word, and takes half the calls.
     ("grpc.so_reuseport", 0),
     # A ticket lists every path in its body, and can outgrow the default of 8 KB.
     ("grpc.max_metadata_size", 64 * 1024),
+    # A caller that vanished without a word would otherwise keep its streams for two hours.
+    ("grpc.keepalive_time_ms", 60_000),
 )
 
 S = TypeVar("S", bound=ServiceSettings)
@@ -44,23 +51,51 @@ class Api:
 
 
 @asynccontextmanager
-async def listening(settings: ServiceSettings, *apis: Api) -> AsyncIterator[str]:
-    """Serve the APIs and yield the address. On leaving, calls in flight get a while to finish."""
-    server = grpc.aio.server(interceptors=[ErrorInterceptor()], options=_OPTIONS)
-    checks = health.aio.HealthServicer()
-    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-    for api in apis:
-        api.add_to_server(api.servicer, server)
-        await checks.set(api.name, health_pb2.HealthCheckResponse.SERVING)
-    names = [*(api.name for api in apis), health.SERVICE_NAME, reflection.SERVICE_NAME]
-    reflection.enable_server_reflection(names, server)
-    port = _bind(server, settings)
-    await server.start()
-    try:
+async def listening(
+    settings: ServiceSettings, *apis: Api, database: "Database | None" = None
+) -> AsyncIterator[str]:
+    """Serve the APIs and yield the address. On leaving, calls in flight get a while to finish.
+
+    Health checks say whether `database` answers, except under the name `liveness`.
+    """
+    checks, served = health.aio.HealthServicer(), [api.name for api in apis]
+
+    async def report(is_ready: bool) -> None:
+        for name in (health.OVERALL_HEALTH, *served):
+            await checks.set(name, _STATUS.SERVING if is_ready else _STATUS.NOT_SERVING)
+
+    async with AsyncExitStack() as stack:
+        observer = None
+        if settings.otlp_endpoint:
+            from chambers_core.telemetry import exporting
+
+            observer = await stack.enter_async_context(
+                exporting(str(settings.otlp_endpoint), _name(settings))
+            )
+        ageing = ("grpc.max_connection_age_ms", int(settings.connection_seconds * 1000))
+        server = grpc.aio.server(interceptors=[Interceptor(observer)], options=[*_OPTIONS, ageing])
+        health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+        for api in apis:
+            api.add_to_server(api.servicer, server)
+        reflection.enable_server_reflection([*served, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+        await checks.set("liveness", _STATUS.SERVING)
+        await report(True)
+        port = _bind(server, settings)
+        await server.start()
+        stack.push_async_callback(server.stop, settings.drain_seconds)
+        stack.push_async_callback(checks.enter_graceful_shutdown)
+        if database:
+            # Only now, so that an adapter with no database does not load SQLAlchemy.
+            from chambers_core.upkeep import upkeep
+
+            await stack.enter_async_context(upkeep(database, report))
         yield f"{settings.listen.rpartition(':')[0]}:{port}"
-    finally:
-        await checks.enter_graceful_shutdown()
-        await server.stop(DRAIN_SECONDS)
+
+
+def _name(settings: ServiceSettings) -> str:
+    """Unless it is set, that of the package that was run."""
+    spec = sys.modules["__main__"].__spec__
+    return settings.service_name or (spec and spec.parent) or "chambers"
 
 
 def _bind(server: grpc.aio.Server, settings: ServiceSettings) -> int:
@@ -78,11 +113,10 @@ def _bind(server: grpc.aio.Server, settings: ServiceSettings) -> int:
 
 
 def _credentials(settings: ServiceSettings) -> grpc.ServerCredentials | None:
-    certificate, key = settings.tls_certificate, settings.tls_key
-    if certificate and key:
-        return grpc.ssl_server_credentials([(key.read_bytes(), certificate.read_bytes())])
-    if certificate or key:
-        raise Invalid("TLS is half set up; set both CHAMBERS_TLS_CERTIFICATE and CHAMBERS_TLS_KEY.")
+    if settings.tls_certificate or settings.tls_key:
+        return server_credentials(settings)
+    if settings.tls_client_authority:
+        raise Invalid("Mutual TLS needs TLS; set CHAMBERS_TLS_CERTIFICATE and CHAMBERS_TLS_KEY as well.")
     if settings.tls_by_mesh or addresses.is_loopback(settings.listen):
         return None
     raise Invalid(
@@ -93,10 +127,9 @@ def _credentials(settings: ServiceSettings) -> grpc.ServerCredentials | None:
 
 def run(settings_type: type[S], start: Callable[[S], AbstractAsyncContextManager[str]]) -> None:
     """Be a service's process: read its settings, start it, and drain it on SIGTERM or SIGINT."""
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    log.setLevel(logging.INFO)
     try:
         settings = settings_type.from_environment()
+        log_as_json(_name(settings), settings.log_level)
         asyncio.run(_until_stopped(start(settings), supervised=settings.supervised))
     except ChambersError as error:
         print(error.message, file=sys.stderr)
@@ -105,6 +138,7 @@ def run(settings_type: type[S], start: Callable[[S], AbstractAsyncContextManager
 
 async def _until_stopped(service: AbstractAsyncContextManager[str], *, supervised: bool) -> None:
     stop = asyncio.Event()
+    asyncio.get_running_loop().set_exception_handler(_log_stray)
     for signum in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(signum, stop.set)
     if supervised:
@@ -112,6 +146,12 @@ async def _until_stopped(service: AbstractAsyncContextManager[str], *, supervise
     async with service as address:
         log.info("Listening on %s", address)
         await stop.wait()
+        log.info("Draining.")
+
+
+def _log_stray(_: asyncio.AbstractEventLoop, trouble: dict[str, Any]) -> None:
+    # asyncio's own message quotes the exception and the arguments of the callback.
+    log.error("A task failed with nobody waiting for it.", exc_info=trouble.get("exception"))
 
 
 def _follow_supervisor() -> None:

@@ -1,10 +1,10 @@
 """Settings, read from `CHAMBERS_*` environment variables. No secret has a default."""
 
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 from urllib.parse import quote
 
-from pydantic import FilePath, SecretStr, ValidationError
+from pydantic import FilePath, HttpUrl, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from chambers_core.errors import Invalid
@@ -33,11 +33,13 @@ class TransportSettings(Settings):
     """How calls are kept private once they leave this machine."""
 
     tls_certificate: FilePath | None = None
-    """The certificate chain that a service presents, as PEM."""
+    """The certificate chain that this process presents, as server and as client, in PEM."""
     tls_key: FilePath | None = None
     """Its private key."""
     tls_authority: FilePath | None = None
     """Who vouches for the services that this process calls, in place of the public authorities."""
+    tls_client_authority: FilePath | None = None
+    """Who vouches for callers. With it, a service answers only those that present a certificate."""
     tls_by_mesh: bool = False
     """A mesh or proxy encrypts the traffic, so this process may speak in the clear beyond loopback."""
 
@@ -53,6 +55,19 @@ class ServiceSettings(TransportSettings):
     """A `postgresql://` URL, under which each service keeps a schema of its own. Without it, SQLite."""
     supervised: bool = False
     """Stop when standard input closes, which it does however the supervisor dies."""
+    drain_seconds: PositiveFloat = 10
+    """How long calls in flight have to finish when the service is told to stop."""
+    connection_seconds: PositiveFloat = 60
+    """How often callers are asked to connect afresh, and so find new replicas and certificates."""
+    calls_per_person: PositiveInt = 1024
+    """How many calls or streams one person may have open at one replica."""
+    calls_per_firm: PositiveInt = 4096
+    service_name: str = ""
+    """In logs and telemetry. Without it, the name of the package that was run."""
+    log_level: Literal["debug", "info", "warning"] = "info"
+    """`info` has a line for each call that fails, and `debug` for every call."""
+    otlp_endpoint: HttpUrl | None = None
+    """An OpenTelemetry collector's OTLP/HTTP address, for traces and metrics."""
 
     def database_url(self, service: str) -> str:
         if self.database:

@@ -1,20 +1,18 @@
-"""Errors as gRPC statuses: one interceptor on the way out, and its inverse on the way in."""
+"""Errors as gRPC statuses: on the way out, and back again on the way in."""
 
-import inspect
 import logging
 import secrets
 import traceback
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import aclosing, contextmanager
-from typing import Any, Never
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import grpc
 from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped]
-from grpc_status import rpc_status
 
 from chambers_core import errors
-from chambers_core.channels import Context
 from chambers_core.errors import ChambersError
+from chambers_core.trail import request_id
 
 log = logging.getLogger(__name__)
 
@@ -74,56 +72,13 @@ def _error_from(failure: grpc.aio.AioRpcError, peer: str) -> ChambersError:
     return errors.Internal(f"The call to {peer} failed with {code.name}; ask its operator to check the log.")
 
 
-class ErrorInterceptor(grpc.aio.ServerInterceptor):
-    """Gives every failure its code and `ErrorInfo`. Without it, an exception's text reaches the caller."""
-
-    async def intercept_service(
-        self,
-        continuation: Callable[
-            [grpc.HandlerCallDetails], Awaitable["grpc.RpcMethodHandler[Any, Any] | None"]
-        ],
-        handler_call_details: grpc.HandlerCallDetails,
-    ) -> "grpc.RpcMethodHandler[Any, Any] | None":
-        handler = await continuation(handler_call_details)
-        if handler is None:
-            return None
-        codecs = handler.request_deserializer, handler.response_serializer
-        if handler.unary_unary:
-            return grpc.unary_unary_rpc_method_handler(_guarded(handler.unary_unary), *codecs)
-        if handler.unary_stream:
-            return grpc.unary_stream_rpc_method_handler(_guarded(handler.unary_stream), *codecs)
-        if handler.stream_unary:
-            return grpc.stream_unary_rpc_method_handler(_guarded(handler.stream_unary), *codecs)
-        # Only reflection streams both ways.
-        return handler
-
-
-def _guarded(method: Callable[..., Any]) -> Callable[..., Any]:
-    async def answer(request: object, context: Context) -> object:
-        try:
-            return await method(request, context)
-        except Exception as error:
-            await _abort(context, error)
-
-    async def stream(request: object, context: Context) -> AsyncIterator[object]:
-        try:
-            async with aclosing(method(request, context)) as responses:
-                async for response in responses:
-                    yield response
-        except Exception as error:
-            await _abort(context, error)
-
-    return stream if inspect.isasyncgenfunction(method) else answer
-
-
-async def _abort(context: Context, error: Exception) -> Never:
-    if isinstance(error, grpc.aio.AbortError | grpc.aio.InternalError):
-        # The method has set its own status, or the caller has gone.
-        raise error
+def status_of(error: Exception) -> Any:
+    """A `google.rpc.Status`, whose `ErrorInfo` has the id under which the request is logged."""
     expected = as_expected(error)
     kind = next((kind for kind in _STATUSES if isinstance(expected, kind)), errors.Internal)
     code, reason = _STATUSES[kind]
     message = expected.message.encode(errors="replace")[:_LONGEST_MESSAGE_BYTES].decode(errors="ignore")
     status = status_pb2.Status(code=code.value[0], message=message)
-    status.details.add().Pack(error_details_pb2.ErrorInfo(reason=reason, domain=DOMAIN))
-    await context.abort_with_status(rpc_status.to_status(status))
+    info = error_details_pb2.ErrorInfo(reason=reason, domain=DOMAIN, metadata={"request": request_id()})
+    status.details.add().Pack(info)
+    return status

@@ -6,7 +6,7 @@ Each kind has its own `typ` header and audience, so none can stand in for anothe
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -16,6 +16,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from chambers_core.errors import Unauthenticated
 from chambers_core.expiring import ExpiringCache
 from chambers_core.keys import PublicKey, read_private_key, read_public_keys
+from chambers_core.rereading import Reread
+
+REMEMBERED_SECONDS = 5.0
+"""How long a signature, made or checked, is reused. A key that has been withdrawn goes on for no longer."""
 
 
 class Claims(BaseModel):
@@ -74,46 +78,51 @@ class Verified(Generic[C]):
 
 class Signer:
     def __init__(self, private_key: Path) -> None:
-        self._key = read_private_key(private_key)
+        self._key = Reread(partial(read_private_key, private_key))
         self._recent: ExpiringCache[Claims, Signed] = ExpiringCache()
 
     def sign(self, claims: Claims, *, lifetime: int | None = None) -> Signed:
         expires_at = int(time.time()) + (claims.LIFETIME_SECONDS if lifetime is None else lifetime)
         payload = claims.model_dump(mode="json") | {"aud": claims.audience, "exp": expires_at}
-        return Signed(jwt.encode(payload, self._key, "EdDSA", headers={"typ": claims.TYPE}), expires_at)
+        token = jwt.encode(payload, self._key.current(), "EdDSA", headers={"typ": claims.TYPE})
+        return Signed(token, expires_at)
 
     def token_for(self, claims: Claims) -> str:
-        """A token with at least half its life left. Reusing one saves a signature here and a check there."""
+        """A token with nearly all its life left. Reusing one saves a signature here and a check there."""
         if (signed := self._recent.get(claims)) is None:
             signed = self.sign(claims)
-            self._recent.put(claims, signed, until=signed.expires_at - claims.LIFETIME_SECONDS / 2)
+            self._recent.put(claims, signed, until=remembered_until(signed.expires_at))
         return signed.token
 
 
 class Verifier(Generic[C]):
-    """Accepts one kind of token, and remembers a good one until it expires."""
+    """Accepts one kind of token."""
 
     def __init__(self, kind: type[C], public_keys: Path, audiences: Sequence[str] = ()) -> None:
         self._kind = kind
-        self._keys = read_public_keys(public_keys)
+        self._keys = Reread(partial(read_public_keys, public_keys))
         self._audiences = audiences or [kind.AUDIENCE]
         self._known: ExpiringCache[str, Verified[C]] = ExpiringCache()
 
     def verify(self, token: str) -> Verified[C]:
         if (verified := self._known.get(token)) is None:
             verified = self._check(token)
-            self._known.put(token, verified, until=verified.expires_at)
+            self._known.put(token, verified, until=remembered_until(verified.expires_at))
         return verified
 
     def _check(self, token: str) -> Verified[C]:
         noun = self._kind.NOUN
         if type_of(token) != self._kind.TYPE:
             raise not_valid(noun)
-        payload = decode(token, noun, self._keys, self._audiences)
+        payload = decode(token, noun, self._keys.current(), self._audiences)
         try:
             return Verified(self._kind.model_validate(payload), int(payload["exp"]), token)
         except ValidationError:
             raise not_valid(noun) from None
+
+
+def remembered_until(expires_at: int) -> float:
+    return min(expires_at, time.time() + REMEMBERED_SECONDS)
 
 
 def type_of(token: str) -> str:
@@ -146,6 +155,11 @@ def decode(token: str, noun: str, keys: Sequence[PublicKey], audiences: Sequence
         except jwt.PyJWTError:
             continue
     raise not_valid(noun)
+
+
+def seconds_left(token: str) -> int:
+    """Of a token that has been verified."""
+    return int(int(jwt.decode(token, options={"verify_signature": False})["exp"]) - time.time())
 
 
 def not_valid(noun: str) -> Unauthenticated:

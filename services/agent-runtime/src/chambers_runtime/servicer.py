@@ -44,7 +44,7 @@ class AgentServicer(AgentServiceServicer):
 
     async def Stream(self, request: pb.StreamRequest, context: Context) -> Events:
         gone = _when_gone(context)
-        listener = await self.runs.start(self._asker(context), request.turn)
+        listener = await self.runs.start(await self._asker(context), request.turn)
         async for batch in listener.batches(gone):
             for event in batch:
                 yield event
@@ -57,29 +57,31 @@ class AgentServicer(AgentServiceServicer):
 
     async def Attach(self, request: pb.AttachRequest, context: Context) -> Events:
         gone = _when_gone(context)
-        listener = await self.runs.attach(self._asker(context), request.run_id, request.after)
+        listener = await self.runs.attach(await self._asker(context), request.run_id, request.after)
         async for batch in listener.batches(gone):
             for event in batch:
                 yield event
 
     async def Cancel(self, request: pb.CancelRequest, context: Context) -> pb.CancelResponse:
-        await self.runs.cancel(self._asker(context).person, request.run_id)
+        await self.runs.cancel((await self._asker(context)).person, request.run_id)
         return pb.CancelResponse()
 
     async def Approve(self, request: pb.ApproveRequest, context: Context) -> pb.ApproveResponse:
         decision = Decision(approved=request.approved, reason=request.reason)
-        waiting = await self.runs.approve(self._asker(context), request.run_id, request.approval_id, decision)
+        waiting = await self.runs.approve(
+            await self._asker(context), request.run_id, request.approval_id, decision
+        )
         return pb.ApproveResponse(waiting=waiting)
 
     async def ListAgents(self, request: pb.ListAgentsRequest, context: Context) -> pb.ListAgentsResponse:
-        agents = self.registry.open_to(self._asker(context).person)
+        agents = self.registry.open_to((await self._asker(context)).person)
         catalogue = await self.grants.catalogue()
         return pb.ListAgentsResponse(agents=[_listed(agent, catalogue) for agent in agents])
 
     async def DescribeAgent(
         self, request: pb.DescribeAgentRequest, context: Context
     ) -> pb.DescribeAgentResponse:
-        agent = self.registry.get(request.agent, self._asker(context).person)
+        agent = self.registry.get(request.agent, (await self._asker(context)).person)
         catalogue = await self.grants.catalogue()
         response = briefing_of(agent, catalogue, self.seams)
         response.agent.CopyFrom(_listed(agent, catalogue))
@@ -87,19 +89,19 @@ class AgentServicer(AgentServiceServicer):
 
     async def ListThreads(self, request: pb.ListThreadsRequest, context: Context) -> pb.ListThreadsResponse:
         wanted = Wanted(request.agent, request.scope_ref, request.query)
-        threads, token = await self._shelf(context).page(wanted, request.page_token)
+        threads, token = await (await self._shelf(context)).page(wanted, request.page_token)
         return pb.ListThreadsResponse(threads=map(described, threads), next_page_token=token)
 
     async def GetThread(self, request: pb.GetThreadRequest, context: Context) -> pb.GetThreadResponse:
-        thread = await self._shelf(context).get(request.thread_id)
+        thread = await (await self._shelf(context)).get(request.thread_id)
         return await self.database.read(page_of, thread, request.page_token)
 
-    def _asker(self, context: Context) -> Asker:
+    async def _asker(self, context: Context) -> Asker:
         token = bearer_of(context)
-        return Asker(self.people.verify(token), token)
+        return Asker(await self.people.verify(token), token)
 
-    def _shelf(self, context: Context) -> Shelf:
-        asker = self._asker(context)
+    async def _shelf(self, context: Context) -> Shelf:
+        asker = await self._asker(context)
         return Shelf(self.database, asker.person, Vfs(self.gateway, asker.token).matters)
 
 

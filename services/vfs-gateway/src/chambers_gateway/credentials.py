@@ -34,11 +34,11 @@ class Credentials:
     async def direct(self, context: Context, op: str) -> Actor:
         """A person, and never a run."""
         async with self._audit.refusals(Attempt(op), Rule.BAD_CREDENTIAL):
-            return Actor(Caller(person=self._people.verify(bearer_of(context))))
+            return Actor(Caller(person=await self._people.verify(bearer_of(context))))
 
     async def person(self, token: str, op: str) -> Person:
         async with self._audit.refusals(Attempt(op), Rule.BAD_CREDENTIAL):
-            return self._people.verify(token)
+            return await self._people.verify(token)
 
     async def require_runtime(self, context: Context, op: str) -> None:
         async with self._audit.refusals(Attempt(op), Rule.BAD_CREDENTIAL):
@@ -72,6 +72,6 @@ class Credentials:
 
     async def _actor(self, token: str) -> Actor:
         if type_of(token) != Grant.TYPE:
-            return Actor(Caller(person=self._people.verify(token)))
+            return Actor(Caller(person=await self._people.verify(token)))
         grant = self._grants.verify(token).claims
         return await self._runs.actor(await self._runs.terms(grant.firm, grant.run_id))

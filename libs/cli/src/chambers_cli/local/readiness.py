@@ -3,14 +3,12 @@
 import asyncio
 from collections.abc import Sequence
 
-import grpc
-from grpc_health.v1 import health_pb2, health_pb2_grpc
-
 from chambers_cli.local.children import Child
 from chambers_cli.local.ports import Addresses
 from chambers_cli.local.services import NAMESPACES, Service
 from chambers_core.channels import connect
 from chambers_core.errors import Unavailable
+from chambers_core.probe import is_ready
 from chambers_vfs.client import Vfs
 
 _PATIENCE_SECONDS = 120
@@ -35,21 +33,10 @@ async def until_ready(children: Sequence[Child], addresses: Addresses, token: st
 
 async def _ready(services: Sequence[Service], addresses: Addresses, token: str) -> None:
     for service in services:
-        while not await _is_healthy(addresses[service]):  # noqa: ASYNC110
+        while not await is_ready(addresses[service]):  # noqa: ASYNC110
             await asyncio.sleep(_POLL_SECONDS)
     if Service.GATEWAY in services:
         expected = {name for service in services for name in NAMESPACES.get(service, ())}
         async with connect(addresses[Service.GATEWAY]) as channel:
             while expected.intersection((await Vfs(channel, token).catalogue()).pending):  # noqa: ASYNC110
                 await asyncio.sleep(_POLL_SECONDS)
-
-
-async def _is_healthy(address: str) -> bool:
-    # A channel of its own each time, because one that has failed backs off before it tries again.
-    async with connect(address) as channel:
-        check = health_pb2_grpc.HealthStub(channel).Check  # type: ignore[attr-defined]
-        try:
-            answer = await check(health_pb2.HealthCheckRequest(), timeout=5)
-        except grpc.aio.AioRpcError:
-            return False
-    return bool(answer.status == health_pb2.HealthCheckResponse.SERVING)

@@ -18,4 +18,5 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text, nullable=False),
         sa.Column("result", sa.Text, nullable=False),
         sa.Column("made_at", sa.Double, nullable=False),
+        sa.Index("requests_by_age", "made_at"),
     )

@@ -1,0 +1,24 @@
+"""Whether a service is ready. `python -m chambers_core.probe HOST:PORT` says so by its exit code."""
+
+import asyncio
+import sys
+
+import grpc
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from chambers_core.channels import connect
+
+
+async def is_ready(address: str) -> bool:
+    # A channel of its own each time, because one that has failed backs off before it tries again.
+    async with connect(address) as channel:
+        check = health_pb2_grpc.HealthStub(channel).Check  # type: ignore[attr-defined]
+        try:
+            answer = await check(health_pb2.HealthCheckRequest(), timeout=5)
+        except grpc.aio.AioRpcError:
+            return False
+    return bool(answer.status == health_pb2.HealthCheckResponse.SERVING)
+
+
+if __name__ == "__main__":
+    sys.exit(not asyncio.run(is_ready(sys.argv[1])))
