@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import hashlib
 import hmac
@@ -72,18 +73,19 @@ def test_a_token_cannot_be_altered_or_choose_its_algorithm(trust, grants):
             grants.verify(token)
 
 
-def test_a_remembered_token_still_expires(trust, grants, tmp_path):
+async def test_a_remembered_token_still_expires(trust, grants, tmp_path):
     provider = Provider(tmp_path)
     grant = Signer(trust.keys.private("gateway")).sign(GRANT, lifetime=2)
-    checks = {grant.token: grants, provider.token(exp=grant.expires_at): PersonVerifier([provider.issuer])}
-    for token, verifier in checks.items():
-        verifier.verify(token)
+    people, token = PersonVerifier([provider.issuer]), provider.token(exp=grant.expires_at)
+    grants.verify(grant.token)
+    await people.verify(token)
 
-    time.sleep(max(0, grant.expires_at - time.time()) + 0.01)
+    await asyncio.sleep(max(0, grant.expires_at - time.time()) + 0.01)
 
-    for token, verifier in checks.items():
-        with pytest.raises(Unauthenticated, match="expired"):
-            verifier.verify(token)
+    with pytest.raises(Unauthenticated, match="expired"):
+        grants.verify(grant.token)
+    with pytest.raises(Unauthenticated, match="expired"):
+        await people.verify(token)
 
 
 def test_an_old_and_a_new_key_can_overlap(trust, tmp_path):
@@ -99,15 +101,17 @@ def test_the_wrong_key_file_is_named(trust, tmp_path):
         Signer(trust.keys.public("gateway"))
     with pytest.raises(Invalid, match=r"gateway\.key is not a file of public keys"):
         Verifier(Grant, trust.keys.private("gateway"))
-    with pytest.raises(Invalid, match="Cannot read the key"):
+    with pytest.raises(Invalid, match="Cannot read"):
         Signer(tmp_path / "missing")
 
 
 @pytest.mark.parametrize("algorithm", NEW_KEY)
-def test_a_providers_token_names_the_person(tmp_path, algorithm):
+async def test_a_providers_token_names_the_person(tmp_path, algorithm):
     provider = Provider(tmp_path, algorithm=algorithm)
 
-    person = PersonVerifier([provider.issuer]).verify(provider.token(name="Alice A", iat=time.time() + 5))
+    person = await PersonVerifier([provider.issuer]).verify(
+        provider.token(name="Alice A", iat=time.time() + 5)
+    )
 
     assert (person.id, person.name, person.firm, person.actor_identity_id) == (
         "alice",
@@ -129,15 +133,16 @@ def test_a_providers_token_names_the_person(tmp_path, algorithm):
         ({"exp": 1}, "expired"),
         ({"nbf": 2**33}, "not a valid"),
         ({"org": None}, "org: Field required"),
+        ({"sub": "a\0"}, "sub"),
         ({"principal": "root"}, "principal"),
     ],
     ids=str,
 )
-def test_a_person_token_must_be_right_in_every_claim(tmp_path, changes, reason):
+async def test_a_person_token_must_be_right_in_every_claim(tmp_path, changes, reason):
     ours, theirs = Provider(tmp_path), Provider(tmp_path, "rival")
 
     with pytest.raises(Unauthenticated, match=reason):
-        PersonVerifier([ours.issuer, theirs.issuer]).verify(ours.token(**changes))
+        await PersonVerifier([ours.issuer, theirs.issuer]).verify(ours.token(**changes))
 
 
 def test_the_cache_drops_what_has_lapsed_and_the_oldest_when_full():
