@@ -31,7 +31,7 @@ def running_postgres(programs: Path) -> Iterator[str]:
             shutil.chown(folder, user)
 
         def run(program: str, *arguments: str) -> None:
-            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            command = [str(programs / program), "-D", f"{folder}/data", *arguments]
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "--username=chambers", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")

@@ -1,0 +1,51 @@
+"""How long the `chambers` command takes to start."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from bench.rig.contracts import contract
+from bench.rig.measuring import Timings, print_table
+from bench.rig.processes import OUR_BIN, run
+
+ROUNDS = 5
+CHAMBERS = OUR_BIN / "chambers"
+
+
+def until_ready(data: Path) -> Timings:
+    timings = Timings()
+    for _ in range(ROUNDS):
+        with timings.lap():
+            server = subprocess.Popen(
+                [CHAMBERS, "serve", "--data", data], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            )
+            assert server.stdout
+            assert server.stdout.readline().startswith(b"ready")
+        server.terminate()
+        server.communicate()
+    return timings
+
+
+def whole(*arguments: object) -> Timings:
+    timings = Timings()
+    for _ in range(ROUNDS):
+        finished = run(CHAMBERS, *arguments)
+        assert finished.printed
+        timings.add(finished.cpu_seconds, finished.wall_seconds)
+    return timings
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        file = Path(name, "contract.docx")
+        file.write_bytes(contract(200))
+        rows = {
+            "`chambers --help`": whole("--help"),
+            "`chambers doc read`, 200 paragraphs": whole("doc", "read", file),
+            "`chambers serve`, until ready": until_ready(Path(name, "data")),
+        }
+    print_table("Commands", ["Command", "Elapsed, ms"], [(name, each.wall) for name, each in rows.items()])
+
+
+if __name__ == "__main__":
+    main()
