@@ -1,7 +1,7 @@
 """The `time-entries` namespace."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from datetime import date
 from typing import ClassVar
@@ -10,9 +10,22 @@ import sqlalchemy as sa
 from pydantic import BaseModel, ConfigDict, Field
 
 from chambers_core.errors import Invalid, NotFound
-from chambers_core.requests import once
+from chambers_core.requests import forget, once
 from chambers_vfs import kit
-from chambers_vfs.kit import Adapter, Call, Created, Entry, Listing, NoOptions, Op, Page, Scope, Write
+from chambers_vfs.kit import (
+    Adapter,
+    Call,
+    Created,
+    Entry,
+    File,
+    Listing,
+    MatterCall,
+    NoOptions,
+    Op,
+    Page,
+    Scope,
+    Write,
+)
 from time_entries.ledger import entries, open_ledger
 
 PAGE_SIZE = 50
@@ -71,6 +84,17 @@ class TimeEntries(Adapter):
     def create(self, call: Write, body: NewEntry) -> Created:
         with self._ledger.begin() as connection:
             return once(connection, call.request, Created, lambda: _record(connection, call, body))
+
+    def export(self, call: MatterCall) -> Iterator[File]:
+        shown = sa.select(*entries.c["number", "day", "fee_earner", "minutes", "narrative"])
+        with self._ledger.begin() as connection:
+            rows = connection.execute(shown.where(_in_matter(call)).order_by(entries.c.number)).all()
+        yield File.of_json("entries.json", [row._asdict() for row in rows])
+
+    def erase(self, call: MatterCall) -> None:
+        with self._ledger.begin() as connection:
+            connection.execute(entries.delete().where(_in_matter(call)))
+            forget(connection, call.firm, call.path)
 
 
 def _record(connection: sa.Connection, call: Write, body: NewEntry) -> Created:

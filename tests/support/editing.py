@@ -11,8 +11,7 @@ from chambers_docedit.planner.draft import Author
 from chambers_docedit.planner.results import Result
 from chambers_docedit.review.cards import cards
 from chambers_docedit.review.choice import Many, One, rule
-from chambers_docedit.sync.pushes import standing, take_push
-from chambers_docedit.sync.wire import vet
+from chambers_docedit.sync.pushes import take_push, vetting
 from chambers_word.run_format import character_style
 from chambers_word.tree import BODY, Node, Source, pending
 from chambers_word.word_file import WordFile
@@ -100,6 +99,7 @@ class Desk:
         planned = plan(self.document, batch, writer, version=self.version, date=DATE)
         self.owners.update(dict.fromkeys(planned.made, author))
         self._apply(planned.change)
+        self.renumbering = planned.renumbering
         return planned.results
 
     def one(self, command: dict, **request) -> Result:
@@ -107,7 +107,7 @@ class Desk:
 
     def take(self, update: bytes) -> bytes:
         """An editor's push."""
-        vet(update, *standing(self.replica))
+        vetting(self.replica, update)()
         return take_push(self.replica, update)
 
     def accept(self, suggestion_id: str | None = None, **many):
@@ -116,12 +116,14 @@ class Desk:
     def reject(self, suggestion_id: str | None = None, **many):
         return self._decide(suggestion_id, many, accept=False)
 
+    def confirm(self, suggestion_id: str | None = None, **many):
+        return self._decide(suggestion_id, many, accept=None)
+
     def export(self, **options) -> bytes:
         """From the Yjs document alone, as the service does it."""
         file = WordFile(self.original)
-        return file.save(
-            Replica.load([self.replica.snapshot()], file.definitions).document.stories, **options
-        )
+        document = Replica.load([self.replica.snapshot()], file.definitions).document
+        return file.save(document.stories, document.comments, **options)
 
     def _decide(self, suggestion_id, many, *, accept):
         ruling = rule(

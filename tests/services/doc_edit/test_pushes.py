@@ -4,6 +4,8 @@ import pytest
 from pycrdt import Map, Text, XmlElement, XmlFragment, XmlText
 
 from chambers_core.errors import Invalid, TooLarge
+from chambers_docedit.sync.landmarks import Landmarks
+from chambers_docedit.sync.structs import FORMAT, STRING, Struct, UpdateReader
 from chambers_docedit.sync.wire import MOST_NEW_ELEMENTS
 from tests.support.editing import Desk
 from tests.support.typists import Typist
@@ -85,3 +87,46 @@ def test_a_table_that_editors_have_emptied_is_saved_as_word_needs_it(depth):
     desk.take(typist.push())
     assert new_audit_errors(desk.original, desk.export()) == []
     assert Desk(desk.export()).texts == ["", "After."][depth < 2 :]
+
+
+def number(value: int) -> bytes:
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + number(value >> 7)
+
+
+def forged(after: tuple[int, int], kind: int, *content: str) -> bytes:
+    """A new writer's one struct, placed after a stored one."""
+    texts = b"".join(number(len(each)) + each.encode() for each in content)
+    return bytes([1, 1, 7, 0, 0x80 | kind]) + b"".join(map(number, after)) + texts + b"\0"
+
+
+def stored(desk: Desk) -> list[Struct]:
+    reader = UpdateReader(desk.replica.snapshot(), Landmarks())
+    return [struct for _ in range(reader.number()) for struct in reader.structs()]
+
+
+@pytest.mark.parametrize("content", [(FORMAT, "bold", "{}"), (STRING, "x")], ids=["a mark", "text"])
+def test_what_follows_an_attribute_never_reaches_yjs(content, capfd):
+    desk = Desk.of("Some text.")
+    attribute = next(struct for struct in stored(desk) if struct.has_key)
+    before = desk.replica.state_vector()
+    with pytest.raises(Invalid, match="an attribute's value"):
+        desk.take(forged((attribute.writer, attribute.start), *content))
+    assert (desk.replica.state_vector(), capfd.readouterr().err) == (before, "")
+
+
+@pytest.mark.parametrize("typed_later", [False, True])
+def test_nothing_comes_between_the_halves_of_a_stored_emoji(typed_later):
+    desk = Desk.of("Some text." if typed_later else "😀")
+    if typed_later:
+        typist = Typist(desk.replica.snapshot())
+        typist.type_after("text", "😀")
+        desk.take(typist.push())
+    [(writer, start)] = [
+        each[:2] for each in stored(desk) if (each.kind, each.end - each.start) == (STRING, 2)
+    ]
+    half_deleted = b"\0\1" + number(writer) + b"\1" + number(start) + b"\1"
+    for update in (forged((writer, start), STRING, "x"), half_deleted):
+        with pytest.raises(Invalid, match="two halves"):
+            desk.take(update)
+    desk.take(forged((writer, start + 1), STRING, "x"))
+    assert "😀x" in desk.texts[0]

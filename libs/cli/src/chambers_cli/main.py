@@ -10,7 +10,9 @@ from typing import NoReturn
 
 import typer
 
-from chambers_cli import adapter, agent, audit, doc, prompts, serve, token, vfs
+from chambers_cli import adapter, agent, audit, backups, doc, matter, prompts, serve, token, vfs
+from chambers_cli.eval.command import evaluate
+from chambers_cli.mcp.command import mcp
 from chambers_cli.turn import demo, redline, run
 from chambers_cli.web.command import web
 from chambers_core.errors import ChambersError, Invalid, TooLarge
@@ -31,9 +33,14 @@ app.command()(web)
 app.command()(token.token)
 app.command()(run.run)
 app.command()(audit.audit)
+app.command()(mcp)
+app.command("eval")(evaluate)
+app.command()(backups.backup)
+app.command()(backups.restore)
 app.add_typer(adapter.app, name="adapter")
 app.add_typer(agent.app, name="agent")
 app.add_typer(doc.app, name="doc")
+app.add_typer(matter.app, name="matter")
 app.add_typer(prompts.app, name="prompts")
 app.add_typer(vfs.app, name="vfs")
 

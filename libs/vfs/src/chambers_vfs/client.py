@@ -10,12 +10,13 @@ from typing import Any, BinaryIO, TypeVar
 
 import grpc
 
-from chambers.vfs.v1 import oversight_pb2, staffing_pb2, verbs_pb2, vfs_pb2, vfs_pb2_grpc
+from chambers.vfs.v1 import custody_pb2, oversight_pb2, staffing_pb2, verbs_pb2, vfs_pb2, vfs_pb2_grpc
 from chambers_core.channels import bearing
 from chambers_core.errors import Unavailable
 from chambers_core.statuses import calling
 from chambers_core.tokens import Signed
 from chambers_vfs.bodies import Body, json_of, object_from
+from chambers_vfs.custody import Erasure
 from chambers_vfs.namespaces import Catalogue, Namespace
 from chambers_vfs.ops import Op, Scope
 from chambers_vfs.oversight import AuditFilter, AuditPage, Explanation, MatterAccess, access_to_proto
@@ -161,6 +162,26 @@ class Vfs:
             matter=matter, person=person, change=change.to_proto(), request_id=request_id or _fresh_id()
         )
         await self._call(self._stub.Assign, request)
+
+    async def export_matter(self, matter: str, out: BinaryIO) -> tuple[str, ...]:
+        """Write the matter out as a zip file, and name the namespaces that it does not cover. For admins."""
+        request = custody_pb2.ExportMatterRequest(matter=sendable(matter))
+        stream, not_covered = self._stub.ExportMatter(request, metadata=await self._metadata()), set[str]()
+        try:
+            with calling(GATEWAY):
+                async for piece in stream:
+                    await asyncio.to_thread(out.write, piece.data)
+                    not_covered.update(piece.not_covered)
+        finally:
+            stream.cancel()
+        return tuple(sorted(not_covered))
+
+    async def erase_matter(self, matter: str) -> Erasure:
+        """For good. For admins."""
+        request = custody_pb2.EraseMatterRequest(matter=sendable(matter))
+        with calling(GATEWAY):
+            done = await self._stub.EraseMatter(request, metadata=await self._metadata())
+        return Erasure(list(done.erased), list(done.not_covered), dict(done.failed))
 
     async def explain(
         self,

@@ -32,6 +32,7 @@ class Namespace:
     description: str
     ops: Mapping[Op, Operation]
     has_inbox: bool = False
+    exports_and_erases: bool = False
 
     def is_inbox(self, scope_ref: str) -> bool:
         """Whether the scopeRef means the caller's own inbox here."""
@@ -44,6 +45,7 @@ class Namespace:
             owner=self.owner,
             description=self.description,
             has_inbox=self.has_inbox,
+            exports_and_erases=self.exports_and_erases,
             operations=[
                 namespace_pb2.Operation(
                     op=op.to_proto(),
@@ -64,7 +66,15 @@ class Namespace:
             for each in message.operations
         }
         scope = Scope.from_proto(message.scope)
-        return cls(message.name, scope, message.owner, message.description, ops, message.has_inbox)
+        return cls(
+            message.name,
+            scope,
+            message.owner,
+            message.description,
+            ops,
+            message.has_inbox,
+            message.exports_and_erases,
+        )
 
 
 @dataclass(frozen=True)

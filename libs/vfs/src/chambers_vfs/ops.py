@@ -19,10 +19,12 @@ class Op(StrEnum):
     REVIEW = "review"
     SYNC = "sync"
     ASSIGN = "assign"
+    EXPORT = "export"
+    ERASE = "erase"
 
     @property
     def writes(self) -> bool:
-        return self not in (Op.READ, Op.LIST, Op.STAT, Op.DOWNLOAD)
+        return self not in (Op.READ, Op.LIST, Op.STAT, Op.DOWNLOAD, Op.EXPORT)
 
     def to_proto(self) -> namespace_pb2.Op.ValueType:
         return namespace_pb2.Op.Value(f"OP_{self.name}")

@@ -1,5 +1,6 @@
 """What the ops return. An adapter makes these values, and the gateway's client gets the same ones back."""
 
+import json
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -114,6 +115,12 @@ class File:
     name: str
     media_type: str
     content: bytes = field(repr=False)
+
+    @classmethod
+    def of_json(cls, name: str, value: object) -> Self:
+        """What JSON has no form for, such as a date, is written as its `str`."""
+        text = json.dumps(value, ensure_ascii=False, indent=2, default=str)
+        return cls(name, "application/json", f"{text}\n".encode())
 
     @property
     def size(self) -> int:

@@ -1,5 +1,6 @@
 """The `documents` namespace."""
 
+from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from typing import ClassVar
 
@@ -7,6 +8,7 @@ from chambers_core.database import Database
 from chambers_core.errors import Invalid
 from chambers_docedit.arrivals import Arrivals
 from chambers_docedit.creation.request import CREATE_GUIDANCE, CreateRequest
+from chambers_docedit.handover import handed_over
 from chambers_docedit.library import Library, key_of
 from chambers_docedit.model.folding import fold
 from chambers_docedit.planner.commands import EditRequest
@@ -16,7 +18,7 @@ from chambers_docedit.storage import store
 from chambers_docedit.storage.keys import NAMESPACE, matter_at
 from chambers_docedit.views.narrowing import ReadOptions
 from chambers_docedit.views.pages import READ_GUIDANCE, page_of
-from chambers_vfs.kit import Adapter, Call, Created, Entry, File, Listing, Page, Upload, Write
+from chambers_vfs.kit import Adapter, Call, Created, Entry, File, Listing, MatterCall, Page, Upload, Write
 from chambers_vfs.ops import Op, Scope
 
 PAGE_SIZE = 50
@@ -80,6 +82,12 @@ class Documents(Adapter):
 
     async def download(self, call: Call) -> File:
         return await self._library.export(key_of(call))
+
+    def export(self, call: MatterCall) -> AsyncIterator[File]:
+        return handed_over(self._database, self._library, call)
+
+    async def erase(self, call: MatterCall) -> None:
+        await self._library.erase(call.firm, call.matter)
 
 
 def _entry(head: store.Head) -> Entry:

@@ -9,28 +9,34 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from chambers_core.database import Database
-from chambers_core.errors import Conflict, Invalid
+from chambers_core.errors import Conflict, Invalid, TooLarge
 from chambers_core.requests import once, recall, remember
+from chambers_docedit.comparison.files import DEFAULT_AUTHOR, Compared, compared
 from chambers_docedit.conversion import exported, media_type
+from chambers_docedit.creation.agreed_copy import Leftover, agreed_copy
 from chambers_docedit.model.change import Change
 from chambers_docedit.planner.batch import plan
 from chambers_docedit.planner.commands import EditRequest
-from chambers_docedit.planner.draft import Author, now
+from chambers_docedit.planner.draft import Author, checked_name, now
 from chambers_docedit.planner.results import BatchResult
 from chambers_docedit.review.choice import Many, One, rule
-from chambers_docedit.storage import store
+from chambers_docedit.settings import DocEditSettings
+from chambers_docedit.storage import custody, store
 from chambers_docedit.storage.cache import OpenDocument, OpenDocuments, stored
 from chambers_docedit.storage.compaction import TYPING
 from chambers_docedit.storage.keys import Key
 from chambers_docedit.storage.store import Event, Logged, Owner
-from chambers_docedit.sync.pushes import standing, take_push
+from chambers_docedit.sync.pushes import take_push, vetting
 from chambers_docedit.sync.watching import Watchers
-from chambers_docedit.sync.wire import vet
 from chambers_docedit.workers import Workers
 from chambers_vfs.kit import Call, File, Write
 from chambers_word.tree import Source
 
 R = TypeVar("R", bound=BaseModel)
+
+# Typing needs no second look, so unlike an edit it can lose several races and still be right.
+_PUSH_ATTEMPTS = 8
+_ACTIONS = {True: "accept", False: "reject", None: "confirm"}
 
 
 class Decided(BaseModel):
@@ -48,11 +54,14 @@ class _Intent(NamedTuple):
 
 
 class Library:
-    def __init__(self, database: Database, workers: Workers, watchers: Watchers, cache_bytes: int) -> None:
+    def __init__(
+        self, database: Database, workers: Workers, watchers: Watchers, settings: DocEditSettings
+    ) -> None:
         self._database = database
         self._workers = workers
         self._watchers = watchers
-        self._open = OpenDocuments(database, cache_bytes)
+        self._open = OpenDocuments(database, workers, settings.document_cache_bytes)
+        self._most_growth = settings.document_growth_bytes
 
     @asynccontextmanager
     async def reading(self, key: Key, version_id: str = "") -> AsyncIterator[OpenDocument]:
@@ -70,16 +79,22 @@ class Library:
             request = request.model_copy(update={"direct_structure": True})
 
         def planning(opened: OpenDocument) -> tuple[_Intent, BatchResult]:
+            self._check_room(opened, 0)
             source = Source.AGENT if run else Source.PERSON
             author = Author(call.caller.author, source, lambda each: opened.owners.get(each.id) == owner)
             planned = plan(opened.document, request, author, version=opened.version_id, date=now())
-            result = BatchResult(content_version_id=_after(opened, planned.change), results=planned.results)
+            result = planned.result(_after(opened, planned.change))
             return _Intent(planned.change, planned.made, planned.explanations), result
 
         return await self._write(call, "edit", BatchResult, planning)
 
-    async def decide(self, call: Write, choice: One | Many, shown: str | None, *, accept: bool) -> Decided:
-        """`shown` is the version that the reviewer saw, where the choice has no hash to go by."""
+    async def decide(
+        self, call: Write, choice: One | Many, shown: str | None, *, accept: bool | None
+    ) -> Decided:
+        """`shown` is the version that the reviewer saw, where the choice has no hash to go by.
+
+        Where `accept` is `None`, the reviewer confirms what was recommended.
+        """
 
         def planning(opened: OpenDocument) -> tuple[_Intent, Decided]:
             if shown not in (None, opened.version_id):
@@ -90,13 +105,14 @@ class Library:
             result = Decided(content_version_id=_after(opened, change), decided=decided, skipped=skipped)
             return _Intent(change, decided, []), result
 
-        return await self._write(call, "accept" if accept else "reject", Decided, planning)
+        return await self._write(call, _ACTIONS[accept], Decided, planning)
 
     async def push(self, call: Call, update: bytes) -> str:
         """Store an editor's update, and give the version. One that is stored already changes nothing."""
-        for _ in range(2):
+        for _ in range(_PUSH_ATTEMPTS):
             async with self._open.current(key_of(call)) as opened:
-                await asyncio.to_thread(vet, update, *standing(opened.replica))
+                self._check_room(opened, len(update))
+                await asyncio.to_thread(vetting(opened.replica, update))
                 opened.sound = False
                 event = Event(TYPING, call.caller, take_push(opened.replica, update))
                 if not event.update:
@@ -107,11 +123,35 @@ class Library:
                     return opened.version_id
         raise _outrun()
 
-    async def export(self, key: Key, version_id: str = "", *, with_explanations: bool = False) -> File:
+    async def export(
+        self, key: Key, version_id: str = "", *, with_internal: bool = False, author: str = ""
+    ) -> File:
         head = await self._database.read(store.head, key)
         package, log = await self._database.read(stored, key, key.version(version_id) if version_id else None)
-        content = await self._workers.run(exported, package, [each.update for each in log], with_explanations)
+        content = await self._workers.run(
+            key.firm,
+            exported,
+            package,
+            [each.update for each in log],
+            with_internal,
+            author and checked_name(author),
+        )
         return File(head.file_name, media_type(head.file_name), content)
+
+    async def clean_copy(self, key: Key, version_id: str) -> tuple[File, list[Leftover]]:
+        file = await self.export(key, version_id)
+        data, leftovers = await self._workers.run(key.firm, agreed_copy, file.content)
+        name = file.name.rpartition(".")[0] + ".docx"
+        return File(name, media_type(name), data), leftovers
+
+    async def compare(self, firm: str, first: File, second: File, author: str) -> Compared:
+        return await self._workers.run(
+            firm, compared, first.content, second.content, author or DEFAULT_AUTHOR
+        )
+
+    async def erase(self, firm: str, matter: str) -> None:
+        await self._database.erase(custody.erase, firm, matter)
+        self._open.drop_matter(firm, matter)
 
     async def _write(
         self, call: Write, action: str, kind: type[R], planning: Callable[[OpenDocument], tuple[_Intent, R]]
@@ -130,6 +170,13 @@ class Library:
                     self._stored(opened, event)
                     return result
         raise _outrun()
+
+    def _check_room(self, opened: OpenDocument, added: int) -> None:
+        if opened.growth + added > self._most_growth:
+            raise TooLarge(
+                f"The document's changes would pass {self._most_growth / 2**20:.3g} MB; "
+                "export it, upload the file, and carry on in that."
+            )
 
     def _stored(self, opened: OpenDocument, event: Event) -> None:
         owner = Owner.of(event.caller)
@@ -154,6 +201,9 @@ def _keep(connection: sa.Connection, call: Write, result: R) -> R:
 
 
 def _commit(connection: sa.Connection, call: Write, expected: int, event: Event, result: BaseModel) -> bool:
+    # Another replica may have answered this request with no change, which leaves the version as it was.
+    if recall(connection, call.request, type(result)) is not None:
+        return False
     if appended := store.append(connection, key_of(call), expected, event):
         remember(connection, call.request, result)
     return appended

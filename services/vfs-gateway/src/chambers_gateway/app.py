@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from chambers.vfs.v1.vfs_pb2_grpc import add_VfsServiceServicer_to_server
+from chambers_core.chores import SWEEP_SECONDS, every, meanwhile
 from chambers_core.database import Database
 from chambers_core.serving import Api, listening
 from chambers_core.tokens import Signer
@@ -13,6 +14,7 @@ from chambers_gateway.audit_search import AuditSearch
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.courier import Courier
 from chambers_gateway.credentials import Credentials
+from chambers_gateway.custody import Custody
 from chambers_gateway.explaining import Explainer
 from chambers_gateway.gate import Gate
 from chambers_gateway.grants import GrantOffice
@@ -35,6 +37,7 @@ async def start(settings: GatewaySettings) -> AsyncIterator[str]:
         membership = Membership(catalogue, signer, settings.calls_per_adapter)
         gate = Gate(catalogue, membership, runs, audit)
         grants = GrantOffice(gate, runs, catalogue, membership, audit, signer)
+        audit_search = AuditSearch(database, audit, membership)
         servicer = VfsServicer(
             credentials=Credentials(settings, catalogue, runs, audit),
             gate=gate,
@@ -42,7 +45,8 @@ async def start(settings: GatewaySettings) -> AsyncIterator[str]:
             grants=grants,
             staffing=Staffing(catalogue, membership, audit, signer),
             explainer=Explainer(gate, grants, runs, membership, audit),
-            audit_search=AuditSearch(database, audit, membership),
+            audit_search=audit_search,
+            custody=Custody(catalogue, membership, runs, audit, audit_search, signer),
             thread_matters=ThreadMatters(runs, membership, audit),
             audit=audit,
             catalogue=catalogue,
@@ -50,5 +54,10 @@ async def start(settings: GatewaySettings) -> AsyncIterator[str]:
             signer=signer,
         )
         api = Api("chambers.vfs.v1.VfsService", add_VfsServiceServicer_to_server, servicer)
-        async with audit.writing(), catalogue.following(), listening(settings, api) as address:
+        async with (
+            audit.writing(),
+            catalogue.following(),
+            meanwhile(every(SWEEP_SECONDS, runs.forget_old)),
+            listening(settings, api, database=database) as address,
+        ):
             yield address

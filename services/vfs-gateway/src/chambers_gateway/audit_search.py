@@ -2,7 +2,7 @@
 
 import base64
 import struct
-from collections.abc import Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -51,6 +51,13 @@ class AuditSearch:
                 more = _token_after(rows[size - 1]) if len(rows) > size else ""
                 return AuditPage(records=[_record(row) for row in rows[:size]], next_page_token=more)
             walled.update(matter for matter, standing in standings.items() if standing is Standing.WALLED)
+
+    async def of_matter(self, firm: str, matter: str) -> AsyncIterator[list[AuditRecord]]:
+        """Every page, for a caller who has been allowed to export the matter."""
+        wanted, after = AuditFilter(matter=matter), ""
+        while rows := await self.database.read(_newest, firm, wanted, (), after, _LARGEST_PAGE):
+            yield list(map(_record, rows))
+            after = _token_after(rows[-1])
 
 
 def _newest(

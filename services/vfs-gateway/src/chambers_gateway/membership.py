@@ -13,7 +13,7 @@ from chambers_core.people import Person
 from chambers_core.statuses import calling
 from chambers_core.tokens import Signer
 from chambers_gateway.catalogue import LiveCatalogue
-from chambers_gateway.policy import Standing
+from chambers_gateway.policy import Rule, Standing, oversight
 from chambers_gateway.slots import Slots
 from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.tickets import MembershipCredential
@@ -55,6 +55,12 @@ class Membership:
         answers = await asyncio.gather(*(self.check(person, matter) for matter in distinct))
         return {matter: answer.standing for matter, answer in zip(distinct, answers, strict=True)}
 
+    async def oversight(self, person: Person, matter: str) -> Rule:
+        """Whether the person may act on the matter as an admin."""
+        if (rule := oversight(person, Standing.UNKNOWN)) is Rule.MEMBERSHIP_UNKNOWN:
+            return oversight(person, (await self.check(person, matter)).standing)
+        return rule
+
     def forget(self, firm: str, person: str, matter: str) -> None:
         """Let a change take effect here at once. Other replicas learn of it as their answers lapse."""
         self._recent.drop((firm, person, matter))
@@ -62,7 +68,7 @@ class Membership:
     async def _ask(self, person: Person, matter: str) -> Answer:
         stub = membership_pb2_grpc.MembershipServiceStub(self._catalogue.owner(MATTERS).channel)
         credential = self._signer.token_for(MembershipCredential(firm=person.firm, person=person.id))
-        async with self._slots.one(_PEER):
+        async with self._slots.one(_PEER, person.firm):
             with calling(_PEER):
                 response = await stub.Check(
                     membership_pb2.CheckRequest(matter=matter),

@@ -39,7 +39,9 @@ class Passage:
         signer: Signer,
         context: Context,
         refused: Callable[[], Awaitable[None]],
+        longest_seconds: float = LONGEST_CALL_SECONDS,
     ) -> None:
+        self._longest = longest_seconds
         self.ticket = ticket
         self.endpoint = endpoint
         self.adapter = endpoint.stub
@@ -91,11 +93,9 @@ class Passage:
 
     @asynccontextmanager
     async def _calling(self) -> AsyncIterator[_Options]:
-        async with self.endpoint.slots.one(self._peer):
+        async with self.endpoint.slots.one(self._peer, self.ticket.caller.person.firm):
             seconds_left: float | None = self._context.time_remaining()
-            timeout = (
-                LONGEST_CALL_SECONDS if seconds_left is None else min(seconds_left, LONGEST_CALL_SECONDS)
-            )
+            timeout = self._longest if seconds_left is None else min(seconds_left, self._longest)
             try:
                 with calling(self._peer):
                     yield _Options(metadata=bearing(self._signer.token_for(self.ticket)), timeout=timeout)

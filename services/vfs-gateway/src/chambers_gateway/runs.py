@@ -1,6 +1,7 @@
 """The gateway's record of each run, which its grants point to."""
 
 import time
+from collections import Counter
 from collections.abc import Collection
 
 import sqlalchemy as sa
@@ -18,6 +19,7 @@ from chambers_vfs.ops import Scope
 from chambers_vfs.paths import Path
 
 RENEWABLE_SECONDS = 24 * 3600
+_KEPT_SECONDS = 30 * 24 * 3600
 
 
 class Runs:
@@ -28,6 +30,11 @@ class Runs:
 
     async def open(self, terms: Terms, attached: Collection[Path]) -> None:
         await self._database.write(_open, terms, attached)
+
+    async def forget_old(self) -> None:
+        """A run that is taken up again later is simply opened afresh."""
+        old = runs.delete().where(runs.c.renewable_until < time.time() - _KEPT_SECONDS)
+        await self._database.write(lambda connection: connection.execute(old).rowcount)
 
     async def terms(self, firm: str, run_id: str) -> Terms:
         if (terms := self._terms.get((firm, run_id))) is None:
@@ -58,6 +65,10 @@ class Runs:
     async def opened(self, person: Person, threads: Collection[str]) -> dict[str, list[str]]:
         """The matters that each of the person's threads opened, by the thread's key."""
         return await self._database.read(_opened, person, threads)
+
+    async def openers(self, firm: str, matter: str) -> dict[str, int]:
+        """The id of each thread, or run without one, that opened the matter, and how many it opened."""
+        return await self._database.read(_openers, firm, matter)
 
     async def note_opened(self, caller: Caller, matter: str) -> None:
         """Remember that the caller's thread opened a matter."""
@@ -100,6 +111,12 @@ def _opened(connection: sa.Connection, person: Person, threads: Collection[str])
     for row in connection.execute(query):
         opened.setdefault(row.thread, []).append(row.matter)
     return opened
+
+
+def _openers(connection: sa.Connection, firm: str, matter: str) -> dict[str, int]:
+    threads = sa.select(opened_matters.c.thread).filter_by(firm=firm)
+    query = threads.where(opened_matters.c.thread.in_(threads.filter_by(matter=matter).correlate(None)))
+    return Counter(key.partition("/")[2] for key in connection.scalars(query))
 
 
 def _note_opened(connection: sa.Connection, person: Person, thread: str, matter: str) -> None:

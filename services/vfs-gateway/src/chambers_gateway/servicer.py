@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from functools import partial
 
 from chambers.adapter.v1.adapter_pb2 import DeliverRequest
-from chambers.vfs.v1 import oversight_pb2, staffing_pb2, verbs_pb2, vfs_pb2, vfs_pb2_grpc
-from chambers_core.channels import Context
+from chambers.vfs.v1 import custody_pb2, oversight_pb2, staffing_pb2, verbs_pb2, vfs_pb2, vfs_pb2_grpc
+from chambers_core.channels import Context, bearer_of
 from chambers_core.errors import Invalid
-from chambers_core.tokens import Signer
+from chambers_core.tokens import Signer, seconds_left
 from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.audit_search import LIST_AUDIT, AuditSearch
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.courier import Courier
 from chambers_gateway.credentials import Credentials
+from chambers_gateway.custody import Custody
 from chambers_gateway.explaining import EXPLAIN, Explainer
 from chambers_gateway.gate import Gate
 from chambers_gateway.grants import OPEN_GRANT, RENEW_GRANT, GrantOffice
@@ -23,7 +24,7 @@ from chambers_gateway.proxy import Passage
 from chambers_gateway.runs import Runs
 from chambers_gateway.staffing import Staffing
 from chambers_gateway.thread_matters import CHECK_MATTERS, ThreadMatters
-from chambers_gateway.wire import credential_of, terms_from
+from chambers_gateway.wire import credential_of, own_terms, terms_from
 from chambers_vfs.callers import Caller
 from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.ops import Op
@@ -40,6 +41,7 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     courier: Courier
     grants: GrantOffice
     staffing: Staffing
+    custody: Custody
     explainer: Explainer
     audit_search: AuditSearch
     thread_matters: ThreadMatters
@@ -98,6 +100,20 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
         actor = await self.credentials.direct(context, Op.ASSIGN)
         return await self.staffing.assign(actor.caller, request, context)
 
+    async def ExportMatter(
+        self, request: custody_pb2.ExportMatterRequest, context: Context
+    ) -> AsyncIterator[custody_pb2.ExportMatterResponse]:
+        actor = await self.credentials.direct(context, Op.EXPORT)
+        async with aclosing(self.custody.export(actor.caller, request.matter, context)) as pieces:
+            async for piece in pieces:
+                yield piece
+
+    async def EraseMatter(
+        self, request: custody_pb2.EraseMatterRequest, context: Context
+    ) -> custody_pb2.EraseMatterResponse:
+        actor = await self.credentials.direct(context, Op.ERASE)
+        return await self.custody.erase(actor.caller, request.matter, context)
+
     async def Explain(
         self, request: oversight_pb2.ExplainRequest, context: Context
     ) -> oversight_pb2.ExplainResponse:
@@ -145,6 +161,15 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
         await self.credentials.require_runtime(context, RENEW_GRANT)
         grant = await self.grants.renew(request.firm, request.run_id)
         return vfs_pb2.RenewGrantResponse(grant=credential_of(grant))
+
+    async def OpenOwnGrant(
+        self, request: vfs_pb2.OpenOwnGrantRequest, context: Context
+    ) -> vfs_pb2.OpenOwnGrantResponse:
+        caller = (await self.credentials.direct(context, OPEN_GRANT)).caller
+        async with self.audit.refusals(Attempt(OPEN_GRANT, caller), Rule.BAD_REQUEST):
+            terms = own_terms(request, caller.person)
+        grant, roots = await self.grants.open(terms, lifetime=seconds_left(bearer_of(context)))
+        return vfs_pb2.OpenOwnGrantResponse(grant=credential_of(grant), roots=map(str, roots))
 
     async def GetTicket(
         self, request: vfs_pb2.GetTicketRequest, context: Context

@@ -12,7 +12,7 @@ from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.denials import denial
 from chambers_gateway.membership import Membership
-from chambers_gateway.policy import Rule, Standing, oversight
+from chambers_gateway.policy import Rule
 from chambers_gateway.proxy import Passage
 from chambers_vfs.callers import Caller
 from chambers_vfs.namespaces import MATTERS
@@ -37,8 +37,7 @@ class Staffing:
         detail = f"{asked.change} {asked.person}"
         attempt = Attempt(Op.ASSIGN, caller, str(path), request.request_id, asked.matter, detail)
 
-        if (rule := oversight(admin, Standing.UNKNOWN)) is Rule.MEMBERSHIP_UNKNOWN:
-            rule = oversight(admin, (await self.membership.check(admin, asked.matter)).standing)
+        rule = await self.membership.oversight(admin, asked.matter)
         await self.audit.record(attempt, rule, durable=rule is Rule.ALLOWED)
         if rule is not Rule.ALLOWED:
             raise denial(rule, "say who works on a matter")

@@ -35,7 +35,7 @@ class Line:
         with refusals_of(rpc):
             metadata = bearing(token) if token else ()
             call = getattr(self._stub, rpc)(request, metadata=metadata, timeout=TIMEOUT_SECONDS)
-            return [piece async for piece in call] if rpc == "Download" else await call
+            return [piece async for piece in call] if rpc in ("Download", "Export") else await call
 
 
 @contextmanager

@@ -6,7 +6,15 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from chambers_core.channels import connect
 from chambers_core.errors import Invalid
 from chambers_vfs.conformance import server
-from chambers_vfs.conformance.checks import admitting, content, describing, isolation, mistakes, writing
+from chambers_vfs.conformance.checks import (
+    admitting,
+    content,
+    custody,
+    describing,
+    isolation,
+    mistakes,
+    writing,
+)
 from chambers_vfs.conformance.failures import Failed, NotChecked
 from chambers_vfs.conformance.line import Line
 from chambers_vfs.conformance.report import Outcome, Report, Result
@@ -44,6 +52,9 @@ CHECKS = (
     writing.request_id_reused,
     writing.request_id_scoped,
     writing.versions,
+    custody.export_erase_tickets,
+    custody.exporting,
+    custody.erasing,
 )
 _FOUNDATIONS = (describing.description, content.samples)
 """If one of these fails, the checks after it would all fail for the same reason."""

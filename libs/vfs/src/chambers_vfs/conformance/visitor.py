@@ -58,7 +58,7 @@ class Visitor:
             name="Conformance Suite",
             firm=self.firm,
             org=self._org,
-            principal=Principal.ADMIN if op is Op.LOAD else Principal.LAWYER,
+            principal=Principal.ADMIN if op in (Op.LOAD, Op.EXPORT, Op.ERASE) else Principal.LAWYER,
             actor_identity_id=self.person,
         )
         return Ticket(caller=Caller(person=person), op=op, path=path)

@@ -1,7 +1,7 @@
 """The adapter kit: write a subclass of `Adapter`, and `serve` it."""
 
 from chambers_vfs.kit.adapter import Adapter, NoOptions
-from chambers_vfs.kit.calls import Call, TicketCheck, Write
+from chambers_vfs.kit.calls import Call, MatterCall, TicketCheck, Write
 from chambers_vfs.kit.serving import AdapterSettings, serve
 from chambers_vfs.kit.sources import SourceFile
 from chambers_vfs.kit.uploads import Upload
@@ -19,6 +19,7 @@ __all__ = [
     "FileStream",
     "Image",
     "Listing",
+    "MatterCall",
     "NoOptions",
     "Op",
     "Page",

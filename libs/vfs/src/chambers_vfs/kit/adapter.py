@@ -20,6 +20,11 @@ class Adapter:
         async def download(self, call: Call) -> File | FileStream
         async def load(self, call: Write, file: Upload) -> Created
 
+    With both of these, it takes part when an admin exports or erases a matter:
+
+        async def export(self, call: MatterCall) -> AsyncIterator[File | FileStream]
+        async def erase(self, call: MatterCall) -> None
+
     Any of them may be a plain `def`. It then runs in a thread, beside other calls, so it may block.
     Options and bodies are pydantic models: they validate what arrives, and agents are shown their schemas.
     A top-level field typed as `Path`, or as a list of them, is one that the caller must be allowed to read.

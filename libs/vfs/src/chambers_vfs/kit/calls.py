@@ -63,6 +63,18 @@ class Write(Call):
     """The bytes of each source that another process holds. Those that this one holds are not here."""
 
 
+@dataclass(frozen=True)
+class MatterCall(Call):
+    """An admin's export or erasure. Its path is `<namespace>://<matter>`, whatever the namespace's scope."""
+
+    openers: Mapping[str, bool]
+    """The threads that opened the matter, or the runs if they had none, and whether each opened others."""
+
+    @property
+    def matter(self) -> str:
+        return self.path.scope_ref
+
+
 class TicketCheck:
     """Admits calls that bear the gateway's ticket for one of these namespaces."""
 
@@ -72,6 +84,10 @@ class TicketCheck:
     def admit(self, context: Context, path: str, *ops: Op) -> Call:
         """The call, if its ticket covers `path` and is for one of `ops`."""
         return call_under(self.ticket_of(context), path, *ops)
+
+    def admit_token(self, ticket: str, path: str, *ops: Op) -> Call:
+        """For a second ticket, which comes in the request itself."""
+        return call_under(self._verifier.verify(ticket), path, *ops)
 
     def ticket_of(self, context: Context) -> Verified[Ticket]:
         """For a call whose path comes later. Give it to `call_under` then."""

@@ -28,6 +28,8 @@ _PARAMETERS = {
     Op.UPLOAD: ("call", "file"),
     Op.DOWNLOAD: ("call",),
     Op.LOAD: ("call", "file"),
+    Op.EXPORT: ("call",),
+    Op.ERASE: ("call",),
 }
 _OPS_WITH_MODELS = (Op.READ, Op.CREATE, Op.EDIT)
 
@@ -75,7 +77,12 @@ def describe(adapter: Adapter) -> Namespace:
         for op, method in methods_of(adapter).items()
     }
     ops |= {op: Operation() for op in adapter.direct_ops}
-    return Namespace(adapter.name, adapter.scope, adapter.owner, adapter.description, ops, adapter.has_inbox)
+    exports, erases = (ops.pop(op, None) is not None for op in (Op.EXPORT, Op.ERASE))
+    if exports != erases:
+        raise Invalid(f"{type(adapter).__name__} has only one of export and erase; give it both.")
+    return Namespace(
+        adapter.name, adapter.scope, adapter.owner, adapter.description, ops, adapter.has_inbox, erases
+    )
 
 
 def _method(adapter: Adapter, op: Op) -> Method:

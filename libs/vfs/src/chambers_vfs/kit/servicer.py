@@ -1,7 +1,8 @@
 """`AdapterService`, on top of adapters' classes."""
 
+import asyncio
 import pathlib
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 
 from chambers.adapter.v1 import adapter_pb2, adapter_pb2_grpc
 from chambers.vfs.v1 import verbs_pb2
@@ -10,7 +11,7 @@ from chambers_core.errors import Denied, Invalid
 from chambers_core.tokens import Verifier
 from chambers_vfs.bodies import json_of
 from chambers_vfs.kit.adapter import Adapter
-from chambers_vfs.kit.calls import Call, TicketCheck, call_under
+from chambers_vfs.kit.calls import Call, MatterCall, TicketCheck, call_under
 from chambers_vfs.kit.methods import Method, describe, methods_of
 from chambers_vfs.kit.sources import Delivery, SourceFile
 from chambers_vfs.kit.uploads import Spool
@@ -22,7 +23,7 @@ from chambers_vfs.tickets import DescribeCredential
 
 class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
     def __init__(
-        self, adapters: Sequence[Adapter], gateway_public_key: pathlib.Path, data: pathlib.Path
+        self, adapters: Sequence[Adapter], gateway_public_key: pathlib.Path, data: pathlib.Path, spool: Spool
     ) -> None:
         self._namespaces = [describe(adapter).to_proto() for adapter in adapters]
         self._methods = {adapter.name: methods_of(adapter) for adapter in adapters}
@@ -30,7 +31,7 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
             raise Invalid("Two adapters have the same name; give each namespace one.")
         self._gateway = Verifier(DescribeCredential, gateway_public_key)
         self._tickets = TicketCheck(gateway_public_key, self._methods)
-        self._spool = Spool(data / "uploads")
+        self._spool = spool
         self._deliveries = data / "deliveries"
 
     async def Describe(
@@ -95,6 +96,31 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
         async for piece in pieces:
             yield verbs_pb2.DownloadResponse(data=piece)
 
+    async def Export(
+        self, request: adapter_pb2.ExportRequest, context: Context
+    ) -> AsyncIterator[adapter_pb2.ExportResponse]:
+        call, method = self._admit_to_matter(context, request.holding, Op.EXPORT)
+        files = await method.run(call)
+        async for file in files if isinstance(files, AsyncIterator) else _from_thread(files):
+            yield adapter_pb2.ExportResponse(name=file.name)
+            async for piece in file.pieces:
+                yield adapter_pb2.ExportResponse(data=piece)
+
+    async def Erase(self, request: adapter_pb2.EraseRequest, context: Context) -> adapter_pb2.EraseResponse:
+        call, method = self._admit_to_matter(context, request.holding, Op.ERASE)
+        await self._spool.erase(call.firm, str(call.path))
+        await method.run(call)
+        return adapter_pb2.EraseResponse()
+
+    def _admit_to_matter(
+        self, context: Context, holding: adapter_pb2.Holding, op: Op
+    ) -> tuple[MatterCall, Method]:
+        call, method = self._admit(context, holding.path, op)
+        if call.path.rest:
+            raise Invalid(f"Only a whole matter can be named; {op} <namespace>://<matter>.")
+        openers = {each.id: each.opened_others for each in holding.openers}
+        return MatterCall(**vars(call), openers=openers), method
+
     async def _receive(
         self, op: Op, request: verbs_pb2.UploadRequest, context: Context
     ) -> verbs_pb2.UploadResponse:
@@ -137,3 +163,9 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
                 f"{call.path.namespace} does not support {call.op}; see the catalogue for what it does."
             )
         return method
+
+
+async def _from_thread(files: Iterable[File | FileStream]) -> AsyncIterator[File | FileStream]:
+    remaining = iter(files)
+    while file := await asyncio.to_thread(lambda: next(remaining, None)):
+        yield file

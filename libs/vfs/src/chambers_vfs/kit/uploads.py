@@ -1,4 +1,4 @@
-"""Puts a file together from its pieces, on disk, so that memory does not grow with the file."""
+"""Puts a file together from its pieces. They wait in a database, since each may reach another replica."""
 
 import asyncio
 import hashlib
@@ -8,15 +8,19 @@ import secrets
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
+
+import sqlalchemy as sa
 
 from chambers.vfs.v1.verbs_pb2 import UploadRequest
+from chambers_core.database import Database
 from chambers_core.errors import Invalid, TooLarge, Unavailable
 from chambers_core.requests import RequestKey
+from chambers_core.shares import Allowance
+from chambers_vfs.kit import pieces
 from chambers_vfs.paths import check_segment
 from chambers_vfs.results import LARGEST_FILE_BYTES
 
-_ABANDONED_AFTER_SECONDS = 3600
 _LONGEST_NAME = 255
 
 
@@ -32,49 +36,57 @@ class Upload:
 
 
 class Spool:
-    """Keeps nothing in memory, so an upload outlives a restart, and replicas can share the folder."""
+    """The last piece is never stored, so a file that comes in one costs the database no write."""
 
-    def __init__(self, folder: pathlib.Path) -> None:
+    def __init__(self, database: Database, folder: pathlib.Path, allowance: Allowance) -> None:
+        self._database = database
         self._folder = folder
+        self._allowance = allowance
 
     async def add(self, key: RequestKey, piece: UploadRequest) -> int:
-        """Store the piece if it follows on from what is here, and say how much is here."""
+        """Take the piece if it follows on from what is here, and say how much is here."""
         _check(piece)
-        try:
-            return await asyncio.to_thread(self._add, self._file(key), piece)
-        except OSError as error:
-            raise Unavailable(f"The upload cannot be stored ({error.strerror}); tell the operator.") from None
+        if piece.offset + len(piece.data) < piece.size:
+            return await self._database.write(pieces.add, key, piece.offset, piece.data, self._allowance)
+        received = await self._database.read(pieces.received, key) if piece.offset else 0
+        return piece.size if piece.offset <= received else received
 
     @asynccontextmanager
-    async def whole(self, key: RequestKey, piece: UploadRequest) -> AsyncIterator[Upload]:
-        # A name of its own, so that a repeat of the upload cannot write to it or delete it.
-        claimed = self._folder / secrets.token_hex(16)
+    async def whole(self, key: RequestKey, last: UploadRequest) -> AsyncIterator[Upload]:
+        file = self._folder / f"{_prefix(key.firm, key.root)}{secrets.token_hex(16)}"
         try:
-            await asyncio.to_thread(_claim, self._file(key), claimed, piece.sha256)
-            yield Upload(piece.name, piece.size, piece.sha256, claimed)
+            try:
+                await self._database.read(_assemble, key, last, file)
+            except OSError as error:
+                raise Unavailable(
+                    f"The upload cannot be stored ({error.strerror}); tell the operator."
+                ) from None
+            yield Upload(last.name, last.size, last.sha256, file)
         finally:
-            claimed.unlink(missing_ok=True)
+            file.unlink(missing_ok=True)
+            if last.offset:
+                # The file's own outcome stands, and the sweep will see to what is left.
+                with suppress(Unavailable):
+                    await self._database.write(pieces.forget, key)
 
-    def _file(self, key: RequestKey) -> pathlib.Path:
-        return self._folder / hashlib.sha256(repr(astuple(key)).encode()).hexdigest()
+    async def erase(self, firm: str, root: str) -> None:
+        await self._database.erase(pieces.forget_under, firm, root)
+        await asyncio.to_thread(self._remove, f"{_prefix(firm, root)}*", before=time.time())
 
-    def _add(self, file: pathlib.Path, piece: UploadRequest) -> int:
-        if piece.offset == 0:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._sweep()
-        elif not file.exists():
-            return 0
-        with os.fdopen(os.open(file, os.O_RDWR | os.O_CREAT, 0o600), "r+b") as partial:
-            if piece.offset <= partial.seek(0, os.SEEK_END):
-                partial.seek(piece.offset)
-                partial.write(piece.data)
-            return partial.seek(0, os.SEEK_END)
+    async def sweep(self) -> None:
+        """Delete what senders have abandoned, and whole files that a crash left behind."""
+        await asyncio.to_thread(self._remove, "*", before=time.time() - pieces.ABANDONED_AFTER_SECONDS)
+        await self._database.write(pieces.forget_abandoned)
 
-    def _sweep(self) -> None:
-        for file in self._folder.iterdir():
+    def _remove(self, pattern: str, *, before: float) -> None:
+        for file in self._folder.glob(pattern):
             with suppress(FileNotFoundError):
-                if time.time() - file.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                if file.stat().st_mtime <= before:
                     file.unlink()
+
+
+def _prefix(firm: str, root: str) -> str:
+    return hashlib.sha256(repr((firm, root)).encode()).hexdigest()
 
 
 def _check(piece: UploadRequest) -> None:
@@ -87,11 +99,15 @@ def _check(piece: UploadRequest) -> None:
     check_segment(piece.name)
 
 
-def _claim(file: pathlib.Path, claimed: pathlib.Path, sha256: str) -> None:
-    try:
-        file.rename(claimed)
-    except FileNotFoundError:
-        raise Unavailable("Another call is finishing this upload; repeat it to get the result.") from None
-    with claimed.open("rb") as content:
-        if hashlib.file_digest(content, "sha256").hexdigest() != sha256:
+def _assemble(connection: sa.Connection, key: RequestKey, last: UploadRequest, file: pathlib.Path) -> None:
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with os.fdopen(os.open(file, os.O_RDWR | os.O_CREAT, 0o600), "r+b") as content:
+        if last.offset:
+            pieces.copy(connection, key, content)
+        if content.tell() < last.offset:
+            raise Unavailable("Another call is finishing this upload; repeat it to get the result.")
+        content.seek(last.offset)
+        content.write(last.data)
+        content.seek(0)
+        if hashlib.file_digest(content, "sha256").hexdigest() != last.sha256:
             raise Invalid("The file that arrived does not match its sha256; upload it again.")

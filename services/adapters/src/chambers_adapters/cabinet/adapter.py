@@ -10,7 +10,7 @@ from chambers_adapters.cabinet.filing import attachments_of
 from chambers_adapters.cabinet.workshop import Workshop, laid_out
 from chambers_adapters.readers.passages import Passage
 from chambers_adapters.readers.pictures import PDF, jpegs_of
-from chambers_adapters.records.adapter import PAGE_CHARACTERS, Shelved, as_json, shelf_of
+from chambers_adapters.records.adapter import PAGE_CHARACTERS, OfMatter, Shelved, as_json, shelf_of
 from chambers_adapters.records.page_tokens import position_in, token_for
 from chambers_adapters.records.record import Record, Shelf
 from chambers_adapters.records.values import Body
@@ -104,7 +104,7 @@ class Cabinet(Holding):
                 return (), error.message
 
 
-class StatCabinet(Cabinet):
+class StatCabinet(Cabinet, OfMatter):
     async def stat(self, call: Call) -> Entry:
         shelf, record = shelf_of(call), await self._get(call)
         details = record.fields | await self._facts(shelf, record) | record.stamp

@@ -1,6 +1,8 @@
 """Where files are opened: in worker processes, and in folders that last as long as the job."""
 
 import asyncio
+import fcntl
+import os
 import shutil
 import tempfile
 import time
@@ -27,17 +29,23 @@ class Workshop:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._processes = Processes(_PROCESSES)
-        # A crash leaves its folder behind. A recent one may be another replica's.
-        for left in folder.glob("*"):
-            with suppress(FileNotFoundError):
-                if time.time() - left.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+        self.sweep()
+
+    def sweep(self) -> None:
+        """Remove what crashes have left. A folder that any replica is using is locked, or still empty."""
+        for left in self._folder.glob("*"):
+            with suppress(FileNotFoundError, BlockingIOError), _locked(left, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                if any(left.iterdir()) or time.time() - left.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
                     shutil.rmtree(left)
 
     @contextmanager
     def bench(self) -> Iterator[Path]:
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as folder:
+            with (
+                tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as folder,
+                _locked(Path(folder), fcntl.LOCK_SH),
+            ):
                 yield Path(folder)
         except OSError as error:
             raise Unavailable(f"The file cannot be opened ({error.strerror}); tell the operator.") from None
@@ -56,6 +64,16 @@ class Workshop:
 
     def close(self) -> None:
         self._processes.close()
+
+
+@contextmanager
+def _locked(folder: Path, how: int) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, how)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 async def laid_out(source: SourceFile | AsyncIterator[bytes], bench: Path) -> Path:

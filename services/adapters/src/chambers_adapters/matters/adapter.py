@@ -1,7 +1,8 @@
 """The `matters` namespace."""
 
+import asyncio
 import json
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from datetime import UTC, datetime
 from typing import ClassVar
 
@@ -10,7 +11,7 @@ from pydantic import TypeAdapter
 
 from chambers_adapters.cabinet import filing
 from chambers_adapters.cabinet.workshop import Workshop, laid_out
-from chambers_adapters.matters import store
+from chambers_adapters.matters import custody, store
 from chambers_adapters.matters.bodies import NewMatter, Participant
 from chambers_adapters.matters.files import FILES
 from chambers_adapters.matters.parties import PARTIES, PartyRow
@@ -23,7 +24,7 @@ from chambers_core.database import Database
 from chambers_core.errors import Invalid, NotFound
 from chambers_core.requests import once
 from chambers_core.words import words_asked
-from chambers_vfs.kit import Adapter, Call, Created, Entry, Listing, NoOptions, Page, Write
+from chambers_vfs.kit import Adapter, Call, Created, Entry, File, Listing, MatterCall, NoOptions, Page, Write
 from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.ops import Op, Scope
 from chambers_vfs.paths import Path
@@ -88,6 +89,13 @@ class Matters(Adapter):
                 for path, file in call.files.items()
             }
             return await self._database.write(_create, call, body, delivered)
+
+    async def export(self, call: MatterCall) -> AsyncIterator[File]:
+        yield File.of_json("matter.json", await self._database.read(custody.described, call))
+
+    async def erase(self, call: MatterCall) -> None:
+        await self._database.erase(custody.erase, call)
+        await asyncio.to_thread(self._workshop.sweep)
 
 
 def _require_firm_root(call: Call) -> None:

@@ -7,8 +7,11 @@ import sqlalchemy as sa
 from chambers_adapters.matters.tables import matters, members, walls
 from chambers_core.errors import Denied, NotFound
 from chambers_core.requests import once
-from chambers_vfs.kit import Write
+from chambers_vfs.kit import Call, Write
 from chambers_vfs.staffing import Assignment, Change
+
+ERASED = "ERASED"
+"""The state of a matter of which only the id is left."""
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,20 @@ def place_of(connection: sa.Connection, firm: str, person: str, matter: str) -> 
     return Place(*row) if row else None
 
 
+def require_overseer(connection: sa.Connection, call: Call, matter: str) -> None:
+    """The gateway's word on a wall may be a few seconds old."""
+    admin = place_of(connection, call.firm, call.caller.person.id, matter)
+    if admin is None or admin.walled:
+        raise NotFound("There is no such matter; check its id.")
+
+
 def assign(connection: sa.Connection, call: Write, asked: Assignment) -> None:
     # Changes to one matter take turns, so that nobody is added while a wall is going up.
-    connection.execute(sa.select(matters.c.id).filter_by(firm=call.firm, id=asked.matter).with_for_update())
-    admin = place_of(connection, call.firm, call.caller.person.id, asked.matter)
+    state = sa.select(matters.c.state).filter_by(firm=call.firm, id=asked.matter).with_for_update()
+    is_erased = connection.scalar(state) == ERASED
+    require_overseer(connection, call, asked.matter)
     place = place_of(connection, call.firm, asked.person, asked.matter)
-    if admin is None or place is None or admin.walled:
+    if place is None or (is_erased and asked.change is Change.ADD):
         raise NotFound("There is no such matter; check its id.")
     if place.walled and asked.change is Change.ADD:
         raise Denied("An ethical wall keeps that person from the matter; it must be lifted first.")

@@ -2,13 +2,13 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from typing import Any, ClassVar, TypeVar
 
 import sqlalchemy as sa
 from pydantic import BaseModel, TypeAdapter
 
-from chambers_adapters.records import store
+from chambers_adapters.records import custody, store
 from chambers_adapters.records.bodies import RecordBody, Revised, Row, VersionOption
 from chambers_adapters.records.loading import records_in, rows_in
 from chambers_adapters.records.page_tokens import position_in, token_for
@@ -16,7 +16,20 @@ from chambers_adapters.records.record import Record, Shelf, stamp_of
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Invalid
 from chambers_core.requests import once
-from chambers_vfs.kit import Adapter, Call, Created, Entry, Listing, NoOptions, Page, Upload, Write
+from chambers_vfs.kit import (
+    Adapter,
+    Call,
+    Created,
+    Entry,
+    File,
+    FileStream,
+    Listing,
+    MatterCall,
+    NoOptions,
+    Page,
+    Upload,
+    Write,
+)
 from chambers_vfs.ops import Scope
 
 R = TypeVar("R", bound=BaseModel)
@@ -95,7 +108,17 @@ class Shelved(Adapter):
         return await self._once(call, Revised, revise)
 
 
-class Records(Shelved):
+class OfMatter(Shelved):
+    """What belongs to a matter is exported and erased with it."""
+
+    def export(self, call: MatterCall) -> AsyncIterator[File | FileStream]:
+        return custody.exported(self._database, shelf_of(call))
+
+    async def erase(self, call: MatterCall) -> None:
+        await self._database.erase(custody.erase, shelf_of(call))
+
+
+class Records(OfMatter):
     """A record reads as a line of JSON and then its text, unescaped so that it can be quoted."""
 
     async def read(self, call: Call, options: NoOptions, page_token: str) -> Page:

@@ -11,6 +11,7 @@ from pydantic_core import from_json, to_json
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Conflict, NotFound, Unavailable
 from chambers_core.people import Person
+from chambers_core.requests import refuse_if_erased
 from chambers_runtime.framework.context import Reading
 from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.storage import threads as thread_store
@@ -65,6 +66,7 @@ def begin(
     """`thread` is as it was read, or new if it has had no turn."""
     if connection.scalar(sa.select(runs.c.id).filter_by(firm=run.firm, id=run.id)):
         raise Conflict("That request_id has just begun a run; send the turn again to follow it.")
+    _refuse_erased(connection, run, run.progress.memory.footprint.matters)
     thread_store.add_turn(connection, thread, prompt, run)
     connection.execute(runs.insert(), run.to_row() | {"search_row": int(run.id[:15], 16)})
     connection.execute(_ADD_SAVE, _row(run, first))
@@ -82,6 +84,7 @@ def save(
         raise Unavailable(MOVED)
     connection.execute(_ADD_SAVE, _row(run, added))
     if matters:
+        _refuse_erased(connection, run, matters)
         touched = threads.update().filter_by(firm=run.firm, id=run.thread)
         connection.execute(touched.values(matters=json.dumps(sorted(matters))))
     if changes["state"] == State.FINISHED:
@@ -152,6 +155,10 @@ def events(connection: sa.Connection, run: RunRecord, after: int) -> list[pb.Str
                 if (room := room - event.ByteSize()) < 0:
                     return found
     return found
+
+
+def _refuse_erased(connection: sa.Connection, run: RunRecord, matters: Collection[str]) -> None:
+    refuse_if_erased(connection, run.firm, (f"threads://{matter}" for matter in matters))
 
 
 def _change(connection: sa.Connection, run: RunRecord, **changes: object) -> None:

@@ -21,7 +21,7 @@ KEPT_AFTER_END_SECONDS = 24 * 3600
 
 MISSING = "You have no thread with that id; list your threads, or begin a new one."
 
-_RECORDS = sa.select(*(each for each in threads.c if each.name != "prompt"), runs.c.state).join_from(
+RECORDS = sa.select(*(each for each in threads.c if each.name != "prompt"), runs.c.state).join_from(
     threads, runs, sa.and_(runs.c.firm == threads.c.firm, runs.c.id == threads.c.last_run)
 )
 _KEPT = threads.c.expires_at.is_(None)
@@ -35,7 +35,7 @@ class Wanted:
 
 
 def get(connection: sa.Connection, person: Person, thread_id: str, *, kept: bool = True) -> ThreadRecord:
-    query = _RECORDS.where(*_of(person), threads.c.id == thread_id, _KEPT if kept else sa.true())
+    query = RECORDS.where(*_of(person), threads.c.id == thread_id, _KEPT if kept else sa.true())
     if not (thread_id.isalnum() and (row := connection.execute(query).first())):
         raise NotFound(MISSING)
     return ThreadRecord.from_row(row)
@@ -45,7 +45,7 @@ def latest(
     connection: sa.Connection, person: Person, wanted: Wanted, before: tuple[float, str] | None, limit: int
 ) -> list[ThreadRecord]:
     order = threads.c.updated_at, threads.c.id
-    query = _RECORDS.where(*_of(person), _KEPT).order_by(*(each.desc() for each in order)).limit(limit)
+    query = RECORDS.where(*_of(person), _KEPT).order_by(*(each.desc() for each in order)).limit(limit)
     for column, value in ((threads.c.agent, wanted.agent), (threads.c.scope_ref, wanted.scope_ref)):
         if value:
             query = query.where(column == value if value.isprintable() else sa.false())

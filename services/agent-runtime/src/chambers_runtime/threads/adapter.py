@@ -1,16 +1,18 @@
 """The `threads` namespace."""
 
+from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from functools import partial
 from typing import ClassVar
 
 from chambers_core.database import Database
 from chambers_core.errors import Invalid, NotFound
+from chambers_runtime.storage import custody
 from chambers_runtime.storage import threads as store
 from chambers_runtime.storage.records import ThreadRecord
 from chambers_runtime.threads.shelf import BAD_TOKEN, Shelf
 from chambers_vfs.grants import Grants
-from chambers_vfs.kit import Adapter, Call, Entry, Listing, NoOptions, Op, Page, Scope
+from chambers_vfs.kit import Adapter, Call, Entry, File, Listing, MatterCall, NoOptions, Op, Page, Scope
 
 PAGE_CHARACTERS = 40_000
 
@@ -56,6 +58,17 @@ class Threads(Adapter):
             raise NotFound(f"Nothing lies under that path; list threads://{call.path.scope_ref}.")
         threads, token = await self._shelf(call).page(store.Wanted(query=query), page_token)
         return Listing(entries=[_entry(call, thread) for thread in threads], next_page_token=token)
+
+    async def export(self, call: MatterCall) -> AsyncIterator[File]:
+        found = await self._database.read(custody.touching, call)
+        for thread in filter(found.get, found):
+            yield File.of_json(f"{thread.id}.json", await self._database.read(custody.transcript, thread))
+        if withheld := [{"id": each.id, "person": each.person} for each in found if not found[each]]:
+            why = "These threads are not about this matter alone, so they may hold other clients' affairs."
+            yield File.of_json("withheld.json", {"why": why, "threads": withheld})
+
+    async def erase(self, call: MatterCall) -> None:
+        await self._database.erase(custody.erase, call)
 
     def _shelf(self, call: Call) -> Shelf:
         check, run = partial(self._grants.matters_of_ticket, call.ticket), call.caller.run

@@ -12,8 +12,10 @@ from chambers_core.database import Database
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.replica import Replica
 from chambers_docedit.storage import store
+from chambers_docedit.storage.custody import RESTORE
 from chambers_docedit.storage.keys import Key, no_such_version
 from chambers_docedit.storage.store import Logged, Owner
+from chambers_docedit.workers import Workers
 from chambers_word.definitions import Definitions
 from chambers_word.ids import suggestion_number
 from chambers_word.package import Package
@@ -28,6 +30,8 @@ class OpenDocument:
     replica: Replica
     size: int
     version: int = 0
+    growth: int = 0
+    """The bytes of every update but the first."""
     owners: dict[str, Owner] = field(default_factory=dict)
     sound: bool = True
     """False while the replica holds a change that the store may not."""
@@ -42,17 +46,22 @@ class OpenDocument:
 
     def advance(self, logged: Logged) -> None:
         """Count an update that is both stored and in the replica."""
+        self.growth += len(logged.update) if self.version else 0
         self.version = logged.version
         self.size += len(logged.update) * _EXPANSION
         self.owners.update(dict.fromkeys(logged.made, logged.owner))
         # An id is never given twice, even once its suggestion has gone.
         numbers = (self.document.last_suggestion, *map(suggestion_number, logged.suggestions))
-        self.document.last_suggestion = max(numbers)
+        # Editors may bring back suggestions that a restore lost, so new ones' ids leap as the version did.
+        self.document.last_suggestion = max(*numbers, logged.version if logged.action == RESTORE else 0)
+        comments = (self.document.last_comment, *filter(str.isdecimal, logged.made))
+        self.document.last_comment = max(comments, key=int)
         self.sound = True
 
 
 class OpenDocuments:
-    def __init__(self, database: Database, most_bytes: int) -> None:
+    def __init__(self, database: Database, workers: Workers, most_bytes: int) -> None:
+        self._workers = workers
         self._database = database
         self._most_bytes = most_bytes
         self._open: dict[Key, tuple[OpenDocument, int]] = {}
@@ -78,7 +87,11 @@ class OpenDocuments:
     async def past(self, key: Key, version: int | None) -> OpenDocument:
         """A copy of its own, which is not kept."""
         package, log = await self._database.read(stored, key, version)
-        return await asyncio.to_thread(_opened, key, package, log)
+        return await self._workers.in_thread(key.firm, _opened, key, package, log)
+
+    def drop_matter(self, firm: str, matter: str) -> None:
+        for key in [key for key in self._open if (key.firm, key.matter) == (firm, matter)]:
+            self._drop(key)
 
     def _keep(self, opened: OpenDocument) -> None:
         self._drop(opened.key)

@@ -1,42 +1,58 @@
 """Takes an editor's update into a replica."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from weakref import WeakKeyDictionary
 
 from pycrdt import merge_updates
 
-from chambers_core.errors import Invalid
+from chambers_core.errors import Invalid, TooLarge
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.replica import Replica
 from chambers_docedit.model.spans import placed
 from chambers_docedit.model.steps import RETIRED, Remark
 from chambers_docedit.review.stretches import altered_in
 from chambers_docedit.sync import conformity
-from chambers_docedit.sync.wire import Clocks, outside_schema, read_state
+from chambers_docedit.sync.structs import outside_schema
+from chambers_docedit.sync.wire import Survey, read_state, vet
+from chambers_word.limits import MAX_BLOCKS, check_blocks
 from chambers_word.reader import DEFINITIONS
 from chambers_word.tree import Node
 from chambers_word.writer import rehearse
 
+_SURVEYS: WeakKeyDictionary[Replica, Survey] = WeakKeyDictionary()
 
-def standing(replica: Replica) -> tuple[Clocks, set[str]]:
-    """What an update is vetted against: how much each writer has written, and the stories open to editors."""
-    return read_state(replica.state_vector()), replica.document.stories.keys() - {DEFINITIONS}
+
+def vetting(replica: Replica, update: bytes) -> Callable[[], None]:
+    """The check of an update against the replica as it stands now. It may run in another thread."""
+    survey, state = _SURVEYS.setdefault(replica, Survey()), replica.state_vector()
+    since, stories = replica.snapshot(survey.state_vector), replica.document.stories.keys() - {DEFINITIONS}
+
+    def check() -> None:
+        survey.extend(since, state)
+        vet(update, read_state(state), stories, survey.landmarks)
+
+    return check
 
 
 def take_push(replica: Replica, update: bytes) -> bytes:
     """Apply a vetted update, and return what it changed, if anything. If this fails, drop the replica."""
-    comments = replica.document.comments
+    books = replica.document.books
+    nodes_before = replica.document.node_count
     try:
         news, earlier = replica.receive(update)
-        if replica.document.comments != comments:
-            raise outside_schema("a change to the comments")
+        if replica.document.books != books:
+            raise outside_schema("a change to the comments or recommendations")
         changed = conformity.check(replica.document, earlier)
+        if replica.document.node_count > max(nodes_before, MAX_BLOCKS):
+            # Past this it could be exported, but not opened again.
+            check_blocks(sum(1 for _ in replica.document.blocks()))
         if any(replica.holds_bare_text(node) for node in changed if node.type != RETIRED):
             raise outside_schema("text that is in no paragraph")
         try:
             rehearse(changed, replica.document.definitions.additions())
         except Invalid:
             raise outside_schema("Word XML that is malformed") from None
-    except Invalid:
+    except (Invalid, TooLarge):
         raise
     except BaseException as error:
         # Attributes can hold any JSON, and a Rust panic is not an `Exception`.

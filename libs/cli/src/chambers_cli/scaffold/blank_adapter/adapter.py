@@ -1,9 +1,22 @@
 """What agents see. Each method is an op: delete one, and the op is gone."""
 
+from collections.abc import AsyncIterator
 from typing import ClassVar
 
 from chambers_core.database import Database
-from chambers_vfs.kit import Adapter, Call, Created, Listing, NoOptions, Op, Page, Scope, Write
+from chambers_vfs.kit import (
+    Adapter,
+    Call,
+    Created,
+    File,
+    Listing,
+    MatterCall,
+    NoOptions,
+    Op,
+    Page,
+    Scope,
+    Write,
+)
 
 from . import store
 from .bodies import Edited, ItemEdit, NewItem
@@ -38,3 +51,9 @@ class BlankAdapter(Adapter):
 
     async def edit(self, call: Write, body: ItemEdit) -> Edited:
         return await self._database.write(store.change, call, body)
+
+    async def export(self, call: MatterCall) -> AsyncIterator[File]:
+        yield File.of_json("items.json", await self._database.read(store.everything, call))
+
+    async def erase(self, call: MatterCall) -> None:
+        await self._database.erase(store.erase, call)

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from chambers_core import search
 from chambers_core.errors import Conflict, Invalid, NotFound
-from chambers_core.requests import once
+from chambers_core.requests import forget, once
 from chambers_core.words import words_in
 from chambers_vfs.kit import Call, Created, Entry, Listing, Write
 
@@ -70,6 +70,17 @@ def change(connection: sa.Connection, call: Write, body: ItemEdit) -> Edited:
         return Edited(version=str(item.version + 1))
 
     return once(connection, call.request, Edited, update)
+
+
+def everything(connection: sa.Connection, call: Call) -> list[dict[str, Any]]:
+    shown = _visible(call).with_only_columns(*items.c["id", "title", "text", "author"])
+    return [row._asdict() for row in connection.execute(shown.order_by(items.c.number))]
+
+
+def erase(connection: sa.Connection, call: Call) -> None:
+    search.remove_all(connection, _visible(call).with_only_columns(items.c.number))
+    connection.execute(items.delete().filter_by(firm=call.firm, scope_ref=call.path.scope_ref))
+    forget(connection, call.firm, call.path)
 
 
 def _visible(call: Call) -> sa.Select[*tuple[Any, ...]]:

@@ -88,6 +88,16 @@ class AdapterServiceStub:
                 request_serializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.DeliverRequest.SerializeToString,
                 response_deserializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.DeliverResponse.FromString,
                 _registered_method=True)
+        self.Export = channel.unary_stream(
+                '/chambers.adapter.v1.AdapterService/Export',
+                request_serializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.ExportRequest.SerializeToString,
+                response_deserializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.ExportResponse.FromString,
+                _registered_method=True)
+        self.Erase = channel.unary_unary(
+                '/chambers.adapter.v1.AdapterService/Erase',
+                request_serializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.EraseRequest.SerializeToString,
+                response_deserializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.EraseResponse.FromString,
+                _registered_method=True)
 
 
 class AdapterServiceServicer:
@@ -169,6 +179,21 @@ class AdapterServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Export(self, request, context):
+        """Sends all that one namespace holds of one matter, as files. Only a namespace that declares it gets this call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Erase(self, request, context):
+        """Erases the same for good, with its search entries, stored results and unfinished uploads, and from then on refuses
+        writes to the matter. It succeeds when there is nothing left to erase.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AdapterServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -221,6 +246,16 @@ def add_AdapterServiceServicer_to_server(servicer, server):
                     servicer.Deliver,
                     request_deserializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.DeliverRequest.FromString,
                     response_serializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.DeliverResponse.SerializeToString,
+            ),
+            'Export': grpc.unary_stream_rpc_method_handler(
+                    servicer.Export,
+                    request_deserializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.ExportRequest.FromString,
+                    response_serializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.ExportResponse.SerializeToString,
+            ),
+            'Erase': grpc.unary_unary_rpc_method_handler(
+                    servicer.Erase,
+                    request_deserializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.EraseRequest.FromString,
+                    response_serializer=chambers_dot_adapter_dot_v1_dot_adapter__pb2.EraseResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -496,6 +531,60 @@ class AdapterService:
             '/chambers.adapter.v1.AdapterService/Deliver',
             chambers_dot_adapter_dot_v1_dot_adapter__pb2.DeliverRequest.SerializeToString,
             chambers_dot_adapter_dot_v1_dot_adapter__pb2.DeliverResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Export(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/chambers.adapter.v1.AdapterService/Export',
+            chambers_dot_adapter_dot_v1_dot_adapter__pb2.ExportRequest.SerializeToString,
+            chambers_dot_adapter_dot_v1_dot_adapter__pb2.ExportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Erase(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.adapter.v1.AdapterService/Erase',
+            chambers_dot_adapter_dot_v1_dot_adapter__pb2.EraseRequest.SerializeToString,
+            chambers_dot_adapter_dot_v1_dot_adapter__pb2.EraseResponse.FromString,
             options,
             channel_credentials,
             insecure,

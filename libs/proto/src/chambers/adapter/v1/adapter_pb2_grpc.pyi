@@ -62,6 +62,12 @@ class AdapterServiceStub:
     """A create or an edit whose body names paths that other adapters hold: first their files, then the write. Nothing is
     to be done if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
     """
+    Export: _grpc.UnaryStreamMultiCallable[_adapter_pb2.ExportRequest, _adapter_pb2.ExportResponse]
+    """Sends all that one namespace holds of one matter, as files. Only a namespace that declares it gets this call."""
+    Erase: _grpc.UnaryUnaryMultiCallable[_adapter_pb2.EraseRequest, _adapter_pb2.EraseResponse]
+    """Erases the same for good, with its search entries, stored results and unfinished uploads, and from then on refuses
+    writes to the matter. It succeeds when there is nothing left to erase.
+    """
 
 @_typing.type_check_only
 class AdapterServiceAsyncStub(AdapterServiceStub):
@@ -95,6 +101,12 @@ class AdapterServiceAsyncStub(AdapterServiceStub):
     Deliver: _aio.StreamUnaryMultiCallable[_adapter_pb2.DeliverRequest, _adapter_pb2.DeliverResponse]  # type: ignore[assignment]
     """A create or an edit whose body names paths that other adapters hold: first their files, then the write. Nothing is
     to be done if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
+    """
+    Export: _aio.UnaryStreamMultiCallable[_adapter_pb2.ExportRequest, _adapter_pb2.ExportResponse]  # type: ignore[assignment]
+    """Sends all that one namespace holds of one matter, as files. Only a namespace that declares it gets this call."""
+    Erase: _aio.UnaryUnaryMultiCallable[_adapter_pb2.EraseRequest, _adapter_pb2.EraseResponse]  # type: ignore[assignment]
+    """Erases the same for good, with its search entries, stored results and unfinished uploads, and from then on refuses
+    writes to the matter. It succeeds when there is nothing left to erase.
     """
 
 class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -186,6 +198,24 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_adapter_pb2.DeliverResponse, _abc.Awaitable[_adapter_pb2.DeliverResponse]]:
         """A create or an edit whose body names paths that other adapters hold: first their files, then the write. Nothing is
         to be done if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
+        """
+
+    @_abc_1.abstractmethod
+    def Export(
+        self,
+        request: _adapter_pb2.ExportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_adapter_pb2.ExportResponse], _abc.AsyncIterator[_adapter_pb2.ExportResponse]]:
+        """Sends all that one namespace holds of one matter, as files. Only a namespace that declares it gets this call."""
+
+    @_abc_1.abstractmethod
+    def Erase(
+        self,
+        request: _adapter_pb2.EraseRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_adapter_pb2.EraseResponse, _abc.Awaitable[_adapter_pb2.EraseResponse]]:
+        """Erases the same for good, with its search entries, stored results and unfinished uploads, and from then on refuses
+        writes to the matter. It succeeds when there is nothing left to erase.
         """
 
 def add_AdapterServiceServicer_to_server(servicer: AdapterServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

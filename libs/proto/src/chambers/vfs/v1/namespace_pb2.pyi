@@ -85,6 +85,10 @@ class _OpEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Op.ValueType], _bu
     """Bring in records that agents cannot create, from a file."""
     OP_ASSIGN: _Op.ValueType  # 11
     """Say who works on a matter. It is an admin's op, and no namespace lists it."""
+    OP_EXPORT: _Op.ValueType  # 12
+    """Take out all that is held of one matter. Likewise an admin's op: see `Namespace.exports_and_erases`."""
+    OP_ERASE: _Op.ValueType  # 13
+    """Erase all that is held of one matter. Likewise."""
 
 class Op(_Op, metaclass=_OpEnumTypeWrapper):
     """Something that can be done to a path. Agents have the first five; the rest are for people."""
@@ -113,6 +117,10 @@ OP_LOAD: Op.ValueType  # 10
 """Bring in records that agents cannot create, from a file."""
 OP_ASSIGN: Op.ValueType  # 11
 """Say who works on a matter. It is an admin's op, and no namespace lists it."""
+OP_EXPORT: Op.ValueType  # 12
+"""Take out all that is held of one matter. Likewise an admin's op: see `Namespace.exports_and_erases`."""
+OP_ERASE: Op.ValueType  # 13
+"""Erase all that is held of one matter. Likewise."""
 Global___Op: _TypeAlias = Op  # noqa: Y015
 
 @_typing.final
@@ -127,6 +135,7 @@ class Namespace(_message.Message):
     DESCRIPTION_FIELD_NUMBER: _builtins.int
     OPERATIONS_FIELD_NUMBER: _builtins.int
     HAS_INBOX_FIELD_NUMBER: _builtins.int
+    EXPORTS_AND_ERASES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The part of a path before `://`."""
     scope: Global___Scope.ValueType
@@ -139,6 +148,8 @@ class Namespace(_message.Message):
     """For a matter namespace: `<name>://inbox/…` holds what belongs to no matter yet. Each person has their own, so the
     adapter keys it by the ticket's firm and person. No matter is ever called `inbox`.
     """
+    exports_and_erases: _builtins.bool
+    """It serves `Export` and `Erase`. A matter namespace that does not is named to the admin as not covered."""
     @_builtins.property
     def operations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Operation]:
         """The ops that it supports, each once."""
@@ -152,10 +163,11 @@ class Namespace(_message.Message):
         description: _builtins.str = ...,
         operations: _abc.Iterable[Global___Operation] | None = ...,
         has_inbox: _builtins.bool = ...,
+        exports_and_erases: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "has_inbox", b"has_inbox", "name", b"name", "operations", b"operations", "owner", b"owner", "scope", b"scope"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "exports_and_erases", b"exports_and_erases", "has_inbox", b"has_inbox", "name", b"name", "operations", b"operations", "owner", b"owner", "scope", b"scope"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

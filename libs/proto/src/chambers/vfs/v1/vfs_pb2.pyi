@@ -213,6 +213,68 @@ class RenewGrantResponse(_message.Message):
 Global___RenewGrantResponse: _TypeAlias = RenewGrantResponse  # noqa: Y015
 
 @_typing.final
+class OpenOwnGrantRequest(_message.Message):
+    """The terms on which a person's MCP client works on one matter. The gateway names the agent and the run."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    MATTER_FIELD_NUMBER: _builtins.int
+    ACCESS_FIELD_NUMBER: _builtins.int
+    session_id: _builtins.str
+    """Unique to the client's session. A repeat with the same person and terms renews the grant; any other is refused."""
+    matter: _builtins.str
+    """The matter."""
+    @_builtins.property
+    def access(self) -> _containers.RepeatedCompositeFieldContainer[_oversight_pb2.Access]:
+        """The verbs that the client may use in each namespace."""
+
+    def __init__(
+        self,
+        *,
+        session_id: _builtins.str = ...,
+        matter: _builtins.str = ...,
+        access: _abc.Iterable[_oversight_pb2.Access] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "matter", b"matter", "session_id", b"session_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OpenOwnGrantRequest: _TypeAlias = OpenOwnGrantRequest  # noqa: Y015
+
+@_typing.final
+class OpenOwnGrantResponse(_message.Message):
+    """A grant for a person's MCP client."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GRANT_FIELD_NUMBER: _builtins.int
+    ROOTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def grant(self) -> Global___Credential:
+        """The grant. It does not outlast the person's token."""
+
+    @_builtins.property
+    def roots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The path roots that it can reach now, sorted."""
+
+    def __init__(
+        self,
+        *,
+        grant: Global___Credential | None = ...,
+        roots: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["grant", b"grant"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["grant", b"grant", "roots", b"roots"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OpenOwnGrantResponse: _TypeAlias = OpenOwnGrantResponse  # noqa: Y015
+
+@_typing.final
 class GetTicketRequest(_message.Message):
     """Asks for a ticket to one document."""
 

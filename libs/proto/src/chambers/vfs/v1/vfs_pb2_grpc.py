@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from chambers.vfs.v1 import custody_pb2 as chambers_dot_vfs_dot_v1_dot_custody__pb2
 from chambers.vfs.v1 import oversight_pb2 as chambers_dot_vfs_dot_v1_dot_oversight__pb2
 from chambers.vfs.v1 import staffing_pb2 as chambers_dot_vfs_dot_v1_dot_staffing__pb2
 from chambers.vfs.v1 import verbs_pb2 as chambers_dot_vfs_dot_v1_dot_verbs__pb2
@@ -85,6 +86,16 @@ class VfsServiceStub:
                 request_serializer=chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignRequest.SerializeToString,
                 response_deserializer=chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignResponse.FromString,
                 _registered_method=True)
+        self.ExportMatter = channel.unary_stream(
+                '/chambers.vfs.v1.VfsService/ExportMatter',
+                request_serializer=chambers_dot_vfs_dot_v1_dot_custody__pb2.ExportMatterRequest.SerializeToString,
+                response_deserializer=chambers_dot_vfs_dot_v1_dot_custody__pb2.ExportMatterResponse.FromString,
+                _registered_method=True)
+        self.EraseMatter = channel.unary_unary(
+                '/chambers.vfs.v1.VfsService/EraseMatter',
+                request_serializer=chambers_dot_vfs_dot_v1_dot_custody__pb2.EraseMatterRequest.SerializeToString,
+                response_deserializer=chambers_dot_vfs_dot_v1_dot_custody__pb2.EraseMatterResponse.FromString,
+                _registered_method=True)
         self.GetCatalogue = channel.unary_unary(
                 '/chambers.vfs.v1.VfsService/GetCatalogue',
                 request_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetCatalogueRequest.SerializeToString,
@@ -114,6 +125,11 @@ class VfsServiceStub:
                 '/chambers.vfs.v1.VfsService/RenewGrant',
                 request_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.RenewGrantRequest.SerializeToString,
                 response_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.RenewGrantResponse.FromString,
+                _registered_method=True)
+        self.OpenOwnGrant = channel.unary_unary(
+                '/chambers.vfs.v1.VfsService/OpenOwnGrant',
+                request_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.OpenOwnGrantRequest.SerializeToString,
+                response_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.OpenOwnGrantResponse.FromString,
                 _registered_method=True)
         self.GetTicket = channel.unary_unary(
                 '/chambers.vfs.v1.VfsService/GetTicket',
@@ -193,6 +209,20 @@ class VfsServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExportMatter(self, request, context):
+        """Sends all that is held of one matter, as a zip file. Takes only the token of an admin who is not walled off from it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EraseMatter(self, request, context):
+        """Erases one matter for good, but for its audit records. It may be repeated. Takes the same token as `ExportMatter`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetCatalogue(self, request, context):
         """Describes every namespace. The runtime's own credential will do, too.
         """
@@ -230,6 +260,13 @@ class VfsServiceServicer:
 
     def RenewGrant(self, request, context):
         """Gives a run a fresh grant, for up to 24 hours after `OpenGrant`. Takes only the runtime's own credential.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def OpenOwnGrant(self, request, context):
+        """Gives a person's own MCP client a grant that narrows what they may do. Takes only a person's token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -290,6 +327,16 @@ def add_VfsServiceServicer_to_server(servicer, server):
                     request_deserializer=chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignRequest.FromString,
                     response_serializer=chambers_dot_vfs_dot_v1_dot_staffing__pb2.AssignResponse.SerializeToString,
             ),
+            'ExportMatter': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportMatter,
+                    request_deserializer=chambers_dot_vfs_dot_v1_dot_custody__pb2.ExportMatterRequest.FromString,
+                    response_serializer=chambers_dot_vfs_dot_v1_dot_custody__pb2.ExportMatterResponse.SerializeToString,
+            ),
+            'EraseMatter': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseMatter,
+                    request_deserializer=chambers_dot_vfs_dot_v1_dot_custody__pb2.EraseMatterRequest.FromString,
+                    response_serializer=chambers_dot_vfs_dot_v1_dot_custody__pb2.EraseMatterResponse.SerializeToString,
+            ),
             'GetCatalogue': grpc.unary_unary_rpc_method_handler(
                     servicer.GetCatalogue,
                     request_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetCatalogueRequest.FromString,
@@ -319,6 +366,11 @@ def add_VfsServiceServicer_to_server(servicer, server):
                     servicer.RenewGrant,
                     request_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.RenewGrantRequest.FromString,
                     response_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.RenewGrantResponse.SerializeToString,
+            ),
+            'OpenOwnGrant': grpc.unary_unary_rpc_method_handler(
+                    servicer.OpenOwnGrant,
+                    request_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.OpenOwnGrantRequest.FromString,
+                    response_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.OpenOwnGrantResponse.SerializeToString,
             ),
             'GetTicket': grpc.unary_unary_rpc_method_handler(
                     servicer.GetTicket,
@@ -583,6 +635,60 @@ class VfsService:
             _registered_method=True)
 
     @staticmethod
+    def ExportMatter(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/chambers.vfs.v1.VfsService/ExportMatter',
+            chambers_dot_vfs_dot_v1_dot_custody__pb2.ExportMatterRequest.SerializeToString,
+            chambers_dot_vfs_dot_v1_dot_custody__pb2.ExportMatterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseMatter(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.vfs.v1.VfsService/EraseMatter',
+            chambers_dot_vfs_dot_v1_dot_custody__pb2.EraseMatterRequest.SerializeToString,
+            chambers_dot_vfs_dot_v1_dot_custody__pb2.EraseMatterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def GetCatalogue(request,
             target,
             options=(),
@@ -734,6 +840,33 @@ class VfsService:
             '/chambers.vfs.v1.VfsService/RenewGrant',
             chambers_dot_vfs_dot_v1_dot_vfs__pb2.RenewGrantRequest.SerializeToString,
             chambers_dot_vfs_dot_v1_dot_vfs__pb2.RenewGrantResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def OpenOwnGrant(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.vfs.v1.VfsService/OpenOwnGrant',
+            chambers_dot_vfs_dot_v1_dot_vfs__pb2.OpenOwnGrantRequest.SerializeToString,
+            chambers_dot_vfs_dot_v1_dot_vfs__pb2.OpenOwnGrantResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -3,6 +3,7 @@
 isort:skip_file
 The gateway's contract."""
 
+from chambers.vfs.v1 import custody_pb2 as _custody_pb2
 from chambers.vfs.v1 import oversight_pb2 as _oversight_pb2
 from chambers.vfs.v1 import staffing_pb2 as _staffing_pb2
 from chambers.vfs.v1 import verbs_pb2 as _verbs_pb2
@@ -60,6 +61,10 @@ class VfsServiceStub:
     """Sends a file in pieces."""
     Assign: _grpc.UnaryUnaryMultiCallable[_staffing_pb2.AssignRequest, _staffing_pb2.AssignResponse]
     """Adds a person to a matter, removes them, or walls them off. Takes only an admin's token."""
+    ExportMatter: _grpc.UnaryStreamMultiCallable[_custody_pb2.ExportMatterRequest, _custody_pb2.ExportMatterResponse]
+    """Sends all that is held of one matter, as a zip file. Takes only the token of an admin who is not walled off from it."""
+    EraseMatter: _grpc.UnaryUnaryMultiCallable[_custody_pb2.EraseMatterRequest, _custody_pb2.EraseMatterResponse]
+    """Erases one matter for good, but for its audit records. It may be repeated. Takes the same token as `ExportMatter`."""
     GetCatalogue: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.GetCatalogueRequest, _vfs_pb2.GetCatalogueResponse]
     """Describes every namespace. The runtime's own credential will do, too."""
     Explain: _grpc.UnaryUnaryMultiCallable[_oversight_pb2.ExplainRequest, _oversight_pb2.ExplainResponse]
@@ -72,6 +77,8 @@ class VfsServiceStub:
     """Gives a run a grant that narrows what its person may do. Takes only the runtime's own credential."""
     RenewGrant: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.RenewGrantRequest, _vfs_pb2.RenewGrantResponse]
     """Gives a run a fresh grant, for up to 24 hours after `OpenGrant`. Takes only the runtime's own credential."""
+    OpenOwnGrant: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.OpenOwnGrantRequest, _vfs_pb2.OpenOwnGrantResponse]
+    """Gives a person's own MCP client a grant that narrows what they may do. Takes only a person's token."""
     GetTicket: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.GetTicketRequest, _vfs_pb2.GetTicketResponse]
     """Lets a person call the service that holds one document directly. Takes only a person's token."""
 
@@ -104,6 +111,10 @@ class VfsServiceAsyncStub(VfsServiceStub):
     """Sends a file in pieces."""
     Assign: _aio.UnaryUnaryMultiCallable[_staffing_pb2.AssignRequest, _staffing_pb2.AssignResponse]  # type: ignore[assignment]
     """Adds a person to a matter, removes them, or walls them off. Takes only an admin's token."""
+    ExportMatter: _aio.UnaryStreamMultiCallable[_custody_pb2.ExportMatterRequest, _custody_pb2.ExportMatterResponse]  # type: ignore[assignment]
+    """Sends all that is held of one matter, as a zip file. Takes only the token of an admin who is not walled off from it."""
+    EraseMatter: _aio.UnaryUnaryMultiCallable[_custody_pb2.EraseMatterRequest, _custody_pb2.EraseMatterResponse]  # type: ignore[assignment]
+    """Erases one matter for good, but for its audit records. It may be repeated. Takes the same token as `ExportMatter`."""
     GetCatalogue: _aio.UnaryUnaryMultiCallable[_vfs_pb2.GetCatalogueRequest, _vfs_pb2.GetCatalogueResponse]  # type: ignore[assignment]
     """Describes every namespace. The runtime's own credential will do, too."""
     Explain: _aio.UnaryUnaryMultiCallable[_oversight_pb2.ExplainRequest, _oversight_pb2.ExplainResponse]  # type: ignore[assignment]
@@ -116,6 +127,8 @@ class VfsServiceAsyncStub(VfsServiceStub):
     """Gives a run a grant that narrows what its person may do. Takes only the runtime's own credential."""
     RenewGrant: _aio.UnaryUnaryMultiCallable[_vfs_pb2.RenewGrantRequest, _vfs_pb2.RenewGrantResponse]  # type: ignore[assignment]
     """Gives a run a fresh grant, for up to 24 hours after `OpenGrant`. Takes only the runtime's own credential."""
+    OpenOwnGrant: _aio.UnaryUnaryMultiCallable[_vfs_pb2.OpenOwnGrantRequest, _vfs_pb2.OpenOwnGrantResponse]  # type: ignore[assignment]
+    """Gives a person's own MCP client a grant that narrows what they may do. Takes only a person's token."""
     GetTicket: _aio.UnaryUnaryMultiCallable[_vfs_pb2.GetTicketRequest, _vfs_pb2.GetTicketResponse]  # type: ignore[assignment]
     """Lets a person call the service that holds one document directly. Takes only a person's token."""
 
@@ -201,6 +214,22 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         """Adds a person to a matter, removes them, or walls them off. Takes only an admin's token."""
 
     @_abc_1.abstractmethod
+    def ExportMatter(
+        self,
+        request: _custody_pb2.ExportMatterRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_custody_pb2.ExportMatterResponse], _abc.AsyncIterator[_custody_pb2.ExportMatterResponse]]:
+        """Sends all that is held of one matter, as a zip file. Takes only the token of an admin who is not walled off from it."""
+
+    @_abc_1.abstractmethod
+    def EraseMatter(
+        self,
+        request: _custody_pb2.EraseMatterRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_custody_pb2.EraseMatterResponse, _abc.Awaitable[_custody_pb2.EraseMatterResponse]]:
+        """Erases one matter for good, but for its audit records. It may be repeated. Takes the same token as `ExportMatter`."""
+
+    @_abc_1.abstractmethod
     def GetCatalogue(
         self,
         request: _vfs_pb2.GetCatalogueRequest,
@@ -247,6 +276,14 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_vfs_pb2.RenewGrantResponse, _abc.Awaitable[_vfs_pb2.RenewGrantResponse]]:
         """Gives a run a fresh grant, for up to 24 hours after `OpenGrant`. Takes only the runtime's own credential."""
+
+    @_abc_1.abstractmethod
+    def OpenOwnGrant(
+        self,
+        request: _vfs_pb2.OpenOwnGrantRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_vfs_pb2.OpenOwnGrantResponse, _abc.Awaitable[_vfs_pb2.OpenOwnGrantResponse]]:
+        """Gives a person's own MCP client a grant that narrows what they may do. Takes only a person's token."""
 
     @_abc_1.abstractmethod
     def GetTicket(

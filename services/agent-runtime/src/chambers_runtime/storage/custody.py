@@ -1,0 +1,54 @@
+"""The threads that touched a matter, whoever's they are."""
+
+import json
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from chambers_core import requests, search
+from chambers_runtime.storage import threads as store
+from chambers_runtime.storage.records import ThreadRecord
+from chambers_runtime.storage.tables import runs, threads
+from chambers_vfs.kit import MatterCall
+
+
+def touching(connection: sa.Connection, call: MatterCall) -> dict[ThreadRecord, bool]:
+    """Each thread, and whether it is about this matter and no other."""
+    openers = _opening_threads(connection, call)
+    named = threads.c.matters.contains(json.dumps(call.matter), autoescape=True) | threads.c.id.in_(openers)
+    found = map(
+        ThreadRecord.from_row, connection.execute(store.RECORDS.where(threads.c.firm == call.firm, named))
+    )
+    return {
+        each: each.matters <= {call.matter} and not openers.get(each.id, each.scope_ref != call.matter)
+        for each in found
+        if call.matter in each.matters or each.id in openers
+    }
+
+
+def transcript(connection: sa.Connection, thread: ThreadRecord) -> dict[str, object]:
+    """Without calls and their results, which may come from the firm's own namespaces."""
+    return {
+        "title": thread.title,
+        "person": thread.person,
+        "agent": thread.agent,
+        "updated": datetime.fromtimestamp(thread.updated_at, UTC).isoformat(timespec="seconds"),
+        "turns": [{"asked": asked, "answered": said} for asked, said in store.exchanges(connection, thread)],
+    }
+
+
+def erase(connection: sa.Connection, call: MatterCall) -> None:
+    """A run that is going stops at its next save."""
+    for thread in touching(connection, call):
+        search.remove_all(
+            connection, sa.select(runs.c.search_row).filter_by(firm=call.firm, thread=thread.id)
+        )
+        connection.execute(threads.delete().filter_by(firm=call.firm, id=thread.id))
+    requests.forget(connection, call.firm, call.path)
+
+
+def _opening_threads(connection: sa.Connection, call: MatterCall) -> Mapping[str, bool]:
+    """The gateway knows a thread that is not kept by its run's id."""
+    query = sa.select(runs.c.id, runs.c.thread).filter_by(firm=call.firm).where(runs.c.id.in_(call.openers))
+    return {**call.openers, **{row.thread: call.openers[row.id] for row in connection.execute(query)}}
