@@ -1,11 +1,9 @@
 """One run that creates things, whose runtime is a real process, killed at each point in turn."""
 
 import json
-import os
-import subprocess
-import sys
 from collections import Counter
 from contextlib import suppress
+from multiprocessing import Process
 
 import grpc
 import pytest
@@ -16,6 +14,7 @@ from chambers_core.channels import connect
 from chambers_core.errors import Unavailable
 from chambers_runtime.summary import RunSummary
 from chambers_vfs.kit.servicer import AdapterServicer
+from tests.support.forking import forked_runtime
 from tests.support.gateway import NEW_MATTER, eventually
 from tests.support.messages_api import call, reply, text
 from tests.support.reference import running_firm
@@ -61,7 +60,7 @@ class Killer:
     def __init__(self, environment: dict[str, str]) -> None:
         self.environment = environment
         self.killed_at: list[str] = []
-        self.process: subprocess.Popen | None = None
+        self.process: Process | None = None
 
     def reach(self, point: str) -> None:
         if point in POINTS and point not in self.killed_at:
@@ -70,12 +69,11 @@ class Killer:
 
     def kill(self) -> None:
         self.process.kill()
-        self.process.wait()
+        self.process.join()
 
     async def restart(self) -> str:
         address = free_address()
-        command = [sys.executable, "-m", "chambers_runtime"]
-        self.process = subprocess.Popen(command, env=self.environment | {"CHAMBERS_LISTEN": address})  # noqa: ASYNC220
+        self.process = forked_runtime(self.environment | {"CHAMBERS_LISTEN": address})
 
         async def serving():
             async with connect(address) as channel:
@@ -105,21 +103,18 @@ def killer(trust, tmp_path, gateway, api):
         "ISSUERS": f"[{trust.keys.issuer.model_dump_json()}]",
         "LEASE_SECONDS": 1,
     }
-    killer = Killer(
-        os.environ | api.environment | {f"CHAMBERS_{name}": str(value) for name, value in settings.items()}
-    )
+    killer = Killer(api.environment | {f"CHAMBERS_{name}": str(value) for name, value in settings.items()})
     yield killer
     killer.kill()
 
 
-@pytest.mark.timeout(900)
 async def test_each_thing_is_created_once_wherever_the_runtime_dies(killer, trust, gateway, api, monkeypatch):
     attempts, create = Counter(), AdapterServicer._create
 
     async def watched(self, call, request, files):
         attempts[title := json.loads(request.body_json)["title"]] += 1
         killer.reach(f"before {title}")
-        if killer.process.returncode is not None:
+        if killer.process.exitcode is not None:
             raise Unavailable("The call never arrived.")
         created = await create(self, call, request, files)
         killer.reach(f"after {title}")

@@ -1,0 +1,18 @@
+"""Runtimes as real processes that start at once, each forked from one that has done the importing."""
+
+import multiprocessing
+import os
+import runpy
+
+_CONTEXT = multiprocessing.get_context("forkserver")
+
+
+def forked_runtime(environment: dict[str, str]) -> multiprocessing.Process:
+    _CONTEXT.set_forkserver_preload(["chambers_runtime.app", "chambers_runtime.models.claude", "pytest"])
+    (process := _CONTEXT.Process(target=_serve, args=[environment])).start()
+    return process
+
+
+def _serve(environment: dict[str, str]) -> None:
+    os.environ.update(environment)
+    runpy.run_module("chambers_runtime", run_name="__main__")
