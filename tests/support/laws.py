@@ -8,7 +8,7 @@ from chambers_docedit.model.replica import Replica
 from chambers_docedit.model.steps import RETIRED
 from chambers_docedit.model.text import kind_of, text_of
 from chambers_docedit.planner.results import Result, Status
-from chambers_word.tree import Node, pending
+from chambers_word.tree import BREAK, Node, Span, joined, pending
 from tests.support import plain_model
 from tests.support.editing import Desk
 from tests.support.plain_model import LOOKS, UNKNOWN, PlainBlock
@@ -31,29 +31,34 @@ def send_lawfully(
     amends = any(each["type"] in ("refine", "withdraw") for each in landed)
 
     _rejecting_restores(before, desk, results, amends=amends)
+    changing = [each for each, result in zip(commands, results, strict=True) if result.diff_suggestion_id]
     if (
         plain
         and not amends
-        and all("block_id" in each and each.get("occurrence") != "all" for each in landed)
+        and all("block_id" in each and each.get("occurrence") != "all" for each in changing)
     ):
-        changing = [each for each, result in zip(commands, results, strict=True) if result.diff_suggestion_id]
         _accepting_gives_the_plain_result(before, desk, changing)
     _order_does_not_matter(desk, random)
     _word_keeps_everything(desk)
+    _word_keeps_the_margin(desk)
     _failures_change_nothing(before, desk, landed, author)
     _no_keystroke_is_lost(before, desk, random)
     assert_index_is_fresh(desk)
     return results
 
 
-def shape(document: Document) -> list:
+def shape(document: Document, *, comments: bool = True) -> list:
     """Everything that a document says, as a value."""
+
+    def uncommented(span: Span) -> Span:
+        return span._replace(marks={k: v for k, v in span.marks.items() if not k.startswith("comment:")})
 
     def of(node: Node):
         children = [of(child) for child in node.children if child.type != RETIRED]
         # Where a cell must keep one of two empty paragraphs, it may be either.
         attrs = {**node.attrs, "id": node.attrs.get("id") if node.content != () else None}
-        return node.type, attrs, node.content, node.suggestions, children
+        content = node.content if comments or not node.content else joined(map(uncommented, node.content))
+        return node.type, attrs, content, node.suggestions, children
 
     return [of(story) for story in document.stories.values()]
 
@@ -66,7 +71,10 @@ def plain_blocks(desk: Desk) -> list[PlainBlock]:
         spaced = []
         for is_space, run in groupby(letters, lambda each: each[0].isspace()):
             spaced += [(" ", frozenset())] if is_space else run
-        blocks.append(PlainBlock(desk.document.id_of(block), spaced, kind_of(block)))
+        row = next((each for each in desk.document.ancestors(block) if each.type == "tableRow"), None)
+        in_row = list(map(desk.document.id_of, row.blocks())) if row else []
+        blocks.append(PlainBlock(desk.document.id_of(block), spaced, kind_of(block), in_row))
+        blocks[-1].joins_next = any((each.kind, each.text) == ("delete", BREAK) for each in block.suggestions)
     return blocks
 
 
@@ -82,6 +90,8 @@ def assert_index_is_fresh(desk: Desk) -> None:
             {each: list(map(name, document.marked(each))) for each in document.suggestion_ids},
             {name(block): text for block, text in document.folded.items()},
             {name(block): label for block, label in document.labels.items()},
+            {name(block): threads for block, threads in document.threads.items()},
+            document.books,
         )
 
     assert facts(desk.document) == facts(desk.copy().document)
@@ -95,7 +105,8 @@ def _rejecting_restores(before: Desk, after: Desk, results: list[Result], *, ame
     elif made := {result.diff_suggestion_id for result in results} - {None}:
         [revision] = {card.revision_id for card in undone.cards if card.id in made}
         assert set(undone.reject(revision_id=revision).decided) == made
-    assert shape(undone.document) == shape(before.document)
+    # A comment is no suggestion, and outlives a rejection.
+    assert shape(undone.document, comments=False) == shape(before.document, comments=False)
     if not amends:
         assert_index_is_fresh(undone)
 
@@ -160,6 +171,25 @@ def _word_keeps_everything(desk: Desk) -> None:
         assert outcome(reopened, accept) == outcome(desk, accept)
 
 
+def _word_keeps_the_margin(desk: Desk) -> None:
+    """Every thread lasts through a file and any decision, and only an internal file has the internal ones."""
+
+    def margin(one: Desk) -> set:
+        threads = (thread for beside in one.document.threads.values() for thread in beside)
+        return {(thread.id, comment) for thread in threads for comment in thread.comments}
+
+    if not (ours := margin(desk)):
+        return
+    assert {comment.id for _, comment in ours} == desk.document.comments.keys()
+    external = {each for each in ours if each[1].audience == "external"}
+    within_firm = Desk(desk.export(with_internal=True))
+    assert margin(within_firm) >= ours
+    assert margin(Desk(desk.export())) == margin(Desk(within_firm.export())) == external
+    accepted = desk.copy()
+    accepted.accept()
+    assert margin(Desk(accepted.export(with_internal=True))) == ours
+
+
 def _failures_change_nothing(before: Desk, after: Desk, landed: list[dict], author: str) -> None:
     without = before.copy()
     if landed:
@@ -170,6 +200,7 @@ def _failures_change_nothing(before: Desk, after: Desk, landed: list[dict], auth
             Status.NO_CHANGE,
         }
     assert shape(without.document) == shape(after.document)
+    assert without.document.books == after.document.books
 
 
 def _no_keystroke_is_lost(before: Desk, after: Desk, random: Random) -> None:

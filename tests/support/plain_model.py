@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from itertools import groupby, pairwise
 
 LOOKS = frozenset({"bold", "italic", "underline"})
 UNKNOWN = None
 """The look of new text, which is the planner's to choose."""
 
+_BREAK = "\0"
 _QUOTES = str.maketrans("‘’“”–—‑", "''\"\"---")
 
 
@@ -16,9 +18,14 @@ class PlainBlock:
     id: str
     letters: list[tuple[str, frozenset | None]]
     kind: str | None = UNKNOWN
-    splices: list[tuple[int, int, int, str]] = field(default_factory=list)
-    before: list[str] = field(default_factory=list)
-    after: list[str] = field(default_factory=list)
+    row: list[str] = field(default_factory=list)
+    """The ids of all the blocks in its row."""
+    splices: list[tuple[int, int, float, str]] = field(default_factory=list)
+    before: list["PlainBlock"] = field(default_factory=list)
+    after: list["PlainBlock"] = field(default_factory=list)
+    insert_row_before: list["PlainBlock"] = field(default_factory=list)
+    insert_row_after: list["PlainBlock"] = field(default_factory=list)
+    joins_next: bool = False
 
     @property
     def text(self) -> str:
@@ -35,14 +42,39 @@ def applied(blocks: list[PlainBlock], commands: list[dict]) -> list[PlainBlock]:
     ids = [block.id for block in blocks]
     for command in commands:
         first = ids.index(command["block_id"])
+        _rearrange(blocks, first, command)
         for block in blocks[first : ids.index(command.get("through_block_id", ids[first])) + 1]:
             _apply(block, command)
     result = []
     for block in blocks:
         for start, end, _, text in sorted(block.splices, key=lambda each: each[:3])[::-1]:
             block.letters[start:end] = _new(text)
-        result += [*map(_new_block, block.before), block, *map(_new_block, block.after)]
+        pieces = groupby(block.letters, lambda each: each[0] == _BREAK)
+        parts = [PlainBlock("", list(letters), block.kind) for is_break, letters in pieces if not is_break]
+        own = parts if _BREAK in block.text else [block]
+        result += [*block.insert_row_before, *block.before, *own, *block.after, *block.insert_row_after]
+    for block, following in pairwise(result):
+        if block.joins_next:
+            following.letters, block.letters = block.letters + following.letters, []
     return [block for block in result if block.text.strip()]
+
+
+def _rearrange(blocks: list[PlainBlock], at: int, command: dict) -> None:
+    block, named = blocks[at], {each.id: each for each in blocks}
+    match command:
+        case {"type": "move", "to_block_id": target, "position": position}:
+            getattr(named[target], position).append(PlainBlock("", list(block.letters), block.kind))
+            block.splices.append((0, len(block.letters), 0, ""))
+        case {"type": "join"}:
+            block.joins_next, following = True, blocks[at + 1]
+            following.kind = block.kind if block.text.strip() else following.kind
+            if block.text[-1:].strip() and following.text[:1].strip():
+                block.splices.append((len(block.letters), len(block.letters), 3, " "))
+        case {"type": "table_op", "op": "delete_row"}:
+            for each in map(named.get, block.row):
+                each.splices.append((0, len(each.letters), 0, ""))
+        case {"type": "table_op", "op": op, "cells": cells}:
+            getattr(named[block.row[-op.endswith("after")]], op).extend(map(_new_block, cells))
 
 
 def _apply(block: PlainBlock, command: dict) -> None:
@@ -56,11 +88,13 @@ def _apply(block: PlainBlock, command: dict) -> None:
         case {"type": "edit"} | {"type": "delete"}:
             block.splices.append((start, end, 0, command.get("replace", "")))
         case {"type": "insert", "markdown": markdown, "position": position}:
-            getattr(block, position).extend(markdown.split("\n\n"))
+            getattr(block, position).extend(map(_new_block, markdown.split("\n\n")))
         case {"type": "insert", "position": "before"}:
             block.splices.append((start, start, 2 if find else -1, command["text"]))
         case {"type": "insert"}:
             block.splices.append((end, end, 1, command["text"]))
+        case {"type": "split"}:
+            block.splices.append((start, start, 1.5, _BREAK))
         case {"type": "format"}:
             added = LOOKS.intersection(mark["kind"] for mark in command["add_marks"])
             block.letters[start:end] = [

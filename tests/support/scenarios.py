@@ -15,6 +15,7 @@ WORDS = (
     *("cafe\u0301", "naïve", "Zoe\u0308", "한국"),
 )
 _PLAIN_WORDS = [word for word in WORDS if not re.search(r"[<(\d&]", word)]
+_AUDIENCES = ("internal", "external")
 _RUN_FORMATS = ("", "", "", "<w:b/>", "<w:i/>", '<w:rFonts w:ascii="Arial"/><w:sz w:val="20"/>')
 
 
@@ -82,25 +83,53 @@ def batch(random: Random, desk: Desk, size: int) -> list[dict]:
             {"type": "set_block", "block_id": block.id, "kind": random.choice(("heading", "blockquote"))},
             {"type": "list_op", "op": random.choice(("wrap_bullet", "wrap_ordered", "unwrap")), **through},
             {"type": "edit", "block_id": block.id, "find": "nowhere to be found", "replace": ""},
+            {"type": "comment", "text": phrase(random), "audience": random.choice(_AUDIENCES), **target},
+            {"type": "split", **target},
+            {"type": "join", "block_id": block.id},
         ]
+        if block.row:
+            cells = [phrase(random) for _ in desk.document.parent(_cell_of(desk, block.id)).children]
+            choices += [
+                {
+                    "type": "table_op",
+                    "op": f"insert_row_{side['position']}",
+                    "cells": cells,
+                    "block_id": block.id,
+                },
+                {"type": "table_op", "op": "delete_row", "block_id": block.id},
+            ]
+        if pending := list(desk.document.suggestion_ids):
+            decision = random.choice(("accept", "reject"))
+            choices.append(
+                {"type": "respond", "suggestion_id": random.choice(sorted(pending)), "decision": decision}
+            )
+        if comments := sorted(desk.document.comments):
+            choices.append({"type": "comment", "text": phrase(random), "reply_to": random.choice(comments)})
         # The plain model knows nothing of sub-clauses, after which a new clause would go.
         alone = len(section_of(desk.document, desk.document.find(block.id))) == 1
         if alone and block.id not in beside_new_blocks:
             markdown = "\n\n".join(phrase(random, _PLAIN_WORDS) for _ in range(random.randint(1, 2)))
             choices += [{"type": "insert", "block_id": block.id, "markdown": markdown, **side}] * 2
+            moving = random.choice(blocks).id
+            if len(section_of(desk.document, desk.document.find(moving))) == 1:
+                choices += [{"type": "move", "block_id": moving, "to_block_id": block.id, **side}] * 2
         command = random.choice(choices)
-        beside_new_blocks |= {block.id} if "markdown" in command else set()
+        beside_new_blocks |= {block.id} if {"markdown", "to_block_id"} & command.keys() else set()
         commands.append(command | ({"group": "deal"} if random.random() < 0.1 else {}))
     return commands
 
 
 def second_thoughts(random: Random, desk: Desk) -> list[dict]:
-    ids = [card.id for card in desk.cards] or ["s1"]
+    ids = [*(card.id for card in desk.cards), *sorted(desk.document.comments)] or ["s1"]
     return [
         random.choice([{"type": "withdraw"}, {"type": "refine", "replace": phrase(random)}])
         | {"suggestion_id": random.choice(ids)}
         for _ in range(3)
     ]
+
+
+def _cell_of(desk: Desk, block_id: str):
+    return next(n for n in desk.document.ancestors(desk.document.find(block_id)) if n.type == "tableCell")
 
 
 def _stretch(random: Random, text: str) -> dict:

@@ -1,11 +1,13 @@
 """`chambers doc`: read, edit and review a Word file, with no server."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from chambers_cli import doc_reports as reports
 from chambers_cli.files import read_input, refuse_overwriting_input, write_output
 from chambers_cli.options import JsonOption
 from chambers_cli.screen import print_json, say
@@ -13,7 +15,6 @@ from chambers_core.errors import Invalid
 
 if TYPE_CHECKING:
     from chambers_docedit.offline import OfflineDocument
-    from chambers_docedit.planner.results import Result
 
 app = typer.Typer(help="Read, edit and review a Word file, with no server.", no_args_is_help=True)
 
@@ -22,6 +23,9 @@ Out = Annotated[Path, typer.Option("--out", "-o", help="Where to write the resul
 All = Annotated[bool, typer.Option("--all", help="Every suggestion.")]
 ByAuthor = Annotated[str | None, typer.Option("--author", help="Those by this author.")]
 ById = Annotated[str | None, typer.Option("--id", help="This one, as `doc read` shows it.")]
+WithInternal = Annotated[
+    bool, typer.Option("--with-internal", help="Keep internal comments and explanations, for your own side.")
+]
 ByRevision = Annotated[
     str | None, typer.Option("--revision", help="Those made together, by their revision_id.")
 ]
@@ -53,7 +57,7 @@ def read(
     print_json(
         content_version_id=opened.version,
         blocks=[vars(each) for each in mapped(document, blocks_for(document, options))],
-        suggestions=[vars(card) for card in cards(document)],
+        suggestions=[asdict(card) for card in cards(document)],
         comments=[{"id": key, **comment} for key, comment in document.comments.items()],
     )
 
@@ -63,11 +67,8 @@ def edit(
     file: File,
     request: Annotated[Path, typer.Option(help="A JSON file with the commands. See `doc grammar`.")],
     out: Out,
-    author: Annotated[str, typer.Option(help="The name on the tracked changes.")] = "Lawrence",
-    with_explanations: Annotated[
-        bool,
-        typer.Option("--with-explanations", help="Put the explanations in the margin, for your own side."),
-    ] = False,
+    author: Annotated[str, typer.Option(help="The name on the tracked changes and comments.")] = "Lawrence",
+    with_internal: WithInternal = False,
     as_json: JsonOption = False,
 ) -> None:
     """Apply a batch of commands as tracked changes. Exits 1 if any failed, and writes the rest."""
@@ -75,16 +76,16 @@ def edit(
 
     batch = parse_request(_json_in(request))
     refuse_overwriting_input(request, out)
-    opened = _opened(file, out)
-    results = opened.edit(batch, author, with_explanations=with_explanations)
+    opened = _opened(file, out, with_internal=with_internal)
+    planned = opened.edit(batch, author)
+    lines = [*reports.results(planned.results, batch), *reports.renumbering(planned.renumbering)]
     if not batch.dry_run:
-        write_output(out, opened.save())
-    if as_json:
-        print_json(content_version_id=opened.version, results=[each.model_dump() for each in results])
+        _write(opened, out, lines, planned.result("").model_dump(), as_json=as_json)
+    elif as_json:
+        print_json(**planned.result(opened.version).model_dump())
     else:
-        lines = [_account(each, batch.commands[each.index], dry_run=batch.dry_run) for each in results]
-        say("\n".join([*lines, "Wrote nothing, as this is a dry run." if batch.dry_run else f"Wrote {out}."]))
-    if any(result.status.failed for result in results):
+        say("\n".join([*lines, "Wrote nothing, as this is a dry run."]))
+    if any(result.status.failed for result in planned.results):
         raise typer.Exit(1)
 
 
@@ -96,10 +97,11 @@ def accept(
     author: ByAuthor = None,
     id: ById = None,
     revision: ByRevision = None,
+    with_internal: WithInternal = False,
     as_json: JsonOption = False,
 ) -> None:
     """Accept tracked changes, with those that they are layered on."""
-    _decide(file, out, every, author, id, revision, as_json=as_json, accept=True)
+    _decide(file, out, every, author, id, revision, with_internal=with_internal, as_json=as_json, accept=True)
 
 
 @app.command()
@@ -110,10 +112,52 @@ def reject(
     author: ByAuthor = None,
     id: ById = None,
     revision: ByRevision = None,
+    with_internal: WithInternal = False,
     as_json: JsonOption = False,
 ) -> None:
     """Reject tracked changes, with those that are layered on them."""
-    _decide(file, out, every, author, id, revision, as_json=as_json, accept=False)
+    _decide(
+        file, out, every, author, id, revision, with_internal=with_internal, as_json=as_json, accept=False
+    )
+
+
+@app.command()
+def export(file: File, out: Out, as_json: JsonOption = False) -> None:
+    """Write a copy for the other side: the tracked changes stay, and internal comments go."""
+    _write(_opened(file, out), out, [], {}, as_json=as_json)
+
+
+@app.command()
+def clean(file: File, out: Out, as_json: JsonOption = False) -> None:
+    """Write the agreed text with no comments, hidden text or metadata. Exits 1 while changes are pending."""
+    from chambers_docedit.creation.agreed_copy import agreed_copy
+
+    data, leftovers = agreed_copy(_input(file, out))
+    write_output(out, data)
+    if as_json:
+        print_json(leftovers=[each._asdict() for each in leftovers])
+    else:
+        say("\n".join([*reports.leftovers(leftovers), f"Wrote {out}."]))
+
+
+@app.command()
+def compare(
+    old: File,
+    new: File,
+    out: Out,
+    author: Annotated[str, typer.Option(help="The name on the tracked changes.")] = "Comparison",
+    as_json: JsonOption = False,
+) -> None:
+    """Write OLD with tracked changes that lead to NEW, and list those that NEW did not track."""
+    from chambers_docedit.comparison.files import compared
+
+    found = compared(_input(old, out), _input(new, out), author)
+    write_output(out, found.data)
+    if as_json:
+        changes, untracked = ([each._asdict() for each in some] for some in (found.changes, found.untracked))
+        print_json(changes=changes, untracked=untracked, not_shown=found.not_shown)
+    else:
+        say("\n".join([*reports.comparison(found), f"Wrote {out}."]))
 
 
 @app.command()
@@ -132,6 +176,7 @@ def _decide(
     id: str | None,
     revision: str | None,
     *,
+    with_internal: bool,
     as_json: bool,
     accept: bool,
 ) -> None:
@@ -139,23 +184,38 @@ def _decide(
 
     if every + sum(each is not None for each in (author, id, revision)) != 1:
         raise Invalid("It is not clear what to decide; give one of --all, --author, --id and --revision.")
-    opened = _opened(file, out)
-    ruling = opened.decide(Many(revision, author) if id is None else One(id, None), accept=accept)
+    opened = _opened(file, out, with_internal=with_internal)
+    _, decided, skipped = opened.decide(
+        Many(revision, author) if id is None else One(id, None), accept=accept
+    )
+    which = f": {', '.join(decided)}" if decided and not every else ""
+    line = f"{'Accepted' if accept else 'Rejected'} {len(decided)} suggestion(s){which}."
+    _write(opened, out, [line], {"decided": decided, "skipped": skipped}, as_json=as_json)
+
+
+def _write(
+    opened: "OfflineDocument", out: Path, lines: list[str], fields: dict[str, Any], *, as_json: bool
+) -> None:
     write_output(out, opened.save())
+    left_out = opened.left_out()
     if as_json:
-        print_json(content_version_id=opened.version, decided=ruling.decided, skipped=ruling.skipped)
+        print_json(
+            **fields | {"content_version_id": opened.version}, left_out=[each._asdict() for each in left_out]
+        )
     else:
-        which = f": {', '.join(ruling.decided)}" if ruling.decided and not every else ""
-        done = "Accepted" if accept else "Rejected"
-        say(f"{done} {len(ruling.decided)} suggestion(s){which}.\nWrote {out}.")
+        say("\n".join([*lines, *reports.left_out(left_out), f"Wrote {out}."]))
 
 
-def _opened(file: Path, out: Path | None = None) -> "OfflineDocument":
+def _opened(file: Path, out: Path | None = None, *, with_internal: bool = False) -> "OfflineDocument":
     from chambers_docedit.offline import OfflineDocument
 
+    return OfflineDocument(_input(file, out), with_internal=with_internal)
+
+
+def _input(file: Path, out: Path | None) -> bytes:
     if out:
         refuse_overwriting_input(file, out)
-    return OfflineDocument(read_input(file))
+    return read_input(file)
 
 
 def _json_in(path: Path) -> Any:
@@ -165,20 +225,3 @@ def _json_in(path: Path) -> Any:
         raise Invalid(f"{path} is not JSON ({error.msg}, at line {error.lineno}); mend it.") from None
     except (ValueError, RecursionError):
         raise Invalid(f"{path} is not JSON in UTF-8; save it as that.") from None
-
-
-def _account(result: "Result", command: Any, *, dry_run: bool) -> str:
-    made = result.diff_suggestion_id and command["type"] != "withdraw"
-    outcome = f"{result.status} as {result.diff_suggestion_id}. " if made else f"{result.status}. "
-    if dry_run and result.status == "applied":
-        outcome = ""
-    lines = [f"{result.index}: {outcome}{result.message}".removesuffix(" Applied.")]
-    if result.current_text is not None:
-        lines.append(f"   {result.block_id} now reads: {result.current_text}")
-    for each in result.matches or result.nearest or result.left or ():
-        which = f" occurrence {each.occurrence}" if each.occurrence else ""
-        why = f" ({each.reason})" if each.reason else ""
-        lines.append(
-            f"   {each.block_id}{which}: {each.context_before}«{each.text}»{each.context_after}{why}"
-        )
-    return "\n".join(lines)

@@ -57,7 +57,7 @@ class InlineWriter:
             holder = parent
             for suggestion in suggestions:
                 holder.append(holder := self._revisions.tracking(suggestion))
-            deleted = any(each.kind == "delete" and each.source != Source.WORD_MOVE for each in suggestions)
+            deleted = any(each.kind == "delete" and not each.moved for each in suggestions)
             for span, inside in group:
                 if inside is not None:
                     self._wrapper(holder, span, inside, link)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from chambers_word.fragments import parsed, to_text
 from chambers_word.paragraph_format import FORMAT_ATTRS
 from chambers_word.revision_marks import RevisionMarks
-from chambers_word.tree import Attrs, Kind, Node, Suggestion, in_order, pending, updated
+from chambers_word.tree import BREAK, MOVE, Attrs, Kind, Node, Suggestion, in_order, pending, updated
 from chambers_word.values import child, is_on
 
 
@@ -36,7 +36,7 @@ def _shift(
         return found.get(stretch[index], stretch[index])
 
     first = len(stretch)
-    while first and (mark := pending(current(first - 1), kind)) and not mark.imported:
+    while first and (mark := pending(current(first - 1), kind)) and not mark.imported and mark.text != BREAK:
         first -= 1
     marks = [mark for index in range(first, len(stretch)) if (mark := pending(current(index), kind))]
     if not marks:
@@ -51,7 +51,9 @@ def _shift(
             found[stretch[-1]] = _marked(current(-1), kind, None)
         return
     survivor = current(first - 1)
-    for index, mark in enumerate([*marks, None], first - 1):
+    # The survivor lies outside the range of a move.
+    lent = replace(marks[0], source=marks[0].source.removesuffix(MOVE))
+    for index, mark in enumerate([lent, *marks[1:], None], first - 1):
         found[stretch[index]] = _marked(current(index), kind, mark)
     for offset, mark in enumerate(marks):
         if offset + 1 == len(marks) or marks[offset + 1].id != mark.id:

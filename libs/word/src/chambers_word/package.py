@@ -19,7 +19,7 @@ from chambers_word.names import R_NS
 from chambers_word.wrong_files import wrong_archive, wrong_file
 
 _CONTENT_TYPES = "[Content_Types].xml"
-_WORD_CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"
+WORD_CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"
 _TYPES = "{http://schemas.openxmlformats.org/package/2006/content-types}"
 _RELS_NS = "http://schemas.openxmlformats.org/package/2006/relationships"
 _RELS = f"{{{_RELS_NS}}}"
@@ -177,7 +177,7 @@ class Draft(_Parts):
         if not self.related(source, kind):
             name = f"word/{kind}.xml"
             self.remove_part(name)
-            self.add_part(source, kind, name, _WORD_CONTENT_TYPE.format(kind), self.serialise(new(kind)))
+            self.add_part(source, kind, name, WORD_CONTENT_TYPE.format(kind), self.serialise(new(kind)))
         name = self.related(source, kind)[0]
         return name, self.xml(name)
 
@@ -197,9 +197,12 @@ class Draft(_Parts):
             links = self.relationships(source)
             doomed = {link.id for link in links if not link.external and _key(link.target) == _key(name)}
             if doomed:
-                rels = self._rels(source)
-                rels[:] = [element for element in rels if element.get("Id") not in doomed]
-                self.write(_rels_name(source), self.serialise(rels))
+                self.unrelate(source, doomed)
+
+    def unrelate(self, source: str, ids: set[str]) -> None:
+        rels = self._rels(source)
+        rels[:] = [element for element in rels if element.get("Id") not in ids]
+        self.write(_rels_name(source), self.serialise(rels))
 
     def save(self) -> bytes:
         if self._entries == self._package._entries:
@@ -221,7 +224,9 @@ class Draft(_Parts):
         rels = self._rels(source)
         taken = {element.get("Id") for element in rels}
         new_id = next(candidate for n in count(len(taken) + 1) if (candidate := f"rId{n}") not in taken)
-        etree.SubElement(rels, _RELS + "Relationship", {"Id": new_id, "Type": f"{R_NS}/{kind}", **target})
+        # Microsoft's own kinds are given as whole addresses.
+        address = kind if "/" in kind else f"{R_NS}/{kind}"
+        etree.SubElement(rels, _RELS + "Relationship", {"Id": new_id, "Type": address, **target})
         name = _rels_name(source)
         old = self._entries.get(_key(name))
         self._entries[_key(name)] = Entry.of(old.name if old else name, self.serialise(rels))

@@ -1,6 +1,7 @@
 """Makes the XML elements of revisions, and numbers them once the whole file is written."""
 
 from itertools import chain, count
+from zlib import crc32
 
 from chambers_word.fragments import NOT_XML, Element, new
 from chambers_word.ids import revision_ids
@@ -29,7 +30,7 @@ class RevisionMarks:
 
     def tracking(self, suggestion: Suggestion) -> Element:
         """An empty `w:ins`, `w:del`, `w:moveTo` or `w:moveFrom`."""
-        tags = ("moveTo", "moveFrom") if suggestion.source == Source.WORD_MOVE else ("ins", "del")
+        tags = ("moveTo", "moveFrom") if suggestion.moved else ("ins", "del")
         return self.change(tags[suggestion.kind == "delete"], suggestion)
 
     def of_paragraph_mark(self, suggestions: tuple[Suggestion, ...]) -> list[Element]:
@@ -41,13 +42,20 @@ class RevisionMarks:
         start = self.change(name + "Start", suggestion)
         return start, new(name + "End", id=start.get(W + "id", ""))
 
+    def move_range(self, suggestion: Suggestion) -> tuple[Element, Element]:
+        """The start and end of one side of a move. Word pairs the sides by their name."""
+        side = "moveFromRange" if suggestion.kind == "delete" else "moveToRange"
+        start = self.change(side + "Start", suggestion)
+        start.set(W + "name", f"move{crc32((suggestion.id + suggestion.date).encode())}")
+        return start, new(side + "End", id=start.get(W + "id", ""))
+
 
 def to_write(suggestions: tuple[Suggestion, ...]) -> tuple[Suggestion, ...]:
     """The moves, insertion and deletion that are not in the XML already. Word has room for one of each."""
     if not suggestions:
         return ()
     slots = {
-        (each.kind == "delete", each.source != Source.WORD_MOVE): each
+        (each.kind == "delete", not each.moved): each
         for each in suggestions
         if each.kind != "format" and each.source != Source.WORD_KEPT
     }

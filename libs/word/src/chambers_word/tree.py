@@ -15,11 +15,16 @@ Kind = Literal["insert", "delete", "format"]
 BODY = "default"
 OBJECT = "\ufffc"
 """Stands in a span for an atom that adds nothing to the text."""
+BREAK = "¶"
+"""The `text` of a change to a paragraph's mark alone, which splits or joins and leaves the words be."""
+MOVE = "-move"
 
 
 class Source(StrEnum):
     AGENT = "agent"
     PERSON = "person"
+    AGENT_MOVE = "agent-move"
+    PERSON_MOVE = "person-move"
     WORD = "word"
     WORD_MOVE = "word-move"
     WORD_KEPT = "word-kept"
@@ -46,7 +51,11 @@ class Suggestion:
 
     @property
     def imported(self) -> bool:
-        return self.source not in (Source.AGENT, Source.PERSON)
+        return self.source.removesuffix(MOVE) not in (Source.AGENT, Source.PERSON)
+
+    @property
+    def moved(self) -> bool:
+        return self.source.endswith(MOVE)
 
     def changing(self, before: Attrs, after: Attrs) -> "Suggestion":
         added, removed = difference(after, before), difference(before, after)

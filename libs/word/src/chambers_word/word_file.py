@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from chambers_core.collector import collector_paused
-from chambers_word.comments import read_comments
+from chambers_word.comment_markers import with_markers
+from chambers_word.comment_parts import save_comments
+from chambers_word.comments import Comments, is_internal, read_comments
 from chambers_word.definitions import Definitions
 from chambers_word.explanations import explained
 from chambers_word.fragments import Element, from_text
@@ -28,16 +30,31 @@ class WordFile:
         self._placed: dict[str, Element] = {}
         self._refilled: set[Element] = set()
 
-    def save(self, stories: Stories, *, with_explanations: bool = False) -> bytes:
-        """The file with these stories for its text. Parts that they leave as they were are not rewritten."""
+    @property
+    def part_names(self) -> dict[str, str]:
+        """By the name of its story."""
+        return {story: part.name for story, part in self._reader.parts.items()}
+
+    def save(
+        self, stories: Stories, comments: Comments | None = None, *, with_internal: bool = False
+    ) -> bytes:
+        """The file with these stories for its text, and these comments or else its own.
+
+        Parts that they leave as they were are not rewritten.
+        """
         stories = self._without_orphans(stories)
         draft = self.package.draft()
         changed = {part.name: part for part in self._redefine(stories.get(DEFINITIONS))}
-        # Explanations and new styles are added to the draft, so it must have these parts first.
+        # Comments and new styles are added to the draft, so it must have these parts first.
         for name in changed.keys() - {self.package.main}:
             draft.write(name, draft.serialise(changed.pop(name).root))
-        if with_explanations:
-            stories = explained(stories, draft, self.package.main, self.comments.keys())
+        comments = self.comments if comments is None else comments
+        if with_internal:
+            stories, comments = explained(stories, comments, self.comments)
+        if comments or self.comments:
+            wanted = {key: each for key, each in comments.items() if with_internal or not is_internal(each)}
+            stories = with_markers(stories, wanted, self.comments)
+            save_comments(draft, self.package.main, wanted, self.comments)
         additions = self.definitions.additions()
         writer = Writer(stories, self._reader.originals, self._reader.stamps, additions, self._refilled)
         for name, part in self._reader.parts.items():

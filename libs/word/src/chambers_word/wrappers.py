@@ -41,7 +41,10 @@ def filled(xml: str) -> str:
 
 
 def has_new_text(spans: Iterable[Span]) -> bool:
-    return any((insertion := pending(span, "insert")) and not insertion.imported for span in spans)
+    return any(
+        (insertion := pending(span, "insert")) and not (insertion.imported or insertion.moved)
+        for span in spans
+    )
 
 
 @lru_cache(maxsize=1024)

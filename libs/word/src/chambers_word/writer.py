@@ -8,6 +8,7 @@ from chambers_word.fragments import Element, from_text, new, parsed
 from chambers_word.ids import paragraph_id
 from chambers_word.inline_writer import InlineWriter
 from chambers_word.last_marks import stand_ins
+from chambers_word.moves import with_move_ranges
 from chambers_word.names import W
 from chambers_word.paragraph_format import properties_of
 from chambers_word.reader import PARA_ID, TEXT_BOXES, Original
@@ -69,7 +70,7 @@ class Writer:
     def write_story(self, story: Node) -> None:
         holder = self._originals[story.attrs["id"]].element
         self._has_paragraph_ids = PARA_ID[1:].partition("}")[0] in holder.nsmap.values()
-        self._fill(holder, story)
+        self._fill(holder, with_move_ranges(story, self._revisions))
 
     def _fill(self, holder: Element, node: Node) -> None:
         self._refilled.add(holder)
@@ -148,7 +149,9 @@ class Writer:
                 later = properties.findall(W + "trPrChange")
                 if suggestion.kind == "insert":
                     later += properties.findall(W + "del")
-                properties.insert(len(properties) - len(later), self._revisions.tracking(suggestion))
+                # A row has no revision for a move.
+                revision = self._revisions.change("ins" if suggestion.kind == "insert" else "del", suggestion)
+                properties.insert(len(properties) - len(later), revision)
         return element
 
     def _paragraph(self, node: Node, original: Original | None, node_id: str) -> Element:

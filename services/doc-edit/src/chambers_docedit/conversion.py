@@ -2,6 +2,7 @@
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.replica import Replica
+from chambers_word.authorship import signed
 from chambers_word.word_file import WordFile
 
 _MEDIA_TYPES = {
@@ -15,13 +16,15 @@ _MEDIA_TYPES = {
 def imported(package: bytes) -> bytes:
     """The first Yjs update of this file's document."""
     file = WordFile(package)
-    return Replica.of(Document(file.stories, file.definitions, file.comments)).snapshot()
+    return Replica.first_update(Document(file.stories, file.definitions, file.comments))
 
 
-def exported(package: bytes, updates: list[bytes], with_explanations: bool) -> bytes:
+def exported(package: bytes, updates: list[bytes], with_internal: bool, author: str) -> bytes:
+    """`author`, if given, is put on all that was made here."""
     file = WordFile(package)
-    stories = Replica.load(updates, file.definitions).document.stories
-    return file.save(stories, with_explanations=with_explanations)
+    document = Replica.load(updates, file.definitions).document
+    contents = document.stories, document.comments
+    return file.save(*(signed(*contents, author) if author else contents), with_internal=with_internal)
 
 
 def media_type(file_name: str) -> str:

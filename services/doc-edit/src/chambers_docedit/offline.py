@@ -1,18 +1,26 @@
 """A Word file that is read, edited and reviewed in this process, with no server and no Yjs."""
 
 from hashlib import sha256
+from typing import NamedTuple
 
-from chambers_core.errors import Invalid
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
-from chambers_docedit.planner.batch import plan
+from chambers_docedit.planner.batch import Plan, plan
 from chambers_docedit.planner.commands import EditRequest
-from chambers_docedit.planner.draft import Author, now
-from chambers_docedit.planner.results import Result
+from chambers_docedit.planner.draft import Author, checked_name, now
 from chambers_docedit.review.choice import Many, One, Ruling, rule
-from chambers_word.fragments import NOT_XML
+from chambers_word.comments import is_internal
+from chambers_word.explanations import explanations
 from chambers_word.tree import Source
 from chambers_word.word_file import WordFile
+
+
+class LeftOut(NamedTuple):
+    kind: str
+    """`comment`, `explanation` or `recommendation`."""
+    id: str
+    author: str
+    text: str
 
 
 def version_of(data: bytes) -> str:
@@ -20,26 +28,26 @@ def version_of(data: bytes) -> str:
 
 
 class OfflineDocument:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, *, with_internal: bool = False) -> None:
+        """`with_internal` is for a file that is to stay within the firm."""
         self._file = WordFile(data)
         self.document = Document(self._file.stories, self._file.definitions, self._file.comments)
-        self._saved: bytes | None = data
-        self._with_explanations = False
+        self._with_internal = with_internal
+        self._latest: bytes | None = data
+        self._is_fit_to_save = with_internal or not any(map(is_internal, self._file.comments.values()))
 
     @property
     def version(self) -> str:
-        return version_of(self.save())
+        """Of the file as it was opened or, once it has been changed or saved, as it is saved."""
+        return version_of(self._latest or self.save())
 
-    def edit(self, request: EditRequest, author: str, *, with_explanations: bool = False) -> list[Result]:
+    def edit(self, request: EditRequest, author: str) -> Plan:
         """With no table of owners, a suggestion is one's own if it bears one's name."""
-        if not author.strip() or NOT_XML.search(author):
-            raise Invalid("The author's name is blank or holds a control character; give a plain name.")
-        self._with_explanations = with_explanations
-        writer = Author(author, Source.AGENT, lambda suggestion: suggestion.author == author)
+        writer = Author(checked_name(author), Source.AGENT, lambda suggestion: suggestion.author == author)
         version = self.version if request.content_version_id else ""
         planned = plan(self.document, request, writer, version=version, date=now())
         self._apply(planned.change)
-        return planned.results
+        return planned
 
     def decide(self, choice: One | Many, *, accept: bool) -> Ruling:
         ruling = rule(self.document, choice, accept=accept)
@@ -47,11 +55,27 @@ class OfflineDocument:
         return ruling
 
     def save(self) -> bytes:
-        if self._saved is None:
-            self._saved = self._file.save(self.document.stories, with_explanations=self._with_explanations)
-        return self._saved
+        if self._latest is None or not self._is_fit_to_save:
+            stories, comments = self.document.stories, self.document.comments
+            self._latest = self._file.save(stories, comments, with_internal=self._with_internal)
+            self._is_fit_to_save = True
+        return self._latest
+
+    def left_out(self) -> list[LeftOut]:
+        """What the document holds and the saved file does not."""
+        document = self.document
+        found = [
+            LeftOut("recommendation", key, each["author"], f"{each['decision']}: {each['explanation']}")
+            for key, each in document.recommendations.items()
+        ]
+        if not self._with_internal:
+            internal = ((key, each) for key, each in document.comments.items() if is_internal(each))
+            found += [LeftOut("comment", key, each["author"], each["text"]) for key, each in internal]
+            explained = explanations(document.marked(*document.suggestion_ids))
+            found += [LeftOut("explanation", each.id, each.author, each.comment) for _, each in explained]
+        return found
 
     def _apply(self, change: Change) -> None:
         if change:
             self.document.apply(change)
-            self._saved = None
+            self._latest = None

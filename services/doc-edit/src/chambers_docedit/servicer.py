@@ -1,35 +1,32 @@
 """`DocEditService`."""
 
-from collections.abc import AsyncIterator, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import AsyncIterator
 
-from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceServicer
 from chambers_core.channels import Context
 from chambers_core.database import Database
-from chambers_core.errors import Invalid, TooLarge
+from chambers_core.errors import Denied, Invalid, TooLarge
+from chambers_docedit import encoding
+from chambers_docedit.creation.agreed_copy import Leftover
 from chambers_docedit.layout import laid_out
 from chambers_docedit.library import Library, key_of
 from chambers_docedit.planner.commands import parse_request
 from chambers_docedit.review.cards import cards
 from chambers_docedit.review.choice import Many, One
 from chambers_docedit.storage import presence, store
-from chambers_docedit.storage.keys import Key
 from chambers_docedit.sync.watching import News, Watchers
 from chambers_docedit.sync.wire import read_state
 from chambers_docedit.views.block_map import mapped
 from chambers_vfs.bodies import json_of, object_from
 from chambers_vfs.kit import TicketCheck
 from chambers_vfs.ops import Op
-from chambers_vfs.results import PIECE_BYTES
-
-M = TypeVar("M", bound=Message)
 
 VERSIONS_PER_PAGE = 25
-_MESSAGE_BYTES = 2**20
+_MOST_LEFTOVERS = 200
+_ACCEPTS = {pb.DECISION_ACCEPT: True, pb.DECISION_REJECT: False, pb.DECISION_AS_RECOMMENDED: None}
 _LONGEST_PRESENCE = 2_000
 
 
@@ -49,7 +46,7 @@ class DocEditServicer(DocEditServiceServicer):
         async with self._library.reading(key_of(call), request.content_version_id) as opened:
             version = opened.version_id
             blocks = [pb.Block(**vars(each)) for each in mapped(opened.document, opened.document.blocks())]
-        for some in _in_messages(blocks):
+        for some in encoding.in_messages(blocks):
             yield pb.GetBlockMapResponse(content_version_id=version, blocks=some)
 
     async def GetLayout(
@@ -58,7 +55,7 @@ class DocEditServicer(DocEditServiceServicer):
         call = self._tickets.admit(context, request.path, Op.READ)
         async with self._library.reading(key_of(call)) as opened:
             nodes = list(laid_out(opened.document))
-        for some in _in_messages(nodes):
+        for some in encoding.in_messages(nodes):
             yield pb.GetLayoutResponse(nodes=some)
 
     async def Edit(self, request: pb.EditRequest, context: Context) -> pb.EditResponse:
@@ -73,18 +70,25 @@ class DocEditServicer(DocEditServiceServicer):
         call = self._tickets.admit(context, request.path, Op.READ, Op.REVIEW)
         async with self._library.reading(key_of(call), request.content_version_id) as opened:
             version = opened.version_id
-            suggestions = [pb.Suggestion(**vars(card)) for card in cards(opened.document)]
-        for some in _in_messages(suggestions):
+            suggestions = list(map(encoding.suggestion, cards(opened.document)))
+        for some in encoding.in_messages(suggestions):
             yield pb.ListSuggestionsResponse(content_version_id=version, suggestions=some)
+
+    async def ListThreads(
+        self, request: pb.ListThreadsRequest, context: Context
+    ) -> AsyncIterator[pb.ListThreadsResponse]:
+        call = self._tickets.admit(context, request.path, Op.READ, Op.REVIEW)
+        async with self._library.reading(key_of(call), request.content_version_id) as opened:
+            version, threads = opened.version_id, list(encoding.threads(opened.document))
+        for some in encoding.in_messages(threads):
+            yield pb.ListThreadsResponse(content_version_id=version, threads=some)
 
     async def Decide(self, request: pb.DecideRequest, context: Context) -> pb.DecideResponse:
         call = self._tickets.admit(context, request.path, Op.REVIEW)
         write = call.writing(request.request_id, request.SerializeToString(deterministic=True))
-        if request.decision not in (pb.DECISION_ACCEPT, pb.DECISION_REJECT):
+        if request.decision not in _ACCEPTS:
             raise Invalid("The decision is missing; accept or reject.")
-        decided = await self._library.decide(
-            write, *_choice(request), accept=request.decision == pb.DECISION_ACCEPT
-        )
+        decided = await self._library.decide(write, *_choice(request), accept=_ACCEPTS[request.decision])
         return pb.DecideResponse(**vars(decided))
 
     async def ListVersions(
@@ -113,13 +117,39 @@ class DocEditServicer(DocEditServiceServicer):
         )
 
     async def Export(self, request: pb.ExportRequest, context: Context) -> AsyncIterator[pb.ExportResponse]:
-        key = key_of(self._tickets.admit(context, request.path, Op.DOWNLOAD))
-        file = await self._library.export(
-            key, request.content_version_id, with_explanations=request.with_internal
+        key, version = (
+            key_of(self._tickets.admit(context, request.path, Op.DOWNLOAD)),
+            request.content_version_id,
         )
-        yield pb.ExportResponse(name=file.name, media_type=file.media_type, data=file.content[:PIECE_BYTES])
-        for start in range(PIECE_BYTES, len(file.content), PIECE_BYTES):
-            yield pb.ExportResponse(data=file.content[start : start + PIECE_BYTES])
+        leftovers: list[Leftover] = []
+        if not request.clean:
+            file = await self._library.export(
+                key, version, with_internal=request.with_internal, author=request.author
+            )
+        elif request.with_internal or request.author:
+            raise Invalid("A clean copy has no comments or changes; leave out with_internal and author.")
+        else:
+            file, leftovers = await self._library.clean_copy(key, version)
+        listed = [pb.Leftover(**each._asdict()) for each in leftovers[:_MOST_LEFTOVERS]]
+        first, *rest = encoding.pieces(file.content)
+        yield pb.ExportResponse(name=file.name, media_type=file.media_type, data=first, leftovers=listed)
+        for piece in rest:
+            yield pb.ExportResponse(data=piece)
+
+    async def Compare(
+        self, request: pb.CompareRequest, context: Context
+    ) -> AsyncIterator[pb.CompareResponse]:
+        call = other = self._tickets.admit(context, request.path, Op.DOWNLOAD)
+        if request.other_path:
+            other = self._tickets.admit_token(request.other_ticket, request.other_path, Op.DOWNLOAD)
+        if (other.firm, other.caller.person.id) != (call.firm, call.caller.person.id):
+            raise Denied("The two tickets are for different people; ask the gateway for both as one person.")
+        first = await self._library.export(key_of(call), request.content_version_id)
+        second = await self._library.export(key_of(other), request.other_content_version_id)
+        for message in encoding.comparison(
+            first, await self._library.compare(call.firm, first, second, request.author)
+        ):
+            yield message
 
     async def Watch(self, request: pb.WatchRequest, context: Context) -> AsyncIterator[pb.WatchResponse]:
         call = self._tickets.admit(context, request.path, Op.SYNC)
@@ -129,10 +159,10 @@ class DocEditServicer(DocEditServiceServicer):
             missing, state = opened.replica.snapshot(request.state_vector), opened.replica.state_vector()
             version = opened.version
         first = News(version, missing, await self._database.read(presence.present, key))
-        for message in _in_pieces(key, first, state):
+        for message in encoding.news(key, first, state):
             yield message
         async for news in self._watchers.follow(key, first, until=call.expires_at):
-            for message in _in_pieces(key, news):
+            for message in encoding.news(key, news):
                 yield message
 
     async def Push(self, request: pb.PushRequest, context: Context) -> pb.PushResponse:
@@ -150,18 +180,6 @@ class DocEditServicer(DocEditServiceServicer):
         return pb.PushResponse(content_version_id=version)
 
 
-def _in_pieces(key: Key, news: News, state_vector: bytes = b"") -> Iterator[pb.WatchResponse]:
-    *starts, last = range(0, len(news.update) or 1, PIECE_BYTES)
-    for start in starts:
-        yield pb.WatchResponse(update=news.update[start : start + PIECE_BYTES], continues=True)
-    yield pb.WatchResponse(
-        update=news.update[last:],
-        content_version_id=key.version_id(news.version),
-        state_vector=state_vector,
-        present=[pb.Present(**each._asdict()) for each in news.present],
-    )
-
-
 def _choice(request: pb.DecideRequest) -> tuple[One | Many, str | None]:
     one, many = request.one, request.many
     if one.id and one.hash:
@@ -170,15 +188,3 @@ def _choice(request: pb.DecideRequest) -> tuple[One | Many, str | None]:
         revision_id = many.revision_id if many.HasField("revision_id") else None
         return Many(revision_id, many.author if many.HasField("author") else None), many.content_version_id
     raise Invalid("A decision must say what was shown; send one id with its hash, or many with the version.")
-
-
-def _in_messages(items: Iterable[M]) -> Iterator[list[M]]:
-    some: list[M] = []
-    size = 0
-    for item in items:
-        if some and size + item.ByteSize() > _MESSAGE_BYTES:
-            yield some
-            some, size = [], 0
-        some.append(item)
-        size += item.ByteSize()
-    yield some

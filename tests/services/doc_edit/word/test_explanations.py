@@ -28,7 +28,7 @@ def markers(data):
 
 
 def assert_valid_comments(desk, texts):
-    saved = desk.export(with_explanations=True)
+    saved = desk.export(with_internal=True)
     comments = WordFile(saved).comments
     assert [(each["author"], each["text"]) for each in comments.values()] == texts
     for number in comments:
@@ -86,5 +86,5 @@ def test_they_join_existing_comments_even_one_whose_revision_was_decided():
 def test_a_plain_save_after_one_with_explanations_has_none():
     desk = explained(docx(p("in 14 days")))
     file = WordFile(desk.original)
-    assert markers(file.save(desk.document.stories, with_explanations=True))
+    assert markers(file.save(desk.document.stories, with_internal=True))
     assert file.save(desk.document.stories) == desk.export()

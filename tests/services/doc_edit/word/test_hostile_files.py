@@ -69,6 +69,6 @@ NESTINGS = {
 def test_the_deepest_nesting_that_opens_can_be_edited_and_deeper_is_refused(nest):
     desk = Desk(docx(nest(250)))
     assert desk.one(edit("Deep", "Deeper", occurrence="all")).status == "applied"
-    assert "Deeper" in paragraph_texts(desk.export(with_explanations=True), "accept")
+    assert "Deeper" in paragraph_texts(desk.export(with_internal=True), "accept")
     for depth in (260, 1000):
         refused_quickly(docx(nest(depth)), "nested too deeply")

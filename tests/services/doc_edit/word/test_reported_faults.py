@@ -45,7 +45,7 @@ def test_a_second_export_keeps_the_revisions_in_a_header():
 def test_the_first_comment_in_a_file_is_well_formed():
     desk = Desk.of("Pay now")
     desk.one(edit("now", "later"))
-    saved = desk.export(with_explanations=True)
+    saved = desk.export(with_internal=True)
     package = Package.open(saved)
     [part] = package.related(package.main, "comments")
     assert package.content_type(part).endswith("wordprocessingml.comments+xml")

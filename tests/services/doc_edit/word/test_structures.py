@@ -199,7 +199,7 @@ def test_what_is_added_to_a_strict_file_is_strict():
     desk = Desk(strict(docx(END)))
     markdown = "> Quoted\n\n1. Listed\n\n| A | B |\n| - | - |\n| 1 | 2 |\n\nLast"
     assert desk.one(insert("before", block_id=0, markdown=markdown)).status == "applied"
-    parts = unzipped(desk.export(with_explanations=True))
+    parts = unzipped(desk.export(with_internal=True))
     xml = b"".join(content for name, content in parts.items() if name.startswith("word/"))
     assert {"word/styles.xml", "word/numbering.xml", "word/comments.xml"} <= parts.keys()
     assert b'w:w="100%"' in xml

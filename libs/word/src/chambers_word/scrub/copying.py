@@ -8,17 +8,20 @@ from chambers_word.fragments import Element
 from chambers_word.names import R, W
 from chambers_word.package import Package, Relationship
 from chambers_word.scrub import hidden
+from chambers_word.scrub.charts import CHART_PARTS, bare_chart
 from chambers_word.scrub.faint import faint_things
 from chambers_word.scrub.markup import prune, tidy_namespaces
 from chambers_word.scrub.pictures import bare_picture
 from chambers_word.scrub.references import References, spell_out_choices
 from chambers_word.scrub.surgery import close_up, remove, remove_picture
 from chambers_word.scrub.unused import blank_unused_levels, remove_unused
+from chambers_word.scrub.vocabulary import CHARTS, GRAPHICS
 from chambers_word.styles import Styles
 from chambers_word.values import child, is_on
 
 _ONE_OF_EACH = ("styles", "numbering", "settings", "fontTable", "theme", "footnotes", "endnotes")
 _STORIES = ("officeDocument", "header", "footer", "footnotes", "endnotes")
+_POINTERS = tuple(R + name for name in ("id", "embed", "dm", "lo", "qs", "cs"))
 _FONT = "application/vnd.openxmlformats-officedocument.obfuscatedFont"
 _NO_PICTURE = "a picture that is linked, damaged, or in a format that cannot be cleared of metadata"
 
@@ -38,15 +41,19 @@ class _Part(NamedTuple):
     relationships: dict[str, Relationship]
 
 
-def scrubbed(data: bytes) -> Scrubbed:
+def scrubbed(data: bytes, *, faithful: bool = False) -> Scrubbed:
     """Decide tracked changes first. Of any still pending, only inserted text stays, and paragraphs and rows
-    are not closed up."""
-    return _Copy(Package.open(data)).make()
+    are not closed up.
+
+    A `faithful` copy is of this client's own contract, so it also keeps charts, diagrams and every web link.
+    """
+    return _Copy(Package.open(data), faithful).make()
 
 
 class _Copy:
-    def __init__(self, package: Package) -> None:
+    def __init__(self, package: Package, faithful: bool) -> None:
         self._package = package
+        self._faithful = faithful
         self._styles = Styles.of(package)
         self._assembly = Assembly(strict=package.strict)
         self._omitted: set[str] = set()
@@ -58,7 +65,7 @@ class _Copy:
     def make(self) -> Scrubbed:
         self._gather()
         stories = [part.root for part in self._of_kind(*_STORIES)]
-        self._scrub_text(stories)
+        addresses = self._scrub_text(stories)
         remove_unused(stories, [part.root for part in self._of_kind("styles", "numbering")])
         for lists in self._of_kind("numbering"):
             blank_unused_levels(stories, lists.root, self._styles)
@@ -68,7 +75,11 @@ class _Copy:
                 copy = THEME if part.kind == "theme" else f"word/{part.kind}.xml"
                 self._assembly.relate(MAIN, part.kind, self._write(name, copy))
         faint = {each for story in stories for each in faint_things(story, self._styles)}
-        return Scrubbed(self._assembly.save(), sorted(self._omitted), sorted(faint))
+        return Scrubbed(
+            self._assembly.save(),
+            sorted(self._omitted),
+            sorted(faint) + [f"a link to {each}" for each in addresses],
+        )
 
     def _gather(self) -> None:
         package = self._package
@@ -92,15 +103,16 @@ class _Copy:
                 if not picture.get(R + "embed"):
                     # Pointing nowhere, it is taken out and reported with the other pictures that cannot come.
                     picture.set(R + "embed", "")
-            prune(root, self._omitted)
+            prune(root, self._omitted, GRAPHICS | CHARTS if self._faithful else GRAPHICS)
             if kind in _STORIES:
                 hidden.remove_unseen(root)
             links = {link.id: link for link in self._package.relationships(name)}
             self._parts[name] = _Part(kind, root, links)
         return self._parts[name]
 
-    def _scrub_text(self, stories: list[Element]) -> None:
-        references = References(stories, self._omitted)
+    def _scrub_text(self, stories: list[Element]) -> list[str]:
+        """Returns the addresses that stay behind a link's text."""
+        references = References(stories, self._omitted, keep_links=self._faithful)
         # The body comes first, so a note whose reference was hidden is an orphan by the time that it is met.
         for kind, root, links in self._of_kind(*_STORIES):
             if kind in ("footnotes", "endnotes"):
@@ -109,10 +121,19 @@ class _Copy:
             references.scrub_story(root, {key: link.target for key, link in links.items()}, runs)
             hidden.remove_hidden_text(root, runs, self._styles)
         references.scrub_bookmarks()
+        return sorted(references.unseen_addresses)
 
     def _write(self, name: str, copy: str) -> str:
         kind, root, links = self._parts[name]
-        for attribute in (R + "id", R + "embed"):
+        self._relink(root, links, copy)
+        if kind in _STORIES:
+            close_up(root)
+        tidy_namespaces(root)
+        self._assembly.add_xml(copy, kind, root)
+        return copy
+
+    def _relink(self, root: Element, links: dict[str, Relationship], copy: str) -> None:
+        for attribute in _POINTERS:
             for element in root.findall(f".//*[@{attribute}]"):
                 link = links.get(element.get(attribute, ""))
                 if link and (target := self._target(element, link)):
@@ -122,11 +143,6 @@ class _Copy:
                 else:
                     self._omitted.add(_NO_PICTURE)
                     remove_picture(element)
-        if kind in _STORIES:
-            close_up(root)
-        tidy_namespaces(root)
-        self._assembly.add_xml(copy, kind, root)
-        return copy
 
     def _target(self, element: Element, link: Relationship) -> str | None:
         if element.tag == W + "hyperlink":
@@ -143,6 +159,11 @@ class _Copy:
         stem = f"{link.kind}{self._counts[link.kind]}"
         if link.kind in ("header", "footer") and link.target in self._parts:
             return self._write(link.target, f"word/{stem}.xml")
+        if link.kind in CHART_PARTS and self._faithful:
+            root, name = bare_chart(self._package.xml(link.target)), f"word/charts/{stem}.xml"
+            self._relink(root, {each.id: each for each in self._package.relationships(link.target)}, name)
+            self._assembly.add(name, self._package.content_type(link.target), self._package.serialise(root))
+            return name
         if link.kind == "font":
             self._assembly.add(name := f"word/fonts/{stem}.odttf", _FONT, self._package.read(link.target))
             return name

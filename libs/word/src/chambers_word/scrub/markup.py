@@ -1,5 +1,7 @@
 """Cuts a part's XML down to the vocabulary."""
 
+from collections.abc import Set
+
 from lxml import etree
 
 from chambers_word.fragments import Element
@@ -7,8 +9,8 @@ from chambers_word.names import W
 from chambers_word.revisions import INSERTIONS, TAGS
 from chambers_word.scrub.surgery import remove, remove_picture, unwrap
 from chambers_word.scrub.vocabulary import (
+    CHARTS,
     CHILDREN,
-    GRAPHICS,
     MC,
     NAMESPACES,
     NOT_FORMATTING,
@@ -22,15 +24,15 @@ _TRANSPARENT = INSERTIONS | {W + "smartTag", W + "customXml"}
 _UNREAD = "a chart, a diagram or other embedded content"
 
 
-def prune(root: Element, omitted: set[str]) -> None:
-    """`omitted` gains a phrase for each kind of visible thing that had to go."""
+def prune(root: Element, omitted: set[str], graphics: Set[str]) -> None:
+    """`omitted` gains a phrase for each kind of visible thing that had to go. These `graphics` stay."""
     etree.strip_tags(root, etree.Comment, etree.ProcessingInstruction)
     for alternatives in list(root.iter(MC + "AlternateContent")):
         _choose(alternatives)
     for element in list(root.iter(*_TRANSPARENT)):
         unwrap(element)
     for graphic in list(root.iter(A + "graphicData")):
-        if f"{{{graphic.get('uri')}}}" not in GRAPHICS:
+        if f"{{{graphic.get('uri')}}}" not in graphics:
             omitted.add(_UNREAD)
             remove_picture(graphic)
     if next(root.iter(W + "altChunk", W + "subDoc", W + "contentPart"), None) is not None:
@@ -75,7 +77,10 @@ def _prune(element: Element, context: str) -> None:
             element.set(name, "")
     for inner in list(element):
         inner_tag = str(inner.tag)
-        if inner_tag == MC + "Choice" or _allowed(context, inner_tag):
+        if tag == A + "graphicData" and namespace_of(inner_tag) in CHARTS:
+            # It only points to the parts that hold the chart.
+            inner[:], inner.text, inner.tail = [], None, None
+        elif inner_tag == MC + "Choice" or _allowed(context, inner_tag):
             _prune(inner, context if inner_tag.startswith(MC) else inner_tag)
         else:
             element.remove(inner)

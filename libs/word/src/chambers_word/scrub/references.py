@@ -23,7 +23,7 @@ _WORD_S_OWN_BOOKMARK = re.compile(r"_(?:Ref|Toc)[0-9]+")
 _ADDRESS = re.compile(r"(?:https?://(?:www\.)?|mailto:)(.+?)/?", re.IGNORECASE)
 _MACRO_BUTTON = re.compile(r"\s*MACROBUTTON\s+\S+\s(.*)", re.IGNORECASE | re.DOTALL)
 """Shows the end of its own code. Precedents use it for a blank to click on."""
-_UNLINKED = "the address behind a link whose text does not show it"
+UNLINKED = "the address behind a link whose text does not show it"
 
 
 @dataclass
@@ -38,8 +38,11 @@ class _Field:
 class References:
     """For one file, since a field in one part can name a bookmark in another."""
 
-    def __init__(self, stories: list[Element], omitted: set[str]) -> None:
+    def __init__(self, stories: list[Element], omitted: set[str], *, keep_links: bool) -> None:
         self._stories = stories
+        self._keep_links = keep_links
+        self.unseen_addresses: set[str] = set()
+        """Of the links that stay, though their text does not show where they lead."""
         self._omitted = omitted
         # Word compares the names of bookmarks without regard to case.
         self._bookmarks = {
@@ -87,7 +90,7 @@ class References:
         anchor = link.get(W + "anchor", "")
         if (rel_id := link.get(R + "id")) is not None:
             address = addresses.get(rel_id, "") + (f"#{anchor}" if anchor else "")
-            if self._shows(address, _text(list(link.iter(W + "t")), hidden)):
+            if self._keeps(address, _text(list(link.iter(W + "t")), hidden)):
                 return
         elif name := self._bookmark(anchor):
             link.set(W + "anchor", name)
@@ -109,7 +112,7 @@ class References:
         if kind == "HYPERLINK" and len(words) > 1 and words[0] == "\\l":
             name = self._bookmark(words[1])
             return name and f' HYPERLINK \\l "{name}" '
-        if kind == "HYPERLINK" and words and self._shows(words[0], shown):
+        if kind == "HYPERLINK" and words and self._keeps(words[0], shown):
             return f' HYPERLINK "{words[0]}" '
         return None
 
@@ -121,10 +124,13 @@ class References:
             self._names[start] = name if _WORD_S_OWN_BOOKMARK.fullmatch(name) else next(self._fresh)
         return self._names[start]
 
-    def _shows(self, address: str, text: str) -> bool:
+    def _keeps(self, address: str, text: str) -> bool:
         found = _ADDRESS.fullmatch(address)
         if not (shows := found is not None and found[1].lower() in text.lower()):
-            self._omitted.add(_UNLINKED)
+            if found and self._keep_links:
+                self.unseen_addresses.add(address)
+                return True
+            self._omitted.add(UNLINKED)
         return shows
 
 

@@ -24,6 +24,7 @@ GRAPHICS = frozenset(
     }
 )
 """The kinds of drawing that are all there is to them. A chart, say, has a workbook behind it."""
+CHARTS = frozenset(f"{{{_OPEN}/drawingml/2006/{kind}}}" for kind in ("chart", "diagram"))
 NAMESPACES = GRAPHICS | {W, A, M, MC, WP, W14, WP14, VML, "{urn:schemas-microsoft-com:office:word}"}
 
 

@@ -4,25 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from chambers_docedit.model.breaking import broken
 from chambers_docedit.model.index import Index
-from chambers_docedit.model.spans import length_of, spliced
-from chambers_docedit.model.steps import Amend, Cut, Insert, Place, Remark, Remove, Retire, Step
-from chambers_word.tree import Attrs, Node, Span, Suggestion, in_order, joined, updated
-
-
-class Rewrite:
-    """All that happens to the text of one block."""
-
-    def __init__(self, block: Node, steps: list[Remark | Insert | Cut]) -> None:
-        self.remarks = sorted((step for step in steps if isinstance(step, Remark)), key=lambda step: step.at)
-        self.splices = sorted(
-            (step for step in steps if not isinstance(step, Remark)),
-            key=lambda step: (step.at, isinstance(step, Cut), step.turn if isinstance(step, Insert) else 0),
-        )
-        remarked = spliced(
-            block.spans, [(step.at, step.at + length_of(step.spans), step.spans) for step in self.remarks]
-        )
-        self.spans = joined(spliced(remarked, map(_as_splice, self.splices)))
+from chambers_docedit.model.rewrite import Rewrite
+from chambers_docedit.model.steps import (
+    Amend,
+    Annotate,
+    Break,
+    Cut,
+    Insert,
+    Place,
+    Record,
+    Remark,
+    Remove,
+    Retire,
+    Step,
+    TextStep,
+)
+from chambers_word.tree import Attrs, Node, Span, Suggestion, in_order, updated
 
 
 class Move(NamedTuple):
@@ -37,12 +36,23 @@ class Change:
     def __init__(self, index: Index, steps: Iterable[Step]) -> None:
         self.states: dict[Node, tuple[Attrs, tuple[Suggestion, ...]]] = {}
         self.retired: list[Node] = []
-        texts: dict[Node, list[Remark | Insert | Cut]] = defaultdict(list)
-        moves: list[tuple[tuple[int, ...], Move]] = []
+        self.records: list[Record] = []
+        texts: dict[Node, list[TextStep]] = defaultdict(list)
+        breaks: dict[Node, list[Break]] = defaultdict(list)
+        others: list[Step] = []
         for step in steps:
+            if isinstance(step, Remark | Insert | Cut | Annotate):
+                texts[step.block].append(step)
+            elif isinstance(step, Break):
+                breaks[step.block].append(step)
+            else:
+                others.append(step)
+        for block, each in breaks.items():
+            texts[block], marking, placing = broken(block, each, texts[block])
+            others += marking, placing
+        moves: list[tuple[tuple[int, ...], Move]] = []
+        for step in others:
             match step:
-                case Remark() | Insert() | Cut():
-                    texts[step.block].append(step)
                 case Amend(node, changes, add, drop):
                     attrs, suggestions = self.states.get(node, (node.attrs, node.suggestions))
                     kept = (each for each in suggestions if each not in drop)
@@ -57,18 +67,16 @@ class Change:
                     moves.append(((at, 2, 0), Move(index.parent(node), at, ())))
                 case Retire(node):
                     self.retired.append(node)
+                case Record():
+                    self.records.append(step)
         self.rewrites = {block: Rewrite(block, each) for block, each in texts.items()}
         self.moves = [move for _, move in sorted(moves, key=lambda each: each[0])][::-1]
 
     def __bool__(self) -> bool:
-        return bool(self.rewrites or self.states or self.moves or self.retired)
+        return bool(self.rewrites or self.states or self.moves or self.retired or self.records)
 
     def spans_of(self, block: Node) -> tuple[Span, ...]:
         """What the block will hold."""
         if block in self.retired:
             return ()
         return self.rewrites[block].spans if block in self.rewrites else block.spans
-
-
-def _as_splice(step: Insert | Cut) -> tuple[int, int, tuple[Span, ...]]:
-    return (step.at, step.at + step.length, ()) if isinstance(step, Cut) else (step.at, step.at, step.spans)

@@ -7,23 +7,45 @@ from chambers_docedit.model.change import Change
 from chambers_docedit.model.folding import Wording
 from chambers_docedit.model.index import Index
 from chambers_docedit.model.labels import citation, count_labels
-from chambers_docedit.model.steps import RETIRED
+from chambers_docedit.model.steps import RETIRED, Book
 from chambers_docedit.model.text import text_of
+from chambers_docedit.model.threads import Thread, threads_by_block
+from chambers_word.comments import Comments
 from chambers_word.definitions import Definitions
 from chambers_word.numbering import Label
-from chambers_word.tree import Attrs, Node, Stories
+from chambers_word.tree import Attrs, Node, Stories, updated
 
 
 class Document(Index):
-    def __init__(self, stories: Stories, definitions: Definitions, comments: Mapping[str, Attrs]) -> None:
+    def __init__(self, stories: Stories, definitions: Definitions, comments: Comments) -> None:
         self.definitions = definitions
-        self.comments = comments
+        self.books: Mapping[Book, Mapping[str, Attrs]] = {"comments": comments, "recommendations": {}}
+        self.last_comment = "0"
+        """The highest id that a comment here has had, if that one has gone."""
         self._folded: dict[Node, str] = {}
         self._unfolded: set[Node] = set()
         super().__init__(stories)
 
     def blocks(self) -> Iterator[Node]:
         return (block for story in self.stories.values() for block in story.blocks())
+
+    @property
+    def comments(self) -> Comments:
+        return self.books["comments"]
+
+    @property
+    def recommendations(self) -> Mapping[str, Attrs]:
+        """By the id of the suggestion that each is about."""
+        return self.books["recommendations"]
+
+    @cached_property
+    def threads(self) -> dict[Node, list[Thread]]:
+        """By the block beside which they show."""
+        return threads_by_block(self, self.comments)
+
+    def keep(self, books: Mapping[Book, Mapping[str, Attrs]]) -> None:
+        self.books = books
+        vars(self).pop("threads", None)
 
     @cached_property
     def labels(self) -> dict[Node, Label]:
@@ -55,6 +77,13 @@ class Document(Index):
                 self._disown(parent.children.pop(at))
         for node in change.retired:
             self.replace(node, Node(RETIRED, {}))
+        entries = {
+            book: {each.key: each.entry for each in change.records if each.book == book}
+            for book in self.books
+        }
+        self.keep(
+            {book: updated(old, entries[book]) if entries[book] else old for book, old in self.books.items()}
+        )
 
     def replace(self, node: Node, fresh: Node) -> None:
         """Make `node` say what `fresh` does. Children that both have stay as they are."""

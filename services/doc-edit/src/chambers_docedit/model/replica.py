@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
+from itertools import chain, islice
 from typing import Any, NamedTuple, Self
 
 from pycrdt import Doc, Map, TransactionEvent, XmlElement, XmlFragment, XmlText
 
 from chambers_core.collector import collector_paused
+from chambers_docedit.model.bundles import bundled, updates_in
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
-from chambers_docedit.model.schema import COMMENTS, NODE_SUGGESTIONS, TEXT_BLOCKS, node_attributes, node_state
-from chambers_docedit.model.steps import RETIRED
+from chambers_docedit.model.schema import NODE_SUGGESTIONS, TEXT_BLOCKS, node_attributes, node_state
+from chambers_docedit.model.steps import RETIRED, Book
 from chambers_docedit.model.yjs_text import (
     attributes_of,
     read_content,
@@ -26,6 +28,7 @@ from chambers_word.tree import BODY, Attrs, Node, Stories
 
 _STORIES = (BODY, "header", "footer", "footnotes", "endnotes", TEXT_BOXES, DEFINITIONS)
 _STORY = re.compile(f"({'|'.join(_STORIES)})([0-9]{{0,9}})")
+_NODES_AT_ONCE = 100
 
 Holder = XmlFragment | XmlElement
 
@@ -51,19 +54,24 @@ class Replica:
     def of(cls, document: Document) -> Self:
         replica = cls()
         replica.document = document
-        with replica._doc.transaction():
-            for name, story in document.stories.items():
-                replica._write(
-                    replica._bind(story, replica._doc.get(name, type=XmlFragment)), 0, story.children
-                )
-            replica._doc.get(COMMENTS, type=Map).update(dict(document.comments))
+        replica._fill()
         return replica
+
+    @classmethod
+    @collector_paused()
+    def first_update(cls, document: Document) -> bytes:
+        """To be stored, as a bundle that only `load` reads."""
+        replica = cls()
+        replica.document = document
+        with replica._recording() as updates:
+            replica._fill()
+        return bundled(updates)
 
     @classmethod
     @collector_paused()
     def load(cls, updates: Iterable[bytes], definitions: Definitions) -> Self:
         replica = cls()
-        for update in updates:
+        for update in chain.from_iterable(map(updates_in, updates)):
             replica._doc.apply_update(update)
         replica._read_all(definitions)
         return replica
@@ -103,7 +111,7 @@ class Replica:
             self._read_all(self.document.definitions)
         else:
             self._refresh(earlier)
-            self.document.comments = self._comments()
+            self.document.keep(self._books())
         return Received(
             b"".join(updates), {node: was for node, was in earlier.items() if self.document.holds(node)}
         )
@@ -132,22 +140,41 @@ class Replica:
             rewrite_content(self._element(block), rewrite)
         for parent, at, added in change.moves:
             if added:
-                self._write(self._holders[parent], at, added)
+                list(self._writing(self._holders[parent], at, added))
             else:
                 del self._holders[parent].children[at]
                 self._unbind(parent.children[at].walk())
+        for book, key, entry in change.records:
+            if entry is None:
+                self._doc.get(book, type=Map).pop(key, None)
+            else:
+                self._doc.get(book, type=Map)[key] = dict(entry)
         for node in change.retired:
             _empty(self._element(node))
             self._element(node).attributes[RETIRED] = True
             self._unbind(inner for child in node.children for inner in child.walk())
 
-    def _write(self, holder: Holder, at: int, nodes: Iterable[Node]) -> None:
+    def _fill(self) -> None:
+        written = chain.from_iterable(
+            self._writing(self._bind(story, self._doc.get(name, type=XmlFragment)), 0, story.children)
+            for name, story in self.document.stories.items()
+        )
+        is_whole = False
+        while not is_whole:
+            with self._doc.transaction():
+                is_whole = not list(islice(written, _NODES_AT_ONCE))
+        for book, entries in self.document.books.items():
+            self._doc.get(book, type=Map).update(dict(entries))
+
+    def _writing(self, holder: Holder, at: int, nodes: Iterable[Node]) -> Iterator[Node]:
+        """Writes each node as it is asked for."""
         # Reaching an index costs as many steps as there are children before it, so the last goes in first.
         for node in list(nodes)[::-1]:
             element = XmlElement(node.type, dict(node_attributes(node.attrs, node.suggestions)))
             self._bind(node, holder.children.insert(at, element))
             write_content(element, 0, node.spans)
-            self._write(element, 0, node.children)
+            yield node
+            yield from self._writing(element, 0, node.children)
 
     def _read_all(self, definitions: Definitions) -> None:
         self._holders.clear()
@@ -158,14 +185,15 @@ class Replica:
                 fragment = self._doc.get(name, type=XmlFragment)
                 stories[name] = Node("doc", {"id": name}, self._read_children(fragment))
                 self._bind(stories[name], fragment)
-        self.document = Document(stories, definitions, self._comments())
+        self.document = Document(stories, definitions, {})
+        self.document.keep(self._books())
 
     def _story_names(self) -> list[str]:
         named = filter(None, map(_STORY.fullmatch, {BODY, *self._doc.keys()}))
         return [name[0] for name in sorted(named, key=lambda n: (_STORIES.index(n[1]), int(n[2] or 0)))]
 
-    def _comments(self) -> Mapping[str, Attrs]:
-        return self._doc.get(COMMENTS, type=Map).to_py() or {}
+    def _books(self) -> dict[Book, Mapping[str, Attrs]]:
+        return {book: self._doc.get(book, type=Map).to_py() or {} for book in self.document.books}
 
     def _read_children(self, holder: Holder) -> list[Node]:
         nodes = []

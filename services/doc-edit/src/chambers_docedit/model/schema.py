@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from chambers_docedit.model.mark_keys import mark_name, overlapping_key
-from chambers_docedit.model.steps import RETIRED
+from chambers_docedit.model.steps import RETIRED, Book
 from chambers_word.paragraph_format import FORMAT_ATTRS
 from chambers_word.tree import OBJECT, Atom, Attrs, Marks, Role, Span, Suggestion, in_order
 
@@ -20,8 +20,8 @@ SEAM = "seam"
 """The role of an atom that only keeps two `XmlText`s apart, and is no part of the document."""
 SUGGESTION = "diffSuggestion"
 COMMENT = "comment"
-COMMENTS = "comments"
-"""The Yjs map of comment threads."""
+COMMENTS: Book = "comments"
+RECOMMENDATIONS: Book = "recommendations"
 NODE_SUGGESTIONS = "suggestions"
 # The editor's bindings drop the marks of an inline node, so it carries them in an attribute.
 _ATOM_MARKS = "marks"

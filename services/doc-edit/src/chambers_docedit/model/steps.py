@@ -4,9 +4,12 @@ Positions and neighbours are those from before the batch, so steps that were pla
 together.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from chambers_word.tree import Attrs, Node, Span, Suggestion
+
+Book = Literal["comments", "recommendations"]
+"""The name of a Yjs map."""
 
 
 class Remark(NamedTuple):
@@ -29,6 +32,33 @@ class Cut(NamedTuple):
     block: Node
     at: int
     length: int
+
+
+class Annotate(NamedTuple):
+    """Puts a comment's mark on text, or takes it off, whatever else is done to that text."""
+
+    block: Node
+    at: int
+    end: int
+    comment_id: str
+    on: bool = True
+
+
+class Break(NamedTuple):
+    """Ends a block here with a new mark. The rest, with whatever is done to it, becomes another block."""
+
+    block: Node
+    at: int
+    mark: Suggestion
+    rest_id: str
+
+
+class Record(NamedTuple):
+    """Sets a comment or a recommendation, where `None` removes it."""
+
+    book: Book
+    key: str
+    entry: Attrs | None
 
 
 class Amend(NamedTuple):
@@ -57,7 +87,7 @@ class Retire(NamedTuple):
     node: Node
 
 
-TextStep = Remark | Insert | Cut
-Step = TextStep | Amend | Place | Remove | Retire
+TextStep = Remark | Insert | Cut | Annotate
+Step = TextStep | Break | Record | Amend | Place | Remove | Retire
 
 RETIRED = "withdrawn"

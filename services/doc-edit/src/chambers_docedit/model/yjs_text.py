@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 from pycrdt import XmlElement, XmlFragment, XmlText
 
-from chambers_docedit.model.change import Rewrite
+from chambers_docedit.model.rewrite import Rewrite
 from chambers_docedit.model.schema import ATOM, SEAM, atom_of, formats_of, inline_node_of, span_of, stated
 from chambers_docedit.model.spans import placed
 from chambers_docedit.model.steps import Cut
@@ -97,7 +97,8 @@ class _Content:
                 fresh = {
                     k: v for k, v in wanted.items() if k not in formats or stated(formats[k]) != stated(v)
                 }
-                child.format(start, end, stale | fresh)
+                if stale or fresh:
+                    child.format(start, end, stale | fresh)
             elif isinstance(child, XmlElement) and span.atom:
                 set_attributes(child, inline_node_of(span, span.atom)[1])
 

@@ -1,45 +1,29 @@
-"""`refine` and `withdraw`, which change one's own pending suggestions."""
+"""`refine`, which changes one's own pending suggestion."""
 
 from collections.abc import Iterator
 from itertools import pairwise
 
 from chambers_docedit.model.folding import Wording, fold
 from chambers_docedit.model.spans import length_of, placed, within
-from chambers_docedit.model.steps import Amend, Cut, Remark, Retire, Step
-from chambers_docedit.planner.commands import Refine, Withdraw
+from chambers_docedit.model.steps import Cut, Remark
+from chambers_docedit.planner.commands import Refine
 from chambers_docedit.planner.differences import Hunk, differences
 from chambers_docedit.planner.draft import Draft
 from chambers_docedit.planner.echoes import without_echo
 from chambers_docedit.planner.new_text import dressed
 from chambers_docedit.planner.redlining import Redliner
-from chambers_docedit.planner.results import Refusal, Status, unsupported
-from chambers_docedit.review.decision import steps_for
+from chambers_docedit.planner.results import unsupported
+from chambers_docedit.planner.withdrawing import take_up
 from chambers_docedit.review.layers import Layers
-from chambers_docedit.review.stretches import Stretch, disturbed_in, stretches
-from chambers_docedit.review.verdict import Verdict
-from chambers_word.tree import Node, Span, Suggestion, pending
+from chambers_docedit.review.stretches import Stretch, stretches
+from chambers_word.tree import Node, Span, pending
 
 _AGAIN = "withdraw it and make it again"
 
 
-def withdraw(draft: Draft, command: Withdraw) -> None:
-    layers = Layers(draft.document)
-    group = layers.group_of(command.suggestion_id) | {command.suggestion_id}
-    _take_up(draft, layers, command.suggestion_id, group)
-    if any(command.suggestion_id in each.withdrawn for each in draft.batch.admitted):
-        return
-    draft.withdrawn = group
-    draft.steps = steps_for(draft.document, Verdict(group, accept=False), removal=Retire)
-    for step in draft.steps:
-        _claim(draft, step)
-    draft.notes.append(f"It takes back {command.suggestion_id}.")
-    if others := sorted(group - {command.suggestion_id}):
-        draft.notes.append(f"The rest of its group went with it: {', '.join(others)}.")
-
-
 def refine(draft: Draft, command: Refine) -> None:
     own = command.suggestion_id
-    first = _take_up(draft, Layers(draft.document), own, {own})
+    first = take_up(draft, Layers(draft.document), own, {own})
     nodes = draft.document.marked(own)
     found = [(block, each) for block in nodes if (each := stretches(block).get(own))]
     in_text = {
@@ -93,42 +77,6 @@ def _redo(draft: Draft, block: Node, region: Hunk) -> None:
                 draft.steps.append(
                     Remark(block, first, tuple(each for _, each in within(as_was, first, last)))
                 )
-
-
-def _take_up(draft: Draft, layers: Layers, suggestion_id: str, together: set[str]) -> Suggestion:
-    """Check that the suggestion is the author's to change, and return a part of it."""
-    nodes = draft.document.marked(suggestion_id)
-    if not nodes:
-        raise Refusal(
-            Status.SUGGESTION_NOT_FOUND, "No pending suggestion has this id. It may have been decided."
-        )
-    items: list[Span | Node] = [*nodes[0].spans, nodes[0]]
-    first = next(each for item in items for each in item.suggestions if each.id == suggestion_id)
-    if not draft.batch.author.owns(first):
-        raise Refusal(Status.NOT_OWNER, f"This suggestion is not yours; it was made by {first.author}.")
-    draft.suggestion_id, draft.block = suggestion_id, next(nodes[0].blocks(), None)
-    for node in draft.document.marked(*together):
-        if draft.document.story_of(node) is draft.document.story_of(nodes[0]):
-            draft.targets.confine(node)
-        for disturbed in together & disturbed_in(node.spans):
-            reason = "Someone has typed in this suggestion, so only a lawyer can now decide it."
-            raise Refusal(Status.OVERLAP_CONFLICT, reason, block=node, suggestion_id=disturbed)
-    for layered in sorted(layers.decided_with(suggestion_id, accept=False) - layers.group_of(suggestion_id)):
-        reason = f"Suggestion {layered} was made on top of this one, and would be lost."
-        raise Refusal(Status.OVERLAP_CONFLICT, reason, suggestion_id=layered)
-    return first
-
-
-def _claim(draft: Draft, step: Step) -> None:
-    match step:
-        case Cut(block, at, length):
-            draft.claim_text(block, at, at + length)
-        case Remark(block, at, spans):
-            draft.claim_text(block, at, at + length_of(spans))
-        case Amend(node, changes):
-            draft.claim_attrs(node, changes)
-        case Retire(node):
-            draft.claim_whole(node)
 
 
 def _require_words_between(wording: Wording, parts: list[Stretch], text: str) -> None:

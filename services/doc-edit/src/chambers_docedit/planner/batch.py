@@ -7,24 +7,43 @@ from typing import Any
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.text import hash_of, text_hash, text_of
-from chambers_docedit.planner import amending, deleting, formatting, inserting, structure, text_commands
+from chambers_docedit.planner import (
+    amending,
+    breaks,
+    commenting,
+    deleting,
+    formatting,
+    inserting,
+    moving,
+    rows,
+    structure,
+    text_commands,
+    withdrawing,
+)
 from chambers_docedit.planner.commands import (
     AnyCommand,
+    Comment,
     Delete,
     Edit,
     EditRequest,
     Format,
     Insert,
+    Join,
     ListOp,
+    Move,
     Refine,
+    Respond,
     SetBlock,
+    Split,
+    TableOp,
     Targeted,
     Withdraw,
     parse_command,
 )
 from chambers_docedit.planner.draft import Author, Batch, Draft
+from chambers_docedit.planner.renumbering import renumbering
 from chambers_docedit.planner.restarts import Restarts
-from chambers_docedit.planner.results import Refusal, Result, Status
+from chambers_docedit.planner.results import BatchResult, Refusal, Renumbering, Result, Status
 from chambers_docedit.planner.targeting import Targets
 from chambers_word.ids import BlockIds, suggestion_id
 from chambers_word.tree import Node, accepted_text
@@ -36,9 +55,13 @@ class Plan:
     """Empty for a dry run."""
     results: list[Result]
     made: list[str]
-    """The ids of the new suggestions."""
+    """The ids of the new suggestions, comments and recommendations."""
     explanations: list[str]
     """Of the commands that changed something."""
+    renumbering: Renumbering
+
+    def result(self, version: str) -> BatchResult:
+        return BatchResult(content_version_id=version, results=self.results, **vars(self.renumbering))
 
 
 def plan(document: Document, request: EditRequest, author: Author, *, version: str, date: str) -> Plan:
@@ -46,7 +69,7 @@ def plan(document: Document, request: EditRequest, author: Author, *, version: s
     targets = Targets(document, request)
     if request.content_version_id not in (None, version):
         results = [_failure(document, *each) for each in enumerate(_stale(targets, commands, version))]
-        return Plan(Change(document, ()), results, [], [])
+        return Plan(Change(document, ()), results, [], [], Renumbering())
 
     groups = [each.get("group") if isinstance(each, dict) else None for each in request.commands]
     groups = [group if isinstance(group, str) else None for group in groups]
@@ -69,7 +92,13 @@ def plan(document: Document, request: EditRequest, author: Author, *, version: s
                 commands[index] = outcome if isinstance(outcome, Refusal) else skipped
 
     applied = [draft for draft in batch.admitted if draft.steps]
+    for group in {groups[draft.index] for draft in applied if draft.made} - {None}:
+        commenting.link_group(
+            [draft for draft in applied if groups[draft.index] == group and not draft.withdrawn]
+        )
     change = Change(document, [step for draft in applied for step in draft.steps])
+    heirs = {block: heir for draft in applied for block, heir in draft.heirs.items()}
+    renumbered = renumbering(document, change, heirs, revision_id)
     results = [
         _failure(document, index, each)
         if isinstance(each, Refusal)
@@ -77,13 +106,14 @@ def plan(document: Document, request: EditRequest, author: Author, *, version: s
         for index, each in enumerate(outcomes)
     ]
     if request.dry_run:
-        return Plan(Change(document, ()), results, [], [])
+        return Plan(Change(document, ()), results, [], [], renumbered)
     made = [
         each.suggestion_id
         for each in applied
         if each.suggestion_id and not document.marked(each.suggestion_id)
     ]
-    return Plan(change, results, made, [draft.explanation for draft in applied])
+    made += [each.made for each in applied if each.made]
+    return Plan(change, results, made, [draft.explanation for draft in applied], renumbered)
 
 
 def _parsed(given: Any) -> AnyCommand | Refusal:
@@ -112,7 +142,8 @@ def _attempt(
             outcomes.append(refusal)
             continue
         if draft.steps:
-            numbers[group or index] = number
+            if draft.suggestion_id:
+                numbers[group or index] = number
             batch.admit(draft)
         outcomes.append(draft)
     return outcomes
@@ -147,11 +178,23 @@ def _plan_command(draft: Draft, command: AnyCommand) -> None:
         case Refine():
             amending.refine(draft, command)
         case Withdraw():
-            amending.withdraw(draft, command)
+            withdrawing.withdraw(draft, command)
         case SetBlock():
             structure.set_block(draft, command)
         case ListOp():
             structure.list_op(draft, command)
+        case Move():
+            moving.move(draft, command)
+        case Split():
+            breaks.split(draft, command)
+        case Join():
+            breaks.join(draft, command)
+        case TableOp():
+            rows.table_op(draft, command)
+        case Comment():
+            commenting.comment(draft, command)
+        case Respond():
+            commenting.respond(draft, command)
 
 
 def _failed_in_group(outcomes: list[Draft | Refusal], groups: list[str | None]) -> int | None:
@@ -172,7 +215,7 @@ def _stale(targets: Targets, commands: list[AnyCommand | Refusal], version: str)
     refusals = []
     for command in commands:
         block = None
-        if isinstance(command, Targeted):
+        if isinstance(command, Targeted) and command.needs_target:
             unguarded = {"expected_block_hash": None} | ({"find": None} if command.block_id else {})
             with suppress(Refusal):
                 block = targets.block(command.model_copy(update=unguarded | _first_of_all(command)))
@@ -218,5 +261,5 @@ def _success(draft: Draft, change: Change, dry_run: bool) -> Result:
         if block and block.content is not None
         else None,
         message=" ".join(filter(None, [opening, *draft.notes])) or "Applied.",
-        **draft.carried,
+        **(draft.carried | ({"comment_id": None} if dry_run else {})),
     )

@@ -67,10 +67,14 @@ class Targeted(Command):
     expected_block_hash: Annotated[str, Field(pattern="^[0-9a-fA-F]{8,64}$")] | None = None
     """The block's hash from the map, so that nothing lands if the block has changed."""
 
+    @property
+    def needs_target(self) -> bool:
+        return True
+
     @model_validator(mode="after")
     def _has_target(self) -> Self:
         if self.find is None:
-            if self.block_id is None:
+            if self.block_id is None and self.needs_target:
                 raise invalid("block_id", "give block_id, find, or both")
             for name in ("context_before", "context_after", "occurrence"):
                 if getattr(self, name) not in (None, "", 1):
@@ -208,11 +212,12 @@ class Refine(Command):
 
 
 class Withdraw(Command):
-    """Take back one of your own pending suggestions, with the rest of its group. Send any command that takes
-    its place in a later batch."""
+    """Take back one of your own pending suggestions or comments, with the rest of its group. Send any command
+    that takes its place in a later batch."""
 
     type: Literal["withdraw"]
     suggestion_id: Name
+    """Or a comment's id, or the suggestion on which you take back a `respond`."""
 
 
 class BlockAttrs(Strict):
@@ -262,7 +267,86 @@ class ListOp(Targeted):
     """The last block of a range."""
 
 
-AnyCommand = Edit | Insert | Delete | Format | Refine | Withdraw | SetBlock | ListOp
+class Move(Targeted):
+    """Move the target block, with its sub-clauses, formatting and bookmarks, as one suggestion. It keeps its
+    level. Its text cannot be changed until a lawyer has decided the move."""
+
+    type: Literal["move"]
+    to_block_id: Name
+    """A clause moved after a clause goes after its sub-clauses."""
+    position: Literal["before", "after"]
+
+
+class Split(Targeted):
+    """Break the block before the match. Both parts keep its format, so a clause becomes two clauses."""
+
+    type: Literal["split"]
+
+    @model_validator(mode="after")
+    def _has_match(self) -> Self:
+        if self.find is None:
+            raise invalid("find", "give the words that are to open the second block")
+        return self
+
+
+class Join(Targeted):
+    """Join the next block on to the target, with a space if they need one. The target's format stays."""
+
+    type: Literal["join"]
+
+
+class TableOp(Targeted):
+    """Add a row beside the one that the target is in, in that row's format, or delete that row."""
+
+    type: Literal["table_op"]
+    op: Literal["insert_row_before", "insert_row_after", "delete_row"]
+    cells: Annotated[list[Text], Field(max_length=63)] | None = None
+    """Plain text for each cell of the new row. Without it, they are empty."""
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.cells and self.op == "delete_row":
+            raise invalid("cells", "it goes only with a new row")
+        return self
+
+
+class Comment(Targeted):
+    """Add a comment in the margin beside the target, or reply to one. It may be on text that another command
+    changes. The result has its comment_id."""
+
+    type: Literal["comment"]
+    text: Annotated[Words, Field(max_length=10_000)]
+    """Plain text."""
+    audience: Literal["internal", "external"] = "internal"
+    """`internal` unless you say otherwise, and then no export shows it. The other side will read an
+    `external` one, so it must give away no advice or fallback."""
+    reply_to: Name | None = None
+    """A comment's id, in place of a target."""
+
+    @property
+    def needs_target(self) -> bool:
+        return self.reply_to is None
+
+    @model_validator(mode="after")
+    def _has_one_place(self) -> Self:
+        if self.reply_to and (self.block_id or self.find):
+            raise invalid("reply_to", "a reply stands with its thread, so give no block_id or find")
+        return self
+
+
+class Respond(Command):
+    """Recommend that the lawyer accept or reject someone else's suggestion, for the reason in `explanation`.
+    It stays pending until they confirm. The other side never sees this. To counter, `edit` their text."""
+
+    type: Literal["respond"]
+    suggestion_id: Name
+    decision: Literal["accept", "reject"]
+
+
+AnyCommand = (
+    Edit | Insert | Delete | Format | Refine | Withdraw | SetBlock | ListOp
+    | Move | Split | Join | TableOp | Comment | Respond
+)  # fmt: skip
 COMMANDS: dict[str, type[AnyCommand]] = {
     get_args(model.model_fields["type"].annotation)[0]: model for model in get_args(AnyCommand)
 }

@@ -9,6 +9,7 @@ from chambers_docedit.planner.commands import Delete
 from chambers_docedit.planner.draft import Draft
 from chambers_docedit.planner.redlining import Redliner
 from chambers_docedit.planner.results import unsupported
+from chambers_word.merges import vertical_merges
 from chambers_word.tree import Node, Role, pending
 
 _FIELD_DEPTH: dict[str, int] = {Role.FIELD_BEGIN: 1, Role.FIELD_END: -1}
@@ -18,8 +19,14 @@ def delete_blocks(draft: Draft, command: Delete) -> None:
     first = draft.targets.node(command)
     blocks = draft.targets.through(first, command.through_block_id)
     draft.block = first
-    rows = _rows_within(draft, blocks) if command.through_block_id or first.content is None else {}
-    whole_fields = _holds_whole_fields(blocks)
+    strike_blocks(draft, blocks, with_rows=bool(command.through_block_id) or first.content is None)
+
+
+def strike_blocks(draft: Draft, blocks: list[Node], *, with_rows: bool) -> None:
+    """`with_rows` takes the rows too that hold nothing but these."""
+    rows = _rows_within(draft, blocks) if with_rows else {}
+    _refuse_broken_merges(draft, rows)
+    whole_fields = holds_whole_fields(blocks)
     reason = None
     for block in blocks:
         end = length_of(block.spans)
@@ -29,6 +36,8 @@ def delete_blocks(draft: Draft, command: Delete) -> None:
                 block, draft.own_within(block, 0, end) or next(filter(draft.is_own, block.suggestions), None)
             )
         draft.refuse_locked(block, [(0, end)])
+        if not in_row:
+            draft.refuse_breaks(block, next(draft.document.before(block), None))
         draft.claim_whole(block)
         Redliner(draft, block).strike(0, end, take_objects=True, take_ends=whole_fields)
         if not in_row and not (reason := _why_mark_stays(draft, block)):
@@ -57,6 +66,16 @@ def _rows_within(draft: Draft, blocks: list[Node]) -> dict[Node, None]:
     return {row: None for row in rows if going.issuperset(row.blocks())}
 
 
+def _refuse_broken_merges(draft: Draft, rows: dict[Node, None]) -> None:
+    for row in rows:
+        for column in (each for each, continues in vertical_merges(row).items() if not continues):
+            for below in draft.document.after(row):
+                if not vertical_merges(below).get(column):
+                    break
+                if below not in rows:
+                    raise unsupported("a cell of its row is merged with one in a row that would stay")
+
+
 def _why_mark_stays(draft: Draft, block: Node) -> str | None:
     if "wordSection" in block.attrs:
         return "it is a section break" if is_section_break(block) else "it ends a section"
@@ -66,7 +85,7 @@ def _why_mark_stays(draft: Draft, block: Node) -> str | None:
     return "it keeps two tables apart" if after else "a cell, a note or a page must end with a paragraph"
 
 
-def _holds_whole_fields(blocks: list[Node]) -> bool:
+def holds_whole_fields(blocks: list[Node]) -> bool:
     """A table of contents is one field over many paragraphs, and half of one would break the file."""
     atoms = (
         span.atom for block in blocks for span in block.spans if span.atom and not pending(span, "delete")

@@ -6,21 +6,31 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from chambers_core.errors import Invalid
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.enclosures import enclosures
 from chambers_docedit.model.spans import length_of, placed, within
-from chambers_docedit.model.steps import Step
+from chambers_docedit.model.steps import Break, Record, Step
 from chambers_docedit.planner.results import Refusal, Status, unsupported
 from chambers_docedit.planner.targeting import Targets
+from chambers_word.fragments import NOT_XML
 from chambers_word.ids import BlockIds
 from chambers_word.paragraph_format import FORMAT_ATTRS
-from chambers_word.tree import Attrs, Kind, Node, Source, Suggestion, pending
+from chambers_word.tree import BREAK, Attrs, Kind, Node, Source, Span, Suggestion, pending
 from chambers_word.wrappers import why_locked
+
+_LONGEST_NAME = 255
 
 
 def now() -> str:
     """As Word dates a revision."""
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def checked_name(author: str) -> str:
+    if not author.strip() or len(author) > _LONGEST_NAME or NOT_XML.search(author):
+        raise Invalid("The author's name is blank, too long or holds a control character; give a plain name.")
+    return author
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,8 @@ class Batch:
     earlier: dict[Node, list["Draft"]] = field(default_factory=lambda: defaultdict(list))
     """By node, the commands so far that have claimed some of it."""
     admitted: list["Draft"] = field(default_factory=list)
+    attachment_ids: set[str] = field(default_factory=set)
+    """Those given to new notes and text boxes."""
 
     def admit(self, draft: "Draft") -> None:
         self.admitted.append(draft)
@@ -68,6 +80,13 @@ class Draft:
         self.attr_claims: dict[Node, dict[str, Any]] = defaultdict(dict)
         self.explanation = explanation
         self.revision_id = batch.revision_id
+        self.source: str = batch.author.source
+        self.made: str | None = None
+        """The id under which its author owns the comment or recommendation that it makes."""
+        self.heirs: dict[Node, Node] = {}
+        """For a block whose text moves, the block that it moves to."""
+        self.shares: str | None = None
+        """Commands with the same word here may all claim one block's attributes."""
 
     def suggest(self, kind: Kind, text: str = "") -> Suggestion:
         batch, author = self.batch, self.batch.author
@@ -76,7 +95,7 @@ class Draft:
             kind,
             author.name,
             batch.date,
-            author.source,
+            self.source,
             self.revision_id,
             text,
             self.explanation,
@@ -84,6 +103,22 @@ class Draft:
 
     def is_own(self, suggestion: Suggestion) -> bool:
         return suggestion.id != self.suggestion_id and self.batch.author.owns(suggestion)
+
+    def suggestion_named(self, suggestion_id: str) -> tuple[Node, Suggestion]:
+        """The first node that it touches, and a part of it."""
+        nodes = self.document.marked(suggestion_id)
+        if not nodes:
+            raise Refusal(
+                Status.SUGGESTION_NOT_FOUND, "No pending suggestion has this id. It may have been decided."
+            )
+        items: list[Span | Node] = [*nodes[0].spans, nodes[0]]
+        return nodes[0], next(each for item in items for each in item.suggestions if each.id == suggestion_id)
+
+    def owns_entry(self, owned_id: str, entry: Attrs) -> bool:
+        """Of a comment or a recommendation."""
+        return self.batch.author.owns(
+            Suggestion(owned_id, "insert", entry["author"], "", entry.get("source", ""))
+        )
 
     def own_within(self, block: Node, start: int, end: int) -> Suggestion | None:
         """One's own pending suggestion on any of this text, or on both sides of this point."""
@@ -116,7 +151,8 @@ class Draft:
 
     def claim_attrs(self, node: Node, changes: Attrs) -> None:
         for earlier in self.batch.earlier.get(node, ()):
-            if not earlier.attr_claims.get(node, {}).keys().isdisjoint(changes):
+            shared = self.shares and self.shares == earlier.shares
+            if not shared and not earlier.attr_claims.get(node, {}).keys().isdisjoint(changes):
                 raise _clash(node, earlier)
         self.attr_claims[node].update(changes)
 
@@ -124,6 +160,29 @@ class Draft:
         for node in root.walk():
             self.claim_text(node, -1, length_of(node.spans) + 1)
             self.claim_attrs(node, dict.fromkeys(FORMAT_ATTRS))
+
+    def claim_gap(self, block: Node, *, closing: bool) -> None:
+        """What lies between it and the next block. Several commands may add to it, unless one closes it."""
+        gap = length_of(block.spans) + 2
+        self.claim_text(block, gap - closing, gap + closing)
+
+    def claim_once(self, kind: type[Break | Record], *place: object) -> None:
+        """No earlier command may have a step of this kind that starts with these fields."""
+        for earlier in self.batch.admitted:
+            if any(isinstance(step, kind) and step[: len(place)] == place for step in earlier.steps):
+                raise _clash(self.block, earlier)
+
+    def refuse_breaks(self, *blocks: Node | None) -> None:
+        """A decision on a split or a join at the end of one of these would join the wrong two blocks."""
+        for block in filter(None, blocks):
+            for each in block.suggestions:
+                if each.text == BREAK:
+                    self.refuse_pending(block, each)
+
+    def refuse_pending(self, block: Node, suggestion: Suggestion | None) -> None:
+        if suggestion:
+            self.refuse_own(block, suggestion if self.is_own(suggestion) else None)
+            raise unsupported(f"suggestion {suggestion.id} by {suggestion.author} must be decided first")
 
     def refuse_deleted(self, node: Node) -> None:
         """Nothing is added to a row, or to an emptied paragraph, that is on its way out."""
@@ -165,7 +224,7 @@ class Draft:
         return None
 
 
-def _clash(node: Node, earlier: Draft) -> Refusal:
+def _clash(node: Node | None, earlier: Draft) -> Refusal:
     return Refusal(
         Status.OVERLAP_CONFLICT,
         f"This overlaps command {earlier.index} of this batch. Make the two into one command.",

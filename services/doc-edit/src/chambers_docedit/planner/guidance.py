@@ -45,8 +45,9 @@ _TASKS = (
     "map calls that a heading. For a first sub-clause, target its parent and give any sub-clause as "
     'like_block_id. A caption such as "Exit Plan." is set like its neighbours\'. A blank line parts '
     'paragraphs; write sub-clauses as a list of "1." items, never as "(a)".',
-    "After adding or deleting a clause, mend the punctuation of the one before it, and read with `contains` "
-    "for references to the numbers that have moved: they do not follow by themselves.",
+    "After adding or deleting a clause, mend the punctuation of the one before it. Cross-references do not "
+    "follow by themselves: mend each in the reply's `references` with an `edit`. Use `dry_run` to see them "
+    "first, and send the mends in one group with the change.",
     'Rename a term: `edit` with "all" and no block_id. Then look through `left`, and send a command for each '
     "plural or other letter case that should change too.",
     "Change your own pending formatting or new blocks: `withdraw` the suggestion, and in the next batch send "
@@ -54,13 +55,14 @@ _TASKS = (
 )
 _RESULTS = (
     "The reply has the new content_version_id and, for each command, its index, status, diff_suggestion_id, "
-    "block_id, block_hash and message. A command that fails changes nothing."
+    "block_id, block_hash and message. A command that fails changes nothing. `renumbered` has the labels "
+    "that the batch changes, and `references` the blocks that cite them. `new` is null where a clause goes."
 )
 
 
 def edit_guidance() -> str:
     sweeping = ", ".join(name for name, model in COMMANDS.items() if issubclass(model, Sweeping))
-    untargeted = " and ".join(name for name, model in COMMANDS.items() if not issubclass(model, Targeted))
+    untargeted = ", ".join(name for name, model in COMMANDS.items() if not issubclass(model, Targeted))
     sections = [
         f"{_INTRODUCTION}\nFor example: {json.dumps(EXAMPLE)}",
         "REQUEST (? marks what is optional)\n" + _fields(EditRequest),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import replace
 from itertools import chain, islice
 
 from chambers_docedit.model.document import Document
@@ -17,10 +18,9 @@ from chambers_docedit.planner.results import unsupported
 from chambers_docedit.planner.typed_labels import TypedLabels
 from chambers_docedit.planner.typesetting import Typesetter, empty_paragraph, format_of
 from chambers_word.ids import BlockIds
-from chambers_word.tree import Node, accepted_text, pending
+from chambers_word.tree import Node, Suggestion, accepted_text, pending
 
 _UNDER_ANY_CLAUSE = 9
-_LONGEST_CLAUSE = 100
 _FEWEST_FOR_A_CUSTOM = 4
 _FOOTNOTE = re.compile(r"\[\^[\w-]{1,40}\]")
 
@@ -34,32 +34,44 @@ def insert_blocks(draft: Draft, command: Insert) -> None:
     typesetter = Typesetter(document, like, unique, labels, exactly=command.like_block_id is not None)
     nodes = typesetter.nodes(parse_markdown(command.markdown or ""))
 
-    beside = (
-        target if before or not _is_peer(document, nodes[0], target) else _end_of_section(document, target)
-    )
-    _refuse_closed(draft, beside)
+    beside = neighbour_for(document, nodes[0], target, before=before)
     if gap := _customary_gap(document, target):
         nodes = [each for node in nodes for each in ((node, copy(gap)) if before else (copy(gap), node))]
-    left = next(document.before(beside), None) if before else beside
-    right = beside if before else next(document.after(beside), None)
-    nodes = fitted(nodes, left, right)
-
-    _track(draft, nodes)
-    name_nodes(nodes, draft.batch.block_ids)
-    blocks = [block for node in nodes for block in node.blocks()]
-    first = draft.block = next(filter(text_of, blocks), blocks[0])
-    place = place_of(document, first)
-    depth = place.level if place else heading_level(first) or _UNDER_ANY_CLAUSE
-    draft.steps.append(Place(beside, tuple(nodes), before, depth))
-    draft.carried["new_block_ids"] = [block.attrs["id"] for block in blocks]
-    if _renumbers(document, blocks, chain([beside] * before, document.after(beside))):
-        draft.notes.append("Later clauses are renumbered. Check the cross-references to them.")
+    place_blocks(draft, nodes, beside, before=before)
     if labels.dropped:
         draft.notes.append(f"Word numbers these itself, so {', '.join(labels.dropped)} was left out.")
     if labels.kept:
         draft.notes.append(f"{', '.join(labels.kept)} stays as text, after the label that Word prints.")
     if cited := _FOOTNOTE.search(command.markdown or ""):
         draft.notes.append(f"Markdown cannot add a footnote, so {cited[0]} stays as typed.")
+
+
+def neighbour_for(document: Document, new: Node, target: Node, *, before: bool) -> Node:
+    """A clause that is to follow a clause follows its sub-clauses."""
+    return target if before or not _is_peer(document, new, target) else end_of_section(document, target)
+
+
+def place_blocks(draft: Draft, nodes: list[Node], beside: Node, *, before: bool) -> None:
+    document = draft.document
+    left = next(document.before(beside), None) if before else beside
+    right = beside if before else next(document.after(beside), None)
+    draft.refuse_breaks(left)
+    if left:
+        draft.claim_gap(left, closing=False)
+    place_nodes(draft, fitted(nodes, left, right), beside, before=before)
+
+
+def place_nodes(draft: Draft, nodes: list[Node], beside: Node, *, before: bool) -> None:
+    """Blocks, tables or rows, as a tracked insertion."""
+    _refuse_closed(draft, beside)
+    track(nodes, draft.suggest("insert"))
+    name_nodes(nodes, draft.batch.block_ids)
+    blocks = [block for node in nodes for block in node.blocks()]
+    first = draft.block = next(filter(text_of, blocks), blocks[0])
+    place = place_of(draft.document, first) if nodes[0].type != "tableRow" else None
+    depth = place.level if place else heading_level(first) or _UNDER_ANY_CLAUSE
+    draft.steps.append(Place(beside, tuple(nodes), before, depth))
+    draft.carried["new_block_ids"] = [block.attrs["id"] for block in blocks]
 
 
 def fitted(nodes: list[Node], left: Node | None, right: Node | None) -> list[Node]:
@@ -99,20 +111,9 @@ def _is_peer(document: Document, new: Node, target: Node) -> bool:
     return 0 < heading_level(new) <= heading_level(target)
 
 
-def _end_of_section(document: Document, head: Node) -> Node:
+def end_of_section(document: Document, head: Node) -> Node:
     """Ahead of any empty lines and breaks that part it from what follows."""
     return next((node for node in reversed(section_of(document, head)) if not _is_empty(node)), head)
-
-
-def _renumbers(document: Document, blocks: list[Node], following: Iterable[Node]) -> bool:
-    places = [place for block in blocks if (place := place_of(document, block)) and not place.bullet]
-    if not places:
-        return False
-    family = places[0].family
-    top = min(place.level for place in places if place.family == family)
-    later = (place_of(document, node) for node in islice(following, _LONGEST_CLAUSE))
-    successor = next((place for place in later if place and place.family == family), None)
-    return successor is not None and successor.level >= top
 
 
 def _customary_gap(document: Document, target: Node) -> Node | None:
@@ -150,10 +151,11 @@ def _refuse_closed(draft: Draft, beside: Node) -> None:
             draft.claim_text(each, 0, 0)
 
 
-def _track(draft: Draft, nodes: list[Node]) -> None:
+def track(nodes: Iterable[Node], insertion: Suggestion) -> None:
+    """Mark new nodes as inserted."""
     for outer, node in ((each, inner) for each in nodes for inner in each.walk()):
         if node.content is not None:
-            insertion = draft.suggest("insert", accepted_text(node.spans))
-            node.content = tuple(span.suggesting(insertion) for span in node.spans)
+            stated = replace(insertion, text=accepted_text(node.spans))
+            node.content = tuple(span if span.anchor else span.suggesting(stated) for span in node.spans)
         if node.type == "tableRow" or (node.content is not None and node is outer):
-            node.suggestions = (draft.suggest("insert"),)
+            node.suggestions = (insertion,)

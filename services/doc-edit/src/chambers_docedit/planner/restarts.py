@@ -12,7 +12,7 @@ from chambers_docedit.planner.draft import Draft
 from chambers_docedit.planner.results import Refusal
 from chambers_docedit.planner.structure import reformat
 from chambers_word.definitions import Place
-from chambers_word.tree import Node, pending, updated
+from chambers_word.tree import BREAK, Node, pending, updated
 
 
 class Restarts:
@@ -25,7 +25,7 @@ class Restarts:
             for node, changes, added, _ in (step for step in draft.steps if isinstance(step, Amend)):
                 if draft.withdrawn:
                     break
-                if any(each.kind == "delete" for each in added):
+                if any(each.kind == "delete" and each.text != BREAK for each in added):
                     self._deleted.update(dict.fromkeys(node.blocks(), draft))
                 elif (place := place_of(draft.document, node)) and place != draft.document.definitions.place(
                     updated(node.attrs, changes)

@@ -15,7 +15,7 @@ class Status(StrEnum):
         status._value_, status.carries, status.advice = value, carries, advice
         return status
 
-    APPLIED = "applied", (), "It is now a pending suggestion. Do not send it again."
+    APPLIED = "applied", (), "It is now a pending suggestion, or in the margin. Do not send it again."
     NO_CHANGE = "no_change", (), "Nothing to do: the document already reads so."
     STALE = (
         "stale",
@@ -38,7 +38,11 @@ class Status(StrEnum):
     )
     OUT_OF_SECTION = "out_of_section", (), "Widen or drop section_node_id."
     SUGGESTION_NOT_FOUND = "suggestion_not_found", (), "It was decided or withdrawn. Leave it."
-    NOT_OWNER = "not_owner", (), "It is someone else's. Leave it, or answer it with an `edit` of its text."
+    NOT_OWNER = (
+        "not_owner",
+        (),
+        "It is someone else's. Leave it, or answer it with `respond`, `comment` or `edit`.",
+    )
     INVALID = "invalid", ("field",), "Mend that field as the message says, and reissue."
     UNSUPPORTED = "unsupported", (), "It cannot be done, for the reason in the message. Tell the lawyer."
     SKIPPED = "skipped", ("command_index",), "Another command of its group failed. Reissue the mended group."
@@ -86,11 +90,44 @@ class Result(_Sparse):
     left: list[Sighting] | None = None
     """What `"occurrence": "all"` did not change, and why."""
     new_block_ids: list[str] | None = None
+    comment_id: str | None = None
 
 
-class BatchResult(BaseModel):
+class Renumbered(BaseModel):
+    block_id: str
+    old: str
+    new: str | None
+    """None if the clause goes, or loses its number."""
+
+
+class Reference(BaseModel):
+    """A place that cites a label that changed or went."""
+
+    block_id: str
+    label: str | None
+    """Of the block that cites."""
+    text: str
+    """The citation as it stands."""
+    old: str
+    new: str | None
+    field: bool
+    """Word would bring it up to date, but only when someone asks it to."""
+
+
+class Renumbering(_Sparse):
+    renumbered: list[Renumbered] = []
+    references: list[Reference] = []
+    unlisted: str | None = None
+    """Says how many more there are, where a list is cut short."""
+
+
+class _Results(BaseModel):
     content_version_id: str
     results: list[Result]
+
+
+class BatchResult(Renumbering, _Results):
+    pass
 
 
 class Refusal(Exception):

@@ -63,14 +63,20 @@ def _amend(draft: Draft, block: Node, wanted: Attrs) -> None:
     changes = {name: value for name, value in wanted.items() if block.attrs.get(name) != value}
     if not changes:
         return
-    if block.type != "paragraph" or draft.document.parent(block).type == "listItem":
-        raise unsupported("the editor that made it keeps headings and lists in nodes of its own")
+    refuse_foreign(draft.document, block)
     draft.refuse_locked(block)
     draft.refuse_deleted(block)
+    # Joined, it would take the next paragraph's format.
+    draft.refuse_breaks(block if pending(block, "delete") else None)
     draft.claim_attrs(block, changes)
     if draft.batch.direct_structure:
         draft.suggestion_id = None
     reformat(draft, block, changes)
+
+
+def refuse_foreign(document: Document, node: Node) -> None:
+    if node.type not in ("paragraph", "table") or document.parent(node).type == "listItem":
+        raise unsupported("the editor that made it keeps headings and lists in nodes of its own")
 
 
 def reformat(draft: Draft, block: Node, changes: Attrs) -> None:

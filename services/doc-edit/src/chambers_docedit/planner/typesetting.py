@@ -15,6 +15,7 @@ from chambers_word.fragments import discard, parsed, put, to_text
 from chambers_word.paragraph_format import FORMAT_ATTRS
 from chambers_word.revisions import settled
 from chambers_word.run_format import revealed
+from chambers_word.styles import Styles
 from chambers_word.tables import RULE, new_table
 from chambers_word.tree import Attrs, Node, Span, accepted_text, updated
 
@@ -25,6 +26,15 @@ _ROOM_TO_SIGN = 30.0
 
 def empty_paragraph() -> Node:
     return Node("paragraph", {}, [], ())
+
+
+def set_like(styles: Styles, attrs: Attrs, spans: tuple[Span, ...], model: Node) -> Node:
+    """A paragraph whose words look like the model's."""
+    content = (
+        span._replace(marks=revealed(span.marks, styles, attrs.get("styleId")))
+        for span in lettered(spans, as_model(styles, model))
+    )
+    return Node("paragraph", with_shown_mark(styles, attrs), [], tuple(content))
 
 
 class Typesetter:
@@ -73,15 +83,7 @@ class Typesetter:
             attrs["textAlign"] = "left"
         if not is_caption(text):
             model = self._exemplars.with_sentences(model)
-        return self._set(attrs, spans, model)
-
-    def _set(self, attrs: Attrs, spans: tuple[Span, ...], model: Node) -> Node:
-        styles, style_id = self._definitions.styles, attrs.get("styleId")
-        content = (
-            span._replace(marks=revealed(span.marks, styles, style_id))
-            for span in lettered(spans, as_model(styles, model))
-        )
-        return Node("paragraph", with_shown_mark(styles, attrs), [], tuple(content))
+        return set_like(self._definitions.styles, attrs, spans, model)
 
     def _is_justified(self, attrs: Attrs) -> bool:
         if "textAlign" in attrs:
@@ -140,7 +142,7 @@ class Typesetter:
         return new_table(
             [
                 [
-                    self._set(updated(attrs, {"textAlign": alignment}), spans, model)
+                    set_like(self._definitions.styles, updated(attrs, {"textAlign": alignment}), spans, model)
                     for spans, alignment in zip(row, table.alignments, strict=True)
                 ]
                 for row in (header, *table.rows[1:])

@@ -9,9 +9,18 @@ from chambers_docedit.model.document import Document
 from chambers_docedit.review import descriptions
 from chambers_docedit.review.layers import Layers
 from chambers_docedit.review.stretches import Stretch, disturbed_in, stretches
-from chambers_word.tree import Node, Suggestion
+from chambers_word.tree import MOVE, Node, Suggestion
 
 _GAP = " … "
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    decision: str
+    """`accept` or `reject`."""
+    author: str
+    date: str
+    explanation: str
 
 
 @dataclass(frozen=True)
@@ -19,7 +28,7 @@ class Card:
     id: str
     revision_id: str
     kind: str
-    """`insert`, `delete`, `replace` or `format`."""
+    """`insert`, `delete`, `replace`, `move` or `format`."""
     author: str
     date: str
     source: str
@@ -34,6 +43,7 @@ class Card:
     rejected_with: list[str]
     hash: str
     """Changes with anything that a decision on this card would do."""
+    recommendation: Recommendation | None
 
 
 @dataclass
@@ -47,6 +57,8 @@ class Proposal:
 
     @property
     def kind(self) -> str:
+        if any(part.moved for part in self.parts):
+            return "move"
         kinds = {part.kind for part in self.parts} - {"format"}
         return "replace" if len(kinds) > 1 else next(iter(kinds), "format")
 
@@ -54,6 +66,12 @@ class Proposal:
     def changes(self) -> list[tuple[str, str]]:
         """Each original text with its suggested text, once however often the change is made."""
         return list(dict.fromkeys(each[2:] for each in self.stretches if each.original or each.suggested))
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        """All that it takes out, and all that it puts in."""
+        changes = self.changes
+        return _GAP.join(old for old, _ in changes if old), _GAP.join(new for _, new in changes if new)
 
     @property
     def description(self) -> str:
@@ -81,7 +99,7 @@ def proposals(document: Document, nodes: Iterable[Node]) -> dict[str, Proposal]:
 def cards(document: Document) -> list[Card]:
     """In reading order."""
     found = proposals(document, document.marked(*document.suggestion_ids))
-    digests = {suggestion_id: _digest(proposal) for suggestion_id, proposal in found.items()}
+    digests = {key: _as_shown(document, key, proposal) for key, proposal in found.items()}
     layers = Layers(document)
     result = []
     for suggestion_id, proposal in found.items():
@@ -94,16 +112,17 @@ def cards(document: Document) -> list[Card]:
                 kind=proposal.kind,
                 author=first.author,
                 date=first.date,
-                source=str(first.source),
+                source=str(first.source if first.imported else first.source.removesuffix(MOVE)),
                 comment=first.comment,
-                original_text=_GAP.join(original for original, _ in proposal.changes if original),
-                suggested_text=_GAP.join(suggested for _, suggested in proposal.changes if suggested),
+                original_text=proposal.texts[0],
+                suggested_text=proposal.texts[1],
                 description=proposal.description,
                 block_ids=[document.id_of(node) for node in document.marked(suggestion_id)],
                 disturbed=proposal.disturbed,
                 accepted_with=sorted(accepted - {suggestion_id}),
                 rejected_with=sorted(rejected - {suggestion_id}),
                 hash=_hash(digests[each] for each in sorted(accepted | rejected)),
+                recommendation=recommendation_on(document, suggestion_id),
             )
         )
     return result
@@ -113,7 +132,25 @@ def card_hash(document: Document, layers: Layers, suggestion_id: str) -> str:
     """Reads only the blocks that a decision on this card would touch."""
     ids = layers.decided_with(suggestion_id, accept=True) | layers.decided_with(suggestion_id, accept=False)
     found = proposals(document, document.marked(*ids))
-    return _hash(_digest(found[each]) for each in sorted(ids))
+    return _hash(_as_shown(document, each, found[each]) for each in sorted(ids))
+
+
+def wording_hash(document: Document, suggestion_id: str) -> str:
+    """Changes with what this suggestion itself proposes."""
+    return _digest(proposals(document, document.marked(suggestion_id))[suggestion_id]).hex()
+
+
+def recommendation_on(document: Document, suggestion_id: str) -> Recommendation | None:
+    """Advice on what the suggestion used to say is no advice."""
+    entry = document.recommendations.get(suggestion_id)
+    if entry is None or entry["hash"] != wording_hash(document, suggestion_id):
+        return None
+    return Recommendation(entry["decision"], entry["author"], entry["date"], entry["explanation"])
+
+
+def _as_shown(document: Document, suggestion_id: str, proposal: Proposal) -> bytes:
+    advice: str = document.recommendations.get(suggestion_id, {}).get("decision", "")
+    return _digest(proposal) + advice.encode()
 
 
 def _hash(digests: Iterable[bytes]) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from chambers_core.errors import Conflict, NotFound
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
-from chambers_docedit.review.cards import card_hash, proposals
+from chambers_docedit.review.cards import card_hash, proposals, recommendation_on
 from chambers_docedit.review.decision import steps_for
 from chambers_docedit.review.layers import Layers
 from chambers_docedit.review.verdict import Verdict
@@ -32,17 +32,19 @@ class Ruling(NamedTuple):
     decided: list[str]
     """Those chosen, with their groups and the suggestions layered with them."""
     skipped: list[str]
-    """Those left pending because someone has typed in them, or in one that they go with."""
+    """Those left pending: someone has typed in them or in one that they go with, or advice conflicts."""
 
 
-def rule(document: Document, choice: One | Many, *, accept: bool) -> Ruling:
+def rule(document: Document, choice: One | Many, *, accept: bool | None) -> Ruling:
+    """Where `accept` is `None`, each is decided as it was recommended."""
     layers = Layers(document)
-    skipped: list[str] = []
+    disturbed: set[str] = set()
     if isinstance(choice, One):
         _check_shown(document, layers, choice)
-        decided = layers.decided_with(choice.id, accept=accept)
+        chosen = [choice.id]
     else:
         found = proposals(document, document.marked(*document.suggestion_ids))
+        disturbed = {suggestion_id for suggestion_id, proposal in found.items() if proposal.disturbed}
         chosen = [
             suggestion_id
             for suggestion_id, proposal in found.items()
@@ -53,16 +55,33 @@ def rule(document: Document, choice: One | Many, *, accept: bool) -> Ruling:
             raise NotFound(
                 "No pending suggestion has that author or revision; list them to see who made each."
             )
-        decided = set()
-        for suggestion_id in chosen:
-            together = (
-                set() if suggestion_id in decided else layers.decided_with(suggestion_id, accept=accept)
-            )
-            if any(found[each].disturbed for each in together):
-                skipped.append(suggestion_id)
-            else:
-                decided |= together
-    return Ruling(Change(document, steps_for(document, Verdict(decided, accept))), sorted(decided), skipped)
+    wishes = _recommended(document, chosen) if accept is None else dict.fromkeys(chosen, accept)
+    barred = disturbed | _contested(layers, wishes) if accept is None else disturbed
+    decided: dict[str, bool] = {}
+    skipped = []
+    for suggestion_id, wish in wishes.items():
+        together = set() if suggestion_id in decided else layers.decided_with(suggestion_id, accept=wish)
+        if together & barred:
+            skipped.append(suggestion_id)
+        else:
+            decided |= dict.fromkeys(together, wish)
+    verdict = Verdict(decided.keys(), {each for each, accepted in decided.items() if accepted})
+    return Ruling(Change(document, steps_for(document, verdict)), sorted(decided), skipped)
+
+
+def _recommended(document: Document, chosen: list[str]) -> dict[str, bool]:
+    advice = {each: recommendation_on(document, each) for each in chosen}
+    if not any(advice.values()):
+        raise NotFound("Nothing is recommended for that choice; accept or reject instead.")
+    return {suggestion_id: each.decision == "accept" for suggestion_id, each in advice.items() if each}
+
+
+def _contested(layers: Layers, wishes: dict[str, bool]) -> set[str]:
+    """Those that one recommendation would accept and another reject."""
+    reached: dict[bool, set[str]] = {True: set(), False: set()}
+    for suggestion_id, wish in wishes.items():
+        reached[wish] |= layers.decided_with(suggestion_id, accept=wish)
+    return reached[True] & reached[False]
 
 
 def _check_shown(document: Document, layers: Layers, choice: One) -> None:

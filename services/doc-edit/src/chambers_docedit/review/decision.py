@@ -4,10 +4,13 @@ from collections.abc import Iterable, Iterator
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.joins import format_giver
+from chambers_docedit.model.moves import handed_over, twins
+from chambers_docedit.model.rewrite import Rewrite
 from chambers_docedit.model.spans import length_of, placed
 from chambers_docedit.model.steps import RETIRED, Amend, Cut, Insert, Place, Remark, Remove, Retire, Step
+from chambers_docedit.review.margin import margin_after
 from chambers_docedit.review.verdict import Verdict
-from chambers_word.tree import Attrs, Node, Role, Span, Suggestion, difference, updated
+from chambers_word.tree import BREAK, Attrs, Node, Role, Span, Suggestion, difference, updated
 from chambers_word.wrappers import filled
 
 _NOTHING_WHEN_EMPTY = ("table", "tableRow", "contentControl")
@@ -27,11 +30,14 @@ class _Decision:
         self._gone: set[Node] = set()
         self._unmarked: dict[Node, Suggestion] = {}
         """The paragraphs whose mark goes, which joins each to the next."""
+        self._heirs: dict[Node, Node] = {}
+        """For a block that goes, the one that has its words."""
 
     def steps(self, removal: type[Remove | Retire]) -> list[Step]:
         nodes = self._document.marked(*self._verdict.ids)
         for node in nodes:
             self._decide_text(node)
+        self._finish_moves(nodes)
         for node in nodes:
             self._decide_node(node)
         for node in nodes:
@@ -47,7 +53,8 @@ class _Decision:
                 drop = tuple(each for each in node.suggestions if each not in suggestions)
                 self._steps.append(Amend(node, changes, add, drop))
         outermost = [node for node in self._gone if self._gone.isdisjoint(self._document.ancestors(node))]
-        return self._steps + [removal(node) for node in outermost]
+        margin = margin_after(self._document, self._verdict, outermost, self._heirs)
+        return self._steps + margin + [removal(node) for node in outermost]
 
     def _decide_text(self, block: Node) -> None:
         after = self._verdict.on_spans(block.spans)
@@ -59,6 +66,17 @@ class _Decision:
             elif new != old:
                 self._steps.append(Remark(block, at, (new,)))
 
+    def _finish_moves(self, nodes: list[Node]) -> None:
+        moves = {each.id for node in nodes for span in node.spans for each in span.suggestions if each.moved}
+        for move in moves & self._verdict.ids:
+            pairs = twins(self._document, move, accept=move in self._verdict.accepted)
+            self._heirs |= pairs
+            steps = list(handed_over(pairs, move))
+            self._steps += steps
+            for block in {step.block for step in steps}:
+                own = [s for s in self._steps if isinstance(s, Remark | Insert | Cut) and s.block is block]
+                self._spans[block] = list(Rewrite(block, own).spans)
+
     def _decide_node(self, node: Node) -> None:
         attrs, _ = self._states[node] = self._verdict.on_node(node, self._document.definitions.styles)
         removal = self._verdict.removal(node)
@@ -67,8 +85,10 @@ class _Decision:
         elif removal is None or node.type == "contentControl":
             return
         # All the text under a suggestion of ours is marked, so whatever is left was typed by someone since.
-        elif removal.imported or all(
-            span.anchor or span.note_number for span in self._contents(node.blocks())
+        elif (
+            removal.imported
+            or removal.text == BREAK
+            or all(span.anchor or span.note_number for span in self._contents(node.blocks()))
         ):
             if node.content is None:
                 self._drop(node)
@@ -95,27 +115,27 @@ class _Decision:
 
     def _close_up(self, first: Node) -> None:
         chain, last_removal = [first], self._unmarked.pop(first)
-        table = None
+        accept, table = last_removal.kind == "delete", None
         for node in self._staying(self._document.after(first)):
             if node.content is None:
                 table = node
                 break
             chain.append(node)
             if node not in self._unmarked:
-                self._join(chain)
+                self._join(chain, accept=accept)
                 return
             last_removal = self._unmarked.pop(node)
         previous = next(self._staying(self._document.before(first)), None)
         after_paragraph = previous is not None and previous.content is not None
         # A cell or a story must end with a paragraph, and two tables with none between become one.
-        would_join_tables = previous is not None and self._verdict.accept and not last_removal.imported
+        would_join_tables = previous is not None and accept and not last_removal.imported
         needed = not after_paragraph and (table is None or would_join_tables)
         if needed or any(map(self._says_anything, chain)):
-            self._join(chain)
+            self._join(chain, accept=accept)
         else:
             self._dissolve(chain, previous if after_paragraph else None)
 
-    def _join(self, chain: list[Node]) -> None:
+    def _join(self, chain: list[Node], *, accept: bool) -> None:
         """The joined paragraph has the last one's mark. It lives on in the first that has text."""
         with_text = [block for block in chain if self._says_anything(block)]
         home = with_text[0] if with_text else chain[-1]
@@ -124,11 +144,12 @@ class _Decision:
         self._append(home, self._contents(chain[at + 1 :]))
         attrs, suggestions = self._state(chain[-1])
         # A change of format that is still pending on either would be lost with the other's format.
-        if self._verdict.accept and not any(self._state(each)[1] for each in (chain[0], chain[-1])):
+        if accept and not any(self._state(each)[1] for each in (chain[0], chain[-1])):
             giver = chain[-1] if chain[-1] in with_text else format_giver(chain)
             attrs = updated(self._state(giver)[0], {"wordSection": attrs.get("wordSection")})
         self._states[home] = updated(attrs, {"id": home.attrs.get("id")}), suggestions
         self._gone.update(block for block in chain if block is not home)
+        self._heirs |= {block: home for block in chain if block not in self._heirs}
 
     def _dissolve(self, chain: list[Node], previous: Node | None) -> None:
         """No paragraph follows to take in the bookmarks and comments of these."""

@@ -35,7 +35,7 @@ _SETTINGS = {
 
 
 def of_span(span: Span, suggestion: Suggestion) -> list[str]:
-    if suggestion.source == Source.WORD_MOVE:
+    if suggestion.moved:
         return ["moved"]
     if span.anchor:
         is_empty_revision = span.atom and span.atom.xml.startswith(("<w:ins ", "<w:del "))
@@ -59,7 +59,7 @@ def summary(phrases: Sequence[str]) -> str:
 
 
 def of_node(node: Node, suggestion: Suggestion, definitions: Definitions) -> list[str]:
-    if suggestion.source == Source.WORD_MOVE:
+    if suggestion.moved:
         return ["moved"]
     if suggestion.source == Source.WORD_KEPT and node.type != "contentControl":
         return list(_kept(node, suggestion.author))

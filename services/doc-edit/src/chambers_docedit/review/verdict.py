@@ -15,17 +15,21 @@ from chambers_word.wrappers import filled
 @dataclass(frozen=True)
 class Verdict:
     ids: Set[str]
-    accept: bool
+    accepted: Set[str] = frozenset()
+    """The rest are rejected."""
 
     def removal(self, item: Span | Node) -> Suggestion | None:
         """The accepted deletion or rejected insertion that takes this away."""
-        going = "delete" if self.accept else "insert"
-        return next((each for each in self._decided(item) if each.kind == going), None)
+        going = (
+            s for s in self._decided(item) if s.kind == ("delete" if s.id in self.accepted else "insert")
+        )
+        return next(going, None)
 
     def fills(self, span: Span) -> bool:
         """Whether this is new text of ours that is here to stay."""
-        return self.accept and any(
-            each.kind == "insert" and not each.imported for each in self._decided(span)
+        return any(
+            each.id in self.accepted and each.kind == "insert" and not (each.imported or each.moved)
+            for each in span.suggestions
         )
 
     def on_spans(self, spans: Sequence[Span]) -> list[Span | None]:
@@ -87,14 +91,14 @@ class Verdict:
         return Span(span.text, self._reverted(span, span.marks), self._undecided(span), atom)
 
     def _reverted(self, item: Span | Node, current: Attrs) -> Attrs:
-        for suggestion in () if self.accept else self._decided(item):
-            current = suggestion.reverted(current)
+        for suggestion in self._decided(item):
+            current = current if suggestion.id in self.accepted else suggestion.reverted(current)
         return current
 
     def _resolved(self, item: Span | Node, xml: str) -> str:
         for suggestion in self._decided(item):
             if suggestion.source == Source.WORD_KEPT:
-                xml = resolved(xml, accept=self.accept, author=suggestion.author)
+                xml = resolved(xml, accept=suggestion.id in self.accepted, author=suggestion.author)
         return xml
 
     def _decided(self, item: Span | Node) -> list[Suggestion]:

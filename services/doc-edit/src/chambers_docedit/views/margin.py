@@ -1,22 +1,21 @@
 """The lines under a block that tell of its pending suggestions, its comments and what its text conceals."""
 
 import json
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.text import normalised
-from chambers_docedit.review.cards import proposals
+from chambers_docedit.review.cards import proposals, recommendation_on
+from chambers_word.comments import INTERNAL
 from chambers_word.run_format import is_hidden
 from chambers_word.symbols import symbol_of
-from chambers_word.tree import Node, Role, accepted_text, pending
+from chambers_word.tree import Node, accepted_text, pending
 
 _CUE = 40
-_COMMENT_ID = re.compile(r'\bw:id="([^"]*)"')
 
 
-def suggestion_lines(document: Document, nodes: Iterable[Node], *, with_text: bool = True) -> Iterator[str]:
+def suggestion_lines(document: Document, nodes: list[Node], *, with_text: bool = True) -> Iterator[str]:
     for suggestion_id, proposal in proposals(document, nodes).items():
         changes = [_phrase(proposal.kind, *change) for change in proposal.changes if with_text]
         said = "; ".join(filter(None, [*changes, proposal.description, "disturbed" * proposal.disturbed]))
@@ -24,25 +23,20 @@ def suggestion_lines(document: Document, nodes: Iterable[Node], *, with_text: bo
             first = proposal.parts[0]
             why = f" ({normalised(first.comment)})" if first.comment else ""
             yield f"suggestion {suggestion_id} by {normalised(first.author)}: {said}{why}"
+        advised = suggestion_id in document.recommendations and document.marked(suggestion_id)[0] in nodes
+        if advised and (advice := recommendation_on(document, suggestion_id)):
+            who, why = normalised(advice.author), normalised(advice.explanation)
+            yield f"{who} recommends that a lawyer {advice.decision} {suggestion_id} ({why})"
 
 
 def comment_lines(document: Document, block: Node) -> Iterator[str]:
-    """A comment shows once, under the block where its range ends."""
-    for span in block.spans:
-        if span.atom and span.atom.role == Role.COMMENT and (found := _COMMENT_ID.search(span.atom.xml)):
-            if (comment := document.comments.get(found[1])) is None:
-                continue
-            on = normalised(
-                "".join(each.words for each in block.spans if f"comment:{found[1]}" in each.marks)
-            )
-            about = (
-                f", replying to {comment['replyTo']}"
-                if "replyTo" in comment
-                else f" on {_quoted(on[:80])}" * bool(on)
-            )
-            state = ", resolved" if comment.get("resolved") else ""
-            author, text = normalised(comment.get("author", "")), normalised(comment.get("text", ""))
-            yield f"comment {found[1]} by {author}{about}{state}: {text}"
+    """A thread shows once, under the block where its range ends."""
+    for thread in document.threads.get(block, ()):
+        for each in thread.comments:
+            on = f" on {_quoted(thread.quote[:80])}" * bool(thread.quote) + ", resolved" * thread.resolved
+            about = on if each.id == thread.id else f", replying to {thread.id}"
+            kind = "internal comment" if each.audience == INTERNAL else "comment"
+            yield f"{kind} {each.id} by {normalised(each.author)}{about}: {normalised(each.text)}"
 
 
 def hidden_lines(document: Document, block: Node) -> Iterator[str]:
@@ -67,6 +61,8 @@ def symbol_lines(block: Node) -> Iterator[str]:
 def _phrase(kind: str, old: str, new: str) -> str:
     if kind == "format":
         return f"formats {_quoted(old)}"
+    if kind == "move":
+        return f"moves {_quoted((old or new)[:_CUE])} {'away' if old else 'here'}"
     if old and new:
         return f"replaces {_quoted(old)} with {_quoted(new)}"
     return f"inserts {_quoted(new)}" if new else f"deletes {_quoted(old)}"

@@ -1,11 +1,13 @@
 """Where a block stands: in which part of the document, and in which cell."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from chambers_docedit.model.document import Document
 from chambers_word.tree import BODY, Node
 
 CELLS = ("tableCell", "tableHeader")
+_NEARBY = 20
 
 
 class Cell(NamedTuple):
@@ -19,6 +21,17 @@ def part_of(document: Document, block: Node) -> str:
     *inner, story = (block, *document.ancestors(block))
     holder = inner[-1] if inner[-1].type in ("note", "textBox") else story
     return "body" if holder.attrs["id"] == BODY else str(holder.attrs["id"])
+
+
+def whereabouts(document: Document, node: Node) -> str:
+    """For a person: the clause's label, the one that it follows, or the name of its part."""
+    if (label := document.labels.get(node)) and label.full:
+        return label.full
+    if (part := part_of(document, node)) != "body":
+        return part
+    earlier = filter(None, map(document.labels.get, islice(document.before(node), _NEARBY)))
+    in_table = any(each.type == "table" for each in document.ancestors(node))
+    return next((f"after {each.full}" for each in earlier if each.full), "in a table" * in_table)
 
 
 class Grid:

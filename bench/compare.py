@@ -1,0 +1,64 @@
+"""Compare, file to file, on a contract with 100 changes."""
+
+from random import Random
+
+from bench.rig.contracts import SIZES, contract
+from bench.rig.measuring import Timings, print_table
+from chambers_docedit.comparison.files import compared
+from chambers_docedit.model.text import text_of
+from chambers_docedit.offline import OfflineDocument
+from chambers_docedit.planner.commands import MAX_EDIT_COMMANDS, parse_request
+from chambers_docedit.review.choice import Many
+
+CHANGES = 100
+LAPS = {200: 5, 2_000: 5, 20_000: 1}
+
+
+def main() -> None:
+    print_table(
+        f"Compare, with {CHANGES} changes",
+        ["Paragraphs", "Differences found", "CPU, ms", "Elapsed, ms"],
+        [measured(size) for size in SIZES],
+    )
+
+
+def measured(size: int) -> tuple[int, int, float, float]:
+    old, timings = contract(size), Timings()
+    new = changed(old)
+    for _ in range(LAPS[size]):
+        with timings.lap():
+            found = compared(old, new)
+    assert texts(found.data, accept=False) == texts(old, accept=True)
+    assert texts(found.data, accept=True) == texts(new, accept=True)
+    return size, len(found.changes), timings.cpu, timings.wall
+
+
+def changed(data: bytes) -> bytes:
+    """Seven in ten reword a paragraph, and the rest add or delete one."""
+    file = OfflineDocument(data)
+    blocks = [block for block in file.document.stories["default"].blocks() if text_of(block)]
+    commands = []
+    for turn, block in enumerate(Random(0).sample(blocks, CHANGES)):
+        words = text_of(block).split()
+        words[len(words) // 2] = f"amended{turn}"
+        command = {
+            0: {"type": "delete"},
+            1: {"type": "insert", "position": "before", "markdown": f"Each party bears cost {turn} itself."},
+            2: {"type": "insert", "position": "before", "markdown": f"Notice {turn} must be in writing."},
+        }.get(turn % 10, {"type": "edit", "replace": " ".join(words)})
+        commands.append({**command, "block_id": block.attrs["id"], "explanation": "Agreed."})
+    for start in range(0, CHANGES, MAX_EDIT_COMMANDS):
+        batch = parse_request({"commands": commands[start : start + MAX_EDIT_COMMANDS]})
+        assert {each.status for each in file.edit(batch, "Ann").results} == {"applied"}
+    file.decide(Many(), accept=True)
+    return file.save()
+
+
+def texts(data: bytes, *, accept: bool) -> list[str]:
+    file = OfflineDocument(data)
+    file.decide(Many(), accept=accept)
+    return list(map(text_of, file.document.blocks()))
+
+
+if __name__ == "__main__":
+    main()

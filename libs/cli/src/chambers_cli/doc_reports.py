@@ -1,0 +1,82 @@
+"""What `chambers doc` tells a person, as lines."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from chambers_docedit.comparison.files import Compared
+    from chambers_docedit.creation.agreed_copy import Leftover
+    from chambers_docedit.offline import LeftOut
+    from chambers_docedit.planner.commands import EditRequest
+    from chambers_docedit.planner.results import Renumbering, Result
+
+_LONGEST = 100
+_MOST_LABELS = 12
+
+
+def results(outcomes: list["Result"], batch: "EditRequest") -> Iterator[str]:
+    return (_account(each, batch.commands[each.index], dry_run=batch.dry_run) for each in outcomes)
+
+
+def renumbering(report: "Renumbering") -> Iterator[str]:
+    if shifts := [_shift(each.old, each.new) for each in report.renumbered]:
+        more = f", and {len(shifts) - _MOST_LABELS} more" * (len(shifts) > _MOST_LABELS)
+        yield f"Renumbered: {', '.join(shifts[:_MOST_LABELS])}{more}."
+    if report.references:
+        yield "Cross-references to mend:"
+    for each in report.references:
+        where = each.label or each.block_id
+        yield f"   {where} cites “{_brief(each.text)}”, and {_shift(each.old, each.new)}"
+    yield from filter(None, [report.unlisted])
+
+
+def left_out(found: list["LeftOut"]) -> Iterator[str]:
+    if found:
+        yield "Left out of the file, as internal:"
+    for kind, key, author, text in found:
+        yield f"   {kind} {'' if kind == 'comment' else 'for '}{key} by {author}: {' '.join(text.split())}"
+
+
+def leftovers(found: list["Leftover"]) -> Iterator[str]:
+    if found:
+        yield "Look at these before you send it:"
+    for kind, text, where in found:
+        yield f"   {kind.replace('_', ' ')}{f' ({where})' * bool(where)}: {_brief(text)}"
+
+
+def comparison(found: "Compared") -> Iterator[str]:
+    yield f"{len(found.changes):,} difference(s), and {len(found.untracked):,} made without tracking."
+    for where, old, new, description in found.untracked:
+        texts = f"[-{_brief(old)}-]" * bool(old) + f"{{+{_brief(new)}+}}" * bool(new)
+        yield "   " + " ".join(
+            filter(None, [where and f"{where}:", texts, description and f"({description})"])
+        )
+    for each in found.not_shown:
+        yield f"The redline cannot show {each}."
+
+
+def _shift(old: str, new: str | None) -> str:
+    return f"{old} is now {new}" if new else f"{old} is gone"
+
+
+def _brief(text: str) -> str:
+    text = text.replace("\n", " ")
+    return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
+
+
+def _account(result: "Result", command: Any, *, dry_run: bool) -> str:
+    made = result.diff_suggestion_id and command["type"] != "withdraw"
+    name = result.diff_suggestion_id if made else result.comment_id and f"comment {result.comment_id}"
+    outcome = f"{result.status} as {name}. " if name else f"{result.status}. "
+    if dry_run and result.status == "applied":
+        outcome = ""
+    lines = [f"{result.index}: {outcome}{result.message}".removesuffix(" Applied.")]
+    if result.current_text is not None:
+        lines.append(f"   {result.block_id} now reads: {result.current_text}")
+    for each in result.matches or result.nearest or result.left or ():
+        which = f" occurrence {each.occurrence}" if each.occurrence else ""
+        why = f" ({each.reason})" if each.reason else ""
+        lines.append(
+            f"   {each.block_id}{which}: {each.context_before}«{each.text}»{each.context_after}{why}"
+        )
+    return "\n".join(lines)

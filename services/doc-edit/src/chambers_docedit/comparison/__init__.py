@@ -1,0 +1,1 @@
+"""Two Word files as one: the first, with tracked changes that lead to the second."""

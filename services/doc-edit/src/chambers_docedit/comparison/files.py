@@ -1,0 +1,88 @@
+"""Bytes in and plain values out, so that a worker process can do it."""
+
+from collections.abc import Set
+from typing import NamedTuple
+
+from chambers_core.collector import collector_paused
+from chambers_docedit.comparison.redline import Redline
+from chambers_docedit.model.change import Change
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.text import text_of
+from chambers_docedit.planner.draft import checked_name, now
+from chambers_docedit.planner.typesetting import empty_paragraph
+from chambers_docedit.review.cards import Proposal, proposals
+from chambers_docedit.review.decision import steps_for
+from chambers_docedit.review.verdict import Verdict
+from chambers_docedit.views.places import whereabouts
+from chambers_word.counterparts import Counterparts, counterparts
+from chambers_word.package import Package
+from chambers_word.tree import Node
+from chambers_word.word_file import WordFile
+
+DEFAULT_AUTHOR = "Comparison"
+
+_UNPRINTED = "a header or footer for pages that the first does not set apart"
+_MINUTE = len("2027-01-04T09:00")
+
+
+class Difference(NamedTuple):
+    where: str
+    original_text: str
+    suggested_text: str
+    description: str
+
+
+class Compared(NamedTuple):
+    data: bytes
+    changes: list[Difference]
+    untracked: list[Difference]
+    """What still differs once the tracked changes that only the second has are rejected."""
+    not_shown: list[str]
+
+
+@collector_paused()
+def compared(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> Compared:
+    """Each file counts as it would read with its tracked changes accepted."""
+    checked_name(author)
+    parts = counterparts(Package.open(first), Package.open(second))
+    old, new = _Side(parts.data), _Side(second)
+    known = {sign for each in old.pending.values() for sign in _signs(each)}
+    theirs = {key for key, each in new.pending.items() if known.isdisjoint(_signs(each))}
+    changes, not_shown = _mark(old, new, parts, author)
+    untracked = _mark(_Side(parts.data), _Side(second, theirs), parts, author)[0] if theirs else changes
+    return Compared(old.file.save(old.document.stories, old.document.comments), changes, untracked, not_shown)
+
+
+class _Side:
+    def __init__(self, data: bytes, rejected: Set[str] = frozenset()) -> None:
+        self.file = file = WordFile(data)
+        self.document = document = Document(file.stories, file.definitions, file.comments)
+        self.pending = proposals(document, document.marked(*document.suggestion_ids))
+        verdict = Verdict(self.pending.keys(), self.pending.keys() - rejected)
+        document.apply(Change(document, steps_for(document, verdict)))
+        self.stories = {part: document.stories[story] for story, part in file.part_names.items()}
+
+
+def _signs(proposal: Proposal) -> set[tuple[str, ...]]:
+    """What a change is known by after a trip through an editor, which drops seconds, or a change of name."""
+    first = proposal.parts[0]
+    return {
+        (first.date[:_MINUTE], first.author),
+        *((first.date[:_MINUTE], *each) for each in proposal.changes),
+    }
+
+
+def _mark(old: _Side, new: _Side, parts: Counterparts, author: str) -> tuple[list[Difference], list[str]]:
+    redline = Redline(old.document, new.document, author, now())
+    others = {ours: new.stories[theirs] for theirs, ours in parts.pairs.items()}
+    for part, story in old.stories.items():
+        # Notes are compared where they are cited.
+        if not story.attrs["id"].endswith("notes"):
+            redline.container(story, others.get(part, Node("doc", {}, [empty_paragraph()])))
+    unprinted = any(text_of(block) for part in parts.unprinted for block in new.stories[part].blocks())
+    marked = Document(old.document.stories, old.document.definitions, {})
+    changes = [
+        Difference(whereabouts(marked, marked.marked(key)[0]), *each.texts, each.description)
+        for key, each in proposals(marked, marked.marked(*marked.suggestion_ids)).items()
+    ]
+    return changes, sorted(redline.importer.not_shown) + [_UNPRINTED] * unprinted

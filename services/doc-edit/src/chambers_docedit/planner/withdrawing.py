@@ -1,0 +1,105 @@
+"""`withdraw`, of one's own suggestion, comment or recommendation."""
+
+from chambers_docedit.model.moves import twins
+from chambers_docedit.model.schema import RECOMMENDATIONS
+from chambers_docedit.model.spans import length_of
+from chambers_docedit.model.steps import Amend, Cut, Insert, Record, Remark, Retire, Step
+from chambers_docedit.planner.commands import Withdraw
+from chambers_docedit.planner.commenting import recommendation_id
+from chambers_docedit.planner.draft import Draft
+from chambers_docedit.planner.results import Refusal, Status
+from chambers_docedit.review.decision import steps_for
+from chambers_docedit.review.layers import Layers
+from chambers_docedit.review.margin import answered
+from chambers_docedit.review.stretches import disturbed_in
+from chambers_docedit.review.verdict import Verdict
+from chambers_word.tree import Suggestion
+
+
+def withdraw(draft: Draft, command: Withdraw) -> None:
+    document, named = draft.document, command.suggestion_id
+    layers = Layers(document)
+    advice = {recommendation_id(key): key for key in document.recommendations}
+    entry = _own_entry(draft, named)
+    own_id, group = entry or (named, layers.group_of(named) | {named})
+    suggestions = {each for each in group if document.marked(each)} if entry else group
+    for each in sorted(suggestions, key=lambda each: each != named)[:1]:
+        take_up(draft, layers, each, suggestions)
+    if any(own_id in each.withdrawn for each in draft.batch.admitted):
+        return
+    draft.withdrawn = group
+    draft.steps = steps_for(
+        document, Verdict(suggestions | (group & document.comments.keys())), removal=Retire
+    )
+    draft.steps += [
+        Record(RECOMMENDATIONS, key, None)
+        for owned, key in advice.items()
+        if (owned in group or group.intersection(document.recommendations[key].get("group", ())))
+        and draft.owns_entry(owned, document.recommendations[key])
+    ]
+    for step in draft.steps:
+        _claim(draft, step)
+    for each in suggestions:
+        draft.heirs |= twins(document, each, accept=False)
+    draft.notes.append(f"It takes back {'your response to ' * (own_id != named)}{named}.")
+    if others := sorted(suggestions - {named}):
+        draft.notes.append(f"The rest of its group went with it: {', '.join(others)}.")
+
+
+def take_up(draft: Draft, layers: Layers, suggestion_id: str, together: set[str]) -> Suggestion:
+    """Check that the suggestion is the author's to change, and return a part of it."""
+    home, first = draft.suggestion_named(suggestion_id)
+    if not draft.batch.author.owns(first):
+        raise Refusal(Status.NOT_OWNER, f"This suggestion is not yours; it was made by {first.author}.")
+    draft.suggestion_id, draft.block = suggestion_id, next(home.blocks(), None)
+    for node in draft.document.marked(*together):
+        if draft.document.story_of(node) is draft.document.story_of(home):
+            draft.targets.confine(node)
+        for disturbed in together & disturbed_in(node.spans):
+            reason = "Someone has typed in this suggestion, so only a lawyer can now decide it."
+            raise Refusal(Status.OVERLAP_CONFLICT, reason, block=node, suggestion_id=disturbed)
+    for layered in sorted(layers.decided_with(suggestion_id, accept=False) - layers.group_of(suggestion_id)):
+        reason = f"Suggestion {layered} was made on top of this one, and would be lost."
+        raise Refusal(Status.OVERLAP_CONFLICT, reason, suggestion_id=layered)
+    return first
+
+
+def _own_entry(draft: Draft, named: str) -> tuple[str, set[str]] | None:
+    """If it names a comment, or a suggestion that the author responded to: that entry's id and its group."""
+    document = draft.document
+    if entry := document.comments.get(named):
+        own_id = named
+        if not draft.owns_entry(own_id, entry):
+            raise Refusal(Status.NOT_OWNER, f"This comment is not yours; it was made by {entry['author']}.")
+    else:
+        own_id, entry = recommendation_id(named), document.recommendations.get(named)
+        if entry is None or not draft.owns_entry(own_id, entry):
+            return None
+    draft.suggestion_id = None
+    group = {own_id, *entry.get("group", ())}
+    if named in answered(document, group):
+        raise Refusal(
+            Status.OVERLAP_CONFLICT, "This comment has a reply, which would be lost. Reply instead."
+        )
+    return own_id, group
+
+
+def _claim(draft: Draft, step: Step) -> None:
+    match step:
+        case Cut(block, at, length):
+            draft.claim_text(block, at, at + length)
+        case Remark(block, at, spans):
+            draft.claim_text(block, at, at + length_of(spans))
+        case Insert(block, at):
+            draft.claim_text(block, at, at)
+        case Amend(node, changes):
+            draft.claim_attrs(node, changes)
+        case Retire(node):
+            draft.claim_whole(node)
+        case Record("comments", key, None):
+            for earlier in draft.batch.admitted:
+                if any(
+                    isinstance(s, Record) and s.entry and s.entry.get("replyTo") == key for s in earlier.steps
+                ):
+                    reason = f"Command {earlier.index} of this batch replies to that comment."
+                    raise Refusal(Status.OVERLAP_CONFLICT, reason, command_index=earlier.index)
