@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import json
-import os
 import threading
 
 import pytest
@@ -155,16 +154,6 @@ async def test_a_wrong_upload_leaves_nothing(call, trust, memos, tmp_path, wrong
 
     assert not memos.calls
     assert not list(tmp_path.glob("uploads/*"))
-
-
-async def test_the_next_upload_sweeps_up_an_abandoned_one(call, trust, tmp_path):
-    await call("upload", piece(), trust.ticket(Op.UPLOAD, ROOT))
-    [abandoned] = tmp_path.glob("uploads/*")
-    os.utime(abandoned, (0, 0))
-
-    await call("upload", piece(name="another"), trust.ticket(Op.UPLOAD, ROOT))
-
-    assert not abandoned.exists()
 
 
 def taking(model):

@@ -1,4 +1,5 @@
 import asyncio
+from functools import partial
 
 import grpc
 import pytest
@@ -23,8 +24,13 @@ HEADING = {"type": "set_block", "find": "The term", "kind": "heading"}
 
 
 @pytest.fixture
-async def service(trust, tmp_path):
-    async with running_doc_edit(trust, tmp_path) as running:
+def replica(trust, tmp_path, either_database):
+    return partial(running_doc_edit, trust, tmp_path, database=either_database)
+
+
+@pytest.fixture
+async def service(replica):
+    async with replica() as running:
         yield running
 
 
@@ -41,11 +47,11 @@ async def test_the_migrations_build_the_tables(tmp_path):
     assert await schema_drift(tables.metadata, app.MIGRATIONS, tmp_path) == []
 
 
-async def test_an_edit_survives_a_restart_and_stays_its_makers(trust, tmp_path):
-    async with running_doc_edit(trust, tmp_path) as first:
+async def test_an_edit_survives_a_restart_and_stays_its_makers(replica):
+    async with replica() as first:
         path = await first.upload(FILE)
         await first.edit(path, edit("14", "30"))
-    async with running_doc_edit(trust, tmp_path) as second:
+    async with replica() as second:
         assert statuses(await second.edit(path, refine("s1", "45"))) == ["applied"]
         assert paragraph_texts(await second.export(path), "accept")[0] == "Pay within 45 days."
 
@@ -84,14 +90,14 @@ async def test_a_file_that_names_us_as_author_gives_us_nothing(service, path):
     assert statuses(await service.edit(returned, withdraw(theirs.id))) == ["not_owner"]
 
 
-async def test_an_id_that_came_in_a_file_is_not_given_again(service, path, trust, tmp_path):
+async def test_an_id_that_came_in_a_file_is_not_given_again(service, path, replica):
     await service.edit(path, edit("14", "30"))
     returned = await service.upload(await service.export(path))
     shown = await service.suggestions(returned)
     assert (
         await service.decide(returned, many={"content_version_id": shown.content_version_id})
     ).decided == ["s1"]
-    async with running_doc_edit(trust, tmp_path) as cold:
+    async with replica() as cold:
         assert (await cold.edit(returned, edit("30", "45")))["results"][0]["diff_suggestion_id"] == "s2"
 
 
@@ -162,7 +168,7 @@ async def test_a_ticket_serves_one_op_on_one_document(service, path):
 
 
 async def test_a_replica_that_loses_the_race_catches_up_and_plans_once_more(
-    service, path, trust, tmp_path, monkeypatch
+    service, path, replica, monkeypatch
 ):
     rivals = []
     write = library.Database.write
@@ -173,7 +179,7 @@ async def test_a_replica_that_loses_the_race_catches_up_and_plans_once_more(
         return await write(database, work, *arguments)
 
     monkeypatch.setattr(library.Database, "write", write_after_a_rival)
-    async with running_doc_edit(trust, tmp_path) as other:
+    async with replica() as other:
         rivals[:] = [edit("Pay", "Settle")]
         reply = await service.edit(path, edit("14", "30"), edit("Pay", "Remit"))
         assert statuses(reply) == ["applied", "not_found"]
@@ -195,8 +201,8 @@ async def test_a_change_that_could_not_be_stored_is_forgotten(service, path, mon
     assert (await service.texts(path))[0] == "Pay within 14 days."
 
 
-async def test_documents_pushed_out_of_the_cache_come_back_whole(trust, tmp_path):
-    async with running_doc_edit(trust, tmp_path, document_cache_bytes=1) as service:
+async def test_documents_pushed_out_of_the_cache_come_back_whole(replica):
+    async with replica(document_cache_bytes=1) as service:
         paths = [await service.upload(FILE) for _ in range(2)]
         for command in (edit("14", "30"), refine("s1", "45")):
             for path in paths:

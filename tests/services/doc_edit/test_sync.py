@@ -1,6 +1,7 @@
 """`Watch` and `Push`."""
 
 from contextlib import AsyncExitStack
+from functools import partial
 
 import grpc
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers_core.channels import connect
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound
-from chambers_docedit import app, servicer
+from chambers_docedit import app, encoding
 from chambers_docedit.storage import compaction
 from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op
@@ -20,8 +21,13 @@ from tests.support.word_checks import paragraph_texts
 
 
 @pytest.fixture
-async def service(trust, tmp_path):
-    async with running_doc_edit(trust, tmp_path) as running:
+def replica(trust, tmp_path, either_database):
+    return partial(running_doc_edit, trust, tmp_path, database=either_database)
+
+
+@pytest.fixture
+async def service(replica):
+    async with replica() as running:
         yield running
 
 
@@ -46,10 +52,10 @@ async def opened(service, path) -> Typist:
 
 
 async def test_typing_and_an_agents_edit_reach_a_watcher_on_another_replica(
-    service, path, trust, tmp_path, monkeypatch
+    service, path, replica, monkeypatch
 ):
-    monkeypatch.setattr(servicer, "PIECE_BYTES", 50)
-    async with running_doc_edit(trust, tmp_path) as other:
+    monkeypatch.setattr(encoding, "PIECE_BYTES", 50)
+    async with replica() as other:
         stream = other.watch(path)
         watcher, typist = Typist((await received(stream)).update), await opened(service, path)
         typist.type_after("days", " of receipt")
@@ -62,10 +68,14 @@ async def test_typing_and_an_agents_edit_reach_a_watcher_on_another_replica(
         assert paragraph_texts(await other.export(path), "accept") == ["Pay within 30 days of receipt."]
 
 
-async def test_a_draining_server_ends_its_streams(path, trust, tmp_path):
+async def test_a_draining_server_ends_its_streams(either_database, path, trust, tmp_path):
     async with AsyncExitStack() as server:
         address = await server.enter_async_context(
-            app.start(app.DocEditSettings(**trust.adapter_settings(tmp_path).model_dump()))
+            app.start(
+                app.DocEditSettings(
+                    **trust.adapter_settings(tmp_path).model_dump() | {"database": either_database}
+                )
+            )
         )
         async with connect(address) as channel:
             stream = DocEdit(address, channel, trust).watch(path)
@@ -133,10 +143,10 @@ async def test_only_a_sync_ticket_for_the_document_will_do(service, path):
 
 
 async def test_old_typing_is_folded_and_every_version_that_stays_reads_as_it_did(
-    service, path, trust, tmp_path, monkeypatch
+    service, path, replica, monkeypatch
 ):
     monkeypatch.setattr(compaction, "WINDOW", 8)
-    async with running_doc_edit(trust, tmp_path) as behind:
+    async with replica() as behind:
         typist, read = await opened(service, path), {}
         for number in range(24):
             typist.type_after("days", str(number % 10))

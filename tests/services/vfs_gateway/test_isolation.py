@@ -17,7 +17,8 @@ from tests.support.gateway import bare_gateway, eventually, running_gateway
 from tests.support.memos import Hung, Memos, Precedents
 from tests.support.trust import free_address
 
-LIMIT = 4
+LIMIT = 3
+"""One firm's share of four calls."""
 
 
 @pytest.fixture
@@ -30,9 +31,7 @@ async def gateway(trust, tmp_path, memos, hung):
     async with (
         serve(trust.adapter_settings(tmp_path), [memos]) as sound,
         serve(trust.adapter_settings(tmp_path), [hung]) as stuck,
-        running_gateway(
-            trust, tmp_path, {sound: ["memos"], stuck: ["hung"]}, calls_per_adapter=LIMIT
-        ) as gateway,
+        running_gateway(trust, tmp_path, {sound: ["memos"], stuck: ["hung"]}, calls_per_adapter=4) as gateway,
     ):
         yield gateway
         hung.released.set()

@@ -22,6 +22,7 @@ from chambers_client.client import TurnOptions
 from chambers_core.addresses import reserve
 from chambers_core.channels import connect
 from chambers_docedit import app as doc_edit
+from chambers_docedit.settings import DocEditSettings
 from chambers_gateway import app as gateway
 from chambers_gateway.settings import GatewaySettings
 from chambers_runtime import Steps
@@ -41,6 +42,8 @@ class Firm:
     """Has one person of each principal, `lawyer`, `admin` and `service`, whose id is that word."""
 
     keys: LocalKeys
+    gateway: str
+    """The gateway's address."""
     channel: grpc.aio.Channel
     runtime: str = ""
     """The runtime's address."""
@@ -103,7 +106,7 @@ async def _start(stack: AsyncExitStack, data: pathlib.Path, settings: dict[str, 
     # The gateway and the runtime each need the other's address.
     with reserve(_ANY_PORT) as free:
         gateway_address = f"127.0.0.1:{free.getsockname()[1]}"
-        firm = Firm(keys, await stack.enter_async_context(connect(gateway_address)))
+        firm = Firm(keys, gateway_address, await stack.enter_async_context(connect(gateway_address)))
         settings = {"script": firm._follow, **settings}
         at_runtime = RuntimeSettings(
             listen=_ANY_PORT,
@@ -114,7 +117,7 @@ async def _start(stack: AsyncExitStack, data: pathlib.Path, settings: dict[str, 
         )
         starts = {
             Service.ADAPTERS: adapters.start(AdapterSettings(listen=_ANY_PORT, **common)),
-            Service.DOC_EDIT: doc_edit.start(doc_edit.DocEditSettings(listen=_ANY_PORT, **common)),
+            Service.DOC_EDIT: doc_edit.start(DocEditSettings(listen=_ANY_PORT, **common)),
             Service.RUNTIME: runtime.start(at_runtime),
         }
         addresses = {each: await stack.enter_async_context(start) for each, start in starts.items()}

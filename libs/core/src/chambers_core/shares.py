@@ -2,13 +2,17 @@
 
 import asyncio
 from collections import Counter, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from chambers_core.channels import Context
 from chambers_core.errors import TooLarge
+from chambers_core.people import Person
+from chambers_core.settings import ServiceSettings
 
 K = TypeVar("K", bound=Hashable)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,24 +31,28 @@ class Allowance:
 
 
 class Tally:
-    """Counts what is held in this process against an allowance."""
+    """Counts the calls that are open in this process against an allowance."""
 
     def __init__(self, allowance: Allowance) -> None:
         self._allowance = allowance
         self._held: Counter[tuple[str, str] | str] = Counter()
 
-    def take(self, firm: str, person: str) -> Callable[..., None]:
-        """Take one, or refuse. Call the result once, to give it back."""
-        held, own = self._held, (firm, person)
+    @classmethod
+    def of_calls(cls, settings: ServiceSettings) -> "Tally":
+        return cls(Allowance("calls and streams open", settings.calls_per_person, settings.calls_per_firm))
+
+    def count(self, context: Context, person: Person) -> None:
+        """Count the call until it ends, or refuse it."""
+        held, firm, own = self._held, person.firm, (person.firm, person.id)
         self._allowance.check_room(held.get(own, 0), held.get(firm, 0))
         held[own] = held.get(own, 0) + 1
         held[firm] = held.get(firm, 0) + 1
 
-        def give_back(*_: object) -> None:
+        def give_back(_: object) -> None:
             _lessen(held, own)
             _lessen(held, firm)
 
-        return give_back
+        context.add_done_callback(give_back)  # type: ignore[arg-type]
 
 
 class Turns:
@@ -89,6 +97,13 @@ class Turns:
             queue.popleft().set_result(None)
             if queue:
                 self._waiting[chosen] = queue
+
+    async def run(self, firm: str, work: Callable[[], Awaitable[T]]) -> T:
+        """For work in a thread or process, which keeps its place even if the caller gives up."""
+        await self.enter(firm)
+        job = asyncio.ensure_future(work())
+        job.add_done_callback(lambda _: self.leave(firm))
+        return await asyncio.shield(job)
 
     def _has_room(self, firm: str) -> bool:
         return self._free > 0 and self._held.get(firm, 0) < self._most_each

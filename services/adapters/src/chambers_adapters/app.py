@@ -45,5 +45,5 @@ async def start(settings: AdapterSettings) -> AsyncIterator[str]:
             *(each(database) for each in _OF_RECORDS),
             *(each(database, workshop) for each in _OF_FILES),
         ]
-        async with serve(settings, adapters, membership) as address:
+        async with serve(settings, adapters, membership, database=database) as address:
             yield address

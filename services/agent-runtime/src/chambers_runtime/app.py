@@ -8,6 +8,7 @@ from chambers_core.channels import connect
 from chambers_core.database import Database
 from chambers_core.people import PersonVerifier
 from chambers_core.serving import Api
+from chambers_core.shares import Tally
 from chambers_runtime.citations.citing import CITING
 from chambers_runtime.citations.evidence import AgentNames
 from chambers_runtime.framework.registry import Registry, served
@@ -24,6 +25,7 @@ from chambers_runtime.settings import RuntimeSettings
 from chambers_runtime.shared.authorities.sources import Authorities
 from chambers_runtime.storage.tables import MIGRATIONS
 from chambers_runtime.threads.adapter import Threads
+from chambers_vfs.callers import MCP_CLIENT
 from chambers_vfs.grants import Grants
 from chambers_vfs.kit import serve
 
@@ -41,14 +43,16 @@ async def start(settings: RuntimeSettings) -> AsyncIterator[str]:
         resources = {
             Prompts: prompts,
             Authorities: stack.enter_context(closing(Authorities(settings))),
-            AgentNames: AgentNames(agent.name for agent in agents),
+            AgentNames: AgentNames([MCP_CLIENT, *(agent.name for agent in agents)]),
         }
         grants, leases = Grants(gateway, settings.runtime_key), Leases(database, settings.lease_seconds)
         held, seams = Held(leases, settings), Seams(tracer, CITING, resources)
         launcher = Launcher(grants, models, seams, leases, held, settings.compact_at_tokens)
         runs = Runs(registry, launcher, database, gateway, settings)
-        servicer = AgentServicer(people, registry, runs, grants, database, gateway, seams)
+        servicer = AgentServicer(
+            people, registry, runs, grants, database, gateway, seams, Tally.of_calls(settings)
+        )
         api = Api("chambers.agent.v1.AgentService", add_AgentServiceServicer_to_server, servicer)
         # The runs are let go first, or their streams would hold up the server's stop.
-        async with serve(settings, [Threads(database, grants)], api) as address, held:
+        async with serve(settings, [Threads(database, grants)], api, database=database) as address, held:
             yield address

@@ -14,6 +14,7 @@ from chambers_core.channels import Context, bearer_of
 from chambers_core.database import Database
 from chambers_core.errors import Invalid
 from chambers_core.people import PersonVerifier
+from chambers_core.shares import Tally
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.registry import Registry
 from chambers_runtime.framework.seams import Seams
@@ -41,6 +42,7 @@ class AgentServicer(AgentServiceServicer):
     database: Database
     gateway: grpc.aio.Channel
     seams: Seams
+    calls: Tally
 
     async def Stream(self, request: pb.StreamRequest, context: Context) -> Events:
         gone = _when_gone(context)
@@ -98,7 +100,8 @@ class AgentServicer(AgentServiceServicer):
 
     async def _asker(self, context: Context) -> Asker:
         token = bearer_of(context)
-        return Asker(await self.people.verify(token), token)
+        self.calls.count(context, person := await self.people.verify(token))
+        return Asker(person, token)
 
     async def _shelf(self, context: Context) -> Shelf:
         asker = await self._asker(context)

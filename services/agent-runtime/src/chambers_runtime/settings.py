@@ -33,6 +33,9 @@ class RuntimeSettings(AdapterSettings, AuthoritySettings, LangfuseSettings):
     """How long after a runtime's last sign of life another may take its runs over."""
     unheard_seconds: float = Field(30, gt=0)
     """How long a run that is not detached goes on with no listener."""
+    runs_per_person: int = Field(512, gt=0)
+    """How many runs one person may have going at one replica. A paused one does not count."""
+    runs_per_firm: int = Field(2048, gt=0)
     heartbeat_seconds: float = Field(15, gt=0)
 
     # These two keep the names that the SDK gave them.

@@ -37,7 +37,7 @@ class Arrivals:
         if first := await self._database.read(recall, call.request, Created):
             return first
         package = await asyncio.to_thread(file.location.read_bytes)
-        event = Event("upload", call.caller, await self._workers.run(imported, package))
+        event = Event("upload", call.caller, await self._workers.run(call.firm, imported, package))
         created = Created(path=key.path, id=key.document)
         return await self._add(call, key, _WORD_EXTENSION.sub("", file.name), package, event, created)
 
@@ -48,9 +48,11 @@ class Arrivals:
         source = Source.AGENT if call.caller.run else Source.PERSON
         order = Order(request.markdown, request.fields or {}, call.caller.author, source)
         if request.from_path is None:
-            made = await asyncio.to_thread(drafted, order)
+            made = await self._workers.in_thread(call.firm, drafted, order)
         else:
-            made = await self._workers.run(copied, await self._source(call, request.from_path), order)
+            made = await self._workers.run(
+                call.firm, copied, await self._source(call, request.from_path), order
+            )
         suggestions = sorted((each for ids in made.filled.values() for each in ids), key=suggestion_number)
         details = {
             "content_version_id": key.version_id(1),

@@ -8,6 +8,7 @@ from typing import Self, TypeVar, TypeVarTuple
 
 from chambers_core.errors import Unavailable
 from chambers_core.processes import Processes
+from chambers_core.shares import Turns
 from chambers_word.package import Package
 
 Arguments = TypeVarTuple("Arguments")
@@ -15,23 +16,33 @@ T = TypeVar("T")
 
 # Below this much XML, starting a process would take longer than the work.
 _LARGE_XML_BYTES = 2 * 2**20
-_PROCESSES = 2
+# More would only compete for the GIL, with each other and with the event loop.
+_THREADS = 2
 
 
 class Workers:
-    def __init__(self) -> None:
-        self._processes = Processes(_PROCESSES)
+    """Firms take turns, so another firm's file waits for one job at most, however long the backlog."""
 
-    async def run(self, work: Callable[[bytes, *Arguments], T], package: bytes, *arguments: *Arguments) -> T:
+    def __init__(self, processes: int) -> None:
+        self._processes = Processes(processes)
+        self._at_processes = Turns(processes)
+        self._at_threads = Turns(_THREADS)
+
+    async def run(
+        self, firm: str, work: Callable[[bytes, *Arguments], T], package: bytes, *arguments: *Arguments
+    ) -> T:
         """`work(package, …)`, where `package` is a Word file."""
-        if await asyncio.to_thread(_xml_size, package) < _LARGE_XML_BYTES:
-            return await asyncio.to_thread(work, package, *arguments)
+        if await self.in_thread(firm, _xml_size, package) < _LARGE_XML_BYTES:
+            return await self.in_thread(firm, work, package, *arguments)
         try:
-            return await self._processes.run(work, package, *arguments)
+            return await self._at_processes.run(firm, lambda: self._processes.run(work, package, *arguments))
         except BrokenProcessPool:
             raise Unavailable(
                 "The process that converts Word files died, perhaps out of memory; try again."
             ) from None
+
+    async def in_thread(self, firm: str, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+        return await self._at_threads.run(firm, lambda: asyncio.to_thread(work, *arguments))
 
     def __enter__(self) -> Self:
         return self

@@ -65,7 +65,9 @@ class AuditLog:
         if committed:
             self._urgent.set()
             if not await committed:
-                raise Unavailable("The audit log cannot be written, so calls are refused; tell the operator.")
+                raise Unavailable(
+                    "The audit log cannot be written, so calls are refused; have its database and disk checked."
+                )
 
     def refusals(self, attempt: Attempt, rule: Rule) -> "_Refusals":
         """Record under `rule` any refusal that the block raises."""
@@ -140,12 +142,17 @@ def _row(attempt: Attempt, rule: Rule) -> dict[str, object]:
         "path": attempt.path,
         "matter": attempt.matter,
         "detail": attempt.detail,
-        # PostgreSQL refuses a NUL, and one row that cannot be written would stop the whole log.
-        "request_id": attempt.request_id[:_LONGEST_REQUEST_ID].replace("\0", "\ufffd"),
+        "request_id": attempt.request_id[:_LONGEST_REQUEST_ID],
         "outcome": "allowed" if rule is Rule.ALLOWED else "denied",
         "rule": rule.value,
     }
 
 
 def _insert(connection: sa.Connection, rows: list[dict[str, object]]) -> None:
-    connection.execute(tables.audit.insert(), rows)
+    connection.execute(tables.audit.insert(), [_storable(row) for row in rows])
+
+
+def _storable(row: dict[str, object]) -> dict[str, object]:
+    # PostgreSQL refuses a NUL, and one row that cannot be written would stop the whole log.
+    odd = (name for name, value in row.items() if isinstance(value, str) and "\0" in value)
+    return row | {name: str(row[name]).replace("\0", "\ufffd") for name in odd}

@@ -3,6 +3,7 @@
 from chambers.vfs.v1.oversight_pb2 import CheckMattersRequest
 from chambers_core.channels import Context, bearer_of
 from chambers_core.people import Person, PersonVerifier
+from chambers_core.shares import Tally
 from chambers_core.tokens import Grant, RuntimeCredential, Verifier, not_valid, type_of
 from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.catalogue import LiveCatalogue
@@ -23,18 +24,23 @@ class Credentials:
         self._runtime = Verifier(RuntimeCredential, settings.runtime_public_key)
         self._gateway_key = settings.gateway_public_key
         self._catalogue = catalogue
+        self._calls = Tally.of_calls(settings)
         self._runs = runs
         self._audit = audit
 
     async def actor(self, context: Context, op: str) -> Actor:
         """A person, by their token, or a run, by its grant."""
         async with self._audit.refusals(Attempt(op), Rule.BAD_CREDENTIAL):
-            return await self._actor(bearer_of(context))
+            actor = await self._actor(bearer_of(context))
+        self._calls.count(context, actor.caller.person)
+        return actor
 
     async def direct(self, context: Context, op: str) -> Actor:
         """A person, and never a run."""
         async with self._audit.refusals(Attempt(op), Rule.BAD_CREDENTIAL):
-            return Actor(Caller(person=await self._people.verify(bearer_of(context))))
+            person = await self._people.verify(bearer_of(context))
+        self._calls.count(context, person)
+        return Actor(Caller(person=person))
 
     async def person(self, token: str, op: str) -> Person:
         async with self._audit.refusals(Attempt(op), Rule.BAD_CREDENTIAL):

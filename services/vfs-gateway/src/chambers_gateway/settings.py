@@ -20,7 +20,7 @@ class GatewaySettings(ServiceSettings):
     adapters_file: Path | None = None
     """More of them, as TOML lines such as `timesheets = "127.0.0.1:7500"`. Changes need no restart."""
     calls_per_adapter: PositiveInt = 64
-    """How many calls may be in flight to one adapter. Others wait."""
+    """How many calls may be in flight to one adapter, and three quarters of them one firm's. Others wait."""
 
     @field_validator("adapters")
     @classmethod

@@ -1,10 +1,10 @@
 """A bound on calls in flight, so that an adapter that hangs cannot use up the gateway."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from chambers_core.errors import Unavailable
+from chambers_core.shares import Turns
 
 WAIT_SECONDS = 10.0
 
@@ -13,16 +13,15 @@ class Slots:
     """A burst waits its turn. Behind an adapter that has stopped answering, the wait ends in a refusal."""
 
     def __init__(self, count: int) -> None:
-        self._free = asyncio.Semaphore(count)
+        self._turns = Turns(count)
 
     @asynccontextmanager
-    async def one(self, peer: str) -> AsyncIterator[None]:
+    async def one(self, peer: str, firm: str) -> AsyncIterator[None]:
         try:
-            async with asyncio.timeout(WAIT_SECONDS if self._free.locked() else None):
-                await self._free.acquire()
+            await self._turns.enter(firm, WAIT_SECONDS)
         except TimeoutError:
             raise Unavailable(f"Too many calls are waiting on {peer}; try again shortly.") from None
         try:
             yield
         finally:
-            self._free.release()
+            self._turns.leave(firm)

@@ -1,25 +1,47 @@
 """Serving adapters."""
 
 import pathlib
-from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from pydantic import PositiveInt
 
 from chambers.adapter.v1.adapter_pb2_grpc import add_AdapterServiceServicer_to_server
+from chambers_core.chores import SWEEP_SECONDS, every, meanwhile
+from chambers_core.database import Database
 from chambers_core.serving import Api, listening
 from chambers_core.settings import ServiceSettings
+from chambers_core.shares import Allowance
 from chambers_vfs.kit.adapter import Adapter
+from chambers_vfs.kit.pieces import MIGRATIONS
 from chambers_vfs.kit.servicer import AdapterServicer
+from chambers_vfs.kit.uploads import Spool
 
 
 class AdapterSettings(ServiceSettings):
     gateway_public_key: pathlib.Path
     """Checks the gateway's tickets, and cannot make one."""
+    uploads_per_person: PositiveInt = 64
+    """How many uploads one person may have begun and not finished, over all replicas."""
+    uploads_per_firm: PositiveInt = 256
 
 
-def serve(
-    settings: AdapterSettings, adapters: Sequence[Adapter], *others: Api
-) -> AbstractAsyncContextManager[str]:
-    """Serve the adapters, and any other APIs on the same port, and yield the address."""
-    servicer = AdapterServicer(adapters, settings.gateway_public_key, settings.data)
-    api = Api("chambers.adapter.v1.AdapterService", add_AdapterServiceServicer_to_server, servicer)
-    return listening(settings, api, *others)
+@asynccontextmanager
+async def serve(
+    settings: AdapterSettings, adapters: Sequence[Adapter], *others: Api, database: Database | None = None
+) -> AsyncIterator[str]:
+    """Serve the adapters, and any other APIs on the same port, and yield the address.
+
+    Give their `database`, if they have one, so that health checks reflect it and old requests are forgotten.
+    """
+    allowance = Allowance("unfinished uploads", settings.uploads_per_person, settings.uploads_per_firm)
+    # Apart from the adapters' own, so that a large upload holds up none of their writes.
+    with Database(settings.database_url("uploads"), MIGRATIONS) as pieces:
+        spool = Spool(pieces, settings.data / "uploads", allowance)
+        servicer = AdapterServicer(adapters, settings.gateway_public_key, settings.data, spool)
+        api = Api("chambers.adapter.v1.AdapterService", add_AdapterServiceServicer_to_server, servicer)
+        async with (
+            meanwhile(every(SWEEP_SECONDS, spool.sweep)),
+            listening(settings, api, *others, database=database) as address,
+        ):
+            yield address

@@ -2,22 +2,22 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Self
 
+from chambers_core.chores import SWEEP_SECONDS, every
 from chambers_core.errors import ChambersError, Unavailable
-from chambers_core.statuses import as_expected
+from chambers_core.shares import Allowance
 from chambers_runtime.running.ledger import Leases
 from chambers_runtime.running.run import Run
 from chambers_runtime.settings import RuntimeSettings
 from chambers_runtime.storage import runs as store
 from chambers_runtime.storage import threads as thread_store
+from chambers_runtime.storage.records import RunRecord
 
 POLL_SECONDS = 0.2
 STOPPING = "The runtime is stopping; try again, or attach to the run again."
-
-_PURGE_SECONDS = 600
 
 
 class Held:
@@ -29,6 +29,8 @@ class Held:
         self._settings = settings
         self._runs: dict[str, Run] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._starting: dict[int, RunRecord] = {}
+        self._allowance = Allowance("runs going", settings.runs_per_person, settings.runs_per_firm)
         self._is_stopping = False
 
     def get(self, run_id: str) -> Run | None:
@@ -39,6 +41,18 @@ class Held:
         if self._is_stopping:
             raise Unavailable(STOPPING)
 
+    @contextmanager
+    def admitting(self, new: RunRecord) -> Iterator[None]:
+        """Keep a place for a new run while it is being stored, or refuse it."""
+        going = (run.record for run in self._runs.values() if run.feed.outcome is None)
+        people = [each.person for each in (*going, *self._starting.values()) if each.firm == new.firm]
+        self._allowance.check_room(people.count(new.person), len(people))
+        self._starting[id(new)] = new
+        try:
+            yield
+        finally:
+            del self._starting[id(new)]
+
     def add(self, run: Run) -> None:
         if earlier := self._runs.get(run.record.id):
             earlier.abandon(Unavailable(store.MOVED))
@@ -48,10 +62,10 @@ class Held:
             run.abandon(Unavailable(STOPPING))
 
     async def __aenter__(self) -> Self:
-        self._spawn(_every(POLL_SECONDS, self._heed))
-        self._spawn(_every(self._leases.seconds / 4, self._renew))
-        self._spawn(_every(self._settings.heartbeat_seconds, self._beat))
-        self._spawn(_every(_PURGE_SECONDS, lambda: self._database.write(thread_store.purge)))
+        self._spawn(every(POLL_SECONDS, self._heed))
+        self._spawn(every(self._leases.seconds / 4, self._renew))
+        self._spawn(every(self._settings.heartbeat_seconds, self._beat))
+        self._spawn(every(SWEEP_SECONDS, lambda: self._database.write(thread_store.purge)))
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -96,13 +110,3 @@ class Held:
                 run.abandon(Unavailable(store.MOVED))
             elif signal.cancel_asked or is_unheard:
                 run.cancel()
-
-
-async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
-    while True:
-        await asyncio.sleep(seconds)
-        try:
-            await chore()
-        except Exception as error:
-            # It is in the log, and the next round may do better.
-            as_expected(error)

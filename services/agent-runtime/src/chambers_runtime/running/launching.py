@@ -84,8 +84,9 @@ class Launcher:
         from_inbox = thread.from_inbox or any(f"://{INBOX}/" in path for path in turn.attachments)
 
         async def launch() -> None:
-            await ledger.begin(replace(thread, from_inbox=from_inbox), prompt, opening)
-            self._launch(terms, context, prompt, ledger)
+            with self.held.admitting(record):
+                await ledger.begin(replace(thread, from_inbox=from_inbox), prompt, opening)
+                self._launch(terms, context, prompt, ledger)
 
         # A client that leaves now must not leave the thread busy with a run that nobody holds.
         await asyncio.shield(launch())

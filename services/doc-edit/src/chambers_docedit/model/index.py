@@ -39,6 +39,10 @@ class Index:
     def __contains__(self, node_id: object) -> bool:
         return node_id in self._holders
 
+    @property
+    def node_count(self) -> int:
+        return len(self._ranks)
+
     def holds(self, node: Node) -> bool:
         return node in self._ranks
 

@@ -8,7 +8,9 @@ from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 
+from chambers_core.collector import collector_paused
 from chambers_core.database import Database
+from chambers_docedit.model.bundles import unpacked_size
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.replica import Replica
 from chambers_docedit.storage import store
@@ -48,7 +50,7 @@ class OpenDocument:
         """Count an update that is both stored and in the replica."""
         self.growth += len(logged.update) if self.version else 0
         self.version = logged.version
-        self.size += len(logged.update) * _EXPANSION
+        self.size += unpacked_size(logged.update) * _EXPANSION
         self.owners.update(dict.fromkeys(logged.made, logged.owner))
         # An id is never given twice, even once its suggestion has gone.
         numbers = (self.document.last_suggestion, *map(suggestion_number, logged.suggestions))
@@ -113,9 +115,12 @@ def stored(connection: sa.Connection, key: Key, version: int | None) -> tuple[by
     return store.package(connection, key), log
 
 
+@collector_paused()
 def _opened(key: Key, package: bytes, log: list[Logged]) -> OpenDocument:
     replica = Replica.load([each.update for each in log], Definitions(Package.open(package)))
     opened = OpenDocument(key, replica, 2 * len(package))
     for logged in log:
         opened.advance(logged)
+    # Counted now, in this thread, or the first read would count them on the event loop.
+    _ = opened.document.labels
     return opened

@@ -16,5 +16,5 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 async def start(settings: AdapterSettings) -> AsyncIterator[str]:
     """The database is SQLite in CHAMBERS_DATA, or PostgreSQL if CHAMBERS_DATABASE gives its URL."""
     with Database(settings.database_url("blank"), MIGRATIONS) as database:
-        async with serve(settings, [BlankAdapter(database)]) as address:
+        async with serve(settings, [BlankAdapter(database)], database=database) as address:
             yield address

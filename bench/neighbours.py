@@ -1,0 +1,109 @@
+"""What one firm's heavy work does to another firm's calls."""
+
+import asyncio
+import tempfile
+import time
+from collections.abc import Awaitable
+from itertools import count
+from pathlib import Path
+from statistics import quantiles
+
+from bench.rig.contracts import contract
+from bench.rig.firm import databases, peak_megabytes
+from bench.rig.measuring import print_table
+from chambers_cli.local.services import Service
+from chambers_cli.local.supervisor import LocalServices, local_services
+from chambers_core.channels import connect
+from chambers_vfs.client import Vfs
+from chambers_vfs.paths import Path as VfsPath
+from tests.support.postgres import new_database
+
+PARAGRAPHS = 20_000
+ROUNDS = 3
+FLOOD = 500
+APART_SECONDS = 0.02
+MATTER = {"title": "Smith v Jones", "market": "uk", "jurisdiction": "england-wales"}
+
+
+async def calls_during(work: Awaitable[object], vfs: Vfs, letter: VfsPath) -> list[float]:
+    """Sent by the clock and timed from when each was due, so that a stall counts for every call in it."""
+
+    async def call(number: int, due: float) -> float:
+        if number % 5:
+            await vfs.read(letter)
+        else:
+            command = {"type": "edit", "find": "14", "replace": "14", "explanation": "No change."}
+            await vfs.edit(letter, {"commands": [command]})
+        return (time.perf_counter() - due) * 1000
+
+    job, started, calls = asyncio.ensure_future(work), time.perf_counter(), []
+    for number in count():
+        await asyncio.sleep((due := started + number * APART_SECONDS) - time.perf_counter())
+        calls.append(asyncio.create_task(call(number, due)))
+        if job.done():
+            break
+    await job
+    return await asyncio.gather(*calls)
+
+
+async def flood(vfs: Vfs, letter: VfsPath, seconds: float) -> None:
+    async def keep_reading(until: float) -> None:
+        while time.perf_counter() < until:
+            await vfs.read(letter)
+
+    await asyncio.gather(*(keep_reading(time.perf_counter() + seconds) for _ in range(FLOOD)))
+
+
+async def letter_of(vfs: Vfs, firm: str) -> VfsPath:
+    matter = (await vfs.create(f"matters://{firm}", MATTER)).id
+    body = {"title": "Letter", "markdown": "Please pay within 14 days."}
+    return (await vfs.create(f"documents://{matter}", body)).path
+
+
+async def measure(local: LocalServices, large: bytes) -> dict[str, list[float]]:
+    address = local.addresses[Service.GATEWAY]
+    async with connect(address) as one, connect(address) as another:
+        busy = Vfs(one, local.keys.person_token("alice", "busy").token)
+        quiet = Vfs(another, local.keys.person_token("bob", "quiet").token)
+        theirs, ours = await letter_of(busy, "busy"), await letter_of(quiet, "quiet")
+
+        async def import_and_open() -> None:
+            for _ in range(ROUNDS):
+                created = await busy.upload(f"documents://{theirs.scope_ref}", "Large.docx", large)
+                await busy.read(created.path)
+
+        await calls_during(asyncio.sleep(1), quiet, ours)
+        return {
+            "Nothing": await calls_during(asyncio.sleep(5), quiet, ours),
+            f"Imports and opens {PARAGRAPHS:,} paragraphs": await calls_during(
+                import_and_open(), quiet, ours
+            ),
+            f"Keeps {FLOOD} reads in flight": await calls_during(flood(busy, theirs, 5), quiet, ours),
+        }
+
+
+def main() -> None:
+    large = contract(PARAGRAPHS)
+    services = [Service.GATEWAY, Service.ADAPTERS, Service.DOC_EDIT]
+    for name, server in databases():
+        environment = {"CHAMBERS_DATABASE": new_database(server) if server else ""}
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            local_services(Path(folder), services, environment=environment) as local,
+        ):
+            rows = [
+                (work, len(took), *quantiles(took, n=100, method="inclusive")[49::49], max(took))
+                for work, took in asyncio.run(measure(local, large)).items()
+            ]
+            print_table(
+                f"One firm's reads and edits of a letter, through the gateway, on {name}",
+                ["Meanwhile, another firm", "Calls", "Median, ms", "99th percentile, ms", "Slowest, ms"],
+                rows,
+            )
+            processes = ("chambers_gateway", "chambers_adapters", "chambers_docedit", "spawn_main")
+            columns = ["Gateway", "Adapters", "doc-edit", "Conversion worker"]
+            print_table("Peak memory, MB", columns, [list(map(peak_megabytes, processes))])
+
+
+if __name__ == "__main__":
+    main()
