@@ -1,4 +1,4 @@
-"""A stand-in for Langfuse on loopback: its prompts, and its OpenTelemetry endpoint."""
+"""A stand-in for Langfuse on loopback: its prompts, its scores and its OpenTelemetry endpoint."""
 
 import base64
 import gzip
@@ -38,6 +38,7 @@ class LangfuseApi(StandIn):
         self.public_key = f"pk-lf-{uuid.uuid4()}"
         self.prompts: list[dict] = []
         self.spans: list[Span] = []
+        self.scores: list[dict] = []
         self.received: list[bytes] = []
         """Every request whole, uncompressed."""
         self.failing = False
@@ -108,7 +109,22 @@ class _Handler(BaseHTTPRequestHandler):
             return self._create(json.loads(body))
         if (self.command, url.path) == ("POST", "/api/public/otel/v1/traces"):
             return self._ingest(body)
+        if (self.command, url.path) == ("POST", "/api/public/scores"):
+            return self._score(json.loads(body))
         return 404, {"message": "Not found"}
+
+    def _score(self, batch: list[dict]) -> tuple[int, dict]:
+        good = [
+            each
+            for each in batch
+            if each.get("name") and each.get("traceId") and "value" in each
+            if each.get("dataType") != "BOOLEAN" or each["value"] in (0, 1)
+        ]
+        self.server.scores += good
+        if rejected := len(batch) - len(good):
+            errors = [{"message": "Invalid request data"}] * rejected
+            return 207, {"accepted": len(good), "rejected": rejected, "errors": errors}
+        return 202, {"message": "Accepted"}
 
     def _prompt(self, name: str, label: str) -> tuple[int, dict]:
         for each in self.server.prompts:

@@ -11,7 +11,16 @@ from tests.support.web_stack import ROOT
 
 LIST = "/chambers.vfs.v1.VfsService/List"
 HIDDEN = {
-    "VfsService": {"Load", "Assign", "Explain", "ListAudit", "CheckMatters", "OpenGrant", "RenewGrant"},
+    "VfsService": {
+        "Load",
+        "Assign",
+        "Explain",
+        "ListAudit",
+        "CheckMatters",
+        "OpenGrant",
+        "RenewGrant",
+        "OpenOwnGrant",
+    },
     "AgentService": {"DescribeAgent"},
     "DocEditService": set(),
 }

@@ -43,6 +43,7 @@ TAKES = {
     "OpenGrant": {"runtime"},
     "OpenGrant's person": {"person"},
     "RenewGrant": {"runtime"},
+    "OpenOwnGrant": {"person"},
     "an adapter's verb": {"ticket"},
     "Describe": {"describe"},
     "Check": {"membership"},
@@ -92,6 +93,9 @@ async def doors(gateway, matter, trust, tmp_path):
                 trust.sign(*KINDS["runtime"])
             ),
             "RenewGrant": door(vfs.RenewGrant, vfs_pb2.RenewGrantRequest(firm="acme", run_id="run-1")),
+            "OpenOwnGrant": door(
+                vfs.OpenOwnGrant, vfs_pb2.OpenOwnGrantRequest(session_id="s", matter=matter)
+            ),
             "an adapter's verb": door(adapter.List, listing),
             "Describe": door(adapter.Describe, adapter_pb2.DescribeRequest()),
             "Check": door(

@@ -34,11 +34,7 @@ def push(
     from chambers_runtime.langfuse.connection import managed
     from chambers_runtime.langfuse.settings import LangfuseSettings
 
-    settings = LangfuseSettings.from_environment()
-    if settings.langfuse_base_url is None:
-        raise Invalid(
-            "Langfuse is not set up; set LANGFUSE_BASE_URL, LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY."
-        )
+    settings = LangfuseSettings.required()
     found = served(agents)
     known = {agent.slug: agent for agent, _ in managed(found)}
     if unknown := set(slugs or ()) - known.keys():

@@ -5,6 +5,9 @@ from pydantic import BaseModel, ConfigDict
 from chambers_core.people import Name, Person
 from chambers_vfs.ops import Scope
 
+MCP_CLIENT = "MCP client"
+"""Opens the name on whatever a person's own MCP client writes."""
+
 
 class _Value(BaseModel):
     model_config = ConfigDict(frozen=True)

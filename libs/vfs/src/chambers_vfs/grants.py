@@ -1,9 +1,11 @@
-"""The runtime's side of run grants."""
+"""Opening grants and keeping them fresh: the runtime's for its runs, and a person's own."""
 
 import pathlib
 import time
-from collections.abc import Iterable, Mapping
+import uuid
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import grpc
 
@@ -73,15 +75,8 @@ class Grants:
         metadata = bearing(await self._credential())
         with calling(GATEWAY):
             response = await self._stub.OpenGrant(request, metadata=metadata, timeout=_TIMEOUT_SECONDS)
-        grant = signed_from(response.grant)
-
-        async def current_grant() -> str:
-            nonlocal grant
-            if grant.expires_at - time.time() < _RENEW_WITH_SECONDS_LEFT:
-                grant = await self.renew(person.firm, run_id)
-            return grant.token
-
-        return GrantedRun(Vfs(self._channel, current_grant), tuple(map(Path.parse, response.roots)))
+        renew = partial(self.renew, person.firm, run_id)
+        return _granted(self._channel, signed_from(response.grant), response.roots, renew)
 
     async def renew(self, firm: str, run_id: str) -> Signed:
         request = vfs_pb2.RenewGrantRequest(firm=firm, run_id=run_id)
@@ -115,3 +110,35 @@ class Grants:
 
     async def _credential(self) -> str:
         return self._signer.token_for(RuntimeCredential())
+
+
+async def open_own_grant(
+    channel: grpc.aio.Channel, person_token: str, matter: str, access: Mapping[str, Iterable[Op]]
+) -> GrantedRun:
+    """For a person's MCP client, under their token alone. Raises `Denied` if they may not see the matter."""
+    stub = vfs_pb2_grpc.VfsServiceStub(channel)
+    request = vfs_pb2.OpenOwnGrantRequest(
+        session_id=uuid.uuid4().hex, matter=sendable(matter), access=access_to_proto(access)
+    )
+
+    async def ask() -> vfs_pb2.OpenOwnGrantResponse:
+        with calling(GATEWAY):
+            return await stub.OpenOwnGrant(request, metadata=bearing(person_token), timeout=_TIMEOUT_SECONDS)
+
+    async def renew() -> Signed:
+        return signed_from((await ask()).grant)
+
+    response = await ask()
+    return _granted(channel, signed_from(response.grant), response.roots, renew)
+
+
+def _granted(
+    channel: grpc.aio.Channel, grant: Signed, roots: Iterable[str], renew: Callable[[], Awaitable[Signed]]
+) -> GrantedRun:
+    async def current_grant() -> str:
+        nonlocal grant
+        if grant.expires_at - time.time() < _RENEW_WITH_SECONDS_LEFT:
+            grant = await renew()
+        return grant.token
+
+    return GrantedRun(Vfs(channel, current_grant), tuple(map(Path.parse, roots)))

@@ -41,7 +41,9 @@ class GrantOffice:
         self._audit = audit
         self._signer = signer
 
-    async def open(self, terms: Terms, attachments: Sequence[str]) -> tuple[Signed, list[Path]]:
+    async def open(
+        self, terms: Terms, attachments: Sequence[str] = (), *, lifetime: int = Grant.LIFETIME_SECONDS
+    ) -> tuple[Signed, list[Path]]:
         """The run's first grant and its path roots, if its person may see what the run is about."""
         terms, rule = await self.settle(terms)
         actor = await self._runs.actor(terms)
@@ -53,7 +55,9 @@ class GrantOffice:
             attached = await self._in_inbox(terms.person, attachments)
         await self._audit.record(attempt, rule)
         await self._runs.open(terms, attached)
-        return self._signer.sign(Grant(firm=terms.person.firm, run_id=terms.run_id)), await self._roots(actor)
+        grant = Grant(firm=terms.person.firm, run_id=terms.run_id)
+        signed = self._signer.sign(grant, lifetime=min(Grant.LIFETIME_SECONDS, lifetime))
+        return signed, await self._roots(actor)
 
     async def settle(self, terms: Terms) -> tuple[Terms, Rule]:
         """The terms with their matter's jurisdiction, and whether a run may start on them."""

@@ -7,8 +7,11 @@ from chambers_core.people import Person, Principal
 from chambers_core.tokens import Signed
 from chambers_core.validation import validated
 from chambers_gateway.terms import Terms, own_refs
+from chambers_vfs.callers import MCP_CLIENT
 from chambers_vfs.ops import VERBS, Op, Scope
 from chambers_vfs.paths import check_segment
+
+_LONGEST_NAME = 180
 
 
 def terms_from(request: vfs_pb2.OpenGrantRequest, person: Person) -> Terms:
@@ -21,6 +24,18 @@ def terms_from(request: vfs_pb2.OpenGrantRequest, person: Person) -> Terms:
         thread_id=request.thread_id,
         agent={"slug": request.agent_slug, "name": request.agent_name},
         direct_structure=request.direct_structure,
+    )
+
+
+def own_terms(request: vfs_pb2.OpenOwnGrantRequest, person: Person) -> Terms:
+    """The person chooses no name. No slug or run id of the runtime's has a colon, so these pass for none."""
+    check_segment(request.session_id)
+    return _terms(
+        AgentTerms(scope=Scope.MATTER.to_proto(), scope_ref=request.matter, access=request.access),
+        person,
+        run_id=f"mcp:{request.session_id}",
+        thread_id="",
+        agent={"slug": "own:mcp", "name": f"{MCP_CLIENT} ({person.name[:_LONGEST_NAME]})"},
     )
 
 

@@ -1,17 +1,15 @@
 """One turn in a throw-away matter: start the services, upload the file, run Lawrence, download the result."""
 
 import asyncio
-import signal
-import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import LocalServices, local_services
+from chambers_cli.local.supervisor import LocalServices
+from chambers_cli.local.throw_away import throw_away_services
 from chambers_cli.turn.following import follow
 from chambers_cli.turn.outcome import Outcome
 from chambers_cli.turn.report import Report
@@ -32,13 +30,8 @@ class Assignment:
 def carry_out(assignment: Assignment, report: Report, *, script: str = "") -> Outcome:
     """`script` names one for the scripted model to follow, in place of Claude."""
     with ExitStack() as stack:
-        # The folder holds a client's document, so it must go even when we are told to stop.
-        stack.callback(
-            signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
-        )
-        data = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="chambers-")))
         with report.waiting("Starting the services"):
-            local = stack.enter_context(local_services(data, environment={"CHAMBERS_SCRIPT": script}))
+            local = stack.enter_context(throw_away_services({"CHAMBERS_SCRIPT": script}))
         return asyncio.run(_in_new_matter(assignment, local, report))
 
 

@@ -16,7 +16,7 @@ _MAP_LEGEND = "id | type | label | hash | text"
 
 
 class AgentNames(frozenset[str]):
-    """The names under which the runtime's agents write."""
+    """The names under which the runtime's agents, and people's MCP clients, write."""
 
 
 @dataclass(frozen=True)

@@ -137,8 +137,13 @@ def _input_schema(verb: type[_Verb], namespaces: list[Namespace]) -> Json:
     return schema
 
 
+async def call_verb(op: Op, vfs: RunVfs, arguments: Json) -> ToolResult:
+    verb = next(each for each in _VERBS if op is each.OP)
+    return await checked(verb, arguments).call(vfs)
+
+
 async def _run(verb: type[_Verb], run: RunContext, arguments: Json) -> ToolResult:
-    return await checked(verb, arguments).call(run.vfs)
+    return await call_verb(verb.OP, run.vfs, arguments)
 
 
 def _states(text: str, value: str) -> bool:

@@ -1,13 +1,15 @@
-"""The prompts that Langfuse holds."""
+"""The prompts and scores that Langfuse holds."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from urllib.parse import quote
 
 import httpx
-from langfuse.api import AsyncLangfuseAPI, CreateTextPromptRequest, NotFoundError
+from langfuse import Langfuse
+from langfuse.api import AsyncLangfuseAPI, CreateTextPromptRequest, NotFoundError, ScoreDataType
 from langfuse.api.core import ApiError, RequestOptions
+from langfuse.api.scores import CreateScoreBatchResults, CreateScoreRequest
 
 from chambers_core.errors import Invalid, Unauthenticated, Unavailable
 from chambers_runtime.framework.prompts import PromptText
@@ -41,6 +43,23 @@ class Library:
         request = CreateTextPromptRequest(name=prompt.name, prompt=text, labels=[prompt.label], config={})
         with _calling():
             return int((await self._api.prompts.create(request=request, request_options=_ONCE)).version)
+
+    async def score(self, run_id: str, verdicts: Mapping[str, bool], labels: Mapping[str, str]) -> None:
+        """Puts a boolean score for each verdict on the run's trace."""
+        scores = [
+            CreateScoreRequest(
+                trace_id=Langfuse.create_trace_id(seed=run_id),
+                name=name,
+                value=float(verdict),
+                data_type=ScoreDataType.BOOLEAN,
+                metadata=dict(labels),
+            )
+            for name, verdict in verdicts.items()
+        ]
+        with _calling():
+            answer = await self._api.scores.create(request=scores, request_options=_ONCE)
+        if isinstance(answer, CreateScoreBatchResults) and answer.rejected:
+            raise Unavailable(f"Langfuse rejected {answer.rejected} of the scores; check its log.")
 
 
 @asynccontextmanager

@@ -6,6 +6,7 @@ from pydantic import AliasChoices, Field, HttpUrl, SecretStr, model_validator
 from pydantic_core import PydanticCustomError
 from pydantic_settings import SettingsConfigDict
 
+from chambers_core.errors import Invalid
 from chambers_core.settings import Settings
 
 
@@ -23,6 +24,15 @@ class LangfuseSettings(Settings):
     """Traces hold messages, replies, tool calls and errors, which are clients' privileged text."""
     langfuse_refresh_seconds: float = Field(60, gt=0)
     """How often prompts are fetched again."""
+
+    @classmethod
+    def required(cls) -> Self:
+        """From the environment, for a command that is no use without Langfuse."""
+        if (settings := cls.from_environment()).langfuse_base_url is None:
+            raise Invalid(
+                "Langfuse is not set up; set LANGFUSE_BASE_URL, LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY."
+            )
+        return settings
 
     @model_validator(mode="after")
     def _has_keys(self) -> Self:

@@ -1,0 +1,1 @@
+"""Scenarios of legal work for Lawrence, scored by mechanical checks."""

@@ -1,0 +1,1 @@
+"""The five verbs, served to a lawyer's own MCP client."""
