@@ -19,8 +19,8 @@ def test_opening_changes_nothing_and_typing_changes_one_paragraph(do, site, matt
     path = site.vfs("upload", f"documents://{matter}", file.name, file.read_bytes()).path
     version = site.vfs("stat", path).version
     do.open(site, matter, file.stem)
-    ours = do("await body(page).focus(); await shot(page, title); await saved(page); return blocks(page)")
-    assert ours == do(SERVERS, baseUrl=site.url, token=site.token(), path=path)
+    ours = do("await body(page).focus(); await saved(page); return blocks(page)")
+    assert ours == do(SERVERS, baseUrl=site.url, token=site.token(), path=str(path))
     assert site.vfs("stat", path).version == version
 
     do("""

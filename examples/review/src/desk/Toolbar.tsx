@@ -14,7 +14,7 @@ interface Props {
 }
 
 export function Toolbar({ opened: { document, provider, person }, title, close, onNotice, children }: Props) {
-  const sync = useSyncExternalStore(provider.subscribe, () => provider.state);
+  const live = useSyncExternalStore(provider.subscribe, () => provider.state.status === "live");
   const [downloading, setDownloading] = useState(false);
 
   async function download() {
@@ -42,21 +42,35 @@ export function Toolbar({ opened: { document, provider, person }, title, close, 
       <h1>
         <bdi>{title}</bdi>
       </h1>
-      <span className="sync" data-status={sync.status}>
-        {statusOf(sync)}
-      </span>
+      <Status provider={provider} />
       <People provider={provider} self={person} />
       {children}
       <button
         className="primary"
         title="With pending suggestions as tracked changes. Explanations stay here."
-        disabled={downloading || sync.status !== "live"}
+        disabled={downloading || !live}
         onClick={() => void download()}
       >
         Download
       </button>
     </div>
   );
+}
+
+/** It changes at every keystroke, so it goes round React, which walks the whole editor before each update. */
+function Status({ provider }: { provider: ChambersProvider }) {
+  const follow = useCallback(
+    (element: HTMLElement) => {
+      const show = () => {
+        element.dataset.status = provider.state.status;
+        element.textContent = statusOf(provider.state);
+      };
+      show();
+      return provider.subscribe(show);
+    },
+    [provider],
+  );
+  return <span className="sync" ref={follow} />;
 }
 
 function statusOf({ status, unsaved }: SyncState): string {

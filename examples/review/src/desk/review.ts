@@ -14,7 +14,6 @@ const REST_MS = 700;
 export type Verdict = "accept" | "reject";
 
 export interface Shown {
-  contentVersionId: string;
   suggestions: Suggestion[];
   /** By a block's id, how a lawyer cites it. */
   clauses: Map<string, string>;
@@ -23,6 +22,7 @@ export interface Shown {
 /** Keeps the cards and the layout as fresh as the text, without asking the server at every keystroke. */
 export class Review {
   shown?: Shown;
+  #seen = "";
   #reshaped = true;
   #refreshing = false;
   readonly #listeners = new Set<() => void>();
@@ -67,12 +67,12 @@ export class Review {
   async #keepUp(): Promise<void> {
     if (this.#refreshing) return;
     this.#refreshing = true;
-    for (let seen = this.shown?.contentVersionId; this.provider.state.status === "live";) {
+    while (this.provider.state.status === "live") {
       const { version, unsaved } = this.provider.state;
-      if (version === seen && (unsaved || !this.#reshaped)) break;
+      if (version === this.#seen && (unsaved || !this.#reshaped)) break;
       try {
         await this.#refresh();
-        seen = version;
+        this.#seen = version;
       } catch {
         // The provider reports an outage, and this tries again for as long as it reports none.
         this.#reshaped = true;
@@ -95,11 +95,9 @@ export class Review {
     // A card that has not changed stays the same object, so that it is not drawn again.
     const earlier = new Map(this.shown?.suggestions.map((each) => [JSON.stringify(each), each]));
     const suggestions = listed.suggestions.map((each) => earlier.get(JSON.stringify(each)) ?? each);
-    this.shown = {
-      contentVersionId: listed.contentVersionId,
-      suggestions,
-      clauses: clauses ?? new Map<string, string>(),
-    };
+    const isSame = (each: Suggestion, at: number) => each === this.shown?.suggestions[at];
+    if (!nodes && suggestions.length === earlier.size && suggestions.every(isSame)) return;
+    this.shown = { suggestions, clauses: clauses ?? new Map<string, string>() };
     for (const listener of this.#listeners) listener();
   }
 }

@@ -51,7 +51,7 @@ export function keys(schema: Schema, notify: Notify): Plugin {
       },
       handleDOMEvents: {
         beforeinput(view, event) {
-          const command = byInputType[event.inputType] ?? overBlocks(view, event);
+          const command = byInputType[event.inputType] ?? overBlocks(view, event) ?? typing(view, event);
           if (command?.(view.state, view.dispatch, view)) event.preventDefault();
           return event.defaultPrevented;
         },
@@ -73,6 +73,23 @@ function overBlocks(view: EditorView, { inputType, data }: InputEvent): Command 
   if (!spansBlocks(view) || !/^(insertText|delete)/.test(inputType)) return undefined;
   return (state, dispatch) => {
     dispatch?.(replaceSelection(state.tr, data ?? ""));
+    return true;
+  };
+}
+
+/** The browser's own way of inserting a letter takes longer the longer the document is. */
+function typing(view: EditorView, event: InputEvent): Command | undefined {
+  const [range] = event.getTargetRanges();
+  const text = event.data;
+  if (event.inputType !== "insertText" || !text || !range || view.composing) return undefined;
+  // The editor may not have heard yet of the caret's last move.
+  const from = view.posAtDOM(range.startContainer, range.startOffset);
+  const to = view.posAtDOM(range.endContainer, range.endOffset);
+  return ({ doc, selection, tr }, dispatch) => {
+    if (selection.from !== from || selection.to !== to)
+      tr.setSelection(TextSelection.between(doc.resolve(from), doc.resolve(to)));
+    const { $from, $to } = tr.selection;
+    dispatch?.($from.sameParent($to) ? tr.insertText(text).scrollIntoView() : replaceSelection(tr, text));
     return true;
   };
 }
