@@ -32,7 +32,7 @@ fuzz: .venv/dev
 faults: .venv/dev
 	$(BIN)/python -m tests.ops.faults $(ARGS)
 
-bench: .venv/dev .peers/ready web-lint
+bench: .venv/dev .peers/ready bench/peers/node_modules/.package-lock.json web-lint
 	$(BIN)/python -m bench $(ONLY)
 
 lint: .venv/dev web-lint

@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
@@ -53,8 +54,8 @@ def peak_megabytes(command_holds: str) -> int:
 
 def cpu_seconds(command_holds: str) -> float:
     """What such processes of ours have used so far, in all their threads. Linux only."""
-    threads = (thread for each in _ours(command_holds) for thread in each.glob("task/*/schedstat"))
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+    # The id of a process's CPU clock, as `clock_getcpuclockid` makes it. It counts threads that have ended.
+    return sum(time.clock_gettime(~int(each.name) << 3 | 2) for each in _ours(command_holds))
 
 
 def _ours(command_holds: str) -> list[Path]:

@@ -145,7 +145,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
 
     def _refusals(self, body: dict) -> Iterator[Refusal]:
-        if self.path != "/v1/messages":
+        if self.path.partition("?")[0] != "/v1/messages":
             yield Refusal(404, "not_found_error")
         if self.headers["x-api-key"] != API_KEY and self.headers["authorization"] != f"Bearer {API_KEY}":
             yield Refusal(401, "authentication_error", "invalid API key")

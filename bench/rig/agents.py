@@ -1,0 +1,115 @@
+"""Our runtime and its peers, each a server process, and a client for each."""
+
+import json
+import os
+import subprocess
+import tempfile
+import uuid
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import aiohttp
+
+from bench.rig.processes import PEER_BIN, PEERS, ROOT
+from bench.rig.speaker import speaker
+from chambers.agent.v1 import agent_pb2 as pb
+from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
+from chambers_cli.local.services import Service
+from chambers_cli.local.supervisor import LocalServices, local_services
+from chambers_core.channels import bearing, connect
+
+_AGENT = """from chambers_runtime import define_agent
+agent = define_agent(slug="adviser", prompt="Advise the lawyer.", scope="matter", vfs={"notes": ["read"]})
+"""
+_PEERS = {
+    "Pydantic AI": (PEER_BIN / "python", "pydantic_agent.py"),
+    "LangChain": (PEER_BIN / "python", "langchain_agent.py"),
+    "Vercel AI SDK": ("node", "vercel_agent.mjs"),
+}
+# None of them may call home.
+_QUIET = {"PYDANTIC_AI_NO_VERSION_CHECK": "1", "PYDANTIC_AI_NO_BANNER": "1", "LANGSMITH_TRACING": "false"}
+
+
+@dataclass
+class Thread:
+    id: str = ""
+    replies: int = 0
+
+
+Heard = AsyncIterator[dict[str, str]]
+"""A turn's events: each holds more `text`, or a tool's `output`."""
+
+
+@dataclass(frozen=True)
+class Server:
+    name: str
+    process: str
+    """Part of its command line."""
+    turn: Callable[[Thread, str], Heard]
+
+
+@contextmanager
+def started() -> Iterator[tuple[LocalServices, dict[str, str]]]:
+    """Our services, and each peer's address."""
+    with ExitStack() as stack:
+        api = stack.enter_context(speaker())
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (agent := folder / "agents" / "adviser").mkdir(parents=True)
+        (agent / "agent.py").write_text(_AGENT)
+        services = [Service.GATEWAY, Service.ADAPTERS, Service.RUNTIME]
+        ours = api | {"CHAMBERS_AGENTS": str(agent.parent), "CHAMBERS_DATABASE": ""}
+        local = stack.enter_context(local_services(folder / "data", services, environment=ours))
+        arguments = local.addresses[Service.GATEWAY], _token(local), folder
+        printed = {}
+        for name, (program, script) in _PEERS.items():
+            theirs = {**os.environ, **api, **_QUIET, "PYTHONPATH": str(ROOT / "libs" / "proto" / "src")}
+            if program == "node":
+                theirs["ANTHROPIC_BASE_URL"] += "/v1"
+            command = list(map(str, [program, PEERS / script, *arguments]))
+            peer = stack.enter_context(
+                subprocess.Popen(command, env=theirs, stdout=subprocess.PIPE, text=True)
+            )
+            stack.callback(peer.kill)
+            assert peer.stdout
+            printed[name] = peer.stdout
+        yield local, {name: lines.readline().strip() for name, lines in printed.items()}
+
+
+@asynccontextmanager
+async def clients(local: LocalServices, peers: dict[str, str], matter: str) -> AsyncIterator[list[Server]]:
+    """Ours is first."""
+    async with connect(local.addresses[Service.RUNTIME]) as channel, aiohttp.ClientSession() as session:
+        ours = partial(_our_turn, AgentServiceStub(channel), _token(local), matter)
+        yield [
+            Server("Chambers", "chambers_runtime", ours),
+            *(Server(name, _PEERS[name][1], partial(_their_turn, session, at)) for name, at in peers.items()),
+        ]
+
+
+def _token(local: LocalServices) -> str:
+    return local.keys.person_token("alice", "acme").token
+
+
+async def _our_turn(stub: AgentServiceStub, token: str, matter: str, thread: Thread, message: str) -> Heard:
+    turn = pb.Turn(agent="adviser", scope_ref=matter, thread_id=thread.id, message=message)
+    async for event in stub.Stream(pb.StreamRequest(turn=turn), metadata=bearing(token)):
+        match event.WhichOneof("chunk"):
+            case "start":
+                thread.id = event.start.thread_id
+            case "text_delta":
+                yield {"text": event.text_delta.delta}
+            case "tool_output_available":
+                yield {"output": event.tool_output_available.output}
+            case "finish":
+                assert event.finish.finish_reason == pb.FINISH_REASON_DONE
+
+
+async def _their_turn(session: aiohttp.ClientSession, address: str, thread: Thread, message: str) -> Heard:
+    thread.id = thread.id or uuid.uuid4().hex
+    async with session.post(f"http://{address}/", json={"thread": thread.id, "message": message}) as response:
+        async for line in response.content:
+            if line.startswith(b"data:"):
+                yield json.loads(line[5:])

@@ -1,0 +1,59 @@
+"""The Messages API's stand-in, in a process of its own. Each message tells it what to say."""
+
+import multiprocessing
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import BaseModel
+
+from tests.support.messages_api import MessagesApi, Request, call, reply, text
+from tests.support.messages_rules import blocks
+
+NOTE = "The client will settle for £40,000 if it is paid within 28 days. " * 8
+_WORDS = " The", " supplier", " shall", " indemn", "ify", " the", " customer", "’s", " losses", "."
+
+
+class Cue(BaseModel):
+    """Read `path` this many times, a step for each, and then say this many tokens."""
+
+    tokens: int
+    pause: float = 0
+    reads: int = 0
+    path: str = ""
+    earlier: int = 0
+    """How many replies the thread holds already."""
+
+    @property
+    def pieces(self) -> list[str]:
+        return [_WORDS[number % len(_WORDS)] for number in range(self.tokens)]
+
+
+def _answer(request: Request) -> Iterator[dict[str, Any]]:
+    said = (block for message in reversed(request.body["messages"]) for block in blocks(message["content"]))
+    cue = Cue.model_validate_json(next(each["text"] for each in said if each.get("text", "").startswith("{")))
+    step = request.step - cue.earlier
+    assert 0 <= step <= cue.reads, "The thread has lost or gained a reply."
+    assert not step or NOTE.strip() in str(request.results), "The tool's result did not come back."
+    events = reply(call("read", path=cue.path) if step < cue.reads else text(*cue.pieces))
+    events[0]["message"] |= {"id": f"msg_{uuid.uuid4().hex}", "model": request.body["model"]}
+    for event in events:
+        yield event
+        if cue.pause and event["type"] == "content_block_delta":
+            time.sleep(cue.pause)
+
+
+@contextmanager
+def speaker() -> Iterator[dict[str, str]]:
+    """Yields the environment that leads an SDK to it. Enter this before gRPC starts its threads."""
+    api = MessagesApi()
+    api.policy = _answer
+    process = multiprocessing.get_context("fork").Process(target=api.serve_forever)
+    process.start()
+    try:
+        yield api.environment
+    finally:
+        process.kill()
+        api.server_close()
