@@ -7,7 +7,6 @@ import sqlalchemy as sa
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Invalid, Unavailable
 from chambers_core.settings import ServiceSettings
-from tests.support.postgres import new_database
 
 
 def add(connection, text):
@@ -100,8 +99,8 @@ async def test_a_read_sees_one_view_while_another_writes(database):
     assert await database.read(twice) == ([], [])
 
 
-async def test_services_and_their_replicas_start_together_on_one_postgres(postgres, migrations, tmp_path):
-    settings = ServiceSettings(listen="127.0.0.1:0", data=tmp_path, database=new_database(postgres))
+async def test_services_and_their_replicas_start_together(either_database, migrations, tmp_path):
+    settings = ServiceSettings(listen="127.0.0.1:0", data=tmp_path, database=either_database)
     opening = (
         "import sys, pathlib, chambers_core.database as d; d.Database(sys.argv[1], pathlib.Path(sys.argv[2]))"
     )

@@ -1,0 +1,153 @@
+"""No person or firm can use up a service."""
+
+import asyncio
+import random
+
+import grpc
+import pytest
+from pycrdt import XmlElement, XmlFragment
+
+from chambers_core.errors import TooLarge
+from chambers_core.shares import Turns
+from chambers_docedit.sync import pushes
+from chambers_vfs.callers import Caller
+from chambers_vfs.kit import serve
+from chambers_word import limits
+from chambers_word.tree import BODY
+from tests.support.doc_edit import running_doc_edit
+from tests.support.editing import edit, word_file
+from tests.support.gateway import eventually, running_gateway
+from tests.support.memos import Hung, Memos
+from tests.support.messages_api import HANG, MessagesApi, reply, text
+from tests.support.runtime import running_runtime
+from tests.support.trust import ADMIN, ALICE, BOB, RIVAL_ALICE
+from tests.support.typists import Typist
+
+FILE = word_file("Pay within 14 days.")
+
+
+async def test_another_firms_job_goes_ahead_of_a_backlog():
+    turns, begun = Turns(2), []
+
+    async def job(firm: str) -> None:
+        begun.append(firm)
+        await asyncio.sleep(0)
+
+    await asyncio.gather(
+        *(turns.run(firm, lambda firm=firm: job(firm)) for firm in ["busy"] * 50 + ["quiet"])
+    )
+    assert (begun.index("quiet"), len(begun)) == (2, 51)
+
+
+async def test_no_place_is_lost_or_doubled_when_callers_give_up():
+    turns, chance, inside = Turns(4), random.Random(7), []
+
+    async def visit(firm: str) -> None:
+        await turns.enter(firm)
+        inside.append(firm)
+        try:
+            assert (len(inside) <= 4, inside.count(firm) <= 3) == (True, True)
+            await asyncio.sleep(0)
+        finally:
+            inside.remove(firm)
+            turns.leave(firm)
+
+    visits = [asyncio.create_task(visit(chance.choice("aaab"))) for _ in range(500)]
+    for _ in range(300):
+        await asyncio.sleep(0)
+        chance.choice(visits).cancel()
+        next((each for each in visits if not each.done()), visits[0]).cancel()
+    outcomes = await asyncio.gather(*visits, return_exceptions=True)
+    assert not any(isinstance(each, Exception) for each in outcomes)
+    for firm in "aaab":
+        await turns.enter(firm, patience=1)
+
+
+async def test_one_firms_stuck_calls_leave_room_at_an_adapter_for_another(trust, tmp_path):
+    hung = Hung()
+    async with (
+        serve(trust.adapter_settings(tmp_path), [hung, Memos()]) as address,
+        running_gateway(trust, tmp_path, {address: ["hung", "memos"]}, calls_per_person=100) as gateway,
+    ):
+        theirs = await gateway.open_matter(RIVAL_ALICE)
+        stuck = [asyncio.create_task(gateway.vfs().list("hung://acme")) for _ in range(101)]
+        [refused], _ = await asyncio.wait(stuck, return_when=asyncio.FIRST_COMPLETED)
+        assert "You already have 100 calls" in refused.exception().message
+        await eventually(lambda: hung.waiting == 48)
+
+        await gateway.vfs(RIVAL_ALICE).list(f"memos://{theirs}")
+
+        assert hung.waiting == 48
+        hung.released.set()
+        await asyncio.gather(*set(stuck) - {refused})
+        await gateway.vfs().list("hung://acme")
+
+
+async def test_watchers_are_limited_for_each_person_and_firm(trust, tmp_path):
+    async with running_doc_edit(trust, tmp_path, calls_per_person=2, calls_per_firm=3) as service:
+        path, streams = await service.upload(FILE), []
+
+        async def watch(who) -> str:
+            streams.append(stream := service.watch(path, caller=Caller(person=who)))
+            try:
+                await stream.read()
+            except grpc.aio.AioRpcError as error:
+                return " ".join(error.details().split()[:2])
+            return "open"
+
+        told = [await watch(who) for who in (ALICE, ALICE, ALICE, BOB, ADMIN, RIVAL_ALICE)]
+        assert told == ["open", "open", "You already", "open", "Your firm", "There is"]
+        streams[0].cancel()
+
+        async def has_room() -> bool:
+            return await watch(ALICE) == "open"
+
+        await eventually(has_room)
+
+
+async def test_runs_are_limited_even_when_they_start_together(trust, tmp_path):
+    with MessagesApi() as api:
+        api.policy = lambda _: [*reply(text("Well"))[:4], HANG]
+        async with (
+            serve(trust.adapter_settings(tmp_path), [Memos()]) as memos,
+            running_gateway(trust, tmp_path, {memos: ["memos"]}) as gateway,
+            running_runtime(trust, tmp_path, gateway.address, api, runs_per_person=2) as runtime,
+        ):
+            ours, theirs = await gateway.open_matter(), await gateway.open_matter(RIVAL_ALICE)
+            streams = [runtime.stream(ours) for _ in range(5)]
+            firsts = await asyncio.gather(*(each.read() for each in streams), return_exceptions=True)
+            refusals = [each.details() for each in firsts if isinstance(each, Exception)]
+            assert refusals == ["You already have 2 runs going; let one end and try again."] * 3
+            assert (await runtime.stream(theirs, who=RIVAL_ALICE).read()).start.run_id
+            await runtime.cancel(
+                next(each for each in firsts if not isinstance(each, Exception)).start.run_id
+            )
+            assert (await runtime.stream(ours).read()).start.run_id
+
+
+async def test_a_document_that_has_grown_too_much_can_still_be_exported(trust, tmp_path):
+    async with running_doc_edit(trust, tmp_path, document_growth_bytes=1000) as service:
+        path = await service.upload(FILE)
+        typist = Typist((await service.watch(path).read()).update)
+        typist.type_after("Pay", "x" * 600)
+        await service.push(path, typist.push())
+        typist.type_after("Pay", "y" * 600)
+        with pytest.raises(TooLarge, match="export it"):
+            await service.push(path, typist.push())
+        await service.edit(path, edit("14", "z" * 600))
+        with pytest.raises(TooLarge, match="export it"):
+            await service.edit(path, edit("days", "weeks"))
+        assert "x" * 600 in (await service.texts(await service.upload(await service.export(path))))[0]
+
+
+async def test_typing_cannot_make_more_paragraphs_than_a_file_may_have(trust, tmp_path, monkeypatch):
+    for module in (limits, pushes):
+        monkeypatch.setattr(module, "MAX_BLOCKS", 3)
+    async with running_doc_edit(trust, tmp_path) as service:
+        path = await service.upload(FILE)
+        typist = Typist((await service.watch(path).read()).update)
+        for _ in range(3):
+            typist.doc.get(BODY, type=XmlFragment).children.insert(0, XmlElement("paragraph"))
+        with pytest.raises(TooLarge, match="more than 3 paragraphs"):
+            await service.push(path, typist.push())
+        assert await service.texts(path) == ["Pay within 14 days."]
