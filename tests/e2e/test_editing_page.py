@@ -1,13 +1,16 @@
-"""Follows docs/editing.md to the letter."""
+"""Follows docs/editing.md and docs/negotiation.md to the letter."""
 
 import subprocess
+
+import pytest
 
 from chambers_cli.sample import agreement
 from tests.support.manual import examples
 
 
-def test_the_examples_do_what_the_page_says(terminal):
+@pytest.mark.parametrize("page", ["editing.md", "negotiation.md"])
+def test_the_examples_do_what_the_page_says(terminal, page):
     (terminal.folder / "agreement.docx").write_bytes(agreement())
     options = {"shell": True, "cwd": terminal.folder, "env": terminal.environment(), "text": True}
-    printed = [subprocess.check_output(f"set -e\n{each}", **options) for each in examples("editing.md", "sh")]
-    assert printed == examples("editing.md", "text")
+    printed = [subprocess.check_output(f"set -e\n{each}", **options) for each in examples(page, "sh")]
+    assert printed == examples(page, "text")

@@ -2,9 +2,10 @@
 
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
+from xml.sax.saxutils import escape
 
 import pytest
 
@@ -15,13 +16,42 @@ _MACRO = """<script:module xmlns:script="http://openoffice.org/2000/script" scri
  script:language="StarBasic">
 Sub Decide(source, target, command)
   On Error Resume Next
-  Dim hidden(0) As New com.sun.star.beans.PropertyValue
-  hidden(0).Name = "Hidden" : hidden(0).Value = True
-  Dim asWord(0) As New com.sun.star.beans.PropertyValue
-  asWord(0).Name = "FilterName" : asWord(0).Value = "MS Word 2007 XML"
-  doc = StarDesktop.loadComponentFromURL(source, "_blank", 0, hidden())
+  doc = Opened(source)
+  Dispatch(doc, command)
+  SaveAs(doc, target)
+End Sub
+Function Found(doc, words)
+  search = doc.createSearchDescriptor()
+  search.SearchString = words
+  Found = doc.findFirst(search)
+End Function
+Sub Dispatch(doc, command)
   dispatcher = createUnoService("com.sun.star.frame.DispatchHelper")
   dispatcher.executeDispatch(doc.CurrentController.Frame, command, "", 0, Array())
+End Sub
+Sub DecideAt(doc, words, command)
+  doc.CurrentController.select(Found(doc, words))
+  Dispatch(doc, command)
+End Sub
+Sub Retype(doc, words, fresh, tracked)
+  doc.RecordChanges = tracked
+  Found(doc, words).setString(fresh)
+End Sub
+Sub Remark(doc, words, author, content)
+  doc.RecordChanges = False
+  remarked = doc.createInstance("com.sun.star.text.textfield.Annotation")
+  remarked.Author = author : remarked.Content = content
+  place = Found(doc, words)
+  place.Text.insertTextContent(place, remarked, True)
+End Sub
+Function Opened(source)
+  Dim hidden(0) As New com.sun.star.beans.PropertyValue
+  hidden(0).Name = "Hidden" : hidden(0).Value = True
+  Opened = StarDesktop.loadComponentFromURL(source, "_blank", 0, hidden())
+End Function
+Sub SaveAs(doc, target)
+  Dim asWord(0) As New com.sun.star.beans.PropertyValue
+  asWord(0).Name = "FilterName" : asWord(0).Value = "MS Word 2007 XML"
   doc.storeToURL(target, asWord())
   doc.close(True)
 End Sub
@@ -44,11 +74,30 @@ def decide_all(files: Sequence[Path], decision: Literal["accept", "reject"], fol
         f'Decide("{file.resolve().as_uri()}", "{(folder / file.name).resolve().as_uri()}", "{command}")'
         for file in files
     )
+    _run(calls, folder)
+    return _written(files, folder, ".docx")
+
+
+def mark_up(file: Path, folder: Path, *steps: tuple[str | bool, ...]) -> Path:
+    """The file as a person leaves it after these steps, each a macro's name and what follows `doc`."""
+
+    def spelt(value: str | bool) -> str:
+        return f'"{escape(value)}"' if isinstance(value, str) else str(value)
+
+    calls = [
+        f'doc = Opened("{file.resolve().as_uri()}")',
+        *(f"{name}(doc, {', '.join(map(spelt, values))})" for name, *values in steps),
+        f'SaveAs(doc, "{(folder / file.name).resolve().as_uri()}")',
+    ]
+    _run(calls, folder)
+    return _written([file], folder, ".docx")[0]
+
+
+def _run(calls: Iterable[str], folder: Path) -> None:
     # The first start lays out the profile, and would overwrite a macro that was already there.
     _soffice(folder, "--terminate_after_init")
     (folder / "profile/user/basic/Standard/Module1.xba").write_text(_MACRO.format(calls="\n".join(calls)))
     _soffice(folder, "macro:///Standard.Module1.Main")
-    return _written(files, folder, ".docx")
 
 
 def _soffice(folder: Path, *arguments: str) -> None:

@@ -1,7 +1,7 @@
 """Pairs the headers, footers and notes of two files, and gives the first an empty part for each it lacks."""
 
 import posixpath
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from chambers_word.fragments import Element, new
@@ -80,7 +80,8 @@ def _refer(main: Element, role: _Role, link: str) -> None:
 
 def _added(draft: Draft, main: str, kind: str, root: Element) -> tuple[str, str]:
     """The new part's name, which sorts after those of its kind, and its relationship's id."""
-    names = (posixpath.join(posixpath.dirname(main), f"{kind}_{number:02}.xml") for number in count(1))
+    stems = chain([kind] * (kind not in _ROOTS), (f"{kind}_{number:02}" for number in count(1)))
+    names = (posixpath.join(posixpath.dirname(main), f"{stem}.xml") for stem in stems)
     name = next(each for each in names if each not in draft)
     return name, draft.add_part(main, kind, name, WORD_CONTENT_TYPE.format(kind), draft.serialise(root))
 

@@ -1,6 +1,6 @@
 """Table cells that are merged with those above or beside them, and rows that can stand by themselves."""
 
-from chambers_word.fragments import discard, parsed, to_text
+from chambers_word.fragments import discard, new, parsed, put, to_text
 from chambers_word.names import W
 from chambers_word.tree import Node
 from chambers_word.values import child, integer, value
@@ -24,6 +24,14 @@ def continues_leftwards(cell: Node) -> bool:
     """Whether it is merged into the cell before it, in the old way that keeps both and shows one."""
     merge = child(parsed(cell.attrs.get("word", ""), "tc"), "tcPr/hMerge")
     return merge is not None and merge.get(W + "val") != "restart"
+
+
+def with_a_property(row_xml: str) -> str:
+    """Validators fault a row whose only property is its revision, so a new one says that it is not hidden."""
+    row = parsed(row_xml, "tr")
+    if not len(properties := put(row, ("tblPrEx", "trPr"), "trPr")):
+        properties.append(new("hidden", val="0"))
+    return to_text(row)
 
 
 def without(xml: str, tag: str) -> str:

@@ -10,8 +10,6 @@ _MARGINS = "".join(f'<w:{edge} w:w="108" w:type="dxa"/>' for edge in ("left", "r
 _FULL_WIDTH = 5000
 """In fiftieths of a percent."""
 _PAGE_TWIPS = 9000
-_ROW = '<w:jc w:val="center"/>'
-"""Moves nothing at full width, but validators fault a row whose only property is its revision."""
 
 RULE = f"<w:pPr><w:pBdr><w:bottom {_LINE}/></w:pBdr></w:pPr>"
 
@@ -31,7 +29,7 @@ def new_table(rows: list[list[Node]]) -> Node:
         [
             Node(
                 "tableRow",
-                {"word": f"<w:tr><w:trPr>{'' if number else '<w:tblHeader/>'}{_ROW}</w:trPr></w:tr>"},
+                {"word": "<w:tr/>" if number else "<w:tr><w:trPr><w:tblHeader/></w:trPr></w:tr>"},
                 [Node("tableCell", {"word": cell}, [block]) for block in row],
             )
             for number, row in enumerate(rows)

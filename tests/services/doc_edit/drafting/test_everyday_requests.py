@@ -134,13 +134,13 @@ def test_add_a_numbered_sub_clause():
         "Exit Plan. On request, Provider will:\n\n1. export Customer Content; and\n2. assist a successor."
     )
 
-    results = applied(
+    applied(
         desk,
         insert("after", markdown="if the other party undergoes a change of control.", **insolvency.target),
         insert("after", markdown=exit_plan, **termination.target),
     )
 
-    assert ["cross-references" in each.message for each in results] == [False, True]
+    assert {(each.old, each.new) for each in desk.renumbering.references} == {("5.5", "5.6"), ("5.6", "5.7")}
     moved = {"5.5 (Effect": "5.6 (Effect", "5.6 (Survival": "5.7 (Survival"}
     applied(
         desk,

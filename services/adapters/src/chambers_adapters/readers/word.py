@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from chambers_word.comments import INTERNAL_TAG, is_internal
 from chambers_word.numbering import Counter
 from chambers_word.tree import BODY, Node, accepted_text, pending
 from chambers_word.word_file import WordFile
@@ -21,7 +22,7 @@ def lines_of_word(file: Path) -> Iterator[str]:
             yield "" if name == BODY else f"\n[{name}]\n"
             yield from (f"{line}\n" for line in lines)
     for comment in word.comments.values():
-        yield f"\n[Comment by {comment['author']}] {comment['text']}\n"
+        yield f"\n[Comment by {comment['author']}] {INTERNAL_TAG * is_internal(comment)}{comment['text']}\n"
 
 
 def _lines(parent: Node, word: WordFile, counter: Counter) -> Iterator[str]:

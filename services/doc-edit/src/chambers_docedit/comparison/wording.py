@@ -8,7 +8,7 @@ from zlib import crc32
 
 from chambers_docedit.comparison.alignment import Pair, common, gaps
 from chambers_docedit.model.enclosures import enclosures
-from chambers_docedit.model.spans import placed, within
+from chambers_docedit.model.spans import positions, within
 from chambers_docedit.model.words import words
 from chambers_word.symbols import symbol_of
 from chambers_word.tree import Role, Span
@@ -99,7 +99,7 @@ class _Places:
 
     def __init__(self, spans: Sequence[Span]) -> None:
         self._spans = spans
-        self._places = [at + turn for at, span in placed(spans) for turn in range(len(line_of([span])))]
+        self._places = positions(spans, lambda span: line_of([span]))
         self._enclosures = enclosures(spans)
 
     def of(self, stretch: range) -> range:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from chambers_docedit.model.index import Index
-from chambers_docedit.model.spans import placed
+from chambers_docedit.model.spans import placed, positions
 from chambers_docedit.model.steps import Cut, Insert
 from chambers_word.markers import marker_of
 from chambers_word.tree import Kind, Node, Span
@@ -37,12 +37,7 @@ def handed_over(pairs: dict[Node, Node], suggestion_id: str) -> Iterator[Cut | I
     ]
     travelling = whole_ranges(emptied)
     for block in emptied:
-        places = [
-            at + offset
-            for at, span in placed(pairs[block].spans)
-            if _is_moved(span, suggestion_id)
-            for offset in range(len(span.text))
-        ]
+        places = positions(pairs[block].spans, lambda span: _is_moved(span, suggestion_id))
         passed = 0
         for at, span in placed(block.spans):
             if (marker := marker_of(span)) and (marker.of, marker.id) in travelling:

@@ -1,6 +1,6 @@
 """Positions in a block. They count code points, deleted text included, and an atom counts as one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from chambers_word.tree import Span
 
@@ -14,6 +14,11 @@ def placed(spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
     for span in spans:
         yield at, span
         at += len(span.text)
+
+
+def positions(spans: Iterable[Span], counts: Callable[[Span], object]) -> list[int]:
+    """Of each character in the spans that count."""
+    return [at + turn for at, span in placed(spans) if counts(span) for turn in range(len(span.text))]
 
 
 def within(spans: Iterable[Span], start: int, end: int) -> Iterator[tuple[int, Span]]:

@@ -96,6 +96,7 @@ def plan(document: Document, request: EditRequest, author: Author, *, version: s
         commenting.link_group(
             [draft for draft in applied if groups[draft.index] == group and not draft.withdrawn]
         )
+    moving.carry_comments(applied)
     change = Change(document, [step for draft in applied for step in draft.steps])
     heirs = {block: heir for draft in applied for block, heir in draft.heirs.items()}
     renumbered = renumbering(document, change, heirs, revision_id)

@@ -18,6 +18,7 @@ from chambers_docedit.planner.results import unsupported
 from chambers_docedit.planner.typed_labels import TypedLabels
 from chambers_docedit.planner.typesetting import Typesetter, empty_paragraph, format_of
 from chambers_word.ids import BlockIds
+from chambers_word.merges import with_a_property
 from chambers_word.tree import Node, Suggestion, accepted_text, pending
 
 _UNDER_ANY_CLAUSE = 9
@@ -157,5 +158,7 @@ def track(nodes: Iterable[Node], insertion: Suggestion) -> None:
         if node.content is not None:
             stated = replace(insertion, text=accepted_text(node.spans))
             node.content = tuple(span if span.anchor else span.suggesting(stated) for span in node.spans)
+        if node.type == "tableRow" and "word" in node.attrs:
+            node.attrs = {**node.attrs, "word": with_a_property(node.attrs["word"])}
         if node.type == "tableRow" or (node.content is not None and node is outer):
             node.suggestions = (insertion,)

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Set
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.moves import whole_ranges
+from chambers_docedit.model.rewrite import Rewrite
 from chambers_docedit.model.sections import place_of, section_of
-from chambers_docedit.model.spans import placed
-from chambers_docedit.model.steps import Cut, Place, Remove
+from chambers_docedit.model.spans import placed, positions
+from chambers_docedit.model.steps import Annotate, Cut, Place, Remove
 from chambers_docedit.planner.commands import Move
 from chambers_docedit.planner.copying import Copier
 from chambers_docedit.planner.deleting import holds_whole_fields, strike_blocks
@@ -44,6 +45,18 @@ def move(draft: Draft, command: Move) -> None:
         name_nodes(holder.children, draft.batch.block_ids)
         draft.steps.append(Place(document.stories[story].children[-1], (holder,)))
     draft.heirs = copier.copies
+
+
+def carry_comments(drafts: list[Draft]) -> None:
+    """A comment that the batch puts on text that it moves is on that text in both places."""
+    copies = {block: copy for draft in drafts if not draft.withdrawn for block, copy in draft.heirs.items()}
+    for step in (each for draft in drafts for each in draft.steps) if copies else ():
+        if isinstance(step, Annotate) and (copy := copies.get(step.block)):
+            places = zip(
+                *(positions(b.spans, lambda s: not s.anchor) for b in (step.block, copy)), strict=True
+            )
+            if inside := [new for old, new in places if step.at <= old < step.end]:
+                copy.content = Rewrite(copy, [step._replace(at=inside[0], end=inside[-1] + 1)]).spans
 
 
 class _Mover(Copier):

@@ -1,0 +1,76 @@
+"""The clean copy of an agreed contract."""
+
+import pytest
+
+from chambers_core.errors import Conflict
+from chambers_docedit.creation.agreed_copy import agreed_copy
+from chambers_word.scrub import scrubbed
+from tests.services.doc_edit.drafting.hiding_places import VISIBLE, markers_in, riddled_file
+from tests.support.corpus import corpus_files
+from tests.support.editing import Desk
+from tests.support.word_checks import paragraph_texts
+from tests.support.word_files import docx, run, unzipped, zipped
+from tests.support.word_markup import p, revision
+
+OOXML = "http://schemas.openxmlformats.org"
+CHART = f'xmlns:c="{OOXML}/drawingml/2006/chart" xmlns:r="{OOXML}/officeDocument/2006/relationships"'
+
+
+def test_it_is_refused_while_suggestions_are_pending():
+    with pytest.raises(Conflict, match="1 suggestion"):
+        agreed_copy(docx(p("Pay"), header=p(revision("ins", run("Draft")))))
+
+
+def test_it_is_refused_rather_than_lose_something_that_shows():
+    desk = Desk(riddled_file())
+    desk.accept()
+    with pytest.raises(
+        Conflict, match="would lack a chart, a diagram or other embedded content and a picture"
+    ):
+        agreed_copy(desk.export())
+
+
+def test_links_and_charts_stay_and_all_that_is_hidden_goes():
+    parts = unzipped(riddled_file())
+    parts["word/chart.xml"] = (
+        f"<c:chartSpace {CHART}><c:f>[zorblax-book.xlsx]zorblax!$A$1</c:f><c:v>42</c:v>"
+        '<c:externalData r:id="book"/></c:chartSpace>'
+    )
+    copy = scrubbed(zipped(parts), faithful=True)
+    kept = unzipped(copy.data)
+    assert markers_in(copy.data) == {"zorblax-link", "zorblax-field"}
+    assert "a link to https://dms.example/zorblax-link" in copy.barely_visible
+    assert paragraph_texts(copy.data) == VISIBLE
+    assert b"<c:chart " in kept["word/document.xml"]
+    assert b">42<" in kept["word/charts/chart1.xml"]
+    assert b"externalData" not in kept["word/charts/chart1.xml"]
+
+
+def test_it_reports_placeholders_and_drafting_notes():
+    file = docx(
+        p("Dear [Name], [ ] tick") + p("Cap [Drafting note: push back]") + p("The fee is TBC."),
+        footer=p("{ref}"),
+    )
+    assert agreed_copy(file).leftovers == [
+        ("placeholder", "[Name]", ""),
+        ("drafting_note", "[Drafting note: push back]", ""),
+        ("drafting_note", "The fee is TBC.", ""),
+        ("placeholder", "{ref}", "footer1"),
+    ]
+
+
+@pytest.mark.parametrize("path", corpus_files("contracts"))
+def test_a_real_contract_keeps_its_text_and_its_links(path):
+    def links(desk):
+        hrefs = (
+            span.marks.get("link", {}).get("href", "")
+            for block in desk.blocks
+            for span in block.spans
+            if span.words
+        )
+        return {each for each in hrefs if each.startswith(("http", "mailto"))}
+
+    source = Desk(path.read_bytes())
+    source.accept()
+    copy = Desk(agreed_copy(source.export()).data)
+    assert (copy.texts, links(copy)) == (source.texts, links(source))

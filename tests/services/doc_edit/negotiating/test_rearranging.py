@@ -1,0 +1,236 @@
+"""`move`, `split`, `join` and `table_op`."""
+
+import pytest
+from lxml import etree
+
+from tests.services.doc_edit.drafting.checks import applied, sound
+from tests.support.editing import Desk, delete, edit, insert, withdraw
+from tests.support.laws import send_lawfully
+from tests.support.word_checks import outline, paragraph_texts
+from tests.support.word_files import docx, run, unzipped
+from tests.support.word_markup import (
+    cell,
+    comment,
+    commented,
+    field,
+    note_reference,
+    p,
+    revision,
+    row,
+    table,
+    tag,
+    text_box,
+)
+from tests.support.word_revisions import W
+
+LEVELS = "".join(
+    tag("lvl", tag("start", val=1) + tag("numFmt", val="decimal") + tag("lvlText", val=label), ilvl=level)
+    for level, label in enumerate(("%1", "%1.%2"))
+)
+NUMBERING = tag("abstractNum", LEVELS, abstractNumId=1) + tag("num", tag("abstractNumId", val=1), numId=1)
+START, END = tag("bookmarkStart", id=5, name="_Ref1"), tag("bookmarkEnd", id=5)
+CENTRED = tag("jc", val="center")
+
+
+def clause(*content, level=0):
+    return p(*content, style=tag("numPr", tag("ilvl", val=level) + tag("numId", val=1)))
+
+
+def contract(*fees, after="", **parts):
+    body = clause(*fees or ("Fees",)) + after + clause(run("Due monthly.", "<w:b/>"), level=1)
+    body += clause("Term") + clause("One year.", level=1) + clause("Law")
+    return Desk(docx(body, numbering=NUMBERING, **parts))
+
+
+def move(block, to, position="after"):
+    return {"type": "move", "block_id": block, "to_block_id": to, "position": position}
+
+
+def split(find):
+    return {"type": "split", "find": find}
+
+
+def join(block):
+    return {"type": "join", "block_id": block}
+
+
+def rows(op, find, *cells):
+    return {"type": "table_op", "op": op, "find": find, "cells": list(cells) or None}
+
+
+def bookmarked(data):
+    """The text of the paragraph in which the bookmark starts, which must be there once and end after."""
+    body = etree.fromstring(unzipped(data)["word/document.xml"])
+    start, end = body.iter(W + "bookmarkStart", W + "bookmarkEnd")
+    assert (start.tag, end.tag) == (W + "bookmarkStart", W + "bookmarkEnd")
+    return "".join(next(start.iterancestors(W + "p")).itertext())
+
+
+def test_a_clause_moves_with_its_sub_clauses_as_one_of_words_own_moves():
+    desk = contract()
+    send_lawfully(desk, [move(0, 2)], plain=False)
+    body = etree.fromstring(unzipped(desk.export())["word/document.xml"])
+    [old], [new] = (body.findall(f".//{W}move{side}RangeStart") for side in ("From", "To"))
+    assert old.get(W + "name") == new.get(W + "name")
+    assert body.find(f".//{W}ins") is body.find(f".//{W}del") is None
+    for one in (desk, Desk(desk.export())):
+        assert [(card.id, card.kind) for card in one.cards] == [("s1", "move")]
+    agreed = sound(desk)
+    assert agreed.texts == ["Term", "One year.", "Fees", "Due monthly.", "Law"]
+    assert agreed.labels == ["1", "1.1", "2", "2.1", "3"]
+    assert "bold" in agreed.blocks[3].spans[0].marks
+    assert [(each.old, each.new) for each in desk.renumbering.renumbered][:2] == [("1", "2"), ("1.1", "2.1")]
+
+
+@pytest.mark.parametrize("through_word", [False, True])
+@pytest.mark.parametrize("decision", ["accept", "reject"])
+@pytest.mark.parametrize("ends_inside", [True, False])
+def test_a_bookmark_stays_with_its_clause_either_way(through_word, decision, ends_inside):
+    desk = contract(START, "Fees", END) if ends_inside else contract(START, "Fees", after=END)
+    applied(desk, move(0, 4))
+    assert bookmarked(desk.export()) == "Fees"
+    desk = Desk(desk.export()) if through_word else desk
+    getattr(desk, decision)()
+    assert bookmarked(desk.export()) == "Fees"
+    assert desk.texts.index("Fees") == (3 if decision == "accept" else 0)
+
+
+@pytest.mark.parametrize("decision", ["accept", "reject"])
+def test_notes_boxes_tables_and_comments_move_too(decision):
+    parts = {"footnotes": tag("footnote", p("Net of tax."), id=1), "comments": comment(p("High"))}
+    desk = contract(
+        commented("Fees"), note_reference(), text_box(p("Boxed")), after=table(row("100")), **parts
+    )
+    applied(desk, {"type": "comment", "find": "monthly", "text": "Ours", "audience": "external"}, move(0, 3))
+    desk = Desk(desk.export())
+    getattr(desk, decision)()
+    after = Desk(desk.export())
+    assert after.texts.index("100") == (3 if decision == "accept" else 1)
+    assert [span.words for block in after.document.blocks() for span in block.spans][-2:] == [
+        "Net of tax.",
+        "Boxed",
+    ]
+    assert len(list(after.document.blocks())) == 8
+    assert [each.quote for beside in after.document.threads.values() for each in beside] == [
+        "Fees",
+        "monthly",
+    ]
+
+
+def test_a_move_that_cannot_be_right_is_refused():
+    desk = contract("Fees", revision("ins", run(" and costs")))
+    results = desk.send(move(2, 3), move(0, 4), move(2, 4, "before"), move(4, 2), move(4, "nobody"))
+    assert [each.status for each in results] == [
+        "invalid",
+        "unsupported",
+        "no_change",
+        "no_change",
+        "block_not_found",
+    ]
+
+
+@pytest.mark.parametrize("command", [move(0, 2), split("monthly"), join(2)])
+def test_each_can_be_withdrawn(command):
+    desk = contract(START, "Fees", END)
+    send_lawfully(desk, [withdraw(applied(desk, command)[0].diff_suggestion_id)])
+    assert outline(desk.export()) == outline(desk.original)
+
+
+def test_a_block_splits_several_times_with_edits_on_every_side():
+    desk = Desk(
+        docx(
+            clause("Pay the fee, ", run("give notice", "<w:i/>"), " and leave.") + clause("Law"),
+            numbering=NUMBERING,
+        )
+    )
+    commands = [
+        split("give"),
+        split("leave"),
+        edit("fee,", "fee."),
+        edit("give", "Give"),
+        edit("leave", "Leave"),
+    ]
+    assert {each.status for each in send_lawfully(desk, [each | {"block_id": 0} for each in commands])} == {
+        "applied"
+    }
+    agreed = sound(desk)
+    assert agreed.texts == ["Pay the fee.", "Give notice and", "Leave.", "Law"]
+    assert agreed.labels == ["1", "2", "3", "4"]
+    assert "italic" in agreed.blocks[1].spans[0].marks
+
+
+def test_a_section_still_ends_after_both_halves():
+    desk = Desk(docx(p("One. Two.", last=tag("sectPr")) + p("End")))
+    applied(desk, split("Two"))
+    assert ["wordSection" in block.attrs for block in sound(desk).blocks] == [False, True, False]
+
+
+def test_a_join_adds_a_space_and_keeps_the_first_format():
+    desk = Desk(
+        docx(clause("Pay the fee") + p("on time.", style=CENTRED) + clause("Law"), numbering=NUMBERING)
+    )
+    send_lawfully(desk, [join(0)])
+    agreed = sound(desk)
+    assert paragraph_texts(desk.export(), "accept") == agreed.texts == ["Pay the fee on time.", "Law"]
+    assert (agreed.labels, "textAlign" in agreed.blocks[0].attrs) == (["1", "2"], False)
+
+
+def test_lines_in_one_format_are_joined_in_one_batch():
+    desk = Desk.of("Pay", "the ", "fee.")
+    applied(desk, join(0), join(1))
+    assert sound(desk).texts == ["Pay the fee."]
+
+
+def test_nothing_comes_between_the_halves_of_a_pending_join():
+    desk = Desk.of("Pay", "now.", "Law")
+    others = [insert("after", block_id=0, markdown="New"), delete(block_id=1)]
+    assert [each.status for each in desk.send(join(0), *others)][1:] == ["overlap_conflict"] * 2
+    assert [each.status for each in desk.send(*others, author="Alice")] == ["unsupported"] * 2
+
+
+def test_a_break_that_word_cannot_hold_is_refused():
+    desk = Desk(docx(p("See ", field(" REF a ", "clause nine")) + table(row("Fee")) + p("End")))
+    results = desk.send(
+        split("nine"), split("See"), {"type": "split", "block_id": 0}, join(0), join(1), join(2)
+    )
+    assert [each.status for each in results] == ["unsupported", "no_change", "invalid", *["unsupported"] * 3]
+
+
+def test_new_rows_take_the_format_of_the_targets_but_do_not_repeat_as_headings():
+    wide = cell(p(run("Item", "<w:b/>"), style=CENTRED), tag("gridSpan", val=2))
+    heading = row(wide, "Fee", properties=tag("cantSplit") + tag("tblHeader"))
+    desk = Desk(docx(table(heading, row("Set-up", "once", "100", properties=tag("cantSplit"))) + p("End")))
+    commands = [
+        rows("insert_row_after", "Item", "A", "1"),
+        rows("insert_row_after", "Item", "B", ""),
+        rows("delete_row", "once"),
+    ]
+    send_lawfully(desk, commands)
+    agreed = sound(desk)
+    assert agreed.texts == ["Item", "Fee", "A", "1", "B", "", "End"]
+    assert (agreed.blocks[2].attrs["textAlign"], "bold" in agreed.blocks[2].spans[0].marks) == (
+        "center",
+        True,
+    )
+    xml = unzipped(agreed.original)["word/document.xml"]
+    assert (xml.count(b"<w:gridSpan"), xml.count(b"<w:tblHeader")) == (3, 1)
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        (rows("insert_row_after", "Top", "a", "b"), "unsupported"),
+        (rows("insert_row_before", "Bottom", "a", "b"), "unsupported"),
+        (rows("delete_row", "Top"), "unsupported"),
+        (rows("insert_row_before", "Top", "a", "b"), "applied"),
+        (rows("insert_row_after", "Bottom", "a", "b"), "applied"),
+        (rows("delete_row", "Bottom"), "applied"),
+        (rows("insert_row_after", "Bottom", "a"), "invalid"),
+        (rows("delete_row", "End"), "invalid"),
+    ],
+)
+def test_a_row_never_breaks_a_merged_cell(command, status):
+    merged = row(cell("Both", tag("vMerge", val="restart")), "Top"), row(cell(p(), tag("vMerge")), "Bottom")
+    desk = Desk(docx(table(*merged) + p("End")))
+    assert desk.one(command).status == status
+    assert unzipped(desk.export())["word/document.xml"].count(b"<w:vMerge") == 2
