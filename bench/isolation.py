@@ -62,7 +62,7 @@ async def measure(local: LocalServices, data: Path) -> dict[int, Timings]:
         for count in HUNG_CALLS * ROUNDS:
             stuck = [asyncio.create_task(hang(vfs)) for _ in range(count)]
             await asyncio.sleep(1)
-            assert len(Hung.waiting) == min(count, 64)
+            assert len(Hung.waiting) == min(count, 48)
             for _ in range(CALLS):
                 with timings[count].lap():
                     page = await vfs.read(matter.path)

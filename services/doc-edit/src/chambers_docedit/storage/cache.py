@@ -121,6 +121,6 @@ def _opened(key: Key, package: bytes, log: list[Logged]) -> OpenDocument:
     opened = OpenDocument(key, replica, 2 * len(package))
     for logged in log:
         opened.advance(logged)
-    # Counted now, in this thread, or the first read would count them on the event loop.
-    _ = opened.document.labels
+    # Worked out now, in this thread, or the first read and edit would do it on the event loop.
+    _ = opened.document.labels, opened.document.folded
     return opened

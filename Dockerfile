@@ -1,0 +1,20 @@
+# One image for every service. docker-compose.yml gives each its command.
+FROM python:3.11-slim-bookworm AS build
+RUN pip install --no-cache-dir uv
+WORKDIR /source
+COPY pyproject.toml uv.lock README.md ./
+COPY libs libs
+COPY services services
+RUN UV_PROJECT_ENVIRONMENT=/opt/chambers uv sync --frozen --no-dev --no-editable --compile-bytecode
+
+FROM python:3.11-slim-bookworm
+COPY --from=build /opt/chambers /opt/chambers
+# A new volume takes its owner from the folder on which it is first mounted.
+RUN useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin chambers \
+    && install -d -o chambers -g chambers -m 700 /data /secrets/gateway /secrets/runtime /secrets/identity/keys \
+    && chown chambers /secrets/identity \
+    && install -d -o chambers -g chambers /secrets/public /secrets/database
+ENV PATH=/opt/chambers/bin:$PATH
+USER 10001
+WORKDIR /data
+CMD ["chambers", "--help"]

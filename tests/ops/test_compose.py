@@ -1,0 +1,194 @@
+"""docker-compose.yml, as Compose itself reads it, run as plain processes with two replicas of each service.
+
+Only what a container engine would supply is changed: where volumes are mounted, and what names resolve to.
+"""
+
+import json
+import os
+import random
+import re
+import shutil
+import subprocess
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import httpx
+import psycopg
+import pytest
+from psycopg import sql
+
+from chambers.agent.v1 import agent_pb2 as pb
+from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
+from chambers.vfs.v1.verbs_pb2 import ListRequest
+from chambers_cli.local.services import NAMESPACES
+from chambers_core.channels import bearing, connect
+from chambers_vfs.client import Vfs
+from chambers_vfs.results import PIECE_BYTES
+from tests.support.commands import BIN
+from tests.support.gateway import NEW_MATTER, eventually
+from tests.support.messages_api import MessagesApi, reply, text
+from tests.support.postgres import new_database
+from tests.support.runtime import read_all
+from tests.support.trust import free_address
+
+ROOT = Path(__file__).parents[2]
+PATH = os.pathsep.join(map(str, [BIN, os.environ["PATH"], ROOT / ".compose/bin", ROOT / ".traefik/bin"]))
+OURS = ("agent-runtime", "vfs-gateway", "doc-edit", "adapters")
+
+
+@pytest.fixture(scope="module")
+def services():
+    if not all(shutil.which(program, path=PATH) for program in ("docker-compose", "traefik")):
+        pytest.skip("docker-compose or Traefik is not installed.")
+    command = ["docker-compose", "config", "--format", "json"]
+    environment = {"PATH": PATH, "ANTHROPIC_API_KEY": ""}
+    return json.loads(subprocess.check_output(command, cwd=ROOT, env=environment))["services"]
+
+
+class Host:
+    def __init__(self, services, folder: Path, database: str, api: MessagesApi) -> None:
+        self.services, self.folder, self.database, self.api = services, folder, database, api
+        self.addresses = {name: [free_address(), free_address()] for name in OURS}
+        self.addresses |= {"proxy": [free_address()], "secrets": [""]}
+
+    def inside(self, name: str, replica: int, command: list[str]) -> dict:
+        """The arguments of `Popen` for a command in that container. It sees only its own volumes."""
+        service, root = self.services[name], self.folder / f"{name}-{replica}"
+        for volume in service["volumes"]:
+            source = self.folder / volume.get("source", f"{root.name}-own")
+            source.mkdir(exist_ok=True)
+            if not (target := root / volume["target"][1:]).exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.symlink_to(source)
+
+        def resolved(found: re.Match) -> str:
+            addresses = self.addresses[found[1]]
+            return addresses[0] if name == "proxy" else f"ipv4:{','.join(addresses)}"
+
+        def here(value: str) -> str:
+            value = re.sub(r"(?<![\w/])/(secrets|data|config)\b", rf"{root}\g<0>", value)
+            value = re.sub(r"(0\.0\.0\.0|127\.0\.0\.1):(7400|8080)$", self.addresses[name][replica], value)
+            value = re.sub(rf"({'|'.join(OURS)}):7400", resolved, value)
+            return value.replace("postgresql://chambers@postgres:5432/chambers", self.database)
+
+        settings = {key: here(value) for key, value in service.get("environment", {}).items()}
+        return {
+            "args": list(map(here, command)),
+            "env": settings | self.api.environment | {"PATH": PATH},
+            "cwd": root,
+        }
+
+    def is_healthy(self, name: str, replica: int) -> bool:
+        check = self.services[name]["healthcheck"]["test"][1:]
+        return not subprocess.run(**self.inside(name, replica, check), capture_output=True).returncode
+
+    def log(self, name: str, replica: int) -> Path:
+        return self.folder / f"{name}-{replica}.log"
+
+
+def require_password(server: str, url: str, password: str) -> None:
+    rules = Path(server, "data", "pg_hba.conf")
+    rules.write_text(f"local {re.search('test_[0-9a-f]+', url)[0]} all scram-sha-256\n{rules.read_text()}")
+    with psycopg.connect(host=server, user="chambers", dbname="postgres", autocommit=True) as connection:
+        connection.execute(sql.SQL("ALTER ROLE chambers PASSWORD {}").format(password))
+        connection.execute("SELECT pg_reload_conf()")
+
+
+@pytest.fixture(scope="module")
+def host(services, postgres, tmp_path_factory):
+    with MessagesApi() as api, ExitStack() as stack:
+        host = Host(services, tmp_path_factory.mktemp("compose"), new_database(postgres), api)
+        subprocess.run(**host.inside("secrets", 0, services["secrets"]["command"]), check=True)
+        require_password(postgres, host.database, (host.folder / "database/password").read_text())
+        running = {}
+        for name, replica in [*((name, n) for name in OURS for n in (0, 1)), ("proxy", 0)]:
+            log = stack.enter_context(host.log(name, replica).open("w"))
+            process = subprocess.Popen(**host.inside(name, replica, services[name]["command"]), stderr=log)
+            running[name, replica] = stack.enter_context(process)
+            stack.callback(process.terminate)
+        for each, process in running.items():
+            while not host.is_healthy(*each):
+                assert process.poll() is None, host.log(*each).read_text()
+                time.sleep(0.5)
+        yield host
+
+
+@pytest.fixture(scope="module")
+def token(host):
+    """By the command that the manual gives."""
+    [command] = re.findall(r"run --rm secrets (chambers token .*)", (ROOT / "docs/operations.md").read_text())
+    return subprocess.check_output(**host.inside("secrets", 0, command.split()), text=True).strip()
+
+
+async def test_a_firm_works_whichever_replica_each_call_reaches(host, token):
+    for address in host.addresses["vfs-gateway"]:
+        async with connect(address) as channel:
+
+            async def described() -> bool:
+                return not (await Vfs(channel, token).catalogue()).pending
+
+            await eventually(described, 60)
+    first, second = host.addresses["vfs-gateway"]
+    async with connect(first) as one, connect(second) as other:
+        here, there = Vfs(one, token), Vfs(other, token)
+        matter = (await here.create("matters://acme", NEW_MATTER)).id
+        content = random.Random(1).randbytes(4 * PIECE_BYTES + 1)
+        file = await there.upload(f"files://{matter}", "scan.bin", content)
+        assert (await here.download(file.path)).content == content
+        letter = await here.create(f"documents://{matter}", {"title": "Letter", "markdown": "Pay in 1 days."})
+        for days in range(1, 5):
+            edit = {"type": "edit", "find": str(days), "replace": str(days + 1), "explanation": "Agreed."}
+            await (here, there)[days % 2].edit(letter.path, {"commands": [edit]})
+        assert "Pay in 5 days." in (await here.read(letter.path, {"view": "map"})).text
+
+    host.api.answer_with(reply(text("Hello.")))
+    first, second = host.addresses["agent-runtime"]
+    async with connect(first) as one, connect(second) as other:
+        request = pb.StreamRequest(turn=pb.Turn(agent="lawrence", message="Hello.", scope_ref=matter))
+        run = await read_all(AgentServiceStub(one).Stream(request, metadata=bearing(token)))
+        again = AgentServiceStub(other).Attach(
+            pb.AttachRequest(run_id=run.start.run_id), metadata=bearing(token)
+        )
+        assert run.text == (await read_all(again)).text == "Hello."
+
+    body = ListRequest(path=f"documents://{matter}").SerializeToString()
+    async with httpx.AsyncClient(trust_env=False, timeout=60) as browser:
+        listed = await browser.post(
+            f"http://{host.addresses['proxy'][0]}/chambers.vfs.v1.VfsService/List",
+            content=b"\0" + len(body).to_bytes(4) + body,
+            headers={"content-type": "application/grpc-web+proto", "authorization": f"Bearer {token}"},
+        )
+    assert b"Letter" in listed.content
+
+
+def test_secrets_are_made_once(host, services):
+    def made():
+        return {
+            file: file.read_bytes()
+            for name in ("public", "database")
+            for file in (host.folder / name).iterdir()
+        }
+
+    before = made()
+    subprocess.run(**host.inside("secrets", 0, services["secrets"]["command"]), check=True)
+    assert made() == before
+
+
+def test_each_private_key_reaches_only_its_holder_and_only_the_proxy_has_a_port(services):
+    def given(volume):
+        return {
+            name for name, each in services.items() if volume in (v.get("source") for v in each["volumes"])
+        }
+
+    assert given("gateway") == {"secrets", "vfs-gateway"}
+    assert given("runtime") == {"secrets", "agent-runtime"}
+    assert given("identity") == {"secrets"}
+    assert [(name, port["host_ip"]) for name in services for port in services[name].get("ports", ())] == [
+        ("proxy", "127.0.0.1")
+    ]
+
+
+def test_the_gateway_is_given_every_namespace(services):
+    given = json.loads(services["vfs-gateway"]["environment"]["CHAMBERS_ADAPTERS"])
+    assert given == {f"{service}:7400": list(names) for service, names in NAMESPACES.items()}
