@@ -7,6 +7,7 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -22,18 +23,23 @@ def postgres_programs() -> Path | None:
     return Path(found).resolve().parent if found else None
 
 
+_USER = "postgres" if os.geteuid() == 0 else None
+
+
+def control(programs: Path, folder: str, program: str, *arguments: str) -> None:
+    # With `user=`, Python would fork in full, and gRPC's fork handlers can crash the child.
+    as_user = ["/usr/sbin/runuser", "-u", _USER, "--"] if _USER else []
+    command = [*as_user, str(programs / program), "-D", f"{folder}/data", *arguments]
+    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+
 @contextmanager
 def running_postgres(programs: Path) -> Iterator[str]:
     """Yields the folder of its socket. It listens on no port."""
-    user = "postgres" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory(prefix="postgres-") as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program: str, *arguments: str) -> None:
-            command = [str(programs / program), "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
+        if _USER:
+            shutil.chown(folder, _USER)
+        run = partial(control, programs, folder)
         run("initdb", "--username=chambers", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
         run("pg_ctl", "start", "-l", f"{folder}/log", "-o", f"-k {folder} -c listen_addresses= -c fsync=off")
         try:

@@ -176,6 +176,21 @@ def test_what_a_restored_backup_lacks_is_sent_again(js, stack, tmp_path):
     assert js(AGREED).endswith(" stored and typed since")
 
 
+def test_a_deletion_that_a_restored_backup_lacks_is_sent_again(js, stack, tmp_path):
+    js(TWO_EDITORS)
+    folder = stack.data / Service.DOC_EDIT
+    with stack.stopped(Service.DOC_EDIT):
+        shutil.copytree(folder, tmp_path / "backup")
+    js("a.body.delete(0, 1); await a.saved()")
+    with stack.stopped(Service.DOC_EDIT):
+        for file in folder.glob("*-wal"):
+            file.unlink()
+        shutil.copytree(tmp_path / "backup", folder, dirs_exist_ok=True)
+        js("await until(() => a.state.status === 'offline')")
+    js("await until(() => a.state.status === 'live'); await a.saved(); b = await openEditor(ben, path)")
+    assert js("return b.body.toString() === a.body.toString()")
+
+
 @pytest.mark.parametrize("service", [Service.GATEWAY, Service.ADAPTERS])
 def test_an_outage_is_not_taken_for_a_loss_of_access(js, stack, service):
     with stack.stopped(service):

@@ -55,7 +55,9 @@ async def provoke(request, trust, tmp_path):
 
 
 async def test_every_error_has_its_code_and_arrives_as_itself(provoke):
-    assert set(CODES) == set(errors.ChambersError.__subclasses__())
+    assert set(CODES) == {
+        each for each in errors.ChambersError.__subclasses__() if each.__name__ in vars(errors)
+    }
     for kind, code in CODES.items():
         with pytest.raises(grpc.aio.AioRpcError) as failure:
             await provoke(kind("Clause “7” is 100% gone."))
@@ -65,6 +67,14 @@ async def test_every_error_has_its_code_and_arrives_as_itself(provoke):
 
         with pytest.raises(kind, match=r"^Clause “7” is 100% gone\.$"), calling("the service"):
             raise failure.value
+
+
+@pytest.mark.parametrize("kind", [errors.Denied, errors.DeniedForNow])
+async def test_an_outage_of_membership_is_told_from_a_loss_of_access(provoke, kind):
+    with pytest.raises(errors.Denied) as failure, calling("the service"):
+        await provoke(kind("No."))
+
+    assert type(failure.value) is kind
 
 
 async def test_a_long_message_is_cut_and_keeps_its_code(provoke):

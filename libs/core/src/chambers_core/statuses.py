@@ -4,10 +4,11 @@ import logging
 import secrets
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import grpc
+from google.protobuf.message import DecodeError
 from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped]
 
 from chambers_core import errors
@@ -60,7 +61,9 @@ def calling(peer: str) -> Iterator[None]:
 
 def _error_from(failure: grpc.aio.AioRpcError, peer: str) -> ChambersError:
     code = failure.code()
-    raised_by_peer = "grpc-status-details-bin" in (failure.trailing_metadata() or ())
+    raised_by_peer = dict(iter(failure.trailing_metadata() or ())).get("grpc-status-details-bin")
+    if raised_by_peer and errors.DeniedForNow in _kinds_in(raised_by_peer):
+        return errors.DeniedForNow(failure.details() or code.name)
     if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED) and not raised_by_peer:
         return errors.Unavailable(f"Cannot reach {peer}; check that it is running, then try again.")
     if code is grpc.StatusCode.DEADLINE_EXCEEDED:
@@ -70,6 +73,15 @@ def _error_from(failure: grpc.aio.AioRpcError, peer: str) -> ChambersError:
     if code in _ERRORS:
         return _ERRORS[code](failure.details() or code.name)
     return errors.Internal(f"The call to {peer} failed with {code.name}; ask its operator to check the log.")
+
+
+def _kinds_in(details: str | bytes) -> list[type[ChambersError]]:
+    """Two kinds share a code, and only the reason tells them apart."""
+    with suppress(DecodeError):
+        infos = status_pb2.Status.FromString(details).details
+        reasons = {error_details_pb2.ErrorInfo.FromString(each.value).reason for each in infos}
+        return [kind for kind, (_, reason) in _STATUSES.items() if reason in reasons]
+    return []
 
 
 def status_of(error: Exception) -> Any:

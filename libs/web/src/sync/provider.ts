@@ -112,6 +112,10 @@ export class ChambersProvider {
       pieces = [];
       if (update.length) Y.applyUpdate(this.doc, update, this);
       if (news.stateVector.length) this.#pusher.serverHas(news.stateVector);
+      // The server may have been restored while it was away, and a state vector does not show lost deletions.
+      if (this.#watchError && this.#state.version) {
+        this.#pusher.add(Y.encodeStateAsUpdate(this.doc, Y.encodeStateVector(this.doc)));
+      }
       showPresent(this.awareness, news.present, this);
       this.#watchError = undefined;
       this.#report(news.contentVersionId);

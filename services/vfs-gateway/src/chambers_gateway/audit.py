@@ -66,7 +66,7 @@ class AuditLog:
             self._urgent.set()
             if not await committed:
                 raise Unavailable(
-                    "The audit log cannot be written, so calls are refused; have its database and disk checked."
+                    "The audit log cannot be written, so calls are refused; have its disk checked."
                 )
 
     def refusals(self, attempt: Attempt, rule: Rule) -> "_Refusals":

@@ -8,7 +8,7 @@ from itertools import takewhile
 from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_core.errors import ChambersError, Invalid, Unavailable
+from chambers_core.errors import ChambersError, DeniedForNow, Invalid, Unavailable
 from chambers_core.statuses import as_expected
 from chambers_runtime.framework.arguments import parse_arguments
 from chambers_runtime.framework.run_vfs import is_marked
@@ -156,7 +156,7 @@ class Toolbox:
             )
             try:
                 return await tool.run(replace(context, vfs=vfs), call.arguments)
-            except Unavailable as error:
+            except (Unavailable, DeniedForNow) as error:
                 if tool.read_only or call.tool not in VERBS:
                     raise
                 # Only the answer may have been lost. The model would try again under a new id.

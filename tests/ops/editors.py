@@ -1,0 +1,67 @@
+"""A person at one document, with tickets from the gateway, as the review page has."""
+
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from chambers.docedit.v1 import docedit_pb2 as pb
+from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
+from chambers_core.channels import bearing
+from chambers_core.statuses import calling
+from chambers_vfs.client import Vfs
+from chambers_vfs.ops import Op
+from tests.support.typists import Typist
+
+NOTHING = b"\0\0"
+
+
+@dataclass(frozen=True)
+class Editor:
+    vfs: Vfs
+    stub: DocEditServiceStub
+    path: str
+
+    async def call(self, rpc, op, **fields):
+        """A stream comes back as a list."""
+        call = await self._start(rpc, op, **fields)
+        with calling("doc-edit"):
+            return [each async for each in call] if hasattr(call, "__aiter__") else await call
+
+    async def texts(self):
+        return [block.text for some in await self.call("GetBlockMap", Op.READ) for block in some.blocks]
+
+    async def suggestions(self):
+        return [each for some in await self.call("ListSuggestions", Op.REVIEW) for each in some.suggestions]
+
+    async def decide(self, card, decision, request_id):
+        one = pb.DecideRequest.One(id=card.id, hash=card.hash)
+        return await self.call("Decide", Op.REVIEW, request_id=request_id, decision=decision, one=one)
+
+    async def push(self, update, **fields):
+        await self.call("Push", Op.SYNC, update=update, **fields)
+
+    async def follow(self, typist):
+        """Applies each piece of news to the typist's copy, and yields it."""
+        call, update = await self._start("Watch", Op.SYNC, state_vector=typist.doc.get_state()), b""
+        try:
+            with calling("doc-edit"):
+                async for news in call:
+                    update += news.update
+                    if not news.continues:
+                        typist.doc.apply_update(update or NOTHING)
+                        update = b""
+                        yield news
+        finally:
+            call.cancel()
+
+    async def catch_up(self, typist):
+        async with aclosing(self.follow(typist)) as stream:
+            return await anext(stream)
+
+    async def opened(self):
+        await self.catch_up(typist := Typist(NOTHING))
+        return Typist(typist.doc.get_update())
+
+    async def _start(self, rpc, op, **fields):
+        ticket = await self.vfs.ticket(self.path, op)
+        request = getattr(pb, f"{rpc}Request")(path=self.path, **fields)
+        return getattr(self.stub, rpc)(request, metadata=bearing(ticket.token), timeout=120)

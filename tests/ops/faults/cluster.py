@@ -1,0 +1,98 @@
+"""Every service as real processes, each behind a relay."""
+
+import asyncio
+import os
+import subprocess
+import sys
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from chambers_cli.local.environment import settings_for
+from chambers_cli.local.keys import LocalKeys
+from chambers_cli.local.services import MODULES, Service
+from chambers_core.addresses import reserve
+from tests.ops.faults.relay import Relay
+
+ROOT = Path(__file__).resolve().parents[3]
+
+
+class Replica:
+    def __init__(self, service, address, environment, log):
+        self.service, self.address, self.log = service, address, log
+        self._environment = os.environ | environment | {"CHAMBERS_LISTEN": address}
+        self._start()
+
+    def _start(self):
+        with self.log.open("ab") as log:
+            command = [sys.executable, "-m", MODULES[self.service]]
+            streams = {"stdin": subprocess.PIPE, "stdout": log, "stderr": log}
+            self.process = subprocess.Popen(command, cwd=ROOT, env=self._environment, **streams)
+
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
+
+    def crash(self):
+        self.kill()
+        self._start()
+
+    async def is_up(self):
+        """One that could not start, such as while its database was down, is started again."""
+        if self.process.poll() is not None:
+            self.crash()
+        try:
+            _, writer = await asyncio.open_connection(*self.address.split(":"))
+        except OSError:
+            return False
+        writer.close()
+        return True
+
+
+@dataclass(frozen=True)
+class Cluster:
+    data: Path
+    database: str | None
+    keys: LocalKeys
+    relays: dict[Service, Relay]
+    replicas: list[Replica]
+
+    def of(self, service):
+        return [each for each in self.replicas if each.service is service]
+
+    async def up(self):
+        return [each for each in self.replicas if await each.is_up()]
+
+    async def until_up(self):
+        async with asyncio.timeout(240):
+            while await self.up() != self.replicas:  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
+
+
+@asynccontextmanager
+async def running_cluster(data, database, replicas):
+    keys = LocalKeys.ensure(data)
+    more = {
+        "CHAMBERS_DATABASE": database or "",
+        "CHAMBERS_SCRIPT": "tests.ops.faults.script:script",
+        "CHAMBERS_LEASE_SECONDS": "2",
+    }
+    async with AsyncExitStack() as stack:
+        with ExitStack() as held:
+            ports = (held.enter_context(reserve("127.0.0.1:0")).getsockname()[1] for _ in count())
+            addresses = {each: [f"127.0.0.1:{next(ports)}" for _ in range(replicas)] for each in Service}
+            relays = {service: Relay(addresses[service]) for service in Service}
+            for relay in relays.values():
+                await relay.start()
+                stack.push_async_callback(relay.close)
+        cluster, fronts = Cluster(data, database, keys, relays, []), {k: v.address for k, v in relays.items()}
+        for service in Service:
+            for number, address in enumerate(addresses[service]):
+                environment = settings_for(service, data, keys, fronts) | more
+                cluster.replicas.append(
+                    Replica(service, address, environment, data / f"{service}-{number}.log")
+                )
+                stack.callback(cluster.replicas[-1].kill)
+        await cluster.until_up()
+        yield cluster

@@ -1,0 +1,187 @@
+"""Agents, typists, reviewers and a clerk at work. Each write is marked, and repeated until answered."""
+
+import asyncio
+import re
+from collections import Counter
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+
+from chambers.docedit.v1 import docedit_pb2 as pb
+from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
+from chambers_cli.local.services import Service
+from chambers_client import Chambers, Unfinished
+from chambers_core.channels import connect
+from chambers_core.errors import Conflict, DeniedForNow, NotFound, Unavailable
+from chambers_vfs.client import Vfs
+from tests.ops.editors import Editor
+from tests.ops.faults.script import AGENTS_WORDS
+from tests.support.editing import word_file
+
+MARKER = re.compile(r"\b[a-z]+\d+x\b")
+TYPISTS_WORDS = "Typists add here."
+PEOPLE = ("ann", "ben")
+PATIENCE_SECONDS = 240
+PASSING = (Unavailable, DeniedForNow)
+
+
+@dataclass
+class Book:
+    """What the people were told."""
+
+    allowed: dict[str, set[int]] = field(default_factory=dict)
+    """How often each marker may be stored. One whose fate nobody was told may be there or not."""
+    decided: list[tuple[str, str]] = field(default_factory=list)
+    runs: list[str] = field(default_factory=list)
+    acknowledged: Counter = field(default_factory=Counter)
+    setbacks: Counter = field(default_factory=Counter)
+
+    def marker(self, kind):
+        self.allowed[marker := f"{kind}{len(self.allowed)}x"] = {0, 1}
+        return marker
+
+    def acknowledge(self, marker):
+        self.allowed[marker] = {1}
+        self.acknowledged[marker.rstrip("0123456789x")] += 1
+
+
+class Office:
+    def __init__(self, cluster, stack, random):
+        self.cluster, self._stack, self._random = cluster, stack, random
+        self.book = Book()
+        self.typists = []
+        self._rejecting = set()
+        self._is_open = True
+
+    def token(self, person):
+        return self.cluster.keys.person_token(person, "acme", principal="admin").token
+
+    async def channel(self, service, address=None):
+        """One of its own, so that people are spread over the replicas."""
+        return await self._stack.enter_async_context(connect(address or self.cluster.relays[service].address))
+
+    async def vfs(self, person):
+        return Vfs(await self.channel(Service.GATEWAY), self.token(person))
+
+    async def editor(self, person, path, address=None):
+        return Editor(
+            await self.vfs(person), DocEditServiceStub(await self.channel(Service.DOC_EDIT, address)), path
+        )
+
+    async def persist(self, call, *also):
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while True:
+                try:
+                    return await call()
+                except (*PASSING, *also) as error:
+                    self.book.setbacks[error.message] += 1
+                    await asyncio.sleep(0.2)
+
+    async def open(self):
+        vfs = await self.vfs(PEOPLE[0])
+        matter = {"title": "Lee v Harbour", "market": "uk", "jurisdiction": "england-wales"}
+        self.matter = (await self.persist(partial(vfs.create, "matters://acme", matter, request_id="m"))).id
+        await self.persist(partial(vfs.assign, self.matter, PEOPLE[1], request_id="a"))
+        file = word_file("Terms", f"{AGENTS_WORDS} {TYPISTS_WORDS}", "Signed")
+        upload = partial(vfs.upload, f"documents://{self.matter}")
+        self.documents = [
+            str((await self.persist(partial(upload, name, file, request_id=name))).path)
+            for name in ("Lease.docx", "Deed.docx")
+        ]
+
+    @asynccontextmanager
+    async def working(self):
+        """On leaving, each finishes the write in hand."""
+        async with asyncio.TaskGroup() as self._tasks:
+            self._tasks.create_task(self._clerk())
+            for person in PEOPLE:
+                self._tasks.create_task(self._agent(person))
+                self._tasks.create_task(self._reviewer(person))
+                for path in self.documents:
+                    self._tasks.create_task(self._typist(person, path))
+            yield
+            self._is_open = False
+
+    async def _turns(self, pause):
+        for number in count():
+            await asyncio.sleep(self._random.uniform(0, pause))
+            if not self._is_open:
+                return
+            yield number
+
+    async def _clerk(self):
+        vfs = await self.vfs(PEOPLE[0])
+        async for number in self._turns(0.5):
+            if number % 4 == 1:
+                marker = self.book.marker("file")
+                write = partial(vfs.upload, f"files://{self.matter}", f"{marker}.txt", b"Received.")
+            else:
+                marker = self.book.marker("note")
+                write = partial(vfs.create, f"notes://{self.matter}", {"title": marker, "text": "Rang."})
+            await self.persist(partial(write, request_id=marker))
+            self.book.acknowledge(marker)
+
+    async def _agent(self, person):
+        async with Chambers(self.cluster.relays[Service.RUNTIME].address, self.token(person)) as chambers:
+            async for _ in self._turns(0.5):
+                note, words = self.book.marker("agentnote"), self.book.marker("suggestion")
+                message = f"{self.matter} {self._random.choice(self.documents)} {note} {words}"
+                run = partial(chambers.run, "lawrence", message, scope=self.matter, request_id=note)
+                try:
+                    result = await self.persist(run, Conflict)
+                except Unfinished as unfinished:
+                    self.book.setbacks[f"A run fell short: {unfinished.message}"] += 1
+                    result = unfinished.result
+                self.book.runs.append(result.run_id)
+                made, _, refused = result.text.partition("but not")
+                for marker in set(MARKER.findall(made)) - self._rejecting:
+                    self.book.acknowledge(marker)
+                self.book.allowed.update({marker: {0} for marker in MARKER.findall(refused)})
+
+    async def _reviewer(self, person):
+        editors = [await self.editor(person, path) for path in self.documents]
+        async for number in self._turns(0.8):
+            editor = self._random.choice(editors)
+            if not (cards := await self.persist(editor.suggestions)):
+                continue
+            card, decision = (
+                self._random.choice(cards),
+                pb.DECISION_ACCEPT if number % 4 != 3 else pb.DECISION_REJECT,
+            )
+            rejected = MARKER.findall(card.suggested_text) if decision == pb.DECISION_REJECT else []
+            for marker in set(rejected) - self._rejecting:
+                self._rejecting.add(marker)
+                self.book.allowed[marker] = {0, 1}
+            # The other reviewer may come first.
+            with suppress(Conflict, NotFound):
+                done = await self.persist(partial(editor.decide, card, decision, f"decision-{number}"))
+                self.book.decided += [(editor.path, each) for each in done.decided]
+                self.book.allowed.update({marker: {0} for marker in rejected})
+                self.book.acknowledged["decision"] += 1
+
+    async def _typist(self, person, path):
+        editor = await self.editor(person, path)
+        self.typists.append((editor, typist := await self.persist(editor.opened)))
+        watching = self._tasks.create_task(self._watch(editor, typist))
+        async for _ in self._turns(0.6):
+            before, marker = typist.doc.get_state(), self.book.marker("typing")
+            typist.type_after(TYPISTS_WORDS, f" {marker}")
+            await self.persist(partial(editor.push, typist.doc.get_update(before)), Conflict)
+            self.book.acknowledge(marker)
+        watching.cancel()
+
+    async def _watch(self, editor, typist):
+        while True:
+            with suppress(*PASSING):
+                async with aclosing(editor.follow(typist)) as stream:
+                    async for _ in stream:
+                        pass
+            await asyncio.sleep(0.3)
+
+
+@asynccontextmanager
+async def open_office(cluster, random):
+    async with AsyncExitStack() as stack:
+        await (office := Office(cluster, stack, random)).open()
+        yield office

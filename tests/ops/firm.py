@@ -1,0 +1,79 @@
+"""Every service in this process, on a data folder that is laid out as `chambers serve` lays it out."""
+
+import asyncio
+import os
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from unittest.mock import patch
+
+import grpc
+
+from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
+from chambers_adapters import app as adapters
+from chambers_cli.local.environment import settings_for
+from chambers_cli.local.keys import LocalKeys
+from chambers_cli.local.ports import choose_addresses
+from chambers_cli.local.services import Service
+from chambers_client import Chambers
+from chambers_core.channels import connect
+from chambers_docedit import app as doc_edit
+from chambers_gateway import app as gateway
+from chambers_gateway.settings import GatewaySettings
+from chambers_runtime import app as runtime
+from chambers_runtime.settings import RuntimeSettings
+from chambers_vfs.client import Vfs
+from chambers_vfs.kit import AdapterSettings
+from tests.ops.editors import Editor
+
+_STARTS = {
+    Service.ADAPTERS: (adapters.start, AdapterSettings),
+    Service.DOC_EDIT: (doc_edit.start, doc_edit.DocEditSettings),
+    Service.GATEWAY: (gateway.start, GatewaySettings),
+    Service.RUNTIME: (runtime.start, RuntimeSettings),
+}
+
+
+@dataclass(frozen=True)
+class Firm:
+    """Ada and Abe are its admins."""
+
+    data: Path
+    database: str | None
+    addresses: dict[Service, str]
+    channels: dict[Service, grpc.aio.Channel]
+
+    def token(self, person="ada", firm="acme"):
+        principal = "admin" if person in ("ada", "abe") else "lawyer"
+        return LocalKeys.of(self.data).person_token(person, firm, principal=principal).token
+
+    def vfs(self, *who):
+        return Vfs(self.channels[Service.GATEWAY], self.token(*who))
+
+    def editor(self, path, *who):
+        return Editor(self.vfs(*who), DocEditServiceStub(self.channels[Service.DOC_EDIT]), str(path))
+
+    def agents(self, *who):
+        return Chambers(self.addresses[Service.RUNTIME], self.token(*who))
+
+    async def ready(self):
+        async with asyncio.timeout(60):
+            while (await self.vfs().catalogue()).pending:  # noqa: ASYNC110
+                await asyncio.sleep(0.02)
+
+
+@asynccontextmanager
+async def running_firm(data, database=None):
+    keys, addresses = LocalKeys.ensure(data), choose_addresses(data, list(Service), None)
+    more = {
+        "CHAMBERS_DATABASE": database or "",
+        "CHAMBERS_SCRIPT": "tests.ops.population:script",
+        "CHAMBERS_AGENTS": str(Path(__file__).with_name("agents")),
+    }
+    async with AsyncExitStack() as stack:
+        for service, (start, kind) in _STARTS.items():
+            with patch.dict(os.environ, settings_for(service, data, keys, addresses) | more):
+                await stack.enter_async_context(start(kind.from_environment()))
+        channels = {each: await stack.enter_async_context(connect(addresses[each])) for each in Service}
+        await (firm := Firm(data, database, addresses, channels)).ready()
+        yield firm

@@ -1,0 +1,160 @@
+"""One matter with something in every table of every service, and all that can then be seen of it."""
+
+import io
+import json
+import zipfile
+from hashlib import sha256
+
+from google.protobuf.json_format import MessageToDict
+
+from chambers.agent.v1 import agent_pb2
+from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
+from chambers.docedit.v1 import docedit_pb2 as pb
+from chambers_cli.local.services import Service
+from chambers_client import Unfinished
+from chambers_core.channels import bearing
+from chambers_runtime import Call, Step
+from chambers_vfs.conformance.samples import example
+from chambers_vfs.ops import Op, Scope
+from chambers_vfs.staffing import Change
+from tests.support import uploads
+from tests.support.editing import edit, word_file
+from tests.support.word_checks import paragraph_texts
+
+THEIRS = (
+    '<w:p><w:r><w:t xml:space="preserve">Notice is </w:t></w:r><w:ins w:id="1" w:author="Opponent" '
+    'w:date="2026-12-01T10:00:00Z"><w:r><w:t>ninety days in writing</w:t></w:r></w:ins></w:p>'
+)
+
+
+def script(message):
+    """The message is a JSON list of calls. `<new>` stands for the id that the first one made."""
+    made = ""
+    for tool, arguments in json.loads(message.partition("\n")[0]):
+        [result] = yield Step("", Call(tool, **json.loads(json.dumps(arguments).replace("<new>", made))))
+        assert not result.failed, result.text
+        made = made or (json.loads(result.text)["id"] if tool == "create" else "")
+    yield Step(f"Done with {message[:200]} {made}")
+
+
+def doing(*calls):
+    return json.dumps(calls)
+
+
+def commands(*each):
+    return {"commands": [{"explanation": "As agreed.", **command} for command in each]}
+
+
+async def populate(firm, word):
+    """`word` is in everything that a person or a model wrote. Gives the ids."""
+    vfs = firm.vfs()
+    mail = uploads.mail(word, f"Please act for {word}.", {f"{word}.pdf": uploads.pdf(f"Demand on {word}")})
+    enquiry = str((await vfs.upload("files://inbox", f"{word}.eml", mail.as_bytes())).path)
+    body = {
+        "title": f"{word} v Harbour",
+        "market": "uk",
+        "jurisdiction": "england-wales",
+        "fields": {"client": word},
+    }
+    body |= {"participants": [{"name": word, "role": "client"}], "attachments": [enquiry]}
+    async with firm.agents() as agents:
+        opening = doing(("read", {"path": enquiry}), ("create", {"path": "matters://acme", "body": body}))
+        opened = await agents.run("clerk", opening, attachments=[enquiry])
+        matter = opened.text.split()[-1]
+        await vfs.assign(matter, "bob")
+        await vfs.assign(matter, "abe", Change.WALL)
+        document = await _negotiate(firm, agents, matter, word)
+        try:
+            task = doing(("create", {"path": f"tasks://{matter}", "body": {"title": f"Ring {word}"}}))
+            await agents.run("clerk", task, thread=opened.thread_id)
+        except Unfinished as paused:
+            paused_run = paused.result.run_id
+    note = await vfs.create(f"notes://{matter}", {"title": word, "text": f"{word} rang."}, request_id="n1")
+    await vfs.edit(note.path, {"version": "1", "text": f"{word} rang twice. 契約 😀"})
+    await vfs.upload(f"files://{matter}", f"{word}.txt", f"{word} owes £12,400.\r\n".encode() * 400)
+    for namespace in (await vfs.catalogue()).namespaces.values():
+        root = f"{namespace.name}://{matter if namespace.scope is Scope.MATTER else _SHARED[namespace.scope]}"
+        if Op.LOAD in namespace.ops and (row := example(namespace, Op.LOAD)):
+            await vfs.load(root, "records.json", json.dumps([row]).encode())
+        elif Op.CREATE in namespace.ops and namespace.scope is Scope.MATTER:
+            await vfs.create(root, example(namespace, Op.CREATE))
+    return {
+        "word": word,
+        "matter": matter,
+        "document": document,
+        "note": str(note.path),
+        "paused_run": paused_run,
+    }
+
+
+_SHARED = {Scope.FIRM: "acme", Scope.JURISDICTION: "england-wales", Scope.USER: "ada"}
+
+
+async def _negotiate(firm, agents, matter, word):
+    file = word_file(f"{word} shall pay within 14 days.", THEIRS, "The term is one year.", "Signed")
+    path = str((await firm.vfs().upload(f"documents://{matter}", f"{word} lease.docx", file)).path)
+    ours = commands(
+        edit("14 days", f"30 days, {word}"),
+        edit("ninety", "sixty"),
+        edit("one year", "two years"),
+        {"type": "comment", "find": "shall pay", "text": f"{word} would take 21."},
+        {"type": "comment", "find": "Signed", "text": "By whom?", "audience": "external"},
+    )
+    await agents.run(
+        "lawrence", doing(("read", {"path": path}), ("edit", {"path": path, "body": ours})), scope=matter
+    )
+    await firm.vfs("bob").edit(path, commands(edit("30 days", "28 days")))
+    editor = firm.editor(path, "bob")
+    term = next(each for each in await editor.suggestions() if "two" in each.suggested_text)
+    await editor.decide(term, pb.DECISION_ACCEPT, "d1")
+    typist = await editor.opened()
+    typist.type_after("The term", f" of {word} 😀")
+    await editor.push(
+        typist.push(), presence=pb.PushRequest.Presence(client_id=7, state_json=f'{{"at": "{word}"}}')
+    )
+    return path
+
+
+async def exported(vfs, matter):
+    await vfs.export_matter(matter, out := io.BytesIO())
+    with zipfile.ZipFile(out) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+async def observe(firm, made):
+    """As plain JSON. It leaves out what looking changes, and what a restore adds."""
+    vfs, matter, editor, seen = firm.vfs(), made["matter"], firm.editor(made["document"]), {}
+    for name, content in (await exported(vfs, matter)).items():
+        if name.endswith("history.json"):
+            seen[name] = [each for each in json.loads(content)["versions"] if each["action"] != "restore"]
+        elif name.endswith(".docx"):
+            seen[name] = [paragraph_texts(content, decision) for decision in ("accept", "reject")]
+        elif name.endswith(".json") and name != "manifest.json":
+            seen[name] = json.loads(content)
+        elif name == "audit.jsonl":
+            seen[name] = [each for each in map(json.loads, content.splitlines()) if each["request_id"]]
+        elif name != "manifest.json":
+            seen[name] = sha256(content).hexdigest()
+    seen["suggestions"] = list(map(MessageToDict, await editor.suggestions()))
+    seen["comments"] = [
+        MessageToDict(each) for some in await editor.call("ListThreads", Op.READ) for each in some.threads
+    ]
+    for root in (
+        f"notes://{matter}",
+        f"files://{matter}",
+        "files://inbox",
+        "matters://acme",
+        "threads://ada",
+    ):
+        seen[f"search {root}"] = [
+            str(each.path) for each in (await vfs.list(root, query=made["word"])).entries
+        ]
+    for root in (f"files://{matter}", "precedents://acme", "forms://england-wales"):
+        for entry in (await vfs.list(root)).entries:
+            seen[f"read {entry.path}"] = (await vfs.read(entry.path)).text.partition("\n")[2]
+    runtime = AgentServiceStub(firm.channels[Service.RUNTIME])
+    for path in seen["search threads://ada"]:
+        request = agent_pb2.GetThreadRequest(thread_id=path.rpartition("/")[2])
+        seen[path] = MessageToDict(await runtime.GetThread(request, metadata=bearing(firm.token())))
+    seen["access"] = [(await vfs.explain(Op.READ, made["note"], person=each)).rule for each in ("bob", "abe")]
+    return seen

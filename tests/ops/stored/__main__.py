@@ -1,0 +1,49 @@
+"""Writes this release's stored-data fixtures: a backup of each database, with what could be seen in it.
+
+Run it as `python -m tests.ops.stored`, just before a release. Those of earlier releases are never changed.
+"""
+
+import asyncio
+import json
+import shutil
+import tarfile
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from chambers_cli.backups.taking import take
+from tests.ops.firm import running_firm
+from tests.ops.population import observe, populate
+from tests.ops.stores import every_row
+from tests.support.postgres import new_database, postgres_programs, running_postgres
+
+NEVER_WRITTEN = {("vfs-gateway", "requests")}
+
+
+async def filled(data, database):
+    async with running_firm(data, database) as firm:
+        erased = await populate(firm, "Quillfeather")
+        await firm.vfs().erase_matter(erased["matter"])
+        made = await populate(firm, "Marchbanks")
+        return {"made": made, "erased": erased["matter"], "seen": await observe(firm, made)}
+
+
+def write(kind, database):
+    with tempfile.TemporaryDirectory() as temporary:
+        data, fixture = Path(temporary, "data"), Path(temporary, "fixture")
+        expected = asyncio.run(filled(data, database))
+        if empty := {table for table, rows in every_row(data, database).items() if not rows} - NEVER_WRITTEN:
+            raise SystemExit(f"Nothing is in {empty}; have `populate` put something there.")
+        shutil.rmtree(data / "keys")
+        take(data, database or "", fixture / "backup")
+        (fixture / "expected.json").write_text(json.dumps(expected, indent=1))
+        target = Path(__file__).with_name(f"{version('chambers')}-{kind}.tar.xz")
+        with tarfile.open(target, "w:xz") as archive:
+            archive.add(fixture, ".")
+    print(f"Wrote {target} ({target.stat().st_size:,} bytes).")
+
+
+if __name__ == "__main__":
+    write("sqlite", None)
+    with running_postgres(postgres_programs()) as postgres:
+        write("postgresql", new_database(postgres))

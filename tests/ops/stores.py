@@ -1,0 +1,32 @@
+"""The services' databases, looked at from outside."""
+
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+
+from chambers_cli.backups.layout import SCHEMAS, sqlite_file
+
+
+@contextmanager
+def store_of(service, data, database):
+    """One transaction."""
+    if database:
+        url = sa.make_url(database).set(drivername="postgresql+psycopg")
+        engine = sa.create_engine(url, connect_args={"options": f'-c search_path="{SCHEMAS[service]}"'})
+    else:
+        engine = sa.create_engine(f"sqlite:///{data / sqlite_file(service)}", connect_args={"timeout": 30})
+    try:
+        with engine.begin() as connection:
+            yield connection
+    finally:
+        engine.dispose()
+
+
+def every_row(data, database):
+    """By service and table."""
+    found = {}
+    for service in SCHEMAS:
+        with store_of(service, data, database) as connection:
+            for table in sa.inspect(connection).get_table_names():
+                found[service.value, table] = connection.exec_driver_sql(f'SELECT * FROM "{table}"').all()
+    return found

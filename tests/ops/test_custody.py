@@ -1,0 +1,234 @@
+"""Export and erasure of one matter, across every service."""
+
+import asyncio
+import io
+import json
+import subprocess
+import zipfile
+from hashlib import sha256
+
+import pytest
+
+from chambers.vfs.v1 import verbs_pb2
+from chambers.vfs.v1.vfs_pb2_grpc import VfsServiceStub
+from chambers_cli.local.keys import LocalKeys
+from chambers_cli.local.services import Service
+from chambers_core.channels import bearing
+from chambers_core.errors import ChambersError, Denied, NotFound, Unavailable
+from chambers_gateway.handover import Handover
+from chambers_vfs.kit import Adapter, File, Scope, serve
+from chambers_vfs.oversight import AuditFilter
+from chambers_vfs.staffing import Change
+from tests.ops.firm import running_firm
+from tests.ops.population import doing, exported, observe, populate
+from tests.ops.stores import every_row
+from tests.support.trust import Trust
+from tests.support.word_checks import paragraph_texts
+
+GONE, KEPT = "Quillfeather", "Marchbanks"
+MATTER = {"title": "Other", "market": "uk", "jurisdiction": "england-wales"}
+
+
+def holding(firm, word):
+    """The tables, and the files in the data folder, in which the word stands."""
+    word = word.lower()
+    rows = every_row(firm.data, firm.database)
+    files = [each for each in firm.data.rglob("*") if each.is_file()]
+    return {table for table in rows if word in repr(rows[table]).lower()} | {
+        each.name for each in files if word.encode() in read_apart(each).lower()
+    }
+
+
+def read_apart(file):
+    # Closing a database's file in this process would drop SQLite's locks on it.
+    return subprocess.check_output(["cat", file])
+
+
+async def test_an_export_holds_the_whole_matter_and_nothing_of_another(tmp_path, either_database):
+    async with running_firm(tmp_path, either_database) as firm:
+        made, _ = await populate(firm, GONE), await populate(firm, KEPT)
+        async with firm.agents() as agents:
+            mixed = await agents.run("clerk", doing(("list", {"path": "matters://acme"})) + f"\n{KEPT}")
+        files = await exported(firm.vfs(), made["matter"])
+
+    manifest = json.loads(files.pop("manifest.json"))
+    assert manifest["sha256"] == {name: sha256(content).hexdigest() for name, content in files.items()}
+    assert {name.partition("/")[0] for name in files} == {*manifest["namespaces"], "audit.jsonl"}
+    assert (len(manifest["namespaces"]), manifest["not_covered"]) == (15, [])
+    assert not [name for name, content in files.items() if KEPT.encode() in name.encode() + content]
+
+    def ending(suffix):
+        return [content for name, content in files.items() if name.endswith(suffix)]
+
+    assert ending(f"/{GONE}.txt") == [f"{GONE} owes £12,400.\r\n".encode() * 400]
+    assert ending(f"/1/{GONE}.pdf")[0].startswith(b"%PDF")
+    note = json.loads(files[f"notes/{made['note'].rpartition('/')[2]}.json"])
+    assert [each["text"] for each in (note, *note["earlier_versions"])] == [
+        f"{GONE} rang twice. 契約 😀",
+        f"{GONE} rang.",
+    ]
+    folder = f"documents/{made['document'].rpartition('/')[2]}"
+    lease = files[f"{folder}/{GONE} lease.docx"]
+    assert paragraph_texts(lease, "accept")[0] == f"{GONE} shall pay within 28 days, {GONE}."
+    assert paragraph_texts(lease, "reject")[0] == f"{GONE} shall pay within 14 days."
+    history = json.loads(files[f"{folder}/history.json"])["versions"]
+    assert [each["action"] for each in history] == ["upload", "edit", "edit", "accept", "type"]
+    assert "30 days" in paragraph_texts(files[f"{folder}/{history[1]['file']}"])[0]
+    threads = {name: json.loads(content) for name, content in files.items() if name.startswith("threads/")}
+    assert threads.pop("threads/withheld.json")["threads"] == [{"id": mixed.thread_id, "person": "ada"}]
+    assert sorted((each["agent"], len(each["turns"])) for each in threads.values()) == [
+        ("clerk", 2),
+        ("lawrence", 1),
+    ]
+    audit = list(map(json.loads, files["audit.jsonl"].splitlines()))
+    assert (audit[0]["op"], {each["matter"] for each in audit}) == ("export", {made["matter"]})
+
+
+async def test_an_erasure_leaves_no_word_of_the_matter_and_all_of_another(tmp_path, either_database):
+    async with running_firm(tmp_path, either_database) as firm:
+        vfs, other = firm.vfs(), await populate(firm, KEPT)
+        before, searched = await observe(firm, other), searchable(firm)
+        made = await populate(firm, GONE)
+        matter = made["matter"]
+        half = verbs_pb2.UploadRequest(
+            path=f"files://{matter}",
+            request_id="half",
+            name="a.txt",
+            size=99,
+            sha256="0" * 64,
+            data=GONE.encode(),
+        )
+        await VfsServiceStub(firm.channels[Service.GATEWAY]).Upload(half, metadata=bearing(firm.token()))
+        (crashed := tmp_path / "adapters" / "workshop" / "crashed").mkdir()
+        (crashed / "page").write_text(GONE)
+        assert {
+            ("agent-runtime", "saves"),
+            ("doc-edit", "versions"),
+            ("adapters", "requests"),
+            "page",
+        } <= holding(firm, GONE)
+
+        erasure = await vfs.erase_matter(matter)
+
+        assert (len(erasure.erased), erasure.not_covered, erasure.failed) == (15, [], {})
+        assert holding(firm, GONE) == set()
+        rows = every_row(firm.data, firm.database)
+        assert not [
+            row for table in ("packages", "versions") for row in rows["doc-edit", table] if matter in row
+        ]
+        # The firm's precedents and forms are no matter's, so the second of each stays.
+        assert searchable(firm) == searched + 2
+        after = await observe(firm, other)
+        assert {name: after[name] for name in before} == before
+        assert await vfs.erase_matter(matter) == erasure
+
+        # The gateway may still remember that Ada is a member, and a ticket lasts a while.
+        for late in (
+            vfs.create(f"notes://{matter}", {"title": GONE, "text": GONE}),
+            vfs.read(made["document"]),
+            vfs.assign(matter, "ada"),
+        ):
+            with pytest.raises((Denied, NotFound)):
+                await late
+        async with firm.agents() as agents:
+            with pytest.raises((Denied, NotFound)):
+                await agents.run("lawrence", f"[]\n{GONE}", scope=matter)
+        assert holding(firm, GONE) == set()
+        records = (await vfs.audit(AuditFilter(matter=matter), page_size=500)).records
+        assert {("upload", ""), ("erase", ""), ("erase", "finished")} <= {
+            (each.op, each.detail) for each in records
+        }
+        assert (await firm.vfs("abe").audit(AuditFilter(matter=matter))).records == []
+
+
+def searchable(firm):
+    return sum(
+        len(rows) for (_, table), rows in every_row(firm.data, firm.database).items() if table == "search"
+    )
+
+
+async def test_a_file_that_another_matter_holds_too_stays_there(tmp_path):
+    async with running_firm(tmp_path) as firm:
+        vfs = firm.vfs()
+        shared = MATTER | {
+            "attachments": [str((await vfs.upload("files://inbox", "a.txt", b"Shared.")).path)]
+        }
+        first, second = [await vfs.create("matters://acme", shared) for _ in range(2)]
+        await vfs.erase_matter(first.id)
+        assert (await vfs.download(second.details["files"][0]["path"])).content == b"Shared."
+
+
+async def test_only_an_admin_with_no_wall_may_and_a_wall_reads_as_no_matter(tmp_path):
+    async with running_firm(tmp_path) as firm:
+        matter = (await firm.vfs("bob").create("matters://acme", MATTER)).id
+        await firm.vfs().assign(matter, "abe", Change.WALL)
+        told = []
+        for vfs, asked in [
+            (firm.vfs("bob"), matter),
+            (firm.vfs("abe"), matter),
+            (firm.vfs("ada", "rival"), matter),
+            (firm.vfs(), "m-0"),
+            (firm.vfs(), "inbox"),
+        ]:
+            for call in (vfs.export_matter(asked, out := io.BytesIO()), vfs.erase_matter(asked)):
+                with pytest.raises(Denied) as refusal:
+                    await call
+                told.append(refusal.value.message)
+            assert not out.getvalue()
+        assert all("Only an admin" in each for each in told[:2])
+        assert len(set(told[2:])) == 1
+        refusals = (await firm.vfs().audit(AuditFilter(matter=matter, op="erase"))).records
+        assert [each.rule for each in refusals] == ["walled", "admins-only"]
+        assert "Other" in (await firm.vfs("bob").read(f"matters://acme/{matter}")).text
+
+
+class Aloof(Adapter):
+    name, scope, owner, description = "aloof", Scope.MATTER, "a team", "It takes no part."
+
+
+class Shaky(Aloof):
+    name, is_down = "shaky", True
+
+    def export(self, call):
+        yield File("first.txt", "text/plain", b"1")
+        self.erase(call)
+
+    def erase(self, call):
+        if self.is_down:
+            raise Unavailable("The ledger is down.")
+
+
+async def test_a_teams_adapter_is_named_if_it_takes_no_part_or_fails(tmp_path):
+    async with running_firm(tmp_path) as firm:
+        vfs, settings = firm.vfs(), Trust(LocalKeys.of(tmp_path)).adapter_settings(tmp_path / "team")
+        matter = (await vfs.create("matters://acme", MATTER)).id
+        async with serve(settings, [Aloof(), shaky := Shaky()]) as address, asyncio.timeout(60):
+            (tmp_path / "adapters.toml").write_text(f'aloof = "{address}"\nshaky = "{address}"')
+            while "shaky" not in (await vfs.catalogue()).namespaces:  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
+
+            with pytest.raises(ChambersError, match="ledger is down"):
+                await vfs.export_matter(matter, io.BytesIO())
+            erasure = await vfs.erase_matter(matter)
+            assert (erasure.not_covered, erasure.failed) == (["aloof"], {"shaky": "The ledger is down."})
+            shaky.is_down = False
+            assert "shaky" in (await vfs.erase_matter(matter)).erased
+            assert await vfs.export_matter(matter, io.BytesIO()) == ("aloof",)
+
+
+def test_any_name_is_safe_to_unpack_and_none_hides_another():
+    names = {
+        "../../etc/passwd": "__/__/etc/passwd",
+        "/a\\b:c?.txt": "_/a_b_c_.txt",
+        "NUL.txt": "_NUL.txt",
+        "é.txt": "é.txt",
+        "E\u0301.TXT": "E\u0301 (2).TXT",
+        "契" * 99 + ".pdf": "契" * 50 + ".pdf",
+        "end. ": "end._",
+    }
+    handover = Handover()
+    sent = b"".join(handover.add(name, b"1") + handover.add("", b"2") for name in names) + handover.close()
+    with zipfile.ZipFile(io.BytesIO(sent)) as archive:
+        assert {name: archive.read(name) for name in archive.namelist()} == dict.fromkeys(
+            names.values(), b"12"
+        )

@@ -1,0 +1,33 @@
+"""Follows docs/data.md to the letter."""
+
+import os
+import subprocess
+import zipfile
+
+from chambers_cli.local.supervisor import local_services
+from chambers_cli.sample import agreement
+from tests.support.commands import BIN
+from tests.support.manual import examples
+
+UNCONFIRMED = "chambers matter erase $MATTER < /dev/null 2>&1 || chambers vfs list documents://$MATTER\n"
+
+
+def test_the_examples_do_what_the_page_says(tmp_path):
+    (tmp_path / "lease.docx").write_bytes(agreement())
+    *others, erasing = examples("data.md", "sh")
+    script = "".join(["set -e\n", *others, UNCONFIRMED, erasing])
+    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    with local_services(tmp_path / ".chambers"):
+        printed = subprocess.check_output(script, shell=True, cwd=tmp_path, env=environment, text=True)
+
+    refused, _, erased = printed.partition("Nothing was erased")[2].partition("Erased from")
+    assert ("lease" in refused, "documents" in erased) == (True, True)
+    with zipfile.ZipFile(tmp_path / "lee.zip") as export:
+        [original] = [name for name in export.namelist() if name.endswith("versions/original.docx")]
+        assert export.read(original) == (tmp_path / "lease.docx").read_bytes()
+    holding = {
+        each.parts[len(tmp_path.parts)]
+        for each in tmp_path.rglob("*.sqlite*")
+        if b"Lee v Harbour" in each.read_bytes()
+    }
+    assert holding == {"monday", "restored"}

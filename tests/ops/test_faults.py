@@ -1,0 +1,85 @@
+"""A short fault run, a full disk, and proof that the checker sees damage. `make faults` is the long run."""
+
+import asyncio
+import resource
+from contextlib import nullcontext
+from operator import itemgetter
+from random import Random
+
+import pytest
+
+from chambers_cli.backups.layout import sqlite_file
+from chambers_cli.local.services import Service
+from tests.ops.faults.checker import violations
+from tests.ops.faults.cluster import running_cluster
+from tests.ops.faults.havoc import Havoc
+from tests.ops.faults.office import TYPISTS_WORDS, open_office
+from tests.ops.stores import store_of
+from tests.support.postgres import DATABASES, new_database, postgres_programs, running_postgres
+
+KINDS = ("note", "file", "agentnote", "suggestion", "typing", "decision")
+COLUMNS = "firm, namespace, scope, place, version, title, stamp, fields, text"
+DAMAGE = [
+    (Service.ADAPTERS, "DELETE FROM records WHERE title LIKE 'file%%'", "is stored 0 times"),
+    (
+        Service.ADAPTERS,
+        f"INSERT INTO records (id, {COLUMNS}) SELECT id || '2', {COLUMNS} FROM records",
+        "x is stored 2 times",
+    ),
+    (Service.GATEWAY, "DELETE FROM audit WHERE op = 'create' AND agent != ''", "') has no audit record"),
+    (Service.GATEWAY, "DELETE FROM audit WHERE op = 'sync'", "Version "),
+    (Service.DOC_EDIT, "UPDATE versions SET suggestions = '[]'", "The decision"),
+    (Service.RUNTIME, "UPDATE runs SET state = 'paused'", "stored runs"),
+]
+
+
+async def until_each_kind_is_acknowledged(havoc):
+    await asyncio.gather(*(havoc.progress(itemgetter(kind), 1) for kind in KINDS))
+
+
+@pytest.mark.parametrize("kind", DATABASES)
+async def test_no_fault_loses_or_repeats_a_write_and_the_checker_would_see_it(kind, tmp_path, request):
+    if kind == "postgresql":
+        request.getfixturevalue("postgres")
+    # A server of its own, since it is going to be crashed.
+    with running_postgres(postgres_programs()) if kind == "postgresql" else nullcontext() as postgres:
+        database, replicas, faults = (new_database(postgres), 2, 11) if postgres else (None, 1, 8)
+        async with (
+            running_cluster(tmp_path, database, replicas) as cluster,
+            open_office(cluster, Random(1)) as office,
+        ):
+            havoc = Havoc(office, Random(1), postgres)
+            async with office.working():
+                await havoc.wreak(faults)
+                await until_each_kind_is_acknowledged(havoc)
+            assert office.book.setbacks
+            assert await violations(office) == []
+
+            for service, statement, _ in DAMAGE:
+                with store_of(service, tmp_path, database) as connection:
+                    connection.exec_driver_sql(statement)
+            office.typists[0][1].type_after(TYPISTS_WORDS, "!")
+            found = "\n".join(await violations(office))
+            assert [each for each in ("copies", *map(itemgetter(2), DAMAGE)) if each not in found] == []
+
+
+async def test_a_full_disk_gives_a_clear_error_loses_nothing_and_is_recovered_from(tmp_path):
+    async with running_cluster(tmp_path, None, 1) as cluster, open_office(cluster, Random(1)) as office:
+        havoc, setbacks = Havoc(office, Random(1)), office.book.setbacks
+        async with office.working():
+            for replica in cluster.replicas:
+                # No file can grow past this, which falls in the middle of a page of the log.
+                log = tmp_path / f"{sqlite_file(replica.service)}-wal"
+                room = min(log.stat().st_size, 2**20) + 6000
+                resource.prlimit(replica.process.pid, resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
+                setbacks.clear()
+                async with asyncio.timeout(120):
+                    while not any("disk" in message for message in setbacks):  # noqa: ASYNC110
+                        await asyncio.sleep(0.05)
+                resource.prlimit(replica.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+                await until_each_kind_is_acknowledged(havoc)
+                assert replica.process.poll() is None
+        for replica in cluster.replicas:
+            replica.crash()
+        await cluster.until_up()
+        assert await violations(office) == []
