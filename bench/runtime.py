@@ -31,29 +31,29 @@ class Work:
 @dataclass
 class Measured:
     timings: Timings = field(default_factory=Timings)
-    first_events: list[float] = field(default_factory=list)
+    arrivals: list[list[float]] = field(default_factory=list)
 
     async def lap(self, server: Server, cue: Cue, threads: list[Thread]) -> None:
         cpu, begun = cpu_seconds(server.process), time.perf_counter()
-        self.first_events += await asyncio.gather(*(checked_turn(server, cue, each) for each in threads))
+        self.arrivals += await asyncio.gather(*(checked_turn(server, cue, each) for each in threads))
         elapsed = time.perf_counter() - begun
         self.timings.add(cpu_seconds(server.process) - cpu, elapsed)
 
 
-async def checked_turn(server: Server, cue: Cue, thread: Thread) -> float:
-    """Gives the milliseconds until the first text or result."""
+async def checked_turn(server: Server, cue: Cue, thread: Thread) -> list[float]:
+    """Gives the milliseconds after which each piece of text and each result arrived."""
     message = cue.model_copy(update={"earlier": thread.replies}).model_dump_json()
-    begun, first, events = time.perf_counter(), 0.0, []
+    begun, arrivals, events = time.perf_counter(), [], []
     async for event in server.turn(thread, message):
         if any(event.values()):
-            first = first or time.perf_counter()
+            arrivals.append((time.perf_counter() - begun) * 1000)
             events.append(event)
     outputs = [event["output"] for event in events if "output" in event]
     assert "".join(event.get("text", "") for event in events) == "".join(cue.pieces), server.name
     assert len(outputs) == cue.reads, server.name
     assert all(NOTE.strip() in output for output in outputs), server.name
     thread.replies += cue.reads + 1
-    return (first - begun) * 1000
+    return arrivals
 
 
 def works(note: str) -> list[Work]:
@@ -92,7 +92,9 @@ def rows(work: str, units: int, servers: list[Server], results: list[Measured]) 
     for server, measured in zip(servers, results, strict=True):
         cpu, wall = measured.timings.cpu, measured.timings.wall
         ratio = cpu / results[0].timings.cpu
-        yield [work, server.name, cpu * 1000 / units, ratio, median(measured.first_events), wall]
+        first = median(each[0] for each in measured.arrivals)
+        events = round(median(map(len, measured.arrivals)))
+        yield [work, server.name, cpu * 1000 / units, ratio, first, wall, events]
 
 
 async def compare(local: LocalServices, peers: dict[str, str]) -> None:
@@ -108,7 +110,7 @@ async def compare(local: LocalServices, peers: dict[str, str]) -> None:
         table += rows(f"A late turn of {TURNS}", 1, servers, late)
     print_table(
         "The runtime, beside agent frameworks",
-        ["Work", "Server", "CPU, µs", "Against ours", "First event, ms", "Whole turn, ms"],
+        ["Work", "Server", "CPU, µs", "Against ours", "First event, ms", "Whole turn, ms", "Events a turn"],
         table,
     )
     peaks = [(server.name, peak_megabytes(server.process)) for server in servers]

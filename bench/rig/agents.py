@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import aiohttp
+import grpc
 
 from bench.rig.processes import PEER_BIN, PEERS, ROOT
 from bench.rig.speaker import speaker
@@ -82,7 +83,7 @@ def started() -> Iterator[tuple[LocalServices, dict[str, str]]]:
 async def clients(local: LocalServices, peers: dict[str, str], matter: str) -> AsyncIterator[list[Server]]:
     """Ours is first."""
     async with connect(local.addresses[Service.RUNTIME]) as channel, aiohttp.ClientSession() as session:
-        ours = partial(_our_turn, AgentServiceStub(channel), _token(local), matter)
+        ours = partial(_our_turn, channel, _token(local), matter)
         yield [
             Server("Chambers", "chambers_runtime", ours),
             *(Server(name, _PEERS[name][1], partial(_their_turn, session, at)) for name, at in peers.items()),
@@ -93,9 +94,11 @@ def _token(local: LocalServices) -> str:
     return local.keys.person_token("alice", "acme").token
 
 
-async def _our_turn(stub: AgentServiceStub, token: str, matter: str, thread: Thread, message: str) -> Heard:
+async def _our_turn(
+    channel: grpc.aio.Channel, token: str, matter: str, thread: Thread, message: str
+) -> Heard:
     turn = pb.Turn(agent="adviser", scope_ref=matter, thread_id=thread.id, message=message)
-    async for event in stub.Stream(pb.StreamRequest(turn=turn), metadata=bearing(token)):
+    async for event in AgentServiceStub(channel).Stream(pb.StreamRequest(turn=turn), metadata=bearing(token)):
         match event.WhichOneof("chunk"):
             case "start":
                 thread.id = event.start.thread_id

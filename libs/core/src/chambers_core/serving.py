@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -125,12 +125,16 @@ def _credentials(settings: ServiceSettings) -> grpc.ServerCredentials | None:
     )
 
 
-def run(settings_type: type[S], start: Callable[[S], AbstractAsyncContextManager[str]]) -> None:
+def run(
+    settings_type: type[S],
+    start: Callable[[S], AbstractAsyncContextManager[str]],
+    run_loop: Callable[[Coroutine[Any, Any, None]], None] = asyncio.run,
+) -> None:
     """Be a service's process: read its settings, start it, and drain it on SIGTERM or SIGINT."""
     try:
         settings = settings_type.from_environment()
         log_as_json(_name(settings), settings.log_level)
-        asyncio.run(_until_stopped(start(settings), supervised=settings.supervised))
+        run_loop(_until_stopped(start(settings), supervised=settings.supervised))
     except ChambersError as error:
         print(error.message, file=sys.stderr)
         sys.exit(2 if isinstance(error, Invalid) else 1)

@@ -5,7 +5,7 @@ import hashlib
 import io
 import uuid
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, BinaryIO, TypeVar
 
 import grpc
@@ -221,8 +221,7 @@ class Vfs:
 
     async def catalogue(self) -> Catalogue:
         response = await self._call(self._stub.GetCatalogue, vfs_pb2.GetCatalogueRequest())
-        namespaces = {each.name: Namespace.from_proto(each) for each in response.namespaces}
-        return Catalogue(namespaces, tuple(response.pending))
+        return _catalogue_in(response.SerializeToString())
 
     async def ticket(self, path: Path | str, op: Op) -> Signed:
         """A ticket with which a person calls the service that holds one document."""
@@ -247,6 +246,14 @@ def sendable(path: Path | str) -> str:
     # A malformed path still goes to the gateway, to be refused on record. Protobuf cannot carry half of a
     # surrogate pair, so that becomes a backslash escape, which no path may hold.
     return str(path).encode(errors="backslashreplace").decode()
+
+
+@lru_cache(maxsize=1)
+def _catalogue_in(written: bytes) -> Catalogue:
+    """Every run asks for it, and it seldom changes."""
+    response = vfs_pb2.GetCatalogueResponse.FromString(written)
+    namespaces = {each.name: Namespace.from_proto(each) for each in response.namespaces}
+    return Catalogue(namespaces, tuple(response.pending))
 
 
 def _fresh_id() -> str:

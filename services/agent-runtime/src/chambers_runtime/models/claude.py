@@ -1,11 +1,13 @@
 """Claude, through the `anthropic` SDK. It is slow to import, so nothing imports this module early."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
 import anthropic
+import httpx2
 from pydantic_core import to_json
 
 from chambers_core.errors import Unavailable
@@ -19,6 +21,14 @@ MAX_OUTPUT_TOKENS = 32_000
 # The SDK retries a failed request, but not one that fails after its stream has opened.
 STREAM_RETRY_SECONDS = (0.5, 2.0)
 PASSING_FAULTS = ("overloaded_error", "api_error")
+
+# Passing a read on to a client costs much the same for one token as for ten. So a reply that has gone on for
+# a while is read twenty times a second, which still looks smooth. Its first words never wait.
+GATHER_AFTER_SECONDS = 0.25
+GATHER_SECONDS = 0.05
+TRICKLE_BYTES = 4096
+"""After a longer read there may be more waiting, so the next is made at once."""
+
 
 ADVICE = {
     "authentication_error": "did not accept the API key; check ANTHROPIC_API_KEY",
@@ -80,17 +90,21 @@ class Claude:
         decoder = EventDecoder()
         try:
             # `messages.create` would walk and write out the whole history again.
-            stream = await self.client.post(
-                "/v1/messages",
-                content=self._body(request),
-                cast_to=object,
-                stream=True,
-                stream_cls=anthropic.AsyncStream[object],
+            response = await self.client.post(
+                "/v1/messages", content=self._body(request), cast_to=httpx2.Response, stream=True
             )
-            async with aclosing(stream.response) as response:
+            assert isinstance(response, httpx2.Response)
+            gather_from = time.monotonic() + GATHER_AFTER_SECONDS
+            async with aclosing(response):
                 async for received in response.aiter_bytes():
                     if events := decoder.decode(received):
                         yield events
+                        if (
+                            len(received) < TRICKLE_BYTES
+                            and _ends_in_words(events)
+                            and time.monotonic() > gather_from
+                        ):
+                            await asyncio.sleep(GATHER_SECONDS)
         # The API's own wording may quote the request, so neither it nor the exception is passed on.
         except anthropic.APIStatusError as error:
             raise _failure(error.type, error.error_code or f"HTTP {error.status_code}") from None
@@ -120,6 +134,12 @@ class Claude:
         if request.output and (shape := output_format(request.output)):
             body["output_config"] = {"format": shape}
         return b'%s,"messages":[%s]}' % (to_json(body)[:-1], b",".join(request.messages))
+
+
+def _ends_in_words(events: Sequence[Json]) -> bool:
+    return events[-1]["type"] == "content_block_delta" and any(
+        events[-1]["delta"].get(field) for field in ("text", "thinking", "partial_json")
+    )
 
 
 def _failure(error_type: str | None, code: str = "in mid-reply") -> Unavailable:

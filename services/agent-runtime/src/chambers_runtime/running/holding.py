@@ -19,6 +19,9 @@ from chambers_runtime.storage.records import RunRecord
 POLL_SECONDS = 0.2
 STOPPING = "The runtime is stopping; try again, or attach to the run again."
 
+# Each round costs as much as several tokens.
+_HEED_SECONDS = 0.5
+
 
 class Held:
     """Each chore is one statement for all runs, so nothing here grows with the number of tokens."""
@@ -62,7 +65,7 @@ class Held:
             run.abandon(Unavailable(STOPPING))
 
     async def __aenter__(self) -> Self:
-        self._spawn(every(POLL_SECONDS, self._heed))
+        self._spawn(every(_HEED_SECONDS, self._heed))
         self._spawn(every(self._leases.seconds / 4, self._renew))
         self._spawn(every(self._settings.heartbeat_seconds, self._beat))
         self._spawn(every(SWEEP_SECONDS, lambda: self._database.write(thread_store.purge)))

@@ -16,23 +16,36 @@ from chambers_runtime.framework.context import Reading
 from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.storage import threads as thread_store
 from chambers_runtime.storage.records import Decision, Past, RunRecord, Save, State, ThreadRecord
-from chambers_runtime.storage.tables import runs, saves, threads
+from chambers_runtime.storage.tables import matching, runs, saves, threads
 
 PAGE_BYTES = 2**20
 MOVED = "Another runtime has taken the run over; attach to it again."
 
-# Built once, since they run at every step.
+# Built once, since they run at every step or turn.
 _HELD = runs.update().where(
     *(runs.c[name] == sa.bindparam(f"held_{name}") for name in ("firm", "id", "epoch"))
 )
 _GOING = _HELD.where(runs.c.state == State.RUNNING.value)
 _ADD_SAVE = saves.insert()
+_ADD_RUN = runs.insert()
+_FIND = sa.select(runs).where(*matching(runs, "firm id"))
+_PROMPT = sa.select(threads.c.prompt).where(*matching(threads, "firm id"))
+_PAST = sa.select(saves.c.readings).where(*matching(saves, "firm thread")).order_by(saves.c.number)
+_READINGS = _PAST.where(saves.c.readings != b"[]")
+_RESTART = sa.select(sa.func.coalesce(sa.func.max(saves.c.number), 0)).where(
+    *matching(saves, "firm thread"), saves.c.restarts
+)
+_ENTRIES = _PAST.with_only_columns(saves.c.entries).where(
+    saves.c.number >= _RESTART.correlate(None).scalar_subquery()
+)
+_SIGNALS = sa.select(runs.c.id, runs.c.epoch, runs.c.cancel_asked, runs.c.watched_at).where(
+    runs.c.firm.in_(sa.bindparam("firms")), runs.c.id.in_(sa.bindparam("ids"))
+)
 
 
 def find(connection: sa.Connection, person: Person, run_id: str) -> RunRecord | None:
-    query = sa.select(runs).filter_by(firm=person.firm, id=run_id, person=person.id)
-    row = connection.execute(query).first() if run_id.isalnum() else None
-    return RunRecord.from_row(row) if row else None
+    row = connection.execute(_FIND, {"firm": person.firm, "id": run_id}).first() if run_id.isalnum() else None
+    return RunRecord.from_row(row) if row and row.person == person.id else None
 
 
 def get(connection: sa.Connection, person: Person, run_id: str) -> RunRecord:
@@ -48,15 +61,11 @@ def of_thread(connection: sa.Connection, thread: ThreadRecord, number: int) -> R
 
 
 def past(connection: sa.Connection, firm: str, thread: str) -> Past:
-    prompt = connection.scalar(sa.select(threads.c.prompt).filter_by(firm=firm, id=thread))
-    own = saves.c.firm == firm, saves.c.thread == thread
-    restart = connection.scalar(sa.select(sa.func.max(saves.c.number)).where(*own, saves.c.restarts)) or 0
-    entries = sa.select(saves.c.entries).where(*own, saves.c.number >= restart).order_by(saves.c.number)
-    readings = sa.select(saves.c.readings).where(*own).order_by(saves.c.number)
+    own = {"firm": firm, "thread": thread}
     return Past(
-        PromptText(**from_json(prompt)),
-        list(connection.scalars(entries)),
-        [Reading(*each) for saved in connection.scalars(readings) for each in from_json(saved)],
+        PromptText(**from_json(connection.scalar(_PROMPT, {"firm": firm, "id": thread}))),
+        list(connection.scalars(_ENTRIES, own).all()),
+        [Reading(*each) for saved in connection.scalars(_READINGS, own) for each in from_json(saved)],
     )
 
 
@@ -64,11 +73,11 @@ def begin(
     connection: sa.Connection, thread: ThreadRecord, prompt: PromptText, run: RunRecord, first: Save
 ) -> None:
     """`thread` is as it was read, or new if it has had no turn."""
-    if connection.scalar(sa.select(runs.c.id).filter_by(firm=run.firm, id=run.id)):
+    if connection.execute(_FIND, {"firm": run.firm, "id": run.id}).first():
         raise Conflict("That request_id has just begun a run; send the turn again to follow it.")
     _refuse_erased(connection, run, run.progress.memory.footprint.matters)
     thread_store.add_turn(connection, thread, prompt, run)
-    connection.execute(runs.insert(), run.to_row() | {"search_row": int(run.id[:15], 16)})
+    connection.execute(_ADD_RUN, run.to_row() | {"search_row": int(run.id[:15], 16)})
     connection.execute(_ADD_SAVE, _row(run, first))
 
 
@@ -108,9 +117,8 @@ def lease(connection: sa.Connection, held: Sequence[RunRecord], until: float) ->
 
 def signals(connection: sa.Connection, held: Sequence[RunRecord]) -> Sequence[sa.Row[str, int, bool, float]]:
     """What other replicas have done to these runs, or asked of them."""
-    columns = runs.c.id, runs.c.epoch, runs.c.cancel_asked, runs.c.watched_at
-    named = runs.c.firm.in_({run.firm for run in held}), runs.c.id.in_([run.id for run in held])
-    return connection.execute(sa.select(*columns).where(*named)).all()
+    named = {"firms": list({run.firm for run in held}), "ids": [run.id for run in held]}
+    return connection.execute(_SIGNALS, named).all()
 
 
 def ask_to_cancel(connection: sa.Connection, run: RunRecord) -> None:

@@ -22,3 +22,8 @@ runs = _table(
     "state epoch lease_until cancel_asked watched_at position progress",
 )
 saves = _table("saves", "firm thread number run position restarts entries events readings said")
+
+
+def matching(table: sa.TableClause, columns: str) -> list[sa.ColumnElement[bool]]:
+    """For a statement that is built once: each column equals the parameter of its name."""
+    return [table.c[name] == sa.bindparam(name) for name in columns.split()]

@@ -14,7 +14,7 @@ from chambers_core.people import Person
 from chambers_core.words import words_asked, words_in
 from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.storage.records import RunRecord, ThreadRecord
-from chambers_runtime.storage.tables import runs, saves, threads
+from chambers_runtime.storage.tables import matching, runs, saves, threads
 
 KEPT_AFTER_END_SECONDS = 24 * 3600
 """How long the run of an agent that keeps no thread can still be attached to."""
@@ -25,6 +25,9 @@ RECORDS = sa.select(*(each for each in threads.c if each.name != "prompt"), runs
     threads, runs, sa.and_(runs.c.firm == threads.c.firm, runs.c.id == threads.c.last_run)
 )
 _KEPT = threads.c.expires_at.is_(None)
+_ONE = RECORDS.where(*matching(threads, "firm person id"))
+_SAID = sa.select(saves.c.said).where(*matching(saves, "firm run")).order_by(saves.c.number)
+_SEARCH_ROW = sa.select(runs.c.search_row).where(*matching(runs, "firm id"))
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,9 @@ class Wanted:
 
 
 def get(connection: sa.Connection, person: Person, thread_id: str, *, kept: bool = True) -> ThreadRecord:
-    query = RECORDS.where(*_of(person), threads.c.id == thread_id, _KEPT if kept else sa.true())
-    if not (thread_id.isalnum() and (row := connection.execute(query).first())):
+    named = {"firm": person.firm, "person": person.id, "id": thread_id}
+    row = connection.execute(_ONE, named).first() if thread_id.isalnum() else None
+    if row is None or (kept and row.expires_at is not None):
         raise NotFound(MISSING)
     return ThreadRecord.from_row(row)
 
@@ -93,7 +97,7 @@ def end_turn(connection: sa.Connection, run: RunRecord) -> None:
         expiry = threads.update().filter_by(firm=run.firm, id=run.thread)
         connection.execute(expiry.values(expires_at=time.time() + KEPT_AFTER_END_SECONDS))
         return
-    row = connection.scalar(sa.select(runs.c.search_row).filter_by(firm=run.firm, id=run.id))
+    row = connection.scalar(_SEARCH_ROW, {"firm": run.firm, "id": run.id})
     words = words_in(f"{run.turn.message} {_said(connection, run.firm, run.id)}")
     search.add(connection, (run.firm, run.person), {row: words})
 
@@ -103,8 +107,7 @@ def purge(connection: sa.Connection) -> None:
 
 
 def _said(connection: sa.Connection, firm: str, run_id: str) -> str:
-    query = sa.select(saves.c.said).filter_by(firm=firm, run=run_id).order_by(saves.c.number)
-    return b"\n\n".join(filter(None, connection.scalars(query))).decode()
+    return b"\n\n".join(filter(None, connection.scalars(_SAID, {"firm": firm, "run": run_id}))).decode()
 
 
 def _of(person: Person) -> tuple[sa.ColumnElement[bool], ...]:
