@@ -95,7 +95,8 @@ def mark_up(file: Path, folder: Path, *steps: tuple[str | bool, ...]) -> Path:
 
 def _run(calls: Iterable[str], folder: Path) -> None:
     # The first start lays out the profile, and would overwrite a macro that was already there.
-    _soffice(folder, "--terminate_after_init")
+    if not (folder / "profile").exists():
+        _soffice(folder, "--terminate_after_init")
     (folder / "profile/user/basic/Standard/Module1.xba").write_text(_MACRO.format(calls="\n".join(calls)))
     _soffice(folder, "macro:///Standard.Module1.Main")
 

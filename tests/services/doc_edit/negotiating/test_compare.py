@@ -14,7 +14,7 @@ from tests.support import scenarios
 from tests.support.corpus import corpus_paths, needs_corpus
 from tests.support.editing import Desk, edit, word_file
 from tests.support.word_checks import new_audit_errors, outline, paragraph_texts
-from tests.support.word_files import docx, run, unzipped
+from tests.support.word_files import docx, run, unzipped, zipped
 from tests.support.word_markup import LIST, NUMBERED, PICTURE, PLACES, field, p, revision, row, table
 
 CONTRACTS = corpus_paths("contracts")
@@ -41,6 +41,12 @@ def text(document):
     ], rest
 
 
+def ending_in_a_paragraph(data):
+    """As Word opens it. One of the contracts ends in a table, which Word does not allow."""
+    parts, body = unzipped(data), "word/document.xml"
+    return zipped(parts | {body: parts[body].replace(b"</w:tbl><w:sectPr", b"</w:tbl><w:p/><w:sectPr")})
+
+
 def exact(old, new, *, audit=False):
     found = compared(old, new)
     assert text(decided(found.data, accept=False)) == text(decided(old, accept=True))
@@ -57,6 +63,7 @@ def exact(old, new, *, audit=False):
 @pytest.mark.parametrize("step", [1, -1])
 def test_it_is_exact_on_pairs_of_contracts(at, step):
     old, new = CONTRACTS[at].read_bytes(), CONTRACTS[(at + step) % len(CONTRACTS)].read_bytes()
+    old, new = map(ending_in_a_paragraph, (old, new))
     found = exact(old, new)
     body = "word/document.xml"
     rejected, first = (outline(*each)[body] for each in ((found.data, "reject"), (old, "accept")))

@@ -33,7 +33,8 @@ def said(data):
 @needs_libreoffice
 @pytest.mark.parametrize("path", corpus_files("contracts", "common-paper-cloud-service-agreement"))
 async def test_three_rounds(path, trust, tmp_path):
-    original = path.read_bytes()
+    # Their draft has been through their editor, whose first save makes changes of its own to the footers.
+    original = (await asyncio.to_thread(mark_up, path, tmp_path / "theirs")).read_bytes()
     document = Desk(original).document
 
     def clause(label):
@@ -61,12 +62,12 @@ async def test_three_rounds(path, trust, tmp_path):
     async with running_doc_edit(trust, tmp_path) as service:
         # We redline, and mend the references that the dry run shows.
         first = await service.upload(original)
-        cited = (await service.edit(first, delete(block_id=clause("1.6")), dry_run=True))["references"]
+        cited = (await service.edit(first, delete(block_id=clause("1.5")), dry_run=True))["references"]
         await send(
             first,
-            delete(block_id=clause("1.6"), group="learning"),
-            delete("Section 1.6 (Machine Learning), ", block_id=cited[0]["block_id"], group="learning"),
-            delete(" and 1.6 (Machine Learning)", block_id=cited[1]["block_id"], group="learning"),
+            delete(block_id=clause("1.5"), group="content"),
+            edit("Section 1.6", "Section 1.5", block_id=cited[0]["block_id"], group="content"),
+            delete("(Customer Content) and 1.6 ", block_id=cited[1]["block_id"], group="content"),
             edit("dispute within 15 days", "dispute within forty-five days"),
             insert("after", block_id=clause("5.5(b)"), text=f" {CONFIRMATION}"),
             move(clause("1.2"), clause("1.3")),
@@ -119,15 +120,15 @@ async def test_three_rounds(path, trust, tmp_path):
         clean = await service.export(third, clean=True)
 
     agreed = [
-        each.replace("Section 1.6 (Machine Learning), ", "")
-        .replace(" and 1.6 (Machine Learning)", "")
+        each.replace("Section 1.6", "Section 1.5")
+        .replace("(Customer Content) and 1.6 ", "")
         .replace("dispute within 15 days", "dispute within twenty-five days")
         .replace(
             "delete Customer Content within 60 days.",
             f"delete Customer Content within 60 days. {CONFIRMATION}",
         )
         for each in said(original)
-        if not each.startswith("Machine Learning.")
+        if not each.startswith("Customer Content. Provider")
     ]
     support = next(at for at, each in enumerate(agreed) if each.startswith("Support. During"))
     agreed.insert(support + 1, agreed.pop(support))

@@ -1,6 +1,6 @@
 """Bytes in and plain values out, so that a worker process can do it."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from typing import NamedTuple
 
 from chambers_core.collector import collector_paused
@@ -46,8 +46,7 @@ def compared(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> Compa
     checked_name(author)
     parts = counterparts(Package.open(first), Package.open(second))
     old, new = _Side(parts.data), _Side(second)
-    known = {sign for each in old.pending.values() for sign in _signs(each)}
-    theirs = {key for key, each in new.pending.items() if known.isdisjoint(_signs(each))}
+    theirs = _only_in(new.pending, old.pending)
     changes, not_shown = _mark(old, new, parts, author)
     untracked = _mark(_Side(parts.data), _Side(second, theirs), parts, author)[0] if theirs else changes
     return Compared(old.file.save(old.document.stories, old.document.comments), changes, untracked, not_shown)
@@ -63,13 +62,18 @@ class _Side:
         self.stories = {part: document.stories[story] for story, part in file.part_names.items()}
 
 
-def _signs(proposal: Proposal) -> set[tuple[str, ...]]:
-    """What a change is known by after a trip through an editor, which drops seconds, or a change of name."""
-    first = proposal.parts[0]
-    return {
-        (first.date[:_MINUTE], first.author),
-        *((first.date[:_MINUTE], *each) for each in proposal.changes),
-    }
+def _only_in(new: Mapping[str, Proposal], old: Mapping[str, Proposal]) -> set[str]:
+    """An editor drops a change's id and seconds, and may cut it up. An export may give it another author."""
+
+    def stamp(proposal: Proposal) -> tuple[str, str]:
+        return proposal.parts[0].date[:_MINUTE], proposal.parts[0].author
+
+    def said(proposal: Proposal) -> set[tuple[str, ...]]:
+        return {(stamp(proposal)[0], *change) for change in proposal.changes}
+
+    earlier = {each for proposal in old.values() for each in said(proposal)}
+    known = {*map(stamp, old.values()), *(stamp(each) for each in new.values() if said(each) & earlier)}
+    return {key for key, each in new.items() if stamp(each) not in known}
 
 
 def _mark(old: _Side, new: _Side, parts: Counterparts, author: str) -> tuple[list[Difference], list[str]]:

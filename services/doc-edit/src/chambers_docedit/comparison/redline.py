@@ -39,17 +39,21 @@ class Redline:
         for (going, coming), pair in zip(gaps(pairs, len(olds), len(news)), [*pairs, None], strict=True):
             if going or coming:
                 gap = olds[going.start : going.stop], news[coming.start : coming.stop]
-                added[olds[pair[0]] if pair else None] = self._gap(*gap, last=pair is None)
+                # Saving moves our last marks to where Word can act on them, and leaves Word's be.
+                around = [*olds[max(going.start - 1, 0) :], *gap[1]] if pair is None and pairs else []
+                shifts = around and all(
+                    n.content is not None and "wordSection" not in n.attrs for n in around
+                )
+                added[olds[pair[0]] if pair else None] = self._gap(
+                    *gap, Source.AGENT if shifts else Source.WORD
+                )
             if pair:
                 self._pair(olds[pair[0]], news[pair[1]])
         if added:
             _put_before(old, added)
             old.children += added.get(None, ())
 
-    def _gap(self, going: list[Node], coming: list[Node], *, last: bool) -> list[Node]:
-        # Saving moves our own last marks to where Word can act on them, and leaves Word's as they are.
-        shifts = last and all(node.content is not None for node in (*going, *coming))
-        source = Source.AGENT if shifts else Source.WORD
+    def _gap(self, going: list[Node], coming: list[Node], source: Source) -> list[Node]:
         for node in going:
             self._delete(node, replace(next(self._suggestions), kind="delete", source=source))
         copies: list[Node] = []
