@@ -136,11 +136,18 @@ async def test_a_firm_works_whichever_replica_each_call_reaches(host, token):
         content = random.Random(1).randbytes(4 * PIECE_BYTES + 1)
         file = await there.upload(f"files://{matter}", "scan.bin", content)
         assert (await here.download(file.path)).content == content
-        letter = await here.create(f"documents://{matter}", {"title": "Letter", "markdown": "Pay in 1 days."})
-        for days in range(1, 5):
-            edit = {"type": "edit", "find": str(days), "replace": str(days + 1), "explanation": "Agreed."}
-            await (here, there)[days % 2].edit(letter.path, {"commands": [edit]})
-        assert "Pay in 5 days." in (await here.read(letter.path, {"view": "map"})).text
+        letter = await here.create(
+            f"documents://{matter}", {"title": "Letter", "markdown": "Pay 1 or 2 or 3 or 4."}
+        )
+        for sum_due in range(1, 5):
+            edit = {
+                "type": "edit",
+                "find": str(sum_due),
+                "replace": str(sum_due + 5),
+                "explanation": "Agreed.",
+            }
+            await (here, there)[sum_due % 2].edit(letter.path, {"commands": [edit]})
+        assert "Pay 6 or 7 or 8 or 9." in (await here.read(letter.path, {"view": "map"})).text
 
     host.api.answer_with(reply(text("Hello.")))
     first, second = host.addresses["agent-runtime"]

@@ -5,6 +5,7 @@ The limits on how much runs at once are in test_shares.py.
 
 import asyncio
 import io
+import re
 import resource
 import zipfile
 from dataclasses import dataclass
@@ -101,7 +102,7 @@ def refusals(firm: Firm):
     yield vfs.read(firm.letter, {"padding": "x" * 5 * 2**20}), "4 MiB"
     yield vfs.read(f"files://{matter}/{'a/' * 100_000}"), "1024 bytes"
     yield vfs.list(f"notes://{matter}", query=" ".join(map(str, range(100_000)))), "query"
-    yield vfs.create(f"notes://{matter}", {"title": "Long", "body": "x" * 200_001}), "200,?000"
+    yield vfs.create(f"notes://{matter}", {"text": "x" * 200_001}), "200,?000"
     yield vfs.matters(map(str, range(501))), "500 matters"
     yield vfs.upload(f"files://{matter}", "scan.bin", bytes(100 * 2**20 + 1)), "100 MB"
     yield firm.upload(with_parts(1, megabytes=501)), "500 MB"
@@ -124,9 +125,12 @@ def refusals(firm: Firm):
 
 
 async def test_each_is_refused_in_time_and_the_services_carry_on(firm, local):
+    wrong = []
     for call, says in refusals(firm):
-        with pytest.raises((TooLarge, Invalid), match=says):
-            await asyncio.wait_for(call, SECONDS)
+        [outcome] = await asyncio.gather(asyncio.wait_for(call, SECONDS), return_exceptions=True)
+        if not (isinstance(outcome, TooLarge | Invalid) and re.search(says, outcome.message)):
+            wrong.append(f"{says}: {outcome!r}")
+    assert not wrong, "\n".join(wrong)
     assert await firm.editor.texts(firm.letter) == ["Pay within 14 days."]
     for child in local.children:
         child.check_running()

@@ -82,5 +82,5 @@ async def start_runtime(trust, tmp_path, gateway, api):
 
 
 @pytest.fixture
-async def runtime(start_runtime):
-    return await start_runtime()
+async def runtime(start_runtime, database):
+    return await start_runtime(database=database)

@@ -12,6 +12,7 @@ from chambers_runtime.summary import RunSummary
 from chambers_vfs.paths import Path
 from tests.support.gateway import eventually
 from tests.support.messages_api import HANG, call, reply, text
+from tests.support.postgres import on_both_databases
 from tests.support.runtime import read_all, read_until, running_runtime
 from tests.support.trust import BOB, RIVAL_ALICE
 
@@ -98,6 +99,7 @@ async def test_a_quiet_stream_has_heartbeats_on_every_replica(start_runtime, api
     stream.cancel()
 
 
+@on_both_databases
 async def test_a_turn_sent_again_under_its_request_id_is_one_run(runtime, api, matter):
     first, again = [await runtime.turn(matter, request_id="r1") for _ in range(2)]
     assert (again.start, again.text, len(api.requests)) == (first.start, "Hello.", 1)

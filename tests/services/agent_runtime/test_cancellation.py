@@ -6,6 +6,7 @@ from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import NotFound
 from tests.support.gateway import eventually
 from tests.support.messages_api import HANG, call, reply, text
+from tests.support.postgres import on_both_databases
 from tests.support.runtime import read_all, read_until
 from tests.support.trust import BOB, RIVAL_ALICE
 
@@ -16,6 +17,7 @@ async def run_id_once_speaking(stream) -> str:
     return (await read_until(stream, "text_delta")).of("start")[0].run_id
 
 
+@on_both_databases
 async def test_cancel_ends_the_run_and_its_request_to_the_model(runtime, api, matter):
     api.answer_with(STALLED, reply(text("Hello.")))
     stream = runtime.stream(matter)

@@ -18,6 +18,7 @@ from chambers_vfs.staffing import Change
 from tests.support.gateway import NEW_MATTER, bare_gateway, eventually
 from tests.support.memos import Letters
 from tests.support.messages_api import HANG, call, reply, text
+from tests.support.postgres import on_both_databases
 from tests.support.runtime import Events, read_all, read_until
 from tests.support.trust import ADMIN, BOB, RIVAL_ALICE, free_address
 
@@ -35,6 +36,7 @@ async def listed(runtime, **fields) -> list[str]:
     return [thread.title for thread in (await runtime.call("ListThreads", **fields)).threads]
 
 
+@on_both_databases
 async def test_a_page_redraws_a_thread_and_finds_its_run(runtime, api, matter, advice):
     api.answer_with(reply(call("read", path=advice)), DONE, [*DONE[:4], HANG])
     thread = (await runtime.turn(matter, "First?")).start.thread_id
@@ -117,6 +119,7 @@ async def test_losing_a_matter_closes_every_thread_that_touched_it(start_runtime
             await attempt
 
 
+@on_both_databases
 async def test_a_wall_ends_a_run_that_is_going(runtime, api, gateway, memos, matter, advice):
     memos.before_each = lambda: gateway.vfs(ADMIN).assign(matter, "alice", Change.WALL)
     api.answer_with(reply(call("read", path=advice)))

@@ -4,7 +4,6 @@ from chambers_vfs.kit import serve
 from chambers_vfs.paths import Path
 from tests.support.gateway import running_gateway
 from tests.support.memos import Chats, Letters, Memos
-from tests.support.postgres import database_setting
 
 
 @pytest.fixture
@@ -20,12 +19,6 @@ def letters():
 @pytest.fixture
 def chats():
     return Chats()
-
-
-@pytest.fixture
-def database(request):
-    """SQLite, unless the test is marked `on_both_databases`."""
-    return database_setting(request) if hasattr(request, "param") else None
 
 
 @pytest.fixture

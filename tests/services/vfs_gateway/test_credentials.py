@@ -17,6 +17,7 @@ from chambers_vfs.ops import VERBS, Op, Scope
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.paths import Path
 from chambers_vfs.tickets import DescribeCredential, MembershipCredential, Ticket
+from tests.support.postgres import on_both_databases
 from tests.support.trust import ADMIN, ALICE, BOB
 
 KINDS = {
@@ -136,6 +137,7 @@ async def test_missing_expired_and_wrongly_signed_tokens_open_nothing(doors, tru
     }
 
 
+@on_both_databases
 async def test_a_grant_is_nothing_without_its_run(gateway, matter, trust):
     await gateway.run(Scope.MATTER, matter, {"memos": VERBS}, run_id="run-1")
 
@@ -173,6 +175,7 @@ async def test_the_client_renews_a_grant_that_is_about_to_lapse(gateway, matter,
     assert (await run.vfs.read(f"memos://{matter}/advice")).text == "Settle."
 
 
+@on_both_databases
 async def test_a_run_id_cannot_be_reopened_on_other_terms(gateway):
     await gateway.run(Scope.USER, "", {"memos": [Op.READ]}, run_id="run-1")
 
