@@ -37,6 +37,7 @@ CONTRACT = docx(
     footnotes=tag("footnote", p("Privileged aside"), id=1),
     comments=comment(p("Check this")),
 )  # fmt: skip
+NOTICE = 'notice = await page.locator(".notice:not(:empty)").textContent();'
 ORIGINAL = paragraph_texts(CONTRACT)
 
 
@@ -107,21 +108,24 @@ def test_enter_copies_no_id_section_break_or_pending_paragraph(edit, do):
 
 
 def test_deleting_takes_what_can_be_seen_and_never_half_of_what_cannot(edit, do):
-    file = edit("""
+    file = edit(
+        """
         await select(page, "| above"); await press("Backspace");
         await select(page, "Alpha| clause", "See| clause"); await press("Delete");
         await select(page, "Customer| name", "here| today"); await type("!");
         await select(page, "| net."); await press("Backspace");
         await select(page, "Left| cell", "Right| cell"); await press("Backspace");
         await select(page, "|Part two"); await press("Backspace");
-    """)
+    """
+        + NOTICE
+    )
     assert paragraph_texts(file) == [
         "Alpha clause 8. above.", "Pay in ninety days net.", "The Customer! today.",
         *ORIGINAL[4:7], "Left", " cell", "Last words.",
     ]  # fmt: skip
     assert "footnoteReference" not in xml_of(file)
     assert "bookmarkEnd" in xml_of(file)
-    assert "section break" in do('return page.locator(".notice").textContent()')
+    assert "section break" in do("return notice")
 
 
 def test_joining_a_pending_paragraph_cannot_run_settled_text_into_the_next_clause(edit):
@@ -140,9 +144,9 @@ def test_a_moved_paragraph_keeps_its_suggestion_and_note_and_a_copy_has_neither(
     assert "footnoteReference" in xml_of(file)
     assert do("return page.evaluate(() => navigator.clipboard.readText())").strip() == ORIGINAL[2]
 
-    file = edit('await press("Control+v");')
+    file = edit(f'await select(page, "|Last words"); await press("Control+v"); {NOTICE}')
     assert paragraph_texts(file, "reject")[-3:] == ["Pay in sixty days net.", ORIGINAL[2], "Last words."]
-    assert "Notes and pictures were not pasted" in do('return page.locator(".notice").textContent()')
+    assert "Notes and pictures were not pasted" in do("return notice")
 
 
 def test_pasting_from_elsewhere_brings_no_struck_text_markup_or_control_character(edit):

@@ -34,8 +34,7 @@ export function forInside(blocks: Node[], doc: Node, notify: Notify): Node[] {
   const isTaken = (atom: Node) =>
     present.has(xmlOf(atom)) && (UNIQUE.test(xmlOf(atom)) || pendingKinds(atom.attrs).length > 0);
   const kept = new Set(wholeGroups(atoms).flatMap((group) => (group.some(isTaken) ? [] : group)));
-  if (atoms.some((atom) => !isInvisible(atom) && !kept.has(atom))) notify("left-behind");
-  return rewritten(blocks, {
+  const pasted = rewritten(blocks, {
     keepsAtom: (atom) => kept.has(atom),
     hasId: (id) => present.has(id),
     keepsSuggestion(mark, block) {
@@ -44,6 +43,9 @@ export function forInside(blocks: Node[], doc: Node, notify: Notify): Node[] {
       return moved;
     },
   });
+  // Last, as it matters most and a page may show one notice at a time.
+  if (atoms.some((atom) => !isInvisible(atom) && !kept.has(atom))) notify("left-behind");
+  return pasted;
 }
 
 interface Rules {
