@@ -54,10 +54,11 @@ class Firm:
     def upload(self, content: bytes):
         return self.vfs.upload(f"documents://{self.matter}", "Deed.docx", content)
 
-    def edit(self, *commands: dict):
-        return self.vfs.edit(
-            self.letter, {"commands": [each | {"explanation": "Agreed."} for each in commands]}
-        )
+    async def edit(self, *commands: dict) -> None:
+        """One command's refusal is a status, so it is raised here like the others."""
+        for result in (await self.editor.edit(self.letter, *commands, caller=None))["results"]:
+            if result["status"] == "invalid":
+                raise Invalid(result["message"])
 
     async def push(self, nodes: int, *, nested: bool = False):
         typist = Typist((await self.editor.watch(self.letter).read()).update)
@@ -66,6 +67,7 @@ class Firm:
             for _ in range(nodes):
                 added = holder.children.insert(0, XmlElement("contentControl" if nested else "paragraph"))
                 holder = added if nested else holder
+            holder.children.insert(0, XmlElement("paragraph"))
         await self.editor.push(self.letter, typist.push())
 
 
@@ -119,7 +121,7 @@ def refusals(firm: Firm):
     nested = docedit_pb2.EditRequest(path=firm.letter, request_id="r", body_json='{"a":' + "[" * 1_000_000)
     yield firm.editor.call("Edit", Op.EDIT, nested), "not a JSON object"
     yield firm.push(10_001), "10,000 elements"
-    yield firm.push(200, nested=True), "deep|nest"
+    yield firm.push(200, nested=True), "60 deep"
     yield firm.editor.push(firm.letter, presence={"state_json": " " * 2001}), "2,000 characters"
     yield firm.runtime.turn(matter, "x" * 240_001, agent="lawrence"), "240 KB"
 

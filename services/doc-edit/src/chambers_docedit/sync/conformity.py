@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from chambers_core.errors import Invalid
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.mark_keys import mark_name
 from chambers_docedit.model.schema import MARKS, NODES
@@ -48,7 +49,9 @@ def _check_place(document: Document, node: Node) -> None:
     if holder.type == "doc":
         # Undoing the deletion of a note puts it back.
         allowed = allowed | {"note", "textBox"}
-    if node.type not in (*allowed, RETIRED) or around[0].type == "wordBlock" or len(around) > DEEPEST:
+    if len(around) > DEEPEST:
+        raise Invalid(f"The schema lets blocks nest only {DEEPEST} deep; move the inner ones out.")
+    if node.type not in (*allowed, RETIRED) or around[0].type == "wordBlock":
         raise outside_schema("a node where it cannot stand")
 
 
