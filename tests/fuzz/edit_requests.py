@@ -93,4 +93,4 @@ def case(seed):
             desk.replica.apply(planned.change)
     cards(desk.document)
     assert shape(desk.copy().document) == shape(desk.document)
-    Desk(desk.export(with_explanations=True))
+    Desk(desk.export(with_internal=True))

@@ -17,7 +17,7 @@ def broken(block: Node, breaks: list[Break], steps: list[TextStep]) -> tuple[lis
     partings = [Insert(block, each.at, (_PARTING,), _LAST_TURN_BEFORE) for each in breaks]
     pieces: list[list[Span]] = [[]]
     for span in Rewrite(block, [*steps, *partings]).spans:
-        pieces.append([]) if span is _PARTING else pieces[-1].append(span)
+        pieces.append([]) if span.atom is _PARTING.atom else pieces[-1].append(span)
     no_section = {"wordSection": None}
     rest = tuple(
         Node(
