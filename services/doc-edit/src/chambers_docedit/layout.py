@@ -19,7 +19,9 @@ def laid_out(document: Document) -> Iterator[pb.LaidOut]:
         key = tuple(map(block.attrs.get, _DECIDING))
         if key not in looks:
             shape, text, label = look_of(block.attrs, document.definitions)
-            looks[key] = pb.Look(**shape, text=text._asdict(), label=label._asdict())
+            looks[key] = pb.Look(
+                **shape, text=pb.Lettering(**text._asdict()), label=pb.Lettering(**label._asdict())
+            )
         printed, cited, _ = document.labels.get(block, ("", "", False))
         yield pb.LaidOut(id=document.id_of(block), label=printed, full_label=cited, look=looks[key])
     counts: Counter[str] = Counter()

@@ -13,7 +13,14 @@ from chambers_core.collector import collector_paused
 from chambers_docedit.model.bundles import bundled, updates_in
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
-from chambers_docedit.model.schema import NODE_SUGGESTIONS, TEXT_BLOCKS, node_attributes, node_state
+from chambers_docedit.model.schema import (
+    ATOM,
+    NODE_SUGGESTIONS,
+    SEAM,
+    TEXT_BLOCKS,
+    node_attributes,
+    node_state,
+)
 from chambers_docedit.model.steps import RETIRED, Book
 from chambers_docedit.model.yjs_text import (
     attributes_of,
@@ -265,5 +272,8 @@ def _empty(element: XmlElement) -> None:
     for child in element.children:
         if isinstance(child, XmlText):
             child.clear()
+        elif isinstance(child, XmlElement) and child.tag == ATOM:
+            # It must not come back with someone's typing, and the texts around it must stay apart.
+            set_attributes(child, {"role": SEAM})
         elif isinstance(child, XmlElement):
             _empty(child)
