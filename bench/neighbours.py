@@ -4,6 +4,7 @@ import asyncio
 import tempfile
 import time
 from collections.abc import Awaitable
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 from statistics import quantiles
@@ -14,6 +15,7 @@ from bench.rig.measuring import print_table
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import LocalServices, local_services
 from chambers_core.channels import connect
+from chambers_core.processes import Processes
 from chambers_vfs.client import Vfs
 from chambers_vfs.paths import Path as VfsPath
 from tests.support.postgres import new_database
@@ -46,12 +48,22 @@ async def calls_during(work: Awaitable[object], vfs: Vfs, letter: VfsPath) -> li
     return await asyncio.gather(*calls)
 
 
-async def flood(vfs: Vfs, letter: VfsPath, seconds: float) -> None:
-    async def keep_reading(until: float) -> None:
-        while time.perf_counter() < until:
-            await vfs.read(letter)
+def flood(address: str, token: str, letter: VfsPath, seconds: float) -> list[float]:
+    """In a process of its own, or the other firm's calls would queue behind these before they were sent."""
+    took: list[float] = []
 
-    await asyncio.gather(*(keep_reading(time.perf_counter() + seconds) for _ in range(FLOOD)))
+    async def keep_reading(vfs: Vfs, until: float) -> None:
+        while (started := time.perf_counter()) < until:
+            await vfs.read(letter)
+            took.append((time.perf_counter() - started) * 1000)
+
+    async def all_at_once() -> None:
+        async with connect(address) as channel:
+            until = time.perf_counter() + seconds
+            await asyncio.gather(*(keep_reading(Vfs(channel, token), until) for _ in range(FLOOD)))
+
+    asyncio.run(all_at_once())
+    return took
 
 
 async def letter_of(vfs: Vfs, firm: str) -> VfsPath:
@@ -62,8 +74,9 @@ async def letter_of(vfs: Vfs, firm: str) -> VfsPath:
 
 async def measure(local: LocalServices, large: bytes) -> dict[str, list[float]]:
     address = local.addresses[Service.GATEWAY]
+    token = local.keys.person_token("alice", "busy").token
     async with connect(address) as one, connect(address) as another:
-        busy = Vfs(one, local.keys.person_token("alice", "busy").token)
+        busy = Vfs(one, token)
         quiet = Vfs(another, local.keys.person_token("bob", "quiet").token)
         theirs, ours = await letter_of(busy, "busy"), await letter_of(quiet, "quiet")
 
@@ -73,12 +86,17 @@ async def measure(local: LocalServices, large: bytes) -> dict[str, list[float]]:
                 await busy.read(created.path)
 
         await calls_during(asyncio.sleep(1), quiet, ours)
+        idle = await calls_during(asyncio.sleep(5), quiet, ours)
+        importing = await calls_during(import_and_open(), quiet, ours)
+        with closing(Processes(1)) as elsewhere:
+            await elsewhere.run(flood, address, token, theirs, 0.0)
+            flooding = asyncio.create_task(elsewhere.run(flood, address, token, theirs, 5.0))
+            flooded = await calls_during(flooding, quiet, ours)
         return {
-            "Nothing": await calls_during(asyncio.sleep(5), quiet, ours),
-            f"Imports and opens {PARAGRAPHS:,} paragraphs": await calls_during(
-                import_and_open(), quiet, ours
-            ),
-            f"Keeps {FLOOD} reads in flight": await calls_during(flood(busy, theirs, 5), quiet, ours),
+            "Nothing": idle,
+            f"Imports and opens {PARAGRAPHS:,} paragraphs": importing,
+            f"Keeps {FLOOD} reads in flight": flooded,
+            "(Those reads themselves)": flooding.result(),
         }
 
 

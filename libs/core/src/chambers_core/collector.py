@@ -16,8 +16,11 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
-            if gc.get_count()[0] > _MANY_OBJECTS:
-                # This moves them to the oldest generation, and saves a long pause at each of the other two.
-                gc.freeze()
-                gc.unfreeze()
             gc.enable()
+
+
+def age_newcomers() -> None:
+    """After building a large tree that will be kept, to save a long pause at each younger generation."""
+    if gc.get_count()[0] > _MANY_OBJECTS:
+        gc.freeze()
+        gc.unfreeze()

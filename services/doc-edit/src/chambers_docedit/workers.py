@@ -2,6 +2,7 @@
 do."""
 
 import asyncio
+import gc
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
 from typing import Self, TypeVar, TypeVarTuple
@@ -35,7 +36,9 @@ class Workers:
         if await self.in_thread(firm, _xml_size, package) < _LARGE_XML_BYTES:
             return await self.in_thread(firm, work, package, *arguments)
         try:
-            return await self._at_processes.run(firm, lambda: self._processes.run(work, package, *arguments))
+            return await self._at_processes.run(
+                firm, lambda: self._processes.run(_tidily, work, package, *arguments)
+            )
         except BrokenProcessPool:
             raise Unavailable(
                 "The process that converts Word files died, perhaps out of memory; try again."
@@ -49,6 +52,14 @@ class Workers:
 
     def __exit__(self, *_: object) -> None:
         self._processes.close()
+
+
+def _tidily(work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    """A file's parsed XML hangs from cycles, and the collector cannot see how large it is."""
+    try:
+        return work(*arguments)
+    finally:
+        gc.collect()
 
 
 def _xml_size(package: bytes) -> int:

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 
-from chambers_core.collector import collector_paused
+from chambers_core.collector import age_newcomers, collector_paused
 from chambers_core.database import Database
 from chambers_docedit.model.bundles import unpacked_size
 from chambers_docedit.model.document import Document
@@ -123,4 +123,5 @@ def _opened(key: Key, package: bytes, log: list[Logged]) -> OpenDocument:
         opened.advance(logged)
     # Worked out now, in this thread, or the first read and edit would do it on the event loop.
     _ = opened.document.labels, opened.document.folded
+    age_newcomers()
     return opened
