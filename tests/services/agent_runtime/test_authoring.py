@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_core.errors import TooLarge
+from chambers_core.errors import DeniedForNow, TooLarge
 from chambers_runtime import (
     Call,
     Denied,
@@ -194,15 +194,16 @@ async def test_a_hook_that_fails_at_the_end_fails_the_run(start_runtime, api):
     assert (events.error, events.of("data_output")) == ("The filing system is down.", [])
 
 
+@pytest.mark.parametrize("then", [Unavailable, DeniedForNow])
 async def test_a_write_whose_answer_is_lost_is_repeated_under_its_id(
-    runtime, api, memos, matter, advice, monkeypatch
+    then, runtime, api, memos, matter, advice, monkeypatch
 ):
     monkeypatch.setattr(toolbox, "WRITE_RETRY_SECONDS", (0, 0))
-    found = memos._memo
+    found, failures = memos._memo, iter([Unavailable, then, then])
 
     def lost(call):
         found(call)
-        raise Unavailable("No answer came.")
+        raise next(failures)("No answer came.")
 
     memos._memo = lost
     api.answer_with(reply(call("edit", path=advice, body={"text": "!"})), DONE)
