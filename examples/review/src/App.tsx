@@ -47,7 +47,13 @@ export function App({ session }: { session: Session }) {
       />
       {path ? (
         opened && (
-          <Desk key={path} opened={opened} title={title ?? ""} passage={passage} close={() => open("")} />
+          <Desk
+            key={path}
+            {...{ session, opened, passage }}
+            title={title ?? ""}
+            others={matter.documents?.filter((entry) => entry.path !== path) ?? []}
+            close={() => open("")}
+          />
         )
       ) : (
         <Documents session={session} matter={matter} refresh={refresh} open={open} />

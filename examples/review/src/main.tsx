@@ -2,6 +2,7 @@ import "@chambers/web/contract.css";
 import "./styles/base.css";
 import "./styles/chat.css";
 import "./styles/desk.css";
+import "./styles/exchange.css";
 import "./styles/margin.css";
 
 import { createRoot } from "react-dom/client";

@@ -5,6 +5,7 @@ export interface Session {
   matter: string;
   firm: string;
   person: string;
+  name: string;
   /** The slug of the agent to talk to. */
   agent: string;
 }
@@ -23,12 +24,14 @@ export function signIn(): Session | undefined {
   if (!token || !matter) return undefined;
   try {
     const payload = (token.split(".")[1] ?? "").replaceAll("-", "+").replaceAll("_", "/");
-    const { firm, sub } = JSON.parse(atob(payload)) as { firm: string; sub: string };
+    const claims = new TextDecoder().decode(Uint8Array.from(atob(payload), (byte) => byte.charCodeAt(0)));
+    const { firm, sub, name } = JSON.parse(claims) as { firm: string; sub: string; name?: string };
     return {
       chambers: new Chambers({ baseUrl: location.origin, token }),
       matter,
       firm,
       person: sub,
+      name: name || sub,
       agent: sessionStorage.getItem("agent") ?? "lawrence",
     };
   } catch {

@@ -28,6 +28,7 @@ export const DiffSuggestion = Mark.create({
       "data-suggestion": asText(attrs.id),
       "data-pending": asText(attrs.kind),
       "data-author": asText(attrs.author),
+      "data-moved": asText(attrs.source)?.endsWith("-move") ? "" : null,
     },
     0,
   ],

@@ -40,12 +40,9 @@ async function saved(page) {
   if (refusal) throw new Error(refusal);
 }
 
-async function download(page) {
+async function download(page, control = page.locator(".toolbar > .primary")) {
   await saved(page);
-  const [file] = await Promise.all([
-    page.waitForEvent("download"),
-    page.locator(".toolbar > .primary").click(),
-  ]);
+  const [file] = await Promise.all([page.waitForEvent("download"), control.click()]);
   return readFile(await file.path(), "base64");
 }
 

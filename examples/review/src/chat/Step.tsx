@@ -1,3 +1,4 @@
+import type { BatchResult } from "@chambers/web/client";
 import {
   type ChatAddToolApproveResponseFunction,
   type DynamicToolUIPart,
@@ -6,6 +7,7 @@ import {
 } from "ai";
 
 import { count } from "../wording";
+import { Renumbering } from "./Renumbering";
 
 const VERBS: Record<string, [asked: string, doing: string, done: string]> = {
   read: ["Read", "Reading", "Read"],
@@ -51,18 +53,20 @@ export function Step({ part, running, titleOf, answer }: Props) {
       </section>
     );
   }
+  const batch = tool === "edit" && part.state === "output-available" ? batchOf(part.output) : undefined;
   const [state, verb, detail] =
     part.state === "output-available"
-      ? ["done", done, tool === "edit" && tally(part.output)]
+      ? ["done", done, batch && tally(batch)]
       : part.state === "output-error"
         ? ["failed", `Could not ${asked.toLowerCase()}`, part.errorText]
         : part.state === "output-denied"
           ? ["failed", `Did not ${asked.toLowerCase()}`, "You denied it."]
           : [running ? "doing" : "left", doing, ""];
   return (
-    <p className="step" data-state={state}>
+    <div className="step" data-state={state}>
       {verb} {target} {detail && <small>{detail}</small>}
-    </p>
+      {batch && <Renumbering {...batch} />}
+    </div>
   );
 }
 
@@ -83,15 +87,17 @@ function Fields({ value }: { value: unknown }) {
   );
 }
 
-function tally(output: unknown): string {
+/** Only an edit of a document answers with results. */
+function batchOf(output: unknown): BatchResult | undefined {
   try {
-    const { results } = JSON.parse(String(output)) as { results: { status: string }[] };
-    const applied = results.filter(({ status }) => status === "applied").length;
-    return (
-      count(applied, "change") + (applied < results.length ? `, ${results.length - applied} not made` : "")
-    );
+    const answer = JSON.parse(String(output)) as BatchResult;
+    return "results" in answer ? answer : undefined;
   } catch {
-    // Only an edit of a document answers with results.
-    return "";
+    return undefined;
   }
+}
+
+function tally({ results }: BatchResult): string {
+  const applied = results.filter(({ status }) => status === "applied").length;
+  return count(applied, "change") + (applied < results.length ? `, ${results.length - applied} not made` : "");
 }

@@ -1,10 +1,14 @@
+import type { Entry } from "@chambers/web/client";
 import { useEffect, useState, useSyncExternalStore } from "react";
 
 import { Blank } from "../Blank";
-import { Margin } from "../margin/Margin";
+import { Compare } from "../exchange/Compare";
+import { Download } from "../exchange/Download";
+import { DRAFT, Margin } from "../margin/Margin";
 import { Stepper } from "../margin/Stepper";
-import { explain } from "../session";
+import { type Session, explain } from "../session";
 import { type Passage, light, reveal } from "./passages";
+import { type Caret, type Selected, selected } from "./selection";
 import { Sheet } from "./Sheet";
 import { Toolbar } from "./Toolbar";
 import type { Opened } from "./useOpenDocument";
@@ -12,19 +16,24 @@ import type { Opened } from "./useOpenDocument";
 const NOTICE_MS = 8000;
 
 interface Props {
+  session: Session;
   opened: Opened;
   title: string;
+  /** The matter's other documents. */
+  others: Entry[];
   passage?: Passage;
   close: () => void;
 }
 
-export function Desk({ opened, title, passage, close }: Props) {
+export function Desk({ session, opened, title, others, passage, close }: Props) {
   const { provider, review } = opened;
   const status = useSyncExternalStore(provider.subscribe, () => provider.state.status);
   const shown = useSyncExternalStore(review.subscribe, () => review.shown);
   const [sheet, setSheet] = useState<HTMLElement | null>(null);
   const [active, setActive] = useState<string>();
   const [notice, setNotice] = useState("");
+  const [caret, setCaret] = useState<Caret>();
+  const [draft, setDraft] = useState<Selected>();
 
   useEffect(() => {
     const timer = setTimeout(setNotice, NOTICE_MS, "");
@@ -38,11 +47,25 @@ export function Desk({ opened, title, passage, close }: Props) {
     return () => light("cited", []);
   }, [sheet, passage]);
 
+  function startComment() {
+    const place = caret && selected(caret);
+    if (place) {
+      setDraft(place);
+      setActive(DRAFT);
+    } else setNotice("Select the text that you want to comment on.");
+  }
+
+  const live = status === "live";
   const ended = status === "ended" && explain(provider.state.error);
   return (
     <main className="desk">
-      <Toolbar opened={opened} title={title} close={close} onNotice={setNotice}>
+      <Toolbar opened={opened} title={title} close={close}>
         {shown && <Stepper suggestions={shown.suggestions} active={active} />}
+        <button disabled={!live} onClick={startComment}>
+          Comment
+        </button>
+        <Compare {...{ opened, others, live }} chambers={session.chambers} />
+        <Download {...{ opened, live }} name={session.name} onNotice={setNotice} />
       </Toolbar>
       <div role="alert">
         {status === "offline" && (
@@ -64,14 +87,14 @@ export function Desk({ opened, title, passage, close }: Props) {
         <div className="scroller">
           <div className="spread">
             {shown ? (
-              <Sheet ref={setSheet} opened={opened} editable={!ended} onNotice={setNotice} />
+              <Sheet ref={setSheet} opened={opened} editable={!ended} onNotice={setNotice} onEnter={setCaret} />
             ) : (
               <div className="sheet loading" role="status" aria-label="Opening the document" />
             )}
             {shown && sheet && (
               <Margin
-                {...{ shown, sheet, review, active, setActive }}
-                live={status === "live"}
+                {...{ shown, sheet, opened, live, active, setActive, draft }}
+                endDraft={() => setDraft(undefined)}
                 onNotice={setNotice}
               />
             )}

@@ -3,6 +3,7 @@ import { Editor } from "@tiptap/core";
 import { type Ref, memo, useEffect, useLayoutEffect, useRef } from "react";
 import * as Y from "yjs";
 
+import type { Caret } from "./selection";
 import type { Opened } from "./useOpenDocument";
 
 const PARTS = [
@@ -18,6 +19,7 @@ interface Props {
   opened: Opened;
   editable: boolean;
   onNotice: (message: string) => void;
+  onEnter: (caret: Caret) => void;
 }
 
 /** The contract: an editor for its body, and one for each header, footer and set of notes that says anything. */
@@ -51,6 +53,7 @@ function Story({
   name,
   editable,
   onNotice,
+  onEnter,
 }: Props & { story: string; name: string }) {
   const holder = useRef<HTMLElement>(null);
   const editor = useRef<Editor>(null);
@@ -64,6 +67,7 @@ function Story({
         layout.extension(story),
         showCursors(provider.awareness),
       ],
+      onFocus: ({ editor }) => onEnter({ editor, story }),
       // A spelling checker may send what it checks to the browser's maker.
       editorProps: {
         attributes: { role: "textbox", "aria-label": name, "aria-multiline": "true", spellcheck: "false" },
@@ -71,7 +75,7 @@ function Story({
     });
     editor.current = made;
     return () => made.destroy();
-  }, [provider, layout, story, name, onNotice]);
+  }, [provider, layout, story, name, onNotice, onEnter]);
   useEffect(() => editor.current?.setEditable(editable, false), [editable]);
   return <section ref={holder} className="story" data-part={name} />;
 }

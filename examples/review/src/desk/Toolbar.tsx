@@ -1,7 +1,6 @@
 import type { ChambersProvider, SyncState } from "@chambers/web/sync";
-import { type ReactNode, useCallback, useState, useSyncExternalStore } from "react";
+import { type ReactNode, useCallback, useSyncExternalStore } from "react";
 
-import { explain } from "../session";
 import { colourOf, initials } from "../wording";
 import type { Opened } from "./useOpenDocument";
 
@@ -9,28 +8,10 @@ interface Props {
   opened: Opened;
   title: string;
   close: () => void;
-  onNotice: (message: string) => void;
   children: ReactNode;
 }
 
-export function Toolbar({ opened: { document, provider, person }, title, close, onNotice, children }: Props) {
-  const live = useSyncExternalStore(provider.subscribe, () => provider.state.status === "live");
-  const [downloading, setDownloading] = useState(false);
-
-  async function download() {
-    setDownloading(true);
-    try {
-      await provider.saved();
-      const file = await document.download();
-      const href = URL.createObjectURL(file);
-      Object.assign(window.document.createElement("a"), { href, download: file.name }).click();
-      setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    } catch (error) {
-      onNotice(explain(error));
-    }
-    setDownloading(false);
-  }
-
+export function Toolbar({ opened: { provider, person }, title, close, children }: Props) {
   return (
     <div className="toolbar">
       <button className="plain" onClick={close}>
@@ -45,14 +26,6 @@ export function Toolbar({ opened: { document, provider, person }, title, close, 
       <Status provider={provider} />
       <People provider={provider} self={person} />
       {children}
-      <button
-        className="primary"
-        title="With pending suggestions as tracked changes. Explanations stay here."
-        disabled={downloading || !live}
-        onClick={() => void download()}
-      >
-        Download
-      </button>
     </div>
   );
 }

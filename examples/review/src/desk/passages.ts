@@ -1,6 +1,6 @@
 /** Finding and lighting up text on the page. Highlights are painted over it, so the editor's elements stay as they are. */
 
-import type { Suggestion } from "@chambers/web/client";
+import type { Suggestion, Thread } from "@chambers/web/client";
 
 export interface Passage {
   blockId: string;
@@ -21,6 +21,22 @@ export function elementsOf(sheet: HTMLElement, suggestions: Suggestion[]): Map<s
   );
 }
 
+/** A thread's id could also be a suggestion's, so its card has another. */
+export function threadCard(id: string): string {
+  return `comment ${id}`;
+}
+
+/** By a thread's card, the text that it is on, or its paragraph if that text has gone. */
+export function commentedIn(sheet: HTMLElement, threads: Thread[]): Map<string, HTMLElement[]> {
+  const marked = Map.groupBy(
+    sheet.querySelectorAll<HTMLElement>("[data-comment]"),
+    (each) => each.dataset.comment,
+  );
+  return new Map(
+    threads.map(({ id, blockId }) => [threadCard(id), marked.get(id) ?? [blockOf(sheet, blockId) ?? sheet]]),
+  );
+}
+
 export function light(name: string, targets: (HTMLElement | Range)[]): void {
   CSS.highlights.set(
     name,
@@ -36,7 +52,7 @@ export function reveal(sheet: HTMLElement, { blockId, quote }: Passage): boolean
   return block !== null;
 }
 
-function blockOf(sheet: HTMLElement, id: string): HTMLElement | null {
+export function blockOf(sheet: HTMLElement, id: string): HTMLElement | null {
   return sheet.querySelector(`[data-id="${CSS.escape(id)}"]`);
 }
 

@@ -4,6 +4,8 @@ import {
   Code,
   ConnectError,
   type Suggestion,
+  type Thread,
+  type Verdict,
   type docEdit,
 } from "@chambers/web/client";
 import type { ChambersProvider } from "@chambers/web/sync";
@@ -11,10 +13,9 @@ import * as Y from "yjs";
 
 const REST_MS = 700;
 
-export type Verdict = "accept" | "reject";
-
 export interface Shown {
   suggestions: Suggestion[];
+  threads: Thread[];
   /** By a block's id, how a lawyer cites it. */
   clauses: Map<string, string>;
 }
@@ -48,16 +49,20 @@ export class Review {
     return this.document.decide(verdict, { id, hash });
   }
 
-  /** Typing elsewhere moves the version on. That is no reason to refuse, if these cards still read as shown. */
-  async decideRevision(verdict: Verdict, cards: Suggestion[]): Promise<docEdit.DecideResponse> {
+  /**
+   * `cards` are one revision or, to confirm, all that have a recommendation. Typing elsewhere moves the version on.
+   * That is no reason to refuse, if they still read as shown.
+   */
+  async decideMany(verdict: Verdict, cards: Suggestion[]): Promise<docEdit.DecideResponse> {
     await this.provider.saved();
-    const revisionId = cards[0]?.revisionId;
+    const revisionId = verdict === "confirm" ? undefined : cards[0]?.revisionId;
+    const isChosen = (each: Suggestion) =>
+      verdict === "confirm" ? each.recommendation : each.revisionId === revisionId;
     const { contentVersionId, suggestions } = await this.document.suggestions();
-    const hashes = (all: Suggestion[]) =>
-      all.flatMap((each) => (each.revisionId === revisionId ? each.hash : [])).join();
+    const hashes = (all: Suggestion[]) => all.flatMap((each) => (isChosen(each) ? each.hash : [])).join();
     if (hashes(suggestions) !== hashes(cards)) {
       throw new ConnectError(
-        "This revision has just changed. Look at it again before deciding.",
+        "These suggestions have just changed. Look at them again before deciding.",
         Code.Aborted,
       );
     }
@@ -86,9 +91,10 @@ export class Review {
     const reshaped = this.#reshaped;
     // A paragraph that the server has yet to hear of will need asking about again.
     this.#reshaped &&= this.provider.state.unsaved;
-    const [listed, nodes] = await Promise.all([
+    const [listed, nodes, threads] = await Promise.all([
       this.document.suggestions(),
       reshaped ? this.document.layout() : undefined,
+      reshaped ? this.document.threads() : this.shown?.threads,
     ]);
     if (nodes) this.layout.show(nodes);
     const clauses = nodes ? new Map(nodes.map(({ id, fullLabel }) => [id, fullLabel])) : this.shown?.clauses;
@@ -97,7 +103,7 @@ export class Review {
     const suggestions = listed.suggestions.map((each) => earlier.get(JSON.stringify(each)) ?? each);
     const isSame = (each: Suggestion, at: number) => each === this.shown?.suggestions[at];
     if (!nodes && suggestions.length === earlier.size && suggestions.every(isSame)) return;
-    this.shown = { suggestions, clauses: clauses ?? new Map<string, string>() };
+    this.shown = { suggestions, threads: threads ?? [], clauses: clauses ?? new Map<string, string>() };
     for (const listener of this.#listeners) listener();
   }
 }

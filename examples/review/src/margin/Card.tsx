@@ -1,8 +1,9 @@
-import { type Suggestion, docEdit } from "@chambers/web/client";
+import { type Suggestion, type Verdict, docEdit } from "@chambers/web/client";
 import { memo } from "react";
 
-import type { Verdict } from "../desk/review";
-import { colourOf, count, initials, when } from "../wording";
+import { Change } from "../Change";
+import { count } from "../wording";
+import { Byline } from "./Byline";
 
 interface Props {
   suggestion: Suggestion;
@@ -10,9 +11,11 @@ interface Props {
   active: boolean;
   /** The suggestions that were made together with it, itself included. */
   revision?: Suggestion[];
+  /** All that have a recommendation, if this one has. */
+  advised?: Suggestion[];
   disabled: boolean;
   select: (suggestion: Suggestion, byKey: boolean) => void;
-  decide: (verdict: Verdict, suggestion: Suggestion, revision?: Suggestion[]) => Promise<void>;
+  decide: (verdict: Verdict, suggestion: Suggestion, many?: Suggestion[]) => Promise<void>;
 }
 
 export const Card = memo(function Card({
@@ -20,11 +23,12 @@ export const Card = memo(function Card({
   clause,
   active,
   revision,
+  advised,
   disabled,
   select,
   decide,
 }: Props) {
-  const { id, date, source, comment, originalText, suggestedText, description, disturbed } = suggestion;
+  const { id, kind, date, source, comment, description, disturbed } = suggestion;
   const author = suggestion.author || "Unknown author";
   const advice = suggestion.recommendation;
   const layered = layering(suggestion);
@@ -52,37 +56,28 @@ export const Card = memo(function Card({
       }}
       onClick={({ target }) => target instanceof HTMLButtonElement || select(suggestion, false)}
     >
-      <header>
-        <span
-          className="avatar"
-          style={source === "agent" ? undefined : { background: colourOf(author) }}
-          aria-hidden
-        >
-          {initials(author)}
-        </span>
-        <bdi>{author}</bdi>
-        <time dateTime={date}>{when(date)}</time>
-        {clause && <span className="clause">{clause}</span>}
-      </header>
+      <Byline {...{ author, date, clause }} isAgent={source === "agent"} />
       {source.startsWith("word") && <p className="quiet">Tracked in the Word file</p>}
       {comment && <p className="reason">{comment}</p>}
-      {(originalText || suggestedText) && (
-        <p className="change">
-          {originalText === suggestedText ? (
-            originalText
-          ) : (
-            <>
-              {originalText && <del>{originalText}</del>} {suggestedText && <ins>{suggestedText}</ins>}
-            </>
-          )}
+      <Change {...suggestion} />
+      {description && (
+        <p className="structure">
+          {description}
+          {kind === "move" && clause && ` · becomes ${clause}`}
         </p>
       )}
-      {description && <p className="structure">{description}</p>}
       {advice && (
-        <p className="advice">
-          <bdi>{advice.author}</bdi> advises{" "}
-          {advice.decision === docEdit.Decision.ACCEPT ? "accepting" : "rejecting"} it. {advice.explanation}
-        </p>
+        <div className="advice">
+          <p>
+            <bdi>{advice.author}</bdi> advises{" "}
+            <b>{advice.decision === docEdit.Decision.ACCEPT ? "accepting" : "rejecting"}</b> it.{" "}
+            {advice.explanation}
+          </p>
+          <footer>
+            {button("confirm", "Confirm")}
+            {advised && advised.length > 1 && button("confirm", `Confirm all ${advised.length}`, advised)}
+          </footer>
+        </div>
       )}
       {disturbed && (
         <p className="caution">

@@ -5,7 +5,7 @@ import { DocEditService } from "../generated/chambers/docedit/v1/docedit_pb.js";
 import type { Created, Entry } from "../generated/chambers/vfs/v1/verbs_pb.js";
 import { VfsService } from "../generated/chambers/vfs/v1/vfs_pb.js";
 import { ChambersDocument } from "./document.js";
-import { assemble, upload, type UploadOptions } from "./files.js";
+import { assemble, collect, upload, type UploadOptions } from "./files.js";
 import { Tickets } from "./tickets.js";
 
 export interface ChambersOptions {
@@ -56,7 +56,7 @@ export class Chambers {
     return upload(this.vfs, path, file, options);
   }
 
-  download(path: string): Promise<File> {
-    return assemble(this.vfs.download({ path }));
+  async download(path: string): Promise<File> {
+    return assemble(await collect(this.vfs.download({ path })));
   }
 }

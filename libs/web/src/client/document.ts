@@ -1,27 +1,60 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
-import type { Client } from "@connectrpc/connect";
+import { type Client, Code, ConnectError } from "@connectrpc/connect";
 import {
   type Block,
   type DecideResponse,
   Decision,
+  type Difference,
   type DocEditService,
+  type ExportRequestSchema,
+  type ExportResponse,
   type LaidOut,
+  type Leftover,
   type ListVersionsResponse,
   type PushRequestSchema,
   type PushResponse,
   type Suggestion,
+  type Thread,
   type WatchResponse,
 } from "../generated/chambers/docedit/v1/docedit_pb.js";
 import { Op } from "../generated/chambers/vfs/v1/namespace_pb.js";
+import type { Audience, BatchResult, CommentPlace } from "./edits.js";
 import { assemble, collect } from "./files.js";
 import { newRequestId, persistently } from "./retries.js";
 import type { Tickets } from "./tickets.js";
 
 const PUSH_TIMEOUT_MS = 60_000;
+const DECISIONS = { accept: Decision.ACCEPT, reject: Decision.REJECT, confirm: Decision.AS_RECOMMENDED };
+
+/** `confirm` does with each suggestion what its recommendation says. */
+export type Verdict = keyof typeof DECISIONS;
 
 /** One suggestion as it was shown, or all those of a version that fit the other fields. */
 export type Choice =
   { id: string; hash: string } | { contentVersionId: string; revisionId?: string; author?: string };
+
+export interface ExportOptions {
+  contentVersionId?: string;
+  /** Keeps internal comments and explanations, so the file must stay in the firm. */
+  withInternal?: boolean;
+  /** The name to put on the changes and comments that were made in Chambers. */
+  author?: string;
+}
+
+export interface CleanCopy {
+  file: File;
+  /** What to look at before sending it. */
+  leftovers: Leftover[];
+}
+
+export interface Comparison {
+  /** The earlier text, with tracked changes that lead to the later. */
+  file: File;
+  changes: Difference[];
+  /** What differs without a tracked change to show for it. */
+  untracked: Difference[];
+  notShown: string[];
+}
 
 /** What a person can do with one document. Where a version is optional, the default is the current one. */
 export class ChambersDocument {
@@ -58,12 +91,18 @@ export class ChambersDocument {
     };
   }
 
+  async threads(contentVersionId = ""): Promise<Thread[]> {
+    const request = { path: this.path, contentVersionId };
+    const pages = await this.tickets.use(Op.READ, (call) => collect(this.docEdit.listThreads(request, call)));
+    return pages.flatMap((page) => page.threads);
+  }
+
   /** Fails with `Code.Aborted` if what was shown has changed. */
-  decide(decision: "accept" | "reject", choice: Choice): Promise<DecideResponse> {
+  decide(verdict: Verdict, choice: Choice): Promise<DecideResponse> {
     const request = {
       path: this.path,
       requestId: newRequestId(),
-      decision: { accept: Decision.ACCEPT, reject: Decision.REJECT }[decision],
+      decision: DECISIONS[verdict],
       choice:
         "id" in choice
           ? ({ case: "one", value: { id: choice.id, hash: choice.hash } } as const)
@@ -72,13 +111,23 @@ export class ChambersDocument {
     return persistently(() => this.tickets.use(Op.REVIEW, (call) => this.docEdit.decide(request, call)));
   }
 
-  /** Applies an edit request as the person's own suggestions, and gives `{content_version_id, results}`. */
-  async edit(body: object): Promise<unknown> {
+  /** Applies an edit request as the person's own suggestions. */
+  async edit(body: object): Promise<BatchResult> {
     const request = { path: this.path, requestId: newRequestId(), bodyJson: JSON.stringify(body) };
     const { resultJson } = await persistently(() =>
       this.tickets.use(Op.EDIT, (call) => this.docEdit.edit(request, call)),
     );
-    return JSON.parse(resultJson);
+    return JSON.parse(resultJson) as BatchResult;
+  }
+
+  /** Gives the new comment's id. Fails with `Code.Aborted` if its block has changed or gone. */
+  async comment(place: CommentPlace, text: string, audience: Audience = "internal"): Promise<string> {
+    const command = { type: "comment", ...place, text, audience, explanation: "Comments in the margin." };
+    const [result] = (await this.edit({ commands: [command] })).results;
+    if (result?.comment_id) return result.comment_id;
+    throw result?.status.startsWith("block_")
+      ? new ConnectError("That paragraph has changed. Select the text again.", Code.Aborted)
+      : new ConnectError(result?.message ?? "", Code.InvalidArgument);
   }
 
   versions(pageToken = ""): Promise<ListVersionsResponse> {
@@ -88,9 +137,31 @@ export class ChambersDocument {
   }
 
   /** The Word file, with pending suggestions as tracked changes. */
-  download(options: { contentVersionId?: string; withInternal?: boolean; author?: string; clean?: boolean } = {}): Promise<File> {
-    const request = { ...options, path: this.path };
-    return this.tickets.use(Op.DOWNLOAD, (call) => assemble(this.docEdit.export(request, call)));
+  async download(options: ExportOptions = {}): Promise<File> {
+    return assemble(await this.#export(options));
+  }
+
+  /** The agreed text alone. Fails with `Code.Aborted` while a suggestion is pending. */
+  async cleanCopy(contentVersionId = ""): Promise<CleanCopy> {
+    const pieces = await this.#export({ contentVersionId, clean: true });
+    return { file: assemble(pieces), leftovers: pieces.flatMap((piece) => piece.leftovers) };
+  }
+
+  /** How this document differs from another, or from the past version of it that has this id. */
+  async compare(earlier: ChambersDocument | string): Promise<Comparison> {
+    const [first, request] =
+      typeof earlier === "string"
+        ? [this, { contentVersionId: earlier }]
+        : [earlier, { otherPath: this.path, otherTicket: await this.tickets.token(Op.DOWNLOAD) }];
+    const pieces = await first.tickets.use(Op.DOWNLOAD, (call) =>
+      collect(this.docEdit.compare({ ...request, path: first.path }, call)),
+    );
+    return {
+      file: assemble(pieces),
+      changes: pieces.flatMap((piece) => piece.changes),
+      untracked: pieces.flatMap((piece) => piece.untracked),
+      notShown: pieces.flatMap((piece) => piece.notShown),
+    };
   }
 
   /** For the provider. The stream lasts as long as its ticket, so it takes a new one. */
@@ -103,5 +174,10 @@ export class ChambersDocument {
     return this.tickets.use(Op.SYNC, (call) =>
       this.docEdit.push({ path: this.path, update, presence }, { ...call, timeoutMs: PUSH_TIMEOUT_MS }),
     );
+  }
+
+  #export(options: MessageInitShape<typeof ExportRequestSchema>): Promise<ExportResponse[]> {
+    const request = { ...options, path: this.path };
+    return this.tickets.use(Op.DOWNLOAD, (call) => collect(this.docEdit.export(request, call)));
   }
 }

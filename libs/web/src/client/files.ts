@@ -49,10 +49,7 @@ async function pieceOf(file: File, at: number): Promise<Uint8Array> {
   return new Uint8Array(await file.slice(at, at + PIECE_BYTES).arrayBuffer());
 }
 
-export async function assemble(
-  stream: AsyncIterable<{ name: string; mediaType: string; data: Uint8Array }>,
-): Promise<File> {
-  const pieces = await collect(stream);
+export function assemble(pieces: { name: string; mediaType: string; data: Uint8Array }[]): File {
   const parts = pieces.map(({ data }) => data as Uint8Array<ArrayBuffer>);
   return new File(parts, pieces[0]?.name ?? "", { type: pieces[0]?.mediaType });
 }

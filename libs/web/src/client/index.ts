@@ -1,10 +1,11 @@
 export { Code, ConnectError } from "@connectrpc/connect";
 export * as agent from "../generated/chambers/agent/v1/agent_pb.js";
 export * as docEdit from "../generated/chambers/docedit/v1/docedit_pb.js";
-export type { Block, LaidOut, Suggestion } from "../generated/chambers/docedit/v1/docedit_pb.js";
+export type { Block, LaidOut, Suggestion, Thread } from "../generated/chambers/docedit/v1/docedit_pb.js";
 export * as verbs from "../generated/chambers/vfs/v1/verbs_pb.js";
 export type { Created, Entry } from "../generated/chambers/vfs/v1/verbs_pb.js";
 export * as vfs from "../generated/chambers/vfs/v1/vfs_pb.js";
 export { Chambers, type ChambersOptions } from "./chambers.js";
-export type { ChambersDocument, Choice } from "./document.js";
+export type { ChambersDocument, Choice, CleanCopy, Comparison, ExportOptions, Verdict } from "./document.js";
+export type { Audience, BatchResult, CommentPlace } from "./edits.js";
 export type { UploadOptions } from "./files.js";

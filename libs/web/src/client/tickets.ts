@@ -15,12 +15,16 @@ export class Tickets {
     private readonly path: string,
   ) {}
 
-  async fresh(op: Op, signal?: AbortSignal): Promise<CallOptions> {
+  async token(op: Op, signal?: AbortSignal): Promise<string> {
     const since = performance.now();
     const { ticket } = await this.vfs.getTicket({ path: this.path, op }, { signal, timeoutMs: TIMEOUT_MS });
     const token = ticket?.token ?? "";
     this.#held.set(op, { token, since });
-    return bearing(token, signal);
+    return token;
+  }
+
+  async fresh(op: Op, signal?: AbortSignal): Promise<CallOptions> {
+    return bearing(await this.token(op, signal), signal);
   }
 
   async use<T>(op: Op, call: (options: CallOptions) => Promise<T>, signal?: AbortSignal): Promise<T> {
