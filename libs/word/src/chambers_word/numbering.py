@@ -4,22 +4,19 @@ A paragraph names a `w:num`, which is a view of a `w:abstractNum` with some leve
 belongs to the abstract definition, so two nums that share one continue each other.
 """
 
-import re
 from collections import defaultdict
 from functools import cache
 from typing import NamedTuple, Self
 
 from lxml import etree
 
+from chambers_word.list_levels import Level, prepare_level, read_level
 from chambers_word.names import W
-from chambers_word.number_formats import Format, bullet, number_format
 from chambers_word.package import Package
 from chambers_word.styles import Styles
-from chambers_word.values import child, integer, is_on, left_indent, value
+from chambers_word.values import child, integer, value
 
 _LEVELS = range(9)
-_PLACEHOLDER = re.compile(r"%([1-9])")
-_WORDED = re.compile(r"[A-Za-z§]")
 
 
 class Label(NamedTuple):
@@ -30,40 +27,10 @@ class Label(NamedTuple):
     bullet: bool
 
 
-class _Definition(NamedTuple):
-    """A `w:lvl`, with its num's overrides."""
-
-    format: str
-    text: str
-    start: int
-    starts_afresh: bool
-    restarted_above: int
-    """Any level above this one makes it start again."""
-    legal: bool
-    style_id: str | None
-    indent: float | None
-    element: etree._Element
-
-
-class _Level(NamedTuple):
-    """A definition made ready for counting, which happens for every paragraph after every change."""
-
-    definition: _Definition
-    restarts: tuple[int, ...]
-    """The deeper levels that start again after this one."""
-    shown: tuple[tuple[int, Format], ...]
-    """The levels whose counts fill `printed` and `cited`."""
-    printed: str
-    cited: str
-    """What follows the citation of the level above the first one shown."""
-    alone: str
-    """The citation when no such level is there."""
-
-
 class _List(NamedTuple):
     abstract_id: int
     starts: tuple[int, ...]
-    levels: dict[int, _Level]
+    levels: dict[int, Level]
 
 
 class Numbering:
@@ -119,8 +86,8 @@ class Numbering:
         self._place.cache_clear()
         return num_id, num
 
-    def counter(self) -> "Counter":
-        return Counter(self)
+    def counter(self) -> "LabelCounter":
+        return LabelCounter(self)
 
     def _find_place(
         self, style_id: str | None, num_id: int | None, ilvl: int | None
@@ -134,7 +101,7 @@ class Numbering:
             ilvl = self._level_of_style(style_id, levels)
         return (num_id, ilvl) if ilvl in levels else None
 
-    def _level_of_style(self, style_id: str | None, levels: dict[int, _Level]) -> int:
+    def _level_of_style(self, style_id: str | None, levels: dict[int, Level]) -> int:
         for style in self._styles.chain(style_id):
             for ilvl, level in levels.items():
                 if level.definition.style_id == style.id:
@@ -154,11 +121,11 @@ class Numbering:
             own = child(overrides.get(ilvl), "lvl")
             lvl = inherited.get(ilvl) if own is None else own
             if lvl is not None:
-                definitions[ilvl] = _read_level(
+                definitions[ilvl] = read_level(
                     lvl, ilvl, integer(value(overrides.get(ilvl), "startOverride"))
                 )
         starts = tuple(definitions[ilvl].start if ilvl in definitions else 1 for ilvl in _LEVELS)
-        return _List(abstract_id, starts, {ilvl: _prepare(ilvl, definitions) for ilvl in definitions})
+        return _List(abstract_id, starts, {ilvl: prepare_level(ilvl, definitions) for ilvl in definitions})
 
     def _abstract_id(self, num_id: int) -> int | None:
         """Follows a definition that only names a list style to the one that holds the style's levels."""
@@ -175,7 +142,7 @@ class Numbering:
         return abstract_id if abstract_id in self._abstracts else None
 
 
-class Counter:
+class LabelCounter:
     """One pass over a story. Call `next` for each numbered paragraph in order, with what `place` gave."""
 
     def __init__(self, numbering: Numbering) -> None:
@@ -218,59 +185,3 @@ class Counter:
 def _by_number(parent: etree._Element, tag: str, attribute: str) -> dict[int, etree._Element]:
     numbered = ((integer(element.get(W + attribute)), element) for element in parent.iterchildren(W + tag))
     return {number: element for number, element in numbered if number is not None}
-
-
-def _read_level(lvl: etree._Element, ilvl: int, start_override: int | None) -> _Definition:
-    # Word puts a custom format inside `mc:AlternateContent`, ahead of its fallback.
-    num_fmt = next(lvl.iter(W + "numFmt"), None)
-    name = "decimal" if num_fmt is None else num_fmt.get(W + "format") or num_fmt.get(W + "val", "decimal")
-    text = value(lvl, "lvlText") or ""
-    if name == "bullet":
-        fonts = child(lvl, "rPr/rFonts")
-        text = bullet(text, "" if fonts is None else fonts.get(W + "ascii", ""))
-    restart = integer(value(lvl, "lvlRestart"))
-    return _Definition(
-        format=name,
-        text=text,
-        start=(integer(value(lvl, "start")) or 0) if start_override is None else start_override,
-        starts_afresh=start_override is not None,
-        restarted_above=ilvl if restart is None else restart,
-        legal=is_on(child(lvl, "isLgl")),
-        style_id=value(lvl, "pStyle"),
-        indent=left_indent(child(lvl, "pPr")),
-        element=lvl,
-    )
-
-
-def _prepare(ilvl: int, definitions: dict[int, _Definition]) -> _Level:
-    definition = definitions[ilvl]
-    shown: list[tuple[int, Format]] = []
-
-    def slot(placeholder: re.Match[str]) -> str:
-        source = int(placeholder[1]) - 1
-        if source > ilvl or source not in definitions or definitions[source].format in ("none", "bullet"):
-            return ""
-        name = definitions[source].format
-        # Legal style turns Article IV's sections into 4.1, but leaves the zero in 4.01.
-        shown.append(
-            (source, number_format("decimal" if definition.legal and name != "decimalZero" else name))
-        )
-        return "{}"
-
-    printed = _PLACEHOLDER.sub(slot, definition.text.strip().replace("{", "{{").replace("}", "}}"))
-    restarts = tuple(
-        deeper for deeper, other in definitions.items() if ilvl < min(deeper, other.restarted_above)
-    )
-    alone = printed.rstrip(" \u00a0.:-–—、．")
-    parent = definitions.get(shown[0][0] - 1) if shown else None
-    cited = _after_parent(alone, definition.format, parent.text if parent else "")
-    return _Level(definition, restarts, tuple(shown), printed, cited, alone)
-
-
-def _after_parent(label: str, format_name: str, parent_text: str) -> str:
-    """Under 8, a lawyer cites `(a)`, `a)` and `a.` as 8(a), and `1.` as 8.1. Words take a comma."""
-    if label == "{})" or (label == "{}" and not format_name.startswith("decimal")):
-        return "({})"
-    if label.startswith("{}"):
-        return (", " if _WORDED.match(parent_text) else ".") + label
-    return ", " + label if _WORDED.match(label) else label

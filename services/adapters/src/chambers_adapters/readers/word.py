@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from chambers_word.comments import INTERNAL_TAG, is_internal
-from chambers_word.numbering import Counter
+from chambers_word.numbering import LabelCounter
 from chambers_word.tree import BODY, Node, accepted_text, pending
 from chambers_word.word_file import WordFile
 
@@ -25,7 +25,7 @@ def lines_of_word(file: Path) -> Iterator[str]:
         yield f"\n[Comment by {comment['author']}] {INTERNAL_TAG * is_internal(comment)}{comment['text']}\n"
 
 
-def _lines(parent: Node, word: WordFile, counter: Counter) -> Iterator[str]:
+def _lines(parent: Node, word: WordFile, counter: LabelCounter) -> Iterator[str]:
     for node in parent.flow():
         deleted = pending(node, "delete")
         if node.content is not None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from chambers_docedit.model.joins import format_giver
 from chambers_docedit.model.text import text_of
 from chambers_word.definitions import Definitions
-from chambers_word.numbering import Counter, Label
+from chambers_word.numbering import Label, LabelCounter
 from chambers_word.tree import Node, Stories, pending
 
 _UNCITED = re.compile(r"^(?:clause|section|paragraph|§)|\s|\.$")
@@ -25,7 +25,7 @@ def is_section_break(block: Node) -> bool:
 def count_labels(stories: Stories, definitions: Definitions) -> dict[Node, Label]:
     labels: dict[Node, Label] = {}
 
-    def count(parent: Node, counter: Counter) -> None:
+    def count(parent: Node, counter: LabelCounter) -> None:
         for node, giver in _accepted(parent):
             if node.content is None:
                 labels.update(_stock_labels(node))

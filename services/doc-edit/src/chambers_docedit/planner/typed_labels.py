@@ -9,7 +9,7 @@ from chambers_docedit.model.spans import length_of, within
 from chambers_docedit.model.text import normalised, text_of
 from chambers_docedit.planner.lettering import opens_with_caption
 from chambers_word.definitions import Place
-from chambers_word.numbering import Counter
+from chambers_word.numbering import LabelCounter
 from chambers_word.tree import Attrs, Node, Span, accepted_text
 
 _LETTERS = "(?:[A-Za-z]|[ivxl]+|[IVXL]+)"
@@ -50,7 +50,7 @@ class TypedLabels:
         return labels[-1].text
 
     @cached_property
-    def _counter(self) -> Counter:
+    def _counter(self) -> LabelCounter:
         document, counter = self._document, self._document.definitions.numbering.counter()
         last = next(self._target.blocks(), None)
         for block in document.story_of(self._target).blocks():
