@@ -7,7 +7,7 @@ from bench.rig.measuring import Timings, print_table
 from chambers_docedit.comparison.files import compared
 from chambers_docedit.model.text import text_of
 from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.planner.commands import MAX_EDIT_COMMANDS, parse_request
+from chambers_docedit.planner.request import MAX_EDIT_COMMANDS, parse_request
 from chambers_docedit.review.choice import Many
 
 CHANGES = 100

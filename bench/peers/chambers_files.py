@@ -3,7 +3,7 @@
 from laps import run_laps
 
 from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.planner.commands import parse_request
+from chambers_docedit.planner.request import parse_request
 from chambers_docedit.views.narrowing import ReadOptions
 from chambers_docedit.views.pages import whole_view
 

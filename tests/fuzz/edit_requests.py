@@ -5,8 +5,9 @@ from random import Random
 
 from chambers_core.errors import Invalid, TooLarge
 from chambers_docedit.planner.batch import plan
-from chambers_docedit.planner.commands import COMMANDS, parse_request
+from chambers_docedit.planner.commands import COMMANDS
 from chambers_docedit.planner.draft import Author
+from chambers_docedit.planner.request import parse_request
 from chambers_docedit.planner.results import BatchResult
 from chambers_docedit.review.cards import cards
 from chambers_vfs.bodies import json_of, object_from

@@ -72,7 +72,7 @@ def edit(
     as_json: JsonOption = False,
 ) -> None:
     """Apply a batch of commands as tracked changes. Exits 1 if any failed, and writes the rest."""
-    from chambers_docedit.planner.commands import parse_request
+    from chambers_docedit.planner.request import parse_request
 
     batch = parse_request(_json_in(request))
     refuse_overwriting_input(request, out)

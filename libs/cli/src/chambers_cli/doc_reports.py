@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from chambers_docedit.comparison.files import Compared
     from chambers_docedit.creation.agreed_copy import Leftover
     from chambers_docedit.offline import LeftOut
-    from chambers_docedit.planner.commands import EditRequest
+    from chambers_docedit.planner.request import EditRequest
     from chambers_docedit.planner.results import Renumbering, Result
 
 _LONGEST = 100

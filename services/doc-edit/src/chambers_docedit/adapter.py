@@ -11,8 +11,8 @@ from chambers_docedit.creation.request import CREATE_GUIDANCE, CreateRequest
 from chambers_docedit.handover import handed_over
 from chambers_docedit.library import Library, key_of
 from chambers_docedit.model.folding import fold
-from chambers_docedit.planner.commands import EditRequest
 from chambers_docedit.planner.guidance import edit_guidance, edit_schema
+from chambers_docedit.planner.request import EditRequest
 from chambers_docedit.planner.results import BatchResult
 from chambers_docedit.storage import store
 from chambers_docedit.storage.keys import NAMESPACE, matter_at

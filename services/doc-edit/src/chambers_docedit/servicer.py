@@ -13,7 +13,7 @@ from chambers_docedit import encoding
 from chambers_docedit.creation.agreed_copy import Leftover
 from chambers_docedit.layout import laid_out
 from chambers_docedit.library import Library, key_of
-from chambers_docedit.planner.commands import parse_request
+from chambers_docedit.planner.request import parse_request
 from chambers_docedit.review.cards import cards
 from chambers_docedit.review.choice import Many, One
 from chambers_docedit.storage import presence, store

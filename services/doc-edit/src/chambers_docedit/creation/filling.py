@@ -7,10 +7,10 @@ from chambers_core.errors import Invalid
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.placeholders import Placeholder, key_for, placeholders_in
-from chambers_docedit.planner.commands import EditRequest
 from chambers_docedit.planner.differences import Hunk
 from chambers_docedit.planner.draft import Author, Batch, Draft
 from chambers_docedit.planner.redlining import Redliner
+from chambers_docedit.planner.request import EditRequest
 from chambers_docedit.planner.results import Refusal
 from chambers_docedit.planner.targeting import Targets
 from chambers_word.ids import BlockIds, suggestion_id

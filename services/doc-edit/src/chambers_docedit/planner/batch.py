@@ -1,12 +1,10 @@
 """Plans a batch. Every command sees the document as it was before, and planning changes nothing."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
-from chambers_docedit.model.text import hash_of, text_hash, text_of
 from chambers_docedit.planner import (
     amending,
     breaks,
@@ -25,7 +23,6 @@ from chambers_docedit.planner.commands import (
     Comment,
     Delete,
     Edit,
-    EditRequest,
     Format,
     Insert,
     Join,
@@ -36,17 +33,16 @@ from chambers_docedit.planner.commands import (
     SetBlock,
     Split,
     TableOp,
-    Targeted,
     Withdraw,
-    parse_command,
 )
 from chambers_docedit.planner.draft import Author, Batch, Draft
+from chambers_docedit.planner.outcomes import failure, stale_refusals, success
 from chambers_docedit.planner.renumbering import renumbering
+from chambers_docedit.planner.request import EditRequest, parse_command
 from chambers_docedit.planner.restarts import Restarts
 from chambers_docedit.planner.results import BatchResult, Refusal, Renumbering, Result, Status
 from chambers_docedit.planner.targeting import Targets
 from chambers_word.ids import BlockIds, suggestion_id
-from chambers_word.tree import Node, accepted_text
 
 
 @dataclass(frozen=True)
@@ -68,7 +64,7 @@ def plan(document: Document, request: EditRequest, author: Author, *, version: s
     commands = list(map(_parsed, request.commands))
     targets = Targets(document, request)
     if request.content_version_id not in (None, version):
-        results = [_failure(document, *each) for each in enumerate(_stale(targets, commands, version))]
+        results = [failure(document, *each) for each in enumerate(stale_refusals(targets, commands, version))]
         return Plan(Change(document, ()), results, [], [], Renumbering())
 
     groups = [each.get("group") if isinstance(each, dict) else None for each in request.commands]
@@ -101,9 +97,9 @@ def plan(document: Document, request: EditRequest, author: Author, *, version: s
     heirs = {block: heir for draft in applied for block, heir in draft.heirs.items()}
     renumbered = renumbering(document, change, heirs, revision_id)
     results = [
-        _failure(document, index, each)
+        failure(document, index, each)
         if isinstance(each, Refusal)
-        else _success(each, change, request.dry_run)
+        else success(each, change, request.dry_run)
         for index, each in enumerate(outcomes)
     ]
     if request.dry_run:
@@ -210,57 +206,3 @@ def _failed_in_group(outcomes: list[Draft | Refusal], groups: list[str | None]) 
         if isinstance(outcome, Refusal) and groups[index] in standing
     ]
     return min(failures)[1] if failures else None
-
-
-def _stale(targets: Targets, commands: list[AnyCommand | Refusal], version: str) -> list[Refusal]:
-    refusals = []
-    for command in commands:
-        block = None
-        if isinstance(command, Targeted) and command.needs_target:
-            unguarded = {"expected_block_hash": None} | ({"find": None} if command.block_id else {})
-            with suppress(Refusal):
-                block = targets.block(command.model_copy(update=unguarded | _first_of_all(command)))
-        refusals.append(
-            Refusal(
-                Status.STALE,
-                f"The document has changed, and is now at version {version}. Read it again and reissue.",
-                content_version_id=version,
-                block=block,
-                current_text=block and text_of(block),
-            )
-        )
-    return refusals
-
-
-def _first_of_all(command: Targeted) -> dict[str, Any]:
-    return {"occurrence": None} if isinstance(command.occurrence, str) else {}
-
-
-def _failure(document: Document, index: int, refusal: Refusal) -> Result:
-    carried = dict(refusal.carried)
-    block: Node | None = carried.pop("block", None)
-    return Result(
-        index=index,
-        status=refusal.status,
-        diff_suggestion_id=None,
-        block_id=block and document.id_of(block),
-        block_hash=hash_of(block) if block and block.content is not None else None,
-        message=refusal.message,
-        **carried,
-    )
-
-
-def _success(draft: Draft, change: Change, dry_run: bool) -> Result:
-    block, document = draft.block, draft.document
-    opening = "The document already reads so." if not draft.steps else "This would apply." if dry_run else ""
-    return Result(
-        index=draft.index,
-        status=Status.APPLIED if draft.steps else Status.NO_CHANGE,
-        diff_suggestion_id=draft.suggestion_id if draft.steps and not dry_run else None,
-        block_id=block and (document.id_of(block) if document.holds(block) else block.attrs["id"]),
-        block_hash=text_hash(accepted_text(change.spans_of(block)))
-        if block and block.content is not None
-        else None,
-        message=" ".join(filter(None, [opening, *draft.notes])) or "Applied.",
-        **(draft.carried | ({"comment_id": None} if dry_run else {})),
-    )

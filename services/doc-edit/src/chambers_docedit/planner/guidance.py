@@ -8,16 +8,15 @@ from pydantic import TypeAdapter
 
 from chambers_docedit.planner.commands import (
     COMMANDS,
-    MAX_EDIT_COMMANDS,
     AnyCommand,
     BlockAttrs,
     Command,
-    EditRequest,
     Mark,
     MarkAttrs,
     Sweeping,
     Targeted,
 )
+from chambers_docedit.planner.request import MAX_EDIT_COMMANDS, EditRequest
 from chambers_docedit.planner.results import Status
 from chambers_docedit.planner.values import Strict
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from chambers_cli.sample import agreement
 from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.planner.commands import parse_request
+from chambers_docedit.planner.request import parse_request
 from chambers_vfs.client import Vfs
 from chambers_vfs.results import Created
 
