@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from typing import Any
 
 # A client's text must not be able to drive the terminal.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def say(text: str) -> None:
-    printable = _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+    printable = CONTROL_CODES.sub("\ufffd", text.replace("\r\n", "\n"))
     sys.stdout.buffer.write(printable.encode(errors="replace") + b"\n")
 
 

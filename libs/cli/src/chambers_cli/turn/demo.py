@@ -9,6 +9,7 @@ from chambers_cli.options import JsonOption
 from chambers_cli.turn.api_key import has_api_key
 
 SCRIPT = "chambers_cli.turn.demo_script:script"
+SCRIPT_NOTICE = "ANTHROPIC_API_KEY is not set, so a scripted model stands in for Claude."
 INSTRUCTION = (
     "We act for the Customer. Mark up the Supplier’s draft: 30 days to pay from receipt, price rises only "
     "once a year and capped at 3% on 90 days’ notice, a liability cap of 12 months’ charges, no one-way "
@@ -30,7 +31,7 @@ def demo(
     report = Report(as_json=as_json)
     script = "" if has_api_key() else SCRIPT
     if script:
-        report.note("ANTHROPIC_API_KEY is not set, so a scripted model stands in for Claude.")
+        report.note(SCRIPT_NOTICE)
     assignment = Assignment(sample.MATTER, "Services Agreement.docx", sample.agreement(), INSTRUCTION)
     outcome = carry_out(assignment, report, script=script)
     files = {"original": out / "original.docx", "redline": out / "redline.docx"}

@@ -1,15 +1,12 @@
 """A run's events, printed as they arrive."""
 
 import json
-import re
 from collections import Counter
 
 from rich.console import Console
 
 from chambers.agent.v1 import agent_pb2 as pb
-
-# A model repeats what it reads, and a document must not be able to send escape codes to the terminal.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+from chambers_cli.screen import CONTROL_CODES
 
 
 class Transcript:
@@ -76,7 +73,8 @@ class Transcript:
             self._write("\n")
 
     def _write(self, text: str, style: str | None = None) -> None:
-        self._console.out(_CONTROL.sub("", text), style=style, end="", highlight=False)
+        # A model repeats what it reads, so a document's escape codes could arrive here.
+        self._console.out(CONTROL_CODES.sub("", text), style=style, end="", highlight=False)
         self._line_is_open = not text.endswith("\n")
 
 

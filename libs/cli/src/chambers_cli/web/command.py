@@ -12,7 +12,7 @@ import typer
 from chambers_cli.local.services import Service
 from chambers_cli.options import DEFAULT_DATA, DataOption
 from chambers_cli.turn.api_key import has_api_key
-from chambers_cli.turn.demo import SCRIPT
+from chambers_cli.turn.demo import SCRIPT, SCRIPT_NOTICE
 from chambers_core.errors import Invalid
 
 _FIRM = "local"
@@ -38,7 +38,7 @@ def web(
     proxy = Proxy.plan(config, port, origin or ())
     script = "" if has_api_key() else SCRIPT
     if script:
-        print("ANTHROPIC_API_KEY is not set, so a scripted model stands in for Claude.", file=sys.stderr)
+        print(SCRIPT_NOTICE, file=sys.stderr)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
