@@ -91,3 +91,8 @@ def _fully_decoded(text: str) -> str:
     while (decoded := unquote(text)) != text:
         text = decoded
     return text
+
+
+def check_namespace_name(name: str) -> None:
+    if not NAMESPACE_NAME.fullmatch(name):
+        raise Invalid(f"{name!r} cannot name a namespace; use lower-case letters, digits and hyphens.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from chambers_core import addresses
 from chambers_core.errors import Invalid
-from chambers_vfs.paths import NAMESPACE_NAME
+from chambers_vfs.paths import check_namespace_name
 
 log = logging.getLogger(__name__)
 
@@ -58,8 +58,7 @@ class RouteFile:
             previous = found
 
     def _check(self, name: str, address: object) -> None:
-        if not NAMESPACE_NAME.fullmatch(name):
-            raise Invalid(f"{name!r} cannot name a namespace; use lower-case letters, digits and hyphens.")
+        check_namespace_name(name)
         if name in self._fixed:
             raise Invalid(f"{name} is another adapter's namespace; choose another name.")
         if not isinstance(address, str):

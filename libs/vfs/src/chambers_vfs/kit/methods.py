@@ -17,7 +17,7 @@ from chambers_vfs.kit.adapter import Adapter, NoOptions
 from chambers_vfs.kit.calls import Call
 from chambers_vfs.namespaces import Namespace, Operation
 from chambers_vfs.ops import Op
-from chambers_vfs.paths import NAMESPACE_NAME, SCHEMA_FORMAT, Path
+from chambers_vfs.paths import SCHEMA_FORMAT, Path, check_namespace_name
 
 _PARAMETERS = {
     Op.READ: ("call", "options", "page_token"),
@@ -64,10 +64,7 @@ def describe(adapter: Adapter) -> Namespace:
     for attribute in ("name", "scope", "owner", "description"):
         if not hasattr(adapter, attribute):
             raise Invalid(f"{type(adapter).__name__} has no {attribute}; set it on the class.")
-    if not NAMESPACE_NAME.fullmatch(adapter.name):
-        raise Invalid(
-            f"{adapter.name!r} cannot name a namespace; use lower-case letters, digits and hyphens."
-        )
+    check_namespace_name(adapter.name)
     ops = {
         op: Operation(
             schema=_schema(adapter, op, method.model),
