@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
@@ -33,7 +32,7 @@ def transcript(connection: sa.Connection, thread: ThreadRecord) -> dict[str, obj
         "title": thread.title,
         "person": thread.person,
         "agent": thread.agent,
-        "updated": datetime.fromtimestamp(thread.updated_at, UTC).isoformat(timespec="seconds"),
+        "updated": thread.updated_iso,
         "turns": [{"asked": asked, "answered": said} for asked, said in store.exchanges(connection, thread)],
     }
 

@@ -3,6 +3,7 @@
 import json
 import time
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any, Self
 
@@ -97,6 +98,10 @@ class ThreadRecord:
         state = columns.pop("state")
         parsed: dict[str, Any] = {"scope": Scope(row.scope), "matters": frozenset(json.loads(row.matters))}
         return cls(**columns | parsed, is_busy=state != State.FINISHED)
+
+    @property
+    def updated_iso(self) -> str:
+        return datetime.fromtimestamp(self.updated_at, UTC).isoformat(timespec="seconds")
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """The `threads` namespace."""
 
 from collections.abc import AsyncIterator
-from datetime import UTC, datetime
 from functools import partial
 from typing import ClassVar
 
@@ -76,8 +75,7 @@ class Threads(Adapter):
 
 
 def _entry(call: Call, thread: ThreadRecord) -> Entry:
-    updated = datetime.fromtimestamp(thread.updated_at, UTC).isoformat(timespec="seconds")
-    details = {"agent": thread.agent, "updated": updated}
+    details = {"agent": thread.agent, "updated": thread.updated_iso}
     if thread.scope_ref:
         details[thread.scope] = thread.scope_ref
     return Entry(path=call.path / thread.id, title=thread.title, version=str(thread.turns), details=details)
