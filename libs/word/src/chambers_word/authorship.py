@@ -14,7 +14,7 @@ def signed(stories: Stories, comments: Comments, author: str) -> tuple[Stories, 
         return tuple(each if each.imported else replace(each, author=author) for each in suggestions)
 
     def of(node: Node) -> Node:
-        if not (node.suggestions or any(span.suggestions for span in node.spans)):
+        if not node.has_suggestions:
             return node
         spans = node.content and tuple(s._replace(suggestions=named(s.suggestions)) for s in node.spans)
         return replace(node, content=spans, suggestions=named(node.suggestions))

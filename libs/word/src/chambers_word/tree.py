@@ -6,6 +6,7 @@ Whatever the tree does not model rides along as XML text, in attributes whose na
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 Attrs = Mapping[str, Any]
@@ -18,6 +19,9 @@ OBJECT = "\ufffc"
 BREAK = "¶"
 """The `text` of a change to a paragraph's mark alone, which splits or joins and leaves the words be."""
 MOVE = "-move"
+"""Ends the `source` of both halves of a move."""
+
+_SUGGESTIONS = attrgetter("suggestions")
 
 
 class Source(StrEnum):
@@ -133,6 +137,11 @@ class Node:
     @property
     def spans(self) -> tuple[Span, ...]:
         return self.content or ()
+
+    @property
+    def has_suggestions(self) -> bool:
+        """On itself or its text, whatever its children have."""
+        return bool(self.suggestions) or any(map(_SUGGESTIONS, self.content or ()))
 
     def walk(self) -> Iterator["Node"]:
         stack = [self]

@@ -6,7 +6,7 @@ _SAVE_AS = "open it in Word and save it as .docx"
 _USE_DOCX = "choose a .docx file"
 
 # Old Office files and encrypted new ones share this container. The names of its streams tell them apart.
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _BY_STREAM = {
     "EncryptedPackage": "This file is encrypted: open it in Word, remove its protection and save it again.",
     "__substg1.0_": "This is an Outlook message, not a Word document: save its attachment and use that.",
@@ -28,7 +28,7 @@ def wrong_file(data: bytes) -> Invalid:
     head = data[:1024]
     if not data:
         return Invalid("This file is empty: check that it was saved or downloaded in full.")
-    if head.startswith(_COMPOUND_FILE):
+    if head.startswith(COMPOUND_FILE):
         for stream, message in _BY_STREAM.items():
             if stream.encode("utf-16-le") in data:
                 return Invalid(message)

@@ -13,10 +13,8 @@ from chambers_adapters.records.values import Text
 from chambers_core.errors import Invalid
 from chambers_vfs.ops import Op, Scope
 from chambers_word.blank import blank_file
-from chambers_word.names import W
+from chambers_word.names import XML_SPACE, W
 from chambers_word.package import Package
-
-_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 
 class PrecedentRow(Description):
@@ -34,7 +32,7 @@ class PrecedentRow(Description):
         for line in printable(self.text).split("\n"):
             empty.addprevious(paragraph := root.makeelement(W + "p"))
             etree.SubElement(
-                etree.SubElement(paragraph, W + "r"), W + "t", {_XML_SPACE: "preserve"}
+                etree.SubElement(paragraph, W + "r"), W + "t", {XML_SPACE: "preserve"}
             ).text = line
         root[0].remove(empty)
         draft = package.draft()

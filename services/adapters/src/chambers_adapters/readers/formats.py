@@ -16,6 +16,7 @@ from chambers_adapters.readers.sheets import lines_of_sheets
 from chambers_adapters.readers.web import text_of_html
 from chambers_adapters.readers.word import lines_of_word
 from chambers_core.errors import Invalid
+from chambers_word.wrong_files import COMPOUND_FILE
 
 Format = tuple[str, Callable[[], Iterator[Passage]]]
 
@@ -24,7 +25,6 @@ UNKNOWN = "application/octet-stream"
 
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _OPEN_SHEET = "application/vnd.oasis.opendocument.spreadsheet"
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _MAIL = re.compile(rb"(?i)(received|return-path|delivered-to|mime-version|message-id):")
 _TEXT_TYPES = {".csv": "text/csv", ".md": "text/markdown"}
 _SAVE_AS_DOCX = "open it in Word, save it as .docx and upload that."
@@ -51,7 +51,7 @@ def format_of(file: Path, name: str, attach: Attach) -> Format:
         return PDF, partial(passages_of_pdf, file)
     if head.startswith(b"PK\x03\x04"):
         return _zipped(file) or _unreadable(unread)
-    if head.startswith(_COMPOUND_FILE):
+    if head.startswith(COMPOUND_FILE):
         if suffix == ".xls":
             return "application/vnd.ms-excel", lambda: paged(lines_of_sheets(file))
         # Office wraps an encrypted file of the new kind in the old container.

@@ -15,7 +15,7 @@ from chambers_word.word_file import WordFile
 def lines_of_word(file: Path) -> Iterator[str]:
     word = WordFile(_without_pictures(file))
     nodes = [node for story in word.stories.values() for node in story.walk()]
-    if any(node.suggestions or any(span.suggestions for span in node.spans) for node in nodes):
+    if any(node.has_suggestions for node in nodes):
         yield "[This file has tracked changes. They are shown as if accepted.]\n"
     for name, story in word.stories.items():
         if lines := list(_lines(story, word, word.definitions.numbering.counter())):

@@ -10,7 +10,7 @@ from chambers_docedit.model.document import Document
 from chambers_docedit.model.text import text_of
 from chambers_docedit.planner.draft import checked_name, now
 from chambers_docedit.planner.typesetting import empty_paragraph
-from chambers_docedit.review.cards import Proposal, proposals
+from chambers_docedit.review.cards import Proposal, all_proposals
 from chambers_docedit.review.decision import steps_for
 from chambers_docedit.review.verdict import Verdict
 from chambers_docedit.views.places import whereabouts
@@ -56,7 +56,7 @@ class _Side:
     def __init__(self, data: bytes, rejected: Set[str] = frozenset()) -> None:
         self.file = file = WordFile(data)
         self.document = document = Document(file.stories, file.definitions, file.comments)
-        self.pending = proposals(document, document.marked(*document.suggestion_ids))
+        self.pending = all_proposals(document)
         verdict = Verdict(self.pending.keys(), self.pending.keys() - rejected)
         document.apply(Change(document, steps_for(document, verdict)))
         self.stories = {part: document.stories[story] for story, part in file.part_names.items()}
@@ -87,6 +87,6 @@ def _mark(old: _Side, new: _Side, parts: Counterparts, author: str) -> tuple[lis
     marked = Document(old.document.stories, old.document.definitions, {})
     changes = [
         Difference(whereabouts(marked, marked.marked(key)[0]), *each.texts, each.description)
-        for key, each in proposals(marked, marked.marked(*marked.suggestion_ids)).items()
+        for key, each in all_proposals(marked).items()
     ]
     return changes, sorted(redline.importer.not_shown) + [_UNPRINTED] * unprinted

@@ -3,16 +3,14 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Set
-from operator import attrgetter
 
 from chambers_core.collector import collector_paused
 from chambers_word.ids import suggestion_number
-from chambers_word.tree import BODY, Node, Stories
+from chambers_word.tree import BODY, Node, Span, Stories
 
 _POSITIONAL = re.compile(r"\w+(?:\[[0-9]{1,9}\]:\w+)+")
 _CHILD = re.compile(r"\[([0-9]+)\]:(\w+)")
 _BODY_IN_IDS = "doc"
-_SUGGESTIONS = attrgetter("suggestions")
 _NONE: Set[str] = frozenset()
 
 
@@ -166,6 +164,7 @@ class Index:
 
 
 def _suggestion_ids(node: Node) -> Set[str]:
-    if not (node.suggestions or any(map(_SUGGESTIONS, node.content or ()))):
+    if not node.has_suggestions:
         return _NONE
-    return {each.id for item in (node, *node.spans) for each in _SUGGESTIONS(item)}
+    items: tuple[Node | Span, ...] = (node, *node.spans)
+    return {each.id for item in items for each in item.suggestions}

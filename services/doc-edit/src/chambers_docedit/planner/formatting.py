@@ -10,7 +10,7 @@ from chambers_docedit.planner.draft import Draft
 from chambers_docedit.planner.matching import Match
 from chambers_docedit.planner.new_text import is_visible
 from chambers_docedit.planner.redlining import Redliner
-from chambers_docedit.planner.results import unsupported
+from chambers_docedit.planner.results import format_already_pending, unsupported
 from chambers_docedit.planner.sweep import targets_of
 from chambers_word.run_format import (
     HIGHLIGHTS,
@@ -52,9 +52,7 @@ def format_text(draft: Draft, command: Format) -> None:
             continue
         for at, span, marks in changing:
             if other := pending(span, "format"):
-                raise unsupported(
-                    f"{other.author} has a pending change of its format, and Word can hold only one"
-                )
+                raise format_already_pending(other.author)
             suggestion = draft.suggest("format", span.text).changing(span.marks, marks)
             draft.steps.append(Remark(block, at, (span._replace(marks=marks).suggesting(suggestion),)))
 

@@ -144,3 +144,7 @@ def invalid(field: str, reason: str) -> Refusal:
 
 def unsupported(reason: str) -> Refusal:
     return Refusal(Status.UNSUPPORTED, f"This cannot be changed, because {reason}.")
+
+
+def format_already_pending(author: str) -> Refusal:
+    return unsupported(f"{author} has a pending change of its format, and Word can hold only one")

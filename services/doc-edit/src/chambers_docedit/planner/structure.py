@@ -9,7 +9,7 @@ from chambers_docedit.model.text import kind_of, text_of
 from chambers_docedit.planner.commands import ListOp, SetBlock
 from chambers_docedit.planner.draft import Draft
 from chambers_docedit.planner.exemplars import Exemplars
-from chambers_docedit.planner.results import invalid, unsupported
+from chambers_docedit.planner.results import format_already_pending, invalid, unsupported
 from chambers_word.definitions import NO_LIST, Definitions, new_list
 from chambers_word.tree import Attrs, Node, Source, pending, updated
 
@@ -84,9 +84,7 @@ def reformat(draft: Draft, block: Node, changes: Attrs) -> None:
     for other in block.suggestions:
         if other.kind == "format" and other.source != Source.WORD_KEPT:
             if not draft.is_own(other):
-                raise unsupported(
-                    f"{other.author} has a pending change of its format, and Word can hold only one"
-                )
+                raise format_already_pending(other.author)
             draft.refuse_own(
                 block, None if changes.keys().isdisjoint({*other.added, *other.removed}) else other
             )

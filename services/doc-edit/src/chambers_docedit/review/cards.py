@@ -96,9 +96,13 @@ def proposals(document: Document, nodes: Iterable[Node]) -> dict[str, Proposal]:
     return found
 
 
+def all_proposals(document: Document) -> dict[str, Proposal]:
+    return proposals(document, document.marked(*document.suggestion_ids))
+
+
 def cards(document: Document) -> list[Card]:
     """In reading order."""
-    found = proposals(document, document.marked(*document.suggestion_ids))
+    found = all_proposals(document)
     digests = {key: _as_shown(document, key, proposal) for key, proposal in found.items()}
     layers = Layers(document)
     result = []

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from chambers_core.errors import Conflict, NotFound
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
-from chambers_docedit.review.cards import card_hash, proposals, recommendation_on
+from chambers_docedit.review.cards import all_proposals, card_hash, recommendation_on
 from chambers_docedit.review.decision import steps_for
 from chambers_docedit.review.layers import Layers
 from chambers_docedit.review.verdict import Verdict
@@ -43,7 +43,7 @@ def rule(document: Document, choice: One | Many, *, accept: bool | None) -> Ruli
         _check_shown(document, layers, choice)
         chosen = [choice.id]
     else:
-        found = proposals(document, document.marked(*document.suggestion_ids))
+        found = all_proposals(document)
         disturbed = {suggestion_id for suggestion_id, proposal in found.items() if proposal.disturbed}
         chosen = [
             suggestion_id
