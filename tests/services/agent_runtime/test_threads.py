@@ -6,7 +6,7 @@ from chambers_adapters import app as adapters
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound
 from chambers_gateway import membership
-from chambers_runtime import define_agent
+from chambers_runtime import Hook, define_agent
 from chambers_runtime.running import loop
 from chambers_runtime.storage import threads as store
 from chambers_runtime.storage.tables import MIGRATIONS
@@ -24,6 +24,12 @@ from tests.support.trust import ADMIN, BOB, RIVAL_ALICE, free_address
 
 DONE = reply(text("Done."))
 OPENER = define_agent(slug="opener", prompt="Help.", scope="firm", vfs={"matters": ["create", "list"]})
+
+
+class Fussy(Hook):
+    async def context(self, run):
+        if run.message == "Refuse this":
+            raise Invalid("Not now.")
 
 
 @pytest.fixture(autouse=True)
@@ -160,28 +166,45 @@ async def test_a_run_sees_only_threads_within_its_reach(trust, tmp_path, gateway
         ) as gateway,
     ):
         runtime = await start_runtime(
-            "slug='here', scope='matter'", "slug='chat'", listen=listen, gateway=gateway.address
+            "slug='here', scope='matter'",
+            "slug='chat'",
+            define_agent(
+                slug="sorter",
+                prompt="Help.",
+                scope="firm",
+                vfs={"matters": ["list"], "letters": ["read"]},
+                hooks=[Fussy()],
+            ),
+            listen=listen,
+            gateway=gateway.address,
         )
 
         async def described():
             return not (await gateway.vfs().catalogue()).pending
 
         await eventually(described)
+        enquiry = ["letters://inbox/enquiry"]
+        api.answer_with(reply(call("list", path="matters://acme")), *[reply(text("Hello."))] * 7)
+        await runtime.turn("", "Saw our title", agent="sorter", attachments=enquiry)
+        thread = (await runtime.turn("", "Given it later", agent="sorter")).start.thread_id
+        with pytest.raises(Invalid, match="Not now"):
+            await runtime.turn("", "Refuse this", agent="sorter", thread_id=thread, attachments=enquiry)
+        await runtime.turn("", "Go on", agent="sorter", thread_id=thread)
         other = await gateway.open_matter()
         await runtime.turn(matter, "Ours", agent="here")
         await runtime.turn("", "General", agent="chat")
         await runtime.turn(other, "Theirs", agent="here")
-        await runtime.turn("", "Unfiled", agent="chat", attachments=["letters://inbox/enquiry"])
+        await runtime.turn("", "Unfiled", agent="chat", attachments=enquiry)
         assert "- letters://inbox/enquiry" in api.requests[-1].opening
         paths = {entry.title: entry.path for entry in (await gateway.vfs().list("threads://alice")).entries}
-        assert list(paths) == ["Unfiled", "Theirs", "General", "Ours"]
+        assert list(paths) == ["Unfiled", "Theirs", "General", "Ours", "Given it later", "Saw our title"]
 
         access = {"threads": [Op.READ, Op.LIST]}
         for scope, ref, seen in [(Scope.MATTER, matter, ["General", "Ours"]), (Scope.FIRM, "", ["General"])]:
             vfs = (await gateway.run(scope, ref, access)).vfs
-            assert [
-                entry.title for entry in (await vfs.list("threads://alice", query="hello")).entries
-            ] == seen
+            for query in ("", "hello"):
+                entries = (await vfs.list("threads://alice", query=query)).entries
+                assert [entry.title for entry in entries] == seen
             assert (
                 await vfs.read(paths["General"])
             ).text == "## Alice Achebe\n\nGeneral\n\n## chat\n\nHello."
@@ -190,6 +213,6 @@ async def test_a_run_sees_only_threads_within_its_reach(trust, tmp_path, gateway
                     await vfs.read(paths[title])
 
         await gateway.vfs(ADMIN).assign(other, "alice", Change.REMOVE)
-        assert len((await gateway.vfs().list("threads://alice")).entries) == 3
+        assert len((await gateway.vfs().list("threads://alice")).entries) == 5
         with pytest.raises(Denied):
             await gateway.vfs().read(paths["Theirs"])

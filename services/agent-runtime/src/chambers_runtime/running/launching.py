@@ -81,7 +81,9 @@ class Launcher:
         context = self._context(terms, granted, ledger)
         prompt = past.prompt or await agent.prompt.resolve(context)
         opening = await opening_of(context, agent.hooks, terms.catalogue.pending)
-        from_inbox = thread.from_inbox or any(f"://{INBOX}/" in path for path in turn.attachments)
+        # The roots have the attachments of an earlier turn that was refused after its grant, too.
+        given = (*turn.attachments, *map(str, granted.roots))
+        from_inbox = thread.from_inbox or any(f"://{INBOX}/" in path for path in given)
 
         async def launch() -> None:
             with self.held.admitting(record):

@@ -52,8 +52,8 @@ class Shelf:
     def _reaches(self, thread: ThreadRecord, matters: frozenset[str]) -> bool:
         if self.reach is None:
             return True
-        # Files from the inbox are some client's, and no matter says whose.
-        if thread.from_inbox and not matters:
+        # Inbox files are some client's, and a matter that the thread listed or opened may be another's.
+        if thread.from_inbox and thread.scope is not Scope.MATTER:
             return False
         return all(self.reach.includes(Scope.MATTER, matter) for matter in matters)
 
