@@ -12,7 +12,7 @@ from chambers_core.errors import Denied, Invalid, NotFound
 from chambers_vfs.ops import Op, Scope
 from tests.support import uploads
 from tests.support.gateway import NEW_MATTER
-from tests.support.trust import BOB
+from tests.support.trust import ADMIN, BOB
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -216,3 +216,14 @@ async def test_a_matter_takes_an_attachment_that_another_service_holds(firm, vfs
     assert [each.title for each in (await vfs.list(f"files://{opened}", query="sign")).entries] == [
         "Advice.docx"
     ]
+
+
+async def test_an_inbox_email_outlives_the_matter_in_which_one_attachment_was_filed(firm, vfs):
+    mail = (await vfs.upload("files://inbox", "two clients.eml", MAIL)).path
+    first = await vfs.create("matters://acme", NEW_MATTER | {"attachments": [f"{mail}/1"]})
+    await firm.gateway.vfs(ADMIN).erase_matter(first.id)
+
+    left = (await vfs.stat(mail)).details["attachments"]
+    assert [each["path"] for each in left] == [f"{mail}/2", f"{mail}/2/1"]
+    second = await vfs.create("matters://acme", NEW_MATTER | {"attachments": [str(mail)]})
+    assert "Zoë" in (await vfs.read(second.details["files"][0]["path"])).text

@@ -54,11 +54,11 @@ def held_here(connection: sa.Connection, caller: Caller, source: Path) -> Record
 
 
 def attachments_of(connection: sa.Connection, shelf: Shelf, mail: Record) -> list[Record]:
-    """With those of any email among them."""
+    """With those of any email among them. One in an inbox may have been erased with a matter."""
     found = []
     for number in range(1, mail.fields.get("attachments", 0) + 1):
-        attachment = store.get(connection, shelf, (mail.id, str(number)))
-        found += [attachment, *attachments_of(connection, shelf, attachment)]
+        if attachment := store.find(connection, shelf, f"{mail.id}/{number}"):
+            found += [attachment, *attachments_of(connection, shelf, attachment)]
     return found
 
 
