@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import traceback
 from datetime import UTC, datetime
 
@@ -20,13 +21,19 @@ class _JsonLines(logging.Formatter):
             "service": self._service,
             "logger": record.name,
             "request": request_id(),
-            "message": record.getMessage(),
+            "message": _message(record),
             **getattr(record, "facts", {}),
         }
         if record.exc_info and (error := record.exc_info[1]):
             # An exception's text may quote a client's document.
             line |= {"error": type(error).__name__, "stack": traceback.format_tb(error.__traceback__)}
         return json.dumps({name: value for name, value in line.items() if value != ""})
+
+
+def _message(record: logging.LogRecord) -> str:
+    said = record.getMessage()
+    # asyncio goes on to quote a callback's arguments, or a future's exception.
+    return re.split(r"[\n(<]", said)[0] if record.name == "asyncio" else said
 
 
 def log_as_json(service: str, level: str) -> None:

@@ -1,0 +1,23 @@
+import subprocess
+import sys
+
+UNHEARD_FAULTS = """
+import asyncio
+from chambers_core.logs import log_as_json
+
+async def main():
+    loop = asyncio.get_running_loop()
+    loop.create_future().set_exception(ValueError("Quillfeather"))
+    loop.call_soon(int, "Quillfeather")
+    await asyncio.sleep(0)
+
+log_as_json("service", "info")
+asyncio.run(main())
+"""
+
+
+def test_a_fault_that_nobody_awaits_is_logged_without_its_text():
+    logged = subprocess.run([sys.executable, "-c", UNHEARD_FAULTS], capture_output=True, text=True).stderr
+    assert logged.count('"error": "ValueError"') == 2
+    assert "never retrieved" in logged
+    assert "Quillfeather" not in logged
