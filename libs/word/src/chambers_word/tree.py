@@ -111,6 +111,11 @@ class Span(NamedTuple):
         return "" if self.atom and self.text == OBJECT else self.text
 
     @property
+    def wordless_object(self) -> bool:
+        """Seen on the page but absent from the text, as a picture, a note's reference or an equation is."""
+        return self.atom is not None and not self.words and self.atom.role in (Role.OBJECT, Role.INLINE)
+
+    @property
     def anchor(self) -> bool:
         return self.atom is not None and self.atom.role in (Role.ANCHOR, Role.COMMENT)
 

@@ -11,7 +11,7 @@ from chambers_docedit.model.enclosures import enclosures
 from chambers_docedit.model.spans import positions, within
 from chambers_docedit.model.words import words
 from chambers_word.symbols import symbol_of
-from chambers_word.tree import Role, Span
+from chambers_word.tree import Span
 
 _PICTURE = re.compile("drawing|pict|object|AlternateContent")
 _TAG = re.compile("<[^>]*>")
@@ -52,7 +52,7 @@ def hunks(old: Sequence[Span], new: Sequence[Span]) -> list[Hunk]:
 
 
 def _sign(span: Span) -> str:
-    if span.atom is None or span.words or span.atom.role not in (Role.OBJECT, Role.INLINE):
+    if span.atom is None or not span.wordless_object:
         return span.words
     _, xml, attached = span.atom
     what = (

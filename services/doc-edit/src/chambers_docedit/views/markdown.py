@@ -14,7 +14,7 @@ from chambers_docedit.views.margin import comment_lines, hidden_lines, suggestio
 from chambers_docedit.views.places import part_of
 from chambers_word.fragments import from_text
 from chambers_word.symbols import symbol_of
-from chambers_word.tree import Node, Role, Span, Suggestion, pending
+from chambers_word.tree import Node, Span, Suggestion, pending
 
 _WRAPPERS = {"bold": "**", "italic": "*", "strike": "~~", "code": "`"}
 _TAGS = {"underline": "u", "subscript": "sub", "superscript": "sup"}
@@ -136,7 +136,7 @@ def _shown_marks(*names: str) -> tuple[str, ...]:
 
 def _placeholder(span: Span) -> str:
     """What stands for a note, a text box, a symbol, a picture or an equation."""
-    if span.atom is None or span.words or span.atom.role not in (Role.OBJECT, Role.INLINE):
+    if span.atom is None or not span.wordless_object:
         return ""
     if span.atom.attached:
         return "".join(f"[^{each}]" for each in span.atom.attached)
