@@ -6,8 +6,8 @@ from bench.rig.contracts import EDITS, new_words, old_words
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.replica import Replica
 from chambers_docedit.model.text import SHORT_HASH, hash_of
+from chambers_docedit.planner.author import Author, now
 from chambers_docedit.planner.batch import plan
-from chambers_docedit.planner.draft import Author, now
 from chambers_docedit.planner.request import parse_request
 from chambers_docedit.planner.results import Result
 from chambers_word.tree import Source

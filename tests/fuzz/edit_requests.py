@@ -4,9 +4,9 @@ import json
 from random import Random
 
 from chambers_core.errors import Invalid, TooLarge
+from chambers_docedit.planner.author import Author
 from chambers_docedit.planner.batch import plan
 from chambers_docedit.planner.commands import COMMANDS
-from chambers_docedit.planner.draft import Author
 from chambers_docedit.planner.request import parse_request
 from chambers_docedit.planner.results import BatchResult
 from chambers_docedit.review.cards import cards

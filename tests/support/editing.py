@@ -5,8 +5,8 @@ from copy import copy
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.replica import Replica
 from chambers_docedit.model.text import text_of
+from chambers_docedit.planner.author import Author
 from chambers_docedit.planner.batch import plan
-from chambers_docedit.planner.draft import Author
 from chambers_docedit.planner.request import parse_request
 from chambers_docedit.planner.results import Result
 from chambers_docedit.review.cards import cards

@@ -15,8 +15,8 @@ from chambers_docedit.comparison.files import DEFAULT_AUTHOR, Compared, compared
 from chambers_docedit.conversion import exported, media_type
 from chambers_docedit.creation.agreed_copy import Leftover, agreed_copy
 from chambers_docedit.model.change import Change
+from chambers_docedit.planner.author import Author, checked_name, now
 from chambers_docedit.planner.batch import plan
-from chambers_docedit.planner.draft import Author, checked_name, now
 from chambers_docedit.planner.request import EditRequest
 from chambers_docedit.planner.results import BatchResult
 from chambers_docedit.review.choice import Many, One, rule

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
+from chambers_docedit.planner.author import Author, checked_name, now
 from chambers_docedit.planner.batch import Plan, plan
-from chambers_docedit.planner.draft import Author, checked_name, now
 from chambers_docedit.planner.request import EditRequest
 from chambers_docedit.review.choice import Many, One, Ruling, rule
 from chambers_word.comments import is_internal

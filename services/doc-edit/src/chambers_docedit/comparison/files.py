@@ -8,7 +8,7 @@ from chambers_docedit.comparison.redline import Redline
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.text import text_of
-from chambers_docedit.planner.draft import checked_name, now
+from chambers_docedit.planner.author import checked_name, now
 from chambers_docedit.planner.typesetting import empty_paragraph
 from chambers_docedit.review.cards import Proposal, all_proposals
 from chambers_docedit.review.decision import steps_for

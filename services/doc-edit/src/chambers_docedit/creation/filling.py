@@ -7,8 +7,9 @@ from chambers_core.errors import Invalid
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.placeholders import Placeholder, key_for, placeholders_in
+from chambers_docedit.planner.author import Author
 from chambers_docedit.planner.differences import Hunk
-from chambers_docedit.planner.draft import Author, Batch, Draft
+from chambers_docedit.planner.draft import Batch, Draft
 from chambers_docedit.planner.redlining import Redliner
 from chambers_docedit.planner.request import EditRequest
 from chambers_docedit.planner.results import Refusal

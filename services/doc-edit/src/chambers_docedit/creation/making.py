@@ -9,7 +9,7 @@ from chambers_docedit.creation.clean_copy import clean_copy
 from chambers_docedit.creation.filling import fill
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.replica import Replica
-from chambers_docedit.planner.draft import Author, now
+from chambers_docedit.planner.author import Author, now
 from chambers_word.tree import Source
 from chambers_word.word_file import WordFile
 

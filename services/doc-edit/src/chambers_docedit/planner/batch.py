@@ -18,6 +18,7 @@ from chambers_docedit.planner import (
     text_commands,
     withdrawing,
 )
+from chambers_docedit.planner.author import Author
 from chambers_docedit.planner.commands import (
     AnyCommand,
     Comment,
@@ -35,7 +36,7 @@ from chambers_docedit.planner.commands import (
     TableOp,
     Withdraw,
 )
-from chambers_docedit.planner.draft import Author, Batch, Draft
+from chambers_docedit.planner.draft import Batch, Draft
 from chambers_docedit.planner.outcomes import failure, stale_refusals, success
 from chambers_docedit.planner.renumbering import renumbering
 from chambers_docedit.planner.request import EditRequest, parse_command

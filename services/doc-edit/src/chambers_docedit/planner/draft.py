@@ -1,43 +1,21 @@
 """One command's plan as it is made, and the guards that every command shares."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any
 
-from chambers_core.errors import Invalid
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.enclosures import enclosures
 from chambers_docedit.model.spans import length_of, placed, within
 from chambers_docedit.model.steps import Break, Record, Step
+from chambers_docedit.planner.author import Author
 from chambers_docedit.planner.results import Refusal, Status, unsupported
 from chambers_docedit.planner.targeting import Targets
-from chambers_word.fragments import NOT_XML
 from chambers_word.ids import BlockIds
 from chambers_word.paragraph_format import FORMAT_ATTRS
-from chambers_word.tree import BREAK, Attrs, Kind, Node, Source, Span, Suggestion, pending
+from chambers_word.tree import BREAK, Attrs, Kind, Node, Span, Suggestion, pending
 from chambers_word.wrappers import why_locked
-
-_LONGEST_NAME = 255
-
-
-def now() -> str:
-    """As Word dates a revision."""
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def checked_name(author: str) -> str:
-    if not author.strip() or len(author) > _LONGEST_NAME or NOT_XML.search(author):
-        raise Invalid("The author's name is blank, too long or holds a control character; give a plain name.")
-    return author
-
-
-@dataclass(frozen=True)
-class Author:
-    name: str
-    source: Source
-    owns: Callable[[Suggestion], bool]
 
 
 @dataclass
