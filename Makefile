@@ -1,14 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 STUBS ?= libs/proto/src
+WORKERS ?= 4
 WEB := libs/web
 NODE_ADAPTER := examples/node-adapter
 REVIEW := examples/review
+NODE_MODULES := $(addsuffix /node_modules/.package-lock.json,$(WEB) $(REVIEW) $(NODE_ADAPTER))
 
 # Where Traefik is fetched to, if it is not installed.
 export PATH := $(PATH):$(CURDIR)/.traefik/bin
 
-.PHONY: web run test fuzz faults bench lint web-lint protos
+.PHONY: web run test fuzz faults bench bytecode packages lint python-lint web-lint protos
 
 run: .venv/run
 	$(BIN)/chambers demo
@@ -23,8 +25,9 @@ web: .venv/run
 	@cd $(REVIEW) && npm run --silent build >/dev/null
 	@exec $(BIN)/chambers web $(REVIEW)/dist $(ARGS)
 
-test: lint
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+# More workers than cores, since many tests wait on sockets and timers.
+test: lint bytecode
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
 
 fuzz: .venv/dev
 	$(BIN)/python -m tests.fuzz $(ARGS)
@@ -32,10 +35,16 @@ fuzz: .venv/dev
 faults: .venv/dev
 	$(BIN)/python -m tests.ops.faults $(ARGS)
 
-bench: .venv/dev .peers/ready bench/peers/node_modules/.package-lock.json web-lint
+bench: bytecode .peers/ready bench/peers/node_modules/.package-lock.json web-lint
 	$(BIN)/python -m bench $(ONLY)
 
-lint: .venv/dev web-lint
+# Tests and benchmarks start hundreds of processes, and each would compile the source if Python may not cache it.
+bytecode: .venv/dev
+	@$(BIN)/python -m compileall -q -x 'node_modules|scaffold' libs/*/src services tests bench
+
+lint: python-lint web-lint
+
+python-lint: .venv/dev
 	$(BIN)/buf lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -48,7 +57,7 @@ ifeq ($(shell command -v node >/dev/null && command -v npm),)
 web-lint:
 	@echo "Skipped tsc and eslint in $(WEB), $(REVIEW) and $(NODE_ADAPTER): Node is not installed."
 else
-web-lint: $(addsuffix /node_modules/.package-lock.json,$(WEB) $(REVIEW) $(NODE_ADAPTER))
+web-lint: $(NODE_MODULES)
 	cd $(WEB) && npm run --silent build && npm run --silent lint
 	cd $(REVIEW) && npm run --silent build >/dev/null && npm run --silent lint
 	cd $(NODE_ADAPTER) && npm run --silent build && npm run --silent lint
@@ -58,6 +67,8 @@ protos: .venv/dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m grpc_tools.protoc -I protos \
 		--python_out=$(STUBS) --grpc_python_out=$(STUBS) --mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet:$(STUBS) \
 		$(sort $(wildcard protos/chambers/*/v1/*.proto))
+
+packages: .venv/dev $(NODE_MODULES)
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

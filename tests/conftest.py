@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -14,6 +15,9 @@ settings.load_profile("seeded")
 # A developer's own settings must not reach the services under test.
 for name in [name for name in os.environ if name.startswith("CHAMBERS_")]:
     del os.environ[name]
+
+# A shell ignores Ctrl-C in what it runs in the background, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -51,7 +51,7 @@ def out(tmp_path):
 @pytest.fixture
 def redline(api, services, tmp_path, monkeypatch, capsys):
     """Runs the command in this process, on the shared services, and gives its exit code and output."""
-    monkeypatch.setattr(assignment, "local_services", lambda *_, **__: nullcontext(services))
+    monkeypatch.setattr(assignment, "throw_away_services", lambda *_, **__: nullcontext(services))
     monkeypatch.chdir(tmp_path)
     for name, value in api.environment.items():
         monkeypatch.setenv(name, value)

@@ -75,11 +75,11 @@ async def test_an_export_holds_the_whole_matter_and_nothing_of_another(tmp_path,
     assert [each["action"] for each in history] == ["upload", "edit", "edit", "accept", "type"]
     assert "30 days" in paragraph_texts(files[f"{folder}/{history[1]['file']}"])[0]
     threads = {name: json.loads(content) for name, content in files.items() if name.startswith("threads/")}
-    assert threads.pop("threads/withheld.json")["threads"] == [{"id": mixed.thread_id, "person": "ada"}]
-    assert sorted((each["agent"], len(each["turns"])) for each in threads.values()) == [
-        ("clerk", 2),
-        ("lawrence", 1),
-    ]
+    # One listed other matters, and the one that opened the matter was given a file from an inbox.
+    withheld = threads.pop("threads/withheld.json")["threads"]
+    assert len(withheld) == 2
+    assert {"id": mixed.thread_id, "person": "ada"} in withheld
+    assert [(each["agent"], len(each["turns"])) for each in threads.values()] == [("lawrence", 1)]
     audit = list(map(json.loads, files["audit.jsonl"].splitlines()))
     assert (audit[0]["op"], {each["matter"] for each in audit}) == ("export", {made["matter"]})
 

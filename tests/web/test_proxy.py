@@ -20,6 +20,8 @@ HIDDEN = {
         "OpenGrant",
         "RenewGrant",
         "OpenOwnGrant",
+        "ExportMatter",
+        "EraseMatter",
     },
     "AgentService": {"DescribeAgent"},
     "DocEditService": set(),

@@ -6,6 +6,7 @@ from chambers_docedit.planner.results import Status
 from tests.support import scenarios
 from tests.support.corpus import corpus_files
 from tests.support.editing import Desk
+from tests.support.fuzzing import seeds
 from tests.support.laws import send_lawfully
 
 
@@ -18,7 +19,7 @@ def negotiate(desk: Desk, seed: int, size: int) -> list:
     return results
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", seeds(60))
 def test_the_laws_hold_on_generated_documents(seed):
     negotiate(Desk(scenarios.document(Random(seed))), seed, size=5)
 

@@ -178,6 +178,8 @@ async def test_the_client_renews_a_grant_that_is_about_to_lapse(gateway, matter,
 @on_both_databases
 async def test_a_run_id_cannot_be_reopened_on_other_terms(gateway):
     await gateway.run(Scope.USER, "", {"memos": [Op.READ]}, run_id="run-1")
+    renamed = ALICE.model_copy(update={"name": "Alice Brandt"})
+    await gateway.run(Scope.USER, "", {"memos": [Op.READ]}, run_id="run-1", who=renamed)
 
     with pytest.raises(Conflict):
         await gateway.run(Scope.USER, "", {"memos": VERBS}, run_id="run-1")

@@ -102,3 +102,10 @@ async def test_a_late_repeat_does_not_undo_a_removal(gateway, matter):
 async def test_a_wall_against_a_mistyped_id_is_refused(gateway, matter, who):
     with pytest.raises(Invalid):
         await gateway.vfs(ADMIN).assign(matter, who, Change.WALL)
+
+
+@pytest.mark.parametrize("change", [Change.WALL, Change.REMOVE])
+async def test_a_members_id_in_another_case_is_refused_and_not_passed_off_as_done(gateway, matter, change):
+    await gateway.vfs(ADMIN).assign(matter, "bob")
+    with pytest.raises(Invalid, match="id is bob"):
+        await gateway.vfs(ADMIN).assign(matter, "Bob", change)

@@ -1,5 +1,6 @@
 """`chambers matter`: an admin hands over one matter, or erases it."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -26,7 +27,10 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write all that is held of a matter to a zip file. It appears whole or not at all."""
+    if out.exists():
+        raise Invalid(f"{out} exists, and may be all that is left of a matter; give the export another name.")
     with output_file(out) as file:
+        os.fchmod(file.fileno(), 0o600)
         not_covered = with_vfs(data, token, lambda vfs: vfs.export_matter(matter, file))
         size = file.tell()
     if as_json:

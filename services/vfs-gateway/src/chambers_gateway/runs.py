@@ -83,7 +83,7 @@ def _open(connection: sa.Connection, terms: Terms, attached: Collection[Path]) -
     earlier = connection.scalar(sa.select(runs.c.terms).filter_by(**key))
     if earlier is None:
         connection.execute(runs.insert().values(**key, terms=terms.model_dump_json(), renewable_until=until))
-    elif Terms.model_validate_json(earlier) == terms:
+    elif _binding(Terms.model_validate_json(earlier)) == _binding(terms):
         connection.execute(runs.update().filter_by(**key).values(renewable_until=until))
     else:
         raise Conflict("That run id is in use on other terms; give each run its own.")
@@ -91,6 +91,11 @@ def _open(connection: sa.Connection, terms: Terms, attached: Collection[Path]) -
         connection.execute(
             attachments.insert().values(**_of(terms.person), thread=terms.thread, path=str(path))
         )
+
+
+def _binding(terms: Terms) -> dict[str, object]:
+    """A person who has changed their name may still go on with their run."""
+    return dict(terms) | {"person": terms.person.model_dump(exclude={"name"})}
 
 
 def _attachments(connection: sa.Connection, person: Person, thread: str) -> frozenset[Path]:

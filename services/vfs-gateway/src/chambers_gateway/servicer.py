@@ -1,5 +1,6 @@
 """`VfsService`."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -64,13 +65,10 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
 
     async def Create(self, request: verbs_pb2.CreateRequest, context: Context) -> verbs_pb2.CreateResponse:
         passage = await self._admit(context, Op.CREATE, request.path, request.body_json, request.request_id)
-        if self.courier.held_elsewhere(passage.ticket):
-            response = (await self.courier.deliver(passage, DeliverRequest(create=request))).create
-        else:
-            response = await passage.call(passage.adapter.Create, request)
         if passage.ticket.path.namespace == MATTERS:
-            await self.runs.note_opened(passage.ticket.caller, response.created.id)
-        return response
+            # Walls and erasure find a thread by this record, so a caller who gives up must not prevent it.
+            return await asyncio.shield(self._open_matter(passage, request))
+        return await self._create(passage, request)
 
     async def Edit(self, request: verbs_pb2.EditRequest, context: Context) -> verbs_pb2.EditResponse:
         passage = await self._admit(context, Op.EDIT, request.path, request.body_json, request.request_id)
@@ -183,6 +181,18 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
                 )
         ticket = (await self.gate.admit(actor, op, request.path)).ticket
         return vfs_pb2.GetTicketResponse(ticket=credential_of(self.signer.sign(ticket)))
+
+    async def _create(self, passage: Passage, request: verbs_pb2.CreateRequest) -> verbs_pb2.CreateResponse:
+        if self.courier.held_elsewhere(passage.ticket):
+            return (await self.courier.deliver(passage, DeliverRequest(create=request))).create
+        return await passage.call(passage.adapter.Create, request)
+
+    async def _open_matter(
+        self, passage: Passage, request: verbs_pb2.CreateRequest
+    ) -> verbs_pb2.CreateResponse:
+        response = await self._create(passage, request)
+        await self.runs.note_opened(passage.ticket.caller, response.created.id)
+        return response
 
     async def _admit(
         self, context: Context, op: Op, path: str, body: str = "", request_id: str = ""

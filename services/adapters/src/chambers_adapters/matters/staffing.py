@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from chambers_adapters.matters.tables import matters, members, walls
-from chambers_core.errors import Denied, NotFound
+from chambers_core.errors import Denied, Invalid, NotFound
 from chambers_core.requests import once
 from chambers_vfs.kit import Call, Write
 from chambers_vfs.staffing import Assignment, Change
@@ -51,7 +51,16 @@ def assign(connection: sa.Connection, call: Write, asked: Assignment) -> None:
         raise NotFound("There is no such matter; check its id.")
     if place.walled and asked.change is Change.ADD:
         raise Denied("An ethical wall keeps that person from the matter; it must be lifted first.")
+    if not place.member and asked.change in (Change.WALL, Change.REMOVE):
+        _refuse_near_miss(connection, call.firm, asked)
     once(connection, call.request, Assignment, lambda: _apply(connection, call.firm, asked))
+
+
+def _refuse_near_miss(connection: sa.Connection, firm: str, asked: Assignment) -> None:
+    """Walling off "Bob" would report success, and leave "bob" on the matter."""
+    for member in connection.scalars(sa.select(members.c.person).filter_by(firm=firm, matter=asked.matter)):
+        if member.casefold() == asked.person.strip().casefold():
+            raise Invalid(f"The member's id is {member}, and ids are compared exactly; give it so.")
 
 
 def _apply(connection: sa.Connection, firm: str, asked: Assignment) -> Assignment:

@@ -13,14 +13,16 @@ from chambers_vfs.kit import MatterCall
 
 
 def touching(connection: sa.Connection, call: MatterCall) -> dict[ThreadRecord, bool]:
-    """Each thread, and whether it is about this matter and no other."""
+    """Each thread, and whether it is about this matter and no other. An inbox can hold any client's files."""
     openers = _opening_threads(connection, call)
     named = threads.c.matters.contains(json.dumps(call.matter), autoescape=True) | threads.c.id.in_(openers)
     found = map(
         ThreadRecord.from_row, connection.execute(store.RECORDS.where(threads.c.firm == call.firm, named))
     )
     return {
-        each: each.matters <= {call.matter} and not openers.get(each.id, each.scope_ref != call.matter)
+        each: each.matters <= {call.matter}
+        and not each.from_inbox
+        and not openers.get(each.id, each.scope_ref != call.matter)
         for each in found
         if call.matter in each.matters or each.id in openers
     }
