@@ -12,7 +12,9 @@ from bench.rig.processes import OUR_BIN, PEER_BIN, PEERS, run
 from chambers_docedit.offline import OfflineDocument
 from chambers_word.tree import accepted_text, original_text
 
-LAPS = {200: 9, 2_000: 5, 20_000: 2}
+LAPS = {200: 9, 2_000: 5, 20_000: 1}
+MOST_SECONDS = 90
+"""Of CPU, after which a command is stopped. Its figure is then too low, and so is the ratio."""
 PAIRS = [(old_words(number), new_words(number)) for number in range(EDITS)]
 
 Row = tuple[object, ...]
@@ -54,9 +56,12 @@ def compared(folder: Path, size: int) -> Iterator[Row]:
     ):
         timings = Timings()
         for _ in range(LAPS[size] // 2 + 1 if size < max(SIZES) else 1):
-            finished = run(*command, "-o", out, stderr=subprocess.DEVNULL)
+            finished = run(*command, "-o", out, most_seconds=MOST_SECONDS, stderr=subprocess.DEVNULL)
             timings.add(finished.cpu_seconds, finished.wall_seconds)
-        check_redline(source, out)
+        if finished.stopped and sides:
+            print(f"adeu's command was stopped after {MOST_SECONDS} s on {size:,} paragraphs.")
+        else:
+            check_redline(source, out)
         sides.append((timings, finished.peak_megabytes))
     yield row("50 edits, whole command", size, sides)
 

@@ -19,6 +19,7 @@ class Finished(NamedTuple):
     cpu_seconds: float
     wall_seconds: float
     peak_megabytes: float
+    stopped: bool
 
     @property
     def laps(self) -> Timings:
@@ -29,19 +30,23 @@ class Finished(NamedTuple):
         return timings
 
 
-def run(*command: object, **options: Any) -> Finished:
+def run(*command: object, most_seconds: int = 3600, **options: Any) -> Finished:
     # A child inherits its parent's peak memory, so a small process stands between.
-    between = [sys.executable, "-IS", "-c", _MEASURE, *map(str, command)]
+    between = [sys.executable, "-IS", "-c", _MEASURE, *map(str, (most_seconds, *command))]
     printed = subprocess.run(between, stdout=subprocess.PIPE, check=True, **options).stdout
     printed, _, usage = printed.rpartition(b"\0")
-    cpu, wall, kilobytes = map(float, usage.split())
-    return Finished(printed, cpu, wall, kilobytes / 1024)
+    cpu, wall, kilobytes, stopped = map(float, usage.split())
+    return Finished(printed, cpu, wall, kilobytes / 1024, bool(stopped))
 
 
 _MEASURE = """
-import os, sys, time
+import os, resource, signal, sys, time
+most, *command = sys.argv[1:]
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_CPU, (int(most), int(most) + 1))
 started = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
-print("\\0", usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss)
-sys.exit(bool(status))
+_, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
+stopped = os.waitstatus_to_exitcode(status) == -signal.SIGXCPU
+print("\\0", usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss, int(stopped))
+sys.exit(bool(status) and not stopped)
 """

@@ -25,6 +25,8 @@ class Match(NamedTuple):
     def number_cut_at(self, at: int) -> tuple[int, int] | None:
         """The number that this end of the match falls inside, as "30 days" starts inside 130."""
         raw = self.wording.raw
+        if not any(each.isdecimal() or each == OBJECT for each in raw[max(at - 1, 0) : at + 1]):
+            return None
         # Deleted text lies between the digits of a figure that has been amended.
         left = list(islice((each for each in range(at - 1, -1, -1) if raw[each] != OBJECT), _CONTEXT))[::-1]
         places = left + list(islice((each for each in range(at, len(raw)) if raw[each] != OBJECT), _CONTEXT))
