@@ -10,7 +10,7 @@ NODE_MODULES := $(addsuffix /node_modules/.package-lock.json,$(WEB) $(REVIEW) $(
 # Where Traefik is fetched to, if it is not installed.
 export PATH := $(PATH):$(CURDIR)/.traefik/bin
 
-.PHONY: web run test fuzz faults bench bytecode packages lint python-lint web-lint protos
+.PHONY: web run test test-all fuzz faults bench bytecode packages lint python-lint web-lint protos
 
 run: .venv/run
 	$(BIN)/chambers demo
@@ -27,7 +27,10 @@ web: .venv/run
 
 # More workers than cores, since many tests wait on sockets and timers.
 test: lint bytecode
-	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile $(SWEEPS)
+
+test-all:
+	$(MAKE) test SWEEPS=--whole-sweeps
 
 fuzz: .venv/dev
 	$(BIN)/python -m tests.fuzz $(ARGS)

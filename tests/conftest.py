@@ -1,5 +1,6 @@
 import os
 import signal
+from collections import Counter
 
 import pytest
 from hypothesis import settings
@@ -23,3 +24,21 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture(scope="session")
 def trust(tmp_path_factory: pytest.TempPathFactory) -> Trust:
     return Trust(LocalKeys.ensure(tmp_path_factory.mktemp("trust")))
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--whole-sweeps", action="store_true", help="Run every case of the tests marked `sweep`."
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--whole-sweeps"):
+        return
+    turns, kept, left = Counter(), [], []
+    for item in items:
+        sweep, test = item.get_closest_marker("sweep"), item.nodeid.partition("[")[0]
+        (left if sweep and turns[test] % sweep.args[0] else kept).append(item)
+        turns[test] += 1
+    items[:] = kept
+    config.hook.pytest_deselected(items=left)

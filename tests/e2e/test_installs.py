@@ -47,6 +47,7 @@ def git_url(folder: Path) -> str:
 
 
 @pytest.mark.parametrize("source", [built_wheel, git_url])
+@pytest.mark.sweep(2)
 def test_the_demo_runs_once_installed_with_pip(dependencies, source, tmp_path, api):
     run(UV, "pip", "uninstall", "--quiet", "--python", dependencies / "python", "chambers")
     run(dependencies / "pip", "install", "--quiet", source(tmp_path / "source"))

@@ -86,6 +86,7 @@ def test_stopping_the_command_ends_the_models_request_and_leaves_nothing_behind(
 
 
 @pytest.mark.parametrize("contract", corpus_files("contracts"))
+@pytest.mark.sweep(3)
 def test_a_real_contract_gets_tracked_changes_and_nothing_else(redline, api, contract, out):
     code, _, errors = redline(contract, "Protect the customer.", "-o", out)
     assert (code, errors) == (0, "")

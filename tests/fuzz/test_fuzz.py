@@ -14,6 +14,7 @@ QUICK = {paths: 3000, citations: 1500, pushes: 40, edit_requests: 60}
 
 
 @pytest.mark.parametrize("parser", QUICK, ids=lambda module: module.__name__.rpartition(".")[2])
+@pytest.mark.sweep(4)
 def test_the_first_seeds_find_nothing(parser, capfd):
     for seed in seeds(QUICK[parser]):
         parser.case(seed)

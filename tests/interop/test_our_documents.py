@@ -41,6 +41,7 @@ def negotiate(desk: Desk) -> None:
 
 
 @pytest.mark.parametrize("path", corpus_files())
+@pytest.mark.sweep(4)
 def test_a_word_file_opens_unchanged_as_imported_negotiated_and_decided(node, path):
     desk = Desk(path.read_bytes())
     tab = assert_opens_unchanged(node, desk)

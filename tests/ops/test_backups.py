@@ -25,6 +25,7 @@ async def restored(backup, data, database=None):
     return data, database
 
 
+@pytest.mark.sweep(2)
 async def test_a_backup_taken_amid_writes_restores_whole_and_consistent(tmp_path, either_database, request):
     async with running_firm(tmp_path / "live", either_database) as firm:
         made, vfs = await populate(firm, "Marchbanks"), firm.vfs("bob")

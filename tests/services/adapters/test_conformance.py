@@ -16,6 +16,7 @@ VERBS_OF = {
 }
 
 
+@pytest.mark.sweep(2)
 async def test_every_namespace_passes_the_conformance_suite(firm, trust):
     report = await check(firm.adapters, trust.keys.private("gateway"))
 

@@ -20,11 +20,13 @@ def negotiate(desk: Desk, seed: int, size: int) -> list:
 
 
 @pytest.mark.parametrize("seed", seeds(60))
+@pytest.mark.sweep(2)
 def test_the_laws_hold_on_generated_documents(seed):
     negotiate(Desk(scenarios.document(Random(seed))), seed, size=5)
 
 
 @pytest.mark.parametrize("path", corpus_files("contracts"))
+@pytest.mark.sweep(3)
 def test_the_laws_hold_on_real_contracts(path):
     desk = Desk(path.read_bytes())
     results = send_lawfully(desk, scenarios.batch(Random(path.name), desk, 15))

@@ -193,6 +193,7 @@ KEYS = (
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.sweep(3)
 def test_whatever_is_pressed_anywhere_is_stored_and_exports_soundly(edit, seed):
     chance = random.Random(seed)
     for _ in range(3):

@@ -61,7 +61,7 @@ def test_a_lawyer_uploads_a_draft_has_it_marked_up_decides_and_downloads(do, pag
         )
         assert [step.strip() for step in steps[-2:]] == [
             "Read Supplier’s draft",
-            "Marked up Supplier’s draft 5 changes",
+            "".join(["Marked up Supplier’s draft 5 changes", "Renumbers 1 clause", "8.4 goes"]),
         ]
         assert "Scripted model" in note
         assert "Lawrence" in card
