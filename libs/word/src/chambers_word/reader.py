@@ -94,6 +94,8 @@ class Reader:
             if children:
                 stories[story] = Node("doc", {"id": story}, children)
         self._unparsed.clear()
+        # It refers back to this reader, and the collector cannot see how much XML such a ring would keep.
+        del self._inline
         return stories
 
     def _story(self, story: str, part: Part) -> Node:

@@ -47,7 +47,6 @@ class Writer:
         boxes = stories[TEXT_BOXES].children if TEXT_BOXES in stories else []
         self._boxes = {box.attrs.get("id"): box for box in boxes}
         self._revisions = RevisionMarks(stamps)
-        self._inline = InlineWriter(self._revisions, self._box_contents)
         self._stand_ins: dict[Node, Node] = {}
         self._written: set[str] = set()
         self._has_paragraph_ids = False
@@ -177,7 +176,7 @@ class Writer:
             change.append(properties_of(before, self._additions))
         if len(properties):
             element.append(properties)
-        self._inline.write(element, node.spans)
+        InlineWriter(self._revisions, self._box_contents).write(element, node.spans)
         return element
 
     def _box_contents(self, atom: Atom) -> list[Element]:

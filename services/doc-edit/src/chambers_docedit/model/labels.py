@@ -24,18 +24,18 @@ def is_section_break(block: Node) -> bool:
 
 def count_labels(stories: Stories, definitions: Definitions) -> dict[Node, Label]:
     labels: dict[Node, Label] = {}
-
-    def count(parent: Node, counter: LabelCounter) -> None:
-        for node, giver in _accepted(parent):
-            if node.content is None:
-                labels.update(_stock_labels(node))
-                count(node, counter)
-            elif (place := definitions.place(giver.attrs)) and not is_section_break(node):
-                labels[node] = counter.next(place.num_id, place.level)
-
     for story in stories.values():
-        count(story, definitions.numbering.counter())
+        _count(story, definitions, definitions.numbering.counter(), labels)
     return labels
+
+
+def _count(parent: Node, definitions: Definitions, counter: LabelCounter, labels: dict[Node, Label]) -> None:
+    for node, giver in _accepted(parent):
+        if node.content is None:
+            labels.update(_stock_labels(node))
+            _count(node, definitions, counter, labels)
+        elif (place := definitions.place(giver.attrs)) and not is_section_break(node):
+            labels[node] = counter.next(place.num_id, place.level)
 
 
 def _accepted(parent: Node) -> Iterator[tuple[Node, Node]]:

@@ -103,6 +103,7 @@ def plan(document: Document, request: EditRequest, author: Author, *, version: s
         else success(each, change, request.dry_run)
         for index, each in enumerate(outcomes)
     ]
+    batch.close()
     if request.dry_run:
         return Plan(Change(document, ()), results, [], [], renumbered)
     made = [

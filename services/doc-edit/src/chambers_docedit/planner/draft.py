@@ -40,6 +40,11 @@ class Batch:
         for node in draft.text_claims.keys() | draft.attr_claims.keys():
             self.earlier[node].append(draft)
 
+    def close(self) -> None:
+        """The drafts refer back to the batch, and that ring would keep the document in memory."""
+        self.admitted.clear()
+        self.earlier.clear()
+
 
 class Draft:
     def __init__(self, batch: Batch, index: int, suggestion_id: str, explanation: str) -> None:

@@ -1,0 +1,31 @@
+import gc
+
+from chambers_core.collector import collector_paused
+from chambers_docedit.model.document import Document
+from chambers_docedit.offline import OfflineDocument
+from chambers_docedit.planner.request import parse_request
+from chambers_docedit.views.narrowing import ReadOptions
+from chambers_docedit.views.pages import whole_view
+from chambers_word.reader import Reader
+from chambers_word.writer import Writer
+from tests.support.editing import edit, word_file
+
+
+def work_on_a_file() -> None:
+    file = OfflineDocument(word_file("Pay within 14 days."))
+    whole_view(file.document, ReadOptions(), "")
+    file.edit(parse_request({"commands": [edit("14", "30", explanation="Why.")]}), "Lawrence")
+    file.save()
+
+
+def large_things() -> int:
+    return sum(type(each) in (Document, Reader, Writer) for each in gc.get_objects())
+
+
+def test_a_finished_file_is_freed_without_waiting_for_the_collector():
+    work_on_a_file()
+    gc.collect()
+    with collector_paused():
+        before = large_things()
+        work_on_a_file()
+        assert large_things() == before
