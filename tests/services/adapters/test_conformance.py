@@ -34,7 +34,7 @@ async def test_every_namespace_passes_the_conformance_suite(firm, trust):
 
 
 async def test_each_namespace_has_its_verbs_and_no_others_each_with_guidance(vfs):
-    namespaces = (await vfs.catalogue()).namespaces
+    namespaces = dict((await vfs.catalogue()).namespaces)
 
     verbs = {name: " ".join(op for op in VERBS if op in each.ops) for name, each in namespaces.items()}
 

@@ -6,6 +6,7 @@ import io
 import uuid
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import lru_cache, partial
+from types import MappingProxyType
 from typing import Any, BinaryIO, TypeVar
 
 import grpc
@@ -250,10 +251,10 @@ def sendable(path: Path | str) -> str:
 
 @lru_cache(maxsize=1)
 def _catalogue_in(written: bytes) -> Catalogue:
-    """Every run asks for it, and it seldom changes."""
+    """Every run asks for it, and it seldom changes. Callers share it, so none may change it."""
     response = vfs_pb2.GetCatalogueResponse.FromString(written)
     namespaces = {each.name: Namespace.from_proto(each) for each in response.namespaces}
-    return Catalogue(namespaces, tuple(response.pending))
+    return Catalogue(MappingProxyType(namespaces), tuple(response.pending))
 
 
 def _fresh_id() -> str:
