@@ -44,7 +44,7 @@ class Transcripts(dict[Element, str]):
 
 
 def _spellings(data: bytes, name: str, count: int) -> list[bytes | int]:
-    """For each element with this name, a key that only its likes have. None, if they cannot all be found."""
+    """For each element with this name, a key that only its likes have. Empty, if they cannot all be found."""
     start, end = f"<w:{name}>".encode(), f"</w:{name}>".encode()
     pieces = data.split(start)[1:] if count else []
     if len(pieces) < count:

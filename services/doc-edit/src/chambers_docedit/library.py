@@ -127,7 +127,8 @@ class Library:
         self, key: Key, version_id: str = "", *, with_internal: bool = False, author: str = ""
     ) -> File:
         head = await self._database.read(store.head, key)
-        package, log = await self._database.read(stored, key, key.version(version_id) if version_id else None)
+        version = key.version(version_id) if version_id else head.version
+        package, log = await self._database.read(stored, key, version)
         content = await self._workers.run(
             key.firm,
             exported,

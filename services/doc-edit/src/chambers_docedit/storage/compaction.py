@@ -36,9 +36,10 @@ def compact(connection: sa.Connection, key: Key, version: int) -> None:
 
 def _stretches(rows: Sequence[sa.Row[Any]]) -> Iterator[list[sa.Row[Any]]]:
     for (action, _), group in groupby(rows, lambda row: (row.action, row.made_at // _SITTING_SECONDS)):
+        if action != TYPING:
+            continue
         sitting, start = list(group), 0
-        for end in sorted({row.person: at + 1 for at, row in enumerate(sitting)}.values()) * (
-            action == TYPING
-        ):
+        last_of_each = {row.person: at + 1 for at, row in enumerate(sitting)}
+        for end in sorted(last_of_each.values()):
             yield sitting[start:end]
             start = end
