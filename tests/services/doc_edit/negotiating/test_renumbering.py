@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from chambers_docedit.planner import renumbering
-from chambers_docedit.planner.citations import citations_in
+from chambers_docedit.planner.renumbering import report
+from chambers_docedit.planner.renumbering.citations import citations_in
 from tests.services.doc_edit.negotiating.test_rearranging import (
     END,
     NUMBERING,
@@ -104,7 +104,7 @@ def test_a_reference_that_the_batch_mends_is_not_reported():
 
 
 def test_a_change_of_words_counts_no_labels(monkeypatch):
-    monkeypatch.delattr(renumbering, "count_labels")
+    monkeypatch.delattr(report, "count_labels")
     desk = citing("See clause 1.4.")
     desk.send(edit("Term A", "Term Z"), {"type": "comment", "find": "Law", "text": "Which?"})
     assert desk.renumbering.model_dump() == {"renumbered": [], "references": []}

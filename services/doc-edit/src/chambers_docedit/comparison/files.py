@@ -9,7 +9,7 @@ from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.text import text_of
 from chambers_docedit.planner.author import checked_name, now
-from chambers_docedit.planner.typesetting import empty_paragraph
+from chambers_docedit.planner.typesetting.typesetter import empty_paragraph
 from chambers_docedit.review.cards import Proposal, all_proposals
 from chambers_docedit.review.decision import steps_for
 from chambers_docedit.review.verdict import Verdict

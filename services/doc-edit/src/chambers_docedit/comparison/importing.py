@@ -8,8 +8,8 @@ from chambers_docedit.model.enclosures import ENDS, enclosures
 from chambers_docedit.model.sections import place_of
 from chambers_docedit.model.spans import placed
 from chambers_docedit.model.text import text_of
-from chambers_docedit.planner.copying import Copier
-from chambers_docedit.planner.new_text import is_range
+from chambers_docedit.planner.blocks.copying import Copier
+from chambers_docedit.planner.text.new_text import is_range
 from chambers_docedit.planner.values import HREF
 from chambers_word.definitions import NO_LIST, new_list
 from chambers_word.fragments import discard, parsed, to_text

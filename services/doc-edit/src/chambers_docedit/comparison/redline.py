@@ -11,8 +11,8 @@ from chambers_docedit.model.document import Document
 from chambers_docedit.model.enclosures import ENDS, enclosures
 from chambers_docedit.model.sections import place_of
 from chambers_docedit.model.spans import placed, spliced, within
-from chambers_docedit.planner.inserting import name_nodes, track
-from chambers_docedit.planner.typesetting import empty_paragraph
+from chambers_docedit.planner.blocks.inserting import name_nodes, track
+from chambers_docedit.planner.typesetting.typesetter import empty_paragraph
 from chambers_word.ids import BlockIds, suggestion_id
 from chambers_word.merges import vertical_merges
 from chambers_word.tree import Node, Source, Span, Suggestion, in_order, joined, restated, updated

@@ -6,12 +6,12 @@ from chambers_docedit.model.document import Document
 from chambers_docedit.model.placeholders import PLACEHOLDER, placeholders_in
 from chambers_docedit.model.steps import Place, Remove
 from chambers_docedit.model.text import text_of
-from chambers_docedit.planner.inserting import fitted, name_nodes
-from chambers_docedit.planner.markdown import parse_markdown
-from chambers_docedit.planner.new_text import dressed, is_visible
+from chambers_docedit.planner.blocks.inserting import fitted, name_nodes
 from chambers_docedit.planner.results import Refusal
-from chambers_docedit.planner.typed_labels import TypedLabels
-from chambers_docedit.planner.typesetting import Typesetter
+from chambers_docedit.planner.text.new_text import dressed, is_visible
+from chambers_docedit.planner.typesetting.markdown import parse_markdown
+from chambers_docedit.planner.typesetting.typed_labels import TypedLabels
+from chambers_docedit.planner.typesetting.typesetter import Typesetter
 from chambers_word.blank import blank_file
 from chambers_word.ids import BlockIds
 from chambers_word.tree import BODY, Attrs, Node, Role, updated

@@ -8,12 +8,12 @@ from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.placeholders import Placeholder, key_for, placeholders_in
 from chambers_docedit.planner.author import Author
-from chambers_docedit.planner.differences import Hunk
-from chambers_docedit.planner.draft import Batch, Draft
-from chambers_docedit.planner.redlining import Redliner
+from chambers_docedit.planner.draft import Batch, CommandDraft
+from chambers_docedit.planner.finding.targeting import Targets
 from chambers_docedit.planner.request import EditRequest
 from chambers_docedit.planner.results import Refusal
-from chambers_docedit.planner.targeting import Targets
+from chambers_docedit.planner.text.differences import Hunk
+from chambers_docedit.planner.text.redlining import Redliner
 from chambers_word.ids import BlockIds, suggestion_id
 
 _MOST_NAMED = 10
@@ -40,7 +40,7 @@ def fill(document: Document, fields: Mapping[str, str], author: Author, date: st
             continue
         key = keys.get(key_for(each.name))
         new_id = suggestion_id(len(batch.admitted) + 1)
-        draft = Draft(batch, len(batch.admitted), new_id, f"Fills in {each.name}.")
+        draft = CommandDraft(batch, len(batch.admitted), new_id, f"Fills in {each.name}.")
         if key is not None and _replaced(draft, each, fields[key]):
             batch.admit(draft)
             filled.setdefault(key, []).append(new_id)
@@ -65,7 +65,7 @@ def _known_keys(fields: Mapping[str, str], found: list[Placeholder]) -> dict[str
     return keys
 
 
-def _replaced(draft: Draft, placeholder: Placeholder, text: str) -> bool:
+def _replaced(draft: CommandDraft, placeholder: Placeholder, text: str) -> bool:
     """False where it cannot be changed, as in locked content."""
     block, start, end, _ = placeholder
     try:

@@ -5,44 +5,22 @@ from typing import Any
 
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
-from chambers_docedit.planner import (
-    amending,
-    breaks,
-    commenting,
-    deleting,
-    formatting,
-    inserting,
-    moving,
-    rows,
-    structure,
-    text_commands,
-    withdrawing,
-)
+from chambers_docedit.planner import commenting, withdrawing
 from chambers_docedit.planner.author import Author
-from chambers_docedit.planner.commands import (
-    AnyCommand,
-    Comment,
-    Delete,
-    Edit,
-    Format,
-    Insert,
-    Join,
-    ListOp,
-    Move,
-    Refine,
-    Respond,
-    SetBlock,
-    Split,
-    TableOp,
-    Withdraw,
-)
-from chambers_docedit.planner.draft import Batch, Draft
+from chambers_docedit.planner.blocks import breaks, deleting, inserting, moving, rows, structure
+from chambers_docedit.planner.blocks.restarts import Restarts
+from chambers_docedit.planner.commands import AnyCommand
+from chambers_docedit.planner.commands.formats import Format, ListOp, SetBlock
+from chambers_docedit.planner.commands.margin import Comment, Respond
+from chambers_docedit.planner.commands.rearranging import Join, Move, Split, TableOp
+from chambers_docedit.planner.commands.wording import Delete, Edit, Insert, Refine, Withdraw
+from chambers_docedit.planner.draft import Batch, CommandDraft
+from chambers_docedit.planner.finding.targeting import Targets
 from chambers_docedit.planner.outcomes import failure, stale_refusals, success
-from chambers_docedit.planner.renumbering import renumbering
+from chambers_docedit.planner.renumbering.report import renumbering
 from chambers_docedit.planner.request import EditRequest, parse_command
-from chambers_docedit.planner.restarts import Restarts
 from chambers_docedit.planner.results import BatchResult, Refusal, Renumbering, Result, Status
-from chambers_docedit.planner.targeting import Targets
+from chambers_docedit.planner.text import editing, formatting, refining
 from chambers_word.ids import BlockIds, suggestion_id
 
 
@@ -89,7 +67,7 @@ def plan(document: Document, request: EditRequest, author: Author, *, version: s
                 commands[index] = outcome if isinstance(outcome, Refusal) else skipped
 
     applied = [draft for draft in batch.admitted if draft.steps]
-    for group in {groups[draft.index] for draft in applied if draft.made} - {None}:
+    for group in {groups[draft.index] for draft in applied if draft.entry_id} - {None}:
         commenting.link_group(
             [draft for draft in applied if groups[draft.index] == group and not draft.withdrawn]
         )
@@ -111,7 +89,7 @@ def plan(document: Document, request: EditRequest, author: Author, *, version: s
         for each in applied
         if each.suggestion_id and not document.marked(each.suggestion_id)
     ]
-    made += [each.made for each in applied if each.made]
+    made += [each.entry_id for each in applied if each.entry_id]
     return Plan(change, results, made, [draft.explanation for draft in applied], renumbered)
 
 
@@ -124,8 +102,8 @@ def _parsed(given: Any) -> AnyCommand | Refusal:
 
 def _attempt(
     batch: Batch, commands: list[AnyCommand | Refusal], groups: list[str | None]
-) -> list[Draft | Refusal]:
-    outcomes: list[Draft | Refusal] = []
+) -> list[CommandDraft | Refusal]:
+    outcomes: list[CommandDraft | Refusal] = []
     numbers: dict[str | int, int] = {}
     for index, (command, group) in enumerate(zip(commands, groups, strict=True)):
         if isinstance(command, Refusal):
@@ -133,7 +111,7 @@ def _attempt(
             continue
         number = numbers.get(group or index, batch.document.last_suggestion + len(numbers) + 1)
         member = groups[: index + 1].count(group) if group else 0
-        draft = Draft(batch, index, suggestion_id(number, member), command.explanation)
+        draft = CommandDraft(batch, index, suggestion_id(number, member), command.explanation)
         try:
             _plan_command(draft, command)
         except Refusal as refusal:
@@ -160,22 +138,22 @@ def _hand_on_restarts(batch: Batch) -> dict[int, Refusal]:
     return refused
 
 
-def _plan_command(draft: Draft, command: AnyCommand) -> None:
+def _plan_command(draft: CommandDraft, command: AnyCommand) -> None:
     match command:
         case Edit():
-            text_commands.edit(draft, command)
+            editing.edit(draft, command)
         case Insert(markdown=None):
-            text_commands.insert_text(draft, command)
+            editing.insert_text(draft, command)
         case Insert():
             inserting.insert_blocks(draft, command)
         case Delete(find=None):
             deleting.delete_blocks(draft, command)
         case Delete():
-            text_commands.delete_text(draft, command)
+            editing.delete_text(draft, command)
         case Format():
             formatting.format_text(draft, command)
         case Refine():
-            amending.refine(draft, command)
+            refining.refine(draft, command)
         case Withdraw():
             withdrawing.withdraw(draft, command)
         case SetBlock():
@@ -196,11 +174,13 @@ def _plan_command(draft: Draft, command: AnyCommand) -> None:
             commenting.respond(draft, command)
 
 
-def _failed_in_group(outcomes: list[Draft | Refusal], groups: list[str | None]) -> int | None:
+def _failed_in_group(outcomes: list[CommandDraft | Refusal], groups: list[str | None]) -> int | None:
     """A failed command whose group still has others standing, by preference one that failed on its own
     account."""
     standing = {
-        group for group, outcome in zip(groups, outcomes, strict=True) if group and isinstance(outcome, Draft)
+        group
+        for group, outcome in zip(groups, outcomes, strict=True)
+        if group and isinstance(outcome, CommandDraft)
     }
     failures = [
         ("command_index" in outcome.carried, index)

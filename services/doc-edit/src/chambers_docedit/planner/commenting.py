@@ -6,30 +6,30 @@ from chambers_docedit.model.schema import COMMENTS, RECOMMENDATIONS
 from chambers_docedit.model.steps import Annotate, Record
 from chambers_docedit.model.text import normalised
 from chambers_docedit.model.threads import LONGEST_QUOTE, thread_of
-from chambers_docedit.planner.commands import Comment, Respond
-from chambers_docedit.planner.draft import Draft
+from chambers_docedit.planner.commands.margin import Comment, Respond
+from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import invalid
 from chambers_docedit.review.cards import recommendation_on, wording_hash
 from chambers_word.comment_markers import WITH_A_MARGIN
 from chambers_word.comments import INTERNAL, is_internal, next_comment_id
 
 
-def comment(draft: Draft, command: Comment) -> None:
+def comment(draft: CommandDraft, command: Comment) -> None:
     draft.suggestion_id = None
-    earlier = filter(None, (each.made for each in draft.batch.admitted))
+    earlier = filter(None, (each.entry_id for each in draft.batch.admitted))
     new_id = next_comment_id([draft.document.last_comment, *draft.document.comments, *earlier])
     place = (
         _in_thread(draft, command, command.reply_to) if command.reply_to else _on_text(draft, command, new_id)
     )
     entry = {**_signature(draft), "text": command.text, "audience": command.audience, **place}
     draft.steps.append(Record(COMMENTS, new_id, entry))
-    draft.made = draft.carried["comment_id"] = new_id
+    draft.entry_id = draft.carried["comment_id"] = new_id
     draft.notes.append(
         "The comment is internal." if is_internal(entry) else "The other side will see the comment."
     )
 
 
-def respond(draft: Draft, command: Respond) -> None:
+def respond(draft: CommandDraft, command: Respond) -> None:
     document, theirs = draft.document, command.suggestion_id
     node, suggestion = draft.suggestion_named(theirs)
     draft.suggestion_id, draft.block = None, next(node.blocks(), None)
@@ -43,7 +43,7 @@ def respond(draft: Draft, command: Respond) -> None:
     advice = {"decision": command.decision, "explanation": command.explanation}
     entry = {**_signature(draft), **advice, "hash": wording_hash(document, theirs)}
     draft.steps.append(Record(RECOMMENDATIONS, theirs, entry))
-    draft.made = recommendation_id(theirs)
+    draft.entry_id = recommendation_id(theirs)
     draft.notes.append(f"{theirs} stays pending until a lawyer confirms this.")
 
 
@@ -51,10 +51,10 @@ def recommendation_id(suggestion_id: str) -> str:
     return f"on-{suggestion_id}"
 
 
-def link_group(members: list[Draft]) -> None:
+def link_group(members: list[CommandDraft]) -> None:
     """Tell each entry that these commands make what else was made with it."""
-    group = [each for draft in members if (each := draft.made or draft.suggestion_id)]
-    for draft in (each for each in members if each.made):
+    group = [each for draft in members if (each := draft.entry_id or draft.suggestion_id)]
+    for draft in (each for each in members if each.entry_id):
         draft.steps = [
             step._replace(entry={**step.entry, "group": group})
             if isinstance(step, Record) and step.entry
@@ -63,11 +63,11 @@ def link_group(members: list[Draft]) -> None:
         ]
 
 
-def _signature(draft: Draft) -> dict[str, Any]:
+def _signature(draft: CommandDraft) -> dict[str, Any]:
     return {"author": draft.batch.author.name, "date": draft.batch.date, "source": str(draft.source)}
 
 
-def _on_text(draft: Draft, command: Comment, new_id: str) -> dict[str, Any]:
+def _on_text(draft: CommandDraft, command: Comment, new_id: str) -> dict[str, Any]:
     block, wording, start, end = draft.targets.match(command)
     draft.block = block
     if start < end and block.type != "codeBlock":
@@ -80,7 +80,7 @@ def _on_text(draft: Draft, command: Comment, new_id: str) -> dict[str, Any]:
     }
 
 
-def _in_thread(draft: Draft, command: Comment, reply_to: str) -> dict[str, Any]:
+def _in_thread(draft: CommandDraft, command: Comment, reply_to: str) -> dict[str, Any]:
     comments = draft.document.comments
     if reply_to not in comments:
         raise invalid("reply_to", "no comment has this id; read the document again")

@@ -10,8 +10,8 @@ from chambers_docedit.model.enclosures import enclosures
 from chambers_docedit.model.spans import length_of, placed, within
 from chambers_docedit.model.steps import Break, Record, Step
 from chambers_docedit.planner.author import Author
+from chambers_docedit.planner.finding.targeting import Targets
 from chambers_docedit.planner.results import Refusal, Status, unsupported
-from chambers_docedit.planner.targeting import Targets
 from chambers_word.ids import BlockIds
 from chambers_word.paragraph_format import FORMAT_ATTRS
 from chambers_word.tree import BREAK, Attrs, Kind, Node, Span, Suggestion, pending
@@ -29,13 +29,13 @@ class Batch:
     revision_id: str
     direct_structure: bool
     block_ids: BlockIds
-    earlier: dict[Node, list["Draft"]] = field(default_factory=lambda: defaultdict(list))
+    earlier: dict[Node, list["CommandDraft"]] = field(default_factory=lambda: defaultdict(list))
     """By node, the commands so far that have claimed some of it."""
-    admitted: list["Draft"] = field(default_factory=list)
+    admitted: list["CommandDraft"] = field(default_factory=list)
     attachment_ids: set[str] = field(default_factory=set)
     """Those given to new notes and text boxes."""
 
-    def admit(self, draft: "Draft") -> None:
+    def admit(self, draft: "CommandDraft") -> None:
         self.admitted.append(draft)
         for node in draft.text_claims.keys() | draft.attr_claims.keys():
             self.earlier[node].append(draft)
@@ -46,7 +46,7 @@ class Batch:
         self.earlier.clear()
 
 
-class Draft:
+class CommandDraft:
     def __init__(self, batch: Batch, index: int, suggestion_id: str, explanation: str) -> None:
         self.batch = batch
         self.document = batch.document
@@ -64,12 +64,12 @@ class Draft:
         self.explanation = explanation
         self.revision_id = batch.revision_id
         self.source: str = batch.author.source
-        self.made: str | None = None
+        self.entry_id: str | None = None
         """The id under which its author owns the comment or recommendation that it makes."""
         self.heirs: dict[Node, Node] = {}
         """For a block whose text moves, the block that it moves to."""
-        self.shares: str | None = None
-        """Commands with the same word here may all claim one block's attributes."""
+        self.shared_claim: str | None = None
+        """`split` or `join`, where several such commands may all claim one block's attributes."""
 
     def suggest(self, kind: Kind, text: str = "") -> Suggestion:
         batch, author = self.batch, self.batch.author
@@ -134,7 +134,7 @@ class Draft:
 
     def claim_attrs(self, node: Node, changes: Attrs) -> None:
         for earlier in self.batch.earlier.get(node, ()):
-            shared = self.shares and self.shares == earlier.shares
+            shared = self.shared_claim and self.shared_claim == earlier.shared_claim
             if not shared and not earlier.attr_claims.get(node, {}).keys().isdisjoint(changes):
                 raise _clash(node, earlier)
         self.attr_claims[node].update(changes)
@@ -207,7 +207,7 @@ class Draft:
         return None
 
 
-def _clash(node: Node | None, earlier: Draft) -> Refusal:
+def _clash(node: Node | None, earlier: CommandDraft) -> Refusal:
     return Refusal(
         Status.OVERLAP_CONFLICT,
         f"This overlaps command {earlier.index} of this batch. Make the two into one command.",

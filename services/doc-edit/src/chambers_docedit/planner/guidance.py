@@ -6,16 +6,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from chambers_docedit.planner.commands import (
-    COMMANDS,
-    AnyCommand,
-    BlockAttrs,
-    Command,
-    Mark,
-    MarkAttrs,
-    Sweeping,
-    Targeted,
-)
+from chambers_docedit.planner.commands import COMMANDS, AnyCommand
+from chambers_docedit.planner.commands.base import Command, Sweeping, Targeted
+from chambers_docedit.planner.commands.formats import BlockAttrs, Mark, MarkAttrs
 from chambers_docedit.planner.request import MAX_EDIT_COMMANDS, EditRequest
 from chambers_docedit.planner.results import Status
 from chambers_docedit.planner.values import Strict

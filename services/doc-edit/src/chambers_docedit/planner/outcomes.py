@@ -6,10 +6,11 @@ from typing import Any
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.text import hash_of, text_hash, text_of
-from chambers_docedit.planner.commands import AnyCommand, Targeted
-from chambers_docedit.planner.draft import Draft
+from chambers_docedit.planner.commands import AnyCommand
+from chambers_docedit.planner.commands.base import Targeted
+from chambers_docedit.planner.draft import CommandDraft
+from chambers_docedit.planner.finding.targeting import Targets
 from chambers_docedit.planner.results import Refusal, Result, Status
-from chambers_docedit.planner.targeting import Targets
 from chambers_word.tree import Node, accepted_text
 
 
@@ -51,7 +52,7 @@ def failure(document: Document, index: int, refusal: Refusal) -> Result:
     )
 
 
-def success(draft: Draft, change: Change, dry_run: bool) -> Result:
+def success(draft: CommandDraft, change: Change, dry_run: bool) -> Result:
     block, document = draft.block, draft.document
     opening = "The document already reads so." if not draft.steps else "This would apply." if dry_run else ""
     return Result(

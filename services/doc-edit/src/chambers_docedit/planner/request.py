@@ -6,7 +6,8 @@ from pydantic import Field, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
 from chambers_core.validation import validated
-from chambers_docedit.planner.commands import COMMANDS, AnyCommand, Sweeping
+from chambers_docedit.planner.commands import COMMANDS, AnyCommand
+from chambers_docedit.planner.commands.base import Sweeping
 from chambers_docedit.planner.results import invalid
 from chambers_docedit.planner.values import Name, Strict
 

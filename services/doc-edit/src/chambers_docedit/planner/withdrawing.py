@@ -4,9 +4,9 @@ from chambers_docedit.model.moves import twins
 from chambers_docedit.model.schema import RECOMMENDATIONS
 from chambers_docedit.model.spans import length_of
 from chambers_docedit.model.steps import Amend, Cut, Insert, Record, Remark, Retire, Step
-from chambers_docedit.planner.commands import Withdraw
+from chambers_docedit.planner.commands.wording import Withdraw
 from chambers_docedit.planner.commenting import recommendation_id
-from chambers_docedit.planner.draft import Draft
+from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import Refusal, Status
 from chambers_docedit.review.decision import steps_for
 from chambers_docedit.review.layers import Layers
@@ -16,7 +16,7 @@ from chambers_docedit.review.verdict import Verdict
 from chambers_word.tree import Suggestion
 
 
-def withdraw(draft: Draft, command: Withdraw) -> None:
+def withdraw(draft: CommandDraft, command: Withdraw) -> None:
     document, named = draft.document, command.suggestion_id
     layers = Layers(document)
     advice = {recommendation_id(key): key for key in document.recommendations}
@@ -46,7 +46,7 @@ def withdraw(draft: Draft, command: Withdraw) -> None:
         draft.notes.append(f"The rest of its group went with it: {', '.join(others)}.")
 
 
-def take_up(draft: Draft, layers: Layers, suggestion_id: str, together: set[str]) -> Suggestion:
+def take_up(draft: CommandDraft, layers: Layers, suggestion_id: str, together: set[str]) -> Suggestion:
     """Check that the suggestion is the author's to change, and return a part of it."""
     home, first = draft.suggestion_named(suggestion_id)
     if not draft.batch.author.owns(first):
@@ -64,7 +64,7 @@ def take_up(draft: Draft, layers: Layers, suggestion_id: str, together: set[str]
     return first
 
 
-def _own_entry(draft: Draft, named: str) -> tuple[str, set[str]] | None:
+def _own_entry(draft: CommandDraft, named: str) -> tuple[str, set[str]] | None:
     """If it names a comment, or a suggestion that the author responded to: that entry's id and its group."""
     document = draft.document
     if entry := document.comments.get(named):
@@ -84,7 +84,7 @@ def _own_entry(draft: Draft, named: str) -> tuple[str, set[str]] | None:
     return own_id, group
 
 
-def _claim(draft: Draft, step: Step) -> None:
+def _claim(draft: CommandDraft, step: Step) -> None:
     match step:
         case Cut(block, at, length):
             draft.claim_text(block, at, at + length)

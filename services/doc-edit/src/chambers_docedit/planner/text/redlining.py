@@ -9,10 +9,10 @@ from chambers_docedit.model.enclosures import ENDS, Enclosure, enclosures
 from chambers_docedit.model.folding import Wording
 from chambers_docedit.model.spans import length_of, within
 from chambers_docedit.model.steps import Insert, Remark
-from chambers_docedit.planner.differences import Hunk
-from chambers_docedit.planner.draft import Draft
-from chambers_docedit.planner.looks import as_models, with_shown_mark
-from chambers_docedit.planner.new_text import dressed, following, is_visible, resting_place
+from chambers_docedit.planner.draft import CommandDraft
+from chambers_docedit.planner.text.differences import Hunk
+from chambers_docedit.planner.text.looks import as_models, with_shown_mark
+from chambers_docedit.planner.text.new_text import dressed, following, is_visible, resting_place
 from chambers_word.tree import OBJECT, Node, Source, Span, joined, pending
 
 
@@ -27,7 +27,7 @@ class Turn(IntEnum):
 
 
 class Redliner:
-    def __init__(self, draft: Draft, block: Node, spans: Sequence[Span] | None = None) -> None:
+    def __init__(self, draft: CommandDraft, block: Node, spans: Sequence[Span] | None = None) -> None:
         """`spans` stand in for the block's own, position for position."""
         self._draft = draft
         self._block = block

@@ -6,11 +6,11 @@ from bisect import bisect_right
 from chambers_docedit.model.folding import Wording
 from chambers_docedit.model.spans import placed
 from chambers_docedit.model.text import normalised
-from chambers_docedit.planner.differences import BLANK, Hunk
-from chambers_docedit.planner.draft import Draft
-from chambers_docedit.planner.matching import Match
+from chambers_docedit.planner.draft import CommandDraft
+from chambers_docedit.planner.finding.matching import Match
 from chambers_docedit.planner.results import invalid, unsupported
-from chambers_docedit.planner.typed_labels import repeated_label
+from chambers_docedit.planner.text.differences import BLANK, Hunk
+from chambers_docedit.planner.typesetting.typed_labels import repeated_label
 from chambers_word.run_format import is_hidden
 from chambers_word.symbols import symbol_of
 from chambers_word.tree import Node, pending
@@ -19,7 +19,7 @@ _BOLD = re.compile(r"\*\*[^*\s][^*]*\*\*")
 _LONGEST_QUOTED = 120
 
 
-def refuse_typed_label(draft: Draft, block: Node, text: str) -> None:
+def refuse_typed_label(draft: CommandDraft, block: Node, text: str) -> None:
     if label := repeated_label(draft.document, block, text):
         raise invalid(
             "replace", f"Word prints the label {label} itself; leave it out, or use `find` if it is text"
@@ -36,7 +36,7 @@ def refuse_spanned_symbols(block: Node, hunks: list[Hunk]) -> None:
             )
 
 
-def note_unseen(draft: Draft, block: Node, ranges: list[tuple[int, int]]) -> None:
+def note_unseen(draft: CommandDraft, block: Node, ranges: list[tuple[int, int]]) -> None:
     """`ranges` are in order."""
 
     def touches(start: int, end: int) -> bool:
@@ -54,14 +54,14 @@ def note_unseen(draft: Draft, block: Node, ranges: list[tuple[int, int]]) -> Non
             _note(draft, "There is hidden text at this change. New text is never hidden.")
 
 
-def note_cut_word(draft: Draft, match: Match, text: str) -> None:
+def note_cut_word(draft: CommandDraft, match: Match, text: str) -> None:
     _, wording, first, last = whole = match.widened()
     if whole != match:
         result = normalised(wording.shown(first, match.start) + text + wording.shown(match.end, last))
         _note(draft, f"The match is part of a longer word, which now reads “{result[:_LONGEST_QUOTED]}”.")
 
 
-def note_markdown(draft: Draft, match: Match, text: str) -> None:
+def note_markdown(draft: CommandDraft, match: Match, text: str) -> None:
     if _BOLD.search(text) and "**" not in match.wording.raw:
         _note(draft, "This is plain text, so ** stays as typed. Use `format` for bold.")
 
@@ -74,6 +74,6 @@ def _symbols(block: Node) -> list[tuple[int, str]]:
     ]
 
 
-def _note(draft: Draft, note: str) -> None:
+def _note(draft: CommandDraft, note: str) -> None:
     if note not in draft.notes:
         draft.notes.append(note)

@@ -5,11 +5,11 @@ from typing import Any
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.sections import reads_as_title
-from chambers_docedit.planner.exemplars import Exemplars
-from chambers_docedit.planner.lettering import is_caption, lettered
-from chambers_docedit.planner.looks import as_model, with_shown_mark
-from chambers_docedit.planner.markdown import Line, MarkdownList, Table
-from chambers_docedit.planner.typed_labels import TypedLabels
+from chambers_docedit.planner.text.looks import as_model, with_shown_mark
+from chambers_docedit.planner.typesetting.exemplars import Exemplars
+from chambers_docedit.planner.typesetting.lettering import is_caption, lettered
+from chambers_docedit.planner.typesetting.markdown import Line, MarkdownList, Table
+from chambers_docedit.planner.typesetting.typed_labels import TypedLabels
 from chambers_word.definitions import new_list
 from chambers_word.fragments import discard, parsed, put, to_text
 from chambers_word.paragraph_format import FORMAT_ATTRS

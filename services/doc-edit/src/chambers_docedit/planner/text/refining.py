@@ -6,13 +6,13 @@ from itertools import pairwise
 from chambers_docedit.model.folding import Wording, fold
 from chambers_docedit.model.spans import length_of, placed, within
 from chambers_docedit.model.steps import Cut, Remark
-from chambers_docedit.planner.commands import Refine
-from chambers_docedit.planner.differences import Hunk, differences
-from chambers_docedit.planner.draft import Draft
-from chambers_docedit.planner.echoes import without_echo
-from chambers_docedit.planner.new_text import dressed
-from chambers_docedit.planner.redlining import Redliner
+from chambers_docedit.planner.commands.wording import Refine
+from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import unsupported
+from chambers_docedit.planner.text.differences import Hunk, differences
+from chambers_docedit.planner.text.echoes import without_echo
+from chambers_docedit.planner.text.new_text import dressed
+from chambers_docedit.planner.text.redlining import Redliner
 from chambers_docedit.planner.withdrawing import take_up
 from chambers_docedit.review.layers import Layers
 from chambers_docedit.review.stretches import Stretch, stretches
@@ -21,7 +21,7 @@ from chambers_word.tree import Node, Span, pending
 _AGAIN = "withdraw it and make it again"
 
 
-def refine(draft: Draft, command: Refine) -> None:
+def refine(draft: CommandDraft, command: Refine) -> None:
     own = command.suggestion_id
     first = take_up(draft, Layers(draft.document), own, {own})
     nodes = draft.document.marked(own)
@@ -51,7 +51,7 @@ def refine(draft: Draft, command: Refine) -> None:
     draft.steps += [Cut(block, at, len(span.text)) for at, span in proposed]
 
 
-def _redo(draft: Draft, block: Node, region: Hunk) -> None:
+def _redo(draft: CommandDraft, block: Node, region: Hunk) -> None:
     """Mark the region afresh, as if the suggestion had never been made."""
     own = draft.suggestion_id or ""
     gone = (draft.suggest("delete"),)

@@ -5,23 +5,23 @@ from collections.abc import Iterator
 
 from chambers_docedit.model.folding import Wording
 from chambers_docedit.model.words import word_around
-from chambers_docedit.planner.commands import Sweeping
-from chambers_docedit.planner.draft import Draft
-from chambers_docedit.planner.matching import Match, Pattern
+from chambers_docedit.planner.commands.base import Sweeping
+from chambers_docedit.planner.draft import CommandDraft
+from chambers_docedit.planner.finding.matching import Match, Pattern
+from chambers_docedit.planner.finding.targeting import MOST_LISTED
 from chambers_docedit.planner.results import Refusal, Status, unsupported
-from chambers_docedit.planner.targeting import MOST_LISTED
 from chambers_word.tree import Node
 
 MOST_MATCHES = 20_000
 
 
-def targets_of(draft: Draft, command: Sweeping) -> list[Match]:
+def targets_of(draft: CommandDraft, command: Sweeping) -> list[Match]:
     matches = _sweep(draft, command) if command.occurrence == "all" else [draft.targets.match(command)]
     draft.block = matches[0].block
     return matches
 
 
-def _sweep(draft: Draft, command: Sweeping) -> list[Match]:
+def _sweep(draft: CommandDraft, command: Sweeping) -> list[Match]:
     found = draft.targets.matches(command)
     if len(found) > MOST_MATCHES:
         raise unsupported(f"it has more than {MOST_MATCHES:,} matches; take one section at a time")
@@ -63,7 +63,7 @@ def _sweep(draft: Draft, command: Sweeping) -> list[Match]:
     return taken
 
 
-def _why_left(draft: Draft, match: Match, *, excepted: bool) -> str | None:
+def _why_left(draft: CommandDraft, match: Match, *, excepted: bool) -> str | None:
     block, wording, start, end = match
     if word_around(wording.raw, start) or word_around(wording.raw, end):
         return "inside a longer word or number"
@@ -74,7 +74,7 @@ def _why_left(draft: Draft, match: Match, *, excepted: bool) -> str | None:
     return draft.why_locked(block, [(start, end)])
 
 
-def _other_cases(draft: Draft, command: Sweeping) -> Iterator[Match]:
+def _other_cases(draft: CommandDraft, command: Sweeping) -> Iterator[Match]:
     core = Pattern(command.find or "").core
     lower, any_case = core.lower(), re.compile(re.escape(core), re.IGNORECASE)
     blocks = [block for block, text in draft.targets.scope(command).items() if lower in text.lower()]

@@ -4,19 +4,19 @@ from chambers_docedit.model.enclosures import enclosures
 from chambers_docedit.model.spans import length_of, within
 from chambers_docedit.model.steps import Amend, Break
 from chambers_docedit.model.text import SPACES, text_of
-from chambers_docedit.planner.commands import Join, Split
-from chambers_docedit.planner.draft import Draft
-from chambers_docedit.planner.new_text import resting_place
-from chambers_docedit.planner.redlining import Redliner, Turn
+from chambers_docedit.planner.blocks.structure import reformat, refuse_foreign
+from chambers_docedit.planner.commands.rearranging import Join, Split
+from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import unsupported
-from chambers_docedit.planner.structure import reformat, refuse_foreign
+from chambers_docedit.planner.text.new_text import resting_place
+from chambers_docedit.planner.text.redlining import Redliner, Turn
 from chambers_word.paragraph_format import FORMAT_ATTRS
 from chambers_word.tree import BREAK, Node, accepted_text
 
 
-def split(draft: Draft, command: Split) -> None:
+def split(draft: CommandDraft, command: Split) -> None:
     block, wording, start, _ = draft.targets.match(command)
-    draft.block, draft.shares = block, "split"
+    draft.block, draft.shared_claim = block, "split"
     if not wording.shown(0, start).strip(SPACES):
         return
     at = resting_place(block.spans, start, with_following=True)
@@ -35,7 +35,7 @@ def split(draft: Draft, command: Split) -> None:
     draft.carried["new_block_ids"] = [rest_id]
 
 
-def join(draft: Draft, command: Join) -> None:
+def join(draft: CommandDraft, command: Join) -> None:
     block = draft.block = draft.targets.block(command)
     following = next(draft.document.after(block), None)
     if following is None or following.content is None:
@@ -51,7 +51,7 @@ def join(draft: Draft, command: Join) -> None:
         for name in FORMAT_ATTRS
         if text_of(block) and block.attrs.get(name) != following.attrs.get(name)
     }
-    draft.shares = None if changes else "join"
+    draft.shared_claim = None if changes else "join"
     _take_mark(draft, block)
     _take_mark(draft, following)
     draft.claim_gap(block, closing=True)
@@ -63,7 +63,7 @@ def join(draft: Draft, command: Join) -> None:
         Redliner(draft, block).add(length_of(block.spans), " ", Turn.STARTS_FOLLOWING)
 
 
-def _take_mark(draft: Draft, block: Node) -> None:
+def _take_mark(draft: CommandDraft, block: Node) -> None:
     refuse_foreign(draft.document, block)
     draft.refuse_locked(block)
     draft.refuse_deleted(block)

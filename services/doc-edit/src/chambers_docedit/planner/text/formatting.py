@@ -5,13 +5,13 @@ from typing import Any
 from chambers_docedit.model.enclosures import enclosures
 from chambers_docedit.model.spans import length_of, within
 from chambers_docedit.model.steps import Remark
-from chambers_docedit.planner.commands import Format, Mark
-from chambers_docedit.planner.draft import Draft
-from chambers_docedit.planner.matching import Match
-from chambers_docedit.planner.new_text import is_visible
-from chambers_docedit.planner.redlining import Redliner
+from chambers_docedit.planner.commands.formats import Format, Mark
+from chambers_docedit.planner.draft import CommandDraft
+from chambers_docedit.planner.finding.matching import Match
+from chambers_docedit.planner.finding.sweep import targets_of
 from chambers_docedit.planner.results import format_already_pending, unsupported
-from chambers_docedit.planner.sweep import targets_of
+from chambers_docedit.planner.text.new_text import is_visible
+from chambers_docedit.planner.text.redlining import Redliner
 from chambers_word.run_format import (
     HIGHLIGHTS,
     PROPERTY_OF_MARK,
@@ -27,7 +27,7 @@ _RIVALS = {"subscript": "superscript", "superscript": "subscript"}
 _DECORATIONS = {"underline": "underline", "line-through": "strike"}
 
 
-def format_text(draft: Draft, command: Format) -> None:
+def format_text(draft: CommandDraft, command: Format) -> None:
     for match in targets_of(draft, command):
         block, _, start, end = match
         draft.refuse_own(block, draft.own_within(block, start, end))
@@ -57,7 +57,7 @@ def format_text(draft: Draft, command: Format) -> None:
             draft.steps.append(Remark(block, at, (span._replace(marks=marks).suggesting(suggestion),)))
 
 
-def _retype(draft: Draft, match: Match, pieces: list[tuple[int, Span, Marks]]) -> None:
+def _retype(draft: CommandDraft, match: Match, pieces: list[tuple[int, Span, Marks]]) -> None:
     """Word cannot track a change to a link, so its text is deleted and typed again."""
     block, _, start, end = match
     for field in enclosures(block.spans):

@@ -8,9 +8,9 @@ from itertools import islice
 
 from chambers_docedit.model.sections import place_of
 from chambers_docedit.model.steps import Amend
-from chambers_docedit.planner.draft import Draft
+from chambers_docedit.planner.blocks.structure import reformat
+from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import Refusal
-from chambers_docedit.planner.structure import reformat
 from chambers_word.definitions import Place
 from chambers_word.tree import BREAK, Node, pending, updated
 
@@ -18,9 +18,9 @@ from chambers_word.tree import BREAK, Node, pending, updated
 class Restarts:
     """For a batch whose commands have all been planned, since several may take items from one list."""
 
-    def __init__(self, drafts: list[Draft]) -> None:
-        self._deleted: dict[Node, Draft] = {}
-        self._moved: dict[Node, Draft] = {}
+    def __init__(self, drafts: list[CommandDraft]) -> None:
+        self._deleted: dict[Node, CommandDraft] = {}
+        self._moved: dict[Node, CommandDraft] = {}
         for draft in drafts:
             for node, changes, added, _ in (step for step in draft.steps if isinstance(step, Amend)):
                 if draft.withdrawn:
@@ -33,7 +33,7 @@ class Restarts:
                     self._moved[node] = draft
         self._leaving = self._deleted | self._moved
 
-    def hand_on(self, draft: Draft) -> None:
+    def hand_on(self, draft: CommandDraft) -> None:
         document = draft.document
         for item in [node for node, taker in self._leaving.items() if taker is draft]:
             place = place_of(document, item)
@@ -43,7 +43,7 @@ class Restarts:
             if next(_siblings(draft, place, earlier), (None, None))[1] != place:
                 self._give_to_next(draft, item, place)
 
-    def _give_to_next(self, draft: Draft, item: Node, place: Place) -> None:
+    def _give_to_next(self, draft: CommandDraft, item: Node, place: Place) -> None:
         """Also to those that other suggestions delete, since those may yet be rejected."""
         for heir, own in _siblings(draft, place, islice(draft.document.blocks_from(item), 1, None)):
             if own != place and draft.document.definitions.numbering.starts_afresh(own.num_id, own.level):
@@ -58,7 +58,7 @@ class Restarts:
                 return
 
 
-def _siblings(draft: Draft, place: Place, nodes: Iterable[Node]) -> Iterator[tuple[Node, Place]]:
+def _siblings(draft: CommandDraft, place: Place, nodes: Iterable[Node]) -> Iterator[tuple[Node, Place]]:
     for node in nodes:
         if (other := place_of(draft.document, node)) and other.family == place.family:
             if other.level < place.level:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from chambers_docedit.planner.new_text import is_range, is_visible, mark_look
+from chambers_docedit.planner.text.new_text import is_range, is_visible, mark_look
 from chambers_word.run_format import is_hidden, revealed
 from chambers_word.styles import Styles
 from chambers_word.tree import Attrs, Node, Span, pending, updated

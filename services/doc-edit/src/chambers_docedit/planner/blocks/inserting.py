@@ -10,13 +10,13 @@ from chambers_docedit.model.document import Document
 from chambers_docedit.model.sections import heading_level, place_of, section_of
 from chambers_docedit.model.steps import Place
 from chambers_docedit.model.text import text_of
-from chambers_docedit.planner.commands import Insert
-from chambers_docedit.planner.draft import Draft
-from chambers_docedit.planner.looks import is_all_hidden
-from chambers_docedit.planner.markdown import parse_markdown
+from chambers_docedit.planner.commands.wording import Insert
+from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import unsupported
-from chambers_docedit.planner.typed_labels import TypedLabels
-from chambers_docedit.planner.typesetting import Typesetter, empty_paragraph, format_of
+from chambers_docedit.planner.text.looks import is_all_hidden
+from chambers_docedit.planner.typesetting.markdown import parse_markdown
+from chambers_docedit.planner.typesetting.typed_labels import TypedLabels
+from chambers_docedit.planner.typesetting.typesetter import Typesetter, empty_paragraph, format_of
 from chambers_word.ids import BlockIds
 from chambers_word.merges import with_a_property
 from chambers_word.tree import Node, Suggestion, accepted_text, pending
@@ -26,7 +26,7 @@ _FEWEST_FOR_A_CUSTOM = 4
 _FOOTNOTE = re.compile(r"\[\^[\w-]{1,40}\]")
 
 
-def insert_blocks(draft: Draft, command: Insert) -> None:
+def insert_blocks(draft: CommandDraft, command: Insert) -> None:
     document, before = draft.document, command.position == "before"
     target = draft.targets.node(command)
     unique = f"{draft.batch.revision_id}.{draft.index}"
@@ -52,7 +52,7 @@ def neighbour_for(document: Document, new: Node, target: Node, *, before: bool) 
     return target if before or not _is_peer(document, new, target) else end_of_section(document, target)
 
 
-def place_blocks(draft: Draft, nodes: list[Node], beside: Node, *, before: bool) -> None:
+def place_blocks(draft: CommandDraft, nodes: list[Node], beside: Node, *, before: bool) -> None:
     document = draft.document
     left = next(document.before(beside), None) if before else beside
     right = beside if before else next(document.after(beside), None)
@@ -62,7 +62,7 @@ def place_blocks(draft: Draft, nodes: list[Node], beside: Node, *, before: bool)
     place_nodes(draft, fitted(nodes, left, right), beside, before=before)
 
 
-def place_nodes(draft: Draft, nodes: list[Node], beside: Node, *, before: bool) -> None:
+def place_nodes(draft: CommandDraft, nodes: list[Node], beside: Node, *, before: bool) -> None:
     """Blocks, tables or rows, as a tracked insertion."""
     _refuse_closed(draft, beside)
     track(nodes, draft.suggest("insert"))
@@ -93,7 +93,7 @@ def name_nodes(nodes: Iterable[Node], ids: BlockIds) -> None:
         }
 
 
-def _like(draft: Draft, command: Insert, target: Node) -> Node:
+def _like(draft: CommandDraft, command: Insert, target: Node) -> Node:
     """A table or a hidden paragraph has no style to give, so the nearest paragraph stands in for it."""
     document, like = draft.document, target
     if command.like_block_id:
@@ -141,7 +141,7 @@ def _is_gap(node: Node) -> bool:
     return not node.content and "wordSection" not in node.attrs
 
 
-def _refuse_closed(draft: Draft, beside: Node) -> None:
+def _refuse_closed(draft: CommandDraft, beside: Node) -> None:
     if beside.type != "codeBlock":
         draft.refuse_locked(beside)
     for each in draft.document.ancestors(beside):

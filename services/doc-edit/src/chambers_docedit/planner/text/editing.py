@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from chambers_docedit.model.text import SPACES, normalised
-from chambers_docedit.planner import slips
-from chambers_docedit.planner.commands import Delete, Edit, Insert
-from chambers_docedit.planner.differences import BLANK, Hunk, differences
-from chambers_docedit.planner.draft import Draft
-from chambers_docedit.planner.matching import Match
-from chambers_docedit.planner.redlining import Redliner, Turn
-from chambers_docedit.planner.sweep import targets_of
+from chambers_docedit.planner.commands.wording import Delete, Edit, Insert
+from chambers_docedit.planner.draft import CommandDraft
+from chambers_docedit.planner.finding.matching import Match
+from chambers_docedit.planner.finding.sweep import targets_of
+from chambers_docedit.planner.text import slips
+from chambers_docedit.planner.text.differences import BLANK, Hunk, differences
+from chambers_docedit.planner.text.redlining import Redliner, Turn
 from chambers_word.tree import Node, pending
 
 
-def edit(draft: Draft, command: Edit) -> None:
+def edit(draft: CommandDraft, command: Edit) -> None:
     for block, matches in _by_block(draft, targets_of(draft, command)):
         hunks = [hunk for match in matches for hunk in _hunks(match, command)]
         if hunks:
@@ -28,14 +28,14 @@ def edit(draft: Draft, command: Edit) -> None:
             Redliner(draft, block).replace(hunks, target_start=matches[0].start)
 
 
-def delete_text(draft: Draft, command: Delete) -> None:
+def delete_text(draft: CommandDraft, command: Delete) -> None:
     for block, matches in _by_block(draft, targets_of(draft, command)):
         slips.note_unseen(draft, block, [match[2:] for match in matches])
         slips.note_cut_word(draft, matches[0], "")
         Redliner(draft, block).delete([match[2:] for match in matches])
 
 
-def insert_text(draft: Draft, command: Insert) -> None:
+def insert_text(draft: CommandDraft, command: Insert) -> None:
     block, _, start, end = match = draft.targets.match(command)
     draft.block = block
     if command.find:
@@ -52,7 +52,7 @@ def insert_text(draft: Draft, command: Insert) -> None:
         Redliner(draft, block).add(at, command.text, turn)
 
 
-def _by_block(draft: Draft, matches: list[Match]) -> Iterator[tuple[Node, list[Match]]]:
+def _by_block(draft: CommandDraft, matches: list[Match]) -> Iterator[tuple[Node, list[Match]]]:
     for block, _, start, end in matches:
         draft.refuse_own(block, draft.own_within(block, start, end))
         draft.claim_text(block, *((start, end) if start < end else (start - 1, end + 1)))

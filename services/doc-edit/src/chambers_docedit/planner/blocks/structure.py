@@ -6,17 +6,17 @@ from chambers_docedit.model.document import Document
 from chambers_docedit.model.sections import heading_level, place_of
 from chambers_docedit.model.steps import Amend
 from chambers_docedit.model.text import kind_of, text_of
-from chambers_docedit.planner.commands import ListOp, SetBlock
-from chambers_docedit.planner.draft import Draft
-from chambers_docedit.planner.exemplars import Exemplars
+from chambers_docedit.planner.commands.formats import ListOp, SetBlock
+from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import format_already_pending, invalid, unsupported
+from chambers_docedit.planner.typesetting.exemplars import Exemplars
 from chambers_word.definitions import NO_LIST, Definitions, new_list
 from chambers_word.tree import Attrs, Node, Source, pending, updated
 
 _HANGING = 18.0
 
 
-def set_block(draft: Draft, command: SetBlock) -> None:
+def set_block(draft: CommandDraft, command: SetBlock) -> None:
     block = draft.block = draft.targets.block(command)
     definitions, changes = draft.document.definitions, command.given
     kind = command.kind or ("heading" if "level" in changes else None)
@@ -32,7 +32,7 @@ def set_block(draft: Draft, command: SetBlock) -> None:
     _amend(draft, block, changes)
 
 
-def list_op(draft: Draft, command: ListOp) -> None:
+def list_op(draft: CommandDraft, command: ListOp) -> None:
     first = draft.block = draft.targets.block(command)
     blocks = draft.targets.through(first, command.through_block_id)
     definitions = draft.document.definitions
@@ -59,7 +59,7 @@ def list_op(draft: Draft, command: ListOp) -> None:
         raise invalid("op", "there is no list here to convert; use wrap_bullet or wrap_ordered")
 
 
-def _amend(draft: Draft, block: Node, wanted: Attrs) -> None:
+def _amend(draft: CommandDraft, block: Node, wanted: Attrs) -> None:
     changes = {name: value for name, value in wanted.items() if block.attrs.get(name) != value}
     if not changes:
         return
@@ -79,7 +79,7 @@ def refuse_foreign(document: Document, node: Node) -> None:
         raise unsupported("the editor that made it keeps headings and lists in nodes of its own")
 
 
-def reformat(draft: Draft, block: Node, changes: Attrs) -> None:
+def reformat(draft: CommandDraft, block: Node, changes: Attrs) -> None:
     """As part of the command's suggestion, or at once if it makes none."""
     for other in block.suggestions:
         if other.kind == "format" and other.source != Source.WORD_KEPT:
@@ -133,7 +133,7 @@ def _at_level(document: Document, block: Node, level: int) -> Attrs:
     return changes
 
 
-def _list_beside(draft: Draft, block: Node, *, bullet: bool) -> int | str | None:
+def _list_beside(draft: CommandDraft, block: Node, *, bullet: bool) -> int | str | None:
     """The list to join, so that paragraphs wrapped one by one count 1, 2, 3. Never a contract's clauses."""
     for side in (draft.document.before(block), draft.document.after(block)):
         neighbour = next((each for each in side if not pending(each, "delete")), None)

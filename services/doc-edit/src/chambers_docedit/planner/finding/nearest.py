@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 
 from chambers_docedit.model.folding import Wording, lower_cased
 from chambers_docedit.model.words import word_around
-from chambers_docedit.planner.matching import Match
+from chambers_docedit.planner.finding.matching import Match
 from chambers_word.tree import Node
 
 _SHOWN = 3

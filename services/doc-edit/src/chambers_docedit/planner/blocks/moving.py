@@ -8,18 +8,24 @@ from chambers_docedit.model.rewrite import Rewrite
 from chambers_docedit.model.sections import place_of, section_of
 from chambers_docedit.model.spans import placed, positions
 from chambers_docedit.model.steps import Annotate, Cut, Place, Remove
-from chambers_docedit.planner.commands import Move
-from chambers_docedit.planner.copying import Copier
-from chambers_docedit.planner.deleting import holds_whole_fields, strike_blocks
-from chambers_docedit.planner.draft import Draft
-from chambers_docedit.planner.inserting import end_of_section, name_nodes, neighbour_for, place_blocks, track
+from chambers_docedit.planner.blocks.copying import Copier
+from chambers_docedit.planner.blocks.deleting import holds_whole_fields, strike_blocks
+from chambers_docedit.planner.blocks.inserting import (
+    end_of_section,
+    name_nodes,
+    neighbour_for,
+    place_blocks,
+    track,
+)
+from chambers_docedit.planner.blocks.structure import refuse_foreign
+from chambers_docedit.planner.commands.rearranging import Move
+from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import invalid, unsupported
-from chambers_docedit.planner.structure import refuse_foreign
 from chambers_word.markers import marker_in, marker_of
 from chambers_word.tree import MOVE, OBJECT, Atom, Node, Role, Span, updated
 
 
-def move(draft: Draft, command: Move) -> None:
+def move(draft: CommandDraft, command: Move) -> None:
     document, before = draft.document, command.position == "before"
     head = draft.block = draft.targets.block(command)
     section = section_of(document, head)
@@ -47,7 +53,7 @@ def move(draft: Draft, command: Move) -> None:
     draft.heirs = copier.copies
 
 
-def carry_comments(drafts: list[Draft]) -> None:
+def carry_comments(drafts: list[CommandDraft]) -> None:
     """A comment that the batch puts on text that it moves is on that text in both places."""
     copies = {block: copy for draft in drafts if not draft.withdrawn for block, copy in draft.heirs.items()}
     for step in (each for draft in drafts for each in draft.steps) if copies else ():
@@ -62,7 +68,7 @@ def carry_comments(drafts: list[Draft]) -> None:
 class _Mover(Copier):
     """A bookmark can be in a file only once. It goes to the new place, and comes back on a rejection."""
 
-    def __init__(self, draft: Draft, whole: Set[tuple[str, str]]) -> None:
+    def __init__(self, draft: CommandDraft, whole: Set[tuple[str, str]]) -> None:
         super().__init__(draft.document, draft.document, draft.batch.attachment_ids)
         self._draft = draft
         self._whole = whole
@@ -102,7 +108,7 @@ class _Mover(Copier):
                     yield Span(OBJECT, {}, (), span.atom)
 
 
-def _destination(draft: Draft, command: Move, nodes: list[Node]) -> Node:
+def _destination(draft: CommandDraft, command: Move, nodes: list[Node]) -> Node:
     document, target = draft.document, draft.targets.named("to_block_id", command.to_block_id)
     draft.targets.confine(target)
     if not {*nodes}.isdisjoint((target, *document.ancestors(target))):
@@ -112,7 +118,7 @@ def _destination(draft: Draft, command: Move, nodes: list[Node]) -> Node:
     return target
 
 
-def _refuse_immovable(draft: Draft, nodes: list[Node], blocks: list[Node]) -> None:
+def _refuse_immovable(draft: CommandDraft, nodes: list[Node], blocks: list[Node]) -> None:
     for node in nodes:
         refuse_foreign(draft.document, node)
     if any("wordSection" in block.attrs for block in blocks):

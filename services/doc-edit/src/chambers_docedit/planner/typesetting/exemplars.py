@@ -6,8 +6,8 @@ from itertools import chain, islice
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.sections import heading_level, place_of, reads_as_title
 from chambers_docedit.model.text import kind_of, text_of
-from chambers_docedit.planner.lettering import is_caption, usual_marks
-from chambers_docedit.planner.looks import as_model, is_all_hidden
+from chambers_docedit.planner.text.looks import as_model, is_all_hidden
+from chambers_docedit.planner.typesetting.lettering import is_caption, usual_marks
 from chambers_word.definitions import NO_LIST, Place
 from chambers_word.tree import Attrs, Node, Span, updated
 

@@ -10,9 +10,9 @@ from chambers_docedit.model.folding import Wording, fold
 from chambers_docedit.model.index import is_positional
 from chambers_docedit.model.sections import section_of
 from chambers_docedit.model.text import hash_of, text_of
-from chambers_docedit.planner.commands import Targeted
-from chambers_docedit.planner.matching import Match, Pattern
-from chambers_docedit.planner.nearest import nearest
+from chambers_docedit.planner.commands.base import Targeted
+from chambers_docedit.planner.finding.matching import Match, Pattern
+from chambers_docedit.planner.finding.nearest import nearest
 from chambers_docedit.planner.request import EditRequest
 from chambers_docedit.planner.results import Refusal, Status, invalid
 from chambers_word.tree import Node, original_text

@@ -2,20 +2,20 @@
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.text import text_of
-from chambers_docedit.planner.commands import TableOp
-from chambers_docedit.planner.copying import unrepeated
-from chambers_docedit.planner.deleting import strike_blocks
-from chambers_docedit.planner.draft import Draft
-from chambers_docedit.planner.inserting import place_nodes
+from chambers_docedit.planner.blocks.copying import unrepeated
+from chambers_docedit.planner.blocks.deleting import strike_blocks
+from chambers_docedit.planner.blocks.inserting import place_nodes
+from chambers_docedit.planner.commands.rearranging import TableOp
+from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import invalid, unsupported
-from chambers_docedit.planner.typesetting import empty_paragraph, format_of, set_like
+from chambers_docedit.planner.typesetting.typesetter import empty_paragraph, format_of, set_like
 from chambers_word.merges import continues_leftwards, vertical_merges, without
 from chambers_word.tree import Attrs, Node, Span, updated
 
 _REPEATS = "tblHeader"
 
 
-def table_op(draft: Draft, command: TableOp) -> None:
+def table_op(draft: CommandDraft, command: TableOp) -> None:
     document = draft.document
     block = draft.block = draft.targets.block(command)
     row = next((each for each in document.ancestors(block) if each.type == "tableRow"), None)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from chambers_docedit.model.enclosures import enclosures
 from chambers_docedit.model.labels import citation
 from chambers_docedit.model.spans import within
-from chambers_docedit.planner.citations import Citation, citations_in
+from chambers_docedit.planner.renumbering.citations import Citation, citations_in
 from chambers_word.tree import Node, Span, accepted_text, pending
 
 _REF = re.compile(r"\bREF\s+(?:&quot;|\")?([^\s\"&<]+)")

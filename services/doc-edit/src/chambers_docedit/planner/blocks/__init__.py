@@ -1,0 +1,1 @@
+"""The commands that add, remove, move or reshape whole blocks and rows."""

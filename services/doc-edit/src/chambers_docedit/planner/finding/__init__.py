@@ -1,0 +1,1 @@
+"""Finds the text or the blocks that a command is about."""

@@ -1,0 +1,1 @@
+"""The labels that a batch changes, and the cross-references that it leaves wrong."""

@@ -1,0 +1,1 @@
+"""The commands that change words, or their look, within a block."""

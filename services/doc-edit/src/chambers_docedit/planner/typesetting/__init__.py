@@ -1,0 +1,1 @@
+"""Sets Markdown as new blocks that look like those around them."""
