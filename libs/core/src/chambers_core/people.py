@@ -13,11 +13,12 @@ from chambers_core.addresses import is_loopback
 from chambers_core.errors import Unauthenticated
 from chambers_core.expiring import ExpiringCache
 from chambers_core.keys import PublicKey, read_public_keys
+from chambers_core.patterns import NO_NUL
 from chambers_core.rereading import Reread
 from chambers_core.tokens import Claims, decode, not_valid, remembered_until, type_of
 from chambers_core.validation import problems
 
-Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200), NO_NUL]
 
 # What identity providers put in `typ`. None of the tokens that Chambers issues has one of these.
 _PERSON_TOKEN_TYPES = {"", "jwt", "at+jwt", "application/at+jwt"}

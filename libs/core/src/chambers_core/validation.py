@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from chambers_core.errors import Invalid
 
@@ -21,9 +22,16 @@ def validated(model: type[M], given: Any, noun: str) -> M:
 def problems(error: ValidationError) -> str:
     found = error.errors(include_input=False, include_url=False)
     told = [
-        f"{'.'.join(map(str, each['loc']))}: {each['msg']}" if each["loc"] else each["msg"]
+        f"{'.'.join(map(str, each['loc']))}: {_in_words(each)}" if each["loc"] else _in_words(each)
         for each in found[:_MOST_PROBLEMS]
     ]
     if len(found) > _MOST_PROBLEMS:
         told.append(f"and {len(found) - _MOST_PROBLEMS} more")
     return "; ".join(told)
+
+
+def _in_words(problem: ErrorDetails) -> str:
+    """Pydantic speaks of Python's classes, to a caller who sent JSON."""
+    if problem["type"] == "model_type":
+        return "Input should be an object"
+    return problem["msg"].removeprefix("Value error, ")

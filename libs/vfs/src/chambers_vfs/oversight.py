@@ -8,10 +8,11 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, StringConstraints
 
 from chambers.vfs.v1 import oversight_pb2
 from chambers_core.errors import Invalid
+from chambers_core.patterns import NO_NUL
 from chambers_core.validation import validated
 from chambers_vfs.ops import Op
 
-_Text = Annotated[str, StringConstraints(max_length=1024, pattern=r"^[^\x00]*$")]
+_Text = Annotated[str, StringConstraints(max_length=1024), NO_NUL]
 
 
 class _Value(BaseModel):

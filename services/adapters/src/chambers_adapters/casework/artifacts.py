@@ -19,14 +19,13 @@ from chambers_adapters.records import store
 from chambers_adapters.records.adapter import require_root, shelf_of
 from chambers_adapters.records.values import Body, Paragraph, Text, complaint
 from chambers_core.errors import Invalid
+from chambers_core.patterns import NO_NUL
 from chambers_vfs.kit import Created, Write
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path
 
 Values = Mapping[str, str | bool]
-Answer = Annotated[
-    str, StringConstraints(max_length=20_000, pattern=r"^[^\x00]*$"), Field(coerce_numbers_to_str=True)
-]
+Answer = Annotated[str, StringConstraints(max_length=20_000), Field(coerce_numbers_to_str=True), NO_NUL]
 
 _MOST_PROBLEMS = 10
 

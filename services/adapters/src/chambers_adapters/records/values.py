@@ -6,6 +6,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 from pydantic_core import PydanticCustomError
 
+from chambers_core.patterns import NO_NUL, ONE_LINE, SLUG, Matching
+
 LONGEST_TEXT = 200_000
 
 _LONGEST_AMOUNT = 24
@@ -46,14 +48,14 @@ def _lower(given: Any) -> Any:
     return given.lower() if isinstance(given, str) else given
 
 
-Line = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300, pattern=r"^[^\x00-\x1f]*$")
-]
-Text = Annotated[str, StringConstraints(max_length=LONGEST_TEXT, pattern=r"^[^\x00]*$")]
-Paragraph = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00]*$")]
-Slug = Annotated[str, StringConstraints(max_length=64, pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")]
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300), ONE_LINE]
+Text = Annotated[str, StringConstraints(max_length=LONGEST_TEXT), NO_NUL]
+Paragraph = Annotated[str, StringConstraints(max_length=2000), NO_NUL]
+Slug = Annotated[str, StringConstraints(max_length=64), SLUG]
 Mailbox = Annotated[Line, AfterValidator(_mailbox)]
 Amount = Annotated[str, BeforeValidator(_amount)]
-Currency = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{3}$", to_upper=True)]
+Currency = Annotated[
+    str, StringConstraints(to_upper=True), Matching(r"^[A-Za-z]{3}$", "give its three letters, such as GBP")
+]
 Version = Annotated[str, Field(max_length=20, coerce_numbers_to_str=True)]
 AnyCase = BeforeValidator(_lower)

@@ -18,6 +18,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from chambers_core.errors import Invalid
+from chambers_core.patterns import Matching
 from chambers_core.people import Name, Principal
 from chambers_core.validation import problems
 from chambers_runtime.framework.hooks import Hook
@@ -36,7 +37,11 @@ class AgentDefinition(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    slug: Annotated[str, Field(pattern=r"^[a-z][a-z0-9]*(-[a-z0-9]+)*$", max_length=63)]
+    slug: Annotated[
+        str,
+        Field(max_length=63),
+        Matching(r"^[a-z][a-z0-9]*(-[a-z0-9]+)*$", "use lower-case words with hyphens, as in lease-review"),
+    ]
     prompt: InstanceOf[Prompt]
     name: Name
     model: ModelName | None

@@ -4,9 +4,10 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from chambers_core.errors import Unavailable
+from chambers_core.patterns import Matching
 
 Json = dict[str, Any]
 
@@ -15,7 +16,7 @@ ATTACHED = "Attached to this message:"
 CONTEXT_TAG = "<context>"
 """Opens the first block of each turn."""
 
-ModelName = Annotated[str, Field(pattern=r"^anthropic/[\w.-]+$")]
+ModelName = Annotated[str, Matching(r"^anthropic/[\w.-]+$", "write it as anthropic/claude-sonnet-4.6")]
 """Such as `anthropic/claude-sonnet-4.6`."""
 
 

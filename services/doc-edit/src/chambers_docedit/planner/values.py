@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic_core import PydanticCustomError
 
+from chambers_core.patterns import Matching
 from chambers_docedit.model.folding import fold
 from chambers_word.fragments import NOT_XML
 from chambers_word.run_format import HIGHLIGHTS
@@ -65,7 +66,12 @@ Text = Annotated[str, Field(max_length=LONGEST_TEXT), BeforeValidator(_writable)
 Words = Annotated[Text, AfterValidator(_visible)]
 Name = Annotated[str, Field(min_length=1, max_length=500), BeforeValidator(_writable)]
 Explanation = Annotated[str, Field(max_length=2000), BeforeValidator(_writable), AfterValidator(_visible)]
-Href = Annotated[str, Field(pattern=HREF, max_length=2000), BeforeValidator(_writable)]
+Href = Annotated[
+    str,
+    Field(max_length=2000),
+    Matching(HREF, "start it with https://, http:// or mailto:"),
+    BeforeValidator(_writable),
+]
 Ink = Annotated[str, _colour(_INKS)]
 Pen = Annotated[str, _colour(_PENS)]
 # The limits are Word's own. A length may also come with its unit, as in `12pt` or `1cm`.

@@ -4,9 +4,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from chambers_core.patterns import NO_NUL, ONE_LINE
+
 # PostgreSQL cannot store a NUL.
-Title = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]+$", description="One line.")]
-Text = Annotated[str, Field(max_length=20_000, pattern=r"^[^\x00]*$")]
+Title = Annotated[str, Field(min_length=1, max_length=200, description="One line."), ONE_LINE]
+Text = Annotated[str, Field(max_length=20_000), NO_NUL]
 
 
 class NewItem(BaseModel):

@@ -5,10 +5,11 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 from pydantic_core import PydanticCustomError
 
+from chambers_core.patterns import SLUG
 from chambers_runtime import RunContext
 from chambers_runtime.shared.schemas import FieldValue, Participant
 
-Slug = Annotated[str, Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")]
+Slug = Annotated[str, SLUG]
 
 
 class IntakeParams(BaseModel):

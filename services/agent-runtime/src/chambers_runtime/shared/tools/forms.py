@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, StrictBool
 
 from chambers_core.errors import Invalid
+from chambers_core.patterns import Matching
 from chambers_runtime.framework.context import RunContext
 from chambers_runtime.framework.tools import tool
 
@@ -16,7 +17,11 @@ Answer = Annotated[str, Field(coerce_numbers_to_str=True)]
 @tool
 async def fill_form(
     run: RunContext,
-    form: Annotated[str, Field(pattern="^forms://", description="As forms://<jurisdiction>/<form>.")],
+    form: Annotated[
+        str,
+        Field(description="As forms://<jurisdiction>/<form>."),
+        Matching("^forms://", "give a forms:// path"),
+    ],
     values: Annotated[dict[str, StrictBool | Answer], Field(description="By field name.")],
     name: Annotated[str, Field(description="What to call the filled PDF.")],
 ) -> dict[str, Any]:

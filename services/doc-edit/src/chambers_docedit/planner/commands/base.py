@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
+from chambers_core.patterns import Matching
 from chambers_docedit.planner.results import invalid
 from chambers_docedit.planner.values import (
     Explanation,
@@ -35,7 +36,10 @@ class Targeted(Command):
     """Likewise, directly after."""
     occurrence: _Nth | None = None
     """Which match, from 1, when there are several."""
-    expected_block_hash: Annotated[str, Field(pattern="^[0-9a-fA-F]{8,64}$")] | None = None
+    expected_block_hash: (
+        Annotated[str, Matching("^[0-9a-fA-F]{8,64}$", "copy the hash from the map: 8 to 64 hex digits")]
+        | None
+    ) = None
     """The block's hash from the map, so that nothing lands if the block has changed."""
 
     @property

@@ -1,0 +1,33 @@
+"""Rules for text. A schema shows the pattern, and whoever breaks the rule is told it in words."""
+
+from dataclasses import dataclass
+
+from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema, core_schema
+
+
+@dataclass(frozen=True)
+class Matching:
+    """Goes after a string's other constraints, as in `Annotated[str, Field(max_length=64), SLUG]`."""
+
+    pattern: str
+    advice: str
+
+    def __get_pydantic_core_schema__(self, source: object, handler: GetCoreSchemaHandler) -> CoreSchema:
+        matching = core_schema.custom_error_schema(
+            core_schema.str_schema(pattern=self.pattern), "pattern", custom_error_message=self.advice
+        )
+        return core_schema.chain_schema([handler(source), matching])
+
+    def __get_pydantic_json_schema__(
+        self, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        return {**handler(schema), "pattern": self.pattern}
+
+
+NO_NUL = Matching(r"^[^\x00]*$", "leave out the NUL character")
+ONE_LINE = Matching(r"^[^\x00-\x1f]*$", "give one line, with no tab or other control character")
+SLUG = Matching(
+    r"^[a-z0-9]+(-[a-z0-9]+)*$", "use lower-case letters, digits and hyphens, as in uk or england-wales"
+)
