@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC
+from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, StringConstraints
+from pydantic import AwareDatetime, BaseModel, ConfigDict, StringConstraints, field_validator, model_validator
 
 from chambers.vfs.v1 import oversight_pb2
 from chambers_core.errors import Invalid
@@ -29,8 +30,23 @@ class Explanation(_Value):
     reason: str
 
 
+class GatewayCall(StrEnum):
+    """What the audit log has for an op, where the gateway answered the call itself."""
+
+    GET_CATALOGUE = "get-catalogue"
+    GET_TICKET = "get-ticket"
+    OPEN_GRANT = "open-grant"
+    RENEW_GRANT = "renew-grant"
+    CHECK_MATTERS = "check-matters"
+    EXPLAIN = "explain"
+    LIST_AUDIT = "list-audit"
+
+
 class AuditFilter(_Value):
-    """Each field that is set must match. `path` matches itself and whatever lies under it."""
+    """Each field that is set must match. `path` matches itself and whatever lies under it.
+
+    One that nothing could match is refused, or it would pass for proof that nothing happened.
+    """
 
     person: _Text = ""
     agent: _Text = ""
@@ -41,6 +57,20 @@ class AuditFilter(_Value):
     path: _Text = ""
     since: AwareDatetime | None = None
     until: AwareDatetime | None = None
+
+    @field_validator("op")
+    @classmethod
+    def _is_recorded(cls, op: str) -> str:
+        if op not in ("", *Op, *GatewayCall):
+            hint = "walls and removals are recorded as assign"
+            raise ValueError(f"there is no such op; use one of {', '.join([*Op, *GatewayCall])}; {hint}")
+        return op
+
+    @model_validator(mode="after")
+    def _spans_some_time(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError("since is later than until")
+        return self
 
     @classmethod
     def from_proto(cls, message: oversight_pb2.ListAuditRequest) -> Self:
@@ -86,18 +116,23 @@ class AuditPage(_Value):
 
 class MatterAccess(_Value):
     visible: frozenset[str]
-    """Those that the person may see, of the matters that were named and those in `opened`."""
+    """Those that the person may see, of the matters that were named and those below."""
     opened: Mapping[str, frozenset[str]]
     """For each thread that was named, the matters that its runs opened."""
+    filed_in: Mapping[str, frozenset[str]]
+    """For each likewise, the matters in which the inbox files that it was given have been filed."""
 
     def to_proto(self) -> oversight_pb2.CheckMattersResponse:
         opened = [
-            oversight_pb2.OpenedMatters(thread_id=thread, matters=sorted(matters))
+            oversight_pb2.OpenedMatters(thread_id=thread, matters=sorted(matters), filed_in=sorted(self.filed_in[thread]))
             for thread, matters in self.opened.items()
         ]
         return oversight_pb2.CheckMattersResponse(visible=sorted(self.visible), opened=opened)
 
     @classmethod
     def from_proto(cls, message: oversight_pb2.CheckMattersResponse) -> Self:
-        opened = {each.thread_id: frozenset(each.matters) for each in message.opened}
-        return cls(visible=frozenset(message.visible), opened=opened)
+        return cls(
+            visible=frozenset(message.visible),
+            opened={each.thread_id: frozenset(each.matters) for each in message.opened},
+            filed_in={each.thread_id: frozenset(each.filed_in) for each in message.opened},
+        )

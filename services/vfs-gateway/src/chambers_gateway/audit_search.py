@@ -16,9 +16,7 @@ from chambers_gateway.membership import Membership
 from chambers_gateway.policy import Rule, Standing, oversight
 from chambers_gateway.tables import audit
 from chambers_vfs.callers import Caller
-from chambers_vfs.oversight import AuditFilter, AuditPage, AuditRecord
-
-LIST_AUDIT = "list-audit"
+from chambers_vfs.oversight import AuditFilter, AuditPage, AuditRecord, GatewayCall
 
 _USUAL_PAGE = 100
 _LARGEST_PAGE = 500
@@ -35,7 +33,7 @@ class AuditSearch:
         admin, size = caller.person, min(page_size or _USUAL_PAGE, _LARGEST_PAGE)
         rule = oversight(admin, Standing.OUTSIDER)
         # Waiting for this record also puts all earlier ones on disk, where the search finds them.
-        await self.log.record(Attempt(LIST_AUDIT, caller), rule, durable=rule is Rule.ALLOWED)
+        await self.log.record(Attempt(GatewayCall.LIST_AUDIT, caller), rule, durable=rule is Rule.ALLOWED)
         if rule is not Rule.ALLOWED:
             raise denial(rule, "read the audit log")
 

@@ -1,5 +1,7 @@
 """What a refused caller is told. It never depends on whether the target exists, and never quotes the path."""
 
+from collections.abc import Iterable
+
 from chambers_core.errors import Denied, DeniedForNow
 from chambers_gateway.policy import Rule
 
@@ -31,6 +33,10 @@ _REASONS = _MESSAGES | {
 def denial(rule: Rule, op: str = "", namespace: str = "") -> Denied:
     kind = DeniedForNow if rule is Rule.MEMBERSHIP_UNKNOWN else Denied
     return kind(_MESSAGES[rule].format(op=op, namespace=namespace))
+
+
+def unsupported(op: str, namespace: str, instead: Iterable[str]) -> Denied:
+    return Denied(f"{namespace} does not support {op}; use one of {', '.join(instead)}.")
 
 
 def reason(rule: Rule, op: str, namespace: str) -> str:

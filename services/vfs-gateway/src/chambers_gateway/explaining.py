@@ -17,9 +17,7 @@ from chambers_gateway.terms import Terms
 from chambers_gateway.wire import colleague_of, imagined_terms
 from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op
-from chambers_vfs.oversight import Explanation
-
-EXPLAIN = "explain"
+from chambers_vfs.oversight import Explanation, GatewayCall
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Explainer:
 
     async def explain(self, asker: Person, request: ExplainRequest) -> Explanation:
         path, namespace, attempt = await self.gate.locate(
-            Attempt(EXPLAIN, Caller(person=asker)), request.path
+            Attempt(GatewayCall.EXPLAIN, Caller(person=asker)), request.path
         )
         async with self.audit.refusals(attempt, Rule.BAD_REQUEST):
             if (op := Op.from_proto(request.op)) is Op.ASSIGN:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from chambers_core.errors import Invalid, TooLarge
 from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.catalogue import LiveCatalogue
-from chambers_gateway.denials import denial
+from chambers_gateway.denials import denial, unsupported
+from chambers_gateway.inboxes import Inboxes
 from chambers_gateway.membership import Membership
 from chambers_gateway.policy import Actor, Rule, Standing, decide, matter_of
 from chambers_gateway.runs import Runs
 from chambers_vfs.bodies import object_from
 from chambers_vfs.namespaces import Namespace, Operation
-from chambers_vfs.ops import Op
+from chambers_vfs.ops import VERBS, Op
 from chambers_vfs.paths import Path
 from chambers_vfs.tickets import Ticket
 
@@ -26,9 +27,10 @@ class Admission:
 
 
 class Gate:
-    def __init__(self, catalogue: LiveCatalogue, membership: Membership, runs: Runs, audit: AuditLog) -> None:
+    def __init__(self, catalogue: LiveCatalogue, membership: Membership, inboxes: Inboxes, runs: Runs, audit: AuditLog) -> None:
         self._catalogue = catalogue
         self._membership = membership
+        self._inboxes = inboxes
         self._runs = runs
         self._audit = audit
 
@@ -40,6 +42,9 @@ class Gate:
         rule = await self.decide(actor, op, target, namespace)
         if namespace is None or rule is not Rule.ALLOWED:
             await self._audit.record(attempt, rule)
+            if namespace and rule is Rule.UNSUPPORTED_OP:
+                usable = VERBS if actor.caller.run else (*VERBS, Op.UPLOAD, Op.DOWNLOAD, Op.LOAD)
+                raise unsupported(op, namespace.name, (each for each in usable if each in namespace.ops))
             raise denial(rule, op, target.namespace)
 
         async with self._audit.refusals(attempt, Rule.BAD_SOURCE):
@@ -70,6 +75,8 @@ class Gate:
         if namespace and rule is Rule.MEMBERSHIP_UNKNOWN:
             answer = await self._membership.check(actor.caller.person, matter_of(path, namespace))
             return decide(actor, op, path, namespace, answer.standing)
+        if namespace and rule is Rule.ALLOWED and path.rest and namespace.is_inbox(path.scope_ref):
+            return (await self._inboxes.rules(actor.caller.person, [path]))[path]
         return rule
 
 

@@ -16,10 +16,8 @@ from chambers_gateway.terms import Terms
 from chambers_vfs.callers import Caller
 from chambers_vfs.namespaces import INBOX
 from chambers_vfs.ops import Op
+from chambers_vfs.oversight import GatewayCall
 from chambers_vfs.paths import Path
-
-OPEN_GRANT = "open-grant"
-RENEW_GRANT = "renew-grant"
 
 _MOST_ATTACHMENTS = 100
 
@@ -47,7 +45,7 @@ class GrantOffice:
         """The run's first grant and its path roots, if its person may see what the run is about."""
         terms, rule = await self.settle(terms)
         actor = await self._runs.actor(terms)
-        attempt = _attempt(OPEN_GRANT, actor, terms)
+        attempt = _attempt(GatewayCall.OPEN_GRANT, actor, terms)
         if rule is not Rule.ALLOWED:
             await self._audit.record(attempt, rule)
             raise denial(rule)
@@ -68,9 +66,9 @@ class GrantOffice:
         return terms.model_copy(update={"jurisdiction": answer.jurisdiction}), rule
 
     async def renew(self, firm: str, run_id: str) -> Signed:
-        async with self._audit.refusals(Attempt(RENEW_GRANT), Rule.BAD_CREDENTIAL):
+        async with self._audit.refusals(Attempt(GatewayCall.RENEW_GRANT), Rule.BAD_CREDENTIAL):
             terms = await self._runs.terms(firm, run_id)
-        attempt = _attempt(RENEW_GRANT, await self._runs.actor(terms), terms)
+        attempt = _attempt(GatewayCall.RENEW_GRANT, await self._runs.actor(terms), terms)
         async with self._audit.refusals(attempt, Rule.BAD_CREDENTIAL):
             seconds_left = await self._runs.seconds_left(firm, run_id)
         await self._audit.record(attempt, Rule.ALLOWED)

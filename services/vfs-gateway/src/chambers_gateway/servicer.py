@@ -12,26 +12,26 @@ from chambers_core.channels import Context, bearer_of
 from chambers_core.errors import Invalid
 from chambers_core.tokens import Signer, seconds_left
 from chambers_gateway.audit import Attempt, AuditLog
-from chambers_gateway.audit_search import LIST_AUDIT, AuditSearch
+from chambers_gateway.audit_search import AuditSearch
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.courier import Courier
 from chambers_gateway.credentials import Credentials
 from chambers_gateway.custody import Custody
-from chambers_gateway.explaining import EXPLAIN, Explainer
+from chambers_gateway.explaining import Explainer
 from chambers_gateway.gate import Gate
-from chambers_gateway.grants import OPEN_GRANT, RENEW_GRANT, GrantOffice
+from chambers_gateway.grants import GrantOffice
+from chambers_gateway.inboxes import Inboxes
 from chambers_gateway.policy import Rule
 from chambers_gateway.proxy import Passage
 from chambers_gateway.runs import Runs
 from chambers_gateway.staffing import Staffing
-from chambers_gateway.thread_matters import CHECK_MATTERS, ThreadMatters
+from chambers_gateway.thread_matters import ThreadMatters
 from chambers_gateway.wire import credential_of, own_terms, terms_from
 from chambers_vfs.callers import Caller
-from chambers_vfs.namespaces import MATTERS
+from chambers_vfs.namespaces import INBOX, MATTERS
 from chambers_vfs.ops import Op
-from chambers_vfs.oversight import AuditFilter
+from chambers_vfs.oversight import AuditFilter, GatewayCall
 
-_GET_TICKET = "get-ticket"
 _TICKET_OPS = (Op.READ, Op.EDIT, Op.DOWNLOAD, Op.REVIEW, Op.SYNC)
 
 
@@ -40,6 +40,7 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     credentials: Credentials
     gate: Gate
     courier: Courier
+    inboxes: Inboxes
     grants: GrantOffice
     staffing: Staffing
     custody: Custody
@@ -57,7 +58,10 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
 
     async def List(self, request: verbs_pb2.ListRequest, context: Context) -> verbs_pb2.ListResponse:
         passage = await self._admit(context, Op.LIST, request.path)
-        return await passage.call(passage.adapter.List, request)
+        listing = await passage.call(passage.adapter.List, request)
+        if passage.ticket.path.scope_ref == INBOX:
+            return await self.inboxes.sifted(passage.ticket.caller.person, listing)
+        return listing
 
     async def Stat(self, request: verbs_pb2.StatRequest, context: Context) -> verbs_pb2.StatResponse:
         passage = await self._admit(context, Op.STAT, request.path)
@@ -68,13 +72,11 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
         if passage.ticket.path.namespace == MATTERS:
             # Walls and erasure find a thread by this record, so a caller who gives up must not prevent it.
             return await asyncio.shield(self._open_matter(passage, request))
-        return await self._create(passage, request)
+        return await self.inboxes.filing(passage.ticket, self._create(passage, request))
 
     async def Edit(self, request: verbs_pb2.EditRequest, context: Context) -> verbs_pb2.EditResponse:
         passage = await self._admit(context, Op.EDIT, request.path, request.body_json, request.request_id)
-        if self.courier.held_elsewhere(passage.ticket):
-            return (await self.courier.deliver(passage, DeliverRequest(edit=request))).edit
-        return await passage.call(passage.adapter.Edit, request)
+        return await self.inboxes.filing(passage.ticket, self._edit(passage, request))
 
     async def Upload(self, request: verbs_pb2.UploadRequest, context: Context) -> verbs_pb2.UploadResponse:
         passage = await self._admit(context, Op.UPLOAD, request.path, request_id=request.request_id)
@@ -115,7 +117,7 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     async def Explain(
         self, request: oversight_pb2.ExplainRequest, context: Context
     ) -> oversight_pb2.ExplainResponse:
-        actor = await self.credentials.direct(context, EXPLAIN)
+        actor = await self.credentials.direct(context, GatewayCall.EXPLAIN)
         return oversight_pb2.ExplainResponse(
             **dict(await self.explainer.explain(actor.caller.person, request))
         )
@@ -123,8 +125,8 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     async def ListAudit(
         self, request: oversight_pb2.ListAuditRequest, context: Context
     ) -> oversight_pb2.ListAuditResponse:
-        caller = (await self.credentials.direct(context, LIST_AUDIT)).caller
-        async with self.audit.refusals(Attempt(LIST_AUDIT, caller), Rule.BAD_REQUEST):
+        caller = (await self.credentials.direct(context, GatewayCall.LIST_AUDIT)).caller
+        async with self.audit.refusals(Attempt(GatewayCall.LIST_AUDIT, caller), Rule.BAD_REQUEST):
             wanted = AuditFilter.from_proto(request)
         return (
             await self.audit_search.page(caller, wanted, request.page_size, request.page_token)
@@ -133,22 +135,24 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     async def CheckMatters(
         self, request: oversight_pb2.CheckMattersRequest, context: Context
     ) -> oversight_pb2.CheckMattersResponse:
-        actor = await self.credentials.subject(context, CHECK_MATTERS, request)
+        actor = await self.credentials.subject(context, GatewayCall.CHECK_MATTERS, request)
         return (await self.thread_matters.check(actor, request.matters, request.thread_ids)).to_proto()
 
     async def GetCatalogue(
         self, request: vfs_pb2.GetCatalogueRequest, context: Context
     ) -> vfs_pb2.GetCatalogueResponse:
-        await self.credentials.require_anyone(context, "get-catalogue")
+        await self.credentials.require_anyone(context, GatewayCall.GET_CATALOGUE)
         namespaces = [namespace.to_proto() for namespace in self.catalogue.namespaces()]
         return vfs_pb2.GetCatalogueResponse(namespaces=namespaces, pending=self.catalogue.pending())
 
     async def OpenGrant(
         self, request: vfs_pb2.OpenGrantRequest, context: Context
     ) -> vfs_pb2.OpenGrantResponse:
-        await self.credentials.require_runtime(context, OPEN_GRANT)
-        person = await self.credentials.person(request.person_token, OPEN_GRANT)
-        async with self.audit.refusals(Attempt(OPEN_GRANT, Caller(person=person)), Rule.BAD_REQUEST):
+        await self.credentials.require_runtime(context, GatewayCall.OPEN_GRANT)
+        person = await self.credentials.person(request.person_token, GatewayCall.OPEN_GRANT)
+        async with self.audit.refusals(
+            Attempt(GatewayCall.OPEN_GRANT, Caller(person=person)), Rule.BAD_REQUEST
+        ):
             terms = terms_from(request, person)
         grant, roots = await self.grants.open(terms, request.attachments)
         return vfs_pb2.OpenGrantResponse(grant=credential_of(grant), roots=map(str, roots))
@@ -156,15 +160,15 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     async def RenewGrant(
         self, request: vfs_pb2.RenewGrantRequest, context: Context
     ) -> vfs_pb2.RenewGrantResponse:
-        await self.credentials.require_runtime(context, RENEW_GRANT)
+        await self.credentials.require_runtime(context, GatewayCall.RENEW_GRANT)
         grant = await self.grants.renew(request.firm, request.run_id)
         return vfs_pb2.RenewGrantResponse(grant=credential_of(grant))
 
     async def OpenOwnGrant(
         self, request: vfs_pb2.OpenOwnGrantRequest, context: Context
     ) -> vfs_pb2.OpenOwnGrantResponse:
-        caller = (await self.credentials.direct(context, OPEN_GRANT)).caller
-        async with self.audit.refusals(Attempt(OPEN_GRANT, caller), Rule.BAD_REQUEST):
+        caller = (await self.credentials.direct(context, GatewayCall.OPEN_GRANT)).caller
+        async with self.audit.refusals(Attempt(GatewayCall.OPEN_GRANT, caller), Rule.BAD_REQUEST):
             terms = own_terms(request, caller.person)
         grant, roots = await self.grants.open(terms, lifetime=seconds_left(bearer_of(context)))
         return vfs_pb2.OpenOwnGrantResponse(grant=credential_of(grant), roots=map(str, roots))
@@ -172,8 +176,8 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     async def GetTicket(
         self, request: vfs_pb2.GetTicketRequest, context: Context
     ) -> vfs_pb2.GetTicketResponse:
-        actor = await self.credentials.direct(context, _GET_TICKET)
-        path, _, attempt = await self.gate.locate(Attempt(_GET_TICKET, actor.caller), request.path)
+        actor = await self.credentials.direct(context, GatewayCall.GET_TICKET)
+        path, _, attempt = await self.gate.locate(Attempt(GatewayCall.GET_TICKET, actor.caller), request.path)
         async with self.audit.refusals(attempt, Rule.BAD_REQUEST):
             if (op := Op.from_proto(request.op)) not in _TICKET_OPS or not path.rest:
                 raise Invalid(
@@ -187,11 +191,17 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
             return (await self.courier.deliver(passage, DeliverRequest(create=request))).create
         return await passage.call(passage.adapter.Create, request)
 
+    async def _edit(self, passage: Passage, request: verbs_pb2.EditRequest) -> verbs_pb2.EditResponse:
+        if self.courier.held_elsewhere(passage.ticket):
+            return (await self.courier.deliver(passage, DeliverRequest(edit=request))).edit
+        return await passage.call(passage.adapter.Edit, request)
+
     async def _open_matter(
         self, passage: Passage, request: verbs_pb2.CreateRequest
     ) -> verbs_pb2.CreateResponse:
         response = await self._create(passage, request)
         await self.runs.note_opened(passage.ticket.caller, response.created.id)
+        await self.inboxes.note_filed(passage.ticket, response.created.id)
         return response
 
     async def _admit(

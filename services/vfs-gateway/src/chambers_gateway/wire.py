@@ -55,7 +55,7 @@ def colleague_of(asker: Person, person_id: str) -> Person:
 def _terms(given: vfs_pb2.OpenGrantRequest | AgentTerms, person: Person, /, **run: object) -> Terms:
     scope = Scope.from_proto(given.scope)
     if not (scope_ref := given.scope_ref or own_refs(person).get(scope)):
-        raise Invalid(f"An agent with {scope} scope works on one {scope}; say which, as the scope_ref.")
+        raise Invalid(f"An agent with {scope} scope works on one {scope}; say which with scope_ref.")
     check_segment(scope_ref)
     access = {each.namespace: frozenset(map(Op.from_proto, each.ops)) for each in given.access}
     if not all(ops.issubset(VERBS) for ops in access.values()):
