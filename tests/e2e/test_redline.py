@@ -85,6 +85,14 @@ def test_stopping_the_command_ends_the_models_request_and_leaves_nothing_behind(
     assert (out.read_bytes(), list(terminal.temporary.iterdir())) == (EARLIER, [])
 
 
+def test_when_a_service_stops_its_log_alone_is_kept(terminal, monkeypatch):
+    monkeypatch.setenv("CHAMBERS_MODEL", "sonnet")
+    done = terminal.run("redline", *ARGUMENTS)
+    [log] = filter(Path.is_file, terminal.temporary.rglob("*"))
+    assert (done.returncode, f"its log is {log}." in done.stderr) == (1, True)
+    assert "CHAMBERS_MODEL: write it as anthropic/" in log.read_text()
+
+
 @pytest.mark.parametrize("contract", corpus_files("contracts"))
 @pytest.mark.sweep(3)
 def test_a_real_contract_gets_tracked_changes_and_nothing_else(redline, api, contract, out):
@@ -132,6 +140,7 @@ def test_changes_that_the_model_only_claims_are_not_reported(redline, api, draft
         (("absent.docx", "Mark it up.", "-o", "out.docx"), True, "absent.docx"),
         (("draft.docx", "Mark it up.", "-o", "draft.docx"), True, "input"),
         (("draft.docx", "Mark it up.", "-o", "absent/out.docx"), True, "Cannot write absent/out.docx"),
+        (("draft.docx", "Mark it up.", "-o", "out.pdf"), True, "name it out.docx"),
         (("draft.docx", " ", "-o", "out.docx"), True, "instruction is blank"),
         (ARGUMENTS, False, "set ANTHROPIC_API_KEY"),
     ],

@@ -3,14 +3,21 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
+from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 
+from chambers_cli.connection import naming_logs
+from chambers_cli.local import throw_away
 from chambers_cli.local.keys import LocalKeys
 from chambers_cli.local.supervisor import local_services
+from chambers_core.errors import Internal
 from chambers_runtime.citations.evidence import Evidence
 from chambers_runtime.citations.parser import Claim
 from chambers_runtime.framework.context import Reading, Readings
@@ -26,6 +33,16 @@ from chambers_runtime import define_agent
 notes = {"notes": ["create"]}
 agent = define_agent(slug="careful", prompt="Help.", scope="matter", vfs=notes, approval=notes)
 """
+FAULTY = """
+from chambers_runtime import RunContext, define_agent, tool
+
+@tool
+def fail(run: RunContext) -> str:
+    "Fails."
+    raise KeyError
+
+agent = define_agent(slug="faulty", prompt="Help.", tools=[fail])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -39,8 +56,9 @@ def desk(tmp_path_factory, api):
     """The options with which a command runs, in a folder that has a new agent and a server."""
     folder = tmp_path_factory.mktemp("desk")
     subprocess.run([BIN / "chambers", "agent", "new", "note-finder"], cwd=folder, check=True)
-    (folder / "agents/careful").mkdir()
-    (folder / "agents/careful/agent.py").write_text(CAREFUL)
+    for slug, source in {"careful": CAREFUL, "faulty": FAULTY}.items():
+        (folder / "agents" / slug).mkdir()
+        (folder / "agents" / slug / "agent.py").write_text(source)
     token = LocalKeys.ensure(folder / ".chambers").person_token("lou", "acme").token
     environment = os.environ | {"CHAMBERS_TOKEN": token, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     with local_services(
@@ -134,6 +152,28 @@ def test_a_run_that_falls_short_exits_1_and_a_wrong_call_2(chambers, api):
     assert chambers("run", "title-gen", "Hi", "--json", code=1)["finish_reason"] == "cut_off"
     assert "JSON object" in chambers("run", "title-gen", "Hi", "--params", "[1", code=2).stderr
     assert "vfs upload a.pdf" in chambers("run", "title-gen", "Hi", "--attach", "a.pdf", code=2).stderr
+    assert chambers("run", "careful", "Hi", code=2).stderr.endswith("say which with --scope.\n")
+
+
+def test_a_fault_comes_with_the_log_that_tells_of_it(chambers, desk, api, monkeypatch, tmp_path, capsys):
+    api.answer_with(reply(call("fail")), reply(text("Sorry.")))
+    printed = chambers("run", "faulty", "Go.", env={"COLUMNS": "40"}).stdout
+    [(message, fault, log)] = re.findall(r"(The service .* look up (\w+) .*) That log is (.+)\.", printed)
+    assert fault in (written := (desk["cwd"] / log).read_text())
+
+    with pytest.raises(Internal) as failed, naming_logs(desk["cwd"] / ".chambers"):
+        raise Internal(message)
+    assert failed.value.message.endswith(f"{log}.")
+
+    def same_folder(data, **_):
+        return nullcontext(shutil.copytree(desk["cwd"] / ".chambers/agent-runtime", data / "agent-runtime"))
+
+    monkeypatch.setattr(throw_away, "local_services", same_folder)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with throw_away.throw_away_services({}):
+        assert list(tmp_path.rglob("*.sqlite"))
+    [kept] = filter(Path.is_file, tmp_path.rglob("*"))
+    assert (str(kept) in capsys.readouterr().err, kept.read_text().startswith(written)) == (True, True)
 
 
 def test_ctrl_c_cancels_the_run(desk, api, matter):

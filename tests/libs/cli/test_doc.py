@@ -52,6 +52,12 @@ def test_a_round_of_edit_read_and_review(doc, tmp_path):
     )
 
 
+def test_the_version_is_that_of_the_file_as_it_was_named(doc):
+    written = json.loads(doc("export", "in.docx", "-o", "out.dotx", "--json").stdout)
+    read = json.loads(doc("read", "out.dotx", "--json").stdout)
+    assert written["content_version_id"] == read["content_version_id"]
+
+
 def test_a_documents_text_cannot_drive_the_terminal(doc):
     assert doc("read", "in.docx").stdout.endswith("one year.\ufffd\n")
 
@@ -74,7 +80,13 @@ def test_a_request_saved_on_windows_is_read(doc, encoding):
         (("read", "absent.docx"), None, "absent.docx"),
         (("edit", "request.json", "-o", "out.docx"), [edit("a", "b")], "not a Word"),
         (("edit", "in.docx", "-o", "out.docx"), b'{"commands": [', "not JSON"),
-        (("edit", "in.docx", "-o", "out.docx"), b"[]", "edit request"),
+        (("edit", "in.docx", "-o", "out.docx"), b'[{"type": "delete"}]', 'as {"commands": ['),
+        (("edit", "in.docx", "-o", "out.docx"), b'{"type": "delete"}', "is one command"),
+        (("edit", "in.docx", "-o", "out.docx"), b'{"commands": [1], "commands": [2]}', "twice"),
+        (("edit", "in.docx", "-o", "out.pdf"), [edit("14", "30")], "name it out.docx"),
+        (("clean", "in.docx", "-o", "out.pdf"), None, "name it out.docx"),
+        (("compare", "in.docx", "in.docx", "-o", "out.pdf"), None, "name it out.docx"),
+        (("read", "in.docx", "--section", ""), None, "--section"),
         (("edit", "in.docx", "-o", "in.docx"), [edit("14", "30")], "in.docx"),
         (("accept", "in.docx", "-o", "out.docx"), None, "--all"),
     ],
@@ -83,4 +95,4 @@ def test_a_wrong_call_gets_one_sentence_and_writes_nothing(doc, tmp_path, argume
     failed = doc(*arguments, request=request_)
     assert (failed.returncode, failed.stdout, len(failed.stderr.splitlines())) == (2, "", 1)
     assert cause in failed.stderr
-    assert not (tmp_path / "out.docx").exists()
+    assert not list(tmp_path.glob("out.*"))

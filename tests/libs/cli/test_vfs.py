@@ -143,6 +143,18 @@ def test_a_failed_download_leaves_the_old_file(chambers, folder):
     assert ((folder / "kept").read_text(), list(folder.glob(".chambers-*"))) == ("mine", [])
 
 
+def test_a_file_sent_or_fetched_the_wrong_way_is_told_the_right_one(chambers, matter, folder):
+    (folder / "people.csv").write_text("name\nLee\n")
+
+    uploaded = chambers("vfs", "upload", "people.csv", f"contacts://{matter}", code=1)
+    path = chambers("vfs", "upload", "people.csv", f"files://{matter}", "--json")["path"]
+    downloaded = chambers("vfs", "download", path, "-o", "people.xlsx", code=2)
+
+    assert uploaded.stderr == "contacts does not support upload; use one of read, list, load.\n"
+    assert "name it people.csv" in downloaded.stderr
+    assert not (folder / "people.xlsx").exists()
+
+
 def test_a_remote_gateway_is_found_through_its_setting(chambers, folder):
     remote = {"CHAMBERS_GATEWAY": remembered_addresses(folder / ".chambers")[Service.GATEWAY]}
 
@@ -163,6 +175,14 @@ def test_a_remote_gateway_is_found_through_its_setting(chambers, folder):
         ("vfs assign m bob --remove --wall", 2, "exclude each other"),
         ("vfs explain matters://other --op delete", 2, "not an op"),
         ("audit --since 03/04/2027", 2, "not an ISO date"),
+        ("audit --op wall", 2, "there is no such op"),
+        ("audit --since 2027-04-03 --until 2027-03-04", 2, "since is later than until"),
+        ("audit --path notes:/m", 2, "not a path"),
+        ("audit --matter matters://other/m", 2, "takes a matter's id"),
+        ("vfs explain notes://m --scope matter", 2, "say which with --scope-ref."),
+        ("vfs edit documents://m/d --body []", 2, 'write it as {"commands": ['),
+        ('vfs create matters://other --body {"market":"UK"}', 2, "market: use lower-case letters"),
+        ("matter export m -o m.docx", 2, "name it m.zip"),
     ],
 )
 def test_a_mistake_gets_one_sentence(chambers, arguments, code, words):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from chambers_cli.connection import TokenOption, address_of, checked_token
+from chambers_cli.connection import TokenOption, address_of, checked_token, naming_logs
 from chambers_cli.local.services import Service
 from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption
 from chambers_cli.screen import print_json, say, say_columns
@@ -45,7 +45,10 @@ def list_agents(
 
 @app.command()
 def show(
-    slug: str, data: DataOption = DEFAULT_DATA, token: TokenOption = "", as_json: JsonOption = False
+    slug: Annotated[str, typer.Argument(help="The agent. `chambers agent list` shows them.")],
+    data: DataOption = DEFAULT_DATA,
+    token: TokenOption = "",
+    as_json: JsonOption = False,
 ) -> None:
     """Show what an agent can reach now, and its prompt and tools just as the model gets them."""
     found = _with_runtime(data, token, lambda chambers: chambers.describe(slug))
@@ -104,4 +107,5 @@ def _with_runtime(data: Path, token: str, work: Callable[["Chambers"], Awaitable
         async with Chambers(address, token) as chambers:
             return await work(chambers)
 
-    return asyncio.run(connected())
+    with naming_logs(data):
+        return asyncio.run(connected())

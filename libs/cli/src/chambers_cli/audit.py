@@ -1,5 +1,6 @@
 """`chambers audit`."""
 
+import re
 import sys
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -24,7 +25,7 @@ def audit(
     run: Annotated[str, typer.Option(help="Only this run's.")] = "",
     matter: Annotated[str, typer.Option(help="Only those in this matter.")] = "",
     path: Annotated[str, typer.Option(help="Only those at or under this path.")] = "",
-    op: Annotated[str, typer.Option(help="Only this op.")] = "",
+    op: Annotated[str, typer.Option(help="Only this op, such as read or assign.")] = "",
     outcome: Annotated[Literal["allowed", "denied"] | None, typer.Option(help="Only these.")] = None,
     since: Annotated[
         str, typer.Option(help="From this ISO date or time on; local unless it has a zone.")
@@ -41,6 +42,7 @@ def audit(
 
     given = {"person": person, "agent": agent, "run": run, "matter": matter, "path": path, "op": op}
     times = {"since": _time(since, "--since"), "until": _time(until, "--until")}
+    _check_places(matter, path)
     wanted = validated(AuditFilter, {**given, **times, "outcome": outcome or ""}, "filter")
 
     async def newest(vfs: "Vfs") -> "tuple[list[AuditRecord], bool]":
@@ -61,6 +63,16 @@ def audit(
         print("No record matches.", file=sys.stderr)
     if more and not as_json:
         print("There are older records; raise --limit or narrow the search.", file=sys.stderr)
+
+
+def _check_places(matter: str, path: str) -> None:
+    from chambers_vfs.paths import Path
+
+    if "/" in matter:
+        raise Invalid("--matter takes a matter's id, not a path; give the id, or use --path.")
+    # The record of a grant has its scope for a path, as in `matter:m1`.
+    if path and not re.fullmatch(r"\w+:[^/]+", path):
+        Path.parse(path)
 
 
 def _time(text: str, option: str) -> datetime | None:

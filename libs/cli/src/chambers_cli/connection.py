@@ -1,14 +1,16 @@
 """How a client command finds its server, and whom it acts as."""
 
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from chambers_cli.local.logs import with_log
 from chambers_cli.local.services import Service
-from chambers_core.errors import Invalid, Unavailable
+from chambers_core.errors import ChambersError, Invalid, Unavailable
 
 if TYPE_CHECKING:
     from chambers_vfs.client import Vfs
@@ -44,6 +46,16 @@ def checked_token(token: str) -> str:
     return token.strip()
 
 
+@contextmanager
+def naming_logs(data: Path) -> Iterator[None]:
+    """When a local service reports a fault, the person is its operator, and needs to know which log."""
+    try:
+        yield
+    except ChambersError as error:
+        error.message = with_log(error.message, data)
+        raise
+
+
 def with_vfs(data: Path, token: str, work: Callable[["Vfs"], Awaitable[T]]) -> T:
     """Do the work through the gateway, as the token's person."""
     address, token = address_of(Service.GATEWAY, data), checked_token(token)
@@ -57,4 +69,5 @@ def with_vfs(data: Path, token: str, work: Callable[["Vfs"], Awaitable[T]]) -> T
         async with connect(address) as channel:
             return await work(Vfs(channel, token))
 
-    return asyncio.run(connected())
+    with naming_logs(data):
+        return asyncio.run(connected())

@@ -36,6 +36,14 @@ def refuse_overwriting_input(source: Path, out: Path) -> None:
         raise Invalid(f"{out} is the input, which is never changed; give the output another name.")
 
 
+def check_output(path: Path) -> None:
+    """An output takes the place of what was there, which must not be a folder, a pipe or a device."""
+    if path.exists() and not path.is_file():
+        raise Invalid(f"Cannot write {path}, which is not an ordinary file; name one.")
+    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise Invalid(f"Cannot write {path}; name a file in a folder that exists and is writable.")
+
+
 def write_output(path: Path, data: bytes) -> None:
     with output_file(path) as file:
         file.write(data)
@@ -44,16 +52,19 @@ def write_output(path: Path, data: bytes) -> None:
 @contextmanager
 def output_file(path: Path) -> Iterator[BinaryIO]:
     """What is written appears at `path` when the block ends, and not at all if it raises."""
-    draft = path.parent / f".chambers-{secrets.token_hex(6)}"
+    check_output(path)
+    # Replacing a link would leave the file that it leads to as it was.
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".chambers-{secrets.token_hex(6)}"
     try:
         try:
             with draft.open("xb") as file:
-                if path.exists():
-                    draft.chmod(path.stat().st_mode)
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

@@ -9,6 +9,7 @@ import typer
 
 from chambers_cli.connection import TokenOption, with_vfs
 from chambers_cli.files import output_file
+from chambers_cli.formats import check_name
 from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption
 from chambers_cli.screen import print_json, say
 from chambers_core.errors import Invalid, Unavailable
@@ -27,6 +28,7 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write all that is held of a matter to a zip file. It appears whole or not at all."""
+    check_name(out, "matter.zip")
     if out.exists():
         raise Invalid(f"{out} exists, and may be all that is left of a matter; give the export another name.")
     with output_file(out) as file:

@@ -1,11 +1,11 @@
 """`chambers token`."""
 
-import json
 from typing import Annotated, Literal
 
 import typer
 
-from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption
+from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption, known_as
+from chambers_cli.screen import print_json, say
 
 
 def token(
@@ -20,5 +20,9 @@ def token(
     """Print a person's token for the local services. It lasts 12 hours."""
     from chambers_cli.local.keys import LocalKeys
 
-    signed = LocalKeys.ensure(data).person_token(person, firm, principal=principal, name=name, org=org)
-    print(json.dumps({"token": signed.token, "expires_at": signed.expires_at}) if as_json else signed.token)
+    with known_as(sub="--person"):
+        signed = LocalKeys.ensure(data).person_token(person, firm, principal=principal, name=name, org=org)
+    if as_json:
+        print_json(token=signed.token, expires_at=signed.expires_at)
+    else:
+        say(signed.token)

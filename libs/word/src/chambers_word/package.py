@@ -23,6 +23,12 @@ WORD_CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessin
 _TYPES = "{http://schemas.openxmlformats.org/package/2006/content-types}"
 _RELS_NS = "http://schemas.openxmlformats.org/package/2006/relationships"
 _RELS = f"{{{_RELS_NS}}}"
+_MAIN_TYPES = {
+    "docx": WORD_CONTENT_TYPE.format("document.main"),
+    "dotx": WORD_CONTENT_TYPE.format("template.main"),
+    "docm": "application/vnd.ms-word.document.macroEnabled.main+xml",
+    "dotm": "application/vnd.ms-word.template.macroEnabledTemplate.main+xml",
+}
 
 
 class Relationship(NamedTuple):
@@ -134,6 +140,18 @@ class Package(_Parts):
         if source not in self._relationships:
             self._relationships[source] = super().relationships(source)
         return self._relationships[source]
+
+    def saved_as(self, extension: str) -> bytes:
+        """The same text as a document or a template, for a name that ends so."""
+        if extension == self.extension:
+            return self.data
+        if extension.endswith("x") and self.related(self.main, "vbaProject"):
+            raise Invalid(
+                f"This file has macros, which a .{extension} cannot hold; name it .{extension[:-1]}m."
+            )
+        draft = self.draft()
+        draft._declare(self.main, _MAIN_TYPES[extension])
+        return draft.save()
 
     def draft(self) -> "Draft":
         return Draft(self)

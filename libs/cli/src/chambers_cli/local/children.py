@@ -8,10 +8,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from chambers_cli.local.logs import log_of, tail_of
 from chambers_cli.local.services import MODULES, Service
 from chambers_core.errors import Conflict, Unavailable
 
-_LOG_TAIL_BYTES = 2000
+_LONGEST_CAUSE = 2000
+
+
+class Stopped(Unavailable):
+    def __init__(self, service: Service, cause: str, log: Path) -> None:
+        super().__init__(f"The {service} service stopped ({cause}); its log is {log}.")
+        self.log = log
 
 
 @contextmanager
@@ -42,7 +49,7 @@ def is_running(data: Path, service: Service) -> bool:
 class Child:
     def __init__(self, service: Service, data: Path, environment: Mapping[str, str], lock: int) -> None:
         self.service = service
-        self._log = data / service / "log"
+        self._log = log_of(data, service)
         with self._log.open("ab") as log:
             self._log_start = log.tell()
             self._process = subprocess.Popen(
@@ -61,7 +68,7 @@ class Child:
     def check_running(self) -> None:
         if (code := self._process.poll()) is not None:
             cause = f"signal {-code}" if code < 0 else self._last_words() or f"exit code {code}"
-            raise Unavailable(f"The {self.service} service stopped ({cause}); its log is {self._log}.")
+            raise Stopped(self.service, cause, self._log)
 
     def ask_to_stop(self) -> None:
         self._process.terminate()
@@ -75,6 +82,4 @@ class Child:
         self._process.communicate()
 
     def _last_words(self) -> str:
-        with self._log.open("rb") as log:
-            log.seek(max(self._log_start, log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
-            return log.read().decode(errors="replace").strip().rpartition("\n")[2].rstrip(".")
+        return tail_of(self._log, self._log_start).strip().rpartition("\n")[2].rstrip(".")[-_LONGEST_CAUSE:]

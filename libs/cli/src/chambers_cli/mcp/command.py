@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from chambers_cli.connection import TokenOption, address_of, checked_token
+from chambers_cli.connection import TokenOption, address_of, checked_token, naming_logs
 from chambers_cli.local.services import Service
-from chambers_cli.options import DEFAULT_DATA, DataOption
+from chambers_cli.options import DEFAULT_DATA, DataOption, known_as
 
 
 def mcp(
@@ -21,4 +21,5 @@ def mcp(
 
     from chambers_cli.mcp.server import serve
 
-    asyncio.run(serve(address, token, scope))
+    with naming_logs(data), known_as(scope_ref="--scope"):
+        asyncio.run(serve(address, token, scope))

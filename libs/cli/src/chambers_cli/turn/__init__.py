@@ -1,1 +1,1 @@
-"""Lawrence's turn on one Word file, as `chambers demo` and `chambers redline` run it."""
+"""An agent's turn at the terminal: `chambers run`, and on one Word file `demo` and `redline`."""

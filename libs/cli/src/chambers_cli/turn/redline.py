@@ -1,6 +1,5 @@
 """`chambers redline`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +19,8 @@ def redline(
     as_json: JsonOption = False,
 ) -> None:
     """Have Lawrence mark up your own Word file with tracked changes. Needs ANTHROPIC_API_KEY."""
-    from chambers_cli.files import read_input, refuse_overwriting_input, write_output
+    from chambers_cli.files import check_output, read_input, refuse_overwriting_input, write_output
+    from chambers_cli.formats import as_named
     from chambers_cli.turn.assignment import Assignment, carry_out
     from chambers_cli.turn.report import Report
     from chambers_word.package import Package
@@ -28,9 +28,9 @@ def redline(
     # Whatever can be found wrong now is, before the services start and the model is paid.
     word_file = read_input(file)
     Package.open(word_file)
+    as_named(out, word_file)
     refuse_overwriting_input(file, out)
-    if out.is_dir() or not out.parent.is_dir() or not os.access(out.parent, os.W_OK):
-        raise Invalid(f"Cannot write {out}; give -o a file in a folder that exists and is writable.")
+    check_output(out)
     if not instruction.strip():
         raise Invalid("The instruction is blank; say what Lawrence is to change.")
     if not has_api_key():
@@ -41,5 +41,5 @@ def redline(
     report = Report(as_json=as_json)
     outcome = carry_out(Assignment(MATTER, file.name, word_file, instruction), report)
     if outcome.redline is not None:
-        write_output(out, outcome.redline)
+        write_output(out, as_named(out, outcome.redline))
     report.conclude(outcome, {"redline": out})

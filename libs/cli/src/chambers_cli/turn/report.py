@@ -1,14 +1,14 @@
 """All that a turn prints: text for a person, or one JSON value."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from rich.console import Console
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_cli.changes import show_changes
 from chambers_cli.screen import print_json
+from chambers_cli.turn.changes import show_changes
 from chambers_cli.turn.outcome import Outcome
 from chambers_cli.turn.transcript import Transcript
 from chambers_client.result import Unfinished, result_of
@@ -17,10 +17,11 @@ _CITATION = ("path", "anchor", "quote", "verified", "offset")
 
 
 class Report:
-    def __init__(self, *, as_json: bool) -> None:
+    def __init__(self, *, as_json: bool, explain: Callable[[str], str] = str) -> None:
+        """`explain` may add to what a failed call says."""
         self._as_json = as_json
         self._console = Console(quiet=as_json, markup=False, emoji=False, highlight=False)
-        self.transcript = Transcript(self._console)
+        self.transcript = Transcript(self._console, explain)
 
     def note(self, text: str) -> None:
         self._console.print(f"{text}\n", style="yellow")

@@ -1,13 +1,15 @@
 """`chambers run`."""
 
-import json
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from chambers_cli.connection import TokenOption, address_of, checked_token
+from chambers_cli.connection import TokenOption, address_of, checked_token, naming_logs
+from chambers_cli.json_input import object_in
+from chambers_cli.local.logs import with_log
 from chambers_cli.local.services import Service
-from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption
+from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption, known_as
 from chambers_core.errors import Invalid
 
 
@@ -25,12 +27,7 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Stream one turn of an agent. It asks you before any call that needs approval."""
-    try:
-        given = json.loads(params)
-    except (ValueError, RecursionError):
-        given = None
-    if not isinstance(given, dict):
-        raise Invalid('--params is not a JSON object; write it as \'{"name": "value"}\'.')
+    given = object_in(params, "--params")
     if local := next((each for each in attach or () if "://" not in each), None):
         raise Invalid(
             f"--attach takes a path in Chambers; get one with `chambers vfs upload {local} files://inbox`."
@@ -42,7 +39,7 @@ def run(
     from chambers_cli.turn.following import follow
     from chambers_cli.turn.report import Report
 
-    report = Report(as_json=as_json)
+    report = Report(as_json=as_json, explain=partial(with_log, data=data))
     turn = follow(
         address,
         token,
@@ -54,4 +51,5 @@ def run(
         params=given,
         thread=thread,
     )
-    report.conclude_turn(asyncio.run(turn))
+    with naming_logs(data), known_as(scope_ref="--scope", thread_id="--thread"):
+        report.conclude_turn(asyncio.run(turn))

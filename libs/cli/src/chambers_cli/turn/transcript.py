@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable
 
 from rich.console import Console
 
@@ -10,8 +11,9 @@ from chambers_cli.screen import CONTROL_CODES
 
 
 class Transcript:
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, explain: Callable[[str], str]) -> None:
         self._console = console
+        self._explain = explain
         self._tools: dict[str, str] = {}
         self._cited: list[pb.SourceDocument] = []
         self._line_is_open = False
@@ -40,7 +42,7 @@ class Transcript:
             case "tool_input_error":
                 self._line(f"    {event.tool_input_error.error_text}", "yellow")
             case "tool_output_error":
-                self._line(f"    {event.tool_output_error.error_text}", "yellow")
+                self._line(f"    {self._explain(event.tool_output_error.error_text)}", "yellow")
             case "tool_output_denied":
                 self._line("    denied", "yellow")
             case "source_document":

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from chambers_cli.connection import TokenOption, with_vfs
-from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption
+from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption, known_as
 from chambers_cli.screen import print_json, say, say_columns
 from chambers_cli.vfs.verbs import VfsPath
 from chambers_core.errors import Invalid, NotFound
@@ -97,13 +97,14 @@ def explain(
         name, _, ops = each.partition("=")
         access.setdefault(name, []).extend(map(_op, ops.split(",")))
     agent_scope = Scope(scope) if scope else None
-    answer = with_vfs(
-        data,
-        token,
-        lambda vfs: vfs.explain(
-            asked, path, person=person, run_id=run, scope=agent_scope, scope_ref=scope_ref, access=access
-        ),
-    )
+    with known_as(scope_ref="--scope-ref", run_id="--run"):
+        answer = with_vfs(
+            data,
+            token,
+            lambda vfs: vfs.explain(
+                asked, path, person=person, run_id=run, scope=agent_scope, scope_ref=scope_ref, access=access
+            ),
+        )
     if as_json:
         print_json(**dict(answer))
     else:

@@ -7,6 +7,7 @@ import typer
 
 from chambers_cli.connection import TokenOption, with_vfs
 from chambers_cli.files import open_input, output_file
+from chambers_cli.formats import check_name
 from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption
 from chambers_cli.screen import print_json, say, transfer
 from chambers_cli.vfs.verbs import RequestId, VfsPath, print_created
@@ -64,6 +65,7 @@ def download(
     """Take a file out. It appears whole or not at all."""
     with output_file(out) as file, transfer("Downloading") as progress:
         name, media_type = with_vfs(data, token, lambda vfs: vfs.download_to(path, file, progress=progress))
+        check_name(out, name)
         size = file.tell()
     if as_json:
         print_json(out=str(out), name=name, media_type=media_type, size=size)

@@ -4,15 +4,15 @@ import base64
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from chambers_cli.connection import TokenOption, with_vfs
 from chambers_cli.files import read_input
+from chambers_cli.json_input import edit_request_in, object_in
 from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption
 from chambers_cli.screen import print_json, say, say_columns
-from chambers_core.errors import Invalid
 
 if TYPE_CHECKING:
     from chambers_vfs.client import Vfs
@@ -31,7 +31,7 @@ def read(
     as_json: JsonOption = False,
 ) -> None:
     """Print something as text, all its pages."""
-    chosen = _object_in(options, "--options")
+    chosen = object_in(_text_of(options), "--options")
 
     async def every_page(vfs: "Vfs") -> "list[Page]":
         pages = [await vfs.read(path, chosen)]
@@ -101,7 +101,7 @@ def create(
     as_json: JsonOption = False,
 ) -> None:
     """Make something new, and print its path and id as JSON. `catalogue NAMESPACE` shows the body."""
-    fields = _object_in(body, "--body")
+    fields = object_in(_text_of(body), "--body")
     print_created(with_vfs(data, token, lambda vfs: vfs.create(path, fields, request_id=request_id)))
 
 
@@ -114,14 +114,14 @@ def edit(
     as_json: JsonOption = False,
 ) -> None:
     """Change something, and print the result. Exits 1 if any of a document's commands failed."""
-    fields = _object_in(body, "--body")
+    is_document = path.startswith("documents://")
+    fields = (edit_request_in if is_document else object_in)(_text_of(body), "--body")
     result = with_vfs(data, token, lambda vfs: vfs.edit(path, fields, request_id=request_id))
     say(json.dumps(result) if as_json else json.dumps(result, indent=2, ensure_ascii=False))
-    if path.startswith("documents://"):
+    if is_document:
         from chambers_docedit.planner.results import Status
 
-        failures = {status.value for status in Status if status.failed}
-        if any(each["status"] in failures for each in result["results"]):
+        if any(Status(each["status"]).failed for each in result["results"]):
             raise typer.Exit(1)
 
 
@@ -129,20 +129,10 @@ def print_created(created: "Created") -> None:
     print_json(**created.model_dump(mode="json", exclude_defaults=True))
 
 
-def _object_in(given: str, option: str) -> dict[str, Any]:
-    from chambers_vfs.bodies import object_from
-
-    try:
-        if given == "-" or given.startswith("@"):
-            content = sys.stdin.buffer.read() if given == "-" else read_input(Path(given[1:]))
-            given = content.decode(json.detect_encoding(content))
-        json.loads(given)
-    except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise Invalid(f"{option} is not JSON ({error.msg}, at {where}); mend it.") from None
-    except (ValueError, RecursionError):
-        raise Invalid(f"{option} is not JSON in UTF-8; save it as that.") from None
-    return object_from(given)
+def _text_of(given: str) -> str | bytes:
+    if given == "-":
+        return sys.stdin.buffer.read()
+    return read_input(Path(given[1:])) if given.startswith("@") else given
 
 
 def _plain(value: object) -> str:

@@ -1,15 +1,16 @@
 """`chambers doc`: read, edit and review a Word file, with no server."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from chambers_cli import doc_reports as reports
+from chambers_cli.doc import reports
 from chambers_cli.files import read_input, refuse_overwriting_input, write_output
-from chambers_cli.options import JsonOption
+from chambers_cli.formats import as_named
+from chambers_cli.json_input import edit_request_in
+from chambers_cli.options import JsonOption, known_as
 from chambers_cli.screen import print_json, say
 from chambers_core.errors import Invalid
 
@@ -48,15 +49,18 @@ def read(
     from chambers_docedit.views.narrowing import blocks_for, parse_options
     from chambers_docedit.views.pages import whole_view
 
-    options = parse_options({"view": view, "section_node_id": section, "label": label, "contains": contains})
     opened = _opened(file)
-    if not as_json:
-        say(whole_view(opened.document, options, opened.version).rstrip("\n"))
-        return
     document = opened.document
+    with known_as(section_node_id="--section", contains="--contains"):
+        narrowing = {"section_node_id": section, "label": label, "contains": contains}
+        options = parse_options({"view": view, **narrowing})
+        if not as_json:
+            say(whole_view(document, options, opened.version).rstrip("\n"))
+            return
+        blocks = blocks_for(document, options)
     print_json(
         content_version_id=opened.version,
-        blocks=[vars(each) for each in mapped(document, blocks_for(document, options))],
+        blocks=[vars(each) for each in mapped(document, blocks)],
         suggestions=[asdict(card) for card in cards(document)],
         comments=[{"id": key, **comment} for key, comment in document.comments.items()],
     )
@@ -74,7 +78,7 @@ def edit(
     """Apply a batch of commands as tracked changes. Exits 1 if any failed, and writes the rest."""
     from chambers_docedit.planner.request import parse_request
 
-    batch = parse_request(_json_in(request))
+    batch = parse_request(edit_request_in(read_input(request), str(request)))
     refuse_overwriting_input(request, out)
     opened = _opened(file, out, with_internal=with_internal)
     planned = opened.edit(batch, author)
@@ -133,7 +137,7 @@ def clean(file: File, out: Out, as_json: JsonOption = False) -> None:
     from chambers_docedit.creation.agreed_copy import agreed_copy
 
     data, leftovers = agreed_copy(_input(file, out))
-    write_output(out, data)
+    write_output(out, as_named(out, data))
     if as_json:
         print_json(leftovers=[each._asdict() for each in leftovers])
     else:
@@ -152,7 +156,7 @@ def compare(
     from chambers_docedit.comparison.files import compared
 
     found = compared(_input(old, out), _input(new, out), author)
-    write_output(out, found.data)
+    write_output(out, as_named(out, found.data))
     if as_json:
         changes, untracked = ([each._asdict() for each in some] for some in (found.changes, found.untracked))
         print_json(changes=changes, untracked=untracked, not_shown=found.not_shown)
@@ -196,11 +200,14 @@ def _decide(
 def _write(
     opened: "OfflineDocument", out: Path, lines: list[str], fields: dict[str, Any], *, as_json: bool
 ) -> None:
-    write_output(out, opened.save())
+    from chambers_docedit.offline import version_of
+
+    write_output(out, data := as_named(out, opened.save()))
     left_out = opened.left_out()
     if as_json:
         print_json(
-            **fields | {"content_version_id": opened.version}, left_out=[each._asdict() for each in left_out]
+            **fields | {"content_version_id": version_of(data)},
+            left_out=[each._asdict() for each in left_out],
         )
     else:
         say("\n".join([*lines, *reports.left_out(left_out), f"Wrote {out}."]))
@@ -216,12 +223,3 @@ def _input(file: Path, out: Path | None) -> bytes:
     if out:
         refuse_overwriting_input(file, out)
     return read_input(file)
-
-
-def _json_in(path: Path) -> Any:
-    try:
-        return json.loads(read_input(path))
-    except json.JSONDecodeError as error:
-        raise Invalid(f"{path} is not JSON ({error.msg}, at line {error.lineno}); mend it.") from None
-    except (ValueError, RecursionError):
-        raise Invalid(f"{path} is not JSON in UTF-8; save it as that.") from None
