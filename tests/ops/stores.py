@@ -1,5 +1,6 @@
 """The services' databases, looked at from outside."""
 
+import subprocess
 from contextlib import contextmanager
 
 import sqlalchemy as sa
@@ -30,3 +31,18 @@ def every_row(data, database):
             for table in sa.inspect(connection).get_table_names():
                 found[service.value, table] = connection.exec_driver_sql(f'SELECT * FROM "{table}"').all()
     return found
+
+
+def holding(firm, word):
+    """The tables, and the files in the data folder, in which the word stands."""
+    word = word.lower()
+    rows = every_row(firm.data, firm.database)
+    files = [each for each in firm.data.rglob("*") if each.is_file()]
+    return {table for table in rows if word in repr(rows[table]).lower()} | {
+        each.name for each in files if word.encode() in read_apart(each).lower()
+    }
+
+
+def read_apart(file):
+    # Closing a database's file in this process would drop SQLite's locks on it.
+    return subprocess.check_output(["cat", file])

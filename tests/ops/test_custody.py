@@ -3,7 +3,6 @@
 import asyncio
 import io
 import json
-import subprocess
 import zipfile
 from hashlib import sha256
 
@@ -21,27 +20,12 @@ from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change
 from tests.ops.firm import running_firm
 from tests.ops.population import doing, exported, observe, populate
-from tests.ops.stores import every_row
+from tests.ops.stores import every_row, holding
 from tests.support.trust import Trust
 from tests.support.word_checks import paragraph_texts
 
 GONE, KEPT = "Quillfeather", "Marchbanks"
 MATTER = {"title": "Other", "market": "uk", "jurisdiction": "england-wales"}
-
-
-def holding(firm, word):
-    """The tables, and the files in the data folder, in which the word stands."""
-    word = word.lower()
-    rows = every_row(firm.data, firm.database)
-    files = [each for each in firm.data.rglob("*") if each.is_file()]
-    return {table for table in rows if word in repr(rows[table]).lower()} | {
-        each.name for each in files if word.encode() in read_apart(each).lower()
-    }
-
-
-def read_apart(file):
-    # Closing a database's file in this process would drop SQLite's locks on it.
-    return subprocess.check_output(["cat", file])
 
 
 async def test_an_export_holds_the_whole_matter_and_nothing_of_another(tmp_path, either_database):
@@ -75,11 +59,11 @@ async def test_an_export_holds_the_whole_matter_and_nothing_of_another(tmp_path,
     assert [each["action"] for each in history] == ["upload", "edit", "edit", "accept", "type"]
     assert "30 days" in paragraph_texts(files[f"{folder}/{history[1]['file']}"])[0]
     threads = {name: json.loads(content) for name, content in files.items() if name.startswith("threads/")}
-    # One listed other matters, and the one that opened the matter was given a file from an inbox.
-    withheld = threads.pop("threads/withheld.json")["threads"]
-    assert len(withheld) == 2
-    assert {"id": mixed.thread_id, "person": "ada"} in withheld
-    assert [(each["agent"], len(each["turns"])) for each in threads.values()] == [("lawrence", 1)]
+    assert threads.pop("threads/withheld.json")["threads"] == [{"id": mixed.thread_id, "person": "ada"}]
+    assert sorted((each["agent"], len(each["turns"])) for each in threads.values()) == [
+        ("clerk", 2),
+        ("lawrence", 1),
+    ]
     audit = list(map(json.loads, files["audit.jsonl"].splitlines()))
     assert (audit[0]["op"], {each["matter"] for each in audit}) == ("export", {made["matter"]})
 

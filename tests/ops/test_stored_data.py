@@ -11,6 +11,7 @@ import pytest
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers_cli.backups.restoring import put_back
 from chambers_core.errors import Denied
+from chambers_vfs.staffing import Change
 from tests.ops.firm import running_firm
 from tests.ops.population import commands, observe
 from tests.support.editing import edit
@@ -42,7 +43,11 @@ async def test_it_reads_as_it_did_and_work_goes_on(fixture, tmp_path, request):
     await asyncio.to_thread(put_back, tmp_path / "backup", tmp_path / "data", database)
 
     async with running_firm(tmp_path / "data", database) as firm:
-        assert as_known_then(await observe(firm, made), expected["seen"]) == expected["seen"]
+        seen = await observe(firm, made)
+        # An export may give a thread that an earlier release only named.
+        for thread in expected["seen"].pop("threads/withheld.json", {"threads": []})["threads"]:
+            assert seen[f"threads/{thread['id']}.json"]["person"] == thread["person"]
+        assert as_known_then(seen, expected["seen"]) == expected["seen"]
 
         vfs, editor = firm.vfs(), firm.editor(made["document"])
         note = {"title": word, "text": f"{word} rang."}
@@ -70,3 +75,7 @@ async def test_it_reads_as_it_did_and_work_goes_on(fixture, tmp_path, request):
             async for _ in agents.attach(made["paused_run"], approve=lambda _: asyncio.sleep(0, True)):
                 pass
         assert len((await vfs.list(f"tasks://{made['matter']}", query=word)).entries) == 1
+
+        assert (await vfs.list("files://inbox")).entries
+        await vfs.assign(made["matter"], "ada", Change.WALL)
+        assert not (await vfs.list("files://inbox")).entries

@@ -9,6 +9,7 @@ import pytest
 from chambers_adapters.cabinet.workshop import Workshop
 from chambers_adapters.readers import extraction
 from chambers_adapters.readers.extraction import extract
+from chambers_adapters.readers.mail import without_attachments
 from chambers_adapters.readers.passages import PASSAGE_CHARACTERS, cut
 from chambers_core.errors import TooLarge
 from chambers_word.blank import blank_file
@@ -83,3 +84,40 @@ def test_a_large_attachment_comes_out_whole_even_from_a_forwarded_email(tmp_path
     direct, forwarded = found.attachments
     assert direct.location.read_bytes() == forwarded.attachments[0].location.read_bytes() == content
     assert f"{key}End" in "".join(each.text for each in found.passages())
+
+
+def attached(file):
+    found = extract(file, "a.eml", file.parent)
+    return [each.text for each in found.passages()], [
+        each.location.read_bytes() for each in found.attachments
+    ]
+
+
+def test_cutting_out_an_attachment_leaves_the_rest_even_of_an_untidy_email(tmp_path):
+    chance, whole, rest = random.Random(1), tmp_path / "whole", tmp_path / "rest"
+    files = {f"{size}.bin": chance.randbytes(size) for size in (30, 9000, 90)}
+    mail = uploads.mail("Zoë", "Text", {"": uploads.mail("Inner", "Words", {"a.txt": b"Deep"})} | files)
+    mail.get_body().add_alternative("<p>Text", subtype="html")
+    mail.get_body().add_related(b"A logo", "image", "png")
+    tidy = mail.as_bytes().splitlines(keepends=True)
+    structure = [at for at, line in enumerate(tidy) if line.startswith((b"--", b"Content", b"\n"))]
+    for _ in range(60):
+        lines = list(tidy)
+        for at in chance.sample(structure, 2):
+            lines[at] = chance.choice([b"", lines[at] * 2, lines[at].replace(b"\n", b" \xff\n")])
+        whole.write_bytes(b"".join(lines).replace(b"\n", chance.choice([b"\n", b"\r\n", b"\r"])))
+        text, before = attached(whole)
+        if before:
+            without_attachments(whole, [(gone := chance.randrange(len(before))) + 1], rest)
+            text_after, after = attached(rest)
+            assert b"taken out" in after.pop(gone)
+            assert (text_after, after) == (text, before[:gone] + before[gone + 1 :])
+
+
+def test_an_email_that_is_only_an_attachment_keeps_its_headers_when_that_is_cut_out(tmp_path):
+    (tmp_path / "whole").write_bytes(b"Subject: Scan\nContent-Type: image/png; name=Lee.png\n\nPixels")
+
+    without_attachments(tmp_path / "whole", [1], rest := tmp_path / "rest")
+
+    assert attached(rest)[0] == ["Subject: Scan\n"]
+    assert [each for each in (b"Lee", b"Pixels") if each in rest.read_bytes()] == []

@@ -216,7 +216,7 @@ class Vfs:
         return AuditPage.from_proto(await self._call(self._stub.ListAudit, request))
 
     async def matters(self, matters: Iterable[str] = (), thread_ids: Iterable[str] = ()) -> MatterAccess:
-        """Which matters this person's threads opened, and which of those and of `matters` they may see."""
+        """The matters of this person's threads, and which of those and of `matters` they may see."""
         request = oversight_pb2.CheckMattersRequest(matters=matters, thread_ids=thread_ids)
         return MatterAccess.from_proto(await self._call(self._stub.CheckMatters, request))
 

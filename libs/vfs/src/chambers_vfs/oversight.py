@@ -124,7 +124,9 @@ class MatterAccess(_Value):
 
     def to_proto(self) -> oversight_pb2.CheckMattersResponse:
         opened = [
-            oversight_pb2.OpenedMatters(thread_id=thread, matters=sorted(matters), filed_in=sorted(self.filed_in[thread]))
+            oversight_pb2.OpenedMatters(
+                thread_id=thread, matters=sorted(matters), filed_in=sorted(self.filed_in[thread])
+            )
             for thread, matters in self.opened.items()
         ]
         return oversight_pb2.CheckMattersResponse(visible=sorted(self.visible), opened=opened)

@@ -18,6 +18,7 @@ from chambers_gateway.custody import Custody
 from chambers_gateway.explaining import Explainer
 from chambers_gateway.gate import Gate
 from chambers_gateway.grants import GrantOffice
+from chambers_gateway.inboxes import Inboxes
 from chambers_gateway.membership import Membership
 from chambers_gateway.runs import Runs
 from chambers_gateway.servicer import VfsServicer
@@ -35,19 +36,21 @@ async def start(settings: GatewaySettings) -> AsyncIterator[str]:
     with Database(settings.database_url("gateway"), MIGRATIONS) as database:
         audit, runs, catalogue = AuditLog(database), Runs(database), LiveCatalogue(settings, signer)
         membership = Membership(catalogue, signer, settings.calls_per_adapter)
-        gate = Gate(catalogue, membership, runs, audit)
+        inboxes = Inboxes(database, catalogue, membership)
+        gate = Gate(catalogue, membership, inboxes, runs, audit)
         grants = GrantOffice(gate, runs, catalogue, membership, audit, signer)
         audit_search = AuditSearch(database, audit, membership)
         servicer = VfsServicer(
             credentials=Credentials(settings, catalogue, runs, audit),
             gate=gate,
             courier=Courier(catalogue),
+            inboxes=inboxes,
             grants=grants,
             staffing=Staffing(catalogue, membership, audit, signer),
             explainer=Explainer(gate, grants, runs, membership, audit),
             audit_search=audit_search,
-            custody=Custody(catalogue, membership, runs, audit, audit_search, signer),
-            thread_matters=ThreadMatters(runs, membership, audit),
+            custody=Custody(database, catalogue, membership, runs, audit, audit_search, signer),
+            thread_matters=ThreadMatters(database, runs, membership, audit),
             audit=audit,
             catalogue=catalogue,
             runs=runs,

@@ -10,8 +10,10 @@ from functools import partial
 from chambers.adapter.v1 import adapter_pb2
 from chambers.vfs.v1.custody_pb2 import EraseMatterResponse, ExportMatterResponse
 from chambers_core.channels import Context
+from chambers_core.database import Database
 from chambers_core.errors import ChambersError, NotFound, Unavailable
 from chambers_core.tokens import Signer
+from chambers_gateway import filings
 from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.audit_search import AuditSearch
 from chambers_gateway.catalogue import LiveCatalogue
@@ -38,7 +40,6 @@ class _Order:
     caller: Caller
     attempt: Attempt
     context: Context
-    openers: list[adapter_pb2.Opener]
     covered: list[str]
     """`matters` is first. It says whether there is such a matter, and erasing it there shuts everyone out."""
     not_covered: list[str]
@@ -46,7 +47,27 @@ class _Order:
 
 
 @dataclass(frozen=True)
+class _Ties:
+    """What only the gateway knows of a matter."""
+
+    openers: dict[str, int]
+    inboxes: filings.Trail
+
+    def holding(self, path: Path) -> adapter_pb2.Holding:
+        holding = adapter_pb2.Holding(path=str(path))
+        for thread, count in self.openers.items():
+            holding.openers.add(id=thread, opened_others=count > 1)
+        for thread, touched_others in self.inboxes.readers.items():
+            holding.readers.add(id=thread, touched_others=touched_others)
+        for person, original in self.inboxes.originals:
+            if original.namespace == path.namespace:
+                holding.originals.add(person=person, path=str(original))
+        return holding
+
+
+@dataclass(frozen=True)
 class Custody:
+    database: Database
     catalogue: LiveCatalogue
     membership: Membership
     runs: Runs
@@ -84,10 +105,27 @@ class Custody:
 
     async def erase(self, caller: Caller, matter: str, context: Context) -> EraseMatterResponse:
         order = await self._allow(caller, Op.ERASE, matter, context)
+        ties = await self._ties(order)
+        failed = await self._erase_everywhere(order, ties)
+        # Until the erasure had shut them out, people could still file an original, or give one to a thread.
+        while not failed and (now := await self._ties(order)) != ties:
+            failed = await self._erase_everywhere(order, ties := now)
+        if not failed:
+            # An original whose adapter does not erase stays closed.
+            gone = [each for each in ties.inboxes.originals if each.path.namespace in order.covered]
+            await self.database.write(filings.forget, caller.person.firm, matter, gone)
+        outcome = f"unfinished in {', '.join(sorted(failed))}" if failed else "finished"
+        await self.audit.record(replace(order.attempt, detail=outcome), Rule.ALLOWED, durable=True)
+        erased = [name for name in order.covered if name not in failed]
+        return EraseMatterResponse(erased=erased, not_covered=order.not_covered, failed=failed)
+
+    async def _erase_everywhere(self, order: _Order, ties: _Ties) -> dict[str, str]:
+        """Gives the namespaces in which it failed, each with the reason."""
         failed = {name: _silent(name) for name in order.pending}
 
         async def erase_in(name: str) -> None:
-            passage, holding = self._passage(order, name)
+            passage = self._passage(order, name)
+            holding = ties.holding(passage.ticket.path)
             await passage.call(passage.adapter.Erase, adapter_pb2.EraseRequest(holding=holding))
 
         async def try_in(name: str) -> None:
@@ -101,10 +139,7 @@ class Custody:
         except NotFound:
             raise await self._no_such_matter(order) from None
         await asyncio.gather(*map(try_in, order.covered[1:]))
-        outcome = f"unfinished in {', '.join(sorted(failed))}" if failed else "finished"
-        await self.audit.record(replace(order.attempt, detail=outcome), Rule.ALLOWED, durable=True)
-        erased = [name for name in order.covered if name not in failed]
-        return EraseMatterResponse(erased=erased, not_covered=order.not_covered, failed=failed)
+        return failed
 
     async def _allow(self, caller: Caller, op: Op, matter: str, context: Context) -> _Order:
         admin = caller.person
@@ -119,15 +154,17 @@ class Custody:
         if MATTERS not in covered:
             raise Unavailable(f"The adapter for {MATTERS} does not offer to {op}; tell the operator.")
         others = [each.name for each in namespaces if each.scope is Scope.MATTER and each.name not in covered]
-        openers = [
-            adapter_pb2.Opener(id=opener, opened_others=count > 1)
-            for opener, count in (await self.runs.openers(admin.firm, matter)).items()
-        ]
-        return _Order(caller, attempt, context, openers, covered, others, self.catalogue.pending())
+        return _Order(caller, attempt, context, covered, others, self.catalogue.pending())
+
+    async def _ties(self, order: _Order) -> _Ties:
+        named = order.caller.person.firm, order.attempt.matter
+        return _Ties(await self.runs.openers(*named), await self.database.read(filings.trail_of, *named))
 
     async def _contents(self, order: _Order) -> AsyncGenerator[tuple[str, bytes], None]:
+        ties = await self._ties(order)
         for name in order.covered:
-            passage, holding = self._passage(order, name)
+            passage = self._passage(order, name)
+            holding = ties.holding(passage.ticket.path)
             stream = passage.stream(passage.adapter.Export, adapter_pb2.ExportRequest(holding=holding))
             try:
                 async with aclosing(stream) as pieces:
@@ -141,12 +178,11 @@ class Custody:
         async for records in self.audit_search.of_matter(order.caller.person.firm, order.attempt.matter):
             yield "", "".join(f"{each.model_dump_json()}\n" for each in records).encode()
 
-    def _passage(self, order: _Order, name: str) -> tuple[Passage, adapter_pb2.Holding]:
+    def _passage(self, order: _Order, name: str) -> Passage:
         ticket = Ticket(caller=order.caller, op=Op(order.attempt.op), path=Path(name, order.attempt.matter))
         refused = partial(self.audit.record, order.attempt, Rule.ADAPTER_REFUSED)
         endpoint = self.catalogue.owner(name)
-        passage = Passage(ticket, endpoint, self.signer, order.context, refused, _LONGEST_SECONDS)
-        return passage, adapter_pb2.Holding(path=str(ticket.path), openers=order.openers)
+        return Passage(ticket, endpoint, self.signer, order.context, refused, _LONGEST_SECONDS)
 
     async def _no_such_matter(self, order: _Order) -> ChambersError:
         """It reads the same as a wall."""

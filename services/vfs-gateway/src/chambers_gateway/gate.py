@@ -27,7 +27,9 @@ class Admission:
 
 
 class Gate:
-    def __init__(self, catalogue: LiveCatalogue, membership: Membership, inboxes: Inboxes, runs: Runs, audit: AuditLog) -> None:
+    def __init__(
+        self, catalogue: LiveCatalogue, membership: Membership, inboxes: Inboxes, runs: Runs, audit: AuditLog
+    ) -> None:
         self._catalogue = catalogue
         self._membership = membership
         self._inboxes = inboxes

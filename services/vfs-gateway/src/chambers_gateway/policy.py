@@ -1,5 +1,6 @@
 """The decision. It is a pure function, and it denies unless every rule holds."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 
@@ -104,6 +105,12 @@ def visibility(person: Person, scope: Scope, ref: str, standing: Standing) -> Ru
         return Rule.NOT_VISIBLE if ref == INBOX else _RULES[standing]
     visible = scope is Scope.JURISDICTION or ref == own_refs(person)[scope]
     return Rule.ALLOWED if visible else Rule.NOT_VISIBLE
+
+
+def visibility_of_original(standings: Collection[Standing]) -> Rule:
+    """A file in a person's inbox is theirs to see while they are a member of each matter that holds it."""
+    lost = (each for each in (Standing.WALLED, Standing.OUTSIDER, Standing.UNKNOWN) if each in standings)
+    return _RULES[next(lost, Standing.MEMBER)]
 
 
 def oversight(person: Person, standing: Standing) -> Rule:

@@ -13,7 +13,7 @@ from chambers_core.people import Person
 from chambers_core.tokens import Grant
 from chambers_gateway.policy import Actor
 from chambers_gateway.tables import attachments, opened_matters, runs
-from chambers_gateway.terms import Terms, reach_of
+from chambers_gateway.terms import Terms, id_in, reach_of
 from chambers_vfs.callers import Caller, Run
 from chambers_vfs.ops import Scope
 from chambers_vfs.paths import Path
@@ -121,7 +121,7 @@ def _opened(connection: sa.Connection, person: Person, threads: Collection[str])
 def _openers(connection: sa.Connection, firm: str, matter: str) -> dict[str, int]:
     threads = sa.select(opened_matters.c.thread).filter_by(firm=firm)
     query = threads.where(opened_matters.c.thread.in_(threads.filter_by(matter=matter).correlate(None)))
-    return Counter(key.partition("/")[2] for key in connection.scalars(query))
+    return Counter(map(id_in, connection.scalars(query)))
 
 
 def _note_opened(connection: sa.Connection, person: Person, thread: str, matter: str) -> None:

@@ -28,6 +28,14 @@ attachments = sa.Table(
     *(sa.Column(name, sa.Text, primary_key=True) for name in ("firm", "person", "thread", "path")),
 )
 
+filings = sa.Table(
+    "filings",
+    metadata,
+    # `upload` is the path as far as its first name, which an email shares with its attachments.
+    *(sa.Column(name, sa.Text, primary_key=True) for name in ("firm", "person", "upload", "path", "matter")),
+    sa.Index("filings_by_matter", "firm", "matter"),
+)
+
 audit = sa.Table(
     "audit",
     metadata,

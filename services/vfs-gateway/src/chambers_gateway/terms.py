@@ -41,6 +41,11 @@ def thread_key(thread_id: str) -> str:
     return f"thread/{thread_id}"
 
 
+def id_in(key: str) -> str:
+    """The thread's, or that of the run which has none."""
+    return key.partition("/")[2]
+
+
 def own_refs(person: Person) -> dict[Scope, str]:
     """The one firm, org and user root that a person may see."""
     return {Scope.FIRM: person.firm, Scope.ORG: person.org, Scope.USER: person.id}

@@ -2,7 +2,7 @@
 
 import hashlib
 import pathlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from chambers_core.channels import Context, bearer_of
@@ -69,6 +69,10 @@ class MatterCall(Call):
 
     openers: Mapping[str, bool]
     """The threads that opened the matter, or the runs if they had none, and whether each opened others."""
+    readers: Mapping[str, bool]
+    """Likewise those that were given its files in an inbox, and whether each touched another client's."""
+    originals: Sequence[tuple[str, Path]]
+    """What was filed in the matter from this namespace's inboxes, each after the id of whose it is."""
 
     @property
     def matter(self) -> str:

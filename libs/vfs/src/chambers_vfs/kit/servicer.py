@@ -118,8 +118,12 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
         call, method = self._admit(context, holding.path, op)
         if call.path.rest:
             raise Invalid(f"Only a whole matter can be named; {op} <namespace>://<matter>.")
-        openers = {each.id: each.opened_others for each in holding.openers}
-        return MatterCall(**vars(call), openers=openers), method
+        return MatterCall(
+            **vars(call),
+            openers={each.id: each.opened_others for each in holding.openers},
+            readers={each.id: each.touched_others for each in holding.readers},
+            originals=[(each.person, Path.parse(each.path)) for each in holding.originals],
+        ), method
 
     async def _receive(
         self, op: Op, request: verbs_pb2.UploadRequest, context: Context

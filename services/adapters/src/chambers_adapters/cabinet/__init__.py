@@ -1,1 +1,1 @@
-"""What the namespaces that hold files share: their bytes and their text, in the database."""
+"""What the namespaces that hold files share: opening them, shelving them, and reading them as pages."""

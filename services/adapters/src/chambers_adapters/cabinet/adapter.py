@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 from pydantic import Field, TypeAdapter
 
-from chambers_adapters.cabinet import contents
 from chambers_adapters.cabinet.filing import attachments_of
 from chambers_adapters.cabinet.workshop import Workshop, laid_out
 from chambers_adapters.readers.passages import Passage
 from chambers_adapters.readers.pictures import PDF, jpegs_of
+from chambers_adapters.records import contents
 from chambers_adapters.records.adapter import PAGE_CHARACTERS, OfMatter, Shelved, as_json, shelf_of
 from chambers_adapters.records.page_tokens import position_in, token_for
 from chambers_adapters.records.record import Record, Shelf

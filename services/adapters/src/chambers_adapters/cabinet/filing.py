@@ -1,14 +1,12 @@
 """Puts files on shelves. An email's attachments stand after it, at `<its id>/1`, `<its id>/2` and so on."""
 
-import secrets
 from collections.abc import Iterator
 from dataclasses import replace
 
 import sqlalchemy as sa
 
-from chambers_adapters.cabinet import contents
 from chambers_adapters.readers.extraction import Extraction
-from chambers_adapters.records import store
+from chambers_adapters.records import contents, store
 from chambers_adapters.records.record import Record, Shelf, new_id, place_of, stamp_of
 from chambers_core.errors import Invalid
 from chambers_vfs.callers import Caller
@@ -17,8 +15,7 @@ from chambers_vfs.paths import Path
 
 def record_for(connection: sa.Connection, caller: Caller, found: Extraction) -> Record:
     """Store one file's content, and give a record of it that is on no shelf yet."""
-    content = secrets.token_hex(16)
-    facts = contents.keep(connection, caller.person.firm, content, found)
+    content, facts = contents.keep(connection, caller.person.firm, found)
     return Record(found.name, {"name": found.name} | facts, stamp_of(caller), content=content)
 
 

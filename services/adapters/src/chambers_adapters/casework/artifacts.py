@@ -9,13 +9,12 @@ from typing import Annotated, ClassVar, Self
 import sqlalchemy as sa
 from pydantic import Field, StrictBool, StringConstraints, model_validator
 
-from chambers_adapters.cabinet import contents
 from chambers_adapters.cabinet.adapter import READ_GUIDANCE, StatCabinet, created
 from chambers_adapters.cabinet.filing import held_here, record_for
 from chambers_adapters.cabinet.names import FileName
 from chambers_adapters.cabinet.workshop import laid_out
 from chambers_adapters.readers.acroforms import FormField, fields_of, fill
-from chambers_adapters.records import store
+from chambers_adapters.records import contents, store
 from chambers_adapters.records.adapter import require_root, shelf_of
 from chambers_adapters.records.values import Body, Paragraph, Text, complaint
 from chambers_core.errors import Invalid

@@ -8,11 +8,12 @@ from pydantic import Field
 from chambers_adapters.cabinet.adapter import READ_GUIDANCE, StatCabinet, created
 from chambers_adapters.cabinet.filing import file_away
 from chambers_adapters.cabinet.names import FileName
+from chambers_adapters.matters.inbox_mail import cut_erased_attachments
 from chambers_adapters.records.adapter import require_root, shelf_of
 from chambers_adapters.records.bodies import Revised
 from chambers_adapters.records.record import Record
 from chambers_adapters.records.values import Body, Line, Paragraph, Version
-from chambers_vfs.kit import Created, Upload, Write
+from chambers_vfs.kit import Created, MatterCall, Upload, Write
 from chambers_vfs.ops import Op
 
 FILES = "files"
@@ -64,3 +65,7 @@ class Files(StatCabinet):
             return replace(file, title=fields["name"], fields=fields)
 
         return await self._revise(call, body.version, change)
+
+    async def erase(self, call: MatterCall) -> None:
+        await super().erase(call)
+        await cut_erased_attachments(self._database, self._workshop, call.firm)

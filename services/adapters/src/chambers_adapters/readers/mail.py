@@ -1,42 +1,59 @@
 """Saved emails: the message as text, and each attachment as a file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from email.message import EmailMessage, Message
+from itertools import filterfalse, islice
 from mimetypes import guess_extension
 from pathlib import Path
 
-from chambers_adapters.readers.mime import SavedMail
+from chambers_adapters.readers.mime import SavedMail, inner_parts
 from chambers_adapters.readers.web import text_of_html
 
 Attach = Callable[[str, Iterator[bytes]], None]
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
+_ERASED = (
+    b"Content-Type: text/plain\r\nContent-Disposition: attachment; filename=erased.txt\r\n\r\n"
+    b"An attachment was taken out of this email when a matter was erased.\r\n"
+)
 
 
 def lines_of_mail(file: Path, attach: Attach) -> Iterator[str]:
     mail = SavedMail(file)
-    for name in _HEADERS:
-        for value in mail.message.get_all(name, ()):
-            yield f"{name}: {' '.join(str(value).split())}\n"
-    yield from _parts(mail, mail.message, attach)
+    for header in _HEADERS:
+        for value in mail.message.get_all(header, ()):
+            yield f"{header}: {' '.join(str(value).split())}\n"
+    for part in _parts(mail.message):
+        kind, name = part.get_content_type(), part.get_filename()
+        if kind == "message/rfc822":
+            inner = inner_parts(part)[0]
+            attach(name or f"{inner['Subject'] or 'message'}.eml", mail.source(inner))
+        elif _is_said(part):
+            text = _decoded(b"".join(mail.payload(part)), part.get_content_charset("utf-8"))
+            yield f"\n{text_of_html(text) if kind == 'text/html' else text}\n"
+        else:
+            attach(name or f"attachment{guess_extension(kind) or ''}", mail.payload(part))
 
 
-def _parts(mail: SavedMail, part: EmailMessage, attach: Attach) -> Iterator[str]:
-    kind, name = part.get_content_type(), part.get_filename()
-    inner = [each for each in part.iter_parts() if isinstance(each, EmailMessage)]
-    if kind == "message/rfc822":
-        attach(name or f"{inner[0]['Subject'] or 'message'}.eml", mail.source(inner[0]))
-    elif part.is_multipart():
-        if kind == "multipart/alternative":
-            # The last is what a mail program shows, and what any attachments hang from.
-            inner = inner[-1:] if any(_is_said(each) for each in inner[-1].walk()) else inner
-        for each in inner:
-            yield from _parts(mail, each, attach)
-    elif _is_said(part):
-        text = _decoded(b"".join(mail.payload(part)), part.get_content_charset("utf-8"))
-        yield f"\n{text_of_html(text) if kind == 'text/html' else text}\n"
-    else:
-        attach(name or f"attachment{guess_extension(kind) or ''}", mail.payload(part))
+def without_attachments(file: Path, numbers: Collection[int], target: Path) -> None:
+    """A note stands in for each, so the others keep their numbers. The rest stays byte for byte."""
+    mail = SavedMail(file)
+    attachments = list(islice(filterfalse(_is_said, _parts(mail.message)), max(numbers)))
+    with target.open("wb") as stream:
+        stream.writelines(mail.replacing([attachments[number - 1] for number in numbers], _ERASED))
+
+
+def _parts(part: EmailMessage) -> Iterator[EmailMessage]:
+    """What is said and what is attached, in order."""
+    if part.get_content_type() == "message/rfc822" or not part.is_multipart():
+        yield part
+        return
+    inner = inner_parts(part)
+    # The last alternative is what a mail program shows, and what any attachments hang from.
+    if part.get_content_type() == "multipart/alternative" and any(map(_is_said, inner[-1].walk())):
+        inner = inner[-1:]
+    for each in inner:
+        yield from _parts(each)
 
 
 def _is_said(part: Message) -> bool:

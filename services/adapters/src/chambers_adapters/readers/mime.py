@@ -4,11 +4,11 @@ import binascii
 import codecs
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from email import policy
 from email.message import EmailMessage, Message
 from email.parser import BytesFeedParser
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from pathlib import Path
 
 _BASE64_LINE = re.compile(rb"[A-Za-z0-9+/]{60,}\r?\n")
@@ -40,6 +40,21 @@ class SavedMail:
         """A message inside this one, as a file of its own."""
         return self._restored(inner.as_bytes(policy=policy.default.clone(refold_source="none")))
 
+    def replacing(self, parts: Collection[Message], other: bytes) -> Iterator[bytes]:
+        """The file, with another part in place of each of these."""
+        if self.message in parts:
+            kept = (each for each in self.message.raw_items() if not each[0].lower().startswith("content-"))
+            yield "".join(f"{name}: {value}\r\n" for name, value in kept).encode(errors="surrogateescape")
+            yield other
+            return
+        text, at = b"".join(self._marked_lines()), 0
+        for part, start, end in _places(self.message, text, 0, len(text)):
+            if part in parts:
+                yield from self._restored(text[at:start])
+                yield other
+                at = end
+        yield from self._restored(text[at:])
+
     def _marked_lines(self) -> Iterator[bytes]:
         at = 0
         with self._file.open("rb") as stream:
@@ -67,6 +82,24 @@ class SavedMail:
                 for at in range(stream.seek(int(start)), int(end), _BLOCK_BYTES):
                     yield stream.read(min(_BLOCK_BYTES, int(end) - at))
                 yield after
+
+
+def inner_parts(part: EmailMessage) -> list[EmailMessage]:
+    return [each for each in part.iter_parts() if isinstance(each, EmailMessage)]
+
+
+def _places(part: EmailMessage, text: bytes, start: int, end: int) -> Iterator[tuple[Message, int, int]]:
+    """Where the part is, and each inside it. The standard parser does not say, so this splits as it does."""
+    yield part, start, end
+    spans = [(start, end)] * len(inner := inner_parts(part))
+    if inner and part.get_content_maintype() == "multipart":
+        boundary = re.escape(str(part.get_boundary()).encode(errors="surrogateescape"))
+        line = rb"(?:\xef\xbb\xbf)?--%b(?:--)?[ \t]*(?:\r\n?|\n|\Z)" % boundary
+        dividers = re.compile(rb"(?<![^\r\n])(?:%b)+" % line).finditer(text, start, end)
+        edges = [*(each.span() for each in dividers), (end, end)]
+        spans = [(before[1], after[0]) for before, after in pairwise(edges)]
+    for each, span in zip(inner, spans, strict=False):
+        yield from _places(each, text, *span)
 
 
 def _from_base64(blocks: Iterator[bytes]) -> Iterator[bytes]:

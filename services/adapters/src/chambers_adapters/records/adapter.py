@@ -115,7 +115,7 @@ class OfMatter(Shelved):
         return custody.exported(self._database, shelf_of(call))
 
     async def erase(self, call: MatterCall) -> None:
-        await self._database.erase(custody.erase, shelf_of(call))
+        await self._database.erase(custody.erase, shelf_of(call), call.originals)
 
 
 class Records(OfMatter):

@@ -5,9 +5,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from chambers_adapters.cabinet.contents import pieces_of
+from chambers_adapters.records import contents, store
 from chambers_adapters.records.record import Shelf
-from chambers_adapters.records.tables import contents, earlier_versions, passages, pieces, records
+from chambers_adapters.records.tables import earlier_versions, records
 from chambers_core import requests, search
 from chambers_core.database import Database
 from chambers_vfs.kit import File, FileStream, Path
@@ -26,30 +26,36 @@ async def exported(database: Database, shelf: Shelf) -> AsyncIterator[File | Fil
             yield File.of_json(f"{record.id}.json", path | _version(record) | history)
             if record.content:
                 name, media_type, size = (record.fields[each] for each in ("name", "media_type", "size"))
-                content = pieces_of(database, shelf.firm, record.content)
+                content = contents.pieces_of(database, shelf.firm, record.content)
                 yield FileStream(f"{record.id}/{name}", media_type, size, content)
 
 
-def erase(connection: sa.Connection, shelf: Shelf) -> None:
+def erase(connection: sa.Connection, shelf: Shelf, originals: Sequence[tuple[str, Path]]) -> None:
     """Its files' originals in an inbox go too. A copy that another matter holds stays there."""
-    of_firm = records.c.firm == shelf.firm
-    here = sa.and_(of_firm, records.c.namespace == shelf.namespace, records.c.scope == shelf.scope)
-    held = sa.select(records.c.content).where(here, records.c.content.is_not(None)).correlate(None)
-    original = sa.and_(of_firm, records.c.scope.startswith(f"{INBOX}/"), records.c.content.in_(held))
-    gone = sa.or_(here, original)
-
-    for row in connection.execute(sa.select(records.c.namespace, records.c.id).where(original)).all():
-        requests.forget(connection, shelf.firm, Path(row.namespace, INBOX, tuple(row.id.split("/"))))
+    held = sa.select(records.c.content).where(_on(shelf)).correlate(None)
+    _remove(connection, shelf.firm, _on(shelf) | (store.in_inboxes(shelf.firm) & records.c.content.in_(held)))
     requests.forget(connection, shelf.firm, Path(shelf.namespace, shelf.scope))
+    # What became a document, say, has no copy on this shelf to be found by.
+    for person, path in originals:
+        inbox, record_id = Shelf.inbox(shelf.firm, shelf.namespace, person), "/".join(path.rest)
+        if store.find(connection, inbox, record_id):
+            family = (records.c.id + "/").startswith(f"{record_id}/", autoescape=True)
+            _remove(connection, shelf.firm, _on(inbox) & family)
 
-    shared = sa.select(records.c.content).where(of_firm, ~gone, records.c.content.in_(held)).correlate(None)
-    for column in (pieces.c.content, passages.c.content, contents.c.id):
-        unshared = column.table.c.firm == shelf.firm, column.in_(held), column.not_in(shared)
-        connection.execute(sa.delete(column.table).where(*unshared))
+
+def _on(shelf: Shelf) -> sa.ColumnElement[bool]:
+    return sa.and_(*(records.c[name] == value for name, value in shelf._asdict().items()))
+
+
+def _remove(connection: sa.Connection, firm: str, gone: sa.ColumnElement[bool]) -> None:
+    uploaded = sa.select(records.c.namespace, records.c.id).where(gone, store.in_inboxes(firm))
+    for row in connection.execute(uploaded).all():
+        requests.forget(connection, firm, Path(row.namespace, INBOX, tuple(row.id.split("/"))))
+    contents.release(connection, firm, gone)
     numbers = sa.select(records.c.number).where(gone).correlate(None)
     search.remove_all(connection, numbers)
     connection.execute(
-        earlier_versions.delete().filter_by(firm=shelf.firm).where(earlier_versions.c.number.in_(numbers))
+        earlier_versions.delete().filter_by(firm=firm).where(earlier_versions.c.number.in_(numbers))
     )
     connection.execute(records.delete().where(records.c.number.in_(numbers)))
 

@@ -20,9 +20,14 @@ class Shelf(NamedTuple):
 
     @classmethod
     def of(cls, caller: Caller, path: Path) -> Self:
+        if path.scope_ref == INBOX:
+            return cls.inbox(caller.person.firm, path.namespace, caller.person.id)
+        return cls(caller.person.firm, path.namespace, path.scope_ref)
+
+    @classmethod
+    def inbox(cls, firm: str, namespace: str, person: str) -> Self:
         # No scopeRef holds a slash, so no path can name another person's inbox.
-        scope = f"{path.scope_ref}/{caller.person.id}" if path.scope_ref == INBOX else path.scope_ref
-        return cls(caller.person.firm, path.namespace, scope)
+        return cls(firm, namespace, f"{INBOX}/{person}")
 
     def path_to(self, record_id: str) -> Path:
         return Path(self.namespace, self.scope.partition("/")[0], tuple(record_id.split("/")))

@@ -11,6 +11,7 @@ from chambers_adapters.records.tables import contents, earlier_versions, records
 from chambers_core import search
 from chambers_core.errors import NotFound
 from chambers_core.words import words_in
+from chambers_vfs.namespaces import INBOX
 
 _EXCERPT_CHARACTERS = 200
 _BATCH = 500
@@ -52,6 +53,11 @@ def get(connection: sa.Connection, shelf: Shelf, rest: Sequence[str]) -> Record:
     if (record := find(connection, shelf, "/".join(rest))) is None:
         raise NotFound(f"There is nothing at that path; list {shelf.namespace} to find the right one.")
     return record
+
+
+def in_inboxes(firm: str) -> sa.ColumnElement[bool]:
+    """Whether a record is in the inbox of anyone at the firm."""
+    return (records.c.firm == firm) & records.c.scope.startswith(f"{INBOX}/")
 
 
 def known(connection: sa.Connection, shelf: Shelf, ids: Sequence[str]) -> Iterator[str]:

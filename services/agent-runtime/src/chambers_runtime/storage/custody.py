@@ -13,18 +13,21 @@ from chambers_vfs.kit import MatterCall
 
 
 def touching(connection: sa.Connection, call: MatterCall) -> dict[ThreadRecord, bool]:
-    """Each thread, and whether it is about this matter and no other. An inbox can hold any client's files."""
-    openers = _opening_threads(connection, call)
-    named = threads.c.matters.contains(json.dumps(call.matter), autoescape=True) | threads.c.id.in_(openers)
+    """Each thread, and whether it is about this matter and no other."""
+    openers, readers = (_by_thread(connection, call.firm, each) for each in (call.openers, call.readers))
+    tied = {*openers, *readers}
+    named = threads.c.matters.contains(json.dumps(call.matter), autoescape=True) | threads.c.id.in_(tied)
     found = map(
         ThreadRecord.from_row, connection.execute(store.RECORDS.where(threads.c.firm == call.firm, named))
     )
     return {
         each: each.matters <= {call.matter}
-        and not each.from_inbox
-        and not openers.get(each.id, each.scope_ref != call.matter)
+        and (each.scope_ref == call.matter or each.id in tied)
+        and not openers.get(each.id)
+        # An inbox file that was never filed can be any client's.
+        and not readers.get(each.id, each.from_inbox)
         for each in found
-        if call.matter in each.matters or each.id in openers
+        if call.matter in each.matters or each.id in tied
     }
 
 
@@ -47,9 +50,12 @@ def erase(connection: sa.Connection, call: MatterCall) -> None:
         )
         connection.execute(threads.delete().filter_by(firm=call.firm, id=thread.id))
     requests.forget(connection, call.firm, call.path)
+    for reader in call.readers:
+        # Its first run may have read the file, and not have been saved yet.
+        requests.forget(connection, call.firm, f"threads://{reader}")
 
 
-def _opening_threads(connection: sa.Connection, call: MatterCall) -> Mapping[str, bool]:
+def _by_thread(connection: sa.Connection, firm: str, by_id: Mapping[str, bool]) -> Mapping[str, bool]:
     """The gateway knows a thread that is not kept by its run's id."""
-    query = sa.select(runs.c.id, runs.c.thread).filter_by(firm=call.firm).where(runs.c.id.in_(call.openers))
-    return {**call.openers, **{row.thread: call.openers[row.id] for row in connection.execute(query)}}
+    query = sa.select(runs.c.id, runs.c.thread).filter_by(firm=firm).where(runs.c.id.in_(by_id))
+    return {**by_id, **{row.thread: by_id[row.id] for row in connection.execute(query)}}

@@ -75,7 +75,8 @@ def begin(
     """`thread` is as it was read, or new if it has had no turn."""
     if connection.execute(_FIND, {"firm": run.firm, "id": run.id}).first():
         raise Conflict("That request_id has just begun a run; send the turn again to follow it.")
-    _refuse_erased(connection, run, run.progress.memory.footprint.matters)
+    # A thread that was given a matter's inbox file is erased by its own id.
+    _refuse_erased(connection, run, [*run.progress.memory.footprint.matters, thread.id])
     thread_store.add_turn(connection, thread, prompt, run)
     connection.execute(_ADD_RUN, run.to_row() | {"search_row": int(run.id[:15], 16)})
     connection.execute(_ADD_SAVE, _row(run, first))

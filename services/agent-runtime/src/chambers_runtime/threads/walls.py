@@ -14,16 +14,16 @@ _MOST_NAMED = 500
 
 
 async def open_threads(threads: Sequence[ThreadRecord], check: MatterCheck) -> dict[str, frozenset[str]]:
-    """For each of the threads that is still open, all the matters that it touched or opened."""
+    """For each of the threads that is still open, the matters that it touched, opened or had a file of."""
     matters = sorted({matter for thread in threads for matter in thread.matters})
-    openers = [thread.id for thread in threads if Scope.MATTER in REACHABLE[thread.scope]]
+    ids = [each.id for each in threads if each.from_inbox or Scope.MATTER in REACHABLE[each.scope]]
     visible: set[str] = set()
-    opened: dict[str, frozenset[str]] = {}
-    for at in range(0, max(len(matters), len(openers)), _MOST_NAMED):
-        access = await check(matters[at : at + _MOST_NAMED], openers[at : at + _MOST_NAMED])
+    touched = {thread.id: thread.matters for thread in threads}
+    for at in range(0, max(len(matters), len(ids)), _MOST_NAMED):
+        access = await check(matters[at : at + _MOST_NAMED], ids[at : at + _MOST_NAMED])
         visible |= access.visible
-        opened |= access.opened
-    touched = {thread.id: thread.matters | opened.get(thread.id, frozenset()) for thread in threads}
+        for thread, opened in access.opened.items():
+            touched[thread] |= opened | access.filed_in[thread]
     return {thread: matters for thread, matters in touched.items() if matters <= visible}
 
 

@@ -167,21 +167,33 @@ class Holding(_message.Message):
 
     PATH_FIELD_NUMBER: _builtins.int
     OPENERS_FIELD_NUMBER: _builtins.int
+    READERS_FIELD_NUMBER: _builtins.int
+    ORIGINALS_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """`<namespace>://<matter>`, whatever the namespace's scope. It is the ticket's path."""
     @_builtins.property
     def openers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Opener]:
         """The threads whose runs opened the matter, which only the gateway knows."""
 
+    @_builtins.property
+    def readers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reader]:
+        """The threads that were given inbox files which have been filed in the matter, before or since."""
+
+    @_builtins.property
+    def originals(self) -> _containers.RepeatedCompositeFieldContainer[Global___Original]:
+        """What was filed in the matter from this namespace's inboxes. An erasure deletes each, and whatever lies under it."""
+
     def __init__(
         self,
         *,
         path: _builtins.str = ...,
         openers: _abc.Iterable[Global___Opener] | None = ...,
+        readers: _abc.Iterable[Global___Reader] | None = ...,
+        originals: _abc.Iterable[Global___Original] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["openers", b"openers", "path", b"path"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["openers", b"openers", "originals", b"originals", "path", b"path", "readers", b"readers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -212,6 +224,58 @@ class Opener(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Opener: _TypeAlias = Opener  # noqa: Y015
+
+@_typing.final
+class Reader(_message.Message):
+    """A thread, or a run that has none, that could read a matter's file in an inbox."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    TOUCHED_OTHERS_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The thread's id, or else the run's."""
+    touched_others: _builtins.bool
+    """It opened another matter, or was given an inbox file that is not this matter's alone."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        touched_others: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "touched_others", b"touched_others"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Reader: _TypeAlias = Reader  # noqa: Y015
+
+@_typing.final
+class Original(_message.Message):
+    """A file in one person's inbox."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    person: _builtins.str
+    """Whose inbox it is."""
+    path: _builtins.str
+    """Such as `files://inbox/<id>`."""
+    def __init__(
+        self,
+        *,
+        person: _builtins.str = ...,
+        path: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["path", b"path", "person", b"person"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Original: _TypeAlias = Original  # noqa: Y015
 
 @_typing.final
 class ExportRequest(_message.Message):

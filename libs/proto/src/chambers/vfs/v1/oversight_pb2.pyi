@@ -386,7 +386,7 @@ class CheckMattersResponse(_message.Message):
     OPENED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def visible(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Those that the person may see, of the matters named and the matters in `opened`."""
+        """Those that the person may see, of the matters named and all those in `opened`."""
 
     @_builtins.property
     def opened(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpenedMatters]:
@@ -408,27 +408,33 @@ Global___CheckMattersResponse: _TypeAlias = CheckMattersResponse  # noqa: Y015
 
 @_typing.final
 class OpenedMatters(_message.Message):
-    """The matters that one thread's runs opened."""
+    """The matters that one thread's runs opened, and those of the inbox files that it was given."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     THREAD_ID_FIELD_NUMBER: _builtins.int
     MATTERS_FIELD_NUMBER: _builtins.int
+    FILED_IN_FIELD_NUMBER: _builtins.int
     thread_id: _builtins.str
     """The thread."""
     @_builtins.property
     def matters(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Their ids, whether or not the person may still see them."""
+        """The ids of those that it opened, whether or not the person may still see them."""
+
+    @_builtins.property
+    def filed_in(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Likewise, the ids of those in which its inbox files have been filed."""
 
     def __init__(
         self,
         *,
         thread_id: _builtins.str = ...,
         matters: _abc.Iterable[_builtins.str] | None = ...,
+        filed_in: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["matters", b"matters", "thread_id", b"thread_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filed_in", b"filed_in", "matters", b"matters", "thread_id", b"thread_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,6 +1,7 @@
 """A file's bytes and text in the database, in pieces, so that neither is ever held whole."""
 
 import hashlib
+import secrets
 from collections.abc import AsyncIterator
 from itertools import count, islice
 from typing import Any
@@ -9,15 +10,16 @@ import sqlalchemy as sa
 
 from chambers_adapters.readers.extraction import Extraction
 from chambers_adapters.readers.passages import Passage
-from chambers_adapters.records.tables import contents, passages, pieces
+from chambers_adapters.records.tables import contents, passages, pieces, records
 from chambers_core.database import Database
 
 _PIECE_BYTES = 2**20
 _BATCH = 100
 
 
-def keep(connection: sa.Connection, firm: str, content: str, found: Extraction) -> dict[str, Any]:
-    """Store it under that id, and give what a record should say about it."""
+def keep(connection: sa.Connection, firm: str, found: Extraction) -> tuple[str, dict[str, Any]]:
+    """Store it, and give its id and what a record should say about it."""
+    content = secrets.token_hex(16)
     key, digest = {"firm": firm, "content": content}, hashlib.sha256()
     connection.execute(contents.insert(), {"firm": firm, "id": content, "words": found.words})
     with found.location.open("rb") as stream:
@@ -29,7 +31,16 @@ def keep(connection: sa.Connection, firm: str, content: str, found: Extraction) 
     while batch := list(islice(rows, _BATCH)):
         connection.execute(passages.insert(), batch)
     facts = {"media_type": found.media_type, "size": size, "sha256": digest.hexdigest(), "pages": found.pages}
-    return facts | ({"notice": found.notice} if found.notice else {})
+    return content, facts | ({"notice": found.notice} if found.notice else {})
+
+
+def release(connection: sa.Connection, firm: str, holders: sa.ColumnElement[bool]) -> None:
+    """Delete what these records hold, unless another holds it too."""
+    held = sa.select(records.c.content).where(holders, records.c.content.is_not(None)).correlate(None)
+    others = sa.select(records.c.content).filter_by(firm=firm).where(~holders, records.c.content.in_(held))
+    for column in (pieces.c.content, passages.c.content, contents.c.id):
+        unshared = column.table.c.firm == firm, column.in_(held), column.not_in(others.correlate(None))
+        connection.execute(sa.delete(column.table).where(*unshared))
 
 
 async def pieces_of(database: Database, firm: str, content: str | None) -> AsyncIterator[bytes]:

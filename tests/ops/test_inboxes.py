@@ -1,0 +1,205 @@
+"""An inbox file that has been filed in a matter keeps to that matter's walls, export and erasure."""
+
+import json
+from email import message_from_bytes, policy
+
+import pytest
+import pytest_asyncio
+
+from chambers_core.errors import Denied, Invalid, NotFound
+from chambers_gateway import filings
+from chambers_vfs.ops import Op
+from chambers_vfs.oversight import AuditFilter
+from chambers_vfs.staffing import Change
+from tests.ops.firm import running_firm
+from tests.ops.population import doing, exported
+from tests.ops.stores import holding
+from tests.support import uploads
+from tests.support.editing import word_file
+from tests.support.gateway import NEW_MATTER
+from tests.support.postgres import DATABASES, database_setting
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module", params=DATABASES)
+async def firm(request, tmp_path_factory):
+    async with running_firm(tmp_path_factory.mktemp("firm"), database_setting(request)) as firm:
+        yield firm
+
+
+async def uploaded(vfs, word):
+    return str((await vfs.upload("files://inbox", f"{word}.docx", word_file(f"{word} is owed £900."))).path)
+
+
+async def opened_with(vfs, *paths):
+    return (await vfs.create("matters://acme", NEW_MATTER | {"attachments": paths})).id
+
+
+async def drafted_from(vfs, path):
+    matter = await opened_with(vfs)
+    await vfs.create(f"documents://{matter}", {"title": "Draft", "from_path": path})
+    return matter
+
+
+async def reading(firm, person, *paths, then=(), **turn):
+    """A new thread that is given the files and reads them."""
+    calls = doing(*(("read", {"path": each}) for each in paths), *then)
+    async with firm.agents(person) as agents:
+        return await agents.run("lawrence" if "scope" in turn else "clerk", calls, attachments=paths, **turn)
+
+
+async def listed(vfs, root, query=""):
+    return {str(each.path) for each in (await vfs.list(root, query=query)).entries}
+
+
+@pytest.mark.parametrize("filed", [opened_with, drafted_from])
+async def test_a_wall_closes_the_original_and_each_thread_that_was_given_it(firm, filed):
+    person = filed.__name__
+    vfs, admin = firm.vfs(person), firm.vfs()
+    original, unfiled = await uploaded(vfs, "Ashgrove"), await uploaded(vfs, "Other")
+    own, innocent = await opened_with(vfs), await reading(firm, person, unfiled)
+    earlier = await reading(firm, person, original)
+    matter = await filed(vfs, original)
+    later = await reading(firm, person, original, scope=own)
+    assert len(await listed(vfs, f"threads://{person}")) == 3
+
+    await admin.assign(matter, person, Change.WALL)
+
+    assert await listed(vfs, "files://inbox") == {unfiled}
+    assert await listed(vfs, "files://inbox", "Ashgrove") == set()
+    assert await listed(vfs, f"threads://{person}") == {f"threads://{person}/{innocent.thread_id}"}
+    async with firm.agents(person) as agents:
+        for call in (
+            vfs.read(original),
+            vfs.stat(original),
+            vfs.download(original),
+            vfs.edit(original, {"name": "a.docx"}),
+            vfs.ticket(original, Op.READ),
+            opened_with(vfs, original),
+            drafted_from(vfs, original),
+            reading(firm, person, original),
+            vfs.read(f"threads://{person}/{earlier.thread_id}"),
+            agents.run("clerk", "[]", thread=earlier.thread_id),
+            agents.run("lawrence", "[]", thread=later.thread_id),
+        ):
+            with pytest.raises(Denied):
+                await call
+    refusals = await admin.audit(AuditFilter(person=person, path=original, outcome="denied"))
+    assert {each.rule for each in refusals.records} == {"walled"}
+
+    for change in (Change.LIFT_WALL, Change.ADD):
+        await admin.assign(matter, person, change)
+    assert "Ashgrove" in (await vfs.read(original)).text
+    assert len(await listed(vfs, f"threads://{person}")) == 3
+
+
+async def test_a_wall_closes_the_email_around_a_filed_attachment_but_not_its_other_attachments(firm):
+    vfs, attached = firm.vfs("cy"), {"ours.txt": b"Ours.", "theirs.txt": b"Theirs."}
+    mail = (await vfs.upload("files://inbox", "a.eml", uploads.mail("Two", "", attached).as_bytes())).path
+    sibling = await reading(firm, "cy", f"{mail}/2")
+    await reading(firm, "cy", str(mail))
+
+    await firm.vfs().assign(await opened_with(vfs, f"{mail}/1"), "cy", Change.REMOVE)
+
+    assert await listed(vfs, "files://inbox") == {f"{mail}/2"}
+    assert await listed(vfs, "threads://cy") == {f"threads://cy/{sibling.thread_id}"}
+    with pytest.raises(Denied):
+        await vfs.download(mail)
+
+
+@pytest.mark.parametrize("filed", [opened_with, drafted_from])
+async def test_an_erasure_takes_the_original_and_each_thread_that_was_given_it(firm, filed):
+    person, word = f"eve_{filed.__name__}", "Thistlewood"
+    vfs = firm.vfs(person)
+    original, unfiled = await uploaded(vfs, word), await uploaded(vfs, "Other")
+    innocent = await reading(firm, person, unfiled)
+    await reading(firm, person, original)
+    await reading(firm, person, original, scope=await opened_with(vfs))
+    assert ("agent-runtime", "saves") in holding(firm, word)
+
+    assert not (await firm.vfs().erase_matter(await filed(vfs, original))).failed
+
+    assert holding(firm, word) == set()
+    assert await listed(vfs, "files://inbox") == {unfiled}
+    assert await listed(vfs, f"threads://{person}") == {f"threads://{person}/{innocent.thread_id}"}
+
+
+async def test_an_erasure_finds_a_thread_that_was_given_the_original_as_it_began(firm, monkeypatch):
+    vfs, trail_of = firm.vfs("fay"), filings.trail_of
+    original = await uploaded(vfs, "Larkspur")
+    matter = await opened_with(vfs, original)
+    await reading(firm, "fay", original)
+
+    def without_the_thread_at_first(*arguments):
+        monkeypatch.undo()
+        return filings.Trail(trail_of(*arguments).originals, {})
+
+    monkeypatch.setattr(filings, "trail_of", without_the_thread_at_first)
+    await firm.vfs().erase_matter(matter)
+
+    assert holding(firm, "Larkspur") == set()
+
+
+async def test_a_write_that_fails_files_nothing(firm):
+    vfs = firm.vfs("gil")
+    original, matter = await uploaded(vfs, "Foxglove"), await opened_with(vfs)
+    with pytest.raises(Invalid):
+        await vfs.create(f"artifacts://{matter}", {"name": "Not a form", "from_path": original})
+
+    await firm.vfs().erase_matter(matter)
+
+    assert "Foxglove" in (await vfs.read(original)).text
+
+
+async def test_an_erased_attachment_is_cut_out_of_each_email_around_it(firm):
+    vfs, words = firm.vfs("hal"), {name: name.encode() for name in ("Primrose", "Sorrel", "Yarrow")}
+    inner = uploads.mail("Earlier", "Forwarded words", {"a.txt": words["Primrose"]})
+    outer = uploads.mail("Three clients", "See these.", {"": inner, "b.txt": b"Sorrel", "c.txt": b"Yarrow"})
+    mail = (await vfs.upload("files://inbox", "three.eml", outer.as_bytes())).path
+    await vfs.edit(mail, {"tags": ["post"]})
+    first, second = await opened_with(vfs, f"{mail}/1/1"), await opened_with(vfs, f"{mail}/3")
+
+    async def still_in(path):
+        parts = message_from_bytes((await vfs.download(path)).content, policy=policy.default).walk()
+        return {name for each in parts for name in words if each.get_payload(decode=True) == words[name]}
+
+    assert await still_in(mail) == set(words)
+    await firm.vfs().erase_matter(first)
+    assert (await still_in(mail), await still_in(f"{mail}/1")) == ({"Sorrel", "Yarrow"}, set())
+    await firm.vfs().erase_matter(second)
+    assert await still_in(mail) == {"Sorrel"}
+
+    for encoded in ("Primrose", "UHJpbXJvc2U", "Yarrow", "WWFycm93"):
+        assert holding(firm, encoded) == set()
+    with pytest.raises(NotFound):
+        await vfs.read(f"{mail}/3")
+    assert (await vfs.stat(mail)).details["erased_attachments"] == [1, 3]
+    assert "Forwarded words" in (await vfs.read(f"{mail}/1")).text
+    assert await listed(vfs, "files://inbox", "three clients post") == {str(mail)}
+
+
+async def test_an_export_has_the_threads_whose_files_are_all_this_matters_alone(firm):
+    vfs = firm.vfs("ivy")
+    ours, shared, unfiled = [await uploaded(vfs, word) for word in ("Ours", "Shared", "Unfiled")]
+    letter = uploads.mail("Two clients", "", {"ours.txt": b"Ours."}).as_bytes()
+    mail = str((await vfs.upload("files://inbox", "two.eml", letter)).path)
+    matter, other = await opened_with(vfs, ours, shared, f"{mail}/1"), await opened_with(vfs, shared)
+    opening = ("create", {"path": "matters://acme", "body": NEW_MATTER})
+    whole = [await reading(firm, "ivy", ours, f"{mail}/1"), await reading(firm, "ivy", ours, scope=matter)]
+    mixed = [
+        await reading(firm, "ivy", ours, unfiled),
+        await reading(firm, "ivy", unfiled, scope=matter),
+        await reading(firm, "ivy", shared),
+        await reading(firm, "ivy", mail),
+        await reading(firm, "ivy", ours, scope=other),
+        await reading(firm, "ivy", ours, then=[opening]),
+    ]
+
+    files = await exported(firm.vfs(), matter)
+
+    withheld = json.loads(files.pop("threads/withheld.json"))["threads"]
+    assert {each["id"] for each in withheld} == {each.thread_id for each in mixed}
+    assert {name for name in files if name.startswith("threads/")} == {
+        f"threads/{each.thread_id}.json" for each in whole
+    }
