@@ -112,10 +112,15 @@ async def typing_in(bench: Bench) -> None:
         each for each in doc.get("default", type=XmlFragment).children if isinstance(each, XmlElement)
     )
     text = next(child for each in paragraphs for child in each.children if isinstance(child, XmlText))
+    # As the web provider does. `get_update` would add every deletion that the document has ever had.
+    keystrokes: list[bytes] = []
+    doc.observe(lambda event: keystrokes.append(event.update))
     for _ in range(ROUNDS):
-        state, ticket = doc.get_state(), await bench.ticket(Op.SYNC)
         text.insert(0, "¤")
-        request = pb.PushRequest(path=bench.path, update=doc.get_update(state))
+        request, ticket = (
+            pb.PushRequest(path=bench.path, update=keystrokes.pop()),
+            await bench.ticket(Op.SYNC),
+        )
         await bench.timed("Push a keystroke", bench.stub.Push(request, **ticket))
         page = await bench.timed("A read after it", bench.vfs.read(bench.path, {"view": "map"}))
         assert "¤" in page.text

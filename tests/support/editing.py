@@ -11,7 +11,7 @@ from chambers_docedit.planner.request import parse_request
 from chambers_docedit.planner.results import Result
 from chambers_docedit.review.cards import cards
 from chambers_docedit.review.choice import Many, One, rule
-from chambers_docedit.sync.pushes import take_push, vetting
+from chambers_docedit.sync.pushes import take_push, vet_push
 from chambers_word.run_format import character_style
 from chambers_word.tree import BODY, Node, Source, pending
 from chambers_word.word_file import WordFile
@@ -107,7 +107,7 @@ class Desk:
 
     def take(self, update: bytes) -> bytes:
         """An editor's push."""
-        vetting(self.replica, update)()
+        vet_push(self.replica, update)
         return take_push(self.replica, update)
 
     def accept(self, suggestion_id: str | None = None, **many):

@@ -1,17 +1,21 @@
 """What an editor may and may not push."""
 
 import pytest
-from pycrdt import Map, Text, XmlElement, XmlFragment, XmlText
+from pycrdt import Doc, Map, Text, XmlElement, XmlFragment, XmlText
 
 from chambers_core.errors import Invalid, TooLarge
+from chambers_docedit.model.replica import Replica
+from chambers_docedit.sync.first_update import lacking
 from chambers_docedit.sync.landmarks import Landmarks
-from chambers_docedit.sync.structs import FORMAT, STRING, Struct, UpdateReader
+from chambers_docedit.sync.structs import FORMAT, STRING, Struct, UpdateReader, read_state
 from chambers_docedit.sync.wire import MOST_NEW_ELEMENTS
-from tests.support.editing import Desk
+from tests.support.editing import Desk, insert
+from tests.support.laws import shape
 from tests.support.typists import Typist
 from tests.support.word_checks import new_audit_errors
 from tests.support.word_files import paragraph
 
+NOTHING = b"\0\0"
 GRID = "<w:tblPr/><w:tblGrid><w:gridCol/></w:tblGrid>"
 TABLE = f"<w:tbl>{GRID}<w:tr><w:tc>{paragraph('Cell')}</w:tc></w:tr></w:tbl>"
 
@@ -104,19 +108,36 @@ def stored(desk: Desk) -> list[Struct]:
     return [struct for _ in range(reader.number()) for struct in reader.structs()]
 
 
+LONG = ["Some text."] * 50
+"""Its first update is in several parts."""
+
+
+def reopened(*paragraphs: str) -> Desk:
+    """Its edits are not by the writer of its first update."""
+    desk = Desk.of(*paragraphs)
+    desk.replica = Replica.load([desk.replica.first_update], desk.document.definitions)
+    return desk
+
+
 @pytest.mark.parametrize("content", [(FORMAT, "bold", "{}"), (STRING, "x")], ids=["a mark", "text"])
 def test_what_follows_an_attribute_never_reaches_yjs(content, capfd):
-    desk = Desk.of("Some text.")
-    attribute = next(struct for struct in stored(desk) if struct.has_key)
+    desk = reopened(*LONG)
+    desk.take(NOTHING)
+    desk.send(insert("after", block_id=0, markdown="Added here."))
+    (elsewhere := desk.copy()).send(insert("after", block_id=0, markdown="Added at another replica."))
+    desk.replica.receive(elsewhere.updates[-1])
     before = desk.replica.state_vector()
-    with pytest.raises(Invalid, match="an attribute's value"):
-        desk.take(forged((attribute.writer, attribute.start), *content))
+    attributes = [(struct.writer, struct.start) for struct in stored(desk) if struct.has_key]
+    assert len(dict(attributes)) == 3
+    for attribute in attributes:
+        with pytest.raises(Invalid, match="an attribute's value"):
+            desk.take(forged(attribute, *content))
     assert (desk.replica.state_vector(), capfd.readouterr().err) == (before, "")
 
 
 @pytest.mark.parametrize("typed_later", [False, True])
 def test_nothing_comes_between_the_halves_of_a_stored_emoji(typed_later):
-    desk = Desk.of("Some text." if typed_later else "😀")
+    desk = Desk.of(*LONG, "Some text." if typed_later else "😀", *LONG)
     if typed_later:
         typist = Typist(desk.replica.snapshot())
         typist.type_after("text", "😀")
@@ -129,4 +150,33 @@ def test_nothing_comes_between_the_halves_of_a_stored_emoji(typed_later):
         with pytest.raises(Invalid, match="two halves"):
             desk.take(update)
     desk.take(forged((writer, start + 1), STRING, "x"))
-    assert "😀x" in desk.texts[0]
+    assert "😀x" in "".join(desk.texts)
+
+
+def test_a_keystroke_reads_neither_the_whole_document_nor_its_comments(monkeypatch):
+    desk = Desk.of(*LONG)
+    typist = Typist(desk.replica.snapshot())
+    desk.take(NOTHING)
+    monkeypatch.delattr(Replica, "snapshot")
+    monkeypatch.delattr(Map, "to_py")
+    typist.type_after("Some", "!")
+    desk.take(typist.push())
+    assert desk.texts[0] == "Some! text."
+
+
+@pytest.mark.parametrize("as_first_writer", [False, True])
+def test_a_new_editor_is_sent_the_document_as_it_stands(as_first_writer):
+    desk = reopened(*LONG, TABLE, "😀")
+    typist = Typist(desk.replica.snapshot())
+    if as_first_writer:
+        typist.doc = Doc(client_id=stored(desk)[0].writer)
+        typist.doc.apply_update(desk.replica.snapshot())
+    typist.type_after("Cell", "s")
+    del body(typist).children[3]
+    desk.take(typist.push())
+    desk.send(insert("after", block_id=0, markdown="Added."))
+    editor = Replica.load([sent := lacking(desk.replica, b"")], desk.document.definitions)
+    assert shape(editor.document) == shape(desk.document)
+    assert read_state(editor.state_vector()) == read_state(desk.replica.state_vector())
+    # Yjs keeps only the last list of structs that an update has for a writer.
+    assert sent[0] == len(read_state(editor.state_vector()))

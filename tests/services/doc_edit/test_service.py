@@ -8,7 +8,7 @@ from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
 from chambers.vfs.v1 import verbs_pb2
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound, Unavailable
-from chambers_docedit import app, library, workers
+from chambers_docedit import app, workers
 from chambers_docedit.storage import store, tables
 from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op
@@ -165,29 +165,6 @@ async def test_a_ticket_serves_one_op_on_one_document(service, path):
         await DocEditServiceStub(service.channel).ListVersions(
             pb.ListVersionsRequest(path=path), metadata=other
         )
-
-
-async def test_a_replica_that_loses_the_race_catches_up_and_plans_once_more(
-    service, path, replica, monkeypatch
-):
-    rivals = []
-    write = library.Database.write
-
-    async def write_after_a_rival(database, work, *arguments):
-        if rivals and arguments and arguments[0].caller.run:
-            await other.edit(path, rivals.pop(), caller=None)
-        return await write(database, work, *arguments)
-
-    monkeypatch.setattr(library.Database, "write", write_after_a_rival)
-    async with replica() as other:
-        rivals[:] = [edit("Pay", "Settle")]
-        reply = await service.edit(path, edit("14", "30"), edit("Pay", "Remit"))
-        assert statuses(reply) == ["applied", "not_found"]
-        rivals[:] = [edit("term", "period"), edit("year", "month")]
-        with pytest.raises(Conflict, match="nothing was applied"):
-            await service.edit(path, edit("one", "a"))
-        wanted = ["Settle within 30 days.", "The period is one month."]
-        assert await service.texts(path) == await other.texts(path) == wanted
 
 
 async def test_a_change_that_could_not_be_stored_is_forgotten(service, path, monkeypatch):

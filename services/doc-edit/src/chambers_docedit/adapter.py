@@ -16,6 +16,7 @@ from chambers_docedit.planner.request import EditRequest
 from chambers_docedit.planner.results import BatchResult
 from chambers_docedit.storage import store
 from chambers_docedit.storage.keys import NAMESPACE, matter_at
+from chambers_docedit.storage.open_document import OpenDocument
 from chambers_docedit.views.narrowing import ReadOptions
 from chambers_docedit.views.pages import READ_GUIDANCE, page_of
 from chambers_vfs.kit import Adapter, Call, Created, Entry, File, Listing, MatterCall, Page, Upload, Write
@@ -53,9 +54,11 @@ class Documents(Adapter):
         self._arrivals = arrivals
 
     async def read(self, call: Call, options: ReadOptions, page_token: str) -> Page:
-        async with self._library.reading(key_of(call)) as opened:
+        def page(opened: OpenDocument) -> Page:
             text, next_page_token = page_of(opened.document, options, opened.version_id, page_token)
             return Page(text=text, version=opened.version_id, next_page_token=next_page_token)
+
+        return await self._library.read(key_of(call), page)
 
     async def list(self, call: Call, query: str, page_token: str) -> Listing:
         heads = await self._database.read(store.heads, call.firm, matter_at(call.path))

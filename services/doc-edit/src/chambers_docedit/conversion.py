@@ -16,7 +16,7 @@ _MEDIA_TYPES = {
 def imported(package: bytes) -> bytes:
     """The first Yjs update of this file's document."""
     file = WordFile(package)
-    return Replica.first_update(Document(file.stories, file.definitions, file.comments))
+    return Replica.of(Document(file.stories, file.definitions, file.comments)).first_update
 
 
 def exported(package: bytes, updates: list[bytes], with_internal: bool, author: str) -> bytes:

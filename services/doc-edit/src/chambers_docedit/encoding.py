@@ -9,9 +9,10 @@ from google.protobuf.message import Message
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers_docedit.comparison.files import Compared
 from chambers_docedit.model.document import Document
-from chambers_docedit.review.cards import Card
+from chambers_docedit.review.cards import cards
 from chambers_docedit.storage.keys import Key
 from chambers_docedit.sync.watching import News
+from chambers_docedit.views.block_map import mapped
 from chambers_vfs.kit import File
 from chambers_vfs.results import PIECE_BYTES
 
@@ -20,11 +21,15 @@ M = TypeVar("M", bound=Message)
 _MESSAGE_BYTES = 2**20
 
 
-def suggestion(card: Card) -> pb.Suggestion:
-    fields = asdict(card)
-    if advice := fields["recommendation"]:
-        advice["decision"] = pb.DECISION_ACCEPT if advice["decision"] == "accept" else pb.DECISION_REJECT
-    return pb.Suggestion(**fields)
+def blocks(document: Document) -> Iterator[pb.Block]:
+    return (pb.Block(**vars(each)) for each in mapped(document, document.blocks()))
+
+
+def suggestions(document: Document) -> Iterator[pb.Suggestion]:
+    for fields in map(asdict, cards(document)):
+        if advice := fields["recommendation"]:
+            advice["decision"] = pb.DECISION_ACCEPT if advice["decision"] == "accept" else pb.DECISION_REJECT
+        yield pb.Suggestion(**fields)
 
 
 def threads(document: Document) -> Iterator[pb.Thread]:
@@ -49,19 +54,20 @@ def comparison(first: File, found: Compared) -> Iterator[pb.CompareResponse]:
         yield pb.CompareResponse(data=piece)
 
 
-def pieces(data: bytes) -> list[bytes]:
+def pieces(data: bytes) -> Iterator[bytes]:
     """At least one."""
-    return [data[start : start + PIECE_BYTES] for start in range(0, len(data) or 1, PIECE_BYTES)]
+    return (data[start : start + PIECE_BYTES] for start in range(0, len(data) or 1, PIECE_BYTES))
 
 
-def news(key: Key, latest: News, state_vector: bytes = b"") -> Iterator[pb.WatchResponse]:
-    *earlier, last = pieces(latest.update)
-    for piece in earlier:
-        yield pb.WatchResponse(update=piece, continues=True)
+def news(key: Key, latest: News) -> Iterator[pb.WatchResponse]:
+    last = next(later := pieces(latest.update))
+    for piece in later:
+        yield pb.WatchResponse(update=last, continues=True)
+        last = piece
     yield pb.WatchResponse(
         update=last,
         content_version_id=key.version_id(latest.version),
-        state_vector=state_vector,
+        state_vector=latest.state_vector,
         present=[pb.Present(**each._asdict()) for each in latest.present],
     )
 

@@ -1,16 +1,15 @@
 """What can be done with a stored document, whichever API asks."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import NamedTuple, TypeVar
 
-import sqlalchemy as sa
 from pydantic import BaseModel
 
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Invalid, TooLarge
-from chambers_core.requests import once, recall, remember
+from chambers_core.requests import once, recall
+from chambers_docedit.commits import Commits
 from chambers_docedit.comparison.files import DEFAULT_AUTHOR, Compared, compared
 from chambers_docedit.conversion import exported, media_type
 from chambers_docedit.creation.agreed_copy import Leftover, agreed_copy
@@ -20,22 +19,28 @@ from chambers_docedit.planner.batch import plan
 from chambers_docedit.planner.request import EditRequest
 from chambers_docedit.planner.results import BatchResult
 from chambers_docedit.review.choice import Many, One, rule
+from chambers_docedit.review.comments import CommentAction, rule_on_comments
 from chambers_docedit.settings import DocEditSettings
 from chambers_docedit.storage import custody, store
-from chambers_docedit.storage.cache import OpenDocument, OpenDocuments, stored
+from chambers_docedit.storage.cache import OpenDocuments
 from chambers_docedit.storage.compaction import TYPING
 from chambers_docedit.storage.keys import Key
-from chambers_docedit.storage.store import Event, Logged, Owner
-from chambers_docedit.sync.pushes import take_push, vetting
+from chambers_docedit.storage.open_document import OpenDocument
+from chambers_docedit.storage.store import Event, Owner
+from chambers_docedit.sync.pushes import take_push, vet_push
 from chambers_docedit.sync.watching import Watchers
 from chambers_docedit.workers import Workers
 from chambers_vfs.kit import Call, File, Write
 from chambers_word.tree import Source
 
 R = TypeVar("R", bound=BaseModel)
+T = TypeVar("T")
 
+_EDIT_ATTEMPTS = 2
 # Typing needs no second look, so unlike an edit it can lose several races and still be right.
 _PUSH_ATTEMPTS = 8
+# A full batch of ordinary commands touches fewer.
+_QUICK_NODES = 200
 _ACTIONS = {True: "accept", False: "reject", None: "confirm"}
 
 
@@ -59,17 +64,19 @@ class Library:
     ) -> None:
         self._database = database
         self._workers = workers
-        self._watchers = watchers
+        self._commits = Commits(database, workers, watchers)
         self._open = OpenDocuments(database, workers, settings.document_cache_bytes)
         self._most_growth = settings.document_growth_bytes
 
-    @asynccontextmanager
-    async def reading(self, key: Key, version_id: str = "") -> AsyncIterator[OpenDocument]:
+    async def read(self, key: Key, view: Callable[[OpenDocument], T], version_id: str = "") -> T:
+        """`view` may run in another thread, and must keep nothing of the document."""
+
+        def viewing(opened: OpenDocument) -> Awaitable[T]:
+            return self._open.work_on(opened, partial(view, opened))
+
         if version_id:
-            yield await self._open.past(key, key.version(version_id))
-        else:
-            async with self._open.current(key) as opened:
-                yield opened
+            return await self._open.use_past(key, key.version(version_id), viewing)
+        return await self._open.use(key, viewing)
 
     async def edit(self, call: Write, request: EditRequest) -> BatchResult:
         run, owner = call.caller.run, Owner.of(call.caller)
@@ -107,28 +114,33 @@ class Library:
 
         return await self._write(call, _ACTIONS[accept], Decided, planning)
 
+    async def decide_comments(self, call: Write, action: CommentAction, ids: set[str]) -> Decided:
+        def planning(opened: OpenDocument) -> tuple[_Intent, Decided]:
+            change = rule_on_comments(opened.document, action, ids)
+            result = Decided(content_version_id=_after(opened, change), decided=sorted(ids), skipped=[])
+            return _Intent(change, result.decided, []), result
+
+        return await self._write(call, action, Decided, planning)
+
     async def push(self, call: Call, update: bytes) -> str:
         """Store an editor's update, and give the version. One that is stored already changes nothing."""
-        for _ in range(_PUSH_ATTEMPTS):
-            async with self._open.current(key_of(call)) as opened:
-                self._check_room(opened, len(update))
-                await asyncio.to_thread(vetting(opened.replica, update))
-                opened.sound = False
-                event = Event(TYPING, call.caller, take_push(opened.replica, update))
-                if not event.update:
-                    opened.sound = True
-                elif await self._database.write(store.append, opened.key, opened.version, event):
-                    self._stored(opened, event)
-                if opened.sound:
-                    return opened.version_id
-        raise _outrun()
+
+        async def attempt(opened: OpenDocument) -> str | None:
+            self._check_room(opened, len(update))
+            is_quick = await self._workers.aside(call.firm, partial(vet_push, opened.replica, update))
+            won = await self._commits.commit(
+                opened, lambda: Event(TYPING, call.caller, take_push(opened.replica, update)), is_quick
+            )
+            return opened.version_id if won else None
+
+        return await self._racing(key_of(call), _PUSH_ATTEMPTS, attempt)
 
     async def export(
         self, key: Key, version_id: str = "", *, with_internal: bool = False, author: str = ""
     ) -> File:
         head = await self._database.read(store.head, key)
         version = key.version(version_id) if version_id else head.version
-        package, log = await self._database.read(stored, key, version)
+        package, log = await self._database.read(store.package_and_log, key, version)
         content = await self._workers.run(
             key.firm,
             exported,
@@ -157,20 +169,32 @@ class Library:
     async def _write(
         self, call: Write, action: str, kind: type[R], planning: Callable[[OpenDocument], tuple[_Intent, R]]
     ) -> R:
-        """If another replica commits first, catch up and plan once more."""
-        for _ in range(2):
-            async with self._open.current(key_of(call)) as opened:
-                if (first := await self._database.read(recall, call.request, kind)) is not None:
-                    return first
-                intent, result = planning(opened)
-                if not intent.change:
-                    return await self._database.write(_keep, call, result)
-                opened.sound = False
-                event = Event(action, call.caller, opened.replica.apply(intent.change), *intent[1:])
-                if await self._database.write(_commit, call, opened.version, event, result):
-                    self._stored(opened, event)
-                    return result
-        raise _outrun()
+        async def attempt(opened: OpenDocument) -> R | None:
+            if (first := await self._database.read(recall, call.request, kind)) is not None:
+                return first
+            intent, result = await self._open.work_on(opened, partial(planning, opened))
+            if not intent.change:
+                return await self._database.write(once, call.request, kind, lambda: result)
+            won = await self._commits.commit(
+                opened,
+                lambda: Event(action, call.caller, opened.replica.apply(intent.change), *intent[1:]),
+                len(intent.change) < _QUICK_NODES,
+                (call.request, result),
+            )
+            return result if won else None
+
+        return await self._racing(key_of(call), _EDIT_ATTEMPTS, attempt)
+
+    async def _racing(
+        self, key: Key, attempts: int, attempt: Callable[[OpenDocument], Awaitable[T | None]]
+    ) -> T:
+        """An attempt gives `None` if another replica committed first. Then catch up, and try again."""
+        for _ in range(attempts):
+            if (result := await self._open.use(key, attempt)) is not None:
+                return result
+        raise Conflict(
+            "Others kept changing the document, so nothing was applied; read it again and reissue."
+        )
 
     def _check_room(self, opened: OpenDocument, added: int) -> None:
         if opened.growth + added > self._most_growth:
@@ -179,32 +203,10 @@ class Library:
                 "export it, upload the file, and carry on in that."
             )
 
-    def _stored(self, opened: OpenDocument, event: Event) -> None:
-        owner = Owner.of(event.caller)
-        opened.advance(Logged(opened.version + 1, event.update, owner, event.action, event.suggestions))
-        self._watchers.wake(opened.key)
-
 
 def key_of(call: Call) -> Key:
     return Key.at(call.firm, call.path)
 
 
-def _outrun() -> Conflict:
-    return Conflict("Others kept changing the document, so nothing was applied; read it again and reissue.")
-
-
 def _after(opened: OpenDocument, change: Change) -> str:
     return opened.key.version_id(opened.version + bool(change))
-
-
-def _keep(connection: sa.Connection, call: Write, result: R) -> R:
-    return once(connection, call.request, type(result), lambda: result)
-
-
-def _commit(connection: sa.Connection, call: Write, expected: int, event: Event, result: BaseModel) -> bool:
-    # Another replica may have answered this request with no change, which leaves the version as it was.
-    if recall(connection, call.request, type(result)) is not None:
-        return False
-    if appended := store.append(connection, key_of(call), expected, event):
-        remember(connection, call.request, result)
-    return appended

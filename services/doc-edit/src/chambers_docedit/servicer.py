@@ -1,6 +1,6 @@
 """`DocEditService`."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Iterable
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -11,22 +11,30 @@ from chambers_core.database import Database
 from chambers_core.errors import Denied, Invalid, TooLarge
 from chambers_docedit import encoding
 from chambers_docedit.creation.agreed_copy import Leftover
+from chambers_docedit.encoding import M
 from chambers_docedit.layout import laid_out
 from chambers_docedit.library import Library, key_of
+from chambers_docedit.model.document import Document
 from chambers_docedit.planner.request import parse_request
-from chambers_docedit.review.cards import cards
 from chambers_docedit.review.choice import Many, One
+from chambers_docedit.review.comments import CommentAction
 from chambers_docedit.storage import presence, store
+from chambers_docedit.storage.open_document import OpenDocument
+from chambers_docedit.sync.first_update import lacking
+from chambers_docedit.sync.structs import read_state
 from chambers_docedit.sync.watching import News, Watchers
-from chambers_docedit.sync.wire import read_state
-from chambers_docedit.views.block_map import mapped
 from chambers_vfs.bodies import json_of, object_from
-from chambers_vfs.kit import TicketCheck
+from chambers_vfs.kit import Call, TicketCheck
 from chambers_vfs.ops import Op
 
 VERSIONS_PER_PAGE = 25
 _MOST_LEFTOVERS = 200
 _ACCEPTS = {pb.DECISION_ACCEPT: True, pb.DECISION_REJECT: False, pb.DECISION_AS_RECOMMENDED: None}
+_COMMENT_ACTIONS = {
+    pb.DecideRequest.Comments.ACTION_RESOLVE: CommentAction.RESOLVE,
+    pb.DecideRequest.Comments.ACTION_REOPEN: CommentAction.REOPEN,
+    pb.DecideRequest.Comments.ACTION_DELETE: CommentAction.DELETE,
+}
 _LONGEST_PRESENCE = 2_000
 
 
@@ -43,19 +51,16 @@ class DocEditServicer(DocEditServiceServicer):
         self, request: pb.GetBlockMapRequest, context: Context
     ) -> AsyncIterator[pb.GetBlockMapResponse]:
         call = self._tickets.admit(context, request.path, Op.READ)
-        async with self._library.reading(key_of(call), request.content_version_id) as opened:
-            version = opened.version_id
-            blocks = [pb.Block(**vars(each)) for each in mapped(opened.document, opened.document.blocks())]
-        for some in encoding.in_messages(blocks):
+        version, messages = await self._listed(call, encoding.blocks, request.content_version_id)
+        for some in messages:
             yield pb.GetBlockMapResponse(content_version_id=version, blocks=some)
 
     async def GetLayout(
         self, request: pb.GetLayoutRequest, context: Context
     ) -> AsyncIterator[pb.GetLayoutResponse]:
         call = self._tickets.admit(context, request.path, Op.READ)
-        async with self._library.reading(key_of(call)) as opened:
-            nodes = list(laid_out(opened.document))
-        for some in encoding.in_messages(nodes):
+        _, messages = await self._listed(call, laid_out)
+        for some in messages:
             yield pb.GetLayoutResponse(nodes=some)
 
     async def Edit(self, request: pb.EditRequest, context: Context) -> pb.EditResponse:
@@ -68,27 +73,27 @@ class DocEditServicer(DocEditServiceServicer):
         self, request: pb.ListSuggestionsRequest, context: Context
     ) -> AsyncIterator[pb.ListSuggestionsResponse]:
         call = self._tickets.admit(context, request.path, Op.READ, Op.REVIEW)
-        async with self._library.reading(key_of(call), request.content_version_id) as opened:
-            version = opened.version_id
-            suggestions = list(map(encoding.suggestion, cards(opened.document)))
-        for some in encoding.in_messages(suggestions):
+        version, messages = await self._listed(call, encoding.suggestions, request.content_version_id)
+        for some in messages:
             yield pb.ListSuggestionsResponse(content_version_id=version, suggestions=some)
 
     async def ListThreads(
         self, request: pb.ListThreadsRequest, context: Context
     ) -> AsyncIterator[pb.ListThreadsResponse]:
         call = self._tickets.admit(context, request.path, Op.READ, Op.REVIEW)
-        async with self._library.reading(key_of(call), request.content_version_id) as opened:
-            version, threads = opened.version_id, list(encoding.threads(opened.document))
-        for some in encoding.in_messages(threads):
+        version, messages = await self._listed(call, encoding.threads, request.content_version_id)
+        for some in messages:
             yield pb.ListThreadsResponse(content_version_id=version, threads=some)
 
     async def Decide(self, request: pb.DecideRequest, context: Context) -> pb.DecideResponse:
         call = self._tickets.admit(context, request.path, Op.REVIEW)
         write = call.writing(request.request_id, request.SerializeToString(deterministic=True))
-        if request.decision not in _ACCEPTS:
+        if request.HasField("comments"):
+            decided = await self._library.decide_comments(write, *_comments(request))
+        elif request.decision in _ACCEPTS:
+            decided = await self._library.decide(write, *_choice(request), accept=_ACCEPTS[request.decision])
+        else:
             raise Invalid("The decision is missing; accept or reject.")
-        decided = await self._library.decide(write, *_choice(request), accept=_ACCEPTS[request.decision])
         return pb.DecideResponse(**vars(decided))
 
     async def ListVersions(
@@ -104,6 +109,8 @@ class DocEditServicer(DocEditServiceServicer):
                 action=row.action,
                 person=row.person,
                 agent=row.agent,
+                person_name=row.person_name or row.person,
+                agent_name=row.agent_name or row.agent,
                 run_id=row.run,
                 create_time=Timestamp(seconds=int(row.made_at)),
                 suggestion_ids=row.suggestions,
@@ -155,15 +162,17 @@ class DocEditServicer(DocEditServiceServicer):
         call = self._tickets.admit(context, request.path, Op.SYNC)
         key = key_of(call)
         read_state(request.state_vector)
-        async with self._library.reading(key) as opened:
-            missing, state = opened.replica.snapshot(request.state_vector), opened.replica.state_vector()
-            version = opened.version
-        first = News(version, missing, await self._database.read(presence.present, key))
-        for message in encoding.news(key, first, state):
-            yield message
-        async for news in self._watchers.follow(key, first, until=call.expires_at):
-            for message in encoding.news(key, news):
+
+        def opening(opened: OpenDocument) -> News:
+            replica = opened.replica
+            return News(opened.version, lacking(replica, request.state_vector), [], replica.state_vector())
+
+        news = self._watchers.follow(key, await self._library.read(key, opening), until=call.expires_at)
+        async for latest in news:
+            for message in encoding.news(key, latest):
                 yield message
+            # The first may be a whole document, and the next may be long in coming.
+            del latest
 
     async def Push(self, request: pb.PushRequest, context: Context) -> pb.PushResponse:
         call = self._tickets.admit(context, request.path, Op.SYNC)
@@ -178,6 +187,22 @@ class DocEditServicer(DocEditServiceServicer):
             )
             self._watchers.wake(key)
         return pb.PushResponse(content_version_id=version)
+
+    async def _listed(
+        self, call: Call, items_in: Callable[[Document], Iterable[M]], version_id: str = ""
+    ) -> tuple[str, list[list[M]]]:
+        """The version that was read, and its items in lists that each fit a message."""
+
+        def listing(opened: OpenDocument) -> tuple[str, list[list[M]]]:
+            return opened.version_id, list(encoding.in_messages(items_in(opened.document)))
+
+        return await self._library.read(key_of(call), listing, version_id)
+
+
+def _comments(request: pb.DecideRequest) -> tuple[CommentAction, set[str]]:
+    if request.decision or request.comments.action not in _COMMENT_ACTIONS or not request.comments.ids:
+        raise Invalid("Comments take no decision; send their ids, and an action: resolve, reopen or delete.")
+    return _COMMENT_ACTIONS[request.comments.action], set(request.comments.ids)
 
 
 def _choice(request: pb.DecideRequest) -> tuple[One | Many, str | None]:

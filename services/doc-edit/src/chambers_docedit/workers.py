@@ -1,5 +1,4 @@
-"""Keeps slow conversions off the event loop. pycrdt holds the GIL, so for a large one a thread will not
-do."""
+"""Keeps slow work off the event loop. A large conversion holds the GIL for long, so it gets a process."""
 
 import asyncio
 import gc
@@ -19,6 +18,8 @@ T = TypeVar("T")
 _LARGE_XML_BYTES = 2 * 2**20
 # More would only compete for the GIL, with each other and with the event loop.
 _THREADS = 2
+# Apart from those, so that no call on an open document waits for a conversion.
+_THREADS_FOR_CALLS = 4
 
 
 class Workers:
@@ -28,6 +29,7 @@ class Workers:
         self._processes = Processes(processes)
         self._at_processes = Turns(processes)
         self._at_threads = Turns(_THREADS)
+        self._at_threads_for_calls = Turns(_THREADS_FOR_CALLS)
 
     async def run(
         self, firm: str, work: Callable[[bytes, *Arguments], T], package: bytes, *arguments: *Arguments
@@ -46,6 +48,10 @@ class Workers:
 
     async def in_thread(self, firm: str, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         return await self._at_threads.run(firm, lambda: asyncio.to_thread(work, *arguments))
+
+    async def aside(self, firm: str, work: Callable[[], T]) -> T:
+        """Part of a call on an open document."""
+        return await self._at_threads_for_calls.run(firm, lambda: asyncio.to_thread(work))
 
     def __enter__(self) -> Self:
         return self

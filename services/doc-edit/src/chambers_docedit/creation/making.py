@@ -52,4 +52,6 @@ def _made(package: bytes, order: Order) -> Made:
     document.apply(filling.change)
     counts = Counter(each.name[:_LONGEST_NAME] for each in filling.left)
     left = dict(list(counts.items())[:_MOST_LEFT])
-    return Made(package, Replica.first_update(document), filling.filled, filling.explanations, left, [], [])
+    return Made(
+        package, Replica.of(document).first_update, filling.filled, filling.explanations, left, [], []
+    )

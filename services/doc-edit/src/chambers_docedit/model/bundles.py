@@ -5,7 +5,7 @@ pycrdt holds the GIL for the whole of an update, which for a long contract would
 
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 # No Yjs update begins with a number this long.
 _MARK = b"\xff" * 12
@@ -18,16 +18,19 @@ def bundled(updates: Sequence[bytes]) -> bytes:
     return b"".join([_MARK, size, *(_SIZE.pack(len(each)) + each for each in packed)])
 
 
-def updates_in(stored: bytes) -> Iterator[bytes]:
+def updates_in(stored: bytes) -> Iterable[bytes]:
     """Those of a bundle, or else the one that it is."""
-    if not stored.startswith(_MARK):
-        yield stored
-        return
-    end = len(_MARK) + _SIZE.size
-    while end < len(stored):
+    return map(zlib.decompress, packed_in(stored)) if stored.startswith(_MARK) else [stored]
+
+
+def packed_in(stored: bytes) -> list[memoryview]:
+    """Those of a bundle, each still compressed. Anything else has none."""
+    packed, end = [], len(_MARK) + _SIZE.size
+    while stored.startswith(_MARK) and end < len(stored):
         start = end + _SIZE.size
         end = start + _SIZE.unpack_from(stored, end)[0]
-        yield zlib.decompress(stored[start:end])
+        packed.append(memoryview(stored)[start:end])
+    return packed
 
 
 def unpacked_size(stored: bytes) -> int:

@@ -72,8 +72,10 @@ class Change:
         self.rewrites = {block: Rewrite(block, each) for block, each in texts.items()}
         self.moves = [move for _, move in sorted(moves, key=lambda each: each[0])][::-1]
 
-    def __bool__(self) -> bool:
-        return bool(self.rewrites or self.states or self.moves or self.retired or self.records)
+    def __len__(self) -> int:
+        """About how many nodes it touches."""
+        added = sum(1 for move in self.moves for node in move.added for _ in node.walk())
+        return added + len([*self.rewrites, *self.states, *self.moves, *self.retired, *self.records])
 
     def spans_of(self, block: Node) -> tuple[Span, ...]:
         """What the block will hold."""

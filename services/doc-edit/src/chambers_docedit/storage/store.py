@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from chambers_core.errors import NotFound
 from chambers_docedit.storage.compaction import compact
-from chambers_docedit.storage.keys import Key
+from chambers_docedit.storage.keys import Key, no_such_version
 from chambers_docedit.storage.tables import documents, packages, rows_of, versions
 from chambers_vfs.callers import Caller
 
@@ -69,7 +69,8 @@ _LOG = (
     )
     .order_by(versions.c.version)
 )
-_ADVANCE = documents.update().where(rows_of(documents), documents.c.version == sa.bindparam("expected"))
+_LOCK = sa.select(documents.c.version).where(rows_of(documents)).with_for_update()
+_ADVANCE = documents.update().where(rows_of(documents))
 
 
 def head(connection: sa.Connection, key: Key) -> Head:
@@ -108,6 +109,15 @@ def log(connection: sa.Connection, key: Key, *, after: int, through: int) -> lis
     ]
 
 
+def package_and_log(connection: sa.Connection, key: Key, version: int | None) -> tuple[bytes, list[Logged]]:
+    """Up to this version, or else the current one."""
+    wanted = version or head(connection, key).version
+    found = log(connection, key, after=0, through=wanted)
+    if not found or found[-1].version != wanted:
+        raise no_such_version()
+    return package(connection, key), found
+
+
 def log_since(connection: sa.Connection, key: Key, version: int) -> list[Logged]:
     current = head(connection, key).version
     return log(connection, key, after=version, through=current) if current > version else []
@@ -128,14 +138,16 @@ def add(connection: sa.Connection, key: Key, title: str, file_name: str, data: b
     _record(connection, key, 1, event)
 
 
-def append(connection: sa.Connection, key: Key, expected: int, event: Event) -> bool:
-    """False, with nothing written, if another writer has moved the version on."""
-    values = {"expected": expected, "version": expected + 1, "changed_at": time.time()}
-    if not connection.execute(_ADVANCE, key.bound | values).rowcount:
-        return False
-    _record(connection, key, expected + 1, event)
-    compact(connection, key, expected + 1)
-    return True
+def lock(connection: sa.Connection, key: Key, expected: int) -> bool:
+    """Keep other writers out until the transaction ends. False if one has already moved the version on."""
+    return bool(connection.scalar(_LOCK, key.bound) == expected)
+
+
+def append(connection: sa.Connection, key: Key, version: int, event: Event) -> None:
+    """After `lock`."""
+    connection.execute(_ADVANCE, key.bound | {"version": version, "changed_at": time.time()})
+    _record(connection, key, version, event)
+    compact(connection, key, version)
 
 
 def _record(connection: sa.Connection, key: Key, version: int, event: Event) -> None:
@@ -143,6 +155,8 @@ def _record(connection: sa.Connection, key: Key, version: int, event: Event) -> 
         "version": version,
         "action": event.action,
         "run": event.caller.run.id if event.caller.run else "",
+        "person_name": event.caller.person.name,
+        "agent_name": event.caller.run.agent.name if event.caller.run else "",
         "made_at": time.time(),
         "suggestions": list(event.suggestions),
         "explanations": list(event.explanations),

@@ -38,6 +38,8 @@ versions = _of_document(
     sa.Column("suggestions", sa.JSON, nullable=False),
     sa.Column("explanations", sa.JSON, nullable=False),
     sa.Column("yjs_update", sa.LargeBinary, nullable=False),
+    sa.Column("person_name", sa.Text, nullable=False, server_default=""),
+    sa.Column("agent_name", sa.Text, nullable=False, server_default=""),
 )
 
 presence = _of_document(

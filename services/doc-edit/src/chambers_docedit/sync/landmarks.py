@@ -22,5 +22,6 @@ class Landmarks:
         else:
             edges[-1] = max(edges[-1], end)
 
-    def is_attribute(self, writer: int, clock: int) -> bool:
+    def is_attribute(self, place: Id) -> bool:
+        writer, clock = place
         return bisect_right(self._attributes.get(writer, ()), clock) % 2 == 1

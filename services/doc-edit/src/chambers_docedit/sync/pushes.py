@@ -1,6 +1,6 @@
 """Takes an editor's update into a replica."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from weakref import WeakKeyDictionary
 
 from pycrdt import merge_updates
@@ -12,26 +12,27 @@ from chambers_docedit.model.spans import placed
 from chambers_docedit.model.steps import RETIRED, Remark
 from chambers_docedit.review.stretches import altered_in
 from chambers_docedit.sync import conformity
-from chambers_docedit.sync.structs import outside_schema
-from chambers_docedit.sync.wire import Survey, read_state, vet
+from chambers_docedit.sync.structs import outside_schema, read_state
+from chambers_docedit.sync.survey import Survey
+from chambers_docedit.sync.wire import vet
 from chambers_word.limits import MAX_BLOCKS, check_blocks
 from chambers_word.reader import DEFINITIONS
 from chambers_word.tree import Node
 from chambers_word.writer import rehearse
 
+# In bytes sent and characters deleted: a pasted paragraph or two.
+_SMALL = 5_000
+
 _SURVEYS: WeakKeyDictionary[Replica, Survey] = WeakKeyDictionary()
 
 
-def vetting(replica: Replica, update: bytes) -> Callable[[], None]:
-    """The check of an update against the replica as it stands now. It may run in another thread."""
-    survey, state = _SURVEYS.setdefault(replica, Survey()), replica.state_vector()
-    since, stories = replica.snapshot(survey.state_vector), replica.document.stories.keys() - {DEFINITIONS}
-
-    def check() -> None:
-        survey.extend(since, state)
-        vet(update, read_state(state), stories, survey.landmarks)
-
-    return check
+def vet_push(replica: Replica, update: bytes) -> bool:
+    """Refuse an update that could harm pycrdt, and change nothing. Says whether it is quick to take."""
+    if replica not in _SURVEYS:
+        _SURVEYS[replica] = Survey(replica)
+    (survey := _SURVEYS[replica]).catch_up()
+    stories = replica.document.stories.keys() - {DEFINITIONS}
+    return len(update) + vet(update, read_state(replica.state_vector()), stories, survey) < _SMALL
 
 
 def take_push(replica: Replica, update: bytes) -> bytes:

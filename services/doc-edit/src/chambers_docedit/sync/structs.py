@@ -17,6 +17,9 @@ _DEEPEST_VALUE = 12
 _LARGEST_CLOCK = 2**31
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
+Clocks = dict[int, int]
+"""For each writer, how much it has written."""
+
 
 def outside_schema(what: str) -> Invalid:
     return Invalid(
@@ -40,13 +43,13 @@ class Struct(NamedTuple):
 
 class Reader:
     def __init__(self, data: bytes, what: str) -> None:
-        self._data, self._at, self._what = data, 0, what
+        self._data, self.at, self._what = data, 0, what
 
     def take(self, count: int) -> bytes:
-        self._at += count
-        if self._at > len(self._data):
+        self.at += count
+        if self.at > len(self._data):
             raise self.malformed()
-        return self._data[self._at - count : self._at]
+        return self._data[self.at - count : self.at]
 
     def number(self) -> int:
         number = 0
@@ -69,7 +72,7 @@ class Reader:
             raise self.malformed() from None
 
     def finish(self) -> None:
-        if self._at != len(self._data):
+        if self.at != len(self._data):
             raise self.malformed()
 
     def malformed(self) -> Invalid:
@@ -157,3 +160,20 @@ class UpdateReader(Reader):
                 self._value(depth + 1)
         else:
             raise outside_schema("an attribute that is not plain JSON")
+
+
+def read_state(state_vector: bytes) -> Clocks:
+    reader = Reader(state_vector or b"\0", "state vector")
+    clocks = {reader.number(): reader.clock() for _ in range(reader.number())}
+    reader.finish()
+    return clocks
+
+
+def landmarks_of(update: bytes, landmarks: Landmarks) -> Landmarks:
+    """Add those of an update that pycrdt encoded. A forged one could hide its attributes."""
+    reader = UpdateReader(update, landmarks)
+    for _ in range(reader.number()):
+        for struct in reader.structs():
+            if struct.has_key:
+                landmarks.add_attribute(struct.writer, struct.start, struct.end)
+    return landmarks

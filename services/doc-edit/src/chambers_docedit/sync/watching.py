@@ -30,6 +30,8 @@ class News(NamedTuple):
     version: int
     update: bytes
     present: list[Present]
+    state_vector: bytes = b""
+    """With the first only."""
 
 
 class Watchers:
@@ -58,8 +60,10 @@ class Watchers:
                 await stack.enter_async_context(self._notices.exchanging(self._ring))
             yield
 
-    async def follow(self, key: Key, sent: News, *, until: float) -> AsyncIterator[News]:
-        last, sent_at = sent._replace(update=b""), time.time()
+    async def follow(self, key: Key, news: News, *, until: float) -> AsyncIterator[News]:
+        """This news, with who is present, and then each that comes after it."""
+        yield (news := news._replace(present=await self._database.read(presence.present, key)))
+        last, sent_at = News(news.version, b"", news.present), time.time()
         while not self._closed and time.time() < until:
             bell = self._bells.setdefault(key.document, asyncio.Event())
             news = await self._database.read(_since, key, last.version)

@@ -5,7 +5,6 @@ overflow its stack on deep nesting. So nothing reaches it that has not first bee
 """
 
 import json
-import threading
 from collections.abc import Collection, Iterable, Mapping
 
 from chambers_core.errors import Conflict, Invalid, TooLarge
@@ -18,50 +17,25 @@ from chambers_docedit.sync.structs import (
     FORMAT,
     GC,
     TYPE,
+    Clocks,
     Reader,
     Struct,
     UpdateReader,
     outside_schema,
 )
+from chambers_docedit.sync.survey import Survey
 
 MOST_NEW_ELEMENTS = 10_000
 """A paragraph counts as two: itself and its text."""
 
 _MOST_WRITERS = 100
 
-Clocks = dict[int, int]
-"""For each writer, how much it has written."""
 
+def vet(update: bytes, state: Mapping[int, int], stories: Collection[str], stored: Survey) -> int:
+    """Refuse an update that is malformed, names what the schema lacks, or rests on what `state` lacks.
 
-def read_state(state_vector: bytes) -> Clocks:
-    reader = Reader(state_vector or b"\0", "state vector")
-    clocks = {reader.number(): reader.clock() for _ in range(reader.number())}
-    reader.finish()
-    return clocks
-
-
-class Survey:
-    """The landmarks of one replica, as far as `state_vector`."""
-
-    def __init__(self) -> None:
-        self.landmarks = Landmarks()
-        self.state_vector = b""
-        # A push that is cancelled leaves its thread running.
-        self._lock = threading.Lock()
-
-    def extend(self, since: bytes, state_vector: bytes) -> None:
-        """`since` is the replica's own update, from the last state to this one."""
-        with self._lock:
-            reader = UpdateReader(since, self.landmarks)
-            for _ in range(reader.number()):
-                for struct in reader.structs():
-                    if struct.has_key:
-                        self.landmarks.add_attribute(struct.writer, struct.start, struct.end)
-            self.state_vector = state_vector
-
-
-def vet(update: bytes, state: Mapping[int, int], stories: Collection[str], stored: Landmarks) -> None:
-    """Refuse an update that is malformed, names what the schema lacks, or rests on what `state` lacks."""
+    Returns how many characters, marks and nodes it deletes, counting those that had gone already.
+    """
     reader = UpdateReader(update, new := Landmarks())
     waiting = _structs(reader, stories)
     deleted = list(reader.deletions())
@@ -70,12 +44,13 @@ def vet(update: bytes, state: Mapping[int, int], stories: Collection[str], store
     cuts = {(writer, clock) for writer, *ends in deleted for clock in ends}
     for struct in (each for structs in waiting.values() for each in structs):
         cuts.update(filter(None, (struct.left and (struct.left[0], struct.left[1] + 1), struct.right)))
-    if not (stored.halfways.isdisjoint(cuts) and new.halfways.isdisjoint([*cuts, *state.items()])):
+    if any(map(stored.is_halfway, cuts)) or not new.halfways.isdisjoint([*cuts, *state.items()]):
         raise Invalid("The update parts the two halves of a character; change whole characters only.")
 
     known = _place(waiting, dict(state), stored, new)
     if any(waiting.values()) or not _exist(known, ((writer, end - 1) for writer, _, end in deleted)):
         raise Conflict("The update rests on changes that the server lacks; watch again, then push them all.")
+    return sum(end - start for _, start, end in deleted)
 
 
 def _structs(reader: UpdateReader, stories: Collection[str]) -> dict[int, list[Struct]]:
@@ -117,7 +92,7 @@ def _check_names(struct: Struct, stories: Collection[str], reader: Reader) -> No
             raise outside_schema("a mark whose attributes are not an object")
 
 
-def _place(waiting: dict[int, list[Struct]], known: Clocks, stored: Landmarks, new: Landmarks) -> Clocks:
+def _place(waiting: dict[int, list[Struct]], known: Clocks, stored: Survey, new: Landmarks) -> Clocks:
     """In any order that works, which a ring of structs that each need the next does not have."""
     moved = True
     while moved:
@@ -130,7 +105,7 @@ def _place(waiting: dict[int, list[Struct]], known: Clocks, stored: Landmarks, n
                 # Of a struct that is partly stored, the rest follows on from that part.
                 beside = [(writer, reached - 1)] if struct.start < reached else [struct.left, struct.right]
                 is_beside_one = any(
-                    stored.is_attribute(*each) or new.is_attribute(*each) for each in beside if each
+                    stored.is_attribute(each) or new.is_attribute(each) for each in beside if each
                 )
                 if is_beside_one or (struct.has_key and struct.parent):
                     if struct.kind not in (ANY, DELETED, GC):

@@ -1,0 +1,78 @@
+"""A stored document in memory, and what its log says of it."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from chambers_core.collector import age_newcomers, collector_paused
+from chambers_docedit.model.bundles import unpacked_size
+from chambers_docedit.model.document import Document
+from chambers_docedit.model.replica import Replica
+from chambers_docedit.storage.custody import RESTORE
+from chambers_docedit.storage.keys import Key
+from chambers_docedit.storage.store import Logged, Owner
+from chambers_word.definitions import Definitions
+from chambers_word.ids import suggestion_number
+from chambers_word.package import Package
+from chambers_word.values import integer
+
+# The tree, its index and the Yjs document together take about this many bytes for each byte of updates.
+_EXPANSION = 12
+# Mapping every block of a document with this many nodes takes about 10 ms.
+_LONG = 500
+
+
+@dataclass
+class OpenDocument:
+    key: Key
+    replica: Replica
+    size: int
+    version: int = 0
+    growth: int = 0
+    """The bytes of every update but the first."""
+    owners: dict[str, Owner] = field(default_factory=dict)
+    sound: bool = True
+    """False while the replica holds a change that the store may not."""
+
+    @classmethod
+    @collector_paused()
+    def load(cls, key: Key, package: bytes, log: list[Logged]) -> Self:
+        replica = Replica.load([each.update for each in log], Definitions(Package.open(package)))
+        opened = cls(key, replica, 2 * len(package))
+        for logged in log:
+            opened.advance(logged)
+        # Worked out now, while the collector is paused.
+        _ = opened.document.labels, opened.document.folded
+        age_newcomers()
+        return opened
+
+    @property
+    def document(self) -> Document:
+        return self.replica.document
+
+    @property
+    def version_id(self) -> str:
+        return self.key.version_id(self.version)
+
+    @property
+    def is_long(self) -> bool:
+        return self.document.node_count > _LONG
+
+    def catch_up(self, log: list[Logged]) -> None:
+        for logged in log:
+            self.sound = False
+            self.replica.receive(logged.update)
+            self.advance(logged)
+
+    def advance(self, logged: Logged) -> None:
+        """Count an update that is both stored and in the replica."""
+        self.growth += len(logged.update) if self.version else 0
+        self.version = logged.version
+        self.size += unpacked_size(logged.update) * _EXPANSION
+        self.owners.update(dict.fromkeys(logged.made, logged.owner))
+        # An id is never given twice, even once its suggestion has gone.
+        numbers = (self.document.last_suggestion, *map(suggestion_number, logged.suggestions))
+        # Editors may bring back suggestions that a restore lost, so new ones' ids leap as the version did.
+        self.document.last_suggestion = max(*numbers, logged.version if logged.action == RESTORE else 0)
+        comments = (self.document.last_comment, *logged.suggestions)
+        self.document.last_comment = max(comments, key=lambda each: integer(each) or 0)
+        self.sound = True
