@@ -1,4 +1,4 @@
-"""Adds comments to the parts that hold them, and takes others out."""
+"""Adds comments to the parts that hold them, marks some as resolved, and takes others out."""
 
 from collections.abc import Set
 from zlib import crc32
@@ -25,11 +25,17 @@ def save_comments(draft: Draft, main: str, wanted: Comments, in_file: Comments) 
         _remove_all(draft, main)
     elif going:
         _remove(draft, main, going)
-    if coming:
+    resolved = {
+        key: now
+        for key, each in wanted.items()
+        if (now := bool(each.get("resolved"))) != bool(in_file.get(key, {}).get("resolved"))
+    }
+    if coming or resolved:
         name, root = draft.part_of_kind(main, "comments")
         root.extend(_element(key, wanted[key]) for key in coming)
-        if replies := {key: wanted[key]["replyTo"] for key in coming if "replyTo" in wanted[key]}:
-            _thread(draft, main, root, replies)
+        replies = {key: wanted[key]["replyTo"] for key in coming if "replyTo" in wanted[key]}
+        if replies or resolved:
+            _thread(draft, main, root, replies, resolved)
         draft.write(name, draft.serialise(root))
 
 
@@ -42,20 +48,27 @@ def _element(key: str, comment: Attrs) -> Element:
     return element
 
 
-def _thread(draft: Draft, main: str, root: Element, replies: dict[str, str]) -> None:
+def _thread(
+    draft: Draft, main: str, root: Element, replies: dict[str, str], resolved: dict[str, bool]
+) -> None:
     if not draft.related(main, "commentsExtended"):
         empty = etree.Element(W15 + "commentsEx", nsmap={"w15": W15[1:-1]})
         draft.remove_part(name := "word/commentsExtended.xml")
         draft.add_part(main, _THREADS, name, _THREADS_TYPE, draft.serialise(empty))
     threads = draft.xml(name := draft.related(main, "commentsExtended")[0])
     comments = {each.get(W + "id"): each for each in root.iter(W + "comment")}
-    listed = {each.get(W15 + "paraId") for each in threads}
+    listed = {each.get(W15 + "paraId"): each for each in threads}
+
+    def entry_of(key: str) -> Element:
+        if (own := _named(comments[key])) not in listed:
+            listed[own] = etree.SubElement(threads, W15 + "commentEx", {W15 + "paraId": own})
+        return listed[own]
+
     for reply, parent in replies.items():
-        own, parents = _named(comments[reply]), _named(comments[parent])
-        if parents not in listed:
-            listed.add(parents)
-            etree.SubElement(threads, W15 + "commentEx", {W15 + "paraId": parents})
-        etree.SubElement(threads, W15 + "commentEx", {W15 + "paraId": own, W15 + "paraIdParent": parents})
+        entry_of(parent)
+        entry_of(reply).set(W15 + "paraIdParent", _named(comments[parent]))
+    for key in sorted(resolved):
+        entry_of(key).set(W15 + "done", "1" if resolved[key] else "0")
     kept = [prefix for prefix in root.nsmap if prefix]
     etree.cleanup_namespaces(root, {"w14": PARA_ID[1:].partition("}")[0]}, kept)
     draft.write(name, draft.serialise(threads))

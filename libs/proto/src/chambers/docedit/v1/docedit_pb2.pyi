@@ -652,7 +652,7 @@ class Thread(_message.Message):
     quote: _builtins.str
     """The text that it is on or, if that has gone, was on."""
     resolved: _builtins.bool
-    """Someone has marked it as done in Word."""
+    """Someone has resolved it, here or in Word."""
     @_builtins.property
     def comments(self) -> _containers.RepeatedCompositeFieldContainer[Global___Comment]:
         """The first, then the replies in order."""
@@ -777,17 +777,71 @@ class DecideRequest(_message.Message):
         @_typing.overload
         def WhichOneof(self, oneof_group: _WhichOneofArgType__revision_id) -> _WhichOneofReturnType__revision_id | None: ...
 
+    @_typing.final
+    class Comments(_message.Message):
+        """Comments by anyone, as in Word."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        class _Action:
+            ValueType = _typing.NewType("ValueType", _builtins.int)
+            V: _TypeAlias = ValueType  # noqa: Y015
+
+        class _ActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[DecideRequest.Comments._Action.ValueType], _builtins.type):
+            DESCRIPTOR: _descriptor.EnumDescriptor
+            ACTION_UNSPECIFIED: DecideRequest.Comments._Action.ValueType  # 0
+            """Refused."""
+            ACTION_RESOLVE: DecideRequest.Comments._Action.ValueType  # 1
+            """Marks their thread as done. It stays in the document, and in an export."""
+            ACTION_REOPEN: DecideRequest.Comments._Action.ValueType  # 2
+            """Undoes that."""
+            ACTION_DELETE: DecideRequest.Comments._Action.ValueType  # 3
+            """Takes them out. Earlier versions keep them."""
+
+        class Action(_Action, metaclass=_ActionEnumTypeWrapper):
+            """What a reviewer does with them."""
+
+        ACTION_UNSPECIFIED: DecideRequest.Comments.Action.ValueType  # 0
+        """Refused."""
+        ACTION_RESOLVE: DecideRequest.Comments.Action.ValueType  # 1
+        """Marks their thread as done. It stays in the document, and in an export."""
+        ACTION_REOPEN: DecideRequest.Comments.Action.ValueType  # 2
+        """Undoes that."""
+        ACTION_DELETE: DecideRequest.Comments.Action.ValueType  # 3
+        """Takes them out. Earlier versions keep them."""
+
+        ACTION_FIELD_NUMBER: _builtins.int
+        IDS_FIELD_NUMBER: _builtins.int
+        action: Global___DecideRequest.Comments.Action.ValueType
+        """What to do, in place of a `decision`."""
+        @_builtins.property
+        def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+            """All of a thread's comments, as it was shown. To delete, replies alone will do too."""
+
+        def __init__(
+            self,
+            *,
+            action: Global___DecideRequest.Comments.Action.ValueType = ...,
+            ids: _abc.Iterable[_builtins.str] | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "ids", b"ids"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     PATH_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     DECISION_FIELD_NUMBER: _builtins.int
     ONE_FIELD_NUMBER: _builtins.int
     MANY_FIELD_NUMBER: _builtins.int
+    COMMENTS_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """The document."""
     request_id: _builtins.str
     """A repeat with the same id gives the first result."""
     decision: Global___Decision.ValueType
-    """What to do."""
+    """What to do with suggestions."""
     @_builtins.property
     def one(self) -> Global___DecideRequest.One:
         """One suggestion."""
@@ -795,6 +849,10 @@ class DecideRequest(_message.Message):
     @_builtins.property
     def many(self) -> Global___DecideRequest.Many:
         """Several."""
+
+    @_builtins.property
+    def comments(self) -> Global___DecideRequest.Comments:
+        """Comments, not suggestions."""
 
     def __init__(
         self,
@@ -804,12 +862,13 @@ class DecideRequest(_message.Message):
         decision: Global___Decision.ValueType = ...,
         one: Global___DecideRequest.One | None = ...,
         many: Global___DecideRequest.Many | None = ...,
+        comments: Global___DecideRequest.Comments | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "many", b"many", "one", b"one"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "comments", b"comments", "many", b"many", "one", b"one"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "decision", b"decision", "many", b"many", "one", b"one", "path", b"path", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "comments", b"comments", "decision", b"decision", "many", b"many", "one", b"one", "path", b"path", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_choice: _TypeAlias = _typing.Literal["one", "many"]  # noqa: Y015
+    _WhichOneofReturnType_choice: _TypeAlias = _typing.Literal["one", "many", "comments"]  # noqa: Y015
     _WhichOneofArgType_choice: _TypeAlias = _typing.Literal["choice", b"choice"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_choice) -> _WhichOneofReturnType_choice | None: ...
 
@@ -917,23 +976,31 @@ class Version(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     SUGGESTION_IDS_FIELD_NUMBER: _builtins.int
     EXPLANATIONS_FIELD_NUMBER: _builtins.int
+    PERSON_NAME_FIELD_NUMBER: _builtins.int
+    AGENT_NAME_FIELD_NUMBER: _builtins.int
     content_version_id: _builtins.str
     """Reads and exports take this."""
     action: _builtins.str
-    """`upload`, `create`, `edit`, `type`, `accept`, `reject` or `confirm`."""
+    """`upload`, `create`, `edit`, `type`, `accept`, `reject`, `confirm`, `resolve`, `reopen`, `delete-comment`, or
+    `restore` for a restore from a backup, which has no person.
+    """
     person: _builtins.str
     """The id of the person behind it."""
     agent: _builtins.str
     """The slug of the agent that acted for them, if one did."""
     run_id: _builtins.str
     """That agent's run."""
+    person_name: _builtins.str
+    """The person's name at the time. Their id, for a version that was stored without it."""
+    agent_name: _builtins.str
+    """The agent's name, likewise."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was stored."""
 
     @_builtins.property
     def suggestion_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The suggestions and comments that it made, or the suggestions that it decided."""
+        """The suggestions and comments that it made or decided."""
 
     @_builtins.property
     def explanations(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -950,10 +1017,12 @@ class Version(_message.Message):
         create_time: _timestamp_pb2.Timestamp | None = ...,
         suggestion_ids: _abc.Iterable[_builtins.str] | None = ...,
         explanations: _abc.Iterable[_builtins.str] | None = ...,
+        person_name: _builtins.str = ...,
+        agent_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "agent", b"agent", "content_version_id", b"content_version_id", "create_time", b"create_time", "explanations", b"explanations", "person", b"person", "run_id", b"run_id", "suggestion_ids", b"suggestion_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "agent", b"agent", "agent_name", b"agent_name", "content_version_id", b"content_version_id", "create_time", b"create_time", "explanations", b"explanations", "person", b"person", "person_name", b"person_name", "run_id", b"run_id", "suggestion_ids", b"suggestion_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

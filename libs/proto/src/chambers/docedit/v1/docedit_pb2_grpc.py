@@ -132,7 +132,7 @@ class DocEditServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Decide(self, request, context):
-        """Accepts or rejects suggestions, or confirms what was recommended for them. Op: review.
+        """Accepts or rejects suggestions, confirms what was recommended for them, or resolves or deletes comments. Op: review.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

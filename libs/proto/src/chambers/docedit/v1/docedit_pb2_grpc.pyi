@@ -44,7 +44,7 @@ class DocEditServiceStub:
     ListThreads: _grpc.UnaryStreamMultiCallable[_docedit_pb2.ListThreadsRequest, _docedit_pb2.ListThreadsResponse]
     """Gives the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review."""
     Decide: _grpc.UnaryUnaryMultiCallable[_docedit_pb2.DecideRequest, _docedit_pb2.DecideResponse]
-    """Accepts or rejects suggestions, or confirms what was recommended for them. Op: review."""
+    """Accepts or rejects suggestions, confirms what was recommended for them, or resolves or deletes comments. Op: review."""
     ListVersions: _grpc.UnaryUnaryMultiCallable[_docedit_pb2.ListVersionsRequest, _docedit_pb2.ListVersionsResponse]
     """Gives the document's history, newest first. Op: read or review."""
     Export: _grpc.UnaryStreamMultiCallable[_docedit_pb2.ExportRequest, _docedit_pb2.ExportResponse]
@@ -76,7 +76,7 @@ class DocEditServiceAsyncStub(DocEditServiceStub):
     ListThreads: _aio.UnaryStreamMultiCallable[_docedit_pb2.ListThreadsRequest, _docedit_pb2.ListThreadsResponse]  # type: ignore[assignment]
     """Gives the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review."""
     Decide: _aio.UnaryUnaryMultiCallable[_docedit_pb2.DecideRequest, _docedit_pb2.DecideResponse]  # type: ignore[assignment]
-    """Accepts or rejects suggestions, or confirms what was recommended for them. Op: review."""
+    """Accepts or rejects suggestions, confirms what was recommended for them, or resolves or deletes comments. Op: review."""
     ListVersions: _aio.UnaryUnaryMultiCallable[_docedit_pb2.ListVersionsRequest, _docedit_pb2.ListVersionsResponse]  # type: ignore[assignment]
     """Gives the document's history, newest first. Op: read or review."""
     Export: _aio.UnaryStreamMultiCallable[_docedit_pb2.ExportRequest, _docedit_pb2.ExportResponse]  # type: ignore[assignment]
@@ -141,7 +141,7 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _docedit_pb2.DecideRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_docedit_pb2.DecideResponse, _abc.Awaitable[_docedit_pb2.DecideResponse]]:
-        """Accepts or rejects suggestions, or confirms what was recommended for them. Op: review."""
+        """Accepts or rejects suggestions, confirms what was recommended for them, or resolves or deletes comments. Op: review."""
 
     @_abc_1.abstractmethod
     def ListVersions(
