@@ -125,7 +125,8 @@ class Span(NamedTuple):
         return self.atom is not None and self.atom.xml.startswith(("<w:footnoteRef/", "<w:endnoteRef/"))
 
     def suggesting(self, *suggestions: Suggestion) -> "Span":
-        return self._replace(suggestions=in_order((*self.suggestions, *suggestions)))
+        both = self.suggestions + suggestions
+        return Span(self.text, self.marks, in_order(both) if len(both) > 1 else both, self.atom)
 
 
 @dataclass(slots=True, eq=False)

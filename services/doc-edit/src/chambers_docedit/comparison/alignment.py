@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from rapidfuzz import process
-from rapidfuzz.distance import Indel, LCSseq
+from rapidfuzz.distance import Indel
 
-Pair = tuple[int, int]
+from chambers_docedit.model.sequences import Pair, common
 
 _LEAST_LIKENESS = 0.45
 _REACH = 150
@@ -41,14 +41,6 @@ def gaps(pairs: Sequence[Pair], old_length: int, new_length: int) -> list[tuple[
     """What lies before each pair, and after the last."""
     starts, ends = [(-1, -1), *pairs], [*pairs, (old_length, new_length)]
     return [(range(a + 1, c), range(b + 1, d)) for (a, b), (c, d) in zip(starts, ends, strict=True)]
-
-
-def common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
-    """The longest sequence that both have."""
-    numbers: dict[Hashable, int] = {}
-    keys = ([numbers.setdefault(each, len(numbers)) for each in side] for side in (old, new))
-    blocks = LCSseq.editops(*keys).as_matching_blocks()
-    return [(block.a + turn, block.b + turn) for block in blocks for turn in range(block.size)]
 
 
 def _same_words(old: Sequence[Item], new: Sequence[Item]) -> list[Pair]:

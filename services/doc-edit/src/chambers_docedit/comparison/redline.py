@@ -7,6 +7,7 @@ from itertools import count
 from chambers_docedit.comparison.alignment import Item, aligned, gaps
 from chambers_docedit.comparison.importing import Importer
 from chambers_docedit.comparison.wording import hunks, line_of
+from chambers_docedit.model.attachments import attached_to
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.enclosures import ENDS, enclosures
 from chambers_docedit.model.sections import place_of
@@ -112,7 +113,7 @@ class Redline:
         for at, span in placed(spans):
             loose = span.atom and span.atom.role in ENDS and not any(e.start <= at < e.end for e in whole)
             struck.append(span if loose or span.anchor else span.suggesting(deletion))
-            for holder in filter(None, map(self._old.find, span.atom.attached if span.atom else ())):
+            for holder in attached_to(self._old, span):
                 self._delete(holder, deletion)
         return struck
 

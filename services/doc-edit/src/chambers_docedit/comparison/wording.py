@@ -6,8 +6,9 @@ from itertools import takewhile
 from typing import NamedTuple
 from zlib import crc32
 
-from chambers_docedit.comparison.alignment import Pair, common, gaps
+from chambers_docedit.comparison.alignment import gaps
 from chambers_docedit.model.enclosures import enclosures
+from chambers_docedit.model.sequences import Pair, common
 from chambers_docedit.model.spans import positions, within
 from chambers_docedit.model.words import words
 from chambers_word.symbols import symbol_of

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from chambers_docedit.model.change import Change
-from chambers_docedit.model.folding import Wording
+from chambers_docedit.model.folding import fold, raw_text
 from chambers_docedit.model.index import Index
 from chambers_docedit.model.labels import citation, count_labels
 from chambers_docedit.model.steps import RETIRED, Book
@@ -61,7 +61,7 @@ class Document(Index):
         """The folded text of every block, in no order."""
         while self._unfolded:
             block = self._unfolded.pop()
-            self._folded[block] = Wording(block.spans).folded
+            self._folded[block] = fold(raw_text(block.spans))
         return self._folded
 
     def apply(self, change: Change) -> None:

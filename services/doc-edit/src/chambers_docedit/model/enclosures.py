@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from chambers_docedit.model.spans import placed
-from chambers_word.tree import Role, Span, pending
+from chambers_docedit.model.spans import standing_atoms
+from chambers_word.tree import Role, Span
 
 FIELD_ROLES = (Role.FIELD_BEGIN, Role.FIELD_CODE, Role.FIELD_RESULT, Role.FIELD_END)
 ENDS = (*FIELD_ROLES, Role.OPEN, Role.CLOSE)
@@ -31,10 +31,7 @@ def enclosures(spans: Sequence[Span]) -> list[Enclosure]:
     """Those that begin and end among these spans and are not already deleted, innermost first."""
     found = []
     opened: dict[str, list[tuple[int, list[str]]]] = {Role.FIELD_BEGIN: [], Role.OPEN: []}
-    for at, span in placed(spans):
-        if span.atom is None or pending(span, "delete"):
-            continue
-        role, xml, _ = span.atom
+    for at, _, (role, xml, _) in standing_atoms(spans):
         if role in opened:
             opened[role].append((at, [xml]))
         elif role == Role.FIELD_CODE and opened[Role.FIELD_BEGIN]:

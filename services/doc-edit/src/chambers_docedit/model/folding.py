@@ -43,6 +43,16 @@ def lower_cased(folded: str) -> str:
 fold_word = lru_cache(maxsize=16_384)(fold)
 
 
+def raw_text(spans: Iterable[Span]) -> str:
+    """One character for each position. Deleted text is blanked out with the character for an atom."""
+    return "".join(
+        [
+            OBJECT * len(span.text) if span.suggestions and pending(span, "delete") else span.text
+            for span in spans
+        ]
+    )
+
+
 class _Bend(NamedTuple):
     """A stretch whose folded form has another length."""
 
@@ -56,13 +66,7 @@ class Wording:
     """A block's text, folded, with the way back to positions in the block."""
 
     def __init__(self, spans: Iterable[Span]) -> None:
-        self.raw = "".join(
-            [
-                OBJECT * len(span.text) if span.suggestions and pending(span, "delete") else span.text
-                for span in spans
-            ]
-        )
-        """One character for each position. Deleted text is blanked out with the character for an atom."""
+        self.raw = raw_text(spans)
 
     @cached_property
     def folded(self) -> str:
@@ -73,6 +77,8 @@ class Wording:
 
     def unfolded(self, start: int, end: int) -> tuple[int, int]:
         """The positions of a stretch of `folded`, from its first visible character to its last."""
+        if self.raw == self.folded:
+            return start, end
         first, last = self._source(start)[0], self._source(end - 1)[1]
         while last < len(self.raw) and self.raw[last] in VARIATION_SELECTORS:
             last += 1

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from chambers_docedit.model.folding import Wording, fold
+from chambers_docedit.model.folding import fold, raw_text
 from chambers_word.tree import OBJECT, Node
 
 PLACEHOLDER = re.compile(r"\{\{[^{}]+\}\}|\{[^{}]+\}|\[(?![\s\ufffc]*[xX]?[\s\ufffc]*\])[^\[\]]+\]")
@@ -25,7 +25,7 @@ def key_for(name: str) -> str:
 
 def placeholders_in(block: Node) -> Iterator[Placeholder]:
     """In order, each before any that it holds, as in `[or at {address}]`."""
-    raw = Wording(block.spans).raw
+    raw = raw_text(block.spans)
     found = PLACEHOLDER.search(raw)
     while found:
         depth = 2 if found[0].startswith("{{") else 1

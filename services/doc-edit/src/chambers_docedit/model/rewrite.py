@@ -1,6 +1,7 @@
 """All that happens to the text of one block."""
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from chambers_docedit.model.spans import length_of, spliced, within
 from chambers_docedit.model.steps import Annotate, Cut, Insert, Remark, TextStep
@@ -10,21 +11,32 @@ from chambers_word.tree import Node, Span, joined, updated
 
 class Rewrite:
     def __init__(self, block: Node, steps: Sequence[TextStep]) -> None:
-        self.remarks = sorted((step for step in steps if isinstance(step, Remark)), key=lambda step: step.at)
-        self.splices = sorted(
-            (step for step in steps if isinstance(step, Insert | Cut)),
-            key=lambda step: (step.at, isinstance(step, Cut), step.turn if isinstance(step, Insert) else 0),
-        )
+        self.remarks: list[Remark] = []
+        self.splices: list[Insert | Cut] = []
+        annotations: list[Annotate] = []
+        for step in steps:
+            if isinstance(step, Remark):
+                self.remarks.append(step)
+            elif isinstance(step, Annotate):
+                annotations.append(step)
+            else:
+                self.splices.append(step)
+        self.remarks.sort(key=attrgetter("at"))
+        self.splices.sort(key=_in_turn)
         remarked = spliced(
             block.spans, [(step.at, step.at + length_of(step.spans), step.spans) for step in self.remarks]
         )
-        if annotations := [step for step in steps if isinstance(step, Annotate)]:
+        if annotations:
             for step in annotations:
                 inside = (span for _, span in within(remarked, step.at, step.end))
                 remarked = spliced(remarked, [(step.at, step.end, _annotated(inside, step))])
                 self.splices = [_taken_in(each, step) for each in self.splices]
             self.remarks = [Remark(block, 0, tuple(remarked))]
         self.spans = joined(spliced(remarked, map(_as_splice, self.splices)))
+
+
+def _in_turn(step: Insert | Cut) -> tuple[int, bool, int]:
+    return (step.at, True, 0) if isinstance(step, Cut) else (step.at, False, step.turn)
 
 
 def _annotated(spans: Iterable[Span], step: Annotate) -> tuple[Span, ...]:

@@ -1,8 +1,13 @@
 """Positions in a block. They count code points, deleted text included, and an atom counts as one."""
 
-from collections.abc import Callable, Iterable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate
+from operator import attrgetter
 
-from chambers_word.tree import Span
+from chambers_word.tree import Atom, Span, pending
+
+_ATOM = attrgetter("atom")
 
 
 def length_of(spans: Iterable[Span]) -> int:
@@ -16,23 +21,49 @@ def placed(spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
         at += len(span.text)
 
 
+def standing_atoms(spans: Sequence[Span]) -> list[tuple[int, Span, Atom]]:
+    """Those that no suggestion deletes, each with its position and span."""
+    if not any(map(_ATOM, spans)):
+        return []
+    return [(at, span, span.atom) for at, span in placed(spans) if span.atom and not pending(span, "delete")]
+
+
 def positions(spans: Iterable[Span], counts: Callable[[Span], object]) -> list[int]:
     """Of each character in the spans that count."""
     return [at + turn for at, span in placed(spans) if counts(span) for turn in range(len(span.text))]
 
 
-def within(spans: Iterable[Span], start: int, end: int) -> Iterator[tuple[int, Span]]:
-    """The spans between two positions, trimmed to fit, each with its own position."""
-    at = 0
+def within(spans: Iterable[Span], start: int, end: int, *, at: int = 0) -> Iterator[tuple[int, Span]]:
+    """The spans between two positions, trimmed to fit, each with its own position. The first is `at`."""
     for span in spans if start < end else ():
         after = at + len(span.text)
         if after > start:
             if at < start or after > end:
-                span = Span(span.text[max(start - at, 0) : end - at], *span[1:])
+                span = Span(span.text[max(start - at, 0) : end - at], span.marks, span.suggestions, span.atom)
             yield max(at, start), span
             if after >= end:
                 return
         at = after
+
+
+class Ruler:
+    """Reaches a position without walking the spans before it, for a block that is read at many places."""
+
+    def __init__(self, spans: Sequence[Span]) -> None:
+        self.spans = spans
+        self._starts = [0, *accumulate([len(span.text) for span in spans])]
+
+    def within(self, start: int, end: int) -> Iterator[tuple[int, Span]]:
+        first = max(bisect_right(self._starts, start) - 1, 0)
+        return within(self.spans[first : bisect_left(self._starts, end)], start, end, at=self._starts[first])
+
+    def around(self, at: int, bounds: Callable[[Span], object]) -> tuple[int, Sequence[Span]]:
+        """The spans out to the nearest on each side that `bounds` them, and the position of the first."""
+        earlier = range(bisect_left(self._starts, at) - 1, -1, -1)
+        later = range(bisect_right(self._starts, at) - 1, len(self.spans))
+        first = next((each for each in earlier if bounds(self.spans[each])), 0)
+        last = next((each for each in later if bounds(self.spans[each])), len(self.spans))
+        return self._starts[first], self.spans[first : last + 1]
 
 
 def spliced(spans: Iterable[Span], changes: Iterable[tuple[int, int, Iterable[Span]]]) -> list[Span]:
@@ -45,8 +76,9 @@ def spliced(spans: Iterable[Span], changes: Iterable[tuple[int, int, Iterable[Sp
             while at < stop:
                 span = rest.pop()
                 if len(span.text) > stop - at:
-                    rest.append(Span(span.text[stop - at :], *span[1:]))
-                    span = Span(span.text[: stop - at], *span[1:])
+                    text, marks, suggestions, atom = span
+                    rest.append(Span(text[stop - at :], marks, suggestions, atom))
+                    span = Span(text[: stop - at], marks, suggestions, atom)
                 if keep:
                     result.append(span)
                 at += len(span.text)

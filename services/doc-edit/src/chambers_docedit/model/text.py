@@ -20,9 +20,9 @@ _SPACE_RUN = re.compile("  +")
 
 def single_spaced(text: str) -> str:
     # The plain space is the only one that Python counts as printable.
-    if text.isprintable() and "  " not in text:
-        return text
-    return _SPACE_RUN.sub(" ", _ODD_SPACE.sub(" ", text))
+    if not text.isprintable():
+        text = _ODD_SPACE.sub(" ", text)
+    return _SPACE_RUN.sub(" ", text) if "  " in text else text
 
 
 def normalised(text: str) -> str:

@@ -1,6 +1,7 @@
 """Where words, numbers and characters begin and end, as a reader sees them."""
 
 import re
+from sys import maxsize
 from unicodedata import category
 
 from chambers_docedit.model.folding import INVISIBLE, PLAIN, VARIATION_SELECTORS
@@ -41,16 +42,27 @@ _SHAPES = _Shapes()
 _CHARACTER = re.compile(r"ff|e(?:m|je)*|.m*")
 # 12,500.00 and don't are each one word. The 's of a possessive is not part of the name before it.
 _WORD = re.compile(r"[as0](?:[zj]*(?:[as0m]+|(?<=0)\.(?=0)|'(?=a|s[as])))*|ff|e(?:m|je)*|[^ zj]m*")
+_PLAIN_EDGE = re.compile(r" .|. |[A-Za-z][.,;:)]")
+"""The commonest pairs of characters that no word holds, which saves reading the words around them."""
 
 
-def words(text: str) -> list[tuple[int, int]]:
-    """Each word, number and sign."""
-    return [found.span() for found in _WORD.finditer(text.translate(_SHAPES))]
+def words(text: str, start: int = 0, end: int = maxsize) -> list[tuple[int, int]]:
+    """Each word, number and sign between two positions."""
+    shapes = text[start:end].translate(_SHAPES)
+    return [(start + found.start(), start + found.end()) for found in _WORD.finditer(shapes)]
 
 
 def word_around(text: str, at: int) -> tuple[int, int] | None:
     """The word or number that this position falls inside."""
+    if not 0 < at < len(text) or _PLAIN_EDGE.match(text, at - 1):
+        return None
     return _around(_WORD, text, at)
+
+
+def whole_words(text: str, start: int, end: int) -> tuple[int, int]:
+    """This stretch, widened to take in any word or number that it cuts."""
+    first, last = word_around(text, start), word_around(text, end)
+    return first[0] if first else start, last[1] if last else end
 
 
 def splits_character(text: str, at: int) -> bool:
@@ -61,7 +73,8 @@ def splits_character(text: str, at: int) -> bool:
 def _around(unit: re.Pattern[str], text: str, at: int) -> tuple[int, int] | None:
     earliest = max(at - _LONGEST_WORD, 0)
     start = max(text.rfind(" ", earliest, at), earliest)
-    for found in unit.finditer(text[start : at + _LONGEST_WORD].translate(_SHAPES)):
+    nearby = text[start:at] + text[at : at + _LONGEST_WORD].partition(" ")[0]
+    for found in unit.finditer(nearby.translate(_SHAPES)):
         if start + found.end() > at:
             return (start + found.start(), start + found.end()) if start + found.start() < at else None
     return None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from chambers_core.collector import collector_paused
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
 from chambers_docedit.planner import commenting, withdrawing
@@ -39,6 +40,7 @@ class Plan:
         return BatchResult(content_version_id=version, results=self.results, **vars(self.renumbering))
 
 
+@collector_paused()
 def plan(document: Document, request: EditRequest, author: Author, *, version: str, date: str) -> Plan:
     commands = list(map(_parsed, request.commands))
     targets = Targets(document, request)

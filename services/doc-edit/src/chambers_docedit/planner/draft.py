@@ -1,21 +1,22 @@
 """One command's plan as it is made, and the guards that every command shares."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache
+from operator import attrgetter
 from typing import Any
 
 from chambers_docedit.model.document import Document
-from chambers_docedit.model.enclosures import enclosures
-from chambers_docedit.model.spans import length_of, placed, within
+from chambers_docedit.model.spans import Ruler, length_of
 from chambers_docedit.model.steps import Break, Record, Step
 from chambers_docedit.planner.author import Author
 from chambers_docedit.planner.finding.targeting import Targets
+from chambers_docedit.planner.locks import Locks
 from chambers_docedit.planner.results import Refusal, Status, unsupported
 from chambers_word.ids import BlockIds
 from chambers_word.paragraph_format import FORMAT_ATTRS
 from chambers_word.tree import BREAK, Attrs, Kind, Node, Span, Suggestion, pending
-from chambers_word.wrappers import why_locked
 
 
 @dataclass
@@ -34,6 +35,12 @@ class Batch:
     admitted: list["CommandDraft"] = field(default_factory=list)
     attachment_ids: set[str] = field(default_factory=set)
     """Those given to new notes and text boxes."""
+
+    def __post_init__(self) -> None:
+        self.locks = Locks(self.document)
+        # A command asks these for each of its matches, and one block may have thousands.
+        self.ruler: Callable[[Node], Ruler] = cache(lambda block: Ruler(block.spans))
+        self.has_suggestions: Callable[[Node], bool] = cache(attrgetter("has_suggestions"))
 
     def admit(self, draft: "CommandDraft") -> None:
         self.admitted.append(draft)
@@ -105,16 +112,16 @@ class CommandDraft:
 
     def own_within(self, block: Node, start: int, end: int) -> Suggestion | None:
         """One's own pending suggestion on any of this text, or on both sides of this point."""
-        spans = [
-            span for _, span in within(block.spans, *((start - 1, end + 1) if start == end else (start, end)))
-        ]
-        found = [each for span in spans if not span.anchor for each in span.suggestions]
-        if start == end and sum(len(span.text) for span in spans) < 2:
-            found = []
-        elif start == end:
+        if not self.batch.has_suggestions(block):
+            return None
+        ruler = self.batch.ruler(block)
+        if start < end:
             found = [
-                each for each in found if all(each.id in {s.id for s in span.suggestions} for span in spans)
+                each for _, span in ruler.within(start, end) if not span.anchor for each in span.suggestions
             ]
+        else:
+            sides = [span for _, span in ruler.within(start - 1, end + 1)]
+            found = _on_both(sides[0], sides[-1]) if length_of(sides) == 2 else []
         return next(filter(self.is_own, found), None)
 
     def refuse_own(self, block: Node, suggestion: Suggestion | None) -> None:
@@ -169,42 +176,24 @@ class CommandDraft:
 
     def refuse_deleted(self, node: Node) -> None:
         """Nothing is added to a row, or to an emptied paragraph, that is on its way out."""
-        emptied = all(span.anchor or pending(span, "delete") for span in node.spans)
-        for each in (*[node] * emptied, *self.document.ancestors(node)):
-            if each.type != "contentControl" and (deletion := pending(each, "delete")):
+        for each in (node, *self.document.ancestors(node)):
+            deletion = pending(each, "delete") if each.type != "contentControl" else None
+            if deletion and all(span.anchor or pending(span, "delete") for span in each.spans):
                 self.refuse_own(node, deletion if self.is_own(deletion) else None)
                 raise unsupported(
                     f"suggestion {deletion.id} deletes it; insert a new block beside it instead"
                 )
 
     def refuse_locked(self, node: Node, ranges: Iterable[tuple[int, int]] = ()) -> None:
-        if reason := self.why_locked(node, ranges):
+        if reason := self.batch.locks.reason(node, ranges):
             raise unsupported(reason)
 
-    def why_locked(self, node: Node, ranges: Iterable[tuple[int, int]] = ()) -> str | None:
-        if node.type == "codeBlock":
-            return "the editor that made this code block allows no tracked changes in it"
-        around = [
-            each.attrs.get("word", "")
-            for each in self.document.ancestors(node)
-            if each.type == "contentControl"
-        ]
-        wrappers = [each for each in enclosures(node.spans) if not each.field]
-        around += [
-            each.xml for start, end in ranges for each in wrappers if start < each.end and each.start < end
-        ]
-        return next(filter(None, map(why_locked, around)), None) or self._why_box_locked(node)
 
-    def _why_box_locked(self, node: Node) -> str | None:
-        """A text box is locked with the place that it hangs from."""
-        box = next((each for each in self.document.ancestors(node) if each.type == "textBox"), None)
-        if box is None:
-            return None
-        for block in self.document.blocks():
-            for at, span in placed(block.spans):
-                if span.atom and box.attrs.get("id") in span.atom.attached:
-                    return self.why_locked(block, [(at, at + 1)])
-        return None
+def _on_both(left: Span, right: Span) -> list[Suggestion]:
+    shared = {each.id for each in left.suggestions} & {each.id for each in right.suggestions}
+    return [
+        each for span in (left, right) if not span.anchor for each in span.suggestions if each.id in shared
+    ]
 
 
 def _clash(node: Node | None, earlier: CommandDraft) -> Refusal:

@@ -63,6 +63,6 @@ def success(draft: CommandDraft, change: Change, dry_run: bool) -> Result:
         block_hash=text_hash(accepted_text(change.spans_of(block)))
         if block and block.content is not None
         else None,
-        message=" ".join(filter(None, [opening, *draft.notes])) or "Applied.",
+        message=" ".join([opening, *draft.notes]).lstrip() or "Applied.",
         **(draft.carried | ({"comment_id": None} if dry_run else {})),
     )

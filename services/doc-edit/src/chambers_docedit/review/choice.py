@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from chambers_core.collector import collector_paused
 from chambers_core.errors import Conflict, NotFound
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
@@ -35,6 +36,7 @@ class Ruling(NamedTuple):
     """Those left pending: someone has typed in them or in one that they go with, or advice conflicts."""
 
 
+@collector_paused()
 def rule(document: Document, choice: One | Many, *, accept: bool | None) -> Ruling:
     """Where `accept` is `None`, each is decided as it was recommended."""
     layers = Layers(document)

@@ -2,12 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 
+from chambers_docedit.model.attachments import attached_to
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.joins import format_giver
 from chambers_docedit.model.moves import handed_over, twins
 from chambers_docedit.model.rewrite import Rewrite
 from chambers_docedit.model.spans import length_of, placed
-from chambers_docedit.model.steps import RETIRED, Amend, Cut, Insert, Place, Remark, Remove, Retire, Step
+from chambers_docedit.model.steps import (
+    RETIRED,
+    Amend,
+    Cut,
+    Insert,
+    Place,
+    Remark,
+    Remove,
+    Retire,
+    Step,
+    TextStep,
+)
 from chambers_docedit.review.margin import margin_after
 from chambers_docedit.review.verdict import Verdict
 from chambers_word.tree import BREAK, Attrs, Node, Role, Span, Suggestion, difference, updated
@@ -71,11 +83,13 @@ class _Decision:
         for move in moves & self._verdict.ids:
             pairs = twins(self._document, move, accept=move in self._verdict.accepted)
             self._heirs |= pairs
-            steps = list(handed_over(pairs, move))
-            self._steps += steps
-            for block in {step.block for step in steps}:
-                own = [s for s in self._steps if isinstance(s, Remark | Insert | Cut) and s.block is block]
-                self._spans[block] = list(Rewrite(block, own).spans)
+            handed = list(handed_over(pairs, move))
+            self._steps += handed
+            by_block: dict[Node, list[TextStep]] = {step.block: [] for step in handed}
+            for step in self._steps if handed else ():
+                if isinstance(step, Remark | Insert | Cut) and step.block in by_block:
+                    by_block[step.block].append(step)
+            self._spans |= {block: list(Rewrite(block, own).spans) for block, own in by_block.items()}
 
     def _decide_node(self, node: Node) -> None:
         attrs, _ = self._states[node] = self._verdict.on_node(node, self._document.definitions.styles)
@@ -109,8 +123,8 @@ class _Decision:
 
     def _drop_attached(self, span: Span) -> None:
         """A note or a text box goes with what it hangs from, or its text would linger unseen in the file."""
-        for node in map(self._document.find, span.atom.attached if span.atom else ()):
-            if node and node not in self._gone:
+        for node in attached_to(self._document, span):
+            if node not in self._gone:
                 self._drop(node)
 
     def _close_up(self, first: Node) -> None:

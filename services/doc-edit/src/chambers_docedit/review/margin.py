@@ -31,7 +31,7 @@ def margin_after(
     }
     erased = grouped - answered(document, grouped)
     rehomed = (each for each in _rehomed(document, gone, heirs) if each.key not in erased)
-    return [*steps, *_erasing(document, erased), *rehomed]
+    return [*steps, *erasing(document, erased), *rehomed]
 
 
 def answered(document: Document, ids: Set[str]) -> set[str]:
@@ -39,13 +39,13 @@ def answered(document: Document, ids: Set[str]) -> set[str]:
     return {each.get("replyTo", "") for key, each in document.comments.items() if key not in ids} & ids
 
 
-def _erasing(document: Document, ids: Set[str]) -> Iterator[Step]:
+def erasing(document: Document, ids: Set[str]) -> Iterator[Step]:
     for key in ids:
         yield Record(COMMENTS, key, None)
+    marks = {MARK + key for key in ids}
     for block in document.blocks() if ids else ():
-        for key in ids:
-            if any(MARK + key in span.marks for span in block.spans):
-                yield Annotate(block, 0, length_of(block.spans), key, on=False)
+        for mark in marks.intersection(name for span in block.spans for name in span.marks):
+            yield Annotate(block, 0, length_of(block.spans), mark.removeprefix(MARK), on=False)
 
 
 def _rehomed(document: Document, gone: list[Node], heirs: Mapping[Node, Node]) -> Iterator[Record]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Set
 
+from chambers_docedit.model.attachments import attached_to
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.moves import whole_ranges
 from chambers_docedit.model.rewrite import Rewrite
@@ -125,8 +126,7 @@ def _refuse_immovable(draft: CommandDraft, nodes: list[Node], blocks: list[Node]
         raise unsupported("it holds the end of a section, whose page setup would move with it")
     if not holds_whole_fields(blocks):
         raise unsupported("it holds only part of a field, such as a table of contents")
-    attached = (each for block in blocks for span in block.spans if span.atom for each in span.atom.attached)
-    holders = filter(None, map(draft.document.find, attached))
+    holders = (each for block in blocks for span in block.spans for each in attached_to(draft.document, span))
     # A copy would make someone else's pending words ours, and keep them if theirs were rejected.
     for node in (inner for each in (*nodes, *holders) for inner in each.walk()):
         in_text = (each for span in node.spans for each in span.suggestions)

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.folding import Wording, fold, lower_cased
 from chambers_docedit.model.text import single_spaced
-from chambers_docedit.model.words import splits_character, word_around
+from chambers_docedit.model.words import splits_character, whole_words
 from chambers_docedit.planner.results import Sighting
 from chambers_word.tree import OBJECT, Node
 
 _CONTEXT = 40
 _NUMBER = re.compile(r"\d+(?:[.,]\d+|['’\u00a0\u2009\u202f]\d{3}(?!\d))*")
+_MAY_BE_IN_NUMBER = re.compile(rf"[\d{OBJECT}][^ ]|[^ ][\d{OBJECT}]")
 
 
 class Match(NamedTuple):
@@ -25,7 +26,7 @@ class Match(NamedTuple):
     def number_cut_at(self, at: int) -> tuple[int, int] | None:
         """The number that this end of the match falls inside, as "30 days" starts inside 130."""
         raw = self.wording.raw
-        if not any(each.isdecimal() or each == OBJECT for each in raw[max(at - 1, 0) : at + 1]):
+        if not (at and _MAY_BE_IN_NUMBER.match(raw, at - 1)):
             return None
         # Deleted text lies between the digits of a figure that has been amended.
         left = list(islice((each for each in range(at - 1, -1, -1) if raw[each] != OBJECT), _CONTEXT))[::-1]
@@ -37,9 +38,8 @@ class Match(NamedTuple):
 
     def widened(self) -> "Match":
         """To whole words and numbers."""
-        raw = self.wording.raw
-        start = (word_around(raw, self.start) or (self.start,))[0]
-        return self._replace(start=start, end=(word_around(raw, self.end) or (self.end,))[-1])
+        block, wording, start, end = self
+        return Match(block, wording, *whole_words(wording.raw, start, end))
 
     def sighting(
         self, document: Document, occurrence: int | None = None, reason: str | None = None
@@ -66,9 +66,8 @@ class Pattern:
         self._leading_space, self._trailing_space = folded.startswith(" "), folded.endswith(" ")
         self._before, self._after = fold(before or "").strip(" "), fold(after or "").strip(" ")
 
-    def matches(self, block: Node) -> Iterator[Match]:
+    def matches(self, block: Node, wording: Wording) -> Iterator[Match]:
         """In order. They may overlap, as "aa" does twice in "aaa"."""
-        wording = Wording(block.spans)
         text = lower_cased(wording.folded) if self._any_case else wording.folded
         start = -1
         while (start := text.find(self.core, start + 1)) >= 0:

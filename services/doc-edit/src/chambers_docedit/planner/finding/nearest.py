@@ -6,7 +6,7 @@ from heapq import nlargest
 from rapidfuzz import fuzz
 
 from chambers_docedit.model.folding import Wording, lower_cased
-from chambers_docedit.model.words import word_around
+from chambers_docedit.model.words import whole_words
 from chambers_docedit.planner.finding.matching import Match
 from chambers_word.tree import Node
 
@@ -36,14 +36,14 @@ def nearest(core: str, folded: Mapping[Node, str], named: Node | None) -> list[M
         elif found := fuzz.partial_ratio_alignment(wanted, text):
             score, start, end = found.score, found.dest_start, found.dest_end + len(core) - len(wanted)
         if text.strip() and score >= (1 if block is named else _LEAST_SCORE):
-            scored.append((score, _whole_words(block, start, min(end, len(text)))))
+            scored.append((score, _match_of(block, start, min(end, len(text)))))
     return [match for _, match in nlargest(_SHOWN, scored, key=lambda each: each[0])]
 
 
-def _whole_words(block: Node, start: int, end: int) -> Match:
+def _match_of(block: Node, start: int, end: int) -> Match:
     wording = Wording(block.spans)
     text = wording.folded
-    start, end = (word_around(text, start) or (start,))[0], (word_around(text, end) or (end,))[-1]
+    start, end = whole_words(text, start, end)
     if end - start > 2:
         start, end = start + (text[start] == " "), end - (text[end - 1] == " ")
     return Match(block, wording, *wording.unfolded(start, end))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from chambers_docedit.model.folding import Wording
 from chambers_docedit.model.words import word_around
 from chambers_docedit.planner.commands.base import Sweeping
 from chambers_docedit.planner.draft import CommandDraft
@@ -35,7 +34,7 @@ def _sweep(draft: CommandDraft, command: Sweeping) -> list[Match]:
             continue
         if match.block not in excepted:
             excepted[match.block] = [
-                (phrase, each) for phrase, pattern in phrases.items() for each in pattern.matches(match.block)
+                (phrase, each) for phrase, pattern in phrases.items() for each in pattern.matches(*match[:2])
             ]
         around = [
             phrase
@@ -71,15 +70,16 @@ def _why_left(draft: CommandDraft, match: Match, *, excepted: bool) -> str | Non
         return "within a phrase in `except`"
     if own := draft.own_within(block, start, end):
         return f"in your pending suggestion {own.id}"
-    return draft.why_locked(block, [(start, end)])
+    return draft.batch.locks.reason(block, [(start, end)])
 
 
 def _other_cases(draft: CommandDraft, command: Sweeping) -> Iterator[Match]:
     core = Pattern(command.find or "").core
     lower, any_case = core.lower(), re.compile(re.escape(core), re.IGNORECASE)
-    blocks = [block for block, text in draft.targets.scope(command).items() if lower in text.lower()]
+    scope = draft.targets.scope(command)
+    blocks = [block for block, text in scope.folded.items() if lower in text.lower()]
     for block in sorted(blocks, key=draft.document.position):
-        wording = Wording(block.spans)
+        wording = scope.wording(block)
         for found in any_case.finditer(wording.folded):
             if found[0] != core and not word_around(wording.folded, found.start()):
                 yield Match(block, wording, *wording.unfolded(*found.span()))

@@ -1,7 +1,7 @@
 """Resolves a command's target, or refuses: a command in any doubt about its place changes nothing."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -13,8 +13,9 @@ from chambers_docedit.model.text import hash_of, text_of
 from chambers_docedit.planner.commands.base import Targeted
 from chambers_docedit.planner.finding.matching import Match, Pattern
 from chambers_docedit.planner.finding.nearest import nearest
+from chambers_docedit.planner.finding.scope import Scope
 from chambers_docedit.planner.request import EditRequest
-from chambers_docedit.planner.results import Refusal, Status, invalid
+from chambers_docedit.planner.results import Refusal, Sighting, Status, invalid
 from chambers_word.tree import Node, original_text
 
 MOST_LISTED = 20
@@ -86,12 +87,9 @@ class Targets:
             raise self._nothing_found(command, pattern)
         return found
 
-    def scope(self, command: Targeted) -> Mapping[Node, str]:
-        """The blocks that the command's `find` searches, with their folded text."""
-        roots = [self._given(command)] if command.block_id else self._section
-        if roots is None:
-            return self._document.folded
-        return {block: Wording(block.spans).folded for root in roots for block in root.blocks()}
+    def scope(self, command: Targeted) -> Scope:
+        """The blocks that the command's `find` searches."""
+        return Scope.under([self._given(command)]) if command.block_id else self._open_scope
 
     def through(self, first: Node, through_id: str | None) -> list[Node]:
         """The blocks from the start of `first` to the end of the node named."""
@@ -126,6 +124,10 @@ class Targets:
         head = self.named("section_node_id", self._section_id, guarded=True)
         return dict.fromkeys(section_of(self._document, head))
 
+    @cached_property
+    def _open_scope(self) -> Scope:
+        return Scope(self._document.folded) if self._section is None else Scope.under(self._section)
+
     def _given(self, command: Targeted) -> Node:
         node = self.named("block_id", command.block_id or "", guarded=command.expected_block_hash is not None)
         self.confine(node)
@@ -149,38 +151,35 @@ class Targets:
                 nearest=[whole.sighting(self._document)],
             )
 
-    def _search(self, pattern: Pattern, scope: Mapping[Node, str]) -> Iterator[Match]:
-        core = pattern.core
-        for block in sorted(
-            [block for block, text in scope.items() if core in text], key=self._document.position
-        ):
-            yield from pattern.matches(block)
+    def _search(self, pattern: Pattern, scope: Scope) -> Iterator[Match]:
+        for block in sorted(scope.holding(pattern.core), key=self._document.position):
+            yield from pattern.matches(block, scope.wording(block))
 
     def _nothing_found(self, command: Targeted, pattern: Pattern) -> Refusal:
         document, scope = self._document, self.scope(command)
         named = self._given(command) if command.block_id else None
         if bare := list(islice(self._search(Pattern(pattern.core), scope), MOST_LISTED)):
             reason, near = "The text is there, but not with that context or those spaces around it.", bare
-        elif elsewhere := list(islice(self._search(pattern, document.folded), MOST_LISTED)):
+        elif elsewhere := list(islice(self._search(pattern, Scope(document.folded)), MOST_LISTED)):
             if named is None:
                 self.confine(elsewhere[0].block)
             reason, near = "The text is not in that block, but it is in another.", elsewhere
         else:
-            block = named if named in scope else None
-            near = nearest(pattern.core, scope, block)
+            block = named if named in scope.folded else None
+            near = nearest(pattern.core, scope.folded, block)
             struck = any(pattern.core in original_text(match.block.spans) for match in near)
             reason = (
                 "A pending suggestion already deletes or changes that text."
                 if struck
-                else ("The text was not found. Copy it exactly, from within one block and without the label.")
+                else "The text was not found. Copy it exactly, from within one block and without the label."
             )
         return Refusal(
             Status.NOT_FOUND, reason, block=named, nearest=[match.sighting(document) for match in near]
         )
 
-    def _listed(self, matches: Iterable[Match]) -> list[object]:
+    def _listed(self, matches: Iterable[Match]) -> list[Sighting]:
         counts: Counter[Node] = Counter()
-        listed: list[object] = []
+        listed: list[Sighting] = []
         for match in islice(matches, MOST_LISTED):
             counts[match.block] += 1
             cuts = match.number_cut_at(match.start) or match.number_cut_at(match.end)

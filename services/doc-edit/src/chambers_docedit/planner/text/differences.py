@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from unicodedata import normalize
 
-from rapidfuzz.distance import LCSseq
+from rapidfuzz.distance import Postfix, Prefix
 
 from chambers_docedit.model.folding import INVISIBLE, VARIATION_SELECTORS, fold, fold_word
 from chambers_docedit.model.placeholders import PLACEHOLDER
+from chambers_docedit.model.sequences import common
 from chambers_docedit.model.text import SPACES
 from chambers_docedit.model.words import words
 from chambers_word.tree import OBJECT
@@ -16,6 +17,9 @@ from chambers_word.tree import OBJECT
 BLANK = SPACES + "".join(each for each in INVISIBLE if each not in VARIATION_SELECTORS)
 """A variation selector is part of the emoji before it."""
 _EMPTY_BOX = re.compile(rf"[\[(][{SPACES}]+[\])]")
+
+_Places = tuple[int, int]
+"""A position in the old text, and one in the new."""
 
 
 class Hunk(NamedTuple):
@@ -44,30 +48,25 @@ class _Comparison(NamedTuple):
 
     def hunks(self) -> list[Hunk]:
         hunks = []
-        old_at = new_at = 0
-        for (old_start, old_end), (new_start, new_end) in self._shared_words():
-            old, new = self.old[old_at:old_start], self.new[new_at:new_start]
+        for (old_at, new_at), (old_end, new_end) in self._gaps():
+            old, new = self.old[old_at:old_end], self.new[new_at:new_end]
             if old != new and (hunk := self._between(old_at, old, new)):
                 hunks.append(hunk)
-            old_at, new_at = old_end, new_end
         return hunks
 
-    def _shared_words(self) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    def _gaps(self) -> Iterator[tuple[_Places, _Places]]:
+        """Where each stretch between two shared words starts and ends."""
         # When a blank is filled, none of its words survives, even if the answer repeats one.
         whole = len(PLACEHOLDER.findall(self.old)) > len(PLACEHOLDER.findall(self.new))
-        old, new = _units(self.old, whole_placeholders=whole), _units(self.new, whole_placeholders=whole)
+        head, tail = (0, 0) if whole else _same_at_each_end(self.old, self.new)
+        old, new = (_units(each, head, len(each) - tail, whole_placeholders=whole) for each in self[:2])
         old_words, new_words = [self.old[a:b] for a, b in old], [self.new[a:b] for a, b in new]
-        numbers: dict[str, int] = {}
-        keys = (
-            [numbers.setdefault(fold_word(w), len(numbers)) for w in each] for each in (old_words, new_words)
-        )
-        for block in LCSseq.editops(*keys).as_matching_blocks():
-            for a, b in zip(
-                range(block.a, block.a + block.size), range(block.b, block.b + block.size), strict=True
-            ):
-                if self._alike(old_words[a], new_words[b]):
-                    yield old[a], new[b]
-        yield (len(self.old), 0), (len(self.new), 0)
+        start = head, head
+        for a, b in common(map(fold_word, old_words), map(fold_word, new_words)):
+            if self._alike(old_words[a], new_words[b]):
+                yield start, (old[a][0], new[b][0])
+                start = old[a][1], new[b][1]
+        yield start, (len(self.old) - tail, len(self.new) - tail)
 
     def _between(self, at: int, old: str, new: str) -> Hunk | None:
         """What parts two shared words, less the spaces that both versions have at either end."""
@@ -97,14 +96,17 @@ class _Comparison(NamedTuple):
         return plain or new in self.seen
 
 
-def _units(text: str, *, whole_placeholders: bool) -> list[tuple[int, int]]:
+def _same_at_each_end(old: str, new: str) -> tuple[int, int]:
+    """How many characters of whole words both open with, and close with. Those need no comparing."""
+    head = Prefix.similarity(old, new)
+    tail = Postfix.similarity(old[head:], new[head:])
+    opening, closing = old[:head].rpartition(" ")[0], old[len(old) - tail :].partition(" ")[2]
+    return len(opening.rstrip(BLANK)), len(closing.lstrip(BLANK))
+
+
+def _units(text: str, at: int, end: int, *, whole_placeholders: bool) -> list[tuple[int, int]]:
     units: list[tuple[int, int]] = []
-    at = 0
-    for start, end in [
-        *(each.span() for each in PLACEHOLDER.finditer(text) if whole_placeholders),
-        (len(text), 0),
-    ]:
-        units += [(at + first, at + last) for first, last in words(text[at:start])]
-        units += [(start, end)] if end else []
-        at = end
-    return units
+    for blank in PLACEHOLDER.finditer(text, at, end) if whole_placeholders else ():
+        units += [*words(text, at, blank.start()), blank.span()]
+        at = blank.end()
+    return units + words(text, at, end)

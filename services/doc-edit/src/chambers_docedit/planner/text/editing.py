@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from chambers_docedit.model.text import SPACES, normalised
+from chambers_docedit.model.words import whole_words
 from chambers_docedit.planner.commands.wording import Delete, Edit, Insert
 from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.finding.matching import Match
@@ -13,10 +14,14 @@ from chambers_docedit.planner.text.differences import BLANK, Hunk, differences
 from chambers_docedit.planner.text.redlining import Redliner, Turn
 from chambers_word.tree import Node, pending
 
+_Differences = dict[tuple[str, str, str], list[Hunk]]
+
 
 def edit(draft: CommandDraft, command: Edit) -> None:
+    # A term that is renamed throughout differs in the same way each time.
+    known: _Differences = {}
     for block, matches in _by_block(draft, targets_of(draft, command)):
-        hunks = [hunk for match in matches for hunk in _hunks(match, command)]
+        hunks = [hunk for match in matches for hunk in _hunks(match, command, known)]
         if hunks:
             draft.refuse_deleted(block)
             if command.find is None:
@@ -59,7 +64,7 @@ def _by_block(draft: CommandDraft, matches: list[Match]) -> Iterator[tuple[Node,
     return ((block, list(group)) for block, group in groupby(matches, lambda match: match.block))
 
 
-def _hunks(match: Match, command: Edit) -> list[Hunk]:
+def _hunks(match: Match, command: Edit, known: _Differences) -> list[Hunk]:
     _, wording, start, end = match
     raw, new = wording.raw, command.replace
     if command.find is None:
@@ -76,7 +81,9 @@ def _hunks(match: Match, command: Edit) -> list[Hunk]:
             seen, new = seen.lstrip(SPACES), new.lstrip(SPACES)
         if seen[-1] in SPACES and raw[end - 1] not in SPACES:
             seen, new = seen.rstrip(SPACES), new.rstrip(SPACES)
-    first, last = match._replace(start=start, end=end).widened()[2:]
+    first, last = whole_words(raw, start, end)
     head, tail = wording.shown(first, start), wording.shown(end, last)
-    found = differences(raw[first:last], head + new + tail, head + seen + tail)
-    return [Hunk(first + hunk.start, first + hunk.end, hunk.text) for hunk in found]
+    texts = raw[first:last], head + new + tail, head + seen + tail
+    if texts not in known:
+        known[texts] = differences(*texts)
+    return [Hunk(first + hunk.start, first + hunk.end, hunk.text) for hunk in known[texts]]

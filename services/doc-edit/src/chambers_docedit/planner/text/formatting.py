@@ -35,7 +35,7 @@ def format_text(draft: CommandDraft, command: Format) -> None:
         dresser = _Dresser(draft.document.definitions.styles, block.attrs.get("styleId"), command)
         pieces = [
             (at, span, dresser.changed(span.marks))
-            for at, span in within(block.spans, start, end)
+            for at, span in draft.batch.ruler(block).within(start, end)
             if is_visible(span)
         ]
         # A stock editor keeps no formatting on its inline nodes.

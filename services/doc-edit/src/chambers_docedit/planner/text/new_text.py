@@ -60,10 +60,9 @@ def dressed(text: str, replaced: Sequence[Span]) -> list[Span]:
     """
     old = "".join(span.text for span in replaced)
     filled = PLACEHOLDER.search(old) and not PLACEHOLDER.search(text)
-    looks = [span for span in replaced for _ in span.text]
     first, last = replaced[0].marks, replaced[-1].marks
     if all(span.marks == first for span in replaced):
-        pieces, models = [text], looks[:1]
+        pieces, models = [text], [replaced[0]]
     else:
         units = [PLACEHOLDER.sub(lambda blank: re.sub(r"\s", "_", blank[0]), old), text]
         pieces = _PIECE.findall(units[1])
@@ -71,6 +70,7 @@ def dressed(text: str, replaced: Sequence[Span]) -> list[Span]:
             (_WORD_CHARACTER.search(units[0], *each.span()) or each).start()
             for each in _PIECE.finditer(units[0])
         ]
+        looks = [span for span in replaced for _ in span.text]
         models = [looks[start] for start in starts]
         if pieces[0].isspace() != old[0].isspace():
             models = models[:1] + models if pieces[0].isspace() else models[1:] or models

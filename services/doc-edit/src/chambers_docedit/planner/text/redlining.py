@@ -5,9 +5,10 @@ from dataclasses import replace
 from enum import IntEnum
 from functools import cached_property
 
+from chambers_docedit.model.attachments import attached_to
 from chambers_docedit.model.enclosures import ENDS, Enclosure, enclosures
-from chambers_docedit.model.folding import Wording
-from chambers_docedit.model.spans import length_of, within
+from chambers_docedit.model.folding import raw_text
+from chambers_docedit.model.spans import Ruler, length_of
 from chambers_docedit.model.steps import Insert, Remark
 from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.text.differences import Hunk
@@ -31,18 +32,17 @@ class Redliner:
         """`spans` stand in for the block's own, position for position."""
         self._draft = draft
         self._block = block
-        self._spans = block.spans if spans is None else spans
-        self._enclosures = enclosures(self._spans)
+        self._spans = draft.batch.ruler(block) if spans is None else Ruler(spans)
+        self._enclosures = enclosures(self._spans.spans)
         self._parts: dict[Hunk, list[Hunk]] = {}
         """For a hunk that was widened, those that it took in."""
 
     def replace(self, hunks: list[Hunk], *, target_start: int) -> None:
         """Replace words. The pictures and footnotes among them stay, since the writer could not see them."""
-        leading = bool(hunks) and hunks[0].start == hunks[0].end == target_start
-        turns = [Turn.STARTS_FOLLOWING] * leading + [Turn.ENDS_PRECEDING] * (len(hunks) - leading)
-        self._make(
-            [self._settled(*each) for each in zip(hunks, turns, strict=True)], turns, take_objects=False
-        )
+        turns = [Turn.ENDS_PRECEDING] * len(hunks)
+        if hunks and hunks[0].start == hunks[0].end == target_start:
+            turns[0] = Turn.STARTS_FOLLOWING
+        self._make(list(map(self._settled, hunks, turns)), turns, take_objects=False)
 
     def add(self, at: int, text: str, turn: Turn) -> None:
         self._make([self._settled(Hunk(at, at, text), turn)], [turn], take_objects=False)
@@ -56,10 +56,13 @@ class Redliner:
     ) -> None:
         """`take_ends` takes the ends of fields too whose other end is in a block that also goes. A note's own
         number goes only with the note."""
-        inside = [each for each in self._enclosures if start <= each.start and each.end <= end]
-        whole = [each for each in inside if take_objects or self._text_range(each)]
+        whole = [
+            each
+            for each in self._enclosures
+            if start <= each.start and each.end <= end and (take_objects or self._text_range(each))
+        ]
         struck: list[tuple[int, Span]] = []
-        for at, span in within(self._spans, start, end):
+        for at, span in self._spans.within(start, end):
             if span.atom is not None:
                 enclosed = any(each.start <= at < each.end for each in whole)
                 takes = take_ends if span.atom.role in ENDS else take_objects or span.words.strip()
@@ -70,18 +73,16 @@ class Redliner:
         deletion = self._draft.suggest("delete", "".join(span.words for _, span in struck))
         for at, span in struck:
             self._draft.steps.append(Remark(self._block, at, (span.suggesting(deletion),)))
-            for attached in filter(
-                None, map(self._draft.document.find, span.atom.attached if span.atom else ())
-            ):
+            for attached in attached_to(self._draft.document, span):
                 self._strike_attached(attached)
 
     def put(self, at: int, spans: Sequence[Span], turn: Turn = Turn.ENDS_PRECEDING) -> None:
         """Text whose look is a pending change of format joins that change, and is decided with it."""
         insertion = self._draft.suggest("insert", "".join(span.text for span in spans))
-        typed = (
-            Span(text, marks).suggesting(insertion, *(replace(each, text=text) for each in changes))
-            for text, marks, changes, _ in joined(map(_with_only_its_look, spans))
-        )
+        typed = []
+        for text, marks, changes, _ in joined(map(_with_only_its_look, spans)):
+            restated = [replace(each, text=text) for each in changes]
+            typed.append(Span(text, marks, (insertion, *restated)))
         self._draft.steps.append(Insert(self._block, at, tuple(typed), turn))
 
     def _make(self, hunks: list[Hunk], turns: list[Turn], *, take_objects: bool) -> None:
@@ -96,7 +97,8 @@ class Redliner:
             self._draft.refuse_own(self._block, self._draft.own_within(self._block, start, end))
             self.strike(start, end, take_objects=take_objects)
             if typed := self._typed(hunk):
-                self.put(end, typed, Turn.ENDS_PRECEDING if self._visible(start, end) else turn_at[start])
+                turn = turn_at.get(start, Turn.ENDS_PRECEDING)
+                self.put(end, typed, Turn.ENDS_PRECEDING if turn and self._visible(start, end) else turn)
 
     def _typed(self, hunk: Hunk) -> list[Span]:
         """The hunk's text, dressed. What is only typed again keeps its own look."""
@@ -108,22 +110,25 @@ class Redliner:
             return spans + self._visible(start, end)
         if not text:
             return []
-        if replaced := [span for _, span in within(self._models, start, end) if is_visible(span)]:
+        if replaced := [span for _, span in self._models.within(start, end) if is_visible(span)]:
             return dressed(text, replaced)
         attrs = with_shown_mark(self._draft.document.definitions.styles, self._block.attrs)
-        return [following(text, self._models, start, attrs)]
+        offset, nearby = self._models.around(start, is_visible)
+        return [following(text, nearby, start - offset, attrs)]
 
     @cached_property
-    def _models(self) -> Sequence[Span]:
-        return as_models(self._draft.document.definitions.styles, self._block.attrs, self._spans)
+    def _models(self) -> Ruler:
+        models = as_models(self._draft.document.definitions.styles, self._block.attrs, self._spans.spans)
+        return self._spans if models is self._spans.spans else Ruler(models)
 
     def _visible(self, start: int, end: int) -> list[Span]:
-        return [span for _, span in within(self._spans, start, end) if is_visible(span)]
+        return [span for _, span in self._spans.within(start, end) if is_visible(span)]
 
     def _settled(self, hunk: Hunk, turn: Turn) -> Hunk:
         if hunk.start < hunk.end:
             return hunk
-        at = resting_place(self._spans, hunk.start, with_following=turn >= Turn.BEFORE_FOLLOWING)
+        offset, nearby = self._spans.around(hunk.start, is_visible)
+        at = offset + resting_place(nearby, hunk.start - offset, with_following=turn >= Turn.BEFORE_FOLLOWING)
         return Hunk(at, at, hunk.text)
 
     def _taking_in(self, enclosure: Enclosure, hunks: list[Hunk]) -> list[Hunk]:
@@ -145,7 +150,7 @@ class Redliner:
         return sorted([*(hunk for hunk in hunks if hunk not in inside), wide])
 
     def _text_range(self, enclosure: Enclosure) -> tuple[int, int] | None:
-        raw = Wording(span for _, span in within(self._spans, enclosure.start, enclosure.end)).raw
+        raw = raw_text(span for _, span in self._spans.within(enclosure.start, enclosure.end))
         first, last = enclosure.end - len(raw.lstrip(OBJECT)), enclosure.start + len(raw.rstrip(OBJECT))
         return (first, last) if first < last else None
 

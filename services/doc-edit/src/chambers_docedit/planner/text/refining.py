@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from chambers_docedit.model.folding import Wording, fold
+from chambers_docedit.model.folding import Wording, fold, raw_text
 from chambers_docedit.model.spans import length_of, placed, within
 from chambers_docedit.model.steps import Cut, Remark
 from chambers_docedit.planner.commands.wording import Refine
@@ -63,7 +63,7 @@ def _redo(draft: CommandDraft, block: Node, region: Hunk) -> None:
         )
         for span in block.spans
     ]
-    old = Wording(as_was).raw[region.start : region.end]
+    old = raw_text(as_was)[region.start : region.end]
     hunks = [
         Hunk(region.start + a, region.start + b, text) for a, b, text in differences(old, region.text, old)
     ]

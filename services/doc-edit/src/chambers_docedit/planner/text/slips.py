@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_right
 
-from chambers_docedit.model.folding import Wording
-from chambers_docedit.model.spans import placed
+from chambers_docedit.model.folding import raw_text
+from chambers_docedit.model.spans import standing_atoms, within
 from chambers_docedit.model.text import normalised
 from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.finding.matching import Match
@@ -13,7 +13,7 @@ from chambers_docedit.planner.text.differences import BLANK, Hunk
 from chambers_docedit.planner.typesetting.typed_labels import repeated_label
 from chambers_word.run_format import is_hidden
 from chambers_word.symbols import symbol_of
-from chambers_word.tree import Node, pending
+from chambers_word.tree import Node
 
 _BOLD = re.compile(r"\*\*[^*\s][^*]*\*\*")
 _LONGEST_QUOTED = 120
@@ -38,19 +38,18 @@ def refuse_spanned_symbols(block: Node, hunks: list[Hunk]) -> None:
 
 def note_unseen(draft: CommandDraft, block: Node, ranges: list[tuple[int, int]]) -> None:
     """`ranges` are in order."""
-
-    def touches(start: int, end: int) -> bool:
-        count = bisect_right(ranges, end, key=lambda each: each[0])
-        return count > 0 and ranges[count - 1][1] >= start
-
     symbols = _symbols(block)
-    raw = Wording(block.spans).raw if symbols else ""
+    raw = raw_text(block.spans) if symbols else ""
     for at, symbol in symbols:
-        if touches(len(raw[:at].rstrip(BLANK)), len(raw) - len(raw[at:].lstrip(BLANK))):
+        if _touches(ranges, len(raw[:at].rstrip(BLANK)), len(raw) - len(raw[at:].lstrip(BLANK))):
             _note(draft, f"The symbol {symbol} is at this change, though not in the text; read the markdown.")
     styles, style_id = draft.document.definitions.styles, block.attrs.get("styleId")
-    for at, span in placed(block.spans):
-        if span.words and is_hidden(span.marks, styles, style_id) and touches(at, at + len(span.text)):
+    for at, span in within(block.spans, ranges[0][0] - 1, ranges[-1][1] + 1):
+        if (
+            span.words
+            and is_hidden(span.marks, styles, style_id)
+            and _touches(ranges, at, at + len(span.text))
+        ):
             _note(draft, "There is hidden text at this change. New text is never hidden.")
 
 
@@ -66,12 +65,13 @@ def note_markdown(draft: CommandDraft, match: Match, text: str) -> None:
         _note(draft, "This is plain text, so ** stays as typed. Use `format` for bold.")
 
 
+def _touches(ranges: list[tuple[int, int]], start: int, end: int) -> bool:
+    count = bisect_right(ranges, end, key=lambda each: each[0])
+    return count > 0 and ranges[count - 1][1] >= start
+
+
 def _symbols(block: Node) -> list[tuple[int, str]]:
-    return [
-        (at, symbol)
-        for at, span in placed(block.spans)
-        if (symbol := symbol_of(span)) and not pending(span, "delete")
-    ]
+    return [(at, symbol) for at, span, _ in standing_atoms(block.spans) if (symbol := symbol_of(span))]
 
 
 def _note(draft: CommandDraft, note: str) -> None:
