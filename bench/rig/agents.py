@@ -12,15 +12,13 @@ from functools import partial
 from pathlib import Path
 
 import aiohttp
-import grpc
 
 from bench.rig.processes import PEER_BIN, PEERS, ROOT
 from bench.rig.speaker import speaker
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import LocalServices, local_services
-from chambers_core.channels import bearing, connect
+from chambers_client import Chambers
 
 _AGENT = """from chambers_runtime import define_agent
 agent = define_agent(slug="adviser", prompt="Advise the lawyer.", scope="matter", vfs={"notes": ["read"]})
@@ -82,8 +80,9 @@ def started() -> Iterator[tuple[LocalServices, dict[str, str]]]:
 @asynccontextmanager
 async def clients(local: LocalServices, peers: dict[str, str], matter: str) -> AsyncIterator[list[Server]]:
     """Ours is first."""
-    async with connect(local.addresses[Service.RUNTIME]) as channel, aiohttp.ClientSession() as session:
-        ours = partial(_our_turn, channel, _token(local), matter)
+    address = local.addresses[Service.RUNTIME]
+    async with Chambers(address, _token(local)) as chambers, aiohttp.ClientSession() as session:
+        ours = partial(_our_turn, chambers, matter)
         yield [
             Server("Chambers", "chambers_runtime", ours),
             *(Server(name, _PEERS[name][1], partial(_their_turn, session, at)) for name, at in peers.items()),
@@ -94,11 +93,8 @@ def _token(local: LocalServices) -> str:
     return local.keys.person_token("alice", "acme").token
 
 
-async def _our_turn(
-    channel: grpc.aio.Channel, token: str, matter: str, thread: Thread, message: str
-) -> Heard:
-    turn = pb.Turn(agent="adviser", scope_ref=matter, thread_id=thread.id, message=message)
-    async for event in AgentServiceStub(channel).Stream(pb.StreamRequest(turn=turn), metadata=bearing(token)):
+async def _our_turn(chambers: Chambers, matter: str, thread: Thread, message: str) -> Heard:
+    async for event in chambers.stream("adviser", message, scope=matter, thread=thread.id):
         match event.WhichOneof("chunk"):
             case "start":
                 thread.id = event.start.thread_id

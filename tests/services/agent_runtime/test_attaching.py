@@ -5,7 +5,9 @@ import threading
 
 import pytest
 
+from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Conflict, NotFound, Unavailable
+from chambers_runtime import servicer
 from chambers_runtime.running import feed
 from chambers_runtime.running.holding import Held
 from chambers_runtime.summary import RunSummary
@@ -59,6 +61,16 @@ async def test_a_finished_run_replays_from_each_event(start_runtime, api, matter
     for who, run_id in [(BOB, live.start.run_id), (RIVAL_ALICE, live.start.run_id), (BOB, "\0")]:
         with pytest.raises(NotFound):
             await read_all(runtime.attach(run_id, who=who))
+
+
+async def test_a_bundle_holds_the_same_events_unless_it_would_be_too_large(runtime, matter, monkeypatch):
+    run_id = (await runtime.turn(matter)).start.run_id
+    request = pb.AttachRequest(run_id=run_id, bundled=True)
+    singly = (await read_all(runtime.attach(run_id))).all
+    bundle, finish = (await read_all(runtime.stub.Attach(request, metadata=runtime.metadata()))).all
+    assert [*bundle.bundle, finish] == singly
+    monkeypatch.setattr(servicer, "_LARGEST_BUNDLE_BYTES", bundle.ByteSize() - 1)
+    assert (await read_all(runtime.stub.Attach(request, metadata=runtime.metadata()))).all == singly
 
 
 async def test_a_client_that_does_not_read_holds_back_nothing(

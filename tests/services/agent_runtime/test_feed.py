@@ -1,9 +1,12 @@
+import asyncio
+
 from hypothesis import given
 from hypothesis import strategies as st
 
 from chambers.agent.v1 import agent_pb2 as pb
+from chambers_runtime.running import feed as feeds
 from chambers_runtime.running.feed import KEPT_BYTES, Feed, unseen
-from chambers_runtime.running.parts import text_part
+from chambers_runtime.running.parts import arguments_part, text_part
 from tests.support.runtime import Events
 
 PARTS = st.lists(st.lists(st.text("a§😀 ", min_size=1, max_size=4), max_size=4), min_size=1, max_size=3)
@@ -23,6 +26,18 @@ def test_waiting_deltas_are_joined_within_a_part_but_not_across_parts():
         pb.Delta(id="0", delta="ab"),
         pb.Delta(id="1", delta="c"),
     ]
+
+
+async def test_words_wake_a_listener_at_once_and_other_events_wait_for_company(monkeypatch):
+    monkeypatch.setattr(feeds, "LINGER_SECONDS", 0)
+    listener = (feed := Feed()).changed()
+    arguments_part(feed, "call", "read").add("{}")
+    up_to_date = feed.changed()
+    assert not listener.done()
+    await asyncio.wait_for(listener, 60)
+    assert not up_to_date.done()
+    text_part(feed, "0").add("Settle.")
+    assert up_to_date.done()
 
 
 @given(PARTS)

@@ -121,11 +121,11 @@ class Chambers:
         **options: Unpack[TurnOptions],
     ) -> Events:
         """A run's events, to its `finish`: across broken connections, and with `approve` across pauses."""
-        return self._follow(pb.StreamRequest(turn=_turn(agent, message, options)), approve)
+        return self._follow(pb.StreamRequest(turn=_turn(agent, message, options), bundled=True), approve)
 
     def attach(self, run_id: str, *, approve: Approver | None = None) -> Events:
         """As `stream`, for a run that has begun, from its start."""
-        return self._follow(pb.AttachRequest(run_id=run_id), approve)
+        return self._follow(pb.AttachRequest(run_id=run_id, bundled=True), approve)
 
     async def approve(self, run_id: str, approval_id: str, approved: bool = True, reason: str = "") -> None:
         request = pb.ApproveRequest(run_id=run_id, approval_id=approval_id, approved=approved, reason=reason)
@@ -151,10 +151,10 @@ class Chambers:
         # A runtime that has not answered yet is reported at once.
         pauses: Iterator[float] = iter(())
         while True:
-            events = self._open(request)
+            call = self._open(request)
             try:
                 with calling(RUNTIME):
-                    async for event in events:
+                    async for event in (each async for sent in call for each in sent.bundle or [sent]):
                         pauses = iter(_PAUSES)
                         if event.HasField("data_heartbeat"):
                             continue
@@ -173,7 +173,7 @@ class Chambers:
                     raise
                 await asyncio.sleep(pause)
             finally:
-                events.cancel()
+                call.cancel()
 
     def _open(self, request: _Opening) -> "grpc.aio.UnaryStreamCall[Any, pb.StreamResponse]":
         if isinstance(request, pb.AttachRequest):

@@ -25,4 +25,4 @@ class Progress:
                 asked = event.tool_approval_request
                 call = self._calls[asked.tool_call_id]
                 self.waiting.append(pb.PendingApproval(approval_id=asked.approval_id, call=call))
-        return pb.AttachRequest(run_id=self.id, after=event.position)
+        return pb.AttachRequest(run_id=self.id, after=event.position, bundled=True)

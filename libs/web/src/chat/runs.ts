@@ -7,6 +7,10 @@ import type { StreamResponse } from "../generated/chambers/agent/v1/agent_pb.js"
 // About a minute.
 const MOST_FAILURES = 20;
 
+export async function* unbundled(messages: AsyncIterable<StreamResponse>): AsyncGenerator<StreamResponse> {
+  for await (const message of messages) yield* message.bundle.length ? message.bundle : [message];
+}
+
 /** A run's events up to its finish, attaching again after the last one whenever the stream breaks. */
 export async function* followRun(
   agents: Chambers["agents"],
@@ -15,7 +19,8 @@ export async function* followRun(
   signal: AbortSignal,
   opened?: AsyncIterable<StreamResponse>,
 ): AsyncGenerator<StreamResponse> {
-  const attach = () => whileAlive((signal) => agents.attach({ runId, after }, { signal }), signal);
+  const attach = () =>
+    unbundled(whileAlive((signal) => agents.attach({ runId, after, bundled: true }, { signal }), signal));
   for (let failures = 0, stream = opened ?? attach(); ; stream = attach()) {
     try {
       for await (const event of stream) {

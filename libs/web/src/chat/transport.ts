@@ -7,7 +7,7 @@ import { FinishReason, type StreamResponse } from "../generated/chambers/agent/v
 import { type Chunk, chunkStream } from "./chunks.js";
 import { loadThread } from "./history.js";
 import type { ChambersMessage } from "./messages.js";
-import { followRun } from "./runs.js";
+import { followRun, unbundled } from "./runs.js";
 
 type Transport = ChatTransport<ChambersMessage>;
 
@@ -106,7 +106,8 @@ export class ChambersChatTransport implements Transport {
     // A stop does not cut this short, since only the run's first event tells what to cancel.
     const listening = new AbortController();
     const { start, events } = await persistently(async () => {
-      const rest = whileAlive((signal) => this.#agents.stream({ turn }, { signal }), listening.signal);
+      const open = (signal: AbortSignal) => this.#agents.stream({ turn, bundled: true }, { signal });
+      const rest = unbundled(whileAlive(open, listening.signal));
       for (let next = await rest.next(); !next.done; next = await rest.next()) {
         const first = next.value;
         if (first.chunk.case === "start") return { start: first.chunk.value, events: prefixed(first, rest) };

@@ -32,6 +32,8 @@ from chambers_vfs.namespaces import Catalogue
 
 Events = AsyncGenerator[pb.StreamResponse, None]
 
+_LARGEST_BUNDLE_BYTES = 2 * 2**20
+
 
 @dataclass(frozen=True)
 class AgentServicer(AgentServiceServicer):
@@ -48,8 +50,8 @@ class AgentServicer(AgentServiceServicer):
         gone = _when_gone(context)
         listener = await self.runs.start(await self._asker(context), request.turn)
         async for batch in listener.batches(gone):
-            for event in batch:
-                yield event
+            for message in _bundled(batch) if request.bundled else batch:
+                yield message
 
     async def Run(self, request: pb.RunRequest, context: Context) -> pb.RunResponse:
         summary = RunSummary()
@@ -61,8 +63,8 @@ class AgentServicer(AgentServiceServicer):
         gone = _when_gone(context)
         listener = await self.runs.attach(await self._asker(context), request.run_id, request.after)
         async for batch in listener.batches(gone):
-            for event in batch:
-                yield event
+            for message in _bundled(batch) if request.bundled else batch:
+                yield message
 
     async def Cancel(self, request: pb.CancelRequest, context: Context) -> pb.CancelResponse:
         await self.runs.cancel((await self._asker(context)).person, request.run_id)
@@ -106,6 +108,12 @@ class AgentServicer(AgentServiceServicer):
     async def _shelf(self, context: Context) -> Shelf:
         asker = await self._asker(context)
         return Shelf(self.database, asker.person, Vfs(self.gateway, asker.token).matters)
+
+
+def _bundled(events: list[pb.StreamResponse]) -> list[pb.StreamResponse]:
+    if len(events) > 1 and (bundle := pb.StreamResponse(bundle=events)).ByteSize() <= _LARGEST_BUNDLE_BYTES:
+        return [bundle]
+    return events
 
 
 def _when_gone(context: Context) -> asyncio.Event:

@@ -52,9 +52,11 @@ class Anthropic:
             http_client=anthropic.DefaultAioHttpClient(),
             open_telemetry=False,
         )
+        # Given only a path, the SDK would join and check the address again at every request.
+        self._url = str(self._client.base_url.join("v1/messages"))
 
     def model(self, name: str) -> "Claude":
-        return Claude(self._client, name)
+        return Claude(self._client, self._url, name)
 
     async def close(self) -> None:
         await self._client.close()
@@ -63,6 +65,7 @@ class Anthropic:
 @dataclass(frozen=True)
 class Claude:
     client: anthropic.AsyncAnthropic
+    url: str
     name: str
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Sequence[Json], None]:
@@ -91,7 +94,7 @@ class Claude:
         try:
             # `messages.create` would walk and write out the whole history again.
             response = await self.client.post(
-                "/v1/messages", content=self._body(request), cast_to=httpx2.Response, stream=True
+                self.url, content=self._body(request), cast_to=httpx2.Response, stream=True
             )
             assert isinstance(response, httpx2.Response)
             gather_from = time.monotonic() + GATHER_AFTER_SECONDS

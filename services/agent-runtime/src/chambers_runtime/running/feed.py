@@ -15,6 +15,9 @@ from chambers_core.errors import ChambersError
 KEPT_BYTES = 256 * 1024
 """Roughly how much of what is saved stays in memory. A listener further behind reads the database."""
 
+LINGER_SECONDS = 0.05
+"""How long an event other than words waits for company. Those of a step come in quick succession."""
+
 DeltaEncoder = Callable[[str, int], pb.StreamResponse]
 """Makes the event for more text of one part, at a position. It also tells one part from another."""
 
@@ -46,22 +49,27 @@ class Feed:
         self._items: deque[pb.StreamResponse | _Deltas] = deque()
         self._bytes = 0
         self._waiting: list[asyncio.Future[None]] = []
+        self._lingering: list[asyncio.Future[None]] = []
+        self._timer: asyncio.TimerHandle | None = None
 
     def put(self, event: pb.StreamResponse) -> None:
         self.position = event.position = self.position + 1
         self._items.append(event)
         self._bytes += event.ByteSize()
-        self.wake()
+        if self._waiting:
+            self._wake_soon()
 
-    def put_delta(self, encode: DeltaEncoder, text: str) -> None:
+    def put_delta(self, encode: DeltaEncoder, are_words: bool, text: str) -> None:
         last = self._items[-1]
         if type(last) is not _Deltas or last.encode is not encode:
             self._items.append(last := _Deltas(encode, [], self.position, self.position))
         last.texts.append(text)
         self.position = last.position = self.position + len(text)
         self._bytes += len(text)
-        if self._waiting:
+        if are_words and (self._waiting or self._lingering):
             self.wake()
+        elif self._waiting:
+            self._wake_soon()
 
     def close(self, outcome: pb.Finish | ChambersError) -> None:
         self.outcome = outcome
@@ -89,10 +97,24 @@ class Feed:
         return future
 
     def wake(self) -> None:
-        for future in self._waiting:
+        self._lingering += self._waiting
+        self._waiting.clear()
+        self._wake_lingering()
+
+    def _wake_soon(self) -> None:
+        self._lingering += self._waiting
+        self._waiting.clear()
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(LINGER_SECONDS, self._wake_lingering)
+
+    def _wake_lingering(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        for future in self._lingering:
             if not future.done():
                 future.set_result(None)
-        self._waiting.clear()
+        self._lingering.clear()
 
 
 def unseen(events: list[pb.StreamResponse], position: int) -> list[pb.StreamResponse]:

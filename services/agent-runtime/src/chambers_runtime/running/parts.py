@@ -12,7 +12,7 @@ class Part:
         self, feed: Feed, start: pb.StreamResponse, encode: DeltaEncoder, end: pb.StreamResponse | None
     ) -> None:
         feed.put(start)
-        self.add = partial(feed.put_delta, encode)
+        self.add = partial(feed.put_delta, encode, not start.HasField("tool_input_start"))
         self._feed = feed
         self._end = end
 

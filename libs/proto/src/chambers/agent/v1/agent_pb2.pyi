@@ -133,6 +133,9 @@ class StreamRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     TURN_FIELD_NUMBER: _builtins.int
+    BUNDLED_FIELD_NUMBER: _builtins.int
+    bundled: _builtins.bool
+    """The caller takes `StreamResponse.bundle`, which costs both sides less than a message for each event."""
     @_builtins.property
     def turn(self) -> Global___Turn:
         """What is asked."""
@@ -141,10 +144,11 @@ class StreamRequest(_message.Message):
         self,
         *,
         turn: Global___Turn | None = ...,
+        bundled: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["turn", b"turn"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["turn", b"turn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bundled", b"bundled", "turn", b"turn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -158,19 +162,23 @@ class AttachRequest(_message.Message):
 
     RUN_ID_FIELD_NUMBER: _builtins.int
     AFTER_FIELD_NUMBER: _builtins.int
+    BUNDLED_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """From `Start`."""
     after: _builtins.int
     """The `position` of the last event that the caller has. 0 gives the run from its start."""
+    bundled: _builtins.bool
+    """As in `StreamRequest`."""
     def __init__(
         self,
         *,
         run_id: _builtins.str = ...,
         after: _builtins.int = ...,
+        bundled: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "run_id", b"run_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "bundled", b"bundled", "run_id", b"run_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -183,6 +191,7 @@ class StreamResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     POSITION_FIELD_NUMBER: _builtins.int
+    BUNDLE_FIELD_NUMBER: _builtins.int
     START_FIELD_NUMBER: _builtins.int
     START_STEP_FIELD_NUMBER: _builtins.int
     TEXT_START_FIELD_NUMBER: _builtins.int
@@ -209,6 +218,10 @@ class StreamResponse(_message.Message):
     DATA_HEARTBEAT_FIELD_NUMBER: _builtins.int
     position: _builtins.int
     """How far the run has come with this event, for `Attach`. It never falls, has gaps, and stays below 2^53."""
+    @_builtins.property
+    def bundle(self) -> _containers.RepeatedCompositeFieldContainer[Global___StreamResponse]:
+        """Events that were ready together, in order, and in place of all else. Only for a caller that set `bundled`."""
+
     @_builtins.property
     def start(self) -> Global___Start:
         """The first event of a run."""
@@ -309,6 +322,7 @@ class StreamResponse(_message.Message):
         self,
         *,
         position: _builtins.int = ...,
+        bundle: _abc.Iterable[Global___StreamResponse] | None = ...,
         start: Global___Start | None = ...,
         start_step: Global___StartStep | None = ...,
         text_start: Global___Part | None = ...,
@@ -336,7 +350,7 @@ class StreamResponse(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["abort", b"abort", "chunk", b"chunk", "data_heartbeat", b"data_heartbeat", "data_output", b"data_output", "data_rewind", b"data_rewind", "error", b"error", "finish", b"finish", "finish_step", b"finish_step", "reasoning_delta", b"reasoning_delta", "reasoning_end", b"reasoning_end", "reasoning_start", b"reasoning_start", "source_document", b"source_document", "start", b"start", "start_step", b"start_step", "text_delta", b"text_delta", "text_end", b"text_end", "text_start", b"text_start", "tool_approval_request", b"tool_approval_request", "tool_input_available", b"tool_input_available", "tool_input_delta", b"tool_input_delta", "tool_input_error", b"tool_input_error", "tool_input_start", b"tool_input_start", "tool_output_available", b"tool_output_available", "tool_output_denied", b"tool_output_denied", "tool_output_error", b"tool_output_error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["abort", b"abort", "chunk", b"chunk", "data_heartbeat", b"data_heartbeat", "data_output", b"data_output", "data_rewind", b"data_rewind", "error", b"error", "finish", b"finish", "finish_step", b"finish_step", "position", b"position", "reasoning_delta", b"reasoning_delta", "reasoning_end", b"reasoning_end", "reasoning_start", b"reasoning_start", "source_document", b"source_document", "start", b"start", "start_step", b"start_step", "text_delta", b"text_delta", "text_end", b"text_end", "text_start", b"text_start", "tool_approval_request", b"tool_approval_request", "tool_input_available", b"tool_input_available", "tool_input_delta", b"tool_input_delta", "tool_input_error", b"tool_input_error", "tool_input_start", b"tool_input_start", "tool_output_available", b"tool_output_available", "tool_output_denied", b"tool_output_denied", "tool_output_error", b"tool_output_error"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["abort", b"abort", "bundle", b"bundle", "chunk", b"chunk", "data_heartbeat", b"data_heartbeat", "data_output", b"data_output", "data_rewind", b"data_rewind", "error", b"error", "finish", b"finish", "finish_step", b"finish_step", "position", b"position", "reasoning_delta", b"reasoning_delta", "reasoning_end", b"reasoning_end", "reasoning_start", b"reasoning_start", "source_document", b"source_document", "start", b"start", "start_step", b"start_step", "text_delta", b"text_delta", "text_end", b"text_end", "text_start", b"text_start", "tool_approval_request", b"tool_approval_request", "tool_input_available", b"tool_input_available", "tool_input_delta", b"tool_input_delta", "tool_input_error", b"tool_input_error", "tool_input_start", b"tool_input_start", "tool_output_available", b"tool_output_available", "tool_output_denied", b"tool_output_denied", "tool_output_error", b"tool_output_error"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_chunk: _TypeAlias = _typing.Literal["start", "start_step", "text_start", "text_delta", "text_end", "reasoning_start", "reasoning_delta", "reasoning_end", "tool_input_start", "tool_input_delta", "tool_input_available", "tool_input_error", "tool_output_available", "tool_output_error", "finish_step", "error", "abort", "finish", "tool_approval_request", "tool_output_denied", "source_document", "data_output", "data_rewind", "data_heartbeat"]  # noqa: Y015
     _WhichOneofArgType_chunk: _TypeAlias = _typing.Literal["chunk", b"chunk"]  # noqa: Y015
