@@ -1,5 +1,10 @@
-from chambers_runtime import Call, Step, Steps
-from chambers_runtime.models.scripted import NOTICE
+import json
+
+import pytest
+
+from chambers_runtime import Call, Invalid, Step, Steps
+from chambers_runtime.models.protocol import ModelRequest
+from chambers_runtime.models.scripted import NOTICE, ScriptedModel
 
 
 def quote(message: str) -> Steps:
@@ -24,11 +29,30 @@ async def test_a_script_that_runs_out_ends_the_run(start_runtime, matter, advice
     assert (events.ending, events.of("finish")[0].steps) == ("done", 2)
 
 
-async def test_a_fault_ends_the_run_without_quoting_its_cause(start_runtime, matter, caplog):
+async def test_a_fault_is_placed_in_the_script_without_being_quoted(start_runtime, matter, caplog):
     def faulty(message: str) -> Steps:
+        yield Step("", Call("read", path="memos://other/a"))
         raise KeyError(message)
 
     events = await (await start_runtime(script=faulty)).turn(matter, "privileged")
     assert events.ending == "error"
-    assert "KeyError" in caplog.text
+    line = faulty.__code__.co_firstlineno + 2
+    assert f"script raised KeyError (test_scripted.py, line {line}, in faulty)" in events.error
     assert "privileged" not in events.error + caplog.text
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        (lambda: None, "raised TypeError; mend"),
+        (lambda message: (yield json.loads("{")), r"JSONDecodeError \(test_scripted.py, line \d+, .*; then"),
+        (lambda message: Step("Returned."), "other than a step"),
+        (lambda message: (yield "Only text."), "other than a step"),
+        (lambda message: (yield Step(Call("list"))), "other than a step"),
+        (lambda message: (yield Step("", [Call("list")])), "other than a step"),
+        (lambda message: (yield Step("", Call("list", path=object()))), "other than a step"),
+    ],
+)
+async def test_each_mistake_in_a_script_is_said_to_be_the_scripts(script, words):
+    with pytest.raises(Invalid, match=words):
+        await anext(ScriptedModel(script).stream(ModelRequest("", [], [])))

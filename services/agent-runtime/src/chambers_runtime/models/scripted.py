@@ -6,13 +6,18 @@ Only the model is replaced: a script's calls go through the loop and the gateway
 import asyncio
 import json
 import re
+import traceback
 from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from chambers_core.errors import Invalid
 from chambers_runtime.models.protocol import ATTACHED, CONTEXT_TAG, Json, ModelRequest
 
 NOTICE = "(This is a scripted model, not an AI.)"
+
+_PLACES_SHOWN = 4
 
 
 class Call:
@@ -68,14 +73,38 @@ class ScriptedModel:
 
     def _next_step(self, message: str, answers: Sequence[list[Result]]) -> Step:
         """Replays the script over the turn, so that the model, like a real one, keeps no state."""
-        steps = self.script(message)
         try:
-            step = next(steps)
-            for answer in answers:
-                step = steps.send(answer)
+            if isinstance(steps := self.script(message), Generator):
+                step = next(steps)
+                for answer in answers:
+                    step = steps.send(answer)
         except StopIteration:
             return Step("")
+        except Exception as fault:
+            raise _raised(fault) from None
+        if not isinstance(steps, Generator) or not _is_sound(step):
+            raise Invalid(
+                "The scripted model's script gave something other than a step; make it a plain function that "
+                "yields `Step(text, *calls)`, with arguments that JSON can carry."
+            )
         return step
+
+
+def _raised(fault: Exception) -> Invalid:
+    """Says what and where, but not the exception's text, which may quote a client."""
+    frames = traceback.extract_tb(fault.__traceback__)[1:]
+    places = [f"{Path(each.filename).name}, line {each.lineno}, in {each.name}" for each in frames]
+    trail = f" ({'; then '.join(places[:_PLACES_SHOWN])})" if places else ""
+    return Invalid(f"The scripted model's script raised {type(fault).__name__}{trail}; mend the script.")
+
+
+def _is_sound(step: object) -> bool:
+    if not (isinstance(step, Step) and isinstance(step.text, str)):
+        return False
+    try:
+        return all(isinstance(call, Call) and json.dumps(call.arguments) for call in step.calls)
+    except (TypeError, ValueError):
+        return False
 
 
 def _turn_so_far(messages: Sequence[bytes]) -> tuple[str, list[list[Result]]]:
