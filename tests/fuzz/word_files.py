@@ -10,7 +10,7 @@ from chambers_docedit.offline import OfflineDocument
 from chambers_docedit.review.cards import cards
 from chambers_docedit.review.choice import Many
 from chambers_docedit.views.block_map import map_entries
-from tests.support.word_files import docx, unzipped, zipped
+from tests.support.word_files import docx, run, unzipped, zipped
 from tests.support.word_markup import LIST, NUMBERED, p, tag
 from tests.support.word_revision_kinds import ANYWHERE, IN_THE_BODY
 from tests.support.word_rewriting import rewritten
@@ -43,7 +43,7 @@ def mutate(root, chance):
 
 def mangled(seed):
     chance = random.Random(seed)
-    body = "".join(chance.sample(BODIES, 3)) + p("Title", style=tag("pStyle", val="H"))
+    body = "".join(chance.sample(BODIES, 3)) + p(run("Title", "<w:b/>") * 2, style=tag("pStyle", val="H")) * 2
     parts = unzipped(docx(body, header=chance.choice(BODIES), styles=STYLES, numbering=LIST, **PARTS))
     name = chance.choice(["word/document.xml"] * 20 + list(parts))
     root = etree.fromstring(parts[name])

@@ -1,5 +1,7 @@
 """Hidden text, symbols and a note's own number, which a block's text does not tell of."""
 
+import re
+
 import pytest
 
 from chambers_docedit.planner.results import Status
@@ -10,7 +12,7 @@ from chambers_word.tree import pending
 from tests.support.editing import Desk, delete, edit, insert
 from tests.support.laws import send_lawfully
 from tests.support.word_files import run, unzipped
-from tests.support.word_markup import note_reference, p, tag
+from tests.support.word_markup import cell, note_reference, p, revision, row, table, tag
 
 VANISH = "<w:vanish/>"
 STYLES = "".join(
@@ -22,6 +24,26 @@ AT_MOST = '<w:r><w:sym w:font="Symbol" w:char="F0A3"/></w:r>'
 
 def read(desk, view):
     return whole_view(desk.document, ReadOptions(view=view), "v")
+
+
+@pytest.mark.parametrize(
+    "xml",
+    [
+        table(row("Go to 80"), row("Seen"), properties='<w:tblStyle w:val="Quiet"/>'),
+        table(
+            row(cell(p("Go to 80", run("Seen", '<w:vanish w:val="0"/>')))),
+            properties='<w:tblStyle w:val="Quiet"/>',
+        ),
+        table(row("Seen", properties='<w:hidden w:val="0"/>'), row("Go to 80", properties="<w:hidden/>")),
+        table(row(cell("Seen", '<w:vMerge w:val="restart"/>')), row(cell("Go to 80", "<w:vMerge/>"))),
+        table(row(cell(table(row("Go to 80")) + p(), "<w:hMerge/>"), "Seen")),
+    ],
+)
+def test_reads_flag_the_text_that_a_table_hides(xml):
+    region = tag("tblStylePr", tag("rPr", VANISH), type="firstRow")
+    desk = Desk.of(xml + p("End"), styles=tag("style", region, type="table", styleId="Quiet"))
+    for view in ("map", "markdown"):
+        assert re.findall('does not show or print it: "(.*?)"', read(desk, view)) == ["Go to 80"]
 
 
 @pytest.mark.parametrize(
@@ -58,6 +80,15 @@ def test_new_text_never_takes_its_look_from_hidden_text(block, command):
     assert undone.blocks[0].attrs.get("wordMark") == desk.blocks[0].attrs.get("wordMark")
     saved.accept()
     assert all(VANISH not in each.attrs.get("wordMark", "") for each in saved.blocks[1:])
+
+
+def test_a_card_says_when_its_change_hides_text():
+    hidden = run("not", "<w:vanish/>" + revision("rPrChange", tag("rPr")))
+    desk = Desk.of(p(hidden), p("Cap", revision("ins", run(" none", "<w:vanish/>"), by="Pat")))
+    assert [card.description for card in desk.cards] == [
+        "formatting changed, the text is hidden",
+        "the text is hidden",
+    ]
 
 
 def test_a_symbol_shows_in_reads_but_is_no_part_of_the_text():

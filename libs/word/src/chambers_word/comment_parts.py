@@ -7,7 +7,7 @@ from lxml import etree
 
 from chambers_word.comments import INTERNAL_TAG, W15, Comments, is_internal, last_paragraph_id
 from chambers_word.fragments import NOT_XML, Element, new
-from chambers_word.inline_writer import text_elements
+from chambers_word.inline_writer import add_text
 from chambers_word.names import R, W
 from chambers_word.package import Draft
 from chambers_word.reader import PARA_ID
@@ -42,7 +42,7 @@ def save_comments(draft: Draft, main: str, wanted: Comments, in_file: Comments) 
 def _element(key: str, comment: Attrs) -> Element:
     element = new("comment", id=key, author=NOT_XML.sub("\ufffd", comment["author"]), date=comment["date"])
     for line in (INTERNAL_TAG * is_internal(comment) + comment["text"]).split("\n"):
-        etree.SubElement(etree.SubElement(element, W + "p"), W + "r").extend(text_elements(line))
+        add_text(etree.SubElement(etree.SubElement(element, W + "p"), W + "r"), line)
     element[0].insert(0, sign := new("r"))
     sign.append(new("annotationRef"))
     return element

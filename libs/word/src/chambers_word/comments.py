@@ -66,9 +66,8 @@ def read_comments(package: Package) -> dict[str, Attrs]:
 
 
 def _elements(package: Package, kind: str, tag: str) -> list[Element]:
-    return [
-        element for name in package.related(package.main, kind) for element in package.xml(name).iter(tag)
-    ]
+    names = package.related(package.main, kind)
+    return [element for name in names for element in package.shared_xml(name).iter(tag)]
 
 
 def last_paragraph_id(comment: Element) -> str:

@@ -8,11 +8,11 @@ from operator import attrgetter
 from chambers_word.fragments import Element, discard, parsed, shell, to_text
 from chambers_word.limits import check_open_ranges
 from chambers_word.names import XML_SPACE, R, W
+from chambers_word.part import Part
 from chambers_word.revisions import RANGE_ENDS, RANGE_STARTS
 from chambers_word.run_format import marks_of
 from chambers_word.text_boxes import boxes_in
 from chambers_word.tracking import Tracker
-from chambers_word.transcripts import Transcripts
 from chambers_word.tree import OBJECT, Atom, Marks, Role, Span, Suggestion, in_order, joined, restated
 from chambers_word.wrappers import WRAPPERS, content_of
 
@@ -55,12 +55,14 @@ class InlineReader:
     def __init__(
         self,
         story: Element,
-        tracker: Tracker,
+        part: Part,
         links: dict[str, str],
+        tracker: Tracker,
         read_box: Callable[[Element, Suggestions], str],
-        transcripts: Transcripts,
     ) -> None:
-        self._transcripts = transcripts
+        self._part = part
+        self._looks: dict[str, Marks] = {}
+        """By the word that abbreviates them."""
         self._unended = _unended_fields(story)
         self._tracker = tracker
         self._links = links
@@ -91,7 +93,7 @@ class InlineReader:
             if tag == _RUN:
                 self._run(element, spans, link, tracked)
             elif tag == _PARAGRAPH_PROPERTIES:
-                properties = properties or self._transcripts[element]
+                properties = properties or self._part.text(element)
             elif tag in _TRANSIENT or tag in _PROPERTIES or not isinstance(tag, str):
                 continue
             elif tag in _TRACKED and _holds_anything(element):
@@ -102,9 +104,9 @@ class InlineReader:
                 self._wrapper(element, spans, link, tracked)
             elif tag in _ANCHORS:
                 self.follow_comment(element)
-                spans.append(Span(OBJECT, link, tracked, Atom(Role.ANCHOR, to_text(element))))
+                spans.append(Span(OBJECT, link, tracked, Atom(Role.ANCHOR, self._part.text(element))))
             else:
-                xml = to_text(element)
+                xml = self._part.text(element)
                 marker = tag in RANGE_STARTS or tag in RANGE_ENDS
                 kept = self._tracker.range_marker(element) if marker else self._tracker.kept(xml)
                 atom = Atom(Role.ANCHOR if marker or tag in _TRACKED else Role.INLINE, xml)
@@ -119,7 +121,7 @@ class InlineReader:
 
     def _wrapper(self, element: Element, spans: list[Span], link: Marks, tracked: Suggestions) -> None:
         suggestions = in_order((*tracked, *self._tracker.controls.values()))
-        spans.append(Span(OBJECT, link, suggestions, Atom(Role.OPEN, self._transcripts.shell(element))))
+        spans.append(Span(OBJECT, link, suggestions, Atom(Role.OPEN, self._part.shell(element))))
         with self._tracker.inside(suggestions):
             self._read(content_of(element), spans, link, tracked)
         spans.append(Span(OBJECT, link, suggestions, Atom(Role.CLOSE)))
@@ -129,16 +131,18 @@ class InlineReader:
         suggestions = tracked
         kept: Suggestions
         for element in run:
-            tag = element.tag
-            if tag == _RUN_PROPERTIES:
-                xml = self._transcripts[element]
-                if "rPrChange" in xml:
-                    marks, suggestions = self._changed_format(xml, tracked)
-                else:
-                    marks = marks_of(xml)
+            text = element.text or ""
+            if text in self._looks:
+                marks = self._looks[text]
                 continue
+            tag = element.tag
             if (tag == _TEXT or tag == W + "delText") and not self._in_field_code:
-                text, atom, kept = _shown(element), None, ()
+                text, atom, kept = _shown(text, element), None, ()
+            elif tag == _RUN_PROPERTIES:
+                marks, suggestions = self._format(self._part.text(element), tracked)
+                if self._part.abbreviates(text):
+                    self._looks[text] = marks
+                continue
             elif tag == W + "tab":
                 text, atom, kept = "\t", None, ()
             elif tag == W + "br" and not element.attrib:
@@ -163,7 +167,9 @@ class InlineReader:
             key: each for key, each in self._tracker.adjoining.items() if key[1] in sorts
         }
 
-    def _changed_format(self, xml: str, tracked: Suggestions) -> tuple[Marks, Suggestions]:
+    def _format(self, xml: str, tracked: Suggestions) -> tuple[Marks, Suggestions]:
+        if "rPrChange" not in xml:
+            return marks_of(xml), tracked
         properties = parsed(xml, "rPr")
         changes = discard(properties, "rPrChange")
         marks = marks_of(to_text(properties))
@@ -179,20 +185,20 @@ class InlineReader:
     def _atom(self, element: Element, tracked: Suggestions) -> Atom:
         tag = str(element.tag)
         if tag == W + "fldChar":
-            return Atom(self._field_character(element, tracked), to_text(element))
+            return Atom(self._field_character(element, tracked), self._part.text(element))
         if tag in (W + "instrText", W + "delInstrText", _TEXT, W + "delText"):
             if self._fields:
                 self._fields[-1].code += element.text or ""
-            code = parsed(to_text(element), "instrText")
+            code = parsed(self._part.text(element), "instrText")
             code.tag = W + ("instrText" if tag.endswith("nstrText") else "t")
             return Atom(Role.FIELD_CODE, to_text(code))
         if tag == W + "commentReference":
-            return Atom(Role.COMMENT, to_text(element))
+            return Atom(Role.COMMENT, self._part.text(element))
         if tag in _NOTES:
             note = f"{_NOTES[tag]}-{element.get(W + 'id')}"
             self.note_suggestions[note] = tracked
-            return Atom(Role.OBJECT, to_text(element), (note,))
-        emptied, boxes = boxes_in(element)
+            return Atom(Role.OBJECT, self._part.text(element), (note,))
+        emptied, boxes = boxes_in(self._part.spelt_out(element))
         return Atom(Role.OBJECT, to_text(emptied), tuple(self._read_box(box, tracked) for box in boxes))
 
     def _field_character(self, element: Element, tracked: Suggestions) -> Role:
@@ -234,9 +240,8 @@ def _unended_fields(story: Element) -> set[Element]:
     return set(begun)
 
 
-def _shown(element: Element) -> str:
+def _shown(text: str, element: Element) -> str:
     """Word shows a line end as a space, and drops the spaces around a text unless told to keep them."""
-    text = element.text or ""
     if "\n" in text or "\r" in text:
         text = text.replace("\n", " ").replace("\r", " ")
     trimmed = text.strip(" \t")

@@ -18,6 +18,7 @@ from chambers_word.tree import OBJECT, Atom, Attrs, Role, Source, Span, Suggesti
 from chambers_word.wrappers import content_of, filled, has_new_text
 
 _SPECIAL = {"\t": W + "tab", "\n": W + "br"}
+_TAB_OR_BREAK = re.compile("([\t\n])")
 _DELETED = {W + "t": W + "delText", W + "instrText": W + "delInstrText"}
 _BETWEEN_RUNS = (Role.INLINE, Role.ANCHOR)
 
@@ -91,7 +92,10 @@ class InlineWriter:
                 break
         if len(properties):
             run.append(properties)
-        run.extend(self._atom(span.atom) if span.atom else text_elements(span.text))
+        if span.atom:
+            run.extend(self._atom(span.atom))
+        else:
+            add_text(run, span.text)
         for element in run.iterchildren(*_DELETED) if deleted else ():
             element.tag = _DELETED[str(element.tag)]
 
@@ -141,16 +145,18 @@ def _field(code: str, suggestions: tuple[Suggestion, ...], result: list[_Item]) 
         return _Item(Span(OBJECT, {}, suggestions, Atom(Role.FIELD_CODE, to_text(element))))
 
     begin, separate, end = (part(new("fldChar", fldCharType=kind)) for kind in ("begin", "separate", "end"))
-    return [begin, part(_spaced("instrText", code)), separate, *result, end]
+    return [begin, part(_spaced(new("instrText"), code)), separate, *result, end]
 
 
-def text_elements(text: str) -> list[Element]:
-    pieces = filter(None, re.split("([\t\n])", text))
-    return [etree.Element(_SPECIAL[piece]) if piece in _SPECIAL else _spaced("t", piece) for piece in pieces]
+def add_text(run: Element, text: str) -> None:
+    for piece in filter(None, _TAB_OR_BREAK.split(text)):
+        if piece in _SPECIAL:
+            etree.SubElement(run, _SPECIAL[piece])
+        else:
+            _spaced(etree.SubElement(run, W + "t"), piece)
 
 
-def _spaced(tag: str, text: str) -> Element:
-    element = new(tag)
+def _spaced(element: Element, text: str) -> Element:
     element.set(XML_SPACE, "preserve")
     # An editor can paste what XML cannot hold, and the file must still open.
     element.text = NOT_XML.sub("\ufffd", text)

@@ -1,6 +1,6 @@
 """How much text a file may hold. Its bytes are counted first, since parsing takes many times their size."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from chambers_core.errors import TooLarge
 
@@ -10,11 +10,14 @@ MAX_TAGS = 10_000_000
 MAX_OPEN_RANGES = 250
 """Of fields inside one another, or of comments on the same text. Each costs something at every run."""
 
+_QUICK_TO_PARSE = 4 * 1024 * 1024
 _SPLIT = "split it into volumes"
 
 
-def check_unparsed(parts: Iterable[bytes]) -> None:
+def check_unparsed(parts: Collection[bytes]) -> None:
     """Finds only the paragraphs that are spelt as Word spells them, so count them again after parsing."""
+    if sum(map(len, parts)) < _QUICK_TO_PARSE:
+        return
     tags = paragraphs = 0
     for data in parts:
         tags += data.count(b"<")

@@ -45,7 +45,7 @@ class Numbering:
     @classmethod
     def of(cls, package: Package, styles: Styles) -> Self:
         parts = package.related(package.main, "numbering")
-        return cls(package.xml(parts[0]) if parts else etree.Element(W + "numbering"), styles)
+        return cls(package.shared_xml(parts[0]) if parts else etree.Element(W + "numbering"), styles)
 
     def place(self, style_id: str | None, num_id: int | None, ilvl: int | None) -> tuple[int, int] | None:
         """The list and level of a paragraph, given its style and its own `w:numPr`; `None` if it has none."""

@@ -111,6 +111,7 @@ class Package(_Parts):
         super().__init__(entries, strict=False)
         self.data = data
         self._relationships: dict[str, list[Relationship]] = {}
+        self._roots: dict[str, etree._Element] = {}
         self.main = self._find_main()
         self.strict = any(
             element.get("Type", "").startswith(part_xml.STRICT_PREFIX) for element in self._rels("")
@@ -152,6 +153,12 @@ class Package(_Parts):
         draft = self.draft()
         draft._declare(self.main, _MAIN_TYPES[extension])
         return draft.save()
+
+    def shared_xml(self, name: str) -> etree._Element:
+        """Like `xml`, but parsed once for all who only read it."""
+        if name not in self._roots:
+            self._roots[name] = self.xml(name)
+        return self._roots[name]
 
     def draft(self) -> "Draft":
         return Draft(self)

@@ -7,7 +7,6 @@ from itertools import count
 from typing import NamedTuple
 
 from chambers_core.errors import Invalid
-from chambers_word import part_xml
 from chambers_word.fragments import Element, discard, new, parsed, to_text
 from chambers_word.ids import BlockIds
 from chambers_word.inline_reader import InlineReader, Suggestions
@@ -15,10 +14,10 @@ from chambers_word.limits import check_blocks, check_containers, check_unparsed
 from chambers_word.names import W
 from chambers_word.package import Package
 from chambers_word.paragraph_format import attrs_of
-from chambers_word.revisions import RANGE_ENDS, RANGE_STARTS, TAGS, may_hold_revisions
+from chambers_word.part import Part
+from chambers_word.revisions import RANGE_ENDS, RANGE_STARTS, holds_revisions, may_hold_revisions
 from chambers_word.styles import Styles
 from chambers_word.tracking import Tracker, table_author
-from chambers_word.transcripts import Transcripts
 from chambers_word.tree import BODY, Attrs, Node, Span, Stories, in_order, updated
 from chambers_word.wrappers import PROPERTIES, content_of
 
@@ -46,11 +45,7 @@ class Original(NamedTuple):
     suggestions: Suggestions
     content: tuple[Span, ...] | None
     children: tuple[str, ...]
-
-
-class Part(NamedTuple):
-    name: str
-    root: Element
+    part: Part
 
 
 class _Format(NamedTuple):
@@ -65,17 +60,14 @@ class Reader:
         self._package = package
         self._styles = styles
         names = dict(_story_parts(package))
-        self._unparsed = {name: package.read(name) for name in names.values()}
-        check_unparsed(self._unparsed.values())
+        unparsed = {name: package.read(name) for name in names.values()}
+        check_unparsed(unparsed.values())
         self.parts = {
-            story: Part(name, part_xml.parse(name, self._unparsed[name], strict=package.strict))
-            for story, name in names.items()
+            story: Part(name, unparsed[name], strict=package.strict) for story, name in names.items()
         }
-        self._transcripts = Transcripts()
+        self._part = self.parts[BODY]
         self._may_hold_revisions = cache(may_hold_revisions)
         self._paragraphs = self._containers = 0
-        self.definition_parts: dict[str, Part] = {}
-        """By the id of a node in `DEFINITIONS`, the part that it came from."""
         self.originals: dict[str, Original] = {}
         self._tracker = Tracker([part.root for part in self.parts.values()])
         self.stamps = self._tracker.stamps
@@ -93,7 +85,6 @@ class Reader:
         for story, children in ((TEXT_BOXES, self._boxes), (DEFINITIONS, self._definitions())):
             if children:
                 stories[story] = Node("doc", {"id": story}, children)
-        self._unparsed.clear()
         # It refers back to this reader, and the collector cannot see how much XML such a ring would keep.
         del self._inline
         return stories
@@ -102,20 +93,19 @@ class Reader:
         holder = part.root.find(W + "body") if story == BODY else part.root
         if holder is None:
             raise Invalid("This Word file has no body: let Word repair it and save it again.")
+        self._part = part
         self._links = {
             link.id: link.target for link in self._package.relationships(part.name) if link.external
         }
         self._inline = self._inline_reader(holder)
-        self._transcripts.learn(part.root, self._unparsed[part.name])
         self._tracker.pinned.clear()
         self._tracker.adjoining.clear()
         node = self._keep(holder, Node("doc", {"id": story}, self._children(holder)))
         self._note_suggestions.update(self._inline.note_suggestions)
-        self._transcripts.clear()
         return node
 
     def _inline_reader(self, holder: Element) -> InlineReader:
-        return InlineReader(holder, self._tracker, self._links, self._text_box, self._transcripts)
+        return InlineReader(holder, self._part, self._links, self._tracker, self._text_box)
 
     def _children(self, holder: Element) -> list[Node]:
         check_containers(len(holder))
@@ -136,7 +126,7 @@ class Reader:
     def _keep(self, element: Element, node: Node) -> Node:
         children = tuple([each.attrs["id"] for each in node.children]) if node.children else ()
         self.originals[node.attrs["id"]] = Original(
-            element, node.attrs, node.suggestions, node.content, children
+            element, node.attrs, node.suggestions, node.content, children, self._part
         )
         return node
 
@@ -176,13 +166,13 @@ class Reader:
         change = None
         if changes:
             change = changes[0], attrs_of(to_text(changes[0][0]) if len(changes[0]) else "", self._styles)
-        kept = any(next(each.iter(*TAGS), None) is not None for each in (properties, *marks, *sections))
+        kept = may_hold_revisions(xml) and any(map(holds_revisions, (properties, *marks, *sections)))
         return _Format(
             updated(attrs_of(to_text(properties), self._styles), carried), mark_revisions, change, kept
         )
 
     def _container(self, element: Element, node_type: str) -> Node:
-        xml, note = self._transcripts.shell(element), ""
+        xml, note = self._part.shell(element), ""
         outer_table, unnamed = self._table, ""
         if node_type == "table":
             self._table = {}
@@ -207,7 +197,7 @@ class Reader:
         return Node(node_type, attrs, children, suggestions=in_order(suggestions) if suggestions else ())
 
     def _opaque(self, element: Element) -> Node:
-        xml = to_text(element)
+        xml = self._part.text(element)
         self._inline.follow_comment(element)
         marker = element.tag in RANGE_STARTS or element.tag in RANGE_ENDS
         suggestions = self._tracker.range_marker(element) if marker else self._tracker.kept(xml)
@@ -219,7 +209,7 @@ class Reader:
         around = self._inline
         self._inline = self._inline_reader(content)
         with self._tracker.inside(tracked):
-            attrs = {"id": box_id, "word": self._transcripts.shell(content)}
+            attrs = {"id": box_id, "word": self._part.shell(content)}
             self._boxes.append(self._keep(content, Node("textBox", attrs, self._children(content))))
         self._inline = around
         return box_id
@@ -229,15 +219,15 @@ class Reader:
         candidates = [(main, section) for section in main.root.iterfind(f"{W}body/{W}sectPr")]
         for kind in ("styles", "numbering", "comments"):
             for name in self._package.related(main.name, kind):
-                part = Part(name, self._package.xml(name))
-                if next(part.root.iter(*TAGS), None) is not None:
+                if holds_revisions(self._package.shared_xml(name)):
+                    part = Part(name, self._package.read(name), strict=self._package.strict)
                     candidates += [(part, element) for element in part.root.iterchildren("*")]
         nodes = []
         for part, element in candidates:
-            if next(element.iter(*TAGS), None) is not None:
+            if holds_revisions(element):
+                self._part = part
                 self._tracker.adjoining.clear()
                 nodes.append(self._opaque(element))
-                self.definition_parts[nodes[-1].attrs["id"]] = part
         return nodes
 
 

@@ -30,13 +30,19 @@ _NOTICES = frozenset({W + "numberingChange", W + "cellMerge"}) | RANGE_STARTS | 
 TAGS = INSERTIONS | DELETIONS | _NOTICES | _OUTSIDE_CHANGE.keys()
 
 _MENTION = re.compile(r"Change\b|Range(?:Start|End)|[<:](?:ins\b|del|move|cell[IDM])")
+_HINTS = ("ange", "ins", "del", "move", "cell")
+"""Far quicker to look for."""
 _CELL_ORDER = ("cnfStyle", "tcW", "gridSpan", "hMerge", "vMerge")
 _RESTORED = {W + "delText": W + "t", W + "delInstrText": W + "instrText"}
 _MATH_CONTROL = "{http://schemas.openxmlformats.org/officeDocument/2006/math}ctrlPr"
 
 
 def may_hold_revisions(xml: str) -> bool:
-    return _MENTION.search(xml) is not None
+    return any(map(xml.__contains__, _HINTS)) and _MENTION.search(xml) is not None
+
+
+def holds_revisions(element: Element) -> bool:
+    return next(element.iter(*TAGS), None) is not None
 
 
 def revisions_in(xml: str) -> list[Element]:

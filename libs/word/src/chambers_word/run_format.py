@@ -4,13 +4,15 @@ The `word` mark keeps the properties as the file had them. Writing changes only 
 something else, so a theme font or a double underline survives any edit that is not about it.
 """
 
+from collections.abc import Iterable
+from copy import copy
 from functools import lru_cache
 from typing import Any
 
 from chambers_word.fragments import Element, discard, parsed, put, to_text, unset
 from chambers_word.names import W
 from chambers_word.styles import Styles
-from chambers_word.tree import Attrs, Marks
+from chambers_word.tree import Attrs, Marks, Span
 from chambers_word.values import child, is_on, length, value
 
 CODE_FONT = "Consolas"
@@ -38,7 +40,7 @@ _HIGHLIGHT_NAMES = {colour: name for name, colour in HIGHLIGHTS.items()}
 
 @lru_cache(maxsize=4096)
 def marks_of(xml: str) -> Marks:
-    properties = parsed(xml, "rPr")
+    properties = _parsed(xml)
     if not len(properties):
         return {}
     marks: dict[str, Attrs] = {
@@ -61,7 +63,7 @@ def marks_of(xml: str) -> Marks:
 
 def properties_of(marks: Marks) -> Element:
     xml = _kept(marks)
-    properties = parsed(xml, "rPr")
+    properties = copy(_parsed(xml))
     if marks == marks_of(xml):
         return properties
     now, was = _settings(marks), _settings(marks_of(xml))
@@ -76,6 +78,14 @@ def switched_off(marks: Marks, name: str) -> Marks:
     properties = properties_of({key: attrs for key, attrs in marks.items() if key != name})
     for tag in _TOGGLES.get(name, (PROPERTY_OF_MARK[name],)):
         put(properties, _ORDER, tag, val=_OFF.get(tag, "0"))
+    return _rewritten(marks, properties)
+
+
+def stating(marks: Marks, values: Attrs) -> Marks:
+    """With each of these properties, by its tag, saying its value outright."""
+    properties = properties_of(marks)
+    for tag, text in values.items():
+        put(properties, _ORDER, tag, val=text)
     return _rewritten(marks, properties)
 
 
@@ -94,10 +104,15 @@ def character_style(marks: Marks) -> str | None:
     return _character_style(_kept(marks))
 
 
-def is_hidden(marks: Marks, styles: Styles, paragraph_style: str | None) -> bool:
-    if (own := _vanishes(_kept(marks))) is not None:
-        return own
-    return styles.hides(paragraph_style, character_style(marks))
+def is_hidden(marks: Marks, styles: Styles, paragraph_style: str | None, *, by_table: bool = False) -> bool:
+    """`by_table` says that the table's style hides the text of this cell."""
+    xml = _kept(marks)
+    return _hides(xml, styles, paragraph_style) or (by_table and _vanishes(xml) is None)
+
+
+def any_hidden(spans: Iterable[Span], styles: Styles, paragraph_style: str | None) -> bool:
+    looks = {span.marks["word"].get("xml", "") if "word" in span.marks else "" for span in spans}
+    return any(_hides(xml, styles, paragraph_style) for xml in looks)
 
 
 def revealed(marks: Marks, styles: Styles, paragraph_style: str | None) -> Marks:
@@ -111,9 +126,20 @@ def revealed(marks: Marks, styles: Styles, paragraph_style: str | None) -> Marks
     return _rewritten(marks, properties)
 
 
+@lru_cache(maxsize=256)
+def _parsed(xml: str) -> Element:
+    """Shared, so copy it before changing it."""
+    return parsed(xml, "rPr")
+
+
+def _hides(xml: str, styles: Styles, paragraph_style: str | None) -> bool:
+    own = _vanishes(xml)
+    return styles.hides(paragraph_style, _character_style(xml)) if own is None else own
+
+
 @lru_cache(maxsize=4096)
 def _vanishes(xml: str) -> bool | None:
-    stated = child(parsed(xml, "rPr"), "vanish")
+    stated = child(_parsed(xml), "vanish")
     return None if stated is None else is_on(stated)
 
 
@@ -128,7 +154,7 @@ def _kept(marks: Marks) -> str:
 
 @lru_cache(maxsize=4096)
 def _character_style(xml: str) -> str | None:
-    return value(parsed(xml, "rPr"), "rStyle")
+    return value(_parsed(xml), "rStyle")
 
 
 def _text_style(properties: Element) -> dict[str, str]:

@@ -23,7 +23,7 @@ _KIND_BY_NAME: dict[str, BlockKind] = {
     "macro": "codeBlock",
     "source code": "codeBlock",
 }
-_TOGGLES = frozenset({"b", "bCs", "caps", "i", "iCs", "smallCaps", "strike", "vanish"})
+_TOGGLES = frozenset({"b", "bCs", "caps", "dstrike", "i", "iCs", "smallCaps", "strike", "vanish"})
 _PLAIN_VALUES = frozenset({"none", "baseline", "auto"})
 
 
@@ -65,7 +65,7 @@ class Styles:
     @classmethod
     def of(cls, package: Package) -> Self:
         parts = package.related(package.main, "styles")
-        return cls(package, package.xml(parts[0]) if parts else etree.Element(W + "styles"))
+        return cls(package, package.shared_xml(parts[0]) if parts else etree.Element(W + "styles"))
 
     def __contains__(self, style_id: str) -> bool:
         return style_id in self._styles
@@ -149,7 +149,7 @@ class Styles:
             return toggled or is_on(child(self._default_run, name))
         stated = _stated(name, *character, *paragraph, self._default_run)
         if name == "rFonts":
-            return next(filter(None, map(self._typeface, stated)), None)
+            return next(filter(None, map(self.typeface, stated)), None)
         # Word writes an underline's colour as a `w:u` with no value, which leaves the line to be inherited.
         nearest = next(filter(None, (element.get(W + "val") for element in stated)), None)
         return None if nearest in _PLAIN_VALUES else nearest
@@ -160,6 +160,15 @@ class Styles:
             self._hiding[key] = bool(self.run_property("vanish", *key))
         return self._hiding[key]
 
+    @cached_property
+    def tables_may_hide(self) -> bool:
+        """Whether any table style says anything of hiding text."""
+        tables = (style for style in self._styles.values() if style.type == "table")
+        runs = (
+            run for style in tables for run in (style.run, *(child(each, "rPr") for each in style.regions))
+        )
+        return any(child(run, "vanish") is not None for run in runs)
+
     def _paragraph_setting(self, style_id: str | None, name: str, attribute: str) -> str | None:
         stated = _stated(name, *(style.paragraph for style in self.chain(style_id)), self._default_paragraph)
         return next(filter(None, (element.get(W + attribute) for element in stated)), None)
@@ -168,7 +177,7 @@ class Styles:
         style = self._styles.get(style_id) if style_id else None
         return style if style and style.type == style_type else None
 
-    def _typeface(self, fonts: etree._Element) -> str | None:
+    def typeface(self, fonts: etree._Element) -> str | None:
         theme_font = fonts.get(W + "asciiTheme", "")[:5]
         return (theme_font and self._theme_typefaces.get(theme_font)) or fonts.get(W + "ascii")
 

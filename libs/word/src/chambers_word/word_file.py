@@ -11,7 +11,8 @@ from chambers_word.definitions import Definitions
 from chambers_word.explanations import explained
 from chambers_word.fragments import Element, from_text
 from chambers_word.package import Package
-from chambers_word.reader import DEFINITIONS, Part, Reader
+from chambers_word.part import Part
+from chambers_word.reader import DEFINITIONS, Reader
 from chambers_word.revision_marks import number_revisions
 from chambers_word.tree import Node, Span, Stories
 from chambers_word.writer import Writer
@@ -27,7 +28,11 @@ class WordFile:
         self._reader = Reader(self.package, self.definitions.styles)
         self.stories = self._reader.read()
         self.comments = read_comments(self.package)
-        self._placed: dict[str, Element] = {}
+        defined = self.stories[DEFINITIONS].children if DEFINITIONS in self.stories else []
+        self._placed = {
+            node.attrs["id"]: self._reader.originals[node.attrs["id"]].element for node in defined
+        }
+        """For each node in `DEFINITIONS`, the element that now stands in its part."""
         self._refilled: set[Element] = set()
 
     @property
@@ -47,7 +52,7 @@ class WordFile:
         changed = {part.name: part for part in self._redefine(stories.get(DEFINITIONS))}
         # Comments and new styles are added to the draft, so it must have these parts first.
         for name in changed.keys() - {self.package.main}:
-            draft.write(name, draft.serialise(changed.pop(name).root))
+            draft.write(name, changed.pop(name).serialised())
         comments = self.comments if comments is None else comments
         if with_internal:
             stories, comments = explained(stories, comments, self.comments)
@@ -64,8 +69,8 @@ class WordFile:
                 changed[part.name] = part
         others = [part.root for part in self._reader.parts.values() if part.name not in changed]
         number_revisions([part.root for part in changed.values()], others if changed else [])
-        for name, root in changed.values():
-            draft.write(name, draft.serialise(root))
+        for part in changed.values():
+            draft.write(part.name, part.serialised())
         additions.save(draft)
         return draft.save()
 
@@ -88,12 +93,12 @@ class WordFile:
         changed = []
         for node in definitions.children if definitions else ():
             node_id = node.attrs.get("id", "")
-            if part := self._reader.definition_parts.get(node_id):
+            if node_id in self._placed:
                 original = self._reader.originals[node_id]
-                placed, wanted = self._placed.get(node_id, original.element), original.element
+                placed, wanted = self._placed[node_id], original.element
                 if node.attrs != original.attrs:
                     [wanted] = from_text(node.attrs["word"])
-                    changed.append(part)
+                    changed.append(original.part)
                 if wanted is not placed:
                     next(placed.iterancestors()).replace(placed, wanted)
                     self._placed[node_id] = wanted

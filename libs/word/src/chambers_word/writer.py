@@ -11,6 +11,7 @@ from chambers_word.last_marks import stand_ins
 from chambers_word.moves import with_move_ranges
 from chambers_word.names import W
 from chambers_word.paragraph_format import properties_of
+from chambers_word.part import Part
 from chambers_word.reader import PARA_ID, TEXT_BOXES, Original
 from chambers_word.revision_marks import RevisionMarks, to_write
 from chambers_word.strict import respell
@@ -49,6 +50,7 @@ class Writer:
         self._revisions = RevisionMarks(stamps)
         self._stand_ins: dict[Node, Node] = {}
         self._written: set[str] = set()
+        self._part: Part | None = None
         self._has_paragraph_ids = False
 
     def is_unchanged(self, node: Node) -> bool:
@@ -67,7 +69,8 @@ class Writer:
         return same_children and all(map(self.is_unchanged, children))
 
     def write_story(self, story: Node) -> None:
-        holder = self._originals[story.attrs["id"]].element
+        original = self._originals[story.attrs["id"]]
+        holder, self._part = original.element, original.part
         self._has_paragraph_ids = PARA_ID[1:].partition("}")[0] in holder.nsmap.values()
         self._fill(holder, with_move_ranges(story, self._revisions))
 
@@ -106,6 +109,8 @@ class Writer:
         first = node_id not in self._written
         self._written.add(node_id)
         original = self._originals.get(node_id) if first else None
+        if original and original.part is not self._part:
+            original = None
         if node.content is not None:
             if original and self.is_unchanged(node):
                 return [original.element]
@@ -164,7 +169,8 @@ class Writer:
         mark[:0] = self._revisions.of_paragraph_mark(node.suggestions)
         if len(mark):
             properties.append(mark)
-        properties.extend(from_text(node.attrs.get("wordSection", "")))
+        if section := node.attrs.get("wordSection"):
+            properties.extend(from_text(section))
         changes = [
             each for each in node.suggestions if each.kind == "format" and each.source != Source.WORD_KEPT
         ]

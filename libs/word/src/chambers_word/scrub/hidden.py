@@ -6,30 +6,28 @@ from collections.abc import Iterator
 from chambers_word.fragments import Element, discard
 from chambers_word.names import W
 from chambers_word.scrub.surgery import remove, remove_picture
-from chambers_word.scrub.table_styles import hidden_cells
 from chambers_word.scrub.vocabulary import VML, M
 from chambers_word.styles import Styles
+from chambers_word.unseen_cells import hidden_by_style, is_hidden_row, is_merged_away
 from chambers_word.values import child, is_on, value
 
 _INVISIBLE_SHAPE = re.compile(r"visibility:\s*hidden")
 
 
 def hidden_runs(root: Element, styles: Styles) -> set[Element]:
-    cells = hidden_cells(root, styles)
+    cells = _hidden_cells(root, styles)
     return {run for run in root.iter(W + "r", M + "r") if _is_hidden(run, child(run, "rPr"), styles, cells)}
 
 
 def remove_unseen(root: Element) -> None:
     """Hidden rows and drawings, and the text of a cell that is merged into another."""
     for row in list(root.iter(W + "tr")):
-        if is_on(child(row, "trPr/hidden")):
+        if is_hidden_row(row):
             remove(row)
-    for merge in list(root.iter(W + "vMerge", W + "hMerge")):
-        if merge.get(W + "val") != "restart":
-            for cell in list(merge.iterancestors(W + "tc"))[:1]:
-                discard(cell, "tbl", "sdt")
-                for paragraph in cell.iterchildren(W + "p"):
-                    paragraph[:] = paragraph.findall(W + "pPr")
+    for cell in list(filter(is_merged_away, root.iter(W + "tc"))):
+        discard(cell, "tbl", "sdt")
+        for paragraph in cell.iterchildren(W + "p"):
+            paragraph[:] = paragraph.findall(W + "pPr")
     for element in list(root.iter("{*}docPr", "{*}cNvPr", VML + "*")):
         if _INVISIBLE_SHAPE.search(element.get("style", "")):
             remove(element)
@@ -40,7 +38,7 @@ def remove_unseen(root: Element) -> None:
 def remove_hidden_text(root: Element, runs: set[Element], styles: Styles) -> None:
     for run in runs:
         remove(run)
-    cells = hidden_cells(root, styles)
+    cells = _hidden_cells(root, styles)
     for paragraph in list(root.iter(W + "p")):
         empty = next(paragraph.iter(W + "r", M + "r", W + "sectPr", W + "bookmarkStart"), None) is None
         if (
@@ -68,6 +66,19 @@ def remove_orphaned_notes(notes: Element, main: Element, kind: str) -> None:
     for note in list(notes):
         if note.get(W + "type", "normal") == "normal" and note.get(W + "id") not in cited:
             remove(note)
+
+
+def _hidden_cells(root: Element, styles: Styles) -> set[Element]:
+    return {
+        cell
+        for table in root.iter(W + "tbl")
+        for cell in hidden_by_style(table, (_own(row, "tc") for row in _own(table, "tr")), styles)
+    }
+
+
+def _own(holder: Element, tag: str) -> Iterator[Element]:
+    """Its rows or cells, without those of a table inside it."""
+    return (each for each in holder.iter(W + tag) if next(each.iterancestors(str(holder.tag))) is holder)
 
 
 def _references(root: Element) -> Iterator[Element]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.sections import heading_level
 from chambers_docedit.model.text import SHORT_HASH, kind_of, text_hash, text_of
-from chambers_docedit.views.margin import comment_lines, hidden_lines, suggestion_lines, symbol_lines
+from chambers_docedit.views.margin import margin_lines, symbol_lines
 from chambers_docedit.views.places import Grid, part_of
+from chambers_docedit.views.surroundings import Surroundings
 from chambers_word.tree import Node
 
 LEGEND = "id | type | label | hash | text"
@@ -52,6 +53,7 @@ def mapped(document: Document, blocks: Iterable[Node]) -> Iterator[MappedBlock]:
 def map_entries(
     document: Document, blocks: list[Node], *, outline: bool = False
 ) -> Iterator[tuple[Node, str]]:
+    surroundings = Surroundings(document)
     part, table = "body", None
     for block, entry in zip(blocks, mapped(document, blocks), strict=True):
         lines = [f"[{entry.part}]"] if entry.part != part else []
@@ -64,19 +66,6 @@ def map_entries(
         text = entry.text[: _OUTLINE_WIDTH - 1] + "…" if cut else entry.text
         lines.append(f"{entry.id} | {kind}{where} | {entry.label or ''} | {entry.hash[:SHORT_HASH]} | {text}")
         if not outline:
-            margin = (
-                *symbol_lines(block),
-                *hidden_lines(document, block),
-                *suggestion_lines(document, opened_by(document, block)),
-                *comment_lines(document, block),
-            )
+            margin = (*symbol_lines(block), *margin_lines(document, block, surroundings.of(block)))
             lines += [f"  {line}" for line in margin]
         yield block, "\n".join(lines) + "\n"
-
-
-def opened_by(document: Document, block: Node) -> list[Node]:
-    """The block, and the tracked cells, rows and tables of which it is the first."""
-    return [
-        block,
-        *(each for each in document.ancestors(block) if each.suggestions and next(each.blocks()) is block),
-    ]

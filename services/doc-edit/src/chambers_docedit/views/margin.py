@@ -7,12 +7,26 @@ from itertools import groupby
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.text import normalised
 from chambers_docedit.review.cards import proposals, recommendation_on
+from chambers_docedit.views.surroundings import Around
 from chambers_word.comments import INTERNAL
-from chambers_word.run_format import is_hidden
+from chambers_word.run_format import any_hidden, is_hidden
 from chambers_word.symbols import symbol_of
-from chambers_word.tree import Node, accepted_text, pending
+from chambers_word.tree import Node, Span, accepted_text, pending
 
 _CUE = 40
+
+
+def margin_lines(document: Document, block: Node, around: Around, *, with_text: bool = True) -> list[str]:
+    lines: list[str] = []
+    styles = document.definitions.styles
+    if around.unseen or around.hidden_by_style or any_hidden(block.spans, styles, block.attrs.get("styleId")):
+        lines += _hidden_lines(document, block, around)
+    if around.tracked or block.has_suggestions:
+        opened = (each for each in around.tracked if next(each.blocks()) is block)
+        lines += suggestion_lines(document, [block, *opened], with_text=with_text)
+    if block in document.threads:
+        lines += _comment_lines(document, block)
+    return lines
 
 
 def suggestion_lines(document: Document, nodes: list[Node], *, with_text: bool = True) -> Iterator[str]:
@@ -29,9 +43,9 @@ def suggestion_lines(document: Document, nodes: list[Node], *, with_text: bool =
             yield f"{who} recommends that a lawyer {advice.decision} {suggestion_id} ({why})"
 
 
-def comment_lines(document: Document, block: Node) -> Iterator[str]:
+def _comment_lines(document: Document, block: Node) -> Iterator[str]:
     """A thread shows once, under the block where its range ends."""
-    for thread in document.threads.get(block, ()):
+    for thread in document.threads[block]:
         for each in thread.comments:
             on = f" on {_quoted(thread.quote[:80])}" * bool(thread.quote) + ", resolved" * thread.resolved
             about = on if each.id == thread.id else f", replying to {thread.id}"
@@ -39,10 +53,13 @@ def comment_lines(document: Document, block: Node) -> Iterator[str]:
             yield f"{kind} {each.id} by {normalised(each.author)}{about}: {normalised(each.text)}"
 
 
-def hidden_lines(document: Document, block: Node) -> Iterator[str]:
+def _hidden_lines(document: Document, block: Node, around: Around) -> Iterator[str]:
     styles, style_id = document.definitions.styles, block.attrs.get("styleId")
-    spans = (span for span in block.spans if span.words)
-    for hidden, stretch in groupby(spans, lambda span: is_hidden(span.marks, styles, style_id)):
+
+    def is_concealed(span: Span) -> bool:
+        return around.unseen or is_hidden(span.marks, styles, style_id, by_table=around.hidden_by_style)
+
+    for hidden, stretch in groupby((span for span in block.spans if span.words), is_concealed):
         if hidden and (text := normalised(accepted_text(stretch))):
             shown = text if len(text) <= 2 * _CUE else f"{text[:_CUE]}…{text[-_CUE:]}"
             yield f"hidden, so Word does not show or print it: {_quoted(shown)}"

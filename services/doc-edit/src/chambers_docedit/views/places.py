@@ -16,10 +16,10 @@ class Cell(NamedTuple):
     column: int
 
 
-def part_of(document: Document, block: Node) -> str:
+def part_of(document: Document, node: Node) -> str:
     """`body`, `header1`, `footnote-2`, `box-1` and so on."""
-    *inner, story = (block, *document.ancestors(block))
-    holder = inner[-1] if inner[-1].type in ("note", "textBox") else story
+    *inner, story = (node, *document.ancestors(node))
+    holder = inner[-1] if inner and inner[-1].type in ("note", "textBox") else story
     return "body" if holder.attrs["id"] == BODY else str(holder.attrs["id"])
 
 

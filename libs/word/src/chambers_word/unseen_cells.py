@@ -1,9 +1,11 @@
-"""The cells whose text a table's style hides (ECMA-376 Part 1, 17.7.6)."""
+"""The rows and cells whose text Word does not show, though the text itself is not marked hidden."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import TypeVar
 
-from chambers_word.fragments import Element
+from chambers_word.fragments import Element, parsed
 from chambers_word.names import W
 from chambers_word.styles import Styles
 from chambers_word.values import child, integer, is_on, value
@@ -13,15 +15,31 @@ _SWITCHES = {
     "noVBand": 0x400,
 }  # fmt: skip
 _WORD_DEFAULT = "04A0"
+_Cell = TypeVar("_Cell")
 _Place = tuple[int, bool, bool]
 """A turn among the banded rows or cells, and whether it is set apart as the first or the last."""
 
 
-def hidden_cells(root: Element, styles: Styles) -> set[Element]:
-    return {cell for table in root.iter(W + "tbl") for cell in _hidden_in(table, styles)}
+@lru_cache(maxsize=1024)
+def is_unseen(xml: str) -> bool:
+    """Whether this is a hidden row, or a cell that is merged into another."""
+    if "hidden" not in xml and "Merge" not in xml:
+        return False
+    element = parsed(xml, "tc")
+    return is_hidden_row(element) or is_merged_away(element)
 
 
-def _hidden_in(table: Element, styles: Styles) -> Iterator[Element]:
+def is_hidden_row(row: Element) -> bool:
+    return is_on(child(row, "trPr/hidden"))
+
+
+def is_merged_away(cell: Element) -> bool:
+    merges = (child(cell, f"tcPr/{name}") for name in ("vMerge", "hMerge"))
+    return any(each is not None and each.get(W + "val") != "restart" for each in merges)
+
+
+def hidden_by_style(table: Element, rows: Iterable[Iterable[_Cell]], styles: Styles) -> Iterator[_Cell]:
+    """The cells whose text the table's style hides (ECMA-376 Part 1, 17.7.6). `table` may be a shell."""
     chain = styles.chain(value(table, "tblPr/tblStyle"), "table")[::-1]
     hidden = any(is_on(child(style.run, "vanish")) for style in chain)
     stated = {
@@ -30,10 +48,11 @@ def _hidden_in(table: Element, styles: Styles) -> Iterator[Element]:
         for region in style.regions
         if (vanish := child(region, "rPr/vanish")) is not None
     }
+    if not (hidden or stated):
+        return
     on = _switched_on(child(table, "tblPr/tblLook"))
-    rows = _placed(table, "tr", first="firstRow" in on, last="lastRow" in on) if hidden or stated else []
-    for row, down in rows:
-        for cell, across in _placed(row, "tc", first="firstColumn" in on, last="lastColumn" in on):
+    for row, down in _placed(list(rows), first="firstRow" in on, last="lastRow" in on):
+        for cell, across in _placed(list(row), first="firstColumn" in on, last="lastColumn" in on):
             said = [stated[region] for region in _regions(table, on, down, across) if region in stated]
             if said[-1] if said else hidden:
                 yield cell
@@ -54,8 +73,7 @@ def _regions(table: Element, on: set[str], down: _Place, across: _Place) -> Iter
     yield from (name for name, applies in edges.items() if applies)
 
 
-def _placed(holder: Element, tag: str, *, first: bool, last: bool) -> list[tuple[Element, _Place]]:
-    items = [each for each in holder.iter(W + tag) if next(each.iterancestors(str(holder.tag))) is holder]
+def _placed(items: list[_Cell], *, first: bool, last: bool) -> list[tuple[_Cell, _Place]]:
     return [
         (item, (at - first, first and at == 0, last and at == len(items) - 1))
         for at, item in enumerate(items)

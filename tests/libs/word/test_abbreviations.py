@@ -1,0 +1,93 @@
+"""A part reads and saves the same whether or not its properties could be abbreviated."""
+
+import random
+from dataclasses import replace
+
+import pytest
+from lxml import etree
+
+from chambers_core.errors import Invalid
+from chambers_word import part_xml
+from chambers_word.fragments import to_text
+from chambers_word.names import W_NS
+from chambers_word.part import Part
+from chambers_word.word_file import WordFile
+from tests.support.word_files import docx, paragraph, run, unzipped
+
+BOLD, ITALIC = "<w:rPr><w:b/></w:rPr>", "<w:rPr><w:i/></w:rPr>"
+CHANGED = "<w:rPr><w:u/><w:rPrChange>{}</w:rPrChange></w:rPr>"
+FOREIGN = '<w:rPr><w14:ligatures w14:val="none"/></w:rPr>'
+SHORTENED = [
+    BOLD + ITALIC,
+    BOLD + "<w:rPr/><w:rPr /><w:rPr></w:rPr><w:rPr ><w:i/></w:rPr>",
+    f"<w:pPr><w:keepNext/>{BOLD}</w:pPr>{BOLD}",
+    "<w:rPr>\n  <w:b />\n</w:rPr>",
+    "<w:rPr><w:rFonts w:ascii='宋体 > &#65;'/></w:rPr>",
+    CHANGED.format(BOLD) + CHANGED.format("<w:rPr/>") + CHANGED.format("<w:rPr ><w:i/></w:rPr>"),
+    f"<w:r>{FOREIGN}</w:r>",
+]
+LEFT_LONG = [
+    f'<x:rPr xmlns:x="{W_NS}"><x:caps/></x:rPr>{BOLD}',
+    '<w:rPr><w:ins w:id="1"/></w:rPr>',
+    f"<!--{BOLD}-->",
+    f"<w:t><![CDATA[{BOLD}]]></w:t>",
+    f"<?note {BOLD}?>",
+    f'<a xmlns:w="other">{BOLD}</a>',
+    f'<a xmlns:w14 = "other">{FOREIGN}</a>',
+    '<a xmlns:local="here"><w:rPr><local:b/></w:rPr></a>',
+]
+
+
+def part_of(xml, encoding="UTF-8"):
+    body = f'<w:body xmlns:w="{W_NS}" xmlns:w14="fourteen">{xml}</w:body>'
+    return f'<?xml version="1.0" encoding="{encoding}"?>\r\n{body}'.encode(encoding)
+
+
+def is_shortened(data):
+    """Fails unless each element reads, and the whole saves, as it does when parsed plainly."""
+    plain, part = part_xml.parse("part", data, strict=False), Part("part", data, strict=False)
+    shortened = len(list(part.root.iter())) < len(list(plain.iter()))
+    for _ in ("as parsed", "spelt out"):
+        assert etree.tostring(etree.fromstring(part.serialised())) == etree.tostring(plain)
+        assert [*map(part.text, part.root.iterchildren("*"))] == [*map(to_text, plain.iterchildren("*"))]
+    return shortened
+
+
+@pytest.mark.parametrize("xml", SHORTENED + LEFT_LONG)
+def test_a_part_means_the_same_however_it_is_spelt(xml):
+    assert is_shortened(part_of(xml * 2)) == (xml in SHORTENED)
+
+
+@pytest.mark.parametrize("encoding", ["ISO-8859-1", "UTF-16"])
+def test_a_part_in_another_encoding_is_left_long(encoding):
+    assert not is_shortened(part_of('<w:rPr><w:rStyle w:val="é"/></w:rPr>' * 2, encoding))
+
+
+def test_a_mangled_part_is_refused_only_if_a_plain_parse_refuses_it():
+    chance, outcomes = random.Random(1), set()
+    for _ in range(1500):
+        tags = "".join(chance.choices(SHORTENED * 4 + LEFT_LONG, k=3) * 2).split("<")
+        for _ in range(chance.randrange(3)):
+            tags.insert(chance.randrange(1, len(tags)), tags.pop(chance.randrange(1, len(tags))))
+        data = part_of("<".join(tags))
+        try:
+            part_xml.parse("part", data, strict=False)
+        except Invalid as refusal:
+            outcomes.add("refused")
+            with pytest.raises(Invalid, match=str(refusal)):
+                Part("part", data, strict=False)
+        else:
+            outcomes.add(is_shortened(data))
+    assert outcomes == {True, False, "refused"}
+
+
+def test_a_block_that_an_editor_moved_to_another_part_keeps_its_look():
+    body, header = (f"<w:p>{run('Fee', look)}</w:p>" * 2 for look in ("<w:b/>", "<w:i/>"))
+    file = WordFile(docx(body + paragraph("End"), header=header))
+    body, header = file.stories["default"], file.stories["header1"]
+    moved = {
+        "default": replace(body, children=[header.children[0], *body.children]),
+        "header1": replace(header, children=header.children[1:]),
+    }
+    saved = unzipped(file.save(moved))["word/document.xml"]
+    assert (saved.count(b"<w:i/>"), saved.count(b"<w:b/>")) == (1, 2)
