@@ -9,7 +9,7 @@ from chambers_docedit.model.text import text_hash
 from chambers_docedit.planner.commands import COMMANDS
 from chambers_docedit.planner.guidance import EXAMPLE, edit_guidance, edit_schema
 from chambers_docedit.planner.request import parse_command, parse_request
-from chambers_docedit.planner.results import Status
+from chambers_docedit.planner.results import HANDLING, Status
 from tests.support.editing import Desk, delete, edit, insert, refine, restyle, withdraw
 from tests.support.laws import send_lawfully
 from tests.support.word_files import paragraph, run
@@ -30,7 +30,8 @@ def refused(desk: Desk, status: Status, command, **request):
     before = len(desk.updates)
     result = desk.one(command, **request)
     assert (result.status, result.diff_suggestion_id, len(desk.updates)) == (status, None, before)
-    assert not status.carries or any(getattr(result, name) is not None for name in status.carries)
+    carries = HANDLING[status].carries
+    assert not carries or any(getattr(result, name) is not None for name in carries)
     return result
 
 

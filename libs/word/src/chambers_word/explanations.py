@@ -20,11 +20,17 @@ def explanations(nodes: Iterable[Node]) -> list[tuple[Node, Suggestion]]:
 
 def explained(stories: Stories, comments: Comments, taken: Comments) -> tuple[Stories, Comments]:
     """With a comment on each explained suggestion, under an id that is not `taken` either."""
+    nodes = (node for story in stories.values() for node in story.walk())
+    return commented(stories, comments, taken, explanations(nodes))
+
+
+def commented(
+    stories: Stories, comments: Comments, taken: Comments, remarks: Iterable[tuple[Node, Suggestion]]
+) -> tuple[Stories, Comments]:
+    """With each suggestion's `comment` as an internal comment on its text in that block."""
     added: dict[str, Attrs] = {}
     marked: dict[Node, Node] = {}
-    first = int(next_comment_id([*comments, *taken]))
-    nodes = (node for story in stories.values() for node in story.walk())
-    for number, (block, suggestion) in enumerate(explanations(nodes), first):
+    for number, (block, suggestion) in enumerate(remarks, int(next_comment_id([*comments, *taken]))):
         added[str(number)] = {
             "author": suggestion.author,
             "date": suggestion.date,

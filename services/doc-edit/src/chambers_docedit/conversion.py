@@ -2,6 +2,7 @@
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.replica import Replica
+from chambers_docedit.review.advice import with_recommendations
 from chambers_word.authorship import signed
 from chambers_word.word_file import WordFile
 
@@ -23,7 +24,11 @@ def exported(package: bytes, updates: list[bytes], with_internal: bool, author: 
     """`author`, if given, is put on all that was made here."""
     file = WordFile(package)
     document = Replica.load(updates, file.definitions).document
-    contents = document.stories, document.comments
+    contents = (
+        with_recommendations(document, file.comments)
+        if with_internal
+        else (document.stories, document.comments)
+    )
     return file.save(*(signed(*contents, author) if author else contents), with_internal=with_internal)
 
 

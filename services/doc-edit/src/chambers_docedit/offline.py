@@ -8,6 +8,7 @@ from chambers_docedit.model.document import Document
 from chambers_docedit.planner.author import Author, checked_name, now
 from chambers_docedit.planner.batch import Plan, plan
 from chambers_docedit.planner.request import EditRequest
+from chambers_docedit.review.advice import with_recommendations
 from chambers_docedit.review.choice import Many, One, Ruling, rule
 from chambers_word.comments import is_internal
 from chambers_word.explanations import explanations
@@ -57,23 +58,27 @@ class OfflineDocument:
     def save(self) -> bytes:
         if self._latest is None or not self._is_fit_to_save:
             stories, comments = self.document.stories, self.document.comments
+            if self._with_internal:
+                stories, comments = with_recommendations(self.document, self._file.comments)
             self._latest = self._file.save(stories, comments, with_internal=self._with_internal)
             self._is_fit_to_save = True
         return self._latest
 
     def left_out(self) -> list[LeftOut]:
         """What the document holds and the saved file does not."""
+        if self._with_internal:
+            return []
         document = self.document
-        found = [
-            LeftOut("recommendation", key, each["author"], f"{each['decision']}: {each['explanation']}")
-            for key, each in document.recommendations.items()
+        internal = ((key, each) for key, each in document.comments.items() if is_internal(each))
+        explained = explanations(document.marked(*document.suggestion_ids))
+        return [
+            *(
+                LeftOut("recommendation", key, each["author"], f"{each['decision']}: {each['explanation']}")
+                for key, each in document.recommendations.items()
+            ),
+            *(LeftOut("comment", key, each["author"], each["text"]) for key, each in internal),
+            *(LeftOut("explanation", each.id, each.author, each.comment) for _, each in explained),
         ]
-        if not self._with_internal:
-            internal = ((key, each) for key, each in document.comments.items() if is_internal(each))
-            found += [LeftOut("comment", key, each["author"], each["text"]) for key, each in internal]
-            explained = explanations(document.marked(*document.suggestion_ids))
-            found += [LeftOut("explanation", each.id, each.author, each.comment) for _, each in explained]
-        return found
 
     def _apply(self, change: Change) -> None:
         if change:

@@ -59,6 +59,12 @@ def test_it_reports_placeholders_and_drafting_notes():
     ]
 
 
+def test_it_reports_the_hidden_words_that_it_took_out():
+    copy = agreed_copy(docx(p("We are ", run("not ", "<w:vanish/>"), "liable.")))
+    assert paragraph_texts(copy.data) == ["We are liable."]
+    assert copy.leftovers == [("omitted", "hidden text: not", "")]
+
+
 @pytest.mark.parametrize("path", corpus_files("contracts"))
 def test_a_real_contract_keeps_its_text_and_its_links(path):
     def links(desk):

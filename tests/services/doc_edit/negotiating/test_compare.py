@@ -15,7 +15,20 @@ from tests.support.corpus import corpus_paths, needs_corpus
 from tests.support.editing import Desk, edit, word_file
 from tests.support.word_checks import new_audit_errors, outline, paragraph_texts
 from tests.support.word_files import docx, run, unzipped, zipped
-from tests.support.word_markup import LIST, NUMBERED, PICTURE, PLACES, field, p, revision, row, table
+from tests.support.word_markup import (
+    LIST,
+    NUMBERED,
+    PICTURE,
+    PLACES,
+    cell,
+    field,
+    note_reference,
+    p,
+    revision,
+    row,
+    table,
+    tag,
+)
 
 CONTRACTS = corpus_paths("contracts")
 
@@ -154,6 +167,151 @@ def test_it_tells_the_untracked_changes_from_the_tracked():
     found = exact(desk.export(), docx(f"{ours}</w:p>{counter}{p('French law applies.')}"))
     assert [each[1:3] for each in found.changes] == [("100", "50"), ("English", "French")]
     assert [each[1:3] for each in found.untracked] == [("English", "French")]
+
+
+def looks_as(found, new):
+    """Once accepted, nothing is left to find."""
+    file = OfflineDocument(found.data)
+    file.decide(Many(), accept=True)
+    return compared(file.save(), new).changes == []
+
+
+def liable(properties="", **parts):
+    return docx(p("We are ", run("not", properties), " liable."), **parts)
+
+
+@pytest.mark.parametrize(
+    ("properties", "done", "undone"),
+    [
+        ("<w:vanish/>", "now hidden", "no longer hidden"),
+        (
+            tag("color", val="FEFEFE"),
+            "now the colour of its background",
+            "no longer the colour of its background",
+        ),
+        (tag("sz", val=2), "now too small to read", "no longer too small to read"),
+        ("<w:strike/>", "now struck through", "no longer struck through"),
+        ("<w:dstrike/>", "now struck through twice", "no longer struck through twice"),
+        ("<w:b/><w:caps/>", "now bold, now in capitals", "no longer bold, no longer in capitals"),
+        (tag("u", val="double"), "now underlined", "no longer underlined"),
+        (tag("vertAlign", val="superscript"), "now superscript", "now on the line"),
+        (tag("highlight", val="yellow"), "now highlighted", "no longer highlighted"),
+        (tag("color", val="FF0000"), "colour now #FF0000", "colour now #000000"),
+        (tag("sz", val=12), "size now 6pt", "size now 10pt"),
+    ],
+)
+def test_an_untracked_change_of_look_is_found(properties, done, undone):
+    for old, new, said in ((liable(), liable(properties), done), (liable(properties), liable(), undone)):
+        found = exact(old, new, audit=said == done)
+        assert found.untracked == [("", "not", "not", said)]
+        assert outline(found.data, "reject") == outline(old)
+        assert looks_as(found, new)
+
+
+def test_words_that_go_out_of_sight_are_struck_out_where_a_reader_sees_them():
+    assert Desk(exact(liable(), liable("<w:vanish/>")).data).redline == ["We are [-not-]{+not+} liable."]
+
+
+def test_looks_are_compared_as_they_show_whatever_supplies_them():
+    def styled(properties):
+        style = tag("style", tag("name", val="Key") + tag("rPr", properties), type="character", styleId="Key")
+        return liable(tag("rStyle", val="Key"), styles=style)
+
+    assert exact(styled("<w:b/>"), liable("<w:b/>")).changes == []
+    assert [each[1:] for each in exact(styled(""), styled("<w:vanish/>")).changes] == [
+        ("not", "not", "now hidden")
+    ]
+    found = exact(styled("<w:b/>"), styled(""))
+    assert [each.description for each in found.changes] == ["no longer bold"]
+    assert looks_as(found, styled(""))
+
+
+def test_a_cell_can_put_its_text_out_of_sight():
+    def fees(fill="000000", properties=""):
+        white = p(run("Cap", tag("color", val="FFFFFF")))
+        return docx(
+            table(row(cell(white, tag("shd", val="clear", fill=fill)), properties=properties)) + p("End")
+        )
+
+    assert exact(fees(), fees("FFFFFF")).changes[0].description == "now the colour of its background"
+    assert exact(fees(), fees(properties="<w:hidden/>")).changes[0].description == "now hidden"
+
+
+def test_new_text_that_does_not_show_is_pointed_out():
+    new = docx(
+        p("We are ", run("not ", "<w:vanish/>"), "liable.") + p(run("No cap.", "<w:vanish/>")) + p("End")
+    )
+    assert [each.description for each in exact(word_file("We are liable.", "End"), new).changes] == [
+        "the new text is hidden",
+        "paragraph inserted, the new text is hidden",
+    ]
+
+
+def test_a_link_that_leads_elsewhere_is_found():
+    def terms(address):
+        return docx(
+            p("See ", f'<w:hyperlink r:id="t">{run("the terms")}</w:hyperlink>'), links={"t": address}
+        )
+
+    old, new = terms("https://example.com/v1"), terms("https://example.com/v2")
+    found = exact(old, new, audit=True)
+    assert found.changes == [("", "the terms", "the terms", "now a link to https://example.com/v2")]
+    assert looks_as(found, new)
+    assert exact(old, terms("https://example.com/v1/")).changes == []
+
+
+def test_a_change_of_indent_is_found_and_a_tracked_change_of_look_is_not_untracked():
+    old, new = (
+        word_file("in each case in writing."),
+        docx(p("in each case in writing.", style=tag("ind", left=1440))),
+    )
+    assert [each.description for each in exact(old, new, audit=True).untracked] == ["left indent 72 pt"]
+    found = exact(liable(), liable("<w:strike/>" + revision("rPrChange", tag("rPr"))))
+    assert (len(found.changes), found.untracked) == (1, [])
+
+
+CLAUSES = [
+    "Late payment",
+    "Interest runs on any late sum at 4% a year until it is paid.",
+    "Either party may end this agreement on notice.",
+    "Notices are given in writing.",
+    "Risk passes on delivery.",
+    "English law applies.",
+]
+
+
+def test_paragraphs_that_move_together_are_one_of_words_own_moves():
+    found = exact(word_file(*CLAUSES), word_file(*CLAUSES[2:5], *CLAUSES[:2], CLAUSES[5]), audit=True)
+    assert [each.description for each in found.changes] == ["moved"]
+    assert [card.kind for card in Desk(found.data).cards] == ["move"]
+    body = unzipped(found.data)["word/document.xml"]
+    assert (body.count(b"<w:moveFromRangeStart"), body.count(b"<w:moveToRangeStart")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [(run("14"), "“4” changed to “14”"), (run("4", "<w:strike/>"), "“4” now struck through")],
+)
+def test_a_change_cannot_hide_in_a_move(words, said):
+    before, after = CLAUSES[1].split("4")
+    new = word_file(*CLAUSES[2:5], p(before, words, after), CLAUSES[5])
+    [move] = exact(word_file(*CLAUSES[1:]), new, audit=True).changes
+    assert move.description == f"moved, {said}"
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_it_is_exact_however_paragraphs_are_shuffled(seed):
+    random = Random(seed)
+
+    def shuffled():
+        chosen = [*map(p, random.sample(CLAUSES, 5)), p("A noted sum", note_reference())]
+        random.shuffle(chosen)
+        for at in random.sample([0, 2, 5], random.randint(0, 2)):
+            chosen[at] = table(row("Set-up fee")) + chosen[at]
+        chosen = [each.replace(" on ", " after ") if random.random() < 0.3 else each for each in chosen]
+        return word_file(*chosen, footnotes=tag("footnote", p("Net of tax."), id=1))
+
+    exact(shuffled(), shuffled())
 
 
 def test_equal_files_give_the_first_and_a_picture_that_cannot_come_is_reported():

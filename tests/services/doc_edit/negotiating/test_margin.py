@@ -5,6 +5,8 @@ from lxml import etree
 
 from chambers_core.errors import Conflict, NotFound
 from chambers_docedit.conversion import exported
+from chambers_docedit.offline import OfflineDocument
+from chambers_docedit.planner.request import parse_request
 from chambers_docedit.review.choice import One, rule
 from chambers_docedit.views.narrowing import ReadOptions
 from chambers_docedit.views.pages import whole_view
@@ -170,14 +172,32 @@ def test_a_comment_goes_with_its_group(undo):
     assert (desk.document.comments, desk.export()) == ({}, desk.original)
 
 
-def test_a_recommendation_shows_changes_nothing_and_is_never_exported():
+def test_a_file_for_the_firm_keeps_a_recommendation_as_an_internal_comment():
+    desk, offline = Desk(REDLINED), OfflineDocument(REDLINED, with_internal=True)
+    advice = respond(desk.cards[1].id, "reject", explanation=SECRET)
+    desk.send(advice)
+    offline.edit(parse_request({"commands": [advice]}), "Lawrence")
+    updates = [desk.replica.snapshot()]
+    assert (offline.left_out(), exported(REDLINED, updates, False, "")) == ([], REDLINED)
+    for data in (offline.save(), exported(REDLINED, updates, True, "")):
+        [[thread]] = Desk(data).document.threads.values()
+        assert (thread.quote, thread.comments[0].author, thread.comments[0].audience) == (
+            "4",
+            "Lawrence",
+            "internal",
+        )
+        assert thread.comments[0].text == f"Recommends that a lawyer reject this change: {SECRET}"
+        assert not any(SECRET.encode() in part for part in unzipped(OfflineDocument(data).save()).values())
+
+
+def test_a_recommendation_shows_and_changes_nothing():
     desk = Desk(REDLINED)
     theirs = desk.cards[0]
     desk.send(respond(theirs.id, "reject", explanation=SECRET))
     assert (desk.cards[0].recommendation.decision, desk.cards[1].recommendation) == ("reject", None)
     for view in ("map", "markdown"):
         assert f"Lawrence recommends that a lawyer reject {theirs.id} ({SECRET})" in read(desk, view)
-    assert desk.export(with_internal=True) == REDLINED
+    assert desk.export() == REDLINED
     with pytest.raises(Conflict):
         rule(desk.document, One(theirs.id, theirs.hash), accept=None)
     assert desk.one(withdraw(theirs.id), author="Alice").status == "not_owner"

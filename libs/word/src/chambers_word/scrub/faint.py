@@ -9,7 +9,7 @@ from chambers_word.styles import Styles
 from chambers_word.values import child, length, value
 
 _NEAR_WHITE = re.compile("(?:F[0-9A-F]){3}", re.IGNORECASE)
-_SMALLEST_LEGIBLE = 4.0
+SMALLEST_LEGIBLE = 4.0
 _SHADED = {W + "r": "rPr/shd", W + "p": "pPr/shd", W + "tc": "tcPr/shd"}
 
 
@@ -19,7 +19,7 @@ def faint_things(root: Element, styles: Styles) -> Iterator[str]:
             continue
         if _NEAR_WHITE.fullmatch(_setting(run, "color", styles)) and not _is_shaded(run):
             yield "white text"
-        if 0 < (length(_setting(run, "sz", styles), per_point=2) or 0) < _SMALLEST_LEGIBLE:
+        if 0 < (length(_setting(run, "sz", styles), per_point=2) or 0) < SMALLEST_LEGIBLE:
             yield "tiny text"
     for picture in root.iter("{*}srcRect", "{*}imagedata"):
         is_frame = str(picture.tag).endswith("srcRect")

@@ -10,6 +10,8 @@ from rapidfuzz.distance import Indel
 from chambers_docedit.model.sequences import Pair, common
 
 _LEAST_LIKENESS = 0.45
+_LEAST_LIKENESS_MOVED = 0.75
+_FEWEST_WORDS_MOVED = 2
 _REACH = 150
 """How far from its expected place a reworded item is looked for. It keeps the cost in step with the size."""
 _CANDIDATES = 4
@@ -41,6 +43,26 @@ def gaps(pairs: Sequence[Pair], old_length: int, new_length: int) -> list[tuple[
     """What lies before each pair, and after the last."""
     starts, ends = [(-1, -1), *pairs], [*pairs, (old_length, new_length)]
     return [(range(a + 1, c), range(b + 1, d)) for (a, b), (c, d) in zip(starts, ends, strict=True)]
+
+
+def moved(old: Sequence[Item], new: Sequence[Item], pairs: Sequence[Pair]) -> list[Pair]:
+    """Of the items that `pairs` leaves over, those that are the same or nearly so at another place."""
+    between = gaps(pairs, len(old), len(new))
+    going, coming = (
+        [at for gap in between for at in gap[side] if len(items[at].text.split()) >= _FEWEST_WORDS_MOVED]
+        for side, items in enumerate((old, new))
+    )
+    arrivals: dict[Item, list[int]] = {}
+    for b in reversed(coming):
+        arrivals.setdefault(new[b], []).append(b)
+    found = {a: arrivals[old[a]].pop() for a in going if arrivals.get(old[a])}
+    taken = set(found.values())
+    going, coming = [a for a in going if a not in found], [b for b in coming if b not in taken]
+    for unlikeness, _, a, b in sorted(_candidates([old[a] for a in going], [new[b] for b in coming])):
+        if -unlikeness >= _LEAST_LIKENESS_MOVED and going[a] not in found and coming[b] not in taken:
+            found[going[a]] = coming[b]
+            taken.add(coming[b])
+    return sorted(found.items())
 
 
 def _same_words(old: Sequence[Item], new: Sequence[Item]) -> list[Pair]:

@@ -12,11 +12,12 @@ from chambers_docedit.planner.author import checked_name, now
 from chambers_docedit.planner.typesetting.typesetter import empty_paragraph
 from chambers_docedit.review.cards import Proposal, all_proposals
 from chambers_docedit.review.decision import steps_for
+from chambers_docedit.review.descriptions import summary
 from chambers_docedit.review.verdict import Verdict
 from chambers_docedit.views.places import whereabouts
 from chambers_word.counterparts import Counterparts, counterparts
 from chambers_word.package import Package
-from chambers_word.tree import Node
+from chambers_word.tree import Node, pending
 from chambers_word.word_file import WordFile
 
 DEFAULT_AUTHOR = "Comparison"
@@ -86,7 +87,16 @@ def _mark(old: _Side, new: _Side, parts: Counterparts, author: str) -> tuple[lis
     unprinted = any(text_of(block) for part in parts.unprinted for block in new.stories[part].blocks())
     marked = Document(old.document.stories, old.document.definitions, {})
     changes = [
-        Difference(whereabouts(marked, marked.marked(key)[0]), *each.texts, each.description)
+        _difference(marked, key, each, redline.marker.notes[key])
         for key, each in all_proposals(marked).items()
     ]
-    return changes, sorted(redline.importer.not_shown) + [_UNPRINTED] * unprinted
+    return changes, sorted(redline.marker.importer.not_shown) + [_UNPRINTED] * unprinted
+
+
+def _difference(marked: Document, suggestion_id: str, proposal: Proposal, notes: list[str]) -> Difference:
+    nodes = marked.marked(suggestion_id)
+    if proposal.kind == "move":
+        nodes = [each for each in nodes if pending(each, "insert")]
+    # The notes on a change of format are the fuller account, since they know what the styles supply.
+    phrases = notes if notes and proposal.kind == "format" else proposal.phrases + notes
+    return Difference(whereabouts(marked, nodes[0]), *proposal.texts, summary(phrases))

@@ -24,7 +24,6 @@ _SHORTEST_ISLAND = 8
 class Hunk(NamedTuple):
     old: range
     new: range
-    """Both are positions in their blocks."""
 
 
 def line_of(spans: Sequence[Span]) -> str:
@@ -32,8 +31,11 @@ def line_of(spans: Sequence[Span]) -> str:
     return "".join([_sign(span) if span.atom else span.text for span in spans])
 
 
-def hunks(old: Sequence[Span], new: Sequence[Span]) -> list[Hunk]:
-    old_line, new_line = line_of(old), line_of(new)
+def has_words(line: str) -> bool:
+    return any(not each.isspace() and ord(each) < _PRIVATE_USE for each in line)
+
+
+def hunks(old_line: str, new_line: str) -> list[Hunk]:
     if old_line == new_line:
         return []
     old_words, new_words = words(old_line), words(new_line)
@@ -48,8 +50,7 @@ def hunks(old: Sequence[Span], new: Sequence[Span]) -> list[Hunk]:
                 first = found.pop()
                 hunk = Hunk(range(first.old.start, hunk.old.stop), range(first.new.start, hunk.new.stop))
             found.append(hunk)
-    old_places, new_places = _Places(old), _Places(new)
-    return [Hunk(old_places.of(each.old), new_places.of(each.new)) for each in found]
+    return found
 
 
 def _sign(span: Span) -> str:
@@ -95,7 +96,7 @@ def _is_island(left: Hunk, right: Hunk) -> bool:
     return between < _SHORTEST_ISLAND and all(between < max(map(len, each)) for each in (left, right))
 
 
-class _Places:
+class Places:
     """The way from a paragraph's line back to its spans."""
 
     def __init__(self, spans: Sequence[Span]) -> None:

@@ -1,17 +1,19 @@
-"""The agreed contract, fit to sign: all that shows on its pages, and nothing that does not."""
+"""The clean copy of an agreed contract: all that shows on its pages, and nothing that does not."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from chambers_core.errors import Conflict
+from chambers_docedit.comparison.appearance import HIDDEN, Appearances
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.placeholders import PLACEHOLDER
-from chambers_docedit.model.text import text_of
+from chambers_docedit.model.text import normalised, text_of
 from chambers_docedit.offline import OfflineDocument
 from chambers_docedit.views.places import whereabouts
 from chambers_word.scrub import scrubbed
 from chambers_word.scrub.references import UNLINKED
+from chambers_word.tree import accepted_text
 
 _NOTE = re.compile(
     r"\b(?i:drafting (?:note|comment)|note to (?:draft(?:er)?|client|counsel|self))\b|\b(?:NTD|TBC|TBD)\b"
@@ -43,10 +45,20 @@ def agreed_copy(package: bytes) -> AgreedCopy:
         )
     leftovers = [
         *_unfinished(OfflineDocument(copy.data).document),
+        *_hidden(source.document),
         *(Leftover("barely_visible", each) for each in copy.barely_visible),
         *(Leftover("omitted", "the address of a link that does not lead to the web") for _ in copy.omitted),
     ]
     return AgreedCopy(copy.data, leftovers)
+
+
+def _hidden(document: Document) -> Iterator[Leftover]:
+    """Every view gave these words as part of the text, and a sentence may say the opposite without them."""
+    appearances = Appearances(document)
+    for block in document.blocks():
+        hidden = (span for span, each in appearances.of_spans(block) if each.concealment == HIDDEN)
+        if text := normalised(accepted_text(hidden)):
+            yield Leftover("omitted", f"hidden text: {text}"[:_LONGEST], whereabouts(document, block))
 
 
 def _unfinished(document: Document) -> Iterator[Leftover]:

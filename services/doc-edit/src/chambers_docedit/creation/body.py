@@ -6,7 +6,7 @@ from chambers_docedit.model.document import Document
 from chambers_docedit.model.placeholders import PLACEHOLDER, placeholders_in
 from chambers_docedit.model.steps import Place, Remove
 from chambers_docedit.model.text import text_of
-from chambers_docedit.planner.blocks.inserting import fitted, name_nodes
+from chambers_docedit.planner.blocks.placing import fitted, name_nodes
 from chambers_docedit.planner.results import Refusal
 from chambers_docedit.planner.text.new_text import dressed, is_visible
 from chambers_docedit.planner.typesetting.markdown import parse_markdown

@@ -48,7 +48,9 @@ def fill(document: Document, fields: Mapping[str, str], author: Author, date: st
         else:
             left.append(each)
     change = Change(document, [step for draft in batch.admitted for step in draft.steps])
-    return Filling(change, filled, [draft.explanation for draft in batch.admitted], left)
+    explanations = [draft.explanation for draft in batch.admitted]
+    batch.close()
+    return Filling(change, filled, explanations, left)
 
 
 def _known_keys(fields: Mapping[str, str], found: list[Placeholder]) -> dict[str, str]:

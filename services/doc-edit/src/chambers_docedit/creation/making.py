@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from chambers_docedit.creation.body import from_nothing, with_body
-from chambers_docedit.creation.clean_copy import clean_copy
 from chambers_docedit.creation.filling import fill
+from chambers_docedit.creation.precedent_copy import precedent_copy
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.replica import Replica
 from chambers_docedit.planner.author import Author, now
@@ -36,7 +36,7 @@ class Made(NamedTuple):
 
 
 def copied(source: bytes, order: Order) -> Made:
-    package, omitted, barely_visible = clean_copy(source)
+    package, omitted, barely_visible = precedent_copy(source)
     made = _made(with_body(package, order.markdown) if order.markdown else package, order)
     return made._replace(omitted=omitted, barely_visible=barely_visible)
 

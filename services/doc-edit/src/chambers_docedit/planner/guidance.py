@@ -10,7 +10,7 @@ from chambers_docedit.planner.commands import COMMANDS, AnyCommand
 from chambers_docedit.planner.commands.base import Command, Sweeping, Targeted
 from chambers_docedit.planner.commands.formats import BlockAttrs, Mark, MarkAttrs
 from chambers_docedit.planner.request import MAX_EDIT_COMMANDS, EditRequest
-from chambers_docedit.planner.results import Status
+from chambers_docedit.planner.results import HANDLING, Status
 from chambers_docedit.planner.values import Strict
 
 EXAMPLE = {
@@ -105,8 +105,9 @@ def _type(schema: dict[str, Any]) -> str:
 
 
 def _handling(status: Status) -> str:
-    carried = f" (with {', '.join(status.carries)})" if status.carries else ""
-    return f"- {status}{carried}: {status.advice}"
+    advice, carries = HANDLING[status]
+    carried = f" (with {', '.join(carries)})" if carries else ""
+    return f"- {status}{carried}: {advice}"
 
 
 def _unwrapped(text: str | None) -> str:

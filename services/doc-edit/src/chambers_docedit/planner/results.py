@@ -1,55 +1,68 @@
 """What each command comes to. The same table tells a model what to do about it."""
 
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
 
 
 class Status(StrEnum):
-    carries: tuple[str, ...]
-    advice: str
-
-    def __new__(cls, value: str, carries: tuple[str, ...], advice: str) -> Self:
-        status = str.__new__(cls, value)
-        status._value_, status.carries, status.advice = value, carries, advice
-        return status
-
-    APPLIED = "applied", (), "It is now a pending suggestion, or in the margin. Do not send it again."
-    NO_CHANGE = "no_change", (), "Nothing to do: the document already reads so."
-    STALE = (
-        "stale",
-        ("content_version_id", "current_text"),
-        "Read again and reissue. While someone is typing, send block hashes and no version.",
-    )
-    BLOCK_NOT_FOUND = "block_not_found", ("field",), "Read the map again."
-    BLOCK_HASH_MISMATCH = (
-        "block_hash_mismatch",
-        ("current_text",),
-        "The block has changed. Decide again from its new text, and send its new block_hash.",
-    )
-    NOT_FOUND = "not_found", ("nearest",), "Copy the text exactly, from within one block."
-    AMBIGUOUS = "ambiguous", ("matches",), "Pick one, and send both its block_id and its occurrence."
-    OVERLAP_CONFLICT = (
-        "overlap_conflict",
-        ("suggestion_id", "command_index"),
-        "It touches your own pending suggestion, or an earlier command of this batch. "
-        "`refine` or `withdraw` that one.",
-    )
-    OUT_OF_SECTION = "out_of_section", (), "Widen or drop section_node_id."
-    SUGGESTION_NOT_FOUND = "suggestion_not_found", (), "It was decided or withdrawn. Leave it."
-    NOT_OWNER = (
-        "not_owner",
-        (),
-        "It is someone else's. Leave it, or answer it with `respond`, `comment` or `edit`.",
-    )
-    INVALID = "invalid", ("field",), "Mend that field as the message says, and reissue."
-    UNSUPPORTED = "unsupported", (), "It cannot be done, for the reason in the message. Tell the lawyer."
-    SKIPPED = "skipped", ("command_index",), "Another command of its group failed. Reissue the mended group."
+    APPLIED = "applied"
+    NO_CHANGE = "no_change"
+    STALE = "stale"
+    BLOCK_NOT_FOUND = "block_not_found"
+    BLOCK_HASH_MISMATCH = "block_hash_mismatch"
+    NOT_FOUND = "not_found"
+    AMBIGUOUS = "ambiguous"
+    OVERLAP_CONFLICT = "overlap_conflict"
+    OUT_OF_SECTION = "out_of_section"
+    SUGGESTION_NOT_FOUND = "suggestion_not_found"
+    NOT_OWNER = "not_owner"
+    INVALID = "invalid"
+    UNSUPPORTED = "unsupported"
+    SKIPPED = "skipped"
 
     @property
     def failed(self) -> bool:
         return self not in (Status.APPLIED, Status.NO_CHANGE)
+
+
+class Handling(NamedTuple):
+    advice: str
+    carries: tuple[str, ...] = ()
+    """The fields of the result that go with the status."""
+
+
+HANDLING = {
+    Status.APPLIED: Handling("It is now a pending suggestion, or in the margin. Do not send it again."),
+    Status.NO_CHANGE: Handling("Nothing to do: the document already reads so."),
+    Status.STALE: Handling(
+        "Read again and reissue. While someone is typing, send block hashes and no version.",
+        ("content_version_id", "current_text"),
+    ),
+    Status.BLOCK_NOT_FOUND: Handling("Read the map again.", ("field",)),
+    Status.BLOCK_HASH_MISMATCH: Handling(
+        "The block has changed. Decide again from its new text, and send its new block_hash.",
+        ("current_text",),
+    ),
+    Status.NOT_FOUND: Handling("Copy the text exactly, from within one block.", ("nearest",)),
+    Status.AMBIGUOUS: Handling("Pick one, and send both its block_id and its occurrence.", ("matches",)),
+    Status.OVERLAP_CONFLICT: Handling(
+        "It touches your own pending suggestion, or an earlier command of this batch. "
+        "`refine` or `withdraw` that one.",
+        ("suggestion_id", "command_index"),
+    ),
+    Status.OUT_OF_SECTION: Handling("Widen or drop section_node_id."),
+    Status.SUGGESTION_NOT_FOUND: Handling("It was decided or withdrawn. Leave it."),
+    Status.NOT_OWNER: Handling(
+        "It is someone else's. Leave it, or answer it with `respond`, `comment` or `edit`."
+    ),
+    Status.INVALID: Handling("Mend that field as the message says, and reissue.", ("field",)),
+    Status.UNSUPPORTED: Handling("It cannot be done, for the reason in the message. Tell the lawyer."),
+    Status.SKIPPED: Handling(
+        "Another command of its group failed. Reissue the mended group.", ("command_index",)
+    ),
+}
 
 
 class _Sparse(BaseModel):

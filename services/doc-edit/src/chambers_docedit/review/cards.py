@@ -54,6 +54,8 @@ class Proposal:
     stretches: list[Stretch] = field(default_factory=list)
     phrases: list[str] = field(default_factory=list)
     disturbed: bool = False
+    hides: bool = False
+    """It adds hidden text, or hides text that showed."""
 
     @property
     def kind(self) -> str:
@@ -65,7 +67,7 @@ class Proposal:
     @property
     def changes(self) -> list[tuple[str, str]]:
         """Each original text with its suggested text, once however often the change is made."""
-        return list(dict.fromkeys(each[2:] for each in self.stretches if each.original or each.suggested))
+        return list(dict.fromkeys(each.texts for each in self.stretches if each.original or each.suggested))
 
     @property
     def texts(self) -> tuple[str, str]:
@@ -75,7 +77,7 @@ class Proposal:
 
     @property
     def description(self) -> str:
-        return descriptions.summary(self.phrases)
+        return descriptions.summary(self.phrases + ["the text is hidden"] * self.hides)
 
 
 def proposals(document: Document, nodes: Iterable[Node]) -> dict[str, Proposal]:
@@ -93,6 +95,8 @@ def proposals(document: Document, nodes: Iterable[Node]) -> dict[str, Proposal]:
             found[suggestion_id].stretches += each
         for suggestion_id in disturbed_in(node.spans):
             found[suggestion_id].disturbed = True
+        for suggestion_id in descriptions.hiding(node, document.definitions):
+            found[suggestion_id].hides = True
     return found
 
 
@@ -162,6 +166,7 @@ def _hash(digests: Iterable[bytes]) -> str:
 
 
 def _digest(proposal: Proposal) -> bytes:
-    texts = [each[2:] for each in proposal.stretches]
-    shown = [proposal.parts[0].id, proposal.parts[0].author, proposal.kind, texts, proposal.description]
+    texts = [each.texts for each in proposal.stretches]
+    first, said = proposal.parts[0], descriptions.summary(proposal.phrases)
+    shown = [first.id, first.author, proposal.kind, texts, said]
     return sha256(json.dumps(shown).encode()).digest()

@@ -6,6 +6,7 @@ from chambers_word.definitions import Definitions, Place
 from chambers_word.fragments import Element
 from chambers_word.names import W
 from chambers_word.revisions import DELETIONS, INSERTIONS, RANGE_ENDS, RANGE_STARTS, is_by, revisions_in
+from chambers_word.run_format import is_hidden
 from chambers_word.tree import Atom, Attrs, Node, Role, Source, Span, Suggestion, accepted_text, original_text
 from chambers_word.values import value
 
@@ -48,6 +49,16 @@ def of_span(span: Span, suggestion: Suggestion) -> list[str]:
     if suggestion.source == Source.WORD_KEPT and span.atom:
         return [f"{_atom_name(span.atom) or 'field'} changed"]
     return list(_marks(suggestion.added, suggestion.removed)) or ["formatting changed"]
+
+
+def hiding(block: Node, definitions: Definitions) -> Iterator[str]:
+    """The ids of the suggestions that add hidden words to it, or hide words that showed."""
+    styles, style_id = definitions.styles, block.attrs.get("styleId")
+    for span in block.spans:
+        if span.suggestions and span.words.strip() and is_hidden(span.marks, styles, style_id):
+            for each in span.suggestions:
+                if each.kind == "insert" or not is_hidden(each.reverted(span.marks), styles, style_id):
+                    yield each.id
 
 
 def summary(phrases: Sequence[str]) -> str:

@@ -16,6 +16,10 @@ class Stretch(NamedTuple):
     original: str
     suggested: str
 
+    @property
+    def texts(self) -> tuple[str, str]:
+        return self.original, self.suggested
+
 
 def stretches(block: Node) -> dict[str, list[Stretch]]:
     found: dict[str, list[Stretch]] = defaultdict(list)

@@ -11,7 +11,7 @@ from chambers_docedit.model.spans import placed, positions
 from chambers_docedit.model.steps import Annotate, Cut, Place, Remove
 from chambers_docedit.planner.blocks.copying import Copier
 from chambers_docedit.planner.blocks.deleting import holds_whole_fields, strike_blocks
-from chambers_docedit.planner.blocks.inserting import (
+from chambers_docedit.planner.blocks.placing import (
     end_of_section,
     name_nodes,
     neighbour_for,

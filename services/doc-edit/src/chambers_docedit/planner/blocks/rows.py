@@ -4,7 +4,7 @@ from chambers_docedit.model.document import Document
 from chambers_docedit.model.text import text_of
 from chambers_docedit.planner.blocks.copying import unrepeated
 from chambers_docedit.planner.blocks.deleting import strike_blocks
-from chambers_docedit.planner.blocks.inserting import place_nodes
+from chambers_docedit.planner.blocks.placing import place_nodes
 from chambers_docedit.planner.commands.rearranging import TableOp
 from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import invalid, unsupported

@@ -23,6 +23,10 @@ class Match(NamedTuple):
     start: int
     end: int
 
+    @property
+    def stretch(self) -> tuple[int, int]:
+        return self.start, self.end
+
     def number_cut_at(self, at: int) -> tuple[int, int] | None:
         """The number that this end of the match falls inside, as "30 days" starts inside 130."""
         raw = self.wording.raw

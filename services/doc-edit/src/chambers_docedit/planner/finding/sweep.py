@@ -34,7 +34,9 @@ def _sweep(draft: CommandDraft, command: Sweeping) -> list[Match]:
             continue
         if match.block not in excepted:
             excepted[match.block] = [
-                (phrase, each) for phrase, pattern in phrases.items() for each in pattern.matches(*match[:2])
+                (phrase, each)
+                for phrase, pattern in phrases.items()
+                for each in pattern.matches(match.block, match.wording)
             ]
         around = [
             phrase
@@ -52,7 +54,8 @@ def _sweep(draft: CommandDraft, command: Sweeping) -> list[Match]:
     if not taken:
         for match, _ in left:
             draft.refuse_own(match.block, draft.own_within(match.block, match.start, match.end))
-        draft.refuse_locked(left[0][0].block, [left[0][0][2:]])
+        first, _ = left[0]
+        draft.refuse_locked(first.block, [first.stretch])
         raise Refusal(Status.NOT_FOUND, "No match could be taken. `nearest` says why.", nearest=listed)
     draft.notes.append(f"Took {len(taken)} match(es) and left {len(left)}.")
     if idle:

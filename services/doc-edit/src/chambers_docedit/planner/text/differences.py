@@ -59,7 +59,9 @@ class _Comparison(NamedTuple):
         # When a blank is filled, none of its words survives, even if the answer repeats one.
         whole = len(PLACEHOLDER.findall(self.old)) > len(PLACEHOLDER.findall(self.new))
         head, tail = (0, 0) if whole else _same_at_each_end(self.old, self.new)
-        old, new = (_units(each, head, len(each) - tail, whole_placeholders=whole) for each in self[:2])
+        old, new = (
+            _units(each, head, len(each) - tail, whole_placeholders=whole) for each in (self.old, self.new)
+        )
         old_words, new_words = [self.old[a:b] for a, b in old], [self.new[a:b] for a, b in new]
         start = head, head
         for a, b in common(map(fold_word, old_words), map(fold_word, new_words)):

@@ -27,7 +27,7 @@ def edit(draft: CommandDraft, command: Edit) -> None:
             if command.find is None:
                 slips.refuse_typed_label(draft, block, command.replace)
             slips.refuse_spanned_symbols(block, hunks)
-            slips.note_unseen(draft, block, [hunk[:2] for hunk in hunks])
+            slips.note_unseen(draft, block, [(hunk.start, hunk.end) for hunk in hunks])
             slips.note_cut_word(draft, matches[0], command.replace)
             slips.note_markdown(draft, matches[0], command.replace)
             Redliner(draft, block).replace(hunks, target_start=matches[0].start)
@@ -35,9 +35,9 @@ def edit(draft: CommandDraft, command: Edit) -> None:
 
 def delete_text(draft: CommandDraft, command: Delete) -> None:
     for block, matches in _by_block(draft, targets_of(draft, command)):
-        slips.note_unseen(draft, block, [match[2:] for match in matches])
+        slips.note_unseen(draft, block, [match.stretch for match in matches])
         slips.note_cut_word(draft, matches[0], "")
-        Redliner(draft, block).delete([match[2:] for match in matches])
+        Redliner(draft, block).delete([match.stretch for match in matches])
 
 
 def insert_text(draft: CommandDraft, command: Insert) -> None:

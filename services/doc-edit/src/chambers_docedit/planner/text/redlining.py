@@ -90,7 +90,7 @@ class Redliner:
         for enclosure in self._enclosures:
             hunks = self._taking_in(enclosure, hunks)
         if hunks:
-            self._draft.refuse_locked(self._block, [hunk[:2] for hunk in hunks])
+            self._draft.refuse_locked(self._block, [(hunk.start, hunk.end) for hunk in hunks])
         for hunk in hunks:
             start, end, _ = hunk
             self._draft.claim_text(self._block, start, end)

@@ -1,0 +1,167 @@
+"""How text shows on the page once its styles have had their say.
+
+Editors spell one look in many ways, and each saves in its own, so two files are compared by what shows.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from chambers_docedit.model.document import Document
+from chambers_docedit.views.surroundings import Surroundings
+from chambers_word.fragments import Element, parsed
+from chambers_word.looks import look_of
+from chambers_word.names import W
+from chambers_word.paragraph_format import FORMAT_ATTRS
+from chambers_word.run_format import is_hidden, marks_of, stating
+from chambers_word.scrub.faint import SMALLEST_LEGIBLE
+from chambers_word.tree import Attrs, Marks, Node, Span, updated
+from chambers_word.values import child, is_on, length, value
+
+HIDDEN = "hidden"
+
+_SWITCHES = {
+    "b": "bold", "i": "italic", "u": "underlined", "strike": "struck through",
+    "dstrike": "struck through twice", "caps": "in capitals", "smallCaps": "in small capitals",
+}  # fmt: skip
+_VALUED = ("u", "vertAlign", "sz", "color")
+_TEXT_STYLE = {"fontFamily": "typeface", "fontSize": "size", "color": "colour"}
+_SHAPE = {"textAlign": "text_align", "indentLeft": "indent_left"}
+_BLACK, _WHITE = "#000000", "#FFFFFF"
+_COLOUR = re.compile("#[0-9A-F]{6}")
+_LEAST_CONTRAST = 32
+"""Of 255, in red, green or blue."""
+_DEFAULT_SIZE = 10.0
+
+
+class Appearance(NamedTuple):
+    settings: Attrs
+    concealment: str | None
+    """Why a reader would not see it, such as `hidden`."""
+    address: str | None
+    """Where it leads, if it is a link."""
+
+
+class _Context(NamedTuple):
+    """What a paragraph, and the table around it, do to all of its text."""
+
+    style_id: str | None
+    ground: str
+    unseen: bool
+    hidden_by_table: bool
+
+
+class Appearances:
+    """In one document."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._styles = document.definitions.styles
+        self._surroundings = Surroundings(document)
+        self._of_runs: dict[tuple[object, ...], Appearance] = {}
+        self._shapes: dict[tuple[object, ...], Attrs] = {}
+        self._fills: dict[str, str | None] = {}
+
+    def of_spans(self, block: Node) -> Iterator[tuple[Span, Appearance]]:
+        if not block.spans:
+            return
+        around = [each.attrs.get("word", "") for each in (block, *self._document.ancestors(block))]
+        ground = next(filter(None, map(self._fill, around)), _WHITE)
+        place = self._surroundings.of(block)
+        context = _Context(block.attrs.get("styleId"), ground, place.unseen, place.hidden_by_style)
+        for span in block.spans:
+            key = span.marks.get("word", {}).get("xml", ""), span.marks.get("link", {}).get("href"), context
+            if key not in self._of_runs:
+                self._of_runs[key] = self._of_run(*key)
+            yield span, self._of_runs[key]
+
+    def shape(self, attrs: Attrs) -> Attrs:
+        """A paragraph's alignment, and the indent that can decide which clause it belongs to."""
+        key = tuple(map(attrs.get, FORMAT_ATTRS))
+        if key not in self._shapes:
+            inherited = {"text_align": "left"} | look_of(attrs, self._document.definitions).shape
+            self._shapes[key] = {
+                name: attrs.get(name, inherited.get(own, 0.0)) for name, own in _SHAPE.items()
+            }
+        return self._shapes[key]
+
+    def _of_run(self, xml: str, href: str | None, context: _Context) -> Appearance:
+        style_id, ground, unseen, hidden_by_table = context
+        own, marks = parsed(xml, "rPr"), marks_of(xml)
+        setting = partial(self._setting, own, style_id)
+        size = length(str(setting("sz")), per_point=2) or _DEFAULT_SIZE
+        ink = f"#{setting('color')}".upper()
+        highlight = marks.get("highlight", {}).get("color")
+        settings = {
+            **{tag: bool(setting(tag)) for tag in _SWITCHES},
+            "vertAlign": setting("vertAlign"),
+            "fontFamily": setting("rFonts"),
+            "fontSize": f"{size:g}pt",
+            "color": ink if _COLOUR.fullmatch(ink) else _BLACK,
+            "highlight": highlight,
+        }
+        if unseen or is_hidden(marks, self._styles, style_id, by_table=hidden_by_table):
+            concealment: str | None = HIDDEN
+        elif _is_lost_in(ink, highlight or ground) or own.find("{*}textFill/{*}noFill") is not None:
+            concealment = "the colour of its background"
+        else:
+            concealment = "too small to read" if size < SMALLEST_LEGIBLE else None
+        return Appearance(settings, concealment, href and unquote(href).rstrip("/"))
+
+    def _setting(self, own: Element, style_id: str | None, tag: str) -> bool | str | None:
+        """The run's own, or else that of its styles."""
+        inherited, stated = self._styles.run_property(tag, style_id, value(own, "rStyle")), child(own, tag)
+        if stated is None:
+            return inherited
+        if tag == "rFonts":
+            return self._styles.typeface(stated) or inherited
+        if tag in _VALUED:
+            text = stated.get(W + "val", inherited)
+            return None if text in ("none", "baseline") else text
+        return is_on(stated)
+
+    def _fill(self, xml: str) -> str | None:
+        """The shading of a paragraph, a cell or a table."""
+        if xml not in self._fills:
+            shading: Element | None = next(parsed(xml, "tc").iter(W + "shd"), None) if "shd" in xml else None
+            fill = "" if shading is None else f"#{shading.get(W + 'fill')}".upper()
+            self._fills[xml] = fill if _COLOUR.fullmatch(fill) else None
+        return self._fills[xml]
+
+
+def restyled(marks: Marks, changes: Attrs) -> Marks:
+    """With these settings, whatever the styles say."""
+    style = {name: changes[name] for name in _TEXT_STYLE if changes.get(name)}
+    if style:
+        marks = updated(marks, {"code": None} if "fontFamily" in style else {})
+        marks["textStyle"] = {**marks.get("textStyle", {}), **style}
+    if "highlight" in changes:
+        marks = updated(marks, {"highlight": changes["highlight"] and {"color": changes["highlight"]}})
+    values = {tag: str(int(changes[tag])) for tag in _SWITCHES if tag in changes}
+    if "u" in changes:
+        values["u"] = "single" if changes["u"] else "none"
+    if "vertAlign" in changes:
+        values["vertAlign"] = changes["vertAlign"] or "baseline"
+    return stating(marks, values)
+
+
+def described(changes: Attrs) -> str:
+    return ", ".join(_phrase(name, now) for name, now in changes.items())
+
+
+def _phrase(name: str, now: Any) -> str:
+    if name in _TEXT_STYLE:
+        return f"{_TEXT_STYLE[name]} now {now or 'unstated'}"
+    if name == "vertAlign":
+        return f"now {now or 'on the line'}"
+    return f"{'now' if now else 'no longer'} {_SWITCHES.get(name, 'highlighted')}"
+
+
+def _is_lost_in(ink: str, ground: str) -> bool:
+    """Word picks black or white for text with no colour of its own, so that always shows."""
+    if not (_COLOUR.fullmatch(ink) and _COLOUR.fullmatch(ground)):
+        return False
+    channels = zip(bytes.fromhex(ink[1:]), bytes.fromhex(ground[1:]), strict=True)
+    return all(abs(one - other) < _LEAST_CONTRAST for one, other in channels)
