@@ -95,5 +95,5 @@ def saved_suggestion(revision_id: int) -> tuple[str, int] | None:
 
 
 def _spell(number: int) -> str:
-    high, low = divmod(number % _PARAGRAPH_IDS, 36**2)
-    return _PAIRS[high // 36**2] + _PAIRS[high % 36**2] + _PAIRS[low]
+    number %= _PARAGRAPH_IDS
+    return f"{_PAIRS[number // 36**4]}{_PAIRS[number // 36**2 % 36**2]}{_PAIRS[number % 36**2]}"

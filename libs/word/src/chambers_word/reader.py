@@ -156,9 +156,11 @@ class Reader:
 
     def _format(self, xml: str) -> _Format:
         properties = parsed(xml, "pPr")
-        marks, sections = discard(properties, "rPr"), discard(properties, "sectPr")
-        changes = discard(properties, "pPrChange")
-        mark_revisions = [revision for mark in marks for revision in discard(mark, *_MARK_REVISIONS)]
+        revised = may_hold_revisions(xml)
+        marks = discard(properties, "rPr")
+        sections = discard(properties, "sectPr") if "sectPr" in xml else []
+        changes = discard(properties, "pPrChange") if revised else []
+        mark_revisions = [each for mark in marks if revised for each in discard(mark, *_MARK_REVISIONS)]
         carried = {
             "wordMark": "".join(to_text(mark) for mark in marks if len(mark)) or None,
             "wordSection": "".join(map(to_text, sections)) or None,
@@ -166,7 +168,7 @@ class Reader:
         change = None
         if changes:
             change = changes[0], attrs_of(to_text(changes[0][0]) if len(changes[0]) else "", self._styles)
-        kept = may_hold_revisions(xml) and any(map(holds_revisions, (properties, *marks, *sections)))
+        kept = revised and any(map(holds_revisions, (properties, *marks, *sections)))
         return _Format(
             updated(attrs_of(to_text(properties), self._styles), carried), mark_revisions, change, kept
         )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, NamedTuple, Self
 
 from lxml import etree
@@ -49,16 +49,17 @@ class Styles:
     """Wherever a paragraph style is asked for, `None` or an unknown id means the default one, as in Word."""
 
     def __init__(self, package: Package, root: etree._Element) -> None:
-        self._package = package
+        self._package, self._root = package, root
         self._default_run = child(root, "docDefaults/rPrDefault/rPr")
         self._default_paragraph = child(root, "docDefaults/pPrDefault/pPr")
-        self._styles: dict[str, Style] = {}
-        self._defaults: dict[str, str] = {}
-        for element in root.iterchildren(W + "style"):
-            style = _read_style(element)
-            self._styles[style.id] = style
-            if element.get(W + "default") in ("1", "true", "on"):
-                self._defaults[style.type] = style.id
+        # Templates carry hundreds of styles that nothing uses, so each is read when first asked for.
+        self._elements = {each.get(W + "styleId", ""): each for each in root.iterchildren(W + "style")}
+        self._read = cache(_read_style)
+        self._defaults = {
+            _type_of(element): style_id
+            for style_id, element in self._elements.items()
+            if element.get(W + "default") in ("1", "true", "on")
+        }
         self._chains: dict[tuple[str | None, str], tuple[Style, ...]] = {}
         self._hiding: dict[tuple[str | None, str | None], bool] = {}
 
@@ -68,14 +69,15 @@ class Styles:
         return cls(package, package.shared_xml(parts[0]) if parts else etree.Element(W + "styles"))
 
     def __contains__(self, style_id: str) -> bool:
-        return style_id in self._styles
+        return style_id in self._elements
 
     def of_type(self, style_type: str) -> list[str]:
-        return [style.id for style in self._styles.values() if style.type == style_type]
+        return [style_id for style_id, element in self._elements.items() if _type_of(element) == style_type]
 
     def id_of(self, name: str) -> str | None:
         """The id that this document gives a built-in style such as `heading 2`."""
-        return next((style.id for style in self._styles.values() if style.name == name.lower()), None)
+        styles = map(self._read, self._elements.values())
+        return next((style.id for style in styles if style.name == name.lower()), None)
 
     def chain(self, style_id: str | None, style_type: str = "paragraph") -> tuple[Style, ...]:
         """The style and those that it is based on, nearest first."""
@@ -163,19 +165,18 @@ class Styles:
     @cached_property
     def tables_may_hide(self) -> bool:
         """Whether any table style says anything of hiding text."""
-        tables = (style for style in self._styles.values() if style.type == "table")
-        runs = (
-            run for style in tables for run in (style.run, *(child(each, "rPr") for each in style.regions))
+        hiding = (
+            style for each in self._root.iter(W + "vanish") for style in each.iterancestors(W + "style")
         )
-        return any(child(run, "vanish") is not None for run in runs)
+        return "table" in map(_type_of, hiding)
 
     def _paragraph_setting(self, style_id: str | None, name: str, attribute: str) -> str | None:
         stated = _stated(name, *(style.paragraph for style in self.chain(style_id)), self._default_paragraph)
         return next(filter(None, (element.get(W + attribute) for element in stated)), None)
 
     def _find(self, style_id: str | None, style_type: str) -> Style | None:
-        style = self._styles.get(style_id) if style_id else None
-        return style if style and style.type == style_type else None
+        element = self._elements.get(style_id) if style_id else None
+        return self._read(element) if element is not None and _type_of(element) == style_type else None
 
     def typeface(self, fonts: etree._Element) -> str | None:
         theme_font = fonts.get(W + "asciiTheme", "")[:5]
@@ -195,11 +196,15 @@ def _stated(name: str, *runs: etree._Element | None) -> Iterator[etree._Element]
     return (element for run in runs if run is not None for element in run.iterchildren(W + name))
 
 
+def _type_of(style: etree._Element) -> str:
+    return style.get(W + "type", "paragraph")
+
+
 def _read_style(element: etree._Element) -> Style:
     paragraph = child(element, "pPr")
     return Style(
         id=element.get(W + "styleId", ""),
-        type=element.get(W + "type", "paragraph"),
+        type=_type_of(element),
         name=(value(element, "name") or "").lower(),
         based_on=value(element, "basedOn"),
         next=value(element, "next"),
