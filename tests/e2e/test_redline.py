@@ -1,6 +1,7 @@
 """`chambers redline`. Starting the services is most of its time, so most tests here share one set of them."""
 
 import json
+import re
 import signal
 import sys
 from contextlib import nullcontext
@@ -14,7 +15,7 @@ from chambers_cli.sample import agreement
 from chambers_cli.turn import assignment
 from tests.e2e.redlining import NEW_CLAUSE, NEW_SENTENCE, NEW_WORD, assert_sound, mark_up
 from tests.support.corpus import corpus_files
-from tests.support.messages_api import HANG, MessagesApi, Refusal, reply, text
+from tests.support.messages_api import HANG, MessagesApi, Refusal, call, reply, text
 from tests.support.word_checks import outline, paragraph_texts
 from tests.support.word_files import unzipped
 
@@ -123,6 +124,17 @@ def test_a_run_that_falls_short_keeps_its_changes_and_says_so(redline, api, draf
     code, _, errors = redline(*ARGUMENTS)
     assert (code, "cut off" in errors) == (1, True)
     assert_sound(draft.read_bytes(), out.read_bytes())
+
+
+def test_a_dry_run_is_not_reported_as_applied(redline, api):
+    def policy(request):
+        [path] = set(re.findall(r"documents://[\w-]+/[\w-]+", request.opening))
+        command = {"type": "edit", "find": "within 14", "replace": "within 30", "explanation": "Fairer."}
+        trial = call("edit", path=path, body={"commands": [command], "dry_run": True})
+        return reply(text("Done.") if request.step else trial)
+
+    api.policy = policy
+    assert "1 applied (a dry run, so nothing changed)" in redline(*ARGUMENTS)[1]
 
 
 def test_changes_that_the_model_only_claims_are_not_reported(redline, api, draft, out):

@@ -1,6 +1,5 @@
 """`chambers adapter`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +7,7 @@ from typing import Annotated
 import typer
 
 from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption
+from chambers_cli.screen import print_json, say
 from chambers_core.errors import Invalid
 
 app = typer.Typer(help="Put a team's data in the virtual file system.", no_args_is_help=True)
@@ -33,9 +33,11 @@ def new(
     from chambers_cli.scaffold import write_adapter
 
     folder = write_adapter(name)
-    files = sorted(str(file) for file in folder.rglob("*") if file.is_file())
-    said = {"namespace": name, "folder": str(folder), "files": files}
-    print(json.dumps(said) if as_json else _NEXT_STEPS.format(name=name, folder=folder))
+    if as_json:
+        files = sorted(str(file) for file in folder.rglob("*") if file.is_file())
+        print_json(namespace=name, folder=str(folder), files=files)
+    else:
+        say(_NEXT_STEPS.format(name=name, folder=folder))
 
 
 @app.command()
@@ -69,5 +71,8 @@ def check(
         print(result, flush=True)
 
     report = asyncio.run(conformance.check(address, key, None if as_json else show))
-    print(json.dumps({"passed": report.passed, **asdict(report)}) if as_json else report.summary)
+    if as_json:
+        print_json(passed=report.passed, **asdict(report))
+    else:
+        print(report.summary)
     raise typer.Exit(0 if report.passed else 1)

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from chambers_cli.local.api_key import has_api_key
 from chambers_cli.options import JsonOption
 from chambers_cli.screen import print_json, say_columns
-from chambers_cli.turn.api_key import has_api_key
 from chambers_core.errors import Invalid
 
 

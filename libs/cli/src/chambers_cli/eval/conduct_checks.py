@@ -9,12 +9,11 @@ from chambers_docedit.planner.results import Status
 from chambers_docedit.views.block_map import mapped
 
 _MOST_FAILURES = 2
-_FAILED = {status.value for status in Status if status.failed}
 
 
 def _failures(work: Work) -> str:
     failed = sum(each.output is None for each in work.exchanges)
-    failed += sum(result["status"] in _FAILED for _, result in work.commands)
+    failed += sum(Status[result["status"].upper()].failed for _, result in work.commands)
     return f"{failed} calls and commands failed." if failed > _MOST_FAILURES else ""
 
 

@@ -18,6 +18,8 @@ MATTER: Final[dict[str, Any]] = {
     ],
 }
 
+FILE_NAME: Final = "Services Agreement.docx"
+
 _PARTS = Path(__file__).parent / "agreement"
 
 

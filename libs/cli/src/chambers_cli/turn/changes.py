@@ -1,18 +1,16 @@
 """A Word file's tracked changes, shown in the terminal."""
 
-import re
-
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from chambers_cli.screen import CONTROL_CODES
 from chambers_docedit.model.text import single_spaced
 from chambers_docedit.offline import OfflineDocument
 from chambers_docedit.review.cards import proposals
 from chambers_word.tree import Node, pending
 
 _CONTEXT = 90
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def show_changes(console: Console, word_file: bytes) -> None:
@@ -42,7 +40,7 @@ def _redlined(block: Node, *, coloured: bool) -> Text:
             pieces.append((kind, span.words))
     line = Text()
     for turn, (kind, text) in enumerate(pieces):
-        text = _printable(single_spaced(text))
+        text = _printable(text)
         if kind == "delete":
             line.append(text if coloured else f"[-{text}-]", "red strike")
         elif kind == "insert":
@@ -62,4 +60,4 @@ def _shortened(text: str, *, head: bool, tail: bool) -> str:
 
 
 def _printable(text: str) -> str:
-    return _CONTROL.sub(" ", text)
+    return CONTROL_CODES.sub(" ", single_spaced(text))

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from chambers_cli.local.api_key import has_api_key
 from chambers_cli.options import JsonOption
-from chambers_cli.turn.api_key import has_api_key
 
 SCRIPT = "chambers_cli.turn.demo_script:script"
 SCRIPT_NOTICE = "ANTHROPIC_API_KEY is not set, so a scripted model stands in for Claude."
@@ -32,7 +32,7 @@ def demo(
     script = "" if has_api_key() else SCRIPT
     if script:
         report.note(SCRIPT_NOTICE)
-    assignment = Assignment(sample.MATTER, "Services Agreement.docx", sample.agreement(), INSTRUCTION)
+    assignment = Assignment(sample.MATTER, sample.FILE_NAME, sample.agreement(), INSTRUCTION)
     outcome = carry_out(assignment, report, script=script)
     files = {"original": out / "original.docx", "redline": out / "redline.docx"}
     if outcome.redline is not None:

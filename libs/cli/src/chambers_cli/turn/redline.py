@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from chambers_cli.local.api_key import has_api_key
 from chambers_cli.options import JsonOption
-from chambers_cli.turn.api_key import has_api_key
 from chambers_core.errors import Invalid
 
 MATTER = {"title": "Redline of one document", "market": "unspecified", "jurisdiction": "unspecified"}

@@ -14,7 +14,8 @@ class Transcript:
     def __init__(self, console: Console, explain: Callable[[str], str]) -> None:
         self._console = console
         self._explain = explain
-        self._tools: dict[str, str] = {}
+        self._edits: dict[str, bool] = {}
+        """By call, whether each edit of a document is a dry run."""
         self._cited: list[pb.SourceDocument] = []
         self._line_is_open = False
 
@@ -32,13 +33,15 @@ class Transcript:
                 self._end_line()
             case "tool_input_start":
                 # At once, since a long batch of edits takes a model a minute to write.
-                start = event.tool_input_start
-                self._tools[start.tool_call_id] = start.tool_name
-                self._line(f"  > {start.tool_name}", "dim")
-            case "tool_output_available":
+                self._line(f"  > {event.tool_input_start.tool_name}", "dim")
+            case "tool_input_available" if event.tool_input_available.tool_name == "edit":
+                match json.loads(event.tool_input_available.input_json):
+                    case {"path": str(path), "body": dict(body)} if path.startswith("documents://"):
+                        self._edits[event.tool_input_available.tool_call_id] = bool(body.get("dry_run"))
+            case "tool_output_available" if event.tool_output_available.tool_call_id in self._edits:
                 output = event.tool_output_available
-                if self._tools[output.tool_call_id] == "edit" and (tally := _tally(output.output)):
-                    self._line(f"    {tally}", "dim")
+                trial = " (a dry run, so nothing changed)" * self._edits[output.tool_call_id]
+                self._line(f"    {_tally(output.output)}{trial}", "dim")
             case "tool_input_error":
                 self._line(f"    {event.tool_input_error.error_text}", "yellow")
             case "tool_output_error":
@@ -86,5 +89,5 @@ def _style(source: pb.SourceDocument) -> str:
 
 def _tally(edit_result: str) -> str:
     """Such as "4 applied, 1 not found"."""
-    statuses = Counter(result["status"] for result in json.loads(edit_result).get("results", ()))
+    statuses = Counter(result["status"] for result in json.loads(edit_result)["results"])
     return ", ".join(f"{count} {status.replace('_', ' ')}" for status, count in statuses.items())

@@ -121,7 +121,7 @@ def edit(
     if is_document:
         from chambers_docedit.planner.results import Status
 
-        if any(Status(each["status"]).failed for each in result["results"]):
+        if any(Status[each["status"].upper()].failed for each in result["results"]):
             raise typer.Exit(1)
 
 

@@ -9,9 +9,9 @@ from urllib.parse import urlencode
 
 import typer
 
+from chambers_cli.local.api_key import has_api_key
 from chambers_cli.local.services import Service
 from chambers_cli.options import DEFAULT_DATA, DataOption
-from chambers_cli.turn.api_key import has_api_key
 from chambers_cli.turn.demo import SCRIPT, SCRIPT_NOTICE
 from chambers_core.errors import Invalid
 

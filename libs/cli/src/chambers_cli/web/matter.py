@@ -11,6 +11,6 @@ async def open_sample(gateway: str, token: str, firm: str, request_id: str) -> t
         vfs = Vfs(channel, token)
         matter = (await vfs.create(f"matters://{firm}", sample.MATTER, request_id=request_id)).id
         agreement = await vfs.upload(
-            f"documents://{matter}", "Services Agreement.docx", sample.agreement(), request_id=request_id
+            f"documents://{matter}", sample.FILE_NAME, sample.agreement(), request_id=request_id
         )
         return matter, str(agreement.path)

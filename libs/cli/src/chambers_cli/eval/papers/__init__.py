@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from chambers_cli.sample import agreement
+from chambers_cli.sample import FILE_NAME, agreement
 from chambers_docedit.offline import OfflineDocument
 from chambers_docedit.planner.request import parse_request
 from chambers_vfs.client import Vfs
@@ -19,7 +19,7 @@ _SUPPLIERS_CHANGES = (
 
 
 async def first_draft(vfs: Vfs, root: str) -> Created:
-    return await vfs.upload(root, "Services Agreement.docx", agreement())
+    return await vfs.upload(root, FILE_NAME, agreement())
 
 
 async def suppliers_redline(vfs: Vfs, root: str) -> Created:
@@ -29,7 +29,7 @@ async def suppliers_redline(vfs: Vfs, root: str) -> Created:
         for old, new in _SUPPLIERS_CHANGES
     ]
     document.edit(parse_request({"commands": commands}), "Halvergate Legal")
-    return await vfs.upload(root, "Services Agreement.docx", document.save())
+    return await vfs.upload(root, FILE_NAME, document.save())
 
 
 def _from_markdown(name: str, title: str) -> Paper:
