@@ -149,6 +149,14 @@ def test_a_moved_paragraph_keeps_its_suggestion_and_note_and_a_copy_has_neither(
     assert "Notes and pictures were not pasted" in do("return notice")
 
 
+def test_a_struck_atom_is_not_copied_as_if_it_stood(do, site, matter):
+    struck = revision("del", tag("r", tag("ptab", relativeTo="margin", alignment="right", leader="none")))
+    site.vfs("upload", f"documents://{matter}", "Struck.docx", docx(p("Sub", struck, "let.")))
+    do.open(site, matter, "Struck")
+    do('await select(page, "|Sub", "let.|"); await page.keyboard.press("Control+c")')
+    assert do("return page.evaluate(() => navigator.clipboard.readText())") == "Sublet."
+
+
 def test_pasting_from_elsewhere_brings_no_struck_text_markup_or_control_character(edit):
     html = (
         '<p>One <del>gone</del><b>bold</b>\x01<img src="data:,"></p>'

@@ -47,21 +47,24 @@ def test_a_lawyer_comments_confirms_advice_compares_and_sends_nothing_internal(d
     ]
     commands = [each | {"explanation": "Better for our client."} for each in ROUND + advice]
     site.api.answer_with(
-        reply(call("edit", path=sample.path, body={"commands": commands})), reply(text("Proposed."))
+        reply(call("edit", path=sample.path, body={"commands": commands, "dry_run": True})),
+        reply(call("edit", path=sample.path, body={"commands": commands})),
+        reply(text("Proposed.")),
     )
     do.open(site, sample.matter, "Services Agreement")
-    step, structure, moved = do("""
+    (trial, step), structure, moved = do("""
         await page.getByLabel("Message to Lawrence").fill("Answer Ben.");
         await page.keyboard.press("Enter");
         await page.getByText("Proposed.").waitFor();
         await cards(page, 7);
         return [
-            await page.locator(".step").textContent(),
+            await page.locator(".step").allTextContents(),
             await page.locator(".card .structure").allTextContents(),
             await body(page).locator("ins[data-moved]").first().evaluate((each) =>
                 getComputedStyle(each).textDecorationStyle),
         ];
     """)
+    assert trial.strip() == "Planned changes to Services Agreement"
     assert "7 changes" in step
     assert "5.4 becomes 5.2" in step
     assert "10.4 cites clauses 3.3 and 5.4" in step
@@ -102,6 +105,26 @@ def test_a_lawyer_comments_confirms_advice_compares_and_sends_nothing_internal(d
     }
     assert marked == ["The Customer", "within 14 days"]
 
+    questions = do("""
+        const questions = [];
+        page.on("dialog", (box) => (questions.push(box.message()) > 1 ? box.accept() : box.dismiss()));
+        const thread = page.locator(".thread", { hasText: "We pay monthly." });
+        await thread.getByLabel("Reply").fill("Sent in haste.");
+        await thread.getByRole("checkbox").check();
+        await button(thread, "Reply to the other side").click();
+        const hasty = thread.locator(".comment", { hasText: "Sent in haste." });
+        await hasty.waitFor();
+        await button(thread, "Delete").first().click();
+        await button(hasty, "Delete").click();
+        await hasty.waitFor({ state: "detached" });
+        for (const name of ["Resolve", "Reopen", "Resolve"]) await button(thread, name).click();
+        await thread.getByText("✓ Resolved").waitFor();
+        await body(page).locator("[data-comment]").first().click();
+        await shot(page, "negotiation-resolved");
+        return questions;
+    """)
+    assert questions == ["Delete this comment and 3 answers to it?", "Delete this reply?"]
+
     refusal, *files = do("""
         fromMenu = async (title) => {
             await button(page, "Other downloads").click();
@@ -126,6 +149,8 @@ def test_a_lawyer_comments_confirms_advice_compares_and_sends_nothing_internal(d
     sent, ours, signed = map(b64decode, files)
     assert "pending" in refusal
     assert "Please confirm." in everything_in(sent)
+    assert 'done="1"' in everything_in(sent)
+    assert "Sent in haste." not in everything_in(ours)
     for secret in ("finance director", "live with 30", "Better for our client"):
         assert [secret in everything_in(each) for each in (sent, ours, signed)] == [False, True, False]
     assert (revision_authors(sent), revision_authors(signed)) == ({"Lawrence"}, {"Ada"})
@@ -146,7 +171,8 @@ def test_a_lawyer_comments_confirms_advice_compares_and_sends_nothing_internal(d
             await page.locator("dialog select").selectOption(value);
             return download(page, button(page, "Download the redline"));
         };
-        const redlines = [await since("Terms"), await since("Uploaded")];
+        const redlines = [await since("Terms"), await since("Uploaded by Ada")];
+        await page.getByText("Marked up by Lawrence for Ada").waitFor({ state: "attached" });
         await shot(page, "negotiation-compare");
         return [report, await page.getByLabel("All differences").textContent(), clean, ...redlines];
     """)

@@ -14,7 +14,9 @@ const VERBS: Record<string, [asked: string, doing: string, done: string]> = {
   list: ["Look through", "Looking through", "Looked through"],
   stat: ["Check", "Checking", "Checked"],
   create: ["Add to", "Adding to", "Added to"],
-  edit: ["Mark up", "Marking up", "Marked up"],
+  edit: ["Change", "Changing", "Changed"],
+  "mark up": ["Mark up", "Marking up", "Marked up"],
+  "dry run": ["Plan changes to", "Planning changes to", "Planned changes to"],
   legal_search: ["Search the authorities", "Searching the authorities", "Searched the authorities"],
   fill_form: ["Fill in a form", "Filling in a form", "Filled in a form"],
 };
@@ -29,8 +31,9 @@ interface Props {
 /** One call of a tool, in a lawyer's words. */
 export function Step({ part, running, titleOf, answer }: Props) {
   const tool = getToolName(part);
-  const [asked, doing, done] = VERBS[tool] ?? [`Use ${tool}`, `Using ${tool}`, `Used ${tool}`];
   const { path, ...rest } = (part.input ?? {}) as Record<string, unknown>;
+  const action = tool === "edit" ? kindOfEdit(path, rest.body) : tool;
+  const [asked, doing, done] = VERBS[action] ?? [`Use ${tool}`, `Using ${tool}`, `Used ${tool}`];
   const target = typeof path === "string" && <bdi>{titleOf(path) ?? path.split("://")[0]}</bdi>;
 
   if (part.state === "approval-requested") {
@@ -53,7 +56,7 @@ export function Step({ part, running, titleOf, answer }: Props) {
       </section>
     );
   }
-  const batch = tool === "edit" && part.state === "output-available" ? batchOf(part.output) : undefined;
+  const batch = action === "mark up" && part.state === "output-available" ? batchOf(part.output) : undefined;
   const [state, verb, detail] =
     part.state === "output-available"
       ? ["done", done, batch && tally(batch)]
@@ -87,7 +90,12 @@ function Fields({ value }: { value: unknown }) {
   );
 }
 
-/** Only an edit of a document answers with results. */
+/** Only a document takes suggestions, and a dry run leaves even that as it was. */
+function kindOfEdit(path: unknown, body: unknown): string {
+  if (typeof path === "string" && !path.startsWith("documents://")) return "edit";
+  return (body as { dry_run?: unknown } | null | undefined)?.dry_run ? "dry run" : "mark up";
+}
+
 function batchOf(output: unknown): BatchResult | undefined {
   try {
     const answer = JSON.parse(String(output)) as BatchResult;

@@ -15,6 +15,10 @@ const ACTIONS: Record<string, string> = {
   accept: "Changes accepted",
   reject: "Changes rejected",
   confirm: "Advice confirmed",
+  resolve: "Comment resolved",
+  reopen: "Comment reopened",
+  "delete-comment": "Comment deleted",
+  restore: "Restored from a backup",
 };
 
 interface Props {
@@ -59,10 +63,9 @@ function Choice({ chambers, opened: { document, provider }, others }: Props) {
             ))}
           </optgroup>
           <optgroup label="An earlier version">
-            {versions?.map(({ contentVersionId, action, agent, person, createTime }, at) => (
-              <option key={at} value={contentVersionId}>
-                {ACTIONS[action] ?? action} by {agent || person},{" "}
-                {when(new Date(Number(createTime?.seconds ?? 0) * 1000).toISOString())}
+            {versions?.map((version) => (
+              <option key={version.contentVersionId} value={version.contentVersionId}>
+                {describe(version)}
               </option>
             ))}
           </optgroup>
@@ -74,6 +77,12 @@ function Choice({ chambers, opened: { document, provider }, others }: Props) {
       )}
     </>
   );
+}
+
+function describe({ action, agentName, personName, createTime }: docEdit.Version): string {
+  const who = agentName ? `${agentName} for ${personName}` : personName;
+  const time = when(new Date(Number(createTime?.seconds ?? 0) * 1000).toISOString());
+  return `${ACTIONS[action] ?? action}${who && ` by ${who}`}, ${time}`;
 }
 
 /** Newest first. One person's unbroken typing counts as one version, its last. */

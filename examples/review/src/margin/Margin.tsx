@@ -1,4 +1,4 @@
-import type { Audience, CommentPlace, Suggestion, Verdict } from "@chambers/web/client";
+import type { Audience, CommentAction, CommentPlace, Suggestion, Thread, Verdict } from "@chambers/web/client";
 import { useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 
 import { blockOf, commentedIn, elementsOf, light, threadCard } from "../desk/passages";
@@ -122,6 +122,13 @@ export function Margin({
     [opened],
   );
 
+  const decideComments = useCallback(
+    (action: CommentAction, comments: Thread["comments"]) => {
+      opened.document.decideComments(action, comments).catch((error: unknown) => onNotice(explain(error)));
+    },
+    [opened, onNotice],
+  );
+
   return (
     <aside className="margin" ref={margin} aria-label="Suggestions and comments">
       {!suggestions.length && !threads.length && !draft && (
@@ -147,7 +154,7 @@ export function Margin({
           thread={each}
           clause={clauses.get(each.blockId)}
           active={threadCard(each.id) === active}
-          {...{ live, setActive, comment }}
+          {...{ live, setActive, comment, decideComments }}
         />
       ))}
       {draft && (

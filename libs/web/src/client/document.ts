@@ -2,6 +2,8 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import { type Client, Code, ConnectError } from "@connectrpc/connect";
 import {
   type Block,
+  DecideRequest_Comments_Action as Action,
+  type DecideRequestSchema,
   type DecideResponse,
   Decision,
   type Difference,
@@ -25,9 +27,12 @@ import type { Tickets } from "./tickets.js";
 
 const PUSH_TIMEOUT_MS = 60_000;
 const DECISIONS = { accept: Decision.ACCEPT, reject: Decision.REJECT, confirm: Decision.AS_RECOMMENDED };
+const COMMENT_ACTIONS = { resolve: Action.RESOLVE, reopen: Action.REOPEN, delete: Action.DELETE };
 
 /** `confirm` does with each suggestion what its recommendation says. */
 export type Verdict = keyof typeof DECISIONS;
+
+export type CommentAction = keyof typeof COMMENT_ACTIONS;
 
 /** One suggestion as it was shown, or all those of a version that fit the other fields. */
 export type Choice =
@@ -99,16 +104,22 @@ export class ChambersDocument {
 
   /** Fails with `Code.Aborted` if what was shown has changed. */
   decide(verdict: Verdict, choice: Choice): Promise<DecideResponse> {
-    const request = {
-      path: this.path,
-      requestId: newRequestId(),
+    return this.#decide({
       decision: DECISIONS[verdict],
       choice:
         "id" in choice
           ? ({ case: "one", value: { id: choice.id, hash: choice.hash } } as const)
           : ({ case: "many", value: choice } as const),
-    };
-    return persistently(() => this.tickets.use(Op.REVIEW, (call) => this.docEdit.decide(request, call)));
+    });
+  }
+
+  /**
+   * Give all of a thread's comments or, to delete, only replies. Fails with `Code.Aborted` if the thread has a reply
+   * that was not shown.
+   */
+  decideComments(action: CommentAction, comments: { id: string }[]): Promise<DecideResponse> {
+    const value = { action: COMMENT_ACTIONS[action], ids: comments.map(({ id }) => id) };
+    return this.#decide({ choice: { case: "comments", value } });
   }
 
   /** Applies an edit request as the person's own suggestions. */
@@ -174,6 +185,11 @@ export class ChambersDocument {
     return this.tickets.use(Op.SYNC, (call) =>
       this.docEdit.push({ path: this.path, update, presence }, { ...call, timeoutMs: PUSH_TIMEOUT_MS }),
     );
+  }
+
+  #decide(decision: MessageInitShape<typeof DecideRequestSchema>): Promise<DecideResponse> {
+    const request = { ...decision, path: this.path, requestId: newRequestId() };
+    return persistently(() => this.tickets.use(Op.REVIEW, (call) => this.docEdit.decide(request, call)));
   }
 
   #export(options: MessageInitShape<typeof ExportRequestSchema>): Promise<ExportResponse[]> {

@@ -6,6 +6,14 @@ export * as verbs from "../generated/chambers/vfs/v1/verbs_pb.js";
 export type { Created, Entry } from "../generated/chambers/vfs/v1/verbs_pb.js";
 export * as vfs from "../generated/chambers/vfs/v1/vfs_pb.js";
 export { Chambers, type ChambersOptions } from "./chambers.js";
-export type { ChambersDocument, Choice, CleanCopy, Comparison, ExportOptions, Verdict } from "./document.js";
+export type {
+  ChambersDocument,
+  Choice,
+  CleanCopy,
+  CommentAction,
+  Comparison,
+  ExportOptions,
+  Verdict,
+} from "./document.js";
 export type { Audience, BatchResult, CommentPlace } from "./edits.js";
 export type { UploadOptions } from "./files.js";

@@ -13,7 +13,7 @@ const UNIQUE = /\bw:id\b|:docPr\b|<v:shape\b/;
 /** For another program, or another document: as if every suggestion were accepted. */
 export function forOutside(blocks: Node[]): Node[] {
   return rewritten(blocks, {
-    keepsAtom: (atom) => !isInvisible(atom),
+    keepsAtom: (atom) => !isInvisible(atom) && !pendingKinds(atom.attrs).includes("delete"),
     keepsSuggestion: () => false,
     hasId: () => true,
   });
