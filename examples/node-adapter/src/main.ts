@@ -7,7 +7,7 @@ import { loadSync } from "@grpc/proto-loader";
 import { HealthImplementation } from "grpc-health-check";
 import type { ProtoGrpcType } from "../generated/adapter.js";
 import type { AdapterServiceHandlers } from "../generated/chambers/adapter/v1/AdapterService.js";
-import { Refusal } from "./refusal.js";
+import { asRefusal } from "./refusal.js";
 import { create, edit, list, namespace, read } from "./reminders.js";
 import { type Call, Tickets } from "./tickets.js";
 
@@ -26,9 +26,8 @@ function unary<Request, Response>(
       (response) => {
         done(null, response);
       },
-      // Any other error's text might quote a client's data.
       (error: unknown) => {
-        done(error instanceof Refusal ? error : new Refusal(grpc.status.INTERNAL, "The adapter met a fault."));
+        done(asRefusal(error));
       },
     );
   };
