@@ -16,6 +16,7 @@ from chambers_core.channels import bearing, connect
 from chambers_core.people import Person, Principal
 from chambers_core.tokens import Signer
 from chambers_vfs.callers import Caller
+from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path
 from chambers_vfs.tickets import Ticket
@@ -23,6 +24,7 @@ from chambers_vfs.tickets import Ticket
 CALLS = 1_000
 ROUNDS = 5
 IN_FLIGHT = 16
+SHARED = "One path, at a gateway that paces its firms"
 ALICE = Person(
     id="alice", name="alice", firm="acme", org="acme", principal=Principal.LAWYER, actor_identity_id="alice"
 )
@@ -63,7 +65,10 @@ async def read_all(address: str, process: str, calls: list[tuple[str, str]], tim
 async def compared(local: LocalServices, bare: str) -> list[tuple[object, ...]]:
     paths, signer = await contacts(local), Signer(local.keys.private("gateway"))
     token, rows = local.keys.person_token("alice", "acme").token, []
-    for work, spread in (("One path", 1), ("A new path each time", len(paths))):
+    for work, spread in (("One path", 1), ("A new path each time", len(paths)), (SHARED, 1)):
+        if work == SHARED:
+            async with connect(local.addresses[Service.GATEWAY]) as channel:
+                await Vfs(channel, local.keys.person_token("bob", "rival").token).list("matters://rival")
         ours, theirs = Timings(), Timings()
         for start in range(0, len(paths), CALLS):
             some = [paths[number % spread] for number in range(start, start + CALLS)]

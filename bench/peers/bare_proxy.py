@@ -1,9 +1,9 @@
 """A `grpc.aio` proxy that passes a read on, and does nothing else. It prints its address."""
 
-import asyncio
 import sys
 
 import grpc
+import uvloop
 
 from chambers.adapter.v1.adapter_pb2_grpc import AdapterServiceStub
 from chambers.vfs.v1 import verbs_pb2, vfs_pb2_grpc
@@ -26,4 +26,4 @@ async def main() -> None:
     await server.wait_for_termination()
 
 
-asyncio.run(main())
+uvloop.run(main())

@@ -10,6 +10,7 @@ from pycrdt import XmlElement, XmlFragment
 from chambers_core.errors import TooLarge
 from chambers_core.shares import Turns
 from chambers_docedit.sync import pushes
+from chambers_gateway import pacing
 from chambers_vfs.callers import Caller
 from chambers_vfs.kit import serve
 from chambers_word import limits
@@ -81,6 +82,31 @@ async def test_one_firms_stuck_calls_leave_room_at_an_adapter_for_another(trust,
         hung.released.set()
         await asyncio.gather(*set(stuck) - {refused})
         await gateway.vfs().list("hung://acme")
+
+
+async def test_once_firms_share_a_gateway_a_flood_is_let_in_a_few_at_a_time(trust, tmp_path, monkeypatch):
+    monkeypatch.setattr(pacing, "HOLD_SECONDS", 3600)
+    hung = Hung()
+    async with (
+        serve(trust.adapter_settings(tmp_path), [hung, Memos()]) as address,
+        running_gateway(trust, tmp_path, {address: ["hung", "memos"]}) as gateway,
+    ):
+        ours = await gateway.open_matter()
+        alone = [asyncio.create_task(gateway.vfs().list("hung://acme")) for _ in range(10)]
+        await eventually(lambda: hung.waiting == 10)
+        await gateway.open_matter(RIVAL_ALICE)
+        flood = [asyncio.create_task(gateway.vfs().list("hung://acme")) for _ in range(30)]
+        await eventually(lambda: hung.waiting == 10 + pacing.AT_ONCE)
+
+        theirs = asyncio.create_task(gateway.vfs(RIVAL_ALICE).list("hung://rival"))
+        await gateway.vfs().list(f"memos://{ours}")
+        await eventually(lambda: hung.waiting == 11 + pacing.AT_ONCE)
+
+        # Some hold a place, and the others are waiting for one.
+        for given_up in flood[:20]:
+            given_up.cancel()
+        hung.released.set()
+        await asyncio.gather(*alone, *flood[20:], theirs)
 
 
 async def test_watchers_are_limited_for_each_person_and_firm(trust, tmp_path):

@@ -20,6 +20,7 @@ from chambers_gateway.gate import Gate
 from chambers_gateway.grants import GrantOffice
 from chambers_gateway.inboxes import Inboxes
 from chambers_gateway.membership import Membership
+from chambers_gateway.pacing import Pacing
 from chambers_gateway.runs import Runs
 from chambers_gateway.servicer import VfsServicer
 from chambers_gateway.settings import GatewaySettings
@@ -42,6 +43,7 @@ async def start(settings: GatewaySettings) -> AsyncIterator[str]:
         audit_search = AuditSearch(database, audit, membership)
         servicer = VfsServicer(
             credentials=Credentials(settings, catalogue, runs, audit),
+            pacing=Pacing(),
             gate=gate,
             courier=Courier(catalogue),
             inboxes=inboxes,

@@ -21,6 +21,7 @@ from chambers_gateway.explaining import Explainer
 from chambers_gateway.gate import Gate
 from chambers_gateway.grants import GrantOffice
 from chambers_gateway.inboxes import Inboxes
+from chambers_gateway.pacing import Pacing
 from chambers_gateway.policy import Rule
 from chambers_gateway.proxy import Passage
 from chambers_gateway.runs import Runs
@@ -38,6 +39,7 @@ _TICKET_OPS = (Op.READ, Op.EDIT, Op.DOWNLOAD, Op.REVIEW, Op.SYNC)
 @dataclass(frozen=True)
 class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     credentials: Credentials
+    pacing: Pacing
     gate: Gate
     courier: Courier
     inboxes: Inboxes
@@ -208,6 +210,7 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
         self, context: Context, op: Op, path: str, body: str = "", request_id: str = ""
     ) -> Passage:
         actor = await self.credentials.actor(context, op)
+        await self.pacing.wait(context, actor.caller.person.firm, op, path)
         admission = await self.gate.admit(actor, op, path, body=body, request_id=request_id)
         endpoint = self.catalogue.owner(admission.ticket.path.namespace)
         refused = partial(self.audit.record, admission.attempt, Rule.ADAPTER_REFUSED)
