@@ -1,3 +1,4 @@
+import asyncio
 from datetime import UTC, datetime, timedelta
 
 import grpc
@@ -43,6 +44,17 @@ async def test_a_second_server_cannot_share_a_port(tmp_path):
     async with listening(ServiceSettings(listen=ANY_PORT, data=tmp_path)) as address:
         with pytest.raises(Unavailable, match=f"Port {address.partition(':')[2]} is already in use"):
             await listening(ServiceSettings(listen=address, data=tmp_path)).__aenter__()
+
+
+async def test_a_burst_within_a_firms_limit_is_answered_whole(tmp_path):
+    async with (
+        listening(ServiceSettings(listen=ANY_PORT, data=tmp_path)) as address,
+        connect(address) as channel,
+    ):
+        check, request = health_pb2_grpc.HealthStub(channel).Check, health_pb2.HealthCheckRequest()
+        await check(request)
+        answers = await asyncio.gather(*(check(request) for _ in range(1500)))
+    assert {each.status for each in answers} == {health_pb2.HealthCheckResponse.SERVING}
 
 
 @pytest.mark.parametrize(("listen", "reason"), [("0.0.0.0:0", "needs TLS"), ("7400", "host:port")])

@@ -29,15 +29,6 @@ log = logging.getLogger(__name__)
 
 _STATUS = health_pb2.HealthCheckResponse
 
-_OPTIONS = (
-    # Otherwise a second server binds the same port without a word, and takes half the calls.
-    ("grpc.so_reuseport", 0),
-    # A ticket lists every path in its body, and can outgrow the default of 8 KB.
-    ("grpc.max_metadata_size", 64 * 1024),
-    # A caller that vanished without a word would otherwise keep its streams for two hours.
-    ("grpc.keepalive_time_ms", 60_000),
-)
-
 S = TypeVar("S", bound=ServiceSettings)
 
 
@@ -72,8 +63,7 @@ async def listening(
             observer = await stack.enter_async_context(
                 exporting(str(settings.otlp_endpoint), _name(settings))
             )
-        ageing = ("grpc.max_connection_age_ms", int(settings.connection_seconds * 1000))
-        server = grpc.aio.server(interceptors=[Interceptor(observer)], options=[*_OPTIONS, ageing])
+        server = grpc.aio.server(interceptors=[Interceptor(observer)], options=_options(settings))
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         for api in apis:
             api.add_to_server(api.servicer, server)
@@ -90,6 +80,22 @@ async def listening(
 
             await stack.enter_async_context(upkeep(database, report))
         yield f"{settings.listen.rpartition(':')[0]}:{port}"
+
+
+def _options(settings: ServiceSettings) -> list[tuple[str, int]]:
+    most_unread = max(2**14, 4 * settings.calls_per_firm)
+    return [
+        # Otherwise a second server binds the same port without a word, and takes half the calls.
+        ("grpc.so_reuseport", 0),
+        # A ticket lists every path in its body, and can outgrow the default of 8 KB.
+        ("grpc.max_metadata_size", 64 * 1024),
+        # A caller that vanished without a word would otherwise keep its streams for two hours.
+        ("grpc.keepalive_time_ms", 60_000),
+        ("grpc.max_connection_age_ms", int(settings.connection_seconds * 1000)),
+        # Past 1,000 unread calls gRPC would cancel any firm's, in a burst that is within our own limits.
+        ("grpc.server.max_pending_requests", most_unread),
+        ("grpc.server.max_pending_requests_hard_limit", most_unread),
+    ]
 
 
 def _name(settings: ServiceSettings) -> str:
