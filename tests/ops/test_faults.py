@@ -17,7 +17,6 @@ from tests.ops.faults.office import TYPISTS_WORDS, open_office
 from tests.ops.stores import store_of
 from tests.support.postgres import DATABASES, new_database, postgres_programs, running_postgres
 
-KINDS = ("note", "file", "agentnote", "suggestion", "typing", "decision")
 COLUMNS = "firm, namespace, scope, place, version, title, stamp, fields, text"
 DAMAGE = [
     (Service.ADAPTERS, "DELETE FROM records WHERE title LIKE 'file%%'", "is stored 0 times"),
@@ -31,10 +30,6 @@ DAMAGE = [
     (Service.DOC_EDIT, "UPDATE versions SET suggestions = '[]'", "The decision"),
     (Service.RUNTIME, "UPDATE runs SET state = 'paused'", "stored runs"),
 ]
-
-
-async def until_each_kind_is_acknowledged(havoc):
-    await asyncio.gather(*(havoc.progress(itemgetter(kind), 1) for kind in KINDS))
 
 
 @pytest.mark.parametrize("kind", DATABASES)
@@ -51,7 +46,7 @@ async def test_no_fault_loses_or_repeats_a_write_and_the_checker_would_see_it(ki
             havoc = Havoc(office, Random(1), postgres)
             async with office.working():
                 await havoc.wreak(faults)
-                await until_each_kind_is_acknowledged(havoc)
+                await havoc.until_each_kind_is_acknowledged()
             assert office.book.setbacks
             assert await violations(office) == []
 
@@ -77,7 +72,7 @@ async def test_a_full_disk_gives_a_clear_error_loses_nothing_and_is_recovered_fr
                     while not any("disk" in message for message in setbacks):  # noqa: ASYNC110
                         await asyncio.sleep(0.05)
                 resource.prlimit(replica.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
-                await until_each_kind_is_acknowledged(havoc)
+                await havoc.until_each_kind_is_acknowledged()
                 assert replica.process.poll() is None
         for replica in cluster.replicas:
             replica.crash()

@@ -26,17 +26,20 @@ def postgres_programs() -> Path | None:
 _USER = "postgres" if os.geteuid() == 0 else None
 
 
-def control(programs: Path, folder: str, program: str, *arguments: str) -> None:
+def as_its_user(folder: str, *command: str) -> None:
     # With `user=`, Python would fork in full, and gRPC's fork handlers can crash the child.
     as_user = ["/usr/sbin/runuser", "-u", _USER, "--"] if _USER else []
-    command = [*as_user, str(programs / program), "-D", f"{folder}/data", *arguments]
-    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([*as_user, *command], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+
+def control(programs: Path, folder: str, program: str, *arguments: str) -> None:
+    as_its_user(folder, str(programs / program), "-D", f"{folder}/data", *arguments)
 
 
 @contextmanager
-def running_postgres(programs: Path) -> Iterator[str]:
+def running_postgres(programs: Path, under: str | None = None) -> Iterator[str]:
     """Yields the folder of its socket. It listens on no port."""
-    with tempfile.TemporaryDirectory(prefix="postgres-") as folder:
+    with tempfile.TemporaryDirectory(prefix="postgres-", dir=under) as folder:
         if _USER:
             shutil.chown(folder, _USER)
         run = partial(control, programs, folder)

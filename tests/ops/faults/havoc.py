@@ -6,6 +6,7 @@ import os
 import signal
 from collections import Counter
 from contextlib import suppress
+from operator import itemgetter
 
 import psycopg
 
@@ -15,6 +16,7 @@ from tests.support.postgres import control, postgres_programs
 
 log = logging.getLogger(__name__)
 
+_KINDS = ("note", "file", "agentnote", "suggestion", "typing", "decision")
 _SERVICES_CONNECTIONS = "FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()"
 
 
@@ -47,6 +49,9 @@ class Havoc:
             while measure(self._office.book.acknowledged) < wanted:
                 await self._cluster.up()
                 await asyncio.sleep(0.1)
+
+    async def until_each_kind_is_acknowledged(self):
+        await asyncio.gather(*(self.progress(itemgetter(kind), 1) for kind in _KINDS))
 
     def _shuffled(self):
         """One of each, so that even a short run has them all."""

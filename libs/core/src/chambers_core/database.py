@@ -25,6 +25,9 @@ T = TypeVar("T")
 _ALEMBIC = Path(__file__).with_name("migrations")
 # PostgreSQL's serialization failure and deadlock, and a key that another transaction has just taken.
 _COLLISIONS = {"40001", "40P01", "23505"}
+_DISK_FULL = "53100"
+# All that PostgreSQL says of a disk quota, or of a limit on a file's size.
+_UNCLASSIFIED = "XX000"
 
 
 class Database:
@@ -93,7 +96,7 @@ class Database:
     def close(self) -> None:
         self._readers.shutdown()
         self._writers.shutdown()
-        self._engine.pool.dispose()
+        self._engine.close()
 
     def __enter__(self) -> Self:
         return self
@@ -103,15 +106,20 @@ class Database:
 
     def _transact(self, begin: str, work: Callable[[sa.Connection], T]) -> T:
         try:
-            with self._engine.pool.begin() as connection:
+            with self._engine.transaction() as connection:
                 connection.exec_driver_sql(begin)
                 return work(connection)
         except sa.exc.DatabaseError as error:
             state = getattr(error.orig, "sqlstate", None)
             if state in _COLLISIONS and begin == self._engine.write:
                 return self._transact(self._engine.write_alone, work)
-            if type(error) in (sa.exc.OperationalError, sa.exc.DatabaseError):
-                # The first line names the trouble, such as a full disk, and quotes no data.
+            if state == _DISK_FULL or getattr(error.orig, "sqlite_errorname", None) == "SQLITE_FULL":
+                log.error("The database's disk is full.")
+                raise Unavailable(
+                    "The disk of the service's database is full; ask its operator to make room."
+                ) from None
+            if type(error) in (sa.exc.OperationalError, sa.exc.DatabaseError) or state == _UNCLASSIFIED:
+                # The first line names the trouble, such as a failing disk, and quotes no data.
                 log.error("The database failed: %s", str(error.orig).partition("\n")[0])
                 raise Unavailable(
                     "The service cannot use its database; ask its operator to check it and its disk."

@@ -41,7 +41,8 @@ class Attempt:
 class _Queued(NamedTuple):
     row: dict[str, object]
     since: float
-    committed: "asyncio.Future[bool] | None"
+    committed: "asyncio.Future[str] | None"
+    """Gives why it could not be, or nothing."""
 
 
 class AuditLog:
@@ -52,22 +53,20 @@ class AuditLog:
         self._queue: list[_Queued] = []
         self._anything = asyncio.Event()
         self._urgent = asyncio.Event()
-        self._failing = False
+        self._trouble = ""
         self._closing = False
 
     async def record(self, attempt: Attempt, rule: Rule, *, durable: bool = False) -> None:
         """Queue the record. Wait until it is on disk if it must be `durable`, or if the log is in trouble."""
         now = time.monotonic()
         overdue = bool(self._queue) and now - self._queue[0].since > _OVERDUE_SECONDS
-        committed = asyncio.Future[bool]() if durable or overdue or self._failing else None
+        committed = asyncio.Future[str]() if durable or overdue or self._trouble else None
         self._queue.append(_Queued(_row(attempt, rule), now, committed))
         self._anything.set()
         if committed:
             self._urgent.set()
-            if not await committed:
-                raise Unavailable(
-                    "The audit log cannot be written, so calls are refused; have its disk checked."
-                )
+            if trouble := await committed:
+                raise Unavailable(f"The audit log cannot be written, so calls are refused. {trouble}")
 
     def refusals(self, attempt: Attempt, rule: Rule) -> "_Refusals":
         """Record under `rule` any refusal that the block raises."""
@@ -89,7 +88,7 @@ class AuditLog:
         while not self._closing:
             await self._anything.wait()
             with suppress(TimeoutError):
-                async with asyncio.timeout(_RETRY_SECONDS if self._failing else _GROUP_SECONDS):
+                async with asyncio.timeout(_RETRY_SECONDS if self._trouble else _GROUP_SECONDS):
                     await self._urgent.wait()
             self._anything.clear()
             self._urgent.clear()
@@ -101,17 +100,17 @@ class AuditLog:
         try:
             await self._database.write(_insert, [each.row for each in batch])
         except Exception as error:
-            log.error("The audit log cannot be written: %s", as_expected(error))
-            self._failing = True
+            self._trouble = as_expected(error).message
+            log.error("The audit log cannot be written: %s", self._trouble)
             # Calls that did not wait have been served, so their records are kept for the next try.
             self._queue[: len(batch)] = [each for each in batch if each.committed is None]
             self._anything.set()
         else:
-            self._failing = False
+            self._trouble = ""
             del self._queue[: len(batch)]
         for each in batch:
             if each.committed and not each.committed.cancelled():
-                each.committed.set_result(not self._failing)
+                each.committed.set_result(self._trouble)
 
 
 class _Refusals(NamedTuple):

@@ -1,0 +1,81 @@
+"""A database that runs out of room. `tests/optional/check_full_disk.py` fills a real file system."""
+
+import asyncio
+import random
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from chambers_core.errors import Unavailable
+from tests.ops.firm import running_firm
+from tests.support.gateway import NEW_MATTER, eventually
+from tests.support.postgres import as_its_user, control, new_database, postgres_programs, running_postgres
+
+# Too long for its row, and too random to compress, so PostgreSQL puts it in a file of its own.
+LONG = random.Random(1).randbytes(20_000).hex()
+OVERFLOW = "SELECT pg_relation_filepath(reltoastrelid) FROM pg_class WHERE oid = 'adapters.records'::regclass"
+
+
+def ask(database, query):
+    with psycopg.connect(database, autocommit=True) as server:
+        return [each for (each,) in server.execute(query)]
+
+
+def restart(folder):
+    options = f"-k {folder} -c listen_addresses= -c fsync=off -c restart_after_crash=off"
+    arguments = ("restart", "--mode=immediate", "-l", f"{folder}/log", "-o", options)
+    control(postgres_programs(), folder, "pg_ctl", *arguments)
+
+
+@contextmanager
+def no_room_for_long_rows(folder, database):
+    overflow = Path(folder, "data", *ask(database, OVERFLOW))
+    empty = overflow.rename(overflow.with_name("empty"))
+    overflow.symlink_to("/dev/full")
+    restart(folder)
+    yield
+    empty.replace(overflow)
+    restart(folder)
+
+
+@asynccontextmanager
+async def no_room_in_the_log(folder, database):
+    running, said = Path(folder, "data", "postmaster.pid"), Path(folder, "log")
+    server = (await asyncio.to_thread(running.read_text)).split()[0]
+    # Some of these will have ended already.
+    limit = 'for each in "$@"; do prlimit --pid $each --fsize=65536: || true; done'
+    processes = map(str, ask(database, "SELECT pid FROM pg_stat_activity"))
+    as_its_user(folder, "sh", "-c", limit, "sh", server, *processes)
+    yield
+    await eventually(lambda: not running.exists(), 60)
+    assert "PANIC:  could not write to log file" in await asyncio.to_thread(said.read_text)
+    restart(folder)
+
+
+@pytest.mark.usefixtures("postgres")
+async def test_postgresql_without_room_gives_a_clear_error_loses_nothing_and_is_recovered_from(tmp_path):
+    # A server of its own, since it stops when it cannot write its log.
+    with running_postgres(postgres_programs()) as folder:
+        async with running_firm(tmp_path, database := new_database(folder)) as firm:
+            vfs = firm.vfs()
+            root = f"notes://{(await vfs.create('matters://acme', NEW_MATTER)).id}"
+
+            async def note(title, text="Rang."):
+                await vfs.create(root, {"title": title, "text": text}, request_id=title)
+
+            await note("first")
+            with no_room_for_long_rows(folder, database):
+                with pytest.raises(Unavailable, match="disk of the service's database is full"):
+                    await note("long", LONG)
+                await note("second")
+            await note("long", LONG)
+            async with no_room_in_the_log(folder, database):
+                with pytest.raises(Unavailable, match="disk"):
+                    await vfs.create("matters://acme", NEW_MATTER)
+            await note("last")
+
+            entries = (await vfs.list(root)).entries
+            assert [each.title for each in entries] == ["last", "long", "second", "first"]
+            assert (await vfs.read(entries[1].path)).text.endswith(LONG[:24_000])
