@@ -13,6 +13,7 @@ from chambers_core.errors import Conflict
 from chambers_docedit import library
 from chambers_docedit.model.replica import Replica
 from chambers_docedit.storage import open_document
+from chambers_docedit.storage.cache import OpenDocuments
 from tests.support.doc_edit import running_doc_edit
 from tests.support.editing import edit, word_file
 from tests.support.gateway import eventually
@@ -81,7 +82,7 @@ async def test_a_long_document_holds_up_no_other_and_stays_locked_if_its_caller_
         assert may_end.wait(30)
         return plan(*arguments, **named)
 
-    monkeypatch.setattr(open_document, "_LONG", 0)
+    monkeypatch.setattr(open_document, "_MANY_NODES", 0)
     monkeypatch.setattr(library, "plan", slow_plan)
     async with running_doc_edit(trust, tmp_path) as service:
         path, another = await service.upload(FILE), await service.upload(FILE)
@@ -94,8 +95,31 @@ async def test_a_long_document_holds_up_no_other_and_stays_locked_if_its_caller_
         assert (await reading)[0] == "Pay within 30 days."
 
 
+async def test_a_caller_who_gives_up_while_a_document_loads_changes_nothing(
+    trust, tmp_path, loaded, monkeypatch
+):
+    use, load, callers = OpenDocuments.use, OpenDocuments._load, []
+
+    async def noting_the_caller(*arguments):
+        callers.append(asyncio.current_task())
+        return await use(*arguments)
+
+    async def given_up(*arguments):
+        editing.cancel()
+        await asyncio.wait(callers)
+        return await load(*arguments)
+
+    monkeypatch.setattr(OpenDocuments, "use", noting_the_caller)
+    monkeypatch.setattr(OpenDocuments, "_load", given_up)
+    async with running_doc_edit(trust, tmp_path) as service:
+        path = await service.upload(FILE)
+        editing = asyncio.create_task(service.edit(path, edit("14", "30")))
+        await eventually(lambda: loaded)
+        assert ((await service.texts(path))[0], len(loaded)) == ("Pay within 14 days.", 1)
+
+
 async def test_a_long_document_that_leaves_the_cache_is_freed(trust, tmp_path, loaded, monkeypatch):
-    monkeypatch.setattr(open_document, "_LONG", 0)
+    monkeypatch.setattr(open_document, "_MANY_NODES", 0)
     async with running_doc_edit(trust, tmp_path, document_cache_bytes=1) as service:
         path = await service.upload(FILE)
         await service.push(path, b"\0\0")

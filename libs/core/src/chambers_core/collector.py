@@ -19,8 +19,18 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def age_newcomers() -> None:
-    """After building a large tree that will be kept, to save a long pause at each younger generation."""
+def exempt_newcomers() -> None:
+    """After building a large tree that will be kept, since every search of it would hold the GIL for long.
+
+    It is still freed when nothing refers to it. But all else is exempted with it, and any cycles among that
+    stay until `collect_everything`.
+    """
     if gc.get_count()[0] > _MANY_OBJECTS:
         gc.freeze()
-        gc.unfreeze()
+
+
+async def collect_everything() -> None:
+    """A chore for a service that exempts."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()

@@ -5,6 +5,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from chambers.docedit.v1.docedit_pb2_grpc import add_DocEditServiceServicer_to_server
+from chambers_core.chores import SWEEP_SECONDS, every, meanwhile
+from chambers_core.collector import collect_everything
 from chambers_core.database import Database
 from chambers_core.serving import Api
 from chambers_docedit.adapter import Documents
@@ -32,5 +34,9 @@ async def start(settings: DocEditSettings) -> AsyncIterator[str]:
         servicer = DocEditServicer(database, library, watchers, Admission(settings))
         api = Api("chambers.docedit.v1.DocEditService", add_DocEditServiceServicer_to_server, servicer)
         documents = Documents(database, library, Arrivals(database, workers, library))
-        async with serve(settings, [documents], api, database=database) as address, watchers.open():
+        async with (
+            meanwhile(every(SWEEP_SECONDS, collect_everything)),
+            serve(settings, [documents], api, database=database) as address,
+            watchers.open(),
+        ):
             yield address

@@ -9,9 +9,8 @@ from pathlib import PurePath
 from chambers_core.database import Database
 from chambers_docedit.library import Library
 from chambers_docedit.storage import store
+from chambers_docedit.storage.compaction import SITTING_SECONDS
 from chambers_vfs.kit import File, MatterCall
-
-_SITTING_SECONDS = 3600
 
 
 async def handed_over(database: Database, library: Library, call: MatterCall) -> AsyncIterator[File]:
@@ -26,7 +25,7 @@ async def handed_over(database: Database, library: Library, call: MatterCall) ->
         rows = (await database.read(store.history, key, through=head.version, limit=head.version))[::-1]
         files = {}
         for _, (*_, last) in groupby(
-            rows, lambda row: (row.person, row.agent, row.made_at // _SITTING_SECONDS)
+            rows, lambda row: (row.person, row.agent, row.made_at // SITTING_SECONDS)
         ):
             files[last.version] = f"versions/{key.version_id(last.version)}{suffix}"
             file = await library.export(key, key.version_id(last.version), with_internal=True)

@@ -172,7 +172,7 @@ class Library:
         async def attempt(opened: OpenDocument) -> R | None:
             if (first := await self._database.read(recall, call.request, kind)) is not None:
                 return first
-            intent, result = await self._open.work_on(opened, partial(planning, opened))
+            intent, result = await self._workers.aside(call.firm, partial(planning, opened))
             if not intent.change:
                 return await self._database.write(once, call.request, kind, lambda: result)
             won = await self._commits.commit(

@@ -124,10 +124,8 @@ class DocEditServicer(DocEditServiceServicer):
         )
 
     async def Export(self, request: pb.ExportRequest, context: Context) -> AsyncIterator[pb.ExportResponse]:
-        key, version = (
-            key_of(self._tickets.admit(context, request.path, Op.DOWNLOAD)),
-            request.content_version_id,
-        )
+        key = key_of(self._tickets.admit(context, request.path, Op.DOWNLOAD))
+        version = request.content_version_id
         leftovers: list[Leftover] = []
         if not request.clean:
             file = await self._library.export(

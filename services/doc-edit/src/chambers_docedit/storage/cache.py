@@ -28,17 +28,21 @@ class OpenDocuments:
     async def use(self, key: Key, work: Callable[[OpenDocument], Awaitable[T]]) -> T:
         """Give `work` the document at its stored version, to itself.
 
-        Once begun, it goes on even if the caller gives up, since a thread may be at the document.
+        If the caller gives up, loading or work that has begun goes on, since a thread may be at the document.
         """
 
         async def job() -> T:
             try:
-                return await work(await self._current(key))
+                opened = await self._current(key)
+                if outcome.cancelled():
+                    raise asyncio.CancelledError
+                return await work(opened)
             finally:
                 lock.release()
 
         await (lock := self._locks.setdefault(key, asyncio.Lock())).acquire()
-        return await asyncio.shield(job())
+        outcome: asyncio.Future[T] = asyncio.shield(job())
+        return await outcome
 
     async def use_past(self, key: Key, version: int, work: Callable[[OpenDocument], Awaitable[T]]) -> T:
         opened = await self._load(key, version)

@@ -12,7 +12,7 @@ from chambers_docedit.storage.tables import rows_of, versions
 
 TYPING = "type"
 WINDOW = 200
-_SITTING_SECONDS = 3600
+SITTING_SECONDS = 3600
 
 
 def compact(connection: sa.Connection, key: Key, version: int) -> None:
@@ -35,7 +35,7 @@ def compact(connection: sa.Connection, key: Key, version: int) -> None:
 
 
 def _stretches(rows: Sequence[sa.Row[Any]]) -> Iterator[list[sa.Row[Any]]]:
-    for (action, _), group in groupby(rows, lambda row: (row.action, row.made_at // _SITTING_SECONDS)):
+    for (action, _), group in groupby(rows, lambda row: (row.action, row.made_at // SITTING_SECONDS)):
         if action != TYPING:
             continue
         sitting, start = list(group), 0

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Self
 
-from chambers_core.collector import age_newcomers, collector_paused
+from chambers_core.collector import collector_paused, exempt_newcomers
 from chambers_docedit.model.bundles import unpacked_size
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.replica import Replica
@@ -17,8 +17,9 @@ from chambers_word.values import integer
 
 # The tree, its index and the Yjs document together take about this many bytes for each byte of updates.
 _EXPANSION = 12
-# Mapping every block of a document with this many nodes takes about 10 ms.
-_LONG = 500
+# Past either, one pass over a document can take 10 ms.
+_MANY_NODES = 500
+_LARGE_BYTES = 16 * 2**20
 
 
 @dataclass
@@ -30,6 +31,7 @@ class OpenDocument:
     growth: int = 0
     """The bytes of every update but the first."""
     owners: dict[str, Owner] = field(default_factory=dict)
+    made_by_agent: bool = False
     sound: bool = True
     """False while the replica holds a change that the store may not."""
 
@@ -37,12 +39,12 @@ class OpenDocument:
     @collector_paused()
     def load(cls, key: Key, package: bytes, log: list[Logged]) -> Self:
         replica = Replica.load([each.update for each in log], Definitions(Package.open(package)))
-        opened = cls(key, replica, 2 * len(package))
+        opened = cls(key, replica, 2 * len(package), made_by_agent=bool(log[0].owner.agent))
         for logged in log:
             opened.advance(logged)
-        # Worked out now, while the collector is paused.
+        # Worked out now, so that they are exempted with the rest.
         _ = opened.document.labels, opened.document.folded
-        age_newcomers()
+        exempt_newcomers()
         return opened
 
     @property
@@ -55,7 +57,7 @@ class OpenDocument:
 
     @property
     def is_long(self) -> bool:
-        return self.document.node_count > _LONG
+        return self.document.node_count > _MANY_NODES or self.size > _LARGE_BYTES
 
     def catch_up(self, log: list[Logged]) -> None:
         for logged in log:
