@@ -115,6 +115,26 @@ def any_hidden(spans: Iterable[Span], styles: Styles, paragraph_style: str | Non
     return any(_hides(xml, styles, paragraph_style) for xml in looks)
 
 
+def is_struck(marks: Marks, styles: Styles, paragraph_style: str | None) -> bool:
+    """Whether one line or two are drawn through it, as a comparison program marks what was deleted."""
+    xml = _kept(marks)
+    single, double = _strikes(xml)
+    inherited = (name for name, own in (("strike", single), ("dstrike", double)) if own is not False)
+    return (
+        "strike" in marks
+        or bool(double)
+        or any(styles.turns_on(name, paragraph_style, _character_style(xml)) for name in inherited)
+    )
+
+
+def may_be_struck(spans: Iterable[Span], styles: Styles) -> bool:
+    """Far quicker than `is_struck`, and seldom true."""
+    for _, marks, _, _ in spans:
+        if "strike" in marks or ("word" in marks and "dstrike" in marks["word"].get("xml", "")):
+            return True
+    return styles.may_strike
+
+
 def revealed(marks: Marks, styles: Styles, paragraph_style: str | None) -> Marks:
     """The same look, but one that shows on the page."""
     if not is_hidden(marks, styles, paragraph_style):
@@ -141,6 +161,12 @@ def _hides(xml: str, styles: Styles, paragraph_style: str | None) -> bool:
 def _vanishes(xml: str) -> bool | None:
     stated = child(_parsed(xml), "vanish")
     return None if stated is None else is_on(stated)
+
+
+@lru_cache(maxsize=4096)
+def _strikes(xml: str) -> tuple[bool | None, ...]:
+    stated = (child(_parsed(xml), name) for name in ("strike", "dstrike"))
+    return tuple(None if each is None else is_on(each) for each in stated)
 
 
 def _rewritten(marks: Marks, properties: Element) -> Marks:

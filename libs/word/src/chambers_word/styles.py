@@ -61,7 +61,7 @@ class Styles:
             if element.get(W + "default") in ("1", "true", "on")
         }
         self._chains: dict[tuple[str | None, str], tuple[Style, ...]] = {}
-        self._hiding: dict[tuple[str | None, str | None], bool] = {}
+        self._toggled: dict[tuple[str, str | None, str | None], bool] = {}
 
     @classmethod
     def of(cls, package: Package) -> Self:
@@ -157,10 +157,17 @@ class Styles:
         return None if nearest in _PLAIN_VALUES else nearest
 
     def hides(self, paragraph_style: str | None, character_style: str | None) -> bool:
-        key = (paragraph_style, character_style)
-        if key not in self._hiding:
-            self._hiding[key] = bool(self.run_property("vanish", *key))
-        return self._hiding[key]
+        return self.turns_on("vanish", paragraph_style, character_style)
+
+    def turns_on(self, toggle: str, paragraph_style: str | None, character_style: str | None) -> bool:
+        key = (toggle, paragraph_style, character_style)
+        if key not in self._toggled:
+            self._toggled[key] = bool(self.run_property(*key))
+        return self._toggled[key]
+
+    @cached_property
+    def may_strike(self) -> bool:
+        return any(map(is_on, self._root.iter(W + "strike", W + "dstrike")))
 
     @cached_property
     def tables_may_hide(self) -> bool:

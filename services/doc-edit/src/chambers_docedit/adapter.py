@@ -55,7 +55,9 @@ class Documents(Adapter):
 
     async def read(self, call: Call, options: ReadOptions, page_token: str) -> Page:
         def page(opened: OpenDocument) -> Page:
-            text, next_page_token = page_of(opened.document, options, opened.version_id, page_token)
+            text, next_page_token = page_of(
+                opened.document, options, opened.version_id, page_token, by_agent=opened.made_by_agent
+            )
             return Page(text=text, version=opened.version_id, next_page_token=next_page_token)
 
         return await self._library.read(key_of(call), page)

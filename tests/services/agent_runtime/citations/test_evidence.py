@@ -26,6 +26,8 @@ b1 | paragraph | 4.1 | 0123abcd | The Customer shall pay within 45 days of the i
   suggestion s1 by Lawrence: replaces "14" with "45" (Longer is fairer.)
   comment 1 by Lawrence on "pay": The market rate is lower.
   comment 2 by Sam Reed on "invoice": We cannot move on this.
+  internal comment 3 by Alice: Ask the client.
+  internal comment 4 by Lawrence: They would take less.
 b2 | paragraph | 4.2 | 0123abcd | The Supplier may raise prices twice a year.
   suggestion s2 by Lawrence Smith: replaces "once" with "twice"
 b3 | paragraph |  | 0123abcd | The Supplier shall be liable.
@@ -40,6 +42,8 @@ MARKDOWN = r"""content_version_id: 4
 It shall {--not --}{>>s3 by Lawrence<<}be liable, ~~in any event,~~ for 2 \* 3 \{--units--\}.
 
 Cut off {++in the middle of a proposal"""
+CUT = '\n[There is more. Read again with the same options and page_token "b1+90".]\n'
+UNATTRIBUTED = "[This file has tracked changes. They are shown as if accepted.]"
 RECORD = (
     json.dumps({"title": 'The "final" offer, Zoë', "author": "Alice"})
     + "\n\nShe **will** settle, ~~at once~~."
@@ -61,6 +65,7 @@ def verified(path, text, anchor, quote, *, cited=None, created=()):
         (FILE, PAGES, "p2", "毎月"),
         (DOCUMENT, MAP, "b1", "4.1 The Customer shall pay within"),
         (DOCUMENT, MAP, "b1", "We cannot move on this"),
+        (DOCUMENT, MAP, "b1", "Ask the client"),
         (DOCUMENT, MAP, "b2", "raise prices twice a year"),
         (DOCUMENT, MARKDOWN, "", "The Customer shall pay"),
         (DOCUMENT, MARKDOWN, "", "The **Customer** shall pay"),
@@ -103,7 +108,11 @@ def test_a_true_quote_is_verified_under_its_own_path_and_anchor(path, text, anch
             (DOCUMENT, MAP, "b1", each)
             for each in ("within days", "Longer is fairer", "market rate is lower")
         ),
+        (DOCUMENT, MAP, "b1", "would take less"),
         (DOCUMENT, MARKDOWN, "", "middle of a proposal"),
+        (DOCUMENT, "content_version_id: 4\n\nits end++}{>>s1 by Lawrence<<} and so on", "", "its end"),
+        (DOCUMENT, MAP.partition("\n  ")[0] + CUT, "b1", "within 45 days"),
+        (FILE, f"[p1]\n{UNATTRIBUTED}\nPay within 45 days.", "p1", "within 45 days"),
         (DOCUMENT, MAP.replace("| text", "| text (outline)"), "b1", "within 45 days"),
         (NOTE, RECORD.replace("Alice", "Lawrence"), "", "She will settle"),
         (NOTE, RECORD.replace('"author"', '"editor": "Lawrence", "author"'), "", "She will settle"),

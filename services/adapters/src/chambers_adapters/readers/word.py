@@ -2,43 +2,78 @@
 
 import io
 import shutil
+import textwrap
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from chambers_adapters.readers.passages import PASSAGE_CHARACTERS, printable
+from chambers_core.signposts import CHANGED_BY, COMMENT_BY
 from chambers_word.comments import INTERNAL_TAG, is_internal
 from chambers_word.numbering import LabelCounter
-from chambers_word.tree import BODY, Node, accepted_text, pending
+from chambers_word.struck_text import STRIKE, marked_text
+from chambers_word.tree import BODY, Node, pending
 from chambers_word.word_file import WordFile
+
+_TRACKED = (
+    "[This file has tracked changes. They are shown as if accepted, and a line that has any says whose.]\n"
+)
+# Such a line is never cut between pages, which would part its words from what is said of them.
+_LONGEST_MARKED_LINE = PASSAGE_CHARACTERS // 3
 
 
 def lines_of_word(file: Path) -> Iterator[str]:
     word = WordFile(_without_pictures(file))
-    nodes = [node for story in word.stories.values() for node in story.walk()]
-    if any(node.has_suggestions for node in nodes):
-        yield "[This file has tracked changes. They are shown as if accepted.]\n"
+    if any(node.has_suggestions for story in word.stories.values() for node in story.walk()):
+        yield _TRACKED
     for name, story in word.stories.items():
         if lines := list(_lines(story, word, word.definitions.numbering.counter())):
             yield "" if name == BODY else f"\n[{name}]\n"
-            yield from (f"{line}\n" for line in lines)
+            yield from (f"{each}\n" for node, line in lines for each in _attributed(node, line))
     for comment in word.comments.values():
-        yield f"\n[Comment by {comment['author']}] {INTERNAL_TAG * is_internal(comment)}{comment['text']}\n"
+        yield "\n"
+        for line in _shortened(INTERNAL_TAG * is_internal(comment) + comment["text"]):
+            yield f"{COMMENT_BY}{_on_one_line(comment['author'])}] {line}\n"
 
 
-def _lines(parent: Node, word: WordFile, counter: LabelCounter) -> Iterator[str]:
+def _lines(parent: Node, word: WordFile, counter: LabelCounter) -> Iterator[tuple[Node, str]]:
+    """One for each paragraph, and for each row of a table."""
     for node in parent.flow():
         deleted = pending(node, "delete")
         if node.content is not None:
-            text = accepted_text(node.spans).strip()
+            text = marked_text(node, word.definitions.styles).strip()
             ends_section = "wordSection" in node.attrs and not text
             place = None if deleted or ends_section else word.definitions.place(node.attrs)
             label = counter.next(place.num_id, place.level).text if place else ""
             if text:
-                yield f"{label} {text}".lstrip()
+                yield node, f"{label} {text}".lstrip()
         elif node.type != "tableRow":
             yield from _lines(node, word, counter)
         elif not deleted:
-            yield " | ".join(" ".join(_lines(cell, word, counter)) for cell in node.flow())
+            cells = (" ".join(line for _, line in _lines(cell, word, counter)) for cell in node.flow())
+            yield node, " | ".join(cells)
+
+
+def _attributed(node: Node, line: str) -> list[str]:
+    holders = (holder for each in node.walk() for holder in (each, *(each.content or ())))
+    changes = (change for holder in holders for change in holder.suggestions if change.kind != "format")
+    if names := "; ".join(dict.fromkeys(_on_one_line(change.author) for change in changes)):
+        return [f"{each}{CHANGED_BY}{names}]" for each in _shortened(line)]
+    return list(_shortened(line)) if STRIKE in line else [line]
+
+
+def _shortened(text: str) -> Iterator[str]:
+    """Lines that each close what they strike through."""
+    is_open = False
+    for line in printable(text).split("\n"):
+        for piece in textwrap.wrap(line, _LONGEST_MARKED_LINE, expand_tabs=False, replace_whitespace=False):
+            opened = STRIKE * is_open + piece
+            is_open = opened.count(STRIKE) % 2 == 1
+            yield opened + STRIKE * is_open
+
+
+def _on_one_line(name: str) -> str:
+    return " ".join(name.split())
 
 
 def _without_pictures(file: Path) -> bytes:

@@ -4,15 +4,17 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
-from chambers_runtime.citations.documents import in_map, in_markdown, is_by
+from chambers_core.signposts import MADE_BY_AGENT, MAP_LEGEND
+from chambers_runtime.citations.bylines import is_by
+from chambers_runtime.citations.documents import in_map, in_markdown
 from chambers_runtime.citations.pages import authors_of, in_pages
 from chambers_runtime.citations.parser import Claim
 from chambers_runtime.citations.quoting import Passage, stands_in, wordings
+from chambers_runtime.citations.redlines import hides_whose_changes
 from chambers_runtime.framework.context import Readings, RunContext
 
 _DOCUMENTS = "documents://"
 _WRITTEN_BY_AGENTS = ("artifacts://", "threads://")
-_MAP_LEGEND = "id | type | label | hash | text"
 
 
 class AgentNames(frozenset[str]):
@@ -50,12 +52,17 @@ class Evidence:
             return
         if path.startswith(_DOCUMENTS):
             for text in texts:
-                # An outline is neither: it does not show whose its words are.
                 legend, _, body = text.partition("\n")[2].partition("\n")
-                if legend == _MAP_LEGEND:
+                if body.startswith(MADE_BY_AGENT):
+                    return
+                # An outline is neither: it does not show whose its words are.
+                if legend == MAP_LEGEND:
                     yield from in_map(body, self.agents)
                 elif not legend:
                     yield from in_markdown(body, self.agents)
-        elif not any(is_by(author, self.agents) for text in texts for author in authors_of(text)):
+        elif not any(map(self._may_be_an_agents, texts)):
             for text in texts:
-                yield from in_pages(text)
+                yield from in_pages(text, self.agents)
+
+    def _may_be_an_agents(self, text: str) -> bool:
+        return hides_whose_changes(text) or any(is_by(author, self.agents) for author in authors_of(text))

@@ -2,25 +2,26 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import takewhile, zip_longest
 from typing import Any
 
 from chambers_runtime.citations.quoting import GAP, Passage, without_emphasis
+from chambers_runtime.citations.redlines import without_agents_lines
 
 _PAGE = re.compile(r"(?:\A|\n\n)\[p(\d{1,7})\](?: \([^\n]*\))?(?=\n|\Z)")
-_STRUCK = re.compile(r"~~[^~]+~~|\{--[^{}]*--\}")
+_STRUCK = re.compile(r"~~(?:[^~]|~(?!~))*~~|\{--[^{}]*--\}")
 _BROKEN_WORD = re.compile(r"-\n(?<=[^\W\d]-\n)(?=[^\W\d])")
 
 
-def in_pages(text: str) -> Iterator[Passage]:
+def in_pages(text: str, agents: Collection[str]) -> Iterator[Passage]:
     facts, rest = _parted(text)
     pages = _pages(rest)
     # A file's name and description are not what it says, and an agent may have changed them.
     if "" in pages:
         yield from (Passage("", each) for each in _values(facts))
-    texts = [_spellings(each) for each in pages.values()]
+    texts = [_spellings(without_agents_lines(each, agents)) for each in pages.values()]
     for anchor, spellings, sequels in zip(pages, texts, [*texts[1:], []], strict=True):
         yield from (Passage(anchor, *pair) for pair in zip_longest(spellings, sequels, fillvalue=""))
 

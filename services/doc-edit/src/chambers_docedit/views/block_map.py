@@ -11,7 +11,6 @@ from chambers_docedit.views.places import Grid, part_of
 from chambers_docedit.views.surroundings import Surroundings
 from chambers_word.tree import Node
 
-LEGEND = "id | type | label | hash | text"
 _OUTLINE_WIDTH = 80
 
 

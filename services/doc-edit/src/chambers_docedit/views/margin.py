@@ -4,12 +4,14 @@ import json
 from collections.abc import Iterator
 from itertools import groupby
 
+from chambers_core.signposts import STRUCK_THROUGH
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.text import normalised
 from chambers_docedit.review.cards import proposals, recommendation_on
 from chambers_docedit.views.surroundings import Around
 from chambers_word.comments import INTERNAL
-from chambers_word.run_format import any_hidden, is_hidden
+from chambers_word.run_format import any_hidden, is_hidden, is_struck, may_be_struck
+from chambers_word.styles import Styles
 from chambers_word.symbols import symbol_of
 from chambers_word.tree import Node, Span, accepted_text, pending
 
@@ -21,6 +23,8 @@ def margin_lines(document: Document, block: Node, around: Around, *, with_text: 
     styles = document.definitions.styles
     if around.unseen or around.hidden_by_style or any_hidden(block.spans, styles, block.attrs.get("styleId")):
         lines += _hidden_lines(document, block, around)
+    if may_be_struck(block.spans, styles):
+        lines += _struck_lines(block, styles, with_text=with_text)
     if around.tracked or block.has_suggestions:
         opened = (each for each in around.tracked if next(each.blocks()) is block)
         lines += suggestion_lines(document, [block, *opened], with_text=with_text)
@@ -63,6 +67,17 @@ def _hidden_lines(document: Document, block: Node, around: Around) -> Iterator[s
         if hidden and (text := normalised(accepted_text(stretch))):
             shown = text if len(text) <= 2 * _CUE else f"{text[:_CUE]}…{text[-_CUE:]}"
             yield f"hidden, so Word does not show or print it: {_quoted(shown)}"
+
+
+def _struck_lines(block: Node, styles: Styles, *, with_text: bool) -> Iterator[str]:
+    def needs_telling(span: Span) -> bool:
+        # Markdown shows a plain strike in its own text.
+        is_shown = "strike" in span.marks and not with_text
+        return not is_shown and is_struck(span.marks, styles, block.attrs.get("styleId"))
+
+    for struck, stretch in groupby((span for span in block.spans if span.words), needs_telling):
+        if struck and (text := normalised(accepted_text(stretch))):
+            yield STRUCK_THROUGH + _quoted(text)
 
 
 def symbol_lines(block: Node) -> Iterator[str]:

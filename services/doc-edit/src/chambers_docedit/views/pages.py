@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from chambers_core.errors import Invalid
+from chambers_core.signposts import MADE_BY_AGENT, MAP_LEGEND
 from chambers_docedit.model.document import Document
-from chambers_docedit.views.block_map import LEGEND, map_entries
+from chambers_docedit.views.block_map import map_entries
 from chambers_docedit.views.margin import suggestion_lines
 from chambers_docedit.views.markdown import markdown_entries
 from chambers_docedit.views.narrowing import ReadOptions, blocks_for
@@ -13,9 +14,9 @@ from chambers_word.reader import DEFINITIONS
 from chambers_word.tree import Node
 
 READ_GUIDANCE = (
-    f"To edit, read the `map`, whose lines are `{LEGEND}`. Its text is as it would be with every pending "
-    "suggestion accepted, and suggestions and comments follow their block. A label is the number that Word "
-    "prints, and is no part of the text. `r2c1` is row 2, column 1 of the table named above it. "
+    f"To edit, read the `map`, whose lines are `{MAP_LEGEND}`. Its text is as it would be with every "
+    "pending suggestion accepted, and suggestions and comments follow their block. A label is the number "
+    "that Word prints, and is no part of the text. `r2c1` is row 2, column 1 of the table named above it. "
     "Headers, footers, "
     "notes and text boxes come after the body. In `markdown`, {--this--} is a pending deletion, {++this++} a "
     "pending insertion, and {>>this<<} says whose it is or is a comment. In a long document, read the "
@@ -38,7 +39,9 @@ def whole_view(document: Document, options: ReadOptions, version: str) -> str:
     return _heading(options, version) + "".join(text for _, text in entries) + _ending(document, options)
 
 
-def page_of(document: Document, options: ReadOptions, version: str, page_token: str) -> Page:
+def page_of(
+    document: Document, options: ReadOptions, version: str, page_token: str, *, by_agent: bool = False
+) -> Page:
     """A token names a block and a place in its entry, so it still serves after an edit."""
     blocks = blocks_for(document, options)
     block_id, _, skipped = page_token.rpartition("+")
@@ -49,7 +52,10 @@ def page_of(document: Document, options: ReadOptions, version: str, page_token: 
                 "That page_token does not fit this read, or its block has gone; read from the start."
             )
         blocks = blocks[blocks.index(first) :]
-    pieces, room = [_heading(options, version)], PAGE_TOKENS * _BYTES_PER_TOKEN
+    pieces, room = (
+        [_heading(options, version) + f"{MADE_BY_AGENT}\n" * by_agent],
+        PAGE_TOKENS * _BYTES_PER_TOKEN,
+    )
     for block, entry in _entries(document, options, blocks):
         data = entry[skip:].encode()
         if len(data) > room:
@@ -73,7 +79,7 @@ def _entries(document: Document, options: ReadOptions, blocks: list[Node]) -> It
 
 def _heading(options: ReadOptions, version: str) -> str:
     # Citations are checked against a map but not an outline, and tell the two apart by this line.
-    legend = {"markdown": "", "outline": f"{LEGEND} (outline)"}.get(options.view, LEGEND)
+    legend = {"markdown": "", "outline": f"{MAP_LEGEND} (outline)"}.get(options.view, MAP_LEGEND)
     return f"content_version_id: {version}\n{legend}\n"
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import charset_normalizer
 from pypdf import PdfReader
 
-from chambers_word.tree import accepted_text
+from chambers_word.struck_text import marked_text
 from chambers_word.word_file import WordFile
 
 SUFFIXES = (".docx", ".md", ".pdf", ".txt")
@@ -31,8 +31,9 @@ def passages_of(file: Path) -> list[tuple[int, str]]:
 def _text(file: Path) -> str:
     data = file.read_bytes()
     if file.suffix.lower() == ".docx":
-        nodes = (node for story in WordFile(data).stories.values() for node in story.blocks())
-        return "\n".join(accepted_text(node.spans) for node in nodes)
+        word = WordFile(data)
+        nodes = (node for story in word.stories.values() for node in story.blocks())
+        return "\n".join(marked_text(node, word.definitions.styles) for node in nodes)
     # Left to choose from every encoding, it takes a short text with one curly quote for Cyrillic.
     return str(charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
 
