@@ -1,8 +1,11 @@
 """What differs between SQLite and PostgreSQL: how to connect, and how each kind of transaction begins."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import get_ident
 
 import sqlalchemy as sa
 
@@ -21,6 +24,29 @@ class Engine:
     write: str
     write_alone: str
     """For a write that collided with another. Nothing can collide with this one."""
+    kept: dict[int, sa.Connection] | None = None
+    """Each thread's connection, where none can go stale. Borrowing one costs a fifth of a small write."""
+
+    @contextmanager
+    def transaction(self) -> Iterator[sa.Connection]:
+        if self.kept is None:
+            with self.pool.begin() as connection:
+                yield connection
+            return
+        connection = self.kept.pop(get_ident(), None) or self.pool.connect()
+        try:
+            with connection.begin():
+                yield connection
+        except BaseException:
+            # A commit that failed leaves its transaction open, and the pool rolls that back.
+            connection.close()
+            raise
+        self.kept[get_ident()] = connection
+
+    def close(self) -> None:
+        for connection in (self.kept or {}).values():
+            connection.close()
+        self.pool.dispose()
 
 
 def engine_for(url: sa.URL) -> Engine:
@@ -47,7 +73,7 @@ def _sqlite(url: sa.URL) -> Engine:
     sa.event.listen(pool, "connect", _configure_sqlite)
     alone = "BEGIN IMMEDIATE"
     # SQLite has one writer at a time, and a queue is fairer and quicker than its sleep-and-retry.
-    return Engine(pool, writers=1, migrate=alone, read="BEGIN", write=alone, write_alone=alone)
+    return Engine(pool, writers=1, migrate=alone, read="BEGIN", write=alone, write_alone=alone, kept={})
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
