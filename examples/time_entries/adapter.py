@@ -86,7 +86,7 @@ class TimeEntries(Adapter):
             return once(connection, call.request, Created, lambda: _record(connection, call, body))
 
     def export(self, call: MatterCall) -> Iterator[File]:
-        shown = sa.select(*entries.c["number", "day", "fee_earner", "minutes", "narrative"])
+        shown = sa.select(*entries.c["number", "day", "fee_earner", "recorded_by", "minutes", "narrative"])
         with self._ledger.begin() as connection:
             rows = connection.execute(shown.where(_in_matter(call)).order_by(entries.c.number)).all()
         yield File.of_json("entries.json", [row._asdict() for row in rows])

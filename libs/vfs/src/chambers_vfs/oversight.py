@@ -13,6 +13,9 @@ from chambers_core.patterns import NO_NUL
 from chambers_core.validation import validated
 from chambers_vfs.ops import Op
 
+MOST_CHECKED = 500
+"""How many matters, and how many threads, one `CheckMatters` may name."""
+
 _Text = Annotated[str, StringConstraints(max_length=1024), NO_NUL]
 
 

@@ -13,6 +13,7 @@ from chambers_vfs.bodies import json_of, object_from
 from chambers_vfs.paths import Path
 
 LARGEST_FILE_BYTES = 100 * 2**20
+LONGEST_FILE_NAME = 255
 PIECE_BYTES = 2 * 2**20
 
 

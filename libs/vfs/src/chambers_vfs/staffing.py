@@ -1,6 +1,5 @@
 """A change to who works on a matter."""
 
-from enum import StrEnum
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict
@@ -10,16 +9,14 @@ from chambers_core.errors import Invalid
 from chambers_core.people import Name
 from chambers_core.validation import validated
 from chambers_vfs.paths import check_segment
+from chambers_vfs.proto_enums import ProtoEnum
 
 
-class Change(StrEnum):
+class Change(ProtoEnum, proto=staffing_pb2.Change):
     ADD = "add"
     REMOVE = "remove"
     WALL = "wall"
     LIFT_WALL = "lift-wall"
-
-    def to_proto(self) -> staffing_pb2.Change.ValueType:
-        return staffing_pb2.Change.Value(f"CHANGE_{self.name}")
 
 
 class Assignment(BaseModel):
@@ -31,7 +28,7 @@ class Assignment(BaseModel):
 
     @classmethod
     def from_proto(cls, message: staffing_pb2.AssignRequest) -> Self:
-        change = next((each for each in Change if each.to_proto() == message.change), None)
+        change = Change.from_proto(message.change)
         given = {"matter": message.matter, "person": message.person, "change": change}
         assignment = validated(cls, given, "assignment")
         check_segment(assignment.matter)

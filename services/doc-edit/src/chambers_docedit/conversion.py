@@ -4,14 +4,8 @@ from chambers_docedit.model.document import Document
 from chambers_docedit.model.replica import Replica
 from chambers_docedit.review.advice import with_recommendations
 from chambers_word.authorship import signed
+from chambers_word.media_types import MEDIA_TYPES
 from chambers_word.word_file import WordFile
-
-_MEDIA_TYPES = {
-    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-    "dotx": "application/vnd.openxmlformats-officedocument.wordprocessingml.template",
-    "docm": "application/vnd.ms-word.document.macroEnabled.12",
-    "dotm": "application/vnd.ms-word.template.macroEnabled.12",
-}
 
 
 def imported(package: bytes) -> bytes:
@@ -33,4 +27,4 @@ def exported(package: bytes, updates: list[bytes], with_internal: bool, author: 
 
 
 def media_type(file_name: str) -> str:
-    return _MEDIA_TYPES[file_name.rpartition(".")[2]]
+    return MEDIA_TYPES[file_name.rpartition(".")[2]]

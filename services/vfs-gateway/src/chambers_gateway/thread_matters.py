@@ -13,10 +13,8 @@ from chambers_gateway.policy import Actor, Rule, Standing, visibility
 from chambers_gateway.runs import Runs
 from chambers_gateway.terms import thread_key
 from chambers_vfs.ops import Scope
-from chambers_vfs.oversight import GatewayCall, MatterAccess
+from chambers_vfs.oversight import MOST_CHECKED, GatewayCall, MatterAccess
 from chambers_vfs.paths import check_segment
-
-_MOST_NAMED = 500
 
 
 @dataclass(frozen=True)
@@ -29,8 +27,8 @@ class ThreadMatters:
     async def check(self, actor: Actor, matters: Sequence[str], thread_ids: Sequence[str]) -> MatterAccess:
         person, attempt = actor.caller.person, Attempt(GatewayCall.CHECK_MATTERS, actor.caller)
         async with self.audit.refusals(attempt, Rule.BAD_REQUEST):
-            if max(len(matters), len(thread_ids)) > _MOST_NAMED:
-                raise TooLarge(f"The call names more than {_MOST_NAMED} matters or threads; split it.")
+            if max(len(matters), len(thread_ids)) > MOST_CHECKED:
+                raise TooLarge(f"The call names more than {MOST_CHECKED} matters or threads; split it.")
             for matter in matters:
                 check_segment(matter)
         keys = [thread_key(each) for each in thread_ids]

@@ -140,20 +140,16 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
     async def _create(
         self, call: Call, request: verbs_pb2.CreateRequest, files: Mapping[Path, SourceFile]
     ) -> verbs_pb2.CreateResponse:
-        method, write = (
-            self._method(call),
-            call.writing(request.request_id, request.body_json.encode(), files),
-        )
+        method = self._method(call)
+        write = call.writing(request.request_id, request.body_json.encode(), files)
         created: Created = await method.run(write, method.parse(call, request.body_json))
         return verbs_pb2.CreateResponse(created=created.to_proto())
 
     async def _edit(
         self, call: Call, request: verbs_pb2.EditRequest, files: Mapping[Path, SourceFile]
     ) -> verbs_pb2.EditResponse:
-        method, write = (
-            self._method(call),
-            call.writing(request.request_id, request.body_json.encode(), files),
-        )
+        method = self._method(call)
+        write = call.writing(request.request_id, request.body_json.encode(), files)
         result = await method.run(write, method.parse(call, request.body_json))
         return verbs_pb2.EditResponse(result_json=json_of(result))
 

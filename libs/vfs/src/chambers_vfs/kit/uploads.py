@@ -19,9 +19,7 @@ from chambers_core.requests import RequestKey
 from chambers_core.shares import Allowance
 from chambers_vfs.kit import pieces
 from chambers_vfs.paths import check_segment
-from chambers_vfs.results import LARGEST_FILE_BYTES
-
-_LONGEST_NAME = 255
+from chambers_vfs.results import LARGEST_FILE_BYTES, LONGEST_FILE_NAME
 
 
 @dataclass(frozen=True)
@@ -94,8 +92,8 @@ def _check(piece: UploadRequest) -> None:
         raise TooLarge(f"The file is larger than {LARGEST_FILE_BYTES // 2**20} MB; send a smaller one.")
     if piece.offset + len(piece.data) > piece.size:
         raise Invalid("The piece runs past the end of the file; check its offset and the file's size.")
-    if not 0 < len(piece.name) <= _LONGEST_NAME:
-        raise Invalid(f"The file needs a name of 1 to {_LONGEST_NAME} characters; give it one.")
+    if not 0 < len(piece.name) <= LONGEST_FILE_NAME:
+        raise Invalid(f"The file needs a name of 1 to {LONGEST_FILE_NAME} characters; give it one.")
     check_segment(piece.name)
 
 

@@ -5,12 +5,10 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from chambers_core.errors import Denied
 from chambers_runtime.storage.records import ThreadRecord
 from chambers_vfs.ops import REACHABLE, Scope
-from chambers_vfs.oversight import MatterAccess
+from chambers_vfs.oversight import MOST_CHECKED, MatterAccess
 
 MatterCheck = Callable[[Iterable[str], Iterable[str]], Awaitable[MatterAccess]]
 """Asks the gateway about one person's matters and threads."""
-
-_MOST_NAMED = 500
 
 
 async def open_threads(threads: Sequence[ThreadRecord], check: MatterCheck) -> dict[str, frozenset[str]]:
@@ -19,8 +17,8 @@ async def open_threads(threads: Sequence[ThreadRecord], check: MatterCheck) -> d
     ids = [each.id for each in threads if each.from_inbox or Scope.MATTER in REACHABLE[each.scope]]
     visible: set[str] = set()
     touched = {thread.id: thread.matters for thread in threads}
-    for at in range(0, max(len(matters), len(ids)), _MOST_NAMED):
-        access = await check(matters[at : at + _MOST_NAMED], ids[at : at + _MOST_NAMED])
+    for at in range(0, max(len(matters), len(ids)), MOST_CHECKED):
+        access = await check(matters[at : at + MOST_CHECKED], ids[at : at + MOST_CHECKED])
         visible |= access.visible
         for thread, opened in access.opened.items():
             touched[thread] |= opened | access.filed_in[thread]
