@@ -1,21 +1,23 @@
-"""An upload's memory does not grow with the file."""
+"""An upload's memory does not grow with the file, and a long PDF takes time in step with its pages."""
 
 import asyncio
 import io
 import random
 import time
 import zipfile
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from PIL import Image
 
-from bench.rig.firm import databases, firm, lawyer_at, open_matter, peak_megabytes
-from bench.rig.measuring import print_table
+from bench.rig.firm import cpu_seconds, databases, firm, lawyer_at, open_matter, peak_megabytes
+from bench.rig.measuring import Timings, print_table
 from chambers_cli.local.supervisor import LocalServices
 from chambers_cli.sample import agreement
 from tests.support import uploads
 
 MEGABYTES = (10, 98)
+PAGES = (500, 5000)
+_PROCESSES = ("chambers_gateway", "chambers_adapters", "spawn_main")
 
 
 def noise(size: int) -> bytes:
@@ -62,13 +64,80 @@ async def measure(local: LocalServices, name: str, content: bytes) -> tuple[int,
         assert created.details["pages"]
         assert "[p1]" in (await vfs.read(created.path)).text
         assert (await vfs.download(created.path)).content == content
-        gateway, adapters, reader = map(
-            peak_megabytes, ("chambers_gateway", "chambers_adapters", "spawn_main")
-        )
+        gateway, adapters, reader = map(peak_megabytes, _PROCESSES)
         return gateway, adapters, reader, seconds
 
 
-def main() -> None:
+def bundle(pages: int) -> bytes:
+    """Fifty lines of twelve words a page, from 20,000 words, and one word that is on that page alone."""
+    chance = random.Random(1)
+    words = ["".join(chance.choices("aeioubdlmnrst", k=chance.randint(2, 8))) for _ in range(20_000)]
+
+    def page(number: int) -> str:
+        return "\n".join([f"Exhibit{number}", *(" ".join(chance.choices(words, k=12)) for _ in range(50))])
+
+    return uploads.pdf(*map(page, range(1, pages + 1)))
+
+
+async def timed(work: Callable[[], Awaitable[None]], repeats: int) -> tuple[float, float]:
+    """By the clock, and in the CPU time of the gateway, the adapters and the readers together."""
+    timings = Timings()
+    for _ in range(repeats):
+        cpu, wall = sum(map(cpu_seconds, _PROCESSES)), time.perf_counter()
+        await work()
+        wall = time.perf_counter() - wall
+        timings.add(sum(map(cpu_seconds, _PROCESSES)) - cpu, wall)
+    return timings.wall, timings.cpu
+
+
+async def time_bundle(local: LocalServices, pages: int, content: bytes) -> dict[str, tuple[float, float]]:
+    async with lawyer_at(local) as vfs:
+        root, paths = f"files://{await open_matter(vfs)}", []
+        # This starts a reader.
+        await vfs.upload(root, "letter.pdf", uploads.pdf("Dear Sirs"))
+
+        async def upload() -> None:
+            created = await vfs.upload(root, "bundle.pdf", content)
+            assert created.details["pages"] == pages
+            paths.append(created.path)
+
+        async def first_read() -> None:
+            assert "[p1]\nExhibit1\n" in (await vfs.read(paths[0])).text
+
+        async def last_page() -> None:
+            assert f"Exhibit{pages}\n" in (await vfs.read(paths[0], {"page": pages})).text
+
+        async def search() -> None:
+            assert len((await vfs.list(root, query=f"exhibit{pages}")).entries) == len(paths)
+
+        async def last_image() -> None:
+            assert (await vfs.read(paths[0], {"page": pages, "images": True})).images
+
+        return {
+            "Upload": await timed(upload, 3),
+            "First read": await timed(first_read, 21),
+            "Last page": await timed(last_page, 21),
+            "Search for a word on the last page": await timed(search, 21),
+            "Last page as an image": await timed(last_image, 5),
+        }
+
+
+def long_pdfs() -> None:
+    bundles = {pages: bundle(pages) for pages in PAGES}
+    for database_name, server in databases():
+        found = []
+        for pages, content in bundles.items():
+            with firm(server) as local:
+                found.append(asyncio.run(time_bundle(local, pages, content)))
+        sizes = " and ".join(f"{len(each) / 2**20:.1f}" for each in bundles.values())
+        print_table(
+            f"A text PDF of {sizes} MB on {database_name}",
+            ["Step", *(f"{pages:,} pages, {unit}" for pages in PAGES for unit in ("ms", "CPU ms"))],
+            [(step, *(figure for each in found for figure in each[step])) for step in found[0]],
+        )
+
+
+def memory() -> None:
     for database_name, server in databases():
         rows = []
         for name, make in KINDS.items():
@@ -82,6 +151,11 @@ def main() -> None:
             ["File", "Size, MB", "Gateway, MB", "Adapters, MB", "Reader, MB", "Upload, s"],
             rows,
         )
+
+
+def main() -> None:
+    long_pdfs()
+    memory()
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from pypdf import PdfReader
 from chambers_core.errors import Invalid, NotFound
 from chambers_vfs.ops import Op
 from tests.support import uploads
+from tests.support.reference import running_firm
 from tests.support.trust import RIVAL_ALICE
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -115,3 +116,19 @@ async def test_a_precedent_starts_a_document_and_is_replaced_by_name(firm, vfs, 
 async def test_a_file_that_does_not_belong_is_refused(vfs, root, name, content, why):
     with pytest.raises(Invalid, match=why):
         await vfs.load(root, name, content)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.jsonl", b'{"id": "lines", "text": "Dear Sir"}\n'), ("a.tsv", b"id\ttext\ntabs\tDear Sir\n")],
+)
+async def test_records_load_in_the_same_formats_as_elsewhere(vfs, name, content):
+    assert (await vfs.load("precedents://acme", name, content)).details == {"loaded": 1}
+
+
+async def test_loading_the_same_file_again_stores_nothing(trust, tmp_path, claim_form):
+    async with running_firm(trust, tmp_path) as firm:
+        for _ in range(2):
+            assert (await firm.gateway.vfs().load(FORMS, "N1.pdf", claim_form)).details["version"] == "1"
+
+        assert len(firm.gateway.sql("SELECT id FROM contents", "adapters")) == 1

@@ -121,3 +121,12 @@ def test_an_email_that_is_only_an_attachment_keeps_its_headers_when_that_is_cut_
 
     assert attached(rest)[0] == ["Subject: Scan\n"]
     assert [each for each in (b"Lee", b"Pixels") if each in rest.read_bytes()] == []
+
+
+@pytest.mark.parametrize("size", [10, 20_000])
+def test_a_forwarded_email_is_read_even_if_it_was_encoded_as_a_file_would_be(tmp_path, size):
+    inner = uploads.mail("Inner", "Words", {"a.bin": random.Random(1).randbytes(size)}).as_bytes()
+    outer = uploads.mail("Outer", "Text", {"fwd.eml": inner}).as_bytes()
+    (tmp_path / "file").write_bytes(outer.replace(b"application/octet-stream", b"message/rfc822"))
+
+    assert attached(tmp_path / "file")[1] == [inner]

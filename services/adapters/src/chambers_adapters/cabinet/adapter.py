@@ -8,7 +8,8 @@ from pydantic import Field, TypeAdapter
 from chambers_adapters.cabinet.filing import attachments_of
 from chambers_adapters.cabinet.workshop import Workshop, laid_out
 from chambers_adapters.readers.passages import Passage
-from chambers_adapters.readers.pictures import PDF, jpegs_of
+from chambers_adapters.readers.pdf import PDF
+from chambers_adapters.readers.pictures import jpegs_of
 from chambers_adapters.records import contents
 from chambers_adapters.records.adapter import PAGE_CHARACTERS, OfMatter, Shelved, as_json, shelf_of
 from chambers_adapters.records.page_tokens import position_in, token_for
@@ -34,7 +35,7 @@ class PageOptions(Body):
     images: bool = Field(False, description="Show a PDF's pages as images too, to see signatures or layout.")
 
 
-class Holding(Shelved):
+class Downloadable(Shelved):
     """Records that each hold a file."""
 
     def __init__(self, database: Database, workshop: Workshop) -> None:
@@ -47,7 +48,7 @@ class Holding(Shelved):
         return FileStream(record.fields["name"], record.fields["media_type"], record.fields["size"], pieces)
 
 
-class Cabinet(Holding):
+class Cabinet(Downloadable):
     """Files that read as pages of text, or as images."""
 
     listed: ClassVar[tuple[str, ...]] = (
@@ -104,7 +105,9 @@ class Cabinet(Holding):
                 return (), error.message
 
 
-class StatCabinet(Cabinet, OfMatter):
+class MatterCabinet(Cabinet, OfMatter):
+    """A matter's files, which also have `stat`."""
+
     async def stat(self, call: Call) -> Entry:
         shelf, record = shelf_of(call), await self._get(call)
         details = record.fields | await self._facts(shelf, record) | record.stamp

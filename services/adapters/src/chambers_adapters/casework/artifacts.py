@@ -3,13 +3,12 @@
 import asyncio
 import pathlib
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Annotated, ClassVar, Self
 
 import sqlalchemy as sa
 from pydantic import Field, StrictBool, StringConstraints, model_validator
 
-from chambers_adapters.cabinet.adapter import READ_GUIDANCE, StatCabinet, created
+from chambers_adapters.cabinet.adapter import READ_GUIDANCE, MatterCabinet, created
 from chambers_adapters.cabinet.filing import held_here, record_for
 from chambers_adapters.cabinet.names import FileName
 from chambers_adapters.cabinet.workshop import laid_out
@@ -45,7 +44,7 @@ class NewArtifact(Body):
         return self
 
 
-class Artifacts(StatCabinet):
+class Artifacts(MatterCabinet):
     name = "artifacts"
     owner = "casework"
     description = "What agents have produced on a matter, such as a filled form, for a person to download."
@@ -73,9 +72,8 @@ class Artifacts(StatCabinet):
 
             def add(connection: sa.Connection) -> Created:
                 record = record_for(connection, call.caller, found)
-                store.add(
-                    connection, shelf_of(call), [record := replace(record, fields=record.fields | facts)]
-                )
+                record.fields.update(facts)
+                store.add(connection, shelf_of(call), [record])
                 return created(shelf_of(call), record)
 
             return await self._once(call, Created, add)
@@ -115,8 +113,6 @@ def _problem(field: FormField, value: str | bool | None) -> str:
         return "" if isinstance(value, bool) == (field.type == "checkbox") else f"is a {field.type} field"
     if field.choices and value not in field.choices:
         return "takes one of its choices"
-    return (
-        f"takes {field.max_length} characters at most"
-        if len(value) > (field.max_length or len(value))
-        else ""
-    )
+    if field.max_length and len(value) > field.max_length:
+        return f"takes {field.max_length} characters at most"
+    return ""

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
-from chambers_adapters.cabinet.adapter import Holding
+from chambers_adapters.cabinet.adapter import Downloadable
 from chambers_adapters.cabinet.filing import record_for
 from chambers_adapters.cabinet.names import FileName
 from chambers_adapters.readers.extraction import Extraction
@@ -25,6 +25,8 @@ from chambers_vfs.kit import Created, Upload, Write
 Inspected = tuple[Extraction, dict[str, Any]]
 
 MOST_RECORDS = 2000
+
+_OF_RECORDS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
 
 
 class Description(Row):
@@ -43,7 +45,7 @@ class Description(Row):
         return self.model_dump(include={"description", "other"}, exclude_defaults=True)
 
 
-class Library(Holding):
+class Library(Downloadable):
     row: ClassVar[type[Description]]
     listed: ClassVar[tuple[str, ...]] = ("description", "pages")
 
@@ -54,7 +56,7 @@ class Library(Holding):
     async def load(self, call: Write, file: Upload) -> Created:
         require_root(call)
         with self._workshop.bench() as bench:
-            if PurePath(file.name).suffix.lower() not in (".csv", ".json"):
+            if PurePath(file.name).suffix.lower() not in _OF_RECORDS:
                 found = await self._workshop.extract(file.location, file.name, bench)
                 inspected = found, await self._inspect(found)
                 return await self._once(
@@ -79,17 +81,17 @@ def _shelve(connection: sa.Connection, call: Write, inspected: Inspected) -> Cre
     """A file of the same name becomes its next version."""
     (found, facts), shelf = inspected, shelf_of(call)
     path = call.path / (name := PurePath(found.name).stem)
-    record = replace(record_for(connection, call.caller, found), id=name, title=name)
-    record.fields.update(facts)
-    if (last := store.find(connection, shelf, name)) is None:
-        store.add(connection, shelf, [record])
-    elif last.fields["sha256"] == record.fields["sha256"]:
-        record = last
-    else:
-        # A new edition of a form may use a field's name for something else, so its labels start afresh.
-        described = {each: last.fields[each] for each in ("description", "other") if each in last.fields}
-        record = last.revised(call.caller, content=record.content, fields=record.fields | described)
-        store.revise(connection, shelf, record)
+    record = last = store.find(connection, shelf, name)
+    if record is None or record.fields["sha256"] != found.sha256():
+        record = replace(record_for(connection, call.caller, found), id=name, title=name)
+        record.fields.update(facts)
+        if last is None:
+            store.add(connection, shelf, [record])
+        else:
+            # A new edition of a form may use a field's name for something else, so its labels start afresh.
+            kept = {each: last.fields[each] for each in ("description", "other") if each in last.fields}
+            record = last.revised(call.caller, content=record.content, fields=record.fields | kept)
+            store.revise(connection, shelf, record)
     return Created(path=path, id=name, details={"loaded": 1, "version": str(record.version)})
 
 

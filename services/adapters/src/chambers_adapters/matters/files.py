@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from chambers_adapters.cabinet.adapter import READ_GUIDANCE, StatCabinet, created
+from chambers_adapters.cabinet.adapter import READ_GUIDANCE, MatterCabinet, created
 from chambers_adapters.cabinet.filing import file_away
 from chambers_adapters.cabinet.names import FileName
 from chambers_adapters.matters.inbox_mail import cut_erased_attachments
@@ -28,7 +28,7 @@ class FileEdit(Body):
     version: Version | None = Field(None, description="If given and it has moved on, nothing changes.")
 
 
-class Files(StatCabinet):
+class Files(MatterCabinet):
     name = FILES
     has_inbox = True
     owner = "matter management"

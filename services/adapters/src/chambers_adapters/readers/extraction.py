@@ -1,6 +1,7 @@
 """Reads one upload, and its attachments, into files beside it, so that their text is never held whole."""
 
 import errno
+import hashlib
 import json
 import secrets
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from chambers_adapters.readers.formats import UNKNOWN, format_of
 from chambers_adapters.readers.passages import DAMAGED, Passage, printable
 from chambers_core.errors import ChambersError, TooLarge
 from chambers_core.words import words_in
+from chambers_vfs.results import LONGEST_FILE_NAME
 
 MOST_ATTACHMENTS = 200
 MOST_WORDS = 100_000
@@ -18,7 +20,6 @@ MOST_CHARACTERS = 128 * 2**20
 TOO_BIG = "This file is too large or complex to read: split it, or print it to PDF, and upload that."
 
 _DEEPEST_ATTACHMENT = 5
-_LONGEST_NAME = 255
 
 
 @dataclass
@@ -34,6 +35,10 @@ class Extraction:
     words: str = ""
     passages_file: Path | None = None
     attachments: list["Extraction"] = field(default_factory=list)
+
+    def sha256(self) -> str:
+        with self.location.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
 
     def passages(self) -> Iterator[Passage]:
         if self.passages_file:
@@ -56,7 +61,7 @@ def extract(file: Path, name: str, folder: Path) -> Extraction:
             with (saved := folder / secrets.token_hex(8)).open("wb") as target:
                 target.writelines(data)
             plain = " ".join(printable(name).replace("/", "-").replace("\\", "-").split())
-            mail.attachments.append(Extraction(plain[-_LONGEST_NAME:] or "attachment", saved))
+            mail.attachments.append(Extraction(plain[-LONGEST_FILE_NAME:] or "attachment", saved))
             waiting.append((mail.attachments[-1], depth + 1))
 
         try:
@@ -80,6 +85,7 @@ def extract(file: Path, name: str, folder: Path) -> Extraction:
 def _write(found: Extraction, passages: Iterator[Passage], target: Path) -> None:
     """What was read before a fault is kept."""
     words: set[str] = set()
+    folded: set[str] = set()
     characters = 0
     with target.open("w", encoding="utf-8") as lines:
         found.passages_file = target
@@ -90,7 +96,11 @@ def _write(found: Extraction, passages: Iterator[Passage], target: Path) -> None
                 lines.write(json.dumps(passage, ensure_ascii=False) + "\n")
                 found.pages = passage.page
                 if len(words) < MOST_WORDS:
-                    words |= words_in(passage.text)
+                    # Later pages mostly repeat the words of earlier ones, and folding is the slow part.
+                    fresh = set(passage.text.split()) - folded
+                    words |= words_in(" ".join(fresh))
+                    if len(folded) < MOST_WORDS:
+                        folded |= fresh
                 elif not found.notice:
                     found.notice = f"A query searches only as far as page {passage.page - 1}: read the rest."
         finally:

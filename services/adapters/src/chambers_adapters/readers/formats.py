@@ -10,17 +10,18 @@ from typing import NoReturn
 from chambers_adapters.readers.decoding import encoding_of
 from chambers_adapters.readers.mail import Attach, lines_of_mail
 from chambers_adapters.readers.passages import DAMAGED, PASSAGE_CHARACTERS, Passage, paged
-from chambers_adapters.readers.pdf import passages_of_pdf
-from chambers_adapters.readers.pictures import PDF, passages_of_picture, picture_type
+from chambers_adapters.readers.pdf import PDF, passages_of_pdf
+from chambers_adapters.readers.pictures import passages_of_picture, picture_type
 from chambers_adapters.readers.sheets import lines_of_sheets
 from chambers_adapters.readers.web import text_of_html
 from chambers_adapters.readers.word import lines_of_word
 from chambers_core.errors import Invalid
+from chambers_word.media_types import MEDIA_TYPES
 from chambers_word.wrong_files import COMPOUND_FILE
 
 Format = tuple[str, Callable[[], Iterator[Passage]]]
 
-WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+WORD = MEDIA_TYPES["docx"]
 UNKNOWN = "application/octet-stream"
 
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"

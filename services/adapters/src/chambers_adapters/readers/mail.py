@@ -26,8 +26,7 @@ def lines_of_mail(file: Path, attach: Attach) -> Iterator[str]:
     for part in _parts(mail.message):
         kind, name = part.get_content_type(), part.get_filename()
         if kind == "message/rfc822":
-            inner = inner_parts(part)[0]
-            attach(name or f"{inner['Subject'] or 'message'}.eml", mail.source(inner))
+            attach(name or f"{inner_parts(part)[0]['Subject'] or 'message'}.eml", mail.forwarded(part))
         elif _is_said(part):
             text = _decoded(b"".join(mail.payload(part)), part.get_content_charset("utf-8"))
             yield f"\n{text_of_html(text) if kind == 'text/html' else text}\n"

@@ -31,14 +31,17 @@ class SavedMail:
     def payload(self, part: Message) -> Iterator[bytes]:
         """Decoded, in blocks."""
         raw = str(part.get_payload())
-        if self._mark in raw and part.get("Content-Transfer-Encoding", "").strip().lower() == "base64":
+        if self._mark in raw and _is_base64(part):
             return _from_base64(self._restored(raw.encode(errors="replace")))
         data = part.get_payload(decode=True)
         return self._restored(data if isinstance(data, bytes) else b"")
 
-    def source(self, inner: Message) -> Iterator[bytes]:
-        """A message inside this one, as a file of its own."""
-        return self._restored(inner.as_bytes(policy=policy.default.clone(refold_source="none")))
+    def forwarded(self, part: EmailMessage) -> Iterator[bytes]:
+        """The message that the part holds, as a file of its own."""
+        inner = inner_parts(part)[0]
+        blocks = self._restored(inner.as_bytes(policy=policy.default.clone(refold_source="none")))
+        # The standard forbids encoding one, so the parser does not decode it, but some mail programs do it.
+        return _from_base64(blocks) if _is_base64(part) and not inner.keys() else blocks
 
     def replacing(self, parts: Collection[Message], other: bytes) -> Iterator[bytes]:
         """The file, with another part in place of each of these."""
@@ -100,6 +103,10 @@ def _places(part: EmailMessage, text: bytes, start: int, end: int) -> Iterator[t
         spans = [(before[1], after[0]) for before, after in pairwise(edges)]
     for each, span in zip(inner, spans, strict=False):
         yield from _places(each, text, *span)
+
+
+def _is_base64(part: Message) -> bool:
+    return str(part.get("Content-Transfer-Encoding", "")).strip().lower() == "base64"
 
 
 def _from_base64(blocks: Iterator[bytes]) -> Iterator[bytes]:

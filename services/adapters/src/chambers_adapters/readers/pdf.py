@@ -12,6 +12,8 @@ from pypdfium2 import raw
 from chambers_adapters.readers.passages import Passage, cut
 from chambers_core.errors import Invalid
 
+PDF = "application/pdf"
+
 # A scan often has a little real text, such as a Bates number or a court's stamp.
 _SPARSE_CHARACTERS = 200
 _DRAWN_OBJECTS = 50
@@ -56,14 +58,17 @@ def _open(file: Path) -> pdfium.PdfDocument:
 
 
 def _is_scan(page: pdfium.PdfPage, text: str) -> bool:
-    kinds = [each.type for each in page.get_objects()]
     if len(text.strip()) < _SPARSE_CHARACTERS:
+        kinds = [each.type for each in page.get_objects()]
         return raw.FPDF_PAGEOBJ_IMAGE in kinds or kinds.count(raw.FPDF_PAGEOBJ_PATH) > _DRAWN_OBJECTS
-    # A longer stamp on a picture that fills the page. A recognised scan has far more text than this.
+    # A recognised scan has far more text than this.
+    if len(text) >= 4 * _SPARSE_CHARACTERS:
+        return False
+    # A longer stamp on a picture that fills the page.
     width, height = page.get_size()
     boxes = (each.get_bounds() for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
-    return len(text) < 4 * _SPARSE_CHARACTERS and bool(covered > width * height / 2)
+    return bool(covered > width * height / 2)
 
 
 def _annotations(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[str]:
@@ -73,10 +78,8 @@ def _annotations(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[str]
         kind = raw.FPDFAnnot_GetSubtype(annotation)
         if kind == raw.FPDF_ANNOT_WIDGET and pdf.formenv:
             name = _string(raw.FPDFAnnot_GetFormFieldName, pdf.formenv, annotation)
-            if (value := _string(raw.FPDFAnnot_GetFormFieldValue, pdf.formenv, annotation)) not in (
-                "",
-                "Off",
-            ):
+            value = _string(raw.FPDFAnnot_GetFormFieldValue, pdf.formenv, annotation)
+            if value not in ("", "Off"):
                 yield f"\n[Field {name}] {value}"
         elif kind in _REMARKS and (said := _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")):
             yield f"\n[Comment] {said}"

@@ -7,10 +7,9 @@ from pathlib import Path
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from chambers_adapters.readers.passages import DAMAGED, Passage
-from chambers_adapters.readers.pdf import picture_of_pdf
+from chambers_adapters.readers.pdf import PDF, picture_of_pdf
 from chambers_core.errors import Invalid
 
-PDF = "application/pdf"
 # The API scales down anything longer, and three of these must fit in one gRPC message.
 LONGEST_SIDE = 1568
 LARGEST_IMAGE_BYTES = 2**20

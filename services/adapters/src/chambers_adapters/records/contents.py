@@ -1,6 +1,5 @@
 """A file's bytes and text in the database, in pieces, so that neither is ever held whole."""
 
-import hashlib
 import secrets
 from collections.abc import AsyncIterator
 from itertools import count, islice
@@ -20,17 +19,16 @@ _BATCH = 100
 def keep(connection: sa.Connection, firm: str, found: Extraction) -> tuple[str, dict[str, Any]]:
     """Store it, and give its id and what a record should say about it."""
     content = secrets.token_hex(16)
-    key, digest = {"firm": firm, "content": content}, hashlib.sha256()
+    key = {"firm": firm, "content": content}
     connection.execute(contents.insert(), {"firm": firm, "id": content, "words": found.words})
     with found.location.open("rb") as stream:
         for position, data in enumerate(iter(lambda: stream.read(_PIECE_BYTES), b"")):
-            digest.update(data)
             connection.execute(pieces.insert(), key | {"position": position, "data": data})
         size = stream.tell()
     rows = (key | each._asdict() for each in found.passages())
     while batch := list(islice(rows, _BATCH)):
         connection.execute(passages.insert(), batch)
-    facts = {"media_type": found.media_type, "size": size, "sha256": digest.hexdigest(), "pages": found.pages}
+    facts = {"media_type": found.media_type, "size": size, "sha256": found.sha256(), "pages": found.pages}
     return content, facts | ({"notice": found.notice} if found.notice else {})
 
 

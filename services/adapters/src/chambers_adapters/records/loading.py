@@ -63,9 +63,8 @@ def records_in(rows: Iterable[Row], stamp: dict[str, str]) -> list[Record]:
     now = place_of()
     for position, row in enumerate(rows):
         record = row.record(stamp, now + position)
-        said = hashlib.sha256(json.dumps([record.fields, record.text], sort_keys=True).encode()).hexdigest()[
-            :16
-        ]
+        written = json.dumps([record.fields, record.text], sort_keys=True)
+        said = hashlib.sha256(written.encode()).hexdigest()[:16]
         seen[said] += 1
         records.append(replace(record, id=said if seen[said] == 1 else f"{said}-{seen[said]}"))
     return records
