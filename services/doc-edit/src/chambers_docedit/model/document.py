@@ -8,7 +8,7 @@ from chambers_docedit.model.folding import fold, raw_text
 from chambers_docedit.model.index import Index
 from chambers_docedit.model.labels import citation, count_labels
 from chambers_docedit.model.steps import RETIRED, Book
-from chambers_docedit.model.text import text_of
+from chambers_docedit.model.text import has_text
 from chambers_docedit.model.threads import Thread, threads_by_block
 from chambers_word.comments import Comments
 from chambers_word.definitions import Definitions
@@ -95,7 +95,7 @@ class Document(Index):
             self._adopt(node, node.children, range(len(node.children)))
         if node.type == "doc":
             return
-        emptied_or_filled = bool(text_of(node)) != bool(text_of(fresh))
+        emptied_or_filled = has_text(node) != has_text(fresh)
         if (node.attrs, node.suggestions) != (fresh.attrs, fresh.suggestions) or emptied_or_filled:
             self._recount()
         self._forget(node)

@@ -12,5 +12,7 @@ def common(old: Iterable[Hashable], new: Iterable[Hashable]) -> list[Pair]:
     numbers: dict[Hashable, int] = {}
     olds = [numbers.setdefault(each, len(numbers)) for each in old]
     news = [numbers.setdefault(each, len(numbers)) for each in new]
+    if set(olds).isdisjoint(news):
+        return []
     blocks = LCSseq.editops(olds, news).as_matching_blocks()
     return [(block.a + turn, block.b + turn) for block in blocks for turn in range(block.size)]

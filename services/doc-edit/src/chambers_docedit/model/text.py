@@ -3,7 +3,7 @@
 import re
 from hashlib import sha256
 
-from chambers_word.tree import Node, accepted_text
+from chambers_word.tree import Node, accepted_text, pending
 
 SHORT_HASH = 8
 """How many digits of a hash a model is shown, and the fewest that it may send."""
@@ -40,6 +40,10 @@ def text_hash(text: str) -> str:
 
 def text_of(block: Node) -> str:
     return normalised(accepted_text(block.spans))
+
+
+def has_text(block: Node) -> bool:
+    return any(span.words.strip(SPACES) and not pending(span, "delete") for span in block.spans)
 
 
 def hash_of(block: Node) -> str:

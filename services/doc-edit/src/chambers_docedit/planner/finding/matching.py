@@ -8,7 +8,7 @@ from typing import NamedTuple
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.folding import Wording, fold, lower_cased
 from chambers_docedit.model.text import single_spaced
-from chambers_docedit.model.words import splits_character, whole_words
+from chambers_docedit.model.words import splits_character
 from chambers_docedit.planner.results import Sighting
 from chambers_word.tree import OBJECT, Node
 
@@ -40,11 +40,6 @@ class Match(NamedTuple):
                 return places[number.start()], places[number.end() - 1] + 1
         return None
 
-    def widened(self) -> "Match":
-        """To whole words and numbers."""
-        block, wording, start, end = self
-        return Match(block, wording, *whole_words(wording.raw, start, end))
-
     def sighting(
         self, document: Document, occurrence: int | None = None, reason: str | None = None
     ) -> Sighting:
@@ -68,7 +63,8 @@ class Pattern:
         folded = lower_cased(fold(find)) if any_case else fold(find)
         self.core = folded.strip(" ")
         self._leading_space, self._trailing_space = folded.startswith(" "), folded.endswith(" ")
-        self._before, self._after = fold(before or "").strip(" "), fold(after or "").strip(" ")
+        self._before = fold(before).strip(" ") if before else ""
+        self._after = fold(after).strip(" ") if after else ""
 
     def matches(self, block: Node, wording: Wording) -> Iterator[Match]:
         """In order. They may overlap, as "aa" does twice in "aaa"."""

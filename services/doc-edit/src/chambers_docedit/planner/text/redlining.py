@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
-from functools import cached_property
 
 from chambers_docedit.model.attachments import attached_to
 from chambers_docedit.model.enclosures import ENDS, Enclosure, enclosures
@@ -34,6 +33,9 @@ class Redliner:
         self._block = block
         self._spans = draft.batch.ruler(block) if spans is None else Ruler(spans)
         self._enclosures = enclosures(self._spans.spans)
+        # New text takes its look from these.
+        models = as_models(draft.document.definitions.styles, block.attrs, self._spans.spans)
+        self._models = self._spans if models is self._spans.spans else Ruler(models)
         self._parts: dict[Hunk, list[Hunk]] = {}
         """For a hunk that was widened, those that it took in."""
 
@@ -115,11 +117,6 @@ class Redliner:
         attrs = with_shown_mark(self._draft.document.definitions.styles, self._block.attrs)
         offset, nearby = self._models.around(start, is_visible)
         return [following(text, nearby, start - offset, attrs)]
-
-    @cached_property
-    def _models(self) -> Ruler:
-        models = as_models(self._draft.document.definitions.styles, self._block.attrs, self._spans.spans)
-        return self._spans if models is self._spans.spans else Ruler(models)
 
     def _visible(self, start: int, end: int) -> list[Span]:
         return [span for _, span in self._spans.within(start, end) if is_visible(span)]

@@ -4,14 +4,15 @@ import re
 from bisect import bisect_right
 
 from chambers_docedit.model.folding import raw_text
-from chambers_docedit.model.spans import standing_atoms, within
+from chambers_docedit.model.spans import placed, standing_atoms
 from chambers_docedit.model.text import normalised
+from chambers_docedit.model.words import whole_words
 from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.finding.matching import Match
 from chambers_docedit.planner.results import invalid, unsupported
 from chambers_docedit.planner.text.differences import BLANK, Hunk
 from chambers_docedit.planner.typesetting.typed_labels import repeated_label
-from chambers_word.run_format import is_hidden
+from chambers_word.run_format import any_hidden, is_hidden
 from chambers_word.symbols import symbol_of
 from chambers_word.tree import Node
 
@@ -44,7 +45,7 @@ def note_unseen(draft: CommandDraft, block: Node, ranges: list[tuple[int, int]])
         if _touches(ranges, len(raw[:at].rstrip(BLANK)), len(raw) - len(raw[at:].lstrip(BLANK))):
             _note(draft, f"The symbol {symbol} is at this change, though not in the text; read the markdown.")
     styles, style_id = draft.document.definitions.styles, block.attrs.get("styleId")
-    for at, span in within(block.spans, ranges[0][0] - 1, ranges[-1][1] + 1):
+    for at, span in placed(block.spans) if any_hidden(block.spans, styles, style_id) else ():
         if (
             span.words
             and is_hidden(span.marks, styles, style_id)
@@ -54,8 +55,9 @@ def note_unseen(draft: CommandDraft, block: Node, ranges: list[tuple[int, int]])
 
 
 def note_cut_word(draft: CommandDraft, match: Match, text: str) -> None:
-    _, wording, first, last = whole = match.widened()
-    if whole != match:
+    wording = match.wording
+    first, last = whole_words(wording.raw, match.start, match.end)
+    if (first, last) != match.stretch:
         result = normalised(wording.shown(first, match.start) + text + wording.shown(match.end, last))
         _note(draft, f"The match is part of a longer word, which now reads “{result[:_LONGEST_QUOTED]}”.")
 

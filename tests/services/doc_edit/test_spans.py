@@ -1,0 +1,35 @@
+"""The short cuts to a place in the text lead where the long way does."""
+
+from random import Random
+
+from chambers_docedit.model.spans import Ruler, length_of, within
+from chambers_docedit.planner.text.new_text import is_visible, resting_place
+from tests.support import scenarios
+from tests.support.editing import Desk, edit
+from tests.support.word_markup import control, p, tag, text_box
+
+
+def test_a_ruler_finds_what_a_walk_from_the_start_does():
+    blocks = [block for seed in range(6) for block in Desk(scenarios.document(Random(seed))).blocks]
+    for spans in (block.spans for block in blocks):
+        ruler = Ruler(spans)
+        for at in range(length_of(spans) + 1):
+            assert list(ruler.within(at - 1, at + 5)) == list(within(spans, at - 1, at + 5))
+            offset, nearby = ruler.around(at, is_visible)
+            for side in (True, False):
+                near = resting_place(nearby, at - offset, with_following=side)
+                assert offset + near == resting_place(spans, at, with_following=side)
+
+
+def test_a_find_never_runs_from_one_block_into_the_next():
+    desk = Desk.of("Pay the", "", "fee", "the fee")
+    assert desk.one(edit("the fee", "the price")).block_id == desk.ids[3]
+    assert desk.one(edit("thefee", "it")).status == "not_found"
+
+
+def test_a_text_box_is_locked_with_the_place_that_it_hangs_from():
+    locked = control(text_box(p("Vendor seal")), tag("lock", val="contentLocked"))
+    result = Desk.of(p(locked), p(text_box(p("Vendor logo")))).one(edit("Vendor", "Seller", occurrence="all"))
+    assert [(each.context_after, each.reason) for each in result.left] == [
+        (" seal", "it is in a locked content control")
+    ]
