@@ -6,6 +6,7 @@ from email import message_from_bytes, policy
 import pytest
 import pytest_asyncio
 
+from chambers_cli.local.services import Service
 from chambers_core.errors import Denied, Invalid, NotFound
 from chambers_gateway import filings
 from chambers_vfs.ops import Op
@@ -13,7 +14,7 @@ from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change
 from tests.ops.firm import running_firm
 from tests.ops.population import doing, exported
-from tests.ops.stores import holding
+from tests.ops.stores import holding, store_of
 from tests.support import uploads
 from tests.support.editing import word_file
 from tests.support.gateway import NEW_MATTER
@@ -114,13 +115,15 @@ async def test_an_erasure_takes_the_original_and_each_thread_that_was_given_it(f
     vfs = firm.vfs(person)
     original, unfiled = await uploaded(vfs, word), await uploaded(vfs, "Other")
     innocent = await reading(firm, person, unfiled)
-    await reading(firm, person, original)
+    await reading(firm, person, original, request_id="first")
     await reading(firm, person, original, scope=await opened_with(vfs))
     assert ("agent-runtime", "saves") in holding(firm, word)
 
     assert not (await firm.vfs().erase_matter(await filed(vfs, original))).failed
 
     assert holding(firm, word) == set()
+    with pytest.raises(NotFound, match="erased"):
+        await reading(firm, person, original, request_id="first")
     assert await listed(vfs, "files://inbox") == {unfiled}
     assert await listed(vfs, f"threads://{person}") == {f"threads://{person}/{innocent.thread_id}"}
 
@@ -139,6 +142,32 @@ async def test_an_erasure_finds_a_thread_that_was_given_the_original_as_it_began
     await firm.vfs().erase_matter(matter)
 
     assert holding(firm, "Larkspur") == set()
+
+
+@pytest.mark.parametrize("person", ["walled", "erased"])
+async def test_an_opening_whose_answer_the_gateway_never_got_counts_too(firm, person):
+    vfs = firm.vfs(person)
+    original = await uploaded(vfs, "Bramble")
+    await reading(firm, person, original)
+    matter = await opened_with(vfs, original)
+    with store_of(Service.GATEWAY, firm.data, firm.database) as connection:
+        assert connection.exec_driver_sql(f"DELETE FROM filings WHERE matter = '{matter}'").rowcount == 1
+
+    admin = firm.vfs()
+    await (admin.assign(matter, person, Change.WALL) if person == "walled" else admin.erase_matter(matter))
+
+    assert await listed(vfs, "files://inbox") == await listed(vfs, f"threads://{person}") == set()
+
+
+async def test_erasing_a_colleagues_copy_leaves_my_original(firm):
+    vfs = firm.vfs("jo")
+    original = await uploaded(vfs, "Teasel")
+    mine = await vfs.create("matters://acme", NEW_MATTER | {"attachments": [original]})
+    await firm.vfs().assign(mine.id, "kit")
+
+    await firm.vfs().erase_matter(await opened_with(firm.vfs("kit"), mine.details["files"][0]["path"]))
+
+    assert "Teasel" in (await vfs.read(original)).text
 
 
 async def test_a_write_that_fails_files_nothing(firm):

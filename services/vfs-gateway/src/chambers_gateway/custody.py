@@ -19,6 +19,7 @@ from chambers_gateway.audit_search import AuditSearch
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.denials import denial
 from chambers_gateway.handover import Handover
+from chambers_gateway.inboxes import Inboxes
 from chambers_gateway.membership import Membership
 from chambers_gateway.policy import Rule
 from chambers_gateway.proxy import Passage
@@ -51,15 +52,15 @@ class _Ties:
     """What only the gateway knows of a matter."""
 
     openers: dict[str, int]
-    inboxes: filings.Trail
+    trail: filings.Trail
 
     def holding(self, path: Path) -> adapter_pb2.Holding:
         holding = adapter_pb2.Holding(path=str(path))
         for thread, count in self.openers.items():
             holding.openers.add(id=thread, opened_others=count > 1)
-        for thread, touched_others in self.inboxes.readers.items():
+        for thread, touched_others in self.trail.readers.items():
             holding.readers.add(id=thread, touched_others=touched_others)
-        for person, original in self.inboxes.originals:
+        for person, original in self.trail.originals:
             if original.namespace == path.namespace:
                 holding.originals.add(person=person, path=str(original))
         return holding
@@ -70,6 +71,7 @@ class Custody:
     database: Database
     catalogue: LiveCatalogue
     membership: Membership
+    inboxes: Inboxes
     runs: Runs
     audit: AuditLog
     audit_search: AuditSearch
@@ -112,7 +114,7 @@ class Custody:
             failed = await self._erase_everywhere(order, ties := now)
         if not failed:
             # An original whose adapter does not erase stays closed.
-            gone = [each for each in ties.inboxes.originals if each.path.namespace in order.covered]
+            gone = [each for each in ties.trail.originals if each.path.namespace in order.covered]
             await self.database.write(filings.forget, caller.person.firm, matter, gone)
         outcome = f"unfinished in {', '.join(sorted(failed))}" if failed else "finished"
         await self.audit.record(replace(order.attempt, detail=outcome), Rule.ALLOWED, durable=True)
@@ -149,6 +151,7 @@ class Custody:
         await self.audit.record(attempt, rule, durable=rule is Rule.ALLOWED)
         if rule is not Rule.ALLOWED:
             raise denial(rule, f"{op} a matter")
+        await self.inboxes.catch_up(admin, matter)
         namespaces = self.catalogue.namespaces()
         covered = sorted((each.name for each in namespaces if each.exports_and_erases), key=MATTERS.__ne__)
         if MATTERS not in covered:

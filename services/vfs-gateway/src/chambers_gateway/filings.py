@@ -29,9 +29,9 @@ class Trail:
     """The id of each thread that was given one, and whether it has touched anything else of a client's."""
 
 
-def note(connection: sa.Connection, person: Person, paths: Collection[Path], matter: str) -> None:
-    for path in paths:
-        key = {"firm": person.firm, "person": person.id, "upload": _upload(path), "path": str(path)}
+def note(connection: sa.Connection, firm: str, matter: str, originals: Collection[Original]) -> None:
+    for person, path in originals:
+        key = {"firm": firm, "person": person, "upload": _upload(path), "path": str(path)}
         if not connection.execute(sa.select(filings).filter_by(**key, matter=matter)).first():
             connection.execute(filings.insert().values(**key, matter=matter))
 

@@ -42,7 +42,12 @@ class Inboxes:
     async def note_filed(self, ticket: Ticket, matter: str) -> None:
         """After a write to the matter has succeeded."""
         if matter and (originals := _originals(ticket)):
-            await self.database.write(filings.note, ticket.caller.person, originals, matter)
+            await self.database.write(filings.note, ticket.caller.person.firm, matter, originals)
+
+    async def catch_up(self, admin: Person, matter: str) -> None:
+        """The answer to the write that opened the matter may never have reached the gateway."""
+        if originals := await self.membership.opened_with(admin, matter):
+            await self.database.write(filings.note, admin.firm, matter, originals)
 
     async def rules(self, person: Person, paths: Collection[Path]) -> dict[Path, Rule]:
         """Whether the person may still see each of these files in their own inbox."""
@@ -60,5 +65,6 @@ class Inboxes:
         return ListResponse(entries=shown, next_page_token=listing.next_page_token)
 
 
-def _originals(ticket: Ticket) -> list[Path]:
-    return [source for source in ticket.sources if source.scope_ref == INBOX and source.rest]
+def _originals(ticket: Ticket) -> list[filings.Original]:
+    in_inbox = (source for source in ticket.sources if source.scope_ref == INBOX and source.rest)
+    return [filings.Original(ticket.caller.person.id, each) for each in in_inbox]

@@ -13,9 +13,11 @@ from chambers_core.people import Person
 from chambers_core.statuses import calling
 from chambers_core.tokens import Signer
 from chambers_gateway.catalogue import LiveCatalogue
+from chambers_gateway.filings import Original
 from chambers_gateway.policy import Rule, Standing, oversight
 from chambers_gateway.slots import Slots
 from chambers_vfs.namespaces import MATTERS
+from chambers_vfs.paths import Path
 from chambers_vfs.tickets import MembershipCredential
 
 FRESH_SECONDS = 5.0
@@ -65,18 +67,23 @@ class Membership:
         """Let a change take effect here at once. Other replicas learn of it as their answers lapse."""
         self._recent.drop((firm, person, matter))
 
+    async def opened_with(self, admin: Person, matter: str) -> list[Original]:
+        response = await self._call(admin, membership_pb2.CheckRequest(matter=matter, with_originals=True))
+        return [Original(each.person, Path.parse(each.path)) for each in response.originals]
+
     async def _ask(self, person: Person, matter: str) -> Answer:
+        response = await self._call(person, membership_pb2.CheckRequest(matter=matter))
+        if response.walled:
+            return Answer(Standing.WALLED)
+        if response.member:
+            return Answer(Standing.MEMBER, response.jurisdiction)
+        return Answer(Standing.OUTSIDER)
+
+    async def _call(
+        self, person: Person, request: membership_pb2.CheckRequest
+    ) -> membership_pb2.CheckResponse:
         stub = membership_pb2_grpc.MembershipServiceStub(self._catalogue.owner(MATTERS).channel)
         credential = self._signer.token_for(MembershipCredential(firm=person.firm, person=person.id))
         async with self._slots.one(_PEER, person.firm):
             with calling(_PEER):
-                response = await stub.Check(
-                    membership_pb2.CheckRequest(matter=matter),
-                    metadata=bearing(credential),
-                    timeout=_TIMEOUT_SECONDS,
-                )
-        if response.walled:
-            return Answer(Standing.WALLED)
-        return (
-            Answer(Standing.MEMBER, response.jurisdiction) if response.member else Answer(Standing.OUTSIDER)
-        )
+                return await stub.Check(request, metadata=bearing(credential), timeout=_TIMEOUT_SECONDS)

@@ -11,6 +11,7 @@ from chambers_core.tokens import Signer
 from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.denials import denial
+from chambers_gateway.inboxes import Inboxes
 from chambers_gateway.membership import Membership
 from chambers_gateway.policy import Rule
 from chambers_gateway.proxy import Passage
@@ -18,7 +19,7 @@ from chambers_vfs.callers import Caller
 from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path
-from chambers_vfs.staffing import Assignment
+from chambers_vfs.staffing import Assignment, Change
 from chambers_vfs.tickets import Ticket
 
 
@@ -26,6 +27,7 @@ from chambers_vfs.tickets import Ticket
 class Staffing:
     catalogue: LiveCatalogue
     membership: Membership
+    inboxes: Inboxes
     audit: AuditLog
     signer: Signer
 
@@ -41,6 +43,8 @@ class Staffing:
         await self.audit.record(attempt, rule, durable=rule is Rule.ALLOWED)
         if rule is not Rule.ALLOWED:
             raise denial(rule, "say who works on a matter")
+        if asked.change in (Change.WALL, Change.REMOVE):
+            await self.inboxes.catch_up(admin, asked.matter)
 
         ticket, endpoint = Ticket(caller=caller, op=Op.ASSIGN, path=path), self.catalogue.owner(MATTERS)
         refused = partial(self.audit.record, attempt, Rule.ADAPTER_REFUSED)

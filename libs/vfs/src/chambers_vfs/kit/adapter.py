@@ -38,7 +38,10 @@ class Adapter:
     description: ClassVar[str]
 
     has_inbox: ClassVar[bool] = False
-    """`<name>://inbox/…` holds what is in no matter yet. Keep each `call.caller.person`'s apart."""
+    """`<name>://inbox/…` holds what is in no matter yet. Keep each `call.caller.person`'s apart.
+
+    When a matter is erased, delete `call.originals` from there too.
+    """
     guidance: ClassVar[Mapping[Op, str]] = {}
     """How a model should use each op here."""
     examples: ClassVar[Mapping[Op, Mapping[str, Any]]] = {}

@@ -5,12 +5,11 @@ from typing import Any, ClassVar
 
 from pydantic import Field, TypeAdapter
 
-from chambers_adapters.cabinet.filing import attachments_of
 from chambers_adapters.cabinet.workshop import Workshop, laid_out
 from chambers_adapters.readers.passages import Passage
 from chambers_adapters.readers.pdf import PDF
 from chambers_adapters.readers.pictures import jpegs_of
-from chambers_adapters.records import contents
+from chambers_adapters.records import contents, store
 from chambers_adapters.records.adapter import PAGE_CHARACTERS, OfMatter, Shelved, as_json, shelf_of
 from chambers_adapters.records.page_tokens import position_in, token_for
 from chambers_adapters.records.record import Record, Shelf
@@ -89,7 +88,7 @@ class Cabinet(Downloadable):
         if "attachments" in facts:
             facts["attachments"] = [
                 {"path": str(shelf.path_to(each.id)), "name": each.title}
-                for each in await self._database.read(attachments_of, shelf, record)
+                for each in await self._database.read(store.attachments_of, shelf, record)
             ]
         return facts
 

@@ -34,7 +34,7 @@ def file_away(connection: sa.Connection, caller: Caller, shelf: Shelf, upload: E
 def copy(connection: sa.Connection, caller: Caller, source: Path, shelf: Shelf) -> Record:
     """The copy shares its source's content, which never changes."""
     original, copy_id = held_here(connection, caller, source), new_id()
-    family = [original, *attachments_of(connection, Shelf.of(caller, source), original)]
+    family = [original, *store.attachments_of(connection, Shelf.of(caller, source), original)]
     copies = [
         replace(each, id=copy_id + each.id.removeprefix(original.id), version=1, stamp=stamp_of(caller))
         for each in family
@@ -48,15 +48,6 @@ def held_here(connection: sa.Connection, caller: Caller, source: Path) -> Record
     if record.content is None:
         raise Invalid(f"{source.namespace} holds no files; read it and put its text in the body instead.")
     return record
-
-
-def attachments_of(connection: sa.Connection, shelf: Shelf, mail: Record) -> list[Record]:
-    """With those of any email among them. One in an inbox may have been erased with a matter."""
-    found = []
-    for number in range(1, mail.fields.get("attachments", 0) + 1):
-        if attachment := store.find(connection, shelf, f"{mail.id}/{number}"):
-            found += [attachment, *attachments_of(connection, shelf, attachment)]
-    return found
 
 
 def _shelve(connection: sa.Connection, shelf: Shelf, family: list[Record]) -> Record:

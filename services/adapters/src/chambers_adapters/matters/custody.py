@@ -4,8 +4,11 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+from chambers_adapters.matters.files import FILES
 from chambers_adapters.matters.staffing import ERASED, require_overseer
 from chambers_adapters.matters.tables import matters, members
+from chambers_adapters.records.record import Shelf
+from chambers_adapters.records.tables import records
 from chambers_core import requests
 from chambers_vfs.kit import MatterCall, Path
 from chambers_vfs.namespaces import MATTERS
@@ -21,6 +24,15 @@ def described(connection: sa.Connection, call: MatterCall) -> dict[str, object]:
         "opened": datetime.fromtimestamp(row["opened_at"], UTC).isoformat(timespec="seconds"),
         "members": sorted(connection.scalars(people)),
     }
+
+
+def opened_with(connection: sa.Connection, firm: str, matter: str) -> list[tuple[str, Path]]:
+    """Its files' originals in its opener's inbox, each after the opener's id. A copy shares its content."""
+    opener = connection.scalar(sa.select(matters.c.opened_by).filter_by(firm=firm, id=matter)) or ""
+    inbox = Shelf.inbox(firm, FILES, opener)
+    held = sa.select(records.c.content).filter_by(**Shelf(firm, FILES, matter)._asdict()).correlate(None)
+    originals = sa.select(records.c.id).filter_by(**inbox._asdict()).where(records.c.content.in_(held))
+    return [(opener, inbox.path_to(each)) for each in connection.scalars(originals)]
 
 
 def erase(connection: sa.Connection, call: MatterCall) -> None:

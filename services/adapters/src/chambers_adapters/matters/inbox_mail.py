@@ -9,10 +9,11 @@ import sqlalchemy as sa
 from chambers_adapters.cabinet.workshop import Workshop, laid_out
 from chambers_adapters.readers.extraction import Extraction
 from chambers_adapters.readers.mail import without_attachments
-from chambers_adapters.records import contents, store
+from chambers_adapters.records import contents
 from chambers_adapters.records.tables import earlier_versions, records
 from chambers_core.database import Database
 from chambers_core.errors import Conflict
+from chambers_vfs.namespaces import INBOX
 
 _ERASED = "erased_attachments"
 
@@ -38,8 +39,9 @@ async def cut_erased_attachments(database: Database, workshop: Workshop, firm: s
 
 
 def _uncut(connection: sa.Connection, firm: str) -> list[_Mail]:
-    query = sa.select(*records.c["scope", "id", "number", "content", "fields"]).where(store.in_inboxes(firm))
-    files = {(row.scope, row.id): row for row in connection.execute(query)}
+    query = sa.select(*records.c["scope", "id", "number", "content", "fields"]).filter_by(firm=firm)
+    in_inboxes = query.where(records.c.scope.startswith(f"{INBOX}/"))
+    files = {(row.scope, row.id): row for row in connection.execute(in_inboxes)}
     erased = defaultdict[tuple[str, str], set[int]](set)
     for (inbox, mail), row in files.items():
         for number in range(1, row.fields.get("attachments", 0) + 1):

@@ -4,7 +4,7 @@ import pathlib
 
 from chambers.adapter.v1 import membership_pb2, membership_pb2_grpc
 from chambers.vfs.v1.staffing_pb2 import AssignRequest, AssignResponse
-from chambers_adapters.matters import staffing
+from chambers_adapters.matters import custody, staffing
 from chambers_core.channels import Context, bearer_of
 from chambers_core.database import Database
 from chambers_core.tokens import Verifier
@@ -26,9 +26,13 @@ class MembershipServicer(membership_pb2_grpc.MembershipServiceServicer):
     ) -> membership_pb2.CheckResponse:
         about = self._gateway.verify(bearer_of(context)).claims
         place = await self._database.read(staffing.place_of, about.firm, about.person, request.matter)
-        if place is None or place.walled or not place.member:
-            return membership_pb2.CheckResponse(walled=bool(place and place.walled))
-        return membership_pb2.CheckResponse(member=True, jurisdiction=place.jurisdiction)
+        response = membership_pb2.CheckResponse(walled=bool(place and place.walled))
+        if place and place.member and not place.walled:
+            response.member, response.jurisdiction = True, place.jurisdiction
+        if request.with_originals:
+            for person, path in await self._database.read(custody.opened_with, about.firm, request.matter):
+                response.originals.add(person=person, path=str(path))
+        return response
 
     async def Assign(self, request: AssignRequest, context: Context) -> AssignResponse:
         firm = self._tickets.ticket_of(context).claims.caller.person.firm

@@ -11,7 +11,6 @@ from chambers_adapters.records.tables import earlier_versions, records
 from chambers_core import requests, search
 from chambers_core.database import Database
 from chambers_vfs.kit import File, FileStream, Path
-from chambers_vfs.namespaces import INBOX
 
 _BATCH = 50
 
@@ -31,26 +30,18 @@ async def exported(database: Database, shelf: Shelf) -> AsyncIterator[File | Fil
 
 
 def erase(connection: sa.Connection, shelf: Shelf, originals: Sequence[tuple[str, Path]]) -> None:
-    """Its files' originals in an inbox go too. A copy that another matter holds stays there."""
-    held = sa.select(records.c.content).where(_on(shelf)).correlate(None)
-    _remove(connection, shelf.firm, _on(shelf) | (store.in_inboxes(shelf.firm) & records.c.content.in_(held)))
-    requests.forget(connection, shelf.firm, Path(shelf.namespace, shelf.scope))
-    # What became a document, say, has no copy on this shelf to be found by.
+    """The originals in inboxes go too. A copy that another matter holds stays there."""
+    firm, in_inboxes = shelf.firm, list[int]()
+    requests.forget(connection, firm, Path(shelf.namespace, shelf.scope))
     for person, path in originals:
-        inbox, record_id = Shelf.inbox(shelf.firm, shelf.namespace, person), "/".join(path.rest)
-        if store.find(connection, inbox, record_id):
-            family = (records.c.id + "/").startswith(f"{record_id}/", autoescape=True)
-            _remove(connection, shelf.firm, _on(inbox) & family)
+        inbox = Shelf.inbox(firm, shelf.namespace, person)
+        if original := store.find(connection, inbox, "/".join(path.rest)):
+            family = [each.id for each in (original, *store.attachments_of(connection, inbox, original))]
+            query = sa.select(records.c.number).where(_on(inbox), records.c.id.in_(family))
+            in_inboxes += connection.scalars(query)
+        requests.forget(connection, firm, path)
 
-
-def _on(shelf: Shelf) -> sa.ColumnElement[bool]:
-    return sa.and_(*(records.c[name] == value for name, value in shelf._asdict().items()))
-
-
-def _remove(connection: sa.Connection, firm: str, gone: sa.ColumnElement[bool]) -> None:
-    uploaded = sa.select(records.c.namespace, records.c.id).where(gone, store.in_inboxes(firm))
-    for row in connection.execute(uploaded).all():
-        requests.forget(connection, firm, Path(row.namespace, INBOX, tuple(row.id.split("/"))))
+    gone = _on(shelf) | records.c.number.in_(in_inboxes)
     contents.release(connection, firm, gone)
     numbers = sa.select(records.c.number).where(gone).correlate(None)
     search.remove_all(connection, numbers)
@@ -58,6 +49,10 @@ def _remove(connection: sa.Connection, firm: str, gone: sa.ColumnElement[bool]) 
         earlier_versions.delete().filter_by(firm=firm).where(earlier_versions.c.number.in_(numbers))
     )
     connection.execute(records.delete().where(records.c.number.in_(numbers)))
+
+
+def _on(shelf: Shelf) -> sa.ColumnElement[bool]:
+    return sa.and_(*(records.c[name] == value for name, value in shelf._asdict().items()))
 
 
 def _after(

@@ -11,7 +11,6 @@ from chambers_adapters.records.tables import contents, earlier_versions, records
 from chambers_core import search
 from chambers_core.errors import NotFound
 from chambers_core.words import words_in
-from chambers_vfs.namespaces import INBOX
 
 _EXCERPT_CHARACTERS = 200
 _BATCH = 500
@@ -55,9 +54,13 @@ def get(connection: sa.Connection, shelf: Shelf, rest: Sequence[str]) -> Record:
     return record
 
 
-def in_inboxes(firm: str) -> sa.ColumnElement[bool]:
-    """Whether a record is in the inbox of anyone at the firm."""
-    return (records.c.firm == firm) & records.c.scope.startswith(f"{INBOX}/")
+def attachments_of(connection: sa.Connection, shelf: Shelf, mail: Record) -> list[Record]:
+    """With those of any email among them. One in an inbox may have been erased with a matter."""
+    found = []
+    for number in range(1, mail.fields.get("attachments", 0) + 1):
+        if attachment := find(connection, shelf, f"{mail.id}/{number}"):
+            found += [attachment, *attachments_of(connection, shelf, attachment)]
+    return found
 
 
 def known(connection: sa.Connection, shelf: Shelf, ids: Sequence[str]) -> Iterator[str]:

@@ -3,8 +3,11 @@
 isort:skip_file
 Who may see which matter."""
 
+from chambers.adapter.v1 import adapter_pb2 as _adapter_pb2
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -23,16 +26,20 @@ class CheckRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     MATTER_FIELD_NUMBER: _builtins.int
+    WITH_ORIGINALS_FIELD_NUMBER: _builtins.int
     matter: _builtins.str
     """The matter's id, which is its scopeRef."""
+    with_originals: _builtins.bool
+    """Asks for `originals` too, as the gateway does before a wall, a removal, an export or an erasure."""
     def __init__(
         self,
         *,
         matter: _builtins.str = ...,
+        with_originals: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["matter", b"matter"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["matter", b"matter", "with_originals", b"with_originals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -47,22 +54,28 @@ class CheckResponse(_message.Message):
     MEMBER_FIELD_NUMBER: _builtins.int
     JURISDICTION_FIELD_NUMBER: _builtins.int
     WALLED_FIELD_NUMBER: _builtins.int
+    ORIGINALS_FIELD_NUMBER: _builtins.int
     member: _builtins.bool
     """Whether the person may see the matter."""
     jurisdiction: _builtins.str
     """The matter's jurisdiction, if they may."""
     walled: _builtins.bool
     """An ethical wall keeps the person out, whatever else is true of them."""
+    @_builtins.property
+    def originals(self) -> _containers.RepeatedCompositeFieldContainer[_adapter_pb2.Original]:
+        """If asked for: the inbox files with which the matter was opened, whoever's they are."""
+
     def __init__(
         self,
         *,
         member: _builtins.bool = ...,
         jurisdiction: _builtins.str = ...,
         walled: _builtins.bool = ...,
+        originals: _abc.Iterable[_adapter_pb2.Original] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["jurisdiction", b"jurisdiction", "member", b"member", "walled", b"walled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["jurisdiction", b"jurisdiction", "member", b"member", "originals", b"originals", "walled", b"walled"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
