@@ -103,6 +103,8 @@ async def test_mistakes_are_named():
     async with Chambers(free_address(), "token") as chambers:
         with pytest.raises(Invalid, match="no thread_id"):
             await chambers.run("clerk", "Hello.", thread_id="t1")
+        with pytest.raises(Invalid, match="list of paths"):
+            await chambers.run("clerk", "Hello.", attachments="files://inbox/f1")
         with pytest.raises(Unavailable, match="Cannot reach the runtime"):
             await anext(chambers.stream("clerk", "Hello."))
 

@@ -69,6 +69,23 @@ async def test_run_gives_what_waits_and_cancel_frees_the_thread(start_runtime, a
     assert memos.calls == []
 
 
+async def test_an_approval_covers_one_call_though_the_model_repeats_its_id(
+    start_runtime, api, memos, matter, advice
+):
+    a, b, c = ((start | {"id": "call_0"}, deltas) for start, deltas in edits(advice, "abc"))
+    runtime = await start_runtime(careful())
+    api.answer_with(reply(a), reply(b, c), DONE)
+    events = await runtime.turn(matter, agent="careful")
+    run_id, made = events.start.run_id, []
+    while events.ending == "awaiting_approval":
+        made.append((len(memos.calls), len(set(asked(events)))))
+        for approval in asked(events):
+            await runtime.call("Approve", run_id=run_id, approval_id=approval, approved=True)
+        events = await read_all(runtime.attach(run_id, events.position))
+    assert made == [(0, 1), (1, 2)]
+    assert (events.ending, memos.memos[Path.parse(advice)]) == ("done", b"Settle.abc")
+
+
 async def test_a_tool_is_no_way_round_an_approval(start_runtime, api, memos, matter, advice):
     async def sign(run: RunContext) -> object:
         """Signs the advice."""

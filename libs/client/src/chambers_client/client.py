@@ -2,7 +2,7 @@
 
 import asyncio
 import uuid
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self, TypedDict, TypeVar, Unpack, overload
@@ -154,7 +154,7 @@ class Chambers:
             call = self._open(request)
             try:
                 with calling(RUNTIME):
-                    async for event in (each async for sent in call for each in sent.bundle or [sent]):
+                    async for event in _events_of(call):
                         pauses = iter(_PAUSES)
                         if event.HasField("data_heartbeat"):
                             continue
@@ -191,12 +191,20 @@ class Chambers:
             return await rpc(request, metadata=self._metadata)
 
 
+async def _events_of(messages: AsyncIterable[pb.StreamResponse]) -> Events:
+    async for message in messages:
+        for event in message.bundle or [message]:
+            yield event
+
+
 def _turn(agent: str, message: str, options: TurnOptions) -> pb.Turn:
     # A misspelt `thread` would otherwise begin a new one.
     if unknown := options.keys() - TurnOptions.__optional_keys__:
         raise Invalid(
             f"A turn has no {min(unknown)}; use {', '.join(sorted(TurnOptions.__optional_keys__))}."
         )
+    if isinstance(options.get("attachments"), str):
+        raise Invalid("`attachments` is one string; give a list of paths.")
     return pb.Turn(
         agent=agent,
         # Bytes that are not UTF-8 come from a shell as lone surrogates, which protobuf refuses.

@@ -84,7 +84,7 @@ class AgentDefinition(BaseModel):
     def _read_prompt(cls, prompt: object) -> object:
         if isinstance(file := prompt, Path):
             try:
-                prompt = file.read_text(encoding="utf-8")
+                prompt = file.read_text(encoding="utf-8-sig")
             except (OSError, UnicodeError):
                 raise _field_error(f"cannot read {file.name}; put it there as UTF-8 text") from None
         if isinstance(prompt, str) and not prompt.strip():

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from chambers_runtime.framework.context import RunContext
 from chambers_runtime.framework.hooks import Hook
-from chambers_runtime.models.protocol import ATTACHED, CONTEXT_TAG, Json
+from chambers_runtime.models.protocol import ATTACHED, CONTEXT_TAG, Json, text_block
 
 
 async def opening_of(run: RunContext, hooks: Sequence[Hook], pending: Sequence[str]) -> list[Json]:
@@ -24,4 +24,4 @@ async def opening_of(run: RunContext, hooks: Sequence[Hook], pending: Sequence[s
         lines.append(f"Params: {run.params.model_dump_json(by_alias=True)}")
     lines += filter(None, [await hook.context(run) for hook in hooks])
     context = "\n".join([CONTEXT_TAG, *lines, "</context>"])
-    return [{"type": "text", "text": text} for text in (context, run.message) if text.strip()]
+    return [text_block(text) for text in (context, run.message) if text.strip()]

@@ -22,7 +22,7 @@ from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.framework.seams import GenerationSpan, RunTrace, ToolSpan, Tracer
 from chambers_runtime.framework.tools import ToolCall
 from chambers_runtime.langfuse.settings import LangfuseSettings
-from chambers_runtime.models.protocol import Json, ModelRequest
+from chambers_runtime.models.protocol import Json, ModelRequest, api_name
 
 _TIMEOUT_SECONDS = 3
 _USAGE_NAMES = {"input_tokens": "input", "output_tokens": "output"}
@@ -76,7 +76,7 @@ class _Trace(RunTrace):
                 name="summary" if request.summarising else "step",
                 as_type="generation",
                 # Langfuse prices a model by the API's name for it.
-                model=model.removeprefix("anthropic/").replace(".", "-"),
+                model=api_name(model),
                 prompt=self.prompt,
             )
         # Only what is new, or a trace would grow with the square of its steps.

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from chambers_core.errors import Unavailable
 from chambers_runtime.models.output_format import output_format
-from chambers_runtime.models.protocol import Json, ModelRequest, RequestRefused
+from chambers_runtime.models.protocol import DELTA_TEXT, Json, ModelRequest, RequestRefused, api_name
 from chambers_runtime.models.sse import EventDecoder
 
 # Room for thinking and a full batch of edits, and within the output limit of every current model.
@@ -28,7 +28,6 @@ GATHER_AFTER_SECONDS = 0.25
 GATHER_SECONDS = 0.05
 TRICKLE_BYTES = 4096
 """After a longer read there may be more waiting, so the next is made at once."""
-
 
 ADVICE = {
     "authentication_error": "did not accept the API key; check ANTHROPIC_API_KEY",
@@ -123,7 +122,7 @@ class Claude:
 
     def _body(self, request: ModelRequest) -> bytes:
         body: Json = {
-            "model": self.name.removeprefix("anthropic/").replace(".", "-"),
+            "model": api_name(self.name),
             "max_tokens": MAX_OUTPUT_TOKENS,
             "stream": True,
             # Two cache breakpoints: one that an agent's runs share, and one at the end of the history.
@@ -141,7 +140,7 @@ class Claude:
 
 def _ends_in_words(events: Sequence[Json]) -> bool:
     return events[-1]["type"] == "content_block_delta" and any(
-        events[-1]["delta"].get(field) for field in ("text", "thinking", "partial_json")
+        events[-1]["delta"].get(field) for field in DELTA_TEXT.values()
     )
 
 

@@ -19,6 +19,17 @@ CONTEXT_TAG = "<context>"
 ModelName = Annotated[str, Matching(r"^anthropic/[\w.-]+$", "write it as anthropic/claude-sonnet-4.6")]
 """Such as `anthropic/claude-sonnet-4.6`."""
 
+DELTA_TEXT = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
+"""The field in which each kind of delta carries its text."""
+
+
+def api_name(model: str) -> str:
+    return model.removeprefix("anthropic/").replace(".", "-")
+
+
+def text_block(text: str) -> Json:
+    return {"type": "text", "text": text}
+
 
 @dataclass(frozen=True)
 class ModelRequest:

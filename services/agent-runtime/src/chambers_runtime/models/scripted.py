@@ -59,9 +59,9 @@ class ScriptedModel:
         # A script cannot write a summary, so its threads are never compacted.
         step = Step("") if request.summarising else self._next_step(message, answers)
         texts = [step.text] if answers or request.summarising else [NOTICE, step.text]
-        blocks = [_text_block(text) for text in texts if text]
+        blocks = [_text_events(text) for text in texts if text]
         blocks += [
-            _call_block(f"call_{len(request.messages)}_{n}", call) for n, call in enumerate(step.calls)
+            _call_events(f"call_{len(request.messages)}_{n}", call) for n, call in enumerate(step.calls)
         ]
         for index, block in enumerate(blocks):
             for event in (*block, {"type": "content_block_stop"}):
@@ -128,13 +128,13 @@ def _result(block: Json) -> Result:
     return Result(content if isinstance(content, str) else content[0]["text"], block["is_error"])
 
 
-def _text_block(text: str) -> Iterator[Json]:
+def _text_events(text: str) -> Iterator[Json]:
     yield {"type": "content_block_start", "content_block": {"type": "text", "text": ""}}
     for word in re.findall(r"\s*\S+|\s+", text):
         yield {"type": "content_block_delta", "delta": {"type": "text_delta", "text": word}}
 
 
-def _call_block(call_id: str, call: Call) -> Iterator[Json]:
+def _call_events(call_id: str, call: Call) -> Iterator[Json]:
     block = {"type": "tool_use", "id": call_id, "name": call.tool, "input": {}}
     yield {"type": "content_block_start", "content_block": block}
     delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}

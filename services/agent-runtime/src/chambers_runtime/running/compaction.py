@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from pydantic_core import from_json, to_json
 
-from chambers_runtime.models.protocol import Json, ModelRequest
-from chambers_runtime.running.history import History, text_block
+from chambers_runtime.models.protocol import Json, ModelRequest, text_block
+from chambers_runtime.running.history import History
 from chambers_runtime.running.ledger import Ledger
 from chambers_runtime.running.reply import Reply
 from chambers_runtime.running.results import ALWAYS_SHOWN

@@ -30,6 +30,10 @@ class History:
     def size(self) -> int:
         return sum(map(len, self.messages))
 
+    def has_call(self, call_id: str) -> bool:
+        answered = b'"tool_use_id":%s' % to_json(call_id)
+        return any(answered in message for message in self.messages)
+
     def add(self, role: bytes, blocks: Sequence[Json]) -> None:
         if blocks:
             written = to_json(blocks)[1:-1]
@@ -59,10 +63,6 @@ class History:
         else:
             self.messages.append(b'{"role":"%s","content":[%s]}' % (role, blocks))
             self._last_role = role
-
-
-def text_block(text: str) -> Json:
-    return {"type": "text", "text": text}
 
 
 def _pictures(block: Json) -> list[Json]:

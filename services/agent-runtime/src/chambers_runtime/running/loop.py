@@ -8,10 +8,10 @@ from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Invalid, Unavailable
-from chambers_runtime.models.protocol import ModelRequest, RequestRefused
+from chambers_runtime.models.protocol import ModelRequest, RequestRefused, text_block
 from chambers_runtime.running import compaction
 from chambers_runtime.running.feed import Feed
-from chambers_runtime.running.history import USER, text_block
+from chambers_runtime.running.history import USER
 from chambers_runtime.running.ledger import Ledger
 from chambers_runtime.running.outfit import Outfit
 from chambers_runtime.running.output import output_of
@@ -82,7 +82,7 @@ class Loop:
 
     async def _hear(self) -> Reply:
         """Asks for the step's reply. However that ends, the history is left as the API will take it."""
-        reply = Reply(self._progress.steps, self._ledger.feed, self._outfit.text_filter)
+        reply = Reply(self._progress.steps, self._ledger.feed, self._outfit.text_filter, self._has_call)
         try:
             await self._ask(self._request(), reply)
         except RequestRefused:
@@ -98,6 +98,10 @@ class Loop:
             if "input_tokens" in reply.usage:
                 self._history.tokens = sum(reply.usage.values())
         return reply
+
+    def _has_call(self, call_id: str) -> bool:
+        # Compaction takes calls out of the history, and a decision must still not pass to another.
+        return call_id in self._progress.decisions or self._history.has_call(call_id)
 
     async def _take_answer(self, texts: list[str]) -> None:
         answer = "\n\n".join(texts[-1:] if self._agent.output else texts)
@@ -121,7 +125,7 @@ class Loop:
         return ModelRequest(self._outfit.system, self._outfit.offered, messages, self._agent.output)
 
     async def _summarise(self, request: ModelRequest) -> Reply:
-        await self._ask(request, reply := Reply(0, Feed(), None))
+        await self._ask(request, reply := Reply(0, Feed(), None, self._has_call))
         return reply
 
     async def _ask(self, request: ModelRequest, reply: Reply) -> None:

@@ -6,13 +6,10 @@ from dataclasses import dataclass, field
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_runtime.framework.arguments import parse_arguments
 from chambers_runtime.framework.seams import TextFilter
-from chambers_runtime.models.protocol import Json
+from chambers_runtime.models.protocol import DELTA_TEXT, Json, text_block
 from chambers_runtime.running.feed import Feed
-from chambers_runtime.running.history import text_block
 from chambers_runtime.running.parts import CitedText, Part, arguments_part, reasoning_part, text_part
 
-# The field in which each kind of delta carries its text.
-DELTA_TEXT = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
 USAGE_FIELDS = tuple(pb.Usage.DESCRIPTOR.fields_by_name)
 
 
@@ -34,10 +31,19 @@ class _Block:
 
 
 class Reply:
-    def __init__(self, step: int, feed: Feed, text_filter: Callable[[], TextFilter] | None) -> None:
+    def __init__(
+        self,
+        step: int,
+        feed: Feed,
+        text_filter: Callable[[], TextFilter] | None,
+        has_call: Callable[[str], bool],
+    ) -> None:
+        """`has_call` says whether an earlier reply used an id."""
         self._step = step
         self._feed = feed
         self._text_filter = text_filter
+        self._has_call = has_call
+        self._call_ids: set[str] = set()
         self._blocks: dict[int, _Block] = {}
         self.usage: dict[str, int] = {}
         self.stop_reason: str | None = None
@@ -80,7 +86,7 @@ class Reply:
     @property
     def wants_tools(self) -> bool:
         """Arguments that were cut off can still look whole, so only the stop reason lets calls run."""
-        return self.is_whole and self.stop_reason == "tool_use" and bool(self.calls())
+        return self.is_whole and self.stop_reason == "tool_use" and bool(self._call_ids)
 
     def calls(self) -> list[RawCall]:
         return [
@@ -96,7 +102,7 @@ class Reply:
         """What the history keeps of a reply whose calls, if it has any, are not made."""
         if self.stop_reason == "refusal" or not (texts := self.texts()):
             return []
-        if self.is_whole and self.stop_reason == "end_turn" and not self.calls():
+        if self.is_whole and self.stop_reason == "end_turn" and not self._call_ids:
             return self.blocks()
         # Thinking that was cut off has no signature.
         return [text_block(text) for text in texts]
@@ -129,8 +135,17 @@ class Reply:
             case "thinking":
                 return reasoning_part(self._feed, part_id)
             case "tool_use":
+                content["id"] = self._unused(content["id"])
                 return arguments_part(self._feed, content["id"], content["name"])
         return None
+
+    def _unused(self, call_id: str) -> str:
+        """Approvals and writes go by a call's id, and a server other than Anthropic's may repeat one."""
+        unused, number = call_id, 0
+        while unused in self._call_ids or self._has_call(unused):
+            unused = f"{call_id}_{self._step}_{(number := number + 1)}"
+        self._call_ids.add(unused)
+        return unused
 
     def _count(self, usage: Json | None) -> None:
         # Counts are running totals, so a later one replaces an earlier one.

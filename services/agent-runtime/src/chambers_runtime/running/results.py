@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_runtime.framework.tools import ToolResult
-from chambers_runtime.models.protocol import Json
-from chambers_runtime.running.history import text_block
+from chambers_runtime.models.protocol import Json, text_block
 from chambers_vfs.results import Image
 
 STEP_TEXT_BYTES = 240_000
@@ -17,7 +16,7 @@ ALWAYS_SHOWN = 2000
 CUT = "\n[Cut short: this step's results are too large together. Ask for the rest in a step of its own.]"
 
 
-class Allowance:
+class Room:
     """Bounds one step's results. Compaction cannot shorten the latest step, so it must fit the model."""
 
     def __init__(self) -> None:

@@ -17,7 +17,7 @@ from chambers_runtime.models.protocol import Json
 from chambers_runtime.running.ledger import Ledger
 from chambers_runtime.running.outfit import Outfit
 from chambers_runtime.running.reply import RawCall
-from chambers_runtime.running.results import Allowance, failure_event, result_block
+from chambers_runtime.running.results import Room, failure_event, result_block
 from chambers_runtime.storage.records import PendingCall
 from chambers_vfs.ops import VERBS
 
@@ -62,10 +62,10 @@ class Toolbox:
 
         Neighbouring reads run together, and a crash may repeat them. A write runs alone, between two saves.
         """
-        allowance = Allowance()
+        room = Room()
         while pending := self._progress.pending:
             if reads := list(takewhile(self._is_free_read, pending)):
-                await self._make_together(reads, allowance)
+                await self._make_together(reads, room)
                 continue
             call = pending[0]
             if self._is_undecided(call) and not await self._is_vetoed(call):
@@ -77,7 +77,7 @@ class Toolbox:
                 return
             if not self._ledger.is_saved:
                 await self._ledger.save()
-            await self._make_together([call], allowance)
+            await self._make_together([call], room)
             await self._ledger.save()
 
     def _is_free_read(self, call: PendingCall) -> bool:
@@ -103,12 +103,12 @@ class Toolbox:
         for hook in self._outfit.agent.hooks:
             await hook.before_call(self._outfit.context, call)
 
-    async def _make_together(self, calls: Sequence[PendingCall], allowance: Allowance) -> None:
+    async def _make_together(self, calls: Sequence[PendingCall], room: Room) -> None:
         results: dict[str, Json] = {}
 
         async def make(call: PendingCall) -> None:
             self._ledger.under_way.add(call.id)
-            results[call.id] = await self._answer(call, allowance)
+            results[call.id] = await self._answer(call, room)
 
         try:
             if len(calls) == 1:
@@ -120,7 +120,7 @@ class Toolbox:
         finally:
             self._ledger.add_results([results[call.id] for call in calls if call.id in results])
 
-    async def _answer(self, pending: PendingCall, allowance: Allowance) -> Json:
+    async def _answer(self, pending: PendingCall, room: Room) -> Json:
         if pending.arguments is None:
             return result_block(pending.id, MALFORMED, failed=True)
         if (decision := self._progress.decisions.get(pending.id)) and not decision.approved:
@@ -133,10 +133,10 @@ class Toolbox:
             await self._show_hooks(call)
             if self._is_undecided(pending):
                 raise Invalid("The call needs the person's approval, which was not asked; send it again.")
-            result = allowance.fit(await self._run(call, approved=decision is not None))
+            result = room.fit(await self._run(call, approved=decision is not None))
             text, failed = result.text, False
         except Exception as error:
-            text = allowance.fit(ToolResult(as_expected(error).message)).text
+            text = room.fit(ToolResult(as_expected(error).message)).text
             self._feed.put(failure_event(call.id, text))
             return result_block(call.id, text, failed=True)
         finally:
