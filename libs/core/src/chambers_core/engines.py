@@ -33,7 +33,8 @@ class Engine:
             with self.pool.begin() as connection:
                 yield connection
             return
-        connection = self.kept.pop(get_ident(), None) or self.pool.connect()
+        thread = get_ident()
+        connection = self.kept.pop(thread) if thread in self.kept else self.pool.connect()
         try:
             with connection.begin():
                 yield connection
@@ -41,7 +42,7 @@ class Engine:
             # A commit that failed leaves its transaction open, and the pool rolls that back.
             connection.close()
             raise
-        self.kept[get_ident()] = connection
+        self.kept[thread] = connection
 
     def close(self) -> None:
         for connection in (self.kept or {}).values():

@@ -55,9 +55,10 @@ def _lines(parent: Node, word: WordFile, counter: LabelCounter) -> Iterator[tupl
 
 
 def _attributed(node: Node, line: str) -> list[str]:
-    holders = (holder for each in node.walk() for holder in (each, *(each.content or ())))
-    changes = (change for holder in holders for change in holder.suggestions if change.kind != "format")
-    if names := "; ".join(dict.fromkeys(_on_one_line(change.author) for change in changes)):
+    changes = [change for each in node.walk() for change in each.suggestions]
+    changes += [change for block in node.blocks() for span in block.spans for change in span.suggestions]
+    authors = (_on_one_line(change.author) for change in changes if change.kind != "format")
+    if names := "; ".join(dict.fromkeys(authors)):
         return [f"{each}{CHANGED_BY}{names}]" for each in _shortened(line)]
     return list(_shortened(line)) if STRIKE in line else [line]
 
