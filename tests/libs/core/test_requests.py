@@ -27,7 +27,10 @@ def write(database):
 
 
 async def test_repeats_get_the_first_result(write):
-    assert await asyncio.gather(*(write(KEY) for _ in range(5))) == [1] * 5
+    # On PostgreSQL they run together, and any of them may be the first to commit.
+    results = await asyncio.gather(*(write(KEY) for _ in range(5)))
+
+    assert results == [await write(KEY)] * 5
 
 
 @pytest.mark.parametrize("field", ["firm", "person", "op", "path", "request_id"])
