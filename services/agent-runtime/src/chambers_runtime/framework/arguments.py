@@ -4,7 +4,7 @@ from pydantic_core import from_json
 
 from chambers_runtime.models.protocol import Json
 
-STRUCTURES = {"object": dict, "array": list}
+_STRUCTURES = {"object": dict, "array": list}
 
 
 def parse_arguments(text: str, schema: Json) -> Json | None:
@@ -20,12 +20,19 @@ def _unquote(value: object, schema: Json | bool) -> object:
     """
     if not isinstance(schema, dict):
         return value
-    structure = STRUCTURES.get(str(schema.get("type")))
+    structure = _STRUCTURES.get(str(schema.get("type")))
     if isinstance(value, str) and structure and isinstance(parsed := _parse(value), structure):
         value = parsed
     if not isinstance(value, dict):
         return value
-    return {name: _unquote(item, _property(schema, name)) for name, item in value.items()}
+    return {
+        name: _unquote(item, _property(schema, name)) if _may_hold_json(item) else item
+        for name, item in value.items()
+    }
+
+
+def _may_hold_json(value: object) -> bool:
+    return isinstance(value, dict) or (isinstance(value, str) and value.lstrip().startswith(("{", "[")))
 
 
 def _property(schema: Json, name: str) -> Json | bool:

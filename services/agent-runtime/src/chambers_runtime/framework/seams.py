@@ -3,7 +3,7 @@
 The tracing classes here do nothing, and a tracer overrides them. None of their methods may block or raise.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -19,7 +19,7 @@ class GenerationSpan:
     def first_token(self) -> None:
         """The model has begun its reply."""
 
-    def end(self, content: Sequence[Json], stop_reason: str | None, usage: Mapping[str, int]) -> None:
+    def end(self, content: Iterable[Json], stop_reason: str | None, usage: Mapping[str, int]) -> None:
         """`content` is the reply's blocks. There is no stop reason if it failed or was cancelled."""
 
 

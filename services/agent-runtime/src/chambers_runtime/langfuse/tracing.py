@@ -5,7 +5,7 @@ hold any goes through `content`.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -109,13 +109,13 @@ class _Generation(GenerationSpan):
     def first_token(self) -> None:
         self.began = self.began or datetime.now(UTC)
 
-    def end(self, content: Sequence[Json], stop_reason: str | None, usage: Mapping[str, int]) -> None:
+    def end(self, content: Iterable[Json], stop_reason: str | None, usage: Mapping[str, int]) -> None:
         self.span.update(
             completion_start_time=self.began,
             usage_details={_USAGE_NAMES.get(name, name): count for name, count in usage.items()},
             metadata={"stop_reason": stop_reason or "none"},
             level=None if stop_reason else "ERROR",
-            **self.tracer.content(output=content),
+            **self.tracer.content(output=list(content)),
         ).end()
 
 

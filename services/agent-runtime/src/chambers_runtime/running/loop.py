@@ -91,7 +91,8 @@ class Loop:
         finally:
             if reply.wants_tools:
                 calls = self._progress.pending = [self._toolbox.accept(call) for call in reply.calls()]
-                self._ledger.add_reply(reply.blocks({call.id: call.arguments or {} for call in calls}))
+                inputs = {call.id: call.arguments or {} for call in calls}
+                self._ledger.add_reply(list(reply.blocks(inputs)))
             else:
                 self._toolbox.decline(reply.calls())
                 self._ledger.add_reply(reply.without_calls())

@@ -1,6 +1,6 @@
 """One reply from the model: put together for the history, and relayed to the feed as it arrives."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from chambers.agent.v1 import agent_pb2 as pb
@@ -103,28 +103,26 @@ class Reply:
         if self.stop_reason == "refusal" or not (texts := self.texts()):
             return []
         if self.is_whole and self.stop_reason == "end_turn" and not self._call_ids:
-            return self.blocks()
+            return list(self.blocks())
         # Thinking that was cut off has no signature.
         return [text_block(text) for text in texts]
 
-    def blocks(self, inputs: Mapping[str, Json] | None = None) -> list[Json]:
+    def blocks(self, inputs: Mapping[str, Json] | None = None) -> Iterator[Json]:
         """The reply as the next request must repeat it. `inputs` are the calls' parsed arguments, by id."""
-        content: list[Json] = []
         for block in self._blocks.values():
             text = "".join(block.texts)
             match block.content["type"]:
                 case "text" if not text.strip():
                     pass  # Models do write blank text blocks, and the API refuses to take them back.
                 case "text":
-                    content.append(text_block(text))
+                    yield text_block(text)
                 case "thinking":
-                    content.append({**block.content, "thinking": text})
+                    yield {**block.content, "thinking": text}
                 case "tool_use":
                     given = parse_arguments(text, {}) if inputs is None else inputs.get(block.content["id"])
-                    content.append({**block.content, "input": given or {}})
+                    yield {**block.content, "input": given or {}}
                 case _:
-                    content.append(block.content)
-        return content
+                    yield block.content
 
     def _open(self, part_id: str, content: Json) -> Part | CitedText | None:
         match content["type"]:

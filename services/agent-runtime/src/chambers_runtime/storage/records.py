@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any, Self
 
 import sqlalchemy as sa
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
@@ -44,7 +44,7 @@ class Memory(BaseModel):
     """What each run of a thread hands to the next."""
 
     saves: int = 0
-    footprint: Footprint = Footprint()
+    footprint: Footprint = Field(default_factory=Footprint)
     prefix: str = ""
     """A digest of the prompt and the tools with which the history was last sent."""
     tokens: int = 0
@@ -54,7 +54,7 @@ class Memory(BaseModel):
 class Progress(BaseModel):
     """Where a run stands. With the history, it is all that another replica needs to go on."""
 
-    memory: Memory = Memory()
+    memory: Memory = Field(default_factory=Memory)
     steps: int = 0
     in_step: bool = False
     usage: dict[str, int] = {}

@@ -27,6 +27,10 @@ RECORDS = sa.select(*(each for each in threads.c if each.name != "prompt"), runs
 _KEPT = threads.c.expires_at.is_(None)
 _ONE = RECORDS.where(*matching(threads, "firm person id"))
 _SAID = sa.select(saves.c.said).where(*matching(saves, "firm run")).order_by(saves.c.number)
+_ADD = threads.insert()
+_AS_READ = threads.update().where(
+    *(threads.c[name] == sa.bindparam(f"read_{name}") for name in ("firm", "id", "turns"))
+)
 _SEARCH_ROW = sa.select(runs.c.search_row).where(*matching(runs, "firm id"))
 
 
@@ -83,12 +87,10 @@ def add_turn(connection: sa.Connection, thread: ThreadRecord, prompt: PromptText
     }
     if thread.turns == 0:
         row = {name: value for name, value in vars(thread).items() if name in threads.c}
-        connection.execute(
-            threads.insert(), row | changes | {"scope": thread.scope.value, "prompt": to_json(prompt)}
-        )
+        connection.execute(_ADD, row | changes | {"scope": thread.scope.value, "prompt": to_json(prompt)})
         return
-    as_read = threads.update().filter_by(firm=thread.firm, id=thread.id, turns=thread.turns)
-    if not connection.execute(as_read.values(changes)).rowcount:
+    as_read = {"read_firm": thread.firm, "read_id": thread.id, "read_turns": thread.turns}
+    if not connection.execute(_AS_READ, as_read | changes).rowcount:
         raise Conflict("Another turn of this thread has just begun; wait for its run to end.")
 
 
