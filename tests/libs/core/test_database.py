@@ -35,6 +35,21 @@ async def test_a_write_that_raises_keeps_nothing(database):
     assert await database.read(notes) == []
 
 
+async def test_a_commit_that_fails_keeps_nothing_and_holds_up_no_later_write(database):
+    def dangling(connection):
+        add(connection, "lost")
+        connection.execute(sa.text("CREATE TABLE parents (id integer PRIMARY KEY)"))
+        late = "REFERENCES parents DEFERRABLE INITIALLY DEFERRED"
+        connection.execute(sa.text(f"CREATE TABLE children (parent integer {late})"))
+        connection.execute(sa.text("INSERT INTO children VALUES (1)"))
+
+    with pytest.raises(sa.exc.IntegrityError):
+        await database.write(dangling)
+    await database.write(add, "kept")
+
+    assert await database.read(notes) == ["kept"]
+
+
 async def test_two_writers_never_act_on_the_same_read(database, url, migrations):
     def number(connection):
         add(connection, str(len(notes(connection))))
