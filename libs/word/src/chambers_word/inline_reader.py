@@ -88,7 +88,7 @@ class InlineReader:
 
     def _read(self, parent: Element, spans: list[Span], link: Marks, tracked: Suggestions) -> str:
         properties = ""
-        for element in parent:
+        for element in parent[:]:
             tag = element.tag
             if tag == _RUN:
                 self._run(element, spans, link, tracked)
@@ -130,7 +130,7 @@ class InlineReader:
         marks: Marks = {}
         suggestions = tracked
         kept: Suggestions
-        for element in run:
+        for element in run[:]:
             text = element.text or ""
             if text in self._looks:
                 marks = self._looks[text]

@@ -110,11 +110,6 @@ def is_hidden(marks: Marks, styles: Styles, paragraph_style: str | None, *, by_t
     return _hides(xml, styles, paragraph_style) or (by_table and _vanishes(xml) is None)
 
 
-def any_hidden(spans: Iterable[Span], styles: Styles, paragraph_style: str | None) -> bool:
-    looks = {span.marks["word"].get("xml", "") if "word" in span.marks else "" for span in spans}
-    return any(_hides(xml, styles, paragraph_style) for xml in looks)
-
-
 def is_struck(marks: Marks, styles: Styles, paragraph_style: str | None) -> bool:
     """Whether one line or two are drawn through it, as a comparison program marks what was deleted."""
     xml = _kept(marks)
@@ -127,12 +122,15 @@ def is_struck(marks: Marks, styles: Styles, paragraph_style: str | None) -> bool
     )
 
 
-def may_be_struck(spans: Iterable[Span], styles: Styles) -> bool:
-    """Far quicker than `is_struck`, and seldom true."""
+def plain_to_see(spans: Iterable[Span], styles: Styles, paragraph_style: str | None) -> bool:
+    """Whether none is hidden or struck through. Far quicker than asking of each."""
+    known = styles.plain_looks[paragraph_style]
     for _, marks, _, _ in spans:
-        if "strike" in marks or ("word" in marks and "dstrike" in marks["word"].get("xml", "")):
-            return True
-    return styles.may_strike
+        if (xml := marks["word"].get("xml", "") if "word" in marks else "") not in known or "strike" in marks:
+            if is_hidden(marks, styles, paragraph_style) or is_struck(marks, styles, paragraph_style):
+                return False
+            known.add(xml)
+    return True
 
 
 def revealed(marks: Marks, styles: Styles, paragraph_style: str | None) -> Marks:

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from chambers_word.run_format import is_struck, may_be_struck
+from chambers_word.run_format import is_struck, plain_to_see
 from chambers_word.styles import Styles
 from chambers_word.tree import Node, accepted_text
 
@@ -11,7 +11,7 @@ STRIKE = "~~"
 
 def marked_text(block: Node, styles: Styles) -> str:
     """With tracked changes accepted, and `~~` on either side of struck words."""
-    if not may_be_struck(block.spans, styles):
+    if plain_to_see(block.spans, styles, block.attrs.get("styleId")):
         return accepted_text(block.spans)
     stretches = groupby(block.spans, lambda span: is_struck(span.marks, styles, block.attrs.get("styleId")))
     texts = ((struck, accepted_text(spans)) for struck, spans in stretches)

@@ -1,6 +1,7 @@
 """What a document's styles say about a paragraph or a run (ECMA-376 Part 1, 17.7)."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Literal, NamedTuple, Self
@@ -60,6 +61,8 @@ class Styles:
             for style_id, element in self._elements.items()
             if element.get(W + "default") in ("1", "true", "on")
         }
+        self.plain_looks: dict[str | None, set[str]] = defaultdict(set)
+        """By paragraph style, the run properties that are known neither to hide text nor to strike it."""
         self._chains: dict[tuple[str | None, str], tuple[Style, ...]] = {}
         self._toggled: dict[tuple[str, str | None, str | None], bool] = {}
 
@@ -164,10 +167,6 @@ class Styles:
         if key not in self._toggled:
             self._toggled[key] = bool(self.run_property(*key))
         return self._toggled[key]
-
-    @cached_property
-    def may_strike(self) -> bool:
-        return any(map(is_on, self._root.iter(W + "strike", W + "dstrike")))
 
     @cached_property
     def tables_may_hide(self) -> bool:

@@ -32,7 +32,8 @@ def count_labels(stories: Stories, definitions: Definitions) -> dict[Node, Label
 def _count(parent: Node, definitions: Definitions, counter: LabelCounter, labels: dict[Node, Label]) -> None:
     for node, giver in _accepted(parent):
         if node.content is None:
-            labels.update(_stock_labels(node))
+            if node.type in ("bulletList", "orderedList"):
+                labels.update(_stock_labels(node))
             _count(node, definitions, counter, labels)
         elif (place := definitions.place(giver.attrs)) and not is_section_break(node):
             labels[node] = counter.next(place.num_id, place.level)
@@ -63,14 +64,12 @@ def _accepted(parent: Node) -> Iterator[tuple[Node, Node]]:
 
 
 def _left_before_a_table_or_the_end(chain: list[Node]) -> list[tuple[Node, Node]]:
-    home = next(filter(text_of, chain), None)
+    home = next(filter(text_of, chain), None) if chain else None
     return [(home, chain[-1])] if home else []
 
 
 def _stock_labels(node: Node) -> dict[Node, Label]:
     """A stock editor nests its lists, where ours keeps a place in a list as attributes."""
-    if node.type not in ("bulletList", "orderedList"):
-        return {}
     return {
         item.children[0]: Label("•", "", True) if node.type == "bulletList" else Label(f"{n}.", str(n), False)
         for n, item in enumerate(node.children, int(node.attrs.get("start", 1)))

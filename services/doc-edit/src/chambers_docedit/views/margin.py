@@ -10,7 +10,7 @@ from chambers_docedit.model.text import normalised
 from chambers_docedit.review.cards import proposals, recommendation_on
 from chambers_docedit.views.surroundings import Around
 from chambers_word.comments import INTERNAL
-from chambers_word.run_format import any_hidden, is_hidden, is_struck, may_be_struck
+from chambers_word.run_format import is_hidden, is_struck, plain_to_see
 from chambers_word.styles import Styles
 from chambers_word.symbols import symbol_of
 from chambers_word.tree import Node, Span, accepted_text, pending
@@ -21,9 +21,9 @@ _CUE = 40
 def margin_lines(document: Document, block: Node, around: Around, *, with_text: bool = True) -> list[str]:
     lines: list[str] = []
     styles = document.definitions.styles
-    if around.unseen or around.hidden_by_style or any_hidden(block.spans, styles, block.attrs.get("styleId")):
+    hidden_by_table = around.unseen or around.hidden_by_style
+    if hidden_by_table or not plain_to_see(block.spans, styles, block.attrs.get("styleId")):
         lines += _hidden_lines(document, block, around)
-    if may_be_struck(block.spans, styles):
         lines += _struck_lines(block, styles, with_text=with_text)
     if around.tracked or block.has_suggestions:
         opened = (each for each in around.tracked if next(each.blocks()) is block)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from chambers_docedit.planner.text.new_text import is_range, is_visible, mark_look
-from chambers_word.run_format import any_hidden, is_hidden, revealed
+from chambers_word.run_format import is_hidden, plain_to_see, revealed
 from chambers_word.styles import Styles
 from chambers_word.tree import Attrs, Node, Span, pending, updated
 
@@ -11,7 +11,7 @@ from chambers_word.tree import Attrs, Node, Span, pending, updated
 def as_models(styles: Styles, attrs: Attrs, spans: Sequence[Span]) -> Sequence[Span]:
     """Position for position, with hidden text in the look of the nearest text that shows."""
     style_id = attrs.get("styleId")
-    if not any_hidden(spans, styles, style_id):
+    if plain_to_see(spans, styles, style_id):
         return spans
     hidden = [bool(span.words) and is_hidden(span.marks, styles, style_id) for span in spans]
     showing = (span for span, hides in zip(spans, hidden, strict=True) if is_visible(span) and not hides)

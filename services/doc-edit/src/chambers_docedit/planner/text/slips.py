@@ -12,7 +12,7 @@ from chambers_docedit.planner.finding.matching import Match
 from chambers_docedit.planner.results import invalid, unsupported
 from chambers_docedit.planner.text.differences import BLANK, Hunk
 from chambers_docedit.planner.typesetting.typed_labels import repeated_label
-from chambers_word.run_format import any_hidden, is_hidden
+from chambers_word.run_format import is_hidden, plain_to_see
 from chambers_word.symbols import symbol_of
 from chambers_word.tree import Node
 
@@ -45,7 +45,7 @@ def note_unseen(draft: CommandDraft, block: Node, ranges: list[tuple[int, int]])
         if _touches(ranges, len(raw[:at].rstrip(BLANK)), len(raw) - len(raw[at:].lstrip(BLANK))):
             _note(draft, f"The symbol {symbol} is at this change, though not in the text; read the markdown.")
     styles, style_id = draft.document.definitions.styles, block.attrs.get("styleId")
-    for at, span in placed(block.spans) if any_hidden(block.spans, styles, style_id) else ():
+    for at, span in () if plain_to_see(block.spans, styles, style_id) else placed(block.spans):
         if (
             span.words
             and is_hidden(span.marks, styles, style_id)
