@@ -8,7 +8,7 @@ import io
 import struct
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 from chambers_core.errors import Invalid, TooLarge
@@ -28,6 +28,8 @@ _DIRECTORY_END = b"PK\x05\x06"
 _ZIP_VERSION = 20
 _ENCRYPTED_FLAG = 0x1
 _UTF8_FLAG = 0x800
+# Deflate packs about a thousand bytes into one at most.
+_PACKED_PIECE = 16 * 1024
 # Word dates every entry 1 January 1980 too, which keeps the output the same from run to run.
 _TIME_AND_DATE = (0, 0x21)
 
@@ -47,8 +49,7 @@ class Entry(NamedTuple):
     def unpack(self) -> bytes:
         if self.method == zipfile.ZIP_STORED:
             return bytes(self.packed)
-        # One byte past the declared size is enough to catch an entry that understates it.
-        return zlib.decompressobj(-zlib.MAX_WBITS).decompress(self.packed, self.size + 1)
+        return zlib.decompressobj(-zlib.MAX_WBITS).decompress(self.packed)
 
 
 def is_zip(data: bytes) -> bool:
@@ -104,7 +105,23 @@ def _checked_entry(data: bytes, info: zipfile.ZipInfo) -> Entry:
     start = info.header_offset + _LOCAL_LENGTHS.size + name_length + extra_length
     packed = memoryview(data)[start : start + info.compress_size]
     entry = Entry(info.filename, info.compress_type, info.CRC, info.file_size, packed)
-    content = entry.unpack()
-    if len(content) != entry.size or zlib.crc32(content) != entry.crc:
+    size = crc = 0
+    for piece in _unpacked_pieces(entry):
+        if (size := size + len(piece)) > entry.size:
+            break
+        crc = zlib.crc32(piece, crc)
+    if (size, crc) != (entry.size, entry.crc):
         raise Invalid(DAMAGED)
     return entry
+
+
+def _unpacked_pieces(entry: Entry) -> Iterator[bytes | memoryview]:
+    """Putting a long part together in memory would hold the GIL, and so stall a service's other calls."""
+    if entry.method == zipfile.ZIP_STORED:
+        yield entry.packed
+        return
+    unpacker = zlib.decompressobj(-zlib.MAX_WBITS)
+    for start in range(0, len(entry.packed), _PACKED_PIECE):
+        if not unpacker.eof:
+            # One byte past the declared size is enough to catch an entry that understates it.
+            yield unpacker.decompress(entry.packed[start : start + _PACKED_PIECE], entry.size + 1)
