@@ -4,9 +4,11 @@ import asyncio
 import threading
 import weakref
 from functools import partial
+from hashlib import sha256
 
 import pytest
 
+from chambers.vfs.v1 import verbs_pb2
 from chambers_core.collector import collector_paused
 from chambers_core.database import Database
 from chambers_core.errors import Conflict
@@ -14,7 +16,8 @@ from chambers_docedit import library
 from chambers_docedit.model.replica import Replica
 from chambers_docedit.storage import open_document
 from chambers_docedit.storage.cache import OpenDocuments
-from tests.support.doc_edit import running_doc_edit
+from chambers_vfs.ops import Op
+from tests.support.doc_edit import ROOT, running_doc_edit
 from tests.support.editing import edit, word_file
 from tests.support.gateway import eventually
 from tests.support.typists import Typist
@@ -127,3 +130,15 @@ async def test_a_long_document_that_leaves_the_cache_is_freed(trust, tmp_path, l
         with collector_paused():
             await service.texts(await service.upload(FILE))
             await eventually(lambda: yjs() is None)
+
+
+async def test_an_upload_that_is_sent_twice_at_once_makes_one_document(replica):
+    request = verbs_pb2.UploadRequest(
+        path=ROOT, request_id="r", name="A.docx", size=len(FILE), sha256=sha256(FILE).hexdigest(), data=FILE
+    )
+    async with replica() as service, replica() as other:
+        replies = await asyncio.gather(
+            *(each.call("Upload", Op.UPLOAD, request) for each in (service, other))
+        )
+        [entry] = (await service.call("List", Op.LIST, verbs_pb2.ListRequest(path=ROOT))).entries
+    assert [each.created.path for each in replies] == [entry.path] * 2

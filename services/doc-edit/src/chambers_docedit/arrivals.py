@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from chambers_core.database import Database
 from chambers_core.errors import Invalid
-from chambers_core.requests import once, recall
+from chambers_core.requests import recall, remember
 from chambers_docedit.conversion import imported
 from chambers_docedit.creation.making import Order, copied, drafted
 from chambers_docedit.creation.request import CreateRequest
@@ -79,9 +79,14 @@ class Arrivals:
         file_name = f"{_NOT_IN_FILE_NAMES.sub('-', title)}.{extension}"
 
         def add(connection: sa.Connection) -> Created:
-            store.add(connection, key, title, file_name, package, event)
+            # The slow part goes first. Had it read the requests by then, any other write that came meanwhile
+            # would collide with it in PostgreSQL, and it would be repeated with all of them held back.
+            with connection.begin_nested() as adding:
+                store.add(connection, key, title, file_name, package, event)
+                if first := recall(connection, call.request, Created):
+                    adding.rollback()
+                    return first
+            remember(connection, call.request, created)
             return created
 
-        return await self._database.write(
-            lambda connection: once(connection, call.request, Created, lambda: add(connection))
-        )
+        return await self._database.write(add)
