@@ -1,6 +1,7 @@
 """A gRPC server with health, reflection and our errors, and the process around it."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -154,6 +155,8 @@ async def _until_stopped(service: AbstractAsyncContextManager[str], *, supervise
     if supervised:
         threading.Thread(target=_follow_supervisor, daemon=True).start()
     async with service as address:
+        # What has been imported stays for good, and each search of it would pause every call for 50 ms.
+        gc.freeze()
         log.info("Listening on %s", address)
         await stop.wait()
         log.info("Draining.")
