@@ -12,7 +12,7 @@ from chambers_docedit.planner.results import Result
 from chambers_docedit.review.cards import cards
 from chambers_docedit.review.choice import Many, One, rule
 from chambers_docedit.sync.pushes import take_push, vet_push
-from chambers_word.run_format import character_style
+from chambers_word.formats.run_format import character_style
 from chambers_word.tree import BODY, Node, Source, pending
 from chambers_word.word_file import WordFile
 from tests.support.word_files import docx, paragraph

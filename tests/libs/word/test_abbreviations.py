@@ -7,10 +7,10 @@ import pytest
 from lxml import etree
 
 from chambers_core.errors import Invalid
-from chambers_word import part_xml
-from chambers_word.fragments import to_text
-from chambers_word.names import W_NS
-from chambers_word.part import Part
+from chambers_word.files import part_xml
+from chambers_word.markup.fragments import to_text
+from chambers_word.markup.names import W_NS
+from chambers_word.reading.part import Part
 from chambers_word.word_file import WordFile
 from tests.support.word_files import docx, paragraph, run, unzipped
 

@@ -1,4 +1,4 @@
-from chambers_word.looks import look_of
+from chambers_word.formats.looks import look_of
 from chambers_word.word_file import WordFile
 from tests.support.word_files import docx
 from tests.support.word_markup import p, tag

@@ -1,6 +1,6 @@
 import pytest
 
-from chambers_word.number_formats import bullet, number_format
+from chambers_word.lists.number_formats import bullet, number_format
 
 SPELLINGS = {
     "decimal": {0: "0", 12: "12"},

@@ -5,11 +5,11 @@ import pytest
 from lxml import etree
 
 from chambers_cli.sample import agreement
-from chambers_word.names import W
-from chambers_word.numbering import Label, Numbering
-from chambers_word.package import Package
-from chambers_word.styles import Styles
-from chambers_word.values import child, integer, value
+from chambers_word.files.package import Package
+from chambers_word.formats.styles import Styles
+from chambers_word.lists.numbering import Label, Numbering
+from chambers_word.markup.names import W
+from chambers_word.markup.values import child, integer, value
 from tests.support import libreoffice
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.word_files import docx, paragraph, unzipped, zipped

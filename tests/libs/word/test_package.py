@@ -10,11 +10,11 @@ import pytest
 
 from chambers_cli.sample import agreement
 from chambers_core.errors import Invalid, TooLarge
-from chambers_word import archive
-from chambers_word.names import W_NS, W
-from chambers_word.numbering import Numbering
-from chambers_word.package import Package, Relationship
-from chambers_word.styles import Styles
+from chambers_word.files import archive
+from chambers_word.files.package import Package, Relationship
+from chambers_word.formats.styles import Styles
+from chambers_word.lists.numbering import Numbering
+from chambers_word.markup.names import W_NS, W
 from tests.support.corpus import corpus_files
 from tests.support.word_checks import changed_parts, new_audit_errors, outline, paragraph_texts
 from tests.support.word_files import docx, paragraph, unzipped, zipped
@@ -267,7 +267,7 @@ def test_a_mangled_file_either_works_or_is_refused():
 
 
 def test_the_library_loads_nothing_heavy():
-    code = "import sys, chambers_word.numbering; print(*sys.modules)"
+    code = "import sys, chambers_word.lists.numbering; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()

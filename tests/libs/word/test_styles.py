@@ -1,8 +1,8 @@
 import pytest
 
 from chambers_cli.sample import agreement
-from chambers_word.package import Package
-from chambers_word.styles import Styles
+from chambers_word.files.package import Package
+from chambers_word.formats.styles import Styles
 from tests.support.word_files import docx, unzipped, zipped
 
 

@@ -12,7 +12,7 @@ from chambers_adapters.readers.extraction import extract
 from chambers_adapters.readers.mail import without_attachments
 from chambers_adapters.readers.passages import PASSAGE_CHARACTERS, cut
 from chambers_core.errors import TooLarge
-from chambers_word.blank import blank_file
+from chambers_word.files.blank import blank_file
 from tests.support import uploads
 
 SAMPLES = {

@@ -7,8 +7,8 @@ from chambers_docedit.offline import OfflineDocument
 from chambers_docedit.planner.request import parse_request
 from chambers_docedit.views.narrowing import ReadOptions
 from chambers_docedit.views.pages import whole_view
-from chambers_word.reader import Reader
-from chambers_word.writer import Writer
+from chambers_word.reading.reader import Reader
+from chambers_word.writing.writer import Writer
 from tests.support.editing import edit, word_file
 
 

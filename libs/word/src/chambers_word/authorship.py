@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from chambers_word.comments import Comments
+from chambers_word.margin.comments import Comments
 from chambers_word.rebuilding import rebuilt
 from chambers_word.tree import Node, Stories, Suggestion
 

@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from chambers_core.collector import collector_paused
-from chambers_word.comment_markers import with_markers
-from chambers_word.comment_parts import save_comments
-from chambers_word.comments import Comments, is_internal, read_comments
-from chambers_word.definitions import Definitions
-from chambers_word.explanations import explained
-from chambers_word.fragments import Element, from_text
-from chambers_word.package import Package
-from chambers_word.part import Part
-from chambers_word.reader import DEFINITIONS, Reader
-from chambers_word.revision_marks import number_revisions
+from chambers_word.files.package import Package
+from chambers_word.formats.definitions import Definitions
+from chambers_word.margin.comment_markers import with_markers
+from chambers_word.margin.comment_parts import save_comments
+from chambers_word.margin.comments import Comments, is_internal, read_comments
+from chambers_word.margin.explanations import explained
+from chambers_word.markup.fragments import Element, from_text
+from chambers_word.reading.part import Part
+from chambers_word.reading.reader import DEFINITIONS, Reader
 from chambers_word.tree import Node, Span, Stories
-from chambers_word.writer import Writer
+from chambers_word.writing.revision_marks import number_revisions
+from chambers_word.writing.writer import Writer
 
 _NOTES = ("footnotes", "endnotes")
 

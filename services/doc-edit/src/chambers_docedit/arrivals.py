@@ -18,8 +18,8 @@ from chambers_docedit.storage.store import Event
 from chambers_docedit.workers import Workers
 from chambers_vfs.kit import Created, Upload, Write
 from chambers_vfs.paths import Path
+from chambers_word.files.package import Package
 from chambers_word.ids import suggestion_number
-from chambers_word.package import Package
 from chambers_word.tree import Source
 
 _WORD_EXTENSION = re.compile(r"(?<=.)\.do[ct][xm]?$", re.IGNORECASE)

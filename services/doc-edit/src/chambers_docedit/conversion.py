@@ -4,7 +4,7 @@ from chambers_docedit.model.document import Document
 from chambers_docedit.model.replica import Replica
 from chambers_docedit.review.advice import with_recommendations
 from chambers_word.authorship import signed
-from chambers_word.media_types import MEDIA_TYPES
+from chambers_word.files.media_types import MEDIA_TYPES
 from chambers_word.word_file import WordFile
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers_docedit.model.document import Document
-from chambers_word.looks import look_of
-from chambers_word.number_formats import number_format
+from chambers_word.formats.looks import look_of
+from chambers_word.lists.number_formats import number_format
 from chambers_word.tree import BODY
 
 _DECIDING = ("styleId", "listId", "listLevel", "wordMark")

@@ -10,8 +10,8 @@ from chambers_docedit.planner.batch import Plan, plan
 from chambers_docedit.planner.request import EditRequest
 from chambers_docedit.review.advice import with_recommendations
 from chambers_docedit.review.choice import Many, One, Ruling, rule
-from chambers_word.comments import is_internal
-from chambers_word.explanations import explanations
+from chambers_word.margin.comments import is_internal
+from chambers_word.margin.explanations import explanations
 from chambers_word.tree import Source
 from chambers_word.word_file import WordFile
 

@@ -7,8 +7,8 @@ from lxml import etree
 
 from chambers_docedit.offline import OfflineDocument
 from chambers_docedit.review.choice import Many
-from chambers_word.names import W
-from chambers_word.package import Package
+from chambers_word.files.package import Package
+from chambers_word.markup.names import W
 from chambers_word.tree import BODY
 from tests.support import libreoffice
 from tests.support.corpus import corpus_paths, needs_corpus

@@ -4,7 +4,7 @@ import pytest
 
 from chambers_docedit.offline import OfflineDocument
 from chambers_docedit.planner.request import parse_request
-from chambers_word.package import Package
+from chambers_word.files.package import Package
 from chambers_word.word_file import WordFile
 from tests.support.editing import Desk, edit, insert, restyle
 from tests.support.word_checks import audit_errors, outline, paragraph_texts, revision_authors

@@ -6,7 +6,7 @@ The companies are fictional. The agreement is kept as its XML parts, so that a c
 from pathlib import Path
 from typing import Any, Final
 
-from chambers_word.archive import Entry, write_entries
+from chambers_word.files.archive import Entry, write_entries
 
 MATTER: Final[dict[str, Any]] = {
     "title": "Marlowe & Finch: services agreement with Halvergate",

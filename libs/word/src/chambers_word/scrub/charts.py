@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from chambers_word.fragments import Element
+from chambers_word.markup.fragments import Element
 from chambers_word.scrub.surgery import remove
 
 CHART_PARTS = frozenset({

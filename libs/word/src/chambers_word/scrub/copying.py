@@ -3,10 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
-from chambers_word.assembly import MAIN, THEME, Assembly
-from chambers_word.fragments import Element
-from chambers_word.names import R, W
-from chambers_word.package import Package, Relationship
+from chambers_word.files.assembly import MAIN, THEME, Assembly
+from chambers_word.files.package import Package, Relationship
+from chambers_word.formats.styles import Styles
+from chambers_word.markup.fragments import Element
+from chambers_word.markup.names import R, W
+from chambers_word.markup.values import child, is_on
 from chambers_word.scrub import hidden
 from chambers_word.scrub.charts import CHART_PARTS, bare_chart
 from chambers_word.scrub.faint import faint_things
@@ -16,8 +18,6 @@ from chambers_word.scrub.references import References, spell_out_choices
 from chambers_word.scrub.surgery import close_up, remove, remove_picture
 from chambers_word.scrub.unused import blank_unused_levels, remove_unused
 from chambers_word.scrub.vocabulary import CHARTS, GRAPHICS
-from chambers_word.styles import Styles
-from chambers_word.values import child, is_on
 
 _ONE_OF_EACH = ("styles", "numbering", "settings", "fontTable", "theme", "footnotes", "endnotes")
 _STORIES = ("officeDocument", "header", "footer", "footnotes", "endnotes")

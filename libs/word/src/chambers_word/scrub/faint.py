@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from chambers_word.fragments import Element
-from chambers_word.names import W
-from chambers_word.styles import Styles
-from chambers_word.values import child, length, value
+from chambers_word.formats.styles import Styles
+from chambers_word.markup.fragments import Element
+from chambers_word.markup.names import W
+from chambers_word.markup.values import child, length, value
 
 _NEAR_WHITE = re.compile("(?:F[0-9A-F]){3}", re.IGNORECASE)
 SMALLEST_LEGIBLE = 4.0

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from chambers_word.fragments import Element, discard
-from chambers_word.names import W
+from chambers_word.formats.styles import Styles
+from chambers_word.markup.fragments import Element, discard
+from chambers_word.markup.names import W
+from chambers_word.markup.values import child, is_on, value
 from chambers_word.scrub.surgery import remove, remove_picture
 from chambers_word.scrub.vocabulary import VML, M
-from chambers_word.styles import Styles
-from chambers_word.unseen_cells import hidden_by_style, is_hidden_row, is_merged_away
-from chambers_word.values import child, is_on, value
+from chambers_word.tables.unseen_cells import hidden_by_style, is_hidden_row, is_merged_away
 
 _INVISIBLE_SHAPE = re.compile(r"visibility:\s*hidden")
 

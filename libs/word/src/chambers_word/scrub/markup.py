@@ -4,9 +4,9 @@ from collections.abc import Set
 
 from lxml import etree
 
-from chambers_word.fragments import Element
-from chambers_word.names import W
-from chambers_word.revisions import INSERTIONS, TAGS
+from chambers_word.markup.fragments import Element
+from chambers_word.markup.names import W
+from chambers_word.markup.revisions import INSERTIONS, TAGS
 from chambers_word.scrub.surgery import remove, remove_picture, unwrap
 from chambers_word.scrub.vocabulary import (
     CHARTS,

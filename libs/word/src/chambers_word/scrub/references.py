@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
-from chambers_word.fragments import Element, new
-from chambers_word.names import XML_SPACE, R, W
+from chambers_word.markup.fragments import Element, new
+from chambers_word.markup.names import XML_SPACE, R, W
+from chambers_word.markup.values import integer, value
 from chambers_word.scrub.surgery import remove, unwrap
-from chambers_word.values import integer, value
 
 _SELF_CONTAINED = frozenset({
     "PAGE", "NUMPAGES", "SECTION", "SECTIONPAGES", "DATE", "TIME", "TOC", "SEQ", "STYLEREF", "LISTNUM",

@@ -1,7 +1,7 @@
 """Takes elements out of a part, and leaves it one that Word can open."""
 
-from chambers_word.fragments import Element, new
-from chambers_word.names import W
+from chambers_word.markup.fragments import Element, new
+from chambers_word.markup.names import W
 
 _MUST_END_WITH_PARAGRAPH = [
     W + tag for tag in ["body", "tc", "hdr", "ftr", "footnote", "endnote", "txbxContent"]

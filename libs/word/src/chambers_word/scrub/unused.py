@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from chambers_word.fragments import Element
-from chambers_word.names import W
-from chambers_word.numbering import Numbering
+from chambers_word.formats.styles import Styles
+from chambers_word.lists.numbering import Numbering
+from chambers_word.markup.fragments import Element
+from chambers_word.markup.names import W
+from chambers_word.markup.values import integer, value
 from chambers_word.scrub.surgery import remove
-from chambers_word.styles import Styles
-from chambers_word.values import integer, value
 
 _Key = tuple[str, str | None]
 

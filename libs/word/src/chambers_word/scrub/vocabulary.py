@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from chambers_word.names import XML_SPACE, R, W
+from chambers_word.markup.names import XML_SPACE, R, W
 
 _OPEN = "http://schemas.openxmlformats.org"
 _WORD_2010 = "http://schemas.microsoft.com/office/word/2010"

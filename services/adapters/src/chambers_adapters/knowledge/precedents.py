@@ -12,9 +12,9 @@ from chambers_adapters.readers.passages import printable
 from chambers_adapters.records.values import Text
 from chambers_core.errors import Invalid
 from chambers_vfs.ops import Op, Scope
-from chambers_word.blank import blank_file
-from chambers_word.names import XML_SPACE, W
-from chambers_word.package import Package
+from chambers_word.files.blank import blank_file
+from chambers_word.files.package import Package
+from chambers_word.markup.names import XML_SPACE, W
 
 
 class PrecedentRow(Description):

@@ -16,8 +16,8 @@ from chambers_adapters.readers.sheets import lines_of_sheets
 from chambers_adapters.readers.web import text_of_html
 from chambers_adapters.readers.word import lines_of_word
 from chambers_core.errors import Invalid
-from chambers_word.media_types import MEDIA_TYPES
-from chambers_word.wrong_files import COMPOUND_FILE
+from chambers_word.files.media_types import MEDIA_TYPES
+from chambers_word.files.wrong_files import COMPOUND_FILE
 
 Format = tuple[str, Callable[[], Iterator[Passage]]]
 

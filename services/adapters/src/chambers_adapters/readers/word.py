@@ -9,9 +9,9 @@ from pathlib import Path
 
 from chambers_adapters.readers.passages import PASSAGE_CHARACTERS, printable
 from chambers_core.signposts import CHANGED_BY, COMMENT_BY
-from chambers_word.comments import INTERNAL_TAG, is_internal
-from chambers_word.numbering import LabelCounter
-from chambers_word.struck_text import STRIKE, marked_text
+from chambers_word.formats.struck_text import STRIKE, marked_text
+from chambers_word.lists.numbering import LabelCounter
+from chambers_word.margin.comments import INTERNAL_TAG, is_internal
 from chambers_word.tree import BODY, Node, pending
 from chambers_word.word_file import WordFile
 

@@ -11,14 +11,14 @@ from urllib.parse import unquote
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.views.surroundings import Surroundings
-from chambers_word.fragments import Element, parsed
-from chambers_word.looks import look_of
-from chambers_word.names import W
-from chambers_word.paragraph_format import FORMAT_ATTRS
-from chambers_word.run_format import is_hidden, marks_of, stating
+from chambers_word.formats.looks import look_of
+from chambers_word.formats.paragraph_format import FORMAT_ATTRS
+from chambers_word.formats.run_format import is_hidden, marks_of, stating
+from chambers_word.markup.fragments import Element, parsed
+from chambers_word.markup.names import W
+from chambers_word.markup.values import child, is_on, length, value
 from chambers_word.scrub.faint import SMALLEST_LEGIBLE
 from chambers_word.tree import Attrs, Marks, Node, Span, updated
-from chambers_word.values import child, is_on, length, value
 
 HIDDEN = "hidden"
 

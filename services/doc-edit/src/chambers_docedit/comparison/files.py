@@ -15,8 +15,8 @@ from chambers_docedit.review.decision import steps_for
 from chambers_docedit.review.descriptions import summary
 from chambers_docedit.review.verdict import Verdict
 from chambers_docedit.views.places import whereabouts
-from chambers_word.counterparts import Counterparts, counterparts
-from chambers_word.package import Package
+from chambers_word.files.counterparts import Counterparts, counterparts
+from chambers_word.files.package import Package
 from chambers_word.tree import Node, pending
 from chambers_word.word_file import WordFile
 

@@ -11,9 +11,9 @@ from chambers_docedit.model.text import text_of
 from chambers_docedit.planner.blocks.copying import Copier
 from chambers_docedit.planner.text.new_text import is_range
 from chambers_docedit.planner.values import HREF
-from chambers_word.definitions import NO_LIST, new_list
-from chambers_word.fragments import discard, parsed, to_text
-from chambers_word.names import R_NS
+from chambers_word.formats.definitions import NO_LIST, new_list
+from chambers_word.markup.fragments import discard, parsed, to_text
+from chambers_word.markup.names import R_NS
 from chambers_word.tree import Attrs, Marks, Node, Span, updated
 
 _PAGE_FIELD = re.compile(r"\b(?:PAGE|NUMPAGES|SECTIONPAGES)\b")

@@ -10,7 +10,7 @@ from chambers_docedit.comparison.wording import line_of
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.sequences import Pair
 from chambers_docedit.planner.typesetting.typesetter import empty_paragraph
-from chambers_word.merges import vertical_merges
+from chambers_word.tables.merges import vertical_merges
 from chambers_word.tree import Node, Source, Suggestion, in_order
 
 

@@ -11,7 +11,7 @@ from chambers_docedit.model.enclosures import enclosures
 from chambers_docedit.model.sequences import Pair, common
 from chambers_docedit.model.spans import positions, within
 from chambers_docedit.model.words import words
-from chambers_word.symbols import symbol_of
+from chambers_word.formats.symbols import symbol_of
 from chambers_word.tree import Span
 
 _PICTURE = re.compile("drawing|pict|object|AlternateContent")

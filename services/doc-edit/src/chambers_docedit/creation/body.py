@@ -12,7 +12,7 @@ from chambers_docedit.planner.text.new_text import dressed, is_visible
 from chambers_docedit.planner.typesetting.markdown import parse_markdown
 from chambers_docedit.planner.typesetting.typed_labels import TypedLabels
 from chambers_docedit.planner.typesetting.typesetter import Typesetter
-from chambers_word.blank import blank_file
+from chambers_word.files.blank import blank_file
 from chambers_word.ids import BlockIds
 from chambers_word.tree import BODY, Attrs, Node, Role, updated
 from chambers_word.word_file import WordFile

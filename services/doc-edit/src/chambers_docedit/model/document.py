@@ -10,9 +10,9 @@ from chambers_docedit.model.labels import citation, count_labels
 from chambers_docedit.model.steps import RETIRED, Book
 from chambers_docedit.model.text import has_text
 from chambers_docedit.model.threads import Thread, threads_by_block
-from chambers_word.comments import Comments
-from chambers_word.definitions import Definitions
-from chambers_word.numbering import Label
+from chambers_word.formats.definitions import Definitions
+from chambers_word.lists.numbering import Label
+from chambers_word.margin.comments import Comments
 from chambers_word.tree import Attrs, Node, Stories, updated
 
 

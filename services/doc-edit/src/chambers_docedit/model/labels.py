@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from chambers_docedit.model.joins import format_giver
 from chambers_docedit.model.text import text_of
-from chambers_word.definitions import Definitions
-from chambers_word.numbering import Label, LabelCounter
+from chambers_word.formats.definitions import Definitions
+from chambers_word.lists.numbering import Label, LabelCounter
 from chambers_word.tree import Node, Stories, pending
 
 _UNCITED = re.compile(r"^(?:clause|section|paragraph|§)|\s|\.$")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from chambers_docedit.model.index import Index
 from chambers_docedit.model.spans import placed, positions
 from chambers_docedit.model.steps import Cut, Insert
-from chambers_word.markers import marker_of
+from chambers_word.markup.markers import marker_of
 from chambers_word.tree import Kind, Node, Span
 
 

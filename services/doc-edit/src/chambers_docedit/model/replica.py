@@ -17,8 +17,8 @@ from chambers_docedit.model.schema import node_attributes
 from chambers_docedit.model.steps import RETIRED, Book
 from chambers_docedit.model.yjs_text import rewrite_content, set_attributes
 from chambers_docedit.model.yjs_tree import Holder, YjsTree
-from chambers_word.definitions import Definitions
-from chambers_word.reader import DEFINITIONS, TEXT_BOXES
+from chambers_word.formats.definitions import Definitions
+from chambers_word.reading.reader import DEFINITIONS, TEXT_BOXES
 from chambers_word.tree import BODY, Attrs, Node, Stories
 
 _STORIES = (BODY, "header", "footer", "footnotes", "endnotes", TEXT_BOXES, DEFINITIONS)

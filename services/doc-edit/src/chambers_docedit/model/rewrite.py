@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from chambers_docedit.model.spans import length_of, spliced, within
 from chambers_docedit.model.steps import Annotate, Cut, Insert, Remark, TextStep
-from chambers_word.comments import MARK
+from chambers_word.margin.comments import MARK
 from chambers_word.tree import Node, Span, joined, updated
 
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from chambers_docedit.model.mark_keys import mark_name, overlapping_key
 from chambers_docedit.model.steps import RETIRED, Book
-from chambers_word.paragraph_format import FORMAT_ATTRS
+from chambers_word.formats.paragraph_format import FORMAT_ATTRS
 from chambers_word.tree import OBJECT, Atom, Attrs, Marks, Role, Span, Suggestion, in_order
 
 TEXT_BLOCKS = frozenset({"paragraph", "heading", "codeBlock"})

@@ -3,7 +3,7 @@
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.labels import is_section_break
 from chambers_docedit.model.text import kind_of, text_of
-from chambers_word.definitions import Place
+from chambers_word.formats.definitions import Place
 from chambers_word.tree import Node
 
 _LONGEST_TITLE = 80

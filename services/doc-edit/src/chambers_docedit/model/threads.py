@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from chambers_docedit.model.index import Index
 from chambers_docedit.model.text import normalised
-from chambers_word.anchors import Anchor, anchors_of
-from chambers_word.comments import INTERNAL, MARK, Comments, is_internal
+from chambers_word.margin.anchors import Anchor, anchors_of
+from chambers_word.margin.comments import INTERNAL, MARK, Comments, is_internal
 from chambers_word.tree import Node, accepted_text
 
 LONGEST_QUOTE = 200

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from chambers_core.errors import Invalid
-from chambers_word.fragments import NOT_XML
+from chambers_word.markup.fragments import NOT_XML
 from chambers_word.tree import Source, Suggestion
 
 _LONGEST_NAME = 255

@@ -10,8 +10,8 @@ from chambers_docedit.planner.commands.margin import Comment, Respond
 from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import invalid
 from chambers_docedit.review.cards import recommendation_on, wording_hash
-from chambers_word.comment_markers import WITH_A_MARGIN
-from chambers_word.comments import INTERNAL, is_internal, next_comment_id
+from chambers_word.margin.comment_markers import WITH_A_MARGIN
+from chambers_word.margin.comments import INTERNAL, is_internal, next_comment_id
 
 
 def comment(draft: CommandDraft, command: Comment) -> None:

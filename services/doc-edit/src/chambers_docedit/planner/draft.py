@@ -14,8 +14,8 @@ from chambers_docedit.planner.author import Author
 from chambers_docedit.planner.finding.targeting import Targets
 from chambers_docedit.planner.locks import Locks
 from chambers_docedit.planner.results import Refusal, Status, unsupported
+from chambers_word.formats.paragraph_format import FORMAT_ATTRS
 from chambers_word.ids import BlockIds
-from chambers_word.paragraph_format import FORMAT_ATTRS
 from chambers_word.tree import BREAK, Attrs, Kind, Node, Span, Suggestion, pending
 
 

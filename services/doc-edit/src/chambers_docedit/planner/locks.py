@@ -6,8 +6,8 @@ from functools import cached_property
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.enclosures import enclosures
 from chambers_docedit.model.spans import placed
+from chambers_word.markup.wrappers import why_locked
 from chambers_word.tree import Node
-from chambers_word.wrappers import why_locked
 
 
 class Locks:

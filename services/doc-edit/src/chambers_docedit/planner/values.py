@@ -8,9 +8,9 @@ from pydantic_core import PydanticCustomError
 
 from chambers_core.patterns import Matching
 from chambers_docedit.model.folding import fold
-from chambers_word.fragments import NOT_XML
-from chambers_word.run_format import HIGHLIGHTS
-from chambers_word.values import length
+from chambers_word.formats.run_format import HIGHLIGHTS
+from chambers_word.markup.fragments import NOT_XML
+from chambers_word.markup.values import length
 
 LONGEST_TEXT = 100_000
 HREF = r"^(https?://|mailto:)"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.review.cards import recommendation_on
-from chambers_word.comments import Comments
-from chambers_word.explanations import commented
+from chambers_word.margin.comments import Comments
+from chambers_word.margin.explanations import commented
 from chambers_word.tree import Node, Stories, Suggestion
 
 

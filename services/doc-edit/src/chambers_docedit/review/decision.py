@@ -22,8 +22,8 @@ from chambers_docedit.model.steps import (
 )
 from chambers_docedit.review.margin import margin_after
 from chambers_docedit.review.verdict import Verdict
+from chambers_word.markup.wrappers import filled
 from chambers_word.tree import BREAK, Attrs, Node, Role, Span, Suggestion, difference, updated
-from chambers_word.wrappers import filled
 
 _NOTHING_WHEN_EMPTY = ("table", "tableRow", "contentControl")
 

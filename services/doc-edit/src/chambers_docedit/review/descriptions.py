@@ -2,13 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from chambers_word.definitions import Definitions, Place
-from chambers_word.fragments import Element
-from chambers_word.names import W
-from chambers_word.revisions import DELETIONS, INSERTIONS, RANGE_ENDS, RANGE_STARTS, is_by, revisions_in
-from chambers_word.run_format import is_hidden
+from chambers_word.formats.definitions import Definitions, Place
+from chambers_word.formats.run_format import is_hidden
+from chambers_word.markup.fragments import Element
+from chambers_word.markup.names import W
+from chambers_word.markup.revisions import (
+    DELETIONS,
+    INSERTIONS,
+    RANGE_ENDS,
+    RANGE_STARTS,
+    is_by,
+    revisions_in,
+)
+from chambers_word.markup.values import value
 from chambers_word.tree import Atom, Attrs, Node, Role, Source, Span, Suggestion, accepted_text, original_text
-from chambers_word.values import value
 
 _NODES = {
     "paragraph": "paragraph", "table": "table", "tableRow": "table row", "tableCell": "table cell",

@@ -9,8 +9,8 @@ from chambers_docedit.model.schema import COMMENTS, RECOMMENDATIONS
 from chambers_docedit.model.spans import length_of
 from chambers_docedit.model.steps import Annotate, Record, Step
 from chambers_docedit.review.verdict import Verdict
-from chambers_word.comments import MARK
-from chambers_word.markers import marker_of
+from chambers_word.margin.comments import MARK
+from chambers_word.markup.markers import marker_of
 from chambers_word.tree import Node
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from chambers_docedit.review.fields import without_broken_fields
 from chambers_docedit.review.stretches import disturbed_in
-from chambers_word.paragraph_format import FORMAT_ATTRS, attrs_of
-from chambers_word.revisions import is_by, resolved, revisions_in
-from chambers_word.styles import Styles
+from chambers_word.formats.paragraph_format import FORMAT_ATTRS, attrs_of
+from chambers_word.formats.styles import Styles
+from chambers_word.markup.revisions import is_by, resolved, revisions_in
+from chambers_word.markup.wrappers import filled
 from chambers_word.tree import Attrs, Node, Role, Source, Span, Suggestion, restated, updated
-from chambers_word.wrappers import filled
 
 
 @dataclass(frozen=True)

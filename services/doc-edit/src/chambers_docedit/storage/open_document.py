@@ -10,10 +10,10 @@ from chambers_docedit.model.replica import Replica
 from chambers_docedit.storage.custody import RESTORE
 from chambers_docedit.storage.keys import Key
 from chambers_docedit.storage.store import Logged, Owner
-from chambers_word.definitions import Definitions
+from chambers_word.files.package import Package
+from chambers_word.formats.definitions import Definitions
 from chambers_word.ids import suggestion_number
-from chambers_word.package import Package
-from chambers_word.values import integer
+from chambers_word.markup.values import integer
 
 # The tree, its index and the Yjs document together take about this many bytes for each byte of updates.
 _EXPANSION = 12

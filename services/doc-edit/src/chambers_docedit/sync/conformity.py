@@ -9,8 +9,8 @@ from chambers_docedit.model.mark_keys import mark_name
 from chambers_docedit.model.schema import MARKS, NODES
 from chambers_docedit.model.steps import RETIRED
 from chambers_docedit.sync.structs import outside_schema
-from chambers_word.fragments import NOT_XML
-from chambers_word.reader import DEFINITIONS
+from chambers_word.markup.fragments import NOT_XML
+from chambers_word.reading.reader import DEFINITIONS
 from chambers_word.tree import Attrs, Node, Role, Span, Suggestion, difference
 
 DEEPEST = 60

@@ -16,9 +16,9 @@ from chambers_docedit.sync.structs import outside_schema, read_state
 from chambers_docedit.sync.survey import Survey
 from chambers_docedit.sync.wire import vet
 from chambers_word.limits import MAX_BLOCKS, check_blocks
-from chambers_word.reader import DEFINITIONS
+from chambers_word.reading.reader import DEFINITIONS
 from chambers_word.tree import Node
-from chambers_word.writer import rehearse
+from chambers_word.writing.writer import rehearse
 
 # In bytes sent and characters deleted: a pasted paragraph or two.
 _SMALL = 5_000

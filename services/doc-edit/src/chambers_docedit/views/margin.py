@@ -9,10 +9,10 @@ from chambers_docedit.model.document import Document
 from chambers_docedit.model.text import normalised
 from chambers_docedit.review.cards import proposals, recommendation_on
 from chambers_docedit.views.surroundings import Around
-from chambers_word.comments import INTERNAL
-from chambers_word.run_format import is_hidden, is_struck, plain_to_see
-from chambers_word.styles import Styles
-from chambers_word.symbols import symbol_of
+from chambers_word.formats.run_format import is_hidden, is_struck, plain_to_see
+from chambers_word.formats.styles import Styles
+from chambers_word.formats.symbols import symbol_of
+from chambers_word.margin.comments import INTERNAL
 from chambers_word.tree import Node, Span, accepted_text, pending
 
 _CUE = 40

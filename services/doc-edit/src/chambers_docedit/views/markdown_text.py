@@ -8,8 +8,8 @@ from operator import attrgetter
 
 from chambers_docedit.model.text import normalised, single_spaced
 from chambers_docedit.review.stretches import disturbed_in
-from chambers_word.fragments import from_text
-from chambers_word.symbols import symbol_of
+from chambers_word.formats.symbols import symbol_of
+from chambers_word.markup.fragments import from_text
 from chambers_word.tree import Span, Suggestion, pending
 
 _AROUND = {

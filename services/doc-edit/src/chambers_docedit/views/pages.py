@@ -10,7 +10,7 @@ from chambers_docedit.views.block_map import map_entries
 from chambers_docedit.views.margin import suggestion_lines
 from chambers_docedit.views.markdown import markdown_entries
 from chambers_docedit.views.narrowing import ReadOptions, blocks_for
-from chambers_word.reader import DEFINITIONS
+from chambers_word.reading.reader import DEFINITIONS
 from chambers_word.tree import Node
 
 READ_GUIDANCE = (

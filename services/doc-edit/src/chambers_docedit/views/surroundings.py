@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.views.places import CELLS, part_of
-from chambers_word.fragments import parsed
+from chambers_word.markup.fragments import parsed
+from chambers_word.tables.unseen_cells import hidden_by_style, is_unseen
 from chambers_word.tree import Node
-from chambers_word.unseen_cells import hidden_by_style, is_unseen
 
 
 class Around(NamedTuple):

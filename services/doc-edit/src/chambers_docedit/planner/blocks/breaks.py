@@ -10,7 +10,7 @@ from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import unsupported
 from chambers_docedit.planner.text.new_text import resting_place
 from chambers_docedit.planner.text.redlining import Redliner, Turn
-from chambers_word.paragraph_format import FORMAT_ATTRS
+from chambers_word.formats.paragraph_format import FORMAT_ATTRS
 from chambers_word.tree import BREAK, Node, accepted_text
 
 

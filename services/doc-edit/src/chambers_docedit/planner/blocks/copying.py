@@ -6,8 +6,8 @@ from zlib import crc32
 
 from chambers_docedit.model.index import Index
 from chambers_docedit.model.steps import RETIRED
-from chambers_word.reader import TEXT_BOXES
-from chambers_word.revisions import settled
+from chambers_word.markup.revisions import settled
+from chambers_word.reading.reader import TEXT_BOXES
 from chambers_word.tree import Atom, Attrs, Node, Span, joined, updated
 
 _UNIQUE = re.compile(r' w14:(?:paraId|textId)="\w*"|<w:id w:val="[^"]*"/>')

@@ -9,7 +9,7 @@ from chambers_docedit.planner.commands.wording import Delete
 from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import unsupported
 from chambers_docedit.planner.text.redlining import Redliner
-from chambers_word.merges import vertical_merges
+from chambers_word.tables.merges import vertical_merges
 from chambers_word.tree import Node, Role, pending
 
 _FIELD_DEPTH: dict[str, int] = {Role.FIELD_BEGIN: 1, Role.FIELD_END: -1}

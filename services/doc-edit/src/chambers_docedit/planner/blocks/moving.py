@@ -22,7 +22,7 @@ from chambers_docedit.planner.blocks.structure import refuse_foreign
 from chambers_docedit.planner.commands.rearranging import Move
 from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import invalid, unsupported
-from chambers_word.markers import marker_in, marker_of
+from chambers_word.markup.markers import marker_in, marker_of
 from chambers_word.tree import MOVE, OBJECT, Atom, Node, Role, Span, updated
 
 

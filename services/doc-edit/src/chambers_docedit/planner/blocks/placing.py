@@ -11,7 +11,7 @@ from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import unsupported
 from chambers_docedit.planner.typesetting.typesetter import empty_paragraph
 from chambers_word.ids import BlockIds
-from chambers_word.merges import with_a_property
+from chambers_word.tables.merges import with_a_property
 from chambers_word.tree import Node, Suggestion, accepted_text, pending
 
 _UNDER_ANY_CLAUSE = 9

@@ -11,7 +11,7 @@ from chambers_docedit.model.steps import Amend
 from chambers_docedit.planner.blocks.structure import reformat
 from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import Refusal
-from chambers_word.definitions import Place
+from chambers_word.formats.definitions import Place
 from chambers_word.tree import BREAK, Node, pending, updated
 
 

@@ -9,7 +9,7 @@ from chambers_docedit.planner.commands.rearranging import TableOp
 from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import invalid, unsupported
 from chambers_docedit.planner.typesetting.typesetter import empty_paragraph, format_of, set_like
-from chambers_word.merges import continues_leftwards, vertical_merges, without
+from chambers_word.tables.merges import continues_leftwards, vertical_merges, without
 from chambers_word.tree import Attrs, Node, Span, updated
 
 _REPEATS = "tblHeader"

@@ -10,7 +10,7 @@ from chambers_docedit.planner.commands.formats import ListOp, SetBlock
 from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import format_already_pending, invalid, unsupported
 from chambers_docedit.planner.typesetting.exemplars import Exemplars
-from chambers_word.definitions import NO_LIST, Definitions, new_list
+from chambers_word.formats.definitions import NO_LIST, Definitions, new_list
 from chambers_word.tree import Attrs, Node, Source, pending, updated
 
 _HANGING = 18.0

@@ -8,7 +8,7 @@ from chambers_docedit.model.labels import count_labels
 from chambers_docedit.model.preview import preview
 from chambers_docedit.planner.renumbering.references import References, Shift
 from chambers_docedit.planner.results import Reference, Renumbered, Renumbering
-from chambers_word.markers import marker_of
+from chambers_word.markup.markers import marker_of
 from chambers_word.tree import Attrs, Node
 
 MOST_LISTED = 200

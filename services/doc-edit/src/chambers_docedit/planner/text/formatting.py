@@ -12,7 +12,7 @@ from chambers_docedit.planner.finding.sweep import targets_of
 from chambers_docedit.planner.results import format_already_pending, unsupported
 from chambers_docedit.planner.text.new_text import is_visible
 from chambers_docedit.planner.text.redlining import Redliner
-from chambers_word.run_format import (
+from chambers_word.formats.run_format import (
     HIGHLIGHTS,
     PROPERTY_OF_MARK,
     character_style,
@@ -20,7 +20,7 @@ from chambers_word.run_format import (
     switched_off,
     without_style,
 )
-from chambers_word.styles import Styles
+from chambers_word.formats.styles import Styles
 from chambers_word.tree import Marks, Role, Span, pending, updated
 
 _RIVALS = {"subscript": "superscript", "superscript": "subscript"}

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from chambers_docedit.planner.text.new_text import is_range, is_visible, mark_look
-from chambers_word.run_format import is_hidden, plain_to_see, revealed
-from chambers_word.styles import Styles
+from chambers_word.formats.run_format import is_hidden, plain_to_see, revealed
+from chambers_word.formats.styles import Styles
 from chambers_word.tree import Attrs, Node, Span, pending, updated
 
 

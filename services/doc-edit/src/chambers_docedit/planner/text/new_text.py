@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from chambers_docedit.model.enclosures import FIELD_ROLES
 from chambers_docedit.model.placeholders import PLACEHOLDER
 from chambers_docedit.model.spans import length_of, within
-from chambers_word.revisions import settled
-from chambers_word.run_format import character_style, marks_of, without_style
+from chambers_word.formats.run_format import character_style, marks_of, without_style
+from chambers_word.markup.revisions import settled
 from chambers_word.tree import Attrs, Marks, Role, Span, pending
 
 _PIECE = re.compile(r"\s+|\S+")

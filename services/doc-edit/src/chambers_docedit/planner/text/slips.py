@@ -12,8 +12,8 @@ from chambers_docedit.planner.finding.matching import Match
 from chambers_docedit.planner.results import invalid, unsupported
 from chambers_docedit.planner.text.differences import BLANK, Hunk
 from chambers_docedit.planner.typesetting.typed_labels import repeated_label
-from chambers_word.run_format import is_hidden, plain_to_see
-from chambers_word.symbols import symbol_of
+from chambers_word.formats.run_format import is_hidden, plain_to_see
+from chambers_word.formats.symbols import symbol_of
 from chambers_word.tree import Node
 
 _BOLD = re.compile(r"\*\*[^*\s][^*]*\*\*")

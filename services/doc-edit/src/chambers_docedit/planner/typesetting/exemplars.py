@@ -8,7 +8,7 @@ from chambers_docedit.model.sections import heading_level, place_of, reads_as_ti
 from chambers_docedit.model.text import kind_of, text_of
 from chambers_docedit.planner.text.looks import as_model, is_all_hidden
 from chambers_docedit.planner.typesetting.lettering import is_caption, usual_marks
-from chambers_word.definitions import NO_LIST, Place
+from chambers_word.formats.definitions import NO_LIST, Place
 from chambers_word.tree import Attrs, Node, Span, updated
 
 _NEARBY = 300

@@ -6,7 +6,7 @@ from collections import Counter
 
 from chambers_docedit.model.spans import length_of, within
 from chambers_docedit.planner.text.new_text import is_range, is_visible, mark_look
-from chambers_word.run_format import without_style
+from chambers_word.formats.run_format import without_style
 from chambers_word.tree import Marks, Node, Span, accepted_text, joined
 
 _EMPHASIS = frozenset({"bold", "italic", "underline"})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from chambers_docedit.planner.results import invalid
 from chambers_docedit.planner.values import HREF
-from chambers_word.fragments import NOT_XML
+from chambers_word.markup.fragments import NOT_XML
 from chambers_word.tree import Attrs, Span, joined
 
 if TYPE_CHECKING:

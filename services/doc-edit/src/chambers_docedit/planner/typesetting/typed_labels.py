@@ -8,8 +8,8 @@ from chambers_docedit.model.sections import place_of
 from chambers_docedit.model.spans import length_of, within
 from chambers_docedit.model.text import normalised, text_of
 from chambers_docedit.planner.typesetting.lettering import opens_with_caption
-from chambers_word.definitions import Place
-from chambers_word.numbering import LabelCounter
+from chambers_word.formats.definitions import Place
+from chambers_word.lists.numbering import LabelCounter
 from chambers_word.tree import Attrs, Node, Span, accepted_text
 
 _LETTERS = "(?:[A-Za-z]|[ivxl]+|[IVXL]+)"

@@ -10,13 +10,13 @@ from chambers_docedit.planner.typesetting.exemplars import Exemplars
 from chambers_docedit.planner.typesetting.lettering import is_caption, lettered
 from chambers_docedit.planner.typesetting.markdown import Line, MarkdownList, Table
 from chambers_docedit.planner.typesetting.typed_labels import TypedLabels
-from chambers_word.definitions import new_list
-from chambers_word.fragments import discard, parsed, put, to_text
-from chambers_word.paragraph_format import FORMAT_ATTRS
-from chambers_word.revisions import settled
-from chambers_word.run_format import revealed
-from chambers_word.styles import Styles
-from chambers_word.tables import RULE, new_table
+from chambers_word.formats.definitions import new_list
+from chambers_word.formats.paragraph_format import FORMAT_ATTRS
+from chambers_word.formats.run_format import revealed
+from chambers_word.formats.styles import Styles
+from chambers_word.markup.fragments import discard, parsed, put, to_text
+from chambers_word.markup.revisions import settled
+from chambers_word.tables.ruled import RULE, new_table
 from chambers_word.tree import Attrs, Node, Span, accepted_text, updated
 
 _CELL_PADDING = 3.0

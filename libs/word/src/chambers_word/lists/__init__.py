@@ -1,0 +1,1 @@
+"""Numbered clauses and bullets, and the labels that Word prints on them."""

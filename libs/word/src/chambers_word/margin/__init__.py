@@ -1,0 +1,1 @@
+"""Comments: reading them, anchoring them and saving them."""

@@ -1,0 +1,1 @@
+"""New tables, merged cells, and the cells that Word does not show."""

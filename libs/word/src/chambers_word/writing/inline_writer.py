@@ -1,0 +1,163 @@
+"""Writes spans as the runs of a paragraph."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
+
+from lxml import etree
+
+from chambers_word.formats.run_format import properties_of
+from chambers_word.markup.fragments import NOT_XML, Element, from_text, new, parsed, to_text
+from chambers_word.markup.names import XML_SPACE, W
+from chambers_word.markup.wrappers import content_of, filled, has_new_text
+from chambers_word.reading.text_boxes import fill_boxes
+from chambers_word.tree import OBJECT, Atom, Attrs, Role, Source, Span, Suggestion, pending
+from chambers_word.writing.revision_marks import RevisionMarks, to_write
+
+_SPECIAL = {"\t": W + "tab", "\n": W + "br"}
+_TAB_OR_BREAK = re.compile("([\t\n])")
+_DELETED = {W + "t": W + "delText", W + "instrText": W + "delInstrText"}
+_BETWEEN_RUNS = (Role.INLINE, Role.ANCHOR)
+
+
+class _Item(NamedTuple):
+    span: Span
+    inside: "list[_Item] | None" = None
+    """What a wrapper holds, when `span` opens one."""
+
+
+class InlineWriter:
+    def __init__(self, revisions: RevisionMarks, boxes: Callable[[Atom], list[Element]]) -> None:
+        self._revisions = revisions
+        self._boxes = boxes
+
+    def write(self, paragraph: Element, spans: Iterable[Span]) -> None:
+        self._links(paragraph, _nested(iter(spans), outermost=True), None)
+
+    def _links(self, parent: Element, items: list[_Item], enclosing: Attrs | None) -> None:
+        for link, linked in groupby(items, lambda item: item.span.marks.get("link")):
+            group = list(linked)
+            if link is None or link == enclosing or link.get("word") == "field":
+                self._tracked(parent, group, enclosing)
+            elif "word" in link:
+                parent.append(element := parsed(link["word"], "hyperlink"))
+                self._tracked(element, group, link)
+            else:
+                # Word cannot track a `w:hyperlink`. It tracks a new link as the field that it really is.
+                address = link.get("href", "").replace('"', "%22").replace("\\", "%5C").replace(" ", "%20")
+                window = " \\n" if link.get("target") == "_blank" else ""
+                suggestions = _link_suggestions([item.span for item in group])
+                self._tracked(parent, _field(f' HYPERLINK "{address}"{window} ', suggestions, group), link)
+
+    def _tracked(self, parent: Element, items: list[_Item], link: Attrs | None) -> None:
+        """Wrappers stand outside revisions, since the schema allows only some of them inside."""
+        for suggestions, group in groupby(items, _enclosing_revisions):
+            holder = parent
+            for suggestion in suggestions:
+                holder.append(holder := self._revisions.tracking(suggestion))
+            deleted = any(each.kind == "delete" and not each.moved for each in suggestions)
+            for span, inside in group:
+                if inside is not None:
+                    self._wrapper(holder, span, inside, link)
+                elif span.atom and span.atom.role in _BETWEEN_RUNS:
+                    holder.extend(from_text(span.atom.xml))
+                else:
+                    self._run(holder, span, deleted=deleted)
+
+    def _wrapper(self, parent: Element, span: Span, inside: list[_Item], link: Attrs | None) -> None:
+        xml = span.atom.xml if span.atom else ""
+        element = parsed(filled(xml) if has_new_text(_flat(inside)) else xml, "sdt")
+        suggestions = to_write(span.suggestions)
+        if suggestions and element.tag == W + "fldSimple":
+            self._links(parent, _field(element.get(W + "instr", ""), suggestions, inside), link)
+            return
+        content = content_of(element)
+        trackable = suggestions if element.tag in (W + "sdt", W + "customXml", W + "smartTag") else ()
+        openings, closings = ([self._revisions.around_tag(each) for each in trackable] for _ in range(2))
+        parent.extend([*(start for start, _ in openings), element, *(end for _, end in closings)])
+        content.extend(end for _, end in openings)
+        self._links(content, inside, link)
+        content.extend(start for start, _ in closings)
+
+    def _run(self, parent: Element, span: Span, *, deleted: bool) -> None:
+        run = etree.SubElement(parent, W + "r")
+        properties = properties_of(span.marks)
+        for suggestion in span.suggestions:
+            if suggestion.kind == "format" and suggestion.source != Source.WORD_KEPT:
+                properties.append(change := self._revisions.change("rPrChange", suggestion))
+                change.append(properties_of(suggestion.reverted(span.marks)))
+                break
+        if len(properties):
+            run.append(properties)
+        if span.atom:
+            run.extend(self._atom(span.atom))
+        else:
+            add_text(run, span.text)
+        for element in run.iterchildren(*_DELETED) if deleted else ():
+            element.tag = _DELETED[str(element.tag)]
+
+    def _atom(self, atom: Atom) -> list[Element]:
+        if atom.role == Role.FOREIGN:
+            return [new("br")] if json.loads(atom.xml)["type"] == "hardBreak" else []
+        elements = from_text(atom.xml)
+        if atom.attached:
+            fill_boxes(elements[0], self._boxes(atom))
+        return elements
+
+
+def _nested(spans: Iterator[Span], *, outermost: bool = False) -> list[_Item]:
+    """Someone may have deleted one end of a wrapper in an editor, so neither end relies on the other."""
+    items = []
+    for span in spans:
+        role = span.atom and span.atom.role
+        if role != Role.CLOSE:
+            items.append(_Item(span, _nested(spans) if role == Role.OPEN else None))
+        elif not outermost:
+            break
+    return items
+
+
+def _flat(items: list[_Item]) -> Iterator[Span]:
+    waiting = list(items)
+    while waiting:
+        span, inside = waiting.pop()
+        waiting += inside or ()
+        yield span
+
+
+def _enclosing_revisions(item: _Item) -> tuple[Suggestion, ...]:
+    return () if item.inside is not None else to_write(item.span.suggestions)
+
+
+def _link_suggestions(spans: list[Span]) -> tuple[Suggestion, ...]:
+    """A link is inserted by the change that adds it or its text, and deleted with the last of its text."""
+    formatting = next((each for span in spans for each in span.suggestions if "link" in each.added), None)
+    inserted = replace(formatting, kind="insert") if formatting else pending(spans[0], "insert")
+    deleted = pending(spans[0], "delete") if all(pending(span, "delete") for span in spans) else None
+    return tuple(filter(None, (inserted, deleted)))
+
+
+def _field(code: str, suggestions: tuple[Suggestion, ...], result: list[_Item]) -> list[_Item]:
+    def part(element: Element) -> _Item:
+        return _Item(Span(OBJECT, {}, suggestions, Atom(Role.FIELD_CODE, to_text(element))))
+
+    begin, separate, end = (part(new("fldChar", fldCharType=kind)) for kind in ("begin", "separate", "end"))
+    return [begin, part(_spaced(new("instrText"), code)), separate, *result, end]
+
+
+def add_text(run: Element, text: str) -> None:
+    for piece in filter(None, _TAB_OR_BREAK.split(text)):
+        if piece in _SPECIAL:
+            etree.SubElement(run, _SPECIAL[piece])
+        else:
+            _spaced(etree.SubElement(run, W + "t"), piece)
+
+
+def _spaced(element: Element, text: str) -> Element:
+    element.set(XML_SPACE, "preserve")
+    # An editor can paste what XML cannot hold, and the file must still open.
+    element.text = NOT_XML.sub("\ufffd", text)
+    return element
