@@ -20,7 +20,8 @@ from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import LocalServices, local_services
 from chambers_client import Chambers
 
-_AGENT = """from chambers_runtime import define_agent
+AGENT = "adviser"
+_DEFINITION = """from chambers_runtime import define_agent
 agent = define_agent(slug="adviser", prompt="Advise the lawyer.", scope="matter", vfs={"notes": ["read"]})
 """
 _PEERS = {
@@ -51,16 +52,22 @@ class Server:
 
 
 @contextmanager
+def ours_started(services: list[Service]) -> Iterator[tuple[LocalServices, dict[str, str]]]:
+    """Our services, and the environment that leads an SDK to the stand-in."""
+    with speaker() as api, tempfile.TemporaryDirectory() as folder:
+        (agent := Path(folder, "agents", AGENT)).mkdir(parents=True)
+        (agent / "agent.py").write_text(_DEFINITION)
+        environment = api | {"CHAMBERS_AGENTS": str(agent.parent), "CHAMBERS_DATABASE": ""}
+        with local_services(Path(folder, "data"), services, environment=environment) as local:
+            yield local, api
+
+
+@contextmanager
 def started() -> Iterator[tuple[LocalServices, dict[str, str]]]:
     """Our services, and each peer's address."""
     with ExitStack() as stack:
-        api = stack.enter_context(speaker())
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        (agent := folder / "agents" / "adviser").mkdir(parents=True)
-        (agent / "agent.py").write_text(_AGENT)
-        services = [Service.GATEWAY, Service.ADAPTERS, Service.RUNTIME]
-        ours = api | {"CHAMBERS_AGENTS": str(agent.parent), "CHAMBERS_DATABASE": ""}
-        local = stack.enter_context(local_services(folder / "data", services, environment=ours))
+        local, api = stack.enter_context(ours_started([Service.GATEWAY, Service.ADAPTERS, Service.RUNTIME]))
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
         arguments = local.addresses[Service.GATEWAY], _token(local), folder
         printed = {}
         for name, (program, script) in _PEERS.items():
@@ -94,7 +101,7 @@ def _token(local: LocalServices) -> str:
 
 
 async def _our_turn(chambers: Chambers, matter: str, thread: Thread, message: str) -> Heard:
-    async for event in chambers.stream("adviser", message, scope=matter, thread=thread.id):
+    async for event in chambers.stream(AGENT, message, scope=matter, thread=thread.id):
         match event.WhichOneof("chunk"):
             case "start":
                 thread.id = event.start.thread_id

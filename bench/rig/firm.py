@@ -48,14 +48,22 @@ async def open_matter(vfs: Vfs) -> str:
 
 def peak_megabytes(command_holds: str) -> int:
     """The most that any such process of ours has had resident. Linux only."""
-    statuses = ((each / "status").read_text() for each in _ours(command_holds))
-    return max(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) for status in statuses) // 1024
+    return _megabytes("VmHWM", command_holds)
+
+
+def resident_megabytes(command_holds: str) -> int:
+    return _megabytes("VmRSS", command_holds)
 
 
 def cpu_seconds(command_holds: str) -> float:
     """What such processes of ours have used so far, in all their threads. Linux only."""
     # The id of a process's CPU clock, as `clock_getcpuclockid` makes it. It counts threads that have ended.
     return sum(time.clock_gettime(~int(each.name) << 3 | 2) for each in _ours(command_holds))
+
+
+def _megabytes(field: str, command_holds: str) -> int:
+    statuses = ((each / "status").read_text() for each in _ours(command_holds))
+    return max(int(re.findall(rf"{field}:\s*(\d+)", status)[0]) for status in statuses) // 1024
 
 
 def _ours(command_holds: str) -> list[Path]:

@@ -1,0 +1,151 @@
+"""Memory stays flat while 500 runs and 500 editors stream for ten minutes, a fifth of them never read."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterable, Coroutine
+from dataclasses import dataclass
+from typing import Any
+
+import grpc
+from pycrdt import Doc, XmlFragment
+
+from bench.rig.agents import AGENT, ours_started
+from bench.rig.firm import lawyer_at, open_matter, resident_megabytes
+from bench.rig.measuring import print_table
+from bench.rig.speaker import Cue
+from chambers.agent.v1 import agent_pb2
+from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
+from chambers.docedit.v1 import docedit_pb2
+from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
+from chambers_cli.local.services import Service
+from chambers_cli.local.supervisor import LocalServices
+from chambers_core.channels import bearing, connect
+from chambers_vfs.client import Vfs
+from chambers_vfs.ops import Op
+from chambers_word.tree import BODY
+from tests.support.typists import Typist
+
+MINUTES = 10
+STREAMS, UNREAD = 500, 100
+DOCUMENTS = 25
+TURN_SECONDS, KEY_SECONDS, ARRIVAL_SECONDS = 60, 2, 30
+# With gRPC's usual window, a client's own buffers would take in all that it does not read.
+_SMALL_WINDOW = (("grpc.http2.lookahead_bytes", 1024), ("grpc.http2.bdp_probe", 0))
+_PROCESSES = {"Runtime": "chambers_runtime", "doc-edit": "chambers_docedit", "Gateway": "chambers_gateway"}
+
+
+@dataclass
+class Firm:
+    vfs: Vfs
+    token: str
+    matter: str
+    until: float
+    open_runs: int = 0
+    open_editors: int = 0
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self.until - time.monotonic(), 0)
+
+
+async def take_turns(firm: Firm, channel: grpc.aio.Channel, *, reading: bool) -> None:
+    """A token a second. One that does not read has one long turn, and then finds all of it waiting."""
+    while firm.seconds_left:
+        cue = Cue(tokens=TURN_SECONDS if reading else int(firm.seconds_left), pause=1)
+        turn = agent_pb2.Turn(agent=AGENT, scope_ref=firm.matter, message=cue.model_dump_json())
+        stream = AgentServiceStub(channel).Stream(
+            agent_pb2.StreamRequest(turn=turn), metadata=bearing(firm.token)
+        )
+        await stream.read()
+        firm.open_runs += 1
+        await asyncio.sleep(0 if reading else firm.seconds_left)
+        said = []
+        while isinstance(event := await stream.read(), agent_pb2.StreamResponse):
+            said.append(event.text_delta.delta)
+        firm.open_runs -= 1
+        assert "".join(said) == "".join(cue.pieces)
+
+
+async def watching(
+    firm: Firm, channel: grpc.aio.Channel, path: str, doc: Doc[Any]
+) -> AsyncIterable[docedit_pb2.WatchResponse]:
+    ticket = await firm.vfs.ticket(path, Op.SYNC)
+    request = docedit_pb2.WatchRequest(path=path, state_vector=doc.get_state())
+    return DocEditServiceStub(channel).Watch(request, metadata=bearing(ticket.token))
+
+
+async def follow(firm: Firm, channel: grpc.aio.Channel, path: str, *, reading: bool) -> None:
+    """A stream ends with its ticket, and the editor opens another. All must end up with every key."""
+    doc: Doc[Any] = Doc()
+    while True:
+        stream = await watching(firm, channel, path, doc)
+        firm.open_editors += 1
+        await asyncio.sleep(0 if reading else firm.seconds_left)
+        async for news in stream:
+            if news.update:
+                doc.apply_update(news.update)
+        firm.open_editors -= 1
+        if "The end." in (text := str(doc.get(BODY, type=XmlFragment))):
+            assert text.count("¤") == MINUTES * 60 // KEY_SECONDS
+            return
+
+
+async def type_in(firm: Firm, channel: grpc.aio.Channel, path: str) -> None:
+    typist = Typist((await anext(aiter(await watching(firm, channel, path, Doc())))).update)
+    for left in reversed(range(MINUTES * 60 // KEY_SECONDS)):
+        await asyncio.sleep(firm.seconds_left - left * KEY_SECONDS)
+        typist.type_after("Please", "¤" if left else "¤The end.")
+        ticket = await firm.vfs.ticket(path, Op.SYNC)
+        request = docedit_pb2.PushRequest(path=path, update=typist.push())
+        await DocEditServiceStub(channel).Push(request, metadata=bearing(ticket.token))
+
+
+async def after(seconds: float, work: Coroutine[object, object, None]) -> None:
+    await asyncio.sleep(seconds)
+    await work
+
+
+async def measure(local: LocalServices) -> list[list[int]]:
+    runtime, doc_edit = local.addresses[Service.RUNTIME], local.addresses[Service.DOC_EDIT]
+    async with (
+        lawyer_at(local) as vfs,
+        connect(runtime) as runs,
+        connect(doc_edit) as editors,
+        grpc.aio.insecure_channel(runtime, _SMALL_WINDOW) as unread_runs,
+        grpc.aio.insecure_channel(doc_edit, _SMALL_WINDOW) as unread_editors,
+        asyncio.TaskGroup() as group,
+    ):
+        matter, letter = await open_matter(vfs), {"title": "Letter", "markdown": "Please pay."}
+        paths = [str((await vfs.create(f"documents://{matter}", letter)).path) for _ in range(DOCUMENTS)]
+        token = local.keys.person_token("alice", "acme").token
+        firm = Firm(vfs, token, matter, time.monotonic() + ARRIVAL_SECONDS + MINUTES * 60 + 5)
+        for path in paths:
+            group.create_task(type_in(firm, editors, path))
+        for number in range(STREAMS):
+            delay, reading, path = (
+                ARRIVAL_SECONDS * number / STREAMS,
+                number >= UNREAD,
+                paths[number % DOCUMENTS],
+            )
+            for work in (
+                take_turns(firm, runs if reading else unread_runs, reading=reading),
+                follow(firm, editors if reading else unread_editors, path, reading=reading),
+            ):
+                group.create_task(after(delay, work))
+        rows = []
+        for minute in range(MINUTES + 1):
+            await asyncio.sleep(firm.seconds_left - (MINUTES - minute) * 60 - 3)
+            memory = map(resident_megabytes, _PROCESSES.values())
+            rows.append([minute, firm.open_runs, firm.open_editors, *memory])
+    return rows
+
+
+def main() -> None:
+    with ours_started(list(Service)) as (local, _):
+        rows = asyncio.run(measure(local))
+    columns = ["Minute", "Runs", "Editors", *(f"{name}, MB" for name in _PROCESSES)]
+    print_table("Streams held open", columns, rows)
+
+
+if __name__ == "__main__":
+    main()
