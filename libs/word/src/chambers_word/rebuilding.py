@@ -8,10 +8,10 @@ from chambers_word.tree import Node, Stories
 
 def rebuilt(stories: Stories, change: Callable[[Node], Node]) -> Stories:
     """`change` is given each node of the stories, and returns it or the one that takes its place."""
+    return {name: _rebuilt(story, change) for name, story in stories.items()}
 
-    def of(node: Node) -> Node:
-        fresh = change(node)
-        children = list(map(of, fresh.children))
-        return fresh if children == fresh.children else replace(fresh, children=children)
 
-    return {name: of(story) for name, story in stories.items()}
+def _rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
+    fresh = change(node)
+    children = [_rebuilt(each, change) for each in fresh.children]
+    return fresh if children == fresh.children else replace(fresh, children=children)

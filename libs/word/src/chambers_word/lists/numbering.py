@@ -5,7 +5,6 @@ belongs to the abstract definition, so two nums that share one continue each oth
 """
 
 from collections import defaultdict
-from functools import cache
 from typing import NamedTuple, Self
 
 from lxml import etree
@@ -39,8 +38,7 @@ class Numbering:
         self._abstracts = _by_number(root, "abstractNum", "abstractNumId")
         self._nums = _by_number(root, "num", "numId")
         # Templates carry hundreds of lists that nothing uses, so each is read when first asked for.
-        self._list = cache(self._read_list)
-        self._place = cache(self._find_place)
+        self._lists: dict[int, _List] = {}
 
     @classmethod
     def of(cls, package: Package, styles: Styles) -> Self:
@@ -49,7 +47,14 @@ class Numbering:
 
     def place(self, style_id: str | None, num_id: int | None, ilvl: int | None) -> tuple[int, int] | None:
         """The list and level of a paragraph, given its style and its own `w:numPr`; `None` if it has none."""
-        return self._place(style_id, num_id, ilvl)
+        if num_id is None:
+            num_id, _ = self._styles.numbering(style_id)
+        if not num_id:
+            return None
+        levels = self._list(num_id).levels
+        if ilvl is None:
+            ilvl = self._level_of_style(style_id, levels)
+        return (num_id, ilvl) if ilvl in levels else None
 
     def is_bullet(self, num_id: int, level: int) -> bool:
         found = self._list(num_id).levels.get(level)
@@ -82,24 +87,16 @@ class Numbering:
         num = etree.Element(W + "num", {W + "numId": str(num_id)})
         etree.SubElement(num, W + "abstractNumId", {W + "val": str(abstract_id)})
         self._abstracts[abstract_id], self._nums[num_id] = abstract, num
-        self._list.cache_clear()
-        self._place.cache_clear()
+        self._lists.clear()
         return num_id, num
 
     def counter(self) -> "LabelCounter":
         return LabelCounter(self)
 
-    def _find_place(
-        self, style_id: str | None, num_id: int | None, ilvl: int | None
-    ) -> tuple[int, int] | None:
-        if num_id is None:
-            num_id, _ = self._styles.numbering(style_id)
-        if not num_id:
-            return None
-        levels = self._list(num_id).levels
-        if ilvl is None:
-            ilvl = self._level_of_style(style_id, levels)
-        return (num_id, ilvl) if ilvl in levels else None
+    def _list(self, num_id: int) -> _List:
+        if num_id not in self._lists:
+            self._lists[num_id] = self._read_list(num_id)
+        return self._lists[num_id]
 
     def _level_of_style(self, style_id: str | None, levels: dict[int, Level]) -> int:
         for style in self._styles.chain(style_id):

@@ -1,5 +1,7 @@
 """A document as a change would leave it, without making the change."""
 
+from functools import partial
+
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.steps import RETIRED
@@ -9,14 +11,7 @@ from chambers_word.tree import Node, Stories
 def preview(document: Document, change: Change) -> tuple[Stories, dict[Node, Node]]:
     """The stories, and for each node that would differ, the one that stands for it there."""
     copies: dict[Node, Node] = {}
-
-    def copy(node: Node) -> Node:
-        if node not in copies:
-            copies[node] = Node(node.type, node.attrs, list(node.children), node.content, node.suggestions)
-            if node.type != "doc":
-                copy(document.parent(node)).children[document.index_of(node)] = copies[node]
-        return copies[node]
-
+    copy = partial(_copy, document, copies)
     for node, state in change.states.items():
         copy(node).attrs, copy(node).suggestions = state
     for block, rewrite in change.rewrites.items():
@@ -27,3 +22,11 @@ def preview(document: Document, change: Change) -> tuple[Stories, dict[Node, Nod
     for siblings, (_, at, added) in [(copy(move.parent).children, move) for move in change.moves]:
         siblings[at : at + (not added)] = added
     return {name: copies.get(story, story) for name, story in document.stories.items()}, copies
+
+
+def _copy(document: Document, copies: dict[Node, Node], node: Node) -> Node:
+    if node not in copies:
+        copies[node] = Node(node.type, node.attrs, list(node.children), node.content, node.suggestions)
+        if node.type != "doc":
+            _copy(document, copies, document.parent(node)).children[document.index_of(node)] = copies[node]
+    return copies[node]

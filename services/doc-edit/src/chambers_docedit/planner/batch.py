@@ -62,11 +62,12 @@ def plan(document: Document, request: EditRequest, author: Author, *, version: s
             if not (refused := _hand_on_restarts(batch)):
                 break
             commands = [refused.get(index, command) for index, command in enumerate(commands)]
-            continue
-        skipped = Refusal(Status.SKIPPED, f"Command {failed} of its group failed.", command_index=failed)
-        for index, outcome in enumerate(outcomes):
-            if groups[index] == groups[failed]:
-                commands[index] = outcome if isinstance(outcome, Refusal) else skipped
+        else:
+            skipped = Refusal(Status.SKIPPED, f"Command {failed} of its group failed.", command_index=failed)
+            for index, outcome in enumerate(outcomes):
+                if groups[index] == groups[failed]:
+                    commands[index] = outcome if isinstance(outcome, Refusal) else skipped
+        batch.close()
 
     applied = [draft for draft in batch.admitted if draft.steps]
     for group in {groups[draft.index] for draft in applied if draft.entry_id} - {None}:
@@ -99,7 +100,7 @@ def _parsed(given: Any) -> AnyCommand | Refusal:
     try:
         return parse_command(given)
     except Refusal as refusal:
-        return refusal
+        return refusal.kept()
 
 
 def _attempt(
@@ -117,8 +118,7 @@ def _attempt(
         try:
             _plan_command(draft, command)
         except Refusal as refusal:
-            refusal.carried.setdefault("block", draft.block)
-            outcomes.append(refusal)
+            outcomes.append(refusal.kept(draft.block))
             continue
         if draft.steps:
             if draft.suggestion_id:
@@ -135,8 +135,7 @@ def _hand_on_restarts(batch: Batch) -> dict[int, Refusal]:
         try:
             restarts.hand_on(draft)
         except Refusal as refusal:
-            refusal.carried.setdefault("block", draft.block)
-            refused[draft.index] = refusal
+            refused[draft.index] = refusal.kept(draft.block)
     return refused
 
 

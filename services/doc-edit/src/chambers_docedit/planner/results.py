@@ -1,9 +1,11 @@
 """What each command comes to. The same table tells a model what to do about it."""
 
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
+
+from chambers_word.tree import Node
 
 
 class Status(StrEnum):
@@ -149,6 +151,12 @@ class Refusal(Exception):
     def __init__(self, status: Status, message: str, **carried: Any) -> None:
         super().__init__(status)
         self.status, self.message, self.carried = status, message, carried
+
+    def kept(self, block: Node | None = None) -> Self:
+        """As an outcome. Its traceback would make a ring with whatever keeps it, and hold the document."""
+        self.carried.setdefault("block", block)
+        self.__context__ = None
+        return self.with_traceback(None)
 
 
 def invalid(field: str, reason: str) -> Refusal:
