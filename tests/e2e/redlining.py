@@ -1,22 +1,14 @@
 """A model that marks up any contract, and the checks that every redline must pass."""
 
 import re
-from typing import NamedTuple
 
+from tests.support.block_map import rows_of
 from tests.support.messages_api import Request, call, reply, text
 from tests.support.word_checks import changed_parts, new_audit_errors, outline, revision_authors
 
 NEW_WORD = "notwithstanding-all"
 NEW_SENTENCE = " Time is of the essence <always> & “everywhere”."
 NEW_CLAUSE = "Each party shall bear its own costs of this redline."
-
-
-class Block(NamedTuple):
-    id: str
-    type: str
-    label: str
-    hash: str
-    text: str
 
 
 def mark_up(request: Request) -> list[dict]:
@@ -32,8 +24,7 @@ def mark_up(request: Request) -> list[dict]:
 
 
 def _commands(block_map: str) -> list[dict]:
-    rows = (line.split(" | ", 4) for line in block_map.splitlines())
-    blocks = [Block(*row) for row in rows if len(row) == 5 and _words(row[4])]
+    blocks = [row for row in rows_of(block_map) if _words(row.text)]
     targets = [blocks[len(blocks) * sixth // 6] for sixth in range(1, 6)]
     commands = [
         {"type": "edit", "find": _words(targets[0].text)[0], "occurrence": 1, "replace": NEW_WORD},
@@ -43,7 +34,7 @@ def _commands(block_map: str) -> list[dict]:
         {"type": "delete"},
     ]
     return [
-        {**command, "block_id": block.id, "expected_block_hash": block.hash, "explanation": "Our fallback."}
+        {**command, **block.target, "explanation": "Our fallback."}
         for command, block in zip(commands, targets, strict=True)
     ]
 

@@ -47,6 +47,24 @@ def p(*content: str, mark: str = "", style: str = "", last: str = "") -> str:
     return tag("p", (tag("pPr", properties) if properties else "") + runs(*content))
 
 
+def decimal_list(number: int, *labels: str) -> str:
+    """A definition with a level for each label, such as `%1.%2`."""
+    levels = (
+        tag("lvl", tag("start", val=1) + tag("numFmt", val="decimal") + tag("lvlText", val=text), ilvl=level)
+        for level, text in enumerate(labels)
+    )
+    return tag("abstractNum", "".join(levels), abstractNumId=number)
+
+
+def list_using(definition: int, number: int = 1, override: str = "") -> str:
+    return tag("num", tag("abstractNumId", val=definition) + override, numId=number)
+
+
+def listed(level: int, number: int = 1) -> str:
+    """The property that puts a paragraph in a list."""
+    return tag("numPr", tag("ilvl", val=level) + tag("numId", val=number))
+
+
 def cell(content: str, properties: str = "") -> str:
     return tag("tc", tag("tcPr", properties) + (content if content.startswith("<") else p(content)))
 

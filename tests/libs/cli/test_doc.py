@@ -1,10 +1,13 @@
 import json
+import os
 import subprocess
 
 import pytest
+from typer.testing import CliRunner
 
+from chambers_cli.doc import app
 from tests.support.commands import BIN
-from tests.support.editing import edit, word_file
+from tests.support.editing import edit, withdraw, word_file
 from tests.support.word_checks import paragraph_texts, revision_authors
 
 FILE = word_file("Pay within 14 days.", "The term is one year.\x9b")
@@ -96,3 +99,25 @@ def test_a_wrong_call_gets_one_sentence_and_writes_nothing(doc, tmp_path, argume
     assert (failed.returncode, failed.stdout, len(failed.stderr.splitlines())) == (2, "", 1)
     assert cause in failed.stderr
     assert not list(tmp_path.glob("out.*"))
+
+
+def test_the_command_says_what_a_dry_run_and_a_withdrawal_did(tmp_path):
+    def said(source, out, command, **request):
+        batch = tmp_path / "batch.json"
+        batch.write_text(json.dumps({"commands": [command | {"explanation": "Why."}], **request}))
+        arguments = ["edit", tmp_path / source, "--request", batch, "-o", tmp_path / out]
+        return CliRunner().invoke(app, list(map(str, arguments))).output.splitlines()[0]
+
+    (tmp_path / "a.docx").write_bytes(word_file("Pay now."))
+    assert said("a.docx", "b.docx", edit("now", "later"), dry_run=True) == "0: This would apply."
+    assert not (tmp_path / "b.docx").exists()
+    assert said("a.docx", "b.docx", edit("now", "later")) == "0: applied as s1."
+    assert said("b.docx", "c.docx", withdraw("s1")) == "0: applied. It takes back s1."
+
+
+def test_reading_loses_no_character_in_an_ascii_locale(tmp_path):
+    (tmp_path / "fees.docx").write_bytes(word_file("Schédule A — €5 契約"))
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [BIN / "chambers", "doc", "read", tmp_path / "fees.docx"]
+    printed = subprocess.run(command, env=os.environ | locale, capture_output=True, check=True).stdout
+    assert "Schédule A — €5 契約" in printed.decode()

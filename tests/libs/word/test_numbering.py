@@ -2,17 +2,17 @@ import re
 import time
 
 import pytest
-from lxml import etree
 
 from chambers_cli.sample import agreement
 from chambers_word.files.package import Package
 from chambers_word.formats.styles import Styles
 from chambers_word.lists.numbering import Label, Numbering
 from chambers_word.markup.names import W
-from chambers_word.markup.values import child, integer, value
+from chambers_word.markup.values import integer, value
 from tests.support import libreoffice
 from tests.support.corpus import CORPUS, needs_corpus
-from tests.support.word_files import docx, paragraph, unzipped, zipped
+from tests.support.printed_labels import paragraphs, printed_labels
+from tests.support.word_files import docx, paragraph
 
 
 def level(ilvl, text, form="decimal", start=1, extra=""):
@@ -43,14 +43,6 @@ def listed(numbering, items, styles=""):
     places = (item.rpartition(":") for item in items.split())
     body = "".join(paragraph("Text", num_pr(num_id or 1, ilvl)) for num_id, _, ilvl in places)
     return docx(body, numbering=numbering, styles=styles)
-
-
-def paragraphs(root):
-    """Text boxes are counted apart, and an empty paragraph that holds a section break is not counted."""
-    for element in root.iter(W + "p"):
-        only_a_break = child(element, "pPr/sectPr") is not None and element.find(f".//{W}t") is None
-        if not only_a_break and next(element.iterancestors(W + "txbxContent"), None) is None:
-            yield element
 
 
 def numbering_of(data):
@@ -227,17 +219,6 @@ def test_counting_a_long_document_is_quick():
     assert labels[-1].full == "4000.1(b)(i)"
 
 
-def with_markers(data):
-    """The file with a mark at the start of each paragraph, so that what precedes it in print is its label."""
-    package = Package.open(data)
-    root = package.xml(package.main)
-    for element in list(paragraphs(root)):
-        marker = etree.Element(W + "r")
-        etree.SubElement(marker, W + "t").text = "⟦"
-        element.insert(len(element.findall(W + "pPr")), marker)
-    return zipped(unzipped(data) | {package.main: package.serialise(root)})
-
-
 # Where LibreOffice 7.4 departs from Word and ECMA-376: our label, and its own.
 LIBREOFFICE_DIFFERS = {
     # It ignores w:isLgl, which turns every level's number into digits.
@@ -251,14 +232,11 @@ LIBREOFFICE_DIFFERS = {
 @libreoffice.needs_libreoffice
 def test_libreoffice_prints_the_same_labels(tmp_path):
     files = {name: data for name, (data, _) in PRINTED.items()} | {"sample": agreement()}
-    for name, data in files.items():
-        (tmp_path / f"{name}.docx").write_bytes(with_markers(data))
 
     differences = {}
-    for output in libreoffice.convert(sorted(tmp_path.glob("*.docx")), "txt", tmp_path):
-        theirs = [label.strip() for label in re.findall(r"([^\n\t⟦]*)⟦", output.read_text("utf-8-sig"))]
-        ours = [label.text if label else "" for _, label in labelled(files[output.stem])]
+    for name, theirs in printed_labels(files, tmp_path).items():
+        ours = [label.text if label else "" for _, label in labelled(files[name])]
         unequal = {(our, their) for our, their in zip(ours, theirs, strict=True) if our != their}
-        if unexpected := unequal - LIBREOFFICE_DIFFERS.get(output.stem, set()):
-            differences[output.stem] = unexpected
+        if unexpected := unequal - LIBREOFFICE_DIFFERS.get(name, set()):
+            differences[name] = unexpected
     assert differences == {}

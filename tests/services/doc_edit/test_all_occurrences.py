@@ -3,6 +3,7 @@ from chambers_docedit.planner.results import Status
 from tests.support.editing import Desk, delete, edit, restyle
 from tests.support.laws import send_lawfully
 from tests.support.word_files import paragraph
+from tests.support.word_markup import control, p, tag, text_box
 
 ALL = {"occurrence": "all"}
 
@@ -51,3 +52,11 @@ def test_it_deletes_and_formats_too():
 def test_with_nothing_to_take_it_fails_and_says_why():
     result = Desk.of("Vendors").one(edit("Vendor", "Supplier", **ALL))
     assert (result.status, result.nearest[0].reason) == (Status.NOT_FOUND, "inside a longer word or number")
+
+
+def test_a_text_box_is_locked_with_the_place_that_it_hangs_from():
+    locked = control(text_box(p("Vendor seal")), tag("lock", val="contentLocked"))
+    result = Desk.of(p(locked), p(text_box(p("Vendor logo")))).one(edit("Vendor", "Seller", occurrence="all"))
+    assert [(each.context_after, each.reason) for each in result.left] == [
+        (" seal", "it is in a locked content control")
+    ]

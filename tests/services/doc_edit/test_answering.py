@@ -5,6 +5,7 @@ import pytest
 from chambers_docedit.review.choice import One, rule
 from tests.support.editing import Desk, delete, edit, insert, refine, restyle
 from tests.support.laws import send_lawfully
+from tests.support.word_checks import paragraph_texts
 
 CLAUSE = "Pay in 60 days, unless agreed."
 
@@ -56,3 +57,14 @@ def test_our_text_follows_their_pending_bold_either_way(accept, saved):
     (desk.accept if accept else desk.reject)(theirs.id)
     assert desk.texts == ["The laws and rules of Delaware apply."]
     assert {"bold" in span.marks for span in desk.blocks[0].spans} == {accept}
+
+
+@pytest.mark.parametrize("second_author", ["Lawrence", "Ann"])
+def test_two_replacements_of_one_text_are_not_concatenated(second_author):
+    desk = Desk.of("Pay in 60 days")
+    together = desk.send(edit("60", "180"), edit("60", "90"))
+    assert [result.status for result in together] == ["applied", "overlap_conflict"]
+    desk.one(edit("180", "90"), author=second_author)
+    days = 90 if second_author == "Ann" else 180
+    assert paragraph_texts(desk.export(), "accept") == [f"Pay in {days} days"]
+    assert paragraph_texts(desk.export(), "reject") == ["Pay in 60 days"]

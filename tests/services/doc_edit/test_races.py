@@ -3,7 +3,6 @@
 import asyncio
 import threading
 import weakref
-from functools import partial
 from hashlib import sha256
 
 import pytest
@@ -23,11 +22,6 @@ from tests.support.gateway import eventually
 from tests.support.typists import Typist
 
 FILE = word_file("Pay within 14 days.", "The term is one year.")
-
-
-@pytest.fixture
-def replica(trust, tmp_path, either_database):
-    return partial(running_doc_edit, trust, tmp_path, database=either_database)
 
 
 @pytest.fixture

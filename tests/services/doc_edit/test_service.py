@@ -1,5 +1,4 @@
 import asyncio
-from functools import partial
 
 import grpc
 import pytest
@@ -12,7 +11,7 @@ from chambers_docedit import app, workers
 from chambers_docedit.storage import store, tables
 from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op
-from tests.support.doc_edit import AGENT, ROOT, running_doc_edit
+from tests.support.doc_edit import AGENT, ROOT
 from tests.support.editing import edit, refine, withdraw, word_file
 from tests.support.schemas import schema_drift
 from tests.support.trust import ALICE, BOB, RIVAL_ALICE, lawrence_for
@@ -21,17 +20,6 @@ from tests.support.word_files import unzipped
 
 FILE = word_file("Pay within 14 days.", "The term is one year.")
 HEADING = {"type": "set_block", "find": "The term", "kind": "heading"}
-
-
-@pytest.fixture
-def replica(trust, tmp_path, either_database):
-    return partial(running_doc_edit, trust, tmp_path, database=either_database)
-
-
-@pytest.fixture
-async def service(replica):
-    async with replica() as running:
-        yield running
 
 
 @pytest.fixture

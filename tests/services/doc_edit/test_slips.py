@@ -1,31 +1,18 @@
 """Commands that most likely do not say what their writer meant."""
 
-import json
-
 import pytest
-from typer.testing import CliRunner
 
-from chambers_cli.doc import app
 from chambers_docedit.planner.results import Status
-from tests.support.editing import Desk, delete, edit, insert, refine, restyle, withdraw, word_file
+from tests.support.editing import Desk, delete, edit, insert, refine, restyle
 from tests.support.laws import send_lawfully
-from tests.support.word_markup import p, tag
-
-CLAUSES = tag(
-    "abstractNum",
-    "".join(
-        tag("lvl", tag("start", val=1) + tag("numFmt", val="decimal") + tag("lvlText", val=text), ilvl=level)
-        for level, text in enumerate(("%1.", "%1.%2"))
-    ),
-    abstractNumId=1,
-) + tag("num", tag("abstractNumId", val=1), numId=1)
+from tests.support.word_markup import decimal_list, list_using, listed, p
 
 
 @pytest.fixture
 def clauses() -> Desk:
     texts = ((0, "Fees"), (1, "Pay now."), (1, "Pay in full."))
-    numbered = (p(text, style=tag("numPr", tag("ilvl", val=at) + tag("numId", val=1))) for at, text in texts)
-    return Desk.of(*numbered, numbering=CLAUSES)
+    numbered = (p(text, style=listed(at)) for at, text in texts)
+    return Desk.of(*numbered, numbering=decimal_list(1, "%1.", "%1.%2") + list_using(1))
 
 
 @pytest.mark.parametrize(
@@ -139,17 +126,3 @@ def test_a_ticked_box_is_even(box):
     send_lawfully(desk, [edit("[ ]", "[ x ]")])
     desk.accept()
     assert "".join(span.text for span in desk.blocks[0].spans) == "[ x ]\tYes"
-
-
-def test_the_command_says_what_a_dry_run_and_a_withdrawal_did(tmp_path):
-    def said(source, out, command, **request):
-        batch = tmp_path / "batch.json"
-        batch.write_text(json.dumps({"commands": [command | {"explanation": "Why."}], **request}))
-        arguments = ["edit", tmp_path / source, "--request", batch, "-o", tmp_path / out]
-        return CliRunner().invoke(app, list(map(str, arguments))).output.splitlines()[0]
-
-    (tmp_path / "a.docx").write_bytes(word_file("Pay now."))
-    assert said("a.docx", "b.docx", edit("now", "later"), dry_run=True) == "0: This would apply."
-    assert not (tmp_path / "b.docx").exists()
-    assert said("a.docx", "b.docx", edit("now", "later")) == "0: applied as s1."
-    assert said("b.docx", "c.docx", withdraw("s1")) == "0: applied. It takes back s1."

@@ -5,8 +5,7 @@ from random import Random
 from chambers_docedit.model.spans import Ruler, length_of, within
 from chambers_docedit.planner.text.new_text import is_visible, resting_place
 from tests.support import scenarios
-from tests.support.editing import Desk, edit
-from tests.support.word_markup import control, p, tag, text_box
+from tests.support.editing import Desk
 
 
 def test_a_ruler_finds_what_a_walk_from_the_start_does():
@@ -19,17 +18,3 @@ def test_a_ruler_finds_what_a_walk_from_the_start_does():
             for side in (True, False):
                 near = resting_place(nearby, at - offset, with_following=side)
                 assert offset + near == resting_place(spans, at, with_following=side)
-
-
-def test_a_find_never_runs_from_one_block_into_the_next():
-    desk = Desk.of("Pay the", "", "fee", "the fee")
-    assert desk.one(edit("the fee", "the price")).block_id == desk.ids[3]
-    assert desk.one(edit("thefee", "it")).status == "not_found"
-
-
-def test_a_text_box_is_locked_with_the_place_that_it_hangs_from():
-    locked = control(text_box(p("Vendor seal")), tag("lock", val="contentLocked"))
-    result = Desk.of(p(locked), p(text_box(p("Vendor logo")))).one(edit("Vendor", "Seller", occurrence="all"))
-    assert [(each.context_after, each.reason) for each in result.left] == [
-        (" seal", "it is in a locked content control")
-    ]

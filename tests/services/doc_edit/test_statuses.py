@@ -225,3 +225,9 @@ def test_the_tools_description_covers_the_whole_language():
     assert [each for each in (*COMMANDS, *Status, *fields) if each not in guidance] == []
     assert parse_command(parse_request(EXAMPLE).commands[0])
     assert "direct_structure" not in guidance + json.dumps(edit_schema())
+
+
+def test_a_find_never_runs_from_one_block_into_the_next():
+    desk = Desk.of("Pay the", "", "fee", "the fee")
+    assert desk.one(edit("the fee", "the price")).block_id == desk.ids[3]
+    assert desk.one(edit("thefee", "it")).status == "not_found"

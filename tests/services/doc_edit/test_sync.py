@@ -1,7 +1,6 @@
 """`Watch` and `Push`."""
 
 from contextlib import AsyncExitStack
-from functools import partial
 
 import grpc
 import pytest
@@ -13,22 +12,11 @@ from chambers_docedit import app, encoding
 from chambers_docedit.storage import compaction
 from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op
-from tests.support.doc_edit import DocEdit, running_doc_edit
+from tests.support.doc_edit import DocEdit
 from tests.support.editing import edit, word_file
 from tests.support.trust import BOB, RIVAL_ALICE
 from tests.support.typists import Typist, said
 from tests.support.word_checks import paragraph_texts
-
-
-@pytest.fixture
-def replica(trust, tmp_path, either_database):
-    return partial(running_doc_edit, trust, tmp_path, database=either_database)
-
-
-@pytest.fixture
-async def service(replica):
-    async with replica() as running:
-        yield running
 
 
 @pytest.fixture

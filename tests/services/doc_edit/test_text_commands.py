@@ -5,7 +5,9 @@ import pytest
 from chambers_word.tree import pending
 from tests.support.editing import Desk, delete, edit, insert
 from tests.support.laws import send_lawfully
-from tests.support.word_files import run
+from tests.support.word_checks import outline
+from tests.support.word_files import docx, run
+from tests.support.word_markup import p
 
 BOLD, ARIAL = "<w:b/>", '<w:rFonts w:ascii="Arial"/><w:sz w:val="18"/>'
 
@@ -162,3 +164,11 @@ def test_deleting_a_last_paragraph_with_a_pending_format_leaves_the_one_before_a
     assert [
         (block.attrs.get("kind"), text) for block, text in zip(in_word.blocks, in_word.texts, strict=True)
     ] == [(None, "Kept")]
+
+
+def test_curly_quotes_and_no_break_spaces_do_not_defeat_a_match():
+    before, after = (docx(p("the “Buyer’s", run(f"\u00a0Fee” of {n}\u00a0%"))) for n in (5, 7))
+    command = edit('"Buyer\'s Fee" of 5 %', '"Buyer\'s Fee" of 7 %')
+    desk = Desk(before)
+    assert desk.one(command).status == "applied"
+    assert outline(desk.export(), "accept") == outline(after)

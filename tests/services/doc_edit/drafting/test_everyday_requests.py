@@ -1,12 +1,12 @@
 """What lawyers ask for every day, on real contracts, with commands made from the reads alone."""
 
 import re
-from typing import NamedTuple
 
 from chambers_docedit.creation.body import from_nothing
 from chambers_docedit.views.narrowing import ReadOptions
 from chambers_docedit.views.pages import whole_view
 from tests.services.doc_edit.drafting.checks import applied, sound
+from tests.support.block_map import Row, rows_of
 from tests.support.corpus import corpus_paths, needs_corpus
 from tests.support.editing import Desk, edit, insert, restyle, withdraw
 from tests.support.word_checks import audit_errors, paragraph_texts, revision_authors
@@ -51,25 +51,12 @@ Alice Achebe
 """
 
 
-class Row(NamedTuple):
-    id: str
-    type: str
-    label: str
-    hash: str
-    text: str
-
-    @property
-    def target(self) -> dict:
-        return {"block_id": self.id, "expected_block_hash": self.hash}
-
-
 def contract(name: str) -> Desk:
     return Desk(corpus_paths("contracts", name)[0].read_bytes())
 
 
 def read(desk: Desk, **options) -> list[Row]:
-    lines = whole_view(desk.document, ReadOptions(view="map", **options), desk.version).splitlines()[2:]
-    return [Row(*cells) for line in lines if len(cells := line.split(" | ", 4)) == 5]
+    return rows_of(whole_view(desk.document, ReadOptions(view="map", **options), desk.version))
 
 
 def marks_on(desk: Desk, row: Row, text: str) -> dict:

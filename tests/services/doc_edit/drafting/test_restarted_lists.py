@@ -6,30 +6,16 @@ from chambers_docedit.planner.results import Status
 from chambers_docedit.views.narrowing import ReadOptions, blocks_for
 from tests.support.editing import Desk, delete, insert
 from tests.support.laws import send_lawfully
-from tests.support.word_markup import p, tag
-
-
-def definition(number, *labels):
-    levels = (
-        tag("lvl", tag("start", val=1) + tag("numFmt", val="decimal") + tag("lvlText", val=text), ilvl=level)
-        for level, text in enumerate(labels)
-    )
-    return tag("abstractNum", "".join(levels), abstractNumId=number)
+from tests.support.word_markup import decimal_list, list_using, listed, p, tag
 
 
 def item(text, num, level=0, style=""):
-    return p(text, style=tag("numPr", tag("ilvl", val=level) + tag("numId", val=num)) + style)
+    return p(text, style=listed(level, num) + style)
 
 
 RESTART = tag("lvlOverride", tag("startOverride", val=1), ilvl=0)
-LISTS = (
-    definition(1, "%1.0", "%1.%2")
-    + definition(2, "%1.")
-    + "".join(
-        tag("num", tag("abstractNumId", val=of) + override, numId=number)
-        for number, of, override in ((1, 1, ""), (2, 2, ""), (3, 2, RESTART))
-    )
-)
+LISTS = decimal_list(1, "%1.0", "%1.%2") + decimal_list(2, "%1.")
+LISTS += list_using(1, 1) + list_using(2, 2) + list_using(2, 3, RESTART)
 
 
 @pytest.fixture

@@ -5,18 +5,12 @@ import pytest
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers_core.errors import Conflict, Invalid, NotFound
 from chambers_vfs.ops import Op
-from tests.services.doc_edit.negotiating.test_margin import SECRET, THEIRS, margin, note
-from tests.support.doc_edit import running_doc_edit
+from tests.services.doc_edit.negotiating.commands import note
+from tests.services.doc_edit.negotiating.drafts import SECRET, THEIRS, margin
 from tests.support.editing import Desk
 from tests.support.trust import ALICE
 from tests.support.word_checks import new_audit_errors, paragraph_texts
 from tests.support.word_files import unzipped, zipped
-
-
-@pytest.fixture
-async def service(trust, tmp_path):
-    async with running_doc_edit(trust, tmp_path) as running:
-        yield running
 
 
 async def act(service, path, action, *ids):

@@ -10,34 +10,15 @@ from chambers_docedit.planner.request import parse_request
 from chambers_docedit.review.choice import One, rule
 from chambers_docedit.views.narrowing import ReadOptions
 from chambers_docedit.views.pages import whole_view
+from tests.services.doc_edit.negotiating.commands import note, respond
+from tests.services.doc_edit.negotiating.drafts import REDLINED, SECRET, THEIRS, margin
 from tests.support.corpus import corpus_files
 from tests.support.editing import Desk, delete, edit, withdraw
 from tests.support.laws import send_lawfully
 from tests.support.word_checks import new_audit_errors, outline, revision_authors
-from tests.support.word_files import docx, run, unzipped, zipped
-from tests.support.word_markup import PLACES, comment, commented, p, replaced, revision, row, table
+from tests.support.word_files import docx, unzipped, zipped
+from tests.support.word_markup import PLACES, comment, commented, p, replaced, row, table
 from tests.support.word_revisions import W
-
-SECRET = "We can go to 45."
-THEIRS = docx(p(commented("Pay"), " in 14 days") + p("End"), comments=comment(p("Too short")))
-REDLINED = docx(
-    "".join(
-        p("Cap ", revision("del", run(old)), revision("ins", run(new))) for old, new in ("12", "34", "56")
-    )
-)
-
-
-def note(text, find=None, **fields):
-    return {"type": "comment", "text": text, "find": find, **fields}
-
-
-def respond(suggestion_id, decision, **fields):
-    return {"type": "respond", "suggestion_id": suggestion_id, "decision": decision, **fields}
-
-
-def margin(desk):
-    threads = (thread for beside in desk.document.threads.values() for thread in beside)
-    return [(thread.quote, *(each.text for each in thread.comments)) for thread in threads]
 
 
 def read(desk, view="map"):

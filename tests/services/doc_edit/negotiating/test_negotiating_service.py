@@ -7,18 +7,12 @@ from chambers.vfs.v1 import verbs_pb2
 from chambers_core.errors import Conflict, Denied, Invalid, Unauthenticated
 from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op
-from tests.services.doc_edit.negotiating.test_margin import REDLINED, SECRET, note, respond
-from tests.support.doc_edit import running_doc_edit
+from tests.services.doc_edit.negotiating.commands import note, respond
+from tests.services.doc_edit.negotiating.drafts import REDLINED, SECRET
 from tests.support.editing import Desk, edit, withdraw, word_file
 from tests.support.trust import BOB
 from tests.support.word_checks import paragraph_texts, revision_authors
 from tests.support.word_files import unzipped
-
-
-@pytest.fixture
-async def service(trust, tmp_path):
-    async with running_doc_edit(trust, tmp_path) as running:
-        yield running
 
 
 def leaks(data):

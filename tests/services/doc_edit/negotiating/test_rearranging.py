@@ -4,6 +4,8 @@ import pytest
 from lxml import etree
 
 from tests.services.doc_edit.drafting.checks import applied, sound
+from tests.services.doc_edit.negotiating.commands import join, move, note, rows, split
+from tests.services.doc_edit.negotiating.drafts import END, NUMBERING, START, clause
 from tests.support.editing import Desk, delete, edit, insert, withdraw
 from tests.support.laws import send_lawfully
 from tests.support.word_checks import outline, paragraph_texts
@@ -23,39 +25,13 @@ from tests.support.word_markup import (
 )
 from tests.support.word_revisions import W
 
-LEVELS = "".join(
-    tag("lvl", tag("start", val=1) + tag("numFmt", val="decimal") + tag("lvlText", val=label), ilvl=level)
-    for level, label in enumerate(("%1", "%1.%2"))
-)
-NUMBERING = tag("abstractNum", LEVELS, abstractNumId=1) + tag("num", tag("abstractNumId", val=1), numId=1)
-START, END = tag("bookmarkStart", id=5, name="_Ref1"), tag("bookmarkEnd", id=5)
 CENTRED = tag("jc", val="center")
-
-
-def clause(*content, level=0):
-    return p(*content, style=tag("numPr", tag("ilvl", val=level) + tag("numId", val=1)))
 
 
 def contract(*fees, after="", **parts):
     body = clause(*fees or ("Fees",)) + after + clause(run("Due monthly.", "<w:b/>"), level=1)
     body += clause("Term") + clause("One year.", level=1) + clause("Law")
     return Desk(docx(body, numbering=NUMBERING, **parts))
-
-
-def move(block, to, position="after"):
-    return {"type": "move", "block_id": block, "to_block_id": to, "position": position}
-
-
-def split(find):
-    return {"type": "split", "find": find}
-
-
-def join(block):
-    return {"type": "join", "block_id": block}
-
-
-def rows(op, find, *cells):
-    return {"type": "table_op", "op": op, "find": find, "cells": list(cells) or None}
 
 
 def bookmarked(data):
@@ -157,6 +133,13 @@ def test_a_block_splits_several_times_with_edits_on_every_side():
     assert agreed.texts == ["Pay the fee.", "Give notice and", "Leave.", "Law"]
     assert agreed.labels == ["1", "2", "3", "4"]
     assert "italic" in agreed.blocks[1].spans[0].marks
+
+
+def test_a_block_is_split_inside_a_comment_that_the_same_batch_withdraws():
+    desk = Desk.of("First part. Second part.")
+    remark = desk.one(note("Too long.", block_id=0))
+    applied(desk, split("Second"), withdraw(remark.comment_id))
+    assert desk.texts == ["First part.", "Second part."]
 
 
 def test_a_section_still_ends_after_both_halves():

@@ -6,15 +6,8 @@ import pytest
 
 from chambers_docedit.planner.renumbering import report
 from chambers_docedit.planner.renumbering.citations import citations_in
-from tests.services.doc_edit.negotiating.test_rearranging import (
-    END,
-    NUMBERING,
-    START,
-    clause,
-    join,
-    move,
-    split,
-)
+from tests.services.doc_edit.negotiating.commands import join, move, split
+from tests.services.doc_edit.negotiating.drafts import END, NUMBERING, START, clause
 from tests.support.corpus import corpus_files
 from tests.support.editing import Desk, delete, edit, insert, withdraw
 from tests.support.word_files import docx

@@ -3,9 +3,10 @@
 import pytest
 from lxml import etree
 
+from chambers_word.files.package import Package
 from chambers_word.word_file import WordFile
 from tests.support.editing import Desk, delete, edit, insert
-from tests.support.word_checks import new_audit_errors, paragraph_texts
+from tests.support.word_checks import audit_errors, new_audit_errors, paragraph_texts
 from tests.support.word_files import docx, run, unzipped
 from tests.support.word_markup import PLACES, comment, commented, control, field, p, revision, row, table
 from tests.support.word_revisions import W, tags
@@ -88,3 +89,14 @@ def test_a_plain_save_after_one_with_explanations_has_none():
     file = WordFile(desk.original)
     assert markers(file.save(desk.document.stories, with_internal=True))
     assert file.save(desk.document.stories) == desk.export()
+
+
+def test_the_first_comment_in_a_file_is_well_formed():
+    desk = Desk.of("Pay now")
+    desk.one(edit("now", "later"))
+    saved = desk.export(with_internal=True)
+    package = Package.open(saved)
+    [part] = package.related(package.main, "comments")
+    assert package.content_type(part).endswith("wordprocessingml.comments+xml")
+    assert [each["text"] for each in WordFile(saved).comments.values()] == ["Because."]
+    assert audit_errors(saved) == audit_errors(desk.original)

@@ -4,18 +4,12 @@ from xml.etree.ElementTree import canonicalize
 
 import pytest
 
+from chambers_docedit.offline import OfflineDocument
+from chambers_docedit.planner.request import parse_request
 from tests.support.editing import Desk, edit
-from tests.support.word_checks import new_audit_errors, outline
+from tests.support.word_checks import new_audit_errors, outline, revision_authors
 from tests.support.word_files import docx, run, unzipped
-from tests.support.word_markup import (
-    LIST,
-    NUMBERED,
-    PLACES,
-    p,
-    revision,
-    row,
-    tag,
-)
+from tests.support.word_markup import LIST, NUMBERED, PLACES, p, revision, row, tag
 from tests.support.word_revision_kinds import (
     ANYWHERE,
     END,
@@ -136,3 +130,14 @@ def test_former_properties_outlast_a_decision_on_the_present_ones():
     desk = numbered_by_bob_and_aligned_by_ann(NUMBERED)
     desk.reject(author="Bob")
     assert outline(desk.export()) == outline(docx(p("A", style=RIGHT, last=changed("pPr", NUMBERED))))
+
+
+def test_a_second_export_keeps_the_revisions_in_a_header():
+    file = OfflineDocument(docx(p("Pay now"), header=p("Draft", revision("ins", run(" two")))))
+    for command in (edit("Draft", "Final", occurrence="all"), edit("now", "later")):
+        file.edit(parse_request({"commands": [{**command, "explanation": "Because."}]}), "Lawrence")
+        saved = file.save()
+    for data in (saved, rewritten(saved)):
+        assert revision_authors(data) == {"Ann", "Lawrence"}
+        assert outline(data, "accept") == outline(docx(p("Pay later"), header=p("Final two")))
+        assert outline(data, "reject") == outline(docx(p("Pay now"), header=p("Draft")))

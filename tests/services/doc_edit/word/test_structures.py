@@ -220,3 +220,12 @@ def test_a_word_added_to_every_block_of_a_real_file_can_be_rejected(path):
     assert sum(text_of(block).endswith("Added") for block in reopened.document.blocks()) == len(blocks)
     reopened.reject(author="Lawrence")
     assert outline(reopened.export()) == outline(before)
+
+
+def test_nested_hyperlink_fields_stay_whole():
+    def file(word):
+        inner = field(' HYPERLINK "https://example.org" ', f"{word} terms")
+        return docx(p(field(' HYPERLINK "https://example.com" ', "See ", inner, f" and {word} fees"), "."))
+
+    assert Desk(file("our")).texts == ["See our terms and our fees."]
+    assert_redlines(file("our"), file("their"), edit("our", "their", occurrence="all"))
