@@ -7,8 +7,9 @@ import pytest
 import pytest_asyncio
 
 from chambers_cli.local.services import Service
-from chambers_core.errors import Denied, Invalid, NotFound
+from chambers_core.errors import Conflict, Denied, Invalid, NotFound
 from chambers_gateway import filings
+from chambers_gateway.migrations import gateway_2
 from chambers_vfs.ops import Op
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change
@@ -179,6 +180,32 @@ async def test_a_write_that_fails_files_nothing(firm):
     await firm.vfs().erase_matter(matter)
 
     assert "Foxglove" in (await vfs.read(original)).text
+
+
+async def test_an_upgrade_files_nothing_in_a_matter_that_it_did_not_go_to(firm):
+    vfs = firm.vfs("una")
+    first, second, refused, alone, *pair = [await uploaded(vfs, word) for word in "ABCDEF"]
+    one, other = await opened_with(vfs), await opened_with(vfs)
+
+    def draft(matter, path):
+        # An id need only be new for its path.
+        return vfs.create(f"documents://{matter}", {"title": "Draft", "from_path": path}, request_id="1")
+
+    def opening(path):
+        return "create", {"path": "matters://acme", "body": NEW_MATTER | {"attachments": [path]}}
+
+    await draft(one, first)
+    await draft(other, second)
+    with pytest.raises(Conflict):
+        await draft(one, refused)
+    await reading(firm, "una", alone, then=[opening(alone)])
+    await reading(firm, "una", *pair, then=map(opening, pair))
+
+    with store_of(Service.GATEWAY, firm.data, firm.database) as connection:
+        noted = set(map(tuple, connection.exec_driver_sql("SELECT * FROM filings WHERE person = 'una'")))
+        found = {each for each in gateway_2._on_record(connection) if each[1] == "una"}
+    assert {path for _, _, _, path, _ in noted} == {first, second, alone, *pair}
+    assert found == {each for each in noted if each[3] not in pair}
 
 
 async def test_an_erased_attachment_is_cut_out_of_each_email_around_it(firm):
