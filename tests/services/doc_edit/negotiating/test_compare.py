@@ -237,6 +237,25 @@ def test_a_cell_can_put_its_text_out_of_sight():
     assert exact(fees(), fees(properties="<w:hidden/>")).changes[0].description == "now hidden"
 
 
+BLACK_GROUNDS = [tag("shd", val="clear", fill="000000"), tag("shd", val="solid", color="auto", fill="FFFFFF")]
+
+
+@pytest.mark.parametrize("shading", BLACK_GROUNDS)
+@pytest.mark.parametrize("where", ["run", "paragraph", "character style", "paragraph style"])
+def test_shading_can_put_text_out_of_sight_wherever_it_is_stated(where, shading):
+    def shaded(place):
+        def at(name):
+            return shading * (place == name)
+
+        styles = tag("style", tag("rPr", at("character style")), type="character", styleId="C")
+        styles += tag("style", tag("pPr", at("paragraph style")), type="paragraph", styleId="P")
+        words = run("No cap.", tag("rStyle", val="C") + tag("color", val="000000") + at("run"))
+        return docx(p(words, style=tag("pStyle", val="P") + at("paragraph")), styles=styles)
+
+    [change] = exact(shaded(None), shaded(where)).changes
+    assert change.description == "now the colour of its background"
+
+
 def test_new_text_that_does_not_show_is_pointed_out():
     new = docx(
         p("We are ", run("not ", "<w:vanish/>"), "liable.") + p(run("No cap.", "<w:vanish/>")) + p("End")
@@ -297,6 +316,16 @@ def test_a_change_cannot_hide_in_a_move(words, said):
     new = word_file(*CLAUSES[2:5], p(before, words, after), CLAUSES[5])
     [move] = exact(word_file(*CLAUSES[1:]), new, audit=True).changes
     assert move.description == f"moved, {said}"
+
+
+@pytest.mark.parametrize(("note", "said"), [("Net of tax.", False), ("Gross of tax.", True)])
+def test_a_change_cannot_hide_in_the_note_of_a_paragraph_that_moves(note, said):
+    noted = p(CLAUSES[1], note_reference())
+    old = word_file(noted, *CLAUSES[2:], footnotes=tag("footnote", p("Net of tax."), id=1))
+    new = word_file(*CLAUSES[2:5], noted, CLAUSES[5], footnotes=tag("footnote", p(note), id=1))
+    [move] = exact(old, new).changes
+    assert ("“Net” changed to “Gross”" in move.description) == said
+    assert ("changed" in move.description) == said
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -62,15 +62,16 @@ class Appearances:
         self._surroundings = Surroundings(document)
         self._of_runs: dict[tuple[object, ...], Appearance] = {}
         self._shapes: dict[tuple[object, ...], Attrs] = {}
-        self._fills: dict[str, str | None] = {}
+        self._fills: dict[tuple[str, str | None], str | None] = {}
 
     def of_spans(self, block: Node) -> Iterator[tuple[Span, Appearance]]:
         if not block.spans:
             return
-        around = [each.attrs.get("word", "") for each in (block, *self._document.ancestors(block))]
-        ground = next(filter(None, map(self._fill, around)), _WHITE)
+        style_id = block.attrs.get("styleId")
+        around = (self._fill(each.attrs.get("word", "")) for each in self._document.ancestors(block))
+        ground = self._fill(block.attrs.get("word", ""), style_id) or next(filter(None, around), _WHITE)
         place = self._surroundings.of(block)
-        context = _Context(block.attrs.get("styleId"), ground, place.unseen, place.hidden_by_style)
+        context = _Context(style_id, ground, place.unseen, place.hidden_by_style)
         for span in block.spans:
             key = span.marks.get("word", {}).get("xml", ""), span.marks.get("link", {}).get("href"), context
             if key not in self._of_runs:
@@ -102,9 +103,11 @@ class Appearances:
             "color": ink if _COLOUR.fullmatch(ink) else _BLACK,
             "highlight": highlight,
         }
+        styles = (*self._styles.chain(value(own, "rStyle"), "character"), *self._styles.chain(style_id))
+        ground = highlight or _shade_in(own, *(each.run for each in styles)) or ground
         if unseen or is_hidden(marks, self._styles, style_id, by_table=hidden_by_table):
             concealment: str | None = HIDDEN
-        elif _is_lost_in(ink, highlight or ground) or own.find("{*}textFill/{*}noFill") is not None:
+        elif _is_lost_in(ink, ground) or own.find("{*}textFill/{*}noFill") is not None:
             concealment = "the colour of its background"
         else:
             concealment = "too small to read" if size < SMALLEST_LEGIBLE else None
@@ -122,13 +125,13 @@ class Appearances:
             return None if text in ("none", "baseline") else text
         return is_on(stated)
 
-    def _fill(self, xml: str) -> str | None:
-        """The shading of a paragraph, a cell or a table."""
-        if xml not in self._fills:
-            shading: Element | None = next(parsed(xml, "tc").iter(W + "shd"), None) if "shd" in xml else None
-            fill = "" if shading is None else f"#{shading.get(W + 'fill')}".upper()
-            self._fills[xml] = fill if _COLOUR.fullmatch(fill) else None
-        return self._fills[xml]
+    def _fill(self, xml: str, style_id: str | None = None) -> str | None:
+        """The shading of a cell, a table, or a paragraph in this style."""
+        if (xml, style_id) not in self._fills:
+            own = [each.getparent() for each in parsed(xml, "tc").iter(W + "shd")] if "shd" in xml else []
+            styles = self._styles.chain(style_id) if style_id else ()
+            self._fills[xml, style_id] = _shade_in(*own, *(each.paragraph for each in styles))
+        return self._fills[xml, style_id]
 
 
 def restyled(marks: Marks, changes: Attrs) -> Marks:
@@ -157,6 +160,16 @@ def _phrase(name: str, now: Any) -> str:
     if name == "vertAlign":
         return f"now {now or 'on the line'}"
     return f"{'now' if now else 'no longer'} {_SWITCHES.get(name, 'highlighted')}"
+
+
+def _shade_in(*properties: Element | None) -> str | None:
+    """The colour of the first that states a shading. A solid pattern covers its fill."""
+    shading = next((found for each in properties if (found := child(each, "shd")) is not None), None)
+    if shading is None:
+        return None
+    is_solid = shading.get(W + "val") == "solid"
+    colour = f"#{shading.get(W + ('color' if is_solid else 'fill'))}".upper()
+    return colour if _COLOUR.fullmatch(colour) else _BLACK if is_solid else None
 
 
 def _is_lost_in(ink: str, ground: str) -> bool:

@@ -78,12 +78,7 @@ class Marker:
 
     def move(self, old: Node, new: Node, insertion: Suggestion) -> Node:
         """Returns the copy at the new place. Words that changed on the way are not marked as moved."""
-        for each in self._alterations(old, new):
-            was, now = (
-                normalised(accepted_text(_slice(*side))) for side in ((old, each.old), (new, each.new))
-            )
-            change = f"“{was}”" if was == now else f"“{was}” changed to “{now}”"
-            self._note(insertion, f"{change} {each.description}".strip())
+        self._note_changes(old, new, insertion)
         copy = self.importer.node(new)
         changed = hunks(line_of(old.spans), line_of(copy.spans))
         self.delete(old, replace(insertion, kind="delete"))
@@ -98,6 +93,24 @@ class Marker:
 
     def _alterations(self, old: Node, new: Node) -> list[Alteration]:
         return alterations(version_of(old, self._old_appearances), version_of(new, self._new_appearances))
+
+    def _note_changes(self, old: Node, new: Node, move: Suggestion) -> None:
+        """A reader takes a move for the same words, and so also the notes and text boxes that go with it."""
+        for each in self._alterations(old, new):
+            was, now = (
+                normalised(accepted_text(_slice(*side))) for side in ((old, each.old), (new, each.new))
+            )
+            change = f"“{was}”" if was == now else f"“{was}” changed to “{now}”"
+            self._note(move, f"{change} {each.description}".strip())
+        ours, theirs = (
+            [block for holder in _attached(*side, []) for block in holder.blocks()]
+            for side in ((self._old, old), (self._new, new))
+        )
+        if len(ours) != len(theirs):
+            self._note(move, "its notes or text boxes changed")
+            return
+        for pair in zip(ours, theirs, strict=True):
+            self._note_changes(*pair, move)
 
     def _altered(self, old: Node, new: Node, alteration: Alteration) -> list[Span]:
         going, coming, description, settings = alteration
