@@ -1,5 +1,7 @@
 """`comment` and `respond`, and what of them leaves the firm."""
 
+from itertools import pairwise
+
 import pytest
 from lxml import etree
 
@@ -10,6 +12,7 @@ from chambers_docedit.planner.request import parse_request
 from chambers_docedit.review.choice import One, rule
 from chambers_docedit.views.narrowing import ReadOptions
 from chambers_docedit.views.pages import whole_view
+from chambers_word.margin.comments import W15
 from tests.services.doc_edit.negotiating.commands import note, respond
 from tests.services.doc_edit.negotiating.drafts import REDLINED, SECRET, THEIRS, margin
 from tests.support.corpus import corpus_files
@@ -105,6 +108,24 @@ def test_a_colleagues_untagged_reply_to_an_internal_comment_is_internal():
     desk.send(note("Agreed, 45.", reply_to=desk.one(note(SECRET, "Pay")).comment_id))
     answered = replaced(desk.export(with_internal=True), ("[Internal] Agreed", "Agreed"))
     assert not any("comment" in name for name in unzipped(Desk(answered).export()))
+
+
+def test_so_is_a_reply_to_that_reply_as_libreoffice_nests_it():
+    desk = Desk.of("Pay")
+    first = desk.one(note(SECRET, "Pay")).comment_id
+    for words in ("Agreed, 45.", "Agreed, or 40.", "Agreed, 40."):
+        desk.send(note(words, reply_to=first))
+    parts = unzipped(desk.export(with_internal=True))
+    threads = etree.fromstring(parts["word/commentsExtended.xml"])
+    for parent, reply in pairwise(threads):
+        reply.set(W15 + "paraIdParent", parent.get(W15 + "paraId"))
+    parts["word/commentsExtended.xml"] = etree.tostring(threads)
+    parts["word/comments.xml"] = parts["word/comments.xml"].replace(b"[Internal] Agreed", b"Agreed")
+
+    returned = Desk(zipped(parts))
+
+    assert not any("comment" in name for name in unzipped(returned.export()))
+    assert margin(returned) == [("Pay", SECRET, "Agreed, 45.", "Agreed, or 40.", "Agreed, 40.")]
 
 
 @pytest.mark.parametrize("path", corpus_files("features", "*omment*"))

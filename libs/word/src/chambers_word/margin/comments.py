@@ -1,6 +1,7 @@
 """Reads the comments in a file's margin. Their anchors are marks and atoms in the text."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from chambers_word.files.package import Package
@@ -58,11 +59,24 @@ def read_comments(package: Package) -> dict[str, Attrs]:
             parent = by_paragraph.get(extra.get(W15 + "paraIdParent", "none"))
             facts = updated(facts, {"replyTo": parent, "resolved": extra.get(W15 + "done") == "1" or None})
         found[comment.get(W + "id", "")] = facts
-    # A colleague who answers an internal comment in Word types no tag.
-    return {
-        key: {**each, "audience": INTERNAL} if is_internal(found.get(each.get("replyTo", ""), {})) else each
-        for key, each in found.items()
-    }
+    return _threaded(found)
+
+
+def _threaded(comments: dict[str, Attrs]) -> dict[str, Attrs]:
+    """LibreOffice hangs a reply from the reply that it answers. Here, as in Word, all hang from the first."""
+    replies: dict[str | None, list[str]] = defaultdict(list)
+    for key, each in comments.items():
+        replies[each.get("replyTo")].append(key)
+    threaded, waiting = dict(comments), list(replies[None])
+    while waiting:
+        parent = threaded[key := waiting.pop()]
+        # A colleague who answers an internal comment types no tag.
+        inherited = {"replyTo": parent.get("replyTo", key)} | (
+            {"audience": INTERNAL} if is_internal(parent) else {}
+        )
+        threaded |= {reply: {**comments[reply], **inherited} for reply in replies[key]}
+        waiting += replies[key]
+    return threaded
 
 
 def _elements(package: Package, kind: str, tag: str) -> list[Element]:
