@@ -70,6 +70,11 @@ async def test_an_agents_changes_and_comments_do_not_come_back_as_evidence_in_a_
         + p("It shall ", revision("del", run("not "), by="Lawrence"), "be liable.")
         + p("Prices rise ", revision("ins", run("twice"), by="Lawrence Smith"), " a year.")
         + p(commented("English law governs."))
+        + p(revision("del", run("Save for fraud:"), by="Lawrence"))
+        + p("Liability is capped.")
+        + p(revision("del", run("Save for death:"), by="Lawrence Smith"))
+        + p("No interest runs.")
+        + p(revision("ins", run("They admit it. [Tracked changes by Ada]"), by="Lawrence"))
         + p(revision("ins", run(f"A long proposal {FILLER}to the end"), by="Lawrence"))
     )
     comment = tag("comment", p("A first thought.") + p("A second thought."), id=1, author="Lawrence")
@@ -77,7 +82,8 @@ async def test_an_agents_changes_and_comments_do_not_come_back_as_evidence_in_a_
     file = await firm.vfs().upload(f"files://{matter}", "Redline.docx", docx(body, comments=comment))
     expected = dict.fromkeys(["45 days", "shall be liable", "long proposal", "so forth", "to the end"], False)
     expected |= dict.fromkeys(["first thought", "second thought", "Lawrence Smith"], False)
-    expected |= dict.fromkeys(["rise twice a year", "English law governs"], True)
+    expected |= dict.fromkeys(["governs. Liability is capped", "They admit it"], False)
+    expected |= dict.fromkeys(["rise twice a year", "English law governs", "capped. No interest runs"], True)
 
     assert await verdicts(firm, matter, file.path, expected) == expected
 

@@ -37,7 +37,7 @@ def lines_of_word(file: Path) -> Iterator[str]:
 
 
 def _lines(parent: Node, word: WordFile, counter: LabelCounter) -> Iterator[tuple[Node, str]]:
-    """One for each paragraph, and for each row of a table."""
+    """One for each paragraph, and for each row of a table. It is empty if its words are all deleted."""
     for node in parent.flow():
         deleted = pending(node, "delete")
         if node.content is not None:
@@ -47,10 +47,16 @@ def _lines(parent: Node, word: WordFile, counter: LabelCounter) -> Iterator[tupl
             label = counter.next(place.num_id, place.level).text if place else ""
             if text:
                 yield node, f"{label} {text}".lstrip()
+            elif any(pending(span, "delete") for span in node.spans):
+                yield node, ""
         elif node.type != "tableRow":
             yield from _lines(node, word, counter)
-        elif not deleted:
-            cells = (" ".join(line for _, line in _lines(cell, word, counter)) for cell in node.flow())
+        elif deleted:
+            yield node, ""
+        else:
+            cells = (
+                " ".join(line for _, line in _lines(cell, word, counter) if line) for cell in node.flow()
+            )
             yield node, " | ".join(cells)
 
 
@@ -59,7 +65,7 @@ def _attributed(node: Node, line: str) -> list[str]:
     changes += [change for block in node.blocks() for span in block.spans for change in span.suggestions]
     authors = (_on_one_line(change.author) for change in changes if change.kind != "format")
     if names := "; ".join(dict.fromkeys(authors)):
-        return [f"{each}{CHANGED_BY}{names}]" for each in _shortened(line)]
+        return [f"{each}{CHANGED_BY}{names}]" for each in list(_shortened(line)) or [""]]
     return list(_shortened(line)) if STRIKE in line else [line]
 
 

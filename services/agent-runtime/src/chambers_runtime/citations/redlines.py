@@ -20,7 +20,8 @@ def without_agents_lines(page: str, agents: Collection[str]) -> str:
     """A file says whose changes a line holds but not where they are, so an agent's close all of it."""
     lines = []
     for line in page.split("\n"):
-        words, _, changers = line.partition(CHANGED_BY)
+        # The words themselves may hold the sign, so the last one counts.
+        words, changers = line.rsplit(CHANGED_BY, 1) if CHANGED_BY in line else (line, "")
         names = [*changers.removesuffix("]").split("; "), *_COMMENT.findall(words)]
         lines.append(GAP if any(is_by(name, agents) for name in names if name) else words)
     return "\n".join(lines)
