@@ -6,8 +6,18 @@ import pytest
 from hypothesis import settings
 
 from chambers_cli.local.keys import LocalKeys
+from tests.support.messages_api import MessagesApi
 from tests.support.postgres import either_database, postgres  # noqa: F401
 from tests.support.trust import Trust
+
+# So that a failure in one of these shows its values, as it would in a test.
+pytest.register_assert_rewrite(
+    "tests.e2e.redlining",
+    "tests.interop.agreement",
+    "tests.services.doc_edit.drafting.checks",
+    "tests.services.doc_edit.drafting.clauses",
+    "tests.support.laws",
+)
 
 # The same cases on every run, and no deadline for a busy machine to miss.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -24,6 +34,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture(scope="session")
 def trust(tmp_path_factory: pytest.TempPathFactory) -> Trust:
     return Trust(LocalKeys.ensure(tmp_path_factory.mktemp("trust")))
+
+
+@pytest.fixture
+def api():
+    with MessagesApi() as api:
+        yield api
 
 
 def pytest_addoption(parser):

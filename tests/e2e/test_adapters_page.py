@@ -1,6 +1,5 @@
 """Follows docs/adapters.md to the letter, but for the port."""
 
-import asyncio
 import json
 import re
 import runpy
@@ -21,12 +20,11 @@ from chambers_vfs.conformance.suite import CHECKS
 from chambers_vfs.kit import Path, serve
 from chambers_vfs.tickets import Ticket
 from tests.support import manual
+from tests.support.gateway import NEW_MATTER, until_described
 from tests.support.messages_api import call, reply, text
 from tests.support.trust import free_address
 
 examples = partial(manual.examples, "adapters.md")
-
-MATTER = {"title": "Smith v Jones", "market": "uk", "jurisdiction": "england-wales"}
 
 
 @contextmanager
@@ -54,7 +52,7 @@ async def test_a_new_namespace_reaches_lawrence_with_no_restart(terminal, api):
         token = LocalKeys.of(terminal.folder / DEFAULT_DATA).person_token("ada", "acme").token
         async with connect(services["vfs-gateway"]) as gateway, connect(services["agent-runtime"]) as runtime:
             vfs = Vfs(gateway, token)
-            matter = (await vfs.create("matters://acme", MATTER)).id
+            matter = (await vfs.create("matters://acme", NEW_MATTER)).id
             root = f"expenses://{matter}"
 
             async def tools_offered(*replies):
@@ -69,8 +67,7 @@ async def test_a_new_namespace_reaches_lawrence_with_no_restart(terminal, api):
             assert "2 passed" in shell(write)
             with running(start, **options):
                 assert "passed, 0 failed, 0 skipped." in shell(add)
-                while "expenses" not in (await vfs.catalogue()).namespaces:  # noqa: ASYNC110
-                    await asyncio.sleep(0.05)
+                await until_described(vfs, "expenses")
                 noting = reply(call("create", path=root, body={"title": "Court fee", "text": "£455"}))
                 assert await tools_offered(noting) == {"read", "list", "create", "edit"}
                 [entry] = (await vfs.list(root)).entries

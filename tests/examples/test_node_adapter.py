@@ -1,12 +1,12 @@
 """The adapter in Node passes the suite. With any one fault put into its code, it fails at the right check."""
 
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from chambers_vfs.conformance import Outcome, check
+from tests.support.node_packages import skip_unless_installed
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "examples" / "node-adapter"
@@ -56,10 +56,7 @@ FAULTS = {
 @pytest.fixture(scope="module")
 def compiled(tmp_path_factory):
     """The text of each module, compiled afresh so that no test runs against a stale build."""
-    if not shutil.which("node"):
-        pytest.skip("Node is not installed")
-    if not (EXAMPLE / "node_modules").is_dir():
-        pytest.skip("the packages of examples/node-adapter are not installed: run `npm ci` there")
+    skip_unless_installed(EXAMPLE)
     out = tmp_path_factory.mktemp("compiled")
     subprocess.run([EXAMPLE / "node_modules/.bin/tsc", "--noCheck", "--outDir", out], cwd=EXAMPLE, check=True)
     return {file.name: file.read_text() for file in (out / "src").iterdir()}

@@ -1,6 +1,5 @@
 """Every service in this process, on a data folder that is laid out as `chambers serve` lays it out."""
 
-import asyncio
 import os
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -25,6 +24,7 @@ from chambers_runtime.settings import RuntimeSettings
 from chambers_vfs.client import Vfs
 from chambers_vfs.kit import AdapterSettings
 from tests.ops.editors import Editor
+from tests.support.gateway import until_described
 
 _STARTS = {
     Service.ADAPTERS: (adapters.start, AdapterSettings),
@@ -56,11 +56,6 @@ class Firm:
     def agents(self, *who):
         return Chambers(self.addresses[Service.RUNTIME], self.token(*who))
 
-    async def ready(self):
-        async with asyncio.timeout(60):
-            while (await self.vfs().catalogue()).pending:  # noqa: ASYNC110
-                await asyncio.sleep(0.02)
-
 
 @asynccontextmanager
 async def running_firm(data, database=None):
@@ -75,5 +70,6 @@ async def running_firm(data, database=None):
             with patch.dict(os.environ, settings_for(service, data, keys, addresses) | more):
                 await stack.enter_async_context(start(kind.from_environment()))
         channels = {each: await stack.enter_async_context(connect(addresses[each])) for each in Service}
-        await (firm := Firm(data, database, addresses, channels)).ready()
+        firm = Firm(data, database, addresses, channels)
+        await until_described(firm.vfs())
         yield firm

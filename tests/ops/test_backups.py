@@ -15,9 +15,8 @@ from tests.ops.firm import running_firm
 from tests.ops.population import commands, observe, populate
 from tests.ops.stores import every_row
 from tests.support.editing import edit, word_file
+from tests.support.gateway import NEW_MATTER
 from tests.support.postgres import new_database
-
-MATTER = {"title": "Other", "market": "uk", "jurisdiction": "england-wales"}
 
 
 async def restored(backup, data, database=None):
@@ -33,7 +32,7 @@ async def test_a_backup_taken_amid_writes_restores_whole_and_consistent(tmp_path
 
         async def open_matters():
             for number in count():
-                matter = (await vfs.create("matters://acme", MATTER, request_id=f"m{number}")).id
+                matter = (await vfs.create("matters://acme", NEW_MATTER, request_id=f"m{number}")).id
                 body = {"title": "Letter", "markdown": "Dear Sir"}
                 opened.append((await vfs.create(f"documents://{matter}", body, request_id=f"d{number}")).path)
                 under_way.set()
@@ -63,7 +62,7 @@ async def test_a_backup_taken_amid_writes_restores_whole_and_consistent(tmp_path
 
 async def test_what_was_lost_in_a_restore_vouches_for_nothing_and_an_editor_brings_it_back(tmp_path):
     async with running_firm(tmp_path / "live") as firm:
-        matter = (await firm.vfs().create("matters://acme", MATTER)).id
+        matter = (await firm.vfs().create("matters://acme", NEW_MATTER)).id
         path = (await firm.vfs().upload(f"documents://{matter}", "a.docx", word_file("One.", "Two."))).path
         await asyncio.to_thread(take, firm.data, "", tmp_path / "backup")
         lost = (await firm.vfs().edit(path, commands(edit("One", "Lost"))))["content_version_id"]
@@ -96,7 +95,7 @@ async def test_nothing_is_overwritten_and_a_damaged_backup_is_refused(tmp_path):
     with pytest.raises(Conflict, match="not empty"):
         await restored(backup, live)
     with pytest.raises(Invalid, match="unset CHAMBERS_DATABASE"):
-        await restored(backup, again, "postgresql:///unused")
+        await restored(backup, again, f"postgresql:///unused?host={tmp_path}")
     with pytest.raises(Invalid, match="not a backup"):
         await restored(live, again)
     with (backup / "doc-edit" / "doc-edit.sqlite").open("r+b") as file:

@@ -26,7 +26,7 @@ from chambers_core.channels import bearing, connect
 from chambers_vfs.client import Vfs
 from chambers_vfs.results import PIECE_BYTES
 from tests.support.commands import BIN
-from tests.support.gateway import NEW_MATTER, eventually
+from tests.support.gateway import NEW_MATTER, until_described
 from tests.support.messages_api import MessagesApi, reply, text
 from tests.support.postgres import new_database
 from tests.support.runtime import read_all
@@ -124,11 +124,7 @@ def token(host):
 async def test_a_firm_works_whichever_replica_each_call_reaches(host, token):
     for address in host.addresses["vfs-gateway"]:
         async with connect(address) as channel:
-
-            async def described() -> bool:
-                return not (await Vfs(channel, token).catalogue()).pending
-
-            await eventually(described, 60)
+            await until_described(Vfs(channel, token))
     first, second = host.addresses["vfs-gateway"]
     async with connect(first) as one, connect(second) as other:
         here, there = Vfs(one, token), Vfs(other, token)

@@ -1,9 +1,7 @@
 """Export and erasure of one matter, across every service."""
 
-import asyncio
 import io
 import json
-import zipfile
 from hashlib import sha256
 
 import pytest
@@ -14,18 +12,17 @@ from chambers_cli.local.keys import LocalKeys
 from chambers_cli.local.services import Service
 from chambers_core.channels import bearing
 from chambers_core.errors import ChambersError, Denied, NotFound, Unavailable
-from chambers_gateway.handover import Handover
 from chambers_vfs.kit import Adapter, File, Scope, serve
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change
 from tests.ops.firm import running_firm
 from tests.ops.population import doing, exported, observe, populate
 from tests.ops.stores import every_row, holding
+from tests.support.gateway import NEW_MATTER, until_described
 from tests.support.trust import Trust
 from tests.support.word_checks import paragraph_texts
 
 GONE, KEPT = "Quillfeather", "Marchbanks"
-MATTER = {"title": "Other", "market": "uk", "jurisdiction": "england-wales"}
 
 
 async def test_an_export_holds_the_whole_matter_and_nothing_of_another(tmp_path, either_database):
@@ -134,7 +131,7 @@ def searchable(firm):
 async def test_a_file_that_another_matter_holds_too_stays_there(tmp_path):
     async with running_firm(tmp_path) as firm:
         vfs = firm.vfs()
-        shared = MATTER | {
+        shared = NEW_MATTER | {
             "attachments": [str((await vfs.upload("files://inbox", "a.txt", b"Shared.")).path)]
         }
         first, second = [await vfs.create("matters://acme", shared) for _ in range(2)]
@@ -144,7 +141,7 @@ async def test_a_file_that_another_matter_holds_too_stays_there(tmp_path):
 
 async def test_only_an_admin_with_no_wall_may_and_a_wall_reads_as_no_matter(tmp_path):
     async with running_firm(tmp_path) as firm:
-        matter = (await firm.vfs("bob").create("matters://acme", MATTER)).id
+        matter = (await firm.vfs("bob").create("matters://acme", NEW_MATTER)).id
         await firm.vfs().assign(matter, "abe", Change.WALL)
         told = []
         for vfs, asked in [
@@ -163,7 +160,7 @@ async def test_only_an_admin_with_no_wall_may_and_a_wall_reads_as_no_matter(tmp_
         assert len(set(told[2:])) == 1
         refusals = (await firm.vfs().audit(AuditFilter(matter=matter, op="erase"))).records
         assert [each.rule for each in refusals] == ["walled", "admins-only"]
-        assert "Other" in (await firm.vfs("bob").read(f"matters://acme/{matter}")).text
+        assert NEW_MATTER["title"] in (await firm.vfs("bob").read(f"matters://acme/{matter}")).text
 
 
 class Aloof(Adapter):
@@ -185,11 +182,10 @@ class Shaky(Aloof):
 async def test_a_teams_adapter_is_named_if_it_takes_no_part_or_fails(tmp_path):
     async with running_firm(tmp_path) as firm:
         vfs, settings = firm.vfs(), Trust(LocalKeys.of(tmp_path)).adapter_settings(tmp_path / "team")
-        matter = (await vfs.create("matters://acme", MATTER)).id
-        async with serve(settings, [Aloof(), shaky := Shaky()]) as address, asyncio.timeout(60):
+        matter = (await vfs.create("matters://acme", NEW_MATTER)).id
+        async with serve(settings, [Aloof(), shaky := Shaky()]) as address:
             (tmp_path / "adapters.toml").write_text(f'aloof = "{address}"\nshaky = "{address}"')
-            while "shaky" not in (await vfs.catalogue()).namespaces:  # noqa: ASYNC110
-                await asyncio.sleep(0.05)
+            await until_described(vfs, "shaky")
 
             with pytest.raises(ChambersError, match="ledger is down"):
                 await vfs.export_matter(matter, io.BytesIO())
@@ -198,21 +194,3 @@ async def test_a_teams_adapter_is_named_if_it_takes_no_part_or_fails(tmp_path):
             shaky.is_down = False
             assert "shaky" in (await vfs.erase_matter(matter)).erased
             assert await vfs.export_matter(matter, io.BytesIO()) == ("aloof",)
-
-
-def test_any_name_is_safe_to_unpack_and_none_hides_another():
-    names = {
-        "../../etc/passwd": "__/__/etc/passwd",
-        "/a\\b:c?.txt": "_/a_b_c_.txt",
-        "NUL.txt": "_NUL.txt",
-        "é.txt": "é.txt",
-        "E\u0301.TXT": "E\u0301 (2).TXT",
-        "契" * 99 + ".pdf": "契" * 50 + ".pdf",
-        "end. ": "end._",
-    }
-    handover = Handover()
-    sent = b"".join(handover.add(name, b"1") + handover.add("", b"2") for name in names) + handover.close()
-    with zipfile.ZipFile(io.BytesIO(sent)) as archive:
-        assert {name: archive.read(name) for name in archive.namelist()} == dict.fromkeys(
-            names.values(), b"12"
-        )

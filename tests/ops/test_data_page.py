@@ -1,12 +1,11 @@
 """Follows docs/data.md to the letter."""
 
-import os
 import subprocess
 import zipfile
 
 from chambers_cli.local.supervisor import local_services
 from chambers_cli.sample import agreement
-from tests.support.commands import BIN
+from tests.support.commands import environment_with_chambers
 from tests.support.manual import examples
 
 UNCONFIRMED = "chambers matter erase $MATTER < /dev/null 2>&1 || chambers vfs list documents://$MATTER\n"
@@ -16,7 +15,7 @@ def test_the_examples_do_what_the_page_says(tmp_path):
     (tmp_path / "lease.docx").write_bytes(agreement())
     *others, erasing = examples("data.md", "sh")
     script = "".join(["set -e\n", *others, UNCONFIRMED, erasing])
-    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    environment = environment_with_chambers()
     with local_services(tmp_path / ".chambers"):
         printed = subprocess.check_output(script, shell=True, cwd=tmp_path, env=environment, text=True)
 

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import uuid
 from collections import defaultdict
-from http.server import BaseHTTPRequestHandler
 
 import psycopg
 import pytest
@@ -24,20 +23,17 @@ from chambers_vfs.kit import serve
 from tests.support.gateway import NEW_MATTER, bare_gateway, eventually, running_gateway
 from tests.support.memos import Hung
 from tests.support.postgres import new_database
-from tests.support.stand_in import StandIn
+from tests.support.stand_in import Handler, StandIn
 from tests.support.trust import free_address
 
 MARKER = "Zanzibar"
 REQUEST = str(uuid.uuid4())
 
 
-class Collector(BaseHTTPRequestHandler):
+class Collector(Handler):
     def do_POST(self) -> None:
         self.server.received[self.path].append(self.rfile.read(int(self.headers["content-length"])))
-        self.server.send_json(self, 200, "")
-
-    def log_message(self, *_) -> None:
-        pass
+        self.send_json(200, "")
 
 
 async def work(local) -> None:

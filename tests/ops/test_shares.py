@@ -1,14 +1,12 @@
 """No person or firm can use up a service."""
 
 import asyncio
-import random
 
 import grpc
 import pytest
 from pycrdt import XmlElement, XmlFragment
 
 from chambers_core.errors import TooLarge
-from chambers_core.shares import Turns
 from chambers_docedit.sync import pushes
 from chambers_gateway import pacing
 from chambers_vfs.callers import Caller
@@ -25,43 +23,6 @@ from tests.support.trust import ADMIN, ALICE, BOB, RIVAL_ALICE
 from tests.support.typists import Typist
 
 FILE = word_file("Pay within 14 days.")
-
-
-async def test_another_firms_job_goes_ahead_of_a_backlog():
-    turns, begun = Turns(2), []
-
-    async def job(firm: str) -> None:
-        begun.append(firm)
-        await asyncio.sleep(0)
-
-    await asyncio.gather(
-        *(turns.run(firm, lambda firm=firm: job(firm)) for firm in ["busy"] * 50 + ["quiet"])
-    )
-    assert (begun.index("quiet"), len(begun)) == (2, 51)
-
-
-async def test_no_place_is_lost_or_doubled_when_callers_give_up():
-    turns, chance, inside = Turns(4), random.Random(7), []
-
-    async def visit(firm: str) -> None:
-        await turns.enter(firm)
-        inside.append(firm)
-        try:
-            assert (len(inside) <= 4, inside.count(firm) <= 3) == (True, True)
-            await asyncio.sleep(0)
-        finally:
-            inside.remove(firm)
-            turns.leave(firm)
-
-    visits = [asyncio.create_task(visit(chance.choice("aaab"))) for _ in range(500)]
-    for _ in range(300):
-        await asyncio.sleep(0)
-        chance.choice(visits).cancel()
-        next((each for each in visits if not each.done()), visits[0]).cancel()
-    outcomes = await asyncio.gather(*visits, return_exceptions=True)
-    assert not any(isinstance(each, Exception) for each in outcomes)
-    for firm in "aaab":
-        await turns.enter(firm, patience=1)
 
 
 async def test_one_firms_stuck_calls_leave_room_at_an_adapter_for_another(trust, tmp_path):

@@ -1,5 +1,6 @@
 """The `chambers` command as a person runs it, with no model but the stand-in."""
 
+import json
 import os
 import subprocess
 import sys
@@ -46,3 +47,17 @@ class Terminal:
         process = self.start(*arguments, has_key=has_key)
         out, err = process.communicate()
         return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+
+def environment_with_chambers() -> dict[str, str]:
+    """For a shell that follows the manual."""
+    return os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+
+
+def run_chambers(folder: Path, token: str, *arguments: str, code: int = 0, env=None, **options):
+    """It must exit with `code`. Gives what it printed if that is JSON, and otherwise the process."""
+    options = {"input": "", "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+    environment = os.environ | {"CHAMBERS_TOKEN": token} | (env or {})
+    done = subprocess.run([BIN / "chambers", *arguments], cwd=folder, env=environment, **options)
+    assert done.returncode == code, done.stderr
+    return json.loads(done.stdout) if "--json" in arguments and done.stdout else done

@@ -2,10 +2,9 @@
 
 import json
 import re
-from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.support.stand_in import StandIn
+from tests.support.stand_in import Handler, StandIn
 
 TOKEN = "stand-in-token"
 OPINION = "A landlord must mitigate its loss &amp; may not let rent accrue on empty premises."
@@ -18,7 +17,7 @@ class CourtListenerApi(StandIn):
         self.status = 200
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     server: CourtListenerApi
 
     def do_GET(self) -> None:
@@ -37,10 +36,7 @@ class _Handler(BaseHTTPRequestHandler):
             # Without highlighting, a snippet is only the start of the opinion.
             cases = [_case(marked if asked.get("highlight") == "on" else "Appeal from")] * (marked != OPINION)
             answer = {"count": len(cases), "next": None, "previous": None, "results": cases}
-        self.server.send_json(self, status, json.dumps(answer), location="/elsewhere")
-
-    def log_message(self, format: str, *args: object) -> None:
-        """Keeps a line per request out of the tests' output."""
+        self.send_json(status, json.dumps(answer), {"location": "/elsewhere"})
 
 
 def _case(snippet: str) -> dict:

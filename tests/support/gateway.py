@@ -94,12 +94,18 @@ async def running_gateway(
         adapters_app.start(AdapterSettings(**shared)) as matters,
         bare_gateway(trust, data, {matters: ["matters"], **(adapters or {})}, **settings) as gateway,
     ):
-
-        async def described() -> bool:
-            return not (await gateway.vfs().catalogue()).pending
-
-        await eventually(described)
+        await until_described(gateway.vfs())
         yield gateway
+
+
+async def until_described(vfs: Vfs, *namespaces: str) -> None:
+    """Wait until every adapter has described itself, and the catalogue has these namespaces."""
+
+    async def described() -> bool:
+        catalogue = await vfs.catalogue()
+        return not catalogue.pending and set(namespaces) <= catalogue.namespaces.keys()
+
+    await eventually(described, 60)
 
 
 async def eventually(condition: Callable[[], object], seconds: float = 20):

@@ -7,12 +7,11 @@ import re
 import threading
 import uuid
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from tests.support.stand_in import StandIn
+from tests.support.stand_in import Handler, StandIn
 
 SECRET_KEY = "sk-lf-stand-in"
 _PROMPTS = "/api/public/v2/prompts"
@@ -81,7 +80,7 @@ class LangfuseApi(StandIn):
         """A client that gave up on a hung request is no news."""
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     server: LangfuseApi
 
     def do_GET(self) -> None:
@@ -90,7 +89,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.received.append(f"{self.requestline}\n{self.headers}".encode() + body)
         self.server.answering.wait()
         status, answer = self._answer(body)
-        self.server.send_json(self, status, json.dumps(answer))
+        self.send_json(status, json.dumps(answer))
 
     do_POST = do_GET
 
@@ -151,6 +150,3 @@ class _Handler(BaseHTTPRequestHandler):
             ids = (span.trace_id.hex(), span.span_id.hex(), span.parent_span_id.hex())
             self.server.spans.append(Span(*ids, span.name, attributes))
         return 200, {}
-
-    def log_message(self, format: str, *args: object) -> None:
-        """Keeps a line per request out of the tests' output."""

@@ -117,3 +117,18 @@ class Precedents(Memos):
 
 async def _delivered(call: Write) -> bytes:
     return b"".join([await file.read() for file in call.files.values()])
+
+
+def stall(adapter: Adapter, method: str) -> list[str]:
+    """Makes the method hang, and lists what happens to each call of it."""
+    events = []
+
+    async def hang(call: Call) -> None:
+        events.append("began")
+        try:
+            await asyncio.Event().wait()
+        finally:
+            events.append("stopped")
+
+    setattr(adapter, method, hang)
+    return events

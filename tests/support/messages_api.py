@@ -7,9 +7,9 @@ import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.messages_rules import blocks, faults, signature
+from tests.support.stand_in import Handler, StandIn
 
 API_KEY = "stand-in-key"
 MODEL = re.compile(r"claude-[a-z0-9-]+")
@@ -93,18 +93,12 @@ Answer = Iterable[dict | str] | Refusal
 Policy = Callable[[Request], Answer]
 
 
-class MessagesApi(ThreadingHTTPServer):
-    """Serves from its own threads during a `with` block, so any process or event loop can call it."""
-
+class MessagesApi(StandIn):
     def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.policy: Policy = lambda request: reply(text("Hello."))
         self.requests: list[Request] = []
         self.hung_up = threading.Event()
-
-    @property
-    def url(self) -> str:
-        return f"http://127.0.0.1:{self.server_port}"
 
     @property
     def environment(self) -> dict[str, str]:
@@ -115,16 +109,8 @@ class MessagesApi(ThreadingHTTPServer):
         remaining = iter(answers)
         self.policy = lambda request: next(remaining)
 
-    def __enter__(self) -> "MessagesApi":
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
 
-    def __exit__(self, *exception: object) -> None:
-        self.shutdown()
-        self.server_close()
-
-
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     server: MessagesApi
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -160,12 +146,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _refuse(self, refusal: Refusal) -> None:
         body = json.dumps({"type": "error", "error": {"type": refusal.type, "message": refusal.message}})
-        self.send_response(refusal.status)
-        self.send_header("content-type", "application/json")
-        self.send_header("content-length", str(len(body)))
-        self.send_header("retry-after-ms", "1")
-        self.end_headers()
-        self.wfile.write(body.encode())
+        self.send_json(refusal.status, body, {"retry-after-ms": "1"})
 
     def _stream(self, events: Iterable[dict | str]) -> None:
         self.send_response(200)
@@ -183,6 +164,3 @@ class _Handler(BaseHTTPRequestHandler):
                 data = f"event: {event['type']}\ndata: {json.dumps(event, ensure_ascii=False)}\n\n".encode()
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
         self.wfile.write(b"0\r\n\r\n")
-
-    def log_message(self, format: str, *args: object) -> None:
-        """Keeps a line per request out of the tests' output."""

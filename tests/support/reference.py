@@ -12,7 +12,7 @@ from chambers_cli.local.services import NAMESPACES, Service
 from chambers_docedit import app as doc_edit
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op, Scope
-from tests.support.gateway import Gateway, bare_gateway, eventually
+from tests.support.gateway import Gateway, bare_gateway, until_described
 from tests.support.trust import Trust
 
 
@@ -26,7 +26,7 @@ class Firm:
 
 
 @asynccontextmanager
-async def running_firm(
+async def running_reference(
     trust: Trust, data: pathlib.Path, database: str | None = None, others: dict[str, list[str]] | None = None
 ) -> AsyncIterator[Firm]:
     settings = trust.adapter_settings(data).model_copy(update={"database": database and SecretStr(database)})
@@ -36,9 +36,5 @@ async def running_firm(
     ):
         owners = {adapters: list(NAMESPACES[Service.ADAPTERS]), documents: ["documents"], **(others or {})}
         async with bare_gateway(trust, data, owners, database=database) as gateway:
-
-            async def described() -> bool:
-                return not (await gateway.vfs().catalogue()).pending
-
-            await eventually(described)
+            await until_described(gateway.vfs())
             yield Firm(gateway, adapters)

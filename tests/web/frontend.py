@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.node_packages import skip_unless_installed
 from tests.support.web_stack import ROOT
 
 WEB = ROOT / "libs/web"
@@ -14,10 +15,7 @@ WEB = ROOT / "libs/web"
 
 def build(folder: Path) -> Path:
     """Build a copy of libs/web, so that no test meets a stale build, or one that is being rewritten."""
-    if not shutil.which("node"):
-        pytest.skip("Node is not installed")
-    if not (WEB / "node_modules").is_dir():
-        pytest.skip("the packages of libs/web are not installed: run `npm ci` there")
+    skip_unless_installed(WEB)
     copy = folder / "libs/web"
     shutil.copytree(WEB, copy, ignore=shutil.ignore_patterns("node_modules", "dist", "generated"))
     shutil.copytree(ROOT / "protos", folder / "protos")

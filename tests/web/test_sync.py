@@ -5,6 +5,7 @@ import random
 import shutil
 import zipfile
 from base64 import b64decode, b64encode
+from contextlib import contextmanager
 
 import pytest
 
@@ -161,16 +162,26 @@ def test_editors_converge_across_a_restart(js, stack, crash):
     assert (text.count("α"), text.count("β")) == (keys, keys)
 
 
-def test_what_a_restored_backup_lacks_is_sent_again(js, stack, tmp_path):
-    js(TWO_EDITORS)
-    folder = stack.data / Service.DOC_EDIT
+def back_up(stack, backup):
     with stack.stopped(Service.DOC_EDIT):
-        shutil.copytree(folder, tmp_path / "backup")
-    js("a.type(' stored'); await a.saved()")
+        shutil.copytree(stack.data / Service.DOC_EDIT, backup, dirs_exist_ok=True)
+
+
+@contextmanager
+def stopped_and_restored(stack, backup):
+    folder = stack.data / Service.DOC_EDIT
     with stack.stopped(Service.DOC_EDIT):
         for file in folder.glob("*-wal"):
             file.unlink()
-        shutil.copytree(tmp_path / "backup", folder, dirs_exist_ok=True)
+        shutil.copytree(backup, folder, dirs_exist_ok=True)
+        yield
+
+
+def test_what_a_restored_backup_lacks_is_sent_again(js, stack, tmp_path):
+    js(TWO_EDITORS)
+    back_up(stack, tmp_path)
+    js("a.type(' stored'); await a.saved()")
+    with stopped_and_restored(stack, tmp_path):
         js("b.network.cut(); a.type(' and typed since')")
     js("await a.saved(); b.network.mend()")
     assert js(AGREED).endswith(" stored and typed since")
@@ -178,14 +189,9 @@ def test_what_a_restored_backup_lacks_is_sent_again(js, stack, tmp_path):
 
 def test_a_deletion_that_a_restored_backup_lacks_is_sent_again(js, stack, tmp_path):
     js(TWO_EDITORS)
-    folder = stack.data / Service.DOC_EDIT
-    with stack.stopped(Service.DOC_EDIT):
-        shutil.copytree(folder, tmp_path / "backup")
+    back_up(stack, tmp_path)
     js("a.body.delete(0, 1); await a.saved()")
-    with stack.stopped(Service.DOC_EDIT):
-        for file in folder.glob("*-wal"):
-            file.unlink()
-        shutil.copytree(tmp_path / "backup", folder, dirs_exist_ok=True)
+    with stopped_and_restored(stack, tmp_path):
         js("await until(() => a.state.status === 'offline')")
     js("await until(() => a.state.status === 'live'); await a.saved(); b = await openEditor(ben, path)")
     assert js("return b.body.toString() === a.body.toString()")

@@ -1,7 +1,6 @@
 """`chambers run`, `agent` and `prompts`, and the manual's examples of them, against one real server."""
 
 import json
-import os
 import re
 import shutil
 import signal
@@ -9,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -18,14 +18,11 @@ from chambers_cli.local import throw_away
 from chambers_cli.local.keys import LocalKeys
 from chambers_cli.local.supervisor import local_services
 from chambers_core.errors import Internal
-from chambers_runtime.citations.evidence import Evidence
-from chambers_runtime.citations.parser import Claim
-from chambers_runtime.framework.context import Reading, Readings
 from tests.support import uploads
-from tests.support.commands import BIN
+from tests.support.commands import BIN, environment_with_chambers, run_chambers
 from tests.support.gateway import NEW_MATTER
 from tests.support.langfuse_api import LangfuseApi
-from tests.support.manual import DOCS, examples
+from tests.support.manual import examples
 from tests.support.messages_api import HANG, MessagesApi, call, reply, text
 
 CAREFUL = """
@@ -60,7 +57,7 @@ def desk(tmp_path_factory, api):
         (folder / "agents" / slug).mkdir()
         (folder / "agents" / slug / "agent.py").write_text(source)
     token = LocalKeys.ensure(folder / ".chambers").person_token("lou", "acme").token
-    environment = os.environ | {"CHAMBERS_TOKEN": token, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    environment = environment_with_chambers() | {"CHAMBERS_TOKEN": token}
     with local_services(
         folder / ".chambers", environment=api.environment | {"CHAMBERS_AGENTS": str(folder / "agents")}
     ):
@@ -75,13 +72,7 @@ def desk(tmp_path_factory, api):
 
 @pytest.fixture(scope="module")
 def chambers(desk):
-    def run(*arguments, code=0, input="", env=None):
-        options = desk | {"env": desk["env"] | (env or {}), "input": input}
-        done = subprocess.run([BIN / "chambers", *arguments], **options)
-        assert done.returncode == code, done.stderr
-        return json.loads(done.stdout) if "--json" in arguments and done.stdout else done
-
-    return run
+    return partial(run_chambers, desk["cwd"], desk["env"]["CHAMBERS_TOKEN"])
 
 
 @pytest.fixture(scope="module")
@@ -212,17 +203,6 @@ def test_the_manuals_intake(desk, api):
     assert ran.returncode == 0, ran.stderr
     assert f'"matter_id": "{opened["id"]}"' in ran.stdout
     assert len(opened["details"]["files"]) == 2
-
-
-def test_the_manuals_citations():
-    [page] = examples("shipped-agents.md", "text")
-    evidence = Evidence(Readings([Reading("files://m/f", f"[p1]\nLease\n\n[p2]\n{page}")]), (), ())
-    rows = re.findall(
-        r"^\| (p\d) \| (.*) \| (yes|no):", (DOCS / "shipped-agents.md").read_text(), re.MULTILINE
-    )
-    assert rows
-    for anchor, quote, said in rows:
-        assert evidence.bears_out(Claim("files://m/f", anchor, quote)) == (said == "yes"), quote
 
 
 def test_the_manuals_push_and_that_a_second_changes_nothing(desk, chambers):

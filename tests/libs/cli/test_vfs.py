@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
@@ -16,7 +17,7 @@ from chambers_cli.local.ports import remembered_addresses
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import local_services
 from chambers_cli.sample import agreement
-from tests.support.commands import BIN
+from tests.support.commands import BIN, environment_with_chambers, run_chambers
 from tests.support.gateway import NEW_MATTER
 from tests.support.manual import examples
 
@@ -31,15 +32,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def chambers(folder):
     token = LocalKeys.ensure(folder / ".chambers").person_token("ida", "other", principal="admin").token
-
-    def run(*arguments, code=0, env=None, **options):
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
-        environment = os.environ | {"CHAMBERS_TOKEN": token} | (env or {})
-        done = subprocess.run([BIN / "chambers", *arguments], cwd=folder, env=environment, **options)
-        assert done.returncode == code, done.stderr
-        return json.loads(done.stdout) if "--json" in arguments and done.stdout else done
-
-    return run
+    return partial(run_chambers, folder, token)
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +46,7 @@ def matter(chambers):
 
 def test_the_examples_do_what_the_page_says(folder):
     script = "set -e\n" + "".join(examples("vfs.md", "sh"))
-    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    environment = environment_with_chambers()
 
     printed = subprocess.check_output(script, shell=True, cwd=folder, env=environment, text=True)
 
@@ -75,12 +68,12 @@ def test_a_document_whose_command_fails_exits_1(chambers, matter, folder):
     (folder / "agreement.docx").write_bytes(agreement())
     path = chambers("vfs", "upload", "agreement.docx", f"documents://{matter}", "--json")["path"]
     version = chambers("vfs", "stat", path, "--json")["version"]
-    command = {"type": "edit", "block_id": "nowhere", "find": "x", "replace": "y"}
+    command = {"type": "edit", "block_id": "nowhere", "find": "x", "replace": "y", "explanation": "Why."}
     body = json.dumps({"content_version_id": version, "commands": [command]})
 
     [result] = chambers("vfs", "edit", path, "--body", body, "--json", code=1)["results"]
 
-    assert result["status"] != "applied"
+    assert result["status"] == "block_not_found"
 
 
 def test_lists_and_the_log_come_whole_across_pages(chambers, matter, folder):

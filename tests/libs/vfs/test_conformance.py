@@ -1,20 +1,13 @@
-"""Our own adapters pass the suite. tests/examples/test_node_adapter.py shows that broken ones fail it."""
+"""What the suite says of unsound adapters. tests/examples/test_node_adapter.py breaks one for each check."""
 
 from functools import partial
 
 import pytest
 
-from chambers_adapters import app as adapters
-from chambers_cli.local.services import NAMESPACES, Service
-from chambers_docedit import app as doc_edit
 from chambers_vfs.conformance import Outcome, check, on_trial
 from chambers_vfs.kit import Op, serve
 from tests.support.memos import Memos
 
-STARTS = {
-    Service.DOC_EDIT: lambda settings: doc_edit.start(doc_edit.DocEditSettings(**settings.model_dump())),
-    Service.ADAPTERS: adapters.start,
-}
 EXAMPLES = {Op.CREATE: {"name": "<unique>", "text": "Settle."}, Op.EDIT: {"text": "!"}}
 
 
@@ -26,16 +19,6 @@ async def report_on(folder, **attributes):
     adapter = type("Changed", (Memos,), {"examples": EXAMPLES} | attributes)()
     async with on_trial(partial(serve, adapters=[adapter]), folder) as trial:
         return await trial.check()
-
-
-@pytest.mark.parametrize("service", STARTS)
-async def test_ours_pass(service, tmp_path):
-    async with on_trial(STARTS[service], tmp_path) as trial:
-        report = await trial.check()
-
-    assert {result.outcome for result in report.results} == {Outcome.PASSED}, str(report)
-    kept_apart = {each.namespace for each in report.those(Outcome.PASSED) if each.check == "firms-apart"}
-    assert kept_apart == set(NAMESPACES[service])
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,12 @@ import pytest
 import pytest_asyncio
 
 from tests.support.postgres import DATABASES, database_setting
-from tests.support.reference import running_firm
+from tests.support.reference import running_reference
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module", params=DATABASES)
 async def firm(request, trust, tmp_path_factory):
-    async with running_firm(trust, tmp_path_factory.mktemp("firm"), database_setting(request)) as firm:
+    async with running_reference(trust, tmp_path_factory.mktemp("firm"), database_setting(request)) as firm:
         yield firm
 
 

@@ -1,8 +1,9 @@
 import pytest
 
-from chambers_vfs.conformance.report import Outcome
+from chambers_cli.local.services import Service
 from chambers_vfs.conformance.suite import check
 from chambers_vfs.ops import VERBS
+from tests.support.conformance import assert_conforms
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -18,19 +19,7 @@ VERBS_OF = {
 
 @pytest.mark.sweep(2)
 async def test_every_namespace_passes_the_conformance_suite(firm, trust):
-    report = await check(firm.adapters, trust.keys.private("gateway"))
-
-    assert not (failed := [each for each in report.results if each.outcome is Outcome.FAILED]), failed
-    assert (
-        len(
-            {
-                each.namespace
-                for each in report.results
-                if each.check == "samples" and each.outcome is Outcome.PASSED
-            }
-        )
-        == 15
-    )
+    assert_conforms(await check(firm.adapters, trust.keys.private("gateway")), Service.ADAPTERS)
 
 
 async def test_each_namespace_has_its_verbs_and_no_others_each_with_guidance(vfs):

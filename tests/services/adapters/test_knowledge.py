@@ -7,7 +7,7 @@ from pypdf import PdfReader
 from chambers_core.errors import Invalid, NotFound
 from chambers_vfs.ops import Op
 from tests.support import uploads
-from tests.support.reference import running_firm
+from tests.support.reference import running_reference
 from tests.support.trust import RIVAL_ALICE
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -127,7 +127,7 @@ async def test_records_load_in_the_same_formats_as_elsewhere(vfs, name, content)
 
 
 async def test_loading_the_same_file_again_stores_nothing(trust, tmp_path, claim_form):
-    async with running_firm(trust, tmp_path) as firm:
+    async with running_reference(trust, tmp_path) as firm:
         for _ in range(2):
             assert (await firm.gateway.vfs().load(FORMS, "N1.pdf", claim_form)).details["version"] == "1"
 

@@ -8,7 +8,6 @@ from chambers_vfs.kit import Call, Page, Write, serve
 from chambers_vfs.paths import Path
 from tests.support.gateway import running_gateway
 from tests.support.memos import Addition, MemoOptions, Memos
-from tests.support.messages_api import MessagesApi
 from tests.support.runtime import AGENTS, DEFINITIONS, running_runtime
 
 
@@ -25,12 +24,6 @@ class HeldMemos(Memos):
     async def edit(self, call: Write, body: Addition) -> dict[str, int]:
         await self.before_each()
         return await super().edit(call, body)
-
-
-@pytest.fixture
-def api():
-    with MessagesApi() as api:
-        yield api
 
 
 @pytest.fixture

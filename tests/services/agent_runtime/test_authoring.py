@@ -25,7 +25,7 @@ from chambers_runtime.running import toolbox
 from chambers_vfs.paths import Path
 from tests.support.manual import examples
 from tests.support.messages_api import call, reply, text
-from tests.support.reference import running_firm
+from tests.support.reference import running_reference
 from tests.support.runtime import read_all, running_runtime
 
 DONE = reply(text("Done."))
@@ -139,7 +139,7 @@ async def test_a_tool_is_typed_and_reaches_only_what_the_grant_does(
 
     def fail(run: RunContext) -> str:
         """Fails."""
-        raise KeyError("privileged")
+        raise KeyError(run.message)
 
     runtime = await start_runtime(memo_clerk(tools=[peek, sneak, fail]))
     calls = {
@@ -150,11 +150,13 @@ async def test_a_tool_is_typed_and_reaches_only_what_the_grant_does(
         "fault of its own": call("fail"),
     }
     api.answer_with(reply(*calls.values()), DONE)
-    await runtime.turn(matter, agent="clerk")
+    await runtime.turn(matter, "privileged", agent="clerk")
+
     for words, result in zip(calls, api.requests[1].results, strict=True):
         assert words in result["content"]
     assert api.requests[0].tools["peek"]["input_schema"]["required"] == ["path"]
-    assert "privileged" not in json.dumps(api.requests[1].body)
+    assert "KeyError" in caplog.text
+    assert "privileged" not in json.dumps(api.requests[1].body["messages"][1:]) + caplog.text
 
 
 async def test_hooks_take_part_at_each_point(start_runtime, api, memos, matter, advice):
@@ -225,7 +227,7 @@ async def test_the_manuals_agent_diarises_once_approved(trust, tmp_path, api):
         yield Step(json.dumps({"due": body["date"], "path": json.loads(made.text)["path"]}))
 
     async with (
-        running_firm(trust, tmp_path) as firm,
+        running_reference(trust, tmp_path) as firm,
         running_runtime(
             trust, tmp_path, firm.gateway.address, api, agents=folder.parent, script=script
         ) as runtime,

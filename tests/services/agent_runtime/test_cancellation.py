@@ -76,7 +76,10 @@ async def test_only_a_runs_own_person_can_cancel_it(runtime, api, matter):
     for who in (BOB, RIVAL_ALICE):
         with pytest.raises(NotFound):
             await runtime.cancel(run_id, who)
+    [thread] = (await runtime.call("ListThreads")).threads
+    assert (thread.active_run_id, api.hung_up.is_set()) == (run_id, False)
     await runtime.cancel(run_id)
+    assert (await read_all(stream)).ending == "cancelled"
 
 
 async def test_an_interrupted_write_is_not_reported_as_never_made(runtime, api, memos, matter, advice):

@@ -17,7 +17,7 @@ from chambers_vfs.kit.servicer import AdapterServicer
 from tests.support.forking import forked_runtime
 from tests.support.gateway import NEW_MATTER, eventually
 from tests.support.messages_api import call, reply, text
-from tests.support.reference import running_firm
+from tests.support.reference import running_reference
 from tests.support.runtime import Runtime, iter_stream
 from tests.support.trust import free_address
 
@@ -86,7 +86,7 @@ class Killer:
 
 @pytest.fixture
 async def gateway(trust, tmp_path):
-    async with running_firm(trust, tmp_path) as firm:
+    async with running_reference(trust, tmp_path) as firm:
         yield firm.gateway
 
 

@@ -15,7 +15,7 @@ from chambers_vfs.conformance import Outcome, check
 from chambers_vfs.kit import serve
 from chambers_vfs.ops import Op, Scope
 from chambers_vfs.staffing import Change
-from tests.support.gateway import NEW_MATTER, bare_gateway, eventually
+from tests.support.gateway import NEW_MATTER, bare_gateway, until_described
 from tests.support.memos import Letters
 from tests.support.messages_api import HANG, call, reply, text
 from tests.support.postgres import on_both_databases
@@ -178,11 +178,7 @@ async def test_a_run_sees_only_threads_within_its_reach(trust, tmp_path, gateway
             listen=listen,
             gateway=gateway.address,
         )
-
-        async def described():
-            return not (await gateway.vfs().catalogue()).pending
-
-        await eventually(described)
+        await until_described(gateway.vfs())
         enquiry = ["letters://inbox/enquiry"]
         api.answer_with(reply(call("list", path="matters://acme")), *[reply(text("Hello."))] * 7)
         await runtime.turn("", "Saw our title", agent="sorter", attachments=enquiry)

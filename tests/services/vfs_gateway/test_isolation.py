@@ -4,11 +4,8 @@ import asyncio
 import sys
 from contextlib import AsyncExitStack
 
-import grpc
 import pytest
 
-from chambers.vfs.v1 import verbs_pb2, vfs_pb2_grpc
-from chambers_core.channels import bearing
 from chambers_core.errors import Denied, Invalid, Unavailable
 from chambers_gateway import routes, slots
 from chambers_vfs.kit import FileStream, serve
@@ -63,16 +60,6 @@ async def test_a_call_that_gets_no_turn_is_refused_and_giving_up_frees_a_turn(ga
     await eventually(lambda: hung.waiting == 0)
     hung.released.set()
     await gateway.vfs().list("hung://acme")
-
-
-async def test_a_deadline_ends_the_call_at_the_adapter(gateway, hung, trust):
-    request = verbs_pb2.ListRequest(path="hung://acme")
-    call = vfs_pb2_grpc.VfsServiceStub(gateway.channel).List(
-        request, metadata=bearing(trust.token()), timeout=1
-    )
-
-    assert await call.code() in (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.UNAVAILABLE)
-    await eventually(lambda: hung.waiting == 0)
 
 
 @pytest.mark.parametrize("dying", ["memos", "precedents"])

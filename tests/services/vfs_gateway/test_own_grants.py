@@ -12,9 +12,7 @@ from chambers_core.statuses import calling
 from chambers_core.tokens import Grant
 from chambers_vfs.grants import open_own_grant
 from chambers_vfs.ops import VERBS, Op, Scope
-from tests.support.trust import ALICE
-
-BOB = ALICE.model_copy(update={"id": "bob", "name": "Bob"})
+from tests.support.trust import ALICE, BOB
 
 
 async def opened(gateway, token, **request):

@@ -13,7 +13,7 @@ from chambers_vfs.ops import VERBS, Op, Scope
 from chambers_vfs.paths import Path
 from chambers_vfs.results import PIECE_BYTES
 from tests.support.gateway import eventually, running_gateway
-from tests.support.memos import Precedents
+from tests.support.memos import Precedents, stall
 
 NDA, LEASE = Path.parse("precedents://acme/nda"), Path.parse("precedents://acme/lease")
 ACCESS = {"memos": VERBS, "precedents": [Op.READ], "matters": [Op.READ]}
@@ -117,17 +117,7 @@ async def test_an_adapter_that_is_down_is_named(copy, memos_server):
 
 @pytest.fixture
 def stalled_download(precedents):
-    events = []
-
-    async def download(call):
-        events.append("began")
-        try:
-            await asyncio.Event().wait()
-        finally:
-            events.append("stopped")
-
-    precedents.download = download
-    return events
+    return stall(precedents, "download")
 
 
 async def test_giving_up_stops_the_fetch_and_writes_nothing(stalled_download, copy, memos):
@@ -136,5 +126,5 @@ async def test_giving_up_stops_the_fetch_and_writes_nothing(stalled_download, co
 
     copying.cancel()
 
-    await eventually(lambda: stalled_download == ["began", "stopped"], seconds=5)
+    await eventually(lambda: stalled_download == ["began", "stopped"])
     assert not memos.calls

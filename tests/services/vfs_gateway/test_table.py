@@ -11,7 +11,7 @@ from chambers_vfs.kit import serve
 from chambers_vfs.ops import VERBS, Op, Scope
 from tests.support.gateway import NEW_MATTER
 from tests.support.memos import Chats, Memos
-from tests.support.reference import running_firm
+from tests.support.reference import running_reference
 from tests.support.trust import ADMIN, BOB
 
 SHIPPED = {
@@ -67,7 +67,7 @@ class Policies(Memos):
 async def gateway(trust, tmp_path):
     async with (
         serve(trust.adapter_settings(tmp_path), [Chats(), Policies()]) as address,
-        running_firm(trust, tmp_path, others={address: ["chats", "policies"]}) as firm,
+        running_reference(trust, tmp_path, others={address: ["chats", "policies"]}) as firm,
     ):
         yield firm.gateway
 

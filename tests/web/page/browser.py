@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.node_packages import skip_unless_installed
 from tests.support.web_stack import ROOT, WebStack
 from tests.web.frontend import Frontend
 
@@ -15,8 +16,7 @@ REVIEW = ROOT / "examples/review"
 
 def build_page(package: Path) -> Path:
     """Against `package`, a built copy of libs/web, and beside it. `probe.js` lends a test its exports."""
-    if not (REVIEW / "node_modules").is_dir():
-        pytest.skip("the packages of examples/review are not installed: run `npm ci` there")
+    skip_unless_installed(REVIEW)
     copy = package.parents[1] / "examples/review"
     shutil.copytree(REVIEW, copy, ignore=shutil.ignore_patterns("node_modules", "dist"))
     (copy / "node_modules/@chambers").mkdir(parents=True)

@@ -1,4 +1,5 @@
 import json
+import re
 from random import Random
 
 import pytest
@@ -7,6 +8,7 @@ from chambers_runtime.citations.evidence import Evidence
 from chambers_runtime.citations.parser import Claim
 from chambers_runtime.framework.context import Reading, Readings
 from tests.support.fuzzing import mutated, seeds
+from tests.support.manual import DOCS, examples
 
 FILE, DOCUMENT, NOTE = "files://m/f", "documents://m/d", "notes://m/n"
 PAGES = """{"name": "lease.pdf", "description": "An agent's summary"}
@@ -145,3 +147,13 @@ def test_a_damaged_reading_raises_nothing_and_verifies_no_invention():
         path, text = random.choice([(FILE, PAGES), (DOCUMENT, MAP), (DOCUMENT, MARKDOWN), (NOTE, RECORD)])
         damaged = mutated(text.encode(), random).decode(errors="replace")
         assert not verified(path, damaged, "", "the Landlord shall pay"), seed
+
+
+def test_the_manuals_citations():
+    [page] = examples("shipped-agents.md", "text")
+    rows = re.findall(
+        r"^\| (p\d) \| (.*) \| (yes|no):", (DOCS / "shipped-agents.md").read_text(), re.MULTILINE
+    )
+    assert rows
+    for anchor, quote, said in rows:
+        assert verified(FILE, f"[p1]\nLease\n\n[p2]\n{page}", anchor, quote) == (said == "yes"), quote

@@ -1,0 +1,99 @@
+"""The keys that an identity provider publishes."""
+
+import asyncio
+import json
+import threading
+import time
+
+import jwt
+import pytest
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from pydantic import ValidationError
+
+from chambers_core import jwks, tokens
+from chambers_core.errors import Unauthenticated, Unavailable
+from chambers_core.people import Issuer, PersonVerifier
+from tests.support.gateway import eventually
+from tests.support.stand_in import Handler, StandIn
+
+
+class Publishing(Handler):
+    def do_GET(self) -> None:
+        self.server.fetches += 1
+        self.server.answering.wait()
+        self.send_json(self.server.status, json.dumps({"keys": self.server.published}))
+
+
+class Provider(StandIn):
+    def __init__(self) -> None:
+        super().__init__(Publishing)
+        self.fetches, self.status, self.answering = 0, 200, threading.Event()
+        self.published = [{"kty": "oct", "k": "c2VjcmV0", "kid": "shared"}, {"kty": "unknown"}]
+        self.answering.set()
+        self.people = PersonVerifier([Issuer(issuer="id", jwks_url=f"{self.url}/keys", firms=["acme"])])
+
+    def token_under_new_key(self, kid: str, algorithm: str = "ES256", *, use: str = "sig") -> str:
+        key = (
+            rsa.generate_private_key(65537, 2048)
+            if algorithm == "RS256"
+            else ec.generate_private_key(ec.SECP256R1())
+        )
+        jwk = jwt.get_algorithm_by_name(algorithm).to_jwk(key.public_key(), as_dict=True)
+        self.published.append(jwk | {"kid": kid, "use": use})
+        claims = {
+            "iss": "id",
+            "aud": "chambers",
+            "sub": kid,
+            "firm": "acme",
+            "org": "acme",
+            "principal": "lawyer",
+        }
+        return jwt.encode(claims | {"exp": time.time() + 600}, key, algorithm, {"kid": kid})
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    monkeypatch.setattr(tokens, "REMEMBERED_SECONDS", 0)
+    monkeypatch.setattr(jwks, "APART_SECONDS", 0)
+    with Provider() as provider:
+        yield provider
+
+
+async def test_published_keys_are_cached_and_fetched_again_for_an_unknown_one(provider):
+    first = provider.token_under_new_key("first", "RS256")
+    assert {each.id for each in await asyncio.gather(*map(provider.people.verify, [first] * 20))} == {"first"}
+    await provider.people.verify(first)
+    assert provider.fetches == 1
+
+    provider.answering.clear()
+    waiting = asyncio.create_task(provider.people.verify(provider.token_under_new_key("second")))
+    await eventually(lambda: provider.fetches == 2)
+    assert ((await provider.people.verify(first)).id, waiting.done()) == ("first", False)
+    provider.answering.set()
+    assert (await waiting).id == "second"
+
+
+async def test_a_withdrawn_key_or_one_for_encryption_signs_nothing(provider, monkeypatch):
+    token = provider.token_under_new_key("first")
+    await provider.people.verify(token)
+    provider.published.pop()
+    monkeypatch.setattr(jwks, "FRESH_SECONDS", 0)
+    for each in (token, provider.token_under_new_key("other", use="enc")):
+        with pytest.raises(Unauthenticated):
+            await provider.people.verify(each)
+
+
+async def test_known_keys_outlast_an_outage_but_not_for_ever(provider, monkeypatch):
+    token = provider.token_under_new_key("first")
+    await provider.people.verify(token)
+    provider.status = 503
+    monkeypatch.setattr(jwks, "FRESH_SECONDS", 0)
+    await provider.people.verify(token)
+    monkeypatch.setattr(jwks, "STALE_SECONDS", 0)
+    with pytest.raises(Unavailable, match="identity provider"):
+        await provider.people.verify(token)
+
+
+def test_keys_are_not_fetched_in_the_clear():
+    with pytest.raises(ValidationError, match="https"):
+        Issuer(issuer="id", jwks_url="http://id.example/keys", firms="any")
