@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from chambers_cli.doc import app
 from tests.support.commands import BIN
-from tests.support.editing import edit, withdraw, word_file
+from tests.support.editing import Desk, edit, withdraw, word_file
 from tests.support.word_checks import paragraph_texts, revision_authors
 
 FILE = word_file("Pay within 14 days.", "The term is one year.\x9b")
@@ -92,6 +92,7 @@ def test_a_request_saved_on_windows_is_read(doc, encoding):
         (("read", "in.docx", "--section", ""), None, "--section"),
         (("edit", "in.docx", "-o", "in.docx"), [edit("14", "30")], "in.docx"),
         (("accept", "in.docx", "-o", "out.docx"), None, "--all"),
+        (("export", "in.docx", "-o", "out.docx", "--out=out.dotx"), None, "--out takes one value"),
     ],
 )
 def test_a_wrong_call_gets_one_sentence_and_writes_nothing(doc, tmp_path, arguments, request_, cause):
@@ -121,3 +122,17 @@ def test_reading_loses_no_character_in_an_ascii_locale(tmp_path):
     command = [BIN / "chambers", "doc", "read", tmp_path / "fees.docx"]
     printed = subprocess.run(command, env=os.environ | locale, capture_output=True, check=True).stdout
     assert "Schédule A — €5 契約" in printed.decode()
+
+
+@pytest.mark.parametrize(
+    ("choice", "left"),
+    [(("--id", "s1", "--id", "s3"), {"Bo"}), (("--author", "Al", "--author", "Bo"), {"Cy"})],
+)
+def test_all_that_are_named_are_decided(tmp_path, choice, left):
+    desk = Desk.of("One.", "Two.", "Three.")
+    for author, word in (("Al", "One"), ("Bo", "Two"), ("Cy", "Three")):
+        desk.one(edit(word, "None"), author=author)
+    red, out = tmp_path / "red.docx", tmp_path / "out.docx"
+    red.write_bytes(desk.export())
+    assert CliRunner().invoke(app, ["accept", str(red), *choice, "-o", str(out)]).exit_code == 0
+    assert revision_authors(out.read_bytes()) == left

@@ -13,6 +13,7 @@ import typer
 from chambers_cli import adapter, agent, audit, backups, doc, matter, prompts, serve, token, vfs
 from chambers_cli.eval.command import evaluate
 from chambers_cli.mcp.command import mcp
+from chambers_cli.repeats import RefusingRepeats
 from chambers_cli.turn import demo, redline, run
 from chambers_cli.web.command import web
 from chambers_core.errors import ChambersError, Invalid, TooLarge
@@ -22,6 +23,7 @@ WRONG_CALL = 2
 
 app = typer.Typer(
     help="Run AI agents on a law firm's matters.",
+    cls=RefusingRepeats,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

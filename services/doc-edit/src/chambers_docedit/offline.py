@@ -50,8 +50,8 @@ class OfflineDocument:
         self._apply(planned.change)
         return planned
 
-    def decide(self, choice: One | Many, *, accept: bool) -> Ruling:
-        ruling = rule(self.document, choice, accept=accept)
+    def decide(self, *choices: One | Many, accept: bool) -> Ruling:
+        ruling = rule(self.document, *choices, accept=accept)
         self._apply(ruling.change)
         return ruling
 

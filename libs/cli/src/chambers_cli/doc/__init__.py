@@ -12,7 +12,7 @@ from chambers_cli.formats import as_named
 from chambers_cli.json_input import edit_request_in
 from chambers_cli.options import JsonOption, known_as
 from chambers_cli.screen import print_json, say
-from chambers_core.errors import Invalid
+from chambers_core.errors import Invalid, NotFound
 
 if TYPE_CHECKING:
     from chambers_docedit.offline import OfflineDocument
@@ -22,13 +22,15 @@ app = typer.Typer(help="Read, edit and review a Word file, with no server.", no_
 File = Annotated[Path, typer.Argument(help="A Word file. It is left as it is.")]
 Out = Annotated[Path, typer.Option("--out", "-o", help="Where to write the result.")]
 All = Annotated[bool, typer.Option("--all", help="Every suggestion.")]
-ByAuthor = Annotated[str | None, typer.Option("--author", help="Those by this author.")]
-ById = Annotated[str | None, typer.Option("--id", help="This one, as `doc read` shows it.")]
+ByAuthor = Annotated[
+    list[str] | None, typer.Option("--author", help="Those by this author. Repeat for more.")
+]
+ById = Annotated[list[str] | None, typer.Option("--id", help="As `doc read` shows it. Repeat for more.")]
 WithInternal = Annotated[
     bool, typer.Option("--with-internal", help="Keep internal comments and explanations, for your own side.")
 ]
 ByRevision = Annotated[
-    str | None, typer.Option("--revision", help="Those made together, by their revision_id.")
+    list[str] | None, typer.Option("--revision", help="Those with this revision_id. Repeat for more.")
 ]
 
 
@@ -176,9 +178,9 @@ def _decide(
     file: Path,
     out: Path,
     every: bool,
-    author: str | None,
-    id: str | None,
-    revision: str | None,
+    authors: list[str] | None,
+    ids: list[str] | None,
+    revisions: list[str] | None,
     *,
     with_internal: bool,
     as_json: bool,
@@ -186,12 +188,17 @@ def _decide(
 ) -> None:
     from chambers_docedit.review.choice import Many, One
 
-    if every + sum(each is not None for each in (author, id, revision)) != 1:
+    if sum(map(bool, (every, authors, ids, revisions))) != 1:
         raise Invalid("It is not clear what to decide; give one of --all, --author, --id and --revision.")
     opened = _opened(file, out, with_internal=with_internal)
-    _, decided, skipped = opened.decide(
-        Many(revision, author) if id is None else One(id, None), accept=accept
-    )
+    if unknown := [each for each in ids or () if not opened.document.marked(each)]:
+        raise NotFound(f"No pending suggestion has the id {' or '.join(unknown)}; `doc read` shows them.")
+    choices: list[One | Many] = [
+        *(One(each, None) for each in ids or ()),
+        *(Many(author=each) for each in authors or ()),
+        *(Many(revision_id=each) for each in revisions or ()),
+    ]
+    _, decided, skipped = opened.decide(*([Many()] if every else choices), accept=accept)
     which = f": {', '.join(decided)}" if decided and not every else ""
     line = f"{'Accepted' if accept else 'Rejected'} {len(decided)} suggestion(s){which}."
     _write(opened, out, [line], {"decided": decided, "skipped": skipped}, as_json=as_json)

@@ -1,5 +1,6 @@
 """A reviewer's choice of suggestions, and what deciding them comes to."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from chambers_core.collector import collector_paused
 from chambers_core.errors import Conflict, NotFound
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
-from chambers_docedit.review.cards import all_proposals, card_hash, recommendation_on
+from chambers_docedit.review.cards import Proposal, all_proposals, card_hash, recommendation_on
 from chambers_docedit.review.decision import steps_for
 from chambers_docedit.review.layers import Layers
 from chambers_docedit.review.verdict import Verdict
@@ -37,26 +38,18 @@ class Ruling(NamedTuple):
 
 
 @collector_paused()
-def rule(document: Document, choice: One | Many, *, accept: bool | None) -> Ruling:
+def rule(document: Document, *choices: One | Many, accept: bool | None) -> Ruling:
     """Where `accept` is `None`, each is decided as it was recommended."""
     layers = Layers(document)
-    disturbed: set[str] = set()
-    if isinstance(choice, One):
-        _check_shown(document, layers, choice)
-        chosen = [choice.id]
-    else:
-        found = all_proposals(document)
-        disturbed = {suggestion_id for suggestion_id, proposal in found.items() if proposal.disturbed}
-        chosen = [
-            suggestion_id
-            for suggestion_id, proposal in found.items()
-            if choice.author in (None, proposal.parts[0].author)
-            and choice.revision_id in (None, proposal.parts[0].revision_id)
-        ]
-        if not chosen and choice != Many():
-            raise NotFound(
-                "No pending suggestion has that author or revision; list them to see who made each."
-            )
+    found = all_proposals(document) if any(isinstance(each, Many) for each in choices) else {}
+    disturbed = {suggestion_id for suggestion_id, proposal in found.items() if proposal.disturbed}
+    chosen: list[str] = []
+    for choice in choices:
+        if isinstance(choice, One):
+            _check_shown(document, layers, choice)
+            chosen.append(choice.id)
+        else:
+            chosen += _among(found, choice)
     wishes = _recommended(document, chosen) if accept is None else dict.fromkeys(chosen, accept)
     barred = disturbed | _contested(layers, wishes) if accept is None else disturbed
     decided: dict[str, bool] = {}
@@ -69,6 +62,18 @@ def rule(document: Document, choice: One | Many, *, accept: bool | None) -> Ruli
             decided |= dict.fromkeys(together, wish)
     verdict = Verdict(decided.keys(), {each for each, accepted in decided.items() if accepted})
     return Ruling(Change(document, steps_for(document, verdict)), sorted(decided), skipped)
+
+
+def _among(found: Mapping[str, Proposal], choice: Many) -> list[str]:
+    chosen = [
+        suggestion_id
+        for suggestion_id, proposal in found.items()
+        if choice.author in (None, proposal.parts[0].author)
+        and choice.revision_id in (None, proposal.parts[0].revision_id)
+    ]
+    if not chosen and choice != Many():
+        raise NotFound("No pending suggestion has that author or revision; list them to see who made each.")
+    return chosen
 
 
 def _recommended(document: Document, chosen: list[str]) -> dict[str, bool]:
