@@ -68,3 +68,47 @@ def test_two_replacements_of_one_text_are_not_concatenated(second_author):
     days = 90 if second_author == "Ann" else 180
     assert paragraph_texts(desk.export(), "accept") == [f"Pay in {days} days"]
     assert paragraph_texts(desk.export(), "reject") == ["Pay in 60 days"]
+
+
+def countered(ours: str, theirs: dict) -> tuple[Desk, str, str]:
+    desk = Desk.of("Pay within 30 days of the invoice.", "Then sue.")
+    first = desk.one(edit("30", ours)).diff_suggestion_id
+    return desk, first, desk.one(theirs, author="Ann").diff_suggestion_id
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "answer", "reads"),
+    [
+        ("15", edit("15", "25"), edit("within 25 days", "within 20 days"), "within 20 days"),
+        ("15", edit("15", "25"), edit("within 25 days", "after three weeks"), "after three weeks"),
+        ("15", edit("15", "25"), edit("within 25", "within 20", occurrence="all"), "within 20 days"),
+        ("15", edit("15", "25"), edit("within 25", "within about 25"), "within about 25 days"),
+        ("15", edit("15", "25"), insert("after", find="within 25", text=" clear"), "within 25 clear days"),
+        ("15", edit("15", "25"), delete("within 25 days"), "Pay of"),
+        ("15", edit("15", "25"), delete(block_id=0), ""),
+        ("15", delete("15"), edit("within days", "within 20 days"), "within 20 days"),
+        ("15 clear", edit("15", "25"), edit("25 clear days", "20 clear days"), "within 20 clear days"),
+    ],
+)
+def test_a_counter_to_our_change_can_be_countered(ours, theirs, answer, reads):
+    desk, _, _ = countered(ours, theirs)
+    assert [each.status for each in send_lawfully(desk, [answer])] == ["applied"]
+    assert reads in desk.texts[0]
+    assert not any(card.disturbed for card in desk.cards)
+
+
+@pytest.mark.parametrize("accept", [False, True])
+def test_where_our_countered_words_still_stand_the_advice_works(accept):
+    desk, ours, theirs = countered("15 clear", edit("15", "25"))
+    assert f"accept or reject {theirs} first" in desk.one(edit("clear", "working")).message
+    assert f"decide {theirs} first" in desk.one(refine(ours, "15 working")).message
+    (desk.accept if accept else desk.reject)(theirs)
+    assert desk.one(edit("clear", "working") if accept else refine(ours, "15 working")).status == "applied"
+
+
+def test_a_conflict_names_our_latest_answer_which_can_be_refined():
+    desk, _, _ = countered("15", edit("15", "25"))
+    latest = desk.one(edit("within 25 days", "within 20 days")).diff_suggestion_id
+    assert desk.one(edit("within 20 days", "within 22 days")).suggestion_id == latest
+    desk.one(refine(latest, "22"))
+    assert desk.texts[0] == "Pay within 22 days of the invoice."

@@ -14,6 +14,8 @@ from chambers_docedit.planner.author import Author
 from chambers_docedit.planner.finding.targeting import Targets
 from chambers_docedit.planner.locks import Locks
 from chambers_docedit.planner.results import Refusal, Status, unsupported
+from chambers_docedit.review.layers import Layers
+from chambers_docedit.review.stretches import disturbed_in
 from chambers_word.formats.paragraph_format import FORMAT_ATTRS
 from chambers_word.ids import BlockIds
 from chambers_word.tree import BREAK, Attrs, Kind, Node, Span, Suggestion, pending
@@ -38,6 +40,7 @@ class Batch:
 
     def __post_init__(self) -> None:
         self.locks = Locks(self.document)
+        self.layers = Layers(self.document)
         # A command asks these for each of its matches, and one block may have thousands.
         self.ruler: Callable[[Node], Ruler] = cache(lambda block: Ruler(block.spans))
         self.has_suggestions: Callable[[Node], bool] = cache(attrgetter("has_suggestions"))
@@ -77,6 +80,7 @@ class CommandDraft:
         """For a block whose text moves, the block that it moves to."""
         self.shared_claim: str | None = None
         """`split` or `join`, where several such commands may all claim one block's attributes."""
+        self._counters: dict[str, list[str]] = {}
 
     def suggest(self, kind: Kind, text: str = "") -> Suggestion:
         batch, author = self.batch, self.batch.author
@@ -110,28 +114,59 @@ class CommandDraft:
             Suggestion(owned_id, "insert", entry["author"], "", entry.get("source", ""))
         )
 
-    def own_within(self, block: Node, start: int, end: int) -> Suggestion | None:
-        """One's own pending suggestion on any of this text, or on both sides of this point."""
+    def resting_on(self, suggestion_id: str) -> list[str]:
+        """The suggestions that would be lost with it."""
+        layers = self.batch.layers
+        return sorted(layers.decided_with(suggestion_id, accept=False) - layers.group_of(suggestion_id))
+
+    def counters_to(self, suggestion_id: str) -> list[str]:
+        """Other people's suggestions on top of it, which keep its author from refining or withdrawing it."""
+        if suggestion_id not in self._counters:
+            self._counters[suggestion_id] = [
+                each
+                for each in self.resting_on(suggestion_id)
+                if not self.batch.author.owns(self.suggestion_named(each)[1])
+            ]
+        return self._counters[suggestion_id]
+
+    def own_within(self, block: Node, start: int, end: int, *, quoted: bool = False) -> Suggestion | None:
+        """One's own pending suggestion on any of this text, or on both sides of this point.
+
+        One that has been countered counts only where its words still stand, and not at all in text that is
+        `quoted` to find the place. Otherwise the counter could not be answered.
+        """
         if not self.batch.has_suggestions(block):
             return None
         ruler = self.batch.ruler(block)
         if start < end:
-            found = [
-                each for _, span in ruler.within(start, end) if not span.anchor for each in span.suggestions
-            ]
+            spans = [span for _, span in ruler.within(start, end) if not span.anchor]
+            found = [(each, span) for span in spans for each in span.suggestions]
         else:
             sides = [span for _, span in ruler.within(start - 1, end + 1)]
             found = _on_both(sides[0], sides[-1]) if length_of(sides) == 2 else []
-        return next(filter(self.is_own, found), None)
+        for each, span in found:
+            if self.is_own(each) and not ((quoted or pending(span, "delete")) and self.counters_to(each.id)):
+                return each
+        return None
 
     def refuse_own(self, block: Node, suggestion: Suggestion | None) -> None:
-        if suggestion:
-            raise Refusal(
-                Status.OVERLAP_CONFLICT,
-                f"This touches your pending suggestion {suggestion.id}. Refine it, or withdraw it first.",
-                block=block,
-                suggestion_id=suggestion.id,
+        if not suggestion:
+            return
+        if counters := self.counters_to(suggestion.id):
+            advice = (
+                f"Suggestion {counters[0]} was made on top of it. Change only words that are not yours, "
+                f"or have a lawyer accept or reject {counters[0]} first."
             )
+        elif any(suggestion.id in disturbed_in(each.spans) for each in self.document.marked(suggestion.id)):
+            advice = "Someone has typed in it, so have a lawyer accept or reject it first."
+        else:
+            advice = "Refine it, or withdraw it first."
+        raise Refusal(
+            Status.OVERLAP_CONFLICT,
+            f"This touches your pending suggestion {suggestion.id}. {advice}",
+            block=block,
+            suggestion_id=suggestion.id,
+        )
 
     def claim_text(self, block: Node, start: int, end: int) -> None:
         for earlier in self.batch.earlier.get(block, ()):
@@ -189,10 +224,14 @@ class CommandDraft:
             raise unsupported(reason)
 
 
-def _on_both(left: Span, right: Span) -> list[Suggestion]:
+def _on_both(left: Span, right: Span) -> list[tuple[Suggestion, Span]]:
     shared = {each.id for each in left.suggestions} & {each.id for each in right.suggestions}
     return [
-        each for span in (left, right) if not span.anchor for each in span.suggestions if each.id in shared
+        (each, span)
+        for span in (left, right)
+        if not span.anchor
+        for each in span.suggestions
+        if each.id in shared
     ]
 
 

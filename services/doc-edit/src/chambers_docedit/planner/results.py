@@ -51,7 +51,7 @@ HANDLING = {
     Status.AMBIGUOUS: Handling("Pick one, and send both its block_id and its occurrence.", ("matches",)),
     Status.OVERLAP_CONFLICT: Handling(
         "It touches your own pending suggestion, or an earlier command of this batch. "
-        "`refine` or `withdraw` that one.",
+        "`refine` or `withdraw` that one, unless the message says otherwise.",
         ("suggestion_id", "command_index"),
     ),
     Status.OUT_OF_SECTION: Handling("Widen or drop section_node_id."),

@@ -9,7 +9,6 @@ from chambers_docedit.planner.commenting import recommendation_id
 from chambers_docedit.planner.draft import CommandDraft
 from chambers_docedit.planner.results import Refusal, Status
 from chambers_docedit.review.decision import steps_for
-from chambers_docedit.review.layers import Layers
 from chambers_docedit.review.margin import answered
 from chambers_docedit.review.stretches import disturbed_in
 from chambers_docedit.review.verdict import Verdict
@@ -18,13 +17,12 @@ from chambers_word.tree import Suggestion
 
 def withdraw(draft: CommandDraft, command: Withdraw) -> None:
     document, named = draft.document, command.suggestion_id
-    layers = Layers(document)
     advice = {recommendation_id(key): key for key in document.recommendations}
     entry = _own_entry(draft, named)
-    own_id, group = entry or (named, layers.group_of(named) | {named})
+    own_id, group = entry or (named, draft.batch.layers.group_of(named) | {named})
     suggestions = {each for each in group if document.marked(each)} if entry else group
     for each in sorted(suggestions, key=lambda each: each != named)[:1]:
-        take_up(draft, layers, each, suggestions)
+        take_up(draft, each, suggestions)
     if any(own_id in each.withdrawn for each in draft.batch.admitted):
         return
     draft.withdrawn = group
@@ -46,7 +44,7 @@ def withdraw(draft: CommandDraft, command: Withdraw) -> None:
         draft.notes.append(f"The rest of its group went with it: {', '.join(others)}.")
 
 
-def take_up(draft: CommandDraft, layers: Layers, suggestion_id: str, together: set[str]) -> Suggestion:
+def take_up(draft: CommandDraft, suggestion_id: str, together: set[str]) -> Suggestion:
     """Check that the suggestion is the author's to change, and return a part of it."""
     home, first = draft.suggestion_named(suggestion_id)
     if not draft.batch.author.owns(first):
@@ -58,8 +56,14 @@ def take_up(draft: CommandDraft, layers: Layers, suggestion_id: str, together: s
         for disturbed in together & disturbed_in(node.spans):
             reason = "Someone has typed in this suggestion, so only a lawyer can now decide it."
             raise Refusal(Status.OVERLAP_CONFLICT, reason, block=node, suggestion_id=disturbed)
-    for layered in sorted(layers.decided_with(suggestion_id, accept=False) - layers.group_of(suggestion_id)):
-        reason = f"Suggestion {layered} was made on top of this one, and would be lost."
+    counters = draft.counters_to(suggestion_id)
+    for layered in counters or draft.resting_on(suggestion_id):
+        advice = (
+            f"Answer it with an `edit` of the text as it now reads, or have a lawyer decide {layered} first."
+            if counters
+            else f"Withdraw {layered} first."
+        )
+        reason = f"Suggestion {layered} was made on top of this one, and would be lost. {advice}"
         raise Refusal(Status.OVERLAP_CONFLICT, reason, suggestion_id=layered)
     return first
 

@@ -44,7 +44,7 @@ def insert_text(draft: CommandDraft, command: Insert) -> None:
     block, _, start, end = match = draft.targets.match(command)
     draft.block = block
     if command.find:
-        draft.refuse_own(block, draft.own_within(block, start, end))
+        draft.refuse_own(block, draft.own_within(block, start, end, quoted=True))
     elif (insertion := pending(block, "insert")) and draft.is_own(insertion) and not insertion.imported:
         draft.refuse_own(block, insertion)
     if command.text:
@@ -59,7 +59,7 @@ def insert_text(draft: CommandDraft, command: Insert) -> None:
 
 def _by_block(draft: CommandDraft, matches: list[Match]) -> Iterator[tuple[Node, list[Match]]]:
     for block, _, start, end in matches:
-        draft.refuse_own(block, draft.own_within(block, start, end))
+        draft.refuse_own(block, draft.own_within(block, start, end, quoted=True))
         draft.claim_text(block, *((start, end) if start < end else (start - 1, end + 1)))
     return ((block, list(group)) for block, group in groupby(matches, lambda match: match.block))
 

@@ -14,7 +14,6 @@ from chambers_docedit.planner.text.echoes import without_echo
 from chambers_docedit.planner.text.new_text import dressed
 from chambers_docedit.planner.text.redlining import Redliner
 from chambers_docedit.planner.withdrawing import take_up
-from chambers_docedit.review.layers import Layers
 from chambers_docedit.review.stretches import Stretch, stretches
 from chambers_word.tree import Node, Span, pending
 
@@ -23,7 +22,7 @@ _AGAIN = "withdraw it and make it again"
 
 def refine(draft: CommandDraft, command: Refine) -> None:
     own = command.suggestion_id
-    first = take_up(draft, Layers(draft.document), own, {own})
+    first = take_up(draft, own, {own})
     nodes = draft.document.marked(own)
     found = [(block, each) for block in nodes if (each := stretches(block).get(own))]
     in_text = {
