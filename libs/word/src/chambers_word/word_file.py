@@ -8,7 +8,7 @@ from chambers_word.files.package import Package
 from chambers_word.formats.definitions import Definitions
 from chambers_word.margin.comment_markers import with_markers
 from chambers_word.margin.comment_parts import save_comments
-from chambers_word.margin.comments import Comments, is_internal, read_comments
+from chambers_word.margin.comments import Comments, in_threads, is_internal, read_comments
 from chambers_word.margin.explanations import explained
 from chambers_word.markup.fragments import Element, from_text
 from chambers_word.reading.part import Part
@@ -53,7 +53,7 @@ class WordFile:
         # Comments and new styles are added to the draft, so it must have these parts first.
         for name in changed.keys() - {self.package.main}:
             draft.write(name, changed.pop(name).serialised())
-        comments = self.comments if comments is None else comments
+        comments = self.comments if comments is None else in_threads(comments)
         if with_internal:
             stories, comments = explained(stories, comments, self.comments)
         if comments or self.comments:

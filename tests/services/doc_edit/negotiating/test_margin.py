@@ -13,6 +13,8 @@ from chambers_docedit.review.choice import One, rule
 from chambers_docedit.views.narrowing import ReadOptions
 from chambers_docedit.views.pages import whole_view
 from chambers_word.margin.comments import W15
+from chambers_word.tree import updated
+from chambers_word.word_file import WordFile
 from tests.services.doc_edit.negotiating.commands import note, respond
 from tests.services.doc_edit.negotiating.drafts import REDLINED, SECRET, THEIRS, margin
 from tests.support.corpus import corpus_files
@@ -126,6 +128,13 @@ def test_so_is_a_reply_to_that_reply_as_libreoffice_nests_it():
 
     assert not any("comment" in name for name in unzipped(returned.export()))
     assert margin(returned) == [("Pay", SECRET, "Agreed, 45.", "Agreed, or 40.", "Agreed, 40.")]
+
+    # Version 0.1.0 stored the deeper replies nested, and with no audience.
+    file = WordFile(zipped(parts))
+    stored, keys = dict(file.comments), sorted(file.comments, key=int)
+    for parent, reply in pairwise(keys[1:]):
+        stored[reply] = updated(stored[reply], {"replyTo": parent, "audience": None})
+    assert not any("comment" in name for name in unzipped(file.save(file.stories, stored)))
 
 
 @pytest.mark.parametrize("path", corpus_files("features", "*omment*"))

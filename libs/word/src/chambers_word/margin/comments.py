@@ -59,10 +59,10 @@ def read_comments(package: Package) -> dict[str, Attrs]:
             parent = by_paragraph.get(extra.get(W15 + "paraIdParent", "none"))
             facts = updated(facts, {"replyTo": parent, "resolved": extra.get(W15 + "done") == "1" or None})
         found[comment.get(W + "id", "")] = facts
-    return _threaded(found)
+    return in_threads(found)
 
 
-def _threaded(comments: dict[str, Attrs]) -> dict[str, Attrs]:
+def in_threads(comments: Comments) -> dict[str, Attrs]:
     """LibreOffice hangs a reply from the reply that it answers. Here, as in Word, all hang from the first."""
     replies: dict[str | None, list[str]] = defaultdict(list)
     for key, each in comments.items():
