@@ -21,50 +21,13 @@ _FIELDS = sorted(
     {each.alias or name for model in COMMANDS.values() for name, each in model.model_fields.items()}
 )
 _VALUES = (
-    *(
-        None,
-        True,
-        0,
-        -1,
-        2,
-        10**30,
-        1e308,
-        float("nan"),
-        [],
-        [None],
-        ["bold"],
-        {},
-        {"level": 6},
-        [{"kind": "link"}],
-    ),
-    *(
-        "",
-        " ",
-        "\0",
-        "\x0b",
-        "\ud83d",
-        "\ufffe",
-        "\u0301",
-        "\n",
-        "\t\r\n",
-        "all",
-        "s1",
-        "doc[0]:paragraph",
-        "a" * 3000,
-    ),
-    *(
-        "> " * 200 + "a",
-        "- " * 200 + "a",
-        "*a" * 500,
-        "[" * 500,
-        "|a|\n|-|\n||",
-        "```",
-        "#",
-        "![a](b)",
-        "&#0;",
-    ),
-    *("[a](javascript:b)", "<w:p/>", "999999999. a", *COMMANDS),
-)
+    None, True, 0, -1, 2, 10**30, 1e308, float("nan"), [], [None], ["bold"], {}, {"level": 6},
+    [{"kind": "link"}],
+    "", " ", "\0", "\x0b", "\ud83d", "\ufffe", "\u0301", "\n", "\t\r\n", "all", "s1", "doc[0]:paragraph",
+    "a" * 3000,
+    "> " * 200 + "a", "- " * 200 + "a", "*a" * 500, "[" * 500, "|a|\n|-|\n||", "```", "#", "![a](b)", "&#0;",
+    "[a](javascript:b)", "<w:p/>", "999999999. a", *COMMANDS,
+)  # fmt: skip
 
 
 def _request(random, desk):

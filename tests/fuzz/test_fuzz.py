@@ -13,10 +13,12 @@ from tests.support.fuzzing import seeds
 QUICK = {paths: 3000, citations: 1500, pushes: 40, edit_requests: 60}
 
 
+# The sweep leaves out seeds, and no parser.
+@pytest.mark.parametrize("quarter", range(4))
 @pytest.mark.parametrize("parser", QUICK, ids=lambda module: module.__name__.rpartition(".")[2])
 @pytest.mark.sweep(4)
-def test_the_first_seeds_find_nothing(parser, capfd):
-    for seed in seeds(QUICK[parser]):
+def test_the_first_seeds_find_nothing(parser, quarter, capfd):
+    for seed in seeds(QUICK[parser])[quarter::4]:
         parser.case(seed)
         assert not capfd.readouterr().err, seed
 
