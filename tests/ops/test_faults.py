@@ -1,14 +1,11 @@
-"""A short fault run, a full disk, and proof that the checker sees damage. `make faults` is the long run."""
+"""A short fault run, and proof that the checker sees damage. `make faults` is the long run."""
 
-import asyncio
-import resource
 from contextlib import nullcontext
 from operator import itemgetter
 from random import Random
 
 import pytest
 
-from chambers_cli.backups.layout import sqlite_file
 from chambers_cli.local.services import Service
 from tests.ops.faults.checker import violations
 from tests.ops.faults.cluster import running_cluster
@@ -56,25 +53,3 @@ async def test_no_fault_loses_or_repeats_a_write_and_the_checker_would_see_it(ki
             office.typists[0][1].type_after(TYPISTS_WORDS, "!")
             found = "\n".join(await violations(office))
             assert [each for each in ("copies", *map(itemgetter(2), DAMAGE)) if each not in found] == []
-
-
-async def test_a_full_disk_gives_a_clear_error_loses_nothing_and_is_recovered_from(tmp_path):
-    async with running_cluster(tmp_path, None, 1) as cluster, open_office(cluster, Random(1)) as office:
-        havoc, setbacks = Havoc(office, Random(1)), office.book.setbacks
-        async with office.working():
-            for replica in cluster.replicas:
-                # No file can grow past this, which falls in the middle of a page of the log.
-                log = tmp_path / f"{sqlite_file(replica.service)}-wal"
-                room = min(log.stat().st_size, 2**20) + 6000
-                resource.prlimit(replica.process.pid, resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
-                setbacks.clear()
-                async with asyncio.timeout(120):
-                    while not any("disk" in message for message in setbacks):  # noqa: ASYNC110
-                        await asyncio.sleep(0.05)
-                resource.prlimit(replica.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
-                await havoc.until_each_kind_is_acknowledged()
-                assert replica.process.poll() is None
-        for replica in cluster.replicas:
-            replica.crash()
-        await cluster.until_up()
-        assert await violations(office) == []

@@ -2,13 +2,19 @@
 
 import asyncio
 import random
+import resource
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 import psycopg
 import pytest
 
+from chambers_cli.backups.layout import sqlite_file
 from chambers_core.errors import Unavailable
+from tests.ops.faults.checker import violations
+from tests.ops.faults.cluster import running_cluster
+from tests.ops.faults.havoc import Havoc
+from tests.ops.faults.office import open_office
 from tests.ops.firm import running_firm
 from tests.support.gateway import NEW_MATTER, eventually
 from tests.support.postgres import as_its_user, control, new_database, postgres_programs, running_postgres
@@ -79,3 +85,28 @@ async def test_postgresql_without_room_gives_a_clear_error_loses_nothing_and_is_
             entries = (await vfs.list(root)).entries
             assert [each.title for each in entries] == ["last", "long", "second", "first"]
             assert (await vfs.read(entries[1].path)).text.endswith(LONG[:24_000])
+
+
+async def test_sqlite_without_room_gives_a_clear_error_loses_nothing_and_is_recovered_from(tmp_path):
+    async with (
+        running_cluster(tmp_path, None, 1) as cluster,
+        open_office(cluster, random.Random(1)) as office,
+    ):
+        havoc, setbacks = Havoc(office, random.Random(1)), office.book.setbacks
+        async with office.working():
+            for replica in cluster.replicas:
+                # No file can grow past this, which falls in the middle of a page of the log.
+                log = tmp_path / f"{sqlite_file(replica.service)}-wal"
+                room = min(log.stat().st_size, 2**20) + 6000
+                resource.prlimit(replica.process.pid, resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
+                setbacks.clear()
+                async with asyncio.timeout(120):
+                    while not any("disk" in message for message in setbacks):  # noqa: ASYNC110
+                        await asyncio.sleep(0.05)
+                resource.prlimit(replica.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+                await havoc.until_each_kind_is_acknowledged()
+                assert replica.process.poll() is None
+        for replica in cluster.replicas:
+            replica.crash()
+        await cluster.until_up()
+        assert await violations(office) == []
