@@ -40,7 +40,7 @@ class Adapter:
     has_inbox: ClassVar[bool] = False
     """`<name>://inbox/…` holds what is in no matter yet. Keep each `call.caller.person`'s apart.
 
-    When a matter is erased, delete `call.originals` from there too.
+    Those in `call.originals` are a matter's too: export and erase them with it.
     """
     guidance: ClassVar[Mapping[Op, str]] = {}
     """How a model should use each op here."""

@@ -112,7 +112,7 @@ class OfMatter(Shelved):
     """What belongs to a matter is exported and erased with it."""
 
     def export(self, call: MatterCall) -> AsyncIterator[File | FileStream]:
-        return custody.exported(self._database, shelf_of(call))
+        return custody.exported(self._database, shelf_of(call), call.originals)
 
     async def erase(self, call: MatterCall) -> None:
         await self._database.erase(custody.erase, shelf_of(call), call.originals)

@@ -181,7 +181,7 @@ class Holding(_message.Message):
 
     @_builtins.property
     def originals(self) -> _containers.RepeatedCompositeFieldContainer[Global___Original]:
-        """What was filed in the matter from this namespace's inboxes. An erasure deletes each, and whatever lies under it."""
+        """What was filed in the matter from this namespace's inboxes. Export and erase each, with whatever lies under it."""
 
     def __init__(
         self,
