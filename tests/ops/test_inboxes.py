@@ -14,7 +14,7 @@ from chambers_vfs.ops import Op
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change
 from tests.ops.firm import running_firm
-from tests.ops.population import doing, exported
+from tests.ops.population import THEIRS, doing, exported
 from tests.ops.stores import holding, store_of
 from tests.support import uploads
 from tests.support.editing import word_file
@@ -233,6 +233,68 @@ async def test_an_erased_attachment_is_cut_out_of_each_email_around_it(firm):
     assert (await vfs.stat(mail)).details["erased_attachments"] == [1, 3]
     assert "Forwarded words" in (await vfs.read(f"{mail}/1")).text
     assert await listed(vfs, "files://inbox", "three clients post") == {str(mail)}
+
+
+def originals_in(files):
+    """The bytes under `files/originals/`, by the path that each had in its inbox."""
+    return {
+        "files://inbox/" + name.removeprefix("files/originals/").rpartition("/")[0]: content
+        for name, content in files.items()
+        if name.startswith("files/originals/") and not name.endswith(".json")
+    }
+
+
+async def test_an_export_holds_each_original_that_an_erasure_deletes(firm):
+    vfs, redline, annex = firm.vfs("kay"), word_file(THEIRS), word_file("Annex.")
+    alone = str((await vfs.upload("files://inbox", "redline.docx", redline)).path)
+    await vfs.edit(alone, {"description": "By hand"})
+    letter = uploads.mail("Quillon", "", {"annex.docx": annex, "theirs.txt": b"Quillon"}).as_bytes()
+    mail = str((await vfs.upload("files://inbox", "two.eml", letter)).path)
+    await drafted_from(vfs, await uploaded(vfs, "Quillon"))
+    matter, before = await drafted_from(vfs, alone), await listed(vfs, "files://inbox")
+    await vfs.create(f"documents://{matter}", {"title": "Annex", "from_path": f"{mail}/1"})
+
+    files = await exported(firm.vfs(), matter)
+    await firm.vfs().erase_matter(matter)
+
+    assert originals_in(files) == {alone: redline, f"{mail}/1": annex}
+    assert before - await listed(vfs, "files://inbox") == originals_in(files).keys()
+    facts = json.loads(files[f"files/originals/{alone.rpartition('/')[2]}.json"])
+    assert (facts["personId"], facts["fields"]["description"]) == ("kay", "By hand")
+    assert not any(b"Quillon" in content for content in files.values())
+
+
+async def test_an_export_holds_an_originals_bytes_once(firm):
+    vfs, draft = firm.vfs("lou"), word_file("Draft.")
+    letter = uploads.mail("Ours", "", {"a.txt": b"Attached."}).as_bytes()
+    mail = (await vfs.upload("files://inbox", "a.eml", letter)).path
+    opened = await vfs.create("matters://acme", NEW_MATTER | {"attachments": [str(mail)]})
+    for name in ("first.docx", "again.docx"):
+        path = (await vfs.upload("files://inbox", name, draft)).path
+        await vfs.create(f"documents://{opened.id}", {"title": name, "from_path": str(path)})
+
+    files = await exported(firm.vfs(), opened.id)
+
+    held = [content for name, content in files.items() if name.startswith("files/")]
+    assert [held.count(each) for each in (letter, b"Attached.", draft)] == [1, 1, 1]
+    facts = json.loads(files[f"files/originals/{mail.rest[0]}.json"])
+    assert facts["same_bytes_as"] == opened.details["files"][0]["path"]
+
+
+async def test_a_person_and_an_agent_are_told_that_a_redline_was_accepted(firm):
+    vfs = firm.vfs("max")
+    original = str((await vfs.upload("files://inbox", "redline.docx", word_file(THEIRS))).path)
+    matter, body = await opened_with(vfs), {"title": "Draft", "from_path": original}
+    root = f"documents://{matter}"
+
+    notice = (await vfs.create(root, body)).details["notice"]
+    run = await reading(firm, "max", original, then=[("create", {"path": root, "body": body})], scope=matter)
+
+    assert "Accepted: 1 tracked change (1 by Opponent)." in notice
+    assert notice.endswith(f"chambers vfs upload FILE {root}")
+    async with firm.agents("max") as agents:
+        outputs = [each.tool_output_available.output async for each in agents.attach(run.run_id)]
+    assert any(notice in each for each in outputs)
 
 
 async def test_an_export_has_the_threads_whose_files_are_all_this_matters_alone(firm):

@@ -55,6 +55,7 @@ class Arrivals:
             )
         suggestions = sorted((each for ids in made.filled.values() for each in ids), key=suggestion_number)
         details = {
+            **made.differences.details(call.path),
             "content_version_id": key.version_id(1),
             "filled": made.filled,
             "placeholders_left": made.left,

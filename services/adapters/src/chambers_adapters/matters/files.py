@@ -42,7 +42,7 @@ class Files(MatterCabinet):
         "but cannot see into a scan or a picture.",
         Op.STAT: "Gives a file's type, size, pages and attachments.",
         Op.EDIT: "Changes a file's name, description or tags, and never what it says. To revise a Word file, "
-        "create a document from it.",
+        "create a document from it, which accepts its tracked changes and drops its comments.",
     }
     examples: ClassVar = {
         Op.EDIT: {"version": "<version>", "description": "The signed lease", "tags": ["lease"]}

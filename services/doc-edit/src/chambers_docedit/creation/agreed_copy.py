@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from chambers_core.errors import Conflict
-from chambers_docedit.comparison.appearance import HIDDEN, Appearances
+from chambers_docedit.creation.hidden_text import hidden_text
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.placeholders import PLACEHOLDER
-from chambers_docedit.model.text import normalised, text_of
+from chambers_docedit.model.text import text_of
 from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.views.places import whereabouts
+from chambers_docedit.views.places import Places
 from chambers_word.scrub import scrubbed
 from chambers_word.scrub.references import UNLINKED
-from chambers_word.tree import accepted_text
 
 _NOTE = re.compile(
     r"\b(?i:drafting (?:note|comment)|note to (?:draft(?:er)?|client|counsel|self))\b|\b(?:NTD|TBC|TBD)\b"
@@ -32,6 +31,7 @@ class Leftover(NamedTuple):
 class AgreedCopy(NamedTuple):
     data: bytes
     leftovers: list[Leftover]
+    """The gravest first, since a form may have hundreds of placeholders."""
 
 
 def agreed_copy(package: bytes) -> AgreedCopy:
@@ -43,25 +43,25 @@ def agreed_copy(package: bytes) -> AgreedCopy:
         raise Conflict(
             f"A clean copy would lack {' and '.join(lost)}; replace it in Word with text or a PNG picture."
         )
+    unfinished = list(_unfinished(OfflineDocument(copy.data).document))
     leftovers = [
-        *_unfinished(OfflineDocument(copy.data).document),
         *_hidden(source.document),
+        *(each for each in unfinished if each.kind == "drafting_note"),
         *(Leftover("barely_visible", each) for each in copy.barely_visible),
         *(Leftover("omitted", "the address of a link that does not lead to the web") for _ in copy.omitted),
+        *(each for each in unfinished if each.kind == "placeholder"),
     ]
     return AgreedCopy(copy.data, leftovers)
 
 
 def _hidden(document: Document) -> Iterator[Leftover]:
-    """Every view gave these words as part of the text, and a sentence may say the opposite without them."""
-    appearances = Appearances(document)
-    for block in document.blocks():
-        hidden = (span for span, each in appearances.of_spans(block) if each.concealment == HIDDEN)
-        if text := normalised(accepted_text(hidden)):
-            yield Leftover("omitted", f"hidden text: {text}"[:_LONGEST], whereabouts(document, block))
+    places = Places(document)
+    for block, text in hidden_text(document):
+        yield Leftover("omitted", f"hidden text: {text}"[:_LONGEST], places.of(block, quoting=True))
 
 
 def _unfinished(document: Document) -> Iterator[Leftover]:
+    places = Places(document)
     for block in document.blocks():
         text = text_of(block)
         found = [
@@ -71,4 +71,4 @@ def _unfinished(document: Document) -> Iterator[Leftover]:
         rest = PLACEHOLDER.sub("…", text)
         if note := _NOTE.search(rest):
             found.append(("drafting_note", rest if len(rest) <= _LONGEST else rest[note.start() :]))
-        yield from (Leftover(kind, words[:_LONGEST], whereabouts(document, block)) for kind, words in found)
+        yield from (Leftover(kind, words[:_LONGEST], places.of(block)) for kind, words in found)

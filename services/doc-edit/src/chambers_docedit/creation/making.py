@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from chambers_docedit.creation.body import from_nothing, with_body
+from chambers_docedit.creation.differences import Differences
 from chambers_docedit.creation.filling import fill
 from chambers_docedit.creation.precedent_copy import precedent_copy
 from chambers_docedit.model.document import Document
@@ -33,12 +34,13 @@ class Made(NamedTuple):
     """How many of each placeholder are still to fill."""
     omitted: list[str]
     barely_visible: list[str]
+    differences: Differences = Differences()
 
 
 def copied(source: bytes, order: Order) -> Made:
-    package, omitted, barely_visible = precedent_copy(source)
+    package, omitted, barely_visible, differences = precedent_copy(source)
     made = _made(with_body(package, order.markdown) if order.markdown else package, order)
-    return made._replace(omitted=omitted, barely_visible=barely_visible)
+    return made._replace(omitted=omitted, barely_visible=barely_visible, differences=differences)
 
 
 def drafted(order: Order) -> Made:

@@ -1,12 +1,27 @@
 """What a new document takes from a precedent: the file as it would read with every change accepted,
 and with nothing that does not show."""
 
+from typing import NamedTuple
+
+from chambers_docedit.creation.differences import Differences, by_author
+from chambers_docedit.creation.hidden_text import hidden_text
 from chambers_docedit.offline import OfflineDocument
+from chambers_docedit.review.cards import all_proposals
 from chambers_docedit.review.choice import Many
-from chambers_word.scrub import Scrubbed, scrubbed
+from chambers_word.scrub import scrubbed
 
 
-def precedent_copy(package: bytes) -> Scrubbed:
+class PrecedentCopy(NamedTuple):
+    data: bytes
+    omitted: list[str]
+    barely_visible: list[str]
+    differences: Differences
+
+
+def precedent_copy(package: bytes) -> PrecedentCopy:
     source = OfflineDocument(package)
+    changes = by_author(each.parts[0].author for each in all_proposals(source.document).values())
+    comments = by_author(each["author"] for each in source.document.comments.values())
     source.decide(Many(), accept=True)
-    return scrubbed(source.save())
+    hidden = sum(1 for _ in hidden_text(source.document))
+    return PrecedentCopy(*scrubbed(source.save()), Differences(changes, comments, hidden))

@@ -19,9 +19,12 @@ CREATE_GUIDANCE = (
     "read the copy for an earlier client's names. `fields` fills each {name} or [Name] as a tracked change "
     "of yours, which `refine` can change. Read the source for the names: an unknown key refuses the whole "
     "call. `markdown` takes the place of the paragraph {body}, as on a letterhead.\n"
-    "The reply's details have `content_version_id`, `filled` (suggestion ids by key), `placeholders_left` "
+    "Never copy the other side's redline in order to review it, since that accepts their changes: ask the "
+    "lawyer to upload it to documents://<matter>.\n"
+    "The reply's details have `content_version_id`, `filled` (suggestion ids by key), `placeholders_left`, "
     "`omitted` (what could not be copied safely) and `barely_visible` (what was copied but is easy to miss). "
-    "Tell the lawyer of the last three; never invent a value."
+    "Tell the lawyer of the last three, and pass on any `notice`, which says what was accepted and left out. "
+    "Never invent a value."
 )
 
 
@@ -33,7 +36,7 @@ class CreateRequest(Strict):
     title: Annotated[Words, Field(max_length=200), AfterValidator(_one_line)]
     """What the document is listed as, and its file's name."""
     from_path: Path | None = None
-    """The Word file or document to copy."""
+    """The Word file or document to copy. Its tracked changes are accepted, and its comments dropped."""
     fields: Annotated[dict[Name, Text], Field(max_length=MOST_FIELDS)] | None = None
     """With from_path: plain text for each placeholder, by its inner text without the brackets."""
     markdown: Words | None = None
