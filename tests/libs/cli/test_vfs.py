@@ -17,6 +17,8 @@ from chambers_cli.local.ports import remembered_addresses
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import local_services
 from chambers_cli.sample import agreement
+from chambers_docedit.offline import OfflineDocument
+from chambers_docedit.review.cards import cards
 from tests.support.commands import BIN, environment_with_chambers, run_chambers
 from tests.support.gateway import NEW_MATTER
 from tests.support.manual import examples
@@ -183,3 +185,18 @@ def test_a_mistake_gets_one_sentence(chambers, arguments, code, words):
 
     assert (done.stdout, len(done.stderr.splitlines())) == ("", 1)
     assert words in done.stderr
+
+
+def test_a_document_is_downloaded_under_one_name_or_clean(chambers, matter, folder):
+    (folder / "deal.docx").write_bytes(agreement())
+    path = chambers("vfs", "upload", "deal.docx", f"documents://{matter}", "--json")["path"]
+    clean = chambers("vfs", "download", path, "-o", "clean.docx", "--clean")
+    change = {"type": "edit", "find": "within 14 days", "replace": "within 30 days", "explanation": "Ours."}
+    chambers("vfs", "edit", path, "--body", json.dumps({"commands": [change]}))
+
+    chambers("vfs", "download", path, "-o", "named.docx", "--author", "Acme LLP", "--with-internal")
+
+    named = OfflineDocument((folder / "named.docx").read_bytes()).document
+    assert "[Supplier signatory]" in clean.stdout
+    assert [card.author for card in cards(named)] == ["Acme LLP"]
+    assert [each["text"] for each in named.comments.values()] == ["Ours."]

@@ -21,11 +21,15 @@ TokenOption = Annotated[
     str, typer.Option("--token", envvar="CHAMBERS_TOKEN", show_default=False, help="Whom to act as.")
 ]
 
-_SETTINGS = {Service.GATEWAY: "CHAMBERS_GATEWAY", Service.RUNTIME: "CHAMBERS_RUNTIME"}
+_SETTINGS = {
+    Service.GATEWAY: "CHAMBERS_GATEWAY",
+    Service.RUNTIME: "CHAMBERS_RUNTIME",
+    Service.DOC_EDIT: "CHAMBERS_DOC_EDIT",
+}
 
 
 def address_of(service: Service, data: Path) -> str:
-    """The gateway's or the runtime's: from its setting, or else that of the server on the data folder."""
+    """From the service's setting, or else that of the server on the data folder."""
     from chambers_cli.local.children import is_running
     from chambers_cli.local.ports import remembered_addresses
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 from google.protobuf.message import Message
 
 from chambers.docedit.v1 import docedit_pb2 as pb
-from chambers_docedit.comparison.files import Compared
+from chambers_docedit.comparison.files import Compared, Difference
 from chambers_docedit.model.document import Document
 from chambers_docedit.review.cards import cards
 from chambers_docedit.storage.keys import Key
@@ -46,9 +46,9 @@ def threads(document: Document) -> Iterator[pb.Thread]:
 
 def comparison(first: File, found: Compared) -> Iterator[pb.CompareResponse]:
     yield pb.CompareResponse(name=first.name, media_type=first.media_type, not_shown=found.not_shown)
-    for some in in_messages(pb.Difference(**each._asdict()) for each in found.changes):
+    for some in in_messages(map(_difference, found.changes)):
         yield pb.CompareResponse(changes=some)
-    for some in in_messages(pb.Difference(**each._asdict()) for each in found.untracked):
+    for some in in_messages(map(_difference, found.untracked)):
         yield pb.CompareResponse(untracked=some)
     for piece in pieces(found.data):
         yield pb.CompareResponse(data=piece)
@@ -82,3 +82,12 @@ def in_messages(items: Iterable[M]) -> Iterator[list[M]]:
         some.append(item)
         size += item.ByteSize()
     yield some
+
+
+def _difference(found: Difference) -> pb.Difference:
+    return pb.Difference(
+        where=found.where,
+        original_text=found.original_text,
+        suggested_text=found.suggested_text,
+        description=found.description,
+    )

@@ -52,17 +52,20 @@ def test_it_reports_placeholders_and_drafting_notes():
         footer=p("{ref}"),
     )
     assert agreed_copy(file).leftovers == [
-        ("placeholder", "[Name]", ""),
         ("drafting_note", "[Drafting note: push back]", ""),
         ("drafting_note", "The fee is TBC.", ""),
+        ("placeholder", "[Name]", ""),
         ("placeholder", "{ref}", "footer1"),
     ]
 
 
-def test_it_reports_the_hidden_words_that_it_took_out():
-    copy = agreed_copy(docx(p("We are ", run("not ", "<w:vanish/>"), "liable.")))
-    assert paragraph_texts(copy.data) == ["We are liable."]
-    assert copy.leftovers == [("omitted", "hidden text: not", "")]
+def test_it_reports_first_the_hidden_words_that_it_took_out():
+    copy = agreed_copy(docx(p("[Name]") + p("We are ", run("not ", "<w:vanish/>"), "liable.")))
+    assert paragraph_texts(copy.data) == ["[Name]", "We are liable."]
+    assert copy.leftovers == [
+        ("omitted", "hidden text: not", "starting “We are not liable.”"),
+        ("placeholder", "[Name]", ""),
+    ]
 
 
 @pytest.mark.parametrize("path", corpus_files("contracts"))

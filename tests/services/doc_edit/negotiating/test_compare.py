@@ -203,7 +203,7 @@ def liable(properties="", **parts):
 def test_an_untracked_change_of_look_is_found(properties, done, undone):
     for old, new, said in ((liable(), liable(properties), done), (liable(properties), liable(), undone)):
         found = exact(old, new, audit=said == done)
-        assert found.untracked == [("", "not", "not", said)]
+        assert [each[:4] for each in found.untracked] == [("", "not", "not", said)]
         assert outline(found.data, "reject") == outline(old)
         assert looks_as(found, new)
 
@@ -218,7 +218,7 @@ def test_looks_are_compared_as_they_show_whatever_supplies_them():
         return liable(tag("rStyle", val="Key"), styles=style)
 
     assert exact(styled("<w:b/>"), liable("<w:b/>")).changes == []
-    assert [each[1:] for each in exact(styled(""), styled("<w:vanish/>")).changes] == [
+    assert [each[1:4] for each in exact(styled(""), styled("<w:vanish/>")).changes] == [
         ("not", "not", "now hidden")
     ]
     found = exact(styled("<w:b/>"), styled(""))
@@ -274,7 +274,9 @@ def test_a_link_that_leads_elsewhere_is_found():
 
     old, new = terms("https://example.com/v1"), terms("https://example.com/v2")
     found = exact(old, new, audit=True)
-    assert found.changes == [("", "the terms", "the terms", "now a link to https://example.com/v2")]
+    assert found.changes == [
+        ("", "the terms", "the terms", "now a link to https://example.com/v2", "See ", "")
+    ]
     assert looks_as(found, new)
     assert exact(old, terms("https://example.com/v1/")).changes == []
 
@@ -348,3 +350,15 @@ def test_equal_files_give_the_first_and_a_picture_that_cannot_come_is_reported()
     assert compared(old, old)[:2] == (old, [])
     linked = PICTURE.replace("/></w:pict>", '><v:imagedata r:id="x"/></v:rect></w:pict>')
     assert "picture" in compared(docx(p("Seal")), docx(p("Seal", linked))).not_shown[0]
+
+
+def test_a_difference_in_a_table_has_its_row_and_the_words_beside_it():
+    def priced(rate: str) -> bytes:
+        fees = table(
+            row(cell(p("Fee")), cell(p("£5"))), row(cell(p("Interest")), cell(p(f"At {rate} a month")))
+        )
+        return docx(table(row(cell(p("Parties")))) + p("Fees") + fees + p("End"))
+
+    assert compared(priced("5"), priced("0.5")).untracked == [
+        ("table 2, row 2 “Interest”", "5", "0.5", "", "At ", " a month")
+    ]

@@ -84,7 +84,10 @@ def edit(
     refuse_overwriting_input(request, out)
     opened = _opened(file, out, with_internal=with_internal)
     planned = opened.edit(batch, author)
-    lines = [*reports.results(planned.results, batch), *reports.renumbering(planned.renumbering)]
+    lines = [
+        *reports.results(planned.results, batch),
+        *reports.renumbering(planned.renumbering, opened.document),
+    ]
     if not batch.dry_run:
         _write(opened, out, lines, planned.result("").model_dump(), as_json=as_json)
     elif as_json:

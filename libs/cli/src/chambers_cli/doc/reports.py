@@ -1,31 +1,39 @@
 """What `chambers doc` tells a person, as lines."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from chambers_docedit.comparison.files import Compared
-    from chambers_docedit.creation.agreed_copy import Leftover
+    from chambers_docedit.model.document import Document
     from chambers_docedit.offline import LeftOut
     from chambers_docedit.planner.request import EditRequest
     from chambers_docedit.planner.results import Renumbering, Result
 
 _LONGEST = 100
 _MOST_LABELS = 12
+_SCREENFUL = 20
 
 
 def results(outcomes: list["Result"], batch: "EditRequest") -> Iterator[str]:
     return (_account(each, batch.commands[each.index], dry_run=batch.dry_run) for each in outcomes)
 
 
-def renumbering(report: "Renumbering") -> Iterator[str]:
+def renumbering(report: "Renumbering", document: "Document") -> Iterator[str]:
+    from chambers_docedit.views.places import Places
+
     if shifts := [_shift(each.old, each.new) for each in report.renumbered]:
         more = f", and {len(shifts) - _MOST_LABELS} more" * (len(shifts) > _MOST_LABELS)
         yield f"Renumbered: {', '.join(shifts[:_MOST_LABELS])}{more}."
     if report.references:
         yield "Cross-references to mend:"
+    places = Places(document)
     for each in report.references:
-        where = each.label or each.block_id
+        # A dry run does not make the new place of a paragraph that moves.
+        block = document.find(each.block_id)
+        place = places.of(block, quoting=True) if block else "a paragraph that moves"
+        where = each.label or f"{each.block_id} ({place})"
         yield f"   {where} cites “{_brief(each.text)}”, and {_shift(each.old, each.new)}"
     yield from filter(None, [report.unlisted])
 
@@ -37,17 +45,27 @@ def left_out(found: list["LeftOut"]) -> Iterator[str]:
         yield f"   {kind} {'' if kind == 'comment' else 'for '}{key} by {author}: {' '.join(text.split())}"
 
 
-def leftovers(found: list["Leftover"]) -> Iterator[str]:
+def leftovers(found: Sequence[tuple[str, str, str]]) -> Iterator[str]:
+    """Each is a kind, its text and where it is."""
     if found:
         yield "Look at these before you send it:"
     for kind, text, where in found:
         yield f"   {kind.replace('_', ' ')}{f' ({where})' * bool(where)}: {_brief(text)}"
+    # The head of a long list has scrolled away by now.
+    if len(found) > _SCREENFUL:
+        kinds = Counter(
+            "hidden text taken out" if text.startswith("hidden text:") and kind == "omitted" else kind
+            for kind, text, _ in found
+        )
+        counts = ", ".join(f"{kind.replace('_', ' ')}: {count}" for kind, count in kinds.items())
+        yield f"In all, from the top of the list: {counts}."
 
 
 def comparison(found: "Compared") -> Iterator[str]:
     yield f"{len(found.changes):,} difference(s), and {len(found.untracked):,} made without tracking."
-    for where, old, new, description in found.untracked:
+    for where, old, new, description, before, after in found.untracked:
         texts = f"[-{_brief(old)}-]" * bool(old) + f"{{+{_brief(new)}+}}" * bool(new)
+        texts = f"{before}{texts}{after}".replace("\n", " ")
         yield "   " + " ".join(
             filter(None, [where and f"{where}:", texts, description and f"({description})"])
         )

@@ -1,20 +1,23 @@
 """Bytes in and plain values out, so that a worker process can do it."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
+from functools import cache
 from typing import NamedTuple
 
 from chambers_core.collector import collector_paused
 from chambers_docedit.comparison.redline import Redline
 from chambers_docedit.model.change import Change
 from chambers_docedit.model.document import Document
+from chambers_docedit.model.folding import Wording
 from chambers_docedit.model.text import text_of
 from chambers_docedit.planner.author import checked_name, now
 from chambers_docedit.planner.typesetting.typesetter import empty_paragraph
 from chambers_docedit.review.cards import Proposal, all_proposals
 from chambers_docedit.review.decision import steps_for
 from chambers_docedit.review.descriptions import summary
+from chambers_docedit.review.stretches import Stretch
 from chambers_docedit.review.verdict import Verdict
-from chambers_docedit.views.places import whereabouts
+from chambers_docedit.views.places import Places
 from chambers_word.files.counterparts import Counterparts, counterparts
 from chambers_word.files.package import Package
 from chambers_word.tree import Node, pending
@@ -23,6 +26,7 @@ from chambers_word.word_file import WordFile
 DEFAULT_AUTHOR = "Comparison"
 
 _UNPRINTED = "a header or footer for pages that the first does not set apart"
+_CONTEXT = 40
 _MINUTE = len("2027-01-04T09:00")
 
 
@@ -31,6 +35,9 @@ class Difference(NamedTuple):
     original_text: str
     suggested_text: str
     description: str
+    context_before: str = ""
+    """A few words from beside a change that is in one place, as is `context_after`."""
+    context_after: str = ""
 
 
 class Compared(NamedTuple):
@@ -86,17 +93,37 @@ def _mark(old: _Side, new: _Side, parts: Counterparts, author: str) -> tuple[lis
             redline.container(story, others.get(part, Node("doc", {}, [empty_paragraph()])))
     unprinted = any(text_of(block) for part in parts.unprinted for block in new.stories[part].blocks())
     marked = Document(old.document.stories, old.document.definitions, {})
+    places, wording_of = Places(marked), cache(lambda block: Wording(block.spans))
     changes = [
-        _difference(marked, key, each, redline.marker.notes[key])
+        _difference(marked, places, wording_of, key, each, redline.marker.notes[key])
         for key, each in all_proposals(marked).items()
     ]
     return changes, sorted(redline.marker.importer.not_shown) + [_UNPRINTED] * unprinted
 
 
-def _difference(marked: Document, suggestion_id: str, proposal: Proposal, notes: list[str]) -> Difference:
+def _difference(
+    marked: Document,
+    places: Places,
+    wording_of: Callable[[Node], Wording],
+    suggestion_id: str,
+    proposal: Proposal,
+    notes: list[str],
+) -> Difference:
     nodes = marked.marked(suggestion_id)
     if proposal.kind == "move":
         nodes = [each for each in nodes if pending(each, "insert")]
     # The notes on a change of format are the fuller account, since they know what the styles supply.
     phrases = notes if notes and proposal.kind == "format" else proposal.phrases + notes
-    return Difference(whereabouts(marked, nodes[0]), *proposal.texts, summary(phrases))
+    in_one_place = len(nodes) == len(proposal.stretches) == 1
+    context = _beside(wording_of(nodes[0]), proposal.stretches[0]) if in_one_place else ("", "")
+    where = places.of(nodes[0], quoting=not any(proposal.texts))
+    return Difference(where, *proposal.texts, summary(phrases), *context)
+
+
+def _beside(wording: Wording, stretch: Stretch) -> tuple[str, str]:
+    first, last = stretch.start - _CONTEXT, stretch.end + _CONTEXT
+    before, after = wording.shown(first, stretch.start), wording.shown(stretch.end, last)
+    return (
+        "…" + before.split(" ", 1)[-1] if first > 0 else before,
+        after.rsplit(" ", 1)[0] + "…" if last < len(wording.raw) else after,
+    )
