@@ -38,7 +38,8 @@ def holding(firm, word):
     word = word.lower()
     rows = every_row(firm.data, firm.database)
     files = [each for each in firm.data.rglob("*") if each.is_file()]
-    return {table for table in rows if word in repr(rows[table]).lower()} | {
+    # The repr of a row, unlike that of a tuple, cuts the middle out of a long value.
+    return {table for table in rows if word in repr(list(map(tuple, rows[table]))).lower()} | {
         each.name for each in files if word.encode() in read_apart(each).lower()
     }
 
