@@ -290,7 +290,7 @@ async def test_a_person_and_an_agent_are_told_that_a_redline_was_accepted(firm):
     notice = (await vfs.create(root, body)).details["notice"]
     run = await reading(firm, "max", original, then=[("create", {"path": root, "body": body})], scope=matter)
 
-    assert "Accepted: 1 tracked change (1 by Opponent)." in notice
+    assert "Accepted: 1 tracked change." in notice
     assert notice.endswith(f"chambers vfs upload FILE {root}")
     async with firm.agents("max") as agents:
         outputs = [each.tool_output_available.output async for each in agents.attach(run.run_id)]

@@ -143,7 +143,7 @@ async def test_a_copy_of_a_document_reads_as_its_suggestions_would_leave_it(firm
     copy = await firm.create(from_path=str(source.path))
 
     assert Desk(await firm.file(copy)).redline == ["Pay [Payee] in 14 days."]
-    assert copy.details["changes_accepted"] == {"Lawrence": 1}
+    assert copy.details["changes_accepted"] == 1
     assert Desk(await firm.file(source)).redline == ["Pay [-Zorblax-]{+[Payee]+} in 14 days."]
 
 
@@ -171,24 +171,16 @@ async def test_the_reply_says_what_a_copy_accepted_and_left_out(firm):
 
     details = (await firm.copy(source)).details
 
-    assert details["changes_accepted"] == {"Olga": 2, "Zoë": 1}
-    assert (details["comments_left_out"], details["hidden_text_left_out"]) == ({"Piet": 1}, 2)
+    assert details["changes_accepted"] == 3
+    assert (details["comments_left_out"], details["hidden_text_left_out"]) == (1, 2)
     assert details["notice"] == (
         "This is a clean copy, and its source is unchanged. "
-        "Accepted: 3 tracked changes (2 by Olga, 1 by Zoë). Left out: 1 comment (1 by Piet). "
+        "Accepted: 3 tracked changes. Left out: 1 comment. "
         "Left out: hidden text in 2 paragraphs. To bring a file in as it is, such as the other side's "
         f"redline, a person must upload it: chambers vfs upload FILE {firm.root}"
     )
+    assert not any(name in str(details) for name in ("Olga", "Zoë", "Piet"))
     assert "notice" not in (await firm.copy(word_file("Dear {a},"), fields={"a": "Ann"})).details
-
-
-async def test_the_reply_counts_every_change_but_names_few_authors(firm):
-    authors = ["", *(f"{number} {'x' * 500}" for number in range(24))]
-    source = word_file(*(f"<w:p>{run('A')}{tracked('ins', each, 'b')}</w:p>" for each in authors))
-
-    counts = (await firm.copy(source)).details["changes_accepted"]
-
-    assert (sum(counts.values()), counts["others"], max(map(len, counts))) == (25, 5, 100)
 
 
 async def test_a_source_must_exist_and_be_within_reach(firm):

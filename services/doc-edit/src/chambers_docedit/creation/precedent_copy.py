@@ -3,10 +3,9 @@ and with nothing that does not show."""
 
 from typing import NamedTuple
 
-from chambers_docedit.creation.differences import Differences, by_author
+from chambers_docedit.creation.differences import Differences
 from chambers_docedit.creation.hidden_text import hidden_text
 from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.review.cards import all_proposals
 from chambers_docedit.review.choice import Many
 from chambers_word.scrub import scrubbed
 
@@ -20,8 +19,7 @@ class PrecedentCopy(NamedTuple):
 
 def precedent_copy(package: bytes) -> PrecedentCopy:
     source = OfflineDocument(package)
-    changes = by_author(each.parts[0].author for each in all_proposals(source.document).values())
-    comments = by_author(each["author"] for each in source.document.comments.values())
+    changes, comments = len([*source.document.suggestion_ids]), len(source.document.comments)
     source.decide(Many(), accept=True)
     hidden = sum(1 for _ in hidden_text(source.document))
     return PrecedentCopy(*scrubbed(source.save()), Differences(changes, comments, hidden))
