@@ -1,13 +1,11 @@
 """The gateway and the adapters as processes, on either database, and how much memory they have used."""
 
-import os
 import re
 import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
-from unittest.mock import patch
 
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import LocalServices, local_services
@@ -27,10 +25,10 @@ def databases() -> Iterator[tuple[str, str | None]]:
 @contextmanager
 def firm(server: str | None) -> Iterator[LocalServices]:
     """On an empty database."""
+    environment = {"CHAMBERS_DATABASE": new_database(server) if server else ""}
     with (
-        patch.dict(os.environ, CHAMBERS_DATABASE=new_database(server) if server else ""),
         tempfile.TemporaryDirectory() as folder,
-        local_services(Path(folder), [Service.GATEWAY, Service.ADAPTERS]) as local,
+        local_services(Path(folder), [Service.GATEWAY, Service.ADAPTERS], environment=environment) as local,
     ):
         yield local
 

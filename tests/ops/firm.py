@@ -67,8 +67,12 @@ async def running_firm(data, database=None):
     }
     async with AsyncExitStack() as stack:
         for service, (start, kind) in _STARTS.items():
-            with patch.dict(os.environ, settings_for(service, data, keys, addresses) | more):
-                await stack.enter_async_context(start(kind.from_environment()))
+            # A stand-in, since changing the real one can crash a gRPC thread that is reading it.
+            with patch.object(
+                os, "environ", os.environ | settings_for(service, data, keys, addresses) | more
+            ):
+                settings = kind.from_environment()
+            await stack.enter_async_context(start(settings))
         channels = {each: await stack.enter_async_context(connect(addresses[each])) for each in Service}
         firm = Firm(data, database, addresses, channels)
         await until_described(firm.vfs())

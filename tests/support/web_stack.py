@@ -110,7 +110,7 @@ def web_stack(
     environment: dict[str, str] | None = None,
 ) -> Iterator[WebStack]:
     """`page` is a folder to serve, and `script` a `module:function` to use in place of the stand-in."""
-    with patch.dict(os.environ, PATH=path_with_traefik()):
+    with patch.object(os, "environ", os.environ | {"PATH": path_with_traefik()}):
         proxy = Proxy.plan(ROOT / "deploy", origins=origins)
     with ExitStack() as stack:
         api = stack.enter_context(MessagesApi())

@@ -10,7 +10,6 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, Unpack
-from unittest.mock import patch
 
 import grpc
 
@@ -96,7 +95,9 @@ async def running_firm(**settings: Any) -> AsyncIterator[Firm]:
         data = pathlib.Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="chambers-")))
         # The author's own database, Langfuse and model must not be reached from a test.
         theirs = [name for name in os.environ if name.startswith(("CHAMBERS_", "LANGFUSE_", "ANTHROPIC_"))]
-        stack.enter_context(patch.dict(os.environ, dict.fromkeys(theirs, "")))
+        # `patch.dict` would rebuild the whole environment, which crashes a gRPC thread that is reading it.
+        stack.callback(os.environ.update, {name: os.environ[name] for name in theirs})
+        os.environ.update(dict.fromkeys(theirs, ""))
         yield await _start(stack, data, settings)
 
 
