@@ -221,7 +221,7 @@ async def test_a_matter_takes_an_attachment_that_another_service_holds(firm, vfs
 async def test_an_inbox_email_outlives_the_matter_in_which_one_attachment_was_filed(firm, vfs):
     mail = (await vfs.upload("files://inbox", "two clients.eml", MAIL)).path
     first = await vfs.create("matters://acme", NEW_MATTER | {"attachments": [f"{mail}/1"]})
-    await firm.gateway.vfs(ADMIN).erase_matter(first.id)
+    assert not (await firm.gateway.vfs(ADMIN).erase_matter(first.id)).failed
 
     left = (await vfs.stat(mail)).details["attachments"]
     assert [each["path"] for each in left] == [f"{mail}/2", f"{mail}/2/1"]

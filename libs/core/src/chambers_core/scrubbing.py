@@ -1,12 +1,16 @@
 """Gets deleted rows out of a database's files."""
 
 import sqlite3
+import time
 from contextlib import closing
 
 import sqlalchemy as sa
+from sqlalchemy.engine.interfaces import DBAPICursor
 
 from chambers_core import search
 from chambers_core.errors import Unavailable
+
+_PATIENCE_SECONDS = 5
 
 
 def scrub(pool: sa.Engine) -> None:
@@ -20,11 +24,22 @@ def scrub(pool: sa.Engine) -> None:
                 cursor.execute(f"INSERT INTO {search.TABLE} ({search.TABLE}) VALUES ('optimize')")
             # `secure_delete` would miss the copies that a row leaves behind when it moves between pages.
             cursor.execute("VACUUM")
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            [(is_busy, *_)] = cursor.fetchall()
+            is_emptied = _empty_log(cursor)
     except sqlite3.OperationalError as error:
         raise Unavailable(
             f"The database cannot be rewritten ({error}); mend that, and erase again."
         ) from None
-    if is_busy:
+    if not is_emptied:
         raise Unavailable("A backup or another reader holds the database's log; erase again when it is done.")
+
+
+def _empty_log(cursor: DBAPICursor) -> bool:
+    """SQLite waits for readers and writers, but gives up at once if another connection is checkpointing."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        [(is_busy, *_)] = cursor.fetchall()
+        if not is_busy:
+            return True
+        time.sleep(0.01)
+    return False
