@@ -60,7 +60,7 @@ def works(note: str) -> list[Work]:
     return [
         Work("A token in a burst", Cue(tokens=4000), 4000, rounds=5, warm_ups=2),
         Work("A tool step", Cue(tokens=1, reads=19, path=note), 20, rounds=9, warm_ups=10),
-        Work("A token, paced", Cue(tokens=500, pause=PACE), 500, rounds=1),
+        Work("A token, paced", Cue(tokens=500, pause=PACE), 500, rounds=3),
         Work("A token, 10 paced streams", Cue(tokens=250, pause=PACE), 250, rounds=3, at_once=10),
     ]
 

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from chambers_core.channels import Context
 from chambers_vfs.ops import Op
 
-AT_ONCE = 2
+AT_ONCE = 4
 HOLD_SECONDS = 0.01
 """A call that takes longer is waiting rather than working, and lets the next one in."""
 
