@@ -15,7 +15,7 @@ _SHAPE = {
     "indentFirstLine": "indent_first_line", "spaceBefore": "space_before", "spaceAfter": "space_after",
     "lineSpacing": "line_spacing",
 }  # fmt: skip
-_DEFAULT_SIZE = 10.0
+DEFAULT_SIZE = 10.0
 
 
 class Lettering(NamedTuple):
@@ -56,7 +56,7 @@ def _of_style(styles: Styles, style_id: str | None) -> Lettering:
         styles.run_property(name, style_id) for name in ("rFonts", "sz", "color", "b", "i", "caps", "u")
     )
     bold, italic, capitals, underline = map(bool, switches)
-    points = length(str(size), per_point=2) or _DEFAULT_SIZE
+    points = length(str(size), per_point=2) or DEFAULT_SIZE
     return Lettering(
         str(typeface or ""), points, bold, italic, capitals, underline, f"#{color}" if color else ""
     )

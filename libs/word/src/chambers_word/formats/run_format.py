@@ -107,13 +107,13 @@ def character_style(marks: Marks) -> str | None:
 def is_hidden(marks: Marks, styles: Styles, paragraph_style: str | None, *, by_table: bool = False) -> bool:
     """`by_table` says that the table's style hides the text of this cell."""
     xml = _kept(marks)
-    return _hides(xml, styles, paragraph_style) or (by_table and _vanishes(xml) is None)
+    return _hides(xml, styles, paragraph_style) or (by_table and _switched_on(xml, "vanish") is None)
 
 
 def is_struck(marks: Marks, styles: Styles, paragraph_style: str | None) -> bool:
     """Whether one line or two are drawn through it, as a comparison program marks what was deleted."""
     xml = _kept(marks)
-    single, double = _strikes(xml)
+    single, double = _switched_on(xml, "strike"), _switched_on(xml, "dstrike")
     inherited = (name for name, own in (("strike", single), ("dstrike", double)) if own is not False)
     return (
         "strike" in marks
@@ -151,20 +151,15 @@ def _parsed(xml: str) -> Element:
 
 
 def _hides(xml: str, styles: Styles, paragraph_style: str | None) -> bool:
-    own = _vanishes(xml)
+    own = _switched_on(xml, "vanish")
     return styles.hides(paragraph_style, _character_style(xml)) if own is None else own
 
 
-@lru_cache(maxsize=4096)
-def _vanishes(xml: str) -> bool | None:
-    stated = child(_parsed(xml), "vanish")
+@lru_cache(maxsize=3 * 4096)
+def _switched_on(xml: str, name: str) -> bool | None:
+    """`None` if the run leaves it to its styles."""
+    stated = child(_parsed(xml), name)
     return None if stated is None else is_on(stated)
-
-
-@lru_cache(maxsize=4096)
-def _strikes(xml: str) -> tuple[bool | None, ...]:
-    stated = (child(_parsed(xml), name) for name in ("strike", "dstrike"))
-    return tuple(None if each is None else is_on(each) for each in stated)
 
 
 def _rewritten(marks: Marks, properties: Element) -> Marks:

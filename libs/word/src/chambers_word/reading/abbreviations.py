@@ -47,10 +47,12 @@ def abbreviated(data: bytes) -> tuple[bytes, Glossary]:
             word = b"%b%d" % (_SIGN, len(glossary))
             glossary[word], short[element] = element[start:end], element[:start] + word + element[end:]
             samples.append(element)
+    if not glossary:
+        return data, {}
     pieces[1::2] = map(short.__getitem__, pieces[1::2])
     rest, bracket, end_tag = pieces.pop().rpartition(b"</")
     result = b"".join([*pieces, rest, b"<glossary>", *samples, b"</glossary>", bracket, end_tag])
-    return (result, glossary) if glossary and _reads_alike(result, prologue.end()) else (data, {})
+    return (result, glossary) if _reads_alike(result, prologue.end()) else (data, {})
 
 
 def unabridged(data: bytes, glossary: Glossary) -> bytes:

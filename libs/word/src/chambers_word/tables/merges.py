@@ -1,9 +1,14 @@
 """Table cells that are merged with those above or beside them, and rows that can stand by themselves."""
 
-from chambers_word.markup.fragments import discard, new, parsed, put, to_text
+from chambers_word.markup.fragments import Element, discard, new, parsed, put, to_text
 from chambers_word.markup.names import W
 from chambers_word.markup.values import child, integer, value
 from chambers_word.tree import Node
+
+
+def continues(merge: Element | None) -> bool:
+    """Whether a `w:vMerge` or a `w:hMerge` carries on a merge, as against starting one."""
+    return merge is not None and merge.get(W + "val") != "restart"
 
 
 def vertical_merges(row: Node) -> dict[int, bool]:
@@ -15,15 +20,14 @@ def vertical_merges(row: Node) -> dict[int, bool]:
     for cell in row.flow():
         properties = child(parsed(cell.attrs.get("word", ""), "tc"), "tcPr")
         if (merge := child(properties, "vMerge")) is not None:
-            found[column] = merge.get(W + "val") != "restart"
+            found[column] = continues(merge)
         column += integer(value(properties, "gridSpan")) or 1
     return found
 
 
 def continues_leftwards(cell: Node) -> bool:
     """Whether it is merged into the cell before it, in the old way that keeps both and shows one."""
-    merge = child(parsed(cell.attrs.get("word", ""), "tc"), "tcPr/hMerge")
-    return merge is not None and merge.get(W + "val") != "restart"
+    return continues(child(parsed(cell.attrs.get("word", ""), "tc"), "tcPr/hMerge"))
 
 
 def with_a_property(row_xml: str) -> str:

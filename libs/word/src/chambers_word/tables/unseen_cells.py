@@ -9,6 +9,7 @@ from chambers_word.formats.styles import Styles
 from chambers_word.markup.fragments import Element, parsed
 from chambers_word.markup.names import W
 from chambers_word.markup.values import child, integer, is_on, value
+from chambers_word.tables.merges import continues
 
 _SWITCHES = {
     "firstRow": 0x20, "lastRow": 0x40, "firstColumn": 0x80, "lastColumn": 0x100, "noHBand": 0x200,
@@ -34,8 +35,7 @@ def is_hidden_row(row: Element) -> bool:
 
 
 def is_merged_away(cell: Element) -> bool:
-    merges = (child(cell, f"tcPr/{name}") for name in ("vMerge", "hMerge"))
-    return any(each is not None and each.get(W + "val") != "restart" for each in merges)
+    return any(continues(child(cell, f"tcPr/{name}")) for name in ("vMerge", "hMerge"))
 
 
 def hidden_by_style(table: Element, rows: Iterable[Iterable[_Cell]], styles: Styles) -> Iterator[_Cell]:

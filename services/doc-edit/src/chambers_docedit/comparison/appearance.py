@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from chambers_docedit.model.document import Document
 from chambers_docedit.views.surroundings import Surroundings
-from chambers_word.formats.looks import look_of
+from chambers_word.formats.looks import DEFAULT_SIZE, look_of
 from chambers_word.formats.paragraph_format import FORMAT_ATTRS
 from chambers_word.formats.run_format import is_hidden, marks_of, stating
 from chambers_word.markup.fragments import Element, parsed
@@ -33,7 +33,6 @@ _BLACK, _WHITE = "#000000", "#FFFFFF"
 _COLOUR = re.compile("#[0-9A-F]{6}")
 _LEAST_CONTRAST = 32
 """Of 255, in red, green or blue."""
-_DEFAULT_SIZE = 10.0
 
 
 class Appearance(NamedTuple):
@@ -92,7 +91,7 @@ class Appearances:
         style_id, ground, unseen, hidden_by_table = context
         own, marks = parsed(xml, "rPr"), marks_of(xml)
         setting = partial(self._setting, own, style_id)
-        size = length(str(setting("sz")), per_point=2) or _DEFAULT_SIZE
+        size = length(str(setting("sz")), per_point=2) or DEFAULT_SIZE
         ink = f"#{setting('color')}".upper()
         highlight = marks.get("highlight", {}).get("color")
         settings = {

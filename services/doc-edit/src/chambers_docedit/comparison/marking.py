@@ -8,7 +8,7 @@ from itertools import count
 from chambers_docedit.comparison.appearance import Appearances, restyled
 from chambers_docedit.comparison.importing import Importer
 from chambers_docedit.comparison.paragraphs import Alteration, alterations, concealment_in, version_of
-from chambers_docedit.comparison.wording import Places, hunks, line_of
+from chambers_docedit.comparison.wording import Positions, hunks, line_of
 from chambers_docedit.model.attachments import attached_to
 from chambers_docedit.model.document import Document
 from chambers_docedit.model.enclosures import ENDS, enclosures
@@ -169,7 +169,7 @@ def _as_moved(block: Node, but: list[range]) -> None:
     def moving(item: Span | Node) -> tuple[Suggestion, ...]:
         return tuple(replace(each, source=Source.AGENT_MOVE) for each in item.suggestions)
 
-    plain = [(each, _slice(block, each)) for each in map(Places(block.spans).of, filter(None, but))]
+    plain = [(each, _slice(block, each)) for each in map(Positions(block.spans).of, filter(None, but))]
     spans = [span._replace(suggestions=moving(span)) for span in block.spans]
     block.content = tuple(restated(spliced(spans, [(each.start, each.stop, kept) for each, kept in plain])))
     block.suggestions = moving(block)

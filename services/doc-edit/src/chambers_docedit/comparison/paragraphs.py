@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from chambers_docedit.comparison.appearance import HIDDEN, Appearance, Appearances, described
-from chambers_docedit.comparison.wording import Hunk, Places, has_words, hunks, line_of
+from chambers_docedit.comparison.wording import Hunk, Positions, has_words, hunks, line_of
 from chambers_word.tree import Attrs, Node, Span
 
 
@@ -42,7 +42,7 @@ def alterations(old: Version, new: Version) -> list[Alteration]:
         if going or coming:
             found.append(Alteration(going, coming, concealment_in(new, coming)))
         old_at, new_at = going.stop, coming.stop
-    old_places, new_places = Places(old.spans), Places(new.spans)
+    old_places, new_places = Positions(old.spans), Positions(new.spans)
     return [each._replace(old=old_places.of(each.old), new=new_places.of(each.new)) for each in found]
 
 

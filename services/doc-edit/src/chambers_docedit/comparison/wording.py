@@ -96,7 +96,7 @@ def _is_island(left: Hunk, right: Hunk) -> bool:
     return between < _SHORTEST_ISLAND and all(between < max(map(len, each)) for each in (left, right))
 
 
-class Places:
+class Positions:
     """The way from a paragraph's line back to its spans."""
 
     def __init__(self, spans: Sequence[Span]) -> None:

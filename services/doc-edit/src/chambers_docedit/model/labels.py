@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from chambers_docedit.model.joins import format_giver
-from chambers_docedit.model.text import text_of
+from chambers_docedit.model.text import has_text
 from chambers_word.formats.definitions import Definitions
 from chambers_word.lists.numbering import Label, LabelCounter
 from chambers_word.tree import Node, Stories, pending
@@ -19,7 +19,7 @@ def citation(label: str) -> str:
 
 def is_section_break(block: Node) -> bool:
     """An empty paragraph that is there only to end a section."""
-    return "wordSection" in block.attrs and not text_of(block)
+    return "wordSection" in block.attrs and not has_text(block)
 
 
 def count_labels(stories: Stories, definitions: Definitions) -> dict[Node, Label]:
@@ -56,7 +56,7 @@ def _accepted(parent: Node) -> Iterator[tuple[Node, Node]]:
             chain.append(node)
         elif chain:
             chain.append(node)
-            yield next(filter(text_of, chain), node), format_giver(chain)
+            yield next(filter(has_text, chain), node), format_giver(chain)
             chain = []
         else:
             yield node, node
@@ -64,7 +64,7 @@ def _accepted(parent: Node) -> Iterator[tuple[Node, Node]]:
 
 
 def _left_before_a_table_or_the_end(chain: list[Node]) -> list[tuple[Node, Node]]:
-    home = next(filter(text_of, chain), None) if chain else None
+    home = next(filter(has_text, chain), None) if chain else None
     return [(home, chain[-1])] if home else []
 
 
