@@ -8,9 +8,9 @@ from bench.rig.contracts import EDITS, SIZES, contract
 from bench.rig.desk import fifty_edits, opened, send
 from bench.rig.measuring import Timings, print_table
 from bench.rig.processes import PEERS, ROOT, run
-from chambers_docedit.model.replica import Replica
-from chambers_docedit.model.text import text_of
-from chambers_docedit.review.choice import Many, rule
+from chambers_docedit.engine.review.choice import Many, rule
+from chambers_docedit.yjs.replica import Replica
+from chambers_word.document.text import text_of
 
 LAPS = {200: 21, 2_000: 11, 20_000: 3}
 

@@ -4,11 +4,11 @@ from random import Random
 
 from bench.rig.contracts import SIZES, contract
 from bench.rig.measuring import Timings, print_table
-from chambers_docedit.comparison.files import compared
-from chambers_docedit.model.text import text_of
-from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.planner.request import MAX_EDIT_COMMANDS, parse_request
-from chambers_docedit.review.choice import Many
+from chambers_docedit.engine.compare.files import compared
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.planner.request import MAX_EDIT_COMMANDS, parse_request
+from chambers_docedit.engine.review.choice import Many
+from chambers_word.document.text import text_of
 
 CHANGES = 100
 LAPS = {200: 5, 2_000: 5, 20_000: 1}

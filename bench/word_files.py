@@ -9,7 +9,7 @@ from pathlib import Path
 from bench.rig.contracts import EDITS, SIZES, contract, new_words, old_words
 from bench.rig.measuring import Timings, print_table
 from bench.rig.processes import OUR_BIN, PEER_BIN, PEERS, run
-from chambers_docedit.offline import OfflineDocument
+from chambers_docedit.engine.document import OfflineDocument
 from chambers_word.tree import accepted_text, original_text
 
 LAPS = {200: 9, 2_000: 5, 20_000: 1}

@@ -2,10 +2,10 @@
 
 from laps import run_laps
 
-from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.planner.request import parse_request
-from chambers_docedit.views.narrowing import ReadOptions
-from chambers_docedit.views.pages import whole_view
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.planner.request import parse_request
+from chambers_docedit.engine.views.narrowing import ReadOptions
+from chambers_docedit.engine.views.pages import whole_view
 
 
 def redline(data: bytes, pairs: list[list[str]]) -> bytes:

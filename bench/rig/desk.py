@@ -3,13 +3,13 @@
 from typing import Any
 
 from bench.rig.contracts import EDITS, new_words, old_words
-from chambers_docedit.model.document import Document
-from chambers_docedit.model.replica import Replica
-from chambers_docedit.model.text import SHORT_HASH, hash_of
-from chambers_docedit.planner.author import Author, now
-from chambers_docedit.planner.batch import plan
-from chambers_docedit.planner.request import parse_request
-from chambers_docedit.planner.results import Result
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.planner.author import Author, now
+from chambers_docedit.engine.planner.batch import plan
+from chambers_docedit.engine.planner.request import parse_request
+from chambers_docedit.engine.planner.results import Result
+from chambers_docedit.yjs.replica import Replica
+from chambers_word.document.text import SHORT_HASH, hash_of
 from chambers_word.tree import Source
 from chambers_word.word_file import WordFile
 
@@ -18,10 +18,10 @@ _LAWRENCE = Author("Lawrence", Source.AGENT, lambda suggestion: not suggestion.i
 
 def opened(data: bytes) -> Replica:
     file = WordFile(data)
-    return Replica.of(Document(file.stories, file.definitions, file.comments))
+    return Replica.of(EditableDocument(file.stories, file.definitions, file.comments))
 
 
-def fifty_edits(document: Document) -> list[dict[str, Any]]:
+def fifty_edits(document: EditableDocument) -> list[dict[str, Any]]:
     """As an agent sends them after reading the map."""
     blocks = [block for block, text in document.folded.items() if "is due within 14 days" in text]
     blocks.sort(key=document.position)

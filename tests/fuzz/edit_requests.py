@@ -4,12 +4,12 @@ import json
 from random import Random
 
 from chambers_core.errors import Invalid, TooLarge
-from chambers_docedit.planner.author import Author
-from chambers_docedit.planner.batch import plan
-from chambers_docedit.planner.commands import COMMANDS
-from chambers_docedit.planner.request import parse_request
-from chambers_docedit.planner.results import BatchResult
-from chambers_docedit.review.cards import cards
+from chambers_docedit.engine.planner.author import Author
+from chambers_docedit.engine.planner.batch import plan
+from chambers_docedit.engine.planner.commands import COMMANDS
+from chambers_docedit.engine.planner.request import parse_request
+from chambers_docedit.engine.planner.results import BatchResult
+from chambers_docedit.engine.review.cards import cards
 from chambers_vfs.bodies import json_of, object_from
 from chambers_word.tree import Source
 from tests.support import scenarios

@@ -5,10 +5,10 @@ from random import Random
 from pycrdt import XmlElement, XmlFragment, XmlText
 
 from chambers_core.errors import ChambersError
-from chambers_docedit.model.replica import Replica
-from chambers_docedit.review.cards import cards
-from chambers_docedit.views.narrowing import ReadOptions
-from chambers_docedit.views.pages import whole_view
+from chambers_docedit.engine.review.cards import cards
+from chambers_docedit.engine.views.narrowing import ReadOptions
+from chambers_docedit.engine.views.pages import whole_view
+from chambers_docedit.yjs.replica import Replica
 from tests.support import scenarios
 from tests.support.editing import Desk
 from tests.support.fuzzing import mutated

@@ -6,10 +6,10 @@ from copy import deepcopy
 from lxml import etree
 
 from chambers_core.errors import Invalid, TooLarge
-from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.review.cards import cards
-from chambers_docedit.review.choice import Many
-from chambers_docedit.views.block_map import map_entries
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.review.cards import cards
+from chambers_docedit.engine.review.choice import Many
+from chambers_docedit.engine.views.block_map import map_entries
 from tests.support.word_files import docx, run, unzipped, zipped
 from tests.support.word_markup import LIST, NUMBERED, p, tag
 from tests.support.word_revision_kinds import ANYWHERE, IN_THE_BODY

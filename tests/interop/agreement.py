@@ -2,9 +2,9 @@
 
 from pycrdt import Doc, XmlFragment, XmlText
 
-from chambers_docedit.model.document import Document
-from chambers_docedit.model.replica import Replica
-from chambers_docedit.model.text import hash_of, text_of
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.yjs.replica import Replica
+from chambers_word.document.text import hash_of, text_of
 from tests.interop.node import Node, Tab
 from tests.support.editing import Desk
 
@@ -40,7 +40,7 @@ def desk_from(tab: Tab) -> Desk:
     return desk
 
 
-def blocks_of(document: Document) -> list[tuple[str, str, str]]:
+def blocks_of(document: EditableDocument) -> list[tuple[str, str, str]]:
     return [(document.id_of(block), text_of(block), hash_of(block)) for block in document.blocks()]
 
 

@@ -6,7 +6,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from pathlib import Path
 
-from chambers_docedit.model.replica import Replica
+from chambers_docedit.yjs.replica import Replica
 from chambers_word.tree import BODY
 
 WEB = Path(__file__).resolve().parents[2] / "libs" / "web"

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from chambers_docedit.planner.results import Status
+from chambers_docedit.engine.planner.results import Status
 from tests.interop.agreement import assert_opens_unchanged, exchange
 from tests.support.editing import Desk, delete, edit, insert, refine, restyle, withdraw
 from tests.support.word_files import run

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from chambers_docedit.model.schema import MARKS, NODES
-from chambers_docedit.model.text import text_hash, text_of
-from chambers_docedit.planner.results import Status
+from chambers_docedit.engine.planner.results import Status
+from chambers_docedit.yjs.schema import MARKS, NODES
+from chambers_word.document.text import text_hash, text_of
 from tests.interop.agreement import assert_opens_unchanged, exchange, stored
 from tests.support.corpus import corpus_files
 from tests.support.editing import Desk, delete, edit, insert, restyle, withdraw

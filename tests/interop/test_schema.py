@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from chambers_docedit.model.mark_keys import overlapping_key
-from chambers_docedit.model.schema import MARKS, NODES, SUGGESTION
-from chambers_docedit.model.text import normalised, text_hash
+from chambers_docedit.yjs.mark_keys import overlapping_key
+from chambers_docedit.yjs.schema import MARKS, NODES, SUGGESTION
+from chambers_word.document.text import normalised, text_hash
 from chambers_word.tree import BODY
 from tests.interop.agreement import stored
 from tests.support.corpus import CORPUS

@@ -2,8 +2,8 @@
 
 import pytest
 
-from chambers_docedit.model.text import kind_of
-from chambers_docedit.planner.results import Status
+from chambers_docedit.engine.planner.results import Status
+from chambers_word.document.text import kind_of
 from tests.interop.agreement import assert_opens_unchanged, desk_from, exchange
 from tests.support.editing import Desk, delete, edit, insert, restyle
 

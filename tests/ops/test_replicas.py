@@ -15,7 +15,7 @@ from chambers_core.channels import connect
 from chambers_core.database import Database
 from chambers_core.errors import ChambersError, Conflict, Internal, TooLarge
 from chambers_core.settings import TransportSettings
-from chambers_docedit.sync import watching
+from chambers_docedit.api import watching
 from chambers_gateway import app as gateway_app
 from chambers_gateway import runs
 from chambers_vfs.kit import pieces, serve, serving

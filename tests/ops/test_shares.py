@@ -7,7 +7,7 @@ import pytest
 from pycrdt import XmlElement, XmlFragment
 
 from chambers_core.errors import TooLarge
-from chambers_docedit.sync import pushes
+from chambers_docedit.yjs import pushes
 from chambers_gateway import pacing
 from chambers_vfs.callers import Caller
 from chambers_vfs.kit import serve

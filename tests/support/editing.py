@@ -2,16 +2,16 @@
 
 from copy import copy
 
-from chambers_docedit.model.document import Document
-from chambers_docedit.model.replica import Replica
-from chambers_docedit.model.text import text_of
-from chambers_docedit.planner.author import Author
-from chambers_docedit.planner.batch import plan
-from chambers_docedit.planner.request import parse_request
-from chambers_docedit.planner.results import Result
-from chambers_docedit.review.cards import cards
-from chambers_docedit.review.choice import Many, One, rule
-from chambers_docedit.sync.pushes import take_push, vet_push
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.planner.author import Author
+from chambers_docedit.engine.planner.batch import plan
+from chambers_docedit.engine.planner.request import parse_request
+from chambers_docedit.engine.planner.results import Result
+from chambers_docedit.engine.review.cards import cards
+from chambers_docedit.engine.review.choice import Many, One, rule
+from chambers_docedit.yjs.pushes import take_push, vet_push
+from chambers_docedit.yjs.replica import Replica
+from chambers_word.document.text import text_of
 from chambers_word.formats.run_format import character_style
 from chambers_word.tree import BODY, Node, Source, pending
 from chambers_word.word_file import WordFile
@@ -29,7 +29,7 @@ class Desk:
     def __init__(self, data: bytes) -> None:
         self.original = data
         file = WordFile(data)
-        self.replica = Replica.of(Document(file.stories, file.definitions, file.comments))
+        self.replica = Replica.of(EditableDocument(file.stories, file.definitions, file.comments))
         self.owners: dict[str, str] = {}
         self.updates: list[bytes] = []
 
@@ -38,7 +38,7 @@ class Desk:
         return cls(word_file(*paragraphs, **parts))
 
     @property
-    def document(self) -> Document:
+    def document(self) -> EditableDocument:
         return self.replica.document
 
     @property

@@ -3,11 +3,11 @@
 from itertools import groupby
 from random import Random
 
-from chambers_docedit.model.document import Document
-from chambers_docedit.model.replica import Replica
-from chambers_docedit.model.steps import RETIRED
-from chambers_docedit.model.text import kind_of, text_of
-from chambers_docedit.planner.results import Result, Status
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.steps import RETIRED
+from chambers_docedit.engine.planner.results import Result, Status
+from chambers_docedit.yjs.replica import Replica
+from chambers_word.document.text import kind_of, text_of
 from chambers_word.tree import BREAK, Node, Span, joined, pending
 from tests.support import plain_model
 from tests.support.editing import Desk
@@ -47,7 +47,7 @@ def send_lawfully(
     return results
 
 
-def shape(document: Document, *, comments: bool = True) -> list:
+def shape(document: EditableDocument, *, comments: bool = True) -> list:
     """Everything that a document says, as a value."""
 
     def uncommented(span: Span) -> Span:
@@ -79,7 +79,7 @@ def plain_blocks(desk: Desk) -> list[PlainBlock]:
 
 
 def assert_index_is_fresh(desk: Desk) -> None:
-    def facts(document: Document):
+    def facts(document: EditableDocument):
         name = document.id_of
         nodes = [node for story in document.stories.values() for node in story.walk() if node.type != "doc"]
         assert all(document.find(name(node)) is node for node in nodes)
@@ -146,7 +146,7 @@ def _order_does_not_matter(desk: Desk, random: Random) -> None:
 def _word_keeps_everything(desk: Desk) -> None:
     """Word keeps the change of a last paragraph mark on the mark before it, so those are judged by effect."""
 
-    def changes(document: Document) -> list:
+    def changes(document: EditableDocument) -> list:
         return [
             [
                 (letter, [(each.kind, each.author) for each in span.suggestions])

@@ -3,7 +3,7 @@
 import re
 from random import Random
 
-from chambers_docedit.model.sections import section_of
+from chambers_docedit.engine.model.sections import section_of
 from tests.support.editing import Desk
 from tests.support.laws import plain_blocks
 from tests.support.plain_model import LOOKS, occurrences

@@ -17,8 +17,8 @@ from chambers_cli.local.ports import remembered_addresses
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import local_services
 from chambers_cli.sample import agreement
-from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.review.cards import cards
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.review.cards import cards
 from tests.support.commands import BIN, environment_with_chambers, run_chambers
 from tests.support.gateway import NEW_MATTER
 from tests.support.manual import examples

@@ -7,11 +7,11 @@ from contextlib import closing
 import pytest
 
 from chambers_adapters.cabinet.workshop import Workshop
-from chambers_adapters.readers import extraction
-from chambers_adapters.readers.extraction import extract
-from chambers_adapters.readers.mail import without_attachments
-from chambers_adapters.readers.passages import PASSAGE_CHARACTERS, cut
 from chambers_core.errors import TooLarge
+from chambers_readers import extraction
+from chambers_readers.extraction import extract
+from chambers_readers.mail import without_attachments
+from chambers_readers.passages import PASSAGE_CHARACTERS, cut
 from chambers_word.files.blank import blank_file
 from tests.support import uploads
 

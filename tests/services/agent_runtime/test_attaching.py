@@ -8,8 +8,8 @@ import pytest
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Conflict, NotFound, Unavailable
 from chambers_runtime import servicer
-from chambers_runtime.running import feed
-from chambers_runtime.running.holding import Held
+from chambers_runtime.runs import feed
+from chambers_runtime.runs.holding import Held
 from chambers_runtime.summary import RunSummary
 from chambers_vfs.paths import Path
 from tests.support.gateway import eventually

@@ -21,7 +21,7 @@ from chambers_runtime import (
     define_agent,
     tool,
 )
-from chambers_runtime.running import toolbox
+from chambers_runtime.runs import toolbox
 from chambers_vfs.paths import Path
 from tests.support.manual import examples
 from tests.support.messages_api import call, reply, text

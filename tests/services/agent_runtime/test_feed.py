@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_runtime.running import feed as feeds
-from chambers_runtime.running.feed import KEPT_BYTES, Feed, unseen
-from chambers_runtime.running.parts import arguments_part, text_part
+from chambers_runtime.runs import feed as feeds
+from chambers_runtime.runs.feed import KEPT_BYTES, Feed, unseen
+from chambers_runtime.runs.parts import arguments_part, text_part
 from tests.support.runtime import Events
 
 PARTS = st.lists(st.lists(st.text("a§😀 ", min_size=1, max_size=4), max_size=4), min_size=1, max_size=3)

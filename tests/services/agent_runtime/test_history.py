@@ -6,7 +6,7 @@ import json
 import pytest
 
 from chambers_runtime import define_agent
-from chambers_runtime.running.compaction import ASK
+from chambers_runtime.runs.compaction import ASK
 from chambers_vfs.kit import Image, Page
 from chambers_vfs.paths import Path
 from tests.support.messages_api import Refusal, call, reply, text, thinking

@@ -7,7 +7,7 @@ from chambers_core.database import Database
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound
 from chambers_gateway import membership
 from chambers_runtime import Hook, define_agent
-from chambers_runtime.running import loop
+from chambers_runtime.runs import loop
 from chambers_runtime.storage import threads as store
 from chambers_runtime.storage.tables import MIGRATIONS
 from chambers_runtime.threads import shelf

@@ -1,5 +1,5 @@
-from chambers_docedit.model.text import text_of
-from chambers_docedit.planner.results import Status
+from chambers_docedit.engine.planner.results import Status
+from chambers_word.document.text import text_of
 from tests.support.editing import Desk, delete, edit, restyle
 from tests.support.laws import send_lawfully
 from tests.support.word_files import paragraph

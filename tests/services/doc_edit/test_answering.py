@@ -2,7 +2,7 @@
 
 import pytest
 
-from chambers_docedit.review.choice import One, rule
+from chambers_docedit.engine.review.choice import One, rule
 from tests.support.editing import Desk, delete, edit, insert, refine, restyle
 from tests.support.laws import send_lawfully
 from tests.support.word_checks import paragraph_texts

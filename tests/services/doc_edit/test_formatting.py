@@ -1,6 +1,6 @@
 import pytest
 
-from chambers_docedit.planner.results import Status
+from chambers_docedit.engine.planner.results import Status
 from tests.support.editing import Desk, restyle
 from tests.support.laws import send_lawfully
 from tests.support.word_checks import new_audit_errors, outline

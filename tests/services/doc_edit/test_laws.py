@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from chambers_docedit.planner.results import Status
+from chambers_docedit.engine.planner.results import Status
 from tests.support import scenarios
 from tests.support.corpus import corpus_files
 from tests.support.editing import Desk

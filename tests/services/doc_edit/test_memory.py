@@ -1,11 +1,11 @@
 import gc
 
 from chambers_core.collector import collector_paused
-from chambers_docedit.model.document import Document
-from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.planner.request import parse_request
-from chambers_docedit.views.narrowing import ReadOptions
-from chambers_docedit.views.pages import whole_view
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.planner.request import parse_request
+from chambers_docedit.engine.views.narrowing import ReadOptions
+from chambers_docedit.engine.views.pages import whole_view
 from chambers_word.files.package import Package
 from chambers_word.reading.reader import Reader
 from chambers_word.tree import Node
@@ -29,7 +29,7 @@ def work_on_a_file() -> None:
 
 
 def large_things() -> int:
-    return sum(type(each) in (Document, Node, Package, Reader, Writer) for each in gc.get_objects())
+    return sum(type(each) in (EditableDocument, Node, Package, Reader, Writer) for each in gc.get_objects())
 
 
 def test_a_finished_file_is_freed_without_waiting_for_the_collector():

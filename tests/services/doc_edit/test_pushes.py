@@ -4,11 +4,11 @@ import pytest
 from pycrdt import Doc, Map, Text, XmlElement, XmlFragment, XmlText
 
 from chambers_core.errors import Invalid, TooLarge
-from chambers_docedit.model.replica import Replica
-from chambers_docedit.sync.first_update import lacking
-from chambers_docedit.sync.landmarks import Landmarks
-from chambers_docedit.sync.structs import FORMAT, STRING, Struct, UpdateReader, read_state
-from chambers_docedit.sync.wire import MOST_NEW_ELEMENTS
+from chambers_docedit.yjs.first_update import lacking
+from chambers_docedit.yjs.landmarks import Landmarks
+from chambers_docedit.yjs.replica import Replica
+from chambers_docedit.yjs.structs import FORMAT, STRING, Struct, UpdateReader, read_state
+from chambers_docedit.yjs.wire import MOST_NEW_ELEMENTS
 from tests.support.editing import Desk, insert
 from tests.support.laws import shape
 from tests.support.typists import Typist

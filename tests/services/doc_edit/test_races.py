@@ -11,10 +11,10 @@ from chambers.vfs.v1 import verbs_pb2
 from chambers_core.collector import collector_paused
 from chambers_core.database import Database
 from chambers_core.errors import Conflict
-from chambers_docedit import library
-from chambers_docedit.model.replica import Replica
+from chambers_docedit.api import library
 from chambers_docedit.storage import open_document
 from chambers_docedit.storage.cache import OpenDocuments
+from chambers_docedit.yjs.replica import Replica
 from chambers_vfs.ops import Op
 from tests.support.doc_edit import ROOT, running_doc_edit
 from tests.support.editing import edit, word_file

@@ -3,8 +3,8 @@ from itertools import permutations, product
 import pytest
 
 from chambers_core.errors import Conflict, NotFound
-from chambers_docedit.planner.results import Status
-from chambers_docedit.review.choice import One, rule
+from chambers_docedit.engine.planner.results import Status
+from chambers_docedit.engine.review.choice import One, rule
 from tests.support.editing import Desk, edit, insert, refine, withdraw
 from tests.support.typists import Typist
 from tests.support.word_files import run

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chambers_docedit.planner.results import Status
+from chambers_docedit.engine.planner.results import Status
 from tests.support.editing import Desk, delete, edit, insert, refine, restyle
 from tests.support.laws import send_lawfully
 from tests.support.word_markup import decimal_list, list_using, listed, p

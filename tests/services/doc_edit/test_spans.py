@@ -2,8 +2,8 @@
 
 from random import Random
 
-from chambers_docedit.model.spans import Ruler, length_of, within
-from chambers_docedit.planner.text.new_text import is_visible, resting_place
+from chambers_docedit.engine.planner.text.new_text import is_visible, resting_place
+from chambers_word.document.spans import Ruler, length_of, within
 from tests.support import scenarios
 from tests.support.editing import Desk
 

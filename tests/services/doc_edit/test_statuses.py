@@ -5,11 +5,11 @@ import json
 import pytest
 
 from chambers_core.errors import Invalid
-from chambers_docedit.model.text import text_hash
-from chambers_docedit.planner.commands import COMMANDS
-from chambers_docedit.planner.guidance import EXAMPLE, edit_guidance, edit_schema
-from chambers_docedit.planner.request import parse_command, parse_request
-from chambers_docedit.planner.results import HANDLING, Status
+from chambers_docedit.engine.planner.commands import COMMANDS
+from chambers_docedit.engine.planner.guidance import EXAMPLE, edit_guidance, edit_schema
+from chambers_docedit.engine.planner.request import parse_command, parse_request
+from chambers_docedit.engine.planner.results import HANDLING, Status
+from chambers_word.document.text import text_hash
 from tests.support.editing import Desk, delete, edit, insert, refine, restyle, withdraw
 from tests.support.laws import send_lawfully
 from tests.support.word_files import paragraph, run

@@ -8,7 +8,8 @@ import pytest
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers_core.channels import connect
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound
-from chambers_docedit import app, encoding
+from chambers_docedit import app
+from chambers_docedit.api import encoding
 from chambers_docedit.storage import compaction
 from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from chambers_docedit.planner.results import Status
-from chambers_docedit.views.narrowing import ReadOptions
-from chambers_docedit.views.pages import whole_view
+from chambers_docedit.engine.planner.results import Status
+from chambers_docedit.engine.views.narrowing import ReadOptions
+from chambers_docedit.engine.views.pages import whole_view
 from chambers_word.formats.run_format import is_hidden
 from chambers_word.tree import pending
 from tests.support.editing import Desk, delete, edit, insert

@@ -3,9 +3,9 @@ import re
 import pytest
 
 from chambers_core.errors import Invalid, NotFound
-from chambers_docedit.model.text import text_hash
-from chambers_docedit.views.narrowing import parse_options
-from chambers_docedit.views.pages import PAGE_TOKENS, page_of, whole_view
+from chambers_docedit.engine.views.narrowing import parse_options
+from chambers_docedit.engine.views.pages import PAGE_TOKENS, page_of, whole_view
+from chambers_word.document.text import text_hash
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.editing import Desk, edit
 from tests.support.word_files import paragraph, run

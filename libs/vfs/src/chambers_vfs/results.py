@@ -1,20 +1,37 @@
 """What the ops return. An adapter makes these values, and the gateway's client gets the same ones back."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from chambers.vfs.v1 import verbs_pb2
 from chambers_core.errors import TooLarge
+from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState, rendered, without_markup
 from chambers_vfs.bodies import json_of, object_from
 from chambers_vfs.paths import Path
 
 LARGEST_FILE_BYTES = 100 * 2**20
 LONGEST_FILE_NAME = 255
 PIECE_BYTES = 2 * 2**20
+
+_STATES = {
+    verbs_pb2.SPAN_STATE_LIVE: SpanState.LIVE,
+    verbs_pb2.SPAN_STATE_RAISED: SpanState.RAISED,
+    verbs_pb2.SPAN_STATE_DELETED: SpanState.DELETED,
+    verbs_pb2.SPAN_STATE_STRUCK: SpanState.STRUCK,
+    verbs_pb2.SPAN_STATE_HIDDEN: SpanState.HIDDEN,
+    verbs_pb2.SPAN_STATE_MARKER: SpanState.MARKER,
+}
+_KINDS = {
+    verbs_pb2.AUTHOR_KIND_UNSPECIFIED: AuthorKind.UNKNOWN,
+    verbs_pb2.AUTHOR_KIND_PERSON: AuthorKind.PERSON,
+    verbs_pb2.AUTHOR_KIND_AGENT: AuthorKind.AGENT,
+}
+_STATE_NUMBERS = {state: number for number, state in _STATES.items()}
+_KIND_NUMBERS = {kind: number for number, kind in _KINDS.items()}
 
 
 def check_delivered_size(size: int) -> None:
@@ -44,19 +61,64 @@ class Page(_Result):
     next_page_token: str = ""
     images: tuple[Image, ...] = ()
     """Pictures that go to the model after the text, such as the pages of a scan."""
+    passages: SkipValidation[Sequence[Passage] | None] = None
+    """The content of `text`, typed. If there are none, citations take all of `text` as one passage."""
+
+    @classmethod
+    def of(
+        cls,
+        passages: Sequence[Passage],
+        *,
+        version: str = "",
+        next_page_token: str = "",
+        images: tuple[Image, ...] = (),
+    ) -> Self:
+        """A page whose text is the text of all these passages' spans."""
+        return cls(
+            text=rendered(passages),
+            passages=list(without_markup(passages)),
+            version=version,
+            next_page_token=next_page_token,
+            images=images,
+        )
 
     def to_proto(self) -> verbs_pb2.ReadResponse:
         images = [verbs_pb2.Image(media_type=image.media_type, data=image.data) for image in self.images]
-        return verbs_pb2.ReadResponse(
+        message = verbs_pb2.ReadResponse(
             text=self.text, version=self.version, next_page_token=self.next_page_token, images=images
         )
+        if self.passages is not None:
+            message.passages.SetInParent()
+            for spans, anchor, label, continues in without_markup(self.passages):
+                add = message.passages.items.add(anchor=anchor, label=label, continues=continues).spans.add
+                for text, state, author, kind in spans:
+                    add(
+                        text=text, state=_STATE_NUMBERS[state], author=author, author_kind=_KIND_NUMBERS[kind]
+                    )
+        return message
 
     @classmethod
     def from_proto(cls, message: verbs_pb2.ReadResponse) -> Self:
-        images = tuple(Image(media_type=image.media_type, data=image.data) for image in message.images)
         return cls(
-            text=message.text, version=message.version, next_page_token=message.next_page_token, images=images
+            text=message.text,
+            version=message.version,
+            next_page_token=message.next_page_token,
+            images=tuple(Image(media_type=image.media_type, data=image.data) for image in message.images),
+            passages=list(map(_passage, message.passages.items)) if message.HasField("passages") else None,
         )
+
+
+def _passage(message: verbs_pb2.Passage) -> Passage:
+    spans = [
+        PassageSpan(
+            each.text,
+            _STATES.get(each.state, SpanState.MARKER),
+            each.author,
+            _KINDS.get(each.author_kind, AuthorKind.UNKNOWN),
+        )
+        for each in message.spans
+    ]
+    return Passage(tuple(spans), message.anchor, message.label, message.continues)
 
 
 class Entry(_Result):

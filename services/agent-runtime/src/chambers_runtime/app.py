@@ -16,10 +16,10 @@ from chambers_runtime.framework.seams import Seams
 from chambers_runtime.langfuse.connection import connected
 from chambers_runtime.langfuse.prompt import Prompts
 from chambers_runtime.models.choice import Models
-from chambers_runtime.running.holding import Held
-from chambers_runtime.running.launching import Launcher
-from chambers_runtime.running.ledger import Leases
-from chambers_runtime.running.runs import Runs
+from chambers_runtime.runs.holding import Held
+from chambers_runtime.runs.launching import Launcher
+from chambers_runtime.runs.ledger import Leases
+from chambers_runtime.runs.runs import Runs
 from chambers_runtime.servicer import AgentServicer
 from chambers_runtime.settings import RuntimeSettings
 from chambers_runtime.shared.authorities.sources import Authorities

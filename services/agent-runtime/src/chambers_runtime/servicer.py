@@ -18,9 +18,9 @@ from chambers_core.shares import Tally
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.registry import Registry
 from chambers_runtime.framework.seams import Seams
-from chambers_runtime.running.briefing import briefing_of
-from chambers_runtime.running.launching import Asker
-from chambers_runtime.running.runs import Runs
+from chambers_runtime.runs.briefing import briefing_of
+from chambers_runtime.runs.launching import Asker
+from chambers_runtime.runs.runs import Runs
 from chambers_runtime.storage.records import Decision
 from chambers_runtime.storage.threads import Wanted
 from chambers_runtime.summary import RunSummary

@@ -9,13 +9,13 @@ from chambers_core.chores import SWEEP_SECONDS, every, meanwhile
 from chambers_core.collector import collect_everything
 from chambers_core.database import Database
 from chambers_core.serving import Api
-from chambers_docedit.adapter import Documents
-from chambers_docedit.admission import Admission
-from chambers_docedit.arrivals import Arrivals
-from chambers_docedit.library import Library
-from chambers_docedit.servicer import DocEditServicer
+from chambers_docedit.api.adapter import Documents
+from chambers_docedit.api.admission import Admission
+from chambers_docedit.api.arrivals import Arrivals
+from chambers_docedit.api.library import Library
+from chambers_docedit.api.servicer import DocEditServicer
+from chambers_docedit.api.watching import Watchers
 from chambers_docedit.settings import DocEditSettings
-from chambers_docedit.sync.watching import Watchers
 from chambers_docedit.workers import Workers
 from chambers_vfs.kit import serve
 

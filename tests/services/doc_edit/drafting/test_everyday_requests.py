@@ -2,9 +2,9 @@
 
 import re
 
-from chambers_docedit.creation.body import from_nothing
-from chambers_docedit.views.narrowing import ReadOptions
-from chambers_docedit.views.pages import whole_view
+from chambers_docedit.engine.create.body import from_nothing
+from chambers_docedit.engine.views.narrowing import ReadOptions
+from chambers_docedit.engine.views.pages import whole_view
 from tests.services.doc_edit.drafting.checks import applied, sound
 from tests.support.block_map import Row, rows_of
 from tests.support.corpus import corpus_paths, needs_corpus

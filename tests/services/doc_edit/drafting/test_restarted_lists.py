@@ -2,8 +2,8 @@
 
 import pytest
 
-from chambers_docedit.planner.results import Status
-from chambers_docedit.views.narrowing import ReadOptions, blocks_for
+from chambers_docedit.engine.planner.results import Status
+from chambers_docedit.engine.views.narrowing import ReadOptions, blocks_for
 from tests.support.editing import Desk, delete, insert
 from tests.support.laws import send_lawfully
 from tests.support.word_markup import decimal_list, list_using, listed, p, tag

@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from chambers_docedit.creation.precedent_copy import precedent_copy
+from chambers_docedit.engine.create.precedent_copy import precedent_copy
 from chambers_word.scrub import scrubbed
 from chambers_word.scrub.pictures import bare_picture
 from tests.services.doc_edit.drafting.hiding_places import VISIBLE, field, markers_in, png, riddled_file

@@ -3,7 +3,7 @@
 import pytest
 
 from chambers_core.errors import Conflict
-from chambers_docedit.creation.agreed_copy import agreed_copy
+from chambers_docedit.engine.create.agreed_copy import agreed_copy
 from chambers_word.scrub import scrubbed
 from tests.services.doc_edit.drafting.hiding_places import VISIBLE, markers_in, riddled_file
 from tests.support.corpus import corpus_files

@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
-from chambers_docedit.comparison.files import compared
-from chambers_docedit.model.text import text_of
-from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.review.choice import Many
+from chambers_docedit.engine.compare.files import compared
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.review.choice import Many
+from chambers_word.document.text import text_of
 from chambers_word.tree import accepted_text
 from tests.support import scenarios
 from tests.support.corpus import corpus_paths, needs_corpus

@@ -6,12 +6,12 @@ import pytest
 from lxml import etree
 
 from chambers_core.errors import Conflict, NotFound
-from chambers_docedit.conversion import exported
-from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.planner.request import parse_request
-from chambers_docedit.review.choice import One, rule
-from chambers_docedit.views.narrowing import ReadOptions
-from chambers_docedit.views.pages import whole_view
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.planner.request import parse_request
+from chambers_docedit.engine.review.choice import One, rule
+from chambers_docedit.engine.views.narrowing import ReadOptions
+from chambers_docedit.engine.views.pages import whole_view
+from chambers_docedit.yjs.conversion import exported
 from chambers_word.margin.comments import W15
 from chambers_word.tree import updated
 from chambers_word.word_file import WordFile

@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from chambers_docedit.planner.renumbering import report
-from chambers_docedit.planner.renumbering.citations import citations_in
+from chambers_docedit.engine.planner.renumbering import report
+from chambers_docedit.engine.planner.renumbering.citations import citations_in
 from tests.services.doc_edit.negotiating.commands import join, move, split
 from tests.services.doc_edit.negotiating.drafts import END, NUMBERING, START, clause
 from tests.support.corpus import corpus_files

@@ -6,8 +6,8 @@ import pytest
 
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers_core.errors import Conflict
-from chambers_docedit.model.text import text_of
 from chambers_vfs.ops import Op
+from chambers_word.document.text import text_of
 from tests.services.doc_edit.negotiating.commands import move, note, respond, rows
 from tests.support.corpus import corpus_files
 from tests.support.doc_edit import running_doc_edit

@@ -2,8 +2,8 @@
 
 import pytest
 
-from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.review.choice import Many, One
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.review.choice import Many, One
 from tests.support import libreoffice
 from tests.support.corpus import CORPUS, corpus_files, corpus_paths, needs_corpus
 from tests.support.editing import Desk

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from chambers_core.errors import TooLarge
-from chambers_docedit.offline import OfflineDocument
+from chambers_docedit.engine.document import OfflineDocument
 from chambers_word import limits
 from tests.fuzz import word_files
 from tests.support.editing import Desk, edit

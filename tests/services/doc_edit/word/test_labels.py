@@ -2,8 +2,8 @@
 
 import pytest
 
-from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.review.choice import Many
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.review.choice import Many
 from chambers_word.tree import BODY
 from tests.support import libreoffice
 from tests.support.corpus import corpus_paths, needs_corpus

@@ -4,8 +4,8 @@ from xml.etree.ElementTree import canonicalize
 
 import pytest
 
-from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.planner.request import parse_request
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.planner.request import parse_request
 from tests.support.editing import Desk, edit
 from tests.support.word_checks import new_audit_errors, outline, revision_authors
 from tests.support.word_files import docx, run, unzipped

@@ -2,8 +2,8 @@
 
 import pytest
 
-from chambers_docedit.model.text import text_of
-from chambers_docedit.views.block_map import map_entries
+from chambers_docedit.engine.views.block_map import map_entries
+from chambers_word.document.text import text_of
 from chambers_word.files.package import Package
 from tests.support.corpus import corpus_files
 from tests.support.editing import Desk, delete, edit, insert, restyle

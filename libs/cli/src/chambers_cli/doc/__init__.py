@@ -15,7 +15,7 @@ from chambers_cli.screen import print_json, say
 from chambers_core.errors import Invalid, NotFound
 
 if TYPE_CHECKING:
-    from chambers_docedit.offline import OfflineDocument
+    from chambers_docedit.engine.document import OfflineDocument
 
 app = typer.Typer(help="Read, edit and review a Word file, with no server.", no_args_is_help=True)
 
@@ -46,10 +46,10 @@ def read(
     as_json: JsonOption = False,
 ) -> None:
     """Print the text, with its pending suggestions and comments."""
-    from chambers_docedit.review.cards import cards
-    from chambers_docedit.views.block_map import mapped
-    from chambers_docedit.views.narrowing import blocks_for, parse_options
-    from chambers_docedit.views.pages import whole_view
+    from chambers_docedit.engine.review.cards import cards
+    from chambers_docedit.engine.views.block_map import mapped
+    from chambers_docedit.engine.views.narrowing import blocks_for, parse_options
+    from chambers_docedit.engine.views.pages import whole_view
 
     opened = _opened(file)
     document = opened.document
@@ -78,7 +78,7 @@ def edit(
     as_json: JsonOption = False,
 ) -> None:
     """Apply a batch of commands as tracked changes. Exits 1 if any failed, and writes the rest."""
-    from chambers_docedit.planner.request import parse_request
+    from chambers_docedit.engine.planner.request import parse_request
 
     batch = parse_request(edit_request_in(read_input(request), str(request)))
     refuse_overwriting_input(request, out)
@@ -139,7 +139,7 @@ def export(file: File, out: Out, as_json: JsonOption = False) -> None:
 @app.command()
 def clean(file: File, out: Out, as_json: JsonOption = False) -> None:
     """Write the agreed text with no comments, hidden text or metadata. Exits 1 while changes are pending."""
-    from chambers_docedit.creation.agreed_copy import agreed_copy
+    from chambers_docedit.engine.create.agreed_copy import agreed_copy
 
     data, leftovers = agreed_copy(_input(file, out))
     write_output(out, as_named(out, data))
@@ -158,7 +158,7 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Write OLD with tracked changes that lead to NEW, and list those that NEW did not track."""
-    from chambers_docedit.comparison.files import compared
+    from chambers_docedit.engine.compare.files import compared
 
     found = compared(_input(old, out), _input(new, out), author)
     write_output(out, as_named(out, found.data))
@@ -172,7 +172,7 @@ def compare(
 @app.command()
 def grammar() -> None:
     """Print the edit language, just as an agent is taught it."""
-    from chambers_docedit.planner.guidance import edit_guidance
+    from chambers_docedit.engine.planner.guidance import edit_guidance
 
     say(edit_guidance())
 
@@ -189,7 +189,7 @@ def _decide(
     as_json: bool,
     accept: bool,
 ) -> None:
-    from chambers_docedit.review.choice import Many, One
+    from chambers_docedit.engine.review.choice import Many, One
 
     if sum(map(bool, (every, authors, ids, revisions))) != 1:
         raise Invalid("It is not clear what to decide; give one of --all, --author, --id and --revision.")
@@ -210,7 +210,7 @@ def _decide(
 def _write(
     opened: "OfflineDocument", out: Path, lines: list[str], fields: dict[str, Any], *, as_json: bool
 ) -> None:
-    from chambers_docedit.offline import version_of
+    from chambers_docedit.engine.document import version_of
 
     write_output(out, data := as_named(out, opened.save()))
     left_out = opened.left_out()
@@ -224,7 +224,7 @@ def _write(
 
 
 def _opened(file: Path, out: Path | None = None, *, with_internal: bool = False) -> "OfflineDocument":
-    from chambers_docedit.offline import OfflineDocument
+    from chambers_docedit.engine.document import OfflineDocument
 
     return OfflineDocument(_input(file, out), with_internal=with_internal)
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from chambers_docedit.comparison.files import Compared
-    from chambers_docedit.model.document import Document
-    from chambers_docedit.offline import LeftOut
-    from chambers_docedit.planner.request import EditRequest
-    from chambers_docedit.planner.results import Renumbering, Result
+    from chambers_docedit.engine.compare.files import Compared
+    from chambers_docedit.engine.document import LeftOut
+    from chambers_docedit.engine.model.document import EditableDocument
+    from chambers_docedit.engine.planner.request import EditRequest
+    from chambers_docedit.engine.planner.results import Renumbering, Result
 
 _LONGEST = 100
 _MOST_LABELS = 12
@@ -20,8 +20,8 @@ def results(outcomes: list["Result"], batch: "EditRequest") -> Iterator[str]:
     return (_account(each, batch.commands[each.index], dry_run=batch.dry_run) for each in outcomes)
 
 
-def renumbering(report: "Renumbering", document: "Document") -> Iterator[str]:
-    from chambers_docedit.views.places import Places
+def renumbering(report: "Renumbering", document: "EditableDocument") -> Iterator[str]:
+    from chambers_docedit.engine.views.places import Places
 
     if shifts := [_shift(each.old, each.new) for each in report.renumbered]:
         more = f", and {len(shifts) - _MOST_LABELS} more" * (len(shifts) > _MOST_LABELS)

@@ -4,9 +4,9 @@ import re
 
 from chambers_cli.eval.wording import has
 from chambers_cli.eval.work import Check, Work
-from chambers_docedit.model.text import SHORT_HASH
-from chambers_docedit.planner.results import Status
-from chambers_docedit.views.block_map import mapped
+from chambers_docedit.engine.planner.results import Status
+from chambers_docedit.engine.views.block_map import mapped
+from chambers_word.document.text import SHORT_HASH
 
 _MOST_FAILURES = 2
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from chambers_docedit.model.text import text_of
-from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.review.choice import Many
-from chambers_docedit.views.block_map import mapped
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.review.choice import Many
+from chambers_docedit.engine.views.block_map import mapped
+from chambers_word.document.text import text_of
 from chambers_word.tree import Node
 
 _MARKS = ("bold", "italic", "underline", "strike", "subscript", "superscript", "textStyle", "highlight")

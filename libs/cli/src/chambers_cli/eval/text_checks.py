@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from chambers_cli.eval.draft import Paragraph, kept_words
 from chambers_cli.eval.wording import has
 from chambers_cli.eval.work import Check, Work
-from chambers_docedit.review.cards import cards
+from chambers_docedit.engine.review.cards import cards
 
 
 def reads(name: str, *patterns: str) -> Check:

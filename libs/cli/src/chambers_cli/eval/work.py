@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_cli.eval.draft import Paragraph, Revision, accepted, aligned
 from chambers_client import Result
-from chambers_docedit.model.document import Document
-from chambers_docedit.offline import OfflineDocument
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.model.document import EditableDocument
 
 Json = dict[str, Any]
 
@@ -60,12 +60,12 @@ class Work:
         return list(aligned(self.before, self.after))
 
     @cached_property
-    def received(self) -> Document:
+    def received(self) -> EditableDocument:
         """The original, with its changes pending."""
         return OfflineDocument(self.original).document
 
     @cached_property
-    def sent(self) -> Document:
+    def sent(self) -> EditableDocument:
         """The redline, with its changes pending."""
         return OfflineDocument(self.redline).document
 

@@ -19,7 +19,7 @@ from chambers_runtime.framework.arguments import parse_arguments
 from chambers_runtime.framework.run_vfs import Footprint, RunVfs
 from chambers_runtime.framework.tools import Tool
 from chambers_runtime.framework.verbs import call_verb, verb_tools
-from chambers_runtime.running.toolbox import UNSETTLED
+from chambers_runtime.runs.toolbox import UNSETTLED
 from chambers_vfs.client import Vfs
 from chambers_vfs.grants import open_own_grant
 from chambers_vfs.ops import Op

@@ -5,9 +5,9 @@ from rich.table import Table
 from rich.text import Text
 
 from chambers_cli.screen import CONTROL_CODES
-from chambers_docedit.model.text import single_spaced
-from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.review.cards import proposals
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_word.document.proposals import proposals
+from chambers_word.document.text import single_spaced
 from chambers_word.tree import Node, pending
 
 _CONTEXT = 90

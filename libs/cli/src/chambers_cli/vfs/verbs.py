@@ -119,7 +119,7 @@ def edit(
     result = with_vfs(data, token, lambda vfs: vfs.edit(path, fields, request_id=request_id))
     say(json.dumps(result) if as_json else json.dumps(result, indent=2, ensure_ascii=False))
     if is_document:
-        from chambers_docedit.planner.results import Status
+        from chambers_docedit.engine.planner.results import Status
 
         if any(Status[each["status"].upper()].failed for each in result["results"]):
             raise typer.Exit(1)

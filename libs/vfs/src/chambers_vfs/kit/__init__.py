@@ -1,5 +1,6 @@
 """The adapter kit: write a subclass of `Adapter`, and `serve` it."""
 
+from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState
 from chambers_vfs.kit.adapter import Adapter, NoOptions
 from chambers_vfs.kit.calls import Call, MatterCall, TicketCheck, Write
 from chambers_vfs.kit.serving import AdapterSettings, serve
@@ -12,6 +13,7 @@ from chambers_vfs.results import Created, Entry, File, FileStream, Image, Listin
 __all__ = [
     "Adapter",
     "AdapterSettings",
+    "AuthorKind",
     "Call",
     "Created",
     "Entry",
@@ -23,9 +25,12 @@ __all__ = [
     "NoOptions",
     "Op",
     "Page",
+    "Passage",
+    "PassageSpan",
     "Path",
     "Scope",
     "SourceFile",
+    "SpanState",
     "TicketCheck",
     "Upload",
     "Write",

@@ -6,9 +6,6 @@ from typing import Any, ClassVar
 from pydantic import Field, TypeAdapter
 
 from chambers_adapters.cabinet.workshop import Workshop, laid_out
-from chambers_adapters.readers.passages import Passage
-from chambers_adapters.readers.pdf import PDF
-from chambers_adapters.readers.pictures import jpegs_of
 from chambers_adapters.records import contents, store
 from chambers_adapters.records.adapter import PAGE_CHARACTERS, OfMatter, Shelved, as_json, shelf_of
 from chambers_adapters.records.page_tokens import position_in, token_for
@@ -16,6 +13,9 @@ from chambers_adapters.records.record import Record, Shelf
 from chambers_adapters.records.values import Body
 from chambers_core.database import Database
 from chambers_core.errors import ChambersError, Invalid
+from chambers_readers.passages import Passage
+from chambers_readers.pdf import PDF
+from chambers_readers.pictures import jpegs_of
 from chambers_vfs.kit import Call, Created, Entry, FileStream, Image, Page
 
 READ_GUIDANCE = (

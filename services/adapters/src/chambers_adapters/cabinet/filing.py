@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from chambers_adapters.readers.extraction import Extraction
 from chambers_adapters.records import contents, store
 from chambers_adapters.records.record import Record, Shelf, new_id, place_of, stamp_of
 from chambers_core.errors import Invalid
+from chambers_readers.extraction import Extraction
 from chambers_vfs.callers import Caller
 from chambers_vfs.paths import Path
 

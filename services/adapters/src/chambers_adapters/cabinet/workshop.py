@@ -12,10 +12,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar, TypeVarTuple
 
-from chambers_adapters.readers.extraction import TOO_BIG, Extraction, extract
-from chambers_adapters.readers.limits import bounded
 from chambers_core.errors import TooLarge, Unavailable
 from chambers_core.processes import Processes
+from chambers_readers.extraction import TOO_BIG, Extraction, extract
+from chambers_readers.limits import bounded
 from chambers_vfs.kit import SourceFile
 
 Arguments = TypeVarTuple("Arguments")

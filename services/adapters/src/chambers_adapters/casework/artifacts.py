@@ -12,12 +12,12 @@ from chambers_adapters.cabinet.adapter import READ_GUIDANCE, MatterCabinet, crea
 from chambers_adapters.cabinet.filing import held_here, record_for
 from chambers_adapters.cabinet.names import FileName
 from chambers_adapters.cabinet.workshop import laid_out
-from chambers_adapters.readers.acroforms import FormField, fields_of, fill
 from chambers_adapters.records import contents, store
 from chambers_adapters.records.adapter import require_root, shelf_of
 from chambers_adapters.records.values import Body, Paragraph, Text, complaint
 from chambers_core.errors import Invalid
 from chambers_core.patterns import NO_NUL
+from chambers_readers.acroforms import FormField, fields_of, fill
 from chambers_vfs.kit import Created, Write
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path

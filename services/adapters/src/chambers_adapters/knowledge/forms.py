@@ -6,13 +6,13 @@ from pydantic import Field, TypeAdapter
 
 from chambers_adapters.knowledge.library import Description, Library
 from chambers_adapters.knowledge.questionnaires import questionnaire
-from chambers_adapters.readers.acroforms import fields_of
-from chambers_adapters.readers.extraction import Extraction
 from chambers_adapters.records.adapter import as_json
 from chambers_adapters.records.page_tokens import position_in, token_for
 from chambers_adapters.records.record import Record
 from chambers_adapters.records.values import Body, Line, Paragraph
 from chambers_core.errors import Invalid
+from chambers_readers.acroforms import fields_of
+from chambers_readers.extraction import Extraction
 from chambers_vfs.kit import Call, NoOptions, Page
 from chambers_vfs.ops import Op, Scope
 

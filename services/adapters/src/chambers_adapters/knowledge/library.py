@@ -12,7 +12,6 @@ import sqlalchemy as sa
 from chambers_adapters.cabinet.adapter import Downloadable
 from chambers_adapters.cabinet.filing import record_for
 from chambers_adapters.cabinet.names import FileName
-from chambers_adapters.readers.extraction import Extraction
 from chambers_adapters.records import store
 from chambers_adapters.records.adapter import require_root, shelf_of
 from chambers_adapters.records.bodies import Row
@@ -20,6 +19,7 @@ from chambers_adapters.records.loading import rows_in
 from chambers_adapters.records.record import Record
 from chambers_adapters.records.values import Line, Paragraph
 from chambers_core.errors import Invalid, TooLarge
+from chambers_readers.extraction import Extraction
 from chambers_vfs.kit import Created, Upload, Write
 
 Inspected = tuple[Extraction, dict[str, Any]]

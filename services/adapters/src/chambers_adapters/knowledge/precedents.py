@@ -6,11 +6,11 @@ from lxml import etree
 
 from chambers_adapters.cabinet.adapter import Cabinet
 from chambers_adapters.knowledge.library import Description, Library
-from chambers_adapters.readers.extraction import Extraction
-from chambers_adapters.readers.formats import WORD
-from chambers_adapters.readers.passages import printable
 from chambers_adapters.records.values import Text
 from chambers_core.errors import Invalid
+from chambers_readers.extraction import Extraction
+from chambers_readers.formats import WORD
+from chambers_readers.passages import printable
 from chambers_vfs.ops import Op, Scope
 from chambers_word.files.blank import blank_file
 from chambers_word.files.package import Package

@@ -15,7 +15,6 @@ from chambers_adapters.matters import custody, store
 from chambers_adapters.matters.bodies import NewMatter, Participant
 from chambers_adapters.matters.files import FILES
 from chambers_adapters.matters.parties import PARTIES, PartyRow
-from chambers_adapters.readers.extraction import Extraction
 from chambers_adapters.records import store as records
 from chambers_adapters.records.loading import records_in
 from chambers_adapters.records.page_tokens import position_in, token_for
@@ -24,6 +23,7 @@ from chambers_core.database import Database
 from chambers_core.errors import Invalid, NotFound
 from chambers_core.requests import once
 from chambers_core.words import words_asked
+from chambers_readers.extraction import Extraction
 from chambers_vfs.kit import Adapter, Call, Created, Entry, File, Listing, MatterCall, NoOptions, Page, Write
 from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.ops import Op, Scope

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from chambers_adapters.cabinet.workshop import Workshop, laid_out
-from chambers_adapters.readers.extraction import Extraction
-from chambers_adapters.readers.mail import without_attachments
 from chambers_adapters.records import contents
 from chambers_adapters.records.tables import earlier_versions, records
 from chambers_core.database import Database
 from chambers_core.errors import Conflict
+from chambers_readers.extraction import Extraction
+from chambers_readers.mail import without_attachments
 from chambers_vfs.namespaces import INBOX
 
 _ERASED = "erased_attachments"

@@ -7,10 +7,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from chambers_adapters.readers.extraction import Extraction
-from chambers_adapters.readers.passages import Passage
 from chambers_adapters.records.tables import contents, passages, pieces, records
 from chambers_core.database import Database
+from chambers_readers.extraction import Extraction
+from chambers_readers.passages import Passage
 
 _PIECE_BYTES = 2**20
 _BATCH = 100

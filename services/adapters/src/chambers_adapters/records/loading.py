@@ -15,12 +15,12 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from chambers_adapters.readers.decoding import encoding_of
 from chambers_adapters.records.bodies import Row
 from chambers_adapters.records.record import Record, place_of
 from chambers_adapters.records.values import LONGEST_TEXT
 from chambers_core.errors import Invalid, TooLarge
 from chambers_core.validation import problems
+from chambers_readers.decoding import encoding_of
 from chambers_vfs.kit import Upload
 
 R = TypeVar("R", bound=Row)

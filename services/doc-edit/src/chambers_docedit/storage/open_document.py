@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from chambers_core.collector import collector_paused, exempt_newcomers
-from chambers_docedit.model.bundles import unpacked_size
-from chambers_docedit.model.document import Document
-from chambers_docedit.model.replica import Replica
+from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.storage.custody import RESTORE
 from chambers_docedit.storage.keys import Key
 from chambers_docedit.storage.store import Logged, Owner
+from chambers_docedit.yjs.bundles import unpacked_size
+from chambers_docedit.yjs.replica import Replica
 from chambers_word.files.package import Package
 from chambers_word.formats.definitions import Definitions
 from chambers_word.ids import suggestion_number
@@ -48,7 +48,7 @@ class OpenDocument:
         return opened
 
     @property
-    def document(self) -> Document:
+    def document(self) -> EditableDocument:
         return self.replica.document
 
     @property

@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from chambers_cli.sample import FILE_NAME, agreement
-from chambers_docedit.offline import OfflineDocument
-from chambers_docedit.planner.request import parse_request
+from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.planner.request import parse_request
 from chambers_vfs.client import Vfs
 from chambers_vfs.results import Created
 

@@ -12,6 +12,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -22,6 +23,70 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _SpanState:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SpanStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SpanState.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SPAN_STATE_UNSPECIFIED: _SpanState.ValueType  # 0
+    """Treated as a marker, as is any value that the receiver does not know."""
+    SPAN_STATE_LIVE: _SpanState.ValueType  # 1
+    """Ordinary text, which may be a pending insertion."""
+    SPAN_STATE_RAISED: _SpanState.ValueType  # 2
+    """Superscript."""
+    SPAN_STATE_DELETED: _SpanState.ValueType  # 3
+    """Removed by a pending tracked change. The text on its two sides reads as one sentence."""
+    SPAN_STATE_STRUCK: _SpanState.ValueType  # 4
+    """Has a line drawn through it."""
+    SPAN_STATE_HIDDEN: _SpanState.ValueType  # 5
+    """Is in the file, but is neither shown nor printed."""
+    SPAN_STATE_MARKER: _SpanState.ValueType  # 6
+    """The reader's own words for something that interrupts the text, such as `[picture]`."""
+
+class SpanState(_SpanState, metaclass=_SpanStateEnumTypeWrapper):
+    """How a person who opens the source sees some text."""
+
+SPAN_STATE_UNSPECIFIED: SpanState.ValueType  # 0
+"""Treated as a marker, as is any value that the receiver does not know."""
+SPAN_STATE_LIVE: SpanState.ValueType  # 1
+"""Ordinary text, which may be a pending insertion."""
+SPAN_STATE_RAISED: SpanState.ValueType  # 2
+"""Superscript."""
+SPAN_STATE_DELETED: SpanState.ValueType  # 3
+"""Removed by a pending tracked change. The text on its two sides reads as one sentence."""
+SPAN_STATE_STRUCK: SpanState.ValueType  # 4
+"""Has a line drawn through it."""
+SPAN_STATE_HIDDEN: SpanState.ValueType  # 5
+"""Is in the file, but is neither shown nor printed."""
+SPAN_STATE_MARKER: SpanState.ValueType  # 6
+"""The reader's own words for something that interrupts the text, such as `[picture]`."""
+Global___SpanState: _TypeAlias = SpanState  # noqa: Y015
+
+class _AuthorKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AuthorKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AuthorKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    AUTHOR_KIND_UNSPECIFIED: _AuthorKind.ValueType  # 0
+    """Not known. The runtime then compares the author's name with the names of its agents."""
+    AUTHOR_KIND_PERSON: _AuthorKind.ValueType  # 1
+    """A person."""
+    AUTHOR_KIND_AGENT: _AuthorKind.ValueType  # 2
+    """An agent, or a person's MCP client."""
+
+class AuthorKind(_AuthorKind, metaclass=_AuthorKindEnumTypeWrapper):
+    """Who wrote some text. An agent's words never verify a citation."""
+
+AUTHOR_KIND_UNSPECIFIED: AuthorKind.ValueType  # 0
+"""Not known. The runtime then compares the author's name with the names of its agents."""
+AUTHOR_KIND_PERSON: AuthorKind.ValueType  # 1
+"""A person."""
+AUTHOR_KIND_AGENT: AuthorKind.ValueType  # 2
+"""An agent, or a person's MCP client."""
+Global___AuthorKind: _TypeAlias = AuthorKind  # noqa: Y015
 
 @_typing.final
 class ReadRequest(_message.Message):
@@ -63,6 +128,7 @@ class ReadResponse(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     IMAGES_FIELD_NUMBER: _builtins.int
+    PASSAGES_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The content, as text for a model."""
     version: _builtins.str
@@ -73,6 +139,10 @@ class ReadResponse(_message.Message):
     def images(self) -> _containers.RepeatedCompositeFieldContainer[Global___Image]:
         """Pictures that go to the model after the text, such as the pages of a scan. Together they are 3 MiB at most."""
 
+    @_builtins.property
+    def passages(self) -> Global___PassageList:
+        """The content of `text`, typed. Citations are checked against it. If it is unset, all of `text` is one passage."""
+
     def __init__(
         self,
         *,
@@ -80,14 +150,109 @@ class ReadResponse(_message.Message):
         version: _builtins.str = ...,
         next_page_token: _builtins.str = ...,
         images: _abc.Iterable[Global___Image] | None = ...,
+        passages: Global___PassageList | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["passages", b"passages"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["images", b"images", "next_page_token", b"next_page_token", "text", b"text", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["images", b"images", "next_page_token", b"next_page_token", "passages", b"passages", "text", b"text", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReadResponse: _TypeAlias = ReadResponse  # noqa: Y015
+
+@_typing.final
+class PassageList(_message.Message):
+    """The passages of one page. An empty list says that nothing on the page can be quoted."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ITEMS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___Passage]:
+        """In reading order."""
+
+    def __init__(
+        self,
+        *,
+        items: _abc.Iterable[Global___Passage] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["items", b"items"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PassageList: _TypeAlias = PassageList  # noqa: Y015
+
+@_typing.final
+class Passage(_message.Message):
+    """A paragraph, a page or a field of a record."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SPANS_FIELD_NUMBER: _builtins.int
+    ANCHOR_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
+    CONTINUES_FIELD_NUMBER: _builtins.int
+    anchor: _builtins.str
+    """What a citation puts after `#`, such as a block's id or `p3`. May be empty."""
+    label: _builtins.str
+    """What a lawyer calls it, such as `8.1(a)`. May be empty."""
+    continues: _builtins.bool
+    """A quote may run on into the next passage, as it may from one page to the next."""
+    @_builtins.property
+    def spans(self) -> _containers.RepeatedCompositeFieldContainer[Global___PassageSpan]:
+        """Its text, in order."""
+
+    def __init__(
+        self,
+        *,
+        spans: _abc.Iterable[Global___PassageSpan] | None = ...,
+        anchor: _builtins.str = ...,
+        label: _builtins.str = ...,
+        continues: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchor", b"anchor", "continues", b"continues", "label", b"label", "spans", b"spans"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Passage: _TypeAlias = Passage  # noqa: Y015
+
+@_typing.final
+class PassageSpan(_message.Message):
+    """Text with one state and one author."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
+    AUTHOR_KIND_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """Plain text, with no markup."""
+    state: Global___SpanState.ValueType
+    """How a person who opens the source sees it."""
+    author: _builtins.str
+    """Who wrote it or, if it is deleted, who deleted it. Empty for the source's own text."""
+    author_kind: Global___AuthorKind.ValueType
+    """Whether that was a person or an agent."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        state: Global___SpanState.ValueType = ...,
+        author: _builtins.str = ...,
+        author_kind: Global___AuthorKind.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "author_kind", b"author_kind", "state", b"state", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PassageSpan: _TypeAlias = PassageSpan  # noqa: Y015
 
 @_typing.final
 class Image(_message.Message):

@@ -1,0 +1,1 @@
+"""Runs all the services on one machine, and backs up and restores their data."""

@@ -1,0 +1,1 @@
+"""Queries on a document's tree: its index, text, labels, comment threads and pending suggestions."""

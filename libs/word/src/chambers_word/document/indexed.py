@@ -1,0 +1,38 @@
+"""A document's stories, indexed, with the labels and comment threads that are computed from them."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from chambers_word.document.index import Index
+from chambers_word.document.labels import citation, count_labels
+from chambers_word.document.threads import Thread, threads_by_block
+from chambers_word.formats.definitions import Definitions
+from chambers_word.lists.numbering import Label
+from chambers_word.margin.comments import Comments
+from chambers_word.tree import Attrs, Node, Stories
+
+
+class IndexedDocument(Index):
+    def __init__(self, stories: Stories, definitions: Definitions, comments: Comments) -> None:
+        super().__init__(stories)
+        self.definitions = definitions
+        self.comments = comments
+        self.recommendations: Mapping[str, Attrs] = {}
+        """By the id of the suggestion that each is about. A Word file has none."""
+
+    def blocks(self) -> Iterator[Node]:
+        return (block for story in self.stories.values() for block in story.blocks())
+
+    @cached_property
+    def threads(self) -> dict[Node, list[Thread]]:
+        """By the block beside which they show."""
+        return threads_by_block(self, self.comments)
+
+    @cached_property
+    def labels(self) -> dict[Node, Label]:
+        return count_labels(self.stories, self.definitions)
+
+    def labelled(self, label: str) -> list[Node]:
+        """The clauses with this full label."""
+        wanted = citation(label)
+        return [block for block, each in self.labels.items() if each.full and citation(each.full) == wanted]

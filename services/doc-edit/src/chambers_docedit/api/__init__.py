@@ -1,0 +1,1 @@
+"""The two APIs, `DocEditService` and the `documents` adapter, and the operations that they share."""

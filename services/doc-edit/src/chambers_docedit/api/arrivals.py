@@ -1,0 +1,93 @@
+"""How a document comes to be in a matter."""
+
+import asyncio
+import re
+
+import sqlalchemy as sa
+
+from chambers_core.database import Database
+from chambers_core.errors import Invalid
+from chambers_core.requests import recall, remember
+from chambers_docedit.api.library import Library
+from chambers_docedit.engine.create.making import Order, copied, drafted
+from chambers_docedit.engine.create.request import CreateRequest
+from chambers_docedit.storage import store
+from chambers_docedit.storage.keys import NAMESPACE, Key
+from chambers_docedit.storage.store import Event
+from chambers_docedit.workers import Workers
+from chambers_docedit.yjs.conversion import imported
+from chambers_vfs.kit import Created, Upload, Write
+from chambers_vfs.paths import Path
+from chambers_word.files.package import Package
+from chambers_word.ids import suggestion_number
+from chambers_word.tree import Source
+
+_WORD_EXTENSION = re.compile(r"(?<=.)\.do[ct][xm]?$", re.IGNORECASE)
+_NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
+
+
+class Arrivals:
+    def __init__(self, database: Database, workers: Workers, library: Library) -> None:
+        self._library = library
+        self._database = database
+        self._workers = workers
+
+    async def upload(self, call: Write, file: Upload) -> Created:
+        key = Key.new(call.firm, call.path)
+        if first := await self._database.read(recall, call.request, Created):
+            return first
+        package = await asyncio.to_thread(file.location.read_bytes)
+        event = Event("upload", call.caller, await self._workers.run(call.firm, imported, package))
+        created = Created(path=key.path, id=key.document)
+        return await self._add(call, key, _WORD_EXTENSION.sub("", file.name), package, event, created)
+
+    async def create(self, call: Write, request: CreateRequest) -> Created:
+        key = Key.new(call.firm, call.path)
+        if first := await self._database.read(recall, call.request, Created):
+            return first
+        source = Source.AGENT if call.caller.run else Source.PERSON
+        order = Order(request.markdown, request.fields or {}, call.caller.author, source)
+        if request.from_path is None:
+            made = await self._workers.in_thread(call.firm, drafted, order)
+        else:
+            made = await self._workers.run(
+                call.firm, copied, await self._source(call, request.from_path), order
+            )
+        suggestions = sorted((each for ids in made.filled.values() for each in ids), key=suggestion_number)
+        details = {
+            **made.differences.details(call.path),
+            "content_version_id": key.version_id(1),
+            "filled": made.filled,
+            "placeholders_left": made.left,
+            "omitted": made.omitted,
+            "barely_visible": made.barely_visible,
+        }
+        event = Event("create", call.caller, made.update, suggestions, made.explanations)
+        created = Created(path=key.path, id=key.document, details=details)
+        return await self._add(call, key, request.title, made.package, event, created)
+
+    async def _source(self, call: Write, path: Path) -> bytes:
+        if path.namespace == NAMESPACE:
+            return (await self._library.export(Key.at(call.firm, path))).content
+        if path not in call.files:
+            raise Invalid("The file at from_path did not come with the call; send it through the gateway.")
+        return await call.files[path].read()
+
+    async def _add(
+        self, call: Write, key: Key, title: str, package: bytes, event: Event, created: Created
+    ) -> Created:
+        extension = (await asyncio.to_thread(Package.open, package)).extension
+        file_name = f"{_NOT_IN_FILE_NAMES.sub('-', title)}.{extension}"
+
+        def add(connection: sa.Connection) -> Created:
+            # The slow part goes first. Had it read the requests by then, any other write that came meanwhile
+            # would collide with it in PostgreSQL, and it would be repeated with all of them held back.
+            with connection.begin_nested() as adding:
+                store.add(connection, key, title, file_name, package, event)
+                if first := recall(connection, call.request, Created):
+                    adding.rollback()
+                    return first
+            remember(connection, call.request, created)
+            return created
+
+        return await self._database.write(add)

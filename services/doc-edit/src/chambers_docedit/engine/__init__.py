@@ -1,0 +1,1 @@
+"""Reads, edits, reviews, compares and creates documents. It uses no Yjs, no gRPC and no database."""

@@ -1,0 +1,179 @@
+"""How text shows on the page once its styles have had their say.
+
+Editors spell one look in many ways, and each saves in its own, so two files are compared by what shows.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.views.surroundings import Surroundings
+from chambers_word.formats.looks import DEFAULT_SIZE, look_of
+from chambers_word.formats.paragraph_format import FORMAT_ATTRS
+from chambers_word.formats.run_format import is_hidden, marks_of, stating
+from chambers_word.markup.fragments import Element, parsed
+from chambers_word.markup.names import W
+from chambers_word.markup.values import child, is_on, length, value
+from chambers_word.scrub.faint import SMALLEST_LEGIBLE
+from chambers_word.tree import Attrs, Marks, Node, Span, updated
+
+HIDDEN = "hidden"
+
+_SWITCHES = {
+    "b": "bold", "i": "italic", "u": "underlined", "strike": "struck through",
+    "dstrike": "struck through twice", "caps": "in capitals", "smallCaps": "in small capitals",
+}  # fmt: skip
+_VALUED = ("u", "vertAlign", "sz", "color")
+_TEXT_STYLE = {"fontFamily": "typeface", "fontSize": "size", "color": "colour"}
+_SHAPE = {"textAlign": "text_align", "indentLeft": "indent_left"}
+_BLACK, _WHITE = "#000000", "#FFFFFF"
+_COLOUR = re.compile("#[0-9A-F]{6}")
+_LEAST_CONTRAST = 32
+"""Of 255, in red, green or blue."""
+
+
+class Appearance(NamedTuple):
+    settings: Attrs
+    concealment: str | None
+    """Why a reader would not see it, such as `hidden`."""
+    address: str | None
+    """Where it leads, if it is a link."""
+
+
+class _Context(NamedTuple):
+    """What a paragraph, and the table around it, do to all of its text."""
+
+    style_id: str | None
+    ground: str
+    unseen: bool
+    hidden_by_table: bool
+
+
+class Appearances:
+    """In one document."""
+
+    def __init__(self, document: EditableDocument) -> None:
+        self._document = document
+        self._styles = document.definitions.styles
+        self._surroundings = Surroundings(document)
+        self._of_runs: dict[tuple[object, ...], Appearance] = {}
+        self._shapes: dict[tuple[object, ...], Attrs] = {}
+        self._fills: dict[tuple[str, str | None], str | None] = {}
+
+    def of_spans(self, block: Node) -> Iterator[tuple[Span, Appearance]]:
+        if not block.spans:
+            return
+        style_id = block.attrs.get("styleId")
+        around = (self._fill(each.attrs.get("word", "")) for each in self._document.ancestors(block))
+        ground = self._fill(block.attrs.get("word", ""), style_id) or next(filter(None, around), _WHITE)
+        place = self._surroundings.of(block)
+        context = _Context(style_id, ground, place.unseen, place.hidden_by_style)
+        for span in block.spans:
+            key = span.marks.get("word", {}).get("xml", ""), span.marks.get("link", {}).get("href"), context
+            if key not in self._of_runs:
+                self._of_runs[key] = self._of_run(*key)
+            yield span, self._of_runs[key]
+
+    def shape(self, attrs: Attrs) -> Attrs:
+        """A paragraph's alignment, and the indent that can decide which clause it belongs to."""
+        key = tuple(map(attrs.get, FORMAT_ATTRS))
+        if key not in self._shapes:
+            inherited = {"text_align": "left"} | look_of(attrs, self._document.definitions).shape
+            self._shapes[key] = {
+                name: attrs.get(name, inherited.get(own, 0.0)) for name, own in _SHAPE.items()
+            }
+        return self._shapes[key]
+
+    def _of_run(self, xml: str, href: str | None, context: _Context) -> Appearance:
+        style_id, ground, unseen, hidden_by_table = context
+        own, marks = parsed(xml, "rPr"), marks_of(xml)
+        setting = partial(self._setting, own, style_id)
+        size = length(str(setting("sz")), per_point=2) or DEFAULT_SIZE
+        ink = f"#{setting('color')}".upper()
+        highlight = marks.get("highlight", {}).get("color")
+        settings = {
+            **{tag: bool(setting(tag)) for tag in _SWITCHES},
+            "vertAlign": setting("vertAlign"),
+            "fontFamily": setting("rFonts"),
+            "fontSize": f"{size:g}pt",
+            "color": ink if _COLOUR.fullmatch(ink) else _BLACK,
+            "highlight": highlight,
+        }
+        styles = (*self._styles.chain(value(own, "rStyle"), "character"), *self._styles.chain(style_id))
+        ground = highlight or _shade_in(own, *(each.run for each in styles)) or ground
+        if unseen or is_hidden(marks, self._styles, style_id, by_table=hidden_by_table):
+            concealment: str | None = HIDDEN
+        elif _is_lost_in(ink, ground) or own.find("{*}textFill/{*}noFill") is not None:
+            concealment = "the colour of its background"
+        else:
+            concealment = "too small to read" if size < SMALLEST_LEGIBLE else None
+        return Appearance(settings, concealment, href and unquote(href).rstrip("/"))
+
+    def _setting(self, own: Element, style_id: str | None, tag: str) -> bool | str | None:
+        """The run's own, or else that of its styles."""
+        inherited, stated = self._styles.run_property(tag, style_id, value(own, "rStyle")), child(own, tag)
+        if stated is None:
+            return inherited
+        if tag == "rFonts":
+            return self._styles.typeface(stated) or inherited
+        if tag in _VALUED:
+            text = stated.get(W + "val", inherited)
+            return None if text in ("none", "baseline") else text
+        return is_on(stated)
+
+    def _fill(self, xml: str, style_id: str | None = None) -> str | None:
+        """The shading of a cell, a table, or a paragraph in this style."""
+        if (xml, style_id) not in self._fills:
+            own = [each.getparent() for each in parsed(xml, "tc").iter(W + "shd")] if "shd" in xml else []
+            styles = self._styles.chain(style_id) if style_id else ()
+            self._fills[xml, style_id] = _shade_in(*own, *(each.paragraph for each in styles))
+        return self._fills[xml, style_id]
+
+
+def restyled(marks: Marks, changes: Attrs) -> Marks:
+    """With these settings, whatever the styles say."""
+    style = {name: changes[name] for name in _TEXT_STYLE if changes.get(name)}
+    if style:
+        marks = updated(marks, {"code": None} if "fontFamily" in style else {})
+        marks["textStyle"] = {**marks.get("textStyle", {}), **style}
+    if "highlight" in changes:
+        marks = updated(marks, {"highlight": changes["highlight"] and {"color": changes["highlight"]}})
+    values = {tag: str(int(changes[tag])) for tag in _SWITCHES if tag in changes}
+    if "u" in changes:
+        values["u"] = "single" if changes["u"] else "none"
+    if "vertAlign" in changes:
+        values["vertAlign"] = changes["vertAlign"] or "baseline"
+    return stating(marks, values)
+
+
+def described(changes: Attrs) -> str:
+    return ", ".join(_phrase(name, now) for name, now in changes.items())
+
+
+def _phrase(name: str, now: Any) -> str:
+    if name in _TEXT_STYLE:
+        return f"{_TEXT_STYLE[name]} now {now or 'unstated'}"
+    if name == "vertAlign":
+        return f"now {now or 'on the line'}"
+    return f"{'now' if now else 'no longer'} {_SWITCHES.get(name, 'highlighted')}"
+
+
+def _shade_in(*properties: Element | None) -> str | None:
+    """The colour of the first that states a shading. A solid pattern covers its fill."""
+    shading = next((found for each in properties if (found := child(each, "shd")) is not None), None)
+    if shading is None:
+        return None
+    is_solid = shading.get(W + "val") == "solid"
+    colour = f"#{shading.get(W + ('color' if is_solid else 'fill'))}".upper()
+    return colour if _COLOUR.fullmatch(colour) else _BLACK if is_solid else None
+
+
+def _is_lost_in(ink: str, ground: str) -> bool:
+    """Word picks black or white for text with no colour of its own, so that always shows."""
+    if not (_COLOUR.fullmatch(ink) and _COLOUR.fullmatch(ground)):
+        return False
+    channels = zip(bytes.fromhex(ink[1:]), bytes.fromhex(ground[1:]), strict=True)
+    return all(abs(one - other) < _LEAST_CONTRAST for one, other in channels)

@@ -1,0 +1,129 @@
+"""Bytes in and plain values out, so that a worker process can do it."""
+
+from collections.abc import Callable, Mapping, Set
+from functools import cache
+from typing import NamedTuple
+
+from chambers_core.collector import collector_paused
+from chambers_docedit.engine.compare.redline import Redline
+from chambers_docedit.engine.model.change import Change
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.folding import Wording
+from chambers_docedit.engine.planner.author import checked_name, now
+from chambers_docedit.engine.planner.typesetting.typesetter import empty_paragraph
+from chambers_docedit.engine.review.decision import steps_for
+from chambers_docedit.engine.review.verdict import Verdict
+from chambers_docedit.engine.views.places import Places
+from chambers_word.document.descriptions import summary
+from chambers_word.document.proposals import Proposal, all_proposals
+from chambers_word.document.stretches import Stretch
+from chambers_word.document.text import text_of
+from chambers_word.files.counterparts import Counterparts, counterparts
+from chambers_word.files.package import Package
+from chambers_word.tree import Node, pending
+from chambers_word.word_file import WordFile
+
+DEFAULT_AUTHOR = "Comparison"
+
+_UNPRINTED = "a header or footer for pages that the first does not set apart"
+_CONTEXT = 40
+_MINUTE = len("2027-01-04T09:00")
+
+
+class Difference(NamedTuple):
+    where: str
+    original_text: str
+    suggested_text: str
+    description: str
+    context_before: str = ""
+    """A few words from beside a change that is in one place, as is `context_after`."""
+    context_after: str = ""
+
+
+class Compared(NamedTuple):
+    data: bytes
+    changes: list[Difference]
+    untracked: list[Difference]
+    """What still differs once the tracked changes that only the second has are rejected."""
+    not_shown: list[str]
+
+
+@collector_paused()
+def compared(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> Compared:
+    """Each file counts as it would read with its tracked changes accepted."""
+    checked_name(author)
+    parts = counterparts(Package.open(first), Package.open(second))
+    old, new = _Side(parts.data), _Side(second)
+    theirs = _only_in(new.pending, old.pending)
+    changes, not_shown = _mark(old, new, parts, author)
+    untracked = _mark(_Side(parts.data), _Side(second, theirs), parts, author)[0] if theirs else changes
+    return Compared(old.file.save(old.document.stories, old.document.comments), changes, untracked, not_shown)
+
+
+class _Side:
+    def __init__(self, data: bytes, rejected: Set[str] = frozenset()) -> None:
+        self.file = file = WordFile(data)
+        self.document = document = EditableDocument(file.stories, file.definitions, file.comments)
+        self.pending = all_proposals(document)
+        verdict = Verdict(self.pending.keys(), self.pending.keys() - rejected)
+        document.apply(Change(document, steps_for(document, verdict)))
+        self.stories = {part: document.stories[story] for story, part in file.part_names.items()}
+
+
+def _only_in(new: Mapping[str, Proposal], old: Mapping[str, Proposal]) -> set[str]:
+    """An editor drops a change's id and seconds, and may cut it up. An export may give it another author."""
+
+    def stamp(proposal: Proposal) -> tuple[str, str]:
+        return proposal.parts[0].date[:_MINUTE], proposal.parts[0].author
+
+    def said(proposal: Proposal) -> set[tuple[str, ...]]:
+        return {(stamp(proposal)[0], *change) for change in proposal.changes}
+
+    earlier = {each for proposal in old.values() for each in said(proposal)}
+    known = {*map(stamp, old.values()), *(stamp(each) for each in new.values() if said(each) & earlier)}
+    return {key for key, each in new.items() if stamp(each) not in known}
+
+
+def _mark(old: _Side, new: _Side, parts: Counterparts, author: str) -> tuple[list[Difference], list[str]]:
+    redline = Redline(old.document, new.document, author, now())
+    others = {ours: new.stories[theirs] for theirs, ours in parts.pairs.items()}
+    for part, story in old.stories.items():
+        # Notes are compared where they are cited.
+        if not story.attrs["id"].endswith("notes"):
+            redline.container(story, others.get(part, Node("doc", {}, [empty_paragraph()])))
+    unprinted = any(text_of(block) for part in parts.unprinted for block in new.stories[part].blocks())
+    marked = EditableDocument(old.document.stories, old.document.definitions, {})
+    places, wording_of = Places(marked), cache(lambda block: Wording(block.spans))
+    changes = [
+        _difference(marked, places, wording_of, key, each, redline.marker.notes[key])
+        for key, each in all_proposals(marked).items()
+    ]
+    return changes, sorted(redline.marker.importer.not_shown) + [_UNPRINTED] * unprinted
+
+
+def _difference(
+    marked: EditableDocument,
+    places: Places,
+    wording_of: Callable[[Node], Wording],
+    suggestion_id: str,
+    proposal: Proposal,
+    notes: list[str],
+) -> Difference:
+    nodes = marked.marked(suggestion_id)
+    if proposal.kind == "move":
+        nodes = [each for each in nodes if pending(each, "insert")]
+    # The notes on a change of format are the fuller account, since they know what the styles supply.
+    phrases = notes if notes and proposal.kind == "format" else proposal.phrases + notes
+    in_one_place = len(nodes) == len(proposal.stretches) == 1
+    context = _beside(wording_of(nodes[0]), proposal.stretches[0]) if in_one_place else ("", "")
+    where = places.of(nodes[0], quoting=not any(proposal.texts))
+    return Difference(where, *proposal.texts, summary(phrases), *context)
+
+
+def _beside(wording: Wording, stretch: Stretch) -> tuple[str, str]:
+    first, last = stretch.start - _CONTEXT, stretch.end + _CONTEXT
+    before, after = wording.shown(first, stretch.start), wording.shown(stretch.end, last)
+    return (
+        "…" + before.split(" ", 1)[-1] if first > 0 else before,
+        after.rsplit(" ", 1)[0] + "…" if last < len(wording.raw) else after,
+    )

@@ -1,0 +1,76 @@
+"""Copies from the second file, made fit to stand in the first, which has its own styles, lists and links."""
+
+import re
+from collections.abc import Iterable
+
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.enclosures import ENDS, enclosures
+from chambers_docedit.engine.model.sections import place_of
+from chambers_docedit.engine.planner.blocks.copying import Copier
+from chambers_docedit.engine.planner.text.new_text import is_range
+from chambers_docedit.engine.planner.values import HREF
+from chambers_word.document.spans import placed
+from chambers_word.document.text import text_of
+from chambers_word.formats.definitions import NO_LIST, new_list
+from chambers_word.markup.fragments import discard, parsed, to_text
+from chambers_word.markup.names import R_NS
+from chambers_word.tree import Attrs, Marks, Node, Span, updated
+
+_PAGE_FIELD = re.compile(r"\b(?:PAGE|NUMPAGES|SECTIONPAGES)\b")
+NO_PICTURE = "a picture, chart or other object that only the second has"
+
+
+class Importer(Copier):
+    def __init__(self, source: EditableDocument, target: EditableDocument) -> None:
+        super().__init__(source, target, set())
+        self._theirs, self._ours = source, target
+        self._styles = set(target.definitions.paragraph_styles())
+        self.not_shown: set[str] = set()
+        # The clauses that both have tell which list is which.
+        places = {text_of(block): place_of(target, block) for block in target.labels}
+        self._lists: dict[int, int | str] = {}
+        for block in source.labels:
+            theirs, ours = place_of(source, block), places.get(text_of(block))
+            if theirs and ours and (theirs.level, theirs.bullet) == (ours.level, ours.bullet):
+                self._lists.setdefault(theirs.num_id, ours.num_id)
+
+    def spans(self, spans: Iterable[Span]) -> tuple[Span, ...]:
+        """A field becomes the text that it shows, unless it counts pages."""
+        given = list(spans)
+        live = [each for each in enclosures(given) if each.field and _PAGE_FIELD.search(each.xml)]
+        kept = []
+        for at, span in placed(given):
+            if span.atom and R_NS in span.atom.xml and span.atom.role not in ENDS:
+                self.not_shown.add(NO_PICTURE)
+            elif not (span.atom and span.atom.role in ENDS) or any(e.start <= at < e.end for e in live):
+                kept.append(span._replace(marks=_marks(span.marks)))
+        return super().spans(kept)
+
+    def listing(self, block: Node, attrs: Attrs) -> Attrs:
+        """The changes that put a block with these attributes where `block` stands in its list."""
+        definitions = self._ours.definitions
+        if (place := self._theirs.definitions.place(block.attrs)) is None:
+            unlisted = {"listId": None, "listLevel": None}
+            return unlisted | ({"listId": NO_LIST} if definitions.place(updated(attrs, unlisted)) else {})
+        listed = {"listId": self._lists.get(place.num_id, NO_LIST), "listLevel": place.level}
+        known = definitions.place(listed)
+        fresh = new_list(f"compared.{place.num_id}", bullet=place.bullet)
+        return listed if known and known.bullet == place.bullet else {**listed, "listId": fresh}
+
+    def _attrs(self, node: Node) -> Attrs:
+        attrs = super()._attrs(node)
+        if node.content is None:
+            return attrs
+        if "wordSection" in attrs:
+            section = parsed(attrs["wordSection"], "sectPr")
+            discard(section, "headerReference", "footerReference", "printerSettings")
+            attrs = updated(attrs, {"wordSection": to_text(section)})
+        if attrs.get("styleId") not in self._styles:
+            attrs = updated(attrs, {"styleId": None})
+        return updated(attrs, self.listing(node, attrs))
+
+
+def _marks(marks: Marks) -> Marks:
+    kept = {name: attrs for name, attrs in marks.items() if not is_range(name)}
+    href = marks.get("link", {}).get("href", "")
+    return {**kept, "link": {"href": href}} if re.match(HREF, href) else kept

@@ -1,0 +1,43 @@
+"""Fields and content controls, each found from the atoms at its two ends."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from chambers_word.document.spans import standing_atoms
+from chambers_word.tree import Role, Span
+
+FIELD_ROLES = (Role.FIELD_BEGIN, Role.FIELD_CODE, Role.FIELD_RESULT, Role.FIELD_END)
+ENDS = (*FIELD_ROLES, Role.OPEN, Role.CLOSE)
+
+_OPENED_BY = {Role.FIELD_END: Role.FIELD_BEGIN, Role.CLOSE: Role.OPEN}
+_TYPED = re.compile(r"HYPERLINK|FORMTEXT")
+
+
+class Enclosure(NamedTuple):
+    start: int
+    end: int
+    xml: str
+    """A wrapper's properties, or a field's code."""
+    field: bool
+
+    @property
+    def computed(self) -> bool:
+        """Word works its text out afresh, as for a cross-reference, and would undo a change inside it."""
+        return self.field and not _TYPED.search(self.xml)
+
+
+def enclosures(spans: Sequence[Span]) -> list[Enclosure]:
+    """Those that begin and end among these spans and are not already deleted, innermost first."""
+    found = []
+    opened: dict[str, list[tuple[int, list[str]]]] = {Role.FIELD_BEGIN: [], Role.OPEN: []}
+    for at, _, (role, xml, _) in standing_atoms(spans):
+        if role in opened:
+            opened[role].append((at, [xml]))
+        elif role == Role.FIELD_CODE and opened[Role.FIELD_BEGIN]:
+            opened[Role.FIELD_BEGIN][-1][1].append(xml)
+        elif role in _OPENED_BY and opened[opener := _OPENED_BY[Role(role)]]:
+            start, parts = opened[opener].pop()
+            is_field = opener == Role.FIELD_BEGIN or parts[0].startswith("<w:fldSimple")
+            found.append(Enclosure(start, at + 1, "".join(parts), is_field))
+    return found

@@ -1,0 +1,52 @@
+"""The two ends of a move. A bookmark can be in a file only once, so it goes with the end that stays."""
+
+from collections.abc import Iterable, Iterator
+
+from chambers_docedit.engine.model.steps import Cut, Insert
+from chambers_word.document.index import Index
+from chambers_word.document.spans import placed, positions
+from chambers_word.markup.markers import marker_of
+from chambers_word.tree import Kind, Node, Span
+
+
+def twins(index: Index, suggestion_id: str, *, accept: bool) -> dict[Node, Node]:
+    """For each block whose text a decision on this move takes away, the block that keeps that text."""
+    nodes = index.marked(suggestion_id)
+    blocks = [each for each in nodes if index.story_of(each) is index.story_of(nodes[0])]
+    kinds: tuple[Kind, Kind] = ("delete", "insert") if accept else ("insert", "delete")
+    going, staying = (
+        [block for block in blocks if any(_is_moved(span, suggestion_id, kind) for span in block.spans)]
+        for kind in kinds
+    )
+    return dict(zip(going, staying, strict=True)) if len(going) == len(staying) else {}
+
+
+def whole_ranges(blocks: Iterable[Node]) -> set[tuple[str, str]]:
+    """The bookmarks and comments that do not reach beyond these blocks, as their kind and id."""
+    ends: dict[tuple[str, str], set[str]] = {}
+    for marker in filter(None, (marker_of(span) for block in blocks for span in block.spans)):
+        ends.setdefault((marker.of, marker.id), set()).add(marker.end)
+    whole = ({"Start", "End"}, {"Start", "End", "Reference"}, {"Reference"})
+    return {key for key, found in ends.items() if found in whole}
+
+
+def handed_over(pairs: dict[Node, Node], suggestion_id: str) -> Iterator[Cut | Insert]:
+    """Takes the markers out of each block that goes whole, and puts them at the same place in its twin."""
+    emptied = [
+        block for block in pairs if all(span.anchor or _is_moved(span, suggestion_id) for span in block.spans)
+    ]
+    travelling = whole_ranges(emptied)
+    for block in emptied:
+        places = positions(pairs[block].spans, lambda span: _is_moved(span, suggestion_id))
+        passed = 0
+        for at, span in placed(block.spans):
+            if (marker := marker_of(span)) and (marker.of, marker.id) in travelling:
+                yield Cut(block, at, 1)
+                yield Insert(pairs[block], places[:passed][-1] + 1 if passed else places[0], (span,))
+            passed += 0 if span.anchor else len(span.text)
+
+
+def _is_moved(span: Span, suggestion_id: str, kind: Kind | None = None) -> bool:
+    return not span.anchor and any(
+        each.id == suggestion_id and each.moved and kind in (None, each.kind) for each in span.suggestions
+    )

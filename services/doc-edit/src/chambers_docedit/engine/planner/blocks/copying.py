@@ -1,0 +1,74 @@
+"""Copies of blocks and text that can stand in one file with what they were copied from."""
+
+import re
+from collections.abc import Iterable
+from zlib import crc32
+
+from chambers_docedit.engine.model.steps import RETIRED
+from chambers_word.document.index import Index
+from chambers_word.markup.revisions import settled
+from chambers_word.reading.reader import TEXT_BOXES
+from chambers_word.tree import Atom, Attrs, Node, Span, joined, updated
+
+_UNIQUE = re.compile(r' w14:(?:paraId|textId)="\w*"|<w:id w:val="[^"]*"/>')
+_NOTE_NUMBER = re.compile(r'(?<= w:id=")[^"]*')
+_DRAWING_NUMBER = re.compile(r'(:docPr\b[^>]*? id=")([0-9]+)')
+_STORIES = {"footnote": "footnotes", "endnote": "endnotes", "box": TEXT_BOXES}
+
+
+def unrepeated(xml: str) -> str:
+    """Without its revisions, and the ids that only one element in a file may have."""
+    return _UNIQUE.sub("", settled(xml))
+
+
+class Copier:
+    """From `source` into `target`, which may be the same. Bookmarks and comments are not copied."""
+
+    def __init__(self, source: Index, target: Index, attachment_ids: set[str]) -> None:
+        self._source = source
+        self._target = target
+        self._given = attachment_ids
+        self.attachments: list[tuple[str, Node]] = []
+        """The notes and text boxes that the copies need, each with the name of its story."""
+        self.copies: dict[Node, Node] = {}
+
+    def node(self, node: Node) -> Node:
+        children = [self.node(each) for each in node.children if each.type not in ("wordBlock", RETIRED)]
+        content = None if node.content is None else self.spans(node.spans)
+        copy = self.copies[node] = Node(node.type, self._attrs(node), children, content)
+        return copy
+
+    def spans(self, spans: Iterable[Span]) -> tuple[Span, ...]:
+        return joined(
+            Span(span.text, span.marks, (), span.atom and self._atom(span.atom))
+            for span in spans
+            if self._takes(span)
+        )
+
+    def _takes(self, span: Span) -> bool:
+        return not span.anchor
+
+    def _attrs(self, node: Node) -> Attrs:
+        carried = {name: unrepeated(xml) for name, xml in node.attrs.items() if name.startswith("word")}
+        return updated(node.attrs, {"id": None, **carried})
+
+    def _atom(self, atom: Atom) -> Atom:
+        xml = _DRAWING_NUMBER.sub(
+            lambda found: found[1] + str(crc32(found[0].encode()) % 2**30), _UNIQUE.sub("", atom.xml)
+        )
+        attached = tuple(map(self._attach, filter(None, map(self._source.find, atom.attached))))
+        if attached and not attached[0].startswith("box"):
+            xml = _NOTE_NUMBER.sub(attached[0].partition("-")[2], xml)
+        return Atom(atom.role, xml, attached)
+
+    def _attach(self, holder: Node) -> str:
+        kind = holder.attrs["id"].partition("-")[0]
+        story = self._target.stories.get(_STORIES[kind])
+        taken = [*self._given, *(each.attrs.get("id", "") for each in (story.children if story else ()))]
+        # LibreOffice finds a note by its place, so numbers run on without a gap. 1 may be a separator's.
+        numbers = (each.removeprefix(f"{kind}-") for each in taken if each.startswith(f"{kind}-"))
+        number = str(max([1, *map(int, filter(str.isdecimal, numbers))]) + 1)
+        self._given.add(new_id := f"{kind}-{number}")
+        self.attachments.append((_STORIES[kind], copy := self.node(holder)))
+        copy.attrs = {"id": new_id, "word": _NOTE_NUMBER.sub(number, copy.attrs["word"])}
+        return new_id

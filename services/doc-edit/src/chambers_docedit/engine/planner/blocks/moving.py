@@ -1,0 +1,150 @@
+"""`move`. Word records one as the text deleted in one place and inserted in another, so we do too."""
+
+from collections.abc import Iterator, Set
+
+from chambers_docedit.engine.model.attachments import attached_to
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.moves import whole_ranges
+from chambers_docedit.engine.model.rewrite import Rewrite
+from chambers_docedit.engine.model.sections import place_of, section_of
+from chambers_docedit.engine.model.steps import Annotate, Cut, Place, Remove
+from chambers_docedit.engine.planner.blocks.copying import Copier
+from chambers_docedit.engine.planner.blocks.deleting import holds_whole_fields, strike_blocks
+from chambers_docedit.engine.planner.blocks.placing import (
+    end_of_section,
+    name_nodes,
+    neighbour_for,
+    place_blocks,
+    track,
+)
+from chambers_docedit.engine.planner.blocks.structure import refuse_foreign
+from chambers_docedit.engine.planner.commands.rearranging import Move
+from chambers_docedit.engine.planner.draft import CommandDraft
+from chambers_docedit.engine.planner.results import invalid, unsupported
+from chambers_word.document.spans import placed, positions
+from chambers_word.markup.markers import marker_in, marker_of
+from chambers_word.tree import MOVE, OBJECT, Atom, Node, Role, Span, updated
+
+
+def move(draft: CommandDraft, command: Move) -> None:
+    document, before = draft.document, command.position == "before"
+    head = draft.block = draft.targets.block(command)
+    section = section_of(document, head)
+    nodes = section[: section.index(end_of_section(document, head)) + 1]
+    target = _destination(draft, command, nodes)
+    beside = neighbour_for(document, head, target, before=before)
+    next_to = (next(document.before(head), None), next(document.after(nodes[-1]), None))[before]
+    if beside is next_to or beside in nodes:
+        return
+    blocks = [block for node in nodes for block in node.blocks()]
+    _refuse_immovable(draft, nodes, blocks)
+
+    draft.source += MOVE
+    strike_blocks(draft, blocks, with_rows=any(each.children for each in nodes))
+    worded = [block for block in blocks if not all(span.anchor for span in block.spans)]
+    copier = _Mover(draft, whole_ranges(worded))
+    copies = [copier.node(node) for node in nodes]
+    copier.hand_over(worded)
+    _join_list(document, copies, target)
+    place_blocks(draft, copies, beside, before=before)
+    for story, holder in copier.attachments:
+        track(holder.children, draft.suggest("insert"))
+        name_nodes(holder.children, draft.batch.block_ids)
+        draft.steps.append(Place(document.stories[story].children[-1], (holder,)))
+    draft.heirs = copier.copies
+
+
+def carry_comments(drafts: list[CommandDraft]) -> None:
+    """A comment that the batch puts on text that it moves is on that text in both places."""
+    copies = {block: copy for draft in drafts if not draft.withdrawn for block, copy in draft.heirs.items()}
+    for step in (each for draft in drafts for each in draft.steps) if copies else ():
+        if isinstance(step, Annotate) and (copy := copies.get(step.block)):
+            places = zip(
+                *(positions(b.spans, lambda s: not s.anchor) for b in (step.block, copy)), strict=True
+            )
+            if inside := [new for old, new in places if step.at <= old < step.end]:
+                copy.content = Rewrite(copy, [step._replace(at=inside[0], end=inside[-1] + 1)]).spans
+
+
+class _Mover(Copier):
+    """A bookmark can be in a file only once. It goes to the new place, and comes back on a rejection."""
+
+    def __init__(self, draft: CommandDraft, whole: Set[tuple[str, str]]) -> None:
+        super().__init__(draft.document, draft.document, draft.batch.attachment_ids)
+        self._draft = draft
+        self._whole = whole
+
+    def hand_over(self, blocks: list[Node]) -> None:
+        for block in blocks:
+            for at, span in placed(block.spans):
+                if (marker := marker_of(span)) and self._takes(span):
+                    self._draft.steps.append(Cut(block, at, 1))
+                    if (marker.of, marker.id) not in self._whole:
+                        last = self.copies[blocks[-1]]
+                        last.content = (*last.spans, *self._far_end(block, marker.id))
+
+    def _takes(self, span: Span) -> bool:
+        marker = marker_of(span)
+        return not span.anchor or bool(
+            marker and ((marker.of, marker.id) in self._whole or marker.name.startswith("_Ref"))
+        )
+
+    def node(self, node: Node) -> Node:
+        copy = super().node(node)
+        if node.content and all(span.anchor for span in node.spans):
+            copy.content = ()
+        return copy
+
+    def _far_end(self, start: Node, bookmark_id: str) -> Iterator[Span]:
+        """A cross-reference is to the clause where its bookmark starts, wherever that ends."""
+        wanted = ("bookmark", "End", bookmark_id, "")
+        for node in self._draft.document.story_of(start).walk():
+            if node.type == "wordBlock" and marker_in(xml := node.attrs.get("word", "")) == wanted:
+                self._draft.steps.append(Remove(node))
+                yield Span(OBJECT, {}, (), Atom(Role.ANCHOR, xml))
+            for at, span in placed(node.spans):
+                if marker_of(span) == wanted:
+                    self._draft.claim_text(node, at, at + 1)
+                    self._draft.steps.append(Cut(node, at, 1))
+                    yield Span(OBJECT, {}, (), span.atom)
+
+
+def _destination(draft: CommandDraft, command: Move, nodes: list[Node]) -> Node:
+    document, target = draft.document, draft.targets.named("to_block_id", command.to_block_id)
+    draft.targets.confine(target)
+    if not {*nodes}.isdisjoint((target, *document.ancestors(target))):
+        raise invalid("to_block_id", "it is within what is to move")
+    if document.story_of(target) is not document.story_of(nodes[0]):
+        raise invalid("to_block_id", "it is in another part of the document")
+    return target
+
+
+def _refuse_immovable(draft: CommandDraft, nodes: list[Node], blocks: list[Node]) -> None:
+    for node in nodes:
+        refuse_foreign(draft.document, node)
+    if any("wordSection" in block.attrs for block in blocks):
+        raise unsupported("it holds the end of a section, whose page setup would move with it")
+    if not holds_whole_fields(blocks):
+        raise unsupported("it holds only part of a field, such as a table of contents")
+    holders = (each for block in blocks for span in block.spans for each in attached_to(draft.document, span))
+    # A copy would make someone else's pending words ours, and keep them if theirs were rejected.
+    for node in (inner for each in (*nodes, *holders) for inner in each.walk()):
+        in_text = (each for span in node.spans for each in span.suggestions)
+        draft.refuse_pending(node, next(iter((*node.suggestions, *in_text)), None))
+
+
+def _join_list(document: EditableDocument, copies: list[Node], target: Node) -> None:
+    """An item moved among those of another list counts with them."""
+    ours, theirs = place_of(document, copies[0]), place_of(document, target)
+    if not (
+        ours
+        and theirs
+        and ours.num_id != theirs.num_id
+        and (ours.level, ours.bullet) == (theirs.level, theirs.bullet)
+    ):
+        return
+    for copy in copies:
+        if (place := place_of(document, copy)) and place.num_id == ours.num_id:
+            listed = {"listId": target.attrs.get("listId", theirs.num_id), "listLevel": place.level}
+            if document.definitions.place(listed):
+                copy.attrs = updated(copy.attrs, listed)

@@ -1,0 +1,102 @@
+"""`refine`, which changes one's own pending suggestion."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from chambers_docedit.engine.model.folding import Wording, fold, raw_text
+from chambers_docedit.engine.model.steps import Cut, Remark
+from chambers_docedit.engine.planner.commands.wording import Refine
+from chambers_docedit.engine.planner.draft import CommandDraft
+from chambers_docedit.engine.planner.results import unsupported
+from chambers_docedit.engine.planner.text.differences import Hunk, differences
+from chambers_docedit.engine.planner.text.echoes import without_echo
+from chambers_docedit.engine.planner.text.new_text import dressed
+from chambers_docedit.engine.planner.text.redlining import Redliner
+from chambers_docedit.engine.planner.withdrawing import take_up
+from chambers_word.document.spans import length_of, placed, within
+from chambers_word.document.stretches import Stretch, stretches
+from chambers_word.tree import Node, Span, pending
+
+_AGAIN = "withdraw it and make it again"
+
+
+def refine(draft: CommandDraft, command: Refine) -> None:
+    own = command.suggestion_id
+    first = take_up(draft, own, {own})
+    nodes = draft.document.marked(own)
+    found = [(block, each) for block in nodes if (each := stretches(block).get(own))]
+    in_text = {
+        each.kind for node in nodes for span in node.spans for each in span.suggestions if each.id == own
+    }
+    if "format" in in_text or not found:
+        raise unsupported(f"it changes formatting and proposes no text; {_AGAIN}")
+    if len(found) > 1 or any((mark := pending(node, "delete")) and mark.id == own for node in nodes):
+        raise unsupported(f"it is not a change to one stretch of text; {_AGAIN}")
+    [(block, parts)] = found
+    draft.block, draft.revision_id = block, first.revision_id
+    start, end, wording = parts[0].start, parts[-1].end, Wording(block.spans)
+    draft.claim_text(block, start, end)
+    text, notes = without_echo(command.replace, wording.shown(0, start), wording.shown(end, len(wording.raw)))
+    draft.notes += notes
+    _require_words_between(wording, parts, text)
+    if text == wording.shown(start, end):
+        return
+    proposed = [(at, span) for at, span in placed(block.spans) if _is(span, "insert", own)]
+    if in_text == {"insert"} and len(parts) == 1 and not any(span.atom for _, span in proposed):
+        if text:
+            Redliner(draft, block).put(end, dressed(text, [span for _, span in proposed]))
+    else:
+        _redo(draft, block, Hunk(start, end, text))
+    draft.steps += [Cut(block, at, len(span.text)) for at, span in proposed]
+
+
+def _redo(draft: CommandDraft, block: Node, region: Hunk) -> None:
+    """Mark the region afresh, as if the suggestion had never been made."""
+    own = draft.suggestion_id or ""
+    gone = (draft.suggest("delete"),)
+    as_was = [
+        span._replace(
+            suggestions=gone
+            if _is(span, "insert", own)
+            else tuple(s for s in span.suggestions if s.id != own)
+        )
+        for span in block.spans
+    ]
+    old = raw_text(as_was)[region.start : region.end]
+    hunks = [
+        Hunk(region.start + a, region.start + b, text) for a, b, text in differences(old, region.text, old)
+    ]
+    Redliner(draft, block, as_was).replace(hunks, target_start=region.start)
+    if not hunks:
+        draft.notes.append("That is the original text, so nothing is left of the suggestion.")
+    struck = [(step.at, step.at + length_of(step.spans)) for step in draft.steps if isinstance(step, Remark)]
+    for at, span in placed(block.spans):
+        if _is(span, "delete", own) and not _is(span, "insert", own):
+            for first, last in _outside(at, at + len(span.text), struck):
+                draft.steps.append(
+                    Remark(block, first, tuple(each for _, each in within(as_was, first, last)))
+                )
+
+
+def _require_words_between(wording: Wording, parts: list[Stretch], text: str) -> None:
+    """Where unchanged words part the changes, a replacement that drops them cannot have meant the whole."""
+    rest = fold(text)
+    for left, right in pairwise(parts):
+        between = fold(wording.shown(left.end, right.start)).strip(" ")
+        if between not in rest:
+            whole = wording.shown(parts[0].start, parts[-1].end)
+            raise unsupported(
+                f"it changes several stretches; give a new version of all of “{whole}”, or {_AGAIN}"
+            )
+        rest = rest.partition(between)[2] if between else rest
+
+
+def _outside(start: int, end: int, taken: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    for first, last in [*sorted(taken), (end, end)]:
+        if start < min(first, end):
+            yield start, min(first, end)
+        start = max(start, last)
+
+
+def _is(span: Span, kind: str, suggestion_id: str) -> bool:
+    return any((each.kind, each.id) == (kind, suggestion_id) for each in span.suggestions)

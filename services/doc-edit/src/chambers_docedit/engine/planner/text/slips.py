@@ -1,0 +1,81 @@
+"""What a writer most likely did not mean, or could not see. Each is refused, or pointed out in the reply."""
+
+import re
+from bisect import bisect_right
+
+from chambers_docedit.engine.model.folding import raw_text
+from chambers_docedit.engine.model.words import whole_words
+from chambers_docedit.engine.planner.draft import CommandDraft
+from chambers_docedit.engine.planner.finding.matching import Match
+from chambers_docedit.engine.planner.results import invalid, unsupported
+from chambers_docedit.engine.planner.text.differences import BLANK, Hunk
+from chambers_docedit.engine.planner.typesetting.typed_labels import repeated_label
+from chambers_word.document.spans import placed, standing_atoms
+from chambers_word.document.text import normalised
+from chambers_word.formats.run_format import is_hidden, plain_to_see
+from chambers_word.formats.symbols import symbol_of
+from chambers_word.tree import Node
+
+_BOLD = re.compile(r"\*\*[^*\s][^*]*\*\*")
+_LONGEST_QUOTED = 120
+
+
+def refuse_typed_label(draft: CommandDraft, block: Node, text: str) -> None:
+    if label := repeated_label(draft.document, block, text):
+        raise invalid(
+            "replace", f"Word prints the label {label} itself; leave it out, or use `find` if it is text"
+        )
+
+
+def refuse_spanned_symbols(block: Node, hunks: list[Hunk]) -> None:
+    """The words on both sides would go, and leave the sign before words that it was not meant for."""
+    for at, symbol in _symbols(block):
+        if any(start < at < end for start, end, _ in hunks):
+            raise unsupported(
+                f"the symbol {symbol} stands among those words and is no part of the text; "
+                "edit each side of it by itself, or `delete` across it and `insert`"
+            )
+
+
+def note_unseen(draft: CommandDraft, block: Node, ranges: list[tuple[int, int]]) -> None:
+    """`ranges` are in order."""
+    symbols = _symbols(block)
+    raw = raw_text(block.spans) if symbols else ""
+    for at, symbol in symbols:
+        if _touches(ranges, len(raw[:at].rstrip(BLANK)), len(raw) - len(raw[at:].lstrip(BLANK))):
+            _note(draft, f"The symbol {symbol} is at this change, though not in the text; read the markdown.")
+    styles, style_id = draft.document.definitions.styles, block.attrs.get("styleId")
+    for at, span in () if plain_to_see(block.spans, styles, style_id) else placed(block.spans):
+        if (
+            span.words
+            and is_hidden(span.marks, styles, style_id)
+            and _touches(ranges, at, at + len(span.text))
+        ):
+            _note(draft, "There is hidden text at this change. New text is never hidden.")
+
+
+def note_cut_word(draft: CommandDraft, match: Match, text: str) -> None:
+    wording = match.wording
+    first, last = whole_words(wording.raw, match.start, match.end)
+    if (first, last) != match.stretch:
+        result = normalised(wording.shown(first, match.start) + text + wording.shown(match.end, last))
+        _note(draft, f"The match is part of a longer word, which now reads “{result[:_LONGEST_QUOTED]}”.")
+
+
+def note_markdown(draft: CommandDraft, match: Match, text: str) -> None:
+    if _BOLD.search(text) and "**" not in match.wording.raw:
+        _note(draft, "This is plain text, so ** stays as typed. Use `format` for bold.")
+
+
+def _touches(ranges: list[tuple[int, int]], start: int, end: int) -> bool:
+    count = bisect_right(ranges, end, key=lambda each: each[0])
+    return count > 0 and ranges[count - 1][1] >= start
+
+
+def _symbols(block: Node) -> list[tuple[int, str]]:
+    return [(at, symbol) for at, span, _ in standing_atoms(block.spans) if (symbol := symbol_of(span))]
+
+
+def _note(draft: CommandDraft, note: str) -> None:
+    if note not in draft.notes:
+        draft.notes.append(note)

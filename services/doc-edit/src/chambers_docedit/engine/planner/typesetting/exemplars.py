@@ -1,0 +1,124 @@
+"""Finds the paragraph that a new one should look like, or makes one up if the document has none."""
+
+from collections.abc import Callable
+from itertools import chain, islice
+
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.sections import place_of, reads_as_title
+from chambers_docedit.engine.planner.text.looks import as_model, is_all_hidden
+from chambers_docedit.engine.planner.typesetting.lettering import is_caption, usual_marks
+from chambers_word.document.text import heading_level, kind_of, text_of
+from chambers_word.formats.definitions import NO_LIST, Place
+from chambers_word.tree import Attrs, Node, Span, updated
+
+_NEARBY = 300
+_LIST_STEP = 36.0
+_NO_INDENTS = dict.fromkeys(("indentLeft", "indentFirstLine"))
+
+
+class Exemplars:
+    def __init__(self, document: EditableDocument, like: Node, *, exactly: bool) -> None:
+        """New text after a heading is body text, unless it is to be `exactly` like the block."""
+        self._document = document
+        self._definitions = document.definitions
+        self.like = like
+        self.place = place_of(document, like)
+        self.body = like if exactly or self.place or not heading_level(like) else self._plain()
+
+    def of_kind(self, kind: str, level: int | None) -> Node:
+        if found := self._nearby(lambda node: (kind_of(node), heading_level(node)) == (kind, level or 0)):
+            return found
+        attrs = self._definitions.style_attrs(self._definitions.style_for(kind, level))
+        # Many documents set their typeface on each run, over styles that still have another.
+        typeface = (
+            usual_marks(as_model(self._definitions.styles, self.body)).get("textStyle", {}).get("fontFamily")
+        )
+        marks = {"textStyle": {"fontFamily": typeface}} if typeface and kind != "codeBlock" else {}
+        return Node("paragraph", updated({}, attrs), [], (Span("Text", marks),))
+
+    def clause_heading(self, level: int, depth: int) -> Node | None:
+        """Among numbered clauses, a heading is one too. `depth` is how far it is under the first new one."""
+        place = self.place
+        if not place or place.bullet or not (heading_level(self.like) or reads_as_title(self.like)):
+            return None
+        return self._in_list(
+            lambda node, each: each.family == place.family and heading_level(node) == level
+        ) or self.sub_clause(depth)
+
+    def sub_clause(self, depth: int) -> Node | None:
+        """For the level that is `depth` below the target's, in the same list."""
+        place = self.place
+        if place is None or depth == 0:
+            return place and self.like
+        level = place.level + depth
+        listed = {"listId": self.like.attrs.get("listId", place.num_id), "listLevel": level}
+        if found := self._in_list(lambda _, each: (each.level, each.family) == (level, place.family)):
+            same_list = place_of(self._document, found) == place._replace(level=level)
+            return found if same_list else _changed(found, listed)
+        base = self.unnumbered(self.like)
+        if style := self._definitions.numbering.style_at(place.num_id, level):
+            base = Node("paragraph", updated({}, self._definitions.style_attrs(style)), [], ())
+        made = _changed(base, {**listed, **_NO_INDENTS})
+        return made if self._definitions.place(made.attrs) else None
+
+    def bullet(self) -> Node | None:
+        return self._in_list(lambda _, each: each.bullet and not each.level)
+
+    def in_new_list(self, list_id: str, level: int) -> Node:
+        indent = self._definitions.indent(self.body.attrs)
+        further = {"indentLeft": indent + _LIST_STEP * (level + 1)} if indent else {}
+        listed = {"listId": list_id, "listLevel": level, **_NO_INDENTS, **further}
+        return _changed(self.unnumbered(self.body), listed)
+
+    def under_title(self) -> Node:
+        """For the text of a clause whose first line is only a title."""
+        following = next((node for node in self._document.after(self.like) if text_of(node)), None)
+        if following and not reads_as_title(following) and place_of(self._document, following) != self.place:
+            return following
+        return self.unnumbered(self.like, under=self.like)
+
+    def unnumbered(self, model: Node, *, under: Node | None = None) -> Node:
+        """Body text like `model`, which starts where the text of `under` does."""
+        if heading_level(model) or (self.place and not self.place.bullet and reads_as_title(model)):
+            model = self._plain()
+        model = _changed(model, {"listId": None, "listLevel": None})
+        changes: Attrs = {"listId": NO_LIST} if self._definitions.place(model.attrs) else {}
+        if under and (indent := self._definitions.indent(under.attrs)):
+            changes = {**changes, "indentLeft": indent, "indentFirstLine": 0.0}
+        return _changed(model, changes)
+
+    def with_sentences(self, model: Node) -> Node:
+        """A clause that is only a caption, such as "Liability Caps.", does not show how sentences are set."""
+        place = place_of(self._document, model)
+        if not place or not is_caption(text_of(model)):
+            return model
+        return self._in_list(lambda node, each: each == place and not is_caption(text_of(node))) or model
+
+    def _plain(self) -> Node:
+        found = self._nearby(
+            lambda node: (
+                kind_of(node) == "paragraph"
+                and not place_of(self._document, node)
+                and not reads_as_title(node)
+            )
+        )
+        attrs = self._definitions.style_attrs(self._definitions.styles.next(self.like.attrs.get("styleId")))
+        return found or Node("paragraph", {} if attrs["kind"] else updated({}, attrs), [], ())
+
+    def _in_list(self, fits: Callable[[Node, Place], bool]) -> Node | None:
+        return self._nearby(
+            lambda node: (place := place_of(self._document, node)) is not None and fits(node, place)
+        )
+
+    def _nearby(self, fits: Callable[[Node], bool]) -> Node | None:
+        around = chain(
+            [self.like],
+            islice(self._document.after(self.like), _NEARBY),
+            islice(self._document.before(self.like), _NEARBY),
+        )
+        fitting = (node for node in around if node.content and fits(node) and text_of(node))
+        return next((node for node in fitting if not is_all_hidden(self._definitions.styles, node)), None)
+
+
+def _changed(model: Node, changes: Attrs) -> Node:
+    return Node("paragraph", updated(model.attrs, changes), [], model.spans)

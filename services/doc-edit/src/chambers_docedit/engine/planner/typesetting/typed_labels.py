@@ -1,0 +1,85 @@
+"""Labels that a writer typed, though Word would print its own ahead of them: "(c) (c) The Supplier"."""
+
+import re
+from functools import cached_property
+
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.sections import place_of
+from chambers_docedit.engine.planner.typesetting.lettering import opens_with_caption
+from chambers_word.document.spans import length_of, within
+from chambers_word.document.text import normalised, text_of
+from chambers_word.formats.definitions import Place
+from chambers_word.lists.numbering import LabelCounter
+from chambers_word.tree import Attrs, Node, Span, accepted_text
+
+_LETTERS = "(?:[A-Za-z]|[ivxl]+|[IVXL]+)"
+_MAY_BE_LABEL = re.compile(r"\W?\w{1,6}[.)]|\w+ [0-9IVXL]+\b")
+
+
+class TypedLabels:
+    """For the paragraphs that go before or after one block, in their order."""
+
+    def __init__(self, document: EditableDocument, target: Node, *, before: bool) -> None:
+        self._document = document
+        self._target = target
+        self._before = before
+        self._uncounted: list[Place] = []
+        self.dropped: list[str] = []
+        self.kept: list[str] = []
+        """What looks like a label but may be a figure, as in "1.5 Million Shares"."""
+
+    def without_label(self, spans: tuple[Span, ...], attrs: Attrs) -> tuple[Span, ...]:
+        definitions, text = self._document.definitions, accepted_text(spans)
+        if (place := definitions.place(attrs)) is None:
+            return spans
+        self._uncounted.append(place)
+        typed = _shaped_like(definitions.numbering.counter().next(place.num_id, place.level).text, text)
+        if typed is None:
+            return spans
+        unmistakable = typed[1].endswith(")") or "\t" in typed[0] or opens_with_caption(text[typed.end() :])
+        if not unmistakable and typed[1].rstrip(".") != self._printed().rstrip("."):
+            self.kept.append(typed[1])
+            return spans
+        self.dropped.append(typed[1])
+        return tuple(span for _, span in within(spans, typed.end(), length_of(spans)))
+
+    def _printed(self) -> str:
+        """The label of the latest paragraph. Counting reads the whole document, so it waits until now."""
+        labels = [self._counter.next(place.num_id, place.level) for place in self._uncounted]
+        self._uncounted.clear()
+        return labels[-1].text
+
+    @cached_property
+    def _counter(self) -> LabelCounter:
+        document, counter = self._document, self._document.definitions.numbering.counter()
+        last = next(self._target.blocks(), None)
+        for block in document.story_of(self._target).blocks():
+            counted = block in document.labels and not (block is last and self._before)
+            if counted and (place := place_of(document, block)):
+                counter.next(place.num_id, place.level)
+            if block is last:
+                break
+        return counter
+
+
+def repeated_label(document: EditableDocument, block: Node, text: str) -> str | None:
+    """The block's own label, if a new version of its text starts with that and the old one does not."""
+    text = normalised(text)
+    label = document.labels.get(block) if _MAY_BE_LABEL.match(text) and place_of(document, block) else None
+    if label is None or label.bullet:
+        return None
+    forms = (f"{each} " for each in (label.text, label.full, f"{label.full}.") if not each.isalnum())
+    found = (each for each in forms if text.startswith(each) and not text_of(block).startswith(each))
+    return next(map(str.strip, found), None)
+
+
+def _shaped_like(printed: str, text: str) -> re.Match[str] | None:
+    """What opens "1.5 times", "2.5 % is" and "30 days" is part of the sentence."""
+    if not printed or printed.isalnum():
+        return None
+    shape = "".join(
+        "[0-9]+" if piece.isdigit() else _LETTERS if re.fullmatch(_LETTERS, piece) else re.escape(piece)
+        for piece in re.findall(r"\w+|\W", printed)
+    )
+    then = "." if printed.endswith(")") else r"[^\sa-z0-9%‰€£$×*/+=]"
+    return re.match(rf"({shape}\.?)\s+(?={then})", text)

@@ -1,0 +1,116 @@
+"""What accepting or rejecting some suggestions does to one span or one node."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+
+from chambers_docedit.engine.review.fields import without_broken_fields
+from chambers_word.document.stretches import disturbed_in
+from chambers_word.formats.paragraph_format import FORMAT_ATTRS, attrs_of
+from chambers_word.formats.styles import Styles
+from chambers_word.markup.revisions import is_by, resolved, revisions_in
+from chambers_word.markup.wrappers import filled
+from chambers_word.tree import Attrs, Node, Role, Source, Span, Suggestion, restated, updated
+
+
+@dataclass(frozen=True)
+class Verdict:
+    ids: Set[str]
+    accepted: Set[str] = frozenset()
+    """The rest are rejected."""
+
+    def removal(self, item: Span | Node) -> Suggestion | None:
+        """The accepted deletion or rejected insertion that takes this away."""
+        going = (
+            s for s in self._decided(item) if s.kind == ("delete" if s.id in self.accepted else "insert")
+        )
+        return next(going, None)
+
+    def fills(self, span: Span) -> bool:
+        """Whether this is new text of ours that is here to stay."""
+        return any(
+            each.id in self.accepted and each.kind == "insert" and not (each.imported or each.moved)
+            for each in span.suggestions
+        )
+
+    def on_spans(self, spans: Sequence[Span]) -> list[Span | None]:
+        """Each span as it is afterwards, or `None` where it goes."""
+        after = list(without_broken_fields(spans, [self._on_span(span) for span in spans]))
+        self._fill_controls(spans, after)
+        lost = (span for span, kept in zip(spans, after, strict=True) if kept is None)
+        # Another suggestion that loses some of its text here has not been tampered with.
+        if shortened := {each.id for span in lost for each in span.suggestions} - self.ids:
+            staying = list(filter(None, after))
+            fresh = iter(restated(staying, (shortened & disturbed_in(staying)) - disturbed_in(spans)))
+            return [span and next(fresh) for span in after]
+        return after
+
+    def on_node(self, node: Node, styles: Styles) -> tuple[Attrs, tuple[Suggestion, ...]]:
+        attrs = self._reverted(node, node.attrs)
+        carried = {
+            name: self._resolved(node, xml) or None for name, xml in attrs.items() if name.startswith("word")
+        }
+        undecided = self._undecided(node)
+        if node.content is not None and carried.get("word") != attrs.get("word"):
+            was, now = attrs_of(attrs.get("word", ""), styles), attrs_of(carried["word"] or "", styles)
+            carried |= {name: now.get(name) for name in FORMAT_ATTRS if now.get(name) != was.get(name)}
+            # Rejecting a change of format later must still lead back to the format that it recorded.
+            after = updated(attrs, {name: carried[name] for name in FORMAT_ATTRS if name in carried})
+            undecided = tuple(
+                each.changing(each.reverted(attrs), after) if each.added or each.removed else each
+                for each in undecided
+            )
+        if node.type == "contentControl" and self.removal(node):
+            carried["word"] = None
+        attrs = updated(attrs, carried)
+        if node.content is not None:
+            undecided = tuple(each for each in undecided if _still_stands(each, attrs))
+        return attrs, undecided
+
+    def _fill_controls(self, before: Sequence[Span], after: list[Span | None]) -> None:
+        opened: list[int] = []
+        for at, span in enumerate(before):
+            role = span.atom and span.atom.role
+            if role == Role.OPEN:
+                opened.append(at)
+            elif role == Role.CLOSE:
+                del opened[-1:]
+            elif opened and self.fills(span):
+                for start in opened:
+                    if (opening := after[start]) and opening.atom:
+                        after[start] = opening._replace(
+                            atom=opening.atom._replace(xml=filled(opening.atom.xml))
+                        )
+
+    def _on_span(self, span: Span) -> Span | None:
+        if not self._decided(span):
+            return span
+        atom = span.atom and span.atom._replace(xml=self._resolved(span, span.atom.xml))
+        emptied = atom and span.atom and span.atom.xml and not atom.xml
+        if emptied or (self.removal(span) and not span.anchor):
+            return None
+        return Span(span.text, self._reverted(span, span.marks), self._undecided(span), atom)
+
+    def _reverted(self, item: Span | Node, current: Attrs) -> Attrs:
+        for suggestion in self._decided(item):
+            current = current if suggestion.id in self.accepted else suggestion.reverted(current)
+        return current
+
+    def _resolved(self, item: Span | Node, xml: str) -> str:
+        for suggestion in self._decided(item):
+            if suggestion.source == Source.WORD_KEPT:
+                xml = resolved(xml, accept=suggestion.id in self.accepted, author=suggestion.author)
+        return xml
+
+    def _decided(self, item: Span | Node) -> list[Suggestion]:
+        return [each for each in item.suggestions if each.id in self.ids]
+
+    def _undecided(self, item: Span | Node) -> tuple[Suggestion, ...]:
+        return tuple(each for each in item.suggestions if each.id not in self.ids)
+
+
+def _still_stands(suggestion: Suggestion, attrs: Attrs) -> bool:
+    """Restoring a paragraph's former properties takes away the revisions that were among its present ones."""
+    if suggestion.source != Source.WORD_KEPT:
+        return True
+    carried = (xml for name, xml in attrs.items() if name.startswith("word"))
+    return any(is_by(revision, suggestion.author) for xml in carried for revision in revisions_in(xml))

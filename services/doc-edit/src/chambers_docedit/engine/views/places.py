@@ -1,0 +1,98 @@
+"""Where a block stands: in which part of the document, and in which cell."""
+
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_word.document.text import normalised, text_of
+from chambers_word.tree import BODY, Node, original_text
+
+CELLS = ("tableCell", "tableHeader")
+_NEARBY = 20
+_LONGEST_QUOTE = 40
+
+
+class Cell(NamedTuple):
+    table: Node
+    row: int
+    column: int
+
+
+def part_of(document: EditableDocument, node: Node) -> str:
+    """`body`, `header1`, `footnote-2`, `box-1` and so on."""
+    *inner, story = (node, *document.ancestors(node))
+    holder = inner[-1] if inner and inner[-1].type in ("note", "textBox") else story
+    return "body" if holder.attrs["id"] == BODY else str(holder.attrs["id"])
+
+
+class Grid:
+    """Counts rows and columns from 1, each table once."""
+
+    def __init__(self, document: EditableDocument) -> None:
+        self._document = document
+        self._cells: dict[Node, Cell] = {}
+
+    def cell_of(self, block: Node) -> Cell | None:
+        around = self._document.ancestors(block)
+        cell = next((each for each in around if each.type in CELLS), None)
+        table = next((each for each in around if each.type == "table"), None)
+        if cell is None or table is None:
+            return None
+        if cell not in self._cells:
+            for row_number, row in enumerate(table.flow(), 1):
+                self._cells |= {
+                    each: Cell(table, row_number, column) for column, each in enumerate(row.flow(), 1)
+                }
+        return self._cells.get(cell)
+
+
+class Places:
+    """Says where a node is, so that a person can find it in Word."""
+
+    def __init__(self, document: EditableDocument) -> None:
+        self._document = document
+        self._grid = Grid(document)
+        self._openings: dict[Node, str] = {}
+
+    def of(self, node: Node, *, quoting: bool = False) -> str:
+        """Its label. Or else its part, its table and row or the clause that it follows, and if `quoting`, its
+        first words."""
+        if (label := self._document.labels.get(node)) and label.full:
+            return label.full
+        part = part_of(self._document, node)
+        place = self._row_of(node) or self._clause_before(node)
+        opening = self._opening(node) if quoting else ""
+        quote = f"starting {opening}" if opening and opening not in place else ""
+        return ", ".join(filter(None, [part if part != "body" else "", place, quote]))
+
+    def _row_of(self, node: Node) -> str:
+        cell = self._grid.cell_of(next(node.blocks(), node))
+        row = next(
+            (each for each in (node, *self._document.ancestors(node)) if each.type == "tableRow"), None
+        )
+        if cell is None:
+            return ""
+        table = f"table {self._table_numbers[cell.table]}"
+        return f"{table}, row {cell.row} {self._opening(row)}".rstrip() if row else table
+
+    def _clause_before(self, node: Node) -> str:
+        earlier = filter(None, map(self._document.labels.get, islice(self._document.before(node), _NEARBY)))
+        return next((f"after {each.full}" for each in earlier if each.full), "")
+
+    def _opening(self, node: Node) -> str:
+        if node not in self._openings:
+            texts = (text_of(block) or normalised(original_text(block.spans)) for block in node.blocks())
+            text = next(filter(None, texts), "")
+            if len(text) > _LONGEST_QUOTE:
+                text = text[:_LONGEST_QUOTE].rsplit(" ", 1)[0] + "…"
+            self._openings[node] = text and f"“{text}”"
+        return self._openings[node]
+
+    @cached_property
+    def _table_numbers(self) -> dict[Node, int]:
+        return {
+            table: number
+            for story in self._document.stories.values()
+            for number, table in enumerate((each for each in story.walk() if each.type == "table"), 1)
+        }

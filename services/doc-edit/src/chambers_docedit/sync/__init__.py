@@ -1,1 +1,0 @@
-"""Live editing: what editors push is vetted and stored, and what is stored reaches those who watch."""

@@ -1,0 +1,1 @@
+"""A document's Yjs replica, its binary encoding, and the checks on an editor's push."""

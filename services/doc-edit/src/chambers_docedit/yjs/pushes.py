@@ -1,0 +1,82 @@
+"""Takes an editor's update into a replica."""
+
+from collections.abc import Iterator, Mapping
+from weakref import WeakKeyDictionary
+
+from pycrdt import merge_updates
+
+from chambers_core.errors import Invalid, TooLarge
+from chambers_docedit.engine.model.change import Change
+from chambers_docedit.engine.model.steps import RETIRED, Remark
+from chambers_docedit.yjs import conformity
+from chambers_docedit.yjs.replica import Replica
+from chambers_docedit.yjs.structs import outside_schema, read_state
+from chambers_docedit.yjs.survey import Survey
+from chambers_docedit.yjs.wire import vet
+from chambers_word.document.spans import placed
+from chambers_word.document.stretches import altered_in
+from chambers_word.limits import MAX_BLOCKS, check_blocks
+from chambers_word.reading.reader import DEFINITIONS
+from chambers_word.tree import Node
+from chambers_word.writing.writer import rehearse
+
+# In bytes sent and characters deleted: a pasted paragraph or two.
+_SMALL = 5_000
+
+_SURVEYS: WeakKeyDictionary[Replica, Survey] = WeakKeyDictionary()
+
+
+def vet_push(replica: Replica, update: bytes) -> bool:
+    """Refuse an update that could harm pycrdt, and change nothing. Says whether it is quick to take."""
+    if replica not in _SURVEYS:
+        _SURVEYS[replica] = Survey(replica)
+    (survey := _SURVEYS[replica]).catch_up()
+    stories = replica.document.stories.keys() - {DEFINITIONS}
+    return len(update) + vet(update, read_state(replica.state_vector()), stories, survey) < _SMALL
+
+
+def take_push(replica: Replica, update: bytes) -> bytes:
+    """Apply a vetted update, and return what it changed, if anything. If this fails, drop the replica."""
+    books = replica.document.books
+    nodes_before = replica.document.node_count
+    try:
+        news, earlier = replica.receive(update)
+        if replica.document.books != books:
+            raise outside_schema("a change to the comments or recommendations")
+        changed = conformity.check(replica.document, earlier)
+        if replica.document.node_count > max(nodes_before, MAX_BLOCKS):
+            # Past this it could be exported, but not opened again.
+            check_blocks(sum(1 for _ in replica.document.blocks()))
+        if any(replica.holds_bare_text(node) for node in changed if node.type != RETIRED):
+            raise outside_schema("text that is in no paragraph")
+        try:
+            rehearse(changed, replica.document.definitions.additions())
+        except Invalid:
+            raise outside_schema("Word XML that is malformed") from None
+    except (Invalid, TooLarge):
+        raise
+    except BaseException as error:
+        # Attributes can hold any JSON, and a Rust panic is not an `Exception`.
+        if isinstance(error, Exception) or type(error).__name__ == "PanicException":
+            raise outside_schema("something that cannot be read or saved") from None
+        raise
+    mending = Change(replica.document, _without_strays(earlier))
+    # The update is kept as it came. If its origins are forged, only those bytes replay to the same text.
+    return news and merge_updates(update, news, *([replica.apply(mending)] if mending else []))
+
+
+def _without_strays(earlier: Mapping[Node, Node]) -> Iterator[Remark]:
+    """Typing must not bring a suggestion back.
+
+    Yjs stores a mark as two markers, one that turns it on and one that turns it off. Typing inside a
+    suggestion adds a pair the other way round. If the suggestion is decided or withdrawn at that moment, its
+    own pair goes and the typist's stays, so the mark is on from there to the end of the paragraph. Rejecting
+    it would then delete the contract's own words.
+    """
+    known = {each for was in earlier.values() for span in was.spans for each in span.suggestions}
+    for block in earlier:
+        strays = altered_in(block.spans) - known
+        for at, span in placed(block.spans):
+            if not strays.isdisjoint(span.suggestions):
+                kept = tuple(each for each in span.suggestions if each not in strays)
+                yield Remark(block, at, (span._replace(suggestions=kept),))

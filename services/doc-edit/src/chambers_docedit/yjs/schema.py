@@ -1,0 +1,189 @@
+"""The editor's schema, and how spans, suggestions and nodes are spelt in it, as y-prosemirror keeps them.
+
+An editor deletes the nodes and marks that its schema lacks, and strips such attributes. So whatever we write
+is declared in `NODES` and `MARKS`, and a test holds the extensions in `libs/web` to them.
+"""
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+from chambers_docedit.engine.model.steps import RETIRED, Book
+from chambers_docedit.yjs.mark_keys import mark_name, overlapping_key
+from chambers_word.formats.paragraph_format import FORMAT_ATTRS
+from chambers_word.tree import OBJECT, Atom, Attrs, Marks, Role, Span, Suggestion, in_order
+
+TEXT_BLOCKS = frozenset({"paragraph", "heading", "codeBlock"})
+ATOM = "wordAtom"
+SEAM = "seam"
+"""The role of an atom that only keeps two `XmlText`s apart, and is no part of the document."""
+SUGGESTION = "diffSuggestion"
+COMMENT = "comment"
+COMMENTS: Book = "comments"
+RECOMMENDATIONS: Book = "recommendations"
+NODE_SUGGESTIONS = "suggestions"
+# The editor's bindings drop the marks of an inline node, so it carries them in an attribute.
+_ATOM_MARKS = "marks"
+
+Formats = dict[str, Any]
+"""The attributes of a stretch of `XmlText`."""
+
+
+class NodeType(NamedTuple):
+    attrs: tuple[str, ...]
+    holds: Literal["block", "inline"] | None = None
+    inline: bool = False
+
+
+class MarkType(NamedTuple):
+    attrs: tuple[str, ...] = ()
+    """In the editor's order, on which the key of an overlapping mark depends."""
+    overlaps: bool = False
+
+
+_EVERY_BLOCK = ("id", NODE_SUGGESTIONS, RETIRED)
+# Any container may hold any blocks, or none: an editor deletes one whose content breaks a stricter rule,
+# which an odd file or two people's deletions could bring about.
+_CONTAINER = NodeType((*_EVERY_BLOCK, "word"), "block")
+
+NODES: Mapping[str, NodeType] = {
+    "paragraph": NodeType((*_EVERY_BLOCK, *FORMAT_ATTRS, "wordMark", "wordSection"), "inline"),
+    **dict.fromkeys(("table", "tableRow", "tableCell", "contentControl", "note", "textBox"), _CONTAINER),
+    "wordBlock": NodeType((*_EVERY_BLOCK, "word")),
+    ATOM: NodeType(("role", "xml", "text", "attached", _ATOM_MARKS), inline=True),
+}
+MARKS: Mapping[str, MarkType] = {
+    **dict.fromkeys(("bold", "italic", "underline", "strike", "subscript", "superscript"), MarkType()),
+    "code": MarkType(),
+    "textStyle": MarkType(("fontFamily", "fontSize", "color")),
+    "highlight": MarkType(("color",)),
+    "link": MarkType(("href", "target", "word")),
+    "word": MarkType(("xml",)),
+    COMMENT: MarkType(("id",), overlaps=True),
+    SUGGESTION: MarkType(
+        (
+            "id", "revisionId", "kind", "originalText", "suggestedText",
+            "author", "source", "date", "formatChange", "comment",
+        ),
+        overlaps=True,
+    ),
+}  # fmt: skip
+_UNSET = {name: dict.fromkeys(mark.attrs) for name, mark in MARKS.items()}
+
+
+def formats_of(span: Span) -> Formats:
+    formats: Formats = {}
+    for name, attrs in span.marks.items():
+        if name.startswith(f"{COMMENT}:"):
+            formats[overlapping_key(COMMENT, attrs)] = attrs
+        else:
+            # A mark that lacks its nulls is written again at a keystroke, over any concurrent change to it.
+            formats[name] = {**_UNSET[name], **attrs} if _is_declared(name, attrs) else attrs
+    formats.update(map(_suggestion_mark, span.suggestions))
+    return formats
+
+
+def span_of(text: str, formats: Formats | None, atom: Atom | None = None) -> Span:
+    marks: dict[str, Attrs] = {}
+    suggestions = []
+    for key, attrs in (formats or {}).items():
+        name = mark_name(key)
+        if name == SUGGESTION:
+            suggestions.append(_suggestion(attrs))
+        elif attrs is not None:
+            marks[f"{COMMENT}:{attrs.get('id')}" if name == COMMENT else key] = _mark_attrs(name, attrs)
+    return Span(text, marks, in_order(suggestions) if suggestions else (), atom)
+
+
+def inline_node_of(span: Span, atom: Atom) -> tuple[str, dict[str, Any]]:
+    marks = {_ATOM_MARKS: formats_of(span) or None}
+    if atom.role == Role.FOREIGN:
+        node = json.loads(atom.xml)
+        return node["type"], stated(node["attrs"] | marks)
+    own = {"role": str(atom.role), "xml": atom.xml, "text": span.words or None}
+    return ATOM, stated(own | {"attached": list(atom.attached) or None} | marks)
+
+
+def atom_of(name: str, attrs: dict[str, Any]) -> Span:
+    formats = attrs.pop(_ATOM_MARKS, None)
+    if name != ATOM:
+        node = json.dumps({"type": name, "attrs": attrs}, sort_keys=True)
+        return span_of("\n" if name == "hardBreak" else OBJECT, formats, Atom(Role.FOREIGN, node))
+    atom = Atom(attrs.get("role", Role.INLINE), attrs.get("xml", ""), tuple(attrs.get("attached", ())))
+    return span_of((attrs.get("text") or OBJECT)[0], formats, atom)
+
+
+def node_attributes(attrs: Attrs, suggestions: tuple[Suggestion, ...]) -> Attrs:
+    if not suggestions:
+        return attrs
+    spelt = [
+        _spelt(each, {"addedAttrs": dict(each.added), "removedAttrs": dict(each.removed)})
+        for each in suggestions
+    ]
+    return {**attrs, NODE_SUGGESTIONS: spelt}
+
+
+def node_state(attributes: dict[str, Any]) -> tuple[Attrs, tuple[Suggestion, ...]]:
+    suggestions = attributes.pop(NODE_SUGGESTIONS, None)
+    return stated(attributes), in_order(map(_suggestion, suggestions)) if suggestions else ()
+
+
+def stated(attrs: Mapping[str, Any]) -> dict[str, Any]:
+    """ProseMirror spells an absent attribute as null."""
+    return {name: value for name, value in attrs.items() if value is not None}
+
+
+def _is_declared(name: str, attrs: Attrs) -> bool:
+    return name in _UNSET and attrs.keys() <= _UNSET[name].keys()
+
+
+def _mark_attrs(name: str, attrs: Attrs) -> Attrs:
+    """Another editor's mark keeps its nulls: that editor may have a default for what is absent."""
+    return stated(attrs) if _is_declared(name, attrs) else attrs
+
+
+@lru_cache(maxsize=256)
+def _suggestion_mark(suggestion: Suggestion) -> tuple[str, Attrs]:
+    change = {"addedMarks": _mark_list(suggestion.added), "removedMarks": _mark_list(suggestion.removed)}
+    attrs = _spelt(suggestion, change)
+    return overlapping_key(SUGGESTION, attrs), attrs
+
+
+def _spelt(suggestion: Suggestion, change: Attrs) -> dict[str, Any]:
+    return {
+        "id": suggestion.id,
+        "revisionId": suggestion.revision_id,
+        "kind": suggestion.kind,
+        "originalText": "" if suggestion.kind == "insert" else suggestion.text,
+        "suggestedText": "" if suggestion.kind == "delete" else suggestion.text,
+        "author": suggestion.author,
+        "source": str(suggestion.source),
+        "date": suggestion.date,
+        "formatChange": change if suggestion.kind == "format" else None,
+        "comment": suggestion.comment,
+    }
+
+
+def _suggestion(attrs: Attrs) -> Suggestion:
+    change = attrs.get("formatChange") or {}
+    return Suggestion(
+        id=attrs.get("id") or "",
+        kind=attrs.get("kind") or "insert",
+        author=attrs.get("author") or "",
+        date=attrs.get("date") or "",
+        source=attrs.get("source") or "",
+        revision_id=attrs.get("revisionId") or "",
+        text=attrs.get("originalText") or attrs.get("suggestedText") or "",
+        comment=attrs.get("comment") or "",
+        added=change.get("addedAttrs") or _marks(change.get("addedMarks", ())),
+        removed=change.get("removedAttrs") or _marks(change.get("removedMarks", ())),
+    )
+
+
+def _mark_list(marks: Marks) -> list[Attrs]:
+    return [{"type": name, "attrs": marks[name]} for name in sorted(marks)]
+
+
+def _marks(listed: list[Attrs]) -> Marks:
+    return {mark["type"]: _mark_attrs(mark["type"], mark.get("attrs", {})) for mark in listed}
