@@ -6,7 +6,7 @@ import pytest
 
 from chambers_runtime.citations.evidence import Evidence
 from chambers_runtime.citations.parser import Claim
-from chambers_runtime.framework.context import Reading, Readings
+from chambers_runtime.framework.readings import Reading, Readings
 from tests.support.fuzzing import mutated, seeds
 from tests.support.manual import DOCS, examples
 

@@ -11,7 +11,8 @@ from chambers_runtime.citations.pages import authors_of, in_pages
 from chambers_runtime.citations.parser import Claim
 from chambers_runtime.citations.quoting import Passage, stands_in, wordings
 from chambers_runtime.citations.redlines import hides_whose_changes
-from chambers_runtime.framework.context import Readings, RunContext
+from chambers_runtime.framework.context import RunContext
+from chambers_runtime.framework.readings import Readings
 
 _DOCUMENTS = "documents://"
 _WRITTEN_BY_AGENTS = ("artifacts://", "threads://")

@@ -1,43 +1,17 @@
 """What an agent's own code is given: its tools, its hooks and its prompt."""
 
 import pathlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from chambers_core.errors import Unavailable
 from chambers_core.people import Person
+from chambers_runtime.framework.readings import Readings
 from chambers_runtime.framework.run_vfs import RunVfs
 from chambers_vfs.paths import Path
 
 T = TypeVar("T")
-
-
-class Reading(NamedTuple):
-    """Text that the model was shown as the content of a path."""
-
-    path: str
-    text: str
-
-
-class Readings:
-    """All that a thread has read. It outlasts turns, restarts and compaction."""
-
-    def __init__(self, readings: Iterable[Reading] = ()) -> None:
-        self._texts: dict[str, dict[str, None]] = {}
-        for reading in readings:
-            self.add(reading)
-
-    def add(self, reading: Reading) -> bool:
-        """Whether it is new."""
-        texts = self._texts.setdefault(reading.path, {})
-        is_new = reading.text not in texts
-        texts[reading.text] = None
-        return is_new
-
-    def of(self, path: str) -> list[str]:
-        """Each distinct page or version that was read at exactly this path, oldest first."""
-        return list(self._texts.get(path, ()))
 
 
 @dataclass(frozen=True)

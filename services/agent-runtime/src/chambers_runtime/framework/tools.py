@@ -13,7 +13,8 @@ from pydantic_core import to_json
 
 from chambers_core.errors import Invalid
 from chambers_core.validation import problems
-from chambers_runtime.framework.context import Reading, RunContext
+from chambers_runtime.framework.context import RunContext
+from chambers_runtime.framework.readings import Reading
 from chambers_runtime.models.protocol import Json
 from chambers_vfs.results import Image
 
@@ -30,7 +31,7 @@ class ToolResult:
     text: str
     images: Sequence[Image] = ()
     readings: Sequence[Reading] = ()
-    """The passages in `text` that count as read, so that quotes from them can be verified."""
+    """The parts of `text` that count as read, so that quotes from them can be verified."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from typing import Annotated, ClassVar
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
-from chambers_runtime.framework.context import Reading, RunContext
+from chambers_runtime.framework.context import RunContext
+from chambers_runtime.framework.readings import Reading
 from chambers_runtime.framework.run_vfs import RunVfs
 from chambers_runtime.framework.schemas import nest
 from chambers_runtime.framework.tools import Tool, ToolResult, checked
@@ -52,7 +53,7 @@ class _Read(_Verb):
         ]
         # An adapter may have said these in its own words.
         text = "\n".join([page.text, *(note for value, note in notes if not _states(page.text, value))])
-        return ToolResult(text, page.images, [Reading(self.path, page.text)])
+        return ToolResult(text, page.images, [Reading(self.path, page.text, page.passages)])
 
 
 class _List(_Verb):

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,8 +11,8 @@ from pydantic_core import to_json
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.database import Database
 from chambers_core.people import Person
-from chambers_runtime.framework.context import Reading, Readings
 from chambers_runtime.framework.prompts import PromptText
+from chambers_runtime.framework.readings import Readings
 from chambers_runtime.models.protocol import Json
 from chambers_runtime.runs.feed import Feed
 from chambers_runtime.runs.history import ASSISTANT, USER, History
@@ -42,13 +42,12 @@ class Ledger:
         self.progress = run.progress
         self.prompt = past.prompt
         self.history = History(past.entries, run.progress.memory.tokens)
-        self.readings = Readings(past.readings)
+        self.readings = Readings.load(past.readings)
         self.feed = Feed(run.position, run.epoch * _POSITIONS_PER_EPOCH)
         self.under_way: set[str] = set()
         """The pending calls that may have been made."""
         self._leases = leases
         self._saved_matters = len(run.progress.memory.footprint.matters)
-        self._new_readings: list[Reading] = []
         self._said: list[str] = []
         self._saving: asyncio.Task[None] | None = None
 
@@ -78,9 +77,6 @@ class Ledger:
     def add_reply(self, blocks: Sequence[Json]) -> None:
         self.history.add(ASSISTANT, blocks)
         self._said += [block["text"] for block in blocks if block["type"] == "text"]
-
-    def add_readings(self, readings: Iterable[Reading]) -> None:
-        self._new_readings += filter(self.readings.add, readings)
 
     def add_results(self, results: Sequence[Json]) -> None:
         self.history.add(USER, results)
@@ -158,8 +154,8 @@ class Ledger:
         self.run.position = self.feed.position + len(last)
         memory = self.progress.memory
         memory.saves, memory.tokens = memory.saves + 1, self.history.tokens
-        readings, said = to_json(self._new_readings), "\n\n".join(self._said).encode()
-        self._new_readings, self._said = [], []
+        readings, said = self.readings.take_unsaved(), "\n\n".join(self._said).encode()
+        self._said = []
         restarts, entries = self.history.take_unsaved()
         return Save(
             memory.saves, self.run.position, restarts, entries, events.SerializeToString(), readings, said

@@ -141,7 +141,8 @@ class Toolbox:
             return result_block(call.id, text, failed=True)
         finally:
             span.end(text, failed=failed)
-        self._ledger.add_readings(result.readings)
+        for reading in result.readings:
+            self._ledger.readings.add(reading)
         available = pb.ToolOutputAvailable(tool_call_id=call.id, output=text)
         self._feed.put(pb.StreamResponse(tool_output_available=available))
         return result_block(call.id, text, result.images, failed=False)

@@ -12,7 +12,6 @@ from pydantic import BaseModel, Field, TypeAdapter
 from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_runtime.framework.context import Reading
 from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.framework.run_vfs import Footprint
 from chambers_runtime.framework.vfs_config import Access
@@ -173,4 +172,4 @@ class Past:
 
     prompt: PromptText | None = None
     entries: list[bytes] = field(default_factory=list)
-    readings: list[Reading] = field(default_factory=list)
+    readings: list[bytes] = field(default_factory=list)

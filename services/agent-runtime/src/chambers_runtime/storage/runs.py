@@ -12,7 +12,6 @@ from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Conflict, NotFound, Unavailable
 from chambers_core.people import Person
 from chambers_core.requests import refuse_if_erased
-from chambers_runtime.framework.context import Reading
 from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.storage import threads as thread_store
 from chambers_runtime.storage.records import Decision, Past, RunRecord, Save, State, ThreadRecord
@@ -65,7 +64,7 @@ def past(connection: sa.Connection, firm: str, thread: str) -> Past:
     return Past(
         PromptText(**from_json(connection.scalar(_PROMPT, {"firm": firm, "id": thread}))),
         list(connection.scalars(_ENTRIES, own).all()),
-        [Reading(*each) for saved in connection.scalars(_READINGS, own) for each in from_json(saved)],
+        list(connection.scalars(_READINGS, own).all()),
     )
 
 

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from chambers_runtime.framework.context import Reading, RunContext
+from chambers_runtime.framework.context import RunContext
+from chambers_runtime.framework.readings import Reading
 from chambers_runtime.framework.tools import ToolResult, tool
 from chambers_runtime.shared.authorities.results import Source
 from chambers_runtime.shared.authorities.sources import Authorities
