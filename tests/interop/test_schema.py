@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from chambers_docedit.yjs.mark_keys import overlapping_key
-from chambers_docedit.yjs.schema import MARKS, NODES, SUGGESTION
+from chambers_docedit.yjs.schema import MARKS, NODES, SUGGESTION, overlapping_key
 from chambers_word.document.text import normalised, text_hash
 from chambers_word.tree import BODY
 from tests.interop.agreement import stored

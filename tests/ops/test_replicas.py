@@ -15,7 +15,7 @@ from chambers_core.channels import connect
 from chambers_core.database import Database
 from chambers_core.errors import ChambersError, Conflict, Internal, TooLarge
 from chambers_core.settings import TransportSettings
-from chambers_docedit.api import watching
+from chambers_docedit.api import watchers
 from chambers_gateway import app as gateway_app
 from chambers_gateway import runs
 from chambers_vfs.kit import pieces, serve, serving
@@ -104,7 +104,7 @@ async def test_typists_on_two_replicas_lose_nothing(pair):
 
 
 async def test_postgresql_wakes_a_watcher_on_another_replica(trust, tmp_path, postgres, monkeypatch):
-    monkeypatch.setattr(watching, "POLL_SECONDS_WITH_NOTICES", 3600)
+    monkeypatch.setattr(watchers, "POLL_SECONDS_WITH_NOTICES", 3600)
     url = new_database(postgres)
     async with (
         running_doc_edit(trust, tmp_path, database=url) as one,

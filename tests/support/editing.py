@@ -9,7 +9,7 @@ from chambers_docedit.engine.planner.request import parse_request
 from chambers_docedit.engine.planner.results import Result
 from chambers_docedit.engine.review.cards import cards
 from chambers_docedit.engine.review.choice import Many, One, rule
-from chambers_docedit.yjs.pushes import take_push, vet_push
+from chambers_docedit.yjs.pushes import apply_push, validate_push
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.document.text import text_of
 from chambers_word.formats.run_format import character_style
@@ -107,8 +107,8 @@ class Desk:
 
     def take(self, update: bytes) -> bytes:
         """An editor's push."""
-        vet_push(self.replica, update)
-        return take_push(self.replica, update)
+        validate_push(self.replica, update)
+        return apply_push(self.replica, update)
 
     def accept(self, suggestion_id: str | None = None, **many):
         return self._decide(suggestion_id, many, accept=True)

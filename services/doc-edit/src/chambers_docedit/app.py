@@ -9,12 +9,12 @@ from chambers_core.chores import SWEEP_SECONDS, every, meanwhile
 from chambers_core.collector import collect_everything
 from chambers_core.database import Database
 from chambers_core.serving import Api
-from chambers_docedit.api.adapter import Documents
+from chambers_docedit.api.adapter import DocumentsAdapter
 from chambers_docedit.api.admission import Admission
-from chambers_docedit.api.arrivals import Arrivals
-from chambers_docedit.api.library import Library
+from chambers_docedit.api.importer import DocumentImporter
+from chambers_docedit.api.service import DocumentService
 from chambers_docedit.api.servicer import DocEditServicer
-from chambers_docedit.api.watching import Watchers
+from chambers_docedit.api.watchers import Watchers
 from chambers_docedit.settings import DocEditSettings
 from chambers_docedit.workers import Workers
 from chambers_vfs.kit import serve
@@ -30,10 +30,10 @@ async def start(settings: DocEditSettings) -> AsyncIterator[str]:
         Workers(settings.conversion_processes) as workers,
     ):
         watchers = Watchers(database, settings)
-        library = Library(database, workers, watchers, settings)
+        library = DocumentService(database, workers, watchers, settings)
         servicer = DocEditServicer(database, library, watchers, Admission(settings))
         api = Api("chambers.docedit.v1.DocEditService", add_DocEditServiceServicer_to_server, servicer)
-        documents = Documents(database, library, Arrivals(database, workers, library))
+        documents = DocumentsAdapter(database, library, DocumentImporter(database, workers, library))
         async with (
             meanwhile(every(SWEEP_SECONDS, collect_everything)),
             serve(settings, [documents], api, database=database) as address,

@@ -11,7 +11,7 @@ from chambers_docedit.engine.planner.request import parse_request
 from chambers_docedit.engine.review.choice import One, rule
 from chambers_docedit.engine.views.narrowing import ReadOptions
 from chambers_docedit.engine.views.pages import whole_view
-from chambers_docedit.yjs.conversion import exported
+from chambers_docedit.yjs.conversion import export_word_file
 from chambers_word.margin.comments import W15
 from chambers_word.tree import updated
 from chambers_word.word_file import WordFile
@@ -156,7 +156,7 @@ def test_comments_that_a_lawyer_tags_in_word_go_with_all_that_they_hold(path):
 def test_an_export_can_bear_the_lawyers_name_on_ours_alone():
     desk = Desk(REDLINED)
     desk.send(edit("2", "9"), note("Ours.", "4", audience="external"))
-    sent = exported(REDLINED, [desk.replica.snapshot()], False, "Alice Ash")
+    sent = export_word_file(REDLINED, [desk.replica.snapshot()], False, "Alice Ash")
     assert revision_authors(sent) == {"Ann", "Alice Ash"}
     assert not any(b"Lawrence" in part for part in unzipped(sent).values())
 
@@ -189,8 +189,8 @@ def test_a_file_for_the_firm_keeps_a_recommendation_as_an_internal_comment():
     desk.send(advice)
     offline.edit(parse_request({"commands": [advice]}), "Lawrence")
     updates = [desk.replica.snapshot()]
-    assert (offline.left_out(), exported(REDLINED, updates, False, "")) == ([], REDLINED)
-    for data in (offline.save(), exported(REDLINED, updates, True, "")):
+    assert (offline.left_out(), export_word_file(REDLINED, updates, False, "")) == ([], REDLINED)
+    for data in (offline.save(), export_word_file(REDLINED, updates, True, "")):
         [[thread]] = Desk(data).document.threads.values()
         assert (thread.quote, thread.comments[0].author, thread.comments[0].audience) == (
             "4",

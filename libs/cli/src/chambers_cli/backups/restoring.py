@@ -14,7 +14,7 @@ from chambers_core.database import Database
 from chambers_core.errors import Invalid
 from chambers_core.settings import ServiceSettings
 from chambers_docedit.app import MIGRATIONS
-from chambers_docedit.storage.custody import mark_restored
+from chambers_docedit.storage.store import mark_restored
 
 
 def put_back(backup: Path, data: Path, database: str) -> Manifest:

@@ -6,10 +6,10 @@ from typing import ClassVar
 
 from chambers_core.database import Database
 from chambers_core.errors import Invalid
-from chambers_docedit.api.arrivals import Arrivals
+from chambers_docedit.api.create_request import CREATE_GUIDANCE, CreateRequest
 from chambers_docedit.api.handover import handed_over
-from chambers_docedit.api.library import Library, key_of
-from chambers_docedit.engine.create.request import CREATE_GUIDANCE, CreateRequest
+from chambers_docedit.api.importer import DocumentImporter
+from chambers_docedit.api.service import DocumentService, key_of
 from chambers_docedit.engine.model.folding import fold
 from chambers_docedit.engine.planner.guidance import edit_guidance, edit_schema
 from chambers_docedit.engine.planner.request import EditRequest
@@ -17,15 +17,15 @@ from chambers_docedit.engine.planner.results import BatchResult
 from chambers_docedit.engine.views.narrowing import ReadOptions
 from chambers_docedit.engine.views.pages import READ_GUIDANCE, page_of
 from chambers_docedit.storage import store
+from chambers_docedit.storage.cache import OpenDocument
 from chambers_docedit.storage.keys import NAMESPACE, matter_at
-from chambers_docedit.storage.open_document import OpenDocument
 from chambers_vfs.kit import Adapter, Call, Created, Entry, File, Listing, MatterCall, Page, Upload, Write
 from chambers_vfs.ops import Op, Scope
 
 PAGE_SIZE = 50
 
 
-class Documents(Adapter):
+class DocumentsAdapter(Adapter):
     name = NAMESPACE
     scope = Scope.MATTER
     owner = "doc-edit"
@@ -48,7 +48,7 @@ class Documents(Adapter):
     schemas: ClassVar = {Op.EDIT: edit_schema()}
     direct_ops = (Op.REVIEW, Op.SYNC)
 
-    def __init__(self, database: Database, library: Library, arrivals: Arrivals) -> None:
+    def __init__(self, database: Database, library: DocumentService, arrivals: DocumentImporter) -> None:
         self._database = database
         self._library = library
         self._arrivals = arrivals
@@ -95,7 +95,7 @@ class Documents(Adapter):
         await self._library.erase(call.firm, call.matter)
 
 
-def _entry(head: store.Head) -> Entry:
+def _entry(head: store.DocumentInfo) -> Entry:
     changed = datetime.fromtimestamp(head.changed_at, UTC).isoformat(timespec="seconds")
     version = head.key.version_id(head.version)
     return Entry(path=head.key.path, title=head.title, version=version, details={"changed": changed})

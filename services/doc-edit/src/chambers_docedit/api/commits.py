@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from chambers_core.database import Database
 from chambers_core.requests import RequestKey, recall, remember
-from chambers_docedit.api.watching import Watchers
+from chambers_docedit.api.watchers import Watchers
 from chambers_docedit.storage import store
-from chambers_docedit.storage.open_document import OpenDocument
-from chambers_docedit.storage.store import Event, Logged, Owner
+from chambers_docedit.storage.cache import OpenDocument
+from chambers_docedit.storage.store import LogEntry, NewVersion, SuggestionOwner
 from chambers_docedit.workers import Workers
 
 Answer = tuple[RequestKey, BaseModel]
@@ -25,7 +25,11 @@ class Commits:
         self._watchers = watchers
 
     async def commit(
-        self, opened: OpenDocument, change: Callable[[], Event], is_quick: bool, answer: Answer | None = None
+        self,
+        opened: OpenDocument,
+        change: Callable[[], NewVersion],
+        is_quick: bool,
+        answer: Answer | None = None,
     ) -> bool:
         """False, with nothing stored, if the document has moved on.
 
@@ -36,7 +40,7 @@ class Commits:
 
         # Once only, though the transaction may be repeated.
         @cache
-        def changed() -> Event:
+        def changed() -> NewVersion:
             opened.sound = False
             return change()
 
@@ -45,15 +49,15 @@ class Commits:
         if not await self._database.write(_store, opened, changed, answer):
             return False
         if (event := changed()).update:
-            owner = Owner.of(event.caller)
-            opened.advance(Logged(opened.version + 1, event.update, owner, event.action, event.suggestions))
+            owner = SuggestionOwner.of(event.caller)
+            opened.advance(LogEntry(opened.version + 1, event.update, owner, event.action, event.suggestions))
             self._watchers.wake(opened.key)
         opened.sound = True
         return True
 
 
 def _store(
-    connection: sa.Connection, opened: OpenDocument, changed: Callable[[], Event], answer: Answer | None
+    connection: sa.Connection, opened: OpenDocument, changed: Callable[[], NewVersion], answer: Answer | None
 ) -> bool:
     if not store.lock(connection, opened.key, opened.version):
         return False

@@ -7,13 +7,13 @@ from itertools import groupby
 from pathlib import PurePath
 
 from chambers_core.database import Database
-from chambers_docedit.api.library import Library
+from chambers_docedit.api.service import DocumentService
 from chambers_docedit.storage import store
-from chambers_docedit.storage.compaction import SITTING_SECONDS
+from chambers_docedit.storage.store import SESSION_SECONDS
 from chambers_vfs.kit import File, MatterCall
 
 
-async def handed_over(database: Database, library: Library, call: MatterCall) -> AsyncIterator[File]:
+async def handed_over(database: Database, library: DocumentService, call: MatterCall) -> AsyncIterator[File]:
     """For each, a folder: the document, its history, its first file, and how each sitting left it."""
     for head in await database.read(store.heads, call.firm, call.matter):
         key, suffix = head.key, PurePath(head.file_name).suffix
@@ -25,7 +25,7 @@ async def handed_over(database: Database, library: Library, call: MatterCall) ->
         rows = (await database.read(store.history, key, through=head.version, limit=head.version))[::-1]
         files = {}
         for _, (*_, last) in groupby(
-            rows, lambda row: (row.person, row.agent, row.made_at // SITTING_SECONDS)
+            rows, lambda row: (row.person, row.agent, row.made_at // SESSION_SECONDS)
         ):
             files[last.version] = f"versions/{key.version_id(last.version)}{suffix}"
             file = await library.export(key, key.version_id(last.version), with_internal=True)

@@ -9,20 +9,19 @@ from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceServicer
 from chambers_core.channels import Context
 from chambers_core.database import Database
 from chambers_core.errors import Denied, Invalid, TooLarge
-from chambers_docedit.api import encoding
-from chambers_docedit.api.encoding import M
-from chambers_docedit.api.layout import laid_out
-from chambers_docedit.api.library import Library, key_of
-from chambers_docedit.api.watching import News, Watchers
+from chambers_docedit.api import messages as encoding
+from chambers_docedit.api.messages import M, laid_out
+from chambers_docedit.api.service import DocumentService, key_of
+from chambers_docedit.api.watchers import Watchers, WatchUpdate
 from chambers_docedit.engine.create.agreed_copy import Leftover
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.request import parse_request
 from chambers_docedit.engine.review.choice import Many, One
 from chambers_docedit.engine.review.comments import CommentAction
 from chambers_docedit.storage import presence, store
-from chambers_docedit.storage.open_document import OpenDocument
-from chambers_docedit.yjs.first_update import lacking
-from chambers_docedit.yjs.structs import read_state
+from chambers_docedit.storage.cache import OpenDocument
+from chambers_docedit.yjs.encoding import decode_state_vector
+from chambers_docedit.yjs.first_update import missing_update
 from chambers_vfs.bodies import json_of, object_from
 from chambers_vfs.kit import Call, TicketCheck
 from chambers_vfs.ops import Op
@@ -40,7 +39,7 @@ _LONGEST_PRESENCE = 2_000
 
 class DocEditServicer(DocEditServiceServicer):
     def __init__(
-        self, database: Database, library: Library, watchers: Watchers, tickets: TicketCheck
+        self, database: Database, library: DocumentService, watchers: Watchers, tickets: TicketCheck
     ) -> None:
         self._database = database
         self._library = library
@@ -159,11 +158,13 @@ class DocEditServicer(DocEditServiceServicer):
     async def Watch(self, request: pb.WatchRequest, context: Context) -> AsyncIterator[pb.WatchResponse]:
         call = self._tickets.admit(context, request.path, Op.SYNC)
         key = key_of(call)
-        read_state(request.state_vector)
+        decode_state_vector(request.state_vector)
 
-        def opening(opened: OpenDocument) -> News:
+        def opening(opened: OpenDocument) -> WatchUpdate:
             replica = opened.replica
-            return News(opened.version, lacking(replica, request.state_vector), [], replica.state_vector())
+            return WatchUpdate(
+                opened.version, missing_update(replica, request.state_vector), [], replica.state_vector()
+            )
 
         news = self._watchers.follow(key, await self._library.read(key, opening), until=call.expires_at)
         async for latest in news:

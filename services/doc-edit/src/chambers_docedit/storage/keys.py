@@ -10,7 +10,7 @@ from chambers_vfs.paths import Path
 NAMESPACE = "documents"
 
 
-class Key(NamedTuple):
+class DocumentKey(NamedTuple):
     firm: str
     matter: str
     document: str

@@ -6,9 +6,8 @@ from typing import Any
 from chambers_core.errors import Invalid
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.steps import RETIRED
-from chambers_docedit.yjs.mark_keys import mark_name
-from chambers_docedit.yjs.schema import MARKS, NODES
-from chambers_docedit.yjs.structs import outside_schema
+from chambers_docedit.yjs.encoding import schema_error
+from chambers_docedit.yjs.schema import MARKS, NODES, mark_name
 from chambers_word.markup.fragments import NOT_XML
 from chambers_word.reading.reader import DEFINITIONS
 from chambers_word.tree import Attrs, Node, Role, Span, Suggestion, difference
@@ -29,7 +28,7 @@ def check(document: EditableDocument, earlier: Mapping[Node, Node]) -> list[Node
     changed = []
     for node, was in earlier.items():
         if document.story_of(node).attrs["id"] == DEFINITIONS:
-            raise outside_schema("a change to the styles or lists")
+            raise schema_error("a change to the styles or lists")
         added = [inner for child in set(node.children) - set(was.children) for inner in child.walk()]
         for each in added:
             _check_place(document, each)
@@ -52,14 +51,14 @@ def _check_place(document: EditableDocument, node: Node) -> None:
     if len(around) > DEEPEST:
         raise Invalid(f"The schema lets blocks nest only {DEEPEST} deep; move the inner ones out.")
     if node.type not in (*allowed, RETIRED) or around[0].type == "wordBlock":
-        raise outside_schema("a node where it cannot stand")
+        raise schema_error("a node where it cannot stand")
 
 
 def _check_span(span: Span) -> None:
     if span.atom and not (
         span.atom.role in _ROLES and all(map(_is_text, (span.atom.xml, *span.atom.attached)))
     ):
-        raise outside_schema("an inline node that is not one of Word's")
+        raise schema_error("an inline node that is not one of Word's")
     _check_marks(span.marks)
     _check_suggestions(span.suggestions, of_node=False)
 
@@ -68,14 +67,14 @@ def _check_marks(marks: Attrs) -> None:
     for key, attrs in marks.items():
         declared = MARKS.get(mark_name(key).partition(":")[0])
         if not declared or not all(name in declared.attrs and _is_text(attrs[name]) for name in attrs):
-            raise outside_schema("a mark with an unknown or malformed attribute")
+            raise schema_error("a mark with an unknown or malformed attribute")
 
 
 def _check_suggestions(suggestions: Iterable[Suggestion], *, of_node: bool) -> None:
     for each in suggestions:
         texts = (each.id, each.author, each.date, each.source, each.revision_id, each.text, each.comment)
         if each.kind not in ("insert", "delete", "format") or not each.id or not all(map(_is_text, texts)):
-            raise outside_schema("a malformed suggestion")
+            raise schema_error("a malformed suggestion")
         for change in (each.added, each.removed):
             _check_attrs("paragraph", change) if of_node else _check_marks(change)
 
@@ -87,7 +86,7 @@ def _check_attrs(node_type: str, attrs: Attrs) -> None:
             or name not in NODES[node_type].attrs
             or not _FITS.get(name, _is_text)(value)
         ):
-            raise outside_schema("a node with an unknown or malformed attribute")
+            raise schema_error("a node with an unknown or malformed attribute")
 
 
 def _is_text(value: Any) -> bool:

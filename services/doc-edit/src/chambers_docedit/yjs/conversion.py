@@ -8,13 +8,13 @@ from chambers_word.files.media_types import MEDIA_TYPES
 from chambers_word.word_file import WordFile
 
 
-def imported(package: bytes) -> bytes:
+def import_word_file(package: bytes) -> bytes:
     """The first Yjs update of this file's document."""
     file = WordFile(package)
     return Replica.of(EditableDocument(file.stories, file.definitions, file.comments)).first_update
 
 
-def exported(package: bytes, updates: list[bytes], with_internal: bool, author: str) -> bytes:
+def export_word_file(package: bytes, updates: list[bytes], with_internal: bool, author: str) -> bytes:
     """`author`, if given, is put on all that was made here."""
     file = WordFile(package)
     document = Replica.load(updates, file.definitions).document

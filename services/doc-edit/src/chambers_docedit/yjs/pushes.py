@@ -9,8 +9,8 @@ from chambers_core.errors import Invalid, TooLarge
 from chambers_docedit.engine.model.change import Change
 from chambers_docedit.engine.model.steps import RETIRED, Remark
 from chambers_docedit.yjs import conformity
+from chambers_docedit.yjs.encoding import decode_state_vector, schema_error
 from chambers_docedit.yjs.replica import Replica
-from chambers_docedit.yjs.structs import outside_schema, read_state
 from chambers_docedit.yjs.survey import Survey
 from chambers_docedit.yjs.wire import vet
 from chambers_word.document.spans import placed
@@ -26,39 +26,39 @@ _SMALL = 5_000
 _SURVEYS: WeakKeyDictionary[Replica, Survey] = WeakKeyDictionary()
 
 
-def vet_push(replica: Replica, update: bytes) -> bool:
+def validate_push(replica: Replica, update: bytes) -> bool:
     """Refuse an update that could harm pycrdt, and change nothing. Says whether it is quick to take."""
     if replica not in _SURVEYS:
         _SURVEYS[replica] = Survey(replica)
     (survey := _SURVEYS[replica]).catch_up()
     stories = replica.document.stories.keys() - {DEFINITIONS}
-    return len(update) + vet(update, read_state(replica.state_vector()), stories, survey) < _SMALL
+    return len(update) + vet(update, decode_state_vector(replica.state_vector()), stories, survey) < _SMALL
 
 
-def take_push(replica: Replica, update: bytes) -> bytes:
+def apply_push(replica: Replica, update: bytes) -> bytes:
     """Apply a vetted update, and return what it changed, if anything. If this fails, drop the replica."""
     books = replica.document.books
     nodes_before = replica.document.node_count
     try:
         news, earlier = replica.receive(update)
         if replica.document.books != books:
-            raise outside_schema("a change to the comments or recommendations")
+            raise schema_error("a change to the comments or recommendations")
         changed = conformity.check(replica.document, earlier)
         if replica.document.node_count > max(nodes_before, MAX_BLOCKS):
             # Past this it could be exported, but not opened again.
             check_blocks(sum(1 for _ in replica.document.blocks()))
         if any(replica.holds_bare_text(node) for node in changed if node.type != RETIRED):
-            raise outside_schema("text that is in no paragraph")
+            raise schema_error("text that is in no paragraph")
         try:
             rehearse(changed, replica.document.definitions.additions())
         except Invalid:
-            raise outside_schema("Word XML that is malformed") from None
+            raise schema_error("Word XML that is malformed") from None
     except (Invalid, TooLarge):
         raise
     except BaseException as error:
         # Attributes can hold any JSON, and a Rust panic is not an `Exception`.
         if isinstance(error, Exception) or type(error).__name__ == "PanicException":
-            raise outside_schema("something that cannot be read or saved") from None
+            raise schema_error("something that cannot be read or saved") from None
         raise
     mending = Change(replica.document, _without_strays(earlier))
     # The update is kept as it came. If its origins are forged, only those bytes replay to the same text.

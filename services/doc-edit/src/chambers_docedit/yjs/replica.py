@@ -13,7 +13,7 @@ from chambers_core.collector import collector_paused
 from chambers_docedit.engine.model.change import Change
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.steps import RETIRED, Book
-from chambers_docedit.yjs.bundles import bundled, updates_in
+from chambers_docedit.yjs.first_update import bundled, updates_in
 from chambers_docedit.yjs.schema import node_attributes
 from chambers_docedit.yjs.text import rewrite_content, set_attributes
 from chambers_docedit.yjs.tree import Holder, YjsTree

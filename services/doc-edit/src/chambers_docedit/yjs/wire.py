@@ -8,24 +8,24 @@ import json
 from collections.abc import Collection, Iterable, Mapping
 
 from chambers_core.errors import Conflict, Invalid, TooLarge
-from chambers_docedit.yjs.landmarks import Id, Landmarks
-from chambers_docedit.yjs.mark_keys import mark_name
-from chambers_docedit.yjs.schema import MARKS, NODES
-from chambers_docedit.yjs.structs import (
+from chambers_docedit.yjs.encoding import (
     ANY,
     DELETED,
     FORMAT,
     GC,
     TYPE,
     Clocks,
-    Reader,
+    Decoder,
+    ItemId,
     Struct,
-    UpdateReader,
-    outside_schema,
+    UnsafeOffsets,
+    UpdateDecoder,
+    schema_error,
 )
+from chambers_docedit.yjs.schema import MARKS, NODES, mark_name
 from chambers_docedit.yjs.survey import Survey
 
-MOST_NEW_ELEMENTS = 10_000
+MAX_NEW_ELEMENTS = 10_000
 """A paragraph counts as two: itself and its text."""
 
 _MOST_WRITERS = 100
@@ -36,7 +36,7 @@ def vet(update: bytes, state: Mapping[int, int], stories: Collection[str], store
 
     Returns how many characters, marks and nodes it deletes, counting those that had gone already.
     """
-    reader = UpdateReader(update, new := Landmarks())
+    reader = UpdateDecoder(update, new := UnsafeOffsets())
     waiting = _structs(reader, stories)
     deleted = list(reader.deletions())
     reader.finish()
@@ -53,7 +53,7 @@ def vet(update: bytes, state: Mapping[int, int], stories: Collection[str], store
     return sum(end - start for _, start, end in deleted)
 
 
-def _structs(reader: UpdateReader, stories: Collection[str]) -> dict[int, list[Struct]]:
+def _structs(reader: UpdateDecoder, stories: Collection[str]) -> dict[int, list[Struct]]:
     """Each writer's, last first."""
     if (writers := reader.number()) > _MOST_WRITERS:
         raise TooLarge(f"The update has the changes of over {_MOST_WRITERS} editors; push only your own.")
@@ -63,9 +63,9 @@ def _structs(reader: UpdateReader, stories: Collection[str]) -> dict[int, list[S
         structs = []
         for struct in reader.structs():
             _check_names(struct, stories, reader)
-            if (elements := elements + (struct.kind == TYPE)) > MOST_NEW_ELEMENTS:
+            if (elements := elements + (struct.kind == TYPE)) > MAX_NEW_ELEMENTS:
                 raise TooLarge(
-                    f"The update adds more than {MOST_NEW_ELEMENTS:,} elements; add less at a time."
+                    f"The update adds more than {MAX_NEW_ELEMENTS:,} elements; add less at a time."
                 )
             structs.append(struct)
         if not structs or structs[0].writer in found:
@@ -74,25 +74,25 @@ def _structs(reader: UpdateReader, stories: Collection[str]) -> dict[int, list[S
     return found
 
 
-def _check_names(struct: Struct, stories: Collection[str], reader: Reader) -> None:
+def _check_names(struct: Struct, stories: Collection[str], reader: Decoder) -> None:
     if isinstance(struct.parent, str) and struct.parent not in stories:
-        raise outside_schema("something beside the document's own text")
+        raise schema_error("something beside the document's own text")
     if struct.kind == TYPE and not all(tag in NODES for tag in struct.content):
-        raise outside_schema("an unknown node")
+        raise schema_error("an unknown node")
     if struct.kind == FORMAT:
         key, attrs = struct.content
         if mark_name(key) not in MARKS:
-            raise outside_schema("an unknown mark")
+            raise schema_error("an unknown mark")
         try:
             value = json.loads(attrs, parse_constant=int)
             json.dumps(value, ensure_ascii=False).encode()
         except (ValueError, RecursionError):
             raise reader.malformed() from None
         if not isinstance(value, dict | None):
-            raise outside_schema("a mark whose attributes are not an object")
+            raise schema_error("a mark whose attributes are not an object")
 
 
-def _place(waiting: dict[int, list[Struct]], known: Clocks, stored: Survey, new: Landmarks) -> Clocks:
+def _place(waiting: dict[int, list[Struct]], known: Clocks, stored: Survey, new: UnsafeOffsets) -> Clocks:
     """In any order that works, which a ring of structs that each need the next does not have."""
     moved = True
     while moved:
@@ -109,16 +109,16 @@ def _place(waiting: dict[int, list[Struct]], known: Clocks, stored: Survey, new:
                 )
                 if is_beside_one or (struct.has_key and struct.parent):
                     if struct.kind not in (ANY, DELETED, GC):
-                        raise outside_schema("text, a mark or a node as an attribute's value")
+                        raise schema_error("text, a mark or a node as an attribute's value")
                     new.add_attribute(writer, reached, struct.end)
                 known[writer] = struct.end
     return known
 
 
-def _needs(struct: Struct) -> list[Id]:
+def _needs(struct: Struct) -> list[ItemId]:
     others = [each for each in (struct.left, struct.right, struct.parent) if isinstance(each, tuple)]
     return [(struct.writer, struct.start - 1), *others]
 
 
-def _exist(known: Clocks, ids: Iterable[Id]) -> bool:
+def _exist(known: Clocks, ids: Iterable[ItemId]) -> bool:
     return all(known.get(writer, 0) > clock for writer, clock in ids)

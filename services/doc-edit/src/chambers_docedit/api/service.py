@@ -10,7 +10,7 @@ from chambers_core.database import Database
 from chambers_core.errors import Conflict, Invalid, TooLarge
 from chambers_core.requests import once, recall
 from chambers_docedit.api.commits import Commits
-from chambers_docedit.api.watching import Watchers
+from chambers_docedit.api.watchers import Watchers
 from chambers_docedit.engine.compare.files import DEFAULT_AUTHOR, Compared, compared
 from chambers_docedit.engine.create.agreed_copy import Leftover, agreed_copy
 from chambers_docedit.engine.model.change import Change
@@ -21,15 +21,13 @@ from chambers_docedit.engine.planner.results import BatchResult
 from chambers_docedit.engine.review.choice import Many, One, rule
 from chambers_docedit.engine.review.comments import CommentAction, rule_on_comments
 from chambers_docedit.settings import DocEditSettings
-from chambers_docedit.storage import custody, store
-from chambers_docedit.storage.cache import OpenDocuments
-from chambers_docedit.storage.compaction import TYPING
-from chambers_docedit.storage.keys import Key
-from chambers_docedit.storage.open_document import OpenDocument
-from chambers_docedit.storage.store import Event, Owner
+from chambers_docedit.storage import store
+from chambers_docedit.storage.cache import DocumentCache, OpenDocument
+from chambers_docedit.storage.keys import DocumentKey
+from chambers_docedit.storage.store import TYPING, NewVersion, SuggestionOwner
 from chambers_docedit.workers import Workers
-from chambers_docedit.yjs.conversion import exported, media_type
-from chambers_docedit.yjs.pushes import take_push, vet_push
+from chambers_docedit.yjs.conversion import export_word_file, media_type
+from chambers_docedit.yjs.pushes import apply_push, validate_push
 from chambers_vfs.kit import Call, File, Write
 from chambers_word.tree import Source
 
@@ -44,7 +42,7 @@ _QUICK_NODES = 200
 _ACTIONS = {True: "accept", False: "reject", None: "confirm"}
 
 
-class Decided(BaseModel):
+class DecisionResult(BaseModel):
     content_version_id: str
     decided: list[str]
     skipped: list[str]
@@ -58,17 +56,17 @@ class _Intent(NamedTuple):
     explanations: list[str]
 
 
-class Library:
+class DocumentService:
     def __init__(
         self, database: Database, workers: Workers, watchers: Watchers, settings: DocEditSettings
     ) -> None:
         self._database = database
         self._workers = workers
         self._commits = Commits(database, workers, watchers)
-        self._open = OpenDocuments(database, workers, settings.document_cache_bytes)
+        self._open = DocumentCache(database, workers, settings.document_cache_bytes)
         self._most_growth = settings.document_growth_bytes
 
-    async def read(self, key: Key, view: Callable[[OpenDocument], T], version_id: str = "") -> T:
+    async def read(self, key: DocumentKey, view: Callable[[OpenDocument], T], version_id: str = "") -> T:
         """`view` may run in another thread, and must keep nothing of the document."""
 
         def viewing(opened: OpenDocument) -> Awaitable[T]:
@@ -79,7 +77,7 @@ class Library:
         return await self._open.use(key, viewing)
 
     async def edit(self, call: Write, request: EditRequest) -> BatchResult:
-        run, owner = call.caller.run, Owner.of(call.caller)
+        run, owner = call.caller.run, SuggestionOwner.of(call.caller)
         if run and request.direct_structure:
             raise Invalid("An agent cannot set direct_structure; leave it out.")
         if run and run.direct_structure:
@@ -97,53 +95,57 @@ class Library:
 
     async def decide(
         self, call: Write, choice: One | Many, shown: str | None, *, accept: bool | None
-    ) -> Decided:
+    ) -> DecisionResult:
         """`shown` is the version that the reviewer saw, where the choice has no hash to go by.
 
         Where `accept` is `None`, the reviewer confirms what was recommended.
         """
 
-        def planning(opened: OpenDocument) -> tuple[_Intent, Decided]:
+        def planning(opened: OpenDocument) -> tuple[_Intent, DecisionResult]:
             if shown not in (None, opened.version_id):
                 raise Conflict(
                     "The document has changed since it was shown; look at it again before deciding."
                 )
             change, decided, skipped = rule(opened.document, choice, accept=accept)
-            result = Decided(content_version_id=_after(opened, change), decided=decided, skipped=skipped)
+            result = DecisionResult(
+                content_version_id=_after(opened, change), decided=decided, skipped=skipped
+            )
             return _Intent(change, decided, []), result
 
-        return await self._write(call, _ACTIONS[accept], Decided, planning)
+        return await self._write(call, _ACTIONS[accept], DecisionResult, planning)
 
-    async def decide_comments(self, call: Write, action: CommentAction, ids: set[str]) -> Decided:
-        def planning(opened: OpenDocument) -> tuple[_Intent, Decided]:
+    async def decide_comments(self, call: Write, action: CommentAction, ids: set[str]) -> DecisionResult:
+        def planning(opened: OpenDocument) -> tuple[_Intent, DecisionResult]:
             change = rule_on_comments(opened.document, action, ids)
-            result = Decided(content_version_id=_after(opened, change), decided=sorted(ids), skipped=[])
+            result = DecisionResult(
+                content_version_id=_after(opened, change), decided=sorted(ids), skipped=[]
+            )
             return _Intent(change, result.decided, []), result
 
-        return await self._write(call, action, Decided, planning)
+        return await self._write(call, action, DecisionResult, planning)
 
     async def push(self, call: Call, update: bytes) -> str:
         """Store an editor's update, and give the version. One that is stored already changes nothing."""
 
         async def attempt(opened: OpenDocument) -> str | None:
             self._check_room(opened, len(update))
-            is_quick = await self._workers.aside(call.firm, partial(vet_push, opened.replica, update))
+            is_quick = await self._workers.aside(call.firm, partial(validate_push, opened.replica, update))
             won = await self._commits.commit(
-                opened, lambda: Event(TYPING, call.caller, take_push(opened.replica, update)), is_quick
+                opened, lambda: NewVersion(TYPING, call.caller, apply_push(opened.replica, update)), is_quick
             )
             return opened.version_id if won else None
 
         return await self._racing(key_of(call), _PUSH_ATTEMPTS, attempt)
 
     async def export(
-        self, key: Key, version_id: str = "", *, with_internal: bool = False, author: str = ""
+        self, key: DocumentKey, version_id: str = "", *, with_internal: bool = False, author: str = ""
     ) -> File:
         head = await self._database.read(store.head, key)
         version = key.version(version_id) if version_id else head.version
         package, log = await self._database.read(store.package_and_log, key, version)
         content = await self._workers.run(
             key.firm,
-            exported,
+            export_word_file,
             package,
             [each.update for each in log],
             with_internal,
@@ -151,7 +153,7 @@ class Library:
         )
         return File(head.file_name, media_type(head.file_name), content)
 
-    async def clean_copy(self, key: Key, version_id: str) -> tuple[File, list[Leftover]]:
+    async def clean_copy(self, key: DocumentKey, version_id: str) -> tuple[File, list[Leftover]]:
         file = await self.export(key, version_id)
         data, leftovers = await self._workers.run(key.firm, agreed_copy, file.content)
         name = file.name.rpartition(".")[0] + ".docx"
@@ -163,7 +165,7 @@ class Library:
         )
 
     async def erase(self, firm: str, matter: str) -> None:
-        await self._database.erase(custody.erase, firm, matter)
+        await self._database.erase(store.erase, firm, matter)
         self._open.drop_matter(firm, matter)
 
     async def _write(
@@ -177,7 +179,7 @@ class Library:
                 return await self._database.write(once, call.request, kind, lambda: result)
             won = await self._commits.commit(
                 opened,
-                lambda: Event(action, call.caller, opened.replica.apply(intent.change), *intent[1:]),
+                lambda: NewVersion(action, call.caller, opened.replica.apply(intent.change), *intent[1:]),
                 len(intent.change) < _QUICK_NODES,
                 (call.request, result),
             )
@@ -186,7 +188,7 @@ class Library:
         return await self._racing(key_of(call), _EDIT_ATTEMPTS, attempt)
 
     async def _racing(
-        self, key: Key, attempts: int, attempt: Callable[[OpenDocument], Awaitable[T | None]]
+        self, key: DocumentKey, attempts: int, attempt: Callable[[OpenDocument], Awaitable[T | None]]
     ) -> T:
         """An attempt gives `None` if another replica committed first. Then catch up, and try again."""
         for _ in range(attempts):
@@ -204,8 +206,8 @@ class Library:
             )
 
 
-def key_of(call: Call) -> Key:
-    return Key.at(call.firm, call.path)
+def key_of(call: Call) -> DocumentKey:
+    return DocumentKey.at(call.firm, call.path)
 
 
 def _after(opened: OpenDocument, change: Change) -> str:

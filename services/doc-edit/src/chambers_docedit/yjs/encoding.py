@@ -1,11 +1,12 @@
 """Yjs's v1 encoding, read struct by struct."""
 
 import re
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from chambers_core.errors import Invalid
-from chambers_docedit.yjs.landmarks import Id, Landmarks
 
 GC, DELETED, STRING, FORMAT, TYPE, ANY = 0, 1, 4, 6, 7, 8
 XML_ELEMENT, XML_TEXT = 3, 6
@@ -21,7 +22,31 @@ Clocks = dict[int, int]
 """For each writer, how much it has written."""
 
 
-def outside_schema(what: str) -> Invalid:
+ItemId = tuple[int, int]
+"""A writer, and a place in what it has written."""
+
+
+class UnsafeOffsets:
+    def __init__(self) -> None:
+        self.halfways: set[ItemId] = set()
+        """Yjs counts an emoji as two, and pycrdt's clocks go wrong if anything comes between them."""
+        self._attributes: defaultdict[int, list[int]] = defaultdict(list)
+        """For each writer, where each stretch of attributes starts and ends, in order."""
+
+    def add_attribute(self, writer: int, start: int, end: int) -> None:
+        """Each writer's come in order. One that is known already changes nothing."""
+        edges = self._attributes[writer]
+        if not edges or start > edges[-1]:
+            edges += start, end
+        else:
+            edges[-1] = max(edges[-1], end)
+
+    def is_attribute(self, place: ItemId) -> bool:
+        writer, clock = place
+        return bisect_right(self._attributes.get(writer, ()), clock) % 2 == 1
+
+
+def schema_error(what: str) -> Invalid:
     return Invalid(
         f"The update adds {what}, which the schema does not allow; load all of chambersExtensions."
     )
@@ -32,16 +57,16 @@ class Struct(NamedTuple):
     start: int
     end: int
     kind: int
-    left: Id | None = None
-    right: Id | None = None
-    parent: Id | str | None = None
+    left: ItemId | None = None
+    right: ItemId | None = None
+    parent: ItemId | str | None = None
     """Given only if it has no neighbour. A root goes by its name."""
     has_key: bool = False
     content: tuple[str, ...] = ()
     """A mark's key and JSON. An element's tag, or nothing for a text."""
 
 
-class Reader:
+class Decoder:
     def __init__(self, data: bytes, what: str) -> None:
         self._data, self.at, self._what = data, 0, what
 
@@ -79,8 +104,8 @@ class Reader:
         return Invalid(f"The {self._what} is not in Yjs's v1 encoding; send what Yjs gave you, unchanged.")
 
 
-class UpdateReader(Reader):
-    def __init__(self, data: bytes, landmarks: Landmarks) -> None:
+class UpdateDecoder(Decoder):
+    def __init__(self, data: bytes, landmarks: UnsafeOffsets) -> None:
         """The halves of each emoji that is read go into `landmarks`."""
         super().__init__(data, "update")
         self._halfways = landmarks.halfways
@@ -127,7 +152,7 @@ class UpdateReader(Reader):
             return clock + 1, (self.text(), self.text())
         if kind == TYPE:
             if (shape := self.number()) not in (XML_ELEMENT, XML_TEXT):
-                raise outside_schema("an unknown node")
+                raise schema_error("an unknown node")
             return clock + 1, (self.text(),) if shape == XML_ELEMENT else ()
         if kind == ANY:
             for _ in range(count := self.number()):
@@ -135,9 +160,9 @@ class UpdateReader(Reader):
             return clock + count, ()
         if kind == DELETED:
             return self._end(clock), ()
-        raise outside_schema("content that is not text, a mark or a node")
+        raise schema_error("content that is not text, a mark or a node")
 
-    def _id(self) -> Id:
+    def _id(self) -> ItemId:
         return self.number(), self.clock()
 
     def _end(self, start: int) -> int:
@@ -159,19 +184,19 @@ class UpdateReader(Reader):
                     self.text()
                 self._value(depth + 1)
         else:
-            raise outside_schema("an attribute that is not plain JSON")
+            raise schema_error("an attribute that is not plain JSON")
 
 
-def read_state(state_vector: bytes) -> Clocks:
-    reader = Reader(state_vector or b"\0", "state vector")
+def decode_state_vector(state_vector: bytes) -> Clocks:
+    reader = Decoder(state_vector or b"\0", "state vector")
     clocks = {reader.number(): reader.clock() for _ in range(reader.number())}
     reader.finish()
     return clocks
 
 
-def landmarks_of(update: bytes, landmarks: Landmarks) -> Landmarks:
+def landmarks_of(update: bytes, landmarks: UnsafeOffsets) -> UnsafeOffsets:
     """Add those of an update that pycrdt encoded. A forged one could hide its attributes."""
-    reader = UpdateReader(update, landmarks)
+    reader = UpdateDecoder(update, landmarks)
     for _ in range(reader.number()):
         for struct in reader.structs():
             if struct.has_key:

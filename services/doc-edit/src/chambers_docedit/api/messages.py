@@ -1,5 +1,6 @@
 """The engine's values as `DocEditService` sends them, in messages that fit."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import TypeVar
@@ -7,14 +8,17 @@ from typing import TypeVar
 from google.protobuf.message import Message
 
 from chambers.docedit.v1 import docedit_pb2 as pb
-from chambers_docedit.api.watching import News
+from chambers_docedit.api.watchers import WatchUpdate
 from chambers_docedit.engine.compare.files import Compared, Difference
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.review.cards import cards
 from chambers_docedit.engine.views.block_map import mapped
-from chambers_docedit.storage.keys import Key
+from chambers_docedit.storage.keys import DocumentKey
 from chambers_vfs.kit import File
 from chambers_vfs.results import PIECE_BYTES
+from chambers_word.formats.looks import look_of
+from chambers_word.lists.number_formats import number_format
+from chambers_word.tree import BODY
 
 M = TypeVar("M", bound=Message)
 
@@ -59,7 +63,7 @@ def pieces(data: bytes) -> Iterator[bytes]:
     return (data[start : start + PIECE_BYTES] for start in range(0, len(data) or 1, PIECE_BYTES))
 
 
-def news(key: Key, latest: News) -> Iterator[pb.WatchResponse]:
+def news(key: DocumentKey, latest: WatchUpdate) -> Iterator[pb.WatchResponse]:
     last = next(later := pieces(latest.update))
     for piece in later:
         yield pb.WatchResponse(update=last, continues=True)
@@ -91,3 +95,26 @@ def _difference(found: Difference) -> pb.Difference:
         suggested_text=found.suggested_text,
         description=found.description,
     )
+
+
+_DECIDING = ("styleId", "listId", "listLevel", "wordMark")
+_NOTE_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
+
+
+def laid_out(document: EditableDocument) -> Iterator[pb.LaidOut]:
+    looks: dict[tuple[object, ...], pb.Look] = {}
+    for block in document.blocks():
+        key = tuple(map(block.attrs.get, _DECIDING))
+        if key not in looks:
+            shape, text, label = look_of(block.attrs, document.definitions)
+            looks[key] = pb.Look(
+                **shape, text=pb.Lettering(**text._asdict()), label=pb.Lettering(**label._asdict())
+            )
+        printed, cited, _ = document.labels.get(block, ("", "", False))
+        yield pb.LaidOut(id=document.id_of(block), label=printed, full_label=cited, look=looks[key])
+    counts: Counter[str] = Counter()
+    for block in document.stories[BODY].blocks():
+        for note in (each for span in block.spans if span.atom for each in span.atom.attached):
+            if (kind := note.partition("-")[0]) in _NOTE_FORMATS:
+                counts[kind] += 1
+                yield pb.LaidOut(id=note, label=number_format(_NOTE_FORMATS[kind])(counts[kind]))

@@ -9,8 +9,8 @@ from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers_core.channels import connect
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound
 from chambers_docedit import app
-from chambers_docedit.api import encoding
-from chambers_docedit.storage import compaction
+from chambers_docedit.api import messages
+from chambers_docedit.storage import store
 from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op
 from tests.support.doc_edit import DocEdit
@@ -43,7 +43,7 @@ async def opened(service, path) -> Typist:
 async def test_typing_and_an_agents_edit_reach_a_watcher_on_another_replica(
     service, path, replica, monkeypatch
 ):
-    monkeypatch.setattr(encoding, "PIECE_BYTES", 50)
+    monkeypatch.setattr(messages, "PIECE_BYTES", 50)
     async with replica() as other:
         stream = other.watch(path)
         watcher, typist = Typist((await received(stream)).update), await opened(service, path)
@@ -134,7 +134,7 @@ async def test_only_a_sync_ticket_for_the_document_will_do(service, path):
 async def test_old_typing_is_folded_and_every_version_that_stays_reads_as_it_did(
     service, path, replica, monkeypatch
 ):
-    monkeypatch.setattr(compaction, "WINDOW", 8)
+    monkeypatch.setattr(store, "COMPACTION_WINDOW", 8)
     async with replica() as behind:
         typist, read = await opened(service, path), {}
         for number in range(24):

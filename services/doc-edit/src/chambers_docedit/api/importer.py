@@ -8,14 +8,14 @@ import sqlalchemy as sa
 from chambers_core.database import Database
 from chambers_core.errors import Invalid
 from chambers_core.requests import recall, remember
-from chambers_docedit.api.library import Library
+from chambers_docedit.api.create_request import CreateRequest
+from chambers_docedit.api.service import DocumentService
 from chambers_docedit.engine.create.making import Order, copied, drafted
-from chambers_docedit.engine.create.request import CreateRequest
 from chambers_docedit.storage import store
-from chambers_docedit.storage.keys import NAMESPACE, Key
-from chambers_docedit.storage.store import Event
+from chambers_docedit.storage.keys import NAMESPACE, DocumentKey
+from chambers_docedit.storage.store import NewVersion
 from chambers_docedit.workers import Workers
-from chambers_docedit.yjs.conversion import imported
+from chambers_docedit.yjs.conversion import import_word_file
 from chambers_vfs.kit import Created, Upload, Write
 from chambers_vfs.paths import Path
 from chambers_word.files.package import Package
@@ -26,23 +26,25 @@ _WORD_EXTENSION = re.compile(r"(?<=.)\.do[ct][xm]?$", re.IGNORECASE)
 _NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
 
 
-class Arrivals:
-    def __init__(self, database: Database, workers: Workers, library: Library) -> None:
+class DocumentImporter:
+    def __init__(self, database: Database, workers: Workers, library: DocumentService) -> None:
         self._library = library
         self._database = database
         self._workers = workers
 
     async def upload(self, call: Write, file: Upload) -> Created:
-        key = Key.new(call.firm, call.path)
+        key = DocumentKey.new(call.firm, call.path)
         if first := await self._database.read(recall, call.request, Created):
             return first
         package = await asyncio.to_thread(file.location.read_bytes)
-        event = Event("upload", call.caller, await self._workers.run(call.firm, imported, package))
+        event = NewVersion(
+            "upload", call.caller, await self._workers.run(call.firm, import_word_file, package)
+        )
         created = Created(path=key.path, id=key.document)
         return await self._add(call, key, _WORD_EXTENSION.sub("", file.name), package, event, created)
 
     async def create(self, call: Write, request: CreateRequest) -> Created:
-        key = Key.new(call.firm, call.path)
+        key = DocumentKey.new(call.firm, call.path)
         if first := await self._database.read(recall, call.request, Created):
             return first
         source = Source.AGENT if call.caller.run else Source.PERSON
@@ -62,19 +64,19 @@ class Arrivals:
             "omitted": made.omitted,
             "barely_visible": made.barely_visible,
         }
-        event = Event("create", call.caller, made.update, suggestions, made.explanations)
+        event = NewVersion("create", call.caller, made.update, suggestions, made.explanations)
         created = Created(path=key.path, id=key.document, details=details)
         return await self._add(call, key, request.title, made.package, event, created)
 
     async def _source(self, call: Write, path: Path) -> bytes:
         if path.namespace == NAMESPACE:
-            return (await self._library.export(Key.at(call.firm, path))).content
+            return (await self._library.export(DocumentKey.at(call.firm, path))).content
         if path not in call.files:
             raise Invalid("The file at from_path did not come with the call; send it through the gateway.")
         return await call.files[path].read()
 
     async def _add(
-        self, call: Write, key: Key, title: str, package: bytes, event: Event, created: Created
+        self, call: Write, key: DocumentKey, title: str, package: bytes, event: NewVersion, created: Created
     ) -> Created:
         extension = (await asyncio.to_thread(Package.open, package)).extension
         file_name = f"{_NOT_IN_FILE_NAMES.sub('-', title)}.{extension}"

@@ -16,8 +16,8 @@ from pycrdt import merge_updates
 from chambers_core.database import Database
 from chambers_core.settings import ServiceSettings
 from chambers_docedit.storage import presence, store
-from chambers_docedit.storage.keys import Key
-from chambers_docedit.storage.presence import Present
+from chambers_docedit.storage.keys import DocumentKey
+from chambers_docedit.storage.presence import Participant
 
 POLL_SECONDS = 0.5
 """How long a change that another replica stored may go unseen. This one's own are sent at once."""
@@ -26,10 +26,10 @@ POLL_SECONDS_WITH_NOTICES = 2.0
 HEARTBEAT_SECONDS = 15
 
 
-class News(NamedTuple):
+class WatchUpdate(NamedTuple):
     version: int
     update: bytes
-    present: list[Present]
+    present: list[Participant]
     state_vector: bytes = b""
     """With the first only."""
 
@@ -46,7 +46,7 @@ class Watchers:
         self._bells: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
         self._closed = False
 
-    def wake(self, key: Key) -> None:
+    def wake(self, key: DocumentKey) -> None:
         self._ring(key.document)
         if self._notices:
             self._notices.tell(key.document)
@@ -60,10 +60,12 @@ class Watchers:
                 await stack.enter_async_context(self._notices.exchanging(self._ring))
             yield
 
-    async def follow(self, key: Key, news: News, *, until: float) -> AsyncIterator[News]:
+    async def follow(
+        self, key: DocumentKey, news: WatchUpdate, *, until: float
+    ) -> AsyncIterator[WatchUpdate]:
         """This news, with who is present, and then each that comes after it."""
         yield (news := news._replace(present=await self._database.read(presence.present, key)))
-        last, sent_at = News(news.version, b"", news.present), time.time()
+        last, sent_at = WatchUpdate(news.version, b"", news.present), time.time()
         while not self._closed and time.time() < until:
             bell = self._bells.setdefault(key.document, asyncio.Event())
             news = await self._database.read(_since, key, last.version)
@@ -84,7 +86,7 @@ class Watchers:
             self._ring(document)
 
 
-def _since(connection: sa.Connection, key: Key, version: int) -> News:
+def _since(connection: sa.Connection, key: DocumentKey, version: int) -> WatchUpdate:
     log = store.log_since(connection, key, version)
     update = merge_updates(*(each.update for each in log)) if log else b""
-    return News(log[-1].version if log else version, update, presence.present(connection, key))
+    return WatchUpdate(log[-1].version if log else version, update, presence.present(connection, key))

@@ -4,11 +4,17 @@ import pytest
 from pycrdt import Doc, Map, Text, XmlElement, XmlFragment, XmlText
 
 from chambers_core.errors import Invalid, TooLarge
-from chambers_docedit.yjs.first_update import lacking
-from chambers_docedit.yjs.landmarks import Landmarks
+from chambers_docedit.yjs.encoding import (
+    FORMAT,
+    STRING,
+    Struct,
+    UnsafeOffsets,
+    UpdateDecoder,
+    decode_state_vector,
+)
+from chambers_docedit.yjs.first_update import missing_update
 from chambers_docedit.yjs.replica import Replica
-from chambers_docedit.yjs.structs import FORMAT, STRING, Struct, UpdateReader, read_state
-from chambers_docedit.yjs.wire import MOST_NEW_ELEMENTS
+from chambers_docedit.yjs.wire import MAX_NEW_ELEMENTS
 from tests.support.editing import Desk, insert
 from tests.support.laws import shape
 from tests.support.typists import Typist
@@ -57,7 +63,7 @@ OUTSIDE = {
     "another root": lambda typist: typist.doc.get("notes", type=Text).insert(0, "x"),
     "a comment": lambda typist: typist.doc.get("comments", type=Map).update({"1": {"author": "Alice"}}),
     "deep nesting": lambda typist: nested(100, typist),
-    "very deep nesting": lambda typist: nested(MOST_NEW_ELEMENTS - 1, typist),
+    "very deep nesting": lambda typist: nested(MAX_NEW_ELEMENTS - 1, typist),
 }
 
 
@@ -74,7 +80,7 @@ def test_too_much_at_once_is_refused():
     desk = Desk.of("Some text.")
     typist = Typist(desk.replica.snapshot())
     with typist.doc.transaction():
-        for _ in range(MOST_NEW_ELEMENTS + 1):
+        for _ in range(MAX_NEW_ELEMENTS + 1):
             body(typist).children.insert(0, XmlElement("paragraph"))
     with pytest.raises(TooLarge):
         desk.take(typist.push())
@@ -104,7 +110,7 @@ def forged(after: tuple[int, int], kind: int, *content: str) -> bytes:
 
 
 def stored(desk: Desk) -> list[Struct]:
-    reader = UpdateReader(desk.replica.snapshot(), Landmarks())
+    reader = UpdateDecoder(desk.replica.snapshot(), UnsafeOffsets())
     return [struct for _ in range(reader.number()) for struct in reader.structs()]
 
 
@@ -175,8 +181,8 @@ def test_a_new_editor_is_sent_the_document_as_it_stands(as_first_writer):
     del body(typist).children[3]
     desk.take(typist.push())
     desk.send(insert("after", block_id=0, markdown="Added."))
-    editor = Replica.load([sent := lacking(desk.replica, b"")], desk.document.definitions)
+    editor = Replica.load([sent := missing_update(desk.replica, b"")], desk.document.definitions)
     assert shape(editor.document) == shape(desk.document)
-    assert read_state(editor.state_vector()) == read_state(desk.replica.state_vector())
+    assert decode_state_vector(editor.state_vector()) == decode_state_vector(desk.replica.state_vector())
     # Yjs keeps only the last list of structs that an update has for a writer.
-    assert sent[0] == len(read_state(editor.state_vector()))
+    assert sent[0] == len(decode_state_vector(editor.state_vector()))

@@ -11,9 +11,9 @@ from chambers.vfs.v1 import verbs_pb2
 from chambers_core.collector import collector_paused
 from chambers_core.database import Database
 from chambers_core.errors import Conflict
-from chambers_docedit.api import library
-from chambers_docedit.storage import open_document
-from chambers_docedit.storage.cache import OpenDocuments
+from chambers_docedit.api import service as library
+from chambers_docedit.storage import cache
+from chambers_docedit.storage.cache import DocumentCache
 from chambers_docedit.yjs.replica import Replica
 from chambers_vfs.ops import Op
 from tests.support.doc_edit import ROOT, running_doc_edit
@@ -79,7 +79,7 @@ async def test_a_long_document_holds_up_no_other_and_stays_locked_if_its_caller_
         assert may_end.wait(30)
         return plan(*arguments, **named)
 
-    monkeypatch.setattr(open_document, "_MANY_NODES", 0)
+    monkeypatch.setattr(cache, "_MANY_NODES", 0)
     monkeypatch.setattr(library, "plan", slow_plan)
     async with running_doc_edit(trust, tmp_path) as service:
         path, another = await service.upload(FILE), await service.upload(FILE)
@@ -95,7 +95,7 @@ async def test_a_long_document_holds_up_no_other_and_stays_locked_if_its_caller_
 async def test_a_caller_who_gives_up_while_a_document_loads_changes_nothing(
     trust, tmp_path, loaded, monkeypatch
 ):
-    use, load, callers = OpenDocuments.use, OpenDocuments._load, []
+    use, load, callers = DocumentCache.use, DocumentCache._load, []
 
     async def noting_the_caller(*arguments):
         callers.append(asyncio.current_task())
@@ -106,8 +106,8 @@ async def test_a_caller_who_gives_up_while_a_document_loads_changes_nothing(
         await asyncio.wait(callers)
         return await load(*arguments)
 
-    monkeypatch.setattr(OpenDocuments, "use", noting_the_caller)
-    monkeypatch.setattr(OpenDocuments, "_load", given_up)
+    monkeypatch.setattr(DocumentCache, "use", noting_the_caller)
+    monkeypatch.setattr(DocumentCache, "_load", given_up)
     async with running_doc_edit(trust, tmp_path) as service:
         path = await service.upload(FILE)
         editing = asyncio.create_task(service.edit(path, edit("14", "30")))
@@ -116,7 +116,7 @@ async def test_a_caller_who_gives_up_while_a_document_loads_changes_nothing(
 
 
 async def test_a_long_document_that_leaves_the_cache_is_freed(trust, tmp_path, loaded, monkeypatch):
-    monkeypatch.setattr(open_document, "_MANY_NODES", 0)
+    monkeypatch.setattr(cache, "_MANY_NODES", 0)
     async with running_doc_edit(trust, tmp_path, document_cache_bytes=1) as service:
         path = await service.upload(FILE)
         await service.push(path, b"\0\0")
