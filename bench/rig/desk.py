@@ -4,10 +4,9 @@ from typing import Any
 
 from bench.rig.contracts import EDITS, new_words, old_words
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.planner.author import Author, now
-from chambers_docedit.engine.planner.batch import plan
-from chambers_docedit.engine.planner.request import parse_request
-from chambers_docedit.engine.planner.results import Result
+from chambers_docedit.engine.planner.batch import plan_batch
+from chambers_docedit.engine.planner.request import Author, parse_request, revision_date
+from chambers_docedit.engine.planner.results import CommandResult
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.document.text import SHORT_HASH, hash_of
 from chambers_word.tree import Source
@@ -38,9 +37,11 @@ def fifty_edits(document: EditableDocument) -> list[dict[str, Any]]:
     ]
 
 
-def send(replica: Replica, commands: list[dict[str, Any]]) -> list[Result]:
+def send(replica: Replica, commands: list[dict[str, Any]]) -> list[CommandResult]:
     """Validate, plan, and write one Yjs update."""
-    planned = plan(replica.document, parse_request({"commands": commands}), _LAWRENCE, version="", date=now())
+    planned = plan_batch(
+        replica.document, parse_request({"commands": commands}), _LAWRENCE, version="", date=revision_date()
+    )
     if planned.change:
         replica.apply(planned.change)
     return planned.results

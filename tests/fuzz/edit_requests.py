@@ -4,10 +4,9 @@ import json
 from random import Random
 
 from chambers_core.errors import Invalid, TooLarge
-from chambers_docedit.engine.planner.author import Author
-from chambers_docedit.engine.planner.batch import plan
+from chambers_docedit.engine.planner.batch import plan_batch
 from chambers_docedit.engine.planner.commands import COMMANDS
-from chambers_docedit.engine.planner.request import parse_request
+from chambers_docedit.engine.planner.request import Author, parse_request
 from chambers_docedit.engine.planner.results import BatchResult
 from chambers_docedit.engine.review.cards import cards
 from chambers_vfs.bodies import json_of, object_from
@@ -48,7 +47,7 @@ def case(seed):
         text = _request(random, desk)
         try:
             request = parse_request(object_from(text))
-            planned = plan(desk.document, request, author, version="v1", date=DATE)
+            planned = plan_batch(desk.document, request, author, version="v1", date=DATE)
         except (Invalid, TooLarge):
             continue
         assert len(planned.results) == len(request.commands)

@@ -3,10 +3,9 @@
 from copy import copy
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.planner.author import Author
-from chambers_docedit.engine.planner.batch import plan
-from chambers_docedit.engine.planner.request import parse_request
-from chambers_docedit.engine.planner.results import Result
+from chambers_docedit.engine.planner.batch import plan_batch
+from chambers_docedit.engine.planner.request import Author, parse_request
+from chambers_docedit.engine.planner.results import CommandResult
 from chambers_docedit.engine.review.cards import cards
 from chambers_docedit.engine.review.choice import Many, One, rule
 from chambers_docedit.yjs.pushes import apply_push, validate_push
@@ -93,16 +92,16 @@ class Desk:
             for each in commands
         ]
 
-    def send(self, *commands: dict, author: str = "Lawrence", **request) -> list[Result]:
+    def send(self, *commands: dict, author: str = "Lawrence", **request) -> list[CommandResult]:
         writer = Author(author, Source.AGENT, lambda each: self.owners.get(each.id) == author)
         batch = parse_request({"commands": self.addressed(commands), **request})
-        planned = plan(self.document, batch, writer, version=self.version, date=DATE)
-        self.owners.update(dict.fromkeys(planned.made, author))
+        planned = plan_batch(self.document, batch, writer, version=self.version, date=DATE)
+        self.owners.update(dict.fromkeys(planned.created_ids, author))
         self._apply(planned.change)
         self.renumbering = planned.renumbering
         return planned.results
 
-    def one(self, command: dict, **request) -> Result:
+    def one(self, command: dict, **request) -> CommandResult:
         return self.send(command, **request)[0]
 
     def take(self, update: bytes) -> bytes:

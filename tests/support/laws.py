@@ -4,8 +4,8 @@ from itertools import groupby
 from random import Random
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.steps import RETIRED
-from chambers_docedit.engine.planner.results import Result, Status
+from chambers_docedit.engine.model.steps import TOMBSTONE
+from chambers_docedit.engine.planner.results import CommandResult, Status
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.document.text import kind_of, text_of
 from chambers_word.tree import BREAK, Node, Span, joined, pending
@@ -20,7 +20,7 @@ _KEYS = "\ue000\ue001\ue002\ue003\ue004\ue005"
 
 def send_lawfully(
     desk: Desk, commands: list[dict], *, author: str = "Lawrence", seed: int = 0, plain: bool = True
-) -> list[Result]:
+) -> list[CommandResult]:
     """Send the batch, check every law on copies of the desk, and return the results.
 
     `plain` is false where the commands rely on forgiving matches, which the plain model cannot follow.
@@ -54,7 +54,7 @@ def shape(document: EditableDocument, *, comments: bool = True) -> list:
         return span._replace(marks={k: v for k, v in span.marks.items() if not k.startswith("comment:")})
 
     def of(node: Node):
-        children = [of(child) for child in node.children if child.type != RETIRED]
+        children = [of(child) for child in node.children if child.type != TOMBSTONE]
         # Where a cell must keep one of two empty paragraphs, it may be either.
         attrs = {**node.attrs, "id": node.attrs.get("id") if node.content != () else None}
         content = node.content if comments or not node.content else joined(map(uncommented, node.content))
@@ -91,13 +91,13 @@ def assert_index_is_fresh(desk: Desk) -> None:
             {name(block): text for block, text in document.folded.items()},
             {name(block): label for block, label in document.labels.items()},
             {name(block): threads for block, threads in document.threads.items()},
-            document.books,
+            document.maps,
         )
 
     assert facts(desk.document) == facts(desk.copy().document)
 
 
-def _rejecting_restores(before: Desk, after: Desk, results: list[Result], *, amends: bool) -> None:
+def _rejecting_restores(before: Desk, after: Desk, results: list[CommandResult], *, amends: bool) -> None:
     undone = after.copy()
     if amends:
         before = before.copy()
@@ -200,7 +200,7 @@ def _failures_change_nothing(before: Desk, after: Desk, landed: list[dict], auth
             Status.NO_CHANGE,
         }
     assert shape(without.document) == shape(after.document)
-    assert without.document.books == after.document.books
+    assert without.document.maps == after.document.maps
 
 
 def _no_keystroke_is_lost(before: Desk, after: Desk, random: Random) -> None:

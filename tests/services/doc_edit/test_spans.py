@@ -2,7 +2,7 @@
 
 from random import Random
 
-from chambers_docedit.engine.planner.text.new_text import is_visible, resting_place
+from chambers_docedit.engine.planner.text.new_text import insertion_point, is_visible
 from chambers_word.document.spans import Ruler, length_of, within
 from tests.support import scenarios
 from tests.support.editing import Desk
@@ -16,5 +16,5 @@ def test_a_ruler_finds_what_a_walk_from_the_start_does():
             assert list(ruler.within(at - 1, at + 5)) == list(within(spans, at - 1, at + 5))
             offset, nearby = ruler.around(at, is_visible)
             for side in (True, False):
-                near = resting_place(nearby, at - offset, with_following=side)
-                assert offset + near == resting_place(spans, at, with_following=side)
+                near = insertion_point(nearby, at - offset, with_following=side)
+                assert offset + near == insertion_point(spans, at, with_following=side)

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from chambers_core.errors import Invalid
-from chambers_docedit.engine.planner.commands import COMMANDS
+from chambers_docedit.engine.planner.commands import COMMANDS, parse_command
 from chambers_docedit.engine.planner.guidance import EXAMPLE, edit_guidance, edit_schema
-from chambers_docedit.engine.planner.request import parse_command, parse_request
-from chambers_docedit.engine.planner.results import HANDLING, Status
+from chambers_docedit.engine.planner.request import parse_request
+from chambers_docedit.engine.planner.results import STATUS_HANDLING, Status
 from chambers_word.document.text import text_hash
 from tests.support.editing import Desk, delete, edit, insert, refine, restyle, withdraw
 from tests.support.laws import send_lawfully
@@ -30,7 +30,7 @@ def refused(desk: Desk, status: Status, command, **request):
     before = len(desk.updates)
     result = desk.one(command, **request)
     assert (result.status, result.diff_suggestion_id, len(desk.updates)) == (status, None, before)
-    carries = HANDLING[status].carries
+    carries = STATUS_HANDLING[status].carries
     assert not carries or any(getattr(result, name) is not None for name in carries)
     return result
 

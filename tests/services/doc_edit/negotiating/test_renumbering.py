@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from chambers_docedit.engine.planner.renumbering import report
-from chambers_docedit.engine.planner.renumbering.citations import citations_in
+from chambers_docedit.engine.planner import renumbering
+from chambers_docedit.engine.planner.renumbering import find_cross_references
 from tests.services.doc_edit.negotiating.commands import join, move, split
 from tests.services.doc_edit.negotiating.drafts import END, NUMBERING, START, clause
 from tests.support.corpus import corpus_files
@@ -97,7 +97,7 @@ def test_a_reference_that_the_batch_mends_is_not_reported():
 
 
 def test_a_change_of_words_counts_no_labels(monkeypatch):
-    monkeypatch.delattr(report, "count_labels")
+    monkeypatch.delattr(renumbering, "count_labels")
     desk = citing("See clause 1.4.")
     desk.send(edit("Term A", "Term Z"), {"type": "comment", "find": "Law", "text": "Which?"})
     assert desk.renumbering.model_dump() == {"renumbered": [], "references": []}
@@ -130,7 +130,7 @@ def test_any_text_gives_citations_that_lie_within_it_and_apart():
     )
     seen = 0
     for text in ("".join(random.choices(pieces, k=30)) for _ in range(500)):
-        bounds = [at for each in citations_in(text) for at in (each.start, each.end)]
+        bounds = [at for each in find_cross_references(text) for at in (each.start, each.end)]
         assert [0, *bounds, len(text)] == sorted([0, *bounds, len(text)])
         seen += len(bounds)
     assert seen > 200

@@ -9,14 +9,14 @@ if TYPE_CHECKING:
     from chambers_docedit.engine.document import LeftOut
     from chambers_docedit.engine.model.document import EditableDocument
     from chambers_docedit.engine.planner.request import EditRequest
-    from chambers_docedit.engine.planner.results import Renumbering, Result
+    from chambers_docedit.engine.planner.results import CommandResult, Renumbering
 
 _LONGEST = 100
 _MOST_LABELS = 12
 _SCREENFUL = 20
 
 
-def results(outcomes: list["Result"], batch: "EditRequest") -> Iterator[str]:
+def results(outcomes: list["CommandResult"], batch: "EditRequest") -> Iterator[str]:
     return (_account(each, batch.commands[each.index], dry_run=batch.dry_run) for each in outcomes)
 
 
@@ -82,7 +82,7 @@ def _brief(text: str) -> str:
     return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
 
 
-def _account(result: "Result", command: Any, *, dry_run: bool) -> str:
+def _account(result: "CommandResult", command: Any, *, dry_run: bool) -> str:
     made = result.diff_suggestion_id and command["type"] != "withdraw"
     name = result.diff_suggestion_id if made else result.comment_id and f"comment {result.comment_id}"
     outcome = f"{result.status} as {name}. " if name else f"{result.status}. "

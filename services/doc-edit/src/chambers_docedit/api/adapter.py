@@ -10,7 +10,7 @@ from chambers_docedit.api.create_request import CREATE_GUIDANCE, CreateRequest
 from chambers_docedit.api.handover import handed_over
 from chambers_docedit.api.importer import DocumentImporter
 from chambers_docedit.api.service import DocumentService, key_of
-from chambers_docedit.engine.model.folding import fold
+from chambers_docedit.engine.model.text import fold
 from chambers_docedit.engine.planner.guidance import edit_guidance, edit_schema
 from chambers_docedit.engine.planner.request import EditRequest
 from chambers_docedit.engine.planner.results import BatchResult

@@ -13,10 +13,9 @@ from chambers_docedit.api.commits import Commits
 from chambers_docedit.api.watchers import Watchers
 from chambers_docedit.engine.compare.files import DEFAULT_AUTHOR, Compared, compared
 from chambers_docedit.engine.create.agreed_copy import Leftover, agreed_copy
-from chambers_docedit.engine.model.change import Change
-from chambers_docedit.engine.planner.author import Author, checked_name, now
-from chambers_docedit.engine.planner.batch import plan
-from chambers_docedit.engine.planner.request import EditRequest
+from chambers_docedit.engine.model.change import DocumentChange
+from chambers_docedit.engine.planner.batch import plan_batch
+from chambers_docedit.engine.planner.request import Author, EditRequest, check_author_name, revision_date
 from chambers_docedit.engine.planner.results import BatchResult
 from chambers_docedit.engine.review.choice import Many, One, rule
 from chambers_docedit.engine.review.comments import CommentAction, rule_on_comments
@@ -51,7 +50,7 @@ class DecisionResult(BaseModel):
 class _Intent(NamedTuple):
     """A change that has been planned, and what the log is to say of it."""
 
-    change: Change
+    change: DocumentChange
     suggestions: list[str]
     explanations: list[str]
 
@@ -87,9 +86,11 @@ class DocumentService:
             self._check_room(opened, 0)
             source = Source.AGENT if run else Source.PERSON
             author = Author(call.caller.author, source, lambda each: opened.owners.get(each.id) == owner)
-            planned = plan(opened.document, request, author, version=opened.version_id, date=now())
+            planned = plan_batch(
+                opened.document, request, author, version=opened.version_id, date=revision_date()
+            )
             result = planned.result(_after(opened, planned.change))
-            return _Intent(planned.change, planned.made, planned.explanations), result
+            return _Intent(planned.change, planned.created_ids, planned.explanations), result
 
         return await self._write(call, "edit", BatchResult, planning)
 
@@ -149,7 +150,7 @@ class DocumentService:
             package,
             [each.update for each in log],
             with_internal,
-            author and checked_name(author),
+            author and check_author_name(author),
         )
         return File(head.file_name, media_type(head.file_name), content)
 
@@ -210,5 +211,5 @@ def key_of(call: Call) -> DocumentKey:
     return DocumentKey.at(call.firm, call.path)
 
 
-def _after(opened: OpenDocument, change: Change) -> str:
+def _after(opened: OpenDocument, change: DocumentChange) -> str:
     return opened.key.version_id(opened.version + bool(change))

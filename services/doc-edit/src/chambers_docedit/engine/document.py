@@ -3,11 +3,10 @@
 from hashlib import sha256
 from typing import NamedTuple
 
-from chambers_docedit.engine.model.change import Change
+from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.planner.author import Author, checked_name, now
-from chambers_docedit.engine.planner.batch import Plan, plan
-from chambers_docedit.engine.planner.request import EditRequest
+from chambers_docedit.engine.planner.batch import BatchPlan, plan_batch
+from chambers_docedit.engine.planner.request import Author, EditRequest, check_author_name, revision_date
 from chambers_docedit.engine.review.advice import with_recommendations
 from chambers_docedit.engine.review.choice import Many, One, Ruling, rule
 from chambers_word.margin.comments import is_internal
@@ -42,11 +41,13 @@ class OfflineDocument:
         """Of the file as it was opened or, once it has been changed or saved, as it is saved."""
         return version_of(self._latest or self.save())
 
-    def edit(self, request: EditRequest, author: str) -> Plan:
+    def edit(self, request: EditRequest, author: str) -> BatchPlan:
         """With no table of owners, a suggestion is one's own if it bears one's name."""
-        writer = Author(checked_name(author), Source.AGENT, lambda suggestion: suggestion.author == author)
+        writer = Author(
+            check_author_name(author), Source.AGENT, lambda suggestion: suggestion.author == author
+        )
         version = self.version if request.content_version_id else ""
-        planned = plan(self.document, request, writer, version=version, date=now())
+        planned = plan_batch(self.document, request, writer, version=version, date=revision_date())
         self._apply(planned.change)
         return planned
 
@@ -80,7 +81,7 @@ class OfflineDocument:
             *(LeftOut("explanation", each.id, each.author, each.comment) for _, each in explained),
         ]
 
-    def _apply(self, change: Change) -> None:
+    def _apply(self, change: DocumentChange) -> None:
         if change:
             self.document.apply(change)
             self._latest = None

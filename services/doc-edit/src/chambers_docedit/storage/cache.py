@@ -84,8 +84,8 @@ class OpenDocument:
         numbers = (self.document.last_suggestion, *map(suggestion_number, logged.suggestions))
         # Editors may bring back suggestions that a restore lost, so new ones' ids leap as the version did.
         self.document.last_suggestion = max(*numbers, logged.version if logged.action == RESTORE else 0)
-        comments = (self.document.last_comment, *logged.suggestions)
-        self.document.last_comment = max(comments, key=lambda each: integer(each) or 0)
+        comments = (self.document.last_comment_id, *logged.suggestions)
+        self.document.last_comment_id = max(comments, key=lambda each: integer(each) or 0)
         self.sound = True
 
 

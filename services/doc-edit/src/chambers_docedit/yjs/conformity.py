@@ -5,7 +5,7 @@ from typing import Any
 
 from chambers_core.errors import Invalid
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.steps import RETIRED
+from chambers_docedit.engine.model.steps import TOMBSTONE
 from chambers_docedit.yjs.encoding import schema_error
 from chambers_docedit.yjs.schema import MARKS, NODES, mark_name
 from chambers_word.markup.fragments import NOT_XML
@@ -50,7 +50,7 @@ def _check_place(document: EditableDocument, node: Node) -> None:
         allowed = allowed | {"note", "textBox"}
     if len(around) > DEEPEST:
         raise Invalid(f"The schema lets blocks nest only {DEEPEST} deep; move the inner ones out.")
-    if node.type not in (*allowed, RETIRED) or around[0].type == "wordBlock":
+    if node.type not in (*allowed, TOMBSTONE) or around[0].type == "wordBlock":
         raise schema_error("a node where it cannot stand")
 
 
@@ -104,5 +104,5 @@ _FITS: dict[str, Callable[[Any], bool]] = {
     "listLevel": _between(0, 99),
     "listId": lambda value: _is_text(value) or _between(0, 2**31)(value),
     "textAlign": ("left", "center", "right", "justify").__contains__,
-    RETIRED: lambda value: value is True,
+    TOMBSTONE: lambda value: value is True,
 }

@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 from pycrdt import merge_updates
 
 from chambers_core.errors import Invalid, TooLarge
-from chambers_docedit.engine.model.change import Change
-from chambers_docedit.engine.model.steps import RETIRED, Remark
+from chambers_docedit.engine.model.change import DocumentChange
+from chambers_docedit.engine.model.steps import TOMBSTONE, SetMarks
 from chambers_docedit.yjs import conformity
 from chambers_docedit.yjs.encoding import decode_state_vector, schema_error
 from chambers_docedit.yjs.replica import Replica
@@ -37,17 +37,17 @@ def validate_push(replica: Replica, update: bytes) -> bool:
 
 def apply_push(replica: Replica, update: bytes) -> bytes:
     """Apply a vetted update, and return what it changed, if anything. If this fails, drop the replica."""
-    books = replica.document.books
+    books = replica.document.maps
     nodes_before = replica.document.node_count
     try:
         news, earlier = replica.receive(update)
-        if replica.document.books != books:
+        if replica.document.maps != books:
             raise schema_error("a change to the comments or recommendations")
         changed = conformity.check(replica.document, earlier)
         if replica.document.node_count > max(nodes_before, MAX_BLOCKS):
             # Past this it could be exported, but not opened again.
             check_blocks(sum(1 for _ in replica.document.blocks()))
-        if any(replica.holds_bare_text(node) for node in changed if node.type != RETIRED):
+        if any(replica.holds_bare_text(node) for node in changed if node.type != TOMBSTONE):
             raise schema_error("text that is in no paragraph")
         try:
             rehearse(changed, replica.document.definitions.additions())
@@ -60,12 +60,12 @@ def apply_push(replica: Replica, update: bytes) -> bytes:
         if isinstance(error, Exception) or type(error).__name__ == "PanicException":
             raise schema_error("something that cannot be read or saved") from None
         raise
-    mending = Change(replica.document, _without_strays(earlier))
+    mending = DocumentChange(replica.document, _without_strays(earlier))
     # The update is kept as it came. If its origins are forged, only those bytes replay to the same text.
     return news and merge_updates(update, news, *([replica.apply(mending)] if mending else []))
 
 
-def _without_strays(earlier: Mapping[Node, Node]) -> Iterator[Remark]:
+def _without_strays(earlier: Mapping[Node, Node]) -> Iterator[SetMarks]:
     """Typing must not bring a suggestion back.
 
     Yjs stores a mark as two markers, one that turns it on and one that turns it off. Typing inside a
@@ -79,4 +79,4 @@ def _without_strays(earlier: Mapping[Node, Node]) -> Iterator[Remark]:
         for at, span in placed(block.spans):
             if not strays.isdisjoint(span.suggestions):
                 kept = tuple(each for each in span.suggestions if each not in strays)
-                yield Remark(block, at, (span._replace(suggestions=kept),))
+                yield SetMarks(block, at, (span._replace(suggestions=kept),))

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Self
 from pycrdt import Doc, Map, TransactionEvent, XmlFragment
 
 from chambers_core.collector import collector_paused
-from chambers_docedit.engine.model.change import Change
+from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.steps import RETIRED, Book
+from chambers_docedit.engine.model.steps import TOMBSTONE, MapName
 from chambers_docedit.yjs.first_update import bundled, updates_in
 from chambers_docedit.yjs.schema import node_attributes
 from chambers_docedit.yjs.text import rewrite_content, set_attributes
@@ -73,18 +73,18 @@ class Replica:
         """All that a copy in this state lacks."""
         return self._doc.get_update(state_vector or None)
 
-    def apply(self, change: Change) -> bytes:
+    def apply(self, change: DocumentChange) -> bytes:
         """Make the change in one transaction, and return its update."""
         with self._recording() as updates, self._doc.transaction():
             self._mirror(change)
         self.document.apply(change)
-        self._refresh(node for node in change.rewrites if self._retired_around(node))
+        self._refresh(node for node in change.block_changes if self._retired_around(node))
         return updates[0]
 
     def receive(self, update: bytes) -> Received:
         """Take in another writer's update, and read again only what it touched."""
         stories = [self._tree.holders[story] for story in self.document.stories.values()]
-        books = [self._doc.get(book, type=Map) for book in self.document.books]
+        books = [self._doc.get(book, type=Map) for book in self.document.maps]
         with _touched_in(stories) as touched, _touched_in(books) as rewritten, self._recording() as updates:
             self._doc.apply_update(update)
         earlier = {node: copy(node) for node in map(self._tree.node_around, touched)}
@@ -92,7 +92,7 @@ class Replica:
             self._read_all(self.document.definitions)
         else:
             self._refresh(earlier)
-            self.document.keep(self._books() if rewritten else self.document.books)
+            self.document.set_maps(self._books() if rewritten else self.document.maps)
         return Received(
             b"".join(updates), {node: was for node, was in earlier.items() if self.document.holds(node)}
         )
@@ -120,24 +120,24 @@ class Replica:
         if self.journal is not None:
             self.journal += updates
 
-    def _mirror(self, change: Change) -> None:
+    def _mirror(self, change: DocumentChange) -> None:
         tree = self._tree
-        for node, state in change.states.items():
+        for node, state in change.node_states.items():
             set_attributes(tree.element(node), node_attributes(*state))
-        for block, rewrite in change.rewrites.items():
+        for block, rewrite in change.block_changes.items():
             rewrite_content(tree.element(block), rewrite)
-        for parent, at, added in change.moves:
+        for parent, at, added in change.child_changes:
             if added:
                 list(tree.writing(tree.holders[parent], at, added))
             else:
                 del tree.holders[parent].children[at]
                 tree.unbind([parent.children[at]])
-        for book, key, entry in change.records:
+        for book, key, entry in change.entries:
             if entry is None:
                 self._doc.get(book, type=Map).pop(key, None)
             else:
                 self._doc.get(book, type=Map)[key] = dict(entry)
-        for node in change.retired:
+        for node in change.tombstones:
             tree.retire(node)
 
     def _fill(self) -> None:
@@ -150,7 +150,7 @@ class Replica:
         while not is_whole:
             with self._doc.transaction():
                 is_whole = not list(islice(written, _NODES_IN_AN_UPDATE))
-        for book, entries in self.document.books.items():
+        for book, entries in self.document.maps.items():
             self._doc.get(book, type=Map).update(dict(entries))
 
     def _read_all(self, definitions: Definitions) -> None:
@@ -162,14 +162,14 @@ class Replica:
                 stories[name] = Node("doc", {"id": name}, self._tree.read_children(fragment))
                 self._tree.bind(stories[name], fragment)
         self.document = EditableDocument(stories, definitions, {})
-        self.document.keep(self._books())
+        self.document.set_maps(self._books())
 
     def _story_names(self) -> list[str]:
         named = filter(None, map(_STORY.fullmatch, {BODY, *self._doc.keys()}))
         return [name[0] for name in sorted(named, key=lambda n: (_STORIES.index(n[1]), int(n[2] or 0)))]
 
-    def _books(self) -> dict[Book, Mapping[str, Attrs]]:
-        return {book: self._doc.get(book, type=Map).to_py() or {} for book in self.document.books}
+    def _books(self) -> dict[MapName, Mapping[str, Attrs]]:
+        return {book: self._doc.get(book, type=Map).to_py() or {} for book in self.document.maps}
 
     def _refresh(self, nodes: Iterable[Node]) -> None:
         for touched in list(nodes):
@@ -181,7 +181,9 @@ class Replica:
 
     def _retired_around(self, node: Node) -> Node | None:
         """A retired node that typing brought back, and that hides again if it is emptied."""
-        return next((each for each in (node, *self.document.ancestors(node)) if RETIRED in each.attrs), None)
+        return next(
+            (each for each in (node, *self.document.ancestors(node)) if TOMBSTONE in each.attrs), None
+        )
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
-from chambers_docedit.engine.model.steps import RETIRED, Book
+from chambers_docedit.engine.model.steps import TOMBSTONE, MapName
 from chambers_word.formats.paragraph_format import FORMAT_ATTRS
 from chambers_word.tree import OBJECT, Atom, Attrs, Marks, Role, Span, Suggestion, in_order
 
@@ -23,8 +23,8 @@ SEAM = "seam"
 """The role of an atom that only keeps two `XmlText`s apart, and is no part of the document."""
 SUGGESTION = "diffSuggestion"
 COMMENT = "comment"
-COMMENTS: Book = "comments"
-RECOMMENDATIONS: Book = "recommendations"
+COMMENTS: MapName = "comments"
+RECOMMENDATIONS: MapName = "recommendations"
 NODE_SUGGESTIONS = "suggestions"
 # The editor's bindings drop the marks of an inline node, so it carries them in an attribute.
 _ATOM_MARKS = "marks"
@@ -45,7 +45,7 @@ class MarkType(NamedTuple):
     overlaps: bool = False
 
 
-_EVERY_BLOCK = ("id", NODE_SUGGESTIONS, RETIRED)
+_EVERY_BLOCK = ("id", NODE_SUGGESTIONS, TOMBSTONE)
 # Any container may hold any blocks, or none: an editor deletes one whose content breaks a stricter rule,
 # which an odd file or two people's deletions could bring about.
 _CONTAINER = NodeType((*_EVERY_BLOCK, "word"), "block")

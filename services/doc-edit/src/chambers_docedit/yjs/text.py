@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeGuard
 
 from pycrdt import XmlElement, XmlFragment, XmlText
 
-from chambers_docedit.engine.model.rewrite import Rewrite
-from chambers_docedit.engine.model.steps import Cut
+from chambers_docedit.engine.model.change import BlockChange
+from chambers_docedit.engine.model.steps import DeleteText
 from chambers_docedit.yjs.schema import ATOM, SEAM, atom_of, formats_of, inline_node_of, span_of, stated
 from chambers_word.document.spans import placed
 from chambers_word.tree import OBJECT, Attrs, Span, joined
@@ -54,14 +54,14 @@ def set_attributes(element: XmlElement, wanted: Attrs) -> None:
             element.attributes[name] = value
 
 
-def rewrite_content(block: XmlElement, rewrite: Rewrite) -> None:
+def rewrite_content(block: XmlElement, rewrite: BlockChange) -> None:
     """No character is ever deleted and put back, so typing that crosses with this keeps its place."""
     content = _Content(block)
-    for remark in rewrite.remarks:
+    for remark in rewrite.mark_steps:
         for offset, span in placed(remark.spans):
             content.remark(remark.at + offset, span)
     for step in reversed(rewrite.splices):
-        if isinstance(step, Cut):
+        if isinstance(step, DeleteText):
             content.cut(step.at, step.at + step.length)
         else:
             content.insert(step.at, step.spans)

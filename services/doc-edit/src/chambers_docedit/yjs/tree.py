@@ -5,7 +5,7 @@ from typing import Any
 
 from pycrdt import XmlElement, XmlFragment, XmlText
 
-from chambers_docedit.engine.model.steps import RETIRED
+from chambers_docedit.engine.model.steps import TOMBSTONE
 from chambers_docedit.yjs.schema import (
     ATOM,
     NODE_SUGGESTIONS,
@@ -58,7 +58,7 @@ class YjsTree:
 
     def retire(self, node: Node) -> None:
         _empty(self.element(node))
-        self.element(node).attributes[RETIRED] = True
+        self.element(node).attributes[TOMBSTONE] = True
         self.unbind(node.children)
 
     def reread(self, node: Node) -> Node:
@@ -80,8 +80,8 @@ class YjsTree:
     def _read(self, element: XmlElement) -> Node:
         name = element.tag or ""
         attrs, suggestions = node_state(attributes_of(element))
-        if attrs.get(RETIRED) and not any(len(text) for text in _texts(element)):
-            return Node(RETIRED, {})
+        if attrs.get(TOMBSTONE) and not any(len(text) for text in _texts(element)):
+            return Node(TOMBSTONE, {})
         if name in TEXT_BLOCKS:
             return Node(name, attrs, [], read_content(element), suggestions)
         return Node(name, attrs, self.read_children(element), None, suggestions)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from chambers_docedit.engine.model.sequences import Pair, common
+from chambers_docedit.engine.model.text import IndexPair, common_subsequence
 
 _LEAST_LIKENESS = 0.45
 _LEAST_LIKENESS_MOVED = 0.75
@@ -23,11 +23,11 @@ class Item(NamedTuple):
     text: str
 
 
-def aligned(old: Sequence[Item], new: Sequence[Item]) -> list[Pair]:
+def aligned(old: Sequence[Item], new: Sequence[Item]) -> list[IndexPair]:
     """In order. The surest matches come first, and each kind looks only between those before it."""
-    pairs: list[Pair] = []
-    matchers: list[Callable[[Sequence[Item], Sequence[Item]], list[Pair]]]
-    matchers = [_same_words, _alike, common, _only_ones]
+    pairs: list[IndexPair] = []
+    matchers: list[Callable[[Sequence[Item], Sequence[Item]], list[IndexPair]]]
+    matchers = [_same_words, _alike, common_subsequence, _only_ones]
     for matcher in matchers:
         pairs += [
             (olds.start + a, news.start + b)
@@ -39,13 +39,13 @@ def aligned(old: Sequence[Item], new: Sequence[Item]) -> list[Pair]:
     return pairs
 
 
-def gaps(pairs: Sequence[Pair], old_length: int, new_length: int) -> list[tuple[range, range]]:
+def gaps(pairs: Sequence[IndexPair], old_length: int, new_length: int) -> list[tuple[range, range]]:
     """What lies before each pair, and after the last."""
     starts, ends = [(-1, -1), *pairs], [*pairs, (old_length, new_length)]
     return [(range(a + 1, c), range(b + 1, d)) for (a, b), (c, d) in zip(starts, ends, strict=True)]
 
 
-def moved(old: Sequence[Item], new: Sequence[Item], pairs: Sequence[Pair]) -> list[Pair]:
+def moved(old: Sequence[Item], new: Sequence[Item], pairs: Sequence[IndexPair]) -> list[IndexPair]:
     """Of the items that `pairs` leaves over, those that are the same or nearly so at another place."""
     between = gaps(pairs, len(old), len(new))
     going, coming = (
@@ -65,14 +65,16 @@ def moved(old: Sequence[Item], new: Sequence[Item], pairs: Sequence[Pair]) -> li
     return sorted(found.items())
 
 
-def _same_words(old: Sequence[Item], new: Sequence[Item]) -> list[Pair]:
+def _same_words(old: Sequence[Item], new: Sequence[Item]) -> list[IndexPair]:
     """Empty lines are all alike, and would drag the rest out of line."""
     olds, news = ([at for at, each in enumerate(side) if each.text.strip()] for side in (old, new))
-    return [(olds[a], news[b]) for a, b in common([old[at] for at in olds], [new[at] for at in news])]
+    return [
+        (olds[a], news[b]) for a, b in common_subsequence([old[at] for at in olds], [new[at] for at in news])
+    ]
 
 
-def _alike(old: Sequence[Item], new: Sequence[Item]) -> list[Pair]:
-    pairs: list[Pair] = []
+def _alike(old: Sequence[Item], new: Sequence[Item]) -> list[IndexPair]:
+    pairs: list[IndexPair] = []
     for *_, a, b in sorted(_candidates(old, new)):
         at = bisect_left(pairs, (a, b))
         after_previous = not at or (pairs[at - 1][0] < a and pairs[at - 1][1] < b)
@@ -104,6 +106,6 @@ def _candidates(old: Sequence[Item], new: Sequence[Item]) -> Iterator[tuple[floa
             yield -likeness, abs(b - expected), a, b
 
 
-def _only_ones(old: Sequence[Item], new: Sequence[Item]) -> list[Pair]:
+def _only_ones(old: Sequence[Item], new: Sequence[Item]) -> list[IndexPair]:
     """As when a cell's one figure becomes another."""
     return [(0, 0)] if len(old) == len(new) == 1 and old[0].shape == new[0].shape else []

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from chambers_core.collector import collector_paused
 from chambers_docedit.engine.compare.redline import Redline
-from chambers_docedit.engine.model.change import Change
+from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.folding import Wording
-from chambers_docedit.engine.planner.author import checked_name, now
-from chambers_docedit.engine.planner.typesetting.typesetter import empty_paragraph
+from chambers_docedit.engine.model.text import FoldedText
+from chambers_docedit.engine.planner.blocks.builder import empty_paragraph
+from chambers_docedit.engine.planner.request import check_author_name, revision_date
 from chambers_docedit.engine.review.decision import steps_for
 from chambers_docedit.engine.review.verdict import Verdict
 from chambers_docedit.engine.views.places import Places
@@ -51,7 +51,7 @@ class Compared(NamedTuple):
 @collector_paused()
 def compared(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> Compared:
     """Each file counts as it would read with its tracked changes accepted."""
-    checked_name(author)
+    check_author_name(author)
     parts = counterparts(Package.open(first), Package.open(second))
     old, new = _Side(parts.data), _Side(second)
     theirs = _only_in(new.pending, old.pending)
@@ -66,7 +66,7 @@ class _Side:
         self.document = document = EditableDocument(file.stories, file.definitions, file.comments)
         self.pending = all_proposals(document)
         verdict = Verdict(self.pending.keys(), self.pending.keys() - rejected)
-        document.apply(Change(document, steps_for(document, verdict)))
+        document.apply(DocumentChange(document, steps_for(document, verdict)))
         self.stories = {part: document.stories[story] for story, part in file.part_names.items()}
 
 
@@ -85,7 +85,7 @@ def _only_in(new: Mapping[str, Proposal], old: Mapping[str, Proposal]) -> set[st
 
 
 def _mark(old: _Side, new: _Side, parts: Counterparts, author: str) -> tuple[list[Difference], list[str]]:
-    redline = Redline(old.document, new.document, author, now())
+    redline = Redline(old.document, new.document, author, revision_date())
     others = {ours: new.stories[theirs] for theirs, ours in parts.pairs.items()}
     for part, story in old.stories.items():
         # Notes are compared where they are cited.
@@ -93,7 +93,7 @@ def _mark(old: _Side, new: _Side, parts: Counterparts, author: str) -> tuple[lis
             redline.container(story, others.get(part, Node("doc", {}, [empty_paragraph()])))
     unprinted = any(text_of(block) for part in parts.unprinted for block in new.stories[part].blocks())
     marked = EditableDocument(old.document.stories, old.document.definitions, {})
-    places, wording_of = Places(marked), cache(lambda block: Wording(block.spans))
+    places, wording_of = Places(marked), cache(lambda block: FoldedText(block.spans))
     changes = [
         _difference(marked, places, wording_of, key, each, redline.marker.notes[key])
         for key, each in all_proposals(marked).items()
@@ -104,7 +104,7 @@ def _mark(old: _Side, new: _Side, parts: Counterparts, author: str) -> tuple[lis
 def _difference(
     marked: EditableDocument,
     places: Places,
-    wording_of: Callable[[Node], Wording],
+    wording_of: Callable[[Node], FoldedText],
     suggestion_id: str,
     proposal: Proposal,
     notes: list[str],
@@ -120,9 +120,9 @@ def _difference(
     return Difference(where, *proposal.texts, summary(phrases), *context)
 
 
-def _beside(wording: Wording, stretch: Stretch) -> tuple[str, str]:
+def _beside(wording: FoldedText, stretch: Stretch) -> tuple[str, str]:
     first, last = stretch.start - _CONTEXT, stretch.end + _CONTEXT
-    before, after = wording.shown(first, stretch.start), wording.shown(stretch.end, last)
+    before, after = wording.visible(first, stretch.start), wording.visible(stretch.end, last)
     return (
         "…" + before.split(" ", 1)[-1] if first > 0 else before,
         after.rsplit(" ", 1)[0] + "…" if last < len(wording.raw) else after,

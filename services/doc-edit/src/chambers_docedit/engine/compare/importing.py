@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from chambers_docedit.engine.model.atoms import BOUNDARY_ROLES, find_containers
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.enclosures import ENDS, enclosures
 from chambers_docedit.engine.model.sections import place_of
-from chambers_docedit.engine.planner.blocks.copying import Copier
-from chambers_docedit.engine.planner.text.new_text import is_range
-from chambers_docedit.engine.planner.values import HREF
+from chambers_docedit.engine.planner.blocks.copier import NodeCopier
+from chambers_docedit.engine.planner.schema import HREF
+from chambers_docedit.engine.planner.text.new_text import is_range_mark
 from chambers_word.document.spans import placed
 from chambers_word.document.text import text_of
 from chambers_word.formats.definitions import NO_LIST, new_list
@@ -20,7 +20,7 @@ _PAGE_FIELD = re.compile(r"\b(?:PAGE|NUMPAGES|SECTIONPAGES)\b")
 NO_PICTURE = "a picture, chart or other object that only the second has"
 
 
-class Importer(Copier):
+class Importer(NodeCopier):
     def __init__(self, source: EditableDocument, target: EditableDocument) -> None:
         super().__init__(source, target, set())
         self._theirs, self._ours = source, target
@@ -34,17 +34,19 @@ class Importer(Copier):
             if theirs and ours and (theirs.level, theirs.bullet) == (ours.level, ours.bullet):
                 self._lists.setdefault(theirs.num_id, ours.num_id)
 
-    def spans(self, spans: Iterable[Span]) -> tuple[Span, ...]:
+    def copy_spans(self, spans: Iterable[Span]) -> tuple[Span, ...]:
         """A field becomes the text that it shows, unless it counts pages."""
         given = list(spans)
-        live = [each for each in enclosures(given) if each.field and _PAGE_FIELD.search(each.xml)]
+        live = [each for each in find_containers(given) if each.field and _PAGE_FIELD.search(each.xml)]
         kept = []
         for at, span in placed(given):
-            if span.atom and R_NS in span.atom.xml and span.atom.role not in ENDS:
+            if span.atom and R_NS in span.atom.xml and span.atom.role not in BOUNDARY_ROLES:
                 self.not_shown.add(NO_PICTURE)
-            elif not (span.atom and span.atom.role in ENDS) or any(e.start <= at < e.end for e in live):
+            elif not (span.atom and span.atom.role in BOUNDARY_ROLES) or any(
+                e.start <= at < e.end for e in live
+            ):
                 kept.append(span._replace(marks=_marks(span.marks)))
-        return super().spans(kept)
+        return super().copy_spans(kept)
 
     def listing(self, block: Node, attrs: Attrs) -> Attrs:
         """The changes that put a block with these attributes where `block` stands in its list."""
@@ -57,8 +59,8 @@ class Importer(Copier):
         fresh = new_list(f"compared.{place.num_id}", bullet=place.bullet)
         return listed if known and known.bullet == place.bullet else {**listed, "listId": fresh}
 
-    def _attrs(self, node: Node) -> Attrs:
-        attrs = super()._attrs(node)
+    def _copy_attrs(self, node: Node) -> Attrs:
+        attrs = super()._copy_attrs(node)
         if node.content is None:
             return attrs
         if "wordSection" in attrs:
@@ -71,6 +73,6 @@ class Importer(Copier):
 
 
 def _marks(marks: Marks) -> Marks:
-    kept = {name: attrs for name, attrs in marks.items() if not is_range(name)}
+    kept = {name: attrs for name, attrs in marks.items() if not is_range_mark(name)}
     href = marks.get("link", {}).get("href", "")
     return {**kept, "link": {"href": href}} if re.match(HREF, href) else kept

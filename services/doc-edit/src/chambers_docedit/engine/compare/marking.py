@@ -9,11 +9,10 @@ from chambers_docedit.engine.compare.appearance import Appearances, restyled
 from chambers_docedit.engine.compare.importing import Importer
 from chambers_docedit.engine.compare.paragraphs import Alteration, alterations, concealment_in, version_of
 from chambers_docedit.engine.compare.wording import Positions, hunks, line_of
-from chambers_docedit.engine.model.attachments import attached_to
+from chambers_docedit.engine.model.atoms import BOUNDARY_ROLES, attached_nodes, find_containers
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.enclosures import ENDS, enclosures
 from chambers_docedit.engine.model.sections import place_of
-from chambers_docedit.engine.planner.blocks.placing import name_nodes, track
+from chambers_docedit.engine.planner.blocks.operations import assign_ids, mark_inserted
 from chambers_word.document.spans import placed, spliced, within
 from chambers_word.document.text import normalised, text_of
 from chambers_word.ids import BlockIds, suggestion_id
@@ -72,24 +71,24 @@ class Marker:
         for block in new.blocks():
             version = version_of(block, self._new_appearances)
             self._note(insertion, concealment_in(version, range(len(version.line))))
-        track([copy := self.importer.node(new)], insertion)
+        mark_inserted([copy := self.importer.copy_node(new)], insertion)
         self._take_attachments(insertion)
         return copy
 
     def move(self, old: Node, new: Node, insertion: Suggestion) -> Node:
         """Returns the copy at the new place. Words that changed on the way are not marked as moved."""
         self._note_changes(old, new, insertion)
-        copy = self.importer.node(new)
+        copy = self.importer.copy_node(new)
         changed = hunks(line_of(old.spans), line_of(copy.spans))
         self.delete(old, replace(insertion, kind="delete"))
-        track([copy], insertion)
+        mark_inserted([copy], insertion)
         self._take_attachments(insertion)
         _as_moved(old, [each.old for each in changed])
         _as_moved(copy, [each.new for each in changed])
         return copy
 
     def name(self, nodes: Iterable[Node]) -> None:
-        name_nodes(nodes, self._ids)
+        assign_ids(nodes, self._ids)
 
     def _alterations(self, old: Node, new: Node) -> list[Alteration]:
         return alterations(version_of(old, self._old_appearances), version_of(new, self._new_appearances))
@@ -119,7 +118,7 @@ class Marker:
         if settings:
             return restated(_reformatted(span, settings, suggestion) for span in _slice(old, going))
         struck = self._struck(_slice(old, going), replace(suggestion, kind="delete"))
-        typed = [span.suggesting(suggestion) for span in self.importer.spans(_slice(new, coming))]
+        typed = [span.suggesting(suggestion) for span in self.importer.copy_spans(_slice(new, coming))]
         self._take_attachments(suggestion)
         return restated(struck + typed)
 
@@ -136,18 +135,22 @@ class Marker:
 
     def _struck(self, spans: Sequence[Span], deletion: Suggestion) -> list[Span]:
         """Half of a field would break the file, so the ends of one that runs on elsewhere stay."""
-        whole, struck = enclosures(spans), []
+        whole, struck = find_containers(spans), []
         for at, span in placed(spans):
-            loose = span.atom and span.atom.role in ENDS and not any(e.start <= at < e.end for e in whole)
+            loose = (
+                span.atom
+                and span.atom.role in BOUNDARY_ROLES
+                and not any(e.start <= at < e.end for e in whole)
+            )
             struck.append(span if loose or span.anchor else span.suggesting(deletion))
-            for holder in attached_to(self._old, span):
+            for holder in attached_nodes(self._old, span):
                 self.delete(holder, deletion)
         return struck
 
     def _take_attachments(self, insertion: Suggestion) -> None:
         while self.importer.attachments:
             story, holder = self.importer.attachments.pop(0)
-            track(holder.children, replace(insertion, source=Source.WORD))
+            mark_inserted(holder.children, replace(insertion, source=Source.WORD))
             self.name(holder.children)
             self._old.stories.setdefault(story, Node("doc", {"id": story})).children.append(holder)
 
@@ -186,4 +189,4 @@ def _slice(block: Node, stretch: range) -> list[Span]:
 def _attached(document: EditableDocument, block: Node, changed: list[range]) -> list[Node]:
     """The notes and text boxes that hang from its unchanged text."""
     kept = (span for at, span in placed(block.spans) if span.atom and not any(at in some for some in changed))
-    return [each for span in kept for each in attached_to(document, span)]
+    return [each for span in kept for each in attached_nodes(document, span)]

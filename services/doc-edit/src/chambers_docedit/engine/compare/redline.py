@@ -8,8 +8,8 @@ from chambers_docedit.engine.compare.alignment import Item, aligned, gaps, moved
 from chambers_docedit.engine.compare.marking import Marker
 from chambers_docedit.engine.compare.wording import line_of
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sequences import Pair
-from chambers_docedit.engine.planner.typesetting.typesetter import empty_paragraph
+from chambers_docedit.engine.model.text import IndexPair
+from chambers_docedit.engine.planner.blocks.builder import empty_paragraph
 from chambers_word.tables.merges import vertical_merges
 from chambers_word.tree import Node, Source, Suggestion, in_order
 
@@ -55,10 +55,10 @@ class Redline:
         else:
             self.container(old, new)
 
-    def _mark_moves(self, olds: list[Node], news: list[Node], moves: list[Pair]) -> dict[Node, Node]:
+    def _mark_moves(self, olds: list[Node], news: list[Node], moves: list[IndexPair]) -> dict[Node, Node]:
         """Returns, for both ends of each, the node that stands for it in the redline."""
         marked: dict[Node, Node] = {}
-        suggestions: dict[Pair, Suggestion] = {}
+        suggestions: dict[IndexPair, Suggestion] = {}
         for a, b in moves:
             # A clause and its sub-clauses are one move.
             suggestions[a, b] = suggestions.get((a - 1, b - 1)) or self.marker.suggestion()
@@ -87,7 +87,7 @@ class Redline:
         return added
 
 
-def _gaps(olds: list[Node], news: list[Node], pairs: list[Pair]) -> list[_Gap]:
+def _gaps(olds: list[Node], news: list[Node], pairs: list[IndexPair]) -> list[_Gap]:
     found = []
     for (gone, new), pair in zip(gaps(pairs, len(olds), len(news)), [*pairs, None], strict=True):
         if gone or new:

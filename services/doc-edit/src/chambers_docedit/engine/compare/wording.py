@@ -7,9 +7,8 @@ from typing import NamedTuple
 from zlib import crc32
 
 from chambers_docedit.engine.compare.alignment import gaps
-from chambers_docedit.engine.model.enclosures import enclosures
-from chambers_docedit.engine.model.sequences import Pair, common
-from chambers_docedit.engine.model.words import words
+from chambers_docedit.engine.model.atoms import find_containers
+from chambers_docedit.engine.model.text import IndexPair, common_subsequence, word_ranges
 from chambers_word.document.spans import positions, within
 from chambers_word.formats.symbols import symbol_of
 from chambers_word.tree import Span
@@ -38,8 +37,8 @@ def has_words(line: str) -> bool:
 def hunks(old_line: str, new_line: str) -> list[Hunk]:
     if old_line == new_line:
         return []
-    old_words, new_words = words(old_line), words(new_line)
-    pairs = common([old_line[a:b] for a, b in old_words], [new_line[a:b] for a, b in new_words])
+    old_words, new_words = word_ranges(old_line), word_ranges(new_line)
+    pairs = common_subsequence([old_line[a:b] for a, b in old_words], [new_line[a:b] for a, b in new_words])
     found: list[Hunk] = []
     for olds, news in gaps(pairs, len(old_words), len(new_words)):
         hunk = _trimmed(
@@ -67,7 +66,7 @@ def _sign(span: Span) -> str:
     return chr(_PRIVATE_USE + crc32(what.encode()) % 0xFFFD) if what else ""
 
 
-def _between(bounds: list[Pair], gap: range, line: str) -> range:
+def _between(bounds: list[IndexPair], gap: range, line: str) -> range:
     """From the end of the shared word before these to the start of the one after."""
     return range(
         bounds[gap.start - 1][1] if gap.start else 0,
@@ -102,7 +101,7 @@ class Positions:
     def __init__(self, spans: Sequence[Span]) -> None:
         self._spans = spans
         self._places = positions(spans, lambda span: line_of([span]))
-        self._enclosures = enclosures(spans)
+        self._enclosures = find_containers(spans)
 
     def of(self, stretch: range) -> range:
         """A field or a control goes or comes with the whole of its text, and new text stays out of one."""

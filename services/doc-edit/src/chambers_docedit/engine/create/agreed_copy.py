@@ -8,7 +8,7 @@ from chambers_core.errors import Conflict
 from chambers_docedit.engine.create.hidden_text import hidden_text
 from chambers_docedit.engine.document import OfflineDocument
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.placeholders import PLACEHOLDER
+from chambers_docedit.engine.model.text import PLACEHOLDER
 from chambers_docedit.engine.views.places import Places
 from chambers_word.document.text import text_of
 from chambers_word.scrub import scrubbed

@@ -1,16 +1,16 @@
 """Sets Markdown as a new document's own text. It is not tracked: there is nothing to compare it with."""
 
 from chambers_core.errors import Invalid
-from chambers_docedit.engine.model.change import Change
+from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.placeholders import PLACEHOLDER, placeholders_in
-from chambers_docedit.engine.model.steps import Place, Remove
-from chambers_docedit.engine.planner.blocks.placing import fitted, name_nodes
-from chambers_docedit.engine.planner.results import Refusal
-from chambers_docedit.engine.planner.text.new_text import dressed, is_visible
-from chambers_docedit.engine.planner.typesetting.markdown import parse_markdown
-from chambers_docedit.engine.planner.typesetting.typed_labels import TypedLabels
-from chambers_docedit.engine.planner.typesetting.typesetter import Typesetter
+from chambers_docedit.engine.model.steps import InsertNodes, RemoveNode
+from chambers_docedit.engine.model.text import PLACEHOLDER, find_placeholders
+from chambers_docedit.engine.planner.blocks.builder import BlockBuilder
+from chambers_docedit.engine.planner.blocks.markdown import parse_markdown
+from chambers_docedit.engine.planner.blocks.operations import assign_ids, pad_tables
+from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemover
+from chambers_docedit.engine.planner.results import CommandError
+from chambers_docedit.engine.planner.text.new_text import inherit_marks, is_visible
 from chambers_word.document.text import text_of
 from chambers_word.files.blank import blank_file
 from chambers_word.ids import BlockIds
@@ -34,7 +34,7 @@ def with_body(package: bytes, markdown: str) -> bytes:
     found = [
         block
         for block in document.blocks()
-        for each in placeholders_in(block)
+        for each in find_placeholders(block)
         if each.name == "body" and "{" in text_of(block)
     ]
     if not found:
@@ -53,21 +53,21 @@ def _set(document: EditableDocument, slot: Node, markdown: str) -> None:
     section = slot.attrs.get("wordSection")
     if words := list(filter(is_visible, slot.spans)):
         document.replace(
-            slot, Node(slot.type, _spaced(document, slot.attrs), [], tuple(dressed("Text.", words)))
+            slot, Node(slot.type, _spaced(document, slot.attrs), [], tuple(inherit_marks("Text.", words)))
         )
     try:
-        labels = TypedLabels(document, slot, before=True)
-        nodes = Typesetter(document, slot, "body", labels, exactly=True).nodes(parse_markdown(markdown))
-    except Refusal as refusal:
+        labels = TypedLabelRemover(document, slot, before=True)
+        nodes = BlockBuilder(document, slot, "body", labels, exactly=True).build(parse_markdown(markdown))
+    except CommandError as refusal:
         raise Invalid(f"The create is wrong ({refusal.message}).") from None
-    nodes = fitted(
+    nodes = pad_tables(
         nodes, next(document.before(slot), None), None if section else next(document.after(slot), None)
     )
-    name_nodes(nodes, BlockIds(document))
+    assign_ids(nodes, BlockIds(document))
     first = next(nodes[0].blocks())
     first.content = staying + first.spans
     nodes[-1].attrs = updated(nodes[-1].attrs, {"wordSection": section})
-    document.apply(Change(document, [Place(slot, tuple(nodes)), Remove(slot)]))
+    document.apply(DocumentChange(document, [InsertNodes(slot, tuple(nodes)), RemoveNode(slot)]))
 
 
 def _spaced(document: EditableDocument, attrs: Attrs) -> Attrs:

@@ -9,7 +9,7 @@ from chambers_docedit.engine.create.differences import Differences
 from chambers_docedit.engine.create.filling import fill
 from chambers_docedit.engine.create.precedent_copy import precedent_copy
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.planner.author import Author, now
+from chambers_docedit.engine.planner.request import Author, revision_date
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.tree import Source
 from chambers_word.word_file import WordFile
@@ -50,7 +50,9 @@ def drafted(order: Order) -> Made:
 def _made(package: bytes, order: Order) -> Made:
     file = WordFile(package)
     document = EditableDocument(file.stories, file.definitions, file.comments)
-    filling = fill(document, order.fields, Author(order.author, order.source, lambda _: False), now())
+    filling = fill(
+        document, order.fields, Author(order.author, order.source, lambda _: False), revision_date()
+    )
     document.apply(filling.change)
     counts = Counter(each.name[:_LONGEST_NAME] for each in filling.left)
     left = dict(list(counts.items())[:_MOST_LEFT])

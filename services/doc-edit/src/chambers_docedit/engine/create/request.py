@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from chambers_docedit.engine.planner.values import Name, Strict, Text, Words, complaint
+from chambers_docedit.engine.planner.schema import NonBlankText, ShortText, StrictModel, Text, field_error
 from chambers_vfs.paths import Path
 
 MOST_FIELDS = 1000
@@ -32,20 +32,20 @@ def _one_line(title: str) -> str:
     return " ".join(title.split())
 
 
-class CreateRequest(Strict):
-    title: Annotated[Words, Field(max_length=200), AfterValidator(_one_line)]
+class CreateRequest(StrictModel):
+    title: Annotated[NonBlankText, Field(max_length=200), AfterValidator(_one_line)]
     """What the document is listed as, and its file's name."""
     from_path: Path | None = None
     """The Word file or document to copy. Its tracked changes are accepted, and its comments dropped."""
-    fields: Annotated[dict[Name, Text], Field(max_length=MOST_FIELDS)] | None = None
+    fields: Annotated[dict[ShortText, Text], Field(max_length=MOST_FIELDS)] | None = None
     """With from_path: plain text for each placeholder, by its inner text without the brackets."""
-    markdown: Words | None = None
+    markdown: NonBlankText | None = None
     """The whole text or, with from_path, what replaces {body}."""
 
     @model_validator(mode="after")
     def _is_one_shape(self) -> Self:
         if self.from_path is None and self.markdown is None:
-            raise complaint("give markdown, from_path, or both")
+            raise field_error("give markdown, from_path, or both")
         if self.from_path is None and self.fields is not None:
-            raise complaint("fields goes only with from_path")
+            raise field_error("fields goes only with from_path")
         return self

@@ -1,10 +1,11 @@
 """A document that changes can be applied to."""
 
 from collections.abc import Mapping
+from functools import partial
 
-from chambers_docedit.engine.model.change import Change
-from chambers_docedit.engine.model.folding import fold, raw_text
-from chambers_docedit.engine.model.steps import RETIRED, Book
+from chambers_docedit.engine.model.change import DocumentChange
+from chambers_docedit.engine.model.steps import TOMBSTONE, MapName
+from chambers_docedit.engine.model.text import fold, raw_text
 from chambers_word.document.indexed import IndexedDocument
 from chambers_word.document.text import has_text
 from chambers_word.formats.definitions import Definitions
@@ -14,17 +15,17 @@ from chambers_word.tree import Attrs, Node, Stories, updated
 
 class EditableDocument(IndexedDocument):
     def __init__(self, stories: Stories, definitions: Definitions, comments: Comments) -> None:
-        self.last_comment = "0"
+        self.last_comment_id = "0"
         """The highest id that a comment here has had, if that one has gone."""
         self._folded: dict[Node, str] = {}
         self._unfolded: set[Node] = set()
         super().__init__(stories, definitions, comments)
 
     @property
-    def books(self) -> Mapping[Book, Mapping[str, Attrs]]:
+    def maps(self) -> Mapping[MapName, Mapping[str, Attrs]]:
         return {"comments": self.comments, "recommendations": self.recommendations}
 
-    def keep(self, books: Mapping[Book, Mapping[str, Attrs]]) -> None:
+    def set_maps(self, books: Mapping[MapName, Mapping[str, Attrs]]) -> None:
         self.comments, self.recommendations = books["comments"], books["recommendations"]
         vars(self).pop("threads", None)
 
@@ -36,25 +37,24 @@ class EditableDocument(IndexedDocument):
             self._folded[block] = fold(raw_text(block.spans))
         return self._folded
 
-    def apply(self, change: Change) -> None:
-        for node, (attrs, suggestions) in change.states.items():
+    def apply(self, change: DocumentChange) -> None:
+        for node, (attrs, suggestions) in change.node_states.items():
             self.replace(node, Node(node.type, attrs, node.children, node.content, suggestions))
-        for block, rewrite in change.rewrites.items():
+        for block, rewrite in change.block_changes.items():
             self.replace(block, Node(block.type, block.attrs, [], rewrite.spans, block.suggestions))
-        for parent, at, added in change.moves:
+        for parent, at, added in change.child_changes:
             self._recount()
             if added:
                 self._add(parent, at, added)
             else:
                 self._disown(parent.children.pop(at))
-        for node in change.retired:
-            self.replace(node, Node(RETIRED, {}))
+        for node in change.tombstones:
+            self.replace(node, Node(TOMBSTONE, {}))
         entries = {
-            book: {each.key: each.entry for each in change.records if each.book == book}
-            for book in self.books
+            book: {each.key: each.entry for each in change.entries if each.book == book} for book in self.maps
         }
-        self.keep(
-            {book: updated(old, entries[book]) if entries[book] else old for book, old in self.books.items()}
+        self.set_maps(
+            {book: updated(old, entries[book]) if entries[book] else old for book, old in self.maps.items()}
         )
 
     def replace(self, node: Node, fresh: Node) -> None:
@@ -87,3 +87,27 @@ class EditableDocument(IndexedDocument):
         super()._forget(node)
         self._folded.pop(node, None)
         self._unfolded.discard(node)
+
+
+def preview_change(document: EditableDocument, change: DocumentChange) -> tuple[Stories, dict[Node, Node]]:
+    """The stories, and for each node that would differ, the one that stands for it there."""
+    copies: dict[Node, Node] = {}
+    copy = partial(_copy, document, copies)
+    for node, state in change.node_states.items():
+        copy(node).attrs, copy(node).suggestions = state
+    for block, rewrite in change.block_changes.items():
+        copy(block).content = rewrite.spans
+    for hidden in list(map(copy, change.tombstones)):
+        hidden.type, hidden.content, hidden.children = TOMBSTONE, None, []
+    # Every copy is in its place before any child shifts.
+    for siblings, (_, at, added) in [(copy(move.parent).children, move) for move in change.child_changes]:
+        siblings[at : at + (not added)] = added
+    return {name: copies.get(story, story) for name, story in document.stories.items()}, copies
+
+
+def _copy(document: EditableDocument, copies: dict[Node, Node], node: Node) -> Node:
+    if node not in copies:
+        copies[node] = Node(node.type, node.attrs, list(node.children), node.content, node.suggestions)
+        if node.type != "doc":
+            _copy(document, copies, document.parent(node)).children[document.index_of(node)] = copies[node]
+    return copies[node]

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from chambers_docedit.engine.model.steps import Cut, Insert
+from chambers_docedit.engine.model.steps import DeleteText, InsertText
 from chambers_word.document.index import Index
 from chambers_word.document.spans import placed, positions
 from chambers_word.markup.markers import marker_of
 from chambers_word.tree import Kind, Node, Span
 
 
-def twins(index: Index, suggestion_id: str, *, accept: bool) -> dict[Node, Node]:
+def pair_moved_blocks(index: Index, suggestion_id: str, *, accept: bool) -> dict[Node, Node]:
     """For each block whose text a decision on this move takes away, the block that keeps that text."""
     nodes = index.marked(suggestion_id)
     blocks = [each for each in nodes if index.story_of(each) is index.story_of(nodes[0])]
@@ -21,7 +21,7 @@ def twins(index: Index, suggestion_id: str, *, accept: bool) -> dict[Node, Node]
     return dict(zip(going, staying, strict=True)) if len(going) == len(staying) else {}
 
 
-def whole_ranges(blocks: Iterable[Node]) -> set[tuple[str, str]]:
+def contained_markers(blocks: Iterable[Node]) -> set[tuple[str, str]]:
     """The bookmarks and comments that do not reach beyond these blocks, as their kind and id."""
     ends: dict[tuple[str, str], set[str]] = {}
     for marker in filter(None, (marker_of(span) for block in blocks for span in block.spans)):
@@ -30,19 +30,19 @@ def whole_ranges(blocks: Iterable[Node]) -> set[tuple[str, str]]:
     return {key for key, found in ends.items() if found in whole}
 
 
-def handed_over(pairs: dict[Node, Node], suggestion_id: str) -> Iterator[Cut | Insert]:
+def transfer_markers(pairs: dict[Node, Node], suggestion_id: str) -> Iterator[DeleteText | InsertText]:
     """Takes the markers out of each block that goes whole, and puts them at the same place in its twin."""
     emptied = [
         block for block in pairs if all(span.anchor or _is_moved(span, suggestion_id) for span in block.spans)
     ]
-    travelling = whole_ranges(emptied)
+    travelling = contained_markers(emptied)
     for block in emptied:
         places = positions(pairs[block].spans, lambda span: _is_moved(span, suggestion_id))
         passed = 0
         for at, span in placed(block.spans):
             if (marker := marker_of(span)) and (marker.of, marker.id) in travelling:
-                yield Cut(block, at, 1)
-                yield Insert(pairs[block], places[:passed][-1] + 1 if passed else places[0], (span,))
+                yield DeleteText(block, at, 1)
+                yield InsertText(pairs[block], places[:passed][-1] + 1 if passed else places[0], (span,))
             passed += 0 if span.anchor else len(span.text)
 
 

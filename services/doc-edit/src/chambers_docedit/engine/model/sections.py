@@ -27,7 +27,7 @@ def place_of(document: EditableDocument, node: Node) -> Place | None:
     return None if node.content is None or is_section_break(node) else document.definitions.place(node.attrs)
 
 
-def reads_as_title(block: Node) -> bool:
+def looks_like_title(block: Node) -> bool:
     text = text_of(block)
     return 0 < len(text) <= _LONGEST_TITLE and text[-1] not in ".;:," and not text.endswith((" and", " or"))
 
@@ -98,7 +98,7 @@ def _restarts(document: EditableDocument, place: Place, previous: Place) -> bool
 def _trailing(document: EditableDocument, clause: list[Node], following: list[Node]) -> list[Node]:
     """The last clause of a list keeps what is indented under it or, if it is only a title, its text."""
     indent = document.definitions.indent(clause[0].attrs)
-    bare_title = len(clause) == 1 and reads_as_title(clause[0])
+    bare_title = len(clause) == 1 and looks_like_title(clause[0])
     for count, node in enumerate(following):
         indented = document.definitions.indent(node.attrs) >= indent > 0
         same_style = node.attrs.get("styleId") == following[0].attrs.get("styleId")

@@ -8,11 +8,13 @@ from typing import Literal, NamedTuple
 
 from chambers_word.tree import Attrs, Node, Span, Suggestion
 
-Book = Literal["comments", "recommendations"]
+MapName = Literal["comments", "recommendations"]
 """The name of a Yjs map."""
+COMMENTS: MapName = "comments"
+RECOMMENDATIONS: MapName = "recommendations"
 
 
-class Remark(NamedTuple):
+class SetMarks(NamedTuple):
     """Gives text other marks, and keeps its characters."""
 
     block: Node
@@ -20,7 +22,7 @@ class Remark(NamedTuple):
     spans: tuple[Span, ...]
 
 
-class Insert(NamedTuple):
+class InsertText(NamedTuple):
     block: Node
     at: int
     spans: tuple[Span, ...]
@@ -28,13 +30,13 @@ class Insert(NamedTuple):
     """Of the insertions at one position, the lowest comes first."""
 
 
-class Cut(NamedTuple):
+class DeleteText(NamedTuple):
     block: Node
     at: int
     length: int
 
 
-class Annotate(NamedTuple):
+class SetCommentMark(NamedTuple):
     """Puts a comment's mark on text, or takes it off, whatever else is done to that text."""
 
     block: Node
@@ -44,7 +46,7 @@ class Annotate(NamedTuple):
     on: bool = True
 
 
-class Break(NamedTuple):
+class SplitBlock(NamedTuple):
     """Ends a block here with a new mark. The rest, with whatever is done to it, becomes another block."""
 
     block: Node
@@ -53,15 +55,15 @@ class Break(NamedTuple):
     rest_id: str
 
 
-class Record(NamedTuple):
+class SetEntry(NamedTuple):
     """Sets a comment or a recommendation, where `None` removes it."""
 
-    book: Book
+    book: MapName
     key: str
     entry: Attrs | None
 
 
-class Amend(NamedTuple):
+class UpdateNode(NamedTuple):
     node: Node
     attrs: Attrs
     """What changes, where `None` removes."""
@@ -69,7 +71,7 @@ class Amend(NamedTuple):
     drop: tuple[Suggestion, ...] = ()
 
 
-class Place(NamedTuple):
+class InsertNodes(NamedTuple):
     beside: Node
     nodes: tuple[Node, ...]
     before: bool = False
@@ -77,17 +79,17 @@ class Place(NamedTuple):
     """After the last line of a clause, a new sub-clause comes before a new clause."""
 
 
-class Remove(NamedTuple):
+class RemoveNode(NamedTuple):
     node: Node
 
 
-class Retire(NamedTuple):
+class Tombstone(NamedTuple):
     """Empties and hides a node. Removing it would lose whatever someone is typing into it at that moment."""
 
     node: Node
 
 
-TextStep = Remark | Insert | Cut | Annotate
-Step = TextStep | Break | Record | Amend | Place | Remove | Retire
+TextStep = SetMarks | InsertText | DeleteText | SetCommentMark
+Step = TextStep | SplitBlock | SetEntry | UpdateNode | InsertNodes | RemoveNode | Tombstone
 
-RETIRED = "withdrawn"
+TOMBSTONE = "withdrawn"

@@ -7,11 +7,10 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from chambers_docedit.engine.planner.commands import COMMANDS, AnyCommand
-from chambers_docedit.engine.planner.commands.base import Command, Sweeping, Targeted
 from chambers_docedit.engine.planner.commands.formats import BlockAttrs, Mark, MarkAttrs
 from chambers_docedit.engine.planner.request import MAX_EDIT_COMMANDS, EditRequest
-from chambers_docedit.engine.planner.results import HANDLING, Status
-from chambers_docedit.engine.planner.values import Strict
+from chambers_docedit.engine.planner.results import STATUS_HANDLING, Status
+from chambers_docedit.engine.planner.schema import Command, MultiMatchCommand, StrictModel, TargetedCommand
 
 EXAMPLE = {
     "content_version_id": "v4-9c1e",
@@ -53,14 +52,14 @@ _RESULTS = (
 
 
 def edit_guidance() -> str:
-    sweeping = ", ".join(name for name, model in COMMANDS.items() if issubclass(model, Sweeping))
-    untargeted = ", ".join(name for name, model in COMMANDS.items() if not issubclass(model, Targeted))
+    sweeping = ", ".join(name for name, model in COMMANDS.items() if issubclass(model, MultiMatchCommand))
+    untargeted = ", ".join(name for name, model in COMMANDS.items() if not issubclass(model, TargetedCommand))
     sections = [
         f"{_INTRODUCTION}\nFor example: {json.dumps(EXAMPLE)}",
         "REQUEST (? marks what is optional)\n" + _fields(EditRequest),
         "EVERY COMMAND has a `type`, and\n" + _fields(Command),
-        f"TARGETING, for all but {untargeted}. Give block_id, find, or both.\n" + _fields(Targeted),
-        f"Only for {sweeping}:\n" + _fields(Sweeping),
+        f"TARGETING, for all but {untargeted}. Give block_id, find, or both.\n" + _fields(TargetedCommand),
+        f"Only for {sweeping}:\n" + _fields(MultiMatchCommand),
         "COMMANDS",
         *(f"{name}: {_unwrapped(model.__doc__)}\n{_fields(model)}" for name, model in COMMANDS.items()),
         *(f"{model.__name__}:\n{_fields(model)}" for model in (Mark, MarkAttrs, BlockAttrs)),
@@ -79,7 +78,7 @@ def edit_schema() -> dict[str, Any]:
     return bare
 
 
-def _fields(model: type[Strict]) -> str:
+def _fields(model: type[StrictModel]) -> str:
     """Those that the model itself declares."""
     schema = model.model_json_schema()
     lines = []
@@ -105,7 +104,7 @@ def _type(schema: dict[str, Any]) -> str:
 
 
 def _handling(status: Status) -> str:
-    advice, carries = HANDLING[status]
+    advice, carries = STATUS_HANDLING[status]
     carried = f" (with {', '.join(carries)})" if carries else ""
     return f"- {status}{carried}: {advice}"
 

@@ -1,23 +1,26 @@
 """A batch of commands as a caller sends it, and what they are told of a malformed one."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
+from chambers_core.errors import Invalid
 from chambers_core.validation import validated
-from chambers_docedit.engine.planner.commands import COMMANDS, AnyCommand
-from chambers_docedit.engine.planner.commands.base import Sweeping
-from chambers_docedit.engine.planner.results import invalid
-from chambers_docedit.engine.planner.values import Name, Strict
+from chambers_docedit.engine.planner.schema import ShortText, StrictModel
+from chambers_word.markup.fragments import NOT_XML
+from chambers_word.tree import Source, Suggestion
 
 MAX_EDIT_COMMANDS = 50
 
 
-class EditRequest(Strict):
-    content_version_id: Name | None = None
+class EditRequest(StrictModel):
+    content_version_id: ShortText | None = None
     """From your last read or edit. If the document has moved on, every command is `stale`."""
-    section_node_id: Name | None = None
+    section_node_id: ShortText | None = None
     """Confines the commands to this heading's section, this clause with its sub-clauses, or this table."""
     commands: Annotated[list[Any], Field(min_length=1, max_length=MAX_EDIT_COMMANDS)]
     """Each succeeds or fails by itself, and all see the document as it was before the batch."""
@@ -32,26 +35,22 @@ def parse_request(given: Any) -> EditRequest:
     return validated(EditRequest, given, "edit request")
 
 
-def parse_command(given: Any) -> AnyCommand:
-    if not isinstance(given, dict):
-        raise invalid("type", "a command is a JSON object with a type")
-    if not isinstance(kind := given.get("type"), str) or kind not in COMMANDS:
-        raise invalid("type", f"use one of {', '.join(COMMANDS)}")
-    try:
-        return COMMANDS[kind].model_validate(given)
-    except ValidationError as error:
-        raise _first_problem(error, COMMANDS[kind]) from None
+_LONGEST_NAME = 255
 
 
-def _first_problem(error: ValidationError, model: type[Strict]) -> Exception:
-    problem = error.errors(include_input=False, include_url=False)[0]
-    field = ".".join(map(str, problem["loc"]))[:100] or "type"
-    if problem["loc"][:1] == ("occurrence",):
-        every = ', or "all"' if issubclass(model, Sweeping) else ""
-        return invalid("occurrence", f"give a whole number from 1{every}")
-    if problem["loc"][:1] == ("add_marks",) and problem["type"] in ("model_type", "list_type"):
-        return invalid(field, 'give a list of objects, such as [{"kind": "bold"}]')
-    if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
-        known = ", ".join(each.alias or name for name, each in model.model_fields.items())
-        return invalid(field, f"this command has no such field, only {known}")
-    return invalid(field, problem["msg"])
+def revision_date() -> str:
+    """As Word dates a revision."""
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def check_author_name(author: str) -> str:
+    if not author.strip() or len(author) > _LONGEST_NAME or NOT_XML.search(author):
+        raise Invalid("The author's name is blank, too long or holds a control character; give a plain name.")
+    return author
+
+
+@dataclass(frozen=True)
+class Author:
+    name: str
+    source: Source
+    owns: Callable[[Suggestion], bool]

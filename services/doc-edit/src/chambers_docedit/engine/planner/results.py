@@ -29,39 +29,41 @@ class Status(StrEnum):
         return self not in (Status.APPLIED, Status.NO_CHANGE)
 
 
-class Handling(NamedTuple):
+class StatusHandling(NamedTuple):
     advice: str
     carries: tuple[str, ...] = ()
     """The fields of the result that go with the status."""
 
 
-HANDLING = {
-    Status.APPLIED: Handling("It is now a pending suggestion, or in the margin. Do not send it again."),
-    Status.NO_CHANGE: Handling("Nothing to do: the document already reads so."),
-    Status.STALE: Handling(
+STATUS_HANDLING = {
+    Status.APPLIED: StatusHandling("It is now a pending suggestion, or in the margin. Do not send it again."),
+    Status.NO_CHANGE: StatusHandling("Nothing to do: the document already reads so."),
+    Status.STALE: StatusHandling(
         "Read again and reissue. While someone is typing, send block hashes and no version.",
         ("content_version_id", "current_text"),
     ),
-    Status.BLOCK_NOT_FOUND: Handling("Read the map again.", ("field",)),
-    Status.BLOCK_HASH_MISMATCH: Handling(
+    Status.BLOCK_NOT_FOUND: StatusHandling("Read the map again.", ("field",)),
+    Status.BLOCK_HASH_MISMATCH: StatusHandling(
         "The block has changed. Decide again from its new text, and send its new block_hash.",
         ("current_text",),
     ),
-    Status.NOT_FOUND: Handling("Copy the text exactly, from within one block.", ("nearest",)),
-    Status.AMBIGUOUS: Handling("Pick one, and send both its block_id and its occurrence.", ("matches",)),
-    Status.OVERLAP_CONFLICT: Handling(
+    Status.NOT_FOUND: StatusHandling("Copy the text exactly, from within one block.", ("nearest",)),
+    Status.AMBIGUOUS: StatusHandling(
+        "Pick one, and send both its block_id and its occurrence.", ("matches",)
+    ),
+    Status.OVERLAP_CONFLICT: StatusHandling(
         "It touches your own pending suggestion, or an earlier command of this batch. "
         "`refine` or `withdraw` that one, unless the message says otherwise.",
         ("suggestion_id", "command_index"),
     ),
-    Status.OUT_OF_SECTION: Handling("Widen or drop section_node_id."),
-    Status.SUGGESTION_NOT_FOUND: Handling("It was decided or withdrawn. Leave it."),
-    Status.NOT_OWNER: Handling(
+    Status.OUT_OF_SECTION: StatusHandling("Widen or drop section_node_id."),
+    Status.SUGGESTION_NOT_FOUND: StatusHandling("It was decided or withdrawn. Leave it."),
+    Status.NOT_OWNER: StatusHandling(
         "It is someone else's. Leave it, or answer it with `respond`, `comment` or `edit`."
     ),
-    Status.INVALID: Handling("Mend that field as the message says, and reissue.", ("field",)),
-    Status.UNSUPPORTED: Handling("It cannot be done, for the reason in the message. Tell the lawyer."),
-    Status.SKIPPED: Handling(
+    Status.INVALID: StatusHandling("Mend that field as the message says, and reissue.", ("field",)),
+    Status.UNSUPPORTED: StatusHandling("It cannot be done, for the reason in the message. Tell the lawyer."),
+    Status.SKIPPED: StatusHandling(
         "Another command of its group failed. Reissue the mended group.", ("command_index",)
     ),
 }
@@ -76,7 +78,7 @@ class _Sparse(BaseModel):
         return {k: v for k, v in serialise(self).items() if v is not None or fields[k].is_required()}
 
 
-class Sighting(_Sparse):
+class Excerpt(_Sparse):
     """Text in a block, with a few words from either side."""
 
     block_id: str
@@ -88,7 +90,7 @@ class Sighting(_Sparse):
     reason: str | None = None
 
 
-class Result(_Sparse):
+class CommandResult(_Sparse):
     index: int
     status: Status
     diff_suggestion_id: str | None
@@ -98,24 +100,24 @@ class Result(_Sparse):
     content_version_id: str | None = None
     current_text: str | None = None
     field: str | None = None
-    nearest: list[Sighting] | None = None
-    matches: list[Sighting] | None = None
+    nearest: list[Excerpt] | None = None
+    matches: list[Excerpt] | None = None
     suggestion_id: str | None = None
     command_index: int | None = None
-    left: list[Sighting] | None = None
+    left: list[Excerpt] | None = None
     """What `"occurrence": "all"` did not change, and why."""
     new_block_ids: list[str] | None = None
     comment_id: str | None = None
 
 
-class Renumbered(BaseModel):
+class LabelChange(BaseModel):
     block_id: str
     old: str
     new: str | None
     """None if the clause goes, or loses its number."""
 
 
-class Reference(BaseModel):
+class StaleReference(BaseModel):
     """A place that cites a label that changed or went."""
 
     block_id: str
@@ -130,22 +132,22 @@ class Reference(BaseModel):
 
 
 class Renumbering(_Sparse):
-    renumbered: list[Renumbered] = []
-    references: list[Reference] = []
+    renumbered: list[LabelChange] = []
+    references: list[StaleReference] = []
     unlisted: str | None = None
     """Says how many more there are, where a list is cut short."""
 
 
 class _Results(BaseModel):
     content_version_id: str
-    results: list[Result]
+    results: list[CommandResult]
 
 
 class BatchResult(Renumbering, _Results):
     pass
 
 
-class Refusal(Exception):
+class CommandError(Exception):
     """Ends the planning of one command. It never leaves the planner."""
 
     def __init__(self, status: Status, message: str, **carried: Any) -> None:
@@ -159,13 +161,13 @@ class Refusal(Exception):
         return self.with_traceback(None)
 
 
-def invalid(field: str, reason: str) -> Refusal:
-    return Refusal(Status.INVALID, f"{field}: {reason}", field=field)
+def invalid(field: str, reason: str) -> CommandError:
+    return CommandError(Status.INVALID, f"{field}: {reason}", field=field)
 
 
-def unsupported(reason: str) -> Refusal:
-    return Refusal(Status.UNSUPPORTED, f"This cannot be changed, because {reason}.")
+def unsupported(reason: str) -> CommandError:
+    return CommandError(Status.UNSUPPORTED, f"This cannot be changed, because {reason}.")
 
 
-def format_already_pending(author: str) -> Refusal:
+def format_already_pending(author: str) -> CommandError:
     return unsupported(f"{author} has a pending change of its format, and Word can hold only one")

@@ -1,21 +1,29 @@
 """`withdraw`, of one's own suggestion, comment or recommendation."""
 
-from chambers_docedit.engine.model.moves import twins
-from chambers_docedit.engine.model.steps import Amend, Cut, Insert, Record, Remark, Retire, Step
+from chambers_docedit.engine.model.moves import pair_moved_blocks
+from chambers_docedit.engine.model.steps import (
+    RECOMMENDATIONS,
+    DeleteText,
+    InsertText,
+    SetEntry,
+    SetMarks,
+    Step,
+    Tombstone,
+    UpdateNode,
+)
 from chambers_docedit.engine.planner.commands.wording import Withdraw
 from chambers_docedit.engine.planner.commenting import recommendation_id
-from chambers_docedit.engine.planner.draft import CommandDraft
-from chambers_docedit.engine.planner.results import Refusal, Status
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.results import CommandError, Status
 from chambers_docedit.engine.review.decision import steps_for
 from chambers_docedit.engine.review.margin import answered
 from chambers_docedit.engine.review.verdict import Verdict
-from chambers_docedit.yjs.schema import RECOMMENDATIONS
 from chambers_word.document.spans import length_of
 from chambers_word.document.stretches import disturbed_in
 from chambers_word.tree import Suggestion
 
 
-def withdraw(draft: CommandDraft, command: Withdraw) -> None:
+def withdraw(draft: CommandContext, command: Withdraw) -> None:
     document, named = draft.document, command.suggestion_id
     advice = {recommendation_id(key): key for key in document.recommendations}
     entry = _own_entry(draft, named)
@@ -23,14 +31,14 @@ def withdraw(draft: CommandDraft, command: Withdraw) -> None:
     suggestions = {each for each in group if document.marked(each)} if entry else group
     for each in sorted(suggestions, key=lambda each: each != named)[:1]:
         take_up(draft, each, suggestions)
-    if any(own_id in each.withdrawn for each in draft.batch.admitted):
+    if any(own_id in each.withdrawn for each in draft.batch.planned):
         return
     draft.withdrawn = group
     draft.steps = steps_for(
-        document, Verdict(suggestions | (group & document.comments.keys())), removal=Retire
+        document, Verdict(suggestions | (group & document.comments.keys())), removal=Tombstone
     )
     draft.steps += [
-        Record(RECOMMENDATIONS, key, None)
+        SetEntry(RECOMMENDATIONS, key, None)
         for owned, key in advice.items()
         if (owned in group or group.intersection(document.recommendations[key].get("group", ())))
         and draft.owns_entry(owned, document.recommendations[key])
@@ -38,24 +46,24 @@ def withdraw(draft: CommandDraft, command: Withdraw) -> None:
     for step in draft.steps:
         _claim(draft, step)
     for each in suggestions:
-        draft.heirs |= twins(document, each, accept=False)
+        draft.heirs |= pair_moved_blocks(document, each, accept=False)
     draft.notes.append(f"It takes back {'your response to ' * (own_id != named)}{named}.")
     if others := sorted(suggestions - {named}):
         draft.notes.append(f"The rest of its group went with it: {', '.join(others)}.")
 
 
-def take_up(draft: CommandDraft, suggestion_id: str, together: set[str]) -> Suggestion:
+def take_up(draft: CommandContext, suggestion_id: str, together: set[str]) -> Suggestion:
     """Check that the suggestion is the author's to change, and return a part of it."""
     home, first = draft.suggestion_named(suggestion_id)
     if not draft.batch.author.owns(first):
-        raise Refusal(Status.NOT_OWNER, f"This suggestion is not yours; it was made by {first.author}.")
+        raise CommandError(Status.NOT_OWNER, f"This suggestion is not yours; it was made by {first.author}.")
     draft.suggestion_id, draft.block = suggestion_id, next(home.blocks(), None)
     for node in draft.document.marked(*together):
         if draft.document.story_of(node) is draft.document.story_of(home):
             draft.targets.confine(node)
         for disturbed in together & disturbed_in(node.spans):
             reason = "Someone has typed in this suggestion, so only a lawyer can now decide it."
-            raise Refusal(Status.OVERLAP_CONFLICT, reason, block=node, suggestion_id=disturbed)
+            raise CommandError(Status.OVERLAP_CONFLICT, reason, block=node, suggestion_id=disturbed)
     counters = draft.counters_to(suggestion_id)
     for layered in counters or draft.resting_on(suggestion_id):
         advice = (
@@ -64,17 +72,19 @@ def take_up(draft: CommandDraft, suggestion_id: str, together: set[str]) -> Sugg
             else f"Withdraw {layered} first."
         )
         reason = f"Suggestion {layered} was made on top of this one, and would be lost. {advice}"
-        raise Refusal(Status.OVERLAP_CONFLICT, reason, suggestion_id=layered)
+        raise CommandError(Status.OVERLAP_CONFLICT, reason, suggestion_id=layered)
     return first
 
 
-def _own_entry(draft: CommandDraft, named: str) -> tuple[str, set[str]] | None:
+def _own_entry(draft: CommandContext, named: str) -> tuple[str, set[str]] | None:
     """If it names a comment, or a suggestion that the author responded to: that entry's id and its group."""
     document = draft.document
     if entry := document.comments.get(named):
         own_id = named
         if not draft.owns_entry(own_id, entry):
-            raise Refusal(Status.NOT_OWNER, f"This comment is not yours; it was made by {entry['author']}.")
+            raise CommandError(
+                Status.NOT_OWNER, f"This comment is not yours; it was made by {entry['author']}."
+            )
     else:
         own_id, entry = recommendation_id(named), document.recommendations.get(named)
         if entry is None or not draft.owns_entry(own_id, entry):
@@ -82,28 +92,29 @@ def _own_entry(draft: CommandDraft, named: str) -> tuple[str, set[str]] | None:
     draft.suggestion_id = None
     group = {own_id, *entry.get("group", ())}
     if named in answered(document, group):
-        raise Refusal(
+        raise CommandError(
             Status.OVERLAP_CONFLICT, "This comment has a reply, which would be lost. Reply instead."
         )
     return own_id, group
 
 
-def _claim(draft: CommandDraft, step: Step) -> None:
+def _claim(draft: CommandContext, step: Step) -> None:
     match step:
-        case Cut(block, at, length):
+        case DeleteText(block, at, length):
             draft.claim_text(block, at, at + length)
-        case Remark(block, at, spans):
+        case SetMarks(block, at, spans):
             draft.claim_text(block, at, at + length_of(spans))
-        case Insert(block, at):
+        case InsertText(block, at):
             draft.claim_text(block, at, at)
-        case Amend(node, changes):
+        case UpdateNode(node, changes):
             draft.claim_attrs(node, changes)
-        case Retire(node):
+        case Tombstone(node):
             draft.claim_whole(node)
-        case Record("comments", key, None):
-            for earlier in draft.batch.admitted:
+        case SetEntry("comments", key, None):
+            for earlier in draft.batch.planned:
                 if any(
-                    isinstance(s, Record) and s.entry and s.entry.get("replyTo") == key for s in earlier.steps
+                    isinstance(s, SetEntry) and s.entry and s.entry.get("replyTo") == key
+                    for s in earlier.steps
                 ):
                     reason = f"Command {earlier.index} of this batch replies to that comment."
-                    raise Refusal(Status.OVERLAP_CONFLICT, reason, command_index=earlier.index)
+                    raise CommandError(Status.OVERLAP_CONFLICT, reason, command_index=earlier.index)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from chambers_core.collector import collector_paused
 from chambers_core.errors import Conflict, NotFound
-from chambers_docedit.engine.model.change import Change
+from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.review.cards import card_hash
 from chambers_docedit.engine.review.decision import steps_for
@@ -31,7 +31,7 @@ class Many:
 
 
 class Ruling(NamedTuple):
-    change: Change
+    change: DocumentChange
     decided: list[str]
     """Those chosen, with their groups and the suggestions layered with them."""
     skipped: list[str]
@@ -62,7 +62,7 @@ def rule(document: EditableDocument, *choices: One | Many, accept: bool | None) 
         else:
             decided |= dict.fromkeys(together, wish)
     verdict = Verdict(decided.keys(), {each for each, accepted in decided.items() if accepted})
-    return Ruling(Change(document, steps_for(document, verdict)), sorted(decided), skipped)
+    return Ruling(DocumentChange(document, steps_for(document, verdict)), sorted(decided), skipped)
 
 
 def _among(found: Mapping[str, Proposal], choice: Many) -> list[str]:

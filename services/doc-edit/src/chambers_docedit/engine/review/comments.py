@@ -4,11 +4,10 @@ from collections.abc import Set
 from enum import StrEnum
 
 from chambers_core.errors import Conflict, Invalid, NotFound
-from chambers_docedit.engine.model.change import Change
+from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.steps import Record
+from chambers_docedit.engine.model.steps import COMMENTS, SetEntry
 from chambers_docedit.engine.review.margin import erasing
-from chambers_docedit.yjs.schema import COMMENTS
 from chambers_word.document.threads import thread_of
 from chambers_word.tree import updated
 
@@ -21,7 +20,7 @@ class CommentAction(StrEnum):
     DELETE = "delete-comment"
 
 
-def rule_on_comments(document: EditableDocument, action: CommentAction, ids: Set[str]) -> Change:
+def rule_on_comments(document: EditableDocument, action: CommentAction, ids: Set[str]) -> DocumentChange:
     """`ids` are the comments that the reviewer saw, so that no reply is closed or lost unread."""
     comments = document.comments
     if not ids <= comments.keys():
@@ -29,12 +28,12 @@ def rule_on_comments(document: EditableDocument, action: CommentAction, ids: Set
     if any(thread_of(comments, key) in ids for key in comments.keys() - ids):
         raise Conflict("That thread has a new reply; read it before you decide.")
     if action is CommentAction.DELETE:
-        return Change(document, erasing(document, ids))
+        return DocumentChange(document, erasing(document, ids))
     if any(thread_of(comments, key) not in ids for key in ids):
         raise Invalid("Only a whole thread is resolved or reopened; give all of its comments.")
     entries = {
         key: updated(comments[key], {"resolved": action is CommentAction.RESOLVE or None}) for key in ids
     }
-    return Change(
-        document, (Record(COMMENTS, key, each) for key, each in entries.items() if each != comments[key])
+    return DocumentChange(
+        document, (SetEntry(COMMENTS, key, each) for key, each in entries.items() if each != comments[key])
     )

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 
-from chambers_docedit.engine.model.attachments import attached_to
+from chambers_docedit.engine.model.atoms import attached_nodes
+from chambers_docedit.engine.model.change import BlockChange
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.moves import handed_over, twins
-from chambers_docedit.engine.model.rewrite import Rewrite
+from chambers_docedit.engine.model.moves import pair_moved_blocks, transfer_markers
 from chambers_docedit.engine.model.steps import (
-    RETIRED,
-    Amend,
-    Cut,
-    Insert,
-    Place,
-    Remark,
-    Remove,
-    Retire,
+    TOMBSTONE,
+    DeleteText,
+    InsertNodes,
+    InsertText,
+    RemoveNode,
+    SetMarks,
     Step,
     TextStep,
+    Tombstone,
+    UpdateNode,
 )
 from chambers_docedit.engine.review.margin import margin_after
 from chambers_docedit.engine.review.verdict import Verdict
@@ -29,7 +29,7 @@ _NOTHING_WHEN_EMPTY = ("table", "tableRow", "contentControl")
 
 
 def steps_for(
-    document: EditableDocument, verdict: Verdict, *, removal: type[Remove | Retire] = Remove
+    document: EditableDocument, verdict: Verdict, *, removal: type[RemoveNode | Tombstone] = RemoveNode
 ) -> list[Step]:
     return _Decision(document, verdict).steps(removal)
 
@@ -47,7 +47,7 @@ class _Decision:
         self._heirs: dict[Node, Node] = {}
         """For a block that goes, the one that has its words."""
 
-    def steps(self, removal: type[Remove | Retire]) -> list[Step]:
+    def steps(self, removal: type[RemoveNode | Tombstone]) -> list[Step]:
         nodes = self._document.marked(*self._verdict.ids)
         for node in nodes:
             self._decide_text(node)
@@ -65,7 +65,7 @@ class _Decision:
                 changes = dict.fromkeys(node.attrs.keys() - attrs.keys()) | difference(attrs, node.attrs)
                 add = tuple(each for each in suggestions if each not in node.suggestions)
                 drop = tuple(each for each in node.suggestions if each not in suggestions)
-                self._steps.append(Amend(node, changes, add, drop))
+                self._steps.append(UpdateNode(node, changes, add, drop))
         outermost = [node for node in self._gone if self._gone.isdisjoint(self._document.ancestors(node))]
         margin = margin_after(self._document, self._verdict, outermost, self._heirs)
         return self._steps + margin + [removal(node) for node in outermost]
@@ -75,23 +75,23 @@ class _Decision:
         self._spans[block] = list(filter(None, after))
         for (at, old), new in zip(placed(block.spans), after, strict=True):
             if new is None:
-                self._steps.append(Cut(block, at, len(old.text)))
+                self._steps.append(DeleteText(block, at, len(old.text)))
                 self._drop_attached(old)
             elif new != old:
-                self._steps.append(Remark(block, at, (new,)))
+                self._steps.append(SetMarks(block, at, (new,)))
 
     def _finish_moves(self, nodes: list[Node]) -> None:
         moves = {each.id for node in nodes for span in node.spans for each in span.suggestions if each.moved}
         for move in moves & self._verdict.ids:
-            pairs = twins(self._document, move, accept=move in self._verdict.accepted)
+            pairs = pair_moved_blocks(self._document, move, accept=move in self._verdict.accepted)
             self._heirs |= pairs
-            handed = list(handed_over(pairs, move))
+            handed = list(transfer_markers(pairs, move))
             self._steps += handed
             by_block: dict[Node, list[TextStep]] = {step.block: [] for step in handed}
             for step in self._steps if handed else ():
-                if isinstance(step, Remark | Insert | Cut) and step.block in by_block:
+                if isinstance(step, SetMarks | InsertText | DeleteText) and step.block in by_block:
                     by_block[step.block].append(step)
-            self._spans |= {block: list(Rewrite(block, own).spans) for block, own in by_block.items()}
+            self._spans |= {block: list(BlockChange(block, own).spans) for block, own in by_block.items()}
 
     def _decide_node(self, node: Node) -> None:
         attrs, _ = self._states[node] = self._verdict.on_node(node, self._document.definitions.styles)
@@ -125,7 +125,7 @@ class _Decision:
 
     def _drop_attached(self, span: Span) -> None:
         """A note or a text box goes with what it hangs from, or its text would linger unseen in the file."""
-        for node in attached_to(self._document, span):
+        for node in attached_nodes(self._document, span):
             if node not in self._gone:
                 self._drop(node)
 
@@ -174,18 +174,20 @@ class _Decision:
         if previous:
             self._append(previous, anchors)
         elif ranges := [span.atom.xml for span in anchors if span.atom and span.atom.role == Role.ANCHOR]:
-            self._steps.append(Place(chain[0], (Node("wordBlock", {"word": "".join(ranges)}),), before=True))
+            self._steps.append(
+                InsertNodes(chain[0], (Node("wordBlock", {"word": "".join(ranges)}),), before=True)
+            )
 
     def _append(self, block: Node, spans: tuple[Span, ...], *, at_start: bool = False) -> None:
         if spans:
-            self._steps.append(Insert(block, 0 if at_start else length_of(block.spans), spans))
+            self._steps.append(InsertText(block, 0 if at_start else length_of(block.spans), spans))
 
     def _drop_emptied(self) -> None:
         parents = {self._document.parent(node) for node in self._gone}
         while parents:
             parent = parents.pop()
             if parent.type in _NOTHING_WHEN_EMPTY and all(
-                child in self._gone or child.type in ("wordBlock", RETIRED) for child in parent.children
+                child in self._gone or child.type in ("wordBlock", TOMBSTONE) for child in parent.children
             ):
                 self._gone.add(parent)
                 parents.add(self._document.parent(parent))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from chambers_docedit.engine.model.enclosures import FIELD_ROLES
+from chambers_docedit.engine.model.atoms import FIELD_ROLES
 from chambers_word.tree import Role, Span
 
 

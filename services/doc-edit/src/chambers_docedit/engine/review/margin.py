@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping, Set
 from itertools import chain
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.steps import Annotate, Record, Step
+from chambers_docedit.engine.model.steps import COMMENTS, RECOMMENDATIONS, SetCommentMark, SetEntry, Step
 from chambers_docedit.engine.review.verdict import Verdict
-from chambers_docedit.yjs.schema import COMMENTS, RECOMMENDATIONS
 from chambers_word.document.spans import length_of
 from chambers_word.margin.comments import MARK
 from chambers_word.markup.markers import marker_of
@@ -19,7 +18,7 @@ def margin_after(
 ) -> list[Step]:
     """A comment that was grouped with a rejected change goes too, or it would tell of what is not there."""
     steps: list[Step] = [
-        Record(RECOMMENDATIONS, key, None) for key in verdict.ids if key in document.recommendations
+        SetEntry(RECOMMENDATIONS, key, None) for key in verdict.ids if key in document.recommendations
     ]
     if not document.comments:
         return steps
@@ -41,14 +40,14 @@ def answered(document: EditableDocument, ids: Set[str]) -> set[str]:
 
 def erasing(document: EditableDocument, ids: Set[str]) -> Iterator[Step]:
     for key in ids:
-        yield Record(COMMENTS, key, None)
+        yield SetEntry(COMMENTS, key, None)
     marks = {MARK + key for key in ids}
     for block in document.blocks() if ids else ():
         for mark in marks.intersection(name for span in block.spans for name in span.marks):
-            yield Annotate(block, 0, length_of(block.spans), mark.removeprefix(MARK), on=False)
+            yield SetCommentMark(block, 0, length_of(block.spans), mark.removeprefix(MARK), on=False)
 
 
-def _rehomed(document: EditableDocument, gone: list[Node], heirs: Mapping[Node, Node]) -> Iterator[Record]:
+def _rehomed(document: EditableDocument, gone: list[Node], heirs: Mapping[Node, Node]) -> Iterator[SetEntry]:
     """A thread outlives its block."""
     homed: dict[object, set[str]] = defaultdict(set)
     for key, comment in document.comments.items():
@@ -66,4 +65,4 @@ def _rehomed(document: EditableDocument, gone: list[Node], heirs: Mapping[Node, 
                 earlier = (each for node in document.before(root) for each in node.blocks())
                 around = chain([heirs.get(block, block)], document.blocks_from(root), earlier)
                 heir = next((each.attrs.get("id", "") for each in around if each not in going), "")
-                yield Record(COMMENTS, key, {**document.comments[key], "blockId": heir})
+                yield SetEntry(COMMENTS, key, {**document.comments[key], "blockId": heir})

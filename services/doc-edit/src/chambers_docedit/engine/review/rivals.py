@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
-from chambers_docedit.engine.model.folding import fold
+from chambers_docedit.engine.model.text import fold
 from chambers_word.document.index import Index
 from chambers_word.document.stretches import Stretch, stretches
 from chambers_word.tree import Node, Span, Suggestion, accepted_text, original_text, pending

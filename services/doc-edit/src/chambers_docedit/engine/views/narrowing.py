@@ -6,24 +6,24 @@ from typing import Any, Literal
 from chambers_core.errors import NotFound
 from chambers_core.validation import validated
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.folding import fold
 from chambers_docedit.engine.model.sections import place_of, section_of
-from chambers_docedit.engine.planner.values import Name, Strict, Words
+from chambers_docedit.engine.model.text import fold
+from chambers_docedit.engine.planner.schema import NonBlankText, ShortText, StrictModel
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.tree import Node
 
 View = Literal["markdown", "map", "outline"]
 
 
-class ReadOptions(Strict):
+class ReadOptions(StrictModel):
     view: View = "markdown"
     """`markdown` to read; `map` for the ids and hashes that edits need; `outline` for headings and top-level
     clauses."""
-    section_node_id: Name | None = None
+    section_node_id: ShortText | None = None
     """Only this heading's section, this clause with its sub-clauses, or this table."""
-    label: Name | None = None
+    label: ShortText | None = None
     """Only the clause with this full label, such as 8.1(a), with its sub-clauses."""
-    contains: Words | None = None
+    contains: NonBlankText | None = None
     """Only the blocks that contain this text, in any letter case."""
 
     @property

@@ -1,27 +1,27 @@
 """`split` and `join`. Each is a tracked change to one paragraph mark."""
 
-from chambers_docedit.engine.model.enclosures import enclosures
-from chambers_docedit.engine.model.steps import Amend, Break
+from chambers_docedit.engine.model.atoms import find_containers
+from chambers_docedit.engine.model.steps import SplitBlock, UpdateNode
 from chambers_docedit.engine.planner.blocks.structure import reformat, refuse_foreign
 from chambers_docedit.engine.planner.commands.rearranging import Join, Split
-from chambers_docedit.engine.planner.draft import CommandDraft
+from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import unsupported
-from chambers_docedit.engine.planner.text.new_text import resting_place
-from chambers_docedit.engine.planner.text.redlining import Redliner, Turn
+from chambers_docedit.engine.planner.text.new_text import insertion_point
+from chambers_docedit.engine.planner.text.redliner import Redliner, Turn
 from chambers_word.document.spans import length_of, within
 from chambers_word.document.text import SPACES, text_of
 from chambers_word.formats.paragraph_format import FORMAT_ATTRS
 from chambers_word.tree import BREAK, Node, accepted_text
 
 
-def split(draft: CommandDraft, command: Split) -> None:
+def split(draft: CommandContext, command: Split) -> None:
     block, wording, start, _ = draft.targets.match(command)
     draft.block, draft.shared_claim = block, "split"
-    if not wording.shown(0, start).strip(SPACES):
+    if not wording.visible(0, start).strip(SPACES):
         return
-    at = resting_place(block.spans, start, with_following=True)
+    at = insertion_point(block.spans, start, with_following=True)
     _take_mark(draft, block)
-    if any(each.start < at < each.end for each in enclosures(block.spans)):
+    if any(each.start < at < each.end for each in find_containers(block.spans)):
         raise unsupported("that place is inside a field, a link or a content control")
     before, after = (
         {each for _, span in within(block.spans, *side) for each in span.suggestions}
@@ -29,13 +29,13 @@ def split(draft: CommandDraft, command: Split) -> None:
     )
     draft.refuse_pending(block, min(before & after, key=lambda each: each.id, default=None))
     draft.claim_text(block, at, at)
-    draft.claim_once(Break, block, at)
-    rest_id = draft.batch.block_ids.for_seed(wording.shown(at, len(wording.raw)))
-    draft.steps.append(Break(block, at, draft.suggest("insert", BREAK), rest_id))
+    draft.claim_once(SplitBlock, block, at)
+    rest_id = draft.batch.block_ids.for_seed(wording.visible(at, len(wording.raw)))
+    draft.steps.append(SplitBlock(block, at, draft.suggest("insert", BREAK), rest_id))
     draft.carried["new_block_ids"] = [rest_id]
 
 
-def join(draft: CommandDraft, command: Join) -> None:
+def join(draft: CommandContext, command: Join) -> None:
     block = draft.block = draft.targets.block(command)
     following = next(draft.document.after(block), None)
     if following is None or following.content is None:
@@ -55,7 +55,7 @@ def join(draft: CommandDraft, command: Join) -> None:
     _take_mark(draft, block)
     _take_mark(draft, following)
     draft.claim_gap(block, closing=True)
-    draft.steps.append(Amend(block, {}, (draft.suggest("delete", BREAK),)))
+    draft.steps.append(UpdateNode(block, {}, (draft.suggest("delete", BREAK),)))
     if changes:
         reformat(draft, following, changes)
     seam = accepted_text(block.spans)[-1:] + accepted_text(following.spans)[:1]
@@ -63,7 +63,7 @@ def join(draft: CommandDraft, command: Join) -> None:
         Redliner(draft, block).add(length_of(block.spans), " ", Turn.STARTS_FOLLOWING)
 
 
-def _take_mark(draft: CommandDraft, block: Node) -> None:
+def _take_mark(draft: CommandContext, block: Node) -> None:
     refuse_foreign(draft.document, block)
     draft.refuse_locked(block)
     draft.refuse_deleted(block)

@@ -2,11 +2,11 @@
 
 from itertools import accumulate
 
-from chambers_docedit.engine.model.steps import Amend
+from chambers_docedit.engine.model.steps import UpdateNode
 from chambers_docedit.engine.planner.commands.wording import Delete
-from chambers_docedit.engine.planner.draft import CommandDraft
+from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import unsupported
-from chambers_docedit.engine.planner.text.redlining import Redliner
+from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_word.document.labels import is_section_break
 from chambers_word.document.spans import length_of
 from chambers_word.tables.merges import vertical_merges
@@ -15,14 +15,14 @@ from chambers_word.tree import Node, Role, pending
 _FIELD_DEPTH: dict[str, int] = {Role.FIELD_BEGIN: 1, Role.FIELD_END: -1}
 
 
-def delete_blocks(draft: CommandDraft, command: Delete) -> None:
+def delete_blocks(draft: CommandContext, command: Delete) -> None:
     first = draft.targets.node(command)
     blocks = draft.targets.through(first, command.through_block_id)
     draft.block = first
     strike_blocks(draft, blocks, with_rows=bool(command.through_block_id) or first.content is None)
 
 
-def strike_blocks(draft: CommandDraft, blocks: list[Node], *, with_rows: bool) -> None:
+def strike_blocks(draft: CommandContext, blocks: list[Node], *, with_rows: bool) -> None:
     """`with_rows` takes the rows too that hold nothing but these."""
     rows = _rows_within(draft, blocks) if with_rows else {}
     _refuse_broken_merges(draft, rows)
@@ -52,13 +52,13 @@ def strike_blocks(draft: CommandDraft, blocks: list[Node], *, with_rows: bool) -
         draft.notes.append("The note and its number stay. To remove it, delete text across its reference.")
 
 
-def _mark_deleted(draft: CommandDraft, node: Node) -> None:
+def _mark_deleted(draft: CommandContext, node: Node) -> None:
     if not pending(node, "delete"):
         draft.claim_whole(node)
-        draft.steps.append(Amend(node, {}, add=(draft.suggest("delete"),)))
+        draft.steps.append(UpdateNode(node, {}, add=(draft.suggest("delete"),)))
 
 
-def _rows_within(draft: CommandDraft, blocks: list[Node]) -> dict[Node, None]:
+def _rows_within(draft: CommandContext, blocks: list[Node]) -> dict[Node, None]:
     going = set(blocks)
     rows = {
         each: None for block in blocks for each in draft.document.ancestors(block) if each.type == "tableRow"
@@ -66,7 +66,7 @@ def _rows_within(draft: CommandDraft, blocks: list[Node]) -> dict[Node, None]:
     return {row: None for row in rows if going.issuperset(row.blocks())}
 
 
-def _refuse_broken_merges(draft: CommandDraft, rows: dict[Node, None]) -> None:
+def _refuse_broken_merges(draft: CommandContext, rows: dict[Node, None]) -> None:
     for row in rows:
         for column in (each for each, continues in vertical_merges(row).items() if not continues):
             for below in draft.document.after(row):
@@ -76,7 +76,7 @@ def _refuse_broken_merges(draft: CommandDraft, rows: dict[Node, None]) -> None:
                     raise unsupported("a cell of its row is merged with one in a row that would stay")
 
 
-def _why_mark_stays(draft: CommandDraft, block: Node) -> str | None:
+def _why_mark_stays(draft: CommandContext, block: Node) -> str | None:
     if "wordSection" in block.attrs:
         return "it is a section break" if is_section_break(block) else "it ends a section"
     before, after = next(draft.document.before(block), None), next(draft.document.after(block), None)

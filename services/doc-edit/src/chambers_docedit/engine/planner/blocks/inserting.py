@@ -6,13 +6,13 @@ from itertools import chain, islice
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import place_of
-from chambers_docedit.engine.planner.blocks.placing import neighbour_for, place_blocks
+from chambers_docedit.engine.planner.blocks.builder import BlockBuilder, empty_paragraph, format_of
+from chambers_docedit.engine.planner.blocks.markdown import parse_markdown
+from chambers_docedit.engine.planner.blocks.operations import neighbour_for, place_blocks
+from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemover
 from chambers_docedit.engine.planner.commands.wording import Insert
-from chambers_docedit.engine.planner.draft import CommandDraft
-from chambers_docedit.engine.planner.text.looks import is_all_hidden
-from chambers_docedit.engine.planner.typesetting.markdown import parse_markdown
-from chambers_docedit.engine.planner.typesetting.typed_labels import TypedLabels
-from chambers_docedit.engine.planner.typesetting.typesetter import Typesetter, empty_paragraph, format_of
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.text.new_text import is_all_hidden
 from chambers_word.document.text import text_of
 from chambers_word.tree import Node
 
@@ -20,14 +20,14 @@ _FEWEST_FOR_A_CUSTOM = 4
 _FOOTNOTE = re.compile(r"\[\^[\w-]{1,40}\]")
 
 
-def insert_blocks(draft: CommandDraft, command: Insert) -> None:
+def insert_blocks(draft: CommandContext, command: Insert) -> None:
     document, before = draft.document, command.position == "before"
     target = draft.targets.node(command)
     unique = f"{draft.batch.revision_id}.{draft.index}"
     like = _like(draft, command, target)
-    labels = TypedLabels(document, target, before=before)
-    typesetter = Typesetter(document, like, unique, labels, exactly=command.like_block_id is not None)
-    nodes = typesetter.nodes(parse_markdown(command.markdown or ""))
+    labels = TypedLabelRemover(document, target, before=before)
+    typesetter = BlockBuilder(document, like, unique, labels, exactly=command.like_block_id is not None)
+    nodes = typesetter.build(parse_markdown(command.markdown or ""))
 
     beside = neighbour_for(document, nodes[0], target, before=before)
     if gap := _customary_gap(document, target):
@@ -41,7 +41,7 @@ def insert_blocks(draft: CommandDraft, command: Insert) -> None:
         draft.notes.append(f"Markdown cannot add a footnote, so {cited[0]} stays as typed.")
 
 
-def _like(draft: CommandDraft, command: Insert, target: Node) -> Node:
+def _like(draft: CommandContext, command: Insert, target: Node) -> Node:
     """A table or a hidden paragraph has no style to give, so the nearest paragraph stands in for it."""
     document, like = draft.document, target
     if command.like_block_id:

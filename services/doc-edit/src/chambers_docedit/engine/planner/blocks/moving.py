@@ -2,31 +2,31 @@
 
 from collections.abc import Iterator, Set
 
-from chambers_docedit.engine.model.attachments import attached_to
+from chambers_docedit.engine.model.atoms import attached_nodes
+from chambers_docedit.engine.model.change import BlockChange
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.moves import whole_ranges
-from chambers_docedit.engine.model.rewrite import Rewrite
+from chambers_docedit.engine.model.moves import contained_markers
 from chambers_docedit.engine.model.sections import place_of, section_of
-from chambers_docedit.engine.model.steps import Annotate, Cut, Place, Remove
-from chambers_docedit.engine.planner.blocks.copying import Copier
+from chambers_docedit.engine.model.steps import DeleteText, InsertNodes, RemoveNode, SetCommentMark
+from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.blocks.deleting import holds_whole_fields, strike_blocks
-from chambers_docedit.engine.planner.blocks.placing import (
+from chambers_docedit.engine.planner.blocks.operations import (
+    assign_ids,
     end_of_section,
-    name_nodes,
+    mark_inserted,
     neighbour_for,
     place_blocks,
-    track,
 )
 from chambers_docedit.engine.planner.blocks.structure import refuse_foreign
 from chambers_docedit.engine.planner.commands.rearranging import Move
-from chambers_docedit.engine.planner.draft import CommandDraft
+from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_word.document.spans import placed, positions
 from chambers_word.markup.markers import marker_in, marker_of
 from chambers_word.tree import MOVE, OBJECT, Atom, Node, Role, Span, updated
 
 
-def move(draft: CommandDraft, command: Move) -> None:
+def move(draft: CommandContext, command: Move) -> None:
     document, before = draft.document, command.position == "before"
     head = draft.block = draft.targets.block(command)
     section = section_of(document, head)
@@ -42,34 +42,34 @@ def move(draft: CommandDraft, command: Move) -> None:
     draft.source += MOVE
     strike_blocks(draft, blocks, with_rows=any(each.children for each in nodes))
     worded = [block for block in blocks if not all(span.anchor for span in block.spans)]
-    copier = _Mover(draft, whole_ranges(worded))
-    copies = [copier.node(node) for node in nodes]
+    copier = _Mover(draft, contained_markers(worded))
+    copies = [copier.copy_node(node) for node in nodes]
     copier.hand_over(worded)
     _join_list(document, copies, target)
     place_blocks(draft, copies, beside, before=before)
     for story, holder in copier.attachments:
-        track(holder.children, draft.suggest("insert"))
-        name_nodes(holder.children, draft.batch.block_ids)
-        draft.steps.append(Place(document.stories[story].children[-1], (holder,)))
+        mark_inserted(holder.children, draft.suggest("insert"))
+        assign_ids(holder.children, draft.batch.block_ids)
+        draft.steps.append(InsertNodes(document.stories[story].children[-1], (holder,)))
     draft.heirs = copier.copies
 
 
-def carry_comments(drafts: list[CommandDraft]) -> None:
+def carry_comments(drafts: list[CommandContext]) -> None:
     """A comment that the batch puts on text that it moves is on that text in both places."""
     copies = {block: copy for draft in drafts if not draft.withdrawn for block, copy in draft.heirs.items()}
     for step in (each for draft in drafts for each in draft.steps) if copies else ():
-        if isinstance(step, Annotate) and (copy := copies.get(step.block)):
+        if isinstance(step, SetCommentMark) and (copy := copies.get(step.block)):
             places = zip(
                 *(positions(b.spans, lambda s: not s.anchor) for b in (step.block, copy)), strict=True
             )
             if inside := [new for old, new in places if step.at <= old < step.end]:
-                copy.content = Rewrite(copy, [step._replace(at=inside[0], end=inside[-1] + 1)]).spans
+                copy.content = BlockChange(copy, [step._replace(at=inside[0], end=inside[-1] + 1)]).spans
 
 
-class _Mover(Copier):
+class _Mover(NodeCopier):
     """A bookmark can be in a file only once. It goes to the new place, and comes back on a rejection."""
 
-    def __init__(self, draft: CommandDraft, whole: Set[tuple[str, str]]) -> None:
+    def __init__(self, draft: CommandContext, whole: Set[tuple[str, str]]) -> None:
         super().__init__(draft.document, draft.document, draft.batch.attachment_ids)
         self._draft = draft
         self._whole = whole
@@ -78,7 +78,7 @@ class _Mover(Copier):
         for block in blocks:
             for at, span in placed(block.spans):
                 if (marker := marker_of(span)) and self._takes(span):
-                    self._draft.steps.append(Cut(block, at, 1))
+                    self._draft.steps.append(DeleteText(block, at, 1))
                     if (marker.of, marker.id) not in self._whole:
                         last = self.copies[blocks[-1]]
                         last.content = (*last.spans, *self._far_end(block, marker.id))
@@ -89,8 +89,8 @@ class _Mover(Copier):
             marker and ((marker.of, marker.id) in self._whole or marker.name.startswith("_Ref"))
         )
 
-    def node(self, node: Node) -> Node:
-        copy = super().node(node)
+    def copy_node(self, node: Node) -> Node:
+        copy = super().copy_node(node)
         if node.content and all(span.anchor for span in node.spans):
             copy.content = ()
         return copy
@@ -100,16 +100,16 @@ class _Mover(Copier):
         wanted = ("bookmark", "End", bookmark_id, "")
         for node in self._draft.document.story_of(start).walk():
             if node.type == "wordBlock" and marker_in(xml := node.attrs.get("word", "")) == wanted:
-                self._draft.steps.append(Remove(node))
+                self._draft.steps.append(RemoveNode(node))
                 yield Span(OBJECT, {}, (), Atom(Role.ANCHOR, xml))
             for at, span in placed(node.spans):
                 if marker_of(span) == wanted:
                     self._draft.claim_text(node, at, at + 1)
-                    self._draft.steps.append(Cut(node, at, 1))
+                    self._draft.steps.append(DeleteText(node, at, 1))
                     yield Span(OBJECT, {}, (), span.atom)
 
 
-def _destination(draft: CommandDraft, command: Move, nodes: list[Node]) -> Node:
+def _destination(draft: CommandContext, command: Move, nodes: list[Node]) -> Node:
     document, target = draft.document, draft.targets.named("to_block_id", command.to_block_id)
     draft.targets.confine(target)
     if not {*nodes}.isdisjoint((target, *document.ancestors(target))):
@@ -119,14 +119,16 @@ def _destination(draft: CommandDraft, command: Move, nodes: list[Node]) -> Node:
     return target
 
 
-def _refuse_immovable(draft: CommandDraft, nodes: list[Node], blocks: list[Node]) -> None:
+def _refuse_immovable(draft: CommandContext, nodes: list[Node], blocks: list[Node]) -> None:
     for node in nodes:
         refuse_foreign(draft.document, node)
     if any("wordSection" in block.attrs for block in blocks):
         raise unsupported("it holds the end of a section, whose page setup would move with it")
     if not holds_whole_fields(blocks):
         raise unsupported("it holds only part of a field, such as a table of contents")
-    holders = (each for block in blocks for span in block.spans for each in attached_to(draft.document, span))
+    holders = (
+        each for block in blocks for span in block.spans for each in attached_nodes(draft.document, span)
+    )
     # A copy would make someone else's pending words ours, and keep them if theirs were rejected.
     for node in (inner for each in (*nodes, *holders) for inner in each.walk()):
         in_text = (each for span in node.spans for each in span.suggestions)

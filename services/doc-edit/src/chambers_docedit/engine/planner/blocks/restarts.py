@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from chambers_docedit.engine.model.sections import place_of
-from chambers_docedit.engine.model.steps import Amend
+from chambers_docedit.engine.model.steps import UpdateNode
 from chambers_docedit.engine.planner.blocks.structure import reformat
-from chambers_docedit.engine.planner.draft import CommandDraft
-from chambers_docedit.engine.planner.results import Refusal
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.results import CommandError
 from chambers_word.formats.definitions import Place
 from chambers_word.tree import BREAK, Node, pending, updated
 
@@ -18,11 +18,11 @@ from chambers_word.tree import BREAK, Node, pending, updated
 class Restarts:
     """For a batch whose commands have all been planned, since several may take items from one list."""
 
-    def __init__(self, drafts: list[CommandDraft]) -> None:
-        self._deleted: dict[Node, CommandDraft] = {}
-        self._moved: dict[Node, CommandDraft] = {}
+    def __init__(self, drafts: list[CommandContext]) -> None:
+        self._deleted: dict[Node, CommandContext] = {}
+        self._moved: dict[Node, CommandContext] = {}
         for draft in drafts:
-            for node, changes, added, _ in (step for step in draft.steps if isinstance(step, Amend)):
+            for node, changes, added, _ in (step for step in draft.steps if isinstance(step, UpdateNode)):
                 if draft.withdrawn:
                     break
                 if any(each.kind == "delete" and each.text != BREAK for each in added):
@@ -33,7 +33,7 @@ class Restarts:
                     self._moved[node] = draft
         self._leaving = self._deleted | self._moved
 
-    def hand_on(self, draft: CommandDraft) -> None:
+    def hand_on(self, draft: CommandContext) -> None:
         document = draft.document
         for item in [node for node, taker in self._leaving.items() if taker is draft]:
             place = place_of(document, item)
@@ -43,7 +43,7 @@ class Restarts:
             if next(_siblings(draft, place, earlier), (None, None))[1] != place:
                 self._give_to_next(draft, item, place)
 
-    def _give_to_next(self, draft: CommandDraft, item: Node, place: Place) -> None:
+    def _give_to_next(self, draft: CommandContext, item: Node, place: Place) -> None:
         """Also to those that other suggestions delete, since those may yet be rejected."""
         for heir, own in _siblings(draft, place, islice(draft.document.blocks_from(item), 1, None)):
             if own != place and draft.document.definitions.numbering.starts_afresh(own.num_id, own.level):
@@ -51,14 +51,14 @@ class Restarts:
             if own != place and heir not in self._moved and self._deleted.get(heir) is not draft:
                 try:
                     reformat(draft, heir, {"listId": place.num_id, "listLevel": place.level})
-                except Refusal as refusal:
+                except CommandError as refusal:
                     refusal.message = f"The list's next item must take over its restart. {refusal.message}"
                     raise
             if heir not in self._leaving and not pending(heir, "delete"):
                 return
 
 
-def _siblings(draft: CommandDraft, place: Place, nodes: Iterable[Node]) -> Iterator[tuple[Node, Place]]:
+def _siblings(draft: CommandContext, place: Place, nodes: Iterable[Node]) -> Iterator[tuple[Node, Place]]:
     for node in nodes:
         if (other := place_of(draft.document, node)) and other.family == place.family:
             if other.level < place.level:

@@ -1,13 +1,13 @@
 """`table_op`."""
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.planner.blocks.copying import unrepeated
+from chambers_docedit.engine.planner.blocks.builder import empty_paragraph, format_of, set_like
+from chambers_docedit.engine.planner.blocks.copier import unrepeated
 from chambers_docedit.engine.planner.blocks.deleting import strike_blocks
-from chambers_docedit.engine.planner.blocks.placing import place_nodes
+from chambers_docedit.engine.planner.blocks.operations import place_nodes
 from chambers_docedit.engine.planner.commands.rearranging import TableOp
-from chambers_docedit.engine.planner.draft import CommandDraft
+from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid, unsupported
-from chambers_docedit.engine.planner.typesetting.typesetter import empty_paragraph, format_of, set_like
 from chambers_word.document.text import text_of
 from chambers_word.tables.merges import continues_leftwards, vertical_merges, without
 from chambers_word.tree import Attrs, Node, Span, updated
@@ -15,7 +15,7 @@ from chambers_word.tree import Attrs, Node, Span, updated
 _REPEATS = "tblHeader"
 
 
-def table_op(draft: CommandDraft, command: TableOp) -> None:
+def table_op(draft: CommandContext, command: TableOp) -> None:
     document = draft.document
     block = draft.block = draft.targets.block(command)
     row = next((each for each in document.ancestors(block) if each.type == "tableRow"), None)

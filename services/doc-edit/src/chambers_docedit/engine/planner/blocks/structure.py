@@ -4,11 +4,11 @@ from typing import Any
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import place_of
-from chambers_docedit.engine.model.steps import Amend
+from chambers_docedit.engine.model.steps import UpdateNode
+from chambers_docedit.engine.planner.blocks.templates import Exemplars
 from chambers_docedit.engine.planner.commands.formats import ListOp, SetBlock
-from chambers_docedit.engine.planner.draft import CommandDraft
+from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import format_already_pending, invalid, unsupported
-from chambers_docedit.engine.planner.typesetting.exemplars import Exemplars
 from chambers_word.document.text import heading_level, kind_of, text_of
 from chambers_word.formats.definitions import NO_LIST, Definitions, new_list
 from chambers_word.tree import Attrs, Node, Source, pending, updated
@@ -16,7 +16,7 @@ from chambers_word.tree import Attrs, Node, Source, pending, updated
 _HANGING = 18.0
 
 
-def set_block(draft: CommandDraft, command: SetBlock) -> None:
+def set_block(draft: CommandContext, command: SetBlock) -> None:
     block = draft.block = draft.targets.block(command)
     definitions, changes = draft.document.definitions, command.given
     kind = command.kind or ("heading" if "level" in changes else None)
@@ -32,7 +32,7 @@ def set_block(draft: CommandDraft, command: SetBlock) -> None:
     _amend(draft, block, changes)
 
 
-def list_op(draft: CommandDraft, command: ListOp) -> None:
+def list_op(draft: CommandContext, command: ListOp) -> None:
     first = draft.block = draft.targets.block(command)
     blocks = draft.targets.through(first, command.through_block_id)
     definitions = draft.document.definitions
@@ -59,7 +59,7 @@ def list_op(draft: CommandDraft, command: ListOp) -> None:
         raise invalid("op", "there is no list here to convert; use wrap_bullet or wrap_ordered")
 
 
-def _amend(draft: CommandDraft, block: Node, wanted: Attrs) -> None:
+def _amend(draft: CommandContext, block: Node, wanted: Attrs) -> None:
     changes = {name: value for name, value in wanted.items() if block.attrs.get(name) != value}
     if not changes:
         return
@@ -79,7 +79,7 @@ def refuse_foreign(document: EditableDocument, node: Node) -> None:
         raise unsupported("the editor that made it keeps headings and lists in nodes of its own")
 
 
-def reformat(draft: CommandDraft, block: Node, changes: Attrs) -> None:
+def reformat(draft: CommandContext, block: Node, changes: Attrs) -> None:
     """As part of the command's suggestion, or at once if it makes none."""
     for other in block.suggestions:
         if other.kind == "format" and other.source != Source.WORD_KEPT:
@@ -89,7 +89,7 @@ def reformat(draft: CommandDraft, block: Node, changes: Attrs) -> None:
                 block, None if changes.keys().isdisjoint({*other.added, *other.removed}) else other
             )
     suggestion = draft.suggest("format").changing(block.attrs, updated(block.attrs, changes))
-    draft.steps.append(Amend(block, changes, (suggestion,) if draft.suggestion_id else ()))
+    draft.steps.append(UpdateNode(block, changes, (suggestion,) if draft.suggestion_id else ()))
 
 
 def _known_style(definitions: Definitions, given: str) -> str:
@@ -133,7 +133,7 @@ def _at_level(document: EditableDocument, block: Node, level: int) -> Attrs:
     return changes
 
 
-def _list_beside(draft: CommandDraft, block: Node, *, bullet: bool) -> int | str | None:
+def _list_beside(draft: CommandContext, block: Node, *, bullet: bool) -> int | str | None:
     """The list to join, so that paragraphs wrapped one by one count 1, 2, 3. Never a contract's clauses."""
     for side in (draft.document.before(block), draft.document.after(block)):
         neighbour = next((each for each in side if not pending(each, "delete")), None)

@@ -4,17 +4,18 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
-from chambers_docedit.engine.planner.commands.base import Sweeping, Targeted
 from chambers_docedit.engine.planner.results import invalid
-from chambers_docedit.engine.planner.values import (
+from chambers_docedit.engine.planner.schema import (
     FontSize,
+    HighlightColour,
     Href,
     Indent,
-    Ink,
-    Name,
-    Pen,
+    MultiMatchCommand,
+    ShortText,
     Space,
-    Strict,
+    StrictModel,
+    TargetedCommand,
+    TextColour,
 )
 
 MarkKind = Literal[
@@ -38,16 +39,16 @@ _ATTRS_OF_MARK = {
 }
 
 
-class MarkAttrs(Strict):
-    fontFamily: Annotated[Name, Field(max_length=31)] | None = None
+class MarkAttrs(StrictModel):
+    fontFamily: Annotated[ShortText, Field(max_length=31)] | None = None
     """For textStyle."""
     fontSize: FontSize | None = None
     """For textStyle, in points."""
-    color: Ink | None = None
+    color: TextColour | None = None
     """For textStyle, as #RRGGBB."""
     textDecorationLine: Literal["underline", "line-through", "none"] | None = None
     """For textStyle."""
-    highlightColor: Pen | None = None
+    highlightColor: HighlightColour | None = None
     """For highlight, as #RRGGBB. Yellow if absent."""
     href: Href | None = None
     """For link: starts with http://, https:// or mailto:."""
@@ -55,7 +56,7 @@ class MarkAttrs(Strict):
     """For link."""
 
 
-class Mark(Strict):
+class Mark(StrictModel):
     kind: MarkKind
     attrs: MarkAttrs | None = None
 
@@ -75,7 +76,7 @@ class Mark(Strict):
         return self
 
 
-class Format(Sweeping):
+class Format(MultiMatchCommand):
     """Change these marks of the target and no others. Put all the changes to one text in one command."""
 
     type: Literal["format"]
@@ -94,7 +95,7 @@ class Format(Sweeping):
         return self
 
 
-class BlockAttrs(Strict):
+class BlockAttrs(StrictModel):
     level: Annotated[StrictInt, Field(ge=1, le=6)] | None = None
     """Of a heading. Changing it promotes or demotes a clause that the map calls a heading, which takes the
     number and indents of that level."""
@@ -108,11 +109,11 @@ class BlockAttrs(Strict):
     """A multiple, such as 1.5."""
     spaceBefore: Space | None = None
     spaceAfter: Space | None = None
-    styleId: Name | None = None
+    styleId: ShortText | None = None
     """One of the document's paragraph styles."""
 
 
-class SetBlock(Targeted):
+class SetBlock(TargetedCommand):
     """Change a block's kind or paragraph format."""
 
     type: Literal["set_block"]
@@ -132,10 +133,10 @@ class SetBlock(Targeted):
         return self
 
 
-class ListOp(Targeted):
+class ListOp(TargetedCommand):
     """Put blocks in a list, take them out, or `convert` bullets to numbers and back."""
 
     type: Literal["list_op"]
     op: Literal["wrap_bullet", "wrap_ordered", "unwrap", "convert"]
-    through_block_id: Name | None = None
+    through_block_id: ShortText | None = None
     """The last block of a range."""

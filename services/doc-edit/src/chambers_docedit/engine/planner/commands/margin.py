@@ -4,25 +4,21 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from chambers_docedit.engine.planner.commands.base import Command, Targeted
 from chambers_docedit.engine.planner.results import invalid
-from chambers_docedit.engine.planner.values import (
-    Name,
-    Words,
-)
+from chambers_docedit.engine.planner.schema import Command, NonBlankText, ShortText, TargetedCommand
 
 
-class Comment(Targeted):
+class Comment(TargetedCommand):
     """Add a comment in the margin beside the target, or reply to one. It may be on text that another command
     changes. The result has its comment_id."""
 
     type: Literal["comment"]
-    text: Annotated[Words, Field(max_length=10_000)]
+    text: Annotated[NonBlankText, Field(max_length=10_000)]
     """Plain text."""
     audience: Literal["internal", "external"] = "internal"
     """`internal` unless you say otherwise, and then no export shows it. The other side will read an
     `external` one, so it must give away no advice or fallback."""
-    reply_to: Name | None = None
+    reply_to: ShortText | None = None
     """A comment's id, in place of a target."""
 
     @property
@@ -41,5 +37,5 @@ class Respond(Command):
     It stays pending until they confirm. The other side never sees this. To counter, `edit` their text."""
 
     type: Literal["respond"]
-    suggestion_id: Name
+    suggestion_id: ShortText
     decision: Literal["accept", "reject"]

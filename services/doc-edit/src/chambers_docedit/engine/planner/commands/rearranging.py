@@ -4,25 +4,21 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from chambers_docedit.engine.planner.commands.base import Targeted
 from chambers_docedit.engine.planner.results import invalid
-from chambers_docedit.engine.planner.values import (
-    Name,
-    Text,
-)
+from chambers_docedit.engine.planner.schema import ShortText, TargetedCommand, Text
 
 
-class Move(Targeted):
+class Move(TargetedCommand):
     """Move the target block, with its sub-clauses, formatting and bookmarks, as one suggestion. It keeps its
     level. Its text cannot be changed until a lawyer has decided the move."""
 
     type: Literal["move"]
-    to_block_id: Name
+    to_block_id: ShortText
     """A clause moved after a clause goes after its sub-clauses."""
     position: Literal["before", "after"]
 
 
-class Split(Targeted):
+class Split(TargetedCommand):
     """Break the block before the match. Both parts keep its format, so a clause becomes two clauses."""
 
     type: Literal["split"]
@@ -34,13 +30,13 @@ class Split(Targeted):
         return self
 
 
-class Join(Targeted):
+class Join(TargetedCommand):
     """Join the next block on to the target, with a space if they need one. The target's format stays."""
 
     type: Literal["join"]
 
 
-class TableOp(Targeted):
+class TableOp(TargetedCommand):
     """Add a row beside the one that the target is in, in that row's format, or delete that row."""
 
     type: Literal["table_op"]

@@ -4,16 +4,18 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from chambers_docedit.engine.planner.commands.base import Command, Sweeping, Targeted
 from chambers_docedit.engine.planner.results import invalid
-from chambers_docedit.engine.planner.values import (
-    Name,
+from chambers_docedit.engine.planner.schema import (
+    Command,
+    MultiMatchCommand,
+    NonBlankText,
+    ShortText,
+    TargetedCommand,
     Text,
-    Words,
 )
 
 
-class Edit(Sweeping):
+class Edit(MultiMatchCommand):
     """Replace the target. Only the words that differ are marked, so a long `find` costs nothing. To answer
     the other side's insertion, edit its text."""
 
@@ -22,18 +24,18 @@ class Edit(Sweeping):
     """Plain text, never Markdown: all that the target should say. \\n is a line break and \\t a tab."""
 
 
-class Insert(Targeted):
+class Insert(TargetedCommand):
     """Add `text` inside a block, or `markdown` as new blocks."""
 
     type: Literal["insert"]
     position: Literal["before", "after"]
     text: Text | None = None
     """Plain text, put beside the match or at the block's start or end. Include the spaces that it needs."""
-    markdown: Words | None = None
+    markdown: NonBlankText | None = None
     """New paragraphs, headings, lists or tables, in the style and list level of the target. They are numbered
     for you, so type no label. A clause inserted after a clause goes after its sub-clauses. A list that
     follows a paragraph in your Markdown becomes its sub-clauses."""
-    like_block_id: Name | None = None
+    like_block_id: ShortText | None = None
     """With `markdown`: take this block's style and list level in place of the target's."""
 
     @model_validator(mode="after")
@@ -45,12 +47,12 @@ class Insert(Targeted):
         return self
 
 
-class Delete(Sweeping):
+class Delete(MultiMatchCommand):
     """Delete the match, or else the whole block or table. Sub-clauses go only if `through_block_id` takes
     them in."""
 
     type: Literal["delete"]
-    through_block_id: Name | None = None
+    through_block_id: ShortText | None = None
     """Delete whole blocks, from block_id on to this one. Table rows that lie wholly within go too."""
 
     @model_validator(mode="after")
@@ -65,7 +67,7 @@ class Refine(Command):
     keeps its id."""
 
     type: Literal["refine"]
-    suggestion_id: Name
+    suggestion_id: ShortText
     replace: Text
     """Plain text, in place of the text that the suggestion now proposes, without the words around it."""
 
@@ -75,5 +77,5 @@ class Withdraw(Command):
     that takes its place in a later batch."""
 
     type: Literal["withdraw"]
-    suggestion_id: Name
+    suggestion_id: ShortText
     """Or a comment's id, or the suggestion on which you take back a `respond`."""

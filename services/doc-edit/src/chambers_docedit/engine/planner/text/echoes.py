@@ -1,7 +1,6 @@
 """An edit of "30 days" marks only "30". Refined to "45 days", it must not come out as "45 days days"."""
 
-from chambers_docedit.engine.model.folding import fold_word
-from chambers_docedit.engine.model.words import words
+from chambers_docedit.engine.model.text import fold_word, word_ranges
 from chambers_word.document.text import SPACES, normalised
 
 _LONGEST_QUOTED = 80
@@ -13,13 +12,13 @@ def without_echo(text: str, before: str, after: str) -> tuple[str, list[str]]:
     """`text` less the words that repeat those beside it, and what to tell the writer of each repeat."""
     notes = []
     if count := _overlap(_keys(before), _keys(text)[:-1]):
-        end = words(text)[count - 1][1]
+        end = word_ranges(text)[count - 1][1]
         meant = text[:end].endswith(_PAUSES)
         notes.append(_note(text[:end], "before", kept=meant))
         if not meant:
             text = text[end:].lstrip(SPACES) if before[-1] in SPACES else text[end:]
     if count := _overlap(_keys(text)[1:], _keys(after)):
-        start = words(text)[-count][0]
+        start = word_ranges(text)[-count][0]
         meant = text[start:].startswith(_PAUSES)
         notes.append(_note(text[start:], "after", kept=meant))
         if not meant:
@@ -35,7 +34,7 @@ def _note(echo: str, side: str, *, kept: bool) -> str:
 
 
 def _keys(text: str) -> list[str]:
-    return [fold_word(text[start:end]) for start, end in words(text)]
+    return [fold_word(text[start:end]) for start, end in word_ranges(text)]
 
 
 def _overlap(left: list[str], right: list[str]) -> int:

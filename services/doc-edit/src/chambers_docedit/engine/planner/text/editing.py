@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from chambers_docedit.engine.model.words import whole_words
+from chambers_docedit.engine.model.text import expand_to_words
 from chambers_docedit.engine.planner.commands.wording import Delete, Edit, Insert
-from chambers_docedit.engine.planner.draft import CommandDraft
-from chambers_docedit.engine.planner.finding.matching import Match
-from chambers_docedit.engine.planner.finding.sweep import targets_of
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.matching import Match
 from chambers_docedit.engine.planner.text import slips
-from chambers_docedit.engine.planner.text.differences import BLANK, Hunk, differences
-from chambers_docedit.engine.planner.text.redlining import Redliner, Turn
+from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk, diff_words
+from chambers_docedit.engine.planner.text.occurrences import targets_of
+from chambers_docedit.engine.planner.text.redliner import Redliner, Turn
 from chambers_word.document.text import SPACES, normalised
 from chambers_word.tree import Node, pending
 
-_Differences = dict[tuple[str, str, str], list[Hunk]]
+_Differences = dict[tuple[str, str, str], list[TextHunk]]
 
 
-def edit(draft: CommandDraft, command: Edit) -> None:
+def edit(draft: CommandContext, command: Edit) -> None:
     # A term that is renamed throughout differs in the same way each time.
     known: _Differences = {}
     for block, matches in _by_block(draft, targets_of(draft, command)):
@@ -33,14 +33,14 @@ def edit(draft: CommandDraft, command: Edit) -> None:
             Redliner(draft, block).replace(hunks, target_start=matches[0].start)
 
 
-def delete_text(draft: CommandDraft, command: Delete) -> None:
+def delete_text(draft: CommandContext, command: Delete) -> None:
     for block, matches in _by_block(draft, targets_of(draft, command)):
         slips.note_unseen(draft, block, [match.stretch for match in matches])
         slips.note_cut_word(draft, matches[0], "")
         Redliner(draft, block).delete([match.stretch for match in matches])
 
 
-def insert_text(draft: CommandDraft, command: Insert) -> None:
+def insert_text(draft: CommandContext, command: Insert) -> None:
     block, _, start, end = match = draft.targets.match(command)
     draft.block = block
     if command.find:
@@ -57,19 +57,19 @@ def insert_text(draft: CommandDraft, command: Insert) -> None:
         Redliner(draft, block).add(at, command.text, turn)
 
 
-def _by_block(draft: CommandDraft, matches: list[Match]) -> Iterator[tuple[Node, list[Match]]]:
+def _by_block(draft: CommandContext, matches: list[Match]) -> Iterator[tuple[Node, list[Match]]]:
     for block, _, start, end in matches:
         draft.refuse_own(block, draft.own_within(block, start, end, quoted=True))
         draft.claim_text(block, *((start, end) if start < end else (start - 1, end + 1)))
     return ((block, list(group)) for block, group in groupby(matches, lambda match: match.block))
 
 
-def _hunks(match: Match, command: Edit, known: _Differences) -> list[Hunk]:
+def _hunks(match: Match, command: Edit, known: _Differences) -> list[TextHunk]:
     _, wording, start, end = match
     raw, new = wording.raw, command.replace
     if command.find is None:
         # A read does not show the tabs and spaces around a block's text, so they stay.
-        seen = normalised(wording.shown(start, end))
+        seen = normalised(wording.visible(start, end))
         if new and new[0] not in SPACES:
             start = end - len(raw.lstrip(BLANK))
         if new and new[-1] not in SPACES:
@@ -81,9 +81,9 @@ def _hunks(match: Match, command: Edit, known: _Differences) -> list[Hunk]:
             seen, new = seen.lstrip(SPACES), new.lstrip(SPACES)
         if seen[-1] in SPACES and raw[end - 1] not in SPACES:
             seen, new = seen.rstrip(SPACES), new.rstrip(SPACES)
-    first, last = whole_words(raw, start, end)
-    head, tail = wording.shown(first, start), wording.shown(end, last)
+    first, last = expand_to_words(raw, start, end)
+    head, tail = wording.visible(first, start), wording.visible(end, last)
     texts = raw[first:last], head + new + tail, head + seen + tail
     if texts not in known:
-        known[texts] = differences(*texts)
-    return [Hunk(first + hunk.start, first + hunk.end, hunk.text) for hunk in known[texts]]
+        known[texts] = diff_words(*texts)
+    return [TextHunk(first + hunk.start, first + hunk.end, hunk.text) for hunk in known[texts]]

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from chambers_docedit.engine.model.enclosures import enclosures
-from chambers_docedit.engine.model.steps import Remark
+from chambers_docedit.engine.model.atoms import find_containers
+from chambers_docedit.engine.model.steps import SetMarks
 from chambers_docedit.engine.planner.commands.formats import Format, Mark
-from chambers_docedit.engine.planner.draft import CommandDraft
-from chambers_docedit.engine.planner.finding.matching import Match
-from chambers_docedit.engine.planner.finding.sweep import targets_of
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.matching import Match
 from chambers_docedit.engine.planner.results import format_already_pending, unsupported
 from chambers_docedit.engine.planner.text.new_text import is_visible
-from chambers_docedit.engine.planner.text.redlining import Redliner
+from chambers_docedit.engine.planner.text.occurrences import targets_of
+from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_word.document.spans import length_of, within
 from chambers_word.formats.run_format import (
     HIGHLIGHTS,
@@ -27,7 +27,7 @@ _RIVALS = {"subscript": "superscript", "superscript": "subscript"}
 _DECORATIONS = {"underline": "underline", "line-through": "strike"}
 
 
-def format_text(draft: CommandDraft, command: Format) -> None:
+def format_text(draft: CommandContext, command: Format) -> None:
     for match in targets_of(draft, command):
         block, _, start, end = match
         draft.refuse_own(block, draft.own_within(block, start, end))
@@ -54,13 +54,13 @@ def format_text(draft: CommandDraft, command: Format) -> None:
             if other := pending(span, "format"):
                 raise format_already_pending(other.author)
             suggestion = draft.suggest("format", span.text).changing(span.marks, marks)
-            draft.steps.append(Remark(block, at, (span._replace(marks=marks).suggesting(suggestion),)))
+            draft.steps.append(SetMarks(block, at, (span._replace(marks=marks).suggesting(suggestion),)))
 
 
-def _retype(draft: CommandDraft, match: Match, pieces: list[tuple[int, Span, Marks]]) -> None:
+def _retype(draft: CommandContext, match: Match, pieces: list[tuple[int, Span, Marks]]) -> None:
     """Word cannot track a change to a link, so its text is deleted and typed again."""
     block, _, start, end = match
-    for field in enclosures(block.spans):
+    for field in find_containers(block.spans):
         if field.field and field.start < end and start < field.end:
             start, end = min(start, field.start), max(end, field.end)
     if length_of(span for _, span in within(block.spans, start, end) if is_visible(span)) > length_of(

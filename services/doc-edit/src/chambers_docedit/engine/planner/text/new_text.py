@@ -3,18 +3,26 @@
 import re
 from collections.abc import Sequence
 
-from chambers_docedit.engine.model.enclosures import FIELD_ROLES
-from chambers_docedit.engine.model.placeholders import PLACEHOLDER
+from chambers_docedit.engine.model.atoms import FIELD_ROLES
+from chambers_docedit.engine.model.text import PLACEHOLDER
 from chambers_word.document.spans import length_of, within
-from chambers_word.formats.run_format import character_style, marks_of, without_style
+from chambers_word.formats.run_format import (
+    character_style,
+    is_hidden,
+    marks_of,
+    plain_to_see,
+    revealed,
+    without_style,
+)
+from chambers_word.formats.styles import Styles
 from chambers_word.markup.revisions import settled
-from chambers_word.tree import Attrs, Marks, Role, Span, pending
+from chambers_word.tree import Attrs, Marks, Node, Role, Span, pending, updated
 
 _PIECE = re.compile(r"\s+|\S+")
 _WORD_CHARACTER = re.compile(r"\w")
 
 
-def resting_place(spans: Sequence[Span], at: int, *, with_following: bool) -> int:
+def insertion_point(spans: Sequence[Span], at: int, *, with_following: bool) -> int:
     """New text keeps to the word that it belongs with, but outside that word's field, control and footnote
     mark.
 
@@ -53,7 +61,7 @@ def mark_look(attrs: Attrs) -> Marks:
     return marks_of(settled(attrs.get("wordMark", "")))
 
 
-def dressed(text: str, replaced: Sequence[Span]) -> list[Span]:
+def inherit_marks(text: str, replaced: Sequence[Span]) -> list[Span]:
     """`text` in the formatting of what it replaces, word for word where that varies.
 
     Like `following`, it leaves on each piece the suggestions of the span that gave it its look.
@@ -85,13 +93,15 @@ def is_visible(span: Span) -> bool:
     return bool(span.words) and not pending(span, "delete")
 
 
-def is_range(mark: str) -> bool:
+def is_range_mark(mark: str) -> bool:
     """A link or a comment covers certain words, where other marks are a look."""
     return mark.startswith(("link", "comment:"))
 
 
 def _shared_ranges(marks: Marks, first: Marks, last: Marks) -> Marks:
-    kept = {n: attrs for n, attrs in marks.items() if not is_range(n) or first.get(n) == attrs == last.get(n)}
+    kept = {
+        n: attrs for n, attrs in marks.items() if not is_range_mark(n) or first.get(n) == attrs == last.get(n)
+    }
     # A link's blue comes from its character style.
     return without_style(kept) if "link" in marks and "link" not in kept and character_style(kept) else kept
 
@@ -118,3 +128,44 @@ def _closes(span: Span) -> bool:
         or role in (Role.CLOSE, Role.FIELD_END, Role.COMMENT)
         or (role == Role.ANCHOR and "End" in xml[:32])
     )
+
+
+def as_models(styles: Styles, attrs: Attrs, spans: Sequence[Span]) -> Sequence[Span]:
+    """Position for position, with hidden text in the look of the nearest text that shows."""
+    style_id = attrs.get("styleId")
+    if plain_to_see(spans, styles, style_id):
+        return spans
+    hidden = [bool(span.words) and is_hidden(span.marks, styles, style_id) for span in spans]
+    showing = (span for span, hides in zip(spans, hidden, strict=True) if is_visible(span) and not hides)
+    look = next((span.marks for span in showing), mark_look(with_shown_mark(styles, attrs)))
+    models = []
+    for span, hides in zip(spans, hidden, strict=True):
+        if hides:
+            marks = {name: each for name, each in look.items() if not is_range_mark(name)}
+            marks |= {name: each for name, each in span.marks.items() if is_range_mark(name)}
+            span = Span(span.text, marks, tuple(s for s in span.suggestions if s.kind != "format"), span.atom)
+        elif is_visible(span):
+            look = span.marks
+        models.append(span)
+    return models
+
+
+def as_model(styles: Styles, block: Node) -> Node:
+    """For a new paragraph, which takes no part in a pending change to the look of this one's text."""
+    spans = (
+        span._replace(marks=change.reverted(span.marks)) if (change := pending(span, "format")) else span
+        for span in block.spans
+    )
+    attrs = with_shown_mark(styles, block.attrs)
+    return Node(block.type, attrs, [], tuple(as_models(styles, attrs, list(spans))))
+
+
+def with_shown_mark(styles: Styles, attrs: Attrs) -> Attrs:
+    look = mark_look(attrs)
+    shown = revealed(look, styles, attrs.get("styleId"))
+    return attrs if shown is look else updated(attrs, {"wordMark": shown.get("word", {}).get("xml")})
+
+
+def is_all_hidden(styles: Styles, block: Node) -> bool:
+    looks = [span.marks for span in block.spans if span.words.strip()] or [mark_look(block.attrs)]
+    return all(is_hidden(look, styles, block.attrs.get("styleId")) for look in looks)

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from chambers_docedit.engine.model.folding import Wording, fold, raw_text
-from chambers_docedit.engine.model.steps import Cut, Remark
+from chambers_docedit.engine.model.steps import DeleteText, SetMarks
+from chambers_docedit.engine.model.text import FoldedText, fold, raw_text
 from chambers_docedit.engine.planner.commands.wording import Refine
-from chambers_docedit.engine.planner.draft import CommandDraft
+from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import unsupported
-from chambers_docedit.engine.planner.text.differences import Hunk, differences
+from chambers_docedit.engine.planner.text.diff import TextHunk, diff_words
 from chambers_docedit.engine.planner.text.echoes import without_echo
-from chambers_docedit.engine.planner.text.new_text import dressed
-from chambers_docedit.engine.planner.text.redlining import Redliner
+from chambers_docedit.engine.planner.text.new_text import inherit_marks
+from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_docedit.engine.planner.withdrawing import take_up
 from chambers_word.document.spans import length_of, placed, within
 from chambers_word.document.stretches import Stretch, stretches
@@ -20,7 +20,7 @@ from chambers_word.tree import Node, Span, pending
 _AGAIN = "withdraw it and make it again"
 
 
-def refine(draft: CommandDraft, command: Refine) -> None:
+def refine(draft: CommandContext, command: Refine) -> None:
     own = command.suggestion_id
     first = take_up(draft, own, {own})
     nodes = draft.document.marked(own)
@@ -34,23 +34,25 @@ def refine(draft: CommandDraft, command: Refine) -> None:
         raise unsupported(f"it is not a change to one stretch of text; {_AGAIN}")
     [(block, parts)] = found
     draft.block, draft.revision_id = block, first.revision_id
-    start, end, wording = parts[0].start, parts[-1].end, Wording(block.spans)
+    start, end, wording = parts[0].start, parts[-1].end, FoldedText(block.spans)
     draft.claim_text(block, start, end)
-    text, notes = without_echo(command.replace, wording.shown(0, start), wording.shown(end, len(wording.raw)))
+    text, notes = without_echo(
+        command.replace, wording.visible(0, start), wording.visible(end, len(wording.raw))
+    )
     draft.notes += notes
     _require_words_between(wording, parts, text)
-    if text == wording.shown(start, end):
+    if text == wording.visible(start, end):
         return
     proposed = [(at, span) for at, span in placed(block.spans) if _is(span, "insert", own)]
     if in_text == {"insert"} and len(parts) == 1 and not any(span.atom for _, span in proposed):
         if text:
-            Redliner(draft, block).put(end, dressed(text, [span for _, span in proposed]))
+            Redliner(draft, block).put(end, inherit_marks(text, [span for _, span in proposed]))
     else:
-        _redo(draft, block, Hunk(start, end, text))
-    draft.steps += [Cut(block, at, len(span.text)) for at, span in proposed]
+        _redo(draft, block, TextHunk(start, end, text))
+    draft.steps += [DeleteText(block, at, len(span.text)) for at, span in proposed]
 
 
-def _redo(draft: CommandDraft, block: Node, region: Hunk) -> None:
+def _redo(draft: CommandContext, block: Node, region: TextHunk) -> None:
     """Mark the region afresh, as if the suggestion had never been made."""
     own = draft.suggestion_id or ""
     gone = (draft.suggest("delete"),)
@@ -64,27 +66,29 @@ def _redo(draft: CommandDraft, block: Node, region: Hunk) -> None:
     ]
     old = raw_text(as_was)[region.start : region.end]
     hunks = [
-        Hunk(region.start + a, region.start + b, text) for a, b, text in differences(old, region.text, old)
+        TextHunk(region.start + a, region.start + b, text) for a, b, text in diff_words(old, region.text, old)
     ]
     Redliner(draft, block, as_was).replace(hunks, target_start=region.start)
     if not hunks:
         draft.notes.append("That is the original text, so nothing is left of the suggestion.")
-    struck = [(step.at, step.at + length_of(step.spans)) for step in draft.steps if isinstance(step, Remark)]
+    struck = [
+        (step.at, step.at + length_of(step.spans)) for step in draft.steps if isinstance(step, SetMarks)
+    ]
     for at, span in placed(block.spans):
         if _is(span, "delete", own) and not _is(span, "insert", own):
             for first, last in _outside(at, at + len(span.text), struck):
                 draft.steps.append(
-                    Remark(block, first, tuple(each for _, each in within(as_was, first, last)))
+                    SetMarks(block, first, tuple(each for _, each in within(as_was, first, last)))
                 )
 
 
-def _require_words_between(wording: Wording, parts: list[Stretch], text: str) -> None:
+def _require_words_between(wording: FoldedText, parts: list[Stretch], text: str) -> None:
     """Where unchanged words part the changes, a replacement that drops them cannot have meant the whole."""
     rest = fold(text)
     for left, right in pairwise(parts):
-        between = fold(wording.shown(left.end, right.start)).strip(" ")
+        between = fold(wording.visible(left.end, right.start)).strip(" ")
         if between not in rest:
-            whole = wording.shown(parts[0].start, parts[-1].end)
+            whole = wording.visible(parts[0].start, parts[-1].end)
             raise unsupported(
                 f"it changes several stretches; give a new version of all of “{whole}”, or {_AGAIN}"
             )

@@ -3,13 +3,12 @@
 import re
 from bisect import bisect_right
 
-from chambers_docedit.engine.model.folding import raw_text
-from chambers_docedit.engine.model.words import whole_words
-from chambers_docedit.engine.planner.draft import CommandDraft
-from chambers_docedit.engine.planner.finding.matching import Match
+from chambers_docedit.engine.model.text import expand_to_words, raw_text
+from chambers_docedit.engine.planner.blocks.typed_labels import repeated_label
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.matching import Match
 from chambers_docedit.engine.planner.results import invalid, unsupported
-from chambers_docedit.engine.planner.text.differences import BLANK, Hunk
-from chambers_docedit.engine.planner.typesetting.typed_labels import repeated_label
+from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk
 from chambers_word.document.spans import placed, standing_atoms
 from chambers_word.document.text import normalised
 from chambers_word.formats.run_format import is_hidden, plain_to_see
@@ -20,14 +19,14 @@ _BOLD = re.compile(r"\*\*[^*\s][^*]*\*\*")
 _LONGEST_QUOTED = 120
 
 
-def refuse_typed_label(draft: CommandDraft, block: Node, text: str) -> None:
+def refuse_typed_label(draft: CommandContext, block: Node, text: str) -> None:
     if label := repeated_label(draft.document, block, text):
         raise invalid(
             "replace", f"Word prints the label {label} itself; leave it out, or use `find` if it is text"
         )
 
 
-def refuse_spanned_symbols(block: Node, hunks: list[Hunk]) -> None:
+def refuse_spanned_symbols(block: Node, hunks: list[TextHunk]) -> None:
     """The words on both sides would go, and leave the sign before words that it was not meant for."""
     for at, symbol in _symbols(block):
         if any(start < at < end for start, end, _ in hunks):
@@ -37,7 +36,7 @@ def refuse_spanned_symbols(block: Node, hunks: list[Hunk]) -> None:
             )
 
 
-def note_unseen(draft: CommandDraft, block: Node, ranges: list[tuple[int, int]]) -> None:
+def note_unseen(draft: CommandContext, block: Node, ranges: list[tuple[int, int]]) -> None:
     """`ranges` are in order."""
     symbols = _symbols(block)
     raw = raw_text(block.spans) if symbols else ""
@@ -54,15 +53,15 @@ def note_unseen(draft: CommandDraft, block: Node, ranges: list[tuple[int, int]])
             _note(draft, "There is hidden text at this change. New text is never hidden.")
 
 
-def note_cut_word(draft: CommandDraft, match: Match, text: str) -> None:
+def note_cut_word(draft: CommandContext, match: Match, text: str) -> None:
     wording = match.wording
-    first, last = whole_words(wording.raw, match.start, match.end)
+    first, last = expand_to_words(wording.raw, match.start, match.end)
     if (first, last) != match.stretch:
-        result = normalised(wording.shown(first, match.start) + text + wording.shown(match.end, last))
+        result = normalised(wording.visible(first, match.start) + text + wording.visible(match.end, last))
         _note(draft, f"The match is part of a longer word, which now reads “{result[:_LONGEST_QUOTED]}”.")
 
 
-def note_markdown(draft: CommandDraft, match: Match, text: str) -> None:
+def note_markdown(draft: CommandContext, match: Match, text: str) -> None:
     if _BOLD.search(text) and "**" not in match.wording.raw:
         _note(draft, "This is plain text, so ** stays as typed. Use `format` for bold.")
 
@@ -76,6 +75,6 @@ def _symbols(block: Node) -> list[tuple[int, str]]:
     return [(at, symbol) for at, span, _ in standing_atoms(block.spans) if (symbol := symbol_of(span))]
 
 
-def _note(draft: CommandDraft, note: str) -> None:
+def _note(draft: CommandContext, note: str) -> None:
     if note not in draft.notes:
         draft.notes.append(note)

@@ -7,10 +7,15 @@ from unicodedata import normalize
 
 from rapidfuzz.distance import Postfix, Prefix
 
-from chambers_docedit.engine.model.folding import INVISIBLE, VARIATION_SELECTORS, fold, fold_word
-from chambers_docedit.engine.model.placeholders import PLACEHOLDER
-from chambers_docedit.engine.model.sequences import common
-from chambers_docedit.engine.model.words import words
+from chambers_docedit.engine.model.text import (
+    INVISIBLE,
+    PLACEHOLDER,
+    VARIATION_SELECTORS,
+    common_subsequence,
+    fold,
+    fold_word,
+    word_ranges,
+)
 from chambers_word.document.text import SPACES
 from chambers_word.tree import OBJECT
 
@@ -22,13 +27,13 @@ _Places = tuple[int, int]
 """A position in the old text, and one in the new."""
 
 
-class Hunk(NamedTuple):
+class TextHunk(NamedTuple):
     start: int
     end: int
     text: str
 
 
-def differences(old: str, new: str, seen: str) -> list[Hunk]:
+def diff_words(old: str, new: str, seen: str) -> list[TextHunk]:
     """`seen` is the old text as the writer gave it or was shown it.
 
     A model types straight quotes and plain spaces where the document has curly and no-break ones, and that is
@@ -46,7 +51,7 @@ class _Comparison(NamedTuple):
     seen: str
     exact: bool
 
-    def hunks(self) -> list[Hunk]:
+    def hunks(self) -> list[TextHunk]:
         hunks = []
         for (old_at, new_at), (old_end, new_end) in self._gaps():
             old, new = self.old[old_at:old_end], self.new[new_at:new_end]
@@ -64,13 +69,13 @@ class _Comparison(NamedTuple):
         )
         old_words, new_words = [self.old[a:b] for a, b in old], [self.new[a:b] for a, b in new]
         start = head, head
-        for a, b in common(map(fold_word, old_words), map(fold_word, new_words)):
+        for a, b in common_subsequence(map(fold_word, old_words), map(fold_word, new_words)):
             if self._alike(old_words[a], new_words[b]):
                 yield start, (old[a][0], new[b][0])
                 start = old[a][1], new[b][1]
         yield start, (len(self.old) - tail, len(self.new) - tail)
 
-    def _between(self, at: int, old: str, new: str) -> Hunk | None:
+    def _between(self, at: int, old: str, new: str) -> TextHunk | None:
         """What parts two shared words, less the spaces that both versions have at either end."""
         # An empty box is padded to the width of its tick, so that padding must go when the tick comes.
         if (
@@ -78,7 +83,7 @@ class _Comparison(NamedTuple):
             and len(old) > 1
             and _EMPTY_BOX.fullmatch(self.old, max(at - 1, 0), at + len(old) + 1)
         ):
-            return Hunk(at, at + len(old), new)
+            return TextHunk(at, at + len(old), new)
         old_rest, new_rest = old.lstrip(BLANK), new.lstrip(BLANK)
         if self._alike(old.removesuffix(old_rest), new.removesuffix(new_rest)):
             at, old, new = at + len(old) - len(old_rest), old_rest, new_rest
@@ -87,7 +92,7 @@ class _Comparison(NamedTuple):
             old, new = old_rest, new_rest
         at += len(old) - len(old.lstrip(OBJECT))
         old = old.strip(OBJECT)
-        return Hunk(at, at + len(old), new) if old or new else None
+        return TextHunk(at, at + len(old), new) if old or new else None
 
     def _alike(self, old: str, new: str) -> bool:
         if old == new or normalize("NFC", old.replace(OBJECT, "")) == normalize("NFC", new):
@@ -109,6 +114,6 @@ def _same_at_each_end(old: str, new: str) -> tuple[int, int]:
 def _units(text: str, at: int, end: int, *, whole_placeholders: bool) -> list[tuple[int, int]]:
     units: list[tuple[int, int]] = []
     for blank in PLACEHOLDER.finditer(text, at, end) if whole_placeholders else ():
-        units += [*words(text, at, blank.start()), blank.span()]
+        units += [*word_ranges(text, at, blank.start()), blank.span()]
         at = blank.end()
-    return units + words(text, at, end)
+    return units + word_ranges(text, at, end)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import place_of, section_of
-from chambers_docedit.engine.model.steps import Place
-from chambers_docedit.engine.planner.draft import CommandDraft
+from chambers_docedit.engine.model.steps import InsertNodes
+from chambers_docedit.engine.planner.blocks.builder import empty_paragraph
+from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import unsupported
-from chambers_docedit.engine.planner.typesetting.typesetter import empty_paragraph
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.ids import BlockIds
 from chambers_word.tables.merges import with_a_property
@@ -27,40 +27,40 @@ def end_of_section(document: EditableDocument, head: Node) -> Node:
     return next((node for node in reversed(section_of(document, head)) if not _is_empty(node)), head)
 
 
-def place_blocks(draft: CommandDraft, nodes: list[Node], beside: Node, *, before: bool) -> None:
+def place_blocks(draft: CommandContext, nodes: list[Node], beside: Node, *, before: bool) -> None:
     document = draft.document
     left = next(document.before(beside), None) if before else beside
     right = beside if before else next(document.after(beside), None)
     draft.refuse_breaks(left)
     if left:
         draft.claim_gap(left, closing=False)
-    place_nodes(draft, fitted(nodes, left, right), beside, before=before)
+    place_nodes(draft, pad_tables(nodes, left, right), beside, before=before)
 
 
-def place_nodes(draft: CommandDraft, nodes: list[Node], beside: Node, *, before: bool) -> None:
+def place_nodes(draft: CommandContext, nodes: list[Node], beside: Node, *, before: bool) -> None:
     """Blocks, tables or rows, as a tracked insertion."""
     _refuse_closed(draft, beside)
-    track(nodes, draft.suggest("insert"))
-    name_nodes(nodes, draft.batch.block_ids)
+    mark_inserted(nodes, draft.suggest("insert"))
+    assign_ids(nodes, draft.batch.block_ids)
     blocks = [block for node in nodes for block in node.blocks()]
     first = draft.block = next(filter(text_of, blocks), blocks[0])
     place = place_of(draft.document, first) if nodes[0].type != "tableRow" else None
     depth = place.level if place else heading_level(first) or _UNDER_ANY_CLAUSE
-    draft.steps.append(Place(beside, tuple(nodes), before, depth))
+    draft.steps.append(InsertNodes(beside, tuple(nodes), before, depth))
     draft.carried["new_block_ids"] = [block.attrs["id"] for block in blocks]
 
 
-def fitted(nodes: list[Node], left: Node | None, right: Node | None) -> list[Node]:
+def pad_tables(nodes: list[Node], left: Node | None, right: Node | None) -> list[Node]:
     """Word joins tables that touch, and no cell or page may end with one."""
     opens = nodes[0].content is None and left is not None and left.content is None
     closes = nodes[-1].content is None and (right is None or right.content is None)
     return [empty_paragraph()] * opens + nodes + [empty_paragraph()] * closes
 
 
-def name_nodes(nodes: Iterable[Node], ids: BlockIds) -> None:
+def assign_ids(nodes: Iterable[Node], ids: BlockIds) -> None:
     """Give new nodes the ids that they would get on being read from a file."""
     for node in nodes:
-        name_nodes(node.children, ids)
+        assign_ids(node.children, ids)
         seed = node.type + "".join(child.attrs["id"] for child in node.children[:1])
         node.attrs = {
             "id": ids.for_seed(seed) if node.content is None else ids.for_paragraph(node.spans),
@@ -68,7 +68,7 @@ def name_nodes(nodes: Iterable[Node], ids: BlockIds) -> None:
         }
 
 
-def track(nodes: Iterable[Node], insertion: Suggestion) -> None:
+def mark_inserted(nodes: Iterable[Node], insertion: Suggestion) -> None:
     """Mark new nodes as inserted."""
     for outer, node in ((each, inner) for each in nodes for inner in each.walk()):
         if node.content is not None:
@@ -92,7 +92,7 @@ def _is_empty(node: Node) -> bool:
     return node.content is not None and not text_of(node)
 
 
-def _refuse_closed(draft: CommandDraft, beside: Node) -> None:
+def _refuse_closed(draft: CommandContext, beside: Node) -> None:
     if beside.type != "codeBlock":
         draft.refuse_locked(beside)
     for each in draft.document.ancestors(beside):

@@ -1,15 +1,25 @@
 """Finds the paragraph that a new one should look like, or makes one up if the document has none."""
 
+import json
+import re
+from collections import Counter
 from collections.abc import Callable
 from itertools import chain, islice
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sections import place_of, reads_as_title
-from chambers_docedit.engine.planner.text.looks import as_model, is_all_hidden
-from chambers_docedit.engine.planner.typesetting.lettering import is_caption, usual_marks
+from chambers_docedit.engine.model.sections import looks_like_title, place_of
+from chambers_docedit.engine.planner.text.new_text import (
+    as_model,
+    is_all_hidden,
+    is_range_mark,
+    is_visible,
+    mark_look,
+)
+from chambers_word.document.spans import length_of, within
 from chambers_word.document.text import heading_level, kind_of, text_of
 from chambers_word.formats.definitions import NO_LIST, Place
-from chambers_word.tree import Attrs, Node, Span, updated
+from chambers_word.formats.run_format import without_style
+from chambers_word.tree import Attrs, Marks, Node, Span, accepted_text, joined, updated
 
 _NEARBY = 300
 _LIST_STEP = 36.0
@@ -39,7 +49,7 @@ class Exemplars:
     def clause_heading(self, level: int, depth: int) -> Node | None:
         """Among numbered clauses, a heading is one too. `depth` is how far it is under the first new one."""
         place = self.place
-        if not place or place.bullet or not (heading_level(self.like) or reads_as_title(self.like)):
+        if not place or place.bullet or not (heading_level(self.like) or looks_like_title(self.like)):
             return None
         return self._in_list(
             lambda node, each: each.family == place.family and heading_level(node) == level
@@ -73,13 +83,17 @@ class Exemplars:
     def under_title(self) -> Node:
         """For the text of a clause whose first line is only a title."""
         following = next((node for node in self._document.after(self.like) if text_of(node)), None)
-        if following and not reads_as_title(following) and place_of(self._document, following) != self.place:
+        if (
+            following
+            and not looks_like_title(following)
+            and place_of(self._document, following) != self.place
+        ):
             return following
         return self.unnumbered(self.like, under=self.like)
 
     def unnumbered(self, model: Node, *, under: Node | None = None) -> Node:
         """Body text like `model`, which starts where the text of `under` does."""
-        if heading_level(model) or (self.place and not self.place.bullet and reads_as_title(model)):
+        if heading_level(model) or (self.place and not self.place.bullet and looks_like_title(model)):
             model = self._plain()
         model = _changed(model, {"listId": None, "listLevel": None})
         changes: Attrs = {"listId": NO_LIST} if self._definitions.place(model.attrs) else {}
@@ -99,7 +113,7 @@ class Exemplars:
             lambda node: (
                 kind_of(node) == "paragraph"
                 and not place_of(self._document, node)
-                and not reads_as_title(node)
+                and not looks_like_title(node)
             )
         )
         attrs = self._definitions.style_attrs(self._definitions.styles.next(self.like.attrs.get("styleId")))
@@ -122,3 +136,61 @@ class Exemplars:
 
 def _changed(model: Node, changes: Attrs) -> Node:
     return Node("paragraph", updated(model.attrs, changes), [], model.spans)
+
+
+_EMPHASIS = frozenset({"bold", "italic", "underline"})
+_LINK: Marks = {"underline": {}}
+_FIRST_PHRASE = re.compile(r"([^.:]{4,80})[.:](?=\s|$)")
+_LONGEST_MINOR_WORD = 4
+
+
+def is_caption(text: str) -> bool:
+    """Such as "Limitation of Liability", with or without a full stop."""
+    words = text.removesuffix(".").split()
+    capitals = [not word[0].islower() or len(word) <= _LONGEST_MINOR_WORD for word in words]
+    ends = words[:1] + words[-1:]
+    return 0 < len(words) <= 8 and all(capitals) and not any(word[0].islower() for word in ends)
+
+
+def usual_marks(model: Node) -> Marks:
+    """The look that most of its text has."""
+    visible = list(filter(is_visible, model.spans))
+    weights: Counter[str] = Counter()
+    for span in visible:
+        weights[json.dumps(span.marks, sort_keys=True)] += len(span.text)
+    usual = max(visible, key=lambda span: weights[json.dumps(span.marks, sort_keys=True)], default=None)
+    return _look(usual.marks if usual else mark_look(model.attrs))
+
+
+def lettered(spans: tuple[Span, ...], model: Node) -> tuple[Span, ...]:
+    """Where the Markdown picks out words with one kind of emphasis, it alone decides which have it."""
+    picked = _EMPHASIS.intersection(name for span in spans for name in span.marks)
+    usual = {name: attrs for name, attrs in usual_marks(model).items() if name not in picked}
+    end, caption = _run_in_caption(spans, model)
+    return joined(
+        Span(span.text, {**look, **span.marks, **(_LINK if "link" in span.marks else {})})
+        for look, stretch in ((caption, (0, end)), (usual, (end, length_of(spans))))
+        for _, span in within(spans, *stretch)
+    )
+
+
+def opens_with_caption(text: str) -> bool:
+    """As in "Fees. The Customer shall pay"."""
+    phrase = _FIRST_PHRASE.match(text)
+    return bool(phrase and is_caption(phrase[1]) and text[phrase.end() :].strip())
+
+
+def _run_in_caption(spans: tuple[Span, ...], model: Node) -> tuple[int, Marks]:
+    """If both open with a caption, as in "Fees. The Customer", where the new one ends and how it looks."""
+    theirs, ours = (_FIRST_PHRASE.match(accepted_text(each)) for each in (model.spans, spans))
+    if not (theirs and ours and is_caption(theirs[1]) and is_caption(ours[1])) or spans[0].marks:
+        return 0, {}
+    visible = [span for span in model.spans if is_visible(span)]
+    [(_, stop)] = within(visible, theirs.end(1), theirs.end())
+    return ours.end() if stop.marks == visible[0].marks else ours.end(1), _look(visible[0].marks)
+
+
+def _look(marks: Marks) -> Marks:
+    kept = {name: attrs for name, attrs in marks.items() if not is_range_mark(name) and name != "highlight"}
+    # A link's blue comes from its character style.
+    return without_style(kept) if "link" in marks else kept

@@ -4,14 +4,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
 
-from chambers_docedit.engine.model.attachments import attached_to
-from chambers_docedit.engine.model.enclosures import ENDS, Enclosure, enclosures
-from chambers_docedit.engine.model.folding import raw_text
-from chambers_docedit.engine.model.steps import Insert, Remark
-from chambers_docedit.engine.planner.draft import CommandDraft
-from chambers_docedit.engine.planner.text.differences import Hunk
-from chambers_docedit.engine.planner.text.looks import as_models, with_shown_mark
-from chambers_docedit.engine.planner.text.new_text import dressed, following, is_visible, resting_place
+from chambers_docedit.engine.model.atoms import (
+    BOUNDARY_ROLES,
+    InlineContainer,
+    attached_nodes,
+    find_containers,
+)
+from chambers_docedit.engine.model.steps import InsertText, SetMarks
+from chambers_docedit.engine.model.text import raw_text
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.text.diff import TextHunk
+from chambers_docedit.engine.planner.text.new_text import (
+    as_models,
+    following,
+    inherit_marks,
+    insertion_point,
+    is_visible,
+    with_shown_mark,
+)
 from chambers_word.document.spans import Ruler, length_of
 from chambers_word.tree import OBJECT, Node, Source, Span, joined, pending
 
@@ -27,19 +37,19 @@ class Turn(IntEnum):
 
 
 class Redliner:
-    def __init__(self, draft: CommandDraft, block: Node, spans: Sequence[Span] | None = None) -> None:
+    def __init__(self, draft: CommandContext, block: Node, spans: Sequence[Span] | None = None) -> None:
         """`spans` stand in for the block's own, position for position."""
         self._draft = draft
         self._block = block
         self._spans = draft.batch.ruler(block) if spans is None else Ruler(spans)
-        self._enclosures = enclosures(self._spans.spans)
+        self._enclosures = find_containers(self._spans.spans)
         # New text takes its look from these.
         models = as_models(draft.document.definitions.styles, block.attrs, self._spans.spans)
         self._models = self._spans if models is self._spans.spans else Ruler(models)
-        self._parts: dict[Hunk, list[Hunk]] = {}
+        self._parts: dict[TextHunk, list[TextHunk]] = {}
         """For a hunk that was widened, those that it took in."""
 
-    def replace(self, hunks: list[Hunk], *, target_start: int) -> None:
+    def replace(self, hunks: list[TextHunk], *, target_start: int) -> None:
         """Replace words. The pictures and footnotes among them stay, since the writer could not see them."""
         turns = [Turn.ENDS_PRECEDING] * len(hunks)
         if hunks and hunks[0].start == hunks[0].end == target_start:
@@ -47,10 +57,10 @@ class Redliner:
         self._make(list(map(self._settled, hunks, turns)), turns, take_objects=False)
 
     def add(self, at: int, text: str, turn: Turn) -> None:
-        self._make([self._settled(Hunk(at, at, text), turn)], [turn], take_objects=False)
+        self._make([self._settled(TextHunk(at, at, text), turn)], [turn], take_objects=False)
 
     def delete(self, ranges: list[tuple[int, int]]) -> None:
-        hunks = [Hunk(start, end, "") for start, end in ranges]
+        hunks = [TextHunk(start, end, "") for start, end in ranges]
         self._make(hunks, [Turn.ENDS_PRECEDING] * len(hunks), take_objects=True)
 
     def strike(
@@ -67,15 +77,15 @@ class Redliner:
         for at, span in self._spans.within(start, end):
             if span.atom is not None:
                 enclosed = any(each.start <= at < each.end for each in whole)
-                takes = take_ends if span.atom.role in ENDS else take_objects or span.words.strip()
+                takes = take_ends if span.atom.role in BOUNDARY_ROLES else take_objects or span.words.strip()
                 if span.anchor or not (enclosed or takes) or (span.note_number and not take_number):
                     continue
             if not pending(span, "delete"):
                 struck.append((at, span))
         deletion = self._draft.suggest("delete", "".join(span.words for _, span in struck))
         for at, span in struck:
-            self._draft.steps.append(Remark(self._block, at, (span.suggesting(deletion),)))
-            for attached in attached_to(self._draft.document, span):
+            self._draft.steps.append(SetMarks(self._block, at, (span.suggesting(deletion),)))
+            for attached in attached_nodes(self._draft.document, span):
                 self._strike_attached(attached)
 
     def put(self, at: int, spans: Sequence[Span], turn: Turn = Turn.ENDS_PRECEDING) -> None:
@@ -85,9 +95,9 @@ class Redliner:
         for text, marks, changes, _ in joined(map(_with_only_its_look, spans)):
             restated = [replace(each, text=text) for each in changes]
             typed.append(Span(text, marks, (insertion, *restated)))
-        self._draft.steps.append(Insert(self._block, at, tuple(typed), turn))
+        self._draft.steps.append(InsertText(self._block, at, tuple(typed), turn))
 
-    def _make(self, hunks: list[Hunk], turns: list[Turn], *, take_objects: bool) -> None:
+    def _make(self, hunks: list[TextHunk], turns: list[Turn], *, take_objects: bool) -> None:
         turn_at = {hunk.start: turn for hunk, turn in zip(hunks, turns, strict=True)}
         for enclosure in self._enclosures:
             hunks = self._taking_in(enclosure, hunks)
@@ -102,7 +112,7 @@ class Redliner:
                 turn = turn_at.get(start, Turn.ENDS_PRECEDING)
                 self.put(end, typed, Turn.ENDS_PRECEDING if turn and self._visible(start, end) else turn)
 
-    def _typed(self, hunk: Hunk) -> list[Span]:
+    def _typed(self, hunk: TextHunk) -> list[Span]:
         """The hunk's text, dressed. What is only typed again keeps its own look."""
         start, end, text = hunk
         if hunk in self._parts:
@@ -113,7 +123,7 @@ class Redliner:
         if not text:
             return []
         if replaced := [span for _, span in self._models.within(start, end) if is_visible(span)]:
-            return dressed(text, replaced)
+            return inherit_marks(text, replaced)
         attrs = with_shown_mark(self._draft.document.definitions.styles, self._block.attrs)
         offset, nearby = self._models.around(start, is_visible)
         return [following(text, nearby, start - offset, attrs)]
@@ -121,14 +131,16 @@ class Redliner:
     def _visible(self, start: int, end: int) -> list[Span]:
         return [span for _, span in self._spans.within(start, end) if is_visible(span)]
 
-    def _settled(self, hunk: Hunk, turn: Turn) -> Hunk:
+    def _settled(self, hunk: TextHunk, turn: Turn) -> TextHunk:
         if hunk.start < hunk.end:
             return hunk
         offset, nearby = self._spans.around(hunk.start, is_visible)
-        at = offset + resting_place(nearby, hunk.start - offset, with_following=turn >= Turn.BEFORE_FOLLOWING)
-        return Hunk(at, at, hunk.text)
+        at = offset + insertion_point(
+            nearby, hunk.start - offset, with_following=turn >= Turn.BEFORE_FOLLOWING
+        )
+        return TextHunk(at, at, hunk.text)
 
-    def _taking_in(self, enclosure: Enclosure, hunks: list[Hunk]) -> list[Hunk]:
+    def _taking_in(self, enclosure: InlineContainer, hunks: list[TextHunk]) -> list[TextHunk]:
         """Widen the hunks where they would leave an empty field, or a change that Word's next update
         undoes."""
         first, last = self._text_range(enclosure) or (0, 0)
@@ -140,13 +152,13 @@ class Redliner:
         emptied = covers and ((start, end) != (first, last) or (enclosure.field and not text))
         if not (emptied or enclosure.computed):
             return hunks
-        wide = Hunk(min(start, enclosure.start), max(touching[-1].end, enclosure.end), text)
+        wide = TextHunk(min(start, enclosure.start), max(touching[-1].end, enclosure.end), text)
         inside = [hunk for hunk in hunks if hunk in touching or wide.start < hunk.start < wide.end]
         if inside != [wide]:
             self._parts[wide] = inside
         return sorted([*(hunk for hunk in hunks if hunk not in inside), wide])
 
-    def _text_range(self, enclosure: Enclosure) -> tuple[int, int] | None:
+    def _text_range(self, enclosure: InlineContainer) -> tuple[int, int] | None:
         raw = raw_text(span for _, span in self._spans.within(enclosure.start, enclosure.end))
         first, last = enclosure.end - len(raw.lstrip(OBJECT)), enclosure.start + len(raw.rstrip(OBJECT))
         return (first, last) if first < last else None

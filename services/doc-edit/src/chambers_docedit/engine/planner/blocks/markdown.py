@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from chambers_docedit.engine.planner.results import invalid
-from chambers_docedit.engine.planner.values import HREF
+from chambers_docedit.engine.planner.schema import HREF
 from chambers_word.markup.fragments import NOT_XML
 from chambers_word.tree import Attrs, Span, joined
 

@@ -3,38 +3,39 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any
 
+from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.steps import Break, Record, Step
-from chambers_docedit.engine.planner.author import Author
-from chambers_docedit.engine.planner.finding.targeting import Targets
-from chambers_docedit.engine.planner.locks import Locks
-from chambers_docedit.engine.planner.results import Refusal, Status, unsupported
+from chambers_docedit.engine.model.steps import SetEntry, SplitBlock, Step
+from chambers_docedit.engine.planner.request import Author
+from chambers_docedit.engine.planner.results import CommandError, Status, unsupported
+from chambers_docedit.engine.planner.targets import TargetResolver
 from chambers_docedit.engine.review.layers import Layers
-from chambers_word.document.spans import Ruler, length_of
+from chambers_word.document.spans import Ruler, length_of, placed
 from chambers_word.document.stretches import disturbed_in
 from chambers_word.formats.paragraph_format import FORMAT_ATTRS
 from chambers_word.ids import BlockIds
+from chambers_word.markup.wrappers import why_locked
 from chambers_word.tree import BREAK, Attrs, Kind, Node, Span, Suggestion, pending
 
 
 @dataclass
-class Batch:
+class BatchContext:
     """What the commands of a batch share."""
 
     document: EditableDocument
-    targets: Targets
+    targets: TargetResolver
     author: Author
     date: str
     revision_id: str
     direct_structure: bool
     block_ids: BlockIds
-    earlier: dict[Node, list["CommandDraft"]] = field(default_factory=lambda: defaultdict(list))
+    earlier: dict[Node, list["CommandContext"]] = field(default_factory=lambda: defaultdict(list))
     """By node, the commands so far that have claimed some of it."""
-    admitted: list["CommandDraft"] = field(default_factory=list)
+    planned: list["CommandContext"] = field(default_factory=list)
     attachment_ids: set[str] = field(default_factory=set)
     """Those given to new notes and text boxes."""
 
@@ -45,19 +46,19 @@ class Batch:
         self.ruler: Callable[[Node], Ruler] = cache(lambda block: Ruler(block.spans))
         self.has_suggestions: Callable[[Node], bool] = cache(attrgetter("has_suggestions"))
 
-    def admit(self, draft: "CommandDraft") -> None:
-        self.admitted.append(draft)
+    def add(self, draft: "CommandContext") -> None:
+        self.planned.append(draft)
         for node in draft.text_claims.keys() | draft.attr_claims.keys():
             self.earlier[node].append(draft)
 
     def close(self) -> None:
         """The drafts refer back to the batch, and that ring would keep the document in memory."""
-        self.admitted.clear()
+        self.planned.clear()
         self.earlier.clear()
 
 
-class CommandDraft:
-    def __init__(self, batch: Batch, index: int, suggestion_id: str, explanation: str) -> None:
+class CommandContext:
+    def __init__(self, batch: BatchContext, index: int, suggestion_id: str, explanation: str) -> None:
         self.batch = batch
         self.document = batch.document
         self.targets = batch.targets
@@ -102,7 +103,7 @@ class CommandDraft:
         """The first node that it touches, and a part of it."""
         nodes = self.document.marked(suggestion_id)
         if not nodes:
-            raise Refusal(
+            raise CommandError(
                 Status.SUGGESTION_NOT_FOUND, "No pending suggestion has this id. It may have been decided."
             )
         items: list[Span | Node] = [*nodes[0].spans, nodes[0]]
@@ -161,7 +162,7 @@ class CommandDraft:
             advice = "Someone has typed in it, so have a lawyer accept or reject it first."
         else:
             advice = "Refine it, or withdraw it first."
-        raise Refusal(
+        raise CommandError(
             Status.OVERLAP_CONFLICT,
             f"This touches your pending suggestion {suggestion.id}. {advice}",
             block=block,
@@ -191,9 +192,9 @@ class CommandDraft:
         gap = length_of(block.spans) + 2
         self.claim_text(block, gap - closing, gap + closing)
 
-    def claim_once(self, kind: type[Break | Record], *place: object) -> None:
+    def claim_once(self, kind: type[SplitBlock | SetEntry], *place: object) -> None:
         """No earlier command may have a step of this kind that starts with these fields."""
-        for earlier in self.batch.admitted:
+        for earlier in self.batch.planned:
             if any(isinstance(step, kind) and step[: len(place)] == place for step in earlier.steps):
                 raise _clash(self.block, earlier)
 
@@ -235,10 +236,56 @@ def _on_both(left: Span, right: Span) -> list[tuple[Suggestion, Span]]:
     ]
 
 
-def _clash(node: Node | None, earlier: CommandDraft) -> Refusal:
-    return Refusal(
+def _clash(node: Node | None, earlier: CommandContext) -> CommandError:
+    return CommandError(
         Status.OVERLAP_CONFLICT,
         f"This overlaps command {earlier.index} of this batch. Make the two into one command.",
         block=node,
         command_index=earlier.index,
     )
+
+
+class Locks:
+    """For one state of a document."""
+
+    def __init__(self, document: EditableDocument) -> None:
+        self._document = document
+        self._controls: dict[Node, list[tuple[int, int, str]]] = {}
+
+    def reason(self, node: Node, ranges: Iterable[tuple[int, int]] = ()) -> str | None:
+        """Why the node, or any of these stretches of its text, cannot be changed."""
+        if node.type == "codeBlock":
+            return "the editor that made this code block allows no tracked changes in it"
+        for each in self._document.ancestors(node):
+            if each.type == "contentControl" and (reason := why_locked(each.attrs.get("word", ""))):
+                return reason
+            # A text box is locked with the place that it hangs from.
+            if each.type == "textBox" and (hook := self._hooks.get(each.attrs.get("id"))):
+                block, at = hook
+                if reason := self.reason(block, [(at, at + 1)]):
+                    return reason
+        for start, end in ranges:
+            for first, last, reason in self._locked_within(node):
+                if start < last and first < end:
+                    return reason
+        return None
+
+    def _locked_within(self, block: Node) -> list[tuple[int, int, str]]:
+        if block not in self._controls:
+            self._controls[block] = [
+                (each.start, each.end, reason)
+                for each in find_containers(block.spans)
+                if not each.field and (reason := why_locked(each.xml))
+            ]
+        return self._controls[block]
+
+    @cached_property
+    def _hooks(self) -> dict[object, tuple[Node, int]]:
+        """By the id of a text box or a note, where it hangs from."""
+        return {
+            each: (block, at)
+            for block in self._document.blocks()
+            for at, span in placed(block.spans)
+            if span.atom
+            for each in span.atom.attached
+        }

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import place_of
-from chambers_docedit.engine.planner.typesetting.lettering import opens_with_caption
+from chambers_docedit.engine.planner.blocks.templates import opens_with_caption
 from chambers_word.document.spans import length_of, within
 from chambers_word.document.text import normalised, text_of
 from chambers_word.formats.definitions import Place
@@ -16,7 +16,7 @@ _LETTERS = "(?:[A-Za-z]|[ivxl]+|[IVXL]+)"
 _MAY_BE_LABEL = re.compile(r"\W?\w{1,6}[.)]|\w+ [0-9IVXL]+\b")
 
 
-class TypedLabels:
+class TypedLabelRemover:
     """For the paragraphs that go before or after one block, in their order."""
 
     def __init__(self, document: EditableDocument, target: Node, *, before: bool) -> None:

@@ -3,24 +3,24 @@
 import re
 from collections.abc import Iterator
 
-from chambers_docedit.engine.model.words import word_around
-from chambers_docedit.engine.planner.commands.base import Sweeping
-from chambers_docedit.engine.planner.draft import CommandDraft
-from chambers_docedit.engine.planner.finding.matching import Match, Pattern
-from chambers_docedit.engine.planner.finding.targeting import MOST_LISTED
-from chambers_docedit.engine.planner.results import Refusal, Status, unsupported
+from chambers_docedit.engine.model.text import word_around
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.matching import Match, Pattern
+from chambers_docedit.engine.planner.results import CommandError, Status, unsupported
+from chambers_docedit.engine.planner.schema import MultiMatchCommand
+from chambers_docedit.engine.planner.targets import MOST_LISTED
 from chambers_word.tree import Node
 
 MOST_MATCHES = 20_000
 
 
-def targets_of(draft: CommandDraft, command: Sweeping) -> list[Match]:
+def targets_of(draft: CommandContext, command: MultiMatchCommand) -> list[Match]:
     matches = _sweep(draft, command) if command.occurrence == "all" else [draft.targets.match(command)]
     draft.block = matches[0].block
     return matches
 
 
-def _sweep(draft: CommandDraft, command: Sweeping) -> list[Match]:
+def _sweep(draft: CommandContext, command: MultiMatchCommand) -> list[Match]:
     found = draft.targets.matches(command)
     if len(found) > MOST_MATCHES:
         raise unsupported(f"it has more than {MOST_MATCHES:,} matches; take one section at a time")
@@ -56,7 +56,7 @@ def _sweep(draft: CommandDraft, command: Sweeping) -> list[Match]:
             draft.refuse_own(match.block, draft.own_within(match.block, match.start, match.end))
         first, _ = left[0]
         draft.refuse_locked(first.block, [first.stretch])
-        raise Refusal(Status.NOT_FOUND, "No match could be taken. `nearest` says why.", nearest=listed)
+        raise CommandError(Status.NOT_FOUND, "No match could be taken. `nearest` says why.", nearest=listed)
     draft.notes.append(f"Took {len(taken)} match(es) and left {len(left)}.")
     if idle:
         named = ", ".join(f"“{phrase[:80]}”" for phrase in idle)
@@ -65,7 +65,7 @@ def _sweep(draft: CommandDraft, command: Sweeping) -> list[Match]:
     return taken
 
 
-def _why_left(draft: CommandDraft, match: Match, *, excepted: bool) -> str | None:
+def _why_left(draft: CommandContext, match: Match, *, excepted: bool) -> str | None:
     block, wording, start, end = match
     if word_around(wording.raw, start) or word_around(wording.raw, end):
         return "inside a longer word or number"
@@ -76,7 +76,7 @@ def _why_left(draft: CommandDraft, match: Match, *, excepted: bool) -> str | Non
     return draft.batch.locks.reason(block, [(start, end)])
 
 
-def _other_cases(draft: CommandDraft, command: Sweeping) -> Iterator[Match]:
+def _other_cases(draft: CommandContext, command: MultiMatchCommand) -> Iterator[Match]:
     core = Pattern(command.find or "").core
     lower, any_case = core.lower(), re.compile(re.escape(core), re.IGNORECASE)
     scope = draft.targets.scope(command)

@@ -4,17 +4,18 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from chambers_word.document.index import Index
 from chambers_word.document.spans import standing_atoms
-from chambers_word.tree import Role, Span
+from chambers_word.tree import Node, Role, Span
 
 FIELD_ROLES = (Role.FIELD_BEGIN, Role.FIELD_CODE, Role.FIELD_RESULT, Role.FIELD_END)
-ENDS = (*FIELD_ROLES, Role.OPEN, Role.CLOSE)
+BOUNDARY_ROLES = (*FIELD_ROLES, Role.OPEN, Role.CLOSE)
 
 _OPENED_BY = {Role.FIELD_END: Role.FIELD_BEGIN, Role.CLOSE: Role.OPEN}
 _TYPED = re.compile(r"HYPERLINK|FORMTEXT")
 
 
-class Enclosure(NamedTuple):
+class InlineContainer(NamedTuple):
     start: int
     end: int
     xml: str
@@ -27,7 +28,7 @@ class Enclosure(NamedTuple):
         return self.field and not _TYPED.search(self.xml)
 
 
-def enclosures(spans: Sequence[Span]) -> list[Enclosure]:
+def find_containers(spans: Sequence[Span]) -> list[InlineContainer]:
     """Those that begin and end among these spans and are not already deleted, innermost first."""
     found = []
     opened: dict[str, list[tuple[int, list[str]]]] = {Role.FIELD_BEGIN: [], Role.OPEN: []}
@@ -39,5 +40,9 @@ def enclosures(spans: Sequence[Span]) -> list[Enclosure]:
         elif role in _OPENED_BY and opened[opener := _OPENED_BY[Role(role)]]:
             start, parts = opened[opener].pop()
             is_field = opener == Role.FIELD_BEGIN or parts[0].startswith("<w:fldSimple")
-            found.append(Enclosure(start, at + 1, "".join(parts), is_field))
+            found.append(InlineContainer(start, at + 1, "".join(parts), is_field))
     return found
+
+
+def attached_nodes(index: Index, span: Span) -> list[Node]:
+    return list(filter(None, map(index.find, span.atom.attached))) if span.atom else []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from zlib import crc32
 
-from chambers_docedit.engine.model.steps import RETIRED
+from chambers_docedit.engine.model.steps import TOMBSTONE
 from chambers_word.document.index import Index
 from chambers_word.markup.revisions import settled
 from chambers_word.reading.reader import TEXT_BOXES
@@ -21,7 +21,7 @@ def unrepeated(xml: str) -> str:
     return _UNIQUE.sub("", settled(xml))
 
 
-class Copier:
+class NodeCopier:
     """From `source` into `target`, which may be the same. Bookmarks and comments are not copied."""
 
     def __init__(self, source: Index, target: Index, attachment_ids: set[str]) -> None:
@@ -32,13 +32,15 @@ class Copier:
         """The notes and text boxes that the copies need, each with the name of its story."""
         self.copies: dict[Node, Node] = {}
 
-    def node(self, node: Node) -> Node:
-        children = [self.node(each) for each in node.children if each.type not in ("wordBlock", RETIRED)]
-        content = None if node.content is None else self.spans(node.spans)
-        copy = self.copies[node] = Node(node.type, self._attrs(node), children, content)
+    def copy_node(self, node: Node) -> Node:
+        children = [
+            self.copy_node(each) for each in node.children if each.type not in ("wordBlock", TOMBSTONE)
+        ]
+        content = None if node.content is None else self.copy_spans(node.spans)
+        copy = self.copies[node] = Node(node.type, self._copy_attrs(node), children, content)
         return copy
 
-    def spans(self, spans: Iterable[Span]) -> tuple[Span, ...]:
+    def copy_spans(self, spans: Iterable[Span]) -> tuple[Span, ...]:
         return joined(
             Span(span.text, span.marks, (), span.atom and self._atom(span.atom))
             for span in spans
@@ -48,7 +50,7 @@ class Copier:
     def _takes(self, span: Span) -> bool:
         return not span.anchor
 
-    def _attrs(self, node: Node) -> Attrs:
+    def _copy_attrs(self, node: Node) -> Attrs:
         carried = {name: unrepeated(xml) for name, xml in node.attrs.items() if name.startswith("word")}
         return updated(node.attrs, {"id": None, **carried})
 
@@ -69,6 +71,6 @@ class Copier:
         numbers = (each.removeprefix(f"{kind}-") for each in taken if each.startswith(f"{kind}-"))
         number = str(max([1, *map(int, filter(str.isdecimal, numbers))]) + 1)
         self._given.add(new_id := f"{kind}-{number}")
-        self.attachments.append((_STORIES[kind], copy := self.node(holder)))
+        self.attachments.append((_STORIES[kind], copy := self.copy_node(holder)))
         copy.attrs = {"id": new_id, "word": _NOTE_NUMBER.sub(number, copy.attrs["word"])}
         return new_id

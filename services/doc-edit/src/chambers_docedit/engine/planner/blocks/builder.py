@@ -4,12 +4,11 @@ import re
 from typing import Any
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sections import reads_as_title
-from chambers_docedit.engine.planner.text.looks import as_model, with_shown_mark
-from chambers_docedit.engine.planner.typesetting.exemplars import Exemplars
-from chambers_docedit.engine.planner.typesetting.lettering import is_caption, lettered
-from chambers_docedit.engine.planner.typesetting.markdown import Line, MarkdownList, Table
-from chambers_docedit.engine.planner.typesetting.typed_labels import TypedLabels
+from chambers_docedit.engine.model.sections import looks_like_title
+from chambers_docedit.engine.planner.blocks.markdown import Line, MarkdownList, Table
+from chambers_docedit.engine.planner.blocks.templates import Exemplars, is_caption, lettered
+from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemover
+from chambers_docedit.engine.planner.text.new_text import as_model, with_shown_mark
 from chambers_word.formats.definitions import new_list
 from chambers_word.formats.paragraph_format import FORMAT_ATTRS
 from chambers_word.formats.run_format import revealed
@@ -37,7 +36,7 @@ def set_like(styles: Styles, attrs: Attrs, spans: tuple[Span, ...], model: Node)
     return Node("paragraph", with_shown_mark(styles, attrs), [], tuple(content))
 
 
-class Typesetter:
+class BlockBuilder:
     """For one piece of Markdown. `unique` tells its new lists from all others."""
 
     def __init__(
@@ -45,7 +44,7 @@ class Typesetter:
         document: EditableDocument,
         like: Node,
         unique: str,
-        labels: TypedLabels,
+        labels: TypedLabelRemover,
         *,
         exactly: bool = False,
     ) -> None:
@@ -59,7 +58,7 @@ class Typesetter:
         """The last item of each list."""
         self._labels = labels
 
-    def nodes(self, items: list[Line | Table]) -> list[Node]:
+    def build(self, items: list[Line | Table]) -> list[Node]:
         nodes: list[Node] = []
         for item in items:
             under_table = bool(nodes) and nodes[-1].content is None
@@ -109,8 +108,8 @@ class Typesetter:
         if line.kind != "paragraph":
             return exemplars.of_kind(line.kind, None)
         # Under a new clause's title comes its text, and not another title.
-        titles = exemplars.place and not exemplars.place.bullet and reads_as_title(exemplars.like)
-        if self._lead and titles and not reads_as_title(Node("paragraph", {}, [], line.spans)):
+        titles = exemplars.place and not exemplars.place.bullet and looks_like_title(exemplars.like)
+        if self._lead and titles and not looks_like_title(Node("paragraph", {}, [], line.spans)):
             return exemplars.under_title()
         return exemplars.body
 

@@ -6,14 +6,12 @@ from functools import cached_property
 from itertools import islice
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.folding import Wording, fold
 from chambers_docedit.engine.model.sections import section_of
-from chambers_docedit.engine.planner.commands.base import Targeted
-from chambers_docedit.engine.planner.finding.matching import Match, Pattern
-from chambers_docedit.engine.planner.finding.nearest import nearest
-from chambers_docedit.engine.planner.finding.scope import Scope
+from chambers_docedit.engine.model.text import FoldedText, fold
+from chambers_docedit.engine.planner.matching import Match, Pattern, SearchScope, nearest_matches
 from chambers_docedit.engine.planner.request import EditRequest
-from chambers_docedit.engine.planner.results import Refusal, Sighting, Status, invalid
+from chambers_docedit.engine.planner.results import CommandError, Excerpt, Status, invalid
+from chambers_docedit.engine.planner.schema import TargetedCommand
 from chambers_word.document.index import is_positional
 from chambers_word.document.text import hash_of, text_of
 from chambers_word.tree import Node, original_text
@@ -21,7 +19,7 @@ from chambers_word.tree import Node, original_text
 MOST_LISTED = 20
 
 
-class Targets:
+class TargetResolver:
     """For one batch."""
 
     def __init__(self, document: EditableDocument, request: EditRequest) -> None:
@@ -39,36 +37,36 @@ class Targets:
             message = f"No block has this {field}. Read the map again."
             if ids := [self._document.id_of(each) for each in self._document.labelled(node_id)[:MOST_LISTED]]:
                 message = f"That is a label, and {field} takes an id: send {' or '.join(ids)}."
-            raise Refusal(Status.BLOCK_NOT_FOUND, message, field=field)
+            raise CommandError(Status.BLOCK_NOT_FOUND, message, field=field)
         return node
 
-    def node(self, command: Targeted) -> Node:
+    def node(self, command: TargetedCommand) -> Node:
         """The block or table that the command is about."""
         return self._given(command) if command.find is None else self.match(command).block
 
-    def block(self, command: Targeted) -> Node:
+    def block(self, command: TargetedCommand) -> Node:
         node = self.node(command)
         if node.content is None:
             raise invalid("block_id", "that is a table; give a block in it, or add `find`")
         return node
 
-    def match(self, command: Targeted) -> Match:
+    def match(self, command: TargetedCommand) -> Match:
         """The one stretch of text that the command is about."""
         if command.find is None:
             block = self.block(command)
-            wording = Wording(block.spans)
+            wording = FoldedText(block.spans)
             return Match(block, wording, 0, len(wording.raw))
         found = self.matches(command)
         if command.expected_block_hash and not command.block_id and not command.occurrence:
             found = [match for match in found if _has_hash(match.block, command)] or found
         if (command.occurrence or 0) > len(found):
-            raise Refusal(
+            raise CommandError(
                 Status.NOT_FOUND,
                 f"There is no occurrence {command.occurrence}: the text is found {len(found)} time(s).",
                 nearest=self._listed(found),
             )
         if len(found) > 1 and not command.occurrence:
-            raise Refusal(
+            raise CommandError(
                 Status.AMBIGUOUS,
                 f"The text is found {len(found)} times. Send the block_id and occurrence of one.",
                 matches=self._listed(found),
@@ -79,7 +77,7 @@ class Targets:
             self._refuse_part_of_number(match, command)
         return match
 
-    def matches(self, command: Targeted) -> list[Match]:
+    def matches(self, command: TargetedCommand) -> list[Match]:
         """Every match, in reading order, and at least one."""
         pattern = Pattern(command.find or "", command.context_before, command.context_after)
         found = list(self._search(pattern, self.scope(command)))
@@ -87,9 +85,9 @@ class Targets:
             raise self._nothing_found(command, pattern)
         return found
 
-    def scope(self, command: Targeted) -> Scope:
+    def scope(self, command: TargetedCommand) -> SearchScope:
         """The blocks that the command's `find` searches."""
-        return Scope.under([self._given(command)]) if command.block_id else self._open_scope
+        return SearchScope.under([self._given(command)]) if command.block_id else self._open_scope
 
     def through(self, first: Node, through_id: str | None) -> list[Node]:
         """The blocks from the start of `first` to the end of the node named."""
@@ -111,7 +109,7 @@ class Targets:
         if self._section is not None and self._section.keys().isdisjoint(
             (node, *self._document.ancestors(node))
         ):
-            raise Refusal(
+            raise CommandError(
                 Status.OUT_OF_SECTION,
                 "The target is outside the section. Widen or drop section_node_id.",
                 block=node,
@@ -125,10 +123,12 @@ class Targets:
         return dict.fromkeys(section_of(self._document, head))
 
     @cached_property
-    def _open_scope(self) -> Scope:
-        return Scope(self._document.folded) if self._section is None else Scope.under(self._section)
+    def _open_scope(self) -> SearchScope:
+        return (
+            SearchScope(self._document.folded) if self._section is None else SearchScope.under(self._section)
+        )
 
-    def _given(self, command: Targeted) -> Node:
+    def _given(self, command: TargetedCommand) -> Node:
         node = self.named("block_id", command.block_id or "", guarded=command.expected_block_hash is not None)
         self.confine(node)
         if node.content is None and command.expected_block_hash:
@@ -136,7 +136,7 @@ class Targets:
         _check_hash(node, command)
         return node
 
-    def _refuse_part_of_number(self, match: Match, command: Targeted) -> None:
+    def _refuse_part_of_number(self, match: Match, command: TargetedCommand) -> None:
         """Unless the context on that side shows that the writer saw the rest of the number."""
         first, last = match.number_cut_at(match.start), match.number_cut_at(match.end)
         sides = ((first, command.context_before), (last, command.context_after))
@@ -144,42 +144,42 @@ class Targets:
             whole = match._replace(
                 start=first[0] if first else match.start, end=last[1] if last else match.end
             )
-            raise Refusal(
+            raise CommandError(
                 Status.NOT_FOUND,
                 "The text is there only as part of a longer number. Give the whole number, if it is the one.",
                 block=match.block,
                 nearest=[whole.sighting(self._document)],
             )
 
-    def _search(self, pattern: Pattern, scope: Scope) -> Iterator[Match]:
+    def _search(self, pattern: Pattern, scope: SearchScope) -> Iterator[Match]:
         for block in sorted(scope.holding(pattern.core), key=self._document.position):
             yield from pattern.matches(block, scope.wording(block))
 
-    def _nothing_found(self, command: Targeted, pattern: Pattern) -> Refusal:
+    def _nothing_found(self, command: TargetedCommand, pattern: Pattern) -> CommandError:
         document, scope = self._document, self.scope(command)
         named = self._given(command) if command.block_id else None
         if bare := list(islice(self._search(Pattern(pattern.core), scope), MOST_LISTED)):
             reason, near = "The text is there, but not with that context or those spaces around it.", bare
-        elif elsewhere := list(islice(self._search(pattern, Scope(document.folded)), MOST_LISTED)):
+        elif elsewhere := list(islice(self._search(pattern, SearchScope(document.folded)), MOST_LISTED)):
             if named is None:
                 self.confine(elsewhere[0].block)
             reason, near = "The text is not in that block, but it is in another.", elsewhere
         else:
             block = named if named in scope.folded else None
-            near = nearest(pattern.core, scope.folded, block)
+            near = nearest_matches(pattern.core, scope.folded, block)
             struck = any(pattern.core in original_text(match.block.spans) for match in near)
             reason = (
                 "A pending suggestion already deletes or changes that text."
                 if struck
                 else "The text was not found. Copy it exactly, from within one block and without the label."
             )
-        return Refusal(
+        return CommandError(
             Status.NOT_FOUND, reason, block=named, nearest=[match.sighting(document) for match in near]
         )
 
-    def _listed(self, matches: Iterable[Match]) -> list[Sighting]:
+    def _listed(self, matches: Iterable[Match]) -> list[Excerpt]:
         counts: Counter[Node] = Counter()
-        listed: list[Sighting] = []
+        listed: list[Excerpt] = []
         for match in islice(matches, MOST_LISTED):
             counts[match.block] += 1
             cuts = match.number_cut_at(match.start) or match.number_cut_at(match.end)
@@ -188,13 +188,13 @@ class Targets:
         return listed
 
 
-def _has_hash(block: Node, command: Targeted) -> bool:
+def _has_hash(block: Node, command: TargetedCommand) -> bool:
     return not command.expected_block_hash or hash_of(block).startswith(command.expected_block_hash.lower())
 
 
-def _check_hash(block: Node, command: Targeted) -> None:
+def _check_hash(block: Node, command: TargetedCommand) -> None:
     if not _has_hash(block, command):
-        raise Refusal(
+        raise CommandError(
             Status.BLOCK_HASH_MISMATCH,
             "The block has changed since it was read. Decide again from its current text.",
             block=block,

@@ -1,1 +1,0 @@
-"""Finds the text or the blocks that a command is about."""

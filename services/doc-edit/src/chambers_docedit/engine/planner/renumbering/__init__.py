@@ -1,1 +1,0 @@
-"""The labels that a batch changes, and the cross-references that it leaves wrong."""

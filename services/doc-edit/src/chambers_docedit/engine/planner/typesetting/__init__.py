@@ -1,1 +1,0 @@
-"""Sets Markdown as new blocks that look like those around them."""
