@@ -9,10 +9,10 @@ from chambers_docedit.engine.planner.request import Author, parse_request, revis
 from chambers_docedit.engine.planner.results import CommandResult
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.document.text import SHORT_HASH, hash_of
-from chambers_word.tree import Source
+from chambers_word.tree import SuggestionSource
 from chambers_word.word_file import WordFile
 
-_LAWRENCE = Author("Lawrence", Source.AGENT, lambda suggestion: not suggestion.imported)
+_LAWRENCE = Author("Lawrence", SuggestionSource.AGENT, lambda suggestion: not suggestion.imported)
 
 
 def opened(data: bytes) -> Replica:

@@ -10,7 +10,7 @@ from chambers_docedit.engine.planner.request import Author, parse_request
 from chambers_docedit.engine.planner.results import BatchResult
 from chambers_docedit.engine.review.cards import cards
 from chambers_vfs.bodies import json_of, object_from
-from chambers_word.tree import Source
+from chambers_word.tree import SuggestionSource
 from tests.support import scenarios
 from tests.support.editing import DATE, Desk
 from tests.support.fuzzing import mutated
@@ -42,7 +42,7 @@ def _request(random, desk):
 def case(seed):
     random = Random(seed)
     desk = Desk(scenarios.document(random))
-    author = Author("Lawrence", Source.AGENT, lambda each: each.author == "Lawrence")
+    author = Author("Lawrence", SuggestionSource.AGENT, lambda each: each.author == "Lawrence")
     for _ in range(10):
         text = _request(random, desk)
         try:

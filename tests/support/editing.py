@@ -11,8 +11,8 @@ from chambers_docedit.engine.review.choice import Many, One, rule
 from chambers_docedit.yjs.pushes import apply_push, validate_push
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.document.text import text_of
-from chambers_word.formats.run_format import character_style
-from chambers_word.tree import BODY, Node, Source, pending
+from chambers_word.formatting.runs import character_style
+from chambers_word.tree import BODY, Node, SuggestionSource, find_suggestion
 from chambers_word.word_file import WordFile
 from tests.support.word_files import docx, paragraph
 
@@ -93,7 +93,7 @@ class Desk:
         ]
 
     def send(self, *commands: dict, author: str = "Lawrence", **request) -> list[CommandResult]:
-        writer = Author(author, Source.AGENT, lambda each: self.owners.get(each.id) == author)
+        writer = Author(author, SuggestionSource.AGENT, lambda each: self.owners.get(each.id) == author)
         batch = parse_request({"commands": self.addressed(commands), **request})
         planned = plan_batch(self.document, batch, writer, version=self.version, date=DATE)
         self.owners.update(dict.fromkeys(planned.created_ids, author))
@@ -140,10 +140,10 @@ def redlined(block: Node) -> str:
     """As `within [-14-]{+30+} days`, with `{+¶+}` or `[-¶-]` for a tracked paragraph mark."""
 
     def marked(text: str, item) -> str:
-        text = f"[-{text}-]" if pending(item, "delete") else text
-        return f"{{+{text}+}}" if pending(item, "insert") else text
+        text = f"[-{text}-]" if find_suggestion(item, "delete") else text
+        return f"{{+{text}+}}" if find_suggestion(item, "insert") else text
 
-    pieces = [marked(span.words, span) for span in block.spans if span.words]
+    pieces = [marked(span.plain_text, span) for span in block.spans if span.plain_text]
     mark = marked("¶", block)
     return "".join([*pieces, mark if mark != "¶" else ""]).replace("+}{+", "").replace("-][-", "")
 

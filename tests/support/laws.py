@@ -8,7 +8,7 @@ from chambers_docedit.engine.model.steps import TOMBSTONE
 from chambers_docedit.engine.planner.results import CommandResult, Status
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.document.text import kind_of, text_of
-from chambers_word.tree import BREAK, Node, Span, joined, pending
+from chambers_word.tree import PARAGRAPH_MARK, Node, Span, find_suggestion, merge_spans
 from tests.support import plain_model
 from tests.support.editing import Desk
 from tests.support.plain_model import LOOKS, UNKNOWN, PlainBlock
@@ -57,7 +57,9 @@ def shape(document: EditableDocument, *, comments: bool = True) -> list:
         children = [of(child) for child in node.children if child.type != TOMBSTONE]
         # Where a cell must keep one of two empty paragraphs, it may be either.
         attrs = {**node.attrs, "id": node.attrs.get("id") if node.content != () else None}
-        content = node.content if comments or not node.content else joined(map(uncommented, node.content))
+        content = (
+            node.content if comments or not node.content else merge_spans(map(uncommented, node.content))
+        )
         return node.type, attrs, content, node.suggestions, children
 
     return [of(story) for story in document.stories.values()]
@@ -66,15 +68,17 @@ def shape(document: EditableDocument, *, comments: bool = True) -> list:
 def plain_blocks(desk: Desk) -> list[PlainBlock]:
     blocks = []
     for block in desk.blocks:
-        spans = [span for span in block.spans if not pending(span, "delete")]
-        letters = [(letter, LOOKS.intersection(span.marks)) for span in spans for letter in span.words]
+        spans = [span for span in block.spans if not find_suggestion(span, "delete")]
+        letters = [(letter, LOOKS.intersection(span.marks)) for span in spans for letter in span.plain_text]
         spaced = []
         for is_space, run in groupby(letters, lambda each: each[0].isspace()):
             spaced += [(" ", frozenset())] if is_space else run
         row = next((each for each in desk.document.ancestors(block) if each.type == "tableRow"), None)
         in_row = list(map(desk.document.id_of, row.blocks())) if row else []
         blocks.append(PlainBlock(desk.document.id_of(block), spaced, kind_of(block), in_row))
-        blocks[-1].joins_next = any((each.kind, each.text) == ("delete", BREAK) for each in block.suggestions)
+        blocks[-1].joins_next = any(
+            (each.kind, each.text) == ("delete", PARAGRAPH_MARK) for each in block.suggestions
+        )
     return blocks
 
 
@@ -151,7 +155,7 @@ def _word_keeps_everything(desk: Desk) -> None:
             [
                 (letter, [(each.kind, each.author) for each in span.suggestions])
                 for span in block.spans
-                for letter in span.words
+                for letter in span.plain_text
             ]
             for block in document.blocks()
         ]

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from lxml import etree
 
-from chambers_word.files.package import Package
-from chambers_word.markup.names import W
-from chambers_word.markup.values import child
+from chambers_word.markup.elements import W, find_child
+from chambers_word.opc.package import Package
 from tests.support import libreoffice
 from tests.support.word_files import unzipped, zipped
 
@@ -27,7 +26,7 @@ def printed_labels(files: dict[str, bytes], folder: Path) -> dict[str, list[str]
 def paragraphs(root: etree._Element) -> Iterator[etree._Element]:
     """Text boxes are counted apart, and an empty paragraph that holds a section break is not counted."""
     for element in root.iter(W + "p"):
-        only_a_break = child(element, "pPr/sectPr") is not None and element.find(f".//{W}t") is None
+        only_a_break = find_child(element, "pPr/sectPr") is not None and element.find(f".//{W}t") is None
         if not only_a_break and next(element.iterancestors(W + "txbxContent"), None) is None:
             yield element
 
@@ -40,4 +39,4 @@ def _with_markers(data: bytes) -> bytes:
         marker = etree.Element(W + "r")
         etree.SubElement(marker, W + "t").text = "⟦"
         element.insert(len(element.findall(W + "pPr")), marker)
-    return zipped(unzipped(data) | {package.main: package.serialise(root)})
+    return zipped(unzipped(data) | {package.main: package.serialize(root)})

@@ -8,7 +8,7 @@ import pytest
 from chambers_cli.files import write_output
 from chambers_cli.formats import as_named, check_name
 from chambers_core.errors import Invalid
-from chambers_word.files.package import Package
+from chambers_word.opc.package import Package
 from tests.support.word_checks import changed_parts, new_audit_errors
 from tests.support.word_files import docx, paragraph
 

@@ -7,10 +7,9 @@ import pytest
 from lxml import etree
 
 from chambers_core.errors import Invalid
-from chambers_word.files import part_xml
-from chambers_word.markup.fragments import to_text
-from chambers_word.markup.names import W_NS
-from chambers_word.reading.part import Part
+from chambers_word.markup.elements import W_NS, to_xml
+from chambers_word.opc import part_xml
+from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.word_file import WordFile
 from tests.support.word_files import docx, paragraph, run, unzipped
 
@@ -45,11 +44,11 @@ def part_of(xml, encoding="UTF-8"):
 
 def is_shortened(data):
     """Fails unless each element reads, and the whole saves, as it does when parsed plainly."""
-    plain, part = part_xml.parse("part", data, strict=False), Part("part", data, strict=False)
+    plain, part = part_xml.parse("part", data, strict=False), ParsedPart("part", data, strict=False)
     shortened = len(list(part.root.iter())) < len(list(plain.iter()))
     for _ in ("as parsed", "spelt out"):
-        assert etree.tostring(etree.fromstring(part.serialised())) == etree.tostring(plain)
-        assert [*map(part.text, part.root.iterchildren("*"))] == [*map(to_text, plain.iterchildren("*"))]
+        assert etree.tostring(etree.fromstring(part.serialize())) == etree.tostring(plain)
+        assert [*map(part.text, part.root.iterchildren("*"))] == [*map(to_xml, plain.iterchildren("*"))]
     return shortened
 
 
@@ -75,7 +74,7 @@ def test_a_mangled_part_is_refused_only_if_a_plain_parse_refuses_it():
         except Invalid as refusal:
             outcomes.add("refused")
             with pytest.raises(Invalid, match=str(refusal)):
-                Part("part", data, strict=False)
+                ParsedPart("part", data, strict=False)
         else:
             outcomes.add(is_shortened(data))
     assert outcomes == {True, False, "refused"}

@@ -1,4 +1,4 @@
-from chambers_word.formats.looks import look_of
+from chambers_word.formatting.computed_style import compute_style
 from chambers_word.word_file import WordFile
 from tests.support.word_files import docx
 from tests.support.word_markup import p, tag
@@ -22,7 +22,7 @@ def test_a_list_overrides_a_style_which_overrides_its_base_and_the_defaults():
             + tag("num", tag("abstractNumId", val=0), numId=1),
         )
     )
-    shape, text, label = look_of(next(file.stories["default"].blocks()).attrs, file.definitions)
+    shape, text, label = compute_style(next(file.stories["default"].blocks()).attrs, file.definitions)
     assert shape == {"text_align": "justify", "space_after": 6, "indent_left": 36, "indent_first_line": -18}
     assert (text.typeface, text.size, text.bold) == ("Georgia", 11, False)
     assert label == text._replace(bold=True)

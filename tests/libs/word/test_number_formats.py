@@ -1,6 +1,6 @@
 import pytest
 
-from chambers_word.lists.number_formats import bullet, number_format
+from chambers_word.formatting.number_formats import bullet_to_unicode, number_format
 
 SPELLINGS = {
     "decimal": {0: "0", 12: "12"},
@@ -48,4 +48,4 @@ def test_numbers_are_spelt_as_word_spells_them(name):
     ],
 )
 def test_a_bullet_needs_no_symbol_font(text, font, shown):
-    assert bullet(text, font) == shown
+    assert bullet_to_unicode(text, font) == shown

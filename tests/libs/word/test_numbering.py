@@ -4,11 +4,10 @@ import time
 import pytest
 
 from chambers_cli.sample import agreement
-from chambers_word.files.package import Package
-from chambers_word.formats.styles import Styles
-from chambers_word.lists.numbering import Label, Numbering
-from chambers_word.markup.names import W
-from chambers_word.markup.values import integer, value
+from chambers_word.formatting.numbering import Label, Numbering
+from chambers_word.formatting.styles import Styles
+from chambers_word.markup.elements import W, child_value, parse_int
+from chambers_word.opc.package import Package
 from tests.support import libreoffice
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.printed_labels import paragraphs, printed_labels
@@ -55,8 +54,8 @@ def labelled(data):
     package, numbering = Package.open(data), numbering_of(data)
     counter = numbering.counter()
     for element in paragraphs(package.xml(package.main)):
-        direct = (integer(value(element, f"pPr/numPr/{name}")) for name in ("numId", "ilvl"))
-        place = numbering.place(value(element, "pPr/pStyle"), *direct)
+        direct = (parse_int(child_value(element, f"pPr/numPr/{name}")) for name in ("numId", "ilvl"))
+        place = numbering.list_position(child_value(element, "pPr/pStyle"), *direct)
         yield "".join(element.itertext(W + "t", with_tail=False)), place and counter.next(*place)
 
 
@@ -191,7 +190,7 @@ def test_a_paragraphs_own_numbering_overrides_its_styles(style_id, num_id, ilvl,
     )
     levels = abstract(level(0, "%1"), level(1, "%2"), level(2, "%3", extra='<w:pStyle w:val="Linked"/>'))
     data = docx("<w:p/>", styles=styles, numbering=levels + num(1) + num(2) + num(3, of=9))
-    assert numbering_of(data).place(style_id, num_id, ilvl) == place
+    assert numbering_of(data).list_position(style_id, num_id, ilvl) == place
 
 
 def test_a_list_style_is_found_without_the_styles_part():

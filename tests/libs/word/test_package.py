@@ -10,11 +10,11 @@ import pytest
 
 from chambers_cli.sample import agreement
 from chambers_core.errors import Invalid, TooLarge
-from chambers_word.files import archive
-from chambers_word.files.package import Package, Relationship
-from chambers_word.formats.styles import Styles
-from chambers_word.lists.numbering import Numbering
-from chambers_word.markup.names import W_NS, W
+from chambers_word.formatting.numbering import Numbering
+from chambers_word.formatting.styles import Styles
+from chambers_word.markup.elements import W_NS, W
+from chambers_word.opc import archive
+from chambers_word.opc.package import Package, Relationship
 from tests.support.corpus import corpus_files
 from tests.support.word_checks import changed_parts, new_audit_errors, outline, paragraph_texts
 from tests.support.word_files import docx, paragraph, unzipped, zipped
@@ -66,7 +66,7 @@ def test_odd_files_open_and_can_be_changed(data):
 
     text.text = "Bye"
     draft = package.draft()
-    draft.write(package.main, package.serialise(root))
+    draft.write(package.main, package.serialize(root))
     link = draft.link(package.main, "https://example.org")
     saved = Package.open(draft.save())
 
@@ -83,7 +83,7 @@ def test_a_strict_file_stays_strict_and_its_text_is_left_alone():
     root = package.xml(MAIN)
     next(root.iter(W + "t")).text = quoted
     draft = package.draft()
-    draft.write(MAIN, package.serialise(root))
+    draft.write(MAIN, package.serialize(root))
     draft.link(MAIN, "https://example.org")
 
     assert draft.read(MAIN).count(b"schemas.openxmlformats.org/wordprocessingml") == 1
@@ -96,7 +96,7 @@ def test_rewriting_the_main_part_of_a_real_file_changes_nothing_else(path):
     data = path.read_bytes()
     package = Package.open(data)
     draft = package.draft()
-    draft.write(package.main, package.serialise(package.xml(package.main)) + b"\n")
+    draft.write(package.main, package.serialize(package.xml(package.main)) + b"\n")
     saved = draft.save()
 
     assert changed_parts(data, saved) == {package.main}
@@ -254,7 +254,7 @@ def test_a_mangled_file_either_works_or_is_refused():
         try:
             package = Package.open(data)
             numbering = Numbering.of(package, Styles.of(package))
-            if place := numbering.place("Subclause", None, None):
+            if place := numbering.list_position("Subclause", None, None):
                 numbering.counter().next(*place)
             draft = package.draft()
             draft.link(package.main, "https://example.org")
@@ -267,7 +267,7 @@ def test_a_mangled_file_either_works_or_is_refused():
 
 
 def test_the_library_loads_nothing_heavy():
-    code = "import sys, chambers_word.lists.numbering; print(*sys.modules)"
+    code = "import sys, chambers_word.formatting.numbering; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chambers_word.scrub import scrubbed
+from chambers_word.scrub import scrub_file
 from tests.support.word_files import docx, run, unzipped
 from tests.support.word_markup import LIST, NUMBERED, cell, p, row, table, tag
 
@@ -21,14 +21,14 @@ from tests.support.word_markup import LIST, NUMBERED, cell, p, row, table, tag
 def test_text_that_a_table_style_hides_in_one_region_goes(region, look, left):
     style = tag("style", tag("tblStylePr", tag("rPr", "<w:vanish/>"), type=region), type="table", styleId="T")
     grid = table(row("a", "b"), row("c", "d"), properties=tag("tblStyle", val="T") + tag("tblLook", **look))
-    copy = unzipped(scrubbed(docx(grid + p("End"), styles=style)).data)["word/document.xml"].decode()
+    copy = unzipped(scrub_file(docx(grid + p("End"), styles=style)).data)["word/document.xml"].decode()
     assert "".join(letter for letter in "abcd" if f">{letter}<" in copy) == left
 
 
 def test_a_list_level_that_nothing_prints_loses_its_words():
     unused = tag("lvl", tag("lvlText", val="Acme Schedule %1.%2"), ilvl=1)
     lists = LIST.replace("%1.", "Part %1").replace("</w:lvl>", "</w:lvl>" + unused)
-    copy = unzipped(scrubbed(docx(p("One", style=NUMBERED), numbering=lists)).data)["word/numbering.xml"]
+    copy = unzipped(scrub_file(docx(p("One", style=NUMBERED), numbering=lists)).data)["word/numbering.xml"]
     assert (b'"Part %1"' in copy, b'"%1.%2"' in copy, b"Acme" in copy) == (True, True, False)
 
 
@@ -48,4 +48,4 @@ WHITE = p(run("Acme", '<w:color w:val="FFFFFF"/>'))
     ],
 )
 def test_what_is_copied_but_easy_to_miss_is_reported(body, told):
-    assert scrubbed(docx(body)).barely_visible == told
+    assert scrub_file(docx(body)).barely_visible == told

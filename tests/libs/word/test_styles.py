@@ -1,8 +1,8 @@
 import pytest
 
 from chambers_cli.sample import agreement
-from chambers_word.files.package import Package
-from chambers_word.formats.styles import Styles
+from chambers_word.formatting.styles import Styles
+from chambers_word.opc.package import Package
 from tests.support.word_files import docx, unzipped, zipped
 
 

@@ -12,7 +12,7 @@ from chambers_readers import extraction
 from chambers_readers.extraction import extract
 from chambers_readers.mail import without_attachments
 from chambers_readers.passages import PASSAGE_CHARACTERS, cut
-from chambers_word.files.blank import blank_file
+from chambers_word.opc.builder import blank_file
 from tests.support import uploads
 
 SAMPLES = {

@@ -16,7 +16,7 @@ def formatted(desk: Desk, command: dict) -> dict:
     assert new_audit_errors(desk.original, desk.export()) == []
     assert outline(desk.export(), "reject") == outline(desk.original)
     desk.accept()
-    marks = [span for span in Desk(desk.export()).blocks[0].spans if span.words][-1].marks
+    marks = [span for span in Desk(desk.export()).blocks[0].spans if span.plain_text][-1].marks
     return {name: attrs for name, attrs in marks.items() if name != "word"}
 
 

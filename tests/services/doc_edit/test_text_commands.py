@@ -2,7 +2,7 @@
 
 import pytest
 
-from chambers_word.tree import pending
+from chambers_word.tree import find_suggestion
 from tests.support.editing import Desk, delete, edit, insert
 from tests.support.laws import send_lawfully
 from tests.support.word_checks import outline
@@ -20,7 +20,7 @@ def redline(paragraph: str, *commands: dict, plain: bool = True) -> str:
 
 
 def new_spans(desk: Desk) -> list:
-    return [span for block in desk.blocks for span in block.spans if pending(span, "insert")]
+    return [span for block in desk.blocks for span in block.spans if find_suggestion(span, "insert")]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_match_crosses_runs_and_bookmarks_and_leaves_them():
     send_lawfully(desk, [edit("within 14 days", "after 30 days", block_id=0)])
     desk.accept()
     assert desk.texts == ["after 30 days"]
-    assert sum(span.anchor for span in desk.blocks[0].spans) == 2
+    assert sum(span.is_anchor for span in desk.blocks[0].spans) == 2
 
 
 def test_a_whole_block_is_the_target_without_find():

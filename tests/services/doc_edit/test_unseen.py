@@ -7,8 +7,8 @@ import pytest
 from chambers_docedit.engine.planner.results import Status
 from chambers_docedit.engine.views.narrowing import ReadOptions
 from chambers_docedit.engine.views.pages import whole_view
-from chambers_word.formats.run_format import is_hidden
-from chambers_word.tree import pending
+from chambers_word.formatting.runs import is_hidden
+from chambers_word.tree import find_suggestion
 from tests.support.editing import Desk, delete, edit, insert
 from tests.support.laws import send_lawfully
 from tests.support.word_files import run, unzipped
@@ -69,7 +69,7 @@ def test_new_text_never_takes_its_look_from_hidden_text(block, command):
         assert 'hidden, so Word does not show or print it: "Go to 80"' in read(desk, view)
     send_lawfully(desk, [command | {"block_id": 0}], plain=False)
     saved = Desk(desk.export())
-    new = [(each, span) for each in saved.blocks for span in each.spans if pending(span, "insert")]
+    new = [(each, span) for each in saved.blocks for span in each.spans if find_suggestion(span, "insert")]
     assert new
     for each, span in new:
         assert not is_hidden(span.marks, saved.document.definitions.styles, each.attrs.get("styleId"))

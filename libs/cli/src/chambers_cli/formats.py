@@ -24,10 +24,10 @@ def check_name(out: Path, real_name: str) -> None:
 
 def as_named(out: Path, word_file: bytes) -> bytes:
     """As with Word's Save As, the name decides between a document and a template."""
-    from chambers_word.files.package import Package
+    from chambers_word.opc.package import Package
 
     if _format_of(out) in _WORD:
-        return Package.open(word_file).saved_as(_format_of(out)[1:])
+        return Package.open(word_file).convert_to(_format_of(out)[1:])
     check_name(out, "output.docx")
     return word_file
 

@@ -16,8 +16,7 @@ from chambers_readers.pictures import passages_of_picture, picture_type
 from chambers_readers.sheets import lines_of_sheets
 from chambers_readers.web import text_of_html
 from chambers_readers.word import lines_of_word
-from chambers_word.files.media_types import MEDIA_TYPES
-from chambers_word.files.wrong_files import COMPOUND_FILE
+from chambers_word.opc.file_types import COMPOUND_FILE_SIGNATURE, MEDIA_TYPES
 
 Format = tuple[str, Callable[[], Iterator[Passage]]]
 
@@ -52,7 +51,7 @@ def format_of(file: Path, name: str, attach: Attach) -> Format:
         return PDF, partial(passages_of_pdf, file)
     if head.startswith(b"PK\x03\x04"):
         return _zipped(file) or _unreadable(unread)
-    if head.startswith(COMPOUND_FILE):
+    if head.startswith(COMPOUND_FILE_SIGNATURE):
         if suffix == ".xls":
             return "application/vnd.ms-excel", lambda: paged(lines_of_sheets(file))
         # Office wraps an encrypted file of the new kind in the old container.

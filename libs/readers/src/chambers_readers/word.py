@@ -9,10 +9,10 @@ from pathlib import Path
 
 from chambers_core.signposts import CHANGED_BY, COMMENT_BY
 from chambers_readers.passages import PASSAGE_CHARACTERS, printable
-from chambers_word.formats.struck_text import STRIKE, marked_text
-from chambers_word.lists.numbering import LabelCounter
-from chambers_word.margin.comments import INTERNAL_TAG, is_internal
-from chambers_word.tree import BODY, Node, pending
+from chambers_word.comments.model import INTERNAL_TAG, is_internal
+from chambers_word.formatting.numbering import LabelCounter
+from chambers_word.formatting.struck_text import STRIKE, marked_text
+from chambers_word.tree import BODY, Node, find_suggestion
 from chambers_word.word_file import WordFile
 
 _TRACKED = (
@@ -39,15 +39,15 @@ def lines_of_word(file: Path) -> Iterator[str]:
 def _lines(parent: Node, word: WordFile, counter: LabelCounter) -> Iterator[tuple[Node, str]]:
     """One for each paragraph, and for each row of a table. It is empty if its words are all deleted."""
     for node in parent.flow():
-        deleted = pending(node, "delete")
+        deleted = find_suggestion(node, "delete")
         if node.content is not None:
             text = marked_text(node, word.definitions.styles).strip()
             ends_section = "wordSection" in node.attrs and not text
-            place = None if deleted or ends_section else word.definitions.place(node.attrs)
+            place = None if deleted or ends_section else word.definitions.list_position(node.attrs)
             label = counter.next(place.num_id, place.level).text if place else ""
             if text:
                 yield node, f"{label} {text}".lstrip()
-            elif any(pending(span, "delete") for span in node.spans):
+            elif any(find_suggestion(span, "delete") for span in node.spans):
                 yield node, ""
         elif node.type != "tableRow":
             yield from _lines(node, word, counter)

@@ -84,7 +84,7 @@ def revision_ids(suggestion: str) -> range:
     return range(first, first + _PIECES)
 
 
-def saved_suggestion(revision_id: int) -> tuple[str, int] | None:
+def decode_revision_id(revision_id: int) -> tuple[str, int] | None:
     """The suggestion that this `w:id` would belong to, and the first id of its range.
 
     Another program's id can fall in the range by chance, so trust it only if the file has that first id too.

@@ -3,7 +3,7 @@
 Whatever the tree does not model rides along as XML text, in attributes whose names start with `word`.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from operator import attrgetter
@@ -11,20 +11,24 @@ from typing import Any, Literal, NamedTuple
 
 Attrs = Mapping[str, Any]
 Marks = Mapping[str, Attrs]
-Kind = Literal["insert", "delete", "format"]
+SuggestionKind = Literal["insert", "delete", "format"]
 
 BODY = "default"
-OBJECT = "\ufffc"
+TEXT_BOXES = "textBoxes"
+DEFINITIONS = "definitions"
+"""The story of revised elements outside the text: styles, lists, comments and the last section."""
+
+OBJECT_CHAR = "\ufffc"
 """Stands in a span for an atom that adds nothing to the text."""
-BREAK = "¶"
+PARAGRAPH_MARK = "¶"
 """The `text` of a change to a paragraph's mark alone, which splits or joins and leaves the words be."""
-MOVE = "-move"
+MOVE_SUFFIX = "-move"
 """Ends the `source` of both halves of a move."""
 
 _SUGGESTIONS = attrgetter("suggestions")
 
 
-class Source(StrEnum):
+class SuggestionSource(StrEnum):
     AGENT = "agent"
     PERSON = "person"
     AGENT_MOVE = "agent-move"
@@ -40,7 +44,7 @@ class Suggestion:
     """One stretch of a pending change. The stretches of one change share an id."""
 
     id: str
-    kind: Kind
+    kind: SuggestionKind
     author: str
     date: str
     source: str
@@ -55,22 +59,22 @@ class Suggestion:
 
     @property
     def imported(self) -> bool:
-        return self.source.removesuffix(MOVE) not in (Source.AGENT, Source.PERSON)
+        return self.source.removesuffix(MOVE_SUFFIX) not in (SuggestionSource.AGENT, SuggestionSource.PERSON)
 
     @property
     def moved(self) -> bool:
-        return self.source.endswith(MOVE)
+        return self.source.endswith(MOVE_SUFFIX)
 
-    def changing(self, before: Attrs, after: Attrs) -> "Suggestion":
-        added, removed = difference(after, before), difference(before, after)
+    def as_format_change(self, before: Attrs, after: Attrs) -> "Suggestion":
+        added, removed = diff_attrs(after, before), diff_attrs(before, after)
         return replace(self, kind="format", added=added, removed=removed)
 
-    def reverted(self, current: Attrs) -> dict[str, Any]:
+    def revert(self, current: Attrs) -> dict[str, Any]:
         kept = {name: value for name, value in current.items() if name not in self.added}
         return {**kept, **self.removed}
 
 
-class Role(StrEnum):
+class AtomRole(StrEnum):
     OBJECT = "object"
     """Sits in a run: a picture, a note's reference, a page break."""
     INLINE = "inline"
@@ -106,27 +110,31 @@ class Span(NamedTuple):
     atom: Atom | None = None
 
     @property
-    def words(self) -> str:
+    def plain_text(self) -> str:
         """What it adds to its block's text, pending changes aside."""
-        return "" if self.atom and self.text == OBJECT else self.text
+        return "" if self.atom and self.text == OBJECT_CHAR else self.text
 
     @property
-    def wordless_object(self) -> bool:
+    def is_textless_object(self) -> bool:
         """Seen on the page but absent from the text, as a picture, a note's reference or an equation is."""
-        return self.atom is not None and not self.words and self.atom.role in (Role.OBJECT, Role.INLINE)
+        return (
+            self.atom is not None
+            and not self.plain_text
+            and self.atom.role in (AtomRole.OBJECT, AtomRole.INLINE)
+        )
 
     @property
-    def anchor(self) -> bool:
-        return self.atom is not None and self.atom.role in (Role.ANCHOR, Role.COMMENT)
+    def is_anchor(self) -> bool:
+        return self.atom is not None and self.atom.role in (AtomRole.ANCHOR, AtomRole.COMMENT)
 
     @property
-    def note_number(self) -> bool:
+    def is_note_number(self) -> bool:
         """The number that opens a footnote or an endnote."""
         return self.atom is not None and self.atom.xml.startswith(("<w:footnoteRef/", "<w:endnoteRef/"))
 
-    def suggesting(self, *suggestions: Suggestion) -> "Span":
+    def with_suggestions(self, *suggestions: Suggestion) -> "Span":
         both = self.suggestions + suggestions
-        return Span(self.text, self.marks, in_order(both) if len(both) > 1 else both, self.atom)
+        return Span(self.text, self.marks, sort_suggestions(both) if len(both) > 1 else both, self.atom)
 
 
 @dataclass(slots=True, eq=False)
@@ -173,7 +181,7 @@ Stories = dict[str, Node]
 """The body, each header and footer, the notes and the text boxes, by name and with the body first."""
 
 
-def pending(item: Span | Node, kind: Kind) -> Suggestion | None:
+def find_suggestion(item: Span | Node, kind: SuggestionKind) -> Suggestion | None:
     for suggestion in item.suggestions:
         if suggestion.kind == kind:
             return suggestion
@@ -181,23 +189,27 @@ def pending(item: Span | Node, kind: Kind) -> Suggestion | None:
 
 
 def accepted_text(spans: Iterable[Span]) -> str:
-    return "".join([span.words for span in spans if not (span.suggestions and pending(span, "delete"))])
+    return "".join(
+        [span.plain_text for span in spans if not (span.suggestions and find_suggestion(span, "delete"))]
+    )
 
 
 def original_text(spans: Iterable[Span]) -> str:
-    return "".join([span.words for span in spans if not (span.suggestions and pending(span, "insert"))])
+    return "".join(
+        [span.plain_text for span in spans if not (span.suggestions and find_suggestion(span, "insert"))]
+    )
 
 
-def difference(one: Attrs, other: Attrs) -> dict[str, Any]:
+def diff_attrs(one: Attrs, other: Attrs) -> dict[str, Any]:
     return {name: value for name, value in one.items() if other.get(name) != value}
 
 
-def updated(attrs: Attrs, changes: Attrs) -> dict[str, Any]:
+def merge_attrs(attrs: Attrs, changes: Attrs) -> dict[str, Any]:
     """`attrs` with the changes made, where `None` removes."""
     return {name: value for name, value in {**attrs, **changes}.items() if value is not None}
 
 
-def in_order(suggestions: Iterable[Suggestion]) -> tuple[Suggestion, ...]:
+def sort_suggestions(suggestions: Iterable[Suggestion]) -> tuple[Suggestion, ...]:
     """Yjs keeps no order among marks, so equal spans need an order of our own. Insertions come first."""
     return tuple(
         sorted(
@@ -206,7 +218,7 @@ def in_order(suggestions: Iterable[Suggestion]) -> tuple[Suggestion, ...]:
     )
 
 
-def joined(spans: Iterable[Span]) -> tuple[Span, ...]:
+def merge_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
     """Merge neighbours that differ only in their text, as Yjs does."""
     result: list[Span] = []
     last = None
@@ -218,7 +230,7 @@ def joined(spans: Iterable[Span]) -> tuple[Span, ...]:
     return tuple(result)
 
 
-def restated(spans: Iterable[Span], ids: set[str] | None = None) -> list[Span]:
+def refresh_suggestion_text(spans: Iterable[Span], ids: set[str] | None = None) -> list[Span]:
     """Set each stretch's `text` to what it now covers, for the suggestions named or else for all."""
     spans = list(spans)
     stretches: dict[Suggestion, list[list[int]]] = {}
@@ -232,10 +244,21 @@ def restated(spans: Iterable[Span], ids: set[str] | None = None) -> list[Span]:
                     found.append([index])
     for suggestion, found in stretches.items():
         for stretch in found:
-            stated = replace(suggestion, text="".join(spans[index].words for index in stretch))
+            stated = replace(suggestion, text="".join(spans[index].plain_text for index in stretch))
             for index in stretch:
                 others = spans[index].suggestions
                 spans[index] = spans[index]._replace(
                     suggestions=tuple(stated if other == suggestion else other for other in others)
                 )
     return spans
+
+
+def map_nodes(stories: Stories, change: Callable[[Node], Node]) -> Stories:
+    """`change` is given each node of the stories, and returns it or the one that takes its place."""
+    return {name: _rebuilt(story, change) for name, story in stories.items()}
+
+
+def _rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
+    fresh = change(node)
+    children = [_rebuilt(each, change) for each in fresh.children]
+    return fresh if children == fresh.children else replace(fresh, children=children)

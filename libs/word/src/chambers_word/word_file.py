@@ -4,18 +4,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from chambers_core.collector import collector_paused
-from chambers_word.files.package import Package
-from chambers_word.formats.definitions import Definitions
-from chambers_word.margin.comment_markers import with_markers
-from chambers_word.margin.comment_parts import save_comments
-from chambers_word.margin.comments import Comments, in_threads, is_internal, read_comments
-from chambers_word.margin.explanations import explained
-from chambers_word.markup.fragments import Element, from_text
-from chambers_word.reading.part import Part
-from chambers_word.reading.reader import DEFINITIONS, Reader
-from chambers_word.tree import Node, Span, Stories
-from chambers_word.writing.revision_marks import number_revisions
-from chambers_word.writing.writer import Writer
+from chambers_word.comments.anchors import sync_comment_markers
+from chambers_word.comments.model import Comments, add_explanation_comments, flatten_threads, is_internal
+from chambers_word.comments.parts import read_comments, save_comments
+from chambers_word.formatting.definitions import Definitions
+from chambers_word.markup.annotations import assign_annotation_ids
+from chambers_word.markup.elements import Element, parse_fragment
+from chambers_word.opc.package import Package
+from chambers_word.reading.parsed_part import ParsedPart
+from chambers_word.reading.story_reader import StoryReader
+from chambers_word.tree import DEFINITIONS, Node, Span, Stories, Suggestion, map_nodes
+from chambers_word.writing.story_writer import StoryWriter
 
 _NOTES = ("footnotes", "endnotes")
 
@@ -25,7 +24,7 @@ class WordFile:
     def __init__(self, data: bytes) -> None:
         self.package = Package.open(data)
         self.definitions = Definitions(self.package)
-        self._reader = Reader(self.package, self.definitions.styles)
+        self._reader = StoryReader(self.package, self.definitions.styles)
         self.stories = self._reader.read()
         self.comments = read_comments(self.package)
         defined = self.stories[DEFINITIONS].children if DEFINITIONS in self.stories else []
@@ -52,25 +51,25 @@ class WordFile:
         changed = {part.name: part for part in self._redefine(stories.get(DEFINITIONS))}
         # Comments and new styles are added to the draft, so it must have these parts first.
         for name in changed.keys() - {self.package.main}:
-            draft.write(name, changed.pop(name).serialised())
-        comments = self.comments if comments is None else in_threads(comments)
+            draft.write(name, changed.pop(name).serialize())
+        comments = self.comments if comments is None else flatten_threads(comments)
         if with_internal:
-            stories, comments = explained(stories, comments, self.comments)
+            stories, comments = add_explanation_comments(stories, comments, self.comments)
         if comments or self.comments:
             wanted = {key: each for key, each in comments.items() if with_internal or not is_internal(each)}
-            stories = with_markers(stories, wanted, self.comments)
+            stories = sync_comment_markers(stories, wanted, self.comments)
             save_comments(draft, self.package.main, wanted, self.comments)
-        additions = self.definitions.additions()
-        writer = Writer(stories, self._reader.originals, self._reader.stamps, additions, self._refilled)
+        additions = self.definitions.new_definitions()
+        writer = StoryWriter(stories, self._reader.originals, self._reader.stamps, additions, self._refilled)
         for name, part in self._reader.parts.items():
             story = stories.get(name)
             if story and (part.name in changed or not writer.is_unchanged(story)):
                 writer.write_story(story)
                 changed[part.name] = part
         others = [part.root for part in self._reader.parts.values() if part.name not in changed]
-        number_revisions([part.root for part in changed.values()], others if changed else [])
+        assign_annotation_ids([part.root for part in changed.values()], others if changed else [])
         for part in changed.values():
-            draft.write(part.name, part.serialised())
+            draft.write(part.name, part.serialize())
         additions.save(draft)
         return draft.save()
 
@@ -88,7 +87,7 @@ class WordFile:
             for name, story in parts.items()
         }
 
-    def _redefine(self, definitions: Node | None) -> list[Part]:
+    def _redefine(self, definitions: Node | None) -> list[ParsedPart]:
         """Put each style, list, comment and last section in its place. Returns the parts that now differ."""
         changed = []
         for node in definitions.children if definitions else ():
@@ -97,7 +96,7 @@ class WordFile:
                 original = self._reader.originals[node_id]
                 placed, wanted = self._placed[node_id], original.element
                 if node.attrs != original.attrs:
-                    [wanted] = from_text(node.attrs["word"])
+                    [wanted] = parse_fragment(node.attrs["word"])
                     changed.append(original.part)
                 if wanted is not placed:
                     next(placed.iterancestors()).replace(placed, wanted)
@@ -107,3 +106,19 @@ class WordFile:
 
 def _attached(contents: Iterable[Iterable[Span]]) -> set[str]:
     return {each for spans in contents for span in spans if span.atom for each in span.atom.attached}
+
+
+def set_author(stories: Stories, comments: Comments, author: str) -> tuple[Stories, Comments]:
+    """What came in the file keeps its author."""
+
+    def named(suggestions: tuple[Suggestion, ...]) -> tuple[Suggestion, ...]:
+        return tuple(each if each.imported else replace(each, author=author) for each in suggestions)
+
+    def of(node: Node) -> Node:
+        if not node.has_suggestions:
+            return node
+        spans = node.content and tuple(s._replace(suggestions=named(s.suggestions)) for s in node.spans)
+        return replace(node, content=spans, suggestions=named(node.suggestions))
+
+    ours = {key: {**each, "author": author} for key, each in comments.items() if "source" in each}
+    return map_nodes(stories, of), {**comments, **ours}

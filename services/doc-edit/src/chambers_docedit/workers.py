@@ -9,7 +9,7 @@ from typing import Self, TypeVar, TypeVarTuple
 from chambers_core.errors import Unavailable
 from chambers_core.processes import Processes
 from chambers_core.shares import Turns
-from chambers_word.files.package import Package
+from chambers_word.opc.package import Package
 
 Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")

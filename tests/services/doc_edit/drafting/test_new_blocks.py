@@ -62,7 +62,7 @@ def test_new_text_takes_the_format_but_not_the_page_break():
 
     assert new.attrs["textAlign"] == "justify"
     assert "pageBreakBefore" not in new.attrs["word"]
-    assert {span.marks["textStyle"]["fontFamily"] for span in new.spans if span.words} == {"Georgia"}
+    assert {span.marks["textStyle"]["fontFamily"] for span in new.spans if span.plain_text} == {"Georgia"}
     assert [span.text for span in new.spans if "bold" in span.marks] == ["b"]
     assert [span.text for span in new.spans if "link" in span.marks] == ["c"]
 

@@ -5,8 +5,8 @@ import struct
 import pytest
 
 from chambers_docedit.engine.create.precedent_copy import precedent_copy
-from chambers_word.scrub import scrubbed
-from chambers_word.scrub.pictures import bare_picture
+from chambers_word.scrub import scrub_file
+from chambers_word.scrub.media import scrub_picture
 from tests.services.doc_edit.drafting.hiding_places import VISIBLE, field, markers_in, png, riddled_file
 from tests.support.corpus import corpus_files
 from tests.support.editing import Desk
@@ -17,7 +17,7 @@ from tests.support.word_files import docx, paragraph, run, unzipped
 def test_the_scrub_alone_leaves_no_marker_and_all_that_shows():
     source = riddled_file()
 
-    copy = scrubbed(source).data
+    copy = scrub_file(source).data
 
     assert len(markers_in(source)) > 60
     assert markers_in(copy) == set()
@@ -47,12 +47,12 @@ def test_the_copy_is_valid_and_says_what_a_reader_would_miss():
 def test_a_blank_to_click_on_becomes_its_text():
     source = docx(f"<w:p>{run('Dear ')}{field('MACROBUTTON NoMacro [Client name]', '')}</w:p>")
 
-    assert paragraph_texts(scrubbed(source).data) == ["Dear [Client name]"]
+    assert paragraph_texts(scrub_file(source).data) == ["Dear [Client name]"]
 
 
 def test_a_field_inside_the_code_of_another_does_not_come_to_light():
     inner = "</w:instrText></w:r>" + field("MERGEFIELD Client", "zorblax") + "<w:r><w:instrText>"
-    copy = scrubbed(docx(f"<w:p>{field(f'IF {inner} = 1 Sir Madam', 'Madam')}</w:p>")).data
+    copy = scrub_file(docx(f"<w:p>{field(f'IF {inner} = 1 Sir Madam', 'Madam')}</w:p>")).data
 
     assert paragraph_texts(copy) == ["Madam"]
     assert b"fldChar" not in unzipped(copy)["word/document.xml"]
@@ -62,7 +62,7 @@ def test_a_first_page_header_stays_for_a_later_section_that_inherits_it():
     first = '<w:sectPr><w:headerReference w:type="first" r:id="header"/></w:sectPr>'
     body = paragraph("Cover", first) + paragraph("Terms", "<w:sectPr><w:titlePg/></w:sectPr>")
 
-    copy = scrubbed(docx(body, header=paragraph("Letterhead"))).data
+    copy = scrub_file(docx(body, header=paragraph("Letterhead"))).data
 
     assert b'w:type="first"' in unzipped(copy)["word/document.xml"]
 
@@ -93,7 +93,7 @@ FRAME = b",\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;"
     ids=["jpeg", "gif", "emf", "cut short", "tiff"],
 )
 def test_a_picture_keeps_only_its_pixels(picture, bare):
-    found = bare_picture(picture)
+    found = scrub_picture(picture)
 
     assert (found and found.data) == bare
 

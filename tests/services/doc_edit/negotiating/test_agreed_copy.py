@@ -4,7 +4,7 @@ import pytest
 
 from chambers_core.errors import Conflict
 from chambers_docedit.engine.create.agreed_copy import agreed_copy
-from chambers_word.scrub import scrubbed
+from chambers_word.scrub import scrub_file
 from tests.services.doc_edit.drafting.hiding_places import VISIBLE, markers_in, riddled_file
 from tests.support.corpus import corpus_files
 from tests.support.editing import Desk
@@ -36,7 +36,7 @@ def test_links_and_charts_stay_and_all_that_is_hidden_goes():
         f"<c:chartSpace {CHART}><c:f>[zorblax-book.xlsx]zorblax!$A$1</c:f><c:v>42</c:v>"
         '<c:externalData r:id="book"/></c:chartSpace>'
     )
-    copy = scrubbed(zipped(parts), faithful=True)
+    copy = scrub_file(zipped(parts), faithful=True)
     kept = unzipped(copy.data)
     assert markers_in(copy.data) == {"zorblax-link", "zorblax-field"}
     assert "a link to https://dms.example/zorblax-link" in copy.barely_visible
@@ -75,7 +75,7 @@ def test_a_real_contract_keeps_its_text_and_its_links(path):
             span.marks.get("link", {}).get("href", "")
             for block in desk.blocks
             for span in block.spans
-            if span.words
+            if span.plain_text
         )
         return {each for each in hrefs if each.startswith(("http", "mailto"))}
 

@@ -12,8 +12,8 @@ from chambers_docedit.engine.review.choice import One, rule
 from chambers_docedit.engine.views.narrowing import ReadOptions
 from chambers_docedit.engine.views.pages import whole_view
 from chambers_docedit.yjs.conversion import export_word_file
-from chambers_word.margin.comments import W15
-from chambers_word.tree import updated
+from chambers_word.markup.elements import W15
+from chambers_word.tree import merge_attrs
 from chambers_word.word_file import WordFile
 from tests.services.doc_edit.negotiating.commands import note, respond
 from tests.services.doc_edit.negotiating.drafts import REDLINED, SECRET, THEIRS, margin
@@ -133,7 +133,7 @@ def test_so_is_a_reply_to_that_reply_as_libreoffice_nests_it():
     file = WordFile(zipped(parts))
     stored, keys = dict(file.comments), sorted(file.comments, key=int)
     for parent, reply in pairwise(keys[1:]):
-        stored[reply] = updated(stored[reply], {"replyTo": parent, "audience": None})
+        stored[reply] = merge_attrs(stored[reply], {"replyTo": parent, "audience": None})
     assert not any("comment" in name for name in unzipped(file.save(file.stories, stored)))
 
 

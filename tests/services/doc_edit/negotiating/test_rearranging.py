@@ -82,7 +82,7 @@ def test_notes_boxes_tables_and_comments_move_too(decision):
     getattr(desk, decision)()
     after = Desk(desk.export())
     assert after.texts.index("100") == (3 if decision == "accept" else 1)
-    assert [span.words for block in after.document.blocks() for span in block.spans][-2:] == [
+    assert [span.plain_text for block in after.document.blocks() for span in block.spans][-2:] == [
         "Net of tax.",
         "Boxed",
     ]

@@ -6,10 +6,10 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.request import parse_request
 from chambers_docedit.engine.views.narrowing import ReadOptions
 from chambers_docedit.engine.views.pages import whole_view
-from chambers_word.files.package import Package
-from chambers_word.reading.reader import Reader
+from chambers_word.opc.package import Package
+from chambers_word.reading.story_reader import StoryReader
 from chambers_word.tree import Node
-from chambers_word.writing.writer import Writer
+from chambers_word.writing.story_writer import StoryWriter
 from tests.support.editing import delete, edit, word_file
 from tests.support.word_markup import LIST, NUMBERED, p
 
@@ -29,7 +29,9 @@ def work_on_a_file() -> None:
 
 
 def large_things() -> int:
-    return sum(type(each) in (EditableDocument, Node, Package, Reader, Writer) for each in gc.get_objects())
+    return sum(
+        type(each) in (EditableDocument, Node, Package, StoryReader, StoryWriter) for each in gc.get_objects()
+    )
 
 
 def test_a_finished_file_is_freed_without_waiting_for_the_collector():

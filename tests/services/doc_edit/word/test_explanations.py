@@ -3,7 +3,7 @@
 import pytest
 from lxml import etree
 
-from chambers_word.files.package import Package
+from chambers_word.opc.package import Package
 from chambers_word.word_file import WordFile
 from tests.support.editing import Desk, delete, edit, insert
 from tests.support.word_checks import audit_errors, new_audit_errors, paragraph_texts

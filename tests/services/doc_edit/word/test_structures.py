@@ -4,7 +4,7 @@ import pytest
 
 from chambers_docedit.engine.views.block_map import map_entries
 from chambers_word.document.text import text_of
-from chambers_word.files.package import Package
+from chambers_word.opc.package import Package
 from tests.support.corpus import corpus_files
 from tests.support.editing import Desk, delete, edit, insert, restyle
 from tests.support.word_checks import changed_parts, new_audit_errors, outline

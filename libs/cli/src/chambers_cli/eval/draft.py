@@ -81,6 +81,6 @@ def _words_of(block: Node) -> tuple[list[str], list[Look]]:
     looks: list[Look] = []
     for span in block.spans:
         look: Look = {name: span.marks[name] for name in _MARKS if name in span.marks}
-        looks += [look] * len(span.words)
-    found = list(re.finditer(r"\w+", "".join(span.words for span in block.spans)))
+        looks += [look] * len(span.plain_text)
+    found = list(re.finditer(r"\w+", "".join(span.plain_text for span in block.spans)))
     return [each[0] for each in found], [looks[each.start()] for each in found]

@@ -6,7 +6,7 @@ The companies are fictional. The agreement is kept as its XML parts, so that a c
 from pathlib import Path
 from typing import Any, Final
 
-from chambers_word.files.archive import Entry, write_entries
+from chambers_word.opc.archive import ZipEntry, write_entries
 
 MATTER: Final[dict[str, Any]] = {
     "title": "Marlowe & Finch: services agreement with Halvergate",
@@ -26,4 +26,6 @@ _PARTS = Path(__file__).parent / "agreement"
 def agreement() -> bytes:
     """The supplier's draft, as a Word file."""
     paths = sorted([*_PARTS.rglob("*.xml"), *_PARTS.rglob("*.rels")])
-    return write_entries([Entry.of(path.relative_to(_PARTS).as_posix(), path.read_bytes()) for path in paths])
+    return write_entries(
+        [ZipEntry.of(path.relative_to(_PARTS).as_posix(), path.read_bytes()) for path in paths]
+    )

@@ -8,7 +8,7 @@ from chambers_cli.screen import CONTROL_CODES
 from chambers_docedit.engine.document import OfflineDocument
 from chambers_word.document.proposals import proposals
 from chambers_word.document.text import single_spaced
-from chambers_word.tree import Node, pending
+from chambers_word.tree import Node, find_suggestion
 
 _CONTEXT = 90
 
@@ -33,11 +33,11 @@ def show_changes(console: Console, word_file: bytes) -> None:
 def _redlined(block: Node, *, coloured: bool) -> Text:
     pieces: list[tuple[str, str]] = []
     for span in block.spans:
-        kind = next((kind for kind in ("delete", "insert") if pending(span, kind)), "")
+        kind = next((kind for kind in ("delete", "insert") if find_suggestion(span, kind)), "")
         if pieces and pieces[-1][0] == kind:
-            pieces[-1] = kind, pieces[-1][1] + span.words
-        elif span.words:
-            pieces.append((kind, span.words))
+            pieces[-1] = kind, pieces[-1][1] + span.plain_text
+        elif span.plain_text:
+            pieces.append((kind, span.plain_text))
     line = Text()
     for turn, (kind, text) in enumerate(pieces):
         text = _printable(text)

@@ -23,7 +23,7 @@ def redline(
     from chambers_cli.formats import as_named
     from chambers_cli.turn.assignment import Assignment, carry_out
     from chambers_cli.turn.report import Report
-    from chambers_word.files.package import Package
+    from chambers_word.opc.package import Package
 
     # Whatever can be found wrong now is, before the services start and the model is paid.
     word_file = read_input(file)

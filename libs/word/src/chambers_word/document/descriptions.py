@@ -2,20 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 
-from chambers_word.formats.definitions import Definitions, Place
-from chambers_word.formats.run_format import is_hidden
-from chambers_word.markup.fragments import Element
-from chambers_word.markup.names import W
+from chambers_word.formatting.definitions import Definitions, ListPosition
+from chambers_word.formatting.runs import is_hidden
+from chambers_word.markup.elements import Element, W, child_value
 from chambers_word.markup.revisions import (
     DELETIONS,
     INSERTIONS,
     RANGE_ENDS,
     RANGE_STARTS,
+    find_revisions,
     is_by,
-    revisions_in,
 )
-from chambers_word.markup.values import value
-from chambers_word.tree import Atom, Attrs, Node, Role, Source, Span, Suggestion, accepted_text, original_text
+from chambers_word.tree import (
+    Atom,
+    AtomRole,
+    Attrs,
+    Node,
+    Span,
+    Suggestion,
+    SuggestionSource,
+    accepted_text,
+    original_text,
+)
 
 _NODES = {
     "paragraph": "paragraph", "table": "table", "tableRow": "table row", "tableCell": "table cell",
@@ -45,15 +53,15 @@ _SETTINGS = {
 def of_span(span: Span, suggestion: Suggestion) -> list[str]:
     if suggestion.moved:
         return ["moved"]
-    if span.anchor:
+    if span.is_anchor:
         is_empty_revision = span.atom and span.atom.xml.startswith(("<w:ins ", "<w:del "))
         return ["empty change"] if is_empty_revision else []
     if suggestion.kind != "format":
-        if span.atom and span.atom.role == Role.FIELD_CODE:
+        if span.atom and span.atom.role == AtomRole.FIELD_CODE:
             return [_CODE_CHANGED]
-        what = span.atom and not span.words and _atom_name(span.atom)
+        what = span.atom and not span.plain_text and _atom_name(span.atom)
         return [f"{what} {_DONE[suggestion.kind]}"] if what else []
-    if suggestion.source == Source.WORD_KEPT and span.atom:
+    if suggestion.source == SuggestionSource.WORD_KEPT and span.atom:
         return [f"{_atom_name(span.atom) or 'field'} changed"]
     return list(_marks(suggestion.added, suggestion.removed)) or ["formatting changed"]
 
@@ -62,9 +70,9 @@ def hiding(block: Node, definitions: Definitions) -> Iterator[str]:
     """The ids of the suggestions that add hidden words to it, or hide words that showed."""
     styles, style_id = definitions.styles, block.attrs.get("styleId")
     for span in block.spans:
-        if span.suggestions and span.words.strip() and is_hidden(span.marks, styles, style_id):
+        if span.suggestions and span.plain_text.strip() and is_hidden(span.marks, styles, style_id):
             for each in span.suggestions:
-                if each.kind == "insert" or not is_hidden(each.reverted(span.marks), styles, style_id):
+                if each.kind == "insert" or not is_hidden(each.revert(span.marks), styles, style_id):
                     yield each.id
 
 
@@ -79,7 +87,7 @@ def summary(phrases: Sequence[str]) -> str:
 def of_node(node: Node, suggestion: Suggestion, definitions: Definitions) -> list[str]:
     if suggestion.moved:
         return ["moved"]
-    if suggestion.source == Source.WORD_KEPT and node.type != "contentControl":
+    if suggestion.source == SuggestionSource.WORD_KEPT and node.type != "contentControl":
         return list(_kept(node, suggestion.author))
     if node.content is not None and suggestion.kind != "format":
         staying = original_text(node.spans) if suggestion.kind == "insert" else accepted_text(node.spans)
@@ -88,7 +96,9 @@ def of_node(node: Node, suggestion: Suggestion, definitions: Definitions) -> lis
             return [f"{what} break {_DONE[suggestion.kind]}"]
     listing = None
     if {"listId", "listLevel"} & {*suggestion.added, *suggestion.removed}:
-        listing = _listing(definitions.place(suggestion.reverted(node.attrs)), definitions.place(node.attrs))
+        listing = _listing(
+            definitions.list_position(suggestion.revert(node.attrs)), definitions.list_position(node.attrs)
+        )
     details = list(_attrs(suggestion.added, suggestion.removed, listing))
     return details or [f"{_NODES.get(node.type, 'block')} {_DONE[suggestion.kind]}"]
 
@@ -96,11 +106,11 @@ def of_node(node: Node, suggestion: Suggestion, definitions: Definitions) -> lis
 def _atom_name(atom: Atom) -> str | None:
     if atom.attached:
         return atom.attached[0].partition("-")[0].replace("box", "text box")
-    if atom.role == Role.FIELD_BEGIN or atom.xml.startswith("<w:fldSimple"):
+    if atom.role == AtomRole.FIELD_BEGIN or atom.xml.startswith("<w:fldSimple"):
         return "field"
-    if atom.role == Role.OPEN:
+    if atom.role == AtomRole.OPEN:
         return "content control"
-    if atom.role not in (Role.OBJECT, Role.INLINE):
+    if atom.role not in (AtomRole.OBJECT, AtomRole.INLINE):
         return None
     return next((name for tag, name in _ATOMS.items() if tag in atom.xml[:20]), "picture or object")
 
@@ -108,7 +118,7 @@ def _atom_name(atom: Atom) -> str | None:
 def _kept(node: Node, author: str) -> Iterator[str]:
     """For the revisions that stay in the node's XML. The ends of a range say nothing of their own."""
     for name in ("word", "wordMark", "wordSection"):
-        for revision in revisions_in(node.attrs.get(name, "")):
+        for revision in find_revisions(node.attrs.get(name, "")):
             if is_by(revision, author) and revision.tag not in RANGE_STARTS | RANGE_ENDS:
                 yield _revision(revision, node)
 
@@ -116,7 +126,7 @@ def _kept(node: Node, author: str) -> Iterator[str]:
 def _revision(revision: Element, node: Node) -> str:
     around = {each.tag: each for each in revision.iterancestors()}
     if (style := around.get(W + "style")) is not None:
-        return f"style {value(style, 'name') or style.get(W + 'styleId', '')} changed"
+        return f"style {child_value(style, 'name') or style.get(W + 'styleId', '')} changed"
     if phrase := next((phrase for tag, phrase in _WITHIN.items() if W + tag in around), None):
         return phrase
     if revision.tag in INSERTIONS | DELETIONS:
@@ -138,7 +148,7 @@ def _marks(added: Attrs, removed: Attrs) -> Iterator[str]:
             yield " ".join([name, *values]) if name in added else f"{name} removed"
 
 
-def _listing(was: Place | None, now: Place | None) -> str | None:
+def _listing(was: ListPosition | None, now: ListPosition | None) -> str | None:
     if was == now:
         return None
     if now is None:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
+from chambers_word.comments.model import Comments
 from chambers_word.document.index import Index
 from chambers_word.document.labels import citation, count_labels
 from chambers_word.document.threads import Thread, threads_by_block
-from chambers_word.formats.definitions import Definitions
-from chambers_word.lists.numbering import Label
-from chambers_word.margin.comments import Comments
+from chambers_word.formatting.definitions import Definitions
+from chambers_word.formatting.numbering import Label
 from chambers_word.tree import Attrs, Node, Stories
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from chambers_word.document.text import has_text, text_of
-from chambers_word.formats.definitions import Definitions
+from chambers_word.formatting.definitions import Definitions
+from chambers_word.formatting.numbering import Label, LabelCounter
 from chambers_word.ids import suggestion_number
-from chambers_word.lists.numbering import Label, LabelCounter
-from chambers_word.tree import Node, Stories, pending
+from chambers_word.tree import Node, Stories, find_suggestion
 
 _UNCITED = re.compile(r"^(?:clause|section|paragraph|§)|\s|\.$")
 
@@ -35,7 +35,7 @@ def _count(parent: Node, definitions: Definitions, counter: LabelCounter, labels
             if node.type in ("bulletList", "orderedList"):
                 labels.update(_stock_labels(node))
             _count(node, definitions, counter, labels)
-        elif (place := definitions.place(giver.attrs)) and not is_section_break(node):
+        elif (place := definitions.list_position(giver.attrs)) and not is_section_break(node):
             labels[node] = counter.next(place.num_id, place.level)
 
 
@@ -46,7 +46,7 @@ def _accepted(parent: Node) -> Iterator[tuple[Node, Node]]:
     """
     chain: list[Node] = []
     for node in parent.flow():
-        deleted = node.suggestions and pending(node, "delete")
+        deleted = node.suggestions and find_suggestion(node, "delete")
         if node.content is None:
             if not deleted:
                 yield from _left_before_a_table_or_the_end(chain)
@@ -84,8 +84,8 @@ def format_giver(chain: Sequence[Node]) -> Node:
     never rely on that, and say outright what the format is to be.
     """
     first, last = chain[0], chain[-1]
-    mark = pending(first, "delete")
+    mark = find_suggestion(first, "delete")
     if mark is None or suggestion_number(mark.id) or text_of(last):
         return last
-    runs_on = any(each.id == mark.id for span in last.spans if span.words for each in span.suggestions)
+    runs_on = any(each.id == mark.id for span in last.spans if span.plain_text for each in span.suggestions)
     return first if runs_on else last

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from operator import attrgetter
 
-from chambers_word.tree import Atom, Span, pending
+from chambers_word.tree import Atom, Span, find_suggestion
 
 _ATOM = attrgetter("atom")
 
@@ -25,7 +25,11 @@ def standing_atoms(spans: Sequence[Span]) -> list[tuple[int, Span, Atom]]:
     """Those that no suggestion deletes, each with its position and span."""
     if not any(map(_ATOM, spans)):
         return []
-    return [(at, span, span.atom) for at, span in placed(spans) if span.atom and not pending(span, "delete")]
+    return [
+        (at, span, span.atom)
+        for at, span in placed(spans)
+        if span.atom and not find_suggestion(span, "delete")
+    ]
 
 
 def positions(spans: Iterable[Span], counts: Callable[[Span], object]) -> list[int]:

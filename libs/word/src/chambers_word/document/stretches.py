@@ -31,10 +31,10 @@ def stretches(block: Node) -> dict[str, list[Stretch]]:
         for suggestion_id, own in kinds.items():
             so_far = found[suggestion_id]
             before = so_far.pop() if so_far and so_far[-1].end >= last_word_end else Stretch(at, at, "", "")
-            original = before.original + ("" if "insert" in own else span.words)
-            suggested = before.suggested + ("" if "delete" in own else span.words)
+            original = before.original + ("" if "insert" in own else span.plain_text)
+            suggested = before.suggested + ("" if "delete" in own else span.plain_text)
             so_far.append(Stretch(before.start, at + len(span.text), original, suggested))
-        if span.words:
+        if span.plain_text:
             last_word_end = at + len(span.text)
     return found
 
@@ -48,6 +48,6 @@ def altered_in(spans: Iterable[Span]) -> set[Suggestion]:
     marked: dict[Suggestion, str] = defaultdict(str)
     for span in spans:
         for suggestion in span.suggestions:
-            marked[suggestion] += span.words
+            marked[suggestion] += span.plain_text
     # One command may make the same change several times in a block, and those marks are equal.
     return {each for each, text in marked.items() if text != each.text * (len(text) // (len(each.text) or 1))}

@@ -3,7 +3,7 @@
 import re
 from hashlib import sha256
 
-from chambers_word.tree import Node, accepted_text, pending
+from chambers_word.tree import Node, accepted_text, find_suggestion
 
 SHORT_HASH = 8
 """How many digits of a hash a model is shown, and the fewest that it may send."""
@@ -43,7 +43,7 @@ def text_of(block: Node) -> str:
 
 
 def has_text(block: Node) -> bool:
-    return any(span.words.strip(SPACES) and not pending(span, "delete") for span in block.spans)
+    return any(span.plain_text.strip(SPACES) and not find_suggestion(span, "delete") for span in block.spans)
 
 
 def hash_of(block: Node) -> str:

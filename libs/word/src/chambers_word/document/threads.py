@@ -4,10 +4,10 @@ from collections import defaultdict
 from itertools import chain, takewhile
 from typing import NamedTuple
 
+from chambers_word.comments.anchors import CommentAnchor, find_anchors
+from chambers_word.comments.model import COMMENT_MARK_PREFIX, INTERNAL, Comments, is_internal
 from chambers_word.document.index import Index
 from chambers_word.document.text import normalised
-from chambers_word.margin.anchors import Anchor, anchors_of
-from chambers_word.margin.comments import INTERNAL, MARK, Comments, is_internal
 from chambers_word.tree import Node, accepted_text
 
 LONGEST_QUOTE = 200
@@ -44,21 +44,21 @@ def threads_by_block(index: Index, comments: Comments) -> dict[Node, list[Thread
         members[thread_of(comments, key)].append(
             Comment(key, each["author"], each["date"], each["text"], audience)
         )
-    anchors = anchors_of(index.stories, comments)
+    anchors = find_anchors(index.stories, comments)
     found: dict[Node, list[Thread]] = {}
     placed = [key for key in members if key in anchors]
     for key in sorted(
         placed, key=lambda key: (index.position(anchors[key].end.block), anchors[key].end.before)
     ):
-        quote = _quote(index, anchors[key], MARK + key) or comments[key].get("quote", "")
+        quote = _quote(index, anchors[key], COMMENT_MARK_PREFIX + key) or comments[key].get("quote", "")
         thread = Thread(key, quote, bool(comments[key].get("resolved")), members[key])
         found.setdefault(anchors[key].end.block, []).append(thread)
     return found
 
 
-def _quote(index: Index, anchor: Anchor, mark: str) -> str:
+def _quote(index: Index, anchor: CommentAnchor, mark: str) -> str:
     last = anchor.end.block
     blocks = chain(takewhile(lambda each: each is not last, index.blocks_from(anchor.start.block)), [last])
     marked = [[span for span in block.spans if mark in span.marks] for block in blocks]
     text = normalised(" ".join(map(accepted_text, marked)))
-    return (text or normalised("".join(span.words for each in marked for span in each)))[:LONGEST_QUOTE]
+    return (text or normalised("".join(span.plain_text for each in marked for span in each)))[:LONGEST_QUOTE]

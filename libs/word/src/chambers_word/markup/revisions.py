@@ -6,8 +6,16 @@ changes, and revisions in equations and comments. Those of text are suggestions 
 
 import re
 
-from chambers_word.markup.fragments import Element, discard, from_text, new, put, to_text, unset
-from chambers_word.markup.names import W
+from chambers_word.markup.elements import (
+    Element,
+    W,
+    ensure_child,
+    new_element,
+    parse_fragment,
+    remove_attributes,
+    remove_children,
+    to_xml,
+)
 
 INSERTIONS = frozenset(W + tag for tag in ("ins", "moveTo", "cellIns"))
 DELETIONS = frozenset(W + tag for tag in ("del", "moveFrom", "cellDel"))
@@ -27,7 +35,7 @@ _OUTSIDE_CHANGE: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     W + "tblGridChange": ((), ()),
 }
 _NOTICES = frozenset({W + "numberingChange", W + "cellMerge"}) | RANGE_STARTS | RANGE_ENDS
-TAGS = INSERTIONS | DELETIONS | _NOTICES | _OUTSIDE_CHANGE.keys()
+REVISION_TAGS = INSERTIONS | DELETIONS | _NOTICES | _OUTSIDE_CHANGE.keys()
 
 _MENTION = re.compile(r"Change\b|Range(?:Start|End)|[<:](?:ins\b|del|move|cell[IDM])")
 _HINTS = ("ange", "ins", "del", "move", "cell")
@@ -37,21 +45,21 @@ _RESTORED = {W + "delText": W + "t", W + "delInstrText": W + "instrText"}
 _MATH_CONTROL = "{http://schemas.openxmlformats.org/officeDocument/2006/math}ctrlPr"
 
 
-def may_hold_revisions(xml: str) -> bool:
+def may_have_revisions(xml: str) -> bool:
     return any(map(xml.__contains__, _HINTS)) and _MENTION.search(xml) is not None
 
 
-def holds_revisions(element: Element) -> bool:
-    return next(element.iter(*TAGS), None) is not None
+def has_revisions(element: Element) -> bool:
+    return next(element.iter(*REVISION_TAGS), None) is not None
 
 
-def revisions_in(xml: str) -> list[Element]:
-    if not may_hold_revisions(xml):
+def find_revisions(xml: str) -> list[Element]:
+    if not may_have_revisions(xml):
         return []
     return [
         revision
-        for root in from_text(xml)
-        for revision in root.iter(*TAGS)
+        for root in parse_fragment(xml)
+        for revision in root.iter(*REVISION_TAGS)
         if next(revision.iterancestors(*_OUTSIDE_CHANGE), None) is None
     ]
 
@@ -61,20 +69,20 @@ def is_by(revision: Element, author: str) -> bool:
     return revision.get(W + "author", "") in (author, "")
 
 
-def resolved(xml: str, *, accept: bool, author: str) -> str:
+def resolve_revisions(xml: str, *, accept: bool, author: str) -> str:
     """`xml` with this author's revisions decided."""
-    holder = new("fragment")
-    holder.extend(from_text(xml))
-    for revision in list(holder.iter(*TAGS)):
+    holder = new_element("fragment")
+    holder.extend(parse_fragment(xml))
+    for revision in list(holder.iter(*REVISION_TAGS)):
         if is_by(revision, author) and _decidable(revision, holder):
             _decide(revision, accept=accept)
-    return "".join(map(to_text, holder))
+    return "".join(map(to_xml, holder))
 
 
-def settled(xml: str) -> str:
+def accept_all_revisions(xml: str) -> str:
     """`xml` with every revision accepted, for a copy that must not repeat them."""
-    for author in {revision.get(W + "author", "") for revision in revisions_in(xml)}:
-        xml = resolved(xml, accept=True, author=author)
+    for author in {revision.get(W + "author", "") for revision in find_revisions(xml)}:
+        xml = resolve_revisions(xml, accept=True, author=author)
     return xml
 
 
@@ -104,20 +112,20 @@ def _decide(revision: Element, *, accept: bool) -> None:
 
 def _restore(properties: Element, change: Element) -> None:
     before, after = _OUTSIDE_CHANGE[str(change.tag)]
-    old = change[0] if len(change) else new("fragment")
+    old = change[0] if len(change) else new_element("fragment")
     if outside := before + after:
-        discard(old, *outside)
-    leading = discard(properties, *before) if before else []
-    trailing = discard(properties, *after) if after else []
+        remove_children(old, *outside)
+    leading = remove_children(properties, *before) if before else []
+    trailing = remove_children(properties, *after) if after else []
     properties[:] = [*leading, *old, *trailing]
 
 
 def _merge(cell_properties: Element, state: str | None) -> None:
-    discard(cell_properties, "vMerge")
+    remove_children(cell_properties, "vMerge")
     if state:
-        merge = put(cell_properties, _CELL_ORDER, "vMerge", val="restart")
+        merge = ensure_child(cell_properties, _CELL_ORDER, "vMerge", val="restart")
         if state == "cont":
-            unset(merge, "val")
+            remove_attributes(merge, "val")
 
 
 def _dissolve(structure: Element) -> None:

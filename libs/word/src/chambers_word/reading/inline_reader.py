@@ -5,16 +5,33 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
-from chambers_word.formats.run_format import marks_of
+from chambers_word.formatting.runs import read_marks
 from chambers_word.limits import check_open_ranges
-from chambers_word.markup.fragments import Element, discard, parsed, shell, to_text
-from chambers_word.markup.names import XML_SPACE, R, W
+from chambers_word.markup.containers import WRAPPERS, content_element, extract_text_boxes
+from chambers_word.markup.elements import (
+    XML_SPACE,
+    Element,
+    R,
+    W,
+    copy_with_children,
+    parse_element,
+    remove_children,
+    to_xml,
+)
 from chambers_word.markup.revisions import RANGE_ENDS, RANGE_STARTS
-from chambers_word.markup.wrappers import WRAPPERS, content_of
-from chambers_word.reading.part import Part
-from chambers_word.reading.text_boxes import boxes_in
-from chambers_word.reading.tracking import Tracker
-from chambers_word.tree import OBJECT, Atom, Marks, Role, Span, Suggestion, in_order, joined, restated
+from chambers_word.reading.parsed_part import ParsedPart
+from chambers_word.reading.revision_reader import RevisionReader
+from chambers_word.tree import (
+    OBJECT_CHAR,
+    Atom,
+    AtomRole,
+    Marks,
+    Span,
+    Suggestion,
+    merge_spans,
+    refresh_suggestion_text,
+    sort_suggestions,
+)
 
 Suggestions = tuple[Suggestion, ...]
 
@@ -37,7 +54,7 @@ _ANCHORS = frozenset(
 )
 _CHARACTERS = {W + "br": "\n", W + "cr": "\n", W + "ptab": "\t", W + "noBreakHyphen": "\u2011"}
 _NOTES = {W + "footnoteReference": "footnote", W + "endnoteReference": "endnote"}
-_FIELD_ROLES = {"begin": Role.FIELD_BEGIN, "separate": Role.FIELD_RESULT, "end": Role.FIELD_END}
+_FIELD_ROLES = {"begin": AtomRole.FIELD_BEGIN, "separate": AtomRole.FIELD_RESULT, "end": AtomRole.FIELD_END}
 _HYPERLINK = re.compile(r'\s*HYPERLINK\s+"([^"]+)"')
 
 
@@ -55,9 +72,9 @@ class InlineReader:
     def __init__(
         self,
         story: Element,
-        part: Part,
+        part: ParsedPart,
         links: dict[str, str],
-        tracker: Tracker,
+        tracker: RevisionReader,
         read_box: Callable[[Element, Suggestions], str],
     ) -> None:
         self._part = part
@@ -77,7 +94,9 @@ class InlineReader:
         """Its content, and its properties as XML."""
         spans: list[Span] = []
         properties = self._read(paragraph, spans, {}, ())
-        return joined(restated(spans) if any(map(_SUGGESTIONS, spans)) else spans), properties
+        return merge_spans(
+            refresh_suggestion_text(spans) if any(map(_SUGGESTIONS, spans)) else spans
+        ), properties
 
     def follow_comment(self, marker: Element) -> None:
         if marker.tag == W + "commentRangeStart":
@@ -97,34 +116,36 @@ class InlineReader:
             elif tag in _TRANSIENT or tag in _PROPERTIES or not isinstance(tag, str):
                 continue
             elif tag in _TRACKED and _holds_anything(element):
-                self._read(element, spans, link, in_order((*tracked, self._tracker.read(element))))
+                self._read(element, spans, link, sort_suggestions((*tracked, self._tracker.read(element))))
             elif tag == W + "hyperlink" and not link and _holds_anything(element):
                 self._read(element, spans, self._link(element), tracked)
             elif tag in WRAPPERS:
                 self._wrapper(element, spans, link, tracked)
             elif tag in _ANCHORS:
                 self.follow_comment(element)
-                spans.append(Span(OBJECT, link, tracked, Atom(Role.ANCHOR, self._part.text(element))))
+                spans.append(
+                    Span(OBJECT_CHAR, link, tracked, Atom(AtomRole.ANCHOR, self._part.text(element)))
+                )
             else:
                 xml = self._part.text(element)
                 marker = tag in RANGE_STARTS or tag in RANGE_ENDS
                 kept = self._tracker.range_marker(element) if marker else self._tracker.kept(xml)
-                atom = Atom(Role.ANCHOR if marker or tag in _TRACKED else Role.INLINE, xml)
-                spans.append(Span(OBJECT, link, in_order(tracked + kept), atom))
+                atom = Atom(AtomRole.ANCHOR if marker or tag in _TRACKED else AtomRole.INLINE, xml)
+                spans.append(Span(OBJECT_CHAR, link, sort_suggestions(tracked + kept), atom))
         return properties
 
     def _link(self, element: Element) -> Marks:
         anchor = element.get(W + "anchor")
         href = self._links.get(element.get(R + "id", ""), "") + (f"#{anchor}" if anchor else "")
         target = {"target": frame} if (frame := element.get(W + "tgtFrame")) else {}
-        return {"link": {"href": href, **target, "word": to_text(shell(element, ()))}}
+        return {"link": {"href": href, **target, "word": to_xml(copy_with_children(element, ()))}}
 
     def _wrapper(self, element: Element, spans: list[Span], link: Marks, tracked: Suggestions) -> None:
-        suggestions = in_order((*tracked, *self._tracker.controls.values()))
-        spans.append(Span(OBJECT, link, suggestions, Atom(Role.OPEN, self._part.shell(element))))
+        suggestions = sort_suggestions((*tracked, *self._tracker.controls.values()))
+        spans.append(Span(OBJECT_CHAR, link, suggestions, Atom(AtomRole.OPEN, self._part.shell(element))))
         with self._tracker.inside(suggestions):
-            self._read(content_of(element), spans, link, tracked)
-        spans.append(Span(OBJECT, link, suggestions, Atom(Role.CLOSE)))
+            self._read(content_element(element), spans, link, tracked)
+        spans.append(Span(OBJECT_CHAR, link, suggestions, Atom(AtomRole.CLOSE)))
 
     def _run(self, run: Element, spans: list[Span], link: Marks, tracked: Suggestions) -> None:
         marks: Marks = {}
@@ -150,15 +171,15 @@ class InlineReader:
             elif tag in _TRANSIENT or not isinstance(tag, str):
                 continue
             else:
-                text, atom = _CHARACTERS.get(str(tag), OBJECT), self._atom(element, tracked)
+                text, atom = _CHARACTERS.get(str(tag), OBJECT_CHAR), self._atom(element, tracked)
                 kept = self._tracker.kept(atom.xml)
             if atom:
-                spans.append(Span(text, {**marks, **link}, in_order(suggestions + kept), atom))
+                spans.append(Span(text, {**marks, **link}, sort_suggestions(suggestions + kept), atom))
             elif link or self._ambient:
                 spans.append(Span(text, {**marks, **self._ambient, **link}, suggestions))
             else:
                 spans.append(Span(text, marks, suggestions))
-            if self._tracker.adjoining and text and not spans[-1].anchor:
+            if self._tracker.adjoining and text and not spans[-1].is_anchor:
                 self._end_adjoining(spans[-1].suggestions)
 
     def _end_adjoining(self, suggestions: Suggestions) -> None:
@@ -169,18 +190,18 @@ class InlineReader:
 
     def _format(self, xml: str, tracked: Suggestions) -> tuple[Marks, Suggestions]:
         if "rPrChange" not in xml:
-            return marks_of(xml), tracked
-        properties = parsed(xml, "rPr")
-        changes = discard(properties, "rPrChange")
-        marks = marks_of(to_text(properties))
+            return read_marks(xml), tracked
+        properties = parse_element(xml, "rPr")
+        changes = remove_children(properties, "rPrChange")
+        marks = read_marks(to_xml(properties))
         if not changes:
             return marks, tracked
-        before = marks_of(to_text(changes[0][0])) if len(changes[0]) else {}
-        suggestion = self._tracker.read(changes[0]).changing(before, marks)
+        before = read_marks(to_xml(changes[0][0])) if len(changes[0]) else {}
+        suggestion = self._tracker.read(changes[0]).as_format_change(before, marks)
         same_hand = (each.id for each in tracked if each.author == suggestion.author)
         if suggestion.id.startswith("w"):
             suggestion = replace(suggestion, id=next(same_hand, suggestion.id))
-        return marks, in_order((*tracked, suggestion))
+        return marks, sort_suggestions((*tracked, suggestion))
 
     def _atom(self, element: Element, tracked: Suggestions) -> Atom:
         tag = str(element.tag)
@@ -189,31 +210,31 @@ class InlineReader:
         if tag in (W + "instrText", W + "delInstrText", _TEXT, W + "delText"):
             if self._fields:
                 self._fields[-1].code += element.text or ""
-            code = parsed(self._part.text(element), "instrText")
+            code = parse_element(self._part.text(element), "instrText")
             code.tag = W + ("instrText" if tag.endswith("nstrText") else "t")
-            return Atom(Role.FIELD_CODE, to_text(code))
+            return Atom(AtomRole.FIELD_CODE, to_xml(code))
         if tag == W + "commentReference":
-            return Atom(Role.COMMENT, self._part.text(element))
+            return Atom(AtomRole.COMMENT, self._part.text(element))
         if tag in _NOTES:
             note = f"{_NOTES[tag]}-{element.get(W + 'id')}"
             self.note_suggestions[note] = tracked
-            return Atom(Role.OBJECT, self._part.text(element), (note,))
-        emptied, boxes = boxes_in(self._part.spelt_out(element))
-        return Atom(Role.OBJECT, to_text(emptied), tuple(self._read_box(box, tracked) for box in boxes))
+            return Atom(AtomRole.OBJECT, self._part.text(element), (note,))
+        emptied, boxes = extract_text_boxes(self._part.expand(element))
+        return Atom(AtomRole.OBJECT, to_xml(emptied), tuple(self._read_box(box, tracked) for box in boxes))
 
-    def _field_character(self, element: Element, tracked: Suggestions) -> Role:
-        role = _FIELD_ROLES.get(element.get(W + "fldCharType", ""), Role.FIELD_CODE)
+    def _field_character(self, element: Element, tracked: Suggestions) -> AtomRole:
+        role = _FIELD_ROLES.get(element.get(W + "fldCharType", ""), AtomRole.FIELD_CODE)
         if element in self._unended:
             return role
-        if role == Role.FIELD_BEGIN:
+        if role == AtomRole.FIELD_BEGIN:
             self._fields.append(_Field(tracked))
             self._tracker.pinned.extend(tracked)
-        elif role == Role.FIELD_RESULT and self._fields:
+        elif role == AtomRole.FIELD_RESULT and self._fields:
             current = self._fields[-1]
             current.showing = True
             if address := _HYPERLINK.match(current.code):
                 current.marks = {"link": {"href": address[1], "word": "field"}}
-        elif role == Role.FIELD_END and self._fields:
+        elif role == AtomRole.FIELD_END and self._fields:
             for pin in self._fields.pop().pins:
                 self._tracker.pinned.remove(pin)
         self._take_stock()
@@ -233,9 +254,9 @@ def _unended_fields(story: Element) -> set[Element]:
     begun: list[Element] = []
     for character in story.iter(W + "fldChar"):
         role = _FIELD_ROLES.get(character.get(W + "fldCharType", ""))
-        if role == Role.FIELD_BEGIN:
+        if role == AtomRole.FIELD_BEGIN:
             begun.append(character)
-        elif role == Role.FIELD_END and begun:
+        elif role == AtomRole.FIELD_END and begun:
             begun.pop()
     return set(begun)
 

@@ -4,6 +4,6 @@ The copy is a new package. A part, an element or an attribute enters it only if 
 a hiding place that nobody thought of is left behind with the rest.
 """
 
-from chambers_word.scrub.copying import Scrubbed, scrubbed
+from chambers_word.scrub.scrubber import ScrubResult, scrub_file
 
-__all__ = ["Scrubbed", "scrubbed"]
+__all__ = ["ScrubResult", "scrubbed"]

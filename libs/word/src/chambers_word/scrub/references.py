@@ -8,10 +8,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
-from chambers_word.markup.fragments import Element, new
-from chambers_word.markup.names import XML_SPACE, R, W
-from chambers_word.markup.values import integer, value
-from chambers_word.scrub.surgery import remove, unwrap
+from chambers_word.markup.elements import XML_SPACE, Element, R, W, child_value, new_element, parse_int
+from chambers_word.scrub.removal import remove, unwrap
 
 _SELF_CONTAINED = frozenset({
     "PAGE", "NUMPAGES", "SECTION", "SECTIONPAGES", "DATE", "TIME", "TOC", "SEQ", "STYLEREF", "LISTNUM",
@@ -23,7 +21,7 @@ _WORD_S_OWN_BOOKMARK = re.compile(r"_(?:Ref|Toc)[0-9]+")
 _ADDRESS = re.compile(r"(?:https?://(?:www\.)?|mailto:)(.+?)/?", re.IGNORECASE)
 _MACRO_BUTTON = re.compile(r"\s*MACROBUTTON\s+\S+\s(.*)", re.IGNORECASE | re.DOTALL)
 """Shows the end of its own code. Precedents use it for a blank to click on."""
-UNLINKED = "the address behind a link whose text does not show it"
+OMITTED_LINK = "the address behind a link whose text does not show it"
 
 
 @dataclass
@@ -35,7 +33,7 @@ class _Field:
     """False if it lacks an end, or if its code has a field in it or is in another's."""
 
 
-class References:
+class ReferenceScrubber:
     """For one file, since a field in one part can name a bookmark in another."""
 
     def __init__(self, stories: list[Element], omitted: set[str], *, keep_links: bool) -> None:
@@ -64,7 +62,7 @@ class References:
                 going = each.codes[1:]
             else:
                 if shown := _MACRO_BUTTON.fullmatch(written):
-                    each.characters[0].addprevious(_write(new("t"), shown[1].strip()))
+                    each.characters[0].addprevious(_write(new_element("t"), shown[1].strip()))
                 going = each.characters + each.codes
             for element in going:
                 remove(element)
@@ -130,17 +128,17 @@ class References:
             if found and self._keep_links:
                 self.unseen_addresses.add(address)
                 return True
-            self._omitted.add(UNLINKED)
+            self._omitted.add(OMITTED_LINK)
         return shows
 
 
-def spell_out_choices(story: Element) -> None:
+def flatten_dropdowns(story: Element) -> None:
     """A drop-down field shows one entry of a list, and has no text. That entry becomes its text."""
     for choices in list(story.iter(W + "ddList")):
         entries = [entry.get(W + "val", "") for entry in choices.iterchildren(W + "listEntry")]
-        chosen = integer(value(choices, "result") or value(choices, "default")) or 0
+        chosen = parse_int(child_value(choices, "result") or child_value(choices, "default")) or 0
         for character in choices.iterancestors(W + "fldChar") if 0 <= chosen < len(entries) else ():
-            character.addprevious(_write(new("t"), entries[chosen]))
+            character.addprevious(_write(new_element("t"), entries[chosen]))
 
 
 def _fields(story: Element) -> Iterator[_Field]:

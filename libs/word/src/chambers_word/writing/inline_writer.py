@@ -1,7 +1,6 @@
 """Writes spans as the runs of a paragraph."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -9,18 +8,32 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from chambers_word.formats.run_format import properties_of
-from chambers_word.markup.fragments import NOT_XML, Element, from_text, new, parsed, to_text
-from chambers_word.markup.names import XML_SPACE, W
-from chambers_word.markup.wrappers import content_of, filled, has_new_text
-from chambers_word.reading.text_boxes import fill_boxes
-from chambers_word.tree import OBJECT, Atom, Attrs, Role, Source, Span, Suggestion, pending
-from chambers_word.writing.revision_marks import RevisionMarks, to_write
+from chambers_word.formatting.runs import build_run_properties
+from chambers_word.markup.containers import clear_placeholder, content_element, fill_text_boxes, has_new_text
+from chambers_word.markup.elements import (
+    Element,
+    W,
+    add_text,
+    new_element,
+    parse_element,
+    parse_fragment,
+    set_text,
+    to_xml,
+)
+from chambers_word.tree import (
+    OBJECT_CHAR,
+    Atom,
+    AtomRole,
+    Attrs,
+    Span,
+    Suggestion,
+    SuggestionSource,
+    find_suggestion,
+)
+from chambers_word.writing.revision_writer import RevisionWriter, revisions_to_write
 
-_SPECIAL = {"\t": W + "tab", "\n": W + "br"}
-_TAB_OR_BREAK = re.compile("([\t\n])")
 _DELETED = {W + "t": W + "delText", W + "instrText": W + "delInstrText"}
-_BETWEEN_RUNS = (Role.INLINE, Role.ANCHOR)
+_BETWEEN_RUNS = (AtomRole.INLINE, AtomRole.ANCHOR)
 
 
 class _Item(NamedTuple):
@@ -30,7 +43,7 @@ class _Item(NamedTuple):
 
 
 class InlineWriter:
-    def __init__(self, revisions: RevisionMarks, boxes: Callable[[Atom], list[Element]]) -> None:
+    def __init__(self, revisions: RevisionWriter, boxes: Callable[[Atom], list[Element]]) -> None:
         self._revisions = revisions
         self._boxes = boxes
 
@@ -43,7 +56,7 @@ class InlineWriter:
             if link is None or link == enclosing or link.get("word") == "field":
                 self._tracked(parent, group, enclosing)
             elif "word" in link:
-                parent.append(element := parsed(link["word"], "hyperlink"))
+                parent.append(element := parse_element(link["word"], "hyperlink"))
                 self._tracked(element, group, link)
             else:
                 # Word cannot track a `w:hyperlink`. It tracks a new link as the field that it really is.
@@ -63,18 +76,18 @@ class InlineWriter:
                 if inside is not None:
                     self._wrapper(holder, span, inside, link)
                 elif span.atom and span.atom.role in _BETWEEN_RUNS:
-                    holder.extend(from_text(span.atom.xml))
+                    holder.extend(parse_fragment(span.atom.xml))
                 else:
                     self._run(holder, span, deleted=deleted)
 
     def _wrapper(self, parent: Element, span: Span, inside: list[_Item], link: Attrs | None) -> None:
         xml = span.atom.xml if span.atom else ""
-        element = parsed(filled(xml) if has_new_text(_flat(inside)) else xml, "sdt")
-        suggestions = to_write(span.suggestions)
+        element = parse_element(clear_placeholder(xml) if has_new_text(_flat(inside)) else xml, "sdt")
+        suggestions = revisions_to_write(span.suggestions)
         if suggestions and element.tag == W + "fldSimple":
             self._links(parent, _field(element.get(W + "instr", ""), suggestions, inside), link)
             return
-        content = content_of(element)
+        content = content_element(element)
         trackable = suggestions if element.tag in (W + "sdt", W + "customXml", W + "smartTag") else ()
         openings, closings = ([self._revisions.around_tag(each) for each in trackable] for _ in range(2))
         parent.extend([*(start for start, _ in openings), element, *(end for _, end in closings)])
@@ -84,11 +97,11 @@ class InlineWriter:
 
     def _run(self, parent: Element, span: Span, *, deleted: bool) -> None:
         run = etree.SubElement(parent, W + "r")
-        properties = properties_of(span.marks)
+        properties = build_run_properties(span.marks)
         for suggestion in span.suggestions:
-            if suggestion.kind == "format" and suggestion.source != Source.WORD_KEPT:
+            if suggestion.kind == "format" and suggestion.source != SuggestionSource.WORD_KEPT:
                 properties.append(change := self._revisions.change("rPrChange", suggestion))
-                change.append(properties_of(suggestion.reverted(span.marks)))
+                change.append(build_run_properties(suggestion.revert(span.marks)))
                 break
         if len(properties):
             run.append(properties)
@@ -100,11 +113,11 @@ class InlineWriter:
             element.tag = _DELETED[str(element.tag)]
 
     def _atom(self, atom: Atom) -> list[Element]:
-        if atom.role == Role.FOREIGN:
-            return [new("br")] if json.loads(atom.xml)["type"] == "hardBreak" else []
-        elements = from_text(atom.xml)
+        if atom.role == AtomRole.FOREIGN:
+            return [new_element("br")] if json.loads(atom.xml)["type"] == "hardBreak" else []
+        elements = parse_fragment(atom.xml)
         if atom.attached:
-            fill_boxes(elements[0], self._boxes(atom))
+            fill_text_boxes(elements[0], self._boxes(atom))
         return elements
 
 
@@ -113,8 +126,8 @@ def _nested(spans: Iterator[Span], *, outermost: bool = False) -> list[_Item]:
     items = []
     for span in spans:
         role = span.atom and span.atom.role
-        if role != Role.CLOSE:
-            items.append(_Item(span, _nested(spans) if role == Role.OPEN else None))
+        if role != AtomRole.CLOSE:
+            items.append(_Item(span, _nested(spans) if role == AtomRole.OPEN else None))
         elif not outermost:
             break
     return items
@@ -129,35 +142,26 @@ def _flat(items: list[_Item]) -> Iterator[Span]:
 
 
 def _enclosing_revisions(item: _Item) -> tuple[Suggestion, ...]:
-    return () if item.inside is not None else to_write(item.span.suggestions)
+    return () if item.inside is not None else revisions_to_write(item.span.suggestions)
 
 
 def _link_suggestions(spans: list[Span]) -> tuple[Suggestion, ...]:
     """A link is inserted by the change that adds it or its text, and deleted with the last of its text."""
     formatting = next((each for span in spans for each in span.suggestions if "link" in each.added), None)
-    inserted = replace(formatting, kind="insert") if formatting else pending(spans[0], "insert")
-    deleted = pending(spans[0], "delete") if all(pending(span, "delete") for span in spans) else None
+    inserted = replace(formatting, kind="insert") if formatting else find_suggestion(spans[0], "insert")
+    deleted = (
+        find_suggestion(spans[0], "delete")
+        if all(find_suggestion(span, "delete") for span in spans)
+        else None
+    )
     return tuple(filter(None, (inserted, deleted)))
 
 
 def _field(code: str, suggestions: tuple[Suggestion, ...], result: list[_Item]) -> list[_Item]:
     def part(element: Element) -> _Item:
-        return _Item(Span(OBJECT, {}, suggestions, Atom(Role.FIELD_CODE, to_text(element))))
+        return _Item(Span(OBJECT_CHAR, {}, suggestions, Atom(AtomRole.FIELD_CODE, to_xml(element))))
 
-    begin, separate, end = (part(new("fldChar", fldCharType=kind)) for kind in ("begin", "separate", "end"))
-    return [begin, part(_spaced(new("instrText"), code)), separate, *result, end]
-
-
-def add_text(run: Element, text: str) -> None:
-    for piece in filter(None, _TAB_OR_BREAK.split(text)):
-        if piece in _SPECIAL:
-            etree.SubElement(run, _SPECIAL[piece])
-        else:
-            _spaced(etree.SubElement(run, W + "t"), piece)
-
-
-def _spaced(element: Element, text: str) -> Element:
-    element.set(XML_SPACE, "preserve")
-    # An editor can paste what XML cannot hold, and the file must still open.
-    element.text = NOT_XML.sub("\ufffd", text)
-    return element
+    begin, separate, end = (
+        part(new_element("fldChar", fldCharType=kind)) for kind in ("begin", "separate", "end")
+    )
+    return [begin, part(set_text(new_element("instrText"), code)), separate, *result, end]

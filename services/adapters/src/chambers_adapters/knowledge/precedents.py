@@ -12,9 +12,9 @@ from chambers_readers.extraction import Extraction
 from chambers_readers.formats import WORD
 from chambers_readers.passages import printable
 from chambers_vfs.ops import Op, Scope
-from chambers_word.files.blank import blank_file
-from chambers_word.files.package import Package
-from chambers_word.markup.names import XML_SPACE, W
+from chambers_word.markup.elements import XML_SPACE, W
+from chambers_word.opc.builder import blank_file
+from chambers_word.opc.package import Package
 
 
 class PrecedentRow(Description):
@@ -36,7 +36,7 @@ class PrecedentRow(Description):
             ).text = line
         root[0].remove(empty)
         draft = package.draft()
-        draft.write(package.main, draft.serialise(root))
+        draft.write(package.main, draft.serialize(root))
         return draft.save()
 
 

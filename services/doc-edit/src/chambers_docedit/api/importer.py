@@ -18,9 +18,9 @@ from chambers_docedit.workers import Workers
 from chambers_docedit.yjs.conversion import import_word_file
 from chambers_vfs.kit import Created, Upload, Write
 from chambers_vfs.paths import Path
-from chambers_word.files.package import Package
 from chambers_word.ids import suggestion_number
-from chambers_word.tree import Source
+from chambers_word.opc.package import Package
+from chambers_word.tree import SuggestionSource
 
 _WORD_EXTENSION = re.compile(r"(?<=.)\.do[ct][xm]?$", re.IGNORECASE)
 _NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
@@ -47,7 +47,7 @@ class DocumentImporter:
         key = DocumentKey.new(call.firm, call.path)
         if first := await self._database.read(recall, call.request, Created):
             return first
-        source = Source.AGENT if call.caller.run else Source.PERSON
+        source = SuggestionSource.AGENT if call.caller.run else SuggestionSource.PERSON
         order = Order(request.markdown, request.fields or {}, call.caller.author, source)
         if request.from_path is None:
             made = await self._workers.in_thread(call.firm, drafted, order)

@@ -16,8 +16,8 @@ from chambers_docedit.engine.views.block_map import mapped
 from chambers_docedit.storage.keys import DocumentKey
 from chambers_vfs.kit import File
 from chambers_vfs.results import PIECE_BYTES
-from chambers_word.formats.looks import look_of
-from chambers_word.lists.number_formats import number_format
+from chambers_word.formatting.computed_style import compute_style
+from chambers_word.formatting.number_formats import number_format
 from chambers_word.tree import BODY
 
 M = TypeVar("M", bound=Message)
@@ -106,7 +106,7 @@ def laid_out(document: EditableDocument) -> Iterator[pb.LaidOut]:
     for block in document.blocks():
         key = tuple(map(block.attrs.get, _DECIDING))
         if key not in looks:
-            shape, text, label = look_of(block.attrs, document.definitions)
+            shape, text, label = compute_style(block.attrs, document.definitions)
             looks[key] = pb.Look(
                 **shape, text=pb.Lettering(**text._asdict()), label=pb.Lettering(**label._asdict())
             )

@@ -28,7 +28,7 @@ from chambers_docedit.workers import Workers
 from chambers_docedit.yjs.conversion import export_word_file, media_type
 from chambers_docedit.yjs.pushes import apply_push, validate_push
 from chambers_vfs.kit import Call, File, Write
-from chambers_word.tree import Source
+from chambers_word.tree import SuggestionSource
 
 R = TypeVar("R", bound=BaseModel)
 T = TypeVar("T")
@@ -84,7 +84,7 @@ class DocumentService:
 
         def planning(opened: OpenDocument) -> tuple[_Intent, BatchResult]:
             self._check_room(opened, 0)
-            source = Source.AGENT if run else Source.PERSON
+            source = SuggestionSource.AGENT if run else SuggestionSource.PERSON
             author = Author(call.caller.author, source, lambda each: opened.owners.get(each.id) == owner)
             planned = plan_batch(
                 opened.document, request, author, version=opened.version_id, date=revision_date()

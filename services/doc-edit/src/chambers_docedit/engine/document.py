@@ -9,9 +9,8 @@ from chambers_docedit.engine.planner.batch import BatchPlan, plan_batch
 from chambers_docedit.engine.planner.request import Author, EditRequest, check_author_name, revision_date
 from chambers_docedit.engine.review.advice import with_recommendations
 from chambers_docedit.engine.review.choice import Many, One, Ruling, rule
-from chambers_word.margin.comments import is_internal
-from chambers_word.margin.explanations import explanations
-from chambers_word.tree import Source
+from chambers_word.comments.model import find_explanations, is_internal
+from chambers_word.tree import SuggestionSource
 from chambers_word.word_file import WordFile
 
 
@@ -44,7 +43,7 @@ class OfflineDocument:
     def edit(self, request: EditRequest, author: str) -> BatchPlan:
         """With no table of owners, a suggestion is one's own if it bears one's name."""
         writer = Author(
-            check_author_name(author), Source.AGENT, lambda suggestion: suggestion.author == author
+            check_author_name(author), SuggestionSource.AGENT, lambda suggestion: suggestion.author == author
         )
         version = self.version if request.content_version_id else ""
         planned = plan_batch(self.document, request, writer, version=version, date=revision_date())
@@ -71,7 +70,7 @@ class OfflineDocument:
             return []
         document = self.document
         internal = ((key, each) for key, each in document.comments.items() if is_internal(each))
-        explained = explanations(document.marked(*document.suggestion_ids))
+        explained = find_explanations(document.marked(*document.suggestion_ids))
         return [
             *(
                 LeftOut("recommendation", key, each["author"], f"{each['decision']}: {each['explanation']}")

@@ -16,10 +16,10 @@ from chambers_docedit.storage.store import RESTORE, LogEntry, SuggestionOwner
 from chambers_docedit.workers import Workers
 from chambers_docedit.yjs.first_update import unpacked_size
 from chambers_docedit.yjs.replica import Replica
-from chambers_word.files.package import Package
-from chambers_word.formats.definitions import Definitions
+from chambers_word.formatting.definitions import Definitions
 from chambers_word.ids import suggestion_number
-from chambers_word.markup.values import integer
+from chambers_word.markup.elements import parse_int
+from chambers_word.opc.package import Package
 
 T = TypeVar("T")
 
@@ -85,7 +85,7 @@ class OpenDocument:
         # Editors may bring back suggestions that a restore lost, so new ones' ids leap as the version did.
         self.document.last_suggestion = max(*numbers, logged.version if logged.action == RESTORE else 0)
         comments = (self.document.last_comment_id, *logged.suggestions)
-        self.document.last_comment_id = max(comments, key=lambda each: integer(each) or 0)
+        self.document.last_comment_id = max(comments, key=lambda each: parse_int(each) or 0)
         self.sound = True
 
 

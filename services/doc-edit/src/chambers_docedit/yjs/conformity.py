@@ -8,9 +8,8 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.steps import TOMBSTONE
 from chambers_docedit.yjs.encoding import schema_error
 from chambers_docedit.yjs.schema import MARKS, NODES, mark_name
-from chambers_word.markup.fragments import NOT_XML
-from chambers_word.reading.reader import DEFINITIONS
-from chambers_word.tree import Attrs, Node, Role, Span, Suggestion, difference
+from chambers_word.markup.elements import ILLEGAL_XML_CHARS
+from chambers_word.tree import DEFINITIONS, AtomRole, Attrs, Node, Span, Suggestion, diff_attrs
 
 DEEPEST = 60
 
@@ -20,7 +19,7 @@ _HELD = {
     "tableRow": {"tableCell", "contentControl", "wordBlock"},
 }
 _LENGTHS = ("indentLeft", "indentRight", "indentFirstLine", "spaceBefore", "spaceAfter", "lineSpacing")
-_ROLES = set(Role) - {Role.FOREIGN}
+_ROLES = set(AtomRole) - {AtomRole.FOREIGN}
 
 
 def check(document: EditableDocument, earlier: Mapping[Node, Node]) -> list[Node]:
@@ -33,7 +32,7 @@ def check(document: EditableDocument, earlier: Mapping[Node, Node]) -> list[Node
         for each in added:
             _check_place(document, each)
         for each, before in [(node, was), *((each, Node("", {})) for each in added)]:
-            _check_attrs(each.type, difference(each.attrs, before.attrs))
+            _check_attrs(each.type, diff_attrs(each.attrs, before.attrs))
             _check_suggestions(set(each.suggestions) - set(before.suggestions), of_node=True)
             for span in each.spans:
                 _check_span(span)
@@ -90,7 +89,7 @@ def _check_attrs(node_type: str, attrs: Attrs) -> None:
 
 
 def _is_text(value: Any) -> bool:
-    return isinstance(value, str) and not NOT_XML.search(value)
+    return isinstance(value, str) and not ILLEGAL_XML_CHARS.search(value)
 
 
 def _between(least: float, most: float) -> Callable[[Any], bool]:

@@ -3,9 +3,8 @@
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.review.advice import with_recommendations
 from chambers_docedit.yjs.replica import Replica
-from chambers_word.authorship import signed
-from chambers_word.files.media_types import MEDIA_TYPES
-from chambers_word.word_file import WordFile
+from chambers_word.opc.file_types import MEDIA_TYPES
+from chambers_word.word_file import WordFile, set_author
 
 
 def import_word_file(package: bytes) -> bytes:
@@ -23,7 +22,7 @@ def export_word_file(package: bytes, updates: list[bytes], with_internal: bool, 
         if with_internal
         else (document.stories, document.comments)
     )
-    return file.save(*(signed(*contents, author) if author else contents), with_internal=with_internal)
+    return file.save(*(set_author(*contents, author) if author else contents), with_internal=with_internal)
 
 
 def media_type(file_name: str) -> str:

@@ -16,9 +16,8 @@ from chambers_docedit.yjs.wire import vet
 from chambers_word.document.spans import placed
 from chambers_word.document.stretches import altered_in
 from chambers_word.limits import MAX_BLOCKS, check_blocks
-from chambers_word.reading.reader import DEFINITIONS
-from chambers_word.tree import Node
-from chambers_word.writing.writer import rehearse
+from chambers_word.tree import DEFINITIONS, Node
+from chambers_word.writing.story_writer import check_writable
 
 # In bytes sent and characters deleted: a pasted paragraph or two.
 _SMALL = 5_000
@@ -50,7 +49,7 @@ def apply_push(replica: Replica, update: bytes) -> bytes:
         if any(replica.holds_bare_text(node) for node in changed if node.type != TOMBSTONE):
             raise schema_error("text that is in no paragraph")
         try:
-            rehearse(changed, replica.document.definitions.additions())
+            check_writable(changed, replica.document.definitions.new_definitions())
         except Invalid:
             raise schema_error("Word XML that is malformed") from None
     except (Invalid, TooLarge):

@@ -17,9 +17,8 @@ from chambers_docedit.yjs.first_update import bundled, updates_in
 from chambers_docedit.yjs.schema import node_attributes
 from chambers_docedit.yjs.text import rewrite_content, set_attributes
 from chambers_docedit.yjs.tree import Holder, YjsTree
-from chambers_word.formats.definitions import Definitions
-from chambers_word.reading.reader import DEFINITIONS, TEXT_BOXES
-from chambers_word.tree import BODY, Attrs, Node, Stories
+from chambers_word.formatting.definitions import Definitions
+from chambers_word.tree import BODY, DEFINITIONS, TEXT_BOXES, Attrs, Node, Stories
 
 _STORIES = (BODY, "header", "footer", "footnotes", "endnotes", TEXT_BOXES, DEFINITIONS)
 _STORY = re.compile(f"({'|'.join(_STORIES)})([0-9]{{0,9}})")

@@ -14,8 +14,9 @@ from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
 from chambers_docedit.engine.model.steps import TOMBSTONE, MapName
-from chambers_word.formats.paragraph_format import FORMAT_ATTRS
-from chambers_word.tree import OBJECT, Atom, Attrs, Marks, Role, Span, Suggestion, in_order
+from chambers_word.formatting.paragraphs import FORMAT_ATTRS
+from chambers_word.tree import OBJECT_CHAR, Atom, AtomRole, Attrs, Marks, Span, Suggestion
+from chambers_word.tree import sort_suggestions as in_order
 
 TEXT_BLOCKS = frozenset({"paragraph", "heading", "codeBlock"})
 ATOM = "wordAtom"
@@ -101,10 +102,10 @@ def span_of(text: str, formats: Formats | None, atom: Atom | None = None) -> Spa
 
 def inline_node_of(span: Span, atom: Atom) -> tuple[str, dict[str, Any]]:
     marks = {_ATOM_MARKS: formats_of(span) or None}
-    if atom.role == Role.FOREIGN:
+    if atom.role == AtomRole.FOREIGN:
         node = json.loads(atom.xml)
         return node["type"], stated(node["attrs"] | marks)
-    own = {"role": str(atom.role), "xml": atom.xml, "text": span.words or None}
+    own = {"role": str(atom.role), "xml": atom.xml, "text": span.plain_text or None}
     return ATOM, stated(own | {"attached": list(atom.attached) or None} | marks)
 
 
@@ -112,9 +113,9 @@ def atom_of(name: str, attrs: dict[str, Any]) -> Span:
     formats = attrs.pop(_ATOM_MARKS, None)
     if name != ATOM:
         node = json.dumps({"type": name, "attrs": attrs}, sort_keys=True)
-        return span_of("\n" if name == "hardBreak" else OBJECT, formats, Atom(Role.FOREIGN, node))
-    atom = Atom(attrs.get("role", Role.INLINE), attrs.get("xml", ""), tuple(attrs.get("attached", ())))
-    return span_of((attrs.get("text") or OBJECT)[0], formats, atom)
+        return span_of("\n" if name == "hardBreak" else OBJECT_CHAR, formats, Atom(AtomRole.FOREIGN, node))
+    atom = Atom(attrs.get("role", AtomRole.INLINE), attrs.get("xml", ""), tuple(attrs.get("attached", ())))
+    return span_of((attrs.get("text") or OBJECT_CHAR)[0], formats, atom)
 
 
 def node_attributes(attrs: Attrs, suggestions: tuple[Suggestion, ...]) -> Attrs:

@@ -14,7 +14,7 @@ from chambers_docedit.engine.model.change import BlockChange
 from chambers_docedit.engine.model.steps import DeleteText
 from chambers_docedit.yjs.schema import ATOM, SEAM, atom_of, formats_of, inline_node_of, span_of, stated
 from chambers_word.document.spans import placed
-from chambers_word.tree import OBJECT, Attrs, Span, joined
+from chambers_word.tree import OBJECT_CHAR, Attrs, Span, merge_spans
 
 
 def read_content(block: XmlElement) -> tuple[Span, ...]:
@@ -24,7 +24,7 @@ def read_content(block: XmlElement) -> tuple[Span, ...]:
             spans += [span_of(text, formats) for text, formats in child.diff() if isinstance(text, str)]
         elif isinstance(child, XmlElement) and not _is_seam(child):
             spans.append(atom_of(child.tag or "", attributes_of(child)))
-    return joined(spans)
+    return merge_spans(spans)
 
 
 def write_content(block: XmlElement, index: int, spans: Iterable[Span]) -> None:
@@ -158,7 +158,9 @@ def _chunks_of(children: Iterable[object]) -> Iterator[_Chunk]:
     at = 0
     for index, child in enumerate(children):
         offset = 0
-        chunks = child.diff() if isinstance(child, XmlText) else [] if _is_seam(child) else [(OBJECT, None)]
+        chunks = (
+            child.diff() if isinstance(child, XmlText) else [] if _is_seam(child) else [(OBJECT_CHAR, None)]
+        )
         for text, formats in chunks:
             if isinstance(text, str):
                 yield _Chunk(at, index, offset, text, formats or {})

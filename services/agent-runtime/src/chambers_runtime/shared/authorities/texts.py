@@ -7,7 +7,7 @@ from pathlib import Path
 import charset_normalizer
 from pypdf import PdfReader
 
-from chambers_word.formats.struck_text import marked_text
+from chambers_word.formatting.struck_text import marked_text
 from chambers_word.word_file import WordFile
 
 SUFFIXES = (".docx", ".md", ".pdf", ".txt")

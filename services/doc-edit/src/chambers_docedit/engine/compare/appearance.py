@@ -11,14 +11,20 @@ from urllib.parse import unquote
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.views.surroundings import Surroundings
-from chambers_word.formats.looks import DEFAULT_SIZE, look_of
-from chambers_word.formats.paragraph_format import FORMAT_ATTRS
-from chambers_word.formats.run_format import is_hidden, marks_of, stating
-from chambers_word.markup.fragments import Element, parsed
-from chambers_word.markup.names import W
-from chambers_word.markup.values import child, is_on, length, value
-from chambers_word.scrub.faint import SMALLEST_LEGIBLE
-from chambers_word.tree import Attrs, Marks, Node, Span, updated
+from chambers_word.formatting.computed_style import DEFAULT_FONT_SIZE, compute_style
+from chambers_word.formatting.paragraphs import FORMAT_ATTRS
+from chambers_word.formatting.runs import is_hidden, read_marks, set_run_properties
+from chambers_word.markup.elements import (
+    Element,
+    W,
+    child_value,
+    find_child,
+    is_on,
+    parse_element,
+    parse_length,
+)
+from chambers_word.scrub.hidden import MIN_LEGIBLE_SIZE
+from chambers_word.tree import Attrs, Marks, Node, Span, merge_attrs
 
 HIDDEN = "hidden"
 
@@ -81,7 +87,7 @@ class Appearances:
         """A paragraph's alignment, and the indent that can decide which clause it belongs to."""
         key = tuple(map(attrs.get, FORMAT_ATTRS))
         if key not in self._shapes:
-            inherited = {"text_align": "left"} | look_of(attrs, self._document.definitions).shape
+            inherited = {"text_align": "left"} | compute_style(attrs, self._document.definitions).shape
             self._shapes[key] = {
                 name: attrs.get(name, inherited.get(own, 0.0)) for name, own in _SHAPE.items()
             }
@@ -89,9 +95,9 @@ class Appearances:
 
     def _of_run(self, xml: str, href: str | None, context: _Context) -> Appearance:
         style_id, ground, unseen, hidden_by_table = context
-        own, marks = parsed(xml, "rPr"), marks_of(xml)
+        own, marks = parse_element(xml, "rPr"), read_marks(xml)
         setting = partial(self._setting, own, style_id)
-        size = length(str(setting("sz")), per_point=2) or DEFAULT_SIZE
+        size = parse_length(str(setting("sz")), per_point=2) or DEFAULT_FONT_SIZE
         ink = f"#{setting('color')}".upper()
         highlight = marks.get("highlight", {}).get("color")
         settings = {
@@ -102,19 +108,22 @@ class Appearances:
             "color": ink if _COLOUR.fullmatch(ink) else _BLACK,
             "highlight": highlight,
         }
-        styles = (*self._styles.chain(value(own, "rStyle"), "character"), *self._styles.chain(style_id))
+        styles = (*self._styles.chain(child_value(own, "rStyle"), "character"), *self._styles.chain(style_id))
         ground = highlight or _shade_in(own, *(each.run for each in styles)) or ground
         if unseen or is_hidden(marks, self._styles, style_id, by_table=hidden_by_table):
             concealment: str | None = HIDDEN
         elif _is_lost_in(ink, ground) or own.find("{*}textFill/{*}noFill") is not None:
             concealment = "the colour of its background"
         else:
-            concealment = "too small to read" if size < SMALLEST_LEGIBLE else None
+            concealment = "too small to read" if size < MIN_LEGIBLE_SIZE else None
         return Appearance(settings, concealment, href and unquote(href).rstrip("/"))
 
     def _setting(self, own: Element, style_id: str | None, tag: str) -> bool | str | None:
         """The run's own, or else that of its styles."""
-        inherited, stated = self._styles.run_property(tag, style_id, value(own, "rStyle")), child(own, tag)
+        inherited, stated = (
+            self._styles.run_property(tag, style_id, child_value(own, "rStyle")),
+            find_child(own, tag),
+        )
         if stated is None:
             return inherited
         if tag == "rFonts":
@@ -127,7 +136,11 @@ class Appearances:
     def _fill(self, xml: str, style_id: str | None = None) -> str | None:
         """The shading of a cell, a table, or a paragraph in this style."""
         if (xml, style_id) not in self._fills:
-            own = [each.getparent() for each in parsed(xml, "tc").iter(W + "shd")] if "shd" in xml else []
+            own = (
+                [each.getparent() for each in parse_element(xml, "tc").iter(W + "shd")]
+                if "shd" in xml
+                else []
+            )
             styles = self._styles.chain(style_id) if style_id else ()
             self._fills[xml, style_id] = _shade_in(*own, *(each.paragraph for each in styles))
         return self._fills[xml, style_id]
@@ -137,16 +150,16 @@ def restyled(marks: Marks, changes: Attrs) -> Marks:
     """With these settings, whatever the styles say."""
     style = {name: changes[name] for name in _TEXT_STYLE if changes.get(name)}
     if style:
-        marks = updated(marks, {"code": None} if "fontFamily" in style else {})
+        marks = merge_attrs(marks, {"code": None} if "fontFamily" in style else {})
         marks["textStyle"] = {**marks.get("textStyle", {}), **style}
     if "highlight" in changes:
-        marks = updated(marks, {"highlight": changes["highlight"] and {"color": changes["highlight"]}})
+        marks = merge_attrs(marks, {"highlight": changes["highlight"] and {"color": changes["highlight"]}})
     values = {tag: str(int(changes[tag])) for tag in _SWITCHES if tag in changes}
     if "u" in changes:
         values["u"] = "single" if changes["u"] else "none"
     if "vertAlign" in changes:
         values["vertAlign"] = changes["vertAlign"] or "baseline"
-    return stating(marks, values)
+    return set_run_properties(marks, values)
 
 
 def described(changes: Attrs) -> str:
@@ -163,7 +176,7 @@ def _phrase(name: str, now: Any) -> str:
 
 def _shade_in(*properties: Element | None) -> str | None:
     """The colour of the first that states a shading. A solid pattern covers its fill."""
-    shading = next((found for each in properties if (found := child(each, "shd")) is not None), None)
+    shading = next((found for each in properties if (found := find_child(each, "shd")) is not None), None)
     if shading is None:
         return None
     is_solid = shading.get(W + "val") == "solid"

@@ -18,9 +18,9 @@ from chambers_word.document.descriptions import summary
 from chambers_word.document.proposals import Proposal, all_proposals
 from chambers_word.document.stretches import Stretch
 from chambers_word.document.text import text_of
-from chambers_word.files.counterparts import Counterparts, counterparts
-from chambers_word.files.package import Package
-from chambers_word.tree import Node, pending
+from chambers_word.opc.package import Package
+from chambers_word.opc.part_matching import PartMatches, match_parts
+from chambers_word.tree import Node, find_suggestion
 from chambers_word.word_file import WordFile
 
 DEFAULT_AUTHOR = "Comparison"
@@ -52,7 +52,7 @@ class Compared(NamedTuple):
 def compared(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> Compared:
     """Each file counts as it would read with its tracked changes accepted."""
     check_author_name(author)
-    parts = counterparts(Package.open(first), Package.open(second))
+    parts = match_parts(Package.open(first), Package.open(second))
     old, new = _Side(parts.data), _Side(second)
     theirs = _only_in(new.pending, old.pending)
     changes, not_shown = _mark(old, new, parts, author)
@@ -84,7 +84,7 @@ def _only_in(new: Mapping[str, Proposal], old: Mapping[str, Proposal]) -> set[st
     return {key for key, each in new.items() if stamp(each) not in known}
 
 
-def _mark(old: _Side, new: _Side, parts: Counterparts, author: str) -> tuple[list[Difference], list[str]]:
+def _mark(old: _Side, new: _Side, parts: PartMatches, author: str) -> tuple[list[Difference], list[str]]:
     redline = Redline(old.document, new.document, author, revision_date())
     others = {ours: new.stories[theirs] for theirs, ours in parts.pairs.items()}
     for part, story in old.stories.items():
@@ -111,7 +111,7 @@ def _difference(
 ) -> Difference:
     nodes = marked.marked(suggestion_id)
     if proposal.kind == "move":
-        nodes = [each for each in nodes if pending(each, "insert")]
+        nodes = [each for each in nodes if find_suggestion(each, "insert")]
     # The notes on a change of format are the fuller account, since they know what the styles supply.
     phrases = notes if notes and proposal.kind == "format" else proposal.phrases + notes
     in_one_place = len(nodes) == len(proposal.stretches) == 1

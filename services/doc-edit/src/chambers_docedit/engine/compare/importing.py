@@ -11,10 +11,9 @@ from chambers_docedit.engine.planner.schema import HREF
 from chambers_docedit.engine.planner.text.new_text import is_range_mark
 from chambers_word.document.spans import placed
 from chambers_word.document.text import text_of
-from chambers_word.formats.definitions import NO_LIST, new_list
-from chambers_word.markup.fragments import discard, parsed, to_text
-from chambers_word.markup.names import R_NS
-from chambers_word.tree import Attrs, Marks, Node, Span, updated
+from chambers_word.formatting.definitions import NO_LIST, new_list_id
+from chambers_word.markup.elements import R_NS, parse_element, remove_children, to_xml
+from chambers_word.tree import Attrs, Marks, Node, Span, merge_attrs
 
 _PAGE_FIELD = re.compile(r"\b(?:PAGE|NUMPAGES|SECTIONPAGES)\b")
 NO_PICTURE = "a picture, chart or other object that only the second has"
@@ -51,12 +50,14 @@ class Importer(NodeCopier):
     def listing(self, block: Node, attrs: Attrs) -> Attrs:
         """The changes that put a block with these attributes where `block` stands in its list."""
         definitions = self._ours.definitions
-        if (place := self._theirs.definitions.place(block.attrs)) is None:
+        if (place := self._theirs.definitions.list_position(block.attrs)) is None:
             unlisted = {"listId": None, "listLevel": None}
-            return unlisted | ({"listId": NO_LIST} if definitions.place(updated(attrs, unlisted)) else {})
+            return unlisted | (
+                {"listId": NO_LIST} if definitions.list_position(merge_attrs(attrs, unlisted)) else {}
+            )
         listed = {"listId": self._lists.get(place.num_id, NO_LIST), "listLevel": place.level}
-        known = definitions.place(listed)
-        fresh = new_list(f"compared.{place.num_id}", bullet=place.bullet)
+        known = definitions.list_position(listed)
+        fresh = new_list_id(f"compared.{place.num_id}", bullet=place.bullet)
         return listed if known and known.bullet == place.bullet else {**listed, "listId": fresh}
 
     def _copy_attrs(self, node: Node) -> Attrs:
@@ -64,12 +65,12 @@ class Importer(NodeCopier):
         if node.content is None:
             return attrs
         if "wordSection" in attrs:
-            section = parsed(attrs["wordSection"], "sectPr")
-            discard(section, "headerReference", "footerReference", "printerSettings")
-            attrs = updated(attrs, {"wordSection": to_text(section)})
+            section = parse_element(attrs["wordSection"], "sectPr")
+            remove_children(section, "headerReference", "footerReference", "printerSettings")
+            attrs = merge_attrs(attrs, {"wordSection": to_xml(section)})
         if attrs.get("styleId") not in self._styles:
-            attrs = updated(attrs, {"styleId": None})
-        return updated(attrs, self.listing(node, attrs))
+            attrs = merge_attrs(attrs, {"styleId": None})
+        return merge_attrs(attrs, self.listing(node, attrs))
 
 
 def _marks(marks: Marks) -> Marks:

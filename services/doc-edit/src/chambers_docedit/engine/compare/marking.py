@@ -18,15 +18,15 @@ from chambers_word.document.text import normalised, text_of
 from chambers_word.ids import BlockIds, suggestion_id
 from chambers_word.tree import (
     Attrs,
-    Kind,
     Node,
-    Source,
     Span,
     Suggestion,
+    SuggestionKind,
+    SuggestionSource,
     accepted_text,
-    joined,
-    restated,
-    updated,
+    merge_attrs,
+    merge_spans,
+    refresh_suggestion_text,
 )
 
 _LEAST_SHIFT = 1.0
@@ -44,7 +44,9 @@ class Marker:
         self.notes: dict[str, list[str]] = defaultdict(list)
         """By a suggestion's id, what its marks alone would not tell a reader."""
 
-    def suggestion(self, kind: Kind = "insert", source: Source = Source.WORD) -> Suggestion:
+    def suggestion(
+        self, kind: SuggestionKind = "insert", source: SuggestionSource = SuggestionSource.WORD
+    ) -> Suggestion:
         return Suggestion(suggestion_id(next(self._numbers)), kind, self._author, self._date, source)
 
     def reword(self, old: Node, new: Node) -> list[tuple[Node, Node]]:
@@ -56,13 +58,13 @@ class Marker:
         theirs = _attached(self._new, new, [each.new for each in retyped])
         if found:
             splices = [(each.old.start, each.old.stop, self._altered(old, new, each)) for each in found]
-            old.content = joined(spliced(old.spans, splices))
+            old.content = merge_spans(spliced(old.spans, splices))
         return list(zip(ours, theirs, strict=False))
 
     def delete(self, root: Node, deletion: Suggestion) -> None:
         for node in root.walk():
             if node.content is not None:
-                node.content = tuple(restated(self._struck(node.spans, deletion)))
+                node.content = tuple(refresh_suggestion_text(self._struck(node.spans, deletion)))
             if node.type == "tableRow" or (node is root and node.content is not None):
                 node.suggestions = (deletion,)
 
@@ -116,22 +118,26 @@ class Marker:
         suggestion = self.suggestion()
         self._note(suggestion, description)
         if settings:
-            return restated(_reformatted(span, settings, suggestion) for span in _slice(old, going))
+            return refresh_suggestion_text(
+                _reformatted(span, settings, suggestion) for span in _slice(old, going)
+            )
         struck = self._struck(_slice(old, going), replace(suggestion, kind="delete"))
-        typed = [span.suggesting(suggestion) for span in self.importer.copy_spans(_slice(new, coming))]
+        typed = [span.with_suggestions(suggestion) for span in self.importer.copy_spans(_slice(new, coming))]
         self._take_attachments(suggestion)
-        return restated(struck + typed)
+        return refresh_suggestion_text(struck + typed)
 
     def _reshape(self, old: Node, new: Node) -> None:
         attrs = old.attrs
         ranks = (place_of(*each) for each in ((self._old, old), (self._new, new)))
         if len({place and (place.level, place.bullet) for place in ranks}) > 1:
-            attrs = updated(attrs, self.importer.listing(new, attrs))
+            attrs = merge_attrs(attrs, self.importer.listing(new, attrs))
         ours, theirs = self._old_appearances.shape(attrs), self._new_appearances.shape(new.attrs)
         if ours != theirs and text_of(new):
-            attrs = updated(attrs, {name: now for name, now in theirs.items() if _shifted(ours[name], now)})
+            attrs = merge_attrs(
+                attrs, {name: now for name, now in theirs.items() if _shifted(ours[name], now)}
+            )
         if attrs != old.attrs:
-            old.attrs, old.suggestions = attrs, (self.suggestion().changing(old.attrs, attrs),)
+            old.attrs, old.suggestions = attrs, (self.suggestion().as_format_change(old.attrs, attrs),)
 
     def _struck(self, spans: Sequence[Span], deletion: Suggestion) -> list[Span]:
         """Half of a field would break the file, so the ends of one that runs on elsewhere stay."""
@@ -142,7 +148,7 @@ class Marker:
                 and span.atom.role in BOUNDARY_ROLES
                 and not any(e.start <= at < e.end for e in whole)
             )
-            struck.append(span if loose or span.anchor else span.suggesting(deletion))
+            struck.append(span if loose or span.is_anchor else span.with_suggestions(deletion))
             for holder in attached_nodes(self._old, span):
                 self.delete(holder, deletion)
         return struck
@@ -150,7 +156,7 @@ class Marker:
     def _take_attachments(self, insertion: Suggestion) -> None:
         while self.importer.attachments:
             story, holder = self.importer.attachments.pop(0)
-            mark_inserted(holder.children, replace(insertion, source=Source.WORD))
+            mark_inserted(holder.children, replace(insertion, source=SuggestionSource.WORD))
             self.name(holder.children)
             self._old.stories.setdefault(story, Node("doc", {"id": story})).children.append(holder)
 
@@ -163,18 +169,20 @@ def _reformatted(span: Span, settings: Attrs, suggestion: Suggestion) -> Span:
     marks = restyled(span.marks, settings) if line_of([span]) else span.marks
     if marks == span.marks:
         return span
-    return span._replace(marks=marks).suggesting(suggestion.changing(span.marks, marks))
+    return span._replace(marks=marks).with_suggestions(suggestion.as_format_change(span.marks, marks))
 
 
 def _as_moved(block: Node, but: list[range]) -> None:
     """Turns its deletion or insertion into one end of a move, but for these stretches of its line."""
 
     def moving(item: Span | Node) -> tuple[Suggestion, ...]:
-        return tuple(replace(each, source=Source.AGENT_MOVE) for each in item.suggestions)
+        return tuple(replace(each, source=SuggestionSource.AGENT_MOVE) for each in item.suggestions)
 
     plain = [(each, _slice(block, each)) for each in map(Positions(block.spans).of, filter(None, but))]
     spans = [span._replace(suggestions=moving(span)) for span in block.spans]
-    block.content = tuple(restated(spliced(spans, [(each.start, each.stop, kept) for each, kept in plain])))
+    block.content = tuple(
+        refresh_suggestion_text(spliced(spans, [(each.start, each.stop, kept) for each, kept in plain]))
+    )
     block.suggestions = moving(block)
 
 

@@ -10,8 +10,8 @@ from chambers_docedit.engine.compare.wording import line_of
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.text import IndexPair
 from chambers_docedit.engine.planner.blocks.builder import empty_paragraph
-from chambers_word.tables.merges import vertical_merges
-from chambers_word.tree import Node, Source, Suggestion, in_order
+from chambers_word.tables import vertical_merges
+from chambers_word.tree import Node, Suggestion, SuggestionSource, sort_suggestions
 
 
 class _Gap(NamedTuple):
@@ -19,7 +19,7 @@ class _Gap(NamedTuple):
     coming: list[Node]
     before: Node | None
     """The node of the first document that follows it, which both have."""
-    source: Source
+    source: SuggestionSource
     may_move: bool
 
 
@@ -81,7 +81,7 @@ class Redline:
                 if not copies and going and going[-1].type == node.type == "table":
                     # Word would join the two tables. This parts them, and goes whichever way it is decided.
                     copies.append(spacer := empty_paragraph())
-                    spacer.suggestions = in_order((insertion, replace(insertion, kind="delete")))
+                    spacer.suggestions = sort_suggestions((insertion, replace(insertion, kind="delete")))
                 copies.append(self.marker.inserted(node, insertion))
             self.marker.name(copies)
         return added
@@ -95,7 +95,7 @@ def _gaps(olds: list[Node], news: list[Node], pairs: list[IndexPair]) -> list[_G
             neighbour = olds[pair[0]] if pair else olds[gone.start - 1] if pairs else None
             plain = neighbour is not None and all(map(_is_plain, (neighbour, *going, *coming)))
             # Saving moves our last marks to where Word can act on them, and leaves Word's be.
-            source = Source.AGENT if plain and not pair else Source.WORD
+            source = SuggestionSource.AGENT if plain and not pair else SuggestionSource.WORD
             found.append(_Gap(going, coming, neighbour if pair else None, source, plain))
     return found
 

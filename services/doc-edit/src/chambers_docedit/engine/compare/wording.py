@@ -10,7 +10,7 @@ from chambers_docedit.engine.compare.alignment import gaps
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.text import IndexPair, common_subsequence, word_ranges
 from chambers_word.document.spans import positions, within
-from chambers_word.formats.symbols import symbol_of
+from chambers_word.formatting.symbols import symbol_text
 from chambers_word.tree import Span
 
 _PICTURE = re.compile("drawing|pict|object|AlternateContent")
@@ -53,15 +53,15 @@ def hunks(old_line: str, new_line: str) -> list[Hunk]:
 
 
 def _sign(span: Span) -> str:
-    if span.atom is None or not span.wordless_object:
-        return span.words
+    if span.atom is None or not span.is_textless_object:
+        return span.plain_text
     _, xml, attached = span.atom
     what = (
         "".join(each.partition("-")[0] for each in attached)
-        or symbol_of(span)
+        or symbol_text(span)
         or ("oMath" in xml[:24] and "=" + _TAG.sub("", xml))
         or (_PICTURE.search(xml[:24]) and "picture")
-        or (span.note_number and "number")
+        or (span.is_note_number and "number")
     )
     return chr(_PRIVATE_USE + crc32(what.encode()) % 0xFFFD) if what else ""
 

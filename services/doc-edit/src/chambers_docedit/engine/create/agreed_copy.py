@@ -11,8 +11,8 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.text import PLACEHOLDER
 from chambers_docedit.engine.views.places import Places
 from chambers_word.document.text import text_of
-from chambers_word.scrub import scrubbed
-from chambers_word.scrub.references import UNLINKED
+from chambers_word.scrub import scrub_file
+from chambers_word.scrub.references import OMITTED_LINK
 
 _NOTE = re.compile(
     r"\b(?i:drafting (?:note|comment)|note to (?:draft(?:er)?|client|counsel|self))\b|\b(?:NTD|TBC|TBD)\b"
@@ -38,8 +38,8 @@ def agreed_copy(package: bytes) -> AgreedCopy:
     source = OfflineDocument(package)
     if pending := len(list(source.document.suggestion_ids)):
         raise Conflict(f"{pending:,} suggestion(s) are still pending; accept or reject each, then try again.")
-    copy = scrubbed(package, faithful=True)
-    if lost := [each for each in copy.omitted if each != UNLINKED]:
+    copy = scrub_file(package, faithful=True)
+    if lost := [each for each in copy.omitted if each != OMITTED_LINK]:
         raise Conflict(
             f"A clean copy would lack {' and '.join(lost)}; replace it in Word with text or a PNG picture."
         )

@@ -12,9 +12,9 @@ from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemove
 from chambers_docedit.engine.planner.results import CommandError
 from chambers_docedit.engine.planner.text.new_text import inherit_marks, is_visible
 from chambers_word.document.text import text_of
-from chambers_word.files.blank import blank_file
 from chambers_word.ids import BlockIds
-from chambers_word.tree import BODY, Attrs, Node, Role, updated
+from chambers_word.opc.builder import blank_file
+from chambers_word.tree import BODY, AtomRole, Attrs, Node, merge_attrs
 from chambers_word.word_file import WordFile
 
 _SPACE_AFTER = 10.0
@@ -49,7 +49,9 @@ def with_body(package: bytes, markdown: str) -> bytes:
 
 def _set(document: EditableDocument, slot: Node, markdown: str) -> None:
     # A letterhead's logo may be anchored to this paragraph, and its section may end here.
-    staying = tuple(span for span in slot.spans if span.atom and span.atom.role in (Role.OBJECT, Role.ANCHOR))
+    staying = tuple(
+        span for span in slot.spans if span.atom and span.atom.role in (AtomRole.OBJECT, AtomRole.ANCHOR)
+    )
     section = slot.attrs.get("wordSection")
     if words := list(filter(is_visible, slot.spans)):
         document.replace(
@@ -66,7 +68,7 @@ def _set(document: EditableDocument, slot: Node, markdown: str) -> None:
     assign_ids(nodes, BlockIds(document))
     first = next(nodes[0].blocks())
     first.content = staying + first.spans
-    nodes[-1].attrs = updated(nodes[-1].attrs, {"wordSection": section})
+    nodes[-1].attrs = merge_attrs(nodes[-1].attrs, {"wordSection": section})
     document.apply(DocumentChange(document, [InsertNodes(slot, tuple(nodes)), RemoveNode(slot)]))
 
 

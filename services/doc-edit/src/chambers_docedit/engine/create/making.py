@@ -11,7 +11,7 @@ from chambers_docedit.engine.create.precedent_copy import precedent_copy
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.request import Author, revision_date
 from chambers_docedit.yjs.replica import Replica
-from chambers_word.tree import Source
+from chambers_word.tree import SuggestionSource
 from chambers_word.word_file import WordFile
 
 _MOST_LEFT = 200
@@ -22,7 +22,7 @@ class Order(NamedTuple):
     markdown: str | None
     fields: Mapping[str, str]
     author: str
-    source: Source
+    source: SuggestionSource
 
 
 class Made(NamedTuple):

@@ -7,7 +7,7 @@ from chambers_docedit.engine.create.differences import Differences
 from chambers_docedit.engine.create.hidden_text import hidden_text
 from chambers_docedit.engine.document import OfflineDocument
 from chambers_docedit.engine.review.choice import Many
-from chambers_word.scrub import scrubbed
+from chambers_word.scrub import scrub_file
 
 
 class PrecedentCopy(NamedTuple):
@@ -22,4 +22,4 @@ def precedent_copy(package: bytes) -> PrecedentCopy:
     changes, comments = len([*source.document.suggestion_ids]), len(source.document.comments)
     source.decide(Many(), accept=True)
     hidden = sum(1 for _ in hidden_text(source.document))
-    return PrecedentCopy(*scrubbed(source.save()), Differences(changes, comments, hidden))
+    return PrecedentCopy(*scrub_file(source.save()), Differences(changes, comments, hidden))

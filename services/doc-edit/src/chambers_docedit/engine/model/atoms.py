@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from chambers_word.document.index import Index
 from chambers_word.document.spans import standing_atoms
-from chambers_word.tree import Node, Role, Span
+from chambers_word.tree import AtomRole, Node, Span
 
-FIELD_ROLES = (Role.FIELD_BEGIN, Role.FIELD_CODE, Role.FIELD_RESULT, Role.FIELD_END)
-BOUNDARY_ROLES = (*FIELD_ROLES, Role.OPEN, Role.CLOSE)
+FIELD_ROLES = (AtomRole.FIELD_BEGIN, AtomRole.FIELD_CODE, AtomRole.FIELD_RESULT, AtomRole.FIELD_END)
+BOUNDARY_ROLES = (*FIELD_ROLES, AtomRole.OPEN, AtomRole.CLOSE)
 
-_OPENED_BY = {Role.FIELD_END: Role.FIELD_BEGIN, Role.CLOSE: Role.OPEN}
+_OPENED_BY = {AtomRole.FIELD_END: AtomRole.FIELD_BEGIN, AtomRole.CLOSE: AtomRole.OPEN}
 _TYPED = re.compile(r"HYPERLINK|FORMTEXT")
 
 
@@ -31,15 +31,15 @@ class InlineContainer(NamedTuple):
 def find_containers(spans: Sequence[Span]) -> list[InlineContainer]:
     """Those that begin and end among these spans and are not already deleted, innermost first."""
     found = []
-    opened: dict[str, list[tuple[int, list[str]]]] = {Role.FIELD_BEGIN: [], Role.OPEN: []}
+    opened: dict[str, list[tuple[int, list[str]]]] = {AtomRole.FIELD_BEGIN: [], AtomRole.OPEN: []}
     for at, _, (role, xml, _) in standing_atoms(spans):
         if role in opened:
             opened[role].append((at, [xml]))
-        elif role == Role.FIELD_CODE and opened[Role.FIELD_BEGIN]:
-            opened[Role.FIELD_BEGIN][-1][1].append(xml)
-        elif role in _OPENED_BY and opened[opener := _OPENED_BY[Role(role)]]:
+        elif role == AtomRole.FIELD_CODE and opened[AtomRole.FIELD_BEGIN]:
+            opened[AtomRole.FIELD_BEGIN][-1][1].append(xml)
+        elif role in _OPENED_BY and opened[opener := _OPENED_BY[AtomRole(role)]]:
             start, parts = opened[opener].pop()
-            is_field = opener == Role.FIELD_BEGIN or parts[0].startswith("<w:fldSimple")
+            is_field = opener == AtomRole.FIELD_BEGIN or parts[0].startswith("<w:fldSimple")
             found.append(InlineContainer(start, at + 1, "".join(parts), is_field))
     return found
 

@@ -19,10 +19,20 @@ from chambers_docedit.engine.model.steps import (
     Tombstone,
     UpdateNode,
 )
+from chambers_word.comments.model import COMMENT_MARK_PREFIX
 from chambers_word.document.index import Index
 from chambers_word.document.spans import length_of, spliced, within
-from chambers_word.margin.comments import MARK
-from chambers_word.tree import OBJECT, Atom, Attrs, Node, Span, Suggestion, in_order, joined, updated
+from chambers_word.tree import (
+    OBJECT_CHAR,
+    Atom,
+    Attrs,
+    Node,
+    Span,
+    Suggestion,
+    merge_attrs,
+    merge_spans,
+    sort_suggestions,
+)
 
 
 class ChildChange(NamedTuple):
@@ -57,7 +67,7 @@ class DocumentChange:
                 case UpdateNode(node, changes, add, drop):
                     attrs, suggestions = self.node_states.get(node, (node.attrs, node.suggestions))
                     kept = (each for each in suggestions if each not in drop)
-                    self.node_states[node] = updated(attrs, changes), in_order((*kept, *add))
+                    self.node_states[node] = merge_attrs(attrs, changes), sort_suggestions((*kept, *add))
                 case InsertNodes(beside, nodes, before, depth):
                     at = index.index_of(beside) + (not before)
                     moves.append(
@@ -113,7 +123,7 @@ class BlockChange:
                 remarked = spliced(remarked, [(step.at, step.end, _annotated(inside, step))])
                 self.splices = [_taken_in(each, step) for each in self.splices]
             self.mark_steps = [SetMarks(block, 0, tuple(remarked))]
-        self.spans = joined(spliced(remarked, map(_as_splice, self.splices)))
+        self.spans = merge_spans(spliced(remarked, map(_as_splice, self.splices)))
 
 
 def _in_turn(step: InsertText | DeleteText) -> tuple[int, bool, int]:
@@ -121,8 +131,8 @@ def _in_turn(step: InsertText | DeleteText) -> tuple[int, bool, int]:
 
 
 def _annotated(spans: Iterable[Span], step: SetCommentMark) -> tuple[Span, ...]:
-    change = {MARK + step.comment_id: {"id": step.comment_id} if step.on else None}
-    return tuple(s if s.atom and step.on else s._replace(marks=updated(s.marks, change)) for s in spans)
+    change = {COMMENT_MARK_PREFIX + step.comment_id: {"id": step.comment_id} if step.on else None}
+    return tuple(s if s.atom and step.on else s._replace(marks=merge_attrs(s.marks, change)) for s in spans)
 
 
 def _taken_in(splice: InsertText | DeleteText, step: SetCommentMark) -> InsertText | DeleteText:
@@ -142,7 +152,7 @@ def _as_splice(step: InsertText | DeleteText) -> tuple[int, int, tuple[Span, ...
     )
 
 
-_PARTING = Span(OBJECT, {}, (), Atom("parting"))
+_PARTING = Span(OBJECT_CHAR, {}, (), Atom("parting"))
 _LAST_TURN_BEFORE = 1
 """Text that belongs with the words before a break stays before it."""
 _AHEAD_OF_NEW_BLOCKS = 100
@@ -161,7 +171,7 @@ def broken(
     rest = tuple(
         Node(
             block.type,
-            updated(block.attrs, {"id": opening.rest_id, **(no_section if ending else {})}),
+            merge_attrs(block.attrs, {"id": opening.rest_id, **(no_section if ending else {})}),
             [],
             tuple(spans),
             (ending.mark,) if ending else (),

@@ -6,11 +6,11 @@ from functools import partial
 from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.steps import TOMBSTONE, MapName
 from chambers_docedit.engine.model.text import fold, raw_text
+from chambers_word.comments.model import Comments
 from chambers_word.document.indexed import IndexedDocument
 from chambers_word.document.text import has_text
-from chambers_word.formats.definitions import Definitions
-from chambers_word.margin.comments import Comments
-from chambers_word.tree import Attrs, Node, Stories, updated
+from chambers_word.formatting.definitions import Definitions
+from chambers_word.tree import Attrs, Node, Stories, merge_attrs
 
 
 class EditableDocument(IndexedDocument):
@@ -54,7 +54,10 @@ class EditableDocument(IndexedDocument):
             book: {each.key: each.entry for each in change.entries if each.book == book} for book in self.maps
         }
         self.set_maps(
-            {book: updated(old, entries[book]) if entries[book] else old for book, old in self.maps.items()}
+            {
+                book: merge_attrs(old, entries[book]) if entries[book] else old
+                for book, old in self.maps.items()
+            }
         )
 
     def replace(self, node: Node, fresh: Node) -> None:

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from chambers_docedit.engine.model.steps import DeleteText, InsertText
 from chambers_word.document.index import Index
 from chambers_word.document.spans import placed, positions
-from chambers_word.markup.markers import marker_of
-from chambers_word.tree import Kind, Node, Span
+from chambers_word.markup.annotations import span_marker
+from chambers_word.tree import Node, Span, SuggestionKind
 
 
 def pair_moved_blocks(index: Index, suggestion_id: str, *, accept: bool) -> dict[Node, Node]:
     """For each block whose text a decision on this move takes away, the block that keeps that text."""
     nodes = index.marked(suggestion_id)
     blocks = [each for each in nodes if index.story_of(each) is index.story_of(nodes[0])]
-    kinds: tuple[Kind, Kind] = ("delete", "insert") if accept else ("insert", "delete")
+    kinds: tuple[SuggestionKind, SuggestionKind] = ("delete", "insert") if accept else ("insert", "delete")
     going, staying = (
         [block for block in blocks if any(_is_moved(span, suggestion_id, kind) for span in block.spans)]
         for kind in kinds
@@ -24,8 +24,8 @@ def pair_moved_blocks(index: Index, suggestion_id: str, *, accept: bool) -> dict
 def contained_markers(blocks: Iterable[Node]) -> set[tuple[str, str]]:
     """The bookmarks and comments that do not reach beyond these blocks, as their kind and id."""
     ends: dict[tuple[str, str], set[str]] = {}
-    for marker in filter(None, (marker_of(span) for block in blocks for span in block.spans)):
-        ends.setdefault((marker.of, marker.id), set()).add(marker.end)
+    for marker in filter(None, (span_marker(span) for block in blocks for span in block.spans)):
+        ends.setdefault((marker.kind, marker.id), set()).add(marker.end)
     whole = ({"Start", "End"}, {"Start", "End", "Reference"}, {"Reference"})
     return {key for key, found in ends.items() if found in whole}
 
@@ -33,20 +33,22 @@ def contained_markers(blocks: Iterable[Node]) -> set[tuple[str, str]]:
 def transfer_markers(pairs: dict[Node, Node], suggestion_id: str) -> Iterator[DeleteText | InsertText]:
     """Takes the markers out of each block that goes whole, and puts them at the same place in its twin."""
     emptied = [
-        block for block in pairs if all(span.anchor or _is_moved(span, suggestion_id) for span in block.spans)
+        block
+        for block in pairs
+        if all(span.is_anchor or _is_moved(span, suggestion_id) for span in block.spans)
     ]
     travelling = contained_markers(emptied)
     for block in emptied:
         places = positions(pairs[block].spans, lambda span: _is_moved(span, suggestion_id))
         passed = 0
         for at, span in placed(block.spans):
-            if (marker := marker_of(span)) and (marker.of, marker.id) in travelling:
+            if (marker := span_marker(span)) and (marker.kind, marker.id) in travelling:
                 yield DeleteText(block, at, 1)
                 yield InsertText(pairs[block], places[:passed][-1] + 1 if passed else places[0], (span,))
-            passed += 0 if span.anchor else len(span.text)
+            passed += 0 if span.is_anchor else len(span.text)
 
 
-def _is_moved(span: Span, suggestion_id: str, kind: Kind | None = None) -> bool:
-    return not span.anchor and any(
+def _is_moved(span: Span, suggestion_id: str, kind: SuggestionKind | None = None) -> bool:
+    return not span.is_anchor and any(
         each.id == suggestion_id and each.moved and kind in (None, each.kind) for each in span.suggestions
     )

@@ -3,7 +3,7 @@
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_word.document.labels import is_section_break
 from chambers_word.document.text import heading_level, text_of
-from chambers_word.formats.definitions import Place
+from chambers_word.formatting.definitions import ListPosition
 from chambers_word.tree import Node
 
 _LONGEST_TITLE = 80
@@ -23,8 +23,12 @@ def section_of(document: EditableDocument, head: Node) -> list[Node]:
     return section
 
 
-def place_of(document: EditableDocument, node: Node) -> Place | None:
-    return None if node.content is None or is_section_break(node) else document.definitions.place(node.attrs)
+def place_of(document: EditableDocument, node: Node) -> ListPosition | None:
+    return (
+        None
+        if node.content is None or is_section_break(node)
+        else document.definitions.list_position(node.attrs)
+    )
 
 
 def looks_like_title(block: Node) -> bool:
@@ -32,7 +36,7 @@ def looks_like_title(block: Node) -> bool:
     return 0 < len(text) <= _LONGEST_TITLE and text[-1] not in ".;:," and not text.endswith((" and", " or"))
 
 
-def _clause(document: EditableDocument, head: Node, place: Place) -> list[Node]:
+def _clause(document: EditableDocument, head: Node, place: ListPosition) -> list[Node]:
     clause = [head]
     # What has no number may be the clause's own text or what follows the list. The next number settles it.
     undecided: list[Node] = []
@@ -66,7 +70,7 @@ def _clause(document: EditableDocument, head: Node, place: Place) -> list[Node]:
     return clause + _trailing(document, clause, undecided)
 
 
-def _opens_list(document: EditableDocument, node: Node, place: Place) -> bool:
+def _opens_list(document: EditableDocument, node: Node, place: ListPosition) -> bool:
     earlier = (place_of(document, each) for each in document.before(node))
     previous = next((each for each in earlier if each and each.family == place.family), None)
     return (
@@ -76,7 +80,7 @@ def _opens_list(document: EditableDocument, node: Node, place: Place) -> bool:
     )
 
 
-def _stays_within(document: EditableDocument, clause: Place, first_item: Node) -> bool:
+def _stays_within(document: EditableDocument, clause: ListPosition, first_item: Node) -> bool:
     """A list that is not indented is a clause's own if the clauses go on after it, or a sub-clause leads
     in to it. The clauses that follow the last recital are neither."""
     lead_in = next(filter(None, map(text_of, document.before(first_item))), "")
@@ -90,8 +94,8 @@ def _stays_within(document: EditableDocument, clause: Place, first_item: Node) -
     return False
 
 
-def _restarts(document: EditableDocument, place: Place, previous: Place) -> bool:
-    afresh = document.definitions.numbering.starts_afresh(place.num_id, place.level)
+def _restarts(document: EditableDocument, place: ListPosition, previous: ListPosition) -> bool:
+    afresh = document.definitions.numbering.has_start_override(place.num_id, place.level)
     return afresh and place.num_id != previous.num_id
 
 

@@ -11,11 +11,11 @@ from unicodedata import category, normalize
 from rapidfuzz.distance import LCSseq
 
 from chambers_word.document.text import SPACES, single_spaced
-from chambers_word.tree import OBJECT, Node, Span, pending
+from chambers_word.tree import OBJECT_CHAR, Node, Span, find_suggestion
 
 VARIATION_SELECTORS = "\ufe0e\ufe0f"
 INVISIBLE = (
-    OBJECT
+    OBJECT_CHAR
     + VARIATION_SELECTORS
     + "\u00ad\u034f\u061c\u200b\u200c\u200d\u200e\u200f"
     + "\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069"
@@ -50,7 +50,9 @@ def raw_text(spans: Iterable[Span]) -> str:
     """One character for each position. Deleted text is blanked out with the character for an atom."""
     return "".join(
         [
-            OBJECT * len(span.text) if span.suggestions and pending(span, "delete") else span.text
+            OBJECT_CHAR * len(span.text)
+            if span.suggestions and find_suggestion(span, "delete")
+            else span.text
             for span in spans
         ]
     )
@@ -76,7 +78,7 @@ class FoldedText:
         return fold(self.raw)
 
     def visible(self, start: int, end: int) -> str:
-        return self.raw[max(start, 0) : end].replace(OBJECT, "")
+        return self.raw[max(start, 0) : end].replace(OBJECT_CHAR, "")
 
     def unfolded(self, start: int, end: int) -> tuple[int, int]:
         """The positions of a stretch of `folded`, from its first visible character to its last."""
@@ -201,7 +203,7 @@ def find_placeholders(block: Node) -> Iterator[Placeholder]:
     found = PLACEHOLDER.search(raw)
     while found:
         depth = 2 if found[0].startswith("{{") else 1
-        if name := " ".join(found[0][depth:-depth].replace(OBJECT, "").split()):
+        if name := " ".join(found[0][depth:-depth].replace(OBJECT_CHAR, "").split()):
             yield Placeholder(block, *found.span(), name)
         found = PLACEHOLDER.search(raw, found.start() + depth)
 

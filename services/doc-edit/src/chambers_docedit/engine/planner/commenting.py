@@ -6,11 +6,11 @@ from chambers_docedit.engine.model.steps import COMMENTS, RECOMMENDATIONS, SetCo
 from chambers_docedit.engine.planner.commands.margin import Comment, Respond
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid
+from chambers_word.comments.anchors import COMMENTABLE_STORIES
+from chambers_word.comments.model import INTERNAL, is_internal, next_comment_id
 from chambers_word.document.proposals import recommendation_on, wording_hash
 from chambers_word.document.text import normalised
 from chambers_word.document.threads import LONGEST_QUOTE, thread_of
-from chambers_word.margin.comment_markers import WITH_A_MARGIN
-from chambers_word.margin.comments import INTERNAL, is_internal, next_comment_id
 
 
 def comment(draft: CommandContext, command: Comment) -> None:
@@ -71,7 +71,7 @@ def _on_text(draft: CommandContext, command: Comment, new_id: str) -> dict[str, 
     draft.block = block
     if start < end and block.type != "codeBlock":
         draft.steps.append(SetCommentMark(block, start, end, new_id))
-    if draft.document.story_of(block).attrs["id"] not in WITH_A_MARGIN:
+    if draft.document.story_of(block).attrs["id"] not in COMMENTABLE_STORIES:
         draft.notes.append("Word allows no comment here, so a file will have it at the start of the body.")
     return {
         "blockId": block.attrs.get("id", ""),

@@ -16,10 +16,10 @@ from chambers_docedit.engine.planner.targets import TargetResolver
 from chambers_docedit.engine.review.layers import Layers
 from chambers_word.document.spans import Ruler, length_of, placed
 from chambers_word.document.stretches import disturbed_in
-from chambers_word.formats.paragraph_format import FORMAT_ATTRS
+from chambers_word.formatting.paragraphs import FORMAT_ATTRS
 from chambers_word.ids import BlockIds
-from chambers_word.markup.wrappers import why_locked
-from chambers_word.tree import BREAK, Attrs, Kind, Node, Span, Suggestion, pending
+from chambers_word.markup.containers import lock_reason
+from chambers_word.tree import PARAGRAPH_MARK, Attrs, Node, Span, Suggestion, SuggestionKind, find_suggestion
 
 
 @dataclass
@@ -83,7 +83,7 @@ class CommandContext:
         """`split` or `join`, where several such commands may all claim one block's attributes."""
         self._counters: dict[str, list[str]] = {}
 
-    def suggest(self, kind: Kind, text: str = "") -> Suggestion:
+    def suggest(self, kind: SuggestionKind, text: str = "") -> Suggestion:
         batch, author = self.batch, self.batch.author
         return Suggestion(
             self.suggestion_id or "",
@@ -140,13 +140,15 @@ class CommandContext:
             return None
         ruler = self.batch.ruler(block)
         if start < end:
-            spans = [span for _, span in ruler.within(start, end) if not span.anchor]
+            spans = [span for _, span in ruler.within(start, end) if not span.is_anchor]
             found = [(each, span) for span in spans for each in span.suggestions]
         else:
             sides = [span for _, span in ruler.within(start - 1, end + 1)]
             found = _on_both(sides[0], sides[-1]) if length_of(sides) == 2 else []
         for each, span in found:
-            if self.is_own(each) and not ((quoted or pending(span, "delete")) and self.counters_to(each.id)):
+            if self.is_own(each) and not (
+                (quoted or find_suggestion(span, "delete")) and self.counters_to(each.id)
+            ):
                 return each
         return None
 
@@ -202,7 +204,7 @@ class CommandContext:
         """A decision on a split or a join at the end of one of these would join the wrong two blocks."""
         for block in filter(None, blocks):
             for each in block.suggestions:
-                if each.text == BREAK:
+                if each.text == PARAGRAPH_MARK:
                     self.refuse_pending(block, each)
 
     def refuse_pending(self, block: Node, suggestion: Suggestion | None) -> None:
@@ -213,8 +215,8 @@ class CommandContext:
     def refuse_deleted(self, node: Node) -> None:
         """Nothing is added to a row, or to an emptied paragraph, that is on its way out."""
         for each in (node, *self.document.ancestors(node)):
-            deletion = pending(each, "delete") if each.type != "contentControl" else None
-            if deletion and all(span.anchor or pending(span, "delete") for span in each.spans):
+            deletion = find_suggestion(each, "delete") if each.type != "contentControl" else None
+            if deletion and all(span.is_anchor or find_suggestion(span, "delete") for span in each.spans):
                 self.refuse_own(node, deletion if self.is_own(deletion) else None)
                 raise unsupported(
                     f"suggestion {deletion.id} deletes it; insert a new block beside it instead"
@@ -230,7 +232,7 @@ def _on_both(left: Span, right: Span) -> list[tuple[Suggestion, Span]]:
     return [
         (each, span)
         for span in (left, right)
-        if not span.anchor
+        if not span.is_anchor
         for each in span.suggestions
         if each.id in shared
     ]
@@ -257,7 +259,7 @@ class Locks:
         if node.type == "codeBlock":
             return "the editor that made this code block allows no tracked changes in it"
         for each in self._document.ancestors(node):
-            if each.type == "contentControl" and (reason := why_locked(each.attrs.get("word", ""))):
+            if each.type == "contentControl" and (reason := lock_reason(each.attrs.get("word", ""))):
                 return reason
             # A text box is locked with the place that it hangs from.
             if each.type == "textBox" and (hook := self._hooks.get(each.attrs.get("id"))):
@@ -275,7 +277,7 @@ class Locks:
             self._controls[block] = [
                 (each.start, each.end, reason)
                 for each in find_containers(block.spans)
-                if not each.field and (reason := why_locked(each.xml))
+                if not each.field and (reason := lock_reason(each.xml))
             ]
         return self._controls[block]
 

@@ -20,11 +20,11 @@ from chambers_docedit.engine.model.text import (
 )
 from chambers_docedit.engine.planner.results import Excerpt
 from chambers_word.document.text import single_spaced
-from chambers_word.tree import OBJECT, Node
+from chambers_word.tree import OBJECT_CHAR, Node
 
 _CONTEXT = 40
 _NUMBER = re.compile(r"\d+(?:[.,]\d+|['’\u00a0\u2009\u202f]\d{3}(?!\d))*")
-_MAY_BE_IN_NUMBER = re.compile(rf"[\d{OBJECT}][^ ]|[^ ][\d{OBJECT}]")
+_MAY_BE_IN_NUMBER = re.compile(rf"[\d{OBJECT_CHAR}][^ ]|[^ ][\d{OBJECT_CHAR}]")
 
 
 class Match(NamedTuple):
@@ -43,8 +43,12 @@ class Match(NamedTuple):
         if not (at and _MAY_BE_IN_NUMBER.match(raw, at - 1)):
             return None
         # Deleted text lies between the digits of a figure that has been amended.
-        left = list(islice((each for each in range(at - 1, -1, -1) if raw[each] != OBJECT), _CONTEXT))[::-1]
-        places = left + list(islice((each for each in range(at, len(raw)) if raw[each] != OBJECT), _CONTEXT))
+        left = list(islice((each for each in range(at - 1, -1, -1) if raw[each] != OBJECT_CHAR), _CONTEXT))[
+            ::-1
+        ]
+        places = left + list(
+            islice((each for each in range(at, len(raw)) if raw[each] != OBJECT_CHAR), _CONTEXT)
+        )
         for number in _NUMBER.finditer("".join(raw[each] for each in places)):
             if number.start() < len(left) < number.end():
                 return places[number.start()], places[number.end() - 1] + 1

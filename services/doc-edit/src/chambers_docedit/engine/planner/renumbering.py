@@ -12,8 +12,8 @@ from chambers_docedit.engine.model.document import EditableDocument, preview_cha
 from chambers_docedit.engine.planner.results import LabelChange, Renumbering, StaleReference
 from chambers_word.document.labels import citation, count_labels
 from chambers_word.document.spans import within
-from chambers_word.markup.markers import marker_of
-from chambers_word.tree import Attrs, Node, Span, accepted_text, pending
+from chambers_word.markup.annotations import span_marker
+from chambers_word.tree import Attrs, Node, Span, accepted_text, find_suggestion
 
 MOST_LISTED = 200
 
@@ -22,7 +22,7 @@ def report_renumbering(
     document: EditableDocument, change: DocumentChange, heirs: Mapping[Node, Node], revision_id: str
 ) -> Renumbering:
     """`heirs` has, for a block whose text moves, the block that it moves to."""
-    places = map(document.definitions.place, _formats_touched(change))
+    places = map(document.definitions.list_position, _formats_touched(change))
     if not any(place and not place.bullet for place in places):
         return Renumbering()
     stories, copies = preview_change(document, change)
@@ -84,7 +84,7 @@ def _bookmarks(document: EditableDocument) -> dict[str, Node]:
         marker.name.lower(): block
         for block in document.labels
         for span in block.spans
-        if span.atom and (marker := marker_of(span)) and marker.name
+        if span.atom and (marker := span_marker(span)) and marker.name
     }
 
 
@@ -206,9 +206,11 @@ class References:
         """What this batch types is written for the new labels."""
         ends = accumulate(len(accepted_text([span])) for span in spans)
         return [
-            (end - len(span.words), end)
+            (end - len(span.plain_text), end)
             for span, end in zip(spans, ends, strict=True)
-            if (new := pending(span, "insert")) and new.revision_id == self._revision_id and not new.moved
+            if (new := find_suggestion(span, "insert"))
+            and new.revision_id == self._revision_id
+            and not new.moved
         ]
 
     def _cited(self, cited: Citation, own_label: str, passed_over: list[tuple[int, int]]) -> Iterator[Shift]:

@@ -11,8 +11,8 @@ from pydantic.json_schema import SkipJsonSchema
 from chambers_core.errors import Invalid
 from chambers_core.validation import validated
 from chambers_docedit.engine.planner.schema import ShortText, StrictModel
-from chambers_word.markup.fragments import NOT_XML
-from chambers_word.tree import Source, Suggestion
+from chambers_word.markup.elements import ILLEGAL_XML_CHARS
+from chambers_word.tree import Suggestion, SuggestionSource
 
 MAX_EDIT_COMMANDS = 50
 
@@ -44,7 +44,7 @@ def revision_date() -> str:
 
 
 def check_author_name(author: str) -> str:
-    if not author.strip() or len(author) > _LONGEST_NAME or NOT_XML.search(author):
+    if not author.strip() or len(author) > _LONGEST_NAME or ILLEGAL_XML_CHARS.search(author):
         raise Invalid("The author's name is blank, too long or holds a control character; give a plain name.")
     return author
 
@@ -52,5 +52,5 @@ def check_author_name(author: str) -> str:
 @dataclass(frozen=True)
 class Author:
     name: str
-    source: Source
+    source: SuggestionSource
     owns: Callable[[Suggestion], bool]

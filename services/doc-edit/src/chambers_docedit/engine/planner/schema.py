@@ -9,9 +9,8 @@ from pydantic_core import PydanticCustomError
 from chambers_core.patterns import Matching
 from chambers_docedit.engine.model.text import fold
 from chambers_docedit.engine.planner.results import invalid
-from chambers_word.formats.run_format import HIGHLIGHTS
-from chambers_word.markup.fragments import NOT_XML
-from chambers_word.markup.values import length
+from chambers_word.formatting.runs import HIGHLIGHTS
+from chambers_word.markup.elements import ILLEGAL_XML_CHARS, parse_length
 
 LONGEST_TEXT = 100_000
 HREF = r"^(https?://|mailto:)"
@@ -38,7 +37,7 @@ def field_error(reason: str) -> PydanticCustomError:
 def _writable(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    if found := NOT_XML.search(value):
+    if found := ILLEGAL_XML_CHARS.search(value):
         raise field_error(f"holds U+{ord(found[0]):04X}, which a Word file cannot; take it out")
     return value.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -59,7 +58,7 @@ def _colour(names: dict[str, str]) -> AfterValidator:
 
 
 def _points(value: Any) -> Any:
-    stated = length(value.replace(" ", ""), per_point=1) if isinstance(value, str) else None
+    stated = parse_length(value.replace(" ", ""), per_point=1) if isinstance(value, str) else None
     return value if stated is None else stated
 
 

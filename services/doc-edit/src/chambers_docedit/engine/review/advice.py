@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_word.comments.model import Comments, add_internal_comments
 from chambers_word.document.proposals import recommendation_on
-from chambers_word.margin.comments import Comments
-from chambers_word.margin.explanations import commented
 from chambers_word.tree import Node, Stories, Suggestion
 
 
 def with_recommendations(document: EditableDocument, taken: Comments) -> tuple[Stories, Comments]:
     """`taken` are the comments that the file has, whose ids the new ones must not reuse."""
-    return commented(document.stories, document.comments, taken, _remarks(document))
+    return add_internal_comments(document.stories, document.comments, taken, _remarks(document))
 
 
 def _remarks(document: EditableDocument) -> Iterator[tuple[Node, Suggestion]]:

@@ -14,7 +14,7 @@ from chambers_word.document.proposals import (
     proposals,
     recommendation_on,
 )
-from chambers_word.tree import MOVE
+from chambers_word.tree import MOVE_SUFFIX
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def cards(document: EditableDocument) -> list[Card]:
                 kind=proposal.kind,
                 author=first.author,
                 date=first.date,
-                source=str(first.source if first.imported else first.source.removesuffix(MOVE)),
+                source=str(first.source if first.imported else first.source.removesuffix(MOVE_SUFFIX)),
                 comment=first.comment,
                 original_text=proposal.texts[0],
                 suggested_text=proposal.texts[1],

@@ -9,7 +9,7 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.steps import COMMENTS, SetEntry
 from chambers_docedit.engine.review.margin import erasing
 from chambers_word.document.threads import thread_of
-from chambers_word.tree import updated
+from chambers_word.tree import merge_attrs
 
 
 class CommentAction(StrEnum):
@@ -32,7 +32,7 @@ def rule_on_comments(document: EditableDocument, action: CommentAction, ids: Set
     if any(thread_of(comments, key) not in ids for key in ids):
         raise Invalid("Only a whole thread is resolved or reopened; give all of its comments.")
     entries = {
-        key: updated(comments[key], {"resolved": action is CommentAction.RESOLVE or None}) for key in ids
+        key: merge_attrs(comments[key], {"resolved": action is CommentAction.RESOLVE or None}) for key in ids
     }
     return DocumentChange(
         document, (SetEntry(COMMENTS, key, each) for key, each in entries.items() if each != comments[key])

@@ -22,8 +22,17 @@ from chambers_docedit.engine.review.margin import margin_after
 from chambers_docedit.engine.review.verdict import Verdict
 from chambers_word.document.labels import format_giver
 from chambers_word.document.spans import length_of, placed
-from chambers_word.markup.wrappers import filled
-from chambers_word.tree import BREAK, Attrs, Node, Role, Span, Suggestion, difference, updated
+from chambers_word.markup.containers import clear_placeholder
+from chambers_word.tree import (
+    PARAGRAPH_MARK,
+    AtomRole,
+    Attrs,
+    Node,
+    Span,
+    Suggestion,
+    diff_attrs,
+    merge_attrs,
+)
 
 _NOTHING_WHEN_EMPTY = ("table", "tableRow", "contentControl")
 
@@ -62,7 +71,7 @@ class _Decision:
         self._drop_emptied()
         for node, (attrs, suggestions) in self._states.items():
             if (attrs, suggestions) != (node.attrs, node.suggestions):
-                changes = dict.fromkeys(node.attrs.keys() - attrs.keys()) | difference(attrs, node.attrs)
+                changes = dict.fromkeys(node.attrs.keys() - attrs.keys()) | diff_attrs(attrs, node.attrs)
                 add = tuple(each for each in suggestions if each not in node.suggestions)
                 drop = tuple(each for each in node.suggestions if each not in suggestions)
                 self._steps.append(UpdateNode(node, changes, add, drop))
@@ -103,8 +112,8 @@ class _Decision:
         # All the text under a suggestion of ours is marked, so whatever is left was typed by someone since.
         elif (
             removal.imported
-            or removal.text == BREAK
-            or all(span.anchor or span.note_number for span in self._contents(node.blocks()))
+            or removal.text == PARAGRAPH_MARK
+            or all(span.is_anchor or span.is_note_number for span in self._contents(node.blocks()))
         ):
             if node.content is None:
                 self._drop(node)
@@ -115,7 +124,10 @@ class _Decision:
         for node in self._document.ancestors(block) if any(map(self._verdict.fills, block.spans)) else ():
             attrs, suggestions = self._state(node)
             if node.type == "contentControl" and "word" in attrs:
-                self._states[node] = updated(attrs, {"word": filled(attrs["word"])}), suggestions
+                self._states[node] = (
+                    merge_attrs(attrs, {"word": clear_placeholder(attrs["word"])}),
+                    suggestions,
+                )
 
     def _drop(self, node: Node) -> None:
         self._gone.add(node)
@@ -162,8 +174,8 @@ class _Decision:
         # A change of format that is still pending on either would be lost with the other's format.
         if accept and not any(self._state(each)[1] for each in (chain[0], chain[-1])):
             giver = chain[-1] if chain[-1] in with_text else format_giver(chain)
-            attrs = updated(self._state(giver)[0], {"wordSection": attrs.get("wordSection")})
-        self._states[home] = updated(attrs, {"id": home.attrs.get("id")}), suggestions
+            attrs = merge_attrs(self._state(giver)[0], {"wordSection": attrs.get("wordSection")})
+        self._states[home] = merge_attrs(attrs, {"id": home.attrs.get("id")}), suggestions
         self._gone.update(block for block in chain if block is not home)
         self._heirs |= {block: home for block in chain if block not in self._heirs}
 
@@ -173,7 +185,7 @@ class _Decision:
         self._gone.update(chain)
         if previous:
             self._append(previous, anchors)
-        elif ranges := [span.atom.xml for span in anchors if span.atom and span.atom.role == Role.ANCHOR]:
+        elif ranges := [span.atom.xml for span in anchors if span.atom and span.atom.role == AtomRole.ANCHOR]:
             self._steps.append(
                 InsertNodes(chain[0], (Node("wordBlock", {"word": "".join(ranges)}),), before=True)
             )
@@ -202,4 +214,4 @@ class _Decision:
         return tuple(span for block in blocks for span in self._spans.get(block, block.spans))
 
     def _says_anything(self, block: Node) -> bool:
-        return not all(span.anchor for span in self._contents([block]))
+        return not all(span.is_anchor for span in self._contents([block]))

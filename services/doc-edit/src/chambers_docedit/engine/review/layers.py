@@ -12,7 +12,7 @@ from itertools import groupby, pairwise
 from chambers_docedit.engine.review import rivals
 from chambers_word.document.index import Index
 from chambers_word.ids import suggestion_number
-from chambers_word.tree import Node, Span, Suggestion, accepted_text, original_text, pending
+from chambers_word.tree import Node, Span, Suggestion, accepted_text, find_suggestion, original_text
 
 _Pair = tuple[Suggestion, Suggestion]
 """A suggestion, and one that it rests on."""
@@ -71,10 +71,12 @@ class Layers:
                     yield upper, lower
 
     def _nestings(self, node: Node) -> Iterator[_Pair]:
-        spans = [span for span in node.spans if not span.anchor]
+        spans = [span for span in node.spans if not span.is_anchor]
         items: list[Span | Node] = [node, *spans]
         for item in items:
-            if (deletion := pending(item, "delete")) and (insertion := pending(item, "insert")):
+            if (deletion := find_suggestion(item, "delete")) and (
+                insertion := find_suggestion(item, "insert")
+            ):
                 yield deletion, insertion
         for tracked, stretch in groupby(spans, lambda span: bool(_of_text([span]))):
             yield from _sandwiches(list(stretch)) if tracked else ()

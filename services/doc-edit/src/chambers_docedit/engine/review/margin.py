@@ -7,9 +7,9 @@ from itertools import chain
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.steps import COMMENTS, RECOMMENDATIONS, SetCommentMark, SetEntry, Step
 from chambers_docedit.engine.review.verdict import Verdict
+from chambers_word.comments.model import COMMENT_MARK_PREFIX
 from chambers_word.document.spans import length_of
-from chambers_word.margin.comments import MARK
-from chambers_word.markup.markers import marker_of
+from chambers_word.markup.annotations import span_marker
 from chambers_word.tree import Node
 
 
@@ -41,10 +41,12 @@ def answered(document: EditableDocument, ids: Set[str]) -> set[str]:
 def erasing(document: EditableDocument, ids: Set[str]) -> Iterator[Step]:
     for key in ids:
         yield SetEntry(COMMENTS, key, None)
-    marks = {MARK + key for key in ids}
+    marks = {COMMENT_MARK_PREFIX + key for key in ids}
     for block in document.blocks() if ids else ():
         for mark in marks.intersection(name for span in block.spans for name in span.marks):
-            yield SetCommentMark(block, 0, length_of(block.spans), mark.removeprefix(MARK), on=False)
+            yield SetCommentMark(
+                block, 0, length_of(block.spans), mark.removeprefix(COMMENT_MARK_PREFIX), on=False
+            )
 
 
 def _rehomed(document: EditableDocument, gone: list[Node], heirs: Mapping[Node, Node]) -> Iterator[SetEntry]:
@@ -59,7 +61,7 @@ def _rehomed(document: EditableDocument, gone: list[Node], heirs: Mapping[Node, 
             ids = set(homed.get(block.attrs.get("id"), ()))
             # A paragraph's markers pass to its neighbour, but a row or a note takes its own with it.
             if root is not block and block not in heirs:
-                markers = filter(None, map(marker_of, block.spans))
+                markers = filter(None, map(span_marker, block.spans))
                 ids.update(each.id for each in markers if each.end == "Reference")
             for key in ids & document.comments.keys():
                 earlier = (each for node in document.before(root) for each in node.blocks())

@@ -12,7 +12,7 @@ from itertools import accumulate
 from chambers_docedit.engine.model.text import fold
 from chambers_word.document.index import Index
 from chambers_word.document.stretches import Stretch, stretches
-from chambers_word.tree import Node, Span, Suggestion, accepted_text, original_text, pending
+from chambers_word.tree import Node, Span, Suggestion, accepted_text, find_suggestion, original_text
 
 _NUMBER = re.compile(r"\d(?:[.,]?\d)*")
 _FIGURE = re.compile(
@@ -33,23 +33,25 @@ def around(index: Index, node: Node) -> Iterator[list[Suggestion]]:
     if len(changes) > 1:
         yield from _in_one_number(node)
         yield from _in_one_place(node, changes)
-    if pending(node, "insert") or pending(node, "delete"):
+    if find_suggestion(node, "insert") or find_suggestion(node, "delete"):
         for beside in filter(None, (next(index.before(node), None), next(index.after(node), None))):
             yield from _restoring(node, beside)
             yield from _restoring(beside, node)
 
 
 def _in_one_number(block: Node) -> Iterator[list[Suggestion]]:
-    spans = [span for span in block.spans if span.words]
-    ends = list(accumulate(len(span.words) for span in spans))
-    for number in _NUMBER.finditer("".join(span.words for span in spans)):
+    spans = [span for span in block.spans if span.plain_text]
+    ends = list(accumulate(len(span.plain_text) for span in spans))
+    for number in _NUMBER.finditer("".join(span.plain_text for span in spans)):
         covering = spans[bisect_right(ends, number.start()) : bisect_right(ends, number.end() - 1) + 1]
         yield list({each.id: each for span in covering for each in _changes(span)}.values())
 
 
 def _in_one_place(block: Node, changes: dict[str, Suggestion]) -> Iterator[list[Suggestion]]:
     # Between two changes in one place there are only spaces, signs and deleted text.
-    standing = "".join(" " * len(span.text) if pending(span, "delete") else span.text for span in block.spans)
+    standing = "".join(
+        " " * len(span.text) if find_suggestion(span, "delete") else span.text for span in block.spans
+    )
     found = [(each, changes[key]) for key, own in stretches(block).items() if key in changes for each in own]
     found.sort(key=lambda each: each[0].start)
     for at, (left, one) in enumerate(found):
@@ -75,7 +77,7 @@ def _takes_place(new: Stretch, old: Stretch, *, answering: bool) -> bool:
 
 def _restoring(new: Node, old: Node) -> Iterator[list[Suggestion]]:
     """A new paragraph that says again what the deleted one beside it said."""
-    insertion, deletion = pending(new, "insert"), pending(old, "delete")
+    insertion, deletion = find_suggestion(new, "insert"), find_suggestion(old, "delete")
     if insertion and deletion and insertion.author != deletion.author:
         added = _surplus(accepted_text(new.spans), original_text(new.spans))
         if _mostly_shared(added, _surplus(original_text(old.spans), accepted_text(old.spans))):
@@ -93,4 +95,4 @@ def _mostly_shared(added: list[str], removed: list[str]) -> bool:
 
 
 def _changes(span: Span) -> list[Suggestion]:
-    return [each for each in span.suggestions if each.kind != "format" and not span.anchor]
+    return [each for each in span.suggestions if each.kind != "format" and not span.is_anchor]

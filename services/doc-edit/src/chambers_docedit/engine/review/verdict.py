@@ -5,11 +5,20 @@ from dataclasses import dataclass
 
 from chambers_docedit.engine.review.fields import without_broken_fields
 from chambers_word.document.stretches import disturbed_in
-from chambers_word.formats.paragraph_format import FORMAT_ATTRS, attrs_of
-from chambers_word.formats.styles import Styles
-from chambers_word.markup.revisions import is_by, resolved, revisions_in
-from chambers_word.markup.wrappers import filled
-from chambers_word.tree import Attrs, Node, Role, Source, Span, Suggestion, restated, updated
+from chambers_word.formatting.paragraphs import FORMAT_ATTRS, read_paragraph_attrs
+from chambers_word.formatting.styles import Styles
+from chambers_word.markup.containers import clear_placeholder
+from chambers_word.markup.revisions import find_revisions, is_by, resolve_revisions
+from chambers_word.tree import (
+    AtomRole,
+    Attrs,
+    Node,
+    Span,
+    Suggestion,
+    SuggestionSource,
+    merge_attrs,
+    refresh_suggestion_text,
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +49,9 @@ class Verdict:
         # Another suggestion that loses some of its text here has not been tampered with.
         if shortened := {each.id for span in lost for each in span.suggestions} - self.ids:
             staying = list(filter(None, after))
-            fresh = iter(restated(staying, (shortened & disturbed_in(staying)) - disturbed_in(spans)))
+            fresh = iter(
+                refresh_suggestion_text(staying, (shortened & disturbed_in(staying)) - disturbed_in(spans))
+            )
             return [span and next(fresh) for span in after]
         return after
 
@@ -51,17 +62,20 @@ class Verdict:
         }
         undecided = self._undecided(node)
         if node.content is not None and carried.get("word") != attrs.get("word"):
-            was, now = attrs_of(attrs.get("word", ""), styles), attrs_of(carried["word"] or "", styles)
+            was, now = (
+                read_paragraph_attrs(attrs.get("word", ""), styles),
+                read_paragraph_attrs(carried["word"] or "", styles),
+            )
             carried |= {name: now.get(name) for name in FORMAT_ATTRS if now.get(name) != was.get(name)}
             # Rejecting a change of format later must still lead back to the format that it recorded.
-            after = updated(attrs, {name: carried[name] for name in FORMAT_ATTRS if name in carried})
+            after = merge_attrs(attrs, {name: carried[name] for name in FORMAT_ATTRS if name in carried})
             undecided = tuple(
-                each.changing(each.reverted(attrs), after) if each.added or each.removed else each
+                each.as_format_change(each.revert(attrs), after) if each.added or each.removed else each
                 for each in undecided
             )
         if node.type == "contentControl" and self.removal(node):
             carried["word"] = None
-        attrs = updated(attrs, carried)
+        attrs = merge_attrs(attrs, carried)
         if node.content is not None:
             undecided = tuple(each for each in undecided if _still_stands(each, attrs))
         return attrs, undecided
@@ -70,15 +84,15 @@ class Verdict:
         opened: list[int] = []
         for at, span in enumerate(before):
             role = span.atom and span.atom.role
-            if role == Role.OPEN:
+            if role == AtomRole.OPEN:
                 opened.append(at)
-            elif role == Role.CLOSE:
+            elif role == AtomRole.CLOSE:
                 del opened[-1:]
             elif opened and self.fills(span):
                 for start in opened:
                     if (opening := after[start]) and opening.atom:
                         after[start] = opening._replace(
-                            atom=opening.atom._replace(xml=filled(opening.atom.xml))
+                            atom=opening.atom._replace(xml=clear_placeholder(opening.atom.xml))
                         )
 
     def _on_span(self, span: Span) -> Span | None:
@@ -86,19 +100,19 @@ class Verdict:
             return span
         atom = span.atom and span.atom._replace(xml=self._resolved(span, span.atom.xml))
         emptied = atom and span.atom and span.atom.xml and not atom.xml
-        if emptied or (self.removal(span) and not span.anchor):
+        if emptied or (self.removal(span) and not span.is_anchor):
             return None
         return Span(span.text, self._reverted(span, span.marks), self._undecided(span), atom)
 
     def _reverted(self, item: Span | Node, current: Attrs) -> Attrs:
         for suggestion in self._decided(item):
-            current = current if suggestion.id in self.accepted else suggestion.reverted(current)
+            current = current if suggestion.id in self.accepted else suggestion.revert(current)
         return current
 
     def _resolved(self, item: Span | Node, xml: str) -> str:
         for suggestion in self._decided(item):
-            if suggestion.source == Source.WORD_KEPT:
-                xml = resolved(xml, accept=suggestion.id in self.accepted, author=suggestion.author)
+            if suggestion.source == SuggestionSource.WORD_KEPT:
+                xml = resolve_revisions(xml, accept=suggestion.id in self.accepted, author=suggestion.author)
         return xml
 
     def _decided(self, item: Span | Node) -> list[Suggestion]:
@@ -110,7 +124,7 @@ class Verdict:
 
 def _still_stands(suggestion: Suggestion, attrs: Attrs) -> bool:
     """Restoring a paragraph's former properties takes away the revisions that were among its present ones."""
-    if suggestion.source != Source.WORD_KEPT:
+    if suggestion.source != SuggestionSource.WORD_KEPT:
         return True
     carried = (xml for name, xml in attrs.items() if name.startswith("word"))
-    return any(is_by(revision, suggestion.author) for xml in carried for revision in revisions_in(xml))
+    return any(is_by(revision, suggestion.author) for xml in carried for revision in find_revisions(xml))

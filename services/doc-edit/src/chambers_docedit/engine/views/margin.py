@@ -7,13 +7,13 @@ from itertools import groupby
 from chambers_core.signposts import STRUCK_THROUGH
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.views.surroundings import Around
+from chambers_word.comments.model import INTERNAL
 from chambers_word.document.proposals import proposals, recommendation_on
 from chambers_word.document.text import normalised
-from chambers_word.formats.run_format import is_hidden, is_struck, plain_to_see
-from chambers_word.formats.styles import Styles
-from chambers_word.formats.symbols import symbol_of
-from chambers_word.margin.comments import INTERNAL
-from chambers_word.tree import Node, Span, accepted_text, pending
+from chambers_word.formatting.runs import all_plainly_visible, is_hidden, is_struck
+from chambers_word.formatting.styles import Styles
+from chambers_word.formatting.symbols import symbol_text
+from chambers_word.tree import Node, Span, accepted_text, find_suggestion
 
 _CUE = 40
 
@@ -24,7 +24,7 @@ def margin_lines(
     lines: list[str] = []
     styles = document.definitions.styles
     hidden_by_table = around.unseen or around.hidden_by_style
-    if hidden_by_table or not plain_to_see(block.spans, styles, block.attrs.get("styleId")):
+    if hidden_by_table or not all_plainly_visible(block.spans, styles, block.attrs.get("styleId")):
         lines += _hidden_lines(document, block, around)
         lines += _struck_lines(block, styles, with_text=with_text)
     if around.tracked or block.has_suggestions:
@@ -67,7 +67,7 @@ def _hidden_lines(document: EditableDocument, block: Node, around: Around) -> It
     def is_concealed(span: Span) -> bool:
         return around.unseen or is_hidden(span.marks, styles, style_id, by_table=around.hidden_by_style)
 
-    for hidden, stretch in groupby((span for span in block.spans if span.words), is_concealed):
+    for hidden, stretch in groupby((span for span in block.spans if span.plain_text), is_concealed):
         if hidden and (text := normalised(accepted_text(stretch))):
             shown = text if len(text) <= 2 * _CUE else f"{text[:_CUE]}…{text[-_CUE:]}"
             yield f"hidden, so Word does not show or print it: {_quoted(shown)}"
@@ -79,7 +79,7 @@ def _struck_lines(block: Node, styles: Styles, *, with_text: bool) -> Iterator[s
         is_shown = "strike" in span.marks and not with_text
         return not is_shown and is_struck(span.marks, styles, block.attrs.get("styleId"))
 
-    for struck, stretch in groupby((span for span in block.spans if span.words), needs_telling):
+    for struck, stretch in groupby((span for span in block.spans if span.plain_text), needs_telling):
         if struck and (text := normalised(accepted_text(stretch))):
             yield STRUCK_THROUGH + _quoted(text)
 
@@ -87,11 +87,11 @@ def _struck_lines(block: Node, styles: Styles, *, with_text: bool) -> Iterator[s
 def symbol_lines(block: Node) -> Iterator[str]:
     before = ""
     for span in block.spans:
-        if not pending(span, "delete"):
-            if symbol := symbol_of(span):
+        if not find_suggestion(span, "delete"):
+            if symbol := symbol_text(span):
                 where = f"after {_quoted(normalised(before))}" if normalised(before) else "at the start"
                 yield f"symbol {symbol} stands {where}, and is no part of the text"
-            before = (before + span.words)[-_CUE:]
+            before = (before + span.plain_text)[-_CUE:]
 
 
 def _phrase(kind: str, old: str, new: str) -> str:

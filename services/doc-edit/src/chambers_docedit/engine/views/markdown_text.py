@@ -8,9 +8,9 @@ from operator import attrgetter
 
 from chambers_word.document.stretches import disturbed_in
 from chambers_word.document.text import normalised, single_spaced
-from chambers_word.formats.symbols import symbol_of
-from chambers_word.markup.fragments import from_text
-from chambers_word.tree import Span, Suggestion, pending
+from chambers_word.formatting.symbols import symbol_text
+from chambers_word.markup.elements import parse_fragment
+from chambers_word.tree import Span, Suggestion, find_suggestion
 
 _AROUND = {
     "underline": ("<u>", "</u>"), "subscript": ("<sub>", "</sub>"), "superscript": ("<sup>", "</sup>"),
@@ -26,7 +26,7 @@ _PLAIN = ("", "")
 def markdown_of(spans: tuple[Span, ...]) -> str:
     if not any(map(_SUGGESTIONS, spans)):
         return _styled(spans)
-    shown = [span for span in spans if span.words or _placeholder(span)]
+    shown = [span for span in spans if span.plain_text or _placeholder(span)]
     disturbed = disturbed_in(spans)
     pieces = []
     for owners, stretch in groupby(shown, lambda span: {each.id: each.author for each in _tracking(span)}):
@@ -49,7 +49,7 @@ def as_note(text: str) -> str:
 
 
 def _tracking(span: Span) -> list[Suggestion]:
-    return list(filter(None, (pending(span, "insert"), pending(span, "delete"))))
+    return list(filter(None, (find_suggestion(span, "insert"), find_suggestion(span, "delete"))))
 
 
 def _styled(spans: Iterable[Span]) -> str:
@@ -57,7 +57,7 @@ def _styled(spans: Iterable[Span]) -> str:
     gathered, look = "", _PLAIN
     for span in spans:
         text, marks, _, atom = span
-        if atom and not span.words:
+        if atom and not span.plain_text:
             text, own = _placeholder(span), _PLAIN
         else:
             own = _wrapping(*marks)
@@ -87,16 +87,16 @@ def _wrapped(raw: str, opening: str, closing: str) -> str:
 
 def _placeholder(span: Span) -> str:
     """What stands for a note, a text box, a symbol, a picture or an equation."""
-    if span.atom is None or not span.wordless_object:
+    if span.atom is None or not span.is_textless_object:
         return ""
     if span.atom.attached:
         return "".join(f"[^{each}]" for each in span.atom.attached)
-    if symbol := symbol_of(span):
+    if symbol := symbol_text(span):
         return f"[symbol: {symbol}]"
     start = span.atom.xml[:24]
     if "oMath" in start:
         symbols = " ".join(
-            text for math in from_text(span.atom.xml) for text in math.itertext() if text.strip()
+            text for math in parse_fragment(span.atom.xml) for text in math.itertext() if text.strip()
         )
         return f"[equation: {normalised(symbols)}]"
     return "[picture]" if re.search("drawing|pict|object|AlternateContent", start) else ""

@@ -10,8 +10,7 @@ from chambers_docedit.engine.views.block_map import map_entries
 from chambers_docedit.engine.views.margin import suggestion_lines
 from chambers_docedit.engine.views.markdown import markdown_entries
 from chambers_docedit.engine.views.narrowing import ReadOptions, blocks_for
-from chambers_word.reading.reader import DEFINITIONS
-from chambers_word.tree import Node
+from chambers_word.tree import DEFINITIONS, Node
 
 READ_GUIDANCE = (
     f"To edit, read the `map`, whose lines are `{MAP_LEGEND}`. Its text is as it would be with every "

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.views.places import CELLS, part_of
-from chambers_word.markup.fragments import parsed
-from chambers_word.tables.unseen_cells import hidden_by_style, is_unseen
+from chambers_word.markup.elements import parse_element
+from chambers_word.tables import cells_hidden_by_style as hidden_by_style
+from chambers_word.tables import is_hidden_row_or_cell
 from chambers_word.tree import Node
 
 
@@ -39,12 +40,12 @@ class Surroundings:
         part, table, row, tracked, unseen, hidden = self.of(holder)
         xml = holder.attrs.get("word", "")
         if holder.type in CELLS:
-            unseen, hidden = unseen or is_unseen(xml), holder in self._hidden_cells
+            unseen, hidden = unseen or is_hidden_row_or_cell(xml), holder in self._hidden_cells
         elif holder.type == "tableRow":
-            unseen, row = unseen or is_unseen(xml), row or holder
+            unseen, row = unseen or is_hidden_row_or_cell(xml), row or holder
         elif holder.type == "table":
             table = table or holder
             if (styles := self._document.definitions.styles).tables_may_hide:
                 rows = (each.flow() for each in holder.flow())
-                self._hidden_cells.update(hidden_by_style(parsed(xml, "tbl"), rows, styles))
+                self._hidden_cells.update(hidden_by_style(parse_element(xml, "tbl"), rows, styles))
         return Around(part, table, row, (holder, *tracked) if holder.suggestions else tracked, unseen, hidden)

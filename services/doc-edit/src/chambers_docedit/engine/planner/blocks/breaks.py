@@ -10,8 +10,8 @@ from chambers_docedit.engine.planner.text.new_text import insertion_point
 from chambers_docedit.engine.planner.text.redliner import Redliner, Turn
 from chambers_word.document.spans import length_of, within
 from chambers_word.document.text import SPACES, text_of
-from chambers_word.formats.paragraph_format import FORMAT_ATTRS
-from chambers_word.tree import BREAK, Node, accepted_text
+from chambers_word.formatting.paragraphs import FORMAT_ATTRS
+from chambers_word.tree import PARAGRAPH_MARK, Node, accepted_text
 
 
 def split(draft: CommandContext, command: Split) -> None:
@@ -31,7 +31,7 @@ def split(draft: CommandContext, command: Split) -> None:
     draft.claim_text(block, at, at)
     draft.claim_once(SplitBlock, block, at)
     rest_id = draft.batch.block_ids.for_seed(wording.visible(at, len(wording.raw)))
-    draft.steps.append(SplitBlock(block, at, draft.suggest("insert", BREAK), rest_id))
+    draft.steps.append(SplitBlock(block, at, draft.suggest("insert", PARAGRAPH_MARK), rest_id))
     draft.carried["new_block_ids"] = [rest_id]
 
 
@@ -55,7 +55,7 @@ def join(draft: CommandContext, command: Join) -> None:
     _take_mark(draft, block)
     _take_mark(draft, following)
     draft.claim_gap(block, closing=True)
-    draft.steps.append(UpdateNode(block, {}, (draft.suggest("delete", BREAK),)))
+    draft.steps.append(UpdateNode(block, {}, (draft.suggest("delete", PARAGRAPH_MARK),)))
     if changes:
         reformat(draft, following, changes)
     seam = accepted_text(block.spans)[-1:] + accepted_text(following.spans)[:1]

@@ -9,14 +9,14 @@ from chambers_docedit.engine.planner.blocks.markdown import Line, MarkdownList, 
 from chambers_docedit.engine.planner.blocks.templates import Exemplars, is_caption, lettered
 from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemover
 from chambers_docedit.engine.planner.text.new_text import as_model, with_shown_mark
-from chambers_word.formats.definitions import new_list
-from chambers_word.formats.paragraph_format import FORMAT_ATTRS
-from chambers_word.formats.run_format import revealed
-from chambers_word.formats.styles import Styles
-from chambers_word.markup.fragments import discard, parsed, put, to_text
-from chambers_word.markup.revisions import settled
-from chambers_word.tables.ruled import RULE, new_table
-from chambers_word.tree import Attrs, Node, Span, accepted_text, updated
+from chambers_word.formatting.definitions import new_list_id
+from chambers_word.formatting.paragraphs import FORMAT_ATTRS
+from chambers_word.formatting.runs import unhide
+from chambers_word.formatting.styles import Styles
+from chambers_word.markup.elements import ensure_child, parse_element, remove_children, to_xml
+from chambers_word.markup.revisions import accept_all_revisions
+from chambers_word.tables import HORIZONTAL_RULE, new_table
+from chambers_word.tree import Attrs, Node, Span, accepted_text, merge_attrs
 
 _CELL_PADDING = 3.0
 _SPACE_UNDER_TABLE = 10.0
@@ -30,7 +30,7 @@ def empty_paragraph() -> Node:
 def set_like(styles: Styles, attrs: Attrs, spans: tuple[Span, ...], model: Node) -> Node:
     """A paragraph whose words look like the model's."""
     content = (
-        span._replace(marks=revealed(span.marks, styles, attrs.get("styleId")))
+        span._replace(marks=unhide(span.marks, styles, attrs.get("styleId")))
         for span in lettered(spans, as_model(styles, model))
     )
     return Node("paragraph", with_shown_mark(styles, attrs), [], tuple(content))
@@ -76,7 +76,7 @@ class BlockBuilder:
 
     def _paragraph(self, line: Line) -> Node:
         if line.kind == "rule":
-            return Node("paragraph", {"word": RULE}, [], ())
+            return Node("paragraph", {"word": HORIZONTAL_RULE}, [], ())
         model = self._model(line)
         attrs = format_of(model)
         spans = self._labels.without_label(line.spans, attrs)
@@ -121,14 +121,14 @@ class BlockBuilder:
         if not place and own.bullet and len(lists) == 1 and (model := exemplars.bullet()):
             return model
         outermost = next(each for each in lists if each.bullet == own.bullet)
-        list_id = new_list(f"{self._unique}.{outermost.serial}", bullet=own.bullet, start=outermost.start)
+        list_id = new_list_id(f"{self._unique}.{outermost.serial}", bullet=own.bullet, start=outermost.start)
         return exemplars.in_new_list(list_id, len(lists) - 1)
 
     def _depth_under_lead(self) -> int:
         """A list that follows a new clause is its sub-clauses, whatever that clause's own level."""
         if self._lead is None:
             return 0
-        ours, target = self._definitions.place(self._lead.attrs), self._exemplars.place
+        ours, target = self._definitions.list_position(self._lead.attrs), self._exemplars.place
         return 1 + (ours.level - target.level if ours and target and ours.family == target.family else 0)
 
     def _table(self, table: Table) -> Node:
@@ -147,7 +147,9 @@ class BlockBuilder:
         return new_table(
             [
                 [
-                    set_like(self._definitions.styles, updated(attrs, {"textAlign": alignment}), spans, model)
+                    set_like(
+                        self._definitions.styles, merge_attrs(attrs, {"textAlign": alignment}), spans, model
+                    )
                     for spans, alignment in zip(row, table.alignments, strict=True)
                 ]
                 for row in (header, *table.rows[1:])
@@ -157,16 +159,19 @@ class BlockBuilder:
 
 def _to_sign_on(attrs: Attrs) -> dict[str, Any]:
     """With room above it, and on the same page as the name below."""
-    properties = parsed(attrs.get("word", ""), "pPr")
-    discard(properties, "keepNext")
-    put(properties, ("pStyle", "keepNext"), "keepNext")
-    return {**attrs, "word": to_text(properties), "spaceBefore": _ROOM_TO_SIGN}
+    properties = parse_element(attrs.get("word", ""), "pPr")
+    remove_children(properties, "keepNext")
+    ensure_child(properties, ("pStyle", "keepNext"), "keepNext")
+    return {**attrs, "word": to_xml(properties), "spaceBefore": _ROOM_TO_SIGN}
 
 
 def format_of(model: Node) -> dict[str, Any]:
     """Without its revisions, and without the page break that belongs to that paragraph alone."""
     kept = {name: model.attrs[name] for name in (*FORMAT_ATTRS, "wordMark") if name in model.attrs}
-    attrs = {name: settled(value) if name.startswith("word") else value for name, value in kept.items()}
-    if discard(properties := parsed(attrs.get("word", ""), "pPr"), "pageBreakBefore"):
-        return updated(attrs, {"word": to_text(properties) if len(properties) else None})
+    attrs = {
+        name: accept_all_revisions(value) if name.startswith("word") else value
+        for name, value in kept.items()
+    }
+    if remove_children(properties := parse_element(attrs.get("word", ""), "pPr"), "pageBreakBefore"):
+        return merge_attrs(attrs, {"word": to_xml(properties) if len(properties) else None})
     return attrs

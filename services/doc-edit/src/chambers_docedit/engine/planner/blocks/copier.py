@@ -6,9 +6,8 @@ from zlib import crc32
 
 from chambers_docedit.engine.model.steps import TOMBSTONE
 from chambers_word.document.index import Index
-from chambers_word.markup.revisions import settled
-from chambers_word.reading.reader import TEXT_BOXES
-from chambers_word.tree import Atom, Attrs, Node, Span, joined, updated
+from chambers_word.markup.revisions import accept_all_revisions
+from chambers_word.tree import TEXT_BOXES, Atom, Attrs, Node, Span, merge_attrs, merge_spans
 
 _UNIQUE = re.compile(r' w14:(?:paraId|textId)="\w*"|<w:id w:val="[^"]*"/>')
 _NOTE_NUMBER = re.compile(r'(?<= w:id=")[^"]*')
@@ -18,7 +17,7 @@ _STORIES = {"footnote": "footnotes", "endnote": "endnotes", "box": TEXT_BOXES}
 
 def unrepeated(xml: str) -> str:
     """Without its revisions, and the ids that only one element in a file may have."""
-    return _UNIQUE.sub("", settled(xml))
+    return _UNIQUE.sub("", accept_all_revisions(xml))
 
 
 class NodeCopier:
@@ -41,18 +40,18 @@ class NodeCopier:
         return copy
 
     def copy_spans(self, spans: Iterable[Span]) -> tuple[Span, ...]:
-        return joined(
+        return merge_spans(
             Span(span.text, span.marks, (), span.atom and self._atom(span.atom))
             for span in spans
             if self._takes(span)
         )
 
     def _takes(self, span: Span) -> bool:
-        return not span.anchor
+        return not span.is_anchor
 
     def _copy_attrs(self, node: Node) -> Attrs:
         carried = {name: unrepeated(xml) for name, xml in node.attrs.items() if name.startswith("word")}
-        return updated(node.attrs, {"id": None, **carried})
+        return merge_attrs(node.attrs, {"id": None, **carried})
 
     def _atom(self, atom: Atom) -> Atom:
         xml = _DRAWING_NUMBER.sub(

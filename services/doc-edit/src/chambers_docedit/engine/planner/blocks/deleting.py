@@ -9,10 +9,10 @@ from chambers_docedit.engine.planner.results import unsupported
 from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_word.document.labels import is_section_break
 from chambers_word.document.spans import length_of
-from chambers_word.tables.merges import vertical_merges
-from chambers_word.tree import Node, Role, pending
+from chambers_word.tables import vertical_merges
+from chambers_word.tree import AtomRole, Node, find_suggestion
 
-_FIELD_DEPTH: dict[str, int] = {Role.FIELD_BEGIN: 1, Role.FIELD_END: -1}
+_FIELD_DEPTH: dict[str, int] = {AtomRole.FIELD_BEGIN: 1, AtomRole.FIELD_END: -1}
 
 
 def delete_blocks(draft: CommandContext, command: Delete) -> None:
@@ -31,7 +31,7 @@ def strike_blocks(draft: CommandContext, blocks: list[Node], *, with_rows: bool)
     for block in blocks:
         end = length_of(block.spans)
         in_row = not rows.keys().isdisjoint(draft.document.ancestors(block))
-        if not pending(block, "delete"):
+        if not find_suggestion(block, "delete"):
             draft.refuse_own(
                 block, draft.own_within(block, 0, end) or next(filter(draft.is_own, block.suggestions), None)
             )
@@ -48,12 +48,12 @@ def strike_blocks(draft: CommandContext, blocks: list[Node], *, with_rows: bool)
         raise unsupported(reason)
     if reason:
         draft.notes.append(f"An empty paragraph stays, because {reason}.")
-    if any(span.note_number for block in blocks for span in block.spans):
+    if any(span.is_note_number for block in blocks for span in block.spans):
         draft.notes.append("The note and its number stay. To remove it, delete text across its reference.")
 
 
 def _mark_deleted(draft: CommandContext, node: Node) -> None:
-    if not pending(node, "delete"):
+    if not find_suggestion(node, "delete"):
         draft.claim_whole(node)
         draft.steps.append(UpdateNode(node, {}, add=(draft.suggest("delete"),)))
 
@@ -88,7 +88,10 @@ def _why_mark_stays(draft: CommandContext, block: Node) -> str | None:
 def holds_whole_fields(blocks: list[Node]) -> bool:
     """A table of contents is one field over many paragraphs, and half of one would break the file."""
     atoms = (
-        span.atom for block in blocks for span in block.spans if span.atom and not pending(span, "delete")
+        span.atom
+        for block in blocks
+        for span in block.spans
+        if span.atom and not find_suggestion(span, "delete")
     )
     depths = list(accumulate((_FIELD_DEPTH.get(atom.role, 0) for atom in atoms), initial=0))
     return min(depths) == depths[-1] == 0

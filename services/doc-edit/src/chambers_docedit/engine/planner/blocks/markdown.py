@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import HREF
-from chambers_word.markup.fragments import NOT_XML
-from chambers_word.tree import Attrs, Span, joined
+from chambers_word.markup.elements import ILLEGAL_XML_CHARS
+from chambers_word.tree import Attrs, Span, merge_spans
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -87,7 +87,7 @@ def parse_markdown(text: str) -> list[Line | Table]:
             case "inline":
                 lines = [("heading" if level else "blockquote" if quotes else "paragraph", _spans(token))]
             case "fence":
-                lines = [("codeBlock", joined([Span(line, {})])) for line in token.content.splitlines()]
+                lines = [("codeBlock", merge_spans([Span(line, {})])) for line in token.content.splitlines()]
             case "hr" if token.map and "_" in token.markup:
                 # In a letter, this is the line to sign on.
                 lines = [("paragraph", (Span(source[token.map[0]].strip(), {}),))]
@@ -170,9 +170,9 @@ def _spans(inline: "Token") -> tuple[Span, ...]:
             else:
                 marks = [each for each in marks if each[0] != mark]
         else:
-            text = NOT_XML.sub("\ufffd", token.content)
+            text = ILLEGAL_XML_CHARS.sub("\ufffd", token.content)
             spans.append(Span(text, dict(marks) | ({"code": {}} if token.type == "code_inline" else {})))
-    return joined(spans)
+    return merge_spans(spans)
 
 
 def _link(token: "Token") -> Attrs:

@@ -22,8 +22,8 @@ from chambers_docedit.engine.planner.commands.rearranging import Move
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_word.document.spans import placed, positions
-from chambers_word.markup.markers import marker_in, marker_of
-from chambers_word.tree import MOVE, OBJECT, Atom, Node, Role, Span, updated
+from chambers_word.markup.annotations import parse_marker, span_marker
+from chambers_word.tree import MOVE_SUFFIX, OBJECT_CHAR, Atom, AtomRole, Node, Span, merge_attrs
 
 
 def move(draft: CommandContext, command: Move) -> None:
@@ -39,9 +39,9 @@ def move(draft: CommandContext, command: Move) -> None:
     blocks = [block for node in nodes for block in node.blocks()]
     _refuse_immovable(draft, nodes, blocks)
 
-    draft.source += MOVE
+    draft.source += MOVE_SUFFIX
     strike_blocks(draft, blocks, with_rows=any(each.children for each in nodes))
-    worded = [block for block in blocks if not all(span.anchor for span in block.spans)]
+    worded = [block for block in blocks if not all(span.is_anchor for span in block.spans)]
     copier = _Mover(draft, contained_markers(worded))
     copies = [copier.copy_node(node) for node in nodes]
     copier.hand_over(worded)
@@ -60,7 +60,7 @@ def carry_comments(drafts: list[CommandContext]) -> None:
     for step in (each for draft in drafts for each in draft.steps) if copies else ():
         if isinstance(step, SetCommentMark) and (copy := copies.get(step.block)):
             places = zip(
-                *(positions(b.spans, lambda s: not s.anchor) for b in (step.block, copy)), strict=True
+                *(positions(b.spans, lambda s: not s.is_anchor) for b in (step.block, copy)), strict=True
             )
             if inside := [new for old, new in places if step.at <= old < step.end]:
                 copy.content = BlockChange(copy, [step._replace(at=inside[0], end=inside[-1] + 1)]).spans
@@ -77,21 +77,21 @@ class _Mover(NodeCopier):
     def hand_over(self, blocks: list[Node]) -> None:
         for block in blocks:
             for at, span in placed(block.spans):
-                if (marker := marker_of(span)) and self._takes(span):
+                if (marker := span_marker(span)) and self._takes(span):
                     self._draft.steps.append(DeleteText(block, at, 1))
-                    if (marker.of, marker.id) not in self._whole:
+                    if (marker.kind, marker.id) not in self._whole:
                         last = self.copies[blocks[-1]]
                         last.content = (*last.spans, *self._far_end(block, marker.id))
 
     def _takes(self, span: Span) -> bool:
-        marker = marker_of(span)
-        return not span.anchor or bool(
-            marker and ((marker.of, marker.id) in self._whole or marker.name.startswith("_Ref"))
+        marker = span_marker(span)
+        return not span.is_anchor or bool(
+            marker and ((marker.kind, marker.id) in self._whole or marker.name.startswith("_Ref"))
         )
 
     def copy_node(self, node: Node) -> Node:
         copy = super().copy_node(node)
-        if node.content and all(span.anchor for span in node.spans):
+        if node.content and all(span.is_anchor for span in node.spans):
             copy.content = ()
         return copy
 
@@ -99,14 +99,14 @@ class _Mover(NodeCopier):
         """A cross-reference is to the clause where its bookmark starts, wherever that ends."""
         wanted = ("bookmark", "End", bookmark_id, "")
         for node in self._draft.document.story_of(start).walk():
-            if node.type == "wordBlock" and marker_in(xml := node.attrs.get("word", "")) == wanted:
+            if node.type == "wordBlock" and parse_marker(xml := node.attrs.get("word", "")) == wanted:
                 self._draft.steps.append(RemoveNode(node))
-                yield Span(OBJECT, {}, (), Atom(Role.ANCHOR, xml))
+                yield Span(OBJECT_CHAR, {}, (), Atom(AtomRole.ANCHOR, xml))
             for at, span in placed(node.spans):
-                if marker_of(span) == wanted:
+                if span_marker(span) == wanted:
                     self._draft.claim_text(node, at, at + 1)
                     self._draft.steps.append(DeleteText(node, at, 1))
-                    yield Span(OBJECT, {}, (), span.atom)
+                    yield Span(OBJECT_CHAR, {}, (), span.atom)
 
 
 def _destination(draft: CommandContext, command: Move, nodes: list[Node]) -> Node:
@@ -148,5 +148,5 @@ def _join_list(document: EditableDocument, copies: list[Node], target: Node) -> 
     for copy in copies:
         if (place := place_of(document, copy)) and place.num_id == ours.num_id:
             listed = {"listId": target.attrs.get("listId", theirs.num_id), "listLevel": place.level}
-            if document.definitions.place(listed):
-                copy.attrs = updated(copy.attrs, listed)
+            if document.definitions.list_position(listed):
+                copy.attrs = merge_attrs(copy.attrs, listed)

@@ -11,8 +11,8 @@ from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import unsupported
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.ids import BlockIds
-from chambers_word.tables.merges import with_a_property
-from chambers_word.tree import Node, Suggestion, accepted_text, pending
+from chambers_word.tables import ensure_row_property
+from chambers_word.tree import Node, Suggestion, accepted_text, find_suggestion
 
 _UNDER_ANY_CLAUSE = 9
 
@@ -73,9 +73,11 @@ def mark_inserted(nodes: Iterable[Node], insertion: Suggestion) -> None:
     for outer, node in ((each, inner) for each in nodes for inner in each.walk()):
         if node.content is not None:
             stated = replace(insertion, text=accepted_text(node.spans))
-            node.content = tuple(span if span.anchor else span.suggesting(stated) for span in node.spans)
+            node.content = tuple(
+                span if span.is_anchor else span.with_suggestions(stated) for span in node.spans
+            )
         if node.type == "tableRow" and "word" in node.attrs:
-            node.attrs = {**node.attrs, "word": with_a_property(node.attrs["word"])}
+            node.attrs = {**node.attrs, "word": ensure_row_property(node.attrs["word"])}
         if node.type == "tableRow" or (node.content is not None and node is outer):
             node.suggestions = (insertion,)
 
@@ -96,7 +98,7 @@ def _refuse_closed(draft: CommandContext, beside: Node) -> None:
     if beside.type != "codeBlock":
         draft.refuse_locked(beside)
     for each in draft.document.ancestors(beside):
-        if each.type != "contentControl" and (deletion := pending(each, "delete")):
+        if each.type != "contentControl" and (deletion := find_suggestion(each, "delete")):
             raise unsupported(f"suggestion {deletion.id} deletes its row")
         if each.type == "tableRow":
             # Clashes with a command of this batch that deletes the row, and with no other.

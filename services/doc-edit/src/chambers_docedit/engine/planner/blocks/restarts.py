@@ -11,8 +11,8 @@ from chambers_docedit.engine.model.steps import UpdateNode
 from chambers_docedit.engine.planner.blocks.structure import reformat
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import CommandError
-from chambers_word.formats.definitions import Place
-from chambers_word.tree import BREAK, Node, pending, updated
+from chambers_word.formatting.definitions import ListPosition
+from chambers_word.tree import PARAGRAPH_MARK, Node, find_suggestion, merge_attrs
 
 
 class Restarts:
@@ -25,11 +25,11 @@ class Restarts:
             for node, changes, added, _ in (step for step in draft.steps if isinstance(step, UpdateNode)):
                 if draft.withdrawn:
                     break
-                if any(each.kind == "delete" and each.text != BREAK for each in added):
+                if any(each.kind == "delete" and each.text != PARAGRAPH_MARK for each in added):
                     self._deleted.update(dict.fromkeys(node.blocks(), draft))
-                elif (place := place_of(draft.document, node)) and place != draft.document.definitions.place(
-                    updated(node.attrs, changes)
-                ):
+                elif (
+                    place := place_of(draft.document, node)
+                ) and place != draft.document.definitions.list_position(merge_attrs(node.attrs, changes)):
                     self._moved[node] = draft
         self._leaving = self._deleted | self._moved
 
@@ -37,16 +37,18 @@ class Restarts:
         document = draft.document
         for item in [node for node, taker in self._leaving.items() if taker is draft]:
             place = place_of(document, item)
-            if not place or not document.definitions.numbering.starts_afresh(place.num_id, place.level):
+            if not place or not document.definitions.numbering.has_start_override(place.num_id, place.level):
                 continue
-            earlier = (each for each in document.before(item) if not pending(each, "delete"))
+            earlier = (each for each in document.before(item) if not find_suggestion(each, "delete"))
             if next(_siblings(draft, place, earlier), (None, None))[1] != place:
                 self._give_to_next(draft, item, place)
 
-    def _give_to_next(self, draft: CommandContext, item: Node, place: Place) -> None:
+    def _give_to_next(self, draft: CommandContext, item: Node, place: ListPosition) -> None:
         """Also to those that other suggestions delete, since those may yet be rejected."""
         for heir, own in _siblings(draft, place, islice(draft.document.blocks_from(item), 1, None)):
-            if own != place and draft.document.definitions.numbering.starts_afresh(own.num_id, own.level):
+            if own != place and draft.document.definitions.numbering.has_start_override(
+                own.num_id, own.level
+            ):
                 return
             if own != place and heir not in self._moved and self._deleted.get(heir) is not draft:
                 try:
@@ -54,11 +56,13 @@ class Restarts:
                 except CommandError as refusal:
                     refusal.message = f"The list's next item must take over its restart. {refusal.message}"
                     raise
-            if heir not in self._leaving and not pending(heir, "delete"):
+            if heir not in self._leaving and not find_suggestion(heir, "delete"):
                 return
 
 
-def _siblings(draft: CommandContext, place: Place, nodes: Iterable[Node]) -> Iterator[tuple[Node, Place]]:
+def _siblings(
+    draft: CommandContext, place: ListPosition, nodes: Iterable[Node]
+) -> Iterator[tuple[Node, ListPosition]]:
     for node in nodes:
         if (other := place_of(draft.document, node)) and other.family == place.family:
             if other.level < place.level:

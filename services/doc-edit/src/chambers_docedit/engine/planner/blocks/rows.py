@@ -9,8 +9,8 @@ from chambers_docedit.engine.planner.commands.rearranging import TableOp
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_word.document.text import text_of
-from chambers_word.tables.merges import continues_leftwards, vertical_merges, without
-from chambers_word.tree import Attrs, Node, Span, updated
+from chambers_word.tables import is_merged_left, remove_table_property, vertical_merges
+from chambers_word.tree import Attrs, Node, Span, merge_attrs
 
 _REPEATS = "tblHeader"
 
@@ -34,7 +34,7 @@ def table_op(draft: CommandContext, command: TableOp) -> None:
     below = row if before else next(document.after(row), None)
     if below and any(vertical_merges(below).values()):
         raise unsupported("the new row would cut through cells that are merged down the table")
-    if any(text and continues_leftwards(cell) for cell, text in zip(cells, texts, strict=True)):
+    if any(text and is_merged_left(cell) for cell, text in zip(cells, texts, strict=True)):
         raise unsupported("one of those cells is merged into the one before it, and would not show its text")
     # A row under the last heading row is no heading, and must not repeat on every page.
     heading = below is not None and _REPEATS in below.attrs.get("word", "")
@@ -51,4 +51,6 @@ def _cell(document: EditableDocument, model: Node, text: str) -> Node:
 
 def _like(model: Node, but: str | None) -> Attrs:
     xml = model.attrs.get("word") and unrepeated(model.attrs["word"])
-    return updated(model.attrs, {"id": None, "word": without(xml, but) if xml and but else xml})
+    return merge_attrs(
+        model.attrs, {"id": None, "word": remove_table_property(xml, but) if xml and but else xml}
+    )

@@ -10,8 +10,8 @@ from chambers_docedit.engine.planner.commands.formats import ListOp, SetBlock
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import format_already_pending, invalid, unsupported
 from chambers_word.document.text import heading_level, kind_of, text_of
-from chambers_word.formats.definitions import NO_LIST, Definitions, new_list
-from chambers_word.tree import Attrs, Node, Source, pending, updated
+from chambers_word.formatting.definitions import NO_LIST, Definitions, new_list_id
+from chambers_word.tree import Attrs, Node, SuggestionSource, find_suggestion, merge_attrs
 
 _HANGING = 18.0
 
@@ -51,7 +51,7 @@ def list_op(draft: CommandContext, command: ListOp) -> None:
             unique = f"{draft.batch.revision_id}.{draft.document.id_of(block)}"
             around = _list_around(draft.document, block, place.level) if place and not bullet else None
             lists[bullet] = (
-                around or _list_beside(draft, block, bullet=bullet) or new_list(unique, bullet=bullet)
+                around or _list_beside(draft, block, bullet=bullet) or new_list_id(unique, bullet=bullet)
             )
         changes = {"listId": lists[bullet], "listLevel": place.level if place else 0}
         _amend(draft, block, changes if place else {**changes, **_hung(definitions.indent(block.attrs))})
@@ -67,7 +67,7 @@ def _amend(draft: CommandContext, block: Node, wanted: Attrs) -> None:
     draft.refuse_locked(block)
     draft.refuse_deleted(block)
     # Joined, it would take the next paragraph's format.
-    draft.refuse_breaks(block if pending(block, "delete") else None)
+    draft.refuse_breaks(block if find_suggestion(block, "delete") else None)
     draft.claim_attrs(block, changes)
     if draft.batch.direct_structure:
         draft.suggestion_id = None
@@ -82,13 +82,13 @@ def refuse_foreign(document: EditableDocument, node: Node) -> None:
 def reformat(draft: CommandContext, block: Node, changes: Attrs) -> None:
     """As part of the command's suggestion, or at once if it makes none."""
     for other in block.suggestions:
-        if other.kind == "format" and other.source != Source.WORD_KEPT:
+        if other.kind == "format" and other.source != SuggestionSource.WORD_KEPT:
             if not draft.is_own(other):
                 raise format_already_pending(other.author)
             draft.refuse_own(
                 block, None if changes.keys().isdisjoint({*other.added, *other.removed}) else other
             )
-    suggestion = draft.suggest("format").changing(block.attrs, updated(block.attrs, changes))
+    suggestion = draft.suggest("format").as_format_change(block.attrs, merge_attrs(block.attrs, changes))
     draft.steps.append(UpdateNode(block, changes, (suggestion,) if draft.suggestion_id else ()))
 
 
@@ -116,7 +116,7 @@ def _style_for(document: EditableDocument, block: Node, kind: str, level: int | 
 def _restyled(definitions: Definitions, attrs: Attrs, kind: str, style_id: str | None) -> Attrs:
     """A clause that becomes a heading, or stops being one, keeps its number."""
     changes: dict[str, Any] = {"styleId": style_id}
-    was, now = definitions.place(attrs), definitions.place(updated(attrs, changes))
+    was, now = definitions.list_position(attrs), definitions.list_position(merge_attrs(attrs, changes))
     stays_heading = kind == attrs.get("kind")
     if was and was != now and not (stays_heading and now):
         changes |= {"listId": attrs.get("listId", was.num_id), "listLevel": was.level}
@@ -136,13 +136,13 @@ def _at_level(document: EditableDocument, block: Node, level: int) -> Attrs:
 def _list_beside(draft: CommandContext, block: Node, *, bullet: bool) -> int | str | None:
     """The list to join, so that paragraphs wrapped one by one count 1, 2, 3. Never a contract's clauses."""
     for side in (draft.document.before(block), draft.document.after(block)):
-        neighbour = next((each for each in side if not pending(each, "delete")), None)
+        neighbour = next((each for each in side if not find_suggestion(each, "delete")), None)
         if neighbour is None or neighbour.content is None:
             continue
         attrs = neighbour.attrs
         for earlier in draft.batch.earlier.get(neighbour, ()):
-            attrs = updated(attrs, earlier.attr_claims.get(neighbour, {}))
-        place = draft.document.definitions.place(attrs)
+            attrs = merge_attrs(attrs, earlier.attr_claims.get(neighbour, {}))
+        place = draft.document.definitions.list_position(attrs)
         alike = attrs.get("styleId") == block.attrs.get("styleId") and "kind" not in attrs
         if place and (place.bullet, place.level) == (bullet, 0) and alike and "listId" in attrs:
             list_id: int | str = attrs["listId"]
@@ -157,7 +157,7 @@ def _list_around(document: EditableDocument, block: Node, level: int) -> int | s
             return None
         if place.level < level:
             list_id: int | str = node.attrs.get("listId", place.num_id)
-            under = document.definitions.place({"listId": list_id, "listLevel": level})
+            under = document.definitions.list_position({"listId": list_id, "listLevel": level})
             return list_id if under and not under.bullet else None
     return None
 
@@ -175,6 +175,6 @@ def _unlisted(definitions: Definitions, attrs: Attrs) -> Attrs:
         changes |= {"indentLeft": None, "indentFirstLine": None}
     if any(style.name.startswith("list") for style in definitions.styles.chain(attrs.get("styleId"))[:1]):
         changes["styleId"] = None
-    if definitions.place(updated(attrs, changes)):
+    if definitions.list_position(merge_attrs(attrs, changes)):
         changes["listId"] = NO_LIST
     return changes

@@ -17,9 +17,9 @@ from chambers_docedit.engine.planner.text.new_text import (
 )
 from chambers_word.document.spans import length_of, within
 from chambers_word.document.text import heading_level, kind_of, text_of
-from chambers_word.formats.definitions import NO_LIST, Place
-from chambers_word.formats.run_format import without_style
-from chambers_word.tree import Attrs, Marks, Node, Span, accepted_text, joined, updated
+from chambers_word.formatting.definitions import NO_LIST, ListPosition
+from chambers_word.formatting.runs import remove_character_style
+from chambers_word.tree import Attrs, Marks, Node, Span, accepted_text, merge_attrs, merge_spans
 
 _NEARBY = 300
 _LIST_STEP = 36.0
@@ -44,7 +44,7 @@ class Exemplars:
             usual_marks(as_model(self._definitions.styles, self.body)).get("textStyle", {}).get("fontFamily")
         )
         marks = {"textStyle": {"fontFamily": typeface}} if typeface and kind != "codeBlock" else {}
-        return Node("paragraph", updated({}, attrs), [], (Span("Text", marks),))
+        return Node("paragraph", merge_attrs({}, attrs), [], (Span("Text", marks),))
 
     def clause_heading(self, level: int, depth: int) -> Node | None:
         """Among numbered clauses, a heading is one too. `depth` is how far it is under the first new one."""
@@ -67,9 +67,9 @@ class Exemplars:
             return found if same_list else _changed(found, listed)
         base = self.unnumbered(self.like)
         if style := self._definitions.numbering.style_at(place.num_id, level):
-            base = Node("paragraph", updated({}, self._definitions.style_attrs(style)), [], ())
+            base = Node("paragraph", merge_attrs({}, self._definitions.style_attrs(style)), [], ())
         made = _changed(base, {**listed, **_NO_INDENTS})
-        return made if self._definitions.place(made.attrs) else None
+        return made if self._definitions.list_position(made.attrs) else None
 
     def bullet(self) -> Node | None:
         return self._in_list(lambda _, each: each.bullet and not each.level)
@@ -96,7 +96,7 @@ class Exemplars:
         if heading_level(model) or (self.place and not self.place.bullet and looks_like_title(model)):
             model = self._plain()
         model = _changed(model, {"listId": None, "listLevel": None})
-        changes: Attrs = {"listId": NO_LIST} if self._definitions.place(model.attrs) else {}
+        changes: Attrs = {"listId": NO_LIST} if self._definitions.list_position(model.attrs) else {}
         if under and (indent := self._definitions.indent(under.attrs)):
             changes = {**changes, "indentLeft": indent, "indentFirstLine": 0.0}
         return _changed(model, changes)
@@ -117,9 +117,9 @@ class Exemplars:
             )
         )
         attrs = self._definitions.style_attrs(self._definitions.styles.next(self.like.attrs.get("styleId")))
-        return found or Node("paragraph", {} if attrs["kind"] else updated({}, attrs), [], ())
+        return found or Node("paragraph", {} if attrs["kind"] else merge_attrs({}, attrs), [], ())
 
-    def _in_list(self, fits: Callable[[Node, Place], bool]) -> Node | None:
+    def _in_list(self, fits: Callable[[Node, ListPosition], bool]) -> Node | None:
         return self._nearby(
             lambda node: (place := place_of(self._document, node)) is not None and fits(node, place)
         )
@@ -135,7 +135,7 @@ class Exemplars:
 
 
 def _changed(model: Node, changes: Attrs) -> Node:
-    return Node("paragraph", updated(model.attrs, changes), [], model.spans)
+    return Node("paragraph", merge_attrs(model.attrs, changes), [], model.spans)
 
 
 _EMPHASIS = frozenset({"bold", "italic", "underline"})
@@ -167,7 +167,7 @@ def lettered(spans: tuple[Span, ...], model: Node) -> tuple[Span, ...]:
     picked = _EMPHASIS.intersection(name for span in spans for name in span.marks)
     usual = {name: attrs for name, attrs in usual_marks(model).items() if name not in picked}
     end, caption = _run_in_caption(spans, model)
-    return joined(
+    return merge_spans(
         Span(span.text, {**look, **span.marks, **(_LINK if "link" in span.marks else {})})
         for look, stretch in ((caption, (0, end)), (usual, (end, length_of(spans))))
         for _, span in within(spans, *stretch)
@@ -193,4 +193,4 @@ def _run_in_caption(spans: tuple[Span, ...], model: Node) -> tuple[int, Marks]:
 def _look(marks: Marks) -> Marks:
     kept = {name: attrs for name, attrs in marks.items() if not is_range_mark(name) and name != "highlight"}
     # A link's blue comes from its character style.
-    return without_style(kept) if "link" in marks else kept
+    return remove_character_style(kept) if "link" in marks else kept

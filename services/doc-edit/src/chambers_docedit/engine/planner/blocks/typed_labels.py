@@ -8,8 +8,8 @@ from chambers_docedit.engine.model.sections import place_of
 from chambers_docedit.engine.planner.blocks.templates import opens_with_caption
 from chambers_word.document.spans import length_of, within
 from chambers_word.document.text import normalised, text_of
-from chambers_word.formats.definitions import Place
-from chambers_word.lists.numbering import LabelCounter
+from chambers_word.formatting.definitions import ListPosition
+from chambers_word.formatting.numbering import LabelCounter
 from chambers_word.tree import Attrs, Node, Span, accepted_text
 
 _LETTERS = "(?:[A-Za-z]|[ivxl]+|[IVXL]+)"
@@ -23,14 +23,14 @@ class TypedLabelRemover:
         self._document = document
         self._target = target
         self._before = before
-        self._uncounted: list[Place] = []
+        self._uncounted: list[ListPosition] = []
         self.dropped: list[str] = []
         self.kept: list[str] = []
         """What looks like a label but may be a figure, as in "1.5 Million Shares"."""
 
     def without_label(self, spans: tuple[Span, ...], attrs: Attrs) -> tuple[Span, ...]:
         definitions, text = self._document.definitions, accepted_text(spans)
-        if (place := definitions.place(attrs)) is None:
+        if (place := definitions.list_position(attrs)) is None:
             return spans
         self._uncounted.append(place)
         typed = _shaped_like(definitions.numbering.counter().next(place.num_id, place.level).text, text)

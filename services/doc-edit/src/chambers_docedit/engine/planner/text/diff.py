@@ -17,7 +17,7 @@ from chambers_docedit.engine.model.text import (
     word_ranges,
 )
 from chambers_word.document.text import SPACES
-from chambers_word.tree import OBJECT
+from chambers_word.tree import OBJECT_CHAR
 
 BLANK = SPACES + "".join(each for each in INVISIBLE if each not in VARIATION_SELECTORS)
 """A variation selector is part of the emoji before it."""
@@ -90,12 +90,12 @@ class _Comparison(NamedTuple):
         old_rest, new_rest = old.rstrip(BLANK), new.rstrip(BLANK)
         if self._alike(old.removeprefix(old_rest), new.removeprefix(new_rest)):
             old, new = old_rest, new_rest
-        at += len(old) - len(old.lstrip(OBJECT))
-        old = old.strip(OBJECT)
+        at += len(old) - len(old.lstrip(OBJECT_CHAR))
+        old = old.strip(OBJECT_CHAR)
         return TextHunk(at, at + len(old), new) if old or new else None
 
     def _alike(self, old: str, new: str) -> bool:
-        if old == new or normalize("NFC", old.replace(OBJECT, "")) == normalize("NFC", new):
+        if old == new or normalize("NFC", old.replace(OBJECT_CHAR, "")) == normalize("NFC", new):
             return True
         if self.exact or fold(old) != fold(new):
             return False

@@ -12,7 +12,7 @@ from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk, diff_word
 from chambers_docedit.engine.planner.text.occurrences import targets_of
 from chambers_docedit.engine.planner.text.redliner import Redliner, Turn
 from chambers_word.document.text import SPACES, normalised
-from chambers_word.tree import Node, pending
+from chambers_word.tree import Node, find_suggestion
 
 _Differences = dict[tuple[str, str, str], list[TextHunk]]
 
@@ -45,7 +45,9 @@ def insert_text(draft: CommandContext, command: Insert) -> None:
     draft.block = block
     if command.find:
         draft.refuse_own(block, draft.own_within(block, start, end, quoted=True))
-    elif (insertion := pending(block, "insert")) and draft.is_own(insertion) and not insertion.imported:
+    elif (
+        (insertion := find_suggestion(block, "insert")) and draft.is_own(insertion) and not insertion.imported
+    ):
         draft.refuse_own(block, insertion)
     if command.text:
         draft.refuse_deleted(block)

@@ -12,16 +12,16 @@ from chambers_docedit.engine.planner.text.new_text import is_visible
 from chambers_docedit.engine.planner.text.occurrences import targets_of
 from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_word.document.spans import length_of, within
-from chambers_word.formats.run_format import (
+from chambers_word.formatting.runs import (
     HIGHLIGHTS,
     PROPERTY_OF_MARK,
     character_style,
-    states,
-    switched_off,
-    without_style,
+    has_direct_property,
+    remove_character_style,
+    turn_off_mark,
 )
-from chambers_word.formats.styles import Styles
-from chambers_word.tree import Marks, Role, Span, pending, updated
+from chambers_word.formatting.styles import Styles
+from chambers_word.tree import AtomRole, Marks, Span, find_suggestion, merge_attrs
 
 _RIVALS = {"subscript": "superscript", "superscript": "subscript"}
 _DECORATIONS = {"underline": "underline", "line-through": "strike"}
@@ -42,7 +42,7 @@ def format_text(draft: CommandContext, command: Format) -> None:
         changing = [
             (at, span, marks)
             for at, span, marks in pieces
-            if marks != span.marks and not (span.atom and span.atom.role == Role.FOREIGN)
+            if marks != span.marks and not (span.atom and span.atom.role == AtomRole.FOREIGN)
         ]
         draft.refuse_locked(block, [(at, at + len(span.text)) for at, span, _ in changing])
         if any(
@@ -51,10 +51,12 @@ def format_text(draft: CommandContext, command: Format) -> None:
             _retype(draft, match, pieces)
             continue
         for at, span, marks in changing:
-            if other := pending(span, "format"):
+            if other := find_suggestion(span, "format"):
                 raise format_already_pending(other.author)
-            suggestion = draft.suggest("format", span.text).changing(span.marks, marks)
-            draft.steps.append(SetMarks(block, at, (span._replace(marks=marks).suggesting(suggestion),)))
+            suggestion = draft.suggest("format", span.text).as_format_change(span.marks, marks)
+            draft.steps.append(
+                SetMarks(block, at, (span._replace(marks=marks).with_suggestions(suggestion),))
+            )
 
 
 def _retype(draft: CommandContext, match: Match, pieces: list[tuple[int, Span, Marks]]) -> None:
@@ -107,18 +109,20 @@ class _Dresser:
         return self._switched_on(marks, _DECORATIONS[decoration]) if decoration else marks
 
     def _switched_on(self, marks: Marks, kind: str) -> Marks:
-        return marks if self._shows(marks, kind) else updated(marks, {kind: {}, _RIVALS.get(kind, ""): None})
+        return (
+            marks if self._shows(marks, kind) else merge_attrs(marks, {kind: {}, _RIVALS.get(kind, ""): None})
+        )
 
     def _without(self, marks: Marks, kind: str) -> Marks:
         if not self._shows(marks, kind):
             return marks
         if self._supplied(marks, kind):
-            return switched_off(marks, kind)
-        marks = updated(marks, {kind: None})
-        return without_style(marks) if kind == "link" and character_style(marks) else marks
+            return turn_off_mark(marks, kind)
+        marks = merge_attrs(marks, {kind: None})
+        return remove_character_style(marks) if kind == "link" and character_style(marks) else marks
 
     def _shows(self, marks: Marks, kind: str) -> bool:
-        return kind in marks or (self._supplied(marks, kind) and not states(marks, kind))
+        return kind in marks or (self._supplied(marks, kind) and not has_direct_property(marks, kind))
 
     def _supplied(self, marks: Marks, kind: str) -> bool:
         if kind not in PROPERTY_OF_MARK:
@@ -133,4 +137,6 @@ def _styled(marks: Marks, given: dict[str, Any]) -> Marks:
     if "fontSize" in given:
         given["fontSize"] = f"{round(given['fontSize'] * 2) / 2:g}pt"
     style = {**marks.get("textStyle", {}), **given}
-    return updated(marks, {"textStyle": style or None, **({"code": None} if "fontFamily" in given else {})})
+    return merge_attrs(
+        marks, {"textStyle": style or None, **({"code": None} if "fontFamily" in given else {})}
+    )

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from chambers_docedit.engine.model.atoms import FIELD_ROLES
 from chambers_docedit.engine.model.text import PLACEHOLDER
 from chambers_word.document.spans import length_of, within
-from chambers_word.formats.run_format import (
+from chambers_word.formatting.runs import (
+    all_plainly_visible,
     character_style,
     is_hidden,
-    marks_of,
-    plain_to_see,
-    revealed,
-    without_style,
+    read_marks,
+    remove_character_style,
+    unhide,
 )
-from chambers_word.formats.styles import Styles
-from chambers_word.markup.revisions import settled
-from chambers_word.tree import Attrs, Marks, Node, Role, Span, pending, updated
+from chambers_word.formatting.styles import Styles
+from chambers_word.markup.revisions import accept_all_revisions
+from chambers_word.tree import AtomRole, Attrs, Marks, Node, Span, find_suggestion, merge_attrs
 
 _PIECE = re.compile(r"\s+|\S+")
 _WORD_CHARACTER = re.compile(r"\w")
@@ -36,9 +36,9 @@ def insertion_point(spans: Sequence[Span], at: int, *, with_following: bool) -> 
     neighbour = next(filter(is_visible, toward), None)
     passed = toward[: toward.index(neighbour)] if neighbour else toward
     at -= step * length_of(passed)
-    replacement = pending(neighbour, "insert") if neighbour else None
+    replacement = find_suggestion(neighbour, "insert") if neighbour else None
     for span in (*passed[::-1], *away) if neighbour else ():
-        deletion = pending(span, "delete")
+        deletion = find_suggestion(span, "delete")
         replaced = deletion and replacement and deletion.id == replacement.id
         if not (replaced or (_opens(span) if with_following else _closes(span))):
             break
@@ -50,7 +50,7 @@ def following(text: str, spans: Sequence[Span], at: int, attrs: Attrs) -> Span:
     """`text` in the look of what is before this point, or else after it, or else of the paragraph's mark."""
     before = [span for _, span in within(spans, 0, at) if is_visible(span)][-1:]
     after = [span for _, span in within(spans, at, length_of(spans)) if is_visible(span)][:1]
-    model = next(iter(before + after + [span for span in spans if span.words]), None)
+    model = next(iter(before + after + [span for span in spans if span.plain_text]), None)
     if model is None:
         return Span(text, mark_look(attrs))
     marks = _shared_ranges(model.marks, *(side[0].marks if side else {} for side in (before, after)))
@@ -58,7 +58,7 @@ def following(text: str, spans: Sequence[Span], at: int, attrs: Attrs) -> Span:
 
 
 def mark_look(attrs: Attrs) -> Marks:
-    return marks_of(settled(attrs.get("wordMark", "")))
+    return read_marks(accept_all_revisions(attrs.get("wordMark", "")))
 
 
 def inherit_marks(text: str, replaced: Sequence[Span]) -> list[Span]:
@@ -90,7 +90,7 @@ def inherit_marks(text: str, replaced: Sequence[Span]) -> list[Span]:
 
 
 def is_visible(span: Span) -> bool:
-    return bool(span.words) and not pending(span, "delete")
+    return bool(span.plain_text) and not find_suggestion(span, "delete")
 
 
 def is_range_mark(mark: str) -> bool:
@@ -103,19 +103,23 @@ def _shared_ranges(marks: Marks, first: Marks, last: Marks) -> Marks:
         n: attrs for n, attrs in marks.items() if not is_range_mark(n) or first.get(n) == attrs == last.get(n)
     }
     # A link's blue comes from its character style.
-    return without_style(kept) if "link" in marks and "link" not in kept and character_style(kept) else kept
+    return (
+        remove_character_style(kept)
+        if "link" in marks and "link" not in kept and character_style(kept)
+        else kept
+    )
 
 
 def _unmarked_blank(marks: Marks) -> Marks:
     plain = {name: attrs for name, attrs in marks.items() if name != "highlight"}
-    return without_style(plain) if character_style(plain) == "PlaceholderText" else plain
+    return remove_character_style(plain) if character_style(plain) == "PlaceholderText" else plain
 
 
 def _opens(span: Span) -> bool:
     if span.atom is None:
         return False
     role, xml, _ = span.atom
-    return role in (Role.OPEN, *FIELD_ROLES[:3]) or (role == Role.ANCHOR and "Start" in xml[:32])
+    return role in (AtomRole.OPEN, *FIELD_ROLES[:3]) or (role == AtomRole.ANCHOR and "Start" in xml[:32])
 
 
 def _closes(span: Span) -> bool:
@@ -125,17 +129,17 @@ def _closes(span: Span) -> bool:
     is_note = any("note" in each for each in attached)
     return (
         is_note
-        or role in (Role.CLOSE, Role.FIELD_END, Role.COMMENT)
-        or (role == Role.ANCHOR and "End" in xml[:32])
+        or role in (AtomRole.CLOSE, AtomRole.FIELD_END, AtomRole.COMMENT)
+        or (role == AtomRole.ANCHOR and "End" in xml[:32])
     )
 
 
 def as_models(styles: Styles, attrs: Attrs, spans: Sequence[Span]) -> Sequence[Span]:
     """Position for position, with hidden text in the look of the nearest text that shows."""
     style_id = attrs.get("styleId")
-    if plain_to_see(spans, styles, style_id):
+    if all_plainly_visible(spans, styles, style_id):
         return spans
-    hidden = [bool(span.words) and is_hidden(span.marks, styles, style_id) for span in spans]
+    hidden = [bool(span.plain_text) and is_hidden(span.marks, styles, style_id) for span in spans]
     showing = (span for span, hides in zip(spans, hidden, strict=True) if is_visible(span) and not hides)
     look = next((span.marks for span in showing), mark_look(with_shown_mark(styles, attrs)))
     models = []
@@ -153,7 +157,9 @@ def as_models(styles: Styles, attrs: Attrs, spans: Sequence[Span]) -> Sequence[S
 def as_model(styles: Styles, block: Node) -> Node:
     """For a new paragraph, which takes no part in a pending change to the look of this one's text."""
     spans = (
-        span._replace(marks=change.reverted(span.marks)) if (change := pending(span, "format")) else span
+        span._replace(marks=change.revert(span.marks))
+        if (change := find_suggestion(span, "format"))
+        else span
         for span in block.spans
     )
     attrs = with_shown_mark(styles, block.attrs)
@@ -162,10 +168,10 @@ def as_model(styles: Styles, block: Node) -> Node:
 
 def with_shown_mark(styles: Styles, attrs: Attrs) -> Attrs:
     look = mark_look(attrs)
-    shown = revealed(look, styles, attrs.get("styleId"))
-    return attrs if shown is look else updated(attrs, {"wordMark": shown.get("word", {}).get("xml")})
+    shown = unhide(look, styles, attrs.get("styleId"))
+    return attrs if shown is look else merge_attrs(attrs, {"wordMark": shown.get("word", {}).get("xml")})
 
 
 def is_all_hidden(styles: Styles, block: Node) -> bool:
-    looks = [span.marks for span in block.spans if span.words.strip()] or [mark_look(block.attrs)]
+    looks = [span.marks for span in block.spans if span.plain_text.strip()] or [mark_look(block.attrs)]
     return all(is_hidden(look, styles, block.attrs.get("styleId")) for look in looks)

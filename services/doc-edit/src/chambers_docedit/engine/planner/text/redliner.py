@@ -23,7 +23,7 @@ from chambers_docedit.engine.planner.text.new_text import (
     with_shown_mark,
 )
 from chambers_word.document.spans import Ruler, length_of
-from chambers_word.tree import OBJECT, Node, Source, Span, joined, pending
+from chambers_word.tree import OBJECT_CHAR, Node, Span, SuggestionSource, find_suggestion, merge_spans
 
 
 class Turn(IntEnum):
@@ -77,14 +77,16 @@ class Redliner:
         for at, span in self._spans.within(start, end):
             if span.atom is not None:
                 enclosed = any(each.start <= at < each.end for each in whole)
-                takes = take_ends if span.atom.role in BOUNDARY_ROLES else take_objects or span.words.strip()
-                if span.anchor or not (enclosed or takes) or (span.note_number and not take_number):
+                takes = (
+                    take_ends if span.atom.role in BOUNDARY_ROLES else take_objects or span.plain_text.strip()
+                )
+                if span.is_anchor or not (enclosed or takes) or (span.is_note_number and not take_number):
                     continue
-            if not pending(span, "delete"):
+            if not find_suggestion(span, "delete"):
                 struck.append((at, span))
-        deletion = self._draft.suggest("delete", "".join(span.words for _, span in struck))
+        deletion = self._draft.suggest("delete", "".join(span.plain_text for _, span in struck))
         for at, span in struck:
-            self._draft.steps.append(SetMarks(self._block, at, (span.suggesting(deletion),)))
+            self._draft.steps.append(SetMarks(self._block, at, (span.with_suggestions(deletion),)))
             for attached in attached_nodes(self._draft.document, span):
                 self._strike_attached(attached)
 
@@ -92,7 +94,7 @@ class Redliner:
         """Text whose look is a pending change of format joins that change, and is decided with it."""
         insertion = self._draft.suggest("insert", "".join(span.text for span in spans))
         typed = []
-        for text, marks, changes, _ in joined(map(_with_only_its_look, spans)):
+        for text, marks, changes, _ in merge_spans(map(_with_only_its_look, spans)):
             restated = [replace(each, text=text) for each in changes]
             typed.append(Span(text, marks, (insertion, *restated)))
         self._draft.steps.append(InsertText(self._block, at, tuple(typed), turn))
@@ -160,7 +162,10 @@ class Redliner:
 
     def _text_range(self, enclosure: InlineContainer) -> tuple[int, int] | None:
         raw = raw_text(span for _, span in self._spans.within(enclosure.start, enclosure.end))
-        first, last = enclosure.end - len(raw.lstrip(OBJECT)), enclosure.start + len(raw.rstrip(OBJECT))
+        first, last = (
+            enclosure.end - len(raw.lstrip(OBJECT_CHAR)),
+            enclosure.start + len(raw.rstrip(OBJECT_CHAR)),
+        )
         return (first, last) if first < last else None
 
     def _strike_attached(self, holder: Node) -> None:
@@ -176,7 +181,7 @@ class Redliner:
 
 
 def _with_only_its_look(span: Span) -> Span:
-    change = pending(span, "format")
-    if change and change.source != Source.WORD_KEPT and change.reverted(span.marks) != span.marks:
+    change = find_suggestion(span, "format")
+    if change and change.source != SuggestionSource.WORD_KEPT and change.revert(span.marks) != span.marks:
         return Span(span.text, span.marks, (change,))
     return Span(span.text, span.marks)

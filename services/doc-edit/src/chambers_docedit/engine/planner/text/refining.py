@@ -15,7 +15,7 @@ from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_docedit.engine.planner.withdrawing import take_up
 from chambers_word.document.spans import length_of, placed, within
 from chambers_word.document.stretches import Stretch, stretches
-from chambers_word.tree import Node, Span, pending
+from chambers_word.tree import Node, Span, find_suggestion
 
 _AGAIN = "withdraw it and make it again"
 
@@ -30,7 +30,7 @@ def refine(draft: CommandContext, command: Refine) -> None:
     }
     if "format" in in_text or not found:
         raise unsupported(f"it changes formatting and proposes no text; {_AGAIN}")
-    if len(found) > 1 or any((mark := pending(node, "delete")) and mark.id == own for node in nodes):
+    if len(found) > 1 or any((mark := find_suggestion(node, "delete")) and mark.id == own for node in nodes):
         raise unsupported(f"it is not a change to one stretch of text; {_AGAIN}")
     [(block, parts)] = found
     draft.block, draft.revision_id = block, first.revision_id

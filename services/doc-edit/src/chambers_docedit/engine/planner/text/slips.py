@@ -11,8 +11,8 @@ from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk
 from chambers_word.document.spans import placed, standing_atoms
 from chambers_word.document.text import normalised
-from chambers_word.formats.run_format import is_hidden, plain_to_see
-from chambers_word.formats.symbols import symbol_of
+from chambers_word.formatting.runs import all_plainly_visible, is_hidden
+from chambers_word.formatting.symbols import symbol_text
 from chambers_word.tree import Node
 
 _BOLD = re.compile(r"\*\*[^*\s][^*]*\*\*")
@@ -44,9 +44,9 @@ def note_unseen(draft: CommandContext, block: Node, ranges: list[tuple[int, int]
         if _touches(ranges, len(raw[:at].rstrip(BLANK)), len(raw) - len(raw[at:].lstrip(BLANK))):
             _note(draft, f"The symbol {symbol} is at this change, though not in the text; read the markdown.")
     styles, style_id = draft.document.definitions.styles, block.attrs.get("styleId")
-    for at, span in () if plain_to_see(block.spans, styles, style_id) else placed(block.spans):
+    for at, span in () if all_plainly_visible(block.spans, styles, style_id) else placed(block.spans):
         if (
-            span.words
+            span.plain_text
             and is_hidden(span.marks, styles, style_id)
             and _touches(ranges, at, at + len(span.text))
         ):
@@ -72,7 +72,7 @@ def _touches(ranges: list[tuple[int, int]], start: int, end: int) -> bool:
 
 
 def _symbols(block: Node) -> list[tuple[int, str]]:
-    return [(at, symbol) for at, span, _ in standing_atoms(block.spans) if (symbol := symbol_of(span))]
+    return [(at, symbol) for at, span, _ in standing_atoms(block.spans) if (symbol := symbol_text(span))]
 
 
 def _note(draft: CommandContext, note: str) -> None:

@@ -1,0 +1,171 @@
+"""Adds comments to the parts that hold them, marks some as resolved, and takes others out."""
+
+import re
+from collections.abc import Set
+from zlib import crc32
+
+from lxml import etree
+
+from chambers_word.comments.model import INTERNAL, INTERNAL_TAG, Comments, flatten_threads, is_internal
+from chambers_word.markup.elements import (
+    ILLEGAL_XML_CHARS,
+    PARA_ID,
+    W14_NS,
+    W15,
+    Element,
+    R,
+    W,
+    add_text,
+    new_element,
+)
+from chambers_word.opc.package import Package, PackageDraft
+from chambers_word.tree import Attrs, merge_attrs
+
+_THREADS = "http://schemas.microsoft.com/office/2011/relationships/commentsExtended"
+_THREADS_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.commentsExtended+xml"
+# In this order, since each names a comment by an id that the one before gives it.
+_SIDE_PARTS = ("commentsExtended", "commentsIds", "commentsExtensible")
+_TAGGED = re.compile(r"\s*\[internal\]\s?", re.IGNORECASE)
+
+
+def read_comments(package: Package) -> dict[str, Attrs]:
+    """By id: `author`, `date` and `text`, with `replyTo`, `resolved` and `audience` where they apply."""
+    comments = _elements(package, "comments", W + "comment")
+    threading = {
+        each.get(W15 + "paraId"): each for each in _elements(package, "commentsExtended", W15 + "commentEx")
+    }
+    # A thread refers to a comment by the id of its last paragraph.
+    by_paragraph = {last_paragraph_id(comment): comment.get(W + "id") for comment in comments}
+    found: dict[str, Attrs] = {}
+    for comment in comments:
+        lines = (
+            "".join(text.text or "" for text in paragraph.iter(W + "t"))
+            for paragraph in comment.iter(W + "p")
+        )
+        facts = {
+            "author": comment.get(W + "author", ""),
+            "date": comment.get(W + "date", ""),
+            "text": "\n".join(lines),
+        }
+        if tag := _TAGGED.match(facts["text"]):
+            facts |= {"text": facts["text"][tag.end() :], "audience": INTERNAL}
+        extra = threading.get(last_paragraph_id(comment))
+        if extra is not None:
+            parent = by_paragraph.get(extra.get(W15 + "paraIdParent", "none"))
+            facts = merge_attrs(
+                facts, {"replyTo": parent, "resolved": extra.get(W15 + "done") == "1" or None}
+            )
+        found[comment.get(W + "id", "")] = facts
+    return flatten_threads(found)
+
+
+def _elements(package: Package, kind: str, tag: str) -> list[Element]:
+    names = package.related(package.main, kind)
+    return [element for name in names for element in package.shared_xml(name).iter(tag)]
+
+
+def last_paragraph_id(comment: Element) -> str:
+    return next((each.get(PARA_ID, "") for each in comment.iterchildren(W + "p", reversed=True)), "")
+
+
+def save_comments(draft: PackageDraft, main: str, wanted: Comments, in_file: Comments) -> None:
+    going, coming = in_file.keys() - wanted.keys(), sorted(wanted.keys() - in_file.keys(), key=int)
+    if going and not wanted:
+        _remove_all(draft, main)
+    elif going:
+        _remove(draft, main, going)
+    resolved = {
+        key: now
+        for key, each in wanted.items()
+        if (now := bool(each.get("resolved"))) != bool(in_file.get(key, {}).get("resolved"))
+    }
+    if coming or resolved:
+        name, root = draft.part_of_kind(main, "comments")
+        root.extend(_element(key, wanted[key]) for key in coming)
+        replies = {key: wanted[key]["replyTo"] for key in coming if "replyTo" in wanted[key]}
+        if replies or resolved:
+            _thread(draft, main, root, replies, resolved)
+        draft.write(name, draft.serialize(root))
+
+
+def _element(key: str, comment: Attrs) -> Element:
+    element = new_element(
+        "comment", id=key, author=ILLEGAL_XML_CHARS.sub("\ufffd", comment["author"]), date=comment["date"]
+    )
+    for line in (INTERNAL_TAG * is_internal(comment) + comment["text"]).split("\n"):
+        add_text(etree.SubElement(etree.SubElement(element, W + "p"), W + "r"), line)
+    element[0].insert(0, sign := new_element("r"))
+    sign.append(new_element("annotationRef"))
+    return element
+
+
+def _thread(
+    draft: PackageDraft, main: str, root: Element, replies: dict[str, str], resolved: dict[str, bool]
+) -> None:
+    if not draft.related(main, "commentsExtended"):
+        empty = etree.Element(W15 + "commentsEx", nsmap={"w15": W15[1:-1]})
+        draft.remove_part(name := "word/commentsExtended.xml")
+        draft.add_part(main, _THREADS, name, _THREADS_TYPE, draft.serialize(empty))
+    threads = draft.xml(name := draft.related(main, "commentsExtended")[0])
+    comments = {each.get(W + "id"): each for each in root.iter(W + "comment")}
+    listed = {each.get(W15 + "paraId"): each for each in threads}
+
+    def entry_of(key: str) -> Element:
+        if (own := _named(comments[key])) not in listed:
+            listed[own] = etree.SubElement(threads, W15 + "commentEx", {W15 + "paraId": own})
+        return listed[own]
+
+    for reply, parent in replies.items():
+        entry_of(parent)
+        entry_of(reply).set(W15 + "paraIdParent", _named(comments[parent]))
+    for key in sorted(resolved):
+        entry_of(key).set(W15 + "done", "1" if resolved[key] else "0")
+    kept = [prefix for prefix in root.nsmap if prefix]
+    etree.cleanup_namespaces(root, {"w14": W14_NS}, kept)
+    draft.write(name, draft.serialize(threads))
+
+
+def _named(comment: Element) -> str:
+    """The id of its last paragraph, which is given one if need be."""
+    if not last_paragraph_id(comment):
+        if comment.find(W + "p") is None:
+            comment.append(new_element("p"))
+        number = crc32(f"comment {comment.get(W + 'id')}".encode()) % 0x7FFFFFFE + 1
+        comment.findall(W + "p")[-1].set(PARA_ID, f"{number:08X}")
+    return last_paragraph_id(comment)
+
+
+def _remove(draft: PackageDraft, main: str, going: Set[str]) -> None:
+    names: set[str | bytes] = set()
+    for name in draft.related(main, "comments"):
+        root = draft.xml(name)
+        for comment in [each for each in root if each.get(W + "id") in going]:
+            names.update(filter(None, (each.get(PARA_ID) for each in comment.iter(W + "p"))))
+            root.remove(comment)
+        draft.write(name, draft.serialize(root))
+        _release(draft, name, {v for each in root.iter("*") for k, v in each.items() if k.startswith(R)})
+    for name in (each for kind in _SIDE_PARTS for each in draft.related(main, kind)):
+        root = draft.xml(name)
+        for entry in list(root.iterchildren("*")):
+            own = {text for key, text in entry.items() if key.endswith(("}paraId", "}durableId"))}
+            if not names.isdisjoint(own):
+                names |= own
+                root.remove(entry)
+        draft.write(name, draft.serialize(root))
+
+
+def _remove_all(draft: PackageDraft, main: str) -> None:
+    for name in [each for kind in ("comments", *_SIDE_PARTS) for each in draft.related(main, kind)]:
+        _release(draft, name, set())
+        draft.remove_part(name)
+
+
+def _release(draft: PackageDraft, source: str, used: Set[str]) -> None:
+    """A comment's links and pictures go with it."""
+    unused = [link for link in draft.relationships(source) if link.id not in used]
+    if unused:
+        draft.unrelate(source, {link.id for link in unused})
+        needed = {link.target for part in draft.parts for link in draft.relationships(part)}
+        for link in unused:
+            if not link.external and link.target not in needed:
+                draft.remove_part(link.target)

@@ -1,0 +1,218 @@
+"""The styles and lists that blocks refer to: the file's own, and those that a change calls for.
+
+A block only names a new style or list. Its definition enters the file on saving, so a rejected change
+leaves nothing behind.
+"""
+
+import re
+from collections import Counter
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from chambers_word.formatting.numbering import Numbering
+from chambers_word.formatting.styles import BlockKind, Styles
+from chambers_word.markup.elements import (
+    Element,
+    W,
+    child_value,
+    convert_to_strict,
+    find_child,
+    new_element,
+    parse_element,
+)
+from chambers_word.opc.package import Package, PackageDraft
+from chambers_word.tree import Attrs
+
+NO_LIST = 0
+"""As a block's `listId`, switches off the numbering that its style supplies."""
+
+_NEW_LIST = re.compile(r"(bullet|ordered):([0-9]{1,9}):.*")
+
+
+class _BuiltIn(NamedTuple):
+    name: str
+    kind: BlockKind
+    paragraph: str
+    run: str
+    level: int | None = None
+
+
+_BUILT_IN = {
+    **{
+        f"Heading{level}": _BuiltIn(
+            f"heading {level}",
+            "heading",
+            f'<w:keepNext/><w:spacing w:before="240" w:after="120"/><w:outlineLvl w:val="{level - 1}"/>',
+            f'<w:b/><w:bCs/>{"<w:i/><w:iCs/>" * (level > 3)}<w:sz w:val="{size}"/><w:szCs w:val="{size}"/>',
+            level,
+        )
+        for level, size in enumerate((28, 24, 22, 22, 22, 22), 1)
+    },
+    "Quote": _BuiltIn("Quote", "blockquote", '<w:ind w:left="720" w:right="720"/>', "<w:i/><w:iCs/>"),
+    "HTMLPreformatted": _BuiltIn(
+        "HTML Preformatted",
+        "codeBlock",
+        '<w:spacing w:after="0"/>',
+        '<w:rFonts w:ascii="Consolas" w:hAnsi="Consolas"/>',
+    ),
+}
+
+
+class ListPosition(NamedTuple):
+    """Where a block stands in a list."""
+
+    num_id: int
+    level: int
+    family: int
+    bullet: bool
+
+
+def new_list_id(unique: str, *, bullet: bool, start: int = 1) -> str:
+    """A `listId` for a list that the file does not have yet."""
+    return f"{'bullet' if bullet else 'ordered'}:{start}:{unique}"
+
+
+class Definitions:
+    def __init__(self, package: Package, styles: Styles | None = None) -> None:
+        self._package = package
+        self.styles = styles or Styles.of(package)
+        self._new_lists: dict[str, tuple[int, Element, Element]] = {}
+        self._places: dict[tuple[object, ...], ListPosition | None] = {}
+
+    @cached_property
+    def numbering(self) -> Numbering:
+        return Numbering.of(self._package, self.styles)
+
+    def new_definitions(self) -> "NewDefinitions":
+        return NewDefinitions(self._package, self.styles)
+
+    def list_position(self, attrs: Attrs) -> ListPosition | None:
+        key = style_id, list_id, level = attrs.get("styleId"), attrs.get("listId"), attrs.get("listLevel")
+        if key not in self._places:
+            num_id = None if list_id is None else self.num_id(list_id)
+            found = self.numbering.list_position(style_id, num_id, None if level is None else int(level))
+            self._places[key] = found and ListPosition(
+                *found, self.numbering.family(found[0]), self.numbering.is_bullet(*found)
+            )
+        return self._places[key]
+
+    def indent(self, attrs: Attrs) -> float:
+        """How far in the block's text starts, in points."""
+        place = self.list_position(attrs)
+        of_list = place and self.numbering.indent(place.num_id, place.level)
+        stated = (attrs.get("indentLeft"), of_list, self.styles.indent(attrs.get("styleId")))
+        return next((indent for indent in stated if indent is not None), 0.0)
+
+    def style_for(self, kind: str, level: int | None) -> str | None:
+        """The id of Word's built-in style for a kind of block."""
+        default = {"heading": f"Heading{level}", "blockquote": "Quote", "codeBlock": "HTMLPreformatted"}.get(
+            kind
+        )
+        return default and (self.styles.id_of(_BUILT_IN[default].name) or default)
+
+    def paragraph_styles(self) -> list[str]:
+        return list(dict.fromkeys([*self.styles.of_type("paragraph"), *_BUILT_IN]))
+
+    def style_attrs(self, style_id: str | None) -> Attrs:
+        """The attributes that a block takes with this style."""
+        if style_id in _BUILT_IN and style_id not in self.styles:
+            kind, level = _BUILT_IN[style_id].kind, _BUILT_IN[style_id].level
+        else:
+            kind, level = self.styles.kind(style_id), self.styles.heading_level(style_id)
+        return {"styleId": style_id, "kind": None if kind == "paragraph" else kind, "level": level}
+
+    def num_id(self, list_id: float | str) -> int:
+        if not isinstance(list_id, str):
+            return int(list_id)
+        named = _NEW_LIST.fullmatch(list_id)
+        if named and list_id not in self._new_lists:
+            abstract = _list_definition(bullet=named[1] == "bullet", start=named[2])
+            num_id, num = self.numbering.define(abstract)
+            self._new_lists[list_id] = num_id, abstract, num
+        return self._new_lists[list_id][0] if named else NO_LIST
+
+
+class NewDefinitions(Definitions):
+    """Notes the new styles and lists that one saving meets, and adds them to the file."""
+
+    def __init__(self, package: Package, styles: Styles) -> None:
+        super().__init__(package, styles)
+        self.strict = package.strict
+        self._new_styles: set[str] = set()
+
+    def use_style(self, style_id: str | None) -> int | None:
+        """Returns the heading level that the style gives."""
+        if style_id in _BUILT_IN and style_id not in self.styles:
+            self._new_styles.add(style_id)
+            return _BUILT_IN[style_id].level
+        return self.styles.heading_level(style_id)
+
+    def save(self, draft: PackageDraft) -> None:
+        if self._new_styles:
+            name, root = draft.part_of_kind(self._package.main, "styles")
+            root.extend(self._spelt(self._style_definition(each)) for each in sorted(self._new_styles))
+            draft.write(name, draft.serialize(root))
+        if self._new_lists:
+            name, root = draft.part_of_kind(self._package.main, "numbering")
+            for _, abstract, num in self._new_lists.values():
+                # The schema wants every abstract definition ahead of every list.
+                earlier = root.findall(W + "numPicBullet") + root.findall(W + "abstractNum")
+                root.insert(len(earlier), self._spelt(abstract))
+                root.insert(len(root) - len(root.findall(W + "numIdMacAtCleanup")), num)
+            draft.write(name, draft.serialize(root))
+
+    def _spelt(self, definition: Element) -> Element:
+        if self.strict:
+            convert_to_strict(definition)
+        return definition
+
+    def _style_definition(self, style_id: str) -> Element:
+        name, _, paragraph, run, _ = _BUILT_IN[style_id]
+        style = parse_element(
+            f'<w:style w:type="paragraph" w:styleId="{style_id}"><w:name w:val="{name}"/><w:qFormat/>'
+            f"<w:pPr>{paragraph}</w:pPr><w:rPr>{run}</w:rPr></w:style>",
+            "style",
+        )
+        for normal in self.styles.chain(None)[:1]:
+            style[1:1] = [new_element("basedOn", val=normal.id), new_element("next", val=normal.id)]
+        if (
+            "rFonts" not in run
+            and self._typeface
+            and self._typeface != self.styles.run_property("rFonts", None)
+        ):
+            style[-1].insert(0, new_element("rFonts", ascii=self._typeface, hAnsi=self._typeface))
+        return style
+
+    @cached_property
+    def _typeface(self) -> str | None:
+        return usual_typeface(self._package, self.styles)
+
+
+def _list_definition(*, bullet: bool, start: str) -> Element:
+    levels = []
+    for level in range(9):
+        counted = ("decimal", "lowerLetter", "lowerRoman")[level % 3]
+        label = "•–"[level % 2] if bullet else f"(%{level + 1})" if level else "%1."
+        levels.append(
+            f'<w:lvl w:ilvl="{level}"><w:start w:val="{1 if level else start}"/>'
+            f'<w:numFmt w:val="{"bullet" if bullet else counted}"/><w:lvlText w:val="{label}"/>'
+            f'<w:pPr><w:ind w:left="{720 * (level + 1)}" w:hanging="360"/></w:pPr></w:lvl>'
+        )
+    return parse_element(
+        f'<w:abstractNum><w:multiLevelType w:val="multilevel"/>{"".join(levels)}</w:abstractNum>', ""
+    )
+
+
+_SAMPLE = 500
+
+
+def usual_typeface(package: Package, styles: Styles) -> str | None:
+    weights: Counter[str | None] = Counter()
+    for paragraph in islice(package.xml(package.main).iter(W + "p"), _SAMPLE):
+        of_style = styles.run_property("rFonts", child_value(paragraph, "pPr/pStyle"))
+        for run in paragraph.iterchildren(W + "r"):
+            fonts = find_child(run, "rPr/rFonts")
+            typeface = (None if fonts is None else fonts.get(W + "ascii")) or of_style
+            weights[typeface if isinstance(typeface, str) else None] += len(run.findtext(W + "t") or "")
+    return max(weights, key=weights.__getitem__, default=None)

@@ -1,0 +1,274 @@
+"""One level of a list: what its `w:lvl` says, and how its label is printed and cited."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple, Self
+
+from lxml import etree
+
+from chambers_word.formatting.number_formats import NumberFormat, bullet_to_unicode, number_format
+from chambers_word.formatting.styles import Styles
+from chambers_word.markup.elements import W, child_value, find_child, is_on, left_indent, parse_int
+from chambers_word.opc.package import Package
+
+_PLACEHOLDER = re.compile(r"%([1-9])")
+_WORDED = re.compile(r"[A-Za-z§]")
+
+
+class LevelDefinition(NamedTuple):
+    """A `w:lvl`, with its num's overrides."""
+
+    format: str
+    text: str
+    start: int
+    has_start_override: bool
+    restarted_above: int
+    """Any level above this one makes it start again."""
+    legal: bool
+    style_id: str | None
+    indent: float | None
+    element: etree._Element
+
+
+class Level(NamedTuple):
+    """A definition made ready for counting, which happens for every paragraph after every change."""
+
+    definition: LevelDefinition
+    restarts: tuple[int, ...]
+    """The deeper levels that start again after this one."""
+    shown: tuple[tuple[int, NumberFormat], ...]
+    """The levels whose counts fill `printed` and `cited`."""
+    printed: str
+    cited: str
+    """What follows the citation of the level above the first one shown."""
+    alone: str
+    """The citation when no such level is there."""
+
+
+def read_level(lvl: etree._Element, ilvl: int, start_override: int | None) -> LevelDefinition:
+    # Word puts a custom format inside `mc:AlternateContent`, ahead of its fallback.
+    num_fmt = next(lvl.iter(W + "numFmt"), None)
+    name = "decimal" if num_fmt is None else num_fmt.get(W + "format") or num_fmt.get(W + "val", "decimal")
+    text = child_value(lvl, "lvlText") or ""
+    if name == "bullet":
+        fonts = find_child(lvl, "rPr/rFonts")
+        text = bullet_to_unicode(text, "" if fonts is None else fonts.get(W + "ascii", ""))
+    restart = parse_int(child_value(lvl, "lvlRestart"))
+    return LevelDefinition(
+        format=name,
+        text=text,
+        start=(parse_int(child_value(lvl, "start")) or 0) if start_override is None else start_override,
+        has_start_override=start_override is not None,
+        restarted_above=ilvl if restart is None else restart,
+        legal=is_on(find_child(lvl, "isLgl")),
+        style_id=child_value(lvl, "pStyle"),
+        indent=left_indent(find_child(lvl, "pPr")),
+        element=lvl,
+    )
+
+
+def prepare_level(ilvl: int, definitions: dict[int, LevelDefinition]) -> Level:
+    definition = definitions[ilvl]
+    shown: list[tuple[int, NumberFormat]] = []
+
+    def slot(placeholder: re.Match[str]) -> str:
+        source = int(placeholder[1]) - 1
+        if source > ilvl or source not in definitions or definitions[source].format in ("none", "bullet"):
+            return ""
+        name = definitions[source].format
+        # Legal style turns Article IV's sections into 4.1, but leaves the zero in 4.01.
+        shown.append(
+            (source, number_format("decimal" if definition.legal and name != "decimalZero" else name))
+        )
+        return "{}"
+
+    printed = _PLACEHOLDER.sub(slot, definition.text.strip().replace("{", "{{").replace("}", "}}"))
+    restarts = tuple(
+        deeper for deeper, other in definitions.items() if ilvl < min(deeper, other.restarted_above)
+    )
+    alone = printed.rstrip(" \u00a0.:-–—、．")
+    parent = definitions.get(shown[0][0] - 1) if shown else None
+    cited = _after_parent(alone, definition.format, parent.text if parent else "")
+    return Level(definition, restarts, tuple(shown), printed, cited, alone)
+
+
+def _after_parent(label: str, format_name: str, parent_text: str) -> str:
+    """Under 8, a lawyer cites `(a)`, `a)` and `a.` as 8(a), and `1.` as 8.1. Words take a comma."""
+    if label == "{})" or (label == "{}" and not format_name.startswith("decimal")):
+        return "({})"
+    if label.startswith("{}"):
+        return (", " if _WORDED.match(parent_text) else ".") + label
+    return ", " + label if _WORDED.match(label) else label
+
+
+_LEVELS = range(9)
+
+
+class Label(NamedTuple):
+    text: str
+    """As Word prints it: `4.2`, `(b)`, `1.`."""
+    full: str
+    """As a lawyer cites it: `8.1(a)`, `8`, `Article IV`. A bullet cannot be cited, so it has none."""
+    bullet: bool
+
+
+class _List(NamedTuple):
+    abstract_id: int
+    starts: tuple[int, ...]
+    levels: dict[int, Level]
+
+
+class Numbering:
+    def __init__(self, root: etree._Element, styles: Styles) -> None:
+        self._styles = styles
+        self._abstracts = _by_number(root, "abstractNum", "abstractNumId")
+        self._nums = _by_number(root, "num", "numId")
+        # Templates carry hundreds of lists that nothing uses, so each is read when first asked for.
+        self._lists: dict[int, _List] = {}
+
+    @classmethod
+    def of(cls, package: Package, styles: Styles) -> Self:
+        parts = package.related(package.main, "numbering")
+        return cls(package.shared_xml(parts[0]) if parts else etree.Element(W + "numbering"), styles)
+
+    def list_position(
+        self, style_id: str | None, num_id: int | None, ilvl: int | None
+    ) -> tuple[int, int] | None:
+        """The list and level of a paragraph, given its style and its own `w:numPr`; `None` if it has none."""
+        if num_id is None:
+            num_id, _ = self._styles.numbering(style_id)
+        if not num_id:
+            return None
+        levels = self._list(num_id).levels
+        if ilvl is None:
+            ilvl = self._level_of_style(style_id, levels)
+        return (num_id, ilvl) if ilvl in levels else None
+
+    def is_bullet(self, num_id: int, level: int) -> bool:
+        found = self._list(num_id).levels.get(level)
+        return found is not None and found.definition.format == "bullet"
+
+    def family(self, num_id: int) -> int:
+        """Lists of one family share their count."""
+        return self._list(num_id).abstract_id
+
+    def indent(self, num_id: int, level: int) -> float | None:
+        return self._list(num_id).levels[level].definition.indent
+
+    def has_start_override(self, num_id: int, level: int) -> bool:
+        """Whether the first paragraph to name this list and level restarts its family's count."""
+        return self._list(num_id).levels[level].definition.has_start_override
+
+    def element(self, num_id: int, level: int) -> etree._Element:
+        """The `w:lvl` that is in force."""
+        return self._list(num_id).levels[level].definition.element
+
+    def style_at(self, num_id: int, level: int) -> str | None:
+        """The paragraph style that is tied to a level."""
+        found = self._list(num_id).levels.get(level)
+        return found and found.definition.style_id
+
+    def define(self, abstract: etree._Element) -> tuple[int, etree._Element]:
+        """Number a new `w:abstractNum`, and return the id and the `w:num` of a list that uses it."""
+        abstract_id, num_id = max(self._abstracts, default=0) + 1, max(self._nums, default=0) + 1
+        abstract.set(W + "abstractNumId", str(abstract_id))
+        num = etree.Element(W + "num", {W + "numId": str(num_id)})
+        etree.SubElement(num, W + "abstractNumId", {W + "val": str(abstract_id)})
+        self._abstracts[abstract_id], self._nums[num_id] = abstract, num
+        self._lists.clear()
+        return num_id, num
+
+    def counter(self) -> "LabelCounter":
+        return LabelCounter(self)
+
+    def _list(self, num_id: int) -> _List:
+        if num_id not in self._lists:
+            self._lists[num_id] = self._read_list(num_id)
+        return self._lists[num_id]
+
+    def _level_of_style(self, style_id: str | None, levels: dict[int, Level]) -> int:
+        for style in self._styles.chain(style_id):
+            for ilvl, level in levels.items():
+                if level.definition.style_id == style.id:
+                    return ilvl
+            if style.ilvl is not None:
+                return style.ilvl
+        return 0
+
+    def _read_list(self, num_id: int) -> _List:
+        abstract_id = self._abstract_id(num_id)
+        if abstract_id is None:
+            return _List(-1, (), {})
+        inherited = _by_number(self._abstracts[abstract_id], "lvl", "ilvl")
+        overrides = _by_number(self._nums[num_id], "lvlOverride", "ilvl")
+        definitions = {}
+        for ilvl in _LEVELS:
+            own = find_child(overrides.get(ilvl), "lvl")
+            lvl = inherited.get(ilvl) if own is None else own
+            if lvl is not None:
+                definitions[ilvl] = read_level(
+                    lvl, ilvl, parse_int(child_value(overrides.get(ilvl), "startOverride"))
+                )
+        starts = tuple(definitions[ilvl].start if ilvl in definitions else 1 for ilvl in _LEVELS)
+        return _List(abstract_id, starts, {ilvl: prepare_level(ilvl, definitions) for ilvl in definitions})
+
+    def _abstract_id(self, num_id: int) -> int | None:
+        """Follows a definition that only names a list style to the one that holds the style's levels."""
+        abstract_id = self._named_abstract(num_id)
+        link = None if abstract_id is None else child_value(self._abstracts[abstract_id], "numStyleLink")
+        if link is None:
+            return abstract_id
+        linked = [self._named_abstract(style.num_id) for style in self._styles.chain(link, "numbering")]
+        linked += [
+            key for key, abstract in self._abstracts.items() if child_value(abstract, "styleLink") == link
+        ]
+        return next((key for key in linked if key not in (None, abstract_id)), abstract_id)
+
+    def _named_abstract(self, num_id: int | None) -> int | None:
+        abstract_id = parse_int(child_value(self._nums.get(num_id), "abstractNumId")) if num_id else None
+        return abstract_id if abstract_id in self._abstracts else None
+
+
+class LabelCounter:
+    """One pass over a story. Call `next` for each numbered paragraph in order, with what `place` gave."""
+
+    def __init__(self, numbering: Numbering) -> None:
+        self._list = numbering._list
+        self._counts: dict[int, dict[int, int]] = defaultdict(dict)
+        self._citations: dict[int, list[str]] = defaultdict(list)
+        self._started: set[tuple[int, int]] = set()
+
+    def next(self, num_id: int, level: int) -> Label:
+        abstract_id, starts, levels = self._list(num_id)
+        definition, restarts, shown, printed, cited, alone = levels[level]
+        counts = self._counts[abstract_id]
+
+        if definition.has_start_override and (num_id, level) not in self._started:
+            self._started.add((num_id, level))
+            counts.pop(level, None)
+        counts[level] = counts[level] + 1 if level in counts else starts[level]
+        for deeper in restarts:
+            if deeper in counts:
+                del counts[deeper]
+        # A skipped level counts as used: after 1 and 1.1.1 comes 1.2.
+        for above in range(level):
+            if above not in counts:
+                counts[above] = starts[above]
+
+        numbers = [spell(counts[ilvl]) for ilvl, spell in shown]
+        citations = self._citations[abstract_id]
+        del citations[level:]
+        while len(citations) < level:
+            citations.append(citations[-1] if citations else "")
+        if not shown:
+            return Label(printed.format(), "", definition.format == "bullet")
+        first_shown = shown[0][0]
+        parent = citations[first_shown - 1] if first_shown else ""
+        full = parent + cited.format(*numbers) if parent else alone.format(*numbers)
+        citations.append(full)
+        return Label(printed.format(*numbers), full, False)
+
+
+def _by_number(parent: etree._Element, tag: str, attribute: str) -> dict[int, etree._Element]:
+    numbered = ((parse_int(element.get(W + attribute)), element) for element in parent.iterchildren(W + tag))
+    return {number: element for number, element in numbered if number is not None}

@@ -1,0 +1,143 @@
+"""Paragraph properties (`w:pPr`) as a block's attributes. Lengths are points.
+
+As with runs, `word` keeps the properties as the file had them, and writing changes only what differs.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+from chambers_word.formatting.definitions import NewDefinitions
+from chambers_word.formatting.styles import Styles
+from chambers_word.markup.elements import (
+    Element,
+    W,
+    child_value,
+    ensure_child,
+    find_child,
+    parse_element,
+    parse_int,
+    parse_length,
+    remove_attributes,
+    remove_children,
+)
+from chambers_word.tree import Attrs, merge_attrs
+
+FORMAT_ATTRS = (
+    "kind", "level", "styleId", "listId", "listLevel", "textAlign", "indentLeft", "indentRight",
+    "indentFirstLine", "lineSpacing", "spaceBefore", "spaceAfter", "word",
+)  # fmt: skip
+
+_ORDER = (
+    "pStyle", "keepNext", "keepLines", "pageBreakBefore", "framePr", "widowControl", "numPr",
+    "suppressLineNumbers", "pBdr", "shd", "tabs", "suppressAutoHyphens", "kinsoku", "wordWrap",
+    "overflowPunct", "topLinePunct", "autoSpaceDE", "autoSpaceDN", "bidi", "adjustRightInd", "snapToGrid",
+    "spacing", "ind", "contextualSpacing", "mirrorIndents", "suppressOverlap", "jc", "textDirection",
+    "textAlignment", "textboxTightWrap", "outlineLvl",
+)  # fmt: skip
+_ALIGNMENTS = {
+    "left": "left", "start": "left", "center": "center", "right": "right", "end": "right",
+    "both": "justify", "distribute": "justify",
+}  # fmt: skip
+# For each length: its element, its attribute in Transitional and in Strict, and those that would override it.
+_LENGTHS = {
+    "indentLeft": ("ind", "left", "start", ("leftChars", "startChars")),
+    "indentRight": ("ind", "right", "end", ("rightChars", "endChars")),
+    "indentFirstLine": ("ind", "firstLine", "firstLine", ("hanging", "firstLineChars", "hangingChars")),
+    "spaceBefore": ("spacing", "before", "before", ("beforeLines", "beforeAutospacing")),
+    "spaceAfter": ("spacing", "after", "after", ("afterLines", "afterAutospacing")),
+}
+_TWIPS_PER_POINT = 20
+_SINGLE_SPACING = 240
+
+
+def read_paragraph_attrs(xml: str, styles: Styles) -> dict[str, Any]:
+    stated, outline = _stated(xml)
+    style_id = stated.get("styleId")
+    level = styles.heading_level(style_id) if outline is None else (outline + 1 if 0 <= outline < 9 else None)
+    kind = "heading" if level else styles.kind(style_id)
+    plain = kind == "paragraph" or (kind == "heading" and not level)
+    return merge_attrs(stated, {"kind": None if plain else kind, "level": level})
+
+
+@lru_cache(maxsize=4096)
+def _stated(xml: str) -> tuple[Attrs, int | None]:
+    """What the properties say by themselves, and their outline level."""
+    properties = parse_element(xml, "pPr")
+    attrs: dict[str, Any] = {
+        "styleId": child_value(properties, "pStyle"),
+        "listId": parse_int(child_value(properties, "numPr/numId")),
+        "listLevel": parse_int(child_value(properties, "numPr/ilvl")),
+        "textAlign": _ALIGNMENTS.get(child_value(properties, "jc") or ""),
+        "word": xml if len(properties) else None,
+    }
+    for name, (tag, attribute, strict_attribute, _) in _LENGTHS.items():
+        attrs[name] = _points(find_child(properties, tag), attribute, strict_attribute)
+    if hanging := _points(find_child(properties, "ind"), "hanging"):
+        attrs["indentFirstLine"] = -hanging
+    spacing = find_child(properties, "spacing")
+    if spacing is not None and spacing.get(W + "lineRule", "auto") == "auto":
+        line = _points(spacing, "line")
+        attrs["lineSpacing"] = line and round(line * _TWIPS_PER_POINT / _SINGLE_SPACING, 3)
+    return merge_attrs({}, attrs), parse_int(child_value(properties, "outlineLvl"))
+
+
+def build_paragraph_properties(attrs: Attrs, additions: NewDefinitions) -> Element:
+    """The `w:pPr`, without its paragraph mark, section or revision."""
+    xml = attrs.get("word", "")
+    properties = parse_element(xml, "pPr")
+    was = read_paragraph_attrs(xml, additions.styles)
+    changed = {name for name in FORMAT_ATTRS if attrs.get(name) != was.get(name)}
+    if changed & {"styleId", "kind", "level"}:
+        _write_style(properties, attrs, additions)
+    if changed & {"listId", "listLevel"}:
+        remove_children(properties, "numPr")
+        if "listLevel" in attrs:
+            ensure_child(
+                ensure_child(properties, _ORDER, "numPr"), ("ilvl",), "ilvl", val=str(int(attrs["listLevel"]))
+            )
+        if "listId" in attrs:
+            number = str(additions.num_id(attrs["listId"]))
+            ensure_child(ensure_child(properties, _ORDER, "numPr"), ("ilvl", "numId"), "numId", val=number)
+    if "textAlign" in changed:
+        remove_children(properties, "jc")
+        if alignment := attrs.get("textAlign"):
+            spelt = {"justify": "both"} | ({"left": "start", "right": "end"} if additions.strict else {})
+            ensure_child(properties, _ORDER, "jc", val=spelt.get(alignment) or alignment)
+    if "lineSpacing" in changed:
+        remove_attributes(find_child(properties, "spacing"), "line", "lineRule")
+        if multiple := attrs.get("lineSpacing"):
+            ensure_child(
+                properties, _ORDER, "spacing", line=str(round(multiple * _SINGLE_SPACING)), lineRule="auto"
+            )
+    for name in _LENGTHS:
+        if name in changed:
+            _write_length(properties, name, attrs.get(name), strict=additions.strict)
+    return properties
+
+
+def _points(element: Element | None, *attributes: str) -> float | None:
+    stated = () if element is None else (element.get(W + name) for name in attributes)
+    return parse_length(next(filter(None, stated), None), per_point=_TWIPS_PER_POINT)
+
+
+def _write_style(properties: Element, attrs: Attrs, additions: NewDefinitions) -> None:
+    remove_children(properties, "pStyle", "outlineLvl")
+    style_id, level = attrs.get("styleId"), attrs.get("level")
+    if style_id:
+        ensure_child(properties, _ORDER, "pStyle", val=style_id)
+    if level != additions.use_style(style_id):
+        ensure_child(properties, _ORDER, "outlineLvl", val=str(int(level) - 1 if level else 9))
+
+
+def _write_length(properties: Element, name: str, points: float | None, *, strict: bool) -> None:
+    tag, attribute, strict_attribute, rivals = _LENGTHS[name]
+    element = ensure_child(properties, _ORDER, tag)
+    remove_attributes(element, attribute, strict_attribute, *rivals)
+    if points is not None:
+        twips = round(points * _TWIPS_PER_POINT)
+        if name == "indentFirstLine" and twips < 0:
+            element.set(W + "hanging", str(-twips))
+        else:
+            element.set(W + (strict_attribute if strict else attribute), str(twips))
+    if not element.attrib:
+        properties.remove(element)

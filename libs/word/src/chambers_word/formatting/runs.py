@@ -1,0 +1,252 @@
+"""Run properties (`w:rPr`) as marks.
+
+The `word` mark keeps the properties as the file had them. Writing changes only those whose marks now say
+something else, so a theme font or a double underline survives any edit that is not about it.
+"""
+
+from collections.abc import Iterable
+from copy import copy
+from functools import lru_cache
+from typing import Any
+
+from chambers_word.formatting.styles import Styles
+from chambers_word.markup.elements import (
+    Element,
+    W,
+    child_value,
+    ensure_child,
+    find_child,
+    is_on,
+    parse_element,
+    parse_length,
+    remove_attributes,
+    remove_children,
+    to_xml,
+)
+from chambers_word.tree import Attrs, Marks, Span
+
+CODE_FONT = "Consolas"
+HIGHLIGHTS = {
+    "yellow": "#FFFF00", "green": "#00FF00", "cyan": "#00FFFF", "magenta": "#FF00FF",
+    "blue": "#0000FF", "red": "#FF0000", "darkBlue": "#000080", "darkCyan": "#008080",
+    "darkGreen": "#008000", "darkMagenta": "#800080", "darkRed": "#800000", "darkYellow": "#808000",
+    "darkGray": "#808080", "lightGray": "#C0C0C0", "black": "#000000", "white": "#FFFFFF",
+}  # fmt: skip
+PROPERTY_OF_MARK = {
+    "bold": "b", "italic": "i", "strike": "strike", "underline": "u",
+    "subscript": "vertAlign", "superscript": "vertAlign",
+}  # fmt: skip
+
+_ORDER = (
+    "ins", "del", "moveFrom", "moveTo", "rStyle", "rFonts", "b", "bCs", "i", "iCs", "caps", "smallCaps",
+    "strike", "dstrike", "outline", "shadow", "emboss", "imprint", "noProof", "snapToGrid", "vanish",
+    "webHidden", "color", "spacing", "w", "kern", "position", "sz", "szCs", "highlight", "u", "effect",
+    "bdr", "shd", "fitText", "vertAlign", "rtl", "cs", "em", "lang", "eastAsianLayout", "specVanish", "oMath",
+)  # fmt: skip
+_TOGGLES = {"bold": ("b", "bCs"), "italic": ("i", "iCs"), "strike": ("strike",)}
+_OFF = {"u": "none", "vertAlign": "baseline"}
+_HIGHLIGHT_NAMES = {colour: name for name, colour in HIGHLIGHTS.items()}
+
+
+@lru_cache(maxsize=4096)
+def read_marks(xml: str) -> Marks:
+    properties = _parsed(xml)
+    if not len(properties):
+        return {}
+    marks: dict[str, Attrs] = {
+        name: {} for name, tags in _TOGGLES.items() if is_on(find_child(properties, tags[0]))
+    }
+    if child_value(properties, "u") not in (None, "none"):
+        marks["underline"] = {}
+    if (position := child_value(properties, "vertAlign")) in ("subscript", "superscript"):
+        marks[position] = {}
+    if colour := _highlight(properties):
+        marks["highlight"] = {"color": colour}
+    style = _text_style(properties)
+    if style.get("fontFamily") == CODE_FONT:
+        del style["fontFamily"]
+        marks["code"] = {}
+    if style:
+        marks["textStyle"] = style
+    return {**marks, "word": {"xml": xml}}
+
+
+def build_run_properties(marks: Marks) -> Element:
+    xml = _kept(marks)
+    properties = copy(_parsed(xml))
+    if marks == read_marks(xml):
+        return properties
+    now, was = _settings(marks), _settings(read_marks(xml))
+    for name, setting in now.items():
+        if setting != was[name]:
+            _write(properties, name, setting)
+    return properties
+
+
+def turn_off_mark(marks: Marks, name: str) -> Marks:
+    """Without the mark, and saying so outright, which is how Word overrides a style that supplies it."""
+    properties = build_run_properties({key: attrs for key, attrs in marks.items() if key != name})
+    for tag in _TOGGLES.get(name, (PROPERTY_OF_MARK[name],)):
+        ensure_child(properties, _ORDER, tag, val=_OFF.get(tag, "0"))
+    return _rewritten(marks, properties)
+
+
+def set_run_properties(marks: Marks, values: Attrs) -> Marks:
+    """With each of these properties, by its tag, saying its value outright."""
+    properties = build_run_properties(marks)
+    for tag, text in values.items():
+        ensure_child(properties, _ORDER, tag, val=text)
+    return _rewritten(marks, properties)
+
+
+def has_direct_property(marks: Marks, name: str) -> bool:
+    """Whether the run itself says yes or no to this mark, whatever its styles say."""
+    return find_child(build_run_properties(marks), PROPERTY_OF_MARK[name]) is not None
+
+
+def remove_character_style(marks: Marks) -> Marks:
+    properties = build_run_properties(marks)
+    remove_children(properties, "rStyle")
+    return _rewritten(marks, properties)
+
+
+def character_style(marks: Marks) -> str | None:
+    return _character_style(_kept(marks))
+
+
+def is_hidden(marks: Marks, styles: Styles, paragraph_style: str | None, *, by_table: bool = False) -> bool:
+    """`by_table` says that the table's style hides the text of this cell."""
+    xml = _kept(marks)
+    return _hides(xml, styles, paragraph_style) or (by_table and _switched_on(xml, "vanish") is None)
+
+
+def is_struck(marks: Marks, styles: Styles, paragraph_style: str | None) -> bool:
+    """Whether one line or two are drawn through it, as a comparison program marks what was deleted."""
+    xml = _kept(marks)
+    single, double = _switched_on(xml, "strike"), _switched_on(xml, "dstrike")
+    inherited = (name for name, own in (("strike", single), ("dstrike", double)) if own is not False)
+    return (
+        "strike" in marks
+        or bool(double)
+        or any(styles.turns_on(name, paragraph_style, _character_style(xml)) for name in inherited)
+    )
+
+
+def all_plainly_visible(spans: Iterable[Span], styles: Styles, paragraph_style: str | None) -> bool:
+    """Whether none is hidden or struck through. Far quicker than asking of each."""
+    known = styles.plain_looks[paragraph_style]
+    for _, marks, _, _ in spans:
+        if (xml := marks["word"].get("xml", "") if "word" in marks else "") not in known or "strike" in marks:
+            if is_hidden(marks, styles, paragraph_style) or is_struck(marks, styles, paragraph_style):
+                return False
+            known.add(xml)
+    return True
+
+
+def unhide(marks: Marks, styles: Styles, paragraph_style: str | None) -> Marks:
+    """The same look, but one that shows on the page."""
+    if not is_hidden(marks, styles, paragraph_style):
+        return marks
+    properties = build_run_properties(marks)
+    remove_children(properties, "vanish", "specVanish")
+    if styles.hides(paragraph_style, character_style(marks)):
+        ensure_child(properties, _ORDER, "vanish", val="0")
+    return _rewritten(marks, properties)
+
+
+@lru_cache(maxsize=256)
+def _parsed(xml: str) -> Element:
+    """Shared, so copy it before changing it."""
+    return parse_element(xml, "rPr")
+
+
+def _hides(xml: str, styles: Styles, paragraph_style: str | None) -> bool:
+    own = _switched_on(xml, "vanish")
+    return styles.hides(paragraph_style, _character_style(xml)) if own is None else own
+
+
+@lru_cache(maxsize=3 * 4096)
+def _switched_on(xml: str, name: str) -> bool | None:
+    """`None` if the run leaves it to its styles."""
+    stated = find_child(_parsed(xml), name)
+    return None if stated is None else is_on(stated)
+
+
+def _rewritten(marks: Marks, properties: Element) -> Marks:
+    others = {name: attrs for name, attrs in marks.items() if name.startswith(("link", "comment"))}
+    return {**others, **read_marks(to_xml(properties))}
+
+
+def _kept(marks: Marks) -> str:
+    return str(marks.get("word", {}).get("xml", ""))
+
+
+@lru_cache(maxsize=4096)
+def _character_style(xml: str) -> str | None:
+    return child_value(_parsed(xml), "rStyle")
+
+
+def _text_style(properties: Element) -> dict[str, str]:
+    style = {}
+    fonts = find_child(properties, "rFonts")
+    if fonts is not None and not fonts.get(W + "asciiTheme") and (family := fonts.get(W + "ascii")):
+        style["fontFamily"] = family
+    if size := parse_length(child_value(properties, "sz"), per_point=2):
+        style["fontSize"] = f"{size:g}pt"
+    if (colour := child_value(properties, "color")) not in (None, "auto"):
+        style["color"] = f"#{colour}".upper()
+    return style
+
+
+def _highlight(properties: Element) -> str | None:
+    """Word's highlighter has sixteen colours. Any other is shading, which looks the same."""
+    shading = find_child(properties, "shd")
+    fill = "auto" if shading is None else shading.get(W + "fill", "auto").upper()
+    shaded = None if fill.lower() in ("auto", "ffffff") else f"#{fill}"
+    return HIGHLIGHTS.get(child_value(properties, "highlight") or "") or shaded
+
+
+def _settings(marks: Marks) -> dict[str, Any]:
+    style = marks.get("textStyle", {})
+    highlight = marks.get("highlight")
+    return {
+        **{name: name in marks for name in (*_TOGGLES, "underline")},
+        "position": next((name for name in ("subscript", "superscript") if name in marks), None),
+        "font": CODE_FONT if "code" in marks else style.get("fontFamily"),
+        "size": style.get("fontSize"),
+        "colour": style.get("color"),
+        "highlight": None if highlight is None else highlight.get("color", HIGHLIGHTS["yellow"]),
+    }
+
+
+def _write(properties: Element, name: str, setting: Any) -> None:
+    def state(tags: tuple[str, ...], **attributes: str) -> None:
+        remove_children(properties, *tags)
+        for tag in tags if setting else ():
+            ensure_child(properties, _ORDER, tag, **attributes)
+
+    match name:
+        case "underline":
+            state(("u",), val="single")
+        case "position":
+            state(("vertAlign",), val=str(setting))
+        case "colour":
+            state(("color",), val=str(setting).lstrip("#"))
+        case "size":
+            state(("sz", "szCs"), val=str(round((parse_length(setting, per_point=1) or 0) * 2)))
+        case "font" if setting:
+            remove_attributes(
+                ensure_child(properties, _ORDER, "rFonts", ascii=setting, hAnsi=setting),
+                "asciiTheme",
+                "hAnsiTheme",
+            )
+        case "font":
+            remove_attributes(find_child(properties, "rFonts"), "ascii", "hAnsi")
+        case "highlight":
+            remove_children(properties, "highlight", "shd")
+            if setting in _HIGHLIGHT_NAMES:
+                state(("highlight",), val=_HIGHLIGHT_NAMES[setting])
+            else:
+                state(("shd",), val="clear", color="auto", fill=str(setting).lstrip("#"))
+        case _:
+            state(_TOGGLES[name])

@@ -1,0 +1,231 @@
+"""What a document's styles say about a paragraph or a run (ECMA-376 Part 1, 17.7)."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property
+from typing import Literal, NamedTuple, Self
+
+from lxml import etree
+
+from chambers_word.markup.elements import (
+    W,
+    child_value,
+    find_child,
+    is_on,
+    left_indent,
+    parse_int,
+    parse_length,
+)
+from chambers_word.opc.package import Package
+
+BlockKind = Literal["paragraph", "heading", "blockquote", "codeBlock"]
+
+# Word translates a built-in style's id, but always stores its name in English.
+_HEADING_NAME = re.compile(r"heading ([1-9])")
+_KIND_BY_NAME: dict[str, BlockKind] = {
+    "quote": "blockquote",
+    "intense quote": "blockquote",
+    "block text": "blockquote",
+    "html preformatted": "codeBlock",
+    "macro": "codeBlock",
+    "source code": "codeBlock",
+}
+_TOGGLES = frozenset({"b", "bCs", "caps", "dstrike", "i", "iCs", "smallCaps", "strike", "vanish"})
+_PLAIN_VALUES = frozenset({"none", "baseline", "auto"})
+
+
+class Style(NamedTuple):
+    """A style's own definition, without what it inherits."""
+
+    id: str
+    type: str
+    name: str
+    based_on: str | None
+    next: str | None
+    outline_level: int | None
+    num_id: int | None
+    ilvl: int | None
+    indent: float | None
+    paragraph: etree._Element | None
+    run: etree._Element | None
+    regions: tuple[etree._Element, ...]
+    """A table style's formats for its first row, its last column and so on."""
+
+
+class Styles:
+    """Wherever a paragraph style is asked for, `None` or an unknown id means the default one, as in Word."""
+
+    def __init__(self, package: Package, root: etree._Element) -> None:
+        self._package, self._root = package, root
+        self._default_run = find_child(root, "docDefaults/rPrDefault/rPr")
+        self._default_paragraph = find_child(root, "docDefaults/pPrDefault/pPr")
+        # Templates carry hundreds of styles that nothing uses, so each is read when first asked for.
+        self._elements = {each.get(W + "styleId", ""): each for each in root.iterchildren(W + "style")}
+        self._read = cache(_read_style)
+        self._defaults = {
+            _type_of(element): style_id
+            for style_id, element in self._elements.items()
+            if element.get(W + "default") in ("1", "true", "on")
+        }
+        self.plain_looks: dict[str | None, set[str]] = defaultdict(set)
+        """By paragraph style, the run properties that are known neither to hide text nor to strike it."""
+        self._chains: dict[tuple[str | None, str], tuple[Style, ...]] = {}
+        self._toggled: dict[tuple[str, str | None, str | None], bool] = {}
+
+    @classmethod
+    def of(cls, package: Package) -> Self:
+        parts = package.related(package.main, "styles")
+        return cls(package, package.shared_xml(parts[0]) if parts else etree.Element(W + "styles"))
+
+    def __contains__(self, style_id: str) -> bool:
+        return style_id in self._elements
+
+    def of_type(self, style_type: str) -> list[str]:
+        return [style_id for style_id, element in self._elements.items() if _type_of(element) == style_type]
+
+    def id_of(self, name: str) -> str | None:
+        """The id that this document gives a built-in style such as `heading 2`."""
+        styles = map(self._read, self._elements.values())
+        return next((style.id for style in styles if style.name == name.lower()), None)
+
+    def chain(self, style_id: str | None, style_type: str = "paragraph") -> tuple[Style, ...]:
+        """The style and those that it is based on, nearest first."""
+        key = (style_id, style_type)
+        if key not in self._chains:
+            chain: dict[str, Style] = {}
+            style = self._find(style_id, style_type) or self._find(self._defaults.get(style_type), style_type)
+            while style and style.id not in chain:
+                chain[style.id] = style
+                style = self._find(style.based_on, style_type)
+            self._chains[key] = tuple(chain.values())
+        return self._chains[key]
+
+    def heading_level(self, style_id: str | None) -> int | None:
+        """From 1 to 9, or `None` for body text."""
+        for style in self.chain(style_id):
+            if built_in := _HEADING_NAME.fullmatch(style.name):
+                return int(built_in[1])
+            if style.outline_level is not None:
+                return style.outline_level + 1 if 0 <= style.outline_level < 9 else None
+        return None
+
+    def kind(self, style_id: str | None) -> BlockKind:
+        if self.heading_level(style_id):
+            return "heading"
+        names = (style.name for style in self.chain(style_id))
+        return next((_KIND_BY_NAME[name] for name in names if name in _KIND_BY_NAME), "paragraph")
+
+    def numbering(self, style_id: str | None) -> tuple[int | None, int | None]:
+        """The style's `numId` and `ilvl`, which are inherited separately."""
+        chain = self.chain(style_id)
+        return (
+            next((style.num_id for style in chain if style.num_id is not None), None),
+            next((style.ilvl for style in chain if style.ilvl is not None), None),
+        )
+
+    def indent(self, style_id: str | None) -> float | None:
+        return next((style.indent for style in self.chain(style_id) if style.indent is not None), None)
+
+    def space(self, style_id: str | None, side: Literal["before", "after"]) -> float:
+        """Between paragraphs, in points."""
+        return parse_length(self._paragraph_setting(style_id, "spacing", side), per_point=20) or 0.0
+
+    def justifies(self, style_id: str | None) -> bool:
+        return self._paragraph_setting(style_id, "jc", "val") in ("both", "distribute")
+
+    def paragraph_properties(self, style_id: str | None) -> list[etree._Element | None]:
+        """Each `w:pPr` that a paragraph of this style inherits, weakest first."""
+        return [self._default_paragraph, *(style.paragraph for style in reversed(self.chain(style_id)))]
+
+    def next(self, style_id: str | None) -> str | None:
+        """The style of the paragraph that Enter starts after one of this style."""
+        chain = self.chain(style_id)
+        return chain[0].next if chain and self._find(chain[0].next, "paragraph") else style_id
+
+    def run_property(
+        self, name: str, paragraph_style: str | None, character_style: str | None = None
+    ) -> bool | str | None:
+        """What a run in these styles looks like when it has no formatting of its own.
+
+        A toggle such as `b` gives a bool, `rFonts` the Latin typeface, and the rest their `w:val`, or
+        `None` where that means plain (`none`, `baseline`, `auto`).
+        """
+        character = (style.run for style in self.chain(character_style, "character"))
+        paragraph = (style.run for style in self.chain(paragraph_style))
+        if name in _TOGGLES:
+            # 17.7.3: the nearest style in a chain decides, and the two chains cancel each other out.
+            toggled = is_on(next(_stated(name, *character), None)) != is_on(
+                next(_stated(name, *paragraph), None)
+            )
+            return toggled or is_on(find_child(self._default_run, name))
+        stated = _stated(name, *character, *paragraph, self._default_run)
+        if name == "rFonts":
+            return next(filter(None, map(self.typeface, stated)), None)
+        # Word writes an underline's colour as a `w:u` with no value, which leaves the line to be inherited.
+        nearest = next(filter(None, (element.get(W + "val") for element in stated)), None)
+        return None if nearest in _PLAIN_VALUES else nearest
+
+    def hides(self, paragraph_style: str | None, character_style: str | None) -> bool:
+        return self.turns_on("vanish", paragraph_style, character_style)
+
+    def turns_on(self, toggle: str, paragraph_style: str | None, character_style: str | None) -> bool:
+        key = (toggle, paragraph_style, character_style)
+        if key not in self._toggled:
+            self._toggled[key] = bool(self.run_property(*key))
+        return self._toggled[key]
+
+    @cached_property
+    def tables_may_hide(self) -> bool:
+        """Whether any table style says anything of hiding text."""
+        hiding = (
+            style for each in self._root.iter(W + "vanish") for style in each.iterancestors(W + "style")
+        )
+        return "table" in map(_type_of, hiding)
+
+    def _paragraph_setting(self, style_id: str | None, name: str, attribute: str) -> str | None:
+        stated = _stated(name, *(style.paragraph for style in self.chain(style_id)), self._default_paragraph)
+        return next(filter(None, (element.get(W + attribute) for element in stated)), None)
+
+    def _find(self, style_id: str | None, style_type: str) -> Style | None:
+        element = self._elements.get(style_id) if style_id else None
+        return self._read(element) if element is not None and _type_of(element) == style_type else None
+
+    def typeface(self, fonts: etree._Element) -> str | None:
+        theme_font = fonts.get(W + "asciiTheme", "")[:5]
+        return (theme_font and self._theme_typefaces.get(theme_font)) or fonts.get(W + "ascii")
+
+    @cached_property
+    def _theme_typefaces(self) -> dict[str, str | None]:
+        return {
+            role: latin.get("typeface")
+            for theme in map(self._package.xml, self._package.related(self._package.main, "theme"))
+            for role in ("major", "minor")
+            for latin in theme.iterfind(f".//{{*}}{role}Font/{{*}}latin")
+        }
+
+
+def _stated(name: str, *runs: etree._Element | None) -> Iterator[etree._Element]:
+    return (element for run in runs if run is not None for element in run.iterchildren(W + name))
+
+
+def _type_of(style: etree._Element) -> str:
+    return style.get(W + "type", "paragraph")
+
+
+def _read_style(element: etree._Element) -> Style:
+    paragraph = find_child(element, "pPr")
+    return Style(
+        id=element.get(W + "styleId", ""),
+        type=_type_of(element),
+        name=(child_value(element, "name") or "").lower(),
+        based_on=child_value(element, "basedOn"),
+        next=child_value(element, "next"),
+        outline_level=parse_int(child_value(paragraph, "outlineLvl")),
+        num_id=parse_int(child_value(paragraph, "numPr/numId")),
+        ilvl=parse_int(child_value(paragraph, "numPr/ilvl")),
+        indent=left_indent(paragraph),
+        paragraph=paragraph,
+        run=find_child(element, "rPr"),
+        regions=tuple(element.iterchildren(W + "tblStylePr")),
+    )

@@ -1,1 +1,0 @@
-"""Numbered clauses and bullets, and the labels that Word prints on them."""

@@ -1,0 +1,81 @@
+"""The elements that mark where a bookmark or a comment starts and ends."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, count
+from typing import NamedTuple
+
+from chambers_word.ids import revision_ids
+from chambers_word.markup.elements import Element, W
+from chambers_word.markup.revisions import REVISION_TAGS
+from chambers_word.tree import Span
+
+MARKER = re.compile(
+    r'<\w+:(bookmark|comment)(?:Range)?(Start|End|Reference)\b[^>]*?\s\w+:id="([^"]*)"[^>]*/>'
+)
+_NAME = re.compile(r'\s\w+:name="([^"]*)"')
+# Until `assign_annotation_ids` runs, a new id is this prefix, a number shared by both ends of a range, a space,
+# and the id of the suggestion.
+UNNUMBERED = "?"
+_RANGES = tuple(
+    W + tag for tag in ("bookmarkStart", "bookmarkEnd", "commentRangeStart", "commentReference", "permStart")
+)
+
+
+class RangeMarker(NamedTuple):
+    kind: str
+    """`bookmark` or `comment`."""
+    end: str
+    """`Start`, `End` or `Reference`."""
+    id: str
+    name: str
+    """Only the start of a bookmark has one."""
+
+
+def parse_marker(xml: str) -> RangeMarker | None:
+    if (found := MARKER.fullmatch(xml)) is None:
+        return None
+    name = _NAME.search(xml)
+    return RangeMarker(found[1], found[2], found[3], name[1] if name else "")
+
+
+def span_marker(span: Span) -> RangeMarker | None:
+    return parse_marker(span.atom.xml) if span.atom and span.is_anchor else None
+
+
+def find_annotations(roots: Iterable[Element]) -> Iterator[Element]:
+    """Revisions, bookmarks and comments, which all draw their ids from one supply."""
+    return (element for root in roots for element in root.iter(*REVISION_TAGS, *_RANGES))
+
+
+def reset_annotation_ids(copied: Element) -> None:
+    """Have the bookmarks and revisions in a copy numbered afresh, as if they were new."""
+    # A box within a box is copied at each level, and no two of those copies may be numbered alike.
+    level = len(copied.findall(".//" + str(copied.tag)))
+    for element in copied.iter(W + "bookmarkStart", W + "bookmarkEnd", *REVISION_TAGS):
+        number, _, suggestion = element.get(W + "id", "").partition(" ")
+        element.set(W + "id", f"{UNNUMBERED}copy{level}-{number} {suggestion}")
+
+
+def assign_annotation_ids(changed: list[Element], others: list[Element]) -> None:
+    """Give each new revision an id that no annotation in these parts has."""
+    annotations = list(find_annotations(changed))
+    elements = [element for element in annotations if element.get(W + "id", "").startswith(UNNUMBERED)]
+    if not elements:
+        return
+    # The reader names a suggestion after its first revision, and comes to a paragraph's mark last.
+    elements.sort(key=lambda element: next(element.iterancestors(W + "pPr"), None) is not None)
+    wanted = {
+        key: revision_ids(key) for key in {each.get(W + "id", "").partition(" ")[2] for each in elements}
+    }
+    taken = {element.get(W + "id") for element in (*annotations, *find_annotations(others))}
+    reserved = {ids.start for ids in wanted.values()}
+    spare = (number for number in count(1) if number not in reserved)
+    supplies = {suggestion: map(str, chain(ids, spare)) for suggestion, ids in wanted.items()}
+    numbers: dict[str, str] = {}
+    for element in elements:
+        key = element.get(W + "id", "")
+        if key not in numbers:
+            numbers[key] = next(number for number in supplies[key.partition(" ")[2]] if number not in taken)
+            taken.add(numbers[key])
+        element.set(W + "id", numbers[key])

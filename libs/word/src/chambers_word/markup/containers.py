@@ -1,0 +1,104 @@
+"""Elements that wrap content and add little of their own: content controls, smart tags, simple fields."""
+
+from collections.abc import Iterable
+from copy import copy
+from functools import lru_cache
+
+from chambers_word.markup.annotations import reset_annotation_ids
+from chambers_word.markup.elements import (
+    Element,
+    W,
+    child_value,
+    find_child,
+    new_element,
+    parse_element,
+    remove_children,
+    to_xml,
+)
+from chambers_word.tree import Span, find_suggestion
+
+WRAPPERS = frozenset(
+    W + tag for tag in ("sdt", "customXml", "smartTag", "fldSimple", "dir", "bdo", "hyperlink")
+)
+PROPERTIES = frozenset(
+    W + tag
+    for tag in (
+        "tblPr", "tblGrid", "tblPrEx", "trPr", "tcPr",
+        "sdtPr", "sdtEndPr", "customXmlPr", "smartTagPr", "fldData",
+    )
+)  # fmt: skip
+"""The children that describe a wrapper, a table, a row or a cell, as against those that it holds."""
+
+
+def content_element(element: Element) -> Element:
+    """The element whose children are the content."""
+    if element.tag != W + "sdt":
+        return element
+    if element.find(W + "sdtContent") is None:
+        element.append(new_element("sdtContent"))
+    return next(element.iterchildren(W + "sdtContent"))
+
+
+def clear_placeholder(xml: str) -> str:
+    """A control that no longer claims to show its prompt, which Word would wipe at the first keystroke."""
+    if "showingPlcHdr" not in xml:
+        return xml
+    control = parse_element(xml, "sdt")
+    for properties in control.iterchildren(W + "sdtPr"):
+        remove_children(properties, "showingPlcHdr")
+    return to_xml(control)
+
+
+def has_new_text(spans: Iterable[Span]) -> bool:
+    return any(
+        (insertion := find_suggestion(span, "insert")) and not (insertion.imported or insertion.moved)
+        for span in spans
+    )
+
+
+@lru_cache(maxsize=1024)
+def lock_reason(xml: str) -> str | None:
+    """Why the text in this wrapper cannot be changed, if it cannot."""
+    properties = find_child(parse_element(xml, "sdt"), "sdtPr")
+    if child_value(properties, "lock") in ("contentLocked", "sdtContentLocked"):
+        return "it is in a locked content control"
+    if properties is not None and properties.find("{*}dataBinding") is not None:
+        return (
+            "it is in a content control that Word refills from the document's data, which would undo a change"
+        )
+    return None
+
+
+_BOX = W + "txbxContent"
+_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
+
+
+def extract_text_boxes(drawing: Element) -> tuple[Element, list[Element]]:
+    """The drawing with its boxes emptied, and what each held."""
+    if drawing.find(f".//{_BOX}") is None:
+        return drawing, []
+    emptied = copy(drawing)
+    boxes, fallbacks = _boxes(emptied)
+    contents = [copy(box) for box in boxes]
+    for box in boxes + fallbacks[: len(boxes)]:
+        del box[:]
+    return emptied, contents
+
+
+def fill_text_boxes(drawing: Element, contents: list[Element]) -> None:
+    boxes, fallbacks = _boxes(drawing)
+    for box, content in zip(boxes, contents, strict=False):
+        box[:] = list(copy(content))
+    for box, content in zip(fallbacks, contents, strict=False):
+        box[:] = list(copy(content))
+        reset_annotation_ids(box)
+
+
+def _boxes(drawing: Element) -> tuple[list[Element], list[Element]]:
+    boxes: list[Element] = []
+    fallbacks: list[Element] = []
+    for box in drawing.iter(_BOX):
+        around = {each.tag for each in box.iterancestors(_BOX, _FALLBACK)}
+        if _BOX not in around:
+            (fallbacks if around else boxes).append(box)
+    return boxes, fallbacks

@@ -1,0 +1,175 @@
+"""WordprocessingML's namespaces, as prefixes in lxml's notation: a paragraph's tag is `W + "p"`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from copy import copy
+
+from lxml import etree
+
+from chambers_core.errors import Invalid
+
+W_NS = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+R_NS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+W14_NS = "http://schemas.microsoft.com/office/word/2010/wordml"
+
+W = f"{{{W_NS}}}"
+R = f"{{{R_NS}}}"
+W15 = "{http://schemas.microsoft.com/office/word/2012/wordml}"
+PARA_ID = f"{{{W14_NS}}}paraId"
+XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+
+
+Element = etree._Element
+ILLEGAL_XML_CHARS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+_DECLARATION = f' xmlns:w="{W_NS}"'
+_NSMAP = {"w": W_NS}
+_SPECIAL = {"\t": W + "tab", "\n": W + "br"}
+_TAB_OR_BREAK = re.compile("([\t\n])")
+
+
+def to_xml(element: Element) -> str:
+    # A copy declares only the namespaces that it uses, where the original would repeat all of its part's.
+    text = etree.tostring(copy(element), encoding="unicode", with_tail=False)
+    start_tag = text.find(">")
+    return text[:start_tag].replace(_DECLARATION, "") + text[start_tag:]
+
+
+def parse_fragment(text: str) -> list[Element]:
+    try:
+        # Inside an element there can be no DTD, and so no entity to resolve.
+        return list(etree.fromstring(f"<w:fragment{_DECLARATION}>{text}</w:fragment>"))
+    except etree.XMLSyntaxError:
+        raise Invalid(
+            "This document carries Word XML that is malformed: restore an earlier version."
+        ) from None
+
+
+def parse_element(text: str, tag: str) -> Element:
+    """The one element in `text`, or an empty `w:tag` if there is none."""
+    elements = parse_fragment(text) if text else []
+    return elements[0] if elements else new_element(tag)
+
+
+def new_element(tag: str, **attributes: str) -> Element:
+    return etree.Element(W + tag, {W + name: text for name, text in attributes.items()}, nsmap=_NSMAP)
+
+
+def copy_with_children(element: Element, children: Iterable[Element]) -> Element:
+    """A copy of `element` that holds copies of just these children."""
+    outer = etree.Element(element.tag, dict(element.attrib), nsmap=_NSMAP)
+    outer.extend(copy(each) for each in children)
+    return outer
+
+
+def remove_children(parent: Element, *tags: str) -> list[Element]:
+    """Take the children with these tags out of `parent`."""
+    found = list(parent.iterchildren(*(W + tag for tag in tags)))
+    for element in found:
+        parent.remove(element)
+    return found
+
+
+def ensure_child(parent: Element, order: Sequence[str], tag: str, **attributes: str) -> Element:
+    """Find or add the child `w:tag`, in the order that the schema demands, and set attributes on it."""
+    element = parent.find(W + tag)
+    if element is None:
+        element = new_element(tag)
+        earlier = {W + name for name in order[: order.index(tag)]}
+        position = max((index + 1 for index, other in enumerate(parent) if other.tag in earlier), default=0)
+        parent.insert(position, element)
+    for name, text in attributes.items():
+        element.set(W + name, text)
+    return element
+
+
+def remove_attributes(element: Element | None, *attributes: str) -> None:
+    if element is not None:
+        for name in attributes:
+            element.attrib.pop(W + name, "")
+
+
+def add_text(run: Element, text: str) -> None:
+    for piece in filter(None, _TAB_OR_BREAK.split(text)):
+        if piece in _SPECIAL:
+            etree.SubElement(run, _SPECIAL[piece])
+        else:
+            set_text(etree.SubElement(run, W + "t"), piece)
+
+
+def set_text(element: Element, text: str) -> Element:
+    element.set(XML_SPACE, "preserve")
+    # An editor can paste what XML cannot hold, and the file must still open.
+    element.text = ILLEGAL_XML_CHARS.sub("\ufffd", text)
+    return element
+
+
+_OFF = frozenset({"0", "false", "off"})
+_LENGTH = re.compile(r"(-?[0-9]{1,9}(?:\.[0-9]+)?)(mm|cm|in|pt|pc|pi|px)?")
+_POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72, "pt": 1, "pc": 12, "pi": 12, "px": 0.75}
+
+
+def find_child(parent: etree._Element | None, path: str) -> etree._Element | None:
+    """The first element at a path of WordprocessingML names, such as `pPr/numPr`."""
+    if parent is None:
+        return None
+    name, _, rest = path.partition("/")
+    # Several times as quick as `find`, which parses its path in Python.
+    for element in parent.iterchildren(W + name):
+        if (found := find_child(element, rest) if rest else element) is not None:
+            return found
+    return None
+
+
+def child_value(parent: etree._Element | None, path: str) -> str | None:
+    element = find_child(parent, path)
+    return None if element is None else element.get(W + "val")
+
+
+def parse_int(text: str | None) -> int | None:
+    """Word's numbers are 32 bits wide. Anything else counts as absent."""
+    try:
+        number = int(text or "")
+    except ValueError:
+        return None
+    return number if abs(number) < 2**31 else None
+
+
+def parse_length(text: str | None, *, per_point: int) -> float | None:
+    """In points, from a length with its unit or a bare count of fractions of a point."""
+    stated = _LENGTH.fullmatch(text or "")
+    if not stated:
+        return None
+    return round(float(stated[1]) * _POINTS.get(stated[2], 1 / per_point), 2)
+
+
+def left_indent(properties: etree._Element | None) -> float | None:
+    """In points, from a `w:pPr`."""
+    indent = find_child(properties, "ind")
+    return (
+        None
+        if indent is None
+        else parse_length(indent.get(W + "left") or indent.get(W + "start"), per_point=20)
+    )
+
+
+def is_on(element: etree._Element | None) -> bool:
+    """A switch such as `w:b` is on when it is present and does not say otherwise."""
+    return element is not None and element.get(W + "val") not in _OFF
+
+
+_SIDES = {W + "left": W + "start", W + "right": W + "end"}
+_FIFTIETHS = 50
+
+
+def convert_to_strict(root: Element) -> None:
+    for indent in root.iter(W + "ind"):
+        for side, spelt in _SIDES.items():
+            if side in indent.attrib:
+                indent.set(spelt, indent.attrib.pop(side))
+    for edges in root.iter(W + "tblBorders", W + "tblCellMar", W + "tcBorders", W + "tcMar"):
+        for edge in edges.iterchildren(*_SIDES):
+            edge.tag = _SIDES[str(edge.tag)]
+    for width in root.iter(W + "tblW", W + "tcW"):
+        if width.get(W + "type") == "pct" and (share := width.get(W + "w", "")).isdecimal():
+            width.set(W + "w", f"{float(share) / _FIFTIETHS:g}%")

@@ -1,0 +1,127 @@
+"""The zip file around a Word document.
+
+Entries stay compressed, so that saving copies the untouched ones as they are. `zipfile` cannot do
+that, and a file full of scans would otherwise be deflated again at every export.
+"""
+
+import io
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
+
+from chambers_core.errors import Invalid, TooLarge
+
+MAX_PACKED_MB = 100
+MAX_UNPACKED_MB = 500
+MAX_ENTRIES = 20_000
+
+DAMAGED = "This file is damaged or incomplete: get a fresh copy, or let Word repair it and save it again."
+
+_MB = 1024 * 1024
+_SHRINK = "shrink its pictures or split it, and try again"
+_LOCAL_HEADER = b"PK\x03\x04"
+_LOCAL_LENGTHS = struct.Struct("<4s22x2H")
+_DIRECTORY_HEADER = b"PK\x01\x02"
+_DIRECTORY_END = b"PK\x05\x06"
+_ZIP_VERSION = 20
+_ENCRYPTED_FLAG = 0x1
+_UTF8_FLAG = 0x800
+# Deflate packs about a thousand bytes into one at most.
+_PACKED_PIECE = 16 * 1024
+# Word dates every entry 1 January 1980 too, which keeps the output the same from run to run.
+_TIME_AND_DATE = (0, 0x21)
+
+
+class ZipEntry(NamedTuple):
+    name: str
+    method: int
+    crc: int
+    size: int
+    packed: bytes | memoryview
+
+    @classmethod
+    def of(cls, name: str, data: bytes) -> Self:
+        packed = zlib.compress(data, zlib.Z_BEST_SPEED, wbits=-zlib.MAX_WBITS)
+        return cls(name, zipfile.ZIP_DEFLATED, zlib.crc32(data), len(data), packed)
+
+    def unpack(self) -> bytes:
+        if self.method == zipfile.ZIP_STORED:
+            return bytes(self.packed)
+        return zlib.decompressobj(-zlib.MAX_WBITS).decompress(self.packed)
+
+
+def is_zip(data: bytes) -> bool:
+    return data.startswith((_LOCAL_HEADER, _DIRECTORY_END))
+
+
+def read_entries(data: bytes) -> list[ZipEntry]:
+    """Every entry in order, each checked against its declared size and checksum."""
+    if len(data) > MAX_PACKED_MB * _MB:
+        raise TooLarge(f"This file is larger than {MAX_PACKED_MB} MB: {_SHRINK}.")
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            listing = archive.infolist()
+        _check_listing(listing, len(data))
+        return [_checked_entry(data, info) for info in listing]
+    except (zipfile.BadZipFile, zlib.error, struct.error, NotImplementedError, OverflowError, ValueError):
+        raise Invalid(DAMAGED) from None
+
+
+def write_entries(entries: Sequence[ZipEntry]) -> bytes:
+    """The zip file of these entries. The limits keep it far below the sizes that need Zip64."""
+    body = io.BytesIO()
+    directory = io.BytesIO()
+    for entry in entries:
+        name = entry.name.encode()
+        flags = 0 if name.isascii() else _UTF8_FLAG
+        header = struct.pack("<5H", _ZIP_VERSION, flags, entry.method, *_TIME_AND_DATE)
+        header += struct.pack("<3LH2x", entry.crc, len(entry.packed), entry.size, len(name))
+        offset = struct.pack("<10xL", body.tell())
+        directory.writelines((_DIRECTORY_HEADER, struct.pack("<H", _ZIP_VERSION), header, offset, name))
+        body.writelines((_LOCAL_HEADER, header, name, entry.packed))
+    end = struct.pack("<4x2H2L2x", len(entries), len(entries), directory.tell(), body.tell())
+    body.writelines((directory.getvalue(), _DIRECTORY_END, end))
+    return body.getvalue()
+
+
+def _check_listing(listing: list[zipfile.ZipInfo], file_size: int) -> None:
+    if len(listing) > MAX_ENTRIES:
+        raise TooLarge(f"This file holds more than {MAX_ENTRIES:,} parts: split it, and try again.")
+    if sum(info.file_size for info in listing) > MAX_UNPACKED_MB * _MB:
+        raise TooLarge(f"This file unpacks to more than {MAX_UNPACKED_MB} MB: {_SHRINK}.")
+    if any(info.flag_bits & _ENCRYPTED_FLAG for info in listing):
+        raise Invalid("This is an encrypted zip archive: unpack it, and use the Word document inside.")
+    # Entries that share their bytes would multiply the work of opening and the size of a saved copy.
+    if sum(info.compress_size for info in listing) > file_size:
+        raise Invalid(DAMAGED)
+
+
+def _checked_entry(data: bytes, info: zipfile.ZipInfo) -> ZipEntry:
+    signature, name_length, extra_length = _LOCAL_LENGTHS.unpack_from(data, info.header_offset)
+    if signature != _LOCAL_HEADER or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise Invalid(DAMAGED)
+    start = info.header_offset + _LOCAL_LENGTHS.size + name_length + extra_length
+    packed = memoryview(data)[start : start + info.compress_size]
+    entry = ZipEntry(info.filename, info.compress_type, info.CRC, info.file_size, packed)
+    size = crc = 0
+    for piece in _unpacked_pieces(entry):
+        if (size := size + len(piece)) > entry.size:
+            break
+        crc = zlib.crc32(piece, crc)
+    if (size, crc) != (entry.size, entry.crc):
+        raise Invalid(DAMAGED)
+    return entry
+
+
+def _unpacked_pieces(entry: ZipEntry) -> Iterator[bytes | memoryview]:
+    """Putting a long part together in memory would hold the GIL, and so stall a service's other calls."""
+    if entry.method == zipfile.ZIP_STORED:
+        yield entry.packed
+        return
+    unpacker = zlib.decompressobj(-zlib.MAX_WBITS)
+    for start in range(0, len(entry.packed), _PACKED_PIECE):
+        if not unpacker.eof:
+            # One byte past the declared size is enough to catch an entry that understates it.
+            yield unpacker.decompress(entry.packed[start : start + _PACKED_PIECE], entry.size + 1)

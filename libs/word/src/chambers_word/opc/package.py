@@ -1,0 +1,283 @@
+"""A Word file as named parts and the relationships between them (ECMA-376 Part 2).
+
+A part's name has no leading slash, as in `word/document.xml`. The package itself is the source `""`.
+"""
+
+import posixpath
+from itertools import count
+from typing import NamedTuple, Self
+from urllib.parse import quote, unquote
+
+from lxml import etree
+
+from chambers_core.errors import Invalid
+from chambers_word.limits import check_unparsed
+from chambers_word.markup.elements import R_NS, new_element
+from chambers_word.opc import part_xml
+from chambers_word.opc.archive import DAMAGED, ZipEntry, is_zip, read_entries, write_entries
+from chambers_word.opc.file_types import wrong_archive_error, wrong_file_error
+
+_CONTENT_TYPES = "[Content_Types].xml"
+WORD_CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"
+_TYPES = "{http://schemas.openxmlformats.org/package/2006/content-types}"
+_RELS_NS = "http://schemas.openxmlformats.org/package/2006/relationships"
+_RELS = f"{{{_RELS_NS}}}"
+_MAIN_TYPES = {
+    "docx": WORD_CONTENT_TYPE.format("document.main"),
+    "dotx": WORD_CONTENT_TYPE.format("template.main"),
+    "docm": "application/vnd.ms-word.document.macroEnabled.main+xml",
+    "dotm": "application/vnd.ms-word.template.macroEnabledTemplate.main+xml",
+}
+
+
+class Relationship(NamedTuple):
+    id: str
+    kind: str
+    """The last word of its type, such as `header` or `hyperlink`."""
+    target: str
+    """A part's name, or an address if it is external."""
+    external: bool
+
+
+class _Parts:
+    """The reading that a package and a draft of it share."""
+
+    def __init__(self, entries: dict[str, ZipEntry], *, strict: bool) -> None:
+        self._entries = entries
+        self.strict = strict
+
+    @property
+    def parts(self) -> list[str]:
+        names = (_slashed(entry.name) for entry in self._entries.values())
+        return [name for name in names if not name.endswith("/")]
+
+    def __contains__(self, name: str) -> bool:
+        return _key(name) in self._entries
+
+    def read(self, name: str) -> bytes:
+        if name not in self:
+            raise Invalid(f"This file lacks its {name}: let Word repair it and save it again.")
+        return self._entries[_key(name)].unpack()
+
+    def size(self, name: str) -> int:
+        """Unpacked, in bytes."""
+        return self._entries[_key(name)].size
+
+    def xml(self, name: str) -> etree._Element:
+        """A fresh parse of the part, in Transitional namespaces even if the file is Strict."""
+        check_unparsed([data := self.read(name)])
+        return part_xml.parse(name, data, strict=self.strict)
+
+    def serialize(self, root: etree._Element) -> bytes:
+        """The inverse of `xml`."""
+        return part_xml.serialize(root, strict=self.strict)
+
+    def content_type(self, name: str) -> str:
+        types = self.xml(_CONTENT_TYPES)
+        extension = _key(name).rpartition(".")[2]
+        defaults = [d for d in types.iter(_TYPES + "Default") if d.get("Extension", "").lower() == extension]
+        return next((entry.get("ContentType", "") for entry in _overrides(types, name) + defaults), "")
+
+    def relationships(self, source: str) -> list[Relationship]:
+        return [self._relationship(source, element) for element in self._rels(source).iter("{*}Relationship")]
+
+    def related(self, source: str, kind: str) -> list[str]:
+        """The parts of one kind that `source` points to, each once. Like Word, this skips missing ones."""
+        targets = (r.target for r in self.relationships(source) if r.kind == kind and not r.external)
+        return [target for target in dict.fromkeys(targets) if target in self]
+
+    def _rels(self, source: str) -> etree._Element:
+        if _rels_name(source) in self:
+            return self.xml(_rels_name(source))
+        return etree.Element(_RELS + "Relationships", nsmap={None: _RELS_NS})
+
+    def _relationship(self, source: str, element: etree._Element) -> Relationship:
+        target = element.get("Target", "")
+        external = element.get("TargetMode") == "External"
+        if not external:
+            path = posixpath.join("/", posixpath.dirname(source), target.replace("\\", "/"))
+            target = _slashed(posixpath.normpath(path))
+            if target in self:
+                target = _slashed(self._entries[_key(target)].name)
+        kind = element.get("Type", "").rpartition("/")[2]
+        return Relationship(element.get("Id", ""), kind, target, external)
+
+
+class Package(_Parts):
+    """An opened Word file. It never changes, so threads can share it."""
+
+    def __init__(self, data: bytes, entries: dict[str, ZipEntry]) -> None:
+        super().__init__(entries, strict=False)
+        self.data = data
+        self._relationships: dict[str, list[Relationship]] = {}
+        self._roots: dict[str, etree._Element] = {}
+        self.main = self._find_main()
+        self.strict = any(
+            element.get("Type", "").startswith(part_xml.STRICT_PREFIX) for element in self._rels("")
+        )
+
+    @classmethod
+    def open(cls, data: bytes) -> Self:
+        """Raises `Invalid` or `TooLarge`, saying what the file is and what to do about it."""
+        if not is_zip(data):
+            raise wrong_file_error(data)
+        entries = read_entries(data)
+        by_key = {_key(entry.name): entry for entry in entries}
+        # With two parts of one name, a lawyer could be shown one and the other side the other.
+        if len(by_key) < len(entries):
+            raise Invalid(DAMAGED)
+        return cls(data, by_key)
+
+    @property
+    def extension(self) -> str:
+        """Word refuses a file whose name does not fit what is in it."""
+        content_type = self.content_type(self.main).lower()
+        return ("dot" if "template" in content_type else "doc") + (
+            "m" if "macroenabled" in content_type else "x"
+        )
+
+    def relationships(self, source: str) -> list[Relationship]:
+        if source not in self._relationships:
+            self._relationships[source] = super().relationships(source)
+        return self._relationships[source]
+
+    def convert_to(self, extension: str) -> bytes:
+        """The same text as a document or a template, for a name that ends so."""
+        if extension == self.extension:
+            return self.data
+        if extension.endswith("x") and self.related(self.main, "vbaProject"):
+            raise Invalid(
+                f"This file has macros, which a .{extension} cannot hold; name it .{extension[:-1]}m."
+            )
+        draft = self.draft()
+        draft._declare(self.main, _MAIN_TYPES[extension])
+        return draft.save()
+
+    def shared_xml(self, name: str) -> etree._Element:
+        """Like `xml`, but parsed once for all who only read it."""
+        if name not in self._roots:
+            self._roots[name] = self.xml(name)
+        return self._roots[name]
+
+    def draft(self) -> "PackageDraft":
+        return PackageDraft(self)
+
+    def _find_main(self) -> str:
+        if _CONTENT_TYPES not in self:
+            raise wrong_archive_error(
+                self.read("mimetype")[:100].decode("latin-1") if "mimetype" in self else ""
+            )
+        mains = self.related("", "officeDocument")
+        if not mains:
+            raise Invalid(DAMAGED)
+        content_type = self.content_type(mains[0])
+        if "wordprocessingml" not in content_type and "ms-word" not in content_type:
+            raise wrong_archive_error(content_type)
+        return mains[0]
+
+
+class PackageDraft(_Parts):
+    """A changed copy of a package. It reads like one, with the changes so far."""
+
+    def __init__(self, package: Package) -> None:
+        super().__init__(dict(package._entries), strict=package.strict)
+        self._package = package
+
+    def write(self, name: str, data: bytes) -> None:
+        """Replace a part's content."""
+        old = self._entries[_key(name)]
+        if len(data) != old.size or data != old.unpack():
+            self._entries[_key(name)] = ZipEntry.of(old.name, data)
+
+    def add_part(self, source: str, kind: str, name: str, content_type: str, data: bytes) -> str:
+        """Add a part that `source` points to, and return the relationship's id."""
+        if name in self:
+            raise ValueError(f"The package already has {name}: choose another name, or use `write`.")
+        self._entries[_key(name)] = ZipEntry.of(name, data)
+        self._declare(name, content_type)
+        target = posixpath.relpath("/" + name, "/" + posixpath.dirname(source))
+        return self._relate(source, kind, Target=quote(target, safe="/%"))
+
+    def part_of_kind(self, source: str, kind: str) -> tuple[str, etree._Element]:
+        """The name and root of the document's `styles`, `numbering` or `comments`, made if it has none."""
+        if not self.related(source, kind):
+            name = f"word/{kind}.xml"
+            self.remove_part(name)
+            self.add_part(
+                source, kind, name, WORD_CONTENT_TYPE.format(kind), self.serialize(new_element(kind))
+            )
+        name = self.related(source, kind)[0]
+        return name, self.xml(name)
+
+    def link(self, source: str, url: str) -> str:
+        """The id by which `source` can refer to a hyperlink."""
+        for relationship in self.relationships(source):
+            if relationship.external and (relationship.kind, relationship.target) == ("hyperlink", url):
+                return relationship.id
+        return self._relate(source, "hyperlink", Target=url, TargetMode="External")
+
+    def remove_part(self, name: str) -> None:
+        """Remove a part, its content type, and the relationships from and to it."""
+        for part in (name, _rels_name(name)):
+            self._entries.pop(_key(part), None)
+            self._declare(part, None)
+        for source in ("", *self.parts):
+            links = self.relationships(source)
+            doomed = {link.id for link in links if not link.external and _key(link.target) == _key(name)}
+            if doomed:
+                self.unrelate(source, doomed)
+
+    def unrelate(self, source: str, ids: set[str]) -> None:
+        rels = self._rels(source)
+        rels[:] = [element for element in rels if element.get("Id") not in ids]
+        self.write(_rels_name(source), self.serialize(rels))
+
+    def save(self) -> bytes:
+        if self._entries == self._package._entries:
+            return self._package.data
+        return write_entries(list(self._entries.values()))
+
+    def _declare(self, name: str, content_type: str | None) -> None:
+        types = self.xml(_CONTENT_TYPES)
+        stale = _overrides(types, name)
+        for override in stale:
+            types.remove(override)
+        if content_type:
+            part_name = quote("/" + name, safe="/%")
+            etree.SubElement(types, _TYPES + "Override", PartName=part_name, ContentType=content_type)
+        if stale or content_type:
+            self.write(_CONTENT_TYPES, self.serialize(types))
+
+    def _relate(self, source: str, kind: str, **target: str) -> str:
+        rels = self._rels(source)
+        taken = {element.get("Id") for element in rels}
+        new_id = next(candidate for n in count(len(taken) + 1) if (candidate := f"rId{n}") not in taken)
+        # Microsoft's own kinds are given as whole addresses.
+        address = kind if "/" in kind else f"{R_NS}/{kind}"
+        etree.SubElement(rels, _RELS + "Relationship", {"Id": new_id, "Type": address, **target})
+        name = _rels_name(source)
+        old = self._entries.get(_key(name))
+        self._entries[_key(name)] = ZipEntry.of(old.name if old else name, self.serialize(rels))
+        if not self.content_type(name):
+            self._declare(name, "application/vnd.openxmlformats-package.relationships+xml")
+        return new_id
+
+
+def _slashed(name: str) -> str:
+    return name.replace("\\", "/").lstrip("/")
+
+
+def _key(name: str) -> str:
+    """Writers disagree on a name's case, slashes and escapes, even within one file."""
+    return _slashed(unquote(name)).lower()
+
+
+def _rels_name(source: str) -> str:
+    folder, file = posixpath.split(source)
+    return posixpath.join(folder, "_rels", file + ".rels")
+
+
+def _overrides(types: etree._Element, name: str) -> list[etree._Element]:
+    return [
+        entry for entry in types.iter(_TYPES + "Override") if _key(entry.get("PartName", "")) == _key(name)
+    ]

@@ -1,0 +1,269 @@
+"""Reads the parts of a Word file into stories."""
+
+from collections.abc import Iterable
+from contextlib import nullcontext
+from functools import cache
+from itertools import count
+from typing import NamedTuple
+
+from chambers_core.errors import Invalid
+from chambers_word.formatting.paragraphs import read_paragraph_attrs
+from chambers_word.formatting.styles import Styles
+from chambers_word.ids import BlockIds
+from chambers_word.limits import check_blocks, check_containers, check_unparsed
+from chambers_word.markup.containers import PROPERTIES, content_element
+from chambers_word.markup.elements import (
+    PARA_ID,
+    Element,
+    W,
+    new_element,
+    parse_element,
+    remove_children,
+    to_xml,
+)
+from chambers_word.markup.revisions import RANGE_ENDS, RANGE_STARTS, has_revisions, may_have_revisions
+from chambers_word.opc.package import Package
+from chambers_word.reading.inline_reader import InlineReader, Suggestions
+from chambers_word.reading.parsed_part import ParsedPart
+from chambers_word.reading.revision_reader import RevisionReader, table_author
+from chambers_word.tree import (
+    BODY,
+    DEFINITIONS,
+    TEXT_BOXES,
+    Attrs,
+    Node,
+    Span,
+    Stories,
+    merge_attrs,
+    sort_suggestions,
+)
+
+_PARAGRAPH = W + "p"
+_CONTAINERS: dict[object, str] = {
+    W + "tbl": "table", W + "tr": "tableRow", W + "tc": "tableCell", W + "sdt": "contentControl",
+    W + "customXml": "contentControl", W + "footnote": "note", W + "endnote": "note",
+}  # fmt: skip
+_NOTE_RULES = ("separator", "continuationSeparator")
+"""The lines that Word draws above notes are stored as notes themselves."""
+_UNTRACKED = nullcontext()
+_MARK_REVISIONS = ("ins", "del", "moveFrom", "moveTo")
+
+
+class OriginalNode(NamedTuple):
+    """A node as it was read, beside its XML. One that is still equal to it is saved as that XML."""
+
+    element: Element
+    attrs: Attrs
+    suggestions: Suggestions
+    content: tuple[Span, ...] | None
+    children: tuple[str, ...]
+    part: ParsedPart
+
+
+class _Format(NamedTuple):
+    attrs: Attrs
+    mark_revisions: list[Element]
+    change: tuple[Element, Attrs] | None
+    has_kept_revisions: bool
+
+
+class StoryReader:
+    def __init__(self, package: Package, styles: Styles) -> None:
+        self._package = package
+        self._styles = styles
+        names = dict(_story_parts(package))
+        unparsed = {name: package.read(name) for name in names.values()}
+        check_unparsed(unparsed.values())
+        self.parts = {
+            story: ParsedPart(name, unparsed[name], strict=package.strict) for story, name in names.items()
+        }
+        self._part = self.parts[BODY]
+        self._may_hold_revisions = cache(may_have_revisions)
+        self._paragraphs = self._containers = 0
+        self.originals: dict[str, OriginalNode] = {}
+        self._tracker = RevisionReader([part.root for part in self.parts.values()])
+        self.stamps = self._tracker.stamps
+        self._ids = BlockIds()
+        self._formats: dict[str, _Format] = {}
+        self._boxes: list[Node] = []
+        self._box_numbers = count(1)
+        self._note_suggestions: dict[str, Suggestions] = {}
+        self._table: dict[str, str] = {}
+        self._links: dict[str, str] = {}
+        self._inline = self._inline_reader(new_element("body"))
+
+    def read(self) -> Stories:
+        stories = {story: self._story(story, part) for story, part in self.parts.items()}
+        for story, children in ((TEXT_BOXES, self._boxes), (DEFINITIONS, self._definitions())):
+            if children:
+                stories[story] = Node("doc", {"id": story}, children)
+        # It refers back to this reader, and the collector cannot see how much XML such a ring would keep.
+        del self._inline
+        return stories
+
+    def _story(self, story: str, part: ParsedPart) -> Node:
+        holder = part.root.find(W + "body") if story == BODY else part.root
+        if holder is None:
+            raise Invalid("This Word file has no body: let Word repair it and save it again.")
+        self._part = part
+        self._links = {
+            link.id: link.target for link in self._package.relationships(part.name) if link.external
+        }
+        self._inline = self._inline_reader(holder)
+        self._tracker.pinned.clear()
+        self._tracker.adjoining.clear()
+        node = self._keep(holder, Node("doc", {"id": story}, self._children(holder)))
+        self._note_suggestions.update(self._inline.note_suggestions)
+        return node
+
+    def _inline_reader(self, holder: Element) -> InlineReader:
+        return InlineReader(holder, self._part, self._links, self._tracker, self._text_box)
+
+    def _children(self, holder: Element) -> list[Node]:
+        check_containers(len(holder))
+        nodes = []
+        for element in holder:
+            if (tag := element.tag) == _PARAGRAPH:
+                self._paragraphs += 1
+                check_blocks(self._paragraphs)
+                nodes.append(self._keep(element, self._paragraph(element)))
+            elif tag in _CONTAINERS and element.get(W + "type") not in _NOTE_RULES:
+                self._containers += 1
+                check_containers(self._containers)
+                nodes.append(self._keep(element, self._container(element, _CONTAINERS[tag])))
+            elif tag not in PROPERTIES and tag != W + "sectPr" and isinstance(tag, str):
+                nodes.append(self._opaque(element))
+        return nodes
+
+    def _keep(self, element: Element, node: Node) -> Node:
+        children = tuple([each.attrs["id"] for each in node.children]) if node.children else ()
+        self.originals[node.attrs["id"]] = OriginalNode(
+            element, node.attrs, node.suggestions, node.content, children, self._part
+        )
+        return node
+
+    def _paragraph(self, element: Element) -> Node:
+        content, xml = self._inline.read(element)
+        if xml not in self._formats:
+            self._formats[xml] = self._format(xml)
+        attrs, mark_revisions, change, has_kept_revisions = self._formats[xml]
+        suggestions = list(map(self._tracker.read, mark_revisions))
+        if change or has_kept_revisions:
+            with self._tracker.inside(suggestions):
+                if change:
+                    revision, before = change
+                    now = read_paragraph_attrs(attrs.get("word", ""), self._styles)
+                    suggestions.append(self._tracker.read(revision).as_format_change(before, now))
+                suggestions += self._tracker.kept(*(attrs[name] for name in attrs if name.startswith("word")))
+        if not suggestions:
+            self._tracker.adjoining.clear()
+        elif not mark_revisions:
+            self._tracker.adjoining = {
+                key: each for key, each in self._tracker.adjoining.items() if key[1] != "text"
+            }
+        block_id = self._ids.for_paragraph(content, element.get(PARA_ID))
+        return Node(
+            "paragraph",
+            {"id": block_id, **attrs},
+            [],
+            content,
+            sort_suggestions(suggestions) if suggestions else (),
+        )
+
+    def _format(self, xml: str) -> _Format:
+        properties = parse_element(xml, "pPr")
+        revised = may_have_revisions(xml)
+        marks = remove_children(properties, "rPr")
+        sections = remove_children(properties, "sectPr") if "sectPr" in xml else []
+        changes = remove_children(properties, "pPrChange") if revised else []
+        mark_revisions = [
+            each for mark in marks if revised for each in remove_children(mark, *_MARK_REVISIONS)
+        ]
+        carried = {
+            "wordMark": "".join(to_xml(mark) for mark in marks if len(mark)) or None,
+            "wordSection": "".join(map(to_xml, sections)) or None,
+        }
+        change = None
+        if changes:
+            change = (
+                changes[0],
+                read_paragraph_attrs(to_xml(changes[0][0]) if len(changes[0]) else "", self._styles),
+            )
+        kept = revised and any(map(has_revisions, (properties, *marks, *sections)))
+        return _Format(
+            merge_attrs(read_paragraph_attrs(to_xml(properties), self._styles), carried),
+            mark_revisions,
+            change,
+            kept,
+        )
+
+    def _container(self, element: Element, node_type: str) -> Node:
+        xml, note = self._part.shell(element), ""
+        outer_table, unnamed = self._table, ""
+        if node_type == "table":
+            self._table = {}
+            unnamed = table_author(element) if "tblGridChange" in xml else ""
+        elif node_type == "note":
+            note = f"{str(element.tag).removeprefix(W)}-{element.get(W + 'id')}"
+            self._tracker.adjoining.clear()
+        suggestions: Suggestions = ()
+        if self._may_hold_revisions(xml):
+            suggestions = self._tracker.kept(xml, table=self._table, unnamed=unnamed)
+        if node_type == "contentControl":
+            suggestions += tuple(self._tracker.controls.values())
+        around = self._note_suggestions.get(note, ()) + suggestions
+        with self._tracker.inside(around) if around else _UNTRACKED:
+            children = self._children(content_element(element))
+        self._table = outer_table
+        attrs = {"word": xml}
+        if note and note not in self.originals:
+            attrs["id"] = note
+        else:
+            attrs["id"] = self._ids.for_seed(node_type + children[0].attrs["id"] if children else node_type)
+        return Node(
+            node_type, attrs, children, suggestions=sort_suggestions(suggestions) if suggestions else ()
+        )
+
+    def _opaque(self, element: Element) -> Node:
+        xml = self._part.text(element)
+        self._inline.follow_comment(element)
+        marker = element.tag in RANGE_STARTS or element.tag in RANGE_ENDS
+        suggestions = self._tracker.range_marker(element) if marker else self._tracker.kept(xml)
+        attrs = {"id": self._ids.for_seed(xml), "word": xml}
+        return self._keep(element, Node("wordBlock", attrs, suggestions=sort_suggestions(suggestions)))
+
+    def _text_box(self, content: Element, tracked: Suggestions) -> str:
+        box_id = f"box-{next(self._box_numbers)}"
+        around = self._inline
+        self._inline = self._inline_reader(content)
+        with self._tracker.inside(tracked):
+            attrs = {"id": box_id, "word": self._part.shell(content)}
+            self._boxes.append(self._keep(content, Node("textBox", attrs, self._children(content))))
+        self._inline = around
+        return box_id
+
+    def _definitions(self) -> list[Node]:
+        main = self.parts[BODY]
+        candidates = [(main, section) for section in main.root.iterfind(f"{W}body/{W}sectPr")]
+        for kind in ("styles", "numbering", "comments"):
+            for name in self._package.related(main.name, kind):
+                if has_revisions(self._package.shared_xml(name)):
+                    part = ParsedPart(name, self._package.read(name), strict=self._package.strict)
+                    candidates += [(part, element) for element in part.root.iterchildren("*")]
+        nodes = []
+        for part, element in candidates:
+            if has_revisions(element):
+                self._part = part
+                self._tracker.adjoining.clear()
+                nodes.append(self._opaque(element))
+        return nodes
+
+
+def _story_parts(package: Package) -> Iterable[tuple[str, str]]:
+    yield BODY, package.main
+    for kind in ("header", "footer"):
+        for number, name in enumerate(sorted(package.related(package.main, kind)), 1):
+            yield f"{kind}{number}", name
+    for kind in ("footnotes", "endnotes"):
+        for name in package.related(package.main, kind)[:1]:
+            yield kind, name

@@ -1,0 +1,206 @@
+"""The markup that a scrubbed file may hold. Everything that is not named here goes."""
+
+import re
+from collections.abc import Iterable, Set
+
+from lxml import etree
+
+from chambers_word.markup.elements import XML_SPACE, Element, R, W
+from chambers_word.markup.revisions import INSERTIONS, REVISION_TAGS
+from chambers_word.scrub.removal import remove, remove_picture, unwrap
+
+_OPEN = "http://schemas.openxmlformats.org"
+_WORD_2010 = "http://schemas.microsoft.com/office/word/2010"
+
+A = f"{{{_OPEN}/drawingml/2006/main}}"
+M = f"{{{_OPEN}/officeDocument/2006/math}}"
+MC = f"{{{_OPEN}/markup-compatibility/2006}}"
+WP = f"{{{_OPEN}/drawingml/2006/wordprocessingDrawing}}"
+W14 = f"{{{_WORD_2010}/wordml}}"
+WP14 = f"{{{_WORD_2010}/wordprocessingDrawing}}"
+VML = "{urn:schemas-microsoft-com:vml}"
+OFFICE = "{urn:schemas-microsoft-com:office:office}"
+
+GRAPHICS = frozenset(
+    {
+        f"{{{_OPEN}/drawingml/2006/picture}}",
+        *(f"{{{_WORD_2010}/wordprocessing{kind}}}" for kind in ("Shape", "Group", "Canvas")),
+    }
+)
+"""The kinds of drawing that are all there is to them. A chart, say, has a workbook behind it."""
+CHARTS = frozenset(f"{{{_OPEN}/drawingml/2006/{kind}}}" for kind in ("chart", "diagram"))
+NAMESPACES = GRAPHICS | {W, A, M, MC, WP, W14, WP14, VML, "{urn:schemas-microsoft-com:office:word}"}
+
+
+def _tags(names: str, namespace: str = W) -> frozenset[str]:
+    return frozenset(namespace + name for name in names.split())
+
+
+def _each(parents: Iterable[str], children: frozenset[str]) -> dict[str, frozenset[str]]:
+    return dict.fromkeys(parents, children)
+
+
+_ANYWHERE = _tags("sdt bookmarkStart bookmarkEnd") | {MC + "AlternateContent"}
+_MATH = _tags("oMath oMathPara", M)
+_BLOCKS = _tags("p tbl") | _ANYWHERE | _MATH
+_INLINE = _tags("r hyperlink fldSimple dir bdo") | _ANYWHERE | _MATH
+
+CHILDREN: dict[str, frozenset[str]] = {
+    W + "document": _tags("background body"),
+    W + "body": _BLOCKS | _tags("sectPr"),
+    W + "footnotes": _tags("footnote"),
+    W + "endnotes": _tags("endnote"),
+    **_each(_tags("hdr ftr txbxContent"), _BLOCKS),
+    **_each(_tags("footnote endnote"), _BLOCKS),
+    W + "tbl": _tags("tblPr tblGrid tr") | _ANYWHERE,
+    W + "tr": _tags("tblPrEx trPr tc") | _ANYWHERE,
+    W + "tc": _BLOCKS | _tags("tcPr"),
+    W + "p": _INLINE | _tags("pPr"),
+    **_each(_tags("hyperlink fldSimple dir bdo"), _INLINE),
+    W + "r": _tags(
+        "rPr t tab ptab br cr sym noBreakHyphen softHyphen fldChar instrText drawing pict object ruby pgNum "
+        "footnoteReference endnoteReference footnoteRef endnoteRef separator continuationSeparator"
+    )
+    | {MC + "AlternateContent"},
+    W + "sdt": _tags("sdtPr sdtEndPr sdtContent"),
+    W + "sdtContent": _BLOCKS | _INLINE | _tags("tr tc"),
+    W + "sdtPr": _tags("rPr id lock text richText date picture docPartObj group") | {W14 + "checkbox"},
+    W + "docPartObj": _tags("docPartGallery docPartUnique"),
+    W + "fldChar": _tags("ffData"),
+    W + "ffData": _tags("enabled calcOnExit checkBox textInput"),
+    W + "textInput": _tags("type maxLength"),
+    W + "styles": _tags("docDefaults latentStyles style"),
+    W + "numbering": _tags("numPicBullet abstractNum num"),
+    W + "abstractNum": _tags("multiLevelType styleLink numStyleLink lvl"),
+    W + "settings": _tags(
+        "embedTrueTypeFonts saveSubsetFonts displayBackgroundShape mirrorMargins gutterAtTop "
+        "bordersDoNotSurroundHeader bordersDoNotSurroundFooter defaultTabStop autoHyphenation "
+        "consecutiveHyphenLimit hyphenationZone doNotHyphenateCaps evenAndOddHeaders noPunctuationKerning "
+        "characterSpacingControl footnotePr endnotePr compat themeFontLang clrSchemeMapping decimalSymbol "
+        "listSeparator"
+    )
+    | {M + "mathPr"},
+    A + "theme": _tags("themeElements", A),
+}
+"""What may stand in the elements that hold content. The others hold formatting, in any of `NAMESPACES`."""
+
+NOT_FORMATTING = (
+    _tags("rsid aliases tblCaption tblDescription divId printerSettings control movie objectEmbed objectLink")
+    | _tags("extLst hlinkClick hlinkHover audioFile videoFile wavAudioFile quickTimeFile", A)
+    | _tags("contentPart conflictIns conflictDel", W14)
+)
+TEXTS = _tags("t instrText") | _tags("t", M) | _tags("posOffset align", WP)
+TEXTS |= _tags("pctWidth pctHeight pctPosHOffset pctPosVOffset", WP14)
+
+_WORD_ATTRIBUTES = _tags(
+    "val id type name anchor history instr fldCharType fldLock styleId default customStyle ilvl numId "
+    "abstractNumId numPicBulletId tentative null format legacy legacySpace legacyIndent uri w h hRule top "
+    "bottom left right start end header footer gutter orient code firstLine hanging leftChars rightChars "
+    "startChars endChars firstLineChars hangingChars before after beforeLines afterLines beforeAutospacing "
+    "afterAutospacing line lineRule pos leader alignment relativeTo clear sz space color fill shadow frame "
+    "themeColor themeTint themeShade themeFill themeFillTint themeFillShade ascii hAnsi cs eastAsia bidi "
+    "asciiTheme hAnsiTheme cstheme eastAsiaTheme hint font char num sep equalWidth fmt chapStyle chapSep "
+    "countBy distance restart linePitch charSpace first other zOrder display offsetFrom dropCap lines wrap "
+    "hSpace vSpace hAnchor vAnchor x y xAlign yAlign anchorLock leftFromText rightFromText topFromText "
+    "bottomFromText vertAnchor horzAnchor tblpX tblpY tblpXSpec tblpYSpec firstRow lastRow firstColumn "
+    "lastColumn noHBand noVBand oddVBand evenVBand oddHBand evenHBand firstRowFirstColumn firstRowLastColumn "
+    "lastRowFirstColumn lastRowLastColumn combine combineBrackets vert vertCompress customMarkFollows "
+    "multiLine dxaOrig dyaOrig colFirst colLast conformance defLockedState defUIPriority defSemiHidden "
+    "defUnhideWhenUsed defQFormat count locked uiPriority semiHidden unhideWhenUsed qFormat usb0 usb1 usb2 "
+    "usb3 csb0 csb1 fontKey subsetted characterSet bg1 t1 bg2 t2 accent1 accent2 accent3 accent4 accent5 "
+    "accent6 hyperlink followedHyperlink"
+)
+_OTHER_ATTRIBUTES = _tags(
+    "spt connecttype connectortype connectlocs connectangles preferrelative extrusionok allowincell "
+    "allowoverlap hr hrstd hralign hrpct hrnoshade bullet",
+    OFFICE,
+) | {XML_SPACE, MC + "Ignorable", R + "id", R + "embed"}
+_LABELS = frozenset({"descr", "title", "alt", "href", "src", "target", "class", "equationxml"})
+_WORD_S_OWN_SHAPE = re.compile(r"(_x0000_[a-z]|PowerPlusWaterMarkObject|WordPictureWatermark)[0-9]*")
+
+
+def namespace_of(name: str) -> str:
+    return name[: name.find("}") + 1]
+
+
+def keeps_attribute(tag: str, name: str, text: str) -> bool:
+    if name in _WORD_ATTRIBUTES or name in _OTHER_ATTRIBUTES:
+        return True
+    if namespace := namespace_of(name):
+        # Text effects and equations have attributes in their own namespace, and none holds prose.
+        return namespace in (W14, M) and tag.startswith(namespace)
+    if tag.startswith(VML) and name == "id":
+        return _WORD_S_OWN_SHAPE.fullmatch(text) is not None
+    return not tag.startswith(W) and name not in _LABELS
+
+
+_TRANSPARENT = INSERTIONS | {W + "smartTag", W + "customXml"}
+_UNREAD = "a chart, a diagram or other embedded content"
+
+
+def prune(root: Element, omitted: set[str], graphics: Set[str]) -> None:
+    """`omitted` gains a phrase for each kind of visible thing that had to go. These `graphics` stay."""
+    etree.strip_tags(root, etree.Comment, etree.ProcessingInstruction)
+    for alternatives in list(root.iter(MC + "AlternateContent")):
+        _choose(alternatives)
+    for element in list(root.iter(*_TRANSPARENT)):
+        unwrap(element)
+    for graphic in list(root.iter(A + "graphicData")):
+        if f"{{{graphic.get('uri')}}}" not in graphics:
+            omitted.add(_UNREAD)
+            remove_picture(graphic)
+    if next(root.iter(W + "altChunk", W + "subDoc", W + "contentPart"), None) is not None:
+        omitted.add(_UNREAD)
+    _prune(root, str(root.tag))
+
+
+def tidy_namespaces(root: Element) -> None:
+    """Even the address of a namespace can name a client's system."""
+    known = {prefix for prefix, uri in root.nsmap.items() if prefix and f"{{{uri}}}" in NAMESPACES}
+    required = {each for choice in root.iter(MC + "Choice") for each in choice.get("Requires", "").split()}
+    ignorable = [each for each in root.attrib.pop(MC + "Ignorable", "").split() if each in known]
+    if ignorable:
+        root.set(MC + "Ignorable", " ".join(ignorable))
+    etree.cleanup_namespaces(root, keep_ns_prefixes=[*required, *ignorable, "r"])
+
+
+def _choose(alternatives: Element) -> None:
+    """Only one of the alternatives shows, and the others need not say the same."""
+    for choice in alternatives.iterchildren(MC + "Choice"):
+        if all(f"{{{choice.nsmap.get(each)}}}" in NAMESPACES for each in choice.get("Requires", "").split()):
+            alternatives[:] = [choice]
+            return
+    fallback = alternatives.find(MC + "Fallback")
+    if fallback is None:
+        remove(alternatives)
+    else:
+        unwrap(alternatives, fallback)
+
+
+def _prune(element: Element, context: str) -> None:
+    """`context` is the element's tag, unless it is an alternative, which holds what its parent may."""
+    tag = str(element.tag)
+    element.tail = None
+    if tag not in TEXTS:
+        element.text = None
+    for name, text in element.items():
+        if not keeps_attribute(tag, name, text):
+            del element.attrib[name]
+        elif name == "name" and not tag.endswith("}gd"):
+            # A drawing or a theme must have a name. Only a shape's guides are referred to by theirs.
+            element.set(name, "")
+    for inner in list(element):
+        inner_tag = str(inner.tag)
+        if tag == A + "graphicData" and namespace_of(inner_tag) in CHARTS:
+            # It only points to the parts that hold the chart.
+            inner[:], inner.text, inner.tail = [], None, None
+        elif inner_tag == MC + "Choice" or _allowed(context, inner_tag):
+            _prune(inner, context if inner_tag.startswith(MC) else inner_tag)
+        else:
+            element.remove(inner)
+
+
+def _allowed(parent: str, tag: str) -> bool:
+    if parent in CHILDREN:
+        return tag in CHILDREN[parent]
+    return namespace_of(tag) in NAMESPACES and tag not in NOT_FORMATTING and tag not in REVISION_TAGS

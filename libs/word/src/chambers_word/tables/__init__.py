@@ -1,1 +1,0 @@
-"""New tables, merged cells, and the cells that Word does not show."""

@@ -1,0 +1,202 @@
+"""Writes stories back into the parts that they were read from. What has not changed keeps its XML."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from chambers_word.formatting.definitions import NewDefinitions
+from chambers_word.formatting.paragraphs import build_paragraph_properties
+from chambers_word.ids import paragraph_id
+from chambers_word.markup.containers import PROPERTIES, clear_placeholder, content_element, has_new_text
+from chambers_word.markup.elements import (
+    PARA_ID,
+    W14_NS,
+    Element,
+    W,
+    convert_to_strict,
+    new_element,
+    parse_element,
+    parse_fragment,
+)
+from chambers_word.reading.parsed_part import ParsedPart
+from chambers_word.reading.revision_reader import ExtraAttributes
+from chambers_word.reading.story_reader import OriginalNode
+from chambers_word.tree import TEXT_BOXES, Atom, Node, Stories, SuggestionSource, merge_attrs
+from chambers_word.writing.final_marks import shift_final_marks
+from chambers_word.writing.inline_writer import InlineWriter
+from chambers_word.writing.revision_writer import RevisionWriter, add_move_ranges, revisions_to_write
+
+_TAGS = {"table": "tbl", "tableRow": "tr", "tableCell": "tc", "tableHeader": "tc"}
+_END_IN_A_PARAGRAPH = ("tableCell", "note", "textBox")
+
+
+def check_writable(nodes: Iterable[Node], additions: NewDefinitions) -> None:
+    """Write each node by itself and throw the XML away. What cannot be saved raises now, and not later."""
+    writer = StoryWriter({}, {}, {}, additions, set())
+    for node in nodes:
+        writer._elements(replace(node, children=[]))
+
+
+class StoryWriter:
+    """For one saving. It rearranges the original elements, but leaves each able to serve the next saving."""
+
+    def __init__(
+        self,
+        stories: Stories,
+        originals: dict[str, OriginalNode],
+        stamps: ExtraAttributes,
+        additions: NewDefinitions,
+        refilled: set[Element],
+    ) -> None:
+        """`refilled` has the original elements whose children some saving has changed."""
+        self._refilled = refilled
+        self._originals = originals
+        self._additions = additions
+        boxes = stories[TEXT_BOXES].children if TEXT_BOXES in stories else []
+        self._boxes = {box.attrs.get("id"): box for box in boxes}
+        self._revisions = RevisionWriter(stamps)
+        self._stand_ins: dict[Node, Node] = {}
+        self._written: set[str] = set()
+        self._part: ParsedPart | None = None
+        self._has_paragraph_ids = False
+
+    def is_unchanged(self, node: Node) -> bool:
+        original = self._originals.get(node.attrs.get("id", ""))
+        if original is None or (node.attrs, node.suggestions, node.content) != original[1:4]:
+            return False
+        if node.content is not None:
+            return not self._boxes or all(
+                self.is_unchanged(self._boxes[box])
+                for span in node.content
+                for box in (span.atom.attached if span.atom else ())
+                if box in self._boxes
+            )
+        children = [each for each in node.children if each.type != "withdrawn"]
+        same_children = tuple(each.attrs.get("id") for each in children) == original.children
+        return same_children and all(map(self.is_unchanged, children))
+
+    def write_story(self, story: Node) -> None:
+        original = self._originals[story.attrs["id"]]
+        holder, self._part = original.element, original.part
+        self._has_paragraph_ids = W14_NS in holder.nsmap.values()
+        self._fill(holder, add_move_ranges(story, self._revisions))
+
+    def _fill(self, holder: Element, node: Node) -> None:
+        self._refilled.add(holder)
+        if node.type != "contentControl":
+            self._stand_ins.update(shift_final_marks(node, self._revisions))
+        wanted = [
+            *holder.iterchildren(*PROPERTIES),
+            *(
+                element
+                for each in node.children
+                for element in self._elements(self._stand_ins.get(each, each))
+            ),
+        ]
+        # People editing at once can between them delete the paragraph that Word insists on.
+        last = list(node.flow())[-1:] if node.type in _END_IN_A_PARAGRAPH else None
+        if last is not None and (not last or last[0].content is None) and not self.is_unchanged(node):
+            wanted.append(new_element("p"))
+        wanted += holder.iterchildren(W + "sectPr")
+        staying = set(wanted)
+        for element in [element for element in holder if element not in staying]:
+            holder.remove(element)
+        cursor = next(iter(holder), None)
+        for element in wanted:
+            if element is cursor:
+                cursor = element.getnext()
+            elif cursor is None:
+                holder.append(element)
+            else:
+                cursor.addprevious(element)
+
+    def _elements(self, node: Node) -> list[Element]:
+        # An editor's split copies a block's id, and only the first of the two is the original.
+        node_id = node.attrs.get("id", "")
+        first = node_id not in self._written
+        self._written.add(node_id)
+        original = self._originals.get(node_id) if first else None
+        if original and original.part is not self._part:
+            original = None
+        if node.content is not None:
+            if original and self.is_unchanged(node):
+                return [original.element]
+            return [self._paragraph(node, original, node_id if first else "")]
+        if original and node.children and self._stands_as_read(node, original):
+            return [original.element]
+        xml = node.attrs.get("word", "")
+        if clear_placeholder(xml) != xml and any(has_new_text(block.spans) for block in node.blocks()):
+            node = replace(node, attrs=merge_attrs(node.attrs, {"word": clear_placeholder(xml)}))
+        same_shell = original is not None and (node.attrs, node.suggestions) == original[1:3]
+        if node.type == "wordBlock":
+            return [original.element] if original and same_shell else parse_fragment(xml)
+        if node.type not in _TAGS and "word" not in node.attrs:
+            return [element for each in node.children for element in self._elements(each)]
+        element = original.element if original and same_shell else self._shell(node)
+        self._fill(content_element(element), node)
+        emptied = node.type in ("table", "tableRow") and all(
+            _TAGS.get(each.type) != "tc" for each in node.walk()
+        )
+        return [] if emptied and not self.is_unchanged(node) else [element]
+
+    def _stands_as_read(self, node: Node, original: OriginalNode) -> bool:
+        """Whether a table, say, needs no work at all."""
+        if content_element(original.element) in self._refilled or not self.is_unchanged(node):
+            return False
+        inside = {each.attrs["id"] for child in node.children for each in child.walk() if "id" in each.attrs}
+        if apart := self._written.isdisjoint(inside):
+            self._written |= inside
+        return apart
+
+    def _shell(self, node: Node) -> Element:
+        element = parse_element(node.attrs.get("word", ""), _TAGS.get(node.type, "sdt"))
+        if self._additions.strict:
+            convert_to_strict(element)
+        if node.type == "tableRow" and (suggestions := revisions_to_write(node.suggestions)):
+            properties = element.find(W + "trPr")
+            if properties is None:
+                element.append(properties := new_element("trPr"))
+            for suggestion in suggestions:
+                later = properties.findall(W + "trPrChange")
+                if suggestion.kind == "insert":
+                    later += properties.findall(W + "del")
+                # A row has no revision for a move.
+                revision = self._revisions.change("ins" if suggestion.kind == "insert" else "del", suggestion)
+                properties.insert(len(properties) - len(later), revision)
+        return element
+
+    def _paragraph(self, node: Node, original: OriginalNode | None, node_id: str) -> Element:
+        element = new_element("p")
+        if original:
+            element.attrib.update(original.element.attrib)
+        elif self._has_paragraph_ids and (para_id := paragraph_id(node_id)):
+            element.set(PARA_ID, para_id)
+        properties = build_paragraph_properties(node.attrs, self._additions)
+        mark = parse_element(node.attrs.get("wordMark", ""), "rPr")
+        mark[:0] = self._revisions.of_paragraph_mark(node.suggestions)
+        if len(mark):
+            properties.append(mark)
+        if section := node.attrs.get("wordSection"):
+            properties.extend(parse_fragment(section))
+        changes = [
+            each
+            for each in node.suggestions
+            if each.kind == "format" and each.source != SuggestionSource.WORD_KEPT
+        ]
+        if changes:
+            before = node.attrs
+            for suggestion in changes:
+                before = suggestion.revert(before)
+            properties.append(change := self._revisions.change("pPrChange", changes[-1]))
+            change.append(build_paragraph_properties(before, self._additions))
+        if len(properties):
+            element.append(properties)
+        InlineWriter(self._revisions, self._box_contents).write(element, node.spans)
+        return element
+
+    def _box_contents(self, atom: Atom) -> list[Element]:
+        return [
+            element
+            for box in atom.attached
+            if box in self._boxes
+            for element in self._elements(self._boxes[box])
+        ]
