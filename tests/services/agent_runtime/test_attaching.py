@@ -9,8 +9,8 @@ from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Conflict, NotFound, Unavailable
 from chambers_runtime import servicer
 from chambers_runtime.runs import feed
-from chambers_runtime.runs.holding import Held
-from chambers_runtime.summary import RunSummary
+from chambers_runtime.runs.active import ActiveRuns
+from chambers_runtime.runs.summary import RunSummary
 from chambers_vfs.paths import Path
 from tests.support.gateway import eventually
 from tests.support.messages_api import HANG, call, reply, text
@@ -31,7 +31,7 @@ def folded(*streams) -> str:
     summary = RunSummary()
     for events in streams:
         for event in events.all:
-            summary.take(event)
+            summary.add(event)
     return summary.response().text
 
 
@@ -134,7 +134,7 @@ async def test_a_holder_that_has_lost_its_lease_writes_nothing(
 ):
     with monkeypatch.context() as frozen:
         for chore in ("_renew", "_heed"):
-            frozen.setattr(Held, chore, lambda self: asyncio.sleep(0))
+            frozen.setattr(ActiveRuns, chore, lambda self: asyncio.sleep(0))
         stale = await start_runtime(lease_seconds=0.2, database=either_database)
     other = await start_runtime(database=either_database)
     edit = reply(text("Editing."), call("edit", path=advice, body={"text": "!"}))

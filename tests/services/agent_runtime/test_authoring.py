@@ -21,7 +21,7 @@ from chambers_runtime import (
     define_agent,
     tool,
 )
-from chambers_runtime.runs import toolbox
+from chambers_runtime.runs import tool_calls
 from chambers_vfs.paths import Path
 from tests.support.manual import examples
 from tests.support.messages_api import call, reply, text
@@ -200,7 +200,7 @@ async def test_a_hook_that_fails_at_the_end_fails_the_run(start_runtime, api):
 async def test_a_write_whose_answer_is_lost_is_repeated_under_its_id(
     then, runtime, api, memos, matter, advice, monkeypatch
 ):
-    monkeypatch.setattr(toolbox, "WRITE_RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr(tool_calls, "WRITE_RETRY_SECONDS", (0, 0))
     found, failures = memos._memo, iter([Unavailable, then, then])
 
     def lost(call):

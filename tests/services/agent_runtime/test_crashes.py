@@ -12,7 +12,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers_core.channels import connect
 from chambers_core.errors import Unavailable
-from chambers_runtime.summary import RunSummary
+from chambers_runtime.runs.summary import RunSummary
 from chambers_vfs.kit.servicer import AdapterServicer
 from tests.support.forking import forked_runtime
 from tests.support.gateway import NEW_MATTER, eventually
@@ -164,5 +164,5 @@ async def follow(runtime: Runtime, summary: RunSummary, killer: Killer) -> None:
     else:
         stream = runtime.stream("", agent="opener", request_id="one")
     async for event in iter_stream(stream):
-        summary.take(event)
+        summary.add(event)
     killer.reach("awaiting approval" if summary.response().approvals else "finished")

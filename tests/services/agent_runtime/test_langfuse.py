@@ -7,7 +7,7 @@ import pytest
 from chambers_cli.testing import running_firm
 from chambers_client import Chambers, Unfinished
 from chambers_core.errors import Invalid
-from chambers_runtime.langfuse.settings import LangfuseSettings
+from chambers_runtime.framework.langfuse.settings import LangfuseSettings
 from tests.support.gateway import eventually
 from tests.support.langfuse_api import LangfuseApi
 from tests.support.messages_api import API_KEY, call, reply, text
@@ -46,7 +46,7 @@ def langfuse():
 
 @pytest.fixture
 def start(tmp_path, langfuse, api, monkeypatch):
-    monkeypatch.setattr("chambers_runtime.langfuse.connection._FIRST_FETCH_SECONDS", 60)
+    monkeypatch.setattr("chambers_runtime.framework.langfuse.connection._FIRST_FETCH_SECONDS", 60)
     (tmp_path / "clerk").mkdir()
     (tmp_path / "clerk/agent.py").write_text(AGENT)
     (tmp_path / "clerk/prompt.md").write_text("From the file, for {{client}}.")
@@ -101,9 +101,9 @@ async def test_a_new_version_is_taken_up_and_outlasts_an_outage(start, langfuse,
 
 async def test_runs_finish_while_every_request_to_langfuse_still_hangs(start, langfuse, api, monkeypatch):
     # With no time limit, a run that waited for Langfuse would never end.
-    for module in ("library", "tracing"):
-        monkeypatch.setattr(f"chambers_runtime.langfuse.{module}._TIMEOUT_SECONDS", 3600)
-    monkeypatch.setattr("chambers_runtime.langfuse.connection._FIRST_FETCH_SECONDS", 0.01)
+    for module in ("client", "tracing"):
+        monkeypatch.setattr(f"chambers_runtime.framework.langfuse.{module}._TIMEOUT_SECONDS", 3600)
+    monkeypatch.setattr("chambers_runtime.framework.langfuse.connection._FIRST_FETCH_SECONDS", 0.01)
     langfuse.publish("clerk/system", "Published.", ["staging"])
     langfuse.answering.clear()
     async with start() as firm:
@@ -167,10 +167,10 @@ def test_keys_alone_do_not_load_the_sdk(monkeypatch):
     program = """
 import asyncio, sys
 import chambers_runtime.app
-from chambers_runtime.langfuse.connection import LangfuseSettings, connected
+from chambers_runtime.framework.langfuse.connection import LangfuseSettings, connect_langfuse
 
 async def main():
-    async with connected(LangfuseSettings(), []):
+    async with connect_langfuse(LangfuseSettings(), []):
         print("langfuse" in sys.modules)
 
 asyncio.run(main())

@@ -2,7 +2,7 @@ import pytest
 
 from chambers_core.errors import Invalid
 from chambers_runtime import define_agent
-from chambers_runtime.framework.registry import Registry, discover, served
+from chambers_runtime.framework.registry import Registry, discover, load_agents
 
 SOURCE = """
 from chambers_runtime import define_agent
@@ -51,6 +51,6 @@ def test_an_installed_package_brings_its_agents(tmp_path, monkeypatch):
     for name, content in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(content)
-    before = {agent.slug for agent in served(None)}
+    before = {agent.slug for agent in load_agents(None)}
     monkeypatch.syspath_prepend(tmp_path)
-    assert {agent.slug for agent in served(None)} - before == {"clerk"}
+    assert {agent.slug for agent in load_agents(None)} - before == {"clerk"}

@@ -5,8 +5,8 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from chambers_runtime.framework.arguments import parse_arguments
-from chambers_runtime.framework.schemas import nest
+from chambers_runtime.framework.tools import parse_arguments
+from chambers_runtime.framework.verbs import nest_schemas
 
 
 def body_with(field: str, item_type: str) -> dict:
@@ -15,7 +15,7 @@ def body_with(field: str, item_type: str) -> dict:
 
 
 def tool_schema(**bodies: dict) -> dict:
-    body, definitions = nest(bodies, "body")
+    body, definitions = nest_schemas(bodies, "body")
     return {"properties": {"path": {"type": "string"}, "body": body}, "$defs": definitions}
 
 

@@ -8,9 +8,9 @@ from chambers_core.errors import Conflict, Denied, Invalid, NotFound
 from chambers_gateway import membership
 from chambers_runtime import Hook, define_agent
 from chambers_runtime.runs import loop
-from chambers_runtime.storage import threads as store
-from chambers_runtime.storage.tables import MIGRATIONS
-from chambers_runtime.threads import shelf
+from chambers_runtime.runs.storage import threads as store
+from chambers_runtime.runs.storage.tables import MIGRATIONS
+from chambers_runtime.runs.threads import access as shelf
 from chambers_vfs.conformance import Outcome, check
 from chambers_vfs.kit import serve
 from chambers_vfs.ops import Op, Scope

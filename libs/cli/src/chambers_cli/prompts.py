@@ -11,7 +11,7 @@ from chambers_core.errors import Invalid
 
 if TYPE_CHECKING:
     from chambers_runtime import AgentDefinition
-    from chambers_runtime.langfuse.settings import LangfuseSettings
+    from chambers_runtime.framework.langfuse.settings import LangfuseSettings
 
 app = typer.Typer(help="Manage agents' prompts in Langfuse.", no_args_is_help=True)
 
@@ -30,13 +30,13 @@ def push(
     """Upload each prompt file that differs from what Langfuse serves, and move its label to it."""
     import asyncio
 
-    from chambers_runtime.framework.registry import served
-    from chambers_runtime.langfuse.connection import managed
-    from chambers_runtime.langfuse.settings import LangfuseSettings
+    from chambers_runtime.framework.langfuse.connection import managed_prompts
+    from chambers_runtime.framework.langfuse.settings import LangfuseSettings
+    from chambers_runtime.framework.registry import load_agents
 
     settings = LangfuseSettings.required()
-    found = served(agents)
-    known = {agent.slug: agent for agent, _ in managed(found)}
+    found = load_agents(agents)
+    known = {agent.slug: agent for agent, _ in managed_prompts(found)}
     if unknown := set(slugs or ()) - known.keys():
         raise Invalid(
             f"No agent called {min(unknown)!r} has a Langfuse prompt; choose from {', '.join(known)}."
@@ -51,13 +51,13 @@ def push(
 
 
 async def _push(settings: "LangfuseSettings", agents: list["AgentDefinition"]) -> list[dict[str, Any]]:
-    from chambers_runtime.langfuse.connection import managed
-    from chambers_runtime.langfuse.library import library
+    from chambers_runtime.framework.langfuse.client import open_langfuse_client
+    from chambers_runtime.framework.langfuse.connection import managed_prompts
 
     # All are read first, so that a missing file stops the push before any label has moved.
-    files = [(prompt, prompt.on_file(agent.folder).text) for agent, prompt in managed(agents)]
+    files = [(prompt, prompt.read_fallback(agent.folder).text) for agent, prompt in managed_prompts(agents)]
     pushed = []
-    async with library(settings) as langfuse:
+    async with open_langfuse_client(settings) as langfuse:
         for prompt, text in files:
             current = await langfuse.fetch(prompt)
             if current and current.text == text:

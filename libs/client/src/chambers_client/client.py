@@ -14,7 +14,7 @@ from pydantic_core import to_json
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers_client.progress import Progress
-from chambers_client.result import Result, Unfinished, result_of
+from chambers_client.result import Result, Unfinished, to_result
 from chambers_core.channels import bearing, connect
 from chambers_core.errors import Invalid, Unavailable
 from chambers_core.statuses import calling
@@ -99,7 +99,7 @@ class Chambers:
             await self._decide(response.start.run_id, response.approvals, approve)
             # Under the same request id, this follows the same run.
             response = await self._call(self._stub.Run, request)
-        result = result_of(response)
+        result = to_result(response)
         if result.finish_reason != "done":
             raise Unfinished(result)
         try:

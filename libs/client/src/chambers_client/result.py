@@ -45,7 +45,7 @@ class Unfinished(ChambersError):
         self.result = result
 
 
-def result_of(response: pb.RunResponse) -> Result[Any]:
+def to_result(response: pb.RunResponse) -> Result[Any]:
     """Its output is plain JSON, or None."""
     finish = response.finish
     reason = pb.FinishReason.Name(finish.finish_reason).removeprefix("FINISH_REASON_").lower()

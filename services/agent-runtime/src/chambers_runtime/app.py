@@ -11,20 +11,20 @@ from chambers_core.serving import Api
 from chambers_core.shares import Tally
 from chambers_runtime.citations.citing import CITING
 from chambers_runtime.citations.evidence import AgentNames
-from chambers_runtime.framework.registry import Registry, served
-from chambers_runtime.framework.seams import Seams
-from chambers_runtime.langfuse.connection import connected
-from chambers_runtime.langfuse.prompt import Prompts
-from chambers_runtime.models.choice import Models
-from chambers_runtime.runs.holding import Held
-from chambers_runtime.runs.launching import Launcher
-from chambers_runtime.runs.ledger import Leases
-from chambers_runtime.runs.runs import Runs
+from chambers_runtime.framework.langfuse.connection import connect_langfuse
+from chambers_runtime.framework.langfuse.prompt import PromptCache
+from chambers_runtime.framework.plugins import Plugins
+from chambers_runtime.framework.registry import Registry, load_agents
+from chambers_runtime.models.provider import ModelProvider
+from chambers_runtime.runs.active import ActiveRuns
+from chambers_runtime.runs.launcher import RunLauncher
+from chambers_runtime.runs.service import RunService
+from chambers_runtime.runs.state import Leases
+from chambers_runtime.runs.storage.tables import MIGRATIONS
+from chambers_runtime.runs.threads.adapter import ThreadsAdapter
 from chambers_runtime.servicer import AgentServicer
 from chambers_runtime.settings import RuntimeSettings
 from chambers_runtime.shared.authorities.sources import Authorities
-from chambers_runtime.storage.tables import MIGRATIONS
-from chambers_runtime.threads.adapter import Threads
 from chambers_vfs.callers import MCP_CLIENT
 from chambers_vfs.grants import Grants
 from chambers_vfs.kit import serve
@@ -33,26 +33,29 @@ from chambers_vfs.kit import serve
 @asynccontextmanager
 async def start(settings: RuntimeSettings) -> AsyncIterator[str]:
     """Serve until the block ends, and yield the address. The gateway need not be up."""
-    agents = served(settings.agents)
+    agents = load_agents(settings.agents)
     registry, people = Registry(agents), PersonVerifier(settings.issuers)
     async with AsyncExitStack() as stack:
-        models = await stack.enter_async_context(Models(settings))
+        models = await stack.enter_async_context(ModelProvider(settings))
         database = stack.enter_context(Database(settings.database_url("runtime"), MIGRATIONS))
         gateway = await stack.enter_async_context(connect(settings.gateway, settings))
-        tracer, prompts = await stack.enter_async_context(connected(settings, agents))
+        tracer, prompts = await stack.enter_async_context(connect_langfuse(settings, agents))
         resources = {
-            Prompts: prompts,
+            PromptCache: prompts,
             Authorities: stack.enter_context(closing(Authorities(settings))),
             AgentNames: AgentNames([MCP_CLIENT, *(agent.name for agent in agents)]),
         }
         grants, leases = Grants(gateway, settings.runtime_key), Leases(database, settings.lease_seconds)
-        held, seams = Held(leases, settings), Seams(tracer, CITING, resources)
-        launcher = Launcher(grants, models, seams, leases, held, settings.compact_at_tokens)
-        runs = Runs(registry, launcher, database, gateway, settings)
+        held, seams = ActiveRuns(leases, settings), Plugins(tracer, CITING, resources)
+        launcher = RunLauncher(grants, models, seams, leases, held, settings.compact_at_tokens)
+        runs = RunService(registry, launcher, database, gateway, settings)
         servicer = AgentServicer(
             people, registry, runs, grants, database, gateway, seams, Tally.of_calls(settings)
         )
         api = Api("chambers.agent.v1.AgentService", add_AgentServiceServicer_to_server, servicer)
         # The runs are let go first, or their streams would hold up the server's stop.
-        async with serve(settings, [Threads(database, grants)], api, database=database) as address, held:
+        async with (
+            serve(settings, [ThreadsAdapter(database, grants)], api, database=database) as address,
+            held,
+        ):
             yield address

@@ -16,16 +16,16 @@ from chambers_core.errors import Invalid
 from chambers_core.people import PersonVerifier
 from chambers_core.shares import Tally
 from chambers_runtime.framework.definition import AgentDefinition
+from chambers_runtime.framework.plugins import Plugins
 from chambers_runtime.framework.registry import Registry
-from chambers_runtime.framework.seams import Seams
 from chambers_runtime.runs.briefing import briefing_of
-from chambers_runtime.runs.launching import Asker
-from chambers_runtime.runs.runs import Runs
-from chambers_runtime.storage.records import Decision
-from chambers_runtime.storage.threads import Wanted
-from chambers_runtime.summary import RunSummary
-from chambers_runtime.threads.messages import described, page_of
-from chambers_runtime.threads.shelf import Shelf
+from chambers_runtime.runs.launcher import Requester
+from chambers_runtime.runs.service import RunService
+from chambers_runtime.runs.storage.records import ApprovalDecision
+from chambers_runtime.runs.storage.threads import ThreadFilter
+from chambers_runtime.runs.summary import RunSummary
+from chambers_runtime.runs.threads.access import VisibleThreads
+from chambers_runtime.runs.threads.messages import described, page_of
 from chambers_vfs.client import Vfs
 from chambers_vfs.grants import Grants
 from chambers_vfs.namespaces import Catalogue
@@ -39,11 +39,11 @@ _LARGEST_BUNDLE_BYTES = 2 * 2**20
 class AgentServicer(AgentServiceServicer):
     people: PersonVerifier
     registry: Registry
-    runs: Runs
+    runs: RunService
     grants: Grants
     database: Database
     gateway: grpc.aio.Channel
-    seams: Seams
+    seams: Plugins
     calls: Tally
 
     async def Stream(self, request: pb.StreamRequest, context: Context) -> Events:
@@ -56,7 +56,7 @@ class AgentServicer(AgentServiceServicer):
     async def Run(self, request: pb.RunRequest, context: Context) -> pb.RunResponse:
         summary = RunSummary()
         async for event in self.Stream(pb.StreamRequest(turn=request.turn), context):
-            summary.take(event)
+            summary.add(event)
         return summary.response()
 
     async def Attach(self, request: pb.AttachRequest, context: Context) -> Events:
@@ -71,7 +71,7 @@ class AgentServicer(AgentServiceServicer):
         return pb.CancelResponse()
 
     async def Approve(self, request: pb.ApproveRequest, context: Context) -> pb.ApproveResponse:
-        decision = Decision(approved=request.approved, reason=request.reason)
+        decision = ApprovalDecision(approved=request.approved, reason=request.reason)
         waiting = await self.runs.approve(
             await self._asker(context), request.run_id, request.approval_id, decision
         )
@@ -92,7 +92,7 @@ class AgentServicer(AgentServiceServicer):
         return response
 
     async def ListThreads(self, request: pb.ListThreadsRequest, context: Context) -> pb.ListThreadsResponse:
-        wanted = Wanted(request.agent, request.scope_ref, request.query)
+        wanted = ThreadFilter(request.agent, request.scope_ref, request.query)
         threads, token = await (await self._shelf(context)).page(wanted, request.page_token)
         return pb.ListThreadsResponse(threads=map(described, threads), next_page_token=token)
 
@@ -100,14 +100,14 @@ class AgentServicer(AgentServiceServicer):
         thread = await (await self._shelf(context)).get(request.thread_id)
         return await self.database.read(page_of, thread, request.page_token)
 
-    async def _asker(self, context: Context) -> Asker:
+    async def _asker(self, context: Context) -> Requester:
         token = bearer_of(context)
         self.calls.count(context, person := await self.people.verify(token))
-        return Asker(person, token)
+        return Requester(person, token)
 
-    async def _shelf(self, context: Context) -> Shelf:
+    async def _shelf(self, context: Context) -> VisibleThreads:
         asker = await self._asker(context)
-        return Shelf(self.database, asker.person, Vfs(self.gateway, asker.token).matters)
+        return VisibleThreads(self.database, asker.person, Vfs(self.gateway, asker.token).matters)
 
 
 def _bundled(events: list[pb.StreamResponse]) -> list[pb.StreamResponse]:

@@ -27,7 +27,7 @@ def evaluate(
     from chambers_cli.eval.scoring import report, score, send
     from chambers_cli.eval.trial import Scorecard
     from chambers_cli.local.throw_away import throw_away_services
-    from chambers_runtime.langfuse.settings import LangfuseSettings
+    from chambers_runtime.framework.langfuse.settings import LangfuseSettings
 
     if unknown := set(names or ()) - SCENARIOS.keys():
         raise Invalid(f"There is no scenario {min(unknown)!r}; `chambers eval --list` shows them.")

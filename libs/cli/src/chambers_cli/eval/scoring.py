@@ -11,7 +11,7 @@ from chambers_cli.local.supervisor import LocalServices
 from chambers_cli.screen import print_json, say, say_columns
 from chambers_client import Chambers
 from chambers_core.channels import connect
-from chambers_runtime.langfuse.settings import LangfuseSettings
+from chambers_runtime.framework.langfuse.settings import LangfuseSettings
 from chambers_vfs.client import Vfs
 
 
@@ -41,9 +41,9 @@ def report(cards: Sequence[Scorecard], *, as_json: bool) -> None:
 
 
 async def send(cards: Sequence[Scorecard], settings: LangfuseSettings) -> None:
-    from chambers_runtime.langfuse.library import library
+    from chambers_runtime.framework.langfuse.client import open_langfuse_client
 
-    async with library(settings) as langfuse:
+    async with open_langfuse_client(settings) as langfuse:
         for card in cards:
             checks = {name: not why for name, why in card.faults.items()}
             labels = {"scenario": card.scenario, "model": card.model}

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from chambers_cli.eval.scenario import Scenario
 from chambers_cli.eval.work import Exchange, Work, exchanges_in
 from chambers_client import Chambers
-from chambers_client.result import result_of
+from chambers_client.result import to_result
 from chambers_core.errors import Unavailable
-from chambers_runtime.summary import RunSummary
+from chambers_runtime.runs.summary import RunSummary
 from chambers_vfs.client import Vfs
 
 FIRM = "acme"
@@ -37,9 +37,9 @@ async def attempt(scenario: Scenario, vfs: Vfs, chambers: Chambers) -> Scorecard
     turn = chambers.stream("lawrence", scenario.instruction, scope=matter, attachments=[path])
     events, summary = [event async for event in turn], RunSummary()
     for event in events:
-        summary.take(event)
+        summary.add(event)
     response, exchanges = summary.response(), list(exchanges_in(events))
-    result = result_of(response)
+    result = to_result(response)
     if result.finish_reason == "error" and not (exchanges or result.text):
         raise Unavailable(f"The model did not answer in {scenario.name}. {result.shortfall}")
     made = {each: (await vfs.read(each)).text for each in _written(exchanges) if each != path}

@@ -15,11 +15,10 @@ from chambers_core.channels import connect
 from chambers_core.errors import Unavailable
 from chambers_core.statuses import as_expected
 from chambers_runtime.agents.lawrence.agent import agent as lawrence
-from chambers_runtime.framework.arguments import parse_arguments
-from chambers_runtime.framework.run_vfs import Footprint, RunVfs
-from chambers_runtime.framework.tools import Tool
+from chambers_runtime.framework.run_vfs import RunVfs, VfsActivity
+from chambers_runtime.framework.tools import Tool, parse_arguments
 from chambers_runtime.framework.verbs import call_verb, verb_tools
-from chambers_runtime.runs.toolbox import UNSETTLED
+from chambers_runtime.runs.tool_calls import WRITE_OUTCOME_UNKNOWN
 from chambers_vfs.client import Vfs
 from chambers_vfs.grants import open_own_grant
 from chambers_vfs.ops import Op
@@ -40,7 +39,7 @@ async def serve(gateway: str, person_token: str, matter: str) -> None:
         granted = await open_own_grant(channel, person_token, matter, access)
         roots = [str(root) for root in granted.roots]
         offered, _ = verb_tools(access, catalogue)
-        verbs = _Verbs(RunVfs(granted.vfs, Footprint(), lawrence.needs_approval(catalogue)), offered, roots)
+        verbs = _Verbs(RunVfs(granted.vfs, VfsActivity(), lawrence.needs_approval(catalogue)), offered, roots)
         server = Server(
             "chambers",
             version=version("chambers"),
@@ -72,7 +71,7 @@ class _Verbs:
         except Exception as error:
             why = as_expected(error).message
             if isinstance(error, Unavailable) and not tool.read_only:
-                why = f"{why} {UNSETTLED}"
+                why = f"{why} {WRITE_OUTCOME_UNKNOWN}"
             return types.CallToolResult(content=[types.TextContent(text=why)], is_error=True)
         pictures = [
             types.ImageContent(data=b64encode(each.data).decode(), mime_type=each.media_type)

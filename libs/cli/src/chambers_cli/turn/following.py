@@ -10,7 +10,7 @@ from chambers_cli.turn.report import Report
 from chambers_client import Chambers
 from chambers_client.client import TurnOptions
 from chambers_core.errors import ChambersError
-from chambers_runtime.summary import RunSummary
+from chambers_runtime.runs.summary import RunSummary
 
 
 async def follow(
@@ -20,7 +20,7 @@ async def follow(
     async with Chambers(address, token) as chambers:
         try:
             async for event in chambers.stream(agent, message, approve=ask, **options):
-                summary.take(event)
+                summary.add(event)
                 report.transcript.show(event)
         except asyncio.CancelledError:
             # Ctrl-C. Left alone, the agent would work on unseen for another half minute.

@@ -11,7 +11,7 @@ from chambers_cli.screen import print_json
 from chambers_cli.turn.changes import show_changes
 from chambers_cli.turn.outcome import Outcome
 from chambers_cli.turn.transcript import Transcript
-from chambers_client.result import Unfinished, result_of
+from chambers_client.result import Unfinished, to_result
 
 _CITATION = ("path", "anchor", "quote", "verified", "offset")
 
@@ -47,7 +47,7 @@ class Report:
 
     def conclude_turn(self, run: pb.RunResponse) -> None:
         """Shows what the transcript has not, and raises if the run fell short."""
-        result = result_of(run)
+        result = to_result(run)
         if self._as_json:
             cited = [{name: getattr(each, name) for name in _CITATION} for each in result.citations]
             print_json(
@@ -59,11 +59,11 @@ class Report:
 
 
 def _raise_shortfall(run: pb.RunResponse) -> None:
-    if (result := result_of(run)).shortfall:
+    if (result := to_result(run)).shortfall:
         raise Unfinished(result)
 
 
 def _common(run: pb.RunResponse) -> dict[str, object]:
-    result = result_of(run)
+    result = to_result(run)
     fields = ("text", "finish_reason", "steps", "usage")
     return {"model": run.start.model, **{name: getattr(result, name) for name in fields}}

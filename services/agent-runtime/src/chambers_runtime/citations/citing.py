@@ -7,7 +7,7 @@ from chambers.agent.v1.agent_pb2 import SourceDocument
 from chambers_runtime.citations.evidence import Evidence
 from chambers_runtime.citations.parser import CitationParser, Claim
 from chambers_runtime.framework.context import RunContext
-from chambers_runtime.framework.seams import Citing
+from chambers_runtime.framework.plugins import CitationPlugin
 
 _GUIDANCE = """\
 # Citations
@@ -45,4 +45,4 @@ class _Checker:
         return SourceDocument(title=title, verified=self._evidence.bears_out(claim), **claim._asdict())
 
 
-CITING = Citing(_GUIDANCE, _Checker)
+CITING = CitationPlugin(_GUIDANCE, _Checker)

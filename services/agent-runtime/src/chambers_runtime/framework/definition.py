@@ -24,7 +24,7 @@ from chambers_core.validation import problems
 from chambers_runtime.framework.hooks import Hook
 from chambers_runtime.framework.prompts import Prompt, PromptText
 from chambers_runtime.framework.tools import Tool, tool
-from chambers_runtime.framework.vfs_config import Access, VfsConfig, config_of
+from chambers_runtime.framework.vfs_config import Access, VfsConfig, to_vfs_config
 from chambers_runtime.models.protocol import ModelName
 from chambers_vfs.namespaces import Catalogue
 from chambers_vfs.ops import REACHABLE, VERBS, Scope
@@ -130,7 +130,7 @@ class AgentDefinition(BaseModel):
     @classmethod
     def _read_vfs(cls, vfs: Any) -> VfsConfig:
         try:
-            return config_of({} if vfs is None else vfs)
+            return to_vfs_config({} if vfs is None else vfs)
         except Invalid as error:
             raise _field_error(error.message) from None
 

@@ -38,7 +38,7 @@ class Registry:
         return agent
 
 
-def served(folder: Path | None) -> list[AgentDefinition]:
+def load_agents(folder: Path | None) -> list[AgentDefinition]:
     """The agents that ship, those of installed packages, and those under `folder`."""
     folders = [SHIPPED, *_installed(), *([folder] if folder else [])]
     return [agent for each in dict.fromkeys(each.resolve() for each in folders) for agent in discover(each)]

@@ -16,7 +16,7 @@ from chambers_vfs.paths import Path
 from chambers_vfs.results import Created, Entry, Listing, Page
 
 
-class Footprint(BaseModel):
+class VfsActivity(BaseModel):
     """What a thread's runs have done in the VFS, as far as later turns must know."""
 
     matters: set[str] = set()
@@ -33,7 +33,7 @@ class RunVfs:
     """
 
     _vfs: Vfs
-    _footprint: Footprint
+    _footprint: VfsActivity
     _needs_approval: Access
     _request_id: str = ""
     _read_only: bool = True
@@ -79,7 +79,7 @@ class RunVfs:
     def _check(self, op: Op, path: Path | str) -> None:
         if op.writes and self._read_only:
             raise Denied(f"This code may only read; {op} in `at_end`, or in a tool that is not `read_only`.")
-        if is_marked(self._needs_approval, op, path):
+        if covers(self._needs_approval, op, path):
             raise Denied(
                 f"This {op} needs the person's approval, which was not asked; "
                 "the agent's author must make it in a tool that has `approval`."
@@ -89,5 +89,5 @@ class RunVfs:
         return f"{self._request_id}:{number}" if (number := next(self._writes)) else self._request_id
 
 
-def is_marked(marked: Access, op: str, path: object) -> bool:
+def covers(marked: Access, op: str, path: object) -> bool:
     return op in marked.get(str(path).partition("://")[0], ())

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, Self, TypeVar, get_type_hints, overload
 
 from pydantic import BaseModel, ConfigDict, PydanticUserError, ValidationError, create_model
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from chambers_core.errors import Invalid
 from chambers_core.validation import problems
@@ -77,7 +77,7 @@ def tool(
     return make(function) if function else make
 
 
-def checked(model: type[M], arguments: Json) -> M:
+def validate_arguments(model: type[M], arguments: Json) -> M:
     # Models write null for an argument that they mean to leave out.
     fields = model.model_fields
     given = {
@@ -105,7 +105,7 @@ def _typed(function: Function, *, read_only: bool, approval: bool) -> Tool:
     call = function if inspect.iscoroutinefunction(function) else partial(asyncio.to_thread, function)
 
     async def run(context: RunContext, arguments: Json) -> ToolResult:
-        result = await call(context, **dict(checked(model, arguments)))
+        result = await call(context, **dict(validate_arguments(model, arguments)))
         if isinstance(result, ToolResult):
             return result
         return ToolResult(result if isinstance(result, str) else to_json(result).decode())
@@ -124,3 +124,49 @@ def _arguments_of(function: Function) -> type[BaseModel]:
             raise Invalid(f"The tool {name} cannot describe {each.name}; make it a named, typed parameter.")
         fields[each.name] = (hints[each.name], ... if each.default is each.empty else each.default)
     return create_model(name, __config__=ConfigDict(extra="forbid"), **fields)
+
+
+_STRUCTURES = {"object": dict, "array": list}
+
+
+def parse_arguments(text: str, schema: Json) -> Json | None:
+    """The arguments, or None if they are not a JSON object."""
+    arguments = _unquote(_parse(text), {**schema, "type": "object"})
+    return arguments if isinstance(arguments, dict) else None
+
+
+def _unquote(value: object, schema: Json | bool) -> object:
+    """Models sometimes send an object or array as a string that holds its JSON.
+
+    The schema says where that can have happened; anywhere else such a string is the model's own text.
+    """
+    if not isinstance(schema, dict):
+        return value
+    structure = _STRUCTURES.get(str(schema.get("type")))
+    if isinstance(value, str) and structure and isinstance(parsed := _parse(value), structure):
+        value = parsed
+    if not isinstance(value, dict):
+        return value
+    return {
+        name: _unquote(item, _property(schema, name)) if _may_hold_json(item) else item
+        for name, item in value.items()
+    }
+
+
+def _may_hold_json(value: object) -> bool:
+    return isinstance(value, dict) or (isinstance(value, str) and value.lstrip().startswith(("{", "[")))
+
+
+def _property(schema: Json, name: str) -> Json | bool:
+    """The schema of a property, unless the alternatives of an `anyOf` disagree about its type."""
+    branches = [schema, *schema.get("anyOf", ())]
+    found = [branch["properties"][name] for branch in branches if name in branch.get("properties", ())]
+    types = {str(option.get("type")) if isinstance(option, dict) else "any" for option in found}
+    return found[0] if len(types) == 1 else True
+
+
+def _parse(text: str) -> object:
+    try:
+        return from_json(text, allow_inf_nan=False)
+    except ValueError:
+        return None

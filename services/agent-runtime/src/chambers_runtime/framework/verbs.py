@@ -1,8 +1,9 @@
 """The five verbs as tools. What they say of each namespace comes from the catalogue."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from functools import partial
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
@@ -10,8 +11,7 @@ from pydantic_core import to_json
 from chambers_runtime.framework.context import RunContext
 from chambers_runtime.framework.readings import Reading
 from chambers_runtime.framework.run_vfs import RunVfs
-from chambers_runtime.framework.schemas import nest
-from chambers_runtime.framework.tools import Tool, ToolResult, checked
+from chambers_runtime.framework.tools import Tool, ToolResult, validate_arguments
 from chambers_runtime.framework.vfs_config import Access
 from chambers_runtime.models.protocol import Json
 from chambers_vfs.namespaces import Catalogue, Namespace
@@ -132,7 +132,7 @@ def _input_schema(verb: type[_Verb], namespaces: list[Namespace]) -> Json:
     schema = {"type": "object", "properties": {**own["properties"]}, "required": own["required"]}
     if field := verb.ADAPTERS_FIELD:
         shapes = {each.name: {**shape} for each in namespaces if (shape := each.ops[verb.OP].schema)}
-        schema["properties"][field], definitions = nest(shapes, field)
+        schema["properties"][field], definitions = nest_schemas(shapes, field)
         if definitions:
             schema["$defs"] = definitions
     return schema
@@ -140,7 +140,7 @@ def _input_schema(verb: type[_Verb], namespaces: list[Namespace]) -> Json:
 
 async def call_verb(op: Op, vfs: RunVfs, arguments: Json) -> ToolResult:
     verb = next(each for each in _VERBS if op is each.OP)
-    return await checked(verb, arguments).call(vfs)
+    return await validate_arguments(verb, arguments).call(vfs)
 
 
 async def _run(verb: type[_Verb], run: RunContext, arguments: Json) -> ToolResult:
@@ -150,3 +150,41 @@ async def _run(verb: type[_Verb], run: RunContext, arguments: Json) -> ToolResul
 def _states(text: str, value: str) -> bool:
     # A short value, such as the version 2, may stand in the text by chance.
     return not value or (len(value) >= 8 and value in text)
+
+
+DEFS = "#/$defs/"
+
+
+def nest_schemas(schemas: Mapping[str, Json], field: str) -> tuple[Json, Json]:
+    """The schema for a tool's property `field`, given one per namespace, and the `$defs` that it refers to.
+
+    A reference is relative to the root of the whole schema, so definitions move up to the tool's root. They
+    take their namespace as a prefix, because two adapters may use one name.
+    """
+    branches: list[Json] = []
+    definitions: Json = {}
+    for index, (namespace, schema) in enumerate(schemas.items()):
+        home = f"#/properties/{field}" + (f"/anyOf/{index}" if len(schemas) > 1 else "")
+        branch = _repoint(schema, namespace, home)
+        definitions |= {f"{namespace}.{name}": body for name, body in branch.pop("$defs", {}).items()}
+        # These two would make the branch a root of its own.
+        branches.append({key: value for key, value in branch.items() if key not in ("$id", "$schema")})
+    if len(branches) == 1:
+        return {"type": "object", **branches[0]}, definitions
+    titled = [{**branch, "title": f"For {name}://"} for name, branch in zip(schemas, branches, strict=True)]
+    return {"type": "object", "anyOf": titled} if titled else {"type": "object"}, definitions
+
+
+def _repoint(node: Any, namespace: str, home: str, key: str = "") -> Any:
+    match node:
+        case dict():
+            return {name: _repoint(child, namespace, home, name) for name, child in node.items()}
+        case list():
+            return [_repoint(child, namespace, home) for child in node]
+        # Under any key, since pydantic also puts references in a discriminator's mapping.
+        case str() if node.startswith(DEFS):
+            return f"{DEFS}{namespace}.{node.removeprefix(DEFS)}"
+        case str() if key == "$ref" and node.startswith("#"):
+            return home + node[1:]
+        case _:
+            return node

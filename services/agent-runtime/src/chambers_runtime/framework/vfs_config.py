@@ -35,7 +35,7 @@ class VfsConfig:
         return self._narrowed("readonly", namespaces, named=_READS, others=_ALL)
 
     def with_(self, other: "VfsConfig | Mapping[str, Iterable[str]]") -> "VfsConfig":
-        added = config_of(other)
+        added = to_vfs_config(other)
 
         def resolve(catalogue: Catalogue) -> Access:
             ours, theirs = self.resolve(catalogue), added.resolve(catalogue)
@@ -74,7 +74,7 @@ def preset(scope: str) -> VfsConfig:
     )
 
 
-def config_of(vfs: VfsConfig | Mapping[str, Iterable[str]]) -> VfsConfig:
+def to_vfs_config(vfs: VfsConfig | Mapping[str, Iterable[str]]) -> VfsConfig:
     if isinstance(vfs, VfsConfig):
         return vfs
     if not isinstance(vfs, Mapping):

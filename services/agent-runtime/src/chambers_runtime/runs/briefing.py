@@ -6,8 +6,8 @@ from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_runtime.framework.definition import AgentDefinition
+from chambers_runtime.framework.plugins import Plugins
 from chambers_runtime.framework.prompts import PromptText
-from chambers_runtime.framework.seams import Seams
 from chambers_runtime.framework.tools import Tool
 from chambers_runtime.framework.verbs import verb_tools
 from chambers_runtime.models.protocol import Json
@@ -16,7 +16,7 @@ from chambers_vfs.namespaces import Catalogue
 from chambers_vfs.ops import VERBS
 
 
-def system_of(agent: AgentDefinition, prompt: PromptText, seams: Seams) -> str:
+def system_of(agent: AgentDefinition, prompt: PromptText, seams: Plugins) -> str:
     parts = [prompt.text, seams.citing.guidance if agent.citations else "", output_guidance(agent.output)]
     return "\n\n".join(filter(None, parts))
 
@@ -28,7 +28,7 @@ def as_offered(tools: Iterable[Tool]) -> list[Json]:
     ]
 
 
-def briefing_of(agent: AgentDefinition, catalogue: Catalogue, seams: Seams) -> pb.DescribeAgentResponse:
+def briefing_of(agent: AgentDefinition, catalogue: Catalogue, seams: Plugins) -> pb.DescribeAgentResponse:
     access, prompt = agent.access(catalogue), agent.prompt.template(agent.slug, seams.resources)
     verbs, _ = verb_tools(access, catalogue)
     return pb.DescribeAgentResponse(

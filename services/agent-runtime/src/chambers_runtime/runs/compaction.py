@@ -7,9 +7,9 @@ from pydantic_core import from_json, to_json
 
 from chambers_runtime.models.protocol import Json, ModelRequest, text_block
 from chambers_runtime.runs.history import History
-from chambers_runtime.runs.ledger import Ledger
 from chambers_runtime.runs.reply import Reply
 from chambers_runtime.runs.results import ALWAYS_SHOWN
+from chambers_runtime.runs.state import RunState
 
 MOST_BYTES = 16 * 2**20
 """With one more step's pictures, this is within the API's 32 MB for a request."""
@@ -28,7 +28,7 @@ SHED = "\n[The rest was removed, because the model's API refused the request tha
 
 
 async def compact(
-    ledger: Ledger, request: ModelRequest, ask: Callable[[ModelRequest], Awaitable[Reply]]
+    ledger: RunState, request: ModelRequest, ask: Callable[[ModelRequest], Awaitable[Reply]]
 ) -> None:
     """Replaces all before the model's last reply with a summary. That reply stays with its calls' results."""
     history = ledger.history

@@ -10,26 +10,26 @@ from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Invalid, Unavailable
 from chambers_runtime.models.protocol import ModelRequest, RequestRefused, text_block
 from chambers_runtime.runs import compaction
+from chambers_runtime.runs.dependencies import RunDependencies
 from chambers_runtime.runs.feed import Feed
 from chambers_runtime.runs.history import USER
-from chambers_runtime.runs.ledger import Ledger
-from chambers_runtime.runs.outfit import Outfit
 from chambers_runtime.runs.output import output_of
 from chambers_runtime.runs.reply import Reply
-from chambers_runtime.runs.toolbox import Toolbox
+from chambers_runtime.runs.state import RunState
+from chambers_runtime.runs.tool_calls import ToolRunner
 
 MOST_REJECTED_OUTPUTS = 2
 ACCESS_CHECK_SECONDS = 5
 
 
 class Loop:
-    def __init__(self, outfit: Outfit, ledger: Ledger) -> None:
+    def __init__(self, outfit: RunDependencies, ledger: RunState) -> None:
         self._outfit = outfit
         self._agent = outfit.agent
         self._ledger = ledger
         self._progress = ledger.progress
         self._history = ledger.history
-        self._toolbox = Toolbox(outfit, ledger)
+        self._toolbox = ToolRunner(outfit, ledger)
         self._checked_at = time.monotonic()
 
     async def run(self) -> None:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_runtime.framework.seams import TextFilter
+from chambers_runtime.framework.plugins import TextFilter
 from chambers_runtime.runs.feed import DeltaEncoder, Feed
 
 

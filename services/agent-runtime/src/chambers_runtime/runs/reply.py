@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_runtime.framework.arguments import parse_arguments
-from chambers_runtime.framework.seams import TextFilter
+from chambers_runtime.framework.plugins import TextFilter
+from chambers_runtime.framework.tools import parse_arguments
 from chambers_runtime.models.protocol import DELTA_TEXT, Json, text_block
 from chambers_runtime.runs.feed import Feed
 from chambers_runtime.runs.parts import CitedText, Part, arguments_part, reasoning_part, text_part

@@ -8,14 +8,14 @@ from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import ChambersError
 from chambers_core.statuses import as_expected
 from chambers_runtime.framework.hooks import Ending
-from chambers_runtime.runs.ledger import Ledger
+from chambers_runtime.runs.dependencies import RunDependencies
 from chambers_runtime.runs.loop import Loop
-from chambers_runtime.runs.outfit import Outfit
 from chambers_runtime.runs.output import output_of
+from chambers_runtime.runs.state import RunState
 
 
 class Run:
-    def __init__(self, outfit: Outfit, ledger: Ledger) -> None:
+    def __init__(self, outfit: RunDependencies, ledger: RunState) -> None:
         self.record = ledger.run
         self.feed = ledger.feed
         self.listeners: set[asyncio.Event] = set()

@@ -13,7 +13,7 @@ from chambers_core.errors import Invalid, TooLarge
 from chambers_core.people import Person
 from chambers_core.validation import problems
 from chambers_runtime.framework.definition import AgentDefinition
-from chambers_runtime.storage.records import ThreadRecord
+from chambers_runtime.runs.storage.records import ThreadRecord
 from chambers_vfs.ops import Scope
 
 LONGEST_TURN_BYTES = 240_000

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from chambers_runtime.framework.context import RunContext
 from chambers_runtime.framework.definition import AgentDefinition
-from chambers_runtime.framework.seams import RunTrace, TextFilter
+from chambers_runtime.framework.plugins import RunTrace, TextFilter
 from chambers_runtime.framework.tools import Tool
 from chambers_runtime.framework.vfs_config import Access
 from chambers_runtime.models.protocol import Json, Model
 
 
 @dataclass(frozen=True)
-class Outfit:
+class RunDependencies:
     agent: AgentDefinition
     context: RunContext
     model: Model

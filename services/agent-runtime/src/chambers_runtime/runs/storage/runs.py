@@ -13,9 +13,16 @@ from chambers_core.errors import Conflict, NotFound, Unavailable
 from chambers_core.people import Person
 from chambers_core.requests import refuse_if_erased
 from chambers_runtime.framework.prompts import PromptText
-from chambers_runtime.storage import threads as thread_store
-from chambers_runtime.storage.records import Decision, Past, RunRecord, Save, State, ThreadRecord
-from chambers_runtime.storage.tables import matching, runs, saves, threads
+from chambers_runtime.runs.storage import threads as thread_store
+from chambers_runtime.runs.storage.records import (
+    ApprovalDecision,
+    RunRecord,
+    RunStatus,
+    SavedThread,
+    SaveRecord,
+    ThreadRecord,
+)
+from chambers_runtime.runs.storage.tables import matching, runs, saves, threads
 
 PAGE_BYTES = 2**20
 MOVED = "Another runtime has taken the run over; attach to it again."
@@ -24,7 +31,7 @@ MOVED = "Another runtime has taken the run over; attach to it again."
 _HELD = runs.update().where(
     *(runs.c[name] == sa.bindparam(f"held_{name}") for name in ("firm", "id", "epoch"))
 )
-_GOING = _HELD.where(runs.c.state == State.RUNNING.value)
+_GOING = _HELD.where(runs.c.state == RunStatus.RUNNING.value)
 _ADD_SAVE = saves.insert()
 _ADD_RUN = runs.insert()
 _FIND = sa.select(runs).where(*matching(runs, "firm id"))
@@ -59,9 +66,9 @@ def of_thread(connection: sa.Connection, thread: ThreadRecord, number: int) -> R
     return RunRecord.from_row(connection.execute(query).one())
 
 
-def past(connection: sa.Connection, firm: str, thread: str) -> Past:
+def past(connection: sa.Connection, firm: str, thread: str) -> SavedThread:
     own = {"firm": firm, "thread": thread}
-    return Past(
+    return SavedThread(
         PromptText(**from_json(connection.scalar(_PROMPT, {"firm": firm, "id": thread}))),
         list(connection.scalars(_ENTRIES, own).all()),
         list(connection.scalars(_READINGS, own).all()),
@@ -69,7 +76,7 @@ def past(connection: sa.Connection, firm: str, thread: str) -> Past:
 
 
 def begin(
-    connection: sa.Connection, thread: ThreadRecord, prompt: PromptText, run: RunRecord, first: Save
+    connection: sa.Connection, thread: ThreadRecord, prompt: PromptText, run: RunRecord, first: SaveRecord
 ) -> None:
     """`thread` is as it was read, or new if it has had no turn."""
     if connection.execute(_FIND, {"firm": run.firm, "id": run.id}).first():
@@ -84,7 +91,7 @@ def begin(
 def save(
     connection: sa.Connection,
     run: RunRecord,
-    added: Save,
+    added: SaveRecord,
     changes: dict[str, Any],
     matters: Collection[str] | None,
 ) -> None:
@@ -96,18 +103,18 @@ def save(
         _refuse_erased(connection, run, matters)
         touched = threads.update().filter_by(firm=run.firm, id=run.thread)
         connection.execute(touched.values(matters=json.dumps(sorted(matters))))
-    if changes["state"] == State.FINISHED:
+    if changes["state"] == RunStatus.FINISHED:
         thread_store.end_turn(connection, run)
 
 
 def claim(
     connection: sa.Connection, person: Person, run_id: str, until: float, *, even_paused: bool = False
-) -> tuple[RunRecord, Past] | None:
+) -> tuple[RunRecord, SavedThread] | None:
     """Takes the lease of a run that nobody holds."""
     run = get(connection, person, run_id)
-    if not (run.is_unheld or (even_paused and run.state is State.PAUSED)):
+    if not (run.is_unheld or (even_paused and run.state is RunStatus.PAUSED)):
         return None
-    _change(connection, run, epoch=run.epoch + 1, lease_until=until, state=State.RUNNING.value)
+    _change(connection, run, epoch=run.epoch + 1, lease_until=until, state=RunStatus.RUNNING.value)
     return get(connection, person, run_id), past(connection, run.firm, run.thread)
 
 
@@ -130,7 +137,7 @@ def note_watched(connection: sa.Connection, run: RunRecord) -> None:
 
 
 def decide(
-    connection: sa.Connection, person: Person, run_id: str, call_id: str, decision: Decision
+    connection: sa.Connection, person: Person, run_id: str, call_id: str, decision: ApprovalDecision
 ) -> RunRecord:
     run = get(connection, person, run_id)
     progress = run.progress
@@ -138,12 +145,12 @@ def decide(
         if earlier.approved != decision.approved:
             raise Conflict("That call has been decided the other way; cancel the run if it must stop.")
         return run
-    if run.state is not State.PAUSED or call_id not in progress.asked:
+    if run.state is not RunStatus.PAUSED or call_id not in progress.asked:
         raise NotFound("The run is not waiting for that approval; attach to it to see where it stands.")
     progress.decisions[call_id] = decision
     progress.asked.remove(call_id)
     if not progress.asked:
-        run.state, run.lease_until = State.RUNNING, time.time()
+        run.state, run.lease_until = RunStatus.RUNNING, time.time()
     _change(connection, run, progress=to_json(progress), state=run.state.value, lease_until=run.lease_until)
     return run
 
@@ -177,5 +184,5 @@ def _holding(run: RunRecord) -> dict[str, object]:
     return {"held_firm": run.firm, "held_id": run.id, "held_epoch": run.epoch}
 
 
-def _row(run: RunRecord, added: Save) -> dict[str, object]:
+def _row(run: RunRecord, added: SaveRecord) -> dict[str, object]:
     return vars(added) | {"firm": run.firm, "thread": run.thread, "run": run.id}

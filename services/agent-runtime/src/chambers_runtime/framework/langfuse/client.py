@@ -12,16 +12,16 @@ from langfuse.api.core import ApiError, RequestOptions
 from langfuse.api.scores import CreateScoreBatchResults, CreateScoreRequest
 
 from chambers_core.errors import Invalid, Unauthenticated, Unavailable
+from chambers_runtime.framework.langfuse.prompt import LangfusePrompt
+from chambers_runtime.framework.langfuse.settings import LangfuseSettings
 from chambers_runtime.framework.prompts import PromptText
-from chambers_runtime.langfuse.prompt import LangfusePrompt
-from chambers_runtime.langfuse.settings import LangfuseSettings
 
 _ONCE: RequestOptions = {"max_retries": 0}
 _TIMEOUT_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Library:
+class LangfuseClient:
     """Uses the SDK's async API, since its `get_prompt` holds a thread for as long as Langfuse hangs."""
 
     _api: AsyncLangfuseAPI
@@ -63,7 +63,7 @@ class Library:
 
 
 @asynccontextmanager
-async def library(settings: LangfuseSettings) -> AsyncIterator[Library]:
+async def open_langfuse_client(settings: LangfuseSettings) -> AsyncIterator[LangfuseClient]:
     # httpx follows no redirect unless asked, so only the configured host is called.
     async with httpx.AsyncClient(timeout=_TIMEOUT_SECONDS) as client:
         api = AsyncLangfuseAPI(
@@ -72,7 +72,7 @@ async def library(settings: LangfuseSettings) -> AsyncIterator[Library]:
             password=settings.langfuse_secret_key.get_secret_value().strip(),
             httpx_client=client,
         )
-        yield Library(api)
+        yield LangfuseClient(api)
 
 
 @contextmanager

@@ -17,8 +17,8 @@ from chambers_runtime.models.protocol import Json
 from chambers_runtime.runs.feed import Feed
 from chambers_runtime.runs.history import ASSISTANT, USER, History
 from chambers_runtime.runs.results import failure_event, result_block
-from chambers_runtime.storage import runs as store
-from chambers_runtime.storage.records import Past, RunRecord, Save, State, ThreadRecord
+from chambers_runtime.runs.storage import runs as store
+from chambers_runtime.runs.storage.records import RunRecord, RunStatus, SavedThread, SaveRecord, ThreadRecord
 
 NOT_REACHED = "The run ended before this call was made."
 INTERRUPTED = "The run ended while this call was under way, so it may have taken effect."
@@ -36,8 +36,8 @@ class Leases:
         return time.time() + self.seconds
 
 
-class Ledger:
-    def __init__(self, leases: Leases, run: RunRecord, past: Past) -> None:
+class RunState:
+    def __init__(self, leases: Leases, run: RunRecord, past: SavedThread) -> None:
         self.run = run
         self.progress = run.progress
         self.prompt = past.prompt
@@ -104,11 +104,11 @@ class Ledger:
         return self.feed.position == self.run.position
 
     async def save(self) -> None:
-        await self._save(State.RUNNING, ())
+        await self._save(RunStatus.RUNNING, ())
 
     async def pause(self) -> None:
         asks = [pb.ToolApprovalRequest(approval_id=call, tool_call_id=call) for call in self.progress.asked]
-        await self._close(State.PAUSED, [pb.StreamResponse(tool_approval_request=ask) for ask in asks])
+        await self._close(RunStatus.PAUSED, [pb.StreamResponse(tool_approval_request=ask) for ask in asks])
 
     async def finish(self, output_json: str = "") -> None:
         self.end_step()
@@ -119,16 +119,16 @@ class Ledger:
             last.append(pb.StreamResponse(error=pb.Error(error_text=self.progress.error)))
         elif output_json:
             last.append(pb.StreamResponse(data_output=pb.Output(output_json=output_json)))
-        await self._close(State.FINISHED, last)
+        await self._close(RunStatus.FINISHED, last)
 
-    async def _close(self, state: State, last: Sequence[pb.StreamResponse]) -> None:
+    async def _close(self, state: RunStatus, last: Sequence[pb.StreamResponse]) -> None:
         # A client acts on these at once, so it gets them only when they are true on every replica.
         await self._save(state, last)
         for event in last:
             self.feed.put(event)
         self.feed.close(self.progress.finish())
 
-    async def _save(self, state: State, last: Sequence[pb.StreamResponse]) -> None:
+    async def _save(self, state: RunStatus, last: Sequence[pb.StreamResponse]) -> None:
         # A save outlives the cancelling of its run. One that failed fails every later one, here.
         if self._saving:
             await asyncio.shield(self._saving)
@@ -147,7 +147,7 @@ class Ledger:
         await asyncio.shield(self._saving)
         self.feed.forget(added.position)
 
-    def _take_unsaved(self, last: Sequence[pb.StreamResponse] = ()) -> Save:
+    def _take_unsaved(self, last: Sequence[pb.StreamResponse] = ()) -> SaveRecord:
         for position, event in enumerate(last, self.feed.position + 1):
             event.position = position
         events = pb.Reply(events=[*(self.feed.after(self.run.position) or ()), *last])
@@ -157,6 +157,6 @@ class Ledger:
         readings, said = self.readings.take_unsaved(), "\n\n".join(self._said).encode()
         self._said = []
         restarts, entries = self.history.take_unsaved()
-        return Save(
+        return SaveRecord(
             memory.saves, self.run.position, restarts, entries, events.SerializeToString(), readings, said
         )

@@ -9,27 +9,33 @@ from chambers_core.people import Person
 from chambers_runtime.framework.context import RunContext
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.opening import opening_of
+from chambers_runtime.framework.plugins import Plugins
 from chambers_runtime.framework.prompts import PromptText
-from chambers_runtime.framework.run_vfs import Footprint, RunVfs
-from chambers_runtime.framework.seams import Seams
+from chambers_runtime.framework.run_vfs import RunVfs, VfsActivity
 from chambers_runtime.framework.verbs import verb_tools
-from chambers_runtime.models.choice import Models
 from chambers_runtime.models.protocol import Model
+from chambers_runtime.models.provider import ModelProvider
+from chambers_runtime.runs.active import ActiveRuns
 from chambers_runtime.runs.briefing import as_offered, system_of
-from chambers_runtime.runs.holding import Held
-from chambers_runtime.runs.ledger import Leases, Ledger
-from chambers_runtime.runs.outfit import Outfit
+from chambers_runtime.runs.dependencies import RunDependencies
 from chambers_runtime.runs.run import Run
+from chambers_runtime.runs.state import Leases, RunState
+from chambers_runtime.runs.storage.records import (
+    RunProgress,
+    RunRecord,
+    SavedThread,
+    ThreadMemory,
+    ThreadRecord,
+)
+from chambers_runtime.runs.threads.walls import check_open
 from chambers_runtime.runs.turns import params_of
-from chambers_runtime.storage.records import Memory, Past, Progress, RunRecord, ThreadRecord
-from chambers_runtime.threads.walls import check_open
 from chambers_vfs.callers import Agent
 from chambers_vfs.grants import GrantedRun, Grants
 from chambers_vfs.namespaces import INBOX, Catalogue
 
 
 @dataclass(frozen=True)
-class Asker:
+class Requester:
     person: Person
     token: str
 
@@ -44,24 +50,27 @@ class _Terms:
 
 
 @dataclass(frozen=True)
-class Launcher:
+class RunLauncher:
     grants: Grants
-    models: Models
-    seams: Seams
+    models: ModelProvider
+    seams: Plugins
     leases: Leases
-    held: Held
+    held: ActiveRuns
     compact_at_tokens: int
 
     async def begin(
         self,
         agent: AgentDefinition,
-        asker: Asker,
+        asker: Requester,
         turn: pb.Turn,
         run_id: str,
         thread: ThreadRecord,
-        earlier: tuple[Memory, Past] | None,
+        earlier: tuple[ThreadMemory, SavedThread] | None,
     ) -> None:
-        memory, past = earlier or (Memory(footprint=Footprint(matters=set(thread.matters))), Past())
+        memory, past = earlier or (
+            ThreadMemory(footprint=VfsActivity(matters=set(thread.matters))),
+            SavedThread(),
+        )
         terms = await self._terms(agent, asker, thread)
         shown_thread = thread.id if agent.thread else ""
         start = pb.Start(run_id=run_id, agent_name=agent.name, model=terms.model.name, thread_id=shown_thread)
@@ -74,10 +83,10 @@ class Launcher:
             turn=turn,
             start=start,
             access=agent.access(terms.catalogue),
-            progress=Progress(memory=memory),
+            progress=RunProgress(memory=memory),
         )
         granted = await self._grant(terms, asker, record)
-        ledger = Ledger(self.leases, record, past)
+        ledger = RunState(self.leases, record, past)
         context = self._context(terms, granted, ledger)
         prompt = past.prompt or await agent.prompt.resolve(context)
         opening = await opening_of(context, agent.hooks, terms.catalogue.pending)
@@ -94,7 +103,7 @@ class Launcher:
         await asyncio.shield(launch())
 
     async def resume(
-        self, agent: AgentDefinition, asker: Asker, thread: ThreadRecord, record: RunRecord
+        self, agent: AgentDefinition, asker: Requester, thread: ThreadRecord, record: RunRecord
     ) -> None:
         """Does nothing if somebody else gets there first."""
         terms = await self._terms(agent, asker, thread)
@@ -104,17 +113,17 @@ class Launcher:
         agent.needs_approval(terms.catalogue)
 
         async def launch() -> None:
-            if (ledger := await Ledger.claim(self.leases, asker.person, record.id)) and ledger.prompt:
+            if (ledger := await RunState.claim(self.leases, asker.person, record.id)) and ledger.prompt:
                 self._launch(terms, self._context(terms, granted, ledger), ledger.prompt, ledger)
 
         await asyncio.shield(launch())
 
-    async def _terms(self, agent: AgentDefinition, asker: Asker, thread: ThreadRecord) -> _Terms:
+    async def _terms(self, agent: AgentDefinition, asker: Requester, thread: ThreadRecord) -> _Terms:
         self.held.check_serving()
         model = await self.models.named(agent.model)
         return _Terms(agent, asker.person, thread, model, await self.grants.catalogue())
 
-    async def _grant(self, terms: _Terms, asker: Asker, record: RunRecord) -> GrantedRun:
+    async def _grant(self, terms: _Terms, asker: Requester, record: RunRecord) -> GrantedRun:
         return await self.grants.open(
             asker.person,
             asker.token,
@@ -129,7 +138,7 @@ class Launcher:
             attachments=() if record.position else record.turn.attachments,
         )
 
-    def _context(self, terms: _Terms, granted: GrantedRun, ledger: Ledger) -> RunContext:
+    def _context(self, terms: _Terms, granted: GrantedRun, ledger: RunState) -> RunContext:
         agent, record, footprint = terms.agent, ledger.run, ledger.progress.memory.footprint
         return RunContext(
             run_id=record.id,
@@ -148,7 +157,7 @@ class Launcher:
             resources=self.seams.resources,
         )
 
-    def _launch(self, terms: _Terms, context: RunContext, prompt: PromptText, ledger: Ledger) -> None:
+    def _launch(self, terms: _Terms, context: RunContext, prompt: PromptText, ledger: RunState) -> None:
         agent, record = terms.agent, ledger.run
         verbs, idle_verbs = verb_tools(record.access, terms.catalogue)
         offered = [*verbs, *agent.tools]
@@ -157,7 +166,7 @@ class Launcher:
             thread = replace(terms.thread, matters=frozenset(ledger.progress.memory.footprint.matters))
             await check_open(thread, partial(self.grants.matters_of_run, record.firm, record.id))
 
-        outfit = Outfit(
+        outfit = RunDependencies(
             agent=agent,
             context=context,
             model=terms.model,

@@ -14,7 +14,7 @@ _VARIABLE = re.compile(r"\{\{\s*([^\W\d]\w*)\s*\}\}")
 _LABEL = re.compile(r"[a-z0-9_.-]{1,36}")
 
 
-class Prompts(dict[str, PromptText]):
+class PromptCache(dict[str, PromptText]):
     """Each agent's prompt as it stands, by slug. Runs only look here, so none ever waits for Langfuse."""
 
 
@@ -25,7 +25,7 @@ class LangfusePrompt:
     file: str
     variables: Mapping[str, object]
 
-    def on_file(self, folder: Path | None) -> PromptText:
+    def read_fallback(self, folder: Path | None) -> PromptText:
         try:
             text = ((folder or Path()) / self.file).read_text(encoding="utf-8-sig")
         except (OSError, UnicodeError):
@@ -35,7 +35,7 @@ class LangfusePrompt:
         return PromptText(text)
 
     def template(self, slug: str, resources: Mapping[type, object]) -> PromptText:
-        return cast(Prompts, resources[Prompts])[slug]
+        return cast(PromptCache, resources[PromptCache])[slug]
 
     async def resolve(self, run: RunContext) -> PromptText:
         template = self.template(run.agent, run.resources)

@@ -11,18 +11,18 @@ from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.database import Database
 from chambers_core.errors import ChambersError
 from chambers_core.people import Person
+from chambers_runtime.runs.active import POLL_SECONDS, ActiveRuns
 from chambers_runtime.runs.feed import is_idle_rewind, unseen
-from chambers_runtime.runs.holding import POLL_SECONDS, Held
 from chambers_runtime.runs.run import Run
+from chambers_runtime.runs.storage import runs as store
+from chambers_runtime.runs.storage.records import RunRecord, RunStatus
 from chambers_runtime.settings import RuntimeSettings
-from chambers_runtime.storage import runs as store
-from chambers_runtime.storage.records import RunRecord, State
 
 
 @dataclass
-class Listener:
+class RunListener:
     database: Database
-    held: Held
+    held: ActiveRuns
     settings: RuntimeSettings
     person: Person
     run_id: str
@@ -39,7 +39,7 @@ class Listener:
             if events:
                 yield self._passing(events)
                 self._sent_at = time.monotonic()
-            elif record.state is not State.RUNNING:
+            elif record.state is not RunStatus.RUNNING:
                 yield [pb.StreamResponse(position=self.position, finish=record.progress.finish())]
                 return
             elif await self._wait_for(record):

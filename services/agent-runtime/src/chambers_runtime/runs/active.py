@@ -9,12 +9,12 @@ from typing import Self
 from chambers_core.chores import SWEEP_SECONDS, every
 from chambers_core.errors import ChambersError, Unavailable
 from chambers_core.shares import Allowance
-from chambers_runtime.runs.ledger import Leases
 from chambers_runtime.runs.run import Run
+from chambers_runtime.runs.state import Leases
+from chambers_runtime.runs.storage import runs as store
+from chambers_runtime.runs.storage import threads as thread_store
+from chambers_runtime.runs.storage.records import RunRecord
 from chambers_runtime.settings import RuntimeSettings
-from chambers_runtime.storage import runs as store
-from chambers_runtime.storage import threads as thread_store
-from chambers_runtime.storage.records import RunRecord
 
 POLL_SECONDS = 0.2
 STOPPING = "The runtime is stopping; try again, or attach to the run again."
@@ -23,7 +23,7 @@ STOPPING = "The runtime is stopping; try again, or attach to the run again."
 _HEED_SECONDS = 0.5
 
 
-class Held:
+class ActiveRuns:
     """Each chore is one statement for all runs, so nothing here grows with the number of tokens."""
 
     def __init__(self, leases: Leases, settings: RuntimeSettings) -> None:

@@ -8,44 +8,44 @@ from typing import TYPE_CHECKING
 
 from chambers_core.errors import ChambersError
 from chambers_runtime.framework.definition import AgentDefinition
-from chambers_runtime.framework.seams import Tracer
-from chambers_runtime.langfuse.prompt import LangfusePrompt, Prompts
-from chambers_runtime.langfuse.settings import LangfuseSettings
+from chambers_runtime.framework.langfuse.prompt import LangfusePrompt, PromptCache
+from chambers_runtime.framework.langfuse.settings import LangfuseSettings
+from chambers_runtime.framework.plugins import Tracer
 
 if TYPE_CHECKING:
-    from chambers_runtime.langfuse.library import Library
+    from chambers_runtime.framework.langfuse.client import LangfuseClient
 
 _FIRST_FETCH_SECONDS = 3
 _log = logging.getLogger(__name__)
 
 
-def managed(agents: Iterable[AgentDefinition]) -> list[tuple[AgentDefinition, LangfusePrompt]]:
+def managed_prompts(agents: Iterable[AgentDefinition]) -> list[tuple[AgentDefinition, LangfusePrompt]]:
     return [(agent, agent.prompt) for agent in agents if isinstance(agent.prompt, LangfusePrompt)]
 
 
 @asynccontextmanager
-async def connected(
+async def connect_langfuse(
     settings: LangfuseSettings, agents: Iterable[AgentDefinition]
-) -> AsyncIterator[tuple[Tracer, Prompts]]:
+) -> AsyncIterator[tuple[Tracer, PromptCache]]:
     """The start waits briefly for the prompts, so that runs need not. They are then kept fresh unseen."""
-    wanted = managed(agents)
-    prompts = Prompts({agent.slug: prompt.on_file(agent.folder) for agent, prompt in wanted})
+    wanted = managed_prompts(agents)
+    prompts = PromptCache({agent.slug: prompt.read_fallback(agent.folder) for agent, prompt in wanted})
     if settings.langfuse_base_url is None:
         yield Tracer(), prompts
         return
 
-    from chambers_runtime.langfuse.library import library
-    from chambers_runtime.langfuse.tracing import LangfuseTracer
+    from chambers_runtime.framework.langfuse.client import open_langfuse_client
+    from chambers_runtime.framework.langfuse.tracing import LangfuseTracer
 
     files, fetched = dict(prompts), asyncio.Event()
 
-    async def refresh(source: "Library", slug: str, prompt: LangfusePrompt) -> None:
+    async def refresh(source: "LangfuseClient", slug: str, prompt: LangfusePrompt) -> None:
         try:
             prompts[slug] = await source.fetch(prompt) or files[slug]
         except ChambersError as error:
             _log.warning("The prompt of %s stays as it was. %s", slug, error.message)
 
-    async def keep_fresh(source: "Library") -> None:
+    async def keep_fresh(source: "LangfuseClient") -> None:
         while True:
             await asyncio.gather(*(refresh(source, agent.slug, prompt) for agent, prompt in wanted))
             fetched.set()
@@ -54,7 +54,9 @@ async def connected(
     async with AsyncExitStack() as stack:
         tracer = LangfuseTracer(settings)
         stack.push_async_callback(asyncio.to_thread, tracer.close)
-        task = asyncio.create_task(keep_fresh(await stack.enter_async_context(library(settings))))
+        task = asyncio.create_task(
+            keep_fresh(await stack.enter_async_context(open_langfuse_client(settings)))
+        )
         stack.push_async_callback(asyncio.wait, [task])
         stack.callback(task.cancel)
         with suppress(TimeoutError):

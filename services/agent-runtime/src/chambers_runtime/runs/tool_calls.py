@@ -10,27 +10,26 @@ from pydantic_core import to_json
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import ChambersError, DeniedForNow, Invalid, Unavailable
 from chambers_core.statuses import as_expected
-from chambers_runtime.framework.arguments import parse_arguments
-from chambers_runtime.framework.run_vfs import is_marked
-from chambers_runtime.framework.tools import ToolCall, ToolResult
+from chambers_runtime.framework.run_vfs import covers
+from chambers_runtime.framework.tools import ToolCall, ToolResult, parse_arguments
 from chambers_runtime.models.protocol import Json
-from chambers_runtime.runs.ledger import Ledger
-from chambers_runtime.runs.outfit import Outfit
+from chambers_runtime.runs.dependencies import RunDependencies
 from chambers_runtime.runs.reply import RawCall
 from chambers_runtime.runs.results import Room, failure_event, result_block
-from chambers_runtime.storage.records import PendingCall
+from chambers_runtime.runs.state import RunState
+from chambers_runtime.runs.storage.records import PendingCall
 from chambers_vfs.ops import VERBS
 
 MALFORMED = "The arguments are not a JSON object, so the call was not made. Send it again."
 UNFINISHED = "The reply ended early, so this call was not made."
 DENIED = "The person denied this call, so it was not made. Do not try it again unless they ask."
-UNSETTLED = "The write may have taken effect: look before you make it again."
+WRITE_OUTCOME_UNKNOWN = "The write may have taken effect: look before you make it again."
 
 WRITE_RETRY_SECONDS = (0.2, 1.0)
 
 
-class Toolbox:
-    def __init__(self, outfit: Outfit, ledger: Ledger) -> None:
+class ToolRunner:
+    def __init__(self, outfit: RunDependencies, ledger: RunState) -> None:
         self._outfit = outfit
         self._tools = outfit.tools
         self._ledger = ledger
@@ -88,7 +87,7 @@ class Toolbox:
     def _is_undecided(self, call: PendingCall) -> bool:
         if call.id in self._progress.decisions or call.arguments is None or call.tool not in self._tools:
             return False
-        marked = is_marked(self._outfit.needs_approval, call.tool, call.arguments.get("path"))
+        marked = covers(self._outfit.needs_approval, call.tool, call.arguments.get("path"))
         return marked or self._tools[call.tool].approval
 
     async def _is_vetoed(self, call: PendingCall) -> bool:
@@ -162,5 +161,5 @@ class Toolbox:
                     raise
                 # Only the answer may have been lost. The model would try again under a new id.
                 if (pause := next(pauses, None)) is None:
-                    raise Unavailable(f"{error.message} {UNSETTLED}") from None
+                    raise Unavailable(f"{error.message} {WRITE_OUTCOME_UNKNOWN}") from None
                 await asyncio.sleep(pause)

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from chambers_core.errors import Denied
-from chambers_runtime.storage.records import ThreadRecord
+from chambers_runtime.runs.storage.records import ThreadRecord
 from chambers_vfs.ops import REACHABLE, Scope
 from chambers_vfs.oversight import MOST_CHECKED, MatterAccess
 

@@ -6,9 +6,9 @@ import sqlalchemy as sa
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Invalid
-from chambers_runtime.storage import runs as store
-from chambers_runtime.storage.records import State, ThreadRecord
-from chambers_runtime.threads.shelf import BAD_TOKEN
+from chambers_runtime.runs.storage import runs as store
+from chambers_runtime.runs.storage.records import RunStatus, ThreadRecord
+from chambers_runtime.runs.threads.access import BAD_TOKEN
 
 _TOKEN = re.compile(r"([1-9][0-9]{0,8})_([0-9]{1,16})")
 
@@ -36,7 +36,7 @@ def page_of(connection: sa.Connection, thread: ThreadRecord, page_token: str) ->
         reply = pb.Reply(events=[event for event in events if not event.HasField("data_rewind")])
         if events and events[-1].position < run.position:
             page.next_page_token = f"{number}_{events[-1].position}"
-        elif run.state is not State.RUNNING:
+        elif run.state is not RunStatus.RUNNING:
             reply.events.add(position=run.position, finish=run.progress.finish())
         size += page.messages.add(id=run.id, assistant=reply).ByteSize()
         if page.next_page_token:

@@ -59,7 +59,7 @@ class TextFilter(Protocol):
 
 
 @dataclass(frozen=True)
-class Citing:
+class CitationPlugin:
     """What an agent gets from `citations=True`."""
 
     guidance: str
@@ -68,8 +68,8 @@ class Citing:
 
 
 @dataclass(frozen=True)
-class Seams:
+class Plugins:
     tracer: Tracer
-    citing: Citing
+    citing: CitationPlugin
     resources: Mapping[type, object]
     """What `RunContext.resource` gives."""

@@ -7,7 +7,7 @@ class RunSummary:
     def __init__(self) -> None:
         self._events: list[pb.StreamResponse] = []
 
-    def take(self, event: pb.StreamResponse) -> None:
+    def add(self, event: pb.StreamResponse) -> None:
         if event.HasField("data_rewind"):
             self._events = [each for each in self._events if each.position <= event.data_rewind.position]
         elif not event.HasField("data_heartbeat"):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from chambers_core.database import Database
 from chambers_core.errors import Invalid, NotFound
 from chambers_core.people import Person
-from chambers_runtime.storage import threads as store
-from chambers_runtime.storage.records import ThreadRecord
-from chambers_runtime.threads.walls import MatterCheck, check_open, open_threads
+from chambers_runtime.runs.storage import threads as store
+from chambers_runtime.runs.storage.records import ThreadRecord
+from chambers_runtime.runs.threads.walls import MatterCheck, check_open, open_threads
 from chambers_vfs.callers import Reach
 from chambers_vfs.ops import Scope
 
@@ -18,7 +18,7 @@ _BATCH = 250
 
 
 @dataclass(frozen=True)
-class Shelf:
+class VisibleThreads:
     database: Database
     person: Person
     check: MatterCheck
@@ -33,7 +33,7 @@ class Shelf:
             raise NotFound(store.MISSING)
         return thread
 
-    async def page(self, wanted: store.Wanted, page_token: str) -> tuple[list[ThreadRecord], str]:
+    async def page(self, wanted: store.ThreadFilter, page_token: str) -> tuple[list[ThreadRecord], str]:
         """The token names only a thread that was shown, so it says nothing of those that were not."""
         before, found = _place(page_token), list[ThreadRecord]()
         while len(found) <= PAGE_THREADS:

@@ -19,7 +19,7 @@ _START_SECONDS = 2
 """The SDK takes seconds to import. That waits this long for the services to start, unless a run needs it."""
 
 
-class Models:
+class ModelProvider:
     def __init__(self, settings: RuntimeSettings) -> None:
         self._settings = settings
         self._anthropic: asyncio.Task[Anthropic] | None = None

@@ -13,8 +13,8 @@ from chambers_core.errors import Conflict, NotFound
 from chambers_core.people import Person
 from chambers_core.words import words_asked, words_in
 from chambers_runtime.framework.prompts import PromptText
-from chambers_runtime.storage.records import RunRecord, ThreadRecord
-from chambers_runtime.storage.tables import matching, runs, saves, threads
+from chambers_runtime.runs.storage.records import RunRecord, ThreadRecord
+from chambers_runtime.runs.storage.tables import matching, runs, saves, threads
 
 KEPT_AFTER_END_SECONDS = 24 * 3600
 """How long the run of an agent that keeps no thread can still be attached to."""
@@ -35,7 +35,7 @@ _SEARCH_ROW = sa.select(runs.c.search_row).where(*matching(runs, "firm id"))
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ThreadFilter:
     agent: str = ""
     scope_ref: str = ""
     query: str = ""
@@ -50,7 +50,11 @@ def get(connection: sa.Connection, person: Person, thread_id: str, *, kept: bool
 
 
 def latest(
-    connection: sa.Connection, person: Person, wanted: Wanted, before: tuple[float, str] | None, limit: int
+    connection: sa.Connection,
+    person: Person,
+    wanted: ThreadFilter,
+    before: tuple[float, str] | None,
+    limit: int,
 ) -> list[ThreadRecord]:
     order = threads.c.updated_at, threads.c.id
     query = RECORDS.where(*_of(person), _KEPT).order_by(*(each.desc() for each in order)).limit(limit)

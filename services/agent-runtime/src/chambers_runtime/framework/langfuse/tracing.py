@@ -18,10 +18,10 @@ from opentelemetry.sdk.trace import TracerProvider
 
 from chambers_runtime.framework.context import RunContext
 from chambers_runtime.framework.hooks import Ending
+from chambers_runtime.framework.langfuse.settings import LangfuseSettings
+from chambers_runtime.framework.plugins import GenerationSpan, RunTrace, ToolSpan, Tracer
 from chambers_runtime.framework.prompts import PromptText
-from chambers_runtime.framework.seams import GenerationSpan, RunTrace, ToolSpan, Tracer
 from chambers_runtime.framework.tools import ToolCall
-from chambers_runtime.langfuse.settings import LangfuseSettings
 from chambers_runtime.models.protocol import Json, ModelRequest, api_name
 
 _TIMEOUT_SECONDS = 3

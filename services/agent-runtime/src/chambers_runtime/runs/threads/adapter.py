@@ -6,17 +6,17 @@ from typing import ClassVar
 
 from chambers_core.database import Database
 from chambers_core.errors import Invalid, NotFound
-from chambers_runtime.storage import custody
-from chambers_runtime.storage import threads as store
-from chambers_runtime.storage.records import ThreadRecord
-from chambers_runtime.threads.shelf import BAD_TOKEN, Shelf
+from chambers_runtime.runs.storage import custody
+from chambers_runtime.runs.storage import threads as store
+from chambers_runtime.runs.storage.records import ThreadRecord
+from chambers_runtime.runs.threads.access import BAD_TOKEN, VisibleThreads
 from chambers_vfs.grants import Grants
 from chambers_vfs.kit import Adapter, Call, Entry, File, Listing, MatterCall, NoOptions, Op, Page, Scope
 
 PAGE_CHARACTERS = 40_000
 
 
-class Threads(Adapter):
+class ThreadsAdapter(Adapter):
     name = "threads"
     scope = Scope.USER
     owner = "agent-runtime"
@@ -55,7 +55,7 @@ class Threads(Adapter):
     async def list(self, call: Call, query: str, page_token: str) -> Listing:
         if call.path.rest:
             raise NotFound(f"Nothing lies under that path; list threads://{call.path.scope_ref}.")
-        threads, token = await self._shelf(call).page(store.Wanted(query=query), page_token)
+        threads, token = await self._shelf(call).page(store.ThreadFilter(query=query), page_token)
         return Listing(entries=[_entry(call, thread) for thread in threads], next_page_token=token)
 
     async def export(self, call: MatterCall) -> AsyncIterator[File]:
@@ -69,9 +69,9 @@ class Threads(Adapter):
     async def erase(self, call: MatterCall) -> None:
         await self._database.erase(custody.erase, call)
 
-    def _shelf(self, call: Call) -> Shelf:
+    def _shelf(self, call: Call) -> VisibleThreads:
         check, run = partial(self._grants.matters_of_ticket, call.ticket), call.caller.run
-        return Shelf(self._database, call.caller.person, check, run.reach if run else None)
+        return VisibleThreads(self._database, call.caller.person, check, run.reach if run else None)
 
 
 def _entry(call: Call, thread: ThreadRecord) -> Entry:

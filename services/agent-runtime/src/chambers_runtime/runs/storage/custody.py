@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import sqlalchemy as sa
 
 from chambers_core import requests, search
-from chambers_runtime.storage import threads as store
-from chambers_runtime.storage.records import ThreadRecord
-from chambers_runtime.storage.tables import runs, threads
+from chambers_runtime.runs.storage import threads as store
+from chambers_runtime.runs.storage.records import ThreadRecord
+from chambers_runtime.runs.storage.tables import runs, threads
 from chambers_vfs.kit import MatterCall
 
 

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_runtime.framework.prompts import PromptText
-from chambers_runtime.framework.run_vfs import Footprint
+from chambers_runtime.framework.run_vfs import VfsActivity
 from chambers_runtime.framework.vfs_config import Access
 from chambers_runtime.models.protocol import Json
 from chambers_vfs.ops import Scope
@@ -21,7 +21,7 @@ from chambers_vfs.ops import Scope
 _ACCESS: TypeAdapter[Access] = TypeAdapter(Access)
 
 
-class State(StrEnum):
+class RunStatus(StrEnum):
     RUNNING = "running"
     PAUSED = "paused"
     FINISHED = "finished"
@@ -34,26 +34,26 @@ class PendingCall(BaseModel):
     """None if the model wrote something other than a JSON object."""
 
 
-class Decision(BaseModel):
+class ApprovalDecision(BaseModel):
     approved: bool
     reason: str = ""
 
 
-class Memory(BaseModel):
+class ThreadMemory(BaseModel):
     """What each run of a thread hands to the next."""
 
     saves: int = 0
-    footprint: Footprint = Field(default_factory=Footprint)
+    footprint: VfsActivity = Field(default_factory=VfsActivity)
     prefix: str = ""
     """A digest of the prompt and the tools with which the history was last sent."""
     tokens: int = 0
     """Roughly how many the history comes to."""
 
 
-class Progress(BaseModel):
+class RunProgress(BaseModel):
     """Where a run stands. With the history, it is all that another replica needs to go on."""
 
-    memory: Memory = Field(default_factory=Memory)
+    memory: ThreadMemory = Field(default_factory=ThreadMemory)
     steps: int = 0
     in_step: bool = False
     usage: dict[str, int] = {}
@@ -61,7 +61,7 @@ class Progress(BaseModel):
     """The step's calls that have no result yet, in order."""
     asked: list[str] = []
     """The calls that wait for the person's decision."""
-    decisions: dict[str, Decision] = {}
+    decisions: dict[str, ApprovalDecision] = {}
     rejected_outputs: int = 0
     answer: str = ""
     ending: pb.FinishReason.ValueType = pb.FINISH_REASON_UNSPECIFIED
@@ -96,7 +96,7 @@ class ThreadRecord:
         columns = row._asdict()
         state = columns.pop("state")
         parsed: dict[str, Any] = {"scope": Scope(row.scope), "matters": frozenset(json.loads(row.matters))}
-        return cls(**columns | parsed, is_busy=state != State.FINISHED)
+        return cls(**columns | parsed, is_busy=state != RunStatus.FINISHED)
 
     @property
     def updated_iso(self) -> str:
@@ -114,10 +114,10 @@ class RunRecord:
     start: pb.Start
     access: Access
     """What its grant was opened with. The gateway reopens a grant only on the same terms."""
-    progress: Progress
+    progress: RunProgress
     opening: bytes = b""
     """The blocks of its first message, which compaction keeps word for word."""
-    state: State = State.RUNNING
+    state: RunStatus = RunStatus.RUNNING
     epoch: int = 0
     """Counts the times that it was taken up again. Only the holder of the latest can save."""
     lease_until: float = 0
@@ -128,7 +128,7 @@ class RunRecord:
 
     @property
     def is_unheld(self) -> bool:
-        return self.state is State.RUNNING and self.lease_until < time.time()
+        return self.state is RunStatus.RUNNING and self.lease_until < time.time()
 
     def to_row(self) -> dict[str, object]:
         return vars(self) | {
@@ -145,15 +145,15 @@ class RunRecord:
             "turn": pb.Turn.FromString(row.turn),
             "start": pb.Start.FromString(row.start),
             "access": _ACCESS.validate_json(row.access),
-            "progress": Progress.model_validate_json(row.progress),
-            "state": State(row.state),
+            "progress": RunProgress.model_validate_json(row.progress),
+            "state": RunStatus(row.state),
         }
         del columns["search_row"]
         return cls(**columns)
 
 
 @dataclass(frozen=True)
-class Save:
+class SaveRecord:
     """What a run has added since it last saved. Saves are never changed."""
 
     number: int
@@ -167,7 +167,7 @@ class Save:
 
 
 @dataclass(frozen=True)
-class Past:
+class SavedThread:
     """What a run needs of its thread's saves."""
 
     prompt: PromptText | None = None
