@@ -4,8 +4,8 @@ from laps import run_laps
 
 from chambers_docedit.engine.document import OfflineDocument
 from chambers_docedit.engine.planner.request import parse_request
-from chambers_docedit.engine.views.narrowing import ReadOptions
-from chambers_docedit.engine.views.pages import whole_view
+from chambers_docedit.engine.views.options import ReadOptions
+from chambers_docedit.engine.views.pages import render_view
 
 
 def redline(data: bytes, pairs: list[list[str]]) -> bytes:
@@ -17,7 +17,7 @@ def redline(data: bytes, pairs: list[list[str]]) -> bytes:
 
 def markdown(data: bytes, _: object) -> bytes:
     file = OfflineDocument(data)
-    return whole_view(file.document, ReadOptions(), file.version).encode()
+    return render_view(file.document, ReadOptions(), file.version).encode()
 
 
 run_laps(redline=redline, markdown=markdown)

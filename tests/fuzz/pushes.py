@@ -6,8 +6,8 @@ from pycrdt import XmlElement, XmlFragment, XmlText
 
 from chambers_core.errors import ChambersError
 from chambers_docedit.engine.review.cards import cards
-from chambers_docedit.engine.views.narrowing import ReadOptions
-from chambers_docedit.engine.views.pages import whole_view
+from chambers_docedit.engine.views.options import ReadOptions
+from chambers_docedit.engine.views.pages import render_view
 from chambers_docedit.yjs.replica import Replica
 from tests.support import scenarios
 from tests.support.editing import Desk
@@ -35,7 +35,7 @@ def case(seed):
         except ChambersError:
             continue
         cards(copy.document)
-        whole_view(copy.document, ReadOptions(), "")
+        render_view(copy.document, ReadOptions(), "")
         restarted = Replica.load([base, news or b"\0\0"], desk.document.definitions)
         assert shape(restarted.document) == shape(copy.document)
         Desk(copy.export())

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from chambers_docedit.engine.planner.results import Status
-from chambers_docedit.engine.views.narrowing import ReadOptions
-from chambers_docedit.engine.views.pages import whole_view
+from chambers_docedit.engine.views.options import ReadOptions
+from chambers_docedit.engine.views.pages import render_view
 from chambers_word.formatting.runs import is_hidden
 from chambers_word.tree import find_suggestion
 from tests.support.editing import Desk, delete, edit, insert
@@ -23,7 +23,7 @@ AT_MOST = '<w:r><w:sym w:font="Symbol" w:char="F0A3"/></w:r>'
 
 
 def read(desk, view):
-    return whole_view(desk.document, ReadOptions(view=view), "v")
+    return render_view(desk.document, ReadOptions(view=view), "v")
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,9 @@ import re
 import pytest
 
 from chambers_core.errors import Invalid, NotFound
-from chambers_docedit.engine.views.narrowing import parse_options
-from chambers_docedit.engine.views.pages import PAGE_TOKENS, page_of, whole_view
+from chambers_core.passages import rendered
+from chambers_docedit.engine.views.options import parse_options
+from chambers_docedit.engine.views.pages import PAGE_TOKENS, render_page, render_view
 from chambers_word.document.text import text_hash
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.editing import Desk, edit
@@ -14,13 +15,14 @@ CELLS = "<w:tbl><w:tr><w:tc>{}</w:tc><w:tc>{}</w:tc></w:tr></w:tbl>"
 
 
 def view(desk: Desk, **options) -> str:
-    return whole_view(desk.document, parse_options(options), desk.version)
+    return render_view(desk.document, parse_options(options), desk.version)
 
 
 def pages(desk: Desk, **options) -> list[str]:
     found, token = [], ""
     while not found or token:
-        text, token = page_of(desk.document, parse_options(options), desk.version, token)
+        passages, token = render_page(desk.document, parse_options(options), desk.version, token)
+        text = rendered(passages)
         assert not token or token in text.splitlines()[-1]
         found.append(text)
     return found
@@ -110,4 +112,4 @@ def test_bad_options_and_tokens_are_refused(desk):
     with pytest.raises(Invalid, match="view"):
         parse_options({"view": "html"})
     with pytest.raises(Invalid, match="page_token"):
-        page_of(desk.document, parse_options({}), "v1", "nonsense")
+        render_page(desk.document, parse_options({}), "v1", "nonsense")

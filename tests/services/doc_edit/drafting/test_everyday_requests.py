@@ -3,8 +3,8 @@
 import re
 
 from chambers_docedit.engine.create.body import from_nothing
-from chambers_docedit.engine.views.narrowing import ReadOptions
-from chambers_docedit.engine.views.pages import whole_view
+from chambers_docedit.engine.views.options import ReadOptions
+from chambers_docedit.engine.views.pages import render_view
 from tests.services.doc_edit.drafting.checks import applied, sound
 from tests.support.block_map import Row, rows_of
 from tests.support.corpus import corpus_paths, needs_corpus
@@ -56,7 +56,7 @@ def contract(name: str) -> Desk:
 
 
 def read(desk: Desk, **options) -> list[Row]:
-    return rows_of(whole_view(desk.document, ReadOptions(view="map", **options), desk.version))
+    return rows_of(render_view(desk.document, ReadOptions(view="map", **options), desk.version))
 
 
 def marks_on(desk: Desk, row: Row, text: str) -> dict:

@@ -3,7 +3,7 @@
 import pytest
 
 from chambers_docedit.engine.planner.results import Status
-from chambers_docedit.engine.views.narrowing import ReadOptions, blocks_for
+from chambers_docedit.engine.views.options import ReadOptions, select_blocks
 from tests.support.editing import Desk, delete, insert
 from tests.support.laws import send_lawfully
 from tests.support.word_markup import decimal_list, list_using, listed, p, tag
@@ -62,14 +62,14 @@ def test_a_conversion_is_described_as_one(desk):
 
 @pytest.mark.parametrize(("label", "head", "end"), [("1.1", 1, 5), ("1.2", 5, 10)])
 def test_a_clause_keeps_its_items_though_they_are_not_indented(desk, label, head, end):
-    assert blocks_for(desk.document, ReadOptions(label=label)) == desk.blocks[head:end]
+    assert select_blocks(desk.document, ReadOptions(label=label)) == desk.blocks[head:end]
     send_lawfully(desk, [insert("after", block_id=head, markdown="New Title")], plain=False)
     assert desk.texts[end] == "New Title"
 
 
 def test_the_last_recital_does_not_take_in_the_clauses():
     desk = Desk.of(item("We wish to.", 2), "IT IS AGREED:", item("Services", 1), numbering=LISTS)
-    assert blocks_for(desk.document, ReadOptions(label="1")) == desk.blocks[:1]
+    assert select_blocks(desk.document, ReadOptions(label="1")) == desk.blocks[:1]
 
 
 def test_a_heading_that_changes_level_takes_that_levels_number_and_indent():

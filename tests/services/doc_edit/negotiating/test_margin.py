@@ -9,8 +9,8 @@ from chambers_core.errors import Conflict, NotFound
 from chambers_docedit.engine.document import OfflineDocument
 from chambers_docedit.engine.planner.request import parse_request
 from chambers_docedit.engine.review.choice import One, rule
-from chambers_docedit.engine.views.narrowing import ReadOptions
-from chambers_docedit.engine.views.pages import whole_view
+from chambers_docedit.engine.views.options import ReadOptions
+from chambers_docedit.engine.views.pages import render_view
 from chambers_docedit.yjs.conversion import export_word_file
 from chambers_word.markup.elements import W15
 from chambers_word.tree import merge_attrs
@@ -27,7 +27,7 @@ from tests.support.word_revisions import W
 
 
 def read(desk, view="map"):
-    return whole_view(desk.document, ReadOptions(view=view), "v")
+    return render_view(desk.document, ReadOptions(view=view), "v")
 
 
 @pytest.mark.parametrize("place", PLACES)

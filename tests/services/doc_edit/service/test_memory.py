@@ -4,8 +4,8 @@ from chambers_core.collector import collector_paused
 from chambers_docedit.engine.document import OfflineDocument
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.request import parse_request
-from chambers_docedit.engine.views.narrowing import ReadOptions
-from chambers_docedit.engine.views.pages import whole_view
+from chambers_docedit.engine.views.options import ReadOptions
+from chambers_docedit.engine.views.pages import render_view
 from chambers_word.opc.package import Package
 from chambers_word.reading.story_reader import StoryReader
 from chambers_word.tree import Node
@@ -18,7 +18,7 @@ def work_on_a_file() -> None:
     file = OfflineDocument(
         word_file("Pay within 14 days.", p("No set-off.", style=NUMBERED), numbering=LIST), with_internal=True
     )
-    whole_view(file.document, ReadOptions(), "")
+    render_view(file.document, ReadOptions(), "")
     failing_group = [edit("Pay", "Settle", group="g"), edit("absent", "", group="g")]
     renumbering = delete(block_id=file.document.id_of(list(file.document.blocks())[1]))
     commands = [edit("14", "30"), renumbering, *failing_group, {"type": "edit"}]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from chambers_core.passages import rendered
 from chambers_docedit.engine.views.block_map import map_entries
 from chambers_word.document.text import text_of
 from chambers_word.opc.package import Package
@@ -32,7 +33,7 @@ END = p("End")
 
 
 def block_map(desk):
-    return "".join(line for _, line in map_entries(desk.document, list(desk.document.blocks())))
+    return "".join(rendered(entry) for _, entry in map_entries(desk.document, list(desk.document.blocks())))
 
 
 def assert_redlines(before, after, *commands):

@@ -47,9 +47,9 @@ def read(
 ) -> None:
     """Print the text, with its pending suggestions and comments."""
     from chambers_docedit.engine.review.cards import cards
-    from chambers_docedit.engine.views.block_map import mapped
-    from chambers_docedit.engine.views.narrowing import blocks_for, parse_options
-    from chambers_docedit.engine.views.pages import whole_view
+    from chambers_docedit.engine.views.block_map import map_blocks
+    from chambers_docedit.engine.views.options import parse_options, select_blocks
+    from chambers_docedit.engine.views.pages import render_view
 
     opened = _opened(file)
     document = opened.document
@@ -57,12 +57,12 @@ def read(
         narrowing = {"section_node_id": section, "label": label, "contains": contains}
         options = parse_options({"view": view, **narrowing})
         if not as_json:
-            say(whole_view(document, options, opened.version).rstrip("\n"))
+            say(render_view(document, options, opened.version).rstrip("\n"))
             return
-        blocks = blocks_for(document, options)
+        blocks = select_blocks(document, options)
     print_json(
         content_version_id=opened.version,
-        blocks=[vars(each) for each in mapped(document, blocks)],
+        blocks=[vars(each) for each in map_blocks(document, blocks)],
         suggestions=[asdict(card) for card in cards(document)],
         comments=[{"id": key, **comment} for key, comment in document.comments.items()],
     )

@@ -21,14 +21,14 @@ def results(outcomes: list["CommandResult"], batch: "EditRequest") -> Iterator[s
 
 
 def renumbering(report: "Renumbering", document: "EditableDocument") -> Iterator[str]:
-    from chambers_docedit.engine.views.places import Places
+    from chambers_docedit.engine.views.locations import LocationDescriber
 
     if shifts := [_shift(each.old, each.new) for each in report.renumbered]:
         more = f", and {len(shifts) - _MOST_LABELS} more" * (len(shifts) > _MOST_LABELS)
         yield f"Renumbered: {', '.join(shifts[:_MOST_LABELS])}{more}."
     if report.references:
         yield "Cross-references to mend:"
-    places = Places(document)
+    places = LocationDescriber(document)
     for each in report.references:
         # A dry run does not make the new place of a paragraph that moves.
         block = document.find(each.block_id)

@@ -5,7 +5,7 @@ import re
 from chambers_cli.eval.wording import has
 from chambers_cli.eval.work import Check, Work
 from chambers_docedit.engine.planner.results import Status
-from chambers_docedit.engine.views.block_map import mapped
+from chambers_docedit.engine.views.block_map import map_blocks
 from chambers_word.document.text import SHORT_HASH
 
 _MOST_FAILURES = 2
@@ -19,7 +19,7 @@ def _failures(work: Work) -> str:
 
 def _ids_shown(work: Work) -> str:
     ids = {key for _, result in work.commands for key in result.get("new_block_ids", ())}
-    for block in mapped(work.received, work.received.blocks()):
+    for block in map_blocks(work.received, work.received.blocks()):
         ids |= {block.id, block.hash, block.hash[:SHORT_HASH]}
     on_cards = [each.get("explanation", "") for each in work.applied]
     in_margin = [each["text"] for each in work.applied if each["type"] == "comment"]

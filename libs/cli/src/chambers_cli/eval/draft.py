@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from chambers_docedit.engine.document import OfflineDocument
 from chambers_docedit.engine.review.choice import Many
-from chambers_docedit.engine.views.block_map import mapped
+from chambers_docedit.engine.views.block_map import map_blocks
 from chambers_word.document.text import text_of
 from chambers_word.tree import Node
 
@@ -48,7 +48,7 @@ def accepted(word_file: bytes) -> list[Paragraph]:
             {name: value for name, value in block.attrs.items() if _FORMAT.fullmatch(name)},
             *_words_of(block),
         )
-        for block, entry in zip(blocks, mapped(opened.document, blocks), strict=True)
+        for block, entry in zip(blocks, map_blocks(opened.document, blocks), strict=True)
     ]
 
 

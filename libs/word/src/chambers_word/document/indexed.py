@@ -1,13 +1,14 @@
 """A document's stories, indexed, with the labels and comment threads that are computed from them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
+from chambers_core.passages import Passage, PassageSpan
 from chambers_word.comments.model import Comments
 from chambers_word.document.index import Index
-from chambers_word.document.labels import citation, count_labels
+from chambers_word.document.labels import citation, count_labels, is_section_break
 from chambers_word.document.threads import Thread, threads_by_block
-from chambers_word.formatting.definitions import Definitions
+from chambers_word.formatting.definitions import Definitions, ListPosition
 from chambers_word.formatting.numbering import Label
 from chambers_word.tree import Attrs, Node, Stories
 
@@ -36,3 +37,16 @@ class IndexedDocument(Index):
         """The clauses with this full label."""
         wanted = citation(label)
         return [block for block, each in self.labels.items() if each.full and citation(each.full) == wanted]
+
+    def list_position(self, node: Node) -> ListPosition | None:
+        """Its list and level, if it is a numbered or bulleted block."""
+        return (
+            None
+            if node.content is None or is_section_break(node)
+            else self.definitions.list_position(node.attrs)
+        )
+
+    def passage(self, block: Node, spans: Iterable[PassageSpan], *, continues: bool = False) -> Passage:
+        """These spans, under the block's id and label."""
+        label = self.labels.get(block)
+        return Passage(tuple(spans), self.id_of(block), label.full if label else "", continues)

@@ -14,8 +14,8 @@ from chambers_docedit.engine.model.text import fold
 from chambers_docedit.engine.planner.guidance import edit_guidance, edit_schema
 from chambers_docedit.engine.planner.request import EditRequest
 from chambers_docedit.engine.planner.results import BatchResult
-from chambers_docedit.engine.views.narrowing import ReadOptions
-from chambers_docedit.engine.views.pages import READ_GUIDANCE, page_of
+from chambers_docedit.engine.views.options import ReadOptions
+from chambers_docedit.engine.views.pages import READ_GUIDANCE, render_page
 from chambers_docedit.storage import store
 from chambers_docedit.storage.cache import OpenDocument
 from chambers_docedit.storage.keys import NAMESPACE, matter_at
@@ -55,10 +55,10 @@ class DocumentsAdapter(Adapter):
 
     async def read(self, call: Call, options: ReadOptions, page_token: str) -> Page:
         def page(opened: OpenDocument) -> Page:
-            text, next_page_token = page_of(
+            passages, next_page_token = render_page(
                 opened.document, options, opened.version_id, page_token, by_agent=opened.made_by_agent
             )
-            return Page(text=text, version=opened.version_id, next_page_token=next_page_token)
+            return Page.of(passages, version=opened.version_id, next_page_token=next_page_token)
 
         return await self._library.read(key_of(call), page)
 

@@ -12,7 +12,7 @@ from chambers_docedit.api.watchers import WatchUpdate
 from chambers_docedit.engine.compare.files import Compared, Difference
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.review.cards import cards
-from chambers_docedit.engine.views.block_map import mapped
+from chambers_docedit.engine.views.block_map import map_blocks
 from chambers_docedit.storage.keys import DocumentKey
 from chambers_vfs.kit import File
 from chambers_vfs.results import PIECE_BYTES
@@ -26,7 +26,7 @@ _MESSAGE_BYTES = 2**20
 
 
 def blocks(document: EditableDocument) -> Iterator[pb.Block]:
-    return (pb.Block(**vars(each)) for each in mapped(document, document.blocks()))
+    return (pb.Block(**vars(each)) for each in map_blocks(document, document.blocks()))
 
 
 def suggestions(document: EditableDocument) -> Iterator[pb.Suggestion]:

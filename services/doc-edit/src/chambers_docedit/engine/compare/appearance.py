@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.views.surroundings import Surroundings
+from chambers_word.document.context import BlockContexts
 from chambers_word.formatting.computed_style import DEFAULT_FONT_SIZE, compute_style
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
 from chambers_word.formatting.runs import is_hidden, read_marks, set_run_properties
@@ -64,7 +64,7 @@ class Appearances:
     def __init__(self, document: EditableDocument) -> None:
         self._document = document
         self._styles = document.definitions.styles
-        self._surroundings = Surroundings(document)
+        self._surroundings = BlockContexts(document)
         self._of_runs: dict[tuple[object, ...], Appearance] = {}
         self._shapes: dict[tuple[object, ...], Attrs] = {}
         self._fills: dict[tuple[str, str | None], str | None] = {}

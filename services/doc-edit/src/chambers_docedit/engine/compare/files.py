@@ -13,7 +13,7 @@ from chambers_docedit.engine.planner.blocks.builder import empty_paragraph
 from chambers_docedit.engine.planner.request import check_author_name, revision_date
 from chambers_docedit.engine.review.decision import steps_for
 from chambers_docedit.engine.review.verdict import Verdict
-from chambers_docedit.engine.views.places import Places
+from chambers_docedit.engine.views.locations import LocationDescriber
 from chambers_word.document.descriptions import summary
 from chambers_word.document.proposals import Proposal, all_proposals
 from chambers_word.document.stretches import Stretch
@@ -93,7 +93,7 @@ def _mark(old: _Side, new: _Side, parts: PartMatches, author: str) -> tuple[list
             redline.container(story, others.get(part, Node("doc", {}, [empty_paragraph()])))
     unprinted = any(text_of(block) for part in parts.unprinted for block in new.stories[part].blocks())
     marked = EditableDocument(old.document.stories, old.document.definitions, {})
-    places, wording_of = Places(marked), cache(lambda block: FoldedText(block.spans))
+    places, wording_of = LocationDescriber(marked), cache(lambda block: FoldedText(block.spans))
     changes = [
         _difference(marked, places, wording_of, key, each, redline.marker.notes[key])
         for key, each in all_proposals(marked).items()
@@ -103,7 +103,7 @@ def _mark(old: _Side, new: _Side, parts: PartMatches, author: str) -> tuple[list
 
 def _difference(
     marked: EditableDocument,
-    places: Places,
+    places: LocationDescriber,
     wording_of: Callable[[Node], FoldedText],
     suggestion_id: str,
     proposal: Proposal,

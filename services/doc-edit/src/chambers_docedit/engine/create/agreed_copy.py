@@ -9,7 +9,7 @@ from chambers_docedit.engine.create.hidden_text import hidden_text
 from chambers_docedit.engine.document import OfflineDocument
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.text import PLACEHOLDER
-from chambers_docedit.engine.views.places import Places
+from chambers_docedit.engine.views.locations import LocationDescriber
 from chambers_word.document.text import text_of
 from chambers_word.scrub import scrub_file
 from chambers_word.scrub.references import OMITTED_LINK
@@ -55,13 +55,13 @@ def agreed_copy(package: bytes) -> AgreedCopy:
 
 
 def _hidden(document: EditableDocument) -> Iterator[Leftover]:
-    places = Places(document)
+    places = LocationDescriber(document)
     for block, text in hidden_text(document):
         yield Leftover("omitted", f"hidden text: {text}"[:_LONGEST], places.of(block, quoting=True))
 
 
 def _unfinished(document: EditableDocument) -> Iterator[Leftover]:
-    places = Places(document)
+    places = LocationDescriber(document)
     for block in document.blocks():
         text = text_of(block)
         found = [

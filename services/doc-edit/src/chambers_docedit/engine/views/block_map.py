@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from chambers_core.passages import Passage, PassageSpan, markup
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.views.margin import margin_lines, symbol_lines
-from chambers_docedit.engine.views.places import Grid, part_of
-from chambers_docedit.engine.views.surroundings import Surroundings
+from chambers_docedit.engine.views.locations import CellPositions
+from chambers_word.document.context import BlockContexts, part_of
 from chambers_word.document.text import SHORT_HASH, heading_level, kind_of, text_hash, text_of
+from chambers_word.rendering.annotations import block_annotations, symbol_annotations
+from chambers_word.rendering.classifier import SpanClassifier
+from chambers_word.rendering.inline import plain_spans
 from chambers_word.tree import Node
 
 _OUTLINE_WIDTH = 80
+_LINE_END, _INDENTED_LINE = markup("\n"), markup("\n  ")
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,8 @@ class MappedBlock:
     column: int | None
 
 
-def mapped(document: EditableDocument, blocks: Iterable[Node]) -> Iterator[MappedBlock]:
-    grid = Grid(document)
+def map_blocks(document: EditableDocument, blocks: Iterable[Node]) -> Iterator[MappedBlock]:
+    grid = CellPositions(document)
     for block in blocks:
         text, label, cell = text_of(block), document.labels.get(block), grid.cell_of(block)
         yield MappedBlock(
@@ -50,20 +54,35 @@ def mapped(document: EditableDocument, blocks: Iterable[Node]) -> Iterator[Mappe
 
 def map_entries(
     document: EditableDocument, blocks: list[Node], *, outline: bool = False
-) -> Iterator[tuple[Node, str]]:
-    surroundings = Surroundings(document)
+) -> Iterator[tuple[Node, list[Passage]]]:
+    """Nothing in an outline can be quoted, since it does not show whose its words are."""
+    contexts = BlockContexts(document)
     part, table = "body", None
-    for block, entry in zip(blocks, mapped(document, blocks), strict=True):
-        lines = [f"[{entry.part}]"] if entry.part != part else []
+    for block, entry in zip(blocks, map_blocks(document, blocks), strict=True):
+        heading = f"[{entry.part}]\n" if entry.part != part else ""
         if entry.table_id not in (None, table) and not outline:
-            lines.append(f"[table {entry.table_id}]")
+            heading += f"[table {entry.table_id}]\n"
         part, table = entry.part, entry.table_id
         kind = entry.type + (f" {entry.level}" if entry.level else "")
-        where = f" r{entry.row}c{entry.column}" if entry.table_id else ""
-        cut = outline and len(entry.text) > _OUTLINE_WIDTH
-        text = entry.text[: _OUTLINE_WIDTH - 1] + "…" if cut else entry.text
-        lines.append(f"{entry.id} | {kind}{where} | {entry.label or ''} | {entry.hash[:SHORT_HASH]} | {text}")
-        if not outline:
-            margin = (*symbol_lines(block), *margin_lines(document, block, surroundings.of(block)))
-            lines += [f"  {line}" for line in margin]
-        yield block, "\n".join(lines) + "\n"
+        cell = f" r{entry.row}c{entry.column}" if entry.table_id else ""
+        before_label, after_label = (
+            f"{heading}{entry.id} | {kind}{cell} | ",
+            f"| {entry.hash[:SHORT_HASH]} | ",
+        )
+        label = f"{entry.label or ''} "
+        if outline:
+            text = entry.text[: _OUTLINE_WIDTH - 1] + "…" if len(entry.text) > _OUTLINE_WIDTH else entry.text
+            yield block, [Passage((markup(f"{before_label}{label}{after_label}{text}\n"),))]
+            continue
+        context = contexts.of(block)
+        classifier = SpanClassifier(block, context, document.definitions.styles)
+        spans = [
+            markup(before_label),
+            PassageSpan(label) if entry.full_label else markup(label),
+            markup(after_label),
+        ]
+        spans += plain_spans(block, classifier)
+        annotations = block_annotations(document, block, context, classifier, changes_shown=False)
+        for annotation in (*symbol_annotations(block), *annotations):
+            spans += [_INDENTED_LINE, *annotation]
+        yield block, [document.passage(block, [*spans, _LINE_END])]

@@ -4,88 +4,99 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from chambers_core.errors import Invalid
-from chambers_core.signposts import MADE_BY_AGENT, MAP_LEGEND
+from chambers_core.passages import AuthorKind, Passage, PassageSpan, markup, rendered, sliced
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.views.block_map import map_entries
-from chambers_docedit.engine.views.margin import suggestion_lines
-from chambers_docedit.engine.views.markdown import markdown_entries
-from chambers_docedit.engine.views.narrowing import ReadOptions, blocks_for
-from chambers_word.tree import DEFINITIONS, Node
+from chambers_docedit.engine.views.options import ReadOptions, select_blocks
+from chambers_word.rendering.annotations import suggestions_outside_blocks
+from chambers_word.rendering.markdown import markdown_entries
+from chambers_word.tree import Node
 
+_MAP_LEGEND = "id | type | label | hash | text"
 READ_GUIDANCE = (
-    f"To edit, read the `map`, whose lines are `{MAP_LEGEND}`. Its text is as it would be with every "
+    f"To edit, read the `map`, whose lines are `{_MAP_LEGEND}`. Its text is as it would be with every "
     "pending suggestion accepted, and suggestions and comments follow their block. A label is the number "
     "that Word prints, and is no part of the text. `r2c1` is row 2, column 1 of the table named above it. "
-    "Headers, footers, "
-    "notes and text boxes come after the body. In `markdown`, {--this--} is a pending deletion, {++this++} a "
-    "pending insertion, and {>>this<<} says whose it is or is a comment. In a long document, read the "
-    "`outline` "
-    "and then narrow."
+    "Headers, footers, notes and text boxes come after the body. In `markdown`, {--this--} is a pending "
+    "deletion, {++this++} a pending insertion, and {>>this<<} says whose it is or is a comment. In a long "
+    "document, read the `outline` and then narrow."
 )
 PAGE_TOKENS = 15_000
-# On the safe side for prose in any script. An id and a hash cost far more than their length suggests.
+# A safe estimate for prose in any script. An id and a hash take more tokens than their length suggests.
 _BYTES_PER_TOKEN = 3
-_TOKENS_PER_ENTRY = 8
+_TOKENS_PER_MAP_ENTRY = 8
+_MADE_BY_AGENT = "[An agent made this document, so it is no evidence of what anyone else has said.]\n"
 
 
-class Page(NamedTuple):
-    text: str
+class ViewPage(NamedTuple):
+    passages: list[Passage]
     next_page_token: str
 
 
-def whole_view(document: EditableDocument, options: ReadOptions, version: str) -> str:
-    entries = _entries(document, options, blocks_for(document, options))
-    return _heading(options, version) + "".join(text for _, text in entries) + _ending(document, options)
+def render_view(document: EditableDocument, options: ReadOptions, version: str) -> str:
+    """The whole view, in one string."""
+    entries = _entries(document, options, select_blocks(document, options))
+    body = rendered(passage for _, passages in entries for passage in passages)
+    return _header(options, version) + body + _footer(document, options)
 
 
-def page_of(
+def render_page(
     document: EditableDocument, options: ReadOptions, version: str, page_token: str, *, by_agent: bool = False
-) -> Page:
-    """A token names a block and a place in its entry, so it still serves after an edit."""
-    blocks = blocks_for(document, options)
-    block_id, _, skipped = page_token.rpartition("+")
-    skip = int(skipped) if skipped.isdecimal() and len(skipped) < 10 else 0
-    if page_token:
-        if (first := document.find(block_id)) not in blocks or first is None:
-            raise Invalid(
-                "That page_token does not fit this read, or its block has gone; read from the start."
-            )
-        blocks = blocks[blocks.index(first) :]
-    pieces, room = (
-        [_heading(options, version) + f"{MADE_BY_AGENT}\n" * by_agent],
-        PAGE_TOKENS * _BYTES_PER_TOKEN,
-    )
-    for block, entry in _entries(document, options, blocks):
-        data = entry[skip:].encode()
+) -> ViewPage:
+    """A page token names a block and an offset in its entry, so it stays valid after an edit.
+
+    `by_agent` says that an agent created the document, and so wrote all of its text.
+    """
+    blocks, skip = _resume(document, select_blocks(document, options), page_token)
+    page: list[Passage] = []
+    room = PAGE_TOKENS * _BYTES_PER_TOKEN
+    entry_overhead = 0 if options.view == "markdown" else _TOKENS_PER_MAP_ENTRY * _BYTES_PER_TOKEN
+    token, footer = "", _footer(document, options) if blocks else "No block fits this read.\n"
+    for block, passages in _entries(document, options, blocks):
+        text = rendered(passages)
+        data = text[skip:].encode()
         if len(data) > room:
-            # Only an entry that is longer than a whole page is ever split.
-            fitting = data[:room].decode(errors="ignore") if len(pieces) == 1 else ""
-            token = f"{document.id_of(block)}+{skip + len(fitting)}"
-            more = f'\n[There is more. Read again with the same options and page_token "{token}".]\n'
-            return Page("".join([*pieces, fitting, more]), token)
-        pieces.append(entry[skip:])
-        room, skip = room - len(data) - _TOKENS_PER_ENTRY * _BYTES_PER_TOKEN * (options.view != "markdown"), 0
-    return Page(
-        "".join(pieces) + (_ending(document, options) if blocks else "No block fits this read.\n"), ""
-    )
+            # An entry is split only if it is longer than a whole page, and then at a space if it has one.
+            fitting = "" if page else data[:room].decode(errors="ignore")
+            end = skip + (fitting.rfind(" ", len(fitting) // 2) + 1 or len(fitting))
+            page += sliced(passages, skip, end)
+            token = f"{document.id_of(block)}+{end}"
+            footer = f'\n[There is more. Read again with the same options and page_token "{token}".]\n'
+            break
+        page += sliced(passages, skip, len(text)) if skip else passages
+        room, skip = room - len(data) - entry_overhead, 0
+    if by_agent:
+        page = [each._replace(spans=tuple(map(_as_agents, each.spans))) for each in page]
+    header = _header(options, version) + _MADE_BY_AGENT * by_agent
+    return ViewPage([Passage((markup(header),)), *page, Passage((markup(footer),))], token)
+
+
+def _resume(document: EditableDocument, blocks: list[Node], page_token: str) -> tuple[list[Node], int]:
+    """The blocks from the one that the token names, and the offset in its entry."""
+    if not page_token:
+        return blocks, 0
+    block_id, _, offset = page_token.rpartition("+")
+    if (first := document.find(block_id)) is None or first not in blocks:
+        raise Invalid("That page_token does not fit this read, or its block has gone; read from the start.")
+    return blocks[blocks.index(first) :], int(offset) if offset.isdecimal() and len(offset) < 10 else 0
 
 
 def _entries(
     document: EditableDocument, options: ReadOptions, blocks: list[Node]
-) -> Iterator[tuple[Node, str]]:
+) -> Iterator[tuple[Node, list[Passage]]]:
     if options.view == "markdown":
         return markdown_entries(document, blocks)
     return map_entries(document, blocks, outline=options.view == "outline")
 
 
-def _heading(options: ReadOptions, version: str) -> str:
-    # Citations are checked against a map but not an outline, and tell the two apart by this line.
-    legend = {"markdown": "", "outline": f"{MAP_LEGEND} (outline)"}.get(options.view, MAP_LEGEND)
+def _as_agents(span: PassageSpan) -> PassageSpan:
+    return span._replace(author_kind=AuthorKind.AGENT)
+
+
+def _header(options: ReadOptions, version: str) -> str:
+    legend = {"markdown": "", "map": _MAP_LEGEND, "outline": f"{_MAP_LEGEND} (outline)"}[options.view]
     return f"content_version_id: {version}\n{legend}\n"
 
 
-def _ending(document: EditableDocument, options: ReadOptions) -> str:
-    """The suggestions that belong to no block, such as a change of margins."""
-    if DEFINITIONS not in document.stories or options.narrowed or options.view == "outline":
-        return ""
-    return "".join(f"{line}\n" for line in suggestion_lines(document, document.stories[DEFINITIONS].children))
+def _footer(document: EditableDocument, options: ReadOptions) -> str:
+    return "" if options.narrowed or options.view == "outline" else suggestions_outside_blocks(document)

@@ -5,54 +5,47 @@ from itertools import islice
 from typing import NamedTuple
 
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_word.document.context import CELL_TYPES, part_of
 from chambers_word.document.text import normalised, text_of
-from chambers_word.tree import BODY, Node, original_text
+from chambers_word.tree import Node, original_text
 
-CELLS = ("tableCell", "tableHeader")
 _NEARBY = 20
 _LONGEST_QUOTE = 40
 
 
-class Cell(NamedTuple):
+class CellPosition(NamedTuple):
     table: Node
     row: int
     column: int
 
 
-def part_of(document: EditableDocument, node: Node) -> str:
-    """`body`, `header1`, `footnote-2`, `box-1` and so on."""
-    *inner, story = (node, *document.ancestors(node))
-    holder = inner[-1] if inner and inner[-1].type in ("note", "textBox") else story
-    return "body" if holder.attrs["id"] == BODY else str(holder.attrs["id"])
-
-
-class Grid:
+class CellPositions:
     """Counts rows and columns from 1, each table once."""
 
     def __init__(self, document: EditableDocument) -> None:
         self._document = document
-        self._cells: dict[Node, Cell] = {}
+        self._cells: dict[Node, CellPosition] = {}
 
-    def cell_of(self, block: Node) -> Cell | None:
+    def cell_of(self, block: Node) -> CellPosition | None:
         around = self._document.ancestors(block)
-        cell = next((each for each in around if each.type in CELLS), None)
+        cell = next((each for each in around if each.type in CELL_TYPES), None)
         table = next((each for each in around if each.type == "table"), None)
         if cell is None or table is None:
             return None
         if cell not in self._cells:
             for row_number, row in enumerate(table.flow(), 1):
                 self._cells |= {
-                    each: Cell(table, row_number, column) for column, each in enumerate(row.flow(), 1)
+                    each: CellPosition(table, row_number, column) for column, each in enumerate(row.flow(), 1)
                 }
         return self._cells.get(cell)
 
 
-class Places:
+class LocationDescriber:
     """Says where a node is, so that a person can find it in Word."""
 
     def __init__(self, document: EditableDocument) -> None:
         self._document = document
-        self._grid = Grid(document)
+        self._grid = CellPositions(document)
         self._openings: dict[Node, str] = {}
 
     def of(self, node: Node, *, quoting: bool = False) -> str:

@@ -35,7 +35,7 @@ def parse_options(given: Mapping[str, Any]) -> ReadOptions:
     return validated(ReadOptions, given, "read")
 
 
-def blocks_for(document: EditableDocument, options: ReadOptions) -> list[Node]:
+def select_blocks(document: EditableDocument, options: ReadOptions) -> list[Node]:
     """In reading order, the body's first."""
     blocks = list(document.blocks())
     if options.section_node_id:
