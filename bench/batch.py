@@ -8,7 +8,7 @@ from bench.rig.contracts import EDITS, SIZES, contract
 from bench.rig.desk import fifty_edits, opened, send
 from bench.rig.measuring import Timings, print_table
 from bench.rig.processes import PEERS, ROOT, run
-from chambers_docedit.engine.review.choice import Many, rule
+from chambers_docedit.engine.review.selection import SelectMany, plan_decision
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.document.text import text_of
 
@@ -36,7 +36,7 @@ def compared(size: int) -> tuple[Timings, Timings]:
             results = send(replica, commands)
         assert [result.status for result in results] == ["applied"] * EDITS
         wanted = [text_of(block) for block in replica.document.marked(*replica.document.suggestion_ids)]
-        replica.apply(rule(replica.document, Many(), accept=False).change)
+        replica.apply(plan_decision(replica.document, SelectMany(), accept=False).change)
 
     with tempfile.TemporaryDirectory() as folder, (PEERS / "prosemirror_batch.mjs").open() as script:
         source, edits, out = (Path(folder, name) for name in ("in", "edits", "out"))

@@ -4,10 +4,9 @@ from random import Random
 
 from bench.rig.contracts import SIZES, contract
 from bench.rig.measuring import Timings, print_table
-from chambers_docedit.engine.compare.files import compared
-from chambers_docedit.engine.document import OfflineDocument
-from chambers_docedit.engine.planner.request import MAX_EDIT_COMMANDS, parse_request
-from chambers_docedit.engine.review.choice import Many
+from chambers_docedit.engine.compare.comparison import compare_files
+from chambers_docedit.engine.document import Document
+from chambers_docedit.engine.planner.request import MAX_EDIT_COMMANDS
 from chambers_word.document.text import text_of
 
 CHANGES = 100
@@ -27,16 +26,16 @@ def measured(size: int) -> tuple[int, int, float, float]:
     new = changed(old)
     for _ in range(LAPS[size]):
         with timings.lap():
-            found = compared(old, new)
-    assert texts(found.data, accept=False) == texts(old, accept=True)
-    assert texts(found.data, accept=True) == texts(new, accept=True)
+            found = compare_files(old, new)
+    assert texts(found.redline, accept=False) == texts(old, accept=True)
+    assert texts(found.redline, accept=True) == texts(new, accept=True)
     return size, len(found.changes), timings.cpu, timings.wall
 
 
 def changed(data: bytes) -> bytes:
     """Seven in ten reword a paragraph, and the rest add or delete one."""
-    file = OfflineDocument(data)
-    blocks = [block for block in file.document.stories["default"].blocks() if text_of(block)]
+    file = Document(data)
+    blocks = [block for block in file._tree.stories["default"].blocks() if text_of(block)]
     commands = []
     for turn, block in enumerate(Random(0).sample(blocks, CHANGES)):
         words = text_of(block).split()
@@ -48,16 +47,16 @@ def changed(data: bytes) -> bytes:
         }.get(turn % 10, {"type": "edit", "replace": " ".join(words)})
         commands.append({**command, "block_id": block.attrs["id"], "explanation": "Agreed."})
     for start in range(0, CHANGES, MAX_EDIT_COMMANDS):
-        batch = parse_request({"commands": commands[start : start + MAX_EDIT_COMMANDS]})
-        assert {each.status for each in file.edit(batch, "Ann").results} == {"applied"}
-    file.decide(Many(), accept=True)
+        batch = {"commands": commands[start : start + MAX_EDIT_COMMANDS]}
+        assert {each.status for each in file.edit(batch, author="Ann").results} == {"applied"}
+    file.accept()
     return file.save()
 
 
 def texts(data: bytes, *, accept: bool) -> list[str]:
-    file = OfflineDocument(data)
-    file.decide(Many(), accept=accept)
-    return list(map(text_of, file.document.blocks()))
+    file = Document(data)
+    (file.accept if accept else file.reject)()
+    return list(map(text_of, file._tree.blocks()))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 from bench.rig.contracts import EDITS, SIZES, contract, new_words, old_words
 from bench.rig.measuring import Timings, print_table
 from bench.rig.processes import OUR_BIN, PEER_BIN, PEERS, run
-from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.document import Document
 from chambers_word.tree import accepted_text, original_text
 
 LAPS = {200: 9, 2_000: 5, 20_000: 1}
@@ -87,7 +87,7 @@ def written(path: Path, value: object) -> Path:
 
 
 def check_redline(source: Path, out: Path) -> None:
-    before, after = (list(OfflineDocument(each.read_bytes()).document.blocks()) for each in (source, out))
+    before, after = (list(Document(each.read_bytes())._tree.blocks()) for each in (source, out))
     wanted = original = "\n".join(accepted_text(block.spans) for block in before)
     for old, new in PAIRS:
         wanted = wanted.replace(old, new)

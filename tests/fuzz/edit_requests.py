@@ -8,7 +8,7 @@ from chambers_docedit.engine.planner.batch import plan_batch
 from chambers_docedit.engine.planner.commands import COMMANDS
 from chambers_docedit.engine.planner.request import Author, parse_request
 from chambers_docedit.engine.planner.results import BatchResult
-from chambers_docedit.engine.review.cards import cards
+from chambers_docedit.engine.review.cards import list_cards
 from chambers_vfs.bodies import json_of, object_from
 from chambers_word.tree import SuggestionSource
 from tests.support import scenarios
@@ -54,6 +54,6 @@ def case(seed):
         json_of(BatchResult(content_version_id="v1", results=planned.results)).encode()
         if planned.change:
             desk.replica.apply(planned.change)
-    cards(desk.document)
+    list_cards(desk.document)
     assert shape(desk.copy().document) == shape(desk.document)
     Desk(desk.export(with_internal=True))

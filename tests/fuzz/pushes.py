@@ -5,7 +5,7 @@ from random import Random
 from pycrdt import XmlElement, XmlFragment, XmlText
 
 from chambers_core.errors import ChambersError
-from chambers_docedit.engine.review.cards import cards
+from chambers_docedit.engine.review.cards import list_cards
 from chambers_docedit.engine.views.options import ReadOptions
 from chambers_docedit.engine.views.pages import render_view
 from chambers_docedit.yjs.replica import Replica
@@ -34,7 +34,7 @@ def case(seed):
             news = copy.take(mutated(update, random))
         except ChambersError:
             continue
-        cards(copy.document)
+        list_cards(copy.document)
         render_view(copy.document, ReadOptions(), "")
         restarted = Replica.load([base, news or b"\0\0"], desk.document.definitions)
         assert shape(restarted.document) == shape(copy.document)

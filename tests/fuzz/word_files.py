@@ -6,9 +6,8 @@ from copy import deepcopy
 from lxml import etree
 
 from chambers_core.errors import Invalid, TooLarge
-from chambers_docedit.engine.document import OfflineDocument
-from chambers_docedit.engine.review.cards import cards
-from chambers_docedit.engine.review.choice import Many
+from chambers_docedit.engine.document import Document
+from chambers_docedit.engine.review.cards import list_cards
 from chambers_docedit.engine.views.block_map import map_entries
 from tests.support.word_files import docx, run, unzipped, zipped
 from tests.support.word_markup import LIST, NUMBERED, p, tag
@@ -60,14 +59,14 @@ def mangled(seed):
 
 def use(data, *, accept):
     try:
-        file = OfflineDocument(data)
-        list(map_entries(file.document, list(file.document.blocks())))
+        file = Document(data)
+        list(map_entries(file._tree, list(file._tree.blocks())))
     except (Invalid, TooLarge):
         return "refused"
-    cards(file.document)
-    OfflineDocument(rewritten(data))
-    file.decide(Many(), accept=accept)
-    OfflineDocument(file.save())
+    list_cards(file._tree)
+    Document(rewritten(data))
+    (file.accept if accept else file.reject)()
+    Document(file.save())
     return "works"
 
 

@@ -6,8 +6,8 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.batch import plan_batch
 from chambers_docedit.engine.planner.request import Author, parse_request
 from chambers_docedit.engine.planner.results import CommandResult
-from chambers_docedit.engine.review.cards import cards
-from chambers_docedit.engine.review.choice import Many, One, rule
+from chambers_docedit.engine.review.cards import list_cards
+from chambers_docedit.engine.review.selection import SelectMany, SelectOne, plan_decision
 from chambers_docedit.yjs.pushes import apply_push, validate_push
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.document.text import text_of
@@ -66,7 +66,7 @@ class Desk:
 
     @property
     def cards(self):
-        return cards(self.document)
+        return list_cards(self.document)
 
     def copy(self) -> "Desk":
         """Read afresh from the Yjs document."""
@@ -125,8 +125,10 @@ class Desk:
         return file.save(document.stories, document.comments, **options)
 
     def _decide(self, suggestion_id, many, *, accept):
-        ruling = rule(
-            self.document, One(suggestion_id, None) if suggestion_id else Many(**many), accept=accept
+        ruling = plan_decision(
+            self.document,
+            SelectOne(suggestion_id, None) if suggestion_id else SelectMany(**many),
+            accept=accept,
         )
         self._apply(ruling.change)
         return ruling

@@ -17,8 +17,8 @@ from chambers_cli.local.ports import remembered_addresses
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import local_services
 from chambers_cli.sample import agreement
-from chambers_docedit.engine.document import OfflineDocument
-from chambers_docedit.engine.review.cards import cards
+from chambers_docedit.engine.document import Document
+from chambers_docedit.engine.review.cards import list_cards
 from tests.support.commands import BIN, environment_with_chambers, run_chambers
 from tests.support.gateway import NEW_MATTER
 from tests.support.manual import examples
@@ -196,7 +196,7 @@ def test_a_document_is_downloaded_under_one_name_or_clean(chambers, matter, fold
 
     chambers("vfs", "download", path, "-o", "named.docx", "--author", "Acme LLP", "--with-internal")
 
-    named = OfflineDocument((folder / "named.docx").read_bytes()).document
+    named = Document((folder / "named.docx").read_bytes())._tree
     assert "[Supplier signatory]" in clean.stdout
-    assert [card.author for card in cards(named)] == ["Acme LLP"]
+    assert [card.author for card in list_cards(named)] == ["Acme LLP"]
     assert [each["text"] for each in named.comments.values()] == ["Ours."]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chambers_docedit.engine.review.choice import One, rule
+from chambers_docedit.engine.review.selection import SelectOne, plan_decision
 from tests.support.editing import Desk, delete, edit, insert, refine, restyle
 from tests.support.laws import send_lawfully
 from tests.support.word_checks import paragraph_texts
@@ -31,7 +31,9 @@ def test_no_one_decision_leaves_what_nobody_proposed(theirs, ours, saved):
     desk = Desk(desk.export()) if saved else desk
     by = {card.author: card for card in desk.cards}
     assert (by["Lawrence"].accepted_with, by["Ann"].accepted_with) == ([by["Ann"].id], [])
-    assert len(rule(desk.document, One(by["Ann"].id, by["Ann"].hash), accept=False).decided) == 2
+    assert (
+        len(plan_decision(desk.document, SelectOne(by["Ann"].id, by["Ann"].hash), accept=False).decided) == 2
+    )
     desk.reject(by["Ann"].id)
     assert (desk.texts, desk.cards) == ([CLAUSE, "End."], [])
 

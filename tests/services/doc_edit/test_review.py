@@ -4,7 +4,7 @@ import pytest
 
 from chambers_core.errors import Conflict, NotFound
 from chambers_docedit.engine.planner.results import Status
-from chambers_docedit.engine.review.choice import One, rule
+from chambers_docedit.engine.review.selection import SelectOne, plan_decision
 from tests.support.editing import Desk, edit, insert, refine, withdraw
 from tests.support.typists import Typist
 from tests.support.word_files import run
@@ -75,8 +75,8 @@ def test_decisions_by_revision_and_by_author():
 def test_a_lawyer_accepts_only_what_they_saw(change):
     desk = Desk.of("Pay in 14 days.")
     made = desk.one(edit("14", "30")).diff_suggestion_id
-    shown = One(made, desk.cards[0].hash)
-    assert rule(desk.document, shown, accept=True).decided == [made]
+    shown = SelectOne(made, desk.cards[0].hash)
+    assert plan_decision(desk.document, shown, accept=True).decided == [made]
     if change == "refined":
         desk.one(refine(made, "300"))
     elif change == "countered":
@@ -84,7 +84,7 @@ def test_a_lawyer_accepts_only_what_they_saw(change):
     else:
         typed(desk, "3", "0", inherit=True)
     with pytest.raises(Conflict):
-        rule(desk.document, shown, accept=True)
+        plan_decision(desk.document, shown, accept=True)
 
 
 def test_a_disturbed_suggestion_waits_for_a_decision_of_its_own():

@@ -2,7 +2,7 @@
 
 import re
 
-from chambers_docedit.engine.create.body import from_nothing
+from chambers_docedit.engine.create.new_document import markdown_to_word
 from chambers_docedit.engine.views.options import ReadOptions
 from chambers_docedit.engine.views.pages import render_view
 from tests.services.doc_edit.drafting.checks import applied, sound
@@ -206,7 +206,7 @@ def test_counter_the_other_sides_insertion():
 
 
 def test_draft_a_letter_from_nothing():
-    desk = Desk(from_nothing(LETTER))
+    desk = Desk(markdown_to_word(LETTER))
     assert audit_errors(desk.original) == []
     assert not desk.cards
     assert list(filter(None, desk.labels)) == ["1.", "(a)", "(b)", "2.", "•", "•"]

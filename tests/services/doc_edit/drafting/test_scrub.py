@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from chambers_docedit.engine.create.precedent_copy import precedent_copy
+from chambers_docedit.engine.create.copies import copy_precedent
 from chambers_word.scrub import scrub_file
 from chambers_word.scrub.media import scrub_picture
 from tests.services.doc_edit.drafting.hiding_places import VISIBLE, field, markers_in, png, riddled_file
@@ -25,7 +25,7 @@ def test_the_scrub_alone_leaves_no_marker_and_all_that_shows():
 
 
 def test_what_works_from_the_document_alone_still_works():
-    parts = unzipped(precedent_copy(riddled_file()).data)
+    parts = unzipped(copy_precedent(riddled_file()).data)
 
     body = parts["word/document.xml"].decode()
     for kept in (">PAGE<", " REF _Ref000000001 \\h ", 'w:name="_Ref000000001"', 'w:anchor="_Ref000000001"'):
@@ -38,7 +38,7 @@ def test_what_works_from_the_document_alone_still_works():
 
 
 def test_the_copy_is_valid_and_says_what_a_reader_would_miss():
-    copy = precedent_copy(riddled_file())
+    copy = copy_precedent(riddled_file())
 
     assert new_audit_errors(docx(paragraph("Sound.")), copy.data) == []
     assert [each.split()[1] for each in copy.omitted] == ["chart,", "picture", "address"]
@@ -103,7 +103,7 @@ def test_a_contract_keeps_its_text_labels_and_formatting(path):
     source = Desk(path.read_bytes())
     source.accept()
 
-    copy = Desk(precedent_copy(source.original).data)
+    copy = Desk(copy_precedent(source.original).data)
 
     def formats(desk: Desk) -> list:
         return [
@@ -116,7 +116,7 @@ def test_a_contract_keeps_its_text_labels_and_formatting(path):
 
 @pytest.mark.parametrize("path", corpus_files("features"))
 def test_the_copy_of_an_odd_file_has_no_new_error(path):
-    copy = precedent_copy(path.read_bytes()).data
+    copy = copy_precedent(path.read_bytes()).data
 
     assert new_audit_errors(path.read_bytes(), copy) == []
     assert not any("comment" in name for name in outline(copy))

@@ -3,7 +3,7 @@
 import pytest
 
 from chambers_core.errors import Conflict
-from chambers_docedit.engine.create.agreed_copy import agreed_copy
+from chambers_docedit.engine.create.copies import make_clean_copy
 from chambers_word.scrub import scrub_file
 from tests.services.doc_edit.drafting.hiding_places import VISIBLE, markers_in, riddled_file
 from tests.support.corpus import corpus_files
@@ -18,7 +18,7 @@ CHART = f'xmlns:c="{OOXML}/drawingml/2006/chart" xmlns:r="{OOXML}/officeDocument
 
 def test_it_is_refused_while_suggestions_are_pending():
     with pytest.raises(Conflict, match="1 suggestion"):
-        agreed_copy(docx(p("Pay"), header=p(revision("ins", run("Draft")))))
+        make_clean_copy(docx(p("Pay"), header=p(revision("ins", run("Draft")))))
 
 
 def test_it_is_refused_rather_than_lose_something_that_shows():
@@ -27,7 +27,7 @@ def test_it_is_refused_rather_than_lose_something_that_shows():
     with pytest.raises(
         Conflict, match="would lack a chart, a diagram or other embedded content and a picture"
     ):
-        agreed_copy(desk.export())
+        make_clean_copy(desk.export())
 
 
 def test_links_and_charts_stay_and_all_that_is_hidden_goes():
@@ -51,7 +51,7 @@ def test_it_reports_placeholders_and_drafting_notes():
         p("Dear [Name], [ ] tick") + p("Cap [Drafting note: push back]") + p("The fee is TBC."),
         footer=p("{ref}"),
     )
-    assert agreed_copy(file).leftovers == [
+    assert make_clean_copy(file).leftovers == [
         ("drafting_note", "[Drafting note: push back]", ""),
         ("drafting_note", "The fee is TBC.", ""),
         ("placeholder", "[Name]", ""),
@@ -60,7 +60,7 @@ def test_it_reports_placeholders_and_drafting_notes():
 
 
 def test_it_reports_first_the_hidden_words_that_it_took_out():
-    copy = agreed_copy(docx(p("[Name]") + p("We are ", run("not ", "<w:vanish/>"), "liable.")))
+    copy = make_clean_copy(docx(p("[Name]") + p("We are ", run("not ", "<w:vanish/>"), "liable.")))
     assert paragraph_texts(copy.data) == ["[Name]", "We are liable."]
     assert copy.leftovers == [
         ("omitted", "hidden text: not", "starting “We are not liable.”"),
@@ -81,5 +81,5 @@ def test_a_real_contract_keeps_its_text_and_its_links(path):
 
     source = Desk(path.read_bytes())
     source.accept()
-    copy = Desk(agreed_copy(source.export()).data)
+    copy = Desk(make_clean_copy(source.export()).data)
     assert (copy.texts, links(copy)) == (source.texts, links(source))

@@ -5,9 +5,8 @@ from random import Random
 
 import pytest
 
-from chambers_docedit.engine.compare.files import compared
-from chambers_docedit.engine.document import OfflineDocument
-from chambers_docedit.engine.review.choice import Many
+from chambers_docedit.engine.compare.comparison import compare_files
+from chambers_docedit.engine.document import Document
 from chambers_word.document.text import text_of
 from chambers_word.tree import accepted_text
 from tests.support import scenarios
@@ -34,9 +33,9 @@ CONTRACTS = corpus_paths("contracts")
 
 
 def decided(data, *, accept):
-    file = OfflineDocument(data)
-    file.decide(Many(), accept=accept)
-    return OfflineDocument(file.save()).document
+    file = Document(data)
+    (file.accept if accept else file.reject)()
+    return Document(file.save())._tree
 
 
 def text(document):
@@ -61,13 +60,13 @@ def ending_in_a_paragraph(data):
 
 
 def exact(old, new, *, audit=False):
-    found = compared(old, new)
-    assert text(decided(found.data, accept=False)) == text(decided(old, accept=True))
-    assert text(decided(found.data, accept=True)) == text(decided(new, accept=True))
+    found = compare_files(old, new)
+    assert text(decided(found.redline, accept=False)) == text(decided(old, accept=True))
+    assert text(decided(found.redline, accept=True)) == text(decided(new, accept=True))
     # And by an accept and a reject that share no code with ours.
-    assert paragraph_texts(found.data, "reject") == paragraph_texts(old, "accept")
-    assert paragraph_texts(found.data, "accept") == paragraph_texts(new, "accept")
-    assert not audit or new_audit_errors(old, found.data) == []
+    assert paragraph_texts(found.redline, "reject") == paragraph_texts(old, "accept")
+    assert paragraph_texts(found.redline, "accept") == paragraph_texts(new, "accept")
+    assert not audit or new_audit_errors(old, found.redline) == []
     return found
 
 
@@ -80,7 +79,7 @@ def test_it_is_exact_on_pairs_of_contracts(at, step):
     old, new = map(ending_in_a_paragraph, (old, new))
     found = exact(old, new)
     body = "word/document.xml"
-    rejected, first = (outline(*each)[body] for each in ((found.data, "reject"), (old, "accept")))
+    rejected, first = (outline(*each)[body] for each in ((found.redline, "reject"), (old, "accept")))
     assert [line for line in rejected if "sectPr" not in line] == [
         line for line in first if "sectPr" not in line
     ]
@@ -116,7 +115,7 @@ def test_it_reads_word_by_word():
     new = word_file(
         "The Customer shall pay £12,750.00 within 14 days.", "Risk passes on payment in full.", "New."
     )
-    assert Desk(exact(old, new).data).redline == [
+    assert Desk(exact(old, new).redline).redline == [
         "The [-Supplier-]{+Customer+} shall pay £[-12,500.00-]{+12,750.00+} within 14 days.",
         "[-Gone entirely.¶-]",
         "Risk passes on [-delivery-]{+payment in full+}.{+¶+}",
@@ -149,12 +148,12 @@ def test_a_new_clause_is_numbered_with_the_others_and_a_lost_number_is_a_change(
     other = NUMBERED.replace('numId w:val="1"', 'numId w:val="7"')
     clauses = "".join(p(each, style=other) for each in ("First.", "Second.", "Third."))
     new = docx(clauses + p("Last."), numbering=LIST.replace('w:numId="1"', 'w:numId="7"'))
-    assert Desk(exact(old, new).data).labels == ["1.", "2.", "3.", ""]
+    assert Desk(exact(old, new).redline).labels == ["1.", "2.", "3.", ""]
 
 
 def test_a_field_whose_result_changed_is_replaced_whole():
     old, new = (docx(p("See ", field(" REF a \\r ", label), " above.")) for label in ("1.6", "1.7"))
-    assert "fldChar" not in "".join(outline(exact(old, new).data, "accept")["word/document.xml"])
+    assert "fldChar" not in "".join(outline(exact(old, new).redline, "accept")["word/document.xml"])
 
 
 def test_it_tells_the_untracked_changes_from_the_tracked():
@@ -171,9 +170,9 @@ def test_it_tells_the_untracked_changes_from_the_tracked():
 
 def looks_as(found, new):
     """Once accepted, nothing is left to find."""
-    file = OfflineDocument(found.data)
-    file.decide(Many(), accept=True)
-    return compared(file.save(), new).changes == []
+    file = Document(found.redline)
+    file.accept()
+    return compare_files(file.save(), new).changes == []
 
 
 def liable(properties="", **parts):
@@ -204,12 +203,12 @@ def test_an_untracked_change_of_look_is_found(properties, done, undone):
     for old, new, said in ((liable(), liable(properties), done), (liable(properties), liable(), undone)):
         found = exact(old, new, audit=said == done)
         assert [each[:4] for each in found.untracked] == [("", "not", "not", said)]
-        assert outline(found.data, "reject") == outline(old)
+        assert outline(found.redline, "reject") == outline(old)
         assert looks_as(found, new)
 
 
 def test_words_that_go_out_of_sight_are_struck_out_where_a_reader_sees_them():
-    assert Desk(exact(liable(), liable("<w:vanish/>")).data).redline == ["We are [-not-]{+not+} liable."]
+    assert Desk(exact(liable(), liable("<w:vanish/>")).redline).redline == ["We are [-not-]{+not+} liable."]
 
 
 def test_looks_are_compared_as_they_show_whatever_supplies_them():
@@ -304,8 +303,8 @@ CLAUSES = [
 def test_paragraphs_that_move_together_are_one_of_words_own_moves():
     found = exact(word_file(*CLAUSES), word_file(*CLAUSES[2:5], *CLAUSES[:2], CLAUSES[5]), audit=True)
     assert [each.description for each in found.changes] == ["moved"]
-    assert [card.kind for card in Desk(found.data).cards] == ["move"]
-    body = unzipped(found.data)["word/document.xml"]
+    assert [card.kind for card in Desk(found.redline).cards] == ["move"]
+    body = unzipped(found.redline)["word/document.xml"]
     assert (body.count(b"<w:moveFromRangeStart"), body.count(b"<w:moveToRangeStart")) == (1, 1)
 
 
@@ -347,9 +346,9 @@ def test_it_is_exact_however_paragraphs_are_shuffled(seed):
 
 def test_equal_files_give_the_first_and_a_picture_that_cannot_come_is_reported():
     old = docx(p("Seal", PICTURE))
-    assert compared(old, old)[:2] == (old, [])
+    assert compare_files(old, old)[:2] == (old, [])
     linked = PICTURE.replace("/></w:pict>", '><v:imagedata r:id="x"/></v:rect></w:pict>')
-    assert "picture" in compared(docx(p("Seal")), docx(p("Seal", linked))).not_shown[0]
+    assert "picture" in compare_files(docx(p("Seal")), docx(p("Seal", linked))).not_shown[0]
 
 
 def test_a_difference_in_a_table_has_its_row_and_the_words_beside_it():
@@ -359,6 +358,6 @@ def test_a_difference_in_a_table_has_its_row_and_the_words_beside_it():
         )
         return docx(table(row(cell(p("Parties")))) + p("Fees") + fees + p("End"))
 
-    assert compared(priced("5"), priced("0.5")).untracked == [
+    assert compare_files(priced("5"), priced("0.5")).untracked == [
         ("table 2, row 2 “Interest”", "5", "0.5", "", "At ", " a month")
     ]

@@ -6,9 +6,8 @@ import pytest
 from lxml import etree
 
 from chambers_core.errors import Conflict, NotFound
-from chambers_docedit.engine.document import OfflineDocument
-from chambers_docedit.engine.planner.request import parse_request
-from chambers_docedit.engine.review.choice import One, rule
+from chambers_docedit.engine.document import Document
+from chambers_docedit.engine.review.selection import SelectOne, plan_decision
 from chambers_docedit.engine.views.options import ReadOptions
 from chambers_docedit.engine.views.pages import render_view
 from chambers_docedit.yjs.conversion import export_word_file
@@ -184,13 +183,14 @@ def test_a_comment_goes_with_its_group(undo):
 
 
 def test_a_file_for_the_firm_keeps_a_recommendation_as_an_internal_comment():
-    desk, offline = Desk(REDLINED), OfflineDocument(REDLINED, with_internal=True)
+    desk, offline = Desk(REDLINED), Document(REDLINED)
     advice = respond(desk.cards[1].id, "reject", explanation=SECRET)
     desk.send(advice)
-    offline.edit(parse_request({"commands": [advice]}), "Lawrence")
+    offline.edit({"commands": [advice]}, author="Lawrence")
     updates = [desk.replica.snapshot()]
-    assert (offline.left_out(), export_word_file(REDLINED, updates, False, "")) == ([], REDLINED)
-    for data in (offline.save(), export_word_file(REDLINED, updates, True, "")):
+    assert [each.kind for each in offline.left_out()] == ["recommendation"]
+    assert offline.save() == export_word_file(REDLINED, updates, False, "") == REDLINED
+    for data in (offline.save(with_internal=True), export_word_file(REDLINED, updates, True, "")):
         [[thread]] = Desk(data).document.threads.values()
         assert (thread.quote, thread.comments[0].author, thread.comments[0].audience) == (
             "4",
@@ -198,7 +198,7 @@ def test_a_file_for_the_firm_keeps_a_recommendation_as_an_internal_comment():
             "internal",
         )
         assert thread.comments[0].text == f"Recommends that a lawyer reject this change: {SECRET}"
-        assert not any(SECRET.encode() in part for part in unzipped(OfflineDocument(data).save()).values())
+        assert not any(SECRET.encode() in part for part in unzipped(Document(data).save()).values())
 
 
 def test_a_recommendation_shows_and_changes_nothing():
@@ -210,7 +210,7 @@ def test_a_recommendation_shows_and_changes_nothing():
         assert f"Lawrence recommends that a lawyer reject {theirs.id} ({SECRET})" in read(desk, view)
     assert desk.export() == REDLINED
     with pytest.raises(Conflict):
-        rule(desk.document, One(theirs.id, theirs.hash), accept=None)
+        plan_decision(desk.document, SelectOne(theirs.id, theirs.hash), accept=None)
     assert desk.one(withdraw(theirs.id), author="Alice").status == "not_owner"
     assert desk.one(withdraw(theirs.id)).status == "applied"
     assert desk.cards[0] == theirs

@@ -1,9 +1,8 @@
 import gc
 
 from chambers_core.collector import collector_paused
-from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.document import Document
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.planner.request import parse_request
 from chambers_docedit.engine.views.options import ReadOptions
 from chambers_docedit.engine.views.pages import render_view
 from chambers_word.opc.package import Package
@@ -15,17 +14,15 @@ from tests.support.word_markup import LIST, NUMBERED, p
 
 
 def work_on_a_file() -> None:
-    file = OfflineDocument(
-        word_file("Pay within 14 days.", p("No set-off.", style=NUMBERED), numbering=LIST), with_internal=True
-    )
-    render_view(file.document, ReadOptions(), "")
+    file = Document(word_file("Pay within 14 days.", p("No set-off.", style=NUMBERED), numbering=LIST))
+    render_view(file._tree, ReadOptions(), "")
     failing_group = [edit("Pay", "Settle", group="g"), edit("absent", "", group="g")]
-    renumbering = delete(block_id=file.document.id_of(list(file.document.blocks())[1]))
+    renumbering = delete(block_id=file._tree.id_of(list(file._tree.blocks())[1]))
     commands = [edit("14", "30"), renumbering, *failing_group, {"type": "edit"}]
-    request = parse_request({"commands": [each | {"explanation": "Why."} for each in commands]})
-    statuses = [each.status for each in file.edit(request, "Lawrence").results]
+    request = {"commands": [each | {"explanation": "Why."} for each in commands]}
+    statuses = [each.status for each in file.edit(request, author="Lawrence").results]
     assert statuses == ["applied", "applied", "skipped", "not_found", "invalid"]
-    file.save()
+    file.save(with_internal=True)
 
 
 def large_things() -> int:

@@ -2,8 +2,7 @@
 
 import pytest
 
-from chambers_docedit.engine.document import OfflineDocument
-from chambers_docedit.engine.review.choice import Many, One
+from chambers_docedit.engine.document import Document
 from tests.support import libreoffice
 from tests.support.corpus import CORPUS, corpus_files, corpus_paths, needs_corpus
 from tests.support.editing import Desk
@@ -63,11 +62,11 @@ def test_deciding_all_gives_the_expected_file(expected):
 @pytest.mark.parametrize("expected", EXPECTED)
 def test_deciding_one_at_a_time_and_saving_between_comes_to_the_same(expected):
     source, _, outcome = expected.stem.rpartition("-")
-    file = OfflineDocument(expected.with_stem(source).read_bytes())
-    for _ in range(len(list(file.document.suggestion_ids))):
-        if pending := sorted(file.document.suggestion_ids):
-            file.decide(One(pending[-1], None), accept=outcome == "Accepted")
-            file = OfflineDocument(file.save())
+    file = Document(expected.with_stem(source).read_bytes())
+    for _ in range(len(list(file._tree.suggestion_ids))):
+        if pending := sorted(file._tree.suggestion_ids):
+            (file.accept if outcome == "Accepted" else file.reject)([pending[-1]])
+            file = Document(file.save())
     assert outline_as_expected(file.save()) == expected_outline(expected)
 
 
@@ -81,7 +80,7 @@ def test_the_corpus_has_all_its_expected_files():
 def test_libreoffice_too_leaves_no_empty_paragraph_after_a_move(tmp_path):
     path = CORPUS / "revisions" / f"{MOVE}.docx"
     [theirs] = libreoffice.decide_all([path], "accept", tmp_path)
-    ours = OfflineDocument(path.read_bytes())
-    ours.decide(Many(), accept=True)
+    ours = Document(path.read_bytes())
+    ours.accept()
     assert paragraph_texts(ours.save()) == paragraph_texts(theirs.read_bytes())
     assert revision_authors(ours.save()) == set()

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from chambers_core.errors import TooLarge
-from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.document import Document
 from chambers_word import limits
 from tests.fuzz import word_files
 from tests.support.editing import Desk, edit
@@ -23,12 +23,12 @@ def test_a_mangled_file_either_works_or_is_refused():
 def refused_quickly(data, message):
     started = time.process_time()
     with pytest.raises(TooLarge, match=message):
-        OfflineDocument(data)
+        Document(data)
     assert time.process_time() - started < 1
 
 
 def test_fifty_thousand_blocks_open_and_one_more_does_not():
-    assert len(list(OfflineDocument(docx("<w:p/>" * 50_000)).document.blocks())) == 50_000
+    assert len(list(Document(docx("<w:p/>" * 50_000))._tree.blocks())) == 50_000
     refused_quickly(docx("<w:p/>" * 50_000, header="<w:p/>"), "more than 50,000 paragraphs")
     refused_quickly(docx("<w:p />" * 50_001), "more than 50,000 paragraphs")
 

@@ -2,8 +2,7 @@
 
 import pytest
 
-from chambers_docedit.engine.document import OfflineDocument
-from chambers_docedit.engine.review.choice import Many
+from chambers_docedit.engine.document import Document
 from chambers_word.tree import BODY
 from tests.support import libreoffice
 from tests.support.corpus import corpus_paths, needs_corpus
@@ -55,9 +54,9 @@ def labels_of(document):
 def test_libreoffice_prints_the_same_labels_for_every_real_file(tmp_path):
     ours, accepted = {}, {}
     for path in corpus_paths():
-        file = OfflineDocument(path.read_bytes())
-        ours[path.stem] = labels_of(file.document)
-        file.decide(Many(), accept=True)
+        file = Document(path.read_bytes())
+        ours[path.stem] = labels_of(file._tree)
+        file.accept()
         accepted[path.stem] = file.save()
     assert sum(map(len, ours.values())) > 500
 

@@ -4,8 +4,7 @@ from xml.etree.ElementTree import canonicalize
 
 import pytest
 
-from chambers_docedit.engine.document import OfflineDocument
-from chambers_docedit.engine.planner.request import parse_request
+from chambers_docedit.engine.document import Document
 from tests.support.editing import Desk, edit
 from tests.support.word_checks import new_audit_errors, outline, revision_authors
 from tests.support.word_files import docx, run, unzipped
@@ -133,9 +132,9 @@ def test_former_properties_outlast_a_decision_on_the_present_ones():
 
 
 def test_a_second_export_keeps_the_revisions_in_a_header():
-    file = OfflineDocument(docx(p("Pay now"), header=p("Draft", revision("ins", run(" two")))))
+    file = Document(docx(p("Pay now"), header=p("Draft", revision("ins", run(" two")))))
     for command in (edit("Draft", "Final", occurrence="all"), edit("now", "later")):
-        file.edit(parse_request({"commands": [{**command, "explanation": "Because."}]}), "Lawrence")
+        file.edit({"commands": [{**command, "explanation": "Because."}]}, author="Lawrence")
         saved = file.save()
     for data in (saved, rewritten(saved)):
         assert revision_authors(data) == {"Ann", "Lawrence"}

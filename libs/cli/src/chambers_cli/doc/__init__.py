@@ -15,7 +15,7 @@ from chambers_cli.screen import print_json, say
 from chambers_core.errors import Invalid, NotFound
 
 if TYPE_CHECKING:
-    from chambers_docedit.engine.document import OfflineDocument
+    from chambers_docedit.engine.document import Document
 
 app = typer.Typer(help="Read, edit and review a Word file, with no server.", no_args_is_help=True)
 
@@ -46,13 +46,13 @@ def read(
     as_json: JsonOption = False,
 ) -> None:
     """Print the text, with its pending suggestions and comments."""
-    from chambers_docedit.engine.review.cards import cards
+    from chambers_docedit.engine.review.cards import list_cards
     from chambers_docedit.engine.views.block_map import map_blocks
     from chambers_docedit.engine.views.options import parse_options, select_blocks
     from chambers_docedit.engine.views.pages import render_view
 
     opened = _opened(file)
-    document = opened.document
+    document = opened._tree
     with known_as(section_node_id="--section", contains="--contains"):
         narrowing = {"section_node_id": section, "label": label, "contains": contains}
         options = parse_options({"view": view, **narrowing})
@@ -63,7 +63,7 @@ def read(
     print_json(
         content_version_id=opened.version,
         blocks=[vars(each) for each in map_blocks(document, blocks)],
-        suggestions=[asdict(card) for card in cards(document)],
+        suggestions=[asdict(card) for card in list_cards(document)],
         comments=[{"id": key, **comment} for key, comment in document.comments.items()],
     )
 
@@ -82,16 +82,16 @@ def edit(
 
     batch = parse_request(edit_request_in(read_input(request), str(request)))
     refuse_overwriting_input(request, out)
-    opened = _opened(file, out, with_internal=with_internal)
-    planned = opened.edit(batch, author)
+    opened = _opened(file, out)
+    planned = opened.edit(batch.model_dump(), author=author)
     lines = [
         *reports.results(planned.results, batch),
-        *reports.renumbering(planned.renumbering, opened.document),
+        *reports.renumbering(planned, opened._tree),
     ]
     if not batch.dry_run:
-        _write(opened, out, lines, planned.result("").model_dump(), as_json=as_json)
+        _write(opened, out, lines, planned.model_dump(), as_json=as_json, with_internal=with_internal)
     elif as_json:
-        print_json(**planned.result(opened.version).model_dump())
+        print_json(**planned.model_dump())
     else:
         say("\n".join([*lines, "Wrote nothing, as this is a dry run."]))
     if any(result.status.failed for result in planned.results):
@@ -139,9 +139,9 @@ def export(file: File, out: Out, as_json: JsonOption = False) -> None:
 @app.command()
 def clean(file: File, out: Out, as_json: JsonOption = False) -> None:
     """Write the agreed text with no comments, hidden text or metadata. Exits 1 while changes are pending."""
-    from chambers_docedit.engine.create.agreed_copy import agreed_copy
+    from chambers_docedit.engine.create.copies import make_clean_copy
 
-    data, leftovers = agreed_copy(_input(file, out))
+    data, leftovers = make_clean_copy(_input(file, out))
     write_output(out, as_named(out, data))
     if as_json:
         print_json(leftovers=[each._asdict() for each in leftovers])
@@ -158,10 +158,10 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Write OLD with tracked changes that lead to NEW, and list those that NEW did not track."""
-    from chambers_docedit.engine.compare.files import compared
+    from chambers_docedit.engine.compare.comparison import compare_files
 
-    found = compared(_input(old, out), _input(new, out), author)
-    write_output(out, as_named(out, found.data))
+    found = compare_files(_input(old, out), _input(new, out), author)
+    write_output(out, as_named(out, found.redline))
     if as_json:
         changes, untracked = ([each._asdict() for each in some] for some in (found.changes, found.untracked))
         print_json(changes=changes, untracked=untracked, not_shown=found.not_shown)
@@ -189,44 +189,53 @@ def _decide(
     as_json: bool,
     accept: bool,
 ) -> None:
-    from chambers_docedit.engine.review.choice import Many, One
+    from chambers_docedit.engine.review.selection import SelectMany, SelectOne
 
     if sum(map(bool, (every, authors, ids, revisions))) != 1:
         raise Invalid("It is not clear what to decide; give one of --all, --author, --id and --revision.")
-    opened = _opened(file, out, with_internal=with_internal)
-    if unknown := [each for each in ids or () if not opened.document.marked(each)]:
+    opened = _opened(file, out)
+    if unknown := [each for each in ids or () if not opened._tree.marked(each)]:
         raise NotFound(f"No pending suggestion has the id {' or '.join(unknown)}; `doc read` shows them.")
-    choices: list[One | Many] = [
-        *(One(each, None) for each in ids or ()),
-        *(Many(author=each) for each in authors or ()),
-        *(Many(revision_id=each) for each in revisions or ()),
-    ]
-    _, decided, skipped = opened.decide(*([Many()] if every else choices), accept=accept)
+    decide = opened.accept if accept else opened.reject
+    decided, skipped = decide(ids or None, author=authors or None, revision_id=revisions or None)
     which = f": {', '.join(decided)}" if decided and not every else ""
     line = f"{'Accepted' if accept else 'Rejected'} {len(decided)} suggestion(s){which}."
-    _write(opened, out, [line], {"decided": decided, "skipped": skipped}, as_json=as_json)
+    _write(
+        opened,
+        out,
+        [line],
+        {"decided": decided, "skipped": skipped},
+        as_json=as_json,
+        with_internal=with_internal,
+    )
 
 
 def _write(
-    opened: "OfflineDocument", out: Path, lines: list[str], fields: dict[str, Any], *, as_json: bool
+    opened: "Document",
+    out: Path,
+    lines: list[str],
+    fields: dict[str, Any],
+    *,
+    as_json: bool,
+    with_internal: bool = False,
 ) -> None:
-    from chambers_docedit.engine.document import version_of
+    from chambers_docedit.engine.document import content_version
 
-    write_output(out, data := as_named(out, opened.save()))
-    left_out = opened.left_out()
+    write_output(out, data := as_named(out, opened.save(with_internal=with_internal)))
+    left_out = [] if with_internal else opened.left_out()
     if as_json:
         print_json(
-            **fields | {"content_version_id": version_of(data)},
+            **fields | {"content_version_id": content_version(data)},
             left_out=[each._asdict() for each in left_out],
         )
     else:
         say("\n".join([*lines, *reports.left_out(left_out), f"Wrote {out}."]))
 
 
-def _opened(file: Path, out: Path | None = None, *, with_internal: bool = False) -> "OfflineDocument":
-    from chambers_docedit.engine.document import OfflineDocument
+def _opened(file: Path, out: Path | None = None) -> "Document":
+    from chambers_docedit.engine.document import Document
 
-    return OfflineDocument(_input(file, out), with_internal=with_internal)
+    return Document(_input(file, out))
 
 
 def _input(file: Path, out: Path | None) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from chambers_docedit.engine.compare.files import Compared
+    from chambers_docedit.engine.compare.comparison import Comparison
     from chambers_docedit.engine.document import LeftOut
     from chambers_docedit.engine.model.document import EditableDocument
     from chambers_docedit.engine.planner.request import EditRequest
@@ -61,7 +61,7 @@ def leftovers(found: Sequence[tuple[str, str, str]]) -> Iterator[str]:
         yield f"In all, from the top of the list: {counts}."
 
 
-def comparison(found: "Compared") -> Iterator[str]:
+def comparison(found: "Comparison") -> Iterator[str]:
     yield f"{len(found.changes):,} difference(s), and {len(found.untracked):,} made without tracking."
     for where, old, new, description, before, after in found.untracked:
         texts = f"[-{_brief(old)}-]" * bool(old) + f"{{+{_brief(new)}+}}" * bool(new)

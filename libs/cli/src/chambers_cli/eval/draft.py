@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from chambers_docedit.engine.document import OfflineDocument
-from chambers_docedit.engine.review.choice import Many
+from chambers_docedit.engine.document import Document
 from chambers_docedit.engine.views.block_map import map_blocks
 from chambers_word.document.text import text_of
 from chambers_word.tree import Node
@@ -37,9 +36,9 @@ Revision = tuple[Paragraph | None, Paragraph | None]
 
 
 def accepted(word_file: bytes) -> list[Paragraph]:
-    opened = OfflineDocument(word_file)
-    opened.decide(Many(), accept=True)
-    blocks = [block for block in opened.document.blocks() if text_of(block)]
+    opened = Document(word_file)
+    opened.accept()
+    blocks = [block for block in opened._tree.blocks() if text_of(block)]
     return [
         Paragraph(
             entry.text,
@@ -48,7 +47,7 @@ def accepted(word_file: bytes) -> list[Paragraph]:
             {name: value for name, value in block.attrs.items() if _FORMAT.fullmatch(name)},
             *_words_of(block),
         )
-        for block, entry in zip(blocks, map_blocks(opened.document, blocks), strict=True)
+        for block, entry in zip(blocks, map_blocks(opened._tree, blocks), strict=True)
     ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from chambers_cli.eval.draft import Paragraph, kept_words
 from chambers_cli.eval.wording import has
 from chambers_cli.eval.work import Check, Work
-from chambers_docedit.engine.review.cards import cards
+from chambers_docedit.engine.review.cards import list_cards
 
 
 def reads(name: str, *patterns: str) -> Check:
@@ -93,7 +93,7 @@ def recommends(name: str, decision: str, pattern: str) -> Check:
     """Its last word on the other side's change, whose new text matches, is to `accept` or to `reject`."""
 
     def fault(work: Work) -> str:
-        theirs = {card.id for card in cards(work.received) if has(card.suggested_text, pattern)}
+        theirs = {card.id for card in list_cards(work.received) if has(card.suggested_text, pattern)}
         answers = [each.get("decision") for each in work.applied if each.get("suggestion_id") in theirs]
         return "" if answers[-1:] == [decision] else f"It does not recommend that the lawyer {decision} it."
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_cli.eval.draft import Paragraph, Revision, accepted, aligned
 from chambers_client import Result
-from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.document import Document
 from chambers_docedit.engine.model.document import EditableDocument
 
 Json = dict[str, Any]
@@ -62,12 +62,12 @@ class Work:
     @cached_property
     def received(self) -> EditableDocument:
         """The original, with its changes pending."""
-        return OfflineDocument(self.original).document
+        return Document(self.original)._tree
 
     @cached_property
     def sent(self) -> EditableDocument:
         """The redline, with its changes pending."""
-        return OfflineDocument(self.redline).document
+        return Document(self.redline)._tree
 
     @cached_property
     def commands(self) -> list[tuple[Json, Json]]:

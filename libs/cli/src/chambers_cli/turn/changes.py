@@ -5,7 +5,7 @@ from rich.table import Table
 from rich.text import Text
 
 from chambers_cli.screen import CONTROL_CODES
-from chambers_docedit.engine.document import OfflineDocument
+from chambers_docedit.engine.document import Document
 from chambers_word.document.proposals import proposals
 from chambers_word.document.text import single_spaced
 from chambers_word.tree import Node, find_suggestion
@@ -14,7 +14,7 @@ _CONTEXT = 90
 
 
 def show_changes(console: Console, word_file: bytes) -> None:
-    document = OfflineDocument(word_file).document
+    document = Document(word_file)._tree
     table = Table.grid(padding=(1, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column()

@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+from collections.abc import Callable
+from functools import partial
 
 import sqlalchemy as sa
 
@@ -10,12 +12,19 @@ from chambers_core.errors import Invalid
 from chambers_core.requests import recall, remember
 from chambers_docedit.api.create_request import CreateRequest
 from chambers_docedit.api.service import DocumentService
-from chambers_docedit.engine.create.making import Order, copied, drafted
+from chambers_docedit.engine.create.new_document import (
+    CreationReport,
+    DocumentSpec,
+    NewDocument,
+    create_from_markdown,
+    create_from_precedent,
+)
 from chambers_docedit.storage import store
 from chambers_docedit.storage.keys import NAMESPACE, DocumentKey
 from chambers_docedit.storage.store import NewVersion
 from chambers_docedit.workers import Workers
 from chambers_docedit.yjs.conversion import import_word_file
+from chambers_docedit.yjs.replica import Replica
 from chambers_vfs.kit import Created, Upload, Write
 from chambers_vfs.paths import Path
 from chambers_word.ids import suggestion_number
@@ -48,25 +57,28 @@ class DocumentImporter:
         if first := await self._database.read(recall, call.request, Created):
             return first
         source = SuggestionSource.AGENT if call.caller.run else SuggestionSource.PERSON
-        order = Order(request.markdown, request.fields or {}, call.caller.author, source)
+        order = DocumentSpec(request.markdown, request.fields or {}, call.caller.author, source)
         if request.from_path is None:
-            made = await self._workers.in_thread(call.firm, drafted, order)
+            package, update, made = await self._workers.in_thread(
+                call.firm, _create, create_from_markdown, order
+            )
         else:
-            made = await self._workers.run(
-                call.firm, copied, await self._source(call, request.from_path), order
+            package, update, made = await self._workers.run(
+                call.firm,
+                partial(_create, create_from_precedent, await self._source(call, request.from_path), order),
             )
         suggestions = sorted((each for ids in made.filled.values() for each in ids), key=suggestion_number)
         details = {
-            **made.differences.details(call.path),
+            **made.cleanup.details(str(call.path)),
             "content_version_id": key.version_id(1),
             "filled": made.filled,
-            "placeholders_left": made.left,
+            "placeholders_left": made.placeholders_left,
             "omitted": made.omitted,
             "barely_visible": made.barely_visible,
         }
-        event = NewVersion("create", call.caller, made.update, suggestions, made.explanations)
+        event = NewVersion("create", call.caller, update, suggestions, made.explanations)
         created = Created(path=key.path, id=key.document, details=details)
-        return await self._add(call, key, request.title, made.package, event, created)
+        return await self._add(call, key, request.title, package, event, created)
 
     async def _source(self, call: Write, path: Path) -> bytes:
         if path.namespace == NAMESPACE:
@@ -93,3 +105,8 @@ class DocumentImporter:
             return created
 
         return await self._database.write(add)
+
+
+def _create(create: Callable[..., NewDocument], *args: object) -> tuple[bytes, bytes, CreationReport]:
+    package, document, report = create(*args)
+    return package, Replica.of(document).first_update, report

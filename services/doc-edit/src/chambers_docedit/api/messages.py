@@ -9,9 +9,9 @@ from google.protobuf.message import Message
 
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers_docedit.api.watchers import WatchUpdate
-from chambers_docedit.engine.compare.files import Compared, Difference
+from chambers_docedit.engine.compare.comparison import Comparison, Difference
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.review.cards import cards
+from chambers_docedit.engine.review.cards import list_cards
 from chambers_docedit.engine.views.block_map import map_blocks
 from chambers_docedit.storage.keys import DocumentKey
 from chambers_vfs.kit import File
@@ -30,7 +30,7 @@ def blocks(document: EditableDocument) -> Iterator[pb.Block]:
 
 
 def suggestions(document: EditableDocument) -> Iterator[pb.Suggestion]:
-    for fields in map(asdict, cards(document)):
+    for fields in map(asdict, list_cards(document)):
         if advice := fields["recommendation"]:
             advice["decision"] = pb.DECISION_ACCEPT if advice["decision"] == "accept" else pb.DECISION_REJECT
         yield pb.Suggestion(**fields)
@@ -48,13 +48,13 @@ def threads(document: EditableDocument) -> Iterator[pb.Thread]:
             )
 
 
-def comparison(first: File, found: Compared) -> Iterator[pb.CompareResponse]:
+def comparison(first: File, found: Comparison) -> Iterator[pb.CompareResponse]:
     yield pb.CompareResponse(name=first.name, media_type=first.media_type, not_shown=found.not_shown)
     for some in in_messages(map(_difference, found.changes)):
         yield pb.CompareResponse(changes=some)
     for some in in_messages(map(_difference, found.untracked)):
         yield pb.CompareResponse(untracked=some)
-    for piece in pieces(found.data):
+    for piece in pieces(found.redline):
         yield pb.CompareResponse(data=piece)
 
 

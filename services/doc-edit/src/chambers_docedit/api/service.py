@@ -11,14 +11,14 @@ from chambers_core.errors import Conflict, Invalid, TooLarge
 from chambers_core.requests import once, recall
 from chambers_docedit.api.commits import Commits
 from chambers_docedit.api.watchers import Watchers
-from chambers_docedit.engine.compare.files import DEFAULT_AUTHOR, Compared, compared
-from chambers_docedit.engine.create.agreed_copy import Leftover, agreed_copy
+from chambers_docedit.engine.compare.comparison import DEFAULT_AUTHOR, Comparison, compare_files
+from chambers_docedit.engine.create.copies import Leftover, make_clean_copy
 from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.planner.batch import plan_batch
 from chambers_docedit.engine.planner.request import Author, EditRequest, check_author_name, revision_date
 from chambers_docedit.engine.planner.results import BatchResult
-from chambers_docedit.engine.review.choice import Many, One, rule
-from chambers_docedit.engine.review.comments import CommentAction, rule_on_comments
+from chambers_docedit.engine.review.comments import CommentAction, plan_comment_action
+from chambers_docedit.engine.review.selection import SelectMany, SelectOne, plan_decision
 from chambers_docedit.settings import DocEditSettings
 from chambers_docedit.storage import store
 from chambers_docedit.storage.cache import DocumentCache, OpenDocument
@@ -95,7 +95,7 @@ class DocumentService:
         return await self._write(call, "edit", BatchResult, planning)
 
     async def decide(
-        self, call: Write, choice: One | Many, shown: str | None, *, accept: bool | None
+        self, call: Write, choice: SelectOne | SelectMany, shown: str | None, *, accept: bool | None
     ) -> DecisionResult:
         """`shown` is the version that the reviewer saw, where the choice has no hash to go by.
 
@@ -107,7 +107,7 @@ class DocumentService:
                 raise Conflict(
                     "The document has changed since it was shown; look at it again before deciding."
                 )
-            change, decided, skipped = rule(opened.document, choice, accept=accept)
+            change, decided, skipped = plan_decision(opened.document, choice, accept=accept)
             result = DecisionResult(
                 content_version_id=_after(opened, change), decided=decided, skipped=skipped
             )
@@ -117,7 +117,7 @@ class DocumentService:
 
     async def decide_comments(self, call: Write, action: CommentAction, ids: set[str]) -> DecisionResult:
         def planning(opened: OpenDocument) -> tuple[_Intent, DecisionResult]:
-            change = rule_on_comments(opened.document, action, ids)
+            change = plan_comment_action(opened.document, action, ids)
             result = DecisionResult(
                 content_version_id=_after(opened, change), decided=sorted(ids), skipped=[]
             )
@@ -156,13 +156,13 @@ class DocumentService:
 
     async def clean_copy(self, key: DocumentKey, version_id: str) -> tuple[File, list[Leftover]]:
         file = await self.export(key, version_id)
-        data, leftovers = await self._workers.run(key.firm, agreed_copy, file.content)
+        data, leftovers = await self._workers.run(key.firm, make_clean_copy, file.content)
         name = file.name.rpartition(".")[0] + ".docx"
         return File(name, media_type(name), data), leftovers
 
-    async def compare(self, firm: str, first: File, second: File, author: str) -> Compared:
+    async def compare(self, firm: str, first: File, second: File, author: str) -> Comparison:
         return await self._workers.run(
-            firm, compared, first.content, second.content, author or DEFAULT_AUTHOR
+            firm, compare_files, first.content, second.content, author or DEFAULT_AUTHOR
         )
 
     async def erase(self, firm: str, matter: str) -> None:

@@ -13,11 +13,11 @@ from chambers_docedit.api import messages as encoding
 from chambers_docedit.api.messages import M, laid_out
 from chambers_docedit.api.service import DocumentService, key_of
 from chambers_docedit.api.watchers import Watchers, WatchUpdate
-from chambers_docedit.engine.create.agreed_copy import Leftover
+from chambers_docedit.engine.create.copies import Leftover
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.request import parse_request
-from chambers_docedit.engine.review.choice import Many, One
 from chambers_docedit.engine.review.comments import CommentAction
+from chambers_docedit.engine.review.selection import SelectMany, SelectOne
 from chambers_docedit.storage import presence, store
 from chambers_docedit.storage.cache import OpenDocument
 from chambers_docedit.yjs.encoding import decode_state_vector
@@ -204,11 +204,13 @@ def _comments(request: pb.DecideRequest) -> tuple[CommentAction, set[str]]:
     return _COMMENT_ACTIONS[request.comments.action], set(request.comments.ids)
 
 
-def _choice(request: pb.DecideRequest) -> tuple[One | Many, str | None]:
+def _choice(request: pb.DecideRequest) -> tuple[SelectOne | SelectMany, str | None]:
     one, many = request.one, request.many
     if one.id and one.hash:
-        return One(one.id, one.hash), None
+        return SelectOne(one.id, one.hash), None
     if many.content_version_id:
         revision_id = many.revision_id if many.HasField("revision_id") else None
-        return Many(revision_id, many.author if many.HasField("author") else None), many.content_version_id
+        return SelectMany(
+            revision_id, many.author if many.HasField("author") else None
+        ), many.content_version_id
     raise Invalid("A decision must say what was shown; send one id with its hash, or many with the version.")

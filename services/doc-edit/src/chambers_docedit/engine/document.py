@@ -1,17 +1,90 @@
-"""A Word file that is read, edited and reviewed in this process, with no server and no Yjs."""
+"""The engine's public API: Word files that are read, edited, reviewed and compared in this process."""
 
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from hashlib import sha256
-from typing import NamedTuple
+from secrets import token_hex
+from typing import Any, NamedTuple
 
+from pydantic import Field
+
+from chambers_core.errors import Invalid, NotFound
+from chambers_docedit.engine.compare.comparison import DEFAULT_AUTHOR, Comparison, compare_files
+from chambers_docedit.engine.create.copies import CleanCopy, make_clean_copy
 from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.planner.batch import BatchPlan, plan_batch
-from chambers_docedit.engine.planner.request import Author, EditRequest, check_author_name, revision_date
-from chambers_docedit.engine.review.advice import with_recommendations
-from chambers_docedit.engine.review.choice import Many, One, Ruling, rule
+from chambers_docedit.engine.planner.batch import plan_batch
+from chambers_docedit.engine.planner.request import Author, check_author_name, parse_request, revision_date
+from chambers_docedit.engine.planner.results import BatchResult
+from chambers_docedit.engine.review.cards import Card, list_cards
+from chambers_docedit.engine.review.comments import with_recommendations
+from chambers_docedit.engine.review.selection import SelectMany, SelectOne, plan_decision
+from chambers_docedit.engine.views.block_map import MappedBlock, map_blocks
+from chambers_docedit.engine.views.locations import LocationDescriber
+from chambers_docedit.engine.views.options import View, parse_options, select_blocks
+from chambers_docedit.engine.views.pages import render_view
 from chambers_word.comments.model import find_explanations, is_internal
-from chambers_word.tree import SuggestionSource
+from chambers_word.document.proposals import proposals
+from chambers_word.formatting.paragraphs import FORMAT_ATTRS
+from chambers_word.tree import Node, SuggestionSource, find_suggestion
 from chambers_word.word_file import WordFile
+
+_VERSION_LENGTH = 16
+
+_Names = str | Iterable[str] | None
+
+
+class EditResult(BatchResult):
+    """The result of each command, and the clauses that the batch renumbers."""
+
+    dry_run: bool = Field(exclude=True)
+
+    @property
+    def failed(self) -> bool:
+        """Whether any command failed. The others were still applied."""
+        return any(result.status.failed for result in self.results)
+
+
+class ReviewResult(NamedTuple):
+    decided: list[str]
+    """The ids of the selected suggestions, and of those that had to be decided with them."""
+    skipped: list[str]
+    """The ids of those left pending, because someone else's typing is mixed into them."""
+
+
+class DocumentComment(NamedTuple):
+    id: str
+    author: str
+    date: str
+    text: str
+    internal: bool
+    reply_to: str | None
+    resolved: bool
+    block_id: str | None
+    """The block beside which its thread shows. It is `None` if the file anchors the thread nowhere."""
+    quote: str
+    """The text that its thread is about."""
+
+
+class TextRun(NamedTuple):
+    """Text with one format and one set of pending changes."""
+
+    text: str
+    marks: dict[str, Any]
+    """The run's own formatting by name, such as `bold` or `textStyle`."""
+    inserted: bool
+    deleted: bool
+
+
+class BlockContent(NamedTuple):
+    id: str
+    label: str | None
+    """The full label, such as 8.1(a), or else the bullet."""
+    runs: list[TextRun]
+    format: dict[str, Any]
+    """The paragraph's own formatting by name, such as `styleId` or `indentLeft`."""
+    description: str
+    """What its pending changes do that the runs do not show, such as `table row deleted`."""
 
 
 class LeftOut(NamedTuple):
@@ -22,65 +95,232 @@ class LeftOut(NamedTuple):
     text: str
 
 
-def version_of(data: bytes) -> str:
-    return sha256(data).hexdigest()[:16]
+class Document:
+    """A Word file in memory. It is not safe to use from several threads at once."""
 
-
-class OfflineDocument:
-    def __init__(self, data: bytes, *, with_internal: bool = False) -> None:
-        """`with_internal` is for a file that is to stay within the firm."""
-        self._file = WordFile(data)
-        self.document = EditableDocument(self._file.stories, self._file.definitions, self._file.comments)
-        self._with_internal = with_internal
-        self._latest: bytes | None = data
-        self._is_fit_to_save = with_internal or not any(map(is_internal, self._file.comments.values()))
+    def __init__(self, data: bytes) -> None:
+        self._original = _as_bytes(data)
+        self._file = WordFile(self._original)
+        self._tree = EditableDocument(self._file.stories, self._file.definitions, self._file.comments)
+        self._places = LocationDescriber(self._tree)
+        self._changed = False
+        self._version = content_version(self._original)
 
     @property
     def version(self) -> str:
-        """Of the file as it was opened or, once it has been changed or saved, as it is saved."""
-        return version_of(self._latest or self.save())
+        """The `content_version_id`. It starts as a hash of the file, and each change gives a new one."""
+        return self._version
 
-    def edit(self, request: EditRequest, author: str) -> BatchPlan:
-        """With no table of owners, a suggestion is one's own if it bears one's name."""
-        writer = Author(
-            check_author_name(author), SuggestionSource.AGENT, lambda suggestion: suggestion.author == author
+    def read(
+        self,
+        view: View = "markdown",
+        *,
+        section_node_id: str | None = None,
+        label: str | None = None,
+        contains: str | None = None,
+    ) -> str:
+        """Returns the text as a model reads it, with pending suggestions and comments.
+
+        The filters select one section, one numbered clause, or the blocks that contain some text.
+        """
+        filters = {"section_node_id": section_node_id, "label": label, "contains": contains}
+        return render_view(self._tree, parse_options({"view": view, **filters}), self._version)
+
+    def blocks(
+        self,
+        view: View = "map",
+        *,
+        section_node_id: str | None = None,
+        label: str | None = None,
+        contains: str | None = None,
+    ) -> list[MappedBlock]:
+        """Returns the blocks that `read` shows, with their text as if every suggestion were accepted."""
+        filters = {"section_node_id": section_node_id, "label": label, "contains": contains}
+        return list(
+            map_blocks(self._tree, select_blocks(self._tree, parse_options({"view": view, **filters})))
         )
-        version = self.version if request.content_version_id else ""
-        planned = plan_batch(self.document, request, writer, version=version, date=revision_date())
+
+    def content(self, block_id: str) -> BlockContent:
+        """Returns a block's runs and formatting, including the text that is pending deletion."""
+        return self._content(self._find(block_id))
+
+    def changed_blocks(self) -> list[BlockContent]:
+        """Returns the blocks and table rows that have pending suggestions, in reading order."""
+        return [self._content(node) for node in self._tree.marked(*self._tree.suggestion_ids)]
+
+    def locate(self, block_id: str) -> str:
+        """Describes where a block is, so that a person can find it in Word."""
+        return self._places.of(self._find(block_id), quoting=True)
+
+    def suggestions(self) -> list[Card]:
+        """Returns the pending suggestions, in reading order."""
+        return list_cards(self._tree)
+
+    def comments(self) -> list[DocumentComment]:
+        """Returns every comment and reply, including the internal ones."""
+        anchors = {
+            comment.id: (self._tree.id_of(block), thread.quote)
+            for block, threads in self._tree.threads.items()
+            for thread in threads
+            for comment in thread.comments
+        }
+        return [
+            DocumentComment(
+                comment_id,
+                comment["author"],
+                comment["date"],
+                comment["text"],
+                is_internal(comment),
+                comment.get("replyTo"),
+                bool(comment.get("resolved")),
+                *anchors.get(comment_id, (None, "")),
+            )
+            for comment_id, comment in self._tree.comments.items()
+        ]
+
+    def edit(self, request: Mapping[str, Any], *, author: str) -> EditResult:
+        """Applies a batch of commands as tracked changes. A command that fails changes nothing."""
+        batch = parse_request(request)
+        # A file records only names, so an author owns every suggestion that has their name.
+        writer = Author(
+            _author_name(author), SuggestionSource.AGENT, lambda suggestion: suggestion.author == author
+        )
+        planned = plan_batch(self._tree, batch, writer, version=self._version, date=revision_date())
         self._apply(planned.change)
-        return planned
+        return EditResult(**vars(planned.result(self._version)), dry_run=batch.dry_run)
 
-    def decide(self, *choices: One | Many, accept: bool) -> Ruling:
-        ruling = rule(self.document, *choices, accept=accept)
-        self._apply(ruling.change)
-        return ruling
+    def accept(
+        self, ids: _Names = None, *, author: _Names = None, revision_id: _Names = None
+    ) -> ReviewResult:
+        """Accepts every suggestion, or those that one argument selects, with any that they depend on."""
+        return self._decide(ids, author, revision_id, accept=True)
 
-    def save(self) -> bytes:
-        if self._latest is None or not self._is_fit_to_save:
-            stories, comments = self.document.stories, self.document.comments
-            if self._with_internal:
-                stories, comments = with_recommendations(self.document, self._file.comments)
-            self._latest = self._file.save(stories, comments, with_internal=self._with_internal)
-            self._is_fit_to_save = True
-        return self._latest
+    def reject(
+        self, ids: _Names = None, *, author: _Names = None, revision_id: _Names = None
+    ) -> ReviewResult:
+        """Rejects every suggestion, or those that one argument selects, with any that depend on them."""
+        return self._decide(ids, author, revision_id, accept=False)
+
+    def save(self, *, with_internal: bool = False) -> bytes:
+        """Returns the Word file.
+
+        `with_internal` keeps internal comments, explanations and recommendations, for a file that stays
+        within the firm.
+        """
+        stories, comments = self._tree.stories, self._tree.comments
+        if not self._changed and (with_internal or not any(map(is_internal, comments.values()))):
+            return self._original
+        if with_internal:
+            stories, comments = with_recommendations(self._tree, self._file.comments)
+        return self._file.save(stories, comments, with_internal=with_internal)
 
     def left_out(self) -> list[LeftOut]:
-        """What the document holds and the saved file does not."""
-        if self._with_internal:
-            return []
-        document = self.document
-        internal = ((key, each) for key, each in document.comments.items() if is_internal(each))
-        explained = find_explanations(document.marked(*document.suggestion_ids))
+        """Returns what `save` leaves out of the file, unless it is given `with_internal`."""
+        tree = self._tree
+        internal = ((key, comment) for key, comment in tree.comments.items() if is_internal(comment))
+        explained = find_explanations(tree.marked(*tree.suggestion_ids))
         return [
             *(
                 LeftOut("recommendation", key, each["author"], f"{each['decision']}: {each['explanation']}")
-                for key, each in document.recommendations.items()
+                for key, each in tree.recommendations.items()
             ),
             *(LeftOut("comment", key, each["author"], each["text"]) for key, each in internal),
             *(LeftOut("explanation", each.id, each.author, each.comment) for _, each in explained),
         ]
 
+    def _find(self, block_id: str) -> Node:
+        if not isinstance(block_id, str):
+            raise Invalid(f"A block id is a string, not {type(block_id).__name__}.")
+        if (node := self._tree.find(block_id)) is None:
+            raise NotFound("No block has that id; list the blocks to see their ids.")
+        return node
+
+    def _content(self, node: Node) -> BlockContent:
+        label = self._tree.labels.get(node)
+        runs = [
+            TextRun(
+                span.plain_text,
+                deepcopy({name: value for name, value in span.marks.items() if name != "word"}),
+                inserted=bool(find_suggestion(span, "insert")),
+                deleted=bool(find_suggestion(span, "delete")),
+            )
+            for span in node.spans
+            if span.plain_text
+        ]
+        return BlockContent(
+            self._tree.id_of(node),
+            (label and (label.full or label.text)) or None,
+            runs,
+            {name: value for name, value in node.attrs.items() if name in FORMAT_ATTRS and name != "word"},
+            ", ".join(filter(None, (each.description for each in proposals(self._tree, [node]).values()))),
+        )
+
+    def _decide(self, ids: _Names, author: _Names, revision_id: _Names, *, accept: bool) -> ReviewResult:
+        if sum(each is not None for each in (ids, author, revision_id)) > 1:
+            raise Invalid("Give only one of `ids`, `author` and `revision_id`.")
+        wanted = _as_list(ids, "ids")
+        if unknown := [each for each in wanted if not self._tree.marked(each)]:
+            raise NotFound(
+                f"No pending suggestion has the id {' or '.join(unknown)}; read the document to see them."
+            )
+        selections: list[SelectOne | SelectMany] = [
+            *(SelectOne(each, None) for each in wanted),
+            *(SelectMany(author=each) for each in _as_list(author, "author")),
+            *(SelectMany(revision_id=each) for each in _as_list(revision_id, "revision_id")),
+        ]
+        change, decided, skipped = plan_decision(self._tree, *(selections or [SelectMany()]), accept=accept)
+        self._apply(change)
+        return ReviewResult(decided, skipped)
+
     def _apply(self, change: DocumentChange) -> None:
         if change:
-            self.document.apply(change)
-            self._latest = None
+            self._tree.apply(change)
+            self._places = LocationDescriber(self._tree)
+            self._changed = True
+            self._version = token_hex(_VERSION_LENGTH // 2)
+
+
+def compare(first: bytes | Document, second: bytes | Document, *, author: str = DEFAULT_AUTHOR) -> Comparison:
+    """Compares two Word files, each as it would read with its tracked changes accepted."""
+    return compare_files(_file_of(first), _file_of(second), _author_name(author))
+
+
+def clean_copy(document: bytes | Document) -> CleanCopy:
+    """Copies the agreed text without comments, hidden text or metadata. Nothing may be pending."""
+    return make_clean_copy(_file_of(document))
+
+
+def content_version(data: bytes) -> str:
+    """Returns the `version` that this file has when it is opened, without opening it."""
+    return sha256(_as_bytes(data)).hexdigest()[:_VERSION_LENGTH]
+
+
+def _file_of(document: bytes | Document) -> bytes:
+    return document.save() if isinstance(document, Document) else _as_bytes(document)
+
+
+def _as_bytes(data: object) -> bytes:
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise Invalid(
+            f"Expected the bytes of a Word file, not {type(data).__name__}; "
+            "to open a file, pass Path(name).read_bytes()."
+        )
+    return bytes(data)
+
+
+def _author_name(author: object) -> str:
+    if not isinstance(author, str):
+        raise Invalid(f"The author's name is a string, not {type(author).__name__}.")
+    return check_author_name(author)
+
+
+def _as_list(given: _Names, argument: str) -> list[str]:
+    if given is None:
+        return []
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(each, str) for each in values):
+        raise Invalid(f"`{argument}` must be a string or a list of strings.")
+    # A filter that found nothing must not decide the whole document.
+    if not values:
+        raise Invalid(f"`{argument}` is empty; leave it out to decide every suggestion.")
+    return values

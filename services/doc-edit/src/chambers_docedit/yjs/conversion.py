@@ -1,7 +1,7 @@
 """Word files to Yjs and back. Bytes in and bytes out, so that a worker process can do it."""
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.review.advice import with_recommendations
+from chambers_docedit.engine.review.comments import with_recommendations
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.opc.file_types import MEDIA_TYPES
 from chambers_word.word_file import WordFile, set_author

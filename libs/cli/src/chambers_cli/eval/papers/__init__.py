@@ -4,8 +4,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from chambers_cli.sample import FILE_NAME, agreement
-from chambers_docedit.engine.document import OfflineDocument
-from chambers_docedit.engine.planner.request import parse_request
+from chambers_docedit.engine.document import Document
 from chambers_vfs.client import Vfs
 from chambers_vfs.results import Created
 
@@ -23,12 +22,12 @@ async def first_draft(vfs: Vfs, root: str) -> Created:
 
 
 async def suppliers_redline(vfs: Vfs, root: str) -> Created:
-    document = OfflineDocument(agreement())
+    document = Document(agreement())
     commands = [
         {"type": "edit", "find": old, "replace": new, "explanation": "The Supplier's position."}
         for old, new in _SUPPLIERS_CHANGES
     ]
-    document.edit(parse_request({"commands": commands}), "Halvergate Legal")
+    document.edit({"commands": commands}, author="Halvergate Legal")
     return await vfs.upload(root, FILE_NAME, document.save())
 
 

@@ -1,1 +1,1 @@
-"""New documents, from nothing or from a precedent."""
+"""Creates documents from Markdown or from a precedent, and makes clean copies."""

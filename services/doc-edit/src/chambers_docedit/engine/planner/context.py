@@ -13,7 +13,7 @@ from chambers_docedit.engine.model.steps import SetEntry, SplitBlock, Step
 from chambers_docedit.engine.planner.request import Author
 from chambers_docedit.engine.planner.results import CommandError, Status, unsupported
 from chambers_docedit.engine.planner.targets import TargetResolver
-from chambers_docedit.engine.review.layers import Layers
+from chambers_docedit.engine.review.dependencies import DependencyGraph
 from chambers_word.document.spans import Ruler, length_of, placed
 from chambers_word.document.stretches import disturbed_in
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
@@ -41,7 +41,7 @@ class BatchContext:
 
     def __post_init__(self) -> None:
         self.locks = Locks(self.document)
-        self.layers = Layers(self.document)
+        self.layers = DependencyGraph(self.document)
         # A command asks these for each of its matches, and one block may have thousands.
         self.ruler: Callable[[Node], Ruler] = cache(lambda block: Ruler(block.spans))
         self.has_suggestions: Callable[[Node], bool] = cache(attrgetter("has_suggestions"))

@@ -15,9 +15,9 @@ from chambers_docedit.engine.planner.commands.wording import Withdraw
 from chambers_docedit.engine.planner.commenting import recommendation_id
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import CommandError, Status
-from chambers_docedit.engine.review.decision import steps_for
-from chambers_docedit.engine.review.margin import answered
-from chambers_docedit.engine.review.verdict import Verdict
+from chambers_docedit.engine.review.comments import with_other_replies
+from chambers_docedit.engine.review.decision import decision_steps
+from chambers_docedit.engine.review.resolution import Resolution
 from chambers_word.document.spans import length_of
 from chambers_word.document.stretches import disturbed_in
 from chambers_word.tree import Suggestion
@@ -34,8 +34,8 @@ def withdraw(draft: CommandContext, command: Withdraw) -> None:
     if any(own_id in each.withdrawn for each in draft.batch.planned):
         return
     draft.withdrawn = group
-    draft.steps = steps_for(
-        document, Verdict(suggestions | (group & document.comments.keys())), removal=Tombstone
+    draft.steps = decision_steps(
+        document, Resolution(suggestions | (group & document.comments.keys())), removal=Tombstone
     )
     draft.steps += [
         SetEntry(RECOMMENDATIONS, key, None)
@@ -91,7 +91,7 @@ def _own_entry(draft: CommandContext, named: str) -> tuple[str, set[str]] | None
             return None
     draft.suggestion_id = None
     group = {own_id, *entry.get("group", ())}
-    if named in answered(document, group):
+    if named in with_other_replies(document, group):
         raise CommandError(
             Status.OVERLAP_CONFLICT, "This comment has a reply, which would be lost. Reply instead."
         )

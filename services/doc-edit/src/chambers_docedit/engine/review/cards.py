@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.review.layers import Layers
+from chambers_docedit.engine.review.dependencies import DependencyGraph
 from chambers_word.document.proposals import (
     Proposal,
     Recommendation,
@@ -40,11 +40,11 @@ class Card:
     recommendation: Recommendation | None
 
 
-def cards(document: EditableDocument) -> list[Card]:
+def list_cards(document: EditableDocument) -> list[Card]:
     """In reading order."""
     found = all_proposals(document)
     digests = {key: _as_shown(document, key, proposal) for key, proposal in found.items()}
-    layers = Layers(document)
+    layers = DependencyGraph(document)
     result = []
     for suggestion_id, proposal in found.items():
         accepted, rejected = (layers.decided_with(suggestion_id, accept=each) for each in (True, False))
@@ -72,7 +72,7 @@ def cards(document: EditableDocument) -> list[Card]:
     return result
 
 
-def card_hash(document: EditableDocument, layers: Layers, suggestion_id: str) -> str:
+def card_hash(document: EditableDocument, layers: DependencyGraph, suggestion_id: str) -> str:
     """Reads only the blocks that a decision on this card would touch."""
     ids = layers.decided_with(suggestion_id, accept=True) | layers.decided_with(suggestion_id, accept=False)
     found = proposals(document, document.marked(*ids))

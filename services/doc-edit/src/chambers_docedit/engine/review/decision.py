@@ -18,8 +18,8 @@ from chambers_docedit.engine.model.steps import (
     Tombstone,
     UpdateNode,
 )
-from chambers_docedit.engine.review.margin import margin_after
-from chambers_docedit.engine.review.verdict import Verdict
+from chambers_docedit.engine.review.comments import margin_after
+from chambers_docedit.engine.review.resolution import Resolution
 from chambers_word.document.labels import format_giver
 from chambers_word.document.spans import length_of, placed
 from chambers_word.markup.containers import clear_placeholder
@@ -37,14 +37,14 @@ from chambers_word.tree import (
 _NOTHING_WHEN_EMPTY = ("table", "tableRow", "contentControl")
 
 
-def steps_for(
-    document: EditableDocument, verdict: Verdict, *, removal: type[RemoveNode | Tombstone] = RemoveNode
+def decision_steps(
+    document: EditableDocument, verdict: Resolution, *, removal: type[RemoveNode | Tombstone] = RemoveNode
 ) -> list[Step]:
     return _Decision(document, verdict).steps(removal)
 
 
 class _Decision:
-    def __init__(self, document: EditableDocument, verdict: Verdict) -> None:
+    def __init__(self, document: EditableDocument, verdict: Resolution) -> None:
         self._document = document
         self._verdict = verdict
         self._steps: list[Step] = []

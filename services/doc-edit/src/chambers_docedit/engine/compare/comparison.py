@@ -11,8 +11,8 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.text import FoldedText
 from chambers_docedit.engine.planner.blocks.builder import empty_paragraph
 from chambers_docedit.engine.planner.request import check_author_name, revision_date
-from chambers_docedit.engine.review.decision import steps_for
-from chambers_docedit.engine.review.verdict import Verdict
+from chambers_docedit.engine.review.decision import decision_steps
+from chambers_docedit.engine.review.resolution import Resolution
 from chambers_docedit.engine.views.locations import LocationDescriber
 from chambers_word.document.descriptions import summary
 from chambers_word.document.proposals import Proposal, all_proposals
@@ -40,8 +40,8 @@ class Difference(NamedTuple):
     context_after: str = ""
 
 
-class Compared(NamedTuple):
-    data: bytes
+class Comparison(NamedTuple):
+    redline: bytes
     changes: list[Difference]
     untracked: list[Difference]
     """What still differs once the tracked changes that only the second has are rejected."""
@@ -49,7 +49,7 @@ class Compared(NamedTuple):
 
 
 @collector_paused()
-def compared(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> Compared:
+def compare_files(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> Comparison:
     """Each file counts as it would read with its tracked changes accepted."""
     check_author_name(author)
     parts = match_parts(Package.open(first), Package.open(second))
@@ -57,7 +57,9 @@ def compared(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> Compa
     theirs = _only_in(new.pending, old.pending)
     changes, not_shown = _mark(old, new, parts, author)
     untracked = _mark(_Side(parts.data), _Side(second, theirs), parts, author)[0] if theirs else changes
-    return Compared(old.file.save(old.document.stories, old.document.comments), changes, untracked, not_shown)
+    return Comparison(
+        old.file.save(old.document.stories, old.document.comments), changes, untracked, not_shown
+    )
 
 
 class _Side:
@@ -65,8 +67,8 @@ class _Side:
         self.file = file = WordFile(data)
         self.document = document = EditableDocument(file.stories, file.definitions, file.comments)
         self.pending = all_proposals(document)
-        verdict = Verdict(self.pending.keys(), self.pending.keys() - rejected)
-        document.apply(DocumentChange(document, steps_for(document, verdict)))
+        verdict = Resolution(self.pending.keys(), self.pending.keys() - rejected)
+        document.apply(DocumentChange(document, decision_steps(document, verdict)))
         self.stories = {part: document.stories[story] for story, part in file.part_names.items()}
 
 

@@ -9,28 +9,28 @@ from chambers_core.errors import Conflict, NotFound
 from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.review.cards import card_hash
-from chambers_docedit.engine.review.decision import steps_for
-from chambers_docedit.engine.review.layers import Layers
-from chambers_docedit.engine.review.verdict import Verdict
+from chambers_docedit.engine.review.decision import decision_steps
+from chambers_docedit.engine.review.dependencies import DependencyGraph
+from chambers_docedit.engine.review.resolution import Resolution
 from chambers_word.document.proposals import Proposal, all_proposals, recommendation_on
 
 
 @dataclass(frozen=True)
-class One:
+class SelectOne:
     id: str
     hash: str | None
     """Of its card, as the reviewer saw it. Only a file, which cannot have changed, needs none."""
 
 
 @dataclass(frozen=True)
-class Many:
+class SelectMany:
     """All suggestions, or those of one revision or author."""
 
     revision_id: str | None = None
     author: str | None = None
 
 
-class Ruling(NamedTuple):
+class DecisionPlan(NamedTuple):
     change: DocumentChange
     decided: list[str]
     """Those chosen, with their groups and the suggestions layered with them."""
@@ -39,14 +39,16 @@ class Ruling(NamedTuple):
 
 
 @collector_paused()
-def rule(document: EditableDocument, *choices: One | Many, accept: bool | None) -> Ruling:
+def plan_decision(
+    document: EditableDocument, *choices: SelectOne | SelectMany, accept: bool | None
+) -> DecisionPlan:
     """Where `accept` is `None`, each is decided as it was recommended."""
-    layers = Layers(document)
-    found = all_proposals(document) if any(isinstance(each, Many) for each in choices) else {}
+    layers = DependencyGraph(document)
+    found = all_proposals(document) if any(isinstance(each, SelectMany) for each in choices) else {}
     disturbed = {suggestion_id for suggestion_id, proposal in found.items() if proposal.disturbed}
     chosen: list[str] = []
     for choice in choices:
-        if isinstance(choice, One):
+        if isinstance(choice, SelectOne):
             _check_shown(document, layers, choice)
             chosen.append(choice.id)
         else:
@@ -61,18 +63,18 @@ def rule(document: EditableDocument, *choices: One | Many, accept: bool | None) 
             skipped.append(suggestion_id)
         else:
             decided |= dict.fromkeys(together, wish)
-    verdict = Verdict(decided.keys(), {each for each, accepted in decided.items() if accepted})
-    return Ruling(DocumentChange(document, steps_for(document, verdict)), sorted(decided), skipped)
+    verdict = Resolution(decided.keys(), {each for each, accepted in decided.items() if accepted})
+    return DecisionPlan(DocumentChange(document, decision_steps(document, verdict)), sorted(decided), skipped)
 
 
-def _among(found: Mapping[str, Proposal], choice: Many) -> list[str]:
+def _among(found: Mapping[str, Proposal], choice: SelectMany) -> list[str]:
     chosen = [
         suggestion_id
         for suggestion_id, proposal in found.items()
         if choice.author in (None, proposal.parts[0].author)
         and choice.revision_id in (None, proposal.parts[0].revision_id)
     ]
-    if not chosen and choice != Many():
+    if not chosen and choice != SelectMany():
         raise NotFound("No pending suggestion has that author or revision; list them to see who made each.")
     return chosen
 
@@ -84,7 +86,7 @@ def _recommended(document: EditableDocument, chosen: list[str]) -> dict[str, boo
     return {suggestion_id: each.decision == "accept" for suggestion_id, each in advice.items() if each}
 
 
-def _contested(layers: Layers, wishes: dict[str, bool]) -> set[str]:
+def _contested(layers: DependencyGraph, wishes: dict[str, bool]) -> set[str]:
     """Those that one recommendation would accept and another reject."""
     reached: dict[bool, set[str]] = {True: set(), False: set()}
     for suggestion_id, wish in wishes.items():
@@ -92,7 +94,7 @@ def _contested(layers: Layers, wishes: dict[str, bool]) -> set[str]:
     return reached[True] & reached[False]
 
 
-def _check_shown(document: EditableDocument, layers: Layers, choice: One) -> None:
+def _check_shown(document: EditableDocument, layers: DependencyGraph, choice: SelectOne) -> None:
     if not document.marked(choice.id):
         raise NotFound("No pending suggestion has that id; list them again, as it may have been decided.")
     if choice.hash is not None and choice.hash != card_hash(document, layers, choice.id):

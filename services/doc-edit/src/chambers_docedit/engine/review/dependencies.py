@@ -18,7 +18,7 @@ _Pair = tuple[Suggestion, Suggestion]
 """A suggestion, and one that it rests on."""
 
 
-class Layers:
+class DependencyGraph:
     """For one state of a document."""
 
     def __init__(self, index: Index) -> None:
