@@ -3,7 +3,7 @@
 from itertools import groupby, pairwise
 from random import Random
 
-from chambers_runtime.citations.parser import CitationParser, Claim
+from chambers_runtime.citations.parser import CitationParser, ParsedCitation
 from tests.support.fuzzing import mutated
 
 SAID = (
@@ -29,7 +29,7 @@ def case(seed):
     cuts = random.choices(range(len(text)), k=random.randint(1, 80))
     assert parsed(*split(text, cuts)) == whole == parsed(*text)
     for each in whole:
-        if isinstance(each, Claim):
+        if isinstance(each, ParsedCitation):
             inside, _, text = text.partition("❭")
             assert all(part in inside for part in each)
         else:

@@ -33,7 +33,10 @@ class PassageSpan(NamedTuple):
     text: str
     state: SpanState = SpanState.LIVE
     author: str = ""
-    """Who wrote it or, if it is deleted, who deleted it. Empty for the source's own text."""
+    """Who wrote it or, if it is deleted, who deleted it. Empty for the source's own text.
+
+    If several people wrote it, their names are separated by `; `.
+    """
     author_kind: AuthorKind = AuthorKind.UNKNOWN
 
 

@@ -9,8 +9,8 @@ from chambers_core.database import Database
 from chambers_core.people import PersonVerifier
 from chambers_core.serving import Api
 from chambers_core.shares import Tally
-from chambers_runtime.citations.citing import CITING
-from chambers_runtime.citations.evidence import AgentNames
+from chambers_runtime.citations.plugin import CITATION_PLUGIN
+from chambers_runtime.citations.verifier import AgentNames
 from chambers_runtime.framework.langfuse.connection import connect_langfuse
 from chambers_runtime.framework.langfuse.prompt import PromptCache
 from chambers_runtime.framework.plugins import Plugins
@@ -46,7 +46,7 @@ async def start(settings: RuntimeSettings) -> AsyncIterator[str]:
             AgentNames: AgentNames([MCP_CLIENT, *(agent.name for agent in agents)]),
         }
         grants, leases = Grants(gateway, settings.runtime_key), Leases(database, settings.lease_seconds)
-        held, seams = ActiveRuns(leases, settings), Plugins(tracer, CITING, resources)
+        held, seams = ActiveRuns(leases, settings), Plugins(tracer, CITATION_PLUGIN, resources)
         launcher = RunLauncher(grants, models, seams, leases, held, settings.compact_at_tokens)
         runs = RunService(registry, launcher, database, gateway, settings)
         servicer = AgentServicer(

@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from chambers_runtime.citations.evidence import Evidence
-from chambers_runtime.citations.parser import Claim
+from chambers_runtime.citations.parser import ParsedCitation
+from chambers_runtime.citations.verifier import CitationVerifier
 from chambers_runtime.framework.readings import Reading, Readings
 from tests.support.fuzzing import mutated, seeds
 from tests.support.manual import DOCS, examples
@@ -53,8 +53,8 @@ RECORD = (
 
 
 def verified(path, text, anchor, quote, *, cited=None, created=()):
-    evidence = Evidence(Readings([Reading(path, text)]), created, {"Lawrence"})
-    return evidence.bears_out(Claim(cited or path, anchor, quote))
+    evidence = CitationVerifier(Readings([Reading(path, text)]), created, {"Lawrence"})
+    return evidence.verify(ParsedCitation(cited or path, anchor, quote))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from chambers_word.document.stretches import disturbed_in
 from chambers_word.document.text import normalised, single_spaced
 from chambers_word.formatting.symbols import symbol_text
 from chambers_word.markup.elements import parse_fragment
-from chambers_word.rendering.classifier import SpanClassifier, SpanType
+from chambers_word.rendering.classifier import LIVE, SpanClassifier, SpanType
 from chambers_word.tree import Node, Span, Suggestion, find_suggestion
 
 _DELIMITERS = {
@@ -18,10 +18,10 @@ _DELIMITERS = {
     "bold": ("**", "**"), "italic": ("*", "*"), "strike": ("~~", "~~"), "code": ("`", "`"),
 }  # fmt: skip
 """Innermost first."""
-_UNDELIMITED = ("", "")
+_Delimiters = tuple[PassageSpan, PassageSpan]
 _CRITIC_MARKUP = {"insert": ("{++", "++}"), "delete": ("{--", "--}")}
 # A contract's own text must not look like a tracked change or a comment.
-_ESCAPED = re.compile(r"(?=\*|`|(?<!~)~~|\{(?:\+\+|--|>>))|(?<=\+\+|--|<<)(?=\})")
+_ESCAPED = re.compile(r"(?=\*|`|~~|\{(?:\+\+|--|>>))|(?<=\+\+|--|<<)(?=\})")
 _BACKSLASH = markup("\\")
 
 
@@ -40,12 +40,7 @@ def plain_spans(block: Node, classifier: SpanClassifier) -> list[PassageSpan]:
             text = text.lstrip(" ") if after_space else text
             after_space = text.endswith(" ") if text else after_space
             result.append(PassageSpan(text, state, author, kind))
-    if (
-        after_space
-        and (last := next((at for at in range(len(result))[::-1] if result[at].text), None)) is not None
-    ):
-        result[last] = result[last]._replace(text=result[last].text.rstrip(" "))
-    return result
+    return _stripped(result)
 
 
 def markdown_spans(block: Node, classifier: SpanClassifier) -> list[PassageSpan]:
@@ -70,7 +65,7 @@ def markdown_spans(block: Node, classifier: SpanClassifier) -> list[PassageSpan]
 
 
 def critic_comment(spans: Iterable[PassageSpan]) -> list[PassageSpan]:
-    return [markup("{>>"), *(each for span in spans for each in _escaped(span)), markup("<<}")]
+    return [markup("{>>"), *(each for span in spans for each in _escaped(span.text, span[1:])), markup("<<}")]
 
 
 def _changes(span: Span) -> list[Suggestion]:
@@ -78,56 +73,50 @@ def _changes(span: Span) -> list[Suggestion]:
 
 
 def _formatted(spans: Iterable[Span], classifier: SpanClassifier) -> list[PassageSpan]:
-    """Neighbours with the same marks share one pair of delimiters."""
+    """Neighbours with the same marks and type share one pair of delimiters."""
     result: list[PassageSpan] = []
-    texts: list[tuple[str, SpanType]] = []
-    delimiters = _UNDELIMITED
+    gathered, delimiters, span_type = "", None, LIVE
     for span in spans:
         text, marks, _, atom = span
         if atom and not span.plain_text:
             if placeholder := _object(span, classifier):
-                result += _delimited(texts, *delimiters) + placeholder
-                texts = []
+                result += _delimited(gathered, delimiters, span_type) + placeholder
+                gathered = ""
             continue
-        own = _delimiters(*marks)
+        own_delimiters, own_type = _delimiters(*marks), classifier.classify(span)
         if "link" in marks and (href := marks["link"].get("href")) and not href.startswith("#"):
-            own = f"[{own[0]}", f"{own[1]}]({href})"
-        if own != delimiters and text:
-            result += _delimited(texts, *delimiters)
-            texts, delimiters = [], own
-        span_type = classifier.classify(span)
-        if texts and texts[-1][1] == span_type:
-            text = texts.pop()[0] + text
-        texts.append((text, span_type))
-    return result + _delimited(texts, *delimiters)
+            opening, closing = (each.text for each in own_delimiters) if own_delimiters else ("", "")
+            own_delimiters = markup(f"[{opening}"), markup(f"{closing}]({href})")
+        if own_delimiters != delimiters or own_type != span_type:
+            if gathered:
+                result += _delimited(gathered, delimiters, span_type)
+            gathered, delimiters, span_type = "", own_delimiters, own_type
+        gathered += text
+    return result + _delimited(gathered, delimiters, span_type)
 
 
 @lru_cache(maxsize=256)
-def _delimiters(*names: str) -> tuple[str, str]:
-    pairs = [pair for name, pair in _DELIMITERS.items() if name in names]
-    return "".join(opening for opening, _ in pairs[::-1]), "".join(closing for _, closing in pairs)
+def _delimiters(*names: str) -> _Delimiters | None:
+    if not (pairs := [pair for name, pair in _DELIMITERS.items() if name in names]):
+        return None
+    openings, closings = zip(*pairs, strict=True)
+    return markup("".join(reversed(openings))), markup("".join(closings))
 
 
-def _delimited(texts: list[tuple[str, SpanType]], opening: str, closing: str) -> list[PassageSpan]:
-    spans: list[PassageSpan] = []
-    for text, span_type in texts:
-        text = "\n".join(map(single_spaced, text.split("\n"))) if "\n" in text else single_spaced(text)
-        spans += _escaped(PassageSpan(text, *span_type))
-    if not opening:
+def _delimited(text: str, delimiters: _Delimiters | None, span_type: SpanType) -> list[PassageSpan]:
+    text = "\n".join(map(single_spaced, text.split("\n"))) if "\n" in text else single_spaced(text)
+    if not delimiters or not (inner := text.strip(" \n")):
+        return _escaped(text, span_type) if text else []
+    spans = [delimiters[0], *_escaped(inner, span_type), delimiters[1]]
+    if len(inner) == len(text):
         return spans
     # Markdown needs the spaces at either end outside the delimiters.
-    whole = "".join([span.text for span in spans])
-    if not (inner := whole.strip(" \n")):
-        return spans
-    if len(inner) == len(whole):
-        return [markup(opening), *spans, markup(closing)]
-    before, _, after = whole.partition(inner)
-    first, last = spans[0]._replace(text=before), spans[-1]._replace(text=after)
-    return [first, markup(opening), *_stripped(spans), markup(closing), last]
+    before, _, after = text.partition(inner)
+    return [*_delimited(before, None, span_type), *spans, *_delimited(after, None, span_type)]
 
 
 def _stripped(spans: list[PassageSpan]) -> list[PassageSpan]:
-    """Removes the spaces and line breaks at both ends, in place."""
+    """Removes the spaces and line breaks at both ends, in place. An empty span stays: it may end a quote."""
     for order, strip in ((range(len(spans)), str.lstrip), (range(len(spans) - 1, -1, -1), str.rstrip)):
         for at in order:
             if (text := strip(spans[at].text, " \n")) != spans[at].text:
@@ -137,8 +126,8 @@ def _stripped(spans: list[PassageSpan]) -> list[PassageSpan]:
     return spans
 
 
-def _escaped(span: PassageSpan) -> list[PassageSpan]:
-    text = span.text
+def _escaped(text: str, span_type: SpanType) -> list[PassageSpan]:
+    span = PassageSpan(text, *span_type)
     if "*" in text or "{" in text or "}" in text or "`" in text or "~" in text:
         return list(insert_markup(span, _ESCAPED, _BACKSLASH))
     return [span]
@@ -170,4 +159,4 @@ def _object(span: Span, classifier: SpanClassifier) -> list[PassageSpan]:
     else:
         return []
     span_type = classifier.classify(span)
-    return _escaped(PassageSpan(text, *span_type) if span_type[0] is SpanState.DELETED else marker(text))
+    return _escaped(text, span_type if span_type[0] is SpanState.DELETED else marker(text)[1:])

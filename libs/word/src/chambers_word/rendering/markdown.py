@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from operator import attrgetter
 
 from chambers_core.passages import Passage, PassageSpan, marker, markup
 from chambers_word.document.context import BlockContexts
@@ -17,6 +18,7 @@ from chambers_word.word_file import WordFile
 _PREFIXES = {"blockquote": "> ", "codeBlock": "    "}
 _BEFORE_NEWLINE, _NEWLINE, _BEFORE_PIPE = re.compile("(?=\n)"), re.compile("\n"), re.compile(r"(?=\|)")
 _BACKSLASH, _BLANK_LINE, _BULLET = markup("\\"), markup("\n\n"), markup("- ")
+_TEXT = attrgetter("text")
 _BREAK, _CELL_BORDER = markup("<br>"), markup(" | ")
 
 
@@ -52,7 +54,7 @@ def markdown_entries(document: IndexedDocument, blocks: list[Node]) -> Iterator[
 
 
 def _paragraph(document: IndexedDocument, block: Node, spans: list[PassageSpan]) -> Passage:
-    if any("\n" in span.text for span in spans):
+    if "\n" in "".join(map(_TEXT, spans)):
         spans = [each for span in spans for each in insert_markup(span, _BEFORE_NEWLINE, _BACKSLASH)]
     if level := heading_level(block):
         prefix = "#" * min(level, 6) + " "
@@ -82,7 +84,8 @@ def _row(
 
 
 def _within_cell(spans: list[PassageSpan]) -> list[PassageSpan]:
-    if not any("|" in span.text or "\n" in span.text for span in spans):
+    text = "".join(map(_TEXT, spans))
+    if "|" not in text and "\n" not in text:
         return spans
     escaped = (each for span in spans for each in insert_markup(span, _BEFORE_PIPE, _BACKSLASH))
     # The space keeps the words on the two sides of a line break apart once the markup is removed.
@@ -98,7 +101,7 @@ def _block_spans(document: IndexedDocument, block: Node, contexts: BlockContexts
     spans = markdown_spans(block, classifier) if block.content else []
     for annotation in block_annotations(document, block, context, classifier, changes_shown=True):
         spans += critic_comment(annotation)
-    has_text = any(span.text for span in spans)
+    has_text = any(map(_TEXT, spans))
     label = document.labels.get(block)
     if label and label.bullet:
         return [_BULLET, *spans] if has_text else [markup("-")]

@@ -1,17 +1,17 @@
-"""Finds `❬path#anchor|quoted words❭` in a stream of text, wherever its chunks split."""
+"""Finds `❬path#anchor|quoted words❭` in a stream of text, however it is split into chunks."""
 
 import re
 from typing import NamedTuple
 
 OPEN, CLOSE = "❬", "❭"
-LONGEST = 4000
-"""Characters between the brackets. A longer stretch is text, which bounds how much is ever held back."""
+MAX_CITATION_LENGTH = 4000
+"""In characters between the brackets. Anything longer is treated as text, which bounds the buffer."""
 
 _BRACKET = re.compile(f"([{OPEN}{CLOSE}])")
 _SOURCE = re.compile(r"[a-z][a-z0-9-]*://[^\n]+")
 
 
-class Claim(NamedTuple):
+class ParsedCitation(NamedTuple):
     """A citation as the model wrote it, not yet checked."""
 
     path: str
@@ -21,37 +21,37 @@ class Claim(NamedTuple):
 
 class CitationParser:
     def __init__(self) -> None:
-        self._held = ""
+        self._buffer = ""
 
-    def feed(self, chunk: str) -> list[str | Claim]:
-        if not self._held and OPEN not in chunk:
+    def feed(self, chunk: str) -> list[str | ParsedCitation]:
+        if not self._buffer and OPEN not in chunk:
             return [chunk] if chunk else []
-        found: list[str | Claim] = []
+        found: list[str | ParsedCitation] = []
         for piece in _BRACKET.split(chunk):
             if piece == OPEN:
                 found.append(self.close())
-                self._held = OPEN
-            elif not self._held:
+                self._buffer = OPEN
+            elif not self._buffer:
                 found.append(piece)
             elif piece == CLOSE:
-                held = self.close()
-                found.append(_claim(held[1:]) or held + CLOSE)
+                buffered = self.close()
+                found.append(_parse(buffered[1:]) or buffered + CLOSE)
             else:
-                self._held += piece
-                if len(self._held) > LONGEST + 1:
+                self._buffer += piece
+                if len(self._buffer) > MAX_CITATION_LENGTH + 1:
                     found.append(self.close())
         return [each for each in found if each]
 
     def close(self) -> str:
-        """Gives up whatever is held back, as text."""
-        held, self._held = self._held, ""
-        return held
+        """Returns the buffered characters as text."""
+        buffered, self._buffer = self._buffer, ""
+        return buffered
 
 
-def _claim(inside: str) -> Claim | None:
+def _parse(inside: str) -> ParsedCitation | None:
     source, _, quote = inside.partition("|")
     if not _SOURCE.fullmatch(source := source.strip()):
         return None
     # A name may hold `#` too, so the anchor follows the last.
     path, _, anchor = source.rpartition("#") if "#" in source else (source, "", "")
-    return Claim(path.strip(), anchor.strip(), quote.strip())
+    return ParsedCitation(path.strip(), anchor.strip(), quote.strip())

@@ -2,8 +2,8 @@ from typing import Self
 
 from pydantic import BaseModel, Field, ValidationInfo, model_validator
 
-from chambers_runtime.citations.evidence import Evidence
-from chambers_runtime.citations.parser import Claim
+from chambers_runtime.citations.parser import ParsedCitation
+from chambers_runtime.citations.verifier import CitationVerifier
 from chambers_runtime.framework.context import RunContext
 
 
@@ -18,5 +18,7 @@ class Citation(BaseModel):
     @model_validator(mode="after")
     def _check(self, info: ValidationInfo) -> Self:
         if isinstance(run := info.context, RunContext):
-            self.verified = Evidence.of(run).bears_out(Claim(self.path, self.anchor, self.quote))
+            self.verified = CitationVerifier.of(run).verify(
+                ParsedCitation(self.path, self.anchor, self.quote)
+            )
         return self
