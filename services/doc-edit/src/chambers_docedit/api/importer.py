@@ -65,7 +65,9 @@ class DocumentImporter:
         else:
             package, update, made = await self._workers.run(
                 call.firm,
-                partial(_create, create_from_precedent, await self._source(call, request.from_path), order),
+                partial(_create, create_from_precedent),
+                await self._source(call, request.from_path),
+                order,
             )
         suggestions = sorted((each for ids in made.filled.values() for each in ids), key=suggestion_number)
         details = {
