@@ -18,7 +18,7 @@ from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import LocalServices, local_services
-from chambers_core.channels import bearing, connect
+from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op
 
@@ -45,7 +45,7 @@ class Bench:
             return await call
 
     async def ticket(self, op: Op) -> dict[str, Any]:
-        return {"metadata": bearing((await self.vfs.ticket(self.path, op)).token)}
+        return {"metadata": bearer_metadata((await self.vfs.ticket(self.path, op)).token)}
 
     async def edit(self, work: str, status: str, *commands: dict[str, Any]) -> None:
         body = {"commands": [each | {"explanation": "Why."} for each in commands]}

@@ -12,9 +12,9 @@ from bench.rig.processes import PEERS
 from chambers.vfs.v1 import verbs_pb2, vfs_pb2_grpc
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import LocalServices
-from chambers_core.channels import bearing, connect
-from chambers_core.people import Person, Principal
-from chambers_core.tokens import Signer
+from chambers_core.auth.people import Person, Principal
+from chambers_core.auth.tokens import Signer
+from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_vfs.callers import Caller
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op
@@ -49,7 +49,8 @@ async def read_all(address: str, process: str, calls: list[tuple[str, str]], tim
     async def reader(waiting: Iterator[tuple[str, str]]) -> None:
         for path, token in waiting:
             assert (
-                "Witness" in (await stub.Read(verbs_pb2.ReadRequest(path=path), metadata=bearing(token))).text
+                "Witness"
+                in (await stub.Read(verbs_pb2.ReadRequest(path=path), metadata=bearer_metadata(token))).text
             )
 
     async with connect(address) as channel:
@@ -76,7 +77,7 @@ async def compared(local: LocalServices, bare: str) -> list[tuple[object, ...]]:
                 Ticket(caller=Caller(person=ALICE), op=Op.READ, path=Path.parse(path)) for path in some
             )
             await read_all(
-                bare, "bare_proxy", list(zip(some, map(signer.token_for, tickets), strict=True)), theirs
+                bare, "bare_proxy", list(zip(some, map(signer.cached_token, tickets), strict=True)), theirs
             )
             await read_all(
                 local.addresses[Service.GATEWAY], "chambers_gateway", [(path, token) for path in some], ours

@@ -14,8 +14,8 @@ from bench.rig.firm import databases, peak_megabytes
 from bench.rig.measuring import print_table
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import LocalServices, local_services
-from chambers_core.channels import connect
-from chambers_core.processes import Processes
+from chambers_core.concurrency.processes import ProcessPool
+from chambers_core.rpc.channels import connect
 from chambers_vfs.client import Vfs
 from chambers_vfs.paths import Path as VfsPath
 from tests.support.postgres import new_database
@@ -88,7 +88,7 @@ async def measure(local: LocalServices, large: bytes) -> dict[str, list[float]]:
         await calls_during(asyncio.sleep(1), quiet, ours)
         idle = await calls_during(asyncio.sleep(5), quiet, ours)
         importing = await calls_during(import_and_open(), quiet, ours)
-        with closing(Processes(1)) as elsewhere:
+        with closing(ProcessPool(1)) as elsewhere:
             await elsewhere.run(flood, address, token, theirs, 0.0)
             flooding = asyncio.create_task(elsewhere.run(flood, address, token, theirs, 5.0))
             flooded = await calls_during(flooding, quiet, ours)

@@ -19,7 +19,7 @@ from chambers.docedit.v1 import docedit_pb2
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import LocalServices
-from chambers_core.channels import bearing, connect
+from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op
 from chambers_word.tree import BODY
@@ -54,7 +54,7 @@ async def take_turns(firm: Firm, channel: grpc.aio.Channel, *, reading: bool) ->
         cue = Cue(tokens=TURN_SECONDS if reading else int(firm.seconds_left), pause=1)
         turn = agent_pb2.Turn(agent=AGENT, scope_ref=firm.matter, message=cue.model_dump_json())
         stream = AgentServiceStub(channel).Stream(
-            agent_pb2.StreamRequest(turn=turn), metadata=bearing(firm.token)
+            agent_pb2.StreamRequest(turn=turn), metadata=bearer_metadata(firm.token)
         )
         await stream.read()
         firm.open_runs += 1
@@ -71,7 +71,7 @@ async def watching(
 ) -> AsyncIterable[docedit_pb2.WatchResponse]:
     ticket = await firm.vfs.ticket(path, Op.SYNC)
     request = docedit_pb2.WatchRequest(path=path, state_vector=doc.get_state())
-    return DocEditServiceStub(channel).Watch(request, metadata=bearing(ticket.token))
+    return DocEditServiceStub(channel).Watch(request, metadata=bearer_metadata(ticket.token))
 
 
 async def follow(firm: Firm, channel: grpc.aio.Channel, path: str, *, reading: bool) -> None:
@@ -97,7 +97,7 @@ async def type_in(firm: Firm, channel: grpc.aio.Channel, path: str) -> None:
         typist.type_after("Please", "¤" if left else "¤The end.")
         ticket = await firm.vfs.ticket(path, Op.SYNC)
         request = docedit_pb2.PushRequest(path=path, update=typist.push())
-        await DocEditServiceStub(channel).Push(request, metadata=bearing(ticket.token))
+        await DocEditServiceStub(channel).Push(request, metadata=bearer_metadata(ticket.token))
 
 
 async def after(seconds: float, work: Coroutine[object, object, None]) -> None:

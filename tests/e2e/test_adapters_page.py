@@ -13,7 +13,7 @@ from chambers.agent.v1.agent_pb2 import RunRequest, Turn
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers_cli.local.keys import LocalKeys
 from chambers_cli.options import DEFAULT_DATA
-from chambers_core.channels import bearing, connect
+from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_vfs.client import Vfs
 from chambers_vfs.conformance import on_trial
 from chambers_vfs.conformance.suite import CHECKS
@@ -58,7 +58,7 @@ async def test_a_new_namespace_reaches_lawrence_with_no_restart(terminal, api):
             async def tools_offered(*replies):
                 api.answer_with(*replies, reply(text("Done.")))
                 turn = Turn(agent="lawrence", scope_ref=matter, message="Note the court fee.")
-                await AgentServiceStub(runtime).Run(RunRequest(turn=turn), metadata=bearing(token))
+                await AgentServiceStub(runtime).Run(RunRequest(turn=turn), metadata=bearer_metadata(token))
                 tools = api.requests[-1].body["tools"]
                 return {tool["name"] for tool in tools if "expenses://" in tool["description"]}
 

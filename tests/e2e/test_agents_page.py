@@ -9,7 +9,7 @@ from chambers.agent.v1.agent_pb2 import ListAgentsRequest
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers_cli.local.keys import LocalKeys
 from chambers_cli.options import DEFAULT_DATA
-from chambers_core.channels import bearing
+from chambers_core.rpc.channels import bearer_metadata
 from tests.support.manual import examples
 
 
@@ -28,7 +28,9 @@ def test_the_examples_do_what_the_page_says(terminal):
             printed = subprocess.check_output(ask, env=environment | {"RUNTIME": address}, **options)
             token = LocalKeys.ensure(terminal.folder / DEFAULT_DATA).person_token("ada", "acme").token
             with grpc.insecure_channel(address) as channel:
-                listed = AgentServiceStub(channel).ListAgents(ListAgentsRequest(), metadata=bearing(token))
+                listed = AgentServiceStub(channel).ListAgents(
+                    ListAgentsRequest(), metadata=bearer_metadata(token)
+                )
         finally:
             server.terminate()
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
-from chambers_core.channels import bearing
-from chambers_core.statuses import calling
+from chambers_core.rpc.channels import bearer_metadata
+from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op
 from tests.support.typists import Typist
@@ -23,7 +23,7 @@ class Editor:
     async def call(self, rpc, op, **fields):
         """A stream comes back as a list."""
         call = await self._start(rpc, op, **fields)
-        with calling("doc-edit"):
+        with translate_errors("doc-edit"):
             return [each async for each in call] if hasattr(call, "__aiter__") else await call
 
     async def texts(self):
@@ -43,7 +43,7 @@ class Editor:
         """Applies each piece of news to the typist's copy, and yields it."""
         call, update = await self._start("Watch", Op.SYNC, state_vector=typist.doc.get_state()), b""
         try:
-            with calling("doc-edit"):
+            with translate_errors("doc-edit"):
                 async for news in call:
                     update += news.update
                     if not news.continues:
@@ -64,4 +64,4 @@ class Editor:
     async def _start(self, rpc, op, **fields):
         ticket = await self.vfs.ticket(self.path, op)
         request = getattr(pb, f"{rpc}Request")(path=self.path, **fields)
-        return getattr(self.stub, rpc)(request, metadata=bearing(ticket.token), timeout=120)
+        return getattr(self.stub, rpc)(request, metadata=bearer_metadata(ticket.token), timeout=120)

@@ -15,7 +15,7 @@ from chambers_cli.local.keys import LocalKeys
 from chambers_cli.local.ports import choose_addresses
 from chambers_cli.local.services import Service
 from chambers_client import Chambers
-from chambers_core.channels import connect
+from chambers_core.rpc.channels import connect
 from chambers_docedit import app as doc_edit
 from chambers_gateway import app as gateway
 from chambers_gateway.settings import GatewaySettings

@@ -12,7 +12,7 @@ from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers_cli.local.services import Service
 from chambers_client import Unfinished
-from chambers_core.channels import bearing
+from chambers_core.rpc.channels import bearer_metadata
 from chambers_runtime import Call, Step
 from chambers_vfs.conformance.samples import example
 from chambers_vfs.ops import Op, Scope
@@ -155,6 +155,6 @@ async def observe(firm, made):
     runtime = AgentServiceStub(firm.channels[Service.RUNTIME])
     for path in seen["search threads://ada"]:
         request = agent_pb2.GetThreadRequest(thread_id=path.rpartition("/")[2])
-        seen[path] = MessageToDict(await runtime.GetThread(request, metadata=bearing(firm.token())))
+        seen[path] = MessageToDict(await runtime.GetThread(request, metadata=bearer_metadata(firm.token())))
     seen["access"] = [(await vfs.explain(Op.READ, made["note"], person=each)).rule for each in ("bob", "abe")]
     return seen

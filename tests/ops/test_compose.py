@@ -22,7 +22,7 @@ from chambers.agent.v1 import agent_pb2 as pb
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers.vfs.v1.verbs_pb2 import ListRequest
 from chambers_cli.local.services import NAMESPACES
-from chambers_core.channels import bearing, connect
+from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_vfs.client import Vfs
 from chambers_vfs.results import PIECE_BYTES
 from tests.support.commands import BIN
@@ -149,9 +149,9 @@ async def test_a_firm_works_whichever_replica_each_call_reaches(host, token):
     first, second = host.addresses["agent-runtime"]
     async with connect(first) as one, connect(second) as other:
         request = pb.StreamRequest(turn=pb.Turn(agent="lawrence", message="Hello.", scope_ref=matter))
-        run = await read_all(AgentServiceStub(one).Stream(request, metadata=bearing(token)))
+        run = await read_all(AgentServiceStub(one).Stream(request, metadata=bearer_metadata(token)))
         again = AgentServiceStub(other).Attach(
-            pb.AttachRequest(run_id=run.start.run_id), metadata=bearing(token)
+            pb.AttachRequest(run_id=run.start.run_id), metadata=bearer_metadata(token)
         )
         assert run.text == (await read_all(again)).text == "Hello."
 

@@ -10,8 +10,8 @@ from chambers.vfs.v1 import verbs_pb2
 from chambers.vfs.v1.vfs_pb2_grpc import VfsServiceStub
 from chambers_cli.local.keys import LocalKeys
 from chambers_cli.local.services import Service
-from chambers_core.channels import bearing
 from chambers_core.errors import ChambersError, Denied, NotFound, Unavailable
+from chambers_core.rpc.channels import bearer_metadata
 from chambers_vfs.kit import Adapter, File, Scope, serve
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change
@@ -79,7 +79,9 @@ async def test_an_erasure_leaves_no_word_of_the_matter_and_all_of_another(tmp_pa
             sha256="0" * 64,
             data=GONE.encode(),
         )
-        await VfsServiceStub(firm.channels[Service.GATEWAY]).Upload(half, metadata=bearing(firm.token()))
+        await VfsServiceStub(firm.channels[Service.GATEWAY]).Upload(
+            half, metadata=bearer_metadata(firm.token())
+        )
         (crashed := tmp_path / "adapters" / "workshop" / "crashed").mkdir()
         (crashed / "page").write_text(GONE)
         assert {

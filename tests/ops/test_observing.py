@@ -15,9 +15,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from chambers.vfs.v1 import verbs_pb2, vfs_pb2_grpc
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import local_services
-from chambers_core import upkeep
-from chambers_core.channels import bearing, connect
+from chambers_core import database
 from chambers_core.probe import is_ready
+from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_vfs.client import Vfs
 from chambers_vfs.kit import serve
 from tests.support.gateway import NEW_MATTER, bare_gateway, eventually, running_gateway
@@ -42,7 +42,7 @@ async def work(local) -> None:
         matter = (await Vfs(channel, token).create("matters://acme", NEW_MATTER | {"title": MARKER})).id
         read = vfs_pb2_grpc.VfsServiceStub(channel).Read
         for sent in (REQUEST, f"{MARKER} and others v Smith"):
-            metadata = (*bearing(token), ("x-request-id", sent), ("tracestate", f"a={MARKER}"))
+            metadata = (*bearer_metadata(token), ("x-request-id", sent), ("tracestate", f"a={MARKER}"))
             call = read(verbs_pb2.ReadRequest(path=f"files://{matter}/{MARKER}.pdf"), metadata=metadata)
             assert (await call.code()).name == "NOT_FOUND"
 
@@ -95,7 +95,7 @@ def test_telemetry_is_not_imported_unless_it_is_configured():
 
 
 async def test_readiness_follows_the_database_and_liveness_does_not(trust, tmp_path, postgres, monkeypatch):
-    monkeypatch.setattr(upkeep, "CHECK_SECONDS", 0.05)
+    monkeypatch.setattr(database, "CHECK_SECONDS", 0.05)
     url = new_database(postgres)
     name = psycopg.conninfo.conninfo_to_dict(url)["dbname"]
     async with bare_gateway(trust, tmp_path, {}, database=url) as gateway:

@@ -3,9 +3,10 @@
 import pytest
 
 from chambers_cli.local.keys import LocalKeys
-from chambers_core import rereading, tokens
+from chambers_core.auth import keys as rereading
+from chambers_core.auth import tokens
+from chambers_core.auth.keys import generate_key_pair
 from chambers_core.errors import Unauthenticated
-from chambers_core.keys import new_key_pair
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op, Scope
 from tests.support.gateway import running_gateway
@@ -14,8 +15,8 @@ from tests.support.trust import Trust
 
 @pytest.mark.parametrize("holder", ["gateway", "runtime", "identity"])
 async def test_a_signing_key_is_replaced_and_no_call_fails(tmp_path, holder, monkeypatch):
-    monkeypatch.setattr(rereading, "REREAD_SECONDS", 0)
-    monkeypatch.setattr(tokens, "REMEMBERED_SECONDS", 0)
+    monkeypatch.setattr(rereading, "RELOAD_SECONDS", 0)
+    monkeypatch.setattr(tokens, "CACHE_SECONDS", 0)
     trust = Trust(keys := LocalKeys.ensure(tmp_path))
     async with running_gateway(trust, tmp_path) as gateway:
         matter, grants = await gateway.open_matter(), gateway.grants
@@ -31,7 +32,7 @@ async def test_a_signing_key_is_replaced_and_no_call_fails(tmp_path, holder, mon
             "runtime": Vfs(gateway.channel, trust.sign("runtime", tokens.RuntimeCredential())),
             "identity": gateway.vfs(),
         }[holder]
-        private, public = new_key_pair()
+        private, public = generate_key_pair()
         for file, content in [
             (keys.public(holder), keys.public(holder).read_bytes() + public),
             (keys.private(holder), private),

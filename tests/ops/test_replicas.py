@@ -10,10 +10,11 @@ import pytest
 
 from chambers.adapter.v1.adapter_pb2_grpc import AdapterServiceStub
 from chambers.vfs.v1 import verbs_pb2
-from chambers_core import chores, requests
-from chambers_core.channels import connect
+from chambers_core import requests
+from chambers_core.concurrency import background
 from chambers_core.database import Database
 from chambers_core.errors import ChambersError, Conflict, Internal, TooLarge
+from chambers_core.rpc.channels import connect
 from chambers_core.settings import TransportSettings
 from chambers_docedit.api import watchers
 from chambers_gateway import app as gateway_app
@@ -118,8 +119,8 @@ async def test_postgresql_wakes_a_watcher_on_another_replica(trust, tmp_path, po
 
 
 async def test_what_has_been_kept_long_enough_is_deleted(trust, tmp_path, either_database, monkeypatch):
-    for module in (chores, serving, gateway_app):
-        monkeypatch.setattr(module, "SWEEP_SECONDS", 0.05)
+    for module in (background, serving, gateway_app):
+        monkeypatch.setattr(module, "CLEANUP_SECONDS", 0.05)
     async with (
         running_doc_edit(trust, tmp_path, database=either_database) as service,
         running_gateway(trust, tmp_path, database=either_database) as gateway,
@@ -149,7 +150,7 @@ async def test_what_has_been_kept_long_enough_is_deleted(trust, tmp_path, either
         left = await remembered()
         assert left == {"upload", "request", "run"}
         monkeypatch.setattr(pieces, "ABANDONED_AFTER_SECONDS", 0)
-        monkeypatch.setattr(requests, "KEPT_SECONDS", 0)
+        monkeypatch.setattr(requests, "RETENTION_SECONDS", 0)
         monkeypatch.setattr(runs, "_KEPT_SECONDS", -2 * runs.RENEWABLE_SECONDS)
         async with asyncio.timeout(30):
             while left:

@@ -6,9 +6,9 @@ import grpc
 import pytest
 from pycrdt import XmlElement, XmlFragment
 
+from chambers_core.concurrency.limits import PACING_SLOTS
 from chambers_core.errors import TooLarge
 from chambers_docedit.yjs import pushes
-from chambers_gateway import pacing
 from chambers_vfs.callers import Caller
 from chambers_vfs.kit import serve
 from chambers_word import limits
@@ -46,7 +46,7 @@ async def test_one_firms_stuck_calls_leave_room_at_an_adapter_for_another(trust,
 
 
 async def test_once_firms_share_a_gateway_a_flood_is_let_in_a_few_at_a_time(trust, tmp_path, monkeypatch):
-    monkeypatch.setattr(pacing, "HOLD_SECONDS", 3600)
+    monkeypatch.setattr("chambers_core.concurrency.limits.PACING_HOLD_SECONDS", 3600)
     hung = Hung()
     async with (
         serve(trust.adapter_settings(tmp_path), [hung, Memos()]) as address,
@@ -57,11 +57,11 @@ async def test_once_firms_share_a_gateway_a_flood_is_let_in_a_few_at_a_time(trus
         await eventually(lambda: hung.waiting == 10)
         await gateway.open_matter(RIVAL_ALICE)
         flood = [asyncio.create_task(gateway.vfs().list("hung://acme")) for _ in range(30)]
-        await eventually(lambda: hung.waiting == 10 + pacing.AT_ONCE)
+        await eventually(lambda: hung.waiting == 10 + PACING_SLOTS)
 
         theirs = asyncio.create_task(gateway.vfs(RIVAL_ALICE).list("hung://rival"))
         await gateway.vfs().list(f"memos://{ours}")
-        await eventually(lambda: hung.waiting == 11 + pacing.AT_ONCE)
+        await eventually(lambda: hung.waiting == 11 + PACING_SLOTS)
 
         # Some hold a place, and the others are waiting for one.
         for given_up in flood[:20]:

@@ -14,8 +14,8 @@ from chambers.adapter.v1.adapter_pb2_grpc import AdapterServiceStub
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
 from chambers.vfs.v1 import verbs_pb2
-from chambers_core.channels import connect
-from chambers_core.statuses import calling
+from chambers_core.rpc.channels import connect
+from chambers_core.rpc.statuses import translate_errors
 from chambers_docedit import app
 from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op
@@ -34,7 +34,7 @@ class DocEdit:
     async def call(self, rpc: str, op: Op, request, caller: Caller | None = None):
         """A stream comes back as a list."""
         stub = DocEditServiceStub if request.DESCRIPTOR.file is pb.DESCRIPTOR else AdapterServiceStub
-        with calling("doc-edit"):
+        with translate_errors("doc-edit"):
             call = getattr(stub(self.channel), rpc)(
                 request, metadata=self.trust.ticket(op, request.path, caller)
             )

@@ -1,19 +1,20 @@
 """The real gateway and the real `matters` adapter, in this process and on loopback sockets."""
 
 import asyncio
+import gc
 import inspect
 import pathlib
 import sqlite3
 import uuid
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from contextlib import asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass
 
 import grpc
 
 from chambers_adapters import app as adapters_app
-from chambers_core.channels import connect
-from chambers_core.people import Person
+from chambers_core.auth.people import Person
+from chambers_core.rpc.channels import connect
 from chambers_gateway import app as gateway_app
 from chambers_vfs.client import Vfs
 from chambers_vfs.grants import GrantedRun, Grants
@@ -106,6 +107,16 @@ async def until_described(vfs: Vfs, *namespaces: str) -> None:
         return not catalogue.pending and set(namespaces) <= catalogue.namespaces.keys()
 
     await eventually(described, 60)
+
+
+@contextmanager
+def gc_disabled() -> Iterator[None]:
+    """For checking that something is freed by reference counting alone."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 async def eventually(condition: Callable[[], object], seconds: float = 20):

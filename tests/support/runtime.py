@@ -9,9 +9,9 @@ import grpc
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
-from chambers_core.channels import bearing, connect
-from chambers_core.people import Person
-from chambers_core.statuses import calling
+from chambers_core.auth.people import Person
+from chambers_core.rpc.channels import bearer_metadata, connect
+from chambers_core.rpc.statuses import translate_errors
 from chambers_runtime import app
 from chambers_runtime.settings import RuntimeSettings
 from tests.support.messages_api import API_KEY, MessagesApi
@@ -63,7 +63,7 @@ class Runtime:
     trust: Trust
 
     def metadata(self, who: Person = ALICE):
-        return bearing(self.trust.token(who))
+        return bearer_metadata(self.trust.token(who))
 
     def stream(
         self,
@@ -84,7 +84,7 @@ class Runtime:
 
     async def call(self, method: str, who: Person = ALICE, **fields):
         request = getattr(pb, f"{method}Request")(**fields)
-        with calling("the runtime"):
+        with translate_errors("the runtime"):
             return await getattr(self.stub, method)(request, metadata=self.metadata(who))
 
     async def cancel(self, run_id: str, who: Person = ALICE) -> None:
@@ -92,7 +92,7 @@ class Runtime:
 
 
 async def read_all(stream) -> Events:
-    with calling("the runtime"):
+    with translate_errors("the runtime"):
         return Events([event async for event in iter_stream(stream)])
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from chambers_cli.local.keys import LocalKeys
 from chambers_core.addresses import reserve
-from chambers_core.channels import bearing
-from chambers_core.people import Person, Principal
-from chambers_core.tokens import Claims, Signer
+from chambers_core.auth.people import Person, Principal
+from chambers_core.auth.tokens import Claims, Signer
+from chambers_core.rpc.channels import bearer_metadata
 from chambers_gateway.settings import GatewaySettings
 from chambers_vfs.callers import Agent, Caller, Reach, Run
 from chambers_vfs.kit import AdapterSettings
@@ -71,7 +71,7 @@ class Trust:
             path=Path.parse(path),
             sources=tuple(map(Path.parse, sources)),
         )
-        return bearing(self.sign("gateway", ticket, lifetime))
+        return bearer_metadata(self.sign("gateway", ticket, lifetime))
 
     def adapter_settings(self, data: pathlib.Path, listen: str = ANY_PORT) -> AdapterSettings:
         return AdapterSettings(listen=listen, data=data, gateway_public_key=self.keys.public("gateway"))

@@ -21,7 +21,7 @@ from chambers_cli.local.supervisor import LocalServices, local_services
 from chambers_cli.web.matter import open_sample
 from chambers_cli.web.page import serving_page
 from chambers_cli.web.proxy import Proxy
-from chambers_core.channels import connect
+from chambers_core.rpc.channels import connect
 from chambers_vfs.client import Vfs
 from tests.support.messages_api import MessagesApi
 

@@ -19,9 +19,9 @@ from chambers_cli.local.children import sole_use
 from chambers_cli.local.keys import LocalKeys
 from chambers_cli.local.services import Service
 from chambers_core.addresses import reserve
-from chambers_core.channels import connect
 from chambers_core.errors import Conflict, Denied, Unauthenticated, Unavailable
-from chambers_core.statuses import calling
+from chambers_core.rpc.channels import connect
+from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op, Scope
 from tests.support.gateway import NEW_MATTER, Gateway, eventually
@@ -109,7 +109,7 @@ async def test_all_four_serve_once_ready_keep_the_rules_and_stop_on_sigterm(serv
             await run.vfs.edit(f"documents://{mine}/lease", {})
         with pytest.raises(Unauthenticated, match="no token"):
             await Vfs(channel, "").list(f"documents://{mine}")
-        with pytest.raises(Unauthenticated, match="no token"), calling("doc-edit"):
+        with pytest.raises(Unauthenticated, match="no token"), translate_errors("doc-edit"):
             await AdapterServiceStub(direct).List(verbs_pb2.ListRequest(path=f"documents://{mine}"))
 
     process.terminate()
@@ -142,7 +142,7 @@ async def test_a_write_in_flight_finishes_before_the_service_stops(serve, data, 
 
         async def refuses_new_calls():
             try:
-                with calling("the adapter"):
+                with translate_errors("the adapter"):
                     await adapter.List(verbs_pb2.ListRequest(path=firm), metadata=trust.ticket(Op.LIST, firm))
             except Unavailable:
                 return True

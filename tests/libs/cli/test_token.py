@@ -7,7 +7,7 @@ import time
 import pytest
 
 from chambers_cli.local.keys import LocalKeys
-from chambers_core.people import PersonVerifier
+from chambers_core.auth.people import PersonVerifier
 
 ALICE = ("--person", "alice", "--firm", "acme")
 

@@ -10,9 +10,9 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from pydantic import ValidationError
 
-from chambers_core import jwks, tokens
+from chambers_core.auth import jwks, tokens
+from chambers_core.auth.people import Issuer, PersonVerifier
 from chambers_core.errors import Unauthenticated, Unavailable
-from chambers_core.people import Issuer, PersonVerifier
 from tests.support.gateway import eventually
 from tests.support.stand_in import Handler, StandIn
 
@@ -53,8 +53,8 @@ class Provider(StandIn):
 
 @pytest.fixture
 def provider(monkeypatch):
-    monkeypatch.setattr(tokens, "REMEMBERED_SECONDS", 0)
-    monkeypatch.setattr(jwks, "APART_SECONDS", 0)
+    monkeypatch.setattr(tokens, "CACHE_SECONDS", 0)
+    monkeypatch.setattr(jwks, "COOLDOWN_SECONDS", 0)
     with Provider() as provider:
         yield provider
 
@@ -77,7 +77,7 @@ async def test_a_withdrawn_key_or_one_for_encryption_signs_nothing(provider, mon
     token = provider.token_under_new_key("first")
     await provider.people.verify(token)
     provider.published.pop()
-    monkeypatch.setattr(jwks, "FRESH_SECONDS", 0)
+    monkeypatch.setattr(jwks, "REFRESH_SECONDS", 0)
     for each in (token, provider.token_under_new_key("other", use="enc")):
         with pytest.raises(Unauthenticated):
             await provider.people.verify(each)
@@ -87,9 +87,9 @@ async def test_known_keys_outlast_an_outage_but_not_for_ever(provider, monkeypat
     token = provider.token_under_new_key("first")
     await provider.people.verify(token)
     provider.status = 503
-    monkeypatch.setattr(jwks, "FRESH_SECONDS", 0)
+    monkeypatch.setattr(jwks, "REFRESH_SECONDS", 0)
     await provider.people.verify(token)
-    monkeypatch.setattr(jwks, "STALE_SECONDS", 0)
+    monkeypatch.setattr(jwks, "MAX_STALE_SECONDS", 0)
     with pytest.raises(Unavailable, match="identity provider"):
         await provider.people.verify(token)
 

@@ -3,7 +3,7 @@ import sys
 
 UNHEARD_FAULTS = """
 import asyncio
-from chambers_core.logs import log_as_json
+from chambers_core.telemetry.logs import configure_logging
 
 async def main():
     loop = asyncio.get_running_loop()
@@ -11,7 +11,7 @@ async def main():
     loop.call_soon(int, "Quillfeather")
     await asyncio.sleep(0)
 
-log_as_json("service", "info")
+configure_logging("service", "info")
 asyncio.run(main())
 """
 

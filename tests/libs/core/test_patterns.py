@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 from chambers_core.errors import Invalid
 from chambers_core.patterns import SLUG
-from chambers_core.validation import validated
+from chambers_core.validation import validate_model
 
 
 class Matter(BaseModel):
@@ -23,7 +23,7 @@ class Matter(BaseModel):
 )
 def test_a_broken_rule_is_told_in_words(given, words):
     with pytest.raises(Invalid, match=words):
-        validated(Matter, given, "matter")
+        validate_model(Matter, given, "matter")
 
 
 def test_the_schema_still_shows_the_pattern():

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from chambers_core import search
 from chambers_core.errors import Invalid
-from chambers_core.words import words_asked, words_in
+from chambers_core.words import query_words, words_in
 
 TEXTS = {
     1: "Zoë Müller-Søren, Straße 5, İSTANBUL",
@@ -64,9 +64,9 @@ async def test_a_search_stays_in_its_partition_and_forgets_what_is_removed(datab
 
 @given(st.text(), st.text(max_size=12), st.text())
 def test_a_text_is_found_by_any_stretch_between_spaces(before, part, after):
-    assert words_asked(part) <= words_in(f"{before} {part} {after}")
+    assert query_words(part) <= words_in(f"{before} {part} {after}")
 
 
 def test_an_endless_query_is_refused():
     with pytest.raises(Invalid, match="fewer"):
-        words_asked(" ".join(map(str, range(100))))
+        query_words(" ".join(map(str, range(100))))

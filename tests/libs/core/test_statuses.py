@@ -8,9 +8,9 @@ import pytest
 from google.rpc import error_details_pb2, status_pb2
 
 from chambers_core import errors
-from chambers_core.channels import connect
-from chambers_core.serving import Api, listening
-from chambers_core.statuses import calling
+from chambers_core.rpc.channels import connect
+from chambers_core.rpc.statuses import translate_errors
+from chambers_core.serving import Api, grpc_server
 from tests.support.trust import free_address
 
 CODES = {
@@ -48,7 +48,7 @@ async def provoke(request, trust, tmp_path):
         return [each async for each in call] if shape == "unary_stream" else await call
 
     async with (
-        listening(trust.adapter_settings(tmp_path), Api("T", add, None)) as address,
+        grpc_server(trust.adapter_settings(tmp_path), Api("T", add, None)) as address,
         connect(address) as channel,
     ):
         yield provoke
@@ -65,37 +65,43 @@ async def test_every_error_has_its_code_and_arrives_as_itself(provoke):
         info = error_details_pb2.ErrorInfo.FromString(status.details[0].value)
         assert (failure.value.code().name, info.domain) == (code, "chambers")
 
-        with pytest.raises(kind, match=r"^Clause “7” is 100% gone\.$"), calling("the service"):
+        with pytest.raises(kind, match=r"^Clause “7” is 100% gone\.$"), translate_errors("the service"):
             raise failure.value
 
 
 @pytest.mark.parametrize("kind", [errors.Denied, errors.DeniedForNow])
 async def test_an_outage_of_membership_is_told_from_a_loss_of_access(provoke, kind):
-    with pytest.raises(errors.Denied) as failure, calling("the service"):
+    with pytest.raises(errors.Denied) as failure, translate_errors("the service"):
         await provoke(kind("No."))
 
     assert type(failure.value) is kind
 
 
 async def test_a_long_message_is_cut_and_keeps_its_code(provoke):
-    with pytest.raises(errors.Invalid, match=r"^契+$"), calling("the service"):
+    with pytest.raises(errors.Invalid, match=r"^契+$"), translate_errors("the service"):
         await provoke(errors.Invalid("契" * 20_000))
 
 
 async def test_a_fault_gives_an_id_for_the_log_and_none_of_its_text(provoke, caplog):
     words = "privileged".upper()
 
-    with pytest.raises(errors.Internal) as fault, calling("the service"):
+    with pytest.raises(errors.Internal) as fault, translate_errors("the service"):
         await provoke(KeyError(words))
 
-    assert f"Fault {re.search('[0-9a-f]{12}', fault.value.message)[0]}: KeyError" in caplog.text
+    assert f"Internal error {re.search('[0-9a-f]{12}', fault.value.message)[0]}: KeyError" in caplog.text
     assert words not in fault.value.message + caplog.text
 
 
 async def test_a_peer_that_is_down_or_silent_is_named():
     async with connect(free_address()) as channel, asyncio.timeout(20):
         rpc = channel.unary_unary("/T/Fail")
-        with pytest.raises(errors.Unavailable, match="Cannot reach the gateway"), calling("the gateway"):
+        with (
+            pytest.raises(errors.Unavailable, match="Cannot reach the gateway"),
+            translate_errors("the gateway"),
+        ):
             await rpc(b"")
-        with pytest.raises(errors.Unavailable, match="from the gateway in time"), calling("the gateway"):
+        with (
+            pytest.raises(errors.Unavailable, match="from the gateway in time"),
+            translate_errors("the gateway"),
+        ):
             await rpc(b"", wait_for_ready=True, timeout=0.05)

@@ -10,10 +10,10 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from chambers_core import rereading
-from chambers_core.channels import connect
+from chambers_core.auth import keys
 from chambers_core.errors import Invalid
-from chambers_core.serving import listening
+from chambers_core.rpc.channels import connect
+from chambers_core.serving import grpc_server
 from chambers_core.settings import ServiceSettings, TransportSettings
 from tests.support.trust import ANY_PORT
 
@@ -68,7 +68,7 @@ async def is_answered(address, **transport) -> bool:
 async def test_a_tls_listener_answers_only_over_tls(tmp_path):
     ours = Authority("ours")
     files = files_of(tmp_path, ours, ours)
-    async with listening(ServiceSettings(listen=ANY_PORT, data=tmp_path, **files)) as address:
+    async with grpc_server(ServiceSettings(listen=ANY_PORT, data=tmp_path, **files)) as address:
         assert await is_answered(address, tls_authority=files["tls_authority"])
         async with connect(address) as in_the_clear:
             with pytest.raises(grpc.aio.AioRpcError):
@@ -78,14 +78,14 @@ async def test_a_tls_listener_answers_only_over_tls(tmp_path):
 async def test_half_of_tls_is_refused(tmp_path):
     Authority("ours").issue(tmp_path)
     with pytest.raises(Invalid, match="half set up"):
-        await listening(
+        await grpc_server(
             ServiceSettings(listen=ANY_PORT, data=tmp_path, tls_key=tmp_path / "key")
         ).__aenter__()
 
 
 async def test_mutual_tls_answers_only_callers_that_its_authority_vouches_for(tmp_path):
     ours, theirs = Authority("ours"), Authority("theirs")
-    async with listening(mutual(tmp_path, ours)) as address:
+    async with grpc_server(mutual(tmp_path, ours)) as address:
         assert await is_answered(address, **files_of(tmp_path / "friend", ours, ours))
         assert not await is_answered(address, **files_of(tmp_path / "stranger", theirs, ours))
         assert not await is_answered(address, tls_authority=tmp_path / "friend/ca")
@@ -94,18 +94,18 @@ async def test_mutual_tls_answers_only_callers_that_its_authority_vouches_for(tm
 async def test_mutual_tls_without_a_certificate_is_refused(tmp_path):
     authority = mutual(tmp_path, Authority("ours")).tls_authority
     with pytest.raises(Invalid, match="needs TLS"):
-        await listening(
+        await grpc_server(
             ServiceSettings(listen=ANY_PORT, data=tmp_path, tls_client_authority=authority)
         ).__aenter__()
 
 
 async def test_a_whole_authority_is_replaced_and_no_call_fails(tmp_path, monkeypatch):
-    monkeypatch.setattr(rereading, "REREAD_SECONDS", 0)
+    monkeypatch.setattr(keys, "RELOAD_SECONDS", 0)
     old, new = Authority("old"), Authority("new")
     server, client = tmp_path / "server", tmp_path / "client"
     settings = TransportSettings(**files_of(client, old, old))
     async with (
-        listening(mutual(tmp_path, old, connection_seconds=0.2)) as address,
+        grpc_server(mutual(tmp_path, old, connection_seconds=0.2)) as address,
         connect(address.replace("127.0.0.1", "localhost"), settings) as channel,
     ):
         check = health_pb2_grpc.HealthStub(channel).Check

@@ -10,10 +10,17 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
+from chambers_core.auth.people import Issuer, PersonVerifier
+from chambers_core.auth.tokens import (
+    CACHE_SECONDS,
+    Grant,
+    RuntimeCredential,
+    SignedToken,
+    Signer,
+    Verifier,
+    token_cache,
+)
 from chambers_core.errors import Invalid, Unauthenticated
-from chambers_core.expiring import ExpiringCache
-from chambers_core.people import Issuer, PersonVerifier
-from chambers_core.tokens import Grant, RuntimeCredential, Signer, Verifier
 
 GRANT = Grant(firm="acme", run_id="r")
 NEW_KEY = {
@@ -145,9 +152,11 @@ async def test_a_person_token_must_be_right_in_every_claim(tmp_path, changes, re
         await PersonVerifier([ours.issuer, theirs.issuer]).verify(ours.token(**changes))
 
 
-def test_the_cache_drops_what_has_lapsed_and_the_oldest_when_full():
-    cache = ExpiringCache(capacity=2, clock=lambda: 10)
-    for key, until in {"oldest": 11, "lapsed": 10, "fresh": 11}.items():
-        cache.put(key, key, until=until)
+def test_a_token_is_cached_for_a_few_seconds_and_never_past_its_expiry():
+    cache, now = token_cache(), time.time()
+    for name, expires_at in {"expired": now - 1, "valid": now + 3600}.items():
+        cache[name] = SignedToken(name, expires_at)
 
-    assert [cache.get(key) for key in ("oldest", "lapsed", "fresh")] == [None, None, "fresh"]
+    assert list(cache) == ["valid"]
+    cache.expire(time.time() + CACHE_SECONDS)
+    assert not cache

@@ -11,9 +11,9 @@ from pydantic import BaseModel, Field
 from chambers.adapter.v1.adapter_pb2 import DeliverRequest, SourcePiece
 from chambers.adapter.v1.adapter_pb2_grpc import AdapterServiceStub
 from chambers.vfs.v1 import verbs_pb2
-from chambers_core.channels import connect
 from chambers_core.errors import Denied, Invalid, TooLarge, Unauthenticated, Unavailable
-from chambers_core.statuses import calling
+from chambers_core.rpc.channels import connect
+from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.kit import Adapter, Created, Write, serve
 from chambers_vfs.kit.methods import describe
 from chambers_vfs.namespaces import Namespace
@@ -64,7 +64,7 @@ async def call(trust, tmp_path, memos):
     async with serve(trust.adapter_settings(tmp_path), [memos]) as address, connect(address) as channel:
 
         async def call(rpc, request, metadata):
-            with calling("the adapter"):
+            with translate_errors("the adapter"):
                 answer = getattr(AdapterServiceStub(channel), rpc.title())(request, metadata=metadata)
                 return await (answer.read() if rpc == Op.DOWNLOAD else answer)
 

@@ -3,11 +3,11 @@
 import pytest
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_core.channels import bearing
+from chambers_core.auth.people import Principal
+from chambers_core.auth.tokens import RuntimeCredential
 from chambers_core.errors import Denied, Invalid, NotFound, Unauthenticated, Unavailable
-from chambers_core.people import Principal
-from chambers_core.statuses import calling
-from chambers_core.tokens import RuntimeCredential
+from chambers_core.rpc.channels import bearer_metadata
+from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.paths import Path
 from tests.support.messages_api import call, reply, text
 from tests.support.trust import BOB, RIVAL_ALICE, free_address, person
@@ -64,14 +64,18 @@ async def test_no_run_starts_on_a_matter_that_the_person_may_not_see(runtime, ap
 
 async def test_every_call_needs_a_persons_token(runtime, api, trust, matter):
     turn = pb.Turn(agent="assistant", message="Advise.", scope_ref=matter)
-    for metadata in ((), bearing("nonsense"), bearing(trust.sign("runtime", RuntimeCredential()))):
+    for metadata in (
+        (),
+        bearer_metadata("nonsense"),
+        bearer_metadata(trust.sign("runtime", RuntimeCredential())),
+    ):
         for answer in (
             runtime.stub.Stream(pb.StreamRequest(turn=turn), metadata=metadata).read(),
             runtime.stub.Run(pb.RunRequest(turn=turn), metadata=metadata),
             runtime.stub.Cancel(pb.CancelRequest(run_id="1"), metadata=metadata),
             runtime.stub.ListAgents(pb.ListAgentsRequest(), metadata=metadata),
         ):
-            with pytest.raises(Unauthenticated), calling("the runtime"):
+            with pytest.raises(Unauthenticated), translate_errors("the runtime"):
                 await answer
     assert api.requests == []
 

@@ -10,8 +10,8 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
-from chambers_core.channels import connect
 from chambers_core.errors import Unavailable
+from chambers_core.rpc.channels import connect
 from chambers_runtime.runs.summary import RunSummary
 from chambers_vfs.kit.servicer import AdapterServicer
 from tests.support.forking import forked_runtime

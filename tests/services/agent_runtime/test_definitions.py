@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
+from chambers_core.auth.people import Principal
 from chambers_core.errors import Invalid
-from chambers_core.people import Principal
 from chambers_runtime import FIRM_VFS, MATTER_VFS, define_agent
 from chambers_vfs.namespaces import Catalogue, Namespace, Operation
 from chambers_vfs.ops import Op, Scope

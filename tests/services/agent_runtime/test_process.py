@@ -7,7 +7,7 @@ from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import local_services
-from chambers_core.channels import connect
+from chambers_core.rpc.channels import connect
 
 SERVICE = "chambers.agent.v1.AgentService"
 

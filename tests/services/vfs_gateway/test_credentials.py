@@ -5,11 +5,11 @@ import pytest
 from chambers.adapter.v1 import adapter_pb2, adapter_pb2_grpc, membership_pb2, membership_pb2_grpc
 from chambers.vfs.v1 import oversight_pb2, staffing_pb2, verbs_pb2, vfs_pb2, vfs_pb2_grpc
 from chambers_adapters import app as adapters_app
-from chambers_core.channels import bearing, connect
+from chambers_core.auth.people import PersonToken
+from chambers_core.auth.tokens import Grant, RuntimeCredential
 from chambers_core.errors import Conflict, Denied, Invalid, Unauthenticated
-from chambers_core.people import PersonToken
-from chambers_core.statuses import calling
-from chambers_core.tokens import Grant, RuntimeCredential
+from chambers_core.rpc.channels import bearer_metadata, connect
+from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.callers import Caller
 from chambers_vfs.client import Vfs
 from chambers_vfs.kit import serve
@@ -70,7 +70,7 @@ async def doors(gateway, matter, trust, tmp_path):
         )
 
     def door(rpc, request):
-        return lambda token: rpc(request, metadata=bearing(token) if token else ())
+        return lambda token: rpc(request, metadata=bearer_metadata(token) if token else ())
 
     async with (
         adapters_app.start(trust.adapter_settings(tmp_path / "alone")) as address,
@@ -110,7 +110,7 @@ async def accepted(door, tokens: dict[str, str]) -> set[str]:
     names = set(tokens)
     for name, token in tokens.items():
         try:
-            with calling("the service"):
+            with translate_errors("the service"):
                 await door(token)
         except Unauthenticated:
             names.remove(name)
@@ -199,11 +199,13 @@ async def test_a_persons_ticket_opens_one_document_at_its_adapter(gateway, matte
     async with serve(trust.adapter_settings(tmp_path), [memos]) as address, connect(address) as direct:
         read = adapter_pb2_grpc.AdapterServiceStub(direct).Read
         response = await read(
-            verbs_pb2.ReadRequest(path=f"memos://{matter}/advice"), metadata=bearing(ticket.token)
+            verbs_pb2.ReadRequest(path=f"memos://{matter}/advice"), metadata=bearer_metadata(ticket.token)
         )
         assert response.text == "Settle."
-        with pytest.raises(Denied), calling("memos"):
-            await read(verbs_pb2.ReadRequest(path=f"memos://{matter}/other"), metadata=bearing(ticket.token))
+        with pytest.raises(Denied), translate_errors("memos"):
+            await read(
+                verbs_pb2.ReadRequest(path=f"memos://{matter}/other"), metadata=bearer_metadata(ticket.token)
+            )
 
 
 async def test_there_is_no_ticket_to_a_whole_matter_or_to_create(gateway, matter):

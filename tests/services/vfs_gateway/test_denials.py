@@ -7,11 +7,11 @@ import pytest
 from chambers.adapter.v1.adapter_pb2_grpc import AdapterServiceStub
 from chambers.vfs.v1.verbs_pb2 import ReadRequest
 from chambers_cli.local.keys import LocalKeys
-from chambers_core.channels import connect
+from chambers_core.auth.people import PersonToken
+from chambers_core.auth.tokens import Grant, RuntimeCredential
 from chambers_core.errors import ChambersError, Conflict, Denied, Invalid, Unauthenticated
-from chambers_core.people import PersonToken
-from chambers_core.statuses import calling
-from chambers_core.tokens import Grant, RuntimeCredential
+from chambers_core.rpc.channels import connect
+from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.client import Vfs
 from chambers_vfs.kit import serve
 from chambers_vfs.ops import VERBS, Op, Scope
@@ -124,7 +124,7 @@ async def test_a_ticket_for_another_adapter(gateway, matter, memos, refused, tru
     messages = set()
     async with serve(trust.adapter_settings(tmp_path), [memos]) as address, connect(address) as direct:
         for name in ("advice", "missing"):
-            with pytest.raises(Unauthenticated) as raised, calling("memos"):
+            with pytest.raises(Unauthenticated) as raised, translate_errors("memos"):
                 await AdapterServiceStub(direct).Read(
                     ReadRequest(path=f"memos://{matter}/{name}"), metadata=ticket
                 )

@@ -6,8 +6,9 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from chambers_core.concurrency import limits
 from chambers_core.errors import Denied, Invalid, Unavailable
-from chambers_gateway import routes, slots
+from chambers_gateway import routes
 from chambers_vfs.kit import FileStream, serve
 from chambers_vfs.results import PIECE_BYTES
 from tests.support.gateway import bare_gateway, eventually, running_gateway
@@ -50,7 +51,7 @@ async def test_a_call_that_gets_no_turn_is_refused_and_giving_up_frees_a_turn(ga
     stuck = [asyncio.create_task(gateway.vfs().list("hung://acme")) for _ in range(LIMIT)]
     await eventually(lambda: hung.waiting == LIMIT)
     with monkeypatch.context() as patch:
-        patch.setattr(slots, "WAIT_SECONDS", 0.01)
+        patch.setattr(limits, "SLOT_TIMEOUT_SECONDS", 0.01)
         with pytest.raises(Unavailable, match="Too many calls are waiting on the adapter for hung"):
             await gateway.vfs().list("hung://acme")
 

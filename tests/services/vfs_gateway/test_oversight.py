@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import pytest
 
+from chambers_core.auth.people import Principal
 from chambers_core.errors import Denied, Invalid, NotFound, Unauthenticated
-from chambers_core.people import Principal
 from chambers_vfs.ops import Op, Scope
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change

@@ -5,20 +5,20 @@ import time
 import pytest
 
 from chambers.vfs.v1 import vfs_pb2, vfs_pb2_grpc
-from chambers_core.channels import bearing
+from chambers_core.auth.people import PersonToken
+from chambers_core.auth.tokens import Grant
 from chambers_core.errors import Conflict, Denied, Invalid
-from chambers_core.people import PersonToken
-from chambers_core.statuses import calling
-from chambers_core.tokens import Grant
+from chambers_core.rpc.channels import bearer_metadata
+from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.grants import open_own_grant
 from chambers_vfs.ops import VERBS, Op, Scope
 from tests.support.trust import ALICE, BOB
 
 
 async def opened(gateway, token, **request):
-    with calling("the gateway"):
+    with translate_errors("the gateway"):
         return await vfs_pb2_grpc.VfsServiceStub(gateway.channel).OpenOwnGrant(
-            vfs_pb2.OpenOwnGrantRequest(**request), metadata=bearing(token)
+            vfs_pb2.OpenOwnGrantRequest(**request), metadata=bearer_metadata(token)
         )
 
 

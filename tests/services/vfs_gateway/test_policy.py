@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from dataclasses import dataclass
 
-from chambers_core.people import Person, Principal
+from chambers_core.auth.people import Person, Principal
 from chambers_gateway.policy import Actor, Rule, Standing, decide, matter_of
 from chambers_gateway.terms import Terms, reach_of
 from chambers_vfs.callers import Caller, Run

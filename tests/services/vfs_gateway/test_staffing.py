@@ -1,7 +1,7 @@
 import pytest
 
+from chambers_core.auth.people import Principal
 from chambers_core.errors import Conflict, Denied, Invalid
-from chambers_core.people import Principal
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change
 from tests.support.postgres import on_both_databases

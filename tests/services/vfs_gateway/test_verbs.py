@@ -4,8 +4,8 @@ import grpc
 import pytest
 
 from chambers.vfs.v1 import verbs_pb2, vfs_pb2_grpc
-from chambers_core.channels import bearing
 from chambers_core.errors import Internal, Invalid, NotFound, TooLarge
+from chambers_core.rpc.channels import bearer_metadata
 from chambers_vfs.kit import Page
 from chambers_vfs.ops import VERBS, Op, Scope
 from chambers_vfs.results import PIECE_BYTES
@@ -91,7 +91,7 @@ def hanging(memos):
 async def test_giving_up_stops_the_adapters_work(hanging, gateway, matter, trust, gives_up):
     call = vfs_pb2_grpc.VfsServiceStub(gateway.channel).Stat(
         verbs_pb2.StatRequest(path=f"memos://{matter}/advice"),
-        metadata=bearing(trust.token()),
+        metadata=bearer_metadata(trust.token()),
         timeout=2 if gives_up == "deadline" else None,
     )
     await eventually(lambda: hanging)

@@ -37,13 +37,13 @@ def audit(
     as_json: JsonOption = False,
 ) -> None:
     """Print the firm's audit log, newest first. For admins."""
-    from chambers_core.validation import validated
+    from chambers_core.validation import validate_model
     from chambers_vfs.oversight import AuditFilter
 
     given = {"person": person, "agent": agent, "run": run, "matter": matter, "path": path, "op": op}
     times = {"since": _time(since, "--since"), "until": _time(until, "--until")}
     _check_places(matter, path)
-    wanted = validated(AuditFilter, {**given, **times, "outcome": outcome or ""}, "filter")
+    wanted = validate_model(AuditFilter, {**given, **times, "outcome": outcome or ""}, "filter")
 
     async def newest(vfs: "Vfs") -> "tuple[list[AuditRecord], bool]":
         records: list[AuditRecord] = []

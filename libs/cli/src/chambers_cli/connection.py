@@ -66,7 +66,7 @@ def with_vfs(data: Path, token: str, work: Callable[["Vfs"], Awaitable[T]]) -> T
 
     import asyncio
 
-    from chambers_core.channels import connect
+    from chambers_core.rpc.channels import connect
     from chambers_vfs.client import Vfs
 
     async def connected() -> T:

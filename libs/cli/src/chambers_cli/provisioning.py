@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from chambers_cli.local.keys import LocalKeys
-from chambers_core.keys import new_key_pair
+from chambers_core.auth.keys import generate_key_pair
 
 
 def provision(folder: Path) -> None:
@@ -20,7 +20,7 @@ def provision(folder: Path) -> None:
     }
     for holder, file in private_keys.items():
         if not (published := folder / "public" / f"{holder}.pub").exists():
-            private, public = new_key_pair()
+            private, public = generate_key_pair()
             _write(file, private, 0o600)
             _write(published, public, 0o644)
     # PostgreSQL runs as another user, and libpq refuses a file that others can read, so each has its own.

@@ -19,7 +19,7 @@ from chambers_cli.local.services import NAMESPACES, Service
 from chambers_client import Approver, Chambers, Result
 from chambers_client.client import TurnOptions
 from chambers_core.addresses import reserve
-from chambers_core.channels import connect
+from chambers_core.rpc.channels import connect
 from chambers_docedit import app as doc_edit
 from chambers_docedit.settings import DocEditSettings
 from chambers_gateway import app as gateway

@@ -15,10 +15,10 @@ from chambers.agent.v1 import agent_pb2 as pb
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers_client.progress import Progress
 from chambers_client.result import Result, Unfinished, to_result
-from chambers_core.channels import bearing, connect
 from chambers_core.errors import Invalid, Unavailable
-from chambers_core.statuses import calling
-from chambers_core.validation import problems
+from chambers_core.rpc.channels import bearer_metadata, connect
+from chambers_core.rpc.statuses import translate_errors
+from chambers_core.validation import describe_errors
 
 M = TypeVar("M", bound=BaseModel)
 Request = TypeVar("Request")
@@ -53,7 +53,7 @@ class Chambers:
     """Acts as the person or service that `token` names. Failures are `ChambersError`s."""
 
     def __init__(self, address: str, token: str) -> None:
-        self._metadata = bearing(token)
+        self._metadata = bearer_metadata(token)
         self._channel = connect(address)
         self._stub = AgentServiceStub(self._channel)
 
@@ -107,9 +107,7 @@ class Chambers:
                 replace(result, output=output.model_validate_json(response.output_json)) if output else result
             )
         except ValidationError as error:
-            why = (
-                f"The agent finished, but its output does not fit your model ({problems(error)}); mend that."
-            )
+            why = f"The agent finished, but its output does not fit your model ({describe_errors(error)}); mend that."
             raise Unfinished(replace(result, shortfall=why)) from None
 
     def stream(
@@ -153,7 +151,7 @@ class Chambers:
         while True:
             call = self._open(request)
             try:
-                with calling(RUNTIME):
+                with translate_errors(RUNTIME):
                     async for event in _events_of(call):
                         pauses = iter(_PAUSES)
                         if event.HasField("data_heartbeat"):
@@ -187,7 +185,7 @@ class Chambers:
     async def _call(
         self, rpc: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request
     ) -> Response:
-        with calling(RUNTIME):
+        with translate_errors(RUNTIME):
             return await rpc(request, metadata=self._metadata)
 
 

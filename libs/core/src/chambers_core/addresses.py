@@ -23,7 +23,7 @@ def is_loopback(address: str) -> bool:
 
 
 def reserve(address: str) -> socket.socket:
-    """Hold the address until the socket is closed, or say plainly why it cannot be had."""
+    """Bind the address until the socket is closed. Raises `Unavailable` with the reason if that fails."""
     host, port = split(address)
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)

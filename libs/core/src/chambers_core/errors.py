@@ -1,8 +1,14 @@
 """Every failure that Chambers expects. A message names the cause and the next step, never client text."""
 
+import logging
+import os
+import traceback
+
+log = logging.getLogger(__name__)
+
 
 class ChambersError(Exception):
-    """A failure whose message is fit to show to whoever made the call."""
+    """A failure whose message is safe to show to the caller."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message)
@@ -14,7 +20,7 @@ class Invalid(ChambersError):
 
 
 class NotFound(ChambersError):
-    """The caller may look there, and nothing is there."""
+    """The caller has access, but the target does not exist."""
 
 
 class Denied(ChambersError):
@@ -22,7 +28,7 @@ class Denied(ChambersError):
 
 
 class DeniedForNow(Denied):
-    """Whether the caller may do this cannot be checked. Unlike a plain denial, it is worth trying again."""
+    """Access cannot be checked at the moment. Unlike a plain denial, a retry may succeed."""
 
 
 class Unauthenticated(ChambersError):
@@ -30,7 +36,7 @@ class Unauthenticated(ChambersError):
 
 
 class Conflict(ChambersError):
-    """The request disagrees with what is stored, such as a version that has moved on."""
+    """The request conflicts with what is stored, such as a newer version."""
 
 
 class TooLarge(ChambersError):
@@ -42,4 +48,14 @@ class Unavailable(ChambersError):
 
 
 class Internal(ChambersError):
-    """A service met a fault of its own. The message holds only an id to look up in its log."""
+    """An unexpected error in a service. The message has only an id to look up in its log."""
+
+
+def as_chambers_error(error: Exception) -> ChambersError:
+    """Return an expected error as it is. Log any other, and return an `Internal` that reveals nothing."""
+    if isinstance(error, ChambersError):
+        return error
+    error_id, stack = os.urandom(6).hex(), "".join(traceback.format_tb(error.__traceback__))
+    # An exception's text may quote a client's document, so only its type and stack are logged.
+    log.error("Internal error %s: %s\n%s", error_id, type(error).__name__, stack)
+    return Internal(f"The service had an internal error; ask its operator to look up {error_id} in the log.")

@@ -1,4 +1,4 @@
-"""Rules for text. A schema shows the pattern, and whoever breaks the rule is told it in words."""
+"""String constraints. The JSON schema shows the regex, and a validation error gives readable advice."""
 
 from dataclasses import dataclass
 
@@ -8,17 +8,17 @@ from pydantic_core import CoreSchema, core_schema
 
 
 @dataclass(frozen=True)
-class Matching:
-    """Goes after a string's other constraints, as in `Annotated[str, Field(max_length=64), SLUG]`."""
+class TextPattern:
+    """Put it after a string's other constraints, as in `Annotated[str, Field(max_length=64), SLUG]`."""
 
     pattern: str
     advice: str
 
     def __get_pydantic_core_schema__(self, source: object, handler: GetCoreSchemaHandler) -> CoreSchema:
-        matching = core_schema.custom_error_schema(
+        pattern = core_schema.custom_error_schema(
             core_schema.str_schema(pattern=self.pattern), "pattern", custom_error_message=self.advice
         )
-        return core_schema.chain_schema([handler(source), matching])
+        return core_schema.chain_schema([handler(source), pattern])
 
     def __get_pydantic_json_schema__(
         self, schema: CoreSchema, handler: GetJsonSchemaHandler
@@ -26,8 +26,8 @@ class Matching:
         return {**handler(schema), "pattern": self.pattern}
 
 
-NO_NUL = Matching(r"^[^\x00]*$", "leave out the NUL character")
-ONE_LINE = Matching(r"^[^\x00-\x1f]*$", "give one line, with no tab or other control character")
-SLUG = Matching(
+NO_NUL = TextPattern(r"^[^\x00]*$", "leave out the NUL character")
+ONE_LINE = TextPattern(r"^[^\x00-\x1f]*$", "give one line, with no tab or other control character")
+SLUG = TextPattern(
     r"^[a-z0-9]+(-[a-z0-9]+)*$", "use lower-case letters, digits and hyphens, as in uk or england-wales"
 )

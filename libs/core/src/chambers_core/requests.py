@@ -1,4 +1,4 @@
-"""Makes a write safe to repeat, by storing its result under its `request_id` in the same transaction."""
+"""Makes a write idempotent, by storing its result under its `request_id` in the same transaction."""
 
 import json
 import time
@@ -13,9 +13,9 @@ from chambers_core.errors import Conflict, Invalid, NotFound
 
 R = TypeVar("R", bound=BaseModel)
 
-KEPT_SECONDS = 30 * 24 * 3600
+RETENTION_SECONDS = 30 * 24 * 3600
 
-_LONGEST_ID = 200
+_MAX_ID_LENGTH = 200
 _SCOPE = ("firm", "person", "op", "path", "request_id")
 
 requests = sa.Table(
@@ -31,15 +31,15 @@ requests = sa.Table(
 _FIND = sa.select(requests.c.digest, requests.c.result).where(
     *(requests.c[name] == sa.bindparam(name) for name in _SCOPE)
 )
-_ERASURE = {"person": "", "op": "erase", "request_id": "", "digest": "", "result": ""}
-_ERASED = sa.select(requests.c.path).filter_by(
+_TOMBSTONE = {"person": "", "op": "erase", "request_id": "", "digest": "", "result": ""}
+_FIND_TOMBSTONE = sa.select(requests.c.path).filter_by(
     firm=sa.bindparam("firm"), path=sa.bindparam("root"), person="", op="erase"
 )
 
 
 @dataclass(frozen=True)
 class RequestKey:
-    """One write. The id means nothing outside its firm, person, op and path, so nobody can use another's."""
+    """Identifies a write. The id is scoped to a firm, person, op and path, so it cannot clash."""
 
     firm: str
     person: str
@@ -47,11 +47,13 @@ class RequestKey:
     path: str
     request_id: str
     digest: str
-    """Stands for everything else that was asked, so that a different request under the same id is noticed."""
+    """A hash of the rest of the request, to detect a different request with the same id."""
 
     def __post_init__(self) -> None:
-        if not (0 < len(self.request_id) <= _LONGEST_ID and self.request_id.isprintable()):
-            raise Invalid(f"A write needs a request_id of 1 to {_LONGEST_ID} characters; send a fresh UUID.")
+        if not (0 < len(self.request_id) <= _MAX_ID_LENGTH and self.request_id.isprintable()):
+            raise Invalid(
+                f"A write needs a request_id of 1 to {_MAX_ID_LENGTH} characters; send a fresh UUID."
+            )
 
     @property
     def root(self) -> str:
@@ -60,15 +62,15 @@ class RequestKey:
 
 
 def once(connection: sa.Connection, key: RequestKey, result_type: type[R], work: Callable[[], R]) -> R:
-    """Do the work, unless this request has been done: then give its first result."""
-    if (result := recall(connection, key, result_type)) is None:
+    """Do the work and store its result. If this request was already done, return the stored result."""
+    if (result := find_result(connection, key, result_type)) is None:
         result = work()
-        remember(connection, key, result)
+        store_result(connection, key, result)
     return result
 
 
-def recall(connection: sa.Connection, key: RequestKey, result_type: type[R]) -> R | None:
-    """The first result of this request, if it has been done."""
+def find_result(connection: sa.Connection, key: RequestKey, result_type: type[R]) -> R | None:
+    """Return the stored result of this request, if it has been done."""
     row = connection.execute(_FIND, vars(key)).first()
     if row is None:
         return None
@@ -77,31 +79,31 @@ def recall(connection: sa.Connection, key: RequestKey, result_type: type[R]) -> 
     return result_type.model_validate_json(row.result)
 
 
-def forget_old(connection: sa.Connection) -> None:
-    connection.execute(requests.delete().where(requests.c.made_at < time.time() - KEPT_SECONDS))
+def delete_expired(connection: sa.Connection) -> None:
+    connection.execute(requests.delete().where(requests.c.made_at < time.time() - RETENTION_SECONDS))
 
 
-def remember(connection: sa.Connection, key: RequestKey, result: BaseModel) -> None:
+def store_result(connection: sa.Connection, key: RequestKey, result: BaseModel) -> None:
     stored = {"result": result.model_dump_json(by_alias=True), "made_at": time.time()}
-    refuse_if_erased(connection, key.firm, [key.root])
+    check_not_erased(connection, key.firm, [key.root])
     connection.execute(requests.insert(), vars(key) | stored)
 
 
 def forget(connection: sa.Connection, firm: str, path: object) -> None:
-    """Delete the results of writes at or under the path, and of the one that made it. They quote content.
+    """Delete the results of writes at or under the path, and of the one that created it: they quote content.
 
-    If it is a root, later writes under it are refused: one that was allowed earlier may be on its way.
+    If the path is a root, later writes under it are refused, since one allowed earlier may be in flight.
     """
     # Not LIKE, which ignores case in SQLite.
     under = sa.func.substr(requests.c.path + "/", 1, len(f"{path}/")) == f"{path}/"
-    naming = f'{{"path":{json.dumps(str(path), ensure_ascii=False)},'
-    made = sa.func.substr(requests.c.result, 1, len(naming)) == naming
-    connection.execute(requests.delete().where(requests.c.firm == firm, under | made))
+    prefix = f'{{"path":{json.dumps(str(path), ensure_ascii=False)},'
+    created = sa.func.substr(requests.c.result, 1, len(prefix)) == prefix
+    connection.execute(requests.delete().where(requests.c.firm == firm, under | created))
     connection.execute(
-        requests.insert(), _ERASURE | {"firm": firm, "path": str(path), "made_at": time.time()}
+        requests.insert(), _TOMBSTONE | {"firm": firm, "path": str(path), "made_at": time.time()}
     )
 
 
-def refuse_if_erased(connection: sa.Connection, firm: str, roots: Iterable[str]) -> None:
-    if any(connection.scalar(_ERASED, {"firm": firm, "root": root}) for root in roots):
-        raise NotFound("The matter has been erased, and nothing more can be kept in it; open a new one.")
+def check_not_erased(connection: sa.Connection, firm: str, roots: Iterable[str]) -> None:
+    if any(connection.scalar(_FIND_TOMBSTONE, {"firm": firm, "root": root}) for root in roots):
+        raise NotFound("The matter has been erased, and nothing more can be stored in it; open a new one.")

@@ -1,7 +1,7 @@
 """Full-text search over a table's rows: FTS5 in SQLite, and a GIN index in PostgreSQL.
 
 Each word is indexed as a hash of itself and its partition, such as one matter's notes. So a search never
-walks another partition's rows, both databases agree on what a word is, and no query reaches a parser.
+scans another partition's rows, both databases agree on what a word is, and no query reaches a parser.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +10,7 @@ from hashlib import blake2b
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
-from chambers_core.words import words_asked
+from chambers_core.words import query_words
 
 TABLE = "search"
 
@@ -28,14 +28,16 @@ _index = sa.table(TABLE, sa.column("rowid", sa.BigInteger), sa.column("terms"))
 
 
 def create_index(connection: sa.Connection) -> None:
-    """For a service's migration."""
+    """Create the search table. Call this from a service's migration."""
     for statement in _SCHEMA[connection.dialect.name]:
         connection.exec_driver_sql(statement)
 
 
 def add(connection: sa.Connection, partition: Sequence[str], rows: Mapping[int, Iterable[str]]) -> None:
-    """Index each numbered row under its words, as `words_in` gave them."""
-    indexed = [{"rowid": row, "terms": _terms(connection, partition, words)} for row, words in rows.items()]
+    """Index each row number under its words, which come from `words_in`."""
+    indexed = [
+        {"rowid": row, "terms": _hash_words(connection, partition, words)} for row, words in rows.items()
+    ]
     connection.execute(sa.text(f"INSERT INTO {TABLE} (rowid, terms) VALUES (:rowid, :terms)"), indexed)
 
 
@@ -50,18 +52,18 @@ def remove_all(connection: sa.Connection, rows: sa.Select[int]) -> None:
 def matches(
     connection: sa.Connection, row: sa.ColumnElement[int], partition: Sequence[str], query: str
 ) -> sa.ColumnElement[bool]:
-    """Whether the numbered row holds every word of the query. One that has no words matches nothing."""
-    if not (words := words_asked(query)):
+    """Build the condition that `row` contains every word of the query. An empty query matches nothing."""
+    if not (words := query_words(query)):
         return sa.false()
-    terms, found = _terms(connection, partition, words), sa.select(_index.c.rowid)
+    terms, found = _hash_words(connection, partition, words), sa.select(_index.c.rowid)
     if connection.dialect.name == "sqlite":
         return row.in_(found.where(sa.column(TABLE).match(terms)))
-    holding = found.where(_index.c.terms.op("@>")(sa.cast(sa.literal(terms), _TERMS)))
+    matching = found.where(_index.c.terms.op("@>")(sa.cast(sa.literal(terms), _TERMS)))
     # Given a join, the planner would guess at many matches and read the whole table.
-    return row == sa.any_(sa.func.array(holding.scalar_subquery()))
+    return row == sa.any_(sa.func.array(matching.scalar_subquery()))
 
 
-def _terms(connection: sa.Connection, partition: Sequence[str], words: Iterable[str]) -> str:
+def _hash_words(connection: sa.Connection, partition: Sequence[str], words: Iterable[str]) -> str:
     key = blake2b(repr(tuple(partition)).encode()).digest()
     hashes = (blake2b(key + word.encode(), digest_size=8).digest() for word in words)
     if connection.dialect.name == "sqlite":

@@ -1,7 +1,6 @@
-"""A gRPC server with health, reflection and our errors, and the process around it."""
+"""Runs a service: a gRPC server with health checks and reflection, and the process around it."""
 
 import asyncio
-import gc
 import logging
 import os
 import signal
@@ -17,17 +16,21 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from chambers_core import addresses
+from chambers_core.concurrency.background import background_tasks, run_periodically
 from chambers_core.errors import ChambersError, Invalid, Unavailable
 from chambers_core.interceptor import Interceptor
-from chambers_core.logs import log_as_json
+from chambers_core.rpc.tls import server_credentials
 from chambers_core.settings import ServiceSettings
-from chambers_core.tls import server_credentials
+from chambers_core.telemetry.logs import configure_logging
+from chambers_core.tuning import collect_old_garbage, tune_garbage_collector
 
 if TYPE_CHECKING:
+    # An adapter with no database does not load SQLAlchemy.
     from chambers_core.database import Database
 
 log = logging.getLogger(__name__)
 
+_FULL_COLLECTION_SECONDS = 600
 _STATUS = health_pb2.HealthCheckResponse
 
 S = TypeVar("S", bound=ServiceSettings)
@@ -43,64 +46,61 @@ class Api:
 
 
 @asynccontextmanager
-async def listening(
+async def grpc_server(
     settings: ServiceSettings, *apis: Api, database: "Database | None" = None
 ) -> AsyncIterator[str]:
-    """Serve the APIs and yield the address. On leaving, calls in flight get a while to finish.
+    """Serve the APIs and yield the address. When the block ends, calls in flight are drained.
 
-    Health checks say whether `database` answers, except under the name `liveness`.
+    Health checks report_health whether `database` answers, except under the name `liveness`.
     """
     checks, served = health.aio.HealthServicer(), [api.name for api in apis]
 
-    async def report(is_ready: bool) -> None:
+    async def report_health(is_ready: bool) -> None:
         for name in (health.OVERALL_HEALTH, *served):
             await checks.set(name, _STATUS.SERVING if is_ready else _STATUS.NOT_SERVING)
 
     async with AsyncExitStack() as stack:
-        observer = None
+        telemetry = None
         if settings.otlp_endpoint:
-            from chambers_core.telemetry import exporting
+            from chambers_core.telemetry.otlp import export_telemetry
 
-            observer = await stack.enter_async_context(
-                exporting(str(settings.otlp_endpoint), _name(settings))
+            telemetry = await stack.enter_async_context(
+                export_telemetry(str(settings.otlp_endpoint), _service_name(settings))
             )
-        server = grpc.aio.server(interceptors=[Interceptor(observer)], options=_options(settings))
+        server = grpc.aio.server(interceptors=[Interceptor(telemetry)], options=_options(settings))
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         for api in apis:
             api.add_to_server(api.servicer, server)
         reflection.enable_server_reflection([*served, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
         await checks.set("liveness", _STATUS.SERVING)
-        await report(True)
+        await report_health(True)
         port = _bind(server, settings)
         await server.start()
         stack.push_async_callback(server.stop, settings.drain_seconds)
         stack.push_async_callback(checks.enter_graceful_shutdown)
         if database:
-            # Only now, so that an adapter with no database does not load SQLAlchemy.
-            from chambers_core.upkeep import upkeep
-
-            await stack.enter_async_context(upkeep(database, report))
+            await stack.enter_async_context(database.maintenance(report_health))
         yield f"{settings.listen.rpartition(':')[0]}:{port}"
 
 
 def _options(settings: ServiceSettings) -> list[tuple[str, int]]:
-    most_unread = max(2**14, 4 * settings.calls_per_firm)
+    max_pending = max(2**14, 4 * settings.calls_per_firm)
     return [
-        # Otherwise a second server binds the same port without a word, and takes half the calls.
+        # Otherwise a second server silently binds the same port, and takes half the calls.
         ("grpc.so_reuseport", 0),
         # A ticket lists every path in its body, and can outgrow the default of 8 KB.
         ("grpc.max_metadata_size", 64 * 1024),
-        # A caller that vanished without a word would otherwise keep its streams for two hours.
+        # A caller that silently disappeared would otherwise keep its streams for two hours.
         ("grpc.keepalive_time_ms", 60_000),
         ("grpc.max_connection_age_ms", int(settings.connection_seconds * 1000)),
-        # Past 1,000 unread calls gRPC would cancel any firm's, in a burst that is within our own limits.
-        ("grpc.server.max_pending_requests", most_unread),
-        ("grpc.server.max_pending_requests_hard_limit", most_unread),
+        # By default gRPC cancels any firm's calls once 1,000 are pending, which our own limits allow.
+        ("grpc.server.max_pending_requests", max_pending),
+        ("grpc.server.max_pending_requests_hard_limit", max_pending),
     ]
 
 
-def _name(settings: ServiceSettings) -> str:
-    """Unless it is set, that of the package that was run."""
+def _service_name(settings: ServiceSettings) -> str:
+    """Defaults to the name of the package that was run."""
     spec = sys.modules["__main__"].__spec__
     return settings.service_name or (spec and spec.parent) or "chambers"
 
@@ -137,37 +137,43 @@ def run(
     start: Callable[[S], AbstractAsyncContextManager[str]],
     run_loop: Callable[[Coroutine[Any, Any, None]], None] = asyncio.run,
 ) -> None:
-    """Be a service's process: read its settings, start it, and drain it on SIGTERM or SIGINT."""
+    """A service's entry point: read its settings, start it, and drain it on SIGTERM or SIGINT."""
+    tune_garbage_collector()
     try:
         settings = settings_type.from_environment()
-        log_as_json(_name(settings), settings.log_level)
-        run_loop(_until_stopped(start(settings), supervised=settings.supervised))
+        configure_logging(_service_name(settings), settings.log_level)
+        run_loop(_serve_until_stopped(start(settings), supervised=settings.supervised))
     except ChambersError as error:
         print(error.message, file=sys.stderr)
         sys.exit(2 if isinstance(error, Invalid) else 1)
 
 
-async def _until_stopped(service: AbstractAsyncContextManager[str], *, supervised: bool) -> None:
+async def _serve_until_stopped(service: AbstractAsyncContextManager[str], *, supervised: bool) -> None:
     stop = asyncio.Event()
-    asyncio.get_running_loop().set_exception_handler(_log_stray)
+    asyncio.get_running_loop().set_exception_handler(_log_unhandled_error)
     for signum in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(signum, stop.set)
     if supervised:
-        threading.Thread(target=_follow_supervisor, daemon=True).start()
-    async with service as address:
-        # What has been imported stays for good, and each search of it would pause every call for 50 ms.
-        gc.freeze()
+        threading.Thread(target=_stop_when_stdin_closes, daemon=True).start()
+    async with (
+        service as address,
+        background_tasks(run_periodically(_FULL_COLLECTION_SECONDS, _collect_garbage)),
+    ):
         log.info("Listening on %s", address)
         await stop.wait()
         log.info("Draining.")
 
 
-def _log_stray(_: asyncio.AbstractEventLoop, trouble: dict[str, Any]) -> None:
+async def _collect_garbage() -> None:
+    collect_old_garbage()
+
+
+def _log_unhandled_error(_: asyncio.AbstractEventLoop, details: dict[str, Any]) -> None:
     # asyncio's own message quotes the exception and the arguments of the callback.
-    log.error("A task failed with nobody waiting for it.", exc_info=trouble.get("exception"))
+    log.error("A task failed with nobody waiting for it.", exc_info=details.get("exception"))
 
 
-def _follow_supervisor() -> None:
+def _stop_when_stdin_closes() -> None:
     while os.read(sys.stdin.fileno(), 1024):
         pass
     os.kill(os.getpid(), signal.SIGTERM)

@@ -20,50 +20,50 @@ class Settings(BaseSettings):
         try:
             return cls()
         except ValidationError as error:
-            wrong = "; ".join(
+            problems = "; ".join(
                 f"{_PREFIX}{str(each['loc'][0]).upper()}: {each['msg']}" if each["loc"] else each["msg"]
                 for each in error.errors()
             )
-            raise Invalid(f"The settings are wrong ({wrong}); set them in the environment.") from None
+            raise Invalid(f"The settings are wrong ({problems}); set them in the environment.") from None
         except SettingsError as error:
             raise Invalid(f"The settings are wrong ({error}); give that one as JSON.") from None
 
 
 class TransportSettings(Settings):
-    """How calls are kept private once they leave this machine."""
+    """Encryption of calls that leave this machine."""
 
     tls_certificate: FilePath | None = None
     """The certificate chain that this process presents, as server and as client, in PEM."""
     tls_key: FilePath | None = None
     """Its private key."""
     tls_authority: FilePath | None = None
-    """Who vouches for the services that this process calls, in place of the public authorities."""
+    """The certificate authority of the services that this process calls, in place of the public ones."""
     tls_client_authority: FilePath | None = None
-    """Who vouches for callers. With it, a service answers only those that present a certificate."""
+    """The certificate authority of callers. If it is set, every caller must present a certificate."""
     tls_by_mesh: bool = False
-    """A mesh or proxy encrypts the traffic, so this process may speak in the clear beyond loopback."""
+    """A mesh or proxy encrypts the traffic, so this process may use plaintext beyond loopback."""
 
 
 class ServiceSettings(TransportSettings):
-    """What every service takes. Each adds its own in a subclass."""
+    """The settings of every service. Each adds its own in a subclass."""
 
     listen: str
     """`host:port`. Port 0 takes any free port."""
     data: Path
     """The folder for the service's database and files."""
     database: SecretStr | None = None
-    """A `postgresql://` URL, under which each service keeps a schema of its own. Without it, SQLite."""
+    """A `postgresql://` URL, where each service has its own schema. The default is SQLite."""
     supervised: bool = False
-    """Stop when standard input closes, which it does however the supervisor dies."""
+    """Stop when standard input closes, which happens however the supervisor exits."""
     drain_seconds: PositiveFloat = 10
     """How long calls in flight have to finish when the service is told to stop."""
     connection_seconds: PositiveFloat = 60
-    """How often callers are asked to connect afresh, and so find new replicas and certificates."""
+    """How often callers are asked to reconnect, and so find new replicas and certificates."""
     calls_per_person: PositiveInt = 1024
     """How many calls or streams one person may have open at one replica."""
     calls_per_firm: PositiveInt = 4096
     service_name: str = ""
-    """In logs and telemetry. Without it, the name of the package that was run."""
+    """The name in logs and telemetry. The default is the name of the package that was run."""
     log_level: Literal["debug", "info", "warning"] = "info"
     """`info` has a line for each call that fails, and `debug` for every call."""
     otlp_endpoint: HttpUrl | None = None

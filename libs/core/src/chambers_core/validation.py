@@ -1,4 +1,4 @@
-"""Pydantic's complaints, in words that leave out the values that were sent."""
+"""Describes Pydantic's validation errors without quoting the values that were sent."""
 
 from typing import Any, TypeVar
 
@@ -9,29 +9,29 @@ from chambers_core.errors import Invalid
 
 M = TypeVar("M", bound=BaseModel)
 
-_MOST_PROBLEMS = 5
+_MAX_ERRORS = 5
 
 
-def validated(model: type[M], given: Any, noun: str) -> M:
+def validate_model(model: type[M], value: Any, noun: str) -> M:
     try:
-        return model.model_validate(given)
+        return model.model_validate(value)
     except ValidationError as error:
-        raise Invalid(f"The {noun} is wrong ({problems(error)}); mend it and try again.") from None
+        raise Invalid(f"The {noun} is wrong ({describe_errors(error)}); fix it and try again.") from None
 
 
-def problems(error: ValidationError) -> str:
-    found = error.errors(include_input=False, include_url=False)
-    told = [
-        f"{'.'.join(map(str, each['loc']))}: {_in_words(each)}" if each["loc"] else _in_words(each)
-        for each in found[:_MOST_PROBLEMS]
+def describe_errors(error: ValidationError) -> str:
+    errors = error.errors(include_input=False, include_url=False)
+    messages = [
+        f"{'.'.join(map(str, each['loc']))}: {_message(each)}" if each["loc"] else _message(each)
+        for each in errors[:_MAX_ERRORS]
     ]
-    if len(found) > _MOST_PROBLEMS:
-        told.append(f"and {len(found) - _MOST_PROBLEMS} more")
-    return "; ".join(told)
+    if len(errors) > _MAX_ERRORS:
+        messages.append(f"and {len(errors) - _MAX_ERRORS} more")
+    return "; ".join(messages)
 
 
-def _in_words(problem: ErrorDetails) -> str:
-    """Pydantic speaks of Python's classes, to a caller who sent JSON."""
-    if problem["type"] == "model_type":
+def _message(error: ErrorDetails) -> str:
+    """Pydantic's message would name a Python class, but the caller sent JSON."""
+    if error["type"] == "model_type":
         return "Input should be an object"
-    return problem["msg"].removeprefix("Value error, ")
+    return error["msg"].removeprefix("Value error, ")

@@ -1,4 +1,4 @@
-"""The words of a text, as search sees them: without case, accents or punctuation."""
+"""Splits text into words for search, ignoring case, accents and punctuation."""
 
 import re
 import unicodedata
@@ -6,44 +6,44 @@ from collections.abc import Iterator
 
 from chambers_core.errors import Invalid
 
-MOST_QUERY_WORDS = 64
-_LONGEST_QUERY = 2000
-_LONGEST_WORD = 100
+MAX_QUERY_WORDS = 64
+_MAX_QUERY_LENGTH = 2000
+_MAX_WORD_LENGTH = 100
 
-# Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and what is invisible inside a word.
+# Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and invisible characters.
 _IGNORED = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u0652\u00ad\u200b-\u200f\u2060\ufeff]")
-# Unicode does not take these apart, but people type them so.
-_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
+# Unicode does not decompose these letters, but people type them this way.
+_ASCII = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
 # Thai, Lao, kana, Han and Hangul, in which no space marks the end of a word.
 _UNSPACED = "\u0e01-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
-# The signs mean something in a contract, so each counts as a word.
+# These symbols mean something in a contract, so each counts as a word.
 _WORD = re.compile(f"([{_UNSPACED}]+)|([^\\W_{_UNSPACED}]+|[%§$£€¥])")
 
 
 def words_in(text: str) -> set[str]:
-    """What to index. Unspaced scripts give each character and each pair of neighbours."""
+    """Return the words to index. Scripts without spaces give each character and each adjacent pair."""
     words: set[str] = set()
     # A long text repeats itself, and folding is the slow part.
-    for unspaced, word in _runs(" ".join(set(text.split()))):
-        words.update((word,) if word else (*unspaced, *_pairs(unspaced)))
+    for unspaced, word in _tokenize(" ".join(set(text.split()))):
+        words.update((word,) if word else (*unspaced, *_bigrams(unspaced)))
     return words
 
 
-def words_asked(query: str) -> set[str]:
-    """What a text must hold to match. Nothing in a query is syntax."""
+def query_words(query: str) -> set[str]:
+    """Return the words that a text must contain to match. A query has no special syntax."""
     words: set[str] = set()
-    for unspaced, word in _runs(query[:_LONGEST_QUERY]):
-        words.update((word,) if word else _pairs(unspaced) or unspaced)
-    if len(words) > MOST_QUERY_WORDS or len(query) > _LONGEST_QUERY:
-        raise Invalid(f"The query is longer than {MOST_QUERY_WORDS} words; search with fewer.")
+    for unspaced, word in _tokenize(query[:_MAX_QUERY_LENGTH]):
+        words.update((word,) if word else _bigrams(unspaced) or unspaced)
+    if len(words) > MAX_QUERY_WORDS or len(query) > _MAX_QUERY_LENGTH:
+        raise Invalid(f"The query is longer than {MAX_QUERY_WORDS} words; search with fewer.")
     return words
 
 
-def _runs(text: str) -> Iterator[tuple[str, str]]:
-    bare = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN)
-    for unspaced, word in _WORD.findall(unicodedata.normalize("NFC", bare)):
-        yield unspaced, word[:_LONGEST_WORD]
+def _tokenize(text: str) -> Iterator[tuple[str, str]]:
+    folded = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_ASCII)
+    for unspaced, word in _WORD.findall(unicodedata.normalize("NFC", folded)):
+        yield unspaced, word[:_MAX_WORD_LENGTH]
 
 
-def _pairs(run: str) -> list[str]:
+def _bigrams(run: str) -> list[str]:
     return [run[at : at + 2] for at in range(len(run) - 1)]

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict
 
-from chambers_core.people import Name, Person
+from chambers_core.auth.people import Name, Person
 from chambers_vfs.ops import Scope
 
 MCP_CLIENT = "MCP client"

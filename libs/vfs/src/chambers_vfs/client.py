@@ -12,10 +12,10 @@ from typing import Any, BinaryIO, TypeVar
 import grpc
 
 from chambers.vfs.v1 import custody_pb2, oversight_pb2, staffing_pb2, verbs_pb2, vfs_pb2, vfs_pb2_grpc
-from chambers_core.channels import bearing
+from chambers_core.auth.tokens import SignedToken
 from chambers_core.errors import Unavailable
-from chambers_core.statuses import calling
-from chambers_core.tokens import Signed
+from chambers_core.rpc.channels import bearer_metadata
+from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.bodies import Body, json_of, object_from
 from chambers_vfs.custody import Erasure
 from chambers_vfs.namespaces import Catalogue, Namespace
@@ -143,7 +143,7 @@ class Vfs:
         request, first, received = verbs_pb2.DownloadRequest(path=sendable(path)), None, 0
         stream = self._stub.Download(request, metadata=await self._metadata(), timeout=TIMEOUT_SECONDS)
         try:
-            with calling(GATEWAY):
+            with translate_errors(GATEWAY):
                 async for piece in stream:
                     first = first or piece
                     received += await asyncio.to_thread(out.write, piece.data)
@@ -169,7 +169,7 @@ class Vfs:
         request = custody_pb2.ExportMatterRequest(matter=sendable(matter))
         stream, not_covered = self._stub.ExportMatter(request, metadata=await self._metadata()), set[str]()
         try:
-            with calling(GATEWAY):
+            with translate_errors(GATEWAY):
                 async for piece in stream:
                     await asyncio.to_thread(out.write, piece.data)
                     not_covered.update(piece.not_covered)
@@ -180,7 +180,7 @@ class Vfs:
     async def erase_matter(self, matter: str) -> Erasure:
         """For good. For admins."""
         request = custody_pb2.EraseMatterRequest(matter=sendable(matter))
-        with calling(GATEWAY):
+        with translate_errors(GATEWAY):
             done = await self._stub.EraseMatter(request, metadata=await self._metadata())
         return Erasure(list(done.erased), list(done.not_covered), dict(done.failed))
 
@@ -224,7 +224,7 @@ class Vfs:
         response = await self._call(self._stub.GetCatalogue, vfs_pb2.GetCatalogueRequest())
         return _catalogue_in(response.SerializeToString())
 
-    async def ticket(self, path: Path | str, op: Op) -> Signed:
+    async def ticket(self, path: Path | str, op: Op) -> SignedToken:
         """A ticket with which a person calls the service that holds one document."""
         request = vfs_pb2.GetTicketRequest(path=sendable(path), op=op.to_proto())
         return signed_from((await self._call(self._stub.GetTicket, request)).ticket)
@@ -232,15 +232,15 @@ class Vfs:
     async def _call(
         self, rpc: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request
     ) -> Response:
-        with calling(GATEWAY):
+        with translate_errors(GATEWAY):
             return await rpc(request, metadata=await self._metadata(), timeout=TIMEOUT_SECONDS)
 
     async def _metadata(self) -> tuple[tuple[str, str], ...]:
-        return bearing(self._token if isinstance(self._token, str) else await self._token())
+        return bearer_metadata(self._token if isinstance(self._token, str) else await self._token())
 
 
-def signed_from(credential: vfs_pb2.Credential) -> Signed:
-    return Signed(credential.token, credential.expire_time.seconds)
+def signed_from(credential: vfs_pb2.Credential) -> SignedToken:
+    return SignedToken(credential.token, credential.expire_time.seconds)
 
 
 def sendable(path: Path | str) -> str:

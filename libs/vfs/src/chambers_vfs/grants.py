@@ -10,10 +10,10 @@ from functools import partial
 import grpc
 
 from chambers.vfs.v1 import oversight_pb2, vfs_pb2, vfs_pb2_grpc
-from chambers_core.channels import bearing
-from chambers_core.people import Person
-from chambers_core.statuses import calling
-from chambers_core.tokens import RuntimeCredential, Signed, Signer
+from chambers_core.auth.people import Person
+from chambers_core.auth.tokens import RuntimeCredential, SignedToken, Signer
+from chambers_core.rpc.channels import bearer_metadata
+from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.callers import Agent
 from chambers_vfs.client import GATEWAY, Vfs, sendable, signed_from
 from chambers_vfs.namespaces import Catalogue
@@ -72,16 +72,16 @@ class Grants:
             attachments=map(sendable, attachments),
             access=access_to_proto(access),
         )
-        metadata = bearing(await self._credential())
-        with calling(GATEWAY):
+        metadata = bearer_metadata(await self._credential())
+        with translate_errors(GATEWAY):
             response = await self._stub.OpenGrant(request, metadata=metadata, timeout=_TIMEOUT_SECONDS)
         renew = partial(self.renew, person.firm, run_id)
         return _granted(self._channel, signed_from(response.grant), response.roots, renew)
 
-    async def renew(self, firm: str, run_id: str) -> Signed:
+    async def renew(self, firm: str, run_id: str) -> SignedToken:
         request = vfs_pb2.RenewGrantRequest(firm=firm, run_id=run_id)
-        metadata = bearing(await self._credential())
-        with calling(GATEWAY):
+        metadata = bearer_metadata(await self._credential())
+        with translate_errors(GATEWAY):
             response = await self._stub.RenewGrant(request, metadata=metadata, timeout=_TIMEOUT_SECONDS)
         return signed_from(response.grant)
 
@@ -103,13 +103,13 @@ class Grants:
         )
 
     async def _matters(self, request: oversight_pb2.CheckMattersRequest) -> MatterAccess:
-        metadata = bearing(await self._credential())
-        with calling(GATEWAY):
+        metadata = bearer_metadata(await self._credential())
+        with translate_errors(GATEWAY):
             response = await self._stub.CheckMatters(request, metadata=metadata, timeout=_TIMEOUT_SECONDS)
         return MatterAccess.from_proto(response)
 
     async def _credential(self) -> str:
-        return self._signer.token_for(RuntimeCredential())
+        return self._signer.cached_token(RuntimeCredential())
 
 
 async def open_own_grant(
@@ -122,10 +122,12 @@ async def open_own_grant(
     )
 
     async def ask() -> vfs_pb2.OpenOwnGrantResponse:
-        with calling(GATEWAY):
-            return await stub.OpenOwnGrant(request, metadata=bearing(person_token), timeout=_TIMEOUT_SECONDS)
+        with translate_errors(GATEWAY):
+            return await stub.OpenOwnGrant(
+                request, metadata=bearer_metadata(person_token), timeout=_TIMEOUT_SECONDS
+            )
 
-    async def renew() -> Signed:
+    async def renew() -> SignedToken:
         return signed_from((await ask()).grant)
 
     response = await ask()
@@ -133,7 +135,10 @@ async def open_own_grant(
 
 
 def _granted(
-    channel: grpc.aio.Channel, grant: Signed, roots: Iterable[str], renew: Callable[[], Awaitable[Signed]]
+    channel: grpc.aio.Channel,
+    grant: SignedToken,
+    roots: Iterable[str],
+    renew: Callable[[], Awaitable[SignedToken]],
 ) -> GrantedRun:
     async def current_grant() -> str:
         nonlocal grant

@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, StringConstraints, fi
 from chambers.vfs.v1 import oversight_pb2
 from chambers_core.errors import Invalid
 from chambers_core.patterns import NO_NUL
-from chambers_core.validation import validated
+from chambers_core.validation import validate_model
 from chambers_vfs.ops import Op
 
 MOST_CHECKED = 500
@@ -82,7 +82,7 @@ class AuditFilter(_Value):
             times = {name: given[name].ToDatetime(UTC) for name in given.keys() & {"since", "until"}}
         except ValueError:
             raise Invalid("A time in the filter is out of range; give a real date.") from None
-        return validated(cls, given | times, "filter")
+        return validate_model(cls, given | times, "filter")
 
 
 class AuditRecord(_Value):

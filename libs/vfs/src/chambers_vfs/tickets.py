@@ -1,6 +1,6 @@
 """The tokens that the gateway signs for adapters."""
 
-from chambers_core.tokens import Claims
+from chambers_core.auth.tokens import Claims
 from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path

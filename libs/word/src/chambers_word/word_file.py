@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from chambers_core.collector import collector_paused
 from chambers_word.comments.anchors import sync_comment_markers
 from chambers_word.comments.model import Comments, add_explanation_comments, flatten_threads, is_internal
 from chambers_word.comments.parts import read_comments, save_comments
@@ -20,7 +19,6 @@ _NOTES = ("footnotes", "endnotes")
 
 
 class WordFile:
-    @collector_paused()
     def __init__(self, data: bytes) -> None:
         self.package = Package.open(data)
         self.definitions = Definitions(self.package)

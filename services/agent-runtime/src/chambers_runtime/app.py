@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 
 from chambers.agent.v1.agent_pb2_grpc import add_AgentServiceServicer_to_server
-from chambers_core.channels import connect
+from chambers_core.auth.people import PersonVerifier
+from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.database import Database
-from chambers_core.people import PersonVerifier
+from chambers_core.rpc.channels import connect
 from chambers_core.serving import Api
-from chambers_core.shares import Tally
 from chambers_runtime.citations.plugin import CITATION_PLUGIN
 from chambers_runtime.citations.verifier import AgentNames
 from chambers_runtime.framework.langfuse.connection import connect_langfuse
@@ -50,7 +50,7 @@ async def start(settings: RuntimeSettings) -> AsyncIterator[str]:
         launcher = RunLauncher(grants, models, seams, leases, held, settings.compact_at_tokens)
         runs = RunService(registry, launcher, database, gateway, settings)
         servicer = AgentServicer(
-            people, registry, runs, grants, database, gateway, seams, Tally.of_calls(settings)
+            people, registry, runs, grants, database, gateway, seams, ConcurrencyLimiter.for_calls(settings)
         )
         api = Api("chambers.agent.v1.AgentService", add_AgentServiceServicer_to_server, servicer)
         # The runs are let go first, or their streams would hold up the server's stop.

@@ -10,11 +10,11 @@ from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceServicer
-from chambers_core.channels import Context, bearer_of
+from chambers_core.auth.people import PersonVerifier
+from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.database import Database
 from chambers_core.errors import Invalid
-from chambers_core.people import PersonVerifier
-from chambers_core.shares import Tally
+from chambers_core.rpc.channels import Context, bearer_token
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.plugins import Plugins
 from chambers_runtime.framework.registry import Registry
@@ -44,7 +44,7 @@ class AgentServicer(AgentServiceServicer):
     database: Database
     gateway: grpc.aio.Channel
     seams: Plugins
-    calls: Tally
+    calls: ConcurrencyLimiter
 
     async def Stream(self, request: pb.StreamRequest, context: Context) -> Events:
         gone = _when_gone(context)
@@ -101,8 +101,8 @@ class AgentServicer(AgentServiceServicer):
         return await self.database.read(page_of, thread, request.page_token)
 
     async def _asker(self, context: Context) -> Requester:
-        token = bearer_of(context)
-        self.calls.count(context, person := await self.people.verify(token))
+        token = bearer_token(context)
+        self.calls.track(context, person := await self.people.verify(token))
         return Requester(person, token)
 
     async def _shelf(self, context: Context) -> VisibleThreads:

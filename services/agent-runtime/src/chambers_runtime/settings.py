@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import DirectoryPath, Field, ImportString, SecretStr
 from pydantic_settings import SettingsConfigDict
 
-from chambers_core.people import Issuer
+from chambers_core.auth.people import Issuer
 from chambers_runtime.framework.langfuse.settings import LangfuseSettings
 from chambers_runtime.models.protocol import ModelName
 from chambers_runtime.models.scripted import Script

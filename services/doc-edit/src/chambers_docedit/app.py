@@ -5,8 +5,6 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from chambers.docedit.v1.docedit_pb2_grpc import add_DocEditServiceServicer_to_server
-from chambers_core.chores import SWEEP_SECONDS, every, meanwhile
-from chambers_core.collector import collect_everything
 from chambers_core.database import Database
 from chambers_core.serving import Api
 from chambers_docedit.api.adapter import DocumentsAdapter
@@ -35,7 +33,6 @@ async def start(settings: DocEditSettings) -> AsyncIterator[str]:
         api = Api("chambers.docedit.v1.DocEditService", add_DocEditServiceServicer_to_server, servicer)
         documents = DocumentsAdapter(database, library, DocumentImporter(database, workers, library))
         async with (
-            meanwhile(every(SWEEP_SECONDS, collect_everything)),
             serve(settings, [documents], api, database=database) as address,
             watchers.open(),
         ):

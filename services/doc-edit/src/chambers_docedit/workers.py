@@ -6,9 +6,9 @@ from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
 from typing import Self, TypeVar, TypeVarTuple
 
+from chambers_core.concurrency.limits import FairSemaphore
+from chambers_core.concurrency.processes import ProcessPool
 from chambers_core.errors import Unavailable
-from chambers_core.processes import Processes
-from chambers_core.shares import Turns
 from chambers_word.opc.package import Package
 
 Arguments = TypeVarTuple("Arguments")
@@ -26,10 +26,10 @@ class Workers:
     """Firms take turns, so another firm's file waits for one job at most, however long the backlog."""
 
     def __init__(self, processes: int) -> None:
-        self._processes = Processes(processes)
-        self._at_processes = Turns(processes)
-        self._at_threads = Turns(_THREADS)
-        self._at_threads_for_calls = Turns(_THREADS_FOR_CALLS)
+        self._processes = ProcessPool(processes)
+        self._at_processes = FairSemaphore(processes)
+        self._at_threads = FairSemaphore(_THREADS)
+        self._at_threads_for_calls = FairSemaphore(_THREADS_FOR_CALLS)
 
     async def run(
         self, firm: str, work: Callable[[bytes, *Arguments], T], package: bytes, *arguments: *Arguments

@@ -5,10 +5,11 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from chambers.vfs.v1.vfs_pb2_grpc import add_VfsServiceServicer_to_server
-from chambers_core.chores import SWEEP_SECONDS, every, meanwhile
+from chambers_core.auth.tokens import Signer
+from chambers_core.concurrency.background import CLEANUP_SECONDS, background_tasks, run_periodically
+from chambers_core.concurrency.limits import Pacer
 from chambers_core.database import Database
-from chambers_core.serving import Api, listening
-from chambers_core.tokens import Signer
+from chambers_core.serving import Api, grpc_server
 from chambers_gateway.audit import AuditLog
 from chambers_gateway.audit_search import AuditSearch
 from chambers_gateway.catalogue import LiveCatalogue
@@ -20,7 +21,6 @@ from chambers_gateway.gate import Gate
 from chambers_gateway.grants import GrantOffice
 from chambers_gateway.inboxes import Inboxes
 from chambers_gateway.membership import Membership
-from chambers_gateway.pacing import Pacing
 from chambers_gateway.runs import Runs
 from chambers_gateway.servicer import VfsServicer
 from chambers_gateway.settings import GatewaySettings
@@ -43,7 +43,7 @@ async def start(settings: GatewaySettings) -> AsyncIterator[str]:
         audit_search = AuditSearch(database, audit, membership)
         servicer = VfsServicer(
             credentials=Credentials(settings, catalogue, runs, audit),
-            pacing=Pacing(),
+            pacing=Pacer(),
             gate=gate,
             courier=Courier(catalogue),
             inboxes=inboxes,
@@ -62,7 +62,7 @@ async def start(settings: GatewaySettings) -> AsyncIterator[str]:
         async with (
             audit.writing(),
             catalogue.following(),
-            meanwhile(every(SWEEP_SECONDS, runs.forget_old)),
-            listening(settings, api, database=database) as address,
+            background_tasks(run_periodically(CLEANUP_SECONDS, runs.forget_old)),
+            grpc_server(settings, api, database=database) as address,
         ):
             yield address

@@ -12,8 +12,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from chambers_core.database import Database
-from chambers_core.errors import ChambersError, Unavailable
-from chambers_core.statuses import as_expected
+from chambers_core.errors import ChambersError, Unavailable, as_chambers_error
 from chambers_gateway import tables
 from chambers_gateway.policy import Rule
 from chambers_vfs.callers import Caller
@@ -100,7 +99,7 @@ class AuditLog:
         try:
             await self._database.write(_insert, [each.row for each in batch])
         except Exception as error:
-            self._trouble = as_expected(error).message
+            self._trouble = as_chambers_error(error).message
             log.error("The audit log cannot be written: %s", self._trouble)
             # Calls that did not wait have been served, so their records are kept for the next try.
             self._queue[: len(batch)] = [each for each in batch if each.committed is None]

@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
-from chambers_core.channels import connect
+from chambers_core.auth.tokens import Signer
 from chambers_core.errors import Unavailable
-from chambers_core.tokens import Signer
+from chambers_core.rpc.channels import connect
 from chambers_gateway.endpoint import Endpoint
 from chambers_gateway.proxy import LONGEST_CALL_SECONDS
 from chambers_gateway.routes import RouteFile, Routes

@@ -9,10 +9,10 @@ from functools import partial
 
 from chambers.adapter.v1 import adapter_pb2
 from chambers.vfs.v1.custody_pb2 import EraseMatterResponse, ExportMatterResponse
-from chambers_core.channels import Context
+from chambers_core.auth.tokens import Signer
 from chambers_core.database import Database
 from chambers_core.errors import ChambersError, NotFound, Unavailable
-from chambers_core.tokens import Signer
+from chambers_core.rpc.channels import Context
 from chambers_gateway import filings
 from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.audit_search import AuditSearch

@@ -8,11 +8,11 @@ from contextlib import suppress
 import grpc
 
 from chambers.adapter.v1 import adapter_pb2, adapter_pb2_grpc
-from chambers_core.channels import bearing
+from chambers_core.auth.tokens import Signer
+from chambers_core.concurrency.limits import FairSemaphore
 from chambers_core.errors import ChambersError
-from chambers_core.statuses import calling
-from chambers_core.tokens import Signer
-from chambers_gateway.slots import Slots
+from chambers_core.rpc.channels import bearer_metadata
+from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.namespaces import Namespace
 from chambers_vfs.tickets import DescribeCredential
 
@@ -30,7 +30,7 @@ class Endpoint:
         self.address = address
         self.channel = channel
         self.stub = adapter_pb2_grpc.AdapterServiceStub(channel)
-        self.slots = Slots(most_calls)
+        self.slots = FairSemaphore(most_calls)
         self.described: Mapping[str, Namespace] = {}
         self._given = frozenset[str]()
         self._regiven = asyncio.Event()
@@ -60,10 +60,10 @@ class Endpoint:
 
     async def _describe(self, signer: Signer) -> str:
         """Take in the adapter's answer, and say what is amiss with it, if anything."""
-        with calling("the adapter"):
+        with translate_errors("the adapter"):
             response = await self.stub.Describe(
                 adapter_pb2.DescribeRequest(),
-                metadata=bearing(signer.token_for(DescribeCredential())),
+                metadata=bearer_metadata(signer.cached_token(DescribeCredential())),
                 timeout=_DESCRIBE_TIMEOUT_SECONDS,
                 wait_for_ready=True,
             )

@@ -4,8 +4,8 @@ import uuid
 from dataclasses import dataclass, replace
 
 from chambers.vfs.v1.oversight_pb2 import ExplainRequest
+from chambers_core.auth.people import Person, Principal
 from chambers_core.errors import Invalid, NotFound, Unauthenticated
-from chambers_core.people import Person, Principal
 from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.denials import denial, reason
 from chambers_gateway.gate import Gate

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from chambers_core.people import Person
+from chambers_core.auth.people import Person
 from chambers_gateway.tables import attachments, filings, opened_matters
 from chambers_gateway.terms import id_in
 from chambers_vfs.paths import Path

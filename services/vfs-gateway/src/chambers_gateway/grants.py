@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from chambers_core.auth.people import Person
+from chambers_core.auth.tokens import Grant, SignedToken, Signer
 from chambers_core.errors import Invalid, TooLarge
-from chambers_core.people import Person
-from chambers_core.tokens import Grant, Signed, Signer
 from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.denials import denial
@@ -41,7 +41,7 @@ class GrantOffice:
 
     async def open(
         self, terms: Terms, attachments: Sequence[str] = (), *, lifetime: int = Grant.LIFETIME_SECONDS
-    ) -> tuple[Signed, list[Path]]:
+    ) -> tuple[SignedToken, list[Path]]:
         """The run's first grant and its path roots, if its person may see what the run is about."""
         terms, rule = await self.settle(terms)
         actor = await self._runs.actor(terms)
@@ -65,7 +65,7 @@ class GrantOffice:
         rule = visibility(terms.person, terms.scope, terms.scope_ref, answer.standing)
         return terms.model_copy(update={"jurisdiction": answer.jurisdiction}), rule
 
-    async def renew(self, firm: str, run_id: str) -> Signed:
+    async def renew(self, firm: str, run_id: str) -> SignedToken:
         async with self._audit.refusals(Attempt(GatewayCall.RENEW_GRANT), Rule.BAD_CREDENTIAL):
             terms = await self._runs.terms(firm, run_id)
         attempt = _attempt(GatewayCall.RENEW_GRANT, await self._runs.actor(terms), terms)

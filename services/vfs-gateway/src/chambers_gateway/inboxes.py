@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from chambers.vfs.v1.verbs_pb2 import ListResponse
+from chambers_core.auth.people import Person
 from chambers_core.database import Database
-from chambers_core.people import Person
 from chambers_gateway import filings
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.denials import denial

@@ -5,17 +5,18 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from cachetools import TLRUCache
+
 from chambers.adapter.v1 import membership_pb2, membership_pb2_grpc
-from chambers_core.channels import bearing
+from chambers_core.auth.people import Person
+from chambers_core.auth.tokens import Signer
+from chambers_core.concurrency.limits import FairSemaphore
 from chambers_core.errors import ChambersError
-from chambers_core.expiring import ExpiringCache
-from chambers_core.people import Person
-from chambers_core.statuses import calling
-from chambers_core.tokens import Signer
+from chambers_core.rpc.channels import bearer_metadata
+from chambers_core.rpc.statuses import translate_errors
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.filings import Original
 from chambers_gateway.policy import Rule, Standing, oversight
-from chambers_gateway.slots import Slots
 from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.paths import Path
 from chambers_vfs.tickets import MembershipCredential
@@ -36,21 +37,23 @@ class Membership:
         self._catalogue = catalogue
         self._signer = signer
         # Slots of its own, or slow calls to the `matters` adapter would close every other adapter's matters.
-        self._slots = Slots(most_calls)
-        self._recent: ExpiringCache[tuple[str, str, str], Answer] = ExpiringCache(clock=time.monotonic)
+        self._slots = FairSemaphore(most_calls)
+        self._recent: TLRUCache[tuple[str, str, str], tuple[Answer, float]] = TLRUCache(
+            4096, lambda _key, entry, _now: entry[1]
+        )
 
     async def check(self, person: Person, matter: str) -> Answer:
         """The standing is UNKNOWN if there is no answer to be had. An old one is never used in its place."""
         key = (person.firm, person.id, matter)
-        if (answer := self._recent.get(key)) is None:
+        if (entry := self._recent.get(key)) is None:
             # Counted from the asking, since the answer may be out of date by the time that it arrives.
             until = time.monotonic() + FRESH_SECONDS
             try:
                 answer = await self._ask(person, matter)
             except ChambersError:
                 return Answer(Standing.UNKNOWN)
-            self._recent.put(key, answer, until=until)
-        return answer
+            entry = self._recent[key] = answer, until
+        return entry[0]
 
     async def standings(self, person: Person, matters: Iterable[str]) -> dict[str, Standing]:
         distinct = list(dict.fromkeys(matters))
@@ -65,7 +68,7 @@ class Membership:
 
     def forget(self, firm: str, person: str, matter: str) -> None:
         """Let a change take effect here at once. Other replicas learn of it as their answers lapse."""
-        self._recent.drop((firm, person, matter))
+        self._recent.pop((firm, person, matter), None)
 
     async def opened_with(self, admin: Person, matter: str) -> list[Original]:
         response = await self._call(admin, membership_pb2.CheckRequest(matter=matter, with_originals=True))
@@ -83,7 +86,9 @@ class Membership:
         self, person: Person, request: membership_pb2.CheckRequest
     ) -> membership_pb2.CheckResponse:
         stub = membership_pb2_grpc.MembershipServiceStub(self._catalogue.owner(MATTERS).channel)
-        credential = self._signer.token_for(MembershipCredential(firm=person.firm, person=person.id))
-        async with self._slots.one(_PEER, person.firm):
-            with calling(_PEER):
-                return await stub.Check(request, metadata=bearing(credential), timeout=_TIMEOUT_SECONDS)
+        credential = self._signer.cached_token(MembershipCredential(firm=person.firm, person=person.id))
+        async with self._slots.slot(person.firm, _PEER):
+            with translate_errors(_PEER):
+                return await stub.Check(
+                    request, metadata=bearer_metadata(credential), timeout=_TIMEOUT_SECONDS
+                )

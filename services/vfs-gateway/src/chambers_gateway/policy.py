@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 
-from chambers_core.people import Person, Principal
+from chambers_core.auth.people import Person, Principal
 from chambers_gateway.terms import Access, own_refs
 from chambers_vfs.callers import Caller
 from chambers_vfs.namespaces import INBOX, MATTERS, Namespace

@@ -8,10 +8,10 @@ from typing import TypedDict, TypeVar
 import grpc
 
 from chambers.adapter.v1.adapter_pb2 import DeliverRequest, DeliverResponse
-from chambers_core.channels import Context, bearing
+from chambers_core.auth.tokens import Signer
 from chambers_core.errors import Conflict, Denied, Unauthenticated, Unavailable
-from chambers_core.statuses import calling
-from chambers_core.tokens import Signer
+from chambers_core.rpc.channels import Context, bearer_metadata
+from chambers_core.rpc.statuses import translate_errors
 from chambers_gateway.endpoint import Endpoint
 from chambers_vfs.tickets import Ticket
 
@@ -93,12 +93,14 @@ class Passage:
 
     @asynccontextmanager
     async def _calling(self) -> AsyncIterator[_Options]:
-        async with self.endpoint.slots.one(self._peer, self.ticket.caller.person.firm):
+        async with self.endpoint.slots.slot(self.ticket.caller.person.firm, self._peer):
             seconds_left: float | None = self._context.time_remaining()
             timeout = self._longest if seconds_left is None else min(seconds_left, self._longest)
             try:
-                with calling(self._peer):
-                    yield _Options(metadata=bearing(self._signer.token_for(self.ticket)), timeout=timeout)
+                with translate_errors(self._peer):
+                    yield _Options(
+                        metadata=bearer_metadata(self._signer.cached_token(self.ticket)), timeout=timeout
+                    )
             except (Denied, Conflict):
                 await self._refused()
                 raise

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Collection
 
 import sqlalchemy as sa
+from cachetools import TTLCache
 
+from chambers_core.auth.people import Person
+from chambers_core.auth.tokens import Grant
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Unauthenticated
-from chambers_core.expiring import ExpiringCache
-from chambers_core.people import Person
-from chambers_core.tokens import Grant
 from chambers_gateway.policy import Actor
 from chambers_gateway.tables import attachments, opened_matters, runs
 from chambers_gateway.terms import Terms, id_in, reach_of
@@ -26,7 +26,7 @@ class Runs:
     def __init__(self, database: Database) -> None:
         self._database = database
         # Terms never change, so any replica may keep them.
-        self._terms: ExpiringCache[tuple[str, str], Terms] = ExpiringCache()
+        self._terms: TTLCache[tuple[str, str], Terms] = TTLCache(4096, Grant.LIFETIME_SECONDS)
 
     async def open(self, terms: Terms, attached: Collection[Path]) -> None:
         await self._database.write(_open, terms, attached)
@@ -39,7 +39,7 @@ class Runs:
     async def terms(self, firm: str, run_id: str) -> Terms:
         if (terms := self._terms.get((firm, run_id))) is None:
             terms = Terms.model_validate_json((await self._database.read(_record, firm, run_id)).terms)
-            self._terms.put((firm, run_id), terms, until=time.time() + Grant.LIFETIME_SECONDS)
+            self._terms[firm, run_id] = terms
         return terms
 
     async def seconds_left(self, firm: str, run_id: str) -> int:

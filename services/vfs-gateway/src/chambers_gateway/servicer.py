@@ -8,9 +8,10 @@ from functools import partial
 
 from chambers.adapter.v1.adapter_pb2 import DeliverRequest
 from chambers.vfs.v1 import custody_pb2, oversight_pb2, staffing_pb2, verbs_pb2, vfs_pb2, vfs_pb2_grpc
-from chambers_core.channels import Context, bearer_of
+from chambers_core.auth.tokens import Signer, seconds_left
+from chambers_core.concurrency.limits import Pacer
 from chambers_core.errors import Invalid
-from chambers_core.tokens import Signer, seconds_left
+from chambers_core.rpc.channels import Context, bearer_token
 from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.audit_search import AuditSearch
 from chambers_gateway.catalogue import LiveCatalogue
@@ -21,7 +22,6 @@ from chambers_gateway.explaining import Explainer
 from chambers_gateway.gate import Gate
 from chambers_gateway.grants import GrantOffice
 from chambers_gateway.inboxes import Inboxes
-from chambers_gateway.pacing import Pacing
 from chambers_gateway.policy import Rule
 from chambers_gateway.proxy import Passage
 from chambers_gateway.runs import Runs
@@ -39,7 +39,7 @@ _TICKET_OPS = (Op.READ, Op.EDIT, Op.DOWNLOAD, Op.REVIEW, Op.SYNC)
 @dataclass(frozen=True)
 class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     credentials: Credentials
-    pacing: Pacing
+    pacing: Pacer
     gate: Gate
     courier: Courier
     inboxes: Inboxes
@@ -172,7 +172,7 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
         caller = (await self.credentials.direct(context, GatewayCall.OPEN_GRANT)).caller
         async with self.audit.refusals(Attempt(GatewayCall.OPEN_GRANT, caller), Rule.BAD_REQUEST):
             terms = own_terms(request, caller.person)
-        grant, roots = await self.grants.open(terms, lifetime=seconds_left(bearer_of(context)))
+        grant, roots = await self.grants.open(terms, lifetime=seconds_left(bearer_token(context)))
         return vfs_pb2.OpenOwnGrantResponse(grant=credential_of(grant), roots=map(str, roots))
 
     async def GetTicket(
@@ -210,7 +210,7 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
         self, context: Context, op: Op, path: str, body: str = "", request_id: str = ""
     ) -> Passage:
         actor = await self.credentials.actor(context, op)
-        await self.pacing.wait(context, actor.caller.person.firm, op, path)
+        await self.pacing.wait(context, actor.caller.person.firm, (op, path.partition(":")[0]))
         admission = await self.gate.admit(actor, op, path, body=body, request_id=request_id)
         endpoint = self.catalogue.owner(admission.ticket.path.namespace)
         refused = partial(self.audit.record, admission.attempt, Rule.ADAPTER_REFUSED)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import PositiveInt, field_validator
 
-from chambers_core.people import Issuer
+from chambers_core.auth.people import Issuer
 from chambers_core.settings import ServiceSettings
 
 

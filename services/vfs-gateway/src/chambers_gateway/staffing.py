@@ -5,9 +5,9 @@ from functools import partial
 
 from chambers.adapter.v1.membership_pb2_grpc import MembershipServiceStub
 from chambers.vfs.v1.staffing_pb2 import AssignRequest, AssignResponse
-from chambers_core.channels import Context
+from chambers_core.auth.tokens import Signer
 from chambers_core.errors import NotFound
-from chambers_core.tokens import Signer
+from chambers_core.rpc.channels import Context
 from chambers_gateway.audit import Attempt, AuditLog
 from chambers_gateway.catalogue import LiveCatalogue
 from chambers_gateway.denials import denial

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel, ConfigDict
 
-from chambers_core.people import Name, Person
+from chambers_core.auth.people import Name, Person
 from chambers_vfs.callers import Agent, Reach
 from chambers_vfs.ops import REACHABLE, Op, Scope
 

@@ -2,10 +2,10 @@
 
 from chambers.vfs.v1 import vfs_pb2
 from chambers.vfs.v1.oversight_pb2 import AgentTerms
+from chambers_core.auth.people import Person, Principal
+from chambers_core.auth.tokens import SignedToken
 from chambers_core.errors import Invalid
-from chambers_core.people import Person, Principal
-from chambers_core.tokens import Signed
-from chambers_core.validation import validated
+from chambers_core.validation import validate_model
 from chambers_gateway.terms import Terms, own_refs
 from chambers_vfs.callers import MCP_CLIENT
 from chambers_vfs.ops import VERBS, Op, Scope
@@ -49,7 +49,7 @@ def colleague_of(asker: Person, person_id: str) -> Person:
     if person_id in ("", asker.id):
         return asker
     check_segment(person_id)
-    return validated(Person, dict(asker) | {"id": person_id, "principal": Principal.LAWYER}, "person")
+    return validate_model(Person, dict(asker) | {"id": person_id, "principal": Principal.LAWYER}, "person")
 
 
 def _terms(given: vfs_pb2.OpenGrantRequest | AgentTerms, person: Person, /, **run: object) -> Terms:
@@ -60,12 +60,12 @@ def _terms(given: vfs_pb2.OpenGrantRequest | AgentTerms, person: Person, /, **ru
     access = {each.namespace: frozenset(map(Op.from_proto, each.ops)) for each in given.access}
     if not all(ops.issubset(VERBS) for ops in access.values()):
         raise Invalid(f"The agent asks for an op that is for people; give it only {', '.join(VERBS)}.")
-    return validated(
+    return validate_model(
         Terms, run | {"person": person, "scope": scope, "scope_ref": scope_ref, "access": access}, "run"
     )
 
 
-def credential_of(signed: Signed) -> vfs_pb2.Credential:
+def credential_of(signed: SignedToken) -> vfs_pb2.Credential:
     credential = vfs_pb2.Credential(token=signed.token)
     credential.expire_time.FromSeconds(signed.expires_at)
     return credential

@@ -1,6 +1,5 @@
 import gc
 
-from chambers_core.collector import collector_paused
 from chambers_docedit.engine.document import Document
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.views.options import ReadOptions
@@ -10,6 +9,7 @@ from chambers_word.reading.story_reader import StoryReader
 from chambers_word.tree import Node
 from chambers_word.writing.story_writer import StoryWriter
 from tests.support.editing import delete, edit, word_file
+from tests.support.gateway import gc_disabled
 from tests.support.word_markup import LIST, NUMBERED, p
 
 
@@ -35,7 +35,7 @@ def test_a_finished_file_is_freed_without_waiting_for_the_collector():
     """doc-edit exempts open documents from collection, so a ring would outlast its place in the cache."""
     work_on_a_file()
     gc.collect()
-    with collector_paused():
+    with gc_disabled():
         before = large_things()
         work_on_a_file()
         assert large_things() == before

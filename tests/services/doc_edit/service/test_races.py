@@ -8,7 +8,6 @@ from hashlib import sha256
 import pytest
 
 from chambers.vfs.v1 import verbs_pb2
-from chambers_core.collector import collector_paused
 from chambers_core.database import Database
 from chambers_core.errors import Conflict
 from chambers_docedit.api import service as library
@@ -18,7 +17,7 @@ from chambers_docedit.yjs.replica import Replica
 from chambers_vfs.ops import Op
 from tests.support.doc_edit import ROOT, running_doc_edit
 from tests.support.editing import edit, word_file
-from tests.support.gateway import eventually
+from tests.support.gateway import eventually, gc_disabled
 from tests.support.typists import Typist
 
 FILE = word_file("Pay within 14 days.", "The term is one year.")
@@ -121,7 +120,7 @@ async def test_a_long_document_that_leaves_the_cache_is_freed(trust, tmp_path, l
         path = await service.upload(FILE)
         await service.push(path, b"\0\0")
         yjs = weakref.ref(loaded[0]()._doc)
-        with collector_paused():
+        with gc_disabled():
             await service.texts(await service.upload(FILE))
             await eventually(lambda: yjs() is None)
 

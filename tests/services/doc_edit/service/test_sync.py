@@ -6,8 +6,8 @@ import grpc
 import pytest
 
 from chambers.docedit.v1 import docedit_pb2 as pb
-from chambers_core.channels import connect
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound
+from chambers_core.rpc.channels import connect
 from chambers_docedit import app
 from chambers_docedit.api import messages
 from chambers_docedit.storage import store

@@ -10,7 +10,7 @@ from chambers_cli.local.services import Service
 from chambers_cli.local.supervisor import LocalServices
 from chambers_cli.screen import print_json, say, say_columns
 from chambers_client import Chambers
-from chambers_core.channels import connect
+from chambers_core.rpc.channels import connect
 from chambers_runtime.framework.langfuse.settings import LangfuseSettings
 from chambers_vfs.client import Vfs
 

@@ -8,11 +8,11 @@ from typing import Self
 
 from pydantic import ValidationError
 
+from chambers_core.auth.keys import generate_key_pair
+from chambers_core.auth.people import Issuer, PersonToken
+from chambers_core.auth.tokens import SignedToken, Signer
 from chambers_core.errors import Invalid
-from chambers_core.keys import new_key_pair
-from chambers_core.people import Issuer, PersonToken
-from chambers_core.tokens import Signed, Signer
-from chambers_core.validation import problems
+from chambers_core.validation import describe_errors
 from chambers_vfs.paths import check_segment
 
 _ISSUER = "chambers-local"
@@ -54,14 +54,14 @@ class LocalKeys:
         principal: str = "lawyer",
         name: str | None = None,
         org: str | None = None,
-    ) -> Signed:
+    ) -> SignedToken:
         named = {"sub": person, "firm": firm, "org": org or firm}
         try:
             claims = PersonToken.model_validate(
                 {"iss": _ISSUER, "principal": principal, "name": name, **named}
             )
         except ValidationError as error:
-            raise Invalid(f"That does not describe a person ({problems(error)}); mend it.") from None
+            raise Invalid(f"That does not describe a person ({describe_errors(error)}); mend it.") from None
         for scope_ref in named.values():
             check_segment(scope_ref)
         return Signer(self.private("identity")).sign(claims)
@@ -73,7 +73,7 @@ class LocalKeys:
         try:
             for holder in _HOLDERS:
                 for file, pem in zip(
-                    (draft.private(holder), draft.public(holder)), new_key_pair(), strict=True
+                    (draft.private(holder), draft.public(holder)), generate_key_pair(), strict=True
                 ):
                     file.touch(mode=0o600)
                     file.write_bytes(pem)

@@ -24,7 +24,7 @@ def with_log(message: str, data: Path) -> str:
 def logs_with(data: Path, fault: str = "") -> list[Path]:
     """Those that tell of the fault with this id, or else of any."""
     logs = (log_of(data, service) for service in Service)
-    return [log for log in logs if log.is_file() and f'"Fault {fault}' in tail_of(log)]
+    return [log for log in logs if log.is_file() and f'"Internal error {fault}' in tail_of(log)]
 
 
 def tail_of(log: Path, since: int = 0) -> str:

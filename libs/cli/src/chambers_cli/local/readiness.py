@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from chambers_cli.local.children import Child
 from chambers_cli.local.ports import Addresses
 from chambers_cli.local.services import NAMESPACES, Service
-from chambers_core.channels import connect
 from chambers_core.errors import Unavailable
 from chambers_core.probe import is_ready
+from chambers_core.rpc.channels import connect
 from chambers_vfs.client import Vfs
 
 _PATIENCE_SECONDS = 120

@@ -11,9 +11,8 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from pydantic_core import to_json
 
-from chambers_core.channels import connect
-from chambers_core.errors import Unavailable
-from chambers_core.statuses import as_expected
+from chambers_core.errors import Unavailable, as_chambers_error
+from chambers_core.rpc.channels import connect
 from chambers_runtime.agents.lawrence.agent import agent as lawrence
 from chambers_runtime.framework.run_vfs import RunVfs, VfsActivity
 from chambers_runtime.framework.tools import Tool, parse_arguments
@@ -69,7 +68,7 @@ class _Verbs:
         try:
             result = await call_verb(Op(tool.name), vfs, arguments)
         except Exception as error:
-            why = as_expected(error).message
+            why = as_chambers_error(error).message
             if isinstance(error, Unavailable) and not tool.read_only:
                 why = f"{why} {WRITE_OUTCOME_UNKNOWN}"
             return types.CallToolResult(content=[types.TextContent(text=why)], is_error=True)

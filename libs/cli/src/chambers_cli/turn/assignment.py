@@ -13,7 +13,7 @@ from chambers_cli.local.throw_away import throw_away_services
 from chambers_cli.turn.following import follow
 from chambers_cli.turn.outcome import Outcome
 from chambers_cli.turn.report import Report
-from chambers_core.channels import connect
+from chambers_core.rpc.channels import connect
 from chambers_vfs.client import Vfs
 
 _FIRM = "local"

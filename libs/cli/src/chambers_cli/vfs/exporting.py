@@ -7,9 +7,9 @@ from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
 from chambers_cli.connection import address_of
 from chambers_cli.local.services import Service
-from chambers_core.channels import bearing, connect
 from chambers_core.errors import Invalid
-from chambers_core.statuses import calling
+from chambers_core.rpc.channels import bearer_metadata, connect
+from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.client import Vfs, sendable
 from chambers_vfs.ops import Op
 
@@ -27,8 +27,8 @@ async def export_to(
     )
     ticket = await vfs.ticket(path, Op.DOWNLOAD)
     async with connect(address_of(Service.DOC_EDIT, data)) as channel:
-        with calling("doc-edit"):
-            stream = DocEditServiceStub(channel).Export(request, metadata=bearing(ticket.token))
+        with translate_errors("doc-edit"):
+            stream = DocEditServiceStub(channel).Export(request, metadata=bearer_metadata(ticket.token))
             pieces: list[pb.ExportResponse] = [piece async for piece in stream]
     out.writelines(piece.data for piece in pieces)
     return pieces[0]

@@ -1,7 +1,7 @@
 """The sample matter, for the page to open."""
 
 from chambers_cli import sample
-from chambers_core.channels import connect
+from chambers_core.rpc.channels import connect
 from chambers_vfs.client import Vfs
 
 

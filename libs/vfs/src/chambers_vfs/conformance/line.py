@@ -9,9 +9,9 @@ import grpc
 
 from chambers.adapter.v1 import adapter_pb2
 from chambers.adapter.v1.adapter_pb2_grpc import AdapterServiceStub
-from chambers_core.channels import bearing
-from chambers_core.keys import read_private_key
-from chambers_core.tokens import Signer
+from chambers_core.auth.keys import read_private_key
+from chambers_core.auth.tokens import Signer
+from chambers_core.rpc.channels import bearer_metadata
 from chambers_vfs.conformance.failures import Refusal
 from chambers_vfs.tickets import DescribeCredential
 
@@ -27,13 +27,13 @@ class Line:
 
     def describe(self) -> Awaitable[adapter_pb2.DescribeResponse]:
         return self.send(
-            "Describe", adapter_pb2.DescribeRequest(), self.signer.token_for(DescribeCredential())
+            "Describe", adapter_pb2.DescribeRequest(), self.signer.cached_token(DescribeCredential())
         )
 
     async def send(self, rpc: str, request: object, token: str) -> Any:
         """The response, or the list of them if they come as a stream. An empty token is not sent."""
         with refusals_of(rpc):
-            metadata = bearing(token) if token else ()
+            metadata = bearer_metadata(token) if token else ()
             call = getattr(self._stub, rpc)(request, metadata=metadata, timeout=TIMEOUT_SECONDS)
             return [piece async for piece in call] if rpc in ("Download", "Export") else await call
 

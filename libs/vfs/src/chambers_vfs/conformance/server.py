@@ -4,8 +4,8 @@ from grpc import StatusCode
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from chambers.adapter.v1.adapter_pb2 import DescribeRequest
+from chambers_core.auth.tokens import RuntimeCredential
 from chambers_core.errors import Invalid, Unavailable
-from chambers_core.tokens import RuntimeCredential
 from chambers_vfs.conformance.failures import Failed, Refusal, refused, require
 from chambers_vfs.conformance.line import TIMEOUT_SECONDS, Line, refusals_of
 from chambers_vfs.namespaces import Namespace
@@ -47,7 +47,7 @@ async def describe_credential(line: Line) -> None:
     unfit = {
         "no token": "",
         "an expired token": line.signer.sign(DescribeCredential(), lifetime=-30).token,
-        "another kind of token": line.signer.token_for(RuntimeCredential()),
+        "another kind of token": line.signer.cached_token(RuntimeCredential()),
     }
     for what, token in unfit.items():
         call = line.send("Describe", DescribeRequest(), token)

@@ -3,8 +3,8 @@
 import pathlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 
-from chambers_core.channels import connect
 from chambers_core.errors import Invalid
+from chambers_core.rpc.channels import connect
 from chambers_vfs.conformance import server
 from chambers_vfs.conformance.checks import (
     admitting,

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from pydantic import SecretStr
 
-from chambers_core.channels import connect
+from chambers_core.auth.keys import generate_key_pair
 from chambers_core.errors import NotFound
-from chambers_core.keys import new_key_pair
+from chambers_core.rpc.channels import connect
 from chambers_vfs.conformance.line import Line
 from chambers_vfs.conformance.report import Report
 from chambers_vfs.conformance.server import namespaces_on
@@ -46,7 +46,7 @@ async def on_trial(
     `database` is a PostgreSQL URL. CHAMBERS_DATABASE is never used, since it may name a real one.
     """
     private, public = folder / "gateway.key", folder / "gateway.pub"
-    for file, pem in zip((private, public), new_key_pair(), strict=True):
+    for file, pem in zip((private, public), generate_key_pair(), strict=True):
         file.touch(mode=0o600)
         file.write_bytes(pem)
     settings = AdapterSettings(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from chambers.vfs.v1 import verbs_pb2
-from chambers_core.people import Person, Principal
+from chambers_core.auth.people import Person, Principal
 from chambers_vfs.bodies import Body, json_of, object_from
 from chambers_vfs.callers import Caller
 from chambers_vfs.conformance.failures import require
@@ -66,7 +66,7 @@ class Visitor:
     async def send(self, op: Op, request: Any, *, under: Path | None = None) -> Any:
         """With a ticket for `under`, or else for the request's own path."""
         ticket = self.ticket(op, under or Path.parse(request.path))
-        return await self.line.send(op.title(), request, self.line.signer.token_for(ticket))
+        return await self.line.send(op.title(), request, self.line.signer.cached_token(ticket))
 
     async def read(self, path: Path, page_token: str = "") -> Page:
         request = verbs_pb2.ReadRequest(path=str(path), page_token=page_token)

@@ -5,10 +5,10 @@ import pathlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from chambers_core.channels import Context, bearer_of
+from chambers_core.auth.tokens import VerifiedToken, Verifier
 from chambers_core.errors import Denied
 from chambers_core.requests import RequestKey
-from chambers_core.tokens import Verified, Verifier
+from chambers_core.rpc.channels import Context, bearer_token
 from chambers_vfs.callers import Caller
 from chambers_vfs.kit.sources import SourceFile
 from chambers_vfs.ops import Op
@@ -93,12 +93,12 @@ class TicketCheck:
         """For a second ticket, which comes in the request itself."""
         return call_under(self._verifier.verify(ticket), path, *ops)
 
-    def ticket_of(self, context: Context) -> Verified[Ticket]:
+    def ticket_of(self, context: Context) -> VerifiedToken[Ticket]:
         """For a call whose path comes later. Give it to `call_under` then."""
-        return self._verifier.verify(bearer_of(context))
+        return self._verifier.verify(bearer_token(context))
 
 
-def call_under(verified: Verified[Ticket], path: str, *ops: Op) -> Call:
+def call_under(verified: VerifiedToken[Ticket], path: str, *ops: Op) -> Call:
     ticket, asked = verified.claims, Path.parse(path)
     if ticket.op not in ops or not ticket.path.covers(asked):
         raise Denied("The ticket is for another op or path; ask the gateway for one that fits this call.")

@@ -11,7 +11,7 @@ from typing import Any, get_args, get_type_hints
 from pydantic import BaseModel, ValidationError
 
 from chambers_core.errors import Denied, Invalid
-from chambers_core.validation import problems
+from chambers_core.validation import describe_errors
 from chambers_vfs.bodies import object_from
 from chambers_vfs.kit.adapter import Adapter, NoOptions
 from chambers_vfs.kit.calls import Call
@@ -48,7 +48,7 @@ class Method:
             body = self.model.model_validate(object_from(text))
         except ValidationError as error:
             raise Invalid(
-                f"The {call.op} does not fit the schema of {call.path.namespace} ({problems(error)}); "
+                f"The {call.op} does not fit the schema of {call.path.namespace} ({describe_errors(error)}); "
                 "mend it and send it again."
             ) from None
         if any(path not in call.sources for name in self.path_fields for path in _paths(getattr(body, name))):

@@ -8,8 +8,8 @@ from typing import IO
 
 import sqlalchemy as sa
 
+from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.requests import RequestKey
-from chambers_core.shares import Allowance
 
 MIGRATIONS = pathlib.Path(__file__).with_name("migrations")
 ABANDONED_AFTER_SECONDS = 3600
@@ -22,7 +22,9 @@ def received(connection: sa.Connection, key: RequestKey) -> int:
     return connection.scalar(sa.select(_uploads.c.received).filter_by(id=_id(key))) or 0
 
 
-def add(connection: sa.Connection, key: RequestKey, offset: int, data: bytes, allowance: Allowance) -> int:
+def add(
+    connection: sa.Connection, key: RequestKey, offset: int, data: bytes, allowance: ConcurrencyLimiter
+) -> int:
     """Store what is new in the piece, if it follows on from what is here, and say how much is here."""
     start, end = received(connection, key), offset + len(data)
     if not offset <= start < end:

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 
 from chambers.adapter.v1 import adapter_pb2, adapter_pb2_grpc
 from chambers.vfs.v1 import verbs_pb2
-from chambers_core.channels import Context, bearer_of
+from chambers_core.auth.tokens import Verifier
 from chambers_core.errors import Denied, Invalid
-from chambers_core.tokens import Verifier
+from chambers_core.rpc.channels import Context, bearer_token
 from chambers_vfs.bodies import json_of
 from chambers_vfs.kit.adapter import Adapter
 from chambers_vfs.kit.calls import Call, MatterCall, TicketCheck, call_under
@@ -37,7 +37,7 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
     async def Describe(
         self, request: adapter_pb2.DescribeRequest, context: Context
     ) -> adapter_pb2.DescribeResponse:
-        self._gateway.verify(bearer_of(context))
+        self._gateway.verify(bearer_token(context))
         return adapter_pb2.DescribeResponse(namespaces=self._namespaces)
 
     async def Read(self, request: verbs_pb2.ReadRequest, context: Context) -> verbs_pb2.ReadResponse:

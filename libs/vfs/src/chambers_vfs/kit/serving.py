@@ -7,11 +7,11 @@ from contextlib import asynccontextmanager
 from pydantic import PositiveInt
 
 from chambers.adapter.v1.adapter_pb2_grpc import add_AdapterServiceServicer_to_server
-from chambers_core.chores import SWEEP_SECONDS, every, meanwhile
+from chambers_core.concurrency.background import CLEANUP_SECONDS, background_tasks, run_periodically
+from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.database import Database
-from chambers_core.serving import Api, listening
+from chambers_core.serving import Api, grpc_server
 from chambers_core.settings import ServiceSettings
-from chambers_core.shares import Allowance
 from chambers_vfs.kit.adapter import Adapter
 from chambers_vfs.kit.pieces import MIGRATIONS
 from chambers_vfs.kit.servicer import AdapterServicer
@@ -34,14 +34,16 @@ async def serve(
 
     Give their `database`, if they have one, so that health checks reflect it and old requests are forgotten.
     """
-    allowance = Allowance("unfinished uploads", settings.uploads_per_person, settings.uploads_per_firm)
+    allowance = ConcurrencyLimiter(
+        "unfinished uploads", settings.uploads_per_person, settings.uploads_per_firm
+    )
     # Apart from the adapters' own, so that a large upload holds up none of their writes.
     with Database(settings.database_url("uploads"), MIGRATIONS) as pieces:
         spool = Spool(pieces, settings.data / "uploads", allowance)
         servicer = AdapterServicer(adapters, settings.gateway_public_key, settings.data, spool)
         api = Api("chambers.adapter.v1.AdapterService", add_AdapterServiceServicer_to_server, servicer)
         async with (
-            meanwhile(every(SWEEP_SECONDS, spool.sweep)),
-            listening(settings, api, *others, database=database) as address,
+            background_tasks(run_periodically(CLEANUP_SECONDS, spool.sweep)),
+            grpc_server(settings, api, *others, database=database) as address,
         ):
             yield address

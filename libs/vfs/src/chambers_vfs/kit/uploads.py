@@ -13,10 +13,10 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from chambers.vfs.v1.verbs_pb2 import UploadRequest
+from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.database import Database
 from chambers_core.errors import Invalid, TooLarge, Unavailable
 from chambers_core.requests import RequestKey
-from chambers_core.shares import Allowance
 from chambers_vfs.kit import pieces
 from chambers_vfs.paths import check_segment
 from chambers_vfs.results import LARGEST_FILE_BYTES, LONGEST_FILE_NAME
@@ -36,7 +36,7 @@ class Upload:
 class Spool:
     """The last piece is never stored, so a file that comes in one costs the database no write."""
 
-    def __init__(self, database: Database, folder: pathlib.Path, allowance: Allowance) -> None:
+    def __init__(self, database: Database, folder: pathlib.Path, allowance: ConcurrencyLimiter) -> None:
         self._database = database
         self._folder = folder
         self._allowance = allowance

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Set
 
-from chambers_core.collector import collector_paused
 from chambers_word.ids import suggestion_number
 from chambers_word.tree import BODY, Node, Span, Stories
 
@@ -21,7 +20,6 @@ def is_positional(node_id: str) -> bool:
 class Index:
     """Nodes change only through `Document`, which keeps this true."""
 
-    @collector_paused()
     def __init__(self, stories: Stories) -> None:
         self.stories = stories
         self.last_suggestion = 0

@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar, TypeVarTuple
 
+from chambers_core.concurrency.processes import ProcessPool
 from chambers_core.errors import TooLarge, Unavailable
-from chambers_core.processes import Processes
 from chambers_readers.extraction import TOO_BIG, Extraction, extract
 from chambers_readers.limits import bounded
 from chambers_vfs.kit import SourceFile
@@ -28,7 +28,7 @@ _ABANDONED_AFTER_SECONDS = 3600
 class Workshop:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._processes = Processes(_PROCESSES)
+        self._processes = ProcessPool(_PROCESSES)
         self.sweep()
 
     def sweep(self) -> None:

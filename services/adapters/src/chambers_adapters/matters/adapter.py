@@ -22,7 +22,7 @@ from chambers_adapters.records.record import Shelf, stamp_of
 from chambers_core.database import Database
 from chambers_core.errors import Invalid, NotFound
 from chambers_core.requests import once
-from chambers_core.words import words_asked
+from chambers_core.words import query_words
 from chambers_readers.extraction import Extraction
 from chambers_vfs.kit import Adapter, Call, Created, Entry, File, Listing, MatterCall, NoOptions, Page, Write
 from chambers_vfs.namespaces import MATTERS
@@ -66,7 +66,7 @@ class Matters(Adapter):
 
     async def list(self, call: Call, query: str, page_token: str) -> Listing:
         _require_firm_root(call)
-        if not (words := words_asked(query)) and query.strip():
+        if not (words := query_words(query)) and query.strip():
             return Listing(entries=[])
         after = position_in(page_token, _AFTER, call.path, query) or ""
         found = await self._database.read(

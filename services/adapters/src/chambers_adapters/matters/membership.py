@@ -5,9 +5,9 @@ import pathlib
 from chambers.adapter.v1 import membership_pb2, membership_pb2_grpc
 from chambers.vfs.v1.staffing_pb2 import AssignRequest, AssignResponse
 from chambers_adapters.matters import custody, staffing
-from chambers_core.channels import Context, bearer_of
+from chambers_core.auth.tokens import Verifier
 from chambers_core.database import Database
-from chambers_core.tokens import Verifier
+from chambers_core.rpc.channels import Context, bearer_token
 from chambers_vfs.kit import TicketCheck
 from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.ops import Op
@@ -24,7 +24,7 @@ class MembershipServicer(membership_pb2_grpc.MembershipServiceServicer):
     async def Check(
         self, request: membership_pb2.CheckRequest, context: Context
     ) -> membership_pb2.CheckResponse:
-        about = self._gateway.verify(bearer_of(context)).claims
+        about = self._gateway.verify(bearer_token(context)).claims
         place = await self._database.read(staffing.place_of, about.firm, about.person, request.matter)
         response = membership_pb2.CheckResponse(walled=bool(place and place.walled))
         if place and place.member and not place.walled:

@@ -19,7 +19,7 @@ from chambers_adapters.records.bodies import Row
 from chambers_adapters.records.record import Record, place_of
 from chambers_adapters.records.values import LONGEST_TEXT
 from chambers_core.errors import Invalid, TooLarge
-from chambers_core.validation import problems
+from chambers_core.validation import describe_errors
 from chambers_readers.decoding import encoding_of
 from chambers_vfs.kit import Upload
 
@@ -53,7 +53,7 @@ def rows_in(file: Upload, model: type[R]) -> Iterator[R]:
         try:
             yield model.model_validate(_sorted_out(cells, field_of))
         except ValidationError as error:
-            raise Invalid(f"{where} is wrong ({problems(error)}). {_NOTHING_LOADED}") from None
+            raise Invalid(f"{where} is wrong ({describe_errors(error)}). {_NOTHING_LOADED}") from None
 
 
 def records_in(rows: Iterable[Row], stamp: dict[str, str]) -> list[Record]:

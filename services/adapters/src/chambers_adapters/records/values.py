@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 from pydantic_core import PydanticCustomError
 
-from chambers_core.patterns import NO_NUL, ONE_LINE, SLUG, Matching
+from chambers_core.patterns import NO_NUL, ONE_LINE, SLUG, TextPattern
 
 LONGEST_TEXT = 200_000
 
@@ -55,7 +55,9 @@ Slug = Annotated[str, StringConstraints(max_length=64), SLUG]
 Mailbox = Annotated[Line, AfterValidator(_mailbox)]
 Amount = Annotated[str, BeforeValidator(_amount)]
 Currency = Annotated[
-    str, StringConstraints(to_upper=True), Matching(r"^[A-Za-z]{3}$", "give its three letters, such as GBP")
+    str,
+    StringConstraints(to_upper=True),
+    TextPattern(r"^[A-Za-z]{3}$", "give its three letters, such as GBP"),
 ]
 Version = Annotated[str, Field(max_length=20, coerce_numbers_to_str=True)]
 AnyCase = BeforeValidator(_lower)

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
+from chambers_core.auth.people import Person
 from chambers_core.errors import Unavailable
-from chambers_core.people import Person
 from chambers_runtime.framework.readings import Readings
 from chambers_runtime.framework.run_vfs import RunVfs
 from chambers_vfs.paths import Path

@@ -17,10 +17,10 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from chambers_core.auth.people import Name, Principal
 from chambers_core.errors import Invalid
-from chambers_core.patterns import Matching
-from chambers_core.people import Name, Principal
-from chambers_core.validation import problems
+from chambers_core.patterns import TextPattern
+from chambers_core.validation import describe_errors
 from chambers_runtime.framework.hooks import Hook
 from chambers_runtime.framework.prompts import Prompt, PromptText
 from chambers_runtime.framework.tools import Tool, tool
@@ -40,7 +40,9 @@ class AgentDefinition(BaseModel):
     slug: Annotated[
         str,
         Field(max_length=63),
-        Matching(r"^[a-z][a-z0-9]*(-[a-z0-9]+)*$", "use lower-case words with hyphens, as in lease-review"),
+        TextPattern(
+            r"^[a-z][a-z0-9]*(-[a-z0-9]+)*$", "use lower-case words with hyphens, as in lease-review"
+        ),
     ]
     prompt: InstanceOf[Prompt]
     name: Name
@@ -195,7 +197,7 @@ def define_agent(
     try:
         return AgentDefinition.model_validate(fields)
     except ValidationError as error:
-        raise _mistake(slug, problems(error)) from None
+        raise _mistake(slug, describe_errors(error)) from None
 
 
 def _mistake(slug: str, what: str) -> Invalid:

@@ -8,8 +8,8 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
+from chambers_core.auth.people import Person
 from chambers_core.errors import Denied, Invalid, NotFound
-from chambers_core.people import Person
 from chambers_runtime.framework.definition import AgentDefinition
 
 SHIPPED = Path(__file__).parent.with_name("agents")

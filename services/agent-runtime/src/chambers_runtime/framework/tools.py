@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, PydanticUserError, ValidationError, 
 from pydantic_core import from_json, to_json
 
 from chambers_core.errors import Invalid
-from chambers_core.validation import problems
+from chambers_core.validation import describe_errors
 from chambers_runtime.framework.context import RunContext
 from chambers_runtime.framework.readings import Reading
 from chambers_runtime.models.protocol import Json
@@ -88,7 +88,9 @@ def validate_arguments(model: type[M], arguments: Json) -> M:
     try:
         return model.model_validate(given)
     except ValidationError as error:
-        raise Invalid(f"The arguments are wrong ({problems(error)}); mend them and call again.") from None
+        raise Invalid(
+            f"The arguments are wrong ({describe_errors(error)}); mend them and call again."
+        ) from None
 
 
 def _typed(function: Function, *, read_only: bool, approval: bool) -> Tool:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Protocol
 from pydantic import BaseModel
 
 from chambers_core.errors import Unavailable
-from chambers_core.patterns import Matching
+from chambers_core.patterns import TextPattern
 
 Json = dict[str, Any]
 
@@ -16,7 +16,7 @@ ATTACHED = "Attached to this message:"
 CONTEXT_TAG = "<context>"
 """Opens the first block of each turn."""
 
-ModelName = Annotated[str, Matching(r"^anthropic/[\w.-]+$", "write it as anthropic/claude-sonnet-4.6")]
+ModelName = Annotated[str, TextPattern(r"^anthropic/[\w.-]+$", "write it as anthropic/claude-sonnet-4.6")]
 """Such as `anthropic/claude-sonnet-4.6`."""
 
 DELTA_TEXT = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}

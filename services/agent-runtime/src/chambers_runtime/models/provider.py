@@ -1,12 +1,10 @@
 """Which model answers a run."""
 
 import asyncio
-import gc
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Self
 
-from chambers_core.collector import collector_paused
 from chambers_core.errors import Unavailable
 from chambers_runtime.models.protocol import Model
 from chambers_runtime.models.scripted import ScriptedModel
@@ -55,9 +53,6 @@ class ModelProvider:
 
 @cache
 def _load() -> "type[Anthropic]":
-    with collector_paused():
-        from chambers_runtime.models.claude import Anthropic
+    from chambers_runtime.models.claude import Anthropic
 
-        # Otherwise each full collection would search the SDK's thousands of classes, and stall every stream.
-        gc.freeze()
     return Anthropic

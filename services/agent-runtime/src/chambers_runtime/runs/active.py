@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Self
 
-from chambers_core.chores import SWEEP_SECONDS, every
+from chambers_core.concurrency.background import CLEANUP_SECONDS, run_periodically
+from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.errors import ChambersError, Unavailable
-from chambers_core.shares import Allowance
 from chambers_runtime.runs.run import Run
 from chambers_runtime.runs.state import Leases
 from chambers_runtime.runs.storage import runs as store
@@ -33,7 +33,7 @@ class ActiveRuns:
         self._runs: dict[str, Run] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._starting: dict[int, RunRecord] = {}
-        self._allowance = Allowance("runs going", settings.runs_per_person, settings.runs_per_firm)
+        self._allowance = ConcurrencyLimiter("runs going", settings.runs_per_person, settings.runs_per_firm)
         self._is_stopping = False
 
     def get(self, run_id: str) -> Run | None:
@@ -65,10 +65,10 @@ class ActiveRuns:
             run.abandon(Unavailable(STOPPING))
 
     async def __aenter__(self) -> Self:
-        self._spawn(every(_HEED_SECONDS, self._heed))
-        self._spawn(every(self._leases.seconds / 4, self._renew))
-        self._spawn(every(self._settings.heartbeat_seconds, self._beat))
-        self._spawn(every(SWEEP_SECONDS, lambda: self._database.write(thread_store.purge)))
+        self._spawn(run_periodically(_HEED_SECONDS, self._heed))
+        self._spawn(run_periodically(self._leases.seconds / 4, self._renew))
+        self._spawn(run_periodically(self._settings.heartbeat_seconds, self._beat))
+        self._spawn(run_periodically(CLEANUP_SECONDS, lambda: self._database.write(thread_store.purge)))
         return self
 
     async def __aexit__(self, *_: object) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_core.people import Person
+from chambers_core.auth.people import Person
 from chambers_runtime.framework.context import RunContext
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.opening import opening_of

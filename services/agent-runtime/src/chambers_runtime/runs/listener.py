@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from chambers.agent.v1 import agent_pb2 as pb
+from chambers_core.auth.people import Person
 from chambers_core.database import Database
 from chambers_core.errors import ChambersError
-from chambers_core.people import Person
 from chambers_runtime.runs.active import POLL_SECONDS, ActiveRuns
 from chambers_runtime.runs.feed import is_idle_rewind, unseen
 from chambers_runtime.runs.run import Run

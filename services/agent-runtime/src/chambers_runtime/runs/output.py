@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from chambers_core.errors import Invalid
-from chambers_core.validation import problems
+from chambers_core.validation import describe_errors
 from chambers_runtime.framework.context import RunContext
 
 _FENCED = re.compile(r"^```(?:json)?[ \t]*\n(.*)\n```\s*\Z", re.DOTALL | re.MULTILINE)
@@ -36,4 +36,4 @@ def output_of(model: type[BaseModel] | None, answer: str, run: RunContext) -> An
     try:
         return model.model_validate_json(fenced[1] if fenced else answer, context=run)
     except ValidationError as error:
-        raise Invalid(f"It does not fit the schema ({problems(error)}).") from None
+        raise Invalid(f"It does not fit the schema ({describe_errors(error)}).") from None

@@ -5,8 +5,7 @@ import time
 from dataclasses import replace
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_core.errors import ChambersError
-from chambers_core.statuses import as_expected
+from chambers_core.errors import ChambersError, as_chambers_error
 from chambers_runtime.framework.hooks import Ending
 from chambers_runtime.runs.dependencies import RunDependencies
 from chambers_runtime.runs.loop import Loop
@@ -54,7 +53,7 @@ class Run:
         try:
             await (self._finish() if self._progress.ending else self._ledger.pause())
         except Exception as error:
-            self.feed.close(as_expected(error))
+            self.feed.close(as_chambers_error(error))
 
     async def _finish(self) -> None:
         agent, context = self._outfit.agent, self._outfit.context
@@ -73,13 +72,13 @@ class Run:
                     self._fail(error)
                     ending = self._ending()
                 else:
-                    as_expected(error)
+                    as_chambers_error(error)
         has_output = agent.output and ending.output is not None
         await self._ledger.finish(ending.output.model_dump_json(by_alias=True) if has_output else "")
         self._reported = ending
 
     def _fail(self, error: Exception) -> None:
-        self._progress.ending, self._progress.error = pb.FINISH_REASON_ERROR, as_expected(error).message
+        self._progress.ending, self._progress.error = pb.FINISH_REASON_ERROR, as_chambers_error(error).message
 
     def _ending(self) -> Ending:
         progress = self._progress

@@ -9,9 +9,9 @@ import grpc
 import sqlalchemy as sa
 
 from chambers.agent.v1 import agent_pb2 as pb
+from chambers_core.auth.people import Person
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Invalid, TooLarge
-from chambers_core.people import Person
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.registry import Registry
 from chambers_runtime.runs.active import POLL_SECONDS

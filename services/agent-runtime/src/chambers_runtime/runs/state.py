@@ -9,8 +9,8 @@ from typing import Self
 from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
+from chambers_core.auth.people import Person
 from chambers_core.database import Database
-from chambers_core.people import Person
 from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.framework.readings import Readings
 from chambers_runtime.models.protocol import Json

@@ -8,8 +8,7 @@ from itertools import takewhile
 from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_core.errors import ChambersError, DeniedForNow, Invalid, Unavailable
-from chambers_core.statuses import as_expected
+from chambers_core.errors import ChambersError, DeniedForNow, Invalid, Unavailable, as_chambers_error
 from chambers_runtime.framework.run_vfs import covers
 from chambers_runtime.framework.tools import ToolCall, ToolResult, parse_arguments
 from chambers_runtime.models.protocol import Json
@@ -135,7 +134,7 @@ class ToolRunner:
             result = room.fit(await self._run(call, approved=decision is not None))
             text, failed = result.text, False
         except Exception as error:
-            text = room.fit(ToolResult(as_expected(error).message)).text
+            text = room.fit(ToolResult(as_chambers_error(error).message)).text
             self._feed.put(failure_event(call.id, text))
             return result_block(call.id, text, failed=True)
         finally:

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
+from chambers_core.auth.people import Person
 from chambers_core.errors import Invalid, TooLarge
-from chambers_core.people import Person
-from chambers_core.validation import problems
+from chambers_core.validation import describe_errors
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.runs.storage.records import ThreadRecord
 from chambers_vfs.ops import Scope
@@ -38,7 +38,7 @@ def params_of(agent: AgentDefinition, turn: pb.Turn) -> Any:
     try:
         return agent.params.model_validate_json(turn.params_json or "{}")
     except ValidationError as error:
-        raise Invalid(f"The params are wrong ({problems(error)}); mend them and try again.") from None
+        raise Invalid(f"The params are wrong ({describe_errors(error)}); mend them and try again.") from None
 
 
 def run_id_of(person: Person, turn: pb.Turn) -> str:

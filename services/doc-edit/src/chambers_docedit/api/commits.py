@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from chambers_core.database import Database
-from chambers_core.requests import RequestKey, recall, remember
+from chambers_core.requests import RequestKey, find_result, store_result
 from chambers_docedit.api.watchers import Watchers
 from chambers_docedit.storage import store
 from chambers_docedit.storage.cache import OpenDocument
@@ -64,9 +64,9 @@ def _store(
     if answer:
         request, result = answer
         # Another replica may have answered this request with no change, which leaves the version as it was.
-        if recall(connection, request, type(result)) is not None:
+        if find_result(connection, request, type(result)) is not None:
             return False
-        remember(connection, request, result)
+        store_result(connection, request, result)
     if changed().update:
         store.append(connection, opened.key, opened.version + 1, changed())
     return True

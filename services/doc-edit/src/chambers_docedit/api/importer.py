@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from chambers_core.database import Database
 from chambers_core.errors import Invalid
-from chambers_core.requests import recall, remember
+from chambers_core.requests import find_result, store_result
 from chambers_docedit.api.create_request import CreateRequest
 from chambers_docedit.api.service import DocumentService
 from chambers_docedit.engine.create.new_document import (
@@ -43,7 +43,7 @@ class DocumentImporter:
 
     async def upload(self, call: Write, file: Upload) -> Created:
         key = DocumentKey.new(call.firm, call.path)
-        if first := await self._database.read(recall, call.request, Created):
+        if first := await self._database.read(find_result, call.request, Created):
             return first
         package = await asyncio.to_thread(file.location.read_bytes)
         event = NewVersion(
@@ -54,7 +54,7 @@ class DocumentImporter:
 
     async def create(self, call: Write, request: CreateRequest) -> Created:
         key = DocumentKey.new(call.firm, call.path)
-        if first := await self._database.read(recall, call.request, Created):
+        if first := await self._database.read(find_result, call.request, Created):
             return first
         source = SuggestionSource.AGENT if call.caller.run else SuggestionSource.PERSON
         order = DocumentSpec(request.markdown, request.fields or {}, call.caller.author, source)
@@ -100,10 +100,10 @@ class DocumentImporter:
             # would collide with it in PostgreSQL, and it would be repeated with all of them held back.
             with connection.begin_nested() as adding:
                 store.add(connection, key, title, file_name, package, event)
-                if first := recall(connection, call.request, Created):
+                if first := find_result(connection, call.request, Created):
                     adding.rollback()
                     return first
-            remember(connection, call.request, created)
+            store_result(connection, call.request, created)
             return created
 
         return await self._database.write(add)

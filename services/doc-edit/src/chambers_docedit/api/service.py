@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Invalid, TooLarge
-from chambers_core.requests import once, recall
+from chambers_core.requests import find_result, once
 from chambers_docedit.api.commits import Commits
 from chambers_docedit.api.watchers import Watchers
 from chambers_docedit.engine.compare.comparison import DEFAULT_AUTHOR, Comparison, compare_files
@@ -173,7 +173,7 @@ class DocumentService:
         self, call: Write, action: str, kind: type[R], planning: Callable[[OpenDocument], tuple[_Intent, R]]
     ) -> R:
         async def attempt(opened: OpenDocument) -> R | None:
-            if (first := await self._database.read(recall, call.request, kind)) is not None:
+            if (first := await self._database.read(find_result, call.request, kind)) is not None:
                 return first
             intent, result = await self._workers.aside(call.firm, partial(planning, opened))
             if not intent.change:

@@ -6,9 +6,9 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceServicer
-from chambers_core.channels import Context
 from chambers_core.database import Database
 from chambers_core.errors import Denied, Invalid, TooLarge
+from chambers_core.rpc.channels import Context
 from chambers_docedit.api import messages as encoding
 from chambers_docedit.api.messages import M, laid_out
 from chambers_docedit.api.service import DocumentService, key_of

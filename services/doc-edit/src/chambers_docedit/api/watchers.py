@@ -39,9 +39,9 @@ class Watchers:
         self._notices = None
         if settings.database:
             # Only now, since the driver is slow to import.
-            from chambers_core.notices import Notices
+            from chambers_core.db.notifications import NotificationChannel
 
-            self._notices = Notices(settings.database.get_secret_value(), "chambers_documents")
+            self._notices = NotificationChannel(settings.database.get_secret_value(), "chambers_documents")
         self._database = database
         self._bells: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
         self._closed = False
@@ -49,7 +49,7 @@ class Watchers:
     def wake(self, key: DocumentKey) -> None:
         self._ring(key.document)
         if self._notices:
-            self._notices.tell(key.document)
+            self._notices.publish(key.document)
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
@@ -57,7 +57,7 @@ class Watchers:
         async with AsyncExitStack() as stack:
             stack.callback(self._close)
             if self._notices:
-                await stack.enter_async_context(self._notices.exchanging(self._ring))
+                await stack.enter_async_context(self._notices.connect(self._ring))
             yield
 
     async def follow(

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Self, TypeVar
 from weakref import WeakValueDictionary
 
-from chambers_core.collector import collector_paused, exempt_newcomers
 from chambers_core.database import Database
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.storage import store
@@ -45,7 +44,6 @@ class OpenDocument:
     """False while the replica holds a change that the store may not."""
 
     @classmethod
-    @collector_paused()
     def load(cls, key: DocumentKey, package: bytes, log: list[LogEntry]) -> Self:
         replica = Replica.load([each.update for each in log], Definitions(Package.open(package)))
         opened = cls(key, replica, 2 * len(package), made_by_agent=bool(log[0].owner.agent))
@@ -53,7 +51,6 @@ class OpenDocument:
             opened.advance(logged)
         # Worked out now, so that they are exempted with the rest.
         _ = opened.document.labels, opened.document.folded
-        exempt_newcomers()
         return opened
 
     @property

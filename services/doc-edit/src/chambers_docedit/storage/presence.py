@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from chambers_core.people import Person
+from chambers_core.auth.people import Person
 from chambers_docedit.storage.keys import DocumentKey
 from chambers_docedit.storage.store import head
 from chambers_docedit.storage.tables import presence, rows_of

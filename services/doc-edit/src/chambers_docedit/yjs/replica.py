@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, Self
 
 from pycrdt import Doc, Map, TransactionEvent, XmlFragment
 
-from chambers_core.collector import collector_paused
 from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.steps import TOMBSTONE, MapName
@@ -46,7 +45,6 @@ class Replica:
         """If it is given a list, each later change is added to it, as Yjs took it in."""
 
     @classmethod
-    @collector_paused()
     def of(cls, document: EditableDocument) -> Self:
         replica = cls()
         replica.document = document
@@ -56,7 +54,6 @@ class Replica:
         return replica
 
     @classmethod
-    @collector_paused()
     def load(cls, updates: Sequence[bytes], definitions: Definitions) -> Self:
         replica = cls()
         replica.first_update = updates[0]

@@ -10,8 +10,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from grpc import StatusCode
 
 from chambers.adapter.v1.adapter_pb2 import DeliverRequest
-from chambers_core.people import PersonToken
-from chambers_core.tokens import Grant
+from chambers_core.auth.people import PersonToken
+from chambers_core.auth.tokens import Grant
 from chambers_vfs.bodies import json_of
 from chambers_vfs.conformance.checks import CALLED_OPS, called_ops, mended_by
 from chambers_vfs.conformance.failures import refused

@@ -26,7 +26,7 @@ async def export_erase_tickets(visitor: Visitor) -> None:
             f"{rpc} with no ticket", visitor.line.send(rpc, request, ""), StatusCode.UNAUTHENTICATED
         )
         for ticket in (visitor.ticket(other, root), visitor.ticket(op, _next_door(visitor).root)):
-            call = visitor.line.send(rpc, request, visitor.line.signer.token_for(ticket))
+            call = visitor.line.send(rpc, request, visitor.line.signer.cached_token(ticket))
             await refused(
                 f"{rpc} with a ticket to {ticket.op} {ticket.path}", call, StatusCode.PERMISSION_DENIED
             )

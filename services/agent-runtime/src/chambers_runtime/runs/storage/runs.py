@@ -9,9 +9,9 @@ import sqlalchemy as sa
 from pydantic_core import from_json, to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
+from chambers_core.auth.people import Person
 from chambers_core.errors import Conflict, NotFound, Unavailable
-from chambers_core.people import Person
-from chambers_core.requests import refuse_if_erased
+from chambers_core.requests import check_not_erased
 from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.runs.storage import threads as thread_store
 from chambers_runtime.runs.storage.records import (
@@ -173,7 +173,7 @@ def events(connection: sa.Connection, run: RunRecord, after: int) -> list[pb.Str
 
 
 def _refuse_erased(connection: sa.Connection, run: RunRecord, matters: Collection[str]) -> None:
-    refuse_if_erased(connection, run.firm, (f"threads://{matter}" for matter in matters))
+    check_not_erased(connection, run.firm, (f"threads://{matter}" for matter in matters))
 
 
 def _change(connection: sa.Connection, run: RunRecord, **changes: object) -> None:

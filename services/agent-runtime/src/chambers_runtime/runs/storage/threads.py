@@ -9,9 +9,9 @@ from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core import search
+from chambers_core.auth.people import Person
 from chambers_core.errors import Conflict, NotFound
-from chambers_core.people import Person
-from chambers_core.words import words_asked, words_in
+from chambers_core.words import query_words, words_in
 from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.runs.storage.records import RunRecord, ThreadRecord
 from chambers_runtime.runs.storage.tables import matching, runs, saves, threads
@@ -64,7 +64,7 @@ def latest(
     if wanted.query.strip():
         turns = runs.alias()
         # Each turn is indexed alone, and the words may have been said in different ones.
-        for word in words_asked(wanted.query) or [""]:
+        for word in query_words(wanted.query) or [""]:
             said_in = search.matches(connection, turns.c.search_row, (person.firm, person.id), word)
             query = query.where(threads.c.id.in_(sa.select(turns.c.thread).where(said_in)))
     if before:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from chambers_core.auth.people import Person
 from chambers_core.database import Database
 from chambers_core.errors import Invalid, NotFound
-from chambers_core.people import Person
 from chambers_runtime.runs.storage import threads as store
 from chambers_runtime.runs.storage.records import ThreadRecord
 from chambers_runtime.runs.threads.walls import MatterCheck, check_open, open_threads

@@ -5,7 +5,7 @@ from concurrent.futures.process import BrokenProcessPool
 
 from pydantic import DirectoryPath, Field, HttpUrl, SecretStr
 
-from chambers_core.processes import Processes
+from chambers_core.concurrency.processes import ProcessPool
 from chambers_core.settings import ServiceSettings
 from chambers_runtime.shared.authorities.results import NONE_LOADED, Sources
 
@@ -22,7 +22,7 @@ class Authorities:
     def __init__(self, settings: AuthoritySettings) -> None:
         self._settings = settings
         # One process, so that an index has one writer. It starts at the first search.
-        self._indexer = Processes(1)
+        self._indexer = ProcessPool(1)
 
     async def search(self, firm: str, query: str, limit: int) -> Sources:
         """Up to `limit` from each source, the firm's own first."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, StrictBool
 
 from chambers_core.errors import Invalid
-from chambers_core.patterns import Matching
+from chambers_core.patterns import TextPattern
 from chambers_runtime.framework.context import RunContext
 from chambers_runtime.framework.tools import tool
 
@@ -20,7 +20,7 @@ async def fill_form(
     form: Annotated[
         str,
         Field(description="As forms://<jurisdiction>/<form>."),
-        Matching("^forms://", "give a forms:// path"),
+        TextPattern("^forms://", "give a forms:// path"),
     ],
     values: Annotated[dict[str, StrictBool | Answer], Field(description="By field name.")],
     name: Annotated[str, Field(description="What to call the filled PDF.")],

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Set
 from functools import cache
 from typing import NamedTuple
 
-from chambers_core.collector import collector_paused
 from chambers_docedit.engine.compare.redline import Redline
 from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
@@ -48,7 +47,6 @@ class Comparison(NamedTuple):
     not_shown: list[str]
 
 
-@collector_paused()
 def compare_files(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> Comparison:
     """Each file counts as it would read with its tracked changes accepted."""
     check_author_name(author)

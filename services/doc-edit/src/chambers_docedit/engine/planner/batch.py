@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from chambers_core.collector import collector_paused
 from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner import commenting, withdrawing
@@ -48,7 +47,6 @@ class BatchPlan:
         return BatchResult(content_version_id=version, results=self.results, **vars(self.renumbering))
 
 
-@collector_paused()
 def plan_batch(
     document: EditableDocument, request: EditRequest, author: Author, *, version: str, date: str
 ) -> BatchPlan:

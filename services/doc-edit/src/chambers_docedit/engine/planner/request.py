@@ -9,7 +9,7 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from chambers_core.errors import Invalid
-from chambers_core.validation import validated
+from chambers_core.validation import validate_model
 from chambers_docedit.engine.planner.schema import ShortText, StrictModel
 from chambers_word.markup.elements import ILLEGAL_XML_CHARS
 from chambers_word.tree import Suggestion, SuggestionSource
@@ -32,7 +32,7 @@ class EditRequest(StrictModel):
 
 
 def parse_request(given: Any) -> EditRequest:
-    return validated(EditRequest, given, "edit request")
+    return validate_model(EditRequest, given, "edit request")
 
 
 _LONGEST_NAME = 255

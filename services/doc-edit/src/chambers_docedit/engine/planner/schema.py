@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
 from pydantic_core import PydanticCustomError
 
-from chambers_core.patterns import Matching
+from chambers_core.patterns import TextPattern
 from chambers_docedit.engine.model.text import fold
 from chambers_docedit.engine.planner.results import invalid
 from chambers_word.formatting.runs import HIGHLIGHTS
@@ -69,7 +69,7 @@ Explanation = Annotated[str, Field(max_length=2000), BeforeValidator(_writable),
 Href = Annotated[
     str,
     Field(max_length=2000),
-    Matching(HREF, "start it with https://, http:// or mailto:"),
+    TextPattern(HREF, "start it with https://, http:// or mailto:"),
     BeforeValidator(_writable),
 ]
 TextColour = Annotated[str, _colour(_INKS)]
@@ -103,7 +103,7 @@ class TargetedCommand(Command):
     occurrence: _Nth | None = None
     """Which match, from 1, when there are several."""
     expected_block_hash: (
-        Annotated[str, Matching("^[0-9a-fA-F]{8,64}$", "copy the hash from the map: 8 to 64 hex digits")]
+        Annotated[str, TextPattern("^[0-9a-fA-F]{8,64}$", "copy the hash from the map: 8 to 64 hex digits")]
         | None
     ) = None
     """The block's hash from the map, so that nothing lands if the block has changed."""

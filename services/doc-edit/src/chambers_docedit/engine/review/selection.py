@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from chambers_core.collector import collector_paused
 from chambers_core.errors import Conflict, NotFound
 from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
@@ -38,7 +37,6 @@ class DecisionPlan(NamedTuple):
     """Those left pending: someone has typed in them or in one that they go with, or advice conflicts."""
 
 
-@collector_paused()
 def plan_decision(
     document: EditableDocument, *choices: SelectOne | SelectMany, accept: bool | None
 ) -> DecisionPlan:

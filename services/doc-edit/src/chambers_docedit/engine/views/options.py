@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from chambers_core.errors import NotFound
-from chambers_core.validation import validated
+from chambers_core.validation import validate_model
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import place_of, section_of
 from chambers_docedit.engine.model.text import fold
@@ -32,7 +32,7 @@ class ReadOptions(StrictModel):
 
 
 def parse_options(given: Mapping[str, Any]) -> ReadOptions:
-    return validated(ReadOptions, given, "read")
+    return validate_model(ReadOptions, given, "read")
 
 
 def select_blocks(document: EditableDocument, options: ReadOptions) -> list[Node]:

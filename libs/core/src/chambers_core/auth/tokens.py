@@ -1,29 +1,29 @@
-"""Signing and checking the tokens that Chambers itself issues.
+"""Signs and verifies the tokens that Chambers itself issues.
 
-Each kind has its own `typ` header and audience, so none can stand in for another, even under one key.
+Each kind has its own `typ` header and audience, so none is accepted as another, even with the same key.
 """
 
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 import jwt
+from cachetools import TLRUCache
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from chambers_core.auth.keys import PublicKey, Reloader, read_private_key, read_public_keys
 from chambers_core.errors import Unauthenticated
-from chambers_core.expiring import ExpiringCache
-from chambers_core.keys import PublicKey, read_private_key, read_public_keys
-from chambers_core.rereading import Reread
 
-REMEMBERED_SECONDS = 5.0
-"""How long a signature, made or checked, is reused. A key that has been withdrawn goes on for no longer."""
+CACHE_SECONDS = 5.0
+"""How long a signed or verified token is cached, and so how long a withdrawn key can go on working."""
+_CACHE_SIZE = 4096
 
 
 class Claims(BaseModel):
-    """What a token says. A subclass is a kind of token."""
+    """A token's payload. Each subclass is one kind of token."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -38,7 +38,7 @@ class Claims(BaseModel):
 
 
 class RuntimeCredential(Claims):
-    """The runtime's word, under its own key, that it is the runtime. It opens grants, and reaches no data."""
+    """Signed by the runtime to prove its identity. It can open grants, but gives access to no data."""
 
     NOUN = "runtime credential"
     TYPE = "chambers-runtime+jwt"
@@ -59,10 +59,11 @@ class Grant(Claims):
 
 
 C = TypeVar("C", bound=Claims)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, repr=False)
-class Signed:
+class SignedToken:
     """A token, and its expiry in seconds since the epoch."""
 
     token: str
@@ -70,28 +71,27 @@ class Signed:
 
 
 @dataclass(frozen=True)
-class Verified(Generic[C]):
-    claims: C
+class VerifiedToken(Generic[T]):
+    claims: T
     expires_at: int
     token: str = field(repr=False)
 
 
 class Signer:
     def __init__(self, private_key: Path) -> None:
-        self._key = Reread(partial(read_private_key, private_key))
-        self._recent: ExpiringCache[Claims, Signed] = ExpiringCache()
+        self._key = Reloader(partial(read_private_key, private_key))
+        self._cache: TLRUCache[Claims, SignedToken] = token_cache()
 
-    def sign(self, claims: Claims, *, lifetime: int | None = None) -> Signed:
+    def sign(self, claims: Claims, *, lifetime: int | None = None) -> SignedToken:
         expires_at = int(time.time()) + (claims.LIFETIME_SECONDS if lifetime is None else lifetime)
         payload = claims.model_dump(mode="json") | {"aud": claims.audience, "exp": expires_at}
         token = jwt.encode(payload, self._key.current(), "EdDSA", headers={"typ": claims.TYPE})
-        return Signed(token, expires_at)
+        return SignedToken(token, expires_at)
 
-    def token_for(self, claims: Claims) -> str:
-        """A token with nearly all its life left. Reusing one saves a signature here and a check there."""
-        if (signed := self._recent.get(claims)) is None:
-            signed = self.sign(claims)
-            self._recent.put(claims, signed, until=remembered_until(signed.expires_at))
+    def cached_token(self, claims: Claims) -> str:
+        """Return a token signed in the last few seconds. Reuse saves signing it, and also verifying it."""
+        if (signed := self._cache.get(claims)) is None:
+            signed = self._cache[claims] = self.sign(claims)
         return signed.token
 
 
@@ -100,38 +100,34 @@ class Verifier(Generic[C]):
 
     def __init__(self, kind: type[C], public_keys: Path, audiences: Sequence[str] = ()) -> None:
         self._kind = kind
-        self._keys = Reread(partial(read_public_keys, public_keys))
+        self._keys = Reloader(partial(read_public_keys, public_keys))
         self._audiences = audiences or [kind.AUDIENCE]
-        self._known: ExpiringCache[str, Verified[C]] = ExpiringCache()
+        self._cache: TLRUCache[str, VerifiedToken[C]] = token_cache()
 
-    def verify(self, token: str) -> Verified[C]:
-        if (verified := self._known.get(token)) is None:
-            verified = self._check(token)
-            self._known.put(token, verified, until=remembered_until(verified.expires_at))
+    def verify(self, token: str) -> VerifiedToken[C]:
+        if (verified := self._cache.get(token)) is None:
+            verified = self._cache[token] = self._check(token)
         return verified
 
-    def _check(self, token: str) -> Verified[C]:
+    def _check(self, token: str) -> VerifiedToken[C]:
         noun = self._kind.NOUN
-        if type_of(token) != self._kind.TYPE:
-            raise not_valid(noun)
+        if token_type(token) != self._kind.TYPE:
+            raise invalid_token(noun)
         payload = decode(token, noun, self._keys.current(), self._audiences)
         try:
-            return Verified(self._kind.model_validate(payload), int(payload["exp"]), token)
+            return VerifiedToken(self._kind.model_validate(payload), int(payload["exp"]), token)
         except ValidationError:
-            raise not_valid(noun) from None
+            raise invalid_token(noun) from None
 
 
-def remembered_until(expires_at: int) -> float:
-    return min(expires_at, time.time() + REMEMBERED_SECONDS)
+def token_cache() -> TLRUCache[Any, Any]:
+    """Create a cache that keeps each value for `CACHE_SECONDS`, and never past its `expires_at`."""
+    return TLRUCache(_CACHE_SIZE, lambda _, value, now: min(value.expires_at, now + CACHE_SECONDS), time.time)
 
 
-def type_of(token: str) -> str:
-    """The kind that a token claims to be, unchecked."""
-    return _type_in(token.partition(".")[0])
-
-
-@lru_cache(maxsize=64)
-def _type_in(header: str) -> str:
+def token_type(token: str) -> str:
+    """Return the token's `typ` header, without verifying it."""
+    header = token.partition(".")[0]
     try:
         return str(jwt.get_unverified_header(f"{header}..").get("typ", ""))
     except jwt.PyJWTError:
@@ -139,10 +135,10 @@ def _type_in(header: str) -> str:
 
 
 def decode(token: str, noun: str, keys: Sequence[PublicKey], audiences: Sequence[str]) -> dict[str, Any]:
-    """The payload of an unexpired token that one of the keys signed for one of the audiences."""
+    """Return the payload of an unexpired token that one of the keys signed for one of the audiences."""
     for key in keys:
         try:
-            # `iat` goes unchecked, or an issuer whose clock is a second ahead would lock people out.
+            # `iat` is not checked, or an issuer whose clock is a second ahead would lock people out.
             return jwt.decode(
                 token,
                 key.key,
@@ -154,13 +150,13 @@ def decode(token: str, noun: str, keys: Sequence[PublicKey], audiences: Sequence
             raise Unauthenticated(f"The {noun} has expired; get a new one.") from None
         except jwt.PyJWTError:
             continue
-    raise not_valid(noun)
+    raise invalid_token(noun)
 
 
 def seconds_left(token: str) -> int:
-    """Of a token that has been verified."""
+    """Return the remaining lifetime of a token that has already been verified."""
     return int(int(jwt.decode(token, options={"verify_signature": False})["exp"]) - time.time())
 
 
-def not_valid(noun: str) -> Unauthenticated:
+def invalid_token(noun: str) -> Unauthenticated:
     return Unauthenticated(f"The token is not a valid {noun} for this service; send one that is.")

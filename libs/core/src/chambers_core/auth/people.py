@@ -1,4 +1,4 @@
-"""People, and the tokens in which a firm's identity provider vouches for them."""
+"""People, and the tokens from a firm's identity provider that identify them."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from enum import StrEnum
@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import jwt
+from cachetools import TLRUCache
 from pydantic import BaseModel, ConfigDict, HttpUrl, StringConstraints, ValidationError, model_validator
 
 from chambers_core.addresses import is_loopback
+from chambers_core.auth.keys import PublicKey, Reloader, read_public_keys
+from chambers_core.auth.tokens import Claims, VerifiedToken, decode, invalid_token, token_cache, token_type
 from chambers_core.errors import Unauthenticated
-from chambers_core.expiring import ExpiringCache
-from chambers_core.keys import PublicKey, read_public_keys
 from chambers_core.patterns import NO_NUL
-from chambers_core.rereading import Reread
-from chambers_core.tokens import Claims, decode, not_valid, remembered_until, type_of
-from chambers_core.validation import problems
+from chambers_core.validation import describe_errors
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200), NO_NUL]
 
@@ -81,7 +80,7 @@ class Issuer(BaseModel):
     firms: frozenset[str] | Literal["any"]
 
     @model_validator(mode="after")
-    def _has_one_safe_source_of_keys(self) -> Self:
+    def _check_key_source(self) -> Self:
         if (self.public_key is None) == (self.jwks_url is None):
             raise ValueError("give each issuer either public_key or jwks_url")
         if (url := self.jwks_url) and url.scheme != "https" and not is_loopback(f"{url.host}:{url.port}"):
@@ -93,56 +92,56 @@ class PersonVerifier:
     """Accepts tokens from the configured issuers."""
 
     def __init__(self, issuers: Sequence[Issuer]) -> None:
-        self._issuers = {each.issuer: (each, _keys_of(each)) for each in issuers}
-        self._known: ExpiringCache[str, Person] = ExpiringCache()
+        self._issuers = {each.issuer: (each, _key_finder(each)) for each in issuers}
+        self._cache: TLRUCache[str, VerifiedToken[Person]] = token_cache()
 
     async def verify(self, token: str) -> Person:
-        if (person := self._known.get(token)) is None:
-            person, expires_at = await self._check(token)
-            self._known.put(token, person, until=remembered_until(expires_at))
-        return person
+        if (verified := self._cache.get(token)) is None:
+            verified = self._cache[token] = await self._check(token)
+        return verified.claims
 
-    async def _check(self, token: str) -> tuple[Person, int]:
-        claimed, key_id = _claimed_signer(token)
-        if claimed not in self._issuers or type_of(token).lower() not in _PERSON_TOKEN_TYPES:
-            raise not_valid(PersonToken.NOUN)
-        issuer, keys_named = self._issuers[claimed]
-        payload = decode(token, PersonToken.NOUN, await keys_named(key_id), [issuer.audience])
-        person = _person_in(payload)
+    async def _check(self, token: str) -> VerifiedToken[Person]:
+        claimed, key_id = _unverified_signer(token)
+        if claimed not in self._issuers or token_type(token).lower() not in _PERSON_TOKEN_TYPES:
+            raise invalid_token(PersonToken.NOUN)
+        issuer, find_keys = self._issuers[claimed]
+        payload = decode(token, PersonToken.NOUN, await find_keys(key_id), [issuer.audience])
+        person = _parse_person(payload)
         if issuer.firms != "any" and person.firm not in issuer.firms:
             raise Unauthenticated(
                 "The token's issuer may not name that firm; sign in through the firm's own."
             )
-        return person, int(payload["exp"])
+        return VerifiedToken(person, int(payload["exp"]), token)
 
 
-def _keys_of(issuer: Issuer) -> Callable[[str | None], Awaitable[Sequence[PublicKey]]]:
+def _key_finder(issuer: Issuer) -> Callable[[str | None], Awaitable[Sequence[PublicKey]]]:
     if issuer.public_key is None:
-        # Only now, since its HTTP client is slow to import.
-        from chambers_core.jwks import PublishedKeys
+        # Imported late, because its HTTP client is slow to load.
+        from chambers_core.auth.jwks import RemoteKeySet
 
-        return PublishedKeys(str(issuer.jwks_url)).named
-    in_file = Reread(partial(read_public_keys, issuer.public_key))
+        return RemoteKeySet(str(issuer.jwks_url)).find
+    key_file = Reloader(partial(read_public_keys, issuer.public_key))
 
-    async def all_of_them(_: str | None) -> Sequence[PublicKey]:
-        return in_file.current()
+    async def all_keys(_: str | None) -> Sequence[PublicKey]:
+        return key_file.current()
 
-    return all_of_them
+    return all_keys
 
 
-def _claimed_signer(token: str) -> tuple[str, str | None]:
-    """The issuer and the id of its key, unchecked."""
+def _unverified_signer(token: str) -> tuple[str, str | None]:
+    """Return the token's issuer and key id, without verifying them."""
     try:
         parts = jwt.decode_complete(token, options={"verify_signature": False})
         return str(parts["payload"].get("iss")), parts["header"].get("kid")
     except jwt.PyJWTError:
-        raise not_valid(PersonToken.NOUN) from None
+        raise invalid_token(PersonToken.NOUN) from None
 
 
-def _person_in(payload: dict[str, Any]) -> Person:
+def _parse_person(payload: dict[str, Any]) -> Person:
     try:
         return PersonToken.model_validate(payload).person
     except ValidationError as error:
         raise Unauthenticated(
-            f"The person token's claims are wrong ({problems(error)}); mend them at the identity provider."
+            f"The person token's claims are wrong ({describe_errors(error)}); "
+            "fix them at the identity provider."
         ) from None

@@ -1,34 +1,34 @@
 import asyncio
 import random
 
-from chambers_core.shares import Turns
+from chambers_core.concurrency.limits import FairSemaphore
 
 
 async def test_another_firms_job_goes_ahead_of_a_backlog():
-    turns, begun = Turns(2), []
+    semaphore, begun = FairSemaphore(2), []
 
     async def job(firm: str) -> None:
         begun.append(firm)
         await asyncio.sleep(0)
 
     await asyncio.gather(
-        *(turns.run(firm, lambda firm=firm: job(firm)) for firm in ["busy"] * 50 + ["quiet"])
+        *(semaphore.run(firm, lambda firm=firm: job(firm)) for firm in ["busy"] * 50 + ["quiet"])
     )
     assert (begun.index("quiet"), len(begun)) == (2, 51)
 
 
 async def test_no_place_is_lost_or_doubled_when_callers_give_up():
-    turns, chance, inside = Turns(4), random.Random(7), []
+    semaphore, chance, inside = FairSemaphore(4), random.Random(7), []
 
     async def visit(firm: str) -> None:
-        await turns.enter(firm)
+        await semaphore.acquire(firm)
         inside.append(firm)
         try:
             assert (len(inside) <= 4, inside.count(firm) <= 3) == (True, True)
             await asyncio.sleep(0)
         finally:
             inside.remove(firm)
-            turns.leave(firm)
+            semaphore.release(firm)
 
     visits = [asyncio.create_task(visit(chance.choice("aaab"))) for _ in range(500)]
     for _ in range(300):
@@ -38,4 +38,4 @@ async def test_no_place_is_lost_or_doubled_when_callers_give_up():
     outcomes = await asyncio.gather(*visits, return_exceptions=True)
     assert not any(isinstance(each, Exception) for each in outcomes)
     for firm in "aaab":
-        await turns.enter(firm, patience=1)
+        await semaphore.acquire(firm, max_wait=1)

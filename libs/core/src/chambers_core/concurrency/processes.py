@@ -5,16 +5,19 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from multiprocessing import get_context, parent_process
 from threading import Thread
 from typing import TypeVar, TypeVarTuple
+
+from chambers_core.tuning import collect_old_garbage, tune_garbage_collector
 
 Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
 
 
-class Processes:
-    """Each starts when first needed and does one job at a time, so its death fails only that job."""
+class ProcessPool:
+    """Each process starts when first needed and runs one job at a time, so a crash fails only that job."""
 
     def __init__(self, count: int) -> None:
         self._pools = [_new_pool() for _ in range(count)]
@@ -23,15 +26,15 @@ class Processes:
             self._idle.put_nowait(slot)
 
     async def run(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-        """Raises `BrokenProcessPool` if the process dies at this job."""
+        """Raises `BrokenProcessPool` if the process dies during this job."""
         slot = await self._idle.get()
         try:
-            job = self._pools[slot].submit(work, *arguments)
+            job = self._pools[slot].submit(_run_job, partial(work, *arguments))
         except BrokenProcessPool:
             self._pools[slot] = _new_pool()
-            job = self._pools[slot].submit(work, *arguments)
+            job = self._pools[slot].submit(_run_job, partial(work, *arguments))
         outcome = asyncio.wrap_future(job)
-        # The process stays busy even if the caller gives up.
+        # The process stays busy even if the caller is cancelled.
         outcome.add_done_callback(lambda _: self._idle.put_nowait(slot))
         return await asyncio.shield(outcome)
 
@@ -41,15 +44,24 @@ class Processes:
 
 
 def _new_pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, get_context("spawn"), _end_with_parent)
+    return ProcessPoolExecutor(1, get_context("spawn"), _initialize_worker)
 
 
-def _end_with_parent() -> None:
-    """A pool's process would otherwise wait for ever on a service that was killed."""
+def _initialize_worker() -> None:
+    tune_garbage_collector()
+    Thread(target=_exit_with_parent, daemon=True).start()
 
-    def watch() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
 
-    Thread(target=watch, daemon=True).start()
+def _exit_with_parent() -> None:
+    """A worker would otherwise wait for ever if its service were killed."""
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _run_job(work: Callable[[], T]) -> T:
+    try:
+        return work()
+    finally:
+        # Reference cycles can keep a whole parsed file alive, and the collector cannot see how large that is.
+        collect_old_garbage()

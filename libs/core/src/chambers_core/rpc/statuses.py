@@ -1,8 +1,5 @@
-"""Errors as gRPC statuses: on the way out, and back again on the way in."""
+"""Converts errors to gRPC statuses in a server, and back to errors in a client."""
 
-import logging
-import secrets
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -13,9 +10,7 @@ from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-unty
 
 from chambers_core import errors
 from chambers_core.errors import ChambersError
-from chambers_core.trail import request_id
-
-log = logging.getLogger(__name__)
+from chambers_core.telemetry.propagation import request_id
 
 DOMAIN = "chambers"
 
@@ -32,37 +27,23 @@ _STATUSES: dict[type[ChambersError], tuple[grpc.StatusCode, str]] = {
 }
 _ERRORS = {code: kind for kind, (code, _) in _STATUSES.items()}
 
-# The message travels twice in the trailers, once percent-encoded, and trailers past 8 KB are refused.
-_LONGEST_MESSAGE_BYTES = 1500
-
-
-def as_expected(error: Exception) -> ChambersError:
-    """The error itself if it is one of ours; otherwise an `Internal` that gives nothing away."""
-    if isinstance(error, ChambersError):
-        return error
-    fault = secrets.token_hex(6)
-    # An exception's text may quote a client's document, so the log gets only its type and where it arose.
-    log.error(
-        "Fault %s: %s\n%s", fault, type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
-    )
-    return errors.Internal(
-        f"The service met a fault of its own; ask its operator to look up {fault} in the log."
-    )
+# The message appears twice in the trailers, once percent-encoded, and trailers past 8 KB are refused.
+_MAX_MESSAGE_BYTES = 1500
 
 
 @contextmanager
-def calling(peer: str) -> Iterator[None]:
-    """Raise a failed call to `peer`, such as "the gateway", as the error that the peer raised."""
+def translate_errors(peer: str) -> Iterator[None]:
+    """Re-raise a failed gRPC call as the error that `peer`, such as "the gateway", raised."""
     try:
         yield
     except grpc.aio.AioRpcError as failure:
-        raise _error_from(failure, peer) from None
+        raise _to_error(failure, peer) from None
 
 
-def _error_from(failure: grpc.aio.AioRpcError, peer: str) -> ChambersError:
+def _to_error(failure: grpc.aio.AioRpcError, peer: str) -> ChambersError:
     code = failure.code()
     raised_by_peer = dict(iter(failure.trailing_metadata() or ())).get("grpc-status-details-bin")
-    if raised_by_peer and errors.DeniedForNow in _kinds_in(raised_by_peer):
+    if raised_by_peer and errors.DeniedForNow in _error_classes(raised_by_peer):
         return errors.DeniedForNow(failure.details() or code.name)
     if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED) and not raised_by_peer:
         return errors.Unavailable(f"Cannot reach {peer}; check that it is running, then try again.")
@@ -75,8 +56,8 @@ def _error_from(failure: grpc.aio.AioRpcError, peer: str) -> ChambersError:
     return errors.Internal(f"The call to {peer} failed with {code.name}; ask its operator to check the log.")
 
 
-def _kinds_in(details: str | bytes) -> list[type[ChambersError]]:
-    """Two kinds share a code, and only the reason tells them apart."""
+def _error_classes(details: str | bytes) -> list[type[ChambersError]]:
+    """Two error classes share a code, and only the reason distinguishes them."""
     with suppress(DecodeError):
         infos = status_pb2.Status.FromString(details).details
         reasons = {error_details_pb2.ErrorInfo.FromString(each.value).reason for each in infos}
@@ -84,12 +65,12 @@ def _kinds_in(details: str | bytes) -> list[type[ChambersError]]:
     return []
 
 
-def status_of(error: Exception) -> Any:
-    """A `google.rpc.Status`, whose `ErrorInfo` has the id under which the request is logged."""
-    expected = as_expected(error)
+def to_status(error: Exception) -> Any:
+    """Build a `google.rpc.Status` whose `ErrorInfo` has the id under which the request is logged."""
+    expected = errors.as_chambers_error(error)
     kind = next((kind for kind in _STATUSES if isinstance(expected, kind)), errors.Internal)
     code, reason = _STATUSES[kind]
-    message = expected.message.encode(errors="replace")[:_LONGEST_MESSAGE_BYTES].decode(errors="ignore")
+    message = expected.message.encode(errors="replace")[:_MAX_MESSAGE_BYTES].decode(errors="ignore")
     status = status_pb2.Status(code=code.value[0], message=message)
     info = error_details_pb2.ErrorInfo(reason=reason, domain=DOMAIN, metadata={"request": request_id()})
     status.details.add().Pack(info)

@@ -1,4 +1,4 @@
-"""Calling another service, and the token that goes with a call."""
+"""Client channels, and the bearer token that goes with a call."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import grpc
 from chambers_core.addresses import is_loopback
 from chambers_core.errors import Unauthenticated
 from chambers_core.settings import TransportSettings
-from chambers_core.trail import Metadata, passed_on
+from chambers_core.telemetry.propagation import Metadata, outgoing_metadata
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
@@ -19,7 +19,7 @@ _OPTIONS = (
     ("grpc.use_local_subchannel_pool", 1),
     # Otherwise `http_proxy` in the environment would carry tokens off the machine.
     ("grpc.enable_http_proxy", 0),
-    # A name stands for all its replicas. It is looked up again whenever one of them closes a connection.
+    # A name resolves to all its replicas. It is looked up again whenever one of them closes a connection.
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
     # Otherwise each look-up also asks for a TXT record, which could configure the channel.
@@ -28,25 +28,25 @@ _OPTIONS = (
 
 
 def connect(address: str, settings: TransportSettings | None = None) -> grpc.aio.Channel:
-    """A channel that connects on first use. It speaks in the clear only on loopback or inside a mesh."""
+    """Open a channel that connects on first use. It is unencrypted only on loopback or inside a mesh."""
     settings = settings or TransportSettings.from_environment()
     if settings.tls_authority is None and (settings.tls_by_mesh or is_loopback(address)):
         return grpc.aio.insecure_channel(address, _OPTIONS)
-    # Only now, since reading certificates is slow to import.
-    from chambers_core.tls import SecureChannel
+    # Imported late, because the X.509 library is slow to load.
+    from chambers_core.rpc.tls import SecureChannel
 
     return SecureChannel(address, settings, _OPTIONS)
 
 
-def bearing(token: str) -> Metadata:
-    """The metadata that carries a token, and the id of the request that is being served."""
+def bearer_metadata(token: str) -> Metadata:
+    """Return call metadata with the token, and the id of the request that is being served."""
     if not (token.isascii() and token.isprintable()):
-        raise Unauthenticated("The token holds characters that no token has; copy it again.")
-    return (("authorization", f"Bearer {token}"), *passed_on.get())
+        raise Unauthenticated("The token contains invalid characters; copy it again.")
+    return (("authorization", f"Bearer {token}"), *outgoing_metadata.get())
 
 
-def bearer_of(context: Context) -> str:
-    """The token that came with a call, unchecked."""
+def bearer_token(context: Context) -> str:
+    """Return the token that came with a call, without verifying it."""
     for key, value in context.invocation_metadata() or ():
         if key == "authorization" and isinstance(value, str):
             scheme, _, token = value.partition(" ")

@@ -1,4 +1,4 @@
-"""A service's log: one JSON object to a line, on standard error."""
+"""Writes a service's log to standard error, as one JSON object per line."""
 
 import json
 import logging
@@ -6,10 +6,10 @@ import re
 import traceback
 from datetime import UTC, datetime
 
-from chambers_core.trail import request_id
+from chambers_core.telemetry.propagation import request_id
 
 
-class _JsonLines(logging.Formatter):
+class _JsonFormatter(logging.Formatter):
     def __init__(self, service: str) -> None:
         super().__init__()
         self._service = service
@@ -21,8 +21,8 @@ class _JsonLines(logging.Formatter):
             "service": self._service,
             "logger": record.name,
             "request": request_id(),
-            "message": _message(record),
-            **getattr(record, "facts", {}),
+            "message": _safe_message(record),
+            **getattr(record, "fields", {}),
         }
         if record.exc_info and (error := record.exc_info[1]):
             # An exception's text may quote a client's document.
@@ -30,16 +30,16 @@ class _JsonLines(logging.Formatter):
         return json.dumps({name: value for name, value in line.items() if value != ""})
 
 
-def _message(record: logging.LogRecord) -> str:
-    said = record.getMessage()
-    # asyncio goes on to quote a callback's arguments, or a future's exception.
-    return re.split(r"[\n(<]", said)[0] if record.name == "asyncio" else said
+def _safe_message(record: logging.LogRecord) -> str:
+    message = record.getMessage()
+    # The rest of an asyncio message quotes a callback's arguments, or a future's exception.
+    return re.split(r"[\n(<]", message)[0] if record.name == "asyncio" else message
 
 
-def log_as_json(service: str, level: str) -> None:
-    """Other libraries stay at warnings, since below that they quote requests and rows."""
+def configure_logging(service: str, level: str) -> None:
+    """Other libraries log only warnings, because their lower levels quote requests and rows."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_JsonLines(service))
+    handler.setFormatter(_JsonFormatter(service))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.captureWarnings(True)
-    logging.getLogger(__package__).setLevel(level.upper())
+    logging.getLogger("chambers_core").setLevel(level.upper())

@@ -1,0 +1,1 @@
+"""Keys, the tokens that Chambers issues, and the tokens that identify people."""

@@ -1,0 +1,1 @@
+"""Concurrency limits, background tasks and worker processes."""

@@ -1,0 +1,33 @@
+"""Background and periodic tasks."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager
+from typing import Any
+
+from chambers_core.errors import as_chambers_error
+
+CLEANUP_SECONDS = 600.0
+"""How often a service deletes data that is past its retention period."""
+
+
+async def run_periodically(seconds: float, task: Callable[[], Awaitable[object]]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await task()
+        except Exception as error:
+            # This logs an unexpected error. The next run may succeed.
+            as_chambers_error(error)
+
+
+@asynccontextmanager
+async def background_tasks(*coroutines: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    """Run the coroutines as tasks, and cancel them when the block ends."""
+    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,0 +1,1 @@
+"""gRPC channels, TLS, and the mapping between errors and statuses."""

@@ -1,0 +1,77 @@
+"""OpenTelemetry: a span and a duration for each call served. Imported only when a collector is configured.
+
+Nothing here sees a request, a token or an error's text.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from opentelemetry.context import Context as TraceContext
+from opentelemetry.exporter.otlp.proto.http.metric_exporter import OTLPMetricExporter
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.metrics import MeterProvider
+from opentelemetry.sdk.metrics.export import PeriodicExportingMetricReader
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
+from opentelemetry.trace import SpanKind, StatusCode, set_span_in_context
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+from chambers_core.telemetry.propagation import IncomingMetadata, outgoing_metadata, request_id
+
+_PARENT = "traceparent"
+_PROPAGATOR = TraceContextTextMapPropagator()
+_SERVER_ERRORS = ("INTERNAL", "UNAVAILABLE")
+_BUCKET_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300)
+_EXPORT_TIMEOUT_SECONDS = 3
+
+
+class CallTelemetry:
+    def __init__(self, traces: TracerProvider, metrics: MeterProvider) -> None:
+        self._tracer, meter = traces.get_tracer("chambers"), metrics.get_meter("chambers")
+        self._durations = meter.create_histogram(
+            "rpc.server.call.duration", "s", explicit_bucket_boundaries_advisory=_BUCKET_SECONDS
+        )
+        self._active = meter.create_up_down_counter("chambers.calls.active")
+
+    def start_call(self, method: str, metadata: IncomingMetadata) -> Callable[[str], None]:
+        """Start a span. Returns the function that ends it, given the call's status code."""
+        # `tracestate` is dropped, because a caller can write anything in it.
+        headers = {key: str(value) for key, value in metadata if key == _PARENT}
+        labels, started = {"rpc.system.name": "grpc", "rpc.method": method}, time.perf_counter()
+        parent = _PROPAGATOR.extract(headers, TraceContext())
+        span = self._tracer.start_span(method, parent, SpanKind.SERVER, labels)
+        span.set_attribute("chambers.request", request_id())
+        _PROPAGATOR.inject(headers, set_span_in_context(span))
+        outgoing_metadata.set((*outgoing_metadata.get(), *headers.items()))
+        self._active.add(1, labels)
+
+        def end(code: str) -> None:
+            outcome = {"rpc.response.status_code": code}
+            self._active.add(-1, labels)
+            self._durations.record(time.perf_counter() - started, labels | outcome)
+            span.set_attributes(outcome)
+            span.set_status(StatusCode.ERROR if code in _SERVER_ERRORS else StatusCode.UNSET)
+            span.end()
+
+        return end
+
+
+@asynccontextmanager
+async def export_telemetry(endpoint: str, service: str) -> AsyncIterator[CallTelemetry]:
+    """Export until the block ends. The providers are private, so nothing that a library records is sent."""
+    base, resource = endpoint.rstrip("/"), Resource.create({"service.name": service})
+    traces = TracerProvider(resource=resource)
+    traces.add_span_processor(
+        BatchSpanProcessor(OTLPSpanExporter(f"{base}/v1/traces", timeout=_EXPORT_TIMEOUT_SECONDS))
+    )
+    reader = PeriodicExportingMetricReader(
+        OTLPMetricExporter(f"{base}/v1/metrics", timeout=_EXPORT_TIMEOUT_SECONDS)
+    )
+    metrics = MeterProvider([reader], resource)
+    try:
+        yield CallTelemetry(traces, metrics)
+    finally:
+        await asyncio.gather(asyncio.to_thread(traces.shutdown), asyncio.to_thread(metrics.shutdown))
