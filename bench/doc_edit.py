@@ -16,9 +16,9 @@ from bench.rig.firm import lawyer_at, open_matter
 from bench.rig.measuring import Timings, print_table
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import LocalServices, local_services
 from chambers_core.rpc.channels import bearer_metadata, connect
+from chambers_ops.services import Service
+from chambers_ops.supervisor import LocalServices, local_services
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op
 

@@ -10,11 +10,11 @@ from bench.rig.firm import cpu_seconds, firm, lawyer_at, open_matter
 from bench.rig.measuring import Timings, print_table
 from bench.rig.processes import PEERS
 from chambers.vfs.v1 import verbs_pb2, vfs_pb2_grpc
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import LocalServices
 from chambers_core.auth.people import Person, Principal
 from chambers_core.auth.tokens import Signer
 from chambers_core.rpc.channels import bearer_metadata, connect
+from chambers_ops.services import Service
+from chambers_ops.supervisor import LocalServices
 from chambers_vfs.callers import Caller
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op

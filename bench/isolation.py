@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import ClassVar
 
 from bench.rig.measuring import Timings, print_table
-from chambers_cli.local.adapters_file import ADAPTERS_FILE
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import LocalServices, local_services
 from chambers_core.errors import Unavailable
 from chambers_core.rpc.channels import connect
+from chambers_ops.data_folder import ADAPTERS_FILE
+from chambers_ops.services import Service
+from chambers_ops.supervisor import LocalServices, local_services
 from chambers_vfs.client import Vfs
 from chambers_vfs.kit import Adapter, AdapterSettings, Call, Listing, serve
 from chambers_vfs.ops import Scope

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from bench.rig.firm import databases, firm, lawyer_at, open_matter
 from bench.rig.measuring import Timings, print_table
-from chambers_cli.local.supervisor import LocalServices
+from chambers_ops.supervisor import LocalServices
 from chambers_vfs.client import Vfs
 
 SIZES = (1_000, 100_000)

@@ -12,10 +12,10 @@ from statistics import quantiles
 from bench.rig.contracts import contract
 from bench.rig.firm import databases, peak_megabytes
 from bench.rig.measuring import print_table
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import LocalServices, local_services
 from chambers_core.concurrency.processes import ProcessPool
 from chambers_core.rpc.channels import connect
+from chambers_ops.services import Service
+from chambers_ops.supervisor import LocalServices, local_services
 from chambers_vfs.client import Vfs
 from chambers_vfs.paths import Path as VfsPath
 from tests.support.postgres import new_database

@@ -10,7 +10,7 @@ from bench.rig.agents import Server, Thread, clients, started
 from bench.rig.firm import cpu_seconds, lawyer_at, open_matter, peak_megabytes
 from bench.rig.measuring import Timings, print_table
 from bench.rig.speaker import NOTE, Cue
-from chambers_cli.local.supervisor import LocalServices
+from chambers_ops.supervisor import LocalServices
 
 PACE = 1 / 50
 TURNS = 200

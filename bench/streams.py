@@ -17,9 +17,9 @@ from chambers.agent.v1 import agent_pb2
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers.docedit.v1 import docedit_pb2
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import LocalServices
 from chambers_core.rpc.channels import bearer_metadata, connect
+from chambers_ops.services import Service
+from chambers_ops.supervisor import LocalServices
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op
 from chambers_word.tree import BODY

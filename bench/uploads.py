@@ -11,8 +11,8 @@ from PIL import Image
 
 from bench.rig.firm import cpu_seconds, databases, firm, lawyer_at, open_matter, peak_megabytes
 from bench.rig.measuring import Timings, print_table
-from chambers_cli.local.supervisor import LocalServices
-from chambers_cli.sample import agreement
+from chambers_ops.demo.sample import agreement
+from chambers_ops.supervisor import LocalServices
 from tests.support import uploads
 
 MEGABYTES = (10, 98)

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from hypothesis import settings
 
-from chambers_cli.local.keys import LocalKeys
+from chambers_ops.keys import LocalKeys
 from tests.support.messages_api import MessagesApi
 from tests.support.postgres import either_database, postgres  # noqa: F401
 from tests.support.trust import Trust

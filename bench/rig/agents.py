@@ -16,9 +16,9 @@ import aiohttp
 from bench.rig.processes import PEER_BIN, PEERS, ROOT
 from bench.rig.speaker import speaker
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import LocalServices, local_services
 from chambers_client import Chambers
+from chambers_ops.services import Service
+from chambers_ops.supervisor import LocalServices, local_services
 
 AGENT = "adviser"
 _DEFINITION = """from chambers_runtime import define_agent

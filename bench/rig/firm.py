@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import LocalServices, local_services
 from chambers_core.rpc.channels import connect
+from chambers_ops.services import Service
+from chambers_ops.supervisor import LocalServices, local_services
 from chambers_vfs.client import Vfs
 from tests.support.postgres import new_database, postgres_programs, running_postgres
 

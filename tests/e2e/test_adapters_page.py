@@ -11,9 +11,9 @@ import jwt
 
 from chambers.agent.v1.agent_pb2 import RunRequest, Turn
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
-from chambers_cli.local.keys import LocalKeys
 from chambers_cli.options import DEFAULT_DATA
 from chambers_core.rpc.channels import bearer_metadata, connect
+from chambers_ops.keys import LocalKeys
 from chambers_vfs.client import Vfs
 from chambers_vfs.conformance import on_trial
 from chambers_vfs.conformance.suite import CHECKS

@@ -7,9 +7,9 @@ import grpc
 
 from chambers.agent.v1.agent_pb2 import ListAgentsRequest
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
-from chambers_cli.local.keys import LocalKeys
 from chambers_cli.options import DEFAULT_DATA
 from chambers_core.rpc.channels import bearer_metadata
+from chambers_ops.keys import LocalKeys
 from tests.support.manual import examples
 
 

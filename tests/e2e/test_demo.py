@@ -1,6 +1,6 @@
 import json
 
-from chambers_cli.sample import agreement
+from chambers_ops.demo.sample import agreement
 from tests.e2e.redlining import assert_sound, mark_up
 from tests.support.word_checks import paragraph_texts
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from chambers_cli.sample import agreement
+from chambers_ops.demo.sample import agreement
 from tests.support.manual import examples
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from chambers_cli.local.supervisor import local_services
+from chambers_cli import turns
 from chambers_cli.main import main
-from chambers_cli.sample import agreement
-from chambers_cli.turn import assignment
+from chambers_ops.demo.sample import agreement
+from chambers_ops.supervisor import local_services
 from tests.e2e.redlining import NEW_CLAUSE, NEW_SENTENCE, NEW_WORD, assert_sound, mark_up
 from tests.support.corpus import corpus_files
 from tests.support.messages_api import HANG, MessagesApi, Refusal, call, reply, text
@@ -52,7 +52,7 @@ def out(tmp_path):
 @pytest.fixture
 def redline(api, services, tmp_path, monkeypatch, capsys):
     """Runs the command in this process, on the shared services, and gives its exit code and output."""
-    monkeypatch.setattr(assignment, "throw_away_services", lambda *_, **__: nullcontext(services))
+    monkeypatch.setattr(turns, "temporary_services", lambda *_, **__: nullcontext(services))
     monkeypatch.chdir(tmp_path)
     for name, value in api.environment.items():
         monkeypatch.setenv(name, value)

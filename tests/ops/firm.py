@@ -10,15 +10,15 @@ import grpc
 
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
 from chambers_adapters import app as adapters
-from chambers_cli.local.environment import settings_for
-from chambers_cli.local.keys import LocalKeys
-from chambers_cli.local.ports import choose_addresses
-from chambers_cli.local.services import Service
 from chambers_client import Chambers
 from chambers_core.rpc.channels import connect
 from chambers_docedit import app as doc_edit
 from chambers_gateway import app as gateway
 from chambers_gateway.settings import GatewaySettings
+from chambers_ops.data_folder import choose_addresses
+from chambers_ops.keys import LocalKeys
+from chambers_ops.services import Service
+from chambers_ops.supervisor import service_environment
 from chambers_runtime import app as runtime
 from chambers_runtime.settings import RuntimeSettings
 from chambers_vfs.client import Vfs
@@ -69,7 +69,7 @@ async def running_firm(data, database=None):
         for service, (start, kind) in _STARTS.items():
             # A stand-in, since changing the real one can crash a gRPC thread that is reading it.
             with patch.object(
-                os, "environ", os.environ | settings_for(service, data, keys, addresses) | more
+                os, "environ", os.environ | service_environment(service, data, keys, addresses) | more
             ):
                 settings = kind.from_environment()
             await stack.enter_async_context(start(settings))

@@ -10,9 +10,9 @@ from google.protobuf.json_format import MessageToDict
 from chambers.agent.v1 import agent_pb2
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers.docedit.v1 import docedit_pb2 as pb
-from chambers_cli.local.services import Service
 from chambers_client import Unfinished
 from chambers_core.rpc.channels import bearer_metadata
+from chambers_ops.services import Service
 from chambers_runtime import Call, Step
 from chambers_vfs.conformance.samples import example
 from chambers_vfs.ops import Op, Scope

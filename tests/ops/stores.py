@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from chambers_cli.backups.layout import SCHEMAS, sqlite_file
+from chambers_ops.backups import SCHEMAS, sqlite_file
 
 
 @contextmanager

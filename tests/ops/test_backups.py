@@ -5,10 +5,9 @@ from itertools import count
 
 import pytest
 
-from chambers_cli.backups.restoring import put_back
-from chambers_cli.backups.taking import take
-from chambers_cli.local.services import Service
 from chambers_core.errors import Conflict, Invalid, Unavailable
+from chambers_ops.backups import create_backup, restore_backup
+from chambers_ops.services import Service
 from chambers_vfs.client import Vfs
 from chambers_vfs.oversight import AuditFilter
 from tests.ops.firm import running_firm
@@ -20,7 +19,7 @@ from tests.support.postgres import new_database
 
 
 async def restored(backup, data, database=None):
-    await asyncio.to_thread(put_back, backup, data, database or "")
+    await asyncio.to_thread(restore_backup, backup, data, database or "")
     return data, database
 
 
@@ -40,7 +39,7 @@ async def test_a_backup_taken_amid_writes_restores_whole_and_consistent(tmp_path
         under_way, writing = asyncio.Event(), asyncio.create_task(open_matters())
         await under_way.wait()
         acknowledged = opened[:]
-        await asyncio.to_thread(take, firm.data, either_database or "", tmp_path / "backup")
+        await asyncio.to_thread(create_backup, firm.data, either_database or "", tmp_path / "backup")
         writing.cancel()
         if either_database:
             with pytest.raises(Unavailable, match=r"Nothing was changed.*already exists"):
@@ -64,7 +63,7 @@ async def test_what_was_lost_in_a_restore_vouches_for_nothing_and_an_editor_brin
     async with running_firm(tmp_path / "live") as firm:
         matter = (await firm.vfs().create("matters://acme", NEW_MATTER)).id
         path = (await firm.vfs().upload(f"documents://{matter}", "a.docx", word_file("One.", "Two."))).path
-        await asyncio.to_thread(take, firm.data, "", tmp_path / "backup")
+        await asyncio.to_thread(create_backup, firm.data, "", tmp_path / "backup")
         lost = (await firm.vfs().edit(path, commands(edit("One", "Lost"))))["content_version_id"]
         ahead = await firm.editor(path).opened()
 
@@ -82,16 +81,16 @@ async def test_what_was_lost_in_a_restore_vouches_for_nothing_and_an_editor_brin
 async def test_nothing_is_overwritten_and_a_damaged_backup_is_refused(tmp_path):
     live, backup, again = tmp_path / "live", tmp_path / "backup", tmp_path / "again"
     with pytest.raises(Invalid, match="--data"):
-        take(live, "", backup)
+        create_backup(live, "", backup)
     async with running_firm(live):
-        take(live, "", backup)
+        create_backup(live, "", backup)
     assert not [
         each
         for each in (backup, *backup.rglob("*.sqlite"), *backup.rglob("*.key"))
         if each.stat().st_mode & 0o77
     ]
     with pytest.raises(Conflict, match="not empty"):
-        take(live, "", backup)
+        create_backup(live, "", backup)
     with pytest.raises(Conflict, match="not empty"):
         await restored(backup, live)
     with pytest.raises(Invalid, match="unset CHAMBERS_DATABASE"):

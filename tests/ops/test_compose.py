@@ -21,8 +21,8 @@ from psycopg import sql
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers.vfs.v1.verbs_pb2 import ListRequest
-from chambers_cli.local.services import NAMESPACES
 from chambers_core.rpc.channels import bearer_metadata, connect
+from chambers_ops.services import NAMESPACES
 from chambers_vfs.client import Vfs
 from chambers_vfs.results import PIECE_BYTES
 from tests.support.commands import BIN

@@ -8,10 +8,10 @@ import pytest
 
 from chambers.vfs.v1 import verbs_pb2
 from chambers.vfs.v1.vfs_pb2_grpc import VfsServiceStub
-from chambers_cli.local.keys import LocalKeys
-from chambers_cli.local.services import Service
 from chambers_core.errors import ChambersError, Denied, NotFound, Unavailable
 from chambers_core.rpc.channels import bearer_metadata
+from chambers_ops.keys import LocalKeys
+from chambers_ops.services import Service
 from chambers_vfs.kit import Adapter, File, Scope, serve
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change

@@ -3,8 +3,8 @@
 import subprocess
 import zipfile
 
-from chambers_cli.local.supervisor import local_services
-from chambers_cli.sample import agreement
+from chambers_ops.demo.sample import agreement
+from chambers_ops.supervisor import local_services
 from tests.support.commands import environment_with_chambers
 from tests.support.manual import examples
 

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from chambers_cli.local.services import Service
+from chambers_ops.services import Service
 from tests.ops.faults.checker import violations
 from tests.ops.faults.cluster import running_cluster
 from tests.ops.faults.havoc import Havoc

@@ -9,8 +9,8 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from chambers_cli.backups.layout import sqlite_file
 from chambers_core.errors import Unavailable
+from chambers_ops.backups import sqlite_file
 from tests.ops.faults.checker import violations
 from tests.ops.faults.cluster import running_cluster
 from tests.ops.faults.havoc import Havoc

@@ -6,10 +6,10 @@ from email import message_from_bytes, policy
 import pytest
 import pytest_asyncio
 
-from chambers_cli.local.services import Service
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound
 from chambers_gateway import filings
 from chambers_gateway.migrations import gateway_2
+from chambers_ops.services import Service
 from chambers_vfs.ops import Op
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change

@@ -15,10 +15,10 @@ from pycrdt import XmlElement, XmlFragment
 
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers.docedit.v1 import docedit_pb2
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import local_services
 from chambers_core.errors import Invalid, TooLarge
 from chambers_core.rpc.channels import connect
+from chambers_ops.services import Service
+from chambers_ops.supervisor import local_services
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op
 from chambers_word.tree import BODY

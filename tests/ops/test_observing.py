@@ -13,11 +13,11 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from chambers.vfs.v1 import verbs_pb2, vfs_pb2_grpc
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import local_services
 from chambers_core import database
 from chambers_core.probe import is_ready
 from chambers_core.rpc.channels import bearer_metadata, connect
+from chambers_ops.services import Service
+from chambers_ops.supervisor import local_services
 from chambers_vfs.client import Vfs
 from chambers_vfs.kit import serve
 from tests.support.gateway import NEW_MATTER, bare_gateway, eventually, running_gateway

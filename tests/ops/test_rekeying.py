@@ -2,11 +2,11 @@
 
 import pytest
 
-from chambers_cli.local.keys import LocalKeys
 from chambers_core.auth import keys as rereading
 from chambers_core.auth import tokens
 from chambers_core.auth.keys import generate_key_pair
 from chambers_core.errors import Unauthenticated
+from chambers_ops.keys import LocalKeys
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op, Scope
 from tests.support.gateway import running_gateway

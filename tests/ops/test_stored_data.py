@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from chambers.docedit.v1 import docedit_pb2 as pb
-from chambers_cli.backups.restoring import put_back
 from chambers_core.errors import Denied
+from chambers_ops.backups import restore_backup
 from chambers_vfs.staffing import Change
 from tests.ops.firm import running_firm
 from tests.ops.population import commands, observe
@@ -40,7 +40,7 @@ async def test_it_reads_as_it_did_and_work_goes_on(fixture, tmp_path, request):
     expected = json.loads((tmp_path / "expected.json").read_text())
     made, word = expected["made"], expected["made"]["word"]
     database = new_database(request.getfixturevalue("postgres")) if "postgresql" in fixture.name else ""
-    await asyncio.to_thread(put_back, tmp_path / "backup", tmp_path / "data", database)
+    await asyncio.to_thread(restore_backup, tmp_path / "backup", tmp_path / "data", database)
 
     async with running_firm(tmp_path / "data", database) as firm:
         seen = await observe(firm, made)

@@ -1,6 +1,6 @@
 """What our own adapters must make of the conformance suite."""
 
-from chambers_cli.local.services import NAMESPACES, Service
+from chambers_ops.services import NAMESPACES, Service
 from chambers_vfs.conformance import Outcome
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pydantic import SecretStr
 
 from chambers_adapters import app
-from chambers_cli.local.services import NAMESPACES, Service
 from chambers_docedit import app as doc_edit
+from chambers_ops.services import NAMESPACES, Service
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op, Scope
 from tests.support.gateway import Gateway, bare_gateway, until_described

@@ -4,12 +4,12 @@ import pathlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from chambers_cli.local.keys import LocalKeys
 from chambers_core.addresses import reserve
 from chambers_core.auth.people import Person, Principal
 from chambers_core.auth.tokens import Claims, Signer
 from chambers_core.rpc.channels import bearer_metadata
 from chambers_gateway.settings import GatewaySettings
+from chambers_ops.keys import LocalKeys
 from chambers_vfs.callers import Agent, Caller, Reach, Run
 from chambers_vfs.kit import AdapterSettings
 from chambers_vfs.ops import Op, Scope

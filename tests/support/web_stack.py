@@ -13,15 +13,17 @@ from urllib.parse import urlencode
 
 import pytest
 
-from chambers_cli.local.children import Child
-from chambers_cli.local.environment import settings_for
-from chambers_cli.local.readiness import until_ready
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import LocalServices, local_services
-from chambers_cli.web.matter import open_sample
-from chambers_cli.web.page import serving_page
-from chambers_cli.web.proxy import Proxy
 from chambers_core.rpc.channels import connect
+from chambers_ops.demo.sample import create_sample_matter
+from chambers_ops.proxy import Proxy, serve_page
+from chambers_ops.services import Service
+from chambers_ops.supervisor import (
+    LocalServices,
+    ServiceProcess,
+    local_services,
+    service_environment,
+    wait_until_ready,
+)
 from chambers_vfs.client import Vfs
 from tests.support.messages_api import MessagesApi
 
@@ -58,7 +60,7 @@ class WebStack:
     def sample(self, *others: str) -> Sample:
         """A new matter that holds the sample agreement. Ada opens it, and `others` work on it too."""
         gateway = self.local.addresses[Service.GATEWAY]
-        sample = Sample(*asyncio.run(open_sample(gateway, self.token(), FIRM, uuid.uuid4().hex)))
+        sample = Sample(*asyncio.run(create_sample_matter(gateway, self.token(), FIRM, uuid.uuid4().hex)))
         for person in others:
             self.assign(sample.matter, person)
         return sample
@@ -84,16 +86,16 @@ class WebStack:
         children, keys, addresses = self.local.children, self.local.keys, self.local.addresses
         at = [child.service for child in children].index(service)
         if not crash:
-            children[at].ask_to_stop()
+            children[at].terminate()
         children[at].wait(0 if crash else 30)
         try:
             yield
         finally:
-            settings = settings_for(service, self.data, keys, addresses) | self.environment
+            settings = service_environment(service, self.data, keys, addresses) | self.environment
             # The supervisor still holds the service's lock, so any descriptor will do.
             with Path(os.devnull).open() as no_lock:
-                children[at] = Child(service, self.data, settings, no_lock.fileno())
-            asyncio.run(until_ready([children[at]], addresses, self.token()))
+                children[at] = ServiceProcess(service, self.data, settings, no_lock.fileno())
+            asyncio.run(wait_until_ready([children[at]], addresses, self.token()))
 
     def restart(self, service: Service, *, crash: bool = False) -> None:
         with self.stopped(service, crash=crash):
@@ -111,13 +113,13 @@ def web_stack(
 ) -> Iterator[WebStack]:
     """`page` is a folder to serve, and `script` a `module:function` to use in place of the stand-in."""
     with patch.object(os, "environ", os.environ | {"PATH": path_with_traefik()}):
-        proxy = Proxy.plan(ROOT / "deploy", origins=origins)
+        proxy = Proxy.prepare(ROOT / "deploy", origins=origins)
     with ExitStack() as stack:
         api = stack.enter_context(MessagesApi())
         settings = (
             api.environment | {"CHAMBERS_SCRIPT": script, "PYTHONPATH": str(ROOT)} | (environment or {})
         )
         local = stack.enter_context(local_services(data, environment=settings))
-        page_address = stack.enter_context(serving_page(page)) if page else ""
-        stack.enter_context(proxy.running(data, local.addresses, page_address))
+        page_address = stack.enter_context(serve_page(page)) if page else ""
+        stack.enter_context(proxy.run(data, local.addresses, page_address))
         yield WebStack(proxy.url, api, local, data.resolve(), settings)

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from chambers_cli.local.services import Service
+from chambers_ops.services import Service
 from chambers_vfs.staffing import Change
 from tests.support.messages_api import HANG, Refusal, call, reply, text, thinking
 

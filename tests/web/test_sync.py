@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from chambers_cli.local.services import Service
+from chambers_ops.services import Service
 
 TWO_EDITORS = "[a, b] = await Promise.all([openEditor(ada, path), openEditor(ben, path)]);"
 AGREED = """

@@ -14,10 +14,10 @@ from pathlib import Path
 import pytest
 
 from chambers_cli.connection import naming_logs
-from chambers_cli.local import throw_away
-from chambers_cli.local.keys import LocalKeys
-from chambers_cli.local.supervisor import local_services
 from chambers_core.errors import Internal
+from chambers_ops import supervisor
+from chambers_ops.keys import LocalKeys
+from chambers_ops.supervisor import local_services
 from tests.support import uploads
 from tests.support.commands import BIN, environment_with_chambers, run_chambers
 from tests.support.gateway import NEW_MATTER
@@ -159,9 +159,9 @@ def test_a_fault_comes_with_the_log_that_tells_of_it(chambers, desk, api, monkey
     def same_folder(data, **_):
         return nullcontext(shutil.copytree(desk["cwd"] / ".chambers/agent-runtime", data / "agent-runtime"))
 
-    monkeypatch.setattr(throw_away, "local_services", same_folder)
+    monkeypatch.setattr(supervisor, "local_services", same_folder)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    with throw_away.throw_away_services({}):
+    with supervisor.temporary_services({}):
         assert list(tmp_path.rglob("*.sqlite"))
     [kept] = filter(Path.is_file, tmp_path.rglob("*"))
     assert (str(kept) in capsys.readouterr().err, kept.read_text().startswith(written)) == (True, True)

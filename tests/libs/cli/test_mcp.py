@@ -11,9 +11,9 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 from PIL import Image
 
-from chambers_cli.sample import agreement
 from chambers_cli.testing import running_firm
 from chambers_client import Chambers
+from chambers_ops.demo.sample import agreement
 from chambers_runtime import Call, Step
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change

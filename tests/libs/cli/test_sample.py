@@ -1,4 +1,4 @@
-from chambers_cli.sample import MATTER, agreement
+from chambers_ops.demo.sample import MATTER, agreement
 from tests.support.word_checks import audit_errors, paragraph_texts
 
 

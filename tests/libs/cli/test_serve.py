@@ -15,13 +15,13 @@ from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from chambers.adapter.v1.adapter_pb2_grpc import AdapterServiceStub
 from chambers.vfs.v1 import verbs_pb2
-from chambers_cli.local.children import sole_use
-from chambers_cli.local.keys import LocalKeys
-from chambers_cli.local.services import Service
 from chambers_core.addresses import reserve
 from chambers_core.errors import Conflict, Denied, Unauthenticated, Unavailable
 from chambers_core.rpc.channels import connect
 from chambers_core.rpc.statuses import translate_errors
+from chambers_ops.data_folder import lock_service
+from chambers_ops.keys import LocalKeys
+from chambers_ops.services import Service
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op, Scope
 from tests.support.gateway import NEW_MATTER, Gateway, eventually
@@ -68,7 +68,7 @@ def ended(process) -> tuple[int, str, str]:
 def is_gone(data, service) -> bool:
     """A service's lock is held for as long as its process lives."""
     try:
-        with sole_use(data, service):
+        with lock_service(data, service):
             return True
     except Conflict:
         return False

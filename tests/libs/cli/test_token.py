@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from chambers_cli.local.keys import LocalKeys
 from chambers_core.auth.people import PersonVerifier
+from chambers_ops.keys import LocalKeys
 
 ALICE = ("--person", "alice", "--firm", "acme")
 

@@ -12,13 +12,12 @@ from functools import partial
 
 import pytest
 
-from chambers_cli.local.keys import LocalKeys
-from chambers_cli.local.ports import remembered_addresses
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import local_services
-from chambers_cli.sample import agreement
-from chambers_docedit.engine.document import Document
-from chambers_docedit.engine.review.cards import list_cards
+from chambers_docedit import Document
+from chambers_ops.data_folder import load_addresses
+from chambers_ops.demo.sample import agreement
+from chambers_ops.keys import LocalKeys
+from chambers_ops.services import Service
+from chambers_ops.supervisor import local_services
 from tests.support.commands import BIN, environment_with_chambers, run_chambers
 from tests.support.gateway import NEW_MATTER
 from tests.support.manual import examples
@@ -151,7 +150,7 @@ def test_a_file_sent_or_fetched_the_wrong_way_is_told_the_right_one(chambers, ma
 
 
 def test_a_remote_gateway_is_found_through_its_setting(chambers, folder):
-    remote = {"CHAMBERS_GATEWAY": remembered_addresses(folder / ".chambers")[Service.GATEWAY]}
+    remote = {"CHAMBERS_GATEWAY": load_addresses(folder / ".chambers")[Service.GATEWAY]}
 
     [files] = chambers("vfs", "catalogue", "files", "--data", "elsewhere", "--json", env=remote)["namespaces"]
 
@@ -196,7 +195,7 @@ def test_a_document_is_downloaded_under_one_name_or_clean(chambers, matter, fold
 
     chambers("vfs", "download", path, "-o", "named.docx", "--author", "Acme LLP", "--with-internal")
 
-    named = Document((folder / "named.docx").read_bytes())._tree
+    named = Document((folder / "named.docx").read_bytes())
     assert "[Supplier signatory]" in clean.stdout
-    assert [card.author for card in list_cards(named)] == ["Acme LLP"]
-    assert [each["text"] for each in named.comments.values()] == ["Ours."]
+    assert [card.author for card in named.suggestions()] == ["Acme LLP"]
+    assert [each.text for each in named.comments()] == ["Ours."]

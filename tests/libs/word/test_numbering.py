@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from chambers_cli.sample import agreement
+from chambers_ops.demo.sample import agreement
 from chambers_word.formatting.numbering import Label, Numbering
 from chambers_word.formatting.styles import Styles
 from chambers_word.markup.elements import W, child_value, parse_int

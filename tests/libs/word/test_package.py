@@ -8,8 +8,8 @@ import zipfile
 
 import pytest
 
-from chambers_cli.sample import agreement
 from chambers_core.errors import Invalid, TooLarge
+from chambers_ops.demo.sample import agreement
 from chambers_word.formatting.numbering import Numbering
 from chambers_word.formatting.styles import Styles
 from chambers_word.markup.elements import W_NS, W

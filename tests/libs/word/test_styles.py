@@ -1,6 +1,6 @@
 import pytest
 
-from chambers_cli.sample import agreement
+from chambers_ops.demo.sample import agreement
 from chambers_word.formatting.styles import Styles
 from chambers_word.opc.package import Package
 from tests.support.word_files import docx, unzipped, zipped

@@ -5,7 +5,7 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from chambers_cli.local.services import Service
+from chambers_ops.services import Service
 from chambers_vfs.tickets import Ticket
 from tests.ops.faults.office import MARKER, PEOPLE
 from tests.ops.stores import store_of

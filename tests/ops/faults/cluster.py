@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from chambers_cli.local.environment import settings_for
-from chambers_cli.local.keys import LocalKeys
-from chambers_cli.local.services import MODULES, Service
 from chambers_core.addresses import reserve
+from chambers_ops.keys import LocalKeys
+from chambers_ops.services import MODULES, Service
+from chambers_ops.supervisor import service_environment
 from tests.ops.faults.relay import Relay
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -89,7 +89,7 @@ async def running_cluster(data, database, replicas):
         cluster, fronts = Cluster(data, database, keys, relays, []), {k: v.address for k, v in relays.items()}
         for service in Service:
             for number, address in enumerate(addresses[service]):
-                environment = settings_for(service, data, keys, fronts) | more
+                environment = service_environment(service, data, keys, fronts) | more
                 cluster.replicas.append(
                     Replica(service, address, environment, data / f"{service}-{number}.log")
                 )

@@ -10,7 +10,7 @@ from operator import itemgetter
 
 import psycopg
 
-from chambers_cli.local.services import Service
+from chambers_ops.services import Service
 from tests.ops.faults.office import PATIENCE_SECONDS
 from tests.support.postgres import control, postgres_programs
 

@@ -10,10 +10,10 @@ from itertools import count
 
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
-from chambers_cli.local.services import Service
 from chambers_client import Chambers, Unfinished
 from chambers_core.errors import Conflict, DeniedForNow, NotFound, Unavailable
 from chambers_core.rpc.channels import connect
+from chambers_ops.services import Service
 from chambers_vfs.client import Vfs
 from tests.ops.editors import Editor
 from tests.ops.faults.script import AGENTS_WORDS

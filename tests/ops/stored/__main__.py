@@ -11,7 +11,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from chambers_cli.backups.taking import take
+from chambers_ops.backups import create_backup
 from tests.ops.firm import running_firm
 from tests.ops.population import observe, populate
 from tests.ops.stores import every_row
@@ -35,7 +35,7 @@ def write(kind, database):
         if empty := {table for table, rows in every_row(data, database).items() if not rows} - NEVER_WRITTEN:
             raise SystemExit(f"Nothing is in {empty}; have `populate` put something there.")
         shutil.rmtree(data / "keys")
-        take(data, database or "", fixture / "backup")
+        create_backup(data, database or "", fixture / "backup")
         (fixture / "expected.json").write_text(json.dumps(expected, indent=1))
         target = Path(__file__).with_name(f"{version('chambers')}-{kind}.tar.xz")
         with tarfile.open(target, "w:xz") as archive:

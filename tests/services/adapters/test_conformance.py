@@ -1,6 +1,6 @@
 import pytest
 
-from chambers_cli.local.services import Service
+from chambers_ops.services import Service
 from chambers_vfs.conformance.suite import check
 from chambers_vfs.ops import VERBS
 from tests.support.conformance import assert_conforms

@@ -5,9 +5,9 @@ import asyncio
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import local_services
 from chambers_core.rpc.channels import connect
+from chambers_ops.services import Service
+from chambers_ops.supervisor import local_services
 
 SERVICE = "chambers.agent.v1.AgentService"
 

@@ -3,9 +3,9 @@ import asyncio
 import pytest
 from pydantic import ValidationError
 
-from chambers_cli.local.keys import LocalKeys
 from chambers_core.errors import Unavailable
 from chambers_gateway import endpoint
+from chambers_ops.keys import LocalKeys
 from chambers_vfs.kit import serve
 from chambers_vfs.ops import Op, Scope
 from tests.support.gateway import bare_gateway, eventually

@@ -6,12 +6,12 @@ import pytest
 
 from chambers.adapter.v1.adapter_pb2_grpc import AdapterServiceStub
 from chambers.vfs.v1.verbs_pb2 import ReadRequest
-from chambers_cli.local.keys import LocalKeys
 from chambers_core.auth.people import PersonToken
 from chambers_core.auth.tokens import Grant, RuntimeCredential
 from chambers_core.errors import ChambersError, Conflict, Denied, Invalid, Unauthenticated
 from chambers_core.rpc.channels import connect
 from chambers_core.rpc.statuses import translate_errors
+from chambers_ops.keys import LocalKeys
 from chambers_vfs.client import Vfs
 from chambers_vfs.kit import serve
 from chambers_vfs.ops import VERBS, Op, Scope

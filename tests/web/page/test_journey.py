@@ -1,7 +1,7 @@
 """What `make web` shows a lawyer. Each step leaves a screenshot in pytest's temporary folder."""
 
-from chambers_cli.sample import agreement
-from chambers_cli.turn.demo import INSTRUCTION, SCRIPT
+from chambers_ops.demo import INSTRUCTION, SCRIPT
+from chambers_ops.demo.sample import agreement
 from tests.support.web_stack import web_stack
 from tests.support.word_checks import new_audit_errors, paragraph_texts, revision_authors
 

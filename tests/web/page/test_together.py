@@ -1,4 +1,4 @@
-from chambers_cli.local.services import Service
+from chambers_ops.services import Service
 from chambers_vfs.staffing import Change
 from tests.support.messages_api import call, reply, text
 from tests.support.word_checks import paragraph_texts

@@ -52,8 +52,8 @@ def check(
     """Run the conformance suite on a running adapter. It writes only under firms named conformance-…"""
     import asyncio
 
-    from chambers_cli.local.keys import LocalKeys
     from chambers_core.addresses import split
+    from chambers_ops.keys import LocalKeys
     from chambers_vfs import conformance
 
     split(address)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from chambers_cli.connection import TokenOption, address_of, checked_token, naming_logs
-from chambers_cli.local.services import Service
 from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption
 from chambers_cli.screen import print_json, say, say_columns
+from chambers_ops.services import Service
 
 if TYPE_CHECKING:
     from chambers_client import Chambers

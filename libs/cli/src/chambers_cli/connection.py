@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from chambers_cli.local.logs import with_log
-from chambers_cli.local.services import Service
 from chambers_core.errors import ChambersError, Invalid, Unavailable
+from chambers_ops.services import Service
 
 if TYPE_CHECKING:
     from chambers_vfs.client import Vfs
@@ -30,13 +29,12 @@ _SETTINGS = {
 
 def address_of(service: Service, data: Path) -> str:
     """From the service's setting, or else that of the server on the data folder."""
-    from chambers_cli.local.children import is_running
-    from chambers_cli.local.ports import remembered_addresses
+    from chambers_ops.data_folder import is_running, load_addresses
 
     if remote := os.environ.get(_SETTINGS[service]):
         return remote
     # A stopped server's port may be another program's by now, which must not be sent a token.
-    if is_running(data, service) and (local := remembered_addresses(data).get(service)):
+    if is_running(data, service) and (local := load_addresses(data).get(service)):
         return local
     raise Unavailable(
         f"No Chambers server is running on {data}; start one with `chambers serve`, "
@@ -56,7 +54,9 @@ def naming_logs(data: Path) -> Iterator[None]:
     try:
         yield
     except ChambersError as error:
-        error.message = with_log(error.message, data)
+        from chambers_ops.data_folder import add_log_path
+
+        error.message = add_log_path(error.message, data)
         raise
 
 

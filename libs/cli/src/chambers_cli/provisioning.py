@@ -7,8 +7,8 @@ import secrets
 import sys
 from pathlib import Path
 
-from chambers_cli.local.keys import LocalKeys
 from chambers_core.auth.keys import generate_key_pair
+from chambers_ops.keys import LocalKeys
 
 
 def provision(folder: Path) -> None:

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from chambers_cli.local.services import Service
 from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption
+from chambers_ops.services import Service
 
 
 def serve(
@@ -21,7 +21,7 @@ def serve(
     as_json: JsonOption = False,
 ) -> None:
     """Start the services on this machine, and keep them running until stopped."""
-    from chambers_cli.local.supervisor import local_services
+    from chambers_ops.supervisor import local_services
 
     services = [service] if service else list(Service)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

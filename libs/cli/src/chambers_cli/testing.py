@@ -14,8 +14,6 @@ from typing import Any, Unpack
 import grpc
 
 from chambers_adapters import app as adapters
-from chambers_cli.local.keys import LocalKeys
-from chambers_cli.local.services import NAMESPACES, Service
 from chambers_client import Approver, Chambers, Result
 from chambers_client.client import TurnOptions
 from chambers_core.addresses import reserve
@@ -24,6 +22,8 @@ from chambers_docedit import app as doc_edit
 from chambers_docedit.settings import DocEditSettings
 from chambers_gateway import app as gateway
 from chambers_gateway.settings import GatewaySettings
+from chambers_ops.keys import LocalKeys
+from chambers_ops.services import NAMESPACES, Service
 from chambers_runtime import Steps
 from chambers_runtime import app as runtime
 from chambers_runtime.models.scripted import Script

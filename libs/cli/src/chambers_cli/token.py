@@ -18,7 +18,7 @@ def token(
     as_json: JsonOption = False,
 ) -> None:
     """Print a person's token for the local services. It lasts 12 hours."""
-    from chambers_cli.local.keys import LocalKeys
+    from chambers_ops.keys import LocalKeys
 
     with known_as(sub="--person"):
         signed = LocalKeys.ensure(data).person_token(person, firm, principal=principal, name=name, org=org)

@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
-from chambers_cli import sample
 from chambers_cli.testing import running_firm
+from chambers_ops.demo import sample
 from chambers_runtime import Call, Step
 from chambers_runtime.shared.authorities import courtlistener, folder
 from tests.support import uploads

@@ -1,5 +1,5 @@
-from chambers_cli.local.services import Service
 from chambers_docedit import app
+from chambers_ops.services import Service
 from chambers_vfs.conformance import on_trial
 from tests.support.conformance import assert_conforms
 

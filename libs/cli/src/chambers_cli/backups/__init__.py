@@ -23,9 +23,9 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Copy every service's data, and any local keys, while the services run."""
-    from chambers_cli.backups.taking import take
+    from chambers_ops.backups import create_backup
 
-    manifest = take(data, database, out)
+    manifest = create_backup(data, database, out)
     if as_json:
         print_json(out=str(out), **manifest.model_dump(mode="json"))
     else:
@@ -39,9 +39,9 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Put a backup in a new data folder, or an empty database. Nothing is ever overwritten."""
-    from chambers_cli.backups.restoring import put_back
+    from chambers_ops.backups import restore_backup
 
-    taken = put_back(backup, data, database).taken.isoformat(timespec="seconds")
+    taken = restore_backup(backup, data, database).taken.isoformat(timespec="seconds")
     if as_json:
         print_json(taken=taken)
     else:

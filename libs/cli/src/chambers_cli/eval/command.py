@@ -26,7 +26,7 @@ def evaluate(
     from chambers_cli.eval.scenarios import SCENARIOS
     from chambers_cli.eval.scoring import report, score, send
     from chambers_cli.eval.trial import Scorecard
-    from chambers_cli.local.throw_away import throw_away_services
+    from chambers_ops.supervisor import temporary_services
     from chambers_runtime.framework.langfuse.settings import LangfuseSettings
 
     if unknown := set(names or ()) - SCENARIOS.keys():
@@ -41,7 +41,7 @@ def evaluate(
     settings = LangfuseSettings.required() if langfuse else None
 
     cards: list[Scorecard] = []
-    with throw_away_services({}) as local:
+    with temporary_services({}) as local:
         try:
             asyncio.run(score(chosen, local, cards))
         finally:

@@ -6,11 +6,11 @@ from rich.console import Console
 
 from chambers_cli.eval.scenario import Scenario
 from chambers_cli.eval.trial import FIRM, Scorecard, attempt
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import LocalServices
 from chambers_cli.screen import print_json, say, say_columns
 from chambers_client import Chambers
 from chambers_core.rpc.channels import connect
+from chambers_ops.services import Service
+from chambers_ops.supervisor import LocalServices
 from chambers_runtime.framework.langfuse.settings import LangfuseSettings
 from chambers_vfs.client import Vfs
 

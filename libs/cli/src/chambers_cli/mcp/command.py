@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from chambers_cli.connection import TokenOption, address_of, checked_token, naming_logs
-from chambers_cli.local.services import Service
 from chambers_cli.options import DEFAULT_DATA, DataOption, known_as
+from chambers_ops.services import Service
 
 
 def mcp(

@@ -21,8 +21,8 @@ def redline(
     """Have Lawrence mark up your own Word file with tracked changes. Needs ANTHROPIC_API_KEY."""
     from chambers_cli.files import check_output, read_input, refuse_overwriting_input, write_output
     from chambers_cli.formats import as_named
-    from chambers_cli.turn.assignment import Assignment, carry_out
     from chambers_cli.turn.report import Report
+    from chambers_cli.turns import Assignment, carry_out
     from chambers_word.opc.package import Package
 
     # Whatever can be found wrong now is, before the services start and the model is paid.

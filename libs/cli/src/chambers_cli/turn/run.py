@@ -7,10 +7,9 @@ import typer
 
 from chambers_cli.connection import TokenOption, address_of, checked_token, naming_logs
 from chambers_cli.json_input import object_in
-from chambers_cli.local.logs import with_log
-from chambers_cli.local.services import Service
 from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption, known_as
 from chambers_core.errors import Invalid
+from chambers_ops.services import Service
 
 
 def run(
@@ -38,8 +37,9 @@ def run(
 
     from chambers_cli.turn.following import follow
     from chambers_cli.turn.report import Report
+    from chambers_ops.data_folder import add_log_path
 
-    report = Report(as_json=as_json, explain=partial(with_log, data=data))
+    report = Report(as_json=as_json, explain=partial(add_log_path, data=data))
     turn = follow(
         address,
         token,

@@ -6,10 +6,10 @@ from typing import BinaryIO
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
 from chambers_cli.connection import address_of
-from chambers_cli.local.services import Service
 from chambers_core.errors import Invalid
 from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_core.rpc.statuses import translate_errors
+from chambers_ops.services import Service
 from chambers_vfs.client import Vfs, sendable
 from chambers_vfs.ops import Op
 

@@ -10,10 +10,10 @@ from urllib.parse import urlencode
 import typer
 
 from chambers_cli.local.api_key import has_api_key
-from chambers_cli.local.services import Service
 from chambers_cli.options import DEFAULT_DATA, DataOption
-from chambers_cli.turn.demo import SCRIPT, SCRIPT_NOTICE
 from chambers_core.errors import Invalid
+from chambers_ops.demo import SCRIPT, SCRIPT_NOTICE
+from chambers_ops.services import Service
 
 _FIRM = "local"
 
@@ -28,14 +28,13 @@ def web(
     """Serve a page and grpc-web on the sample matter. `make web` builds the review page and runs this."""
     import asyncio
 
-    from chambers_cli.local.supervisor import local_services
-    from chambers_cli.web.matter import open_sample
-    from chambers_cli.web.page import serving_page
-    from chambers_cli.web.proxy import Proxy
+    from chambers_ops.demo.sample import create_sample_matter
+    from chambers_ops.proxy import Proxy, serve_page
+    from chambers_ops.supervisor import local_services
 
     if not (page / "index.html").is_file():
         raise Invalid(f"{page} has no index.html; build the page first, or run `make web`.")
-    proxy = Proxy.plan(config, port, origin or ())
+    proxy = Proxy.prepare(config, port, origin or ())
     script = "" if has_api_key() else SCRIPT
     if script:
         print(SCRIPT_NOTICE, file=sys.stderr)
@@ -43,10 +42,12 @@ def web(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         local = stack.enter_context(local_services(data, environment={"CHAMBERS_SCRIPT": script}))
-        page_address = stack.enter_context(serving_page(page))
-        running = stack.enter_context(proxy.running(data, local.addresses, page_address))
+        page_address = stack.enter_context(serve_page(page))
+        running = stack.enter_context(proxy.run(data, local.addresses, page_address))
         token = local.keys.person_token("reviewer", _FIRM, name="Alex Morgan").token
-        matter, _ = asyncio.run(open_sample(local.addresses[Service.GATEWAY], token, _FIRM, "sample"))
+        matter, _ = asyncio.run(
+            create_sample_matter(local.addresses[Service.GATEWAY], token, _FIRM, "sample")
+        )
         # A browser sends the fragment to no server, so the token is in no request line, log or Referer.
         print(f"ready {proxy.url}/#{urlencode({'token': token, 'matter': matter})}", flush=True)
         local.watch(running.check_running)

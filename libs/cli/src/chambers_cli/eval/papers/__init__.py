@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from chambers_cli.sample import FILE_NAME, agreement
 from chambers_docedit.engine.document import Document
+from chambers_ops.demo.sample import FILE_NAME, agreement
 from chambers_vfs.client import Vfs
 from chambers_vfs.results import Created
 

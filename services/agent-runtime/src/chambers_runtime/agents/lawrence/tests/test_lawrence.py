@@ -1,8 +1,8 @@
 import re
 
-from chambers_cli import sample
 from chambers_cli.testing import agent_test
 from chambers_client import Chambers
+from chambers_ops.demo import sample
 from chambers_runtime import Call, Step
 
 READS = {"read", "list", "stat"}

@@ -1,38 +1,50 @@
-"""Traefik as a child process, in front of local services."""
+"""Runs Traefik as the grpc-web proxy in front of local services, and serves a built page behind it."""
 
 import re
 import subprocess
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from http import HTTPStatus
 from http.client import HTTPConnection
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from shutil import which
 
-from chambers_cli.local.ports import Addresses
-from chambers_cli.local.services import Service
 from chambers_core.addresses import reserve
 from chambers_core.errors import Invalid, Unavailable
+from chambers_ops.data_folder import Addresses
+from chambers_ops.services import Service
 
-_PATIENCE_SECONDS = 60
-# Like a service, it stops when our pipe closes, so it cannot outlive us even if we are killed.
-_UNTIL_INPUT_ENDS = 'exec 3<&0; (read -r _ <&3; kill $$) & exec "$0"'
+_START_TIMEOUT_SECONDS = 60
+# Like a service, Traefik stops when its standard input closes, so it stops even if its parent is killed.
+_RUN_UNTIL_STDIN_CLOSES = 'exec 3<&0; (read -r _ <&3; kill $$) & exec "$0"'
 _ORIGIN = re.compile(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d+)?")
 
 
 @dataclass(frozen=True)
-class Proxy:
-    """Checked when it is planned, so that a mistake shows before any service starts."""
+class ProxyProcess:
+    process: subprocess.Popen[bytes]
+    log: Path
 
+    def check_running(self) -> None:
+        if self.process.poll() is not None:
+            raise Unavailable(f"The proxy stopped; its log is {self.log}.")
+
+
+@dataclass(frozen=True)
+class Proxy:
     program: Path
     config: Path
     port: int
     origins: Sequence[str]
 
     @classmethod
-    def plan(cls, config: Path, port: int = 0, origins: Sequence[str] = ()) -> "Proxy":
+    def prepare(cls, config: Path, port: int = 0, origins: Sequence[str] = ()) -> "Proxy":
+        """Checks the settings and picks a port, so that a mistake is reported before any service starts."""
         program = which("traefik")
         if program is None:
             raise Unavailable(
@@ -40,27 +52,27 @@ class Proxy:
                 "`traefik`, or a release from https://github.com/traefik/traefik/releases)."
             )
         if not (config / "routes.yml").is_file():
-            raise Invalid(f"{config} has no routes.yml; give --config the repository's deploy folder.")
+            raise Invalid(f"{config} has no routes.yml; set --config to the repository's deploy folder.")
         origins = [origin.lower().removesuffix("/") for origin in origins]
         for origin in origins:
             if not _ORIGIN.fullmatch(origin):
                 raise Invalid(f"{origin} is not an origin; give one such as http://localhost:5173.")
-        with reserve(f"127.0.0.1:{port}") as held:
-            return cls(Path(program).absolute(), config.resolve(), held.getsockname()[1], origins)
+        with reserve(f"127.0.0.1:{port}") as reserved:
+            return cls(Path(program).absolute(), config.resolve(), reserved.getsockname()[1], origins)
 
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}"
 
     @contextmanager
-    def running(self, data: Path, services: Addresses, page: str = "") -> Iterator["RunningProxy"]:
-        """Yield once its routes are loaded."""
+    def run(self, data: Path, services: Addresses, page: str = "") -> Iterator[ProxyProcess]:
+        """Starts Traefik, and yields once it has loaded its routes."""
         folder = data / "proxy"
         folder.mkdir(mode=0o700, exist_ok=True)
         with (
             (folder / "log").open("ab") as log,
             subprocess.Popen(
-                ["/bin/sh", "-c", _UNTIL_INPUT_ENDS, self.program],
+                ["/bin/sh", "-c", _RUN_UNTIL_STDIN_CLOSES, self.program],
                 # An empty folder and no HOME, since a traefik.yml in either would override every setting.
                 cwd=folder,
                 env=self._environment(services, page),
@@ -69,9 +81,9 @@ class Proxy:
                 stderr=log,
             ) as process,
         ):
-            running = RunningProxy(process, folder / "log")
-            deadline = time.monotonic() + _PATIENCE_SECONDS
-            while not self._routes():
+            running = ProxyProcess(process, folder / "log")
+            deadline = time.monotonic() + _START_TIMEOUT_SECONDS
+            while not self._has_routes():
                 running.check_running()
                 if time.monotonic() > deadline:
                     raise Unavailable(f"The proxy did not become ready; its log is {running.log}.")
@@ -90,7 +102,7 @@ class Proxy:
             "CHAMBERS_PAGE": page,
         }
 
-    def _routes(self) -> bool:
+    def _has_routes(self) -> bool:
         preflight = {"Origin": self.url, "Access-Control-Request-Method": "POST"}
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=5)) as connection:
             try:
@@ -100,11 +112,20 @@ class Proxy:
                 return False
 
 
-@dataclass(frozen=True)
-class RunningProxy:
-    process: subprocess.Popen[bytes]
-    log: Path
+@contextmanager
+def serve_page(folder: Path) -> Iterator[str]:
+    """Serves a folder's files on loopback, which Traefik cannot do itself, and yields the address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_PageHandler, directory=str(folder))) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
-    def check_running(self) -> None:
-        if self.process.poll() is not None:
-            raise Unavailable(f"The proxy stopped; its log is {self.log}.")
+
+class _PageHandler(SimpleHTTPRequestHandler):
+    def list_directory(self, path: object) -> None:
+        self.send_error(HTTPStatus.NOT_FOUND)
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Logs nothing. The default prints a line to the terminal for each request."""

@@ -1,4 +1,4 @@
-"""The services that local mode starts."""
+"""The four services, with the Python module of each and the namespaces that it serves."""
 
 from enum import StrEnum
 

@@ -1,4 +1,4 @@
-"""Local mode's keys, made on first use and readable only by their owner."""
+"""The signing keys of local services. They are generated on first use, and only their owner can read them."""
 
 import shutil
 import tempfile
@@ -16,12 +16,12 @@ from chambers_core.validation import describe_errors
 from chambers_vfs.paths import check_segment
 
 _ISSUER = "chambers-local"
-_HOLDERS = ("identity", "gateway", "runtime")
+_KEY_NAMES = ("identity", "gateway", "runtime")
 
 
 @dataclass(frozen=True)
 class LocalKeys:
-    """A key pair each for the gateway and the runtime, and `identity` in place of an identity provider."""
+    """Three key pairs: `gateway`, `runtime`, and `identity`, which replaces an identity provider."""
 
     folder: Path
 
@@ -31,16 +31,17 @@ class LocalKeys:
 
     @classmethod
     def ensure(cls, data: Path) -> Self:
+        """Returns the keys in a data folder, generating them if there are none."""
         keys = cls.of(data)
         if not keys.folder.exists():
-            keys._make()
+            keys._generate()
         return keys
 
-    def private(self, holder: str) -> Path:
-        return self.folder / f"{holder}.key"
+    def private(self, name: str) -> Path:
+        return self.folder / f"{name}.key"
 
-    def public(self, holder: str) -> Path:
-        return self.folder / f"{holder}.pub"
+    def public(self, name: str) -> Path:
+        return self.folder / f"{name}.pub"
 
     @property
     def issuer(self) -> Issuer:
@@ -55,30 +56,28 @@ class LocalKeys:
         name: str | None = None,
         org: str | None = None,
     ) -> SignedToken:
-        named = {"sub": person, "firm": firm, "org": org or firm}
+        ids = {"sub": person, "firm": firm, "org": org or firm}
         try:
-            claims = PersonToken.model_validate(
-                {"iss": _ISSUER, "principal": principal, "name": name, **named}
-            )
+            claims = PersonToken.model_validate({"iss": _ISSUER, "principal": principal, "name": name, **ids})
         except ValidationError as error:
-            raise Invalid(f"That does not describe a person ({describe_errors(error)}); mend it.") from None
-        for scope_ref in named.values():
+            raise Invalid(f"The person's details are invalid ({describe_errors(error)}); fix them.") from None
+        for scope_ref in ids.values():
             check_segment(scope_ref)
         return Signer(self.private("identity")).sign(claims)
 
-    def _make(self) -> None:
-        # The folder appears whole or not at all, so two commands that start together end up with one set.
+    def _generate(self) -> None:
+        # The folder is renamed into place, so two commands that start together end up with one set of keys.
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = LocalKeys(Path(tempfile.mkdtemp(prefix=".keys-", dir=self.folder.parent)))
+        staged = LocalKeys(Path(tempfile.mkdtemp(prefix=".keys-", dir=self.folder.parent)))
         try:
-            for holder in _HOLDERS:
+            for name in _KEY_NAMES:
                 for file, pem in zip(
-                    (draft.private(holder), draft.public(holder)), generate_key_pair(), strict=True
+                    (staged.private(name), staged.public(name)), generate_key_pair(), strict=True
                 ):
                     file.touch(mode=0o600)
                     file.write_bytes(pem)
-            draft.folder.rename(self.folder)
+            staged.folder.rename(self.folder)
         except OSError:
-            shutil.rmtree(draft.folder)
+            shutil.rmtree(staged.folder)
             if not self.folder.exists():
                 raise

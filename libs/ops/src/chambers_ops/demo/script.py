@@ -1,7 +1,7 @@
-"""What the scripted model does in the demo.
+"""The script that replaces the model in the demo.
 
-It knows which terms to look for and what to propose instead. Their places, hashes and version come from
-reading the document, and its closing words from the results of its edit.
+It has a fixed list of terms to find and changes to propose. It gets their block ids, their hashes and the
+version by reading the document, and builds its final answer from the results of its edit.
 """
 
 import json
@@ -13,25 +13,27 @@ from chambers_runtime import Call, Step, Steps
 
 
 @dataclass(frozen=True)
-class Position:
+class _WantedChange:
     """One change that the customer wants."""
 
-    cue: str
-    """Words by which to know the clause."""
+    phrase: str
+    """Words that identify the clause."""
     command: dict[str, Any]
     explanation: str
 
 
 @dataclass(frozen=True)
-class Block:
+class _MapRow:
+    """One line of the `map` view."""
+
     id: str
     label: str
     hash: str
     text: str
 
 
-POSITIONS = [
-    Position(
+_CHANGES = [
+    _WantedChange(
         "shall pay each invoice",
         {
             "type": "edit",
@@ -40,7 +42,7 @@ POSITIONS = [
         },
         "Gives the Customer 30 days to pay, counted from receipt.",
     ),
-    Position(
+    _WantedChange(
         "may increase the Charges",
         {
             "type": "edit",
@@ -49,17 +51,17 @@ POSITIONS = [
         },
         "Limits price rises, since the Customer is bound for the Initial Term.",
     ),
-    Position(
+    _WantedChange(
         "total liability",
         {"type": "edit", "find": "paid in the three months", "replace": "paid or payable in the 12 months"},
         "Raises the Supplier’s liability cap to a year’s Charges.",
     ),
-    Position(
+    _WantedChange(
         "shall indemnify the Supplier",
         {"type": "delete"},
         "Removes an uncapped indemnity that runs only one way.",
     ),
-    Position(
+    _WantedChange(
         "may delete the Customer Data",
         {
             "type": "insert",
@@ -75,7 +77,7 @@ POSITIONS = [
 def script(message: str) -> Steps:
     paths = re.findall(r"documents://\S+", message)
     if not paths:
-        yield Step("Open the sample agreement and ask again: my script is for marking that up.")
+        yield Step("Open the sample agreement and ask again: this script can only mark up that document.")
         return
     path = paths[0]
     [page] = yield Step("I’ll read the draft first.", Call("read", path=path, options={"view": "map"}))
@@ -83,16 +85,20 @@ def script(message: str) -> Steps:
         yield Step(f"I could not read the draft. {page.text}")
         return
 
-    blocks = _blocks(page.text)
-    found = [(position, block) for position in POSITIONS if (block := _clause(position, blocks))]
-    missing = [f"- I found no clause that says “{p.cue}”." for p in POSITIONS if not _clause(p, blocks)]
+    blocks = _parse_map(page.text)
+    found = [(change, block) for change in _CHANGES if (block := _find_clause(change, blocks))]
+    missing = [
+        f"- I found no clause that says “{each.phrase}”."
+        for each in _CHANGES
+        if not _find_clause(each, blocks)
+    ]
     if not found:
         yield Step("\n".join(["I have proposed nothing.", "", *missing]))
         return
 
     request = {
         "content_version_id": re.findall(r"^content_version_id: (\S+)", page.text, re.MULTILINE)[0],
-        "commands": [_command(position, block) for position, block in found],
+        "commands": [_build_command(change, block) for change, block in found],
     }
     labels = ", ".join(block.label for _, block in found)
     [answer] = yield Step(f"The clauses that matter are {labels}.", Call("edit", path=path, body=request))
@@ -102,26 +108,26 @@ def script(message: str) -> Steps:
 
     results = json.loads(answer.text)["results"]
     applied = sum(result["status"] == "applied" for result in results)
-    lines = [_account(path, *target, result) for target, result in zip(found, results, strict=True)]
-    heading = f"I have proposed {applied} of the {len(POSITIONS)} changes, for you to accept or reject."
+    lines = [_describe_result(path, *target, result) for target, result in zip(found, results, strict=True)]
+    heading = f"I have proposed {applied} of the {len(_CHANGES)} changes, for you to accept or reject."
     yield Step("\n".join([heading, "", *lines, *missing]))
 
 
-def _blocks(block_map: str) -> list[Block]:
+def _parse_map(block_map: str) -> list[_MapRow]:
     rows = (line.split(" | ", 4) for line in block_map.splitlines())
-    return [Block(row[0], row[2].strip(), row[3], row[4]) for row in rows if len(row) == 5]
+    return [_MapRow(row[0], row[2].strip(), row[3], row[4]) for row in rows if len(row) == 5]
 
 
-def _clause(position: Position, blocks: list[Block]) -> Block | None:
-    return next((block for block in blocks if position.cue in block.text), None)
+def _find_clause(change: _WantedChange, blocks: list[_MapRow]) -> _MapRow | None:
+    return next((block for block in blocks if change.phrase in block.text), None)
 
 
-def _command(position: Position, block: Block) -> dict[str, Any]:
+def _build_command(change: _WantedChange, block: _MapRow) -> dict[str, Any]:
     target = {"block_id": block.id, "expected_block_hash": block.hash}
-    return {**position.command, **target, "explanation": position.explanation}
+    return {**change.command, **target, "explanation": change.explanation}
 
 
-def _account(path: str, position: Position, block: Block, result: dict[str, Any]) -> str:
+def _describe_result(path: str, change: _WantedChange, block: _MapRow, result: dict[str, Any]) -> str:
     if result["status"] == "applied":
-        return f"- Clause {block.label}: {position.explanation} ❬{path}#{block.id}|{position.cue}❭"
+        return f"- Clause {block.label}: {change.explanation} ❬{path}#{block.id}|{change.phrase}❭"
     return f"- Clause {block.label} is unchanged. {result.get('message') or ''}".strip()

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_cli.local.services import Service
-from chambers_cli.local.supervisor import LocalServices
-from chambers_cli.local.throw_away import throw_away_services
 from chambers_cli.turn.following import follow
 from chambers_cli.turn.outcome import Outcome
 from chambers_cli.turn.report import Report
 from chambers_core.rpc.channels import connect
+from chambers_ops.services import Service
+from chambers_ops.supervisor import LocalServices, temporary_services
 from chambers_vfs.client import Vfs
 
 _FIRM = "local"
@@ -31,7 +30,7 @@ def carry_out(assignment: Assignment, report: Report, *, script: str = "") -> Ou
     """`script` names one for the scripted model to follow, in place of Claude."""
     with ExitStack() as stack:
         with report.waiting("Starting the services"):
-            local = stack.enter_context(throw_away_services({"CHAMBERS_SCRIPT": script}))
+            local = stack.enter_context(temporary_services({"CHAMBERS_SCRIPT": script}))
         return asyncio.run(_in_new_matter(assignment, local, report))
 
 
