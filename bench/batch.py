@@ -35,7 +35,9 @@ def compared(size: int) -> tuple[Timings, Timings]:
         with timings.lap():
             results = send(replica, commands)
         assert [result.status for result in results] == ["applied"] * EDITS
-        wanted = [text_of(block) for block in replica.document.marked(*replica.document.suggestion_ids)]
+        wanted = [
+            text_of(block) for block in replica.document.suggestion_nodes(*replica.document.suggestion_ids)
+        ]
         replica.apply(plan_decision(replica.document, SelectMany(), accept=False).change)
 
     with tempfile.TemporaryDirectory() as folder, (PEERS / "prosemirror_batch.mjs").open() as script:
@@ -45,7 +47,7 @@ def compared(size: int) -> tuple[Timings, Timings]:
         node = ["node", "--expose-gc", "--max-old-space-size=8192", "--input-type=module", "-"]
         finished = run(*node, source, edits, out, LAPS[size] + 1, stdin=script, cwd=ROOT / "libs" / "web")
         theirs = Replica.load([snapshot, out.read_bytes()], replica.document.definitions).document
-    assert [text_of(block) for block in theirs.marked(*theirs.suggestion_ids)] == wanted
+    assert [text_of(block) for block in theirs.suggestion_nodes(*theirs.suggestion_ids)] == wanted
     return timings, finished.laps
 
 

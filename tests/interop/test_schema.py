@@ -5,7 +5,7 @@ import json
 import pytest
 
 from chambers_docedit.yjs.schema import MARKS, NODES, SUGGESTION, overlapping_key
-from chambers_word.document.text import normalised, text_hash
+from chambers_word.document.text import normalise_spaces, text_hash
 from chambers_word.tree import BODY
 from tests.interop.agreement import stored
 from tests.support.corpus import CORPUS
@@ -45,7 +45,7 @@ def test_the_editor_has_the_declared_marks_with_their_attributes_in_order(node):
 
 
 def test_python_passes_the_vectors(vectors):
-    found = [(normalised(each["text"]), text_hash(each["text"])) for each in vectors]
+    found = [(normalise_spaces(each["text"]), text_hash(each["text"])) for each in vectors]
     assert found == [(each["normalised"], each["sha256"]) for each in vectors]
 
 

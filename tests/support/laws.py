@@ -91,7 +91,7 @@ def assert_index_is_fresh(desk: Desk) -> None:
         return (
             shape(document),
             list(map(name, nodes)),
-            {each: list(map(name, document.marked(each))) for each in document.suggestion_ids},
+            {each: list(map(name, document.suggestion_nodes(each))) for each in document.suggestion_ids},
             {name(block): text for block, text in document.folded.items()},
             {name(block): label for block, label in document.labels.items()},
             {name(block): threads for block, threads in document.threads.items()},
@@ -139,7 +139,7 @@ def _order_does_not_matter(desk: Desk, random: Random) -> None:
         copy = desk.copy()
         for suggestion_id, accept in order:
             # A change of format goes when its text does.
-            if copy.document.marked(suggestion_id):
+            if copy.document.suggestion_nodes(suggestion_id):
                 (copy.accept if accept else copy.reject)(suggestion_id)
         assert not any(card.disturbed for card in copy.cards)
         assert_index_is_fresh(copy)

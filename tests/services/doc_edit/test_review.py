@@ -53,7 +53,7 @@ def test_no_decisions_on_layers_leave_a_number_that_nobody_proposed(through_word
     ):
         desk = fresh()
         for suggestion_id, accept in zip(order, verdicts, strict=True):
-            if desk.document.marked(suggestion_id):
+            if desk.document.suggestion_nodes(suggestion_id):
                 (desk.accept if accept else desk.reject)(suggestion_id)
             outcomes.add(desk.texts[0])
     assert outcomes == {f"Notice of {days} days." for days in (60, 180, 90)}

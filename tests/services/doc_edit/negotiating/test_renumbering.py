@@ -33,7 +33,7 @@ def stale(desk):
 @pytest.mark.parametrize("dry_run", [True, False])
 def test_deleting_a_clause_of_a_real_contract_reports_those_that_cite_it(path, dry_run):
     desk = Desk(path.read_bytes())
-    [block] = desk.document.labelled("1.6")
+    [block] = desk.document.blocks_with_label("1.6")
     desk.send(delete(block_id=desk.document.id_of(block)), dry_run=dry_run)
     assert [(each.label, each.old, each.new) for each in desk.renumbering.references] == [
         ("5.6(a)", "1.6", None),

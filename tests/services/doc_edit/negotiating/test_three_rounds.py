@@ -37,7 +37,7 @@ async def test_three_rounds(path, trust, tmp_path):
     document = Desk(original).document
 
     def clause(label):
-        return document.id_of(document.labelled(label)[-1])
+        return document.id_of(document.blocks_with_label(label)[-1])
 
     async def send(to, *commands):
         batch = await service.edit(to, *({"explanation": f"{PRIVATE} advice"} | each for each in commands))

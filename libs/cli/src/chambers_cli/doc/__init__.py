@@ -194,7 +194,7 @@ def _decide(
     if sum(map(bool, (every, authors, ids, revisions))) != 1:
         raise Invalid("It is not clear what to decide; give one of --all, --author, --id and --revision.")
     opened = _opened(file, out)
-    if unknown := [each for each in ids or () if not opened._tree.marked(each)]:
+    if unknown := [each for each in ids or () if not opened._tree.suggestion_nodes(each)]:
         raise NotFound(f"No pending suggestion has the id {' or '.join(unknown)}; `doc read` shows them.")
     decide = opened.accept if accept else opened.reject
     decided, skipped = decide(ids or None, author=authors or None, revision_id=revisions or None)

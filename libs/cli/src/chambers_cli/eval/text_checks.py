@@ -105,7 +105,9 @@ def comments_to_them(name: str, clause: str, *patterns: str) -> Check:
 
     def fault(work: Work) -> str:
         document = work.sent
-        threads = [each for block in document.labelled(clause) for each in document.threads.get(block, ())]
+        threads = [
+            each for block in document.blocks_with_label(clause) for each in document.threads.get(block, ())
+        ]
         found = any(has(document.comments[thread.id]["text"], *patterns) for thread in threads)
         return "" if found else f"The other side would see no such comment on clause {clause}."
 

@@ -6,8 +6,8 @@ from rich.text import Text
 
 from chambers_cli.screen import CONTROL_CODES
 from chambers_docedit.engine.document import Document
-from chambers_word.document.proposals import proposals
-from chambers_word.document.text import single_spaced
+from chambers_word.document.proposals import find_proposals
+from chambers_word.document.text import collapse_spaces
 from chambers_word.tree import Node, find_suggestion
 
 _CONTEXT = 90
@@ -18,11 +18,11 @@ def show_changes(console: Console, word_file: bytes) -> None:
     table = Table.grid(padding=(1, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column()
-    for node in document.marked(*document.suggestion_ids):
+    for node in document.suggestion_nodes(*document.suggestion_ids):
         label = document.labels.get(node)
         line = _redlined(node, coloured=console.color_system is not None and not console.no_color)
         if notes := ", ".join(
-            filter(None, (each.description for each in proposals(document, [node]).values()))
+            filter(None, (each.description for each in find_proposals(document, [node]).values()))
         ):
             line.append(f" ({_printable(notes)})", "dim")
         if line.plain:
@@ -60,4 +60,4 @@ def _shortened(text: str, *, head: bool, tail: bool) -> str:
 
 
 def _printable(text: str) -> str:
-    return CONTROL_CODES.sub(" ", single_spaced(text))
+    return CONTROL_CODES.sub(" ", collapse_spaces(text))

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from chambers_word.document.indexed import IndexedDocument
 from chambers_word.markup.elements import parse_element
-from chambers_word.tables import cells_hidden_by_style as hidden_by_style
-from chambers_word.tables import is_hidden_row_or_cell
+from chambers_word.tables import cells_hidden_by_style, is_hidden_row_or_cell
 from chambers_word.tree import BODY, Node
 
 CELL_TYPES = ("tableCell", "tableHeader")
@@ -59,7 +58,7 @@ class BlockContexts:
             table = table or parent
             if (styles := self._document.definitions.styles).tables_may_hide:
                 rows = (each.flow() for each in parent.flow())
-                self._hidden_cells.update(hidden_by_style(parse_element(xml, "tbl"), rows, styles))
+                self._hidden_cells.update(cells_hidden_by_style(parse_element(xml, "tbl"), rows, styles))
         return BlockContext(
             part, table, row, (parent, *tracked) if parent.suggestions else tracked, unseen, hidden
         )

@@ -1,4 +1,4 @@
-"""Words for the changes that cannot be shown as struck and added text."""
+"""Describes the changes that cannot be shown as deleted and inserted text."""
 
 from collections.abc import Iterator, Sequence
 
@@ -29,10 +29,10 @@ _NODES = {
     "paragraph": "paragraph", "table": "table", "tableRow": "table row", "tableCell": "table cell",
     "contentControl": "content control",
 }  # fmt: skip
-_DONE = {"insert": "inserted", "delete": "deleted", "format": "format changed"}
+_VERBS = {"insert": "inserted", "delete": "deleted", "format": "format changed"}
 _CODE_CHANGED = "field code changed"
 _ATOMS = {":oMath": "equation", "<w:sym ": "symbol", "<w:softHyphen": "optional hyphen"}
-_WITHIN = {
+_DEFINITION_CHANGES = {
     "comment": "comment changed", "abstractNum": "list format changed", "num": "list format changed",
     "docDefaults": "default format changed",
 }  # fmt: skip
@@ -50,7 +50,7 @@ _SETTINGS = {
 }  # fmt: skip
 
 
-def of_span(span: Span, suggestion: Suggestion) -> list[str]:
+def describe_span_change(span: Span, suggestion: Suggestion) -> list[str]:
     if suggestion.moved:
         return ["moved"]
     if span.is_anchor:
@@ -60,14 +60,14 @@ def of_span(span: Span, suggestion: Suggestion) -> list[str]:
         if span.atom and span.atom.role == AtomRole.FIELD_CODE:
             return [_CODE_CHANGED]
         what = span.atom and not span.plain_text and _atom_name(span.atom)
-        return [f"{what} {_DONE[suggestion.kind]}"] if what else []
+        return [f"{what} {_VERBS[suggestion.kind]}"] if what else []
     if suggestion.source == SuggestionSource.WORD_KEPT and span.atom:
         return [f"{_atom_name(span.atom) or 'field'} changed"]
-    return list(_marks(suggestion.added, suggestion.removed)) or ["formatting changed"]
+    return list(_describe_marks(suggestion.added, suggestion.removed)) or ["formatting changed"]
 
 
-def hiding(block: Node, definitions: Definitions) -> Iterator[str]:
-    """The ids of the suggestions that add hidden words to it, or hide words that showed."""
+def suggestions_that_hide_text(block: Node, definitions: Definitions) -> Iterator[str]:
+    """The ids of the suggestions that add hidden words to it, or hide visible words."""
     styles, style_id = definitions.styles, block.attrs.get("styleId")
     for span in block.spans:
         if span.suggestions and span.plain_text.strip() and is_hidden(span.marks, styles, style_id):
@@ -76,31 +76,31 @@ def hiding(block: Node, definitions: Definitions) -> Iterator[str]:
                     yield each.id
 
 
-def summary(phrases: Sequence[str]) -> str:
-    """Each phrase once. The code of a field that comes or goes whole needs no mention."""
-    said = dict.fromkeys(phrases)
-    if "field inserted" in said or "field deleted" in said:
-        said.pop(_CODE_CHANGED, None)
-    return ", ".join(said)
+def join_phrases(phrases: Sequence[str]) -> str:
+    """Gives each phrase once, and leaves out the code of a field that is inserted or deleted whole."""
+    unique = dict.fromkeys(phrases)
+    if "field inserted" in unique or "field deleted" in unique:
+        unique.pop(_CODE_CHANGED, None)
+    return ", ".join(unique)
 
 
-def of_node(node: Node, suggestion: Suggestion, definitions: Definitions) -> list[str]:
+def describe_node_change(node: Node, suggestion: Suggestion, definitions: Definitions) -> list[str]:
     if suggestion.moved:
         return ["moved"]
     if suggestion.source == SuggestionSource.WORD_KEPT and node.type != "contentControl":
-        return list(_kept(node, suggestion.author))
+        return list(_describe_kept_revisions(node, suggestion.author))
     if node.content is not None and suggestion.kind != "format":
-        staying = original_text(node.spans) if suggestion.kind == "insert" else accepted_text(node.spans)
-        if "wordSection" in node.attrs or staying:
+        remaining = original_text(node.spans) if suggestion.kind == "insert" else accepted_text(node.spans)
+        if "wordSection" in node.attrs or remaining:
             what = "section" if "wordSection" in node.attrs else "paragraph"
-            return [f"{what} break {_DONE[suggestion.kind]}"]
-    listing = None
+            return [f"{what} break {_VERBS[suggestion.kind]}"]
+    list_change = None
     if {"listId", "listLevel"} & {*suggestion.added, *suggestion.removed}:
-        listing = _listing(
+        list_change = _describe_list_change(
             definitions.list_position(suggestion.revert(node.attrs)), definitions.list_position(node.attrs)
         )
-    details = list(_attrs(suggestion.added, suggestion.removed, listing))
-    return details or [f"{_NODES.get(node.type, 'block')} {_DONE[suggestion.kind]}"]
+    details = list(_describe_attrs(suggestion.added, suggestion.removed, list_change))
+    return details or [f"{_NODES.get(node.type, 'block')} {_VERBS[suggestion.kind]}"]
 
 
 def _atom_name(atom: Atom) -> str | None:
@@ -115,29 +115,29 @@ def _atom_name(atom: Atom) -> str | None:
     return next((name for tag, name in _ATOMS.items() if tag in atom.xml[:20]), "picture or object")
 
 
-def _kept(node: Node, author: str) -> Iterator[str]:
-    """For the revisions that stay in the node's XML. The ends of a range say nothing of their own."""
+def _describe_kept_revisions(node: Node, author: str) -> Iterator[str]:
+    """Describes the revisions that stay in the node's XML. The markers at a range's ends are skipped."""
     for name in ("word", "wordMark", "wordSection"):
         for revision in find_revisions(node.attrs.get(name, "")):
             if is_by(revision, author) and revision.tag not in RANGE_STARTS | RANGE_ENDS:
-                yield _revision(revision, node)
+                yield _describe_revision(revision, node)
 
 
-def _revision(revision: Element, node: Node) -> str:
+def _describe_revision(revision: Element, node: Node) -> str:
     around = {each.tag: each for each in revision.iterancestors()}
     if (style := around.get(W + "style")) is not None:
         return f"style {child_value(style, 'name') or style.get(W + 'styleId', '')} changed"
-    if phrase := next((phrase for tag, phrase in _WITHIN.items() if W + tag in around), None):
+    if phrase := next((phrase for tag, phrase in _DEFINITION_CHANGES.items() if W + tag in around), None):
         return phrase
     if revision.tag in INSERTIONS | DELETIONS:
         what = "numbering" if W + "numPr" in around else _NODES.get(node.type, "content")
-        return f"{what} {_DONE['insert' if revision.tag in INSERTIONS else 'delete']}"
+        return f"{what} {_VERBS['insert' if revision.tag in INSERTIONS else 'delete']}"
     if revision.tag == W + "cellMerge":
         return "table cells merged" if revision.get(W + "vMerge") else "table cells split"
     return _CHANGES[str(revision.tag).removeprefix(W)]
 
 
-def _marks(added: Attrs, removed: Attrs) -> Iterator[str]:
+def _describe_marks(added: Attrs, removed: Attrs) -> Iterator[str]:
     for name in sorted({*added, *removed} - {"word"}):
         before = removed.get(name, {})
         stated = sorted(added.get(name, {}).items())
@@ -148,7 +148,7 @@ def _marks(added: Attrs, removed: Attrs) -> Iterator[str]:
             yield " ".join([name, *values]) if name in added else f"{name} removed"
 
 
-def _listing(was: ListPosition | None, now: ListPosition | None) -> str | None:
+def _describe_list_change(was: ListPosition | None, now: ListPosition | None) -> str | None:
     if was == now:
         return None
     if now is None:
@@ -160,13 +160,13 @@ def _listing(was: ListPosition | None, now: ListPosition | None) -> str | None:
     return f"moved to list level {now.level + 1}" if was.level != now.level else "numbering changed"
 
 
-def _attrs(added: Attrs, removed: Attrs, listing: str | None) -> Iterator[str]:
+def _describe_attrs(added: Attrs, removed: Attrs, list_change: str | None) -> Iterator[str]:
     if "level" in added:
         yield f"heading {added['level']:g}"
     elif "kind" in added or "kind" in removed:
         yield str(added.get("kind", "plain paragraph"))
-    if listing:
-        yield listing
+    if list_change:
+        yield list_change
     restyled_by_kind = "level" in added or "kind" in added
     for name, phrase in _SETTINGS.items():
         if name in added and not (name == "styleId" and restyled_by_kind):

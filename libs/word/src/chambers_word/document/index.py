@@ -17,34 +17,34 @@ def is_positional(node_id: str) -> bool:
     return _POSITIONAL.fullmatch(node_id) is not None
 
 
-class Index:
-    """Nodes change only through `Document`, which keeps this true."""
+class NodeIndex:
+    """A subclass that changes nodes must update the index through the protected methods."""
 
     def __init__(self, stories: Stories) -> None:
         self.stories = stories
         self.last_suggestion = 0
         """The highest number that a suggestion here has had."""
-        self._holders: dict[str, list[Node]] = {}
-        self._marked: dict[str, set[Node]] = {}
+        self._by_id: dict[str, list[Node]] = {}
+        self._by_suggestion: dict[str, set[Node]] = {}
         self._parents: dict[Node, Node] = {}
         # Ranks order siblings. A new node takes one between its neighbours', so no other has to change.
         self._ranks: dict[Node, float] = {story: rank for rank, story in enumerate(stories.values())}
         for story in stories.values():
-            self._adopt(story, story.children, range(len(story.children)))
+            self._attach(story, story.children, range(len(story.children)))
 
     def __contains__(self, node_id: object) -> bool:
-        return node_id in self._holders
+        return node_id in self._by_id
 
     @property
     def node_count(self) -> int:
         return len(self._ranks)
 
-    def holds(self, node: Node) -> bool:
+    def has_node(self, node: Node) -> bool:
         return node in self._ranks
 
     def find(self, node_id: str) -> Node | None:
-        if holders := self._holders.get(node_id):
-            return holders[0] if len(holders) == 1 else min(holders, key=self.position)
+        if nodes := self._by_id.get(node_id):
+            return nodes[0] if len(nodes) == 1 else min(nodes, key=self.position)
         if not is_positional(node_id):
             return None
         story = node_id.partition("[")[0]
@@ -66,12 +66,12 @@ class Index:
 
     @property
     def suggestion_ids(self) -> Iterable[str]:
-        return self._marked.keys()
+        return self._by_suggestion.keys()
 
-    def marked(self, *suggestion_ids: str) -> list[Node]:
+    def suggestion_nodes(self, *suggestion_ids: str) -> list[Node]:
         """The nodes that these suggestions are on or in, in order."""
         return sorted(
-            {node for each in suggestion_ids for node in self._marked.get(each, ())}, key=self.position
+            {node for each in suggestion_ids for node in self._by_suggestion.get(each, ())}, key=self.position
         )
 
     def parent(self, node: Node) -> Node:
@@ -94,11 +94,11 @@ class Index:
 
     def after(self, node: Node) -> Iterator[Node]:
         """The blocks and tables that follow it in its cell, note or story."""
-        return self._beside(node, 1)
+        return self._siblings(node, 1)
 
     def before(self, node: Node) -> Iterator[Node]:
         """Those that precede it, nearest first."""
-        return self._beside(node, -1)
+        return self._siblings(node, -1)
 
     def blocks_from(self, node: Node) -> Iterator[Node]:
         """Its blocks and all the later ones of its story, into and out of tables."""
@@ -108,7 +108,7 @@ class Index:
                 yield from parent.children[at].blocks()
             node = parent
 
-    def _beside(self, node: Node, step: int) -> Iterator[Node]:
+    def _siblings(self, node: Node, step: int) -> Iterator[Node]:
         for parent in self.ancestors(node):
             for at in range(self.index_of(node) + step, len(parent.children) if step > 0 else -1, step):
                 yield from list(Node("", {}, [parent.children[at]]).flow())[::step]
@@ -116,14 +116,14 @@ class Index:
                 return
             node = parent
 
-    def _adopt(self, parent: Node, nodes: Iterable[Node], ranks: Iterable[float]) -> None:
+    def _attach(self, parent: Node, nodes: Iterable[Node], ranks: Iterable[float]) -> None:
         for node, rank in zip(nodes, ranks, strict=True):
             self._ranks[node] = rank
             if node not in self._parents:
                 self._parents[node] = parent
-                self._learn(node)
+                self._add_to_index(node)
                 if node.children:
-                    self._adopt(node, node.children, range(len(node.children)))
+                    self._attach(node, node.children, range(len(node.children)))
 
     def _add(self, parent: Node, at: int, nodes: tuple[Node, ...]) -> None:
         siblings = parent.children
@@ -132,33 +132,33 @@ class Index:
         gap = (high - low) / (len(nodes) + 1)
         siblings[at:at] = nodes
         if gap > 1e-9:
-            self._adopt(parent, nodes, (low + gap * turn for turn in range(1, len(nodes) + 1)))
+            self._attach(parent, nodes, (low + gap * number for number in range(1, len(nodes) + 1)))
         else:
-            self._adopt(parent, siblings, range(len(siblings)))
+            self._attach(parent, siblings, range(len(siblings)))
 
-    def _disown(self, root: Node) -> None:
+    def _detach(self, root: Node) -> None:
         for node in root.walk():
-            self._forget(node)
+            self._remove_from_index(node)
             del self._parents[node], self._ranks[node]
 
-    def _learn(self, node: Node) -> None:
+    def _add_to_index(self, node: Node) -> None:
         if isinstance(node_id := node.attrs.get("id"), str):
-            self._holders.setdefault(node_id, []).append(node)
+            self._by_id.setdefault(node_id, []).append(node)
         for suggestion_id in _suggestion_ids(node):
-            if suggestion_id not in self._marked:
-                self._marked[suggestion_id] = set()
+            if suggestion_id not in self._by_suggestion:
+                self._by_suggestion[suggestion_id] = set()
                 self.last_suggestion = max(self.last_suggestion, suggestion_number(suggestion_id))
-            self._marked[suggestion_id].add(node)
+            self._by_suggestion[suggestion_id].add(node)
 
-    def _forget(self, node: Node) -> None:
+    def _remove_from_index(self, node: Node) -> None:
         if isinstance(node_id := node.attrs.get("id"), str):
-            self._holders[node_id].remove(node)
-            if not self._holders[node_id]:
-                del self._holders[node_id]
+            self._by_id[node_id].remove(node)
+            if not self._by_id[node_id]:
+                del self._by_id[node_id]
         for suggestion_id in _suggestion_ids(node):
-            self._marked[suggestion_id].remove(node)
-            if not self._marked[suggestion_id]:
-                del self._marked[suggestion_id]
+            self._by_suggestion[suggestion_id].remove(node)
+            if not self._by_suggestion[suggestion_id]:
+                del self._by_suggestion[suggestion_id]
 
 
 def _suggestion_ids(node: Node) -> Set[str]:

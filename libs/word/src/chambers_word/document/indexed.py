@@ -5,15 +5,15 @@ from functools import cached_property
 
 from chambers_core.passages import Passage, PassageSpan
 from chambers_word.comments.model import Comments
-from chambers_word.document.index import Index
-from chambers_word.document.labels import citation, count_labels, is_section_break
-from chambers_word.document.threads import Thread, threads_by_block
+from chambers_word.document.index import NodeIndex
+from chambers_word.document.labels import compute_labels, is_section_break, label_key
+from chambers_word.document.threads import CommentThread, threads_by_block
 from chambers_word.formatting.definitions import Definitions, ListPosition
 from chambers_word.formatting.numbering import Label
 from chambers_word.tree import Attrs, Node, Stories
 
 
-class IndexedDocument(Index):
+class IndexedDocument(NodeIndex):
     def __init__(self, stories: Stories, definitions: Definitions, comments: Comments) -> None:
         super().__init__(stories)
         self.definitions = definitions
@@ -25,18 +25,18 @@ class IndexedDocument(Index):
         return (block for story in self.stories.values() for block in story.blocks())
 
     @cached_property
-    def threads(self) -> dict[Node, list[Thread]]:
-        """By the block beside which they show."""
+    def threads(self) -> dict[Node, list[CommentThread]]:
+        """By the block where the commented text ends."""
         return threads_by_block(self, self.comments)
 
     @cached_property
     def labels(self) -> dict[Node, Label]:
-        return count_labels(self.stories, self.definitions)
+        return compute_labels(self.stories, self.definitions)
 
-    def labelled(self, label: str) -> list[Node]:
+    def blocks_with_label(self, label: str) -> list[Node]:
         """The clauses with this full label."""
-        wanted = citation(label)
-        return [block for block, each in self.labels.items() if each.full and citation(each.full) == wanted]
+        wanted = label_key(label)
+        return [block for block, each in self.labels.items() if each.full and label_key(each.full) == wanted]
 
     def list_position(self, node: Node) -> ListPosition | None:
         """Its list and level, if it is a numbered or bulleted block."""

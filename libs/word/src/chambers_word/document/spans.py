@@ -14,31 +14,33 @@ def length_of(spans: Iterable[Span]) -> int:
     return sum([len(span.text) for span in spans])
 
 
-def placed(spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
+def with_offsets(spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
     at = 0
     for span in spans:
         yield at, span
         at += len(span.text)
 
 
-def standing_atoms(spans: Sequence[Span]) -> list[tuple[int, Span, Atom]]:
-    """Those that no suggestion deletes, each with its position and span."""
+def live_atoms(spans: Sequence[Span]) -> list[tuple[int, Span, Atom]]:
+    """The atoms that no suggestion deletes, each with its position and span."""
     if not any(map(_ATOM, spans)):
         return []
     return [
         (at, span, span.atom)
-        for at, span in placed(spans)
+        for at, span in with_offsets(spans)
         if span.atom and not find_suggestion(span, "delete")
     ]
 
 
 def positions(spans: Iterable[Span], counts: Callable[[Span], object]) -> list[int]:
-    """Of each character in the spans that count."""
-    return [at + turn for at, span in placed(spans) if counts(span) for turn in range(len(span.text))]
+    """The position of each character in the spans for which `counts` is true."""
+    return [
+        at + offset for at, span in with_offsets(spans) if counts(span) for offset in range(len(span.text))
+    ]
 
 
-def within(spans: Iterable[Span], start: int, end: int, *, at: int = 0) -> Iterator[tuple[int, Span]]:
-    """The spans between two positions, trimmed to fit, each with its own position. The first is `at`."""
+def spans_between(spans: Iterable[Span], start: int, end: int, *, at: int = 0) -> Iterator[tuple[int, Span]]:
+    """The spans between two positions, trimmed, each with its position. `spans` start at `at`."""
     for span in spans if start < end else ():
         after = at + len(span.text)
         if after > start:
@@ -50,8 +52,8 @@ def within(spans: Iterable[Span], start: int, end: int, *, at: int = 0) -> Itera
         at = after
 
 
-class Ruler:
-    """Reaches a position without walking the spans before it, for a block that is read at many places."""
+class SpanIndex:
+    """Finds a position by binary search, for a block that is read at many positions."""
 
     def __init__(self, spans: Sequence[Span]) -> None:
         self.spans = spans
@@ -59,7 +61,9 @@ class Ruler:
 
     def within(self, start: int, end: int) -> Iterator[tuple[int, Span]]:
         first = max(bisect_right(self._starts, start) - 1, 0)
-        return within(self.spans[first : bisect_left(self._starts, end)], start, end, at=self._starts[first])
+        return spans_between(
+            self.spans[first : bisect_left(self._starts, end)], start, end, at=self._starts[first]
+        )
 
     def around(self, at: int, bounds: Callable[[Span], object]) -> tuple[int, Sequence[Span]]:
         """The spans out to the nearest on each side that `bounds` them, and the position of the first."""
@@ -70,8 +74,8 @@ class Ruler:
         return self._starts[first], self.spans[first : last + 1]
 
 
-def spliced(spans: Iterable[Span], changes: Iterable[tuple[int, int, Iterable[Span]]]) -> list[Span]:
-    """With each `(start, end, new)` made, in one pass. The changes come in order and do not overlap."""
+def splice_spans(spans: Iterable[Span], changes: Iterable[tuple[int, int, Iterable[Span]]]) -> list[Span]:
+    """Replaces each `(start, end)` with its new spans, in one pass. Changes are in order and disjoint."""
     result: list[Span] = []
     rest = list(spans)[::-1]
     at = 0

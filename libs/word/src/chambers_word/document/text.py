@@ -9,37 +9,37 @@ SHORT_HASH = 8
 """How many digits of a hash a model is shown, and the fewest that it may send."""
 
 # JavaScript's `\s`, which has U+FEFF and lacks Python's U+001C to U+001F and U+0085.
-_ODD_SPACES = "\t\n\v\f\r\u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
+_OTHER_SPACES = "\t\n\v\f\r\u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
-SPACES = " " + _ODD_SPACES
+SPACES = " " + _OTHER_SPACES
 
-_ODD_SPACE = re.compile(f"[{_ODD_SPACES}]")
+_OTHER_SPACE = re.compile(f"[{_OTHER_SPACES}]")
 _SPACE_RUN = re.compile("  +")
 
 
-def single_spaced(text: str) -> str:
+def collapse_spaces(text: str) -> str:
     # The plain space is the only one that Python counts as printable.
     if not text.isprintable():
-        text = _ODD_SPACE.sub(" ", text)
+        text = _OTHER_SPACE.sub(" ", text)
     return _SPACE_RUN.sub(" ", text) if "  " in text else text
 
 
-def normalised(text: str) -> str:
-    return single_spaced(text).strip(" ")
+def normalise_spaces(text: str) -> str:
+    return collapse_spaces(text).strip(" ")
 
 
 def text_hash(text: str) -> str:
     try:
-        data = normalised(text).encode()
+        data = normalise_spaces(text).encode()
     except UnicodeEncodeError:
         # JavaScript encodes a lone surrogate as U+FFFD.
-        data = normalised(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+        data = normalise_spaces(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
     return sha256(data).hexdigest()
 
 
 def text_of(block: Node) -> str:
-    return normalised(accepted_text(block.spans))
+    return normalise_spaces(accepted_text(block.spans))
 
 
 def has_text(block: Node) -> bool:
@@ -51,7 +51,7 @@ def hash_of(block: Node) -> str:
 
 
 def kind_of(block: Node) -> str:
-    """Our blocks are all paragraphs with a `kind`. A stock editor has a node for each."""
+    """Our blocks are all paragraphs with a `kind`. A standard editor has a node type for each kind."""
     return str(block.attrs.get("kind", block.type))
 
 

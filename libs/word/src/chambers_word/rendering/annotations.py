@@ -8,8 +8,8 @@ from chambers_core.passages import PassageSpan, marker, markup
 from chambers_word.comments.model import INTERNAL
 from chambers_word.document.context import BlockContext
 from chambers_word.document.indexed import IndexedDocument
-from chambers_word.document.proposals import proposals, recommendation_on
-from chambers_word.document.text import normalised
+from chambers_word.document.proposals import find_proposals, recommendation_on
+from chambers_word.document.text import normalise_spaces
 from chambers_word.formatting.symbols import symbol_text
 from chambers_word.rendering.classifier import SpanClassifier, author_kind
 from chambers_word.tree import DEFINITIONS, Marks, Node, accepted_text, find_suggestion
@@ -52,7 +52,11 @@ def symbol_annotations(block: Node) -> Iterator[Annotation]:
     for span in block.spans:
         if not find_suggestion(span, "delete"):
             if symbol := symbol_text(span):
-                where = f"after {_quoted(normalised(before))}" if normalised(before) else "at the start"
+                where = (
+                    f"after {_quoted(normalise_spaces(before))}"
+                    if normalise_spaces(before)
+                    else "at the start"
+                )
                 yield [markup(f"symbol {symbol} stands {where}, and is no part of the text")]
             before = (before + span.plain_text)[-_EXCERPT_LENGTH:]
 
@@ -67,23 +71,25 @@ def _texts_where(block: Node, test: Callable[[Marks], bool]) -> Iterator[str]:
     for passes, spans in groupby(
         (span for span in block.spans if span.plain_text), lambda span: test(span.marks)
     ):
-        if passes and (text := normalised(accepted_text(spans))):
+        if passes and (text := normalise_spaces(accepted_text(spans))):
             yield text
 
 
 def _suggestion_lines(document: IndexedDocument, nodes: list[Node], changes_shown: bool) -> Iterator[str]:
-    for suggestion_id, proposal in proposals(document, nodes).items():
+    for suggestion_id, proposal in find_proposals(document, nodes).items():
         changes = (
             [] if changes_shown else [_describe_change(proposal.kind, *each) for each in proposal.changes]
         )
         summary = "; ".join(filter(None, [*changes, proposal.description, "disturbed" * proposal.disturbed]))
         if summary:
             first = proposal.parts[0]
-            reason = f" ({normalised(first.comment)})" if first.comment else ""
-            yield f"suggestion {suggestion_id} by {normalised(first.author)}: {summary}{reason}"
-        starts_here = suggestion_id in document.recommendations and document.marked(suggestion_id)[0] in nodes
+            reason = f" ({normalise_spaces(first.comment)})" if first.comment else ""
+            yield f"suggestion {suggestion_id} by {normalise_spaces(first.author)}: {summary}{reason}"
+        starts_here = (
+            suggestion_id in document.recommendations and document.suggestion_nodes(suggestion_id)[0] in nodes
+        )
         if starts_here and (advice := recommendation_on(document, suggestion_id)):
-            author, reason = normalised(advice.author), normalised(advice.explanation)
+            author, reason = normalise_spaces(advice.author), normalise_spaces(advice.explanation)
             yield f"{author} recommends that a lawyer {advice.decision} {suggestion_id} ({reason})"
 
 
@@ -107,8 +113,8 @@ def _comments(document: IndexedDocument, block: Node) -> Iterator[Annotation]:
             kind = author_kind(document.comments[each.id].get("source", ""))
             # The markers keep a quote from running into or out of the comment.
             yield [
-                marker(f"{name} {each.id} by {normalised(each.author)}{about}: "),
-                PassageSpan(normalised(each.text), author=each.author, author_kind=kind),
+                marker(f"{name} {each.id} by {normalise_spaces(each.author)}{about}: "),
+                PassageSpan(normalise_spaces(each.text), author=each.author, author_kind=kind),
                 marker(""),
             ]
 

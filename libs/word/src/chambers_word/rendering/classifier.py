@@ -52,7 +52,8 @@ class SpanClassifier:
                 else (self._state(span.marks), *LIVE[1:])
             )
         # Content can be inserted or deleted with its row or cell. A content control only wraps it.
-        items = [span, *(node for node in self._context.tracked if node.type != "contentControl")]
+        items: list[Span | Node] = [span]
+        items += [node for node in self._context.tracked if node.type != "contentControl"]
         if deletion := _first(items, "delete"):
             return SpanState.DELETED, deletion.author, author_kind(deletion.source)
         state = self._state(span.marks)

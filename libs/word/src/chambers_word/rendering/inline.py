@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import groupby
 
 from chambers_core.passages import PassageSpan, SpanState, marker, markup
-from chambers_word.document.stretches import disturbed_in
-from chambers_word.document.text import normalised, single_spaced
+from chambers_word.document.proposals import disturbed_ids
+from chambers_word.document.text import collapse_spaces, normalise_spaces
 from chambers_word.formatting.symbols import symbol_text
 from chambers_word.markup.elements import parse_fragment
 from chambers_word.rendering.classifier import LIVE, SpanClassifier, SpanType
@@ -34,7 +34,7 @@ def plain_spans(block: Node, classifier: SpanClassifier) -> list[PassageSpan]:
             if is_object:
                 result += [each._replace(text="") for span in alike for each in _object(span, classifier)]
                 continue
-            text = single_spaced(
+            text = collapse_spaces(
                 "".join([span.plain_text for span in alike if not find_suggestion(span, "delete")])
             )
             text = text.lstrip(" ") if after_space else text
@@ -49,7 +49,7 @@ def markdown_spans(block: Node, classifier: SpanClassifier) -> list[PassageSpan]
         return _stripped(_formatted(block.spans, classifier))
     result: list[PassageSpan] = []
     visible = [span for span in block.spans if span.plain_text or _object(span, classifier)]
-    disturbed = disturbed_in(block.spans)
+    disturbed = disturbed_ids(block.spans)
     for authors, group in groupby(visible, lambda span: {each.id: each.author for each in _changes(span)}):
         for kinds, spans in groupby(group, lambda span: [each.kind for each in _changes(span)]):
             result += [markup(_CRITIC_MARKUP[kind][0]) for kind in kinds]
@@ -57,7 +57,7 @@ def markdown_spans(block: Node, classifier: SpanClassifier) -> list[PassageSpan]
             result += [markup(_CRITIC_MARKUP[kind][1]) for kind in reversed(kinds)]
         if authors:
             names = (
-                f"{key} by {normalised(name)}{', disturbed' * (key in disturbed)}"
+                f"{key} by {normalise_spaces(name)}{', disturbed' * (key in disturbed)}"
                 for key, name in authors.items()
             )
             result += critic_comment([markup("; ".join(names))])
@@ -104,7 +104,7 @@ def _delimiters(*names: str) -> _Delimiters | None:
 
 
 def _delimited(text: str, delimiters: _Delimiters | None, span_type: SpanType) -> list[PassageSpan]:
-    text = "\n".join(map(single_spaced, text.split("\n"))) if "\n" in text else single_spaced(text)
+    text = "\n".join(map(collapse_spaces, text.split("\n"))) if "\n" in text else collapse_spaces(text)
     if not delimiters or not (inner := text.strip(" \n")):
         return _escaped(text, span_type) if text else []
     spans = [delimiters[0], *_escaped(inner, span_type), delimiters[1]]
@@ -153,7 +153,7 @@ def _object(span: Span, classifier: SpanClassifier) -> list[PassageSpan]:
         text = f"[symbol: {symbol}]"
     elif "oMath" in start:
         parts = (part for math in parse_fragment(span.atom.xml) for part in math.itertext() if part.strip())
-        text = f"[equation: {normalised(' '.join(parts))}]"
+        text = f"[equation: {normalise_spaces(' '.join(parts))}]"
     elif re.search("drawing|pict|object|AlternateContent", start):
         text = "[picture]"
     else:

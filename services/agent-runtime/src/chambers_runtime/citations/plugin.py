@@ -24,8 +24,9 @@ no ellipsis, correction or paraphrase. For two passages, give two citations. The
 footnote, so your sentence must be whole without it.
 
 Every citation is checked against what you have read in this conversation, and is shown as unverified if it \
-fails. Listings and outlines do not count, so read the source first. Nor does struck-out or hidden text, or anything \
-that you or another agent wrote. Write citations only in what you say to the person, never in a tool call."""
+fails. Listings and outlines do not count, so read the source first. Nor does struck-out or hidden text, or \
+anything that you or another agent wrote. Write citations only in what you say to the person, never in a \
+tool call."""
 
 
 class _CitationFilter:

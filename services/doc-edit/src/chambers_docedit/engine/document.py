@@ -24,7 +24,7 @@ from chambers_docedit.engine.views.locations import LocationDescriber
 from chambers_docedit.engine.views.options import View, parse_options, select_blocks
 from chambers_docedit.engine.views.pages import render_view
 from chambers_word.comments.model import find_explanations, is_internal
-from chambers_word.document.proposals import proposals
+from chambers_word.document.proposals import find_proposals
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
 from chambers_word.tree import Node, SuggestionSource, find_suggestion
 from chambers_word.word_file import WordFile
@@ -146,7 +146,7 @@ class Document:
 
     def changed_blocks(self) -> list[BlockContent]:
         """Returns the blocks and table rows that have pending suggestions, in reading order."""
-        return [self._content(node) for node in self._tree.marked(*self._tree.suggestion_ids)]
+        return [self._content(node) for node in self._tree.suggestion_nodes(*self._tree.suggestion_ids)]
 
     def locate(self, block_id: str) -> str:
         """Describes where a block is, so that a person can find it in Word."""
@@ -218,7 +218,7 @@ class Document:
         """Returns what `save` leaves out of the file, unless it is given `with_internal`."""
         tree = self._tree
         internal = ((key, comment) for key, comment in tree.comments.items() if is_internal(comment))
-        explained = find_explanations(tree.marked(*tree.suggestion_ids))
+        explained = find_explanations(tree.suggestion_nodes(*tree.suggestion_ids))
         return [
             *(
                 LeftOut("recommendation", key, each["author"], f"{each['decision']}: {each['explanation']}")
@@ -252,14 +252,16 @@ class Document:
             (label and (label.full or label.text)) or None,
             runs,
             {name: value for name, value in node.attrs.items() if name in FORMAT_ATTRS and name != "word"},
-            ", ".join(filter(None, (each.description for each in proposals(self._tree, [node]).values()))),
+            ", ".join(
+                filter(None, (each.description for each in find_proposals(self._tree, [node]).values()))
+            ),
         )
 
     def _decide(self, ids: _Names, author: _Names, revision_id: _Names, *, accept: bool) -> ReviewResult:
         if sum(each is not None for each in (ids, author, revision_id)) > 1:
             raise Invalid("Give only one of `ids`, `author` and `revision_id`.")
         wanted = _as_list(ids, "ids")
-        if unknown := [each for each in wanted if not self._tree.marked(each)]:
+        if unknown := [each for each in wanted if not self._tree.suggestion_nodes(each)]:
             raise NotFound(
                 f"No pending suggestion has the id {' or '.join(unknown)}; read the document to see them."
             )

@@ -13,8 +13,8 @@ from chambers_docedit.yjs.encoding import decode_state_vector, schema_error
 from chambers_docedit.yjs.replica import Replica
 from chambers_docedit.yjs.survey import Survey
 from chambers_docedit.yjs.wire import vet
-from chambers_word.document.spans import placed
-from chambers_word.document.stretches import altered_in
+from chambers_word.document.proposals import disturbed_suggestions
+from chambers_word.document.spans import with_offsets
 from chambers_word.limits import MAX_BLOCKS, check_blocks
 from chambers_word.tree import DEFINITIONS, Node
 from chambers_word.writing.story_writer import check_writable
@@ -74,8 +74,8 @@ def _without_strays(earlier: Mapping[Node, Node]) -> Iterator[SetMarks]:
     """
     known = {each for was in earlier.values() for span in was.spans for each in span.suggestions}
     for block in earlier:
-        strays = altered_in(block.spans) - known
-        for at, span in placed(block.spans):
+        strays = disturbed_suggestions(block.spans) - known
+        for at, span in with_offsets(block.spans):
             if not strays.isdisjoint(span.suggestions):
                 kept = tuple(each for each in span.suggestions if each not in strays)
                 yield SetMarks(block, at, (span._replace(suggestions=kept),))

@@ -90,7 +90,7 @@ class Replica:
             self._refresh(earlier)
             self.document.set_maps(self._books() if rewritten else self.document.maps)
         return Received(
-            b"".join(updates), {node: was for node, was in earlier.items() if self.document.holds(node)}
+            b"".join(updates), {node: was for node, was in earlier.items() if self.document.has_node(node)}
         )
 
     def holds_bare_text(self, node: Node) -> bool:
@@ -170,7 +170,7 @@ class Replica:
     def _refresh(self, nodes: Iterable[Node]) -> None:
         for touched in list(nodes):
             for node in filter(None, (touched, self._retired_around(touched))):
-                if self.document.holds(node):
+                if self.document.has_node(node):
                     fresh = self._tree.reread(node)
                     self._tree.unbind(set(node.children) - set(fresh.children))
                     self.document.replace(node, fresh)

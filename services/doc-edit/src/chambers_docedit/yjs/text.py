@@ -13,7 +13,7 @@ from pycrdt import XmlElement, XmlFragment, XmlText
 from chambers_docedit.engine.model.change import BlockChange
 from chambers_docedit.engine.model.steps import DeleteText
 from chambers_docedit.yjs.schema import ATOM, SEAM, atom_of, formats_of, inline_node_of, span_of, stated
-from chambers_word.document.spans import placed
+from chambers_word.document.spans import with_offsets
 from chambers_word.tree import OBJECT_CHAR, Attrs, Span, merge_spans
 
 
@@ -58,7 +58,7 @@ def rewrite_content(block: XmlElement, rewrite: BlockChange) -> None:
     """No character is ever deleted and put back, so typing that crosses with this keeps its place."""
     content = _Content(block)
     for remark in rewrite.mark_steps:
-        for offset, span in placed(remark.spans):
+        for offset, span in with_offsets(remark.spans):
             content.remark(remark.at + offset, span)
     for step in reversed(rewrite.splices):
         if isinstance(step, DeleteText):

@@ -13,9 +13,8 @@ from chambers_docedit.engine.planner.request import check_author_name, revision_
 from chambers_docedit.engine.review.decision import decision_steps
 from chambers_docedit.engine.review.resolution import Resolution
 from chambers_docedit.engine.views.locations import LocationDescriber
-from chambers_word.document.descriptions import summary
-from chambers_word.document.proposals import Proposal, all_proposals
-from chambers_word.document.stretches import Stretch
+from chambers_word.document.descriptions import join_phrases
+from chambers_word.document.proposals import Proposal, SuggestionRange, all_proposals
 from chambers_word.document.text import text_of
 from chambers_word.opc.package import Package
 from chambers_word.opc.part_matching import PartMatches, match_parts
@@ -109,18 +108,18 @@ def _difference(
     proposal: Proposal,
     notes: list[str],
 ) -> Difference:
-    nodes = marked.marked(suggestion_id)
+    nodes = marked.suggestion_nodes(suggestion_id)
     if proposal.kind == "move":
         nodes = [each for each in nodes if find_suggestion(each, "insert")]
     # The notes on a change of format are the fuller account, since they know what the styles supply.
     phrases = notes if notes and proposal.kind == "format" else proposal.phrases + notes
-    in_one_place = len(nodes) == len(proposal.stretches) == 1
-    context = _beside(wording_of(nodes[0]), proposal.stretches[0]) if in_one_place else ("", "")
+    in_one_place = len(nodes) == len(proposal.ranges) == 1
+    context = _beside(wording_of(nodes[0]), proposal.ranges[0]) if in_one_place else ("", "")
     where = places.of(nodes[0], quoting=not any(proposal.texts))
-    return Difference(where, *proposal.texts, summary(phrases), *context)
+    return Difference(where, *proposal.texts, join_phrases(phrases), *context)
 
 
-def _beside(wording: FoldedText, stretch: Stretch) -> tuple[str, str]:
+def _beside(wording: FoldedText, stretch: SuggestionRange) -> tuple[str, str]:
     first, last = stretch.start - _CONTEXT, stretch.end + _CONTEXT
     before, after = wording.visible(first, stretch.start), wording.visible(stretch.end, last)
     return (

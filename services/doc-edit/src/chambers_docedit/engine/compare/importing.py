@@ -9,7 +9,7 @@ from chambers_docedit.engine.model.sections import place_of
 from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.schema import HREF
 from chambers_docedit.engine.planner.text.new_text import is_range_mark
-from chambers_word.document.spans import placed
+from chambers_word.document.spans import with_offsets
 from chambers_word.document.text import text_of
 from chambers_word.formatting.definitions import NO_LIST, new_list_id
 from chambers_word.markup.elements import R_NS, parse_element, remove_children, to_xml
@@ -38,7 +38,7 @@ class Importer(NodeCopier):
         given = list(spans)
         live = [each for each in find_containers(given) if each.field and _PAGE_FIELD.search(each.xml)]
         kept = []
-        for at, span in placed(given):
+        for at, span in with_offsets(given):
             if span.atom and R_NS in span.atom.xml and span.atom.role not in BOUNDARY_ROLES:
                 self.not_shown.add(NO_PICTURE)
             elif not (span.atom and span.atom.role in BOUNDARY_ROLES) or any(

@@ -13,8 +13,8 @@ from chambers_docedit.engine.model.atoms import BOUNDARY_ROLES, attached_nodes, 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import place_of
 from chambers_docedit.engine.planner.blocks.operations import assign_ids, mark_inserted
-from chambers_word.document.spans import placed, spliced, within
-from chambers_word.document.text import normalised, text_of
+from chambers_word.document.spans import spans_between, splice_spans, with_offsets
+from chambers_word.document.text import normalise_spaces, text_of
 from chambers_word.ids import BlockIds, suggestion_id
 from chambers_word.tree import (
     Attrs,
@@ -58,7 +58,7 @@ class Marker:
         theirs = _attached(self._new, new, [each.new for each in retyped])
         if found:
             splices = [(each.old.start, each.old.stop, self._altered(old, new, each)) for each in found]
-            old.content = merge_spans(spliced(old.spans, splices))
+            old.content = merge_spans(splice_spans(old.spans, splices))
         return list(zip(ours, theirs, strict=False))
 
     def delete(self, root: Node, deletion: Suggestion) -> None:
@@ -99,7 +99,7 @@ class Marker:
         """A reader takes a move for the same words, and so also the notes and text boxes that go with it."""
         for each in self._alterations(old, new):
             was, now = (
-                normalised(accepted_text(_slice(*side))) for side in ((old, each.old), (new, each.new))
+                normalise_spaces(accepted_text(_slice(*side))) for side in ((old, each.old), (new, each.new))
             )
             change = f"“{was}”" if was == now else f"“{was}” changed to “{now}”"
             self._note(move, f"{change} {each.description}".strip())
@@ -142,7 +142,7 @@ class Marker:
     def _struck(self, spans: Sequence[Span], deletion: Suggestion) -> list[Span]:
         """Half of a field would break the file, so the ends of one that runs on elsewhere stay."""
         whole, struck = find_containers(spans), []
-        for at, span in placed(spans):
+        for at, span in with_offsets(spans):
             loose = (
                 span.atom
                 and span.atom.role in BOUNDARY_ROLES
@@ -181,7 +181,7 @@ def _as_moved(block: Node, but: list[range]) -> None:
     plain = [(each, _slice(block, each)) for each in map(Positions(block.spans).of, filter(None, but))]
     spans = [span._replace(suggestions=moving(span)) for span in block.spans]
     block.content = tuple(
-        refresh_suggestion_text(spliced(spans, [(each.start, each.stop, kept) for each, kept in plain]))
+        refresh_suggestion_text(splice_spans(spans, [(each.start, each.stop, kept) for each, kept in plain]))
     )
     block.suggestions = moving(block)
 
@@ -191,10 +191,14 @@ def _shifted(was: str | float, now: str | float) -> bool:
 
 
 def _slice(block: Node, stretch: range) -> list[Span]:
-    return [span for _, span in within(block.spans, stretch.start, stretch.stop)]
+    return [span for _, span in spans_between(block.spans, stretch.start, stretch.stop)]
 
 
 def _attached(document: EditableDocument, block: Node, changed: list[range]) -> list[Node]:
     """The notes and text boxes that hang from its unchanged text."""
-    kept = (span for at, span in placed(block.spans) if span.atom and not any(at in some for some in changed))
+    kept = (
+        span
+        for at, span in with_offsets(block.spans)
+        if span.atom and not any(at in some for some in changed)
+    )
     return [each for span in kept for each in attached_nodes(document, span)]

@@ -9,7 +9,7 @@ from zlib import crc32
 from chambers_docedit.engine.compare.alignment import gaps
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.text import IndexPair, common_subsequence, word_ranges
-from chambers_word.document.spans import positions, within
+from chambers_word.document.spans import positions, spans_between
 from chambers_word.formatting.symbols import symbol_text
 from chambers_word.tree import Span
 
@@ -118,4 +118,4 @@ class Positions:
         return range(start, end)
 
     def _is_blank(self, start: int, end: int) -> bool:
-        return not line_of([span for _, span in within(self._spans, start, end)])
+        return not line_of([span for _, span in spans_between(self._spans, start, end)])

@@ -10,7 +10,7 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.text import PLACEHOLDER
 from chambers_docedit.engine.review.selection import SelectMany, plan_decision
 from chambers_docedit.engine.views.locations import LocationDescriber
-from chambers_word.document.text import normalised, text_of
+from chambers_word.document.text import normalise_spaces, text_of
 from chambers_word.scrub.references import OMITTED_LINK
 from chambers_word.scrub.scrubber import scrub_file
 from chambers_word.tree import Node, accepted_text
@@ -124,7 +124,7 @@ def _hidden_text(document: EditableDocument) -> Iterator[tuple[Node, str]]:
     appearances = Appearances(document)
     for block in document.blocks():
         hidden = (span for span, each in appearances.of_spans(block) if each.concealment == HIDDEN)
-        if text := normalised(accepted_text(hidden)):
+        if text := normalise_spaces(accepted_text(hidden)):
             yield block, text
 
 

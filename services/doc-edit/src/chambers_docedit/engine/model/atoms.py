@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from chambers_word.document.index import Index
-from chambers_word.document.spans import standing_atoms
+from chambers_word.document.index import NodeIndex
+from chambers_word.document.spans import live_atoms
 from chambers_word.tree import AtomRole, Node, Span
 
 FIELD_ROLES = (AtomRole.FIELD_BEGIN, AtomRole.FIELD_CODE, AtomRole.FIELD_RESULT, AtomRole.FIELD_END)
@@ -32,7 +32,7 @@ def find_containers(spans: Sequence[Span]) -> list[InlineContainer]:
     """Those that begin and end among these spans and are not already deleted, innermost first."""
     found = []
     opened: dict[str, list[tuple[int, list[str]]]] = {AtomRole.FIELD_BEGIN: [], AtomRole.OPEN: []}
-    for at, _, (role, xml, _) in standing_atoms(spans):
+    for at, _, (role, xml, _) in live_atoms(spans):
         if role in opened:
             opened[role].append((at, [xml]))
         elif role == AtomRole.FIELD_CODE and opened[AtomRole.FIELD_BEGIN]:
@@ -44,5 +44,5 @@ def find_containers(spans: Sequence[Span]) -> list[InlineContainer]:
     return found
 
 
-def attached_nodes(index: Index, span: Span) -> list[Node]:
+def attached_nodes(index: NodeIndex, span: Span) -> list[Node]:
     return list(filter(None, map(index.find, span.atom.attached))) if span.atom else []

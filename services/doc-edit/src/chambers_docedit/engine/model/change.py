@@ -20,8 +20,8 @@ from chambers_docedit.engine.model.steps import (
     UpdateNode,
 )
 from chambers_word.comments.model import COMMENT_MARK_PREFIX
-from chambers_word.document.index import Index
-from chambers_word.document.spans import length_of, spliced, within
+from chambers_word.document.index import NodeIndex
+from chambers_word.document.spans import length_of, spans_between, splice_spans
 from chambers_word.tree import (
     OBJECT_CHAR,
     Atom,
@@ -44,7 +44,7 @@ class ChildChange(NamedTuple):
 
 
 class DocumentChange:
-    def __init__(self, index: Index, steps: Iterable[Step]) -> None:
+    def __init__(self, index: NodeIndex, steps: Iterable[Step]) -> None:
         self.node_states: dict[Node, tuple[Attrs, tuple[Suggestion, ...]]] = {}
         self.tombstones: list[Node] = []
         self.entries: list[SetEntry] = []
@@ -114,16 +114,16 @@ class BlockChange:
                 self.splices.append(step)
         self.mark_steps.sort(key=attrgetter("at"))
         self.splices.sort(key=_in_turn)
-        remarked = spliced(
+        remarked = splice_spans(
             block.spans, [(step.at, step.at + length_of(step.spans), step.spans) for step in self.mark_steps]
         )
         if annotations:
             for step in annotations:
-                inside = (span for _, span in within(remarked, step.at, step.end))
-                remarked = spliced(remarked, [(step.at, step.end, _annotated(inside, step))])
+                inside = (span for _, span in spans_between(remarked, step.at, step.end))
+                remarked = splice_spans(remarked, [(step.at, step.end, _annotated(inside, step))])
                 self.splices = [_taken_in(each, step) for each in self.splices]
             self.mark_steps = [SetMarks(block, 0, tuple(remarked))]
-        self.spans = merge_spans(spliced(remarked, map(_as_splice, self.splices)))
+        self.spans = merge_spans(splice_spans(remarked, map(_as_splice, self.splices)))
 
 
 def _in_turn(step: InsertText | DeleteText) -> tuple[int, bool, int]:

@@ -47,7 +47,7 @@ class EditableDocument(IndexedDocument):
             if added:
                 self._add(parent, at, added)
             else:
-                self._disown(parent.children.pop(at))
+                self._detach(parent.children.pop(at))
         for node in change.tombstones:
             self.replace(node, Node(TOMBSTONE, {}))
         entries = {
@@ -65,29 +65,29 @@ class EditableDocument(IndexedDocument):
         if fresh.children is not node.children and fresh.children != node.children:
             self._recount()
             for child in set(node.children) - set(fresh.children):
-                self._disown(child)
+                self._detach(child)
             node.children = fresh.children
-            self._adopt(node, node.children, range(len(node.children)))
+            self._attach(node, node.children, range(len(node.children)))
         if node.type == "doc":
             return
         emptied_or_filled = has_text(node) != has_text(fresh)
         if (node.attrs, node.suggestions) != (fresh.attrs, fresh.suggestions) or emptied_or_filled:
             self._recount()
-        self._forget(node)
+        self._remove_from_index(node)
         node.type, node.attrs = fresh.type, fresh.attrs
         node.content, node.suggestions = fresh.content, fresh.suggestions
-        self._learn(node)
+        self._add_to_index(node)
 
     def _recount(self) -> None:
         vars(self).pop("labels", None)
 
-    def _learn(self, node: Node) -> None:
-        super()._learn(node)
+    def _add_to_index(self, node: Node) -> None:
+        super()._add_to_index(node)
         if node.content is not None:
             self._unfolded.add(node)
 
-    def _forget(self, node: Node) -> None:
-        super()._forget(node)
+    def _remove_from_index(self, node: Node) -> None:
+        super()._remove_from_index(node)
         self._folded.pop(node, None)
         self._unfolded.discard(node)
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 from chambers_docedit.engine.model.steps import DeleteText, InsertText
-from chambers_word.document.index import Index
-from chambers_word.document.spans import placed, positions
+from chambers_word.document.index import NodeIndex
+from chambers_word.document.spans import positions, with_offsets
 from chambers_word.markup.annotations import span_marker
 from chambers_word.tree import Node, Span, SuggestionKind
 
 
-def pair_moved_blocks(index: Index, suggestion_id: str, *, accept: bool) -> dict[Node, Node]:
+def pair_moved_blocks(index: NodeIndex, suggestion_id: str, *, accept: bool) -> dict[Node, Node]:
     """For each block whose text a decision on this move takes away, the block that keeps that text."""
-    nodes = index.marked(suggestion_id)
+    nodes = index.suggestion_nodes(suggestion_id)
     blocks = [each for each in nodes if index.story_of(each) is index.story_of(nodes[0])]
     kinds: tuple[SuggestionKind, SuggestionKind] = ("delete", "insert") if accept else ("insert", "delete")
     going, staying = (
@@ -41,7 +41,7 @@ def transfer_markers(pairs: dict[Node, Node], suggestion_id: str) -> Iterator[De
     for block in emptied:
         places = positions(pairs[block].spans, lambda span: _is_moved(span, suggestion_id))
         passed = 0
-        for at, span in placed(block.spans):
+        for at, span in with_offsets(block.spans):
             if (marker := span_marker(span)) and (marker.kind, marker.id) in travelling:
                 yield DeleteText(block, at, 1)
                 yield InsertText(pairs[block], places[:passed][-1] + 1 if passed else places[0], (span,))

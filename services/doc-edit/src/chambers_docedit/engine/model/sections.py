@@ -13,7 +13,7 @@ def section_of(document: EditableDocument, head: Node) -> list[Node]:
     """The block or table, and the blocks and tables after it that belong to it."""
     if head.content is None:
         return [head]
-    if place := place_of(document, head):
+    if place := document.list_position(head):
         return _clause(document, head, place)
     section = [head]
     for node in document.after(head) if heading_level(head) else ():
@@ -43,7 +43,7 @@ def _clause(document: EditableDocument, head: Node, place: ListPosition) -> list
     inner_families: set[int] = set()
     indent = document.definitions.indent(head.attrs)
     for node in document.after(head):
-        other = place_of(document, node)
+        other = document.list_position(node)
         if other is None:
             if heading_level(node) and not 0 < heading_level(head) < heading_level(node):
                 break
@@ -71,7 +71,7 @@ def _clause(document: EditableDocument, head: Node, place: ListPosition) -> list
 
 
 def _opens_list(document: EditableDocument, node: Node, place: ListPosition) -> bool:
-    earlier = (place_of(document, each) for each in document.before(node))
+    earlier = (document.list_position(each) for each in document.before(node))
     previous = next((each for each in earlier if each and each.family == place.family), None)
     return (
         not place.level
@@ -87,7 +87,7 @@ def _stays_within(document: EditableDocument, clause: ListPosition, first_item: 
     if clause.level and lead_in.endswith(":"):
         return True
     for node in document.after(first_item):
-        if (place := place_of(document, node)) and place.family == clause.family:
+        if (place := document.list_position(node)) and place.family == clause.family:
             return not _restarts(document, place, clause)
         if heading_level(node):
             break

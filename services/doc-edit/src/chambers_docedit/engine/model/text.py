@@ -10,7 +10,7 @@ from unicodedata import category, normalize
 
 from rapidfuzz.distance import LCSseq
 
-from chambers_word.document.text import SPACES, single_spaced
+from chambers_word.document.text import SPACES, collapse_spaces
 from chambers_word.tree import OBJECT_CHAR, Node, Span, find_suggestion
 
 VARIATION_SELECTORS = "\ufe0e\ufe0f"
@@ -34,7 +34,7 @@ _MAY_CHANGE_WIDTH = re.compile(f"[{SPACES}{INVISIBLE}]{{2,}}|[^\x00-\x7f]")
 def fold(text: str) -> str:
     if not text.isascii():
         text = normalize("NFD", _FANCY.sub(lambda found: PLAIN[found[0]], text))
-    return single_spaced(text)
+    return collapse_spaces(text)
 
 
 def lower_case(folded: str) -> str:

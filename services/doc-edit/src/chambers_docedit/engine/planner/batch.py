@@ -100,7 +100,7 @@ def plan_batch(
     made = [
         each.suggestion_id
         for each in applied
-        if each.suggestion_id and not document.marked(each.suggestion_id)
+        if each.suggestion_id and not document.suggestion_nodes(each.suggestion_id)
     ]
     made += [each.entry_id for each in applied if each.entry_id]
     return BatchPlan(change, results, made, [draft.explanation for draft in applied], renumbered)
@@ -248,7 +248,7 @@ def success(draft: CommandContext, change: DocumentChange, dry_run: bool) -> Com
         index=draft.index,
         status=Status.APPLIED if draft.steps else Status.NO_CHANGE,
         diff_suggestion_id=draft.suggestion_id if draft.steps and not dry_run else None,
-        block_id=block and (document.id_of(block) if document.holds(block) else block.attrs["id"]),
+        block_id=block and (document.id_of(block) if document.has_node(block) else block.attrs["id"]),
         block_hash=text_hash(accepted_text(change.spans_of(block)))
         if block and block.content is not None
         else None,

@@ -9,8 +9,8 @@ from chambers_docedit.engine.planner.results import invalid
 from chambers_word.comments.anchors import COMMENTABLE_STORIES
 from chambers_word.comments.model import INTERNAL, is_internal, next_comment_id
 from chambers_word.document.proposals import recommendation_on, wording_hash
-from chambers_word.document.text import normalised
-from chambers_word.document.threads import LONGEST_QUOTE, thread_of
+from chambers_word.document.text import normalise_spaces
+from chambers_word.document.threads import MAX_QUOTE_LENGTH, thread_id_of
 
 
 def comment(draft: CommandContext, command: Comment) -> None:
@@ -75,7 +75,7 @@ def _on_text(draft: CommandContext, command: Comment, new_id: str) -> dict[str, 
         draft.notes.append("Word allows no comment here, so a file will have it at the start of the body.")
     return {
         "blockId": block.attrs.get("id", ""),
-        "quote": normalised(wording.visible(start, end))[:LONGEST_QUOTE],
+        "quote": normalise_spaces(wording.visible(start, end))[:MAX_QUOTE_LENGTH],
     }
 
 
@@ -83,7 +83,7 @@ def _in_thread(draft: CommandContext, command: Comment, reply_to: str) -> dict[s
     comments = draft.document.comments
     if reply_to not in comments:
         raise invalid("reply_to", "no comment has this id; read the document again")
-    thread = thread_of(comments, reply_to)
+    thread = thread_id_of(comments, reply_to)
     if is_internal(comments[thread]) and command.audience != INTERNAL:
         raise invalid("audience", "that thread is internal; make a new comment for the other side")
     draft.claim_once(SetEntry, COMMENTS, thread)

@@ -14,8 +14,8 @@ from chambers_docedit.engine.planner.request import Author
 from chambers_docedit.engine.planner.results import CommandError, Status, unsupported
 from chambers_docedit.engine.planner.targets import TargetResolver
 from chambers_docedit.engine.review.dependencies import DependencyGraph
-from chambers_word.document.spans import Ruler, length_of, placed
-from chambers_word.document.stretches import disturbed_in
+from chambers_word.document.proposals import disturbed_ids
+from chambers_word.document.spans import SpanIndex, length_of, with_offsets
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
 from chambers_word.ids import BlockIds
 from chambers_word.markup.containers import lock_reason
@@ -43,7 +43,7 @@ class BatchContext:
         self.locks = Locks(self.document)
         self.layers = DependencyGraph(self.document)
         # A command asks these for each of its matches, and one block may have thousands.
-        self.ruler: Callable[[Node], Ruler] = cache(lambda block: Ruler(block.spans))
+        self.ruler: Callable[[Node], SpanIndex] = cache(lambda block: SpanIndex(block.spans))
         self.has_suggestions: Callable[[Node], bool] = cache(attrgetter("has_suggestions"))
 
     def add(self, draft: "CommandContext") -> None:
@@ -101,7 +101,7 @@ class CommandContext:
 
     def suggestion_named(self, suggestion_id: str) -> tuple[Node, Suggestion]:
         """The first node that it touches, and a part of it."""
-        nodes = self.document.marked(suggestion_id)
+        nodes = self.document.suggestion_nodes(suggestion_id)
         if not nodes:
             raise CommandError(
                 Status.SUGGESTION_NOT_FOUND, "No pending suggestion has this id. It may have been decided."
@@ -160,7 +160,10 @@ class CommandContext:
                 f"Suggestion {counters[0]} was made on top of it. Change only words that are not yours, "
                 f"or have a lawyer accept or reject {counters[0]} first."
             )
-        elif any(suggestion.id in disturbed_in(each.spans) for each in self.document.marked(suggestion.id)):
+        elif any(
+            suggestion.id in disturbed_ids(each.spans)
+            for each in self.document.suggestion_nodes(suggestion.id)
+        ):
             advice = "Someone has typed in it, so have a lawyer accept or reject it first."
         else:
             advice = "Refine it, or withdraw it first."
@@ -287,7 +290,7 @@ class Locks:
         return {
             each: (block, at)
             for block in self._document.blocks()
-            for at, span in placed(block.spans)
+            for at, span in with_offsets(block.spans)
             if span.atom
             for each in span.atom.attached
         }

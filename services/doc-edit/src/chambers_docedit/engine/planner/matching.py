@@ -19,7 +19,7 @@ from chambers_docedit.engine.model.text import (
     splits_character,
 )
 from chambers_docedit.engine.planner.results import Excerpt
-from chambers_word.document.text import single_spaced
+from chambers_word.document.text import collapse_spaces
 from chambers_word.tree import OBJECT_CHAR, Node
 
 _CONTEXT = 40
@@ -57,11 +57,11 @@ class Match(NamedTuple):
     def sighting(
         self, document: EditableDocument, occurrence: int | None = None, reason: str | None = None
     ) -> Excerpt:
-        before = single_spaced(self.wording.visible(0, self.start))
-        after = single_spaced(self.wording.visible(self.end, len(self.wording.raw)))
+        before = collapse_spaces(self.wording.visible(0, self.start))
+        after = collapse_spaces(self.wording.visible(self.end, len(self.wording.raw)))
         return Excerpt(
             block_id=document.id_of(self.block),
-            text=single_spaced(self.wording.visible(self.start, self.end)),
+            text=collapse_spaces(self.wording.visible(self.start, self.end)),
             context_before=before if len(before) <= _CONTEXT else before[-_CONTEXT:].split(" ", 1)[-1],
             context_after=after if len(after) <= _CONTEXT else after[:_CONTEXT].rsplit(" ", 1)[0],
             occurrence=occurrence,

@@ -10,8 +10,8 @@ from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument, preview_change
 from chambers_docedit.engine.planner.results import LabelChange, Renumbering, StaleReference
-from chambers_word.document.labels import citation, count_labels
-from chambers_word.document.spans import within
+from chambers_word.document.labels import compute_labels, label_key
+from chambers_word.document.spans import spans_between
 from chambers_word.markup.annotations import span_marker
 from chambers_word.tree import Attrs, Node, Span, accepted_text, find_suggestion
 
@@ -28,12 +28,12 @@ def report_renumbering(
     stories, copies = preview_change(document, change)
     originals = {copy: node for node, copy in copies.items()}
     labels = {
-        block: each.full for block, each in count_labels(stories, document.definitions).items() if each.full
+        block: each.full for block, each in compute_labels(stories, document.definitions).items() if each.full
     }
 
     def name(block: Node) -> str:
         block = originals.get(block, block)
-        return document.id_of(block) if document.holds(block) else str(block.attrs["id"])
+        return document.id_of(block) if document.has_node(block) else str(block.attrs["id"])
 
     def after(block: Node) -> Node:
         block = heirs.get(block, block)
@@ -179,7 +179,7 @@ class References:
         self._in_order = list(shifts.values())
         self._places: dict[str, list[int]] = defaultdict(list)
         for at, each in enumerate(self._in_order):
-            self._places[citation(each.old)].append(at)
+            self._places[label_key(each.old)].append(at)
         self._bookmarks = {name: shifts[block] for name, block in bookmarks.items() if block in shifts}
         self._revision_id = revision_id
 
@@ -188,9 +188,9 @@ class References:
         for each in find_containers(spans) if self._bookmarks else ():
             code = _TAGS.sub(lambda tag: tag[1] or "", each.xml)
             if (named := _REF.search(code)) and (shift := self._bookmarks.get(named[1].lower())):
-                shown = accepted_text(span for _, span in within(spans, each.start, each.end))
+                shown = accepted_text(span for _, span in spans_between(spans, each.start, each.end))
                 if _SHOWS_NUMBER.search(code) or shift.new is None:
-                    offset = len(accepted_text(span for _, span in within(spans, 0, each.start)))
+                    offset = len(accepted_text(span for _, span in spans_between(spans, 0, each.start)))
                     passed_over.append((offset, offset + len(shown)))
                     if shift.old != shift.new and not _still_reads(shown, shift.new):
                         yield Stale(shown, shift, True)
@@ -234,13 +234,15 @@ class References:
         if label.startswith("("):
             # "Paragraph (a)" is the nearest one.
             around = own_label
-            while not (places := self._places.get(citation(around + label))) and _LAST_BRACKET.search(around):
+            while not (places := self._places.get(label_key(around + label))) and _LAST_BRACKET.search(
+                around
+            ):
                 around = _LAST_BRACKET.sub("", around)
             return places or [], ""
         known = label
         while True:
             keys = [cited.word + known, *([] if cited.is_named else [known])]
-            places = next(filter(None, (self._places.get(citation(key)) for key in keys)), [])
+            places = next(filter(None, (self._places.get(label_key(key)) for key in keys)), [])
             if places or not _LAST_BRACKET.search(known):
                 return places, label.removeprefix(known)
             known = _LAST_BRACKET.sub("", known)
@@ -248,7 +250,7 @@ class References:
 
 def _still_reads(shown: str, label: str | None) -> bool:
     """A field may show only the last level, as "(a)"."""
-    shown, label = citation(shown), citation(label or "")
+    shown, label = label_key(shown), label_key(label or "")
     return bool(label) and (shown == label or (shown.startswith("(") and label.endswith(shown)))
 
 

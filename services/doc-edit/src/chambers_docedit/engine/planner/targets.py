@@ -35,7 +35,9 @@ class TargetResolver:
         node = self._document.find(node_id)
         if node is None or (node.content is None and node.type != "table"):
             message = f"No block has this {field}. Read the map again."
-            if ids := [self._document.id_of(each) for each in self._document.labelled(node_id)[:MOST_LISTED]]:
+            if ids := [
+                self._document.id_of(each) for each in self._document.blocks_with_label(node_id)[:MOST_LISTED]
+            ]:
                 message = f"That is a label, and {field} takes an id: send {' or '.join(ids)}."
             raise CommandError(Status.BLOCK_NOT_FOUND, message, field=field)
         return node

@@ -18,8 +18,8 @@ from chambers_docedit.engine.planner.results import CommandError, Status
 from chambers_docedit.engine.review.comments import with_other_replies
 from chambers_docedit.engine.review.decision import decision_steps
 from chambers_docedit.engine.review.resolution import Resolution
+from chambers_word.document.proposals import disturbed_ids
 from chambers_word.document.spans import length_of
-from chambers_word.document.stretches import disturbed_in
 from chambers_word.tree import Suggestion
 
 
@@ -28,7 +28,7 @@ def withdraw(draft: CommandContext, command: Withdraw) -> None:
     advice = {recommendation_id(key): key for key in document.recommendations}
     entry = _own_entry(draft, named)
     own_id, group = entry or (named, draft.batch.layers.group_of(named) | {named})
-    suggestions = {each for each in group if document.marked(each)} if entry else group
+    suggestions = {each for each in group if document.suggestion_nodes(each)} if entry else group
     for each in sorted(suggestions, key=lambda each: each != named)[:1]:
         take_up(draft, each, suggestions)
     if any(own_id in each.withdrawn for each in draft.batch.planned):
@@ -58,10 +58,10 @@ def take_up(draft: CommandContext, suggestion_id: str, together: set[str]) -> Su
     if not draft.batch.author.owns(first):
         raise CommandError(Status.NOT_OWNER, f"This suggestion is not yours; it was made by {first.author}.")
     draft.suggestion_id, draft.block = suggestion_id, next(home.blocks(), None)
-    for node in draft.document.marked(*together):
+    for node in draft.document.suggestion_nodes(*together):
         if draft.document.story_of(node) is draft.document.story_of(home):
             draft.targets.confine(node)
-        for disturbed in together & disturbed_in(node.spans):
+        for disturbed in together & disturbed_ids(node.spans):
             reason = "Someone has typed in this suggestion, so only a lawyer can now decide it."
             raise CommandError(Status.OVERLAP_CONFLICT, reason, block=node, suggestion_id=disturbed)
     counters = draft.counters_to(suggestion_id)

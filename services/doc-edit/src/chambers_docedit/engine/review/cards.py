@@ -10,8 +10,8 @@ from chambers_word.document.proposals import (
     Proposal,
     Recommendation,
     all_proposals,
+    find_proposals,
     proposal_digest,
-    proposals,
     recommendation_on,
 )
 from chambers_word.tree import MOVE_SUFFIX
@@ -61,7 +61,7 @@ def list_cards(document: EditableDocument) -> list[Card]:
                 original_text=proposal.texts[0],
                 suggested_text=proposal.texts[1],
                 description=proposal.description,
-                block_ids=[document.id_of(node) for node in document.marked(suggestion_id)],
+                block_ids=[document.id_of(node) for node in document.suggestion_nodes(suggestion_id)],
                 disturbed=proposal.disturbed,
                 accepted_with=sorted(accepted - {suggestion_id}),
                 rejected_with=sorted(rejected - {suggestion_id}),
@@ -75,7 +75,7 @@ def list_cards(document: EditableDocument) -> list[Card]:
 def card_hash(document: EditableDocument, layers: DependencyGraph, suggestion_id: str) -> str:
     """Reads only the blocks that a decision on this card would touch."""
     ids = layers.decided_with(suggestion_id, accept=True) | layers.decided_with(suggestion_id, accept=False)
-    found = proposals(document, document.marked(*ids))
+    found = find_proposals(document, document.suggestion_nodes(*ids))
     return _hash(_as_shown(document, each, found[each]) for each in sorted(ids))
 
 

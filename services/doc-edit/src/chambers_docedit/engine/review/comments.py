@@ -13,7 +13,7 @@ from chambers_docedit.engine.review.resolution import Resolution
 from chambers_word.comments.model import COMMENT_MARK_PREFIX, Comments, add_internal_comments
 from chambers_word.document.proposals import recommendation_on
 from chambers_word.document.spans import length_of
-from chambers_word.document.threads import thread_of
+from chambers_word.document.threads import thread_id_of
 from chambers_word.markup.annotations import span_marker
 from chambers_word.tree import Node, Stories, Suggestion, merge_attrs
 
@@ -31,11 +31,11 @@ def plan_comment_action(document: EditableDocument, action: CommentAction, ids: 
     comments = document.comments
     if not ids <= comments.keys():
         raise NotFound("That comment is not there; look again, as it may have been deleted.")
-    if any(thread_of(comments, key) in ids for key in comments.keys() - ids):
+    if any(thread_id_of(comments, key) in ids for key in comments.keys() - ids):
         raise Conflict("That thread has a new reply; read it before you decide.")
     if action is CommentAction.DELETE:
         return DocumentChange(document, erasing(document, ids))
-    if any(thread_of(comments, key) not in ids for key in ids):
+    if any(thread_id_of(comments, key) not in ids for key in ids):
         raise Invalid("Only a whole thread is resolved or reopened; give all of its comments.")
     entries = {
         key: merge_attrs(comments[key], {"resolved": action is CommentAction.RESOLVE or None}) for key in ids
@@ -109,7 +109,7 @@ def with_recommendations(document: EditableDocument, taken: Comments) -> tuple[S
 
 def _remarks(document: EditableDocument) -> Iterator[tuple[Node, Suggestion]]:
     for key in sorted(document.recommendations):
-        nodes = document.marked(key)
+        nodes = document.suggestion_nodes(key)
         if nodes and (advice := recommendation_on(document, key)):
             text = f"Recommends that a lawyer {advice.decision} this change: {advice.explanation}"
             # A change to a style or to the page setup stands in no block.

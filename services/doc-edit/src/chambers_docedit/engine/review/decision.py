@@ -20,8 +20,8 @@ from chambers_docedit.engine.model.steps import (
 )
 from chambers_docedit.engine.review.comments import margin_after
 from chambers_docedit.engine.review.resolution import Resolution
-from chambers_word.document.labels import format_giver
-from chambers_word.document.spans import length_of, placed
+from chambers_word.document.labels import joined_format_source
+from chambers_word.document.spans import length_of, with_offsets
 from chambers_word.markup.containers import clear_placeholder
 from chambers_word.tree import (
     PARAGRAPH_MARK,
@@ -57,7 +57,7 @@ class _Decision:
         """For a block that goes, the one that has its words."""
 
     def steps(self, removal: type[RemoveNode | Tombstone]) -> list[Step]:
-        nodes = self._document.marked(*self._verdict.ids)
+        nodes = self._document.suggestion_nodes(*self._verdict.ids)
         for node in nodes:
             self._decide_text(node)
         self._finish_moves(nodes)
@@ -82,7 +82,7 @@ class _Decision:
     def _decide_text(self, block: Node) -> None:
         after = self._verdict.on_spans(block.spans)
         self._spans[block] = list(filter(None, after))
-        for (at, old), new in zip(placed(block.spans), after, strict=True):
+        for (at, old), new in zip(with_offsets(block.spans), after, strict=True):
             if new is None:
                 self._steps.append(DeleteText(block, at, len(old.text)))
                 self._drop_attached(old)
@@ -173,7 +173,7 @@ class _Decision:
         attrs, suggestions = self._state(chain[-1])
         # A change of format that is still pending on either would be lost with the other's format.
         if accept and not any(self._state(each)[1] for each in (chain[0], chain[-1])):
-            giver = chain[-1] if chain[-1] in with_text else format_giver(chain)
+            giver = chain[-1] if chain[-1] in with_text else joined_format_source(chain)
             attrs = merge_attrs(self._state(giver)[0], {"wordSection": attrs.get("wordSection")})
         self._states[home] = merge_attrs(attrs, {"id": home.attrs.get("id")}), suggestions
         self._gone.update(block for block in chain if block is not home)

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import groupby, pairwise
 
 from chambers_docedit.engine.review import rivals
-from chambers_word.document.index import Index
+from chambers_word.document.index import NodeIndex
 from chambers_word.ids import suggestion_number
 from chambers_word.tree import Node, Span, Suggestion, accepted_text, find_suggestion, original_text
 
@@ -21,7 +21,7 @@ _Pair = tuple[Suggestion, Suggestion]
 class DependencyGraph:
     """For one state of a document."""
 
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: NodeIndex) -> None:
         self._index = index
         self._links: dict[tuple[str, bool], set[str]] = defaultdict(set)
         self._seen: set[Node] = set()
@@ -53,7 +53,7 @@ class DependencyGraph:
         if suggestion_id in self._explored:
             return
         self._explored.add(suggestion_id)
-        for node in (inner for each in self._index.marked(suggestion_id) for inner in each.walk()):
+        for node in (inner for each in self._index.suggestion_nodes(suggestion_id) for inner in each.walk()):
             if node not in self._seen:
                 self._seen.add(node)
                 for upper, lower in self._pairs(node):

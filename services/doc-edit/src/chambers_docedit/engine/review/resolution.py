@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from chambers_docedit.engine.model.atoms import FIELD_ROLES
-from chambers_word.document.stretches import disturbed_in
+from chambers_word.document.proposals import disturbed_ids
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS, read_paragraph_attrs
 from chambers_word.formatting.styles import Styles
 from chambers_word.markup.containers import clear_placeholder
@@ -50,7 +50,7 @@ class Resolution:
         if shortened := {each.id for span in lost for each in span.suggestions} - self.ids:
             staying = list(filter(None, after))
             fresh = iter(
-                refresh_suggestion_text(staying, (shortened & disturbed_in(staying)) - disturbed_in(spans))
+                refresh_suggestion_text(staying, (shortened & disturbed_ids(staying)) - disturbed_ids(spans))
             )
             return [span and next(fresh) for span in after]
         return after

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from chambers_docedit.engine.model.text import fold
-from chambers_word.document.index import Index
-from chambers_word.document.stretches import Stretch, stretches
+from chambers_word.document.index import NodeIndex
+from chambers_word.document.proposals import SuggestionRange, suggestion_ranges
 from chambers_word.tree import Node, Span, Suggestion, accepted_text, find_suggestion, original_text
 
 _NUMBER = re.compile(r"\d(?:[.,]?\d)*")
@@ -25,7 +25,7 @@ _NEIGHBOURS = 3
 _MOST = 0.75
 
 
-def around(index: Index, node: Node) -> Iterator[list[Suggestion]]:
+def around(index: NodeIndex, node: Node) -> Iterator[list[Suggestion]]:
     """Each set of rivals in this block, or between it and the blocks beside it."""
     if node.content is None:
         return
@@ -52,7 +52,12 @@ def _in_one_place(block: Node, changes: dict[str, Suggestion]) -> Iterator[list[
     standing = "".join(
         " " * len(span.text) if find_suggestion(span, "delete") else span.text for span in block.spans
     )
-    found = [(each, changes[key]) for key, own in stretches(block).items() if key in changes for each in own]
+    found = [
+        (each, changes[key])
+        for key, own in suggestion_ranges(block).items()
+        if key in changes
+        for each in own
+    ]
     found.sort(key=lambda each: each[0].start)
     for at, (left, one) in enumerate(found):
         for right, other in found[at + 1 : at + 1 + _NEIGHBOURS]:
@@ -64,7 +69,7 @@ def _in_one_place(block: Node, changes: dict[str, Suggestion]) -> Iterator[list[
                     yield [one, other]
 
 
-def _takes_place(new: Stretch, old: Stretch, *, answering: bool) -> bool:
+def _takes_place(new: SuggestionRange, old: SuggestionRange, *, answering: bool) -> bool:
     """Whether one adds a figure where the other takes one out, or answers it by putting its words back."""
     adds_figure = _FIGURE.search(new.suggested) and not _FIGURE.search(new.original)
     if adds_figure and _FIGURE.search(old.original) and not _FIGURE.search(old.suggested):

@@ -93,7 +93,7 @@ def _contested(layers: DependencyGraph, wishes: dict[str, bool]) -> set[str]:
 
 
 def _check_shown(document: EditableDocument, layers: DependencyGraph, choice: SelectOne) -> None:
-    if not document.marked(choice.id):
+    if not document.suggestion_nodes(choice.id):
         raise NotFound("No pending suggestion has that id; list them again, as it may have been decided.")
     if choice.hash is not None and choice.hash != card_hash(document, layers, choice.id):
         raise Conflict("That suggestion has changed since it was shown; look at it again before deciding.")

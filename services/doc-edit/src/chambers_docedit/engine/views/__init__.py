@@ -1,1 +1,1 @@
-"""What a model or a person reads: the map, the Markdown and the outline, narrowed and paged."""
+"""The views of a working document (Markdown, map and outline), filtered and paged."""

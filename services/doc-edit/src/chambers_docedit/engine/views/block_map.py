@@ -26,7 +26,7 @@ class MappedBlock:
     hash: str
     full_label: str | None
     level: int | None
-    """Of a heading."""
+    """A heading's level."""
     part: str
     table_id: str | None
     row: int | None
@@ -34,9 +34,9 @@ class MappedBlock:
 
 
 def map_blocks(document: EditableDocument, blocks: Iterable[Node]) -> Iterator[MappedBlock]:
-    grid = CellPositions(document)
+    positions = CellPositions(document)
     for block in blocks:
-        text, label, cell = text_of(block), document.labels.get(block), grid.cell_of(block)
+        text, label, cell = text_of(block), document.labels.get(block), positions.cell_of(block)
         yield MappedBlock(
             id=document.id_of(block),
             type=kind_of(block),

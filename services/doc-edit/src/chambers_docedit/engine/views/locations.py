@@ -1,4 +1,4 @@
-"""Where a block stands: in which part of the document, and in which cell."""
+"""Says where a block is: its part of the document, its clause, or its table and row."""
 
 from functools import cached_property
 from itertools import islice
@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_word.document.context import CELL_TYPES, part_of
-from chambers_word.document.text import normalised, text_of
+from chambers_word.document.text import normalise_spaces, text_of
 from chambers_word.tree import Node, original_text
 
-_NEARBY = 20
-_LONGEST_QUOTE = 40
+_MAX_BLOCKS_BACK = 20
+_MAX_QUOTE_LENGTH = 40
 
 
 class CellPosition(NamedTuple):
@@ -45,42 +45,48 @@ class LocationDescriber:
 
     def __init__(self, document: EditableDocument) -> None:
         self._document = document
-        self._grid = CellPositions(document)
-        self._openings: dict[Node, str] = {}
+        self._positions = CellPositions(document)
+        self._first_words_cache: dict[Node, str] = {}
 
     def of(self, node: Node, *, quoting: bool = False) -> str:
-        """Its label. Or else its part, its table and row or the clause that it follows, and if `quoting`, its
-        first words."""
+        """Its label, if it has one. Otherwise its part, and its table and row or the clause that it follows.
+
+        `quoting` adds its first words.
+        """
         if (label := self._document.labels.get(node)) and label.full:
             return label.full
         part = part_of(self._document, node)
         place = self._row_of(node) or self._clause_before(node)
-        opening = self._opening(node) if quoting else ""
-        quote = f"starting {opening}" if opening and opening not in place else ""
+        first_words = self._first_words(node) if quoting else ""
+        quote = f"starting {first_words}" if first_words and first_words not in place else ""
         return ", ".join(filter(None, [part if part != "body" else "", place, quote]))
 
     def _row_of(self, node: Node) -> str:
-        cell = self._grid.cell_of(next(node.blocks(), node))
+        cell = self._positions.cell_of(next(node.blocks(), node))
         row = next(
             (each for each in (node, *self._document.ancestors(node)) if each.type == "tableRow"), None
         )
         if cell is None:
             return ""
         table = f"table {self._table_numbers[cell.table]}"
-        return f"{table}, row {cell.row} {self._opening(row)}".rstrip() if row else table
+        return f"{table}, row {cell.row} {self._first_words(row)}".rstrip() if row else table
 
     def _clause_before(self, node: Node) -> str:
-        earlier = filter(None, map(self._document.labels.get, islice(self._document.before(node), _NEARBY)))
+        earlier = filter(
+            None, map(self._document.labels.get, islice(self._document.before(node), _MAX_BLOCKS_BACK))
+        )
         return next((f"after {each.full}" for each in earlier if each.full), "")
 
-    def _opening(self, node: Node) -> str:
-        if node not in self._openings:
-            texts = (text_of(block) or normalised(original_text(block.spans)) for block in node.blocks())
+    def _first_words(self, node: Node) -> str:
+        if node not in self._first_words_cache:
+            texts = (
+                text_of(block) or normalise_spaces(original_text(block.spans)) for block in node.blocks()
+            )
             text = next(filter(None, texts), "")
-            if len(text) > _LONGEST_QUOTE:
-                text = text[:_LONGEST_QUOTE].rsplit(" ", 1)[0] + "…"
-            self._openings[node] = text and f"“{text}”"
-        return self._openings[node]
+            if len(text) > _MAX_QUOTE_LENGTH:
+                text = text[:_MAX_QUOTE_LENGTH].rsplit(" ", 1)[0] + "…"
+            self._first_words_cache[node] = text and f"“{text}”"
+        return self._first_words_cache[node]
 
     @cached_property
     def _table_numbers(self) -> dict[Node, int]:

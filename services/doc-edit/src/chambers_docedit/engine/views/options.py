@@ -1,4 +1,4 @@
-"""Which view, and of which blocks."""
+"""A read's options, and the blocks that they select."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -6,7 +6,7 @@ from typing import Any, Literal
 from chambers_core.errors import NotFound
 from chambers_core.validation import validate_model
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sections import place_of, section_of
+from chambers_docedit.engine.model.sections import section_of
 from chambers_docedit.engine.model.text import fold
 from chambers_docedit.engine.planner.schema import NonBlankText, ShortText, StrictModel
 from chambers_word.document.text import heading_level, text_of
@@ -43,7 +43,7 @@ def select_blocks(document: EditableDocument, options: ReadOptions) -> list[Node
             raise NotFound("No block has that section_node_id; read the outline for the ids of the sections.")
         blocks = _within(document, blocks, [head])
     if options.label:
-        heads = document.labelled(options.label)
+        heads = document.blocks_with_label(options.label)
         if not heads:
             raise NotFound("Word numbers no clause so; if its label is typed, look for it with `contains`.")
         blocks = _within(document, blocks, heads)
@@ -55,7 +55,7 @@ def select_blocks(document: EditableDocument, options: ReadOptions) -> list[Node
 
 def _outline(document: EditableDocument, blocks: list[Node]) -> list[Node]:
     def is_top_clause(block: Node) -> bool:
-        place = place_of(document, block)
+        place = document.list_position(block)
         return place is not None and not place.level and not place.bullet
 
     return [block for block in blocks if (heading_level(block) or is_top_clause(block)) and text_of(block)]

@@ -8,7 +8,7 @@ from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import unsupported
 from chambers_docedit.engine.planner.text.new_text import insertion_point
 from chambers_docedit.engine.planner.text.redliner import Redliner, Turn
-from chambers_word.document.spans import length_of, within
+from chambers_word.document.spans import length_of, spans_between
 from chambers_word.document.text import SPACES, text_of
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
 from chambers_word.tree import PARAGRAPH_MARK, Node, accepted_text
@@ -24,7 +24,7 @@ def split(draft: CommandContext, command: Split) -> None:
     if any(each.start < at < each.end for each in find_containers(block.spans)):
         raise unsupported("that place is inside a field, a link or a content control")
     before, after = (
-        {each for _, span in within(block.spans, *side) for each in span.suggestions}
+        {each for _, span in spans_between(block.spans, *side) for each in span.suggestions}
         for side in ((0, at), (at, length_of(block.spans)))
     )
     draft.refuse_pending(block, min(before & after, key=lambda each: each.id, default=None))

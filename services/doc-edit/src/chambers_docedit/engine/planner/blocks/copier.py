@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from zlib import crc32
 
 from chambers_docedit.engine.model.steps import TOMBSTONE
-from chambers_word.document.index import Index
+from chambers_word.document.index import NodeIndex
 from chambers_word.markup.revisions import accept_all_revisions
 from chambers_word.tree import TEXT_BOXES, Atom, Attrs, Node, Span, merge_attrs, merge_spans
 
@@ -23,7 +23,7 @@ def unrepeated(xml: str) -> str:
 class NodeCopier:
     """From `source` into `target`, which may be the same. Bookmarks and comments are not copied."""
 
-    def __init__(self, source: Index, target: Index, attachment_ids: set[str]) -> None:
+    def __init__(self, source: NodeIndex, target: NodeIndex, attachment_ids: set[str]) -> None:
         self._source = source
         self._target = target
         self._given = attachment_ids

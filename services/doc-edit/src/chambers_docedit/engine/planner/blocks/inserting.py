@@ -5,7 +5,6 @@ from copy import copy
 from itertools import chain, islice
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sections import place_of
 from chambers_docedit.engine.planner.blocks.builder import BlockBuilder, empty_paragraph, format_of
 from chambers_docedit.engine.planner.blocks.markdown import parse_markdown
 from chambers_docedit.engine.planner.blocks.operations import neighbour_for, place_blocks
@@ -63,7 +62,7 @@ def _customary_gap(document: EditableDocument, target: Node) -> Node | None:
         and all(_is_gap(node) == (turn % 2 == 0) for turn, node in enumerate(side))
     ]
     enough = len(alternating) == sum(map(bool, sides)) and sum(map(len, alternating)) >= _FEWEST_FOR_A_CUSTOM
-    if not enough or not text_of(target) or place_of(document, gap := alternating[0][0]):
+    if not enough or not text_of(target) or document.list_position(gap := alternating[0][0]):
         return None
     return Node("paragraph", format_of(gap), [], ())
 

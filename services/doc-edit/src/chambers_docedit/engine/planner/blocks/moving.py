@@ -6,7 +6,7 @@ from chambers_docedit.engine.model.atoms import attached_nodes
 from chambers_docedit.engine.model.change import BlockChange
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.moves import contained_markers
-from chambers_docedit.engine.model.sections import place_of, section_of
+from chambers_docedit.engine.model.sections import section_of
 from chambers_docedit.engine.model.steps import DeleteText, InsertNodes, RemoveNode, SetCommentMark
 from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.blocks.deleting import holds_whole_fields, strike_blocks
@@ -21,7 +21,7 @@ from chambers_docedit.engine.planner.blocks.structure import refuse_foreign
 from chambers_docedit.engine.planner.commands.rearranging import Move
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid, unsupported
-from chambers_word.document.spans import placed, positions
+from chambers_word.document.spans import positions, with_offsets
 from chambers_word.markup.annotations import parse_marker, span_marker
 from chambers_word.tree import MOVE_SUFFIX, OBJECT_CHAR, Atom, AtomRole, Node, Span, merge_attrs
 
@@ -76,7 +76,7 @@ class _Mover(NodeCopier):
 
     def hand_over(self, blocks: list[Node]) -> None:
         for block in blocks:
-            for at, span in placed(block.spans):
+            for at, span in with_offsets(block.spans):
                 if (marker := span_marker(span)) and self._takes(span):
                     self._draft.steps.append(DeleteText(block, at, 1))
                     if (marker.kind, marker.id) not in self._whole:
@@ -102,7 +102,7 @@ class _Mover(NodeCopier):
             if node.type == "wordBlock" and parse_marker(xml := node.attrs.get("word", "")) == wanted:
                 self._draft.steps.append(RemoveNode(node))
                 yield Span(OBJECT_CHAR, {}, (), Atom(AtomRole.ANCHOR, xml))
-            for at, span in placed(node.spans):
+            for at, span in with_offsets(node.spans):
                 if span_marker(span) == wanted:
                     self._draft.claim_text(node, at, at + 1)
                     self._draft.steps.append(DeleteText(node, at, 1))
@@ -137,7 +137,7 @@ def _refuse_immovable(draft: CommandContext, nodes: list[Node], blocks: list[Nod
 
 def _join_list(document: EditableDocument, copies: list[Node], target: Node) -> None:
     """An item moved among those of another list counts with them."""
-    ours, theirs = place_of(document, copies[0]), place_of(document, target)
+    ours, theirs = document.list_position(copies[0]), document.list_position(target)
     if not (
         ours
         and theirs
@@ -146,7 +146,7 @@ def _join_list(document: EditableDocument, copies: list[Node], target: Node) -> 
     ):
         return
     for copy in copies:
-        if (place := place_of(document, copy)) and place.num_id == ours.num_id:
+        if (place := document.list_position(copy)) and place.num_id == ours.num_id:
             listed = {"listId": target.attrs.get("listId", theirs.num_id), "listLevel": place.level}
             if document.definitions.list_position(listed):
                 copy.attrs = merge_attrs(copy.attrs, listed)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sections import place_of, section_of
+from chambers_docedit.engine.model.sections import section_of
 from chambers_docedit.engine.model.steps import InsertNodes
 from chambers_docedit.engine.planner.blocks.builder import empty_paragraph
 from chambers_docedit.engine.planner.context import CommandContext
@@ -44,7 +44,7 @@ def place_nodes(draft: CommandContext, nodes: list[Node], beside: Node, *, befor
     assign_ids(nodes, draft.batch.block_ids)
     blocks = [block for node in nodes for block in node.blocks()]
     first = draft.block = next(filter(text_of, blocks), blocks[0])
-    place = place_of(draft.document, first) if nodes[0].type != "tableRow" else None
+    place = draft.document.list_position(first) if nodes[0].type != "tableRow" else None
     depth = place.level if place else heading_level(first) or _UNDER_ANY_CLAUSE
     draft.steps.append(InsertNodes(beside, tuple(nodes), before, depth))
     draft.carried["new_block_ids"] = [block.attrs["id"] for block in blocks]
@@ -84,7 +84,7 @@ def mark_inserted(nodes: Iterable[Node], insertion: Suggestion) -> None:
 
 def _is_peer(document: EditableDocument, new: Node, target: Node) -> bool:
     """Whether the new block starts a clause or section of the target's rank, or of a higher one."""
-    ours, theirs = place_of(document, new), place_of(document, target)
+    ours, theirs = document.list_position(new), document.list_position(target)
     if ours and theirs and ours.family == theirs.family:
         return ours.level <= theirs.level
     return 0 < heading_level(new) <= heading_level(target)

@@ -6,7 +6,6 @@ The rest would count on from an earlier list, so the suggestion that takes the i
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from chambers_docedit.engine.model.sections import place_of
 from chambers_docedit.engine.model.steps import UpdateNode
 from chambers_docedit.engine.planner.blocks.structure import reformat
 from chambers_docedit.engine.planner.context import CommandContext
@@ -28,7 +27,7 @@ class Restarts:
                 if any(each.kind == "delete" and each.text != PARAGRAPH_MARK for each in added):
                     self._deleted.update(dict.fromkeys(node.blocks(), draft))
                 elif (
-                    place := place_of(draft.document, node)
+                    place := draft.document.list_position(node)
                 ) and place != draft.document.definitions.list_position(merge_attrs(node.attrs, changes)):
                     self._moved[node] = draft
         self._leaving = self._deleted | self._moved
@@ -36,7 +35,7 @@ class Restarts:
     def hand_on(self, draft: CommandContext) -> None:
         document = draft.document
         for item in [node for node, taker in self._leaving.items() if taker is draft]:
-            place = place_of(document, item)
+            place = document.list_position(item)
             if not place or not document.definitions.numbering.has_start_override(place.num_id, place.level):
                 continue
             earlier = (each for each in document.before(item) if not find_suggestion(each, "delete"))
@@ -64,7 +63,7 @@ def _siblings(
     draft: CommandContext, place: ListPosition, nodes: Iterable[Node]
 ) -> Iterator[tuple[Node, ListPosition]]:
     for node in nodes:
-        if (other := place_of(draft.document, node)) and other.family == place.family:
+        if (other := draft.document.list_position(node)) and other.family == place.family:
             if other.level < place.level:
                 return
             if other.level == place.level:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sections import place_of
 from chambers_docedit.engine.model.steps import UpdateNode
 from chambers_docedit.engine.planner.blocks.templates import Exemplars
 from chambers_docedit.engine.planner.commands.formats import ListOp, SetBlock
@@ -38,7 +37,7 @@ def list_op(draft: CommandContext, command: ListOp) -> None:
     definitions = draft.document.definitions
     lists: dict[bool, int | str] = {}
     for block in blocks:
-        place = place_of(draft.document, block)
+        place = draft.document.list_position(block)
         if len(blocks) > 1 and not place and not text_of(block):
             continue
         if command.op == "unwrap":
@@ -127,7 +126,7 @@ def _at_level(document: EditableDocument, block: Node, level: int) -> Attrs:
     """A heading that changes level lines up with, and is numbered among, the others of that level."""
     peer = Exemplars(document, block, exactly=True).of_kind("heading", level)
     changes = {name: peer.attrs.get(name) for name in ("indentLeft", "indentFirstLine")}
-    ours, theirs = place_of(document, block), place_of(document, peer)
+    ours, theirs = document.list_position(block), document.list_position(peer)
     if ours and theirs and ours.family == theirs.family and "listLevel" in block.attrs:
         changes["listLevel"] = theirs.level
     return changes
@@ -153,7 +152,7 @@ def _list_beside(draft: CommandContext, block: Node, *, bullet: bool) -> int | s
 def _list_around(document: EditableDocument, block: Node, level: int) -> int | str | None:
     """Bullets under a clause that become numbers are its sub-clauses."""
     for node in document.before(block) if level else ():
-        if (place := place_of(document, node)) is None:
+        if (place := document.list_position(node)) is None:
             return None
         if place.level < level:
             list_id: int | str = node.attrs.get("listId", place.num_id)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import chain, islice
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sections import looks_like_title, place_of
+from chambers_docedit.engine.model.sections import looks_like_title
 from chambers_docedit.engine.planner.text.new_text import (
     as_model,
     is_all_hidden,
@@ -15,7 +15,7 @@ from chambers_docedit.engine.planner.text.new_text import (
     is_visible,
     mark_look,
 )
-from chambers_word.document.spans import length_of, within
+from chambers_word.document.spans import length_of, spans_between
 from chambers_word.document.text import heading_level, kind_of, text_of
 from chambers_word.formatting.definitions import NO_LIST, ListPosition
 from chambers_word.formatting.runs import remove_character_style
@@ -32,7 +32,7 @@ class Exemplars:
         self._document = document
         self._definitions = document.definitions
         self.like = like
-        self.place = place_of(document, like)
+        self.place = document.list_position(like)
         self.body = like if exactly or self.place or not heading_level(like) else self._plain()
 
     def of_kind(self, kind: str, level: int | None) -> Node:
@@ -63,7 +63,7 @@ class Exemplars:
         level = place.level + depth
         listed = {"listId": self.like.attrs.get("listId", place.num_id), "listLevel": level}
         if found := self._in_list(lambda _, each: (each.level, each.family) == (level, place.family)):
-            same_list = place_of(self._document, found) == place._replace(level=level)
+            same_list = self._document.list_position(found) == place._replace(level=level)
             return found if same_list else _changed(found, listed)
         base = self.unnumbered(self.like)
         if style := self._definitions.numbering.style_at(place.num_id, level):
@@ -86,7 +86,7 @@ class Exemplars:
         if (
             following
             and not looks_like_title(following)
-            and place_of(self._document, following) != self.place
+            and self._document.list_position(following) != self.place
         ):
             return following
         return self.unnumbered(self.like, under=self.like)
@@ -103,7 +103,7 @@ class Exemplars:
 
     def with_sentences(self, model: Node) -> Node:
         """A clause that is only a caption, such as "Liability Caps.", does not show how sentences are set."""
-        place = place_of(self._document, model)
+        place = self._document.list_position(model)
         if not place or not is_caption(text_of(model)):
             return model
         return self._in_list(lambda node, each: each == place and not is_caption(text_of(node))) or model
@@ -112,7 +112,7 @@ class Exemplars:
         found = self._nearby(
             lambda node: (
                 kind_of(node) == "paragraph"
-                and not place_of(self._document, node)
+                and not self._document.list_position(node)
                 and not looks_like_title(node)
             )
         )
@@ -121,7 +121,7 @@ class Exemplars:
 
     def _in_list(self, fits: Callable[[Node, ListPosition], bool]) -> Node | None:
         return self._nearby(
-            lambda node: (place := place_of(self._document, node)) is not None and fits(node, place)
+            lambda node: (place := self._document.list_position(node)) is not None and fits(node, place)
         )
 
     def _nearby(self, fits: Callable[[Node], bool]) -> Node | None:
@@ -170,7 +170,7 @@ def lettered(spans: tuple[Span, ...], model: Node) -> tuple[Span, ...]:
     return merge_spans(
         Span(span.text, {**look, **span.marks, **(_LINK if "link" in span.marks else {})})
         for look, stretch in ((caption, (0, end)), (usual, (end, length_of(spans))))
-        for _, span in within(spans, *stretch)
+        for _, span in spans_between(spans, *stretch)
     )
 
 
@@ -186,7 +186,7 @@ def _run_in_caption(spans: tuple[Span, ...], model: Node) -> tuple[int, Marks]:
     if not (theirs and ours and is_caption(theirs[1]) and is_caption(ours[1])) or spans[0].marks:
         return 0, {}
     visible = [span for span in model.spans if is_visible(span)]
-    [(_, stop)] = within(visible, theirs.end(1), theirs.end())
+    [(_, stop)] = spans_between(visible, theirs.end(1), theirs.end())
     return ours.end() if stop.marks == visible[0].marks else ours.end(1), _look(visible[0].marks)
 
 

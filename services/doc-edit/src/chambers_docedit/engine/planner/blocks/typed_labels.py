@@ -4,10 +4,9 @@ import re
 from functools import cached_property
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sections import place_of
 from chambers_docedit.engine.planner.blocks.templates import opens_with_caption
-from chambers_word.document.spans import length_of, within
-from chambers_word.document.text import normalised, text_of
+from chambers_word.document.spans import length_of, spans_between
+from chambers_word.document.text import normalise_spaces, text_of
 from chambers_word.formatting.definitions import ListPosition
 from chambers_word.formatting.numbering import LabelCounter
 from chambers_word.tree import Attrs, Node, Span, accepted_text
@@ -41,7 +40,7 @@ class TypedLabelRemover:
             self.kept.append(typed[1])
             return spans
         self.dropped.append(typed[1])
-        return tuple(span for _, span in within(spans, typed.end(), length_of(spans)))
+        return tuple(span for _, span in spans_between(spans, typed.end(), length_of(spans)))
 
     def _printed(self) -> str:
         """The label of the latest paragraph. Counting reads the whole document, so it waits until now."""
@@ -55,7 +54,7 @@ class TypedLabelRemover:
         last = next(self._target.blocks(), None)
         for block in document.story_of(self._target).blocks():
             counted = block in document.labels and not (block is last and self._before)
-            if counted and (place := place_of(document, block)):
+            if counted and (place := document.list_position(block)):
                 counter.next(place.num_id, place.level)
             if block is last:
                 break
@@ -64,8 +63,10 @@ class TypedLabelRemover:
 
 def repeated_label(document: EditableDocument, block: Node, text: str) -> str | None:
     """The block's own label, if a new version of its text starts with that and the old one does not."""
-    text = normalised(text)
-    label = document.labels.get(block) if _MAY_BE_LABEL.match(text) and place_of(document, block) else None
+    text = normalise_spaces(text)
+    label = (
+        document.labels.get(block) if _MAY_BE_LABEL.match(text) and document.list_position(block) else None
+    )
     if label is None or label.bullet:
         return None
     forms = (f"{each} " for each in (label.text, label.full, f"{label.full}.") if not each.isalnum())

@@ -1,7 +1,7 @@
 """An edit of "30 days" marks only "30". Refined to "45 days", it must not come out as "45 days days"."""
 
 from chambers_docedit.engine.model.text import fold_word, word_ranges
-from chambers_word.document.text import SPACES, normalised
+from chambers_word.document.text import SPACES, normalise_spaces
 
 _LONGEST_QUOTED = 80
 # Across one of these, a repeat may be meant: "New York, New York".
@@ -27,7 +27,7 @@ def without_echo(text: str, before: str, after: str) -> tuple[str, list[str]]:
 
 
 def _note(echo: str, side: str, *, kept: bool) -> str:
-    shown = normalised(echo)
+    shown = normalise_spaces(echo)
     shown = shown if len(shown) <= _LONGEST_QUOTED else shown[:_LONGEST_QUOTED] + "…"
     outcome = "so it now reads twice; refine again if that is wrong" if kept else "so it was not repeated"
     return f"“{shown}” already stands {side} the suggestion, {outcome}."

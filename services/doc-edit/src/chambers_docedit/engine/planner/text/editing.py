@@ -11,7 +11,7 @@ from chambers_docedit.engine.planner.text import slips
 from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk, diff_words
 from chambers_docedit.engine.planner.text.occurrences import targets_of
 from chambers_docedit.engine.planner.text.redliner import Redliner, Turn
-from chambers_word.document.text import SPACES, normalised
+from chambers_word.document.text import SPACES, normalise_spaces
 from chambers_word.tree import Node, find_suggestion
 
 _Differences = dict[tuple[str, str, str], list[TextHunk]]
@@ -71,7 +71,7 @@ def _hunks(match: Match, command: Edit, known: _Differences) -> list[TextHunk]:
     raw, new = wording.raw, command.replace
     if command.find is None:
         # A read does not show the tabs and spaces around a block's text, so they stay.
-        seen = normalised(wording.visible(start, end))
+        seen = normalise_spaces(wording.visible(start, end))
         if new and new[0] not in SPACES:
             start = end - len(raw.lstrip(BLANK))
         if new and new[-1] not in SPACES:

@@ -11,7 +11,7 @@ from chambers_docedit.engine.planner.results import format_already_pending, unsu
 from chambers_docedit.engine.planner.text.new_text import is_visible
 from chambers_docedit.engine.planner.text.occurrences import targets_of
 from chambers_docedit.engine.planner.text.redliner import Redliner
-from chambers_word.document.spans import length_of, within
+from chambers_word.document.spans import length_of, spans_between
 from chambers_word.formatting.runs import (
     HIGHLIGHTS,
     PROPERTY_OF_MARK,
@@ -65,7 +65,7 @@ def _retype(draft: CommandContext, match: Match, pieces: list[tuple[int, Span, M
     for field in find_containers(block.spans):
         if field.field and field.start < end and start < field.end:
             start, end = min(start, field.start), max(end, field.end)
-    if length_of(span for _, span in within(block.spans, start, end) if is_visible(span)) > length_of(
+    if length_of(span for _, span in spans_between(block.spans, start, end) if is_visible(span)) > length_of(
         span for _, span, _ in pieces
     ):
         raise unsupported("it is part of a longer link; take the link's whole text")

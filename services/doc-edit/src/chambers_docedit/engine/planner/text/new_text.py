@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from chambers_docedit.engine.model.atoms import FIELD_ROLES
 from chambers_docedit.engine.model.text import PLACEHOLDER
-from chambers_word.document.spans import length_of, within
+from chambers_word.document.spans import length_of, spans_between
 from chambers_word.formatting.runs import (
     all_plainly_visible,
     character_style,
@@ -28,8 +28,8 @@ def insertion_point(spans: Sequence[Span], at: int, *, with_following: bool) -> 
 
     It never parts a deletion from the insertion that replaces it.
     """
-    before = [span for _, span in within(spans, 0, at)]
-    after = [span for _, span in within(spans, at, length_of(spans))]
+    before = [span for _, span in spans_between(spans, 0, at)]
+    after = [span for _, span in spans_between(spans, at, length_of(spans))]
     if not any(map(is_visible, before)):
         with_following = any(map(is_visible, after))
     toward, away, step = (after, before[::-1], -1) if with_following else (before[::-1], after, 1)
@@ -48,8 +48,8 @@ def insertion_point(spans: Sequence[Span], at: int, *, with_following: bool) -> 
 
 def following(text: str, spans: Sequence[Span], at: int, attrs: Attrs) -> Span:
     """`text` in the look of what is before this point, or else after it, or else of the paragraph's mark."""
-    before = [span for _, span in within(spans, 0, at) if is_visible(span)][-1:]
-    after = [span for _, span in within(spans, at, length_of(spans)) if is_visible(span)][:1]
+    before = [span for _, span in spans_between(spans, 0, at) if is_visible(span)][-1:]
+    after = [span for _, span in spans_between(spans, at, length_of(spans)) if is_visible(span)][:1]
     model = next(iter(before + after + [span for span in spans if span.plain_text]), None)
     if model is None:
         return Span(text, mark_look(attrs))

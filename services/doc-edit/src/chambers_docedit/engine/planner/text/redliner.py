@@ -22,7 +22,7 @@ from chambers_docedit.engine.planner.text.new_text import (
     is_visible,
     with_shown_mark,
 )
-from chambers_word.document.spans import Ruler, length_of
+from chambers_word.document.spans import SpanIndex, length_of
 from chambers_word.tree import OBJECT_CHAR, Node, Span, SuggestionSource, find_suggestion, merge_spans
 
 
@@ -41,11 +41,11 @@ class Redliner:
         """`spans` stand in for the block's own, position for position."""
         self._draft = draft
         self._block = block
-        self._spans = draft.batch.ruler(block) if spans is None else Ruler(spans)
+        self._spans = draft.batch.ruler(block) if spans is None else SpanIndex(spans)
         self._enclosures = find_containers(self._spans.spans)
         # New text takes its look from these.
         models = as_models(draft.document.definitions.styles, block.attrs, self._spans.spans)
-        self._models = self._spans if models is self._spans.spans else Ruler(models)
+        self._models = self._spans if models is self._spans.spans else SpanIndex(models)
         self._parts: dict[TextHunk, list[TextHunk]] = {}
         """For a hunk that was widened, those that it took in."""
 

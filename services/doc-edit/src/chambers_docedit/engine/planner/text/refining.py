@@ -13,8 +13,8 @@ from chambers_docedit.engine.planner.text.echoes import without_echo
 from chambers_docedit.engine.planner.text.new_text import inherit_marks
 from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_docedit.engine.planner.withdrawing import take_up
-from chambers_word.document.spans import length_of, placed, within
-from chambers_word.document.stretches import Stretch, stretches
+from chambers_word.document.proposals import SuggestionRange, suggestion_ranges
+from chambers_word.document.spans import length_of, spans_between, with_offsets
 from chambers_word.tree import Node, Span, find_suggestion
 
 _AGAIN = "withdraw it and make it again"
@@ -23,8 +23,8 @@ _AGAIN = "withdraw it and make it again"
 def refine(draft: CommandContext, command: Refine) -> None:
     own = command.suggestion_id
     first = take_up(draft, own, {own})
-    nodes = draft.document.marked(own)
-    found = [(block, each) for block in nodes if (each := stretches(block).get(own))]
+    nodes = draft.document.suggestion_nodes(own)
+    found = [(block, each) for block in nodes if (each := suggestion_ranges(block).get(own))]
     in_text = {
         each.kind for node in nodes for span in node.spans for each in span.suggestions if each.id == own
     }
@@ -43,7 +43,7 @@ def refine(draft: CommandContext, command: Refine) -> None:
     _require_words_between(wording, parts, text)
     if text == wording.visible(start, end):
         return
-    proposed = [(at, span) for at, span in placed(block.spans) if _is(span, "insert", own)]
+    proposed = [(at, span) for at, span in with_offsets(block.spans) if _is(span, "insert", own)]
     if in_text == {"insert"} and len(parts) == 1 and not any(span.atom for _, span in proposed):
         if text:
             Redliner(draft, block).put(end, inherit_marks(text, [span for _, span in proposed]))
@@ -74,15 +74,15 @@ def _redo(draft: CommandContext, block: Node, region: TextHunk) -> None:
     struck = [
         (step.at, step.at + length_of(step.spans)) for step in draft.steps if isinstance(step, SetMarks)
     ]
-    for at, span in placed(block.spans):
+    for at, span in with_offsets(block.spans):
         if _is(span, "delete", own) and not _is(span, "insert", own):
             for first, last in _outside(at, at + len(span.text), struck):
                 draft.steps.append(
-                    SetMarks(block, first, tuple(each for _, each in within(as_was, first, last)))
+                    SetMarks(block, first, tuple(each for _, each in spans_between(as_was, first, last)))
                 )
 
 
-def _require_words_between(wording: FoldedText, parts: list[Stretch], text: str) -> None:
+def _require_words_between(wording: FoldedText, parts: list[SuggestionRange], text: str) -> None:
     """Where unchanged words part the changes, a replacement that drops them cannot have meant the whole."""
     rest = fold(text)
     for left, right in pairwise(parts):

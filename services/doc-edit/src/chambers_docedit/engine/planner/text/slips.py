@@ -9,8 +9,8 @@ from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.matching import Match
 from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk
-from chambers_word.document.spans import placed, standing_atoms
-from chambers_word.document.text import normalised
+from chambers_word.document.spans import live_atoms, with_offsets
+from chambers_word.document.text import normalise_spaces
 from chambers_word.formatting.runs import all_plainly_visible, is_hidden
 from chambers_word.formatting.symbols import symbol_text
 from chambers_word.tree import Node
@@ -44,7 +44,7 @@ def note_unseen(draft: CommandContext, block: Node, ranges: list[tuple[int, int]
         if _touches(ranges, len(raw[:at].rstrip(BLANK)), len(raw) - len(raw[at:].lstrip(BLANK))):
             _note(draft, f"The symbol {symbol} is at this change, though not in the text; read the markdown.")
     styles, style_id = draft.document.definitions.styles, block.attrs.get("styleId")
-    for at, span in () if all_plainly_visible(block.spans, styles, style_id) else placed(block.spans):
+    for at, span in () if all_plainly_visible(block.spans, styles, style_id) else with_offsets(block.spans):
         if (
             span.plain_text
             and is_hidden(span.marks, styles, style_id)
@@ -57,7 +57,9 @@ def note_cut_word(draft: CommandContext, match: Match, text: str) -> None:
     wording = match.wording
     first, last = expand_to_words(wording.raw, match.start, match.end)
     if (first, last) != match.stretch:
-        result = normalised(wording.visible(first, match.start) + text + wording.visible(match.end, last))
+        result = normalise_spaces(
+            wording.visible(first, match.start) + text + wording.visible(match.end, last)
+        )
         _note(draft, f"The match is part of a longer word, which now reads “{result[:_LONGEST_QUOTED]}”.")
 
 
@@ -72,7 +74,7 @@ def _touches(ranges: list[tuple[int, int]], start: int, end: int) -> bool:
 
 
 def _symbols(block: Node) -> list[tuple[int, str]]:
-    return [(at, symbol) for at, span, _ in standing_atoms(block.spans) if (symbol := symbol_text(span))]
+    return [(at, symbol) for at, span, _ in live_atoms(block.spans) if (symbol := symbol_text(span))]
 
 
 def _note(draft: CommandContext, note: str) -> None:

@@ -1,0 +1,221 @@
+import json
+import re
+from random import Random
+
+import pytest
+
+from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState, marker, sliced
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.views.options import ReadOptions
+from chambers_docedit.engine.views.pages import render_page
+from chambers_runtime.citations.parser import ParsedCitation
+from chambers_runtime.citations.verifier import CitationVerifier
+from chambers_runtime.framework.readings import Reading, Readings
+from chambers_vfs.results import Page
+from chambers_word.word_file import WordFile
+from tests.support.fuzzing import mutated, seeds
+from tests.support.manual import DOCS, examples
+from tests.support.word_files import docx, run
+from tests.support.word_markup import PICTURE, decimal_list, list_using, listed, p, revision, row, table, tag
+
+FILE, DOCUMENT, NOTE = "files://m/f", "documents://m/d", "notes://m/n"
+
+
+def pages(*texts):
+    numbered = (Passage((PassageSpan(text),), f"p{n}", continues=True) for n, text in enumerate(texts, 1))
+    return Page.of([Passage((marker('{"description": "An agent\'s summary"}'),)), *numbered])
+
+
+def record(*authorship):
+    texts = ('The "final" offer, Zoë', "She **will** settle, ~~at once~~.")
+    return Page.of([Passage((PassageSpan(text, SpanState.LIVE, *authorship),)) for text in texts])
+
+
+def replaced(old, new, by):
+    return revision("del", run(old), by=by) + revision("ins", run(new), by=by)
+
+
+def on(number, text):
+    end = tag("commentRangeEnd", id=number) + tag("r", tag("commentReference", id=number))
+    return tag("commentRangeStart", id=number) + run(text) + end
+
+
+COMMENTS = [
+    ("Lawrence", "The market rate is lower."),
+    ("Sam Reed", "We cannot move on this."),
+    ("Alice", "[Internal] Ask the client."),
+    ("Lawrence", "[Internal] They would take less."),
+    ("Sam Reed", "Not negotiable."),
+]
+CONTRACT = docx(
+    p(
+        "The ", run("Customer", "<w:b/>"), " shall ", on(0, "pay"), " within ", replaced("14", "45", "Lawrence"),
+        " days after ", run("each", '<w:u w:val="single"/>'), on(1, " "), on(2, "in"), on(3, "voice."), style=listed(0),
+    )
+    + p("The Supplier may raise prices ", replaced("once", "twice", "Lawrence Smith"), on(4, " a year."), style=listed(0))
+    + p("It shall ", revision("del", run("not "), by="Lawrence"), "be liable, ", run("in any event,", "<w:strike/>"), " for 2 * 3 {--units--}.")
+    + p("The fee is $320", run("1", '<w:vertAlign w:val="superscript"/>'), run(" at most", "<w:vanish/>"), " net.")
+    + p("Signed ", PICTURE, " today.")
+    + p("The cap ", run("is lifted", tag("rPrChange", tag("rPr", "<w:strike/>"), id=9, author="Lawrence")))
+    + table(row("Deposit", "£500"), row("Break fee", "£900", properties=revision("del", by="Sam Reed")))
+    + p("A long clause ", revision("ins", run("with a proposal in the middle"), by="Lawrence"), " and so on."),
+    numbering=decimal_list(1, "4.%1") + list_using(1),
+    comments="".join(tag("comment", p(text), id=n, author=by) for n, (by, text) in enumerate(COMMENTS)),
+)  # fmt: skip
+
+
+def view(name, start=0, end=10**6, **options):
+    file = WordFile(CONTRACT)
+    document = EditableDocument(file.stories, file.definitions, file.comments)
+    passages = render_page(document, ReadOptions(view=name), "4", "", **options).passages
+    return Page.of(list(sliced(passages, start, end)))
+
+
+PAGES = pages(
+    "The Tenant’s “Permitted\u00a0Use” is an ofﬁce. It is unlawful to sub-\n"
+    "let. The licence is non-exclusive, and the Tenant can't assign. The area is 10² m.\n\n"
+    "[p9]\nThe rent is £1,000,000, with interest at 2.5% after",
+    "130 days. 賃料は毎月支払う。",
+)
+MAP, MARKDOWN = view("map"), view("markdown")
+B1, B2 = (each.anchor for each in MAP.passages[:2])
+MIDDLE = MARKDOWN.text.index("in the middle")
+RECORD = record("Alice")
+TEXT_ONLY = Page(text=json.dumps({"title": 'The "final" offer'}) + "\n\nShe **will** settle, ~~at once~~.")
+
+
+def verified(path, page, anchor, quote, *, cited=None, created=()):
+    page = Page.from_proto(page.to_proto())
+    readings = Readings([Reading(path, page.text, page.passages)])
+    verifier = CitationVerifier(readings, created, {"Lawrence", "MCP client"})
+    return verifier.verify(ParsedCitation(cited or path, anchor, quote))
+
+
+def in_both_views(*cases):
+    return [(DOCUMENT, page, *case) for case in cases for page in (MAP, MARKDOWN)]
+
+
+def short_id(value):
+    return value[:30] if isinstance(value, str) else ""
+
+
+@pytest.mark.parametrize(
+    ("path", "page", "anchor", "quote"),
+    [
+        (FILE, PAGES, "p1", 'Tenant\'s "Permitted Use" is an office'),
+        (FILE, PAGES, "1", "“it is unlawful to sublet…”"),
+        (FILE, PAGES, "", "unlawful to sub-let"),
+        (FILE, PAGES, "p1", "at 2.5% after 130 days"),
+        (FILE, PAGES, "p2", "毎月"),
+        *in_both_views(
+            (B1, "4.1 The Customer shall pay within"),
+            (B1, "We cannot move on this"),
+            (B1, "Ask the client"),
+            (B2, "raise prices twice a year"),
+            ("", "The Customer shall pay"),
+            ("", "The **Customer** shall pay"),
+            ("", "days after each invoice."),
+            ("", "days after <u>each</u> invoice."),
+            ("", "Not negotiable"),
+            ("", "for 2 * 3 {--units--}"),
+            ("", r"for 2 \* 3"),
+            ("", "The fee is $320"),
+            ("", "is $320<sup>1</sup>"),
+            ("", "Deposit"),
+        ),
+        (DOCUMENT, MARKDOWN, "", "Deposit | £500"),
+        (NOTE, RECORD, "", 'The "final" offer, Zoë'),
+        (NOTE, RECORD, "", r"The \"final\" offer"),
+        (NOTE, RECORD, "", "She will settle"),
+        (NOTE, record("Lawrence", AuthorKind.PERSON), "", "She will settle"),
+        (NOTE, TEXT_ONLY, "", 'The "final" offer'),
+        (NOTE, TEXT_ONLY, "", "She will settle"),
+    ],
+    ids=short_id,
+)
+def test_a_true_quote_is_verified_under_its_own_path_and_anchor(path, page, anchor, quote):
+    assert verified(path, page, anchor, quote)
+    assert not verified(path, page, anchor, quote, cited=f"{path}2")
+    assert not verified(path, page, "p7", quote)
+    assert not verified(path, page, anchor, quote, created=[path])
+
+
+@pytest.mark.parametrize(
+    ("path", "page", "anchor", "quote"),
+    [
+        *((FILE, PAGES, "", each) for each in ("", " ", ",", "…", "the rent is free", "An agent's summary")),
+        # Cut short, so that they say something else.
+        *((FILE, PAGES, "", each) for each in ("lawful to", "is £1,000", "5%", "30 days", "exclusive")),
+        *((FILE, PAGES, "", each) for each in ("the Tenant can", "The licence is … exclusive", "is 102 m")),
+        *((FILE, PAGES, "", each) for each in ("the tenant's", "The area is 10")),
+        (FILE, PAGES, "p2", "The rent is"),
+        (FILE, PAGES, "p1", "130 days"),
+        (FILE, PAGES, "p9", "The rent is"),
+        *in_both_views((B2, "The Customer shall pay"), ("", "$3201"), ("", "Signed today")),
+        # Deleted, struck through or hidden.
+        *in_both_views(
+            *(("", each) for each in ("once", "in any event", "liable, for", "at most", "Break fee"))
+        ),
+        *((NOTE, each, "", "at once") for each in (RECORD, TEXT_ONLY)),
+        # The agent's own words.
+        *in_both_views(*(("", each) for each in ("45", "shall be liable", "is lifted", "a proposal"))),
+        *in_both_views(*((B1, each) for each in ("within days", "market rate is lower", "would take less"))),
+        (DOCUMENT, view("markdown", 0, MIDDLE), "", "with a proposal"),
+        (DOCUMENT, view("markdown", MIDDLE), "", "in the middle"),
+        (DOCUMENT, view("map", 0, MAP.text.index("\n  ")), B1, "within 45 days"),
+        (DOCUMENT, view("outline"), B1, "The Customer shall pay"),
+        *(
+            (DOCUMENT, view(each, by_agent=True), "", "The Customer shall pay")
+            for each in ("map", "markdown")
+        ),
+        *(
+            (NOTE, record(by), "", "She will settle")
+            for by in ("Lawrence", "Alice; Lawrence", "MCP client (Al)")
+        ),
+        (NOTE, record("A retired agent", AuthorKind.AGENT), "", "She will settle"),
+        ("artifacts://m/a", PAGES, "p1", "The licence"),
+        # The view's own words, and words that are next to each other only in the view.
+        *in_both_views(
+            *(
+                ("", each)
+                for each in ("content_version_id", "invoice. 4.2 The Supplier", "by Lawrence Smith")
+            ),
+            *(("", each) for each in ("a year. Not negotiable", "on this. Ask the client", "picture")),
+        ),
+        (DOCUMENT, MAP, "", MAP.text.splitlines()[2].split(" | ")[3]),
+        (NOTE, Page(text="She will settle.", passages=[]), "", "She will settle"),
+    ],
+    ids=short_id,
+)
+def test_anything_else_is_not(path, page, anchor, quote):
+    assert not verified(path, page, anchor, quote)
+
+
+def test_a_quote_with_one_word_changed_added_or_dropped_is_never_verified():
+    for seed in seeds(300):
+        random = Random(seed)
+        words = [f"{random.choice(['fee', 'Zoë', '£', 'it’s'])}{number}" for number in range(40)]
+        text = pages("".join(each + random.choice([" ", "\n", "\u00a0", "  "]) for each in words))
+        quote = words[(start := random.randrange(30)) : start + random.randint(3, 9)]
+        assert verified(FILE, text, "p1", " ".join(quote)), seed
+        at = random.randrange(1, len(quote) - 1)
+        quote[at : at + 1] = random.choice([[], ["not", quote[at]], [quote[at][:-1]], ["…"]])
+        assert not verified(FILE, text, "p1", " ".join(quote)), seed
+
+
+def test_a_damaged_reading_raises_nothing_and_verifies_no_invention():
+    for seed in seeds(1500):
+        random = Random(seed)
+        path, page = random.choice([(FILE, PAGES), (DOCUMENT, MAP), (DOCUMENT, MARKDOWN), (NOTE, RECORD)])
+        damaged = Page(text=mutated(page.text.encode(), random).decode(errors="replace"))
+        assert not verified(path, damaged, "", "the Landlord shall pay"), seed
+
+
+def test_the_manuals_citations():
+    [page] = examples("shipped-agents.md", "text")
+    rows = re.findall(
+        r"^\| (p\d) \| (.*) \| (yes|no):", (DOCS / "shipped-agents.md").read_text(), re.MULTILINE
+    )
+    assert rows
+    for anchor, quote, said in rows:
+        assert verified(FILE, pages("Lease", page), anchor, quote) == (said == "yes"), quote
