@@ -1,1 +1,1 @@
-"""Word files to and from a plain tree, with styles and clause labels."""
+"""Reads Word files into a plain tree and writes them back. Also resolves styles and clause labels."""

@@ -1,4 +1,4 @@
-"""How much text a file may hold. Its bytes are counted first, since parsing takes many times their size."""
+"""Limits on a file's content. Raw bytes are checked first, because parsed XML takes far more memory."""
 
 from collections.abc import Collection
 
@@ -8,15 +8,15 @@ MAX_BLOCKS = 50_000
 MAX_CONTAINERS = 200_000
 MAX_TAGS = 10_000_000
 MAX_OPEN_RANGES = 250
-"""Of fields inside one another, or of comments on the same text. Each costs something at every run."""
+"""The limit on nested fields, or on comments over the same text. Each one adds work for every run."""
 
-_QUICK_TO_PARSE = 4 * 1024 * 1024
-_SPLIT = "split it into volumes"
+_SMALL_XML_BYTES = 4 * 1024 * 1024
+_ADVICE = "split it into volumes"
 
 
 def check_unparsed(parts: Collection[bytes]) -> None:
-    """Finds only the paragraphs that are spelt as Word spells them, so count them again after parsing."""
-    if sum(map(len, parts)) < _QUICK_TO_PARSE:
+    """Counts only paragraphs written in Word's usual form, so they must be counted again after parsing."""
+    if sum(map(len, parts)) < _SMALL_XML_BYTES:
         return
     tags = paragraphs = 0
     for data in parts:
@@ -24,18 +24,18 @@ def check_unparsed(parts: Collection[bytes]) -> None:
         paragraphs += data.count(b"</w:p>") + data.count(b"<w:p/>")
         check_blocks(paragraphs)
         if tags > MAX_TAGS:
-            raise TooLarge(f"This document has more than {MAX_TAGS:,} XML tags: {_SPLIT}.")
+            raise TooLarge(f"This document has more than {MAX_TAGS:,} XML tags: {_ADVICE}.")
 
 
 def check_blocks(paragraphs: int) -> None:
     if paragraphs > MAX_BLOCKS:
-        raise TooLarge(f"This document has more than {MAX_BLOCKS:,} paragraphs: {_SPLIT}.")
+        raise TooLarge(f"This document has more than {MAX_BLOCKS:,} paragraphs: {_ADVICE}.")
 
 
 def check_containers(containers: int) -> None:
     if containers > MAX_CONTAINERS:
         raise TooLarge(
-            f"This document has more than {MAX_CONTAINERS:,} tables, rows, cells and the like: {_SPLIT}."
+            f"This document has more than {MAX_CONTAINERS:,} tables, rows, cells and the like: {_ADVICE}."
         )
 
 

@@ -1,4 +1,4 @@
-"""New tables and rules, in a plain ruled style that needs nothing from the file's own styles."""
+"""Tables: creating them, merged cells, and the rows and cells that Word does not display."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -32,9 +32,21 @@ _PAGE_TWIPS = 9000
 
 HORIZONTAL_RULE = f"<w:pPr><w:pBdr><w:bottom {_LINE}/></w:pBdr></w:pPr>"
 
+_LOOK_FLAGS = {
+    "firstRow": 0x20, "lastRow": 0x40, "firstColumn": 0x80, "lastColumn": 0x100, "noHBand": 0x200,
+    "noVBand": 0x400,
+}  # fmt: skip
+_DEFAULT_LOOK = "04A0"
+_Cell = TypeVar("_Cell")
+_GridPosition = tuple[int, bool, bool]
+"""The index among the banded rows or columns, and whether it is formatted as the first or as the last."""
+
 
 def new_table(rows: list[list[Node]]) -> Node:
-    """One paragraph for each cell. The first row is a header, which repeats on each page."""
+    """Builds a table with plain borders that needs none of the file's styles.
+
+    Each cell has one paragraph. The first row is a header, which repeats on each page.
+    """
     columns = len(rows[0])
     grid = f'<w:gridCol w:w="{_PAGE_TWIPS // columns}"/>' * columns
     table = (
@@ -57,12 +69,12 @@ def new_table(rows: list[list[Node]]) -> Node:
 
 
 def continues_merge(merge: Element | None) -> bool:
-    """Whether a `w:vMerge` or a `w:hMerge` carries on a merge, as against starting one."""
+    """Whether a `w:vMerge` or `w:hMerge` continues a merge instead of starting one."""
     return merge is not None and merge.get(W + "val") != "restart"
 
 
 def vertical_merges(row: Node) -> dict[int, bool]:
-    """By the column of each cell in a vertical merge, whether it continues the cell above."""
+    """Maps the column of each vertically merged cell to whether it continues the cell above."""
     found: dict[int, bool] = {}
     if not any("vMerge" in cell.attrs.get("word", "") for cell in row.flow()):
         return found
@@ -76,12 +88,12 @@ def vertical_merges(row: Node) -> dict[int, bool]:
 
 
 def is_merged_left(cell: Node) -> bool:
-    """Whether it is merged into the cell before it, in the old way that keeps both and shows one."""
+    """Whether the cell is merged into the previous one by the legacy `w:hMerge`, which keeps both cells."""
     return continues_merge(find_child(parse_element(cell.attrs.get("word", ""), "tc"), "tcPr/hMerge"))
 
 
 def ensure_row_property(row_xml: str) -> str:
-    """Validators fault a row whose only property is its revision, so a new one says that it is not hidden."""
+    """Adds `hidden="0"` to a row with no properties. Validators reject a row whose only one is a revision."""
     row = parse_element(row_xml, "tr")
     if not len(properties := ensure_child(row, ("tblPrEx", "trPr"), "trPr")):
         properties.append(new_element("hidden", val="0"))
@@ -89,67 +101,68 @@ def ensure_row_property(row_xml: str) -> str:
 
 
 def remove_table_property(xml: str, tag: str) -> str:
-    """A row's or a cell's XML, less one of its properties."""
+    """Returns the XML of a row or cell without one of its properties."""
     element = parse_element(xml, "tc")
     for properties in element:
         remove_children(properties, tag)
     return to_xml(element)
 
 
-_SWITCHES = {
-    "firstRow": 0x20, "lastRow": 0x40, "firstColumn": 0x80, "lastColumn": 0x100, "noHBand": 0x200,
-    "noVBand": 0x400,
-}  # fmt: skip
-_WORD_DEFAULT = "04A0"
-_Cell = TypeVar("_Cell")
-_Place = tuple[int, bool, bool]
-"""A turn among the banded rows or cells, and whether it is set apart as the first or the last."""
-
-
 @lru_cache(maxsize=1024)
 def is_hidden_row_or_cell(xml: str) -> bool:
-    """Whether this is a hidden row, or a cell that is merged into another."""
+    """Whether this is a hidden row, or a cell that is merged into another. Word shows the text of neither."""
     if "hidden" not in xml and "Merge" not in xml:
         return False
     element = parse_element(xml, "tc")
-    return is_hidden_row(element) or is_merged_away(element)
+    return is_hidden_row(element) or is_merge_continuation(element)
 
 
 def is_hidden_row(row: Element) -> bool:
     return is_on(find_child(row, "trPr/hidden"))
 
 
-def is_merged_away(cell: Element) -> bool:
+def is_merge_continuation(cell: Element) -> bool:
     return any(continues_merge(find_child(cell, f"tcPr/{name}")) for name in ("vMerge", "hMerge"))
 
 
 def cells_hidden_by_style(table: Element, rows: Iterable[Iterable[_Cell]], styles: Styles) -> Iterator[_Cell]:
-    """The cells whose text the table's style hides (ECMA-376 Part 1, 17.7.6). `table` may be a shell."""
+    """Yields the cells whose text the table's style hides (ECMA-376 Part 1, 17.7.6).
+
+    Only the properties of `table` are read, so it may have no rows.
+    """
     chain = styles.chain(child_value(table, "tblPr/tblStyle"), "table")[::-1]
     hidden = any(is_on(find_child(style.run, "vanish")) for style in chain)
-    stated = {
+    by_region = {
         region.get(W + "type"): is_on(vanish)
         for style in chain
         for region in style.regions
         if (vanish := find_child(region, "rPr/vanish")) is not None
     }
-    if not (hidden or stated):
+    if not (hidden or by_region):
         return
-    on = _switched_on(find_child(table, "tblPr/tblLook"))
-    for row, down in _placed(list(rows), first="firstRow" in on, last="lastRow" in on):
-        for cell, across in _placed(list(row), first="firstColumn" in on, last="lastColumn" in on):
-            said = [stated[region] for region in _regions(table, on, down, across) if region in stated]
-            if said[-1] if said else hidden:
+    flags = _table_look_flags(find_child(table, "tblPr/tblLook"))
+    for row, row_position in _with_positions(list(rows), first="firstRow" in flags, last="lastRow" in flags):
+        for cell, column_position in _with_positions(
+            list(row), first="firstColumn" in flags, last="lastColumn" in flags
+        ):
+            overrides = [
+                by_region[region]
+                for region in _regions(table, flags, row_position, column_position)
+                if region in by_region
+            ]
+            if overrides[-1] if overrides else hidden:
                 yield cell
 
 
-def _regions(table: Element, on: set[str], down: _Place, across: _Place) -> Iterator[str]:
-    """Those that a cell lies in, each overriding the ones before it."""
-    (y, top, bottom), (x, left, right) = down, across
+def _regions(
+    table: Element, flags: set[str], row_position: _GridPosition, column_position: _GridPosition
+) -> Iterator[str]:
+    """Yields the conditional formatting regions that contain a cell. Later ones override earlier ones."""
+    (y, top, bottom), (x, left, right) = row_position, column_position
     yield "wholeTable"
-    if "noVBand" not in on and not (left or right):
+    if "noVBand" not in flags and not (left or right):
         yield f"band{x // (parse_int(child_value(table, 'tblPr/tblStyleColBandSize')) or 1) % 2 + 1}Vert"
-    if "noHBand" not in on and not (top or bottom):
+    if "noHBand" not in flags and not (top or bottom):
         yield f"band{y // (parse_int(child_value(table, 'tblPr/tblStyleRowBandSize')) or 1) % 2 + 1}Horz"
     edges = {
         "firstCol": left, "lastCol": right, "firstRow": top, "lastRow": bottom, "nwCell": top and left,
@@ -158,19 +171,19 @@ def _regions(table: Element, on: set[str], down: _Place, across: _Place) -> Iter
     yield from (name for name, applies in edges.items() if applies)
 
 
-def _placed(items: list[_Cell], *, first: bool, last: bool) -> list[tuple[_Cell, _Place]]:
+def _with_positions(items: list[_Cell], *, first: bool, last: bool) -> list[tuple[_Cell, _GridPosition]]:
     return [
-        (item, (at - first, first and at == 0, last and at == len(items) - 1))
-        for at, item in enumerate(items)
+        (item, (index - first, first and index == 0, last and index == len(items) - 1))
+        for index, item in enumerate(items)
     ]
 
 
-def _switched_on(look: Element | None) -> set[str]:
-    given = {} if look is None else dict(look.items())
-    digits = given.get(W + "val", _WORD_DEFAULT if look is None else "")
+def _table_look_flags(look: Element | None) -> set[str]:
+    attributes = {} if look is None else dict(look.items())
+    digits = attributes.get(W + "val", _DEFAULT_LOOK if look is None else "")
     bits = int(digits, 16) if re.fullmatch("[0-9A-Fa-f]{1,4}", digits) else 0
     return {
         name
-        for name, bit in _SWITCHES.items()
-        if (given[W + name] in ("1", "true", "on") if W + name in given else bits & bit)
+        for name, bit in _LOOK_FLAGS.items()
+        if (attributes[W + name] in ("1", "true", "on") if W + name in attributes else bits & bit)
     }

@@ -1,6 +1,6 @@
-"""The plain tree that a Word file is read into: ProseMirror's shape, with no trace of XML elements or Yjs.
+"""The document tree. It has ProseMirror's shape, and depends on neither lxml nor Yjs.
 
-Whatever the tree does not model rides along as XML text, in attributes whose names start with `word`.
+Anything that the tree does not model is stored as XML text, in attributes whose names start with `word`.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -19,11 +19,11 @@ DEFINITIONS = "definitions"
 """The story of revised elements outside the text: styles, lists, comments and the last section."""
 
 OBJECT_CHAR = "\ufffc"
-"""Stands in a span for an atom that adds nothing to the text."""
+"""The text of a span whose atom contributes no text of its own."""
 PARAGRAPH_MARK = "¶"
-"""The `text` of a change to a paragraph's mark alone, which splits or joins and leaves the words be."""
+"""The `text` of a suggestion that changes only a paragraph mark, and so splits or joins paragraphs."""
 MOVE_SUFFIX = "-move"
-"""Ends the `source` of both halves of a move."""
+"""The suffix of `source` on both halves of a move."""
 
 _SUGGESTIONS = attrgetter("suggestions")
 
@@ -36,12 +36,12 @@ class SuggestionSource(StrEnum):
     WORD = "word"
     WORD_MOVE = "word-move"
     WORD_KEPT = "word-kept"
-    """Its revision stays inside XML that is carried whole, so saving has nothing to write for it."""
+    """The revision is embedded in XML that the tree stores as text, so the writer does not write it again."""
 
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
-    """One stretch of a pending change. The stretches of one change share an id."""
+    """One segment of a pending change. All segments of a change have the same id."""
 
     id: str
     kind: SuggestionKind
@@ -50,12 +50,12 @@ class Suggestion:
     source: str
     revision_id: str = ""
     text: str = ""
-    """What the stretch said when it was marked, which tells whether someone has typed in it since."""
+    """The segment's text when it was marked. A different text now means that someone has typed in it."""
     comment: str = ""
     added: Attrs = field(default_factory=dict, hash=False)
-    """The marks, or a node's attributes, that a change of format has set."""
+    """The marks, or node attributes, that a format change set."""
     removed: Attrs = field(default_factory=dict, hash=False)
-    """What those were before."""
+    """Their previous values."""
 
     @property
     def imported(self) -> bool:
@@ -70,39 +70,42 @@ class Suggestion:
         return replace(self, kind="format", added=added, removed=removed)
 
     def revert(self, current: Attrs) -> dict[str, Any]:
+        """Returns the marks or attributes as they were before this format change."""
         kept = {name: value for name, value in current.items() if name not in self.added}
         return {**kept, **self.removed}
 
 
 class AtomRole(StrEnum):
     OBJECT = "object"
-    """Sits in a run: a picture, a note's reference, a page break."""
+    """Content inside a run, such as a picture, a note reference or a page break."""
     INLINE = "inline"
-    """Sits between runs, such as an equation."""
+    """Content between runs, such as an equation."""
     ANCHOR = "anchor"
-    """One end of a bookmark or of another range. It outlives the text around it."""
+    """One end of a bookmark or other range. It is kept when the text around it is deleted."""
     COMMENT = "comment"
-    """A comment's reference, which also outlives the text."""
+    """A comment reference. It is also kept when the text is deleted."""
     FIELD_BEGIN = "fieldBegin"
     FIELD_CODE = "fieldCode"
     FIELD_RESULT = "fieldResult"
     FIELD_END = "fieldEnd"
     OPEN = "open"
-    """Starts a content control, a simple field or another element that holds runs."""
+    """The start of a content control, a simple field or another element that contains runs."""
     CLOSE = "close"
     FOREIGN = "foreign"
     """An editor's inline node, such as `hardBreak`. Its `xml` is the node as JSON."""
 
 
 class Atom(NamedTuple):
+    """Inline content that is not plain text."""
+
     role: str
     xml: str = ""
     attached: tuple[str, ...] = ()
-    """The ids of the notes or text boxes that hang from it."""
+    """The ids of the notes or text boxes that it refers to."""
 
 
 class Span(NamedTuple):
-    """Text with one set of marks, or one atom, which takes up one character."""
+    """Text with one set of marks, or one atom. An atom takes up one character."""
 
     text: str
     marks: Marks
@@ -111,12 +114,12 @@ class Span(NamedTuple):
 
     @property
     def plain_text(self) -> str:
-        """What it adds to its block's text, pending changes aside."""
+        """The text that it contributes to its block, ignoring pending changes."""
         return "" if self.atom and self.text == OBJECT_CHAR else self.text
 
     @property
     def is_textless_object(self) -> bool:
-        """Seen on the page but absent from the text, as a picture, a note's reference or an equation is."""
+        """Whether it is visible but has no text, like a picture, a note reference or an equation."""
         return (
             self.atom is not None
             and not self.plain_text
@@ -129,7 +132,7 @@ class Span(NamedTuple):
 
     @property
     def is_note_number(self) -> bool:
-        """The number that opens a footnote or an endnote."""
+        """Whether it is the number at the start of a footnote or an endnote."""
         return self.atom is not None and self.atom.xml.startswith(("<w:footnoteRef/", "<w:endnoteRef/"))
 
     def with_suggestions(self, *suggestions: Suggestion) -> "Span":
@@ -139,14 +142,14 @@ class Span(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Node:
-    """A block, which has `content`, or what holds blocks. Its attributes are replaced, never mutated."""
+    """A block, which has `content`, or a container, which has `children`. Replace `attrs`; never mutate it."""
 
     type: str
     attrs: Attrs
     children: list["Node"] = field(default_factory=list)
     content: tuple[Span, ...] | None = None
     suggestions: tuple[Suggestion, ...] = ()
-    """On a paragraph, an insertion or a deletion is that of its paragraph mark."""
+    """On a paragraph, an insertion or a deletion applies to the paragraph mark."""
 
     @property
     def spans(self) -> tuple[Span, ...]:
@@ -154,7 +157,7 @@ class Node:
 
     @property
     def has_suggestions(self) -> bool:
-        """On itself or its text, whatever its children have."""
+        """Whether the node or its text has a suggestion. Its children are not checked."""
         return bool(self.suggestions) or any(map(_SUGGESTIONS, self.content or ()))
 
     def walk(self) -> Iterator["Node"]:
@@ -169,7 +172,7 @@ class Node:
         return (node for node in self.walk() if node.content is not None)
 
     def flow(self) -> Iterator["Node"]:
-        """The blocks and tables that follow one another in it. A content control does not break the flow."""
+        """Yields the child blocks and tables in order, including those inside content controls."""
         for node in self.children:
             if node.type == "contentControl":
                 yield from node.flow()
@@ -205,12 +208,12 @@ def diff_attrs(one: Attrs, other: Attrs) -> dict[str, Any]:
 
 
 def merge_attrs(attrs: Attrs, changes: Attrs) -> dict[str, Any]:
-    """`attrs` with the changes made, where `None` removes."""
+    """Returns `attrs` with the changes applied. A value of `None` removes the attribute."""
     return {name: value for name, value in {**attrs, **changes}.items() if value is not None}
 
 
 def sort_suggestions(suggestions: Iterable[Suggestion]) -> tuple[Suggestion, ...]:
-    """Yjs keeps no order among marks, so equal spans need an order of our own. Insertions come first."""
+    """Sorts with insertions first. Yjs does not order marks, and equal spans must compare equal."""
     return tuple(
         sorted(
             suggestions, key=lambda each: (each.kind != "insert", each.kind, each.id, each.source, each.text)
@@ -219,7 +222,7 @@ def sort_suggestions(suggestions: Iterable[Suggestion]) -> tuple[Suggestion, ...
 
 
 def merge_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
-    """Merge neighbours that differ only in their text, as Yjs does."""
+    """Merges adjacent spans that differ only in their text, as Yjs does."""
     result: list[Span] = []
     last = None
     for span in spans:
@@ -231,34 +234,34 @@ def merge_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
 
 
 def refresh_suggestion_text(spans: Iterable[Span], ids: set[str] | None = None) -> list[Span]:
-    """Set each stretch's `text` to what it now covers, for the suggestions named or else for all."""
+    """Sets each segment's `text` to what it now covers, for the suggestions in `ids` or else for all."""
     spans = list(spans)
-    stretches: dict[Suggestion, list[list[int]]] = {}
+    segments: dict[Suggestion, list[list[int]]] = {}
     for index, span in enumerate(spans):
         for suggestion in span.suggestions:
             if ids is None or suggestion.id in ids:
-                found = stretches.setdefault(suggestion, [])
+                found = segments.setdefault(suggestion, [])
                 if found and found[-1][-1] == index - 1:
                     found[-1].append(index)
                 else:
                     found.append([index])
-    for suggestion, found in stretches.items():
-        for stretch in found:
-            stated = replace(suggestion, text="".join(spans[index].plain_text for index in stretch))
-            for index in stretch:
+    for suggestion, found in segments.items():
+        for segment in found:
+            refreshed = replace(suggestion, text="".join(spans[index].plain_text for index in segment))
+            for index in segment:
                 others = spans[index].suggestions
                 spans[index] = spans[index]._replace(
-                    suggestions=tuple(stated if other == suggestion else other for other in others)
+                    suggestions=tuple(refreshed if other == suggestion else other for other in others)
                 )
     return spans
 
 
-def map_nodes(stories: Stories, change: Callable[[Node], Node]) -> Stories:
-    """`change` is given each node of the stories, and returns it or the one that takes its place."""
-    return {name: _rebuilt(story, change) for name, story in stories.items()}
+def map_nodes(stories: Stories, transform: Callable[[Node], Node]) -> Stories:
+    """Returns a copy of the stories with each node replaced by `transform(node)`. The input is unchanged."""
+    return {name: _map_node(story, transform) for name, story in stories.items()}
 
 
-def _rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
-    fresh = change(node)
-    children = [_rebuilt(each, change) for each in fresh.children]
-    return fresh if children == fresh.children else replace(fresh, children=children)
+def _map_node(node: Node, transform: Callable[[Node], Node]) -> Node:
+    mapped = transform(node)
+    children = [_map_node(each, transform) for each in mapped.children]
+    return mapped if children == mapped.children else replace(mapped, children=children)

@@ -1,4 +1,4 @@
-"""A Word file, opened into stories and saved from them."""
+"""Opens a Word file as stories and saves stories back to it. This is the library's entry point."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -26,27 +26,27 @@ class WordFile:
         self.stories = self._reader.read()
         self.comments = read_comments(self.package)
         defined = self.stories[DEFINITIONS].children if DEFINITIONS in self.stories else []
-        self._placed = {
+        self._definition_elements = {
             node.attrs["id"]: self._reader.originals[node.attrs["id"]].element for node in defined
         }
-        """For each node in `DEFINITIONS`, the element that now stands in its part."""
-        self._refilled: set[Element] = set()
+        """For each node in `DEFINITIONS`, the element that is currently in its part."""
+        self._modified: set[Element] = set()
 
     @property
     def part_names(self) -> dict[str, str]:
-        """By the name of its story."""
+        """Maps each story's name to the name of its part."""
         return {story: part.name for story, part in self._reader.parts.items()}
 
     def save(
         self, stories: Stories, comments: Comments | None = None, *, with_internal: bool = False
     ) -> bytes:
-        """The file with these stories for its text, and these comments or else its own.
+        """Returns the file with these stories and comments. The default is the file's own comments.
 
-        Parts that they leave as they were are not rewritten.
+        Unchanged parts are not rewritten.
         """
-        stories = self._without_orphans(stories)
+        stories = self._drop_orphaned_notes(stories)
         draft = self.package.draft()
-        changed = {part.name: part for part in self._redefine(stories.get(DEFINITIONS))}
+        changed = {part.name: part for part in self._apply_definitions(stories.get(DEFINITIONS))}
         # Comments and new styles are added to the draft, so it must have these parts first.
         for name in changed.keys() - {self.package.main}:
             draft.write(name, changed.pop(name).serialize())
@@ -57,8 +57,10 @@ class WordFile:
             wanted = {key: each for key, each in comments.items() if with_internal or not is_internal(each)}
             stories = sync_comment_markers(stories, wanted, self.comments)
             save_comments(draft, self.package.main, wanted, self.comments)
-        additions = self.definitions.new_definitions()
-        writer = StoryWriter(stories, self._reader.originals, self._reader.stamps, additions, self._refilled)
+        new_definitions = self.definitions.new_definitions()
+        writer = StoryWriter(
+            stories, self._reader.originals, self._reader.extra_attributes, new_definitions, self._modified
+        )
         for name, part in self._reader.parts.items():
             story = stories.get(name)
             if story and (part.name in changed or not writer.is_unchanged(story)):
@@ -68,55 +70,60 @@ class WordFile:
         assign_annotation_ids([part.root for part in changed.values()], others if changed else [])
         for part in changed.values():
             draft.write(part.name, part.serialize())
-        additions.save(draft)
+        new_definitions.save(draft)
         return draft.save()
 
-    def _without_orphans(self, stories: Stories) -> Stories:
-        """A note whose reference was deleted in an editor would linger unseen in the file."""
+    def _drop_orphaned_notes(self, stories: Stories) -> Stories:
+        """Drops notes whose references were deleted in an editor, which would stay in the file unseen."""
         parts = {name: stories[name] for name in _NOTES if name in stories}
         if not any(node.type == "note" for story in parts.values() for node in story.children):
             return stories
-        before = _attached(each.content or () for each in self._reader.originals.values())
-        gone = before - _attached(block.spans for story in stories.values() for block in story.blocks())
+        before = _attached_ids(each.content or () for each in self._reader.originals.values())
+        orphaned = before - _attached_ids(
+            block.spans for story in stories.values() for block in story.blocks()
+        )
         return stories | {
             name: replace(
-                story, children=[note for note in story.children if note.attrs.get("id") not in gone]
+                story, children=[note for note in story.children if note.attrs.get("id") not in orphaned]
             )
             for name, story in parts.items()
         }
 
-    def _redefine(self, definitions: Node | None) -> list[ParsedPart]:
-        """Put each style, list, comment and last section in its place. Returns the parts that now differ."""
+    def _apply_definitions(self, definitions: Node | None) -> list[ParsedPart]:
+        """Applies changes to styles, lists, comments and the last section. Returns the changed parts."""
         changed = []
         for node in definitions.children if definitions else ():
             node_id = node.attrs.get("id", "")
-            if node_id in self._placed:
+            if node_id in self._definition_elements:
                 original = self._reader.originals[node_id]
-                placed, wanted = self._placed[node_id], original.element
+                current, wanted = self._definition_elements[node_id], original.element
                 if node.attrs != original.attrs:
                     [wanted] = parse_fragment(node.attrs["word"])
                     changed.append(original.part)
-                if wanted is not placed:
-                    next(placed.iterancestors()).replace(placed, wanted)
-                    self._placed[node_id] = wanted
+                if wanted is not current:
+                    next(current.iterancestors()).replace(current, wanted)
+                    self._definition_elements[node_id] = wanted
         return changed
 
 
-def _attached(contents: Iterable[Iterable[Span]]) -> set[str]:
+def _attached_ids(contents: Iterable[Iterable[Span]]) -> set[str]:
     return {each for spans in contents for span in spans if span.atom for each in span.atom.attached}
 
 
 def set_author(stories: Stories, comments: Comments, author: str) -> tuple[Stories, Comments]:
-    """What came in the file keeps its author."""
+    """Attributes all suggestions and comments made in Chambers to one author. Imported ones keep theirs.
 
-    def named(suggestions: tuple[Suggestion, ...]) -> tuple[Suggestion, ...]:
+    A lawyer uses this to put their own name on what an agent drafted.
+    """
+
+    def reassign(suggestions: tuple[Suggestion, ...]) -> tuple[Suggestion, ...]:
         return tuple(each if each.imported else replace(each, author=author) for each in suggestions)
 
-    def of(node: Node) -> Node:
+    def reassign_node(node: Node) -> Node:
         if not node.has_suggestions:
             return node
-        spans = node.content and tuple(s._replace(suggestions=named(s.suggestions)) for s in node.spans)
-        return replace(node, content=spans, suggestions=named(node.suggestions))
+        spans = node.content and tuple(s._replace(suggestions=reassign(s.suggestions)) for s in node.spans)
+        return replace(node, content=spans, suggestions=reassign(node.suggestions))
 
-    ours = {key: {**each, "author": author} for key, each in comments.items() if "source" in each}
-    return map_nodes(stories, of), {**comments, **ours}
+    own = {key: {**each, "author": author} for key, each in comments.items() if "source" in each}
+    return map_nodes(stories, reassign_node), {**comments, **own}

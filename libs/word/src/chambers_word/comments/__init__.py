@@ -1,1 +1,1 @@
-"""Comments: reading them, anchoring them and saving them."""
+"""Comments: their data, their anchors in the text, and the parts that store them."""

@@ -1,4 +1,4 @@
-"""Reads the comments in a file's margin. Their anchors are marks and atoms in the text."""
+"""Comments as plain data: ids, threads, and internal comments, which stay within the firm."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -9,11 +9,11 @@ from chambers_word.tree import Attrs, Node, Stories, Suggestion, map_nodes
 
 INTERNAL = "internal"
 INTERNAL_TAG = "[Internal] "
-"""Opens an internal comment in a file. Any editor keeps it, and a lawyer can see it, type it or delete it."""
+"""The prefix of an internal comment in a file. Any editor keeps it, and a lawyer can type or delete it."""
 COMMENT_MARK_PREFIX = "comment:"
-"""With a comment's id, the name of the mark on its text."""
+"""Followed by a comment's id, this is the name of the mark on the comment's text."""
 
-# Clear of the numbers that Word gives to bookmarks and revisions.
+# This is above the ids that Word gives to bookmarks and revisions.
 _FIRST_ID = 900_001
 
 Comments = Mapping[str, Attrs]
@@ -28,24 +28,24 @@ def next_comment_id(taken: Iterable[str]) -> str:
 
 
 def flatten_threads(comments: Comments) -> dict[str, Attrs]:
-    """LibreOffice hangs a reply from the reply that it answers. Here, as in Word, all hang from the first."""
+    """Points every reply at its thread's first comment, as Word does. LibreOffice nests replies instead."""
     replies: dict[str | None, list[str]] = defaultdict(list)
     for key, each in comments.items():
         replies[each.get("replyTo")].append(key)
-    threaded, waiting = dict(comments), list(replies[None])
-    while waiting:
-        parent = threaded[key := waiting.pop()]
-        # A colleague who answers an internal comment types no tag.
+    threaded, stack = dict(comments), list(replies[None])
+    while stack:
+        parent = threaded[key := stack.pop()]
+        # A reply to an internal comment is internal too, although its author types no tag.
         inherited = {"replyTo": parent.get("replyTo", key)} | (
             {"audience": INTERNAL} if is_internal(parent) else {}
         )
         threaded |= {reply: {**comments[reply], **inherited} for reply in replies[key]}
-        waiting += replies[key]
+        stack += replies[key]
     return threaded
 
 
 def find_explanations(nodes: Iterable[Node]) -> list[tuple[Node, Suggestion]]:
-    """Each explained suggestion, with the first block that it touches."""
+    """Returns each suggestion that has an explanation, with the first block that it affects."""
     found: dict[str, tuple[Node, Suggestion]] = {}
     for node in nodes:
         for each in (*(own for span in node.spans for own in span.suggestions), *node.suggestions):
@@ -57,18 +57,18 @@ def find_explanations(nodes: Iterable[Node]) -> list[tuple[Node, Suggestion]]:
 def add_explanation_comments(
     stories: Stories, comments: Comments, taken: Comments
 ) -> tuple[Stories, Comments]:
-    """With a comment on each explained suggestion, under an id that is not `taken` either."""
+    """Adds each suggestion's explanation as an internal comment. New ids avoid those in `taken`."""
     nodes = (node for story in stories.values() for node in story.walk())
     return add_internal_comments(stories, comments, taken, find_explanations(nodes))
 
 
 def add_internal_comments(
-    stories: Stories, comments: Comments, taken: Comments, remarks: Iterable[tuple[Node, Suggestion]]
+    stories: Stories, comments: Comments, taken: Comments, explanations: Iterable[tuple[Node, Suggestion]]
 ) -> tuple[Stories, Comments]:
-    """With each suggestion's `comment` as an internal comment on its text in that block."""
+    """Adds each given suggestion's `comment` as an internal comment on its text in the given block."""
     added: dict[str, Attrs] = {}
     marked: dict[Node, Node] = {}
-    for number, (block, suggestion) in enumerate(remarks, int(next_comment_id([*comments, *taken]))):
+    for number, (block, suggestion) in enumerate(explanations, int(next_comment_id([*comments, *taken]))):
         added[str(number)] = {
             "author": suggestion.author,
             "date": suggestion.date,

@@ -1,4 +1,4 @@
-"""Adds comments to the parts that hold them, marks some as resolved, and takes others out."""
+"""Reads and writes the parts that store comments, their threads and their resolved state."""
 
 import re
 from collections.abc import Set
@@ -23,13 +23,13 @@ from chambers_word.tree import Attrs, merge_attrs
 
 _THREADS = "http://schemas.microsoft.com/office/2011/relationships/commentsExtended"
 _THREADS_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.commentsExtended+xml"
-# In this order, since each names a comment by an id that the one before gives it.
-_SIDE_PARTS = ("commentsExtended", "commentsIds", "commentsExtensible")
-_TAGGED = re.compile(r"\s*\[internal\]\s?", re.IGNORECASE)
+# The order matters: each part refers to a comment by an id that the previous part defines.
+_EXTENSION_PARTS = ("commentsExtended", "commentsIds", "commentsExtensible")
+_INTERNAL_PREFIX = re.compile(r"\s*\[internal\]\s?", re.IGNORECASE)
 
 
 def read_comments(package: Package) -> dict[str, Attrs]:
-    """By id: `author`, `date` and `text`, with `replyTo`, `resolved` and `audience` where they apply."""
+    """Maps each id to `author`, `date` and `text`, plus `replyTo`, `resolved` and `audience` where set."""
     comments = _elements(package, "comments", W + "comment")
     threading = {
         each.get(W15 + "paraId"): each for each in _elements(package, "commentsExtended", W15 + "commentEx")
@@ -42,20 +42,20 @@ def read_comments(package: Package) -> dict[str, Attrs]:
             "".join(text.text or "" for text in paragraph.iter(W + "t"))
             for paragraph in comment.iter(W + "p")
         )
-        facts = {
+        fields = {
             "author": comment.get(W + "author", ""),
             "date": comment.get(W + "date", ""),
             "text": "\n".join(lines),
         }
-        if tag := _TAGGED.match(facts["text"]):
-            facts |= {"text": facts["text"][tag.end() :], "audience": INTERNAL}
+        if tag := _INTERNAL_PREFIX.match(fields["text"]):
+            fields |= {"text": fields["text"][tag.end() :], "audience": INTERNAL}
         extra = threading.get(last_paragraph_id(comment))
         if extra is not None:
             parent = by_paragraph.get(extra.get(W15 + "paraIdParent", "none"))
-            facts = merge_attrs(
-                facts, {"replyTo": parent, "resolved": extra.get(W15 + "done") == "1" or None}
+            fields = merge_attrs(
+                fields, {"replyTo": parent, "resolved": extra.get(W15 + "done") == "1" or None}
             )
-        found[comment.get(W + "id", "")] = facts
+        found[comment.get(W + "id", "")] = fields
     return flatten_threads(found)
 
 
@@ -69,37 +69,37 @@ def last_paragraph_id(comment: Element) -> str:
 
 
 def save_comments(draft: PackageDraft, main: str, wanted: Comments, in_file: Comments) -> None:
-    going, coming = in_file.keys() - wanted.keys(), sorted(wanted.keys() - in_file.keys(), key=int)
-    if going and not wanted:
+    removed, added = in_file.keys() - wanted.keys(), sorted(wanted.keys() - in_file.keys(), key=int)
+    if removed and not wanted:
         _remove_all(draft, main)
-    elif going:
-        _remove(draft, main, going)
+    elif removed:
+        _remove(draft, main, removed)
     resolved = {
-        key: now
+        key: state
         for key, each in wanted.items()
-        if (now := bool(each.get("resolved"))) != bool(in_file.get(key, {}).get("resolved"))
+        if (state := bool(each.get("resolved"))) != bool(in_file.get(key, {}).get("resolved"))
     }
-    if coming or resolved:
+    if added or resolved:
         name, root = draft.part_of_kind(main, "comments")
-        root.extend(_element(key, wanted[key]) for key in coming)
-        replies = {key: wanted[key]["replyTo"] for key in coming if "replyTo" in wanted[key]}
+        root.extend(_build_comment(key, wanted[key]) for key in added)
+        replies = {key: wanted[key]["replyTo"] for key in added if "replyTo" in wanted[key]}
         if replies or resolved:
-            _thread(draft, main, root, replies, resolved)
+            _write_threads(draft, main, root, replies, resolved)
         draft.write(name, draft.serialize(root))
 
 
-def _element(key: str, comment: Attrs) -> Element:
+def _build_comment(key: str, comment: Attrs) -> Element:
     element = new_element(
         "comment", id=key, author=ILLEGAL_XML_CHARS.sub("\ufffd", comment["author"]), date=comment["date"]
     )
     for line in (INTERNAL_TAG * is_internal(comment) + comment["text"]).split("\n"):
         add_text(etree.SubElement(etree.SubElement(element, W + "p"), W + "r"), line)
-    element[0].insert(0, sign := new_element("r"))
-    sign.append(new_element("annotationRef"))
+    element[0].insert(0, reference := new_element("r"))
+    reference.append(new_element("annotationRef"))
     return element
 
 
-def _thread(
+def _write_threads(
     draft: PackageDraft, main: str, root: Element, replies: dict[str, str], resolved: dict[str, bool]
 ) -> None:
     if not draft.related(main, "commentsExtended"):
@@ -110,23 +110,23 @@ def _thread(
     comments = {each.get(W + "id"): each for each in root.iter(W + "comment")}
     listed = {each.get(W15 + "paraId"): each for each in threads}
 
-    def entry_of(key: str) -> Element:
-        if (own := _named(comments[key])) not in listed:
-            listed[own] = etree.SubElement(threads, W15 + "commentEx", {W15 + "paraId": own})
-        return listed[own]
+    def ensure_entry(key: str) -> Element:
+        if (para_id := _ensure_paragraph_id(comments[key])) not in listed:
+            listed[para_id] = etree.SubElement(threads, W15 + "commentEx", {W15 + "paraId": para_id})
+        return listed[para_id]
 
     for reply, parent in replies.items():
-        entry_of(parent)
-        entry_of(reply).set(W15 + "paraIdParent", _named(comments[parent]))
+        ensure_entry(parent)
+        ensure_entry(reply).set(W15 + "paraIdParent", _ensure_paragraph_id(comments[parent]))
     for key in sorted(resolved):
-        entry_of(key).set(W15 + "done", "1" if resolved[key] else "0")
+        ensure_entry(key).set(W15 + "done", "1" if resolved[key] else "0")
     kept = [prefix for prefix in root.nsmap if prefix]
     etree.cleanup_namespaces(root, {"w14": W14_NS}, kept)
     draft.write(name, draft.serialize(threads))
 
 
-def _named(comment: Element) -> str:
-    """The id of its last paragraph, which is given one if need be."""
+def _ensure_paragraph_id(comment: Element) -> str:
+    """Returns the id of the comment's last paragraph, assigning one if needed."""
     if not last_paragraph_id(comment):
         if comment.find(W + "p") is None:
             comment.append(new_element("p"))
@@ -135,33 +135,35 @@ def _named(comment: Element) -> str:
     return last_paragraph_id(comment)
 
 
-def _remove(draft: PackageDraft, main: str, going: Set[str]) -> None:
+def _remove(draft: PackageDraft, main: str, removed: Set[str]) -> None:
     names: set[str | bytes] = set()
     for name in draft.related(main, "comments"):
         root = draft.xml(name)
-        for comment in [each for each in root if each.get(W + "id") in going]:
+        for comment in [each for each in root if each.get(W + "id") in removed]:
             names.update(filter(None, (each.get(PARA_ID) for each in comment.iter(W + "p"))))
             root.remove(comment)
         draft.write(name, draft.serialize(root))
-        _release(draft, name, {v for each in root.iter("*") for k, v in each.items() if k.startswith(R)})
-    for name in (each for kind in _SIDE_PARTS for each in draft.related(main, kind)):
+        _remove_unused_links(
+            draft, name, {v for each in root.iter("*") for k, v in each.items() if k.startswith(R)}
+        )
+    for name in (each for kind in _EXTENSION_PARTS for each in draft.related(main, kind)):
         root = draft.xml(name)
         for entry in list(root.iterchildren("*")):
-            own = {text for key, text in entry.items() if key.endswith(("}paraId", "}durableId"))}
-            if not names.isdisjoint(own):
-                names |= own
+            ids = {text for key, text in entry.items() if key.endswith(("}paraId", "}durableId"))}
+            if not names.isdisjoint(ids):
+                names |= ids
                 root.remove(entry)
         draft.write(name, draft.serialize(root))
 
 
 def _remove_all(draft: PackageDraft, main: str) -> None:
-    for name in [each for kind in ("comments", *_SIDE_PARTS) for each in draft.related(main, kind)]:
-        _release(draft, name, set())
+    for name in [each for kind in ("comments", *_EXTENSION_PARTS) for each in draft.related(main, kind)]:
+        _remove_unused_links(draft, name, set())
         draft.remove_part(name)
 
 
-def _release(draft: PackageDraft, source: str, used: Set[str]) -> None:
-    """A comment's links and pictures go with it."""
+def _remove_unused_links(draft: PackageDraft, source: str, used: Set[str]) -> None:
+    """Removes the links and pictures that only deleted comments used."""
     unused = [link for link in draft.relationships(source) if link.id not in used]
     if unused:
         draft.unrelate(source, {link.id for link in unused})

@@ -1,1 +1,1 @@
-"""How text looks: direct formatting, styles, and what the two come to on the page."""
+"""Formatting: run and paragraph properties, styles, and list numbering."""

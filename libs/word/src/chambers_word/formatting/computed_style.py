@@ -1,4 +1,4 @@
-"""How a paragraph looks once its styles and its list have had their say, for drawing it on a screen."""
+"""Computes a paragraph's appearance from its styles and its list, for display on a screen."""
 
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from chambers_word.formatting.styles import Styles
 from chambers_word.markup.elements import Element, find_child, is_on, parse_element, parse_length, to_xml
 from chambers_word.tree import Attrs
 
-_SHAPE = {
+_LAYOUT_FIELDS = {
     "textAlign": "text_align", "indentLeft": "indent_left", "indentRight": "indent_right",
     "indentFirstLine": "indent_first_line", "spaceBefore": "space_before", "spaceAfter": "space_after",
     "lineSpacing": "line_spacing",
@@ -28,51 +28,51 @@ class ComputedRunStyle(NamedTuple):
 
 
 class ComputedStyle(NamedTuple):
-    shape: dict[str, Any]
-    """What the paragraph inherits. Its own attributes override this."""
+    layout: dict[str, Any]
+    """The inherited alignment, indents and spacing. The paragraph's own attributes override these."""
     text: ComputedRunStyle
     label: ComputedRunStyle
 
 
 def compute_style(attrs: Attrs, definitions: Definitions) -> ComputedStyle:
     styles, style_id = definitions.styles, attrs.get("styleId")
-    place = definitions.list_position(attrs)
-    level = definitions.numbering.element(place.num_id, place.level) if place else None
-    shape: dict[str, Any] = {}
+    position = definitions.list_position(attrs)
+    level = definitions.numbering.element(position.num_id, position.level) if position else None
+    layout: dict[str, Any] = {}
     for properties in (*styles.paragraph_properties(style_id), find_child(level, "pPr")):
         if properties is not None:
-            stated = read_paragraph_attrs(to_xml(properties), styles)
-            shape |= {field: stated[name] for name, field in _SHAPE.items() if name in stated}
-    text = _of_style(styles, style_id)
-    # A label is set as the paragraph's mark is, and then as its level says.
-    label = _overlaid(
-        _overlaid(text, parse_element(attrs.get("wordMark", ""), "rPr")), find_child(level, "rPr")
+            values = read_paragraph_attrs(to_xml(properties), styles)
+            layout |= {field: values[name] for name, field in _LAYOUT_FIELDS.items() if name in values}
+    text = _from_style(styles, style_id)
+    # A label takes the paragraph mark's formatting, overridden by that of its list level.
+    label = _apply_run_properties(
+        _apply_run_properties(text, parse_element(attrs.get("wordMark", ""), "rPr")), find_child(level, "rPr")
     )
-    # A bullet has been turned into its Unicode character, which Word's symbol fonts lack.
+    # Bullets are converted to Unicode characters, which Word's symbol fonts do not have.
     return ComputedStyle(
-        shape, text, label._replace(typeface=text.typeface) if place and place.bullet else label
+        layout, text, label._replace(typeface=text.typeface) if position and position.bullet else label
     )
 
 
-def _of_style(styles: Styles, style_id: str | None) -> ComputedRunStyle:
-    typeface, size, color, *switches = (
+def _from_style(styles: Styles, style_id: str | None) -> ComputedRunStyle:
+    typeface, size, color, *toggles = (
         styles.run_property(name, style_id) for name in ("rFonts", "sz", "color", "b", "i", "caps", "u")
     )
-    bold, italic, capitals, underline = map(bool, switches)
+    bold, italic, capitals, underline = map(bool, toggles)
     points = parse_length(str(size), per_point=2) or DEFAULT_FONT_SIZE
     return ComputedRunStyle(
         str(typeface or ""), points, bold, italic, capitals, underline, f"#{color}" if color else ""
     )
 
 
-def _overlaid(lettering: ComputedRunStyle, run: Element | None) -> ComputedRunStyle:
+def _apply_run_properties(base: ComputedRunStyle, run: Element | None) -> ComputedRunStyle:
     if run is None:
-        return lettering
+        return base
     style = read_marks(to_xml(run)).get("textStyle", {})
     bold = find_child(run, "b")
-    return lettering._replace(
-        typeface=style.get("fontFamily", lettering.typeface),
-        size=parse_length(style.get("fontSize"), per_point=1) or lettering.size,
-        color=style.get("color", lettering.color),
-        bold=lettering.bold if bold is None else is_on(bold),
+    return base._replace(
+        typeface=style.get("fontFamily", base.typeface),
+        size=parse_length(style.get("fontSize"), per_point=1) or base.size,
+        color=style.get("color", base.color),
+        bold=base.bold if bold is None else is_on(bold),
     )

@@ -1,6 +1,6 @@
-"""The styles and lists that blocks refer to: the file's own, and those that a change calls for.
+"""The styles and lists that blocks refer to: those in the file, and new ones that edits need.
 
-A block only names a new style or list. Its definition enters the file on saving, so a rejected change
+A block only names a new style or list. The definition is added to the file on saving, so a rejected change
 leaves nothing behind.
 """
 
@@ -25,12 +25,14 @@ from chambers_word.opc.package import Package, PackageDraft
 from chambers_word.tree import Attrs
 
 NO_LIST = 0
-"""As a block's `listId`, switches off the numbering that its style supplies."""
+"""As a block's `listId`, this turns off the numbering that comes from its style."""
 
 _NEW_LIST = re.compile(r"(bullet|ordered):([0-9]{1,9}):.*")
 
+_SAMPLE_PARAGRAPHS = 500
 
-class _BuiltIn(NamedTuple):
+
+class _BuiltInStyle(NamedTuple):
     name: str
     kind: BlockKind
     paragraph: str
@@ -40,7 +42,7 @@ class _BuiltIn(NamedTuple):
 
 _BUILT_IN = {
     **{
-        f"Heading{level}": _BuiltIn(
+        f"Heading{level}": _BuiltInStyle(
             f"heading {level}",
             "heading",
             f'<w:keepNext/><w:spacing w:before="240" w:after="120"/><w:outlineLvl w:val="{level - 1}"/>',
@@ -49,8 +51,8 @@ _BUILT_IN = {
         )
         for level, size in enumerate((28, 24, 22, 22, 22, 22), 1)
     },
-    "Quote": _BuiltIn("Quote", "blockquote", '<w:ind w:left="720" w:right="720"/>', "<w:i/><w:iCs/>"),
-    "HTMLPreformatted": _BuiltIn(
+    "Quote": _BuiltInStyle("Quote", "blockquote", '<w:ind w:left="720" w:right="720"/>', "<w:i/><w:iCs/>"),
+    "HTMLPreformatted": _BuiltInStyle(
         "HTML Preformatted",
         "codeBlock",
         '<w:spacing w:after="0"/>',
@@ -60,7 +62,7 @@ _BUILT_IN = {
 
 
 class ListPosition(NamedTuple):
-    """Where a block stands in a list."""
+    """A block's list and level. Lists with the same `family` share an abstract definition, and so a count."""
 
     num_id: int
     level: int
@@ -69,7 +71,7 @@ class ListPosition(NamedTuple):
 
 
 def new_list_id(unique: str, *, bullet: bool, start: int = 1) -> str:
-    """A `listId` for a list that the file does not have yet."""
+    """Returns a `listId` for a list that is not in the file yet."""
     return f"{'bullet' if bullet else 'ordered'}:{start}:{unique}"
 
 
@@ -78,7 +80,7 @@ class Definitions:
         self._package = package
         self.styles = styles or Styles.of(package)
         self._new_lists: dict[str, tuple[int, Element, Element]] = {}
-        self._places: dict[tuple[object, ...], ListPosition | None] = {}
+        self._positions: dict[tuple[object, ...], ListPosition | None] = {}
 
     @cached_property
     def numbering(self) -> Numbering:
@@ -89,23 +91,23 @@ class Definitions:
 
     def list_position(self, attrs: Attrs) -> ListPosition | None:
         key = style_id, list_id, level = attrs.get("styleId"), attrs.get("listId"), attrs.get("listLevel")
-        if key not in self._places:
+        if key not in self._positions:
             num_id = None if list_id is None else self.num_id(list_id)
             found = self.numbering.list_position(style_id, num_id, None if level is None else int(level))
-            self._places[key] = found and ListPosition(
+            self._positions[key] = found and ListPosition(
                 *found, self.numbering.family(found[0]), self.numbering.is_bullet(*found)
             )
-        return self._places[key]
+        return self._positions[key]
 
     def indent(self, attrs: Attrs) -> float:
-        """How far in the block's text starts, in points."""
-        place = self.list_position(attrs)
-        of_list = place and self.numbering.indent(place.num_id, place.level)
-        stated = (attrs.get("indentLeft"), of_list, self.styles.indent(attrs.get("styleId")))
-        return next((indent for indent in stated if indent is not None), 0.0)
+        """Returns the block's effective left indent, in points."""
+        position = self.list_position(attrs)
+        list_indent = position and self.numbering.indent(position.num_id, position.level)
+        candidates = (attrs.get("indentLeft"), list_indent, self.styles.indent(attrs.get("styleId")))
+        return next((indent for indent in candidates if indent is not None), 0.0)
 
     def style_for(self, kind: str, level: int | None) -> str | None:
-        """The id of Word's built-in style for a kind of block."""
+        """Returns the id of Word's built-in style for a kind of block."""
         default = {"heading": f"Heading{level}", "blockquote": "Quote", "codeBlock": "HTMLPreformatted"}.get(
             kind
         )
@@ -115,7 +117,7 @@ class Definitions:
         return list(dict.fromkeys([*self.styles.of_type("paragraph"), *_BUILT_IN]))
 
     def style_attrs(self, style_id: str | None) -> Attrs:
-        """The attributes that a block takes with this style."""
+        """Returns the attributes that a block has with this style."""
         if style_id in _BUILT_IN and style_id not in self.styles:
             kind, level = _BUILT_IN[style_id].kind, _BUILT_IN[style_id].level
         else:
@@ -125,16 +127,16 @@ class Definitions:
     def num_id(self, list_id: float | str) -> int:
         if not isinstance(list_id, str):
             return int(list_id)
-        named = _NEW_LIST.fullmatch(list_id)
-        if named and list_id not in self._new_lists:
-            abstract = _list_definition(bullet=named[1] == "bullet", start=named[2])
+        match = _NEW_LIST.fullmatch(list_id)
+        if match and list_id not in self._new_lists:
+            abstract = _list_definition(bullet=match[1] == "bullet", start=match[2])
             num_id, num = self.numbering.define(abstract)
             self._new_lists[list_id] = num_id, abstract, num
-        return self._new_lists[list_id][0] if named else NO_LIST
+        return self._new_lists[list_id][0] if match else NO_LIST
 
 
 class NewDefinitions(Definitions):
-    """Notes the new styles and lists that one saving meets, and adds them to the file."""
+    """Collects the new styles and lists that are used during one save, and adds them to the file."""
 
     def __init__(self, package: Package, styles: Styles) -> None:
         super().__init__(package, styles)
@@ -142,7 +144,7 @@ class NewDefinitions(Definitions):
         self._new_styles: set[str] = set()
 
     def use_style(self, style_id: str | None) -> int | None:
-        """Returns the heading level that the style gives."""
+        """Records that the style is used, and returns its heading level."""
         if style_id in _BUILT_IN and style_id not in self.styles:
             self._new_styles.add(style_id)
             return _BUILT_IN[style_id].level
@@ -151,18 +153,20 @@ class NewDefinitions(Definitions):
     def save(self, draft: PackageDraft) -> None:
         if self._new_styles:
             name, root = draft.part_of_kind(self._package.main, "styles")
-            root.extend(self._spelt(self._style_definition(each)) for each in sorted(self._new_styles))
+            root.extend(
+                self._match_conformance(self._style_definition(each)) for each in sorted(self._new_styles)
+            )
             draft.write(name, draft.serialize(root))
         if self._new_lists:
             name, root = draft.part_of_kind(self._package.main, "numbering")
             for _, abstract, num in self._new_lists.values():
-                # The schema wants every abstract definition ahead of every list.
+                # The schema requires every `w:abstractNum` to come before every `w:num`.
                 earlier = root.findall(W + "numPicBullet") + root.findall(W + "abstractNum")
-                root.insert(len(earlier), self._spelt(abstract))
+                root.insert(len(earlier), self._match_conformance(abstract))
                 root.insert(len(root) - len(root.findall(W + "numIdMacAtCleanup")), num)
             draft.write(name, draft.serialize(root))
 
-    def _spelt(self, definition: Element) -> Element:
+    def _match_conformance(self, definition: Element) -> Element:
         if self.strict:
             convert_to_strict(definition)
         return definition
@@ -186,17 +190,17 @@ class NewDefinitions(Definitions):
 
     @cached_property
     def _typeface(self) -> str | None:
-        return usual_typeface(self._package, self.styles)
+        return _dominant_typeface(self._package, self.styles)
 
 
 def _list_definition(*, bullet: bool, start: str) -> Element:
     levels = []
     for level in range(9):
-        counted = ("decimal", "lowerLetter", "lowerRoman")[level % 3]
+        number_format = ("decimal", "lowerLetter", "lowerRoman")[level % 3]
         label = "•–"[level % 2] if bullet else f"(%{level + 1})" if level else "%1."
         levels.append(
             f'<w:lvl w:ilvl="{level}"><w:start w:val="{1 if level else start}"/>'
-            f'<w:numFmt w:val="{"bullet" if bullet else counted}"/><w:lvlText w:val="{label}"/>'
+            f'<w:numFmt w:val="{"bullet" if bullet else number_format}"/><w:lvlText w:val="{label}"/>'
             f'<w:pPr><w:ind w:left="{720 * (level + 1)}" w:hanging="360"/></w:pPr></w:lvl>'
         )
     return parse_element(
@@ -204,15 +208,13 @@ def _list_definition(*, bullet: bool, start: str) -> Element:
     )
 
 
-_SAMPLE = 500
-
-
-def usual_typeface(package: Package, styles: Styles) -> str | None:
+def _dominant_typeface(package: Package, styles: Styles) -> str | None:
+    """Returns the typeface of most of the text, which is often not that of the default style."""
     weights: Counter[str | None] = Counter()
-    for paragraph in islice(package.xml(package.main).iter(W + "p"), _SAMPLE):
-        of_style = styles.run_property("rFonts", child_value(paragraph, "pPr/pStyle"))
+    for paragraph in islice(package.xml(package.main).iter(W + "p"), _SAMPLE_PARAGRAPHS):
+        style_typeface = styles.run_property("rFonts", child_value(paragraph, "pPr/pStyle"))
         for run in paragraph.iterchildren(W + "r"):
             fonts = find_child(run, "rPr/rFonts")
-            typeface = (None if fonts is None else fonts.get(W + "ascii")) or of_style
+            typeface = (None if fonts is None else fonts.get(W + "ascii")) or style_typeface
             weights[typeface if isinstance(typeface, str) else None] += len(run.findtext(W + "t") or "")
     return max(weights, key=weights.__getitem__, default=None)

@@ -1,4 +1,4 @@
-"""How Word writes a list's count and its bullets (ECMA-376 Part 1, 17.18.59)."""
+"""Formats list numbers and bullets as Word does (ECMA-376 Part 1, 17.18.59)."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -36,8 +36,8 @@ _RUSSIAN = "абвгдежзиклмнопрстуфхцчшщыэюя"
 
 def _roman(number: int) -> str:
     numeral = ""
-    for worth, letters in _ROMAN:
-        times, number = divmod(number, worth)
+    for value, letters in _ROMAN:
+        times, number = divmod(number, value)
         numeral += letters * times
     return numeral
 
@@ -57,12 +57,12 @@ def _words(number: int) -> str:
     if number < 20:
         return _UNITS[number]
     if number < 100:
-        head, joint, rest = _TENS[number // 10 - 2], "-", number % 10
+        head, separator, rest = _TENS[number // 10 - 2], "-", number % 10
     elif number < 1000:
-        head, joint, rest = f"{_words(number // 100)} hundred", " ", number % 100
+        head, separator, rest = f"{_words(number // 100)} hundred", " ", number % 100
     else:
-        head, joint, rest = f"{_words(number // 1000)} thousand", " ", number % 1000
-    return head + joint + _words(rest) if rest else head
+        head, separator, rest = f"{_words(number // 1000)} thousand", " ", number % 1000
+    return head + separator + _words(rest) if rest else head
 
 
 def _ordinal_words(number: int) -> str:
@@ -75,32 +75,32 @@ def _digits(digits: str, number: int) -> str:
     return "".join(digits[int(digit)] for digit in str(number))
 
 
-def _series(signs: Sequence[str], number: int) -> str:
-    return signs[number - 1] if 1 <= number <= len(signs) else str(number)
+def _series(symbols: Sequence[str], number: int) -> str:
+    return symbols[number - 1] if 1 <= number <= len(symbols) else str(number)
 
 
-def _signs_from(first: str, how_many: int) -> NumberFormat:
-    return partial(_series, [chr(ord(first) + offset) for offset in range(how_many)])
+def _series_from(first: str, length: int) -> NumberFormat:
+    return partial(_series, [chr(ord(first) + offset) for offset in range(length)])
 
 
-def _counted(digits: str, powers: str, number: int) -> str:
-    """Each digit with its power of ten, and one zero for each gap: 105 is 一百〇五."""
+def _positional(digits: str, powers: str, number: int) -> str:
+    """Writes each digit with its power of ten, and one zero for each gap: 105 is 一百〇五."""
     named = zip(reversed(str(number)), ("", *powers), strict=False)
     places = [digits[0] if digit == "0" else digits[int(digit)] + power for digit, power in named]
     return re.sub(f"{digits[0]}+", digits[0], "".join(reversed(places))).rstrip(digits[0]) or digits[0]
 
 
 def _chinese(number: int) -> str:
-    return re.sub("^一十", "十", _counted(_IDEOGRAPHS, "十百千万", number))
+    return re.sub("^一十", "十", _positional(_IDEOGRAPHS, "十百千万", number))
 
 
 def _short_chinese(number: int) -> str:
     return _chinese(number) if number < 100 else _digits(_IDEOGRAPHS, number)
 
 
-def _terse(digits: str, powers: str, number: int) -> str:
+def _compact(digits: str, powers: str, number: int) -> str:
     """Japanese and Korean leave out the zeros, and a one before a power: 105 is 百五."""
-    return re.sub(f"(?<=.){digits[0]}|{digits[1]}(?=[{powers[:3]}])", "", _counted(digits, powers, number))
+    return re.sub(f"(?<=.){digits[0]}|{digits[1]}(?=[{powers[:3]}])", "", _positional(digits, powers, number))
 
 
 _FORMATS: dict[str, NumberFormat] = {
@@ -118,21 +118,21 @@ _FORMATS: dict[str, NumberFormat] = {
     "ordinal": _ordinal,
     "cardinalText": lambda number: _words(number).capitalize(),
     "ordinalText": lambda number: _ordinal_words(number).capitalize(),
-    "decimalEnclosedCircle": _signs_from("①", 20),
-    "decimalEnclosedCircleChinese": _signs_from("①", 10),
-    "decimalEnclosedParen": _signs_from("⑴", 20),
-    "decimalEnclosedFullstop": _signs_from("⒈", 20),
+    "decimalEnclosedCircle": _series_from("①", 20),
+    "decimalEnclosedCircleChinese": _series_from("①", 10),
+    "decimalEnclosedParen": _series_from("⑴", 20),
+    "decimalEnclosedFullstop": _series_from("⒈", 20),
     "decimalFullWidth": partial(_digits, "０１２３４５６７８９"),
     "ideographDigital": partial(_digits, _IDEOGRAPHS),
     "ideographTraditional": partial(_series, "甲乙丙丁戊己庚辛壬癸"),
     "ideographZodiac": partial(_series, "子丑寅卯辰巳午未申酉戌亥"),
-    "ideographLegalTraditional": partial(_counted, "零壹貳參肆伍陸柒捌玖", "拾佰仟萬"),
-    "chineseLegalSimplified": partial(_counted, "零壹贰叁肆伍陆柒捌玖", "拾佰仟万"),
+    "ideographLegalTraditional": partial(_positional, "零壹貳參肆伍陸柒捌玖", "拾佰仟萬"),
+    "chineseLegalSimplified": partial(_positional, "零壹贰叁肆伍陆柒捌玖", "拾佰仟万"),
     "chineseCounting": _short_chinese,
     "taiwaneseCounting": _short_chinese,
     "chineseCountingThousand": _chinese,
     "taiwaneseCountingThousand": _chinese,
-    "japaneseCounting": partial(_terse, _IDEOGRAPHS, "十百千万"),
+    "japaneseCounting": partial(_compact, _IDEOGRAPHS, "十百千万"),
     "aiueoFullWidth": partial(
         _series,
         "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワヲン",
@@ -141,11 +141,11 @@ _FORMATS: dict[str, NumberFormat] = {
         _series,
         "イロハニホヘトチリヌルヲワカヨタレソツネナラムウヰノオクヤマケフコエテアサキユメミシヱヒモセスン",
     ),
-    "koreanCounting": partial(_terse, "영일이삼사오육칠팔구", "십백천만"),
+    "koreanCounting": partial(_compact, "영일이삼사오육칠팔구", "십백천만"),
     "koreanDigital": partial(_digits, "영일이삼사오육칠팔구"),
     "ganada": partial(_series, "가나다라마바사아자차카타파하"),
     "chosung": partial(_series, "ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ"),
-    # A custom format goes by the first item of its sample, as in "001, 002, 003, ...".
+    # A custom format is identified by the first item of its sample, as in "001, 002, 003, ...".
     "001": "{:03}".format,
     "0001": "{:04}".format,
     "00001": "{:05}".format,
@@ -154,26 +154,28 @@ _FORMATS: dict[str, NumberFormat] = {
 }
 
 
-def _formatter(spell: NumberFormat) -> NumberFormat:
+def _formatter(format_number: NumberFormat) -> NumberFormat:
     # Word counts no further than this, and a start of two billion must not become two million Ms.
-    return lru_cache(maxsize=256)(lambda number: spell(number) if 0 <= number <= 32767 else str(number))
+    return lru_cache(maxsize=256)(
+        lambda number: format_number(number) if 0 <= number <= 32767 else str(number)
+    )
 
 
-_FORMATTERS = {name: _formatter(spell) for name, spell in _FORMATS.items()}
+_FORMATTERS = {name: _formatter(format_number) for name, format_number in _FORMATS.items()}
 
 
 def number_format(name: str) -> NumberFormat:
-    """The format that a `w:numFmt` names, or its custom sample begins with. Any other is decimal."""
+    """Returns the format for a `w:numFmt` name or custom sample. An unknown one is decimal."""
     return _FORMATTERS.get(name.partition(",")[0], str)
 
 
 def bullet_to_unicode(text: str, font: str) -> str:
-    """A bullet as Unicode, so that it reads the same without the symbol font that draws it."""
+    """Converts a bullet to Unicode, so that it displays correctly without its symbol font."""
     font = font.lower()
-    symbolic = font.startswith(("symbol", "wingdings", "webdings"))
+    is_symbol_font = font.startswith(("symbol", "wingdings", "webdings"))
     return "".join(
-        symbol_to_unicode(font, ord(sign)) or "•"
-        if "\uf000" <= sign <= "\uf0ff" or (symbolic and sign <= "ÿ")
-        else sign
-        for sign in text
+        symbol_to_unicode(font, ord(character)) or "•"
+        if "\uf000" <= character <= "\uf0ff" or (is_symbol_font and character <= "ÿ")
+        else character
+        for character in text
     )

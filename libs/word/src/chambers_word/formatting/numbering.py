@@ -1,4 +1,8 @@
-"""One level of a list: what its `w:lvl` says, and how its label is printed and cited."""
+"""Numbered lists, and the labels that Word prints on their paragraphs (ECMA-376 Part 1, 17.9).
+
+A paragraph refers to a `w:num`, which is a `w:abstractNum` with some levels overridden. The count belongs to
+the abstract definition, so two nums that share one continue each other.
+"""
 
 import re
 from collections import defaultdict
@@ -12,40 +16,42 @@ from chambers_word.markup.elements import W, child_value, find_child, is_on, lef
 from chambers_word.opc.package import Package
 
 _PLACEHOLDER = re.compile(r"%([1-9])")
-_WORDED = re.compile(r"[A-Za-z§]")
+_STARTS_WITH_WORD = re.compile(r"[A-Za-z§]")
+
+_LEVELS = range(9)
 
 
-class LevelDefinition(NamedTuple):
-    """A `w:lvl`, with its num's overrides."""
+class _LevelDefinition(NamedTuple):
+    """A `w:lvl`, with the overrides of its `w:num` applied."""
 
     format: str
     text: str
     start: int
     has_start_override: bool
     restarted_above: int
-    """Any level above this one makes it start again."""
+    """The count restarts after a paragraph at any level lower than this number."""
     legal: bool
     style_id: str | None
     indent: float | None
     element: etree._Element
 
 
-class Level(NamedTuple):
-    """A definition made ready for counting, which happens for every paragraph after every change."""
+class _Level(NamedTuple):
+    """A level compiled for fast counting, because every paragraph is counted again after each change."""
 
-    definition: LevelDefinition
+    definition: _LevelDefinition
     restarts: tuple[int, ...]
-    """The deeper levels that start again after this one."""
+    """The deeper levels that restart after this one."""
     shown: tuple[tuple[int, NumberFormat], ...]
-    """The levels whose counts fill `printed` and `cited`."""
+    """The levels whose counts fill the templates `printed` and `cited`."""
     printed: str
     cited: str
-    """What follows the citation of the level above the first one shown."""
-    alone: str
-    """The citation when no such level is there."""
+    """The template appended to the parent's citation. The parent is the level above the first one shown."""
+    cited_alone: str
+    """The template of the citation when there is no parent."""
 
 
-def read_level(lvl: etree._Element, ilvl: int, start_override: int | None) -> LevelDefinition:
+def _read_level(lvl: etree._Element, ilvl: int, start_override: int | None) -> _LevelDefinition:
     # Word puts a custom format inside `mc:AlternateContent`, ahead of its fallback.
     num_fmt = next(lvl.iter(W + "numFmt"), None)
     name = "decimal" if num_fmt is None else num_fmt.get(W + "format") or num_fmt.get(W + "val", "decimal")
@@ -54,7 +60,7 @@ def read_level(lvl: etree._Element, ilvl: int, start_override: int | None) -> Le
         fonts = find_child(lvl, "rPr/rFonts")
         text = bullet_to_unicode(text, "" if fonts is None else fonts.get(W + "ascii", ""))
     restart = parse_int(child_value(lvl, "lvlRestart"))
-    return LevelDefinition(
+    return _LevelDefinition(
         format=name,
         text=text,
         start=(parse_int(child_value(lvl, "start")) or 0) if start_override is None else start_override,
@@ -67,11 +73,11 @@ def read_level(lvl: etree._Element, ilvl: int, start_override: int | None) -> Le
     )
 
 
-def prepare_level(ilvl: int, definitions: dict[int, LevelDefinition]) -> Level:
+def _compile_level(ilvl: int, definitions: dict[int, _LevelDefinition]) -> _Level:
     definition = definitions[ilvl]
     shown: list[tuple[int, NumberFormat]] = []
 
-    def slot(placeholder: re.Match[str]) -> str:
+    def to_field(placeholder: re.Match[str]) -> str:
         source = int(placeholder[1]) - 1
         if source > ilvl or source not in definitions or definitions[source].format in ("none", "bullet"):
             return ""
@@ -82,26 +88,23 @@ def prepare_level(ilvl: int, definitions: dict[int, LevelDefinition]) -> Level:
         )
         return "{}"
 
-    printed = _PLACEHOLDER.sub(slot, definition.text.strip().replace("{", "{{").replace("}", "}}"))
+    printed = _PLACEHOLDER.sub(to_field, definition.text.strip().replace("{", "{{").replace("}", "}}"))
     restarts = tuple(
         deeper for deeper, other in definitions.items() if ilvl < min(deeper, other.restarted_above)
     )
-    alone = printed.rstrip(" \u00a0.:-–—、．")
+    cited_alone = printed.rstrip(" \u00a0.:-–—、．")
     parent = definitions.get(shown[0][0] - 1) if shown else None
-    cited = _after_parent(alone, definition.format, parent.text if parent else "")
-    return Level(definition, restarts, tuple(shown), printed, cited, alone)
+    cited = _citation_suffix(cited_alone, definition.format, parent.text if parent else "")
+    return _Level(definition, restarts, tuple(shown), printed, cited, cited_alone)
 
 
-def _after_parent(label: str, format_name: str, parent_text: str) -> str:
-    """Under 8, a lawyer cites `(a)`, `a)` and `a.` as 8(a), and `1.` as 8.1. Words take a comma."""
+def _citation_suffix(label: str, format_name: str, parent_text: str) -> str:
+    """Under clause 8, `(a)`, `a)` and `a.` are cited as 8(a), and `1.` as 8.1. A word follows a comma."""
     if label == "{})" or (label == "{}" and not format_name.startswith("decimal")):
         return "({})"
     if label.startswith("{}"):
-        return (", " if _WORDED.match(parent_text) else ".") + label
-    return ", " + label if _WORDED.match(label) else label
-
-
-_LEVELS = range(9)
+        return (", " if _STARTS_WITH_WORD.match(parent_text) else ".") + label
+    return ", " + label if _STARTS_WITH_WORD.match(label) else label
 
 
 class Label(NamedTuple):
@@ -115,7 +118,7 @@ class Label(NamedTuple):
 class _List(NamedTuple):
     abstract_id: int
     starts: tuple[int, ...]
-    levels: dict[int, Level]
+    levels: dict[int, _Level]
 
 
 class Numbering:
@@ -123,7 +126,7 @@ class Numbering:
         self._styles = styles
         self._abstracts = _by_number(root, "abstractNum", "abstractNumId")
         self._nums = _by_number(root, "num", "numId")
-        # Templates carry hundreds of lists that nothing uses, so each is read when first asked for.
+        # Templates contain hundreds of unused lists, so each list is read on first use.
         self._lists: dict[int, _List] = {}
 
     @classmethod
@@ -134,7 +137,7 @@ class Numbering:
     def list_position(
         self, style_id: str | None, num_id: int | None, ilvl: int | None
     ) -> tuple[int, int] | None:
-        """The list and level of a paragraph, given its style and its own `w:numPr`; `None` if it has none."""
+        """Returns a paragraph's list and level, from its style and its own `w:numPr`, or `None`."""
         if num_id is None:
             num_id, _ = self._styles.numbering(style_id)
         if not num_id:
@@ -149,27 +152,27 @@ class Numbering:
         return found is not None and found.definition.format == "bullet"
 
     def family(self, num_id: int) -> int:
-        """Lists of one family share their count."""
+        """Returns the id of the abstract definition. Lists with the same one share their count."""
         return self._list(num_id).abstract_id
 
     def indent(self, num_id: int, level: int) -> float | None:
         return self._list(num_id).levels[level].definition.indent
 
     def has_start_override(self, num_id: int, level: int) -> bool:
-        """Whether the first paragraph to name this list and level restarts its family's count."""
+        """Whether the first paragraph with this list and level restarts the family's count."""
         return self._list(num_id).levels[level].definition.has_start_override
 
     def element(self, num_id: int, level: int) -> etree._Element:
-        """The `w:lvl` that is in force."""
+        """Returns the effective `w:lvl`."""
         return self._list(num_id).levels[level].definition.element
 
     def style_at(self, num_id: int, level: int) -> str | None:
-        """The paragraph style that is tied to a level."""
+        """Returns the paragraph style that is linked to a level."""
         found = self._list(num_id).levels.get(level)
         return found and found.definition.style_id
 
     def define(self, abstract: etree._Element) -> tuple[int, etree._Element]:
-        """Number a new `w:abstractNum`, and return the id and the `w:num` of a list that uses it."""
+        """Registers a new `w:abstractNum`, and returns the id and the `w:num` of a list that uses it."""
         abstract_id, num_id = max(self._abstracts, default=0) + 1, max(self._nums, default=0) + 1
         abstract.set(W + "abstractNumId", str(abstract_id))
         num = etree.Element(W + "num", {W + "numId": str(num_id)})
@@ -186,7 +189,7 @@ class Numbering:
             self._lists[num_id] = self._read_list(num_id)
         return self._lists[num_id]
 
-    def _level_of_style(self, style_id: str | None, levels: dict[int, Level]) -> int:
+    def _level_of_style(self, style_id: str | None, levels: dict[int, _Level]) -> int:
         for style in self._styles.chain(style_id):
             for ilvl, level in levels.items():
                 if level.definition.style_id == style.id:
@@ -206,31 +209,31 @@ class Numbering:
             own = find_child(overrides.get(ilvl), "lvl")
             lvl = inherited.get(ilvl) if own is None else own
             if lvl is not None:
-                definitions[ilvl] = read_level(
+                definitions[ilvl] = _read_level(
                     lvl, ilvl, parse_int(child_value(overrides.get(ilvl), "startOverride"))
                 )
         starts = tuple(definitions[ilvl].start if ilvl in definitions else 1 for ilvl in _LEVELS)
-        return _List(abstract_id, starts, {ilvl: prepare_level(ilvl, definitions) for ilvl in definitions})
+        return _List(abstract_id, starts, {ilvl: _compile_level(ilvl, definitions) for ilvl in definitions})
 
     def _abstract_id(self, num_id: int) -> int | None:
-        """Follows a definition that only names a list style to the one that holds the style's levels."""
-        abstract_id = self._named_abstract(num_id)
+        """If the definition only links to a list style, returns the one that has the style's levels."""
+        abstract_id = self._referenced_abstract(num_id)
         link = None if abstract_id is None else child_value(self._abstracts[abstract_id], "numStyleLink")
         if link is None:
             return abstract_id
-        linked = [self._named_abstract(style.num_id) for style in self._styles.chain(link, "numbering")]
+        linked = [self._referenced_abstract(style.num_id) for style in self._styles.chain(link, "numbering")]
         linked += [
             key for key, abstract in self._abstracts.items() if child_value(abstract, "styleLink") == link
         ]
         return next((key for key in linked if key not in (None, abstract_id)), abstract_id)
 
-    def _named_abstract(self, num_id: int | None) -> int | None:
+    def _referenced_abstract(self, num_id: int | None) -> int | None:
         abstract_id = parse_int(child_value(self._nums.get(num_id), "abstractNumId")) if num_id else None
         return abstract_id if abstract_id in self._abstracts else None
 
 
 class LabelCounter:
-    """One pass over a story. Call `next` for each numbered paragraph in order, with what `place` gave."""
+    """Counts through one story. Call `next` with the list position of each numbered paragraph, in order."""
 
     def __init__(self, numbering: Numbering) -> None:
         self._list = numbering._list
@@ -240,7 +243,7 @@ class LabelCounter:
 
     def next(self, num_id: int, level: int) -> Label:
         abstract_id, starts, levels = self._list(num_id)
-        definition, restarts, shown, printed, cited, alone = levels[level]
+        definition, restarts, shown, printed, cited, cited_alone = levels[level]
         counts = self._counts[abstract_id]
 
         if definition.has_start_override and (num_id, level) not in self._started:
@@ -255,7 +258,7 @@ class LabelCounter:
             if above not in counts:
                 counts[above] = starts[above]
 
-        numbers = [spell(counts[ilvl]) for ilvl, spell in shown]
+        numbers = [format_number(counts[ilvl]) for ilvl, format_number in shown]
         citations = self._citations[abstract_id]
         del citations[level:]
         while len(citations) < level:
@@ -264,7 +267,7 @@ class LabelCounter:
             return Label(printed.format(), "", definition.format == "bullet")
         first_shown = shown[0][0]
         parent = citations[first_shown - 1] if first_shown else ""
-        full = parent + cited.format(*numbers) if parent else alone.format(*numbers)
+        full = parent + cited.format(*numbers) if parent else cited_alone.format(*numbers)
         citations.append(full)
         return Label(printed.format(*numbers), full, False)
 

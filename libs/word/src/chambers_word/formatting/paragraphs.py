@@ -1,6 +1,6 @@
-"""Paragraph properties (`w:pPr`) as a block's attributes. Lengths are points.
+"""Converts between paragraph properties (`w:pPr`) and a block's attributes. Lengths are in points.
 
-As with runs, `word` keeps the properties as the file had them, and writing changes only what differs.
+As with runs, the `word` attribute keeps the original properties, and writing changes only those that differ.
 """
 
 from functools import lru_cache
@@ -51,17 +51,17 @@ _SINGLE_SPACING = 240
 
 
 def read_paragraph_attrs(xml: str, styles: Styles) -> dict[str, Any]:
-    stated, outline = _stated(xml)
-    style_id = stated.get("styleId")
+    direct, outline = _read_direct_attrs(xml)
+    style_id = direct.get("styleId")
     level = styles.heading_level(style_id) if outline is None else (outline + 1 if 0 <= outline < 9 else None)
     kind = "heading" if level else styles.kind(style_id)
     plain = kind == "paragraph" or (kind == "heading" and not level)
-    return merge_attrs(stated, {"kind": None if plain else kind, "level": level})
+    return merge_attrs(direct, {"kind": None if plain else kind, "level": level})
 
 
 @lru_cache(maxsize=4096)
-def _stated(xml: str) -> tuple[Attrs, int | None]:
-    """What the properties say by themselves, and their outline level."""
+def _read_direct_attrs(xml: str) -> tuple[Attrs, int | None]:
+    """Returns the attributes that the properties set directly, and their outline level."""
     properties = parse_element(xml, "pPr")
     attrs: dict[str, Any] = {
         "styleId": child_value(properties, "pStyle"),
@@ -81,14 +81,14 @@ def _stated(xml: str) -> tuple[Attrs, int | None]:
     return merge_attrs({}, attrs), parse_int(child_value(properties, "outlineLvl"))
 
 
-def build_paragraph_properties(attrs: Attrs, additions: NewDefinitions) -> Element:
-    """The `w:pPr`, without its paragraph mark, section or revision."""
+def build_paragraph_properties(attrs: Attrs, definitions: NewDefinitions) -> Element:
+    """Builds the `w:pPr`, without the paragraph mark's properties, a section or a revision."""
     xml = attrs.get("word", "")
     properties = parse_element(xml, "pPr")
-    was = read_paragraph_attrs(xml, additions.styles)
-    changed = {name for name in FORMAT_ATTRS if attrs.get(name) != was.get(name)}
+    original = read_paragraph_attrs(xml, definitions.styles)
+    changed = {name for name in FORMAT_ATTRS if attrs.get(name) != original.get(name)}
     if changed & {"styleId", "kind", "level"}:
-        _write_style(properties, attrs, additions)
+        _write_style(properties, attrs, definitions)
     if changed & {"listId", "listLevel"}:
         remove_children(properties, "numPr")
         if "listLevel" in attrs:
@@ -96,13 +96,13 @@ def build_paragraph_properties(attrs: Attrs, additions: NewDefinitions) -> Eleme
                 ensure_child(properties, _ORDER, "numPr"), ("ilvl",), "ilvl", val=str(int(attrs["listLevel"]))
             )
         if "listId" in attrs:
-            number = str(additions.num_id(attrs["listId"]))
+            number = str(definitions.num_id(attrs["listId"]))
             ensure_child(ensure_child(properties, _ORDER, "numPr"), ("ilvl", "numId"), "numId", val=number)
     if "textAlign" in changed:
         remove_children(properties, "jc")
         if alignment := attrs.get("textAlign"):
-            spelt = {"justify": "both"} | ({"left": "start", "right": "end"} if additions.strict else {})
-            ensure_child(properties, _ORDER, "jc", val=spelt.get(alignment) or alignment)
+            names = {"justify": "both"} | ({"left": "start", "right": "end"} if definitions.strict else {})
+            ensure_child(properties, _ORDER, "jc", val=names.get(alignment) or alignment)
     if "lineSpacing" in changed:
         remove_attributes(find_child(properties, "spacing"), "line", "lineRule")
         if multiple := attrs.get("lineSpacing"):
@@ -111,28 +111,28 @@ def build_paragraph_properties(attrs: Attrs, additions: NewDefinitions) -> Eleme
             )
     for name in _LENGTHS:
         if name in changed:
-            _write_length(properties, name, attrs.get(name), strict=additions.strict)
+            _write_length(properties, name, attrs.get(name), strict=definitions.strict)
     return properties
 
 
 def _points(element: Element | None, *attributes: str) -> float | None:
-    stated = () if element is None else (element.get(W + name) for name in attributes)
-    return parse_length(next(filter(None, stated), None), per_point=_TWIPS_PER_POINT)
+    values = () if element is None else (element.get(W + name) for name in attributes)
+    return parse_length(next(filter(None, values), None), per_point=_TWIPS_PER_POINT)
 
 
-def _write_style(properties: Element, attrs: Attrs, additions: NewDefinitions) -> None:
+def _write_style(properties: Element, attrs: Attrs, definitions: NewDefinitions) -> None:
     remove_children(properties, "pStyle", "outlineLvl")
     style_id, level = attrs.get("styleId"), attrs.get("level")
     if style_id:
         ensure_child(properties, _ORDER, "pStyle", val=style_id)
-    if level != additions.use_style(style_id):
+    if level != definitions.use_style(style_id):
         ensure_child(properties, _ORDER, "outlineLvl", val=str(int(level) - 1 if level else 9))
 
 
 def _write_length(properties: Element, name: str, points: float | None, *, strict: bool) -> None:
-    tag, attribute, strict_attribute, rivals = _LENGTHS[name]
+    tag, attribute, strict_attribute, overriding = _LENGTHS[name]
     element = ensure_child(properties, _ORDER, tag)
-    remove_attributes(element, attribute, strict_attribute, *rivals)
+    remove_attributes(element, attribute, strict_attribute, *overriding)
     if points is not None:
         twips = round(points * _TWIPS_PER_POINT)
         if name == "indentFirstLine" and twips < 0:

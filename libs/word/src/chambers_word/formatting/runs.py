@@ -1,7 +1,7 @@
-"""Run properties (`w:rPr`) as marks.
+"""Converts between run properties (`w:rPr`) and marks.
 
-The `word` mark keeps the properties as the file had them. Writing changes only those whose marks now say
-something else, so a theme font or a double underline survives any edit that is not about it.
+The `word` mark keeps the original properties. Writing changes only those whose marks have changed, so a theme
+font or a double underline survives unrelated edits.
 """
 
 from collections.abc import Iterable
@@ -45,12 +45,12 @@ _ORDER = (
 )  # fmt: skip
 _TOGGLES = {"bold": ("b", "bCs"), "italic": ("i", "iCs"), "strike": ("strike",)}
 _OFF = {"u": "none", "vertAlign": "baseline"}
-_HIGHLIGHT_NAMES = {colour: name for name, colour in HIGHLIGHTS.items()}
+_HIGHLIGHT_NAMES = {color: name for name, color in HIGHLIGHTS.items()}
 
 
 @lru_cache(maxsize=4096)
 def read_marks(xml: str) -> Marks:
-    properties = _parsed(xml)
+    properties = _parse_shared(xml)
     if not len(properties):
         return {}
     marks: dict[str, Attrs] = {
@@ -60,8 +60,8 @@ def read_marks(xml: str) -> Marks:
         marks["underline"] = {}
     if (position := child_value(properties, "vertAlign")) in ("subscript", "superscript"):
         marks[position] = {}
-    if colour := _highlight(properties):
-        marks["highlight"] = {"color": colour}
+    if color := _highlight(properties):
+        marks["highlight"] = {"color": color}
     style = _text_style(properties)
     if style.get("fontFamily") == CODE_FONT:
         del style["fontFamily"]
@@ -72,58 +72,60 @@ def read_marks(xml: str) -> Marks:
 
 
 def build_run_properties(marks: Marks) -> Element:
-    xml = _kept(marks)
-    properties = copy(_parsed(xml))
+    xml = _original_xml(marks)
+    properties = copy(_parse_shared(xml))
     if marks == read_marks(xml):
         return properties
-    now, was = _settings(marks), _settings(read_marks(xml))
-    for name, setting in now.items():
-        if setting != was[name]:
+    current, original = _settings(marks), _settings(read_marks(xml))
+    for name, setting in current.items():
+        if setting != original[name]:
             _write(properties, name, setting)
     return properties
 
 
 def turn_off_mark(marks: Marks, name: str) -> Marks:
-    """Without the mark, and saying so outright, which is how Word overrides a style that supplies it."""
+    """Removes the mark and sets its property explicitly off, which is how Word overrides a style."""
     properties = build_run_properties({key: attrs for key, attrs in marks.items() if key != name})
     for tag in _TOGGLES.get(name, (PROPERTY_OF_MARK[name],)):
         ensure_child(properties, _ORDER, tag, val=_OFF.get(tag, "0"))
-    return _rewritten(marks, properties)
+    return _replace_properties(marks, properties)
 
 
 def set_run_properties(marks: Marks, values: Attrs) -> Marks:
-    """With each of these properties, by its tag, saying its value outright."""
+    """Sets properties directly. `values` maps each property's tag to its `w:val`."""
     properties = build_run_properties(marks)
     for tag, text in values.items():
         ensure_child(properties, _ORDER, tag, val=text)
-    return _rewritten(marks, properties)
+    return _replace_properties(marks, properties)
 
 
 def has_direct_property(marks: Marks, name: str) -> bool:
-    """Whether the run itself says yes or no to this mark, whatever its styles say."""
+    """Whether the run itself turns this mark on or off, regardless of its styles."""
     return find_child(build_run_properties(marks), PROPERTY_OF_MARK[name]) is not None
 
 
 def remove_character_style(marks: Marks) -> Marks:
     properties = build_run_properties(marks)
     remove_children(properties, "rStyle")
-    return _rewritten(marks, properties)
+    return _replace_properties(marks, properties)
 
 
 def character_style(marks: Marks) -> str | None:
-    return _character_style(_kept(marks))
+    return _character_style(_original_xml(marks))
 
 
 def is_hidden(marks: Marks, styles: Styles, paragraph_style: str | None, *, by_table: bool = False) -> bool:
-    """`by_table` says that the table's style hides the text of this cell."""
-    xml = _kept(marks)
-    return _hides(xml, styles, paragraph_style) or (by_table and _switched_on(xml, "vanish") is None)
+    """`by_table` means that the table's style hides the text of this cell."""
+    xml = _original_xml(marks)
+    if (direct := _direct_toggle(xml, "vanish")) is not None:
+        return direct
+    return by_table or styles.hides(paragraph_style, _character_style(xml))
 
 
 def is_struck(marks: Marks, styles: Styles, paragraph_style: str | None) -> bool:
-    """Whether one line or two are drawn through it, as a comparison program marks what was deleted."""
-    xml = _kept(marks)
-    single, double = _switched_on(xml, "strike"), _switched_on(xml, "dstrike")
+    """Whether it has single or double strikethrough, which comparison programs use to show deletions."""
+    xml = _original_xml(marks)
+    single, double = _direct_toggle(xml, "strike"), _direct_toggle(xml, "dstrike")
     inherited = (name for name, own in (("strike", single), ("dstrike", double)) if own is not False)
     return (
         "strike" in marks
@@ -133,8 +135,8 @@ def is_struck(marks: Marks, styles: Styles, paragraph_style: str | None) -> bool
 
 
 def all_plainly_visible(spans: Iterable[Span], styles: Styles, paragraph_style: str | None) -> bool:
-    """Whether none is hidden or struck through. Far quicker than asking of each."""
-    known = styles.plain_looks[paragraph_style]
+    """Whether no span is hidden or struck through. This is much faster than checking each span."""
+    known = styles.plain_properties[paragraph_style]
     for _, marks, _, _ in spans:
         if (xml := marks["word"].get("xml", "") if "word" in marks else "") not in known or "strike" in marks:
             if is_hidden(marks, styles, paragraph_style) or is_struck(marks, styles, paragraph_style):
@@ -144,46 +146,41 @@ def all_plainly_visible(spans: Iterable[Span], styles: Styles, paragraph_style: 
 
 
 def unhide(marks: Marks, styles: Styles, paragraph_style: str | None) -> Marks:
-    """The same look, but one that shows on the page."""
+    """Returns the same formatting, but not hidden."""
     if not is_hidden(marks, styles, paragraph_style):
         return marks
     properties = build_run_properties(marks)
     remove_children(properties, "vanish", "specVanish")
     if styles.hides(paragraph_style, character_style(marks)):
         ensure_child(properties, _ORDER, "vanish", val="0")
-    return _rewritten(marks, properties)
+    return _replace_properties(marks, properties)
 
 
 @lru_cache(maxsize=256)
-def _parsed(xml: str) -> Element:
-    """Shared, so copy it before changing it."""
+def _parse_shared(xml: str) -> Element:
+    """The result is cached, so copy it before changing it."""
     return parse_element(xml, "rPr")
 
 
-def _hides(xml: str, styles: Styles, paragraph_style: str | None) -> bool:
-    own = _switched_on(xml, "vanish")
-    return styles.hides(paragraph_style, _character_style(xml)) if own is None else own
-
-
 @lru_cache(maxsize=3 * 4096)
-def _switched_on(xml: str, name: str) -> bool | None:
-    """`None` if the run leaves it to its styles."""
-    stated = find_child(_parsed(xml), name)
-    return None if stated is None else is_on(stated)
+def _direct_toggle(xml: str, name: str) -> bool | None:
+    """Returns `None` if the run inherits the property from its styles."""
+    element = find_child(_parse_shared(xml), name)
+    return None if element is None else is_on(element)
 
 
-def _rewritten(marks: Marks, properties: Element) -> Marks:
+def _replace_properties(marks: Marks, properties: Element) -> Marks:
     others = {name: attrs for name, attrs in marks.items() if name.startswith(("link", "comment"))}
     return {**others, **read_marks(to_xml(properties))}
 
 
-def _kept(marks: Marks) -> str:
+def _original_xml(marks: Marks) -> str:
     return str(marks.get("word", {}).get("xml", ""))
 
 
 @lru_cache(maxsize=4096)
 def _character_style(xml: str) -> str | None:
-    return child_value(_parsed(xml), "rStyle")
+    return child_value(_parse_shared(xml), "rStyle")
 
 
 def _text_style(properties: Element) -> dict[str, str]:
@@ -193,13 +190,13 @@ def _text_style(properties: Element) -> dict[str, str]:
         style["fontFamily"] = family
     if size := parse_length(child_value(properties, "sz"), per_point=2):
         style["fontSize"] = f"{size:g}pt"
-    if (colour := child_value(properties, "color")) not in (None, "auto"):
-        style["color"] = f"#{colour}".upper()
+    if (color := child_value(properties, "color")) not in (None, "auto"):
+        style["color"] = f"#{color}".upper()
     return style
 
 
 def _highlight(properties: Element) -> str | None:
-    """Word's highlighter has sixteen colours. Any other is shading, which looks the same."""
+    """Word's highlighter has sixteen colours. Any other colour is stored as shading, which looks the same."""
     shading = find_child(properties, "shd")
     fill = "auto" if shading is None else shading.get(W + "fill", "auto").upper()
     shaded = None if fill.lower() in ("auto", "ffffff") else f"#{fill}"
@@ -214,26 +211,26 @@ def _settings(marks: Marks) -> dict[str, Any]:
         "position": next((name for name in ("subscript", "superscript") if name in marks), None),
         "font": CODE_FONT if "code" in marks else style.get("fontFamily"),
         "size": style.get("fontSize"),
-        "colour": style.get("color"),
+        "color": style.get("color"),
         "highlight": None if highlight is None else highlight.get("color", HIGHLIGHTS["yellow"]),
     }
 
 
 def _write(properties: Element, name: str, setting: Any) -> None:
-    def state(tags: tuple[str, ...], **attributes: str) -> None:
+    def replace(tags: tuple[str, ...], **attributes: str) -> None:
         remove_children(properties, *tags)
         for tag in tags if setting else ():
             ensure_child(properties, _ORDER, tag, **attributes)
 
     match name:
         case "underline":
-            state(("u",), val="single")
+            replace(("u",), val="single")
         case "position":
-            state(("vertAlign",), val=str(setting))
-        case "colour":
-            state(("color",), val=str(setting).lstrip("#"))
+            replace(("vertAlign",), val=str(setting))
+        case "color":
+            replace(("color",), val=str(setting).lstrip("#"))
         case "size":
-            state(("sz", "szCs"), val=str(round((parse_length(setting, per_point=1) or 0) * 2)))
+            replace(("sz", "szCs"), val=str(round((parse_length(setting, per_point=1) or 0) * 2)))
         case "font" if setting:
             remove_attributes(
                 ensure_child(properties, _ORDER, "rFonts", ascii=setting, hAnsi=setting),
@@ -245,8 +242,8 @@ def _write(properties: Element, name: str, setting: Any) -> None:
         case "highlight":
             remove_children(properties, "highlight", "shd")
             if setting in _HIGHLIGHT_NAMES:
-                state(("highlight",), val=_HIGHLIGHT_NAMES[setting])
+                replace(("highlight",), val=_HIGHLIGHT_NAMES[setting])
             else:
-                state(("shd",), val="clear", color="auto", fill=str(setting).lstrip("#"))
+                replace(("shd",), val="clear", color="auto", fill=str(setting).lstrip("#"))
         case _:
-            state(_TOGGLES[name])
+            replace(_TOGGLES[name])

@@ -1,4 +1,4 @@
-"""What a document's styles say about a paragraph or a run (ECMA-376 Part 1, 17.7)."""
+"""Resolves the properties that paragraphs and runs inherit from styles (ECMA-376 Part 1, 17.7)."""
 
 import re
 from collections import defaultdict
@@ -50,17 +50,17 @@ class Style(NamedTuple):
     paragraph: etree._Element | None
     run: etree._Element | None
     regions: tuple[etree._Element, ...]
-    """A table style's formats for its first row, its last column and so on."""
+    """A table style's conditional formats, for the first row, the last column and so on."""
 
 
 class Styles:
-    """Wherever a paragraph style is asked for, `None` or an unknown id means the default one, as in Word."""
+    """A document's styles. As in Word, a paragraph style of `None` or an unknown id means the default."""
 
     def __init__(self, package: Package, root: etree._Element) -> None:
         self._package, self._root = package, root
         self._default_run = find_child(root, "docDefaults/rPrDefault/rPr")
         self._default_paragraph = find_child(root, "docDefaults/pPrDefault/pPr")
-        # Templates carry hundreds of styles that nothing uses, so each is read when first asked for.
+        # Templates contain hundreds of unused styles, so each style is read on first use.
         self._elements = {each.get(W + "styleId", ""): each for each in root.iterchildren(W + "style")}
         self._read = cache(_read_style)
         self._defaults = {
@@ -68,8 +68,8 @@ class Styles:
             for style_id, element in self._elements.items()
             if element.get(W + "default") in ("1", "true", "on")
         }
-        self.plain_looks: dict[str | None, set[str]] = defaultdict(set)
-        """By paragraph style, the run properties that are known neither to hide text nor to strike it."""
+        self.plain_properties: dict[str | None, set[str]] = defaultdict(set)
+        """For each paragraph style, the run properties known to be neither hidden nor struck through."""
         self._chains: dict[tuple[str | None, str], tuple[Style, ...]] = {}
         self._toggled: dict[tuple[str, str | None, str | None], bool] = {}
 
@@ -85,12 +85,12 @@ class Styles:
         return [style_id for style_id, element in self._elements.items() if _type_of(element) == style_type]
 
     def id_of(self, name: str) -> str | None:
-        """The id that this document gives a built-in style such as `heading 2`."""
+        """Returns this document's id for a built-in style such as `heading 2`."""
         styles = map(self._read, self._elements.values())
         return next((style.id for style in styles if style.name == name.lower()), None)
 
     def chain(self, style_id: str | None, style_type: str = "paragraph") -> tuple[Style, ...]:
-        """The style and those that it is based on, nearest first."""
+        """Returns the style and those that it is based on, nearest first."""
         key = (style_id, style_type)
         if key not in self._chains:
             chain: dict[str, Style] = {}
@@ -102,7 +102,7 @@ class Styles:
         return self._chains[key]
 
     def heading_level(self, style_id: str | None) -> int | None:
-        """From 1 to 9, or `None` for body text."""
+        """Returns 1 to 9, or `None` for body text."""
         for style in self.chain(style_id):
             if built_in := _HEADING_NAME.fullmatch(style.name):
                 return int(built_in[1])
@@ -117,7 +117,7 @@ class Styles:
         return next((_KIND_BY_NAME[name] for name in names if name in _KIND_BY_NAME), "paragraph")
 
     def numbering(self, style_id: str | None) -> tuple[int | None, int | None]:
-        """The style's `numId` and `ilvl`, which are inherited separately."""
+        """Returns the style's `numId` and `ilvl`, which are inherited separately."""
         chain = self.chain(style_id)
         return (
             next((style.num_id for style in chain if style.num_id is not None), None),
@@ -128,42 +128,42 @@ class Styles:
         return next((style.indent for style in self.chain(style_id) if style.indent is not None), None)
 
     def space(self, style_id: str | None, side: Literal["before", "after"]) -> float:
-        """Between paragraphs, in points."""
+        """Returns the space before or after a paragraph, in points."""
         return parse_length(self._paragraph_setting(style_id, "spacing", side), per_point=20) or 0.0
 
     def justifies(self, style_id: str | None) -> bool:
         return self._paragraph_setting(style_id, "jc", "val") in ("both", "distribute")
 
     def paragraph_properties(self, style_id: str | None) -> list[etree._Element | None]:
-        """Each `w:pPr` that a paragraph of this style inherits, weakest first."""
+        """Returns each `w:pPr` that a paragraph of this style inherits, lowest priority first."""
         return [self._default_paragraph, *(style.paragraph for style in reversed(self.chain(style_id)))]
 
     def next(self, style_id: str | None) -> str | None:
-        """The style of the paragraph that Enter starts after one of this style."""
+        """Returns the style of the new paragraph when Enter is pressed in a paragraph of this style."""
         chain = self.chain(style_id)
         return chain[0].next if chain and self._find(chain[0].next, "paragraph") else style_id
 
     def run_property(
         self, name: str, paragraph_style: str | None, character_style: str | None = None
     ) -> bool | str | None:
-        """What a run in these styles looks like when it has no formatting of its own.
+        """Returns the value that a run with no direct formatting inherits from these styles.
 
-        A toggle such as `b` gives a bool, `rFonts` the Latin typeface, and the rest their `w:val`, or
-        `None` where that means plain (`none`, `baseline`, `auto`).
+        A toggle such as `b` gives a bool, and `rFonts` gives the Latin typeface. Other properties give their
+        `w:val`, or `None` where that means no formatting (`none`, `baseline`, `auto`).
         """
         character = (style.run for style in self.chain(character_style, "character"))
         paragraph = (style.run for style in self.chain(paragraph_style))
         if name in _TOGGLES:
             # 17.7.3: the nearest style in a chain decides, and the two chains cancel each other out.
-            toggled = is_on(next(_stated(name, *character), None)) != is_on(
-                next(_stated(name, *paragraph), None)
+            toggled = is_on(next(_find_properties(name, *character), None)) != is_on(
+                next(_find_properties(name, *paragraph), None)
             )
             return toggled or is_on(find_child(self._default_run, name))
-        stated = _stated(name, *character, *paragraph, self._default_run)
+        elements = _find_properties(name, *character, *paragraph, self._default_run)
         if name == "rFonts":
-            return next(filter(None, map(self.typeface, stated)), None)
+            return next(filter(None, map(self.typeface, elements)), None)
         # Word writes an underline's colour as a `w:u` with no value, which leaves the line to be inherited.
-        nearest = next(filter(None, (element.get(W + "val") for element in stated)), None)
+        nearest = next(filter(None, (element.get(W + "val") for element in elements)), None)
         return None if nearest in _PLAIN_VALUES else nearest
 
     def hides(self, paragraph_style: str | None, character_style: str | None) -> bool:
@@ -177,15 +177,17 @@ class Styles:
 
     @cached_property
     def tables_may_hide(self) -> bool:
-        """Whether any table style says anything of hiding text."""
-        hiding = (
+        """Whether any table style sets the hidden property."""
+        styles = (
             style for each in self._root.iter(W + "vanish") for style in each.iterancestors(W + "style")
         )
-        return "table" in map(_type_of, hiding)
+        return "table" in map(_type_of, styles)
 
     def _paragraph_setting(self, style_id: str | None, name: str, attribute: str) -> str | None:
-        stated = _stated(name, *(style.paragraph for style in self.chain(style_id)), self._default_paragraph)
-        return next(filter(None, (element.get(W + attribute) for element in stated)), None)
+        elements = _find_properties(
+            name, *(style.paragraph for style in self.chain(style_id)), self._default_paragraph
+        )
+        return next(filter(None, (element.get(W + attribute) for element in elements)), None)
 
     def _find(self, style_id: str | None, style_type: str) -> Style | None:
         element = self._elements.get(style_id) if style_id else None
@@ -205,8 +207,8 @@ class Styles:
         }
 
 
-def _stated(name: str, *runs: etree._Element | None) -> Iterator[etree._Element]:
-    return (element for run in runs if run is not None for element in run.iterchildren(W + name))
+def _find_properties(name: str, *holders: etree._Element | None) -> Iterator[etree._Element]:
+    return (element for each in holders if each is not None for element in each.iterchildren(W + name))
 
 
 def _type_of(style: etree._Element) -> str:

@@ -1,16 +1,16 @@
-"""Symbol fonts draw pictures at the codes of ordinary letters, or at those codes plus 0xF000."""
+"""Converts symbol font characters to Unicode. These fonts use the codes of letters, or those plus 0xF000."""
 
 import re
 
 from chambers_word.markup.elements import W, parse_element
 from chambers_word.tree import Span
 
-_PICTURES = {
+_UNICODE_BY_FONT = {
     "symbol": {
         **dict(enumerate("ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", 0x41)),
         **dict(enumerate("αβχδεφγηιϕκλμνοπθρστυϖωξψζ", 0x61)),
         **dict(enumerate("°±″≥×∝∂•÷≠≡≈…", 0xB0)),
-        **{ord(sign): sign for sign in "!#%&()+,./0123456789:;<=>?[]"},
+        **{ord(character): character for character in "!#%&()+,./0123456789:;<=>?[]"},
         0x2A: "∗", 0x2D: "−", 0xA0: "€", 0xA2: "′", 0xA3: "≤", 0xA5: "∞", 0xA8: "♦", 0xAB: "↔", 0xAC: "←",
         0xAE: "→", 0xBE: "—", 0xD2: "®", 0xD3: "©", 0xD4: "™", 0xD6: "√", 0xDE: "⇒", 0xE0: "◊", 0xE2: "®",
         0xE3: "©", 0xE4: "™", 0xE5: "∑",
@@ -22,20 +22,20 @@ _PICTURES = {
     "wingdings 2": {0x4F: "✗", 0x50: "✓", 0x52: "☑", 0x54: "☒", 0xA3: "☐"},
 }  # fmt: skip
 _CODE = re.compile("[0-9A-Fa-f]{1,4}")
-_FIRST_SIGN, _FIRST_SURROGATE = 0x100, 0xD800
+_FIRST_NON_LATIN, _FIRST_SURROGATE = 0x100, 0xD800
 
 
 def symbol_to_unicode(font: str, code: int) -> str | None:
-    return _PICTURES.get(font.lower(), {}).get(code & 0xFF)
+    return _UNICODE_BY_FONT.get(font.lower(), {}).get(code & 0xFF)
 
 
 def symbol_text(span: Span) -> str | None:
-    """What a `w:sym` draws, or else its font and code. It is an atom, so it is no part of the text."""
+    """Returns the character that a `w:sym` displays, or else its font and code. Other spans give `None`."""
     if span.atom is None or not span.atom.xml.startswith("<w:sym "):
         return None
     symbol = parse_element(span.atom.xml, "sym")
     font, digits = symbol.get(W + "font", ""), symbol.get(W + "char", "")
     code = int(digits, 16) if _CODE.fullmatch(digits) else 0
-    if _FIRST_SIGN <= code < _FIRST_SURROGATE and chr(code).isprintable():
+    if _FIRST_NON_LATIN <= code < _FIRST_SURROGATE and chr(code).isprintable():
         return chr(code)
     return symbol_to_unicode(font, code) or " ".join([*font[:31].split(), f"{code:04X}"])

@@ -1,1 +1,1 @@
-"""WordprocessingML itself: names, values, and the pieces of XML that the tree carries as text."""
+"""Functions for WordprocessingML elements, and for the XML fragments that the tree stores as text."""

@@ -1,4 +1,4 @@
-"""The elements that mark where a bookmark or a comment starts and ends."""
+"""Annotations (ECMA-376 Part 1, 17.13): the range markers of bookmarks and comments, and `w:id` values."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,10 +14,10 @@ MARKER = re.compile(
     r'<\w+:(bookmark|comment)(?:Range)?(Start|End|Reference)\b[^>]*?\s\w+:id="([^"]*)"[^>]*/>'
 )
 _NAME = re.compile(r'\s\w+:name="([^"]*)"')
-# Until `assign_annotation_ids` runs, a new id is this prefix, a number shared by both ends of a range, a space,
-# and the id of the suggestion.
+# Until `assign_annotation_ids` runs, a new id consists of this prefix, a number that both ends of a range
+# share, a space, and the suggestion's id.
 UNNUMBERED = "?"
-_RANGES = tuple(
+_RANGE_TAGS = tuple(
     W + tag for tag in ("bookmarkStart", "bookmarkEnd", "commentRangeStart", "commentReference", "permStart")
 )
 
@@ -29,7 +29,7 @@ class RangeMarker(NamedTuple):
     """`Start`, `End` or `Reference`."""
     id: str
     name: str
-    """Only the start of a bookmark has one."""
+    """Empty except at the start of a bookmark."""
 
 
 def parse_marker(xml: str) -> RangeMarker | None:
@@ -44,13 +44,13 @@ def span_marker(span: Span) -> RangeMarker | None:
 
 
 def find_annotations(roots: Iterable[Element]) -> Iterator[Element]:
-    """Revisions, bookmarks and comments, which all draw their ids from one supply."""
-    return (element for root in roots for element in root.iter(*REVISION_TAGS, *_RANGES))
+    """Yields revisions, bookmarks and comment markers, which share one id space."""
+    return (element for root in roots for element in root.iter(*REVISION_TAGS, *_RANGE_TAGS))
 
 
 def reset_annotation_ids(copied: Element) -> None:
-    """Have the bookmarks and revisions in a copy numbered afresh, as if they were new."""
-    # A box within a box is copied at each level, and no two of those copies may be numbered alike.
+    """Marks the bookmarks and revisions in a copied element as needing new ids."""
+    # A nested text box is copied at each level, and every copy needs different ids.
     level = len(copied.findall(".//" + str(copied.tag)))
     for element in copied.iter(W + "bookmarkStart", W + "bookmarkEnd", *REVISION_TAGS):
         number, _, suggestion = element.get(W + "id", "").partition(" ")
@@ -58,24 +58,24 @@ def reset_annotation_ids(copied: Element) -> None:
 
 
 def assign_annotation_ids(changed: list[Element], others: list[Element]) -> None:
-    """Give each new revision an id that no annotation in these parts has."""
+    """Gives each new annotation in the `changed` parts an id that no other annotation has."""
     annotations = list(find_annotations(changed))
     elements = [element for element in annotations if element.get(W + "id", "").startswith(UNNUMBERED)]
     if not elements:
         return
-    # The reader names a suggestion after its first revision, and comes to a paragraph's mark last.
+    # The reader takes a suggestion's id from its first revision, and reads a paragraph mark last.
     elements.sort(key=lambda element: next(element.iterancestors(W + "pPr"), None) is not None)
     wanted = {
         key: revision_ids(key) for key in {each.get(W + "id", "").partition(" ")[2] for each in elements}
     }
     taken = {element.get(W + "id") for element in (*annotations, *find_annotations(others))}
     reserved = {ids.start for ids in wanted.values()}
-    spare = (number for number in count(1) if number not in reserved)
-    supplies = {suggestion: map(str, chain(ids, spare)) for suggestion, ids in wanted.items()}
+    unreserved = (number for number in count(1) if number not in reserved)
+    candidates = {suggestion: map(str, chain(ids, unreserved)) for suggestion, ids in wanted.items()}
     numbers: dict[str, str] = {}
     for element in elements:
         key = element.get(W + "id", "")
         if key not in numbers:
-            numbers[key] = next(number for number in supplies[key.partition(" ")[2]] if number not in taken)
+            numbers[key] = next(number for number in candidates[key.partition(" ")[2]] if number not in taken)
             taken.add(numbers[key])
         element.set(W + "id", numbers[key])

@@ -1,4 +1,8 @@
-"""Elements that wrap content and add little of their own: content controls, smart tags, simple fields."""
+"""Elements that contain other content: content controls, smart tags, simple fields and text boxes.
+
+Word saves each text box twice, the second time as a fallback for older versions. Both must have the same
+text.
+"""
 
 from collections.abc import Iterable
 from copy import copy
@@ -27,11 +31,14 @@ PROPERTIES = frozenset(
         "sdtPr", "sdtEndPr", "customXmlPr", "smartTagPr", "fldData",
     )
 )  # fmt: skip
-"""The children that describe a wrapper, a table, a row or a cell, as against those that it holds."""
+"""The children of a wrapper, table, row or cell that are properties and not content."""
+
+_BOX = W + "txbxContent"
+_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 
 
 def content_element(element: Element) -> Element:
-    """The element whose children are the content."""
+    """Returns the element whose children are the content."""
     if element.tag != W + "sdt":
         return element
     if element.find(W + "sdtContent") is None:
@@ -40,7 +47,7 @@ def content_element(element: Element) -> Element:
 
 
 def clear_placeholder(xml: str) -> str:
-    """A control that no longer claims to show its prompt, which Word would wipe at the first keystroke."""
+    """Removes a content control's placeholder flag. With it, Word erases the text at the first keystroke."""
     if "showingPlcHdr" not in xml:
         return xml
     control = parse_element(xml, "sdt")
@@ -58,7 +65,7 @@ def has_new_text(spans: Iterable[Span]) -> bool:
 
 @lru_cache(maxsize=1024)
 def lock_reason(xml: str) -> str | None:
-    """Why the text in this wrapper cannot be changed, if it cannot."""
+    """Returns why the text in this wrapper cannot be changed, or `None` if it can."""
     properties = find_child(parse_element(xml, "sdt"), "sdtPr")
     if child_value(properties, "lock") in ("contentLocked", "sdtContentLocked"):
         return "it is in a locked content control"
@@ -69,16 +76,12 @@ def lock_reason(xml: str) -> str | None:
     return None
 
 
-_BOX = W + "txbxContent"
-_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-
-
 def extract_text_boxes(drawing: Element) -> tuple[Element, list[Element]]:
-    """The drawing with its boxes emptied, and what each held."""
+    """Returns the drawing with its text boxes emptied, and the content of each box."""
     if drawing.find(f".//{_BOX}") is None:
         return drawing, []
     emptied = copy(drawing)
-    boxes, fallbacks = _boxes(emptied)
+    boxes, fallbacks = _find_text_boxes(emptied)
     contents = [copy(box) for box in boxes]
     for box in boxes + fallbacks[: len(boxes)]:
         del box[:]
@@ -86,7 +89,7 @@ def extract_text_boxes(drawing: Element) -> tuple[Element, list[Element]]:
 
 
 def fill_text_boxes(drawing: Element, contents: list[Element]) -> None:
-    boxes, fallbacks = _boxes(drawing)
+    boxes, fallbacks = _find_text_boxes(drawing)
     for box, content in zip(boxes, contents, strict=False):
         box[:] = list(copy(content))
     for box, content in zip(fallbacks, contents, strict=False):
@@ -94,11 +97,11 @@ def fill_text_boxes(drawing: Element, contents: list[Element]) -> None:
         reset_annotation_ids(box)
 
 
-def _boxes(drawing: Element) -> tuple[list[Element], list[Element]]:
+def _find_text_boxes(drawing: Element) -> tuple[list[Element], list[Element]]:
     boxes: list[Element] = []
     fallbacks: list[Element] = []
     for box in drawing.iter(_BOX):
-        around = {each.tag for each in box.iterancestors(_BOX, _FALLBACK)}
-        if _BOX not in around:
-            (fallbacks if around else boxes).append(box)
+        ancestors = {each.tag for each in box.iterancestors(_BOX, _FALLBACK)}
+        if _BOX not in ancestors:
+            (fallbacks if ancestors else boxes).append(box)
     return boxes, fallbacks

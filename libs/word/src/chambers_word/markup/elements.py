@@ -1,4 +1,8 @@
-"""WordprocessingML's namespaces, as prefixes in lxml's notation: a paragraph's tag is `W + "p"`."""
+"""WordprocessingML namespaces, and functions to parse, read and build elements.
+
+Namespaces are prefixes in lxml's notation, so a paragraph's tag is `W + "p"`. Property values are read as
+leniently as Word reads them.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -24,8 +28,15 @@ ILLEGAL_XML_CHARS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\u
 
 _DECLARATION = f' xmlns:w="{W_NS}"'
 _NSMAP = {"w": W_NS}
-_SPECIAL = {"\t": W + "tab", "\n": W + "br"}
+_CHARACTER_TAGS = {"\t": W + "tab", "\n": W + "br"}
 _TAB_OR_BREAK = re.compile("([\t\n])")
+
+_OFF = frozenset({"0", "false", "off"})
+_LENGTH = re.compile(r"(-?[0-9]{1,9}(?:\.[0-9]+)?)(mm|cm|in|pt|pc|pi|px)?")
+_POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72, "pt": 1, "pc": 12, "pi": 12, "px": 0.75}
+
+_STRICT_SIDES = {W + "left": W + "start", W + "right": W + "end"}
+_UNITS_PER_PERCENT = 50
 
 
 def to_xml(element: Element) -> str:
@@ -46,7 +57,7 @@ def parse_fragment(text: str) -> list[Element]:
 
 
 def parse_element(text: str, tag: str) -> Element:
-    """The one element in `text`, or an empty `w:tag` if there is none."""
+    """Returns the element in `text`, or an empty `w:tag` if there is none."""
     elements = parse_fragment(text) if text else []
     return elements[0] if elements else new_element(tag)
 
@@ -56,14 +67,26 @@ def new_element(tag: str, **attributes: str) -> Element:
 
 
 def copy_with_children(element: Element, children: Iterable[Element]) -> Element:
-    """A copy of `element` that holds copies of just these children."""
+    """Returns a copy of `element` that contains copies of only these children."""
     outer = etree.Element(element.tag, dict(element.attrib), nsmap=_NSMAP)
     outer.extend(copy(each) for each in children)
     return outer
 
 
+def remove(element: Element) -> None:
+    if (parent := element.getparent()) is not None:
+        parent.remove(element)
+
+
+def unwrap(element: Element, source: Element | None = None) -> None:
+    """Replaces the element with its children, or with those of `source`."""
+    for inner in list(element if source is None else source):
+        element.addprevious(inner)
+    remove(element)
+
+
 def remove_children(parent: Element, *tags: str) -> list[Element]:
-    """Take the children with these tags out of `parent`."""
+    """Removes the children with these tags from `parent`, and returns them."""
     found = list(parent.iterchildren(*(W + tag for tag in tags)))
     for element in found:
         parent.remove(element)
@@ -71,7 +94,7 @@ def remove_children(parent: Element, *tags: str) -> list[Element]:
 
 
 def ensure_child(parent: Element, order: Sequence[str], tag: str, **attributes: str) -> Element:
-    """Find or add the child `w:tag`, in the order that the schema demands, and set attributes on it."""
+    """Finds or adds the child `w:tag`, at its place in the schema's `order`, and sets attributes on it."""
     element = parent.find(W + tag)
     if element is None:
         element = new_element(tag)
@@ -90,31 +113,26 @@ def remove_attributes(element: Element | None, *attributes: str) -> None:
 
 
 def add_text(run: Element, text: str) -> None:
-    for piece in filter(None, _TAB_OR_BREAK.split(text)):
-        if piece in _SPECIAL:
-            etree.SubElement(run, _SPECIAL[piece])
+    for chunk in filter(None, _TAB_OR_BREAK.split(text)):
+        if chunk in _CHARACTER_TAGS:
+            etree.SubElement(run, _CHARACTER_TAGS[chunk])
         else:
-            set_text(etree.SubElement(run, W + "t"), piece)
+            set_text(etree.SubElement(run, W + "t"), chunk)
 
 
 def set_text(element: Element, text: str) -> Element:
     element.set(XML_SPACE, "preserve")
-    # An editor can paste what XML cannot hold, and the file must still open.
+    # A user can paste characters that XML forbids, and the file must still open.
     element.text = ILLEGAL_XML_CHARS.sub("\ufffd", text)
     return element
 
 
-_OFF = frozenset({"0", "false", "off"})
-_LENGTH = re.compile(r"(-?[0-9]{1,9}(?:\.[0-9]+)?)(mm|cm|in|pt|pc|pi|px)?")
-_POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72, "pt": 1, "pc": 12, "pi": 12, "px": 0.75}
-
-
 def find_child(parent: etree._Element | None, path: str) -> etree._Element | None:
-    """The first element at a path of WordprocessingML names, such as `pPr/numPr`."""
+    """Returns the first element at a path of WordprocessingML names, such as `pPr/numPr`."""
     if parent is None:
         return None
     name, _, rest = path.partition("/")
-    # Several times as quick as `find`, which parses its path in Python.
+    # This is several times faster than `find`, which parses its path in Python.
     for element in parent.iterchildren(W + name):
         if (found := find_child(element, rest) if rest else element) is not None:
             return found
@@ -122,12 +140,13 @@ def find_child(parent: etree._Element | None, path: str) -> etree._Element | Non
 
 
 def child_value(parent: etree._Element | None, path: str) -> str | None:
+    """Returns the `w:val` of the element at `path`."""
     element = find_child(parent, path)
     return None if element is None else element.get(W + "val")
 
 
 def parse_int(text: str | None) -> int | None:
-    """Word's numbers are 32 bits wide. Anything else counts as absent."""
+    """Word's integers are 32 bits wide. Any other value is treated as absent."""
     try:
         number = int(text or "")
     except ValueError:
@@ -136,15 +155,15 @@ def parse_int(text: str | None) -> int | None:
 
 
 def parse_length(text: str | None, *, per_point: int) -> float | None:
-    """In points, from a length with its unit or a bare count of fractions of a point."""
-    stated = _LENGTH.fullmatch(text or "")
-    if not stated:
+    """Returns points. `text` has a unit, or else is in units of `1 / per_point` points."""
+    match = _LENGTH.fullmatch(text or "")
+    if not match:
         return None
-    return round(float(stated[1]) * _POINTS.get(stated[2], 1 / per_point), 2)
+    return round(float(match[1]) * _POINTS.get(match[2], 1 / per_point), 2)
 
 
 def left_indent(properties: etree._Element | None) -> float | None:
-    """In points, from a `w:pPr`."""
+    """Returns the left indent of a `w:pPr`, in points."""
     indent = find_child(properties, "ind")
     return (
         None
@@ -154,22 +173,19 @@ def left_indent(properties: etree._Element | None) -> float | None:
 
 
 def is_on(element: etree._Element | None) -> bool:
-    """A switch such as `w:b` is on when it is present and does not say otherwise."""
+    """An on/off property such as `w:b` is on if it is present and its value does not turn it off."""
     return element is not None and element.get(W + "val") not in _OFF
 
 
-_SIDES = {W + "left": W + "start", W + "right": W + "end"}
-_FIFTIETHS = 50
-
-
 def convert_to_strict(root: Element) -> None:
+    """Converts the properties of a new table, list or style from Transitional OOXML to Strict."""
     for indent in root.iter(W + "ind"):
-        for side, spelt in _SIDES.items():
+        for side, strict_side in _STRICT_SIDES.items():
             if side in indent.attrib:
-                indent.set(spelt, indent.attrib.pop(side))
+                indent.set(strict_side, indent.attrib.pop(side))
     for edges in root.iter(W + "tblBorders", W + "tblCellMar", W + "tcBorders", W + "tcMar"):
-        for edge in edges.iterchildren(*_SIDES):
-            edge.tag = _SIDES[str(edge.tag)]
+        for edge in edges.iterchildren(*_STRICT_SIDES):
+            edge.tag = _STRICT_SIDES[str(edge.tag)]
     for width in root.iter(W + "tblW", W + "tcW"):
         if width.get(W + "type") == "pct" and (share := width.get(W + "w", "")).isdecimal():
-            width.set(W + "w", f"{float(share) / _FIFTIETHS:g}%")
+            width.set(W + "w", f"{float(share) / _UNITS_PER_PERCENT:g}%")

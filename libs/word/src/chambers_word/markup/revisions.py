@@ -1,7 +1,8 @@
-"""Accepts or rejects the revisions inside XML that the tree carries whole (ECMA-376 Part 1, 17.13.5).
+"""Accepts or rejects revisions embedded in XML that the tree stores as text (ECMA-376 Part 1, 17.13.5).
 
-Those are changes to the properties of tables, rows, cells, sections, paragraph marks and styles, numbering
-changes, and revisions in equations and comments. Those of text are suggestions in the tree.
+These are property changes on tables, rows, cells, sections, paragraph marks and styles, numbering changes,
+and revisions inside equations and comments. Revisions of ordinary text become suggestions in the tree
+instead.
 """
 
 import re
@@ -23,8 +24,9 @@ RANGES = ("moveFrom", "moveTo", "customXmlIns", "customXmlDel", "customXmlMoveFr
 RANGE_STARTS = frozenset(f"{W}{name}RangeStart" for name in RANGES)
 RANGE_ENDS = frozenset(f"{W}{name}RangeEnd" for name in RANGES)
 
-# A change holds the old properties. These children are not among them, and stay as they are: before, after.
-_OUTSIDE_CHANGE: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+# A property change contains the old properties, but does not cover these siblings. They stay in place, before
+# and after the restored properties.
+_PROPERTY_CHANGES: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     W + "rPrChange": (("ins", "del", "moveFrom", "moveTo"), ()),
     W + "pPrChange": ((), ("rPr", "sectPr")),
     W + "sectPrChange": (("headerReference", "footerReference"), ()),
@@ -34,19 +36,19 @@ _OUTSIDE_CHANGE: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     W + "tblPrExChange": ((), ()),
     W + "tblGridChange": ((), ()),
 }
-_NOTICES = frozenset({W + "numberingChange", W + "cellMerge"}) | RANGE_STARTS | RANGE_ENDS
-REVISION_TAGS = INSERTIONS | DELETIONS | _NOTICES | _OUTSIDE_CHANGE.keys()
+_OTHER_REVISIONS = frozenset({W + "numberingChange", W + "cellMerge"}) | RANGE_STARTS | RANGE_ENDS
+REVISION_TAGS = INSERTIONS | DELETIONS | _OTHER_REVISIONS | _PROPERTY_CHANGES.keys()
 
-_MENTION = re.compile(r"Change\b|Range(?:Start|End)|[<:](?:ins\b|del|move|cell[IDM])")
+_REVISION_PATTERN = re.compile(r"Change\b|Range(?:Start|End)|[<:](?:ins\b|del|move|cell[IDM])")
 _HINTS = ("ange", "ins", "del", "move", "cell")
-"""Far quicker to look for."""
+"""Substrings that are much faster to search for than the pattern."""
 _CELL_ORDER = ("cnfStyle", "tcW", "gridSpan", "hMerge", "vMerge")
 _RESTORED = {W + "delText": W + "t", W + "delInstrText": W + "instrText"}
 _MATH_CONTROL = "{http://schemas.openxmlformats.org/officeDocument/2006/math}ctrlPr"
 
 
 def may_have_revisions(xml: str) -> bool:
-    return any(map(xml.__contains__, _HINTS)) and _MENTION.search(xml) is not None
+    return any(map(xml.__contains__, _HINTS)) and _REVISION_PATTERN.search(xml) is not None
 
 
 def has_revisions(element: Element) -> bool:
@@ -60,41 +62,41 @@ def find_revisions(xml: str) -> list[Element]:
         revision
         for root in parse_fragment(xml)
         for revision in root.iter(*REVISION_TAGS)
-        if next(revision.iterancestors(*_OUTSIDE_CHANGE), None) is None
+        if next(revision.iterancestors(*_PROPERTY_CHANGES), None) is None
     ]
 
 
 def is_by(revision: Element, author: str) -> bool:
-    """One that names no author goes with any."""
+    """A revision with no author matches every author."""
     return revision.get(W + "author", "") in (author, "")
 
 
 def resolve_revisions(xml: str, *, accept: bool, author: str) -> str:
-    """`xml` with this author's revisions decided."""
-    holder = new_element("fragment")
-    holder.extend(parse_fragment(xml))
-    for revision in list(holder.iter(*REVISION_TAGS)):
-        if is_by(revision, author) and _decidable(revision, holder):
-            _decide(revision, accept=accept)
-    return "".join(map(to_xml, holder))
+    """Returns `xml` with this author's revisions accepted or rejected."""
+    root = new_element("fragment")
+    root.extend(parse_fragment(xml))
+    for revision in list(root.iter(*REVISION_TAGS)):
+        if is_by(revision, author) and _is_resolvable(revision, root):
+            _resolve(revision, accept=accept)
+    return "".join(map(to_xml, root))
 
 
 def accept_all_revisions(xml: str) -> str:
-    """`xml` with every revision accepted, for a copy that must not repeat them."""
+    """Returns `xml` with every revision accepted, for a copy that must not duplicate them."""
     for author in {revision.get(W + "author", "") for revision in find_revisions(xml)}:
         xml = resolve_revisions(xml, accept=True, author=author)
     return xml
 
 
-def _decidable(revision: Element, holder: Element) -> bool:
+def _is_resolvable(revision: Element, root: Element) -> bool:
     ancestors = list(revision.iterancestors())
-    return holder in ancestors and not any(each.tag in _OUTSIDE_CHANGE for each in ancestors)
+    return root in ancestors and not any(each.tag in _PROPERTY_CHANGES for each in ancestors)
 
 
-def _decide(revision: Element, *, accept: bool) -> None:
+def _resolve(revision: Element, *, accept: bool) -> None:
     parent = _parent(revision)
-    if revision.tag in _OUTSIDE_CHANGE and not accept:
-        _restore(parent, revision)
+    if revision.tag in _PROPERTY_CHANGES and not accept:
+        _restore_properties(parent, revision)
     elif revision.tag in INSERTIONS | DELETIONS and accept == (revision.tag in INSERTIONS):
         for text in revision.iter(*_RESTORED) if revision.tag in DELETIONS else ():
             text.tag = _RESTORED[str(text.tag)]
@@ -103,15 +105,15 @@ def _decide(revision: Element, *, accept: bool) -> None:
     else:
         parent.remove(revision)
         if revision.tag == W + "cellMerge":
-            _merge(parent, revision.get(W + ("vMerge" if accept else "vMergeOrig")))
+            _set_vertical_merge(parent, revision.get(W + ("vMerge" if accept else "vMergeOrig")))
         elif revision.tag == W + "ins" and parent.tag == W + "numPr":
             _parent(parent).remove(parent)
         elif revision.tag in INSERTIONS | DELETIONS and parent.tag == _MATH_CONTROL:
-            _dissolve(_parent(_parent(parent)))
+            _unwrap_math(_parent(_parent(parent)))
 
 
-def _restore(properties: Element, change: Element) -> None:
-    before, after = _OUTSIDE_CHANGE[str(change.tag)]
+def _restore_properties(properties: Element, change: Element) -> None:
+    before, after = _PROPERTY_CHANGES[str(change.tag)]
     old = change[0] if len(change) else new_element("fragment")
     if outside := before + after:
         remove_children(old, *outside)
@@ -120,7 +122,7 @@ def _restore(properties: Element, change: Element) -> None:
     properties[:] = [*leading, *old, *trailing]
 
 
-def _merge(cell_properties: Element, state: str | None) -> None:
+def _set_vertical_merge(cell_properties: Element, state: str | None) -> None:
     remove_children(cell_properties, "vMerge")
     if state:
         merge = ensure_child(cell_properties, _CELL_ORDER, "vMerge", val="restart")
@@ -128,8 +130,8 @@ def _merge(cell_properties: Element, state: str | None) -> None:
             remove_attributes(merge, "val")
 
 
-def _dissolve(structure: Element) -> None:
-    """A fraction or a root goes with its control character. What its arguments still hold takes its place."""
+def _unwrap_math(structure: Element) -> None:
+    """Replaces a fraction or root whose control character is removed with the content of its arguments."""
     parent = structure.getparent()
     if parent is not None:
         arguments = [each for each in structure if not str(each.tag).endswith("Pr")]

@@ -1,1 +1,1 @@
-"""The zip package: its parts and relationships, and what to say of a file that is none."""
+"""The zip package of a Word file, with its parts and relationships (Open Packaging Conventions)."""

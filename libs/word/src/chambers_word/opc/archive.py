@@ -1,7 +1,7 @@
-"""The zip file around a Word document.
+"""Reads and writes the zip archive of a Word file.
 
-Entries stay compressed, so that saving copies the untouched ones as they are. `zipfile` cannot do
-that, and a file full of scans would otherwise be deflated again at every export.
+Entries stay compressed, so that saving can copy unchanged ones as they are. `zipfile` cannot do that, and
+would compress a file full of scans again on every export.
 """
 
 import io
@@ -20,7 +20,7 @@ MAX_ENTRIES = 20_000
 DAMAGED = "This file is damaged or incomplete: get a fresh copy, or let Word repair it and save it again."
 
 _MB = 1024 * 1024
-_SHRINK = "shrink its pictures or split it, and try again"
+_ADVICE = "shrink its pictures or split it, and try again"
 _LOCAL_HEADER = b"PK\x03\x04"
 _LOCAL_LENGTHS = struct.Struct("<4s22x2H")
 _DIRECTORY_HEADER = b"PK\x01\x02"
@@ -28,9 +28,9 @@ _DIRECTORY_END = b"PK\x05\x06"
 _ZIP_VERSION = 20
 _ENCRYPTED_FLAG = 0x1
 _UTF8_FLAG = 0x800
-# Deflate packs about a thousand bytes into one at most.
-_PACKED_PIECE = 16 * 1024
-# Word dates every entry 1 January 1980 too, which keeps the output the same from run to run.
+# Deflate expands about a thousandfold at most, which bounds the size of one unpacked chunk.
+_CHUNK_BYTES = 16 * 1024
+# Word also dates every entry 1 January 1980. A fixed date makes the output reproducible.
 _TIME_AND_DATE = (0, 0x21)
 
 
@@ -57,20 +57,20 @@ def is_zip(data: bytes) -> bool:
 
 
 def read_entries(data: bytes) -> list[ZipEntry]:
-    """Every entry in order, each checked against its declared size and checksum."""
+    """Returns every entry in order, after checking its declared size and checksum."""
     if len(data) > MAX_PACKED_MB * _MB:
-        raise TooLarge(f"This file is larger than {MAX_PACKED_MB} MB: {_SHRINK}.")
+        raise TooLarge(f"This file is larger than {MAX_PACKED_MB} MB: {_ADVICE}.")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             listing = archive.infolist()
         _check_listing(listing, len(data))
-        return [_checked_entry(data, info) for info in listing]
+        return [_read_entry(data, info) for info in listing]
     except (zipfile.BadZipFile, zlib.error, struct.error, NotImplementedError, OverflowError, ValueError):
         raise Invalid(DAMAGED) from None
 
 
 def write_entries(entries: Sequence[ZipEntry]) -> bytes:
-    """The zip file of these entries. The limits keep it far below the sizes that need Zip64."""
+    """Builds a zip file. The limits keep it far below the sizes that need Zip64."""
     body = io.BytesIO()
     directory = io.BytesIO()
     for entry in entries:
@@ -90,15 +90,15 @@ def _check_listing(listing: list[zipfile.ZipInfo], file_size: int) -> None:
     if len(listing) > MAX_ENTRIES:
         raise TooLarge(f"This file holds more than {MAX_ENTRIES:,} parts: split it, and try again.")
     if sum(info.file_size for info in listing) > MAX_UNPACKED_MB * _MB:
-        raise TooLarge(f"This file unpacks to more than {MAX_UNPACKED_MB} MB: {_SHRINK}.")
+        raise TooLarge(f"This file unpacks to more than {MAX_UNPACKED_MB} MB: {_ADVICE}.")
     if any(info.flag_bits & _ENCRYPTED_FLAG for info in listing):
         raise Invalid("This is an encrypted zip archive: unpack it, and use the Word document inside.")
-    # Entries that share their bytes would multiply the work of opening and the size of a saved copy.
+    # Overlapping entries would multiply both the work of opening and the size of a saved copy.
     if sum(info.compress_size for info in listing) > file_size:
         raise Invalid(DAMAGED)
 
 
-def _checked_entry(data: bytes, info: zipfile.ZipInfo) -> ZipEntry:
+def _read_entry(data: bytes, info: zipfile.ZipInfo) -> ZipEntry:
     signature, name_length, extra_length = _LOCAL_LENGTHS.unpack_from(data, info.header_offset)
     if signature != _LOCAL_HEADER or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise Invalid(DAMAGED)
@@ -106,22 +106,22 @@ def _checked_entry(data: bytes, info: zipfile.ZipInfo) -> ZipEntry:
     packed = memoryview(data)[start : start + info.compress_size]
     entry = ZipEntry(info.filename, info.compress_type, info.CRC, info.file_size, packed)
     size = crc = 0
-    for piece in _unpacked_pieces(entry):
-        if (size := size + len(piece)) > entry.size:
+    for chunk in _unpack_chunks(entry):
+        if (size := size + len(chunk)) > entry.size:
             break
-        crc = zlib.crc32(piece, crc)
+        crc = zlib.crc32(chunk, crc)
     if (size, crc) != (entry.size, entry.crc):
         raise Invalid(DAMAGED)
     return entry
 
 
-def _unpacked_pieces(entry: ZipEntry) -> Iterator[bytes | memoryview]:
-    """Putting a long part together in memory would hold the GIL, and so stall a service's other calls."""
+def _unpack_chunks(entry: ZipEntry) -> Iterator[bytes | memoryview]:
+    """Unpacking a large part in one piece would hold the GIL, and stall the service's other calls."""
     if entry.method == zipfile.ZIP_STORED:
         yield entry.packed
         return
     unpacker = zlib.decompressobj(-zlib.MAX_WBITS)
-    for start in range(0, len(entry.packed), _PACKED_PIECE):
+    for start in range(0, len(entry.packed), _CHUNK_BYTES):
         if not unpacker.eof:
             # One byte past the declared size is enough to catch an entry that understates it.
-            yield unpacker.decompress(entry.packed[start : start + _PACKED_PIECE], entry.size + 1)
+            yield unpacker.decompress(entry.packed[start : start + _CHUNK_BYTES], entry.size + 1)

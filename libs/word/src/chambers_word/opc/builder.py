@@ -1,4 +1,4 @@
-"""Puts a new Word file together, part by part."""
+"""Builds new Word files, part by part."""
 
 import posixpath
 from collections import defaultdict
@@ -16,9 +16,30 @@ _PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _XML_TYPES = {"officeDocument": "wordprocessingml.document.main", "theme": "theme"}
 
+_BODY = """<w:body><w:p/><w:sectPr><w:pgSz w:w="11906" w:h="16838"/>
+<w:pgMar w:top="1440" w:right="1440" w:bottom="1440" w:left="1440" w:header="708" w:footer="708"
+ w:gutter="0"/></w:sectPr></w:body>"""
+_STYLES = """<w:docDefaults>
+<w:rPrDefault><w:rPr><w:rFonts w:ascii="Calibri" w:hAnsi="Calibri" w:cs="Calibri"/>
+<w:sz w:val="22"/><w:szCs w:val="22"/></w:rPr></w:rPrDefault>
+<w:pPrDefault><w:pPr><w:spacing w:after="160" w:line="259" w:lineRule="auto"/></w:pPr></w:pPrDefault>
+</w:docDefaults>
+<w:style w:type="paragraph" w:default="1" w:styleId="Normal"><w:name w:val="Normal"/><w:qFormat/>
+<w:pPr><w:widowControl/></w:pPr></w:style>"""
+# Without this setting, Word treats the file as Word 2007's and shows "Compatibility Mode" in the title.
+_SETTINGS = """<w:defaultTabStop w:val="720"/><w:compat>
+<w:compatSetting w:name="compatibilityMode" w:uri="http://schemas.microsoft.com/office/word" w:val="15"/>
+</w:compat>"""
+_FONTS = '<w:font w:name="Calibri"><w:family w:val="swiss"/><w:pitch w:val="variable"/></w:font>'
+_COLORS = {
+    "dk1": "000000", "lt1": "FFFFFF", "dk2": "333333", "lt2": "EEEEEE", "accent1": "1F3A5F",
+    "accent2": "7A2E2E", "accent3": "3F5F3F", "accent4": "8A6D2F", "accent5": "4F6F8F", "accent6": "666666",
+    "hlink": "1F4FA0", "folHlink": "5F3F7F",
+}  # fmt: skip
+
 
 class PackageBuilder:
-    """A part's `kind` is the last word of the type of the relationship that leads to it."""
+    """A part's `kind` is the last segment of the type of the relationship that points to it."""
 
     def __init__(self, *, strict: bool = False) -> None:
         self._strict = strict
@@ -30,20 +51,20 @@ class PackageBuilder:
 
     def add_xml(self, name: str, kind: str, root: Element) -> None:
         content_type = f"{_OFFICE}.{_XML_TYPES.get(kind, f'wordprocessingml.{kind}')}+xml"
-        self.add(name, content_type, self._serialised(root))
+        self.add(name, content_type, self._serialize(root))
 
     def relate(self, source: str, kind: str, target: str) -> str:
-        """The id by which `source` refers to a part or, for a hyperlink, to an address."""
+        """Returns the id by which `source` refers to a part or, for a hyperlink, to a URL."""
         known = self._relationships[source]
         return known.setdefault((kind, target), f"rId{len(known) + 1}")
 
     def save(self) -> bytes:
         self.relate("", "officeDocument", MAIN)
-        entries = [ZipEntry.of("[Content_Types].xml", self._serialised(self._content_types()))]
+        entries = [ZipEntry.of("[Content_Types].xml", self._serialize(self._content_types()))]
         for source in self._relationships:
             folder, file = posixpath.split(source)
             name = posixpath.join(folder, "_rels", f"{file}.rels")
-            entries.append(ZipEntry.of(name, self._serialised(self._relationships_of(source))))
+            entries.append(ZipEntry.of(name, self._serialize(self._relationships_of(source))))
         return write_entries(entries + [ZipEntry.of(name, data) for name, (_, data) in self._parts.items()])
 
     def _content_types(self) -> Element:
@@ -70,33 +91,15 @@ class PackageBuilder:
                 element.set("Target", posixpath.relpath(f"/{target}", f"/{posixpath.dirname(source)}"))
         return root
 
-    def _serialised(self, root: Element) -> bytes:
+    def _serialize(self, root: Element) -> bytes:
         return part_xml.serialize(root, strict=self._strict)
 
 
-_BODY = """<w:body><w:p/><w:sectPr><w:pgSz w:w="11906" w:h="16838"/>
-<w:pgMar w:top="1440" w:right="1440" w:bottom="1440" w:left="1440" w:header="708" w:footer="708"
- w:gutter="0"/></w:sectPr></w:body>"""
-_STYLES = """<w:docDefaults>
-<w:rPrDefault><w:rPr><w:rFonts w:ascii="Calibri" w:hAnsi="Calibri" w:cs="Calibri"/>
-<w:sz w:val="22"/><w:szCs w:val="22"/></w:rPr></w:rPrDefault>
-<w:pPrDefault><w:pPr><w:spacing w:after="160" w:line="259" w:lineRule="auto"/></w:pPr></w:pPrDefault>
-</w:docDefaults>
-<w:style w:type="paragraph" w:default="1" w:styleId="Normal"><w:name w:val="Normal"/><w:qFormat/>
-<w:pPr><w:widowControl/></w:pPr></w:style>"""
-# Without a mode, Word opens the file as one from 2007, with "Compatibility Mode" in its title.
-_SETTINGS = """<w:defaultTabStop w:val="720"/><w:compat>
-<w:compatSetting w:name="compatibilityMode" w:uri="http://schemas.microsoft.com/office/word" w:val="15"/>
-</w:compat>"""
-_FONTS = '<w:font w:name="Calibri"><w:family w:val="swiss"/><w:pitch w:val="variable"/></w:font>'
-_COLOURS = {
-    "dk1": "000000", "lt1": "FFFFFF", "dk2": "333333", "lt2": "EEEEEE", "accent1": "1F3A5F",
-    "accent2": "7A2E2E", "accent3": "3F5F3F", "accent4": "8A6D2F", "accent5": "4F6F8F", "accent6": "666666",
-    "hlink": "1F4FA0", "folHlink": "5F3F7F",
-}  # fmt: skip
-
-
 def blank_file() -> bytes:
+    """Returns an empty Word file: A4, one-inch margins, 11-point Calibri.
+
+    Styles for headings and quotations, and list definitions, are added when a block first uses them.
+    """
     assembly = PackageBuilder()
     assembly.add_xml(MAIN, "officeDocument", _root("document", _BODY))
     for kind, xml in (("styles", _STYLES), ("settings", _SETTINGS), ("fontTable", _FONTS)):
@@ -110,14 +113,14 @@ def blank_file() -> bytes:
 
 
 def _theme() -> etree._Element:
-    """The least that the schema allows, which is three of each kind of fill, line and effect."""
-    colours = "".join(f'<a:{name}><a:srgbClr val="{rgb}"/></a:{name}>' for name, rgb in _COLOURS.items())
+    """The smallest theme that the schema allows, with three each of fills, lines and effects."""
+    colors = "".join(f'<a:{name}><a:srgbClr val="{rgb}"/></a:{name}>' for name, rgb in _COLORS.items())
     font = '<a:latin typeface="Calibri"/><a:ea typeface=""/><a:cs typeface=""/>'
     fill = '<a:solidFill><a:schemeClr val="phClr"/></a:solidFill>'
     line, effect = f'<a:ln w="6350">{fill}</a:ln>', "<a:effectStyle><a:effectLst/></a:effectStyle>"
     return etree.fromstring(
         '<a:theme xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main" name="Plain">'
-        f'<a:themeElements><a:clrScheme name="Plain">{colours}</a:clrScheme><a:fontScheme name="Plain">'
+        f'<a:themeElements><a:clrScheme name="Plain">{colors}</a:clrScheme><a:fontScheme name="Plain">'
         f"<a:majorFont>{font}</a:majorFont><a:minorFont>{font}</a:minorFont></a:fontScheme>"
         f'<a:fmtScheme name="Plain"><a:fillStyleLst>{fill * 3}</a:fillStyleLst>'
         f"<a:lnStyleLst>{line * 3}</a:lnStyleLst><a:effectStyleLst>{effect * 3}</a:effectStyleLst>"

@@ -1,4 +1,4 @@
-"""The media type of each kind of Word file, by its extension."""
+"""The media types of Word files, and the errors that identify files of other types."""
 
 from chambers_core.errors import Invalid
 
@@ -13,7 +13,7 @@ MEDIA_TYPES = {
 _SAVE_AS = "open it in Word and save it as .docx"
 _USE_DOCX = "choose a .docx file"
 
-# Old Office files and encrypted new ones share this container. The names of its streams tell them apart.
+# Legacy Office files and encrypted modern ones both use this container. Its stream names tell them apart.
 COMPOUND_FILE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _BY_STREAM = {
     "EncryptedPackage": "This file is encrypted: open it in Word, remove its protection and save it again.",
@@ -32,7 +32,7 @@ _BY_MEDIA_TYPE = {
 
 
 def wrong_file_error(data: bytes) -> Invalid:
-    """The refusal of a file that is not a zip archive."""
+    """Returns the error for a file that is not a zip archive."""
     head = data[:1024]
     if not data:
         return Invalid("This file is empty: check that it was saved or downloaded in full.")
@@ -51,7 +51,7 @@ def wrong_file_error(data: bytes) -> Invalid:
 
 
 def wrong_archive_error(media_type: str) -> Invalid:
-    """The refusal of a zip archive that holds something else, given what it says it holds."""
+    """Returns the error for a zip archive that declares some other media type."""
     for word, message in _BY_MEDIA_TYPE.items():
         if word in media_type:
             return Invalid(message)

@@ -33,14 +33,14 @@ _MAIN_TYPES = {
 class Relationship(NamedTuple):
     id: str
     kind: str
-    """The last word of its type, such as `header` or `hyperlink`."""
+    """The last segment of its type, such as `header` or `hyperlink`."""
     target: str
-    """A part's name, or an address if it is external."""
+    """A part's name, or a URL if it is external."""
     external: bool
 
 
-class _Parts:
-    """The reading that a package and a draft of it share."""
+class _PartReader:
+    """The read operations shared by a package and its drafts."""
 
     def __init__(self, entries: dict[str, ZipEntry], *, strict: bool) -> None:
         self._entries = entries
@@ -48,7 +48,7 @@ class _Parts:
 
     @property
     def parts(self) -> list[str]:
-        names = (_slashed(entry.name) for entry in self._entries.values())
+        names = (_normalize_slashes(entry.name) for entry in self._entries.values())
         return [name for name in names if not name.endswith("/")]
 
     def __contains__(self, name: str) -> bool:
@@ -60,11 +60,11 @@ class _Parts:
         return self._entries[_key(name)].unpack()
 
     def size(self, name: str) -> int:
-        """Unpacked, in bytes."""
+        """Returns the unpacked size in bytes."""
         return self._entries[_key(name)].size
 
     def xml(self, name: str) -> etree._Element:
-        """A fresh parse of the part, in Transitional namespaces even if the file is Strict."""
+        """Parses the part anew, in Transitional namespaces even if the file is Strict."""
         check_unparsed([data := self.read(name)])
         return part_xml.parse(name, data, strict=self.strict)
 
@@ -82,7 +82,7 @@ class _Parts:
         return [self._relationship(source, element) for element in self._rels(source).iter("{*}Relationship")]
 
     def related(self, source: str, kind: str) -> list[str]:
-        """The parts of one kind that `source` points to, each once. Like Word, this skips missing ones."""
+        """Returns the distinct parts of one kind that `source` points to. Like Word, skips missing ones."""
         targets = (r.target for r in self.relationships(source) if r.kind == kind and not r.external)
         return [target for target in dict.fromkeys(targets) if target in self]
 
@@ -96,15 +96,15 @@ class _Parts:
         external = element.get("TargetMode") == "External"
         if not external:
             path = posixpath.join("/", posixpath.dirname(source), target.replace("\\", "/"))
-            target = _slashed(posixpath.normpath(path))
+            target = _normalize_slashes(posixpath.normpath(path))
             if target in self:
-                target = _slashed(self._entries[_key(target)].name)
+                target = _normalize_slashes(self._entries[_key(target)].name)
         kind = element.get("Type", "").rpartition("/")[2]
         return Relationship(element.get("Id", ""), kind, target, external)
 
 
-class Package(_Parts):
-    """An opened Word file. It never changes, so threads can share it."""
+class Package(_PartReader):
+    """An opened Word file. It is immutable, so threads can share it."""
 
     def __init__(self, data: bytes, entries: dict[str, ZipEntry]) -> None:
         super().__init__(entries, strict=False)
@@ -123,14 +123,14 @@ class Package(_Parts):
             raise wrong_file_error(data)
         entries = read_entries(data)
         by_key = {_key(entry.name): entry for entry in entries}
-        # With two parts of one name, a lawyer could be shown one and the other side the other.
+        # With two parts of the same name, a lawyer and the other side could each be shown a different one.
         if len(by_key) < len(entries):
             raise Invalid(DAMAGED)
         return cls(data, by_key)
 
     @property
     def extension(self) -> str:
-        """Word refuses a file whose name does not fit what is in it."""
+        """The extension that matches the content. Word refuses to open the file under any other."""
         content_type = self.content_type(self.main).lower()
         return ("dot" if "template" in content_type else "doc") + (
             "m" if "macroenabled" in content_type else "x"
@@ -142,7 +142,7 @@ class Package(_Parts):
         return self._relationships[source]
 
     def convert_to(self, extension: str) -> bytes:
-        """The same text as a document or a template, for a name that ends so."""
+        """Returns the file as the kind of document or template that has this extension."""
         if extension == self.extension:
             return self.data
         if extension.endswith("x") and self.related(self.main, "vbaProject"):
@@ -150,11 +150,11 @@ class Package(_Parts):
                 f"This file has macros, which a .{extension} cannot hold; name it .{extension[:-1]}m."
             )
         draft = self.draft()
-        draft._declare(self.main, _MAIN_TYPES[extension])
+        draft._set_content_type(self.main, _MAIN_TYPES[extension])
         return draft.save()
 
     def shared_xml(self, name: str) -> etree._Element:
-        """Like `xml`, but parsed once for all who only read it."""
+        """Like `xml`, but cached. Callers must not modify the result."""
         if name not in self._roots:
             self._roots[name] = self.xml(name)
         return self._roots[name]
@@ -176,30 +176,30 @@ class Package(_Parts):
         return mains[0]
 
 
-class PackageDraft(_Parts):
-    """A changed copy of a package. It reads like one, with the changes so far."""
+class PackageDraft(_PartReader):
+    """An editable copy of a package. Reads include the changes made so far."""
 
     def __init__(self, package: Package) -> None:
         super().__init__(dict(package._entries), strict=package.strict)
         self._package = package
 
     def write(self, name: str, data: bytes) -> None:
-        """Replace a part's content."""
+        """Replaces a part's content."""
         old = self._entries[_key(name)]
         if len(data) != old.size or data != old.unpack():
             self._entries[_key(name)] = ZipEntry.of(old.name, data)
 
     def add_part(self, source: str, kind: str, name: str, content_type: str, data: bytes) -> str:
-        """Add a part that `source` points to, and return the relationship's id."""
+        """Adds a part that `source` points to, and returns the relationship's id."""
         if name in self:
             raise ValueError(f"The package already has {name}: choose another name, or use `write`.")
         self._entries[_key(name)] = ZipEntry.of(name, data)
-        self._declare(name, content_type)
+        self._set_content_type(name, content_type)
         target = posixpath.relpath("/" + name, "/" + posixpath.dirname(source))
         return self._relate(source, kind, Target=quote(target, safe="/%"))
 
     def part_of_kind(self, source: str, kind: str) -> tuple[str, etree._Element]:
-        """The name and root of the document's `styles`, `numbering` or `comments`, made if it has none."""
+        """Returns the name and root of the `styles`, `numbering` or `comments` part, adding it if needed."""
         if not self.related(source, kind):
             name = f"word/{kind}.xml"
             self.remove_part(name)
@@ -210,22 +210,22 @@ class PackageDraft(_Parts):
         return name, self.xml(name)
 
     def link(self, source: str, url: str) -> str:
-        """The id by which `source` can refer to a hyperlink."""
+        """Returns the id by which `source` can refer to a hyperlink."""
         for relationship in self.relationships(source):
             if relationship.external and (relationship.kind, relationship.target) == ("hyperlink", url):
                 return relationship.id
         return self._relate(source, "hyperlink", Target=url, TargetMode="External")
 
     def remove_part(self, name: str) -> None:
-        """Remove a part, its content type, and the relationships from and to it."""
+        """Removes a part, its content type, and the relationships from and to it."""
         for part in (name, _rels_name(name)):
             self._entries.pop(_key(part), None)
-            self._declare(part, None)
+            self._set_content_type(part, None)
         for source in ("", *self.parts):
             links = self.relationships(source)
-            doomed = {link.id for link in links if not link.external and _key(link.target) == _key(name)}
-            if doomed:
-                self.unrelate(source, doomed)
+            removed = {link.id for link in links if not link.external and _key(link.target) == _key(name)}
+            if removed:
+                self.unrelate(source, removed)
 
     def unrelate(self, source: str, ids: set[str]) -> None:
         rels = self._rels(source)
@@ -237,7 +237,7 @@ class PackageDraft(_Parts):
             return self._package.data
         return write_entries(list(self._entries.values()))
 
-    def _declare(self, name: str, content_type: str | None) -> None:
+    def _set_content_type(self, name: str, content_type: str | None) -> None:
         types = self.xml(_CONTENT_TYPES)
         stale = _overrides(types, name)
         for override in stale:
@@ -252,24 +252,24 @@ class PackageDraft(_Parts):
         rels = self._rels(source)
         taken = {element.get("Id") for element in rels}
         new_id = next(candidate for n in count(len(taken) + 1) if (candidate := f"rId{n}") not in taken)
-        # Microsoft's own kinds are given as whole addresses.
-        address = kind if "/" in kind else f"{R_NS}/{kind}"
-        etree.SubElement(rels, _RELS + "Relationship", {"Id": new_id, "Type": address, **target})
+        # Microsoft's extension types are passed as full URIs.
+        uri = kind if "/" in kind else f"{R_NS}/{kind}"
+        etree.SubElement(rels, _RELS + "Relationship", {"Id": new_id, "Type": uri, **target})
         name = _rels_name(source)
         old = self._entries.get(_key(name))
         self._entries[_key(name)] = ZipEntry.of(old.name if old else name, self.serialize(rels))
         if not self.content_type(name):
-            self._declare(name, "application/vnd.openxmlformats-package.relationships+xml")
+            self._set_content_type(name, "application/vnd.openxmlformats-package.relationships+xml")
         return new_id
 
 
-def _slashed(name: str) -> str:
+def _normalize_slashes(name: str) -> str:
     return name.replace("\\", "/").lstrip("/")
 
 
 def _key(name: str) -> str:
-    """Writers disagree on a name's case, slashes and escapes, even within one file."""
-    return _slashed(unquote(name)).lower()
+    """Normalizes a part name. Programs differ in case, slashes and escapes, even within one file."""
+    return _normalize_slashes(unquote(name)).lower()
 
 
 def _rels_name(source: str) -> str:

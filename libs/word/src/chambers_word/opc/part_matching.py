@@ -1,4 +1,4 @@
-"""Pairs the headers, footers and notes of two files, and gives the first an empty part for each it lacks."""
+"""Matches the headers, footers and notes of two files, for comparing them."""
 
 import posixpath
 from itertools import chain, count
@@ -10,7 +10,7 @@ from chambers_word.opc.package import WORD_CONTENT_TYPE, Package, PackageDraft
 _ROOTS = {"header": "hdr", "footer": "ftr"}
 
 
-class _Role(NamedTuple):
+class _HeaderSlot(NamedTuple):
     kind: str
     pages: str
     section: int
@@ -18,46 +18,48 @@ class _Role(NamedTuple):
 
 class PartMatches(NamedTuple):
     data: bytes
-    """The first file, with any new parts."""
+    """The first file, with an empty part added for each one that only the second file has."""
     pairs: dict[str, str]
-    """By the name of a part of the second, that of the first."""
+    """Maps each part of the second file to the matching part of the first."""
     unprinted: set[str]
-    """The parts of the second whose new counterparts no page of the first would show."""
+    """The parts of the second file whose newly added matches appear on no page of the first."""
 
 
 def match_parts(first: Package, second: Package) -> PartMatches:
     draft, main = first.draft(), first.xml(first.main)
-    ours, theirs = _roles(first, main), _roles(second, second.xml(second.main))
+    first_slots, second_slots = _header_slots(first, main), _header_slots(second, second.xml(second.main))
     pairs, unprinted = {second.main: first.main}, set()
-    for role, name in theirs.items():
-        if role in ours and name not in pairs and ours[role] not in pairs.values():
-            pairs[name] = ours[role]
+    for slot, name in second_slots.items():
+        if slot in first_slots and name not in pairs and first_slots[slot] not in pairs.values():
+            pairs[name] = first_slots[slot]
     for kind, tag in _ROOTS.items():
-        spare = [name for name in sorted(first.related(first.main, kind)) if name not in pairs.values()]
+        unmatched = [name for name in sorted(first.related(first.main, kind)) if name not in pairs.values()]
         for name in (each for each in sorted(second.related(second.main, kind)) if each not in pairs):
-            if spare:
-                pairs[name] = spare.pop(0)
+            if unmatched:
+                pairs[name] = unmatched.pop(0)
                 continue
             (root := new_element(tag)).append(new_element("p"))
-            pairs[name], link = _added(draft, first.main, kind, root)
-            role = next((each for each in theirs if theirs[each] == name), _Role(kind, "", 0))
-            if role.pages == "default" and not any(each[:2] == role[:2] for each in ours):
-                ours[role] = pairs[name]
-                _refer(main, role, link)
+            pairs[name], link = _add_part(draft, first.main, kind, root)
+            slot = next(
+                (each for each in second_slots if second_slots[each] == name), _HeaderSlot(kind, "", 0)
+            )
+            if slot.pages == "default" and not any(each[:2] == slot[:2] for each in first_slots):
+                first_slots[slot] = pairs[name]
+                _add_reference(main, slot, link)
                 draft.write(first.main, draft.serialize(main))
             else:
                 unprinted.add(name)
     for kind in ("footnotes", "endnotes"):
         for name in second.related(second.main, kind)[:1]:
             known = first.related(first.main, kind)
-            pairs[name] = known[0] if known else _added(draft, first.main, kind, _no_notes(kind))[0]
+            pairs[name] = known[0] if known else _add_part(draft, first.main, kind, _empty_notes(kind))[0]
     return PartMatches(draft.save(), pairs, unprinted)
 
 
-def _roles(package: Package, main: Element) -> dict[_Role, str]:
+def _header_slots(package: Package, main: Element) -> dict[_HeaderSlot, str]:
     parts = {link.id: link.target for link in package.relationships(package.main) if link.target in package}
     return {
-        _Role(kind, reference.get(W + "type", "default"), number): parts[link]
+        _HeaderSlot(kind, reference.get(W + "type", "default"), number): parts[link]
         for number, section in enumerate(_sections(main))
         for kind in _ROOTS
         for reference in section.iterchildren(f"{W}{kind}Reference")
@@ -69,27 +71,27 @@ def _sections(main: Element) -> list[Element]:
     return [each for each in main.iter(W + "sectPr") if not list(each.iterancestors(W + "sectPrChange"))]
 
 
-def _refer(main: Element, role: _Role, link: str) -> None:
+def _add_reference(main: Element, slot: _HeaderSlot, link: str) -> None:
     if not _sections(main):
         main[-1].append(new_element("sectPr"))
-    reference = new_element(f"{role.kind}Reference", type=role.pages)
+    reference = new_element(f"{slot.kind}Reference", type=slot.pages)
     reference.set(R + "id", link)
-    _sections(main)[: role.section + 1][-1].insert(0, reference)
+    _sections(main)[: slot.section + 1][-1].insert(0, reference)
 
 
-def _added(draft: PackageDraft, main: str, kind: str, root: Element) -> tuple[str, str]:
-    """The new part's name, which sorts after those of its kind, and its relationship's id."""
+def _add_part(draft: PackageDraft, main: str, kind: str, root: Element) -> tuple[str, str]:
+    """Returns the new part's name, which sorts after the others of its kind, and its relationship id."""
     stems = chain([kind] * (kind not in _ROOTS), (f"{kind}_{number:02}" for number in count(1)))
     names = (posixpath.join(posixpath.dirname(main), f"{stem}.xml") for stem in stems)
     name = next(each for each in names if each not in draft)
     return name, draft.add_part(main, kind, name, WORD_CONTENT_TYPE.format(kind), draft.serialize(root))
 
 
-def _no_notes(kind: str) -> Element:
+def _empty_notes(kind: str) -> Element:
     root = new_element(kind)
-    for number, rule in enumerate(("separator", "continuationSeparator")):
-        root.append(note := new_element(kind.removesuffix("s"), type=rule, id=str(number)))
+    for number, separator in enumerate(("separator", "continuationSeparator")):
+        root.append(note := new_element(kind.removesuffix("s"), type=separator, id=str(number)))
         note.append(paragraph := new_element("p"))
         paragraph.append(run := new_element("r"))
-        run.append(new_element(rule))
+        run.append(new_element(separator))
     return root

@@ -1,4 +1,4 @@
-"""A part's XML: parsed safely, and in one vocabulary whether the file is Strict or Transitional."""
+"""Parses and serializes a part's XML safely. Strict files are converted to Transitional and back."""
 
 import re
 
@@ -11,19 +11,19 @@ STRICT_PREFIX = "http://purl.oclc.org/ooxml/"
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
 _RESAVE = "open the file in Word and save it again"
 
-# The two vocabularies differ by one pattern, in namespaces, relationship types and the kinds of drawing.
-# The lookahead keeps to tags, so a document that quotes such an address in its text is left alone.
-_ADDRESS = rb'( (?:xmlns(?::[^=\s]+)?|Type|uri)=")%b([^"]+)(?="[^<>]*>)'
+# Strict and Transitional URIs differ by one pattern, in namespaces, relationship types and drawing types.
+# The lookahead matches only inside tags, so such a URI in the document's text is not changed.
+_URI = rb'( (?:xmlns(?::[^=\s]+)?|Type|uri)=")%b([^"]+)(?="[^<>]*>)'
 _FAMILY = rb"(wordprocessingml|drawingml|officeDocument|schemaLibrary)"
-_STRICT = re.compile(_ADDRESS % (rb"http://purl\.oclc\.org/ooxml/%b/" % _FAMILY))
-_TRANSITIONAL = re.compile(_ADDRESS % (rb"http://schemas\.openxmlformats\.org/%b/2006/" % _FAMILY))
+_STRICT = re.compile(_URI % (rb"http://purl\.oclc\.org/ooxml/%b/" % _FAMILY))
+_TRANSITIONAL = re.compile(_URI % (rb"http://schemas\.openxmlformats\.org/%b/2006/" % _FAMILY))
 
 
 def parse(name: str, data: bytes, *, strict: bool) -> etree._Element:
     root = _parse(name, data)
     if not strict:
         return root
-    # lxml cannot rename a namespace in place. Going through its own output also settles the encoding.
+    # lxml cannot rename a namespace in place. Serializing first also normalizes the encoding.
     transitional = _STRICT.sub(rb"\1http://schemas.openxmlformats.org/\2/2006/\3", etree.tostring(root))
     return _parse(name, transitional)
 
@@ -41,7 +41,7 @@ def _parse(name: str, data: bytes) -> etree._Element:
     try:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
-        # The parser's own message quotes the document, so it goes no further.
+        # The parser's message quotes the document, so it must not be passed on.
         if "XML_PARSE_HUGE" in error.msg:
             raise TooLarge(f"This file's {name} is nested too deeply or runs too long: {_RESAVE}.") from None
         raise Invalid(f"This file's {name} is malformed XML at line {error.lineno}: {_RESAVE}.") from None

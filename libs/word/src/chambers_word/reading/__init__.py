@@ -1,1 +1,1 @@
-"""From a file's parts to the tree."""
+"""Reads the parts of a Word file into the tree."""

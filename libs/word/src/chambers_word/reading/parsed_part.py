@@ -1,7 +1,9 @@
-"""Shortens a part before it is parsed, by standing a word in for each set of properties that repeats.
+"""Parses a part, after replacing each repeated set of properties with a short token.
 
-A contract has thousands of runs and a few dozen looks, and those are two thirds of its XML. Revisions are
-never abbreviated, so a search of the tree finds them all.
+This is an optimization. A contract has thousands of runs but only a few dozen distinct sets of properties,
+and those make up two thirds of its XML. Abbreviating them cuts the time to read or edit a file by about a
+tenth at 200 paragraphs, and by about 40% at 2,000. Revisions are never abbreviated, so a search of the parsed
+XML finds them all.
 """
 
 import re
@@ -16,89 +18,91 @@ from chambers_word.markup.revisions import may_have_revisions
 from chambers_word.opc import part_xml
 
 _NAMES = ("rPr", "pPr", "tcPr", "trPr")
-ABBREVIATED = tuple(W + name for name in _NAMES)
+_ABBREVIATED_TAGS = tuple(W + name for name in _NAMES)
 
 _ELEMENT = r"{0}>[^<]*(?:<(?!/?w:{0}\b)[^<]*){{1,200}}</w:{0}>"
 _PROPERTIES = re.compile(f"(<w:(?:{'|'.join(map(_ELEMENT.format, _NAMES))}))".encode())
-# No file can know this, so none can pass off its own text as an abbreviation.
-_SIGN = secrets.token_hex(5).encode()
-_WORD = re.compile(b"(%b[0-9]+)" % _SIGN)
+# The prefix is random, so that no file can contain text that looks like a token.
+_TOKEN_PREFIX = secrets.token_hex(5).encode()
+_TOKEN = re.compile(b"(%b[0-9]+)" % _TOKEN_PREFIX)
 
 _UTF8_PROLOGUE = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:<\?xml version=.1\.0.(?: encoding=.utf-8.)?(?: standalone=.\w+.)? ?\?>)?\s*<w:",
     re.IGNORECASE,
 )
-_COMMENT_OR_THE_LIKE = re.compile(rb"<[!?]")
+_COMMENT_CDATA_OR_PI = re.compile(rb"<[!?]")
 _BINDING = re.compile(rb"xmlns:([^\s=<>]+)\s*=\s*([^\s<>]*)")
 
-Glossary = dict[bytes, bytes]
-"""By each word, the XML that it stands for."""
+_Glossary = dict[bytes, bytes]
+"""Maps each token to the XML that it replaces."""
 
 
-def abbreviated(data: bytes) -> tuple[bytes, Glossary]:
-    """Unless the glossary is empty, the root gains a last child that holds each element in full, in order."""
+def _abbreviate(data: bytes) -> tuple[bytes, _Glossary]:
+    """If the glossary is not empty, the root gets a last child that lists each element in full, in order."""
     prologue = _UTF8_PROLOGUE.match(data)
     if not prologue:
         return data, {}
-    pieces = _PROPERTIES.split(data)
+    chunks = _PROPERTIES.split(data)
     short: dict[bytes, bytes] = {}
-    glossary: Glossary = {}
+    glossary: _Glossary = {}
     samples = []
-    for element, count in Counter(pieces[1::2]).items():
+    for element, count in Counter(chunks[1::2]).items():
         short[element] = element
         if count > 1 and not may_have_revisions(element.decode(errors="replace")):
             start, end = element.index(b">") + 1, element.rindex(b"<")
-            word = b"%b%d" % (_SIGN, len(glossary))
-            glossary[word], short[element] = element[start:end], element[:start] + word + element[end:]
+            token = b"%b%d" % (_TOKEN_PREFIX, len(glossary))
+            glossary[token], short[element] = element[start:end], element[:start] + token + element[end:]
             samples.append(element)
     if not glossary:
         return data, {}
-    pieces[1::2] = map(short.__getitem__, pieces[1::2])
-    rest, bracket, end_tag = pieces.pop().rpartition(b"</")
-    result = b"".join([*pieces, rest, b"<glossary>", *samples, b"</glossary>", bracket, end_tag])
-    return (result, glossary) if _reads_alike(result, prologue.end()) else (data, {})
+    chunks[1::2] = map(short.__getitem__, chunks[1::2])
+    rest, bracket, end_tag = chunks.pop().rpartition(b"</")
+    result = b"".join([*chunks, rest, b"<glossary>", *samples, b"</glossary>", bracket, end_tag])
+    return (result, glossary) if _is_safe_to_abbreviate(result, prologue.end()) else (data, {})
 
 
-def unabridged(data: bytes, glossary: Glossary) -> bytes:
-    pieces = _WORD.split(data)
-    pieces[1::2] = map(glossary.__getitem__, pieces[1::2])
-    return b"".join(pieces)
+def _expand_tokens(data: bytes, glossary: _Glossary) -> bytes:
+    chunks = _TOKEN.split(data)
+    chunks[1::2] = map(glossary.__getitem__, chunks[1::2])
+    return b"".join(chunks)
 
 
-def _reads_alike(data: bytes, start: int) -> bool:
-    """Whether all that looks like a tag is one, and means the same wherever it stands."""
+def _is_safe_to_abbreviate(data: bytes, start: int) -> bool:
+    """Whether everything that looks like a tag is one, and each prefix has the same namespace throughout."""
     bindings = set(_BINDING.findall(data))
     one_to_one = len(bindings) == len(set(dict(bindings).values()))
-    return one_to_one and not _COMMENT_OR_THE_LIKE.search(data, start)
+    return one_to_one and not _COMMENT_CDATA_OR_PI.search(data, start)
 
 
 class ParsedPart:
+    """A part that is read into the tree and written back. Get an element's XML through `text` or `shell`."""
+
     def __init__(self, name: str, data: bytes, *, strict: bool) -> None:
         self.name = name
         self._strict = strict
-        short, self._glossary = abbreviated(data)
+        short, self._glossary = _abbreviate(data)
         try:
             self.root = part_xml.parse(name, short, strict=strict)
         except ChambersError:
-            # Either the fault is the file's, or a prefix in the glossary is declared only further in.
+            # Either the file is invalid, or the glossary uses a prefix that the root does not declare.
             self.root, self._glossary = part_xml.parse(name, data, strict=strict), {}
         self._samples: dict[str | None, Element] = {}
         if self._glossary:
             self._samples.update(zip(map(bytes.decode, self._glossary), self.root[-1], strict=True))
             del self.root[-1]
-        self._meanings = {word: to_xml(sample) for word, sample in self._samples.items()}
+        self._xml_by_token = {token: to_xml(sample) for token, sample in self._samples.items()}
         self._shells: dict[tuple[object, ...], str] = {}
 
-    def abbreviates(self, word: str) -> bool:
-        """Whether an element with this for its `text` is an abbreviated one."""
-        return word in self._meanings
+    def is_token(self, token: str) -> bool:
+        """Whether an element with this `text` is abbreviated."""
+        return token in self._xml_by_token
 
     def text(self, element: Element) -> str:
-        """The XML of any of its elements, in full."""
-        return self._meanings.get(element.text) or to_xml(self.expand(element))
+        """Returns the full XML of one of the part's elements."""
+        return self._xml_by_token.get(element.text) or to_xml(self.expand(element))
 
     def shell(self, element: Element) -> str:
-        """The XML of a wrapper, table, row or cell, with its properties and without its content."""
+        """Returns the XML of a wrapper, table, row or cell, with its properties but without its content."""
         properties = [each for each in element if each.tag in PROPERTIES]
         key = (element.tag, *element.items(), *map(self.text, properties))
         if key not in self._shells:
@@ -106,12 +110,12 @@ class ParsedPart:
         return self._shells[key]
 
     def expand(self, element: Element) -> Element:
-        """The same element, with no abbreviation left in it."""
-        for each in list(element.iter(*ABBREVIATED)) if self._samples else ():
+        """Expands all abbreviations inside the element, in place."""
+        for each in list(element.iter(*_ABBREVIATED_TAGS)) if self._samples else ():
             if (sample := self._samples.get(each.text)) is not None:
                 each.text = sample.text
                 each.extend(map(copy, sample))
         return element
 
     def serialize(self) -> bytes:
-        return unabridged(part_xml.serialize(self.root, strict=self._strict), self._glossary)
+        return _expand_tokens(part_xml.serialize(self.root, strict=self._strict), self._glossary)

@@ -1,7 +1,8 @@
-"""Gathers a file's revisions into suggestions, as the reader meets them.
+"""Groups a file's revisions into suggestions while the file is read.
 
-Word records a change as many revisions, and a lawyer decides it as one: a deletion with the insertion beside
-it, both ends of a move, a row with its text, a field from its start to its end.
+Word records one change as many revisions, but a lawyer accepts or rejects it as a whole. Examples are a
+deletion with the insertion next to it, both ends of a move, a row with its text, and a field from start to
+end.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,7 +19,7 @@ from chambers_word.markup.revisions import DELETIONS, INSERTIONS, RANGE_ENDS, fi
 from chambers_word.tree import Suggestion, SuggestionKind, SuggestionSource
 
 _MOVES = (W + "moveFrom", W + "moveTo")
-_MODELLED = (W + "id", W + "author", W + "date")
+_MODELLED_ATTRIBUTES = (W + "id", W + "author", W + "date")
 _TABLE_CHANGES = tuple(
     W + tag for tag in ("tblPrExChange", "trPrChange", "tcPrChange", "cellIns", "cellDel", "cellMerge")
 )
@@ -28,115 +29,116 @@ _KINDS: dict[object, SuggestionKind] = {
 }
 
 ExtraAttributes = dict[tuple[str, str], dict[str, str]]
-"""By a suggestion's id and date, the attributes of its revisions that the tree has no place for."""
+"""Maps a suggestion's id and date to the attributes of its revisions that the tree does not model."""
 
 
 def table_author(table: Element) -> str:
-    """A change to a table's grid names no author. It is the work of whoever changed its rows and cells."""
+    """A table grid change has no author, so it is attributed to whoever changed the rows and cells."""
     return next((change.get(W + "author", "") for change in table.iter(*_TABLE_CHANGES)), "")
 
 
 class RevisionReader:
     def __init__(self, roots: list[Element]) -> None:
         self._roots = roots
-        self.adjoining: dict[tuple[str, str], str] = {}
-        """By author and sort of change, the suggestion that nothing untracked has yet ended."""
-        self.pinned: list[Suggestion] = []
-        """Suggestions on what encloses the reader. Their authors' revisions inside it belong to them."""
+        self.adjacent: dict[tuple[str, str], str] = {}
+        """For each author and category of change, the suggestion that continues until untracked content."""
+        self.enclosing: list[Suggestion] = []
+        """Suggestions on enclosing elements. A revision inside one, by the same author, joins it."""
         self.controls: dict[str, Suggestion] = {}
         """The open ranges that track the tag of a content control."""
-        self.stamps: ExtraAttributes = {}
+        self.extra_attributes: ExtraAttributes = {}
         self._moves: dict[str, Suggestion] = {}
         self._move_ids: dict[str, str] = {}
-        self._given: set[str] = set()
+        self._assigned: set[str] = set()
 
     def read(self, revision: Element) -> Suggestion:
-        """The suggestion for a revision that the reader takes out of the XML, and the writer puts back."""
+        """Returns the suggestion for a revision that is removed from the XML, and restored by the writer."""
         kind = _KINDS.get(revision.tag, "format")
         if revision.tag in _MOVES:
-            suggestion = self._suggestion(revision, kind, SuggestionSource.WORD_MOVE, self._open_move())
+            suggestion = self._new_suggestion(revision, kind, SuggestionSource.WORD_MOVE, self._open_move())
         else:
-            suggestion = self._suggestion(revision, kind, SuggestionSource.WORD)
-        if stamp := {name: text for name, text in revision.items() if name not in _MODELLED}:
-            self.stamps[suggestion.id, suggestion.date] = stamp
+            suggestion = self._new_suggestion(revision, kind, SuggestionSource.WORD)
+        if extra := {name: text for name, text in revision.items() if name not in _MODELLED_ATTRIBUTES}:
+            self.extra_attributes[suggestion.id, suggestion.date] = extra
         return suggestion
 
-    def kept(
-        self, *xml: str, table: dict[str, str] | None = None, unnamed: str = ""
+    def read_embedded(
+        self, *xml: str, table: dict[str, str] | None = None, default_author: str = ""
     ) -> tuple[Suggestion, ...]:
-        """One suggestion for each author of a revision that stays in this XML.
+        """Returns one suggestion for each author of the revisions that stay embedded in this XML.
 
-        A table's grid, rows and cells change together, so `table` holds one id for each author throughout it.
+        A table's grid, rows and cells change together, so `table` holds one id per author for the whole
+        table.
         """
         found: dict[str, dict[SuggestionKind, Suggestion]] = {}
         for revision in (each for text in xml for each in find_revisions(text)):
-            author = revision.get(W + "author") or next(iter(found), unnamed)
+            author = revision.get(W + "author") or next(iter(found), default_author)
             revision.set(W + "author", author)
             parent = revision.getparent()
             structural = parent is not None and parent.tag in (W + "trPr", W + "tcPr")
             kind = _KINDS.get(revision.tag, "format") if structural else "format"
             if kinds := found.get(author):
-                # A row that one author inserted and then deleted goes whichever way that is decided.
+                # If one author inserted a row and then deleted it, both belong to one suggestion.
                 if kind != "format":
                     kinds[kind] = replace(next(iter(kinds.values())), kind=kind)
                     kinds.pop("format", None)
                 continue
-            together = table if revision.tag not in (W + "ins", W + "del") else None
-            suggestion = self._suggestion(
-                revision, kind, SuggestionSource.WORD_KEPT, (together or {}).get(author)
+            shared_ids = table if revision.tag not in (W + "ins", W + "del") else None
+            suggestion = self._new_suggestion(
+                revision, kind, SuggestionSource.WORD_KEPT, (shared_ids or {}).get(author)
             )
             found[author] = {kind: suggestion}
-            if together is not None:
-                together[author] = suggestion.id
+            if shared_ids is not None:
+                shared_ids[author] = suggestion.id
         return tuple(suggestion for kinds in found.values() for suggestion in kinds.values())
 
-    def range_marker(self, marker: Element) -> tuple[Suggestion, ...]:
-        """The suggestion that a range's start or end belongs to. It goes whichever way that is decided."""
+    def read_range_marker(self, marker: Element) -> tuple[Suggestion, ...]:
+        """Returns the suggestion that a range marker belongs to. Either decision removes the marker."""
         key = marker.get(W + "id", "")
         if marker.tag in RANGE_ENDS:
             opened = self._moves.pop(key, None) or self.controls.pop(key, None)
             return (replace(opened, kind="format"),) if opened else ()
         if marker.tag in _KINDS:
-            opened = self._suggestion(
+            opened = self._new_suggestion(
                 marker, _KINDS[marker.tag], SuggestionSource.WORD_KEPT, self._open_move()
             )
             self.controls[key] = opened
         else:
             name = marker.get(W + "name", "")
-            opened = self._suggestion(
-                marker, "insert", SuggestionSource.WORD_KEPT, self._move_ids.get(name), alone=True
+            opened = self._new_suggestion(
+                marker, "insert", SuggestionSource.WORD_KEPT, self._move_ids.get(name), standalone=True
             )
             self._moves[key], self._move_ids[name] = opened, opened.id
         return (replace(opened, kind="format"),)
 
     @contextmanager
     def inside(self, suggestions: Iterable[Suggestion]) -> Iterator[None]:
-        pins = [each for each in suggestions if each.kind != "format"]
-        self.pinned.extend(pins)
+        entered = [each for each in suggestions if each.kind != "format"]
+        self.enclosing.extend(entered)
         yield
-        for pin in pins:
-            self.pinned.remove(pin)
-            self.adjoining[pin.author, "text"] = pin.id
+        for suggestion in entered:
+            self.enclosing.remove(suggestion)
+            self.adjacent[suggestion.author, "text"] = suggestion.id
 
-    def _suggestion(
+    def _new_suggestion(
         self,
         revision: Element,
         kind: SuggestionKind,
         source: SuggestionSource,
         known: str | None = None,
         *,
-        alone: bool = False,
+        standalone: bool = False,
     ) -> Suggestion:
         author, date = revision.get(W + "author", ""), revision.get(W + "date", "")
         number = parse_int(revision.get(W + "id")) or 0
-        sort = "format" if kind == "format" else "text"
-        suggestion_id = self._saved(number)
+        category = "format" if kind == "format" else "text"
+        suggestion_id = self._decode_id(number)
         if not suggestion_id:
-            pinned = next((each.id for each in reversed(self.pinned) if each.author == author), None)
-            adjoining = None if alone else self.adjoining.get((author, sort))
-            suggestion_id = known or pinned or adjoining or self._new_id(number)
-            if not alone:
-                self.adjoining[author, sort] = suggestion_id
+            enclosing = next((each.id for each in reversed(self.enclosing) if each.author == author), None)
+            adjacent = None if standalone else self.adjacent.get((author, category))
+            suggestion_id = known or enclosing or adjacent or self._new_id(number)
+            if not standalone:
+                self.adjacent[author, category] = suggestion_id
         return Suggestion(
             suggestion_id, kind, author, date, source, f"r{crc32((author + date).encode()):08x}"
         )
@@ -144,17 +146,17 @@ class RevisionReader:
     def _open_move(self) -> str | None:
         return next((move.id for move in reversed(self._moves.values())), None)
 
-    def _saved(self, number: int) -> str | None:
-        saved = decode_revision_id(number)
-        return saved[0] if saved and str(saved[1]) in self._used_ids else None
+    def _decode_id(self, number: int) -> str | None:
+        decoded = decode_revision_id(number)
+        return decoded[0] if decoded and str(decoded[1]) in self._used_ids else None
 
     def _new_id(self, number: int) -> str:
         suggestion_id = f"w{number}"
-        for repeat in count(len(self._given)):
-            if suggestion_id not in self._given:
+        for repeat in count(len(self._assigned)):
+            if suggestion_id not in self._assigned:
                 break
             suggestion_id = f"w{number}-{repeat}"
-        self._given.add(suggestion_id)
+        self._assigned.add(suggestion_id)
         return suggestion_id
 
     @cached_property

@@ -43,14 +43,14 @@ _CONTAINERS: dict[object, str] = {
     W + "tbl": "table", W + "tr": "tableRow", W + "tc": "tableCell", W + "sdt": "contentControl",
     W + "customXml": "contentControl", W + "footnote": "note", W + "endnote": "note",
 }  # fmt: skip
-_NOTE_RULES = ("separator", "continuationSeparator")
-"""The lines that Word draws above notes are stored as notes themselves."""
+_NOTE_SEPARATORS = ("separator", "continuationSeparator")
+"""Word stores the lines that it draws above notes as notes of these types."""
 _UNTRACKED = nullcontext()
 _MARK_REVISIONS = ("ins", "del", "moveFrom", "moveTo")
 
 
 class OriginalNode(NamedTuple):
-    """A node as it was read, beside its XML. One that is still equal to it is saved as that XML."""
+    """A node as it was read, with its element. If the node is unchanged on saving, the element is reused."""
 
     element: Element
     attrs: Attrs
@@ -60,11 +60,11 @@ class OriginalNode(NamedTuple):
     part: ParsedPart
 
 
-class _Format(NamedTuple):
+class _ParagraphFormat(NamedTuple):
     attrs: Attrs
     mark_revisions: list[Element]
     change: tuple[Element, Attrs] | None
-    has_kept_revisions: bool
+    has_embedded_revisions: bool
 
 
 class StoryReader:
@@ -81,85 +81,87 @@ class StoryReader:
         self._may_hold_revisions = cache(may_have_revisions)
         self._paragraphs = self._containers = 0
         self.originals: dict[str, OriginalNode] = {}
-        self._tracker = RevisionReader([part.root for part in self.parts.values()])
-        self.stamps = self._tracker.stamps
+        self._revisions = RevisionReader([part.root for part in self.parts.values()])
+        self.extra_attributes = self._revisions.extra_attributes
         self._ids = BlockIds()
-        self._formats: dict[str, _Format] = {}
+        self._formats: dict[str, _ParagraphFormat] = {}
         self._boxes: list[Node] = []
         self._box_numbers = count(1)
         self._note_suggestions: dict[str, Suggestions] = {}
-        self._table: dict[str, str] = {}
+        self._table_suggestions: dict[str, str] = {}
         self._links: dict[str, str] = {}
         self._inline = self._inline_reader(new_element("body"))
 
     def read(self) -> Stories:
-        stories = {story: self._story(story, part) for story, part in self.parts.items()}
-        for story, children in ((TEXT_BOXES, self._boxes), (DEFINITIONS, self._definitions())):
+        stories = {story: self._read_story(story, part) for story, part in self.parts.items()}
+        for story, children in ((TEXT_BOXES, self._boxes), (DEFINITIONS, self._read_definitions())):
             if children:
                 stories[story] = Node("doc", {"id": story}, children)
-        # It refers back to this reader, and the collector cannot see how much XML such a ring would keep.
+        # Break the reference cycle. The garbage collector cannot see how much lxml memory it holds.
         del self._inline
         return stories
 
-    def _story(self, story: str, part: ParsedPart) -> Node:
-        holder = part.root.find(W + "body") if story == BODY else part.root
-        if holder is None:
+    def _read_story(self, story: str, part: ParsedPart) -> Node:
+        container = part.root.find(W + "body") if story == BODY else part.root
+        if container is None:
             raise Invalid("This Word file has no body: let Word repair it and save it again.")
         self._part = part
         self._links = {
             link.id: link.target for link in self._package.relationships(part.name) if link.external
         }
-        self._inline = self._inline_reader(holder)
-        self._tracker.pinned.clear()
-        self._tracker.adjoining.clear()
-        node = self._keep(holder, Node("doc", {"id": story}, self._children(holder)))
+        self._inline = self._inline_reader(container)
+        self._revisions.enclosing.clear()
+        self._revisions.adjacent.clear()
+        node = self._remember(container, Node("doc", {"id": story}, self._read_children(container)))
         self._note_suggestions.update(self._inline.note_suggestions)
         return node
 
-    def _inline_reader(self, holder: Element) -> InlineReader:
-        return InlineReader(holder, self._part, self._links, self._tracker, self._text_box)
+    def _inline_reader(self, container: Element) -> InlineReader:
+        return InlineReader(container, self._part, self._links, self._revisions, self._read_text_box)
 
-    def _children(self, holder: Element) -> list[Node]:
-        check_containers(len(holder))
+    def _read_children(self, container: Element) -> list[Node]:
+        check_containers(len(container))
         nodes = []
-        for element in holder:
+        for element in container:
             if (tag := element.tag) == _PARAGRAPH:
                 self._paragraphs += 1
                 check_blocks(self._paragraphs)
-                nodes.append(self._keep(element, self._paragraph(element)))
-            elif tag in _CONTAINERS and element.get(W + "type") not in _NOTE_RULES:
+                nodes.append(self._remember(element, self._read_paragraph(element)))
+            elif tag in _CONTAINERS and element.get(W + "type") not in _NOTE_SEPARATORS:
                 self._containers += 1
                 check_containers(self._containers)
-                nodes.append(self._keep(element, self._container(element, _CONTAINERS[tag])))
+                nodes.append(self._remember(element, self._read_container(element, _CONTAINERS[tag])))
             elif tag not in PROPERTIES and tag != W + "sectPr" and isinstance(tag, str):
-                nodes.append(self._opaque(element))
+                nodes.append(self._read_opaque(element))
         return nodes
 
-    def _keep(self, element: Element, node: Node) -> Node:
+    def _remember(self, element: Element, node: Node) -> Node:
         children = tuple([each.attrs["id"] for each in node.children]) if node.children else ()
         self.originals[node.attrs["id"]] = OriginalNode(
             element, node.attrs, node.suggestions, node.content, children, self._part
         )
         return node
 
-    def _paragraph(self, element: Element) -> Node:
+    def _read_paragraph(self, element: Element) -> Node:
         content, xml = self._inline.read(element)
         if xml not in self._formats:
-            self._formats[xml] = self._format(xml)
-        attrs, mark_revisions, change, has_kept_revisions = self._formats[xml]
-        suggestions = list(map(self._tracker.read, mark_revisions))
-        if change or has_kept_revisions:
-            with self._tracker.inside(suggestions):
+            self._formats[xml] = self._read_format(xml)
+        attrs, mark_revisions, change, has_embedded_revisions = self._formats[xml]
+        suggestions = list(map(self._revisions.read, mark_revisions))
+        if change or has_embedded_revisions:
+            with self._revisions.inside(suggestions):
                 if change:
                     revision, before = change
-                    now = read_paragraph_attrs(attrs.get("word", ""), self._styles)
-                    suggestions.append(self._tracker.read(revision).as_format_change(before, now))
-                suggestions += self._tracker.kept(*(attrs[name] for name in attrs if name.startswith("word")))
+                    after = read_paragraph_attrs(attrs.get("word", ""), self._styles)
+                    suggestions.append(self._revisions.read(revision).as_format_change(before, after))
+                suggestions += self._revisions.read_embedded(
+                    *(attrs[name] for name in attrs if name.startswith("word"))
+                )
         if not suggestions:
-            self._tracker.adjoining.clear()
+            self._revisions.adjacent.clear()
         elif not mark_revisions:
-            self._tracker.adjoining = {
-                key: each for key, each in self._tracker.adjoining.items() if key[1] != "text"
+            self._revisions.adjacent = {
+                key: each for key, each in self._revisions.adjacent.items() if key[1] != "text"
             }
         block_id = self._ids.for_paragraph(content, element.get(PARA_ID))
         return Node(
@@ -170,7 +172,7 @@ class StoryReader:
             sort_suggestions(suggestions) if suggestions else (),
         )
 
-    def _format(self, xml: str) -> _Format:
+    def _read_format(self, xml: str) -> _ParagraphFormat:
         properties = parse_element(xml, "pPr")
         revised = may_have_revisions(xml)
         marks = remove_children(properties, "rPr")
@@ -179,7 +181,7 @@ class StoryReader:
         mark_revisions = [
             each for mark in marks if revised for each in remove_children(mark, *_MARK_REVISIONS)
         ]
-        carried = {
+        stored = {
             "wordMark": "".join(to_xml(mark) for mark in marks if len(mark)) or None,
             "wordSection": "".join(map(to_xml, sections)) or None,
         }
@@ -189,32 +191,34 @@ class StoryReader:
                 changes[0],
                 read_paragraph_attrs(to_xml(changes[0][0]) if len(changes[0]) else "", self._styles),
             )
-        kept = revised and any(map(has_revisions, (properties, *marks, *sections)))
-        return _Format(
-            merge_attrs(read_paragraph_attrs(to_xml(properties), self._styles), carried),
+        embedded = revised and any(map(has_revisions, (properties, *marks, *sections)))
+        return _ParagraphFormat(
+            merge_attrs(read_paragraph_attrs(to_xml(properties), self._styles), stored),
             mark_revisions,
             change,
-            kept,
+            embedded,
         )
 
-    def _container(self, element: Element, node_type: str) -> Node:
+    def _read_container(self, element: Element, node_type: str) -> Node:
         xml, note = self._part.shell(element), ""
-        outer_table, unnamed = self._table, ""
+        outer_table, default_author = self._table_suggestions, ""
         if node_type == "table":
-            self._table = {}
-            unnamed = table_author(element) if "tblGridChange" in xml else ""
+            self._table_suggestions = {}
+            default_author = table_author(element) if "tblGridChange" in xml else ""
         elif node_type == "note":
             note = f"{str(element.tag).removeprefix(W)}-{element.get(W + 'id')}"
-            self._tracker.adjoining.clear()
+            self._revisions.adjacent.clear()
         suggestions: Suggestions = ()
         if self._may_hold_revisions(xml):
-            suggestions = self._tracker.kept(xml, table=self._table, unnamed=unnamed)
+            suggestions = self._revisions.read_embedded(
+                xml, table=self._table_suggestions, default_author=default_author
+            )
         if node_type == "contentControl":
-            suggestions += tuple(self._tracker.controls.values())
-        around = self._note_suggestions.get(note, ()) + suggestions
-        with self._tracker.inside(around) if around else _UNTRACKED:
-            children = self._children(content_element(element))
-        self._table = outer_table
+            suggestions += tuple(self._revisions.controls.values())
+        enclosing = self._note_suggestions.get(note, ()) + suggestions
+        with self._revisions.inside(enclosing) if enclosing else _UNTRACKED:
+            children = self._read_children(content_element(element))
+        self._table_suggestions = outer_table
         attrs = {"word": xml}
         if note and note not in self.originals:
             attrs["id"] = note
@@ -224,25 +228,27 @@ class StoryReader:
             node_type, attrs, children, suggestions=sort_suggestions(suggestions) if suggestions else ()
         )
 
-    def _opaque(self, element: Element) -> Node:
+    def _read_opaque(self, element: Element) -> Node:
         xml = self._part.text(element)
-        self._inline.follow_comment(element)
+        self._inline.track_comment_range(element)
         marker = element.tag in RANGE_STARTS or element.tag in RANGE_ENDS
-        suggestions = self._tracker.range_marker(element) if marker else self._tracker.kept(xml)
+        suggestions = (
+            self._revisions.read_range_marker(element) if marker else self._revisions.read_embedded(xml)
+        )
         attrs = {"id": self._ids.for_seed(xml), "word": xml}
-        return self._keep(element, Node("wordBlock", attrs, suggestions=sort_suggestions(suggestions)))
+        return self._remember(element, Node("wordBlock", attrs, suggestions=sort_suggestions(suggestions)))
 
-    def _text_box(self, content: Element, tracked: Suggestions) -> str:
+    def _read_text_box(self, content: Element, tracked: Suggestions) -> str:
         box_id = f"box-{next(self._box_numbers)}"
-        around = self._inline
+        outer_reader = self._inline
         self._inline = self._inline_reader(content)
-        with self._tracker.inside(tracked):
+        with self._revisions.inside(tracked):
             attrs = {"id": box_id, "word": self._part.shell(content)}
-            self._boxes.append(self._keep(content, Node("textBox", attrs, self._children(content))))
-        self._inline = around
+            self._boxes.append(self._remember(content, Node("textBox", attrs, self._read_children(content))))
+        self._inline = outer_reader
         return box_id
 
-    def _definitions(self) -> list[Node]:
+    def _read_definitions(self) -> list[Node]:
         main = self.parts[BODY]
         candidates = [(main, section) for section in main.root.iterfind(f"{W}body/{W}sectPr")]
         for kind in ("styles", "numbering", "comments"):
@@ -254,8 +260,8 @@ class StoryReader:
         for part, element in candidates:
             if has_revisions(element):
                 self._part = part
-                self._tracker.adjoining.clear()
-                nodes.append(self._opaque(element))
+                self._revisions.adjacent.clear()
+                nodes.append(self._read_opaque(element))
         return nodes
 
 

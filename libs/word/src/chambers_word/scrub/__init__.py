@@ -1,9 +1,9 @@
-"""A copy of a Word file that holds what shows on its pages, and nothing else.
+"""Makes a copy of a Word file that contains only what is visible on its pages.
 
-The copy is a new package. A part, an element or an attribute enters it only if it is known to be needed, so
-a hiding place that nobody thought of is left behind with the rest.
+The copy is a new package. A part, element or attribute is copied only if it is on an allowlist, so unforeseen
+hiding places are left out too.
 """
 
 from chambers_word.scrub.scrubber import ScrubResult, scrub_file
 
-__all__ = ["ScrubResult", "scrubbed"]
+__all__ = ["ScrubResult", "scrub_file"]

@@ -1,13 +1,13 @@
-"""The markup that a scrubbed file may hold. Everything that is not named here goes."""
+"""The markup that a scrubbed file may contain, and the code that removes everything else."""
 
 import re
 from collections.abc import Iterable, Set
 
 from lxml import etree
 
-from chambers_word.markup.elements import XML_SPACE, Element, R, W
+from chambers_word.markup.elements import XML_SPACE, Element, R, W, remove, unwrap
 from chambers_word.markup.revisions import INSERTIONS, REVISION_TAGS
-from chambers_word.scrub.removal import remove, remove_picture, unwrap
+from chambers_word.scrub.media import remove_picture
 
 _OPEN = "http://schemas.openxmlformats.org"
 _WORD_2010 = "http://schemas.microsoft.com/office/word/2010"
@@ -27,7 +27,7 @@ GRAPHICS = frozenset(
         *(f"{{{_WORD_2010}/wordprocessing{kind}}}" for kind in ("Shape", "Group", "Canvas")),
     }
 )
-"""The kinds of drawing that are all there is to them. A chart, say, has a workbook behind it."""
+"""The kinds of drawing that are self-contained. A chart is not, because it has a workbook behind it."""
 CHARTS = frozenset(f"{{{_OPEN}/drawingml/2006/{kind}}}" for kind in ("chart", "diagram"))
 NAMESPACES = GRAPHICS | {W, A, M, MC, WP, W14, WP14, VML, "{urn:schemas-microsoft-com:office:word}"}
 
@@ -82,7 +82,7 @@ CHILDREN: dict[str, frozenset[str]] = {
     | {M + "mathPr"},
     A + "theme": _tags("themeElements", A),
 }
-"""What may stand in the elements that hold content. The others hold formatting, in any of `NAMESPACES`."""
+"""The allowed children of content elements. Other elements contain formatting, in any of `NAMESPACES`."""
 
 NOT_FORMATTING = (
     _tags("rsid aliases tblCaption tblDescription divId printerSettings control movie objectEmbed objectLink")
@@ -115,47 +115,48 @@ _OTHER_ATTRIBUTES = _tags(
     "allowoverlap hr hrstd hralign hrpct hrnoshade bullet",
     OFFICE,
 ) | {XML_SPACE, MC + "Ignorable", R + "id", R + "embed"}
-_LABELS = frozenset({"descr", "title", "alt", "href", "src", "target", "class", "equationxml"})
-_WORD_S_OWN_SHAPE = re.compile(r"(_x0000_[a-z]|PowerPlusWaterMarkObject|WordPictureWatermark)[0-9]*")
+_DESCRIPTIVE_ATTRIBUTES = frozenset(
+    {"descr", "title", "alt", "href", "src", "target", "class", "equationxml"}
+)
+_BUILT_IN_SHAPE_ID = re.compile(r"(_x0000_[a-z]|PowerPlusWaterMarkObject|WordPictureWatermark)[0-9]*")
+
+_UNWRAPPED = INSERTIONS | {W + "smartTag", W + "customXml"}
+_OMITTED_EMBEDDED = "a chart, a diagram or other embedded content"
 
 
-def namespace_of(name: str) -> str:
+def _namespace_of(name: str) -> str:
     return name[: name.find("}") + 1]
 
 
-def keeps_attribute(tag: str, name: str, text: str) -> bool:
+def _is_allowed_attribute(tag: str, name: str, text: str) -> bool:
     if name in _WORD_ATTRIBUTES or name in _OTHER_ATTRIBUTES:
         return True
-    if namespace := namespace_of(name):
-        # Text effects and equations have attributes in their own namespace, and none holds prose.
+    if namespace := _namespace_of(name):
+        # Text effects and equations have attributes in their own namespace. None contains free text.
         return namespace in (W14, M) and tag.startswith(namespace)
     if tag.startswith(VML) and name == "id":
-        return _WORD_S_OWN_SHAPE.fullmatch(text) is not None
-    return not tag.startswith(W) and name not in _LABELS
-
-
-_TRANSPARENT = INSERTIONS | {W + "smartTag", W + "customXml"}
-_UNREAD = "a chart, a diagram or other embedded content"
+        return _BUILT_IN_SHAPE_ID.fullmatch(text) is not None
+    return not tag.startswith(W) and name not in _DESCRIPTIVE_ATTRIBUTES
 
 
 def prune(root: Element, omitted: set[str], graphics: Set[str]) -> None:
-    """`omitted` gains a phrase for each kind of visible thing that had to go. These `graphics` stay."""
+    """Keeps only allowed markup and these `graphics`. Each kind of visible loss is added to `omitted`."""
     etree.strip_tags(root, etree.Comment, etree.ProcessingInstruction)
     for alternatives in list(root.iter(MC + "AlternateContent")):
-        _choose(alternatives)
-    for element in list(root.iter(*_TRANSPARENT)):
+        _keep_one_alternative(alternatives)
+    for element in list(root.iter(*_UNWRAPPED)):
         unwrap(element)
     for graphic in list(root.iter(A + "graphicData")):
         if f"{{{graphic.get('uri')}}}" not in graphics:
-            omitted.add(_UNREAD)
+            omitted.add(_OMITTED_EMBEDDED)
             remove_picture(graphic)
     if next(root.iter(W + "altChunk", W + "subDoc", W + "contentPart"), None) is not None:
-        omitted.add(_UNREAD)
+        omitted.add(_OMITTED_EMBEDDED)
     _prune(root, str(root.tag))
 
 
-def tidy_namespaces(root: Element) -> None:
-    """Even the address of a namespace can name a client's system."""
+def remove_unused_namespaces(root: Element) -> None:
+    """Even a namespace URI can reveal the name of a client's system."""
     known = {prefix for prefix, uri in root.nsmap.items() if prefix and f"{{{uri}}}" in NAMESPACES}
     required = {each for choice in root.iter(MC + "Choice") for each in choice.get("Requires", "").split()}
     ignorable = [each for each in root.attrib.pop(MC + "Ignorable", "").split() if each in known]
@@ -164,8 +165,8 @@ def tidy_namespaces(root: Element) -> None:
     etree.cleanup_namespaces(root, keep_ns_prefixes=[*required, *ignorable, "r"])
 
 
-def _choose(alternatives: Element) -> None:
-    """Only one of the alternatives shows, and the others need not say the same."""
+def _keep_one_alternative(alternatives: Element) -> None:
+    """Only one alternative is displayed, and the others may contain different text."""
     for choice in alternatives.iterchildren(MC + "Choice"):
         if all(f"{{{choice.nsmap.get(each)}}}" in NAMESPACES for each in choice.get("Requires", "").split()):
             alternatives[:] = [choice]
@@ -178,29 +179,29 @@ def _choose(alternatives: Element) -> None:
 
 
 def _prune(element: Element, context: str) -> None:
-    """`context` is the element's tag, unless it is an alternative, which holds what its parent may."""
+    """`context` is the element's tag. For an alternative it is the parent's tag, whose rules then apply."""
     tag = str(element.tag)
     element.tail = None
     if tag not in TEXTS:
         element.text = None
     for name, text in element.items():
-        if not keeps_attribute(tag, name, text):
+        if not _is_allowed_attribute(tag, name, text):
             del element.attrib[name]
         elif name == "name" and not tag.endswith("}gd"):
-            # A drawing or a theme must have a name. Only a shape's guides are referred to by theirs.
+            # A drawing or a theme must have a name attribute. Only shape guides are referred to by name.
             element.set(name, "")
     for inner in list(element):
         inner_tag = str(inner.tag)
-        if tag == A + "graphicData" and namespace_of(inner_tag) in CHARTS:
+        if tag == A + "graphicData" and _namespace_of(inner_tag) in CHARTS:
             # It only points to the parts that hold the chart.
             inner[:], inner.text, inner.tail = [], None, None
-        elif inner_tag == MC + "Choice" or _allowed(context, inner_tag):
+        elif inner_tag == MC + "Choice" or _is_allowed(context, inner_tag):
             _prune(inner, context if inner_tag.startswith(MC) else inner_tag)
         else:
             element.remove(inner)
 
 
-def _allowed(parent: str, tag: str) -> bool:
+def _is_allowed(parent: str, tag: str) -> bool:
     if parent in CHILDREN:
         return tag in CHILDREN[parent]
-    return namespace_of(tag) in NAMESPACES and tag not in NOT_FORMATTING and tag not in REVISION_TAGS
+    return _namespace_of(tag) in NAMESPACES and tag not in NOT_FORMATTING and tag not in REVISION_TAGS

@@ -1,4 +1,4 @@
-"""Finds and removes what is in a document's text but not on its pages."""
+"""Removes content that is in a document but not on its pages, and reports content that is barely visible."""
 
 import re
 from collections.abc import Iterator
@@ -11,13 +11,18 @@ from chambers_word.markup.elements import (
     find_child,
     is_on,
     parse_length,
+    remove,
     remove_children,
 )
 from chambers_word.scrub.allowlist import VML, M
-from chambers_word.scrub.removal import remove, remove_picture
-from chambers_word.tables import cells_hidden_by_style, is_hidden_row, is_merged_away
+from chambers_word.scrub.media import remove_picture
+from chambers_word.tables import cells_hidden_by_style, is_hidden_row, is_merge_continuation
 
 _INVISIBLE_SHAPE = re.compile(r"visibility:\s*hidden")
+
+_NEAR_WHITE = re.compile("(?:F[0-9A-F]){3}", re.IGNORECASE)
+MIN_LEGIBLE_SIZE = 4.0
+_SHADED = {W + "r": "rPr/shd", W + "p": "pPr/shd", W + "tc": "tcPr/shd"}
 
 
 def hidden_runs(root: Element, styles: Styles) -> set[Element]:
@@ -27,12 +32,12 @@ def hidden_runs(root: Element, styles: Styles) -> set[Element]:
     }
 
 
-def remove_unseen(root: Element) -> None:
-    """Hidden rows and drawings, and the text of a cell that is merged into another."""
+def remove_hidden_elements(root: Element) -> None:
+    """Removes hidden rows and drawings, and the text of cells that are merged into others."""
     for row in list(root.iter(W + "tr")):
         if is_hidden_row(row):
             remove(row)
-    for cell in list(filter(is_merged_away, root.iter(W + "tc"))):
+    for cell in list(filter(is_merge_continuation, root.iter(W + "tc"))):
         remove_children(cell, "tbl", "sdt")
         for paragraph in cell.iterchildren(W + "p"):
             paragraph[:] = paragraph.findall(W + "pPr")
@@ -52,7 +57,7 @@ def remove_hidden_text(root: Element, runs: set[Element], styles: Styles) -> Non
         if (
             empty
             and _is_hidden(paragraph, find_child(paragraph, "pPr/rPr"), styles, cells)
-            and not _is_needed(paragraph)
+            and not _separates_tables(paragraph)
         ):
             remove(paragraph)
 
@@ -70,9 +75,9 @@ def remove_unprinted_headers(main: Element, *, even_pages: bool) -> None:
 
 
 def remove_orphaned_notes(notes: Element, main: Element, kind: str) -> None:
-    cited = {reference.get(W + "id") for reference in main.iter(f"{W}{kind}Reference")}
+    referenced = {reference.get(W + "id") for reference in main.iter(f"{W}{kind}Reference")}
     for note in list(notes):
-        if note.get(W + "type", "normal") == "normal" and note.get(W + "id") not in cited:
+        if note.get(W + "type", "normal") == "normal" and note.get(W + "id") not in referenced:
             remove(note)
 
 
@@ -80,13 +85,15 @@ def _hidden_cells(root: Element, styles: Styles) -> set[Element]:
     return {
         cell
         for table in root.iter(W + "tbl")
-        for cell in cells_hidden_by_style(table, (_own(row, "tc") for row in _own(table, "tr")), styles)
+        for cell in cells_hidden_by_style(
+            table, (_direct_descendants(row, "tc") for row in _direct_descendants(table, "tr")), styles
+        )
     }
 
 
-def _own(holder: Element, tag: str) -> Iterator[Element]:
-    """Its rows or cells, without those of a table inside it."""
-    return (each for each in holder.iter(W + tag) if next(each.iterancestors(str(holder.tag))) is holder)
+def _direct_descendants(parent: Element, tag: str) -> Iterator[Element]:
+    """Yields its rows or cells, excluding those of nested tables."""
+    return (each for each in parent.iter(W + tag) if next(each.iterancestors(str(parent.tag))) is parent)
 
 
 def _references(root: Element) -> Iterator[Element]:
@@ -94,7 +101,7 @@ def _references(root: Element) -> Iterator[Element]:
 
 
 def _remove_shape(properties: Element) -> None:
-    """One shape of a group goes alone."""
+    """In a group, only this shape is removed. Otherwise the whole drawing is."""
     holders = ("{*}pic", "{*}wsp", "{*}grpSp")
     shape = next(properties.iterancestors(*holders, W + "drawing"), properties)
     if any(str(each.tag).endswith(("}wgp", "}wpc")) for each in shape.iterancestors()):
@@ -104,45 +111,41 @@ def _remove_shape(properties: Element) -> None:
 
 
 def _is_hidden(element: Element, properties: Element | None, styles: Styles, cells: set[Element]) -> bool:
-    if (own := find_child(properties, "vanish")) is not None:
-        return is_on(own)
+    if (direct := find_child(properties, "vanish")) is not None:
+        return is_on(direct)
     paragraph = element if element.tag == W + "p" else next(element.iterancestors(W + "p"), None)
     if styles.run_property("vanish", child_value(paragraph, "pPr/pStyle"), child_value(properties, "rStyle")):
         return True
     return next(element.iterancestors(W + "tc"), None) in cells
 
 
-def _is_needed(paragraph: Element) -> bool:
-    """Without it, two tables would become one."""
+def _separates_tables(paragraph: Element) -> bool:
+    """Without such a paragraph, the two tables would merge."""
     return all(
         each is not None and each.tag == W + "tbl" for each in (paragraph.getprevious(), paragraph.getnext())
     )
 
 
-_NEAR_WHITE = re.compile("(?:F[0-9A-F]){3}", re.IGNORECASE)
-MIN_LEGIBLE_SIZE = 4.0
-_SHADED = {W + "r": "rPr/shd", W + "p": "pPr/shd", W + "tc": "tcPr/shd"}
-
-
 def find_barely_visible(root: Element, styles: Styles) -> Iterator[str]:
+    """Describes content that is copied but easy to miss. White text may be a letterhead on a dark shape."""
     for run in root.iter(W + "r"):
         if not (run.findtext(W + "t") or "").strip():
             continue
-        if _NEAR_WHITE.fullmatch(_setting(run, "color", styles)) and not _is_shaded(run):
+        if _NEAR_WHITE.fullmatch(_effective_value(run, "color", styles)) and not _is_shaded(run):
             yield "white text"
-        if 0 < (parse_length(_setting(run, "sz", styles), per_point=2) or 0) < MIN_LEGIBLE_SIZE:
+        if 0 < (parse_length(_effective_value(run, "sz", styles), per_point=2) or 0) < MIN_LEGIBLE_SIZE:
             yield "tiny text"
     for picture in root.iter("{*}srcRect", "{*}imagedata"):
         is_frame = str(picture.tag).endswith("srcRect")
-        cuts = (text for name, text in picture.items() if is_frame or name.startswith("crop"))
-        if any(re.match(r"[0.]*[1-9]", cut) for cut in cuts):
+        crops = (text for name, text in picture.items() if is_frame or name.startswith("crop"))
+        if any(re.match(r"[0.]*[1-9]", cut) for cut in crops):
             yield "the cropped edges of a picture"
 
 
-def _setting(run: Element, name: str, styles: Styles) -> str:
+def _effective_value(run: Element, name: str, styles: Styles) -> str:
     paragraph_style = child_value(next(run.iterancestors(W + "p"), None), "pPr/pStyle")
-    own = child_value(run, f"rPr/{name}")
-    return str(own or styles.run_property(name, paragraph_style, child_value(run, "rPr/rStyle")) or "")
+    direct = child_value(run, f"rPr/{name}")
+    return str(direct or styles.run_property(name, paragraph_style, child_value(run, "rPr/rStyle")) or "")
 
 
 def _is_shaded(run: Element) -> bool:

@@ -1,16 +1,15 @@
-"""Removes the custom styles and the lists that nothing uses. Pasting brings them in from other documents."""
+"""Removes unused custom styles and lists. Pasting brings them in from other documents."""
 
 import re
 from collections.abc import Iterator
 
 from chambers_word.formatting.numbering import Numbering
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.elements import Element, W, child_value, parse_int
-from chambers_word.scrub.removal import remove
+from chambers_word.markup.elements import Element, W, child_value, parse_int, remove
 
 _Key = tuple[str, str | None]
 
-_LABEL_PIECE = re.compile(r"(%[1-9])|\w+\s*")
+_LABEL_TOKEN = re.compile(r"(%[1-9])|\w+\s*")
 _ID_OF = {W + tag: f"{tag}Id" for tag in ("style", "num", "abstractNum", "numPicBullet")}
 _STYLE_REFERENCES = ["pStyle", "rStyle", "tblStyle", "basedOn", "next", "link", "styleLink", "numStyleLink"]
 _REFERS_TO = {
@@ -39,9 +38,9 @@ def remove_unused(stories: list[Element], definitions: list[Element]) -> None:
 
 
 def blank_unused_levels(stories: list[Element], lists: Element, styles: Styles) -> None:
-    """A level that no paragraph prints keeps its numbers and signs, but not words like "Acme Schedule"."""
+    """Removes words such as "Acme Schedule" from unused list levels. Numbers and punctuation stay."""
     numbering = Numbering(lists, styles)
-    places = {
+    positions = {
         numbering.list_position(
             child_value(each, "pStyle"),
             parse_int(child_value(each, "numPr/numId")),
@@ -50,12 +49,12 @@ def blank_unused_levels(stories: list[Element], lists: Element, styles: Styles) 
         for story in stories
         for each in (paragraph.find(W + "pPr") for paragraph in story.iter(W + "p"))
     }
-    printed = {numbering.element(*place) for place in places if place}
+    printed = {numbering.element(*position) for position in positions if position}
     for level in set(lists.iter(W + "lvl")) - printed:
         for label in level.iter(W + "lvlText"):
             # A bullet is one character, which may be a letter.
             if len(text := label.get(W + "val", "")) > 1:
-                label.set(W + "val", _LABEL_PIECE.sub(lambda piece: piece[1] or "", text))
+                label.set(W + "val", _LABEL_TOKEN.sub(lambda token: token[1] or "", text))
 
 
 def _is_standard(element: Element) -> bool:

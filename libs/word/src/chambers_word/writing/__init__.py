@@ -1,1 +1,1 @@
-"""From the tree back into the parts."""
+"""Writes the tree back into the parts of a Word file."""

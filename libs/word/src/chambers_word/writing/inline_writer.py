@@ -39,7 +39,7 @@ _BETWEEN_RUNS = (AtomRole.INLINE, AtomRole.ANCHOR)
 class _Item(NamedTuple):
     span: Span
     inside: "list[_Item] | None" = None
-    """What a wrapper holds, when `span` opens one."""
+    """The content of the wrapper, if `span` opens one."""
 
 
 class InlineWriter:
@@ -48,71 +48,73 @@ class InlineWriter:
         self._boxes = boxes
 
     def write(self, paragraph: Element, spans: Iterable[Span]) -> None:
-        self._links(paragraph, _nested(iter(spans), outermost=True), None)
+        self._write_links(paragraph, _nest(iter(spans), outermost=True), None)
 
-    def _links(self, parent: Element, items: list[_Item], enclosing: Attrs | None) -> None:
+    def _write_links(self, parent: Element, items: list[_Item], enclosing: Attrs | None) -> None:
         for link, linked in groupby(items, lambda item: item.span.marks.get("link")):
             group = list(linked)
             if link is None or link == enclosing or link.get("word") == "field":
-                self._tracked(parent, group, enclosing)
+                self._write_revisions(parent, group, enclosing)
             elif "word" in link:
                 parent.append(element := parse_element(link["word"], "hyperlink"))
-                self._tracked(element, group, link)
+                self._write_revisions(element, group, link)
             else:
-                # Word cannot track a `w:hyperlink`. It tracks a new link as the field that it really is.
-                address = link.get("href", "").replace('"', "%22").replace("\\", "%5C").replace(" ", "%20")
+                # Word cannot track a `w:hyperlink`, so a new link is written as the equivalent field.
+                url = link.get("href", "").replace('"', "%22").replace("\\", "%5C").replace(" ", "%20")
                 window = " \\n" if link.get("target") == "_blank" else ""
                 suggestions = _link_suggestions([item.span for item in group])
-                self._tracked(parent, _field(f' HYPERLINK "{address}"{window} ', suggestions, group), link)
+                self._write_revisions(
+                    parent, _build_field(f' HYPERLINK "{url}"{window} ', suggestions, group), link
+                )
 
-    def _tracked(self, parent: Element, items: list[_Item], link: Attrs | None) -> None:
-        """Wrappers stand outside revisions, since the schema allows only some of them inside."""
+    def _write_revisions(self, parent: Element, items: list[_Item], link: Attrs | None) -> None:
+        """Wrappers are written outside revisions, because the schema allows only some of them inside."""
         for suggestions, group in groupby(items, _enclosing_revisions):
             holder = parent
             for suggestion in suggestions:
-                holder.append(holder := self._revisions.tracking(suggestion))
+                holder.append(holder := self._revisions.ins_or_del(suggestion))
             deleted = any(each.kind == "delete" and not each.moved for each in suggestions)
             for span, inside in group:
                 if inside is not None:
-                    self._wrapper(holder, span, inside, link)
+                    self._write_wrapper(holder, span, inside, link)
                 elif span.atom and span.atom.role in _BETWEEN_RUNS:
                     holder.extend(parse_fragment(span.atom.xml))
                 else:
-                    self._run(holder, span, deleted=deleted)
+                    self._write_run(holder, span, deleted=deleted)
 
-    def _wrapper(self, parent: Element, span: Span, inside: list[_Item], link: Attrs | None) -> None:
+    def _write_wrapper(self, parent: Element, span: Span, inside: list[_Item], link: Attrs | None) -> None:
         xml = span.atom.xml if span.atom else ""
-        element = parse_element(clear_placeholder(xml) if has_new_text(_flat(inside)) else xml, "sdt")
+        element = parse_element(clear_placeholder(xml) if has_new_text(_flatten(inside)) else xml, "sdt")
         suggestions = revisions_to_write(span.suggestions)
         if suggestions and element.tag == W + "fldSimple":
-            self._links(parent, _field(element.get(W + "instr", ""), suggestions, inside), link)
+            self._write_links(parent, _build_field(element.get(W + "instr", ""), suggestions, inside), link)
             return
         content = content_element(element)
         trackable = suggestions if element.tag in (W + "sdt", W + "customXml", W + "smartTag") else ()
-        openings, closings = ([self._revisions.around_tag(each) for each in trackable] for _ in range(2))
+        openings, closings = ([self._revisions.tag_range(each) for each in trackable] for _ in range(2))
         parent.extend([*(start for start, _ in openings), element, *(end for _, end in closings)])
         content.extend(end for _, end in openings)
-        self._links(content, inside, link)
+        self._write_links(content, inside, link)
         content.extend(start for start, _ in closings)
 
-    def _run(self, parent: Element, span: Span, *, deleted: bool) -> None:
+    def _write_run(self, parent: Element, span: Span, *, deleted: bool) -> None:
         run = etree.SubElement(parent, W + "r")
         properties = build_run_properties(span.marks)
         for suggestion in span.suggestions:
             if suggestion.kind == "format" and suggestion.source != SuggestionSource.WORD_KEPT:
-                properties.append(change := self._revisions.change("rPrChange", suggestion))
-                change.append(build_run_properties(suggestion.revert(span.marks)))
+                properties.append(revision := self._revisions.revision("rPrChange", suggestion))
+                revision.append(build_run_properties(suggestion.revert(span.marks)))
                 break
         if len(properties):
             run.append(properties)
         if span.atom:
-            run.extend(self._atom(span.atom))
+            run.extend(self._build_atom(span.atom))
         else:
             add_text(run, span.text)
         for element in run.iterchildren(*_DELETED) if deleted else ():
             element.tag = _DELETED[str(element.tag)]
 
-    def _atom(self, atom: Atom) -> list[Element]:
+    def _build_atom(self, atom: Atom) -> list[Element]:
         if atom.role == AtomRole.FOREIGN:
             return [new_element("br")] if json.loads(atom.xml)["type"] == "hardBreak" else []
         elements = parse_fragment(atom.xml)
@@ -121,23 +123,23 @@ class InlineWriter:
         return elements
 
 
-def _nested(spans: Iterator[Span], *, outermost: bool = False) -> list[_Item]:
-    """Someone may have deleted one end of a wrapper in an editor, so neither end relies on the other."""
+def _nest(spans: Iterator[Span], *, outermost: bool = False) -> list[_Item]:
+    """Groups spans by wrapper. Either end of a wrapper may be missing, if someone deleted it in an editor."""
     items = []
     for span in spans:
         role = span.atom and span.atom.role
         if role != AtomRole.CLOSE:
-            items.append(_Item(span, _nested(spans) if role == AtomRole.OPEN else None))
+            items.append(_Item(span, _nest(spans) if role == AtomRole.OPEN else None))
         elif not outermost:
             break
     return items
 
 
-def _flat(items: list[_Item]) -> Iterator[Span]:
-    waiting = list(items)
-    while waiting:
-        span, inside = waiting.pop()
-        waiting += inside or ()
+def _flatten(items: list[_Item]) -> Iterator[Span]:
+    stack = list(items)
+    while stack:
+        span, inside = stack.pop()
+        stack += inside or ()
         yield span
 
 
@@ -157,7 +159,7 @@ def _link_suggestions(spans: list[Span]) -> tuple[Suggestion, ...]:
     return tuple(filter(None, (inserted, deleted)))
 
 
-def _field(code: str, suggestions: tuple[Suggestion, ...], result: list[_Item]) -> list[_Item]:
+def _build_field(code: str, suggestions: tuple[Suggestion, ...], result: list[_Item]) -> list[_Item]:
     def part(element: Element) -> _Item:
         return _Item(Span(OBJECT_CHAR, {}, suggestions, Atom(AtomRole.FIELD_CODE, to_xml(element))))
 

@@ -1,4 +1,4 @@
-"""Makes the XML elements of revisions, and numbers them once the whole file is written."""
+"""Builds the XML elements of revisions, including the ranges that pair the two halves of a move."""
 
 from dataclasses import replace
 from itertools import count
@@ -20,46 +20,49 @@ from chambers_word.tree import (
 
 _MARK_ORDER = (W + "ins", W + "del", W + "moveFrom", W + "moveTo")
 
+_Side = tuple[str, SuggestionKind]
+
 
 class RevisionWriter:
-    def __init__(self, stamps: ExtraAttributes) -> None:
-        self._stamps = stamps
-        self._made = count()
+    def __init__(self, extra_attributes: ExtraAttributes) -> None:
+        self._extra_attributes = extra_attributes
+        self._counter = count()
 
-    def change(self, tag: str, suggestion: Suggestion) -> Element:
+    def revision(self, tag: str, suggestion: Suggestion) -> Element:
         author = ILLEGAL_XML_CHARS.sub("\ufffd", suggestion.author)
-        element = new_element(tag, id=f"{UNNUMBERED}{next(self._made)} {suggestion.id}", author=author)
+        element = new_element(tag, id=f"{UNNUMBERED}{next(self._counter)} {suggestion.id}", author=author)
         if suggestion.date:
             element.set(W + "date", suggestion.date)
-        element.attrib.update(self._stamps.get((suggestion.id, suggestion.date), {}))
+        element.attrib.update(self._extra_attributes.get((suggestion.id, suggestion.date), {}))
         return element
 
-    def tracking(self, suggestion: Suggestion) -> Element:
-        """An empty `w:ins`, `w:del`, `w:moveTo` or `w:moveFrom`."""
+    def ins_or_del(self, suggestion: Suggestion) -> Element:
+        """Builds an empty `w:ins`, `w:del`, `w:moveTo` or `w:moveFrom`."""
         tags = ("moveTo", "moveFrom") if suggestion.moved else ("ins", "del")
-        return self.change(tags[suggestion.kind == "delete"], suggestion)
+        return self.revision(tags[suggestion.kind == "delete"], suggestion)
 
-    def of_paragraph_mark(self, suggestions: tuple[Suggestion, ...]) -> list[Element]:
+    def for_paragraph_mark(self, suggestions: tuple[Suggestion, ...]) -> list[Element]:
         return sorted(
-            map(self.tracking, revisions_to_write(suggestions)), key=lambda each: _MARK_ORDER.index(each.tag)
+            map(self.ins_or_del, revisions_to_write(suggestions)),
+            key=lambda each: _MARK_ORDER.index(each.tag),
         )
 
-    def around_tag(self, suggestion: Suggestion) -> tuple[Element, Element]:
-        """The start and end of a range that tracks one tag of a content control."""
+    def tag_range(self, suggestion: Suggestion) -> tuple[Element, Element]:
+        """Builds the start and end of a range that tracks one tag of a content control."""
         name = "customXmlDelRange" if suggestion.kind == "delete" else "customXmlInsRange"
-        start = self.change(name + "Start", suggestion)
+        start = self.revision(name + "Start", suggestion)
         return start, new_element(name + "End", id=start.get(W + "id", ""))
 
     def move_range(self, suggestion: Suggestion) -> tuple[Element, Element]:
-        """The start and end of one side of a move. Word pairs the sides by their name."""
+        """Builds the start and end of one side of a move. Word pairs the sides by name."""
         side = "moveFromRange" if suggestion.kind == "delete" else "moveToRange"
-        start = self.change(side + "Start", suggestion)
+        start = self.revision(side + "Start", suggestion)
         start.set(W + "name", f"move{crc32((suggestion.id + suggestion.date).encode())}")
         return start, new_element(side + "End", id=start.get(W + "id", ""))
 
 
 def revisions_to_write(suggestions: tuple[Suggestion, ...]) -> tuple[Suggestion, ...]:
-    """The moves, insertion and deletion that are not in the XML already. Word has room for one of each."""
+    """Returns the moves, insertion and deletion that are not already in the XML. Word allows one of each."""
     if not suggestions:
         return ()
     slots = {
@@ -70,24 +73,21 @@ def revisions_to_write(suggestions: tuple[Suggestion, ...]) -> tuple[Suggestion,
     return tuple(slots[slot] for slot in sorted(slots))
 
 
-_Side = tuple[str, SuggestionKind]
-
-
 def add_move_ranges(story: Node, revisions: RevisionWriter) -> Node:
-    """A move that came in a file has its ranges already."""
+    """Adds ranges for moves made in Chambers. Imported moves already have them."""
     if not any(each.moved and not each.imported for node in story.walk() for each in node.suggestions):
         return story
-    return _ranged(story, revisions, set())
+    return _add_ranges(story, revisions, set())
 
 
-def _ranged(container: Node, revisions: RevisionWriter, opened: set[_Side]) -> Node:
-    """A range starts in the first paragraph that moves, and ends after the last block, as Word's do."""
-    sides = list(map(_sides, container.children))
-    last = {side: at for at, each in enumerate(sides) for side in each}
+def _add_ranges(container: Node, revisions: RevisionWriter, opened: set[_Side]) -> Node:
+    """As in Word, a range starts in the first moved paragraph and ends after the last moved block."""
+    sides = list(map(_move_sides, container.children))
+    last = {side: index for index, each in enumerate(sides) for side in each}
     ends: dict[int, str] = {}
     children = []
-    for at, child in enumerate(container.children):
-        for side, suggestion in sides[at].items():
+    for index, child in enumerate(container.children):
+        for side, suggestion in sides[index].items():
             if side not in opened and child.content is not None:
                 opened.add(side)
                 start, end = map(to_xml, revisions.move_range(suggestion))
@@ -95,13 +95,13 @@ def _ranged(container: Node, revisions: RevisionWriter, opened: set[_Side]) -> N
                     child, content=(Span(OBJECT_CHAR, {}, (), Atom(AtomRole.ANCHOR, start)), *child.spans)
                 )
                 ends[last[side]] = ends.get(last[side], "") + end
-        children.append(child if opened.issuperset(sides[at]) else _ranged(child, revisions, opened))
-        if at in ends:
-            children.append(Node("wordBlock", {"word": ends[at]}))
+        children.append(child if opened.issuperset(sides[index]) else _add_ranges(child, revisions, opened))
+        if index in ends:
+            children.append(Node("wordBlock", {"word": ends[index]}))
     return replace(container, children=children)
 
 
-def _sides(root: Node) -> dict[_Side, Suggestion]:
+def _move_sides(root: Node) -> dict[_Side, Suggestion]:
     return {
         (each.id, each.kind): each
         for block in root.blocks()

@@ -1,4 +1,4 @@
-"""Writes stories back into the parts that they were read from. What has not changed keeps its XML."""
+"""Writes stories back into the parts that they were read from. Unchanged nodes keep their XML."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -29,32 +29,32 @@ _TAGS = {"table": "tbl", "tableRow": "tr", "tableCell": "tc", "tableHeader": "tc
 _END_IN_A_PARAGRAPH = ("tableCell", "note", "textBox")
 
 
-def check_writable(nodes: Iterable[Node], additions: NewDefinitions) -> None:
-    """Write each node by itself and throw the XML away. What cannot be saved raises now, and not later."""
-    writer = StoryWriter({}, {}, {}, additions, set())
+def check_writable(nodes: Iterable[Node], definitions: NewDefinitions) -> None:
+    """Writes each node and discards the XML, so that a node that cannot be saved raises an error now."""
+    writer = StoryWriter({}, {}, {}, definitions, set())
     for node in nodes:
-        writer._elements(replace(node, children=[]))
+        writer._build_elements(replace(node, children=[]))
 
 
 class StoryWriter:
-    """For one saving. It rearranges the original elements, but leaves each able to serve the next saving."""
+    """Performs one save. It rearranges the original elements, but leaves them usable for the next save."""
 
     def __init__(
         self,
         stories: Stories,
         originals: dict[str, OriginalNode],
-        stamps: ExtraAttributes,
-        additions: NewDefinitions,
-        refilled: set[Element],
+        extra_attributes: ExtraAttributes,
+        definitions: NewDefinitions,
+        modified: set[Element],
     ) -> None:
-        """`refilled` has the original elements whose children some saving has changed."""
-        self._refilled = refilled
+        """`modified` holds the original elements whose children any save has changed."""
+        self._modified = modified
         self._originals = originals
-        self._additions = additions
+        self._definitions = definitions
         boxes = stories[TEXT_BOXES].children if TEXT_BOXES in stories else []
         self._boxes = {box.attrs.get("id"): box for box in boxes}
-        self._revisions = RevisionWriter(stamps)
-        self._stand_ins: dict[Node, Node] = {}
+        self._revisions = RevisionWriter(extra_attributes)
+        self._replacements: dict[Node, Node] = {}
         self._written: set[str] = set()
         self._part: ParsedPart | None = None
         self._has_paragraph_ids = False
@@ -76,41 +76,41 @@ class StoryWriter:
 
     def write_story(self, story: Node) -> None:
         original = self._originals[story.attrs["id"]]
-        holder, self._part = original.element, original.part
-        self._has_paragraph_ids = W14_NS in holder.nsmap.values()
-        self._fill(holder, add_move_ranges(story, self._revisions))
+        container, self._part = original.element, original.part
+        self._has_paragraph_ids = W14_NS in container.nsmap.values()
+        self._write_children(container, add_move_ranges(story, self._revisions))
 
-    def _fill(self, holder: Element, node: Node) -> None:
-        self._refilled.add(holder)
+    def _write_children(self, container: Element, node: Node) -> None:
+        self._modified.add(container)
         if node.type != "contentControl":
-            self._stand_ins.update(shift_final_marks(node, self._revisions))
+            self._replacements.update(shift_final_marks(node, self._revisions))
         wanted = [
-            *holder.iterchildren(*PROPERTIES),
+            *container.iterchildren(*PROPERTIES),
             *(
                 element
                 for each in node.children
-                for element in self._elements(self._stand_ins.get(each, each))
+                for element in self._build_elements(self._replacements.get(each, each))
             ),
         ]
-        # People editing at once can between them delete the paragraph that Word insists on.
+        # Concurrent edits can together delete the final paragraph that Word requires.
         last = list(node.flow())[-1:] if node.type in _END_IN_A_PARAGRAPH else None
         if last is not None and (not last or last[0].content is None) and not self.is_unchanged(node):
             wanted.append(new_element("p"))
-        wanted += holder.iterchildren(W + "sectPr")
-        staying = set(wanted)
-        for element in [element for element in holder if element not in staying]:
-            holder.remove(element)
-        cursor = next(iter(holder), None)
+        wanted += container.iterchildren(W + "sectPr")
+        kept = set(wanted)
+        for element in [element for element in container if element not in kept]:
+            container.remove(element)
+        cursor = next(iter(container), None)
         for element in wanted:
             if element is cursor:
                 cursor = element.getnext()
             elif cursor is None:
-                holder.append(element)
+                container.append(element)
             else:
                 cursor.addprevious(element)
 
-    def _elements(self, node: Node) -> list[Element]:
-        # An editor's split copies a block's id, and only the first of the two is the original.
+    def _build_elements(self, node: Node) -> list[Element]:
+        # Splitting a block in an editor copies its id. Only the first of the two is the original.
         node_id = node.attrs.get("id", "")
         first = node_id not in self._written
         self._written.add(node_id)
@@ -120,8 +120,8 @@ class StoryWriter:
         if node.content is not None:
             if original and self.is_unchanged(node):
                 return [original.element]
-            return [self._paragraph(node, original, node_id if first else "")]
-        if original and node.children and self._stands_as_read(node, original):
+            return [self._build_paragraph(node, original, node_id if first else "")]
+        if original and node.children and self._can_reuse(node, original):
             return [original.element]
         xml = node.attrs.get("word", "")
         if clear_placeholder(xml) != xml and any(has_new_text(block.spans) for block in node.blocks()):
@@ -130,26 +130,27 @@ class StoryWriter:
         if node.type == "wordBlock":
             return [original.element] if original and same_shell else parse_fragment(xml)
         if node.type not in _TAGS and "word" not in node.attrs:
-            return [element for each in node.children for element in self._elements(each)]
-        element = original.element if original and same_shell else self._shell(node)
-        self._fill(content_element(element), node)
+            return [element for each in node.children for element in self._build_elements(each)]
+        element = original.element if original and same_shell else self._build_shell(node)
+        self._write_children(content_element(element), node)
         emptied = node.type in ("table", "tableRow") and all(
             _TAGS.get(each.type) != "tc" for each in node.walk()
         )
         return [] if emptied and not self.is_unchanged(node) else [element]
 
-    def _stands_as_read(self, node: Node, original: OriginalNode) -> bool:
-        """Whether a table, say, needs no work at all."""
-        if content_element(original.element) in self._refilled or not self.is_unchanged(node):
+    def _can_reuse(self, node: Node, original: OriginalNode) -> bool:
+        """Whether a container, such as a table, can be saved as its original element with no changes."""
+        if content_element(original.element) in self._modified or not self.is_unchanged(node):
             return False
         inside = {each.attrs["id"] for child in node.children for each in child.walk() if "id" in each.attrs}
-        if apart := self._written.isdisjoint(inside):
+        if disjoint := self._written.isdisjoint(inside):
             self._written |= inside
-        return apart
+        return disjoint
 
-    def _shell(self, node: Node) -> Element:
+    def _build_shell(self, node: Node) -> Element:
+        """Builds a container's element, with its properties but no content."""
         element = parse_element(node.attrs.get("word", ""), _TAGS.get(node.type, "sdt"))
-        if self._additions.strict:
+        if self._definitions.strict:
             convert_to_strict(element)
         if node.type == "tableRow" and (suggestions := revisions_to_write(node.suggestions)):
             properties = element.find(W + "trPr")
@@ -160,19 +161,21 @@ class StoryWriter:
                 if suggestion.kind == "insert":
                     later += properties.findall(W + "del")
                 # A row has no revision for a move.
-                revision = self._revisions.change("ins" if suggestion.kind == "insert" else "del", suggestion)
+                revision = self._revisions.revision(
+                    "ins" if suggestion.kind == "insert" else "del", suggestion
+                )
                 properties.insert(len(properties) - len(later), revision)
         return element
 
-    def _paragraph(self, node: Node, original: OriginalNode | None, node_id: str) -> Element:
+    def _build_paragraph(self, node: Node, original: OriginalNode | None, node_id: str) -> Element:
         element = new_element("p")
         if original:
             element.attrib.update(original.element.attrib)
         elif self._has_paragraph_ids and (para_id := paragraph_id(node_id)):
             element.set(PARA_ID, para_id)
-        properties = build_paragraph_properties(node.attrs, self._additions)
+        properties = build_paragraph_properties(node.attrs, self._definitions)
         mark = parse_element(node.attrs.get("wordMark", ""), "rPr")
-        mark[:0] = self._revisions.of_paragraph_mark(node.suggestions)
+        mark[:0] = self._revisions.for_paragraph_mark(node.suggestions)
         if len(mark):
             properties.append(mark)
         if section := node.attrs.get("wordSection"):
@@ -186,8 +189,8 @@ class StoryWriter:
             before = node.attrs
             for suggestion in changes:
                 before = suggestion.revert(before)
-            properties.append(change := self._revisions.change("pPrChange", changes[-1]))
-            change.append(build_paragraph_properties(before, self._additions))
+            properties.append(change := self._revisions.revision("pPrChange", changes[-1]))
+            change.append(build_paragraph_properties(before, self._definitions))
         if len(properties):
             element.append(properties)
         InlineWriter(self._revisions, self._box_contents).write(element, node.spans)
@@ -198,5 +201,5 @@ class StoryWriter:
             element
             for box in atom.attached
             if box in self._boxes
-            for element in self._elements(self._boxes[box])
+            for element in self._build_elements(self._boxes[box])
         ]

@@ -87,7 +87,7 @@ class Appearances:
         """A paragraph's alignment, and the indent that can decide which clause it belongs to."""
         key = tuple(map(attrs.get, FORMAT_ATTRS))
         if key not in self._shapes:
-            inherited = {"text_align": "left"} | compute_style(attrs, self._document.definitions).shape
+            inherited = {"text_align": "left"} | compute_style(attrs, self._document.definitions).layout
             self._shapes[key] = {
                 name: attrs.get(name, inherited.get(own, 0.0)) for name, own in _SHAPE.items()
             }
