@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 STUBS ?= libs/proto/src
 WORKERS ?= 4
+# The commit of the latest release, whose protos must stay compatible.
+RELEASE := a01f2fe
 WEB := libs/web
 NODE_ADAPTER := examples/node-adapter
 REVIEW := examples/review
@@ -49,6 +51,8 @@ lint: python-lint web-lint
 
 python-lint: .venv/dev
 	$(BIN)/buf lint
+	released=$$(mktemp -d) && git archive $(RELEASE) buf.yaml protos | tar -x -C $$released && \
+		$(BIN)/buf breaking --against $$released && rm -r $$released
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy

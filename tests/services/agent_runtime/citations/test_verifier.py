@@ -49,19 +49,47 @@ COMMENTS = [
 ]
 CONTRACT = docx(
     p(
-        "The ", run("Customer", "<w:b/>"), " shall ", on(0, "pay"), " within ", replaced("14", "45", "Lawrence"),
-        " days after ", run("each", '<w:u w:val="single"/>'), on(1, " "), on(2, "in"), on(3, "voice."), style=listed(0),
+        "The ",
+        run("Customer", "<w:b/>"),
+        " shall ",
+        on(0, "pay"),
+        " within ",
+        replaced("14", "45", "Lawrence"),
+        " days after ",
+        run("each", '<w:u w:val="single"/>'),
+        on(1, " "),
+        on(2, "in"),
+        on(3, "voice."),
+        style=listed(0),
     )
-    + p("The Supplier may raise prices ", replaced("once", "twice", "Lawrence Smith"), on(4, " a year."), style=listed(0))
-    + p("It shall ", revision("del", run("not "), by="Lawrence"), "be liable, ", run("in any event,", "<w:strike/>"), " for 2 * 3 {--units--}.")
-    + p("The fee is $320", run("1", '<w:vertAlign w:val="superscript"/>'), run(" at most", "<w:vanish/>"), " net.")
+    + p(
+        "The Supplier may raise prices ",
+        replaced("once", "twice", "Lawrence Smith"),
+        on(4, " a year."),
+        style=listed(0),
+    )
+    + p(
+        "It shall ",
+        revision("del", run("not "), by="Lawrence"),
+        "be liable, ",
+        run("in any event,", "<w:strike/>"),
+        " for 2 * 3 {--units--}.",
+    )
+    + p(
+        "The fee is $320",
+        run("1", '<w:vertAlign w:val="superscript"/>'),
+        run(" at most", "<w:vanish/>"),
+        " net.",
+    )
     + p("Signed ", PICTURE, " today.")
     + p("The cap ", run("is lifted", tag("rPrChange", tag("rPr", "<w:strike/>"), id=9, author="Lawrence")))
     + table(row("Deposit", "£500"), row("Break fee", "£900", properties=revision("del", by="Sam Reed")))
-    + p("A long clause ", revision("ins", run("with a proposal in the middle"), by="Lawrence"), " and so on."),
+    + p(
+        "A long clause ", revision("ins", run("with a proposal in the middle"), by="Lawrence"), " and so on."
+    ),
     numbering=decimal_list(1, "4.%1") + list_using(1),
     comments="".join(tag("comment", p(text), id=n, author=by) for n, (by, text) in enumerate(COMMENTS)),
-)  # fmt: skip
+)
 
 
 def view(name, start=0, end=10**6, **options):
