@@ -1,1 +1,1 @@
-"""Two Word files as one: the first, with tracked changes that lead to the second."""
+"""Compares two Word files. The result is the first file, with tracked changes that lead to the second."""

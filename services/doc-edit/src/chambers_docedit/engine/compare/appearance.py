@@ -1,6 +1,6 @@
-"""How text shows on the page once its styles have had their say.
+"""Computes how text appears on the page once its styles are applied.
 
-Editors spell one look in many ways, and each saves in its own, so two files are compared by what shows.
+Editors store the same formatting in different ways, so two files are compared by what shows.
 """
 
 import re
@@ -28,7 +28,7 @@ from chambers_word.tree import Attrs, Marks, Node, Span, merge_attrs
 
 HIDDEN = "hidden"
 
-_SWITCHES = {
+_TOGGLES = {
     "b": "bold", "i": "italic", "u": "underlined", "strike": "struck through",
     "dstrike": "struck through twice", "caps": "in capitals", "smallCaps": "in small capitals",
 }  # fmt: skip
@@ -37,8 +37,8 @@ _TEXT_STYLE = {"fontFamily": "typeface", "fontSize": "size", "color": "colour"}
 _SHAPE = {"textAlign": "text_align", "indentLeft": "indent_left"}
 _BLACK, _WHITE = "#000000", "#FFFFFF"
 _COLOUR = re.compile("#[0-9A-F]{6}")
-_LEAST_CONTRAST = 32
-"""Of 255, in red, green or blue."""
+_MIN_CONTRAST = 32
+"""Out of 255, in any one of red, green and blue."""
 
 
 class Appearance(NamedTuple):
@@ -46,20 +46,20 @@ class Appearance(NamedTuple):
     concealment: str | None
     """Why a reader would not see it, such as `hidden`."""
     address: str | None
-    """Where it leads, if it is a link."""
+    """The URL, if it is a link."""
 
 
-class _Context(NamedTuple):
-    """What a paragraph, and the table around it, do to all of its text."""
+class _BlockContext(NamedTuple):
+    """The settings that a paragraph and its table apply to all of its text."""
 
     style_id: str | None
-    ground: str
+    background: str
     unseen: bool
     hidden_by_table: bool
 
 
-class Appearances:
-    """In one document."""
+class AppearanceResolver:
+    """Computes and caches the appearance of text in one document."""
 
     def __init__(self, document: EditableDocument) -> None:
         self._document = document
@@ -74,9 +74,9 @@ class Appearances:
             return
         style_id = block.attrs.get("styleId")
         around = (self._fill(each.attrs.get("word", "")) for each in self._document.ancestors(block))
-        ground = self._fill(block.attrs.get("word", ""), style_id) or next(filter(None, around), _WHITE)
+        background = self._fill(block.attrs.get("word", ""), style_id) or next(filter(None, around), _WHITE)
         place = self._surroundings.of(block)
-        context = _Context(style_id, ground, place.unseen, place.hidden_by_style)
+        context = _BlockContext(style_id, background, place.unseen, place.hidden_by_style)
         for span in block.spans:
             key = span.marks.get("word", {}).get("xml", ""), span.marks.get("link", {}).get("href"), context
             if key not in self._of_runs:
@@ -84,7 +84,7 @@ class Appearances:
             yield span, self._of_runs[key]
 
     def shape(self, attrs: Attrs) -> Attrs:
-        """A paragraph's alignment, and the indent that can decide which clause it belongs to."""
+        """Returns a paragraph's alignment and left indent. The indent can show which clause it is part of."""
         key = tuple(map(attrs.get, FORMAT_ATTRS))
         if key not in self._shapes:
             inherited = {"text_align": "left"} | compute_style(attrs, self._document.definitions).layout
@@ -93,48 +93,48 @@ class Appearances:
             }
         return self._shapes[key]
 
-    def _of_run(self, xml: str, href: str | None, context: _Context) -> Appearance:
-        style_id, ground, unseen, hidden_by_table = context
+    def _of_run(self, xml: str, href: str | None, context: _BlockContext) -> Appearance:
+        style_id, background, unseen, hidden_by_table = context
         own, marks = parse_element(xml, "rPr"), read_marks(xml)
         setting = partial(self._setting, own, style_id)
         size = parse_length(str(setting("sz")), per_point=2) or DEFAULT_FONT_SIZE
-        ink = f"#{setting('color')}".upper()
+        colour = f"#{setting('color')}".upper()
         highlight = marks.get("highlight", {}).get("color")
         settings = {
-            **{tag: bool(setting(tag)) for tag in _SWITCHES},
+            **{tag: bool(setting(tag)) for tag in _TOGGLES},
             "vertAlign": setting("vertAlign"),
             "fontFamily": setting("rFonts"),
             "fontSize": f"{size:g}pt",
-            "color": ink if _COLOUR.fullmatch(ink) else _BLACK,
+            "color": colour if _COLOUR.fullmatch(colour) else _BLACK,
             "highlight": highlight,
         }
         styles = (*self._styles.chain(child_value(own, "rStyle"), "character"), *self._styles.chain(style_id))
-        ground = highlight or _shade_in(own, *(each.run for each in styles)) or ground
+        background = highlight or _first_shading(own, *(each.run for each in styles)) or background
         if unseen or is_hidden(marks, self._styles, style_id, by_table=hidden_by_table):
             concealment: str | None = HIDDEN
-        elif _is_lost_in(ink, ground) or own.find("{*}textFill/{*}noFill") is not None:
+        elif _lacks_contrast(colour, background) or own.find("{*}textFill/{*}noFill") is not None:
             concealment = "the colour of its background"
         else:
             concealment = "too small to read" if size < MIN_LEGIBLE_SIZE else None
         return Appearance(settings, concealment, href and unquote(href).rstrip("/"))
 
     def _setting(self, own: Element, style_id: str | None, tag: str) -> bool | str | None:
-        """The run's own, or else that of its styles."""
-        inherited, stated = (
+        """Returns the run's own value for a property, or else the value from its styles."""
+        inherited, explicit = (
             self._styles.run_property(tag, style_id, child_value(own, "rStyle")),
             find_child(own, tag),
         )
-        if stated is None:
+        if explicit is None:
             return inherited
         if tag == "rFonts":
-            return self._styles.typeface(stated) or inherited
+            return self._styles.typeface(explicit) or inherited
         if tag in _VALUED:
-            text = stated.get(W + "val", inherited)
+            text = explicit.get(W + "val", inherited)
             return None if text in ("none", "baseline") else text
-        return is_on(stated)
+        return is_on(explicit)
 
     def _fill(self, xml: str, style_id: str | None = None) -> str | None:
-        """The shading of a cell, a table, or a paragraph in this style."""
+        """Returns the shading of a cell, a table, or a paragraph in this style."""
         if (xml, style_id) not in self._fills:
             own = (
                 [each.getparent() for each in parse_element(xml, "tc").iter(W + "shd")]
@@ -142,19 +142,19 @@ class Appearances:
                 else []
             )
             styles = self._styles.chain(style_id) if style_id else ()
-            self._fills[xml, style_id] = _shade_in(*own, *(each.paragraph for each in styles))
+            self._fills[xml, style_id] = _first_shading(*own, *(each.paragraph for each in styles))
         return self._fills[xml, style_id]
 
 
-def restyled(marks: Marks, changes: Attrs) -> Marks:
-    """With these settings, whatever the styles say."""
+def apply_settings(marks: Marks, changes: Attrs) -> Marks:
+    """Returns the marks with these settings made explicit, so that they override the styles."""
     style = {name: changes[name] for name in _TEXT_STYLE if changes.get(name)}
     if style:
         marks = merge_attrs(marks, {"code": None} if "fontFamily" in style else {})
         marks["textStyle"] = {**marks.get("textStyle", {}), **style}
     if "highlight" in changes:
         marks = merge_attrs(marks, {"highlight": changes["highlight"] and {"color": changes["highlight"]}})
-    values = {tag: str(int(changes[tag])) for tag in _SWITCHES if tag in changes}
+    values = {tag: str(int(changes[tag])) for tag in _TOGGLES if tag in changes}
     if "u" in changes:
         values["u"] = "single" if changes["u"] else "none"
     if "vertAlign" in changes:
@@ -162,7 +162,7 @@ def restyled(marks: Marks, changes: Attrs) -> Marks:
     return set_run_properties(marks, values)
 
 
-def described(changes: Attrs) -> str:
+def describe_settings(changes: Attrs) -> str:
     return ", ".join(_phrase(name, now) for name, now in changes.items())
 
 
@@ -171,11 +171,11 @@ def _phrase(name: str, now: Any) -> str:
         return f"{_TEXT_STYLE[name]} now {now or 'unstated'}"
     if name == "vertAlign":
         return f"now {now or 'on the line'}"
-    return f"{'now' if now else 'no longer'} {_SWITCHES.get(name, 'highlighted')}"
+    return f"{'now' if now else 'no longer'} {_TOGGLES.get(name, 'highlighted')}"
 
 
-def _shade_in(*properties: Element | None) -> str | None:
-    """The colour of the first that states a shading. A solid pattern covers its fill."""
+def _first_shading(*properties: Element | None) -> str | None:
+    """Returns the colour of the first element that has a shading. A solid pattern covers its fill."""
     shading = next((found for each in properties if (found := find_child(each, "shd")) is not None), None)
     if shading is None:
         return None
@@ -184,9 +184,9 @@ def _shade_in(*properties: Element | None) -> str | None:
     return colour if _COLOUR.fullmatch(colour) else _BLACK if is_solid else None
 
 
-def _is_lost_in(ink: str, ground: str) -> bool:
+def _lacks_contrast(colour: str, background: str) -> bool:
     """Word picks black or white for text with no colour of its own, so that always shows."""
-    if not (_COLOUR.fullmatch(ink) and _COLOUR.fullmatch(ground)):
+    if not (_COLOUR.fullmatch(colour) and _COLOUR.fullmatch(background)):
         return False
-    channels = zip(bytes.fromhex(ink[1:]), bytes.fromhex(ground[1:]), strict=True)
-    return all(abs(one - other) < _LEAST_CONTRAST for one, other in channels)
+    channels = zip(bytes.fromhex(colour[1:]), bytes.fromhex(background[1:]), strict=True)
+    return all(abs(one - other) < _MIN_CONTRAST for one, other in channels)

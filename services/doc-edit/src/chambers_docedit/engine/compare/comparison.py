@@ -1,10 +1,10 @@
-"""Bytes in and plain values out, so that a worker process can do it."""
+"""Compares two files. It takes bytes and returns plain values, so that a worker process can run it."""
 
 from collections.abc import Callable, Mapping, Set
 from functools import cache
 from typing import NamedTuple
 
-from chambers_docedit.engine.compare.redline import Redline
+from chambers_docedit.engine.compare.redline import RedlineBuilder
 from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.text import FoldedText
@@ -24,8 +24,8 @@ from chambers_word.word_file import WordFile
 DEFAULT_AUTHOR = "Comparison"
 
 _UNPRINTED = "a header or footer for pages that the first does not set apart"
-_CONTEXT = 40
-_MINUTE = len("2027-01-04T09:00")
+_CONTEXT_LENGTH = 40
+_DATE_TO_MINUTE = len("2027-01-04T09:00")
 
 
 class Difference(NamedTuple):
@@ -34,76 +34,87 @@ class Difference(NamedTuple):
     suggested_text: str
     description: str
     context_before: str = ""
-    """A few words from beside a change that is in one place, as is `context_after`."""
+    """A few words before the change, if it is in one place. `context_after` has those after it."""
     context_after: str = ""
 
 
 class Comparison(NamedTuple):
     redline: bytes
+    """The first file, with tracked changes that lead to the second."""
     changes: list[Difference]
     untracked: list[Difference]
-    """What still differs once the tracked changes that only the second has are rejected."""
+    """The differences that remain after rejecting the tracked changes that only the second file has."""
     not_shown: list[str]
+    """The kinds of difference that the redline cannot show."""
 
 
 def compare_files(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> Comparison:
     """Each file counts as it would read with its tracked changes accepted."""
     check_author_name(author)
     parts = match_parts(Package.open(first), Package.open(second))
-    old, new = _Side(parts.data), _Side(second)
-    theirs = _only_in(new.pending, old.pending)
-    changes, not_shown = _mark(old, new, parts, author)
-    untracked = _mark(_Side(parts.data), _Side(second, theirs), parts, author)[0] if theirs else changes
+    old, new = _Version(parts.data), _Version(second)
+    theirs = _new_suggestions(new.pending, old.pending)
+    changes, not_shown = _build_redline(old, new, parts, author)
+    untracked = (
+        _build_redline(_Version(parts.data), _Version(second, theirs), parts, author)[0]
+        if theirs
+        else changes
+    )
     return Comparison(
         old.file.save(old.document.stories, old.document.comments), changes, untracked, not_shown
     )
 
 
-class _Side:
+class _Version:
     def __init__(self, data: bytes, rejected: Set[str] = frozenset()) -> None:
         self.file = file = WordFile(data)
         self.document = document = EditableDocument(file.stories, file.definitions, file.comments)
         self.pending = all_proposals(document)
-        verdict = Resolution(self.pending.keys(), self.pending.keys() - rejected)
-        document.apply(DocumentChange(document, decision_steps(document, verdict)))
+        resolution = Resolution(self.pending.keys(), self.pending.keys() - rejected)
+        document.apply(DocumentChange(document, decision_steps(document, resolution)))
         self.stories = {part: document.stories[story] for story, part in file.part_names.items()}
 
 
-def _only_in(new: Mapping[str, Proposal], old: Mapping[str, Proposal]) -> set[str]:
-    """An editor drops a change's id and seconds, and may cut it up. An export may give it another author."""
+def _new_suggestions(new: Mapping[str, Proposal], old: Mapping[str, Proposal]) -> set[str]:
+    """Finds the suggestions that only `new` has.
+
+    Editors drop a change's id and the seconds of its date, and may split it. An export may rename its author.
+    """
 
     def stamp(proposal: Proposal) -> tuple[str, str]:
-        return proposal.parts[0].date[:_MINUTE], proposal.parts[0].author
+        return proposal.parts[0].date[:_DATE_TO_MINUTE], proposal.parts[0].author
 
-    def said(proposal: Proposal) -> set[tuple[str, ...]]:
+    def changes_of(proposal: Proposal) -> set[tuple[str, ...]]:
         return {(stamp(proposal)[0], *change) for change in proposal.changes}
 
-    earlier = {each for proposal in old.values() for each in said(proposal)}
-    known = {*map(stamp, old.values()), *(stamp(each) for each in new.values() if said(each) & earlier)}
+    earlier = {each for proposal in old.values() for each in changes_of(proposal)}
+    known = {*map(stamp, old.values()), *(stamp(each) for each in new.values() if changes_of(each) & earlier)}
     return {key for key, each in new.items() if stamp(each) not in known}
 
 
-def _mark(old: _Side, new: _Side, parts: PartMatches, author: str) -> tuple[list[Difference], list[str]]:
-    redline = Redline(old.document, new.document, author, revision_date())
+def _build_redline(
+    old: _Version, new: _Version, parts: PartMatches, author: str
+) -> tuple[list[Difference], list[str]]:
+    redline = RedlineBuilder(old.document, new.document, author, revision_date())
     others = {ours: new.stories[theirs] for theirs, ours in parts.pairs.items()}
     for part, story in old.stories.items():
         # Notes are compared where they are cited.
         if not story.attrs["id"].endswith("notes"):
-            redline.container(story, others.get(part, Node("doc", {}, [empty_paragraph()])))
+            redline.compare_children(story, others.get(part, Node("doc", {}, [empty_paragraph()])))
     unprinted = any(text_of(block) for part in parts.unprinted for block in new.stories[part].blocks())
     marked = EditableDocument(old.document.stories, old.document.definitions, {})
-    places, wording_of = LocationDescriber(marked), cache(lambda block: FoldedText(block.spans))
+    locations, text_of_block = LocationDescriber(marked), cache(lambda block: FoldedText(block.spans))
     changes = [
-        _difference(marked, places, wording_of, key, each, redline.marker.notes[key])
+        _describe(marked, locations, text_of_block, key, each, redline.writer.notes[key])
         for key, each in all_proposals(marked).items()
     ]
-    return changes, sorted(redline.marker.importer.not_shown) + [_UNPRINTED] * unprinted
+    return changes, sorted(redline.writer.copier.not_shown) + [_UNPRINTED] * unprinted
 
 
-def _difference(
+def _describe(
     marked: EditableDocument,
-    places: LocationDescriber,
-    wording_of: Callable[[Node], FoldedText],
+    locations: LocationDescriber,
+    text_of_block: Callable[[Node], FoldedText],
     suggestion_id: str,
     proposal: Proposal,
     notes: list[str],
@@ -111,18 +122,18 @@ def _difference(
     nodes = marked.suggestion_nodes(suggestion_id)
     if proposal.kind == "move":
         nodes = [each for each in nodes if find_suggestion(each, "insert")]
-    # The notes on a change of format are the fuller account, since they know what the styles supply.
+    # The notes describe a format change better, because they take the styles into account.
     phrases = notes if notes and proposal.kind == "format" else proposal.phrases + notes
     in_one_place = len(nodes) == len(proposal.ranges) == 1
-    context = _beside(wording_of(nodes[0]), proposal.ranges[0]) if in_one_place else ("", "")
-    where = places.of(nodes[0], quoting=not any(proposal.texts))
+    context = _context(text_of_block(nodes[0]), proposal.ranges[0]) if in_one_place else ("", "")
+    where = locations.of(nodes[0], quoting=not any(proposal.texts))
     return Difference(where, *proposal.texts, join_phrases(phrases), *context)
 
 
-def _beside(wording: FoldedText, stretch: SuggestionRange) -> tuple[str, str]:
-    first, last = stretch.start - _CONTEXT, stretch.end + _CONTEXT
-    before, after = wording.visible(first, stretch.start), wording.visible(stretch.end, last)
+def _context(text: FoldedText, stretch: SuggestionRange) -> tuple[str, str]:
+    first, last = stretch.start - _CONTEXT_LENGTH, stretch.end + _CONTEXT_LENGTH
+    before, after = text.visible(first, stretch.start), text.visible(stretch.end, last)
     return (
         "…" + before.split(" ", 1)[-1] if first > 0 else before,
-        after.rsplit(" ", 1)[0] + "…" if last < len(wording.raw) else after,
+        after.rsplit(" ", 1)[0] + "…" if last < len(text.raw) else after,
     )

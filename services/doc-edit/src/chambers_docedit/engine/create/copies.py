@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from chambers_core.errors import Conflict
-from chambers_docedit.engine.compare.appearance import HIDDEN, Appearances
+from chambers_docedit.engine.compare.appearance import HIDDEN, AppearanceResolver
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.text import PLACEHOLDER
 from chambers_docedit.engine.review.selection import SelectMany, plan_decision
@@ -121,7 +121,7 @@ def make_clean_copy(data: bytes) -> CleanCopy:
 
 def _hidden_text(document: EditableDocument) -> Iterator[tuple[Node, str]]:
     """Yields the words that a copy drops. A sentence may mean the opposite without them."""
-    appearances = Appearances(document)
+    appearances = AppearanceResolver(document)
     for block in document.blocks():
         hidden = (span for span, each in appearances.of_spans(block) if each.concealment == HIDDEN)
         if text := normalise_spaces(accepted_text(hidden)):

@@ -1,1 +1,1 @@
-"""Pending suggestions: what each proposes, which hang together, and accepting or rejecting them."""
+"""Lists pending suggestions, finds which depend on each other, and plans accepting or rejecting them."""

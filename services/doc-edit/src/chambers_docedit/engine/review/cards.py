@@ -1,4 +1,4 @@
-"""Each pending suggestion as a lawyer is shown it."""
+"""Cards: the summary of each pending suggestion that a reviewer sees."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -33,21 +33,23 @@ class Card:
     """What the texts do not show, such as `bold` or `table row deleted`."""
     block_ids: list[str]
     disturbed: bool
+    """Someone has typed inside the suggestion since it was made."""
     accepted_with: list[str]
+    """The other suggestions that accepting this one accepts. `rejected_with` is the counterpart."""
     rejected_with: list[str]
     hash: str
-    """Changes with anything that a decision on this card would do."""
+    """It changes whenever the effect of deciding this card would."""
     recommendation: Recommendation | None
 
 
 def list_cards(document: EditableDocument) -> list[Card]:
-    """In reading order."""
+    """Returns the cards in reading order."""
     found = all_proposals(document)
-    digests = {key: _as_shown(document, key, proposal) for key, proposal in found.items()}
-    layers = DependencyGraph(document)
+    digests = {key: _digest(document, key, proposal) for key, proposal in found.items()}
+    graph = DependencyGraph(document)
     result = []
     for suggestion_id, proposal in found.items():
-        accepted, rejected = (layers.decided_with(suggestion_id, accept=each) for each in (True, False))
+        accepted, rejected = (graph.decided_with(suggestion_id, accept=each) for each in (True, False))
         first = proposal.parts[0]
         result.append(
             Card(
@@ -72,16 +74,16 @@ def list_cards(document: EditableDocument) -> list[Card]:
     return result
 
 
-def card_hash(document: EditableDocument, layers: DependencyGraph, suggestion_id: str) -> str:
+def card_hash(document: EditableDocument, graph: DependencyGraph, suggestion_id: str) -> str:
     """Reads only the blocks that a decision on this card would touch."""
-    ids = layers.decided_with(suggestion_id, accept=True) | layers.decided_with(suggestion_id, accept=False)
+    ids = graph.decided_with(suggestion_id, accept=True) | graph.decided_with(suggestion_id, accept=False)
     found = find_proposals(document, document.suggestion_nodes(*ids))
-    return _hash(_as_shown(document, each, found[each]) for each in sorted(ids))
+    return _hash(_digest(document, each, found[each]) for each in sorted(ids))
 
 
-def _as_shown(document: EditableDocument, suggestion_id: str, proposal: Proposal) -> bytes:
-    advice: str = document.recommendations.get(suggestion_id, {}).get("decision", "")
-    return proposal_digest(proposal) + advice.encode()
+def _digest(document: EditableDocument, suggestion_id: str, proposal: Proposal) -> bytes:
+    recommended: str = document.recommendations.get(suggestion_id, {}).get("decision", "")
+    return proposal_digest(proposal) + recommended.encode()
 
 
 def _hash(digests: Iterable[bytes]) -> str:

@@ -1,7 +1,8 @@
-"""What a reviewer may do with anyone's comments: resolve a thread, reopen it, or delete."""
+"""Reviews comments, and keeps comments and recommendations consistent with decisions."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Set
+from dataclasses import astuple
 from enum import StrEnum
 from itertools import chain
 
@@ -19,7 +20,7 @@ from chambers_word.tree import Node, Stories, Suggestion, merge_attrs
 
 
 class CommentAction(StrEnum):
-    """As the history has it."""
+    """Each value is the action's name in the document's history."""
 
     RESOLVE = "resolve"
     REOPEN = "reopen"
@@ -27,14 +28,14 @@ class CommentAction(StrEnum):
 
 
 def plan_comment_action(document: EditableDocument, action: CommentAction, ids: Set[str]) -> DocumentChange:
-    """`ids` are the comments that the reviewer saw, so that no reply is closed or lost unread."""
+    """`ids` are the comments that the reviewer saw, so that no unread reply is resolved or deleted."""
     comments = document.comments
     if not ids <= comments.keys():
         raise NotFound("That comment is not there; look again, as it may have been deleted.")
     if any(thread_id_of(comments, key) in ids for key in comments.keys() - ids):
         raise Conflict("That thread has a new reply; read it before you decide.")
     if action is CommentAction.DELETE:
-        return DocumentChange(document, erasing(document, ids))
+        return DocumentChange(document, _delete_comments(document, ids))
     if any(thread_id_of(comments, key) not in ids for key in ids):
         raise Invalid("Only a whole thread is resolved or reopened; give all of its comments.")
     entries = {
@@ -45,32 +46,35 @@ def plan_comment_action(document: EditableDocument, action: CommentAction, ids: 
     )
 
 
-def margin_after(
-    document: EditableDocument, verdict: Resolution, gone: list[Node], heirs: Mapping[Node, Node]
+def comment_steps(
+    document: EditableDocument, resolution: Resolution, removed: list[Node], successors: Mapping[Node, Node]
 ) -> list[Step]:
-    """A comment that was grouped with a rejected change goes too, or it would tell of what is not there."""
+    """Returns the steps that update comments and recommendations after a decision.
+
+    A comment in the group of a rejected change is deleted, because it describes text that is not there.
+    """
     steps: list[Step] = [
-        SetEntry(RECOMMENDATIONS, key, None) for key in verdict.ids if key in document.recommendations
+        SetEntry(RECOMMENDATIONS, key, None) for key in resolution.ids if key in document.recommendations
     ]
     if not document.comments:
         return steps
-    rejected = verdict.ids - verdict.accepted
+    rejected = resolution.ids - resolution.accepted
     grouped = {
         key
         for key, each in document.comments.items()
         if key in rejected or rejected & {*each.get("group", ())}
     }
-    erased = grouped - with_other_replies(document, grouped)
-    rehomed = (each for each in _rehomed(document, gone, heirs) if each.key not in erased)
-    return [*steps, *erasing(document, erased), *rehomed]
+    deleted = grouped - with_other_replies(document, grouped)
+    moved = (each for each in _reanchor_threads(document, removed, successors) if each.key not in deleted)
+    return [*steps, *_delete_comments(document, deleted), *moved]
 
 
 def with_other_replies(document: EditableDocument, ids: Set[str]) -> set[str]:
-    """Those of these comments that have a reply from outside them."""
+    """Returns the comments in `ids` that have a reply that is not in `ids`."""
     return {each.get("replyTo", "") for key, each in document.comments.items() if key not in ids} & ids
 
 
-def erasing(document: EditableDocument, ids: Set[str]) -> Iterator[Step]:
+def _delete_comments(document: EditableDocument, ids: Set[str]) -> Iterator[Step]:
     for key in ids:
         yield SetEntry(COMMENTS, key, None)
     marks = {COMMENT_MARK_PREFIX + key for key in ids}
@@ -81,37 +85,47 @@ def erasing(document: EditableDocument, ids: Set[str]) -> Iterator[Step]:
             )
 
 
-def _rehomed(document: EditableDocument, gone: list[Node], heirs: Mapping[Node, Node]) -> Iterator[SetEntry]:
-    """A thread outlives its block."""
-    homed: dict[object, set[str]] = defaultdict(set)
+def _reanchor_threads(
+    document: EditableDocument, removed: list[Node], successors: Mapping[Node, Node]
+) -> Iterator[SetEntry]:
+    """Moves each thread whose block is removed to the nearest block that remains."""
+    by_block: dict[object, set[str]] = defaultdict(set)
     for key, comment in document.comments.items():
         if "blockId" in comment:
-            homed[comment["blockId"]].add(key)
-    going = {block for root in gone for block in root.blocks()}
-    for root in gone:
+            by_block[comment["blockId"]].add(key)
+    removed_blocks = {block for root in removed for block in root.blocks()}
+    for root in removed:
         for block in root.blocks():
-            ids = set(homed.get(block.attrs.get("id"), ()))
-            # A paragraph's markers pass to its neighbour, but a row or a note takes its own with it.
-            if root is not block and block not in heirs:
+            ids = set(by_block.get(block.attrs.get("id"), ()))
+            # A paragraph's markers pass to its neighbour, but those in a row or a note are removed with it.
+            if root is not block and block not in successors:
                 markers = filter(None, map(span_marker, block.spans))
                 ids.update(each.id for each in markers if each.end == "Reference")
             for key in ids & document.comments.keys():
                 earlier = (each for node in document.before(root) for each in node.blocks())
-                around = chain([heirs.get(block, block)], document.blocks_from(root), earlier)
-                heir = next((each.attrs.get("id", "") for each in around if each not in going), "")
-                yield SetEntry(COMMENTS, key, {**document.comments[key], "blockId": heir})
+                around = chain([successors.get(block, block)], document.blocks_from(root), earlier)
+                successor = next(
+                    (each.attrs.get("id", "") for each in around if each not in removed_blocks), ""
+                )
+                yield SetEntry(COMMENTS, key, {**document.comments[key], "blockId": successor})
 
 
 def with_recommendations(document: EditableDocument, taken: Comments) -> tuple[Stories, Comments]:
-    """`taken` are the comments that the file has, whose ids the new ones must not reuse."""
-    return add_internal_comments(document.stories, document.comments, taken, _remarks(document))
+    """Adds each recommendation as an internal comment, because Word has no recommendations.
+
+    `taken` holds the file's own comments, whose ids the new ones must not reuse.
+    """
+    return add_internal_comments(
+        document.stories, document.comments, taken, _recommendation_comments(document)
+    )
 
 
-def _remarks(document: EditableDocument) -> Iterator[tuple[Node, Suggestion]]:
+def _recommendation_comments(document: EditableDocument) -> Iterator[tuple[Node, Suggestion]]:
     for key in sorted(document.recommendations):
         nodes = document.suggestion_nodes(key)
-        if nodes and (advice := recommendation_on(document, key)):
-            text = f"Recommends that a lawyer {advice.decision} this change: {advice.explanation}"
-            # A change to a style or to the page setup stands in no block.
+        if nodes and (recommendation := recommendation_on(document, key)):
+            decision, author, date, explanation = astuple(recommendation)
+            text = f"Recommends that a lawyer {decision} this change: {explanation}"
+            # A change to a style or to the page setup belongs to no block.
             block = next(nodes[0].blocks(), None) or next(document.blocks())
-            yield block, Suggestion(key, "insert", advice.author, advice.date, "", comment=text)
+            yield block, Suggestion(key, "insert", author, date, "", comment=text)

@@ -1,4 +1,4 @@
-"""Turns a verdict into steps, closing up the paragraphs, rows and tables that it takes away."""
+"""Turns a decision into steps, including those that join paragraphs and remove emptied rows and tables."""
 
 from collections.abc import Iterable, Iterator
 
@@ -18,7 +18,7 @@ from chambers_docedit.engine.model.steps import (
     Tombstone,
     UpdateNode,
 )
-from chambers_docedit.engine.review.comments import margin_after
+from chambers_docedit.engine.review.comments import comment_steps
 from chambers_docedit.engine.review.resolution import Resolution
 from chambers_word.document.labels import joined_format_source
 from chambers_word.document.spans import length_of, with_offsets
@@ -34,94 +34,98 @@ from chambers_word.tree import (
     merge_attrs,
 )
 
-_NOTHING_WHEN_EMPTY = ("table", "tableRow", "contentControl")
+_REMOVED_WHEN_EMPTY = ("table", "tableRow", "contentControl")
 
 
 def decision_steps(
-    document: EditableDocument, verdict: Resolution, *, removal: type[RemoveNode | Tombstone] = RemoveNode
+    document: EditableDocument, resolution: Resolution, *, removal: type[RemoveNode | Tombstone] = RemoveNode
 ) -> list[Step]:
-    return _Decision(document, verdict).steps(removal)
+    return _StepBuilder(document, resolution).build(removal)
 
 
-class _Decision:
-    def __init__(self, document: EditableDocument, verdict: Resolution) -> None:
+class _StepBuilder:
+    def __init__(self, document: EditableDocument, resolution: Resolution) -> None:
         self._document = document
-        self._verdict = verdict
+        self._resolution = resolution
         self._steps: list[Step] = []
         self._spans: dict[Node, list[Span]] = {}
         self._states: dict[Node, tuple[Attrs, tuple[Suggestion, ...]]] = {}
-        self._gone: set[Node] = set()
-        self._unmarked: dict[Node, Suggestion] = {}
-        """The paragraphs whose mark goes, which joins each to the next."""
-        self._heirs: dict[Node, Node] = {}
-        """For a block that goes, the one that has its words."""
+        self._removed: set[Node] = set()
+        self._removed_marks: dict[Node, Suggestion] = {}
+        """The paragraphs whose mark is removed, which joins each one to the next."""
+        self._successors: dict[Node, Node] = {}
+        """For each removed block, the block that now holds its text."""
 
-    def steps(self, removal: type[RemoveNode | Tombstone]) -> list[Step]:
-        nodes = self._document.suggestion_nodes(*self._verdict.ids)
+    def build(self, removal: type[RemoveNode | Tombstone]) -> list[Step]:
+        nodes = self._document.suggestion_nodes(*self._resolution.ids)
         for node in nodes:
             self._decide_text(node)
         self._finish_moves(nodes)
         for node in nodes:
             self._decide_node(node)
         for node in nodes:
-            self._fill_controls_around(node)
-        self._drop_emptied()
-        while self._unmarked:
-            self._close_up(next(iter(self._unmarked)))
-        self._drop_emptied()
+            self._clear_placeholders_around(node)
+        self._remove_empty_parents()
+        while self._removed_marks:
+            self._merge_paragraphs(next(iter(self._removed_marks)))
+        self._remove_empty_parents()
         for node, (attrs, suggestions) in self._states.items():
             if (attrs, suggestions) != (node.attrs, node.suggestions):
                 changes = dict.fromkeys(node.attrs.keys() - attrs.keys()) | diff_attrs(attrs, node.attrs)
                 add = tuple(each for each in suggestions if each not in node.suggestions)
                 drop = tuple(each for each in node.suggestions if each not in suggestions)
                 self._steps.append(UpdateNode(node, changes, add, drop))
-        outermost = [node for node in self._gone if self._gone.isdisjoint(self._document.ancestors(node))]
-        margin = margin_after(self._document, self._verdict, outermost, self._heirs)
-        return self._steps + margin + [removal(node) for node in outermost]
+        outermost = [
+            node for node in self._removed if self._removed.isdisjoint(self._document.ancestors(node))
+        ]
+        comments = comment_steps(self._document, self._resolution, outermost, self._successors)
+        return self._steps + comments + [removal(node) for node in outermost]
 
     def _decide_text(self, block: Node) -> None:
-        after = self._verdict.on_spans(block.spans)
+        after = self._resolution.resolve_spans(block.spans)
         self._spans[block] = list(filter(None, after))
         for (at, old), new in zip(with_offsets(block.spans), after, strict=True):
             if new is None:
                 self._steps.append(DeleteText(block, at, len(old.text)))
-                self._drop_attached(old)
+                self._remove_attached(old)
             elif new != old:
                 self._steps.append(SetMarks(block, at, (new,)))
 
     def _finish_moves(self, nodes: list[Node]) -> None:
         moves = {each.id for node in nodes for span in node.spans for each in span.suggestions if each.moved}
-        for move in moves & self._verdict.ids:
-            pairs = pair_moved_blocks(self._document, move, accept=move in self._verdict.accepted)
-            self._heirs |= pairs
-            handed = list(transfer_markers(pairs, move))
-            self._steps += handed
-            by_block: dict[Node, list[TextStep]] = {step.block: [] for step in handed}
-            for step in self._steps if handed else ():
+        for move in moves & self._resolution.ids:
+            pairs = pair_moved_blocks(self._document, move, accept=move in self._resolution.accepted)
+            self._successors |= pairs
+            transfers = list(transfer_markers(pairs, move))
+            self._steps += transfers
+            by_block: dict[Node, list[TextStep]] = {step.block: [] for step in transfers}
+            for step in self._steps if transfers else ():
                 if isinstance(step, SetMarks | InsertText | DeleteText) and step.block in by_block:
                     by_block[step.block].append(step)
             self._spans |= {block: list(BlockChange(block, own).spans) for block, own in by_block.items()}
 
     def _decide_node(self, node: Node) -> None:
-        attrs, _ = self._states[node] = self._verdict.on_node(node, self._document.definitions.styles)
-        removal = self._verdict.removal(node)
+        attrs, _ = self._states[node] = self._resolution.resolve_node(node, self._document.definitions.styles)
+        removal = self._resolution.removal(node)
         if node.type == "wordBlock" and "word" not in attrs:
-            self._gone.add(node)
+            self._removed.add(node)
         elif removal is None or node.type == "contentControl":
             return
-        # All the text under a suggestion of ours is marked, so whatever is left was typed by someone since.
+        # Chambers marks all the text of its suggestions, so any text that is left was typed afterwards.
         elif (
             removal.imported
             or removal.text == PARAGRAPH_MARK
             or all(span.is_anchor or span.is_note_number for span in self._contents(node.blocks()))
         ):
             if node.content is None:
-                self._drop(node)
+                self._remove(node)
             else:
-                self._unmarked[node] = removal
+                self._removed_marks[node] = removal
 
-    def _fill_controls_around(self, block: Node) -> None:
-        for node in self._document.ancestors(block) if any(map(self._verdict.fills, block.spans)) else ():
+    def _clear_placeholders_around(self, block: Node) -> None:
+        for node in (
+            self._document.ancestors(block) if any(map(self._resolution.keeps_insertion, block.spans)) else ()
+        ):
             attrs, suggestions = self._state(node)
             if node.type == "contentControl" and "word" in attrs:
                 self._states[node] = (
@@ -129,60 +133,60 @@ class _Decision:
                     suggestions,
                 )
 
-    def _drop(self, node: Node) -> None:
-        self._gone.add(node)
+    def _remove(self, node: Node) -> None:
+        self._removed.add(node)
         for block in node.blocks():
             for span in block.spans:
-                self._drop_attached(span)
+                self._remove_attached(span)
 
-    def _drop_attached(self, span: Span) -> None:
-        """A note or a text box goes with what it hangs from, or its text would linger unseen in the file."""
+    def _remove_attached(self, span: Span) -> None:
+        """Removes a note or a text box with its reference, or its text would stay hidden in the file."""
         for node in attached_nodes(self._document, span):
-            if node not in self._gone:
-                self._drop(node)
+            if node not in self._removed:
+                self._remove(node)
 
-    def _close_up(self, first: Node) -> None:
-        chain, last_removal = [first], self._unmarked.pop(first)
+    def _merge_paragraphs(self, first: Node) -> None:
+        chain, last_removal = [first], self._removed_marks.pop(first)
         accept, table = last_removal.kind == "delete", None
-        for node in self._staying(self._document.after(first)):
+        for node in self._remaining(self._document.after(first)):
             if node.content is None:
                 table = node
                 break
             chain.append(node)
-            if node not in self._unmarked:
+            if node not in self._removed_marks:
                 self._join(chain, accept=accept)
                 return
-            last_removal = self._unmarked.pop(node)
-        previous = next(self._staying(self._document.before(first)), None)
+            last_removal = self._removed_marks.pop(node)
+        previous = next(self._remaining(self._document.before(first)), None)
         after_paragraph = previous is not None and previous.content is not None
         # A cell or a story must end with a paragraph, and two tables with none between become one.
         would_join_tables = previous is not None and accept and not last_removal.imported
         needed = not after_paragraph and (table is None or would_join_tables)
-        if needed or any(map(self._says_anything, chain)):
+        if needed or any(map(self._has_content, chain)):
             self._join(chain, accept=accept)
         else:
-            self._dissolve(chain, previous if after_paragraph else None)
+            self._remove_empty(chain, previous if after_paragraph else None)
 
     def _join(self, chain: list[Node], *, accept: bool) -> None:
-        """The joined paragraph has the last one's mark. It lives on in the first that has text."""
-        with_text = [block for block in chain if self._says_anything(block)]
-        home = with_text[0] if with_text else chain[-1]
-        at = chain.index(home)
-        self._append(home, self._contents(chain[:at]), at_start=True)
-        self._append(home, self._contents(chain[at + 1 :]))
+        """Joins the paragraphs into the first one that has text, which takes the last one's mark."""
+        with_text = [block for block in chain if self._has_content(block)]
+        target = with_text[0] if with_text else chain[-1]
+        at = chain.index(target)
+        self._append(target, self._contents(chain[:at]), at_start=True)
+        self._append(target, self._contents(chain[at + 1 :]))
         attrs, suggestions = self._state(chain[-1])
-        # A change of format that is still pending on either would be lost with the other's format.
+        # A pending format change on either paragraph would be lost if it took the other's format.
         if accept and not any(self._state(each)[1] for each in (chain[0], chain[-1])):
-            giver = chain[-1] if chain[-1] in with_text else joined_format_source(chain)
-            attrs = merge_attrs(self._state(giver)[0], {"wordSection": attrs.get("wordSection")})
-        self._states[home] = merge_attrs(attrs, {"id": home.attrs.get("id")}), suggestions
-        self._gone.update(block for block in chain if block is not home)
-        self._heirs |= {block: home for block in chain if block not in self._heirs}
+            source = chain[-1] if chain[-1] in with_text else joined_format_source(chain)
+            attrs = merge_attrs(self._state(source)[0], {"wordSection": attrs.get("wordSection")})
+        self._states[target] = merge_attrs(attrs, {"id": target.attrs.get("id")}), suggestions
+        self._removed.update(block for block in chain if block is not target)
+        self._successors |= {block: target for block in chain if block not in self._successors}
 
-    def _dissolve(self, chain: list[Node], previous: Node | None) -> None:
-        """No paragraph follows to take in the bookmarks and comments of these."""
+    def _remove_empty(self, chain: list[Node], previous: Node | None) -> None:
+        """Removes empty paragraphs when no paragraph follows to take their bookmarks and comments."""
         anchors = self._contents(chain)
-        self._gone.update(chain)
+        self._removed.update(chain)
         if previous:
             self._append(previous, anchors)
         elif ranges := [span.atom.xml for span in anchors if span.atom and span.atom.role == AtomRole.ANCHOR]:
@@ -194,18 +198,18 @@ class _Decision:
         if spans:
             self._steps.append(InsertText(block, 0 if at_start else length_of(block.spans), spans))
 
-    def _drop_emptied(self) -> None:
-        parents = {self._document.parent(node) for node in self._gone}
+    def _remove_empty_parents(self) -> None:
+        parents = {self._document.parent(node) for node in self._removed}
         while parents:
             parent = parents.pop()
-            if parent.type in _NOTHING_WHEN_EMPTY and all(
-                child in self._gone or child.type in ("wordBlock", TOMBSTONE) for child in parent.children
+            if parent.type in _REMOVED_WHEN_EMPTY and all(
+                child in self._removed or child.type in ("wordBlock", TOMBSTONE) for child in parent.children
             ):
-                self._gone.add(parent)
+                self._removed.add(parent)
                 parents.add(self._document.parent(parent))
 
-    def _staying(self, nodes: Iterable[Node]) -> Iterator[Node]:
-        return (node for node in nodes if node not in self._gone)
+    def _remaining(self, nodes: Iterable[Node]) -> Iterator[Node]:
+        return (node for node in nodes if node not in self._removed)
 
     def _state(self, node: Node) -> tuple[Attrs, tuple[Suggestion, ...]]:
         return self._states.get(node, (node.attrs, node.suggestions))
@@ -213,5 +217,5 @@ class _Decision:
     def _contents(self, blocks: Iterable[Node]) -> tuple[Span, ...]:
         return tuple(span for block in blocks for span in self._spans.get(block, block.spans))
 
-    def _says_anything(self, block: Node) -> bool:
+    def _has_content(self, block: Node) -> bool:
         return not all(span.is_anchor for span in self._contents([block]))

@@ -1,4 +1,4 @@
-"""A reviewer's choice of suggestions, and what deciding them comes to."""
+"""Plans a reviewer's decision on the suggestions that they select."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from chambers_word.document.proposals import Proposal, all_proposals, recommenda
 class SelectOne:
     id: str
     hash: str | None
-    """Of its card, as the reviewer saw it. Only a file, which cannot have changed, needs none."""
+    """The hash of the card that the reviewer saw, or `None` if nobody else can change the document."""
 
 
 @dataclass(frozen=True)
@@ -32,68 +32,72 @@ class SelectMany:
 class DecisionPlan(NamedTuple):
     change: DocumentChange
     decided: list[str]
-    """Those chosen, with their groups and the suggestions layered with them."""
+    """The selected suggestions, with their groups and their dependencies."""
     skipped: list[str]
-    """Those left pending: someone has typed in them or in one that they go with, or advice conflicts."""
+    """Those left pending, because someone typed in them or in a dependency, or recommendations conflict."""
 
 
 def plan_decision(
-    document: EditableDocument, *choices: SelectOne | SelectMany, accept: bool | None
+    document: EditableDocument, *selections: SelectOne | SelectMany, accept: bool | None
 ) -> DecisionPlan:
-    """Where `accept` is `None`, each is decided as it was recommended."""
-    layers = DependencyGraph(document)
-    found = all_proposals(document) if any(isinstance(each, SelectMany) for each in choices) else {}
+    """If `accept` is `None`, each suggestion is decided as it was recommended."""
+    graph = DependencyGraph(document)
+    found = all_proposals(document) if any(isinstance(each, SelectMany) for each in selections) else {}
     disturbed = {suggestion_id for suggestion_id, proposal in found.items() if proposal.disturbed}
-    chosen: list[str] = []
-    for choice in choices:
-        if isinstance(choice, SelectOne):
-            _check_shown(document, layers, choice)
-            chosen.append(choice.id)
+    selected: list[str] = []
+    for selection in selections:
+        if isinstance(selection, SelectOne):
+            _check_card(document, graph, selection)
+            selected.append(selection.id)
         else:
-            chosen += _among(found, choice)
-    wishes = _recommended(document, chosen) if accept is None else dict.fromkeys(chosen, accept)
-    barred = disturbed | _contested(layers, wishes) if accept is None else disturbed
+            selected += _select(found, selection)
+    wanted = _recommended_decisions(document, selected) if accept is None else dict.fromkeys(selected, accept)
+    blocked = disturbed | _conflicting(graph, wanted) if accept is None else disturbed
     decided: dict[str, bool] = {}
     skipped = []
-    for suggestion_id, wish in wishes.items():
-        together = set() if suggestion_id in decided else layers.decided_with(suggestion_id, accept=wish)
-        if together & barred:
+    for suggestion_id, accepting in wanted.items():
+        together = set() if suggestion_id in decided else graph.decided_with(suggestion_id, accept=accepting)
+        if together & blocked:
             skipped.append(suggestion_id)
         else:
-            decided |= dict.fromkeys(together, wish)
-    verdict = Resolution(decided.keys(), {each for each, accepted in decided.items() if accepted})
-    return DecisionPlan(DocumentChange(document, decision_steps(document, verdict)), sorted(decided), skipped)
+            decided |= dict.fromkeys(together, accepting)
+    resolution = Resolution(decided.keys(), {each for each, accepted in decided.items() if accepted})
+    return DecisionPlan(
+        DocumentChange(document, decision_steps(document, resolution)), sorted(decided), skipped
+    )
 
 
-def _among(found: Mapping[str, Proposal], choice: SelectMany) -> list[str]:
-    chosen = [
+def _select(found: Mapping[str, Proposal], selection: SelectMany) -> list[str]:
+    selected = [
         suggestion_id
         for suggestion_id, proposal in found.items()
-        if choice.author in (None, proposal.parts[0].author)
-        and choice.revision_id in (None, proposal.parts[0].revision_id)
+        if selection.author in (None, proposal.parts[0].author)
+        and selection.revision_id in (None, proposal.parts[0].revision_id)
     ]
-    if not chosen and choice != SelectMany():
+    if not selected and selection != SelectMany():
         raise NotFound("No pending suggestion has that author or revision; list them to see who made each.")
-    return chosen
+    return selected
 
 
-def _recommended(document: EditableDocument, chosen: list[str]) -> dict[str, bool]:
-    advice = {each: recommendation_on(document, each) for each in chosen}
-    if not any(advice.values()):
+def _recommended_decisions(document: EditableDocument, selected: list[str]) -> dict[str, bool]:
+    recommendations = {each: recommendation_on(document, each) for each in selected}
+    if not any(recommendations.values()):
         raise NotFound("Nothing is recommended for that choice; accept or reject instead.")
-    return {suggestion_id: each.decision == "accept" for suggestion_id, each in advice.items() if each}
+    return {
+        suggestion_id: each.decision == "accept" for suggestion_id, each in recommendations.items() if each
+    }
 
 
-def _contested(layers: DependencyGraph, wishes: dict[str, bool]) -> set[str]:
-    """Those that one recommendation would accept and another reject."""
+def _conflicting(graph: DependencyGraph, wanted: dict[str, bool]) -> set[str]:
+    """Returns the suggestions that one recommendation would accept and another would reject."""
     reached: dict[bool, set[str]] = {True: set(), False: set()}
-    for suggestion_id, wish in wishes.items():
-        reached[wish] |= layers.decided_with(suggestion_id, accept=wish)
+    for suggestion_id, accepting in wanted.items():
+        reached[accepting] |= graph.decided_with(suggestion_id, accept=accepting)
     return reached[True] & reached[False]
 
 
-def _check_shown(document: EditableDocument, layers: DependencyGraph, choice: SelectOne) -> None:
-    if not document.suggestion_nodes(choice.id):
+def _check_card(document: EditableDocument, graph: DependencyGraph, selection: SelectOne) -> None:
+    if not document.suggestion_nodes(selection.id):
         raise NotFound("No pending suggestion has that id; list them again, as it may have been decided.")
-    if choice.hash is not None and choice.hash != card_hash(document, layers, choice.id):
+    if selection.hash is not None and selection.hash != card_hash(document, graph, selection.id):
         raise Conflict("That suggestion has changed since it was shown; look at it again before deciding.")

@@ -1,4 +1,4 @@
-"""Copies from the second file, made fit to stand in the first, which has its own styles, lists and links."""
+"""Copies nodes from the second file into the first, which has its own styles, lists and links."""
 
 import re
 from collections.abc import Iterable
@@ -19,46 +19,46 @@ _PAGE_FIELD = re.compile(r"\b(?:PAGE|NUMPAGES|SECTIONPAGES)\b")
 NO_PICTURE = "a picture, chart or other object that only the second has"
 
 
-class Importer(NodeCopier):
+class CrossFileCopier(NodeCopier):
     def __init__(self, source: EditableDocument, target: EditableDocument) -> None:
         super().__init__(source, target, set())
-        self._theirs, self._ours = source, target
+        self._new, self._old = source, target
         self._styles = set(target.definitions.paragraph_styles())
         self.not_shown: set[str] = set()
-        # The clauses that both have tell which list is which.
-        places = {text_of(block): place_of(target, block) for block in target.labels}
+        # Clauses that appear in both files show which lists correspond.
+        positions = {text_of(block): place_of(target, block) for block in target.labels}
         self._lists: dict[int, int | str] = {}
         for block in source.labels:
-            theirs, ours = place_of(source, block), places.get(text_of(block))
+            theirs, ours = place_of(source, block), positions.get(text_of(block))
             if theirs and ours and (theirs.level, theirs.bullet) == (ours.level, ours.bullet):
                 self._lists.setdefault(theirs.num_id, ours.num_id)
 
     def copy_spans(self, spans: Iterable[Span]) -> tuple[Span, ...]:
         """A field becomes the text that it shows, unless it counts pages."""
         given = list(spans)
-        live = [each for each in find_containers(given) if each.field and _PAGE_FIELD.search(each.xml)]
+        page_fields = [each for each in find_containers(given) if each.field and _PAGE_FIELD.search(each.xml)]
         kept = []
         for at, span in with_offsets(given):
             if span.atom and R_NS in span.atom.xml and span.atom.role not in BOUNDARY_ROLES:
                 self.not_shown.add(NO_PICTURE)
             elif not (span.atom and span.atom.role in BOUNDARY_ROLES) or any(
-                e.start <= at < e.end for e in live
+                e.start <= at < e.end for e in page_fields
             ):
-                kept.append(span._replace(marks=_marks(span.marks)))
+                kept.append(span._replace(marks=_portable_marks(span.marks)))
         return super().copy_spans(kept)
 
-    def listing(self, block: Node, attrs: Attrs) -> Attrs:
-        """The changes that put a block with these attributes where `block` stands in its list."""
-        definitions = self._ours.definitions
-        if (place := self._theirs.definitions.list_position(block.attrs)) is None:
+    def list_attrs(self, block: Node, attrs: Attrs) -> Attrs:
+        """Returns the changes to `attrs` that give a block the same list position as `block`."""
+        definitions = self._old.definitions
+        if (position := self._new.definitions.list_position(block.attrs)) is None:
             unlisted = {"listId": None, "listLevel": None}
             return unlisted | (
                 {"listId": NO_LIST} if definitions.list_position(merge_attrs(attrs, unlisted)) else {}
             )
-        listed = {"listId": self._lists.get(place.num_id, NO_LIST), "listLevel": place.level}
+        listed = {"listId": self._lists.get(position.num_id, NO_LIST), "listLevel": position.level}
         known = definitions.list_position(listed)
-        fresh = new_list_id(f"compared.{place.num_id}", bullet=place.bullet)
-        return listed if known and known.bullet == place.bullet else {**listed, "listId": fresh}
+        new_list = new_list_id(f"compared.{position.num_id}", bullet=position.bullet)
+        return listed if known and known.bullet == position.bullet else {**listed, "listId": new_list}
 
     def _copy_attrs(self, node: Node) -> Attrs:
         attrs = super()._copy_attrs(node)
@@ -70,10 +70,10 @@ class Importer(NodeCopier):
             attrs = merge_attrs(attrs, {"wordSection": to_xml(section)})
         if attrs.get("styleId") not in self._styles:
             attrs = merge_attrs(attrs, {"styleId": None})
-        return merge_attrs(attrs, self.listing(node, attrs))
+        return merge_attrs(attrs, self.list_attrs(node, attrs))
 
 
-def _marks(marks: Marks) -> Marks:
+def _portable_marks(marks: Marks) -> Marks:
     kept = {name: attrs for name, attrs in marks.items() if not is_range_mark(name)}
     href = marks.get("link", {}).get("href", "")
     return {**kept, "link": {"href": href}} if re.match(HREF, href) else kept
