@@ -17,7 +17,7 @@ _LAWRENCE = Author("Lawrence", SuggestionSource.AGENT, lambda suggestion: not su
 
 def opened(data: bytes) -> Replica:
     file = WordFile(data)
-    return Replica.of(EditableDocument(file.stories, file.definitions, file.comments))
+    return Replica.from_document(EditableDocument(file.stories, file.definitions, file.comments))
 
 
 def fifty_edits(document: EditableDocument) -> list[dict[str, Any]]:

@@ -43,7 +43,7 @@ class DocEdit:
     async def upload(self, data: bytes, name: str = "Agreement.docx") -> str:
         request = verbs_pb2.UploadRequest(
             path=ROOT,
-            request_id=_fresh(),
+            request_id=_new_request_id(),
             name=name,
             size=len(data),
             sha256=sha256(data).hexdigest(),
@@ -55,13 +55,13 @@ class DocEdit:
         """An agent comes through the gateway's verb, and a person straight to the service."""
         body = json.dumps({"commands": [{"explanation": "Because."} | each for each in commands], **fields})
         kind = verbs_pb2.EditRequest if caller and caller.run else pb.EditRequest
-        request = kind(path=path, request_id=request_id or _fresh(), body_json=body)
+        request = kind(path=path, request_id=request_id or _new_request_id(), body_json=body)
         return json.loads((await self.call("Edit", Op.EDIT, request, caller)).result_json)
 
     async def texts(self, path: str, version: str = "") -> list[str]:
         request = pb.GetBlockMapRequest(path=path, content_version_id=version)
         return [
-            block.text for some in await self.call("GetBlockMap", Op.READ, request) for block in some.blocks
+            block.text for batch in await self.call("GetBlockMap", Op.READ, request) for block in batch.blocks
         ]
 
     async def suggestions(self, path: str) -> pb.ListSuggestionsResponse:
@@ -69,7 +69,9 @@ class DocEdit:
         return listed
 
     async def decide(self, path: str, decision=pb.DECISION_ACCEPT, request_id: str = "", **choice):
-        request = pb.DecideRequest(path=path, request_id=request_id or _fresh(), decision=decision, **choice)
+        request = pb.DecideRequest(
+            path=path, request_id=request_id or _new_request_id(), decision=decision, **choice
+        )
         return await self.call("Decide", Op.REVIEW, request)
 
     def watch(self, path: str, state_vector: bytes = b"", caller: Caller | None = None, **ticket):
@@ -83,17 +85,17 @@ class DocEdit:
         return (await self.call("Push", Op.SYNC, request, caller)).content_version_id
 
     async def export(self, path: str, **options) -> bytes:
-        pieces = await self.call("Export", Op.DOWNLOAD, pb.ExportRequest(path=path, **options))
-        return b"".join(piece.data for piece in pieces)
+        chunks = await self.call("Export", Op.DOWNLOAD, pb.ExportRequest(path=path, **options))
+        return b"".join(chunk.data for chunk in chunks)
 
 
 @asynccontextmanager
 async def running_doc_edit(trust: Trust, data: pathlib.Path, **settings) -> AsyncIterator[DocEdit]:
-    """Two that share `data` are replicas."""
-    given = app.DocEditSettings(**trust.adapter_settings(data).model_dump() | settings)
-    async with app.start(given) as address, connect(address) as channel:
+    """Start doc-edit. Two services that share `data` are replicas."""
+    merged = app.DocEditSettings(**trust.adapter_settings(data).model_dump() | settings)
+    async with app.start(merged) as address, connect(address) as channel:
         yield DocEdit(address, channel, trust)
 
 
-def _fresh() -> str:
+def _new_request_id() -> str:
     return str(uuid.uuid4())

@@ -8,8 +8,9 @@ from chambers_docedit.engine.planner.request import Author, parse_request
 from chambers_docedit.engine.planner.results import CommandResult
 from chambers_docedit.engine.review.cards import list_cards
 from chambers_docedit.engine.review.selection import SelectMany, SelectOne, plan_decision
-from chambers_docedit.yjs.pushes import apply_push, validate_push
+from chambers_docedit.yjs.pushes import apply_push
 from chambers_docedit.yjs.replica import Replica
+from chambers_docedit.yjs.validation import validate_push
 from chambers_word.document.text import text_of
 from chambers_word.formatting.runs import character_style
 from chambers_word.tree import BODY, Node, SuggestionSource, find_suggestion
@@ -28,7 +29,7 @@ class Desk:
     def __init__(self, data: bytes) -> None:
         self.original = data
         file = WordFile(data)
-        self.replica = Replica.of(EditableDocument(file.stories, file.definitions, file.comments))
+        self.replica = Replica.from_document(EditableDocument(file.stories, file.definitions, file.comments))
         self.owners: dict[str, str] = {}
         self.updates: list[bytes] = []
 

@@ -1,4 +1,4 @@
-"""Someone with a document open in an editor: a Yjs document of their own, and no knowledge of ours."""
+"""Simulates a person in an editor. It has its own Yjs document, and uses none of our model."""
 
 from collections.abc import Iterator
 from random import Random
@@ -43,8 +43,8 @@ def _type(text: XmlText, at: int, key: str, *, inherit: bool = False) -> None:
     text.insert(len(said(text)[:at].encode()), key, kept)
 
 
-def _texts(holder: XmlFragment | XmlElement) -> Iterator[XmlText]:
-    for child in holder.children:
+def _texts(container: XmlFragment | XmlElement) -> Iterator[XmlText]:
+    for child in container.children:
         if isinstance(child, XmlText):
             yield child
         else:

@@ -1,4 +1,4 @@
-"""doc-edit, put together."""
+"""Builds and starts the doc-edit service."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -8,10 +8,9 @@ from chambers.docedit.v1.docedit_pb2_grpc import add_DocEditServiceServicer_to_s
 from chambers_core.database import Database
 from chambers_core.serving import Api
 from chambers_docedit.api.adapter import DocumentsAdapter
-from chambers_docedit.api.admission import Admission
 from chambers_docedit.api.importer import DocumentImporter
 from chambers_docedit.api.service import DocumentService
-from chambers_docedit.api.servicer import DocEditServicer
+from chambers_docedit.api.servicer import DocEditServicer, LimitedTicketCheck
 from chambers_docedit.api.watchers import Watchers
 from chambers_docedit.settings import DocEditSettings
 from chambers_docedit.workers import Workers
@@ -28,10 +27,10 @@ async def start(settings: DocEditSettings) -> AsyncIterator[str]:
         Workers(settings.conversion_processes) as workers,
     ):
         watchers = Watchers(database, settings)
-        library = DocumentService(database, workers, watchers, settings)
-        servicer = DocEditServicer(database, library, watchers, Admission(settings))
+        service = DocumentService(database, workers, watchers, settings)
+        servicer = DocEditServicer(database, service, watchers, LimitedTicketCheck(settings))
         api = Api("chambers.docedit.v1.DocEditService", add_DocEditServiceServicer_to_server, servicer)
-        documents = DocumentsAdapter(database, library, DocumentImporter(database, workers, library))
+        documents = DocumentsAdapter(database, service, DocumentImporter(database, workers, service))
         async with (
             serve(settings, [documents], api, database=database) as address,
             watchers.open(),

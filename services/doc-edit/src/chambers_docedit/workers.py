@@ -1,10 +1,10 @@
-"""Keeps slow work off the event loop. A large conversion holds the GIL for long, so it gets a process."""
+"""Runs slow work off the event loop, in threads or in processes."""
 
 import asyncio
-import gc
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures.process import BrokenProcessPool
-from typing import Self, TypeVar, TypeVarTuple
+from contextlib import suppress
+from typing import ParamSpec, Self, TypeVar, TypeVarTuple
 
 from chambers_core.concurrency.limits import FairSemaphore
 from chambers_core.concurrency.processes import ProcessPool
@@ -12,60 +12,70 @@ from chambers_core.errors import Unavailable
 from chambers_word.opc.package import Package
 
 Arguments = TypeVarTuple("Arguments")
+P = ParamSpec("P")
 T = TypeVar("T")
 
 # Below this much XML, starting a process would take longer than the work.
 _LARGE_XML_BYTES = 2 * 2**20
-# More would only compete for the GIL, with each other and with the event loop.
-_THREADS = 2
-# Apart from those, so that no call on an open document waits for a conversion.
-_THREADS_FOR_CALLS = 4
+# More threads would only compete for the GIL, with each other and with the event loop.
+_CONVERSION_THREADS = 2
+# A separate limit, so that no call on an open document waits for a conversion.
+_DOCUMENT_THREADS = 4
 
 
 class Workers:
-    """Firms take turns, so another firm's file waits for one job at most, however long the backlog."""
+    """Shares threads and processes fairly: a firm waits for at most one job of another firm's backlog."""
 
     def __init__(self, processes: int) -> None:
-        self._processes = ProcessPool(processes)
-        self._at_processes = FairSemaphore(processes)
-        self._at_threads = FairSemaphore(_THREADS)
-        self._at_threads_for_calls = FairSemaphore(_THREADS_FOR_CALLS)
+        self._pool = ProcessPool(processes)
+        self._process_slots = FairSemaphore(processes)
+        self._conversion_slots = FairSemaphore(_CONVERSION_THREADS)
+        self._document_slots = FairSemaphore(_DOCUMENT_THREADS)
 
-    async def run(
-        self, firm: str, work: Callable[[bytes, *Arguments], T], package: bytes, *arguments: *Arguments
+    async def run(self, firm: str, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run work on an open document in a thread.
+
+        Cancellation is deferred, so the document stays locked for as long as the thread uses it.
+        """
+        return await run_to_completion(
+            self._document_slots.run(firm, lambda: asyncio.to_thread(work, *args, **kwargs))
+        )
+
+    async def convert(
+        self, firm: str, work: Callable[[bytes, *Arguments], T], package: bytes, *args: *Arguments
     ) -> T:
-        """`work(package, …)`, where `package` is a Word file."""
-        if await self.in_thread(firm, _xml_size, package) < _LARGE_XML_BYTES:
-            return await self.in_thread(firm, work, package, *arguments)
+        """Run `work(package, …)` on a Word file. A large one would hold the GIL, so it gets a process."""
+        if await self.convert_in_thread(firm, _xml_size, package) < _LARGE_XML_BYTES:
+            return await self.convert_in_thread(firm, work, package, *args)
         try:
-            return await self._at_processes.run(
-                firm, lambda: self._processes.run(_tidily, work, package, *arguments)
-            )
+            return await self._process_slots.run(firm, lambda: self._pool.run(work, package, *args))
         except BrokenProcessPool:
             raise Unavailable(
                 "The process that converts Word files died, perhaps out of memory; try again."
             ) from None
 
-    async def in_thread(self, firm: str, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-        return await self._at_threads.run(firm, lambda: asyncio.to_thread(work, *arguments))
-
-    async def aside(self, firm: str, work: Callable[[], T]) -> T:
-        """Part of a call on an open document."""
-        return await self._at_threads_for_calls.run(firm, lambda: asyncio.to_thread(work))
+    async def convert_in_thread(self, firm: str, work: Callable[[*Arguments], T], *args: *Arguments) -> T:
+        return await self._conversion_slots.run(firm, lambda: asyncio.to_thread(work, *args))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._processes.close()
+        self._pool.close()
 
 
-def _tidily(work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-    """A file's parsed XML hangs from cycles, and the collector cannot see how large it is."""
-    try:
-        return work(*arguments)
-    finally:
-        gc.collect()
+async def run_to_completion(work: Awaitable[T]) -> T:
+    """Await `work` even if this task is cancelled. Call `raise_if_cancelled` later, when it is safe."""
+    job = asyncio.ensure_future(work)
+    while not job.done():
+        with suppress(asyncio.CancelledError):
+            await asyncio.wait([job])
+    return job.result()
+
+
+def raise_if_cancelled() -> None:
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
 
 
 def _xml_size(package: bytes) -> int:

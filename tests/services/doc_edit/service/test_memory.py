@@ -1,15 +1,20 @@
+"""Full garbage collections are rare, so a document must be freed by reference counting alone."""
+
 import gc
+import weakref
 
 from chambers_docedit.engine.document import Document
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.views.options import ReadOptions
 from chambers_docedit.engine.views.pages import render_view
+from chambers_docedit.storage import cache
 from chambers_word.opc.package import Package
 from chambers_word.reading.story_reader import StoryReader
 from chambers_word.tree import Node
 from chambers_word.writing.story_writer import StoryWriter
+from tests.support.doc_edit import running_doc_edit
 from tests.support.editing import delete, edit, word_file
-from tests.support.gateway import gc_disabled
+from tests.support.gateway import eventually, gc_disabled
 from tests.support.word_markup import LIST, NUMBERED, p
 
 
@@ -25,17 +30,29 @@ def work_on_a_file() -> None:
     file.save(with_internal=True)
 
 
-def large_things() -> int:
+def count_large_objects() -> int:
     return sum(
         type(each) in (EditableDocument, Node, Package, StoryReader, StoryWriter) for each in gc.get_objects()
     )
 
 
-def test_a_finished_file_is_freed_without_waiting_for_the_collector():
-    """doc-edit exempts open documents from collection, so a ring would outlast its place in the cache."""
+def test_a_finished_file_is_freed_without_the_garbage_collector():
     work_on_a_file()
     gc.collect()
     with gc_disabled():
-        before = large_things()
+        before = count_large_objects()
         work_on_a_file()
-        assert large_things() == before
+        assert count_large_objects() == before
+
+
+async def test_an_evicted_document_is_freed(trust, tmp_path, loaded, monkeypatch):
+    monkeypatch.setattr(cache, "_LARGE_NODE_COUNT", 0)
+    data = word_file("Pay within 14 days.")
+    async with running_doc_edit(trust, tmp_path, document_cache_bytes=1) as service:
+        with gc_disabled():
+            path = await service.upload(data)
+            await service.edit(path, edit("14", "30"))
+            await service.push(path, b"\0\0")
+            yjs, tree = weakref.ref(loaded[0]()._doc), weakref.ref(loaded[0]().document)
+            await service.texts(await service.upload(data))
+            await eventually(lambda: yjs() is None and tree() is None)

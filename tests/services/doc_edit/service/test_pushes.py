@@ -12,16 +12,15 @@ from chambers_docedit.yjs.encoding import (
     UpdateDecoder,
     decode_state_vector,
 )
-from chambers_docedit.yjs.first_update import missing_update
 from chambers_docedit.yjs.replica import Replica
-from chambers_docedit.yjs.wire import MAX_NEW_ELEMENTS
+from chambers_docedit.yjs.validation import MAX_NEW_ELEMENTS
 from tests.support.editing import Desk, insert
 from tests.support.laws import shape
 from tests.support.typists import Typist
 from tests.support.word_checks import new_audit_errors
 from tests.support.word_files import paragraph
 
-NOTHING = b"\0\0"
+EMPTY_UPDATE = b"\0\0"
 GRID = "<w:tblPr/><w:tblGrid><w:gridCol/></w:tblGrid>"
 TABLE = f"<w:tbl>{GRID}<w:tr><w:tc>{paragraph('Cell')}</w:tc></w:tr></w:tbl>"
 
@@ -30,7 +29,7 @@ def body(typist: Typist) -> XmlFragment:
     return typist.doc.get("default", type=XmlFragment)
 
 
-def nested(depth: int, typist: Typist) -> None:
+def nest(depth: int, typist: Typist) -> None:
     holder = body(typist)
     with typist.doc.transaction():
         for _ in range(depth):
@@ -41,7 +40,7 @@ def set_attribute(name: str, value):
     return lambda typist: body(typist).children[0].attributes.__setitem__(name, value)
 
 
-OUTSIDE = {
+OUTSIDE_SCHEMA = {
     "a node": lambda typist: body(typist).children.append(XmlElement("script")),
     "a row outside a table": lambda typist: body(typist).children.append(XmlElement("tableRow")),
     "a paragraph in a paragraph": lambda typist: (
@@ -62,12 +61,12 @@ OUTSIDE = {
     ),
     "another root": lambda typist: typist.doc.get("notes", type=Text).insert(0, "x"),
     "a comment": lambda typist: typist.doc.get("comments", type=Map).update({"1": {"author": "Alice"}}),
-    "deep nesting": lambda typist: nested(100, typist),
-    "very deep nesting": lambda typist: nested(MAX_NEW_ELEMENTS - 1, typist),
+    "deep nesting": lambda typist: nest(100, typist),
+    "very deep nesting": lambda typist: nest(MAX_NEW_ELEMENTS - 1, typist),
 }
 
 
-@pytest.mark.parametrize("act", OUTSIDE.values(), ids=OUTSIDE)
+@pytest.mark.parametrize("act", OUTSIDE_SCHEMA.values(), ids=OUTSIDE_SCHEMA)
 def test_what_is_outside_the_schema_is_refused(act):
     desk = Desk.of("Some text.")
     typist = Typist(desk.replica.snapshot())
@@ -99,27 +98,27 @@ def test_a_table_that_editors_have_emptied_is_saved_as_word_needs_it(depth):
     assert Desk(desk.export()).texts == ["", "After."][depth < 2 :]
 
 
-def number(value: int) -> bytes:
-    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + number(value >> 7)
+def var_uint(value: int) -> bytes:
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + var_uint(value >> 7)
 
 
-def forged(after: tuple[int, int], kind: int, *content: str) -> bytes:
-    """A new writer's one struct, placed after a stored one."""
-    texts = b"".join(number(len(each)) + each.encode() for each in content)
-    return bytes([1, 1, 7, 0, 0x80 | kind]) + b"".join(map(number, after)) + texts + b"\0"
+def forge_update(after: tuple[int, int], kind: int, *content: str) -> bytes:
+    """Encode one struct by a new client, placed after a stored struct."""
+    texts = b"".join(var_uint(len(each)) + each.encode() for each in content)
+    return bytes([1, 1, 7, 0, 0x80 | kind]) + b"".join(map(var_uint, after)) + texts + b"\0"
 
 
-def stored(desk: Desk) -> list[Struct]:
-    reader = UpdateDecoder(desk.replica.snapshot(), UnsafeOffsets())
-    return [struct for _ in range(reader.number()) for struct in reader.structs()]
+def stored_structs(desk: Desk) -> list[Struct]:
+    decoder = UpdateDecoder(desk.replica.snapshot(), UnsafeOffsets())
+    return [struct for _ in range(decoder.read_uint()) for struct in decoder.read_structs()]
 
 
 LONG = ["Some text."] * 50
-"""Its first update is in several parts."""
+"""Enough paragraphs for a first update in several parts."""
 
 
-def reopened(*paragraphs: str) -> Desk:
-    """Its edits are not by the writer of its first update."""
+def reopen(*paragraphs: str) -> Desk:
+    """Load the document again, so that its edits and its first update come from different clients."""
     desk = Desk.of(*paragraphs)
     desk.replica = Replica.load([desk.replica.first_update], desk.document.definitions)
     return desk
@@ -127,17 +126,17 @@ def reopened(*paragraphs: str) -> Desk:
 
 @pytest.mark.parametrize("content", [(FORMAT, "bold", "{}"), (STRING, "x")], ids=["a mark", "text"])
 def test_what_follows_an_attribute_never_reaches_yjs(content, capfd):
-    desk = reopened(*LONG)
-    desk.take(NOTHING)
+    desk = reopen(*LONG)
+    desk.take(EMPTY_UPDATE)
     desk.send(insert("after", block_id=0, markdown="Added here."))
     (elsewhere := desk.copy()).send(insert("after", block_id=0, markdown="Added at another replica."))
     desk.replica.receive(elsewhere.updates[-1])
     before = desk.replica.state_vector()
-    attributes = [(struct.writer, struct.start) for struct in stored(desk) if struct.has_key]
+    attributes = [(struct.client, struct.start) for struct in stored_structs(desk) if struct.has_key]
     assert len(dict(attributes)) == 3
     for attribute in attributes:
         with pytest.raises(Invalid, match="an attribute's value"):
-            desk.take(forged(attribute, *content))
+            desk.take(forge_update(attribute, *content))
     assert (desk.replica.state_vector(), capfd.readouterr().err) == (before, "")
 
 
@@ -148,21 +147,21 @@ def test_nothing_comes_between_the_halves_of_a_stored_emoji(typed_later):
         typist = Typist(desk.replica.snapshot())
         typist.type_after("text", "😀")
         desk.take(typist.push())
-    [(writer, start)] = [
-        each[:2] for each in stored(desk) if (each.kind, each.end - each.start) == (STRING, 2)
+    [(client, start)] = [
+        each[:2] for each in stored_structs(desk) if (each.kind, each.end - each.start) == (STRING, 2)
     ]
-    half_deleted = b"\0\1" + number(writer) + b"\1" + number(start) + b"\1"
-    for update in (forged((writer, start), STRING, "x"), half_deleted):
+    half_deleted = b"\0\1" + var_uint(client) + b"\1" + var_uint(start) + b"\1"
+    for update in (forge_update((client, start), STRING, "x"), half_deleted):
         with pytest.raises(Invalid, match="two halves"):
             desk.take(update)
-    desk.take(forged((writer, start + 1), STRING, "x"))
+    desk.take(forge_update((client, start + 1), STRING, "x"))
     assert "😀x" in "".join(desk.texts)
 
 
 def test_a_keystroke_reads_neither_the_whole_document_nor_its_comments(monkeypatch):
     desk = Desk.of(*LONG)
     typist = Typist(desk.replica.snapshot())
-    desk.take(NOTHING)
+    desk.take(EMPTY_UPDATE)
     monkeypatch.delattr(Replica, "snapshot")
     monkeypatch.delattr(Map, "to_py")
     typist.type_after("Some", "!")
@@ -170,19 +169,19 @@ def test_a_keystroke_reads_neither_the_whole_document_nor_its_comments(monkeypat
     assert desk.texts[0] == "Some! text."
 
 
-@pytest.mark.parametrize("as_first_writer", [False, True])
-def test_a_new_editor_is_sent_the_document_as_it_stands(as_first_writer):
-    desk = reopened(*LONG, TABLE, "😀")
+@pytest.mark.parametrize("as_first_client", [False, True])
+def test_a_new_editor_is_sent_the_document_in_its_current_state(as_first_client):
+    desk = reopen(*LONG, TABLE, "😀")
     typist = Typist(desk.replica.snapshot())
-    if as_first_writer:
-        typist.doc = Doc(client_id=stored(desk)[0].writer)
+    if as_first_client:
+        typist.doc = Doc(client_id=stored_structs(desk)[0].client)
         typist.doc.apply_update(desk.replica.snapshot())
     typist.type_after("Cell", "s")
     del body(typist).children[3]
     desk.take(typist.push())
     desk.send(insert("after", block_id=0, markdown="Added."))
-    editor = Replica.load([sent := missing_update(desk.replica, b"")], desk.document.definitions)
+    editor = Replica.load([sent := desk.replica.missing_update(b"")], desk.document.definitions)
     assert shape(editor.document) == shape(desk.document)
     assert decode_state_vector(editor.state_vector()) == decode_state_vector(desk.replica.state_vector())
-    # Yjs keeps only the last list of structs that an update has for a writer.
+    # Yjs keeps only the last list of structs that an update has for a client.
     assert sent[0] == len(decode_state_vector(editor.state_vector()))

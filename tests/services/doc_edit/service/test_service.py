@@ -35,7 +35,7 @@ async def test_the_migrations_build_the_tables(tmp_path):
     assert await schema_drift(tables.metadata, app.MIGRATIONS, tmp_path) == []
 
 
-async def test_an_edit_survives_a_restart_and_stays_its_makers(replica):
+async def test_an_edit_survives_a_restart_and_keeps_its_owner(replica):
     async with replica() as first:
         path = await first.upload(FILE)
         await first.edit(path, edit("14", "30"))
@@ -44,7 +44,7 @@ async def test_an_edit_survives_a_restart_and_stays_its_makers(replica):
         assert paragraph_texts(await second.export(path), "accept")[0] == "Pay within 45 days."
 
 
-async def test_a_repeated_request_gives_the_first_result_and_lands_once(service, path):
+async def test_a_repeated_request_gives_the_first_result_and_is_applied_once(service, path):
     first, again = await asyncio.gather(
         *(service.edit(path, edit("14", "14 or 30"), request_id="r") for _ in "12")
     )
@@ -78,7 +78,7 @@ async def test_a_file_that_names_us_as_author_gives_us_nothing(service, path):
     assert statuses(await service.edit(returned, withdraw(theirs.id))) == ["not_owner"]
 
 
-async def test_an_id_that_came_in_a_file_is_not_given_again(service, path, replica):
+async def test_an_id_that_came_in_a_file_is_not_reused(service, path, replica):
     await service.edit(path, edit("14", "30"))
     returned = await service.upload(await service.export(path))
     shown = await service.suggestions(returned)
@@ -139,10 +139,10 @@ async def test_explanations_leave_only_when_asked_for(service, path):
 
 async def test_another_firm_with_the_same_ids_finds_nothing(service, path):
     await service.texts(path)
-    rival = Caller(person=RIVAL_ALICE)
+    other_firm = Caller(person=RIVAL_ALICE)
     with pytest.raises(NotFound):
-        await service.call("GetBlockMap", Op.READ, pb.GetBlockMapRequest(path=path), rival)
-    assert not (await service.call("List", Op.LIST, verbs_pb2.ListRequest(path=ROOT), rival)).entries
+        await service.call("GetBlockMap", Op.READ, pb.GetBlockMapRequest(path=path), other_firm)
+    assert not (await service.call("List", Op.LIST, verbs_pb2.ListRequest(path=ROOT), other_firm)).entries
 
 
 async def test_a_ticket_serves_one_op_on_one_document(service, path):
@@ -155,18 +155,18 @@ async def test_a_ticket_serves_one_op_on_one_document(service, path):
         )
 
 
-async def test_a_change_that_could_not_be_stored_is_forgotten(service, path, monkeypatch):
+async def test_a_change_that_could_not_be_stored_is_discarded(service, path, monkeypatch):
     def full_disk(*_):
         raise Unavailable("The disk is full.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(store, "append", full_disk)
+        patch.setattr(store, "commit", full_disk)
         with pytest.raises(Unavailable):
             await service.edit(path, edit("14", "30"))
     assert (await service.texts(path))[0] == "Pay within 14 days."
 
 
-async def test_documents_pushed_out_of_the_cache_come_back_whole(replica):
+async def test_evicted_documents_are_loaded_again_intact(replica):
     async with replica(document_cache_bytes=1) as service:
         paths = [await service.upload(FILE) for _ in range(2)]
         for command in (edit("14", "30"), refine("s1", "45")):

@@ -25,17 +25,17 @@ async def path(service):
     return await service.upload(word_file("Pay within 14 days."))
 
 
-async def received(stream) -> pb.WatchResponse:
-    pieces = [await stream.read()]
-    while pieces[-1].continues:
-        pieces.append(await stream.read())
-    pieces[-1].update = b"".join(piece.update for piece in pieces)
-    return pieces[-1]
+async def receive(stream) -> pb.WatchResponse:
+    chunks = [await stream.read()]
+    while chunks[-1].continues:
+        chunks.append(await stream.read())
+    chunks[-1].update = b"".join(chunk.update for chunk in chunks)
+    return chunks[-1]
 
 
-async def opened(service, path) -> Typist:
+async def open_editor(service, path) -> Typist:
     stream = service.watch(path)
-    typist = Typist((await received(stream)).update)
+    typist = Typist((await receive(stream)).update)
     stream.cancel()
     return typist
 
@@ -46,13 +46,13 @@ async def test_typing_and_an_agents_edit_reach_a_watcher_on_another_replica(
     monkeypatch.setattr(messages, "PIECE_BYTES", 50)
     async with replica() as other:
         stream = other.watch(path)
-        watcher, typist = Typist((await received(stream)).update), await opened(service, path)
+        watcher, typist = Typist((await receive(stream)).update), await open_editor(service, path)
         typist.type_after("days", " of receipt")
         await service.edit(path, edit("14", "30"))
         version = await service.push(path, typist.push())
-        while (news := await received(stream)).content_version_id != version:
-            watcher.doc.apply_update(news.update)
-        watcher.doc.apply_update(news.update)
+        while (latest := await receive(stream)).content_version_id != version:
+            watcher.doc.apply_update(latest.update)
+        watcher.doc.apply_update(latest.update)
         assert said(watcher.texts[0]) == "Pay within 1430 days of receipt."
         assert paragraph_texts(await other.export(path), "accept") == ["Pay within 30 days of receipt."]
 
@@ -68,13 +68,13 @@ async def test_a_draining_server_ends_its_streams(either_database, path, trust, 
         )
         async with connect(address) as channel:
             stream = DocEdit(address, channel, trust).watch(path)
-            await received(stream)
+            await receive(stream)
             await server.aclose()
             assert await stream.read() is grpc.aio.EOF
 
 
 async def test_an_editor_that_was_offline_catches_up_both_ways(service, path):
-    typist = await opened(service, path)
+    typist = await open_editor(service, path)
     for key in "abc":
         typist.type_after("Pay", key)
         last = typist.push()
@@ -82,7 +82,7 @@ async def test_an_editor_that_was_offline_catches_up_both_ways(service, path):
     with pytest.raises(Conflict, match="lacks"):
         await service.push(path, last)
     stream = service.watch(path, typist.doc.get_state())
-    first = await received(stream)
+    first = await receive(stream)
     assert b"within" not in first.update
     typist.doc.apply_update(first.update)
     await service.push(path, typist.doc.get_update(first.state_vector))
@@ -90,7 +90,7 @@ async def test_an_editor_that_was_offline_catches_up_both_ways(service, path):
 
 
 async def test_a_repeated_push_makes_no_version(service, path):
-    typist = await opened(service, path)
+    typist = await open_editor(service, path)
     del typist.texts[0][:4]
     typist.type_after("14", "0")
     update = typist.push()
@@ -99,7 +99,7 @@ async def test_a_repeated_push_makes_no_version(service, path):
 
 
 async def test_a_refused_push_leaves_no_trace(service, path):
-    typist = await opened(service, path)
+    typist = await open_editor(service, path)
     typist.type_after("Pay", "!")
     typist.texts[0].parent.attributes["level"] = "high"
     with pytest.raises(Invalid, match="schema"):
@@ -109,20 +109,20 @@ async def test_a_refused_push_leaves_no_trace(service, path):
 
 async def test_presence_is_named_by_the_ticket_and_ends_on_leaving(service, path):
     stream, bob = service.watch(path), Caller(person=BOB)
-    assert not (await received(stream)).present
+    assert not (await receive(stream)).present
     await service.push(path, caller=bob, presence={"client_id": 7, "state_json": '{"name":"Alice"}'})
-    assert [(each.client_id, each.name) for each in (await received(stream)).present] == [(7, BOB.name)]
+    assert [(each.client_id, each.name) for each in (await receive(stream)).present] == [(7, BOB.name)]
     await service.push(path, presence={"client_id": 7})
-    assert (await received(service.watch(path))).present
+    assert (await receive(service.watch(path))).present
     await service.push(path, caller=bob, presence={"client_id": 7})
-    assert not (await received(stream)).present
+    assert not (await receive(stream)).present
 
 
 async def test_a_stream_ends_with_its_ticket(service, path):
     assert len([each async for each in service.watch(path, lifetime=2)]) == 1
 
 
-async def test_only_a_sync_ticket_for_the_document_will_do(service, path):
+async def test_only_a_sync_ticket_for_the_document_is_accepted(service, path):
     with pytest.raises(Denied):
         await service.call("Push", Op.READ, pb.PushRequest(path=path, update=b"\0\0"))
     with pytest.raises(NotFound):
@@ -131,12 +131,12 @@ async def test_only_a_sync_ticket_for_the_document_will_do(service, path):
         await service.call("Watch", Op.SYNC, pb.WatchRequest(path=path, state_vector=b"\xff"))
 
 
-async def test_old_typing_is_folded_and_every_version_that_stays_reads_as_it_did(
+async def test_old_typing_is_compacted_and_every_kept_version_reads_as_it_did(
     service, path, replica, monkeypatch
 ):
     monkeypatch.setattr(store, "COMPACTION_WINDOW", 8)
     async with replica() as behind:
-        typist, read = await opened(service, path), {}
+        typist, read = await open_editor(service, path), {}
         for number in range(24):
             typist.type_after("days", str(number % 10))
             version = await service.push(path, typist.push(), Caller(person=BOB) if number % 3 else None)

@@ -1,15 +1,17 @@
-"""The `documents` namespace."""
+"""The adapter that serves the `documents` namespace to the gateway."""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import groupby
+from pathlib import PurePath
 from typing import ClassVar
 
 from chambers_core.database import Database
 from chambers_core.errors import Invalid
 from chambers_docedit.api.create_request import CREATE_GUIDANCE, CreateRequest
-from chambers_docedit.api.handover import handed_over
 from chambers_docedit.api.importer import DocumentImporter
-from chambers_docedit.api.service import DocumentService, key_of
+from chambers_docedit.api.service import DocumentService
 from chambers_docedit.engine.model.text import fold
 from chambers_docedit.engine.planner.guidance import edit_guidance, edit_schema
 from chambers_docedit.engine.planner.request import EditRequest
@@ -18,7 +20,7 @@ from chambers_docedit.engine.views.options import ReadOptions
 from chambers_docedit.engine.views.pages import READ_GUIDANCE, render_page
 from chambers_docedit.storage import store
 from chambers_docedit.storage.cache import OpenDocument
-from chambers_docedit.storage.keys import NAMESPACE, matter_at
+from chambers_docedit.storage.keys import NAMESPACE, DocumentKey, parse_matter
 from chambers_vfs.kit import Adapter, Call, Created, Entry, File, Listing, MatterCall, Page, Upload, Write
 from chambers_vfs.ops import Op, Scope
 
@@ -48,54 +50,86 @@ class DocumentsAdapter(Adapter):
     schemas: ClassVar = {Op.EDIT: edit_schema()}
     direct_ops = (Op.REVIEW, Op.SYNC)
 
-    def __init__(self, database: Database, library: DocumentService, arrivals: DocumentImporter) -> None:
+    def __init__(self, database: Database, service: DocumentService, importer: DocumentImporter) -> None:
         self._database = database
-        self._library = library
-        self._arrivals = arrivals
+        self._service = service
+        self._importer = importer
 
     async def read(self, call: Call, options: ReadOptions, page_token: str) -> Page:
-        def page(opened: OpenDocument) -> Page:
+        def render(opened: OpenDocument) -> Page:
             passages, next_page_token = render_page(
                 opened.document, options, opened.version_id, page_token, by_agent=opened.made_by_agent
             )
             return Page.of(passages, version=opened.version_id, next_page_token=next_page_token)
 
-        return await self._library.read(key_of(call), page)
+        return await self._service.read(DocumentKey.from_call(call), render)
 
     async def list(self, call: Call, query: str, page_token: str) -> Listing:
-        heads = await self._database.read(store.heads, call.firm, matter_at(call.path))
-        ids = [head.key.document for head in heads]
+        documents = await self._database.read(store.list_documents, call.firm, parse_matter(call.path))
+        ids = [info.key.document for info in documents]
         if page_token and page_token not in ids:
             raise Invalid("That page_token is not from this list; start again without one.")
         words = fold(query).casefold().split()
-        rest = heads[ids.index(page_token) + 1 :] if page_token else heads
-        found = [head for head in rest if all(word in fold(head.title).casefold() for word in words)]
-        more = found[PAGE_SIZE - 1].key.document if len(found) > PAGE_SIZE else ""
-        return Listing(entries=[_entry(head) for head in found[:PAGE_SIZE]], next_page_token=more)
+        rest = documents[ids.index(page_token) + 1 :] if page_token else documents
+        found = [info for info in rest if all(word in fold(info.title).casefold() for word in words)]
+        token = found[PAGE_SIZE - 1].key.document if len(found) > PAGE_SIZE else ""
+        return Listing(entries=[_to_entry(info) for info in found[:PAGE_SIZE]], next_page_token=token)
 
     async def stat(self, call: Call) -> Entry:
-        return _entry(await self._database.read(store.head, key_of(call)))
+        return _to_entry(await self._database.read(store.get_info, DocumentKey.from_call(call)))
 
     async def create(self, call: Write, body: CreateRequest) -> Created:
-        return await self._arrivals.create(call, body)
+        return await self._importer.create(call, body)
 
     async def edit(self, call: Write, body: EditRequest) -> BatchResult:
-        return await self._library.edit(call, body)
+        return await self._service.edit(call, body)
 
     async def upload(self, call: Write, file: Upload) -> Created:
-        return await self._arrivals.upload(call, file)
+        return await self._importer.upload(call, file)
 
     async def download(self, call: Call) -> File:
-        return await self._library.export(key_of(call))
+        return await self._service.export(DocumentKey.from_call(call))
 
-    def export(self, call: MatterCall) -> AsyncIterator[File]:
-        return handed_over(self._database, self._library, call)
+    async def export(self, call: MatterCall) -> AsyncIterator[File]:
+        for info in await self._database.read(store.list_documents, call.firm, call.matter):
+            async for file in self._export_document(info):
+                yield replace(file, name=f"{info.key.document}/{file.name}")
 
     async def erase(self, call: MatterCall) -> None:
-        await self._library.erase(call.firm, call.matter)
+        await self._service.erase(call.firm, call.matter)
+
+    async def _export_document(self, info: store.DocumentInfo) -> AsyncIterator[File]:
+        """Yield the current file, the original, the file after each session, and the history."""
+        key, suffix = info.key, PurePath(info.file_name).suffix
+        current = await self._service.export(key, key.version_id(info.version), with_internal=True)
+        yield current
+        package = await self._database.read(store.get_package, key)
+        yield File(f"versions/original{suffix}", current.media_type, package)
+
+        rows = await self._database.read(store.get_history, key, through=info.version, limit=info.version)
+        rows, file_names = rows[::-1], {}
+        sessions = groupby(rows, lambda row: (row.person, row.agent, row.made_at // store.SESSION_SECONDS))
+        for _, (*_, last) in sessions:
+            file_names[last.version] = f"versions/{key.version_id(last.version)}{suffix}"
+            file = await self._service.export(key, key.version_id(last.version), with_internal=True)
+            yield replace(file, name=file_names[last.version])
+        columns = ("action", "person", "agent", "suggestions", "explanations")
+        history = [
+            {
+                "version": key.version_id(row.version),
+                "time": _format_time(row.made_at),
+                **{name: getattr(row, name) for name in columns},
+                "file": file_names.get(row.version),
+            }
+            for row in rows
+        ]
+        yield File.of_json("history.json", {"path": key.path, "title": info.title, "versions": history})
 
 
-def _entry(head: store.DocumentInfo) -> Entry:
-    changed = datetime.fromtimestamp(head.changed_at, UTC).isoformat(timespec="seconds")
-    version = head.key.version_id(head.version)
-    return Entry(path=head.key.path, title=head.title, version=version, details={"changed": changed})
+def _format_time(timestamp: float) -> str:
+    return datetime.fromtimestamp(timestamp, UTC).isoformat(timespec="seconds")
+
+
+def _to_entry(info: store.DocumentInfo) -> Entry:
+    version, changed = info.key.version_id(info.version), _format_time(info.changed_at)
+    return Entry(path=info.key.path, title=info.title, version=version, details={"changed": changed})

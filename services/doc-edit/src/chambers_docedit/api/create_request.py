@@ -1,4 +1,4 @@
-"""The body of `create`, and how a model is told to use it."""
+"""The request body of `create`, and the guidance that a model reads about it."""
 
 from typing import Annotated, Self
 
@@ -7,13 +7,13 @@ from pydantic import AfterValidator, Field, model_validator
 from chambers_docedit.engine.planner.schema import NonBlankText, ShortText, StrictModel, Text, field_error
 from chambers_vfs.paths import Path
 
-MOST_FIELDS = 1000
+_MAX_FIELDS = 1000
 
 CREATE_GUIDANCE = (
     "Makes a new Word document in documents://<matter>, and returns its path. To change one, use `edit`.\n"
     "- {title, markdown} drafts one from nothing. The title names the file and is not printed. A blank line "
-    "parts paragraphs, and a single line end is a line break, as in an address. Headings, lists and tables "
-    "become Word's own; nest a numbered list for (a) and (i).\n"
+    "separates paragraphs, and a single line end is a line break, as in an address. Headings, lists and "
+    "tables become Word's own; nest a numbered list for (a) and (i).\n"
     "- {title, from_path, fields?, markdown?} copies a precedent, a Word upload or a document, with its "
     "tracked changes accepted and without its comments, hidden text or metadata. Its visible text stays, so "
     "read the copy for an earlier client's names. `fields` fills each {name} or [Name] as a tracked change "
@@ -28,22 +28,22 @@ CREATE_GUIDANCE = (
 )
 
 
-def _one_line(title: str) -> str:
+def _collapse_whitespace(title: str) -> str:
     return " ".join(title.split())
 
 
 class CreateRequest(StrictModel):
-    title: Annotated[NonBlankText, Field(max_length=200), AfterValidator(_one_line)]
+    title: Annotated[NonBlankText, Field(max_length=200), AfterValidator(_collapse_whitespace)]
     """What the document is listed as, and its file's name."""
     from_path: Path | None = None
     """The Word file or document to copy. Its tracked changes are accepted, and its comments dropped."""
-    fields: Annotated[dict[ShortText, Text], Field(max_length=MOST_FIELDS)] | None = None
+    fields: Annotated[dict[ShortText, Text], Field(max_length=_MAX_FIELDS)] | None = None
     """With from_path: plain text for each placeholder, by its inner text without the brackets."""
     markdown: NonBlankText | None = None
     """The whole text or, with from_path, what replaces {body}."""
 
     @model_validator(mode="after")
-    def _is_one_shape(self) -> Self:
+    def _check_source(self) -> Self:
         if self.from_path is None and self.markdown is None:
             raise field_error("give markdown, from_path, or both")
         if self.from_path is None and self.fields is not None:

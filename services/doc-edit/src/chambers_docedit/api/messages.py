@@ -1,4 +1,4 @@
-"""The engine's values as `DocEditService` sends them, in messages that fit."""
+"""Encodes the engine's values as `DocEditService` messages, each small enough to send."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -23,22 +23,27 @@ from chambers_word.tree import BODY
 M = TypeVar("M", bound=Message)
 
 _MESSAGE_BYTES = 2**20
+# The attributes that determine a paragraph's computed style.
+_STYLE_ATTRS = ("styleId", "listId", "listLevel", "wordMark")
+_NOTE_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
 
 
-def blocks(document: EditableDocument) -> Iterator[pb.Block]:
+def encode_blocks(document: EditableDocument) -> Iterator[pb.Block]:
     return (pb.Block(**vars(each)) for each in map_blocks(document, document.blocks()))
 
 
-def suggestions(document: EditableDocument) -> Iterator[pb.Suggestion]:
+def encode_suggestions(document: EditableDocument) -> Iterator[pb.Suggestion]:
     for fields in map(asdict, list_cards(document)):
-        if advice := fields["recommendation"]:
-            advice["decision"] = pb.DECISION_ACCEPT if advice["decision"] == "accept" else pb.DECISION_REJECT
+        if recommendation := fields["recommendation"]:
+            recommendation["decision"] = (
+                pb.DECISION_ACCEPT if recommendation["decision"] == "accept" else pb.DECISION_REJECT
+            )
         yield pb.Suggestion(**fields)
 
 
-def threads(document: EditableDocument) -> Iterator[pb.Thread]:
-    for block, beside in document.threads.items():
-        for thread_id, quote, resolved, comments in beside:
+def encode_threads(document: EditableDocument) -> Iterator[pb.Thread]:
+    for block, threads in document.threads.items():
+        for thread_id, quote, resolved, comments in threads:
             yield pb.Thread(
                 id=thread_id,
                 block_id=document.id_of(block),
@@ -48,26 +53,26 @@ def threads(document: EditableDocument) -> Iterator[pb.Thread]:
             )
 
 
-def comparison(first: File, found: Comparison) -> Iterator[pb.CompareResponse]:
-    yield pb.CompareResponse(name=first.name, media_type=first.media_type, not_shown=found.not_shown)
-    for some in in_messages(map(_difference, found.changes)):
-        yield pb.CompareResponse(changes=some)
-    for some in in_messages(map(_difference, found.untracked)):
-        yield pb.CompareResponse(untracked=some)
-    for piece in pieces(found.redline):
-        yield pb.CompareResponse(data=piece)
+def encode_comparison(first: File, comparison: Comparison) -> Iterator[pb.CompareResponse]:
+    yield pb.CompareResponse(name=first.name, media_type=first.media_type, not_shown=comparison.not_shown)
+    for batch in split_batches(map(_encode_difference, comparison.changes)):
+        yield pb.CompareResponse(changes=batch)
+    for batch in split_batches(map(_encode_difference, comparison.untracked)):
+        yield pb.CompareResponse(untracked=batch)
+    for chunk in split_chunks(comparison.redline):
+        yield pb.CompareResponse(data=chunk)
 
 
-def pieces(data: bytes) -> Iterator[bytes]:
-    """At least one."""
+def split_chunks(data: bytes) -> Iterator[bytes]:
+    """Yield at least one chunk, even if the data is empty."""
     return (data[start : start + PIECE_BYTES] for start in range(0, len(data) or 1, PIECE_BYTES))
 
 
-def news(key: DocumentKey, latest: WatchUpdate) -> Iterator[pb.WatchResponse]:
-    last = next(later := pieces(latest.update))
-    for piece in later:
+def encode_watch_update(key: DocumentKey, latest: WatchUpdate) -> Iterator[pb.WatchResponse]:
+    last = next(later := split_chunks(latest.update))
+    for chunk in later:
         yield pb.WatchResponse(update=last, continues=True)
-        last = piece
+        last = chunk
     yield pb.WatchResponse(
         update=last,
         content_version_id=key.version_id(latest.version),
@@ -76,42 +81,39 @@ def news(key: DocumentKey, latest: WatchUpdate) -> Iterator[pb.WatchResponse]:
     )
 
 
-def in_messages(items: Iterable[M]) -> Iterator[list[M]]:
-    some: list[M] = []
+def split_batches(items: Iterable[M]) -> Iterator[list[M]]:
+    batch: list[M] = []
     size = 0
     for item in items:
-        if some and size + item.ByteSize() > _MESSAGE_BYTES:
-            yield some
-            some, size = [], 0
-        some.append(item)
+        if batch and size + item.ByteSize() > _MESSAGE_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(item)
         size += item.ByteSize()
-    yield some
+    yield batch
 
 
-def _difference(found: Difference) -> pb.Difference:
+def _encode_difference(difference: Difference) -> pb.Difference:
     return pb.Difference(
-        where=found.where,
-        original_text=found.original_text,
-        suggested_text=found.suggested_text,
-        description=found.description,
+        where=difference.where,
+        original_text=difference.original_text,
+        suggested_text=difference.suggested_text,
+        description=difference.description,
     )
 
 
-_DECIDING = ("styleId", "listId", "listLevel", "wordMark")
-_NOTE_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
-
-
-def laid_out(document: EditableDocument) -> Iterator[pb.LaidOut]:
-    looks: dict[tuple[object, ...], pb.Look] = {}
+def encode_layout(document: EditableDocument) -> Iterator[pb.LaidOut]:
+    """Yield what an editor cannot find in its Yjs document: labels and inherited formatting."""
+    styles: dict[tuple[object, ...], pb.Look] = {}
     for block in document.blocks():
-        key = tuple(map(block.attrs.get, _DECIDING))
-        if key not in looks:
-            shape, text, label = compute_style(block.attrs, document.definitions)
-            looks[key] = pb.Look(
-                **shape, text=pb.Lettering(**text._asdict()), label=pb.Lettering(**label._asdict())
+        key = tuple(map(block.attrs.get, _STYLE_ATTRS))
+        if key not in styles:
+            paragraph, text, label = compute_style(block.attrs, document.definitions)
+            styles[key] = pb.Look(
+                **paragraph, text=pb.Lettering(**text._asdict()), label=pb.Lettering(**label._asdict())
             )
-        printed, cited, _ = document.labels.get(block, ("", "", False))
-        yield pb.LaidOut(id=document.id_of(block), label=printed, full_label=cited, look=looks[key])
+        short_label, full_label, _ = document.labels.get(block, ("", "", False))
+        yield pb.LaidOut(id=document.id_of(block), label=short_label, full_label=full_label, look=styles[key])
     counts: Counter[str] = Counter()
     for block in document.stories[BODY].blocks():
         for note in (each for span in block.spans if span.atom for each in span.atom.attached):

@@ -1,4 +1,4 @@
-"""`DocEditService`."""
+"""The gRPC servicer for `DocEditService`, which people's frontends call directly."""
 
 from collections.abc import AsyncIterator, Callable, Iterable
 
@@ -6,43 +6,62 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceServicer
+from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.database import Database
 from chambers_core.errors import Denied, Invalid, TooLarge
 from chambers_core.rpc.channels import Context
-from chambers_docedit.api import messages as encoding
-from chambers_docedit.api.messages import M, laid_out
-from chambers_docedit.api.service import DocumentService, key_of
+from chambers_docedit.api import messages
+from chambers_docedit.api.messages import M
+from chambers_docedit.api.service import DocumentService
 from chambers_docedit.api.watchers import Watchers, WatchUpdate
 from chambers_docedit.engine.create.copies import Leftover
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.request import parse_request
 from chambers_docedit.engine.review.comments import CommentAction
 from chambers_docedit.engine.review.selection import SelectMany, SelectOne
+from chambers_docedit.settings import DocEditSettings
 from chambers_docedit.storage import presence, store
 from chambers_docedit.storage.cache import OpenDocument
+from chambers_docedit.storage.keys import NAMESPACE, DocumentKey
 from chambers_docedit.yjs.encoding import decode_state_vector
-from chambers_docedit.yjs.first_update import missing_update
 from chambers_vfs.bodies import json_of, object_from
 from chambers_vfs.kit import Call, TicketCheck
 from chambers_vfs.ops import Op
 
 VERSIONS_PER_PAGE = 25
-_MOST_LEFTOVERS = 200
+_MAX_LEFTOVERS = 200
 _ACCEPTS = {pb.DECISION_ACCEPT: True, pb.DECISION_REJECT: False, pb.DECISION_AS_RECOMMENDED: None}
 _COMMENT_ACTIONS = {
     pb.DecideRequest.Comments.ACTION_RESOLVE: CommentAction.RESOLVE,
     pb.DecideRequest.Comments.ACTION_REOPEN: CommentAction.REOPEN,
     pb.DecideRequest.Comments.ACTION_DELETE: CommentAction.DELETE,
 }
-_LONGEST_PRESENCE = 2_000
+_MAX_PRESENCE_LENGTH = 2_000
+
+
+class LimitedTicketCheck(TicketCheck):
+    """Checks a call's ticket, and limits how many calls each person and firm has open."""
+
+    def __init__(self, settings: DocEditSettings) -> None:
+        super().__init__(settings.gateway_public_key, [NAMESPACE])
+        self._calls = ConcurrencyLimiter.for_calls(settings)
+        self._exports = ConcurrencyLimiter(
+            "exports under way", settings.exports_per_person, settings.exports_per_firm
+        )
+
+    def admit(self, context: Context, path: str, *ops: Op) -> Call:
+        call = super().admit(context, path, *ops)
+        limiter = self._exports if call.op is Op.DOWNLOAD else self._calls
+        limiter.track(context, call.caller.person)
+        return call
 
 
 class DocEditServicer(DocEditServiceServicer):
     def __init__(
-        self, database: Database, library: DocumentService, watchers: Watchers, tickets: TicketCheck
+        self, database: Database, service: DocumentService, watchers: Watchers, tickets: TicketCheck
     ) -> None:
         self._database = database
-        self._library = library
+        self._service = service
         self._watchers = watchers
         self._tickets = tickets
 
@@ -50,47 +69,51 @@ class DocEditServicer(DocEditServiceServicer):
         self, request: pb.GetBlockMapRequest, context: Context
     ) -> AsyncIterator[pb.GetBlockMapResponse]:
         call = self._tickets.admit(context, request.path, Op.READ)
-        version, messages = await self._listed(call, encoding.blocks, request.content_version_id)
-        for some in messages:
-            yield pb.GetBlockMapResponse(content_version_id=version, blocks=some)
+        version, batches = await self._read_batches(call, messages.encode_blocks, request.content_version_id)
+        for batch in batches:
+            yield pb.GetBlockMapResponse(content_version_id=version, blocks=batch)
 
     async def GetLayout(
         self, request: pb.GetLayoutRequest, context: Context
     ) -> AsyncIterator[pb.GetLayoutResponse]:
         call = self._tickets.admit(context, request.path, Op.READ)
-        _, messages = await self._listed(call, laid_out)
-        for some in messages:
-            yield pb.GetLayoutResponse(nodes=some)
+        _, batches = await self._read_batches(call, messages.encode_layout)
+        for batch in batches:
+            yield pb.GetLayoutResponse(nodes=batch)
 
     async def Edit(self, request: pb.EditRequest, context: Context) -> pb.EditResponse:
         call = self._tickets.admit(context, request.path, Op.EDIT)
         write = call.writing(request.request_id, request.body_json.encode())
-        result = await self._library.edit(write, parse_request(object_from(request.body_json)))
+        result = await self._service.edit(write, parse_request(object_from(request.body_json)))
         return pb.EditResponse(result_json=json_of(result))
 
     async def ListSuggestions(
         self, request: pb.ListSuggestionsRequest, context: Context
     ) -> AsyncIterator[pb.ListSuggestionsResponse]:
         call = self._tickets.admit(context, request.path, Op.READ, Op.REVIEW)
-        version, messages = await self._listed(call, encoding.suggestions, request.content_version_id)
-        for some in messages:
-            yield pb.ListSuggestionsResponse(content_version_id=version, suggestions=some)
+        version, batches = await self._read_batches(
+            call, messages.encode_suggestions, request.content_version_id
+        )
+        for batch in batches:
+            yield pb.ListSuggestionsResponse(content_version_id=version, suggestions=batch)
 
     async def ListThreads(
         self, request: pb.ListThreadsRequest, context: Context
     ) -> AsyncIterator[pb.ListThreadsResponse]:
         call = self._tickets.admit(context, request.path, Op.READ, Op.REVIEW)
-        version, messages = await self._listed(call, encoding.threads, request.content_version_id)
-        for some in messages:
-            yield pb.ListThreadsResponse(content_version_id=version, threads=some)
+        version, batches = await self._read_batches(call, messages.encode_threads, request.content_version_id)
+        for batch in batches:
+            yield pb.ListThreadsResponse(content_version_id=version, threads=batch)
 
     async def Decide(self, request: pb.DecideRequest, context: Context) -> pb.DecideResponse:
         call = self._tickets.admit(context, request.path, Op.REVIEW)
         write = call.writing(request.request_id, request.SerializeToString(deterministic=True))
         if request.HasField("comments"):
-            decided = await self._library.decide_comments(write, *_comments(request))
+            decided = await self._service.decide_comments(write, *_parse_comment_decision(request))
         elif request.decision in _ACCEPTS:
-            decided = await self._library.decide(write, *_choice(request), accept=_ACCEPTS[request.decision])
+            decided = await self._service.decide(
+                write, *_parse_choice(request), accept=_ACCEPTS[request.decision]
+            )
         else:
             raise Invalid("The decision is missing; accept or reject.")
         return pb.DecideResponse(**vars(decided))
@@ -98,10 +121,10 @@ class DocEditServicer(DocEditServiceServicer):
     async def ListVersions(
         self, request: pb.ListVersionsRequest, context: Context
     ) -> pb.ListVersionsResponse:
-        key = key_of(self._tickets.admit(context, request.path, Op.READ, Op.REVIEW))
-        head = await self._database.read(store.head, key)
-        newest = key.version(request.page_token) if request.page_token else head.version
-        rows = await self._database.read(store.history, key, through=newest, limit=VERSIONS_PER_PAGE)
+        key = DocumentKey.from_call(self._tickets.admit(context, request.path, Op.READ, Op.REVIEW))
+        info = await self._database.read(store.get_info, key)
+        newest = key.parse_version(request.page_token) if request.page_token else info.version
+        rows = await self._database.read(store.get_history, key, through=newest, limit=VERSIONS_PER_PAGE)
         versions = [
             pb.Version(
                 content_version_id=key.version_id(row.version),
@@ -123,22 +146,22 @@ class DocEditServicer(DocEditServiceServicer):
         )
 
     async def Export(self, request: pb.ExportRequest, context: Context) -> AsyncIterator[pb.ExportResponse]:
-        key = key_of(self._tickets.admit(context, request.path, Op.DOWNLOAD))
+        key = DocumentKey.from_call(self._tickets.admit(context, request.path, Op.DOWNLOAD))
         version = request.content_version_id
         leftovers: list[Leftover] = []
         if not request.clean:
-            file = await self._library.export(
+            file = await self._service.export(
                 key, version, with_internal=request.with_internal, author=request.author
             )
         elif request.with_internal or request.author:
             raise Invalid("A clean copy has no comments or changes; leave out with_internal and author.")
         else:
-            file, leftovers = await self._library.clean_copy(key, version)
-        listed = [pb.Leftover(**each._asdict()) for each in leftovers[:_MOST_LEFTOVERS]]
-        first, *rest = encoding.pieces(file.content)
+            file, leftovers = await self._service.clean_copy(key, version)
+        listed = [pb.Leftover(**each._asdict()) for each in leftovers[:_MAX_LEFTOVERS]]
+        first, *rest = messages.split_chunks(file.content)
         yield pb.ExportResponse(name=file.name, media_type=file.media_type, data=first, leftovers=listed)
-        for piece in rest:
-            yield pb.ExportResponse(data=piece)
+        for chunk in rest:
+            yield pb.ExportResponse(data=chunk)
 
     async def Compare(
         self, request: pb.CompareRequest, context: Context
@@ -148,63 +171,64 @@ class DocEditServicer(DocEditServiceServicer):
             other = self._tickets.admit_token(request.other_ticket, request.other_path, Op.DOWNLOAD)
         if (other.firm, other.caller.person.id) != (call.firm, call.caller.person.id):
             raise Denied("The two tickets are for different people; ask the gateway for both as one person.")
-        first = await self._library.export(key_of(call), request.content_version_id)
-        second = await self._library.export(key_of(other), request.other_content_version_id)
-        for message in encoding.comparison(
-            first, await self._library.compare(call.firm, first, second, request.author)
-        ):
+        first = await self._service.export(DocumentKey.from_call(call), request.content_version_id)
+        second = await self._service.export(DocumentKey.from_call(other), request.other_content_version_id)
+        comparison = await self._service.compare(call.firm, first, second, request.author)
+        for message in messages.encode_comparison(first, comparison):
             yield message
 
     async def Watch(self, request: pb.WatchRequest, context: Context) -> AsyncIterator[pb.WatchResponse]:
         call = self._tickets.admit(context, request.path, Op.SYNC)
-        key = key_of(call)
+        key = DocumentKey.from_call(call)
         decode_state_vector(request.state_vector)
 
-        def opening(opened: OpenDocument) -> WatchUpdate:
+        def read_first_update(opened: OpenDocument) -> WatchUpdate:
             replica = opened.replica
             return WatchUpdate(
-                opened.version, missing_update(replica, request.state_vector), [], replica.state_vector()
+                opened.version, replica.missing_update(request.state_vector), [], replica.state_vector()
             )
 
-        news = self._watchers.follow(key, await self._library.read(key, opening), until=call.expires_at)
-        async for latest in news:
-            for message in encoding.news(key, latest):
+        updates = self._watchers.stream(
+            key, await self._service.read(key, read_first_update), until=call.expires_at
+        )
+        async for latest in updates:
+            for message in messages.encode_watch_update(key, latest):
                 yield message
-            # The first may be a whole document, and the next may be long in coming.
+            # Free it now: the first update may be a whole document, and the next may be hours away.
             del latest
 
     async def Push(self, request: pb.PushRequest, context: Context) -> pb.PushResponse:
         call = self._tickets.admit(context, request.path, Op.SYNC)
-        key, state = key_of(call), request.presence.state_json
-        if len(state) > _LONGEST_PRESENCE:
-            raise TooLarge(f"The presence is over {_LONGEST_PRESENCE:,} characters; send only the cursor.")
+        key, state = DocumentKey.from_call(call), request.presence.state_json
+        if len(state) > _MAX_PRESENCE_LENGTH:
+            raise TooLarge(f"The presence is over {_MAX_PRESENCE_LENGTH:,} characters; send only the cursor.")
         state = state and json_of(object_from(state))
-        version = await self._library.push(call, request.update) if request.update else ""
+        version = await self._service.push(call, request.update) if request.update else ""
         if request.HasField("presence"):
             await self._database.write(
-                presence.announce, key, call.caller.person, request.presence.client_id, state
+                presence.set_state, key, call.caller.person, request.presence.client_id, state
             )
-            self._watchers.wake(key)
+            self._watchers.notify(key)
         return pb.PushResponse(content_version_id=version)
 
-    async def _listed(
-        self, call: Call, items_in: Callable[[EditableDocument], Iterable[M]], version_id: str = ""
+    async def _read_batches(
+        self, call: Call, encode: Callable[[EditableDocument], Iterable[M]], version_id: str = ""
     ) -> tuple[str, list[list[M]]]:
-        """The version that was read, and its items in lists that each fit a message."""
+        """Return the version that was read, and its items in batches that each fit in one message."""
 
-        def listing(opened: OpenDocument) -> tuple[str, list[list[M]]]:
-            return opened.version_id, list(encoding.in_messages(items_in(opened.document)))
+        def read_batches(opened: OpenDocument) -> tuple[str, list[list[M]]]:
+            return opened.version_id, list(messages.split_batches(encode(opened.document)))
 
-        return await self._library.read(key_of(call), listing, version_id)
+        return await self._service.read(DocumentKey.from_call(call), read_batches, version_id)
 
 
-def _comments(request: pb.DecideRequest) -> tuple[CommentAction, set[str]]:
+def _parse_comment_decision(request: pb.DecideRequest) -> tuple[CommentAction, set[str]]:
     if request.decision or request.comments.action not in _COMMENT_ACTIONS or not request.comments.ids:
         raise Invalid("Comments take no decision; send their ids, and an action: resolve, reopen or delete.")
     return _COMMENT_ACTIONS[request.comments.action], set(request.comments.ids)
 
 
-def _choice(request: pb.DecideRequest) -> tuple[SelectOne | SelectMany, str | None]:
+def _parse_choice(request: pb.DecideRequest) -> tuple[SelectOne | SelectMany, str | None]:
     one, many = request.one, request.many
     if one.id and one.hash:
         return SelectOne(one.id, one.hash), None

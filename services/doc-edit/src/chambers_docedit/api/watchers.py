@@ -1,4 +1,4 @@
-"""Follows a document for one editor.
+"""Streams a document's changes to the editors that watch it.
 
 Each watcher reads the log at its own pace, so a slow one costs no memory, and any replica can serve it.
 """
@@ -20,9 +20,9 @@ from chambers_docedit.storage.keys import DocumentKey
 from chambers_docedit.storage.presence import Participant
 
 POLL_SECONDS = 0.5
-"""How long a change that another replica stored may go unseen. This one's own are sent at once."""
+"""How long a change that another replica stored may go unseen. This replica's changes are sent at once."""
 POLL_SECONDS_WITH_NOTICES = 2.0
-"""On PostgreSQL, where replicas tell each other of changes, and polling only makes up for a lost notice."""
+"""On PostgreSQL, replicas notify each other of changes, so polling only covers a lost notification."""
 HEARTBEAT_SECONDS = 15
 
 
@@ -31,62 +31,64 @@ class WatchUpdate(NamedTuple):
     update: bytes
     present: list[Participant]
     state_vector: bytes = b""
-    """With the first only."""
+    """Set only in a stream's first update."""
 
 
 class Watchers:
     def __init__(self, database: Database, settings: ServiceSettings) -> None:
-        self._notices = None
+        self._channel = None
         if settings.database:
-            # Only now, since the driver is slow to import.
+            # Imported here because the PostgreSQL driver is slow to import.
             from chambers_core.db.notifications import NotificationChannel
 
-            self._notices = NotificationChannel(settings.database.get_secret_value(), "chambers_documents")
+            self._channel = NotificationChannel(settings.database.get_secret_value(), "chambers_documents")
         self._database = database
-        self._bells: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+        self._events: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
         self._closed = False
 
-    def wake(self, key: DocumentKey) -> None:
-        self._ring(key.document)
-        if self._notices:
-            self._notices.publish(key.document)
+    def notify(self, key: DocumentKey) -> None:
+        self._wake_streams(key.document)
+        if self._channel:
+            self._channel.publish(key.document)
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
-        """On leaving, every stream ends, so that editors move to another replica and this one can drain."""
+        """Listen for changes. On exit, end every stream so that editors move to another replica."""
         async with AsyncExitStack() as stack:
             stack.callback(self._close)
-            if self._notices:
-                await stack.enter_async_context(self._notices.connect(self._ring))
+            if self._channel:
+                await stack.enter_async_context(self._channel.connect(self._wake_streams))
             yield
 
-    async def follow(
-        self, key: DocumentKey, news: WatchUpdate, *, until: float
+    async def stream(
+        self, key: DocumentKey, latest: WatchUpdate, *, until: float
     ) -> AsyncIterator[WatchUpdate]:
-        """This news, with who is present, and then each that comes after it."""
-        yield (news := news._replace(present=await self._database.read(presence.present, key)))
-        last, sent_at = WatchUpdate(news.version, b"", news.present), time.time()
+        """Yield `latest` with the current participants, and then every later change until the deadline."""
+        yield (latest := latest._replace(present=await self._database.read(presence.list_participants, key)))
+        sent, sent_at = WatchUpdate(latest.version, b"", latest.present), time.time()
         while not self._closed and time.time() < until:
-            bell = self._bells.setdefault(key.document, asyncio.Event())
-            news = await self._database.read(_since, key, last.version)
-            if time.time() < until and (news != last or time.time() - sent_at > HEARTBEAT_SECONDS):
-                yield news
-                last, sent_at = news._replace(update=b""), time.time()
+            changed = self._events.setdefault(key.document, asyncio.Event())
+            latest = await self._database.read(_read_changes, key, sent.version)
+            if time.time() < until and (latest != sent or time.time() - sent_at > HEARTBEAT_SECONDS):
+                yield latest
+                sent, sent_at = latest._replace(update=b""), time.time()
             with suppress(TimeoutError):
-                pause = POLL_SECONDS_WITH_NOTICES if self._notices else POLL_SECONDS
-                await asyncio.wait_for(bell.wait(), min(pause, until - time.time()))
+                interval = POLL_SECONDS_WITH_NOTICES if self._channel else POLL_SECONDS
+                await asyncio.wait_for(changed.wait(), min(interval, until - time.time()))
 
-    def _ring(self, document: str) -> None:
-        if bell := self._bells.pop(document, None):
-            bell.set()
+    def _wake_streams(self, document: str) -> None:
+        if changed := self._events.pop(document, None):
+            changed.set()
 
     def _close(self) -> None:
         self._closed = True
-        for document in list(self._bells):
-            self._ring(document)
+        for document in list(self._events):
+            self._wake_streams(document)
 
 
-def _since(connection: sa.Connection, key: DocumentKey, version: int) -> WatchUpdate:
-    log = store.log_since(connection, key, version)
+def _read_changes(connection: sa.Connection, key: DocumentKey, version: int) -> WatchUpdate:
+    log = store.get_log_since(connection, key, version)
     update = merge_updates(*(each.update for each in log)) if log else b""
-    return WatchUpdate(log[-1].version if log else version, update, presence.present(connection, key))
+    return WatchUpdate(
+        log[-1].version if log else version, update, presence.list_participants(connection, key)
+    )

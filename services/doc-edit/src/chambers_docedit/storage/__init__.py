@@ -1,1 +1,1 @@
-"""Documents at rest: the Word package that each began as, and a log of Yjs updates."""
+"""Stores each document as its original Word file and a log of Yjs updates, and caches the open ones."""

@@ -1,9 +1,9 @@
-"""The documents that are open in this process. They are a cache, checked against the store on every use."""
+"""The documents that are loaded in this process. Each is checked against the database whenever it is used."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Self, TypeVar
 from weakref import WeakValueDictionary
 
@@ -12,45 +12,46 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.storage import store
 from chambers_docedit.storage.keys import DocumentKey
 from chambers_docedit.storage.store import RESTORE, LogEntry, SuggestionOwner
-from chambers_docedit.workers import Workers
+from chambers_docedit.workers import Workers, raise_if_cancelled, run_to_completion
 from chambers_docedit.yjs.first_update import unpacked_size
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.formatting.definitions import Definitions
 from chambers_word.ids import suggestion_number
 from chambers_word.markup.elements import parse_int
 from chambers_word.opc.package import Package
+from chambers_word.tree import Suggestion
 
 T = TypeVar("T")
 
-
 # The tree, its index and the Yjs document together take about this many bytes for each byte of updates.
-_EXPANSION = 12
-# Past either, one pass over a document can take 10 ms.
-_MANY_NODES = 500
+_MEMORY_PER_UPDATE_BYTE = 12
+# Above either limit, one pass over a document can take 10 ms.
+_LARGE_NODE_COUNT = 500
 _LARGE_BYTES = 16 * 2**20
 
 
 @dataclass
 class OpenDocument:
+    """A stored document in memory, with the facts that come from its log."""
+
     key: DocumentKey
     replica: Replica
     size: int
+    """An estimate of its memory use, in bytes."""
     version: int = 0
     growth: int = 0
-    """The bytes of every update but the first."""
+    """The total size of every update but the first."""
     owners: dict[str, SuggestionOwner] = field(default_factory=dict)
     made_by_agent: bool = False
-    sound: bool = True
-    """False while the replica holds a change that the store may not."""
+    is_dirty: bool = False
+    """True while the replica may hold an uncommitted change. The cache never serves a dirty document."""
 
     @classmethod
     def load(cls, key: DocumentKey, package: bytes, log: list[LogEntry]) -> Self:
-        replica = Replica.load([each.update for each in log], Definitions(Package.open(package)))
+        replica = Replica.load([entry.update for entry in log], Definitions(Package.open(package)))
         opened = cls(key, replica, 2 * len(package), made_by_agent=bool(log[0].owner.agent))
-        for logged in log:
-            opened.advance(logged)
-        # Worked out now, so that they are exempted with the rest.
-        _ = opened.document.labels, opened.document.folded
+        for entry in log:
+            opened.advance(entry)
         return opened
 
     @property
@@ -62,109 +63,111 @@ class OpenDocument:
         return self.key.version_id(self.version)
 
     @property
-    def is_long(self) -> bool:
-        return self.document.node_count > _MANY_NODES or self.size > _LARGE_BYTES
+    def is_large(self) -> bool:
+        return self.document.node_count > _LARGE_NODE_COUNT or self.size > _LARGE_BYTES
+
+    def is_owner(self, owner: SuggestionOwner, suggestion: Suggestion) -> bool:
+        return self.owners.get(suggestion.id) == owner
 
     def catch_up(self, log: list[LogEntry]) -> None:
-        for logged in log:
-            self.sound = False
-            self.replica.receive(logged.update)
-            self.advance(logged)
+        """Apply the versions that other replicas have committed."""
+        self.is_dirty = True
+        for entry in log:
+            self.replica.receive(entry.update)
+            self.advance(entry)
+        self.is_dirty = False
 
-    def advance(self, logged: LogEntry) -> None:
-        """Count an update that is both stored and in the replica."""
-        self.growth += len(logged.update) if self.version else 0
-        self.version = logged.version
-        self.size += unpacked_size(logged.update) * _EXPANSION
-        self.owners.update(dict.fromkeys(logged.made, logged.owner))
-        # An id is never given twice, even once its suggestion has gone.
-        numbers = (self.document.last_suggestion, *map(suggestion_number, logged.suggestions))
-        # Editors may bring back suggestions that a restore lost, so new ones' ids leap as the version did.
-        self.document.last_suggestion = max(*numbers, logged.version if logged.action == RESTORE else 0)
-        comments = (self.document.last_comment_id, *logged.suggestions)
-        self.document.last_comment_id = max(comments, key=lambda each: parse_int(each) or 0)
-        self.sound = True
+    def advance(self, entry: LogEntry) -> None:
+        """Move to a version whose update is both committed and applied to the replica."""
+        self.growth += len(entry.update) if self.version else 0
+        self.version = entry.version
+        self.size += unpacked_size(entry.update) * _MEMORY_PER_UPDATE_BYTE
+        self.owners.update(dict.fromkeys(entry.created_ids, entry.owner))
+        # An id is never reused, even after its suggestion has gone.
+        numbers = (self.document.last_suggestion, *map(suggestion_number, entry.suggestions))
+        # Editors may bring back suggestions that a restore lost, so new ids skip ahead as the version did.
+        self.document.last_suggestion = max(*numbers, entry.version if entry.action == RESTORE else 0)
+        comment_ids = (self.document.last_comment_id, *entry.suggestions)
+        self.document.last_comment_id = max(comment_ids, key=lambda each: parse_int(each) or 0)
 
 
 class DocumentCache:
-    def __init__(self, database: Database, workers: Workers, most_bytes: int) -> None:
-        self._workers = workers
+    """A least-recently-used cache that is bounded in bytes, with a lock for each document."""
+
+    def __init__(self, database: Database, workers: Workers, max_bytes: int) -> None:
         self._database = database
-        self._most_bytes = most_bytes
-        self._open: dict[DocumentKey, tuple[OpenDocument, int]] = {}
-        """The one used longest ago first, each with the size at which it was counted."""
+        self._workers = workers
+        self._max_bytes = max_bytes
+        self._documents: dict[DocumentKey, tuple[OpenDocument, int]] = {}
+        """Least recently used first, each with the size that it adds to `_bytes`."""
         self._bytes = 0
         self._locks: WeakValueDictionary[DocumentKey, asyncio.Lock] = WeakValueDictionary()
 
-    async def use(self, key: DocumentKey, work: Callable[[OpenDocument], Awaitable[T]]) -> T:
-        """Give `work` the document at its stored version, to itself.
+    @asynccontextmanager
+    async def open(self, key: DocumentKey) -> AsyncIterator[OpenDocument]:
+        """Lock the document and yield it at its latest committed version.
 
-        If the caller gives up, loading or work that has begun goes on, since a thread may be at the document.
+        If the block leaves it dirty, the next caller gets a fresh copy from the database. A cancellation
+        that `run_to_completion` deferred is raised when the block ends.
         """
+        async with self._locks.setdefault(key, asyncio.Lock()):
+            # A cancelled load still fills the cache, so a caller with a short deadline succeeds on a retry.
+            opened = await run_to_completion(self._get_current(key))
+            raise_if_cancelled()
+            yield opened
+        raise_if_cancelled()
 
-        async def job() -> T:
-            try:
-                opened = await self._current(key)
-                if outcome.cancelled():
-                    raise asyncio.CancelledError
-                return await work(opened)
-            finally:
-                lock.release()
-
-        await (lock := self._locks.setdefault(key, asyncio.Lock())).acquire()
-        outcome: asyncio.Future[T] = asyncio.shield(job())
-        return await outcome
-
-    async def use_past(
-        self, key: DocumentKey, version: int, work: Callable[[OpenDocument], Awaitable[T]]
-    ) -> T:
+    @asynccontextmanager
+    async def open_version(self, key: DocumentKey, version: int) -> AsyncIterator[OpenDocument]:
+        """Yield a private copy of one version, which is not cached."""
         opened = await self._load(key, version)
         try:
-            return await work(opened)
+            yield opened
         finally:
-            _let_go(opened)
+            _free_in_background(opened)
+        raise_if_cancelled()
 
-    async def work_on(self, opened: OpenDocument, work: Callable[[], T]) -> T:
-        """Work that may grow with the document, and so could hold up the event loop."""
-        return await self._workers.aside(opened.key.firm, work) if opened.is_long else work()
+    async def run(self, opened: OpenDocument, work: Callable[[OpenDocument], T]) -> T:
+        """Call `work`, in a thread if the document is large enough to hold up the event loop."""
+        return await self._workers.run(opened.key.firm, work, opened) if opened.is_large else work(opened)
 
-    def drop_matter(self, firm: str, matter: str) -> None:
-        for key in [key for key in self._open if (key.firm, key.matter) == (firm, matter)]:
-            self._drop(key)
+    def evict_matter(self, firm: str, matter: str) -> None:
+        for key in [key for key in self._documents if (key.firm, key.matter) == (firm, matter)]:
+            self._evict(key)
 
-    async def _current(self, key: DocumentKey) -> OpenDocument:
-        if key in self._open and not self._open[key][0].sound:
-            self._drop(key)
-        opened = self._open[key][0] if key in self._open else await self._load(key, None)
-        if log := await self._database.read(store.log_since, key, opened.version):
-            await self.work_on(opened, partial(opened.catch_up, log))
-        self._keep(opened)
+    async def _get_current(self, key: DocumentKey) -> OpenDocument:
+        if key in self._documents and self._documents[key][0].is_dirty:
+            self._evict(key)
+        opened = self._documents[key][0] if key in self._documents else await self._load(key, None)
+        if log := await self._database.read(store.get_log_since, key, opened.version):
+            await self.run(opened, lambda each: each.catch_up(log))
+        self._put(opened)
         return opened
 
     async def _load(self, key: DocumentKey, version: int | None) -> OpenDocument:
-        package, log = await self._database.read(store.package_and_log, key, version)
-        return await self._workers.in_thread(key.firm, OpenDocument.load, key, package, log)
+        package, log = await self._database.read(store.get_package_and_log, key, version)
+        return await self._workers.convert_in_thread(key.firm, OpenDocument.load, key, package, log)
 
-    def _keep(self, opened: OpenDocument) -> None:
-        self._bytes += opened.size - self._open.pop(opened.key, (None, 0))[1]
-        self._open[opened.key] = opened, opened.size
-        while self._bytes > self._most_bytes and len(self._open) > 1:
-            self._drop(next(iter(self._open)))
+    def _put(self, opened: OpenDocument) -> None:
+        self._bytes += opened.size - self._documents.pop(opened.key, (None, 0))[1]
+        self._documents[opened.key] = opened, opened.size
+        while self._bytes > self._max_bytes and len(self._documents) > 1:
+            self._evict(next(iter(self._documents)))
 
-    def _drop(self, key: DocumentKey) -> None:
-        opened, counted = self._open.pop(key)
-        self._bytes -= counted
-        _let_go(opened)
+    def _evict(self, key: DocumentKey) -> None:
+        opened, size = self._documents.pop(key)
+        self._bytes -= size
+        _free_in_background(opened)
 
 
-def _let_go(opened: OpenDocument) -> None:
-    """Freeing a long document all at once would hold the GIL throughout, so a thread does it piecemeal."""
-    if opened.is_long:
+def _free_in_background(opened: OpenDocument) -> None:
+    """Free a large document object by object in a thread. Freeing it at once would hold the GIL."""
+    if opened.is_large:
         loop = asyncio.get_running_loop()
-        # Not at once, since our callers still hold it.
-        loop.call_soon(loop.run_in_executor, None, _free, opened.replica.pieces())
+        # Wait for the next turn of the loop, since our callers still hold references.
+        loop.call_soon(loop.run_in_executor, None, _free, opened.replica.large_objects())
 
 
-def _free(pieces: list[object]) -> None:
-    while pieces:
-        pieces.pop()
+def _free(objects: list[object]) -> None:
+    while objects:
+        objects.pop()

@@ -1,20 +1,35 @@
-"""The queries. Each runs inside a transaction that its caller holds."""
+"""Queries on documents and their logs. Each function runs inside a transaction that its caller holds.
+
+A write transaction may be repeated, so these functions take plain values and change only the database.
+"""
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 import sqlalchemy as sa
 from pycrdt import merge_updates
+from pydantic import BaseModel
 
-from chambers_core import requests
 from chambers_core.errors import NotFound
-from chambers_docedit.storage.keys import NAMESPACE, DocumentKey, no_such_version
+from chambers_core.requests import RequestKey, find_result, forget, store_result
+from chambers_docedit.storage.keys import NAMESPACE, DocumentKey, version_not_found
 from chambers_docedit.storage.tables import documents, metadata, packages, rows_of, versions
 from chambers_vfs.callers import Caller
 from chambers_vfs.paths import Path
+
+R = TypeVar("R", bound=BaseModel)
+
+TYPING = "type"
+RESTORE = "restore"
+COMPACTION_WINDOW = 200
+SESSION_SECONDS = 3600
+"""The length of a typing session. Old typing is merged into one version for each typist and session."""
+RESERVATION_SECONDS = 1.0
+
+_MIN_RESTORE_GAP = 100_000
+_EMPTY_UPDATE = b"\0\0"
 
 
 class SuggestionOwner(NamedTuple):
@@ -23,19 +38,8 @@ class SuggestionOwner(NamedTuple):
     """Empty when the person acted directly."""
 
     @classmethod
-    def of(cls, caller: Caller) -> "SuggestionOwner":
+    def from_caller(cls, caller: Caller) -> Self:
         return cls(caller.person.id, caller.run.agent.slug if caller.run else "")
-
-
-@dataclass(frozen=True)
-class NewVersion:
-    """What made a version."""
-
-    action: str
-    caller: Caller
-    update: bytes
-    suggestions: Sequence[str] = ()
-    explanations: Sequence[str] = ()
 
 
 class DocumentInfo(NamedTuple):
@@ -43,8 +47,25 @@ class DocumentInfo(NamedTuple):
     title: str
     file_name: str
     version: int
-    created_at: float
     changed_at: float
+
+
+class DocumentContent(NamedTuple):
+    """What a new document starts with."""
+
+    title: str
+    file_name: str
+    package: bytes
+    first_update: bytes
+
+
+class NewVersion(NamedTuple):
+    """What the history records about a version."""
+
+    action: str
+    caller: Caller
+    suggestions: Sequence[str] = ()
+    explanations: Sequence[str] = ()
 
 
 class LogEntry(NamedTuple):
@@ -53,18 +74,16 @@ class LogEntry(NamedTuple):
     owner: SuggestionOwner
     action: str
     suggestions: Sequence[str]
-    """Those that it made or decided."""
+    """The ids of the suggestions or comments that this version created or decided."""
 
     @property
-    def made(self) -> Sequence[str]:
+    def created_ids(self) -> Sequence[str]:
         return self.suggestions if self.action in ("create", "edit") else ()
 
 
-_HEAD = sa.select(documents).where(rows_of(documents))
-_LOG = (
-    sa.select(
-        *(versions.c[name] for name in ("version", "yjs_update", "person", "agent", "action", "suggestions"))
-    )
+_SELECT_INFO = sa.select(documents).where(rows_of(documents))
+_SELECT_LOG = (
+    sa.select(*versions.c["version", "yjs_update", "person", "agent", "action", "suggestions"])
     .where(
         rows_of(versions),
         versions.c.version > sa.bindparam("after"),
@@ -72,174 +91,198 @@ _LOG = (
     )
     .order_by(versions.c.version)
 )
-_LOCK = sa.select(documents.c.version).where(rows_of(documents)).with_for_update()
-_ADVANCE = documents.update().where(rows_of(documents))
+_LOCK_DOCUMENT = sa.select(*documents.c["version", "reserved_at"]).where(rows_of(documents)).with_for_update()
+_UPDATE_DOCUMENT = documents.update().where(rows_of(documents))
 
 
-def head(connection: sa.Connection, key: DocumentKey) -> DocumentInfo:
-    row = connection.execute(_HEAD, key.bound).first()
+def get_info(connection: sa.Connection, key: DocumentKey) -> DocumentInfo:
+    row = connection.execute(_SELECT_INFO, key.params).first()
     if row is None:
         raise NotFound("There is no such document; list the matter's documents to find its path.")
-    return _head(row)
+    return _to_info(row)
 
 
-def heads(connection: sa.Connection, firm: str, matter: str) -> list[DocumentInfo]:
-    """Newest first."""
-    query = sa.select(documents).where(documents.c.firm == firm, documents.c.matter == matter)
-    return list(
-        map(_head, connection.execute(query.order_by(documents.c.created_at.desc(), documents.c.document)))
-    )
+def list_documents(connection: sa.Connection, firm: str, matter: str) -> list[DocumentInfo]:
+    """Return a matter's documents, newest first."""
+    query = sa.select(documents).filter_by(firm=firm, matter=matter)
+    rows = connection.execute(query.order_by(documents.c.created_at.desc(), documents.c.document))
+    return list(map(_to_info, rows))
 
 
-def package(connection: sa.Connection, key: DocumentKey) -> bytes:
-    data: bytes = connection.execute(
-        sa.select(packages.c.data).where(rows_of(packages)), key.bound
-    ).scalar_one()
-    return data
+def get_package(connection: sa.Connection, key: DocumentKey) -> bytes:
+    query = sa.select(packages.c.data).where(rows_of(packages))
+    package: bytes = connection.execute(query, key.params).scalar_one()
+    return package
 
 
-def log(connection: sa.Connection, key: DocumentKey, *, after: int, through: int) -> list[LogEntry]:
-    rows = connection.execute(_LOG, key.bound | {"after": after, "through": through})
-    return [
-        LogEntry(
-            row.version,
-            row.yjs_update,
-            SuggestionOwner(row.person, row.agent),
-            row.action,
-            row.suggestions,
-        )
-        for row in rows
-    ]
-
-
-def package_and_log(
+def get_package_and_log(
     connection: sa.Connection, key: DocumentKey, version: int | None
 ) -> tuple[bytes, list[LogEntry]]:
-    """Up to this version, or else the current one."""
-    wanted = version or head(connection, key).version
-    found = log(connection, key, after=0, through=wanted)
-    if not found or found[-1].version != wanted:
-        raise no_such_version()
-    return package(connection, key), found
+    """Return the original Word file, and the log up to `version` or else up to the current version."""
+    version = version or get_info(connection, key).version
+    log = _get_log(connection, key, after=0, through=version)
+    if not log or log[-1].version != version:
+        raise version_not_found()
+    return get_package(connection, key), log
 
 
-def log_since(connection: sa.Connection, key: DocumentKey, version: int) -> list[LogEntry]:
-    current = head(connection, key).version
-    return log(connection, key, after=version, through=current) if current > version else []
+def get_log_since(connection: sa.Connection, key: DocumentKey, version: int) -> list[LogEntry]:
+    current = get_info(connection, key).version
+    return _get_log(connection, key, after=version, through=current) if current > version else []
 
 
-def history(
+def get_history(
     connection: sa.Connection, key: DocumentKey, *, through: int, limit: int
 ) -> Sequence[sa.Row[Any]]:
-    """Newest first, without the updates."""
+    """Return rows of `versions`, newest first and without their updates."""
     query = sa.select(*(column for column in versions.c if column is not versions.c.yjs_update))
     query = query.where(rows_of(versions), versions.c.version <= through).order_by(versions.c.version.desc())
-    return connection.execute(query.limit(limit), key.bound).all()
+    return connection.execute(query.limit(limit), key.params).all()
 
 
-def add(
-    connection: sa.Connection, key: DocumentKey, title: str, file_name: str, data: bytes, event: NewVersion
-) -> None:
+def create_document(
+    connection: sa.Connection,
+    key: DocumentKey,
+    content: DocumentContent,
+    version: NewVersion,
+    request: RequestKey,
+    result: R,
+) -> R:
+    """Store a new document and its request's result. For a repeated request, return the first result."""
+    title, file_name, package, update = content
     now = time.time()
-    facts = {"title": title, "file_name": file_name, "version": 1, "created_at": now, "changed_at": now}
-    connection.execute(documents.insert(), key._asdict() | facts)
-    connection.execute(packages.insert(), key._asdict() | {"data": data})
-    _record(connection, key, 1, event)
+    row = {"title": title, "file_name": file_name, "version": 1, "created_at": now, "changed_at": now}
+    # The slow inserts come first. If we had already read the requests table, any concurrent write would
+    # conflict with this transaction in PostgreSQL, and it would be repeated with all other writes blocked.
+    with connection.begin_nested() as savepoint:
+        connection.execute(documents.insert(), key._asdict() | row)
+        connection.execute(packages.insert(), key._asdict() | {"data": package})
+        _insert_version(connection, key, 1, update, version)
+        if first := find_result(connection, request, type(result)):
+            savepoint.rollback()
+            return first
+    store_result(connection, request, result)
+    return result
 
 
-def lock(connection: sa.Connection, key: DocumentKey, expected: int) -> bool:
-    """Keep other writers out until the transaction ends. False if one has already moved the version on."""
-    return bool(connection.scalar(_LOCK, key.bound) == expected)
+def reserve(connection: sa.Connection, key: DocumentKey, base: int) -> Literal["reserved", "busy", "stale"]:
+    """Reserve the version after `base`, until the next `commit` or for `RESERVATION_SECONDS`.
 
-
-def append(connection: sa.Connection, key: DocumentKey, version: int, event: NewVersion) -> None:
-    """After `lock`."""
-    connection.execute(_ADVANCE, key.bound | {"version": version, "changed_at": time.time()})
-    _record(connection, key, version, event)
-    compact(connection, key, version)
-
-
-def _record(connection: sa.Connection, key: DocumentKey, version: int, event: NewVersion) -> None:
-    row = {
-        "version": version,
-        "action": event.action,
-        "run": event.caller.run.id if event.caller.run else "",
-        "person_name": event.caller.person.name,
-        "agent_name": event.caller.run.agent.name if event.caller.run else "",
-        "made_at": time.time(),
-        "suggestions": list(event.suggestions),
-        "explanations": list(event.explanations),
-        "yjs_update": event.update,
-    }
-    connection.execute(versions.insert(), key._asdict() | SuggestionOwner.of(event.caller)._asdict() | row)
-
-
-def _head(row: sa.Row[Any]) -> DocumentInfo:
-    return DocumentInfo(
-        DocumentKey(row.firm, row.matter, row.document),
-        row.title,
-        row.file_name,
-        row.version,
-        row.created_at,
-        row.changed_at,
-    )
-
-
-TYPING = "type"
-COMPACTION_WINDOW = 200
-SESSION_SECONDS = 3600
-
-
-def compact(connection: sa.Connection, key: DocumentKey, version: int) -> None:
-    """Once in every window of versions, fold the typing of the window before it.
-
-    Of each unbroken stretch of typing within an hour, each typist's last version stays, and takes in the
-    updates since the one that stayed before it. So every version that stays still reads as it did.
+    A reservation is advisory. Only the version check in `commit` keeps the log consistent.
     """
-    if version % COMPACTION_WINDOW:
-        return
-    window = versions.c.version.between(version - 2 * COMPACTION_WINDOW + 1, version - COMPACTION_WINDOW)
-    query = sa.select(versions).where(rows_of(versions), window).order_by(versions.c.version)
-    for *folded, kept in list(_stretches(connection.execute(query, key.bound).all())):
-        if folded:
-            update = merge_updates(*(row.yjs_update for row in (*folded, kept)))
-            earlier = versions.c.version.between(folded[0].version, folded[-1].version)
-            connection.execute(versions.delete().where(rows_of(versions), earlier), key.bound)
-            last = versions.update().where(rows_of(versions), versions.c.version == kept.version)
-            connection.execute(last.values(yjs_update=update), key.bound)
+    row, now = connection.execute(_LOCK_DOCUMENT, key.params).first(), time.time()
+    if row is None or row.version != base:
+        return "stale"
+    # `abs` keeps a replica whose clock is ahead from blocking the others.
+    if abs(now - row.reserved_at) < RESERVATION_SECONDS:
+        return "busy"
+    connection.execute(_UPDATE_DOCUMENT, key.params | {"reserved_at": now})
+    return "reserved"
 
 
-def _stretches(rows: Sequence[sa.Row[Any]]) -> Iterator[list[sa.Row[Any]]]:
-    for (action, _), group in groupby(rows, lambda row: (row.action, row.made_at // SESSION_SECONDS)):
-        if action != TYPING:
-            continue
-        sitting, start = list(group), 0
-        last_of_each = {row.person: at + 1 for at, row in enumerate(sitting)}
-        for end in sorted(last_of_each.values()):
-            yield sitting[start:end]
-            start = end
+def commit(
+    connection: sa.Connection,
+    key: DocumentKey,
+    base: int,
+    update: bytes,
+    version: NewVersion,
+    reply: tuple[RequestKey, BaseModel] | None,
+) -> bool:
+    """Store `update` as the version after `base`, with the result that a repeated request must get.
+
+    Returns False, and stores nothing, if another replica committed first. An empty update adds no version.
+    """
+    if connection.scalar(_LOCK_DOCUMENT, key.params) != base:
+        return False
+    if reply:
+        request, result = reply
+        # Another replica may have answered this request with no change, which leaves the version as it was.
+        if find_result(connection, request, type(result)) is not None:
+            return False
+        store_result(connection, request, result)
+    row = {"version": base + 1, "changed_at": time.time()} if update else {}
+    connection.execute(_UPDATE_DOCUMENT, key.params | row | {"reserved_at": 0})
+    if update:
+        _insert_version(connection, key, base + 1, update, version)
+        if (base + 1) % COMPACTION_WINDOW == 0:
+            _compact(connection, key, base + 1)
+    return True
 
 
-RESTORE = "restore"
-
-_LEAST_LEAP = 100_000
-_NO_CHANGE = b"\0\0"
-
-
-def erase(connection: sa.Connection, firm: str, matter: str) -> None:
+def erase_matter(connection: sa.Connection, firm: str, matter: str) -> None:
     for table in reversed(metadata.sorted_tables):
         connection.execute(table.delete().filter_by(firm=firm, matter=matter))
-    requests.forget(connection, firm, Path(NAMESPACE, matter))
+    forget(connection, firm, Path(NAMESPACE, matter))
 
 
 def mark_restored(connection: sa.Connection, seconds_lost: int) -> None:
-    """Leap past every version that may have been made since the backup.
+    """Move every document's version past any version that may have been made since the backup.
 
-    Agents and pages still hold those versions' ids. Given again, one would vouch for text that its holder
-    never saw. The leap grows with the backup's age, so that restoring it twice repeats no id either.
+    Agents and pages still hold those versions' ids. A reused id would pass the version check for text that
+    its holder never saw. The gap grows with the backup's age, so restoring it twice reuses no id either.
     """
-    connection.execute(documents.update().values(version=documents.c.version + _LEAST_LEAP + seconds_lost))
-    event = {"action": RESTORE, "made_at": time.time(), "yjs_update": _NO_CHANGE}
-    event |= {"person": "", "agent": "", "run": "", "suggestions": [], "explanations": []}
-    if heads := connection.execute(sa.select(*documents.primary_key, documents.c.version)).all():
-        connection.execute(versions.insert(), [head._asdict() | event for head in heads])
+    gap = _MIN_RESTORE_GAP + seconds_lost
+    connection.execute(documents.update().values(version=documents.c.version + gap))
+    values = {"action": RESTORE, "made_at": time.time(), "yjs_update": _EMPTY_UPDATE}
+    values |= {"person": "", "agent": "", "run": "", "suggestions": [], "explanations": []}
+    if rows := connection.execute(sa.select(*documents.primary_key, documents.c.version)).all():
+        connection.execute(versions.insert(), [row._asdict() | values for row in rows])
+
+
+def _to_info(row: sa.Row[Any]) -> DocumentInfo:
+    key = DocumentKey(row.firm, row.matter, row.document)
+    return DocumentInfo(key, row.title, row.file_name, row.version, row.changed_at)
+
+
+def _get_log(connection: sa.Connection, key: DocumentKey, *, after: int, through: int) -> list[LogEntry]:
+    rows = connection.execute(_SELECT_LOG, key.params | {"after": after, "through": through})
+    return [
+        LogEntry(version, update, SuggestionOwner(person, agent), action, suggestions)
+        for version, update, person, agent, action, suggestions in rows
+    ]
+
+
+def _insert_version(
+    connection: sa.Connection, key: DocumentKey, number: int, update: bytes, version: NewVersion
+) -> None:
+    caller = version.caller
+    row = {
+        "version": number,
+        "action": version.action,
+        "run": caller.run.id if caller.run else "",
+        "person_name": caller.person.name,
+        "agent_name": caller.run.agent.name if caller.run else "",
+        "made_at": time.time(),
+        "suggestions": list(version.suggestions),
+        "explanations": list(version.explanations),
+        "yjs_update": update,
+    }
+    connection.execute(versions.insert(), key._asdict() | SuggestionOwner.from_caller(caller)._asdict() | row)
+
+
+def _compact(connection: sa.Connection, key: DocumentKey, version: int) -> None:
+    """Merge the typing in the window before the latest, so that the log has no row for each keystroke.
+
+    In each unbroken run of typing within a session, each typist's last version is kept, and absorbs the
+    updates since the previous kept version. So every version that is kept still reads as it did.
+    """
+    window = versions.c.version.between(version - 2 * COMPACTION_WINDOW + 1, version - COMPACTION_WINDOW)
+    query = sa.select(versions).where(rows_of(versions), window).order_by(versions.c.version)
+    for *merged, kept in list(_typing_groups(connection.execute(query, key.params).all())):
+        if merged:
+            update = merge_updates(*(row.yjs_update for row in (*merged, kept)))
+            earlier = versions.c.version.between(merged[0].version, merged[-1].version)
+            connection.execute(versions.delete().where(rows_of(versions), earlier), key.params)
+            last = versions.update().where(rows_of(versions), versions.c.version == kept.version)
+            connection.execute(last.values(yjs_update=update), key.params)
+
+
+def _typing_groups(rows: Sequence[sa.Row[Any]]) -> Iterator[list[sa.Row[Any]]]:
+    for (action, _), group in groupby(rows, lambda row: (row.action, row.made_at // SESSION_SECONDS)):
+        if action != TYPING:
+            continue
+        session, start = list(group), 0
+        end_by_person = {row.person: index + 1 for index, row in enumerate(session)}
+        for end in sorted(end_by_person.values()):
+            yield session[start:end]
+            start = end

@@ -15,18 +15,21 @@ documents = sa.Table(
     sa.Column("version", sa.Integer, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("changed_at", sa.Double, nullable=False),
+    sa.Column("reserved_at", sa.Double, nullable=False, server_default="0"),
 )
 
 
-def _of_document(name: str, *columns: sa.schema.SchemaItem) -> sa.Table:
+def _child_table(name: str, *columns: sa.schema.SchemaItem) -> sa.Table:
     key = [column.name for column in documents.primary_key]
-    own = (sa.Column(each, sa.Text, primary_key=True) for each in key)
-    return sa.Table(name, metadata, *own, *columns, sa.ForeignKeyConstraint(key, list(documents.primary_key)))
+    key_columns = (sa.Column(each, sa.Text, primary_key=True) for each in key)
+    return sa.Table(
+        name, metadata, *key_columns, *columns, sa.ForeignKeyConstraint(key, list(documents.primary_key))
+    )
 
 
-packages = _of_document("packages", sa.Column("data", sa.LargeBinary, nullable=False))
+packages = _child_table("packages", sa.Column("data", sa.LargeBinary, nullable=False))
 
-versions = _of_document(
+versions = _child_table(
     "versions",
     sa.Column("version", sa.Integer, primary_key=True),
     sa.Column("action", sa.Text, nullable=False),
@@ -34,7 +37,7 @@ versions = _of_document(
     sa.Column("agent", sa.Text, nullable=False),
     sa.Column("run", sa.Text, nullable=False),
     sa.Column("made_at", sa.Double, nullable=False),
-    # Those that an edit made are its person's and agent's own. A mark, or a file, could claim any author.
+    # This records who owns a suggestion. The author in a mark or in a file could be forged.
     sa.Column("suggestions", sa.JSON, nullable=False),
     sa.Column("explanations", sa.JSON, nullable=False),
     sa.Column("yjs_update", sa.LargeBinary, nullable=False),
@@ -42,7 +45,7 @@ versions = _of_document(
     sa.Column("agent_name", sa.Text, nullable=False, server_default=""),
 )
 
-presence = _of_document(
+presence = _child_table(
     "presence",
     sa.Column("person", sa.Text, primary_key=True),
     sa.Column("client_id", sa.BigInteger, primary_key=True),
@@ -53,5 +56,5 @@ presence = _of_document(
 
 
 def rows_of(table: sa.Table) -> sa.ColumnElement[bool]:
-    """Those of the document that `Key.bound` names."""
+    """Match the rows of one document. Execute the query with `DocumentKey.params`."""
     return sa.and_(*(table.c[key.name] == sa.bindparam(f"the_{key.name}") for key in documents.primary_key))

@@ -1,4 +1,4 @@
-"""Yjs's v1 encoding, read struct by struct."""
+"""Decodes Yjs's v1 binary encoding struct by struct, without applying it."""
 
 import re
 from bisect import bisect_right
@@ -14,191 +14,194 @@ XML_ELEMENT, XML_TEXT = 3, 6
 _HAS_ORIGIN, _HAS_RIGHT_ORIGIN, _HAS_KEY, _CONTENT = 0x80, 0x40, 0x20, 0x1F
 _FIXED_WIDTHS = {127: 0, 126: 0, 121: 0, 120: 0, 124: 4, 123: 8}
 _INTEGER, _TEXT, _OBJECT, _ARRAY = 125, 119, 118, 117
-_DEEPEST_VALUE = 12
-_LARGEST_CLOCK = 2**31
-_WIDE = re.compile("[\U00010000-\U0010ffff]")
+_MAX_VALUE_DEPTH = 12
+_MAX_CLOCK = 2**31
+_NON_BMP = re.compile("[\U00010000-\U0010ffff]")
 
 Clocks = dict[int, int]
-"""For each writer, how much it has written."""
-
-
+"""A decoded state vector: how much each client has written."""
 ItemId = tuple[int, int]
-"""A writer, and a place in what it has written."""
-
-
-class UnsafeOffsets:
-    def __init__(self) -> None:
-        self.halfways: set[ItemId] = set()
-        """Yjs counts an emoji as two, and pycrdt's clocks go wrong if anything comes between them."""
-        self._attributes: defaultdict[int, list[int]] = defaultdict(list)
-        """For each writer, where each stretch of attributes starts and ends, in order."""
-
-    def add_attribute(self, writer: int, start: int, end: int) -> None:
-        """Each writer's come in order. One that is known already changes nothing."""
-        edges = self._attributes[writer]
-        if not edges or start > edges[-1]:
-            edges += start, end
-        else:
-            edges[-1] = max(edges[-1], end)
-
-    def is_attribute(self, place: ItemId) -> bool:
-        writer, clock = place
-        return bisect_right(self._attributes.get(writer, ()), clock) % 2 == 1
-
-
-def schema_error(what: str) -> Invalid:
-    return Invalid(
-        f"The update adds {what}, which the schema does not allow; load all of chambersExtensions."
-    )
+"""A client id, and a clock: an offset in what that client has written."""
 
 
 class Struct(NamedTuple):
-    writer: int
+    client: int
     start: int
     end: int
     kind: int
     left: ItemId | None = None
     right: ItemId | None = None
     parent: ItemId | str | None = None
-    """Given only if it has no neighbour. A root goes by its name."""
+    """Set only if the struct has no neighbour. A root is identified by its name."""
     has_key: bool = False
     content: tuple[str, ...] = ()
-    """A mark's key and JSON. An element's tag, or nothing for a text."""
+    """For a mark, its key and JSON. For an element, its tag. Otherwise empty."""
+
+
+class UnsafeOffsets:
+    """Offsets in a Yjs document at which an update can corrupt pycrdt. pycrdt has no API to find them."""
+
+    def __init__(self) -> None:
+        self.mid_character: set[ItemId] = set()
+        """Yjs counts an emoji as two units, and pycrdt's clocks go wrong if anything comes between them."""
+        self._attribute_bounds: defaultdict[int, list[int]] = defaultdict(list)
+        """For each client, the start and end of each range of attributes, in order."""
+
+    def scan(self, update: bytes) -> None:
+        """Add the offsets of an update that pycrdt encoded. A forged update could hide its attributes."""
+        decoder = UpdateDecoder(update, self)
+        for _ in range(decoder.read_uint()):
+            for struct in decoder.read_structs():
+                if struct.has_key:
+                    self.add_attribute(struct.client, struct.start, struct.end)
+
+    def add_attribute(self, client: int, start: int, end: int) -> None:
+        """Each client's attributes must be added in order. Adding one again changes nothing."""
+        bounds = self._attribute_bounds[client]
+        if not bounds or start > bounds[-1]:
+            bounds += start, end
+        else:
+            bounds[-1] = max(bounds[-1], end)
+
+    def is_attribute(self, item: ItemId) -> bool:
+        client, clock = item
+        return bisect_right(self._attribute_bounds.get(client, ()), clock) % 2 == 1
 
 
 class Decoder:
-    def __init__(self, data: bytes, what: str) -> None:
-        self._data, self.at, self._what = data, 0, what
+    """Reads lib0's primitive values. `description` names the data in error messages."""
 
-    def take(self, count: int) -> bytes:
-        self.at += count
-        if self.at > len(self._data):
-            raise self.malformed()
-        return self._data[self.at - count : self.at]
+    def __init__(self, data: bytes, description: str) -> None:
+        self._data, self.offset, self._description = data, 0, description
 
-    def number(self) -> int:
+    def read_bytes(self, count: int) -> bytes:
+        self.offset += count
+        if self.offset > len(self._data):
+            raise self.error()
+        return self._data[self.offset - count : self.offset]
+
+    def read_uint(self) -> int:
         number = 0
         for shift in range(0, 56, 7):
-            [byte] = self.take(1)
+            [byte] = self.read_bytes(1)
             number |= (byte & 0x7F) << shift
             if byte < 0x80 and number < 2**53:
                 return number
-        raise self.malformed()
+        raise self.error()
 
-    def clock(self, start: int = 0) -> int:
-        if (clock := start + self.number()) >= _LARGEST_CLOCK:
-            raise self.malformed()
+    def read_clock(self, start: int = 0) -> int:
+        if (clock := start + self.read_uint()) >= _MAX_CLOCK:
+            raise self.error()
         return clock
 
-    def text(self) -> str:
+    def read_string(self) -> str:
         try:
-            return self.take(self.number()).decode()
+            return self.read_bytes(self.read_uint()).decode()
         except UnicodeDecodeError:
-            raise self.malformed() from None
+            raise self.error() from None
 
-    def finish(self) -> None:
-        if self.at != len(self._data):
-            raise self.malformed()
+    def expect_end(self) -> None:
+        if self.offset != len(self._data):
+            raise self.error()
 
-    def malformed(self) -> Invalid:
-        return Invalid(f"The {self._what} is not in Yjs's v1 encoding; send what Yjs gave you, unchanged.")
+    def error(self) -> Invalid:
+        return Invalid(
+            f"The {self._description} is not in Yjs's v1 encoding; send what Yjs gave you, unchanged."
+        )
 
 
 class UpdateDecoder(Decoder):
-    def __init__(self, data: bytes, landmarks: UnsafeOffsets) -> None:
-        """The halves of each emoji that is read go into `landmarks`."""
-        super().__init__(data, "update")
-        self._halfways = landmarks.halfways
+    """Reads an update, and records the middle of each two-unit character in `offsets`."""
 
-    def structs(self) -> Iterator[Struct]:
-        """One writer's."""
-        count, writer, clock = self.number(), self.number(), self.clock()
+    def __init__(self, data: bytes, offsets: UnsafeOffsets) -> None:
+        super().__init__(data, "update")
+        self._mid_character = offsets.mid_character
+
+    def read_structs(self) -> Iterator[Struct]:
+        """Yield the structs of one client."""
+        count, client, clock = self.read_uint(), self.read_uint(), self.read_clock()
         for _ in range(count):
-            yield (struct := self._struct(writer, clock))
+            yield (struct := self._read_struct(client, clock))
             clock = struct.end
 
-    def deletions(self) -> Iterator[tuple[int, int, int]]:
-        """Each as its writer, its start and its end."""
-        for _ in range(self.number()):
-            writer = self.number()
-            for _ in range(self.number()):
-                yield writer, (start := self.clock()), self._end(start)
+    def read_deletions(self) -> Iterator[tuple[int, int, int]]:
+        """Yield the client, start and end of each deleted range."""
+        for _ in range(self.read_uint()):
+            client = self.read_uint()
+            for _ in range(self.read_uint()):
+                yield client, (start := self.read_clock()), self._read_end(start)
 
-    def _struct(self, writer: int, start: int) -> Struct:
-        [info] = self.take(1)
+    def _read_struct(self, client: int, start: int) -> Struct:
+        [info] = self.read_bytes(1)
         if info == GC:
-            return Struct(writer, start, self._end(start), GC)
-        left = self._id() if info & _HAS_ORIGIN else None
-        right = self._id() if info & _HAS_RIGHT_ORIGIN else None
+            return Struct(client, start, self._read_end(start), GC)
+        left = self._read_id() if info & _HAS_ORIGIN else None
+        right = self._read_id() if info & _HAS_RIGHT_ORIGIN else None
         parent = None
         if not (left or right):
-            if (is_root := self.number()) > 1:
-                raise self.malformed()
-            parent = self.text() if is_root else self._id()
+            if (is_root := self.read_uint()) > 1:
+                raise self.error()
+            parent = self.read_string() if is_root else self._read_id()
             if info & _HAS_KEY:
-                self.text()
-        end, content = self._content(kind := info & _CONTENT, writer, start)
+                self.read_string()
+        end, content = self._read_content(kind := info & _CONTENT, client, start)
         if end == start:
-            raise self.malformed()
-        return Struct(writer, start, end, kind, left, right, parent, bool(info & _HAS_KEY), content)
+            raise self.error()
+        return Struct(client, start, end, kind, left, right, parent, bool(info & _HAS_KEY), content)
 
-    def _content(self, kind: int, writer: int, clock: int) -> tuple[int, tuple[str, ...]]:
+    def _read_content(self, kind: int, client: int, clock: int) -> tuple[int, tuple[str, ...]]:
         if kind == STRING:
-            for wide in _WIDE.finditer(text := self.text()):
+            for character in _NON_BMP.finditer(text := self.read_string()):
                 clock += 1
-                self._halfways.add((writer, clock + wide.start()))
+                self._mid_character.add((client, clock + character.start()))
             return clock + len(text), ()
         if kind == FORMAT:
-            return clock + 1, (self.text(), self.text())
+            return clock + 1, (self.read_string(), self.read_string())
         if kind == TYPE:
-            if (shape := self.number()) not in (XML_ELEMENT, XML_TEXT):
+            if (type_id := self.read_uint()) not in (XML_ELEMENT, XML_TEXT):
                 raise schema_error("an unknown node")
-            return clock + 1, (self.text(),) if shape == XML_ELEMENT else ()
+            return clock + 1, (self.read_string(),) if type_id == XML_ELEMENT else ()
         if kind == ANY:
-            for _ in range(count := self.number()):
-                self._value(0)
+            for _ in range(count := self.read_uint()):
+                self._skip_value(0)
             return clock + count, ()
         if kind == DELETED:
-            return self._end(clock), ()
+            return self._read_end(clock), ()
         raise schema_error("content that is not text, a mark or a node")
 
-    def _id(self) -> ItemId:
-        return self.number(), self.clock()
+    def _read_id(self) -> ItemId:
+        return self.read_uint(), self.read_clock()
 
-    def _end(self, start: int) -> int:
-        if (end := self.clock(start)) == start:
-            raise self.malformed()
+    def _read_end(self, start: int) -> int:
+        if (end := self.read_clock(start)) == start:
+            raise self.error()
         return end
 
-    def _value(self, depth: int) -> None:
-        [kind] = self.take(1)
+    def _skip_value(self, depth: int) -> None:
+        [kind] = self.read_bytes(1)
         if kind in _FIXED_WIDTHS:
-            self.take(_FIXED_WIDTHS[kind])
+            self.read_bytes(_FIXED_WIDTHS[kind])
         elif kind == _INTEGER:
-            self.number()
+            self.read_uint()
         elif kind == _TEXT:
-            self.text()
-        elif kind in (_OBJECT, _ARRAY) and depth < _DEEPEST_VALUE:
-            for _ in range(self.number()):
+            self.read_string()
+        elif kind in (_OBJECT, _ARRAY) and depth < _MAX_VALUE_DEPTH:
+            for _ in range(self.read_uint()):
                 if kind == _OBJECT:
-                    self.text()
-                self._value(depth + 1)
+                    self.read_string()
+                self._skip_value(depth + 1)
         else:
             raise schema_error("an attribute that is not plain JSON")
 
 
 def decode_state_vector(state_vector: bytes) -> Clocks:
-    reader = Decoder(state_vector or b"\0", "state vector")
-    clocks = {reader.number(): reader.clock() for _ in range(reader.number())}
-    reader.finish()
+    decoder = Decoder(state_vector or b"\0", "state vector")
+    clocks = {decoder.read_uint(): decoder.read_clock() for _ in range(decoder.read_uint())}
+    decoder.expect_end()
     return clocks
 
 
-def landmarks_of(update: bytes, landmarks: UnsafeOffsets) -> UnsafeOffsets:
-    """Add those of an update that pycrdt encoded. A forged one could hide its attributes."""
-    reader = UpdateDecoder(update, landmarks)
-    for _ in range(reader.number()):
-        for struct in reader.structs():
-            if struct.has_key:
-                landmarks.add_attribute(struct.writer, struct.start, struct.end)
-    return landmarks
+def schema_error(what: str) -> Invalid:
+    return Invalid(
+        f"The update adds {what}, which the schema does not allow; load all of chambersExtensions."
+    )

@@ -1,4 +1,4 @@
-"""A document and its Yjs form, kept in step. Nothing can be rolled back: after a failure, load a new one."""
+"""Keeps a document's tree and its Yjs form in sync. Yjs has no rollback: after a failure, load a new one."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,52 +12,53 @@ from pycrdt import Doc, Map, TransactionEvent, XmlFragment
 from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.steps import TOMBSTONE, MapName
-from chambers_docedit.yjs.first_update import bundled, updates_in
-from chambers_docedit.yjs.schema import node_attributes
+from chambers_docedit.yjs.encoding import decode_state_vector
+from chambers_docedit.yjs.first_update import FirstUpdate, pack_bundle, unpack_bundle
+from chambers_docedit.yjs.schema import encode_node
 from chambers_docedit.yjs.text import rewrite_content, set_attributes
-from chambers_docedit.yjs.tree import Holder, YjsTree
+from chambers_docedit.yjs.tree import YjsContainer, YjsTree
 from chambers_word.formatting.definitions import Definitions
 from chambers_word.tree import BODY, DEFINITIONS, TEXT_BOXES, Attrs, Node, Stories
 
 _STORIES = (BODY, "header", "footer", "footnotes", "endnotes", TEXT_BOXES, DEFINITIONS)
 _STORY = re.compile(f"({'|'.join(_STORIES)})([0-9]{{0,9}})")
 # While a document loads, other calls wait for one such update each time that they need the GIL.
-_NODES_IN_AN_UPDATE = 16
+_NODES_PER_UPDATE = 16
 
 
-class Received(NamedTuple):
-    news: bytes
+class ReceivedUpdate(NamedTuple):
+    added: bytes
     """The part of the update that the replica did not have."""
-    earlier: dict[Node, Node]
-    """Each node that it touched, as it was."""
+    originals: dict[Node, Node]
+    """Maps each changed node to a copy from before the update."""
 
 
 class Replica:
     document: EditableDocument
     first_update: bytes
-    """As it is stored: a bundle, which `load` reads."""
+    """The stored bundle, which `load` reads."""
 
     def __init__(self) -> None:
         # A handle to an element that has been collected would be a use after free.
         self._doc: Doc[Any] = Doc(skip_gc=True)
         self._tree = YjsTree()
         self.journal: list[bytes] | None = None
-        """If it is given a list, each later change is added to it, as Yjs took it in."""
+        """If set to a list, every later update is appended to it, as Yjs applied it."""
 
     @classmethod
-    def of(cls, document: EditableDocument) -> Self:
+    def from_document(cls, document: EditableDocument) -> Self:
         replica = cls()
         replica.document = document
-        with replica._recording() as updates:
-            replica._fill()
-        replica.first_update = bundled(updates)
+        with replica._record_updates() as updates:
+            replica._write_all()
+        replica.first_update = pack_bundle(updates)
         return replica
 
     @classmethod
     def load(cls, updates: Sequence[bytes], definitions: Definitions) -> Self:
         replica = cls()
         replica.first_update = updates[0]
-        for update in chain.from_iterable(map(updates_in, updates)):
+        for update in chain.from_iterable(map(unpack_bundle, updates)):
             replica._doc.apply_update(update)
         replica._read_all(definitions)
         return replica
@@ -66,49 +67,61 @@ class Replica:
         return self._doc.get_state()
 
     def snapshot(self, state_vector: bytes = b"") -> bytes:
-        """All that a copy in this state lacks."""
+        """Encode everything that a copy in this state lacks."""
         return self._doc.get_update(state_vector or None)
+
+    def missing_update(self, state_vector: bytes) -> bytes:
+        """Like `snapshot`, but reuse the stored first update: encoding all of it would hold the GIL."""
+        first = FirstUpdate(self.first_update)
+        is_complete = decode_state_vector(self.state_vector()).get(first.client) == first.end
+        if is_complete and first.client not in decode_state_vector(state_vector):
+            return first.merge(self.snapshot(first.state_vector))
+        return self.snapshot(state_vector)
 
     def apply(self, change: DocumentChange) -> bytes:
         """Make the change in one transaction, and return its update."""
-        with self._recording() as updates, self._doc.transaction():
-            self._mirror(change)
+        with self._record_updates() as updates, self._doc.transaction():
+            self._write_change(change)
         self.document.apply(change)
-        self._refresh(node for node in change.block_changes if self._retired_around(node))
+        self._refresh(node for node in change.block_changes if self._enclosing_tombstone(node))
         return updates[0]
 
-    def receive(self, update: bytes) -> Received:
-        """Take in another writer's update, and read again only what it touched."""
-        stories = [self._tree.holders[story] for story in self.document.stories.values()]
+    def receive(self, update: bytes) -> ReceivedUpdate:
+        """Apply another client's update, and read again only the nodes that it changed."""
+        stories = [self._tree.containers[story] for story in self.document.stories.values()]
         books = [self._doc.get(book, type=Map) for book in self.document.maps]
-        with _touched_in(stories) as touched, _touched_in(books) as rewritten, self._recording() as updates:
+        with (
+            _observe_changes(stories) as touched,
+            _observe_changes(books) as rewritten,
+            self._record_updates() as updates,
+        ):
             self._doc.apply_update(update)
-        earlier = {node: copy(node) for node in map(self._tree.node_around, touched)}
+        originals = {node: copy(node) for node in map(self._tree.enclosing_node, touched)}
         if self._story_names() != list(self.document.stories):
             self._read_all(self.document.definitions)
         else:
-            self._refresh(earlier)
+            self._refresh(originals)
             self.document.set_maps(self._books() if rewritten else self.document.maps)
-        return Received(
-            b"".join(updates), {node: was for node, was in earlier.items() if self.document.has_node(node)}
+        return ReceivedUpdate(
+            b"".join(updates), {node: old for node, old in originals.items() if self.document.has_node(node)}
         )
 
-    def holds_bare_text(self, node: Node) -> bool:
-        """Text that is in no block, which the tree cannot show."""
-        return node.content is None and len(self._tree.holders[node].children) != len(node.children)
+    def has_bare_text(self, node: Node) -> bool:
+        """Whether the node has text outside any block, which the tree cannot represent."""
+        return node.content is None and len(self._tree.containers[node].children) != len(node.children)
 
-    def pieces(self) -> list[object]:
-        """Most of its memory, with each node after its children."""
-        return [*self._tree.holders.values(), *self._tree.holders]
+    def large_objects(self) -> list[object]:
+        """Return the objects that take most of the replica's memory, with each node after its children."""
+        return [*self._tree.containers.values(), *self._tree.containers]
 
     @contextmanager
-    def _recording(self) -> Iterator[list[bytes]]:
+    def _record_updates(self) -> Iterator[list[bytes]]:
         updates: list[bytes] = []
 
-        def keep(event: TransactionEvent) -> None:
+        def record(event: TransactionEvent) -> None:
             updates.append(event.update)
 
-        subscription = self._doc.observe(keep)
+        subscription = self._doc.observe(record)
         try:
             yield updates
         finally:
@@ -116,17 +129,17 @@ class Replica:
         if self.journal is not None:
             self.journal += updates
 
-    def _mirror(self, change: DocumentChange) -> None:
+    def _write_change(self, change: DocumentChange) -> None:
         tree = self._tree
         for node, state in change.node_states.items():
-            set_attributes(tree.element(node), node_attributes(*state))
+            set_attributes(tree.element(node), encode_node(*state))
         for block, rewrite in change.block_changes.items():
             rewrite_content(tree.element(block), rewrite)
         for parent, at, added in change.child_changes:
             if added:
-                list(tree.writing(tree.holders[parent], at, added))
+                list(tree.write_nodes(tree.containers[parent], at, added))
             else:
-                del tree.holders[parent].children[at]
+                del tree.containers[parent].children[at]
                 tree.unbind([parent.children[at]])
         for book, key, entry in change.entries:
             if entry is None:
@@ -134,18 +147,18 @@ class Replica:
             else:
                 self._doc.get(book, type=Map)[key] = dict(entry)
         for node in change.tombstones:
-            tree.retire(node)
+            tree.tombstone(node)
 
-    def _fill(self) -> None:
+    def _write_all(self) -> None:
         tree = self._tree
         written = chain.from_iterable(
-            tree.writing(tree.bind(story, self._doc.get(name, type=XmlFragment)), 0, story.children)
+            tree.write_nodes(tree.bind(story, self._doc.get(name, type=XmlFragment)), 0, story.children)
             for name, story in self.document.stories.items()
         )
-        is_whole = False
-        while not is_whole:
+        is_done = False
+        while not is_done:
             with self._doc.transaction():
-                is_whole = not list(islice(written, _NODES_IN_AN_UPDATE))
+                is_done = not list(islice(written, _NODES_PER_UPDATE))
         for book, entries in self.document.maps.items():
             self._doc.get(book, type=Map).update(dict(entries))
 
@@ -169,28 +182,28 @@ class Replica:
 
     def _refresh(self, nodes: Iterable[Node]) -> None:
         for touched in list(nodes):
-            for node in filter(None, (touched, self._retired_around(touched))):
+            for node in filter(None, (touched, self._enclosing_tombstone(touched))):
                 if self.document.has_node(node):
                     fresh = self._tree.reread(node)
                     self._tree.unbind(set(node.children) - set(fresh.children))
                     self.document.replace(node, fresh)
 
-    def _retired_around(self, node: Node) -> Node | None:
-        """A retired node that typing brought back, and that hides again if it is emptied."""
+    def _enclosing_tombstone(self, node: Node) -> Node | None:
+        """Find the tombstone around a node. Typing makes it visible, and emptying it hides it again."""
         return next(
             (each for each in (node, *self.document.ancestors(node)) if TOMBSTONE in each.attrs), None
         )
 
 
 @contextmanager
-def _touched_in(roots: Sequence[Holder | Map[Any]]) -> Iterator[list[Any]]:
-    """Gathers each root, element or text that is changed within the block."""
+def _observe_changes(roots: Sequence[YjsContainer | Map[Any]]) -> Iterator[list[Any]]:
+    """Collect each root, element or text that changes inside the `with` block."""
     touched: list[Any] = []
 
-    def note(events: list[Any]) -> None:
+    def record(events: list[Any]) -> None:
         touched.extend(event.target for event in events)
 
-    subscriptions = [root.observe_deep(note) for root in roots]
+    subscriptions = [root.observe_deep(record) for root in roots]
     try:
         yield touched
     finally:

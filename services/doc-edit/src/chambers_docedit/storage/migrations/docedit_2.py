@@ -1,4 +1,4 @@
-"""The names behind a version, which only its ticket gives. Earlier versions have none."""
+"""Adds the display names of a version's person and agent, from its ticket. Earlier versions have none."""
 
 import sqlalchemy as sa
 from alembic import op
