@@ -14,8 +14,8 @@ from tests.support.trust import Trust
 pytest.register_assert_rewrite(
     "tests.e2e.redlining",
     "tests.interop.agreement",
-    "tests.services.doc_edit.drafting.checks",
-    "tests.services.doc_edit.drafting.clauses",
+    "tests.services.doc_edit.engine.checks",
+    "tests.services.doc_edit.engine.clauses",
     "tests.support.laws",
 )
 

@@ -12,7 +12,7 @@ from chambers_docedit.engine.review.cards import list_cards
 from chambers_vfs.bodies import json_of, object_from
 from chambers_word.tree import SuggestionSource
 from tests.support import scenarios
-from tests.support.editing import DATE, Desk
+from tests.support.editing import DATE, ReplicaEditor
 from tests.support.fuzzing import mutated
 from tests.support.laws import shape
 
@@ -30,7 +30,7 @@ _VALUES = (
 
 
 def _request(random, desk):
-    commands = desk.addressed([*scenarios.batch(random, desk, 3), scenarios.second_thoughts(random, desk)[0]])
+    commands = desk.addressed([*scenarios.batch(random, desk, 3), scenarios.amendments(random, desk)[0]])
     for _ in range(random.randint(1, 4)):
         command = random.choice(commands)
         name = random.choice(random.choice((_FIELDS, sorted(command))))
@@ -41,7 +41,7 @@ def _request(random, desk):
 
 def case(seed):
     random = Random(seed)
-    desk = Desk(scenarios.document(random))
+    desk = ReplicaEditor(scenarios.document(random))
     author = Author("Lawrence", SuggestionSource.AGENT, lambda each: each.author == "Lawrence")
     for _ in range(10):
         text = _request(random, desk)
@@ -56,4 +56,4 @@ def case(seed):
             desk.replica.apply(planned.change)
     list_cards(desk.document)
     assert shape(desk.copy().document) == shape(desk.document)
-    Desk(desk.export(with_internal=True))
+    ReplicaEditor(desk.export(with_internal=True))

@@ -10,7 +10,7 @@ from chambers_docedit.engine.views.options import ReadOptions
 from chambers_docedit.engine.views.pages import render_view
 from chambers_docedit.yjs.replica import Replica
 from tests.support import scenarios
-from tests.support.editing import Desk
+from tests.support.editing import ReplicaEditor
 from tests.support.fuzzing import mutated
 from tests.support.laws import shape
 from tests.support.typists import Typist
@@ -18,7 +18,7 @@ from tests.support.typists import Typist
 
 def case(seed):
     random = Random(seed)
-    desk = Desk(scenarios.document(random))
+    desk = ReplicaEditor(scenarios.document(random))
     desk.send(*scenarios.batch(random, desk, 4))
     typist = Typist(desk.replica.snapshot())
     body = typist.doc.get("default", type=XmlFragment)
@@ -38,4 +38,4 @@ def case(seed):
         render_view(copy.document, ReadOptions(), "")
         restarted = Replica.load([base, news or b"\0\0"], desk.document.definitions)
         assert shape(restarted.document) == shape(copy.document)
-        Desk(copy.export())
+        ReplicaEditor(copy.export())

@@ -6,10 +6,10 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.document.text import hash_of, text_of
 from tests.interop.node import Node, Tab
-from tests.support.editing import Desk
+from tests.support.editing import ReplicaEditor
 
 
-def assert_opens_unchanged(node: Node, desk: Desk, kit: str = "chambers") -> Tab:
+def assert_opens_unchanged(node: Node, desk: ReplicaEditor, kit: str = "chambers") -> Tab:
     """The editor writes nothing, sees our blocks, and would itself have written what we wrote."""
     tab = node.open(desk.replica, kit)
     assert tab.send() == []
@@ -19,7 +19,7 @@ def assert_opens_unchanged(node: Node, desk: Desk, kit: str = "chambers") -> Tab
     return tab
 
 
-def exchange(desk: Desk, *tabs: Tab, stock: bool = False) -> None:
+def exchange(desk: ReplicaEditor, *tabs: Tab, stock: bool = False) -> None:
     """Deliver all that is in flight, and check that every copy agrees, as does a server that restarts."""
     while updates := [*desk.updates, *(update for tab in tabs for update in tab.send())]:
         desk.updates.clear()
@@ -34,8 +34,8 @@ def exchange(desk: Desk, *tabs: Tab, stock: bool = False) -> None:
         assert tab.blocks == blocks_of(desk.document)
 
 
-def desk_from(tab: Tab) -> Desk:
-    desk = Desk.of("")
+def desk_from(tab: Tab) -> ReplicaEditor:
+    desk = ReplicaEditor.of("")
     desk.replica = Replica.load(tab.send(), desk.document.definitions)
     return desk
 

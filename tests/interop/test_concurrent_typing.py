@@ -6,7 +6,7 @@ import pytest
 
 from chambers_docedit.engine.planner.results import Status
 from tests.interop.agreement import assert_opens_unchanged, exchange
-from tests.support.editing import Desk, delete, edit, insert, refine, restyle, withdraw
+from tests.support.editing import ReplicaEditor, delete, edit, insert, refine, restyle, withdraw
 from tests.support.word_files import run
 
 RED = {"kind": "textStyle", "attrs": {"color": "#FF0000"}}
@@ -25,10 +25,10 @@ KEYS = "αβγδεζηθικλμ🙂"
 
 
 @pytest.fixture
-def desk() -> Desk:
+def desk() -> ReplicaEditor:
     sized = '<w:sz w:val="22"/>'
     bookmark = '<w:bookmarkStart w:id="1" w:name="due"/><w:bookmarkEnd w:id="1"/>'
-    return Desk.of(
+    return ReplicaEditor.of(
         f"<w:p>{run('Pay £5 within 14 days ', sized)}{bookmark}{run('of the invoice.')}</w:p>",
         "Late is late.",
     )
@@ -40,7 +40,7 @@ def type_all_over(tab, keys: str, seed: str) -> None:
         tab.call("type", turn % blocks, chance.randrange(40), key)
 
 
-def assert_typed_once(desk: Desk, keys: str) -> None:
+def assert_typed_once(desk: ReplicaEditor, keys: str) -> None:
     everything = "".join(span.text for block in desk.blocks for span in block.spans)
     assert {key: everything.count(key) for key in keys} == dict.fromkeys(keys, 1)
 
@@ -48,7 +48,7 @@ def assert_typed_once(desk: Desk, keys: str) -> None:
 @pytest.mark.parametrize("name", COMMANDS)
 def test_two_people_type_during_a_batch(node, desk, name):
     tabs = node.open(desk.replica), node.open(desk.replica)
-    assert desk.one(COMMANDS[name]).status == Status.APPLIED
+    assert desk.send_one(COMMANDS[name]).status == Status.APPLIED
     type_all_over(tabs[0], KEYS, name)
     type_all_over(tabs[1], "абвгдежз", name[::-1])
     exchange(desk, *tabs)
@@ -58,27 +58,27 @@ def test_two_people_type_during_a_batch(node, desk, name):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_someone_types_during_a_withdrawal(node, desk, name):
-    made = desk.one(COMMANDS[name]).diff_suggestion_id
+    made = desk.send_one(COMMANDS[name]).diff_suggestion_id
     tab = node.open(desk.replica)
-    assert desk.one(withdraw(made)).status == Status.APPLIED
+    assert desk.send_one(withdraw(made)).status == Status.APPLIED
     type_all_over(tab, KEYS, name)
     exchange(desk, tab)
     assert_typed_once(desk, KEYS)
 
 
 def test_someone_types_during_a_refinement(node, desk):
-    made = desk.one(edit("14", "thirty working")).diff_suggestion_id
+    made = desk.send_one(edit("14", "thirty working")).diff_suggestion_id
     tab = node.open(desk.replica)
-    assert desk.one(refine(made, "sixty")).status == Status.APPLIED
+    assert desk.send_one(refine(made, "sixty")).status == Status.APPLIED
     type_all_over(tab, KEYS, "refine")
     exchange(desk, tab)
     assert_typed_once(desk, KEYS)
 
 
 def test_typing_brings_a_withdrawn_block_back_into_view(node, desk):
-    made = desk.one(COMMANDS["new block"]).diff_suggestion_id
+    made = desk.send_one(COMMANDS["new block"]).diff_suggestion_id
     tab = node.open(desk.replica)
-    desk.one(withdraw(made))
+    desk.send_one(withdraw(made))
     tab.call("type", 1, 0, "Mine")
     exchange(desk, tab)
     assert desk.texts[1] == "Mine"
@@ -87,7 +87,7 @@ def test_typing_brings_a_withdrawn_block_back_into_view(node, desk):
 
 def test_typing_elsewhere_in_the_block_does_not_undo_a_change_of_format(node, desk):
     tab = node.open(desk.replica)
-    desk.one(restyle("Pay £5 within 14 days ", RED))
+    desk.send_one(restyle("Pay £5 within 14 days ", RED))
     tab.call("type", 0, 1, "α")
     exchange(desk, tab)
     styles = [span.marks["textStyle"] for span in desk.blocks[0].spans if "within" in span.text]
@@ -120,9 +120,9 @@ JOINED = '<w:pPr><w:rPr><w:del w:id="7" w:author="Ada"/></w:rPr></w:pPr>'
     ],
 )
 def test_two_people_type_in_a_block_that_a_decision_has_left_in_pieces(node, paragraphs, gone):
-    desk = Desk.of(*(f"<w:p>{each}</w:p>" for each in paragraphs))
+    desk = ReplicaEditor.of(*(f"<w:p>{each}</w:p>" for each in paragraphs))
     if gone:
-        desk.one(delete(gone))
+        desk.send_one(delete(gone))
     desk.accept()
     tabs = assert_opens_unchanged(node, desk), node.open(desk.replica)
     tabs[0].call("type", 0, 99, "!")

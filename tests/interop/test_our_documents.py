@@ -9,7 +9,7 @@ from chambers_docedit.yjs.schema import MARKS, NODES
 from chambers_word.document.text import text_hash, text_of
 from tests.interop.agreement import assert_opens_unchanged, exchange, stored
 from tests.support.corpus import corpus_files
-from tests.support.editing import Desk, delete, edit, insert, restyle, withdraw
+from tests.support.editing import ReplicaEditor, delete, edit, insert, restyle, withdraw
 from tests.support.word_files import paragraph, run
 
 TABLE = "| Fee | Due |\n| --- | --- |\n| £10 | now |"
@@ -17,7 +17,7 @@ RED = {"kind": "textStyle", "attrs": {"color": "#FF0000", "fontSize": 14}}
 LINK = {"kind": "link", "attrs": {"href": "https://example.com/terms"}}
 
 
-def negotiate(desk: Desk) -> None:
+def negotiate(desk: ReplicaEditor) -> None:
     """A suggestion of each kind, as far as the document has blocks for them, and the other side's answers."""
     wordy = [(desk.document.id_of(block), text_of(block).split()) for block in desk.document.blocks()]
     wordy = [(block_id, words[0]) for block_id, words in wordy if words]
@@ -43,7 +43,7 @@ def negotiate(desk: Desk) -> None:
 @pytest.mark.parametrize("path", corpus_files())
 @pytest.mark.sweep(4)
 def test_a_word_file_opens_unchanged_as_imported_negotiated_and_decided(node, path):
-    desk = Desk(path.read_bytes())
+    desk = ReplicaEditor(path.read_bytes())
     tab = assert_opens_unchanged(node, desk)
     tab.call("writeBack")
     assert tab.send() == []
@@ -60,11 +60,11 @@ def test_a_word_file_opens_unchanged_as_imported_negotiated_and_decided(node, pa
 
 
 @pytest.fixture
-def desk() -> Desk:
+def desk() -> ReplicaEditor:
     """Has every node and mark of the schema, and both kinds of overlap."""
     start, end = (f'<w:commentRange{edge} w:id="{{}}"/>'.format for edge in ("Start", "End"))
     box = f"<w:r><w:pict><v:shape><v:textbox><w:txbxContent>{paragraph('Boxed')}</w:txbxContent>"
-    desk = Desk.of(
+    desk = ReplicaEditor.of(
         f"<w:p>{start(1)}{run('Pay ')}{start(2)}{run('within 60 days')}{end(1)}{run(' net')}{end(2)}</w:p>",
         "<w:p>" + run("Interest runs daily at the base rate", '<w:sz w:val="22"/>') + "</w:p>",
         f'<w:p>{run("co")}<w:r><w:noBreakHyphen/><w:t>op</w:t><w:footnoteReference w:id="1"/></w:r></w:p>',
@@ -106,15 +106,15 @@ def test_a_keystroke_writes_one_character_and_leaves_the_marks_around_it_alone(n
 
 
 def test_the_paragraph_that_an_editor_shows_in_an_empty_story_is_not_written(node):
-    tab = node.open(Desk.of("Body", footnotes="").replica, stories=["footnotes"])
+    tab = node.open(ReplicaEditor.of("Body", footnotes="").replica, stories=["footnotes"])
     assert tab.blocks == [("footnotes[0]:paragraph", "", text_hash(""))]
     assert tab.send() == []
 
 
 def test_a_withdrawn_block_is_hidden_and_has_no_id(node):
-    desk = Desk.of("One", "Two")
-    added = desk.one(insert("after", markdown=f"Extra\n\n{TABLE}", block_id=0))
-    desk.one(withdraw(added.diff_suggestion_id))
+    desk = ReplicaEditor.of("One", "Two")
+    added = desk.send_one(insert("after", markdown=f"Extra\n\n{TABLE}", block_id=0))
+    desk.send_one(withdraw(added.diff_suggestion_id))
     tab = assert_opens_unchanged(node, desk)
     assert [text for _, text, _ in tab.blocks] == ["One", "Two"]
     assert re.findall(r"<(\w+) [^>]*hidden", tab.call("html")) == ["p", "table"]

@@ -3,7 +3,7 @@
 from lxml import html
 
 from tests.interop.agreement import desk_from
-from tests.support.editing import Desk, edit
+from tests.support.editing import ReplicaEditor, edit
 
 MARKUP = '"><img src=x onerror=alert(1)>'
 STYLE = "red; background: url(/seen)"
@@ -14,8 +14,8 @@ def drawn(tab):
 
 
 def test_a_replacement_is_drawn_as_a_deletion_and_an_insertion(node):
-    desk = Desk.of("Pay within 14 days.")
-    made = desk.one(edit("14", "30")).diff_suggestion_id
+    desk = ReplicaEditor.of("Pay within 14 days.")
+    made = desk.send_one(edit("14", "30")).diff_suggestion_id
     marked = drawn(node.open(desk.replica)).findall("p/*")
     assert [(each.tag, each.text, each.get("data-suggestion")) for each in marked] == [
         ("del", "14", made),

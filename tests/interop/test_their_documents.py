@@ -5,7 +5,7 @@ import pytest
 from chambers_docedit.engine.planner.results import Status
 from chambers_word.document.text import kind_of
 from tests.interop.agreement import assert_opens_unchanged, desk_from, exchange
-from tests.support.editing import Desk, delete, edit, insert, restyle
+from tests.support.editing import ReplicaEditor, delete, edit, insert, restyle
 
 STOCK = """
 <h2>Fees</h2>
@@ -45,7 +45,7 @@ def test_we_read_a_stock_document(node):
     }
 
 
-def edited_stock(node) -> Desk:
+def edited_stock(node) -> ReplicaEditor:
     tab = node.write(STOCK, "stockWithSuggestions")
     desk = desk_from(tab)
     results = desk.send(
@@ -102,7 +102,9 @@ def test_a_stock_editor_shows_accepted_edits_and_keeps_the_nodes_that_we_do_not_
 def test_no_text_command_makes_a_stock_editor_drop_anything(node, command, decision):
     tab = node.write(STOCK, "stockWithSuggestions")
     desk = desk_from(tab)
-    assert desk.one(command).status == (Status.UNSUPPORTED if command["find"] == "rate" else Status.APPLIED)
+    assert desk.send_one(command).status == (
+        Status.UNSUPPORTED if command["find"] == "rate" else Status.APPLIED
+    )
     exchange(desk, tab, stock=True)
     assert_opens_unchanged(node, desk, "stockWithSuggestions")
     getattr(desk, decision)()
@@ -111,7 +113,7 @@ def test_no_text_command_makes_a_stock_editor_drop_anything(node, command, decis
 
 
 def test_the_first_half_of_a_split_keeps_the_id_and_the_second_is_found_by_position(node):
-    desk = Desk.of("Title", "First half. Second half.")
+    desk = ReplicaEditor.of("Title", "First half. Second half.")
     title, split = desk.ids
     tab = node.open(desk.replica)
     tab.call("pressEnter", 1, len("First half."))
@@ -121,6 +123,6 @@ def test_the_first_half_of_a_split_keeps_the_id_and_the_second_is_found_by_posit
     assert [tab.call("idAt", block, 3) for block in range(3)] == desk.ids
 
     block_id, _, block_hash = tab.blocks[2]
-    desk.one(edit("half", "part", block_id=block_id, expected_block_hash=block_hash))
+    desk.send_one(edit("half", "part", block_id=block_id, expected_block_hash=block_hash))
     exchange(desk, tab, stock=True)
     assert desk.texts == ["Title", "First half.", "Second part."]

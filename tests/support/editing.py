@@ -25,7 +25,7 @@ def word_file(*paragraphs: str, **parts) -> bytes:
     return docx("".join(each if each.startswith("<w:") else paragraph(each) for each in paragraphs), **parts)
 
 
-class Desk:
+class ReplicaEditor:
     def __init__(self, data: bytes) -> None:
         self.original = data
         file = WordFile(data)
@@ -34,7 +34,7 @@ class Desk:
         self.updates: list[bytes] = []
 
     @classmethod
-    def of(cls, *paragraphs: str, **parts) -> "Desk":
+    def of(cls, *paragraphs: str, **parts) -> "ReplicaEditor":
         return cls(word_file(*paragraphs, **parts))
 
     @property
@@ -69,7 +69,7 @@ class Desk:
     def cards(self):
         return list_cards(self.document)
 
-    def copy(self) -> "Desk":
+    def copy(self) -> "ReplicaEditor":
         """Read afresh from the Yjs document."""
         other = copy(self)
         other.replica = Replica.load([self.replica.snapshot()], self.document.definitions)
@@ -102,10 +102,10 @@ class Desk:
         self.renumbering = planned.renumbering
         return planned.results
 
-    def one(self, command: dict, **request) -> CommandResult:
+    def send_one(self, command: dict, **request) -> CommandResult:
         return self.send(command, **request)[0]
 
-    def take(self, update: bytes) -> bytes:
+    def push(self, update: bytes) -> bytes:
         """An editor's push."""
         validate_push(self.replica, update)
         return apply_push(self.replica, update)

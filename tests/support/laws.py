@@ -10,7 +10,7 @@ from chambers_docedit.yjs.replica import Replica
 from chambers_word.document.text import kind_of, text_of
 from chambers_word.tree import PARAGRAPH_MARK, Node, Span, find_suggestion, merge_spans
 from tests.support import plain_model
-from tests.support.editing import Desk
+from tests.support.editing import ReplicaEditor
 from tests.support.plain_model import LOOKS, UNKNOWN, PlainBlock
 from tests.support.typists import Typist
 
@@ -18,8 +18,8 @@ from tests.support.typists import Typist
 _KEYS = "\ue000\ue001\ue002\ue003\ue004\ue005"
 
 
-def send_lawfully(
-    desk: Desk, commands: list[dict], *, author: str = "Lawrence", seed: int = 0, plain: bool = True
+def send_and_check_laws(
+    desk: ReplicaEditor, commands: list[dict], *, author: str = "Lawrence", seed: int = 0, plain: bool = True
 ) -> list[CommandResult]:
     """Send the batch, check every law on copies of the desk, and return the results.
 
@@ -65,7 +65,7 @@ def shape(document: EditableDocument, *, comments: bool = True) -> list:
     return [of(story) for story in document.stories.values()]
 
 
-def plain_blocks(desk: Desk) -> list[PlainBlock]:
+def plain_blocks(desk: ReplicaEditor) -> list[PlainBlock]:
     blocks = []
     for block in desk.blocks:
         spans = [span for span in block.spans if not find_suggestion(span, "delete")]
@@ -82,7 +82,7 @@ def plain_blocks(desk: Desk) -> list[PlainBlock]:
     return blocks
 
 
-def assert_index_is_fresh(desk: Desk) -> None:
+def assert_index_is_fresh(desk: ReplicaEditor) -> None:
     def facts(document: EditableDocument):
         name = document.id_of
         nodes = [node for story in document.stories.values() for node in story.walk() if node.type != "doc"]
@@ -101,7 +101,9 @@ def assert_index_is_fresh(desk: Desk) -> None:
     assert facts(desk.document) == facts(desk.copy().document)
 
 
-def _rejecting_restores(before: Desk, after: Desk, results: list[CommandResult], *, amends: bool) -> None:
+def _rejecting_restores(
+    before: ReplicaEditor, after: ReplicaEditor, results: list[CommandResult], *, amends: bool
+) -> None:
     undone = after.copy()
     if amends:
         before = before.copy()
@@ -115,7 +117,9 @@ def _rejecting_restores(before: Desk, after: Desk, results: list[CommandResult],
         assert_index_is_fresh(undone)
 
 
-def _accepting_gives_the_plain_result(before: Desk, after: Desk, commands: list[dict]) -> None:
+def _accepting_gives_the_plain_result(
+    before: ReplicaEditor, after: ReplicaEditor, commands: list[dict]
+) -> None:
     accepted = after.copy()
     assert accepted.accept().skipped == []
     assert accepted.cards == []
@@ -131,7 +135,7 @@ def _accepting_gives_the_plain_result(before: Desk, after: Desk, commands: list[
             assert look in (UNKNOWN, got) or after.styled(block.id), (block.text, letter)
 
 
-def _order_does_not_matter(desk: Desk, random: Random) -> None:
+def _order_does_not_matter(desk: ReplicaEditor, random: Random) -> None:
     apart = [card.id for card in desk.cards if not card.accepted_with and not card.rejected_with]
     verdicts = [(each, random.random() < 0.5) for each in random.sample(apart, min(len(apart), 8))]
     outcomes = []
@@ -147,7 +151,7 @@ def _order_does_not_matter(desk: Desk, random: Random) -> None:
     assert outcomes[0] == outcomes[1]
 
 
-def _word_keeps_everything(desk: Desk) -> None:
+def _word_keeps_everything(desk: ReplicaEditor) -> None:
     """Word keeps the change of a last paragraph mark on the mark before it, so those are judged by effect."""
 
     def changes(document: EditableDocument) -> list:
@@ -160,12 +164,12 @@ def _word_keeps_everything(desk: Desk) -> None:
             for block in document.blocks()
         ]
 
-    def outcome(one: Desk, accept: bool) -> list:
+    def outcome(one: ReplicaEditor, accept: bool) -> list:
         one = one.copy()
         (one.accept if accept else one.reject)()
         return [(text_of(block), kind_of(block)) for block in one.document.blocks()] + one.labels
 
-    reopened = Desk(desk.export())
+    reopened = ReplicaEditor(desk.export())
     assert changes(reopened.document) == changes(desk.document)
     assert {card.author for card in reopened.cards} == {card.author for card in desk.cards}
     assert [each for each in zip(reopened.texts, reopened.labels, strict=True) if each[0]] == [
@@ -175,10 +179,10 @@ def _word_keeps_everything(desk: Desk) -> None:
         assert outcome(reopened, accept) == outcome(desk, accept)
 
 
-def _word_keeps_the_margin(desk: Desk) -> None:
+def _word_keeps_the_margin(desk: ReplicaEditor) -> None:
     """Every thread lasts through a file and any decision, and only an internal file has the internal ones."""
 
-    def margin(one: Desk) -> set:
+    def margin(one: ReplicaEditor) -> set:
         threads = (thread for beside in one.document.threads.values() for thread in beside)
         return {(thread.id, comment) for thread in threads for comment in thread.comments}
 
@@ -186,15 +190,17 @@ def _word_keeps_the_margin(desk: Desk) -> None:
         return
     assert {comment.id for _, comment in ours} == desk.document.comments.keys()
     external = {each for each in ours if each[1].audience == "external"}
-    within_firm = Desk(desk.export(with_internal=True))
+    within_firm = ReplicaEditor(desk.export(with_internal=True))
     assert margin(within_firm) >= ours
-    assert margin(Desk(desk.export())) == margin(Desk(within_firm.export())) == external
+    assert margin(ReplicaEditor(desk.export())) == margin(ReplicaEditor(within_firm.export())) == external
     accepted = desk.copy()
     accepted.accept()
-    assert margin(Desk(accepted.export(with_internal=True))) == ours
+    assert margin(ReplicaEditor(accepted.export(with_internal=True))) == ours
 
 
-def _failures_change_nothing(before: Desk, after: Desk, landed: list[dict], author: str) -> None:
+def _failures_change_nothing(
+    before: ReplicaEditor, after: ReplicaEditor, landed: list[dict], author: str
+) -> None:
     without = before.copy()
     if landed:
         without.send(*landed, author=author, dry_run=True)
@@ -207,13 +213,13 @@ def _failures_change_nothing(before: Desk, after: Desk, landed: list[dict], auth
     assert without.document.maps == after.document.maps
 
 
-def _no_keystroke_is_lost(before: Desk, after: Desk, random: Random) -> None:
+def _no_keystroke_is_lost(before: ReplicaEditor, after: ReplicaEditor, random: Random) -> None:
     typist, server = Typist(before.replica.snapshot()), after.copy()
     if not typist.texts:
         return
     for key in _KEYS:
         typist.type_anywhere(key, random)
-    mended = server.take(typist.push())
+    mended = server.push(typist.push())
     for update in [*after.updates[len(before.updates) :], mended]:
         typist.doc.apply_update(update)
     everything = "".join(span.text for block in server.blocks for span in block.spans)
@@ -224,6 +230,6 @@ def _no_keystroke_is_lost(before: Desk, after: Desk, random: Random) -> None:
     assert_index_is_fresh(server)
 
 
-def _tracked_letters(desk: Desk) -> list:
+def _tracked_letters(desk: ReplicaEditor) -> list:
     spans = (span for block in desk.blocks for span in block.spans)
     return [(letter, span.suggestions) for span in spans for letter in span.text if letter not in _KEYS]

@@ -4,7 +4,7 @@ import re
 from random import Random
 
 from chambers_docedit.engine.model.sections import section_of
-from tests.support.editing import Desk
+from tests.support.editing import ReplicaEditor
 from tests.support.laws import plain_blocks
 from tests.support.plain_model import LOOKS, occurrences
 from tests.support.word_files import docx, run
@@ -60,7 +60,7 @@ def phrase(random: Random, words=WORDS) -> str:
     return " ".join(random.choices(words, k=random.randint(1, 4)))
 
 
-def batch(random: Random, desk: Desk, size: int) -> list[dict]:
+def batch(random: Random, desk: ReplicaEditor, size: int) -> list[dict]:
     """Commands on a few neighbouring blocks, so that they meet. Some of them fail."""
     blocks = plain_blocks(desk)
     first = random.randrange(max(len(blocks) - 8, 1))
@@ -119,7 +119,7 @@ def batch(random: Random, desk: Desk, size: int) -> list[dict]:
     return commands
 
 
-def second_thoughts(random: Random, desk: Desk) -> list[dict]:
+def amendments(random: Random, desk: ReplicaEditor) -> list[dict]:
     ids = [*(card.id for card in desk.cards), *sorted(desk.document.comments)] or ["s1"]
     return [
         random.choice([{"type": "withdraw"}, {"type": "refine", "replace": phrase(random)}])
@@ -128,7 +128,7 @@ def second_thoughts(random: Random, desk: Desk) -> list[dict]:
     ]
 
 
-def _cell_of(desk: Desk, block_id: str):
+def _cell_of(desk: ReplicaEditor, block_id: str):
     return next(n for n in desk.document.ancestors(desk.document.find(block_id)) if n.type == "tableCell")
 
 

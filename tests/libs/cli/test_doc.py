@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from chambers_cli.doc import app
 from tests.support.commands import BIN
-from tests.support.editing import Desk, edit, withdraw, word_file
+from tests.support.editing import ReplicaEditor, edit, withdraw, word_file
 from tests.support.word_checks import paragraph_texts, revision_authors
 
 FILE = word_file("Pay within 14 days.", "The term is one year.\x9b")
@@ -129,9 +129,9 @@ def test_reading_loses_no_character_in_an_ascii_locale(tmp_path):
     [(("--id", "s1", "--id", "s3"), {"Bo"}), (("--author", "Al", "--author", "Bo"), {"Cy"})],
 )
 def test_all_that_are_named_are_decided(tmp_path, choice, left):
-    desk = Desk.of("One.", "Two.", "Three.")
+    desk = ReplicaEditor.of("One.", "Two.", "Three.")
     for author, word in (("Al", "One"), ("Bo", "Two"), ("Cy", "Three")):
-        desk.one(edit(word, "None"), author=author)
+        desk.send_one(edit(word, "None"), author=author)
     red, out = tmp_path / "red.docx", tmp_path / "out.docx"
     red.write_bytes(desk.export())
     assert CliRunner().invoke(app, ["accept", str(red), *choice, "-o", str(out)]).exit_code == 0

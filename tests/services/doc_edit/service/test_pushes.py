@@ -14,7 +14,7 @@ from chambers_docedit.yjs.encoding import (
 )
 from chambers_docedit.yjs.replica import Replica
 from chambers_docedit.yjs.validation import MAX_NEW_ELEMENTS
-from tests.support.editing import Desk, insert
+from tests.support.editing import ReplicaEditor, insert
 from tests.support.laws import shape
 from tests.support.typists import Typist
 from tests.support.word_checks import new_audit_errors
@@ -68,34 +68,34 @@ OUTSIDE_SCHEMA = {
 
 @pytest.mark.parametrize("act", OUTSIDE_SCHEMA.values(), ids=OUTSIDE_SCHEMA)
 def test_what_is_outside_the_schema_is_refused(act):
-    desk = Desk.of("Some text.")
+    desk = ReplicaEditor.of("Some text.")
     typist = Typist(desk.replica.snapshot())
     act(typist)
     with pytest.raises(Invalid, match="schema"):
-        desk.take(typist.push())
+        desk.push(typist.push())
 
 
 def test_too_much_at_once_is_refused():
-    desk = Desk.of("Some text.")
+    desk = ReplicaEditor.of("Some text.")
     typist = Typist(desk.replica.snapshot())
     with typist.doc.transaction():
         for _ in range(MAX_NEW_ELEMENTS + 1):
             body(typist).children.insert(0, XmlElement("paragraph"))
     with pytest.raises(TooLarge):
-        desk.take(typist.push())
+        desk.push(typist.push())
 
 
 @pytest.mark.parametrize("depth", [0, 1, 2])
 def test_a_table_that_editors_have_emptied_is_saved_as_word_needs_it(depth):
-    desk = Desk.of(TABLE, "After.")
+    desk = ReplicaEditor.of(TABLE, "After.")
     typist = Typist(desk.replica.snapshot())
     holder = body(typist).children[0]
     for _ in range(depth):
         holder = holder.children[0]
     del holder.children[0]
-    desk.take(typist.push())
+    desk.push(typist.push())
     assert new_audit_errors(desk.original, desk.export()) == []
-    assert Desk(desk.export()).texts == ["", "After."][depth < 2 :]
+    assert ReplicaEditor(desk.export()).texts == ["", "After."][depth < 2 :]
 
 
 def var_uint(value: int) -> bytes:
@@ -108,7 +108,7 @@ def forge_update(after: tuple[int, int], kind: int, *content: str) -> bytes:
     return bytes([1, 1, 7, 0, 0x80 | kind]) + b"".join(map(var_uint, after)) + texts + b"\0"
 
 
-def stored_structs(desk: Desk) -> list[Struct]:
+def stored_structs(desk: ReplicaEditor) -> list[Struct]:
     decoder = UpdateDecoder(desk.replica.snapshot(), UnsafeOffsets())
     return [struct for _ in range(decoder.read_uint()) for struct in decoder.read_structs()]
 
@@ -117,9 +117,9 @@ LONG = ["Some text."] * 50
 """Enough paragraphs for a first update in several parts."""
 
 
-def reopen(*paragraphs: str) -> Desk:
+def reopen(*paragraphs: str) -> ReplicaEditor:
     """Load the document again, so that its edits and its first update come from different clients."""
-    desk = Desk.of(*paragraphs)
+    desk = ReplicaEditor.of(*paragraphs)
     desk.replica = Replica.load([desk.replica.first_update], desk.document.definitions)
     return desk
 
@@ -127,7 +127,7 @@ def reopen(*paragraphs: str) -> Desk:
 @pytest.mark.parametrize("content", [(FORMAT, "bold", "{}"), (STRING, "x")], ids=["a mark", "text"])
 def test_what_follows_an_attribute_never_reaches_yjs(content, capfd):
     desk = reopen(*LONG)
-    desk.take(EMPTY_UPDATE)
+    desk.push(EMPTY_UPDATE)
     desk.send(insert("after", block_id=0, markdown="Added here."))
     (elsewhere := desk.copy()).send(insert("after", block_id=0, markdown="Added at another replica."))
     desk.replica.receive(elsewhere.updates[-1])
@@ -136,36 +136,36 @@ def test_what_follows_an_attribute_never_reaches_yjs(content, capfd):
     assert len(dict(attributes)) == 3
     for attribute in attributes:
         with pytest.raises(Invalid, match="an attribute's value"):
-            desk.take(forge_update(attribute, *content))
+            desk.push(forge_update(attribute, *content))
     assert (desk.replica.state_vector(), capfd.readouterr().err) == (before, "")
 
 
 @pytest.mark.parametrize("typed_later", [False, True])
 def test_nothing_comes_between_the_halves_of_a_stored_emoji(typed_later):
-    desk = Desk.of(*LONG, "Some text." if typed_later else "😀", *LONG)
+    desk = ReplicaEditor.of(*LONG, "Some text." if typed_later else "😀", *LONG)
     if typed_later:
         typist = Typist(desk.replica.snapshot())
         typist.type_after("text", "😀")
-        desk.take(typist.push())
+        desk.push(typist.push())
     [(client, start)] = [
         each[:2] for each in stored_structs(desk) if (each.kind, each.end - each.start) == (STRING, 2)
     ]
     half_deleted = b"\0\1" + var_uint(client) + b"\1" + var_uint(start) + b"\1"
     for update in (forge_update((client, start), STRING, "x"), half_deleted):
         with pytest.raises(Invalid, match="two halves"):
-            desk.take(update)
-    desk.take(forge_update((client, start + 1), STRING, "x"))
+            desk.push(update)
+    desk.push(forge_update((client, start + 1), STRING, "x"))
     assert "😀x" in "".join(desk.texts)
 
 
 def test_a_keystroke_reads_neither_the_whole_document_nor_its_comments(monkeypatch):
-    desk = Desk.of(*LONG)
+    desk = ReplicaEditor.of(*LONG)
     typist = Typist(desk.replica.snapshot())
-    desk.take(EMPTY_UPDATE)
+    desk.push(EMPTY_UPDATE)
     monkeypatch.delattr(Replica, "snapshot")
     monkeypatch.delattr(Map, "to_py")
     typist.type_after("Some", "!")
-    desk.take(typist.push())
+    desk.push(typist.push())
     assert desk.texts[0] == "Some! text."
 
 
@@ -178,7 +178,7 @@ def test_a_new_editor_is_sent_the_document_in_its_current_state(as_first_client)
         typist.doc.apply_update(desk.replica.snapshot())
     typist.type_after("Cell", "s")
     del body(typist).children[3]
-    desk.take(typist.push())
+    desk.push(typist.push())
     desk.send(insert("after", block_id=0, markdown="Added."))
     editor = Replica.load([sent := desk.replica.missing_update(b"")], desk.document.definitions)
     assert shape(editor.document) == shape(desk.document)

@@ -1,0 +1,20 @@
+import pytest
+
+from tests.services.doc_edit.engine.clauses import CLAUSE, TITLE, clause_editor
+from tests.support.editing import ReplicaEditor
+from tests.support.word_files import paragraph
+from tests.support.word_markup import listed
+
+
+@pytest.fixture
+def desk() -> ReplicaEditor:
+    return clause_editor(
+        paragraph("Fees", TITLE),
+        paragraph("Pay these:", CLAUSE),
+        paragraph("rent; and", listed(2)),
+        paragraph("rates.", listed(2)),
+        paragraph("Pay on time.", CLAUSE),
+        paragraph("Term", TITLE),
+        paragraph("One year.", CLAUSE),
+        "Signed by the parties.",
+    )

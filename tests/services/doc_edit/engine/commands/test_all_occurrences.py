@@ -1,0 +1,66 @@
+from chambers_docedit.engine.planner.results import Status
+from chambers_word.document.text import text_of
+from tests.support.editing import ReplicaEditor, delete, edit, restyle
+from tests.support.laws import send_and_check_laws
+from tests.support.word_files import paragraph
+from tests.support.word_markup import control, p, tag, text_box
+
+ALL = {"occurrence": "all"}
+
+
+def test_a_term_is_renamed_everywhere_as_one_suggestion():
+    note = f'<w:footnote w:id="2">{paragraph("As the Vendor says.")}</w:footnote>'
+    desk = ReplicaEditor.of(
+        "The Vendor and the Vendor’s staff.", header=paragraph("Vendor terms"), footnotes=note
+    )
+    send_and_check_laws(desk, [edit("Vendor", "Supplier", **ALL)])
+    assert [(card.original_text, card.suggested_text) for card in desk.cards] == [("Vendor", "Supplier")]
+    assert [text_of(block) for block in desk.document.blocks()] == [
+        "The Supplier and the Supplier’s staff.",
+        "Supplier terms",
+        "As the Supplier says.",
+    ]
+
+
+def test_it_reports_what_it_left_and_why():
+    desk = ReplicaEditor.of("Vendor, Vendors, VENDOR, Vendor Code.", "Then")
+    own = desk.send_one(edit("Then", "Vendor")).diff_suggestion_id
+    [result] = send_and_check_laws(desk, [edit("Vendor", "Supplier", **ALL, **{"except": ["Vendor Code"]})])
+    assert desk.texts == ["Supplier, Vendors, VENDOR, Vendor Code.", "Vendor"]
+    assert [each.reason for each in result.left] == [
+        "inside a longer word or number",
+        "within a phrase in `except`",
+        f"in your pending suggestion {own}",
+        "another letter case",
+    ]
+
+
+def test_it_never_takes_part_of_a_number():
+    desk = ReplicaEditor.of("30 days, 130 days, 30.5 days, 30,000 units, or 30.")
+    send_and_check_laws(desk, [edit("30", "45", **ALL)])
+    assert desk.texts == ["45 days, 130 days, 30.5 days, 30,000 units, or 45."]
+
+
+def test_it_deletes_and_formats_too():
+    desk = ReplicaEditor.of("very good, very bad", "good")
+    send_and_check_laws(desk, [delete("very ", **ALL), restyle("good", "bold", **ALL)])
+    desk.accept()
+    assert [[span.text for span in block.spans if "bold" in span.marks] for block in desk.blocks] == [
+        ["good"]
+    ] * 2
+    assert desk.texts == ["good, bad", "good"]
+
+
+def test_with_nothing_to_take_it_fails_and_says_why():
+    result = ReplicaEditor.of("Vendors").send_one(edit("Vendor", "Supplier", **ALL))
+    assert (result.status, result.nearest[0].reason) == (Status.NOT_FOUND, "inside a longer word or number")
+
+
+def test_a_text_box_is_locked_with_the_place_that_it_hangs_from():
+    locked = control(text_box(p("Vendor seal")), tag("lock", val="contentLocked"))
+    result = ReplicaEditor.of(p(locked), p(text_box(p("Vendor logo")))).send_one(
+        edit("Vendor", "Seller", occurrence="all")
+    )
+    assert [(each.context_after, each.reason) for each in result.left] == [
+        (" seal", "it is in a locked content control")
+    ]

@@ -1,0 +1,128 @@
+"""Hidden text, symbols and a note's own number, which a block's text does not tell of."""
+
+import re
+
+import pytest
+
+from chambers_docedit.engine.planner.results import Status
+from chambers_docedit.engine.views.options import ReadOptions
+from chambers_docedit.engine.views.pages import render_view
+from chambers_word.formatting.runs import is_hidden
+from chambers_word.tree import find_suggestion
+from tests.support.editing import ReplicaEditor, delete, edit, insert
+from tests.support.laws import send_and_check_laws
+from tests.support.word_files import run, unzipped
+from tests.support.word_markup import cell, note_reference, p, revision, row, table, tag
+
+VANISH = "<w:vanish/>"
+STYLES = "".join(
+    tag("style", tag("name", val=name) + tag("rPr", VANISH), type=kind, styleId=name)
+    for kind, name in (("paragraph", "Note"), ("character", "Aside"))
+)
+AT_MOST = '<w:r><w:sym w:font="Symbol" w:char="F0A3"/></w:r>'
+
+
+def read(desk, view):
+    return render_view(desk.document, ReadOptions(view=view), "v")
+
+
+@pytest.mark.parametrize(
+    "xml",
+    [
+        table(row("Go to 80"), row("Seen"), properties='<w:tblStyle w:val="Quiet"/>'),
+        table(
+            row(cell(p("Go to 80", run("Seen", '<w:vanish w:val="0"/>')))),
+            properties='<w:tblStyle w:val="Quiet"/>',
+        ),
+        table(row("Seen", properties='<w:hidden w:val="0"/>'), row("Go to 80", properties="<w:hidden/>")),
+        table(row(cell("Seen", '<w:vMerge w:val="restart"/>')), row(cell("Go to 80", "<w:vMerge/>"))),
+        table(row(cell(table(row("Go to 80")) + p(), "<w:hMerge/>"), "Seen")),
+    ],
+)
+def test_reads_flag_the_text_that_a_table_hides(xml):
+    region = tag("tblStylePr", tag("rPr", VANISH), type="firstRow")
+    desk = ReplicaEditor.of(xml + p("End"), styles=tag("style", region, type="table", styleId="Quiet"))
+    for view in ("map", "markdown"):
+        assert re.findall('does not show or print it: "(.*?)"', read(desk, view)) == ["Go to 80"]
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        p("Fee is due. ", run("Go to 80", VANISH + "<w:i/>")),
+        p("Fee is due. ", run("Go to 80", '<w:rStyle w:val="Aside"/><w:i/>')),
+        p(run("Go to 80", VANISH + "<w:i/>"), mark=VANISH),
+        p("Go to 80", style='<w:pStyle w:val="Note"/>'),
+    ],
+)
+@pytest.mark.parametrize(
+    "command",
+    [
+        insert("after", text=" New."),
+        edit("80", "New"),
+        insert("after", markdown="New.\n\n| a |\n| - |\n| b |"),
+    ],
+)
+def test_new_text_never_takes_its_look_from_hidden_text(block, command):
+    desk = ReplicaEditor.of(block, styles=STYLES)
+    for view in ("map", "markdown"):
+        assert 'hidden, so Word does not show or print it: "Go to 80"' in read(desk, view)
+    send_and_check_laws(desk, [command | {"block_id": 0}], plain=False)
+    saved = ReplicaEditor(desk.export())
+    new = [(each, span) for each in saved.blocks for span in each.spans if find_suggestion(span, "insert")]
+    assert new
+    for each, span in new:
+        assert not is_hidden(span.marks, saved.document.definitions.styles, each.attrs.get("styleId"))
+        assert "italic" not in span.marks
+    undone = saved.copy()
+    assert len(undone.cards) == 1
+    undone.reject()
+    assert undone.blocks[0].attrs.get("wordMark") == desk.blocks[0].attrs.get("wordMark")
+    saved.accept()
+    assert all(VANISH not in each.attrs.get("wordMark", "") for each in saved.blocks[1:])
+
+
+def test_a_card_says_when_its_change_hides_text():
+    hidden = run("not", "<w:vanish/>" + revision("rPrChange", tag("rPr")))
+    desk = ReplicaEditor.of(p(hidden), p("Cap", revision("ins", run(" none", "<w:vanish/>"), by="Pat")))
+    assert [card.description for card in desk.cards] == [
+        "formatting changed, the text is hidden",
+        "the text is hidden",
+    ]
+
+
+def test_a_symbol_shows_in_reads_but_is_no_part_of_the_text():
+    desk = ReplicaEditor.of(
+        p("Fee ", AT_MOST, " 100"), p('<w:r><w:sym w:font="Webdings" w:char="F061"/></w:r>', "Yes")
+    )
+    assert desk.texts == ["Fee 100", "Yes"]
+    assert "Fee [symbol: ≤] 100\n\n[symbol: Webdings F061]Yes" in read(desk, "markdown")
+    assert 'symbol ≤ stands after "Fee"' in read(desk, "map")
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "told"),
+    [
+        (edit("Fee 100", "Price 200"), Status.UNSUPPORTED, True),
+        (edit("Fee 100", "Fee > 100"), Status.APPLIED, True),
+        (delete("Fee 100"), Status.APPLIED, True),
+        (edit("year", "month"), Status.APPLIED, False),
+    ],
+)
+def test_a_change_at_a_symbol_says_so(command, status, told):
+    [result] = send_and_check_laws(ReplicaEditor.of(p("Fee ", AT_MOST, " 100 a year")), [command])
+    assert (result.status, "≤" in result.message) == (status, told)
+
+
+@pytest.mark.parametrize("rest", ["", p("More.")])
+def test_a_notes_number_goes_only_with_the_note(rest):
+    note = tag("footnote", p("<w:r><w:footnoteRef/></w:r>", " Fin.") + rest, id=1)
+    desk = ReplicaEditor.of(p("See", note_reference(), " this"), footnotes=note)
+    first = desk.document.id_of(next(desk.document.stories["footnotes"].blocks()))
+    send_and_check_laws(desk, [delete(block_id=first)], plain=False)
+    desk.accept()
+    saved = unzipped(desk.export())["word/footnotes.xml"].decode()
+    assert ("footnoteRef" in saved, "Fin." in saved, saved.count("<w:p>")) == (True, False, 1)
+    desk.send_one(delete("See this"))
+    desk.accept()
+    assert b"footnoteRef" not in unzipped(desk.export())["word/footnotes.xml"]

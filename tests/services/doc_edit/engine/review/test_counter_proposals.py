@@ -1,0 +1,118 @@
+"""Our changes beside the other side's."""
+
+import pytest
+
+from chambers_docedit.engine.review.selection import SelectOne, plan_decision
+from tests.support.editing import ReplicaEditor, delete, edit, insert, refine, restyle
+from tests.support.laws import send_and_check_laws
+from tests.support.word_checks import paragraph_texts
+
+CLAUSE = "Pay in 60 days, unless agreed."
+
+
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        (delete("60"), edit("in days", "in 90 days")),
+        (delete("60"), insert("after", find="Pay in", text=" ninety")),
+        (delete("60"), edit("days", "9 weeks")),
+        (edit("60", "180"), insert("after", find="180", text=".5")),
+        (insert("before", find="60", text="1"), insert("after", find="160", text=",000")),
+        (delete(", unless agreed"), edit("days.", "days, unless agreed.")),
+        (delete(", unless agreed"), edit("days.", "days, unless waived in writing.")),
+        (delete(block_id=0), insert("after", block_id=0, markdown=CLAUSE)),
+    ],
+)
+def test_no_one_decision_leaves_what_nobody_proposed(theirs, ours, saved):
+    desk = ReplicaEditor.of(CLAUSE, "End.")
+    desk.send_one(theirs, author="Ann")
+    send_and_check_laws(desk, [ours], plain=False)
+    desk = ReplicaEditor(desk.export()) if saved else desk
+    by = {card.author: card for card in desk.cards}
+    assert (by["Lawrence"].accepted_with, by["Ann"].accepted_with) == ([by["Ann"].id], [])
+    assert (
+        len(plan_decision(desk.document, SelectOne(by["Ann"].id, by["Ann"].hash), accept=False).decided) == 2
+    )
+    desk.reject(by["Ann"].id)
+    assert (desk.texts, desk.cards) == ([CLAUSE, "End."], [])
+
+
+def test_neighbours_that_make_sense_apart_are_decided_apart():
+    desk = ReplicaEditor.of(CLAUSE)
+    desk.send_one(edit("60", "180"), author="Ann")
+    send_and_check_laws(desk, [insert("before", find="days", text="business ")])
+    desk.reject("s1")
+    assert desk.texts == ["Pay in 60 business days, unless agreed."]
+
+
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize("accept", [False, True])
+def test_our_text_follows_their_pending_bold_either_way(accept, saved):
+    desk = ReplicaEditor.of("The laws of New York apply.")
+    desk.send_one(restyle(None, "bold", block_id=0), author="Ann")
+    send_and_check_laws(desk, [edit("New York", "Ohio"), insert("after", find="laws", text=" only")])
+    send_and_check_laws(desk, [refine("s2", "Delaware"), refine("s3", " and rules")])
+    desk = ReplicaEditor(desk.export()) if saved else desk
+    [theirs] = [card for card in desk.cards if card.author == "Ann"]
+    assert not theirs.disturbed
+    (desk.accept if accept else desk.reject)(theirs.id)
+    assert desk.texts == ["The laws and rules of Delaware apply."]
+    assert {"bold" in span.marks for span in desk.blocks[0].spans} == {accept}
+
+
+@pytest.mark.parametrize("second_author", ["Lawrence", "Ann"])
+def test_two_replacements_of_one_text_are_not_concatenated(second_author):
+    desk = ReplicaEditor.of("Pay in 60 days")
+    together = desk.send(edit("60", "180"), edit("60", "90"))
+    assert [result.status for result in together] == ["applied", "overlap_conflict"]
+    desk.send_one(edit("180", "90"), author=second_author)
+    days = 90 if second_author == "Ann" else 180
+    assert paragraph_texts(desk.export(), "accept") == [f"Pay in {days} days"]
+    assert paragraph_texts(desk.export(), "reject") == ["Pay in 60 days"]
+
+
+def countered(ours: str, theirs: dict) -> tuple[ReplicaEditor, str, str]:
+    desk = ReplicaEditor.of("Pay within 30 days of the invoice.", "Then sue.")
+    first = desk.send_one(edit("30", ours)).diff_suggestion_id
+    return desk, first, desk.send_one(theirs, author="Ann").diff_suggestion_id
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "answer", "reads"),
+    [
+        ("15", edit("15", "25"), edit("within 25 days", "within 20 days"), "within 20 days"),
+        ("15", edit("15", "25"), edit("within 25 days", "after three weeks"), "after three weeks"),
+        ("15", edit("15", "25"), edit("within 25", "within 20", occurrence="all"), "within 20 days"),
+        ("15", edit("15", "25"), edit("within 25", "within about 25"), "within about 25 days"),
+        ("15", edit("15", "25"), insert("after", find="within 25", text=" clear"), "within 25 clear days"),
+        ("15", edit("15", "25"), delete("within 25 days"), "Pay of"),
+        ("15", edit("15", "25"), delete(block_id=0), ""),
+        ("15", delete("15"), edit("within days", "within 20 days"), "within 20 days"),
+        ("15 clear", edit("15", "25"), edit("25 clear days", "20 clear days"), "within 20 clear days"),
+    ],
+)
+def test_a_counter_to_our_change_can_be_countered(ours, theirs, answer, reads):
+    desk, _, _ = countered(ours, theirs)
+    assert [each.status for each in send_and_check_laws(desk, [answer])] == ["applied"]
+    assert reads in desk.texts[0]
+    assert not any(card.disturbed for card in desk.cards)
+
+
+@pytest.mark.parametrize("accept", [False, True])
+def test_where_our_countered_words_still_stand_the_advice_works(accept):
+    desk, ours, theirs = countered("15 clear", edit("15", "25"))
+    assert f"accept or reject {theirs} first" in desk.send_one(edit("clear", "working")).message
+    assert f"decide {theirs} first" in desk.send_one(refine(ours, "15 working")).message
+    (desk.accept if accept else desk.reject)(theirs)
+    assert (
+        desk.send_one(edit("clear", "working") if accept else refine(ours, "15 working")).status == "applied"
+    )
+
+
+def test_a_conflict_names_our_latest_answer_which_can_be_refined():
+    desk, _, _ = countered("15", edit("15", "25"))
+    latest = desk.send_one(edit("within 25 days", "within 20 days")).diff_suggestion_id
+    assert desk.send_one(edit("within 20 days", "within 22 days")).suggestion_id == latest
+    desk.send_one(refine(latest, "22"))
+    assert desk.texts[0] == "Pay within 22 days of the invoice."

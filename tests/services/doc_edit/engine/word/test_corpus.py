@@ -1,0 +1,86 @@
+"""Real Word files come back as they went in, and their revisions are decided as expected."""
+
+import pytest
+
+from chambers_docedit.engine.document import Document
+from tests.support import libreoffice
+from tests.support.corpus import CORPUS, corpus_files, corpus_paths, needs_corpus
+from tests.support.editing import ReplicaEditor
+from tests.support.word_checks import (
+    new_audit_errors,
+    outline,
+    outline_as_expected,
+    paragraph_texts,
+    revision_authors,
+)
+from tests.support.word_rewriting import rewritten
+
+EXPECTED = corpus_files("revisions", "*-Accepted") + corpus_files("revisions", "*-Rejected")
+MOVE = "RP015-MoveFrom-MoveTo"
+
+
+@pytest.mark.parametrize("path", corpus_files())
+def test_a_file_with_no_edits_comes_back_byte_for_byte(path):
+    assert ReplicaEditor(path.read_bytes()).export() == path.read_bytes()
+
+
+@pytest.mark.parametrize("path", corpus_files())
+@pytest.mark.sweep(3)
+def test_rewriting_every_block_keeps_its_meaning_and_adds_no_error(path):
+    before = path.read_bytes()
+    after = rewritten(before)
+    assert outline(after) == outline(before)
+    assert new_audit_errors(before, after) == []
+
+
+def expected_outline(path):
+    """The program that made the expected files left an empty paragraph where one had moved from, or to.
+
+    In a contract that would be a numbered clause with no text. The mark lies within the range of the move,
+    so it moves too, as the test against LibreOffice below confirms.
+    """
+    found = outline_as_expected(path.read_bytes())
+    if path.stem.startswith(MOVE):
+        lines = found["word/document.xml"]
+        [empty] = [at for at in range(1, len(lines)) if lines[at] == lines[at - 1]]
+        del lines[empty]
+    return found
+
+
+@pytest.mark.parametrize("expected", EXPECTED)
+def test_deciding_all_gives_the_expected_file(expected):
+    source, _, outcome = expected.stem.rpartition("-")
+    desk = ReplicaEditor(expected.with_stem(source).read_bytes())
+    assert desk.cards
+    assert all(card.author for card in desk.cards)
+    (desk.accept if outcome == "Accepted" else desk.reject)()
+    saved = desk.export()
+    assert outline_as_expected(saved) == expected_outline(expected)
+    assert ReplicaEditor(saved).cards == []
+
+
+@pytest.mark.parametrize("expected", EXPECTED)
+def test_deciding_one_at_a_time_and_saving_between_comes_to_the_same(expected):
+    source, _, outcome = expected.stem.rpartition("-")
+    file = Document(expected.with_stem(source).read_bytes())
+    for _ in range(len(list(file._tree.suggestion_ids))):
+        if pending := sorted(file._tree.suggestion_ids):
+            (file.accept if outcome == "Accepted" else file.reject)([pending[-1]])
+            file = Document(file.save())
+    assert outline_as_expected(file.save()) == expected_outline(expected)
+
+
+@needs_corpus
+def test_the_corpus_has_all_its_expected_files():
+    assert len(corpus_paths("revisions", "*-Accepted") + corpus_paths("revisions", "*-Rejected")) == 50
+
+
+@needs_corpus
+@libreoffice.needs_libreoffice
+def test_libreoffice_too_leaves_no_empty_paragraph_after_a_move(tmp_path):
+    path = CORPUS / "revisions" / f"{MOVE}.docx"
+    [theirs] = libreoffice.decide_all([path], "accept", tmp_path)
+    ours = Document(path.read_bytes())
+    ours.accept()
+    assert paragraph_texts(ours.save()) == paragraph_texts(theirs.read_bytes())
+    assert revision_authors(ours.save()) == set()

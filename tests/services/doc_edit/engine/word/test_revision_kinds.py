@@ -1,0 +1,144 @@
+"""Each kind of revision, beside one of Bob's that must not stir."""
+
+from xml.etree.ElementTree import canonicalize
+
+import pytest
+
+from chambers_docedit.engine.document import Document
+from tests.support.editing import ReplicaEditor, edit
+from tests.support.word_checks import new_audit_errors, outline, revision_authors
+from tests.support.word_files import docx, run, unzipped
+from tests.support.word_markup import LIST, NUMBERED, PLACES, p, revision, row, tag
+from tests.support.word_revision_kinds import (
+    ANYWHERE,
+    END,
+    IN_THE_BODY,
+    RIGHT,
+    TALL,
+    WHOLE_FILES,
+    Case,
+    changed,
+    grid,
+    ins,
+    move,
+)
+from tests.support.word_rewriting import rewritten
+
+BOBS = p("Pay ", revision("ins", run("promptly"), by="Bob"))
+
+
+def _whole(parts):
+    return docx(**{**parts, "body": BOBS + parts.get("body", "")})
+
+
+def _files():
+    for place, build in PLACES.items():
+        for name, case in (ANYWHERE | IN_THE_BODY if place == "body" else ANYWHERE).items():
+            files = [build(xml, BOBS, numbering=LIST) for xml in case[:3]]
+            yield pytest.param(Case(*files, case.description), id=f"{name} in a {place}")
+    for name, case in WHOLE_FILES.items():
+        yield pytest.param(Case(*map(_whole, case[:3]), case.description), id=name)
+
+
+every_kind = pytest.mark.parametrize("case", list(_files()))
+
+
+def meaning(data):
+    """With the styles and lists too, which an outline leaves out."""
+    parts = unzipped(data)
+    definitions = (parts.get(f"word/{name}.xml", b"").decode() for name in ("styles", "numbering"))
+    return outline(data), [canonicalize(xml, rewrite_prefixes=True) for xml in definitions if xml]
+
+
+@every_kind
+def test_it_is_one_suggestion_that_survives_a_rewrite(case):
+    saved = rewritten(case.tracked)
+    assert meaning(saved) == meaning(case.tracked)
+    for data in (case.tracked, saved):
+        assert [card.description for card in ReplicaEditor(data).cards if card.author != "Bob"] == [
+            case.description
+        ]
+        assert sorted(card.author for card in ReplicaEditor(data).cards) == ["Ann", "Bob"]
+
+
+@every_kind
+@pytest.mark.parametrize("accept", [True, False], ids=["accept", "reject"])
+def test_it_can_be_decided_by_itself(case, accept):
+    desk = ReplicaEditor(case.tracked)
+    [anns] = [card.id for card in desk.cards if card.author == "Ann"]
+    (desk.accept if accept else desk.reject)(anns)
+    assert meaning(desk.export()) == meaning(case.accepted if accept else case.rejected)
+    assert [card.author for card in desk.cards] == ["Bob"]
+
+
+def test_no_kind_is_written_with_a_new_error():
+    tracked = docx(END.join(case.tracked for case in (ANYWHERE | IN_THE_BODY).values()), numbering=LIST)
+    accepted, rejected = ReplicaEditor(tracked), ReplicaEditor(tracked)
+    accepted.accept()
+    rejected.reject()
+    for saved in (rewritten(tracked), accepted.export(), rejected.export()):
+        assert new_audit_errors(tracked, saved) == []
+
+
+@pytest.mark.parametrize("inner", ["ins", "del"])
+@pytest.mark.parametrize("side", ["From", "To"])
+def test_a_change_within_moved_text_keeps_both_authors(side, inner):
+    text = revision(f"move{side}", revision(inner, run("A"), by="Bob"))
+    tracked = docx(p(move(side, text), mark=revision(inner, by="Bob") + revision(f"move{side}")) + END)
+    desk = ReplicaEditor(tracked)
+    saved = rewritten(tracked)
+    assert [card.author for card in ReplicaEditor(saved).cards] == [card.author for card in desk.cards]
+    assert unzipped(saved)["word/document.xml"].count(b'w:author="Bob"') == 2
+    assert new_audit_errors(tracked, saved) == []
+    for decision in ("accept", "reject"):
+        assert outline(saved, decision) == outline(tracked, decision)
+
+
+def test_two_authors_changes_to_one_row_are_decided_apart():
+    desk = ReplicaEditor(docx(grid(row("A", properties=TALL + ins() + changed("trPr", by="Bob")))))
+    desk.reject(author="Bob")
+    assert outline(desk.export()) == outline(docx(grid(row("A", properties=ins()))))
+
+
+def test_neighbouring_notes_and_parts_are_separate_suggestions():
+    added = p(ins("A"), mark=ins())
+    notes = "".join(tag("footnote", added, id=number) for number in (1, 2))
+    assert len(ReplicaEditor(docx(END, header=added, footer=added, footnotes=notes)).cards) == 4
+
+
+def test_a_revisions_own_attributes_survive_an_edit_of_its_paragraph():
+    stamp = 'w16du:dateUtc="2026-01-01T05:00:00Z"'
+    marked = p(
+        "Pay ", ins("now"), run("!", "<w:b/>" + changed("rPr")), style=RIGHT, mark=ins(), last=changed("pPr")
+    )
+    desk = ReplicaEditor(docx(marked.replace('w:author="Ann"', f'w:author="Ann" {stamp}') + END))
+    assert desk.send_one(edit("Pay", "Repay")).status == "applied"
+    assert unzipped(desk.export())["word/document.xml"].decode().count(stamp) == 4
+
+
+def numbered_by_bob_and_aligned_by_ann(before):
+    numbering = NUMBERED.replace("</w:numPr>", revision("ins", by="Bob") + "</w:numPr>")
+    return ReplicaEditor(docx(p("A", style=numbering + RIGHT, last=changed("pPr", before)), numbering=LIST))
+
+
+def test_a_revision_among_rejected_properties_goes_with_them():
+    desk = numbered_by_bob_and_aligned_by_ann("")
+    desk.reject(author="Ann")
+    assert desk.cards == []
+
+
+def test_former_properties_outlast_a_decision_on_the_present_ones():
+    desk = numbered_by_bob_and_aligned_by_ann(NUMBERED)
+    desk.reject(author="Bob")
+    assert outline(desk.export()) == outline(docx(p("A", style=RIGHT, last=changed("pPr", NUMBERED))))
+
+
+def test_a_second_export_keeps_the_revisions_in_a_header():
+    file = Document(docx(p("Pay now"), header=p("Draft", revision("ins", run(" two")))))
+    for command in (edit("Draft", "Final", occurrence="all"), edit("now", "later")):
+        file.edit({"commands": [{**command, "explanation": "Because."}]}, author="Lawrence")
+        saved = file.save()
+    for data in (saved, rewritten(saved)):
+        assert revision_authors(data) == {"Ann", "Lawrence"}
+        assert outline(data, "accept") == outline(docx(p("Pay later"), header=p("Final two")))
+        assert outline(data, "reject") == outline(docx(p("Pay now"), header=p("Draft")))

@@ -1,0 +1,47 @@
+"""The drafts that are negotiated, and what stands in their margins."""
+
+from tests.support.word_files import docx, run
+from tests.support.word_markup import comment, commented, decimal_list, list_using, listed, p, revision, tag
+
+SECRET = "We can go to 45."
+THEIRS = docx(p(commented("Pay"), " in 14 days") + p("End"), comments=comment(p("Too short")))
+REDLINED = docx(
+    "".join(
+        p("Cap ", revision("del", run(old)), revision("ins", run(new))) for old, new in ("12", "34", "56")
+    )
+)
+NUMBERING = decimal_list(1, "%1", "%1.%2") + list_using(1)
+START, END = tag("bookmarkStart", id=5, name="_Ref1"), tag("bookmarkEnd", id=5)
+
+
+def clause(*content, level=0):
+    return p(*content, style=listed(level))
+
+
+def comment_threads(desk):
+    threads = (thread for beside in desk.document.threads.values() for thread in beside)
+    return [(thread.quote, *(each.text for each in thread.comments)) for thread in threads]
+
+
+def add_comment(text, find=None, **fields):
+    return {"type": "comment", "text": text, "find": find, **fields}
+
+
+def respond(suggestion_id, decision, **fields):
+    return {"type": "respond", "suggestion_id": suggestion_id, "decision": decision, **fields}
+
+
+def move(block, to, position="after"):
+    return {"type": "move", "block_id": block, "to_block_id": to, "position": position}
+
+
+def split(find):
+    return {"type": "split", "find": find}
+
+
+def join(block):
+    return {"type": "join", "block_id": block}
+
+
+def rows(op, find, *cells):
+    return {"type": "table_op", "op": op, "find": find, "cells": list(cells) or None}
