@@ -145,11 +145,8 @@ def cells_hidden_by_style(table: Element, rows: Iterable[Iterable[_Cell]], style
         for cell, column_position in _with_positions(
             list(row), first="firstColumn" in flags, last="lastColumn" in flags
         ):
-            overrides = [
-                by_region[region]
-                for region in _regions(table, flags, row_position, column_position)
-                if region in by_region
-            ]
+            regions = _regions(table, flags, row_position, column_position)
+            overrides = [by_region[region] for region in regions if region in by_region]
             if overrides[-1] if overrides else hidden:
                 yield cell
 

@@ -65,6 +65,10 @@ class Suggestion:
     def moved(self) -> bool:
         return self.source.endswith(MOVE_SUFFIX)
 
+    @property
+    def embedded(self) -> bool:
+        return self.source == SuggestionSource.WORD_KEPT
+
     def as_format_change(self, before: Attrs, after: Attrs) -> "Suggestion":
         added, removed = diff_attrs(after, before), diff_attrs(before, after)
         return replace(self, kind="format", added=added, removed=removed)

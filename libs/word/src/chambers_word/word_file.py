@@ -79,9 +79,8 @@ class WordFile:
         if not any(node.type == "note" for story in parts.values() for node in story.children):
             return stories
         before = _attached_ids(each.content or () for each in self._reader.originals.values())
-        orphaned = before - _attached_ids(
-            block.spans for story in stories.values() for block in story.blocks()
-        )
+        after = _attached_ids(block.spans for story in stories.values() for block in story.blocks())
+        orphaned = before - after
         return stories | {
             name: replace(
                 story, children=[note for note in story.children if note.attrs.get("id") not in orphaned]

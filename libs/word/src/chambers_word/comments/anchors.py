@@ -80,8 +80,9 @@ class _MarkerWriter:
     def __init__(self, stories: Stories, wanted: Comments, in_file: Comments) -> None:
         anchors = find_anchors(stories, wanted)
         unmarked = {key: each for key, each in anchors.items() if not each.has_markers}
-        self._unchanged = wanted.keys() & in_file.keys() - unmarked.keys()
-        self._stale = in_file.keys() - self._unchanged
+        unchanged = wanted.keys() & in_file.keys() - unmarked.keys()
+        self._kept_marks = {COMMENT_MARK_PREFIX + key for key in unchanged}
+        self._stale = in_file.keys() - unchanged
         self._replies: dict[str, list[str]] = defaultdict(list)
         for key in sorted(wanted.keys() - in_file.keys() - anchors.keys(), key=int):
             self._replies[wanted[key].get("replyTo", "")].append(key)
@@ -117,12 +118,8 @@ class _MarkerWriter:
             marker = span_marker(span)
             if not (marker and marker.kind == "comment" and marker.id in self._stale):
                 # A mark is not saved, but it would split the runs and so reveal where a comment was.
-                removed = {
-                    n
-                    for n in span.marks
-                    if n.startswith(COMMENT_MARK_PREFIX)
-                    and n[len(COMMENT_MARK_PREFIX) :] not in self._unchanged
-                }
+                removed = {name for name in span.marks if name.startswith(COMMENT_MARK_PREFIX)}
+                removed -= self._kept_marks
                 kept = {name: each for name, each in span.marks.items() if name not in removed}
                 yield span._replace(marks=kept) if removed else span
         yield from added.get(len(block.spans), ())

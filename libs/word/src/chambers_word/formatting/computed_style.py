@@ -45,13 +45,12 @@ def compute_style(attrs: Attrs, definitions: Definitions) -> ComputedStyle:
             layout |= {field: values[name] for name, field in _LAYOUT_FIELDS.items() if name in values}
     text = _from_style(styles, style_id)
     # A label takes the paragraph mark's formatting, overridden by that of its list level.
-    label = _apply_run_properties(
-        _apply_run_properties(text, parse_element(attrs.get("wordMark", ""), "rPr")), find_child(level, "rPr")
-    )
+    mark = _apply_run_properties(text, parse_element(attrs.get("wordMark", ""), "rPr"))
+    label = _apply_run_properties(mark, find_child(level, "rPr"))
     # Bullets are converted to Unicode characters, which Word's symbol fonts do not have.
-    return ComputedStyle(
-        layout, text, label._replace(typeface=text.typeface) if position and position.bullet else label
-    )
+    if position and position.bullet:
+        label = label._replace(typeface=text.typeface)
+    return ComputedStyle(layout, text, label)
 
 
 def _from_style(styles: Styles, style_id: str | None) -> ComputedRunStyle:

@@ -108,9 +108,8 @@ class Definitions:
 
     def style_for(self, kind: str, level: int | None) -> str | None:
         """Returns the id of Word's built-in style for a kind of block."""
-        default = {"heading": f"Heading{level}", "blockquote": "Quote", "codeBlock": "HTMLPreformatted"}.get(
-            kind
-        )
+        style_ids = {"heading": f"Heading{level}", "blockquote": "Quote", "codeBlock": "HTMLPreformatted"}
+        default = style_ids.get(kind)
         return default and (self.styles.id_of(_BUILT_IN[default].name) or default)
 
     def paragraph_styles(self) -> list[str]:

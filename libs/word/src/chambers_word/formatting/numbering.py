@@ -12,7 +12,7 @@ from lxml import etree
 
 from chambers_word.formatting.number_formats import NumberFormat, bullet_to_unicode, number_format
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.elements import W, child_value, find_child, is_on, left_indent, parse_int
+from chambers_word.markup.elements import Element, W, child_value, find_child, is_on, left_indent, parse_int
 from chambers_word.opc.package import Package
 
 _PLACEHOLDER = re.compile(r"%([1-9])")
@@ -33,7 +33,7 @@ class _LevelDefinition(NamedTuple):
     legal: bool
     style_id: str | None
     indent: float | None
-    element: etree._Element
+    element: Element
 
 
 class _Level(NamedTuple):
@@ -51,7 +51,7 @@ class _Level(NamedTuple):
     """The template of the citation when there is no parent."""
 
 
-def _read_level(lvl: etree._Element, ilvl: int, start_override: int | None) -> _LevelDefinition:
+def _read_level(lvl: Element, ilvl: int, start_override: int | None) -> _LevelDefinition:
     # Word puts a custom format inside `mc:AlternateContent`, ahead of its fallback.
     num_fmt = next(lvl.iter(W + "numFmt"), None)
     name = "decimal" if num_fmt is None else num_fmt.get(W + "format") or num_fmt.get(W + "val", "decimal")
@@ -83,9 +83,9 @@ def _compile_level(ilvl: int, definitions: dict[int, _LevelDefinition]) -> _Leve
             return ""
         name = definitions[source].format
         # Legal style turns Article IV's sections into 4.1, but leaves the zero in 4.01.
-        shown.append(
-            (source, number_format("decimal" if definition.legal and name != "decimalZero" else name))
-        )
+        if definition.legal and name != "decimalZero":
+            name = "decimal"
+        shown.append((source, number_format(name)))
         return "{}"
 
     printed = _PLACEHOLDER.sub(to_field, definition.text.strip().replace("{", "{{").replace("}", "}}"))
@@ -122,7 +122,7 @@ class _List(NamedTuple):
 
 
 class Numbering:
-    def __init__(self, root: etree._Element, styles: Styles) -> None:
+    def __init__(self, root: Element, styles: Styles) -> None:
         self._styles = styles
         self._abstracts = _by_number(root, "abstractNum", "abstractNumId")
         self._nums = _by_number(root, "num", "numId")
@@ -162,7 +162,7 @@ class Numbering:
         """Whether the first paragraph with this list and level restarts the family's count."""
         return self._list(num_id).levels[level].definition.has_start_override
 
-    def element(self, num_id: int, level: int) -> etree._Element:
+    def element(self, num_id: int, level: int) -> Element:
         """Returns the effective `w:lvl`."""
         return self._list(num_id).levels[level].definition.element
 
@@ -171,7 +171,7 @@ class Numbering:
         found = self._list(num_id).levels.get(level)
         return found and found.definition.style_id
 
-    def define(self, abstract: etree._Element) -> tuple[int, etree._Element]:
+    def define(self, abstract: Element) -> tuple[int, Element]:
         """Registers a new `w:abstractNum`, and returns the id and the `w:num` of a list that uses it."""
         abstract_id, num_id = max(self._abstracts, default=0) + 1, max(self._nums, default=0) + 1
         abstract.set(W + "abstractNumId", str(abstract_id))
@@ -209,9 +209,8 @@ class Numbering:
             own = find_child(overrides.get(ilvl), "lvl")
             lvl = inherited.get(ilvl) if own is None else own
             if lvl is not None:
-                definitions[ilvl] = _read_level(
-                    lvl, ilvl, parse_int(child_value(overrides.get(ilvl), "startOverride"))
-                )
+                start = parse_int(child_value(overrides.get(ilvl), "startOverride"))
+                definitions[ilvl] = _read_level(lvl, ilvl, start)
         starts = tuple(definitions[ilvl].start if ilvl in definitions else 1 for ilvl in _LEVELS)
         return _List(abstract_id, starts, {ilvl: _compile_level(ilvl, definitions) for ilvl in definitions})
 
@@ -272,6 +271,6 @@ class LabelCounter:
         return Label(printed.format(*numbers), full, False)
 
 
-def _by_number(parent: etree._Element, tag: str, attribute: str) -> dict[int, etree._Element]:
+def _by_number(parent: Element, tag: str, attribute: str) -> dict[int, Element]:
     numbered = ((parse_int(element.get(W + attribute)), element) for element in parent.iterchildren(W + tag))
     return {number: element for number, element in numbered if number is not None}

@@ -92,9 +92,8 @@ def build_paragraph_properties(attrs: Attrs, definitions: NewDefinitions) -> Ele
     if changed & {"listId", "listLevel"}:
         remove_children(properties, "numPr")
         if "listLevel" in attrs:
-            ensure_child(
-                ensure_child(properties, _ORDER, "numPr"), ("ilvl",), "ilvl", val=str(int(attrs["listLevel"]))
-            )
+            level = str(int(attrs["listLevel"]))
+            ensure_child(ensure_child(properties, _ORDER, "numPr"), ("ilvl",), "ilvl", val=level)
         if "listId" in attrs:
             number = str(definitions.num_id(attrs["listId"]))
             ensure_child(ensure_child(properties, _ORDER, "numPr"), ("ilvl", "numId"), "numId", val=number)
@@ -106,9 +105,8 @@ def build_paragraph_properties(attrs: Attrs, definitions: NewDefinitions) -> Ele
     if "lineSpacing" in changed:
         remove_attributes(find_child(properties, "spacing"), "line", "lineRule")
         if multiple := attrs.get("lineSpacing"):
-            ensure_child(
-                properties, _ORDER, "spacing", line=str(round(multiple * _SINGLE_SPACING)), lineRule="auto"
-            )
+            line = str(round(multiple * _SINGLE_SPACING))
+            ensure_child(properties, _ORDER, "spacing", line=line, lineRule="auto")
     for name in _LENGTHS:
         if name in changed:
             _write_length(properties, name, attrs.get(name), strict=definitions.strict)

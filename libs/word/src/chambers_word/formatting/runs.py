@@ -232,11 +232,8 @@ def _write(properties: Element, name: str, setting: Any) -> None:
         case "size":
             replace(("sz", "szCs"), val=str(round((parse_length(setting, per_point=1) or 0) * 2)))
         case "font" if setting:
-            remove_attributes(
-                ensure_child(properties, _ORDER, "rFonts", ascii=setting, hAnsi=setting),
-                "asciiTheme",
-                "hAnsiTheme",
-            )
+            fonts = ensure_child(properties, _ORDER, "rFonts", ascii=setting, hAnsi=setting)
+            remove_attributes(fonts, "asciiTheme", "hAnsiTheme")
         case "font":
             remove_attributes(find_child(properties, "rFonts"), "ascii", "hAnsi")
         case "highlight":

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Literal, NamedTuple, Self
 
-from lxml import etree
-
 from chambers_word.markup.elements import (
+    Element,
     W,
     child_value,
     find_child,
     is_on,
     left_indent,
+    new_element,
     parse_int,
     parse_length,
 )
@@ -47,16 +47,16 @@ class Style(NamedTuple):
     num_id: int | None
     ilvl: int | None
     indent: float | None
-    paragraph: etree._Element | None
-    run: etree._Element | None
-    regions: tuple[etree._Element, ...]
+    paragraph: Element | None
+    run: Element | None
+    regions: tuple[Element, ...]
     """A table style's conditional formats, for the first row, the last column and so on."""
 
 
 class Styles:
     """A document's styles. As in Word, a paragraph style of `None` or an unknown id means the default."""
 
-    def __init__(self, package: Package, root: etree._Element) -> None:
+    def __init__(self, package: Package, root: Element) -> None:
         self._package, self._root = package, root
         self._default_run = find_child(root, "docDefaults/rPrDefault/rPr")
         self._default_paragraph = find_child(root, "docDefaults/pPrDefault/pPr")
@@ -76,7 +76,7 @@ class Styles:
     @classmethod
     def of(cls, package: Package) -> Self:
         parts = package.related(package.main, "styles")
-        return cls(package, package.shared_xml(parts[0]) if parts else etree.Element(W + "styles"))
+        return cls(package, package.shared_xml(parts[0]) if parts else new_element("styles"))
 
     def __contains__(self, style_id: str) -> bool:
         return style_id in self._elements
@@ -134,7 +134,7 @@ class Styles:
     def justifies(self, style_id: str | None) -> bool:
         return self._paragraph_setting(style_id, "jc", "val") in ("both", "distribute")
 
-    def paragraph_properties(self, style_id: str | None) -> list[etree._Element | None]:
+    def paragraph_properties(self, style_id: str | None) -> list[Element | None]:
         """Returns each `w:pPr` that a paragraph of this style inherits, lowest priority first."""
         return [self._default_paragraph, *(style.paragraph for style in reversed(self.chain(style_id)))]
 
@@ -155,10 +155,9 @@ class Styles:
         paragraph = (style.run for style in self.chain(paragraph_style))
         if name in _TOGGLES:
             # 17.7.3: the nearest style in a chain decides, and the two chains cancel each other out.
-            toggled = is_on(next(_find_properties(name, *character), None)) != is_on(
-                next(_find_properties(name, *paragraph), None)
-            )
-            return toggled or is_on(find_child(self._default_run, name))
+            by_character = is_on(next(_find_properties(name, *character), None))
+            by_paragraph = is_on(next(_find_properties(name, *paragraph), None))
+            return by_character != by_paragraph or is_on(find_child(self._default_run, name))
         elements = _find_properties(name, *character, *paragraph, self._default_run)
         if name == "rFonts":
             return next(filter(None, map(self.typeface, elements)), None)
@@ -193,7 +192,7 @@ class Styles:
         element = self._elements.get(style_id) if style_id else None
         return self._read(element) if element is not None and _type_of(element) == style_type else None
 
-    def typeface(self, fonts: etree._Element) -> str | None:
+    def typeface(self, fonts: Element) -> str | None:
         theme_font = fonts.get(W + "asciiTheme", "")[:5]
         return (theme_font and self._theme_typefaces.get(theme_font)) or fonts.get(W + "ascii")
 
@@ -207,15 +206,15 @@ class Styles:
         }
 
 
-def _find_properties(name: str, *holders: etree._Element | None) -> Iterator[etree._Element]:
+def _find_properties(name: str, *holders: Element | None) -> Iterator[Element]:
     return (element for each in holders if each is not None for element in each.iterchildren(W + name))
 
 
-def _type_of(style: etree._Element) -> str:
+def _type_of(style: Element) -> str:
     return style.get(W + "type", "paragraph")
 
 
-def _read_style(element: etree._Element) -> Style:
+def _read_style(element: Element) -> Style:
     paragraph = find_child(element, "pPr")
     return Style(
         id=element.get(W + "styleId", ""),

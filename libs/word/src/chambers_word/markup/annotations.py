@@ -6,7 +6,7 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from chambers_word.ids import revision_ids
-from chambers_word.markup.elements import Element, W
+from chambers_word.markup.elements import Element, W, tag_set
 from chambers_word.markup.revisions import REVISION_TAGS
 from chambers_word.tree import Span
 
@@ -17,9 +17,7 @@ _NAME = re.compile(r'\s\w+:name="([^"]*)"')
 # Until `assign_annotation_ids` runs, a new id consists of this prefix, a number that both ends of a range
 # share, a space, and the suggestion's id.
 UNNUMBERED = "?"
-_RANGE_TAGS = tuple(
-    W + tag for tag in ("bookmarkStart", "bookmarkEnd", "commentRangeStart", "commentReference", "permStart")
-)
+_RANGE_TAGS = tag_set("bookmarkStart bookmarkEnd commentRangeStart commentReference permStart")
 
 
 class RangeMarker(NamedTuple):

@@ -17,20 +17,13 @@ from chambers_word.markup.elements import (
     new_element,
     parse_element,
     remove_children,
+    tag_set,
     to_xml,
 )
 from chambers_word.tree import Span, find_suggestion
 
-WRAPPERS = frozenset(
-    W + tag for tag in ("sdt", "customXml", "smartTag", "fldSimple", "dir", "bdo", "hyperlink")
-)
-PROPERTIES = frozenset(
-    W + tag
-    for tag in (
-        "tblPr", "tblGrid", "tblPrEx", "trPr", "tcPr",
-        "sdtPr", "sdtEndPr", "customXmlPr", "smartTagPr", "fldData",
-    )
-)  # fmt: skip
+WRAPPERS = tag_set("sdt customXml smartTag fldSimple dir bdo hyperlink")
+PROPERTIES = tag_set("tblPr tblGrid tblPrEx trPr tcPr sdtPr sdtEndPr customXmlPr smartTagPr fldData")
 """The children of a wrapper, table, row or cell that are properties and not content."""
 
 _BOX = W + "txbxContent"

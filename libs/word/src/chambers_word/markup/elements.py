@@ -39,6 +39,11 @@ _STRICT_SIDES = {W + "left": W + "start", W + "right": W + "end"}
 _UNITS_PER_PERCENT = 50
 
 
+def tag_set(names: str, namespace: str = W) -> frozenset[str]:
+    """Returns the qualified tags for names that are separated by spaces."""
+    return frozenset(namespace + name for name in names.split())
+
+
 def to_xml(element: Element) -> str:
     # A copy declares only the namespaces that it uses, where the original would repeat all of its part's.
     text = etree.tostring(copy(element), encoding="unicode", with_tail=False)
@@ -127,7 +132,7 @@ def set_text(element: Element, text: str) -> Element:
     return element
 
 
-def find_child(parent: etree._Element | None, path: str) -> etree._Element | None:
+def find_child(parent: Element | None, path: str) -> Element | None:
     """Returns the first element at a path of WordprocessingML names, such as `pPr/numPr`."""
     if parent is None:
         return None
@@ -139,7 +144,7 @@ def find_child(parent: etree._Element | None, path: str) -> etree._Element | Non
     return None
 
 
-def child_value(parent: etree._Element | None, path: str) -> str | None:
+def child_value(parent: Element | None, path: str) -> str | None:
     """Returns the `w:val` of the element at `path`."""
     element = find_child(parent, path)
     return None if element is None else element.get(W + "val")
@@ -162,17 +167,15 @@ def parse_length(text: str | None, *, per_point: int) -> float | None:
     return round(float(match[1]) * _POINTS.get(match[2], 1 / per_point), 2)
 
 
-def left_indent(properties: etree._Element | None) -> float | None:
+def left_indent(properties: Element | None) -> float | None:
     """Returns the left indent of a `w:pPr`, in points."""
     indent = find_child(properties, "ind")
-    return (
-        None
-        if indent is None
-        else parse_length(indent.get(W + "left") or indent.get(W + "start"), per_point=20)
-    )
+    if indent is None:
+        return None
+    return parse_length(indent.get(W + "left") or indent.get(W + "start"), per_point=20)
 
 
-def is_on(element: etree._Element | None) -> bool:
+def is_on(element: Element | None) -> bool:
     """An on/off property such as `w:b` is on if it is present and its value does not turn it off."""
     return element is not None and element.get(W + "val") not in _OFF
 

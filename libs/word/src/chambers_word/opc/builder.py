@@ -100,16 +100,15 @@ def blank_file() -> bytes:
 
     Styles for headings and quotations, and list definitions, are added when a block first uses them.
     """
-    assembly = PackageBuilder()
-    assembly.add_xml(MAIN, "officeDocument", _root("document", _BODY))
+    builder = PackageBuilder()
+    builder.add_xml(MAIN, "officeDocument", _root("document", _BODY))
     for kind, xml in (("styles", _STYLES), ("settings", _SETTINGS), ("fontTable", _FONTS)):
-        assembly.add_xml(
-            name := f"word/{kind}.xml", kind, _root("fonts" if kind == "fontTable" else kind, xml)
-        )
-        assembly.relate(MAIN, kind, name)
-    assembly.add_xml(THEME, "theme", _theme())
-    assembly.relate(MAIN, "theme", THEME)
-    return assembly.save()
+        name = f"word/{kind}.xml"
+        builder.add_xml(name, kind, _root("fonts" if kind == "fontTable" else kind, xml))
+        builder.relate(MAIN, kind, name)
+    builder.add_xml(THEME, "theme", _theme())
+    builder.relate(MAIN, "theme", THEME)
+    return builder.save()
 
 
 def _theme() -> etree._Element:

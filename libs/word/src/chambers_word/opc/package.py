@@ -132,9 +132,8 @@ class Package(_PartReader):
     def extension(self) -> str:
         """The extension that matches the content. Word refuses to open the file under any other."""
         content_type = self.content_type(self.main).lower()
-        return ("dot" if "template" in content_type else "doc") + (
-            "m" if "macroenabled" in content_type else "x"
-        )
+        stem = "dot" if "template" in content_type else "doc"
+        return stem + ("m" if "macroenabled" in content_type else "x")
 
     def relationships(self, source: str) -> list[Relationship]:
         if source not in self._relationships:

@@ -16,6 +16,7 @@ from chambers_word.markup.elements import (
     copy_with_children,
     parse_element,
     remove_children,
+    tag_set,
     to_xml,
 )
 from chambers_word.markup.revisions import RANGE_ENDS, RANGE_STARTS
@@ -37,21 +38,11 @@ Suggestions = tuple[Suggestion, ...]
 
 _RUN, _TEXT, _RUN_PROPERTIES, _PARAGRAPH_PROPERTIES = W + "r", W + "t", W + "rPr", W + "pPr"
 _SUGGESTIONS = attrgetter("suggestions")
-_TRACKED = frozenset(W + tag for tag in ("ins", "del", "moveFrom", "moveTo"))
+_TRACKED = tag_set("ins del moveFrom moveTo")
 # Word recomputes these whenever it opens a file.
 _TRANSIENT = frozenset({W + "proofErr", W + "lastRenderedPageBreak"})
-_PROPERTIES = frozenset(W + tag for tag in ("smartTagPr", "customXmlPr", "fldData"))
-_ANCHORS = frozenset(
-    W + tag
-    for tag in (
-        "bookmarkStart",
-        "bookmarkEnd",
-        "commentRangeStart",
-        "commentRangeEnd",
-        "permStart",
-        "permEnd",
-    )
-)
+_PROPERTIES = tag_set("smartTagPr customXmlPr fldData")
+_ANCHORS = tag_set("bookmarkStart bookmarkEnd commentRangeStart commentRangeEnd permStart permEnd")
 _CHARACTERS = {W + "br": "\n", W + "cr": "\n", W + "ptab": "\t", W + "noBreakHyphen": "\u2011"}
 _NOTES = {W + "footnoteReference": "footnote", W + "endnoteReference": "endnote"}
 _FIELD_ROLES = {"begin": AtomRole.FIELD_BEGIN, "separate": AtomRole.FIELD_RESULT, "end": AtomRole.FIELD_END}
@@ -93,9 +84,9 @@ class InlineReader:
         """Returns the paragraph's spans, and its properties as XML."""
         spans: list[Span] = []
         properties = self._read_children(paragraph, spans, {}, ())
-        return merge_spans(
-            refresh_suggestion_text(spans) if any(map(_SUGGESTIONS, spans)) else spans
-        ), properties
+        if any(map(_SUGGESTIONS, spans)):
+            spans = refresh_suggestion_text(spans)
+        return merge_spans(spans), properties
 
     def track_comment_range(self, marker: Element) -> None:
         if marker.tag == W + "commentRangeStart":
@@ -115,26 +106,20 @@ class InlineReader:
             elif tag in _TRANSIENT or tag in _PROPERTIES or not isinstance(tag, str):
                 continue
             elif tag in _TRACKED and _has_content(element):
-                self._read_children(
-                    element, spans, link, sort_suggestions((*tracked, self._revisions.read(element)))
-                )
+                inner = sort_suggestions((*tracked, self._revisions.read(element)))
+                self._read_children(element, spans, link, inner)
             elif tag == W + "hyperlink" and not link and _has_content(element):
                 self._read_children(element, spans, self._read_link(element), tracked)
             elif tag in WRAPPERS:
                 self._read_wrapper(element, spans, link, tracked)
             elif tag in _ANCHORS:
                 self.track_comment_range(element)
-                spans.append(
-                    Span(OBJECT_CHAR, link, tracked, Atom(AtomRole.ANCHOR, self._part.text(element)))
-                )
+                atom = Atom(AtomRole.ANCHOR, self._part.text(element))
+                spans.append(Span(OBJECT_CHAR, link, tracked, atom))
             else:
                 xml = self._part.text(element)
                 marker = tag in RANGE_STARTS or tag in RANGE_ENDS
-                embedded = (
-                    self._revisions.read_range_marker(element)
-                    if marker
-                    else self._revisions.read_embedded(xml)
-                )
+                embedded = self._revisions.read_opaque(element, xml)
                 atom = Atom(AtomRole.ANCHOR if marker or tag in _TRACKED else AtomRole.INLINE, xml)
                 spans.append(Span(OBJECT_CHAR, link, sort_suggestions(tracked + embedded), atom))
         return properties
@@ -185,13 +170,8 @@ class InlineReader:
             else:
                 spans.append(Span(text, marks, suggestions))
             if self._revisions.adjacent and text and not spans[-1].is_anchor:
-                self._end_adjacent(spans[-1].suggestions)
-
-    def _end_adjacent(self, suggestions: Suggestions) -> None:
-        categories = {"format" if each.kind == "format" else "text" for each in suggestions}
-        self._revisions.adjacent = {
-            key: each for key, each in self._revisions.adjacent.items() if key[1] in categories
-        }
+                categories = {"format" if each.kind == "format" else "text" for each in spans[-1].suggestions}
+                self._revisions.end_adjacent(keep=categories)
 
     def _read_format(self, xml: str, tracked: Suggestions) -> tuple[Marks, Suggestions]:
         if "rPrChange" not in xml:

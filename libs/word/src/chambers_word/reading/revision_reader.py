@@ -1,11 +1,10 @@
 """Groups a file's revisions into suggestions while the file is read.
 
 Word records one change as many revisions, but a lawyer accepts or rejects it as a whole. Examples are a
-deletion with the insertion next to it, both ends of a move, a row with its text, and a field from start to
-end.
+deletion with the insertion next to it, both ends of a move, a row with its text, and a whole field.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -14,15 +13,14 @@ from zlib import crc32
 
 from chambers_word.ids import decode_revision_id
 from chambers_word.markup.annotations import find_annotations
-from chambers_word.markup.elements import Element, W, parse_int
-from chambers_word.markup.revisions import DELETIONS, INSERTIONS, RANGE_ENDS, find_revisions
+from chambers_word.markup.elements import Element, W, parse_int, tag_set
+from chambers_word.markup.revisions import DELETIONS, INSERTIONS, RANGE_ENDS, RANGE_STARTS, find_revisions
 from chambers_word.tree import Suggestion, SuggestionKind, SuggestionSource
 
 _MOVES = (W + "moveFrom", W + "moveTo")
 _MODELLED_ATTRIBUTES = (W + "id", W + "author", W + "date")
-_TABLE_CHANGES = tuple(
-    W + tag for tag in ("tblPrExChange", "trPrChange", "tcPrChange", "cellIns", "cellDel", "cellMerge")
-)
+_TABLE_CHANGES = tag_set("tblPrExChange trPrChange tcPrChange cellIns cellDel cellMerge")
+_EMBEDDED = SuggestionSource.WORD_KEPT
 _KINDS: dict[object, SuggestionKind] = {
     **dict.fromkeys((*INSERTIONS, W + "customXmlInsRangeStart", W + "customXmlMoveToRangeStart"), "insert"),
     **dict.fromkeys((*DELETIONS, W + "customXmlDelRangeStart", W + "customXmlMoveFromRangeStart"), "delete"),
@@ -67,8 +65,7 @@ class RevisionReader:
     ) -> tuple[Suggestion, ...]:
         """Returns one suggestion for each author of the revisions that stay embedded in this XML.
 
-        A table's grid, rows and cells change together, so `table` holds one id per author for the whole
-        table.
+        A table's grid, rows and cells change together, so `table` holds one id per author for all of them.
         """
         found: dict[str, dict[SuggestionKind, Suggestion]] = {}
         for revision in (each for text in xml for each in find_revisions(text)):
@@ -84,29 +81,34 @@ class RevisionReader:
                     kinds.pop("format", None)
                 continue
             shared_ids = table if revision.tag not in (W + "ins", W + "del") else None
-            suggestion = self._new_suggestion(
-                revision, kind, SuggestionSource.WORD_KEPT, (shared_ids or {}).get(author)
-            )
+            suggestion = self._new_suggestion(revision, kind, _EMBEDDED, (shared_ids or {}).get(author))
             found[author] = {kind: suggestion}
             if shared_ids is not None:
                 shared_ids[author] = suggestion.id
         return tuple(suggestion for kinds in found.values() for suggestion in kinds.values())
 
-    def read_range_marker(self, marker: Element) -> tuple[Suggestion, ...]:
+    def read_opaque(self, element: Element, xml: str) -> tuple[Suggestion, ...]:
+        """Returns the suggestions of an element that the tree stores as this XML."""
+        is_marker = element.tag in RANGE_STARTS or element.tag in RANGE_ENDS
+        return self._read_range_marker(element) if is_marker else self.read_embedded(xml)
+
+    def end_adjacent(self, *, keep: Container[str]) -> None:
+        """Ends the adjacent suggestions, except those of these categories: `text` or `format`."""
+        self.adjacent = {key: each for key, each in self.adjacent.items() if key[1] in keep}
+
+    def _read_range_marker(self, marker: Element) -> tuple[Suggestion, ...]:
         """Returns the suggestion that a range marker belongs to. Either decision removes the marker."""
         key = marker.get(W + "id", "")
         if marker.tag in RANGE_ENDS:
             opened = self._moves.pop(key, None) or self.controls.pop(key, None)
             return (replace(opened, kind="format"),) if opened else ()
         if marker.tag in _KINDS:
-            opened = self._new_suggestion(
-                marker, _KINDS[marker.tag], SuggestionSource.WORD_KEPT, self._open_move()
-            )
+            opened = self._new_suggestion(marker, _KINDS[marker.tag], _EMBEDDED, self._open_move())
             self.controls[key] = opened
         else:
             name = marker.get(W + "name", "")
             opened = self._new_suggestion(
-                marker, "insert", SuggestionSource.WORD_KEPT, self._move_ids.get(name), standalone=True
+                marker, "insert", _EMBEDDED, self._move_ids.get(name), standalone=True
             )
             self._moves[key], self._move_ids[name] = opened, opened.id
         return (replace(opened, kind="format"),)

@@ -21,7 +21,7 @@ from chambers_word.markup.elements import (
     remove_children,
     to_xml,
 )
-from chambers_word.markup.revisions import RANGE_ENDS, RANGE_STARTS, has_revisions, may_have_revisions
+from chambers_word.markup.revisions import has_revisions, may_have_revisions
 from chambers_word.opc.package import Package
 from chambers_word.reading.inline_reader import InlineReader, Suggestions
 from chambers_word.reading.parsed_part import ParsedPart
@@ -78,7 +78,7 @@ class StoryReader:
             story: ParsedPart(name, unparsed[name], strict=package.strict) for story, name in names.items()
         }
         self._part = self.parts[BODY]
-        self._may_hold_revisions = cache(may_have_revisions)
+        self._may_have_revisions = cache(may_have_revisions)
         self._paragraphs = self._containers = 0
         self.originals: dict[str, OriginalNode] = {}
         self._revisions = RevisionReader([part.root for part in self.parts.values()])
@@ -154,23 +154,15 @@ class StoryReader:
                     revision, before = change
                     after = read_paragraph_attrs(attrs.get("word", ""), self._styles)
                     suggestions.append(self._revisions.read(revision).as_format_change(before, after))
-                suggestions += self._revisions.read_embedded(
-                    *(attrs[name] for name in attrs if name.startswith("word"))
-                )
+                stored = (attrs[name] for name in attrs if name.startswith("word"))
+                suggestions += self._revisions.read_embedded(*stored)
         if not suggestions:
             self._revisions.adjacent.clear()
         elif not mark_revisions:
-            self._revisions.adjacent = {
-                key: each for key, each in self._revisions.adjacent.items() if key[1] != "text"
-            }
+            self._revisions.end_adjacent(keep={"format"})
         block_id = self._ids.for_paragraph(content, element.get(PARA_ID))
-        return Node(
-            "paragraph",
-            {"id": block_id, **attrs},
-            [],
-            content,
-            sort_suggestions(suggestions) if suggestions else (),
-        )
+        ordered = sort_suggestions(suggestions) if suggestions else ()
+        return Node("paragraph", {"id": block_id, **attrs}, [], content, ordered)
 
     def _read_format(self, xml: str) -> _ParagraphFormat:
         properties = parse_element(xml, "pPr")
@@ -187,17 +179,11 @@ class StoryReader:
         }
         change = None
         if changes:
-            change = (
-                changes[0],
-                read_paragraph_attrs(to_xml(changes[0][0]) if len(changes[0]) else "", self._styles),
-            )
+            before = to_xml(changes[0][0]) if len(changes[0]) else ""
+            change = changes[0], read_paragraph_attrs(before, self._styles)
         embedded = revised and any(map(has_revisions, (properties, *marks, *sections)))
-        return _ParagraphFormat(
-            merge_attrs(read_paragraph_attrs(to_xml(properties), self._styles), stored),
-            mark_revisions,
-            change,
-            embedded,
-        )
+        attrs = merge_attrs(read_paragraph_attrs(to_xml(properties), self._styles), stored)
+        return _ParagraphFormat(attrs, mark_revisions, change, embedded)
 
     def _read_container(self, element: Element, node_type: str) -> Node:
         xml, note = self._part.shell(element), ""
@@ -209,7 +195,7 @@ class StoryReader:
             note = f"{str(element.tag).removeprefix(W)}-{element.get(W + 'id')}"
             self._revisions.adjacent.clear()
         suggestions: Suggestions = ()
-        if self._may_hold_revisions(xml):
+        if self._may_have_revisions(xml):
             suggestions = self._revisions.read_embedded(
                 xml, table=self._table_suggestions, default_author=default_author
             )
@@ -224,17 +210,12 @@ class StoryReader:
             attrs["id"] = note
         else:
             attrs["id"] = self._ids.for_seed(node_type + children[0].attrs["id"] if children else node_type)
-        return Node(
-            node_type, attrs, children, suggestions=sort_suggestions(suggestions) if suggestions else ()
-        )
+        return Node(node_type, attrs, children, None, sort_suggestions(suggestions) if suggestions else ())
 
     def _read_opaque(self, element: Element) -> Node:
         xml = self._part.text(element)
         self._inline.track_comment_range(element)
-        marker = element.tag in RANGE_STARTS or element.tag in RANGE_ENDS
-        suggestions = (
-            self._revisions.read_range_marker(element) if marker else self._revisions.read_embedded(xml)
-        )
+        suggestions = self._revisions.read_opaque(element, xml)
         attrs = {"id": self._ids.for_seed(xml), "word": xml}
         return self._remember(element, Node("wordBlock", attrs, suggestions=sort_suggestions(suggestions)))
 

@@ -1,11 +1,11 @@
 """The markup that a scrubbed file may contain, and the code that removes everything else."""
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Set
 
 from lxml import etree
 
-from chambers_word.markup.elements import XML_SPACE, Element, R, W, remove, unwrap
+from chambers_word.markup.elements import XML_SPACE, Element, R, W, remove, tag_set, unwrap
 from chambers_word.markup.revisions import INSERTIONS, REVISION_TAGS
 from chambers_word.scrub.media import remove_picture
 
@@ -32,47 +32,38 @@ CHARTS = frozenset(f"{{{_OPEN}/drawingml/2006/{kind}}}" for kind in ("chart", "d
 NAMESPACES = GRAPHICS | {W, A, M, MC, WP, W14, WP14, VML, "{urn:schemas-microsoft-com:office:word}"}
 
 
-def _tags(names: str, namespace: str = W) -> frozenset[str]:
-    return frozenset(namespace + name for name in names.split())
-
-
-def _each(parents: Iterable[str], children: frozenset[str]) -> dict[str, frozenset[str]]:
-    return dict.fromkeys(parents, children)
-
-
-_ANYWHERE = _tags("sdt bookmarkStart bookmarkEnd") | {MC + "AlternateContent"}
-_MATH = _tags("oMath oMathPara", M)
-_BLOCKS = _tags("p tbl") | _ANYWHERE | _MATH
-_INLINE = _tags("r hyperlink fldSimple dir bdo") | _ANYWHERE | _MATH
+_ANYWHERE = tag_set("sdt bookmarkStart bookmarkEnd") | {MC + "AlternateContent"}
+_MATH = tag_set("oMath oMathPara", M)
+_BLOCKS = tag_set("p tbl") | _ANYWHERE | _MATH
+_INLINE = tag_set("r hyperlink fldSimple dir bdo") | _ANYWHERE | _MATH
 
 CHILDREN: dict[str, frozenset[str]] = {
-    W + "document": _tags("background body"),
-    W + "body": _BLOCKS | _tags("sectPr"),
-    W + "footnotes": _tags("footnote"),
-    W + "endnotes": _tags("endnote"),
-    **_each(_tags("hdr ftr txbxContent"), _BLOCKS),
-    **_each(_tags("footnote endnote"), _BLOCKS),
-    W + "tbl": _tags("tblPr tblGrid tr") | _ANYWHERE,
-    W + "tr": _tags("tblPrEx trPr tc") | _ANYWHERE,
-    W + "tc": _BLOCKS | _tags("tcPr"),
-    W + "p": _INLINE | _tags("pPr"),
-    **_each(_tags("hyperlink fldSimple dir bdo"), _INLINE),
-    W + "r": _tags(
+    W + "document": tag_set("background body"),
+    W + "body": _BLOCKS | tag_set("sectPr"),
+    W + "footnotes": tag_set("footnote"),
+    W + "endnotes": tag_set("endnote"),
+    **dict.fromkeys(tag_set("hdr ftr txbxContent footnote endnote"), _BLOCKS),
+    W + "tbl": tag_set("tblPr tblGrid tr") | _ANYWHERE,
+    W + "tr": tag_set("tblPrEx trPr tc") | _ANYWHERE,
+    W + "tc": _BLOCKS | tag_set("tcPr"),
+    W + "p": _INLINE | tag_set("pPr"),
+    **dict.fromkeys(tag_set("hyperlink fldSimple dir bdo"), _INLINE),
+    W + "r": tag_set(
         "rPr t tab ptab br cr sym noBreakHyphen softHyphen fldChar instrText drawing pict object ruby pgNum "
         "footnoteReference endnoteReference footnoteRef endnoteRef separator continuationSeparator"
     )
     | {MC + "AlternateContent"},
-    W + "sdt": _tags("sdtPr sdtEndPr sdtContent"),
-    W + "sdtContent": _BLOCKS | _INLINE | _tags("tr tc"),
-    W + "sdtPr": _tags("rPr id lock text richText date picture docPartObj group") | {W14 + "checkbox"},
-    W + "docPartObj": _tags("docPartGallery docPartUnique"),
-    W + "fldChar": _tags("ffData"),
-    W + "ffData": _tags("enabled calcOnExit checkBox textInput"),
-    W + "textInput": _tags("type maxLength"),
-    W + "styles": _tags("docDefaults latentStyles style"),
-    W + "numbering": _tags("numPicBullet abstractNum num"),
-    W + "abstractNum": _tags("multiLevelType styleLink numStyleLink lvl"),
-    W + "settings": _tags(
+    W + "sdt": tag_set("sdtPr sdtEndPr sdtContent"),
+    W + "sdtContent": _BLOCKS | _INLINE | tag_set("tr tc"),
+    W + "sdtPr": tag_set("rPr id lock text richText date picture docPartObj group") | {W14 + "checkbox"},
+    W + "docPartObj": tag_set("docPartGallery docPartUnique"),
+    W + "fldChar": tag_set("ffData"),
+    W + "ffData": tag_set("enabled calcOnExit checkBox textInput"),
+    W + "textInput": tag_set("type maxLength"),
+    W + "styles": tag_set("docDefaults latentStyles style"),
+    W + "numbering": tag_set("numPicBullet abstractNum num"),
+    W + "abstractNum": tag_set("multiLevelType styleLink numStyleLink lvl"),
+    W + "settings": tag_set(
         "embedTrueTypeFonts saveSubsetFonts displayBackgroundShape mirrorMargins gutterAtTop "
         "bordersDoNotSurroundHeader bordersDoNotSurroundFooter defaultTabStop autoHyphenation "
         "consecutiveHyphenLimit hyphenationZone doNotHyphenateCaps evenAndOddHeaders noPunctuationKerning "
@@ -80,19 +71,21 @@ CHILDREN: dict[str, frozenset[str]] = {
         "listSeparator"
     )
     | {M + "mathPr"},
-    A + "theme": _tags("themeElements", A),
+    A + "theme": tag_set("themeElements", A),
 }
 """The allowed children of content elements. Other elements contain formatting, in any of `NAMESPACES`."""
 
 NOT_FORMATTING = (
-    _tags("rsid aliases tblCaption tblDescription divId printerSettings control movie objectEmbed objectLink")
-    | _tags("extLst hlinkClick hlinkHover audioFile videoFile wavAudioFile quickTimeFile", A)
-    | _tags("contentPart conflictIns conflictDel", W14)
+    tag_set(
+        "rsid aliases tblCaption tblDescription divId printerSettings control movie objectEmbed objectLink"
+    )
+    | tag_set("extLst hlinkClick hlinkHover audioFile videoFile wavAudioFile quickTimeFile", A)
+    | tag_set("contentPart conflictIns conflictDel", W14)
 )
-TEXTS = _tags("t instrText") | _tags("t", M) | _tags("posOffset align", WP)
-TEXTS |= _tags("pctWidth pctHeight pctPosHOffset pctPosVOffset", WP14)
+TEXTS = tag_set("t instrText") | tag_set("t", M) | tag_set("posOffset align", WP)
+TEXTS |= tag_set("pctWidth pctHeight pctPosHOffset pctPosVOffset", WP14)
 
-_WORD_ATTRIBUTES = _tags(
+_WORD_ATTRIBUTES = tag_set(
     "val id type name anchor history instr fldCharType fldLock styleId default customStyle ilvl numId "
     "abstractNumId numPicBulletId tentative null format legacy legacySpace legacyIndent uri w h hRule top "
     "bottom left right start end header footer gutter orient code firstLine hanging leftChars rightChars "
@@ -110,7 +103,7 @@ _WORD_ATTRIBUTES = _tags(
     "usb3 csb0 csb1 fontKey subsetted characterSet bg1 t1 bg2 t2 accent1 accent2 accent3 accent4 accent5 "
     "accent6 hyperlink followedHyperlink"
 )
-_OTHER_ATTRIBUTES = _tags(
+_OTHER_ATTRIBUTES = tag_set(
     "spt connecttype connectortype connectlocs connectangles preferrelative extrusionok allowincell "
     "allowoverlap hr hrstd hralign hrpct hrnoshade bullet",
     OFFICE,

@@ -82,13 +82,11 @@ def remove_orphaned_notes(notes: Element, main: Element, kind: str) -> None:
 
 
 def _hidden_cells(root: Element, styles: Styles) -> set[Element]:
-    return {
-        cell
-        for table in root.iter(W + "tbl")
-        for cell in cells_hidden_by_style(
-            table, (_direct_descendants(row, "tc") for row in _direct_descendants(table, "tr")), styles
-        )
-    }
+    cells: set[Element] = set()
+    for table in root.iter(W + "tbl"):
+        rows = (_direct_descendants(row, "tc") for row in _direct_descendants(table, "tr"))
+        cells.update(cells_hidden_by_style(table, rows, styles))
+    return cells
 
 
 def _direct_descendants(parent: Element, tag: str) -> Iterator[Element]:

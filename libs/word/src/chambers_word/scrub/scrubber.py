@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.elements import Element, R, W, find_child, is_on, new_element, remove
+from chambers_word.markup.elements import Element, R, W, find_child, is_on, new_element, remove, tag_set
 from chambers_word.opc.builder import MAIN, THEME, PackageBuilder
 from chambers_word.opc.package import Package, Relationship
 from chambers_word.scrub import hidden
@@ -19,7 +19,7 @@ _STORIES = ("officeDocument", "header", "footer", "footnotes", "endnotes")
 _RELATIONSHIP_ATTRIBUTES = tuple(R + name for name in ("id", "embed", "dm", "lo", "qs", "cs"))
 _FONT = "application/vnd.openxmlformats-officedocument.obfuscatedFont"
 _OMITTED_PICTURE = "a picture that is linked, damaged, or in a format that cannot be cleared of metadata"
-_END_WITH_PARAGRAPH = [W + tag for tag in ["body", "tc", "hdr", "ftr", "footnote", "endnote", "txbxContent"]]
+_END_WITH_PARAGRAPH = tag_set("body tc hdr ftr footnote endnote txbxContent")
 _BLOCKS = (W + "p", W + "tbl", W + "sdt")
 
 
@@ -73,11 +73,8 @@ class _Scrubber:
                 new_name = THEME if part.kind == "theme" else f"word/{part.kind}.xml"
                 self._builder.relate(MAIN, part.kind, self._write(name, new_name))
         barely_visible = {each for story in stories for each in find_barely_visible(story, self._styles)}
-        return ScrubResult(
-            self._builder.save(),
-            sorted(self._omitted),
-            sorted(barely_visible) + [f"a link to {each}" for each in urls],
-        )
+        links = [f"a link to {each}" for each in urls]
+        return ScrubResult(self._builder.save(), sorted(self._omitted), sorted(barely_visible) + links)
 
     def _read_parts(self) -> None:
         package = self._package

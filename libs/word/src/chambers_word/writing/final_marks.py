@@ -50,16 +50,13 @@ def _shift(
         return replacements.get(paragraphs[index], paragraphs[index])
 
     first = len(paragraphs)
-    while (
-        first
-        and (mark := find_suggestion(current(first - 1), kind))
-        and not mark.imported
-        and mark.text != PARAGRAPH_MARK
-    ):
+    marks: list[Suggestion] = []
+    while first and (mark := find_suggestion(current(first - 1), kind)):
+        if mark.imported or mark.text == PARAGRAPH_MARK:
+            break
+        marks.append(mark)
         first -= 1
-    marks = [
-        mark for index in range(first, len(paragraphs)) if (mark := find_suggestion(current(index), kind))
-    ]
+    marks.reverse()
     if not marks:
         return
     formatters = {each.author for each in paragraphs[-1].suggestions if each.kind == "format"}
@@ -78,9 +75,8 @@ def _shift(
         replacements[paragraphs[index]] = _replace_mark(current(index), kind, mark)
     for offset, mark in enumerate(marks):
         if offset + 1 == len(marks) or marks[offset + 1].id != mark.id:
-            replacements[paragraphs[first + offset]] = _add_format_change(
-                current(first + offset), survivor, mark, revisions
-            )
+            index = first + offset
+            replacements[paragraphs[index]] = _add_format_change(current(index), survivor, mark, revisions)
 
 
 def _replace_mark(node: Node, kind: SuggestionKind, mark: Suggestion | None) -> Node:

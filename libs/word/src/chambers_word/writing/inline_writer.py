@@ -20,16 +20,7 @@ from chambers_word.markup.elements import (
     set_text,
     to_xml,
 )
-from chambers_word.tree import (
-    OBJECT_CHAR,
-    Atom,
-    AtomRole,
-    Attrs,
-    Span,
-    Suggestion,
-    SuggestionSource,
-    find_suggestion,
-)
+from chambers_word.tree import OBJECT_CHAR, Atom, AtomRole, Attrs, Span, Suggestion, find_suggestion
 from chambers_word.writing.revision_writer import RevisionWriter, revisions_to_write
 
 _DELETED = {W + "t": W + "delText", W + "instrText": W + "delInstrText"}
@@ -63,9 +54,8 @@ class InlineWriter:
                 url = link.get("href", "").replace('"', "%22").replace("\\", "%5C").replace(" ", "%20")
                 window = " \\n" if link.get("target") == "_blank" else ""
                 suggestions = _link_suggestions([item.span for item in group])
-                self._write_revisions(
-                    parent, _build_field(f' HYPERLINK "{url}"{window} ', suggestions, group), link
-                )
+                field = _build_field(f' HYPERLINK "{url}"{window} ', suggestions, group)
+                self._write_revisions(parent, field, link)
 
     def _write_revisions(self, parent: Element, items: list[_Item], link: Attrs | None) -> None:
         """Wrappers are written outside revisions, because the schema allows only some of them inside."""
@@ -101,7 +91,7 @@ class InlineWriter:
         run = etree.SubElement(parent, W + "r")
         properties = build_run_properties(span.marks)
         for suggestion in span.suggestions:
-            if suggestion.kind == "format" and suggestion.source != SuggestionSource.WORD_KEPT:
+            if suggestion.kind == "format" and not suggestion.embedded:
                 properties.append(revision := self._revisions.revision("rPrChange", suggestion))
                 revision.append(build_run_properties(suggestion.revert(span.marks)))
                 break
@@ -151,11 +141,8 @@ def _link_suggestions(spans: list[Span]) -> tuple[Suggestion, ...]:
     """A link is inserted by the change that adds it or its text, and deleted with the last of its text."""
     formatting = next((each for span in spans for each in span.suggestions if "link" in each.added), None)
     inserted = replace(formatting, kind="insert") if formatting else find_suggestion(spans[0], "insert")
-    deleted = (
-        find_suggestion(spans[0], "delete")
-        if all(find_suggestion(span, "delete") for span in spans)
-        else None
-    )
+    deletions = [find_suggestion(span, "delete") for span in spans]
+    deleted = deletions[0] if all(deletions) else None
     return tuple(filter(None, (inserted, deleted)))
 
 

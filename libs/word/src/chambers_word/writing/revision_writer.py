@@ -7,16 +7,7 @@ from zlib import crc32
 from chambers_word.markup.annotations import UNNUMBERED
 from chambers_word.markup.elements import ILLEGAL_XML_CHARS, Element, W, new_element, to_xml
 from chambers_word.reading.revision_reader import ExtraAttributes
-from chambers_word.tree import (
-    OBJECT_CHAR,
-    Atom,
-    AtomRole,
-    Node,
-    Span,
-    Suggestion,
-    SuggestionKind,
-    SuggestionSource,
-)
+from chambers_word.tree import OBJECT_CHAR, Atom, AtomRole, Node, Span, Suggestion, SuggestionKind
 
 _MARK_ORDER = (W + "ins", W + "del", W + "moveFrom", W + "moveTo")
 
@@ -68,7 +59,7 @@ def revisions_to_write(suggestions: tuple[Suggestion, ...]) -> tuple[Suggestion,
     slots = {
         (each.kind == "delete", not each.moved): each
         for each in suggestions
-        if each.kind != "format" and each.source != SuggestionSource.WORD_KEPT
+        if each.kind != "format" and not each.embedded
     }
     return tuple(slots[slot] for slot in sorted(slots))
 

@@ -20,7 +20,7 @@ from chambers_word.markup.elements import (
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.revision_reader import ExtraAttributes
 from chambers_word.reading.story_reader import OriginalNode
-from chambers_word.tree import TEXT_BOXES, Atom, Node, Stories, SuggestionSource, merge_attrs
+from chambers_word.tree import TEXT_BOXES, Atom, Node, Stories, merge_attrs
 from chambers_word.writing.final_marks import shift_final_marks
 from chambers_word.writing.inline_writer import InlineWriter
 from chambers_word.writing.revision_writer import RevisionWriter, add_move_ranges, revisions_to_write
@@ -84,14 +84,9 @@ class StoryWriter:
         self._modified.add(container)
         if node.type != "contentControl":
             self._replacements.update(shift_final_marks(node, self._revisions))
-        wanted = [
-            *container.iterchildren(*PROPERTIES),
-            *(
-                element
-                for each in node.children
-                for element in self._build_elements(self._replacements.get(each, each))
-            ),
-        ]
+        wanted = list(container.iterchildren(*PROPERTIES))
+        for each in node.children:
+            wanted += self._build_elements(self._replacements.get(each, each))
         # Concurrent edits can together delete the final paragraph that Word requires.
         last = list(node.flow())[-1:] if node.type in _END_IN_A_PARAGRAPH else None
         if last is not None and (not last or last[0].content is None) and not self.is_unchanged(node):
@@ -161,10 +156,8 @@ class StoryWriter:
                 if suggestion.kind == "insert":
                     later += properties.findall(W + "del")
                 # A row has no revision for a move.
-                revision = self._revisions.revision(
-                    "ins" if suggestion.kind == "insert" else "del", suggestion
-                )
-                properties.insert(len(properties) - len(later), revision)
+                tag = "ins" if suggestion.kind == "insert" else "del"
+                properties.insert(len(properties) - len(later), self._revisions.revision(tag, suggestion))
         return element
 
     def _build_paragraph(self, node: Node, original: OriginalNode | None, node_id: str) -> Element:
@@ -180,11 +173,7 @@ class StoryWriter:
             properties.append(mark)
         if section := node.attrs.get("wordSection"):
             properties.extend(parse_fragment(section))
-        changes = [
-            each
-            for each in node.suggestions
-            if each.kind == "format" and each.source != SuggestionSource.WORD_KEPT
-        ]
+        changes = [each for each in node.suggestions if each.kind == "format" and not each.embedded]
         if changes:
             before = node.attrs
             for suggestion in changes:
@@ -197,9 +186,5 @@ class StoryWriter:
         return element
 
     def _box_contents(self, atom: Atom) -> list[Element]:
-        return [
-            element
-            for box in atom.attached
-            if box in self._boxes
-            for element in self._build_elements(self._boxes[box])
-        ]
+        boxes = (self._boxes[box] for box in atom.attached if box in self._boxes)
+        return [element for box in boxes for element in self._build_elements(box)]
