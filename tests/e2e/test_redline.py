@@ -17,7 +17,7 @@ from tests.e2e.redlining import NEW_CLAUSE, NEW_SENTENCE, NEW_WORD, assert_sound
 from tests.support.corpus import corpus_files
 from tests.support.messages_api import HANG, MessagesApi, Refusal, call, reply, text
 from tests.support.word_checks import outline, paragraph_texts
-from tests.support.word_files import unzipped
+from tests.support.word_files import unzip_parts
 
 ARGUMENTS = ("draft.docx", "Protect the customer.", "-o", "out.docx")
 EARLIER = b"An earlier redline."
@@ -107,7 +107,7 @@ def test_a_real_contract_gets_tracked_changes_and_nothing_else(redline, api, con
     accepted = paragraph_texts(marked, "accept")
     assert NEW_CLAUSE in accepted
     assert [sum(new in each for each in accepted) for new in (NEW_WORD, NEW_SENTENCE.strip())] == [1, 1]
-    assert b"Our fallback" not in b"".join(unzipped(marked).values())
+    assert b"Our fallback" not in b"".join(unzip_parts(marked).values())
 
 
 def test_a_failed_run_that_changed_nothing_writes_nothing(redline, api, out):

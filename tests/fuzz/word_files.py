@@ -9,10 +9,10 @@ from chambers_core.errors import Invalid, TooLarge
 from chambers_docedit.engine.document import Document
 from chambers_docedit.engine.review.cards import list_cards
 from chambers_docedit.engine.views.block_map import map_entries
-from tests.support.word_files import docx, run, unzipped, zipped
+from tests.support.word_files import docx, run, unzip_parts, zip_parts
 from tests.support.word_markup import LIST, NUMBERED, p, tag
 from tests.support.word_revision_kinds import ANYWHERE, IN_THE_BODY
-from tests.support.word_rewriting import rewritten
+from tests.support.word_rewriting import rewrite_every_block
 from tests.support.word_structures import NEIGHBOURS, PARTS
 
 BODIES = [case.tracked for case in (ANYWHERE | IN_THE_BODY).values()] + [*map(p, NEIGHBOURS.values())]
@@ -43,7 +43,7 @@ def mutate(root, chance):
 def mangled(seed):
     chance = random.Random(seed)
     body = "".join(chance.sample(BODIES, 3)) + p(run("Title", "<w:b/>") * 2, style=tag("pStyle", val="H")) * 2
-    parts = unzipped(docx(body, header=chance.choice(BODIES), styles=STYLES, numbering=LIST, **PARTS))
+    parts = unzip_parts(docx(body, header=chance.choice(BODIES), styles=STYLES, numbering=LIST, **PARTS))
     name = chance.choice(["word/document.xml"] * 20 + list(parts))
     root = etree.fromstring(parts[name])
     for _ in range(chance.randint(1, 6)):
@@ -51,7 +51,7 @@ def mangled(seed):
         # Each mutation picks among elements, so comments are settled by a round trip.
         xml = etree.tostring(root)
         etree.strip_tags(root, etree.Comment)
-    data = bytearray(zipped(parts | {name: xml}))
+    data = bytearray(zip_parts(parts | {name: xml}))
     if chance.random() < 0.1:
         data[chance.randrange(len(data))] = chance.randrange(256)
     return bytes(data)
@@ -64,7 +64,7 @@ def use(data, *, accept):
     except (Invalid, TooLarge):
         return "refused"
     list_cards(file._tree)
-    Document(rewritten(data))
+    Document(rewrite_every_block(data))
     (file.accept if accept else file.reject)()
     Document(file.save())
     return "works"

@@ -33,16 +33,16 @@ Sub DecideAt(doc, words, command)
   doc.CurrentController.select(Found(doc, words))
   Dispatch(doc, command)
 End Sub
-Sub Retype(doc, words, fresh, tracked)
+Sub Retype(doc, words, replacement, tracked)
   doc.RecordChanges = tracked
-  Found(doc, words).setString(fresh)
+  Found(doc, words).setString(replacement)
 End Sub
-Sub Remark(doc, words, author, content)
+Sub AddComment(doc, words, author, content)
   doc.RecordChanges = False
-  remarked = doc.createInstance("com.sun.star.text.textfield.Annotation")
-  remarked.Author = author : remarked.Content = content
+  note = doc.createInstance("com.sun.star.text.textfield.Annotation")
+  note.Author = author : note.Content = content
   place = Found(doc, words)
-  place.Text.insertTextContent(place, remarked, True)
+  place.Text.insertTextContent(place, note, True)
 End Sub
 Function Opened(source)
   Dim hidden(0) As New com.sun.star.beans.PropertyValue
@@ -79,14 +79,14 @@ def decide_all(files: Sequence[Path], decision: Literal["accept", "reject"], fol
 
 
 def mark_up(file: Path, folder: Path, *steps: tuple[str | bool, ...]) -> Path:
-    """The file as a person leaves it after these steps, each a macro's name and what follows `doc`."""
+    """Returns the file after these edits. Each step is a macro's name and its arguments after `doc`."""
 
-    def spelt(value: str | bool) -> str:
+    def literal(value: str | bool) -> str:
         return f'"{escape(value)}"' if isinstance(value, str) else str(value)
 
     calls = [
         f'doc = Opened("{file.resolve().as_uri()}")',
-        *(f"{name}(doc, {', '.join(map(spelt, values))})" for name, *values in steps),
+        *(f"{name}(doc, {', '.join(map(literal, values))})" for name, *values in steps),
         f'SaveAs(doc, "{(folder / file.name).resolve().as_uri()}")',
     ]
     _run(calls, folder)
@@ -94,7 +94,7 @@ def mark_up(file: Path, folder: Path, *steps: tuple[str | bool, ...]) -> Path:
 
 
 def _run(calls: Iterable[str], folder: Path) -> None:
-    # The first start lays out the profile, and would overwrite a macro that was already there.
+    # The first start creates the profile, and would overwrite an existing macro.
     if not (folder / "profile").exists():
         _soffice(folder, "--terminate_after_init")
     (folder / "profile/user/basic/Standard/Module1.xba").write_text(_MACRO.format(calls="\n".join(calls)))

@@ -9,7 +9,7 @@ from lxml import etree
 from chambers_word.markup.elements import W, find_child
 from chambers_word.opc.package import Package
 from tests.support import libreoffice
-from tests.support.word_files import unzipped, zipped
+from tests.support.word_files import unzip_parts, zip_parts
 
 
 def printed_labels(files: dict[str, bytes], folder: Path) -> dict[str, list[str]]:
@@ -39,4 +39,4 @@ def _with_markers(data: bytes) -> bytes:
         marker = etree.Element(W + "r")
         etree.SubElement(marker, W + "t").text = "⟦"
         element.insert(len(element.findall(W + "pPr")), marker)
-    return zipped(unzipped(data) | {package.main: package.serialize(root)})
+    return zip_parts(unzip_parts(data) | {package.main: package.serialize(root)})

@@ -1,4 +1,4 @@
-"""The checks that judge our Word files have to be right themselves, and able to fail."""
+"""Tests that the checks on Word files are correct, and that they can fail."""
 
 import pytest
 
@@ -12,7 +12,7 @@ from tests.support.word_checks import (
     paragraph_texts,
     revision_authors,
 )
-from tests.support.word_files import docx, paragraph, run, unzipped, zipped
+from tests.support.word_files import docx, paragraph, run, unzip_parts, zip_parts
 
 BY_ANN = 'w:id="1" w:author="Ann" w:date="2026-01-01T00:00:00Z"'
 REDLINE = (
@@ -58,7 +58,7 @@ def test_rejecting_restores_former_properties():
     )
 
 
-def test_the_outline_is_blind_to_how_word_happened_to_save():
+def test_the_outline_ignores_how_word_happened_to_save():
     split = (
         f'<w:p w:rsidR="00A1" w14:paraId="0000000A"><w:pPr/>{run("Pay ")}<w:proofErr w:type="spellStart"/>'
         "<w:r><w:rPr/><w:lastRenderedPageBreak/><w:t>now</w:t></w:r></w:p>"
@@ -102,7 +102,9 @@ RICH = (
 )
 def test_the_outline_sees_each_kind_of_damage(old, new):
     before = docx(RICH, header=paragraph("Draft"), links={"site": "https://example.com"})
-    after = zipped({name: xml.replace(old.encode(), new.encode()) for name, xml in unzipped(before).items()})
+    after = zip_parts(
+        {name: xml.replace(old.encode(), new.encode()) for name, xml in unzip_parts(before).items()}
+    )
     assert outline(after) != outline(before)
 
 
@@ -112,17 +114,17 @@ def test_revision_authors_come_from_every_story():
 
 
 def test_changed_parts_are_those_added_removed_or_changed():
-    before = zipped({"same": "1", "changed": "1", "removed": "1"})
-    after = zipped({"same": "1", "changed": "2", "added": "1"})
+    before = zip_parts({"same": "1", "changed": "1", "removed": "1"})
+    after = zip_parts({"same": "1", "changed": "2", "added": "1"})
     assert changed_parts(before, after) == {"changed", "removed", "added"}
 
 
 def test_an_audit_error_is_new_only_if_its_kind_is():
-    faulty = paragraph("Faulty", '<w:jc w:val="sideways"/>')
-    assert new_audit_errors(docx(paragraph("Sound")), docx(faulty))
-    assert not new_audit_errors(docx(faulty), docx(paragraph("Sound") + faulty))
+    invalid = paragraph("Faulty", '<w:jc w:val="sideways"/>')
+    assert new_audit_errors(docx(paragraph("Valid")), docx(invalid))
+    assert not new_audit_errors(docx(invalid), docx(paragraph("Valid") + invalid))
     assert new_audit_errors(
-        docx(faulty), docx(f'{faulty}<w:p><w:ins w:id="1">{run("No author")}</w:ins></w:p>')
+        docx(invalid), docx(f'{invalid}<w:p><w:ins w:id="1">{run("No author")}</w:ins></w:p>')
     )
 
 

@@ -1,4 +1,4 @@
-"""What a Word file holds, worked out without our own reader, so that one fault cannot hide in both."""
+"""Inspects Word files without our own reader, so that a bug in the reader cannot also hide in the checks."""
 
 import posixpath
 import re
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from tests.support.word_files import unzipped
+from tests.support.word_files import unzip_parts
 from tests.support.word_revisions import REVISIONS, Decision, W, decide_all, tags
 
 _R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
@@ -21,7 +21,7 @@ _STORIES = tags("document hdr ftr footnotes endnotes comments")
 _TEXTS = tags("t delText instrText delInstrText")
 _NOISE = tags("proofErr lastRenderedPageBreak")
 _NOISY_ATTRIBUTE = re.compile(r"rsid.*|paraId|textId|Ignorable")
-_NOTHING_IF_EMPTY = tags("rPr pPr trPr tcPr tblPrEx numPr sdtEndPr")
+_DROPPED_IF_EMPTY = tags("rPr pPr trPr tcPr tblPrEx numPr sdtEndPr")
 # Splitting one of these in two changes nothing for a reader, unlike splitting a control or a field.
 _SPANS = tags("hyperlink ins del moveFrom moveTo")
 _INLINE_CONTAINERS = tags("sdt sdtContent smartTag customXml fldSimple dir bdo")
@@ -30,9 +30,9 @@ _AS_TEXT = {W + "tab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen"
 
 
 def outline(data: bytes, decide: Decision | None = None) -> dict[str, list[str]]:
-    """Each story part as indented lines that are equal when the content and its formatting are.
+    """Returns each story part as indented lines, which are equal if the content and formatting are.
 
-    It is blind to how runs are split, to revision ids and rsids, and to proofing and page-break hints.
+    It ignores how runs are split, revision ids and rsids, and proofing and page-break hints.
     """
     return {name: list(_block_lines(root, "")) for name, root in _stories(data, decide).items()}
 
@@ -67,17 +67,17 @@ def revision_authors(data: bytes) -> set[str]:
 
 def changed_parts(before: bytes, after: bytes) -> set[str]:
     """The parts that were added, removed or changed by even a byte."""
-    old, new = unzipped(before), unzipped(after)
+    old, new = unzip_parts(before), unzip_parts(after)
     return {name for name in old | new if old.get(name) != new.get(name)}
 
 
 def audit_errors(data: bytes) -> list[str]:
-    """What openxml-audit finds, without positions, since an edit moves them."""
+    """Returns openxml-audit's errors, without positions, since an edit moves them."""
     return list(_audit(data))
 
 
 def new_audit_errors(before: bytes, after: bytes) -> list[str]:
-    """The kinds of error that only `after` has. Splitting a faulty run repeats a fault, but adds no kind."""
+    """Returns the kinds of error that only `after` has. Splitting an invalid run only repeats an error."""
     found = set(_audit(after))
     return sorted(found - set(_audit(before))) if found else []
 
@@ -99,7 +99,7 @@ def _audit(data: bytes) -> tuple[str, ...]:
 
 
 def _stories(data: bytes, decision: Decision | None) -> dict[str, etree._Element]:
-    parts = unzipped(data)
+    parts = unzip_parts(data)
     parser = etree.XMLParser(remove_comments=True, remove_pis=True)
     stories = {}
     for name in sorted(name for name in parts if name.endswith(".xml") and parts[name]):
@@ -133,71 +133,71 @@ def _normalise(root: etree._Element, targets: dict[str, str]) -> None:
             element.attrib.pop(W + "id", None)
         elif element.tag in (W + "bookmarkStart", W + "bookmarkEnd"):
             element.set(W + "id", bookmarks.get(element.get(W + "id")) or "unmatched")
-        elif element.tag in _NOTHING_IF_EMPTY and len(element) == 0:
+        elif element.tag in _DROPPED_IF_EMPTY and len(element) == 0:
             element.getparent().remove(element)
 
 
 def _block_lines(parent: etree._Element, indent: str) -> Iterator[str]:
     for element in parent:
         if element.tag == W + "p":
-            yield f"{indent}p {_described(element.find(W + 'pPr'))}".rstrip()
+            yield f"{indent}p {_describe(element.find(W + 'pPr'))}".rstrip()
             yield from (f"{indent}  {line}" for line in _inline_lines(element))
         elif element.tag in _BLOCK_CONTAINERS:
-            yield indent + _heading(element)
+            yield indent + _start_tag(element)
             yield from _block_lines(element, indent + "  ")
         else:
-            yield indent + _described(element)
+            yield indent + _describe(element)
 
 
-class _Piece(NamedTuple):
-    setting: str
-    """What encloses it, and its run's properties."""
+class _Segment(NamedTuple):
+    context: str
+    """The enclosing elements, and the run's properties."""
     text: str | None
 
 
 def _inline_lines(paragraph: etree._Element) -> Iterator[str]:
-    for (setting, is_text), pieces in groupby(
-        _pieces(paragraph, ""), lambda p: (p.setting, p.text is not None)
+    for (context, is_text), segments in groupby(
+        _segments(paragraph, ""), lambda p: (p.context, p.text is not None)
     ):
         if is_text:
-            yield f"{setting} {''.join(piece.text for piece in pieces)!r}"
+            yield f"{context} {''.join(segment.text for segment in segments)!r}"
         else:
-            yield from (setting for _ in pieces)
+            yield from (context for _ in segments)
 
 
-def _pieces(parent: etree._Element, within: str) -> Iterator[_Piece]:
+def _segments(parent: etree._Element, within: str) -> Iterator[_Segment]:
     for element in parent:
         if element.tag == W + "r":
-            setting = within + (f"{_described(element.find(W + 'rPr'))} ").lstrip()
+            context = within + (f"{_describe(element.find(W + 'rPr'))} ").lstrip()
             for item in element:
                 if item.tag in _TEXTS:
                     if item.text:
-                        yield _Piece(setting + _heading(item), item.text)
+                        yield _Segment(context + _start_tag(item), item.text)
                 elif item.tag == W + "tab":
-                    yield _Piece(setting + ("delText" if "del[" in within else "t"), "\t")
+                    yield _Segment(context + ("delText" if "del[" in within else "t"), "\t")
                 elif item.tag != W + "rPr":
-                    yield _Piece(setting + _described(item), None)
+                    yield _Segment(context + _describe(item), None)
         elif element.tag in _SPANS or element.tag in _INLINE_CONTAINERS:
             if element.tag not in _SPANS:
-                yield _Piece(within + _heading(element), None)
-            yield from _pieces(element, f"{within}{_heading(element)} > ")
+                yield _Segment(within + _start_tag(element), None)
+            yield from _segments(element, f"{within}{_start_tag(element)} > ")
         elif element.tag != W + "pPr":
-            yield _Piece(within + _described(element), None)
+            yield _Segment(within + _describe(element), None)
 
 
-def _heading(element: etree._Element) -> str:
+def _start_tag(element: etree._Element) -> str:
     attributes = sorted(f"{name.rpartition('}')[2]}={value}" for name, value in element.items())
     return element.tag.rpartition("}")[2] + (f"[{' '.join(attributes)}]" if attributes else "")
 
 
-def _described(element: etree._Element | None) -> str:
+def _describe(element: etree._Element | None) -> str:
     if element is None:
         return ""
     if element.tag == W + "txbxContent":
         return f"txbxContent({' | '.join(_block_lines(element, ''))})"
-    inside = [_described(child) for child in element]
+    inside = [_describe(child) for child in element]
     if element.tag.startswith(W) and element.tag.endswith("Pr"):
         inside.sort()
     if not inside and (element.text or "").strip():
         inside = [repr(element.text)]
-    return _heading(element) + (f"({' '.join(inside)})" if inside else "")
+    return _start_tag(element) + (f"({' '.join(inside)})" if inside else "")

@@ -60,7 +60,7 @@ def docx(
     )
     section = f'<w:sectPr>{references}<w:pgSz w:w="11906" w:h="16838"/>{section}</w:sectPr>'
     types = {"document": "document.main"} | {kind: kind for kind in parts}
-    return zipped(
+    return zip_parts(
         {
             "[Content_Types].xml": _content_types(types),
             "_rels/.rels": _relationships([("main", "officeDocument", "word/document.xml")]),
@@ -74,7 +74,7 @@ def docx(
     )
 
 
-def zipped(parts: dict[str, bytes | str]) -> bytes:
+def zip_parts(parts: dict[str, bytes | str]) -> bytes:
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
         for name, content in parts.items():
@@ -82,7 +82,7 @@ def zipped(parts: dict[str, bytes | str]) -> bytes:
     return data.getvalue()
 
 
-def unzipped(data: bytes) -> dict[str, bytes]:
+def unzip_parts(data: bytes) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 

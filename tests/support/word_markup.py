@@ -1,8 +1,8 @@
-"""Pieces of WordprocessingML, as Word writes them, for building test files."""
+"""WordprocessingML fragments, as Word writes them, for building test files."""
 
 from itertools import count
 
-from tests.support.word_files import docx, run, unzipped, zipped
+from tests.support.word_files import docx, run, unzip_parts, zip_parts
 
 _ids = count(100)
 
@@ -19,8 +19,8 @@ NUMBERED = '<w:numPr><w:ilvl w:val="0"/><w:numId w:val="1"/></w:numPr>'
 
 
 def tag(name: str, inside: str = "", /, **attributes) -> str:
-    stated = "".join(f' w:{key}="{value}"' for key, value in attributes.items())
-    return f"<w:{name}{stated}>{inside}</w:{name}>"
+    xml = "".join(f' w:{key}="{value}"' for key, value in attributes.items())
+    return f"<w:{name}{xml}>{inside}</w:{name}>"
 
 
 def revision(name: str, inside: str = "", /, by: str = "Ann", **attributes) -> str:
@@ -30,19 +30,19 @@ def revision(name: str, inside: str = "", /, by: str = "Ann", **attributes) -> s
     return tag(name, inside, **{"id": next(_ids), "author": by, "date": "2026-01-01T00:00:00Z", **attributes})
 
 
-def ranged(name: str, /, **attributes) -> tuple[str, str]:
+def range_markers(name: str, /, **attributes) -> tuple[str, str]:
     """The start and the end of a range such as `moveFrom`."""
     number = next(_ids)
     return revision(f"{name}RangeStart", id=number, **attributes), tag(f"{name}RangeEnd", id=number)
 
 
 def runs(*content: str) -> str:
-    """Each piece is plain text, or XML if it starts with `<`."""
+    """Each argument is plain text, or XML if it starts with `<`."""
     return "".join(each if each.startswith("<") else run(each) for each in content)
 
 
 def p(*content: str, mark: str = "", style: str = "", last: str = "") -> str:
-    """`style` and `last` are the properties that stand before and after those of the mark."""
+    """`style` and `last` are the properties that come before and after those of the paragraph mark."""
     properties = style + (tag("rPr", mark) if mark else "") + last
     return tag("p", (tag("pPr", properties) if properties else "") + runs(*content))
 
@@ -60,7 +60,7 @@ def list_using(definition: int, number: int = 1, override: str = "") -> str:
     return tag("num", tag("abstractNumId", val=definition) + override, numId=number)
 
 
-def listed(level: int, number: int = 1) -> str:
+def list_property(level: int, number: int = 1) -> str:
     """The property that puts a paragraph in a list."""
     return tag("numPr", tag("ilvl", val=level) + tag("numId", val=number))
 
@@ -70,8 +70,8 @@ def cell(content: str, properties: str = "") -> str:
 
 
 def row(*cells: str, properties: str = "", exceptions: str = "") -> str:
-    described = (tag("tblPrEx", exceptions) if exceptions else "") + tag("trPr", properties)
-    return tag("tr", described + "".join(each if each.startswith("<") else cell(each) for each in cells))
+    own_properties = (tag("tblPrEx", exceptions) if exceptions else "") + tag("trPr", properties)
+    return tag("tr", own_properties + "".join(each if each.startswith("<") else cell(each) for each in cells))
 
 
 def table(*rows: str, properties: str = "", grid: str = '<w:gridCol w:w="4000"/>') -> str:
@@ -113,7 +113,7 @@ def note_reference(kind: str = "footnote") -> str:
     return tag("r", tag(f"{kind}Reference", id=1))
 
 
-def commented(*content: str) -> str:
+def comment_range(*content: str) -> str:
     closing = tag("commentRangeEnd", id=1) + tag("r", tag("commentReference", id=1))
     return tag("commentRangeStart", id=1) + runs(*content) + closing
 
@@ -126,7 +126,7 @@ def _in_note(kind: str, content: str, after: str, **parts) -> bytes:
     return docx(p("See", note_reference(kind)) + after, **{f"{kind}s": tag(kind, content, id=1)}, **parts)
 
 
-PLACES = {
+LOCATIONS = {
     "body": lambda content, after, **parts: docx(after + content, **parts),
     "cell": lambda content, after, **parts: docx(table(row(cell(content))) + after, **parts),
     "header": lambda content, after, **parts: docx(after, header=content, **parts),
@@ -135,19 +135,19 @@ PLACES = {
     "endnote": lambda content, after, **parts: _in_note("endnote", content, after, **parts),
     "text box": lambda content, after, **parts: docx(p("See", text_box(content)) + after, **parts),
 }
-"""Each makes a file in which `content` ends that place, with the paragraph `after` elsewhere in the body."""
+"""Each builds a file with `content` at the end of that location, and the paragraph `after` in the body."""
 
 
-def replaced(file: bytes, *pairs: tuple[str, str]) -> bytes:
+def replace_in_parts(file: bytes, *pairs: tuple[str, str]) -> bytes:
     """The file with each `(old, new)` replaced in its parts' names and contents."""
-    parts = {name: xml.decode() for name, xml in unzipped(file).items()}
+    parts = {name: xml.decode() for name, xml in unzip_parts(file).items()}
     for old, new in pairs:
         parts = {name.replace(old, new): xml.replace(old, new) for name, xml in parts.items()}
-    return zipped(parts)
+    return zip_parts(parts)
 
 
 def strict(file: bytes) -> bytes:
-    return replaced(
+    return replace_in_parts(
         file,
         *(
             (f"http://schemas.openxmlformats.org/{family}/2006/", f"http://purl.oclc.org/ooxml/{family}/")

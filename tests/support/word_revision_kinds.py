@@ -13,12 +13,12 @@ from tests.support.word_markup import (
     cell,
     code,
     comment,
-    commented,
+    comment_range,
     control,
     field,
     note_reference,
     p,
-    ranged,
+    range_markers,
     revision,
     row,
     runs,
@@ -46,35 +46,38 @@ def ins(*content):
     return revision("ins", runs(*content))
 
 
-def gone(*content):
+def deletion(*content):
     return revision("del", runs(*content))
 
 
-def changed(name, before="", by="Ann"):
+def property_change(name, before="", by="Ann"):
     return revision(f"{name}Change", tag(name, before), by=by)
 
 
 def tracked_control(kind, content):
-    (open_start, open_end), (close_start, close_end) = ranged(f"customXml{kind}"), ranged(f"customXml{kind}")
+    (open_start, open_end), (close_start, close_end) = (
+        range_markers(f"customXml{kind}"),
+        range_markers(f"customXml{kind}"),
+    )
     return open_start + control(open_end + content + close_start) + close_end
 
 
 def move(side, content):
-    start, end = ranged(f"move{side}", name="move1")
+    start, end = range_markers(f"move{side}", name="move1")
     return start + content + end
 
 
-def moved(side, text):
+def moved_text(side, text):
     return revision(f"move{side}", runs(text))
 
 
 def moved_paragraph(side):
-    start, end = ranged(f"move{side}", name="move1")
-    return p(start, moved(side, "A"), mark=revision(f"move{side}")) + end
+    start, end = range_markers(f"move{side}", name="move1")
+    return p(start, moved_text(side, "A"), mark=revision(f"move{side}")) + end
 
 
 def moved_control(side):
-    return move(side, tracked_control(f"Move{side}", moved(side, "A")))
+    return move(side, tracked_control(f"Move{side}", moved_text(side, "A")))
 
 
 def grid(*rows, **properties):
@@ -89,27 +92,29 @@ X, Y = (f"<m:r><m:t>{name}</m:t></m:r>" for name in "xy")
 SECTION = tag("sectPr", COLUMNS)
 
 ANYWHERE = {
-    "replaced text": Case(p("A", gone("B"), ins("C")), p("AC"), p("AB"), ""),
+    "replaced text": Case(p("A", deletion("B"), ins("C")), p("AC"), p("AB"), ""),
     "run format": Case(
-        p(run("A", "<w:b/>" + changed("rPr", "<w:i/>"))),
+        p(run("A", "<w:b/>" + property_change("rPr", "<w:i/>"))),
         p(run("A", "<w:b/>")),
         p(run("A", "<w:i/>")),
         "bold, italic removed",
     ),
     "paragraph format": Case(
-        p("A", style=CENTRED, last=changed("pPr", RIGHT)),
+        p("A", style=CENTRED, last=property_change("pPr", RIGHT)),
         p("A", style=CENTRED),
         p("A", style=RIGHT),
         "aligned center",
     ),
     "last mark deleted": Case(
-        p("A") + p(gone("B"), mark=gone()), p("A"), p("A") + p("B"), "paragraph deleted"
+        p("A") + p(deletion("B"), mark=deletion()), p("A"), p("A") + p("B"), "paragraph deleted"
     ),
     "last mark inserted": Case(
         p("A") + p(ins("B"), mark=ins()), p("A") + p("B"), p("A"), "paragraph inserted"
     ),
-    "only mark deleted": Case(p(gone("A"), mark=gone()), p(), p("A"), "paragraph deleted"),
-    "last mark deleted, its text not": Case(p("A", mark=gone()), p("A"), p("A"), "paragraph break deleted"),
+    "only mark deleted": Case(p(deletion("A"), mark=deletion()), p(), p("A"), "paragraph deleted"),
+    "last mark deleted, its text not": Case(
+        p("A", mark=deletion()), p("A"), p("A"), "paragraph break deleted"
+    ),
     "paragraph added at the end": Case(
         p("A", mark=ins()) + p(ins("B")), p("A") + p("B"), p("A"), "paragraph break inserted"
     ),
@@ -122,37 +127,40 @@ ANYWHERE = {
 }
 IN_THE_BODY = {
     "only mark deleted": Case(
-        table(row("A")) + p(gone("B"), mark=gone()),
+        table(row("A")) + p(deletion("B"), mark=deletion()),
         table(row("A")) + p(),
         table(row("A")) + p("B"),
         "paragraph deleted",
     ),
     "mark format": Case(
-        p("A", mark="<w:b/>" + changed("rPr")),
+        p("A", mark="<w:b/>" + property_change("rPr")),
         p("A", mark="<w:b/>"),
         p("A"),
         "paragraph mark format changed",
     ),
     "joined paragraphs": Case(
-        p("A", style=RIGHT, mark=gone()) + p("B", style=CENTRED),
+        p("A", style=RIGHT, mark=deletion()) + p("B", style=CENTRED),
         p("AB", style=CENTRED),
         p("A", style=RIGHT) + p("B", style=CENTRED),
         "paragraph break deleted",
     ),
     "deletion through the end of the next": Case(
-        p("A", gone("B"), style=RIGHT, mark=gone()) + p(gone("C"), style=CENTRED),
+        p("A", deletion("B"), style=RIGHT, mark=deletion()) + p(deletion("C"), style=CENTRED),
         p("A", style=RIGHT),
         p("AB", style=RIGHT) + p("C", style=CENTRED),
         "paragraph break deleted",
     ),
     "clause deleted before an empty line": Case(
-        p(gone("A"), style=NUMBERED, mark=gone()) + p(),
+        p(deletion("A"), style=NUMBERED, mark=deletion()) + p(),
         p(),
         p("A", style=NUMBERED) + p(),
         "paragraph deleted",
     ),
     "moved text": Case(
-        p(move("From", moved("From", "A")), "B", move("To", moved("To", "A"))), p("BA"), p("AB"), "moved"
+        p(move("From", moved_text("From", "A")), "B", move("To", moved_text("To", "A"))),
+        p("BA"),
+        p("AB"),
+        "moved",
     ),
     "numbering inserted": Case(
         p("A", style=NUMBERED.replace("</w:numPr>", ins() + "</w:numPr>")),
@@ -170,23 +178,23 @@ IN_THE_BODY = {
         "numbering changed",
     ),
     "section format": Case(
-        p("A", last=tag("sectPr", COLUMNS + changed("sectPr"))) + END,
+        p("A", last=tag("sectPr", COLUMNS + property_change("sectPr"))) + END,
         p("A", last=SECTION) + END,
         p("A", last=tag("sectPr")) + END,
         "page setup changed",
     ),
     "section break deleted": Case(
-        p(mark=gone(), last=SECTION) + END, END, p(last=SECTION) + END, "section break deleted"
+        p(mark=deletion(), last=SECTION) + END, END, p(last=SECTION) + END, "section break deleted"
     ),
     "table format": Case(
-        grid(row("A"), properties=CENTRED + changed("tblPr", RIGHT)),
+        grid(row("A"), properties=CENTRED + property_change("tblPr", RIGHT)),
         grid(row("A"), properties=CENTRED),
         grid(row("A"), properties=RIGHT),
         "table format changed",
     ),
     "grid and cell format": Case(
         grid(
-            row(cell("A", SHADED + changed("tcPr"))),
+            row(cell("A", SHADED + property_change("tcPr"))),
             grid=WIDE + tag("tblGridChange", tag("tblGrid", NARROW), id=5),
         ),
         grid(row(cell("A", SHADED))),
@@ -194,13 +202,13 @@ IN_THE_BODY = {
         "table columns changed, table cell format changed",
     ),
     "row format": Case(
-        grid(row("A", properties=TALL + changed("trPr"))),
+        grid(row("A", properties=TALL + property_change("trPr"))),
         grid(row("A", properties=TALL)),
         grid(row("A")),
         "table row format changed",
     ),
     "row exceptions": Case(
-        grid(row("A", exceptions=CENTRED + changed("tblPrEx", RIGHT))),
+        grid(row("A", exceptions=CENTRED + property_change("tblPrEx", RIGHT))),
         grid(row("A", exceptions=CENTRED)),
         grid(row("A", exceptions=RIGHT)),
         "table row format changed",
@@ -212,14 +220,14 @@ IN_THE_BODY = {
         "table row inserted, paragraph inserted",
     ),
     "row inserted, then deleted": Case(
-        grid(row("A"), row(cell(p()), properties=ins() + gone())),
+        grid(row("A"), row(cell(p()), properties=ins() + deletion())),
         grid(row("A")),
         grid(row("A")),
         "table row inserted, table row deleted",
     ),
-    "only row deleted": Case(grid(row("A", properties=gone())), END, grid(row("A")), "table row deleted"),
+    "only row deleted": Case(grid(row("A", properties=deletion())), END, grid(row("A")), "table row deleted"),
     "only row of an inner table deleted": Case(
-        grid(row(cell(table(row("A", properties=gone())) + p()))),
+        grid(row(cell(table(row("A", properties=deletion())) + p()))),
         grid(row(cell(p()))),
         grid(row(cell(table(row("A")) + p()))),
         "table row deleted",
@@ -231,7 +239,7 @@ IN_THE_BODY = {
         "table cell inserted",
     ),
     "cell deleted": Case(
-        grid(row("A", cell(p(gone("B")), revision("cellDel")))),
+        grid(row("A", cell(p(deletion("B")), revision("cellDel")))),
         grid(row("A")),
         grid(row("A", "B")),
         "table cell deleted",
@@ -249,7 +257,7 @@ IN_THE_BODY = {
         "table cells split",
     ),
     "control deleted": Case(
-        p("A", tracked_control("Del", gone("B"))),
+        p("A", tracked_control("Del", deletion("B"))),
         p("A"),
         p("A", control(run("B"))),
         "content control deleted",
@@ -261,7 +269,7 @@ IN_THE_BODY = {
         "content control inserted",
     ),
     "block control deleted": Case(
-        tracked_control("Del", p(gone("A"), mark=gone())) + END,
+        tracked_control("Del", p(deletion("A"), mark=deletion())) + END,
         END,
         control(p("A")) + END,
         "content control deleted, paragraph deleted",
@@ -276,14 +284,14 @@ IN_THE_BODY = {
         "content control deleted, moved, content control inserted",
     ),
     "field deleted": Case(
-        p("A", gone(field("PAGE", "1"))), p("A"), p("A", field("PAGE", "1")), "field deleted"
+        p("A", deletion(field("PAGE", "1"))), p("A"), p("A", field("PAGE", "1")), "field deleted"
     ),
     "field replaced around its result": Case(
         p(
-            gone(BEGIN, code("REF a"), SEPARATE),
+            deletion(BEGIN, code("REF a"), SEPARATE),
             ins(BEGIN, code("REF b"), SEPARATE),
             "A",
-            gone(FIELD_END),
+            deletion(FIELD_END),
             ins(FIELD_END),
         ),
         p(field("REF b", "A")),
@@ -291,13 +299,13 @@ IN_THE_BODY = {
         "field deleted, field inserted",
     ),
     "field replaced, with one end for both": Case(
-        p(gone(BEGIN, code("REF a")), ins(BEGIN, code("REF b")), SEPARATE, "A", FIELD_END, "B"),
+        p(deletion(BEGIN, code("REF a")), ins(BEGIN, code("REF b")), SEPARATE, "A", FIELD_END, "B"),
         p(field("REF b", "A"), "B"),
         p(field("REF a", "A"), "B"),
         "field deleted, field inserted",
     ),
     "field code changed": Case(
-        p(field(gone(code("REF a")) + ins(code("REF b")), "A")),
+        p(field(deletion(code("REF a")) + ins(code("REF b")), "A")),
         p(field("REF b", "A")),
         p(field("REF a", "A")),
         "field code changed",
@@ -307,10 +315,10 @@ IN_THE_BODY = {
             field(
                 "REF a",
                 "A",
-                gone(BEGIN, code("PAGE")),
+                deletion(BEGIN, code("PAGE")),
                 code(" MERGEFORMAT"),
                 SEPARATE,
-                gone("1"),
+                deletion("1"),
                 FIELD_END,
                 "B",
             )
@@ -335,7 +343,7 @@ def style(properties):
     return tag("style", tag("name", val="Clause") + tag("rPr", properties), type="paragraph", styleId="C")
 
 
-def noted(text):
+def with_note(text):
     return tag("footnote", text, id=1)
 
 
@@ -343,38 +351,41 @@ WHOLE_FILES = {
     "last section": Case(
         *(
             {"section": each}
-            for each in (COLUMNS + changed("sectPr", tag("pgSz", w=11906, h=16838)), COLUMNS, "")
+            for each in (COLUMNS + property_change("sectPr", tag("pgSz", w=11906, h=16838)), COLUMNS, "")
         ),
         "page setup changed",
     ),
     "style": Case(
-        *({"styles": style(each)} for each in ("<w:b/>" + changed("rPr", "<w:i/>"), "<w:b/>", "<w:i/>")),
+        *(
+            {"styles": style(each)}
+            for each in ("<w:b/>" + property_change("rPr", "<w:i/>"), "<w:b/>", "<w:i/>")
+        ),
         "style Clause changed",
     ),
     "list": Case(
         *(
             {"numbering": LIST.replace("</w:lvl>", tag("pPr", each) + "</w:lvl>")}
-            for each in (CENTRED + changed("pPr", RIGHT), CENTRED, RIGHT)
+            for each in (CENTRED + property_change("pPr", RIGHT), CENTRED, RIGHT)
         ),
         "list format changed",
     ),
     "comment": Case(
         *(
-            {"body": p(commented("A")), "comments": comment(each)}
+            {"body": p(comment_range("A")), "comments": comment(each)}
             for each in (p("B", ins("C")), p("BC"), p("B"))
         ),
         "comment changed",
     ),
     "note inserted": Case(
-        {"body": p("A", ins(note_reference())), "footnotes": noted(p(ins("B"), mark=ins()))},
-        {"body": p("A", note_reference()), "footnotes": noted(p("B"))},
+        {"body": p("A", ins(note_reference())), "footnotes": with_note(p(ins("B"), mark=ins()))},
+        {"body": p("A", note_reference()), "footnotes": with_note(p("B"))},
         {"body": p("A"), "footnotes": ""},
         "footnote inserted, paragraph inserted",
     ),
     "note in a deleted row": Case(
-        {"body": grid(row(cell(p(note_reference())), properties=gone())), "footnotes": noted(p("B"))},
+        {"body": grid(row(cell(p(note_reference())), properties=deletion())), "footnotes": with_note(p("B"))},
         {"body": END, "footnotes": ""},
-        {"body": grid(row(cell(p(note_reference())))), "footnotes": noted(p("B"))},
+        {"body": grid(row(cell(p(note_reference())))), "footnotes": with_note(p("B"))},
         "table row deleted",
     ),
 }

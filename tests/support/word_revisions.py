@@ -1,4 +1,4 @@
-"""Accept All and Reject All, as simply as they can be written, to check the real ones against."""
+"""A minimal, independent Accept All and Reject All, used as an oracle for the real ones."""
 
 from typing import Literal
 
@@ -20,26 +20,26 @@ _CHANGES = tags(
     "rPrChange pPrChange sectPrChange tblPrChange tblPrExChange tblGridChange trPrChange tcPrChange"
 )
 _RANGES = tags("moveFrom moveTo customXmlIns customXmlDel customXmlMoveFrom customXmlMoveTo")
-_TRACES = (*(tag + end for tag in _RANGES for end in ("RangeStart", "RangeEnd")), W + "numberingChange")
-REVISIONS = (*_ADDED, *_REMOVED, *_CHANGES, *_TRACES, W + "cellMerge")
+_MARKERS = (*(tag + end for tag in _RANGES for end in ("RangeStart", "RangeEnd")), W + "numberingChange")
+REVISIONS = (*_ADDED, *_REMOVED, *_CHANGES, *_MARKERS, W + "cellMerge")
 
-# These sit among an element's properties, but its record of the former ones says nothing about them.
+# These are children of a properties element, but a property change does not cover them.
 _OUTSIDE_A_CHANGE = (*_ADDED, *_REMOVED, *tags("rPr sectPr headerReference footerReference"))
 _RESTORED = {W + "delText": W + "t", W + "delInstrText": W + "instrText"}
 
 
 def decide_all(root: etree._Element, decision: Decision) -> None:
-    going, staying = (_REMOVED, _ADDED) if decision == "accept" else (_ADDED, _REMOVED)
+    removed, kept = (_REMOVED, _ADDED) if decision == "accept" else (_ADDED, _REMOVED)
     _decide_properties(root, decision)
     _unwrap_controls(
         root, W + ("customXmlDelRangeStart" if decision == "accept" else "customXmlInsRangeStart")
     )
-    unmarked = _remove_revised(root, going)
+    unmarked = _remove_revised(root, removed)
     for deletion in root.iter(W + "del"):
         for text in deletion.iter(*_RESTORED):
             text.tag = _RESTORED[text.tag]
-    etree.strip_tags(root, *staying)
-    etree.strip_elements(root, *_TRACES, with_tail=False)
+    etree.strip_tags(root, *kept)
+    etree.strip_elements(root, *_MARKERS, with_tail=False)
     _remove_stray_field_codes(root)
     for paragraph in unmarked:
         _join_to_next(paragraph)
@@ -54,8 +54,8 @@ def _decide_properties(root: etree._Element, decision: Decision) -> None:
             properties[:] = former + [kept for kept in properties if kept.tag in _OUTSIDE_A_CHANGE]
 
 
-def _unwrap_controls(root: etree._Element, going: str) -> None:
-    for start in list(root.iter(going)):
+def _unwrap_controls(root: etree._Element, removed: str) -> None:
+    for start in list(root.iter(removed)):
         control = start.getnext()
         if control is not None and control.tag == W + "sdt":
             for content in control.findall(f"{W}sdtContent/*"):
@@ -63,19 +63,19 @@ def _unwrap_controls(root: etree._Element, going: str) -> None:
             _remove(control)
 
 
-def _remove_revised(root: etree._Element, going: tuple[str, ...]) -> list[etree._Element]:
+def _remove_revised(root: etree._Element, removed: tuple[str, ...]) -> list[etree._Element]:
     """Returns the paragraphs that have lost their mark."""
     unmarked = []
-    for revision in list(root.iter(*going)):
-        holder = revision.getparent()
-        if holder.tag in (W + "trPr", W + "tcPr"):
-            _remove(holder.getparent())
-        elif holder.tag == W + "numPr":
-            _remove(holder)
-        elif holder.tag == M + "ctrlPr":
-            _remove(holder.getparent().getparent())
-        elif holder.tag == W + "rPr" and holder.getparent().tag == W + "pPr":
-            unmarked.append(holder.getparent().getparent())
+    for revision in list(root.iter(*removed)):
+        parent = revision.getparent()
+        if parent.tag in (W + "trPr", W + "tcPr"):
+            _remove(parent.getparent())
+        elif parent.tag == W + "numPr":
+            _remove(parent)
+        elif parent.tag == M + "ctrlPr":
+            _remove(parent.getparent().getparent())
+        elif parent.tag == W + "rPr" and parent.getparent().tag == W + "pPr":
+            unmarked.append(parent.getparent().getparent())
         _remove(revision)
     for table in list(root.iter(W + "tbl")):
         if table.find(f".//{W}tr") is None:

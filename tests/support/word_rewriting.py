@@ -1,10 +1,10 @@
-"""Saving copies an untouched block's XML, which would hide whatever the reader misses."""
+"""Forces a full rewrite. A normal save copies unchanged XML, which would hide whatever the reader misses."""
 
 from chambers_word.word_file import WordFile
 
 
-def rewritten(data: bytes) -> bytes:
-    """The file with every block, table and control written afresh from the tree."""
+def rewrite_every_block(data: bytes) -> bytes:
+    """Returns the file with every block, table and content control written again from the tree."""
     file = WordFile(data)
     for story in file.stories.values():
         for child in story.children:

@@ -1,11 +1,11 @@
-"""What can hold text within a paragraph, and what can stand beside it."""
+"""Elements that can contain text within a paragraph, and elements that can appear next to text."""
 
 from tests.support.word_files import run
 from tests.support.word_markup import (
     PICTURE,
     code,
     comment,
-    commented,
+    comment_range,
     control,
     field,
     note_reference,
@@ -25,24 +25,24 @@ PARTS = {
 LINK = ' HYPERLINK "https://example.com" '
 
 
-def linked(text):
+def hyperlink(text):
     return f'<w:hyperlink r:id="site" w:history="1">{runs(text)}</w:hyperlink>'
 
 
-HOLDERS = {
-    "link": linked,
+CONTAINERS = {
+    "link": hyperlink,
     "link field": lambda text: field(LINK, text),
     "form field": lambda text: field(" FORMTEXT ", text),
     "control": lambda text: control(runs(text)),
-    "control in a link in a control": lambda text: control(linked(control(runs(text)))),
+    "control in a link in a control": lambda text: control(hyperlink(control(runs(text)))),
     "smart tag": lambda text: tag("smartTag", runs(text), element="date"),
     "bookmark": lambda text: tag("bookmarkStart", id=7, name="term") + runs(text) + tag("bookmarkEnd", id=7),
-    "comment": commented,
+    "comment": comment_range,
     "text box": lambda text: text_box(p(text)),
     "box in a box": lambda text: text_box(p(text_box(p(text)))),
     "table in a box": lambda text: text_box(table(row(text)) + p()),
 }
-NEIGHBOURS = {name: hold("inner") for name, hold in HOLDERS.items()} | {
+NEIGHBOURS = {name: wrap("inner") for name, wrap in CONTAINERS.items()} | {
     "picture": PICTURE,
     "note": note_reference(),
     "cross-reference": field(r" REF term \h ", "inner"),

@@ -2,7 +2,7 @@ import pytest
 
 from chambers_word.formatting.number_formats import bullet_to_unicode, number_format
 
-SPELLINGS = {
+EXPECTED = {
     "decimal": {0: "0", 12: "12"},
     "decimalZero": {7: "07", 112: "112"},
     "lowerLetter": {0: "", 26: "z", 27: "aa", 28: "bb", 53: "aaa", 781: "a"},
@@ -30,9 +30,9 @@ SPELLINGS = {
 }
 
 
-@pytest.mark.parametrize("name", SPELLINGS)
-def test_numbers_are_spelt_as_word_spells_them(name):
-    assert {number: number_format(name)(number) for number in SPELLINGS[name]} == SPELLINGS[name]
+@pytest.mark.parametrize("name", EXPECTED)
+def test_numbers_are_formatted_as_in_word(name):
+    assert {number: number_format(name)(number) for number in EXPECTED[name]} == EXPECTED[name]
 
 
 @pytest.mark.parametrize(

@@ -31,16 +31,16 @@ def num(num_id, override="", *, ilvl=0, of=1):
 
 
 def num_pr(num_id=None, ilvl=None):
-    stated = (("ilvl", ilvl), ("numId", num_id))
+    values = (("ilvl", ilvl), ("numId", num_id))
     return (
-        "<w:numPr>" + "".join(f'<w:{tag} w:val="{n}"/>' for tag, n in stated if n is not None) + "</w:numPr>"
+        "<w:numPr>" + "".join(f'<w:{tag} w:val="{n}"/>' for tag, n in values if n is not None) + "</w:numPr>"
     )
 
 
-def listed(numbering, items, styles=""):
+def list_file(numbering, items, styles=""):
     """A file with a paragraph for each item: `2` is level 2 of list 1, and `3:0` is level 0 of list 3."""
-    places = (item.rpartition(":") for item in items.split())
-    body = "".join(paragraph("Text", num_pr(num_id or 1, ilvl)) for num_id, _, ilvl in places)
+    positions = (item.rpartition(":") for item in items.split())
+    body = "".join(paragraph("Text", num_pr(num_id or 1, ilvl)) for num_id, _, ilvl in positions)
     return docx(body, numbering=numbering, styles=styles)
 
 
@@ -49,14 +49,14 @@ def numbering_of(data):
     return Numbering.of(package, Styles.of(package))
 
 
-def labelled(data):
+def read_labels(data):
     """Each paragraph's text, with its label or `None`."""
     package, numbering = Package.open(data), numbering_of(data)
     counter = numbering.counter()
     for element in paragraphs(package.xml(package.main)):
         direct = (parse_int(child_value(element, f"pPr/numPr/{name}")) for name in ("numId", "ilvl"))
-        place = numbering.list_position(child_value(element, "pPr/pStyle"), *direct)
-        yield "".join(element.itertext(W + "t", with_tail=False)), place and counter.next(*place)
+        position = numbering.list_position(child_value(element, "pPr/pStyle"), *direct)
+        yield "".join(element.itertext(W + "t", with_tail=False)), position and counter.next(*position)
 
 
 CLAUSES = abstract(
@@ -80,58 +80,58 @@ LINKED = (
 )
 
 
-def restarting(after):
+def level_with_restart(after):
     third = level(2, "(%3)", "lowerLetter", extra=f'<w:lvlRestart w:val="{after}"/>')
-    return listed(abstract(level(0, "%1"), level(1, "%1.%2"), third) + num(1), "0 1 2 1 2 0 1 2")
+    return list_file(abstract(level(0, "%1"), level(1, "%1.%2"), third) + num(1), "0 1 2 1 2 0 1 2")
 
 
 PRINTED = {
-    "levels": (listed(CLAUSES + num(1), "0 1 2 2 3 1 2 0 1"), "1.|1.1|(a)|(b)|(i)|1.2|(a)|2.|2.1"),
-    "starts at five": (listed(abstract(level(0, "%1.", start=5)) + num(1), "0 0"), "5.|6."),
+    "levels": (list_file(CLAUSES + num(1), "0 1 2 2 3 1 2 0 1"), "1.|1.1|(a)|(b)|(i)|1.2|(a)|2.|2.1"),
+    "starts at five": (list_file(abstract(level(0, "%1.", start=5)) + num(1), "0 0"), "5.|6."),
     "no start": (
-        listed(abstract(level(0, "%1.")).replace('<w:start w:val="1"/>', "") + num(1), "0 0"),
+        list_file(abstract(level(0, "%1.")).replace('<w:start w:val="1"/>', "") + num(1), "0 0"),
         "0.|1.",
     ),
-    "skipped levels": (listed(CLAUSES + num(1), "1 0 2 1"), "1.1|2.|(a)|2.2"),
-    "shared count": (listed(CLAUSES + num(1) + num(2), "0 2:0 1 2:1 0"), "1.|2.|2.1|2.2|3."),
+    "skipped levels": (list_file(CLAUSES + num(1), "1 0 2 1"), "1.1|2.|(a)|2.2"),
+    "shared count": (list_file(CLAUSES + num(1) + num(2), "0 2:0 1 2:1 0"), "1.|2.|2.1|2.2|3."),
     "separate counts": (
-        listed(CLAUSES + abstract(level(0, "%1)"), number=2) + num(1) + num(2, of=2), "0 2:0 0"),
+        list_file(CLAUSES + abstract(level(0, "%1)"), number=2) + num(1) + num(2, of=2), "0 2:0 0"),
         "1.|1)|2.",
     ),
     "start override": (
-        listed(CLAUSES + num(1) + num(2, '<w:startOverride w:val="7"/>'), "0 2:0 1 2:0 0"),
+        list_file(CLAUSES + num(1) + num(2, '<w:startOverride w:val="7"/>'), "0 2:0 1 2:0 0"),
         "1.|7.|7.1|8.|9.",
     ),
     "level override": (
-        listed(CLAUSES + num(1) + num(2, level(0, "Part %1", "upperLetter")), "0 2:0 0"),
+        list_file(CLAUSES + num(1) + num(2, level(0, "Part %1", "upperLetter")), "0 2:0 0"),
         "1.|Part B|3.",
     ),
-    "never restarts": (restarting(0), "1|1.1|(a)|1.2|(b)|2|2.1|(c)"),
-    "restarts after the top level": (restarting(1), "1|1.1|(a)|1.2|(b)|2|2.1|(a)"),
-    "mixed formats": (listed(abstract(ARTICLES, level(1, "%1.%2")) + num(1), "0 1"), "Article IV|IV.1"),
+    "never restarts": (level_with_restart(0), "1|1.1|(a)|1.2|(b)|2|2.1|(c)"),
+    "restarts after the top level": (level_with_restart(1), "1|1.1|(a)|1.2|(b)|2|2.1|(a)"),
+    "mixed formats": (list_file(abstract(ARTICLES, level(1, "%1.%2")) + num(1), "0 1"), "Article IV|IV.1"),
     "legal": (
-        listed(
+        list_file(
             abstract(ARTICLES, level(1, "Section %1.%2", "decimalZero", extra="<w:isLgl/>")) + num(1), "0 1"
         ),
         "Article IV|Section 4.01",
     ),
-    "list style": (listed(LINKED, "0 2:0 2:0", LIST_STYLE), "1.|2.|3."),
-    "custom format": (listed(abstract(CUSTOM_FORMAT) + num(1), "0 0"), "[001]|[002]"),
+    "list style": (list_file(LINKED, "0 2:0 2:0", LIST_STYLE), "1.|2.|3."),
+    "custom format": (list_file(abstract(CUSTOM_FORMAT) + num(1), "0 0"), "[001]|[002]"),
     "beyond z": (
-        listed(abstract(level(0, "(%1)", "lowerLetter", start=26)) + num(1), "0 0 0"),
+        list_file(abstract(level(0, "(%1)", "lowerLetter", start=26)) + num(1), "0 0 0"),
         "(z)|(aa)|(bb)",
     ),
     "words": (
-        listed(abstract(level(0, "%1:", "ordinalText", start=20)) + num(1), "0 0"),
+        list_file(abstract(level(0, "%1:", "ordinalText", start=20)) + num(1), "0 0"),
         "Twentieth:|Twenty-first:",
     ),
-    "braces": (listed(abstract(level(0, "{%1}")) + num(1), "0"), "{1}"),
+    "braces": (list_file(abstract(level(0, "{%1}")) + num(1), "0"), "{1}"),
 }
 
 
 @pytest.mark.parametrize(("data", "printed"), PRINTED.values(), ids=PRINTED)
 def test_labels_are_as_word_prints_them(data, printed):
-    assert "|".join(label.text for _, label in labelled(data)) == printed
+    assert "|".join(label.text for _, label in read_labels(data)) == printed
 
 
 @pytest.mark.parametrize(
@@ -156,17 +156,17 @@ def test_labels_are_as_word_prints_them(data, printed):
     ids=["clauses", "no parent", "bare letters", "bare digits", "articles", "schedule", "unlabelled level"],
 )
 def test_full_labels_are_as_a_lawyer_cites_them(levels, items, cited):
-    assert "|".join(label.full for _, label in labelled(listed(levels + num(1), items))) == cited
+    assert "|".join(label.full for _, label in read_labels(list_file(levels + num(1), items))) == cited
 
 
 def test_a_bullet_has_no_citation():
-    data = listed(abstract(level(0, "%1"), level(1, "\uf0b7", "bullet")) + num(1), "0 1")
-    assert [label for _, label in labelled(data)] == [Label("1", "1", False), Label("•", "", True)]
+    data = list_file(abstract(level(0, "%1"), level(1, "\uf0b7", "bullet")) + num(1), "0 1")
+    assert [label for _, label in read_labels(data)] == [Label("1", "1", False), Label("•", "", True)]
     assert [numbering_of(data).is_bullet(1, ilvl) for ilvl in (0, 1)] == [False, True]
 
 
 @pytest.mark.parametrize(
-    ("style_id", "num_id", "ilvl", "place"),
+    ("style_id", "num_id", "ilvl", "position"),
     [
         (None, None, None, None),
         (None, 1, None, (1, 0)),
@@ -182,7 +182,7 @@ def test_a_bullet_has_no_citation():
         (None, 99, 0, None),
     ],
 )
-def test_a_paragraphs_own_numbering_overrides_its_styles(style_id, num_id, ilvl, place):
+def test_a_paragraphs_own_numbering_overrides_its_styles(style_id, num_id, ilvl, position):
     styles = (
         f'<w:style w:styleId="Stated"><w:pPr>{num_pr(1, 1)}</w:pPr></w:style>'
         f'<w:style w:styleId="Linked"><w:pPr>{num_pr(1)}</w:pPr></w:style>'
@@ -190,15 +190,15 @@ def test_a_paragraphs_own_numbering_overrides_its_styles(style_id, num_id, ilvl,
     )
     levels = abstract(level(0, "%1"), level(1, "%2"), level(2, "%3", extra='<w:pStyle w:val="Linked"/>'))
     data = docx("<w:p/>", styles=styles, numbering=levels + num(1) + num(2) + num(3, of=9))
-    assert numbering_of(data).list_position(style_id, num_id, ilvl) == place
+    assert numbering_of(data).list_position(style_id, num_id, ilvl) == position
 
 
 def test_a_list_style_is_found_without_the_styles_part():
-    assert [label.text for _, label in labelled(listed(LINKED, "2:0"))] == ["1."]
+    assert [label.text for _, label in read_labels(list_file(LINKED, "2:0"))] == ["1."]
 
 
 def test_the_sample_agreements_cross_references_lead_to_clauses():
-    clauses = list(labelled(agreement()))
+    clauses = list(read_labels(agreement()))
     cited = {number for text, _ in clauses for number in re.findall(r"clauses? (\d+(?:\.\d+)?)", text)}
     assert len(cited) >= 5
     assert cited <= {label.full for _, label in clauses if label}
@@ -206,12 +206,12 @@ def test_the_sample_agreements_cross_references_lead_to_clauses():
 
 @needs_corpus
 def test_the_liability_caps_of_a_real_contract_are_clause_8_1():
-    clauses = labelled((CORPUS / "contracts/common-paper-cloud-service-agreement.docx").read_bytes())
+    clauses = read_labels((CORPUS / "contracts/common-paper-cloud-service-agreement.docx").read_bytes())
     assert [label.full for text, label in clauses if label and text.startswith("Liability Caps")] == ["8.1"]
 
 
 def test_counting_a_long_document_is_quick():
-    counter = numbering_of(listed(CLAUSES + num(1), "")).counter()
+    counter = numbering_of(list_file(CLAUSES + num(1), "")).counter()
     started = time.process_time()
     labels = [counter.next(1, ilvl) for ilvl in (0, 1, 2, 2, 3) * 4000]
     assert time.process_time() - started < 0.5
@@ -234,7 +234,7 @@ def test_libreoffice_prints_the_same_labels(tmp_path):
 
     differences = {}
     for name, theirs in printed_labels(files, tmp_path).items():
-        ours = [label.text if label else "" for _, label in labelled(files[name])]
+        ours = [label.text if label else "" for _, label in read_labels(files[name])]
         unequal = {(our, their) for our, their in zip(ours, theirs, strict=True) if our != their}
         if unexpected := unequal - LIBREOFFICE_DIFFERS.get(name, set()):
             differences[name] = unexpected

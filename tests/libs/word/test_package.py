@@ -17,8 +17,8 @@ from chambers_word.opc import archive
 from chambers_word.opc.package import Package, Relationship
 from tests.support.corpus import corpus_files
 from tests.support.word_checks import changed_parts, new_audit_errors, outline, paragraph_texts
-from tests.support.word_files import docx, paragraph, unzipped, zipped
-from tests.support.word_markup import replaced, strict
+from tests.support.word_files import docx, paragraph, unzip_parts, zip_parts
+from tests.support.word_markup import replace_in_parts, strict
 
 MAIN = "word/document.xml"
 MAIN_RELS = "word/_rels/document.xml.rels"
@@ -30,35 +30,37 @@ FILE = docx(paragraph("Héllo"), header=paragraph("Draft"), links={"site": "http
 
 
 def with_main(xml):
-    return zipped(unzipped(FILE) | {MAIN: xml})
+    return zip_parts(unzip_parts(FILE) | {MAIN: xml})
 
 
-def renamed(rename):
-    return zipped({rename(name): xml for name, xml in unzipped(FILE).items()})
+def rename_parts(rename):
+    return zip_parts({rename(name): xml for name, xml in unzip_parts(FILE).items()})
 
 
-MAIN_XML = unzipped(FILE)[MAIN].decode()
+MAIN_XML = unzip_parts(FILE)[MAIN].decode()
 STRICT = strict(FILE)
-ODD_FILES = {
-    "template": replaced(FILE, ("document.main", "template.main")),
-    "macros": replaced(FILE, (MAIN_TYPE, "application/vnd.ms-word.document.macroEnabled.main+xml")),
+UNUSUAL_FILES = {
+    "template": replace_in_parts(FILE, ("document.main", "template.main")),
+    "macros": replace_in_parts(FILE, (MAIN_TYPE, "application/vnd.ms-word.document.macroEnabled.main+xml")),
     "strict": STRICT,
     "byte order mark": with_main("\ufeff" + MAIN_XML),
     "utf-16": with_main(MAIN_XML.replace("UTF-8", "UTF-16").encode("utf-16")),
-    "another main part": replaced(FILE, ("document.xml", "document2.xml")),
-    "absolute targets": replaced(
+    "another main part": replace_in_parts(FILE, ("document.xml", "document2.xml")),
+    "absolute targets": replace_in_parts(
         FILE, ('Target="header', 'Target="/word/header'), ('Target="word', 'Target="/word')
     ),
-    "dotted targets": replaced(FILE, ('Target="header', 'Target="../word/./header')),
-    "upper case": renamed(str.upper),
-    "backslashes": renamed(lambda name: name.replace("/", "\\")),
-    "escapes": replaced(FILE, ("header.xml", "tête 1.xml"), ('Target="tête 1', 'Target="t%C3%AAte%201')),
-    "folder entries": zipped({"word/": b""} | unzipped(FILE)),
+    "dotted targets": replace_in_parts(FILE, ('Target="header', 'Target="../word/./header')),
+    "upper case": rename_parts(str.upper),
+    "backslashes": rename_parts(lambda name: name.replace("/", "\\")),
+    "escapes": replace_in_parts(
+        FILE, ("header.xml", "tête 1.xml"), ('Target="tête 1', 'Target="t%C3%AAte%201')
+    ),
+    "folder entries": zip_parts({"word/": b""} | unzip_parts(FILE)),
 }
 
 
-@pytest.mark.parametrize("data", ODD_FILES.values(), ids=ODD_FILES)
-def test_odd_files_open_and_can_be_changed(data):
+@pytest.mark.parametrize("data", UNUSUAL_FILES.values(), ids=UNUSUAL_FILES)
+def test_unusual_files_open_and_can_be_changed(data):
     package = Package.open(data)
     root = package.xml(package.main)
     text = next(root.iter(W + "t"))
@@ -74,10 +76,10 @@ def test_odd_files_open_and_can_be_changed(data):
     assert [saved.xml(part).findtext(f".//{W}t") for part in (saved.main, header)] == ["Bye", "Draft"]
     assert Relationship(link, "hyperlink", "https://example.org", True) in saved.relationships(saved.main)
     assert header in saved.parts
-    assert list(unzipped(draft.save())) == list(unzipped(data))
+    assert list(unzip_parts(draft.save())) == list(unzip_parts(data))
 
 
-def test_a_strict_file_stays_strict_and_its_text_is_left_alone():
+def test_a_strict_file_stays_strict_and_its_text_is_unchanged():
     quoted = f'Write xmlns:w="{W_NS}" there'
     package = Package.open(STRICT)
     root = package.xml(MAIN)
@@ -100,14 +102,14 @@ def test_rewriting_the_main_part_of_a_real_file_changes_nothing_else(path):
     saved = draft.save()
 
     assert changed_parts(data, saved) == {package.main}
-    assert list(unzipped(saved)) == list(unzipped(data))
+    assert list(unzip_parts(saved)) == list(unzip_parts(data))
     assert outline(saved) == outline(data)
 
 
 def test_relationships_are_resolved_and_missing_parts_are_not_related():
-    parts = unzipped(FILE)
+    parts = unzip_parts(FILE)
     del parts["word/header.xml"]
-    package = Package.open(zipped(parts))
+    package = Package.open(zip_parts(parts))
     assert package.relationships(MAIN) == [
         Relationship("header", "header", "word/header.xml", False),
         Relationship("site", "hyperlink", "https://example.com/?a=1&b=2", True),
@@ -123,7 +125,7 @@ def test_a_draft_with_no_real_change_saves_the_original_bytes():
     assert draft.save() == FILE
 
 
-def test_a_draft_leaves_its_package_alone():
+def test_a_draft_does_not_change_its_package():
     package = Package.open(FILE)
     package.draft().remove_part("word/header.xml")
     package.xml(MAIN).clear()
@@ -185,15 +187,18 @@ WRONG_FILES = {
     "doc": (COMPOUND_FILE + "WordDocument".encode("utf-16-le"), "Word 97-2003"),
     "encrypted": (COMPOUND_FILE + "EncryptedPackage".encode("utf-16-le"), "is encrypted"),
     "xls": (COMPOUND_FILE + "Workbook".encode("utf-16-le"), "spreadsheet"),
-    "odt": (zipped({"mimetype": "application/vnd.oasis.opendocument.text"}), "OpenDocument"),
-    "xlsx": (replaced(FILE, ("wordprocessingml.document", "spreadsheetml.sheet")), "spreadsheet"),
-    "pptx": (replaced(FILE, ("wordprocessingml.document", "presentationml.presentation")), "presentation"),
-    "zip": (zipped({"notes.txt": "Hello"}), "zip archive"),
+    "odt": (zip_parts({"mimetype": "application/vnd.oasis.opendocument.text"}), "OpenDocument"),
+    "xlsx": (replace_in_parts(FILE, ("wordprocessingml.document", "spreadsheetml.sheet")), "spreadsheet"),
+    "pptx": (
+        replace_in_parts(FILE, ("wordprocessingml.document", "presentationml.presentation")),
+        "presentation",
+    ),
+    "zip": (zip_parts({"notes.txt": "Hello"}), "zip archive"),
     "encrypted zip": (with_directory_field(FILE, *FLAGS, 1), "encrypted zip"),
     "truncated": (FILE[:-100], "damaged"),
     "bad checksum": (with_directory_field(FILE, *CRC, 7), "damaged"),
-    "no main part": (replaced(FILE, ('Target="word/document', 'Target="word/gone')), "damaged"),
-    "two main parts": (zipped(unzipped(FILE) | {"WORD/document.xml": MAIN_XML}), "damaged"),
+    "no main part": (replace_in_parts(FILE, ('Target="word/document', 'Target="word/gone')), "damaged"),
+    "two main parts": (zip_parts(unzip_parts(FILE) | {"WORD/document.xml": MAIN_XML}), "damaged"),
     "malformed": (with_main("<privileged></advice>"), "malformed XML"),
     "entity": (with_main('<!DOCTYPE a [<!ENTITY e SYSTEM "privileged.txt">]><a>&e;</a>'), "DTD"),
 }
@@ -220,7 +225,9 @@ def test_each_limit_is_refused_by_name(monkeypatch):
 
 
 def test_a_part_that_understates_its_size_is_not_unpacked():
-    liar = with_directory_field(zipped(unzipped(FILE) | {"word/large.bin": bytes(20_000_000)}), *SIZE, 10)
+    liar = with_directory_field(
+        zip_parts(unzip_parts(FILE) | {"word/large.bin": bytes(20_000_000)}), *SIZE, 10
+    )
     tracemalloc.start()
     try:
         with pytest.raises(Invalid, match="damaged"):
@@ -231,37 +238,37 @@ def test_a_part_that_understates_its_size_is_not_unpacked():
     assert peak < 1_000_000
 
 
-def mutated(data, chance):
+def mutate(data, rng):
     changed = bytearray(data)
-    for _ in range(chance.randint(1, 3)):
-        at = chance.randrange(len(changed))
-        changed[at : at + chance.choice((0, 1, 1, 1, 1, 4))] = [
-            chance.choice((0, 255, *b'-09%{/"', chance.randrange(256)))
+    for _ in range(rng.randint(1, 3)):
+        at = rng.randrange(len(changed))
+        changed[at : at + rng.choice((0, 1, 1, 1, 1, 4))] = [
+            rng.choice((0, 255, *b'-09%{/"', rng.randrange(256)))
         ]
     return bytes(changed)
 
 
-def test_a_mangled_file_either_works_or_is_refused():
-    chance = random.Random(1)
+def test_a_corrupt_file_either_works_or_is_refused():
+    rng = random.Random(1)
     whole = agreement()
-    parts = unzipped(whole)
+    parts = unzip_parts(whole)
     outcomes = set()
     for _ in range(600):
-        name = chance.choice(
+        name = rng.choice(
             [None, None, None, TYPES, "_rels/.rels", MAIN_RELS, "word/styles.xml", "word/numbering.xml"]
         )
-        data = zipped(parts | {name: mutated(parts[name], chance)}) if name else mutated(whole, chance)
+        data = zip_parts(parts | {name: mutate(parts[name], rng)}) if name else mutate(whole, rng)
         try:
             package = Package.open(data)
             numbering = Numbering.of(package, Styles.of(package))
-            if place := numbering.list_position("Subclause", None, None):
-                numbering.counter().next(*place)
+            if position := numbering.list_position("Subclause", None, None):
+                numbering.counter().next(*position)
             draft = package.draft()
             draft.link(package.main, "https://example.org")
         except (Invalid, TooLarge):
             outcomes.add("refused")
         else:
-            assert unzipped(draft.save())[MAIN] == parts[MAIN]
+            assert unzip_parts(draft.save())[MAIN] == parts[MAIN]
             outcomes.add("works")
     assert outcomes == {"works", "refused"}
 

@@ -3,7 +3,7 @@ import pytest
 from chambers_ops.demo.sample import agreement
 from chambers_word.formatting.styles import Styles
 from chambers_word.opc.package import Package
-from tests.support.word_files import docx, unzipped, zipped
+from tests.support.word_files import docx, unzip_parts, zip_parts
 
 
 def style(style_id, *, name=None, based_on=None, next=None, p="", r="", type="paragraph", default=0):
@@ -58,7 +58,7 @@ def test_kind_comes_from_names_and_outline_levels(style_id, kind, level):
     assert german.id_of("Heading 2") == "berschrift2"
 
 
-def test_list_and_level_are_inherited_separately_even_round_a_cycle():
+def test_list_and_level_are_inherited_separately_even_in_a_cycle():
     circular = styles(
         style("One", based_on="Two", p='<w:numPr><w:numId w:val="4"/></w:numPr>'),
         style("Two", based_on="One", p='<w:numPr><w:ilvl w:val="1"/></w:numPr>'),
@@ -100,7 +100,7 @@ def test_a_toggle_in_the_document_defaults_stays_on():
     assert styles(style("Italic", r="<w:i/>"), defaults="<w:i/>").run_property("i", "Italic") is True
 
 
-def test_other_properties_come_from_the_nearest_style_that_states_them():
+def test_other_properties_come_from_the_nearest_style_that_sets_them():
     known = styles(
         style("Normal", default=1, r='<w:sz w:val="20"/><w:u w:val="single"/><w:rFonts w:cs="Arial"/>'),
         style("Apart"),
@@ -114,8 +114,8 @@ def test_other_properties_come_from_the_nearest_style_that_states_them():
 
 
 def test_a_theme_typeface_wins_over_a_named_one():
-    parts = unzipped(agreement())
+    parts = unzip_parts(agreement())
     parts["word/styles.xml"] = parts["word/styles.xml"].replace(
         b'w:ascii="Arial"', b'w:ascii="Courier" w:asciiTheme="minorHAnsi"'
     )
-    assert Styles.of(Package.open(zipped(parts))).run_property("rFonts", None) == "Arial"
+    assert Styles.of(Package.open(zip_parts(parts))).run_property("rFonts", None) == "Arial"

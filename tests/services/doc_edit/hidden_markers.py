@@ -4,7 +4,7 @@ import re
 import struct
 import zlib
 
-from tests.support.word_files import docx, paragraph, run, unzipped, zipped
+from tests.support.word_files import docx, paragraph, run, unzip_parts, zip_parts
 
 MARKER = "zorblax"
 VISIBLE = [
@@ -179,7 +179,7 @@ def _with(rels: bytes, *added: tuple[str, str, str]) -> bytes:
 
 def marked_file() -> bytes:
     """A template with macros, whose body shows `VISIBLE`."""
-    parts = unzipped(
+    parts = unzip_parts(
         docx(
             "".join(_BODY),
             styles=_STYLES,
@@ -208,10 +208,10 @@ def marked_file() -> bytes:
         b"openxmlformats-officedocument.wordprocessingml.document.main",
         b"ms-word.template.macroEnabledTemplate.main",
     )
-    return zipped(parts | {"stray.txt": "zorblax-stray"})
+    return zip_parts(parts | {"stray.txt": "zorblax-stray"})
 
 
 def markers_in(data: bytes) -> set[str]:
     """In the names and the bytes of every part."""
-    everything = b"\n".join(name.encode() + b"\n" + content for name, content in unzipped(data).items())
+    everything = b"\n".join(name.encode() + b"\n" + content for name, content in unzip_parts(data).items())
     return {found.decode() for found in re.findall(MARKER.encode() + rb"[-\w]*", everything)}

@@ -1,10 +1,19 @@
 """The drafts that are negotiated, and what stands in their margins."""
 
 from tests.support.word_files import docx, run
-from tests.support.word_markup import comment, commented, decimal_list, list_using, listed, p, revision, tag
+from tests.support.word_markup import (
+    comment,
+    comment_range,
+    decimal_list,
+    list_property,
+    list_using,
+    p,
+    revision,
+    tag,
+)
 
 SECRET = "We can go to 45."
-THEIRS = docx(p(commented("Pay"), " in 14 days") + p("End"), comments=comment(p("Too short")))
+THEIRS = docx(p(comment_range("Pay"), " in 14 days") + p("End"), comments=comment(p("Too short")))
 REDLINED = docx(
     "".join(
         p("Cap ", revision("del", run(old)), revision("ins", run(new))) for old, new in ("12", "34", "56")
@@ -15,7 +24,7 @@ START, END = tag("bookmarkStart", id=5, name="_Ref1"), tag("bookmarkEnd", id=5)
 
 
 def clause(*content, level=0):
-    return p(*content, style=listed(level))
+    return p(*content, style=list_property(level))
 
 
 def comment_threads(desk):

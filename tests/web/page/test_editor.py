@@ -7,10 +7,10 @@ from collections import Counter
 import pytest
 
 from tests.support.word_checks import new_audit_errors, paragraph_texts
-from tests.support.word_files import docx, run, unzipped
+from tests.support.word_files import docx, run, unzip_parts
 from tests.support.word_markup import (
     comment,
-    commented,
+    comment_range,
     control,
     field,
     note_reference,
@@ -28,7 +28,7 @@ CONTRACT = docx(
     p(tag("bookmarkStart", id=900, name="_Ref1"), run("Alpha clause", ARIAL), tag("bookmarkEnd", id=900))
     + p("See clause ", field(" REF _Ref1 \\r ", "8.1"), " above.")
     + p("Pay in ", REPLACEMENT, " days", note_reference(), " net.")
-    + p("The ", control(run("Customer name")), " signs ", commented("here today"), ".")
+    + p("The ", control(run("Customer name")), " signs ", comment_range("here today"), ".")
     + p(revision("ins", run("New clause."), by="Bob"), mark=revision("ins", by="Bob"))
     + p("End of part one.", last=SECTION)
     + p("Part two.")
@@ -62,7 +62,7 @@ def edit(do, site, matter, request):
 
 
 def xml_of(file):
-    return unzipped(file)["word/document.xml"].decode()
+    return unzip_parts(file)["word/document.xml"].decode()
 
 
 def assert_sound(file):
@@ -72,7 +72,7 @@ def assert_sound(file):
     tags = Counter(re.findall(r"<w:(\w+)", xml))
     assert tags["bookmarkStart"] == tags["bookmarkEnd"] <= 1
     assert tags["commentRangeStart"] == tags["commentRangeEnd"] == tags["commentReference"] <= 1
-    assert tags["footnoteReference"] == (b"Privileged aside" in unzipped(file)["word/footnotes.xml"])
+    assert tags["footnoteReference"] == (b"Privileged aside" in unzip_parts(file)["word/footnotes.xml"])
     assert (tags["sectPr"], tags["tc"] % 2) == (2, 0)
     assert not any("REF" in text for text in paragraph_texts(file))
 

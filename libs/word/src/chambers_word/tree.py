@@ -146,7 +146,7 @@ class Span(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Node:
-    """A block, which has `content`, or a container, which has `children`. Replace `attrs`; never mutate it."""
+    """A block, which has `content`, or a container, which has `children`. Never mutate its `attrs`."""
 
     type: str
     attrs: Attrs

@@ -5,7 +5,7 @@ import pytest
 from chambers_cli.testing import running_firm
 from chambers_runtime import Call, Step
 from tests.support.word_files import docx, run
-from tests.support.word_markup import commented, p, revision, tag
+from tests.support.word_markup import comment_range, p, revision, tag
 
 STYLES = tag("style", tag("rPr", "<w:strike/>"), type="character", styleId="Deletion")
 STRUCK = {
@@ -69,7 +69,7 @@ async def test_an_agents_changes_and_comments_do_not_come_back_as_evidence_in_a_
         p("Pay within ", revision("ins", run("45 days"), by="Lawrence"))
         + p("It shall ", revision("del", run("not "), by="Lawrence"), "be liable.")
         + p("Prices rise ", revision("ins", run("twice"), by="Lawrence Smith"), " a year.")
-        + p(commented("English law governs."))
+        + p(comment_range("English law governs."))
         + p(revision("del", run("Save for fraud:"), by="Lawrence"))
         + p("Liability is capped.")
         + p(revision("del", run("Save for death:"), by="Lawrence Smith"))

@@ -16,7 +16,17 @@ from chambers_word.word_file import WordFile
 from tests.support.fuzzing import mutated, seeds
 from tests.support.manual import DOCS, examples
 from tests.support.word_files import docx, run
-from tests.support.word_markup import PICTURE, decimal_list, list_using, listed, p, revision, row, table, tag
+from tests.support.word_markup import (
+    PICTURE,
+    decimal_list,
+    list_property,
+    list_using,
+    p,
+    revision,
+    row,
+    table,
+    tag,
+)
 
 FILE, DOCUMENT, NOTE = "files://m/f", "documents://m/d", "notes://m/n"
 
@@ -60,13 +70,13 @@ CONTRACT = docx(
         on(1, " "),
         on(2, "in"),
         on(3, "voice."),
-        style=listed(0),
+        style=list_property(0),
     )
     + p(
         "The Supplier may raise prices ",
         replaced("once", "twice", "Lawrence Smith"),
         on(4, " a year."),
-        style=listed(0),
+        style=list_property(0),
     )
     + p(
         "It shall ",

@@ -3,7 +3,7 @@
 from tests.services.doc_edit.engine.checks import check_and_accept, send_all
 from tests.support.editing import ReplicaEditor
 from tests.support.word_files import paragraph
-from tests.support.word_markup import listed
+from tests.support.word_markup import list_property
 
 LEVELS = [("decimal", "%1."), ("decimal", "%1.%2"), ("lowerLetter", "(%3)"), ("lowerRoman", "(%4)")]
 NUMBERING = (
@@ -22,7 +22,7 @@ def style(style_id: str, name: str, properties: str) -> str:
     return f'<w:style w:type="paragraph" w:styleId="{style_id}">{content}</w:style>'
 
 
-STYLES = style("Heading1", "heading 1", listed(0)) + style("Clause", "Firm Clause", listed(1))
+STYLES = style("Heading1", "heading 1", list_property(0)) + style("Clause", "Firm Clause", list_property(1))
 TITLE, CLAUSE = '<w:pStyle w:val="Heading1"/>', '<w:pStyle w:val="Clause"/>'
 OUTLINE = '<w:outlineLvl w:val="0"/>'
 

@@ -16,7 +16,7 @@ from tests.support.editing import edit, refine, withdraw, word_file
 from tests.support.schemas import schema_drift
 from tests.support.trust import ALICE, BOB, RIVAL_ALICE, lawrence_for
 from tests.support.word_checks import paragraph_texts, revision_authors
-from tests.support.word_files import unzipped
+from tests.support.word_files import unzip_parts
 
 FILE = word_file("Pay within 14 days.", "The term is one year.")
 HEADING = {"type": "set_block", "find": "The term", "kind": "heading"}
@@ -133,7 +133,7 @@ async def test_history_says_who_did_what_and_past_versions_open(service, path):
 async def test_explanations_leave_only_when_asked_for(service, path):
     await service.edit(path, edit("14", "30", explanation="We would settle for 21."))
     for asked in (False, True):
-        parts = unzipped(await service.export(path, with_internal=asked))
+        parts = unzip_parts(await service.export(path, with_internal=asked))
         assert any(b"settle" in part for part in parts.values()) == asked
 
 

@@ -9,7 +9,7 @@ from tests.services.doc_edit.negotiation import SECRET, THEIRS, add_comment, com
 from tests.support.editing import ReplicaEditor
 from tests.support.trust import ALICE
 from tests.support.word_checks import new_audit_errors, paragraph_texts
-from tests.support.word_files import unzipped, zipped
+from tests.support.word_files import unzip_parts, zip_parts
 
 
 async def act(service, path, action, *ids):
@@ -40,7 +40,7 @@ async def test_a_resolved_thread_is_done_in_word_until_it_is_reopened(service):
     assert [each.resolved for each in listed.threads] == [True, False]
     sent = await service.export(path)
     assert resolved_in(sent) == {"Too short": True, "Agreed.": True, "Open.": False}
-    assert unzipped(sent)["word/commentsExtended.xml"].count(b'w15:done="1"') == 2
+    assert unzip_parts(sent)["word/commentsExtended.xml"].count(b'w15:done="1"') == 2
     assert new_audit_errors(THEIRS, sent) == []
 
     returned = await service.upload(sent)
@@ -62,13 +62,13 @@ async def test_anyones_comment_can_be_deleted_and_leaves_no_trace_in_the_file(se
         ("Pay", "Too short", "No.")
     ]
     sent = await service.export(path)
-    assert b"comment" not in b"".join(unzipped(sent).values())
+    assert b"comment" not in b"".join(unzip_parts(sent).values())
     assert (paragraph_texts(sent), new_audit_errors(THEIRS, sent)) == (paragraph_texts(THEIRS), [])
 
 
 async def test_a_new_comment_does_not_take_the_id_and_so_the_words_of_a_deleted_one(service):
-    parts = {name: each.replace(b'w:id="1"', b'w:id="900001"') for name, each in unzipped(THEIRS).items()}
-    path = await service.upload(zipped(parts))
+    parts = {name: each.replace(b'w:id="1"', b'w:id="900001"') for name, each in unzip_parts(THEIRS).items()}
+    path = await service.upload(zip_parts(parts))
 
     await act(service, path, "delete", "900001")
     await add(service, path, "New.", find="End")

@@ -18,7 +18,7 @@ from tests.support.word_checks import (
     paragraph_texts,
     revision_authors,
 )
-from tests.support.word_files import paragraph, run, unzipped
+from tests.support.word_files import paragraph, run, unzip_parts
 
 PRECEDENT = "precedents://acme/letter"
 ACCESS = {"documents": VERBS, "precedents": [Op.READ]}
@@ -272,7 +272,7 @@ async def test_markdown_takes_the_place_and_the_look_of_the_body(firm):
     ] * 3
     assert [(b.attrs["textAlign"], b.attrs["spaceAfter"]) for b in desk.blocks[2:4]] == [("justify", 10)] * 2
     assert ["wordSection" in block.attrs for block in desk.blocks] == [False, False, False, True, False]
-    assert b"highlight" not in unzipped(file)["word/document.xml"]
+    assert b"highlight" not in unzip_parts(file)["word/document.xml"]
     assert new_audit_errors(source, file) == []
 
 

@@ -11,11 +11,11 @@ from tests.services.doc_edit.negotiation import REDLINED, SECRET, add_comment, r
 from tests.support.editing import ReplicaEditor, edit, withdraw, word_file
 from tests.support.trust import BOB
 from tests.support.word_checks import paragraph_texts, revision_authors
-from tests.support.word_files import unzipped
+from tests.support.word_files import unzip_parts
 
 
 def leaks(data):
-    return any(SECRET.encode() in part for part in unzipped(data).values())
+    return any(SECRET.encode() in part for part in unzip_parts(data).values())
 
 
 async def test_comments_are_listed_and_only_an_internal_export_has_the_internal_ones(service):

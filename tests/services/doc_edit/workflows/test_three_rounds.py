@@ -14,7 +14,7 @@ from tests.support.doc_edit import running_doc_edit
 from tests.support.editing import ReplicaEditor, delete, edit, insert
 from tests.support.libreoffice import decide_all, mark_up, needs_libreoffice
 from tests.support.word_checks import new_audit_errors, paragraph_texts, revision_authors
-from tests.support.word_files import unzipped
+from tests.support.word_files import unzip_parts
 
 PRIVATE = "zorblax"
 CONFIRMATION = "Provider will confirm the deletion in writing."
@@ -22,7 +22,7 @@ TRAINING = ("Training", "Two sessions a year")
 
 
 def holds(data, *words):
-    return [each for each in words if any(each.encode() in part for part in unzipped(data).values())]
+    return [each for each in words if any(each.encode() in part for part in unzip_parts(data).values())]
 
 
 def said(data):
@@ -87,7 +87,7 @@ async def test_three_rounds(path, trust, tmp_path):
             tmp_path / "theirs",
             ("DecideAt", CONFIRMATION, ".uno:AcceptTrackedChange"),
             ("Retype", "forty-five", "twenty-five", True),
-            ("Remark", "User Accounts", "Pat Provider", "Why move support?"),
+            ("AddComment", "User Accounts", "Pat Provider", "Why move support?"),
             ("Retype", "fails to cure a material", "fails to cure any", False),
         )
         second = await service.upload(returned.read_bytes())

@@ -26,8 +26,8 @@ from tests.support.corpus import corpus_files
 from tests.support.editing import ReplicaEditor, delete, edit, withdraw
 from tests.support.laws import send_and_check_laws
 from tests.support.word_checks import new_audit_errors, outline, revision_authors
-from tests.support.word_files import docx, unzipped, zipped
-from tests.support.word_markup import PLACES, comment, commented, p, replaced, row, table
+from tests.support.word_files import docx, unzip_parts, zip_parts
+from tests.support.word_markup import LOCATIONS, comment, comment_range, p, replace_in_parts, row, table
 from tests.support.word_revisions import W
 
 
@@ -35,9 +35,9 @@ def read(desk, view="map"):
     return render_view(desk.document, ReadOptions(view=view), "v")
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", LOCATIONS)
 def test_a_comment_is_internal_and_leaves_no_trace_unless_it_says_otherwise(place):
-    desk = ReplicaEditor(PLACES[place](p("in 14 days"), p("End")))
+    desk = ReplicaEditor(LOCATIONS[place](p("in 14 days"), p("End")))
     first, _ = desk.send(add_comment(SECRET, "14"), add_comment("Also internal.", "End"))
     assert f'internal comment {first.comment_id} by Lawrence on "14": {SECRET}' in read(desk)
     assert desk.export() == desk.original
@@ -88,7 +88,7 @@ def test_a_thread_outlives_its_text(command):
     desk = ReplicaEditor(
         docx(
             p("Start")
-            + table(row(f"<w:tc>{p(commented('Pay'), ' in 14 days')}</w:tc>"), row("Fee"))
+            + table(row(f"<w:tc>{p(comment_range('Pay'), ' in 14 days')}</w:tc>"), row("Fee"))
             + p("End"),
             comments=comment(p("Why?")),
         )
@@ -106,10 +106,10 @@ def test_what_is_internal_stays_so_when_an_internal_file_is_opened_again():
         add_comment(SECRET, "days"), add_comment(SECRET, reply_to="1"), edit("14", "30", explanation=SECRET)
     )
     within_firm = desk.export(with_internal=True)
-    assert unzipped(within_firm)["word/comments.xml"].count(f"[Internal] {SECRET}".encode()) == 3
+    assert unzip_parts(within_firm)["word/comments.xml"].count(f"[Internal] {SECRET}".encode()) == 3
 
     sent = ReplicaEditor(within_firm).export()
-    assert not any(b"45." in part or b"90000" in part for part in unzipped(sent).values())
+    assert not any(b"45." in part or b"90000" in part for part in unzip_parts(sent).values())
     assert outline(sent) == outline(desk.export())
     assert new_audit_errors(THEIRS, sent) == []
 
@@ -117,8 +117,8 @@ def test_what_is_internal_stays_so_when_an_internal_file_is_opened_again():
 def test_a_colleagues_untagged_reply_to_an_internal_comment_is_internal():
     desk = ReplicaEditor.of("Pay")
     desk.send(add_comment("Agreed, 45.", reply_to=desk.send_one(add_comment(SECRET, "Pay")).comment_id))
-    answered = replaced(desk.export(with_internal=True), ("[Internal] Agreed", "Agreed"))
-    assert not any("comment" in name for name in unzipped(ReplicaEditor(answered).export()))
+    answered = replace_in_parts(desk.export(with_internal=True), ("[Internal] Agreed", "Agreed"))
+    assert not any("comment" in name for name in unzip_parts(ReplicaEditor(answered).export()))
 
 
 def test_so_is_a_reply_to_that_reply_as_libreoffice_nests_it():
@@ -126,40 +126,40 @@ def test_so_is_a_reply_to_that_reply_as_libreoffice_nests_it():
     first = desk.send_one(add_comment(SECRET, "Pay")).comment_id
     for words in ("Agreed, 45.", "Agreed, or 40.", "Agreed, 40."):
         desk.send(add_comment(words, reply_to=first))
-    parts = unzipped(desk.export(with_internal=True))
+    parts = unzip_parts(desk.export(with_internal=True))
     threads = etree.fromstring(parts["word/commentsExtended.xml"])
     for parent, reply in pairwise(threads):
         reply.set(W15 + "paraIdParent", parent.get(W15 + "paraId"))
     parts["word/commentsExtended.xml"] = etree.tostring(threads)
     parts["word/comments.xml"] = parts["word/comments.xml"].replace(b"[Internal] Agreed", b"Agreed")
 
-    returned = ReplicaEditor(zipped(parts))
+    returned = ReplicaEditor(zip_parts(parts))
 
-    assert not any("comment" in name for name in unzipped(returned.export()))
+    assert not any("comment" in name for name in unzip_parts(returned.export()))
     assert comment_threads(returned) == [("Pay", SECRET, "Agreed, 45.", "Agreed, or 40.", "Agreed, 40.")]
 
     # Version 0.1.0 stored the deeper replies nested, and with no audience.
-    file = WordFile(zipped(parts))
+    file = WordFile(zip_parts(parts))
     stored, keys = dict(file.comments), sorted(file.comments, key=int)
     for parent, reply in pairwise(keys[1:]):
         stored[reply] = merge_attrs(stored[reply], {"replyTo": parent, "audience": None})
-    assert not any("comment" in name for name in unzipped(file.save(file.stories, stored)))
+    assert not any("comment" in name for name in unzip_parts(file.save(file.stories, stored)))
 
 
 @pytest.mark.parametrize("path", corpus_files("features", "*omment*"))
 def test_comments_that_a_lawyer_tags_in_word_go_with_all_that_they_hold(path):
-    parts = unzipped(path.read_bytes())
+    parts = unzip_parts(path.read_bytes())
     comments = etree.fromstring(parts["word/comments.xml"])
     first = next(comments.iter(W + "t"))
     key, first.text = next(first.iterancestors(W + "comment")).get(W + "id"), "[internal] zorblax"
-    tagged = zipped(parts | {"word/comments.xml": etree.tostring(comments)})
-    sent = unzipped(ReplicaEditor(tagged).export())
+    tagged = zip_parts(parts | {"word/comments.xml": etree.tostring(comments)})
+    sent = unzip_parts(ReplicaEditor(tagged).export())
     assert not any(b"zorblax" in part for part in sent.values())
     markers = etree.fromstring(sent["word/document.xml"]).iter(
         W + "commentReference", W + "commentRangeStart"
     )
     assert key not in [each.get(W + "id") for each in markers]
-    assert new_audit_errors(tagged, zipped(sent)) == []
+    assert new_audit_errors(tagged, zip_parts(sent)) == []
 
 
 def test_an_export_can_bear_the_lawyers_name_on_ours_alone():
@@ -167,7 +167,7 @@ def test_an_export_can_bear_the_lawyers_name_on_ours_alone():
     desk.send(edit("2", "9"), add_comment("Ours.", "4", audience="external"))
     sent = export_word_file(REDLINED, [desk.replica.snapshot()], False, "Alice Ash")
     assert revision_authors(sent) == {"Ann", "Alice Ash"}
-    assert not any(b"Lawrence" in part for part in unzipped(sent).values())
+    assert not any(b"Lawrence" in part for part in unzip_parts(sent).values())
 
 
 def test_only_its_maker_withdraws_a_comment_and_not_once_it_has_a_reply():
@@ -210,7 +210,7 @@ def test_a_file_for_the_firm_keeps_a_recommendation_as_an_internal_comment():
             "internal",
         )
         assert thread.comments[0].text == f"Recommends that a lawyer reject this change: {SECRET}"
-        assert not any(SECRET.encode() in part for part in unzipped(Document(data).save()).values())
+        assert not any(SECRET.encode() in part for part in unzip_parts(Document(data).save()).values())
 
 
 def test_a_recommendation_shows_and_changes_nothing():

@@ -11,7 +11,7 @@ from chambers_word.formatting.runs import is_hidden
 from chambers_word.tree import find_suggestion
 from tests.support.editing import ReplicaEditor, delete, edit, insert
 from tests.support.laws import send_and_check_laws
-from tests.support.word_files import run, unzipped
+from tests.support.word_files import run, unzip_parts
 from tests.support.word_markup import cell, note_reference, p, revision, row, table, tag
 
 VANISH = "<w:vanish/>"
@@ -121,8 +121,8 @@ def test_a_notes_number_goes_only_with_the_note(rest):
     first = desk.document.id_of(next(desk.document.stories["footnotes"].blocks()))
     send_and_check_laws(desk, [delete(block_id=first)], plain=False)
     desk.accept()
-    saved = unzipped(desk.export())["word/footnotes.xml"].decode()
+    saved = unzip_parts(desk.export())["word/footnotes.xml"].decode()
     assert ("footnoteRef" in saved, "Fin." in saved, saved.count("<w:p>")) == (True, False, 1)
     desk.send_one(delete("See this"))
     desk.accept()
-    assert b"footnoteRef" not in unzipped(desk.export())["word/footnotes.xml"]
+    assert b"footnoteRef" not in unzip_parts(desk.export())["word/footnotes.xml"]

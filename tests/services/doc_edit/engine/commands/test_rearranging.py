@@ -18,11 +18,11 @@ from tests.services.doc_edit.negotiation import (
 from tests.support.editing import ReplicaEditor, delete, edit, insert, withdraw
 from tests.support.laws import send_and_check_laws
 from tests.support.word_checks import outline, paragraph_texts
-from tests.support.word_files import docx, run, unzipped
+from tests.support.word_files import docx, run, unzip_parts
 from tests.support.word_markup import (
     cell,
     comment,
-    commented,
+    comment_range,
     field,
     note_reference,
     p,
@@ -45,7 +45,7 @@ def contract(*fees, after="", **parts):
 
 def bookmarked(data):
     """The text of the paragraph in which the bookmark starts, which must be there once and end after."""
-    body = etree.fromstring(unzipped(data)["word/document.xml"])
+    body = etree.fromstring(unzip_parts(data)["word/document.xml"])
     start, end = body.iter(W + "bookmarkStart", W + "bookmarkEnd")
     assert (start.tag, end.tag) == (W + "bookmarkStart", W + "bookmarkEnd")
     return "".join(next(start.iterancestors(W + "p")).itertext())
@@ -54,7 +54,7 @@ def bookmarked(data):
 def test_a_clause_moves_with_its_sub_clauses_as_one_of_words_own_moves():
     desk = contract()
     send_and_check_laws(desk, [move(0, 2)], plain=False)
-    body = etree.fromstring(unzipped(desk.export())["word/document.xml"])
+    body = etree.fromstring(unzip_parts(desk.export())["word/document.xml"])
     [old], [new] = (body.findall(f".//{W}move{side}RangeStart") for side in ("From", "To"))
     assert old.get(W + "name") == new.get(W + "name")
     assert body.find(f".//{W}ins") is body.find(f".//{W}del") is None
@@ -84,7 +84,7 @@ def test_a_bookmark_stays_with_its_clause_either_way(through_word, decision, end
 def test_notes_boxes_tables_and_comments_move_too(decision):
     parts = {"footnotes": tag("footnote", p("Net of tax."), id=1), "comments": comment(p("High"))}
     desk = contract(
-        commented("Fees"), note_reference(), text_box(p("Boxed")), after=table(row("100")), **parts
+        comment_range("Fees"), note_reference(), text_box(p("Boxed")), after=table(row("100")), **parts
     )
     send_all(desk, {"type": "comment", "find": "monthly", "text": "Ours", "audience": "external"}, move(0, 3))
     desk = ReplicaEditor(desk.export())
@@ -206,7 +206,7 @@ def test_new_rows_take_the_format_of_the_targets_but_do_not_repeat_as_headings()
         "center",
         True,
     )
-    xml = unzipped(agreed.original)["word/document.xml"]
+    xml = unzip_parts(agreed.original)["word/document.xml"]
     assert (xml.count(b"<w:gridSpan"), xml.count(b"<w:tblHeader")) == (3, 1)
 
 
@@ -227,4 +227,4 @@ def test_a_row_never_breaks_a_merged_cell(command, status):
     merged = row(cell("Both", tag("vMerge", val="restart")), "Top"), row(cell(p(), tag("vMerge")), "Bottom")
     desk = ReplicaEditor(docx(table(*merged) + p("End")))
     assert desk.send_one(command).status == status
-    assert unzipped(desk.export())["word/document.xml"].count(b"<w:vMerge") == 2
+    assert unzip_parts(desk.export())["word/document.xml"].count(b"<w:vMerge") == 2

@@ -6,11 +6,11 @@ from chambers_docedit.engine.planner.results import Status
 from chambers_docedit.engine.views.options import ReadOptions, select_blocks
 from tests.support.editing import ReplicaEditor, delete, insert
 from tests.support.laws import send_and_check_laws
-from tests.support.word_markup import decimal_list, list_using, listed, p, tag
+from tests.support.word_markup import decimal_list, list_property, list_using, p, tag
 
 
 def item(text, num, level=0, style=""):
-    return p(text, style=listed(level, num) + style)
+    return p(text, style=list_property(level, num) + style)
 
 
 RESTART = tag("lvlOverride", tag("startOverride", val=1), ilvl=0)

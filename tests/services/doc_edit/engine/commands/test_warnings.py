@@ -5,13 +5,13 @@ import pytest
 from chambers_docedit.engine.planner.results import Status
 from tests.support.editing import ReplicaEditor, delete, edit, insert, refine, restyle
 from tests.support.laws import send_and_check_laws
-from tests.support.word_markup import decimal_list, list_using, listed, p
+from tests.support.word_markup import decimal_list, list_property, list_using, p
 
 
 @pytest.fixture
 def clauses() -> ReplicaEditor:
     texts = ((0, "Fees"), (1, "Pay now."), (1, "Pay in full."))
-    numbered = (p(text, style=listed(at)) for at, text in texts)
+    numbered = (p(text, style=list_property(at)) for at, text in texts)
     return ReplicaEditor.of(*numbered, numbering=decimal_list(1, "%1.", "%1.%2") + list_using(1))
 
 

@@ -13,12 +13,12 @@ from tests.support import scenarios
 from tests.support.corpus import corpus_paths, needs_corpus
 from tests.support.editing import ReplicaEditor, edit, word_file
 from tests.support.word_checks import new_audit_errors, outline, paragraph_texts
-from tests.support.word_files import docx, run, unzipped, zipped
+from tests.support.word_files import docx, run, unzip_parts, zip_parts
 from tests.support.word_markup import (
     LIST,
+    LOCATIONS,
     NUMBERED,
     PICTURE,
-    PLACES,
     cell,
     field,
     note_reference,
@@ -55,8 +55,8 @@ def text(document):
 
 def ending_in_a_paragraph(data):
     """As Word opens it. One of the contracts ends in a table, which Word does not allow."""
-    parts, body = unzipped(data), "word/document.xml"
-    return zipped(parts | {body: parts[body].replace(b"</w:tbl><w:sectPr", b"</w:tbl><w:p/><w:sectPr")})
+    parts, body = unzip_parts(data), "word/document.xml"
+    return zip_parts(parts | {body: parts[body].replace(b"</w:tbl><w:sectPr", b"</w:tbl><w:p/><w:sectPr")})
 
 
 def exact(old, new, *, audit=False):
@@ -94,15 +94,15 @@ def test_it_is_exact_on_generated_documents(seed):
     exact(desk.export(), scenarios.document(random))
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", LOCATIONS)
 def test_a_change_is_found_in_every_place(place):
-    old, new = (PLACES[place](p(f"Pay within {days} days."), p("End")) for days in (14, 30))
+    old, new = (LOCATIONS[place](p(f"Pay within {days} days."), p("End")) for days in (14, 30))
     assert [each[1:3] for each in exact(old, new, audit=True).changes] == [("14", "30")]
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", LOCATIONS)
 def test_a_part_that_only_one_has_comes_and_goes(place):
-    plain, rich = docx(p("See") + p("End")), PLACES[place](p("Only here."), p("End"))
+    plain, rich = docx(p("See") + p("End")), LOCATIONS[place](p("Only here."), p("End"))
     assert exact(plain, rich, audit=True).not_shown == []
     # The validator faults a row whose only property is its deletion, though Word writes them so.
     exact(rich, plain, audit=place != "cell")
@@ -160,7 +160,10 @@ def test_it_tells_the_untracked_changes_from_the_tracked():
     desk = ReplicaEditor.of("Pay within 14 days.", "The cap is 100.", "English law applies.")
     desk.send(edit("14", "30"))
     ours = (
-        unzipped(desk.export())["word/document.xml"].decode().partition("<w:body>")[2].partition("</w:p>")[0]
+        unzip_parts(desk.export())["word/document.xml"]
+        .decode()
+        .partition("<w:body>")[2]
+        .partition("</w:p>")[0]
     )
     counter = p("The cap is ", revision("del", run("100")), revision("ins", run("50")), ".")
     found = exact(desk.export(), docx(f"{ours}</w:p>{counter}{p('French law applies.')}"))
@@ -306,7 +309,7 @@ def test_paragraphs_that_move_together_are_one_of_words_own_moves():
     found = exact(word_file(*CLAUSES), word_file(*CLAUSES[2:5], *CLAUSES[:2], CLAUSES[5]), audit=True)
     assert [each.description for each in found.changes] == ["moved"]
     assert [card.kind for card in ReplicaEditor(found.redline).cards] == ["move"]
-    body = unzipped(found.redline)["word/document.xml"]
+    body = unzip_parts(found.redline)["word/document.xml"]
     assert (body.count(b"<w:moveFromRangeStart"), body.count(b"<w:moveToRangeStart")) == (1, 1)
 
 

@@ -9,7 +9,7 @@ from tests.services.doc_edit.hidden_markers import VISIBLE, marked_file, markers
 from tests.support.corpus import corpus_files
 from tests.support.editing import ReplicaEditor
 from tests.support.word_checks import paragraph_texts
-from tests.support.word_files import docx, run, unzipped, zipped
+from tests.support.word_files import docx, run, unzip_parts, zip_parts
 from tests.support.word_markup import p, revision
 
 OOXML = "http://schemas.openxmlformats.org"
@@ -31,13 +31,13 @@ def test_it_is_refused_rather_than_lose_something_that_shows():
 
 
 def test_links_and_charts_stay_and_all_that_is_hidden_goes():
-    parts = unzipped(marked_file())
+    parts = unzip_parts(marked_file())
     parts["word/chart.xml"] = (
         f"<c:chartSpace {CHART}><c:f>[zorblax-book.xlsx]zorblax!$A$1</c:f><c:v>42</c:v>"
         '<c:externalData r:id="book"/></c:chartSpace>'
     )
-    copy = scrub_file(zipped(parts), faithful=True)
-    kept = unzipped(copy.data)
+    copy = scrub_file(zip_parts(parts), faithful=True)
+    kept = unzip_parts(copy.data)
     assert markers_in(copy.data) == {"zorblax-link", "zorblax-field"}
     assert "a link to https://dms.example/zorblax-link" in copy.barely_visible
     assert paragraph_texts(copy.data) == VISIBLE

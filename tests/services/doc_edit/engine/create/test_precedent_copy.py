@@ -11,7 +11,7 @@ from tests.services.doc_edit.hidden_markers import VISIBLE, field, marked_file, 
 from tests.support.corpus import corpus_files
 from tests.support.editing import ReplicaEditor
 from tests.support.word_checks import new_audit_errors, outline, paragraph_texts
-from tests.support.word_files import docx, paragraph, run, unzipped
+from tests.support.word_files import docx, paragraph, run, unzip_parts
 
 
 def test_the_scrub_alone_leaves_no_marker_and_all_that_shows():
@@ -25,7 +25,7 @@ def test_the_scrub_alone_leaves_no_marker_and_all_that_shows():
 
 
 def test_what_works_from_the_document_alone_still_works():
-    parts = unzipped(copy_precedent(marked_file()).data)
+    parts = unzip_parts(copy_precedent(marked_file()).data)
 
     body = parts["word/document.xml"].decode()
     for kept in (">PAGE<", " REF _Ref000000001 \\h ", 'w:name="_Ref000000001"', 'w:anchor="_Ref000000001"'):
@@ -55,7 +55,7 @@ def test_a_field_inside_the_code_of_another_does_not_come_to_light():
     copy = scrub_file(docx(f"<w:p>{field(f'IF {inner} = 1 Sir Madam', 'Madam')}</w:p>")).data
 
     assert paragraph_texts(copy) == ["Madam"]
-    assert b"fldChar" not in unzipped(copy)["word/document.xml"]
+    assert b"fldChar" not in unzip_parts(copy)["word/document.xml"]
 
 
 def test_a_first_page_header_stays_for_a_later_section_that_inherits_it():
@@ -64,7 +64,7 @@ def test_a_first_page_header_stays_for_a_later_section_that_inherits_it():
 
     copy = scrub_file(docx(body, header=paragraph("Letterhead"))).data
 
-    assert b'w:type="first"' in unzipped(copy)["word/document.xml"]
+    assert b'w:type="first"' in unzip_parts(copy)["word/document.xml"]
 
 
 def _segment(marker: int, data: bytes) -> bytes:

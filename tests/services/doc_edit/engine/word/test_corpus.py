@@ -13,7 +13,7 @@ from tests.support.word_checks import (
     paragraph_texts,
     revision_authors,
 )
-from tests.support.word_rewriting import rewritten
+from tests.support.word_rewriting import rewrite_every_block
 
 EXPECTED = corpus_files("revisions", "*-Accepted") + corpus_files("revisions", "*-Rejected")
 MOVE = "RP015-MoveFrom-MoveTo"
@@ -28,7 +28,7 @@ def test_a_file_with_no_edits_comes_back_byte_for_byte(path):
 @pytest.mark.sweep(3)
 def test_rewriting_every_block_keeps_its_meaning_and_adds_no_error(path):
     before = path.read_bytes()
-    after = rewritten(before)
+    after = rewrite_every_block(before)
     assert outline(after) == outline(before)
     assert new_audit_errors(before, after) == []
 

@@ -7,8 +7,18 @@ from chambers_word.opc.package import Package
 from chambers_word.word_file import WordFile
 from tests.support.editing import ReplicaEditor, delete, edit, insert
 from tests.support.word_checks import audit_errors, new_audit_errors, paragraph_texts
-from tests.support.word_files import docx, run, unzipped
-from tests.support.word_markup import PLACES, comment, commented, control, field, p, revision, row, table
+from tests.support.word_files import docx, run, unzip_parts
+from tests.support.word_markup import (
+    LOCATIONS,
+    comment,
+    comment_range,
+    control,
+    field,
+    p,
+    revision,
+    row,
+    table,
+)
 from tests.support.word_revisions import W, tags
 
 WHY = "We can fall back to <45> & no lower."
@@ -25,7 +35,7 @@ def explained(data, command=None):
 
 
 def markers(data):
-    roots = (etree.fromstring(xml) for xml in unzipped(data).values())
+    roots = (etree.fromstring(xml) for xml in unzip_parts(data).values())
     return [marker for root in roots for marker in root.iter(*MARKERS)]
 
 
@@ -41,15 +51,15 @@ def assert_valid_comments(desk, texts):
     return saved
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", LOCATIONS)
 def test_an_export_has_no_trace_of_them(place):
-    saved = explained(PLACES[place](p("in 14 days"), p("End"))).export()
-    assert not any(b"fall back" in xml or b"comment" in xml for xml in unzipped(saved).values())
+    saved = explained(LOCATIONS[place](p("in 14 days"), p("End"))).export()
+    assert not any(b"fall back" in xml or b"comment" in xml for xml in unzip_parts(saved).values())
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", LOCATIONS)
 def test_when_asked_for_they_are_comments_where_word_allows_one(place):
-    desk = explained(PLACES[place](p("in 14 days"), p("End")))
+    desk = explained(LOCATIONS[place](p("in 14 days"), p("End")))
     for marker in markers(assert_valid_comments(desk, [("Lawrence", WHY)])):
         assert not list(marker.iterancestors(*tags("hdr ftr txbxContent ins del")))
 
@@ -80,7 +90,7 @@ def test_a_comment_goes_around_what_holds_the_change(holder):
 
 def test_they_join_existing_comments_even_one_whose_revision_was_decided():
     existing = comment(p("Too", revision("ins", run(" short"))))
-    desk = explained(docx(p(commented("Pay"), " in 14 days"), comments=existing))
+    desk = explained(docx(p(comment_range("Pay"), " in 14 days"), comments=existing))
     desk.reject(author="Ann")
     assert_valid_comments(desk, [("Carol", "Too"), ("Lawrence", WHY)])
 

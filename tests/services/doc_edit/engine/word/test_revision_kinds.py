@@ -7,8 +7,8 @@ import pytest
 from chambers_docedit.engine.document import Document
 from tests.support.editing import ReplicaEditor, edit
 from tests.support.word_checks import new_audit_errors, outline, revision_authors
-from tests.support.word_files import docx, run, unzipped
-from tests.support.word_markup import LIST, NUMBERED, PLACES, p, revision, row, tag
+from tests.support.word_files import docx, run, unzip_parts
+from tests.support.word_markup import LIST, LOCATIONS, NUMBERED, p, revision, row, tag
 from tests.support.word_revision_kinds import (
     ANYWHERE,
     END,
@@ -17,12 +17,12 @@ from tests.support.word_revision_kinds import (
     TALL,
     WHOLE_FILES,
     Case,
-    changed,
     grid,
     ins,
     move,
+    property_change,
 )
-from tests.support.word_rewriting import rewritten
+from tests.support.word_rewriting import rewrite_every_block
 
 BOBS = p("Pay ", revision("ins", run("promptly"), by="Bob"))
 
@@ -32,7 +32,7 @@ def _whole(parts):
 
 
 def _files():
-    for place, build in PLACES.items():
+    for place, build in LOCATIONS.items():
         for name, case in (ANYWHERE | IN_THE_BODY if place == "body" else ANYWHERE).items():
             files = [build(xml, BOBS, numbering=LIST) for xml in case[:3]]
             yield pytest.param(Case(*files, case.description), id=f"{name} in a {place}")
@@ -45,14 +45,14 @@ every_kind = pytest.mark.parametrize("case", list(_files()))
 
 def meaning(data):
     """With the styles and lists too, which an outline leaves out."""
-    parts = unzipped(data)
+    parts = unzip_parts(data)
     definitions = (parts.get(f"word/{name}.xml", b"").decode() for name in ("styles", "numbering"))
     return outline(data), [canonicalize(xml, rewrite_prefixes=True) for xml in definitions if xml]
 
 
 @every_kind
 def test_it_is_one_suggestion_that_survives_a_rewrite(case):
-    saved = rewritten(case.tracked)
+    saved = rewrite_every_block(case.tracked)
     assert meaning(saved) == meaning(case.tracked)
     for data in (case.tracked, saved):
         assert [card.description for card in ReplicaEditor(data).cards if card.author != "Bob"] == [
@@ -76,7 +76,7 @@ def test_no_kind_is_written_with_a_new_error():
     accepted, rejected = ReplicaEditor(tracked), ReplicaEditor(tracked)
     accepted.accept()
     rejected.reject()
-    for saved in (rewritten(tracked), accepted.export(), rejected.export()):
+    for saved in (rewrite_every_block(tracked), accepted.export(), rejected.export()):
         assert new_audit_errors(tracked, saved) == []
 
 
@@ -86,16 +86,16 @@ def test_a_change_within_moved_text_keeps_both_authors(side, inner):
     text = revision(f"move{side}", revision(inner, run("A"), by="Bob"))
     tracked = docx(p(move(side, text), mark=revision(inner, by="Bob") + revision(f"move{side}")) + END)
     desk = ReplicaEditor(tracked)
-    saved = rewritten(tracked)
+    saved = rewrite_every_block(tracked)
     assert [card.author for card in ReplicaEditor(saved).cards] == [card.author for card in desk.cards]
-    assert unzipped(saved)["word/document.xml"].count(b'w:author="Bob"') == 2
+    assert unzip_parts(saved)["word/document.xml"].count(b'w:author="Bob"') == 2
     assert new_audit_errors(tracked, saved) == []
     for decision in ("accept", "reject"):
         assert outline(saved, decision) == outline(tracked, decision)
 
 
 def test_two_authors_changes_to_one_row_are_decided_apart():
-    desk = ReplicaEditor(docx(grid(row("A", properties=TALL + ins() + changed("trPr", by="Bob")))))
+    desk = ReplicaEditor(docx(grid(row("A", properties=TALL + ins() + property_change("trPr", by="Bob")))))
     desk.reject(author="Bob")
     assert outline(desk.export()) == outline(docx(grid(row("A", properties=ins()))))
 
@@ -109,16 +109,23 @@ def test_neighbouring_notes_and_parts_are_separate_suggestions():
 def test_a_revisions_own_attributes_survive_an_edit_of_its_paragraph():
     stamp = 'w16du:dateUtc="2026-01-01T05:00:00Z"'
     marked = p(
-        "Pay ", ins("now"), run("!", "<w:b/>" + changed("rPr")), style=RIGHT, mark=ins(), last=changed("pPr")
+        "Pay ",
+        ins("now"),
+        run("!", "<w:b/>" + property_change("rPr")),
+        style=RIGHT,
+        mark=ins(),
+        last=property_change("pPr"),
     )
     desk = ReplicaEditor(docx(marked.replace('w:author="Ann"', f'w:author="Ann" {stamp}') + END))
     assert desk.send_one(edit("Pay", "Repay")).status == "applied"
-    assert unzipped(desk.export())["word/document.xml"].decode().count(stamp) == 4
+    assert unzip_parts(desk.export())["word/document.xml"].decode().count(stamp) == 4
 
 
 def numbered_by_bob_and_aligned_by_ann(before):
     numbering = NUMBERED.replace("</w:numPr>", revision("ins", by="Bob") + "</w:numPr>")
-    return ReplicaEditor(docx(p("A", style=numbering + RIGHT, last=changed("pPr", before)), numbering=LIST))
+    return ReplicaEditor(
+        docx(p("A", style=numbering + RIGHT, last=property_change("pPr", before)), numbering=LIST)
+    )
 
 
 def test_a_revision_among_rejected_properties_goes_with_them():
@@ -130,7 +137,7 @@ def test_a_revision_among_rejected_properties_goes_with_them():
 def test_former_properties_outlast_a_decision_on_the_present_ones():
     desk = numbered_by_bob_and_aligned_by_ann(NUMBERED)
     desk.reject(author="Bob")
-    assert outline(desk.export()) == outline(docx(p("A", style=RIGHT, last=changed("pPr", NUMBERED))))
+    assert outline(desk.export()) == outline(docx(p("A", style=RIGHT, last=property_change("pPr", NUMBERED))))
 
 
 def test_a_second_export_keeps_the_revisions_in_a_header():
@@ -138,7 +145,7 @@ def test_a_second_export_keeps_the_revisions_in_a_header():
     for command in (edit("Draft", "Final", occurrence="all"), edit("now", "later")):
         file.edit({"commands": [{**command, "explanation": "Because."}]}, author="Lawrence")
         saved = file.save()
-    for data in (saved, rewritten(saved)):
+    for data in (saved, rewrite_every_block(saved)):
         assert revision_authors(data) == {"Ann", "Lawrence"}
         assert outline(data, "accept") == outline(docx(p("Pay later"), header=p("Final two")))
         assert outline(data, "reject") == outline(docx(p("Pay now"), header=p("Draft")))

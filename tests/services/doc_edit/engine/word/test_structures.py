@@ -9,25 +9,25 @@ from chambers_word.opc.package import Package
 from tests.support.corpus import corpus_files
 from tests.support.editing import ReplicaEditor, delete, edit, insert, restyle
 from tests.support.word_checks import changed_parts, new_audit_errors, outline
-from tests.support.word_files import docx, run, unzipped
+from tests.support.word_files import docx, run, unzip_parts
 from tests.support.word_markup import (
     BEGIN,
-    PLACES,
+    LOCATIONS,
     cell,
     code,
-    commented,
+    comment_range,
     control,
     field,
     note_reference,
     p,
-    replaced,
+    replace_in_parts,
     row,
     strict,
     table,
     tag,
     text_box,
 )
-from tests.support.word_structures import HOLDERS, LINK, NEIGHBOURS, PARTS
+from tests.support.word_structures import CONTAINERS, LINK, NEIGHBOURS, PARTS
 
 END = p("End")
 
@@ -50,7 +50,7 @@ def assert_redlines(before, after, *commands):
     return saved
 
 
-@pytest.mark.parametrize("hold", HOLDERS.values(), ids=HOLDERS)
+@pytest.mark.parametrize("hold", CONTAINERS.values(), ids=CONTAINERS)
 def test_text_inside_can_be_read_and_edited(hold):
     before, after = (docx(p("Pay ", hold(f"in {days} days"), "."), **PARTS) for days in (14, 30))
     assert "in 14 days" in block_map(ReplicaEditor(before))
@@ -63,17 +63,17 @@ def test_an_edit_on_each_side_leaves_it_alone(neighbour):
     assert_redlines(before, after, edit("One", "Six"), edit("two", "ten"))
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", LOCATIONS)
 def test_each_place_can_be_read_and_edited_and_only_its_part_changes(place):
-    before, after = (PLACES[place](p(f"in {days} days"), END) for days in (14, 30))
+    before, after = (LOCATIONS[place](p(f"in {days} days"), END) for days in (14, 30))
     assert "in 14 days" in block_map(ReplicaEditor(before))
     saved = assert_redlines(before, after, edit("14", "30", occurrence="all"))
     assert changed_parts(before, saved) == changed_parts(before, after)
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", LOCATIONS)
 def test_a_paragraph_can_be_added_at_the_end_of_each_place_and_taken_from_it(place):
-    short, long = (PLACES[place](content, END) for content in (p("First"), p("First") + p("Second")))
+    short, long = (LOCATIONS[place](content, END) for content in (p("First"), p("First") + p("Second")))
 
     def id_of(text, data):
         return next(
@@ -124,11 +124,11 @@ def test_the_lines_above_notes_are_not_blocks():
 
 
 def test_a_comment_is_read_and_outlives_its_text():
-    desk = ReplicaEditor(docx(p("Pay ", commented("soon"), " please"), **PARTS))
+    desk = ReplicaEditor(docx(p("Pay ", comment_range("soon"), " please"), **PARTS))
     assert 'by Carol on "soon": Too short?' in block_map(desk)
     desk.send_one(delete("soon "))
     desk.accept()
-    assert outline(desk.export()) == outline(docx(p("Pay ", commented(), "please"), **PARTS))
+    assert outline(desk.export()) == outline(docx(p("Pay ", comment_range(), "please"), **PARTS))
 
 
 LOCKS = {
@@ -182,8 +182,8 @@ def test_a_filled_control_no_longer_shows_its_prompt(hold):
 
 MAIN_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
 FORMS = {
-    "dotx": lambda file: replaced(file, ("document.main", "template.main")),
-    "docm": lambda file: replaced(
+    "dotx": lambda file: replace_in_parts(file, ("document.main", "template.main")),
+    "docm": lambda file: replace_in_parts(
         file, (MAIN_TYPE, "application/vnd.ms-word.document.macroEnabled.main+xml")
     ),
     "docx": strict,
@@ -202,7 +202,7 @@ def test_what_is_added_to_a_strict_file_is_strict():
     desk = ReplicaEditor(strict(docx(END)))
     markdown = "> Quoted\n\n1. Listed\n\n| A | B |\n| - | - |\n| 1 | 2 |\n\nLast"
     assert desk.send_one(insert("before", block_id=0, markdown=markdown)).status == "applied"
-    parts = unzipped(desk.export(with_internal=True))
+    parts = unzip_parts(desk.export(with_internal=True))
     xml = b"".join(content for name, content in parts.items() if name.startswith("word/"))
     assert {"word/styles.xml", "word/numbering.xml", "word/comments.xml"} <= parts.keys()
     assert b'w:w="100%"' in xml

@@ -6,7 +6,7 @@ from tests.support.editing import ReplicaEditor, edit, insert, restyle
 from tests.support.word_checks import outline
 from tests.support.word_files import docx, run
 from tests.support.word_markup import p
-from tests.support.word_rewriting import rewritten
+from tests.support.word_rewriting import rewrite_every_block
 
 GARAMOND = '<w:rFonts w:ascii="Garamond" w:hAnsi="Garamond" w:eastAsia="SimSun" w:cs="Arial"/>'
 THEME = '<w:rFonts w:asciiTheme="majorHAnsi" w:hAnsiTheme="majorHAnsi"/>'
@@ -24,7 +24,7 @@ def accepted(data, *commands):
 def test_a_save_with_no_edits_changes_no_font(font):
     data = docx(p(run("Pay", font + SIZE), mark=font))
     assert ReplicaEditor(data).export() == data
-    assert outline(rewritten(data)) == outline(data)
+    assert outline(rewrite_every_block(data)) == outline(data)
 
 
 @every_font

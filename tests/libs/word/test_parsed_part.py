@@ -1,4 +1,4 @@
-"""A part reads and saves the same whether or not its properties could be abbreviated."""
+"""A part is read and saved the same way whether or not its properties can be abbreviated."""
 
 import random
 from dataclasses import replace
@@ -11,12 +11,12 @@ from chambers_word.markup.elements import W_NS, to_xml
 from chambers_word.opc import part_xml
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.word_file import WordFile
-from tests.support.word_files import docx, paragraph, run, unzipped
+from tests.support.word_files import docx, paragraph, run, unzip_parts
 
 BOLD, ITALIC = "<w:rPr><w:b/></w:rPr>", "<w:rPr><w:i/></w:rPr>"
 CHANGED = "<w:rPr><w:u/><w:rPrChange>{}</w:rPrChange></w:rPr>"
 FOREIGN = '<w:rPr><w14:ligatures w14:val="none"/></w:rPr>'
-SHORTENED = [
+ABBREVIATED = [
     BOLD + ITALIC,
     BOLD + "<w:rPr/><w:rPr /><w:rPr></w:rPr><w:rPr ><w:i/></w:rPr>",
     f"<w:pPr><w:keepNext/>{BOLD}</w:pPr>{BOLD}",
@@ -25,7 +25,7 @@ SHORTENED = [
     CHANGED.format(BOLD) + CHANGED.format("<w:rPr/>") + CHANGED.format("<w:rPr ><w:i/></w:rPr>"),
     f"<w:r>{FOREIGN}</w:r>",
 ]
-LEFT_LONG = [
+NOT_ABBREVIATED = [
     f'<x:rPr xmlns:x="{W_NS}"><x:caps/></x:rPr>{BOLD}',
     '<w:rPr><w:ins w:id="1"/></w:rPr>',
     f"<!--{BOLD}-->",
@@ -37,56 +37,56 @@ LEFT_LONG = [
 ]
 
 
-def part_of(xml, encoding="UTF-8"):
+def part_bytes(xml, encoding="UTF-8"):
     body = f'<w:body xmlns:w="{W_NS}" xmlns:w14="fourteen">{xml}</w:body>'
     return f'<?xml version="1.0" encoding="{encoding}"?>\r\n{body}'.encode(encoding)
 
 
-def is_shortened(data):
-    """Fails unless each element reads, and the whole saves, as it does when parsed plainly."""
+def is_abbreviated(data):
+    """Also asserts that reading each element, and saving the part, match a plain parse."""
     plain, part = part_xml.parse("part", data, strict=False), ParsedPart("part", data, strict=False)
-    shortened = len(list(part.root.iter())) < len(list(plain.iter()))
-    for _ in ("as parsed", "spelt out"):
+    abbreviated = len(list(part.root.iter())) < len(list(plain.iter()))
+    for _ in ("as parsed", "expanded"):
         assert etree.tostring(etree.fromstring(part.serialize())) == etree.tostring(plain)
         assert [*map(part.text, part.root.iterchildren("*"))] == [*map(to_xml, plain.iterchildren("*"))]
-    return shortened
+    return abbreviated
 
 
-@pytest.mark.parametrize("xml", SHORTENED + LEFT_LONG)
-def test_a_part_means_the_same_however_it_is_spelt(xml):
-    assert is_shortened(part_of(xml * 2)) == (xml in SHORTENED)
+@pytest.mark.parametrize("xml", ABBREVIATED + NOT_ABBREVIATED)
+def test_abbreviation_does_not_change_the_content(xml):
+    assert is_abbreviated(part_bytes(xml * 2)) == (xml in ABBREVIATED)
 
 
 @pytest.mark.parametrize("encoding", ["ISO-8859-1", "UTF-16"])
-def test_a_part_in_another_encoding_is_left_long(encoding):
-    assert not is_shortened(part_of('<w:rPr><w:rStyle w:val="é"/></w:rPr>' * 2, encoding))
+def test_a_part_in_another_encoding_is_not_abbreviated(encoding):
+    assert not is_abbreviated(part_bytes('<w:rPr><w:rStyle w:val="é"/></w:rPr>' * 2, encoding))
 
 
-def test_a_mangled_part_is_refused_only_if_a_plain_parse_refuses_it():
-    chance, outcomes = random.Random(1), set()
+def test_a_corrupt_part_is_refused_only_if_a_plain_parse_refuses_it():
+    rng, outcomes = random.Random(1), set()
     for _ in range(1500):
-        tags = "".join(chance.choices(SHORTENED * 4 + LEFT_LONG, k=3) * 2).split("<")
-        for _ in range(chance.randrange(3)):
-            tags.insert(chance.randrange(1, len(tags)), tags.pop(chance.randrange(1, len(tags))))
-        data = part_of("<".join(tags))
+        tags = "".join(rng.choices(ABBREVIATED * 4 + NOT_ABBREVIATED, k=3) * 2).split("<")
+        for _ in range(rng.randrange(3)):
+            tags.insert(rng.randrange(1, len(tags)), tags.pop(rng.randrange(1, len(tags))))
+        data = part_bytes("<".join(tags))
         try:
             part_xml.parse("part", data, strict=False)
-        except Invalid as refusal:
+        except Invalid as error:
             outcomes.add("refused")
-            with pytest.raises(Invalid, match=str(refusal)):
+            with pytest.raises(Invalid, match=str(error)):
                 ParsedPart("part", data, strict=False)
         else:
-            outcomes.add(is_shortened(data))
+            outcomes.add(is_abbreviated(data))
     assert outcomes == {True, False, "refused"}
 
 
-def test_a_block_that_an_editor_moved_to_another_part_keeps_its_look():
-    body, header = (f"<w:p>{run('Fee', look)}</w:p>" * 2 for look in ("<w:b/>", "<w:i/>"))
+def test_a_block_moved_to_another_part_keeps_its_formatting():
+    body, header = (f"<w:p>{run('Fee', properties)}</w:p>" * 2 for properties in ("<w:b/>", "<w:i/>"))
     file = WordFile(docx(body + paragraph("End"), header=header))
     body, header = file.stories["default"], file.stories["header1"]
     moved = {
         "default": replace(body, children=[header.children[0], *body.children]),
         "header1": replace(header, children=header.children[1:]),
     }
-    saved = unzipped(file.save(moved))["word/document.xml"]
+    saved = unzip_parts(file.save(moved))["word/document.xml"]
     assert (saved.count(b"<w:i/>"), saved.count(b"<w:b/>")) == (1, 2)

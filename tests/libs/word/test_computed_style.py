@@ -22,7 +22,7 @@ def test_a_list_overrides_a_style_which_overrides_its_base_and_the_defaults():
             + tag("num", tag("abstractNumId", val=0), numId=1),
         )
     )
-    shape, text, label = compute_style(next(file.stories["default"].blocks()).attrs, file.definitions)
-    assert shape == {"text_align": "justify", "space_after": 6, "indent_left": 36, "indent_first_line": -18}
+    layout, text, label = compute_style(next(file.stories["default"].blocks()).attrs, file.definitions)
+    assert layout == {"text_align": "justify", "space_after": 6, "indent_left": 36, "indent_first_line": -18}
     assert (text.typeface, text.size, text.bold) == ("Georgia", 11, False)
     assert label == text._replace(bold=True)

@@ -1,14 +1,14 @@
-"""What styles, lists and colours conceal in a precedent."""
+"""Scrubbing content that styles, lists and colours hide in a precedent."""
 
 import pytest
 
 from chambers_word.scrub import scrub_file
-from tests.support.word_files import docx, run, unzipped
+from tests.support.word_files import docx, run, unzip_parts
 from tests.support.word_markup import LIST, NUMBERED, cell, p, row, table, tag
 
 
 @pytest.mark.parametrize(
-    ("region", "look", "left"),
+    ("region", "look", "remaining"),
     [
         ("firstRow", {"firstRow": 1}, "cd"),
         ("firstRow", {"val": "0000"}, "abcd"),
@@ -18,17 +18,17 @@ from tests.support.word_markup import LIST, NUMBERED, cell, p, row, table, tag
         ("wholeTable", {}, ""),
     ],
 )
-def test_text_that_a_table_style_hides_in_one_region_goes(region, look, left):
+def test_text_hidden_by_a_table_style_region_is_removed(region, look, remaining):
     style = tag("style", tag("tblStylePr", tag("rPr", "<w:vanish/>"), type=region), type="table", styleId="T")
     grid = table(row("a", "b"), row("c", "d"), properties=tag("tblStyle", val="T") + tag("tblLook", **look))
-    copy = unzipped(scrub_file(docx(grid + p("End"), styles=style)).data)["word/document.xml"].decode()
-    assert "".join(letter for letter in "abcd" if f">{letter}<" in copy) == left
+    copy = unzip_parts(scrub_file(docx(grid + p("End"), styles=style)).data)["word/document.xml"].decode()
+    assert "".join(letter for letter in "abcd" if f">{letter}<" in copy) == remaining
 
 
-def test_a_list_level_that_nothing_prints_loses_its_words():
+def test_words_are_removed_from_unused_list_levels():
     unused = tag("lvl", tag("lvlText", val="Acme Schedule %1.%2"), ilvl=1)
     lists = LIST.replace("%1.", "Part %1").replace("</w:lvl>", "</w:lvl>" + unused)
-    copy = unzipped(scrub_file(docx(p("One", style=NUMBERED), numbering=lists)).data)["word/numbering.xml"]
+    copy = unzip_parts(scrub_file(docx(p("One", style=NUMBERED), numbering=lists)).data)["word/numbering.xml"]
     assert (b'"Part %1"' in copy, b'"%1.%2"' in copy, b"Acme" in copy) == (True, True, False)
 
 
@@ -36,7 +36,7 @@ WHITE = p(run("Acme", '<w:color w:val="FFFFFF"/>'))
 
 
 @pytest.mark.parametrize(
-    ("body", "told"),
+    ("body", "reported"),
     [
         (WHITE, ["white text"]),
         (table(row(cell(WHITE, tag("shd", val="clear", fill="000080")))) + p("End"), []),
@@ -47,5 +47,5 @@ WHITE = p(run("Acme", '<w:color w:val="FFFFFF"/>'))
         ),
     ],
 )
-def test_what_is_copied_but_easy_to_miss_is_reported(body, told):
-    assert scrub_file(docx(body)).barely_visible == told
+def test_barely_visible_content_is_reported(body, reported):
+    assert scrub_file(docx(body)).barely_visible == reported
