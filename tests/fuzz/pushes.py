@@ -31,11 +31,11 @@ def case(seed):
     for _ in range(40):
         copy = desk.copy()
         try:
-            news = copy.take(mutated(update, random))
+            applied = copy.take(mutated(update, random))
         except ChambersError:
             continue
         list_cards(copy.document)
         render_view(copy.document, ReadOptions(), "")
-        restarted = Replica.load([base, news or b"\0\0"], desk.document.definitions)
+        restarted = Replica.load([base, applied or b"\0\0"], desk.document.definitions)
         assert shape(restarted.document) == shape(copy.document)
         ReplicaEditor(copy.export())

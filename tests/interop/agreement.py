@@ -1,21 +1,21 @@
-"""What it means for Node and us to hold the same document."""
+"""Checks that the editors in Node and our replica hold the same document."""
 
 from pycrdt import Doc, XmlFragment, XmlText
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.document.text import hash_of, text_of
-from tests.interop.node import Node, Tab
+from tests.interop.node import NodeProcess, Tab
 from tests.support.editing import ReplicaEditor
 
 
-def assert_opens_unchanged(node: Node, desk: ReplicaEditor, kit: str = "chambers") -> Tab:
+def assert_opens_unchanged(node: NodeProcess, desk: ReplicaEditor, kit: str = "chambers") -> Tab:
     """The editor writes nothing, sees our blocks, and would itself have written what we wrote."""
     tab = node.open(desk.replica, kit)
     assert tab.send() == []
     assert tab.blocks == blocks_of(desk.document)
     stories = desk.document.stories
-    assert stored(tab.copy(), stories) == stored(desk.replica.snapshot(), stories)
+    assert read_yjs(tab.copy(), stories) == read_yjs(desk.replica.snapshot(), stories)
     return tab
 
 
@@ -44,7 +44,7 @@ def blocks_of(document: EditableDocument) -> list[tuple[str, str, str]]:
     return [(document.id_of(block), text_of(block), hash_of(block)) for block in document.blocks()]
 
 
-def stored(update: bytes, stories) -> dict:
+def read_yjs(update: bytes, stories) -> dict:
     """Each node, attribute, mark key and character in Yjs, read without our model."""
     doc = Doc()
     doc.apply_update(update)
@@ -58,7 +58,7 @@ def _children(parent) -> list:
             found.append((child.tag, dict(iter(child.attributes)), _children(child)))
             continue
         for text, formats in child.diff():
-            # Where Yjs parts a stretch of text depends on its history.
+            # Where Yjs splits a run of text depends on its history.
             if found and len(found[-1]) == 2 and found[-1][1] == (formats or {}):
                 text = found.pop()[0] + text
             found.append((text, formats or {}))

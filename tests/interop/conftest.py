@@ -1,13 +1,13 @@
 import pytest
 
-from tests.interop.node import WEB, Node
+from tests.interop.node import WEB, NodeProcess
 from tests.support.node_packages import skip_unless_installed
 
 
 @pytest.fixture(scope="session")
 def node_process(tmp_path_factory):
     skip_unless_installed(WEB)
-    node = Node(tmp_path_factory.mktemp("web"))
+    node = NodeProcess(tmp_path_factory.mktemp("web"))
     yield node
     node.stop()
 

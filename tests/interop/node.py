@@ -12,7 +12,7 @@ from chambers_word.tree import BODY
 WEB = Path(__file__).resolve().parents[2] / "libs" / "web"
 
 
-class Node:
+class NodeProcess:
     def __init__(self, folder: Path) -> None:
         """Compiles the sources into `folder`, so that no test runs against a stale build."""
         subprocess.run([WEB / "node_modules/.bin/tsc", "--noCheck", "--outDir", folder], cwd=WEB, check=True)
@@ -44,7 +44,7 @@ class Node:
 
 
 class Tab:
-    def __init__(self, node: Node, number: int) -> None:
+    def __init__(self, node: NodeProcess, number: int) -> None:
         self._node, self._number = node, number
 
     def call(self, method: str, *args):

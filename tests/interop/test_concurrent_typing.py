@@ -35,9 +35,9 @@ def desk() -> ReplicaEditor:
 
 
 def type_all_over(tab, keys: str, seed: str) -> None:
-    chance, blocks = random.Random(seed), len(tab.blocks)
-    for turn, key in enumerate(keys):
-        tab.call("type", turn % blocks, chance.randrange(40), key)
+    generator, blocks = random.Random(seed), len(tab.blocks)
+    for index, key in enumerate(keys):
+        tab.call("type", index % blocks, generator.randrange(40), key)
 
 
 def assert_typed_once(desk: ReplicaEditor, keys: str) -> None:
@@ -119,7 +119,7 @@ JOINED = '<w:pPr><w:rPr><w:del w:id="7" w:author="Ada"/></w:rPr></w:pPr>'
         pytest.param([JOINED + run("Pay "), run("sums ") + BOOKMARK + run("now")], None, id="blocks join"),
     ],
 )
-def test_two_people_type_in_a_block_that_a_decision_has_left_in_pieces(node, paragraphs, gone):
+def test_two_people_type_in_a_block_that_a_decision_has_fragmented(node, paragraphs, gone):
     desk = ReplicaEditor.of(*(f"<w:p>{each}</w:p>" for each in paragraphs))
     if gone:
         desk.send_one(delete(gone))

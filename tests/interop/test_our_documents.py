@@ -7,7 +7,7 @@ import pytest
 from chambers_docedit.engine.planner.results import Status
 from chambers_docedit.yjs.schema import MARKS, NODES
 from chambers_word.document.text import text_hash, text_of
-from tests.interop.agreement import assert_opens_unchanged, exchange, stored
+from tests.interop.agreement import assert_opens_unchanged, exchange, read_yjs
 from tests.support.corpus import corpus_files
 from tests.support.editing import ReplicaEditor, delete, edit, insert, restyle, withdraw
 from tests.support.word_files import paragraph, run
@@ -19,8 +19,8 @@ LINK = {"kind": "link", "attrs": {"href": "https://example.com/terms"}}
 
 def negotiate(desk: ReplicaEditor) -> None:
     """A suggestion of each kind, as far as the document has blocks for them, and the other side's answers."""
-    wordy = [(desk.document.id_of(block), text_of(block).split()) for block in desk.document.blocks()]
-    wordy = [(block_id, words[0]) for block_id, words in wordy if words]
+    with_text = [(desk.document.id_of(block), text_of(block).split()) for block in desk.document.blocks()]
+    with_text = [(block_id, words[0]) for block_id, words in with_text if words]
     kinds = [
         lambda word: edit(word, "Zéro 😀 days", occurrence=1),
         lambda word: restyle(word, "italic", "highlight", RED, occurrence=1),
@@ -30,10 +30,10 @@ def negotiate(desk: ReplicaEditor) -> None:
         lambda _: delete(),
     ]
     # The last blocks are those of the headers and notes.
-    chosen = dict(wordy[: len(kinds)] + wordy[-len(kinds) :])
+    chosen = dict(with_text[: len(kinds)] + with_text[-len(kinds) :])
     commands = [
-        kinds[turn % len(kinds)](word) | {"block_id": block_id}
-        for turn, (block_id, word) in enumerate(chosen.items())
+        kinds[index % len(kinds)](word) | {"block_id": block_id}
+        for index, (block_id, word) in enumerate(chosen.items())
     ]
     results = desk.send(insert("before", markdown="Subject to contract.", block_id=0), *commands)
     assert Status.APPLIED in [each.status for each in results]
@@ -91,7 +91,7 @@ def desk() -> ReplicaEditor:
 def test_every_node_and_mark_is_stored_as_the_editor_stores_it(node, desk):
     assert_opens_unchanged(node, desk)
 
-    written = repr(stored(desk.replica.snapshot(), desk.document.stories))
+    written = repr(read_yjs(desk.replica.snapshot(), desk.document.stories))
     assert [name for name in (*NODES, *MARKS) if not re.search(f"'{name}('|--)", written)] == []
     spans = desk.blocks[0].spans
     assert any({"comment:1", "comment:2"} <= span.marks.keys() for span in spans)

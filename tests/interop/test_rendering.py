@@ -1,4 +1,4 @@
-"""What a document says is drawn as text, whatever it says."""
+"""The editor renders a document's content as text, and never as markup."""
 
 from lxml import html
 
@@ -9,14 +9,14 @@ MARKUP = '"><img src=x onerror=alert(1)>'
 STYLE = "red; background: url(/seen)"
 
 
-def drawn(tab):
+def render(tab):
     return html.fragment_fromstring(tab.call("html"), create_parent=True)
 
 
-def test_a_replacement_is_drawn_as_a_deletion_and_an_insertion(node):
+def test_a_replacement_is_rendered_as_a_deletion_and_an_insertion(node):
     desk = ReplicaEditor.of("Pay within 14 days.")
     made = desk.send_one(edit("14", "30")).diff_suggestion_id
-    marked = drawn(node.open(desk.replica)).findall("p/*")
+    marked = render(node.open(desk.replica)).findall("p/*")
     assert [(each.tag, each.text, each.get("data-suggestion")) for each in marked] == [
         ("del", "14", made),
         ("ins", "30", made),
@@ -35,7 +35,7 @@ def test_markup_in_text_and_attributes_stays_inert(node):
         {"type": "wordAtom", "attrs": {"xml": MARKUP, "text": ["img", {"src": "x"}]}},
     ]
     attrs = {"id": MARKUP, "kind": "heading", "level": MARKUP, "textAlign": STYLE, "indentLeft": STYLE}
-    page = drawn(
+    page = render(
         node.write({"type": "doc", "content": [{"type": "paragraph", "attrs": attrs, "content": content}]})
     )
     assert page.text_content() == MARKUP

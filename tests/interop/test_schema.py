@@ -7,7 +7,7 @@ import pytest
 from chambers_docedit.yjs.schema import MARKS, NODES, SUGGESTION, overlapping_key
 from chambers_word.document.text import normalise_spaces, text_hash
 from chambers_word.tree import BODY
-from tests.interop.agreement import stored
+from tests.interop.agreement import read_yjs
 from tests.support.corpus import CORPUS
 
 VECTORS = CORPUS.parent / "vectors" / "text-hash.json"
@@ -28,9 +28,9 @@ def test_the_editor_has_the_declared_nodes(node):
     assert found == {
         name: {
             "attrs": dict.fromkeys(declared.attrs, OPTIONAL),
-            "content": declared.holds and f"{declared.holds}*",
+            "content": declared.content and f"{declared.content}*",
             "group": "inline" if declared.inline else "block",
-            "allowsEveryMark": declared.holds == "inline",
+            "allowsEveryMark": declared.content == "inline",
         }
         for name, declared in NODES.items()
     }
@@ -84,5 +84,5 @@ def test_an_overlapping_mark_gets_the_key_that_the_editor_gives_it(node, value):
     attrs = dict.fromkeys(MARKS[SUGGESTION].attrs) | {"formatChange": {"z": value, "a": value}}
     text = {"type": "text", "text": "x", "marks": [{"type": SUGGESTION, "attrs": attrs}]}
     tab = node.write({"type": "doc", "content": [{"type": "paragraph", "content": [text]}]})
-    [(_, _, [(_, formats)])] = stored(tab.copy(), [BODY])[BODY]
+    [(_, _, [(_, formats)])] = read_yjs(tab.copy(), [BODY])[BODY]
     assert list(formats) == [overlapping_key(SUGGESTION, attrs)]

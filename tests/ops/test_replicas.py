@@ -105,7 +105,7 @@ async def test_typists_on_two_replicas_lose_nothing(pair):
 
 
 async def test_postgresql_wakes_a_watcher_on_another_replica(trust, tmp_path, postgres, monkeypatch):
-    monkeypatch.setattr(watchers, "POLL_SECONDS_WITH_NOTICES", 3600)
+    monkeypatch.setattr(watchers, "POLL_SECONDS_WITH_NOTIFICATIONS", 3600)
     url = new_database(postgres)
     async with (
         running_doc_edit(trust, tmp_path, database=url) as one,

@@ -9,7 +9,7 @@ from chambers_ops.services import Service
 from chambers_vfs.tickets import Ticket
 from tests.ops.faults.office import MARKER, PEOPLE
 from tests.ops.stores import store_of
-from tests.support.typists import said
+from tests.support.typists import plain_text
 from tests.support.word_checks import paragraph_texts
 
 _OPS = {"upload": "upload", "edit": "edit", "type": "sync", "accept": "review", "reject": "review"}
@@ -48,7 +48,7 @@ async def _copies(office, vfs, path):
         if editor.path == path:
             await office.persist(partial(editor.catch_up, typist))
             typists.append(typist)
-    texts += [list(map(said, typist.texts)) for typist in typists]
+    texts += [list(map(plain_text, typist.texts)) for typist in typists]
     return texts, [[text.diff() for text in typist.texts] for typist in typists]
 
 

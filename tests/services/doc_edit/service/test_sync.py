@@ -16,7 +16,7 @@ from chambers_vfs.ops import Op
 from tests.support.doc_edit import DocEdit
 from tests.support.editing import edit, word_file
 from tests.support.trust import BOB, RIVAL_ALICE
-from tests.support.typists import Typist, said
+from tests.support.typists import Typist, plain_text
 from tests.support.word_checks import paragraph_texts
 
 
@@ -53,7 +53,7 @@ async def test_typing_and_an_agents_edit_reach_a_watcher_on_another_replica(
         while (latest := await receive(stream)).content_version_id != version:
             watcher.doc.apply_update(latest.update)
         watcher.doc.apply_update(latest.update)
-        assert said(watcher.texts[0]) == "Pay within 1430 days of receipt."
+        assert plain_text(watcher.texts[0]) == "Pay within 1430 days of receipt."
         assert paragraph_texts(await other.export(path), "accept") == ["Pay within 30 days of receipt."]
 
 

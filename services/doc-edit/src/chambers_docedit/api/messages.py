@@ -35,9 +35,8 @@ def encode_blocks(document: EditableDocument) -> Iterator[pb.Block]:
 def encode_suggestions(document: EditableDocument) -> Iterator[pb.Suggestion]:
     for fields in map(asdict, list_cards(document)):
         if recommendation := fields["recommendation"]:
-            recommendation["decision"] = (
-                pb.DECISION_ACCEPT if recommendation["decision"] == "accept" else pb.DECISION_REJECT
-            )
+            accept = recommendation["decision"] == "accept"
+            recommendation["decision"] = pb.DECISION_ACCEPT if accept else pb.DECISION_REJECT
         yield pb.Suggestion(**fields)
 
 
@@ -69,8 +68,9 @@ def split_chunks(data: bytes) -> Iterator[bytes]:
 
 
 def encode_watch_update(key: DocumentKey, latest: WatchUpdate) -> Iterator[pb.WatchResponse]:
-    last = next(later := split_chunks(latest.update))
-    for chunk in later:
+    chunks = split_chunks(latest.update)
+    last = next(chunks)
+    for chunk in chunks:
         yield pb.WatchResponse(update=last, continues=True)
         last = chunk
     yield pb.WatchResponse(

@@ -234,7 +234,6 @@ def _parse_choice(request: pb.DecideRequest) -> tuple[SelectOne | SelectMany, st
         return SelectOne(one.id, one.hash), None
     if many.content_version_id:
         revision_id = many.revision_id if many.HasField("revision_id") else None
-        return SelectMany(
-            revision_id, many.author if many.HasField("author") else None
-        ), many.content_version_id
+        author = many.author if many.HasField("author") else None
+        return SelectMany(revision_id, author), many.content_version_id
     raise Invalid("A decision must say what was shown; send one id with its hash, or many with the version.")

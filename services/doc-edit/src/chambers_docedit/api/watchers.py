@@ -21,7 +21,7 @@ from chambers_docedit.storage.presence import Participant
 
 POLL_SECONDS = 0.5
 """How long a change that another replica stored may go unseen. This replica's changes are sent at once."""
-POLL_SECONDS_WITH_NOTICES = 2.0
+POLL_SECONDS_WITH_NOTIFICATIONS = 2.0
 """On PostgreSQL, replicas notify each other of changes, so polling only covers a lost notification."""
 HEARTBEAT_SECONDS = 15
 
@@ -73,7 +73,7 @@ class Watchers:
                 yield latest
                 sent, sent_at = latest._replace(update=b""), time.time()
             with suppress(TimeoutError):
-                interval = POLL_SECONDS_WITH_NOTICES if self._channel else POLL_SECONDS
+                interval = POLL_SECONDS_WITH_NOTIFICATIONS if self._channel else POLL_SECONDS
                 await asyncio.wait_for(changed.wait(), min(interval, until - time.time()))
 
     def _wake_streams(self, document: str) -> None:
@@ -89,6 +89,5 @@ class Watchers:
 def _read_changes(connection: sa.Connection, key: DocumentKey, version: int) -> WatchUpdate:
     log = store.get_log_since(connection, key, version)
     update = merge_updates(*(each.update for each in log)) if log else b""
-    return WatchUpdate(
-        log[-1].version if log else version, update, presence.list_participants(connection, key)
-    )
+    present = presence.list_participants(connection, key)
+    return WatchUpdate(log[-1].version if log else version, update, present)

@@ -52,6 +52,8 @@ class OpenDocument:
         opened = cls(key, replica, 2 * len(package), made_by_agent=bool(log[0].owner.agent))
         for entry in log:
             opened.advance(entry)
+        # Computed now, so that a slow first edit does not give other replicas time to commit ahead of it.
+        _ = opened.document.labels, opened.document.folded
         return opened
 
     @property

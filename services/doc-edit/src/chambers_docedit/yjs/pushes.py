@@ -36,10 +36,10 @@ def apply_push(replica: Replica, update: bytes) -> bytes:
 
     Returns the update to store, which is empty if nothing changed.
     """
-    old_books, old_node_count = replica.document.maps, replica.document.node_count
+    old_maps, old_node_count = replica.document.maps, replica.document.node_count
     try:
         added, originals = replica.receive(update)
-        if replica.document.maps != old_books:
+        if replica.document.maps != old_maps:
             raise schema_error("a change to the comments or recommendations")
         changed = _check_nodes(replica.document, originals)
         if replica.document.node_count > max(old_node_count, MAX_BLOCKS):

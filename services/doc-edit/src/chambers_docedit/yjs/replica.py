@@ -89,10 +89,10 @@ class Replica:
     def receive(self, update: bytes) -> ReceivedUpdate:
         """Apply another client's update, and read again only the nodes that it changed."""
         stories = [self._tree.containers[story] for story in self.document.stories.values()]
-        books = [self._doc.get(book, type=Map) for book in self.document.maps]
+        maps = [self._doc.get(name, type=Map) for name in self.document.maps]
         with (
             _observe_changes(stories) as touched,
-            _observe_changes(books) as rewritten,
+            _observe_changes(maps) as changed_maps,
             self._record_updates() as updates,
         ):
             self._doc.apply_update(update)
@@ -101,7 +101,7 @@ class Replica:
             self._read_all(self.document.definitions)
         else:
             self._refresh(originals)
-            self.document.set_maps(self._books() if rewritten else self.document.maps)
+            self.document.set_maps(self._read_maps() if changed_maps else self.document.maps)
         return ReceivedUpdate(
             b"".join(updates), {node: old for node, old in originals.items() if self.document.has_node(node)}
         )
@@ -141,11 +141,11 @@ class Replica:
             else:
                 del tree.containers[parent].children[at]
                 tree.unbind([parent.children[at]])
-        for book, key, entry in change.entries:
+        for name, key, entry in change.entries:
             if entry is None:
-                self._doc.get(book, type=Map).pop(key, None)
+                self._doc.get(name, type=Map).pop(key, None)
             else:
-                self._doc.get(book, type=Map)[key] = dict(entry)
+                self._doc.get(name, type=Map)[key] = dict(entry)
         for node in change.tombstones:
             tree.tombstone(node)
 
@@ -159,8 +159,8 @@ class Replica:
         while not is_done:
             with self._doc.transaction():
                 is_done = not list(islice(written, _NODES_PER_UPDATE))
-        for book, entries in self.document.maps.items():
-            self._doc.get(book, type=Map).update(dict(entries))
+        for name, entries in self.document.maps.items():
+            self._doc.get(name, type=Map).update(dict(entries))
 
     def _read_all(self, definitions: Definitions) -> None:
         self._tree = YjsTree()
@@ -171,14 +171,14 @@ class Replica:
                 stories[name] = Node("doc", {"id": name}, self._tree.read_children(fragment))
                 self._tree.bind(stories[name], fragment)
         self.document = EditableDocument(stories, definitions, {})
-        self.document.set_maps(self._books())
+        self.document.set_maps(self._read_maps())
 
     def _story_names(self) -> list[str]:
         named = filter(None, map(_STORY.fullmatch, {BODY, *self._doc.keys()}))
         return [name[0] for name in sorted(named, key=lambda n: (_STORIES.index(n[1]), int(n[2] or 0)))]
 
-    def _books(self) -> dict[MapName, Mapping[str, Attrs]]:
-        return {book: self._doc.get(book, type=Map).to_py() or {} for book in self.document.maps}
+    def _read_maps(self) -> dict[MapName, Mapping[str, Attrs]]:
+        return {name: self._doc.get(name, type=Map).to_py() or {} for name in self.document.maps}
 
     def _refresh(self, nodes: Iterable[Node]) -> None:
         for touched in list(nodes):

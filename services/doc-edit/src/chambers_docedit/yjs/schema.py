@@ -96,9 +96,8 @@ def decode_span(text: str, formats: Formats | None, atom: Atom | None = None) ->
         if name == SUGGESTION:
             suggestions.append(_decode_suggestion(attrs))
         elif attrs is not None:
-            marks[f"{COMMENT}:{attrs.get('id')}" if name == COMMENT else key] = _decode_mark_attrs(
-                name, attrs
-            )
+            tree_key = f"{COMMENT}:{attrs.get('id')}" if name == COMMENT else key
+            marks[tree_key] = _decode_mark_attrs(name, attrs)
     return Span(text, marks, sort_suggestions(suggestions) if suggestions else (), atom)
 
 
@@ -115,9 +114,8 @@ def decode_atom(name: str, attrs: dict[str, Any]) -> Span:
     formats = attrs.pop(_ATOM_MARKS, None)
     if name != ATOM:
         node = json.dumps({"type": name, "attrs": attrs}, sort_keys=True)
-        return decode_span(
-            "\n" if name == "hardBreak" else OBJECT_CHAR, formats, Atom(AtomRole.FOREIGN, node)
-        )
+        text = "\n" if name == "hardBreak" else OBJECT_CHAR
+        return decode_span(text, formats, Atom(AtomRole.FOREIGN, node))
     atom = Atom(attrs.get("role", AtomRole.INLINE), attrs.get("xml", ""), tuple(attrs.get("attached", ())))
     return decode_span((attrs.get("text") or OBJECT_CHAR)[0], formats, atom)
 
@@ -133,10 +131,8 @@ def encode_node(attrs: Attrs, suggestions: tuple[Suggestion, ...]) -> Attrs:
 
 
 def decode_node(attributes: dict[str, Any]) -> tuple[Attrs, tuple[Suggestion, ...]]:
-    suggestions = attributes.pop(NODE_SUGGESTIONS, None)
-    return without_nulls(attributes), sort_suggestions(
-        map(_decode_suggestion, suggestions)
-    ) if suggestions else ()
+    encoded = attributes.pop(NODE_SUGGESTIONS, None)
+    return without_nulls(attributes), sort_suggestions(map(_decode_suggestion, encoded)) if encoded else ()
 
 
 def without_nulls(attrs: Mapping[str, Any]) -> dict[str, Any]:
@@ -153,6 +149,7 @@ def _decode_mark_attrs(name: str, attrs: Attrs) -> Attrs:
     return without_nulls(attrs) if _is_declared(name, attrs) else attrs
 
 
+# All the spans of a long insertion share one suggestion, and its key is a hash of its whole text.
 @lru_cache(maxsize=256)
 def _suggestion_mark(suggestion: Suggestion) -> tuple[str, Attrs]:
     change = {
@@ -234,11 +231,8 @@ def _encode_any(value: Any) -> bytes:
 
 
 def _encode_object(encoded: Mapping[str, bytes]) -> bytes:
-    return (
-        b"\x76"
-        + write_var_uint(len(encoded))
-        + b"".join([_encode_string(key) + each for key, each in encoded.items()])
-    )
+    entries = [_encode_string(key) + each for key, each in encoded.items()]
+    return b"\x76" + write_var_uint(len(entries)) + b"".join(entries)
 
 
 def _encode_number(number: float) -> bytes:
