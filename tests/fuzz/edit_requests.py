@@ -1,4 +1,4 @@
-"""A damaged edit request is refused, or answered command by command, and leaves a sound document."""
+"""A damaged edit request is refused, or answered command by command, and leaves a valid document."""
 
 import json
 from random import Random
@@ -29,31 +29,31 @@ _VALUES = (
 )  # fmt: skip
 
 
-def _request(random, desk):
-    commands = desk.addressed([*scenarios.batch(random, desk, 3), scenarios.amendments(random, desk)[0]])
+def _request(random, editor):
+    commands = editor.expand([*scenarios.batch(random, editor, 3), scenarios.amendments(random, editor)[0]])
     for _ in range(random.randint(1, 4)):
         command = random.choice(commands)
         name = random.choice(random.choice((_FIELDS, sorted(command))))
-        command[name] = random.choice(random.choice((_VALUES, _VALUES, desk.ids)))
+        command[name] = random.choice(random.choice((_VALUES, _VALUES, editor.ids)))
     text = json.dumps({"commands": commands})
     return mutated(text.encode(), random).decode(errors="replace") if random.random() < 0.2 else text
 
 
 def case(seed):
     random = Random(seed)
-    desk = ReplicaEditor(scenarios.document(random))
+    editor = ReplicaEditor(scenarios.document(random))
     author = Author("Lawrence", SuggestionSource.AGENT, lambda each: each.author == "Lawrence")
     for _ in range(10):
-        text = _request(random, desk)
+        text = _request(random, editor)
         try:
             request = parse_request(object_from(text))
-            planned = plan_batch(desk.document, request, author, version="v1", date=DATE)
+            planned = plan_batch(editor.document, request, author, version="v1", date=DATE)
         except (Invalid, TooLarge):
             continue
         assert len(planned.results) == len(request.commands)
         json_of(BatchResult(content_version_id="v1", results=planned.results)).encode()
         if planned.change:
-            desk.replica.apply(planned.change)
-    list_cards(desk.document)
-    assert shape(desk.copy().document) == shape(desk.document)
-    ReplicaEditor(desk.export(with_internal=True))
+            editor.replica.apply(planned.change)
+    list_cards(editor.document)
+    assert shape(editor.copy().document) == shape(editor.document)
+    ReplicaEditor(editor.export(with_internal=True))

@@ -31,7 +31,7 @@ def case(seed):
     for _ in range(40):
         copy = desk.copy()
         try:
-            applied = copy.take(mutated(update, random))
+            applied = copy.push(mutated(update, random))
         except ChambersError:
             continue
         list_cards(copy.document)

@@ -6,9 +6,7 @@ from copy import deepcopy
 from lxml import etree
 
 from chambers_core.errors import Invalid, TooLarge
-from chambers_docedit.engine.document import Document
-from chambers_docedit.engine.review.cards import list_cards
-from chambers_docedit.engine.views.block_map import map_entries
+from chambers_docedit import Document
 from tests.support.word_files import docx, run, unzip_parts, zip_parts
 from tests.support.word_markup import LIST, NUMBERED, p, tag
 from tests.support.word_revision_kinds import ANYWHERE, IN_THE_BODY
@@ -20,19 +18,19 @@ STYLES = tag("style", tag("name", val="heading 1") + tag("pPr", NUMBERED), type=
 VALUES = ("", "0", "-1", "1", "9", "1e9", "2147483647", "9" * 5000, "NaN", "٣", "%9{", "?", "end", "é\n")
 
 
-def mutate(root, chance):
+def mutate(root, generator):
     elements = list(root.iter())
-    element, other = chance.choice(elements[1:] or elements), chance.choice(elements)
-    name = chance.choice(element.keys() or [None])
-    match chance.randrange(7):
+    element, other = generator.choice(elements[1:] or elements), generator.choice(elements)
+    name = generator.choice(element.keys() or [None])
+    match generator.randrange(7):
         case 0 if name:
             del element.attrib[name]
         case 1 | 2 if name:
-            element.set(name, chance.choice(VALUES))
+            element.set(name, generator.choice(VALUES))
         case 3:
             element.tag = other.tag
         case 4:
-            other.insert(chance.randint(0, len(other)), deepcopy(element))
+            other.insert(generator.randint(0, len(other)), deepcopy(element))
         case 5:
             element.append(etree.Comment("note"))
             element[-1].tail = "stray"
@@ -41,29 +39,31 @@ def mutate(root, chance):
 
 
 def mangled(seed):
-    chance = random.Random(seed)
-    body = "".join(chance.sample(BODIES, 3)) + p(run("Title", "<w:b/>") * 2, style=tag("pStyle", val="H")) * 2
-    parts = unzip_parts(docx(body, header=chance.choice(BODIES), styles=STYLES, numbering=LIST, **PARTS))
-    name = chance.choice(["word/document.xml"] * 20 + list(parts))
+    generator = random.Random(seed)
+    body = (
+        "".join(generator.sample(BODIES, 3)) + p(run("Title", "<w:b/>") * 2, style=tag("pStyle", val="H")) * 2
+    )
+    parts = unzip_parts(docx(body, header=generator.choice(BODIES), styles=STYLES, numbering=LIST, **PARTS))
+    name = generator.choice(["word/document.xml"] * 20 + list(parts))
     root = etree.fromstring(parts[name])
-    for _ in range(chance.randint(1, 6)):
-        mutate(root, chance)
-        # Each mutation picks among elements, so comments are settled by a round trip.
+    for _ in range(generator.randint(1, 6)):
+        mutate(root, generator)
+        # Each mutation picks among elements, so the XML comments are stripped after serialising.
         xml = etree.tostring(root)
         etree.strip_tags(root, etree.Comment)
     data = bytearray(zip_parts(parts | {name: xml}))
-    if chance.random() < 0.1:
-        data[chance.randrange(len(data))] = chance.randrange(256)
+    if generator.random() < 0.1:
+        data[generator.randrange(len(data))] = generator.randrange(256)
     return bytes(data)
 
 
 def use(data, *, accept):
     try:
         file = Document(data)
-        list(map_entries(file._tree, list(file._tree.blocks())))
+        file.read("map")
     except (Invalid, TooLarge):
         return "refused"
-    list_cards(file._tree)
+    file.suggestions()
     Document(rewrite_every_block(data))
     (file.accept if accept else file.reject)()
     Document(file.save())

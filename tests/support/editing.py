@@ -1,18 +1,22 @@
-"""A document to edit in a test, with its Yjs form kept in step as the service keeps it."""
+"""Documents to edit in a test, and short ways to write commands."""
 
 from copy import copy
+from typing import Self
+from unittest.mock import patch
 
+from chambers_docedit import BlockContent, Card, CommandResult, Document, MappedBlock
+from chambers_docedit.engine import document as document_module
+from chambers_docedit.engine.create.copies import open_file
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.batch import plan_batch
 from chambers_docedit.engine.planner.request import Author, parse_request
-from chambers_docedit.engine.planner.results import CommandResult
 from chambers_docedit.engine.review.cards import list_cards
 from chambers_docedit.engine.review.selection import SelectMany, SelectOne, plan_decision
+from chambers_docedit.yjs.conversion import export_word_file
 from chambers_docedit.yjs.pushes import apply_push
 from chambers_docedit.yjs.replica import Replica
 from chambers_docedit.yjs.validation import validate_push
 from chambers_word.document.text import text_of
-from chambers_word.formatting.runs import character_style
 from chambers_word.tree import BODY, Node, SuggestionSource, find_suggestion
 from chambers_word.word_file import WordFile
 from tests.support.word_files import docx, paragraph
@@ -25,17 +29,93 @@ def word_file(*paragraphs: str, **parts) -> bytes:
     return docx("".join(each if each.startswith("<w:") else paragraph(each) for each in paragraphs), **parts)
 
 
-class ReplicaEditor:
-    def __init__(self, data: bytes) -> None:
-        self.original = data
-        file = WordFile(data)
-        self.replica = Replica.from_document(EditableDocument(file.stories, file.definitions, file.comments))
-        self.owners: dict[str, str] = {}
-        self.updates: list[bytes] = []
+class _Shorthand:
+    """The ways to write a batch briefly that both editors share."""
 
     @classmethod
-    def of(cls, *paragraphs: str, **parts) -> "ReplicaEditor":
+    def of(cls, *paragraphs: str, **parts) -> Self:
         return cls(word_file(*paragraphs, **parts))
+
+    def expand(self, commands) -> list:
+        """Adds an explanation to each command, and turns an int into the id of that block of the body."""
+        ids = self.ids
+        return [
+            {"explanation": "Because."}
+            | {k: ids[v] if k.endswith("block_id") and isinstance(v, int) else v for k, v in each.items()}
+            if isinstance(each, dict)
+            else each
+            for each in commands
+        ]
+
+    def send_one(self, command: dict, **request) -> CommandResult:
+        return self.send(command, **request)[0]
+
+
+class Editor(_Shorthand):
+    """Drives a `Document` through its public API.
+
+    Each change is also written to a Yjs replica, and each export must equal the service's export of it.
+    """
+
+    def __init__(self, data: bytes) -> None:
+        self.original = data
+        self.document = _MirroredDocument(data)
+        self.mirror = self.document.mirror
+        """The same document's tree and replica, for the facts that the public API does not give."""
+        self.accept, self.reject = self.document.accept, self.document.reject
+
+    @property
+    def ids(self) -> list[str]:
+        return [block.id for block in self._body()]
+
+    @property
+    def texts(self) -> list[str]:
+        return [block.text for block in self._body()]
+
+    @property
+    def labels(self) -> list[str]:
+        return [block.label or "" for block in self._body()]
+
+    @property
+    def blocks(self) -> list[BlockContent]:
+        return list(map(self.document.content, self.ids))
+
+    @property
+    def redline(self) -> list[str]:
+        """Each block as `within [-14-]{+30+} days`, with `{+¶+}` or `[-¶-]` for a tracked paragraph mark."""
+        return [
+            _redline(
+                [(run.text, run.inserted, run.deleted) for run in each.runs], each.inserted, each.deleted
+            )
+            for each in self.blocks
+        ]
+
+    @property
+    def cards(self) -> list[Card]:
+        return self.document.suggestions()
+
+    def send(self, *commands: dict, author: str = "Lawrence", **request) -> list[CommandResult]:
+        with patch.object(document_module, "revision_date", lambda: DATE):
+            self.result = self.document.edit({"commands": self.expand(commands), **request}, author=author)
+        return self.result.results
+
+    def export(self, *, with_internal: bool = False) -> bytes:
+        saved = self.document.save(with_internal=with_internal)
+        assert saved == export_word_file(self.original, [self.mirror.replica.snapshot()], with_internal, "")
+        return saved
+
+    def _body(self) -> list[MappedBlock]:
+        return [block for block in self.document.blocks() if block.part == "body"]
+
+
+class ReplicaEditor(_Shorthand):
+    """Edits a document and its Yjs replica as the service does, for the laws and for tests of typing."""
+
+    def __init__(self, data: bytes, tree: EditableDocument | None = None) -> None:
+        self.original = data
+        self.replica = Replica.from_document(tree or open_file(data)[1])
+        self.owners: dict[str, str] = {}
+        self.updates: list[bytes] = []
 
     @property
     def document(self) -> EditableDocument:
@@ -63,50 +143,38 @@ class ReplicaEditor:
 
     @property
     def redline(self) -> list[str]:
-        return [redlined(block) for block in self.blocks]
+        def state(item) -> tuple:
+            return find_suggestion(item, "insert"), find_suggestion(item, "delete")
+
+        return [
+            _redline(
+                [(span.plain_text, *state(span)) for span in each.spans if span.plain_text], *state(each)
+            )
+            for each in self.blocks
+        ]
 
     @property
-    def cards(self):
+    def cards(self) -> list[Card]:
         return list_cards(self.document)
 
-    def copy(self) -> "ReplicaEditor":
-        """Read afresh from the Yjs document."""
+    def copy(self) -> Self:
+        """Returns a copy that is loaded from the Yjs document."""
         other = copy(self)
         other.replica = Replica.load([self.replica.snapshot()], self.document.definitions)
         other.document.last_suggestion = self.document.last_suggestion
         other.owners, other.updates = dict(self.owners), list(self.updates)
         return other
 
-    def styled(self, block_id: str) -> bool:
-        """Whether a paragraph or character style has a say in the block's look."""
-        block = self.document.find(block_id)
-        return "styleId" in block.attrs or any(character_style(span.marks) for span in block.spans)
-
-    def addressed(self, commands) -> list:
-        """An int for a block's id stands for that block of the body."""
-        ids = self.ids
-        return [
-            {"explanation": "Because."}
-            | {k: ids[v] if k.endswith("block_id") and isinstance(v, int) else v for k, v in each.items()}
-            if isinstance(each, dict)
-            else each
-            for each in commands
-        ]
-
     def send(self, *commands: dict, author: str = "Lawrence", **request) -> list[CommandResult]:
-        writer = Author(author, SuggestionSource.AGENT, lambda each: self.owners.get(each.id) == author)
-        batch = parse_request({"commands": self.addressed(commands), **request})
+        writer = Author(author, SuggestionSource.AGENT, lambda each: self._owner(each) == author)
+        batch = parse_request({"commands": self.expand(commands), **request})
         planned = plan_batch(self.document, batch, writer, version=self.version, date=DATE)
         self.owners.update(dict.fromkeys(planned.created_ids, author))
-        self._apply(planned.change)
-        self.renumbering = planned.renumbering
+        self.apply(planned.change)
         return planned.results
 
-    def send_one(self, command: dict, **request) -> CommandResult:
-        return self.send(command, **request)[0]
-
     def push(self, update: bytes) -> bytes:
-        """An editor's push."""
+        """Applies an update from a live editor."""
         validate_push(self.replica, update)
         return apply_push(self.replica, update)
 
@@ -120,35 +188,53 @@ class ReplicaEditor:
         return self._decide(suggestion_id, many, accept=None)
 
     def export(self, **options) -> bytes:
-        """From the Yjs document alone, as the service does it."""
+        """Saves from the Yjs document alone, as the service does."""
         file = WordFile(self.original)
         document = Replica.load([self.replica.snapshot()], file.definitions).document
         return file.save(document.stories, document.comments, **options)
 
     def _decide(self, suggestion_id, many, *, accept):
-        ruling = plan_decision(
+        decision = plan_decision(
             self.document,
             SelectOne(suggestion_id, None) if suggestion_id else SelectMany(**many),
             accept=accept,
         )
-        self._apply(ruling.change)
-        return ruling
+        self.apply(decision.change)
+        return decision
 
-    def _apply(self, change) -> None:
+    def apply(self, change) -> None:
         if change:
             self.updates.append(self.replica.apply(change))
 
+    def _owner(self, suggestion) -> str | None:
+        return self.owners.get(suggestion.id)
 
-def redlined(block: Node) -> str:
-    """As `within [-14-]{+30+} days`, with `{+¶+}` or `[-¶-]` for a tracked paragraph mark."""
 
-    def marked(text: str, item) -> str:
-        text = f"[-{text}-]" if find_suggestion(item, "delete") else text
-        return f"{{+{text}+}}" if find_suggestion(item, "insert") else text
+class _Mirror(ReplicaEditor):
+    def _owner(self, suggestion) -> str:
+        """A `Document` goes by the author's name."""
+        return suggestion.author
 
-    pieces = [marked(span.plain_text, span) for span in block.spans if span.plain_text]
-    mark = marked("¶", block)
-    return "".join([*pieces, mark if mark != "¶" else ""]).replace("+}{+", "").replace("-][-", "")
+
+class _MirroredDocument(Document):
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self.mirror = _Mirror(data, self._tree)
+
+    def _apply(self, change) -> None:
+        self.mirror.apply(change)
+        # The replica has already applied the change to the tree that the two share.
+        with patch.object(self._tree, "apply"):
+            super()._apply(change)
+
+
+def _redline(runs: list[tuple], inserted, deleted) -> str:
+    def marked(text: str, inserted, deleted) -> str:
+        text = f"[-{text}-]" if deleted else text
+        return f"{{+{text}+}}" if inserted else text
+
+    mark = marked("¶", inserted, deleted) if inserted or deleted else ""
+    return "".join([*(marked(*run) for run in runs), mark]).replace("+}{+", "").replace("-][-", "")
 
 
 def edit(find: str | None, replace: str, **fields) -> dict:

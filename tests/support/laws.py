@@ -8,9 +8,10 @@ from chambers_docedit.engine.model.steps import TOMBSTONE
 from chambers_docedit.engine.planner.results import CommandResult, Status
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.document.text import kind_of, text_of
+from chambers_word.formatting.runs import character_style
 from chambers_word.tree import PARAGRAPH_MARK, Node, Span, find_suggestion, merge_spans
 from tests.support import plain_model
-from tests.support.editing import ReplicaEditor
+from tests.support.editing import Editor, ReplicaEditor
 from tests.support.plain_model import LOOKS, UNKNOWN, PlainBlock
 from tests.support.typists import Typist
 
@@ -19,36 +20,42 @@ _KEYS = "\ue000\ue001\ue002\ue003\ue004\ue005"
 
 
 def send_and_check_laws(
-    desk: ReplicaEditor, commands: list[dict], *, author: str = "Lawrence", seed: int = 0, plain: bool = True
+    editor: Editor | ReplicaEditor,
+    commands: list[dict],
+    *,
+    author: str = "Lawrence",
+    seed: int = 0,
+    plain: bool = True,
 ) -> list[CommandResult]:
-    """Send the batch, check every law on copies of the desk, and return the results.
+    """Sends the batch, checks every law on copies of the document's replica, and returns the results.
 
     `plain` is false where the commands rely on forgiving matches, which the plain model cannot follow.
     """
-    random, before, commands = Random(seed), desk.copy(), desk.addressed(commands)
-    results = desk.send(*commands, author=author)
-    landed = [each for each, result in zip(commands, results, strict=True) if not result.status.failed]
-    amends = any(each["type"] in ("refine", "withdraw") for each in landed)
+    after = editor.mirror if isinstance(editor, Editor) else editor
+    random, before, commands = Random(seed), after.copy(), editor.expand(commands)
+    results = editor.send(*commands, author=author)
+    succeeded = [each for each, result in zip(commands, results, strict=True) if not result.status.failed]
+    amends = any(each["type"] in ("refine", "withdraw") for each in succeeded)
 
-    _rejecting_restores(before, desk, results, amends=amends)
+    _rejecting_restores(before, after, results, amends=amends)
     changing = [each for each, result in zip(commands, results, strict=True) if result.diff_suggestion_id]
     if (
         plain
         and not amends
         and all("block_id" in each and each.get("occurrence") != "all" for each in changing)
     ):
-        _accepting_gives_the_plain_result(before, desk, changing)
-    _order_does_not_matter(desk, random)
-    _word_keeps_everything(desk)
-    _word_keeps_the_margin(desk)
-    _failures_change_nothing(before, desk, landed, author)
-    _no_keystroke_is_lost(before, desk, random)
-    assert_index_is_fresh(desk)
+        _accepting_gives_the_plain_result(before, after, changing)
+    _order_does_not_matter(after, random)
+    _word_keeps_everything(after)
+    _word_keeps_the_comments(after)
+    _failures_change_nothing(before, after, succeeded, author)
+    _no_keystroke_is_lost(before, after, random)
+    assert_index_is_fresh(after)
     return results
 
 
 def shape(document: EditableDocument, *, comments: bool = True) -> list:
-    """Everything that a document says, as a value."""
+    """Returns the document's whole content as a value that can be compared."""
 
     def uncommented(span: Span) -> Span:
         return span._replace(marks={k: v for k, v in span.marks.items() if not k.startswith("comment:")})
@@ -65,24 +72,24 @@ def shape(document: EditableDocument, *, comments: bool = True) -> list:
     return [of(story) for story in document.stories.values()]
 
 
-def plain_blocks(desk: ReplicaEditor) -> list[PlainBlock]:
+def plain_blocks(editor: ReplicaEditor) -> list[PlainBlock]:
     blocks = []
-    for block in desk.blocks:
+    for block in editor.blocks:
         spans = [span for span in block.spans if not find_suggestion(span, "delete")]
         letters = [(letter, LOOKS.intersection(span.marks)) for span in spans for letter in span.plain_text]
         spaced = []
         for is_space, run in groupby(letters, lambda each: each[0].isspace()):
             spaced += [(" ", frozenset())] if is_space else run
-        row = next((each for each in desk.document.ancestors(block) if each.type == "tableRow"), None)
-        in_row = list(map(desk.document.id_of, row.blocks())) if row else []
-        blocks.append(PlainBlock(desk.document.id_of(block), spaced, kind_of(block), in_row))
+        row = next((each for each in editor.document.ancestors(block) if each.type == "tableRow"), None)
+        in_row = list(map(editor.document.id_of, row.blocks())) if row else []
+        blocks.append(PlainBlock(editor.document.id_of(block), spaced, kind_of(block), in_row))
         blocks[-1].joins_next = any(
             (each.kind, each.text) == ("delete", PARAGRAPH_MARK) for each in block.suggestions
         )
     return blocks
 
 
-def assert_index_is_fresh(desk: ReplicaEditor) -> None:
+def assert_index_is_fresh(editor: ReplicaEditor) -> None:
     def facts(document: EditableDocument):
         name = document.id_of
         nodes = [node for story in document.stories.values() for node in story.walk() if node.type != "doc"]
@@ -98,7 +105,7 @@ def assert_index_is_fresh(desk: ReplicaEditor) -> None:
             document.maps,
         )
 
-    assert facts(desk.document) == facts(desk.copy().document)
+    assert facts(editor.document) == facts(editor.copy().document)
 
 
 def _rejecting_restores(
@@ -111,7 +118,7 @@ def _rejecting_restores(
     elif made := {result.diff_suggestion_id for result in results} - {None}:
         [revision] = {card.revision_id for card in undone.cards if card.id in made}
         assert set(undone.reject(revision_id=revision).decided) == made
-    # A comment is no suggestion, and outlives a rejection.
+    # A comment is not a suggestion, so rejecting leaves it.
     assert shape(undone.document, comments=False) == shape(before.document, comments=False)
     if not amends:
         assert_index_is_fresh(undone)
@@ -130,19 +137,25 @@ def _accepting_gives_the_plain_result(
     for model, block in zip(wanted, found, strict=True):
         assert model.kind in (UNKNOWN, block.kind)
         letters = ([each for each in one.letters if not each[0].isspace()] for one in (model, block))
-        for (_, look), (letter, got) in zip(*letters, strict=True):
-            # A style may supply a look that the command asked for.
-            assert look in (UNKNOWN, got) or after.styled(block.id), (block.text, letter)
+        for (_, marks), (letter, got) in zip(*letters, strict=True):
+            # A style may already supply the formatting that the command asked for.
+            assert marks in (UNKNOWN, got) or _is_styled(after.document.find(block.id)), (block.text, letter)
 
 
-def _order_does_not_matter(desk: ReplicaEditor, random: Random) -> None:
-    apart = [card.id for card in desk.cards if not card.accepted_with and not card.rejected_with]
-    verdicts = [(each, random.random() < 0.5) for each in random.sample(apart, min(len(apart), 8))]
+def _is_styled(block: Node) -> bool:
+    return "styleId" in block.attrs or any(character_style(span.marks) for span in block.spans)
+
+
+def _order_does_not_matter(editor: ReplicaEditor, random: Random) -> None:
+    independent = [card.id for card in editor.cards if not card.accepted_with and not card.rejected_with]
+    decisions = [
+        (each, random.random() < 0.5) for each in random.sample(independent, min(len(independent), 8))
+    ]
     outcomes = []
-    for order in (verdicts, verdicts[::-1]):
-        copy = desk.copy()
+    for order in (decisions, decisions[::-1]):
+        copy = editor.copy()
         for suggestion_id, accept in order:
-            # A change of format goes when its text does.
+            # A format change is removed with its text.
             if copy.document.suggestion_nodes(suggestion_id):
                 (copy.accept if accept else copy.reject)(suggestion_id)
         assert not any(card.disturbed for card in copy.cards)
@@ -151,8 +164,8 @@ def _order_does_not_matter(desk: ReplicaEditor, random: Random) -> None:
     assert outcomes[0] == outcomes[1]
 
 
-def _word_keeps_everything(desk: ReplicaEditor) -> None:
-    """Word keeps the change of a last paragraph mark on the mark before it, so those are judged by effect."""
+def _word_keeps_everything(editor: ReplicaEditor) -> None:
+    """Word records a change to a last paragraph mark on the mark before, so only its effect is compared."""
 
     def changes(document: EditableDocument) -> list:
         return [
@@ -169,43 +182,47 @@ def _word_keeps_everything(desk: ReplicaEditor) -> None:
         (one.accept if accept else one.reject)()
         return [(text_of(block), kind_of(block)) for block in one.document.blocks()] + one.labels
 
-    reopened = ReplicaEditor(desk.export())
-    assert changes(reopened.document) == changes(desk.document)
-    assert {card.author for card in reopened.cards} == {card.author for card in desk.cards}
+    reopened = ReplicaEditor(editor.export())
+    assert changes(reopened.document) == changes(editor.document)
+    assert {card.author for card in reopened.cards} == {card.author for card in editor.cards}
     assert [each for each in zip(reopened.texts, reopened.labels, strict=True) if each[0]] == [
-        each for each in zip(desk.texts, desk.labels, strict=True) if each[0]
+        each for each in zip(editor.texts, editor.labels, strict=True) if each[0]
     ]
     for accept in (True, False):
-        assert outcome(reopened, accept) == outcome(desk, accept)
+        assert outcome(reopened, accept) == outcome(editor, accept)
 
 
-def _word_keeps_the_margin(desk: ReplicaEditor) -> None:
-    """Every thread lasts through a file and any decision, and only an internal file has the internal ones."""
+def _word_keeps_the_comments(editor: ReplicaEditor) -> None:
+    """Every thread survives saving and any decision, and only an internal file has the internal ones."""
 
-    def margin(one: ReplicaEditor) -> set:
+    def comments(one: ReplicaEditor) -> set:
         threads = (thread for beside in one.document.threads.values() for thread in beside)
         return {(thread.id, comment) for thread in threads for comment in thread.comments}
 
-    if not (ours := margin(desk)):
+    if not (ours := comments(editor)):
         return
-    assert {comment.id for _, comment in ours} == desk.document.comments.keys()
+    assert {comment.id for _, comment in ours} == editor.document.comments.keys()
     external = {each for each in ours if each[1].audience == "external"}
-    within_firm = ReplicaEditor(desk.export(with_internal=True))
-    assert margin(within_firm) >= ours
-    assert margin(ReplicaEditor(desk.export())) == margin(ReplicaEditor(within_firm.export())) == external
-    accepted = desk.copy()
+    internal_copy = ReplicaEditor(editor.export(with_internal=True))
+    assert comments(internal_copy) >= ours
+    assert (
+        comments(ReplicaEditor(editor.export()))
+        == comments(ReplicaEditor(internal_copy.export()))
+        == external
+    )
+    accepted = editor.copy()
     accepted.accept()
-    assert margin(ReplicaEditor(accepted.export(with_internal=True))) == ours
+    assert comments(ReplicaEditor(accepted.export(with_internal=True))) == ours
 
 
 def _failures_change_nothing(
-    before: ReplicaEditor, after: ReplicaEditor, landed: list[dict], author: str
+    before: ReplicaEditor, after: ReplicaEditor, succeeded: list[dict], author: str
 ) -> None:
     without = before.copy()
-    if landed:
-        without.send(*landed, author=author, dry_run=True)
+    if succeeded:
+        without.send(*succeeded, author=author, dry_run=True)
         assert without.updates == before.updates
-        assert {each.status for each in without.send(*landed, author=author)} <= {
+        assert {each.status for each in without.send(*succeeded, author=author)} <= {
             Status.APPLIED,
             Status.NO_CHANGE,
         }
@@ -219,8 +236,8 @@ def _no_keystroke_is_lost(before: ReplicaEditor, after: ReplicaEditor, random: R
         return
     for key in _KEYS:
         typist.type_anywhere(key, random)
-    mended = server.push(typist.push())
-    for update in [*after.updates[len(before.updates) :], mended]:
+    repair = server.push(typist.push())
+    for update in [*after.updates[len(before.updates) :], repair]:
         typist.doc.apply_update(update)
     everything = "".join(span.text for block in server.blocks for span in block.spans)
     assert [everything.count(key) for key in _KEYS] == [1] * len(_KEYS)
@@ -230,6 +247,6 @@ def _no_keystroke_is_lost(before: ReplicaEditor, after: ReplicaEditor, random: R
     assert_index_is_fresh(server)
 
 
-def _tracked_letters(desk: ReplicaEditor) -> list:
-    spans = (span for block in desk.blocks for span in block.spans)
+def _tracked_letters(editor: ReplicaEditor) -> list:
+    spans = (span for block in editor.blocks for span in block.spans)
     return [(letter, span.suggestions) for span in spans for letter in span.text if letter not in _KEYS]

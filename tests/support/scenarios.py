@@ -1,4 +1,4 @@
-"""Documents and batches made from a seed."""
+"""Generates documents and batches from a seed."""
 
 import re
 from random import Random
@@ -60,9 +60,9 @@ def phrase(random: Random, words=WORDS) -> str:
     return " ".join(random.choices(words, k=random.randint(1, 4)))
 
 
-def batch(random: Random, desk: ReplicaEditor, size: int) -> list[dict]:
-    """Commands on a few neighbouring blocks, so that they meet. Some of them fail."""
-    blocks = plain_blocks(desk)
+def batch(random: Random, editor: ReplicaEditor, size: int) -> list[dict]:
+    """Commands on a few neighbouring blocks, so that they interact. Some of them fail."""
+    blocks = plain_blocks(editor)
     first = random.randrange(max(len(blocks) - 8, 1))
     blocks = blocks[first : first + 9]
     beside_new_blocks: set[str] = set()
@@ -70,16 +70,16 @@ def batch(random: Random, desk: ReplicaEditor, size: int) -> list[dict]:
     for _ in range(size):
         at = random.randrange(len(blocks))
         block = blocks[at]
-        target = {"block_id": block.id} | _stretch(random, block.text)
+        target = {"block_id": block.id} | _find(random, block.text)
         side = {"position": random.choice(("before", "after"))}
-        looks = random.sample(sorted(LOOKS), 2)
+        marks = random.sample(sorted(LOOKS), 2)
         through = {"block_id": block.id, "through_block_id": random.choice(blocks[at : at + 4]).id}
         choices = [
-            *[{"type": "edit", "replace": _reworded(random, target.get("find", block.text)), **target}] * 4,
+            *[{"type": "edit", "replace": _reword(random, target.get("find", block.text)), **target}] * 4,
             *[{"type": "insert", "text": random.choice(("", " ")) + phrase(random), **side, **target}] * 2,
             *[{"type": "delete", **target}] * 2,
             {"type": "delete", **through},
-            {"type": "format", "add_marks": [{"kind": looks[0]}], "remove_marks": looks[1:], **target},
+            {"type": "format", "add_marks": [{"kind": marks[0]}], "remove_marks": marks[1:], **target},
             {"type": "set_block", "block_id": block.id, "kind": random.choice(("heading", "blockquote"))},
             {"type": "list_op", "op": random.choice(("wrap_bullet", "wrap_ordered", "unwrap")), **through},
             {"type": "edit", "block_id": block.id, "find": "nowhere to be found", "replace": ""},
@@ -88,7 +88,7 @@ def batch(random: Random, desk: ReplicaEditor, size: int) -> list[dict]:
             {"type": "join", "block_id": block.id},
         ]
         if block.row:
-            cells = [phrase(random) for _ in desk.document.parent(_cell_of(desk, block.id)).children]
+            cells = [phrase(random) for _ in editor.document.parent(_cell_of(editor, block.id)).children]
             choices += [
                 {
                     "type": "table_op",
@@ -98,20 +98,20 @@ def batch(random: Random, desk: ReplicaEditor, size: int) -> list[dict]:
                 },
                 {"type": "table_op", "op": "delete_row", "block_id": block.id},
             ]
-        if pending := list(desk.document.suggestion_ids):
+        if pending := list(editor.document.suggestion_ids):
             decision = random.choice(("accept", "reject"))
             choices.append(
                 {"type": "respond", "suggestion_id": random.choice(sorted(pending)), "decision": decision}
             )
-        if comments := sorted(desk.document.comments):
+        if comments := sorted(editor.document.comments):
             choices.append({"type": "comment", "text": phrase(random), "reply_to": random.choice(comments)})
         # The plain model knows nothing of sub-clauses, after which a new clause would go.
-        alone = len(section_of(desk.document, desk.document.find(block.id))) == 1
+        alone = len(section_of(editor.document, editor.document.find(block.id))) == 1
         if alone and block.id not in beside_new_blocks:
             markdown = "\n\n".join(phrase(random, _PLAIN_WORDS) for _ in range(random.randint(1, 2)))
             choices += [{"type": "insert", "block_id": block.id, "markdown": markdown, **side}] * 2
             moving = random.choice(blocks).id
-            if len(section_of(desk.document, desk.document.find(moving))) == 1:
+            if len(section_of(editor.document, editor.document.find(moving))) == 1:
                 choices += [{"type": "move", "block_id": moving, "to_block_id": block.id, **side}] * 2
         command = random.choice(choices)
         beside_new_blocks |= {block.id} if {"markdown", "to_block_id"} & command.keys() else set()
@@ -119,8 +119,8 @@ def batch(random: Random, desk: ReplicaEditor, size: int) -> list[dict]:
     return commands
 
 
-def amendments(random: Random, desk: ReplicaEditor) -> list[dict]:
-    ids = [*(card.id for card in desk.cards), *sorted(desk.document.comments)] or ["s1"]
+def amendments(random: Random, editor: ReplicaEditor) -> list[dict]:
+    ids = [*(card.id for card in editor.cards), *sorted(editor.document.comments)] or ["s1"]
     return [
         random.choice([{"type": "withdraw"}, {"type": "refine", "replace": phrase(random)}])
         | {"suggestion_id": random.choice(ids)}
@@ -128,11 +128,11 @@ def amendments(random: Random, desk: ReplicaEditor) -> list[dict]:
     ]
 
 
-def _cell_of(desk: ReplicaEditor, block_id: str):
-    return next(n for n in desk.document.ancestors(desk.document.find(block_id)) if n.type == "tableCell")
+def _cell_of(editor: ReplicaEditor, block_id: str):
+    return next(n for n in editor.document.ancestors(editor.document.find(block_id)) if n.type == "tableCell")
 
 
-def _stretch(random: Random, text: str) -> dict:
+def _find(random: Random, text: str) -> dict:
     words = list(re.finditer(r"\S+", text))
     if not words or random.random() < 0.2:
         return {}
@@ -141,7 +141,7 @@ def _stretch(random: Random, text: str) -> dict:
     return {"find": text[start:end], "occurrence": occurrences(text, text[start:end]).index(start) + 1}
 
 
-def _reworded(random: Random, text: str) -> str:
+def _reword(random: Random, text: str) -> str:
     words = [
         phrase(random) if random.random() < 0.3 else word for word in text.split() if random.random() < 0.9
     ]

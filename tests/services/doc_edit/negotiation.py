@@ -1,4 +1,4 @@
-"""The drafts that are negotiated, and what stands in their margins."""
+"""Drafts to negotiate, and the commands of a negotiation."""
 
 from tests.support.word_files import docx, run
 from tests.support.word_markup import (
@@ -27,9 +27,16 @@ def clause(*content, level=0):
     return p(*content, style=list_property(level))
 
 
-def comment_threads(desk):
-    threads = (thread for beside in desk.document.threads.values() for thread in beside)
-    return [(thread.quote, *(each.text for each in thread.comments)) for thread in threads]
+def comment_threads(editor):
+    """Returns each thread in reading order, as its quote and then the text of each comment."""
+    comments, order = editor.document.comments(), [block.id for block in editor.document.blocks()]
+    firsts = sorted(
+        (each for each in comments if not each.reply_to), key=lambda each: order.index(each.block_id)
+    )
+    return [
+        (first.quote, first.text, *(each.text for each in comments if each.reply_to == first.id))
+        for first in firsts
+    ]
 
 
 def add_comment(text, find=None, **fields):

@@ -1,7 +1,7 @@
 """Numbered clauses to restructure, the commands for that, and how the result reads."""
 
 from tests.services.doc_edit.engine.checks import check_and_accept, send_all
-from tests.support.editing import ReplicaEditor
+from tests.support.editing import Editor
 from tests.support.word_files import paragraph
 from tests.support.word_markup import list_property
 
@@ -32,19 +32,19 @@ def table(*rows: str) -> str:
     return f'<w:tbl><w:tblPr/><w:tblGrid><w:gridCol w:w="900"/></w:tblGrid>{cells}</w:tbl>'
 
 
-def clause_editor(*paragraphs: str) -> ReplicaEditor:
-    return ReplicaEditor.of(*paragraphs, styles=STYLES, numbering=NUMBERING)
+def clause_editor(*paragraphs: str) -> Editor:
+    return Editor.of(*paragraphs, styles=STYLES, numbering=NUMBERING)
 
 
-def lines(desk: ReplicaEditor) -> list[str]:
-    return [f"{label} {text}".strip() for label, text in zip(desk.labels, desk.texts, strict=True)]
+def lines(editor: Editor) -> list[str]:
+    return [f"{label} {text}".strip() for label, text in zip(editor.labels, editor.texts, strict=True)]
 
 
-def accept_commands(desk: ReplicaEditor, *commands: dict, **request) -> ReplicaEditor:
-    """With the commands accepted. While they are pending, the labels already read as they will."""
-    send_all(desk, *commands, **request)
-    accepted = check_and_accept(desk, audit=False)
-    assert lines(accepted) == lines(desk)
+def accept_commands(editor: Editor, *commands: dict, **request) -> Editor:
+    """Sends and accepts the commands. The labels must already be the same while they are pending."""
+    send_all(editor, *commands, **request)
+    accepted = check_and_accept(editor, audit=False)
+    assert lines(accepted) == lines(editor)
     return accepted
 
 

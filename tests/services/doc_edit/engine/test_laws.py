@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from chambers_docedit.engine.planner.results import Status
+from chambers_docedit import Status
 from tests.support import scenarios
 from tests.support.corpus import corpus_files
 from tests.support.editing import ReplicaEditor
@@ -10,12 +10,12 @@ from tests.support.fuzzing import seeds
 from tests.support.laws import send_and_check_laws
 
 
-def negotiate(desk: ReplicaEditor, seed: int, size: int) -> list:
+def negotiate(editor: ReplicaEditor, seed: int, size: int) -> list:
     """We propose, a colleague answers, we think again, and we propose more."""
     random, results = Random(seed), []
     for author in ("Lawrence", "Alice", None, "Lawrence"):
-        commands = scenarios.batch(random, desk, size) if author else scenarios.amendments(random, desk)
-        results += send_and_check_laws(desk, commands, author=author or "Lawrence", seed=seed)
+        commands = scenarios.batch(random, editor, size) if author else scenarios.amendments(random, editor)
+        results += send_and_check_laws(editor, commands, author=author or "Lawrence", seed=seed)
     return results
 
 
@@ -28,12 +28,12 @@ def test_the_laws_hold_on_generated_documents(seed):
 @pytest.mark.parametrize("path", corpus_files("contracts"))
 @pytest.mark.sweep(3)
 def test_the_laws_hold_on_real_contracts(path):
-    desk = ReplicaEditor(path.read_bytes())
-    results = send_and_check_laws(desk, scenarios.batch(Random(path.name), desk, 15))
+    editor = ReplicaEditor(path.read_bytes())
+    results = send_and_check_laws(editor, scenarios.batch(Random(path.name), editor, 15))
     assert Status.APPLIED in {result.status for result in results}
 
 
-def test_the_generated_batches_both_land_and_fail():
+def test_the_generated_commands_both_succeed_and_fail():
     results = [
         each
         for seed in range(6)

@@ -6,7 +6,7 @@ from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers_core.errors import Conflict, Invalid, NotFound
 from chambers_vfs.ops import Op
 from tests.services.doc_edit.negotiation import SECRET, THEIRS, add_comment, comment_threads
-from tests.support.editing import ReplicaEditor
+from tests.support.editing import Editor
 from tests.support.trust import ALICE
 from tests.support.word_checks import new_audit_errors, paragraph_texts
 from tests.support.word_files import unzip_parts, zip_parts
@@ -23,9 +23,7 @@ async def add(service, path, text, audience="external", **place):
 
 
 def resolved_in(file):
-    return {
-        each["text"]: each.get("resolved", False) for each in ReplicaEditor(file).document.comments.values()
-    }
+    return {each.text: each.resolved for each in Editor(file).document.comments()}
 
 
 async def test_a_resolved_thread_is_done_in_word_until_it_is_reopened(service):
@@ -58,7 +56,7 @@ async def test_anyones_comment_can_be_deleted_and_leaves_no_trace_in_the_file(se
     before = (await act(service, path, "delete", lone)).content_version_id
     await act(service, path, "delete", "1", kept)
 
-    assert comment_threads(ReplicaEditor(await service.export(path, content_version_id=before))) == [
+    assert comment_threads(Editor(await service.export(path, content_version_id=before))) == [
         ("Pay", "Too short", "No.")
     ]
     sent = await service.export(path)
@@ -73,7 +71,7 @@ async def test_a_new_comment_does_not_take_the_id_and_so_the_words_of_a_deleted_
     await act(service, path, "delete", "900001")
     await add(service, path, "New.", find="End")
 
-    assert comment_threads(ReplicaEditor(await service.export(path))) == [("End", "New.")]
+    assert comment_threads(Editor(await service.export(path))) == [("End", "New.")]
 
 
 async def test_a_reviewer_acts_only_on_a_thread_as_they_saw_it(service):

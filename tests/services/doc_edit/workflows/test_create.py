@@ -8,7 +8,7 @@ from chambers_vfs.kit import serve
 from chambers_vfs.ops import VERBS, Op, Scope
 from chambers_vfs.paths import Path
 from tests.services.doc_edit.hidden_markers import VISIBLE, marked_file, markers_in
-from tests.support.editing import ReplicaEditor, edit, refine, restyle, word_file
+from tests.support.editing import Editor, edit, refine, restyle, word_file
 from tests.support.gateway import running_gateway
 from tests.support.memos import Precedents
 from tests.support.word_checks import (
@@ -51,8 +51,10 @@ async def firm(trust, tmp_path):
     precedents, settings = Precedents(), trust.adapter_settings(tmp_path)
     async with (
         app.start(app.DocEditSettings(**settings.model_dump())) as documents,
-        serve(settings, [precedents]) as shelf,
-        running_gateway(trust, tmp_path, {documents: ["documents"], shelf: ["precedents"]}) as gateway,
+        serve(settings, [precedents]) as precedents_address,
+        running_gateway(
+            trust, tmp_path, {documents: ["documents"], precedents_address: ["precedents"]}
+        ) as gateway,
     ):
         matter = await gateway.open_matter()
         yield Firm(gateway, precedents, matter, (await gateway.run(Scope.MATTER, matter, ACCESS)).vfs)
@@ -62,9 +64,9 @@ async def test_a_draft_from_nothing_is_a_valid_file_that_can_be_edited(firm):
     created = await firm.create(title="Advice: A/B", markdown="# Advice\n\n1. Pay [Amount].\n   1. Today.")
 
     file = await firm.gateway.vfs().download(created.path)
-    desk = ReplicaEditor(file.content)
+    editor = Editor(file.content)
     assert (file.name, await firm.titles()) == ("Advice- A-B.docx", ["Advice: A/B"])
-    assert (desk.redline, desk.labels) == (["Advice", "Pay [Amount].", "Today."], ["", "1.", "(a)"])
+    assert (editor.redline, editor.labels) == (["Advice", "Pay [Amount].", "Today."], ["", "1.", "(a)"])
     assert audit_errors(file.content) == []
     assert created.details["placeholders_left"] == {"Amount": 1}
     batch = {
@@ -72,7 +74,7 @@ async def test_a_draft_from_nothing_is_a_valid_file_that_can_be_edited(firm):
         "commands": [edit("Today", "Now", **WHY)],
     }
     await firm.agent.edit(created.path, batch)
-    assert ReplicaEditor(await firm.file(created)).redline[2] == "[-Today-]{+Now+}."
+    assert Editor(await firm.file(created)).redline[2] == "[-Today-]{+Now+}."
 
 
 async def test_a_repeat_returns_the_first_document(firm):
@@ -142,9 +144,9 @@ async def test_a_copy_of_a_document_reads_as_its_suggestions_would_leave_it(firm
 
     copy = await firm.create(from_path=str(source.path))
 
-    assert ReplicaEditor(await firm.file(copy)).redline == ["Pay [Payee] in 14 days."]
+    assert Editor(await firm.file(copy)).redline == ["Pay [Payee] in 14 days."]
     assert copy.details["changes_accepted"] == 1
-    assert ReplicaEditor(await firm.file(source)).redline == ["Pay [-Zorblax-]{+[Payee]+} in 14 days."]
+    assert Editor(await firm.file(source)).redline == ["Pay [-Zorblax-]{+[Payee]+} in 14 days."]
 
 
 def tracked(kind, author, text):
@@ -219,14 +221,14 @@ async def test_fields_are_filled_everywhere_as_tracked_changes(firm):
     created = await firm.copy(source, fields=fields)
 
     file = await firm.file(created)
-    desk = ReplicaEditor(file)
-    assert desk.redline == [
+    editor = Editor(file)
+    assert editor.redline == [
         "Dear [-{client}-]{+Ann+},",
         "[ ] [ x ] [-[Buyer’s name]-]{+Buyer’s name Ltd+}[Price] [-{{date}}-]{+1 May+} "
         "[or at [-{address}-]{+Leeds+}] [-{spare}-]",
         "{client}",
     ]
-    assert not any("highlight" in span.marks for span in desk.blocks[0].spans if span.text == "Ann")
+    assert not any("highlight" in span.marks for span in editor.blocks[0].runs if span.text == "Ann")
     assert created.details["placeholders_left"] == {"Price": 1, "or at {address}": 1, "client": 1}
     assert [len(created.details["filled"][key]) for key in fields] == [2, 1, 2, 1, 1]
     assert revision_authors(file) == {"Lawrence"}
@@ -246,12 +248,10 @@ async def test_only_the_caller_can_refine_a_filled_field(firm):
     by_agent = await firm.agent.edit(created.path, batch)
 
     assert [each["results"][0]["status"] for each in (by_person, by_agent)] == ["not_owner", "applied"]
-    assert ReplicaEditor(await firm.file(created)).redline == [
-        "Dear [-{client}-]{+Ms Lee+}, of [-{town}-]{+York+}."
-    ]
+    assert Editor(await firm.file(created)).redline == ["Dear [-{client}-]{+Ms Lee+}, of [-{town}-]{+York+}."]
 
 
-async def test_markdown_takes_the_place_and_the_look_of_the_body(firm):
+async def test_markdown_takes_the_place_and_the_formatting_of_the_body(firm):
     slot = (
         '<w:p><w:pPr><w:jc w:val="both"/><w:sectPr><w:pgSz w:w="9000" w:h="9000"/></w:sectPr></w:pPr>'
         f"{run('{bo', GEORGIA + YELLOW)}{run('dy}', GEORGIA + YELLOW)}</w:p>"
@@ -265,13 +265,21 @@ async def test_markdown_takes_the_place_and_the_look_of_the_body(firm):
     )
 
     file = await firm.file(created)
-    desk = ReplicaEditor(file)
-    assert desk.redline == ["Dear [-{client}-]{+Ann+},", "Lease", "One.", "Two.", "Enclosure"]
-    assert [block.spans[0].marks["textStyle"] for block in desk.blocks[1:4]] == [
+    editor = Editor(file)
+    assert editor.redline == ["Dear [-{client}-]{+Ann+},", "Lease", "One.", "Two.", "Enclosure"]
+    assert [block.runs[0].marks["textStyle"] for block in editor.blocks[1:4]] == [
         {"fontFamily": "Georgia"}
     ] * 3
-    assert [(b.attrs["textAlign"], b.attrs["spaceAfter"]) for b in desk.blocks[2:4]] == [("justify", 10)] * 2
-    assert ["wordSection" in block.attrs for block in desk.blocks] == [False, False, False, True, False]
+    assert [(b.format["textAlign"], b.format["spaceAfter"]) for b in editor.blocks[2:4]] == [
+        ("justify", 10)
+    ] * 2
+    assert ["wordSection" in block.attrs for block in editor.mirror.blocks] == [
+        False,
+        False,
+        False,
+        True,
+        False,
+    ]
     assert b"highlight" not in unzip_parts(file)["word/document.xml"]
     assert new_audit_errors(source, file) == []
 
@@ -281,6 +289,6 @@ async def test_a_large_source_is_copied_in_a_worker_process(firm, monkeypatch):
 
     created = await firm.copy(word_file("{a}"), fields={"a": "Done"})
 
-    assert ReplicaEditor(await firm.file(created)).texts == ["Done"]
+    assert Editor(await firm.file(created)).texts == ["Done"]
     with pytest.raises(Invalid, match="no placeholder for 'b'"):
         await firm.copy(word_file("{a}"), fields={"b": "Done"})

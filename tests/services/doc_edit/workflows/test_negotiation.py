@@ -8,7 +8,7 @@ from chambers_core.errors import Conflict, Denied, Invalid, Unauthenticated
 from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op
 from tests.services.doc_edit.negotiation import REDLINED, SECRET, add_comment, respond
-from tests.support.editing import ReplicaEditor, edit, withdraw, word_file
+from tests.support.editing import Editor, edit, withdraw, word_file
 from tests.support.trust import BOB
 from tests.support.word_checks import paragraph_texts, revision_authors
 from tests.support.word_files import unzip_parts
@@ -76,9 +76,7 @@ async def test_compare_takes_two_versions_or_two_documents_each_under_its_own_ti
         messages = await service.call("Compare", Op.DOWNLOAD, pb.CompareRequest(path=path, **fields))
         data = b"".join(each.data for each in messages)
         assert not leaks(data)
-        return ReplicaEditor(data).redline, [
-            change.suggested_text for each in messages for change in each.changes
-        ]
+        return Editor(data).redline, [change.suggested_text for each in messages for change in each.changes]
 
     def ticket(op, to, caller=None):
         return service.trust.ticket(op, to, caller)[0][1].removeprefix("Bearer ")

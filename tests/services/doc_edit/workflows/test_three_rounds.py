@@ -6,12 +6,12 @@ import pytest
 
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers_core.errors import Conflict
+from chambers_docedit import Document
 from chambers_vfs.ops import Op
-from chambers_word.document.text import text_of
 from tests.services.doc_edit.negotiation import add_comment, move, respond, rows
 from tests.support.corpus import corpus_files
 from tests.support.doc_edit import running_doc_edit
-from tests.support.editing import ReplicaEditor, delete, edit, insert
+from tests.support.editing import delete, edit, insert
 from tests.support.libreoffice import decide_all, mark_up, needs_libreoffice
 from tests.support.word_checks import new_audit_errors, paragraph_texts, revision_authors
 from tests.support.word_files import unzip_parts
@@ -25,7 +25,7 @@ def holds(data, *words):
     return [each for each in words if any(each.encode() in part for part in unzip_parts(data).values())]
 
 
-def said(data):
+def accepted_texts(data):
     return [" ".join(each.split()) for each in paragraph_texts(data, "accept") if each.strip()]
 
 
@@ -34,10 +34,10 @@ def said(data):
 async def test_three_rounds(path, trust, tmp_path):
     # Their draft has been through their editor, whose first save makes changes of its own to the footers.
     original = (await asyncio.to_thread(mark_up, path, tmp_path / "theirs")).read_bytes()
-    document = ReplicaEditor(original).document
+    blocks = Document(original).blocks()
 
     def clause(label):
-        return document.id_of(document.blocks_with_label(label)[-1])
+        return [block.id for block in blocks if block.full_label == label][-1]
 
     async def send(to, *commands):
         batch = await service.edit(to, *({"explanation": f"{PRIVATE} advice"} | each for each in commands))
@@ -59,7 +59,7 @@ async def test_three_rounds(path, trust, tmp_path):
         ]
 
     async with running_doc_edit(trust, tmp_path) as service:
-        # We redline, and mend the references that the dry run shows.
+        # We redline, and fix the references that the dry run shows.
         first = await service.upload(original)
         cited = (await service.edit(first, delete(block_id=clause("1.5")), dry_run=True))["references"]
         await send(
@@ -80,7 +80,7 @@ async def test_three_rounds(path, trust, tmp_path):
         assert revision_authors(sent.read_bytes()) == {"Alice Achebe"}
         assert new_audit_errors(original, sent.read_bytes()) == []
 
-        # They accept one change, counter another, comment, and slip one in.
+        # They accept one change, counter another, comment, and make one without tracking it.
         returned = await asyncio.to_thread(
             mark_up,
             sent,
@@ -128,17 +128,15 @@ async def test_three_rounds(path, trust, tmp_path):
             "delete Customer Content within 60 days.",
             f"delete Customer Content within 60 days. {CONFIRMATION}",
         )
-        for each in said(original)
+        for each in accepted_texts(original)
         if not each.startswith("Customer Content. Provider")
     ]
     support = next(at for at, each in enumerate(agreed) if each.startswith("Support. During"))
     agreed.insert(support + 1, agreed.pop(support))
     renewal = agreed.index("{auto_renewal_display}") + 1
     agreed[renewal:renewal] = TRAINING
-    assert said(clean) == agreed
-    labelled = {
-        label.full: text_of(block)[:8] for block, label in ReplicaEditor(clean).document.labels.items()
-    }
+    assert accepted_texts(clean) == agreed
+    labelled = {block.full_label: block.text[:8] for block in Document(clean).blocks()}
     assert [labelled.get(each) for each in ("1.2", "1.3", "1.6", "4.1")] == [
         "User Acc",
         "Support.",

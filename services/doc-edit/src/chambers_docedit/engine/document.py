@@ -85,6 +85,9 @@ class BlockContent(NamedTuple):
     """The paragraph's own formatting by name, such as `styleId` or `indentLeft`."""
     description: str
     """What its pending changes do that the runs do not show, such as `table row deleted`."""
+    inserted: bool
+    """Whether the paragraph mark, or the table row, is a pending insertion."""
+    deleted: bool
 
 
 class LeftOut(NamedTuple):
@@ -255,6 +258,8 @@ class Document:
             ", ".join(
                 filter(None, (each.description for each in find_proposals(self._tree, [node]).values()))
             ),
+            inserted=bool(find_suggestion(node, "insert")),
+            deleted=bool(find_suggestion(node, "delete")),
         )
 
     def _decide(self, ids: _Names, author: _Names, revision_id: _Names, *, accept: bool) -> ReviewResult:

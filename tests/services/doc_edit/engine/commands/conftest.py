@@ -1,13 +1,13 @@
 import pytest
 
 from tests.services.doc_edit.engine.clauses import CLAUSE, TITLE, clause_editor
-from tests.support.editing import ReplicaEditor
+from tests.support.editing import Editor
 from tests.support.word_files import paragraph
 from tests.support.word_markup import list_property
 
 
 @pytest.fixture
-def desk() -> ReplicaEditor:
+def editor() -> Editor:
     return clause_editor(
         paragraph("Fees", TITLE),
         paragraph("Pay these:", CLAUSE),

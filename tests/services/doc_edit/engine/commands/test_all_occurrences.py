@@ -1,6 +1,5 @@
-from chambers_docedit.engine.planner.results import Status
-from chambers_word.document.text import text_of
-from tests.support.editing import ReplicaEditor, delete, edit, restyle
+from chambers_docedit import Status
+from tests.support.editing import Editor, delete, edit, restyle
 from tests.support.laws import send_and_check_laws
 from tests.support.word_files import paragraph
 from tests.support.word_markup import control, p, tag, text_box
@@ -10,12 +9,10 @@ ALL = {"occurrence": "all"}
 
 def test_a_term_is_renamed_everywhere_as_one_suggestion():
     note = f'<w:footnote w:id="2">{paragraph("As the Vendor says.")}</w:footnote>'
-    desk = ReplicaEditor.of(
-        "The Vendor and the Vendor’s staff.", header=paragraph("Vendor terms"), footnotes=note
-    )
-    send_and_check_laws(desk, [edit("Vendor", "Supplier", **ALL)])
-    assert [(card.original_text, card.suggested_text) for card in desk.cards] == [("Vendor", "Supplier")]
-    assert [text_of(block) for block in desk.document.blocks()] == [
+    editor = Editor.of("The Vendor and the Vendor’s staff.", header=paragraph("Vendor terms"), footnotes=note)
+    send_and_check_laws(editor, [edit("Vendor", "Supplier", **ALL)])
+    assert [(card.original_text, card.suggested_text) for card in editor.cards] == [("Vendor", "Supplier")]
+    assert [block.text for block in editor.document.blocks()] == [
         "The Supplier and the Supplier’s staff.",
         "Supplier terms",
         "As the Supplier says.",
@@ -23,10 +20,10 @@ def test_a_term_is_renamed_everywhere_as_one_suggestion():
 
 
 def test_it_reports_what_it_left_and_why():
-    desk = ReplicaEditor.of("Vendor, Vendors, VENDOR, Vendor Code.", "Then")
-    own = desk.send_one(edit("Then", "Vendor")).diff_suggestion_id
-    [result] = send_and_check_laws(desk, [edit("Vendor", "Supplier", **ALL, **{"except": ["Vendor Code"]})])
-    assert desk.texts == ["Supplier, Vendors, VENDOR, Vendor Code.", "Vendor"]
+    editor = Editor.of("Vendor, Vendors, VENDOR, Vendor Code.", "Then")
+    own = editor.send_one(edit("Then", "Vendor")).diff_suggestion_id
+    [result] = send_and_check_laws(editor, [edit("Vendor", "Supplier", **ALL, **{"except": ["Vendor Code"]})])
+    assert editor.texts == ["Supplier, Vendors, VENDOR, Vendor Code.", "Vendor"]
     assert [each.reason for each in result.left] == [
         "inside a longer word or number",
         "within a phrase in `except`",
@@ -35,30 +32,30 @@ def test_it_reports_what_it_left_and_why():
     ]
 
 
-def test_it_never_takes_part_of_a_number():
-    desk = ReplicaEditor.of("30 days, 130 days, 30.5 days, 30,000 units, or 30.")
-    send_and_check_laws(desk, [edit("30", "45", **ALL)])
-    assert desk.texts == ["45 days, 130 days, 30.5 days, 30,000 units, or 45."]
+def test_it_never_matches_part_of_a_number():
+    editor = Editor.of("30 days, 130 days, 30.5 days, 30,000 units, or 30.")
+    send_and_check_laws(editor, [edit("30", "45", **ALL)])
+    assert editor.texts == ["45 days, 130 days, 30.5 days, 30,000 units, or 45."]
 
 
 def test_it_deletes_and_formats_too():
-    desk = ReplicaEditor.of("very good, very bad", "good")
-    send_and_check_laws(desk, [delete("very ", **ALL), restyle("good", "bold", **ALL)])
-    desk.accept()
-    assert [[span.text for span in block.spans if "bold" in span.marks] for block in desk.blocks] == [
+    editor = Editor.of("very good, very bad", "good")
+    send_and_check_laws(editor, [delete("very ", **ALL), restyle("good", "bold", **ALL)])
+    editor.accept()
+    assert [[span.text for span in block.runs if "bold" in span.marks] for block in editor.blocks] == [
         ["good"]
     ] * 2
-    assert desk.texts == ["good, bad", "good"]
+    assert editor.texts == ["good, bad", "good"]
 
 
-def test_with_nothing_to_take_it_fails_and_says_why():
-    result = ReplicaEditor.of("Vendors").send_one(edit("Vendor", "Supplier", **ALL))
+def test_with_no_usable_match_it_fails_and_says_why():
+    result = Editor.of("Vendors").send_one(edit("Vendor", "Supplier", **ALL))
     assert (result.status, result.nearest[0].reason) == (Status.NOT_FOUND, "inside a longer word or number")
 
 
-def test_a_text_box_is_locked_with_the_place_that_it_hangs_from():
+def test_a_text_box_is_locked_with_the_content_that_it_is_anchored_in():
     locked = control(text_box(p("Vendor seal")), tag("lock", val="contentLocked"))
-    result = ReplicaEditor.of(p(locked), p(text_box(p("Vendor logo")))).send_one(
+    result = Editor.of(p(locked), p(text_box(p("Vendor logo")))).send_one(
         edit("Vendor", "Seller", occurrence="all")
     )
     assert [(each.context_after, each.reason) for each in result.left] == [

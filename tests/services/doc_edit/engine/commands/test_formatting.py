@@ -1,7 +1,7 @@
 import pytest
 
-from chambers_docedit.engine.planner.results import Status
-from tests.support.editing import ReplicaEditor, restyle
+from chambers_docedit import Status
+from tests.support.editing import Editor, restyle
 from tests.support.laws import send_and_check_laws
 from tests.support.word_checks import new_audit_errors, outline
 from tests.support.word_files import paragraph, run
@@ -9,22 +9,21 @@ from tests.support.word_files import paragraph, run
 ARIAL = '<w:rFonts w:ascii="Arial"/><w:spacing w:val="4"/>'
 
 
-def formatted(desk: ReplicaEditor, command: dict) -> dict:
+def formatted(editor: Editor, command: dict) -> dict:
     """The marks of the last words, once the command has been through Word and been accepted."""
-    [result] = send_and_check_laws(desk, [command | {"block_id": 0}])
+    [result] = send_and_check_laws(editor, [command | {"block_id": 0}])
     assert result.status == Status.APPLIED
-    assert new_audit_errors(desk.original, desk.export()) == []
-    assert outline(desk.export(), "reject") == outline(desk.original)
-    desk.accept()
-    marks = [span for span in ReplicaEditor(desk.export()).blocks[0].spans if span.plain_text][-1].marks
-    return {name: attrs for name, attrs in marks.items() if name != "word"}
+    assert new_audit_errors(editor.original, editor.export()) == []
+    assert outline(editor.export(), "reject") == outline(editor.original)
+    editor.accept()
+    return Editor(editor.export()).blocks[0].runs[-1].marks
 
 
 @pytest.mark.parametrize("kind", ["bold", "italic", "underline", "strike", "subscript", "superscript"])
 def test_a_mark_is_added_and_no_other_changes(kind):
-    desk = ReplicaEditor.of(f"<w:p>{run('the Fees', ARIAL)}</w:p>")
-    assert formatted(desk, restyle("Fees", kind)) == {kind: {}, "textStyle": {"fontFamily": "Arial"}}
-    assert desk.blocks[0].spans[0].text == "the "
+    editor = Editor.of(f"<w:p>{run('the Fees', ARIAL)}</w:p>")
+    assert formatted(editor, restyle("Fees", kind)) == {kind: {}, "textStyle": {"fontFamily": "Arial"}}
+    assert editor.blocks[0].runs[0].text == "the "
 
 
 @pytest.mark.parametrize(
@@ -39,13 +38,13 @@ def test_a_mark_is_added_and_no_other_changes(kind):
     ],
 )
 def test_marks_with_attributes(mark, stored):
-    assert str(formatted(ReplicaEditor.of("the Fees"), restyle("Fees", mark))).lower() == str(stored).lower()
+    assert str(formatted(Editor.of("the Fees"), restyle("Fees", mark))).lower() == str(stored).lower()
 
 
 def test_a_link_is_added_and_its_address_stays_text():
     href = 'https://example.com/?a=1&b="2"'
-    desk = ReplicaEditor.of("the Policy")
-    marks = formatted(desk, restyle("Policy", {"kind": "link", "attrs": {"href": href}}))
+    editor = Editor.of("the Policy")
+    marks = formatted(editor, restyle("Policy", {"kind": "link", "attrs": {"href": href}}))
     assert marks["link"]["href"].replace("%22", '"') == href
 
 
@@ -53,13 +52,13 @@ def test_bold_that_a_style_supplies_can_be_removed_and_needs_no_adding():
     styles = (
         '<w:style w:type="paragraph" w:styleId="Loud"><w:name w:val="Loud"/><w:rPr><w:b/></w:rPr></w:style>'
     )
-    desk = ReplicaEditor.of(paragraph("the Fees", '<w:pStyle w:val="Loud"/>'), styles=styles)
-    assert desk.send_one(restyle("Fees", "bold")).status == Status.NO_CHANGE
-    formatted(desk, restyle("Fees", remove=["bold"]))
-    assert '<w:b w:val="0"/>' in desk.blocks[0].spans[-1].marks["word"]["xml"]
+    editor = Editor.of(paragraph("the Fees", '<w:pStyle w:val="Loud"/>'), styles=styles)
+    assert editor.send_one(restyle("Fees", "bold")).status == Status.NO_CHANGE
+    formatted(editor, restyle("Fees", remove=["bold"]))
+    assert '<w:b w:val="0"/>' in editor.mirror.blocks[0].spans[-1].marks["word"]["xml"]
 
 
 def test_the_card_says_what_changes():
-    desk = ReplicaEditor.of(f"<w:p>{run('Fees', '<w:i/>')}</w:p>")
-    desk.send_one(restyle("Fees", "bold", remove=["italic"]))
-    assert [(card.kind, card.description) for card in desk.cards] == [("format", "bold, italic removed")]
+    editor = Editor.of(f"<w:p>{run('Fees', '<w:i/>')}</w:p>")
+    editor.send_one(restyle("Fees", "bold", remove=["italic"]))
+    assert [(card.kind, card.description) for card in editor.cards] == [("format", "bold, italic removed")]

@@ -1,15 +1,13 @@
-"""Hidden text, symbols and a note's own number, which a block's text does not tell of."""
+"""Hidden text, symbols and a note's own number, which a block's text does not reveal."""
 
 import re
 
 import pytest
 
-from chambers_docedit.engine.planner.results import Status
-from chambers_docedit.engine.views.options import ReadOptions
-from chambers_docedit.engine.views.pages import render_view
+from chambers_docedit import Status
 from chambers_word.formatting.runs import is_hidden
 from chambers_word.tree import find_suggestion
-from tests.support.editing import ReplicaEditor, delete, edit, insert
+from tests.support.editing import Editor, ReplicaEditor, delete, edit, insert
 from tests.support.laws import send_and_check_laws
 from tests.support.word_files import run, unzip_parts
 from tests.support.word_markup import cell, note_reference, p, revision, row, table, tag
@@ -20,10 +18,6 @@ STYLES = "".join(
     for kind, name in (("paragraph", "Note"), ("character", "Aside"))
 )
 AT_MOST = '<w:r><w:sym w:font="Symbol" w:char="F0A3"/></w:r>'
-
-
-def read(desk, view):
-    return render_view(desk.document, ReadOptions(view=view), "v")
 
 
 @pytest.mark.parametrize(
@@ -41,9 +35,9 @@ def read(desk, view):
 )
 def test_reads_flag_the_text_that_a_table_hides(xml):
     region = tag("tblStylePr", tag("rPr", VANISH), type="firstRow")
-    desk = ReplicaEditor.of(xml + p("End"), styles=tag("style", region, type="table", styleId="Quiet"))
+    editor = Editor.of(xml + p("End"), styles=tag("style", region, type="table", styleId="Quiet"))
     for view in ("map", "markdown"):
-        assert re.findall('does not show or print it: "(.*?)"', read(desk, view)) == ["Go to 80"]
+        assert re.findall('does not show or print it: "(.*?)"', editor.document.read(view)) == ["Go to 80"]
 
 
 @pytest.mark.parametrize(
@@ -63,12 +57,12 @@ def test_reads_flag_the_text_that_a_table_hides(xml):
         insert("after", markdown="New.\n\n| a |\n| - |\n| b |"),
     ],
 )
-def test_new_text_never_takes_its_look_from_hidden_text(block, command):
-    desk = ReplicaEditor.of(block, styles=STYLES)
+def test_new_text_never_takes_its_formatting_from_hidden_text(block, command):
+    editor = Editor.of(block, styles=STYLES)
     for view in ("map", "markdown"):
-        assert 'hidden, so Word does not show or print it: "Go to 80"' in read(desk, view)
-    send_and_check_laws(desk, [command | {"block_id": 0}], plain=False)
-    saved = ReplicaEditor(desk.export())
+        assert 'hidden, so Word does not show or print it: "Go to 80"' in editor.document.read(view)
+    send_and_check_laws(editor, [command | {"block_id": 0}], plain=False)
+    saved = ReplicaEditor(editor.export())
     new = [(each, span) for each in saved.blocks for span in each.spans if find_suggestion(span, "insert")]
     assert new
     for each, span in new:
@@ -77,27 +71,27 @@ def test_new_text_never_takes_its_look_from_hidden_text(block, command):
     undone = saved.copy()
     assert len(undone.cards) == 1
     undone.reject()
-    assert undone.blocks[0].attrs.get("wordMark") == desk.blocks[0].attrs.get("wordMark")
+    assert undone.blocks[0].attrs.get("wordMark") == editor.mirror.blocks[0].attrs.get("wordMark")
     saved.accept()
     assert all(VANISH not in each.attrs.get("wordMark", "") for each in saved.blocks[1:])
 
 
 def test_a_card_says_when_its_change_hides_text():
     hidden = run("not", "<w:vanish/>" + revision("rPrChange", tag("rPr")))
-    desk = ReplicaEditor.of(p(hidden), p("Cap", revision("ins", run(" none", "<w:vanish/>"), by="Pat")))
-    assert [card.description for card in desk.cards] == [
+    editor = Editor.of(p(hidden), p("Cap", revision("ins", run(" none", "<w:vanish/>"), by="Pat")))
+    assert [card.description for card in editor.cards] == [
         "formatting changed, the text is hidden",
         "the text is hidden",
     ]
 
 
 def test_a_symbol_shows_in_reads_but_is_no_part_of_the_text():
-    desk = ReplicaEditor.of(
+    editor = Editor.of(
         p("Fee ", AT_MOST, " 100"), p('<w:r><w:sym w:font="Webdings" w:char="F061"/></w:r>', "Yes")
     )
-    assert desk.texts == ["Fee 100", "Yes"]
-    assert "Fee [symbol: ≤] 100\n\n[symbol: Webdings F061]Yes" in read(desk, "markdown")
-    assert 'symbol ≤ stands after "Fee"' in read(desk, "map")
+    assert editor.texts == ["Fee 100", "Yes"]
+    assert "Fee [symbol: ≤] 100\n\n[symbol: Webdings F061]Yes" in editor.document.read("markdown")
+    assert 'symbol ≤ stands after "Fee"' in editor.document.read("map")
 
 
 @pytest.mark.parametrize(
@@ -110,19 +104,19 @@ def test_a_symbol_shows_in_reads_but_is_no_part_of_the_text():
     ],
 )
 def test_a_change_at_a_symbol_says_so(command, status, told):
-    [result] = send_and_check_laws(ReplicaEditor.of(p("Fee ", AT_MOST, " 100 a year")), [command])
+    [result] = send_and_check_laws(Editor.of(p("Fee ", AT_MOST, " 100 a year")), [command])
     assert (result.status, "≤" in result.message) == (status, told)
 
 
 @pytest.mark.parametrize("rest", ["", p("More.")])
 def test_a_notes_number_goes_only_with_the_note(rest):
     note = tag("footnote", p("<w:r><w:footnoteRef/></w:r>", " Fin.") + rest, id=1)
-    desk = ReplicaEditor.of(p("See", note_reference(), " this"), footnotes=note)
-    first = desk.document.id_of(next(desk.document.stories["footnotes"].blocks()))
-    send_and_check_laws(desk, [delete(block_id=first)], plain=False)
-    desk.accept()
-    saved = unzip_parts(desk.export())["word/footnotes.xml"].decode()
+    editor = Editor.of(p("See", note_reference(), " this"), footnotes=note)
+    first = next(block.id for block in editor.document.blocks() if block.part == "footnote-1")
+    send_and_check_laws(editor, [delete(block_id=first)], plain=False)
+    editor.accept()
+    saved = unzip_parts(editor.export())["word/footnotes.xml"].decode()
     assert ("footnoteRef" in saved, "Fin." in saved, saved.count("<w:p>")) == (True, False, 1)
-    desk.send_one(delete("See this"))
-    desk.accept()
-    assert b"footnoteRef" not in unzip_parts(desk.export())["word/footnotes.xml"]
+    editor.send_one(delete("See this"))
+    editor.accept()
+    assert b"footnoteRef" not in unzip_parts(editor.export())["word/footnotes.xml"]

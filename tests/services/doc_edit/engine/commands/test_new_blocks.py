@@ -12,7 +12,7 @@ from tests.services.doc_edit.engine.clauses import (
     style,
     table,
 )
-from tests.support.editing import ReplicaEditor, delete, insert
+from tests.support.editing import Editor, delete, insert
 from tests.support.word_files import paragraph, run
 
 GEORGIA = '<w:rFonts w:ascii="Georgia" w:hAnsi="Georgia"/>'
@@ -40,89 +40,94 @@ UNDERLINE = '<w:u w:val="single"/>'
         ("after", 7, None, "5. a\n6. b\n\nOr:\n\n1. c", 8, ["5. a", "6. b", "Or:", "1. c"]),
     ],
 )
-def test_markdown_is_numbered_with_its_neighbours(desk, position, target, like, markdown, at, expected):
-    accepted = accept_commands(desk, insert(position, block_id=target, like_block_id=like, markdown=markdown))
+def test_markdown_is_numbered_with_its_neighbours(editor, position, target, like, markdown, at, expected):
+    accepted = accept_commands(
+        editor, insert(position, block_id=target, like_block_id=like, markdown=markdown)
+    )
 
     assert lines(accepted)[at : at + len(expected)] == expected
 
 
-def test_a_sub_clause_and_a_clause_that_land_at_one_place_keep_their_order(desk):
+def test_a_sub_clause_and_a_clause_inserted_at_one_place_keep_their_order(editor):
     accepted = accept_commands(
-        desk, insert("after", block_id=1, markdown="New."), insert("after", block_id=3, markdown="tax.")
+        editor, insert("after", block_id=1, markdown="New."), insert("after", block_id=3, markdown="tax.")
     )
 
     assert lines(accepted)[4:6] == ["(c) tax.", "1.2 New."]
 
 
-def test_a_further_paragraph_of_an_item_is_indented_under_that_item(desk):
-    accepted = accept_commands(desk, insert("after", block_id=4, markdown="1. If:\n   1. a\n\n   then pay."))
+def test_a_further_paragraph_of_an_item_is_indented_under_that_item(editor):
+    accepted = accept_commands(
+        editor, insert("after", block_id=4, markdown="1. If:\n   1. a\n\n   then pay.")
+    )
 
     assert lines(accepted)[5:8] == ["1.3 If:", "(a) a", "then pay."]
-    assert accepted.blocks[7].attrs["indentLeft"] == 72
+    assert accepted.blocks[7].format["indentLeft"] == 72
 
 
 def test_new_text_takes_the_format_but_not_the_page_break():
-    desk = ReplicaEditor.of(
+    editor = Editor.of(
         f'<w:p><w:pPr><w:pageBreakBefore/><w:jc w:val="both"/></w:pPr>{run("Old.", GEORGIA)}</w:p>'
     )
 
-    new = accept_commands(
-        desk, insert("after", block_id=0, markdown="A **b** [c](https://example.com)")
-    ).blocks[1]
+    accepted = accept_commands(
+        editor, insert("after", block_id=0, markdown="A **b** [c](https://example.com)")
+    )
+    new = accepted.blocks[1]
 
-    assert new.attrs["textAlign"] == "justify"
-    assert "pageBreakBefore" not in new.attrs["word"]
-    assert {span.marks["textStyle"]["fontFamily"] for span in new.spans if span.plain_text} == {"Georgia"}
-    assert [span.text for span in new.spans if "bold" in span.marks] == ["b"]
-    assert [span.text for span in new.spans if "link" in span.marks] == ["c"]
+    assert new.format["textAlign"] == "justify"
+    assert "pageBreakBefore" not in accepted.mirror.blocks[1].attrs["word"]
+    assert {span.marks["textStyle"]["fontFamily"] for span in new.runs} == {"Georgia"}
+    assert [span.text for span in new.runs if "bold" in span.marks] == ["b"]
+    assert [span.text for span in new.runs if "link" in span.marks] == ["c"]
 
 
 def test_an_address_is_not_justified_and_a_line_to_sign_on_has_room():
     styles = style("Body", "Body", '<w:jc w:val="both"/>')
-    desk = ReplicaEditor.of(paragraph("Old.", '<w:pStyle w:val="Body"/>'), styles=styles)
+    editor = Editor.of(paragraph("Old.", '<w:pStyle w:val="Body"/>'), styles=styles)
 
     accepted = accept_commands(
-        desk, insert("after", block_id=0, markdown="Ann Lee\nLeeds\n\nText.\n\n______\nBo")
+        editor, insert("after", block_id=0, markdown="Ann Lee\nLeeds\n\nText.\n\n______\nBo")
     )
 
-    assert [block.attrs.get("textAlign") for block in accepted.blocks[1:3]] == ["left", None]
-    line = accepted.blocks[3].attrs
+    assert [block.format.get("textAlign") for block in accepted.blocks[1:3]] == ["left", None]
+    line = accepted.mirror.blocks[3].attrs
     assert (line["spaceBefore"], "keepNext" in line["word"]) == (30, True)
 
 
 def test_a_sentence_beside_a_bare_caption_is_not_set_as_a_caption():
-    desk = clause_editor(
+    editor = clause_editor(
         f"<w:p><w:pPr>{CLAUSE}</w:pPr>{run('Liability Caps', UNDERLINE)}{run('.')}</w:p>",
         f"<w:p><w:pPr>{CLAUSE}</w:pPr>{run('Waiver', UNDERLINE)}{run('. Nobody is liable.')}</w:p>",
     )
 
     accepted = accept_commands(
-        desk, insert("after", block_id=0, markdown="Time Bar. Sue soon.\n\nMr. Lee pays.")
+        editor, insert("after", block_id=0, markdown="Time Bar. Sue soon.\n\nMr. Lee pays.")
     )
 
     underlined = [
-        [span.text for span in block.spans if "underline" in span.marks] for block in accepted.blocks
+        [span.text for span in block.runs if "underline" in span.marks] for block in accepted.blocks
     ]
     assert underlined[1:3] == [["Time Bar"], []]
 
 
 def test_text_after_a_heading_is_body_text_and_a_heading_goes_after_the_section():
     section = paragraph("", "<w:sectPr/>")
-    desk = ReplicaEditor.of(paragraph("One", OUTLINE), "Old text.", section, paragraph("Two", OUTLINE))
+    editor = Editor.of(paragraph("One", OUTLINE), "Old text.", section, paragraph("Two", OUTLINE))
 
     accepted = accept_commands(
-        desk, insert("after", block_id=0, markdown="New."), insert("after", block_id=0, markdown="# Mid")
+        editor, insert("after", block_id=0, markdown="New."), insert("after", block_id=0, markdown="# Mid")
     )
 
     assert accepted.texts == ["One", "New.", "Old text.", "Mid", "", "Two"]
-    assert [block.attrs.get("level") for block in accepted.blocks] == [1, None, None, 1, None, 1]
+    assert [block.format.get("level") for block in accepted.blocks] == [1, None, None, 1, None, 1]
 
 
-def test_paragraphs_that_are_parted_by_empty_ones_stay_so():
-    desk = ReplicaEditor.of("One.", "", "Two.", "", "Three.")
+def test_paragraphs_that_are_separated_by_empty_ones_stay_so():
+    editor = Editor.of("One.", "", "Two.", "", "Three.")
 
     accepted = accept_commands(
-        desk, insert("after", block_id=2, markdown="A."), insert("before", block_id=0, markdown="B.")
+        editor, insert("after", block_id=2, markdown="A."), insert("before", block_id=0, markdown="B.")
     )
 
     assert accepted.texts == ["B.", "", "One.", "", "Two.", "", "A.", "", "Three."]
@@ -142,19 +147,19 @@ TABLE = "| A | B |\n| - | -: |\n| 1 | 2 |"
     ids=["between paragraphs", "at the end", "before a table", "in a cell"],
 )
 def test_a_new_table_touches_no_other_and_ends_nothing(blocks, target, types):
-    desk = ReplicaEditor.of(*blocks)
-    send_all(desk, insert("after", block_id=target, markdown=TABLE))
+    editor = Editor.of(*blocks)
+    send_all(editor, insert("after", block_id=target, markdown=TABLE))
 
-    accepted = check_and_accept(desk)
+    accepted = check_and_accept(editor)
 
-    assert "".join(node.type[0] for node in accepted.document.stories["default"].children) == types
+    assert "".join(node.type[0] for node in accepted.mirror.document.stories["default"].children) == types
     assert accepted.texts[1:5] == ["A", "B", "1", "2"]
-    assert ["bold" in block.spans[0].marks for block in accepted.blocks[1:5]] == [True, True, False, False]
-    assert accepted.blocks[4].attrs["textAlign"] == "right"
+    assert ["bold" in block.runs[0].marks for block in accepted.blocks[1:5]] == [True, True, False, False]
+    assert accepted.blocks[4].format["textAlign"] == "right"
 
 
-def test_a_table_under_a_clause_has_no_numbers_in_its_cells(desk):
-    accepted = accept_commands(desk, insert("after", block_id=4, markdown=TABLE))
+def test_a_table_under_a_clause_has_no_numbers_in_its_cells(editor):
+    accepted = accept_commands(editor, insert("after", block_id=4, markdown=TABLE))
 
     assert lines(accepted)[5:10] == ["A", "B", "1", "2", "2. Term"]
 
@@ -163,6 +168,6 @@ def test_a_table_under_a_clause_has_no_numbers_in_its_cells(desk):
 def test_nothing_is_added_to_a_row_that_the_same_batch_deletes(order):
     commands = [delete(block_id=0, through_block_id=0), insert("after", block_id=0, markdown="New.")]
 
-    results = ReplicaEditor.of(table("One", "Two"), "End.").send(*commands[::order])
+    results = Editor.of(table("One", "Two"), "End.").send(*commands[::order])
 
     assert [each.status for each in results] == ["applied", "overlap_conflict"]

@@ -8,14 +8,14 @@ from chambers_docedit.engine.planner import renumbering
 from chambers_docedit.engine.planner.renumbering import find_cross_references
 from tests.services.doc_edit.negotiation import END, NUMBERING, START, clause, join, move, split
 from tests.support.corpus import corpus_files
-from tests.support.editing import ReplicaEditor, delete, edit, insert, withdraw
+from tests.support.editing import Editor, delete, edit, insert, withdraw
 from tests.support.word_files import docx
 from tests.support.word_markup import field, p
 
 
 def citing(*content, **parts):
     clauses = clause("Terms") + "".join(clause(f"Term {each} applies.", level=1) for each in "ABC")
-    return ReplicaEditor(
+    return Editor(
         docx(
             clauses + clause(START, "Term D.", END, level=1) + clause("Law") + p(*content),
             numbering=NUMBERING,
@@ -24,17 +24,17 @@ def citing(*content, **parts):
     )
 
 
-def stale(desk):
-    return [(each.old, each.new) for each in desk.renumbering.references]
+def stale(editor):
+    return [(each.old, each.new) for each in editor.result.references]
 
 
 @pytest.mark.parametrize("path", corpus_files("contracts", "common-paper-cloud-service-agreement"))
 @pytest.mark.parametrize("dry_run", [True, False])
 def test_deleting_a_clause_of_a_real_contract_reports_those_that_cite_it(path, dry_run):
-    desk = ReplicaEditor(path.read_bytes())
-    [block] = desk.document.blocks_with_label("1.6")
-    desk.send(delete(block_id=desk.document.id_of(block)), dry_run=dry_run)
-    assert [(each.label, each.old, each.new) for each in desk.renumbering.references] == [
+    editor = Editor(path.read_bytes())
+    [block] = [each for each in editor.document.blocks() if each.full_label == "1.6"]
+    editor.send(delete(block_id=block.id), dry_run=dry_run)
+    assert [(each.label, each.old, each.new) for each in editor.result.references] == [
         ("5.6(a)", "1.6", None),
         ("11.1", "1.6", None),
     ]
@@ -57,15 +57,15 @@ def test_deleting_a_clause_of_a_real_contract_reports_those_that_cite_it(path, d
     ],
 )
 def test_typed_references(text, cited):
-    desk = citing(text)
-    desk.send(delete(block_id=2))
-    assert [old for old, _ in stale(desk)] == cited
+    editor = citing(text)
+    editor.send(delete(block_id=2))
+    assert [old for old, _ in stale(editor)] == cited
 
 
 def test_a_field_is_followed_to_its_bookmark_and_a_header_is_searched():
-    desk = citing("See clause ", field(" REF _Ref1 \\r \\h ", "1.4"), header=p("Under clause 1.3"))
-    desk.send(insert("after", block_id=1, markdown="New term."))
-    assert [(each.text, each.new, each.field) for each in desk.renumbering.references] == [
+    editor = citing("See clause ", field(" REF _Ref1 \\r \\h ", "1.4"), header=p("Under clause 1.3"))
+    editor.send(insert("after", block_id=1, markdown="New term."))
+    assert [(each.text, each.new, each.field) for each in editor.result.references] == [
         ("1.4", "1.5", True),
         ("clause 1.3", "1.4", False),
     ]
@@ -81,31 +81,34 @@ def test_a_field_is_followed_to_its_bookmark_and_a_header_is_searched():
     ],
 )
 def test_any_command_that_changes_a_label_reports_it_and_so_does_taking_it_back(command, new):
-    desk = citing("See clause 1.4.")
-    made = desk.send_one(command).diff_suggestion_id
-    assert stale(desk) == [("1.4", new)]
-    forwards = {(each.old, each.new) for each in desk.renumbering.renumbered if each.new}
-    desk.send(withdraw(made))
-    assert {(each.new, each.old) for each in desk.renumbering.renumbered if each.new} == forwards
+    editor = citing("See clause 1.4.")
+    made = editor.send_one(command).diff_suggestion_id
+    assert stale(editor) == [("1.4", new)]
+    forwards = {(each.old, each.new) for each in editor.result.renumbered if each.new}
+    editor.send(withdraw(made))
+    assert {(each.new, each.old) for each in editor.result.renumbered if each.new} == forwards
 
 
-def test_a_reference_that_the_batch_mends_is_not_reported():
-    desk = citing("See clauses 1.3 and 1.4.")
-    desk.send(delete(block_id=1), edit("1.4", "1.3"))
-    assert stale(desk) == [("1.3", "1.2")]
+def test_a_reference_that_the_batch_fixes_is_not_reported():
+    editor = citing("See clauses 1.3 and 1.4.")
+    editor.send(delete(block_id=1), edit("1.4", "1.3"))
+    assert stale(editor) == [("1.3", "1.2")]
 
 
 def test_a_change_of_words_counts_no_labels(monkeypatch):
-    monkeypatch.delattr(renumbering, "count_labels")
-    desk = citing("See clause 1.4.")
-    desk.send(edit("Term A", "Term Z"), {"type": "comment", "find": "Law", "text": "Which?"})
-    assert desk.renumbering.model_dump() == {"renumbered": [], "references": []}
+    monkeypatch.delattr(renumbering, "compute_labels")
+    editor = citing("See clause 1.4.")
+    editor.send(edit("Term A", "Term Z"), {"type": "comment", "find": "Law", "text": "Which?"})
+    assert editor.result.model_dump(exclude={"content_version_id", "results"}) == {
+        "renumbered": [],
+        "references": [],
+    }
 
 
 def test_a_long_report_says_how_much_it_leaves_out():
-    desk = ReplicaEditor(docx("".join(clause(f"Term {n}") for n in range(250)), numbering=NUMBERING))
-    desk.send(delete(block_id=0))
-    assert (len(desk.renumbering.renumbered), desk.renumbering.unlisted[:7]) == (200, "50 more")
+    editor = Editor(docx("".join(clause(f"Term {n}") for n in range(250)), numbering=NUMBERING))
+    editor.send(delete(block_id=0))
+    assert (len(editor.result.renumbered), editor.result.unlisted[:7]) == (200, "50 more")
 
 
 def test_any_text_gives_citations_that_lie_within_it_and_apart():

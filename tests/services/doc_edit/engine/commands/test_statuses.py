@@ -5,12 +5,13 @@ import json
 import pytest
 
 from chambers_core.errors import Invalid
+from chambers_docedit import Status, edit_guidance
 from chambers_docedit.engine.planner.commands import COMMANDS, parse_command
-from chambers_docedit.engine.planner.guidance import EXAMPLE, edit_guidance, edit_schema
+from chambers_docedit.engine.planner.guidance import EXAMPLE, edit_schema
 from chambers_docedit.engine.planner.request import parse_request
-from chambers_docedit.engine.planner.results import STATUS_HANDLING, Status
+from chambers_docedit.engine.planner.results import STATUS_HANDLING
 from chambers_word.document.text import text_hash
-from tests.support.editing import ReplicaEditor, delete, edit, insert, refine, restyle, withdraw
+from tests.support.editing import Editor, delete, edit, insert, refine, restyle, withdraw
 from tests.support.laws import send_and_check_laws
 from tests.support.word_files import paragraph, run
 
@@ -22,143 +23,149 @@ LOCKED = '<w:sdt><w:sdtPr><w:lock w:val="sdtContentLocked"/></w:sdtPr><w:sdtCont
 
 
 @pytest.fixture
-def desk() -> ReplicaEditor:
-    return ReplicaEditor.of(FEES, TERM)
+def editor() -> Editor:
+    return Editor.of(FEES, TERM)
 
 
-def refused(desk: ReplicaEditor, status: Status, command, **request):
-    before = len(desk.updates)
-    result = desk.send_one(command, **request)
-    assert (result.status, result.diff_suggestion_id, len(desk.updates)) == (status, None, before)
+def refused(editor: Editor, status: Status, command, **request):
+    before = len(editor.mirror.updates)
+    result = editor.send_one(command, **request)
+    assert (result.status, result.diff_suggestion_id, len(editor.mirror.updates)) == (status, None, before)
     carries = STATUS_HANDLING[status].carries
     assert not carries or any(getattr(result, name) is not None for name in carries)
     return result
 
 
-def test_applied_gives_the_suggestion_and_the_new_hash(desk):
-    result = desk.send_one(edit("one year", "two years"))
-    assert (result.status, result.block_id) == (Status.APPLIED, desk.ids[1])
+def test_applied_gives_the_suggestion_and_the_new_hash(editor):
+    result = editor.send_one(edit("one year", "two years"))
+    assert (result.status, result.block_id) == (Status.APPLIED, editor.ids[1])
     assert result.block_hash == text_hash("The term is two years.")
-    [card] = desk.cards
+    [card] = editor.cards
     assert (card.id, card.author, card.comment) == (result.diff_suggestion_id, "Lawrence", "Because.")
 
 
-def test_a_batch_is_one_update_and_one_revision_with_a_card_for_each_command(desk):
-    desk.send(edit("14", "30"), edit("one", "a"), delete("late "))
-    assert (len(desk.updates), len(desk.cards), len({card.revision_id for card in desk.cards})) == (1, 3, 1)
+def test_a_batch_is_one_update_and_one_revision_with_a_card_for_each_command(editor):
+    editor.send(edit("14", "30"), edit("one", "a"), delete("late "))
+    assert (
+        len(editor.mirror.updates),
+        len(editor.cards),
+        len({card.revision_id for card in editor.cards}),
+    ) == (1, 3, 1)
 
 
-def test_no_change(desk):
-    refused(desk, Status.NO_CHANGE, edit("one year", "one year"))
+def test_no_change(editor):
+    refused(editor, Status.NO_CHANGE, edit("one year", "one year"))
 
 
-def test_a_dry_run_reports_and_changes_nothing(desk):
-    result = refused(desk, Status.APPLIED, edit("one year", "two years"), dry_run=True)
+def test_a_dry_run_reports_and_changes_nothing(editor):
+    result = refused(editor, Status.APPLIED, edit("one year", "two years"), dry_run=True)
     assert result.block_hash == text_hash("The term is two years.")
 
 
-def test_an_old_version_makes_every_command_stale(desk):
-    desk.send_one(edit("one", "half a"))
-    results = desk.send(
-        edit("one", "a", block_id=1), edit("14", "30"), {"type": "?"}, content_version_id="v0"
+def test_an_old_version_makes_every_command_stale(editor):
+    old = editor.document.version
+    editor.send_one(edit("one", "half a"))
+    new = editor.document.version
+    results = editor.send(
+        edit("one", "a", block_id=1), edit("14", "30"), {"type": "?"}, content_version_id=old
     )
-    assert {(each.status, each.content_version_id) for each in results} == {(Status.STALE, "v1")}
-    assert (results[0].current_text, results[0].block_hash) == (desk.texts[1], text_hash(desk.texts[1]))
-    assert desk.version == "v1"
+    assert {(each.status, each.content_version_id) for each in results} == {(Status.STALE, new)}
+    assert (results[0].current_text, results[0].block_hash) == (editor.texts[1], text_hash(editor.texts[1]))
+    assert editor.document.version == new != old
 
 
-def test_block_not_found(desk):
-    assert refused(desk, Status.BLOCK_NOT_FOUND, edit(None, "x", block_id="nope")).field == "block_id"
+def test_block_not_found(editor):
+    assert refused(editor, Status.BLOCK_NOT_FOUND, edit(None, "x", block_id="nope")).field == "block_id"
 
 
-def test_a_hash_guards_the_block_and_any_prefix_of_eight_digits_will_do(desk):
+def test_a_hash_guards_the_block_and_any_prefix_of_eight_digits_will_do(editor):
     right = text_hash(TERM)
-    results = desk.send(
+    results = editor.send(
         *(edit(a, "x", block_id=1, expected_block_hash=right[:n]) for a, n in [("term", 8), ("year", 64)])
     )
     assert {each.status for each in results} == {Status.APPLIED}
     result = refused(
-        desk, Status.BLOCK_HASH_MISMATCH, edit("one", "a", block_id=1, expected_block_hash=right)
+        editor, Status.BLOCK_HASH_MISMATCH, edit("one", "a", block_id=1, expected_block_hash=right)
     )
     assert (result.current_text, result.block_hash) == ("The x is one x.", text_hash("The x is one x."))
 
 
-def test_a_positional_id_needs_a_version_or_a_hash(desk):
+def test_a_positional_id_needs_a_version_or_a_hash(editor):
     command = edit("one", "a", block_id="doc[1]:paragraph")
-    assert refused(desk, Status.INVALID, command).field == "block_id"
-    assert desk.send_one(command, content_version_id="v0").status == Status.APPLIED
+    assert refused(editor, Status.INVALID, command).field == "block_id"
+    assert editor.send_one(command, content_version_id=editor.document.version).status == Status.APPLIED
 
 
 @pytest.mark.parametrize("find", ["the term is one year", "The trem is one year", "The term is 1 year"])
-def test_not_found_offers_the_nearest_text(desk, find):
-    nearest = refused(desk, Status.NOT_FOUND, edit(find, "x")).nearest[0]
-    assert nearest.block_id == desk.ids[1]
-    assert desk.send_one(delete(nearest.text, block_id=nearest.block_id)).status == Status.APPLIED
+def test_not_found_offers_the_nearest_text(editor, find):
+    nearest = refused(editor, Status.NOT_FOUND, edit(find, "x")).nearest[0]
+    assert nearest.block_id == editor.ids[1]
+    assert editor.send_one(delete(nearest.text, block_id=nearest.block_id)).status == Status.APPLIED
 
 
-def test_text_in_another_block_is_pointed_out_and_not_taken(desk):
-    result = refused(desk, Status.NOT_FOUND, edit("one year", "x", block_id=0))
-    assert result.nearest[0].block_id == desk.ids[1]
+def test_text_in_another_block_is_pointed_out_and_not_taken(editor):
+    result = refused(editor, Status.NOT_FOUND, edit("one year", "x", block_id=0))
+    assert result.nearest[0].block_id == editor.ids[1]
 
 
-def test_half_a_letter_is_never_found():
-    refused(ReplicaEditor.of("cafe\u0301 👩🏽‍⚖️"), Status.NOT_FOUND, delete("cafe"))
-    refused(ReplicaEditor.of("cafe\u0301 👩🏽‍⚖️"), Status.NOT_FOUND, delete("👩"))
+def test_part_of_a_grapheme_is_never_found():
+    refused(Editor.of("cafe\u0301 👩🏽‍⚖️"), Status.NOT_FOUND, delete("cafe"))
+    refused(Editor.of("cafe\u0301 👩🏽‍⚖️"), Status.NOT_FOUND, delete("👩"))
 
 
-def test_each_match_that_ambiguous_lists_can_be_picked(desk):
-    matches = refused(desk, Status.AMBIGUOUS, edit("The", "A")).matches
-    matches += refused(desk, Status.AMBIGUOUS, edit("fees", "costs")).matches
+def test_each_match_that_ambiguous_lists_can_be_picked(editor):
+    matches = refused(editor, Status.AMBIGUOUS, edit("The", "A")).matches
+    matches += refused(editor, Status.AMBIGUOUS, edit("fees", "costs")).matches
     assert [each.context_after[:10] for each in matches] == [
         " Customer ",
         " term is o",
         " within 14",
         " within 7 ",
     ]
-    desk.send(
+    editor.send(
         *(delete(each.text, block_id=each.block_id, occurrence=each.occurrence) for each in matches[1::2])
     )
-    assert desk.texts == [FEES.replace("late fees", "late"), "term is one year."]
+    assert editor.texts == [FEES.replace("late fees", "late"), "term is one year."]
 
 
 @pytest.mark.parametrize(
     "context", [{"context_before": "late"}, {"context_after": " within 7"}, {"occurrence": 2}]
 )
-def test_context_or_an_occurrence_picks_one_match(desk, context):
-    desk.send_one(edit("fees", "interest", **context))
-    assert desk.texts[0] == FEES.replace("late fees", "late interest")
+def test_context_or_an_occurrence_picks_one_match(editor, context):
+    editor.send_one(edit("fees", "interest", **context))
+    assert editor.texts[0] == FEES.replace("late fees", "late interest")
 
 
-def test_context_must_stand_directly_beside_the_match(desk):
-    refused(desk, Status.NOT_FOUND, edit("fees", "x", context_before="Customer"))
-    refused(desk, Status.NOT_FOUND, edit("fees", "x", occurrence=3))
+def test_context_must_be_directly_beside_the_match(editor):
+    refused(editor, Status.NOT_FOUND, edit("fees", "x", context_before="Customer"))
+    refused(editor, Status.NOT_FOUND, edit("fees", "x", occurrence=3))
 
 
-def test_an_overlap_names_the_earlier_command_or_ones_own_suggestion(desk):
-    first, second = desk.send(edit("14 days", "30 days"), delete("within 14"))
+def test_an_overlap_names_the_earlier_command_or_ones_own_suggestion(editor):
+    first, second = editor.send(edit("14 days", "30 days"), delete("within 14"))
     assert (second.status, second.command_index) == (Status.OVERLAP_CONFLICT, 0)
     for command in (edit("30", "45"), delete("within 30 days"), restyle("30", "bold"), delete(block_id=0)):
-        assert refused(desk, Status.OVERLAP_CONFLICT, command).suggestion_id == first.diff_suggestion_id
+        assert refused(editor, Status.OVERLAP_CONFLICT, command).suggestion_id == first.diff_suggestion_id
 
 
 def test_a_section_confines_the_search_and_the_target():
     heading = '<w:outlineLvl w:val="0"/>'
-    desk = ReplicaEditor.of(paragraph("Fees", heading), "Pay now.", paragraph("Costs", heading), "Pay later.")
-    section = {"section_node_id": desk.ids[2]}
-    refused(desk, Status.OUT_OF_SECTION, edit("now", "x", block_id=1), **section)
-    assert desk.send_one(edit("Pay", "Settle"), **section).block_id == desk.ids[3]
+    editor = Editor.of(paragraph("Fees", heading), "Pay now.", paragraph("Costs", heading), "Pay later.")
+    section = {"section_node_id": editor.ids[2]}
+    refused(editor, Status.OUT_OF_SECTION, edit("now", "x", block_id=1), **section)
+    assert editor.send_one(edit("Pay", "Settle"), **section).block_id == editor.ids[3]
 
 
-def test_only_ones_own_pending_suggestions_can_be_amended(desk):
-    theirs = desk.send_one(edit("14", "7"), author="Alice").diff_suggestion_id
+def test_only_ones_own_pending_suggestions_can_be_amended(editor):
+    theirs = editor.send_one(edit("14", "7"), author="Alice").diff_suggestion_id
     for command in (withdraw(theirs), refine(theirs, "30")):
-        refused(desk, Status.NOT_OWNER, command)
-    refused(desk, Status.SUGGESTION_NOT_FOUND, withdraw("s99"))
+        refused(editor, Status.NOT_OWNER, command)
+    refused(editor, Status.SUGGESTION_NOT_FOUND, withdraw("s99"))
 
 
 def test_locked_content_is_unsupported():
-    desk = ReplicaEditor.of(f"<w:p>{run('Ref ')}{LOCKED.format(run('A-17'))}</w:p>")
-    assert "locked" in refused(desk, Status.UNSUPPORTED, edit("A-17", "B-2")).message
+    editor = Editor.of(f"<w:p>{run('Ref ')}{LOCKED.format(run('A-17'))}</w:p>")
+    assert "locked" in refused(editor, Status.UNSUPPORTED, edit("A-17", "B-2")).message
 
 
 @pytest.mark.parametrize(
@@ -187,8 +194,8 @@ def test_locked_content_is_unsupported():
         ({"type": "list_op", "block_id": 0, "op": "indent"}, "op"),
     ],
 )
-def test_a_malformed_command_names_its_field_and_the_rest_go_on(desk, command, field):
-    bad, good = desk.send(command, edit("one", "a"))
+def test_a_malformed_command_names_its_field_and_the_rest_go_on(editor, command, field):
+    bad, good = editor.send(command, edit("one", "a"))
     assert (bad.status, bad.field, good.status) == (Status.INVALID, field, Status.APPLIED)
     json.dumps(bad.model_dump(), ensure_ascii=False).encode()
 
@@ -196,24 +203,24 @@ def test_a_malformed_command_names_its_field_and_the_rest_go_on(desk, command, f
 @pytest.mark.parametrize(
     "request_", [{"commands": []}, {"commands": [{}] * 51}, {"commands": [{}], "force": True}]
 )
-def test_a_malformed_request_is_refused_whole(request_):
+def test_a_malformed_request_is_refused_whole(editor, request_):
     with pytest.raises(Invalid):
-        parse_request(request_)
+        editor.document.edit(request_, author="Lawrence")
 
 
-def test_half_a_deal_cannot_land(desk):
+def test_a_group_is_applied_whole_or_not_at_all(editor):
     deal = {"group": "deal"}
     results = send_and_check_laws(
-        desk, [edit("14", "30", **deal), edit("absent", "x", **deal), edit("14", "21")]
+        editor, [edit("14", "30", **deal), edit("absent", "x", **deal), edit("14", "21")]
     )
     assert [each.status for each in results] == [Status.SKIPPED, Status.NOT_FOUND, Status.APPLIED]
     assert results[0].command_index == 1
-    assert "within 21 days" in desk.texts[0]
+    assert "within 21 days" in editor.texts[0]
 
 
-def test_a_group_is_reviewed_together(desk):
-    first, second = desk.send(edit("14", "30", group="deal"), edit("one", "two", group="deal"))
-    assert desk.accept(second.diff_suggestion_id).decided == [
+def test_a_group_is_reviewed_together(editor):
+    first, second = editor.send(edit("14", "30", group="deal"), edit("one", "two", group="deal"))
+    assert editor.accept(second.diff_suggestion_id).decided == [
         first.diff_suggestion_id,
         second.diff_suggestion_id,
     ]
@@ -230,6 +237,6 @@ def test_the_tools_description_covers_the_whole_language():
 
 
 def test_a_find_never_runs_from_one_block_into_the_next():
-    desk = ReplicaEditor.of("Pay the", "", "fee", "the fee")
-    assert desk.send_one(edit("the fee", "the price")).block_id == desk.ids[3]
-    assert desk.send_one(edit("thefee", "it")).status == "not_found"
+    editor = Editor.of("Pay the", "", "fee", "the fee")
+    assert editor.send_one(edit("the fee", "the price")).block_id == editor.ids[3]
+    assert editor.send_one(edit("thefee", "it")).status == "not_found"

@@ -3,7 +3,7 @@
 import pytest
 
 from chambers_word.tree import find_suggestion
-from tests.support.editing import ReplicaEditor, delete, edit, insert
+from tests.support.editing import Editor, delete, edit, insert
 from tests.support.laws import send_and_check_laws
 from tests.support.word_checks import outline
 from tests.support.word_files import docx, run
@@ -13,14 +13,14 @@ BOLD, ARIAL = "<w:b/>", '<w:rFonts w:ascii="Arial"/><w:sz w:val="18"/>'
 
 
 def redline(paragraph: str, *commands: dict, plain: bool = True) -> str:
-    desk = ReplicaEditor.of(paragraph)
-    results = send_and_check_laws(desk, [each | {"block_id": 0} for each in commands], plain=plain)
+    editor = Editor.of(paragraph)
+    results = send_and_check_laws(editor, [each | {"block_id": 0} for each in commands], plain=plain)
     assert [result.message for result in results if result.status.failed] == []
-    return desk.redline[0]
+    return editor.redline[0]
 
 
-def new_spans(desk: ReplicaEditor) -> list:
-    return [span for block in desk.blocks for span in block.spans if find_suggestion(span, "insert")]
+def new_spans(editor: Editor) -> list:
+    return [span for block in editor.mirror.blocks for span in block.spans if find_suggestion(span, "insert")]
 
 
 @pytest.mark.parametrize(
@@ -71,11 +71,11 @@ def test_a_change_of_nothing_but_the_kind_of_quote_is_a_change():
 
 def test_a_match_crosses_runs_and_bookmarks_and_leaves_them():
     mark = '<w:bookmarkStart w:id="1" w:name="x"/><w:bookmarkEnd w:id="1"/>'
-    desk = ReplicaEditor.of(f"<w:p>{run('with')}{mark}{run('in 14', BOLD)}{run(' days')}</w:p>")
-    send_and_check_laws(desk, [edit("within 14 days", "after 30 days", block_id=0)])
-    desk.accept()
-    assert desk.texts == ["after 30 days"]
-    assert sum(span.is_anchor for span in desk.blocks[0].spans) == 2
+    editor = Editor.of(f"<w:p>{run('with')}{mark}{run('in 14', BOLD)}{run(' days')}</w:p>")
+    send_and_check_laws(editor, [edit("within 14 days", "after 30 days", block_id=0)])
+    editor.accept()
+    assert editor.texts == ["after 30 days"]
+    assert sum(span.is_anchor for span in editor.mirror.blocks[0].spans) == 2
 
 
 def test_a_whole_block_is_the_target_without_find():
@@ -109,38 +109,38 @@ def test_in_an_empty_block_text_before_still_precedes_text_after():
     assert redline("<w:p/>", insert("after", text="end"), insert("before", text="start ")) == "{+start end+}"
 
 
-def test_new_text_takes_the_look_of_what_it_replaces_or_follows():
-    desk = ReplicaEditor.of(f"<w:p>{run('Plain ')}{run('Fees', BOLD + ARIAL)}</w:p>")
+def test_new_text_takes_the_formatting_of_what_it_replaces_or_follows():
+    editor = Editor.of(f"<w:p>{run('Plain ')}{run('Fees', BOLD + ARIAL)}</w:p>")
     send_and_check_laws(
-        desk, [edit("Fees", "Charges", block_id=0), insert("after", find="Plain", text="er", block_id=0)]
+        editor, [edit("Fees", "Charges", block_id=0), insert("after", find="Plain", text="er", block_id=0)]
     )
-    plain, fees = desk.blocks[0].spans[0].marks, desk.blocks[0].spans[-2].marks
+    plain, fees = editor.mirror.blocks[0].spans[0].marks, editor.mirror.blocks[0].spans[-2].marks
     assert fees["textStyle"] == {"fontFamily": "Arial", "fontSize": "9pt"}
-    assert [span.marks for span in new_spans(desk)] == [plain, fees]
+    assert [span.marks for span in new_spans(editor)] == [plain, fees]
 
 
-def test_in_an_empty_block_new_text_takes_the_look_of_the_paragraph_mark():
-    desk = ReplicaEditor.of(f"<w:p><w:pPr><w:rPr>{BOLD}</w:rPr></w:pPr></w:p>")
-    send_and_check_laws(desk, [insert("after", text="Signed", block_id=0)])
-    assert "bold" in new_spans(desk)[0].marks
+def test_in_an_empty_block_new_text_takes_the_formatting_of_the_paragraph_mark():
+    editor = Editor.of(f"<w:p><w:pPr><w:rPr>{BOLD}</w:rPr></w:pPr></w:p>")
+    send_and_check_laws(editor, [insert("after", text="Signed", block_id=0)])
+    assert "bold" in new_spans(editor)[0].marks
 
 
 def test_filling_a_placeholder_drops_its_highlight_and_keeps_the_rest():
     yellow = BOLD + '<w:highlight w:val="yellow"/>'
-    desk = ReplicaEditor.of(f"<w:p>{run('[Client name]', yellow)}{run(' and ')}{run('this', yellow)}</w:p>")
-    send_and_check_laws(desk, [edit("[Client name]", "Acme", block_id=0), edit("this", "that", block_id=0)])
-    assert [{"bold", "highlight"} & span.marks.keys() for span in new_spans(desk)] == [
+    editor = Editor.of(f"<w:p>{run('[Client name]', yellow)}{run(' and ')}{run('this', yellow)}</w:p>")
+    send_and_check_laws(editor, [edit("[Client name]", "Acme", block_id=0), edit("this", "that", block_id=0)])
+    assert [{"bold", "highlight"} & span.marks.keys() for span in new_spans(editor)] == [
         {"bold"},
         {"bold", "highlight"},
     ]
 
 
-def test_a_change_inside_a_cross_reference_replaces_the_field_and_keeps_its_looks():
+def test_a_change_inside_a_cross_reference_replaces_the_field_and_keeps_its_formatting():
     field = f'<w:fldSimple w:instr="REF x">{run("clause ")}{run("4", BOLD)}{run(" above")}</w:fldSimple>'
-    desk = ReplicaEditor.of(f"<w:p>{run('See ')}{field}</w:p>")
-    send_and_check_laws(desk, [edit("above", "below", block_id=0)])
-    desk.accept()
-    assert [(span.text, "bold" in span.marks) for span in desk.blocks[0].spans] == [
+    editor = Editor.of(f"<w:p>{run('See ')}{field}</w:p>")
+    send_and_check_laws(editor, [edit("above", "below", block_id=0)])
+    editor.accept()
+    assert [(span.text, "bold" in span.marks) for span in editor.blocks[0].runs] == [
         ("See clause ", False),
         ("4", True),
         (" below", False),
@@ -148,27 +148,27 @@ def test_a_change_inside_a_cross_reference_replaces_the_field_and_keeps_its_look
 
 
 def test_deleting_a_block_takes_its_paragraph_mark():
-    desk = ReplicaEditor.of("One", "Two", "Three", "Four")
-    send_and_check_laws(desk, [delete(block_id=1, through_block_id=2)])
-    assert desk.redline == ["One", "[-Two¶-]", "[-Three¶-]", "Four"]
-    desk.accept()
-    assert desk.texts == ["One", "Four"]
+    editor = Editor.of("One", "Two", "Three", "Four")
+    send_and_check_laws(editor, [delete(block_id=1, through_block_id=2)])
+    assert editor.redline == ["One", "[-Two¶-]", "[-Three¶-]", "Four"]
+    editor.accept()
+    assert editor.texts == ["One", "Four"]
 
 
 def test_deleting_a_last_paragraph_with_a_pending_format_leaves_the_one_before_as_it_is():
-    desk = ReplicaEditor.of("Kept", "Going")
-    desk.send({"type": "set_block", "block_id": 1, "kind": "heading"})
-    send_and_check_laws(desk, [delete(block_id=1)], author="Alice")
-    in_word = ReplicaEditor(desk.export())
+    editor = Editor.of("Kept", "Going")
+    editor.send({"type": "set_block", "block_id": 1, "kind": "heading"})
+    send_and_check_laws(editor, [delete(block_id=1)], author="Alice")
+    in_word = Editor(editor.export())
     in_word.accept()
     assert [
-        (block.attrs.get("kind"), text) for block, text in zip(in_word.blocks, in_word.texts, strict=True)
+        (block.format.get("kind"), text) for block, text in zip(in_word.blocks, in_word.texts, strict=True)
     ] == [(None, "Kept")]
 
 
 def test_curly_quotes_and_no_break_spaces_do_not_defeat_a_match():
     before, after = (docx(p("the “Buyer’s", run(f"\u00a0Fee” of {n}\u00a0%"))) for n in (5, 7))
     command = edit('"Buyer\'s Fee" of 5 %', '"Buyer\'s Fee" of 7 %')
-    desk = ReplicaEditor(before)
-    assert desk.send_one(command).status == "applied"
-    assert outline(desk.export(), "accept") == outline(after)
+    editor = Editor(before)
+    assert editor.send_one(command).status == "applied"
+    assert outline(editor.export(), "accept") == outline(after)

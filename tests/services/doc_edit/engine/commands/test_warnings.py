@@ -1,18 +1,18 @@
-"""Commands that most likely do not say what their writer meant."""
+"""Commands that probably do not say what their author meant."""
 
 import pytest
 
-from chambers_docedit.engine.planner.results import Status
-from tests.support.editing import ReplicaEditor, delete, edit, insert, refine, restyle
+from chambers_docedit import Status
+from tests.support.editing import Editor, delete, edit, insert, refine, restyle
 from tests.support.laws import send_and_check_laws
 from tests.support.word_markup import decimal_list, list_property, list_using, p
 
 
 @pytest.fixture
-def clauses() -> ReplicaEditor:
+def clauses() -> Editor:
     texts = ((0, "Fees"), (1, "Pay now."), (1, "Pay in full."))
     numbered = (p(text, style=list_property(at)) for at, text in texts)
-    return ReplicaEditor.of(*numbered, numbering=decimal_list(1, "%1.", "%1.%2") + list_using(1))
+    return Editor.of(*numbered, numbering=decimal_list(1, "%1.", "%1.%2") + list_using(1))
 
 
 @pytest.mark.parametrize(
@@ -28,19 +28,19 @@ def clauses() -> ReplicaEditor:
     ],
 )
 def test_a_find_does_not_cut_into_a_number(text, command, whole):
-    [result] = send_and_check_laws(ReplicaEditor.of(text), [command])
+    [result] = send_and_check_laws(Editor.of(text), [command])
     assert (result.status, [each.text for each in result.nearest]) == (Status.NOT_FOUND, [whole])
 
 
 @pytest.mark.parametrize("knowing", [{"occurrence": 1}, {"context_before": "in 1"}, {"context_after": "0"}])
 def test_part_of_a_number_is_changed_by_a_writer_who_saw_the_rest(knowing):
-    desk = ReplicaEditor.of("Pay in 180 days.")
-    [result] = send_and_check_laws(desk, [edit("8", "2", **knowing)])
-    assert (desk.redline, "“120”" in result.message) == (["Pay in [-180-]{+120+} days."], True)
+    editor = Editor.of("Pay in 180 days.")
+    [result] = send_and_check_laws(editor, [edit("8", "2", **knowing)])
+    assert (editor.redline, "“120”" in result.message) == (["Pay in [-180-]{+120+} days."], True)
 
 
 def test_a_match_inside_a_number_still_counts_as_an_occurrence():
-    result = ReplicaEditor.of("130 days or 30 days").send_one(edit("30 days", "45 days"))
+    result = Editor.of("130 days or 30 days").send_one(edit("30 days", "45 days"))
     assert result.status == Status.AMBIGUOUS
     assert [(each.occurrence, each.reason) for each in result.matches] == [
         (1, "inside a longer number"),
@@ -49,14 +49,14 @@ def test_a_match_inside_a_number_still_counts_as_an_occurrence():
 
 
 def test_a_cut_word_is_shown_as_it_now_reads():
-    assert "“unfair”" in ReplicaEditor.of("It is unreasonable.").send_one(edit("reasonable", "fair")).message
+    assert "“unfair”" in Editor.of("It is unreasonable.").send_one(edit("reasonable", "fair")).message
 
 
 def test_except_protects_any_letter_case_and_names_a_phrase_that_protects_nothing():
-    desk = ReplicaEditor.of("A Party and a Third Party")
+    editor = Editor.of("A Party and a Third Party")
     phrases = {"except": ["third party", "Thrid Party"]}
-    [result] = send_and_check_laws(desk, [edit("Party", "Member", occurrence="all", **phrases)])
-    assert desk.texts == ["A Member and a Third Party"]
+    [result] = send_and_check_laws(editor, [edit("Party", "Member", occurrence="all", **phrases)])
+    assert editor.texts == ["A Member and a Third Party"]
     assert ("“Thrid Party”" in result.message, "“third party”" in result.message) == (True, False)
 
 
@@ -74,11 +74,11 @@ def test_except_protects_any_letter_case_and_names_a_phrase_that_protects_nothin
         ("Within [X] days.", "in 5", "Within in 5 days.", "Applied."),
     ],
 )
-def test_refine_tells_of_words_that_repeat_their_neighbours(text, replace, reads, told):
-    desk = ReplicaEditor.of(text)
-    desk.send_one(edit("[X]", "1"))
-    [result] = send_and_check_laws(desk, [refine("s1", replace)])
-    assert (desk.texts, told in result.message) == ([reads], True)
+def test_refine_warns_of_words_that_repeat_their_neighbours(text, replace, reads, told):
+    editor = Editor.of(text)
+    editor.send_one(edit("[X]", "1"))
+    [result] = send_and_check_laws(editor, [refine("s1", replace)])
+    assert (editor.texts, told in result.message) == ([reads], True)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_markdown_loses_only_what_is_markup_or_a_label(clauses, markdown, reads)
         ({"type": "format", "add_marks": ["bold"]}, Status.INVALID, '[{"kind": "bold"}]'),
     ],
 )
-def test_a_slip_is_refused_or_pointed_out(clauses, command, status, told):
+def test_a_likely_mistake_is_refused_or_gets_a_warning(clauses, command, status, told):
     [result] = send_and_check_laws(clauses, [command | {"block_id": 2}], plain=False)
     assert (result.status, told in result.message) == (status, True)
 
@@ -121,8 +121,8 @@ def test_a_label_given_as_an_id_is_answered_with_the_id(clauses):
 
 
 @pytest.mark.parametrize("box", ["[ ]", "[    ]"])
-def test_a_ticked_box_is_even(box):
-    desk = ReplicaEditor.of(f"{box}\tYes")
-    send_and_check_laws(desk, [edit("[ ]", "[ x ]")])
-    desk.accept()
-    assert "".join(span.text for span in desk.blocks[0].spans) == "[ x ]\tYes"
+def test_a_ticked_box_has_one_space_on_each_side(box):
+    editor = Editor.of(f"{box}\tYes")
+    send_and_check_laws(editor, [edit("[ ]", "[ x ]")])
+    editor.accept()
+    assert "".join(span.text for span in editor.blocks[0].runs) == "[ x ]\tYes"

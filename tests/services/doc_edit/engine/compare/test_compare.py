@@ -5,13 +5,10 @@ from random import Random
 
 import pytest
 
-from chambers_docedit.engine.compare.comparison import compare_files
-from chambers_docedit.engine.document import Document
-from chambers_word.document.text import text_of
-from chambers_word.tree import accepted_text
+from chambers_docedit import Document, compare
 from tests.support import scenarios
 from tests.support.corpus import corpus_paths, needs_corpus
-from tests.support.editing import ReplicaEditor, edit, word_file
+from tests.support.editing import Editor, edit, word_file
 from tests.support.word_checks import new_audit_errors, outline, paragraph_texts
 from tests.support.word_files import docx, run, unzip_parts, zip_parts
 from tests.support.word_markup import (
@@ -35,22 +32,23 @@ CONTRACTS = corpus_paths("contracts")
 def decided(data, *, accept):
     file = Document(data)
     (file.accept if accept else file.reject)()
-    return Document(file.save())._tree
+    return Document(file.save())
 
 
 def text(document):
     """The body character for character, and what each other kind of part says."""
-    body, *others = document.stories.items()
+    blocks = document.blocks()
+    body = [
+        ("".join(run.text for run in document.content(block.id).runs), block.table_id is not None)
+        for block in blocks
+        if block.part == "body"
+    ]
     rest = Counter(
-        (name.rstrip("0123456789"), text_of(block))
-        for name, story in others
-        for block in story.blocks()
-        if text_of(block)
+        (block.part.rstrip("-0123456789"), block.text)
+        for block in blocks
+        if block.part != "body" and block.text
     )
-    return [
-        (accepted_text(block.spans), any(each.type == "table" for each in document.ancestors(block)))
-        for block in body[1].blocks()
-    ], rest
+    return body, rest
 
 
 def ending_in_a_paragraph(data):
@@ -60,7 +58,7 @@ def ending_in_a_paragraph(data):
 
 
 def exact(old, new, *, audit=False):
-    found = compare_files(old, new)
+    found = compare(old, new)
     assert text(decided(found.redline, accept=False)) == text(decided(old, accept=True))
     assert text(decided(found.redline, accept=True)) == text(decided(new, accept=True))
     # And by an accept and a reject that share no code with ours.
@@ -88,10 +86,10 @@ def test_it_is_exact_on_pairs_of_contracts(at, step):
 @pytest.mark.parametrize("seed", range(40))
 def test_it_is_exact_on_generated_documents(seed):
     random = Random(seed)
-    desk = ReplicaEditor(scenarios.document(random))
-    desk.send(*scenarios.batch(random, desk, 8))
-    exact(desk.original, desk.export())
-    exact(desk.export(), scenarios.document(random))
+    editor = Editor(scenarios.document(random))
+    editor.send(*scenarios.batch(random, editor.mirror, 8))
+    exact(editor.original, editor.export())
+    exact(editor.export(), scenarios.document(random))
 
 
 @pytest.mark.parametrize("place", LOCATIONS)
@@ -115,7 +113,7 @@ def test_it_reads_word_by_word():
     new = word_file(
         "The Customer shall pay £12,750.00 within 14 days.", "Risk passes on payment in full.", "New."
     )
-    assert ReplicaEditor(exact(old, new).redline).redline == [
+    assert Editor(exact(old, new).redline).redline == [
         "The [-Supplier-]{+Customer+} shall pay £[-12,500.00-]{+12,750.00+} within 14 days.",
         "[-Gone entirely.¶-]",
         "Risk passes on [-delivery-]{+payment in full+}.{+¶+}",
@@ -123,7 +121,7 @@ def test_it_reads_word_by_word():
     ]
 
 
-def test_a_rewritten_phrase_is_not_shredded_by_the_small_words_that_it_shares():
+def test_a_rewritten_phrase_is_not_split_at_the_small_words_that_it_shares():
     old, new = (
         word_file(f"Fees are due on {when} under this agreement.")
         for when in ("receipt of an invoice", "completion of the works")
@@ -148,7 +146,7 @@ def test_a_new_clause_is_numbered_with_the_others_and_a_lost_number_is_a_change(
     other = NUMBERED.replace('numId w:val="1"', 'numId w:val="7"')
     clauses = "".join(p(each, style=other) for each in ("First.", "Second.", "Third."))
     new = docx(clauses + p("Last."), numbering=LIST.replace('w:numId="1"', 'w:numId="7"'))
-    assert ReplicaEditor(exact(old, new).redline).labels == ["1.", "2.", "3.", ""]
+    assert Editor(exact(old, new).redline).labels == ["1.", "2.", "3.", ""]
 
 
 def test_a_field_whose_result_changed_is_replaced_whole():
@@ -157,25 +155,25 @@ def test_a_field_whose_result_changed_is_replaced_whole():
 
 
 def test_it_tells_the_untracked_changes_from_the_tracked():
-    desk = ReplicaEditor.of("Pay within 14 days.", "The cap is 100.", "English law applies.")
-    desk.send(edit("14", "30"))
+    editor = Editor.of("Pay within 14 days.", "The cap is 100.", "English law applies.")
+    editor.send(edit("14", "30"))
     ours = (
-        unzip_parts(desk.export())["word/document.xml"]
+        unzip_parts(editor.export())["word/document.xml"]
         .decode()
         .partition("<w:body>")[2]
         .partition("</w:p>")[0]
     )
     counter = p("The cap is ", revision("del", run("100")), revision("ins", run("50")), ".")
-    found = exact(desk.export(), docx(f"{ours}</w:p>{counter}{p('French law applies.')}"))
+    found = exact(editor.export(), docx(f"{ours}</w:p>{counter}{p('French law applies.')}"))
     assert [each[1:3] for each in found.changes] == [("100", "50"), ("English", "French")]
     assert [each[1:3] for each in found.untracked] == [("English", "French")]
 
 
-def looks_as(found, new):
+def accepts_to(found, new):
     """Once accepted, nothing is left to find."""
     file = Document(found.redline)
     file.accept()
-    return compare_files(file.save(), new).changes == []
+    return compare(file.save(), new).changes == []
 
 
 def liable(properties="", **parts):
@@ -202,21 +200,22 @@ def liable(properties="", **parts):
         (tag("sz", val=12), "size now 6pt", "size now 10pt"),
     ],
 )
-def test_an_untracked_change_of_look_is_found(properties, done, undone):
-    for old, new, said in ((liable(), liable(properties), done), (liable(properties), liable(), undone)):
-        found = exact(old, new, audit=said == done)
-        assert [each[:4] for each in found.untracked] == [("", "not", "not", said)]
+def test_an_untracked_change_of_formatting_is_found(properties, done, undone):
+    for old, new, description in (
+        (liable(), liable(properties), done),
+        (liable(properties), liable(), undone),
+    ):
+        found = exact(old, new, audit=description == done)
+        assert [each[:4] for each in found.untracked] == [("", "not", "not", description)]
         assert outline(found.redline, "reject") == outline(old)
-        assert looks_as(found, new)
+        assert accepts_to(found, new)
 
 
 def test_words_that_go_out_of_sight_are_struck_out_where_a_reader_sees_them():
-    assert ReplicaEditor(exact(liable(), liable("<w:vanish/>")).redline).redline == [
-        "We are [-not-]{+not+} liable."
-    ]
+    assert Editor(exact(liable(), liable("<w:vanish/>")).redline).redline == ["We are [-not-]{+not+} liable."]
 
 
-def test_looks_are_compared_as_they_show_whatever_supplies_them():
+def test_formatting_is_compared_as_it_shows_whatever_supplies_it():
     def styled(properties):
         style = tag("style", tag("name", val="Key") + tag("rPr", properties), type="character", styleId="Key")
         return liable(tag("rStyle", val="Key"), styles=style)
@@ -227,7 +226,7 @@ def test_looks_are_compared_as_they_show_whatever_supplies_them():
     ]
     found = exact(styled("<w:b/>"), styled(""))
     assert [each.description for each in found.changes] == ["no longer bold"]
-    assert looks_as(found, styled(""))
+    assert accepts_to(found, styled(""))
 
 
 def test_a_cell_can_put_its_text_out_of_sight():
@@ -281,11 +280,11 @@ def test_a_link_that_leads_elsewhere_is_found():
     assert found.changes == [
         ("", "the terms", "the terms", "now a link to https://example.com/v2", "See ", "")
     ]
-    assert looks_as(found, new)
+    assert accepts_to(found, new)
     assert exact(old, terms("https://example.com/v1/")).changes == []
 
 
-def test_a_change_of_indent_is_found_and_a_tracked_change_of_look_is_not_untracked():
+def test_a_change_of_indent_is_found_and_a_tracked_change_of_formatting_is_not_untracked():
     old, new = (
         word_file("in each case in writing."),
         docx(p("in each case in writing.", style=tag("ind", left=1440))),
@@ -308,30 +307,30 @@ CLAUSES = [
 def test_paragraphs_that_move_together_are_one_of_words_own_moves():
     found = exact(word_file(*CLAUSES), word_file(*CLAUSES[2:5], *CLAUSES[:2], CLAUSES[5]), audit=True)
     assert [each.description for each in found.changes] == ["moved"]
-    assert [card.kind for card in ReplicaEditor(found.redline).cards] == ["move"]
+    assert [card.kind for card in Editor(found.redline).cards] == ["move"]
     body = unzip_parts(found.redline)["word/document.xml"]
     assert (body.count(b"<w:moveFromRangeStart"), body.count(b"<w:moveToRangeStart")) == (1, 1)
 
 
 @pytest.mark.parametrize(
-    ("words", "said"),
+    ("words", "description"),
     [(run("14"), "“4” changed to “14”"), (run("4", "<w:strike/>"), "“4” now struck through")],
 )
-def test_a_change_cannot_hide_in_a_move(words, said):
+def test_a_change_cannot_hide_in_a_move(words, description):
     before, after = CLAUSES[1].split("4")
     new = word_file(*CLAUSES[2:5], p(before, words, after), CLAUSES[5])
     [move] = exact(word_file(*CLAUSES[1:]), new, audit=True).changes
-    assert move.description == f"moved, {said}"
+    assert move.description == f"moved, {description}"
 
 
-@pytest.mark.parametrize(("note", "said"), [("Net of tax.", False), ("Gross of tax.", True)])
-def test_a_change_cannot_hide_in_the_note_of_a_paragraph_that_moves(note, said):
+@pytest.mark.parametrize(("note", "description"), [("Net of tax.", False), ("Gross of tax.", True)])
+def test_a_change_cannot_hide_in_the_note_of_a_paragraph_that_moves(note, description):
     noted = p(CLAUSES[1], note_reference())
     old = word_file(noted, *CLAUSES[2:], footnotes=tag("footnote", p("Net of tax."), id=1))
     new = word_file(*CLAUSES[2:5], noted, CLAUSES[5], footnotes=tag("footnote", p(note), id=1))
     [move] = exact(old, new).changes
-    assert ("“Net” changed to “Gross”" in move.description) == said
-    assert ("changed" in move.description) == said
+    assert ("“Net” changed to “Gross”" in move.description) == description
+    assert ("changed" in move.description) == description
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -349,11 +348,11 @@ def test_it_is_exact_however_paragraphs_are_shuffled(seed):
     exact(shuffled(), shuffled())
 
 
-def test_equal_files_give_the_first_and_a_picture_that_cannot_come_is_reported():
+def test_equal_files_give_the_first_and_a_picture_that_cannot_be_copied_is_reported():
     old = docx(p("Seal", PICTURE))
-    assert compare_files(old, old)[:2] == (old, [])
+    assert compare(old, old)[:2] == (old, [])
     linked = PICTURE.replace("/></w:pict>", '><v:imagedata r:id="x"/></v:rect></w:pict>')
-    assert "picture" in compare_files(docx(p("Seal")), docx(p("Seal", linked))).not_shown[0]
+    assert "picture" in compare(docx(p("Seal")), docx(p("Seal", linked))).not_shown[0]
 
 
 def test_a_difference_in_a_table_has_its_row_and_the_words_beside_it():
@@ -363,6 +362,6 @@ def test_a_difference_in_a_table_has_its_row_and_the_words_beside_it():
         )
         return docx(table(row(cell(p("Parties")))) + p("Fees") + fees + p("End"))
 
-    assert compare_files(priced("5"), priced("0.5")).untracked == [
+    assert compare(priced("5"), priced("0.5")).untracked == [
         ("table 2, row 2 “Interest”", "5", "0.5", "", "At ", " a month")
     ]

@@ -3,11 +3,11 @@
 import pytest
 
 from chambers_core.errors import Conflict
-from chambers_docedit.engine.create.copies import make_clean_copy
+from chambers_docedit import clean_copy
 from chambers_word.scrub import scrub_file
 from tests.services.doc_edit.hidden_markers import VISIBLE, marked_file, markers_in
 from tests.support.corpus import corpus_files
-from tests.support.editing import ReplicaEditor
+from tests.support.editing import Editor
 from tests.support.word_checks import paragraph_texts
 from tests.support.word_files import docx, run, unzip_parts, zip_parts
 from tests.support.word_markup import p, revision
@@ -18,16 +18,16 @@ CHART = f'xmlns:c="{OOXML}/drawingml/2006/chart" xmlns:r="{OOXML}/officeDocument
 
 def test_it_is_refused_while_suggestions_are_pending():
     with pytest.raises(Conflict, match="1 suggestion"):
-        make_clean_copy(docx(p("Pay"), header=p(revision("ins", run("Draft")))))
+        clean_copy(docx(p("Pay"), header=p(revision("ins", run("Draft")))))
 
 
 def test_it_is_refused_rather_than_lose_something_that_shows():
-    desk = ReplicaEditor(marked_file())
-    desk.accept()
+    editor = Editor(marked_file())
+    editor.accept()
     with pytest.raises(
         Conflict, match="would lack a chart, a diagram or other embedded content and a picture"
     ):
-        make_clean_copy(desk.export())
+        clean_copy(editor.export())
 
 
 def test_links_and_charts_stay_and_all_that_is_hidden_goes():
@@ -51,7 +51,7 @@ def test_it_reports_placeholders_and_drafting_notes():
         p("Dear [Name], [ ] tick") + p("Cap [Drafting note: push back]") + p("The fee is TBC."),
         footer=p("{ref}"),
     )
-    assert make_clean_copy(file).leftovers == [
+    assert clean_copy(file).leftovers == [
         ("drafting_note", "[Drafting note: push back]", ""),
         ("drafting_note", "The fee is TBC.", ""),
         ("placeholder", "[Name]", ""),
@@ -60,7 +60,7 @@ def test_it_reports_placeholders_and_drafting_notes():
 
 
 def test_it_reports_first_the_hidden_words_that_it_took_out():
-    copy = make_clean_copy(docx(p("[Name]") + p("We are ", run("not ", "<w:vanish/>"), "liable.")))
+    copy = clean_copy(docx(p("[Name]") + p("We are ", run("not ", "<w:vanish/>"), "liable.")))
     assert paragraph_texts(copy.data) == ["[Name]", "We are liable."]
     assert copy.leftovers == [
         ("omitted", "hidden text: not", "starting “We are not liable.”"),
@@ -70,16 +70,11 @@ def test_it_reports_first_the_hidden_words_that_it_took_out():
 
 @pytest.mark.parametrize("path", corpus_files("contracts"))
 def test_a_real_contract_keeps_its_text_and_its_links(path):
-    def links(desk):
-        hrefs = (
-            span.marks.get("link", {}).get("href", "")
-            for block in desk.blocks
-            for span in block.spans
-            if span.plain_text
-        )
+    def links(editor):
+        hrefs = (span.marks.get("link", {}).get("href", "") for block in editor.blocks for span in block.runs)
         return {each for each in hrefs if each.startswith(("http", "mailto"))}
 
-    source = ReplicaEditor(path.read_bytes())
+    source = Editor(path.read_bytes())
     source.accept()
-    copy = ReplicaEditor(make_clean_copy(source.export()).data)
+    copy = Editor(clean_copy(source.export()).data)
     assert (copy.texts, links(copy)) == (source.texts, links(source))

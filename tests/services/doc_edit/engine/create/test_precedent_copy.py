@@ -1,4 +1,4 @@
-"""What a clean copy keeps, and what it leaves behind."""
+"""What the copy of a precedent keeps, and what it leaves out."""
 
 import struct
 
@@ -9,7 +9,7 @@ from chambers_word.scrub import scrub_file
 from chambers_word.scrub.media import scrub_picture
 from tests.services.doc_edit.hidden_markers import VISIBLE, field, marked_file, markers_in, png
 from tests.support.corpus import corpus_files
-from tests.support.editing import ReplicaEditor
+from tests.support.editing import Editor
 from tests.support.word_checks import new_audit_errors, outline, paragraph_texts
 from tests.support.word_files import docx, paragraph, run, unzip_parts
 
@@ -50,7 +50,7 @@ def test_a_blank_to_click_on_becomes_its_text():
     assert paragraph_texts(scrub_file(source).data) == ["Dear [Client name]"]
 
 
-def test_a_field_inside_the_code_of_another_does_not_come_to_light():
+def test_a_field_inside_the_code_of_another_does_not_become_visible():
     inner = "</w:instrText></w:r>" + field("MERGEFIELD Client", "zorblax") + "<w:r><w:instrText>"
     copy = scrub_file(docx(f"<w:p>{field(f'IF {inner} = 1 Sir Madam', 'Madam')}</w:p>")).data
 
@@ -100,14 +100,15 @@ def test_a_picture_keeps_only_its_pixels(picture, bare):
 
 @pytest.mark.parametrize("path", corpus_files("contracts"))
 def test_a_contract_keeps_its_text_labels_and_formatting(path):
-    source = ReplicaEditor(path.read_bytes())
+    source = Editor(path.read_bytes())
     source.accept()
 
-    copy = ReplicaEditor(copy_precedent(source.original).data)
+    copy = Editor(copy_precedent(source.original).data)
 
-    def formats(desk: ReplicaEditor) -> list:
+    def formats(editor: Editor) -> list:
         return [
-            {k: v for k, v in block.attrs.items() if k not in ("id", "wordSection")} for block in desk.blocks
+            {k: v for k, v in block.attrs.items() if k not in ("id", "wordSection")}
+            for block in editor.mirror.blocks
         ]
 
     assert (copy.texts, copy.labels, formats(copy)) == (source.texts, source.labels, formats(source))

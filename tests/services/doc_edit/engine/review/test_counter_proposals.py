@@ -3,7 +3,7 @@
 import pytest
 
 from chambers_docedit.engine.review.selection import SelectOne, plan_decision
-from tests.support.editing import ReplicaEditor, delete, edit, insert, refine, restyle
+from tests.support.editing import Editor, delete, edit, insert, refine, restyle
 from tests.support.laws import send_and_check_laws
 from tests.support.word_checks import paragraph_texts
 
@@ -25,57 +25,62 @@ CLAUSE = "Pay in 60 days, unless agreed."
     ],
 )
 def test_no_one_decision_leaves_what_nobody_proposed(theirs, ours, saved):
-    desk = ReplicaEditor.of(CLAUSE, "End.")
-    desk.send_one(theirs, author="Ann")
-    send_and_check_laws(desk, [ours], plain=False)
-    desk = ReplicaEditor(desk.export()) if saved else desk
-    by = {card.author: card for card in desk.cards}
+    editor = Editor.of(CLAUSE, "End.")
+    editor.send_one(theirs, author="Ann")
+    send_and_check_laws(editor, [ours], plain=False)
+    editor = Editor(editor.export()) if saved else editor
+    by = {card.author: card for card in editor.cards}
     assert (by["Lawrence"].accepted_with, by["Ann"].accepted_with) == ([by["Ann"].id], [])
     assert (
-        len(plan_decision(desk.document, SelectOne(by["Ann"].id, by["Ann"].hash), accept=False).decided) == 2
+        len(
+            plan_decision(
+                editor.mirror.document, SelectOne(by["Ann"].id, by["Ann"].hash), accept=False
+            ).decided
+        )
+        == 2
     )
-    desk.reject(by["Ann"].id)
-    assert (desk.texts, desk.cards) == ([CLAUSE, "End."], [])
+    editor.reject(by["Ann"].id)
+    assert (editor.texts, editor.cards) == ([CLAUSE, "End."], [])
 
 
 def test_neighbours_that_make_sense_apart_are_decided_apart():
-    desk = ReplicaEditor.of(CLAUSE)
-    desk.send_one(edit("60", "180"), author="Ann")
-    send_and_check_laws(desk, [insert("before", find="days", text="business ")])
-    desk.reject("s1")
-    assert desk.texts == ["Pay in 60 business days, unless agreed."]
+    editor = Editor.of(CLAUSE)
+    editor.send_one(edit("60", "180"), author="Ann")
+    send_and_check_laws(editor, [insert("before", find="days", text="business ")])
+    editor.reject("s1")
+    assert editor.texts == ["Pay in 60 business days, unless agreed."]
 
 
 @pytest.mark.parametrize("saved", [False, True])
 @pytest.mark.parametrize("accept", [False, True])
 def test_our_text_follows_their_pending_bold_either_way(accept, saved):
-    desk = ReplicaEditor.of("The laws of New York apply.")
-    desk.send_one(restyle(None, "bold", block_id=0), author="Ann")
-    send_and_check_laws(desk, [edit("New York", "Ohio"), insert("after", find="laws", text=" only")])
-    send_and_check_laws(desk, [refine("s2", "Delaware"), refine("s3", " and rules")])
-    desk = ReplicaEditor(desk.export()) if saved else desk
-    [theirs] = [card for card in desk.cards if card.author == "Ann"]
+    editor = Editor.of("The laws of New York apply.")
+    editor.send_one(restyle(None, "bold", block_id=0), author="Ann")
+    send_and_check_laws(editor, [edit("New York", "Ohio"), insert("after", find="laws", text=" only")])
+    send_and_check_laws(editor, [refine("s2", "Delaware"), refine("s3", " and rules")])
+    editor = Editor(editor.export()) if saved else editor
+    [theirs] = [card for card in editor.cards if card.author == "Ann"]
     assert not theirs.disturbed
-    (desk.accept if accept else desk.reject)(theirs.id)
-    assert desk.texts == ["The laws and rules of Delaware apply."]
-    assert {"bold" in span.marks for span in desk.blocks[0].spans} == {accept}
+    (editor.accept if accept else editor.reject)(theirs.id)
+    assert editor.texts == ["The laws and rules of Delaware apply."]
+    assert {"bold" in span.marks for span in editor.blocks[0].runs} == {accept}
 
 
 @pytest.mark.parametrize("second_author", ["Lawrence", "Ann"])
 def test_two_replacements_of_one_text_are_not_concatenated(second_author):
-    desk = ReplicaEditor.of("Pay in 60 days")
-    together = desk.send(edit("60", "180"), edit("60", "90"))
+    editor = Editor.of("Pay in 60 days")
+    together = editor.send(edit("60", "180"), edit("60", "90"))
     assert [result.status for result in together] == ["applied", "overlap_conflict"]
-    desk.send_one(edit("180", "90"), author=second_author)
+    editor.send_one(edit("180", "90"), author=second_author)
     days = 90 if second_author == "Ann" else 180
-    assert paragraph_texts(desk.export(), "accept") == [f"Pay in {days} days"]
-    assert paragraph_texts(desk.export(), "reject") == ["Pay in 60 days"]
+    assert paragraph_texts(editor.export(), "accept") == [f"Pay in {days} days"]
+    assert paragraph_texts(editor.export(), "reject") == ["Pay in 60 days"]
 
 
-def countered(ours: str, theirs: dict) -> tuple[ReplicaEditor, str, str]:
-    desk = ReplicaEditor.of("Pay within 30 days of the invoice.", "Then sue.")
-    first = desk.send_one(edit("30", ours)).diff_suggestion_id
-    return desk, first, desk.send_one(theirs, author="Ann").diff_suggestion_id
+def countered(ours: str, theirs: dict) -> tuple[Editor, str, str]:
+    editor = Editor.of("Pay within 30 days of the invoice.", "Then sue.")
+    first = editor.send_one(edit("30", ours)).diff_suggestion_id
+    return editor, first, editor.send_one(theirs, author="Ann").diff_suggestion_id
 
 
 @pytest.mark.parametrize(
@@ -93,26 +98,27 @@ def countered(ours: str, theirs: dict) -> tuple[ReplicaEditor, str, str]:
     ],
 )
 def test_a_counter_to_our_change_can_be_countered(ours, theirs, answer, reads):
-    desk, _, _ = countered(ours, theirs)
-    assert [each.status for each in send_and_check_laws(desk, [answer])] == ["applied"]
-    assert reads in desk.texts[0]
-    assert not any(card.disturbed for card in desk.cards)
+    editor, _, _ = countered(ours, theirs)
+    assert [each.status for each in send_and_check_laws(editor, [answer])] == ["applied"]
+    assert reads in editor.texts[0]
+    assert not any(card.disturbed for card in editor.cards)
 
 
 @pytest.mark.parametrize("accept", [False, True])
-def test_where_our_countered_words_still_stand_the_advice_works(accept):
-    desk, ours, theirs = countered("15 clear", edit("15", "25"))
-    assert f"accept or reject {theirs} first" in desk.send_one(edit("clear", "working")).message
-    assert f"decide {theirs} first" in desk.send_one(refine(ours, "15 working")).message
-    (desk.accept if accept else desk.reject)(theirs)
+def test_the_advice_works_when_some_of_our_countered_words_remain(accept):
+    editor, ours, theirs = countered("15 clear", edit("15", "25"))
+    assert f"accept or reject {theirs} first" in editor.send_one(edit("clear", "working")).message
+    assert f"decide {theirs} first" in editor.send_one(refine(ours, "15 working")).message
+    (editor.accept if accept else editor.reject)(theirs)
     assert (
-        desk.send_one(edit("clear", "working") if accept else refine(ours, "15 working")).status == "applied"
+        editor.send_one(edit("clear", "working") if accept else refine(ours, "15 working")).status
+        == "applied"
     )
 
 
 def test_a_conflict_names_our_latest_answer_which_can_be_refined():
-    desk, _, _ = countered("15", edit("15", "25"))
-    latest = desk.send_one(edit("within 25 days", "within 20 days")).diff_suggestion_id
-    assert desk.send_one(edit("within 20 days", "within 22 days")).suggestion_id == latest
-    desk.send_one(refine(latest, "22"))
-    assert desk.texts[0] == "Pay within 22 days of the invoice."
+    editor, _, _ = countered("15", edit("15", "25"))
+    latest = editor.send_one(edit("within 25 days", "within 20 days")).diff_suggestion_id
+    assert editor.send_one(edit("within 20 days", "within 22 days")).suggestion_id == latest
+    editor.send_one(refine(latest, "22"))
+    assert editor.texts[0] == "Pay within 22 days of the invoice."

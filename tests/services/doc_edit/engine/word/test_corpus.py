@@ -2,10 +2,10 @@
 
 import pytest
 
-from chambers_docedit.engine.document import Document
+from chambers_docedit import Document
 from tests.support import libreoffice
 from tests.support.corpus import CORPUS, corpus_files, corpus_paths, needs_corpus
-from tests.support.editing import ReplicaEditor
+from tests.support.editing import Editor
 from tests.support.word_checks import (
     new_audit_errors,
     outline,
@@ -21,7 +21,7 @@ MOVE = "RP015-MoveFrom-MoveTo"
 
 @pytest.mark.parametrize("path", corpus_files())
 def test_a_file_with_no_edits_comes_back_byte_for_byte(path):
-    assert ReplicaEditor(path.read_bytes()).export() == path.read_bytes()
+    assert Editor(path.read_bytes()).export() == path.read_bytes()
 
 
 @pytest.mark.parametrize("path", corpus_files())
@@ -50,21 +50,21 @@ def expected_outline(path):
 @pytest.mark.parametrize("expected", EXPECTED)
 def test_deciding_all_gives_the_expected_file(expected):
     source, _, outcome = expected.stem.rpartition("-")
-    desk = ReplicaEditor(expected.with_stem(source).read_bytes())
-    assert desk.cards
-    assert all(card.author for card in desk.cards)
-    (desk.accept if outcome == "Accepted" else desk.reject)()
-    saved = desk.export()
+    editor = Editor(expected.with_stem(source).read_bytes())
+    assert editor.cards
+    assert all(card.author for card in editor.cards)
+    (editor.accept if outcome == "Accepted" else editor.reject)()
+    saved = editor.export()
     assert outline_as_expected(saved) == expected_outline(expected)
-    assert ReplicaEditor(saved).cards == []
+    assert Editor(saved).cards == []
 
 
 @pytest.mark.parametrize("expected", EXPECTED)
 def test_deciding_one_at_a_time_and_saving_between_comes_to_the_same(expected):
     source, _, outcome = expected.stem.rpartition("-")
     file = Document(expected.with_stem(source).read_bytes())
-    for _ in range(len(list(file._tree.suggestion_ids))):
-        if pending := sorted(file._tree.suggestion_ids):
+    for _ in range(len(file.suggestions())):
+        if pending := sorted(card.id for card in file.suggestions()):
             (file.accept if outcome == "Accepted" else file.reject)([pending[-1]])
             file = Document(file.save())
     assert outline_as_expected(file.save()) == expected_outline(expected)

@@ -5,7 +5,7 @@ from lxml import etree
 
 from chambers_word.opc.package import Package
 from chambers_word.word_file import WordFile
-from tests.support.editing import ReplicaEditor, delete, edit, insert
+from tests.support.editing import Editor, delete, edit, insert
 from tests.support.word_checks import audit_errors, new_audit_errors, paragraph_texts
 from tests.support.word_files import docx, run, unzip_parts
 from tests.support.word_markup import (
@@ -26,12 +26,12 @@ MARKERS = tags("commentRangeStart commentRangeEnd commentReference")
 
 
 def explained(data, command=None):
-    desk = ReplicaEditor(data)
+    editor = Editor(data)
     assert (
-        desk.send_one({**(command or edit("14", "30", occurrence="all")), "explanation": WHY}).status
+        editor.send_one({**(command or edit("14", "30", occurrence="all")), "explanation": WHY}).status
         == "applied"
     )
-    return desk
+    return editor
 
 
 def markers(data):
@@ -39,15 +39,15 @@ def markers(data):
     return [marker for root in roots for marker in root.iter(*MARKERS)]
 
 
-def assert_valid_comments(desk, texts):
-    saved = desk.export(with_internal=True)
+def assert_valid_comments(editor, texts):
+    saved = editor.export(with_internal=True)
     comments = WordFile(saved).comments
     assert [(each["author"], each["text"]) for each in comments.values()] == texts
     for number in comments:
         assert tuple(each.tag for each in markers(saved) if each.get(W + "id") == number) == MARKERS
     assert len(markers(saved)) == len(MARKERS) * len(comments)
-    assert new_audit_errors(desk.original, saved) == []
-    assert paragraph_texts(saved, "accept") == paragraph_texts(desk.export(), "accept")
+    assert new_audit_errors(editor.original, saved) == []
+    assert paragraph_texts(saved, "accept") == paragraph_texts(editor.export(), "accept")
     return saved
 
 
@@ -59,8 +59,8 @@ def test_an_export_has_no_trace_of_them(place):
 
 @pytest.mark.parametrize("place", LOCATIONS)
 def test_when_asked_for_they_are_comments_where_word_allows_one(place):
-    desk = explained(LOCATIONS[place](p("in 14 days"), p("End")))
-    for marker in markers(assert_valid_comments(desk, [("Lawrence", WHY)])):
+    editor = explained(LOCATIONS[place](p("in 14 days"), p("End")))
+    for marker in markers(assert_valid_comments(editor, [("Lawrence", WHY)])):
         assert not list(marker.iterancestors(*tags("hdr ftr txbxContent ins del")))
 
 
@@ -90,24 +90,24 @@ def test_a_comment_goes_around_what_holds_the_change(holder):
 
 def test_they_join_existing_comments_even_one_whose_revision_was_decided():
     existing = comment(p("Too", revision("ins", run(" short"))))
-    desk = explained(docx(p(comment_range("Pay"), " in 14 days"), comments=existing))
-    desk.reject(author="Ann")
-    assert_valid_comments(desk, [("Carol", "Too"), ("Lawrence", WHY)])
+    editor = explained(docx(p(comment_range("Pay"), " in 14 days"), comments=existing))
+    editor.reject(author="Ann")
+    assert_valid_comments(editor, [("Carol", "Too"), ("Lawrence", WHY)])
 
 
 def test_a_plain_save_after_one_with_explanations_has_none():
-    desk = explained(docx(p("in 14 days")))
-    file = WordFile(desk.original)
-    assert markers(file.save(desk.document.stories, with_internal=True))
-    assert file.save(desk.document.stories) == desk.export()
+    editor = explained(docx(p("in 14 days")))
+    file = WordFile(editor.original)
+    assert markers(file.save(editor.mirror.document.stories, with_internal=True))
+    assert file.save(editor.mirror.document.stories) == editor.export()
 
 
 def test_the_first_comment_in_a_file_is_well_formed():
-    desk = ReplicaEditor.of("Pay now")
-    desk.send_one(edit("now", "later"))
-    saved = desk.export(with_internal=True)
+    editor = Editor.of("Pay now")
+    editor.send_one(edit("now", "later"))
+    saved = editor.export(with_internal=True)
     package = Package.open(saved)
     [part] = package.related(package.main, "comments")
     assert package.content_type(part).endswith("wordprocessingml.comments+xml")
     assert [each["text"] for each in WordFile(saved).comments.values()] == ["Because."]
-    assert audit_errors(saved) == audit_errors(desk.original)
+    assert audit_errors(saved) == audit_errors(editor.original)

@@ -2,11 +2,10 @@
 
 import pytest
 
-from chambers_docedit.engine.document import Document
-from chambers_word.tree import BODY
+from chambers_docedit import Document
 from tests.support import libreoffice
 from tests.support.corpus import corpus_paths, needs_corpus
-from tests.support.editing import ReplicaEditor, delete
+from tests.support.editing import Editor, delete
 from tests.support.printed_labels import printed_labels
 from tests.support.word_files import docx, run
 from tests.support.word_markup import LIST, NUMBERED, control, p, revision, row, table, tag
@@ -31,22 +30,21 @@ def clause(*content, mark=""):
     ids=["deleted", "joined", "joined to plain text", "joined into a control", "deleted through", "no next"],
 )
 def test_a_deleted_mark_is_counted_as_accepting_it_turns_out(body, labels):
-    desk = ReplicaEditor(docx(body, numbering=LIST))
-    assert desk.labels == labels
+    editor = Editor(docx(body, numbering=LIST))
+    assert editor.labels == labels
     shown = list(filter(None, labels))
-    desk.accept()
-    assert list(filter(None, desk.labels)) == shown
+    editor.accept()
+    assert list(filter(None, editor.labels)) == shown
 
 
 def test_deleting_the_last_clause_leaves_the_label_on_the_one_before_after_a_save():
-    desk = ReplicaEditor(docx(clause("A") + clause("B"), numbering=LIST))
-    desk.send_one(delete(block_id=1))
-    assert ReplicaEditor(desk.export()).labels == desk.labels == ["1.", ""]
+    editor = Editor(docx(clause("A") + clause("B"), numbering=LIST))
+    editor.send_one(delete(block_id=1))
+    assert Editor(editor.export()).labels == editor.labels == ["1.", ""]
 
 
 def labels_of(document):
-    blocks = document.stories[BODY].blocks()
-    return [label.text for block in blocks if (label := document.labels.get(block)) and label.text]
+    return [block.label for block in document.blocks() if block.part == "body" and block.label]
 
 
 @needs_corpus
@@ -55,7 +53,7 @@ def test_libreoffice_prints_the_same_labels_for_every_real_file(tmp_path):
     ours, accepted = {}, {}
     for path in corpus_paths():
         file = Document(path.read_bytes())
-        ours[path.stem] = labels_of(file._tree)
+        ours[path.stem] = labels_of(file)
         file.accept()
         accepted[path.stem] = file.save()
     assert sum(map(len, ours.values())) > 500
@@ -78,4 +76,4 @@ def test_libreoffice_prints_the_same_labels_for_every_real_file(tmp_path):
     ids=["start", "override"],
 )
 def test_a_list_that_starts_at_five_is_labelled_five(numbering):
-    assert ReplicaEditor(docx(p("A", style=NUMBERED) * 2, numbering=numbering)).labels == ["5.", "6."]
+    assert Editor(docx(p("A", style=NUMBERED) * 2, numbering=numbering)).labels == ["5.", "6."]

@@ -1,14 +1,14 @@
-"""A file either opens, and can then be read, decided and saved, or is refused with a sentence of ours."""
+"""A file either opens, and can then be read, decided and saved, or is refused with one of our own errors."""
 
 import time
 
 import pytest
 
 from chambers_core.errors import TooLarge
-from chambers_docedit.engine.document import Document
+from chambers_docedit import Document
 from chambers_word import limits
 from tests.fuzz import word_files
-from tests.support.editing import ReplicaEditor, edit
+from tests.support.editing import Editor, edit
 from tests.support.word_checks import paragraph_texts
 from tests.support.word_files import docx, run
 from tests.support.word_markup import BEGIN, FIELD_END, cell, control, p, row, table, tag
@@ -28,7 +28,7 @@ def refused_quickly(data, message):
 
 
 def test_fifty_thousand_blocks_open_and_one_more_does_not():
-    assert len(list(Document(docx("<w:p/>" * 50_000))._tree.blocks())) == 50_000
+    assert len(Document(docx("<w:p/>" * 50_000)).blocks()) == 50_000
     refused_quickly(docx("<w:p/>" * 50_000, header="<w:p/>"), "more than 50,000 paragraphs")
     refused_quickly(docx("<w:p />" * 50_001), "more than 50,000 paragraphs")
 
@@ -42,7 +42,7 @@ def test_countless_blocks_that_are_not_paragraphs_are_refused():
     refused_quickly(docx("<w:tbl/>" * 200_001), "tables, rows, cells")
 
 
-def test_fields_and_comments_cannot_pile_up_without_end():
+def test_fields_and_comments_cannot_nest_without_limit():
     starts = "".join(tag("commentRangeStart", id=number) for number in range(20_000))
     for content in (starts, BEGIN * 20_000 + FIELD_END * 20_000):
         refused_quickly(docx(p(content, "A")), "fields or comments")
@@ -67,8 +67,8 @@ NESTINGS = {
 
 @pytest.mark.parametrize("nest", NESTINGS.values(), ids=NESTINGS)
 def test_the_deepest_nesting_that_opens_can_be_edited_and_deeper_is_refused(nest):
-    desk = ReplicaEditor(docx(nest(250)))
-    assert desk.send_one(edit("Deep", "Deeper", occurrence="all")).status == "applied"
-    assert "Deeper" in paragraph_texts(desk.export(with_internal=True), "accept")
+    editor = Editor(docx(nest(250)))
+    assert editor.send_one(edit("Deep", "Deeper", occurrence="all")).status == "applied"
+    assert "Deeper" in paragraph_texts(editor.export(with_internal=True), "accept")
     for depth in (260, 1000):
         refused_quickly(docx(nest(depth)), "nested too deeply")

@@ -1,11 +1,11 @@
-"""Each kind of revision, beside one of Bob's that must not stir."""
+"""Each kind of revision, beside one of Bob's that must not change."""
 
 from xml.etree.ElementTree import canonicalize
 
 import pytest
 
-from chambers_docedit.engine.document import Document
-from tests.support.editing import ReplicaEditor, edit
+from chambers_docedit import Document
+from tests.support.editing import Editor, edit
 from tests.support.word_checks import new_audit_errors, outline, revision_authors
 from tests.support.word_files import docx, run, unzip_parts
 from tests.support.word_markup import LIST, LOCATIONS, NUMBERED, p, revision, row, tag
@@ -55,25 +55,23 @@ def test_it_is_one_suggestion_that_survives_a_rewrite(case):
     saved = rewrite_every_block(case.tracked)
     assert meaning(saved) == meaning(case.tracked)
     for data in (case.tracked, saved):
-        assert [card.description for card in ReplicaEditor(data).cards if card.author != "Bob"] == [
-            case.description
-        ]
-        assert sorted(card.author for card in ReplicaEditor(data).cards) == ["Ann", "Bob"]
+        assert [card.description for card in Editor(data).cards if card.author != "Bob"] == [case.description]
+        assert sorted(card.author for card in Editor(data).cards) == ["Ann", "Bob"]
 
 
 @every_kind
 @pytest.mark.parametrize("accept", [True, False], ids=["accept", "reject"])
 def test_it_can_be_decided_by_itself(case, accept):
-    desk = ReplicaEditor(case.tracked)
-    [anns] = [card.id for card in desk.cards if card.author == "Ann"]
-    (desk.accept if accept else desk.reject)(anns)
-    assert meaning(desk.export()) == meaning(case.accepted if accept else case.rejected)
-    assert [card.author for card in desk.cards] == ["Bob"]
+    editor = Editor(case.tracked)
+    [anns] = [card.id for card in editor.cards if card.author == "Ann"]
+    (editor.accept if accept else editor.reject)(anns)
+    assert meaning(editor.export()) == meaning(case.accepted if accept else case.rejected)
+    assert [card.author for card in editor.cards] == ["Bob"]
 
 
 def test_no_kind_is_written_with_a_new_error():
     tracked = docx(END.join(case.tracked for case in (ANYWHERE | IN_THE_BODY).values()), numbering=LIST)
-    accepted, rejected = ReplicaEditor(tracked), ReplicaEditor(tracked)
+    accepted, rejected = Editor(tracked), Editor(tracked)
     accepted.accept()
     rejected.reject()
     for saved in (rewrite_every_block(tracked), accepted.export(), rejected.export()):
@@ -85,9 +83,9 @@ def test_no_kind_is_written_with_a_new_error():
 def test_a_change_within_moved_text_keeps_both_authors(side, inner):
     text = revision(f"move{side}", revision(inner, run("A"), by="Bob"))
     tracked = docx(p(move(side, text), mark=revision(inner, by="Bob") + revision(f"move{side}")) + END)
-    desk = ReplicaEditor(tracked)
+    editor = Editor(tracked)
     saved = rewrite_every_block(tracked)
-    assert [card.author for card in ReplicaEditor(saved).cards] == [card.author for card in desk.cards]
+    assert [card.author for card in Editor(saved).cards] == [card.author for card in editor.cards]
     assert unzip_parts(saved)["word/document.xml"].count(b'w:author="Bob"') == 2
     assert new_audit_errors(tracked, saved) == []
     for decision in ("accept", "reject"):
@@ -95,15 +93,15 @@ def test_a_change_within_moved_text_keeps_both_authors(side, inner):
 
 
 def test_two_authors_changes_to_one_row_are_decided_apart():
-    desk = ReplicaEditor(docx(grid(row("A", properties=TALL + ins() + property_change("trPr", by="Bob")))))
-    desk.reject(author="Bob")
-    assert outline(desk.export()) == outline(docx(grid(row("A", properties=ins()))))
+    editor = Editor(docx(grid(row("A", properties=TALL + ins() + property_change("trPr", by="Bob")))))
+    editor.reject(author="Bob")
+    assert outline(editor.export()) == outline(docx(grid(row("A", properties=ins()))))
 
 
 def test_neighbouring_notes_and_parts_are_separate_suggestions():
     added = p(ins("A"), mark=ins())
     notes = "".join(tag("footnote", added, id=number) for number in (1, 2))
-    assert len(ReplicaEditor(docx(END, header=added, footer=added, footnotes=notes)).cards) == 4
+    assert len(Editor(docx(END, header=added, footer=added, footnotes=notes)).cards) == 4
 
 
 def test_a_revisions_own_attributes_survive_an_edit_of_its_paragraph():
@@ -116,28 +114,28 @@ def test_a_revisions_own_attributes_survive_an_edit_of_its_paragraph():
         mark=ins(),
         last=property_change("pPr"),
     )
-    desk = ReplicaEditor(docx(marked.replace('w:author="Ann"', f'w:author="Ann" {stamp}') + END))
-    assert desk.send_one(edit("Pay", "Repay")).status == "applied"
-    assert unzip_parts(desk.export())["word/document.xml"].decode().count(stamp) == 4
+    editor = Editor(docx(marked.replace('w:author="Ann"', f'w:author="Ann" {stamp}') + END))
+    assert editor.send_one(edit("Pay", "Repay")).status == "applied"
+    assert unzip_parts(editor.export())["word/document.xml"].decode().count(stamp) == 4
 
 
 def numbered_by_bob_and_aligned_by_ann(before):
     numbering = NUMBERED.replace("</w:numPr>", revision("ins", by="Bob") + "</w:numPr>")
-    return ReplicaEditor(
-        docx(p("A", style=numbering + RIGHT, last=property_change("pPr", before)), numbering=LIST)
-    )
+    return Editor(docx(p("A", style=numbering + RIGHT, last=property_change("pPr", before)), numbering=LIST))
 
 
 def test_a_revision_among_rejected_properties_goes_with_them():
-    desk = numbered_by_bob_and_aligned_by_ann("")
-    desk.reject(author="Ann")
-    assert desk.cards == []
+    editor = numbered_by_bob_and_aligned_by_ann("")
+    editor.reject(author="Ann")
+    assert editor.cards == []
 
 
-def test_former_properties_outlast_a_decision_on_the_present_ones():
-    desk = numbered_by_bob_and_aligned_by_ann(NUMBERED)
-    desk.reject(author="Bob")
-    assert outline(desk.export()) == outline(docx(p("A", style=RIGHT, last=property_change("pPr", NUMBERED))))
+def test_former_properties_survive_a_decision_on_the_present_ones():
+    editor = numbered_by_bob_and_aligned_by_ann(NUMBERED)
+    editor.reject(author="Bob")
+    assert outline(editor.export()) == outline(
+        docx(p("A", style=RIGHT, last=property_change("pPr", NUMBERED)))
+    )
 
 
 def test_a_second_export_keeps_the_revisions_in_a_header():

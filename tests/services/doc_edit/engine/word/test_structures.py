@@ -1,13 +1,11 @@
-"""Whatever holds text can be read and edited, and whatever stands beside an edit is left as it was."""
+"""Whatever holds text can be read and edited, and whatever is beside an edit is left as it was."""
 
 import pytest
 
-from chambers_core.passages import rendered
-from chambers_docedit.engine.views.block_map import map_entries
-from chambers_word.document.text import text_of
+from chambers_docedit import Document
 from chambers_word.opc.package import Package
 from tests.support.corpus import corpus_files
-from tests.support.editing import ReplicaEditor, delete, edit, insert, restyle
+from tests.support.editing import Editor, delete, edit, insert, restyle
 from tests.support.word_checks import changed_parts, new_audit_errors, outline
 from tests.support.word_files import docx, run, unzip_parts
 from tests.support.word_markup import (
@@ -32,20 +30,17 @@ from tests.support.word_structures import CONTAINERS, LINK, NEIGHBOURS, PARTS
 END = p("End")
 
 
-def block_map(desk):
-    return "".join(rendered(entry) for _, entry in map_entries(desk.document, list(desk.document.blocks())))
-
-
 def assert_redlines(before, after, *commands):
     """The export rejects to `before` and accepts to `after`, by the oracle and by our own engine."""
-    desk = ReplicaEditor(before)
-    assert [result.status for result in desk.send(*commands)] == ["applied"] * len(commands)
-    saved = desk.export()
+    editor = Editor(before)
+    assert [result.status for result in editor.send(*commands)] == ["applied"] * len(commands)
+    saved = editor.export()
     assert outline(saved, "reject") == outline(before)
     assert outline(saved, "accept") == outline(after)
     assert new_audit_errors(before, saved) == []
-    for decide, expected in ((ReplicaEditor.accept, after), (ReplicaEditor.reject, before)):
-        decide(reopened := ReplicaEditor(saved))
+    for decide, expected in ((Document.accept, after), (Document.reject, before)):
+        reopened = Editor(saved)
+        decide(reopened.document)
         assert outline(reopened.export()) == outline(expected)
     return saved
 
@@ -53,7 +48,7 @@ def assert_redlines(before, after, *commands):
 @pytest.mark.parametrize("hold", CONTAINERS.values(), ids=CONTAINERS)
 def test_text_inside_can_be_read_and_edited(hold):
     before, after = (docx(p("Pay ", hold(f"in {days} days"), "."), **PARTS) for days in (14, 30))
-    assert "in 14 days" in block_map(ReplicaEditor(before))
+    assert "in 14 days" in Document(before).read("map")
     assert_redlines(before, after, edit("14", "30"))
 
 
@@ -66,7 +61,7 @@ def test_an_edit_on_each_side_leaves_it_alone(neighbour):
 @pytest.mark.parametrize("place", LOCATIONS)
 def test_each_place_can_be_read_and_edited_and_only_its_part_changes(place):
     before, after = (LOCATIONS[place](p(f"in {days} days"), END) for days in (14, 30))
-    assert "in 14 days" in block_map(ReplicaEditor(before))
+    assert "in 14 days" in Document(before).read("map")
     saved = assert_redlines(before, after, edit("14", "30", occurrence="all"))
     assert changed_parts(before, saved) == changed_parts(before, after)
 
@@ -76,9 +71,7 @@ def test_a_paragraph_can_be_added_at_the_end_of_each_place_and_taken_from_it(pla
     short, long = (LOCATIONS[place](content, END) for content in (p("First"), p("First") + p("Second")))
 
     def id_of(text, data):
-        return next(
-            block.attrs["id"] for block in ReplicaEditor(data).document.blocks() if text_of(block) == text
-        )
+        return next(block.id for block in Document(data).blocks() if block.text == text)
 
     assert_redlines(short, long, insert("after", markdown="Second", block_id=id_of("First", short)))
     assert_redlines(long, short, delete(block_id=id_of("Second", long)))
@@ -103,11 +96,11 @@ def test_a_field_that_runs_over_paragraphs_survives_an_edit_in_one():
 
 
 def test_a_field_shows_its_result_and_not_its_code():
-    assert ReplicaEditor(docx(p("See ", NEIGHBOURS["field in a field's code"]))).texts == ["See inner"]
+    assert Editor(docx(p("See ", NEIGHBOURS["field in a field's code"]))).texts == ["See inner"]
 
 
 def test_a_field_that_never_ends_hides_no_text():
-    assert ReplicaEditor(docx(p(BEGIN, code("PAGE"), "One") + p(field("PAGE", "2")) + END)).texts == [
+    assert Editor(docx(p(BEGIN, code("PAGE"), "One") + p(field("PAGE", "2")) + END)).texts == [
         "One",
         "2",
         "End",
@@ -119,16 +112,16 @@ def test_the_lines_above_notes_are_not_blocks():
     before, after = (
         docx(p(note_reference()), footnotes=rule + tag("footnote", p(n), id=1)) for n in ("14", "30")
     )
-    assert [text_of(block) for block in ReplicaEditor(before).document.blocks()] == ["", "14"]
+    assert [block.text for block in Document(before).blocks()] == ["", "14"]
     assert_redlines(before, after, edit("14", "30", occurrence="all"))
 
 
 def test_a_comment_is_read_and_outlives_its_text():
-    desk = ReplicaEditor(docx(p("Pay ", comment_range("soon"), " please"), **PARTS))
-    assert 'by Carol on "soon": Too short?' in block_map(desk)
-    desk.send_one(delete("soon "))
-    desk.accept()
-    assert outline(desk.export()) == outline(docx(p("Pay ", comment_range(), "please"), **PARTS))
+    editor = Editor(docx(p("Pay ", comment_range("soon"), " please"), **PARTS))
+    assert 'by Carol on "soon": Too short?' in editor.document.read("map")
+    editor.send_one(delete("soon "))
+    editor.accept()
+    assert outline(editor.export()) == outline(docx(p("Pay ", comment_range(), "please"), **PARTS))
 
 
 LOCKS = {
@@ -149,8 +142,8 @@ LOCKED = {
 @pytest.mark.parametrize("lock", LOCKS.values(), ids=LOCKS)
 @pytest.mark.parametrize("hold", LOCKED.values(), ids=LOCKED)
 def test_locked_content_is_unsupported(hold, lock):
-    desk = ReplicaEditor(docx(hold(lock) + END))
-    [block] = [each.attrs["id"] for each in desk.document.blocks() if "Acme" in text_of(each)]
+    editor = Editor(docx(hold(lock) + END))
+    [block] = [each.id for each in editor.document.blocks() if "Acme" in each.text]
     commands = (
         edit("Acme", "Bolt", block_id=block),
         insert("after", find="Acme", text=" UK", block_id=block),
@@ -158,8 +151,8 @@ def test_locked_content_is_unsupported(hold, lock):
         delete("Acme", block_id=block),
         delete(block_id=block),
     )
-    assert [desk.send_one(command).status for command in commands] == ["unsupported"] * len(commands)
-    assert desk.export() == desk.original
+    assert [editor.send_one(command).status for command in commands] == ["unsupported"] * len(commands)
+    assert editor.export() == editor.original
 
 
 def test_a_control_that_only_cannot_be_removed_can_be_filled():
@@ -169,15 +162,15 @@ def test_a_control_that_only_cannot_be_removed_can_be_filled():
 
 @pytest.mark.parametrize("hold", [LOCKED["text"], LOCKED["paragraph"]], ids=["text", "paragraph"])
 def test_a_filled_control_no_longer_shows_its_prompt(hold):
-    desk = ReplicaEditor(docx(hold(tag("showingPlcHdr"))))
-    desk.send_one(edit("Acme", "Bolt"))
+    editor = Editor(docx(hold(tag("showingPlcHdr"))))
+    editor.send_one(edit("Acme", "Bolt"))
     expected = outline(docx(hold("").replace("Acme", "Bolt")))
-    assert outline(desk.export(), "accept") == expected
-    rejected = desk.copy()
+    assert outline(editor.export(), "accept") == expected
+    rejected = editor.mirror.copy()
     rejected.reject()
-    assert rejected.export() == desk.original
-    desk.accept()
-    assert outline(desk.export()) == expected
+    assert rejected.export() == editor.original
+    editor.accept()
+    assert outline(editor.export()) == expected
 
 
 MAIN_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
@@ -199,10 +192,10 @@ def test_other_forms_are_edited_and_stay_what_they_are(extension):
 
 
 def test_what_is_added_to_a_strict_file_is_strict():
-    desk = ReplicaEditor(strict(docx(END)))
+    editor = Editor(strict(docx(END)))
     markdown = "> Quoted\n\n1. Listed\n\n| A | B |\n| - | - |\n| 1 | 2 |\n\nLast"
-    assert desk.send_one(insert("before", block_id=0, markdown=markdown)).status == "applied"
-    parts = unzip_parts(desk.export(with_internal=True))
+    assert editor.send_one(insert("before", block_id=0, markdown=markdown)).status == "applied"
+    parts = unzip_parts(editor.export(with_internal=True))
     xml = b"".join(content for name, content in parts.items() if name.startswith("word/"))
     assert {"word/styles.xml", "word/numbering.xml", "word/comments.xml"} <= parts.keys()
     assert b'w:w="100%"' in xml
@@ -213,14 +206,14 @@ def test_what_is_added_to_a_strict_file_is_strict():
 @pytest.mark.parametrize("path", corpus_files("features"))
 def test_a_word_added_to_every_block_of_a_real_file_can_be_rejected(path):
     before = path.read_bytes()
-    desk = ReplicaEditor(before)
-    blocks = [desk.document.id_of(block) for block in desk.document.blocks()][:50]
-    results = desk.send(*(insert("after", block_id=block, text=" Added") for block in blocks))
+    editor = Editor(before)
+    blocks = [block.id for block in editor.document.blocks()][:50]
+    results = editor.send(*(insert("after", block_id=block, text=" Added") for block in blocks))
     assert {result.status for result in results} == {"applied"}
-    saved = desk.export()
+    saved = editor.export()
     assert new_audit_errors(before, saved) == []
-    reopened = ReplicaEditor(saved)
-    assert sum(text_of(block).endswith("Added") for block in reopened.document.blocks()) == len(blocks)
+    reopened = Editor(saved)
+    assert sum(block.text.endswith("Added") for block in reopened.document.blocks()) == len(blocks)
     reopened.reject(author="Lawrence")
     assert outline(reopened.export()) == outline(before)
 
@@ -230,5 +223,5 @@ def test_nested_hyperlink_fields_stay_whole():
         inner = field(' HYPERLINK "https://example.org" ', f"{word} terms")
         return docx(p(field(' HYPERLINK "https://example.com" ', "See ", inner, f" and {word} fees"), "."))
 
-    assert ReplicaEditor(file("our")).texts == ["See our terms and our fees."]
+    assert Editor(file("our")).texts == ["See our terms and our fees."]
     assert_redlines(file("our"), file("their"), edit("our", "their", occurrence="all"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.editing import ReplicaEditor, edit, insert, restyle
+from tests.support.editing import Editor, edit, insert, restyle
 from tests.support.word_checks import outline
 from tests.support.word_files import docx, run
 from tests.support.word_markup import p
@@ -15,15 +15,15 @@ every_font = pytest.mark.parametrize("font", [GARAMOND, THEME], ids=["named", "t
 
 
 def accepted(data, *commands):
-    desk = ReplicaEditor(data)
-    assert {result.status for result in desk.send(*commands)} == {"applied"}
-    return outline(desk.export(), "accept")
+    editor = Editor(data)
+    assert {result.status for result in editor.send(*commands)} == {"applied"}
+    return outline(editor.export(), "accept")
 
 
 @every_font
 def test_a_save_with_no_edits_changes_no_font(font):
     data = docx(p(run("Pay", font + SIZE), mark=font))
-    assert ReplicaEditor(data).export() == data
+    assert Editor(data).export() == data
     assert outline(rewrite_every_block(data)) == outline(data)
 
 
