@@ -11,8 +11,8 @@ from tests.support.memos import Addition, MemoOptions, Memos
 from tests.support.runtime import AGENTS, DEFINITIONS, running_runtime
 
 
-class HeldMemos(Memos):
-    """Reads and edits wait for `before_each`, with which a test holds them up."""
+class BlockableMemos(Memos):
+    """Reads and edits wait for `before_each`, which a test replaces to block them."""
 
     async def before_each(self) -> None:
         pass
@@ -28,7 +28,7 @@ class HeldMemos(Memos):
 
 @pytest.fixture
 def memos():
-    return HeldMemos()
+    return BlockableMemos()
 
 
 @pytest.fixture

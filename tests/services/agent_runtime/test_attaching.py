@@ -8,8 +8,8 @@ import pytest
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Conflict, NotFound, Unavailable
 from chambers_runtime import servicer
-from chambers_runtime.runs import feed
 from chambers_runtime.runs.active import ActiveRuns
+from chambers_runtime.runs.events import BUFFER_BYTES, EventBuffer
 from chambers_runtime.runs.summary import RunSummary
 from chambers_vfs.paths import Path
 from tests.support.gateway import eventually
@@ -21,13 +21,13 @@ from tests.support.trust import BOB, RIVAL_ALICE
 DONE = reply(text("Done."))
 
 
-def held_at(events: list, index: int, gate: threading.Event):
+def pause_at(events: list, index: int, gate: threading.Event):
     yield from events[:index]
     assert gate.wait(60)
     yield from events[index:]
 
 
-def folded(*streams) -> str:
+def joined_text(*streams) -> str:
     summary = RunSummary()
     for events in streams:
         for event in events.all:
@@ -39,7 +39,7 @@ def folded(*streams) -> str:
 async def test_a_dropped_client_goes_on_in_mid_word(start_runtime, api, matter, elsewhere):
     runtime = await start_runtime()
     second = await start_runtime() if elsewhere else runtime
-    api.answer_with(held_at(reply(text("Set", "tle ", "now.")), 4, gate := threading.Event()))
+    api.answer_with(pause_at(reply(text("Set", "tle ", "now.")), 4, gate := threading.Event()))
     first = await read_until(stream := runtime.stream(matter), "text_delta")
     stream.cancel()
     again = second.attach(first.start.run_id, first.position)
@@ -69,20 +69,20 @@ async def test_a_bundle_holds_the_same_events_unless_it_would_be_too_large(runti
     singly = (await read_all(runtime.attach(run_id))).all
     bundle, finish = (await read_all(runtime.stub.Attach(request, metadata=runtime.metadata()))).all
     assert [*bundle.bundle, finish] == singly
-    monkeypatch.setattr(servicer, "_LARGEST_BUNDLE_BYTES", bundle.ByteSize() - 1)
+    monkeypatch.setattr(servicer, "_MAX_BUNDLE_BYTES", bundle.ByteSize() - 1)
     assert (await read_all(runtime.stub.Attach(request, metadata=runtime.metadata()))).all == singly
 
 
 async def test_a_client_that_does_not_read_holds_back_nothing(
     runtime, api, memos, matter, advice, monkeypatch
 ):
-    kept, forget = [], feed.Feed.forget
+    sizes, evict = [], EventBuffer.evict
 
     def measured(self, saved):
-        forget(self, saved)
-        kept.append(self._bytes)
+        evict(self, saved)
+        sizes.append(self._bytes)
 
-    monkeypatch.setattr(feed.Feed, "forget", measured)
+    monkeypatch.setattr(EventBuffer, "evict", measured)
     memos.memos[Path.parse(advice)] = b"x" * 20_000
     talk = [f"{number} " * 2000 for number in range(100)]
     api.policy = lambda request: reply(text(*talk), call("read", path=advice)) if request.step < 19 else DONE
@@ -93,7 +93,7 @@ async def test_a_client_that_does_not_read_holds_back_nothing(
 
     await eventually(over, 120)
     assert (await read_all(stream)).text == "".join(talk) * 19 + "Done."
-    assert max(kept) <= feed.KEPT_BYTES
+    assert max(sizes) <= BUFFER_BYTES
 
     pages = [await runtime.call("GetThread", thread_id=start.thread_id)]
     while token := pages[-1].next_page_token:
@@ -125,7 +125,7 @@ async def test_a_runtime_that_stops_hands_its_runs_on(trust, tmp_path, gateway, 
         first = await read_until(stopping.stream(matter), "text_delta")
     other = await start_runtime()
     rest = await read_all(other.attach(first.start.run_id, first.position))
-    assert (rest.kinds[0], folded(first, rest)) == ("data_rewind", "A whole thought.")
+    assert (rest.kinds[0], joined_text(first, rest)) == ("data_rewind", "A whole thought.")
     assert "data_rewind" not in (await read_all(other.attach(first.start.run_id))).kinds
 
 
@@ -133,12 +133,12 @@ async def test_a_holder_that_has_lost_its_lease_writes_nothing(
     start_runtime, api, memos, matter, advice, monkeypatch, either_database
 ):
     with monkeypatch.context() as frozen:
-        for chore in ("_renew", "_heed"):
-            frozen.setattr(ActiveRuns, chore, lambda self: asyncio.sleep(0))
+        for task in ("_renew_leases", "_poll_signals"):
+            frozen.setattr(ActiveRuns, task, lambda self: asyncio.sleep(0))
         stale = await start_runtime(lease_seconds=0.2, database=either_database)
     other = await start_runtime(database=either_database)
     edit = reply(text("Editing."), call("edit", path=advice, body={"text": "!"}))
-    api.answer_with(held_at(edit, 4, gate := threading.Event()), DONE)
+    api.answer_with(pause_at(edit, 4, gate := threading.Event()), DONE)
     start = (await read_until(stream := stale.stream(matter), "text_delta")).start
     assert (await read_all(other.attach(start.run_id))).text == "Done."
     gate.set()

@@ -4,9 +4,11 @@ import base64
 import json
 
 import pytest
+from pydantic_core import to_json
 
 from chambers_runtime import define_agent
-from chambers_runtime.runs.compaction import ASK
+from chambers_runtime.framework.tools import parse_arguments
+from chambers_runtime.runs.history import SUMMARY_REQUEST, MessageHistory
 from chambers_vfs.kit import Image, Page
 from chambers_vfs.paths import Path
 from tests.support.messages_api import Refusal, call, reply, text, thinking
@@ -20,7 +22,7 @@ def reader(prompt: str = "Help.", verbs=("read",), **fields):
 
 
 def is_for_a_summary(request) -> bool:
-    return request.body["messages"][-1]["content"][-1].get("text") == ASK
+    return request.body["messages"][-1]["content"][-1].get("text") == SUMMARY_REQUEST
 
 
 @pytest.fixture
@@ -63,6 +65,15 @@ async def test_a_step_stores_only_what_it_adds(runtime, api, gateway, memos, mat
     await runtime.turn(matter)
     sizes = [row["size"] for row in gateway.sql("SELECT length(entries) AS size FROM saves", "runtime")]
     assert (len(sizes), max(sizes) < 6000) == (22, True)
+
+
+def test_the_history_keeps_its_own_copy_of_arguments_however_deep():
+    arguments = parse_arguments(written := '{"a":' * 200 + "1" + "}" * 200, {})
+    history = MessageHistory()
+    history.add("assistant", [{"type": "tool_use", "id": "1", "name": "read", "input": arguments}])
+    arguments.clear()
+    for each in (history, MessageHistory([history.take_unsaved()[1]])):
+        assert written.encode() in to_json({"messages": each.messages})
 
 
 async def test_pictures_reach_the_model(runtime, api, pictures, matter, advice):

@@ -28,13 +28,13 @@ def refuse(run: RunContext, words: str) -> str:
     "Refuses."
     raise Invalid(words)
 
-class Fussy(Hook):
+class FailingHook(Hook):
     async def at_end(self, run, ending):
         if run.message.startswith("Fail"):
             raise Invalid(run.message)
 
 prompt = langfuse_prompt("clerk/system", label="staging", variables={"tone": "brief"})
-agent = define_agent(slug="clerk", prompt=prompt, params=Params, tools=[crash, refuse], hooks=[Fussy()])
+agent = define_agent(slug="clerk", prompt=prompt, params=Params, tools=[crash, refuse], hooks=[FailingHook()])
 """
 
 

@@ -10,7 +10,7 @@ from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState
 from chambers_core.settings import ServiceSettings
 from chambers_runtime import Hook, Reading, define_agent
 from chambers_runtime.framework.readings import Readings
-from chambers_runtime.runs.storage.tables import MIGRATIONS, saves
+from chambers_runtime.runs.storage.records import MIGRATIONS, saves
 from chambers_vfs.kit import Page
 from tests.support.messages_api import call, reply, text
 

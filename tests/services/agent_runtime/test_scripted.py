@@ -12,7 +12,7 @@ def quote(message: str) -> Steps:
     yield Step(f" {found.text.split()[0]} {found.failed} {denied.failed}")
 
 
-def trail_off(message: str) -> Steps:
+def ends_after_a_call(message: str) -> Steps:
     yield Step("", Call("read", path=message))
 
 
@@ -25,7 +25,7 @@ async def test_a_script_says_that_it_is_one_and_its_calls_are_real(start_runtime
 
 
 async def test_a_script_that_runs_out_ends_the_run(start_runtime, matter, advice):
-    events = await (await start_runtime(script=trail_off)).turn(matter, advice)
+    events = await (await start_runtime(script=ends_after_a_call)).turn(matter, advice)
     assert (events.ending, events.of("finish")[0].steps) == ("done", 2)
 
 
@@ -44,7 +44,7 @@ async def test_a_fault_is_placed_in_the_script_without_being_quoted(start_runtim
 @pytest.mark.parametrize(
     ("script", "words"),
     [
-        (lambda: None, "raised TypeError; mend"),
+        (lambda: None, "raised TypeError; fix"),
         (lambda message: (yield json.loads("{")), r"JSONDecodeError \(test_scripted.py, line \d+, .*; then"),
         (lambda message: Step("Returned."), "other than a step"),
         (lambda message: (yield "Only text."), "other than a step"),

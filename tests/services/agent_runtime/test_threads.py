@@ -7,10 +7,9 @@ from chambers_core.database import Database
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound
 from chambers_gateway import membership
 from chambers_runtime import Hook, define_agent
-from chambers_runtime.runs import loop
-from chambers_runtime.runs.storage import threads as store
-from chambers_runtime.runs.storage.tables import MIGRATIONS
-from chambers_runtime.runs.threads import access as shelf
+from chambers_runtime.runs import loop, threads
+from chambers_runtime.runs.storage import thread_store
+from chambers_runtime.runs.storage.records import MIGRATIONS
 from chambers_vfs.conformance import Outcome, check
 from chambers_vfs.kit import serve
 from chambers_vfs.ops import Op, Scope
@@ -26,7 +25,7 @@ DONE = reply(text("Done."))
 OPENER = define_agent(slug="opener", prompt="Help.", scope="firm", vfs={"matters": ["create", "list"]})
 
 
-class Fussy(Hook):
+class RefusingHook(Hook):
     async def context(self, run):
         if run.message == "Refuse this":
             raise Invalid("Not now.")
@@ -81,7 +80,7 @@ async def test_a_thread_is_one_persons_with_one_agent_in_one_scope(start_runtime
 
 
 async def test_threads_are_paged_filtered_and_searched(start_runtime, matter, either_database, monkeypatch):
-    monkeypatch.setattr(shelf, "PAGE_THREADS", 2)
+    monkeypatch.setattr(threads, "THREADS_PER_PAGE", 2)
     runtime = await start_runtime("slug='other'", database=either_database)
     thread = (await runtime.turn(matter, "Rent review")).start.thread_id
     await runtime.turn(matter, "Break clause")
@@ -139,7 +138,7 @@ async def test_a_run_without_a_thread_is_purged_with_all_that_it_saved(start_run
         await runtime.turn("", agent=agent)
 
     async def left():
-        await database.write(store.purge)
+        await database.write(thread_store.delete_expired)
         return [
             len(gateway.sql(f"SELECT 1 FROM {table}", "runtime")) for table in ("threads", "runs", "saves")
         ]
@@ -173,7 +172,7 @@ async def test_a_run_sees_only_threads_within_its_reach(trust, tmp_path, gateway
                 prompt="Help.",
                 scope="firm",
                 vfs={"matters": ["list"], "letters": ["read"]},
-                hooks=[Fussy()],
+                hooks=[RefusingHook()],
             ),
             listen=listen,
             gateway=gateway.address,

@@ -1,4 +1,4 @@
-"""Run agents from another backend service. This imports nothing of the runtime's."""
+"""Run agents from another backend service. This package does not import the runtime."""
 
 from chambers_client.client import Approver, Chambers
 from chambers_client.result import Result, Unfinished

@@ -1,10 +1,10 @@
-"""The runtime's client."""
+"""The Python client for the agent runtime."""
 
 import asyncio
 import uuid
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypedDict, TypeVar, Unpack, overload
 
 import grpc
@@ -13,7 +13,6 @@ from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
-from chambers_client.progress import Progress
 from chambers_client.result import Result, Unfinished, to_result
 from chambers_core.errors import Invalid, Unavailable
 from chambers_core.rpc.channels import bearer_metadata, connect
@@ -25,14 +24,14 @@ Request = TypeVar("Request")
 Response = TypeVar("Response")
 
 Approver = Callable[[pb.ToolInputAvailable], Awaitable[bool]]
-"""Asks the person about one call."""
+"""Asks the person whether to approve one call."""
 
 Events = AsyncGenerator[pb.StreamResponse, None]
-_Opening = pb.StreamRequest | pb.AttachRequest
+_OpenRequest = pb.StreamRequest | pb.AttachRequest
 
 RUNTIME = "the runtime"
-_PAUSES = (0.2, 0.5, 1, 2, 4, 8, 16)
-"""Seconds before each attempt to get a broken stream back."""
+_RETRY_SECONDS = (0.2, 0.5, 1, 2, 4, 8, 16)
+"""The delay before each attempt to reconnect."""
 
 
 class TurnOptions(TypedDict, total=False):
@@ -46,7 +45,7 @@ class TurnOptions(TypedDict, total=False):
     detached: bool
     direct_structure: bool
     request_id: str
-    """Give the same one again to get the first run, and begin no other."""
+    """Repeating an id returns the first run and does not start another."""
 
 
 class Chambers:
@@ -92,22 +91,23 @@ class Chambers:
         approve: Approver | None = None,
         **options: Unpack[TurnOptions],
     ) -> Result[Any]:
-        """Run an agent to its end, and parse its `output`. Raises `Unfinished` if it falls short."""
-        request = pb.RunRequest(turn=_turn(agent, message, options))
+        """Run an agent to its end, and parse its `output`. Raises `Unfinished` unless it ends as `done`."""
+        request = pb.RunRequest(turn=_build_turn(agent, message, options))
         response = await self._call(self._stub.Run, request)
         while response.approvals and approve:
-            await self._decide(response.start.run_id, response.approvals, approve)
-            # Under the same request id, this follows the same run.
+            await self._ask_approvals(response.start.run_id, response.approvals, approve)
+            # The request id is the same, so this follows the same run.
             response = await self._call(self._stub.Run, request)
         result = to_result(response)
         if result.finish_reason != "done":
             raise Unfinished(result)
+        if output is None:
+            return result
         try:
-            return (
-                replace(result, output=output.model_validate_json(response.output_json)) if output else result
-            )
+            return replace(result, output=output.model_validate_json(response.output_json))
         except ValidationError as error:
-            why = f"The agent finished, but its output does not fit your model ({describe_errors(error)}); mend that."
+            errors = describe_errors(error)
+            why = f"The agent finished, but its output does not fit your model ({errors}); fix that."
             raise Unfinished(replace(result, shortfall=why)) from None
 
     def stream(
@@ -118,21 +118,23 @@ class Chambers:
         approve: Approver | None = None,
         **options: Unpack[TurnOptions],
     ) -> Events:
-        """A run's events, to its `finish`: across broken connections, and with `approve` across pauses."""
-        return self._follow(pb.StreamRequest(turn=_turn(agent, message, options), bundled=True), approve)
+        """Yield a run's events up to `finish`. It reconnects, and with `approve` continues after pauses."""
+        return self._follow(
+            pb.StreamRequest(turn=_build_turn(agent, message, options), bundled=True), approve
+        )
 
     def attach(self, run_id: str, *, approve: Approver | None = None) -> Events:
-        """As `stream`, for a run that has begun, from its start."""
+        """Like `stream`, for an existing run. The events begin at the run's start."""
         return self._follow(pb.AttachRequest(run_id=run_id, bundled=True), approve)
 
     async def approve(self, run_id: str, approval_id: str, approved: bool = True, reason: str = "") -> None:
         request = pb.ApproveRequest(run_id=run_id, approval_id=approval_id, approved=approved, reason=reason)
-        # A person may take minutes, by when the connection has gone. Repeating a decision is harmless.
-        for pause in _PAUSES:
+        # A person may take minutes, and the connection may be gone by then. Repeating a decision is safe.
+        for delay in _RETRY_SECONDS:
             with suppress(Unavailable):
                 await self._call(self._stub.Approve, request)
                 return
-            await asyncio.sleep(pause)
+            await asyncio.sleep(delay)
         await self._call(self._stub.Approve, request)
 
     async def cancel(self, run_id: str) -> None:
@@ -144,22 +146,22 @@ class Chambers:
     async def describe(self, agent: str) -> pb.DescribeAgentResponse:
         return await self._call(self._stub.DescribeAgent, pb.DescribeAgentRequest(agent=agent))
 
-    async def _follow(self, request: _Opening, approve: Approver | None) -> Events:
-        run = Progress(request.run_id if isinstance(request, pb.AttachRequest) else "")
-        # A runtime that has not answered yet is reported at once.
-        pauses: Iterator[float] = iter(())
+    async def _follow(self, request: _OpenRequest, approve: Approver | None) -> Events:
+        tracker = _StreamTracker(request.run_id if isinstance(request, pb.AttachRequest) else "")
+        # There are no retries until the runtime has answered once.
+        delays: Iterator[float] = iter(())
         while True:
             call = self._open(request)
             try:
                 with translate_errors(RUNTIME):
-                    async for event in _events_of(call):
-                        pauses = iter(_PAUSES)
+                    async for event in _unbundle(call):
+                        delays = iter(_RETRY_SECONDS)
                         if event.HasField("data_heartbeat"):
                             continue
-                        request = run.take(event)
+                        request = tracker.add(event)
                         if approve and event.finish.finish_reason == pb.FINISH_REASON_AWAITING_APPROVAL:
-                            await self._decide(run.id, run.waiting, approve)
-                            run.waiting.clear()
+                            await self._ask_approvals(tracker.run_id, tracker.waiting, approve)
+                            tracker.waiting.clear()
                             break
                         yield event
                         if event.HasField("finish"):
@@ -167,18 +169,20 @@ class Chambers:
                     else:
                         raise Unavailable("The runtime ended the stream early; attach to the run again.")
             except Unavailable:
-                if (pause := next(pauses, None)) is None:
+                if (delay := next(delays, None)) is None:
                     raise
-                await asyncio.sleep(pause)
+                await asyncio.sleep(delay)
             finally:
                 call.cancel()
 
-    def _open(self, request: _Opening) -> "grpc.aio.UnaryStreamCall[Any, pb.StreamResponse]":
+    def _open(self, request: _OpenRequest) -> "grpc.aio.UnaryStreamCall[Any, pb.StreamResponse]":
         if isinstance(request, pb.AttachRequest):
             return self._stub.Attach(request, metadata=self._metadata)
         return self._stub.Stream(request, metadata=self._metadata)
 
-    async def _decide(self, run_id: str, waiting: Iterable[pb.PendingApproval], approve: Approver) -> None:
+    async def _ask_approvals(
+        self, run_id: str, waiting: Iterable[pb.PendingApproval], approve: Approver
+    ) -> None:
         for each in waiting:
             await self.approve(run_id, each.approval_id, await approve(each.call))
 
@@ -189,13 +193,38 @@ class Chambers:
             return await rpc(request, metadata=self._metadata)
 
 
-async def _events_of(messages: AsyncIterable[pb.StreamResponse]) -> Events:
+@dataclass
+class _StreamTracker:
+    """Tracks what is needed to resume a stream: the run's id, and the calls that wait for approval."""
+
+    run_id: str
+    waiting: list[pb.PendingApproval] = field(default_factory=list)
+    _calls: dict[str, pb.ToolInputAvailable] = field(default_factory=dict)
+
+    def add(self, event: pb.StreamResponse) -> pb.AttachRequest:
+        """Returns the request that would resume the stream after this event."""
+        match event.WhichOneof("chunk"):
+            case "start":
+                self.run_id = event.start.run_id
+            case "start_step":
+                self._calls.clear()
+                self.waiting.clear()
+            case "tool_input_available":
+                self._calls[event.tool_input_available.tool_call_id] = event.tool_input_available
+            case "tool_approval_request":
+                asked = event.tool_approval_request
+                call = self._calls[asked.tool_call_id]
+                self.waiting.append(pb.PendingApproval(approval_id=asked.approval_id, call=call))
+        return pb.AttachRequest(run_id=self.run_id, after=event.position, bundled=True)
+
+
+async def _unbundle(messages: AsyncIterable[pb.StreamResponse]) -> Events:
     async for message in messages:
         for event in message.bundle or [message]:
             yield event
 
 
-def _turn(agent: str, message: str, options: TurnOptions) -> pb.Turn:
+def _build_turn(agent: str, message: str, options: TurnOptions) -> pb.Turn:
     # A misspelt `thread` would otherwise begin a new one.
     if unknown := options.keys() - TurnOptions.__optional_keys__:
         raise Invalid(

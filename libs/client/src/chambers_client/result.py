@@ -1,4 +1,4 @@
-"""What a run came to."""
+"""The result of a run."""
 
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -10,7 +10,7 @@ from chambers_core.errors import ChambersError
 
 T = TypeVar("T")
 
-_SHORTFALLS = {
+_UNFINISHED_MESSAGES = {
     "step_cap": "The agent ran out of steps before finishing; ask for less at a time.",
     "budget": "The agent used up its token budget before finishing; ask for less at a time.",
     "refusal": "The model declined to go on; reword the instruction.",
@@ -26,7 +26,7 @@ class Result(Generic[T]):
     output: T
     citations: list[pb.SourceDocument]
     finish_reason: str
-    """`done`, or why not."""
+    """`done`, or the reason why the run stopped."""
     steps: int
     usage: dict[str, int]
     thread_id: str
@@ -38,7 +38,7 @@ class Result(Generic[T]):
 
 
 class Unfinished(ChambersError):
-    """The run started, and ended or paused before it was done. What it did until then stands."""
+    """The run started, and ended or paused before it was done. Its changes so far are not undone."""
 
     def __init__(self, result: Result[Any]) -> None:
         super().__init__(result.shortfall)
@@ -46,7 +46,7 @@ class Unfinished(ChambersError):
 
 
 def to_result(response: pb.RunResponse) -> Result[Any]:
-    """Its output is plain JSON, or None."""
+    """The result's `output` is parsed JSON, or None."""
     finish = response.finish
     reason = pb.FinishReason.Name(finish.finish_reason).removeprefix("FINISH_REASON_").lower()
     return Result(
@@ -59,5 +59,5 @@ def to_result(response: pb.RunResponse) -> Result[Any]:
         thread_id=response.start.thread_id,
         run_id=response.start.run_id,
         approvals=list(response.approvals),
-        shortfall=response.error_text or _SHORTFALLS.get(reason, ""),
+        shortfall=response.error_text or _UNFINISHED_MESSAGES.get(reason, ""),
     )

@@ -1,4 +1,4 @@
-"""The agent runtime. These names are all that an agent's author needs."""
+"""The agent runtime. This module exports everything that an agent's author needs."""
 
 from chambers_core.errors import Denied, Invalid, NotFound, Unavailable
 from chambers_runtime.framework.context import RunContext

@@ -1,9 +1,6 @@
-import uvloop
-
 from chambers_core.serving import run
 from chambers_runtime.app import start
 from chambers_runtime.settings import RuntimeSettings
 
 if __name__ == "__main__":
-    # Each token wakes the loop, and this one wakes more cheaply.
-    run(RuntimeSettings, start, uvloop.run)
+    run(RuntimeSettings, start)

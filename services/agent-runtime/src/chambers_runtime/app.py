@@ -1,4 +1,4 @@
-"""The runtime, put together."""
+"""Builds and starts the runtime."""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing
@@ -9,6 +9,7 @@ from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.database import Database
 from chambers_core.rpc.channels import connect
 from chambers_core.serving import Api
+from chambers_runtime.adapter import ThreadsAdapter
 from chambers_runtime.citations.plugin import CITATION_PLUGIN
 from chambers_runtime.citations.verifier import AgentNames
 from chambers_runtime.framework.langfuse.connection import connect_langfuse
@@ -20,8 +21,7 @@ from chambers_runtime.runs.active import ActiveRuns
 from chambers_runtime.runs.launcher import RunLauncher
 from chambers_runtime.runs.service import RunService
 from chambers_runtime.runs.state import Leases
-from chambers_runtime.runs.storage.tables import MIGRATIONS
-from chambers_runtime.runs.threads.adapter import ThreadsAdapter
+from chambers_runtime.runs.storage.records import MIGRATIONS
 from chambers_runtime.servicer import AgentServicer
 from chambers_runtime.settings import RuntimeSettings
 from chambers_runtime.shared.authorities.sources import Authorities
@@ -32,7 +32,7 @@ from chambers_vfs.kit import serve
 
 @asynccontextmanager
 async def start(settings: RuntimeSettings) -> AsyncIterator[str]:
-    """Serve until the block ends, and yield the address. The gateway need not be up."""
+    """Serves until the block ends, and yields the address. The gateway does not have to be up."""
     agents = load_agents(settings.agents)
     registry, people = Registry(agents), PersonVerifier(settings.issuers)
     async with AsyncExitStack() as stack:
@@ -46,16 +46,16 @@ async def start(settings: RuntimeSettings) -> AsyncIterator[str]:
             AgentNames: AgentNames([MCP_CLIENT, *(agent.name for agent in agents)]),
         }
         grants, leases = Grants(gateway, settings.runtime_key), Leases(database, settings.lease_seconds)
-        held, seams = ActiveRuns(leases, settings), Plugins(tracer, CITATION_PLUGIN, resources)
-        launcher = RunLauncher(grants, models, seams, leases, held, settings.compact_at_tokens)
-        runs = RunService(registry, launcher, database, gateway, settings)
+        active, plugins = ActiveRuns(leases, settings), Plugins(tracer, CITATION_PLUGIN, resources)
+        launcher = RunLauncher(grants, models, plugins, leases, active, settings.compact_at_tokens)
+        runs = RunService(registry, launcher, active, database, gateway, settings)
         servicer = AgentServicer(
-            people, registry, runs, grants, database, gateway, seams, ConcurrencyLimiter.for_calls(settings)
+            people, registry, runs, grants, database, gateway, plugins, ConcurrencyLimiter.for_calls(settings)
         )
         api = Api("chambers.agent.v1.AgentService", add_AgentServiceServicer_to_server, servicer)
-        # The runs are let go first, or their streams would hold up the server's stop.
+        # The active runs are released first. Otherwise their streams would delay the server's shutdown.
         async with (
             serve(settings, [ThreadsAdapter(database, grants)], api, database=database) as address,
-            held,
+            active,
         ):
             yield address

@@ -14,7 +14,7 @@ from pydantic_core import to_json
 from chambers_core.errors import Unavailable, as_chambers_error
 from chambers_core.rpc.channels import connect
 from chambers_runtime.agents.lawrence.agent import agent as lawrence
-from chambers_runtime.framework.run_vfs import RunVfs, VfsActivity
+from chambers_runtime.framework.context import RunVfs, VfsActivity
 from chambers_runtime.framework.tools import Tool, parse_arguments
 from chambers_runtime.framework.verbs import call_verb, verb_tools
 from chambers_runtime.runs.tool_calls import WRITE_OUTCOME_UNKNOWN

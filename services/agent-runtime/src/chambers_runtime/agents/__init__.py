@@ -1,1 +1,1 @@
-"""The agents that ship, a folder each. Nothing lists them: the registry finds each `agent.py`."""
+"""The shipped agents, one to a folder. There is no list of them: the registry finds each `agent.py`."""

@@ -1,1 +1,1 @@
-"""What turns a definition into a run."""
+"""What agents are written with: definitions, tools, hooks, prompts and VFS access."""

@@ -1,4 +1,4 @@
-"""What an agent is."""
+"""`define_agent`, and the validation of its arguments."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
@@ -33,7 +33,7 @@ MAX_STEPS = 20
 
 
 class AgentDefinition(BaseModel):
-    """Made by `define_agent`, and never changed."""
+    """An immutable definition of an agent. Create one with `define_agent`."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -60,16 +60,16 @@ class AgentDefinition(BaseModel):
     token_budget: Annotated[int, Field(strict=True, ge=1)] | None
     thread: StrictBool
     folder: Path | None = None
-    """Where it was found."""
+    """The folder that it was loaded from."""
 
     def access(self, catalogue: Catalogue) -> Access:
-        """What its `vfs` comes to with the namespaces that exist now. Raises `Invalid` if they do not fit."""
+        """Resolves `vfs` against the namespaces that exist now. Raises `Invalid` if they do not fit."""
         access = self._resolve("vfs", self.vfs, catalogue)
         self.needs_approval(catalogue)
         for name in access:
             if catalogue.namespaces[name].scope not in REACHABLE[self.scope]:
                 why = f"an agent of {self.scope} scope can never reach {name}; drop it, or change the scope"
-                raise _mistake(self.slug, f"vfs: {why}")
+                raise _definition_error(self.slug, f"vfs: {why}")
         return access
 
     def needs_approval(self, catalogue: Catalogue) -> Access:
@@ -79,7 +79,7 @@ class AgentDefinition(BaseModel):
         try:
             return config.resolve(catalogue)
         except Invalid as error:
-            raise _mistake(self.slug, f"{field}: {error.message}") from None
+            raise _definition_error(self.slug, f"{field}: {error.message}") from None
 
     @field_validator("prompt", mode="before")
     @classmethod
@@ -95,7 +95,7 @@ class AgentDefinition(BaseModel):
 
     @field_validator("params", "output")
     @classmethod
-    def _have_schema(cls, model: type[BaseModel] | None) -> type[BaseModel] | None:
+    def _check_json_schema(cls, model: type[BaseModel] | None) -> type[BaseModel] | None:
         try:
             if model:
                 model.model_json_schema()
@@ -123,14 +123,14 @@ class AgentDefinition(BaseModel):
 
     @field_validator("principals")
     @classmethod
-    def _admit_someone(cls, principals: frozenset[Principal]) -> frozenset[Principal]:
+    def _check_principals(cls, principals: frozenset[Principal]) -> frozenset[Principal]:
         if not principals:
             raise _field_error("nobody could run it; name one, or leave the field out to admit all")
         return principals
 
     @field_validator("vfs", "approval", mode="before")
     @classmethod
-    def _read_vfs(cls, vfs: Any) -> VfsConfig:
+    def _parse_vfs(cls, vfs: Any) -> VfsConfig:
         try:
             return to_vfs_config({} if vfs is None else vfs)
         except Invalid as error:
@@ -156,24 +156,24 @@ def define_agent(
     token_budget: int | None = None,
     thread: bool = True,
 ) -> AgentDefinition:
-    """Define an agent. What is left out defaults to the least: no VFS, and the person's own scope.
+    """Define an agent. By default it has the least access: no VFS, and the person's own scope.
 
     Args:
-        slug: What callers ask for, such as `matter-intake`.
+        slug: The id that callers use, such as `matter-intake`.
         prompt: The system prompt, the file that holds it, or a `langfuse_prompt`.
-        name: What lawyers see, also as the author of its suggestions. Defaults to the slug.
+        name: The name that lawyers see, also as the author of its suggestions. Defaults to the slug.
         model: Such as `anthropic/claude-sonnet-4.6`. Defaults to the runtime's.
         principals: Who may run it: any of `lawyer`, `admin` and `service`.
         scope: What a run is about: a `matter`, `firm`, `org`, `user` or `jurisdiction`.
         vfs: The verbs that it may use in each namespace, or a preset.
         max_steps: How many replies the model may give in one run.
-        params: A model of what a caller sends beside the message.
-        output: A model of what the agent returns, in place of text. Its validators' context is the run.
-        tools: Its own tools, beside the verbs.
-        citations: It cites what it read, and each citation is checked.
-        hooks: Its own code, which takes part in each run in this order.
-        approval: The verbs in each namespace before which a run waits for the person. Written as `vfs` is.
-        token_budget: A run that has used this many tokens, in and out, asks the model no more.
+        params: A model of what a caller sends with the message.
+        output: A model of what the agent returns, instead of text. Its validators' context is the run.
+        tools: Its own tools, in addition to the verbs.
+        citations: Whether it cites what it read. Each citation is checked.
+        hooks: Its own code, which is called during each run, in this order.
+        approval: The verbs in each namespace that need the person's approval, in the same form as `vfs`.
+        token_budget: A run stops calling the model once it has used this many input and output tokens.
         thread: Whether a run's conversation is kept, to be listed and continued.
     """
     fields = {
@@ -197,12 +197,12 @@ def define_agent(
     try:
         return AgentDefinition.model_validate(fields)
     except ValidationError as error:
-        raise _mistake(slug, describe_errors(error)) from None
+        raise _definition_error(slug, describe_errors(error)) from None
 
 
-def _mistake(slug: str, what: str) -> Invalid:
-    return Invalid(f"The agent {slug!r} is wrongly defined: {what.rstrip('.')}.")
+def _definition_error(slug: str, reason: str) -> Invalid:
+    return Invalid(f"The agent {slug!r} is wrongly defined: {reason.rstrip('.')}.")
 
 
-def _field_error(why: str) -> PydanticCustomError:
-    return PydanticCustomError("definition", "{why}", {"why": why.rstrip(".")})
+def _field_error(reason: str) -> PydanticCustomError:
+    return PydanticCustomError("definition", "{reason}", {"reason": reason.rstrip(".")})

@@ -1,6 +1,6 @@
 """What the runtime plugs into every run: tracing, citations, and the resources that tools share.
 
-The tracing classes here do nothing, and a tracer overrides them. None of their methods may block or raise.
+The tracing classes here do nothing. A tracer subclasses them, and its methods must not block or raise.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -17,7 +17,7 @@ from chambers_runtime.models.protocol import Json, ModelRequest
 
 class GenerationSpan:
     def first_token(self) -> None:
-        """The model has begun its reply."""
+        """Called when the model begins its reply."""
 
     def end(self, content: Iterable[Json], stop_reason: str | None, usage: Mapping[str, int]) -> None:
         """`content` is the reply's blocks. There is no stop reason if it failed or was cancelled."""
@@ -25,11 +25,11 @@ class GenerationSpan:
 
 class ToolSpan:
     def end(self, output: str, *, failed: bool) -> None:
-        """`output` is what the model is given."""
+        """`output` is the text that the model gets."""
 
 
 class RunTrace:
-    """One stretch of a run. After a pause or a crash, the run goes on in another, under the same `run_id`."""
+    """Traces one segment of a run. After a pause or a crash, a new one continues with the same `run_id`."""
 
     def generation(self, model: str, request: ModelRequest) -> GenerationSpan:
         return GenerationSpan()
@@ -38,7 +38,7 @@ class RunTrace:
         return ToolSpan()
 
     def end(self, ending: Ending | None) -> None:
-        """None if the run has paused, or has left this runtime unfinished."""
+        """`ending` is None if the run has paused, or has left this replica unfinished."""
 
 
 class Tracer:
@@ -47,15 +47,15 @@ class Tracer:
 
 
 class TextFilter(Protocol):
-    """Stands between one stretch of the model's text and the client. The model's own history is unfiltered.
+    """Filters one block of the model's text on its way to the client. The history is not filtered.
 
-    It gives text to show and citations, in order. The run fills in a citation's id, media type and place.
+    It yields text and citations in order. The run fills in each citation's id, media type and offset.
     """
 
     def feed(self, chunk: str) -> Iterable[str | SourceDocument]: ...
 
     def close(self) -> str:
-        """The stretch has ended. Gives whatever text was held back."""
+        """Called at the end of the block. Returns any text that was held back."""
 
 
 @dataclass(frozen=True)
@@ -63,13 +63,13 @@ class CitationPlugin:
     """What an agent gets from `citations=True`."""
 
     guidance: str
-    """Follows the agent's prompt."""
+    """Appended to the agent's prompt."""
     filter: Callable[[RunContext], TextFilter]
 
 
 @dataclass(frozen=True)
 class Plugins:
     tracer: Tracer
-    citing: CitationPlugin
+    citations: CitationPlugin
     resources: Mapping[type, object]
-    """What `RunContext.resource` gives."""
+    """The objects that `RunContext.resource` returns, by type."""

@@ -1,4 +1,4 @@
-"""Where an agent's system prompt comes from."""
+"""The interface for an agent's system prompt, and its plain-text form."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ class PromptText:
     text: str
     name: str = ""
     version: int | None = None
-    """With `name`, which managed prompt this is. None for text and files."""
+    """`name` and `version` identify a managed prompt. None for plain text and files."""
 
     async def resolve(self, run: RunContext) -> "PromptText":
         return self
@@ -26,7 +26,7 @@ class PromptText:
 @runtime_checkable
 class Prompt(Protocol):
     async def resolve(self, run: RunContext) -> PromptText:
-        """Called as a thread begins. A `ChambersError` stops the run from starting."""
+        """Called when a thread begins. A `ChambersError` stops the run from starting."""
 
     def template(self, slug: str, resources: Mapping[type, object]) -> PromptText:
-        """The agent's prompt as it stands now, before a run fills it in."""
+        """Returns the agent's current prompt, with its variables not yet filled in."""

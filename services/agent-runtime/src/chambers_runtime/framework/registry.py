@@ -1,4 +1,4 @@
-"""Finding agents. Each is a folder whose `agent.py` sets `agent`; nothing else mentions it."""
+"""Finds and loads agents. Each is a folder whose `agent.py` sets `agent`, and needs no registration."""
 
 import importlib
 import sys
@@ -24,12 +24,12 @@ class Registry:
                 raise Invalid(f"Two agents have the slug {agent.slug!r}; rename one.")
             self._agents[agent.slug] = agent
 
-    def open_to(self, person: Person) -> list[AgentDefinition]:
+    def available_to(self, person: Person) -> list[AgentDefinition]:
         return [agent for agent in self._agents.values() if person.principal in agent.principals]
 
     def get(self, slug: str, person: Person) -> AgentDefinition:
         if slug not in self._agents:
-            slugs = ", ".join(agent.slug for agent in self.open_to(person)) or "none"
+            slugs = ", ".join(agent.slug for agent in self.available_to(person)) or "none"
             raise NotFound(f"There is no agent with that slug; those that you may run are: {slugs}.")
         agent = self._agents[slug]
         if person.principal not in agent.principals:
@@ -39,12 +39,12 @@ class Registry:
 
 
 def load_agents(folder: Path | None) -> list[AgentDefinition]:
-    """The agents that ship, those of installed packages, and those under `folder`."""
-    folders = [SHIPPED, *_installed(), *([folder] if folder else [])]
+    """Loads the shipped agents, those of installed packages, and those under `folder`."""
+    folders = [SHIPPED, *_find_installed_folders(), *([folder] if folder else [])]
     return [agent for each in dict.fromkeys(each.resolve() for each in folders) for agent in discover(each)]
 
 
-def _installed() -> Iterator[Path]:
+def _find_installed_folders() -> Iterator[Path]:
     for entry in entry_points(group=ENTRY_POINTS):
         try:
             yield from map(Path, entry.load().__path__)
@@ -56,20 +56,20 @@ def _installed() -> Iterator[Path]:
 
 
 def discover(folder: Path) -> Iterator[AgentDefinition]:
-    """The agents in the folders directly under `folder`."""
+    """Loads the agents in the folders directly under `folder`."""
     for source in sorted(folder.glob("*/agent.py")):
         try:
             agent = getattr(_import(source), "agent", None)
         except Exception as error:
-            why = error.message if isinstance(error, Invalid) else f"{type(error).__name__}: {error}"
-            raise Invalid(f"Cannot load {source}. {why}") from error
+            reason = error.message if isinstance(error, Invalid) else f"{type(error).__name__}: {error}"
+            raise Invalid(f"Cannot load {source}. {reason}") from error
         if not isinstance(agent, AgentDefinition):
             raise Invalid(f"{source} defines no agent; add `agent = define_agent(...)`.")
         yield agent.model_copy(update={"folder": source.parent})
 
 
 def _import(source: Path) -> ModuleType:
-    # Each folder becomes a package of its own, so it can import its siblings relatively wherever it lies.
+    # Each folder becomes a package of its own, so it can import its siblings relatively wherever it is.
     package = ModuleType(f"chambers_agent_{uuid.uuid4().hex}")
     package.__path__ = [str(source.parent)]
     sys.modules[package.__name__] = package

@@ -1,4 +1,4 @@
-"""Tools: typed functions that the model may call."""
+"""Tools, which are typed functions that the model may call, and the parsing of their arguments."""
 
 import asyncio
 import inspect
@@ -22,11 +22,12 @@ M = TypeVar("M", bound=BaseModel)
 Function = Callable[..., Any]
 
 _NAME = re.compile(r"[a-zA-Z0-9_]{1,64}")
+_STRUCTURES = {"object": dict, "array": list}
 
 
 @dataclass(frozen=True)
 class ToolResult:
-    """What a tool returns if it has more to give than text or JSON."""
+    """What a tool returns if it has images or readings as well as text."""
 
     text: str
     images: Sequence[Image] = ()
@@ -44,7 +45,7 @@ class Tool:
     approval: bool = False
 
     def with_approval(self) -> Self:
-        """The same tool, before each call of which the run waits for the person."""
+        """Returns a copy of the tool whose every call needs the person's approval."""
         return replace(self, approval=True)
 
 
@@ -70,10 +71,10 @@ def tool(
     message goes to the model. A plain `def` runs in a thread.
 
     Args:
-        read_only: It changes nothing, so it may run beside the step's other reads.
-        approval: The run waits for the person before each call.
+        read_only: It changes nothing, so it may run concurrently with the step's other reads.
+        approval: Each call needs the person's approval.
     """
-    make = partial(_typed, read_only=read_only, approval=approval)
+    make = partial(_build_tool, read_only=read_only, approval=approval)
     return make(function) if function else make
 
 
@@ -89,18 +90,18 @@ def validate_arguments(model: type[M], arguments: Json) -> M:
         return model.model_validate(given)
     except ValidationError as error:
         raise Invalid(
-            f"The arguments are wrong ({describe_errors(error)}); mend them and call again."
+            f"The arguments are wrong ({describe_errors(error)}); fix them and call again."
         ) from None
 
 
-def _typed(function: Function, *, read_only: bool, approval: bool) -> Tool:
+def _build_tool(function: Function, *, read_only: bool, approval: bool) -> Tool:
     name, description = function.__name__, inspect.getdoc(function)
     if not _NAME.fullmatch(name):
         raise Invalid(f"{name!r} cannot name a tool; use up to 64 letters, digits and underscores.")
     if not description:
         raise Invalid(f"The tool {name} has no docstring; tell the model what it does.")
     try:
-        model = _arguments_of(function)
+        model = _build_arguments_model(function)
         schema = model.model_json_schema()
     except PydanticUserError:
         raise Invalid(f"The tool {name} has a parameter that JSON cannot carry; change its type.") from None
@@ -115,7 +116,7 @@ def _typed(function: Function, *, read_only: bool, approval: bool) -> Tool:
     return Tool(name, description, schema, run, read_only, approval)
 
 
-def _arguments_of(function: Function) -> type[BaseModel]:
+def _build_arguments_model(function: Function) -> type[BaseModel]:
     name, hints = function.__name__, get_type_hints(function, include_extras=True)
     parameters = list(inspect.signature(function).parameters.values())
     if not parameters or hints.get(parameters[0].name, RunContext) is not RunContext:
@@ -128,29 +129,26 @@ def _arguments_of(function: Function) -> type[BaseModel]:
     return create_model(name, __config__=ConfigDict(extra="forbid"), **fields)
 
 
-_STRUCTURES = {"object": dict, "array": list}
-
-
 def parse_arguments(text: str, schema: Json) -> Json | None:
-    """The arguments, or None if they are not a JSON object."""
-    arguments = _unquote(_parse(text), {**schema, "type": "object"})
+    """Parses the arguments that the model wrote. Returns None if they are not a JSON object."""
+    arguments = _decode_nested_json(_try_parse_json(text), {**schema, "type": "object"})
     return arguments if isinstance(arguments, dict) else None
 
 
-def _unquote(value: object, schema: Json | bool) -> object:
+def _decode_nested_json(value: object, schema: Json | bool) -> object:
     """Models sometimes send an object or array as a string that holds its JSON.
 
-    The schema says where that can have happened; anywhere else such a string is the model's own text.
+    Such a string is decoded only where the schema expects an object or array. Elsewhere it is just text.
     """
     if not isinstance(schema, dict):
         return value
     structure = _STRUCTURES.get(str(schema.get("type")))
-    if isinstance(value, str) and structure and isinstance(parsed := _parse(value), structure):
+    if isinstance(value, str) and structure and isinstance(parsed := _try_parse_json(value), structure):
         value = parsed
     if not isinstance(value, dict):
         return value
     return {
-        name: _unquote(item, _property(schema, name)) if _may_hold_json(item) else item
+        name: _decode_nested_json(item, _get_property_schema(schema, name)) if _may_hold_json(item) else item
         for name, item in value.items()
     }
 
@@ -159,15 +157,15 @@ def _may_hold_json(value: object) -> bool:
     return isinstance(value, dict) or (isinstance(value, str) and value.lstrip().startswith(("{", "[")))
 
 
-def _property(schema: Json, name: str) -> Json | bool:
-    """The schema of a property, unless the alternatives of an `anyOf` disagree about its type."""
+def _get_property_schema(schema: Json, name: str) -> Json | bool:
+    """Returns True, which allows anything, if the branches of an `anyOf` disagree about the type."""
     branches = [schema, *schema.get("anyOf", ())]
     found = [branch["properties"][name] for branch in branches if name in branch.get("properties", ())]
     types = {str(option.get("type")) if isinstance(option, dict) else "any" for option in found}
     return found[0] if len(types) == 1 else True
 
 
-def _parse(text: str) -> object:
+def _try_parse_json(text: str) -> object:
     try:
         return from_json(text, allow_inf_nan=False)
     except ValueError:

@@ -1,4 +1,4 @@
-"""The five verbs as tools. What they say of each namespace comes from the catalogue."""
+"""The five VFS verbs as tools. Their descriptions and schemas come from the gateway's catalogue."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -8,39 +8,40 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
-from chambers_runtime.framework.context import RunContext
+from chambers_runtime.framework.context import RunContext, RunVfs
 from chambers_runtime.framework.readings import Reading
-from chambers_runtime.framework.run_vfs import RunVfs
 from chambers_runtime.framework.tools import Tool, ToolResult, validate_arguments
 from chambers_runtime.framework.vfs_config import Access
 from chambers_runtime.models.protocol import Json
 from chambers_vfs.namespaces import Catalogue, Namespace
 from chambers_vfs.ops import Op
 
+_DEFS = "#/$defs/"
+
 PageToken = Annotated[str, Field(description="From the previous page. Leave it out for the first.")]
 
 
 class _Verb(BaseModel):
-    """A verb's arguments. A subclass's docstring opens the tool's description."""
+    """A verb's arguments. A subclass's docstring begins the tool's description."""
 
     model_config = ConfigDict(extra="forbid")
 
     OP: ClassVar[Op]
-    ADAPTERS_FIELD: ClassVar[str | None] = None
-    """The argument whose shape each namespace gives."""
+    NAMESPACE_FIELD: ClassVar[str | None] = None
+    """The argument whose schema each namespace defines."""
 
-    # Plain text, so that the gateway sees a malformed path, and refuses it on record.
+    # Plain text, so that a malformed path reaches the gateway, which refuses it and audits that.
     path: str = Field(description="As <namespace>://<scopeRef>/<rest>.")
 
     @abstractmethod
     async def call(self, vfs: RunVfs) -> ToolResult: ...
 
 
-class _Read(_Verb):
+class _ReadVerb(_Verb):
     """Read one page of the content at a path."""
 
     OP = Op.READ
-    ADAPTERS_FIELD = "options"
+    NAMESPACE_FIELD = "options"
 
     options: Json = {}
     page_token: PageToken = ""
@@ -51,12 +52,12 @@ class _Read(_Verb):
             (page.version, f"[version: {page.version}]"),
             (page.next_page_token, f"[There is more. Read again with page_token {page.next_page_token}]"),
         ]
-        # An adapter may have said these in its own words.
-        text = "\n".join([page.text, *(note for value, note in notes if not _states(page.text, value))])
+        # An adapter's text may already include these values.
+        text = "\n".join([page.text, *(note for value, note in notes if not _mentions(page.text, value))])
         return ToolResult(text, page.images, [Reading(self.path, page.text, page.passages)])
 
 
-class _List(_Verb):
+class _ListVerb(_Verb):
     """List one page of what lies under a path."""
 
     OP = Op.LIST
@@ -69,7 +70,7 @@ class _List(_Verb):
         return ToolResult(listing.model_dump_json(exclude_defaults=True))
 
 
-class _Stat(_Verb):
+class _StatVerb(_Verb):
     """Get the title, version and details of what is at a path, without its content."""
 
     OP = Op.STAT
@@ -78,11 +79,11 @@ class _Stat(_Verb):
         return ToolResult((await vfs.stat(self.path)).model_dump_json(exclude_defaults=True))
 
 
-class _Create(_Verb):
+class _CreateVerb(_Verb):
     """Make something new under a path, and get its own path."""
 
     OP = Op.CREATE
-    ADAPTERS_FIELD = "body"
+    NAMESPACE_FIELD = "body"
 
     body: Json
 
@@ -91,11 +92,11 @@ class _Create(_Verb):
         return ToolResult(created.model_dump_json(exclude_defaults=True))
 
 
-class _Edit(_Verb):
+class _EditVerb(_Verb):
     """Change what is at a path."""
 
     OP = Op.EDIT
-    ADAPTERS_FIELD = "body"
+    NAMESPACE_FIELD = "body"
 
     body: Json
 
@@ -103,36 +104,36 @@ class _Edit(_Verb):
         return ToolResult(to_json(await vfs.edit(self.path, self.body)).decode())
 
 
-_VERBS: tuple[type[_Verb], ...] = (_Read, _List, _Stat, _Create, _Edit)
-_OWN_SCHEMAS = {verb: verb.model_json_schema() for verb in _VERBS}
+_VERBS: tuple[type[_Verb], ...] = (_ReadVerb, _ListVerb, _StatVerb, _CreateVerb, _EditVerb)
+_BASE_SCHEMAS = {verb: verb.model_json_schema() for verb in _VERBS}
 
 
 def verb_tools(access: Access, catalogue: Catalogue) -> tuple[list[Tool], list[Tool]]:
-    """Those that some namespace allows, and the rest. The order is fixed, for the prompt cache's sake."""
+    """Returns the verbs that some namespace allows, and the others. The prompt cache needs a fixed order."""
     allowed: list[Tool] = []
-    idle: list[Tool] = []
+    others: list[Tool] = []
     known = [catalogue.namespaces[name] for name in sorted(access) if name in catalogue.namespaces]
     for verb in _VERBS:
         namespaces = [each for each in known if verb.OP in access[each.name] and verb.OP in each.ops]
-        description, schema = _description(verb, namespaces), _input_schema(verb, namespaces)
+        description, schema = _build_description(verb, namespaces), _build_input_schema(verb, namespaces)
         tool = Tool(verb.OP.value, description, schema, partial(_run, verb), read_only=not verb.OP.writes)
-        (allowed if namespaces else idle).append(tool)
-    return allowed, idle
+        (allowed if namespaces else others).append(tool)
+    return allowed, others
 
 
-def _description(verb: type[_Verb], namespaces: list[Namespace]) -> str:
+def _build_description(verb: type[_Verb], namespaces: list[Namespace]) -> str:
     sections = [
         f"## {each.name}://\n{each.description}\n{each.ops[verb.OP].guidance}".strip() for each in namespaces
     ]
     return "\n\n".join([f"{verb.__doc__} It works in these namespaces:", *sections])
 
 
-def _input_schema(verb: type[_Verb], namespaces: list[Namespace]) -> Json:
-    own = _OWN_SCHEMAS[verb]
-    schema = {"type": "object", "properties": {**own["properties"]}, "required": own["required"]}
-    if field := verb.ADAPTERS_FIELD:
-        shapes = {each.name: {**shape} for each in namespaces if (shape := each.ops[verb.OP].schema)}
-        schema["properties"][field], definitions = nest_schemas(shapes, field)
+def _build_input_schema(verb: type[_Verb], namespaces: list[Namespace]) -> Json:
+    base = _BASE_SCHEMAS[verb]
+    schema = {"type": "object", "properties": {**base["properties"]}, "required": base["required"]}
+    if field := verb.NAMESPACE_FIELD:
+        schemas = {each.name: {**given} for each in namespaces if (given := each.ops[verb.OP].schema)}
+        schema["properties"][field], definitions = nest_schemas(schemas, field)
         if definitions:
             schema["$defs"] = definitions
     return schema
@@ -147,16 +148,13 @@ async def _run(verb: type[_Verb], run: RunContext, arguments: Json) -> ToolResul
     return await call_verb(verb.OP, run.vfs, arguments)
 
 
-def _states(text: str, value: str) -> bool:
-    # A short value, such as the version 2, may stand in the text by chance.
+def _mentions(text: str, value: str) -> bool:
+    # A short value, such as the version 2, may appear in the text by chance.
     return not value or (len(value) >= 8 and value in text)
 
 
-DEFS = "#/$defs/"
-
-
 def nest_schemas(schemas: Mapping[str, Json], field: str) -> tuple[Json, Json]:
-    """The schema for a tool's property `field`, given one per namespace, and the `$defs` that it refers to.
+    """Combines one schema per namespace into the schema of a tool's `field`. Also returns its `$defs`.
 
     A reference is relative to the root of the whole schema, so definitions move up to the tool's root. They
     take their namespace as a prefix, because two adapters may use one name.
@@ -164,8 +162,8 @@ def nest_schemas(schemas: Mapping[str, Json], field: str) -> tuple[Json, Json]:
     branches: list[Json] = []
     definitions: Json = {}
     for index, (namespace, schema) in enumerate(schemas.items()):
-        home = f"#/properties/{field}" + (f"/anyOf/{index}" if len(schemas) > 1 else "")
-        branch = _repoint(schema, namespace, home)
+        root = f"#/properties/{field}" + (f"/anyOf/{index}" if len(schemas) > 1 else "")
+        branch = _rewrite_refs(schema, namespace, root)
         definitions |= {f"{namespace}.{name}": body for name, body in branch.pop("$defs", {}).items()}
         # These two would make the branch a root of its own.
         branches.append({key: value for key, value in branch.items() if key not in ("$id", "$schema")})
@@ -175,16 +173,16 @@ def nest_schemas(schemas: Mapping[str, Json], field: str) -> tuple[Json, Json]:
     return {"type": "object", "anyOf": titled} if titled else {"type": "object"}, definitions
 
 
-def _repoint(node: Any, namespace: str, home: str, key: str = "") -> Any:
+def _rewrite_refs(node: Any, namespace: str, root: str, key: str = "") -> Any:
     match node:
         case dict():
-            return {name: _repoint(child, namespace, home, name) for name, child in node.items()}
+            return {name: _rewrite_refs(child, namespace, root, name) for name, child in node.items()}
         case list():
-            return [_repoint(child, namespace, home) for child in node]
+            return [_rewrite_refs(child, namespace, root) for child in node]
         # Under any key, since pydantic also puts references in a discriminator's mapping.
-        case str() if node.startswith(DEFS):
-            return f"{DEFS}{namespace}.{node.removeprefix(DEFS)}"
+        case str() if node.startswith(_DEFS):
+            return f"{_DEFS}{namespace}.{node.removeprefix(_DEFS)}"
         case str() if key == "$ref" and node.startswith("#"):
-            return home + node[1:]
+            return root + node[1:]
         case _:
             return node

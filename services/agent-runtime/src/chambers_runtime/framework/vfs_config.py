@@ -1,4 +1,4 @@
-"""What an agent asks to reach: a mapping, which is opt-in, or a preset to narrow, which is opt-out."""
+"""The VFS access that an agent asks for: an opt-in mapping, or an opt-out preset that it narrows."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -16,23 +16,23 @@ _READS = frozenset(op for op in VERBS if not op.writes)
 
 @dataclass(frozen=True)
 class VfsConfig:
-    """Access that is worked out from the catalogue at each run. Each method returns a new config."""
+    """Access that is resolved against the catalogue at each run. Each method returns a new config."""
 
     resolve: Callable[[Catalogue], Access]
     """Raises `Invalid` if the config does not fit the catalogue."""
 
     def without(self, *namespaces: str) -> "VfsConfig":
-        return self._narrowed("without", namespaces, named=frozenset(), others=_ALL)
+        return self._narrow("without", namespaces, named=frozenset(), others=_ALL)
 
     def only(self, *namespaces: str) -> "VfsConfig":
-        return self._narrowed("only", namespaces, named=_ALL, others=frozenset())
+        return self._narrow("only", namespaces, named=_ALL, others=frozenset())
 
     def readonly(self, *namespaces: str) -> "VfsConfig":
-        """Keeps whichever of read, list and stat these namespaces have."""
+        """Removes the write verbs from these namespaces."""
         if not namespaces:
-            # It reads as "make everything read-only", and would leave every write open.
+            # That looks like "make everything read-only", but would leave every write open.
             raise Invalid("readonly() names no namespace; name each one that is to be read-only.")
-        return self._narrowed("readonly", namespaces, named=_READS, others=_ALL)
+        return self._narrow("readonly", namespaces, named=_READS, others=_ALL)
 
     def with_(self, other: "VfsConfig | Mapping[str, Iterable[str]]") -> "VfsConfig":
         added = to_vfs_config(other)
@@ -46,13 +46,13 @@ class VfsConfig:
 
         return VfsConfig(resolve)
 
-    def _narrowed(
+    def _narrow(
         self, method: str, names: Collection[str], *, named: frozenset[Op], others: frozenset[Op]
     ) -> "VfsConfig":
         def resolve(catalogue: Catalogue) -> Access:
             access = self.resolve(catalogue)
             for name in names:
-                # Passing over `without("quote")` would leave `quotes` open.
+                # Ignoring a typo in `without("quote")` would leave `quotes` open.
                 if name not in access and name not in catalogue.pending:
                     raise Invalid(f"{method}({name!r}) names none of its namespaces; {_choose_from(access)}.")
             kept = {name: ops & (named if name in names else others) for name, ops in access.items()}
@@ -62,7 +62,7 @@ class VfsConfig:
 
 
 def preset(scope: str) -> VfsConfig:
-    """Every namespace of that scope, with all its verbs, those that teams add later included."""
+    """Every namespace of that scope, with all its verbs, including namespaces that are added later."""
     if scope not in tuple(Scope):
         raise Invalid(f"preset({scope!r}) names no scope; {_choose_from(Scope)}.")
     return VfsConfig(
@@ -79,23 +79,23 @@ def to_vfs_config(vfs: VfsConfig | Mapping[str, Iterable[str]]) -> VfsConfig:
         return vfs
     if not isinstance(vfs, Mapping):
         raise Invalid("give a mapping of namespaces to verbs, or a preset such as MATTER_VFS.")
-    wanted = {name: _verbs(name, verbs) for name, verbs in vfs.items()}
+    wanted = {name: _parse_verbs(name, verbs) for name, verbs in vfs.items()}
 
     def resolve(catalogue: Catalogue) -> Access:
-        # An adapter that is down costs an agent only its own namespaces.
+        # If an adapter is down, the agent loses only that adapter's namespaces.
         access = {name: ops for name, ops in wanted.items() if name not in catalogue.pending}
         for name, ops in access.items():
             if name not in catalogue.namespaces:
                 raise Invalid(f"there is no namespace {name!r}; {_choose_from(catalogue.namespaces)}.")
             supported = _ALL.intersection(catalogue.namespaces[name].ops)
-            if lacking := ops - supported:
-                raise Invalid(f"{name} has no {min(lacking)}; {_choose_from(supported)}.")
+            if missing := ops - supported:
+                raise Invalid(f"{name} has no {min(missing)}; {_choose_from(supported)}.")
         return access
 
     return VfsConfig(resolve)
 
 
-def _verbs(namespace: str, verbs: Iterable[str]) -> frozenset[Op]:
+def _parse_verbs(namespace: str, verbs: Iterable[str]) -> frozenset[Op]:
     listed = list(verbs) if isinstance(verbs, Iterable) else []
     if not listed or any(verb not in VERBS for verb in listed):
         raise Invalid(f"{namespace} needs a list of verbs; {_choose_from(VERBS)}.")

@@ -1,58 +1,69 @@
-"""Which model answers a run."""
+"""Chooses the model that answers a run."""
 
 import asyncio
 from contextlib import suppress
-from functools import cache
 from typing import TYPE_CHECKING, Self
 
+from pydantic import Field, ImportString, SecretStr
+
 from chambers_core.errors import Unavailable
-from chambers_runtime.models.protocol import Model
-from chambers_runtime.models.scripted import ScriptedModel
-from chambers_runtime.settings import RuntimeSettings
+from chambers_core.settings import Settings
+from chambers_runtime.models.protocol import Model, ModelName
+from chambers_runtime.models.scripted import Script, ScriptedModel
 
 if TYPE_CHECKING:
-    from chambers_runtime.models.claude import Anthropic
+    from chambers_runtime.models.claude import AnthropicClient
 
-_START_SECONDS = 2
-"""The SDK takes seconds to import. That waits this long for the services to start, unless a run needs it."""
+_IMPORT_DELAY_SECONDS = 2
+"""Importing the SDK takes seconds. It is delayed so that the services start first, unless a run needs it."""
+
+
+class ModelSettings(Settings):
+    model: ModelName = "anthropic/claude-sonnet-4.6"
+    """The model for agents that do not name one."""
+    script: ImportString[Script] | None = None
+    """As `module:function`. The scripted model then answers every run, and no API is called."""
+
+    # These two use the SDK's own variable names.
+    anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
+    anthropic_base_url: str = Field("https://api.anthropic.com", validation_alias="ANTHROPIC_BASE_URL")
 
 
 class ModelProvider:
-    def __init__(self, settings: RuntimeSettings) -> None:
+    def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
-        self._anthropic: asyncio.Task[Anthropic] | None = None
-        self._wanted = asyncio.Event()
+        self._client: asyncio.Task[AnthropicClient] | None = None
+        self._needed = asyncio.Event()
 
     async def __aenter__(self) -> Self:
         if self._settings.script is None and (key := self._settings.anthropic_api_key):
-            self._anthropic = asyncio.create_task(self._connect(key.get_secret_value()))
+            self._client = asyncio.create_task(self._load_client(key.get_secret_value()))
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        # A client that no run has used has no connections.
-        if self._anthropic and self._wanted.is_set():
-            await (await self._anthropic).close()
-        elif self._anthropic:
-            self._anthropic.cancel()
+        # A client that no run has used has no connections to close.
+        if self._client and self._needed.is_set():
+            await (await self._client).close()
+        elif self._client:
+            self._client.cancel()
 
-    async def named(self, name: str | None) -> Model:
-        """The model that an agent names, or else the default. A script stands in for every model."""
+    async def get(self, name: str | None) -> Model:
+        """Returns the named model, or the default. If a script is configured, it replaces every model."""
         if self._settings.script:
             return ScriptedModel(self._settings.script)
-        if self._anthropic is None:
+        if self._client is None:
             raise Unavailable("The runtime has no model to call; set ANTHROPIC_API_KEY and start it again.")
-        self._wanted.set()
-        return (await asyncio.shield(self._anthropic)).model(name or self._settings.model)
+        self._needed.set()
+        return (await asyncio.shield(self._client)).model(name or self._settings.model)
 
-    async def _connect(self, api_key: str) -> "Anthropic":
+    async def _load_client(self, api_key: str) -> "AnthropicClient":
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._wanted.wait(), _START_SECONDS)
-        # A key that was read from a file often ends in a newline, which no header may hold.
-        return await asyncio.to_thread(lambda: _load()(api_key.strip(), self._settings.anthropic_base_url))
+            await asyncio.wait_for(self._needed.wait(), _IMPORT_DELAY_SECONDS)
+        return await asyncio.to_thread(_create_client, api_key, self._settings.anthropic_base_url)
 
 
-@cache
-def _load() -> "type[Anthropic]":
-    from chambers_runtime.models.claude import Anthropic
+def _create_client(api_key: str, base_url: str) -> "AnthropicClient":
+    from chambers_runtime.models.claude import AnthropicClient
 
-    return Anthropic
+    # A key that was read from a file often ends in a newline, which is not allowed in a header.
+    return AnthropicClient(api_key.strip(), base_url)

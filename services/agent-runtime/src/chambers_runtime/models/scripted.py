@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from chambers_core.errors import Invalid
-from chambers_runtime.models.protocol import ATTACHED, CONTEXT_TAG, Json, ModelRequest
+from chambers_runtime.models.protocol import ATTACHMENTS_HEADING, CONTEXT_TAG, Json, ModelRequest
 
 NOTICE = "(This is a scripted model, not an AI.)"
 
-_PLACES_SHOWN = 4
+_MAX_FRAMES_SHOWN = 4
 
 
 class Call:
@@ -38,7 +38,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Result:
-    """What a call gave the model, or why its answer was refused."""
+    """The result of a call, or the reason why the model's answer was refused."""
 
     text: str
     failed: bool
@@ -55,10 +55,10 @@ class ScriptedModel:
     name = "scripted"
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Sequence[Json], None]:
-        message, answers = _turn_so_far(request.messages)
+        message, results = _parse_current_turn(request.messages)
         # A script cannot write a summary, so its threads are never compacted.
-        step = Step("") if request.summarising else self._next_step(message, answers)
-        texts = [step.text] if answers or request.summarising else [NOTICE, step.text]
+        step = Step("") if request.summarising else self._next_step(message, results)
+        texts = [step.text] if results or request.summarising else [NOTICE, step.text]
         blocks = [_text_events(text) for text in texts if text]
         blocks += [
             _call_events(f"call_{len(request.messages)}_{n}", call) for n, call in enumerate(step.calls)
@@ -66,23 +66,23 @@ class ScriptedModel:
         for index, block in enumerate(blocks):
             for event in (*block, {"type": "content_block_stop"}):
                 yield [{**event, "index": index}]
-                # Gives way as a network read would, so that the run streams and can be cancelled.
+                # Yields control as a network read would, so that the run streams and can be cancelled.
                 await asyncio.sleep(0)
         stop_reason = "tool_use" if step.calls else "end_turn"
         yield [{"type": "message_delta", "delta": {"stop_reason": stop_reason}}, {"type": "message_stop"}]
 
-    def _next_step(self, message: str, answers: Sequence[list[Result]]) -> Step:
-        """Replays the script over the turn, so that the model, like a real one, keeps no state."""
+    def _next_step(self, message: str, results: Sequence[list[Result]]) -> Step:
+        """Replays the script from the start of the turn, so that this model is stateless like a real one."""
         try:
             if isinstance(steps := self.script(message), Generator):
                 step = next(steps)
-                for answer in answers:
-                    step = steps.send(answer)
+                for step_results in results:
+                    step = steps.send(step_results)
         except StopIteration:
             return Step("")
-        except Exception as fault:
-            raise _raised(fault) from None
-        if not isinstance(steps, Generator) or not _is_sound(step):
+        except Exception as error:
+            raise _script_error(error) from None
+        if not isinstance(steps, Generator) or not _is_valid_step(step):
             raise Invalid(
                 "The scripted model's script gave something other than a step; make it a plain function that "
                 "yields `Step(text, *calls)`, with arguments that JSON can carry."
@@ -90,15 +90,15 @@ class ScriptedModel:
         return step
 
 
-def _raised(fault: Exception) -> Invalid:
-    """Says what and where, but not the exception's text, which may quote a client."""
-    frames = traceback.extract_tb(fault.__traceback__)[1:]
+def _script_error(error: Exception) -> Invalid:
+    """Reports the exception's type and location, but not its text, which may quote a client."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
     places = [f"{Path(each.filename).name}, line {each.lineno}, in {each.name}" for each in frames]
-    trail = f" ({'; then '.join(places[:_PLACES_SHOWN])})" if places else ""
-    return Invalid(f"The scripted model's script raised {type(fault).__name__}{trail}; mend the script.")
+    location = f" ({'; then '.join(places[:_MAX_FRAMES_SHOWN])})" if places else ""
+    return Invalid(f"The scripted model's script raised {type(error).__name__}{location}; fix the script.")
 
 
-def _is_sound(step: object) -> bool:
+def _is_valid_step(step: object) -> bool:
     if not (isinstance(step, Step) and isinstance(step.text, str)):
         return False
     try:
@@ -107,21 +107,21 @@ def _is_sound(step: object) -> bool:
         return False
 
 
-def _turn_so_far(messages: Sequence[bytes]) -> tuple[str, list[list[Result]]]:
-    """The person's latest message with its attachments, and what each step since then was answered with."""
-    answers: list[list[Result]] = []
-    for written in messages[::-2]:
-        blocks = json.loads(written)["content"]
+def _parse_current_turn(messages: Sequence[Json]) -> tuple[str, list[list[Result]]]:
+    """Returns the person's latest message with its attachments, and the results of each step since then."""
+    results: list[list[Result]] = []
+    for user_message in messages[::-2]:
+        blocks = user_message["content"]
         starts = [at for at, block in enumerate(blocks) if block.get("text", "").startswith(CONTEXT_TAG)]
         if starts:
             message = "".join(block["text"] for block in blocks[starts[-1] + 1 :][:1])
-            attached = re.search(rf"\n{ATTACHED}(\n- .*)+", blocks[starts[-1]]["text"])
-            return message + (attached[0] if attached else ""), answers
-        answers.insert(0, [_result(block) for block in blocks])
-    return "", answers
+            attached = re.search(rf"\n{ATTACHMENTS_HEADING}(\n- .*)+", blocks[starts[-1]]["text"])
+            return message + (attached[0] if attached else ""), results
+        results.insert(0, [_to_result(block) for block in blocks])
+    return "", results
 
 
-def _result(block: Json) -> Result:
+def _to_result(block: Json) -> Result:
     if block["type"] == "text":
         return Result(block["text"], failed=True)
     content = block["content"]

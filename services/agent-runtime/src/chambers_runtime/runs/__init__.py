@@ -1,1 +1,10 @@
-"""A run, from its start to its end: the loop, its saves, its lease and its listeners."""
+"""Runs and threads.
+
+A turn passes through these modules in order:
+
+1. `service` validates it and finds its thread.
+2. `launcher` opens the grant, stores the run and builds its dependencies.
+3. `active` runs it as a task, and keeps its lease.
+4. `loop` alternates between the model's `reply` and its `tool_calls`, and saves the `state` as it goes.
+5. `listener` streams the run's `events` to a client.
+"""

@@ -1,25 +1,26 @@
-"""Setting a run going on this replica: a new one, or one that nobody holds."""
+"""Starts a new run on this replica, or resumes one that no replica holds."""
 
 import asyncio
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
+
+from pydantic import ValidationError
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.auth.people import Person
-from chambers_runtime.framework.context import RunContext
+from chambers_core.errors import Invalid
+from chambers_core.validation import describe_errors
+from chambers_runtime.framework.context import RunContext, RunVfs
 from chambers_runtime.framework.definition import AgentDefinition
-from chambers_runtime.framework.opening import opening_of
 from chambers_runtime.framework.plugins import Plugins
 from chambers_runtime.framework.prompts import PromptText
-from chambers_runtime.framework.run_vfs import RunVfs, VfsActivity
 from chambers_runtime.framework.verbs import verb_tools
 from chambers_runtime.models.protocol import Model
 from chambers_runtime.models.provider import ModelProvider
-from chambers_runtime.runs.active import ActiveRuns
-from chambers_runtime.runs.briefing import as_offered, system_of
-from chambers_runtime.runs.dependencies import RunDependencies
-from chambers_runtime.runs.run import Run
-from chambers_runtime.runs.state import Leases, RunState
+from chambers_runtime.runs.active import ActiveRun, ActiveRuns
+from chambers_runtime.runs.instructions import build_opening, build_system_prompt, describe_tools
+from chambers_runtime.runs.state import Leases, RunDependencies, RunState
 from chambers_runtime.runs.storage.records import (
     RunProgress,
     RunRecord,
@@ -27,8 +28,7 @@ from chambers_runtime.runs.storage.records import (
     ThreadMemory,
     ThreadRecord,
 )
-from chambers_runtime.runs.threads.walls import check_open
-from chambers_runtime.runs.turns import params_of
+from chambers_runtime.runs.threads import check_thread_access
 from chambers_vfs.callers import Agent
 from chambers_vfs.grants import GrantedRun, Grants
 from chambers_vfs.namespaces import INBOX, Catalogue
@@ -36,14 +36,16 @@ from chambers_vfs.namespaces import INBOX, Catalogue
 
 @dataclass(frozen=True)
 class Requester:
+    """The person who made a request, and their token."""
+
     person: Person
     token: str
 
 
 @dataclass(frozen=True)
-class _Terms:
+class _RunSetup:
     agent: AgentDefinition
-    person: Person
+    requester: Requester
     thread: ThreadRecord
     model: Model
     catalogue: Catalogue
@@ -53,27 +55,23 @@ class _Terms:
 class RunLauncher:
     grants: Grants
     models: ModelProvider
-    seams: Plugins
+    plugins: Plugins
     leases: Leases
-    held: ActiveRuns
+    active: ActiveRuns
     compact_at_tokens: int
 
-    async def begin(
+    async def start(
         self,
         agent: AgentDefinition,
-        asker: Requester,
+        requester: Requester,
         turn: pb.Turn,
         run_id: str,
         thread: ThreadRecord,
-        earlier: tuple[ThreadMemory, SavedThread] | None,
+        memory: ThreadMemory,
+        saved: SavedThread,
     ) -> None:
-        memory, past = earlier or (
-            ThreadMemory(footprint=VfsActivity(matters=set(thread.matters))),
-            SavedThread(),
-        )
-        terms = await self._terms(agent, asker, thread)
-        shown_thread = thread.id if agent.thread else ""
-        start = pb.Start(run_id=run_id, agent_name=agent.name, model=terms.model.name, thread_id=shown_thread)
+        setup = await self._prepare(agent, requester, thread)
+        thread_id = thread.id if agent.thread else ""
         record = RunRecord(
             firm=thread.firm,
             id=run_id,
@@ -81,104 +79,116 @@ class RunLauncher:
             number=thread.turns + 1,
             person=thread.person,
             turn=turn,
-            start=start,
-            access=agent.access(terms.catalogue),
+            start=pb.Start(run_id=run_id, agent_name=agent.name, model=setup.model.name, thread_id=thread_id),
+            access=agent.access(setup.catalogue),
             progress=RunProgress(memory=memory),
         )
-        granted = await self._grant(terms, asker, record)
-        ledger = RunState(self.leases, record, past)
-        context = self._context(terms, granted, ledger)
-        prompt = past.prompt or await agent.prompt.resolve(context)
-        opening = await opening_of(context, agent.hooks, terms.catalogue.pending)
-        # The roots have the attachments of an earlier turn that was refused after its grant, too.
-        given = (*turn.attachments, *map(str, granted.roots))
-        from_inbox = thread.from_inbox or any(f"://{INBOX}/" in path for path in given)
+        granted = await self._open_grant(setup, record)
+        state = RunState(self.leases, record, saved)
+        context = self._build_context(setup, granted, state)
+        prompt = saved.prompt or await agent.prompt.resolve(context)
+        opening = await build_opening(context, agent.hooks, setup.catalogue.pending)
+        # The roots also include the attachments of an earlier turn that failed after its grant was opened.
+        paths = (*turn.attachments, *map(str, granted.roots))
+        from_inbox = thread.from_inbox or any(f"://{INBOX}/" in path for path in paths)
 
-        async def launch() -> None:
-            with self.held.admitting(record):
-                await ledger.begin(replace(thread, from_inbox=from_inbox), prompt, opening)
-                self._launch(terms, context, prompt, ledger)
+        async def store_and_launch() -> None:
+            with self.active.reserve(record):
+                await state.begin(replace(thread, from_inbox=from_inbox), prompt, opening)
+                self._launch(setup, context, prompt, state)
 
-        # A client that leaves now must not leave the thread busy with a run that nobody holds.
-        await asyncio.shield(launch())
+        # A client that disconnects now must not leave the thread busy with a run that no replica holds.
+        await asyncio.shield(store_and_launch())
 
     async def resume(
-        self, agent: AgentDefinition, asker: Requester, thread: ThreadRecord, record: RunRecord
+        self, agent: AgentDefinition, requester: Requester, thread: ThreadRecord, record: RunRecord
     ) -> None:
-        """Does nothing if somebody else gets there first."""
-        terms = await self._terms(agent, asker, thread)
-        granted = await self._grant(terms, asker, record)
-        # What can fail must do so before the lease is taken.
-        params_of(agent, record.turn)
-        agent.needs_approval(terms.catalogue)
+        """Does nothing if another request claims the run first."""
+        setup = await self._prepare(agent, requester, thread)
+        granted = await self._open_grant(setup, record)
+        # These can fail, and must do so before the lease is taken.
+        parse_params(agent, record.turn)
+        agent.needs_approval(setup.catalogue)
 
-        async def launch() -> None:
-            if (ledger := await RunState.claim(self.leases, asker.person, record.id)) and ledger.prompt:
-                self._launch(terms, self._context(terms, granted, ledger), ledger.prompt, ledger)
+        async def claim_and_launch() -> None:
+            if (state := await RunState.claim(self.leases, requester.person, record.id)) and state.prompt:
+                self._launch(setup, self._build_context(setup, granted, state), state.prompt, state)
 
-        await asyncio.shield(launch())
+        await asyncio.shield(claim_and_launch())
 
-    async def _terms(self, agent: AgentDefinition, asker: Requester, thread: ThreadRecord) -> _Terms:
-        self.held.check_serving()
-        model = await self.models.named(agent.model)
-        return _Terms(agent, asker.person, thread, model, await self.grants.catalogue())
+    async def _prepare(self, agent: AgentDefinition, requester: Requester, thread: ThreadRecord) -> _RunSetup:
+        self.active.check_serving()
+        model = await self.models.get(agent.model)
+        return _RunSetup(agent, requester, thread, model, await self.grants.catalogue())
 
-    async def _grant(self, terms: _Terms, asker: Requester, record: RunRecord) -> GrantedRun:
+    async def _open_grant(self, setup: _RunSetup, record: RunRecord) -> GrantedRun:
         return await self.grants.open(
-            asker.person,
-            asker.token,
+            setup.requester.person,
+            setup.requester.token,
             run_id=record.id,
             thread_id=record.thread,
-            agent=Agent(slug=terms.agent.slug, name=record.start.agent_name),
-            scope=terms.thread.scope,
-            scope_ref=terms.thread.scope_ref,
+            agent=Agent(slug=setup.agent.slug, name=record.start.agent_name),
+            scope=setup.thread.scope,
+            scope_ref=setup.thread.scope_ref,
             direct_structure=record.turn.direct_structure,
             access=record.access,
-            # The gateway keeps them for the thread, and they may have been filed elsewhere since.
+            # On resuming, the gateway already has them, and they may have been filed elsewhere since.
             attachments=() if record.position else record.turn.attachments,
         )
 
-    def _context(self, terms: _Terms, granted: GrantedRun, ledger: RunState) -> RunContext:
-        agent, record, footprint = terms.agent, ledger.run, ledger.progress.memory.footprint
+    def _build_context(self, setup: _RunSetup, granted: GrantedRun, state: RunState) -> RunContext:
+        agent, record, activity = setup.agent, state.record, state.progress.memory.footprint
         return RunContext(
             run_id=record.id,
             thread_id=record.start.thread_id,
             agent=agent.slug,
             folder=agent.folder,
-            person=terms.person,
-            scope_ref=terms.thread.scope_ref,
+            person=setup.requester.person,
+            scope_ref=setup.thread.scope_ref,
             message=record.turn.message,
-            params=params_of(agent, record.turn),
+            params=parse_params(agent, record.turn),
             attachments=tuple(record.turn.attachments),
             roots=granted.roots,
-            vfs=RunVfs(granted.vfs, footprint, agent.needs_approval(terms.catalogue)),
-            readings=ledger.readings,
-            created=footprint.created,
-            resources=self.seams.resources,
+            vfs=RunVfs(granted.vfs, activity, agent.needs_approval(setup.catalogue)),
+            readings=state.readings,
+            created=activity.created,
+            resources=self.plugins.resources,
         )
 
-    def _launch(self, terms: _Terms, context: RunContext, prompt: PromptText, ledger: RunState) -> None:
-        agent, record = terms.agent, ledger.run
-        verbs, idle_verbs = verb_tools(record.access, terms.catalogue)
-        offered = [*verbs, *agent.tools]
+    def _launch(self, setup: _RunSetup, context: RunContext, prompt: PromptText, state: RunState) -> None:
+        agent, record = setup.agent, state.record
+        allowed_verbs, other_verbs = verb_tools(record.access, setup.catalogue)
+        offered = [*allowed_verbs, *agent.tools]
 
-        async def check() -> None:
-            thread = replace(terms.thread, matters=frozenset(ledger.progress.memory.footprint.matters))
-            await check_open(thread, partial(self.grants.matters_of_run, record.firm, record.id))
+        async def check_access() -> None:
+            thread = replace(setup.thread, matters=frozenset(state.progress.memory.footprint.matters))
+            await check_thread_access(thread, partial(self.grants.matters_of_run, record.firm, record.id))
 
-        outfit = RunDependencies(
+        dependencies = RunDependencies(
             agent=agent,
             context=context,
-            model=terms.model,
-            system=system_of(agent, prompt, self.seams),
-            tools={tool.name: tool for tool in [*offered, *idle_verbs]},
-            offered=as_offered(offered),
-            needs_approval=agent.needs_approval(terms.catalogue),
-            text_filter=partial(self.seams.citing.filter, context) if agent.citations else None,
-            trace=self.seams.tracer.run(context, prompt),
-            check_open=check,
+            model=setup.model,
+            system=build_system_prompt(agent, prompt, self.plugins),
+            tools={tool.name: tool for tool in [*offered, *other_verbs]},
+            offered_tools=describe_tools(offered),
+            needs_approval=agent.needs_approval(setup.catalogue),
+            make_text_filter=partial(self.plugins.citations.filter, context) if agent.citations else None,
+            trace=self.plugins.tracer.run(context, prompt),
+            check_access=check_access,
             compact_at_tokens=self.compact_at_tokens,
         )
-        self.held.add(run := Run(outfit, ledger))
+        self.active.add(run := ActiveRun(dependencies, state))
         if record.cancel_asked:
             run.cancel()
+
+
+def parse_params(agent: AgentDefinition, turn: pb.Turn) -> Any:
+    """Returns an instance of the agent's `params` model, or None if it has none."""
+    if agent.params is None:
+        if "".join(turn.params_json.split()) not in ("", "{}"):
+            raise Invalid(f"The agent {agent.slug!r} takes no params; leave them out.")
+        return None
+    try:
+        return agent.params.model_validate_json(turn.params_json or "{}")
+    except ValidationError as error:
+        raise Invalid(f"The params are wrong ({describe_errors(error)}); fix them and try again.") from None

@@ -1,4 +1,4 @@
-"""One listener's way through a run: from memory if this replica holds it, and otherwise from the database."""
+"""Streams a run to one client: from memory if this replica holds the run, otherwise from the database."""
 
 import asyncio
 import time
@@ -11,86 +11,92 @@ from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.auth.people import Person
 from chambers_core.database import Database
 from chambers_core.errors import ChambersError
-from chambers_runtime.runs.active import POLL_SECONDS, ActiveRuns
-from chambers_runtime.runs.feed import is_idle_rewind, unseen
-from chambers_runtime.runs.run import Run
-from chambers_runtime.runs.storage import runs as store
+from chambers_runtime.runs.active import ActiveRuns
+from chambers_runtime.runs.events import EventBuffer, trim_first_delta
+from chambers_runtime.runs.storage import run_store
 from chambers_runtime.runs.storage.records import RunRecord, RunStatus
 from chambers_runtime.settings import RuntimeSettings
+
+POLL_SECONDS = 0.2
+"""How often the database is read for a run that another replica holds."""
 
 
 @dataclass
 class RunListener:
     database: Database
-    held: ActiveRuns
+    active: ActiveRuns
     settings: RuntimeSettings
     person: Person
     run_id: str
     take_over: Callable[[RunRecord], Awaitable[None]]
     position: int
     _sent_at: float = 0
-    _noted_at: float = 0
+    _marked_at: float = 0
 
-    async def batches(self, gone: asyncio.Event) -> AsyncGenerator[list[pb.StreamResponse], None]:
-        """Ends with `finish`. `gone` is set when the client has left, which this generator may learn late."""
+    async def batches(self, disconnected: asyncio.Event) -> AsyncGenerator[list[pb.StreamResponse], None]:
+        """Yields events as soon as they are ready, ending with `finish`.
+
+        `disconnected` is set when the client leaves, because this generator may be closed much later.
+        """
         self._sent_at = time.monotonic()
-        while not (run := self.held.get(self.run_id)):
-            record, events = await self.database.read(self._saved)
+        while not (run := self.active.get(self.run_id)):
+            record, events = await self.database.read(self._load_saved)
             if events:
-                yield self._passing(events)
+                yield self._advance(events)
                 self._sent_at = time.monotonic()
             elif record.state is not RunStatus.RUNNING:
-                yield [pb.StreamResponse(position=self.position, finish=record.progress.finish())]
+                yield [pb.StreamResponse(position=self.position, finish=record.progress.to_finish())]
                 return
-            elif await self._wait_for(record):
+            elif await self._wait_for_other_replica(record):
                 yield self._heartbeat()
-        run.listeners.add(gone)
-        async for batch in self._live(run):
+        run.listeners.add(disconnected)
+        async for batch in self._follow_buffer(run.events):
             yield batch
 
-    async def _live(self, run: Run) -> AsyncGenerator[list[pb.StreamResponse], None]:
-        feed, is_fresh = run.feed, True
+    async def _follow_buffer(self, buffer: EventBuffer) -> AsyncGenerator[list[pb.StreamResponse], None]:
         while True:
-            if isinstance(feed.outcome, ChambersError):
-                raise type(feed.outcome)(feed.outcome.message)
-            if (events := feed.after(self.position)) is None:
-                yield self._passing((await self.database.read(self._saved))[1])
+            if isinstance(buffer.outcome, ChambersError):
+                raise type(buffer.outcome)(buffer.outcome.message)
+            if (events := buffer.after(self.position)) is None:
+                _, events = await self.database.read(self._load_saved)
+                yield self._advance(events)
             elif events:
-                # A rewind is the first thing in a feed, so later batches need no sifting.
-                yield self._passing(events) if is_fresh else events
-                self.position, is_fresh = events[-1].position, False
-            elif feed.outcome is not None:
-                yield [pb.StreamResponse(position=self.position, finish=feed.outcome)]
+                yield self._advance(events)
+            elif buffer.outcome is not None:
+                yield [pb.StreamResponse(position=self.position, finish=buffer.outcome)]
                 return
             else:
-                position = feed.position
-                await feed.changed()
-                if feed.position == position and feed.outcome is None:
+                position = buffer.position
+                await buffer.wait()
+                if buffer.position == position and buffer.outcome is None:
                     yield self._heartbeat()
 
-    def _saved(self, connection: sa.Connection) -> tuple[RunRecord, list[pb.StreamResponse]]:
-        record = store.get(connection, self.person, self.run_id)
-        return record, unseen(store.events(connection, record, self.position), self.position)
+    def _load_saved(self, connection: sa.Connection) -> tuple[RunRecord, list[pb.StreamResponse]]:
+        record = run_store.get(connection, self.person, self.run_id)
+        return record, trim_first_delta(
+            run_store.get_events(connection, record, self.position), self.position
+        )
 
-    async def _wait_for(self, record: RunRecord) -> bool:
-        """Waits a little for a run that this replica does not hold. Says whether a heartbeat is due."""
-        self.held.check_serving()
-        if record.is_unheld:
+    async def _wait_for_other_replica(self, record: RunRecord) -> bool:
+        """Sleeps for one poll, or takes over an orphaned run. Returns whether a heartbeat is due."""
+        self.active.check_serving()
+        if record.is_orphaned:
             await self.take_over(record)
             return False
-        if time.monotonic() - self._noted_at > self.settings.unheard_seconds / 6:
-            self._noted_at = time.monotonic()
-            await self.database.write(store.note_watched, record)
+        if time.monotonic() - self._marked_at > self.settings.unheard_seconds / 6:
+            self._marked_at = time.monotonic()
+            await self.database.write(run_store.mark_watched, record)
         await asyncio.sleep(POLL_SECONDS)
         return time.monotonic() - self._sent_at >= self.settings.heartbeat_seconds
 
-    def _passing(self, events: list[pb.StreamResponse]) -> list[pb.StreamResponse]:
-        passing = []
+    def _advance(self, events: list[pb.StreamResponse]) -> list[pb.StreamResponse]:
+        """Moves past the events and returns them, without any rewind that takes back nothing already sent."""
+        to_send = []
         for event in events:
-            if not is_idle_rewind(event, self.position):
-                passing.append(event)
+            if not event.HasField("data_rewind") or event.data_rewind.position < self.position:
+                to_send.append(event)
             self.position = event.position
-        return passing
+        return to_send
 
     def _heartbeat(self) -> list[pb.StreamResponse]:
         self._sent_at = time.monotonic()

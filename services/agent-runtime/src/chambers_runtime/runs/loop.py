@@ -1,45 +1,50 @@
-"""The agent loop. It goes on from wherever the ledger stands, so beginning and resuming are the same."""
+"""The agent loop. It continues from whatever state it is given, so starting and resuming are the same."""
 
 import hashlib
+import re
 import time
 from contextlib import aclosing, suppress
+from dataclasses import replace
+from typing import Any
 
-from pydantic_core import to_json
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json, to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Invalid, Unavailable
+from chambers_core.validation import describe_errors
+from chambers_runtime.framework.context import RunContext
 from chambers_runtime.models.protocol import ModelRequest, RequestRefused, text_block
-from chambers_runtime.runs import compaction
-from chambers_runtime.runs.dependencies import RunDependencies
-from chambers_runtime.runs.feed import Feed
-from chambers_runtime.runs.history import USER
-from chambers_runtime.runs.output import output_of
-from chambers_runtime.runs.reply import Reply
-from chambers_runtime.runs.state import RunState
+from chambers_runtime.runs.events import EventBuffer
+from chambers_runtime.runs.history import MAX_HISTORY_BYTES
+from chambers_runtime.runs.reply import ModelReply
+from chambers_runtime.runs.state import RunDependencies, RunState
 from chambers_runtime.runs.tool_calls import ToolRunner
 
-MOST_REJECTED_OUTPUTS = 2
+MAX_REJECTED_OUTPUTS = 2
 ACCESS_CHECK_SECONDS = 5
 
+_CODE_BLOCK = re.compile(r"^```(?:json)?[ \t]*\n(.*)\n```\s*\Z", re.DOTALL | re.MULTILINE)
 
-class Loop:
-    def __init__(self, outfit: RunDependencies, ledger: RunState) -> None:
-        self._outfit = outfit
-        self._agent = outfit.agent
-        self._ledger = ledger
-        self._progress = ledger.progress
-        self._history = ledger.history
-        self._toolbox = ToolRunner(outfit, ledger)
-        self._checked_at = time.monotonic()
+
+class AgentLoop:
+    def __init__(self, dependencies: RunDependencies, state: RunState) -> None:
+        self._deps = dependencies
+        self._agent = dependencies.agent
+        self._state = state
+        self._progress = state.progress
+        self._history = state.history
+        self._tools = ToolRunner(dependencies, state)
+        self._access_checked_at = time.monotonic()
 
     async def run(self) -> None:
-        """Returns when the run has its ending, or calls to put to the person."""
+        """Returns when the run has a finish reason, or has calls that need the person's approval."""
         self._drop_stale_thinking()
         while not self._progress.ending:
-            await self._toolbox.settle()
+            await self._tools.run_pending()
             if self._progress.asked:
                 return
-            self._ledger.end_step()
+            self._state.end_step()
             if self._progress.steps >= self._agent.max_steps:
                 self._progress.ending = pb.FINISH_REASON_STEP_CAP
             elif self._agent.token_budget and sum(self._progress.usage.values()) >= self._agent.token_budget:
@@ -48,100 +53,127 @@ class Loop:
                 await self._check_access()
                 await self._step()
 
-    def _drop_stale_thinking(self) -> None:
-        memory = self._progress.memory
-        prefix = hashlib.sha256(to_json([self._outfit.model.name, self._outfit.system, self._outfit.offered]))
-        if memory.prefix not in ("", prefix.hexdigest()):
-            self._history.rewrite(list)
-        memory.prefix = prefix.hexdigest()
-
-    async def _check_access(self) -> None:
-        """The gateway would refuse each call, but the model could still talk of what it has read."""
-        if time.monotonic() - self._checked_at >= ACCESS_CHECK_SECONDS:
-            with suppress(Unavailable):
-                await self._outfit.check_open()
-                self._checked_at = time.monotonic()
-
     async def _step(self) -> None:
-        if (
-            self._history.tokens > self._outfit.compact_at_tokens
-            or self._history.size > compaction.MOST_BYTES
-        ):
-            await compaction.compact(self._ledger, self._request(), self._summarise)
-        self._ledger.begin_step()
-        reply = await self._hear()
+        if self._history.tokens > self._deps.compact_at_tokens or self._history.size > MAX_HISTORY_BYTES:
+            await self._compact()
+        self._state.begin_step()
+        reply = await self._request_reply()
         if reply.wants_tools:
-            await self._ledger.save()
+            await self._state.save()
         elif reply.stop_reason in ("end_turn", "stop_sequence"):
-            await self._take_answer(reply.texts())
+            await self._check_answer(reply.texts())
         elif reply.stop_reason == "refusal":
             self._progress.ending = pb.FINISH_REASON_REFUSAL
         else:
-            # Any other stop reason, one that the API adds later included, means that it stopped part-way.
+            # Any other stop reason, including one that the API adds later, means that it stopped part-way.
             self._progress.ending = pb.FINISH_REASON_CUT_OFF
 
-    async def _hear(self) -> Reply:
-        """Asks for the step's reply. However that ends, the history is left as the API will take it."""
-        reply = Reply(self._progress.steps, self._ledger.feed, self._outfit.text_filter, self._has_call)
+    async def _request_reply(self) -> ModelReply:
+        """Gets the step's reply. Even after a failure, the history is left valid for the next request."""
+        reply = ModelReply(
+            self._progress.steps, self._state.events, self._deps.make_text_filter, self._is_call_id_used
+        )
         try:
-            await self._ask(self._request(), reply)
+            await self._stream(self._build_request(), reply)
         except RequestRefused:
-            compaction.shed(self._history)
+            self._history.truncate_last_message()
             raise
         finally:
             if reply.wants_tools:
-                calls = self._progress.pending = [self._toolbox.accept(call) for call in reply.calls()]
+                calls = self._progress.pending = [self._tools.accept(call) for call in reply.calls()]
                 inputs = {call.id: call.arguments or {} for call in calls}
-                self._ledger.add_reply(list(reply.blocks(inputs)))
+                self._state.add_reply(list(reply.blocks(inputs)))
             else:
-                self._toolbox.decline(reply.calls())
-                self._ledger.add_reply(reply.without_calls())
+                self._tools.decline(reply.calls())
+                self._state.add_reply(reply.blocks_without_calls())
             if "input_tokens" in reply.usage:
                 self._history.tokens = sum(reply.usage.values())
         return reply
 
-    def _has_call(self, call_id: str) -> bool:
-        # Compaction takes calls out of the history, and a decision must still not pass to another.
-        return call_id in self._progress.decisions or self._history.has_call(call_id)
-
-    async def _take_answer(self, texts: list[str]) -> None:
-        answer = "\n\n".join(texts[-1:] if self._agent.output else texts)
-        try:
-            output = output_of(self._agent.output, answer, self._outfit.context)
-            for hook in self._agent.hooks:
-                await hook.check_output(self._outfit.context, output)
-        except Invalid as fault:
-            self._progress.rejected_outputs += 1
-            if self._progress.rejected_outputs > MOST_REJECTED_OUTPUTS:
-                raise Invalid(
-                    f"The model's answer was refused three times; try again. {fault.message}"
-                ) from None
-            self._history.add(USER, [text_block(f"Your answer was refused. {fault.message} Answer again.")])
-            await self._ledger.save()
-        else:
-            self._progress.answer, self._progress.ending = answer, pb.FINISH_REASON_DONE
-
-    def _request(self) -> ModelRequest:
+    def _build_request(self) -> ModelRequest:
         messages = tuple(self._history.messages)
-        return ModelRequest(self._outfit.system, self._outfit.offered, messages, self._agent.output)
+        return ModelRequest(self._deps.system, self._deps.offered_tools, messages, self._agent.output)
 
-    async def _summarise(self, request: ModelRequest) -> Reply:
-        await self._ask(request, reply := Reply(0, Feed(), None, self._has_call))
-        return reply
-
-    async def _ask(self, request: ModelRequest, reply: Reply) -> None:
-        model, has_spoken = self._outfit.model, False
-        span = self._outfit.trace.generation(model.name, request)
+    async def _stream(self, request: ModelRequest, reply: ModelReply) -> None:
+        """Streams the model's response into `reply`, and records its usage and its trace."""
+        model, has_begun = self._deps.model, False
+        span = self._deps.trace.generation(model.name, request)
         try:
             async with aclosing(model.stream(request)) as batches:
                 async for events in batches:
-                    reply.take(events)
-                    if not has_spoken and (has_spoken := reply.has_begun):
+                    reply.add_events(events)
+                    if not has_begun and (has_begun := reply.has_begun):
                         span.first_token()
         finally:
             reply.close()
             for name, count in reply.usage.items():
                 self._progress.usage[name] = self._progress.usage.get(name, 0) + count
-            span.end(reply.blocks(), reply.stop_reason if reply.is_whole else None, reply.usage)
-        if not reply.is_whole:
+            span.end(reply.blocks(), reply.stop_reason if reply.is_complete else None, reply.usage)
+        if not reply.is_complete:
             raise Unavailable("The model's reply broke off before its end; try again.")
+
+    async def _check_answer(self, texts: list[str]) -> None:
+        """Ends the run with the model's answer, or sends an invalid answer back to the model."""
+        answer = "\n\n".join(texts[-1:] if self._agent.output else texts)
+        try:
+            output = parse_output(self._agent.output, answer, self._deps.context)
+            for hook in self._agent.hooks:
+                await hook.check_output(self._deps.context, output)
+        except Invalid as error:
+            self._progress.rejected_outputs += 1
+            if self._progress.rejected_outputs > MAX_REJECTED_OUTPUTS:
+                raise Invalid(
+                    f"The model's answer was refused three times; try again. {error.message}"
+                ) from None
+            self._history.add("user", [text_block(f"Your answer was refused. {error.message} Answer again.")])
+            await self._state.save()
+        else:
+            self._progress.answer, self._progress.ending = answer, pb.FINISH_REASON_DONE
+
+    async def _compact(self) -> None:
+        """Replaces everything before the model's last reply with the model's own summary of it."""
+        # Until the run's first reply, its opening is in the last message, which is kept anyway.
+        opening = from_json(self._state.record.opening) if self._progress.steps else []
+        if len(self._history.messages) < (5 if opening else 3):
+            return
+        messages = self._history.build_summary_request()
+        request = replace(self._build_request(), messages=messages, output=None, summarising=True)
+        # The summary goes to a buffer of its own, so no client sees it.
+        await self._stream(request, reply := ModelReply(0, EventBuffer(), None, self._is_call_id_used))
+        if reply.stop_reason != "refusal" and (summary := "\n\n".join(reply.texts())):
+            self._history.replace_with_summary(summary, opening)
+
+    async def _check_access(self) -> None:
+        """The gateway would refuse each call, but the model could still talk about what it has read."""
+        if time.monotonic() - self._access_checked_at >= ACCESS_CHECK_SECONDS:
+            with suppress(Unavailable):
+                await self._deps.check_access()
+                self._access_checked_at = time.monotonic()
+
+    def _drop_stale_thinking(self) -> None:
+        """Earlier thinking is valid only with the same model, system prompt and tools."""
+        memory = self._progress.memory
+        prefix = to_json([self._deps.model.name, self._deps.system, self._deps.offered_tools])
+        digest = hashlib.sha256(prefix).hexdigest()
+        if memory.prefix not in ("", digest):
+            self._history.rewrite(self._history.messages)
+        memory.prefix = digest
+
+    def _is_call_id_used(self, call_id: str) -> bool:
+        # Compaction removes calls from the history, but an approval must never apply to a second call.
+        return call_id in self._progress.decisions or call_id in self._history.answered_calls
+
+
+def parse_output(model: type[BaseModel] | None, answer: str, run: RunContext) -> Any:
+    """Returns the answer as an instance of `model`, or as text if there is none. Raises `Invalid`.
+
+    The model's validators find the run in `info.context`.
+    """
+    if model is None:
+        return answer
+    # When the API does not enforce the schema, the answer often comes in a code block.
+    block = _CODE_BLOCK.search(answer)
+    try:
+        return model.model_validate_json(block[1] if block else answer, context=run)
+    except ValidationError as error:
+        raise Invalid(f"It does not fit the schema ({describe_errors(error)}).") from None

@@ -1,16 +1,17 @@
-"""One reply from the model: put together for the history, and relayed to the feed as it arrives."""
+"""One reply from the model. It is assembled for the history, and sent to listeners as it arrives."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_runtime.framework.plugins import TextFilter
 from chambers_runtime.framework.tools import parse_arguments
-from chambers_runtime.models.protocol import DELTA_TEXT, Json, text_block
-from chambers_runtime.runs.feed import Feed
-from chambers_runtime.runs.parts import CitedText, Part, arguments_part, reasoning_part, text_part
+from chambers_runtime.models.protocol import Json, text_block
+from chambers_runtime.runs.events import DeltaEncoder, EventBuffer
 
-USAGE_FIELDS = tuple(pb.Usage.DESCRIPTOR.fields_by_name)
+_USAGE_FIELDS = tuple(pb.Usage.DESCRIPTOR.fields_by_name)
+_DELTA_TEXT_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
 
 
 @dataclass(frozen=True)
@@ -23,39 +24,43 @@ class RawCall:
 
 
 @dataclass(slots=True)
-class _Block:
+class _ContentBlock:
     content: Json
-    part: Part | CitedText | None
-    """None once it has ended, or if the client is not shown it."""
+    part: "StreamPart | _CitedTextPart | None"
+    """None once the block has ended, or if clients are not shown it."""
     texts: list[str] = field(default_factory=list)
 
+    def end(self) -> None:
+        if self.part:
+            self.part.end()
+            self.part = None
 
-class Reply:
+
+class ModelReply:
     def __init__(
         self,
         step: int,
-        feed: Feed,
-        text_filter: Callable[[], TextFilter] | None,
-        has_call: Callable[[str], bool],
+        buffer: EventBuffer,
+        make_text_filter: Callable[[], TextFilter] | None,
+        is_call_id_used: Callable[[str], bool],
     ) -> None:
-        """`has_call` says whether an earlier reply used an id."""
         self._step = step
-        self._feed = feed
-        self._text_filter = text_filter
-        self._has_call = has_call
+        self._buffer = buffer
+        self._make_text_filter = make_text_filter
+        self._is_call_id_used = is_call_id_used
         self._call_ids: set[str] = set()
-        self._blocks: dict[int, _Block] = {}
+        self._blocks: dict[int, _ContentBlock] = {}
         self.usage: dict[str, int] = {}
         self.stop_reason: str | None = None
-        self.is_whole = False
+        self.is_complete = False
 
-    def take(self, events: Iterable[Json]) -> None:
-        """Takes the next stream events. The API adds new kinds over time, so unknown ones are passed over."""
+    def add_events(self, events: Iterable[Json]) -> None:
+        """Handles the API's next stream events. It adds new kinds over time, so unknown ones are ignored."""
         for event in events:
             match event["type"]:
                 case "content_block_delta":
                     block, delta = self._blocks[event["index"]], event["delta"]
-                    if (key := DELTA_TEXT.get(delta["type"])) and block.part:
+                    if (key := _DELTA_TEXT_FIELDS.get(delta["type"])) and block.part:
                         if text := delta[key]:
                             block.texts.append(text)
                             block.part.add(text)
@@ -63,21 +68,22 @@ class Reply:
                         block.content["signature"] = delta["signature"]
                 case "content_block_start":
                     index, content = event["index"], event["content_block"]
-                    self._blocks[index] = _Block(content, self._open(f"{self._step}.{index}", content))
+                    part = self._start_part(f"{self._step}.{index}", content)
+                    self._blocks[index] = _ContentBlock(content, part)
                 case "content_block_stop":
-                    _end(self._blocks[event["index"]])
+                    self._blocks[event["index"]].end()
                 case "message_start":
-                    self._count(event["message"].get("usage"))
+                    self._update_usage(event["message"].get("usage"))
                 case "message_delta":
                     self.stop_reason = event["delta"].get("stop_reason") or self.stop_reason
-                    self._count(event.get("usage"))
+                    self._update_usage(event.get("usage"))
                 case "message_stop":
-                    self.is_whole = True
+                    self.is_complete = True
 
     def close(self) -> None:
         """Ends any part that the stream left open, so that no client waits for more of it."""
         for block in self._blocks.values():
-            _end(block)
+            block.end()
 
     @property
     def has_begun(self) -> bool:
@@ -85,8 +91,8 @@ class Reply:
 
     @property
     def wants_tools(self) -> bool:
-        """Arguments that were cut off can still look whole, so only the stop reason lets calls run."""
-        return self.is_whole and self.stop_reason == "tool_use" and bool(self._call_ids)
+        """Arguments that were cut off can still look complete, so only the stop reason lets calls run."""
+        return self.is_complete and self.stop_reason == "tool_use" and bool(self._call_ids)
 
     def calls(self) -> list[RawCall]:
         return [
@@ -98,22 +104,13 @@ class Reply:
     def texts(self) -> list[str]:
         return [block["text"] for block in self.blocks({}) if block["type"] == "text"]
 
-    def without_calls(self) -> list[Json]:
-        """What the history keeps of a reply whose calls, if it has any, are not made."""
-        if self.stop_reason == "refusal" or not (texts := self.texts()):
-            return []
-        if self.is_whole and self.stop_reason == "end_turn" and not self._call_ids:
-            return list(self.blocks())
-        # Thinking that was cut off has no signature.
-        return [text_block(text) for text in texts]
-
     def blocks(self, inputs: Mapping[str, Json] | None = None) -> Iterator[Json]:
-        """The reply as the next request must repeat it. `inputs` are the calls' parsed arguments, by id."""
+        """Yields the reply as the next request must repeat it. `inputs` are parsed arguments by call id."""
         for block in self._blocks.values():
             text = "".join(block.texts)
             match block.content["type"]:
                 case "text" if not text.strip():
-                    pass  # Models do write blank text blocks, and the API refuses to take them back.
+                    pass  # Models do write blank text blocks, but the API refuses them in a request.
                 case "text":
                     yield text_block(text)
                 case "thinking":
@@ -124,33 +121,114 @@ class Reply:
                 case _:
                     yield block.content
 
-    def _open(self, part_id: str, content: Json) -> Part | CitedText | None:
+    def blocks_without_calls(self) -> list[Json]:
+        """Returns what the history keeps of a reply whose calls, if it has any, are not made."""
+        if self.stop_reason == "refusal" or not (texts := self.texts()):
+            return []
+        if self.is_complete and self.stop_reason == "end_turn" and not self._call_ids:
+            return list(self.blocks())
+        # Thinking that was cut off has no signature.
+        return [text_block(text) for text in texts]
+
+    def _start_part(self, part_id: str, content: Json) -> "StreamPart | _CitedTextPart | None":
         match content["type"]:
-            case "text" if self._text_filter:
-                return CitedText(self._feed, part_id, self._text_filter())
+            case "text" if self._make_text_filter:
+                return _CitedTextPart(self._buffer, part_id, self._make_text_filter())
             case "text":
-                return text_part(self._feed, part_id)
+                return start_text(self._buffer, part_id)
             case "thinking":
-                return reasoning_part(self._feed, part_id)
+                return start_reasoning(self._buffer, part_id)
             case "tool_use":
-                content["id"] = self._unused(content["id"])
-                return arguments_part(self._feed, content["id"], content["name"])
+                content["id"] = self._make_unique(content["id"])
+                return start_arguments(self._buffer, content["id"], content["name"])
         return None
 
-    def _unused(self, call_id: str) -> str:
-        """Approvals and writes go by a call's id, and a server other than Anthropic's may repeat one."""
-        unused, number = call_id, 0
-        while unused in self._call_ids or self._has_call(unused):
-            unused = f"{call_id}_{self._step}_{(number := number + 1)}"
-        self._call_ids.add(unused)
-        return unused
+    def _make_unique(self, call_id: str) -> str:
+        """Approvals and writes are keyed by call id, and a server other than Anthropic's may repeat one."""
+        unique, number = call_id, 0
+        while unique in self._call_ids or self._is_call_id_used(unique):
+            unique = f"{call_id}_{self._step}_{(number := number + 1)}"
+        self._call_ids.add(unique)
+        return unique
 
-    def _count(self, usage: Json | None) -> None:
+    def _update_usage(self, usage: Json | None) -> None:
         # Counts are running totals, so a later one replaces an earlier one.
-        self.usage |= {name: usage[name] for name in USAGE_FIELDS if usage and usage.get(name)}
+        self.usage |= {name: usage[name] for name in _USAGE_FIELDS if usage and usage.get(name)}
 
 
-def _end(block: _Block) -> None:
-    if block.part:
-        block.part.end()
-        block.part = None
+class StreamPart:
+    """One block of text, thinking or arguments as clients get it: a start event, deltas and an end event."""
+
+    def __init__(
+        self,
+        buffer: EventBuffer,
+        start: pb.StreamResponse,
+        encode: DeltaEncoder,
+        end: pb.StreamResponse | None,
+    ) -> None:
+        buffer.put(start)
+        self.add = partial(buffer.put_delta, encode)
+        self._buffer = buffer
+        self._end = end
+
+    def end(self) -> None:
+        if self._end is not None:
+            self._buffer.put(self._end)
+
+
+class _CitedTextPart:
+    """A text part whose citations are taken out of the text and sent as events of their own."""
+
+    def __init__(self, buffer: EventBuffer, part_id: str, text_filter: TextFilter) -> None:
+        self._buffer = buffer
+        self._id = part_id
+        self._filter = text_filter
+        self._part = start_text(buffer, part_id)
+        self._length = 0
+        self._citations = 0
+
+    def add(self, text: str) -> None:
+        for item in self._filter.feed(text):
+            if not isinstance(item, str):
+                self._add_citation(item)
+            elif item:
+                self._length += len(item)
+                self._part.add(item)
+
+    def end(self) -> None:
+        if remainder := self._filter.close():
+            self._part.add(remainder)
+        self._part.end()
+
+    def _add_citation(self, citation: pb.SourceDocument) -> None:
+        self._citations += 1
+        citation.source_id = f"{self._id}.{self._citations}"
+        citation.media_type, citation.title = "text/plain", citation.title or citation.path
+        citation.text_id, citation.offset = self._id, self._length
+        self._buffer.put(pb.StreamResponse(source_document=citation))
+
+
+def start_text(buffer: EventBuffer, part_id: str) -> StreamPart:
+    def encode(text: str, position: int) -> pb.StreamResponse:
+        return pb.StreamResponse(position=position, text_delta=pb.Delta(id=part_id, delta=text))
+
+    part = pb.Part(id=part_id)
+    return StreamPart(buffer, pb.StreamResponse(text_start=part), encode, pb.StreamResponse(text_end=part))
+
+
+def start_reasoning(buffer: EventBuffer, part_id: str) -> StreamPart:
+    def encode(text: str, position: int) -> pb.StreamResponse:
+        return pb.StreamResponse(position=position, reasoning_delta=pb.Delta(id=part_id, delta=text))
+
+    part = pb.Part(id=part_id)
+    start, end = pb.StreamResponse(reasoning_start=part), pb.StreamResponse(reasoning_end=part)
+    return StreamPart(buffer, start, encode, end)
+
+
+def start_arguments(buffer: EventBuffer, call_id: str, tool: str) -> StreamPart:
+    def encode(text: str, position: int) -> pb.StreamResponse:
+        delta = pb.ToolInputDelta(tool_call_id=call_id, input_text_delta=text)
+        return pb.StreamResponse(position=position, tool_input_delta=delta)
+
+    start = pb.ToolInputStart(tool_call_id=call_id, tool_name=tool)
+    return StreamPart(buffer, pb.StreamResponse(tool_input_start=start), encode, None)

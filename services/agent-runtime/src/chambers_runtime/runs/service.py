@@ -1,12 +1,15 @@
-"""What a person can do to a run, on any replica: start it, follow it, decide its calls and cancel it."""
+"""What a person can do to a run, on any replica: start it, attach to it, approve its calls and cancel it."""
 
 import asyncio
+import hashlib
 import time
+import uuid
 from dataclasses import dataclass
 from functools import partial
 
 import grpc
 import sqlalchemy as sa
+from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.auth.people import Person
@@ -14,12 +17,11 @@ from chambers_core.database import Database
 from chambers_core.errors import Conflict, Invalid, TooLarge
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.registry import Registry
-from chambers_runtime.runs.active import POLL_SECONDS
-from chambers_runtime.runs.launcher import Requester, RunLauncher
-from chambers_runtime.runs.listener import RunListener
+from chambers_runtime.runs.active import ActiveRuns
+from chambers_runtime.runs.launcher import Requester, RunLauncher, parse_params
+from chambers_runtime.runs.listener import POLL_SECONDS, RunListener
 from chambers_runtime.runs.state import RunState
-from chambers_runtime.runs.storage import runs as store
-from chambers_runtime.runs.storage import threads as thread_store
+from chambers_runtime.runs.storage import run_store, thread_store
 from chambers_runtime.runs.storage.records import (
     ApprovalDecision,
     RunRecord,
@@ -28,118 +30,161 @@ from chambers_runtime.runs.storage.records import (
     ThreadMemory,
     ThreadRecord,
 )
-from chambers_runtime.runs.threads.walls import check_open
-from chambers_runtime.runs.turns import check_continues, check_turn, new_thread, run_id_of
+from chambers_runtime.runs.threads import check_thread_access
 from chambers_runtime.settings import RuntimeSettings
 from chambers_vfs.client import Vfs
+from chambers_vfs.ops import Scope
 
-_LONGEST_REASON = 4000
+MAX_TURN_BYTES = 240_000
+_MAX_REASON_LENGTH = 4000
+_MAX_TITLE_LENGTH = 80
+_UNFINISHED_RETENTION_SECONDS = 30 * 24 * 3600
+"""How long an unfinished run is stored if its agent keeps no thread."""
 
 
 @dataclass(frozen=True)
 class RunService:
     registry: Registry
     launcher: RunLauncher
+    active: ActiveRuns
     database: Database
     gateway: grpc.aio.Channel
     settings: RuntimeSettings
 
-    async def start(self, asker: Requester, turn: pb.Turn) -> RunListener:
-        agent = self.registry.get(turn.agent, asker.person)
-        check_turn(agent, turn)
-        run_id = run_id_of(asker.person, turn)
-        if turn.request_id and (first := await self.database.read(store.find, asker.person, run_id)):
-            if first.turn != turn:
+    async def start(self, requester: Requester, turn: pb.Turn) -> RunListener:
+        person = requester.person
+        agent = self.registry.get(turn.agent, person)
+        _validate_turn(agent, turn)
+        run_id = _make_run_id(person, turn)
+        if turn.request_id and (existing := await self.database.read(run_store.find, person, run_id)):
+            if existing.turn != turn:
                 raise Conflict("This request_id was used for a different turn; send a fresh one.")
-            return await self.attach(asker, run_id, 0)
+            return await self.attach(requester, run_id, 0)
         if turn.thread_id:
-            thread, earlier = await self._free_thread(agent, asker, turn)
+            thread, memory, saved = await self._load_idle_thread(agent, requester, turn)
         else:
-            thread, earlier = new_thread(agent, asker.person, turn, run_id), None
-        await self.launcher.begin(agent, asker, turn, run_id, thread, earlier)
-        return self._listener(asker, thread, run_id, 0)
+            thread, memory, saved = _new_thread(agent, person, turn, run_id), ThreadMemory(), SavedThread()
+            memory.footprint.matters.update(thread.matters)
+        await self.launcher.start(agent, requester, turn, run_id, thread, memory, saved)
+        return self._listen(requester, thread, run_id, 0)
 
-    async def attach(self, asker: Requester, run_id: str, after: int) -> RunListener:
+    async def attach(self, requester: Requester, run_id: str, after: int) -> RunListener:
         if after < 0:
             raise Invalid("The position is negative; give that of your last event, or 0.")
-        return self._listener(asker, await self._open_thread_of(asker, run_id), run_id, after)
+        return self._listen(requester, await self._get_accessible_thread(requester, run_id), run_id, after)
 
     async def approve(
-        self, asker: Requester, run_id: str, call_id: str, decision: ApprovalDecision
+        self, requester: Requester, run_id: str, call_id: str, decision: ApprovalDecision
     ) -> list[str]:
-        """Gives the calls that are still undecided."""
-        if len(decision.reason) > _LONGEST_REASON:
-            raise TooLarge(f"The reason is over {_LONGEST_REASON} characters; shorten it.")
-        thread = await self._open_thread_of(asker, run_id)
-        self.registry.get(thread.agent, asker.person)
-        record = await self.database.write(store.decide, asker.person, run_id, call_id, decision)
-        if record.is_unheld:
-            await self._take_over(asker, thread, record)
+        """Records a decision, and returns the ids of the calls that still need one."""
+        if len(decision.reason) > _MAX_REASON_LENGTH:
+            raise TooLarge(f"The reason is over {_MAX_REASON_LENGTH} characters; shorten it.")
+        thread = await self._get_accessible_thread(requester, run_id)
+        self.registry.get(thread.agent, requester.person)
+        record = await self.database.write(run_store.decide, requester.person, run_id, call_id, decision)
+        if record.is_orphaned:
+            await self._take_over(requester, thread, record)
         return record.progress.asked
 
     async def cancel(self, person: Person, run_id: str) -> None:
-        """Returns when the run is over. It needs no grant, so a person who has lost the matter still can."""
-        while (record := await self.database.read(store.get, person, run_id)).state is not RunStatus.FINISHED:
-            if run := self.launcher.held.get(run_id):
+        """Returns once the run has ended. It needs no grant, so it works after a matter's access is lost."""
+        while True:
+            record = await self.database.read(run_store.get, person, run_id)
+            if record.state is RunStatus.FINISHED:
+                return
+            if run := self.active.get(run_id):
                 run.cancel()
                 await run.wait()
-            elif record.is_unheld or record.state is RunStatus.PAUSED:
-                await asyncio.shield(self._wind_up(person, run_id))
+            elif record.is_orphaned or record.state is RunStatus.PAUSED:
+                await asyncio.shield(self._cancel_inactive(person, run_id))
             elif record.cancel_asked:
                 await asyncio.sleep(POLL_SECONDS / 4)
             else:
-                await self.database.write(store.ask_to_cancel, record)
+                await self.database.write(run_store.request_cancel, record)
 
-    async def _wind_up(self, person: Person, run_id: str) -> None:
-        if ledger := await RunState.claim(self.launcher.leases, person, run_id, even_paused=True):
-            ledger.progress.ending = pb.FINISH_REASON_CANCELLED
-            await ledger.finish()
+    async def _cancel_inactive(self, person: Person, run_id: str) -> None:
+        if state := await RunState.claim(self.launcher.leases, person, run_id, even_paused=True):
+            state.progress.ending = pb.FINISH_REASON_CANCELLED
+            await state.finish()
 
-    async def _free_thread(
-        self, agent: AgentDefinition, asker: Requester, turn: pb.Turn
-    ) -> tuple[ThreadRecord, tuple[ThreadMemory, SavedThread]]:
-        thread, last, past = await self.database.read(_as_it_stands, asker.person, turn.thread_id)
-        await check_open(thread, Vfs(self.gateway, asker.token).matters)
-        check_continues(thread, agent, turn)
+    async def _load_idle_thread(
+        self, agent: AgentDefinition, requester: Requester, turn: pb.Turn
+    ) -> tuple[ThreadRecord, ThreadMemory, SavedThread]:
+        """Loads the thread that a turn continues. Raises `Conflict` if its last run has not finished."""
+        thread, last, saved = await self.database.read(_load_thread, requester.person, turn.thread_id)
+        await check_thread_access(thread, Vfs(self.gateway, requester.token).matters)
+        if (thread.agent, thread.scope) != (agent.slug, agent.scope):
+            raise Invalid(f"The thread is with {thread.agent!r}, in {thread.scope} scope; begin a new one.")
+        if turn.scope_ref not in ("", thread.scope_ref):
+            raise Invalid(f"The thread belongs to another {thread.scope}; begin a new one.")
         if last.state is RunStatus.FINISHED:
-            return thread, (last.progress.memory, past)
-        unheard_since = max(last.lease_until, last.watched_at)
-        if (
-            last.is_unheld
-            and not last.turn.detached
-            and time.time() - unheard_since > self.settings.unheard_seconds
-        ):
-            # Its runtime died, or it would have been cancelled by now.
-            await self.cancel(asker.person, last.id)
-            return await self._free_thread(agent, asker, turn)
-        step = "approve or deny its calls" if last.state is RunStatus.PAUSED else "attach to it until it ends"
-        raise Conflict(f"The thread is busy with the run {last.id}; {step}, or cancel it.")
+            return thread, last.progress.memory, saved
+        idle_seconds = time.time() - max(last.lease_until, last.watched_at)
+        if last.is_orphaned and not last.turn.detached and idle_seconds > self.settings.unheard_seconds:
+            # Its replica died. Otherwise it would have been cancelled by now, for lack of a listener.
+            await self.cancel(requester.person, last.id)
+            return await self._load_idle_thread(agent, requester, turn)
+        advice = (
+            "approve or deny its calls" if last.state is RunStatus.PAUSED else "attach to it until it ends"
+        )
+        raise Conflict(f"The thread is busy with the run {last.id}; {advice}, or cancel it.")
 
-    async def _open_thread_of(self, asker: Requester, run_id: str) -> ThreadRecord:
-        thread = await self.database.read(_thread_of, asker.person, run_id)
-        await check_open(thread, Vfs(self.gateway, asker.token).matters)
+    async def _get_accessible_thread(self, requester: Requester, run_id: str) -> ThreadRecord:
+        thread = await self.database.read(_get_thread_of_run, requester.person, run_id)
+        await check_thread_access(thread, Vfs(self.gateway, requester.token).matters)
         return thread
 
-    def _listener(self, asker: Requester, thread: ThreadRecord, run_id: str, after: int) -> RunListener:
-        take_over = partial(self._take_over, asker, thread)
+    def _listen(self, requester: Requester, thread: ThreadRecord, run_id: str, after: int) -> RunListener:
+        take_over = partial(self._take_over, requester, thread)
         return RunListener(
-            self.database, self.launcher.held, self.settings, asker.person, run_id, take_over, after
+            self.database, self.active, self.settings, requester.person, run_id, take_over, after
         )
 
-    async def _take_over(self, asker: Requester, thread: ThreadRecord, record: RunRecord) -> None:
-        await self.launcher.resume(self.registry.get(thread.agent, asker.person), asker, thread, record)
+    async def _take_over(self, requester: Requester, thread: ThreadRecord, record: RunRecord) -> None:
+        await self.launcher.resume(
+            self.registry.get(thread.agent, requester.person), requester, thread, record
+        )
 
 
-def _as_it_stands(
-    connection: sa.Connection, person: Person, thread_id: str
-) -> tuple[ThreadRecord, RunRecord, SavedThread]:
-    thread = thread_store.get(connection, person, thread_id)
-    return (
-        thread,
-        store.get(connection, person, thread.last_run),
-        store.past(connection, thread.firm, thread.id),
+def _validate_turn(agent: AgentDefinition, turn: pb.Turn) -> None:
+    if turn.ByteSize() > MAX_TURN_BYTES:
+        raise TooLarge(f"The turn is over {MAX_TURN_BYTES // 1000} KB; upload long text and attach it.")
+    if parse_params(agent, turn) is None and not (turn.message.strip() or turn.attachments):
+        raise Invalid("The message is blank; say what the agent is to do.")
+    if turn.thread_id and not agent.thread:
+        raise Invalid(f"The agent {agent.slug!r} keeps no thread; leave thread_id out.")
+
+
+def _make_run_id(person: Person, turn: pb.Turn) -> str:
+    if not turn.request_id:
+        return uuid.uuid4().hex
+    return hashlib.sha256(to_json([person.firm, person.id, turn.request_id])).hexdigest()[:32]
+
+
+def _new_thread(agent: AgentDefinition, person: Person, turn: pb.Turn, run_id: str) -> ThreadRecord:
+    title = "".join(each if each.isprintable() else " " for each in turn.message.strip()[:_MAX_TITLE_LENGTH])
+    return ThreadRecord(
+        firm=person.firm,
+        # Derived from the run's id, so that a repeated turn asks the gateway for the same grant.
+        id=hashlib.sha256(run_id.encode()).hexdigest()[:32],
+        person=person.id,
+        agent=agent.slug,
+        scope=agent.scope,
+        scope_ref=turn.scope_ref,
+        title=" ".join(title.split()) or agent.name,
+        matters=frozenset([turn.scope_ref] if agent.scope is Scope.MATTER else []),
+        expires_at=None if agent.thread else time.time() + _UNFINISHED_RETENTION_SECONDS,
     )
 
 
-def _thread_of(connection: sa.Connection, person: Person, run_id: str) -> ThreadRecord:
-    return thread_store.get(connection, person, store.get(connection, person, run_id).thread, kept=False)
+def _load_thread(
+    connection: sa.Connection, person: Person, thread_id: str
+) -> tuple[ThreadRecord, RunRecord, SavedThread]:
+    thread = thread_store.get(connection, person, thread_id)
+    last_run = run_store.get(connection, person, thread.last_run)
+    return thread, last_run, run_store.load_saved_thread(connection, thread.firm, thread.id)
+
+
+def _get_thread_of_run(connection: sa.Connection, person: Person, run_id: str) -> ThreadRecord:
+    run = run_store.get(connection, person, run_id)
+    return thread_store.get(connection, person, run.thread, include_temporary=True)

@@ -1,8 +1,8 @@
-"""A run's state on the replica that holds it, and the saving of it."""
+"""What a run works with: its state, which is saved, and its dependencies, which are not."""
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,97 +11,126 @@ from pydantic_core import to_json
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.auth.people import Person
 from chambers_core.database import Database
+from chambers_runtime.framework.context import RunContext
+from chambers_runtime.framework.definition import AgentDefinition
+from chambers_runtime.framework.plugins import RunTrace, TextFilter
 from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.framework.readings import Readings
-from chambers_runtime.models.protocol import Json
-from chambers_runtime.runs.feed import Feed
-from chambers_runtime.runs.history import ASSISTANT, USER, History
-from chambers_runtime.runs.results import failure_event, result_block
-from chambers_runtime.runs.storage import runs as store
+from chambers_runtime.framework.tools import Tool
+from chambers_runtime.framework.vfs_config import Access
+from chambers_runtime.models.protocol import Json, Model
+from chambers_runtime.runs.events import EventBuffer, tool_error_event
+from chambers_runtime.runs.history import MessageHistory, result_block
+from chambers_runtime.runs.storage import run_store
 from chambers_runtime.runs.storage.records import RunRecord, RunStatus, SavedThread, SaveRecord, ThreadRecord
 
-NOT_REACHED = "The run ended before this call was made."
-INTERRUPTED = "The run ended while this call was under way, so it may have taken effect."
+_NOT_STARTED = "The run ended before this call was made."
+_INTERRUPTED = "The run ended while this call was under way, so it may have taken effect."
 
-# Each holder's positions lie above all that an earlier one can have sent, saved or not.
+# Each epoch's positions are above any that an earlier replica can have sent, whether saved or not.
 _POSITIONS_PER_EPOCH = 2**32
 
 
 @dataclass(frozen=True)
+class RunDependencies:
+    """Each replica that takes the run over builds these again."""
+
+    agent: AgentDefinition
+    context: RunContext
+    model: Model
+    system: str
+    tools: Mapping[str, Tool]
+    offered_tools: Sequence[Json]
+    """The tools that the model is told about. This is not access control: the gateway decides every call."""
+    needs_approval: Access
+    make_text_filter: Callable[[], TextFilter] | None
+    trace: RunTrace
+    check_access: Callable[[], Awaitable[None]]
+    """Raises `Denied` if the person has lost access to one of the thread's matters."""
+    compact_at_tokens: int
+
+
+@dataclass(frozen=True)
 class Leases:
+    """Where runs' leases are stored, and how long one lasts."""
+
     database: Database
     seconds: float
 
-    def until(self) -> float:
+    def next_expiry(self) -> float:
         return time.time() + self.seconds
 
 
 class RunState:
-    def __init__(self, leases: Leases, run: RunRecord, past: SavedThread) -> None:
-        self.run = run
-        self.progress = run.progress
-        self.prompt = past.prompt
-        self.history = History(past.entries, run.progress.memory.tokens)
-        self.readings = Readings.load(past.readings)
-        self.feed = Feed(run.position, run.epoch * _POSITIONS_PER_EPOCH)
-        self.under_way: set[str] = set()
-        """The pending calls that may have been made."""
+    """A run's state on the replica that holds its lease. Each save writes only what is new."""
+
+    def __init__(self, leases: Leases, record: RunRecord, saved: SavedThread) -> None:
+        self.record = record
+        self.progress = record.progress
+        self.prompt = saved.prompt
+        self.history = MessageHistory(saved.entries, record.progress.memory.tokens)
+        self.readings = Readings.load(saved.readings)
+        self.events = EventBuffer(record.position, record.epoch * _POSITIONS_PER_EPOCH)
+        self.started_calls: set[str] = set()
+        """The ids of the calls that may have been made."""
         self._leases = leases
-        self._saved_matters = len(run.progress.memory.footprint.matters)
-        self._said: list[str] = []
-        self._saving: asyncio.Task[None] | None = None
+        self._saved_matter_count = len(record.progress.memory.footprint.matters)
+        self._unsaved_texts: list[str] = []
+        self._save_task: asyncio.Task[None] | None = None
 
     @classmethod
     async def claim(
         cls, leases: Leases, person: Person, run_id: str, *, even_paused: bool = False
     ) -> Self | None:
-        """Takes up a run from its last save, unless somebody holds it."""
+        """Takes a run's lease and loads its last save. Returns None if the run cannot be claimed."""
         claimed = await leases.database.write(
-            store.claim, person, run_id, leases.until(), even_paused=even_paused
+            run_store.claim, person, run_id, leases.next_expiry(), even_paused=even_paused
         )
         if claimed is None:
             return None
-        ledger = cls(leases, *claimed)
-        ledger.feed.put(pb.StreamResponse(data_rewind=pb.Rewind(position=ledger.run.position)))
-        if not ledger.progress.asked:
-            # There is a save before each write, so only the first can have been begun.
-            ledger.under_way = {call.id for call in ledger.progress.pending[:1]}
-        return ledger
+        state = cls(leases, *claimed)
+        state.events.put(pb.StreamResponse(data_rewind=pb.Rewind(position=state.record.position)))
+        if not state.progress.asked:
+            # There is a save before each write, so only the first pending call can have started.
+            state.started_calls = {call.id for call in state.progress.pending[:1]}
+        return state
 
     async def begin(self, thread: ThreadRecord, prompt: PromptText, opening: Sequence[Json]) -> None:
-        self.prompt, self.run.opening, self.run.lease_until = prompt, to_json(opening), self._leases.until()
-        self.history.add(USER, opening)
-        self.feed.put(pb.StreamResponse(start=self.run.start))
-        await self._leases.database.write(store.begin, thread, prompt, self.run, self._take_unsaved())
-
-    def add_reply(self, blocks: Sequence[Json]) -> None:
-        self.history.add(ASSISTANT, blocks)
-        self._said += [block["text"] for block in blocks if block["type"] == "text"]
-
-    def add_results(self, results: Sequence[Json]) -> None:
-        self.history.add(USER, results)
-        settled = {result["tool_use_id"] for result in results}
-        self.progress.pending = [call for call in self.progress.pending if call.id not in settled]
+        """Stores the new run with its first save."""
+        self.prompt = prompt
+        self.record.opening, self.record.lease_until = to_json(opening), self._leases.next_expiry()
+        self.history.add("user", opening)
+        self.events.put(pb.StreamResponse(start=self.record.start))
+        await self._leases.database.write(run_store.create, thread, prompt, self.record, self._take_unsaved())
 
     def begin_step(self) -> None:
         self.progress.steps += 1
         self.progress.in_step = True
-        self.feed.put(pb.StreamResponse(start_step=pb.StartStep()))
+        self.events.put(pb.StreamResponse(start_step=pb.StartStep()))
+
+    def add_reply(self, blocks: Sequence[Json]) -> None:
+        self.history.add("assistant", blocks)
+        self._unsaved_texts += [block["text"] for block in blocks if block["type"] == "text"]
+
+    def add_results(self, results: Sequence[Json]) -> None:
+        self.history.add("user", results)
+        answered = {result["tool_use_id"] for result in results}
+        self.progress.pending = [call for call in self.progress.pending if call.id not in answered]
 
     def end_step(self) -> None:
-        """Any call still pending gets a result here: the API refuses a thread that holds one without."""
+        """Fails any call that is still pending, because the API refuses a call that has no result."""
         for call in list(self.progress.pending):
-            why = INTERRUPTED if call.id in self.under_way else NOT_REACHED
-            self.add_results([result_block(call.id, why, failed=True)])
-            self.feed.put(failure_event(call.id, why))
+            message = _INTERRUPTED if call.id in self.started_calls else _NOT_STARTED
+            self.add_results([result_block(call.id, message, failed=True)])
+            self.events.put(tool_error_event(call.id, message))
         self.progress.asked = []
         if self.progress.in_step:
             self.progress.in_step = False
-            self.feed.put(pb.StreamResponse(finish_step=pb.FinishStep()))
+            self.events.put(pb.StreamResponse(finish_step=pb.FinishStep()))
 
     @property
     def is_saved(self) -> bool:
-        return self.feed.position == self.run.position
+        return self.events.position == self.record.position
 
     async def save(self) -> None:
         await self._save(RunStatus.RUNNING, ())
@@ -112,51 +141,56 @@ class RunState:
 
     async def finish(self, output_json: str = "") -> None:
         self.end_step()
-        last = []
+        final = []
         if self.progress.ending == pb.FINISH_REASON_CANCELLED:
-            last.append(pb.StreamResponse(abort=pb.Abort()))
+            final.append(pb.StreamResponse(abort=pb.Abort()))
         elif self.progress.ending == pb.FINISH_REASON_ERROR:
-            last.append(pb.StreamResponse(error=pb.Error(error_text=self.progress.error)))
+            final.append(pb.StreamResponse(error=pb.Error(error_text=self.progress.error)))
         elif output_json:
-            last.append(pb.StreamResponse(data_output=pb.Output(output_json=output_json)))
-        await self._close(RunStatus.FINISHED, last)
+            final.append(pb.StreamResponse(data_output=pb.Output(output_json=output_json)))
+        await self._close(RunStatus.FINISHED, final)
 
-    async def _close(self, state: RunStatus, last: Sequence[pb.StreamResponse]) -> None:
-        # A client acts on these at once, so it gets them only when they are true on every replica.
-        await self._save(state, last)
-        for event in last:
-            self.feed.put(event)
-        self.feed.close(self.progress.finish())
+    async def _close(self, status: RunStatus, final: Sequence[pb.StreamResponse]) -> None:
+        # A client acts on the final events at once, so they are sent only when every replica can see them.
+        await self._save(status, final)
+        for event in final:
+            self.events.put(event)
+        self.events.close(self.progress.to_finish())
 
-    async def _save(self, state: RunStatus, last: Sequence[pb.StreamResponse]) -> None:
-        # A save outlives the cancelling of its run. One that failed fails every later one, here.
-        if self._saving:
-            await asyncio.shield(self._saving)
-        added, touched = self._take_unsaved(last), self.progress.memory.footprint.matters
-        matters = frozenset(touched) if len(touched) > self._saved_matters else None
-        self._saved_matters = len(touched)
+    async def _save(self, status: RunStatus, final: Sequence[pb.StreamResponse]) -> None:
+        # A save continues even if its run is cancelled. If one failed, every later one fails here.
+        if self._save_task:
+            await asyncio.shield(self._save_task)
+        added, matters = self._take_unsaved(final), self.progress.memory.footprint.matters
+        changed_matters = frozenset(matters) if len(matters) > self._saved_matter_count else None
+        self._saved_matter_count = len(matters)
         changes = {
-            "state": state.value,
+            "state": status.value,
             "position": added.position,
             "progress": to_json(self.progress),
-            "lease_until": self._leases.until(),
+            "lease_until": self._leases.next_expiry(),
         }
-        self._saving = asyncio.create_task(
-            self._leases.database.write(store.save, self.run, added, changes, matters)
+        self._save_task = asyncio.create_task(
+            self._leases.database.write(run_store.save, self.record, added, changes, changed_matters)
         )
-        await asyncio.shield(self._saving)
-        self.feed.forget(added.position)
+        await asyncio.shield(self._save_task)
+        self.events.evict(added.position)
 
-    def _take_unsaved(self, last: Sequence[pb.StreamResponse] = ()) -> SaveRecord:
-        for position, event in enumerate(last, self.feed.position + 1):
+    def _take_unsaved(self, final: Sequence[pb.StreamResponse] = ()) -> SaveRecord:
+        for position, event in enumerate(final, self.events.position + 1):
             event.position = position
-        events = pb.Reply(events=[*(self.feed.after(self.run.position) or ()), *last])
-        self.run.position = self.feed.position + len(last)
+        events = pb.Reply(events=[*(self.events.after(self.record.position) or ()), *final])
+        self.record.position = self.events.position + len(final)
         memory = self.progress.memory
         memory.saves, memory.tokens = memory.saves + 1, self.history.tokens
-        readings, said = self.readings.take_unsaved(), "\n\n".join(self._said).encode()
-        self._said = []
+        texts, self._unsaved_texts = self._unsaved_texts, []
         restarts, entries = self.history.take_unsaved()
         return SaveRecord(
-            memory.saves, self.run.position, restarts, entries, events.SerializeToString(), readings, said
+            number=memory.saves,
+            position=self.record.position,
+            restarts=restarts,
+            entries=entries,
+            events=events.SerializeToString(),
+            readings=self.readings.take_unsaved(),
+            said="\n\n".join(texts).encode(),
         )

@@ -1,4 +1,4 @@
-"""A run's events, folded into the one response that `Run` gives."""
+"""Combines a run's events into the single response of the `Run` call."""
 
 from chambers.agent.v1 import agent_pb2 as pb
 
@@ -17,7 +17,7 @@ class RunSummary:
         response = pb.RunResponse()
         parts: dict[str, list[str]] = {}
         calls: dict[str, pb.ToolInputAvailable] = {}
-        asked: dict[str, str] = {}
+        approvals: dict[str, str] = {}
         for event in self._events:
             response.position = event.position
             match event.WhichOneof("chunk"):
@@ -31,23 +31,24 @@ class RunSummary:
                 case "tool_input_available":
                     calls[event.tool_input_available.tool_call_id] = event.tool_input_available
                 case "tool_approval_request":
-                    asked[event.tool_approval_request.tool_call_id] = event.tool_approval_request.approval_id
+                    request = event.tool_approval_request
+                    approvals[request.tool_call_id] = request.approval_id
                 case "tool_output_available" | "tool_output_error" | "tool_output_denied" as kind:
-                    asked.pop(getattr(event, kind).tool_call_id, None)
+                    approvals.pop(getattr(event, kind).tool_call_id, None)
                 case "data_output":
                     response.output_json = event.data_output.output_json
                 case "error":
                     response.error_text = event.error.error_text
                 case "finish":
                     response.finish.CopyFrom(event.finish)
-        for call, approval in asked.items():
+        for call, approval in approvals.items():
             response.approvals.add(approval_id=approval, call=calls.get(call))
-        _join(parts, response)
+        _join_text(parts, response)
         return response
 
 
-def _join(parts: dict[str, list[str]], response: pb.RunResponse) -> None:
-    """Makes one text of the stretches, and moves each citation to its place in that."""
+def _join_text(parts: dict[str, list[str]], response: pb.RunResponse) -> None:
+    """Joins the text parts, and makes each citation's offset relative to the joined text."""
     for part, deltas in parts.items():
         whole = "".join(deltas)
         text, trimmed = whole.strip(), len(whole) - len(whole.lstrip())

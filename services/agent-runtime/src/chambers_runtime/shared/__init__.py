@@ -1,1 +1,1 @@
-"""What several agents use. Nothing here knows of any agent."""
+"""Tools and schemas that several agents use. Nothing here imports an agent."""

@@ -1,1 +1,1 @@
-"""Opens a matter from what has arrived."""
+"""Opens a matter from the files and messages that a client has sent."""

@@ -1,4 +1,4 @@
-"""What intake takes and gives."""
+"""The intake agent's params and output."""
 
 from typing import Annotated, Literal, Self
 
@@ -34,14 +34,15 @@ class MatterDraft(BaseModel):
     conflict_check: Literal["not made"] = "not made"
 
     @model_validator(mode="after")
-    def _was_really_opened(self, info: ValidationInfo) -> Self:
+    def _check_matter_was_opened(self, info: ValidationInfo) -> Self:
         # A caller parses the draft too, and has no run.
-        if isinstance(run := info.context, RunContext) and (why := _untruth(self.matter_id, run)):
-            raise PydanticCustomError("matter", why)
+        if isinstance(run := info.context, RunContext) and (problem := _find_mismatch(self.matter_id, run)):
+            raise PydanticCustomError("matter", problem)
         return self
 
 
-def _untruth(matter: str | None, run: RunContext) -> str:
+def _find_mismatch(matter: str | None, run: RunContext) -> str:
+    """Says how the claimed matter differs from what the run created. Empty if it does not."""
     if matter is None:
         has_read = any(run.readings.of(path) for path in run.attachments)
         return "matter_id is null; open the matter, and give its id" if has_read or run.created else ""

@@ -1,1 +1,1 @@
-"""Prompts and traces in Langfuse. Its SDK takes seconds to import, and loads only if a host is configured."""
+"""Prompts and traces in Langfuse. Its SDK takes seconds to import, so it loads only if a host is set."""

@@ -1,4 +1,4 @@
-"""The prompts and scores that Langfuse holds."""
+"""Reads and writes prompts and scores in Langfuse."""
 
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
@@ -16,22 +16,22 @@ from chambers_runtime.framework.langfuse.prompt import LangfusePrompt
 from chambers_runtime.framework.langfuse.settings import LangfuseSettings
 from chambers_runtime.framework.prompts import PromptText
 
-_ONCE: RequestOptions = {"max_retries": 0}
+_NO_RETRIES: RequestOptions = {"max_retries": 0}
 _TIMEOUT_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class LangfuseClient:
-    """Uses the SDK's async API, since its `get_prompt` holds a thread for as long as Langfuse hangs."""
+    """Uses the SDK's async API, since its `get_prompt` blocks a thread for as long as Langfuse hangs."""
 
     _api: AsyncLangfuseAPI
 
     async def fetch(self, prompt: LangfusePrompt) -> PromptText | None:
-        """None if Langfuse has no version with that label."""
-        with _calling():
+        """Returns None if Langfuse has no version with that label."""
+        with _translate_errors():
             try:
                 name = quote(prompt.name, safe="")
-                found = await self._api.prompts.get(name, label=prompt.label, request_options=_ONCE)
+                found = await self._api.prompts.get(name, label=prompt.label, request_options=_NO_RETRIES)
             except NotFoundError:
                 return None
         if not isinstance(found.prompt, str) or not found.prompt.strip():
@@ -39,10 +39,10 @@ class LangfuseClient:
         return PromptText(found.prompt, prompt.name, found.version)
 
     async def publish(self, prompt: LangfusePrompt, text: str) -> int:
-        """Makes a new version, moves the label to it, and gives its number."""
+        """Creates a new version, moves the label to it, and returns its number."""
         request = CreateTextPromptRequest(name=prompt.name, prompt=text, labels=[prompt.label], config={})
-        with _calling():
-            return int((await self._api.prompts.create(request=request, request_options=_ONCE)).version)
+        with _translate_errors():
+            return int((await self._api.prompts.create(request=request, request_options=_NO_RETRIES)).version)
 
     async def score(self, run_id: str, verdicts: Mapping[str, bool], labels: Mapping[str, str]) -> None:
         """Puts a boolean score for each verdict on the run's trace."""
@@ -56,15 +56,15 @@ class LangfuseClient:
             )
             for name, verdict in verdicts.items()
         ]
-        with _calling():
-            answer = await self._api.scores.create(request=scores, request_options=_ONCE)
-        if isinstance(answer, CreateScoreBatchResults) and answer.rejected:
-            raise Unavailable(f"Langfuse rejected {answer.rejected} of the scores; check its log.")
+        with _translate_errors():
+            response = await self._api.scores.create(request=scores, request_options=_NO_RETRIES)
+        if isinstance(response, CreateScoreBatchResults) and response.rejected:
+            raise Unavailable(f"Langfuse rejected {response.rejected} of the scores; check its log.")
 
 
 @asynccontextmanager
 async def open_langfuse_client(settings: LangfuseSettings) -> AsyncIterator[LangfuseClient]:
-    # httpx follows no redirect unless asked, so only the configured host is called.
+    # httpx does not follow redirects by default, so only the configured host is called.
     async with httpx.AsyncClient(timeout=_TIMEOUT_SECONDS) as client:
         api = AsyncLangfuseAPI(
             base_url=str(settings.langfuse_base_url).rstrip("/"),
@@ -76,13 +76,13 @@ async def open_langfuse_client(settings: LangfuseSettings) -> AsyncIterator[Lang
 
 
 @contextmanager
-def _calling() -> Iterator[None]:
+def _translate_errors() -> Iterator[None]:
     try:
         yield
     except ApiError as error:
         if error.status_code in (401, 403):
-            why = "Langfuse refused the keys; check LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY."
-            raise Unauthenticated(why) from None
+            message = "Langfuse refused the keys; check LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY."
+            raise Unauthenticated(message) from None
         raise Unavailable(f"Langfuse answered with status {error.status_code}; check its log.") from None
     except (httpx.HTTPError, ValueError):
         raise Unavailable(

@@ -1,4 +1,4 @@
-"""The runtime's link to Langfuse, if it has one."""
+"""Connects the runtime to Langfuse, if a host is configured."""
 
 import asyncio
 import logging
@@ -27,9 +27,9 @@ def managed_prompts(agents: Iterable[AgentDefinition]) -> list[tuple[AgentDefini
 async def connect_langfuse(
     settings: LangfuseSettings, agents: Iterable[AgentDefinition]
 ) -> AsyncIterator[tuple[Tracer, PromptCache]]:
-    """The start waits briefly for the prompts, so that runs need not. They are then kept fresh unseen."""
-    wanted = managed_prompts(agents)
-    prompts = PromptCache({agent.slug: prompt.read_fallback(agent.folder) for agent, prompt in wanted})
+    """Waits briefly for the prompts, so that runs never have to, then refreshes them in the background."""
+    managed = managed_prompts(agents)
+    prompts = PromptCache({agent.slug: prompt.read_fallback(agent.folder) for agent, prompt in managed})
     if settings.langfuse_base_url is None:
         yield Tracer(), prompts
         return
@@ -37,17 +37,17 @@ async def connect_langfuse(
     from chambers_runtime.framework.langfuse.client import open_langfuse_client
     from chambers_runtime.framework.langfuse.tracing import LangfuseTracer
 
-    files, fetched = dict(prompts), asyncio.Event()
+    fallbacks, fetched = dict(prompts), asyncio.Event()
 
-    async def refresh(source: "LangfuseClient", slug: str, prompt: LangfusePrompt) -> None:
+    async def refresh(client: "LangfuseClient", slug: str, prompt: LangfusePrompt) -> None:
         try:
-            prompts[slug] = await source.fetch(prompt) or files[slug]
+            prompts[slug] = await client.fetch(prompt) or fallbacks[slug]
         except ChambersError as error:
-            _log.warning("The prompt of %s stays as it was. %s", slug, error.message)
+            _log.warning("The prompt of %s was not refreshed. %s", slug, error.message)
 
-    async def keep_fresh(source: "LangfuseClient") -> None:
+    async def refresh_periodically(client: "LangfuseClient") -> None:
         while True:
-            await asyncio.gather(*(refresh(source, agent.slug, prompt) for agent, prompt in wanted))
+            await asyncio.gather(*(refresh(client, agent.slug, prompt) for agent, prompt in managed))
             fetched.set()
             await asyncio.sleep(settings.langfuse_refresh_seconds)
 
@@ -55,7 +55,7 @@ async def connect_langfuse(
         tracer = LangfuseTracer(settings)
         stack.push_async_callback(asyncio.to_thread, tracer.close)
         task = asyncio.create_task(
-            keep_fresh(await stack.enter_async_context(open_langfuse_client(settings)))
+            refresh_periodically(await stack.enter_async_context(open_langfuse_client(settings)))
         )
         stack.push_async_callback(asyncio.wait, [task])
         stack.callback(task.cancel)

@@ -1,4 +1,4 @@
-"""A prompt that is managed in Langfuse, with a file in the agent's folder behind it."""
+"""A prompt that is managed in Langfuse, with a fallback file in the agent's folder."""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ _LABEL = re.compile(r"[a-z0-9_.-]{1,36}")
 
 
 class PromptCache(dict[str, PromptText]):
-    """Each agent's prompt as it stands, by slug. Runs only look here, so none ever waits for Langfuse."""
+    """Each agent's current prompt, by slug. Runs read only this, so they never wait for Langfuse."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class LangfusePrompt:
                 "value; add each to its params or variables, or take it out of the prompt."
             )
         # In one pass, so that a value that looks like a variable stays text.
-        text = _VARIABLE.sub(lambda found: _shown(values[found[1]]), template.text)
+        text = _VARIABLE.sub(lambda found: _to_text(values[found[1]]), template.text)
         return replace(template, text=text)
 
 
@@ -63,13 +63,13 @@ def langfuse_prompt(
     Args:
         name: Its name there, such as `matter-intake/system`.
         label: Which version to use.
-        file: In the agent's folder. It serves until Langfuse has given the prompt.
-        variables: What each `{{variable}}` stands for. The fields of the agent's params are variables too.
+        file: The fallback in the agent's folder. It is used until the prompt has been fetched.
+        variables: The value of each `{{variable}}`. The fields of the agent's params are variables too.
     """
     if not name.strip() or not _LABEL.fullmatch(label):
         raise Invalid("A Langfuse prompt needs a name, and a label in lower case such as `production`.")
     return LangfusePrompt(name, label, file, dict(variables or {}))
 
 
-def _shown(value: object) -> str:
+def _to_text(value: object) -> str:
     return "" if value is None else str(value)

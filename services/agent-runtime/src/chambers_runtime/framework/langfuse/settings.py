@@ -1,4 +1,4 @@
-"""Where Langfuse is. The host has no default, so nothing goes to the SDK's own, which is a public cloud."""
+"""Langfuse's settings. The host has no default, so nothing is sent to the SDK's default, a public cloud."""
 
 from typing import Self
 
@@ -13,7 +13,7 @@ from chambers_core.settings import Settings
 class LangfuseSettings(Settings):
     model_config = SettingsConfigDict(validate_by_name=True)
 
-    # These three keep the names that the SDK gave them.
+    # These three use the SDK's own variable names.
     langfuse_base_url: HttpUrl | None = Field(
         None, validation_alias=AliasChoices("LANGFUSE_BASE_URL", "LANGFUSE_HOST")
     )
@@ -21,13 +21,13 @@ class LangfuseSettings(Settings):
     langfuse_secret_key: SecretStr = Field(SecretStr(""), validation_alias="LANGFUSE_SECRET_KEY")
 
     langfuse_content: bool = False
-    """Traces hold messages, replies, tool calls and errors, which are clients' privileged text."""
+    """Whether traces include messages, replies, tool calls and errors, which are clients' privileged text."""
     langfuse_refresh_seconds: float = Field(60, gt=0)
     """How often prompts are fetched again."""
 
     @classmethod
     def required(cls) -> Self:
-        """From the environment, for a command that is no use without Langfuse."""
+        """Reads the environment, and raises `Invalid` if Langfuse is not configured."""
         if (settings := cls.from_environment()).langfuse_base_url is None:
             raise Invalid(
                 "Langfuse is not set up; set LANGFUSE_BASE_URL, LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY."
@@ -35,8 +35,8 @@ class LangfuseSettings(Settings):
         return settings
 
     @model_validator(mode="after")
-    def _has_keys(self) -> Self:
+    def _check_keys(self) -> Self:
         if self.langfuse_base_url and not (self.langfuse_public_key and self.langfuse_secret_key):
-            why = "LANGFUSE_BASE_URL needs LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY"
-            raise PydanticCustomError("keys", why)
+            message = "LANGFUSE_BASE_URL needs LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY"
+            raise PydanticCustomError("keys", message)
         return self

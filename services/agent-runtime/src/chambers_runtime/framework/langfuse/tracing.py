@@ -1,7 +1,7 @@
-"""One trace for each run. The SDK only queues a span here, and sends it from a thread of its own.
+"""Sends one trace for each run. The SDK only queues spans here, and sends them from its own thread.
 
-Client text is kept out by never handing it over, since the SDK's mask misses exception messages. All that may
-hold any goes through `content`.
+The SDK's mask misses exception messages, so client text is kept out by never passing it to the SDK. Every
+value that may contain client text goes through `content`.
 """
 
 import json
@@ -42,7 +42,7 @@ class LangfuseTracer(Tracer):
         )
 
     def run(self, run: RunContext, prompt: PromptText) -> RunTrace:
-        with _labelled(run):
+        with _trace_attributes(run):
             root = self._client.start_observation(
                 trace_context={"trace_id": Langfuse.create_trace_id(seed=run.run_id)},
                 name=run.agent,
@@ -50,10 +50,10 @@ class LangfuseTracer(Tracer):
                 metadata={"run_id": run.run_id, "prompt_version": prompt.version or "file"},
                 **self.content(input=run.message),
             )
-        return _Trace(self, run, root, _link_to(prompt))
+        return _LangfuseRunTrace(self, run, root, _prompt_reference(prompt))
 
     def close(self) -> None:
-        """Sends what is queued, which blocks."""
+        """Blocks while it sends the queued spans."""
         self._client.shutdown()
         self._provider.shutdown()
 
@@ -62,7 +62,7 @@ class LangfuseTracer(Tracer):
 
 
 @dataclass
-class _Trace(RunTrace):
+class _LangfuseRunTrace(RunTrace):
     tracer: LangfuseTracer
     run: RunContext
     root: LangfuseAgent
@@ -71,7 +71,7 @@ class _Trace(RunTrace):
 
     def generation(self, model: str, request: ModelRequest) -> GenerationSpan:
         self.offered = {each["name"] for each in request.tools}
-        with _labelled(self.run):
+        with _trace_attributes(self.run):
             span = self.root.start_observation(
                 name="summary" if request.summarising else "step",
                 as_type="generation",
@@ -79,17 +79,19 @@ class _Trace(RunTrace):
                 model=api_name(model),
                 prompt=self.prompt,
             )
-        # Only what is new, or a trace would grow with the square of its steps.
-        if said := self.tracer.content(input=request.messages[-1]):
-            span.update(input=[json.loads(said["input"], object_hook=_without_picture)])
-        return _Generation(self.tracer, span)
+        # Only the last message, or a trace would grow with the square of its steps.
+        if content := self.tracer.content(input=request.messages[-1]):
+            span.update(input=[json.loads(json.dumps(content["input"]), object_hook=_strip_image)])
+        return _LangfuseGenerationSpan(self.tracer, span)
 
     def tool(self, call: ToolCall) -> ToolSpan:
         # The model can write anything in place of a tool's name.
         name = call.tool if call.tool in self.offered else "tool"
-        with _labelled(self.run):
+        with _trace_attributes(self.run):
             content = self.tracer.content(input=call.arguments)
-            return _Tool(self.tracer, self.root.start_observation(name=name, as_type="tool", **content))
+            return _LangfuseToolSpan(
+                self.tracer, self.root.start_observation(name=name, as_type="tool", **content)
+            )
 
     def end(self, ending: Ending | None) -> None:
         reason = ending.reason if ending else "paused"
@@ -101,17 +103,17 @@ class _Trace(RunTrace):
 
 
 @dataclass
-class _Generation(GenerationSpan):
+class _LangfuseGenerationSpan(GenerationSpan):
     tracer: LangfuseTracer
     span: LangfuseGeneration
-    began: datetime | None = None
+    first_token_at: datetime | None = None
 
     def first_token(self) -> None:
-        self.began = self.began or datetime.now(UTC)
+        self.first_token_at = self.first_token_at or datetime.now(UTC)
 
     def end(self, content: Iterable[Json], stop_reason: str | None, usage: Mapping[str, int]) -> None:
         self.span.update(
-            completion_start_time=self.began,
+            completion_start_time=self.first_token_at,
             usage_details={_USAGE_NAMES.get(name, name): count for name, count in usage.items()},
             metadata={"stop_reason": stop_reason or "none"},
             level=None if stop_reason else "ERROR",
@@ -120,7 +122,7 @@ class _Generation(GenerationSpan):
 
 
 @dataclass(frozen=True)
-class _Tool(ToolSpan):
+class _LangfuseToolSpan(ToolSpan):
     tracer: LangfuseTracer
     span: LangfuseTool
 
@@ -128,19 +130,19 @@ class _Tool(ToolSpan):
         self.span.update(level="ERROR" if failed else None, **self.tracer.content(output=output)).end()
 
 
-def _labelled(run: RunContext) -> AbstractContextManager[object]:
+def _trace_attributes(run: RunContext) -> AbstractContextManager[object]:
     return propagate_attributes(
         trace_name=run.agent, session_id=run.thread_id or None, user_id=f"{run.person.firm}/{run.person.id}"
     )
 
 
-def _link_to(prompt: PromptText) -> TextPromptClient | None:
+def _prompt_reference(prompt: PromptText) -> TextPromptClient | None:
     if prompt.version is None:
         return None
     named = Prompt_Text(name=prompt.name, version=prompt.version, prompt="", config={}, labels=[], tags=[])
     return TextPromptClient(named)
 
 
-def _without_picture(block: Json) -> Json:
+def _strip_image(block: Json) -> Json:
     """The SDK would upload it to Langfuse's storage, which is another host."""
     return {"type": "image"} if block.get("type") == "image" else block

@@ -1,1 +1,1 @@
-"""Threads and runs in the database, from which any replica can take a run up."""
+"""Stores threads and runs in the database, so that any replica can resume a run."""

@@ -1,10 +1,16 @@
-"""What is stored of threads and runs."""
+"""The runtime's tables, and the records stored in them.
+
+The records' field names are column names or stored JSON keys, so renaming one needs a migration. Text that a
+person or a model wrote is stored as bytes, because text columns refuse NUL.
+"""
 
 import json
 import time
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, Self
 
 import sqlalchemy as sa
@@ -12,13 +18,37 @@ from pydantic import BaseModel, Field, TypeAdapter
 from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
+from chambers_runtime.framework.context import VfsActivity
 from chambers_runtime.framework.prompts import PromptText
-from chambers_runtime.framework.run_vfs import VfsActivity
 from chambers_runtime.framework.vfs_config import Access
 from chambers_runtime.models.protocol import Json
 from chambers_vfs.ops import Scope
 
 _ACCESS: TypeAdapter[Access] = TypeAdapter(Access)
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+def _table(name: str, columns: str) -> sa.TableClause:
+    return sa.table(name, *map(sa.column, columns.split()))
+
+
+threads = _table(
+    "threads",
+    "firm id person agent scope scope_ref title prompt matters from_inbox "
+    "last_run turns updated_at expires_at",
+)
+runs = _table(
+    "runs",
+    "firm id thread number person search_row turn start access opening "
+    "state epoch lease_until cancel_asked watched_at position progress",
+)
+saves = _table("saves", "firm thread number run position restarts entries events readings said")
+
+
+def match_parameters(table: sa.TableClause, columns: str, prefix: str = "") -> list[sa.ColumnElement[bool]]:
+    """Returns conditions that each column equals the bound parameter of the same name."""
+    return [table.c[name] == sa.bindparam(prefix + name) for name in columns.split()]
 
 
 class RunStatus(StrEnum):
@@ -40,18 +70,18 @@ class ApprovalDecision(BaseModel):
 
 
 class ThreadMemory(BaseModel):
-    """What each run of a thread hands to the next."""
+    """What each run of a thread passes on to the next."""
 
     saves: int = 0
     footprint: VfsActivity = Field(default_factory=VfsActivity)
     prefix: str = ""
     """A digest of the prompt and the tools with which the history was last sent."""
     tokens: int = 0
-    """Roughly how many the history comes to."""
+    """The approximate size of the history."""
 
 
 class RunProgress(BaseModel):
-    """Where a run stands. With the history, it is all that another replica needs to go on."""
+    """How far a run has got. With the history, this is all that another replica needs to resume it."""
 
     memory: ThreadMemory = Field(default_factory=ThreadMemory)
     steps: int = 0
@@ -60,14 +90,14 @@ class RunProgress(BaseModel):
     pending: list[PendingCall] = []
     """The step's calls that have no result yet, in order."""
     asked: list[str] = []
-    """The calls that wait for the person's decision."""
+    """The ids of the calls that are waiting for the person's approval."""
     decisions: dict[str, ApprovalDecision] = {}
     rejected_outputs: int = 0
     answer: str = ""
     ending: pb.FinishReason.ValueType = pb.FINISH_REASON_UNSPECIFIED
     error: str = ""
 
-    def finish(self) -> pb.Finish:
+    def to_finish(self) -> pb.Finish:
         reason = self.ending or pb.FINISH_REASON_AWAITING_APPROVAL
         return pb.Finish(finish_reason=reason, steps=self.steps, usage=pb.Usage(**self.usage))
 
@@ -83,12 +113,12 @@ class ThreadRecord:
     title: str
     matters: frozenset[str] = frozenset()
     from_inbox: bool = False
-    """It was handed files that belonged to no matter."""
+    """Whether it was given inbox files, which belong to no matter."""
     last_run: str = ""
     turns: int = 0
     updated_at: float = 0
     expires_at: float | None = None
-    """Set for the thread of an agent that keeps none. It serves one run, and nobody is shown it."""
+    """Set for a temporary thread, which is never shown. It serves one run of an agent with `thread=False`."""
     is_busy: bool = False
 
     @classmethod
@@ -97,6 +127,12 @@ class ThreadRecord:
         state = columns.pop("state")
         parsed: dict[str, Any] = {"scope": Scope(row.scope), "matters": frozenset(json.loads(row.matters))}
         return cls(**columns | parsed, is_busy=state != RunStatus.FINISHED)
+
+    def to_proto(self) -> pb.Thread:
+        message = pb.Thread(id=self.id, agent=self.agent, scope_ref=self.scope_ref, title=self.title)
+        message.update_time.FromMilliseconds(int(self.updated_at * 1000))
+        message.active_run_id = self.last_run if self.is_busy else ""
+        return message
 
     @property
     def updated_iso(self) -> str:
@@ -113,21 +149,22 @@ class RunRecord:
     turn: pb.Turn
     start: pb.Start
     access: Access
-    """What its grant was opened with. The gateway reopens a grant only on the same terms."""
+    """The access that its grant was opened with. The gateway reopens a grant only on the same terms."""
     progress: RunProgress
     opening: bytes = b""
     """The blocks of its first message, which compaction keeps word for word."""
     state: RunStatus = RunStatus.RUNNING
     epoch: int = 0
-    """Counts the times that it was taken up again. Only the holder of the latest can save."""
+    """How many times it has been claimed again. Only the replica with the latest epoch can save."""
     lease_until: float = 0
     cancel_asked: bool = False
     watched_at: float = 0
-    """When a listener on a replica that does not hold it was last there."""
+    """When it last had a listener on another replica."""
     position: int = 0
 
     @property
-    def is_unheld(self) -> bool:
+    def is_orphaned(self) -> bool:
+        """Whether it should be running, but no replica holds its lease."""
         return self.state is RunStatus.RUNNING and self.lease_until < time.time()
 
     def to_row(self) -> dict[str, object]:
@@ -159,17 +196,18 @@ class SaveRecord:
     number: int
     position: int
     restarts: bool
-    """Its entries are the whole history, which was rewritten."""
+    """Whether the history was rewritten, so that `entries` replaces all earlier entries."""
     entries: bytes
     events: bytes
     readings: bytes
     said: bytes
+    """The text of the model's replies, for transcripts and search."""
 
 
 @dataclass(frozen=True)
 class SavedThread:
-    """What a run needs of its thread's saves."""
+    """What a run loads from its thread's saves."""
 
     prompt: PromptText | None = None
-    entries: list[bytes] = field(default_factory=list)
-    readings: list[bytes] = field(default_factory=list)
+    entries: Sequence[bytes] = ()
+    readings: Sequence[bytes] = ()

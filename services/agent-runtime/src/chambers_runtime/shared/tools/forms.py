@@ -1,4 +1,4 @@
-"""`fill_form`. The `artifacts` adapter checks and fills, so a form's bytes never pass through the runtime."""
+"""The `fill_form` tool. The `artifacts` adapter fills the form, so its bytes never reach the runtime."""
 
 import json
 from collections.abc import AsyncIterator
@@ -35,13 +35,15 @@ async def fill_form(
     if artifacts is None:
         raise Invalid("This run has no matter's artifacts to save a form in; say that you cannot fill it.")
     blank = [
-        each.get("label") or each["name"] async for each in _fields(run, form) if each["name"] not in values
+        each.get("label") or each["name"]
+        async for each in _read_fields(run, form)
+        if each["name"] not in values
     ]
     created = await run.vfs.create(artifacts, {"name": name, "from_path": form, "values": values})
     return {"path": str(created.path), "left_blank": blank}
 
 
-async def _fields(run: RunContext, form: str) -> AsyncIterator[dict[str, Any]]:
+async def _read_fields(run: RunContext, form: str) -> AsyncIterator[dict[str, Any]]:
     token = None
     while token != "":
         page = await run.vfs.read(form, page_token=token or "")

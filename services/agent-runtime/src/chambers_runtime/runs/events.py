@@ -1,0 +1,109 @@
+"""A run's recent events. Each listener reads from its own position, so a slow one never holds the run back.
+
+An event advances the position by one, and a delta by its length. So deltas can be joined and split freely,
+and a position means the same in memory, in the database and on every replica.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from chambers.agent.v1 import agent_pb2 as pb
+from chambers_core.errors import ChambersError
+
+BUFFER_BYTES = 256 * 1024
+"""Roughly how much of the saved events stays in memory. A listener further behind reads the database."""
+
+DeltaEncoder = Callable[[str, int], pb.StreamResponse]
+"""Builds one part's delta event from text and a position. Each part has its own, which identifies it."""
+
+_DELTA_FIELDS = {"text_delta": "delta", "reasoning_delta": "delta", "tool_input_delta": "input_text_delta"}
+
+
+@dataclass(slots=True)
+class _Deltas:
+    """Consecutive deltas of one part."""
+
+    encode: DeltaEncoder
+    texts: list[str]
+    start: int
+    position: int
+
+    def join_after(self, position: int) -> pb.StreamResponse:
+        wanted, found, first = self.position - max(position, self.start), 0, len(self.texts)
+        while found < wanted:
+            first -= 1
+            found += len(self.texts[first])
+        return self.encode("".join(self.texts[first:])[-wanted:], self.position)
+
+
+class EventBuffer:
+    def __init__(self, saved: int = 0, start: int = 0) -> None:
+        """Events up to the position `saved` are in the database, and new ones follow `start`."""
+        self.position = start
+        self.outcome: pb.Finish | ChambersError | None = None
+        """Set after the last event: how the run ended or paused, or why it left this replica."""
+        self._evicted_through = saved
+        self._items: deque[pb.StreamResponse | _Deltas] = deque()
+        self._bytes = 0
+        self._waiters: list[asyncio.Future[None]] = []
+
+    def put(self, event: pb.StreamResponse) -> None:
+        self.position = event.position = self.position + 1
+        self._items.append(event)
+        self._bytes += event.ByteSize()
+        self.notify()
+
+    def put_delta(self, encode: DeltaEncoder, text: str) -> None:
+        last = self._items[-1]
+        if type(last) is not _Deltas or last.encode is not encode:
+            self._items.append(last := _Deltas(encode, [], self.position, self.position))
+        last.texts.append(text)
+        self.position = last.position = self.position + len(text)
+        self._bytes += len(text)
+        self.notify()
+
+    def close(self, outcome: pb.Finish | ChambersError) -> None:
+        self.outcome = outcome
+        self.notify()
+
+    def after(self, position: int) -> list[pb.StreamResponse] | None:
+        """Returns the events after a position, with each part's deltas joined, or None if any is evicted."""
+        if position < self._evicted_through:
+            return None
+        events = []
+        for item in reversed(self._items):
+            if item.position <= position:
+                break
+            events.append(item.join_after(position) if isinstance(item, _Deltas) else item)
+        return events[::-1]
+
+    def evict(self, saved: int) -> None:
+        """Drops the oldest events while the buffer is too large, but none after the position `saved`."""
+        while self._bytes > BUFFER_BYTES and len(self._items) > 1 and self._items[0].position <= saved:
+            item = self._items.popleft()
+            self._bytes -= item.position - item.start if isinstance(item, _Deltas) else item.ByteSize()
+            self._evicted_through = item.position
+
+    def wait(self) -> asyncio.Future[None]:
+        """Returns a future that completes at the next `notify`."""
+        self._waiters.append(future := asyncio.get_running_loop().create_future())
+        return future
+
+    def notify(self) -> None:
+        while self._waiters:
+            if not (future := self._waiters.pop()).done():
+                future.set_result(None)
+
+
+def trim_first_delta(events: list[pb.StreamResponse], position: int) -> list[pb.StreamResponse]:
+    """Removes the text before `position`, which may lie inside the first of these saved events."""
+    if events and (field := _DELTA_FIELDS.get(kind := events[0].WhichOneof("chunk") or "")):
+        delta = getattr(events[0], kind)
+        setattr(delta, field, getattr(delta, field)[position - events[0].position :])
+    return events
+
+
+def tool_error_event(call_id: str, message: str) -> pb.StreamResponse:
+    return pb.StreamResponse(tool_output_error=pb.ToolOutputError(tool_call_id=call_id, error_text=message))

@@ -1,0 +1,136 @@
+"""Lists and reads threads.
+
+A thread holds what was read in its matters, so it is closed to a person who has lost access to any of them.
+"""
+
+import re
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from chambers.agent.v1 import agent_pb2 as pb
+from chambers_core.auth.people import Person
+from chambers_core.database import Database
+from chambers_core.errors import Denied, Invalid, NotFound
+from chambers_runtime.runs.storage import run_store, thread_store
+from chambers_runtime.runs.storage.records import RunStatus, ThreadRecord
+from chambers_runtime.runs.storage.thread_store import ThreadFilter
+from chambers_vfs.callers import Reach
+from chambers_vfs.ops import REACHABLE, Scope
+from chambers_vfs.oversight import MOST_CHECKED, MatterAccess
+
+THREADS_PER_PAGE = 50
+BAD_PAGE_TOKEN = "The page token is not one of ours; give the previous page's, or none to start again."
+
+_BATCH_SIZE = 250
+_MESSAGES_TOKEN = re.compile(r"([1-9][0-9]{0,8})_([0-9]{1,16})")
+"""A turn's number, and a position in its run."""
+
+MatterCheck = Callable[[Iterable[str], Iterable[str]], Awaitable[MatterAccess]]
+"""Asks the gateway about one person's matters and threads."""
+
+
+@dataclass(frozen=True)
+class VisibleThreads:
+    """The threads of one person that a caller may see."""
+
+    database: Database
+    person: Person
+    check: MatterCheck
+    reach: Reach | None = None
+    """Set if the caller is a run. The person has no such limit."""
+
+    async def get(self, thread_id: str) -> ThreadRecord:
+        thread = await self.database.read(thread_store.get, self.person, thread_id)
+        if self.reach is None:
+            await check_thread_access(thread, self.check)
+        elif not await self._filter_visible([thread]):
+            raise NotFound(thread_store.NOT_FOUND)
+        return thread
+
+    async def list_page(self, filters: ThreadFilter, page_token: str) -> tuple[list[ThreadRecord], str]:
+        """The next page's token names only a thread that was shown, so it reveals nothing of hidden ones."""
+        before, found = _parse_list_token(page_token), list[ThreadRecord]()
+        while len(found) <= THREADS_PER_PAGE:
+            batch = await self.database.read(
+                thread_store.list_latest, self.person, filters, before, _BATCH_SIZE
+            )
+            found += await self._filter_visible(batch)
+            if len(batch) < _BATCH_SIZE:
+                break
+            before = batch[-1].updated_at, batch[-1].id
+        page = found[:THREADS_PER_PAGE]
+        return page, f"{page[-1].updated_at.hex()}_{page[-1].id}" if len(found) > THREADS_PER_PAGE else ""
+
+    async def _filter_visible(self, threads: list[ThreadRecord]) -> list[ThreadRecord]:
+        matters = await _find_accessible(threads, self.check)
+        return [each for each in threads if each.id in matters and self._is_in_reach(each, matters[each.id])]
+
+    def _is_in_reach(self, thread: ThreadRecord, matters: frozenset[str]) -> bool:
+        if self.reach is None:
+            return True
+        # Its inbox files belong to some client, and the matters that it listed or opened may be another's.
+        if thread.from_inbox and thread.scope is not Scope.MATTER:
+            return False
+        return all(self.reach.includes(Scope.MATTER, matter) for matter in matters)
+
+
+async def check_thread_access(thread: ThreadRecord, check: MatterCheck) -> None:
+    if not await _find_accessible([thread], check):
+        raise Denied(
+            "The thread is closed, because you no longer have access to a matter that it touched; "
+            "begin a new one."
+        )
+
+
+async def _find_accessible(threads: Sequence[ThreadRecord], check: MatterCheck) -> dict[str, frozenset[str]]:
+    """Maps the id of each accessible thread to the matters that it touched, opened or had a file from."""
+    matters = sorted({matter for thread in threads for matter in thread.matters})
+    ids = [each.id for each in threads if each.from_inbox or Scope.MATTER in REACHABLE[each.scope]]
+    visible: set[str] = set()
+    touched = {thread.id: thread.matters for thread in threads}
+    for start in range(0, max(len(matters), len(ids)), MOST_CHECKED):
+        access = await check(matters[start : start + MOST_CHECKED], ids[start : start + MOST_CHECKED])
+        visible |= access.visible
+        for thread, opened in access.opened.items():
+            touched[thread] |= opened | access.filed_in[thread]
+    return {thread: matters for thread, matters in touched.items() if matters <= visible}
+
+
+def _parse_list_token(page_token: str) -> tuple[float, str] | None:
+    if not page_token:
+        return None
+    updated_at, _, thread_id = page_token.partition("_")
+    try:
+        if thread_id.isalnum():
+            return float.fromhex(updated_at), thread_id
+    except (ValueError, OverflowError):
+        pass
+    raise Invalid(BAD_PAGE_TOKEN)
+
+
+def load_messages(connection: sa.Connection, thread: ThreadRecord, page_token: str) -> pb.GetThreadResponse:
+    """Loads one page of a thread for a client to display: each turn, followed by its run's events."""
+    if not (token := _MESSAGES_TOKEN.fullmatch(page_token or "1_0")):
+        raise Invalid(BAD_PAGE_TOKEN)
+    first, after = map(int, token.groups())
+    page, size = pb.GetThreadResponse(thread=thread.to_proto()), 0
+    for number in range(first, thread.turns + 1):
+        if size > run_store.PAGE_BYTES:
+            page.next_page_token = f"{number}_0"
+            break
+        run = run_store.get_by_number(connection, thread, number)
+        if after == 0:
+            size += page.messages.add(id=f"{run.id}-turn", user=run.turn).ByteSize()
+        events = run_store.get_events(connection, run, after)
+        reply = pb.Reply(events=[event for event in events if not event.HasField("data_rewind")])
+        if events and events[-1].position < run.position:
+            page.next_page_token = f"{number}_{events[-1].position}"
+        elif run.state is not RunStatus.RUNNING:
+            reply.events.add(position=run.position, finish=run.progress.to_finish())
+        size += page.messages.add(id=run.id, assistant=reply).ByteSize()
+        if page.next_page_token:
+            break
+        after = 0
+    return page

@@ -1,1 +1,0 @@
-"""Reading threads, through `AgentService` and as the `threads` namespace."""
