@@ -18,24 +18,24 @@ from tests.support.typists import Typist
 
 def case(seed):
     random = Random(seed)
-    desk = ReplicaEditor(scenarios.document(random))
-    desk.send(*scenarios.batch(random, desk, 4))
-    typist = Typist(desk.replica.snapshot())
+    server = ReplicaEditor(scenarios.document(random))
+    server.send(*scenarios.batch(random, server, 4))
+    typist = Typist(server.replica.snapshot())
     body = typist.doc.get("default", type=XmlFragment)
     new = XmlElement("paragraph", {"level": 2, "kind": "heading"}, [XmlText("New 😀 text")])
     body.children.insert(1, new).children[0].format(0, 3, {"textStyle": {"fontSize": "9pt"}})
     for key in ("é", "😀", "x"):
         typist.type_anywhere(key, random)
     del body.children[0]
-    base, update = desk.replica.snapshot(), typist.push()
+    base, update = server.replica.snapshot(), typist.push()
     for _ in range(40):
-        copy = desk.copy()
+        copy = server.copy()
         try:
             applied = copy.push(mutated(update, random))
         except ChambersError:
             continue
         list_cards(copy.document)
         render_view(copy.document, ReadOptions(), "")
-        restarted = Replica.load([base, applied or b"\0\0"], desk.document.definitions)
+        restarted = Replica.load([base, applied or b"\0\0"], server.document.definitions)
         assert shape(restarted.document) == shape(copy.document)
         ReplicaEditor(copy.export())

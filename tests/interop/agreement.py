@@ -9,35 +9,35 @@ from tests.interop.node import NodeProcess, Tab
 from tests.support.editing import ReplicaEditor
 
 
-def assert_opens_unchanged(node: NodeProcess, desk: ReplicaEditor, kit: str = "chambers") -> Tab:
+def assert_opens_unchanged(node: NodeProcess, server: ReplicaEditor, kit: str = "chambers") -> Tab:
     """The editor writes nothing, sees our blocks, and would itself have written what we wrote."""
-    tab = node.open(desk.replica, kit)
+    tab = node.open(server.replica, kit)
     assert tab.send() == []
-    assert tab.blocks == blocks_of(desk.document)
-    stories = desk.document.stories
-    assert read_yjs(tab.copy(), stories) == read_yjs(desk.replica.snapshot(), stories)
+    assert tab.blocks == blocks_of(server.document)
+    stories = server.document.stories
+    assert read_yjs(tab.copy(), stories) == read_yjs(server.replica.snapshot(), stories)
     return tab
 
 
-def exchange(desk: ReplicaEditor, *tabs: Tab, stock: bool = False) -> None:
+def exchange(server: ReplicaEditor, *tabs: Tab, stock: bool = False) -> None:
     """Deliver all that is in flight, and check that every copy agrees, as does a server that restarts."""
-    while updates := [*desk.updates, *(update for tab in tabs for update in tab.send())]:
-        desk.updates.clear()
+    while updates := [*server.updates, *(update for tab in tabs for update in tab.send())]:
+        server.updates.clear()
         for update in updates:
             # A stock editor's nodes and marks are outside our schema, so a server would refuse them.
-            (desk.replica.receive if stock else desk.take)(update)
+            (server.replica.receive if stock else server.push)(update)
         for tab in tabs:
             tab.receive(updates)
-    reloaded = Replica.load([desk.replica.snapshot()], desk.document.definitions)
-    assert blocks_of(reloaded.document) == blocks_of(desk.document)
+    reloaded = Replica.load([server.replica.snapshot()], server.document.definitions)
+    assert blocks_of(reloaded.document) == blocks_of(server.document)
     for tab in tabs:
-        assert tab.blocks == blocks_of(desk.document)
+        assert tab.blocks == blocks_of(server.document)
 
 
-def desk_from(tab: Tab) -> ReplicaEditor:
-    desk = ReplicaEditor.of("")
-    desk.replica = Replica.load(tab.send(), desk.document.definitions)
-    return desk
+def server_from(tab: Tab) -> ReplicaEditor:
+    server = ReplicaEditor.of("")
+    server.replica = Replica.load(tab.send(), server.document.definitions)
+    return server
 
 
 def blocks_of(document: EditableDocument) -> list[tuple[str, str, str]]:

@@ -25,7 +25,7 @@ KEYS = "αβγδεζηθικλμ🙂"
 
 
 @pytest.fixture
-def desk() -> ReplicaEditor:
+def server() -> ReplicaEditor:
     sized = '<w:sz w:val="22"/>'
     bookmark = '<w:bookmarkStart w:id="1" w:name="due"/><w:bookmarkEnd w:id="1"/>'
     return ReplicaEditor.of(
@@ -40,69 +40,69 @@ def type_all_over(tab, keys: str, seed: str) -> None:
         tab.call("type", index % blocks, generator.randrange(40), key)
 
 
-def assert_typed_once(desk: ReplicaEditor, keys: str) -> None:
-    everything = "".join(span.text for block in desk.blocks for span in block.spans)
+def assert_typed_once(server: ReplicaEditor, keys: str) -> None:
+    everything = "".join(span.text for block in server.blocks for span in block.spans)
     assert {key: everything.count(key) for key in keys} == dict.fromkeys(keys, 1)
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_two_people_type_during_a_batch(node, desk, name):
-    tabs = node.open(desk.replica), node.open(desk.replica)
-    assert desk.send_one(COMMANDS[name]).status == Status.APPLIED
+def test_two_people_type_during_a_batch(node, server, name):
+    tabs = node.open(server.replica), node.open(server.replica)
+    assert server.send_one(COMMANDS[name]).status == Status.APPLIED
     type_all_over(tabs[0], KEYS, name)
     type_all_over(tabs[1], "абвгдежз", name[::-1])
-    exchange(desk, *tabs)
-    assert_typed_once(desk, KEYS + "абвгдежз")
-    assert len(desk.cards) == 1
+    exchange(server, *tabs)
+    assert_typed_once(server, KEYS + "абвгдежз")
+    assert len(server.cards) == 1
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_someone_types_during_a_withdrawal(node, desk, name):
-    made = desk.send_one(COMMANDS[name]).diff_suggestion_id
-    tab = node.open(desk.replica)
-    assert desk.send_one(withdraw(made)).status == Status.APPLIED
+def test_someone_types_during_a_withdrawal(node, server, name):
+    made = server.send_one(COMMANDS[name]).diff_suggestion_id
+    tab = node.open(server.replica)
+    assert server.send_one(withdraw(made)).status == Status.APPLIED
     type_all_over(tab, KEYS, name)
-    exchange(desk, tab)
-    assert_typed_once(desk, KEYS)
+    exchange(server, tab)
+    assert_typed_once(server, KEYS)
 
 
-def test_someone_types_during_a_refinement(node, desk):
-    made = desk.send_one(edit("14", "thirty working")).diff_suggestion_id
-    tab = node.open(desk.replica)
-    assert desk.send_one(refine(made, "sixty")).status == Status.APPLIED
+def test_someone_types_during_a_refinement(node, server):
+    made = server.send_one(edit("14", "thirty working")).diff_suggestion_id
+    tab = node.open(server.replica)
+    assert server.send_one(refine(made, "sixty")).status == Status.APPLIED
     type_all_over(tab, KEYS, "refine")
-    exchange(desk, tab)
-    assert_typed_once(desk, KEYS)
+    exchange(server, tab)
+    assert_typed_once(server, KEYS)
 
 
-def test_typing_brings_a_withdrawn_block_back_into_view(node, desk):
-    made = desk.send_one(COMMANDS["new block"]).diff_suggestion_id
-    tab = node.open(desk.replica)
-    desk.send_one(withdraw(made))
+def test_typing_brings_a_withdrawn_block_back_into_view(node, server):
+    made = server.send_one(COMMANDS["new block"]).diff_suggestion_id
+    tab = node.open(server.replica)
+    server.send_one(withdraw(made))
     tab.call("type", 1, 0, "Mine")
-    exchange(desk, tab)
-    assert desk.texts[1] == "Mine"
+    exchange(server, tab)
+    assert server.texts[1] == "Mine"
     assert "hidden" not in tab.call("html")
 
 
-def test_typing_elsewhere_in_the_block_does_not_undo_a_change_of_format(node, desk):
-    tab = node.open(desk.replica)
-    desk.send_one(restyle("Pay £5 within 14 days ", RED))
+def test_typing_elsewhere_in_the_block_does_not_undo_a_change_of_format(node, server):
+    tab = node.open(server.replica)
+    server.send_one(restyle("Pay £5 within 14 days ", RED))
     tab.call("type", 0, 1, "α")
-    exchange(desk, tab)
-    styles = [span.marks["textStyle"] for span in desk.blocks[0].spans if "within" in span.text]
+    exchange(server, tab)
+    styles = [span.marks["textStyle"] for span in server.blocks[0].spans if "within" in span.text]
     assert styles == [{"fontSize": "11pt", "color": "#FF0000"}]
 
 
 @pytest.mark.parametrize("decision", ["accept", "reject"])
-def test_typing_elsewhere_in_the_block_does_not_bring_back_a_decided_suggestion(node, desk, decision):
-    desk.send(COMMANDS["format"], edit("£5", "£6"))
-    tab = node.open(desk.replica)
-    getattr(desk, decision)()
+def test_typing_elsewhere_in_the_block_does_not_bring_back_a_decided_suggestion(node, server, decision):
+    server.send(COMMANDS["format"], edit("£5", "£6"))
+    tab = node.open(server.replica)
+    getattr(server, decision)()
     tab.call("type", 0, 1, "α")
-    exchange(desk, tab)
-    assert list(desk.cards) == []
-    assert_typed_once(desk, "α")
+    exchange(server, tab)
+    assert list(server.cards) == []
+    assert_typed_once(server, "α")
 
 
 HYPHEN = "<w:r><w:noBreakHyphen/></w:r>"
@@ -120,17 +120,17 @@ JOINED = '<w:pPr><w:rPr><w:del w:id="7" w:author="Ada"/></w:rPr></w:pPr>'
     ],
 )
 def test_two_people_type_in_a_block_that_a_decision_has_fragmented(node, paragraphs, gone):
-    desk = ReplicaEditor.of(*(f"<w:p>{each}</w:p>" for each in paragraphs))
+    server = ReplicaEditor.of(*(f"<w:p>{each}</w:p>" for each in paragraphs))
     if gone:
-        desk.send_one(delete(gone))
-    desk.accept()
-    tabs = assert_opens_unchanged(node, desk), node.open(desk.replica)
+        server.send_one(delete(gone))
+    server.accept()
+    tabs = assert_opens_unchanged(node, server), node.open(server.replica)
     tabs[0].call("type", 0, 99, "!")
     tabs[1].call("type", 0, 99, "!")
-    exchange(desk, *tabs)
-    assert desk.texts == ["Pay sums now!!"]
+    exchange(server, *tabs)
+    assert server.texts == ["Pay sums now!!"]
 
-    desk.send(edit("Pay sums now", "Repay the sums today"))
-    desk.accept()
-    exchange(desk, *tabs)
-    assert desk.texts == ["Repay the sums today!!"]
+    server.send(edit("Pay sums now", "Repay the sums today"))
+    server.accept()
+    exchange(server, *tabs)
+    assert server.texts == ["Repay the sums today!!"]

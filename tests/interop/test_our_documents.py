@@ -17,9 +17,9 @@ RED = {"kind": "textStyle", "attrs": {"color": "#FF0000", "fontSize": 14}}
 LINK = {"kind": "link", "attrs": {"href": "https://example.com/terms"}}
 
 
-def negotiate(desk: ReplicaEditor) -> None:
+def negotiate(server: ReplicaEditor) -> None:
     """A suggestion of each kind, as far as the document has blocks for them, and the other side's answers."""
-    with_text = [(desk.document.id_of(block), text_of(block).split()) for block in desk.document.blocks()]
+    with_text = [(server.document.id_of(block), text_of(block).split()) for block in server.document.blocks()]
     with_text = [(block_id, words[0]) for block_id, words in with_text if words]
     kinds = [
         lambda word: edit(word, "Zéro 😀 days", occurrence=1),
@@ -35,36 +35,36 @@ def negotiate(desk: ReplicaEditor) -> None:
         kinds[index % len(kinds)](word) | {"block_id": block_id}
         for index, (block_id, word) in enumerate(chosen.items())
     ]
-    results = desk.send(insert("before", markdown="Subject to contract.", block_id=0), *commands)
+    results = server.send(insert("before", markdown="Subject to contract.", block_id=0), *commands)
     assert Status.APPLIED in [each.status for each in results]
-    desk.send(edit("contract", "board approval"), restyle("Subject", "bold"), author="Opposing counsel")
+    server.send(edit("contract", "board approval"), restyle("Subject", "bold"), author="Opposing counsel")
 
 
 @pytest.mark.parametrize("path", corpus_files())
 @pytest.mark.sweep(4)
 def test_a_word_file_opens_unchanged_as_imported_negotiated_and_decided(node, path):
-    desk = ReplicaEditor(path.read_bytes())
-    tab = assert_opens_unchanged(node, desk)
+    server = ReplicaEditor(path.read_bytes())
+    tab = assert_opens_unchanged(node, server)
     tab.call("writeBack")
     assert tab.send() == []
 
-    negotiate(desk)
-    exchange(desk, tab)
-    tab = assert_opens_unchanged(node, desk)
+    negotiate(server)
+    exchange(server, tab)
+    tab = assert_opens_unchanged(node, server)
     tab.call("writeBack")
     assert tab.send() == []
 
-    (desk.accept if len(path.stem) % 2 else desk.reject)()
-    exchange(desk, tab)
-    assert_opens_unchanged(node, desk)
+    (server.accept if len(path.stem) % 2 else server.reject)()
+    exchange(server, tab)
+    assert_opens_unchanged(node, server)
 
 
 @pytest.fixture
-def desk() -> ReplicaEditor:
+def server() -> ReplicaEditor:
     """Has every node and mark of the schema, and both kinds of overlap."""
     start, end = (f'<w:commentRange{edge} w:id="{{}}"/>'.format for edge in ("Start", "End"))
     box = f"<w:r><w:pict><v:shape><v:textbox><w:txbxContent>{paragraph('Boxed')}</w:txbxContent>"
-    desk = ReplicaEditor.of(
+    server = ReplicaEditor.of(
         f"<w:p>{start(1)}{run('Pay ')}{start(2)}{run('within 60 days')}{end(1)}{run(' net')}{end(2)}</w:p>",
         "<w:p>" + run("Interest runs daily at the base rate", '<w:sz w:val="22"/>') + "</w:p>",
         f'<w:p>{run("co")}<w:r><w:noBreakHyphen/><w:t>op</w:t><w:footnoteReference w:id="1"/></w:r></w:p>',
@@ -75,32 +75,32 @@ def desk() -> ReplicaEditor:
         footnotes=f'<w:footnote w:id="1">{paragraph("A note")}</w:footnote>',
     )
     plain = ("bold", "underline", "strike", "subscript", "superscript", "code", LINK)
-    results = desk.send(
+    results = server.send(
         edit("60", "180 working"),
         restyle("daily", "italic", "highlight", RED),
         delete("co-op"),
         insert("after", markdown=TABLE, block_id=4),
         *(restyle(letter * 2, mark, block_id=3) for letter, mark in zip("abcdefg", plain, strict=True)),
     )
-    results += desk.send(edit("180", "90"), restyle("working", RED), author="Opposing counsel")
+    results += server.send(edit("180", "90"), restyle("working", RED), author="Opposing counsel")
     assert {each.status for each in results} == {Status.APPLIED}
-    desk.updates.clear()
-    return desk
+    server.updates.clear()
+    return server
 
 
-def test_every_node_and_mark_is_stored_as_the_editor_stores_it(node, desk):
-    assert_opens_unchanged(node, desk)
+def test_every_node_and_mark_is_stored_as_the_editor_stores_it(node, server):
+    assert_opens_unchanged(node, server)
 
-    written = repr(read_yjs(desk.replica.snapshot(), desk.document.stories))
+    written = repr(read_yjs(server.replica.snapshot(), server.document.stories))
     assert [name for name in (*NODES, *MARKS) if not re.search(f"'{name}('|--)", written)] == []
-    spans = desk.blocks[0].spans
+    spans = server.blocks[0].spans
     assert any({"comment:1", "comment:2"} <= span.marks.keys() for span in spans)
     assert any(len(span.suggestions) == 2 for span in spans)
 
 
 @pytest.mark.parametrize("block", range(4))
-def test_a_keystroke_writes_one_character_and_leaves_the_marks_around_it_alone(node, desk, block):
-    tab = node.open(desk.replica)
+def test_a_keystroke_writes_one_character_and_leaves_the_marks_around_it_alone(node, server, block):
+    tab = node.open(server.replica)
     tab.call("type", block, 1, "§")
     assert tab.call("written") == 1
 
@@ -112,9 +112,9 @@ def test_the_paragraph_that_an_editor_shows_in_an_empty_story_is_not_written(nod
 
 
 def test_a_withdrawn_block_is_hidden_and_has_no_id(node):
-    desk = ReplicaEditor.of("One", "Two")
-    added = desk.send_one(insert("after", markdown=f"Extra\n\n{TABLE}", block_id=0))
-    desk.send_one(withdraw(added.diff_suggestion_id))
-    tab = assert_opens_unchanged(node, desk)
+    server = ReplicaEditor.of("One", "Two")
+    added = server.send_one(insert("after", markdown=f"Extra\n\n{TABLE}", block_id=0))
+    server.send_one(withdraw(added.diff_suggestion_id))
+    tab = assert_opens_unchanged(node, server)
     assert [text for _, text, _ in tab.blocks] == ["One", "Two"]
     assert re.findall(r"<(\w+) [^>]*hidden", tab.call("html")) == ["p", "table"]

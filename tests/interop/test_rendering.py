@@ -2,7 +2,7 @@
 
 from lxml import html
 
-from tests.interop.agreement import desk_from
+from tests.interop.agreement import server_from
 from tests.support.editing import ReplicaEditor, edit
 
 MARKUP = '"><img src=x onerror=alert(1)>'
@@ -14,9 +14,9 @@ def render(tab):
 
 
 def test_a_replacement_is_rendered_as_a_deletion_and_an_insertion(node):
-    desk = ReplicaEditor.of("Pay within 14 days.")
-    made = desk.send_one(edit("14", "30")).diff_suggestion_id
-    marked = render(node.open(desk.replica)).findall("p/*")
+    server = ReplicaEditor.of("Pay within 14 days.")
+    made = server.send_one(edit("14", "30")).diff_suggestion_id
+    marked = render(node.open(server.replica)).findall("p/*")
     assert [(each.tag, each.text, each.get("data-suggestion")) for each in marked] == [
         ("del", "14", made),
         ("ins", "30", made),
@@ -43,5 +43,5 @@ def test_markup_in_text_and_attributes_stays_inert(node):
 
 
 def test_html_cannot_bring_in_ids_or_word_xml(node):
-    desk = desk_from(node.write('<p id="a1" word="&lt;w:pPr/&gt;"><a href="javascript:x">Text</a></p>'))
-    assert [(block.attrs, block.spans[0].marks) for block in desk.blocks] == [({}, {})]
+    server = server_from(node.write('<p id="a1" word="&lt;w:pPr/&gt;"><a href="javascript:x">Text</a></p>'))
+    assert [(block.attrs, block.spans[0].marks) for block in server.blocks] == [({}, {})]

@@ -4,7 +4,7 @@ import pytest
 
 from chambers_docedit.engine.planner.results import Status
 from chambers_word.document.text import kind_of
-from tests.interop.agreement import assert_opens_unchanged, desk_from, exchange
+from tests.interop.agreement import assert_opens_unchanged, exchange, server_from
 from tests.support.editing import ReplicaEditor, delete, edit, insert, restyle
 
 STOCK = """
@@ -20,22 +20,22 @@ STOCK = """
 
 def test_we_read_and_edit_a_document_in_our_schema(node):
     tab = node.write("<h3>Fees</h3><p>Pay 😀 <b>£10</b> within 14 days.</p>")
-    desk = desk_from(tab)
-    assert desk.ids == ["doc[0]:paragraph", "doc[1]:paragraph"]
-    assert [kind_of(block) for block in desk.blocks] == ["heading", "paragraph"]
-    assert [(span.text, span.marks) for span in desk.blocks[1].spans][1] == ("£10", {"bold": {}})
+    server = server_from(tab)
+    assert server.ids == ["doc[0]:paragraph", "doc[1]:paragraph"]
+    assert [kind_of(block) for block in server.blocks] == ["heading", "paragraph"]
+    assert [(span.text, span.marks) for span in server.blocks[1].spans][1] == ("£10", {"bold": {}})
 
-    desk.send(edit("14", "30"), edit("£10", "€12"))
-    exchange(desk, tab)
-    assert desk.texts == ["Fees", "Pay 😀 €12 within 30 days."]
-    assert_opens_unchanged(node, desk)
+    server.send(edit("14", "30"), edit("£10", "€12"))
+    exchange(server, tab)
+    assert server.texts == ["Fees", "Pay 😀 €12 within 30 days."]
+    assert_opens_unchanged(node, server)
 
 
 def test_we_read_a_stock_document(node):
     tab = node.write(STOCK, "stock")
-    desk = desk_from(tab)
-    exchange(desk, tab, stock=True)
-    assert dict(zip(desk.ids, desk.texts, strict=True)) == {
+    server = server_from(tab)
+    exchange(server, tab, stock=True)
+    assert dict(zip(server.ids, server.texts, strict=True)) == {
         "doc[0]:heading": "Fees",
         "doc[1]:paragraph": "Pay 😀 £10 within 14 days, see the old terms.",
         "doc[2]:bulletList[0]:listItem[0]:paragraph": "Outer item",
@@ -47,8 +47,8 @@ def test_we_read_a_stock_document(node):
 
 def edited_stock(node) -> ReplicaEditor:
     tab = node.write(STOCK, "stockWithSuggestions")
-    desk = desk_from(tab)
-    results = desk.send(
+    server = server_from(tab)
+    results = server.send(
         edit("Fees", "Charges"),
         edit("£10", "€12"),
         edit("old", "new"),
@@ -57,22 +57,22 @@ def edited_stock(node) -> ReplicaEditor:
         restyle("Outer", "italic"),
     )
     assert {each.status for each in results} == {Status.APPLIED}
-    exchange(desk, tab, stock=True)
-    assert_opens_unchanged(node, desk, "stockWithSuggestions")
-    return desk
+    exchange(server, tab, stock=True)
+    assert_opens_unchanged(node, server, "stockWithSuggestions")
+    return server
 
 
 def test_a_stock_editor_gets_its_document_back_when_our_edits_are_rejected(node):
     before = node.write(STOCK, "stock").call("json")
-    desk = edited_stock(node)
-    desk.reject()
-    assert assert_opens_unchanged(node, desk, "stock").call("json") == before
+    server = edited_stock(node)
+    server.reject()
+    assert assert_opens_unchanged(node, server, "stock").call("json") == before
 
 
 def test_a_stock_editor_shows_accepted_edits_and_keeps_the_nodes_that_we_do_not_know(node):
-    desk = edited_stock(node)
-    desk.accept()
-    html = assert_opens_unchanged(node, desk, "stock").call("html")
+    server = edited_stock(node)
+    server.accept()
+    html = assert_opens_unchanged(node, server, "stock").call("html")
     for kept in (
         "<h2>Charges</h2>",
         "<strong>€12</strong> within<br>14 days",
@@ -101,28 +101,28 @@ def test_a_stock_editor_shows_accepted_edits_and_keeps_the_nodes_that_we_do_not_
 )
 def test_no_text_command_makes_a_stock_editor_drop_anything(node, command, decision):
     tab = node.write(STOCK, "stockWithSuggestions")
-    desk = desk_from(tab)
-    assert desk.send_one(command).status == (
+    server = server_from(tab)
+    assert server.send_one(command).status == (
         Status.UNSUPPORTED if command["find"] == "rate" else Status.APPLIED
     )
-    exchange(desk, tab, stock=True)
-    assert_opens_unchanged(node, desk, "stockWithSuggestions")
-    getattr(desk, decision)()
-    exchange(desk, tab, stock=True)
-    assert_opens_unchanged(node, desk, "stock")
+    exchange(server, tab, stock=True)
+    assert_opens_unchanged(node, server, "stockWithSuggestions")
+    getattr(server, decision)()
+    exchange(server, tab, stock=True)
+    assert_opens_unchanged(node, server, "stock")
 
 
 def test_the_first_half_of_a_split_keeps_the_id_and_the_second_is_found_by_position(node):
-    desk = ReplicaEditor.of("Title", "First half. Second half.")
-    title, split = desk.ids
-    tab = node.open(desk.replica)
+    server = ReplicaEditor.of("Title", "First half. Second half.")
+    title, split = server.ids
+    tab = node.open(server.replica)
     tab.call("pressEnter", 1, len("First half."))
-    exchange(desk, tab, stock=True)
-    assert [block.attrs["id"] for block in desk.blocks] == [title, split, split]
-    assert desk.ids == [title, split, "doc[2]:paragraph"]
-    assert [tab.call("idAt", block, 3) for block in range(3)] == desk.ids
+    exchange(server, tab, stock=True)
+    assert [block.attrs["id"] for block in server.blocks] == [title, split, split]
+    assert server.ids == [title, split, "doc[2]:paragraph"]
+    assert [tab.call("idAt", block, 3) for block in range(3)] == server.ids
 
     block_id, _, block_hash = tab.blocks[2]
-    desk.send_one(edit("half", "part", block_id=block_id, expected_block_hash=block_hash))
-    exchange(desk, tab, stock=True)
-    assert desk.texts == ["Title", "First half.", "Second part."]
+    server.send_one(edit("half", "part", block_id=block_id, expected_block_hash=block_hash))
+    exchange(server, tab, stock=True)
+    assert server.texts == ["Title", "First half.", "Second part."]

@@ -68,34 +68,34 @@ OUTSIDE_SCHEMA = {
 
 @pytest.mark.parametrize("act", OUTSIDE_SCHEMA.values(), ids=OUTSIDE_SCHEMA)
 def test_what_is_outside_the_schema_is_refused(act):
-    desk = ReplicaEditor.of("Some text.")
-    typist = Typist(desk.replica.snapshot())
+    server = ReplicaEditor.of("Some text.")
+    typist = Typist(server.replica.snapshot())
     act(typist)
     with pytest.raises(Invalid, match="schema"):
-        desk.push(typist.push())
+        server.push(typist.push())
 
 
 def test_too_much_at_once_is_refused():
-    desk = ReplicaEditor.of("Some text.")
-    typist = Typist(desk.replica.snapshot())
+    server = ReplicaEditor.of("Some text.")
+    typist = Typist(server.replica.snapshot())
     with typist.doc.transaction():
         for _ in range(MAX_NEW_ELEMENTS + 1):
             body(typist).children.insert(0, XmlElement("paragraph"))
     with pytest.raises(TooLarge):
-        desk.push(typist.push())
+        server.push(typist.push())
 
 
 @pytest.mark.parametrize("depth", [0, 1, 2])
 def test_a_table_that_editors_have_emptied_is_saved_as_word_needs_it(depth):
-    desk = ReplicaEditor.of(TABLE, "After.")
-    typist = Typist(desk.replica.snapshot())
+    server = ReplicaEditor.of(TABLE, "After.")
+    typist = Typist(server.replica.snapshot())
     holder = body(typist).children[0]
     for _ in range(depth):
         holder = holder.children[0]
     del holder.children[0]
-    desk.push(typist.push())
-    assert new_audit_errors(desk.original, desk.export()) == []
-    assert ReplicaEditor(desk.export()).texts == ["", "After."][depth < 2 :]
+    server.push(typist.push())
+    assert new_audit_errors(server.original, server.export()) == []
+    assert ReplicaEditor(server.export()).texts == ["", "After."][depth < 2 :]
 
 
 def var_uint(value: int) -> bytes:
@@ -108,8 +108,8 @@ def forge_update(after: tuple[int, int], kind: int, *content: str) -> bytes:
     return bytes([1, 1, 7, 0, 0x80 | kind]) + b"".join(map(var_uint, after)) + texts + b"\0"
 
 
-def stored_structs(desk: ReplicaEditor) -> list[Struct]:
-    decoder = UpdateDecoder(desk.replica.snapshot(), UnsafeOffsets())
+def stored_structs(server: ReplicaEditor) -> list[Struct]:
+    decoder = UpdateDecoder(server.replica.snapshot(), UnsafeOffsets())
     return [struct for _ in range(decoder.read_uint()) for struct in decoder.read_structs()]
 
 
@@ -119,69 +119,69 @@ LONG = ["Some text."] * 50
 
 def reopen(*paragraphs: str) -> ReplicaEditor:
     """Load the document again, so that its edits and its first update come from different clients."""
-    desk = ReplicaEditor.of(*paragraphs)
-    desk.replica = Replica.load([desk.replica.first_update], desk.document.definitions)
-    return desk
+    server = ReplicaEditor.of(*paragraphs)
+    server.replica = Replica.load([server.replica.first_update], server.document.definitions)
+    return server
 
 
 @pytest.mark.parametrize("content", [(FORMAT, "bold", "{}"), (STRING, "x")], ids=["a mark", "text"])
 def test_what_follows_an_attribute_never_reaches_yjs(content, capfd):
-    desk = reopen(*LONG)
-    desk.push(EMPTY_UPDATE)
-    desk.send(insert("after", block_id=0, markdown="Added here."))
-    (elsewhere := desk.copy()).send(insert("after", block_id=0, markdown="Added at another replica."))
-    desk.replica.receive(elsewhere.updates[-1])
-    before = desk.replica.state_vector()
-    attributes = [(struct.client, struct.start) for struct in stored_structs(desk) if struct.has_key]
+    server = reopen(*LONG)
+    server.push(EMPTY_UPDATE)
+    server.send(insert("after", block_id=0, markdown="Added here."))
+    (elsewhere := server.copy()).send(insert("after", block_id=0, markdown="Added at another replica."))
+    server.replica.receive(elsewhere.updates[-1])
+    before = server.replica.state_vector()
+    attributes = [(struct.client, struct.start) for struct in stored_structs(server) if struct.has_key]
     assert len(dict(attributes)) == 3
     for attribute in attributes:
         with pytest.raises(Invalid, match="an attribute's value"):
-            desk.push(forge_update(attribute, *content))
-    assert (desk.replica.state_vector(), capfd.readouterr().err) == (before, "")
+            server.push(forge_update(attribute, *content))
+    assert (server.replica.state_vector(), capfd.readouterr().err) == (before, "")
 
 
 @pytest.mark.parametrize("typed_later", [False, True])
 def test_nothing_comes_between_the_halves_of_a_stored_emoji(typed_later):
-    desk = ReplicaEditor.of(*LONG, "Some text." if typed_later else "😀", *LONG)
+    server = ReplicaEditor.of(*LONG, "Some text." if typed_later else "😀", *LONG)
     if typed_later:
-        typist = Typist(desk.replica.snapshot())
+        typist = Typist(server.replica.snapshot())
         typist.type_after("text", "😀")
-        desk.push(typist.push())
+        server.push(typist.push())
     [(client, start)] = [
-        each[:2] for each in stored_structs(desk) if (each.kind, each.end - each.start) == (STRING, 2)
+        each[:2] for each in stored_structs(server) if (each.kind, each.end - each.start) == (STRING, 2)
     ]
     half_deleted = b"\0\1" + var_uint(client) + b"\1" + var_uint(start) + b"\1"
     for update in (forge_update((client, start), STRING, "x"), half_deleted):
         with pytest.raises(Invalid, match="two halves"):
-            desk.push(update)
-    desk.push(forge_update((client, start + 1), STRING, "x"))
-    assert "😀x" in "".join(desk.texts)
+            server.push(update)
+    server.push(forge_update((client, start + 1), STRING, "x"))
+    assert "😀x" in "".join(server.texts)
 
 
 def test_a_keystroke_reads_neither_the_whole_document_nor_its_comments(monkeypatch):
-    desk = ReplicaEditor.of(*LONG)
-    typist = Typist(desk.replica.snapshot())
-    desk.push(EMPTY_UPDATE)
+    server = ReplicaEditor.of(*LONG)
+    typist = Typist(server.replica.snapshot())
+    server.push(EMPTY_UPDATE)
     monkeypatch.delattr(Replica, "snapshot")
     monkeypatch.delattr(Map, "to_py")
     typist.type_after("Some", "!")
-    desk.push(typist.push())
-    assert desk.texts[0] == "Some! text."
+    server.push(typist.push())
+    assert server.texts[0] == "Some! text."
 
 
 @pytest.mark.parametrize("as_first_client", [False, True])
 def test_a_new_editor_is_sent_the_document_in_its_current_state(as_first_client):
-    desk = reopen(*LONG, TABLE, "😀")
-    typist = Typist(desk.replica.snapshot())
+    server = reopen(*LONG, TABLE, "😀")
+    typist = Typist(server.replica.snapshot())
     if as_first_client:
-        typist.doc = Doc(client_id=stored_structs(desk)[0].client)
-        typist.doc.apply_update(desk.replica.snapshot())
+        typist.doc = Doc(client_id=stored_structs(server)[0].client)
+        typist.doc.apply_update(server.replica.snapshot())
     typist.type_after("Cell", "s")
     del body(typist).children[3]
-    desk.push(typist.push())
-    desk.send(insert("after", block_id=0, markdown="Added."))
-    editor = Replica.load([sent := desk.replica.missing_update(b"")], desk.document.definitions)
-    assert shape(editor.document) == shape(desk.document)
-    assert decode_state_vector(editor.state_vector()) == decode_state_vector(desk.replica.state_vector())
+    server.push(typist.push())
+    server.send(insert("after", block_id=0, markdown="Added."))
+    editor = Replica.load([sent := server.replica.missing_update(b"")], server.document.definitions)
+    assert shape(editor.document) == shape(server.document)
+    assert decode_state_vector(editor.state_vector()) == decode_state_vector(server.replica.state_vector())
     # Yjs keeps only the last list of structs that an update has for a client.
     assert sent[0] == len(decode_state_vector(editor.state_vector()))
