@@ -105,7 +105,7 @@ class Document:
         self._original = _as_bytes(data)
         self._file = WordFile(self._original)
         self._tree = EditableDocument(self._file.stories, self._file.definitions, self._file.comments)
-        self._places = LocationDescriber(self._tree)
+        self._locations = LocationDescriber(self._tree)
         self._changed = False
         self._version = content_version(self._original)
 
@@ -153,7 +153,7 @@ class Document:
 
     def locate(self, block_id: str) -> str:
         """Describes where a block is, so that a person can find it in Word."""
-        return self._places.of(self._find(block_id), quoting=True)
+        return self._locations.of(self._find(block_id), quoting=True)
 
     def suggestions(self) -> list[Card]:
         """Returns the pending suggestions, in reading order."""
@@ -210,6 +210,9 @@ class Document:
         `with_internal` keeps internal comments, explanations and recommendations, for a file that stays
         within the firm.
         """
+        # A string such as "false" is true, and would put internal comments in a file for the other side.
+        if not isinstance(with_internal, bool):
+            raise Invalid(f"`with_internal` must be True or False, not {type(with_internal).__name__}.")
         stories, comments = self._tree.stories, self._tree.comments
         if not self._changed and (with_internal or not any(map(is_internal, comments.values()))):
             return self._original
@@ -250,14 +253,13 @@ class Document:
             for span in node.spans
             if span.plain_text
         ]
+        proposals = find_proposals(self._tree, [node]).values()
         return BlockContent(
             self._tree.id_of(node),
             (label and (label.full or label.text)) or None,
             runs,
             {name: value for name, value in node.attrs.items() if name in FORMAT_ATTRS and name != "word"},
-            ", ".join(
-                filter(None, (each.description for each in find_proposals(self._tree, [node]).values()))
-            ),
+            ", ".join(filter(None, (each.description for each in proposals))),
             inserted=bool(find_suggestion(node, "insert")),
             deleted=bool(find_suggestion(node, "delete")),
         )
@@ -282,7 +284,7 @@ class Document:
     def _apply(self, change: DocumentChange) -> None:
         if change:
             self._tree.apply(change)
-            self._places = LocationDescriber(self._tree)
+            self._locations = LocationDescriber(self._tree)
             self._changed = True
             self._version = token_hex(_VERSION_LENGTH // 2)
 
