@@ -47,6 +47,10 @@ async def test_it_reads_as_it_did_and_work_goes_on(fixture, tmp_path, request):
         # An export may give a thread that an earlier release only named.
         for thread in expected["seen"].pop("threads/withheld.json", {"threads": []})["threads"]:
             assert seen[f"threads/{thread['id']}.json"]["person"] == thread["person"]
+        # Releases up to 0.2.0 read a Word file as lines of text, and not as Markdown.
+        for name, text in expected["seen"].items():
+            if name.startswith("read precedents://"):
+                expected["seen"][name] = text.replace(",\nWe are", ",\n\nWe are")
         assert as_known_then(seen, expected["seen"]) == expected["seen"]
 
         vfs, editor = firm.vfs(), firm.editor(made["document"])

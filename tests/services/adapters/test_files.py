@@ -120,7 +120,11 @@ async def test_a_word_upload_has_its_clause_numbers_and_can_start_a_document(vfs
     [file] = (await vfs.list(f"files://{matter}")).entries
     copy = await vfs.create(f"documents://{matter}", {"title": "Copy", "from_path": str(file.path)})
 
-    assert text == "[p1]\n1. Notice to {client}:\n(a) by hand.\nItem | Sum\nRent | 900"
+    assert text == (
+        "[p1]\n1. Notice to {client}:\n\n (a) by hand.\n\n"
+        "| **Item** | **Sum** |\n| --- | --- |\n| Rent | 900 |"
+    )
+    assert text.removeprefix("[p1]") in (await vfs.read(made.path, {"view": "markdown"})).text
     assert "by hand" in (await vfs.read(copy.path)).text
 
 

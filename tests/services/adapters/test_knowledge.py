@@ -90,7 +90,7 @@ async def test_a_precedent_starts_a_document_and_is_replaced_by_name(firm, vfs, 
     await vfs.load(
         root, "p.csv", b'id,title,description,text\nletter,Letter,For endings,"Dear {client},\n<&>"'
     )
-    assert (await vfs.read(f"{root}/letter")).text.endswith("[p1]\nDear {client},\n<&>")
+    assert (await vfs.read(f"{root}/letter")).text.endswith("[p1]\nDear {client},\n\n<&>")
     newer = await vfs.create(f"documents://{matter}", {"title": "x", "markdown": "Goodbye, {client}."})
     await vfs.load(root, "letter.docx", (await vfs.download(newer.path)).content)
     lawrence = await firm.agent(matter, precedents=[Op.READ, Op.LIST], documents=[Op.CREATE])

@@ -6,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
-from chambers_adapters.records.dates import When
-from chambers_adapters.records.loading import rows_in
-from chambers_adapters.records.people import PersonRow
-from chambers_adapters.records.values import Amount
+from chambers_adapters.namespaces.people import PersonRow
+from chambers_adapters.records.field_types import Amount, DateOrTime
+from chambers_adapters.records.loading import parse_rows
 from chambers_core.errors import Invalid
 from chambers_vfs.kit import Upload
 
@@ -53,7 +52,7 @@ def load(tmp_path_factory):
 
     def load(content):
         file.write_bytes(content)
-        rows = rows_in(Upload("contacts.csv", len(content), "", file), PersonRow)
+        rows = parse_rows(Upload("contacts.csv", len(content), "", file), PersonRow)
         return [row.model_dump(exclude_defaults=True) for row in rows]
 
     return load
@@ -100,13 +99,17 @@ def test_a_damaged_file_is_loaded_or_refused(load, content, at, lost, added):
     ("kind", "meant", "spellings"),
     [
         (
-            When,
+            DateOrTime,
             "2027-04-13",
             ["2027-04-13", "2027/4/13", "13/04/2027", "4/13/2027", "13th April 2027", "Apr 13, 2027"],
         ),
-        (When, "2027-04-04", ["04.04.2027"]),
-        (When, "2027-04-03T14:00:00+01:00", ["2027-04-03T14:00+01:00", "3 April 2027 2:00 pm Europe/London"]),
-        (When, "2027-01-03T00:30:00+00:00", ["2027-01-03T00:30:00.000Z", "2027-01-03 12:30am UTC"]),
+        (DateOrTime, "2027-04-04", ["04.04.2027"]),
+        (
+            DateOrTime,
+            "2027-04-03T14:00:00+01:00",
+            ["2027-04-03T14:00+01:00", "3 April 2027 2:00 pm Europe/London"],
+        ),
+        (DateOrTime, "2027-01-03T00:30:00+00:00", ["2027-01-03T00:30:00.000Z", "2027-01-03 12:30am UTC"]),
         (Amount, "1234.50", ["1234.5", 1234.5, "£1,234.50", "1.234,50 €", "1\u202f234,5", "1’234.50"]),
         (Amount, "1234567.00", ["1,234,567", "1.234.567", "12,34,567"]),
     ],
@@ -118,11 +121,11 @@ def test_each_spelling_means_one_thing(kind, meant, spellings):
 @pytest.mark.parametrize(
     ("kind", "why", "spellings"),
     [
-        (When, "ambiguous", ["03/04/2027", "3.4.2027 10:00Z", "13/04/27", "next Friday", "3 April"]),
-        (When, "zone", ["2027-04-03T10:00", "2027-07-03 10:00 EST", "2027-04-03 10:00 Mars/Base"]),
-        (When, "clocks change", ["2027-03-28 01:30 Europe/London", "2027-10-31 01:30 Europe/London"]),
-        (When, "another offset", ["2027-07-03T10:00+00:00[Europe/London]"]),
-        (When, "no such date", ["2027-02-29", "2027-04-03T25:00Z", "13/13/2027"]),
+        (DateOrTime, "ambiguous", ["03/04/2027", "3.4.2027 10:00Z", "13/04/27", "next Friday", "3 April"]),
+        (DateOrTime, "zone", ["2027-04-03T10:00", "2027-07-03 10:00 EST", "2027-04-03 10:00 Mars/Base"]),
+        (DateOrTime, "clocks change", ["2027-03-28 01:30 Europe/London", "2027-10-31 01:30 Europe/London"]),
+        (DateOrTime, "another offset", ["2027-07-03T10:00+00:00[Europe/London]"]),
+        (DateOrTime, "no such date", ["2027-02-29", "2027-04-03T25:00Z", "13/13/2027"]),
         (Amount, "1234.50", ["1.234", "-5", "1e3", "about 5", "9" * 50]),
     ],
 )

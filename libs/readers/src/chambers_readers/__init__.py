@@ -1,1 +1,10 @@
-"""Gets text and pictures out of the files that people upload. It runs in worker processes."""
+"""Readers that turn PDFs, Word files, mail, sheets, images and text into passages.
+
+They are slow and may crash on a bad file, so services run them in worker processes.
+"""
+
+READER_VERSION = 1
+"""Raise this whenever a reader's output changes, including the Markdown of a Word file.
+
+Stored extractions and search indexes that have a lower version are then made again.
+"""

@@ -1,107 +1,151 @@
-"""Reads one upload, and its attachments, into files beside it, so that their text is never held whole."""
+"""Extracts the passages of an upload and its attachments to disk, so that none is in memory whole."""
 
 import errno
 import hashlib
-import json
+import logging
+import resource
 import secrets
-from collections.abc import Iterator
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import TypeVar, TypeVarTuple
 
 from chambers_core.errors import ChambersError, TooLarge
+from chambers_core.passages import rendered
 from chambers_core.words import words_in
-from chambers_readers.formats import UNKNOWN, format_of
-from chambers_readers.passages import DAMAGED, Passage, printable
+from chambers_readers.formats import UNKNOWN, WORD, detect_format
+from chambers_readers.images import DAMAGED
+from chambers_readers.mail import SaveAttachment
+from chambers_readers.pages import PagePart, encode_passages, paginate, printable, searchable_text
 from chambers_vfs.results import LONGEST_FILE_NAME
 
-MOST_ATTACHMENTS = 200
-MOST_WORDS = 100_000
-MOST_CHARACTERS = 128 * 2**20
-TOO_BIG = "This file is too large or complex to read: split it, or print it to PDF, and upload that."
+Arguments = TypeVarTuple("Arguments")
+T = TypeVar("T")
 
-_DEEPEST_ATTACHMENT = 5
+MAX_ATTACHMENTS = 200
+MAX_WORDS = 100_000
+TOO_BIG = "This file is too large or complex to read: split it, or print it to PDF, and upload that."
+TOO_MANY_ATTACHMENTS = "It has too many attachments to list them all: upload the rest on their own."
+
+_MAX_ATTACHMENT_DEPTH = 5
+_MAX_CHARACTERS = 128 * 2**20
+_MAX_JOB_SECONDS = 120
+_MAX_MEMORY_BYTES = 2 * 2**30
 
 
 @dataclass
 class Extraction:
+    """What a reader got from one file."""
+
     name: str
     location: Path
     media_type: str = UNKNOWN
     pages: int = 0
-    whole: bool = False
-    """It was read to its end."""
+    complete: bool = False
+    """The file was read to its end."""
     notice: str = ""
-    """Why it has no text, or not all of it."""
+    """Why some or all of its text is missing."""
     words: str = ""
-    passages_file: Path | None = None
+    """The words to index, separated by spaces."""
+    parts_file: Path | None = None
     attachments: list["Extraction"] = field(default_factory=list)
 
     def sha256(self) -> str:
         with self.location.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 
-    def passages(self) -> Iterator[Passage]:
-        if self.passages_file:
-            with self.passages_file.open(encoding="utf-8") as lines:
-                yield from (Passage(*json.loads(line)) for line in lines)
+    def encoded_parts(self) -> Iterator[tuple[int, int, bool, str]]:
+        """The fields of each `PagePart`, with its passages as `encode_passages` gave them."""
+        if self.parts_file:
+            with self.parts_file.open(encoding="utf-8") as lines:
+                for line in lines:
+                    page, part, pictured, passages = line[:-1].split(" ", 3)
+                    yield int(page), int(part), pictured == "True", passages
 
 
-def extract(file: Path, name: str, folder: Path) -> Extraction:
-    """Never fails for what is in the file: the result's notice says what was wrong."""
+def extract(file: Path, name: str, folder: Path, with_attachments: bool = True) -> Extraction:
+    """Writes its output into `folder`. A bad file raises nothing: the result's notice says what was wrong."""
     upload = Extraction(name, file)
-    waiting = [(upload, 0)]
+    queue = [(upload, 0)]
 
-    # The list grows as emails are read.
-    for found, depth in waiting:
+    def save_attachment(mail: Extraction, depth: int, name: str, data: Iterator[bytes]) -> None:
+        if not with_attachments:
+            return
+        if len(queue) > MAX_ATTACHMENTS or depth == _MAX_ATTACHMENT_DEPTH:
+            mail.notice = TOO_MANY_ATTACHMENTS
+            return
+        with (saved := folder / secrets.token_hex(8)).open("wb") as target:
+            target.writelines(data)
+        safe_name = " ".join(printable(name).replace("/", "-").replace("\\", "-").split())
+        mail.attachments.append(Extraction(safe_name[-LONGEST_FILE_NAME:] or "attachment", saved))
+        queue.append((mail.attachments[-1], depth + 1))
 
-        def attach(name: str, data: Iterator[bytes], mail: Extraction = found, depth: int = depth) -> None:
-            if len(waiting) > MOST_ATTACHMENTS or depth == _DEEPEST_ATTACHMENT:
-                mail.notice = "It has too many attachments to list them all: upload the rest on their own."
-                return
-            with (saved := folder / secrets.token_hex(8)).open("wb") as target:
-                target.writelines(data)
-            plain = " ".join(printable(name).replace("/", "-").replace("\\", "-").split())
-            mail.attachments.append(Extraction(plain[-LONGEST_FILE_NAME:] or "attachment", saved))
-            waiting.append((mail.attachments[-1], depth + 1))
-
-        try:
-            found.media_type, read = format_of(found.location, found.name, attach)
-            _write(found, read(), folder / secrets.token_hex(8))
-            found.whole = True
-        except ChambersError as error:
-            found.notice = error.message
-        except MemoryError:
-            found.notice = TOO_BIG
-        except Exception as error:
-            # Each library has errors of its own for a bad file. A full disk is no fault of the file's.
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise
-            found.notice = DAMAGED
-        if not (found.pages or found.notice):
-            found.notice = "This file holds no text. If it holds pictures, print it to PDF and upload that."
+    # The queue grows as emails are read.
+    for extraction, depth in queue:
+        _extract_one(extraction, folder, partial(save_attachment, extraction, depth))
     return upload
 
 
-def _write(found: Extraction, passages: Iterator[Passage], target: Path) -> None:
-    """What was read before a fault is kept."""
+def _extract_one(extraction: Extraction, folder: Path, save_attachment: SaveAttachment) -> None:
+    try:
+        extraction.media_type, read = detect_format(extraction.location, extraction.name, save_attachment)
+        _write_parts(extraction, paginate(read()), folder / secrets.token_hex(8))
+        extraction.complete = True
+    except ChambersError as error:
+        extraction.notice = error.message
+    except MemoryError:
+        extraction.notice = TOO_BIG
+    except Exception as error:
+        # Each library has its own errors for a bad file. A full disk is not the file's fault.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        extraction.notice = DAMAGED
+    # A Word file that has only pictures still gets a page, of markers.
+    is_empty = not (extraction.words if extraction.media_type == WORD else extraction.pages)
+    if is_empty and not extraction.notice:
+        extraction.notice = "This file holds no text. If it holds pictures, print it to PDF and upload that."
+
+
+def _write_parts(extraction: Extraction, parts: Iterator[PagePart], target: Path) -> None:
+    """If the reader fails, the parts that it gave before that are kept."""
     words: set[str] = set()
-    folded: set[str] = set()
+    seen_tokens: set[str] = set()
     characters = 0
     with target.open("w", encoding="utf-8") as lines:
-        found.passages_file = target
+        extraction.parts_file = target
         try:
-            for passage in passages:
-                if (characters := characters + len(passage.text)) > MOST_CHARACTERS:
+            for page, part, pictured, passages in parts:
+                if (characters := characters + len(rendered(passages))) > _MAX_CHARACTERS:
                     raise TooLarge(TOO_BIG)
-                lines.write(json.dumps(passage, ensure_ascii=False) + "\n")
-                found.pages = passage.page
-                if len(words) < MOST_WORDS:
-                    # Later pages mostly repeat the words of earlier ones, and folding is the slow part.
-                    fresh = set(passage.text.split()) - folded
-                    words |= words_in(" ".join(fresh))
-                    if len(folded) < MOST_WORDS:
-                        folded |= fresh
-                elif not found.notice:
-                    found.notice = f"A query searches only as far as page {passage.page - 1}: read the rest."
+                lines.write(f"{page} {part} {pictured} {encode_passages(passages)}\n")
+                extraction.pages = page
+                if len(words) < MAX_WORDS:
+                    # Later pages mostly repeat the words of earlier ones, and normalising them is slow.
+                    new_tokens = set(searchable_text(passages).split()) - seen_tokens
+                    words |= words_in(" ".join(new_tokens))
+                    if len(seen_tokens) < MAX_WORDS:
+                        seen_tokens |= new_tokens
+                elif not extraction.notice:
+                    extraction.notice = f"A query searches only as far as page {page - 1}: read the rest."
         finally:
-            found.words = " ".join(words)
+            extraction.words = " ".join(words)
+
+
+def run_with_limits(work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    """Limits the time and memory of one job in a worker process. Even a small file can exhaust either."""
+    # The libraries' log messages and warnings quote the file.
+    logging.disable()
+    warnings.simplefilter("ignore")
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # The alarm has no handler, so it ends the process even inside a C library.
+    signal.alarm(_MAX_JOB_SECONDS)
+    try:
+        return work(*arguments)
+    finally:
+        signal.alarm(0)

@@ -1,4 +1,4 @@
-"""Tells what a file is, by its bytes before its name, and chooses its reader."""
+"""Detects a file's format, by its bytes first and then by its name, and chooses its reader."""
 
 import re
 import zipfile
@@ -8,27 +8,27 @@ from pathlib import Path, PurePath
 from typing import NoReturn
 
 from chambers_core.errors import Invalid
-from chambers_readers.decoding import encoding_of
-from chambers_readers.mail import Attach, lines_of_mail
-from chambers_readers.passages import DAMAGED, PASSAGE_CHARACTERS, Passage, paged
-from chambers_readers.pdf import PDF, passages_of_pdf
-from chambers_readers.pictures import passages_of_picture, picture_type
-from chambers_readers.sheets import lines_of_sheets
-from chambers_readers.web import text_of_html
-from chambers_readers.word import lines_of_word
+from chambers_core.passages import Passage
+from chambers_readers.images import DAMAGED, detect_image_type, read_image
+from chambers_readers.mail import SaveAttachment, read_mail
+from chambers_readers.pdf import PDF, read_pdf
+from chambers_readers.sheets import read_sheets
+from chambers_readers.text import detect_encoding, read_html, read_text
+from chambers_readers.word import read_word
 from chambers_word.opc.file_types import COMPOUND_FILE_SIGNATURE, MEDIA_TYPES
 
-Format = tuple[str, Callable[[], Iterator[Passage]]]
+DetectedFormat = tuple[str, Callable[[], Iterator[Passage]]]
+"""A media type, and a reader for the file."""
 
 WORD = MEDIA_TYPES["docx"]
 UNKNOWN = "application/octet-stream"
 
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _OPEN_SHEET = "application/vnd.oasis.opendocument.spreadsheet"
-_MAIL = re.compile(rb"(?i)(received|return-path|delivered-to|mime-version|message-id):")
+_MAIL_HEADER = re.compile(rb"(?i)(received|return-path|delivered-to|mime-version|message-id):")
 _TEXT_TYPES = {".csv": "text/csv", ".md": "text/markdown"}
 _SAVE_AS_DOCX = "open it in Word, save it as .docx and upload that."
-_UNREAD = {
+_UNSUPPORTED = {
     ".doc": f"This is an old Word file: {_SAVE_AS_DOCX}",
     ".rtf": f"This is a Rich Text file: {_SAVE_AS_DOCX}",
     ".odt": f"This is an OpenDocument file: {_SAVE_AS_DOCX}",
@@ -39,55 +39,52 @@ _UNREAD = {
 }
 
 
-def format_of(file: Path, name: str, attach: Attach) -> Format:
-    """Its media type, and a reader that raises `Invalid` with the reason if there is nothing to read."""
+def detect_format(file: Path, name: str, save_attachment: SaveAttachment) -> DetectedFormat:
+    """If the file cannot be read, its reader raises `Invalid` with the reason."""
     suffix = PurePath(name).suffix.lower()
     with file.open("rb") as stream:
         head = stream.read(1024)
-    unread = _UNREAD.get(suffix, "This kind of file cannot be read: save it as PDF and upload that.")
+    reason = _UNSUPPORTED.get(suffix, "This kind of file cannot be read: save it as PDF and upload that.")
     if not head:
         return _unreadable("This file is empty: check that it was saved in full, and upload it again.")
     if head.startswith(b"%PDF-") or (suffix == ".pdf" and b"%PDF-" in head):
-        return PDF, partial(passages_of_pdf, file)
+        return PDF, partial(read_pdf, file)
     if head.startswith(b"PK\x03\x04"):
-        return _zipped(file) or _unreadable(unread)
+        return _detect_zip_format(file) or _unreadable(reason)
     if head.startswith(COMPOUND_FILE_SIGNATURE):
         if suffix == ".xls":
-            return "application/vnd.ms-excel", lambda: paged(lines_of_sheets(file))
+            return "application/vnd.ms-excel", partial(read_sheets, file)
         # Office wraps an encrypted file of the new kind in the old container.
-        locked = "This file is encrypted, or of an old kind: save a copy without a password and upload that."
-        return _unreadable(locked if suffix in (".docx", ".xlsx", ".pptx") else unread)
+        encrypted = (
+            "This file is encrypted, or of an old kind: save a copy without a password and upload that."
+        )
+        return _unreadable(encrypted if suffix in (".docx", ".xlsx", ".pptx") else reason)
     if head.startswith(b"{\\rtf"):
-        return _unreadable(_UNREAD[".rtf"])
-    if media_type := picture_type(file):
-        return media_type, partial(passages_of_picture, file)
-    if suffix == ".eml" or _MAIL.match(head):
-        return "message/rfc822", lambda: paged(lines_of_mail(file, attach))
-    if (encoding := encoding_of(file)) is None:
-        return _unreadable(unread)
+        return _unreadable(_UNSUPPORTED[".rtf"])
+    if media_type := detect_image_type(file):
+        return media_type, partial(read_image, file)
+    if suffix == ".eml" or _MAIL_HEADER.match(head):
+        return "message/rfc822", partial(read_mail, file, save_attachment)
+    if (encoding := detect_encoding(file)) is None:
+        return _unreadable(reason)
     if suffix in (".html", ".htm"):
         # Not text/html, which a browser would run if the download were opened from the firm's origin.
-        return "text/plain", lambda: paged([text_of_html(file.read_text(encoding))])
-    return _TEXT_TYPES.get(suffix, "text/plain"), lambda: paged(_blocks(file, encoding))
+        return "text/plain", partial(read_html, file, encoding)
+    return _TEXT_TYPES.get(suffix, "text/plain"), partial(read_text, file, encoding)
 
 
-def _zipped(file: Path) -> Format | None:
+def _detect_zip_format(file: Path) -> DetectedFormat | None:
     with zipfile.ZipFile(file) as archive:
         names = {name.lower().replace("\\", "/") for name in archive.namelist()}
         declared = archive.open("mimetype").read(100) if "mimetype" in archive.namelist() else b""
     if any(name.startswith("word/") for name in names):
-        return WORD, lambda: paged(lines_of_word(file))
+        return WORD, partial(read_word, file)
     if (is_excel := any(name.startswith("xl/") for name in names)) or declared == _OPEN_SHEET.encode():
-        return _EXCEL if is_excel else _OPEN_SHEET, lambda: paged(lines_of_sheets(file))
+        return _EXCEL if is_excel else _OPEN_SHEET, partial(read_sheets, file)
     return None
 
 
-def _blocks(file: Path, encoding: str) -> Iterator[str]:
-    with file.open(encoding=encoding) as stream:
-        yield from iter(partial(stream.read, PASSAGE_CHARACTERS), "")
-
-
-def _unreadable(reason: str) -> Format:
+def _unreadable(reason: str) -> DetectedFormat:
     def refuse() -> NoReturn:
         raise Invalid(reason)
 

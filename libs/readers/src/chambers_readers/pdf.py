@@ -1,4 +1,4 @@
-"""PDFs. pdfium is not thread-safe, so only a worker process may call this, one job at a time."""
+"""Reads PDFs. pdfium is not thread-safe, so only a worker process may call this, one job at a time."""
 
 import ctypes
 from collections.abc import Callable, Iterator
@@ -10,7 +10,8 @@ from PIL.Image import Image
 from pypdfium2 import raw
 
 from chambers_core.errors import Invalid
-from chambers_readers.passages import Passage, cut
+from chambers_core.passages import Passage, PassageSpan, marker
+from chambers_readers.pages import PAGE_IMAGE
 
 PDF = "application/pdf"
 
@@ -19,13 +20,13 @@ _SPARSE_CHARACTERS = 200
 _DRAWN_OBJECTS = 50
 _CACHED_BYTES = 8 * 2**20
 _ENCRYPTED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
-_REMARKS = (raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_HIGHLIGHT)
+_COMMENT_TYPES = (raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_HIGHLIGHT)
 
 
-def passages_of_pdf(file: Path) -> Iterator[Passage]:
+def read_pdf(file: Path) -> Iterator[Passage]:
     with closing(_open(file)) as pdf:
         count = len(pdf)
-    # pdfium keeps every stream that it has met until the document is closed.
+    # pdfium keeps every stream that it has read until the document is closed, so it is reopened regularly.
     step = max(1, count * _CACHED_BYTES // file.stat().st_size)
     for start in range(0, count, step):
         with closing(_open(file)) as pdf:
@@ -33,17 +34,16 @@ def passages_of_pdf(file: Path) -> Iterator[Passage]:
                 with closing(pdf[index]) as page:
                     # pdfium marks a hyphen at the end of a line in this way.
                     text = page.get_textpage().get_text_bounded().replace("\x02", "-")
-                    pictured = _is_scan(page, text)
-                    parts = list(cut([text, *_annotations(pdf, page)])) or [""]
-                for part, said in enumerate(parts):
-                    yield Passage(index + 1, part, pictured, said)
+                    opening = [PAGE_IMAGE] if _is_scan(page, text) else []
+                    spans = (*opening, PassageSpan(text), *_annotations(pdf, page))
+                yield Passage(spans, f"p{index + 1}")
 
 
-def picture_of_pdf(file: Path, page_number: int, longest_side: int) -> Image:
+def render_pdf_page(file: Path, page_number: int, longest_side: int) -> Image:
     with closing(_open(file)) as pdf:
         page = pdf[page_number - 1]
-        picture: Image = page.render(scale=longest_side / max(page.get_size())).to_pil()
-        return picture.copy()
+        image: Image = page.render(scale=longest_side / max(page.get_size())).to_pil()
+        return image.copy()
 
 
 def _open(file: Path) -> pdfium.PdfDocument:
@@ -61,32 +61,34 @@ def _is_scan(page: pdfium.PdfPage, text: str) -> bool:
     if len(text.strip()) < _SPARSE_CHARACTERS:
         kinds = [each.type for each in page.get_objects()]
         return raw.FPDF_PAGEOBJ_IMAGE in kinds or kinds.count(raw.FPDF_PAGEOBJ_PATH) > _DRAWN_OBJECTS
-    # A recognised scan has far more text than this.
+    # A scan with an OCR text layer has far more text than this.
     if len(text) >= 4 * _SPARSE_CHARACTERS:
         return False
-    # A longer stamp on a picture that fills the page.
+    # What is left may be a scan with a long stamp: an image then covers most of the page.
     width, height = page.get_size()
     boxes = (each.get_bounds() for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
     return bool(covered > width * height / 2)
 
 
-def _annotations(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[str]:
-    """What was typed into a form's fields or onto the page, which is no part of the page's own text."""
+def _annotations(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[PassageSpan]:
+    """Form values and comments, which pdfium leaves out of the page's text."""
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, index)
         kind = raw.FPDFAnnot_GetSubtype(annotation)
         if kind == raw.FPDF_ANNOT_WIDGET and pdf.formenv:
-            name = _string(raw.FPDFAnnot_GetFormFieldName, pdf.formenv, annotation)
-            value = _string(raw.FPDFAnnot_GetFormFieldValue, pdf.formenv, annotation)
+            name = _get_string(raw.FPDFAnnot_GetFormFieldName, pdf.formenv, annotation)
+            value = _get_string(raw.FPDFAnnot_GetFormFieldValue, pdf.formenv, annotation)
             if value not in ("", "Off"):
-                yield f"\n[Field {name}] {value}"
-        elif kind in _REMARKS and (said := _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")):
-            yield f"\n[Comment] {said}"
+                yield from (marker(f"\n[Field {name}] "), PassageSpan(value))
+        elif kind in _COMMENT_TYPES and (
+            comment := _get_string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+        ):
+            yield from (marker("\n[Comment] "), PassageSpan(comment))
         raw.FPDFPage_CloseAnnot(annotation)
 
 
-def _string(get: Callable[..., int], *arguments: object) -> str:
+def _get_string(get: Callable[..., int], *arguments: object) -> str:
     size = get(*arguments, None, 0)
     buffer = ctypes.create_string_buffer(size)
     get(*arguments, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)

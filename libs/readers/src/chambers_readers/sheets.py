@@ -1,4 +1,4 @@
-"""Spreadsheets as text, one numbered row a line."""
+"""Reads spreadsheets, with one numbered line for each row."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -7,24 +7,33 @@ from pathlib import Path
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from chambers_core.errors import Invalid
+from chambers_core.passages import Passage, PassageSpan, marker, markup
+
+_SPANS_PER_PASSAGE = 1000
 
 
-def lines_of_sheets(file: Path) -> Iterator[str]:
+def read_sheets(file: Path) -> Iterator[Passage]:
     try:
         workbook = CalamineWorkbook.from_path(file)
     except PasswordError:
         raise Invalid("This spreadsheet is encrypted: upload a copy that opens without a password.") from None
-    for about in workbook.sheets_metadata:
-        if about.typ != SheetTypeEnum.WorkSheet:
+    for metadata in workbook.sheets_metadata:
+        if metadata.typ != SheetTypeEnum.WorkSheet:
             continue
-        yield f"[Sheet {about.name}{'' if about.visible == SheetVisibleEnum.Visible else ', hidden'}]\n"
-        sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+        hidden = "" if metadata.visible == SheetVisibleEnum.Visible else ", hidden"
+        yield Passage((marker(f"[Sheet {metadata.name}{hidden}]\n"),), label=metadata.name)
+        sheet = workbook.get_sheet_by_name(metadata.name, load_merged_cells=False)
+        spans: list[PassageSpan] = []
         for number, row in enumerate(sheet.iter_rows() if sheet.start else (), 1):
-            if line := " | ".join(map(_shown, row)).rstrip("| "):
-                yield f"{number}: {line}\n"
+            if line := " | ".join(map(_format_cell, row)).rstrip("| "):
+                spans += (markup(f"{number}: "), PassageSpan(f"{line}\n"))
+            if len(spans) >= _SPANS_PER_PASSAGE:
+                yield Passage(tuple(spans))
+                spans = []
+        yield Passage(tuple(spans))
 
 
-def _shown(value: object) -> str:
+def _format_cell(value: object) -> str:
     if isinstance(value, float):
         # The 15 digits that a spreadsheet shows, so that 0.1 + 0.2 reads as it did there.
         return f"{value:.15g}"

@@ -1,1 +1,1 @@
-"""Reference adapters, one folder for each owning team."""
+"""Reference adapters for every namespace but `documents`, for a firm that has no systems of its own."""

@@ -1,49 +1,55 @@
-"""The reference adapters, served together."""
+"""Starts the reference adapters as one service."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 from chambers.adapter.v1.membership_pb2_grpc import add_MembershipServiceServicer_to_server
-from chambers_adapters.billing.fees import FeeAgreements, Quotes
-from chambers_adapters.cabinet.workshop import Workshop
-from chambers_adapters.casework.artifacts import Artifacts
-from chambers_adapters.casework.diary import KeyDates, Tasks
-from chambers_adapters.casework.notes import Notes
-from chambers_adapters.communications.contacts import Contacts
-from chambers_adapters.communications.emails import Emails
-from chambers_adapters.communications.logs import Calls, Messages
-from chambers_adapters.knowledge.forms import Forms
-from chambers_adapters.knowledge.precedents import Precedents
+from chambers_adapters.files.pool import ExtractionPool
+from chambers_adapters.files.reextraction import Reextractor
 from chambers_adapters.matters.adapter import Matters
-from chambers_adapters.matters.files import Files
 from chambers_adapters.matters.membership import MembershipServicer
-from chambers_adapters.matters.parties import Parties
+from chambers_adapters.namespaces.artifacts import Artifacts
+from chambers_adapters.namespaces.billing import FeeAgreements, Quotes
+from chambers_adapters.namespaces.casework import KeyDates, Notes, Tasks
+from chambers_adapters.namespaces.communications import Calls, Messages
+from chambers_adapters.namespaces.emails import Emails
+from chambers_adapters.namespaces.files import Files
+from chambers_adapters.namespaces.forms import Forms
+from chambers_adapters.namespaces.people import Contacts, Parties
+from chambers_adapters.namespaces.precedents import Precedents
+from chambers_core.concurrency.background import background_tasks
 from chambers_core.database import Database
 from chambers_core.serving import Api
 from chambers_vfs.kit import AdapterSettings, serve
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
-_OF_RECORDS = (Calls, Contacts, Emails, FeeAgreements, KeyDates, Messages, Notes, Parties, Quotes, Tasks)
-_OF_FILES = (Artifacts, Files, Forms, Matters, Precedents)
+_RECORD_ADAPTERS = (Calls, Contacts, Emails, FeeAgreements, KeyDates, Messages, Notes, Parties, Quotes, Tasks)
+_FILE_ADAPTERS = (Artifacts, Files, Forms, Precedents)
+_SCRATCH_FOLDER = "workshop"
 
 
 @asynccontextmanager
 async def start(settings: AdapterSettings) -> AsyncIterator[str]:
-    """Serve until the block ends, and yield the address."""
+    """Serves until the block ends, and yields the address."""
     with (
         Database(settings.database_url("adapters"), MIGRATIONS) as database,
-        closing(Workshop(settings.data / "workshop")) as workshop,
+        closing(ExtractionPool(settings.data / _SCRATCH_FOLDER)) as pool,
     ):
         membership = Api(
             "chambers.adapter.v1.MembershipService",
             add_MembershipServiceServicer_to_server,
             MembershipServicer(database, settings.gateway_public_key),
         )
+        reextractor = Reextractor(database, pool)
         adapters = [
-            *(each(database) for each in _OF_RECORDS),
-            *(each(database, workshop) for each in _OF_FILES),
+            Matters(database, pool),
+            *(each(database) for each in _RECORD_ADAPTERS),
+            *(each(database, pool, reextractor) for each in _FILE_ADAPTERS),
         ]
-        async with serve(settings, adapters, membership, database=database) as address:
+        async with (
+            serve(settings, adapters, membership, database=database) as address,
+            background_tasks(reextractor.run()),
+        ):
             yield address

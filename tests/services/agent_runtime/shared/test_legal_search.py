@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from random import Random
 
 import pytest
@@ -9,6 +11,8 @@ from chambers_runtime.shared.authorities import courtlistener, folder
 from tests.support import uploads
 from tests.support.courtlistener_api import TOKEN, CourtListenerApi
 from tests.support.fuzzing import mutated, seeds
+from tests.support.word_files import docx, run
+from tests.support.word_markup import p
 
 FILES = {
     "acme/cases/Wren v Quay #2 | CA.pdf": uploads.pdf(
@@ -41,35 +45,35 @@ def court():
 
 
 def test_the_best_passage_comes_first_from_any_kind_of_file(search):
-    first, second = search("landlords mitigating").sources
+    first, second = search("landlords mitigating").excerpts
     assert (first.title, first.anchor, second.title) == ("cases/Wren v Quay #2 | CA.pdf", "p2", "Act.txt")
     assert second.text == "A landlord’s notice must be in writing."
-    assert search("periods limitation").sources[0].title == "Guide.md"
-    assert search("indemnify").sources[0].title == "Terms.docx"
-    assert not search('"mitigate must"').sources
+    assert search("periods limitation").excerpts[0].title == "Guide.md"
+    assert search("indemnify").excerpts[0].title == "Terms.docx"
+    assert not search('"mitigate must"').excerpts
 
 
 def test_a_firm_finds_only_its_own(search, root):
     (root / "acme/link.txt").symlink_to(root / "rival/Secret.txt")
-    assert search("zanzibar", "rival").sources
-    assert not any(search("zanzibar", firm).sources for firm in ("acme", "acme/../rival", ".", "", "RIVAL"))
+    assert search("zanzibar", "rival").excerpts
+    assert not any(search("zanzibar", firm).excerpts for firm in ("acme", "acme/../rival", ".", "", "RIVAL"))
 
 
 def test_the_next_search_sees_what_was_added_changed_or_removed(search, root):
-    assert len(search("landlord").sources) == 2
+    assert len(search("landlord").excerpts) == 2
     (root / "acme/Act.txt").write_text("Repealed.")
     (root / "acme/cases/Wren v Quay #2 | CA.pdf").unlink()
     (root / "acme/New.txt").write_text("The landlord appealed.")
     (root / "acme/Broken.pdf").write_bytes(b"%PDF-")
     found = search("landlord")
-    assert [each.title for each in found.sources] == ["New.txt"]
+    assert [each.title for each in found.excerpts] == ["New.txt"]
     assert "Broken.pdf" in found.notices[0]
 
 
 def test_nothing_in_a_query_is_syntax(search):
     for seed in seeds(60):
         noise = mutated(b'NEAR(a b) AND "x* OR name:^y -_ NOT', Random(seed)).decode(errors="replace")
-        assert "Act.txt" in [each.title for each in search(f"writing {noise}").sources], seed
+        assert "Act.txt" in [each.title for each in search(f"writing {noise}").excerpts], seed
 
 
 @pytest.mark.parametrize(
@@ -84,7 +88,7 @@ def test_nothing_in_a_query_is_syntax(search):
 async def test_courtlisteners_refusal_is_a_notice(court, status, token, query, why):
     court.status = status
     found = await courtlistener.search(court.url, token, query, 5)
-    assert (found.sources, court.queries) == ([], [query])
+    assert (found.excerpts, court.queries) == ([], [query])
     assert why in found.notices[0]
 
 
@@ -113,3 +117,49 @@ async def test_results_can_be_cited_and_only_a_firm_that_chose_to_asks_courtlist
     assert [each.verified for each in result.citations] == [True, False, is_asked]
     assert court.queries == ["mitigate"] * is_asked
     assert "mitigate" not in caplog.text
+
+
+async def test_struck_words_in_an_authority_are_found_but_never_verified(agents, root):
+    struck = f"{'and so forth ' * 200}until repealed"
+    (root / "acme/Rules.docx").write_bytes(docx(p("Quays are dredged ", run(struck, "<w:strike/>"))))
+    (root / "acme/Notes.md").write_text(f"Quays are **dredged** ~~{struck}~~")
+    quotes = ("Quays are dredged", "so forth", "until repealed")
+
+    def script(message):
+        [found] = yield Step("", Call("legal_search", query="dredged repealed"))
+        assert found.text.count("until repealed") == 2
+        names = ("Rules.docx", "Notes.md")
+        yield Step("".join(f"❬authorities://acme/{name}|{quote}❭" for name in names for quote in quotes))
+
+    async with running_firm(agents=agents, authorities=root) as firm:
+        result = await firm.run("clerk", "Are they dredged?", script, scope=await firm.open_matter())
+
+    assert [each.verified for each in result.citations] == [True, False, False] * 2
+
+
+def test_the_index_is_rebuilt_when_the_readers_change(search, tmp_path):
+    assert search("writing").excerpts
+    [index] = (tmp_path / "index").iterdir()
+    with closing(sqlite3.connect(index)) as connection:
+        connection.executescript("DELETE FROM passages")
+        assert not search("writing").excerpts
+        connection.executescript("PRAGMA user_version = 0")
+
+    assert search("writing").excerpts
+
+
+def test_a_file_that_keeps_crashing_the_worker_is_given_up_on(search, monkeypatch):
+    detect_format = folder.detect_format
+
+    def crash_on_the_act(file, *arguments, **options):
+        if file.name == "Act.txt":
+            raise SystemExit
+        return detect_format(file, *arguments, **options)
+
+    monkeypatch.setattr(folder, "detect_format", crash_on_the_act)
+    for _ in range(2):
+        with pytest.raises(SystemExit):
+            search("landlord")
+
+    found = search("landlord")
+    assert (len(found.excerpts), found.notices[0].endswith("Act.txt")) == (1, True)

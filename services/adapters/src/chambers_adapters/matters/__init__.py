@@ -1,1 +1,1 @@
-"""Matters, their parties and files, and who may see them."""
+"""Matters, and who may see them."""

@@ -1,7 +1,6 @@
 """The `matters` namespace."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Mapping
 from datetime import UTC, datetime
 from typing import ClassVar
@@ -9,16 +8,17 @@ from typing import ClassVar
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from chambers_adapters.cabinet import filing
-from chambers_adapters.cabinet.workshop import Workshop, laid_out
-from chambers_adapters.matters import custody, store
-from chambers_adapters.matters.bodies import NewMatter, Participant
-from chambers_adapters.matters.files import FILES
-from chambers_adapters.matters.parties import PARTIES, PartyRow
+from chambers_adapters.files.pool import ExtractionPool, save_to_scratch
+from chambers_adapters.files.store import add_file, copy_file
+from chambers_adapters.matters import store
+from chambers_adapters.matters.store import NewMatter, Participant
+from chambers_adapters.namespaces.files import FILES
+from chambers_adapters.namespaces.people import PARTIES, PartyRow
 from chambers_adapters.records import store as records
-from chambers_adapters.records.loading import records_in
-from chambers_adapters.records.page_tokens import position_in, token_for
-from chambers_adapters.records.record import Shelf, stamp_of
+from chambers_adapters.records.loading import rows_to_records
+from chambers_adapters.records.page_tokens import decode_page_token, encode_page_token
+from chambers_adapters.records.record import RecordCollection
+from chambers_adapters.records.rendering import field_passages, to_json, with_writer
 from chambers_core.database import Database
 from chambers_core.errors import Invalid, NotFound
 from chambers_core.requests import once
@@ -55,9 +55,9 @@ class Matters(Adapter):
         }
     }
 
-    def __init__(self, database: Database, workshop: Workshop) -> None:
+    def __init__(self, database: Database, pool: ExtractionPool) -> None:
         self._database = database
-        self._workshop = workshop
+        self._pool = pool
 
     async def read(self, call: Call, options: NoOptions, page_token: str) -> Page:
         if len(call.path.rest) != 1:
@@ -68,9 +68,9 @@ class Matters(Adapter):
         _require_firm_root(call)
         if not (words := query_words(query)) and query.strip():
             return Listing(entries=[])
-        after = position_in(page_token, _AFTER, call.path, query) or ""
+        after = decode_page_token(page_token, _AFTER, call.path, query) or ""
         found = await self._database.read(
-            store.newest, call.firm, call.caller.person.id, words=words, after=after, limit=PAGE_SIZE + 1
+            store.list_newest, call.firm, call.caller.person.id, words=words, after=after, limit=PAGE_SIZE + 1
         )
         page = found[:PAGE_SIZE]
         return Listing(
@@ -78,24 +78,26 @@ class Matters(Adapter):
                 Entry(path=call.path / each.id, title=each.title, details={"state": each.state})
                 for each in page
             ],
-            next_page_token=token_for(page[-1].id, call.path, query) if len(found) > PAGE_SIZE else "",
+            next_page_token=encode_page_token(page[-1].id, call.path, query)
+            if len(found) > PAGE_SIZE
+            else "",
         )
 
     async def create(self, call: Write, body: NewMatter) -> Created:
         _require_firm_root(call)
-        with self._workshop.bench() as bench:
+        with self._pool.scratch_directory() as scratch:
             delivered = {
-                path: await self._workshop.extract(await laid_out(file, bench), file.name, bench)
+                path: await self._pool.extract(await save_to_scratch(file, scratch), file.name, scratch)
                 for path, file in call.files.items()
             }
             return await self._database.write(_create, call, body, delivered)
 
     async def export(self, call: MatterCall) -> AsyncIterator[File]:
-        yield File.of_json("matter.json", await self._database.read(custody.described, call))
+        yield File.of_json("matter.json", await self._database.read(store.describe, call))
 
     async def erase(self, call: MatterCall) -> None:
-        await self._database.erase(custody.erase, call)
-        await asyncio.to_thread(self._workshop.sweep)
+        await self._database.erase(store.erase, call)
+        await asyncio.to_thread(self._pool.remove_abandoned)
 
 
 def _require_firm_root(call: Call) -> None:
@@ -107,19 +109,21 @@ def _create(
     connection: sa.Connection, call: Write, body: NewMatter, delivered: Mapping[Path, Extraction]
 ) -> Created:
     def open_matter() -> Created:
-        matter = store.open_matter(connection, call.firm, call.caller.person.id, body)
+        matter = store.add(connection, call, body)
         parties = (PartyRow(**dict(each)) for each in body.participants)
-        records.add(connection, Shelf(call.firm, PARTIES, matter), records_in(parties, stamp_of(call.caller)))
-        shelf = Shelf(call.firm, FILES, matter)
+        records.add(
+            connection, RecordCollection(call.firm, PARTIES, matter), rows_to_records(parties, call.caller)
+        )
+        collection = RecordCollection(call.firm, FILES, matter)
         files = [
-            filing.file_away(connection, call.caller, shelf, delivered[path])
+            add_file(connection, call, collection, delivered[path])
             if path in delivered
-            else filing.copy(connection, call.caller, path, shelf)
+            else copy_file(connection, call, path, collection)
             for path in dict.fromkeys(body.attachments)
         ]
         details = {
             "state": "OPENING",
-            "files": [{"path": str(shelf.path_to(each.id)), "name": each.title} for each in files],
+            "files": [{"path": str(collection.path_to(each.id)), "name": each.title} for each in files],
         }
         return Created(path=call.path / matter, id=matter, details=details)
 
@@ -130,18 +134,23 @@ def _read(connection: sa.Connection, call: Call) -> Page:
     matter = store.find(connection, call.firm, call.caller.person.id, call.path.rest[0])
     if matter is None:
         raise NotFound("There is no such matter; list the firm's matters to find its id.")
-    participants = records.listed(connection, Shelf(call.firm, PARTIES, matter.id), limit=_PARTICIPANTS_SHOWN)
-    shown = {
+    parties = records.list_records(
+        connection, RecordCollection(call.firm, PARTIES, matter.id), limit=_PARTICIPANTS_SHOWN
+    )
+    facts = {
         "id": matter.id,
         "title": matter.title,
         "state": matter.state,
         "market": matter.market,
         "jurisdiction": matter.jurisdiction,
         "opened": datetime.fromtimestamp(matter.opened_at, UTC).isoformat(timespec="seconds"),
-        "participants": [
-            {name: each.fields[name] for name in Participant.model_fields if name in each.fields}
-            for each in participants
-        ],
-        "fields": matter.fields,
     }
-    return Page(text=json.dumps(shown, ensure_ascii=False), version=str(matter.version))
+    passages = with_writer(field_passages([facts, matter.fields]), matter.writer, matter.writer_kind)
+    participants = []
+    for party in parties:
+        participants.append(
+            {name: party.fields[name] for name in Participant.model_fields if name in party.fields}
+        )
+        passages += with_writer(field_passages(participants[-1]), party.writer, party.writer_kind)
+    text = to_json(facts | {"participants": participants, "fields": matter.fields})
+    return Page(text=text, passages=passages, version=str(matter.version))

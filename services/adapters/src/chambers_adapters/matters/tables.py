@@ -10,7 +10,7 @@ matters = sa.Table(
     sa.Column("firm", sa.Text, primary_key=True),
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("title", sa.Text, nullable=False),
-    # The title's words as search sees them, each between spaces.
+    # The title's normalised words, each between spaces.
     sa.Column("folded_title", sa.Text, nullable=False),
     sa.Column("market", sa.Text, nullable=False),
     sa.Column("jurisdiction", sa.Text, nullable=False),
@@ -19,6 +19,8 @@ matters = sa.Table(
     sa.Column("version", sa.Integer, nullable=False),
     sa.Column("opened_by", sa.Text, nullable=False),
     sa.Column("opened_at", sa.Double, nullable=False),
+    sa.Column("writer", sa.Text, nullable=False, server_default=""),
+    sa.Column("writer_kind", sa.Text, nullable=False, server_default="unknown"),
 )
 
 members = sa.Table(

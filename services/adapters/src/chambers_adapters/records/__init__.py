@@ -1,1 +1,1 @@
-"""What every namespace here is built on: records on shelves, with search, paging, history and loading."""
+"""Base adapters and storage for records, with search, paging, history, loading and export."""

@@ -1,21 +1,23 @@
-"""The adapters that namespaces of records extend."""
+"""The base adapters for namespaces of records."""
 
 import asyncio
-import json
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 import sqlalchemy as sa
 from pydantic import BaseModel, TypeAdapter
 
-from chambers_adapters.records import custody, store
+from chambers_adapters.records import export, store
 from chambers_adapters.records.bodies import RecordBody, Revised, Row, VersionOption
-from chambers_adapters.records.loading import records_in, rows_in
-from chambers_adapters.records.page_tokens import position_in, token_for
-from chambers_adapters.records.record import Record, Shelf, stamp_of
+from chambers_adapters.records.loading import parse_rows, rows_to_records
+from chambers_adapters.records.page_tokens import decode_page_token, encode_page_token
+from chambers_adapters.records.record import Record, RecordCollection
+from chambers_adapters.records.rendering import field_passages, to_json, with_writer
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Invalid
+from chambers_core.passages import Passage, marker, sliced
 from chambers_core.requests import once
+from chambers_readers.text import text_passage
 from chambers_vfs.kit import (
     Adapter,
     Call,
@@ -41,21 +43,13 @@ _AFTER: TypeAdapter[tuple[int, str]] = TypeAdapter(tuple[int, str])
 _OFFSET = TypeAdapter(int)
 
 
-def shelf_of(call: Call) -> Shelf:
-    return Shelf.of(call.caller, call.path)
-
-
 def require_root(call: Call) -> None:
     if call.path.rest:
         raise Invalid(f"That path is too long to {call.op}; leave out all that follows the scopeRef.")
 
 
-def as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-class Shelved(Adapter):
-    """Lists and searches records, and writes them once."""
+class CollectionAdapter(Adapter):
+    """Lists and searches a collection of records, and makes writes to it idempotent."""
 
     scope = Scope.MATTER
     listed: ClassVar[tuple[str, ...]] = ()
@@ -66,124 +60,147 @@ class Shelved(Adapter):
 
     async def list(self, call: Call, query: str, page_token: str) -> Listing:
         require_root(call)
-        shelf = shelf_of(call)
-        after = position_in(page_token, _AFTER, shelf, query)
-        found = await self._database.read(store.listed, shelf, query=query, after=after, limit=PAGE_SIZE + 1)
-        page = found[:PAGE_SIZE]
-        return Listing(
-            entries=[self._entry(shelf, each) for each in page],
-            next_page_token=token_for((page[-1].place, page[-1].id), shelf, query)
-            if found[PAGE_SIZE:]
-            else "",
-        )
+        collection = RecordCollection.of(call)
+        records, token = await self._list_page(collection, query, page_token)
+        return Listing(entries=[self._entry(collection, each) for each in records], next_page_token=token)
 
-    def _entry(self, shelf: Shelf, record: Record) -> Entry:
-        known = record.stamp | record.fields
-        details = {name: known[name] for name in self.listed if name in known}
+    async def _list_page(
+        self, collection: RecordCollection, query: str, page_token: str
+    ) -> tuple[Sequence[Record], str]:
+        after = decode_page_token(page_token, _AFTER, collection, query)
+        found = await self._database.read(
+            store.list_records, collection, query=query, after=after, limit=PAGE_SIZE + 1
+        )
+        if len(found) <= PAGE_SIZE:
+            return found, ""
+        last = found[PAGE_SIZE - 1]
+        return found[:PAGE_SIZE], encode_page_token((last.place, last.id), collection, query)
+
+    def _entry(self, collection: RecordCollection, record: Record) -> Entry:
+        values = record.stamp | record.fields
+        details = {name: values[name] for name in self.listed if name in values}
         if record.text:
             details["excerpt"] = record.text
-        return Entry(
-            path=shelf.path_to(record.id), title=record.title, version=str(record.version), details=details
-        )
+        path = collection.path_to(record.id)
+        return Entry(path=path, title=record.title, version=str(record.version), details=details)
 
     async def _get(self, call: Call) -> Record:
-        return await self._database.read(store.get, shelf_of(call), call.path.rest)
+        return await self._database.read(store.get, RecordCollection.of(call), call.path.rest)
 
-    async def _once(self, call: Write, result: type[R], work: Callable[[sa.Connection], R]) -> R:
+    async def _write_once(self, call: Write, result: type[R], work: Callable[[sa.Connection], R]) -> R:
         return await self._database.write(
             lambda connection: once(connection, call.request, result, lambda: work(connection))
         )
 
-    async def _revise(self, call: Write, version: str | None, change: Callable[[Record], Record]) -> Revised:
-        def revise(connection: sa.Connection) -> Revised:
-            record = store.get(connection, shelf_of(call), call.path.rest)
+    async def _update(self, call: Write, version: str | None, change: Callable[[Record], Record]) -> Revised:
+        collection = RecordCollection.of(call)
+
+        def update(connection: sa.Connection) -> Revised:
+            record = store.get(connection, collection, call.path.rest)
             if version is not None and version != str(record.version):
                 raise Conflict(
                     f"It is now at version {record.version}; read it again, and make your change to that."
                 )
             if (changed := change(record)) != record:
-                store.revise(connection, shelf_of(call), record := changed.revised(call.caller))
+                store.update(connection, collection, record := changed.next_version(call.caller))
             return Revised(version=str(record.version))
 
-        return await self._once(call, Revised, revise)
+        return await self._write_once(call, Revised, update)
 
 
-class OfMatter(Shelved):
-    """What belongs to a matter is exported and erased with it."""
+class MatterScopedAdapter(CollectionAdapter):
+    """A collection that belongs to a matter, and is exported and erased with it."""
 
     def export(self, call: MatterCall) -> AsyncIterator[File | FileStream]:
-        return custody.exported(self._database, shelf_of(call), call.originals)
+        return export.export_collection(self._database, RecordCollection.of(call), call.originals)
 
     async def erase(self, call: MatterCall) -> None:
-        await self._database.erase(custody.erase, shelf_of(call), call.originals)
+        await self._database.erase(export.erase_collection, RecordCollection.of(call), call.originals)
 
 
-class Records(OfMatter):
-    """A record reads as a line of JSON and then its text, unescaped so that it can be quoted."""
+class RecordAdapter(MatterScopedAdapter):
+    """A record reads as a line of JSON and then its text, which is not escaped so that it can be quoted."""
 
     async def read(self, call: Call, options: NoOptions, page_token: str) -> Page:
         return await self._read(call, None, page_token)
 
     async def _read(self, call: Call, version: str | None, page_token: str) -> Page:
         if not call.path.rest:
-            # For an agent that may read here but not list.
-            listing = await self.list(call, "", page_token)
-            lines = [
-                as_json({"path": str(each.path), "title": each.title} | each.details)
-                for each in listing.entries
-            ]
-            return Page(text="\n".join(lines) or "There are none.", next_page_token=listing.next_page_token)
-        record, history = await self._database.read(_with_history, call, version)
+            return await self._read_root(RecordCollection.of(call), page_token)
+        record, history = await self._database.read(_get_with_history, call, version)
         request = (call.path, record.version)
-        start = position_in(page_token, _OFFSET, *request) or 0
-        heading = record.fields | record.stamp | ({"history": history} if history else {})
-        parts = ("" if start else as_json(heading), record.text[start : (end := start + PAGE_CHARACTERS)])
+        start = decode_page_token(page_token, _OFFSET, *request) or 0
+        end = start + PAGE_CHARACTERS
+        facts = {} if start else record.fields | record.stamp | ({"history": history} if history else {})
+        passages = [*field_passages(facts), *sliced([text_passage(record.text)], start, end)]
         return Page(
-            text="\n\n".join(filter(None, parts)),
+            text="\n\n".join(filter(None, [to_json(facts) if facts else "", record.text[start:end]])),
+            passages=with_writer(passages, record.writer, record.writer_kind),
             version=str(record.version),
-            next_page_token=token_for(end, *request) if record.text[end:] else "",
+            next_page_token=encode_page_token(end, *request) if len(record.text) > end else "",
         )
 
-    async def _add(self, call: Write, body: RecordBody, **facts: Any) -> Created:
+    async def _read_root(self, collection: RecordCollection, page_token: str) -> Page:
+        """One line for each record, for an agent that may read here but not list."""
+        records, token = await self._list_page(collection, "", page_token)
+        if not records:
+            return Page.of([Passage((marker("There are none."),))])
+        lines, passages = [], []
+        for record in records:
+            entry = self._entry(collection, record)
+            values = {"title": entry.title} | entry.details
+            lines.append(to_json({"path": str(entry.path)} | values))
+            if len(record.text) >= store.EXCERPT_CHARACTERS:
+                # It may be cut inside a number or inside struck text, so it must not be quoted.
+                del values["excerpt"]
+            passages += with_writer(field_passages(values), record.writer, record.writer_kind)
+        return Page(text="\n".join(lines), passages=passages, next_page_token=token)
+
+    async def _create(self, call: Write, body: RecordBody, **fields: Any) -> Created:
         require_root(call)
-        record = body.record(stamp_of(call.caller))
-        record.fields.update(facts)
+        record = body.to_record(call.caller)
+        record.fields.update(fields)
 
         def add(connection: sa.Connection) -> Created:
-            store.add(connection, shelf_of(call), [record])
+            store.add(connection, RecordCollection.of(call), [record])
             return Created(path=call.path / record.id, id=record.id, details={"version": "1"})
 
-        return await self._once(call, Created, add)
+        return await self._write_once(call, Created, add)
 
 
-class RecordsWithHistory(Records):
+class VersionedRecordAdapter(RecordAdapter):
+    """Its reads can ask for an earlier version."""
+
     async def read(self, call: Call, options: VersionOption, page_token: str) -> Page:  # type: ignore[override]
         return await self._read(call, options.version, page_token)
 
 
-class LoadedRecords(Records):
-    """Records that people bring in from CSV or JSON."""
+class LoadableRecordAdapter(RecordAdapter):
+    """People load its records from CSV or JSON."""
 
     row: ClassVar[type[Row]]
 
     async def load(self, call: Write, file: Upload) -> Created:
         require_root(call)
-        loaded = await asyncio.to_thread(lambda: records_in(rows_in(file, self.row), stamp_of(call.caller)))
+        collection = RecordCollection.of(call)
+        loaded = await asyncio.to_thread(lambda: rows_to_records(parse_rows(file, self.row), call.caller))
 
         def add(connection: sa.Connection) -> Created:
-            known = set(store.known(connection, shelf_of(call), [each.id for each in loaded]))
-            store.add(connection, shelf_of(call), [each for each in loaded if each.id not in known])
-            counts = {"loaded": len(loaded) - len(known), "already_there": len(known)}
+            existing = set(store.existing_ids(connection, collection, [each.id for each in loaded]))
+            store.add(connection, collection, [each for each in loaded if each.id not in existing])
+            counts = {"loaded": len(loaded) - len(existing), "already_there": len(existing)}
             return Created(path=call.path, id="", details=counts)
 
-        return await self._once(call, Created, add)
+        return await self._write_once(call, Created, add)
 
 
-def _with_history(
+def _get_with_history(
     connection: sa.Connection, call: Call, version: str | None
 ) -> tuple[Record, list[dict[str, Any]]]:
-    shelf = shelf_of(call)
-    record = store.get(connection, shelf, call.path.rest)
+    collection = RecordCollection.of(call)
+    record = store.get(connection, collection, call.path.rest)
     if version is not None:
-        return store.as_it_was(connection, shelf, record, version), []
-    return record, store.history(connection, shelf, record, _VERSIONS_SHOWN) if record.version > 1 else []
+        return store.get_version(connection, collection, record, version), []
+    if record.version == 1:
+        return record, []
+    return record, store.list_history(connection, collection, record, _VERSIONS_SHOWN)

@@ -1,65 +1,68 @@
-"""What a namespace's own models extend: a body or a loaded row that becomes one record."""
+"""The base models for request bodies and loaded rows. Each becomes one record."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from pydantic import Field, model_validator
 
-from chambers_adapters.records.dates import When, seconds_of
-from chambers_adapters.records.record import Record, place_of
-from chambers_adapters.records.values import Body, Line, Paragraph, Version
+from chambers_adapters.records.field_types import Body, DateOrTime, Line, Paragraph, Version, to_timestamp
+from chambers_adapters.records.record import Record, new_stamp, newest_first, writer_columns
+from chambers_vfs.callers import Caller
 
-_FROM_THE_TICKET = {"personId", "actorIdentityId"}
+_IDENTITY_FIELDS = {"personId", "actorIdentityId"}
 
 
 class RecordBody(Body):
     TITLE: ClassVar[str] = "title"
-    """The field that a listing shows."""
+    """The field that becomes the record's title."""
 
     @model_validator(mode="before")
     @classmethod
-    def _without_identity(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            return {name: value for name, value in given.items() if name not in _FROM_THE_TICKET}
-        return given
+    def _drop_identity(cls, body: Any) -> Any:
+        if isinstance(body, dict):
+            return {name: value for name, value in body.items() if name not in _IDENTITY_FIELDS}
+        return body
 
-    def heading(self) -> str:
+    def record_title(self) -> str:
         return str(getattr(self, self.TITLE))
 
-    def place(self, now: int) -> int:
+    def sort_key(self, now: int) -> int:
         return now
 
-    def record(self, stamp: dict[str, str], now: int | None = None) -> Record:
+    def to_record(
+        self, caller: Caller, now: int | None = None, stamp: dict[str, str] | None = None
+    ) -> Record:
         fields = {
             name: value
             for name, value in self.model_dump(mode="json", by_alias=True).items()
             if value not in (None, "", [], {})
         }
         text = fields.pop("text", "")
-        return Record(self.heading(), fields, stamp, text, place=self.place(now or place_of()))
+        stamp, place = stamp or new_stamp(caller), self.sort_key(now or newest_first())
+        return Record(self.record_title(), fields, stamp, text, place=place, **writer_columns(caller))
 
 
 class Row(RecordBody):
     """One row of a file that a person loads."""
 
     HEADINGS: ClassVar[Mapping[str, str]] = {}
-    """For a field, the other headings that people give its column, with commas between them."""
+    """Other headings that people give each field's column, separated by commas."""
 
     other: dict[Line, Paragraph] = Field(default={}, max_length=100)
     """The columns that are not fields, so that nothing is lost."""
 
 
 class DatedRow(Row):
-    """Listed by its own date, newest first."""
+    """A row that is listed by its own date, newest first."""
 
-    date: When
+    date: DateOrTime
 
-    def place(self, now: int) -> int:
-        return place_of(seconds_of(self.date))
+    def sort_key(self, now: int) -> int:
+        return newest_first(to_timestamp(self.date))
 
 
-class Revision(Body):
-    version: Version = Field(description="From your last read. If it has moved on, nothing changes.")
+class EditBody(Body):
+    version: Version = Field(description="From your last read. If it is out of date, nothing changes.")
 
     def changes(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude={"version"}, exclude_none=True)

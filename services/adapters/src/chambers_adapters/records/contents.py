@@ -1,7 +1,7 @@
-"""A file's bytes and text in the database, in pieces, so that neither is ever held whole."""
+"""Stores a file's bytes in chunks and its passages by page, so that neither is ever in memory whole."""
 
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from itertools import count, islice
 from typing import Any
 
@@ -9,56 +9,95 @@ import sqlalchemy as sa
 
 from chambers_adapters.records.tables import contents, passages, pieces, records
 from chambers_core.database import Database
+from chambers_readers import READER_VERSION
 from chambers_readers.extraction import Extraction
-from chambers_readers.passages import Passage
+from chambers_readers.pages import PagePart, decode_passages
 
-_PIECE_BYTES = 2**20
+_CHUNK_BYTES = 2**20
 _BATCH = 100
 
 
-def keep(connection: sa.Connection, firm: str, found: Extraction) -> tuple[str, dict[str, Any]]:
-    """Store it, and give its id and what a record should say about it."""
+def add(connection: sa.Connection, firm: str, extraction: Extraction) -> tuple[str, dict[str, Any]]:
+    """Returns the new content's id, and the fields that describe it in a record."""
     content = secrets.token_hex(16)
-    key = {"firm": firm, "content": content}
-    connection.execute(contents.insert(), {"firm": firm, "id": content, "words": found.words})
-    with found.location.open("rb") as stream:
-        for position, data in enumerate(iter(lambda: stream.read(_PIECE_BYTES), b"")):
-            connection.execute(pieces.insert(), key | {"position": position, "data": data})
+    row = {"firm": firm, "id": content, "words": extraction.words, "reader_version": READER_VERSION}
+    connection.execute(contents.insert(), row)
+    with extraction.location.open("rb") as stream:
+        for position, data in enumerate(iter(lambda: stream.read(_CHUNK_BYTES), b"")):
+            connection.execute(
+                pieces.insert(), {"firm": firm, "content": content, "position": position, "data": data}
+            )
         size = stream.tell()
-    rows = (key | each._asdict() for each in found.passages())
+    _add_parts(connection, firm, content, extraction)
+    fields = {"media_type": extraction.media_type, "size": size, "sha256": extraction.sha256()}
+    fields["pages"] = extraction.pages
+    return content, fields | ({"notice": extraction.notice} if extraction.notice else {})
+
+
+def replace_extraction(connection: sa.Connection, firm: str, content: str, extraction: Extraction) -> bool:
+    """Returns False, and changes nothing, if the content is no longer stale or has been erased."""
+    stale = (
+        contents.update().filter_by(firm=firm, id=content).where(contents.c.reader_version < READER_VERSION)
+    )
+    if not connection.execute(stale.values(words=extraction.words, reader_version=READER_VERSION)).rowcount:
+        return False
+    connection.execute(passages.delete().filter_by(firm=firm, content=content))
+    _add_parts(connection, firm, content, extraction)
+    return True
+
+
+def _add_parts(connection: sa.Connection, firm: str, content: str, extraction: Extraction) -> None:
+    rows = (
+        {
+            "firm": firm,
+            "content": content,
+            "page": page,
+            "part": part,
+            "pictured": pictured,
+            "encoded": encoded,
+        }
+        for page, part, pictured, encoded in extraction.encoded_parts()
+    )
     while batch := list(islice(rows, _BATCH)):
         connection.execute(passages.insert(), batch)
-    facts = {"media_type": found.media_type, "size": size, "sha256": found.sha256(), "pages": found.pages}
-    return content, facts | ({"notice": found.notice} if found.notice else {})
 
 
-def release(connection: sa.Connection, firm: str, holders: sa.ColumnElement[bool]) -> None:
-    """Delete what these records hold, unless another holds it too."""
-    held = sa.select(records.c.content).where(holders, records.c.content.is_not(None)).correlate(None)
-    others = sa.select(records.c.content).filter_by(firm=firm).where(~holders, records.c.content.in_(held))
+def delete_unshared(connection: sa.Connection, firm: str, owners: sa.ColumnElement[bool]) -> None:
+    """Deletes the contents of the records that match `owners`, except those that another record has too."""
+    owned = sa.select(records.c.content).where(owners, records.c.content.is_not(None)).correlate(None)
+    shared = sa.select(records.c.content).filter_by(firm=firm).where(~owners, records.c.content.in_(owned))
     for column in (pieces.c.content, passages.c.content, contents.c.id):
-        unshared = column.table.c.firm == firm, column.in_(held), column.not_in(others.correlate(None))
+        unshared = column.table.c.firm == firm, column.in_(owned), column.not_in(shared.correlate(None))
         connection.execute(sa.delete(column.table).where(*unshared))
 
 
-async def pieces_of(database: Database, firm: str, content: str | None) -> AsyncIterator[bytes]:
-    """Each in a transaction of its own, so that a slow download holds no connection."""
+def get_reader_version(connection: sa.Connection, firm: str, content: str | None) -> int | None:
+    """Returns None if there is no such content."""
+    version: int | None = connection.scalar(
+        sa.select(contents.c.reader_version).filter_by(firm=firm, id=content)
+    )
+    return version
+
+
+def read_parts(
+    connection: sa.Connection, firm: str, content: str | None, start: tuple[object, ...], limit: int
+) -> Iterator[PagePart]:
+    """Yields up to `limit` parts in order, from the page and part in `start`."""
+    order = (passages.c.page, passages.c.part)
+    query = sa.select(passages).filter_by(firm=firm, content=content).where(sa.tuple_(*order) >= start)
+    for row in connection.execute(query.order_by(*order).limit(limit)).all():
+        yield PagePart(row.page, row.part, row.pictured, decode_passages(row.encoded, row.page))
+
+
+async def stream_bytes(database: Database, firm: str, content: str | None) -> AsyncIterator[bytes]:
+    """Reads each chunk in its own transaction, so that a slow download holds no connection."""
     for position in count():
-        if (data := await database.read(_piece, firm, content, position)) is None:
+        if (data := await database.read(_get_chunk, firm, content, position)) is None:
             return
         yield data
 
 
-def passages_from(
-    connection: sa.Connection, firm: str, content: str | None, start: tuple[int, int], limit: int
-) -> list[Passage]:
-    order = (passages.c.page, passages.c.part)
-    query = sa.select(*passages.c[Passage._fields]).filter_by(firm=firm, content=content)
-    query = query.where(sa.tuple_(*order) >= start).order_by(*order).limit(limit)
-    return [Passage(*row) for row in connection.execute(query)]
-
-
-def _piece(connection: sa.Connection, firm: str, content: str | None, position: int) -> bytes | None:
+def _get_chunk(connection: sa.Connection, firm: str, content: str | None, position: int) -> bytes | None:
     query = sa.select(pieces.c.data).filter_by(firm=firm, content=content, position=position)
     data: bytes | None = connection.scalar(query)
     return data

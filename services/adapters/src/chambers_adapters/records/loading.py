@@ -1,4 +1,4 @@
-"""Turns a file of CSV or JSON into rows, however a spreadsheet saved it."""
+"""Parses a CSV or JSON file into rows, in whatever way a spreadsheet saved it."""
 
 import csv
 import hashlib
@@ -16,83 +16,84 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from chambers_adapters.records.bodies import Row
-from chambers_adapters.records.record import Record, place_of
-from chambers_adapters.records.values import LONGEST_TEXT
+from chambers_adapters.records.field_types import MAX_TEXT_CHARACTERS
+from chambers_adapters.records.record import Record, new_stamp, newest_first
 from chambers_core.errors import Invalid, TooLarge
 from chambers_core.validation import describe_errors
-from chambers_readers.decoding import encoding_of
+from chambers_readers.text import detect_encoding
+from chambers_vfs.callers import Caller
 from chambers_vfs.kit import Upload
 
 R = TypeVar("R", bound=Row)
-FieldOf = Callable[[str], str | None]
-Cells = Iterable[tuple[str, Any]]
+_HeadingMatcher = Callable[[str], str | None]
+_Cells = Iterable[tuple[str, Any]]
 
-MOST_ROWS = 100_000
-LARGEST_LOAD_MB = 32
-_ROWS_ABOVE_HEADINGS = 20
-_PROSE = ("text", "address", "description")
-"""The fields in which a cell's line breaks mean something."""
-_NOTHING_LOADED = "Nothing was loaded; mend the file and load it again."
+_MAX_ROWS = 100_000
+_MAX_LOAD_MB = 32
+_MAX_ROWS_ABOVE_HEADINGS = 20
+_MULTILINE_FIELDS = ("text", "address", "description")
+"""The fields that keep a cell's line breaks."""
+_NOTHING_LOADED = "Nothing was loaded; fix the file and load it again."
 
-csv.field_size_limit(2 * LONGEST_TEXT)
+csv.field_size_limit(2 * MAX_TEXT_CHARACTERS)
 
 
-def rows_in(file: Upload, model: type[R]) -> Iterator[R]:
-    if file.size > LARGEST_LOAD_MB * 2**20:
-        raise TooLarge(f"The file is larger than {LARGEST_LOAD_MB} MB; split it and load each part.")
-    if (encoding := encoding_of(file.location)) is None:
+def parse_rows(file: Upload, model: type[R]) -> Iterator[R]:
+    if file.size > _MAX_LOAD_MB * 2**20:
+        raise TooLarge(f"The file is larger than {_MAX_LOAD_MB} MB; split it and load each part.")
+    if (encoding := detect_encoding(file.location)) is None:
         raise Invalid("The file is neither CSV nor JSON; in a spreadsheet, save it as CSV UTF-8.")
     text = unicodedata.normalize("NFC", file.location.read_text(encoding)).lstrip("\ufeff")
-    field_of = _headings(model)
-    found = (
-        _json_rows(text) if re.match(r'\s*(\[\s*[{\]]|\{\s*")', text) else _csv_rows(text, field_of, model)
-    )
-    for count, (where, cells) in enumerate(found):
-        if count == MOST_ROWS:
-            raise TooLarge(f"The file has more than {MOST_ROWS:,} records; split it and load each part.")
+    field_of = _heading_matcher(model)
+    rows = _json_rows(text) if re.match(r'\s*(\[\s*[{\]]|\{\s*")', text) else _csv_rows(text, field_of, model)
+    for count, (where, cells) in enumerate(rows):
+        if count == _MAX_ROWS:
+            raise TooLarge(f"The file has more than {_MAX_ROWS:,} records; split it and load each part.")
         try:
-            yield model.model_validate(_sorted_out(cells, field_of))
+            yield model.model_validate(_assign_fields(cells, field_of))
         except ValidationError as error:
             raise Invalid(f"{where} is wrong ({describe_errors(error)}). {_NOTHING_LOADED}") from None
 
 
-def records_in(rows: Iterable[Row], stamp: dict[str, str]) -> list[Record]:
-    """Each is named after what it says, so loading a file again adds only its new rows."""
+def rows_to_records(rows: Iterable[Row], caller: Caller) -> list[Record]:
+    """A record's id is a hash of its values, so loading a file again adds only its new rows."""
     records: list[Record] = []
     seen: Counter[str] = Counter()
-    now = place_of()
+    now, stamp = newest_first(), new_stamp(caller)
     for position, row in enumerate(rows):
-        record = row.record(stamp, now + position)
-        written = json.dumps([record.fields, record.text], sort_keys=True)
-        said = hashlib.sha256(written.encode()).hexdigest()[:16]
-        seen[said] += 1
-        records.append(replace(record, id=said if seen[said] == 1 else f"{said}-{seen[said]}"))
+        record = row.to_record(caller, now + position, stamp)
+        serialized = json.dumps([record.fields, record.text], sort_keys=True)
+        digest = hashlib.sha256(serialized.encode()).hexdigest()[:16]
+        seen[digest] += 1
+        records.append(replace(record, id=digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"))
     return records
 
 
-def _headings(model: type[Row]) -> FieldOf:
+def _heading_matcher(model: type[Row]) -> _HeadingMatcher:
     fields = {
-        _bare(heading): name
+        _normalize_heading(heading): name
         for name, field in model.model_fields.items()
         if name != "other"
         for heading in (field.alias or name, *model.HEADINGS.get(name, "").split(","))
         if heading
     }
     names = {name: field.alias or name for name, field in model.model_fields.items()}
-    return cache(lambda heading: names.get(fields.get(_bare(heading), "")))
+    return cache(lambda heading: names.get(fields.get(_normalize_heading(heading), "")))
 
 
-def _bare(heading: str) -> str:
+def _normalize_heading(heading: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", heading).casefold())
 
 
-def _sorted_out(cells: Cells, field_of: FieldOf) -> dict[str, Any]:
+def _assign_fields(cells: _Cells, field_of: _HeadingMatcher) -> dict[str, Any]:
     row: dict[str, Any] = {"other": {}}
-    for heading, given in cells:
-        if (value := given.strip() if isinstance(given, str) else given) in (None, ""):
+    for heading, cell in cells:
+        if (value := cell.strip() if isinstance(cell, str) else cell) in (None, ""):
             continue
         if (name := field_of(heading)) and name not in row:
-            row[name] = " ".join(value.split()) if isinstance(value, str) and name not in _PROSE else value
+            row[name] = (
+                " ".join(value.split()) if isinstance(value, str) and name not in _MULTILINE_FIELDS else value
+            )
         else:
             key = " ".join(heading.split())
             while key in row["other"]:
@@ -101,18 +102,14 @@ def _sorted_out(cells: Cells, field_of: FieldOf) -> dict[str, Any]:
     return row
 
 
-def _json_rows(text: str) -> Iterator[tuple[str, Cells]]:
-    """From an array of objects, an object that holds only such an array, or objects one after another."""
+def _json_rows(text: str) -> Iterator[tuple[str, _Cells]]:
+    """Accepts an array of objects, an object that holds only such an array, or JSON lines."""
     values, at, decoder, space = [], 0, json.JSONDecoder(), re.compile(r"\s*")
     try:
         while (gap := space.match(text, at)) and gap.end() < len(text):
             value, at = decoder.raw_decode(text, gap.end())
-            if (
-                isinstance(value, dict)
-                and len(value) == 1
-                and isinstance(only := next(iter(value.values())), list)
-            ):
-                value = only
+            if isinstance(value, dict) and [type(each) for each in value.values()] == [list]:
+                [value] = value.values()
             values += value if isinstance(value, list) else [value]
     except (ValueError, RecursionError) as error:
         raise Invalid(
@@ -124,21 +121,14 @@ def _json_rows(text: str) -> Iterator[tuple[str, Cells]]:
         yield f"Record {number}", value.items()
 
 
-def _csv_rows(text: str, field_of: FieldOf, model: type[Row]) -> Iterator[tuple[str, Cells]]:
+def _csv_rows(text: str, field_of: _HeadingMatcher, model: type[Row]) -> Iterator[tuple[str, _Cells]]:
     # The headings show both which separator is in use and where the table starts.
-    known, above, separator = max(
-        (
-            (
-                len(set(filter(None, map(field_of, next(csv.reader([line[:20_000]], delimiter=each)))))),
-                at,
-                each,
-            )
-            for at, line in enumerate(islice(io.StringIO(text), _ROWS_ABOVE_HEADINGS))
-            for each in ",;\t|"
-        ),
-        key=lambda candidate: candidate[0],
-        default=(0, 0, ","),
-    )
+    known, above, separator = 0, 0, ","
+    for index, line in enumerate(islice(io.StringIO(text), _MAX_ROWS_ABOVE_HEADINGS)):
+        for candidate in ",;\t|":
+            fields = set(map(field_of, next(csv.reader([line[:20_000]], delimiter=candidate)))) - {None}
+            if len(fields) > known:
+                known, above, separator = len(fields), index, candidate
     if not known:
         names = ", ".join(
             field.alias or name for name, field in model.model_fields.items() if name != "other"
@@ -155,11 +145,11 @@ def _csv_rows(text: str, field_of: FieldOf, model: type[Row]) -> Iterator[tuple[
             if any(map(str.strip, cells[len(headings) :])):
                 raise Invalid(f"Row {row} has more cells than there are headings. {_NOTHING_LOADED}")
             if any(map(str.strip, cells)) and cells != headings:
-                yield f"Row {row}", _under(headings, cells)
+                yield f"Row {row}", _pair_with_headings(headings, cells)
     except csv.Error:
         raise Invalid(f"A quotation mark is out of place after row {row}. {_NOTHING_LOADED}") from None
 
 
-def _under(headings: Sequence[str], cells: Sequence[str]) -> Cells:
+def _pair_with_headings(headings: Sequence[str], cells: Sequence[str]) -> _Cells:
     pairs = enumerate(zip(headings, cells, strict=False), 1)
     return [(heading.strip() or f"column {number}", cell) for number, (heading, cell) in pairs]

@@ -1,4 +1,4 @@
-"""Opaque page tokens, each good only for the request that it continues. One grants no access."""
+"""Opaque page tokens. Each is valid only for the request that it continues, and grants no access."""
 
 import base64
 import hashlib
@@ -11,21 +11,21 @@ from chambers_core.errors import Invalid
 
 T = TypeVar("T")
 
-_CHECK_BYTES = 4
+_CHECKSUM_BYTES = 4
 
 
-def token_for(position: object, *request: object) -> str:
+def encode_page_token(position: object, *request: object) -> str:
     data = json.dumps(position, separators=(",", ":")).encode()
-    return base64.urlsafe_b64encode(_check(data, request) + data).decode().rstrip("=")
+    return base64.urlsafe_b64encode(_checksum(data, request) + data).decode().rstrip("=")
 
 
-def position_in(token: str, shape: TypeAdapter[T], *request: object) -> T | None:
+def decode_page_token(token: str, position_type: TypeAdapter[T], *request: object) -> T | None:
     if not token:
         return None
     try:
-        given = base64.urlsafe_b64decode(token + "==")
-        if given[:_CHECK_BYTES] == _check(given[_CHECK_BYTES:], request):
-            return shape.validate_json(given[_CHECK_BYTES:])
+        data = base64.urlsafe_b64decode(token + "==")
+        if data[:_CHECKSUM_BYTES] == _checksum(data[_CHECKSUM_BYTES:], request):
+            return position_type.validate_json(data[_CHECKSUM_BYTES:])
     except ValueError:
         pass
     raise Invalid(
@@ -33,5 +33,5 @@ def position_in(token: str, shape: TypeAdapter[T], *request: object) -> T | None
     )
 
 
-def _check(data: bytes, request: tuple[object, ...]) -> bytes:
-    return hashlib.sha256(data + repr(request).encode()).digest()[:_CHECK_BYTES]
+def _checksum(data: bytes, request: tuple[object, ...]) -> bytes:
+    return hashlib.sha256(data + repr(request).encode()).digest()[:_CHECKSUM_BYTES]

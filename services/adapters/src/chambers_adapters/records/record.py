@@ -1,4 +1,4 @@
-"""A record, and the shelf that it stands on."""
+"""A record, and the collection that it belongs to."""
 
 import secrets
 import time
@@ -6,27 +6,31 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
 
+from chambers_core.passages import AuthorKind
 from chambers_vfs.callers import Caller
+from chambers_vfs.kit import Call
 from chambers_vfs.namespaces import INBOX
 from chambers_vfs.paths import Path
 
 
-class Shelf(NamedTuple):
-    """One namespace's records under one scopeRef. Every lookup names one."""
+class RecordCollection(NamedTuple):
+    """One namespace's records under one scopeRef. Every query names a collection."""
 
     firm: str
     namespace: str
     scope: str
 
     @classmethod
-    def of(cls, caller: Caller, path: Path) -> Self:
+    def of(cls, call: Call, path: Path | None = None) -> Self:
+        """The collection at the call's own path, or at another path that its body names."""
+        path = path or call.path
         if path.scope_ref == INBOX:
-            return cls.inbox(caller.person.firm, path.namespace, caller.person.id)
-        return cls(caller.person.firm, path.namespace, path.scope_ref)
+            return cls.inbox(call.firm, path.namespace, call.caller.person.id)
+        return cls(call.firm, path.namespace, path.scope_ref)
 
     @classmethod
     def inbox(cls, firm: str, namespace: str, person: str) -> Self:
-        # No scopeRef holds a slash, so no path can name another person's inbox.
+        # A scopeRef cannot contain a slash, so no path can name another person's inbox.
         return cls(firm, namespace, f"{INBOX}/{person}")
 
     def path_to(self, record_id: str) -> Path:
@@ -37,9 +41,9 @@ def new_id() -> str:
     return secrets.token_hex(6)
 
 
-def place_of(moment: float | None = None) -> int:
-    """Where something of that moment, or of now, stands in a listing that has the newest first."""
-    return -int((time.time() if moment is None else moment) * 1_000_000)
+def newest_first(timestamp: float | None = None) -> int:
+    """A `Record.place` that sorts later times first. The default is the current time."""
+    return -int((time.time() if timestamp is None else timestamp) * 1_000_000)
 
 
 @dataclass(frozen=True)
@@ -47,27 +51,37 @@ class Record:
     title: str
     fields: dict[str, Any]
     stamp: dict[str, str]
-    """Who made it, and who last changed it."""
+    """Who created it and who last edited it, and when."""
     text: str = ""
     content: str | None = None
-    """The id of the file that it holds."""
+    """The id of its file, if it has one."""
     id: str = field(default_factory=new_id)
-    place: int = field(default_factory=place_of)
-    """A listing has the lowest first."""
+    place: int = field(default_factory=newest_first)
+    """The sort key. A listing has the lowest first."""
     version: int = 1
+    writer: str = ""
+    """Whose words it holds, for citation checks. It is empty for an uploaded file."""
+    writer_kind: str = AuthorKind.UNKNOWN
 
-    def revised(self, caller: Caller, **changes: Any) -> Self:
+    def next_version(self, caller: Caller, **changes: Any) -> Self:
         edit = {"editor": caller.author, "editorPersonId": caller.person.id, "edited": _now()}
+        # Once an agent has edited a record, it stays the writer. An edit never changes a file's text.
+        if caller.run and self.content is None:
+            changes |= writer_columns(caller)
         return replace(self, **changes, version=self.version + 1, stamp=self.stamp | edit)
 
 
-def stamp_of(caller: Caller) -> dict[str, str]:
+def new_stamp(caller: Caller) -> dict[str, str]:
     return {
         "author": caller.author,
         "personId": caller.person.id,
         "actorIdentityId": caller.person.actor_identity_id,
         "created": _now(),
     }
+
+
+def writer_columns(caller: Caller) -> dict[str, Any]:
+    return {"writer": caller.author, "writer_kind": AuthorKind.AGENT if caller.run else AuthorKind.PERSON}
 
 
 def _now() -> str:

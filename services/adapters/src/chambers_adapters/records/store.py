@@ -1,78 +1,110 @@
-"""Records in the database."""
+"""Stores, lists and searches records."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import sqlalchemy as sa
 
-from chambers_adapters.records.record import Record, Shelf
+from chambers_adapters.records.record import Record, RecordCollection
+from chambers_adapters.records.rendering import leaf_values
 from chambers_adapters.records.tables import contents, earlier_versions, records
 from chambers_core import search
 from chambers_core.errors import NotFound
 from chambers_core.words import words_in
 
-_EXCERPT_CHARACTERS = 200
+EXCERPT_CHARACTERS = 200
 _BATCH = 500
 _IDS_AT_ONCE = 10_000
 _COLUMNS = [records.c[each.name] for each in fields(Record)]
-_EXCERPT = sa.func.substr(records.c.text, 1, _EXCERPT_CHARACTERS).label("text")
-_LISTED = [_EXCERPT if each.name == "text" else each for each in _COLUMNS]
+_EXCERPT = sa.func.substr(records.c.text, 1, EXCERPT_CHARACTERS).label("text")
+_LISTING_COLUMNS = [_EXCERPT if each.name == "text" else each for each in _COLUMNS]
 _VERSIONED = ("version", "title", "content", "stamp", "fields", "text")
-# What is known about a file, rather than what it says. Otherwise `text` would find every text file.
-_UNSEARCHED = {"media_type", "sha256", "notice", "attachments", "held_by"}
+# These are metadata. If they were indexed, a query for `text` would find every text file.
+_NOT_INDEXED = {"media_type", "sha256", "notice", "attachments", "held_by"}
 
 
-def add(connection: sa.Connection, shelf: Shelf, new: Sequence[Record]) -> None:
+def add(connection: sa.Connection, collection: RecordCollection, new: Sequence[Record]) -> None:
     for start in range(0, len(new), _BATCH):
         batch = {each.id: each for each in new[start : start + _BATCH]}
-        rows = [shelf._asdict() | vars(each) for each in batch.values()]
+        rows = [collection._asdict() | vars(each) for each in batch.values()]
         added = connection.execute(records.insert().returning(records.c.number, records.c.id), rows).all()
-        search.add(connection, shelf, {number: _words(connection, shelf, batch[id]) for number, id in added})
+        search.add(
+            connection,
+            collection,
+            {number: _search_words(connection, collection, batch[id]) for number, id in added},
+        )
 
 
-def revise(connection: sa.Connection, shelf: Shelf, record: Record) -> None:
-    """Put the record in place of its last version, which is kept."""
-    number = connection.execute(_number_of(shelf, record.id)).scalar_one()
-    kept = ("firm", "number", *_VERSIONED)
-    last = sa.select(*records.c[kept]).where(records.c.number == number)
-    connection.execute(earlier_versions.insert().from_select(kept, last))
+def update(connection: sa.Connection, collection: RecordCollection, record: Record) -> None:
+    """Stores a new version of the record, and keeps the previous one in its history."""
+    columns = ("firm", "number", *_VERSIONED)
+    previous = sa.select(*records.c[columns]).filter_by(**collection._asdict(), id=record.id)
+    connection.execute(earlier_versions.insert().from_select(columns, previous))
+    overwrite(connection, collection, record)
+
+
+def overwrite(connection: sa.Connection, collection: RecordCollection, record: Record) -> None:
+    """Changes the record and its search words, and adds nothing to its history."""
+    number = connection.execute(_select_number(collection, record.id)).scalar_one()
     connection.execute(records.update().where(records.c.number == number).values(vars(record)))
     search.remove(connection, number)
-    search.add(connection, shelf, {number: _words(connection, shelf, record)})
+    search.add(connection, collection, {number: _search_words(connection, collection, record)})
 
 
-def find(connection: sa.Connection, shelf: Shelf, record_id: str) -> Record | None:
-    row = connection.execute(sa.select(*_COLUMNS).filter_by(**shelf._asdict(), id=record_id)).first()
+def find(connection: sa.Connection, collection: RecordCollection, record_id: str) -> Record | None:
+    row = connection.execute(sa.select(*_COLUMNS).filter_by(**collection._asdict(), id=record_id)).first()
     return Record(*row) if row else None
 
 
-def get(connection: sa.Connection, shelf: Shelf, rest: Sequence[str]) -> Record:
-    """The record at the rest of a path."""
-    if (record := find(connection, shelf, "/".join(rest))) is None:
-        raise NotFound(f"There is nothing at that path; list {shelf.namespace} to find the right one.")
+def get(connection: sa.Connection, collection: RecordCollection, rest: Sequence[str]) -> Record:
+    """`rest` is the part of a path after its scopeRef."""
+    if (record := find(connection, collection, "/".join(rest))) is None:
+        raise NotFound(f"There is nothing at that path; list {collection.namespace} to find the right one.")
     return record
 
 
-def attachments_of(connection: sa.Connection, shelf: Shelf, mail: Record) -> list[Record]:
-    """With those of any email among them. One in an inbox may have been erased with a matter."""
+def list_attachments(connection: sa.Connection, collection: RecordCollection, mail: Record) -> list[Record]:
+    """Includes the attachments of attached emails, and skips any that were erased with a matter."""
     found = []
     for number in range(1, mail.fields.get("attachments", 0) + 1):
-        if attachment := find(connection, shelf, f"{mail.id}/{number}"):
-            found += [attachment, *attachments_of(connection, shelf, attachment)]
+        if attachment := find(connection, collection, f"{mail.id}/{number}"):
+            found += [attachment, *list_attachments(connection, collection, attachment)]
     return found
 
 
-def known(connection: sa.Connection, shelf: Shelf, ids: Sequence[str]) -> Iterator[str]:
-    """Those of the ids that are on the shelf."""
-    query = sa.select(records.c.id).filter_by(**shelf._asdict())
+def list_with_content(
+    connection: sa.Connection, firm: str, content: str
+) -> list[tuple[RecordCollection, Record]]:
+    """The firm's records that share this file, oldest first."""
+    query = sa.select(*records.c["namespace", "scope"], *_COLUMNS).filter_by(firm=firm, content=content)
+    rows = connection.execute(query.order_by(records.c.number))
+    return [(RecordCollection(firm, *row[:2]), Record(*row[2:])) for row in rows]
+
+
+def first_fields_with_content(connection: sa.Connection, firm: str, content: str) -> dict[str, Any] | None:
+    """The fields that this file was first stored with. None if no record has it now."""
+    for collection, record in list_with_content(connection, firm, content):
+        query = _select_earlier(collection, record, "fields").filter_by(content=content)
+        return connection.scalar(query.order_by(earlier_versions.c.version).limit(1)) or record.fields
+    return None
+
+
+def existing_ids(
+    connection: sa.Connection, collection: RecordCollection, ids: Sequence[str]
+) -> Iterator[str]:
+    query = sa.select(records.c.id).filter_by(**collection._asdict())
     for start in range(0, len(ids), _IDS_AT_ONCE):
         yield from connection.scalars(query.where(records.c.id.in_(ids[start : start + _IDS_AT_ONCE])))
 
 
-def history(connection: sa.Connection, shelf: Shelf, record: Record, limit: int) -> list[dict[str, Any]]:
+def list_history(
+    connection: sa.Connection, collection: RecordCollection, record: Record, limit: int
+) -> list[dict[str, Any]]:
     """Who wrote each earlier version, and when, newest first."""
-    query = _earlier(shelf, record, "version", "stamp").order_by(earlier_versions.c.version.desc())
+    query = _select_earlier(collection, record, "version", "stamp").order_by(
+        earlier_versions.c.version.desc()
+    )
     return [
         {
             "version": str(version),
@@ -83,59 +115,59 @@ def history(connection: sa.Connection, shelf: Shelf, record: Record, limit: int)
     ]
 
 
-def as_it_was(connection: sa.Connection, shelf: Shelf, record: Record, version: str) -> Record:
+def get_version(
+    connection: sa.Connection, collection: RecordCollection, record: Record, version: str
+) -> Record:
     if not (version.isdecimal() and 0 < int(version) <= record.version):
         raise NotFound(f"There is no such version; ask for one from 1 to {record.version}.")
     if int(version) == record.version:
         return record
-    row = connection.execute(_earlier(shelf, record, *_VERSIONED).filter_by(version=int(version))).one()
-    return Record(**row._asdict(), id=record.id, place=record.place)
+    row = connection.execute(
+        _select_earlier(collection, record, *_VERSIONED).filter_by(version=int(version))
+    ).one()
+    return replace(record, **row._asdict())
 
 
-def listed(
+def list_records(
     connection: sa.Connection,
-    shelf: Shelf,
+    collection: RecordCollection,
     *,
     limit: int,
     query: str = "",
     after: tuple[int, str] | None = None,
 ) -> list[Record]:
-    """In order, from after that place and id, each with only the start of its text."""
+    """Lists in order, starting after that place and id. Each record has only an excerpt of its text."""
     source: sa.FromClause = records
     if query.strip():
-        # Found first and on their own, or the planner would walk the whole shelf in order, testing each.
+        # Without MATERIALIZED, the planner would walk the whole collection in order and test each record.
         found = sa.select(*records.c["number", "firm", "namespace", "scope", "place", "id"])
-        found = found.where(search.matches(connection, records.c.number, shelf, query))
+        found = found.where(search.matches(connection, records.c.number, collection, query))
         source = found.cte("found").prefix_with("MATERIALIZED")
     order = (source.c.place, source.c.id)
-    page = sa.select(source.c.number).filter_by(**shelf._asdict()).order_by(*order).limit(limit)
+    page = sa.select(source.c.number).filter_by(**collection._asdict()).order_by(*order).limit(limit)
     if after:
         page = page.where(sa.tuple_(*order) > sa.tuple_(sa.literal(after[0], sa.BigInteger), after[1]))
-    rows = sa.select(*_LISTED).where(records.c.number.in_(page.correlate(None)))
+    rows = sa.select(*_LISTING_COLUMNS).where(records.c.number.in_(page.correlate(None)))
     return [Record(*row) for row in connection.execute(rows.order_by(records.c.place, records.c.id))]
 
 
-def _number_of(shelf: Shelf, record_id: str) -> sa.Select[int]:
-    return sa.select(records.c.number).filter_by(**shelf._asdict(), id=record_id)
+def _select_number(collection: RecordCollection, record_id: str) -> sa.Select[int]:
+    return sa.select(records.c.number).filter_by(**collection._asdict(), id=record_id)
 
 
-def _earlier(shelf: Shelf, record: Record, *columns: str) -> sa.Select[*tuple[Any, ...]]:
-    number = _number_of(shelf, record.id).scalar_subquery()
-    return sa.select(*earlier_versions.c[columns]).filter_by(firm=shelf.firm, number=number)
+def _select_earlier(
+    collection: RecordCollection, record: Record, *columns: str
+) -> sa.Select[*tuple[Any, ...]]:
+    number = _select_number(collection, record.id).scalar_subquery()
+    return sa.select(*earlier_versions.c[columns]).filter_by(firm=collection.firm, number=number)
 
 
-def _words(connection: sa.Connection, shelf: Shelf, record: Record) -> set[str]:
-    said = [value for name, value in record.fields.items() if name not in _UNSEARCHED]
-    words = words_in(" ".join((record.title, record.text, *_strings(said))))
+def _search_words(connection: sa.Connection, collection: RecordCollection, record: Record) -> set[str]:
+    values = leaf_values([value for name, value in record.fields.items() if name not in _NOT_INDEXED])
+    words = words_in(
+        " ".join([record.title, record.text, *(each for each in values if isinstance(each, str))])
+    )
     if record.content:
-        held = sa.select(contents.c.words).filter_by(firm=shelf.firm, id=record.content)
-        words.update(connection.execute(held).scalar_one().split())
+        file_words = sa.select(contents.c.words).filter_by(firm=collection.firm, id=record.content)
+        words.update(connection.execute(file_words).scalar_one().split())
     return words
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings(each)

@@ -6,8 +6,10 @@ import sqlalchemy as sa
 
 metadata = sa.MetaData()
 
+_HAS_FILE = sa.text("content IS NOT NULL")
 
-def _versioned() -> list[sa.Column[Any]]:
+
+def _versioned_columns() -> list[sa.Column[Any]]:
     return [
         sa.Column("title", sa.Text, nullable=False),
         sa.Column("content", sa.Text),
@@ -24,7 +26,10 @@ records = sa.Table(
     *(sa.Column(name, sa.Text, nullable=False) for name in ("firm", "namespace", "scope", "id")),
     sa.Column("place", sa.BigInteger, nullable=False),
     sa.Column("version", sa.Integer, nullable=False),
-    *_versioned(),
+    *_versioned_columns(),
+    sa.Column("writer", sa.Text, nullable=False, server_default=""),
+    sa.Column("writer_kind", sa.Text, nullable=False, server_default="unknown"),
+    sa.Index("records_by_content", "firm", "content", sqlite_where=_HAS_FILE, postgresql_where=_HAS_FILE),
     sa.Index("records_by_id", "firm", "namespace", "scope", "id", unique=True),
     sa.Index("records_by_place", "firm", "namespace", "scope", "place", "id"),
 )
@@ -35,18 +40,21 @@ earlier_versions = sa.Table(
     sa.Column("firm", sa.Text, primary_key=True),
     sa.Column("number", sa.BigInteger, primary_key=True),
     sa.Column("version", sa.Integer, primary_key=True),
-    *_versioned(),
+    *_versioned_columns(),
 )
 
-# Contents never change, so several of one firm's records may share one.
+# One row for each file. Its bytes never change, so several of one firm's records may share it.
 contents = sa.Table(
     "contents",
     metadata,
     sa.Column("firm", sa.Text, primary_key=True),
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("words", sa.Text, nullable=False),
+    sa.Column("reader_version", sa.Integer, nullable=False, server_default="0"),
+    sa.Index("contents_by_reader_version", "reader_version", "firm", "id"),
 )
 
+# A file's bytes, in chunks.
 pieces = sa.Table(
     "pieces",
     metadata,
@@ -56,6 +64,7 @@ pieces = sa.Table(
     sa.Column("data", sa.LargeBinary, nullable=False),
 )
 
+# One row for each `PagePart` of a file.
 passages = sa.Table(
     "passages",
     metadata,
@@ -64,5 +73,5 @@ passages = sa.Table(
     sa.Column("page", sa.Integer, primary_key=True),
     sa.Column("part", sa.Integer, primary_key=True),
     sa.Column("pictured", sa.Boolean, nullable=False),
-    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("encoded", sa.Text, nullable=False),
 )

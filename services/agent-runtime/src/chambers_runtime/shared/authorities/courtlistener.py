@@ -1,4 +1,4 @@
-"""Case law from version 4 of CourtListener's search API."""
+"""Searches case law with version 4 of CourtListener's API."""
 
 import asyncio
 import html
@@ -8,9 +8,10 @@ import re
 import httpx
 from pydantic import BaseModel, Field, ValidationError
 
-from chambers_runtime.shared.authorities.results import Source, Sources
+from chambers_core.passages import Passage, PassageSpan
+from chambers_runtime.shared.authorities.results import Excerpt, SearchResults
 
-# httpx logs each URL, and ours holds the query.
+# httpx logs each URL, and ours contains the query.
 logging.getLogger("httpx").setLevel(logging.WARNING)
 
 _TIMEOUT_SECONDS = 15
@@ -38,13 +39,13 @@ class _Case(BaseModel):
     opinions: list[_Opinion] = []
 
 
-class _Results(BaseModel):
+class _SearchResponse(BaseModel):
     results: list[_Case]
 
 
-async def search(site: str, token: str, query: str, limit: int) -> Sources:
-    """A failure is a notice, so that the firm's own results still arrive."""
-    # Loading the certificates would hold up the event loop. No redirect is followed to another host.
+async def search(site: str, token: str, query: str, limit: int) -> SearchResults:
+    """A failure is returned as a notice, so that the firm's own results still arrive."""
+    # Loading the certificates would block the event loop. No redirect is followed to another host.
     client = await asyncio.to_thread(httpx.AsyncClient, base_url=site, timeout=None)
     try:
         async with client, asyncio.timeout(_TIMEOUT_SECONDS):
@@ -54,29 +55,29 @@ async def search(site: str, token: str, query: str, limit: int) -> Sources:
                 headers={"Authorization": f"Token {token}"},
             )
         if (status := response.status_code) != 200:
-            return _failed(_REFUSALS.get(status, f"it answered with status {status}"))
-        cases = _Results.model_validate_json(response.content).results
+            return _failure(_REFUSALS.get(status, f"it answered with status {status}"))
+        cases = _SearchResponse.model_validate_json(response.content).results
     except (httpx.HTTPError, TimeoutError):
-        return _failed("it did not answer")
+        return _failure("it did not answer")
     except ValidationError:
-        return _failed("its answer could not be read")
-    return Sources(sources=[_source(site, case, each) for case in cases for each in case.opinions][:limit])
+        return _failure("its answer could not be read")
+    return SearchResults([_to_excerpt(site, case, each) for case in cases for each in case.opinions][:limit])
 
 
-def _source(site: str, case: _Case, opinion: _Opinion) -> Source:
-    # The type tells a dissent from the court's own opinion.
+def _to_excerpt(site: str, case: _Case, opinion: _Opinion) -> Excerpt:
+    # The type distinguishes a dissent from the court's own opinion.
     facts = (case.name, *(case.citation or ())[:1], case.court, case.filed, opinion.type)
-    return Source(
+    return Excerpt(
         path=f"courtlistener://{case.cluster_id}/{opinion.id}",
-        title=_unmarked(", ".join(filter(None, facts))),
-        text=_unmarked(opinion.snippet or ""),
+        title=_strip_highlights(", ".join(filter(None, facts))),
+        passages=[Passage((PassageSpan(_strip_highlights(opinion.snippet or "")),))],
         url=f"{site.rstrip('/')}/{case.absolute_url.lstrip('/')}",
     )
 
 
-def _unmarked(text: str) -> str:
+def _strip_highlights(text: str) -> str:
     return html.unescape(re.sub("</?mark>", "", text)).strip()
 
 
-def _failed(why: str) -> Sources:
-    return Sources(notices=[f"CourtListener was not searched: {why}."])
+def _failure(reason: str) -> SearchResults:
+    return SearchResults(notices=[f"CourtListener was not searched: {reason}."])

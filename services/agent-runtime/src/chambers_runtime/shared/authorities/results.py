@@ -1,23 +1,32 @@
-"""What a search gives."""
+"""The results of a search."""
 
-from pydantic import BaseModel
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from chambers_core.passages import Passage, rendered
 
 
-class Source(BaseModel):
-    """A passage of an authority."""
+@dataclass(frozen=True)
+class Excerpt:
+    """The part of an authority that matched."""
 
     path: str
-    """What to cite. The five verbs cannot read it."""
-    anchor: str = ""
+    """The path to cite. The VFS cannot read it."""
     title: str
-    text: str
+    passages: Sequence[Passage]
+    anchor: str = ""
     url: str = ""
 
-
-class Sources(BaseModel):
-    sources: list[Source] = []
-    notices: list[str] = []
-    """What the person should know of the search itself, such as that a source was down."""
+    @property
+    def text(self) -> str:
+        return rendered(self.passages)
 
 
-NONE_LOADED = Sources(notices=["The firm has loaded no authorities of its own."])
+@dataclass(frozen=True)
+class SearchResults:
+    excerpts: list[Excerpt] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """What the person should know about the search itself, such as that a source was down."""
+
+
+NONE_LOADED = SearchResults(notices=["The firm has loaded no authorities of its own."])

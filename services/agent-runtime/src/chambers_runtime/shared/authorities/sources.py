@@ -1,4 +1,4 @@
-"""The sources that an operator has set up, searched together."""
+"""Searches all the sources of authorities that an operator has set up."""
 
 import asyncio
 from concurrent.futures.process import BrokenProcessPool
@@ -7,12 +7,12 @@ from pydantic import DirectoryPath, Field, HttpUrl, SecretStr
 
 from chambers_core.concurrency.processes import ProcessPool
 from chambers_core.settings import ServiceSettings
-from chambers_runtime.shared.authorities.results import NONE_LOADED, Sources
+from chambers_runtime.shared.authorities.results import NONE_LOADED, SearchResults
 
 
 class AuthoritySettings(ServiceSettings):
     authorities: DirectoryPath | None = None
-    """Holds a folder for each firm, named by its id, of the judgments and statutes that it has loaded."""
+    """Has one folder of judgments and statutes for each firm, named by the firm's id."""
     courtlistener_tokens: dict[str, SecretStr] = Field(default_factory=dict)
     """By firm. A query can disclose a client's facts, so each firm chooses for itself whether to send any."""
     courtlistener_url: HttpUrl = HttpUrl("https://www.courtlistener.com")
@@ -24,15 +24,17 @@ class Authorities:
         # One process, so that an index has one writer. It starts at the first search.
         self._indexer = ProcessPool(1)
 
-    async def search(self, firm: str, query: str, limit: int) -> Sources:
-        """Up to `limit` from each source, the firm's own first."""
-        own, public = await asyncio.gather(self._own(firm, query, limit), self._public(firm, query, limit))
-        return Sources(sources=own.sources + public.sources, notices=own.notices + public.notices)
+    async def search(self, firm: str, query: str, limit: int) -> SearchResults:
+        """Returns up to `limit` excerpts from each source, with the firm's own first."""
+        own, public = await asyncio.gather(
+            self._search_folder(firm, query, limit), self._search_courtlistener(firm, query, limit)
+        )
+        return SearchResults(own.excerpts + public.excerpts, own.notices + public.notices)
 
     def close(self) -> None:
         self._indexer.close()
 
-    async def _own(self, firm: str, query: str, limit: int) -> Sources:
+    async def _search_folder(self, firm: str, query: str, limit: int) -> SearchResults:
         if (root := self._settings.authorities) is None:
             return NONE_LOADED
         # This and the client below are imported late, since most runtimes never search.
@@ -43,11 +45,13 @@ class Authorities:
                 search, root, self._settings.data / "search-index", firm, query, limit
             )
         except (OSError, BrokenProcessPool):
-            return Sources(notices=["The firm's authorities could not be read, so they were not searched."])
+            return SearchResults(
+                notices=["The firm's authorities could not be read, so they were not searched."]
+            )
 
-    async def _public(self, firm: str, query: str, limit: int) -> Sources:
+    async def _search_courtlistener(self, firm: str, query: str, limit: int) -> SearchResults:
         if (token := self._settings.courtlistener_tokens.get(firm)) is None:
-            return Sources()
+            return SearchResults()
         from chambers_runtime.shared.authorities.courtlistener import search
 
         return await search(

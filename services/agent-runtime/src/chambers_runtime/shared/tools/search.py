@@ -1,13 +1,13 @@
-"""`legal_search`."""
+"""The `legal_search` tool."""
 
 from typing import Annotated
 
 from pydantic import Field
 
+from chambers_core.passages import without_markup
 from chambers_runtime.framework.context import RunContext
 from chambers_runtime.framework.readings import Reading
 from chambers_runtime.framework.tools import ToolResult, tool
-from chambers_runtime.shared.authorities.results import Source
 from chambers_runtime.shared.authorities.sources import Authorities
 
 _NOTHING = "No passage matches. Try other words; this does not show that no authority exists."
@@ -28,11 +28,11 @@ async def legal_search(
     again to see more. The search is not complete, and does not say whether an authority is still good law.
     Pass on any notice.
     """
-    found = await run.resource(Authorities).search(run.person.firm, query, limit)
-    shown = [f"{each.title}\n{each.path} {each.url}".rstrip() + f"\n{_page(each)}" for each in found.sources]
-    text = "\n\n".join([*(shown or [_NOTHING]), *(f"Notice: {each}" for each in found.notices)])
-    return ToolResult(text, readings=[Reading(each.path, _page(each)) for each in found.sources])
-
-
-def _page(source: Source) -> str:
-    return f"[{source.anchor}]\n{source.text}" if source.anchor else source.text
+    results = await run.resource(Authorities).search(run.person.firm, query, limit)
+    shown, readings = [], []
+    for excerpt in results.excerpts:
+        text = f"[{excerpt.anchor}]\n{excerpt.text}" if excerpt.anchor else excerpt.text
+        shown.append(f"{excerpt.title}\n{excerpt.path} {excerpt.url}".rstrip() + f"\n{text}")
+        readings.append(Reading(excerpt.path, text, list(without_markup(excerpt.passages))))
+    notices = [f"Notice: {each}" for each in results.notices]
+    return ToolResult("\n\n".join((shown or [_NOTHING]) + notices), readings=readings)

@@ -1,0 +1,94 @@
+"""Lists and fills the fields of a fillable PDF."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+from pypdf import PdfReader, PdfWriter
+from pypdf.errors import FileNotDecryptedError
+from pypdf.generic import DictionaryObject
+
+from chambers_core.errors import Invalid
+
+_READ_ONLY, _REQUIRED, _RADIO, _PUSH_BUTTON = 1, 2, 1 << 15, 1 << 16
+_OFF = "/Off"
+
+
+class FormField(BaseModel):
+    name: str
+    type: Literal["text", "checkbox", "choice"]
+    label: str = ""
+    required: bool = False
+    choices: list[str] = []
+    max_length: int | None = None
+
+
+def list_form_fields(file: Path) -> list[FormField]:
+    with _open_form(file) as reader:
+        return [field for field, _ in _read_fields(reader)]
+
+
+def fill_form(file: Path, values: Mapping[str, str | bool], target: Path) -> None:
+    """The caller checks the values first. The fields stay fillable, so that a person can correct them."""
+    with _open_form(file) as reader:
+        states = {field.name: known for field, known in _read_fields(reader)}
+        filled = {name: states[name].get(value, str(value)) for name, value in values.items()}
+        writer = PdfWriter(clone_from=reader)
+        # Acrobat would show the XFA copy of the form, which would still be empty.
+        _as_dictionary(writer.root_object["/AcroForm"]).pop("/XFA", None)
+        # The form's own font may lack other letters, so the viewer is asked to draw those itself.
+        redraw = not all(value.isascii() for value in filled.values())
+        writer.update_page_form_field_values(None, filled, auto_regenerate=redraw)
+        writer.write(target)
+
+
+@contextmanager
+def _open_form(file: Path) -> Iterator[PdfReader]:
+    try:
+        with file.open("rb") as stream:
+            yield PdfReader(stream)
+    except FileNotDecryptedError:
+        raise Invalid("The form is encrypted; use a copy that opens without a password.") from None
+    except Exception:
+        raise Invalid("The form is not a PDF that can be filled; use a fresh copy of it.") from None
+
+
+def _read_fields(reader: PdfReader) -> Iterator[tuple[FormField, dict[str | bool, str]]]:
+    """Yields each field, with a map from the values that a caller gives to the ones that the PDF stores."""
+    for name, summary in (reader.get_fields() or {}).items():
+        source = _as_dictionary(summary.indirect_reference)
+        kids = [_as_dictionary(each) for each in source.get("/Kids", ())]
+        kind, flags = source.get_inherited("/FT"), int(source.get_inherited("/Ff", 0))
+        if (
+            kind not in ("/Tx", "/Btn", "/Ch")
+            or flags & (_READ_ONLY | _PUSH_BUTTON)
+            or any("/T" in kid for kid in kids)
+        ):
+            continue
+        field = FormField(
+            name=name, type="text", label=str(source.get("/TU", "")), required=bool(flags & _REQUIRED)
+        )
+        stored: dict[str | bool, str] = {}
+        if kind == "/Tx":
+            field.max_length = int(source.get_inherited("/MaxLen", 0)) or None
+        elif kind == "/Ch":
+            options = [each.get_object() for each in source.get_inherited("/Opt", ())]
+            pairs = [each if isinstance(each, list) else (each, each) for each in options]
+            stored = {str(shown): str(value) for value, shown in pairs}
+        else:
+            appearances = (
+                _as_dictionary(_as_dictionary(each.get("/AP")).get("/N")) for each in kids or [source]
+            )
+            stored = {state[1:]: state for appearance in appearances for state in appearance if state != _OFF}
+            if len(stored) == 1 and not flags & _RADIO:
+                field.type, stored = "checkbox", {True: next(iter(stored.values())), False: _OFF}
+        if stored and field.type != "checkbox":
+            field.type, field.choices = "choice", [str(each) for each in stored]
+        yield field, stored
+
+
+def _as_dictionary(value: Any) -> DictionaryObject:
+    found = value.get_object() if value is not None else None
+    return found if isinstance(found, DictionaryObject) else DictionaryObject()

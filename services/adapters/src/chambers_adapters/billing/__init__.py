@@ -1,1 +1,0 @@
-"""What a client was quoted, and what they agreed to pay."""

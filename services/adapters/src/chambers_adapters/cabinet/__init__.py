@@ -1,1 +1,0 @@
-"""What the namespaces that hold files share: opening them, shelving them, and reading them as pages."""

@@ -1,1 +1,0 @@
-"""The work on a matter: notes, tasks, key dates, and what agents produce."""

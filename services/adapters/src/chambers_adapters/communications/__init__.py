@@ -1,1 +1,0 @@
-"""Who the firm deals with on a matter, and what was said."""

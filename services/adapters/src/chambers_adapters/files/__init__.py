@@ -1,0 +1,1 @@
+"""Base adapters for namespaces that hold files: extraction, storage, and reading by page."""

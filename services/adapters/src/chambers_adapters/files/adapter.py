@@ -1,0 +1,182 @@
+"""The base adapters for namespaces of files."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import sqlalchemy as sa
+from pydantic import Field, TypeAdapter
+
+from chambers_adapters.files.pool import ExtractionPool, save_to_scratch
+from chambers_adapters.files.reextraction import Reextractor
+from chambers_adapters.records import contents, store
+from chambers_adapters.records.adapter import PAGE_CHARACTERS, CollectionAdapter, MatterScopedAdapter
+from chambers_adapters.records.field_types import Body
+from chambers_adapters.records.page_tokens import decode_page_token, encode_page_token
+from chambers_adapters.records.record import Record, RecordCollection
+from chambers_adapters.records.rendering import to_json, with_writer
+from chambers_core.database import Database
+from chambers_core.errors import ChambersError, Invalid
+from chambers_core.passages import Passage, marker, markup, rendered
+from chambers_readers import READER_VERSION
+from chambers_readers.images import render_jpegs
+from chambers_readers.pages import PagePart, trim
+from chambers_readers.pdf import PDF
+from chambers_vfs.kit import Call, Created, Entry, FileStream, Image, Page
+
+READ_GUIDANCE = (
+    "Gives the file's facts as JSON, then its pages, each under an anchor such as [p3], which you cite as "
+    "<path>#p3. Only a PDF's or a scan's are printed pages. A scanned page comes as an image. If there is a "
+    "`notice`, pass it on, and never guess at what could not be read."
+)
+WORD_GUIDANCE = (
+    "A Word file reads as Markdown, with tracked changes as {--deleted--}{++inserted++}, and their authors "
+    "and comments in {>>notes<<}."
+)
+
+_IMAGES_PER_READ = 3
+_PARTS_PER_READ = 50
+_POSITION: TypeAdapter[tuple[int, ...]] = TypeAdapter(tuple[int, ...])
+"""A page, a part, and the version of the reader that numbered them."""
+
+
+class PageOptions(Body):
+    page: int = Field(1, ge=1, le=10**6, description="The page to start at.")
+    images: bool = Field(False, description="Show a PDF's pages as images too, to see signatures or layout.")
+
+
+class _Selection(NamedTuple):
+    """The parts of a file that fit in one read."""
+
+    record: Record
+    parts: list[PagePart]
+    next_page_token: str
+
+
+class DownloadAdapter(CollectionAdapter):
+    """Each of its records has a file."""
+
+    def __init__(self, database: Database, pool: ExtractionPool, reextractor: Reextractor) -> None:
+        super().__init__(database)
+        self._pool = pool
+        self._reextractor = reextractor
+
+    async def download(self, call: Call) -> FileStream:
+        record = await self._get(call)
+        chunks = contents.stream_bytes(self._database, call.firm, record.content)
+        return FileStream(record.fields["name"], record.fields["media_type"], record.fields["size"], chunks)
+
+
+class FileAdapter(DownloadAdapter):
+    """Its files read as pages of text, or as images."""
+
+    listed: ClassVar[tuple[str, ...]] = (
+        "media_type",
+        "size",
+        "pages",
+        "description",
+        "tags",
+        "attachments",
+        "notice",
+        "author",
+        "created",
+    )
+
+    async def read(self, call: Call, options: PageOptions, page_token: str) -> Page:
+        while (selection := await self._database.read(_select_parts, call, options, page_token)) is None:
+            await self._reextractor.refresh(call.firm, (await self._get(call)).content or "")
+        record, parts, next_page_token = selection
+        images, error = await self._render_images(
+            call, record, [each.page for each in parts if _has_image(each)]
+        )
+        passages = [] if page_token else [Passage((marker(to_json(await self._facts(call, record))),))]
+        for part in parts:
+            passages += _with_heading(part, error, is_first=not passages)
+        return Page.of(
+            with_writer(passages, record.writer, record.writer_kind),
+            version=str(record.version),
+            next_page_token=next_page_token,
+            images=tuple(Image(media_type="image/jpeg", data=each) for each in images),
+        )
+
+    async def _facts(self, call: Call, record: Record) -> dict[str, Any]:
+        facts = {name: value for name, value in record.fields.items() if name != "sha256"}
+        if "attachments" in facts:
+            collection = RecordCollection.of(call)
+            facts["attachments"] = [
+                {"path": str(collection.path_to(each.id)), "name": each.title}
+                for each in await self._database.read(store.list_attachments, collection, record)
+            ]
+        return facts
+
+    async def _render_images(
+        self, call: Call, record: Record, pages: Sequence[int]
+    ) -> tuple[Sequence[bytes], str]:
+        """Returns the images, or else none and the reason."""
+        if not pages:
+            return (), ""
+        with self._pool.scratch_directory() as scratch:
+            chunks = contents.stream_bytes(self._database, call.firm, record.content)
+            file = await save_to_scratch(chunks, scratch)
+            try:
+                return await self._pool.run(render_jpegs, file, record.fields["media_type"], pages), ""
+            except ChambersError as error:
+                return (), error.message
+
+
+class MatterFileAdapter(FileAdapter, MatterScopedAdapter):
+    """A matter's files, which also have `stat`."""
+
+    async def stat(self, call: Call) -> Entry:
+        record = await self._get(call)
+        details = record.fields | await self._facts(call, record) | record.stamp
+        return Entry(path=call.path, title=record.title, version=str(record.version), details=details)
+
+
+def to_created(call: Call, record: Record) -> Created:
+    return Created(path=call.path / record.id, id=record.id, details=record.fields)
+
+
+def _select_parts(
+    connection: sa.Connection, call: Call, options: PageOptions, page_token: str
+) -> _Selection | None:
+    """Returns None if the file's extraction is stale."""
+    record = store.get(connection, RecordCollection.of(call), call.path.rest)
+    version = contents.get_reader_version(connection, call.firm, record.content)
+    if version is not None and version < READER_VERSION:
+        return None
+    request = (call.path, record.content, options)
+    position = decode_page_token(page_token, _POSITION, *request) or (options.page, 0, version)
+    if position[2:] != (version,):
+        raise Invalid(
+            "The file's text has been extracted again since that page token was given, and its pages may "
+            "have changed; start again from the first page."
+        )
+    if options.page > max(pages := record.fields["pages"], 1):
+        raise Invalid(f"The file has {pages} pages; start at one of those.")
+    all_pictured = options.images and record.fields["media_type"] == PDF
+    parts: list[PagePart] = []
+    characters = images = 0
+    for each in contents.read_parts(connection, call.firm, record.content, position[:2], _PARTS_PER_READ + 1):
+        part = each._replace(pictured=True) if all_pictured else each
+        characters, images = characters + len(rendered(part.passages)), images + _has_image(part)
+        if characters > PAGE_CHARACTERS or images > _IMAGES_PER_READ or len(parts) == _PARTS_PER_READ:
+            return _Selection(record, parts, encode_page_token((part.page, part.part, version), *request))
+        parts.append(part)
+    return _Selection(record, parts, "")
+
+
+def _has_image(part: PagePart) -> bool:
+    return part.pictured and part.part == 0
+
+
+def _with_heading(part: PagePart, image_error: str, *, is_first: bool) -> Iterator[Passage]:
+    anchor = f"p{part.page}"
+    heading = f"[{anchor}]" if is_first else f"\n\n[{anchor}]"
+    if _has_image(part) and image_error:
+        heading += f" (Its image cannot be shown. {image_error})"
+    elif _has_image(part):
+        heading += " (This page is attached as an image.)"
+    # A quote may run across a page's heading, but not across a whole page that has no text.
+    text = trim(part.passages)
+    yield Passage((markup(f"{heading}\n") if text else marker(heading),), anchor, continues=True)
+    yield from text

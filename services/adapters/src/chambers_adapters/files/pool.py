@@ -1,0 +1,89 @@
+"""The worker processes in which files are opened, and the scratch directories that they work in."""
+
+import asyncio
+import fcntl
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar, TypeVarTuple
+
+from chambers_core.concurrency.processes import ProcessPool
+from chambers_core.errors import TooLarge, Unavailable
+from chambers_readers.extraction import TOO_BIG, Extraction, extract, run_with_limits
+from chambers_vfs.kit import SourceFile
+
+Arguments = TypeVarTuple("Arguments")
+T = TypeVar("T")
+
+_PROCESSES = 2
+_ABANDONED_AFTER_SECONDS = 3600
+
+
+class ExtractionPool:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._processes = ProcessPool(_PROCESSES)
+        self.remove_abandoned()
+
+    def remove_abandoned(self) -> None:
+        """Removes the scratch directories that crashes left. One in use is locked, or is new and empty."""
+        for scratch in self._folder.glob("*"):
+            with suppress(FileNotFoundError, BlockingIOError), _lock(scratch, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                if any(scratch.iterdir()) or time.time() - scratch.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                    shutil.rmtree(scratch)
+
+    @contextmanager
+    def scratch_directory(self) -> Iterator[Path]:
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with (
+                tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as folder,
+                _lock(Path(folder), fcntl.LOCK_SH),
+            ):
+                yield Path(folder)
+        except OSError as error:
+            raise Unavailable(f"The file cannot be opened ({error.strerror}); tell the operator.") from None
+
+    async def run(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+        """Raises `TooLarge` if the job runs out of time or memory, or crashes its process."""
+        try:
+            return await self._processes.run(run_with_limits, work, *arguments)
+        except (BrokenProcessPool, MemoryError):
+            raise TooLarge(TOO_BIG) from None
+
+    async def extract(
+        self, file: Path, name: str, scratch: Path, with_attachments: bool = True
+    ) -> Extraction:
+        try:
+            return await self.run(extract, file, name, scratch, with_attachments)
+        except TooLarge as error:
+            return Extraction(name, file, notice=error.message)
+
+    def close(self) -> None:
+        self._processes.close()
+
+
+@contextmanager
+def _lock(folder: Path, operation: int) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, operation)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+async def save_to_scratch(source: SourceFile | AsyncIterator[bytes], scratch: Path) -> Path:
+    """Writes the bytes to a file that a worker can open."""
+    with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as target:
+        if isinstance(source, SourceFile):
+            await asyncio.to_thread(shutil.copyfileobj, source.stream, target)
+        else:
+            async for chunk in source:
+                await asyncio.to_thread(target.write, chunk)
+    return Path(target.name)

@@ -1,1 +1,0 @@
-"""The firm's precedents and forms."""

@@ -1,0 +1,19 @@
+import asyncio
+import os
+import time
+from contextlib import closing
+
+import pytest
+
+from chambers_adapters.files.pool import ExtractionPool
+from chambers_core.errors import TooLarge
+
+
+async def test_a_reader_that_crashes_or_runs_out_of_memory_fails_only_its_own_job(tmp_path):
+    with closing(ExtractionPool(tmp_path)) as pool:
+        beside = asyncio.create_task(pool.run(time.sleep, 0.5))
+        for job in ((os._exit, 1), (bytearray, 3 * 2**30)):
+            with pytest.raises(TooLarge, match="too large or complex"):
+                await pool.run(*job)
+
+        assert (await beside, await pool.run(abs, -1)) == (None, 1)

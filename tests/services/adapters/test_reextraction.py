@@ -1,0 +1,220 @@
+"""Files whose passages came from an older version of the readers."""
+
+import asyncio
+import json
+import tarfile
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+
+from chambers_adapters.app import MIGRATIONS
+from chambers_adapters.files import reextraction
+from chambers_adapters.files.pool import ExtractionPool
+from chambers_adapters.files.reextraction import Reextractor
+from chambers_adapters.records import contents, tables
+from chambers_core import search
+from chambers_core.database import Database
+from chambers_core.errors import Invalid, Unavailable
+from chambers_core.passages import AuthorKind, SpanState
+from chambers_core.settings import ServiceSettings
+from chambers_ops.backups import restore_backup
+from chambers_readers import READER_VERSION
+from chambers_readers.extraction import TOO_BIG, Extraction
+from chambers_vfs.client import Vfs
+from tests.ops.firm import running_firm
+from tests.support import uploads
+from tests.support.gateway import NEW_MATTER
+from tests.support.postgres import new_database
+from tests.support.reference import running_reference
+from tests.support.trust import ADMIN
+
+STORED = sorted((Path(__file__).parents[2] / "ops" / "stored").glob("*.tar.xz"))
+MAIL = uploads.mail("Notice", "Arrears are due.", {"lease.pdf": uploads.pdf("Rent", "Term")}).as_bytes()
+
+
+@dataclass
+class Replica:
+    """A second replica on the database of a running service, which `vfs` reaches."""
+
+    vfs: Vfs
+    admin: Vfs
+    matter: str
+    database: Database
+    pool: ExtractionPool
+
+    def reextractor(self):
+        return Reextractor(self.database, self.pool)
+
+    async def upload(self, name, content):
+        return (await self.vfs.upload(f"files://{self.matter}", name, content)).path
+
+    async def found(self, query):
+        return [each.title for each in (await self.vfs.list(f"files://{self.matter}", query=query)).entries]
+
+    async def make_stale(self):
+        """As if an older reader had found nothing in any file."""
+
+        def change(connection):
+            connection.execute(tables.contents.update().values(reader_version=0, words=""))
+            connection.execute(tables.passages.update().values(encoded="[]"))
+            for number, fields in connection.execute(sa.select(*tables.records.c["number", "fields"])).all():
+                old = fields | {"pages": 0, "notice": "Unreadable."}
+                connection.execute(tables.records.update().filter_by(number=number).values(fields=old))
+                search.remove(connection, number)
+
+        await self.database.write(change)
+
+
+def versions(connection):
+    return sorted(connection.scalars(sa.select(tables.contents.c.reader_version)))
+
+
+def all_rows(connection):
+    names = ("contents", "pieces", "passages", "records")
+    rows = {name: connection.execute(sa.select(tables.metadata.tables[name])).all() for name in names}
+    return {name: sorted(map(repr, each)) for name, each in rows.items()}
+
+
+def open_database(data, url):
+    settings = ServiceSettings(listen="127.0.0.1:0", data=data, database=url or None)
+    return Database(settings.database_url("adapters"), MIGRATIONS)
+
+
+@pytest.fixture
+async def replica(either_database, trust, tmp_path):
+    async with running_reference(trust, tmp_path, either_database) as firm:
+        data = trust.adapter_settings(tmp_path).data
+        with (
+            open_database(data, either_database) as database,
+            closing(ExtractionPool(tmp_path / "scratch")) as pool,
+        ):
+            gateway = firm.gateway
+            yield Replica(gateway.vfs(), gateway.vfs(ADMIN), await gateway.open_matter(), database, pool)
+
+
+async def test_replicas_together_restore_text_fields_and_words_and_add_no_attachment(replica):
+    mail = await replica.upload("notice.eml", MAIL)
+    page = await replica.upload("page.html", b"<p>Deposit <b>paid</b>")
+    await replica.upload("empty.txt", b"")
+    await replica.vfs.create("matters://acme", NEW_MATTER | {"attachments": [str(mail)]})
+    for path in (mail, page):
+        await replica.vfs.edit(path, {"name": "Renamed.txt"})
+    before = await replica.database.read(all_rows)
+    texts = [(await replica.vfs.read(path)).text for path in (mail, mail / "1", page)]
+    await replica.make_stale()
+    assert await replica.found("arrears") == []
+
+    await asyncio.gather(replica.reextractor().run(), replica.reextractor().run())
+
+    after = await replica.database.read(all_rows)
+    assert await replica.database.read(versions) == [READER_VERSION] * 4
+    assert [after[each] for each in ("pieces", "passages", "records")] == [
+        before[each] for each in ("pieces", "passages", "records")
+    ]
+    assert [(await replica.vfs.read(path)).text for path in (mail, mail / "1", page)] == texts
+    assert (await replica.found("arrears"), await replica.found("rent term")) == (
+        ["Renamed.txt"],
+        ["lease.pdf"],
+    )
+
+
+async def test_a_read_extracts_a_stale_file_first_and_an_older_page_token_is_refused(replica):
+    path = await replica.upload("long.txt", b"The rent is due.\n" * 3000)
+    first = await replica.vfs.read(path)
+    await replica.make_stale()
+
+    assert await asyncio.gather(*(replica.vfs.read(path) for _ in range(3))) == [first] * 3
+
+    # A newer replica has extracted it again.
+    newer = tables.contents.update().values(reader_version=READER_VERSION + 1)
+    await replica.database.write(lambda connection: connection.execute(newer).rowcount)
+    with pytest.raises(Invalid, match=r"extracted again.*first page"):
+        await replica.vfs.read(path, page_token=first.next_page_token)
+    await replica.reextractor().run()
+    assert await replica.database.read(versions) == [READER_VERSION + 1]
+
+
+async def test_a_file_that_is_erased_meanwhile_does_not_come_back(replica, monkeypatch):
+    await replica.upload("a.txt", b"Privileged")
+    await replica.make_stale()
+    extract = replica.pool.extract
+
+    async def extract_then_erase(*arguments, **options):
+        extraction = await extract(*arguments, **options)
+        assert not (await replica.admin.erase_matter(replica.matter)).failed
+        return extraction
+
+    monkeypatch.setattr(replica.pool, "extract", extract_then_erase)
+    await replica.reextractor().run()
+
+    assert not any((await replica.database.read(all_rows)).values())
+
+
+async def test_a_failure_half_way_changes_nothing_holds_up_no_other_file_and_is_retried(replica, monkeypatch):
+    for name in ("bad.txt", "good.txt", "fine.txt"):
+        await replica.upload(name, b"Rent")
+    await replica.make_stale()
+    replace_extraction, failures = contents.replace_extraction, []
+
+    def fail_after_writing(connection, firm, content, extraction):
+        is_replaced = replace_extraction(connection, firm, content, extraction)
+        if extraction.name == "bad.txt":
+            failures.append(content)
+            raise Unavailable("The disk is full.")
+        return is_replaced
+
+    monkeypatch.setattr(reextraction, "_RETRY_SECONDS", 0.01)
+    with monkeypatch.context() as broken:
+        broken.setattr(contents, "replace_extraction", fail_after_writing)
+        task = asyncio.create_task(replica.reextractor().run())
+        async with asyncio.timeout(30):
+            while len(failures) < 2:  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+        assert await replica.database.read(versions) == [0, READER_VERSION, READER_VERSION]
+    await task
+
+    assert len(await replica.found("rent")) == 3
+
+
+async def test_one_killed_worker_does_not_cost_a_file_its_text(replica, monkeypatch):
+    await replica.upload("a.txt", b"Rent")
+    await replica.make_stale()
+
+    async def killed_once(file, name, *_, **__):
+        monkeypatch.undo()
+        return Extraction(name, file, notice=TOO_BIG)
+
+    monkeypatch.setattr(replica.pool, "extract", killed_once)
+    await replica.reextractor().run()
+
+    assert await replica.found("rent") == ["a.txt"]
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
+async def test_what_earlier_releases_stored_is_extracted_again_after_start(stored, tmp_path, request):
+    with tarfile.open(stored) as archive:
+        archive.extractall(tmp_path, filter="data")
+    made = json.loads((tmp_path / "expected.json").read_text())["made"]
+    url = new_database(request.getfixturevalue("postgres")) if "postgresql" in stored.name else ""
+    await asyncio.to_thread(restore_backup, tmp_path / "backup", tmp_path / "data", url)
+
+    async with running_firm(tmp_path / "data", url) as firm:
+        with open_database(tmp_path / "data" / "adapters", url) as database:
+            async with asyncio.timeout(30):
+                while set(await database.read(versions)) != {READER_VERSION}:  # noqa: ASYNC110
+                    await asyncio.sleep(0.05)
+
+        vfs, root = firm.vfs(), f"files://{made['matter']}"
+        entries = (await vfs.list(root)).entries
+        assert sorted(each.title for each in entries) == [
+            f"{made['word']}.{each}" for each in ("eml", "pdf", "txt")
+        ]
+        [demand] = (await vfs.list(root, query="demand")).entries
+        [span] = (await vfs.read(demand.path)).passages[-1].spans
+        assert span == (f"Demand on {made['word']}", SpanState.LIVE, "", AuthorKind.UNKNOWN)
+        for path, writer in ((made["note"], "ada"), (f"parties://{made['matter']}", "clerk")):
+            passages = (await vfs.read(path)).passages
+            assert writer in {span.author for passage in passages for span in passage.spans}
