@@ -53,6 +53,7 @@ def out(tmp_path):
 def redline(api, services, tmp_path, monkeypatch, capsys):
     """Runs the command in this process, on the shared services, and gives its exit code and output."""
     monkeypatch.setattr(turns, "temporary_services", lambda *_, **__: nullcontext(services))
+    monkeypatch.setattr("chambers_cli.main.tune_garbage_collector", lambda: None)
     monkeypatch.chdir(tmp_path)
     for name, value in api.environment.items():
         monkeypatch.setenv(name, value)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from chambers_cli.connection import naming_logs
+from chambers_cli.connection import log_paths_in_errors
 from chambers_core.errors import Internal
 from chambers_ops import supervisor
 from chambers_ops.keys import LocalKeys
@@ -152,7 +152,7 @@ def test_a_fault_comes_with_the_log_that_tells_of_it(chambers, desk, api, monkey
     [(message, fault, log)] = re.findall(r"(The service .* look up (\w+) .*) That log is (.+)\.", printed)
     assert fault in (written := (desk["cwd"] / log).read_text())
 
-    with pytest.raises(Internal) as failed, naming_logs(desk["cwd"] / ".chambers"):
+    with pytest.raises(Internal) as failed, log_paths_in_errors(desk["cwd"] / ".chambers"):
         raise Internal(message)
     assert failed.value.message.endswith(f"{log}.")
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from typer.testing import CliRunner
 
-from chambers_cli.doc import app
+from chambers_cli.commands.doc import app
 from tests.support.commands import BIN
 from tests.support.editing import ReplicaEditor, edit, withdraw, word_file
 from tests.support.word_checks import paragraph_texts, revision_authors
@@ -55,7 +55,7 @@ def test_a_round_of_edit_read_and_review(doc, tmp_path):
     )
 
 
-def test_the_version_is_that_of_the_file_as_it_was_named(doc):
+def test_the_version_is_that_of_the_file_as_it_wconvert_for_extension(doc):
     written = json.loads(doc("export", "in.docx", "-o", "out.dotx", "--json").stdout)
     read = json.loads(doc("read", "out.dotx", "--json").stdout)
     assert written["content_version_id"] == read["content_version_id"]

@@ -1,1 +1,1 @@
-"""The chambers command."""
+"""The `chambers` command. It parses arguments, calls a library or a service, and prints the results."""

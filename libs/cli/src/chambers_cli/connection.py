@@ -1,77 +1,91 @@
-"""How a client command finds its server, and whom it acts as."""
+"""Finds the running services, and calls them with the user's token."""
 
 import os
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
-
-import typer
+from typing import TYPE_CHECKING, TypeVar
 
 from chambers_core.errors import ChambersError, Invalid, Unavailable
 from chambers_ops.services import Service
 
 if TYPE_CHECKING:
+    from chambers_client import Chambers
     from chambers_vfs.client import Vfs
 
 T = TypeVar("T")
 
-TokenOption = Annotated[
-    str, typer.Option("--token", envvar="CHAMBERS_TOKEN", show_default=False, help="Whom to act as.")
-]
-
-_SETTINGS = {
+_ADDRESS_VARIABLES = {
     Service.GATEWAY: "CHAMBERS_GATEWAY",
     Service.RUNTIME: "CHAMBERS_RUNTIME",
     Service.DOC_EDIT: "CHAMBERS_DOC_EDIT",
 }
 
 
-def address_of(service: Service, data: Path) -> str:
-    """From the service's setting, or else that of the server on the data folder."""
+def find_address(service: Service, data: Path) -> str:
+    """Returns the address in the service's environment variable, or else that of the local server."""
     from chambers_ops.data_folder import is_running, load_addresses
 
-    if remote := os.environ.get(_SETTINGS[service]):
+    if remote := os.environ.get(_ADDRESS_VARIABLES[service]):
         return remote
-    # A stopped server's port may be another program's by now, which must not be sent a token.
+    # Another program may now have a stopped server's port, and must not be sent the token.
     if is_running(data, service) and (local := load_addresses(data).get(service)):
         return local
     raise Unavailable(
         f"No Chambers server is running on {data}; start one with `chambers serve`, "
-        f"name another folder with --data, or set {_SETTINGS[service]} to a remote one."
+        f"name another folder with --data, or set {_ADDRESS_VARIABLES[service]} to a remote server."
     )
 
 
-def checked_token(token: str) -> str:
+def require_token(token: str) -> str:
     if not token.strip():
         raise Invalid("There is no token; give --token or set CHAMBERS_TOKEN. `chambers token` prints one.")
     return token.strip()
 
 
+def has_api_key() -> bool:
+    """Whether Claude can be called. The runtime inherits the key, and nothing else uses its value."""
+    return bool(os.environ.get("ANTHROPIC_API_KEY", "").strip())
+
+
 @contextmanager
-def naming_logs(data: Path) -> Iterator[None]:
-    """When a local service reports a fault, the person is its operator, and needs to know which log."""
+def log_paths_in_errors(data: Path) -> Iterator[None]:
+    """Adds the log's path to a local service's internal error, since the user is that service's operator."""
+    from chambers_ops.data_folder import add_log_path
+
     try:
         yield
     except ChambersError as error:
-        from chambers_ops.data_folder import add_log_path
-
         error.message = add_log_path(error.message, data)
         raise
 
 
-def with_vfs(data: Path, token: str, work: Callable[["Vfs"], Awaitable[T]]) -> T:
-    """Do the work through the gateway, as the token's person."""
-    address, token = address_of(Service.GATEWAY, data), checked_token(token)
+def call_gateway(data: Path, token: str, call: Callable[["Vfs"], Awaitable[T]]) -> T:
+    address, token = find_address(Service.GATEWAY, data), require_token(token)
 
     import asyncio
 
     from chambers_core.rpc.channels import connect
     from chambers_vfs.client import Vfs
 
-    async def connected() -> T:
+    async def connect_and_call() -> T:
         async with connect(address) as channel:
-            return await work(Vfs(channel, token))
+            return await call(Vfs(channel, token))
 
-    with naming_logs(data):
-        return asyncio.run(connected())
+    with log_paths_in_errors(data):
+        return asyncio.run(connect_and_call())
+
+
+def call_runtime(data: Path, token: str, call: Callable[["Chambers"], Awaitable[T]]) -> T:
+    address, token = find_address(Service.RUNTIME, data), require_token(token)
+
+    import asyncio
+
+    from chambers_client import Chambers
+
+    async def connect_and_call() -> T:
+        async with Chambers(address, token) as chambers:
+            return await call(chambers)
+
+    with log_paths_in_errors(data):
+        return asyncio.run(connect_and_call())

@@ -1,29 +1,57 @@
-"""The `chambers` command.
-
-A command's module imports gRPC, the database and the model's SDK only once it runs, so that `--help` and the
-commands that need no server start quickly.
-"""
+"""The entry point: registers the commands, and turns errors into a message and an exit code."""
 
 import os
 import sys
-from typing import NoReturn
+from collections import Counter
+from typing import Any, NoReturn
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
-from chambers_cli import adapter, agent, audit, backups, doc, matter, prompts, serve, token, vfs
-from chambers_cli.eval.command import evaluate
-from chambers_cli.mcp.command import mcp
-from chambers_cli.repeats import RefusingRepeats
-from chambers_cli.turn import demo, redline, run
-from chambers_cli.web.command import web
+from chambers_cli.commands import (
+    adapter,
+    agent,
+    audit,
+    backup,
+    demo,
+    doc,
+    eval,
+    matter,
+    mcp,
+    prompts,
+    redline,
+    run,
+    serve,
+    token,
+    vfs,
+    web,
+)
 from chambers_core.errors import ChambersError, Invalid, TooLarge
+from chambers_core.tuning import tune_garbage_collector
 
-REFUSED = 1
-WRONG_CALL = 2
+_EXIT_FAILURE = 1
+_EXIT_USAGE = 2
+
+
+class _RootGroup(TyperGroup):
+    """Rejects a repeated single-value option in any command. Typer would silently keep the last value."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        command: Any = self
+        rest = list(args)
+        while isinstance(command, TyperGroup) and rest and rest[0] in command.commands:
+            command = command.commands[rest.pop(0)]
+        # Other mistakes are left to the real parse, which reports them with the command's usage.
+        _, _, given = command.make_parser(typer.Context(command, resilient_parsing=True)).parse_args(rest)
+        for option, count in Counter(given).items():
+            if count > 1 and isinstance(option, TyperOption) and not (option.multiple or option.is_flag):
+                raise Invalid(f"{option.opts[0]} takes one value, and was given {count}; give it once.")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     help="Run AI agents on a law firm's matters.",
-    cls=RefusingRepeats,
+    cls=_RootGroup,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -31,14 +59,14 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(redline.redline)
 app.command()(serve.serve)
-app.command()(web)
+app.command()(web.web)
 app.command()(token.token)
 app.command()(run.run)
 app.command()(audit.audit)
-app.command()(mcp)
-app.command("eval")(evaluate)
-app.command()(backups.backup)
-app.command()(backups.restore)
+app.command()(mcp.mcp)
+app.command("eval")(eval.evaluate)
+app.command()(backup.backup)
+app.command()(backup.restore)
 app.add_typer(adapter.app, name="adapter")
 app.add_typer(agent.app, name="agent")
 app.add_typer(doc.app, name="doc")
@@ -48,22 +76,25 @@ app.add_typer(vfs.app, name="vfs")
 
 
 def main() -> None:
-    # gRPC writes notes of its own to standard error, where a person expects one sentence.
+    tune_garbage_collector()
+    # gRPC would write its own log lines to standard error, where the user expects one sentence.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     try:
         app(prog_name="chambers")
     except (Invalid, TooLarge) as error:
-        _fail(error.message, WRONG_CALL)
+        _fail(error.message, _EXIT_USAGE)
     except ChambersError as error:
-        _fail(error.message, REFUSED)
+        _fail(error.message, _EXIT_FAILURE)
     except OSError as error:
         subject = error.filename or "a file"
-        _fail(f"Cannot use {subject} ({error.strerror or error}); check it and try again.", WRONG_CALL)
+        _fail(f"Cannot use {subject} ({error.strerror or error}); check it and try again.", _EXIT_USAGE)
     except Exception as error:
         if os.environ.get("CHAMBERS_TRACEBACK"):
             raise
-        fault = type(error).__name__
-        _fail(f"Chambers met a fault of its own ({fault}); set CHAMBERS_TRACEBACK=1 to see where.", REFUSED)
+        name = type(error).__name__
+        _fail(
+            f"Chambers had an internal error ({name}); set CHAMBERS_TRACEBACK=1 to see where.", _EXIT_FAILURE
+        )
 
 
 def _fail(message: str, code: int) -> NoReturn:

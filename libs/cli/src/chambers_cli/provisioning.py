@@ -1,6 +1,6 @@
-"""`python -m chambers_cli.provisioning FOLDER` makes whichever of a deployment's secrets are missing.
+"""`python -m chambers_cli.provisioning FOLDER` generates a deployment's secrets, keeping any that exist.
 
-Each subfolder is for one audience, so that a service can be given only its own.
+Each subfolder is a separate volume, so that a service can be given only the secrets that it needs.
 """
 
 import secrets
@@ -18,23 +18,22 @@ def provision(folder: Path) -> None:
         "runtime": folder / "runtime" / "runtime.key",
         "identity": identity.private("identity"),
     }
-    for holder, file in private_keys.items():
-        if not (published := folder / "public" / f"{holder}.pub").exists():
+    for name, file in private_keys.items():
+        if not (published := folder / "public" / f"{name}.pub").exists():
             private, public = generate_key_pair()
-            _write(file, private, 0o600)
-            _write(published, public, 0o644)
-    # PostgreSQL runs as another user, and libpq refuses a file that others can read, so each has its own.
+            _write_atomically(file, private, 0o600)
+            _write_atomically(published, public, 0o644)
+    # PostgreSQL runs as another user, and libpq refuses a file that others can read, so each gets a copy.
     if not (password := folder / "database" / "password").exists():
-        _write(password, secrets.token_hex(32).encode(), 0o644)
-    _write(folder / "database" / "pgpass", b"*:*:*:chambers:" + password.read_bytes(), 0o600)
+        _write_atomically(password, secrets.token_hex(32).encode(), 0o644)
+    _write_atomically(folder / "database" / "pgpass", b"*:*:*:chambers:" + password.read_bytes(), 0o600)
 
 
-def _write(file: Path, content: bytes, mode: int) -> None:
-    """Whole or not at all."""
+def _write_atomically(file: Path, content: bytes, mode: int) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
-    (draft := file.with_suffix(".draft")).touch(mode)
-    draft.write_bytes(content)
-    draft.replace(file)
+    (staged := file.with_suffix(".draft")).touch(mode)
+    staged.write_bytes(content)
+    staged.replace(file)
 
 
 if __name__ == "__main__":

@@ -161,8 +161,8 @@ def service_environment(
 
 
 async def wait_until_ready(children: Sequence[ServiceProcess], addresses: Addresses, token: str) -> None:
-    """Returns once every child is healthy, and the gateway's catalogue has their namespaces."""
-    ready = asyncio.create_task(_poll_readiness([child.service for child in children], addresses, token))
+    """Like `poll_until_ready`, but raises if a child exits or the time runs out."""
+    ready = asyncio.create_task(poll_until_ready([child.service for child in children], addresses, token))
     try:
         async with asyncio.timeout(_START_TIMEOUT_SECONDS):
             while not ready.done():
@@ -176,7 +176,8 @@ async def wait_until_ready(children: Sequence[ServiceProcess], addresses: Addres
     ready.result()
 
 
-async def _poll_readiness(services: Sequence[Service], addresses: Addresses, token: str) -> None:
+async def poll_until_ready(services: Sequence[Service], addresses: Addresses, token: str) -> None:
+    """Returns once each service is healthy, and the gateway's catalogue has their namespaces."""
     # Imported here, so that gRPC loads while the children start.
     from chambers_core.probe import is_ready
     from chambers_core.rpc.channels import connect

@@ -1,4 +1,4 @@
-"""What agents see. Each method is an op: delete one, and the op is gone."""
+"""The namespace that agents see. Each method is one operation; delete a method to remove it."""
 
 from collections.abc import AsyncIterator
 from typing import ClassVar
@@ -44,16 +44,16 @@ class BlankAdapter(Adapter):
         return Page(text=f"# {item.title}\nBy {item.author}\n\n{item.text}", version=str(item.version))
 
     async def list(self, call: Call, query: str, page_token: str) -> Listing:
-        return await self._database.read(store.page, call, query, page_token)
+        return await self._database.read(store.list_page, call, query, page_token)
 
     async def create(self, call: Write, body: NewItem) -> Created:
-        return await self._database.write(store.add, call, body)
+        return await self._database.write(store.create, call, body)
 
     async def edit(self, call: Write, body: ItemEdit) -> Edited:
-        return await self._database.write(store.change, call, body)
+        return await self._database.write(store.edit, call, body)
 
     async def export(self, call: MatterCall) -> AsyncIterator[File]:
-        yield File.of_json("items.json", await self._database.read(store.everything, call))
+        yield File.of_json("items.json", await self._database.read(store.export, call))
 
     async def erase(self, call: MatterCall) -> None:
         await self._database.erase(store.erase, call)

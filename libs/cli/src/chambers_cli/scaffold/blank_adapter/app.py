@@ -1,4 +1,4 @@
-"""The adapter and its database, put together."""
+"""Starts the adapter with its database."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

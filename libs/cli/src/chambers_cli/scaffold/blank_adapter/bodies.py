@@ -1,4 +1,4 @@
-"""What agents may send. They are shown these schemas, descriptions included."""
+"""The request and response bodies. Agents see these schemas, including the descriptions."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The rows. Each function runs in one transaction, and sees only the call's firm and scopeRef."""
+"""The database queries. Each function runs in one transaction, and sees only the call's firm and scopeRef."""
 
 import secrets
 from typing import Any
@@ -28,7 +28,7 @@ def find(connection: sa.Connection, call: Call) -> sa.Row[*tuple[Any, ...]]:
     return item
 
 
-def page(connection: sa.Connection, call: Call, query: str, page_token: str) -> Listing:
+def list_page(connection: sa.Connection, call: Call, query: str, page_token: str) -> Listing:
     _require_root(call)
     select = _visible(call).order_by(items.c.number.desc()).limit(PAGE_SIZE + 1)
     if query.strip():
@@ -45,7 +45,7 @@ def page(connection: sa.Connection, call: Call, query: str, page_token: str) -> 
     )
 
 
-def add(connection: sa.Connection, call: Write, body: NewItem) -> Created:
+def create(connection: sa.Connection, call: Write, body: NewItem) -> Created:
     def insert() -> Created:
         id = secrets.token_hex(8)
         row = {"firm": call.firm, "scope_ref": call.path.scope_ref, "id": id, "author": call.caller.author}
@@ -58,7 +58,7 @@ def add(connection: sa.Connection, call: Write, body: NewItem) -> Created:
     return once(connection, call.request, Created, insert)
 
 
-def change(connection: sa.Connection, call: Write, body: ItemEdit) -> Edited:
+def edit(connection: sa.Connection, call: Write, body: ItemEdit) -> Edited:
     def update() -> Edited:
         item = find(connection, call)
         if body.version != str(item.version):
@@ -72,9 +72,9 @@ def change(connection: sa.Connection, call: Write, body: ItemEdit) -> Edited:
     return once(connection, call.request, Edited, update)
 
 
-def everything(connection: sa.Connection, call: Call) -> list[dict[str, Any]]:
-    shown = _visible(call).with_only_columns(*items.c["id", "title", "text", "author"])
-    return [row._asdict() for row in connection.execute(shown.order_by(items.c.number))]
+def export(connection: sa.Connection, call: Call) -> list[dict[str, Any]]:
+    select = _visible(call).with_only_columns(*items.c["id", "title", "text", "author"])
+    return [row._asdict() for row in connection.execute(select.order_by(items.c.number))]
 
 
 def erase(connection: sa.Connection, call: Call) -> None:

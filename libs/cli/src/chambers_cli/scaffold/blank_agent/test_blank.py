@@ -25,8 +25,8 @@ async def test_it_cannot_write(firm: Firm) -> None:
     matter = await firm.open_matter()
 
     def script(message: str) -> Steps:
-        [made] = yield Step("", Call("create", path=f"notes://{matter}", body={"title": "A", "text": "B"}))
-        assert made.failed
+        [created] = yield Step("", Call("create", path=f"notes://{matter}", body={"title": "A", "text": "B"}))
+        assert created.failed
         yield Step("I cannot write notes.")
 
     await firm.run("blank", "Make a note.", script, scope=matter)

@@ -1,0 +1,40 @@
+"""`chambers demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chambers_cli.connection import (
+    has_api_key,
+)
+from chambers_cli.files import (
+    write_output,
+)
+from chambers_cli.options import (
+    JsonOption,
+)
+from chambers_ops.demo import INSTRUCTION, SCRIPT, SCRIPT_NOTICE
+
+
+def demo(
+    out: Annotated[Path, typer.Option(help="The folder for the two Word files.")] = Path("chambers-demo"),
+    as_json: JsonOption = False,
+) -> None:
+    """Watch Lawrence redline a sample agreement. Uses Claude if ANTHROPIC_API_KEY is set."""
+    from chambers_cli.output.runs import RunPrinter
+    from chambers_cli.turns import redline_file
+    from chambers_ops.demo import sample
+
+    out.mkdir(parents=True, exist_ok=True)
+    printer = RunPrinter(as_json=as_json)
+    script = "" if has_api_key() else SCRIPT
+    if script:
+        printer.print_notice(SCRIPT_NOTICE)
+    original = sample.agreement()
+    result = redline_file(sample.FILE_NAME, original, INSTRUCTION, sample.MATTER, printer, script)
+    files = {"original": out / "original.docx", "redline": out / "redline.docx"}
+    if result.redline is not None:
+        write_output(files["original"], original)
+        write_output(files["redline"], result.redline)
+    printer.finish_redline(result, files)

@@ -1,1 +1,0 @@
-"""Scenarios of legal work for Lawrence, scored by mechanical checks."""

@@ -1,1 +1,0 @@
-"""Local mode: every service on loopback, with SQLite and keys in one folder."""

@@ -1,1 +1,0 @@
-"""The five verbs, served to a lawyer's own MCP client."""

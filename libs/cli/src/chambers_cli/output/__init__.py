@@ -1,0 +1,1 @@
+"""Formats and prints what the commands report."""

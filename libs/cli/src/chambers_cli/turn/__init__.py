@@ -1,1 +1,0 @@
-"""An agent's turn at the terminal: `chambers run`, and on one Word file `demo` and `redline`."""

@@ -1,0 +1,133 @@
+"""`chambers mcp`, as the manual configures it, under the SDK's client and against real services."""
+
+import asyncio
+import io
+import json
+import os
+import subprocess
+from base64 import b64decode
+
+import pytest
+from mcp import Client, MCPError, StdioServerParameters
+from PIL import Image
+
+from chambers_cli.testing import running_firm
+from chambers_client import Chambers
+from chambers_ops.demo.sample import agreement
+from chambers_runtime import Call, Step
+from chambers_vfs.oversight import AuditFilter
+from chambers_vfs.staffing import Change
+from tests.support.commands import BIN
+from tests.support.gateway import eventually
+from tests.support.manual import examples
+
+
+@pytest.fixture
+async def firm():
+    async with running_firm() as firm:
+        yield firm
+
+
+def configured(firm, matter, who="lawyer"):
+    config = examples("mcp.md", "json")[0]
+    for name, value in {"MATTER": matter, "TOKEN": firm.token(who), "GATEWAY": firm.gateway}.items():
+        config = config.replace(f'"{name}"', json.dumps(value))
+    [server] = json.loads(config)["mcpServers"].values()
+    return StdioServerParameters(**server | {"command": str(BIN / server["command"])})
+
+
+def batch(**command):
+    return {"commands": [{"explanation": "The client asks.", **command}]}
+
+
+async def test_a_client_works_on_one_matter_with_lawrences_tools_under_its_own_name(firm):
+    matter, other = await firm.open_matter(), await firm.open_matter("Project Heron")
+    path = str((await firm.vfs().upload(f"documents://{matter}", "draft.docx", agreement())).path)
+    Image.new("RGB", (40, 30), "red").save(photo := io.BytesIO(), "PNG")
+    picture = str((await firm.vfs().upload(f"files://{matter}", "damp.png", photo.getvalue())).path)
+
+    def suggest(message):
+        yield Step("", Call("edit", path=path, body=batch(type="edit", find="14 days", replace="30 days")))
+        yield Step("Proposed.")
+
+    def quote(message):
+        yield Step("", Call("read", path=path))
+        yield Step(f"❬{path}|at 4% a year❭ ❬{path}|accruing daily❭")
+
+    await firm.run("lawrence", "Give us 30 days.", suggest, scope=matter)
+    async with Chambers(firm.runtime, firm.token()) as chambers:
+        lawrences = json.loads((await chambers.describe("lawrence")).tools_json)[:5]
+
+    async with Client(configured(firm, matter)) as client:
+
+        async def edit(body):
+            answer = await client.call_tool("edit", {"path": path, "body": body})
+            return json.loads(answer.content[0].text)["results"][0]
+
+        tools = (await client.list_tools()).tools
+        roots = tools[1].input_schema["properties"]["path"].pop("examples")
+        assert [each.model_dump(include=set(lawrences[0])) for each in tools] == lawrences
+        assert [each.annotations.read_only_hint for each in tools] == [True, True, True, False, False]
+        assert f"documents://{matter}" in roots
+        assert f"- documents://{matter}" in client.instructions
+
+        # Models sometimes send a body as a string.
+        ours = await edit(json.dumps(batch(type="edit", find="8%", replace="4%")))
+        text = (await client.call_tool("read", {"path": path})).content[0].text
+        assert "s1 by Lawrence" in text
+        assert f"{ours['diff_suggestion_id']} by MCP client (lawyer)" in text
+        answer = await firm.run("lawrence", "What is the interest?", quote, scope=matter)
+        assert [each.verified for each in answer.citations] == [False, True]
+        assert (await edit(batch(type="withdraw", suggestion_id="s1")))["status"] == "not_owner"
+        taken_back = await edit(batch(type="withdraw", suggestion_id=ours["diff_suggestion_id"]))
+        assert taken_back["status"] == "applied"
+
+        _, shown = (await client.call_tool("read", {"path": picture})).content
+        assert shown.mime_type == "image/jpeg"
+        assert Image.open(io.BytesIO(b64decode(shown.data))).size == (40, 30)
+
+        for tool, arguments in [
+            ("list", {"path": f"documents://{other}"}),
+            ("list", {"path": f"quotes://{matter}"}),
+            ("edit", {"path": picture, "body": {"name": "Renamed"}}),
+        ]:
+            assert (await client.call_tool(tool, arguments)).is_error
+        assert "arguments are wrong (path" in (await client.call_tool("read")).content[0].text
+        with pytest.raises(MCPError, match="no tool of that name"):
+            await client.call_tool("download", {"path": path})
+
+        await firm.vfs("admin").assign(matter, "lawyer", Change.REMOVE)
+
+        async def refused():
+            return (await client.call_tool("stat", {"path": path})).is_error
+
+        await eventually(refused)
+
+    async def logged():
+        records = (await firm.vfs("admin").audit(AuditFilter(agent="own:mcp"), page_size=1000)).records
+        return records if any(each.rule == "not-visible" for each in records) else None
+
+    assert {(each.person, each.op, each.rule) for each in await eventually(logged)} >= {
+        ("lawyer", "read", "allowed"),
+        ("lawyer", "edit", "allowed"),
+        ("lawyer", "list", "out-of-reach"),
+        ("lawyer", "list", "not-in-config"),
+        ("lawyer", "edit", "not-in-config"),
+    }
+
+
+async def test_it_does_not_start_on_somebody_elses_matter(firm):
+    server = configured(firm, await firm.open_matter(who="admin"))
+
+    done = await asyncio.to_thread(
+        subprocess.run,
+        [server.command, *server.args],
+        env=os.environ | server.env,
+        input="",
+        capture_output=True,
+        text=True,
+    )
+
+    assert (done.returncode, done.stdout) == (1, "")
+    assert len(done.stderr.splitlines()) == 1
+    assert "internal error" not in done.stderr
