@@ -7,7 +7,7 @@ import pytest
 import pytest_asyncio
 
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound
-from chambers_gateway import filings
+from chambers_gateway.access import filings
 from chambers_gateway.migrations import gateway_2
 from chambers_ops.services import Service
 from chambers_vfs.ops import Op
@@ -130,16 +130,16 @@ async def test_an_erasure_takes_the_original_and_each_thread_that_was_given_it(f
 
 
 async def test_an_erasure_finds_a_thread_that_was_given_the_original_as_it_began(firm, monkeypatch):
-    vfs, trail_of = firm.vfs("fay"), filings.trail_of
+    vfs, find_for_matter = firm.vfs("fay"), filings.find_for_matter
     original = await uploaded(vfs, "Larkspur")
     matter = await opened_with(vfs, original)
     await reading(firm, "fay", original)
 
     def without_the_thread_at_first(*arguments):
         monkeypatch.undo()
-        return filings.Trail(trail_of(*arguments).originals, {})
+        return filings.MatterFilings(find_for_matter(*arguments).files, {})
 
-    monkeypatch.setattr(filings, "trail_of", without_the_thread_at_first)
+    monkeypatch.setattr(filings, "find_for_matter", without_the_thread_at_first)
     await firm.vfs().erase_matter(matter)
 
     assert holding(firm, "Larkspur") == set()

@@ -126,7 +126,7 @@ def refusals(firm: Firm):
     yield firm.runtime.turn(matter, "x" * 240_001, agent="lawrence"), "240 KB"
 
 
-async def test_each_is_refused_in_time_and_the_services_carry_on(firm, local):
+async def test_oversized_input_is_refused_in_time_and_the_services_keep_running(firm, local):
     wrong = []
     for call, says in refusals(firm):
         [outcome] = await asyncio.gather(asyncio.wait_for(call, SECONDS), return_exceptions=True)

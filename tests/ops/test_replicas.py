@@ -18,7 +18,7 @@ from chambers_core.rpc.channels import connect
 from chambers_core.settings import TransportSettings
 from chambers_docedit.api import watchers
 from chambers_gateway import app as gateway_app
-from chambers_gateway import runs
+from chambers_gateway.grants import store
 from chambers_vfs.kit import pieces, serve, serving
 from chambers_vfs.ops import Op, Scope
 from tests.support.doc_edit import ROOT, running_doc_edit
@@ -151,7 +151,7 @@ async def test_what_has_been_kept_long_enough_is_deleted(trust, tmp_path, either
         assert left == {"upload", "request", "run"}
         monkeypatch.setattr(pieces, "ABANDONED_AFTER_SECONDS", 0)
         monkeypatch.setattr(requests, "RETENTION_SECONDS", 0)
-        monkeypatch.setattr(runs, "_KEPT_SECONDS", -2 * runs.RENEWABLE_SECONDS)
+        monkeypatch.setattr(store, "_RETENTION_SECONDS", -2 * store.RENEWABLE_SECONDS)
         async with asyncio.timeout(30):
             while left:
                 left &= await remembered()

@@ -45,7 +45,7 @@ async def test_one_firms_stuck_calls_leave_room_at_an_adapter_for_another(trust,
         await gateway.vfs().list("hung://acme")
 
 
-async def test_once_firms_share_a_gateway_a_flood_is_let_in_a_few_at_a_time(trust, tmp_path, monkeypatch):
+async def test_a_flood_is_paced_once_firms_share_a_gateway(trust, tmp_path, monkeypatch):
     monkeypatch.setattr("chambers_core.concurrency.limits.PACING_HOLD_SECONDS", 3600)
     hung = Hung()
     async with (
@@ -63,9 +63,9 @@ async def test_once_firms_share_a_gateway_a_flood_is_let_in_a_few_at_a_time(trus
         await gateway.vfs().list(f"memos://{ours}")
         await eventually(lambda: hung.waiting == 11 + PACING_SLOTS)
 
-        # Some hold a place, and the others are waiting for one.
-        for given_up in flood[:20]:
-            given_up.cancel()
+        # Some hold a slot, and the others are waiting for one.
+        for cancelled in flood[:20]:
+            cancelled.cancel()
         hung.released.set()
         await asyncio.gather(*alone, *flood[20:], theirs)
 
@@ -82,8 +82,8 @@ async def test_watchers_are_limited_for_each_person_and_firm(trust, tmp_path):
                 return " ".join(error.details().split()[:2])
             return "open"
 
-        told = [await watch(who) for who in (ALICE, ALICE, ALICE, BOB, ADMIN, RIVAL_ALICE)]
-        assert told == ["open", "open", "You already", "open", "Your firm", "There is"]
+        outcomes = [await watch(who) for who in (ALICE, ALICE, ALICE, BOB, ADMIN, RIVAL_ALICE)]
+        assert outcomes == ["open", "open", "You already", "open", "Your firm", "There is"]
         streams[0].cancel()
 
         async def has_room() -> bool:

@@ -53,7 +53,7 @@ class Gateway:
         thread_id: str = "",
         attachments: Iterable = (),
     ) -> GrantedRun:
-        """A run of Lawrence's."""
+        """Open a grant for a run of the Lawrence agent."""
         return await self.grants.open(
             who,
             self.trust.token(who),
@@ -67,7 +67,7 @@ class Gateway:
         )
 
     def sql(self, statement: str, service: str = "gateway") -> list[dict]:
-        """Run a statement on a service's database, behind its back."""
+        """Run a statement directly on a service's database."""
         with closing(sqlite3.connect(self.data / f"{service}.sqlite", isolation_level=None)) as connection:
             connection.row_factory = sqlite3.Row
             return [dict(row) for row in connection.execute(statement)]
@@ -77,7 +77,7 @@ class Gateway:
 async def bare_gateway(
     trust: Trust, data: pathlib.Path, adapters: dict[str, list[str]], **settings
 ) -> AsyncIterator[Gateway]:
-    """A gateway alone, which has not necessarily heard from its adapters."""
+    """Start only a gateway, without waiting for its adapters to describe themselves."""
     async with (
         gateway_app.start(trust.gateway_settings(data, adapters, **settings)) as address,
         connect(address) as channel,
@@ -120,7 +120,7 @@ def gc_disabled() -> Iterator[None]:
 
 
 async def eventually(condition: Callable[[], object], seconds: float = 20):
-    """Wait until the condition, which may be async, gives something true, and return that."""
+    """Wait until the condition, which may be async, returns a true value, and return that."""
     async with asyncio.timeout(seconds):
         while True:
             result = condition()

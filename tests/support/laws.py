@@ -12,7 +12,7 @@ from chambers_word.formatting.runs import character_style
 from chambers_word.tree import PARAGRAPH_MARK, Node, Span, find_suggestion, merge_spans
 from tests.support import plain_model
 from tests.support.editing import Editor, ReplicaEditor
-from tests.support.plain_model import LOOKS, UNKNOWN, PlainBlock
+from tests.support.plain_model import FORMAT_MARKS, UNKNOWN, PlainBlock
 from tests.support.typists import Typist
 
 # From the private use area, so that no document has them already.
@@ -76,7 +76,9 @@ def plain_blocks(editor: ReplicaEditor) -> list[PlainBlock]:
     blocks = []
     for block in editor.blocks:
         spans = [span for span in block.spans if not find_suggestion(span, "delete")]
-        letters = [(letter, LOOKS.intersection(span.marks)) for span in spans for letter in span.plain_text]
+        letters = [
+            (letter, FORMAT_MARKS.intersection(span.marks)) for span in spans for letter in span.plain_text
+        ]
         spaced = []
         for is_space, run in groupby(letters, lambda each: each[0].isspace()):
             spaced += [(" ", frozenset())] if is_space else run
@@ -131,7 +133,7 @@ def _accepting_gives_the_plain_result(
     assert accepted.accept().skipped == []
     assert accepted.cards == []
     assert_index_is_fresh(accepted)
-    wanted = plain_model.applied(plain_blocks(before), commands)
+    wanted = plain_model.apply_commands(plain_blocks(before), commands)
     found = [block for block in plain_blocks(accepted) if block.text.strip()]
     assert [block.text.split() for block in found] == [block.text.split() for block in wanted]
     for model, block in zip(wanted, found, strict=True):

@@ -1,4 +1,4 @@
-"""A small adapter with every op, which keeps its memos in memory and notes each call that reaches it."""
+"""A small adapter with every op, which keeps its memos in memory and records each call that reaches it."""
 
 import asyncio
 from typing import ClassVar
@@ -120,7 +120,7 @@ async def _delivered(call: Write) -> bytes:
 
 
 def stall(adapter: Adapter, method: str) -> list[str]:
-    """Makes the method hang, and lists what happens to each call of it."""
+    """Make the method hang. Returns a list that records when each call begins and stops."""
     events = []
 
     async def hang(call: Call) -> None:

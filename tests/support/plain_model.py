@@ -1,13 +1,13 @@
-"""What commands mean, in plain strings with no tracking. It shares no code with the planner."""
+"""A reference model of the edit commands, on untracked strings. It shares no code with the planner."""
 
 import re
 import unicodedata
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
-LOOKS = frozenset({"bold", "italic", "underline"})
+FORMAT_MARKS = frozenset({"bold", "italic", "underline"})
 UNKNOWN = None
-"""The look of new text, which is the planner's to choose."""
+"""The formatting of new text, which the planner chooses."""
 
 _BREAK = "\0"
 _QUOTES = str.maketrans("‘’“”–—‑", "''\"\"---")
@@ -34,11 +34,11 @@ class PlainBlock:
 
 def occurrences(text: str, find: str) -> list[int]:
     starts = re.finditer(f"(?={re.escape(find.translate(_QUOTES))})", text.translate(_QUOTES))
-    return [each.start() for each in starts if not _inside_a_letter(text, each.start() + len(find))]
+    return [each.start() for each in starts if not _splits_grapheme(text, each.start() + len(find))]
 
 
-def applied(blocks: list[PlainBlock], commands: list[dict]) -> list[PlainBlock]:
-    """The blocks that have text, once every command has been carried out."""
+def apply_commands(blocks: list[PlainBlock], commands: list[dict]) -> list[PlainBlock]:
+    """Apply the commands, and return the blocks that have text."""
     ids = [block.id for block in blocks]
     for command in commands:
         first = ids.index(command["block_id"])
@@ -49,8 +49,8 @@ def applied(blocks: list[PlainBlock], commands: list[dict]) -> list[PlainBlock]:
     for block in blocks:
         for start, end, _, text in sorted(block.splices, key=lambda each: each[:3])[::-1]:
             block.letters[start:end] = _new(text)
-        pieces = groupby(block.letters, lambda each: each[0] == _BREAK)
-        parts = [PlainBlock("", list(letters), block.kind) for is_break, letters in pieces if not is_break]
+        groups = groupby(block.letters, lambda each: each[0] == _BREAK)
+        parts = [PlainBlock("", list(letters), block.kind) for is_break, letters in groups if not is_break]
         own = parts if _BREAK in block.text else [block]
         result += [*block.insert_row_before, *block.before, *own, *block.after, *block.insert_row_after]
     for block, following in pairwise(result):
@@ -96,10 +96,10 @@ def _apply(block: PlainBlock, command: dict) -> None:
         case {"type": "split"}:
             block.splices.append((start, start, 1.5, _BREAK))
         case {"type": "format"}:
-            added = LOOKS.intersection(mark["kind"] for mark in command["add_marks"])
+            added = FORMAT_MARKS.intersection(mark["kind"] for mark in command["add_marks"])
             block.letters[start:end] = [
-                (letter, look.difference(command["remove_marks"]) | added)
-                for letter, look in block.letters[start:end]
+                (letter, marks.difference(command["remove_marks"]) | added)
+                for letter, marks in block.letters[start:end]
             ]
         case {"type": "set_block", "kind": kind}:
             block.kind = kind
@@ -113,5 +113,5 @@ def _new_block(text: str) -> PlainBlock:
     return PlainBlock("", _new(text))
 
 
-def _inside_a_letter(text: str, at: int) -> bool:
+def _splits_grapheme(text: str, at: int) -> bool:
     return at < len(text) and (unicodedata.category(text[at])[0] == "M" or text[at] == "\u200d")

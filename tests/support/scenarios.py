@@ -6,7 +6,7 @@ from random import Random
 from chambers_docedit.engine.model.sections import section_of
 from tests.support.editing import ReplicaEditor
 from tests.support.laws import plain_blocks
-from tests.support.plain_model import LOOKS, occurrences
+from tests.support.plain_model import FORMAT_MARKS, occurrences
 from tests.support.word_files import docx, run
 
 WORDS = (
@@ -72,7 +72,7 @@ def batch(random: Random, editor: ReplicaEditor, size: int) -> list[dict]:
         block = blocks[at]
         target = {"block_id": block.id} | _find(random, block.text)
         side = {"position": random.choice(("before", "after"))}
-        marks = random.sample(sorted(LOOKS), 2)
+        marks = random.sample(sorted(FORMAT_MARKS), 2)
         through = {"block_id": block.id, "through_block_id": random.choice(blocks[at : at + 4]).id}
         choices = [
             *[{"type": "edit", "replace": _reword(random, target.get("find", block.text)), **target}] * 4,

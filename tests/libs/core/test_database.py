@@ -24,7 +24,7 @@ async def test_a_write_outlives_the_process_that_made_it(url, migrations):
         assert await database.read(notes) == ["kept"]
 
 
-async def test_a_write_that_raises_keeps_nothing(database):
+async def test_a_write_that_raises_is_rolled_back(database):
     def half(connection):
         add(connection, "lost")
         raise Invalid("No.")
@@ -35,7 +35,7 @@ async def test_a_write_that_raises_keeps_nothing(database):
     assert await database.read(notes) == []
 
 
-async def test_a_commit_that_fails_keeps_nothing_and_holds_up_no_later_write(database):
+async def test_a_failed_commit_is_rolled_back_and_blocks_no_later_write(database):
     def dangling(connection):
         add(connection, "lost")
         connection.execute(sa.text("CREATE TABLE parents (id integer PRIMARY KEY)"))
@@ -61,7 +61,7 @@ async def test_two_writers_never_act_on_the_same_read(database, url, migrations)
 
 
 @pytest.mark.parametrize("either_database", ["sqlite"], indirect=True)
-async def test_it_is_durable_and_private(database, tmp_path):
+async def test_sqlite_is_durable_and_private(database, tmp_path):
     def pragmas(connection):
         return [connection.scalar(sa.text(f"PRAGMA {name}")) for name in ("journal_mode", "synchronous")]
 

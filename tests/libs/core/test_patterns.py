@@ -21,7 +21,7 @@ class Matter(BaseModel):
         ([], "Input should be an object"),
     ],
 )
-def test_a_broken_rule_is_told_in_words(given, words):
+def test_a_mismatch_gives_readable_advice(given, words):
     with pytest.raises(Invalid, match=words):
         validate_model(Matter, given, "matter")
 

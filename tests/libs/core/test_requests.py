@@ -17,7 +17,7 @@ class Result(BaseModel):
 
 @pytest.fixture
 def write(database):
-    """Gives a new number each time that the work is really done."""
+    """Returns a new number each time that the work really runs."""
     numbers = count(1)
 
     async def write(key):
@@ -34,7 +34,7 @@ async def test_repeats_get_the_first_result(write):
 
 
 @pytest.mark.parametrize("field", ["firm", "person", "op", "path", "request_id"])
-async def test_an_id_means_nothing_outside_its_scope(write, field):
+async def test_the_same_id_in_another_scope_is_another_request(write, field):
     assert [await write(KEY), await write(replace(KEY, **{field: "another"}))] == [1, 2]
 
 

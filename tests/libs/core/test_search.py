@@ -63,10 +63,10 @@ async def test_a_search_stays_in_its_partition_and_forgets_what_is_removed(datab
 
 
 @given(st.text(), st.text(max_size=12), st.text())
-def test_a_text_is_found_by_any_stretch_between_spaces(before, part, after):
+def test_a_text_is_found_by_any_of_its_space_separated_parts(before, part, after):
     assert query_words(part) <= words_in(f"{before} {part} {after}")
 
 
-def test_an_endless_query_is_refused():
+def test_a_query_that_is_too_long_is_refused():
     with pytest.raises(Invalid, match="fewer"):
         query_words(" ".join(map(str, range(100))))

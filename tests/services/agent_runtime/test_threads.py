@@ -5,7 +5,7 @@ import pytest
 from chambers_adapters import app as adapters
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound
-from chambers_gateway import membership
+from chambers_gateway.access import membership
 from chambers_runtime import Hook, define_agent
 from chambers_runtime.runs import loop, threads
 from chambers_runtime.runs.storage import thread_store
@@ -33,7 +33,7 @@ class RefusingHook(Hook):
 
 @pytest.fixture(autouse=True)
 def walls_act_at_once(monkeypatch):
-    monkeypatch.setattr(membership, "FRESH_SECONDS", 0)
+    monkeypatch.setattr(membership, "CACHE_SECONDS", 0)
     monkeypatch.setattr(loop, "ACCESS_CHECK_SECONDS", 0)
 
 

@@ -42,7 +42,7 @@ async def test_the_adapter_learns_who_is_calling(gateway, matter, memos):
 
 
 @pytest.mark.parametrize("size", [0, 1, PIECE_BYTES, 2 * PIECE_BYTES + 1])
-async def test_a_file_goes_up_and_comes_down_whole(gateway, matter, tmp_path, size):
+async def test_a_file_survives_upload_and_download(gateway, matter, tmp_path, size):
     source = tmp_path / "source"
     source.write_bytes(content := random.Random(size).randbytes(size))
 
@@ -64,7 +64,7 @@ async def test_an_adapters_errors_reach_the_caller(gateway, matter):
     assert "privileged" not in refusal.value.message
 
 
-async def test_an_adapters_fault_gives_nothing_away(gateway, matter, memos, caplog):
+async def test_an_adapters_internal_error_reveals_nothing(gateway, matter, memos, caplog):
     words = "privileged".upper()
 
     def fail(_):
@@ -88,7 +88,7 @@ def hanging(memos):
 
 
 @pytest.mark.parametrize("gives_up", ["cancel", "deadline"])
-async def test_giving_up_stops_the_adapters_work(hanging, gateway, matter, trust, gives_up):
+async def test_cancelling_stops_the_adapters_work(hanging, gateway, matter, trust, gives_up):
     call = vfs_pb2_grpc.VfsServiceStub(gateway.channel).Stat(
         verbs_pb2.StatRequest(path=f"memos://{matter}/advice"),
         metadata=bearer_metadata(trust.token()),

@@ -1,1 +1,5 @@
-"""Decides every access, and proxies to the adapters."""
+"""The VFS gateway: decides every access, records it, and proxies allowed calls to the adapters.
+
+A call goes from `servicer` through `authentication` to `dispatcher`. Each folder imports only those after it:
+`admin`, `grants`, `access`, `proxy`, `audit`.
+"""

@@ -1,4 +1,4 @@
-"""The gateway, put together."""
+"""Builds and starts the gateway."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -7,25 +7,22 @@ from pathlib import Path
 from chambers.vfs.v1.vfs_pb2_grpc import add_VfsServiceServicer_to_server
 from chambers_core.auth.tokens import Signer
 from chambers_core.concurrency.background import CLEANUP_SECONDS, background_tasks, run_periodically
-from chambers_core.concurrency.limits import Pacer
 from chambers_core.database import Database
 from chambers_core.serving import Api, grpc_server
-from chambers_gateway.audit import AuditLog
-from chambers_gateway.audit_search import AuditSearch
-from chambers_gateway.catalogue import LiveCatalogue
-from chambers_gateway.courier import Courier
-from chambers_gateway.credentials import Credentials
-from chambers_gateway.custody import Custody
-from chambers_gateway.explaining import Explainer
-from chambers_gateway.gate import Gate
-from chambers_gateway.grants import GrantOffice
-from chambers_gateway.inboxes import Inboxes
-from chambers_gateway.membership import Membership
-from chambers_gateway.runs import Runs
+from chambers_gateway.access.authorizer import Authorizer
+from chambers_gateway.access.membership import MembershipClient
+from chambers_gateway.admin.decisions import AuditReader, Explainer
+from chambers_gateway.admin.matters import MatterAdmin
+from chambers_gateway.audit.log import AuditLog
+from chambers_gateway.authentication import Authenticator
+from chambers_gateway.dispatcher import VfsDispatcher
+from chambers_gateway.grants.issuer import GrantIssuer
+from chambers_gateway.grants.store import GrantStore
+from chambers_gateway.grants.threads import ThreadMatterChecker
+from chambers_gateway.proxy.calls import AdapterProxy, FileRelay
+from chambers_gateway.proxy.catalogue import LiveCatalogue
 from chambers_gateway.servicer import VfsServicer
 from chambers_gateway.settings import GatewaySettings
-from chambers_gateway.staffing import Staffing
-from chambers_gateway.thread_matters import ThreadMatters
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -35,34 +32,27 @@ async def start(settings: GatewaySettings) -> AsyncIterator[str]:
     """Serve until the block ends, and yield the address. No adapter needs to be up."""
     signer = Signer(settings.gateway_key)
     with Database(settings.database_url("gateway"), MIGRATIONS) as database:
-        audit, runs, catalogue = AuditLog(database), Runs(database), LiveCatalogue(settings, signer)
-        membership = Membership(catalogue, signer, settings.calls_per_adapter)
-        inboxes = Inboxes(database, catalogue, membership)
-        gate = Gate(catalogue, membership, inboxes, runs, audit)
-        grants = GrantOffice(gate, runs, catalogue, membership, audit, signer)
-        audit_search = AuditSearch(database, audit, membership)
+        audit, store, catalogue = AuditLog(database), GrantStore(database), LiveCatalogue(settings, signer)
+        proxy = AdapterProxy(catalogue, signer, audit)
+        membership = MembershipClient(catalogue, signer, settings.calls_per_adapter)
+        authorizer = Authorizer(database, catalogue, membership, audit)
+        grants = GrantIssuer(authorizer, store, catalogue, membership, audit, signer)
         servicer = VfsServicer(
-            credentials=Credentials(settings, catalogue, runs, audit),
-            pacing=Pacer(),
-            gate=gate,
-            courier=Courier(catalogue),
-            inboxes=inboxes,
+            auth=Authenticator(settings, catalogue, store, audit),
+            dispatcher=VfsDispatcher(database, authorizer, proxy, FileRelay(proxy), store),
             grants=grants,
-            staffing=Staffing(catalogue, membership, inboxes, audit, signer),
-            explainer=Explainer(gate, grants, runs, membership, audit),
-            audit_search=audit_search,
-            custody=Custody(database, catalogue, membership, inboxes, runs, audit, audit_search, signer),
-            thread_matters=ThreadMatters(database, runs, membership, audit),
+            threads=ThreadMatterChecker(database, store, membership, audit),
+            matters=MatterAdmin(database, proxy, membership, store, audit),
+            explainer=Explainer(authorizer, grants, store, membership, audit),
+            audit_reader=AuditReader(database, membership, audit),
             audit=audit,
             catalogue=catalogue,
-            runs=runs,
-            signer=signer,
         )
         api = Api("chambers.vfs.v1.VfsService", add_VfsServiceServicer_to_server, servicer)
         async with (
-            audit.writing(),
-            catalogue.following(),
-            background_tasks(run_periodically(CLEANUP_SECONDS, runs.forget_old)),
+            audit.running(),
+            catalogue.running(),
+            background_tasks(run_periodically(CLEANUP_SECONDS, store.delete_expired)),
             grpc_server(settings, api, database=database) as address,
         ):
             yield address

@@ -31,7 +31,7 @@ attachments = sa.Table(
 filings = sa.Table(
     "filings",
     metadata,
-    # `upload` is the path as far as its first name, which an email shares with its attachments.
+    # `upload` is the path up to its first segment, which an email shares with its attachments.
     *(sa.Column(name, sa.Text, primary_key=True) for name in ("firm", "person", "upload", "path", "matter")),
     sa.Index("filings_by_matter", "firm", "matter"),
 )

@@ -1,0 +1,1 @@
+"""Calls for admins: assigning, exporting and erasing matters, and reviewing decisions."""

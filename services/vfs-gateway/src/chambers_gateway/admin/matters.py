@@ -1,0 +1,224 @@
+"""What an admin does to a whole matter: change its members and walls, export it, or erase it."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, closing
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from chambers.adapter.v1 import adapter_pb2
+from chambers.adapter.v1.membership_pb2_grpc import MembershipServiceStub
+from chambers.vfs.v1.custody_pb2 import EraseMatterResponse, ExportMatterResponse
+from chambers.vfs.v1.staffing_pb2 import AssignRequest, AssignResponse
+from chambers_core.auth.people import Person
+from chambers_core.database import Database
+from chambers_core.errors import ChambersError, NotFound, Unavailable
+from chambers_core.rpc.channels import Context
+from chambers_gateway.access import filings
+from chambers_gateway.access.membership import MembershipClient
+from chambers_gateway.admin.zip_stream import ZipStream
+from chambers_gateway.audit.log import AuditEvent, AuditLog
+from chambers_gateway.audit.search import MAX_PAGE_SIZE, find_rows, to_page
+from chambers_gateway.grants.store import GrantStore
+from chambers_gateway.grants.terms import from_thread_key
+from chambers_gateway.proxy.calls import AdapterCall, AdapterProxy
+from chambers_gateway.rules import Rule, denial
+from chambers_vfs.callers import Caller
+from chambers_vfs.namespaces import MATTERS
+from chambers_vfs.ops import Op, Scope
+from chambers_vfs.oversight import AuditFilter
+from chambers_vfs.paths import Path
+from chambers_vfs.results import PIECE_BYTES, File
+from chambers_vfs.staffing import Assignment, Change
+from chambers_vfs.tickets import Ticket
+
+_JOB_TIMEOUT_SECONDS = 6 * 3600
+
+
+@dataclass(frozen=True)
+class _MatterJob:
+    """An export or an erasure that has been allowed."""
+
+    caller: Caller
+    event: AuditEvent
+    context: Context
+    covered: list[str]
+    """`matters` is first: it says whether the matter exists, and erasing it there locks everyone out."""
+    not_covered: list[str]
+    pending: list[str]
+
+
+@dataclass(frozen=True)
+class _MatterLinks:
+    """The threads and inbox files that are linked to a matter. Only the gateway knows them."""
+
+    openers: dict[str, int]
+    filed: filings.MatterFilings
+
+    def to_proto(self, path: Path) -> adapter_pb2.Holding:
+        holding = adapter_pb2.Holding(path=str(path))
+        for thread, count in self.openers.items():
+            holding.openers.add(id=thread, opened_others=count > 1)
+        for key, touched_others in self.filed.threads.items():
+            holding.readers.add(id=from_thread_key(key), touched_others=touched_others)
+        for person, original in self.filed.files:
+            if original.namespace == path.namespace:
+                holding.originals.add(person=person, path=str(original))
+        return holding
+
+
+@dataclass(frozen=True)
+class MatterAdmin:
+    database: Database
+    proxy: AdapterProxy
+    membership: MembershipClient
+    store: GrantStore
+    audit: AuditLog
+
+    async def assign(self, caller: Caller, request: AssignRequest, context: Context) -> AssignResponse:
+        admin = caller.person
+        async with self.audit.on_refusal(AuditEvent(Op.ASSIGN, caller), Rule.BAD_REQUEST):
+            assignment = Assignment.from_proto(request)
+            path = Path(MATTERS, admin.firm, (assignment.matter,))
+        matter, detail = assignment.matter, f"{assignment.change} {assignment.person}"
+        event = AuditEvent(Op.ASSIGN, caller, str(path), request.request_id, matter, detail)
+        rule = await self.membership.check_admin(admin, matter)
+        await self.audit.enforce(event, rule, "say who works on a matter", durable=True)
+        if assignment.change in (Change.WALL, Change.REMOVE):
+            await self._backfill_filings(admin, matter)
+
+        call = AdapterCall(self.proxy, Ticket(caller=caller, op=Op.ASSIGN, path=path), context, event)
+        try:
+            return await call.unary(MembershipServiceStub(call.endpoint.channel).Assign, request)
+        except NotFound:
+            raise await self._no_such_matter(event) from None
+        finally:
+            self.membership.invalidate(admin.firm, assignment.person, matter)
+
+    async def export(
+        self, caller: Caller, matter: str, context: Context
+    ) -> AsyncGenerator[ExportMatterResponse, None]:
+        job = await self._authorize_job(caller, Op.EXPORT, matter, context)
+        if job.pending:
+            raise Unavailable(_pending_message(job.pending[0]))
+        with closing(ZipStream()) as archive:
+            async with aclosing(self._export_chunks(job)) as chunks:
+                async for name, data in chunks:
+                    if ready := await asyncio.to_thread(archive.add, name, data):
+                        yield ExportMatterResponse(data=ready)
+            summary = {
+                "firm": caller.person.firm,
+                "matter": matter,
+                "exported_by": caller.person.id,
+                "exported": datetime.now(UTC).isoformat(timespec="seconds"),
+                "namespaces": job.covered,
+                "not_covered": job.not_covered,
+                "sha256": archive.digests,
+            }
+            manifest = File.of_json("manifest.json", summary)
+            end = await asyncio.to_thread(
+                lambda: archive.add(manifest.name, manifest.content) + archive.close()
+            )
+        for start in range(0, len(end), PIECE_BYTES):
+            yield ExportMatterResponse(data=end[start : start + PIECE_BYTES])
+        yield ExportMatterResponse(not_covered=job.not_covered)
+
+    async def erase(self, caller: Caller, matter: str, context: Context) -> EraseMatterResponse:
+        job = await self._authorize_job(caller, Op.ERASE, matter, context)
+        links = await self._find_links(job)
+        failed = await self._erase_everywhere(job, links)
+        # Until the erasure locked them out, people could still file an inbox file or attach it to a thread.
+        while not failed and (latest := await self._find_links(job)) != links:
+            failed = await self._erase_everywhere(job, links := latest)
+        if not failed:
+            # An inbox file whose adapter cannot erase keeps its filing, and so stays inaccessible.
+            deleted = [each for each in links.filed.files if each.path.namespace in job.covered]
+            await self.database.write(filings.remove, caller.person.firm, matter, deleted)
+        outcome = f"unfinished in {', '.join(sorted(failed))}" if failed else "finished"
+        await self.audit.record(replace(job.event, detail=outcome), Rule.ALLOWED, durable=True)
+        erased = [name for name in job.covered if name not in failed]
+        return EraseMatterResponse(erased=erased, not_covered=job.not_covered, failed=failed)
+
+    async def _authorize_job(self, caller: Caller, op: Op, matter: str, context: Context) -> _MatterJob:
+        admin = caller.person
+        async with self.audit.on_refusal(AuditEvent(op, caller), Rule.BAD_REQUEST):
+            event = AuditEvent(op, caller, str(Path(MATTERS, admin.firm, (matter,))), matter=matter)
+        rule = await self.membership.check_admin(admin, matter)
+        await self.audit.enforce(event, rule, f"{op} a matter", durable=True)
+        await self._backfill_filings(admin, matter)
+        namespaces = self.proxy.catalogue.namespaces()
+        covered = sorted((each.name for each in namespaces if each.exports_and_erases), key=MATTERS.__ne__)
+        if MATTERS not in covered:
+            raise Unavailable(f"The adapter for {MATTERS} does not offer to {op}; tell the operator.")
+        others = [each.name for each in namespaces if each.scope is Scope.MATTER and each.name not in covered]
+        return _MatterJob(caller, event, context, covered, others, self.proxy.catalogue.pending())
+
+    async def _export_chunks(self, job: _MatterJob) -> AsyncGenerator[tuple[str, bytes], None]:
+        """Yield the arguments for `ZipStream.add`: every namespace's files, then the matter's audit log."""
+        links = await self._find_links(job)
+        for name in job.covered:
+            call = self._adapter_call(job, name)
+            request = adapter_pb2.ExportRequest(holding=links.to_proto(call.ticket.path))
+            try:
+                async with aclosing(call.stream(call.stub.Export, request)) as chunks:
+                    async for chunk in chunks:
+                        yield chunk.name and f"{name}/{chunk.name}", chunk.data
+            except NotFound:
+                if name == MATTERS:
+                    raise await self._no_such_matter(job.event) from None
+                raise
+        yield "audit.jsonl", b""
+        firm, filters, token = job.caller.person.firm, AuditFilter(matter=job.event.matter), ""
+        while True:
+            rows = await self.database.read(find_rows, firm, filters, MAX_PAGE_SIZE, token)
+            page = to_page(rows, MAX_PAGE_SIZE)
+            yield "", "".join(f"{each.model_dump_json()}\n" for each in page.records).encode()
+            if not (token := page.next_page_token):
+                break
+
+    async def _erase_everywhere(self, job: _MatterJob, links: _MatterLinks) -> dict[str, str]:
+        """Returns the namespaces in which it failed, each with the reason."""
+        failed = {name: _pending_message(name) for name in job.pending}
+
+        async def erase_in(name: str) -> None:
+            call = self._adapter_call(job, name)
+            await call.unary(
+                call.stub.Erase, adapter_pb2.EraseRequest(holding=links.to_proto(call.ticket.path))
+            )
+
+        async def try_erase_in(name: str) -> None:
+            try:
+                await erase_in(name)
+            except ChambersError as error:
+                failed[name] = error.message
+
+        try:
+            await erase_in(MATTERS)
+        except NotFound:
+            raise await self._no_such_matter(job.event) from None
+        await asyncio.gather(*map(try_erase_in, job.covered[1:]))
+        return failed
+
+    async def _find_links(self, job: _MatterJob) -> _MatterLinks:
+        key = job.caller.person.firm, job.event.matter
+        return _MatterLinks(
+            await self.store.openers(*key), await self.database.read(filings.find_for_matter, *key)
+        )
+
+    async def _backfill_filings(self, admin: Person, matter: str) -> None:
+        """The response to the write that opened the matter may never have reached the gateway."""
+        if files := await self.membership.opening_attachments(admin, matter):
+            await self.database.write(filings.add, admin.firm, matter, files)
+
+    def _adapter_call(self, job: _MatterJob, namespace: str) -> AdapterCall:
+        ticket = Ticket(caller=job.caller, op=Op(job.event.op), path=Path(namespace, job.event.matter))
+        return AdapterCall(self.proxy, ticket, job.context, job.event, _JOB_TIMEOUT_SECONDS)
+
+    async def _no_such_matter(self, event: AuditEvent) -> ChambersError:
+        """The error is the same as for a wall, so a walled admin cannot tell whether the matter exists."""
+        await self.audit.record(event, Rule.NOT_VISIBLE)
+        return denial(Rule.NOT_VISIBLE)
+
+
+def _pending_message(namespace: str) -> str:
+    return f"The adapter for {namespace} has not answered yet; start it, and try again."

@@ -1,0 +1,1 @@
+"""The audit log, which records every decision and no content."""

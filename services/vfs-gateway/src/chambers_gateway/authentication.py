@@ -1,0 +1,90 @@
+"""Identifies who a call comes from. A bad credential is refused and recorded in the audit log."""
+
+from contextlib import AbstractAsyncContextManager
+
+from chambers.vfs.v1.oversight_pb2 import CheckMattersRequest
+from chambers_core.auth.people import PersonVerifier
+from chambers_core.auth.tokens import Grant, RuntimeCredential, Verifier, invalid_token, token_type
+from chambers_core.concurrency.limits import ConcurrencyLimiter
+from chambers_core.rpc.channels import Context, bearer_token
+from chambers_gateway.access.policy import Actor
+from chambers_gateway.audit.log import AuditEvent, AuditLog
+from chambers_gateway.grants.store import GrantStore
+from chambers_gateway.proxy.catalogue import LiveCatalogue
+from chambers_gateway.rules import Rule
+from chambers_gateway.settings import GatewaySettings
+from chambers_vfs.callers import Caller
+from chambers_vfs.ops import Scope
+from chambers_vfs.tickets import Ticket, audience_of
+
+
+class Authenticator:
+    def __init__(
+        self, settings: GatewaySettings, catalogue: LiveCatalogue, store: GrantStore, audit: AuditLog
+    ) -> None:
+        self._people = PersonVerifier(settings.issuers)
+        self._grants = Verifier(Grant, settings.gateway_public_key)
+        self._runtime = Verifier(RuntimeCredential, settings.runtime_public_key)
+        self._gateway_key = settings.gateway_public_key
+        self._limiter = ConcurrencyLimiter.for_calls(settings)
+        self._catalogue = catalogue
+        self._store = store
+        self._audit = audit
+
+    async def require_actor(self, context: Context, op: str) -> Actor:
+        """Accept a person's token or a run's grant."""
+        async with self._audited(op):
+            actor = await self._verify_actor(bearer_token(context))
+        self._limiter.track(context, actor.caller.person)
+        return actor
+
+    async def require_person(self, context: Context, op: str) -> Caller:
+        async with self._audited(op):
+            person = await self._people.verify(bearer_token(context))
+        self._limiter.track(context, person)
+        return Caller(person=person)
+
+    async def require_runtime(self, context: Context, op: str) -> None:
+        async with self._audited(op):
+            self._runtime.verify(bearer_token(context))
+
+    async def require_runtime_for_person(self, context: Context, op: str, person_token: str) -> Caller:
+        await self.require_runtime(context, op)
+        async with self._audited(op):
+            return Caller(person=await self._people.verify(person_token))
+
+    async def require_anyone(self, context: Context, op: str) -> None:
+        """Accept a person, a run or the runtime."""
+        async with self._audited(op):
+            token = bearer_token(context)
+            if token_type(token) == RuntimeCredential.TYPE:
+                self._runtime.verify(token)
+            else:
+                await self._verify_actor(token)
+
+    async def require_subject(self, context: Context, op: str, request: CheckMattersRequest) -> Caller:
+        """Accept a person, or the runtime with a run or ticket that shows whom it is working for."""
+        if (about := request.WhichOneof("about")) is None:
+            return await self.require_person(context, op)
+        await self.require_runtime(context, op)
+        async with self._audited(op):
+            if about == "ticket":
+                return self._verify_user_scope_ticket(request.ticket).caller
+            await self._store.check_renewable(request.run.firm, request.run.run_id)
+            terms = await self._store.load_terms(request.run.firm, request.run.run_id)
+            return (await self._store.load_actor(terms)).caller
+
+    def _audited(self, op: str) -> AbstractAsyncContextManager[None]:
+        return self._audit.on_refusal(AuditEvent(op), Rule.BAD_CREDENTIAL)
+
+    async def _verify_actor(self, token: str) -> Actor:
+        if token_type(token) != Grant.TYPE:
+            return Actor(Caller(person=await self._people.verify(token)))
+        grant = self._grants.verify(token).claims
+        return await self._store.load_actor(await self._store.load_terms(grant.firm, grant.run_id))
+
+    def _verify_user_scope_ticket(self, token: str) -> Ticket:
+        names = [each.name for each in self._catalogue.namespaces() if each.scope is Scope.USER]
+        if not names:
+            raise invalid_token(Ticket.NOUN)
+        return Verifier(Ticket, self._gateway_key, list(map(audience_of, names))).verify(token).claims

@@ -1,0 +1,128 @@
+"""Sends a VFS call to its adapter once it is authorized, and records what a write links to a matter."""
+
+import asyncio
+from collections.abc import Awaitable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from chambers.adapter.v1.adapter_pb2 import DeliverRequest
+from chambers.vfs.v1 import verbs_pb2, vfs_pb2
+from chambers_core.auth.tokens import SignedToken
+from chambers_core.concurrency.limits import Pacer
+from chambers_core.database import Database
+from chambers_core.errors import Invalid
+from chambers_core.rpc.channels import Context
+from chambers_gateway.access import filings
+from chambers_gateway.access.authorizer import Authorizer
+from chambers_gateway.access.policy import Actor, matter_of
+from chambers_gateway.audit.log import AuditEvent
+from chambers_gateway.grants.store import GrantStore
+from chambers_gateway.proxy.calls import AdapterCall, AdapterProxy, FileRelay
+from chambers_gateway.rules import Rule, denial
+from chambers_vfs.callers import Caller
+from chambers_vfs.namespaces import INBOX, MATTERS
+from chambers_vfs.ops import Op
+from chambers_vfs.oversight import GatewayCall
+from chambers_vfs.paths import Path
+from chambers_vfs.tickets import Ticket
+
+T = TypeVar("T")
+
+_TICKET_OPS = (Op.READ, Op.EDIT, Op.DOWNLOAD, Op.REVIEW, Op.SYNC)
+
+
+@dataclass(frozen=True)
+class VfsDispatcher:
+    database: Database
+    authorizer: Authorizer
+    proxy: AdapterProxy
+    relay: FileRelay
+    store: GrantStore
+    pacer: Pacer = field(default_factory=Pacer)
+
+    async def prepare(
+        self, context: Context, actor: Actor, op: Op, path: str, body: str, request_id: str
+    ) -> AdapterCall:
+        """Authorize a call, and return it ready to send to its adapter."""
+        # Paced by op and namespace, so that a hung adapter or a backlog of reads slows nothing else.
+        await self.pacer.wait(context, actor.caller.person.firm, (op, path.partition(":")[0]))
+        ticket, event = await self.authorizer.authorize(actor, op, path, body=body, request_id=request_id)
+        return AdapterCall(self.proxy, ticket, context, event)
+
+    async def issue_ticket(self, caller: Caller, request: vfs_pb2.GetTicketRequest) -> SignedToken:
+        """Sign a ticket with which a person can call one document's service directly."""
+        path, _, event = await self.authorizer.resolve(
+            AuditEvent(GatewayCall.GET_TICKET, caller), request.path
+        )
+        async with self.proxy.audit.on_refusal(event, Rule.BAD_REQUEST):
+            if (op := Op.from_proto(request.op)) not in _TICKET_OPS or not path.rest:
+                raise Invalid(
+                    f"A ticket is for one document; give its full path and one of {', '.join(_TICKET_OPS)}."
+                )
+        ticket, _ = await self.authorizer.authorize(Actor(caller), op, request.path)
+        return self.proxy.signer.sign(ticket)
+
+    async def list(self, call: AdapterCall, request: verbs_pb2.ListRequest) -> verbs_pb2.ListResponse:
+        """An inbox's listing leaves out the files that the person may no longer see."""
+        listing = await call.unary(call.stub.List, request)
+        if call.ticket.path.scope_ref != INBOX:
+            return listing
+        entries = {Path.parse(each.path): each for each in listing.entries}
+        rules = await self.authorizer.evaluate_inbox_files(call.ticket.caller.person, entries)
+        if Rule.MEMBERSHIP_UNKNOWN in rules.values():
+            raise denial(Rule.MEMBERSHIP_UNKNOWN)
+        visible = [entry for path, entry in entries.items() if rules[path] is Rule.ALLOWED]
+        return verbs_pb2.ListResponse(entries=visible, next_page_token=listing.next_page_token)
+
+    async def create(self, call: AdapterCall, request: verbs_pb2.CreateRequest) -> verbs_pb2.CreateResponse:
+        if call.ticket.path.namespace == MATTERS:
+            # Walls and erasure find a thread by this record, so cancellation must not skip it.
+            return await asyncio.shield(self._open_matter(call, request))
+        return await self._write_and_file(call.ticket, self._send_create(call, request))
+
+    async def edit(self, call: AdapterCall, request: verbs_pb2.EditRequest) -> verbs_pb2.EditResponse:
+        return await self._write_and_file(call.ticket, self._send_edit(call, request))
+
+    async def _send_create(
+        self, call: AdapterCall, request: verbs_pb2.CreateRequest
+    ) -> verbs_pb2.CreateResponse:
+        if self.relay.remote_sources(call):
+            return (await self.relay.deliver(call, DeliverRequest(create=request))).create
+        return await call.unary(call.stub.Create, request)
+
+    async def _send_edit(self, call: AdapterCall, request: verbs_pb2.EditRequest) -> verbs_pb2.EditResponse:
+        if self.relay.remote_sources(call):
+            return (await self.relay.deliver(call, DeliverRequest(edit=request))).edit
+        return await call.unary(call.stub.Edit, request)
+
+    async def _open_matter(
+        self, call: AdapterCall, request: verbs_pb2.CreateRequest
+    ) -> verbs_pb2.CreateResponse:
+        response = await self._send_create(call, request)
+        await self.store.record_opened(call.ticket.caller, response.created.id)
+        await self._record_filings(call.ticket, response.created.id)
+        return response
+
+    async def _write_and_file(self, ticket: Ticket, write: Awaitable[T]) -> T:
+        """Make the write, and record any inbox files that it brings into its matter."""
+        if not _inbox_files(ticket) or not (
+            namespace := self.proxy.catalogue.namespace(ticket.path.namespace)
+        ):
+            return await write
+
+        async def write_then_record() -> T:
+            response = await write
+            await self._record_filings(ticket, matter_of(ticket.path, namespace))
+            return response
+
+        # Walls and erasure find an inbox file by this record, so cancellation must not skip it.
+        return await asyncio.shield(write_then_record())
+
+    async def _record_filings(self, ticket: Ticket, matter: str) -> None:
+        if matter and (files := _inbox_files(ticket)):
+            await self.database.write(filings.add, ticket.caller.person.firm, matter, files)
+
+
+def _inbox_files(ticket: Ticket) -> list[filings.InboxFile]:
+    paths = (source for source in ticket.sources if source.scope_ref == INBOX and source.rest)
+    return [filings.InboxFile(ticket.caller.person.id, path) for path in paths]

@@ -1,0 +1,1 @@
+"""Finds each namespace's adapter, and forwards allowed calls to it."""
