@@ -10,9 +10,8 @@ from pydantic import Field
 
 from chambers_core.errors import Invalid, NotFound
 from chambers_docedit.engine.compare.comparison import DEFAULT_AUTHOR, Comparison, compare_files
-from chambers_docedit.engine.create.copies import CleanCopy, make_clean_copy
+from chambers_docedit.engine.create.copies import CleanCopy, make_clean_copy, open_file
 from chambers_docedit.engine.model.change import DocumentChange
-from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.batch import plan_batch
 from chambers_docedit.engine.planner.request import Author, check_author_name, parse_request, revision_date
 from chambers_docedit.engine.planner.results import BatchResult
@@ -27,7 +26,6 @@ from chambers_word.comments.model import find_explanations, is_internal
 from chambers_word.document.proposals import find_proposals
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
 from chambers_word.tree import Node, SuggestionSource, find_suggestion
-from chambers_word.word_file import WordFile
 
 _VERSION_LENGTH = 16
 
@@ -103,8 +101,7 @@ class Document:
 
     def __init__(self, data: bytes) -> None:
         self._original = _as_bytes(data)
-        self._file = WordFile(self._original)
-        self._tree = EditableDocument(self._file.stories, self._file.definitions, self._file.comments)
+        self._file, self._tree = open_file(self._original)
         self._locations = LocationDescriber(self._tree)
         self._changed = False
         self._version = content_version(self._original)

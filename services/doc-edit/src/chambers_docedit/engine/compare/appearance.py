@@ -34,7 +34,7 @@ _TOGGLES = {
 }  # fmt: skip
 _VALUED = ("u", "vertAlign", "sz", "color")
 _TEXT_STYLE = {"fontFamily": "typeface", "fontSize": "size", "color": "colour"}
-_SHAPE = {"textAlign": "text_align", "indentLeft": "indent_left"}
+_LAYOUT = {"textAlign": "text_align", "indentLeft": "indent_left"}
 _BLACK, _WHITE = "#000000", "#FFFFFF"
 _COLOUR = re.compile("#[0-9A-F]{6}")
 _MIN_CONTRAST = 32
@@ -49,7 +49,7 @@ class Appearance(NamedTuple):
     """The URL, if it is a link."""
 
 
-class _BlockContext(NamedTuple):
+class _Inherited(NamedTuple):
     """The settings that a paragraph and its table apply to all of its text."""
 
     style_id: str | None
@@ -64,9 +64,9 @@ class AppearanceResolver:
     def __init__(self, document: EditableDocument) -> None:
         self._document = document
         self._styles = document.definitions.styles
-        self._surroundings = BlockContexts(document)
+        self._contexts = BlockContexts(document)
         self._of_runs: dict[tuple[object, ...], Appearance] = {}
-        self._shapes: dict[tuple[object, ...], Attrs] = {}
+        self._layouts: dict[tuple[object, ...], Attrs] = {}
         self._fills: dict[tuple[str, str | None], str | None] = {}
 
     def of_spans(self, block: Node) -> Iterator[tuple[Span, Appearance]]:
@@ -75,25 +75,25 @@ class AppearanceResolver:
         style_id = block.attrs.get("styleId")
         around = (self._fill(each.attrs.get("word", "")) for each in self._document.ancestors(block))
         background = self._fill(block.attrs.get("word", ""), style_id) or next(filter(None, around), _WHITE)
-        place = self._surroundings.of(block)
-        context = _BlockContext(style_id, background, place.unseen, place.hidden_by_style)
+        outer = self._contexts.of(block)
+        context = _Inherited(style_id, background, outer.unseen, outer.hidden_by_style)
         for span in block.spans:
             key = span.marks.get("word", {}).get("xml", ""), span.marks.get("link", {}).get("href"), context
             if key not in self._of_runs:
                 self._of_runs[key] = self._of_run(*key)
             yield span, self._of_runs[key]
 
-    def shape(self, attrs: Attrs) -> Attrs:
+    def layout(self, attrs: Attrs) -> Attrs:
         """Returns a paragraph's alignment and left indent. The indent can show which clause it is part of."""
         key = tuple(map(attrs.get, FORMAT_ATTRS))
-        if key not in self._shapes:
+        if key not in self._layouts:
             inherited = {"text_align": "left"} | compute_style(attrs, self._document.definitions).layout
-            self._shapes[key] = {
-                name: attrs.get(name, inherited.get(own, 0.0)) for name, own in _SHAPE.items()
+            self._layouts[key] = {
+                name: attrs.get(name, inherited.get(own, 0.0)) for name, own in _LAYOUT.items()
             }
-        return self._shapes[key]
+        return self._layouts[key]
 
-    def _of_run(self, xml: str, href: str | None, context: _BlockContext) -> Appearance:
+    def _of_run(self, xml: str, href: str | None, context: _Inherited) -> Appearance:
         style_id, background, unseen, hidden_by_table = context
         own, marks = parse_element(xml, "rPr"), read_marks(xml)
         setting = partial(self._setting, own, style_id)
@@ -120,11 +120,8 @@ class AppearanceResolver:
 
     def _setting(self, own: Element, style_id: str | None, tag: str) -> bool | str | None:
         """Returns the run's own value for a property, or else the value from its styles."""
-        inherited, explicit = (
-            self._styles.run_property(tag, style_id, child_value(own, "rStyle")),
-            find_child(own, tag),
-        )
-        if explicit is None:
+        inherited = self._styles.run_property(tag, style_id, child_value(own, "rStyle"))
+        if (explicit := find_child(own, tag)) is None:
             return inherited
         if tag == "rFonts":
             return self._styles.typeface(explicit) or inherited

@@ -138,13 +138,12 @@ class ChangeWriter:
     def _track_paragraph_format(self, old: Node, new: Node) -> None:
         attrs = old.attrs
         positions = (place_of(*each) for each in ((self._old, old), (self._new, new)))
-        if len({place and (place.level, place.bullet) for place in positions}) > 1:
+        if len({position and (position.level, position.bullet) for position in positions}) > 1:
             attrs = merge_attrs(attrs, self.copier.list_attrs(new, attrs))
-        ours, theirs = self._old_appearances.shape(attrs), self._new_appearances.shape(new.attrs)
+        ours, theirs = self._old_appearances.layout(attrs), self._new_appearances.layout(new.attrs)
         if ours != theirs and text_of(new):
-            attrs = merge_attrs(
-                attrs, {name: now for name, now in theirs.items() if _differs(ours[name], now)}
-            )
+            changed = {name: now for name, now in theirs.items() if _differs(ours[name], now)}
+            attrs = merge_attrs(attrs, changed)
         if attrs != old.attrs:
             old.attrs, old.suggestions = attrs, (self.new_suggestion().as_format_change(old.attrs, attrs),)
 
@@ -152,11 +151,8 @@ class ChangeWriter:
         """Half of a field would break the file, so the boundaries of one that continues elsewhere stay."""
         containers, deleted = find_containers(spans), []
         for at, span in with_offsets(spans):
-            unpaired = (
-                span.atom
-                and span.atom.role in BOUNDARY_ROLES
-                and not any(e.start <= at < e.end for e in containers)
-            )
+            is_boundary = span.atom and span.atom.role in BOUNDARY_ROLES
+            unpaired = is_boundary and not any(each.start <= at < each.end for each in containers)
             deleted.append(span if unpaired or span.is_anchor else span.with_suggestions(deletion))
             for holder in attached_nodes(self._old, span):
                 self.delete(holder, deletion)
@@ -187,14 +183,10 @@ def _mark_moved(block: Node, except_ranges: list[range]) -> None:
     def as_move(item: Span | Node) -> tuple[Suggestion, ...]:
         return tuple(replace(each, source=SuggestionSource.AGENT_MOVE) for each in item.suggestions)
 
-    plain = [
-        (each, _slice(block, each))
-        for each in map(OffsetMap(block.spans).to_spans, filter(None, except_ranges))
-    ]
+    ranges = map(OffsetMap(block.spans).to_spans, filter(None, except_ranges))
+    unmoved = [(each.start, each.stop, _slice(block, each)) for each in ranges]
     spans = [span._replace(suggestions=as_move(span)) for span in block.spans]
-    block.content = tuple(
-        refresh_suggestion_text(splice_spans(spans, [(each.start, each.stop, kept) for each, kept in plain]))
-    )
+    block.content = tuple(refresh_suggestion_text(splice_spans(spans, unmoved)))
     block.suggestions = as_move(block)
 
 
@@ -208,9 +200,6 @@ def _slice(block: Node, text_range: range) -> list[Span]:
 
 def _attached(document: EditableDocument, block: Node, changed: list[range]) -> list[Node]:
     """Returns the notes and text boxes that are attached to the block's unchanged text."""
-    kept = (
-        span
-        for at, span in with_offsets(block.spans)
-        if span.atom and not any(at in some for some in changed)
-    )
+    atoms = ((at, span) for at, span in with_offsets(block.spans) if span.atom)
+    kept = (span for at, span in atoms if not any(at in each for each in changed))
     return [each for span in kept for each in attached_nodes(document, span)]

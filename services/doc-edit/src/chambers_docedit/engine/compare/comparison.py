@@ -55,14 +55,11 @@ def compare_files(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> 
     old, new = _Version(parts.data), _Version(second)
     theirs = _new_suggestions(new.pending, old.pending)
     changes, not_shown = _build_redline(old, new, parts, author)
-    untracked = (
-        _build_redline(_Version(parts.data), _Version(second, theirs), parts, author)[0]
-        if theirs
-        else changes
-    )
-    return Comparison(
-        old.file.save(old.document.stories, old.document.comments), changes, untracked, not_shown
-    )
+    untracked = changes
+    if theirs:
+        untracked, _ = _build_redline(_Version(parts.data), _Version(second, theirs), parts, author)
+    redline = old.file.save(old.document.stories, old.document.comments)
+    return Comparison(redline, changes, untracked, not_shown)
 
 
 class _Version:
@@ -130,9 +127,9 @@ def _describe(
     return Difference(where, *proposal.texts, join_phrases(phrases), *context)
 
 
-def _context(text: FoldedText, stretch: SuggestionRange) -> tuple[str, str]:
-    first, last = stretch.start - _CONTEXT_LENGTH, stretch.end + _CONTEXT_LENGTH
-    before, after = text.visible(first, stretch.start), text.visible(stretch.end, last)
+def _context(text: FoldedText, changed: SuggestionRange) -> tuple[str, str]:
+    first, last = changed.start - _CONTEXT_LENGTH, changed.end + _CONTEXT_LENGTH
+    before, after = text.visible(first, changed.start), text.visible(changed.end, last)
     return (
         "…" + before.split(" ", 1)[-1] if first > 0 else before,
         after.rsplit(" ", 1)[0] + "…" if last < len(text.raw) else after,

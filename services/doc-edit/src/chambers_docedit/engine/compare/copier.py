@@ -39,11 +39,10 @@ class CrossFileCopier(NodeCopier):
         page_fields = [each for each in find_containers(given) if each.field and _PAGE_FIELD.search(each.xml)]
         kept = []
         for at, span in with_offsets(given):
-            if span.atom and R_NS in span.atom.xml and span.atom.role not in BOUNDARY_ROLES:
+            is_boundary = span.atom and span.atom.role in BOUNDARY_ROLES
+            if span.atom and R_NS in span.atom.xml and not is_boundary:
                 self.not_shown.add(NO_PICTURE)
-            elif not (span.atom and span.atom.role in BOUNDARY_ROLES) or any(
-                e.start <= at < e.end for e in page_fields
-            ):
+            elif not is_boundary or any(each.start <= at < each.end for each in page_fields):
                 kept.append(span._replace(marks=_portable_marks(span.marks)))
         return super().copy_spans(kept)
 
@@ -52,9 +51,8 @@ class CrossFileCopier(NodeCopier):
         definitions = self._old.definitions
         if (position := self._new.definitions.list_position(block.attrs)) is None:
             unlisted = {"listId": None, "listLevel": None}
-            return unlisted | (
-                {"listId": NO_LIST} if definitions.list_position(merge_attrs(attrs, unlisted)) else {}
-            )
+            numbered_by_style = definitions.list_position(merge_attrs(attrs, unlisted))
+            return {**unlisted, "listId": NO_LIST} if numbered_by_style else unlisted
         listed = {"listId": self._lists.get(position.num_id, NO_LIST), "listLevel": position.level}
         known = definitions.list_position(listed)
         new_list = new_list_id(f"compared.{position.num_id}", bullet=position.bullet)

@@ -128,10 +128,8 @@ class _StepBuilder:
         ):
             attrs, suggestions = self._state(node)
             if node.type == "contentControl" and "word" in attrs:
-                self._states[node] = (
-                    merge_attrs(attrs, {"word": clear_placeholder(attrs["word"])}),
-                    suggestions,
-                )
+                cleared = merge_attrs(attrs, {"word": clear_placeholder(attrs["word"])})
+                self._states[node] = cleared, suggestions
 
     def _remove(self, node: Node) -> None:
         self._removed.add(node)

@@ -20,6 +20,7 @@ from chambers_word.tree import Node, Span, Suggestion, accepted_text, find_sugge
 
 _Edge = tuple[Suggestion, Suggestion]
 """A suggestion, and one that it depends on."""
+
 _NUMBER = re.compile(r"\d(?:[.,]?\d)*")
 _FIGURE = re.compile(
     r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|hundred|thousand|million"
@@ -87,9 +88,8 @@ class DependencyGraph:
         spans = [span for span in node.spans if not span.is_anchor]
         items: list[Span | Node] = [node, *spans]
         for item in items:
-            if (deletion := find_suggestion(item, "delete")) and (
-                insertion := find_suggestion(item, "insert")
-            ):
+            deletion = find_suggestion(item, "delete")
+            if deletion and (insertion := find_suggestion(item, "insert")):
                 yield deletion, insertion
         for tracked, segment in groupby(spans, lambda span: bool(_text_changes([span]))):
             yield from _enclosing_edges(list(segment)) if tracked else ()
@@ -161,12 +161,8 @@ def _adjacent_conflicts(block: Node, changes: dict[str, Suggestion]) -> Iterator
     live_text = "".join(
         " " * len(span.text) if find_suggestion(span, "delete") else span.text for span in block.spans
     )
-    found = [
-        (each, changes[key])
-        for key, own in suggestion_ranges(block).items()
-        if key in changes
-        for each in own
-    ]
+    ranges = suggestion_ranges(block)
+    found = [(each, changes[key]) for key in ranges if key in changes for each in ranges[key]]
     found.sort(key=lambda each: each[0].start)
     for at, (left, one) in enumerate(found):
         for right, other in found[at + 1 : at + 1 + _MAX_NEIGHBOURS]:

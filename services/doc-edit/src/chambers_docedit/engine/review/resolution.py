@@ -49,11 +49,8 @@ class Resolution:
         # Another suggestion that loses some of its text here must not count as disturbed.
         if shortened := {each.id for span in lost for each in span.suggestions} - self.ids:
             remaining = list(filter(None, after))
-            refreshed = iter(
-                refresh_suggestion_text(
-                    remaining, (shortened & disturbed_ids(remaining)) - disturbed_ids(spans)
-                )
-            )
+            newly_disturbed = (shortened & disturbed_ids(remaining)) - disturbed_ids(spans)
+            refreshed = iter(refresh_suggestion_text(remaining, newly_disturbed))
             return [span and next(refreshed) for span in after]
         return after
 
@@ -66,15 +63,9 @@ class Resolution:
         }
         undecided = self._undecided(node)
         if node.content is not None and changes.get("word") != attrs.get("word"):
-            old_attrs, new_attrs = (
-                read_paragraph_attrs(attrs.get("word", ""), styles),
-                read_paragraph_attrs(changes["word"] or "", styles),
-            )
-            changes |= {
-                name: new_attrs.get(name)
-                for name in FORMAT_ATTRS
-                if new_attrs.get(name) != old_attrs.get(name)
-            }
+            old = read_paragraph_attrs(attrs.get("word", ""), styles)
+            new = read_paragraph_attrs(changes["word"] or "", styles)
+            changes |= {name: new.get(name) for name in FORMAT_ATTRS if new.get(name) != old.get(name)}
             # Rejecting a format change later must still restore the format that it recorded.
             after = merge_attrs(attrs, {name: changes[name] for name in FORMAT_ATTRS if name in changes})
             undecided = tuple(
@@ -134,8 +125,8 @@ def _is_still_pending(suggestion: Suggestion, attrs: Attrs) -> bool:
     """Restoring a paragraph's old properties also removes the revisions embedded in its current ones."""
     if suggestion.source != SuggestionSource.WORD_KEPT:
         return True
-    changes = (xml for name, xml in attrs.items() if name.startswith("word"))
-    return any(is_by(revision, suggestion.author) for xml in changes for revision in find_revisions(xml))
+    embedded = (xml for name, xml in attrs.items() if name.startswith("word"))
+    return any(is_by(revision, suggestion.author) for xml in embedded for revision in find_revisions(xml))
 
 
 def _repair_fields(before: Sequence[Span], after: Sequence[Span | None]) -> Iterator[Span | None]:
