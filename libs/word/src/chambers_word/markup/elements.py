@@ -57,7 +57,7 @@ def parse_fragment(text: str) -> list[Element]:
         return list(etree.fromstring(f"<w:fragment{_DECLARATION}>{text}</w:fragment>"))
     except etree.XMLSyntaxError:
         raise Invalid(
-            "This document carries Word XML that is malformed: restore an earlier version."
+            "This document contains Word XML that is malformed: restore an earlier version."
         ) from None
 
 
