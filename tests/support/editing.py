@@ -6,8 +6,7 @@ from unittest.mock import patch
 
 from chambers_docedit import BlockContent, Card, CommandResult, Document, MappedBlock
 from chambers_docedit.engine import document as document_module
-from chambers_docedit.engine.create.copies import open_file
-from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.document import EditableDocument, open_file
 from chambers_docedit.engine.planner.batch import plan_batch
 from chambers_docedit.engine.planner.request import Author, parse_request
 from chambers_docedit.engine.review.cards import list_cards

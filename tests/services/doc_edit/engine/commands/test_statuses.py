@@ -31,7 +31,7 @@ def refused(editor: Editor, status: Status, command, **request):
     before = len(editor.mirror.updates)
     result = editor.send_one(command, **request)
     assert (result.status, result.diff_suggestion_id, len(editor.mirror.updates)) == (status, None, before)
-    carries = STATUS_HANDLING[status].carries
+    carries = STATUS_HANDLING[status].fields
     assert not carries or any(getattr(result, name) is not None for name in carries)
     return result
 

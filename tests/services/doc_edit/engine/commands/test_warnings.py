@@ -63,12 +63,12 @@ def test_except_protects_any_letter_case_and_names_a_phrase_that_protects_nothin
 @pytest.mark.parametrize(
     ("text", "replace", "reads", "told"),
     [
-        ("Office: New York, [X].", "New York, USA", "Office: New York, New York, USA.", "reads twice"),
+        ("Office: New York, [X].", "New York, USA", "Office: New York, New York, USA.", "appears twice"),
         (
             "Pay in [X] days of it.",
             "in 45 days of",
             "Pay in 45 days of it.",
-            "“days of” already stands after",
+            "“days of” already appears after",
         ),
         ("Due 12/[X]/2027.", "12", "Due 12/12/2027.", "Applied."),
         ("Within [X] days.", "in 5", "Within in 5 days.", "Applied."),

@@ -18,7 +18,6 @@ from chambers_docedit.engine.compare.paragraph_diff import (
 )
 from chambers_docedit.engine.model.atoms import BOUNDARY_ROLES, attached_nodes, find_containers
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sections import place_of
 from chambers_docedit.engine.planner.blocks.operations import assign_ids, mark_inserted
 from chambers_word.document.spans import spans_between, splice_spans, with_offsets
 from chambers_word.document.text import normalise_spaces, text_of
@@ -137,7 +136,7 @@ class ChangeWriter:
 
     def _track_paragraph_format(self, old: Node, new: Node) -> None:
         attrs = old.attrs
-        positions = (place_of(*each) for each in ((self._old, old), (self._new, new)))
+        positions = (self._old.list_position(old), self._new.list_position(new))
         if len({position and (position.level, position.bullet) for position in positions}) > 1:
             attrs = merge_attrs(attrs, self.copier.list_attrs(new, attrs))
         ours, theirs = self._old_appearances.layout(attrs), self._new_appearances.layout(new.attrs)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 from chambers_docedit.engine.model.atoms import BOUNDARY_ROLES, find_containers
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sections import place_of
 from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.schema import HREF
 from chambers_docedit.engine.planner.text.new_text import is_range_mark
@@ -26,10 +25,10 @@ class CrossFileCopier(NodeCopier):
         self._styles = set(target.definitions.paragraph_styles())
         self.not_shown: set[str] = set()
         # Clauses that appear in both files show which lists correspond.
-        positions = {text_of(block): place_of(target, block) for block in target.labels}
+        positions = {text_of(block): target.list_position(block) for block in target.labels}
         self._lists: dict[int, int | str] = {}
         for block in source.labels:
-            theirs, ours = place_of(source, block), positions.get(text_of(block))
+            theirs, ours = source.list_position(block), positions.get(text_of(block))
             if theirs and ours and (theirs.level, theirs.bullet) == (ours.level, ours.bullet):
                 self._lists.setdefault(theirs.num_id, ours.num_id)
 

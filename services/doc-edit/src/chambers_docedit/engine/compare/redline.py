@@ -9,7 +9,7 @@ from chambers_docedit.engine.compare.change_writer import ChangeWriter
 from chambers_docedit.engine.compare.paragraph_diff import comparable_text
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.text import IndexPair
-from chambers_docedit.engine.planner.blocks.builder import empty_paragraph
+from chambers_docedit.engine.planner.blocks.templates import empty_paragraph
 from chambers_word.tables import vertical_merges
 from chambers_word.tree import Node, Suggestion, SuggestionSource, sort_suggestions
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from chambers_core.errors import Conflict
 from chambers_docedit.engine.compare.appearance import HIDDEN, AppearanceResolver
-from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.document import EditableDocument, open_file
 from chambers_docedit.engine.model.text import PLACEHOLDER
 from chambers_docedit.engine.review.selection import SelectMany, plan_decision
 from chambers_docedit.engine.views.locations import LocationDescriber
@@ -14,7 +14,6 @@ from chambers_word.document.text import normalise_spaces, text_of
 from chambers_word.scrub.references import OMITTED_LINK
 from chambers_word.scrub.scrubber import scrub_file
 from chambers_word.tree import Node, accepted_text
-from chambers_word.word_file import WordFile
 
 _DRAFTING_NOTE = re.compile(
     r"\b(?i:drafting (?:note|comment)|note to (?:draft(?:er)?|client|counsel|self))\b|\b(?:NTD|TBC|TBD)\b"
@@ -76,11 +75,6 @@ class CleanCopy(NamedTuple):
     data: bytes
     leftovers: list[Leftover]
     """The most serious come first, because a form may have hundreds of placeholders."""
-
-
-def open_file(data: bytes) -> tuple[WordFile, EditableDocument]:
-    file = WordFile(data)
-    return file, EditableDocument(file.stories, file.definitions, file.comments)
 
 
 def copy_precedent(data: bytes) -> PrecedentCopy:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from chambers_core.errors import Invalid
-from chambers_docedit.engine.create.copies import CleanupCounts, PrecedentCopy, copy_precedent, open_file
+from chambers_docedit.engine.create.copies import CleanupCounts, PrecedentCopy, copy_precedent
 from chambers_docedit.engine.model.change import DocumentChange
-from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.document import EditableDocument, open_file
 from chambers_docedit.engine.model.steps import InsertNodes, RemoveNode
 from chambers_docedit.engine.model.text import PLACEHOLDER, Placeholder, find_placeholders, placeholder_key
 from chambers_docedit.engine.planner.blocks.builder import BlockBuilder

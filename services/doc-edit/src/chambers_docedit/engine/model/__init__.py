@@ -1,1 +1,1 @@
-"""A document in memory: its tree and index, the steps that change it, and its Yjs form."""
+"""A document in memory, the steps that change it, and ways to find its words, fields and sections."""

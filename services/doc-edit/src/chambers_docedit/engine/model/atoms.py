@@ -1,4 +1,4 @@
-"""Fields and content controls, each found from the atoms at its two ends."""
+"""Finds what a block's atoms represent: fields, inline content controls, notes and text boxes."""
 
 import re
 from collections.abc import Sequence
@@ -12,10 +12,12 @@ FIELD_ROLES = (AtomRole.FIELD_BEGIN, AtomRole.FIELD_CODE, AtomRole.FIELD_RESULT,
 BOUNDARY_ROLES = (*FIELD_ROLES, AtomRole.OPEN, AtomRole.CLOSE)
 
 _OPENED_BY = {AtomRole.FIELD_END: AtomRole.FIELD_BEGIN, AtomRole.CLOSE: AtomRole.OPEN}
-_TYPED = re.compile(r"HYPERLINK|FORMTEXT")
+_EDITABLE_FIELD = re.compile(r"HYPERLINK|FORMTEXT")
 
 
 class InlineContainer(NamedTuple):
+    """A field or a wrapper such as a content control. The range includes the atoms at both ends."""
+
     start: int
     end: int
     xml: str
@@ -24,12 +26,12 @@ class InlineContainer(NamedTuple):
 
     @property
     def computed(self) -> bool:
-        """Word works its text out afresh, as for a cross-reference, and would undo a change inside it."""
-        return self.field and not _TYPED.search(self.xml)
+        """Whether Word recalculates its text, as for a cross-reference, which would undo a change inside."""
+        return self.field and not _EDITABLE_FIELD.search(self.xml)
 
 
 def find_containers(spans: Sequence[Span]) -> list[InlineContainer]:
-    """Those that begin and end among these spans and are not already deleted, innermost first."""
+    """The containers that start and end in these spans and are not deleted, innermost first."""
     found = []
     opened: dict[str, list[tuple[int, list[str]]]] = {AtomRole.FIELD_BEGIN: [], AtomRole.OPEN: []}
     for at, _, (role, xml, _) in live_atoms(spans):
@@ -45,4 +47,5 @@ def find_containers(spans: Sequence[Span]) -> list[InlineContainer]:
 
 
 def attached_nodes(index: NodeIndex, span: Span) -> list[Node]:
+    """The notes and text boxes that are anchored at this span."""
     return list(filter(None, map(index.find, span.atom.attached))) if span.atom else []

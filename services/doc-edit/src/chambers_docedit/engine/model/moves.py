@@ -1,4 +1,7 @@
-"""The two ends of a move. A bookmark can be in a file only once, so it goes with the end that stays."""
+"""Pairs the source and the destination of a tracked move, and transfers bookmarks between them.
+
+A bookmark may appear only once in a file, so it must end up in whichever copy of the text is kept.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,42 +13,42 @@ from chambers_word.tree import Node, Span, SuggestionKind
 
 
 def pair_moved_blocks(index: NodeIndex, suggestion_id: str, *, accept: bool) -> dict[Node, Node]:
-    """For each block whose text a decision on this move takes away, the block that keeps that text."""
+    """Maps each block whose text a decision on this move removes to the block that keeps that text."""
     nodes = index.suggestion_nodes(suggestion_id)
     blocks = [each for each in nodes if index.story_of(each) is index.story_of(nodes[0])]
     kinds: tuple[SuggestionKind, SuggestionKind] = ("delete", "insert") if accept else ("insert", "delete")
-    going, staying = (
+    removed, kept = (
         [block for block in blocks if any(_is_moved(span, suggestion_id, kind) for span in block.spans)]
         for kind in kinds
     )
-    return dict(zip(going, staying, strict=True)) if len(going) == len(staying) else {}
+    return dict(zip(removed, kept, strict=True)) if len(removed) == len(kept) else {}
 
 
 def contained_markers(blocks: Iterable[Node]) -> set[tuple[str, str]]:
-    """The bookmarks and comments that do not reach beyond these blocks, as their kind and id."""
+    """The kind and id of each bookmark and comment that lies entirely within these blocks."""
     ends: dict[tuple[str, str], set[str]] = {}
     for marker in filter(None, (span_marker(span) for block in blocks for span in block.spans)):
         ends.setdefault((marker.kind, marker.id), set()).add(marker.end)
-    whole = ({"Start", "End"}, {"Start", "End", "Reference"}, {"Reference"})
-    return {key for key, found in ends.items() if found in whole}
+    complete = ({"Start", "End"}, {"Start", "End", "Reference"}, {"Reference"})
+    return {key for key, found in ends.items() if found in complete}
 
 
 def transfer_markers(pairs: dict[Node, Node], suggestion_id: str) -> Iterator[DeleteText | InsertText]:
-    """Takes the markers out of each block that goes whole, and puts them at the same place in its twin."""
+    """Moves the markers of each block that is removed entirely to the same position in its pair."""
     emptied = [
         block
         for block in pairs
         if all(span.is_anchor or _is_moved(span, suggestion_id) for span in block.spans)
     ]
-    travelling = contained_markers(emptied)
+    movable = contained_markers(emptied)
     for block in emptied:
-        places = positions(pairs[block].spans, lambda span: _is_moved(span, suggestion_id))
-        passed = 0
+        targets = positions(pairs[block].spans, lambda span: _is_moved(span, suggestion_id))
+        offset = 0
         for at, span in with_offsets(block.spans):
-            if (marker := span_marker(span)) and (marker.kind, marker.id) in travelling:
+            if (marker := span_marker(span)) and (marker.kind, marker.id) in movable:
                 yield DeleteText(block, at, 1)
-                yield InsertText(pairs[block], places[:passed][-1] + 1 if passed else places[0], (span,))
-            passed += 0 if span.is_anchor else len(span.text)
+                yield InsertText(pairs[block], targets[:offset][-1] + 1 if offset else targets[0], (span,))
+            offset += 0 if span.is_anchor else len(span.text)
 
 
 def _is_moved(span: Span, suggestion_id: str, kind: SuggestionKind | None = None) -> bool:

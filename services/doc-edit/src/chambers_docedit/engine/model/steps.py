@@ -1,7 +1,7 @@
-"""The few primitive steps that every command and every decision comes down to.
+"""The primitive steps that every command and every review decision is turned into.
 
-Positions and neighbours are those from before the batch, so steps that were planned apart can be put
-together.
+A step's positions and neighbours refer to the document as it was before the batch, so steps that were
+planned separately can be combined.
 """
 
 from typing import Literal, NamedTuple
@@ -9,13 +9,16 @@ from typing import Literal, NamedTuple
 from chambers_word.tree import Attrs, Node, Span, Suggestion
 
 MapName = Literal["comments", "recommendations"]
-"""The name of a Yjs map."""
+"""The name of a map that is stored beside the tree, in the document and in Yjs."""
 COMMENTS: MapName = "comments"
 RECOMMENDATIONS: MapName = "recommendations"
 
+TOMBSTONE = "withdrawn"
+"""The node type, and the Yjs attribute, of a node that a `Tombstone` step has hidden."""
+
 
 class SetMarks(NamedTuple):
-    """Gives text other marks, and keeps its characters."""
+    """Gives text the marks and suggestions of `spans`, without changing its characters."""
 
     block: Node
     at: int
@@ -26,8 +29,8 @@ class InsertText(NamedTuple):
     block: Node
     at: int
     spans: tuple[Span, ...]
-    turn: int = 0
-    """Of the insertions at one position, the lowest comes first."""
+    order: int = 0
+    """Among insertions at the same position, the lowest comes first."""
 
 
 class DeleteText(NamedTuple):
@@ -37,7 +40,7 @@ class DeleteText(NamedTuple):
 
 
 class SetCommentMark(NamedTuple):
-    """Puts a comment's mark on text, or takes it off, whatever else is done to that text."""
+    """Adds or removes a comment's mark on a range, on top of any other step on that range."""
 
     block: Node
     at: int
@@ -47,26 +50,28 @@ class SetCommentMark(NamedTuple):
 
 
 class SplitBlock(NamedTuple):
-    """Ends a block here with a new mark. The rest, with whatever is done to it, becomes another block."""
+    """Ends a block with a new paragraph mark. The remaining text, with its changes, becomes a new block."""
 
     block: Node
     at: int
     mark: Suggestion
-    rest_id: str
+    new_block_id: str
 
 
 class SetEntry(NamedTuple):
-    """Sets a comment or a recommendation, where `None` removes it."""
+    """Sets a comment or a recommendation. An entry of `None` removes it."""
 
-    book: MapName
+    map_name: MapName
     key: str
     entry: Attrs | None
 
 
 class UpdateNode(NamedTuple):
+    """Changes a node's attributes, and adds or drops suggestions on the node itself."""
+
     node: Node
     attrs: Attrs
-    """What changes, where `None` removes."""
+    """Only the attributes that change. A value of `None` removes one."""
     add: tuple[Suggestion, ...] = ()
     drop: tuple[Suggestion, ...] = ()
 
@@ -76,7 +81,7 @@ class InsertNodes(NamedTuple):
     nodes: tuple[Node, ...]
     before: bool = False
     depth: int = 0
-    """After the last line of a clause, a new sub-clause comes before a new clause."""
+    """Among insertions after the same node, the deepest comes first: a sub-clause before a clause."""
 
 
 class RemoveNode(NamedTuple):
@@ -91,5 +96,3 @@ class Tombstone(NamedTuple):
 
 TextStep = SetMarks | InsertText | DeleteText | SetCommentMark
 Step = TextStep | SplitBlock | SetEntry | UpdateNode | InsertNodes | RemoveNode | Tombstone
-
-TOMBSTONE = "withdrawn"

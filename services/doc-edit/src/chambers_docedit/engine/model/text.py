@@ -1,4 +1,8 @@
-"""Text as matching sees it: blind to the kind of space, quote or dash, and to how accents are stored."""
+"""Prepares text for matching and diffing: folds it, and finds its words and placeholders.
+
+Folding removes differences that a reader does not notice: the kind of space, quote or dash, invisible
+characters, and how accents are stored.
+"""
 
 import re
 from bisect import bisect_right
@@ -20,34 +24,33 @@ INVISIBLE = (
     + "\u00ad\u034f\u061c\u200b\u200c\u200d\u200e\u200f"
     + "\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069"
 )
-PLAIN = {
+_FOLDS = {
     **dict.fromkeys("‘’‚‛′ʼ", "'"),
     **dict.fromkeys("“”„‟″", '"'),
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212\ufe63\uff0d", "-"),
     **dict.fromkeys(INVISIBLE, ""),
 }
-
-_FANCY = re.compile(f"[{''.join(PLAIN)}]")
-_MAY_CHANGE_WIDTH = re.compile(f"[{SPACES}{INVISIBLE}]{{2,}}|[^\x00-\x7f]")
+_FOLDABLE = re.compile(f"[{''.join(_FOLDS)}]")
+_MAY_CHANGE_LENGTH = re.compile(f"[{SPACES}{INVISIBLE}]{{2,}}|[^\x00-\x7f]")
 
 
 def fold(text: str) -> str:
     if not text.isascii():
-        text = normalize("NFD", _FANCY.sub(lambda found: PLAIN[found[0]], text))
+        text = normalize("NFD", _FOLDABLE.sub(lambda found: _FOLDS[found[0]], text))
     return collapse_spaces(text)
-
-
-def lower_case(folded: str) -> str:
-    """With every character in its place."""
-    lower = folded.lower()
-    return lower if len(lower) == len(folded) else folded
 
 
 fold_word = lru_cache(maxsize=16_384)(fold)
 
 
+def lower_case(folded: str) -> str:
+    """Converts to lower case, unless that would shift the positions of characters."""
+    lower = folded.lower()
+    return lower if len(lower) == len(folded) else folded
+
+
 def raw_text(spans: Iterable[Span]) -> str:
-    """One character for each position. Deleted text is blanked out with the character for an atom."""
+    """The text with one character for each position. Deleted text is replaced by the atom character."""
     return "".join(
         [
             OBJECT_CHAR * len(span.text)
@@ -58,8 +61,8 @@ def raw_text(spans: Iterable[Span]) -> str:
     )
 
 
-class _Bend(NamedTuple):
-    """A stretch whose folded form has another length."""
+class _ResizedRange(NamedTuple):
+    """A range whose length changes when it is folded."""
 
     folded_start: int
     folded_end: int
@@ -68,7 +71,7 @@ class _Bend(NamedTuple):
 
 
 class FoldedText:
-    """A block's text, folded, with the way back to positions in the block."""
+    """A block's raw and folded text, with a mapping from folded positions back to the block's."""
 
     def __init__(self, spans: Iterable[Span]) -> None:
         self.raw = raw_text(spans)
@@ -77,35 +80,36 @@ class FoldedText:
     def folded(self) -> str:
         return fold(self.raw)
 
-    def visible(self, start: int, end: int) -> str:
+    def visible(self, start: int, end: int | None = None) -> str:
+        """A range of the raw text, without atoms and deleted text."""
         return self.raw[max(start, 0) : end].replace(OBJECT_CHAR, "")
 
-    def unfolded(self, start: int, end: int) -> tuple[int, int]:
-        """The positions of a stretch of `folded`, from its first visible character to its last."""
+    def raw_range(self, start: int, end: int) -> tuple[int, int]:
+        """Maps a range of `folded` to the block, from its first visible character to its last."""
         if self.raw == self.folded:
             return start, end
-        first, last = self._source(start)[0], self._source(end - 1)[1]
+        first, last = self._source_of(start)[0], self._source_of(end - 1)[1]
         while last < len(self.raw) and self.raw[last] in VARIATION_SELECTORS:
             last += 1
         return first, last
 
-    def _source(self, folded: int) -> tuple[int, int]:
-        bend = self._bends[bisect_right(self._bends, folded, key=lambda each: each.folded_start) - 1]
-        if folded >= bend.folded_end:
-            at = bend.end + folded - bend.folded_end
+    def _source_of(self, folded: int) -> tuple[int, int]:
+        resized = self._resized[bisect_right(self._resized, folded, key=lambda each: each.folded_start) - 1]
+        if folded >= resized.folded_end:
+            at = resized.end + folded - resized.folded_end
             return at, at + 1
-        source = self.raw[bend.start : bend.end]
-        return bend.end - len(source.lstrip(INVISIBLE)), bend.start + len(source.rstrip(INVISIBLE))
+        source = self.raw[resized.start : resized.end]
+        return resized.end - len(source.lstrip(INVISIBLE)), resized.start + len(source.rstrip(INVISIBLE))
 
     @cached_property
-    def _bends(self) -> list[_Bend]:
-        bends = [_Bend(0, 0, 0, 0)]
-        for found in _MAY_CHANGE_WIDTH.finditer(self.raw):
-            width = len(fold_word(found[0]))
-            if width != len(found[0]):
-                at = bends[-1].folded_end + found.start() - bends[-1].end
-                bends.append(_Bend(at, at + width, *found.span()))
-        return bends
+    def _resized(self) -> list[_ResizedRange]:
+        ranges = [_ResizedRange(0, 0, 0, 0)]
+        for found in _MAY_CHANGE_LENGTH.finditer(self.raw):
+            length = len(fold_word(found[0]))
+            if length != len(found[0]):
+                at = ranges[-1].folded_end + found.start() - ranges[-1].end
+                ranges.append(_ResizedRange(at, at + length, *found.span()))
+        return ranges
 
 
 # Chinese, Japanese, Thai, Lao, Burmese and Khmer put no spaces between words, so each character stands alone.
@@ -114,11 +118,11 @@ _UNSPACED = re.compile(
 )
 # Hangul's vowels and finals, skin tones and the tags of flags.
 _EXTENDING = re.compile(f"[{VARIATION_SELECTORS}\u1160-\u11ff\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
-_LONGEST_WORD = 200
+_MAX_WORD_LENGTH = 200
 
 
-class _Shapes(dict[int, str]):
-    """Turns each character into one that names its class, so that `re` can see Unicode's categories."""
+class _CharacterClasses(dict[int, str]):
+    """A `str.translate` table from a character to a letter for its class. `re` has no Unicode categories."""
 
     def __missing__(self, code: int) -> str:
         character, kind = chr(code), category(chr(code))
@@ -127,7 +131,7 @@ class _Shapes(dict[int, str]):
             "j": character == "\u200d",
             "z": character in INVISIBLE,
             " ": character in SPACES,
-            "'": PLAIN.get(character, character) == "'",
+            "'": _FOLDS.get(character, character) == "'",
             ".": character in ".,",
             "s": character in "sS",
             "0": kind == "Nd",
@@ -135,53 +139,54 @@ class _Shapes(dict[int, str]):
             "e": kind == "So" or (code >= 0x1F000 and kind == "Cn"),
             "a": (kind[0] == "L" or character == "_") and not _UNSPACED.match(character),
         }
-        self[code] = next((shape for shape, fits in classes.items() if fits), "-")
+        self[code] = next((letter for letter, matches in classes.items() if matches), "-")
         return self[code]
 
 
-_SHAPES = _Shapes()
+_CLASSES = _CharacterClasses()
 _CHARACTER = re.compile(r"ff|e(?:m|je)*|.m*")
 # 12,500.00 and don't are each one word. The 's of a possessive is not part of the name before it.
 _WORD = re.compile(r"[as0](?:[zj]*(?:[as0m]+|(?<=0)\.(?=0)|'(?=a|s[as])))*|ff|e(?:m|je)*|[^ zj]m*")
-_PLAIN_EDGE = re.compile(r" .|. |[A-Za-z][.,;:)]")
-"""The commonest pairs of characters that no word holds, which saves reading the words around them."""
+_COMMON_BOUNDARY = re.compile(r" .|. |[A-Za-z][.,;:)]")
+"""A fast path: the commonest pairs of characters that are never inside one word."""
 
 
 def word_ranges(text: str, start: int = 0, end: int = maxsize) -> list[tuple[int, int]]:
-    """Each word, number and sign between two positions."""
-    shapes = text[start:end].translate(_SHAPES)
-    return [(start + found.start(), start + found.end()) for found in _WORD.finditer(shapes)]
+    """The range of each word, number and punctuation mark between two positions."""
+    classes = text[start:end].translate(_CLASSES)
+    return [(start + found.start(), start + found.end()) for found in _WORD.finditer(classes)]
 
 
 def word_around(text: str, at: int) -> tuple[int, int] | None:
-    """The word or number that this position falls inside."""
-    if not 0 < at < len(text) or _PLAIN_EDGE.match(text, at - 1):
+    """The range of the word or number that this position falls inside."""
+    if not 0 < at < len(text) or _COMMON_BOUNDARY.match(text, at - 1):
         return None
-    return _around(_WORD, text, at)
+    return _unit_around(_WORD, text, at)
 
 
 def expand_to_words(text: str, start: int, end: int) -> tuple[int, int]:
-    """This stretch, widened to take in any word or number that it cuts."""
+    """Widens a range to include the whole of any word or number that it cuts."""
     first, last = word_around(text, start), word_around(text, end)
     return first[0] if first else start, last[1] if last else end
 
 
 def splits_character(text: str, at: int) -> bool:
-    """Whether this position parts a letter from its accent, or falls inside an emoji."""
-    return not text[at : at + 1].isascii() and _around(_CHARACTER, text, at) is not None
+    """Whether this position separates a letter from its accent, or falls inside an emoji."""
+    return not text[at : at + 1].isascii() and _unit_around(_CHARACTER, text, at) is not None
 
 
-def _around(unit: re.Pattern[str], text: str, at: int) -> tuple[int, int] | None:
-    earliest = max(at - _LONGEST_WORD, 0)
+def _unit_around(unit: re.Pattern[str], text: str, at: int) -> tuple[int, int] | None:
+    earliest = max(at - _MAX_WORD_LENGTH, 0)
     start = max(text.rfind(" ", earliest, at), earliest)
-    nearby = text[start:at] + text[at : at + _LONGEST_WORD].partition(" ")[0]
-    for found in unit.finditer(nearby.translate(_SHAPES)):
+    nearby = text[start:at] + text[at : at + _MAX_WORD_LENGTH].partition(" ")[0]
+    for found in unit.finditer(nearby.translate(_CLASSES)):
         if start + found.end() > at:
             return (start + found.start(), start + found.end()) if start + found.start() < at else None
     return None
 
 
 PLACEHOLDER = re.compile(r"\{\{[^{}]+\}\}|\{[^{}]+\}|\[(?![\s\ufffc]*[xX]?[\s\ufffc]*\])[^\[\]]+\]")
+"""`{name}`, `{{name}}` or `[Name]`, but not the check boxes `[ ]` and `[ x ]`."""
 
 
 class Placeholder(NamedTuple):
@@ -189,16 +194,16 @@ class Placeholder(NamedTuple):
     start: int
     end: int
     name: str
-    """Its inner text."""
+    """The text between the brackets."""
 
 
 def placeholder_key(name: str) -> str:
-    """Names that differ only in the kind of space, quote or dash are one name."""
+    """Names that differ only in the kind of space, quote or dash have the same key."""
     return fold(name).strip(" ")
 
 
 def find_placeholders(block: Node) -> Iterator[Placeholder]:
-    """In order, each before any that it holds, as in `[or at {address}]`."""
+    """Yields them in order. One that contains another, as in `[or at {address}]`, comes first."""
     raw = raw_text(block.spans)
     found = PLACEHOLDER.search(raw)
     while found:
@@ -212,11 +217,11 @@ IndexPair = tuple[int, int]
 
 
 def common_subsequence(old: Iterable[Hashable], new: Iterable[Hashable]) -> list[IndexPair]:
-    """The longest sequence that both have, as an index into each."""
-    numbers: dict[Hashable, int] = {}
-    olds = [numbers.setdefault(each, len(numbers)) for each in old]
-    news = [numbers.setdefault(each, len(numbers)) for each in new]
-    if set(olds).isdisjoint(news):
+    """The longest common subsequence of words, paragraphs or rows, as pairs of indexes."""
+    codes: dict[Hashable, int] = {}
+    old_codes = [codes.setdefault(each, len(codes)) for each in old]
+    new_codes = [codes.setdefault(each, len(codes)) for each in new]
+    if set(old_codes).isdisjoint(new_codes):
         return []
-    blocks = LCSseq.editops(olds, news).as_matching_blocks()
-    return [(block.a + turn, block.b + turn) for block in blocks for turn in range(block.size)]
+    blocks = LCSseq.editops(old_codes, new_codes).as_matching_blocks()
+    return [(block.a + offset, block.b + offset) for block in blocks for offset in range(block.size)]

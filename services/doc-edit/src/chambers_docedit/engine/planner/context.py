@@ -1,4 +1,4 @@
-"""One command's plan as it is made, and the guards that every command shares."""
+"""The state that a command's handler works with, and the checks that all handlers share."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -22,9 +22,55 @@ from chambers_word.markup.containers import lock_reason
 from chambers_word.tree import PARAGRAPH_MARK, Attrs, Node, Span, Suggestion, SuggestionKind, find_suggestion
 
 
+class Locks:
+    """Finds locked content. Valid only until the document changes."""
+
+    def __init__(self, document: EditableDocument) -> None:
+        self._document = document
+        self._locked: dict[Node, list[tuple[int, int, str]]] = {}
+
+    def reason(self, node: Node, ranges: Iterable[tuple[int, int]] = ()) -> str | None:
+        """Why the node, or any of these ranges of its text, cannot be changed."""
+        if node.type == "codeBlock":
+            return "the editor that made this code block allows no tracked changes in it"
+        for each in self._document.ancestors(node):
+            if each.type == "contentControl" and (reason := lock_reason(each.attrs.get("word", ""))):
+                return reason
+            # A text box is locked if its anchor is.
+            if each.type == "textBox" and (anchor := self._anchors.get(each.attrs.get("id"))):
+                block, at = anchor
+                if reason := self.reason(block, [(at, at + 1)]):
+                    return reason
+        for start, end in ranges:
+            for first, last, reason in self._locked_ranges(node):
+                if start < last and first < end:
+                    return reason
+        return None
+
+    def _locked_ranges(self, block: Node) -> list[tuple[int, int, str]]:
+        if block not in self._locked:
+            self._locked[block] = [
+                (each.start, each.end, reason)
+                for each in find_containers(block.spans)
+                if not each.field and (reason := lock_reason(each.xml))
+            ]
+        return self._locked[block]
+
+    @cached_property
+    def _anchors(self) -> dict[object, tuple[Node, int]]:
+        """The block and position where each text box and note is anchored, by its id."""
+        return {
+            each: (block, at)
+            for block in self._document.blocks()
+            for at, span in with_offsets(block.spans)
+            if span.atom
+            for each in span.atom.attached
+        }
+
+
 @dataclass
 class BatchContext:
-    """What the commands of a batch share."""
+    """The state that the commands of one batch share."""
 
     document: EditableDocument
     targets: TargetResolver
@@ -33,63 +79,72 @@ class BatchContext:
     revision_id: str
     direct_structure: bool
     block_ids: BlockIds
-    earlier: dict[Node, list["CommandContext"]] = field(default_factory=lambda: defaultdict(list))
-    """By node, the commands so far that have claimed some of it."""
     planned: list["CommandContext"] = field(default_factory=list)
+    """The commands that have been planned so far and have steps."""
+    claimants: dict[Node, list["CommandContext"]] = field(default_factory=lambda: defaultdict(list))
+    """For each node, the planned commands that claim part of it."""
     attachment_ids: set[str] = field(default_factory=set)
-    """Those given to new notes and text boxes."""
+    """The ids given to new notes and text boxes."""
 
     def __post_init__(self) -> None:
         self.locks = Locks(self.document)
         self.layers = DependencyGraph(self.document)
-        # A command asks these for each of its matches, and one block may have thousands.
+        # Cached because a command needs them for each match, and one block may have thousands.
         self.ruler: Callable[[Node], SpanIndex] = cache(lambda block: SpanIndex(block.spans))
         self.has_suggestions: Callable[[Node], bool] = cache(attrgetter("has_suggestions"))
 
-    def add(self, draft: "CommandContext") -> None:
-        self.planned.append(draft)
-        for node in draft.text_claims.keys() | draft.attr_claims.keys():
-            self.earlier[node].append(draft)
+    def add(self, ctx: "CommandContext") -> None:
+        self.planned.append(ctx)
+        for node in ctx.text_claims.keys() | ctx.attr_claims.keys():
+            self.claimants[node].append(ctx)
 
     def close(self) -> None:
-        """The drafts refer back to the batch, and that ring would keep the document in memory."""
+        """Breaks the reference cycle with its commands, which would keep the document in memory."""
         self.planned.clear()
-        self.earlier.clear()
+        self.claimants.clear()
 
 
 class CommandContext:
+    """Collects one command's steps and the parts of its result.
+
+    A handler claims what it changes with the `claim_` methods, so that two commands of a batch never change
+    the same thing. These and the `check_` methods raise `CommandError`.
+    """
+
     def __init__(self, batch: BatchContext, index: int, suggestion_id: str, explanation: str) -> None:
         self.batch = batch
         self.document = batch.document
         self.targets = batch.targets
         self.index = index
         self.suggestion_id: str | None = suggestion_id
+        self.explanation = explanation
+        self.revision_id = batch.revision_id
+        self.source: str = batch.author.source
         self.steps: list[Step] = []
         self.block: Node | None = None
         """The block that the result names."""
         self.notes: list[str] = []
-        self.carried: dict[str, Any] = {}
+        """Sentences for the result's message."""
+        self.details: dict[str, Any] = {}
+        """Optional fields of the result."""
         self.withdrawn: set[str] = set()
+        self.entry_id: str | None = None
+        """The id under which the author will own the new comment or recommendation."""
+        self.moved_to: dict[Node, Node] = {}
+        """Maps each block whose text moves to the block that receives it."""
         self.text_claims: dict[Node, list[tuple[int, int]]] = defaultdict(list)
         self.attr_claims: dict[Node, dict[str, Any]] = defaultdict(dict)
-        self.explanation = explanation
-        self.revision_id = batch.revision_id
-        self.source: str = batch.author.source
-        self.entry_id: str | None = None
-        """The id under which its author owns the comment or recommendation that it makes."""
-        self.heirs: dict[Node, Node] = {}
-        """For a block whose text moves, the block that it moves to."""
         self.shared_claim: str | None = None
-        """`split` or `join`, where several such commands may all claim one block's attributes."""
+        """`split` or `join`. Commands with the same value may claim the same attributes."""
         self._counters: dict[str, list[str]] = {}
 
     def suggest(self, kind: SuggestionKind, text: str = "") -> Suggestion:
-        batch, author = self.batch, self.batch.author
+        """Makes one part of this command's suggestion."""
         return Suggestion(
             self.suggestion_id or "",
             kind,
-            author.name,
-            batch.date,
+            self.batch.author.name,
+            self.batch.date,
             self.source,
             self.revision_id,
             text,
@@ -97,10 +152,17 @@ class CommandContext:
         )
 
     def is_own(self, suggestion: Suggestion) -> bool:
+        """Whether the author owns this suggestion, and it is not the one that this command is making."""
         return suggestion.id != self.suggestion_id and self.batch.author.owns(suggestion)
 
-    def suggestion_named(self, suggestion_id: str) -> tuple[Node, Suggestion]:
-        """The first node that it touches, and a part of it."""
+    def owns_entry(self, entry_id: str, entry: Attrs) -> bool:
+        """Whether the author owns this comment or recommendation."""
+        return self.batch.author.owns(
+            Suggestion(entry_id, "insert", entry["author"], "", entry.get("source", ""))
+        )
+
+    def find_suggestion(self, suggestion_id: str) -> tuple[Node, Suggestion]:
+        """The first node that a pending suggestion touches, and its first part there."""
         nodes = self.document.suggestion_nodes(suggestion_id)
         if not nodes:
             raise CommandError(
@@ -109,32 +171,28 @@ class CommandContext:
         items: list[Span | Node] = [*nodes[0].spans, nodes[0]]
         return nodes[0], next(each for item in items for each in item.suggestions if each.id == suggestion_id)
 
-    def owns_entry(self, owned_id: str, entry: Attrs) -> bool:
-        """Of a comment or a recommendation."""
-        return self.batch.author.owns(
-            Suggestion(owned_id, "insert", entry["author"], "", entry.get("source", ""))
-        )
-
-    def resting_on(self, suggestion_id: str) -> list[str]:
-        """The suggestions that would be lost with it."""
+    def dependents_of(self, suggestion_id: str) -> list[str]:
+        """The suggestions that would be lost if this one were rejected."""
         layers = self.batch.layers
         return sorted(layers.decided_with(suggestion_id, accept=False) - layers.group_of(suggestion_id))
 
     def counters_to(self, suggestion_id: str) -> list[str]:
-        """Other people's suggestions on top of it, which keep its author from refining or withdrawing it."""
+        """The dependents that belong to other people. They stop the author refining or withdrawing it."""
         if suggestion_id not in self._counters:
             self._counters[suggestion_id] = [
                 each
-                for each in self.resting_on(suggestion_id)
-                if not self.batch.author.owns(self.suggestion_named(each)[1])
+                for each in self.dependents_of(suggestion_id)
+                if not self.batch.author.owns(self.find_suggestion(each)[1])
             ]
         return self._counters[suggestion_id]
 
-    def own_within(self, block: Node, start: int, end: int, *, quoted: bool = False) -> Suggestion | None:
-        """One's own pending suggestion on any of this text, or on both sides of this point.
+    def own_suggestion_in(
+        self, block: Node, start: int, end: int, *, quoted: bool = False
+    ) -> Suggestion | None:
+        """The author's pending suggestion on any of this range or, if it is empty, on both sides of it.
 
-        One that has been countered counts only where its words still stand, and not at all in text that is
-        `quoted` to find the place. Otherwise the counter could not be answered.
+        A countered suggestion counts only where its words are not deleted, and never in text that is only
+        `quoted` to locate the change. Otherwise the author could not answer the counter.
         """
         if not self.batch.has_suggestions(block):
             return None
@@ -144,7 +202,7 @@ class CommandContext:
             found = [(each, span) for span in spans for each in span.suggestions]
         else:
             sides = [span for _, span in ruler.within(start - 1, end + 1)]
-            found = _on_both(sides[0], sides[-1]) if length_of(sides) == 2 else []
+            found = _shared_suggestions(sides[0], sides[-1]) if length_of(sides) == 2 else []
         for each, span in found:
             if self.is_own(each) and not (
                 (quoted or find_suggestion(span, "delete")) and self.counters_to(each.id)
@@ -152,8 +210,12 @@ class CommandContext:
                 return each
         return None
 
-    def refuse_own(self, block: Node, suggestion: Suggestion | None) -> None:
-        if not suggestion:
+    def check_range_not_own(self, block: Node, start: int, end: int, *, quoted: bool = False) -> None:
+        self.check_not_own(block, self.own_suggestion_in(block, start, end, quoted=quoted))
+
+    def check_not_own(self, block: Node, suggestion: Suggestion | None) -> None:
+        """Fails if the suggestion is the author's, who must refine or withdraw it instead."""
+        if not suggestion or not self.is_own(suggestion):
             return
         if counters := self.counters_to(suggestion.id):
             advice = (
@@ -174,123 +236,69 @@ class CommandContext:
             suggestion_id=suggestion.id,
         )
 
+    def check_none_pending(self, block: Node, suggestions: Iterable[Suggestion]) -> None:
+        """Fails if there are any of these suggestions, and names the first."""
+        if first := next(iter(suggestions), None):
+            self.check_not_own(block, first)
+            raise unsupported(f"suggestion {first.id} by {first.author} must be decided first")
+
+    def check_no_split_or_join(self, *blocks: Node | None) -> None:
+        """Fails if one is pending at the end of any of these. Deciding it would join the wrong blocks."""
+        for block in filter(None, blocks):
+            self.check_none_pending(
+                block, (each for each in block.suggestions if each.text == PARAGRAPH_MARK)
+            )
+
+    def check_not_deleted(self, node: Node) -> None:
+        """Fails if a suggestion deletes the node's row, or the paragraph with all of its text."""
+        for each in (node, *self.document.ancestors(node)):
+            deletion = find_suggestion(each, "delete") if each.type != "contentControl" else None
+            if deletion and all(span.is_anchor or find_suggestion(span, "delete") for span in each.spans):
+                self.check_not_own(node, deletion)
+                raise unsupported(
+                    f"suggestion {deletion.id} deletes it; insert a new block beside it instead"
+                )
+
+    def check_unlocked(self, node: Node, ranges: Iterable[tuple[int, int]] = ()) -> None:
+        if reason := self.batch.locks.reason(node, ranges):
+            raise unsupported(reason)
+
     def claim_text(self, block: Node, start: int, end: int) -> None:
-        for earlier in self.batch.earlier.get(block, ()):
+        for earlier in self.batch.claimants.get(block, ()):
             if any(start < last and first < end for first, last in earlier.text_claims.get(block, ())):
-                raise _clash(block, earlier)
+                raise _overlap_error(block, earlier)
         self.text_claims[block].append((start, end))
 
     def claim_attrs(self, node: Node, changes: Attrs) -> None:
-        for earlier in self.batch.earlier.get(node, ()):
+        for earlier in self.batch.claimants.get(node, ()):
             shared = self.shared_claim and self.shared_claim == earlier.shared_claim
             if not shared and not earlier.attr_claims.get(node, {}).keys().isdisjoint(changes):
-                raise _clash(node, earlier)
+                raise _overlap_error(node, earlier)
         self.attr_claims[node].update(changes)
 
-    def claim_whole(self, root: Node) -> None:
+    def claim_subtree(self, root: Node) -> None:
         for node in root.walk():
             self.claim_text(node, -1, length_of(node.spans) + 1)
             self.claim_attrs(node, dict.fromkeys(FORMAT_ATTRS))
 
     def claim_gap(self, block: Node, *, closing: bool) -> None:
-        """What lies between it and the next block. Several commands may add to it, unless one closes it."""
+        """Claims the gap after a block. Several commands may insert there, unless one closes it."""
         gap = length_of(block.spans) + 2
         self.claim_text(block, gap - closing, gap + closing)
 
-    def claim_once(self, kind: type[SplitBlock | SetEntry], *place: object) -> None:
-        """No earlier command may have a step of this kind that starts with these fields."""
+    def claim_step(self, kind: type[SplitBlock | SetEntry], *key: object) -> None:
+        """Fails if an earlier command has a step of this kind whose first fields are `key`."""
         for earlier in self.batch.planned:
-            if any(isinstance(step, kind) and step[: len(place)] == place for step in earlier.steps):
-                raise _clash(self.block, earlier)
-
-    def refuse_breaks(self, *blocks: Node | None) -> None:
-        """A decision on a split or a join at the end of one of these would join the wrong two blocks."""
-        for block in filter(None, blocks):
-            for each in block.suggestions:
-                if each.text == PARAGRAPH_MARK:
-                    self.refuse_pending(block, each)
-
-    def refuse_pending(self, block: Node, suggestion: Suggestion | None) -> None:
-        if suggestion:
-            self.refuse_own(block, suggestion if self.is_own(suggestion) else None)
-            raise unsupported(f"suggestion {suggestion.id} by {suggestion.author} must be decided first")
-
-    def refuse_deleted(self, node: Node) -> None:
-        """Nothing is added to a row, or to an emptied paragraph, that is on its way out."""
-        for each in (node, *self.document.ancestors(node)):
-            deletion = find_suggestion(each, "delete") if each.type != "contentControl" else None
-            if deletion and all(span.is_anchor or find_suggestion(span, "delete") for span in each.spans):
-                self.refuse_own(node, deletion if self.is_own(deletion) else None)
-                raise unsupported(
-                    f"suggestion {deletion.id} deletes it; insert a new block beside it instead"
-                )
-
-    def refuse_locked(self, node: Node, ranges: Iterable[tuple[int, int]] = ()) -> None:
-        if reason := self.batch.locks.reason(node, ranges):
-            raise unsupported(reason)
+            if any(isinstance(step, kind) and step[: len(key)] == key for step in earlier.steps):
+                raise _overlap_error(self.block, earlier)
 
 
-def _on_both(left: Span, right: Span) -> list[tuple[Suggestion, Span]]:
+def _shared_suggestions(left: Span, right: Span) -> list[tuple[Suggestion, Span]]:
     shared = {each.id for each in left.suggestions} & {each.id for each in right.suggestions}
-    return [
-        (each, span)
-        for span in (left, right)
-        if not span.is_anchor
-        for each in span.suggestions
-        if each.id in shared
-    ]
+    spans = (span for span in (left, right) if not span.is_anchor)
+    return [(each, span) for span in spans for each in span.suggestions if each.id in shared]
 
 
-def _clash(node: Node | None, earlier: CommandContext) -> CommandError:
-    return CommandError(
-        Status.OVERLAP_CONFLICT,
-        f"This overlaps command {earlier.index} of this batch. Make the two into one command.",
-        block=node,
-        command_index=earlier.index,
-    )
-
-
-class Locks:
-    """For one state of a document."""
-
-    def __init__(self, document: EditableDocument) -> None:
-        self._document = document
-        self._controls: dict[Node, list[tuple[int, int, str]]] = {}
-
-    def reason(self, node: Node, ranges: Iterable[tuple[int, int]] = ()) -> str | None:
-        """Why the node, or any of these stretches of its text, cannot be changed."""
-        if node.type == "codeBlock":
-            return "the editor that made this code block allows no tracked changes in it"
-        for each in self._document.ancestors(node):
-            if each.type == "contentControl" and (reason := lock_reason(each.attrs.get("word", ""))):
-                return reason
-            # A text box is locked with the place that it hangs from.
-            if each.type == "textBox" and (hook := self._hooks.get(each.attrs.get("id"))):
-                block, at = hook
-                if reason := self.reason(block, [(at, at + 1)]):
-                    return reason
-        for start, end in ranges:
-            for first, last, reason in self._locked_within(node):
-                if start < last and first < end:
-                    return reason
-        return None
-
-    def _locked_within(self, block: Node) -> list[tuple[int, int, str]]:
-        if block not in self._controls:
-            self._controls[block] = [
-                (each.start, each.end, reason)
-                for each in find_containers(block.spans)
-                if not each.field and (reason := lock_reason(each.xml))
-            ]
-        return self._controls[block]
-
-    @cached_property
-    def _hooks(self) -> dict[object, tuple[Node, int]]:
-        """By the id of a text box or a note, where it hangs from."""
-        return {
-            each: (block, at)
-            for block in self._document.blocks()
-            for at, span in with_offsets(block.spans)
-            if span.atom
-            for each in span.atom.attached
-        }
+def _overlap_error(node: Node | None, earlier: CommandContext) -> CommandError:
+    message = f"This overlaps command {earlier.index} of this batch. Combine the two into one command."
+    return CommandError(Status.OVERLAP_CONFLICT, message, block=node, command_index=earlier.index)

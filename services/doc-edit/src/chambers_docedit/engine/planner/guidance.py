@@ -1,13 +1,16 @@
-"""The `edit` tool's description and schema, made from the models that validate its commands."""
+"""The `edit` tool's description and JSON schema, generated from the classes that validate its commands."""
 
 import json
+from functools import reduce
 from inspect import cleandoc
+from operator import or_
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from chambers_docedit.engine.planner.commands import COMMANDS, AnyCommand
-from chambers_docedit.engine.planner.commands.formats import BlockAttrs, Mark, MarkAttrs
+from chambers_docedit.engine.planner.commands import COMMANDS
+from chambers_docedit.engine.planner.commands.format import Mark, MarkAttrs
+from chambers_docedit.engine.planner.commands.set_block import BlockAttrs
 from chambers_docedit.engine.planner.request import MAX_EDIT_COMMANDS, EditRequest
 from chambers_docedit.engine.planner.results import STATUS_HANDLING, Status
 from chambers_docedit.engine.planner.schema import Command, MultiMatchCommand, StrictModel, TargetedCommand
@@ -34,11 +37,11 @@ _TASKS = (
     "Fill a placeholder: `edit` with its brackets in `find`.",
     "Add a clause: `insert` `markdown` after the one at the same level that it is to follow, even where the "
     "map calls that a heading. For a first sub-clause, target its parent and give any sub-clause as "
-    'like_block_id. A caption such as "Exit Plan." is set like its neighbours\'. A blank line parts '
-    'paragraphs; write sub-clauses as a list of "1." items, never as "(a)".',
-    "After adding or deleting a clause, mend the punctuation of the one before it. Cross-references do not "
-    "follow by themselves: mend each in the reply's `references` with an `edit`. Use `dry_run` to see them "
-    "first, and send the mends in one group with the change.",
+    'like_block_id. A caption such as "Exit Plan." is formatted like its neighbours\'. A blank line '
+    'separates paragraphs; write sub-clauses as a list of "1." items, never as "(a)".',
+    "After adding or deleting a clause, fix the punctuation of the one before it. Cross-references do not "
+    "update automatically: fix each in the reply's `references` with an `edit`. Use `dry_run` to see them "
+    "first, and send the fixes in one group with the change.",
     'Rename a term: `edit` with "all" and no block_id. Then look through `left`, and send a command for each '
     "plural or other letter case that should change too.",
     "Change your own pending formatting or new blocks: `withdraw` the suggestion, and in the next batch send "
@@ -47,80 +50,81 @@ _TASKS = (
 _RESULTS = (
     "The reply has the new content_version_id and, for each command, its index, status, diff_suggestion_id, "
     "block_id, block_hash and message. A command that fails changes nothing. `renumbered` has the labels "
-    "that the batch changes, and `references` the blocks that cite them. `new` is null where a clause goes."
+    "that the batch changes, and `references` the blocks that cite them. `new` is null for a removed clause."
 )
 
 
 def edit_guidance() -> str:
-    sweeping = ", ".join(name for name, model in COMMANDS.items() if issubclass(model, MultiMatchCommand))
+    multi_match = ", ".join(name for name, model in COMMANDS.items() if issubclass(model, MultiMatchCommand))
     untargeted = ", ".join(name for name, model in COMMANDS.items() if not issubclass(model, TargetedCommand))
     sections = [
         f"{_INTRODUCTION}\nFor example: {json.dumps(EXAMPLE)}",
-        "REQUEST (? marks what is optional)\n" + _fields(EditRequest),
-        "EVERY COMMAND has a `type`, and\n" + _fields(Command),
-        f"TARGETING, for all but {untargeted}. Give block_id, find, or both.\n" + _fields(TargetedCommand),
-        f"Only for {sweeping}:\n" + _fields(MultiMatchCommand),
+        f"REQUEST (? marks what is optional)\n{_list_fields(EditRequest)}",
+        f"EVERY COMMAND has a `type`, and\n{_list_fields(Command)}",
+        f"TARGETING, for all but {untargeted}. Give block_id, find, or both.\n"
+        + _list_fields(TargetedCommand),
+        f"Only for {multi_match}:\n{_list_fields(MultiMatchCommand)}",
         "COMMANDS",
-        *(f"{name}: {_unwrapped(model.__doc__)}\n{_fields(model)}" for name, model in COMMANDS.items()),
-        *(f"{model.__name__}:\n{_fields(model)}" for model in (Mark, MarkAttrs, BlockAttrs)),
+        *(f"{name}: {_one_line(model.__doc__)}\n{_list_fields(model)}" for name, model in COMMANDS.items()),
+        *(f"{model.__name__}:\n{_list_fields(model)}" for model in (Mark, MarkAttrs, BlockAttrs)),
         "COMMON TASKS\n" + "\n".join(f"- {task}" for task in _TASKS),
-        f"STATUS HANDLING\n{_RESULTS}\n" + "\n".join(map(_handling, Status)),
+        f"STATUS HANDLING\n{_RESULTS}\n" + "\n".join(map(_describe_status, Status)),
     ]
     return "\n\n".join(sections)
 
 
 def edit_schema() -> dict[str, Any]:
-    """Without descriptions, since the guidance has them all."""
-    request, commands = EditRequest.model_json_schema(), TypeAdapter(AnyCommand).json_schema()
+    """The request's JSON schema. It has no descriptions, because the guidance has them all."""
+    request = EditRequest.model_json_schema()
+    commands = TypeAdapter(reduce(or_, COMMANDS.values())).json_schema()
     request["$defs"] = commands.pop("$defs")
     request["properties"]["commands"]["items"] = commands
-    bare: dict[str, Any] = _bare(request)
-    return bare
+    schema: dict[str, Any] = _minify(request)
+    return schema
 
 
-def _fields(model: type[StrictModel]) -> str:
-    """Those that the model itself declares."""
+def _list_fields(model: type[StrictModel]) -> str:
+    """A line for each field that the class declares itself, not those that it inherits."""
     schema = model.model_json_schema()
     lines = []
     for name in model.__annotations__:
         field = model.model_fields[name]
-        if (shown := field.alias or name) in schema["properties"] and name != "type":
+        if (key := field.alias or name) in schema["properties"] and name != "type":
             optional = "" if field.is_required() else "?"
-            kind = _type(schema["properties"][shown])
-            lines.append(f"- {shown}{optional} ({kind}) {_unwrapped(field.description)}".rstrip())
+            kind = _describe_type(schema["properties"][key])
+            lines.append(f"- {key}{optional} ({kind}) {_one_line(field.description)}".rstrip())
     return "\n".join(lines)
 
 
-def _type(schema: dict[str, Any]) -> str:
+def _describe_type(schema: dict[str, Any]) -> str:
     if "anyOf" in schema:
-        return " | ".join(_type(each) for each in schema["anyOf"] if each.get("type") != "null")
+        return " | ".join(_describe_type(each) for each in schema["anyOf"] if each.get("type") != "null")
     if "enum" in schema or "const" in schema:
         return " | ".join(map(json.dumps, schema.get("enum") or [schema["const"]]))
     if "items" in schema:
-        return f"list of {_type(schema['items'])}"
+        return f"list of {_describe_type(schema['items'])}"
     if schema.get("type") == "integer" and "maximum" in schema:
         return f"{schema['minimum']} to {schema['maximum']}"
     return str(schema.get("type") or schema.get("$ref", "command").rpartition("/")[2])
 
 
-def _handling(status: Status) -> str:
-    advice, carries = STATUS_HANDLING[status]
-    carried = f" (with {', '.join(carries)})" if carries else ""
-    return f"- {status}{carried}: {advice}"
+def _describe_status(status: Status) -> str:
+    advice, fields = STATUS_HANDLING[status]
+    return f"- {status} (with {', '.join(fields)}): {advice}" if fields else f"- {status}: {advice}"
 
 
-def _unwrapped(text: str | None) -> str:
+def _one_line(text: str | None) -> str:
     return cleandoc(text or "").replace("\n", " ")
 
 
-def _bare(schema: Any) -> Any:
-    """Also without the `null` that every optional field accepts, which would double its length."""
+def _minify(schema: Any) -> Any:
+    """Drops annotations, and the `null` of each optional field, which would double the schema's length."""
     if isinstance(schema, list):
-        return list(map(_bare, schema))
+        return list(map(_minify, schema))
     if not isinstance(schema, dict):
         return schema
     kept = {
-        key: _bare(value) for key, value in schema.items() if key not in ("description", "title", "default")
+        key: _minify(value) for key, value in schema.items() if key not in ("description", "title", "default")
     }
     choices = [each for each in kept.pop("anyOf", ()) if each != {"type": "null"}]
     return kept | (choices[0] if len(choices) == 1 else {"anyOf": choices} if choices else {})

@@ -1,4 +1,4 @@
-"""Finds a command's text in a block, forgiving what a model cannot see or type."""
+"""Searches blocks for a command's text, ignoring differences that a model cannot see or type."""
 
 import re
 from bisect import bisect_right
@@ -22,152 +22,153 @@ from chambers_docedit.engine.planner.results import Excerpt
 from chambers_word.document.text import collapse_spaces
 from chambers_word.tree import OBJECT_CHAR, Node
 
-_CONTEXT = 40
+_CONTEXT_LENGTH = 40
 _NUMBER = re.compile(r"\d+(?:[.,]\d+|['’\u00a0\u2009\u202f]\d{3}(?!\d))*")
 _MAY_BE_IN_NUMBER = re.compile(rf"[\d{OBJECT_CHAR}][^ ]|[^ ][\d{OBJECT_CHAR}]")
+_BLOCK_SEPARATOR = "\0"
+"""No command may contain this character, so no match can run from one block into the next."""
+
+_MAX_NEAREST = 3
+_MAX_CANDIDATES = 25
+_MAX_KEYWORDS = 6
+_MIN_SCORE = 55
+# Alignment takes quadratic time, and the start of a long text is enough to find it.
+_MAX_ALIGNED_LENGTH = 400
 
 
 class Match(NamedTuple):
     block: Node
-    wording: FoldedText
+    text: FoldedText
+    """The text of the whole block."""
     start: int
     end: int
 
     @property
-    def stretch(self) -> tuple[int, int]:
+    def bounds(self) -> tuple[int, int]:
         return self.start, self.end
 
-    def number_cut_at(self, at: int) -> tuple[int, int] | None:
-        """The number that this end of the match falls inside, as "30 days" starts inside 130."""
-        raw = self.wording.raw
+    def number_around(self, at: int) -> tuple[int, int] | None:
+        """The range of the number that this position falls inside, as "30 days" starts inside 130."""
+        raw = self.text.raw
         if not (at and _MAY_BE_IN_NUMBER.match(raw, at - 1)):
             return None
-        # Deleted text lies between the digits of a figure that has been amended.
-        left = list(islice((each for each in range(at - 1, -1, -1) if raw[each] != OBJECT_CHAR), _CONTEXT))[
-            ::-1
-        ]
-        places = left + list(
-            islice((each for each in range(at, len(raw)) if raw[each] != OBJECT_CHAR), _CONTEXT)
+        # An amended figure has deleted text between its digits.
+        left, right = (
+            list(islice((each for each in side if raw[each] != OBJECT_CHAR), _CONTEXT_LENGTH))
+            for side in (range(at - 1, -1, -1), range(at, len(raw)))
         )
-        for number in _NUMBER.finditer("".join(raw[each] for each in places)):
+        visible = left[::-1] + right
+        for number in _NUMBER.finditer("".join(raw[each] for each in visible)):
             if number.start() < len(left) < number.end():
-                return places[number.start()], places[number.end() - 1] + 1
+                return visible[number.start()], visible[number.end() - 1] + 1
         return None
 
-    def sighting(
+    def excerpt(
         self, document: EditableDocument, occurrence: int | None = None, reason: str | None = None
     ) -> Excerpt:
-        before = collapse_spaces(self.wording.visible(0, self.start))
-        after = collapse_spaces(self.wording.visible(self.end, len(self.wording.raw)))
+        before = collapse_spaces(self.text.visible(0, self.start))
+        after = collapse_spaces(self.text.visible(self.end))
+        limit = _CONTEXT_LENGTH
         return Excerpt(
             block_id=document.id_of(self.block),
-            text=collapse_spaces(self.wording.visible(self.start, self.end)),
-            context_before=before if len(before) <= _CONTEXT else before[-_CONTEXT:].split(" ", 1)[-1],
-            context_after=after if len(after) <= _CONTEXT else after[:_CONTEXT].rsplit(" ", 1)[0],
+            text=collapse_spaces(self.text.visible(self.start, self.end)),
+            context_before=before if len(before) <= limit else before[-limit:].split(" ", 1)[-1],
+            context_after=after if len(after) <= limit else after[:limit].rsplit(" ", 1)[0],
             occurrence=occurrence,
             reason=reason,
         )
 
 
 class Pattern:
+    """A command's `find`, with the context that must come before and after it."""
+
     def __init__(
-        self, find: str, before: str | None = None, after: str | None = None, *, any_case: bool = False
+        self, find: str, before: str | None = None, after: str | None = None, *, ignore_case: bool = False
     ) -> None:
-        self._any_case = any_case
-        folded = lower_case(fold(find)) if any_case else fold(find)
-        self.core = folded.strip(" ")
+        self._ignore_case = ignore_case
+        folded = lower_case(fold(find)) if ignore_case else fold(find)
+        self.needle = folded.strip(" ")
         self._leading_space, self._trailing_space = folded.startswith(" "), folded.endswith(" ")
         self._before = fold(before).strip(" ") if before else ""
         self._after = fold(after).strip(" ") if after else ""
 
-    def matches(self, block: Node, wording: FoldedText) -> Iterator[Match]:
-        """In order. They may overlap, as "aa" does twice in "aaa"."""
-        text = lower_case(wording.folded) if self._any_case else wording.folded
+    def matches(self, block: Node, text: FoldedText) -> Iterator[Match]:
+        """Yields the matches in order. They may overlap: "aa" matches twice in "aaa"."""
+        folded = lower_case(text.folded) if self._ignore_case else text.folded
         start = -1
-        while (start := text.find(self.core, start + 1)) >= 0:
-            end = start + len(self.core)
-            space_before, space_after = text[start - 1 : start] == " ", text[end : end + 1] == " "
+        while (start := folded.find(self.needle, start + 1)) >= 0:
+            end = start + len(self.needle)
+            space_before, space_after = folded[start - 1 : start] == " ", folded[end : end + 1] == " "
             if (
                 (self._leading_space and start and not space_before)
-                or (self._trailing_space and end < len(text) and not space_after)
-                or not text.endswith(self._before, 0, start - space_before)
-                or not text.startswith(self._after, end + space_after)
-                or splits_character(text, start)
-                or splits_character(text, end)
+                or (self._trailing_space and end < len(folded) and not space_after)
+                or not folded.endswith(self._before, 0, start - space_before)
+                or not folded.startswith(self._after, end + space_after)
+                or splits_character(folded, start)
+                or splits_character(folded, end)
             ):
                 continue
-            first, last = wording.unfolded(
+            first, last = text.raw_range(
                 start - (self._leading_space and space_before), end + (self._trailing_space and space_after)
             )
-            if not splits_character(wording.raw, first) and not splits_character(wording.raw, last):
-                yield Match(block, wording, first, last)
-
-
-_BETWEEN_BLOCKS = "\0"
-"""No command may hold this character, so no match can run from one block into the next."""
+            if not splits_character(text.raw, first) and not splits_character(text.raw, last):
+                yield Match(block, text, first, last)
 
 
 class SearchScope:
-    """Keeps their texts as one, since one search of a long text is much quicker than many of short ones."""
+    """The blocks to search. Their texts are joined, since one long search is faster than many short ones."""
 
     def __init__(self, folded: Mapping[Node, str]) -> None:
         self.folded = folded
         self._blocks = list(folded)
-        self._text = _BETWEEN_BLOCKS.join(folded.values())
+        self._text = _BLOCK_SEPARATOR.join(folded.values())
         self._ends = list(accumulate([len(text) + 1 for text in folded.values()]))
 
     @classmethod
     def under(cls, roots: Iterable[Node]) -> Self:
         return cls({block: fold(raw_text(block.spans)) for root in roots for block in root.blocks()})
 
-    def wording(self, block: Node) -> FoldedText:
-        wording = FoldedText(block.spans)
-        wording.folded = self.folded[block]
-        return wording
+    def text_of(self, block: Node) -> FoldedText:
+        text = FoldedText(block.spans)
+        text.folded = self.folded[block]
+        return text
 
-    def holding(self, text: str) -> Iterator[Node]:
-        """The blocks whose folded text has this in it, in no order."""
+    def blocks_containing(self, needle: str) -> Iterator[Node]:
+        """Yields them in no particular order."""
         at = 0
-        while (at := self._text.find(text, at)) >= 0:
-            number = bisect_right(self._ends, at)
-            yield self._blocks[number]
-            at = self._ends[number]
+        while (at := self._text.find(needle, at)) >= 0:
+            index = bisect_right(self._ends, at)
+            yield self._blocks[index]
+            at = self._ends[index]
 
 
-_SHOWN = 3
-_SHORTLIST = 25
-_CUES = 6
-_LEAST_SCORE = 55
-# Aligning costs the square of the length, and the start of a long text is enough to find it by.
-_LONGEST_ALIGNED = 400
-
-
-def nearest_matches(core: str, folded: Mapping[Node, str], named: Node | None) -> list[Match]:
-    """`named` is the block that the command gave, which is tried whatever it holds."""
-    wanted = lower_case(core[:_LONGEST_ALIGNED])
-    longest = nlargest(_CUES, dict.fromkeys(wanted.split()), key=len)
+def nearest_matches(needle: str, folded: Mapping[Node, str], named: Node | None) -> list[Match]:
+    """The best fuzzy matches for text that was not found. The block that was `named` is always tried."""
+    wanted = lower_case(needle[:_MAX_ALIGNED_LENGTH])
+    keywords = nlargest(_MAX_KEYWORDS, dict.fromkeys(wanted.split()), key=len)
     # A misspelt word still has one half right.
-    cues = [half for word in longest for half in (word[: len(word) // 2 + 1], word[len(word) // 2 :])]
+    halves = [half for word in keywords for half in (word[: len(word) // 2 + 1], word[len(word) // 2 :])]
 
-    def cues_in(block: Node) -> int:
-        return sum(map(folded[block].lower().__contains__, cues))
+    def count_halves(block: Node) -> int:
+        return sum(map(folded[block].lower().__contains__, halves))
 
     scored = []
-    for block in dict.fromkeys([*filter(None, [named]), *nlargest(_SHORTLIST, folded, key=cues_in)]):
+    for block in dict.fromkeys(
+        [*filter(None, [named]), *nlargest(_MAX_CANDIDATES, folded, key=count_halves)]
+    ):
         text = lower_case(folded[block])
         if len(text) <= len(wanted):
             score, start, end = fuzz.ratio(wanted, text), 0, len(text)
         elif found := fuzz.partial_ratio_alignment(wanted, text):
-            score, start, end = found.score, found.dest_start, found.dest_end + len(core) - len(wanted)
-        if text.strip() and score >= (1 if block is named else _LEAST_SCORE):
-            scored.append((score, _match_of(block, start, min(end, len(text)))))
-    return [match for _, match in nlargest(_SHOWN, scored, key=lambda each: each[0])]
+            score, start, end = found.score, found.dest_start, found.dest_end + len(needle) - len(wanted)
+        if text.strip() and score >= (1 if block is named else _MIN_SCORE):
+            scored.append((score, _whole_word_match(block, start, min(end, len(text)))))
+    return [match for _, match in nlargest(_MAX_NEAREST, scored, key=lambda each: each[0])]
 
 
-def _match_of(block: Node, start: int, end: int) -> Match:
-    wording = FoldedText(block.spans)
-    text = wording.folded
-    start, end = expand_to_words(text, start, end)
+def _whole_word_match(block: Node, start: int, end: int) -> Match:
+    text = FoldedText(block.spans)
+    start, end = expand_to_words(text.folded, start, end)
     if end - start > 2:
-        start, end = start + (text[start] == " "), end - (text[end - 1] == " ")
-    return Match(block, wording, *wording.unfolded(start, end))
+        start, end = start + (text.folded[start] == " "), end - (text.folded[end - 1] == " ")
+    return Match(block, text, *text.raw_range(start, end))

@@ -1,4 +1,4 @@
-"""A batch of commands as a caller sends it, and what they are told of a malformed one."""
+"""An edit request, and the author and date that go on its suggestions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,38 +15,26 @@ from chambers_word.markup.elements import ILLEGAL_XML_CHARS
 from chambers_word.tree import Suggestion, SuggestionSource
 
 MAX_EDIT_COMMANDS = 50
+_MAX_AUTHOR_LENGTH = 255
 
 
 class EditRequest(StrictModel):
     content_version_id: ShortText | None = None
-    """From your last read or edit. If the document has moved on, every command is `stale`."""
+    """From your last read or edit. If the document has changed since, every command is `stale`."""
     section_node_id: ShortText | None = None
-    """Confines the commands to this heading's section, this clause with its sub-clauses, or this table."""
+    """Limits the commands to this heading's section, this clause with its sub-clauses, or this table."""
     commands: Annotated[list[Any], Field(min_length=1, max_length=MAX_EDIT_COMMANDS)]
     """Each succeeds or fails by itself, and all see the document as it was before the batch."""
     dry_run: bool = False
     """Plan and report, and change nothing."""
-    # The caller's identity comes from the ticket, and a model never decides whether it is tracked.
+    # Hidden from the model: identity comes from the ticket, and a model never decides what is tracked.
     personId: SkipJsonSchema[Any] = None
     direct_structure: SkipJsonSchema[bool] = False
 
 
-def parse_request(given: Any) -> EditRequest:
-    return validate_model(EditRequest, given, "edit request")
-
-
-_LONGEST_NAME = 255
-
-
-def revision_date() -> str:
-    """As Word dates a revision."""
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def check_author_name(author: str) -> str:
-    if not author.strip() or len(author) > _LONGEST_NAME or ILLEGAL_XML_CHARS.search(author):
-        raise Invalid("The author's name is blank, too long or holds a control character; give a plain name.")
-    return author
+def parse_request(data: Any) -> EditRequest:
+    """Validates all but the commands, which are validated one by one so that each can fail separately."""
+    return validate_model(EditRequest, data, "edit request")
 
 
 @dataclass(frozen=True)
@@ -54,3 +42,14 @@ class Author:
     name: str
     source: SuggestionSource
     owns: Callable[[Suggestion], bool]
+
+
+def check_author_name(name: str) -> str:
+    if not name.strip() or len(name) > _MAX_AUTHOR_LENGTH or ILLEGAL_XML_CHARS.search(name):
+        raise Invalid("The author's name is blank, too long or has a control character; give a plain name.")
+    return name
+
+
+def revision_date() -> str:
+    """The current time, in the format that Word uses for a revision."""
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,4 +1,4 @@
-"""What each command comes to. The same table tells a model what to do about it."""
+"""The reply to an edit request: statuses, advice for the model, and the error that fails a command."""
 
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
@@ -31,15 +31,17 @@ class Status(StrEnum):
 
 class StatusHandling(NamedTuple):
     advice: str
-    carries: tuple[str, ...] = ()
-    """The fields of the result that go with the status."""
+    fields: tuple[str, ...] = ()
+    """The optional fields of the result that come with this status."""
 
 
 STATUS_HANDLING = {
-    Status.APPLIED: StatusHandling("It is now a pending suggestion, or in the margin. Do not send it again."),
-    Status.NO_CHANGE: StatusHandling("Nothing to do: the document already reads so."),
+    Status.APPLIED: StatusHandling(
+        "It is now a pending suggestion, a comment or a recommendation. Do not send it again."
+    ),
+    Status.NO_CHANGE: StatusHandling("Nothing to do: the document already reads this way."),
     Status.STALE: StatusHandling(
-        "Read again and reissue. While someone is typing, send block hashes and no version.",
+        "Read again and resend. While someone is typing, send block hashes and no version.",
         ("content_version_id", "current_text"),
     ),
     Status.BLOCK_NOT_FOUND: StatusHandling("Read the map again.", ("field",)),
@@ -61,24 +63,24 @@ STATUS_HANDLING = {
     Status.NOT_OWNER: StatusHandling(
         "It is someone else's. Leave it, or answer it with `respond`, `comment` or `edit`."
     ),
-    Status.INVALID: StatusHandling("Mend that field as the message says, and reissue.", ("field",)),
+    Status.INVALID: StatusHandling("Fix that field as the message says, and resend.", ("field",)),
     Status.UNSUPPORTED: StatusHandling("It cannot be done, for the reason in the message. Tell the lawyer."),
     Status.SKIPPED: StatusHandling(
-        "Another command of its group failed. Reissue the mended group.", ("command_index",)
+        "Another command of its group failed. Fix it and resend the group.", ("command_index",)
     ),
 }
 
 
-class _Sparse(BaseModel):
-    """Leaves out the optional fields that were not given, since a model pays for every token."""
+class _SparseModel(BaseModel):
+    """Omits optional fields that are `None` when serialised, because a model pays for every token."""
 
     @model_serializer(mode="wrap")
-    def _without_absent(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
+    def _omit_none(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
         fields = type(self).model_fields
         return {k: v for k, v in serialise(self).items() if v is not None or fields[k].is_required()}
 
 
-class Excerpt(_Sparse):
+class Excerpt(_SparseModel):
     """Text in a block, with a few words from either side."""
 
     block_id: str
@@ -90,7 +92,7 @@ class Excerpt(_Sparse):
     reason: str | None = None
 
 
-class CommandResult(_Sparse):
+class CommandResult(_SparseModel):
     index: int
     status: Status
     diff_suggestion_id: str | None
@@ -114,49 +116,49 @@ class LabelChange(BaseModel):
     block_id: str
     old: str
     new: str | None
-    """None if the clause goes, or loses its number."""
+    """None if the clause is removed, or loses its number."""
 
 
 class StaleReference(BaseModel):
-    """A place that cites a label that changed or went."""
+    """A cross-reference to a label that changed or was removed."""
 
     block_id: str
     label: str | None
-    """Of the block that cites."""
+    """The label of the block that contains the reference."""
     text: str
-    """The citation as it stands."""
+    """The reference as it now reads."""
     old: str
     new: str | None
     field: bool
-    """Word would bring it up to date, but only when someone asks it to."""
+    """Whether it is a field. Word can update a field, but only when someone asks it to."""
 
 
-class Renumbering(_Sparse):
+class Renumbering(_SparseModel):
     renumbered: list[LabelChange] = []
     references: list[StaleReference] = []
     unlisted: str | None = None
-    """Says how many more there are, where a list is cut short."""
+    """If a list was truncated, says how many more there are."""
 
 
-class _Results(BaseModel):
+class _CommandResults(BaseModel):
     content_version_id: str
     results: list[CommandResult]
 
 
-class BatchResult(Renumbering, _Results):
-    pass
+class BatchResult(Renumbering, _CommandResults):
+    """The whole reply. It has two bases so that the results are serialised before the renumbering."""
 
 
 class CommandError(Exception):
-    """Ends the planning of one command. It never leaves the planner."""
+    """Fails one command. The planner turns it into that command's result, with `details` as extra fields."""
 
-    def __init__(self, status: Status, message: str, **carried: Any) -> None:
+    def __init__(self, status: Status, message: str, *, block: Node | None = None, **details: Any) -> None:
         super().__init__(status)
-        self.status, self.message, self.carried = status, message, carried
+        self.status, self.message, self.block, self.details = status, message, block, details
 
-    def kept(self, block: Node | None = None) -> Self:
-        """As an outcome. Its traceback would make a ring with whatever keeps it, and hold the document."""
-        self.carried.setdefault("block", block)
+    def detach(self, default_block: Node | None = None) -> Self:
+        """Drops the traceback, whose reference cycle would keep the document in memory."""
+        self.block = self.block or default_block
         self.__context__ = None
         return self.with_traceback(None)
 
@@ -170,4 +172,4 @@ def unsupported(reason: str) -> CommandError:
 
 
 def format_already_pending(author: str) -> CommandError:
-    return unsupported(f"{author} has a pending change of its format, and Word can hold only one")
+    return unsupported(f"{author} has a pending change of its format, and Word can record only one")

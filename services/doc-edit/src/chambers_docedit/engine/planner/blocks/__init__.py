@@ -1,1 +1,1 @@
-"""The commands that add, remove, move or reshape whole blocks and rows."""
+"""Tracked changes to whole blocks, rows and tables, and the building of new ones from Markdown."""

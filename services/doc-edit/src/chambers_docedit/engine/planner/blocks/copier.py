@@ -1,4 +1,4 @@
-"""Copies of blocks and text that can stand in one file with what they were copied from."""
+"""Copies blocks and text, with new ids, so that the copy and the original can be in the same file."""
 
 import re
 from collections.abc import Iterable
@@ -9,24 +9,24 @@ from chambers_word.document.index import NodeIndex
 from chambers_word.markup.revisions import accept_all_revisions
 from chambers_word.tree import TEXT_BOXES, Atom, Attrs, Node, Span, merge_attrs, merge_spans
 
-_UNIQUE = re.compile(r' w14:(?:paraId|textId)="\w*"|<w:id w:val="[^"]*"/>')
+_UNIQUE_ID = re.compile(r' w14:(?:paraId|textId)="\w*"|<w:id w:val="[^"]*"/>')
 _NOTE_NUMBER = re.compile(r'(?<= w:id=")[^"]*')
 _DRAWING_NUMBER = re.compile(r'(:docPr\b[^>]*? id=")([0-9]+)')
 _STORIES = {"footnote": "footnotes", "endnote": "endnotes", "box": TEXT_BOXES}
 
 
-def unrepeated(xml: str) -> str:
-    """Without its revisions, and the ids that only one element in a file may have."""
-    return _UNIQUE.sub("", accept_all_revisions(xml))
+def strip_unique_ids(xml: str) -> str:
+    """Removes revisions, and the ids that only one element in a file may have."""
+    return _UNIQUE_ID.sub("", accept_all_revisions(xml))
 
 
 class NodeCopier:
-    """From `source` into `target`, which may be the same. Bookmarks and comments are not copied."""
+    """Copies from `source` for use in `target`, which may be the same. Skips bookmarks and comments."""
 
     def __init__(self, source: NodeIndex, target: NodeIndex, attachment_ids: set[str]) -> None:
         self._source = source
         self._target = target
-        self._given = attachment_ids
+        self._attachment_ids = attachment_ids
         self.attachments: list[tuple[str, Node]] = []
         """The notes and text boxes that the copies need, each with the name of its story."""
         self.copies: dict[Node, Node] = {}
@@ -41,35 +41,41 @@ class NodeCopier:
 
     def copy_spans(self, spans: Iterable[Span]) -> tuple[Span, ...]:
         return merge_spans(
-            Span(span.text, span.marks, (), span.atom and self._atom(span.atom))
+            Span(span.text, span.marks, (), span.atom and self._copy_atom(span.atom))
             for span in spans
-            if self._takes(span)
+            if self._should_copy(span)
         )
 
-    def _takes(self, span: Span) -> bool:
+    def _should_copy(self, span: Span) -> bool:
         return not span.is_anchor
 
     def _copy_attrs(self, node: Node) -> Attrs:
-        carried = {name: unrepeated(xml) for name, xml in node.attrs.items() if name.startswith("word")}
-        return merge_attrs(node.attrs, {"id": None, **carried})
+        stripped = {
+            name: strip_unique_ids(xml) for name, xml in node.attrs.items() if name.startswith("word")
+        }
+        return merge_attrs(node.attrs, {"id": None, **stripped})
 
-    def _atom(self, atom: Atom) -> Atom:
+    def _copy_atom(self, atom: Atom) -> Atom:
         xml = _DRAWING_NUMBER.sub(
-            lambda found: found[1] + str(crc32(found[0].encode()) % 2**30), _UNIQUE.sub("", atom.xml)
+            lambda found: found[1] + str(crc32(found[0].encode()) % 2**30), _UNIQUE_ID.sub("", atom.xml)
         )
-        attached = tuple(map(self._attach, filter(None, map(self._source.find, atom.attached))))
+        attached = tuple(map(self._copy_attachment, filter(None, map(self._source.find, atom.attached))))
         if attached and not attached[0].startswith("box"):
             xml = _NOTE_NUMBER.sub(attached[0].partition("-")[2], xml)
         return Atom(atom.role, xml, attached)
 
-    def _attach(self, holder: Node) -> str:
-        kind = holder.attrs["id"].partition("-")[0]
+    def _copy_attachment(self, attachment: Node) -> str:
+        """Copies a note or a text box, and returns the copy's id."""
+        kind = attachment.attrs["id"].partition("-")[0]
         story = self._target.stories.get(_STORIES[kind])
-        taken = [*self._given, *(each.attrs.get("id", "") for each in (story.children if story else ()))]
-        # LibreOffice finds a note by its place, so numbers run on without a gap. 1 may be a separator's.
-        numbers = (each.removeprefix(f"{kind}-") for each in taken if each.startswith(f"{kind}-"))
+        used = [
+            *self._attachment_ids,
+            *(each.attrs.get("id", "") for each in (story.children if story else ())),
+        ]
+        # LibreOffice finds a note by its position, so numbers must have no gaps. A separator may have 1.
+        numbers = (each.removeprefix(f"{kind}-") for each in used if each.startswith(f"{kind}-"))
         number = str(max([1, *map(int, filter(str.isdecimal, numbers))]) + 1)
-        self._given.add(new_id := f"{kind}-{number}")
-        self.attachments.append((_STORIES[kind], copy := self.copy_node(holder)))
+        self._attachment_ids.add(new_id := f"{kind}-{number}")
+        self.attachments.append((_STORIES[kind], copy := self.copy_node(attachment)))
         copy.attrs = {"id": new_id, "word": _NOTE_NUMBER.sub(number, copy.attrs["word"])}
         return new_id

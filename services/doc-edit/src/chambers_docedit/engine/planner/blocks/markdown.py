@@ -1,4 +1,4 @@
-"""Reads the Markdown that a model writes into lines and tables, before they are given a document's styles."""
+"""Parses the Markdown that a model writes into paragraphs and tables. `builder` then gives them styles."""
 
 import re
 from collections.abc import Iterator
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
-_DEEPEST_LIST = 9
+_MAX_LIST_DEPTH = 9
 # The parser silently drops whatever is nested deeper than its limit, so we refuse well before that.
-_DEEPEST = 40
+_MAX_NESTING = 40
 _MARKS = {
     "strong": "bold",
     "em": "italic",
@@ -27,7 +27,7 @@ _MARKS = {
     "sup": "superscript",
 }
 _TAG = re.compile(r"<(/?)(u|sub|sup|br) ?/?>", re.IGNORECASE)
-_TIMES = re.compile(r"(?<=[0-9A-Za-z)%])\*(?=[0-9A-Za-z(£$€])|(?<=[0-9])\*\*(?=[0-9])")
+_MULTIPLICATION = re.compile(r"(?<=[0-9A-Za-z)%])\*(?=[0-9A-Za-z(£$€])|(?<=[0-9])\*\*(?=[0-9])")
 _ROW = re.compile(r"\|.*\|")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
@@ -38,33 +38,31 @@ class MarkdownList(NamedTuple):
     start: int
 
 
-class Line(NamedTuple):
-    """One paragraph."""
-
+class MarkdownParagraph(NamedTuple):
     kind: str
     level: int | None
     spans: tuple[Span, ...]
     lists: tuple[MarkdownList, ...]
-    """Those that it is in, outermost first."""
+    """The lists that it is in, outermost first."""
     is_item: bool
-    """False for a further paragraph of a list's item."""
+    """False for the second and later paragraphs of a list item."""
 
 
-class Table(NamedTuple):
+class MarkdownTable(NamedTuple):
     rows: list[list[tuple[Span, ...]]]
     alignments: list[str | None]
 
 
-def parse_markdown(text: str) -> list[Line | Table]:
-    found: list[Line | Table] = []
+def parse_markdown(text: str) -> list[MarkdownParagraph | MarkdownTable]:
+    found: list[MarkdownParagraph | MarkdownTable] = []
     lists: list[MarkdownList] = []
     quotes, level, is_item = 0, None, False
     source = text.split("\n")
     tokens = iter(_parser().parse(text))
     for serial, token in enumerate(tokens):
-        if token.level > _DEEPEST or len(lists) > _DEEPEST_LIST:
-            raise invalid("markdown", f"it nests too deeply; Word's lists have {_DEEPEST_LIST} levels")
-        lines: list[tuple[str, tuple[Span, ...]]] = []
+        if token.level > _MAX_NESTING or len(lists) > _MAX_LIST_DEPTH:
+            raise invalid("markdown", f"it nests too deeply; Word's lists have {_MAX_LIST_DEPTH} levels")
+        paragraphs: list[tuple[str, tuple[Span, ...]]] = []
         match token.type:
             case "bullet_list_open" | "ordered_list_open":
                 lists.append(MarkdownList(serial, token.tag == "ul", int(token.attrs.get("start", 1))))
@@ -77,7 +75,7 @@ def parse_markdown(text: str) -> list[Line | Table]:
             case "heading_open" | "heading_close":
                 level = int(token.tag[1]) if token.nesting > 0 else None
             case "table_open":
-                found.append(_table(tokens, source))
+                found.append(_parse_table(tokens, source))
             case "inline" if all(_ROW.fullmatch(line.strip()) for line in token.content.split("\n")):
                 raise invalid(
                     "markdown",
@@ -85,19 +83,23 @@ def parse_markdown(text: str) -> list[Line | Table]:
                     "and under it a line such as | --- | --- | with as many cells",
                 )
             case "inline":
-                lines = [("heading" if level else "blockquote" if quotes else "paragraph", _spans(token))]
+                paragraphs = [
+                    ("heading" if level else "blockquote" if quotes else "paragraph", _parse_inline(token))
+                ]
             case "fence":
-                lines = [("codeBlock", merge_spans([Span(line, {})])) for line in token.content.splitlines()]
+                paragraphs = [
+                    ("codeBlock", merge_spans([Span(line, {})])) for line in token.content.splitlines()
+                ]
             case "hr" if token.map and "_" in token.markup:
                 # In a letter, this is the line to sign on.
-                lines = [("paragraph", (Span(source[token.map[0]].strip(), {}),))]
+                paragraphs = [("paragraph", (Span(source[token.map[0]].strip(), {}),))]
             case "hr":
-                lines = [("rule", ())]
-        for kind, spans in lines:
-            found.append(Line(kind, level, spans, tuple(lists), is_item))
+                paragraphs = [("rule", ())]
+        for kind, spans in paragraphs:
+            found.append(MarkdownParagraph(kind, level, spans, tuple(lists), is_item))
             is_item = False
     if not found:
-        raise invalid("markdown", "it holds no text")
+        raise invalid("markdown", "it has no text")
     return found
 
 
@@ -107,33 +109,33 @@ def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     # Without these, an indented clause would become code, and "[Name]: text" would vanish.
-    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST * 2}).disable(
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING * 2}).disable(
         ["code", "html_block", "reference"]
     )
-    parser.inline.ruler.before("emphasis", "times", _times)
+    parser.inline.ruler.before("emphasis", "multiplication", _multiplication_rule)
     return parser.enable(["table", "strikethrough"])
 
 
-def _times(state: "StateInline", silent: bool) -> bool:
-    """The stars in 2*3*4 multiply. Inside a word, a star may close emphasis but never opens it."""
+def _multiplication_rule(state: "StateInline", silent: bool) -> bool:
+    """Keeps the asterisks in 2*3*4. Inside a word, an asterisk may close emphasis but never opens it."""
     from markdown_it.rules_inline import emphasis
 
     known = len(state.delimiters)
-    if not (_TIMES.match(state.src, state.pos) and emphasis.tokenize(state, silent)):
+    if not (_MULTIPLICATION.match(state.src, state.pos) and emphasis.tokenize(state, silent)):
         return False
     for delimiter in state.delimiters[known:]:
         delimiter.open = False
     return True
 
 
-def _table(tokens: Iterator["Token"], source: list[str]) -> Table:
-    table = Table([], [])
+def _parse_table(tokens: Iterator["Token"], source: list[str]) -> MarkdownTable:
+    table = MarkdownTable([], [])
     for token in tokens:
         match token.type:
             case "table_close":
                 break
             case "tr_open":
-                if table.rows and token.map and _cells_in(source[token.map[0]]) > len(table.alignments):
+                if table.rows and token.map and _count_cells(source[token.map[0]]) > len(table.alignments):
                     raise invalid(
                         "markdown",
                         f"row {len(table.rows) + 1} of a table has more cells than its header; "
@@ -143,16 +145,16 @@ def _table(tokens: Iterator["Token"], source: list[str]) -> Table:
             case "th_open":
                 table.alignments.append(str(token.attrs.get("style", "")).partition(":")[2] or None)
             case "inline":
-                table.rows[-1].append(_spans(token))
+                table.rows[-1].append(_parse_inline(token))
     return table
 
 
-def _cells_in(row: str) -> int:
-    """Up to the last that holds anything. The parser silently drops those that the header lacks."""
+def _count_cells(row: str) -> int:
+    """Counts up to the last cell with content. The parser silently drops cells that the header lacks."""
     return len(_CELL_BORDER.split(row.lstrip("> \t").removeprefix("|").rstrip("| \t")))
 
 
-def _spans(inline: "Token") -> tuple[Span, ...]:
+def _parse_inline(inline: "Token") -> tuple[Span, ...]:
     spans: list[Span] = []
     marks: list[tuple[str, Attrs]] = []
     for token in inline.children or ():
@@ -166,7 +168,7 @@ def _spans(inline: "Token") -> tuple[Span, ...]:
         elif name in _MARKS or name == "a":
             mark = _MARKS.get(name, "link")
             if opens:
-                marks.append((mark, _link(token) if name == "a" else {}))
+                marks.append((mark, _link_attrs(token) if name == "a" else {}))
             else:
                 marks = [each for each in marks if each[0] != mark]
         else:
@@ -175,7 +177,7 @@ def _spans(inline: "Token") -> tuple[Span, ...]:
     return merge_spans(spans)
 
 
-def _link(token: "Token") -> Attrs:
+def _link_attrs(token: "Token") -> Attrs:
     href = str(token.attrs["href"])
     if not re.match(HREF, href):
         raise invalid(

@@ -1,64 +1,95 @@
-"""Puts new blocks, tables and rows among those that are there, named and marked as inserted."""
+"""Inserts, deletes and reformats whole blocks, rows and tables as tracked changes."""
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import accumulate
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import section_of
-from chambers_docedit.engine.model.steps import InsertNodes
-from chambers_docedit.engine.planner.blocks.builder import empty_paragraph
+from chambers_docedit.engine.model.steps import InsertNodes, UpdateNode
+from chambers_docedit.engine.planner.blocks.templates import empty_paragraph
 from chambers_docedit.engine.planner.context import CommandContext
-from chambers_docedit.engine.planner.results import unsupported
+from chambers_docedit.engine.planner.results import format_already_pending, unsupported
+from chambers_docedit.engine.planner.text.redliner import Redliner
+from chambers_word.document.labels import is_section_break
+from chambers_word.document.spans import length_of
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.ids import BlockIds
-from chambers_word.tables import ensure_row_property
-from chambers_word.tree import Node, Suggestion, accepted_text, find_suggestion
+from chambers_word.tables import ensure_row_property, vertical_merges
+from chambers_word.tree import (
+    AtomRole,
+    Attrs,
+    Node,
+    Suggestion,
+    SuggestionSource,
+    accepted_text,
+    find_suggestion,
+    merge_attrs,
+)
 
-_UNDER_ANY_CLAUSE = 9
+_BODY_TEXT_DEPTH = 9
+"""Unnumbered text counts as deeper than any list level."""
+_FIELD_DEPTH: dict[str, int] = {AtomRole.FIELD_BEGIN: 1, AtomRole.FIELD_END: -1}
 
 
-def neighbour_for(document: EditableDocument, new: Node, target: Node, *, before: bool) -> Node:
-    """A clause that is to follow a clause follows its sub-clauses."""
-    return target if before or not _is_peer(document, new, target) else end_of_section(document, target)
+def insertion_neighbour(document: EditableDocument, new: Node, target: Node, *, before: bool) -> Node:
+    """The node to insert next to. A clause that is inserted after a clause goes after its sub-clauses."""
+    return target if before or not _ends_section(document, new, target) else end_of_section(document, target)
 
 
 def end_of_section(document: EditableDocument, head: Node) -> Node:
-    """Ahead of any empty lines and breaks that part it from what follows."""
-    return next((node for node in reversed(section_of(document, head)) if not _is_empty(node)), head)
+    """The last node of a section, not counting trailing empty paragraphs and breaks."""
+    nodes = reversed(section_of(document, head))
+    return next((node for node in nodes if node.content is None or text_of(node)), head)
 
 
-def place_blocks(draft: CommandContext, nodes: list[Node], beside: Node, *, before: bool) -> None:
-    document = draft.document
+def _ends_section(document: EditableDocument, new: Node, target: Node) -> bool:
+    """Whether the new block starts a clause or section at the target's level or above."""
+    ours, theirs = document.list_position(new), document.list_position(target)
+    if ours and theirs and ours.family == theirs.family:
+        return ours.level <= theirs.level
+    return 0 < heading_level(new) <= heading_level(target)
+
+
+def insert_blocks(ctx: CommandContext, nodes: list[Node], beside: Node, *, before: bool) -> None:
+    document = ctx.document
     left = next(document.before(beside), None) if before else beside
     right = beside if before else next(document.after(beside), None)
-    draft.refuse_breaks(left)
+    ctx.check_no_split_or_join(left)
     if left:
-        draft.claim_gap(left, closing=False)
-    place_nodes(draft, pad_tables(nodes, left, right), beside, before=before)
+        ctx.claim_gap(left, closing=False)
+    insert_nodes(ctx, pad_tables(nodes, left, right), beside, before=before)
 
 
-def place_nodes(draft: CommandContext, nodes: list[Node], beside: Node, *, before: bool) -> None:
-    """Blocks, tables or rows, as a tracked insertion."""
-    _refuse_closed(draft, beside)
-    mark_inserted(nodes, draft.suggest("insert"))
-    assign_ids(nodes, draft.batch.block_ids)
+def insert_nodes(ctx: CommandContext, nodes: list[Node], beside: Node, *, before: bool) -> None:
+    """Inserts blocks, tables or rows. For blocks and tables, `insert_blocks` also checks the neighbours."""
+    if beside.type != "codeBlock":
+        ctx.check_unlocked(beside)
+    for each in ctx.document.ancestors(beside):
+        if each.type != "contentControl" and (deletion := find_suggestion(each, "delete")):
+            raise unsupported(f"suggestion {deletion.id} deletes its row")
+        if each.type == "tableRow":
+            # This claim conflicts only with a command of this batch that deletes the row.
+            ctx.claim_text(each, 0, 0)
+    mark_inserted(nodes, ctx.suggest("insert"))
+    assign_ids(nodes, ctx.batch.block_ids)
     blocks = [block for node in nodes for block in node.blocks()]
-    first = draft.block = next(filter(text_of, blocks), blocks[0])
-    place = draft.document.list_position(first) if nodes[0].type != "tableRow" else None
-    depth = place.level if place else heading_level(first) or _UNDER_ANY_CLAUSE
-    draft.steps.append(InsertNodes(beside, tuple(nodes), before, depth))
-    draft.carried["new_block_ids"] = [block.attrs["id"] for block in blocks]
+    first = ctx.block = next(filter(text_of, blocks), blocks[0])
+    position = ctx.document.list_position(first) if nodes[0].type != "tableRow" else None
+    depth = position.level if position else heading_level(first) or _BODY_TEXT_DEPTH
+    ctx.steps.append(InsertNodes(beside, tuple(nodes), before, depth))
+    ctx.details["new_block_ids"] = [block.attrs["id"] for block in blocks]
 
 
 def pad_tables(nodes: list[Node], left: Node | None, right: Node | None) -> list[Node]:
-    """Word joins tables that touch, and no cell or page may end with one."""
-    opens = nodes[0].content is None and left is not None and left.content is None
-    closes = nodes[-1].content is None and (right is None or right.content is None)
-    return [empty_paragraph()] * opens + nodes + [empty_paragraph()] * closes
+    """Adds empty paragraphs, because Word merges adjacent tables, and no cell or page may end with one."""
+    pad_start = nodes[0].content is None and left is not None and left.content is None
+    pad_end = nodes[-1].content is None and (right is None or right.content is None)
+    return [empty_paragraph()] * pad_start + nodes + [empty_paragraph()] * pad_end
 
 
 def assign_ids(nodes: Iterable[Node], ids: BlockIds) -> None:
-    """Give new nodes the ids that they would get on being read from a file."""
+    """Gives new nodes the ids that they would get if they were read from a file."""
     for node in nodes:
         assign_ids(node.children, ids)
         seed = node.type + "".join(child.attrs["id"] for child in node.children[:1])
@@ -69,37 +100,123 @@ def assign_ids(nodes: Iterable[Node], ids: BlockIds) -> None:
 
 
 def mark_inserted(nodes: Iterable[Node], insertion: Suggestion) -> None:
-    """Mark new nodes as inserted."""
-    for outer, node in ((each, inner) for each in nodes for inner in each.walk()):
+    for root, node in ((each, inner) for each in nodes for inner in each.walk()):
         if node.content is not None:
-            stated = replace(insertion, text=accepted_text(node.spans))
+            with_text = replace(insertion, text=accepted_text(node.spans))
             node.content = tuple(
-                span if span.is_anchor else span.with_suggestions(stated) for span in node.spans
+                span if span.is_anchor else span.with_suggestions(with_text) for span in node.spans
             )
         if node.type == "tableRow" and "word" in node.attrs:
             node.attrs = {**node.attrs, "word": ensure_row_property(node.attrs["word"])}
-        if node.type == "tableRow" or (node.content is not None and node is outer):
+        if node.type == "tableRow" or (node.content is not None and node is root):
             node.suggestions = (insertion,)
 
 
-def _is_peer(document: EditableDocument, new: Node, target: Node) -> bool:
-    """Whether the new block starts a clause or section of the target's rank, or of a higher one."""
-    ours, theirs = document.list_position(new), document.list_position(target)
-    if ours and theirs and ours.family == theirs.family:
-        return ours.level <= theirs.level
-    return 0 < heading_level(new) <= heading_level(target)
+def delete_blocks(ctx: CommandContext, blocks: list[Node], *, with_rows: bool) -> None:
+    """`with_rows` also deletes each row that contains only these blocks."""
+    rows = _rows_within(ctx.document, blocks) if with_rows else {}
+    _check_merges_intact(ctx.document, rows)
+    whole_fields = has_whole_fields(blocks)
+    reason = None
+    for block in blocks:
+        end = length_of(block.spans)
+        in_row = not rows.keys().isdisjoint(ctx.document.ancestors(block))
+        if not find_suggestion(block, "delete"):
+            ctx.check_range_not_own(block, 0, end)
+            ctx.check_not_own(block, next(filter(ctx.is_own, block.suggestions), None))
+        ctx.check_unlocked(block, [(0, end)])
+        if not in_row:
+            ctx.check_no_split_or_join(block, next(ctx.document.before(block), None))
+        ctx.claim_subtree(block)
+        Redliner(ctx, block).mark_deleted(0, end, with_objects=True, with_ends=whole_fields)
+        if not in_row and not (reason := _reason_to_keep_paragraph(ctx.document, block)):
+            _mark_node_deleted(ctx, block)
+    for row in rows:
+        _mark_node_deleted(ctx, row)
+    if reason and not ctx.steps:
+        raise unsupported(reason)
+    if reason:
+        ctx.notes.append(f"An empty paragraph stays, because {reason}.")
+    if any(span.is_note_number for block in blocks for span in block.spans):
+        ctx.notes.append("The note and its number stay. To remove it, delete text across its reference.")
 
 
-def _is_empty(node: Node) -> bool:
-    return node.content is not None and not text_of(node)
+def _mark_node_deleted(ctx: CommandContext, node: Node) -> None:
+    if not find_suggestion(node, "delete"):
+        ctx.claim_subtree(node)
+        ctx.steps.append(UpdateNode(node, {}, add=(ctx.suggest("delete"),)))
 
 
-def _refuse_closed(draft: CommandContext, beside: Node) -> None:
-    if beside.type != "codeBlock":
-        draft.refuse_locked(beside)
-    for each in draft.document.ancestors(beside):
-        if each.type != "contentControl" and (deletion := find_suggestion(each, "delete")):
-            raise unsupported(f"suggestion {deletion.id} deletes its row")
-        if each.type == "tableRow":
-            # Clashes with a command of this batch that deletes the row, and with no other.
-            draft.claim_text(each, 0, 0)
+def _rows_within(document: EditableDocument, blocks: list[Node]) -> dict[Node, None]:
+    deleted = set(blocks)
+    rows = {each: None for block in blocks for each in document.ancestors(block) if each.type == "tableRow"}
+    return {row: None for row in rows if deleted.issuperset(row.blocks())}
+
+
+def _check_merges_intact(document: EditableDocument, rows: dict[Node, None]) -> None:
+    for row in rows:
+        for column in (each for each, continues in vertical_merges(row).items() if not continues):
+            for below in document.after(row):
+                if not vertical_merges(below).get(column):
+                    break
+                if below not in rows:
+                    raise unsupported("a cell of its row is merged with one in a row that would stay")
+
+
+def _reason_to_keep_paragraph(document: EditableDocument, block: Node) -> str | None:
+    if "wordSection" in block.attrs:
+        return "it is a section break" if is_section_break(block) else "it ends a section"
+    before, after = next(document.before(block), None), next(document.after(block), None)
+    if any(node and node.content is not None for node in (before, after)) or (after and not before):
+        return None
+    return "it keeps two tables apart" if after else "a cell, a note or a page must end with a paragraph"
+
+
+def has_whole_fields(blocks: list[Node]) -> bool:
+    """A table of contents is one field over many paragraphs, and half of one would break the file."""
+    atoms = (
+        span.atom
+        for block in blocks
+        for span in block.spans
+        if span.atom and not find_suggestion(span, "delete")
+    )
+    depths = list(accumulate((_FIELD_DEPTH.get(atom.role, 0) for atom in atoms), initial=0))
+    return min(depths) == depths[-1] == 0
+
+
+def set_block_attrs(ctx: CommandContext, block: Node, attrs: Attrs) -> None:
+    """Changes a paragraph's attributes, as a tracked change unless the request has `direct_structure`."""
+    changes = {name: value for name, value in attrs.items() if block.attrs.get(name) != value}
+    if not changes:
+        return
+    check_block_editable(ctx, block)
+    if find_suggestion(block, "delete"):
+        # Once joined, the block would have the next paragraph's format.
+        ctx.check_no_split_or_join(block)
+    ctx.claim_attrs(block, changes)
+    if ctx.batch.direct_structure:
+        ctx.suggestion_id = None
+    add_format_step(ctx, block, changes)
+
+
+def add_format_step(ctx: CommandContext, block: Node, changes: Attrs) -> None:
+    """The step is part of the command's suggestion or, if the command makes none, untracked."""
+    for other in block.suggestions:
+        if other.kind == "format" and other.source != SuggestionSource.WORD_KEPT:
+            if not ctx.is_own(other):
+                raise format_already_pending(other.author)
+            if not changes.keys().isdisjoint({*other.added, *other.removed}):
+                ctx.check_not_own(block, other)
+    suggestion = ctx.suggest("format").as_format_change(block.attrs, merge_attrs(block.attrs, changes))
+    ctx.steps.append(UpdateNode(block, changes, (suggestion,) if ctx.suggestion_id else ()))
+
+
+def check_block_editable(ctx: CommandContext, block: Node) -> None:
+    check_native_node(ctx.document, block)
+    ctx.check_unlocked(block)
+    ctx.check_not_deleted(block)
+
+
+def check_native_node(document: EditableDocument, node: Node) -> None:
+    if node.type not in ("paragraph", "table") or document.parent(node).type == "listItem":
+        raise unsupported("the editor that made it keeps headings and lists in nodes of its own")

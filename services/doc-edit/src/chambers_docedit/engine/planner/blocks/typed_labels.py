@@ -1,10 +1,10 @@
-"""Labels that a writer typed, though Word would print its own ahead of them: "(c) (c) The Supplier"."""
+"""Detects a label that an author typed although Word prints its own, as in "(c) (c) The Supplier"."""
 
 import re
 from functools import cached_property
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.planner.blocks.templates import opens_with_caption
+from chambers_docedit.engine.planner.blocks.templates import starts_with_caption
 from chambers_word.document.spans import length_of, spans_between
 from chambers_word.document.text import normalise_spaces, text_of
 from chambers_word.formatting.definitions import ListPosition
@@ -16,35 +16,35 @@ _MAY_BE_LABEL = re.compile(r"\W?\w{1,6}[.)]|\w+ [0-9IVXL]+\b")
 
 
 class TypedLabelRemover:
-    """For the paragraphs that go before or after one block, in their order."""
+    """Removes typed labels from the new paragraphs before or after `target`. Pass them in order."""
 
     def __init__(self, document: EditableDocument, target: Node, *, before: bool) -> None:
         self._document = document
         self._target = target
         self._before = before
         self._uncounted: list[ListPosition] = []
-        self.dropped: list[str] = []
+        self.removed: list[str] = []
         self.kept: list[str] = []
-        """What looks like a label but may be a figure, as in "1.5 Million Shares"."""
+        """Text that looks like a label but may be a figure, as in "1.5 Million Shares"."""
 
-    def without_label(self, spans: tuple[Span, ...], attrs: Attrs) -> tuple[Span, ...]:
+    def remove_label(self, spans: tuple[Span, ...], attrs: Attrs) -> tuple[Span, ...]:
         definitions, text = self._document.definitions, accepted_text(spans)
-        if (place := definitions.list_position(attrs)) is None:
+        if (position := definitions.list_position(attrs)) is None:
             return spans
-        self._uncounted.append(place)
-        typed = _shaped_like(definitions.numbering.counter().next(place.num_id, place.level).text, text)
+        self._uncounted.append(position)
+        typed = _match_label(definitions.numbering.counter().next(position.num_id, position.level).text, text)
         if typed is None:
             return spans
-        unmistakable = typed[1].endswith(")") or "\t" in typed[0] or opens_with_caption(text[typed.end() :])
-        if not unmistakable and typed[1].rstrip(".") != self._printed().rstrip("."):
+        certain = typed[1].endswith(")") or "\t" in typed[0] or starts_with_caption(text[typed.end() :])
+        if not certain and typed[1].rstrip(".") != self._printed_label().rstrip("."):
             self.kept.append(typed[1])
             return spans
-        self.dropped.append(typed[1])
+        self.removed.append(typed[1])
         return tuple(span for _, span in spans_between(spans, typed.end(), length_of(spans)))
 
-    def _printed(self) -> str:
-        """The label of the latest paragraph. Counting reads the whole document, so it waits until now."""
-        labels = [self._counter.next(place.num_id, place.level) for place in self._uncounted]
+    def _printed_label(self) -> str:
+        """The label of the latest paragraph. Counting reads the whole document, so it is done lazily."""
+        labels = [self._counter.next(position.num_id, position.level) for position in self._uncounted]
         self._uncounted.clear()
         return labels[-1].text
 
@@ -54,15 +54,15 @@ class TypedLabelRemover:
         last = next(self._target.blocks(), None)
         for block in document.story_of(self._target).blocks():
             counted = block in document.labels and not (block is last and self._before)
-            if counted and (place := document.list_position(block)):
-                counter.next(place.num_id, place.level)
+            if counted and (position := document.list_position(block)):
+                counter.next(position.num_id, position.level)
             if block is last:
                 break
         return counter
 
 
 def repeated_label(document: EditableDocument, block: Node, text: str) -> str | None:
-    """The block's own label, if a new version of its text starts with that and the old one does not."""
+    """The block's own label, if the new text starts with it and the old text does not."""
     text = normalise_spaces(text)
     label = (
         document.labels.get(block) if _MAY_BE_LABEL.match(text) and document.list_position(block) else None
@@ -74,13 +74,13 @@ def repeated_label(document: EditableDocument, block: Node, text: str) -> str | 
     return next(map(str.strip, found), None)
 
 
-def _shaped_like(printed: str, text: str) -> re.Match[str] | None:
-    """What opens "1.5 times", "2.5 % is" and "30 days" is part of the sentence."""
+def _match_label(printed: str, text: str) -> re.Match[str] | None:
+    """Matches a label shaped like `printed`. "1.5 times", "2.5 % is" and "30 days" are not labels."""
     if not printed or printed.isalnum():
         return None
-    shape = "".join(
-        "[0-9]+" if piece.isdigit() else _LETTERS if re.fullmatch(_LETTERS, piece) else re.escape(piece)
-        for piece in re.findall(r"\w+|\W", printed)
+    pattern = "".join(
+        "[0-9]+" if part.isdigit() else _LETTERS if re.fullmatch(_LETTERS, part) else re.escape(part)
+        for part in re.findall(r"\w+|\W", printed)
     )
-    then = "." if printed.endswith(")") else r"[^\sa-z0-9%‰€£$×*/+=]"
-    return re.match(rf"({shape}\.?)\s+(?={then})", text)
+    followed_by = "." if printed.endswith(")") else r"[^\sa-z0-9%‰€£$×*/+=]"
+    return re.match(rf"({pattern}\.?)\s+(?={followed_by})", text)

@@ -1,42 +1,67 @@
-"""The edit language. These models validate it, and their docstrings teach it to a model."""
+"""The commands of the edit language. Each module has a command's schema and the handler that plans it.
 
+To add a command, write its module and add it to `HANDLERS`. Validation, the JSON schema and the guidance for
+the model are all generated from that table, in its order.
+"""
+
+from collections.abc import Callable
 from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from chambers_docedit.engine.planner.commands.formats import Format, ListOp, SetBlock
-from chambers_docedit.engine.planner.commands.margin import Comment, Respond
-from chambers_docedit.engine.planner.commands.rearranging import Join, Move, Split, TableOp
-from chambers_docedit.engine.planner.commands.wording import Delete, Edit, Insert, Refine, Withdraw
-from chambers_docedit.engine.planner.results import invalid
-from chambers_docedit.engine.planner.schema import MultiMatchCommand, StrictModel
+from chambers_docedit.engine.planner.commands.comments import Comment, Respond, plan_comment, plan_respond
+from chambers_docedit.engine.planner.commands.delete import Delete, plan_delete
+from chambers_docedit.engine.planner.commands.edit import Edit, plan_edit
+from chambers_docedit.engine.planner.commands.format import Format, plan_format
+from chambers_docedit.engine.planner.commands.insert import Insert, plan_insert
+from chambers_docedit.engine.planner.commands.list_op import ListOp, plan_list_op
+from chambers_docedit.engine.planner.commands.move import Move, plan_move
+from chambers_docedit.engine.planner.commands.refine import Refine, plan_refine
+from chambers_docedit.engine.planner.commands.set_block import SetBlock, plan_set_block
+from chambers_docedit.engine.planner.commands.split_join import Join, Split, plan_join, plan_split
+from chambers_docedit.engine.planner.commands.table_op import TableOp, plan_table_op
+from chambers_docedit.engine.planner.commands.withdraw import Withdraw, plan_withdraw
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.results import CommandError, invalid
+from chambers_docedit.engine.planner.schema import Command, MultiMatchCommand
 
-AnyCommand = (
-    Edit | Insert | Delete | Format | Refine | Withdraw | SetBlock | ListOp
-    | Move | Split | Join | TableOp | Comment | Respond
-)  # fmt: skip
-COMMANDS: dict[str, type[AnyCommand]] = {
-    get_args(model.model_fields["type"].annotation)[0]: model for model in get_args(AnyCommand)
+HANDLERS: dict[type[Command], Callable[[CommandContext, Any], None]] = {
+    Edit: plan_edit,
+    Insert: plan_insert,
+    Delete: plan_delete,
+    Format: plan_format,
+    Refine: plan_refine,
+    Withdraw: plan_withdraw,
+    SetBlock: plan_set_block,
+    ListOp: plan_list_op,
+    Move: plan_move,
+    Split: plan_split,
+    Join: plan_join,
+    TableOp: plan_table_op,
+    Comment: plan_comment,
+    Respond: plan_respond,
 }
+COMMANDS = {get_args(model.model_fields["type"].annotation)[0]: model for model in HANDLERS}
+"""The command classes, by the value of their `type` field."""
 
 
-def parse_command(given: Any) -> AnyCommand:
-    if not isinstance(given, dict):
+def parse_command(data: Any) -> Command:
+    if not isinstance(data, dict):
         raise invalid("type", "a command is a JSON object with a type")
-    if not isinstance(kind := given.get("type"), str) or kind not in COMMANDS:
+    if not isinstance(kind := data.get("type"), str) or kind not in COMMANDS:
         raise invalid("type", f"use one of {', '.join(COMMANDS)}")
     try:
-        return COMMANDS[kind].model_validate(given)
+        return COMMANDS[kind].model_validate(data)
     except ValidationError as error:
-        raise _first_problem(error, COMMANDS[kind]) from None
+        raise _explain_first_error(error, COMMANDS[kind]) from None
 
 
-def _first_problem(error: ValidationError, model: type[StrictModel]) -> Exception:
+def _explain_first_error(error: ValidationError, model: type[Command]) -> CommandError:
     problem = error.errors(include_input=False, include_url=False)[0]
     field = ".".join(map(str, problem["loc"]))[:100] or "type"
     if problem["loc"][:1] == ("occurrence",):
-        every = ', or "all"' if issubclass(model, MultiMatchCommand) else ""
-        return invalid("occurrence", f"give a whole number from 1{every}")
+        or_all = ', or "all"' if issubclass(model, MultiMatchCommand) else ""
+        return invalid("occurrence", f"give a whole number from 1{or_all}")
     if problem["loc"][:1] == ("add_marks",) and problem["type"] in ("model_type", "list_type"):
         return invalid(field, 'give a list of objects, such as [{"kind": "bold"}]')
     if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:

@@ -1,1 +1,1 @@
-"""The commands that change words, or their look, within a block."""
+"""Tracked changes within one block: which matches to change, the word diff, and the steps that record it."""

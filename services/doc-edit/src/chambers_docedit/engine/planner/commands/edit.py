@@ -1,0 +1,76 @@
+"""The `edit` command."""
+
+from typing import Literal
+
+from chambers_docedit.engine.model.text import expand_to_words
+from chambers_docedit.engine.planner.blocks.typed_labels import repeated_label
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.matching import Match
+from chambers_docedit.engine.planner.results import invalid
+from chambers_docedit.engine.planner.schema import MultiMatchCommand, Text
+from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk, diff_words
+from chambers_docedit.engine.planner.text.occurrences import claim_matches
+from chambers_docedit.engine.planner.text.redliner import Redliner
+from chambers_docedit.engine.planner.text.warnings import (
+    check_no_symbol_inside,
+    warn_of_markdown,
+    warn_of_partial_word,
+    warn_of_unseen_content,
+)
+from chambers_word.document.text import SPACES, normalise_spaces
+
+_DiffCache = dict[tuple[str, str, str], list[TextHunk]]
+
+
+class Edit(MultiMatchCommand):
+    """Replace the target. Only the words that differ are marked, so a long `find` costs nothing. To answer
+    the other side's insertion, edit its text."""
+
+    type: Literal["edit"]
+    replace: Text
+    """Plain text, never Markdown: all that the target should say. \\n is a line break and \\t a tab."""
+
+
+def plan_edit(ctx: CommandContext, command: Edit) -> None:
+    # When a term is renamed throughout, most matches have the same diff.
+    diffs: _DiffCache = {}
+    for block, matches in claim_matches(ctx, command):
+        hunks = [hunk for match in matches for hunk in _diff_match(match, command, diffs)]
+        if not hunks:
+            continue
+        ctx.check_not_deleted(block)
+        if command.find is None and (label := repeated_label(ctx.document, block, command.replace)):
+            raise invalid(
+                "replace", f"Word prints the label {label} itself; leave it out, or use `find` if it is text"
+            )
+        check_no_symbol_inside(block, hunks)
+        warn_of_unseen_content(ctx, block, [(hunk.start, hunk.end) for hunk in hunks])
+        warn_of_partial_word(ctx, matches[0], command.replace)
+        warn_of_markdown(ctx, matches[0], command.replace)
+        Redliner(ctx, block).replace(hunks, target_start=matches[0].start)
+
+
+def _diff_match(match: Match, command: Edit, diffs: _DiffCache) -> list[TextHunk]:
+    """Diffs the match against its replacement, after widening both to whole words."""
+    _, text, start, end = match
+    raw, new = text.raw, command.replace
+    if command.find is None:
+        # A read does not show the tabs and spaces around a block's text, so they stay.
+        seen = normalise_spaces(text.visible(start, end))
+        if new and new[0] not in SPACES:
+            start = end - len(raw.lstrip(BLANK))
+        if new and new[-1] not in SPACES:
+            end = max(len(raw.rstrip(BLANK)), start)
+    else:
+        seen = command.find
+        # A space at the edge of `find` may have matched the edge of the block, where there is none.
+        if seen[0] in SPACES and raw[start] not in SPACES:
+            seen, new = seen.lstrip(SPACES), new.lstrip(SPACES)
+        if seen[-1] in SPACES and raw[end - 1] not in SPACES:
+            seen, new = seen.rstrip(SPACES), new.rstrip(SPACES)
+    first, last = expand_to_words(raw, start, end)
+    head, tail = text.visible(first, start), text.visible(end, last)
+    key = raw[first:last], head + new + tail, head + seen + tail
+    if key not in diffs:
+        diffs[key] = diff_words(*key)
+    return [TextHunk(first + hunk.start, first + hunk.end, hunk.text) for hunk in diffs[key]]

@@ -1,0 +1,226 @@
+"""The `format` command."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from chambers_docedit.engine.model.atoms import find_containers
+from chambers_docedit.engine.model.steps import SetMarks
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.matching import Match
+from chambers_docedit.engine.planner.results import format_already_pending, invalid, unsupported
+from chambers_docedit.engine.planner.schema import (
+    FontSize,
+    HighlightColour,
+    Href,
+    MultiMatchCommand,
+    ShortText,
+    StrictModel,
+    TextColour,
+)
+from chambers_docedit.engine.planner.text.new_text import is_visible
+from chambers_docedit.engine.planner.text.occurrences import find_matches
+from chambers_docedit.engine.planner.text.redliner import Redliner
+from chambers_word.document.spans import length_of, spans_between
+from chambers_word.formatting.runs import (
+    HIGHLIGHTS,
+    PROPERTY_OF_MARK,
+    character_style,
+    has_direct_property,
+    remove_character_style,
+    turn_off_mark,
+)
+from chambers_word.formatting.styles import Styles
+from chambers_word.tree import AtomRole, Marks, Span, find_suggestion, merge_attrs
+
+MarkKind = Literal[
+    "bold",
+    "italic",
+    "underline",
+    "strike",
+    "subscript",
+    "superscript",
+    "code",
+    "textStyle",
+    "highlight",
+    "link",
+]
+_ATTRS_OF_MARK = {
+    "textStyle": {"fontFamily", "fontSize", "color", "textDecorationLine"},
+    "underline": {"textDecorationLine"},
+    "strike": {"textDecorationLine"},
+    "highlight": {"highlightColor", "color"},
+    "link": {"href", "target"},
+}
+_OPPOSITES = {"subscript": "superscript", "superscript": "subscript"}
+_DECORATIONS = {"underline": "underline", "line-through": "strike"}
+
+
+class MarkAttrs(StrictModel):
+    fontFamily: Annotated[ShortText, Field(max_length=31)] | None = None
+    """For textStyle."""
+    fontSize: FontSize | None = None
+    """For textStyle, in points."""
+    color: TextColour | None = None
+    """For textStyle, as #RRGGBB."""
+    textDecorationLine: Literal["underline", "line-through", "none"] | None = None
+    """For textStyle."""
+    highlightColor: HighlightColour | None = None
+    """For highlight, as #RRGGBB. Yellow if absent."""
+    href: Href | None = None
+    """For link: starts with http://, https:// or mailto:."""
+    target: Literal["_blank", "_self"] | None = None
+    """For link."""
+
+
+class Mark(StrictModel):
+    kind: MarkKind
+    attrs: MarkAttrs | None = None
+
+    @property
+    def attr_values(self) -> dict[str, Any]:
+        return self.attrs.model_dump(exclude_none=True) if self.attrs else {}
+
+    @model_validator(mode="after")
+    def _check_attrs(self) -> Self:
+        for name in self.attr_values.keys() - _ATTRS_OF_MARK.get(self.kind, set()):
+            owner = next(kind for kind, names in _ATTRS_OF_MARK.items() if name in names)
+            raise invalid("add_marks", f"{name} belongs to a {owner} mark, not to {self.kind}")
+        if self.kind == "link" and "href" not in self.attr_values:
+            raise invalid("add_marks", "a link needs attrs.href")
+        if self.kind == "textStyle" and not self.attr_values:
+            raise invalid("add_marks", "a textStyle needs attrs, such as fontSize")
+        return self
+
+
+class Format(MultiMatchCommand):
+    """Change these marks of the target and no others. Put all the changes to one text in one command."""
+
+    type: Literal["format"]
+    add_marks: Annotated[list[Mark], Field(max_length=20)] | None = None
+    remove_marks: Annotated[list[MarkKind], Field(max_length=20)] | None = None
+
+    @model_validator(mode="after")
+    def _check_fields(self) -> Self:
+        added = {mark.kind for mark in self.add_marks or ()}
+        if not added and not self.remove_marks:
+            raise invalid("add_marks", "give add_marks, remove_marks or both")
+        if {"subscript", "superscript"} <= added:
+            raise invalid("add_marks", "text cannot be both subscript and superscript")
+        for kind in added.intersection(self.remove_marks or ()) - {"textStyle", "highlight", "link"}:
+            raise invalid("remove_marks", f"{kind} is both added and removed")
+        return self
+
+
+def plan_format(ctx: CommandContext, command: Format) -> None:
+    for match in find_matches(ctx, command):
+        block, _, start, end = match
+        ctx.check_range_not_own(block, start, end)
+        ctx.claim_text(block, start, end)
+        editor = _MarkEditor(ctx.document.definitions.styles, block.attrs.get("styleId"))
+        formatted = [
+            (at, span, editor.apply(span.marks, command))
+            for at, span in ctx.batch.ruler(block).within(start, end)
+            if is_visible(span)
+        ]
+        # A stock editor keeps no formatting on its inline nodes.
+        changed = [
+            (at, span, marks)
+            for at, span, marks in formatted
+            if marks != span.marks and not (span.atom and span.atom.role == AtomRole.FOREIGN)
+        ]
+        ctx.check_unlocked(block, [(at, at + len(span.text)) for at, span, _ in changed])
+        if any(
+            "link" in span.marks and span.marks["link"] != marks.get("link") for _, span, marks in changed
+        ):
+            _replace_link(ctx, match, [Span(span.text, marks) for _, span, marks in formatted])
+            continue
+        for at, span, marks in changed:
+            if other := find_suggestion(span, "format"):
+                raise format_already_pending(other.author)
+            suggestion = ctx.suggest("format", span.text).as_format_change(span.marks, marks)
+            ctx.steps.append(SetMarks(block, at, (span._replace(marks=marks).with_suggestions(suggestion),)))
+
+
+def _replace_link(ctx: CommandContext, match: Match, new: list[Span]) -> None:
+    """Word cannot track a change to a link, so its text is deleted and inserted again."""
+    block, _, start, end = match
+    for container in find_containers(block.spans):
+        if container.field and container.start < end and start < container.end:
+            start, end = min(start, container.start), max(end, container.end)
+    if length_of(span for _, span in spans_between(block.spans, start, end) if is_visible(span)) > length_of(
+        new
+    ):
+        raise unsupported("it is part of a longer link; target the link's whole text")
+    ctx.claim_text(block, start, end)
+    redliner = Redliner(ctx, block)
+    redliner.mark_deleted(start, end, with_objects=False)
+    redliner.insert_spans(end, new)
+
+
+class _MarkEditor:
+    """Adds and removes marks, taking account of the formatting that styles supply."""
+
+    def __init__(self, styles: Styles, paragraph_style: str | None) -> None:
+        self._styles = styles
+        self._paragraph_style = paragraph_style
+
+    def apply(self, marks: Marks, command: Format) -> Marks:
+        for kind in command.remove_marks or ():
+            marks = self._turn_off(marks, kind)
+        for mark in command.add_marks or ():
+            marks = self._add(marks, mark)
+        return marks
+
+    def _add(self, marks: Marks, mark: Mark) -> Marks:
+        attrs = mark.attr_values
+        decoration = attrs.pop("textDecorationLine", None)
+        match mark.kind:
+            case "textStyle":
+                marks = _set_text_style(marks, attrs)
+            case "highlight":
+                colour = attrs.get("highlightColor") or attrs.get("color") or HIGHLIGHTS["yellow"]
+                marks = {**marks, "highlight": {"color": colour}}
+            case "link":
+                if any(marks.get("link", {}).get(name) != value for name, value in attrs.items()):
+                    marks = {**marks, "link": attrs}
+            case kind:
+                marks = self._turn_on(marks, kind)
+        if decoration == "none":
+            return self._turn_off(self._turn_off(marks, "underline"), "strike")
+        return self._turn_on(marks, _DECORATIONS[decoration]) if decoration else marks
+
+    def _turn_on(self, marks: Marks, kind: str) -> Marks:
+        return (
+            marks
+            if self._is_on(marks, kind)
+            else merge_attrs(marks, {kind: {}, _OPPOSITES.get(kind, ""): None})
+        )
+
+    def _turn_off(self, marks: Marks, kind: str) -> Marks:
+        if not self._is_on(marks, kind):
+            return marks
+        if self._comes_from_style(marks, kind):
+            return turn_off_mark(marks, kind)
+        marks = merge_attrs(marks, {kind: None})
+        return remove_character_style(marks) if kind == "link" and character_style(marks) else marks
+
+    def _is_on(self, marks: Marks, kind: str) -> bool:
+        return kind in marks or (self._comes_from_style(marks, kind) and not has_direct_property(marks, kind))
+
+    def _comes_from_style(self, marks: Marks, kind: str) -> bool:
+        if kind not in PROPERTY_OF_MARK:
+            return False
+        setting = self._styles.run_property(
+            PROPERTY_OF_MARK[kind], self._paragraph_style, character_style(marks)
+        )
+        return setting == kind if kind in _OPPOSITES else bool(setting)
+
+
+def _set_text_style(marks: Marks, attrs: dict[str, Any]) -> Marks:
+    if "fontSize" in attrs:
+        attrs["fontSize"] = f"{round(attrs['fontSize'] * 2) / 2:g}pt"
+    style = {**marks.get("textStyle", {}), **attrs}
+    return merge_attrs(
+        marks, {"textStyle": style or None, **({"code": None} if "fontFamily" in attrs else {})}
+    )

@@ -1,0 +1,160 @@
+"""The `move` command. As in Word, a move is the text deleted in one place and inserted in another."""
+
+from collections.abc import Iterator, Set
+from typing import Literal
+
+from chambers_docedit.engine.model.atoms import attached_nodes
+from chambers_docedit.engine.model.change import BlockChange
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.moves import contained_markers
+from chambers_docedit.engine.model.sections import section_of
+from chambers_docedit.engine.model.steps import DeleteText, InsertNodes, RemoveNode, SetCommentMark
+from chambers_docedit.engine.planner.blocks.copier import NodeCopier
+from chambers_docedit.engine.planner.blocks.operations import (
+    assign_ids,
+    check_native_node,
+    delete_blocks,
+    end_of_section,
+    has_whole_fields,
+    insert_blocks,
+    insertion_neighbour,
+    mark_inserted,
+)
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.results import invalid, unsupported
+from chambers_docedit.engine.planner.schema import ShortText, TargetedCommand
+from chambers_word.document.spans import positions, with_offsets
+from chambers_word.markup.annotations import parse_marker, span_marker
+from chambers_word.tree import MOVE_SUFFIX, OBJECT_CHAR, Atom, AtomRole, Node, Span, merge_attrs
+
+
+class Move(TargetedCommand):
+    """Move the target block, with its sub-clauses, formatting and bookmarks, as one suggestion. It keeps its
+    level. Its text cannot be changed until a lawyer has decided the move."""
+
+    type: Literal["move"]
+    to_block_id: ShortText
+    """A clause moved after a clause goes after its sub-clauses."""
+    position: Literal["before", "after"]
+
+
+def plan_move(ctx: CommandContext, command: Move) -> None:
+    document, before = ctx.document, command.position == "before"
+    head = ctx.block = ctx.targets.block(command)
+    section = section_of(document, head)
+    nodes = section[: section.index(end_of_section(document, head)) + 1]
+    target = _find_destination(ctx, command, nodes)
+    beside = insertion_neighbour(document, head, target, before=before)
+    current_neighbour = next(document.after(nodes[-1]) if before else document.before(head), None)
+    if beside is current_neighbour or beside in nodes:
+        return
+    blocks = [block for node in nodes for block in node.blocks()]
+    _check_movable(ctx, nodes, blocks)
+
+    ctx.source += MOVE_SUFFIX
+    delete_blocks(ctx, blocks, with_rows=any(each.children for each in nodes))
+    with_text = [block for block in blocks if not all(span.is_anchor for span in block.spans)]
+    copier = _MoveCopier(ctx, contained_markers(with_text))
+    copies = [copier.copy_node(node) for node in nodes]
+    copier.delete_copied_markers(with_text)
+    _join_list(document, copies, target)
+    insert_blocks(ctx, copies, beside, before=before)
+    for story, attachment in copier.attachments:
+        mark_inserted(attachment.children, ctx.suggest("insert"))
+        assign_ids(attachment.children, ctx.batch.block_ids)
+        ctx.steps.append(InsertNodes(document.stories[story].children[-1], (attachment,)))
+    ctx.moved_to = copier.copies
+
+
+def copy_comments_to_moved_text(planned: list[CommandContext]) -> None:
+    """If a batch comments on text that it also moves, the comment covers that text in both places."""
+    copies = {block: copy for ctx in planned if not ctx.withdrawn for block, copy in ctx.moved_to.items()}
+    for step in (each for ctx in planned for each in ctx.steps) if copies else ():
+        if isinstance(step, SetCommentMark) and (copy := copies.get(step.block)):
+            old, new = (
+                positions(block.spans, lambda span: not span.is_anchor) for block in (step.block, copy)
+            )
+            if inside := [to for at, to in zip(old, new, strict=True) if step.at <= at < step.end]:
+                copy.content = BlockChange(copy, [step._replace(at=inside[0], end=inside[-1] + 1)]).spans
+
+
+class _MoveCopier(NodeCopier):
+    """Also moves bookmarks, which may appear only once in a file. Rejecting the move puts them back."""
+
+    def __init__(self, ctx: CommandContext, contained: Set[tuple[str, str]]) -> None:
+        super().__init__(ctx.document, ctx.document, ctx.batch.attachment_ids)
+        self._ctx = ctx
+        self._contained = contained
+
+    def copy_node(self, node: Node) -> Node:
+        copy = super().copy_node(node)
+        if node.content and all(span.is_anchor for span in node.spans):
+            copy.content = ()
+        return copy
+
+    def delete_copied_markers(self, blocks: list[Node]) -> None:
+        for block in blocks:
+            for at, span in with_offsets(block.spans):
+                if (marker := span_marker(span)) and self._should_copy(span):
+                    self._ctx.steps.append(DeleteText(block, at, 1))
+                    if (marker.kind, marker.id) not in self._contained:
+                        last = self.copies[blocks[-1]]
+                        last.content = (*last.spans, *self._move_bookmark_end(block, marker.id))
+
+    def _should_copy(self, span: Span) -> bool:
+        marker = span_marker(span)
+        return not span.is_anchor or bool(
+            marker and ((marker.kind, marker.id) in self._contained or marker.name.startswith("_Ref"))
+        )
+
+    def _move_bookmark_end(self, start: Node, bookmark_id: str) -> Iterator[Span]:
+        """A cross-reference points to the clause where its bookmark starts, so the end moves with that."""
+        wanted = ("bookmark", "End", bookmark_id, "")
+        for node in self._ctx.document.story_of(start).walk():
+            if node.type == "wordBlock" and parse_marker(xml := node.attrs.get("word", "")) == wanted:
+                self._ctx.steps.append(RemoveNode(node))
+                yield Span(OBJECT_CHAR, {}, (), Atom(AtomRole.ANCHOR, xml))
+            for at, span in with_offsets(node.spans):
+                if span_marker(span) == wanted:
+                    self._ctx.claim_text(node, at, at + 1)
+                    self._ctx.steps.append(DeleteText(node, at, 1))
+                    yield Span(OBJECT_CHAR, {}, (), span.atom)
+
+
+def _find_destination(ctx: CommandContext, command: Move, nodes: list[Node]) -> Node:
+    document, target = ctx.document, ctx.targets.by_id("to_block_id", command.to_block_id)
+    ctx.targets.check_in_section(target)
+    if not {*nodes}.isdisjoint((target, *document.ancestors(target))):
+        raise invalid("to_block_id", "it is one of the blocks being moved")
+    if document.story_of(target) is not document.story_of(nodes[0]):
+        raise invalid("to_block_id", "it is in another part of the document")
+    return target
+
+
+def _check_movable(ctx: CommandContext, nodes: list[Node], blocks: list[Node]) -> None:
+    for node in nodes:
+        check_native_node(ctx.document, node)
+    if any("wordSection" in block.attrs for block in blocks):
+        raise unsupported("it contains the end of a section, whose page setup would move with it")
+    if not has_whole_fields(blocks):
+        raise unsupported("it contains only part of a field, such as a table of contents")
+    spans = (span for block in blocks for span in block.spans)
+    attachments = (each for span in spans for each in attached_nodes(ctx.document, span))
+    # A copy would make someone else's pending words ours, and keep them if theirs were rejected.
+    for node in (inner for each in (*nodes, *attachments) for inner in each.walk()):
+        in_text = (each for span in node.spans for each in span.suggestions)
+        ctx.check_none_pending(node, (*node.suggestions, *in_text))
+
+
+def _join_list(document: EditableDocument, copies: list[Node], target: Node) -> None:
+    """An item that is moved into another list is numbered with that list."""
+    ours, theirs = document.list_position(copies[0]), document.list_position(target)
+    if not ours or not theirs or ours.num_id == theirs.num_id:
+        return
+    if (ours.level, ours.bullet) != (theirs.level, theirs.bullet):
+        return
+    for copy in copies:
+        if (position := document.list_position(copy)) and position.num_id == ours.num_id:
+            list_attrs = {"listId": target.attrs.get("listId", theirs.num_id), "listLevel": position.level}
+            if document.definitions.list_position(list_attrs):
+                copy.attrs = merge_attrs(copy.attrs, list_attrs)

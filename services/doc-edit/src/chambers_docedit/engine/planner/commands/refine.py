@@ -1,0 +1,155 @@
+"""The `refine` command."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Literal
+
+from chambers_docedit.engine.model.steps import DeleteText, SetMarks
+from chambers_docedit.engine.model.text import FoldedText, fold, fold_word, raw_text, word_ranges
+from chambers_docedit.engine.planner.commands.withdraw import target_own_suggestion
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.results import unsupported
+from chambers_docedit.engine.planner.schema import Command, ShortText, Text
+from chambers_docedit.engine.planner.text.diff import TextHunk, diff_words
+from chambers_docedit.engine.planner.text.new_text import inherit_marks
+from chambers_docedit.engine.planner.text.redliner import Redliner
+from chambers_word.document.proposals import SuggestionRange, suggestion_ranges
+from chambers_word.document.spans import length_of, spans_between, with_offsets
+from chambers_word.document.text import SPACES, normalise_spaces
+from chambers_word.tree import Node, Span, find_suggestion
+
+_START_AGAIN = "withdraw it and make it again"
+_MAX_QUOTED_LENGTH = 80
+# A repeat across one of these may be intended: "New York, New York".
+_SEPARATORS = (",", ";", ":")
+
+
+class Refine(Command):
+    """Change what one of your own pending suggestions proposes, if it changes one range of text. It keeps
+    its id."""
+
+    type: Literal["refine"]
+    suggestion_id: ShortText
+    replace: Text
+    """Plain text, in place of the text that the suggestion now proposes, without the words around it."""
+
+
+def plan_refine(ctx: CommandContext, command: Refine) -> None:
+    own = command.suggestion_id
+    suggestion = target_own_suggestion(ctx, own, {own})
+    nodes = ctx.document.suggestion_nodes(own)
+    found = [(block, each) for block in nodes if (each := suggestion_ranges(block).get(own))]
+    kinds = {
+        each.kind for node in nodes for span in node.spans for each in span.suggestions if each.id == own
+    }
+    if "format" in kinds or not found:
+        raise unsupported(f"it changes formatting and proposes no text; {_START_AGAIN}")
+    if len(found) > 1 or any((mark := find_suggestion(node, "delete")) and mark.id == own for node in nodes):
+        raise unsupported(f"it is not a change to one range of text; {_START_AGAIN}")
+    [(block, parts)] = found
+    ctx.block, ctx.revision_id = block, suggestion.revision_id
+    start, end, text = parts[0].start, parts[-1].end, FoldedText(block.spans)
+    ctx.claim_text(block, start, end)
+    new = _trim_repeated_context(ctx, command.replace, text.visible(0, start), text.visible(end))
+    _check_keeps_words_between(text, parts, new)
+    if new == text.visible(start, end):
+        return
+    proposed = [(at, span) for at, span in with_offsets(block.spans) if _has_suggestion(span, "insert", own)]
+    if kinds == {"insert"} and len(parts) == 1 and not any(span.atom for _, span in proposed):
+        if new:
+            Redliner(ctx, block).insert_spans(end, inherit_marks(new, [span for _, span in proposed]))
+    else:
+        _redline_again(ctx, block, own, TextHunk(start, end, new))
+    ctx.steps += [DeleteText(block, at, len(span.text)) for at, span in proposed]
+
+
+def _redline_again(ctx: CommandContext, block: Node, own: str, region: TextHunk) -> None:
+    """Diffs the region against its original text, as if the suggestion had never been made."""
+    deleted = (ctx.suggest("delete"),)
+    original = [
+        span._replace(suggestions=deleted)
+        if _has_suggestion(span, "insert", own)
+        else span._replace(suggestions=tuple(each for each in span.suggestions if each.id != own))
+        for span in block.spans
+    ]
+    offset, old = region.start, raw_text(original)[region.start : region.end]
+    hunks = [
+        TextHunk(offset + start, offset + end, new) for start, end, new in diff_words(old, region.text, old)
+    ]
+    Redliner(ctx, block, original).replace(hunks, target_start=offset)
+    if not hunks:
+        ctx.notes.append("That is the original text, so nothing is left of the suggestion.")
+    # Restore the text that the suggestion used to delete and no longer does.
+    marked = [(step.at, step.at + length_of(step.spans)) for step in ctx.steps if isinstance(step, SetMarks)]
+    for at, span in with_offsets(block.spans):
+        if _has_suggestion(span, "delete", own) and not _has_suggestion(span, "insert", own):
+            for first, last in _subtract_ranges(at, at + len(span.text), marked):
+                restored = tuple(each for _, each in spans_between(original, first, last))
+                ctx.steps.append(SetMarks(block, first, restored))
+
+
+def _check_keeps_words_between(text: FoldedText, parts: list[SuggestionRange], new: str) -> None:
+    """A replacement that drops the unchanged words between two parts was not meant for the whole range."""
+    rest = fold(new)
+    for left, right in pairwise(parts):
+        between = fold(text.visible(left.end, right.start)).strip(" ")
+        if between not in rest:
+            whole = text.visible(parts[0].start, parts[-1].end)
+            raise unsupported(
+                f"it changes several places; give a new version of all of “{whole}”, or {_START_AGAIN}"
+            )
+        rest = rest.partition(between)[2] if between else rest
+
+
+def _subtract_ranges(start: int, end: int, ranges: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    for first, last in [*sorted(ranges), (end, end)]:
+        if start < min(first, end):
+            yield start, min(first, end)
+        start = max(start, last)
+
+
+def _has_suggestion(span: Span, kind: str, suggestion_id: str) -> bool:
+    return any((each.kind, each.id) == (kind, suggestion_id) for each in span.suggestions)
+
+
+def _trim_repeated_context(ctx: CommandContext, text: str, before: str, after: str) -> str:
+    """Removes the words at each end of `text` that repeat the words next to it, and notes each repeat.
+
+    An edit of "30 days" marks only "30". Refining it to "45 days" must not give "45 days days".
+    """
+    if count := _count_overlap(_folded_words(before), _folded_words(text)[:-1]):
+        end = word_ranges(text)[count - 1][1]
+        intended = text[:end].endswith(_SEPARATORS)
+        ctx.notes.append(_describe_repeat(text[:end], "before", kept=intended))
+        if not intended:
+            text = text[end:].lstrip(SPACES) if before[-1] in SPACES else text[end:]
+    if count := _count_overlap(_folded_words(text)[1:], _folded_words(after)):
+        start = word_ranges(text)[-count][0]
+        intended = text[start:].startswith(_SEPARATORS)
+        ctx.notes.append(_describe_repeat(text[start:], "after", kept=intended))
+        if not intended:
+            text = text[:start].rstrip(SPACES) if after[0] in SPACES else text[:start]
+    return text
+
+
+def _describe_repeat(repeat: str, side: str, *, kept: bool) -> str:
+    quoted = normalise_spaces(repeat)
+    quoted = quoted if len(quoted) <= _MAX_QUOTED_LENGTH else quoted[:_MAX_QUOTED_LENGTH] + "…"
+    outcome = "so it now appears twice; refine again if that is wrong" if kept else "so it was not repeated"
+    return f"“{quoted}” already appears {side} the suggestion, {outcome}."
+
+
+def _folded_words(text: str) -> list[str]:
+    return [fold_word(text[start:end]) for start, end in word_ranges(text)]
+
+
+def _count_overlap(left: list[str], right: list[str]) -> int:
+    """The most words that both end `left` and start `right`, by the Knuth-Morris-Pratt prefix function."""
+    both = [*right, None, *left]
+    borders = [0]
+    for word in both[1:]:
+        count = borders[-1]
+        while count and word != both[count]:
+            count = borders[count - 1]
+        borders.append(count + (word == both[count]))
+    return borders[-1] if any(map(str.isalnum, "".join(right[: borders[-1]]))) else 0

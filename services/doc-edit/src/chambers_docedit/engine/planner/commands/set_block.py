@@ -1,0 +1,111 @@
+"""The `set_block` command."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StrictInt, model_validator
+
+from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.planner.blocks.operations import set_block_attrs
+from chambers_docedit.engine.planner.blocks.templates import TemplateFinder
+from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.results import invalid
+from chambers_docedit.engine.planner.schema import Indent, ShortText, Space, StrictModel, TargetedCommand
+from chambers_word.document.text import heading_level, kind_of
+from chambers_word.formatting.definitions import Definitions
+from chambers_word.tree import Attrs, Node, merge_attrs
+
+
+class BlockAttrs(StrictModel):
+    level: Annotated[StrictInt, Field(ge=1, le=6)] | None = None
+    """Of a heading. Changing it promotes or demotes a clause that the map calls a heading, which takes the
+    number and indents of that level."""
+    textAlign: Literal["left", "center", "right", "justify"] | None = None
+    indentLeft: Indent | None = None
+    """In points, as are all lengths."""
+    indentRight: Indent | None = None
+    indentFirstLine: Indent | None = None
+    """Below zero for a hanging indent."""
+    lineSpacing: Annotated[float, Field(ge=0.06, le=132, strict=True)] | None = None
+    """A multiple, such as 1.5."""
+    spaceBefore: Space | None = None
+    spaceAfter: Space | None = None
+    styleId: ShortText | None = None
+    """One of the document's paragraph styles."""
+
+
+class SetBlock(TargetedCommand):
+    """Change a block's kind or paragraph format."""
+
+    type: Literal["set_block"]
+    kind: Literal["paragraph", "heading", "blockquote", "codeBlock"] | None = None
+    attrs: BlockAttrs | None = None
+
+    @property
+    def attr_values(self) -> dict[str, Any]:
+        return self.attrs.model_dump(exclude_none=True) if self.attrs else {}
+
+    @model_validator(mode="after")
+    def _check_fields(self) -> Self:
+        if not self.kind and not self.attr_values:
+            raise invalid("kind", "give kind, attrs or both")
+        if "level" in self.attr_values and self.kind not in (None, "heading"):
+            raise invalid("attrs.level", "only a heading has a level")
+        return self
+
+
+def plan_set_block(ctx: CommandContext, command: SetBlock) -> None:
+    block = ctx.block = ctx.targets.block(command)
+    definitions, changes = ctx.document.definitions, command.attr_values
+    kind = command.kind or ("heading" if "level" in changes else None)
+    level = changes.pop("level", heading_level(block) or 1) if kind == "heading" else None
+    if "styleId" in changes:
+        changes |= definitions.style_attrs(_resolve_style(definitions, changes["styleId"]))
+    elif kind and (kind, level or 0) != (kind_of(block), heading_level(block)):
+        changes |= _style_changes(
+            definitions, block.attrs, kind, _style_for(ctx.document, block, kind, level)
+        )
+        if level and heading_level(block):
+            changes = {**changes, **_level_changes(ctx.document, block, level), **command.attr_values}
+    if kind:
+        changes |= {"kind": None if kind == "paragraph" else kind, "level": level}
+    set_block_attrs(ctx, block, changes)
+
+
+def _resolve_style(definitions: Definitions, name: str) -> str:
+    available = definitions.paragraph_styles()
+    style_id = name if name in available else definitions.styles.id_of(name) or name.replace(" ", "")
+    if style_id not in available:
+        raise invalid("attrs.styleId", f"the document's paragraph styles are {', '.join(available[:60])}")
+    return style_id
+
+
+def _style_for(document: EditableDocument, block: Node, kind: str, level: int | None) -> str | None:
+    """The style that the document already uses for this kind of block, or else Word's own."""
+    definitions = document.definitions
+    if kind != "paragraph":
+        template = TemplateFinder(document, block, exactly=True).of_kind(kind, level)
+        in_use: str | None = template.attrs.get("styleId")
+        attrs = definitions.style_attrs(in_use)
+        if (attrs["kind"], attrs["level"]) == (kind, level):
+            return in_use
+    return definitions.style_for(kind, level)
+
+
+def _style_changes(definitions: Definitions, attrs: Attrs, kind: str, style_id: str | None) -> Attrs:
+    """A clause that becomes a heading, or stops being one, keeps its number."""
+    changes: dict[str, Any] = {"styleId": style_id}
+    old, new = definitions.list_position(attrs), definitions.list_position(merge_attrs(attrs, changes))
+    stays_heading = kind == attrs.get("kind")
+    if old and old != new and not (stays_heading and new):
+        changes |= {"listId": attrs.get("listId", old.num_id), "listLevel": old.level}
+    return changes
+
+
+def _level_changes(document: EditableDocument, block: Node, level: int) -> Attrs:
+    """A heading that changes level gets the indents and numbering of the other headings at that level."""
+    peer = TemplateFinder(document, block, exactly=True).of_kind("heading", level)
+    changes = {name: peer.attrs.get(name) for name in ("indentLeft", "indentFirstLine")}
+    ours, theirs = document.list_position(block), document.list_position(peer)
+    if ours and theirs and ours.family == theirs.family and "listLevel" in block.attrs:
+        changes["listLevel"] = theirs.level
+    return changes
