@@ -111,7 +111,7 @@ def _select_visible(firm: str, person: str) -> sa.Select[*tuple[Any, ...]]:
 
 
 @dataclass(frozen=True)
-class MatterAccess:
+class MemberStatus:
     """One person's relation to one matter."""
 
     jurisdiction: str
@@ -119,7 +119,7 @@ class MatterAccess:
     walled: bool
 
 
-def get_access(connection: sa.Connection, firm: str, person: str, matter: str) -> MatterAccess | None:
+def get_access(connection: sa.Connection, firm: str, person: str, matter: str) -> MemberStatus | None:
     """Returns None if there is no such matter."""
     key = {"firm": firm, "person": person, "matter": matter}
     member, walled = (sa.select(table).filter_by(**key).exists() for table in (members, walls))
@@ -127,7 +127,7 @@ def get_access(connection: sa.Connection, firm: str, person: str, matter: str) -
         matters.c.firm == firm, matters.c.id == matter
     )
     row = connection.execute(query).first()
-    return MatterAccess(*row) if row else None
+    return MemberStatus(*row) if row else None
 
 
 def require_not_walled(connection: sa.Connection, call: Call, matter: str) -> None:

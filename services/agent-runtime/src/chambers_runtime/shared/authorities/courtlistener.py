@@ -9,7 +9,7 @@ import httpx
 from pydantic import BaseModel, Field, ValidationError
 
 from chambers_core.passages import Passage, PassageSpan
-from chambers_runtime.shared.authorities.results import Excerpt, SearchResults
+from chambers_runtime.shared.authorities.results import AuthorityExcerpt, SearchResults
 
 # httpx logs each URL, and ours contains the query.
 logging.getLogger("httpx").setLevel(logging.WARNING)
@@ -64,10 +64,10 @@ async def search(site: str, token: str, query: str, limit: int) -> SearchResults
     return SearchResults([_to_excerpt(site, case, each) for case in cases for each in case.opinions][:limit])
 
 
-def _to_excerpt(site: str, case: _Case, opinion: _Opinion) -> Excerpt:
+def _to_excerpt(site: str, case: _Case, opinion: _Opinion) -> AuthorityExcerpt:
     # The type distinguishes a dissent from the court's own opinion.
     facts = (case.name, *(case.citation or ())[:1], case.court, case.filed, opinion.type)
-    return Excerpt(
+    return AuthorityExcerpt(
         path=f"courtlistener://{case.cluster_id}/{opinion.id}",
         title=_strip_highlights(", ".join(filter(None, facts))),
         passages=[Passage((PassageSpan(_strip_highlights(opinion.snippet or "")),))],

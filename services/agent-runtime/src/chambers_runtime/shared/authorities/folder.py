@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from chambers_readers import READER_VERSION
 from chambers_readers.formats import detect_format
 from chambers_readers.pages import PagePart, decode_passages, encode_passages, paginate, searchable_text, trim
-from chambers_runtime.shared.authorities.results import NONE_LOADED, Excerpt, SearchResults
+from chambers_runtime.shared.authorities.results import NONE_LOADED, AuthorityExcerpt, SearchResults
 
 _SUFFIXES = (".docx", ".md", ".pdf", ".txt")
 _MAX_FILE_BYTES = 100 * 2**20
@@ -58,11 +58,13 @@ def search(root: pathlib.Path, cache: pathlib.Path, firm: str, query: str, limit
         unreadable = connection.scalars(_UNREADABLE).all()
         terms = _to_fts_query(query)
         ranked = connection.execute(_RANKED, {"query": terms}).all() if terms else []
-    excerpts: list[Excerpt] = []
+    excerpts: list[AuthorityExcerpt] = []
     for name, page, encoded in ranked:
         if len(excerpts) < limit and sum(each.title == name for each in excerpts) < _EXCERPTS_PER_FILE:
             path = f"authorities://{quote(firm, safe='')}/{quote(name)}"
-            excerpts.append(Excerpt(path, name, trim(decode_passages(encoded, page)), anchor=f"p{page}"))
+            excerpts.append(
+                AuthorityExcerpt(path, name, trim(decode_passages(encoded, page)), anchor=f"p{page}")
+            )
     notice = (
         f"{len(unreadable)} of the firm's files were not searched, as they are scans, damaged, too large "
         f"or not {', '.join(_SUFFIXES)}: {'; '.join(unreadable[:_UNREADABLE_SHOWN])}"

@@ -7,7 +7,7 @@ from chambers_core.passages import Passage, rendered
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class AuthorityExcerpt:
     """The part of an authority that matched."""
 
     path: str
@@ -24,7 +24,7 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class SearchResults:
-    excerpts: list[Excerpt] = field(default_factory=list)
+    excerpts: list[AuthorityExcerpt] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     """What the person should know about the search itself, such as that a source was down."""
 
