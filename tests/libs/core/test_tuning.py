@@ -5,12 +5,14 @@ import subprocess
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, nullcontext
 
+from chambers_core import serving, tuning
+from chambers_core.concurrency.background import background_tasks
 from chambers_core.concurrency.processes import ProcessPool
-from chambers_core.tuning import collect_old_garbage
 from chambers_docedit import Document, compare
 from tests.support.editing import word_file
+from tests.support.gateway import eventually, gc_disabled
 
 IMPORT_EVERYTHING = """
 import gc, sys
@@ -60,8 +62,18 @@ def test_a_cycle_in_the_oldest_generation_is_freed():
     gc.collect(1)
     reference = weakref.ref(cycle)
     del cycle
-    collect_old_garbage()
+    tuning.collect_old_garbage()
     assert reference() is None
+
+
+async def test_a_service_frees_cycles_periodically(monkeypatch):
+    monkeypatch.setattr(serving, "FULL_COLLECTION_SECONDS", 0.01)
+    with gc_disabled():
+        reference = weakref.ref(Cycle())
+        async with background_tasks(
+            serving._serve_until_stopped(nullcontext("an address"), supervised=False)
+        ):
+            await eventually(lambda: reference() is None)
 
 
 async def test_a_worker_process_is_tuned_and_its_parent_is_not():

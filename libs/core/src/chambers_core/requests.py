@@ -39,7 +39,7 @@ _FIND_TOMBSTONE = sa.select(requests.c.path).filter_by(
 
 @dataclass(frozen=True)
 class RequestKey:
-    """Identifies a write. The id is scoped to a firm, person, op and path, so it cannot clash."""
+    """Identifies a write. Ids are scoped to a firm, person, op and path, so nobody can use another's."""
 
     firm: str
     person: str

@@ -22,7 +22,7 @@ from chambers_core.interceptor import Interceptor
 from chambers_core.rpc.tls import server_credentials
 from chambers_core.settings import ServiceSettings
 from chambers_core.telemetry.logs import configure_logging
-from chambers_core.tuning import collect_old_garbage, tune_garbage_collector
+from chambers_core.tuning import FULL_COLLECTION_SECONDS, collect_garbage, tune_garbage_collector
 
 if TYPE_CHECKING:
     # An adapter with no database does not load SQLAlchemy.
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_FULL_COLLECTION_SECONDS = 600
 _STATUS = health_pb2.HealthCheckResponse
 
 S = TypeVar("S", bound=ServiceSettings)
@@ -51,7 +50,7 @@ async def grpc_server(
 ) -> AsyncIterator[str]:
     """Serve the APIs and yield the address. When the block ends, calls in flight are drained.
 
-    Health checks report_health whether `database` answers, except under the name `liveness`.
+    Health checks report whether `database` answers, except under the name `liveness`.
     """
     checks, served = health.aio.HealthServicer(), [api.name for api in apis]
 
@@ -157,15 +156,11 @@ async def _serve_until_stopped(service: AbstractAsyncContextManager[str], *, sup
         threading.Thread(target=_stop_when_stdin_closes, daemon=True).start()
     async with (
         service as address,
-        background_tasks(run_periodically(_FULL_COLLECTION_SECONDS, _collect_garbage)),
+        background_tasks(run_periodically(FULL_COLLECTION_SECONDS, collect_garbage)),
     ):
         log.info("Listening on %s", address)
         await stop.wait()
         log.info("Draining.")
-
-
-async def _collect_garbage() -> None:
-    collect_old_garbage()
 
 
 def _log_unhandled_error(_: asyncio.AbstractEventLoop, details: dict[str, Any]) -> None:
