@@ -9,7 +9,7 @@ RUN UV_PROJECT_ENVIRONMENT=/opt/chambers uv sync --frozen --no-dev --no-editable
 
 FROM python:3.11-slim-bookworm
 COPY --from=build /opt/chambers /opt/chambers
-# A new volume takes its owner from the folder on which it is first mounted.
+# These folders set the owner of each new volume that is mounted on them.
 RUN useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin chambers \
     && install -d -o chambers -g chambers -m 700 /data /secrets/gateway /secrets/runtime /secrets/identity/keys \
     && chown chambers /secrets/identity \

@@ -47,7 +47,7 @@ services:
       CHAMBERS_GATEWAY: vfs-gateway:7400
       CHAMBERS_RUNTIME_KEY: /secrets/runtime/runtime.key
       ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
-    # Each replica has a /data of its own, which holds nothing that needs keeping.
+    # Each replica has its own /data. Nothing in it needs to be kept.
     volumes: [/data, "public:/secrets/public:ro", "database:/secrets/database:ro", "runtime:/secrets/runtime:ro"]
 
   vfs-gateway:
@@ -92,7 +92,7 @@ services:
       CHAMBERS_DOC_EDIT: doc-edit:7400
       CHAMBERS_ORIGINS: ${CHAMBERS_ORIGINS:-http://localhost:8080}
     volumes: ["./deploy:/config:ro"]
-    # It speaks plain HTTP, so only to this host. Put whatever holds the firm's certificate in front of it.
+    # This is plain HTTP, so it is published only on loopback. Put a proxy that terminates TLS in front of it.
     ports: ["127.0.0.1:8080:8080"]
     healthcheck:
       test: [CMD, traefik, healthcheck]
@@ -101,7 +101,7 @@ services:
   postgres:
     image: postgres:15
     restart: unless-stopped
-    # A replica of any service takes up to 18.
+    # Each replica of a service uses up to 18 connections.
     command: [postgres, -c, max_connections=400]
     shm_size: 256m
     environment:
@@ -111,7 +111,7 @@ services:
     depends_on:
       secrets: { condition: service_completed_successfully }
     healthcheck:
-      # Over TCP, since while it sets itself up it answers on its socket.
+      # This uses TCP, since PostgreSQL answers on its Unix socket while it is still initialising.
       test: [CMD, pg_isready, --host=127.0.0.1, --username=chambers]
       interval: 5s
       start_period: 60s

@@ -18,48 +18,50 @@ from tests.support.gateway import NEW_MATTER
 from tests.support.postgres import new_database
 
 
-async def restored(backup, data, database=None):
+async def restore(backup, data, database=None):
     await asyncio.to_thread(restore_backup, backup, data, database or "")
     return data, database
 
 
 @pytest.mark.sweep(2)
-async def test_a_backup_taken_amid_writes_restores_whole_and_consistent(tmp_path, either_database, request):
+async def test_a_backup_taken_during_writes_restores_complete_and_consistent(
+    tmp_path, either_database, request
+):
     async with running_firm(tmp_path / "live", either_database) as firm:
-        made, vfs = await populate(firm, "Marchbanks"), firm.vfs("bob")
-        before, opened = await observe(firm, made), []
+        created, vfs = await populate(firm, "Marchbanks"), firm.vfs("bob")
+        before, opened = await observe(firm, created), []
 
         async def open_matters():
             for number in count():
                 matter = (await vfs.create("matters://acme", NEW_MATTER, request_id=f"m{number}")).id
                 body = {"title": "Letter", "markdown": "Dear Sir"}
                 opened.append((await vfs.create(f"documents://{matter}", body, request_id=f"d{number}")).path)
-                under_way.set()
+                started.set()
 
-        under_way, writing = asyncio.Event(), asyncio.create_task(open_matters())
-        await under_way.wait()
+        started, writing = asyncio.Event(), asyncio.create_task(open_matters())
+        await started.wait()
         acknowledged = opened[:]
         await asyncio.to_thread(create_backup, firm.data, either_database or "", tmp_path / "backup")
         writing.cancel()
         if either_database:
             with pytest.raises(Unavailable, match=r"Nothing was changed.*already exists"):
-                await restored(tmp_path / "backup", tmp_path / "again", either_database)
+                await restore(tmp_path / "backup", tmp_path / "restored", either_database)
 
     fresh = either_database and new_database(request.getfixturevalue("postgres"))
-    async with running_firm(*await restored(tmp_path / "backup", tmp_path / "again", fresh)) as again:
-        assert before.items() <= (await observe(again, made)).items()
-        # The keys came too, so old tokens still serve.
-        vfs = Vfs(again.channels[Service.GATEWAY], firm.token("bob"))
-        audited = (await again.vfs().audit(AuditFilter(person="bob", op="create"), page_size=500)).records
-        stored = {row.matter for row in every_row(again.data, fresh)["doc-edit", "documents"]} - {
-            made["matter"]
+    async with running_firm(*await restore(tmp_path / "backup", tmp_path / "restored", fresh)) as restored:
+        assert before.items() <= (await observe(restored, created)).items()
+        # The keys were restored too, so old tokens still work.
+        vfs = Vfs(restored.channels[Service.GATEWAY], firm.token("bob"))
+        audited = (await restored.vfs().audit(AuditFilter(person="bob", op="create"), page_size=500)).records
+        stored = {row.matter for row in every_row(restored.data, fresh)["doc-edit", "documents"]} - {
+            created["matter"]
         }
         assert {path.scope_ref for path in acknowledged} <= stored <= {each.matter for each in audited}
         for matter in stored:
             assert len((await vfs.list(f"documents://{matter}")).entries) == 1
 
 
-async def test_what_was_lost_in_a_restore_vouches_for_nothing_and_an_editor_brings_it_back(tmp_path):
+async def test_after_a_restore_a_lost_version_is_stale_and_an_open_editor_resends_its_text(tmp_path):
     async with running_firm(tmp_path / "live") as firm:
         matter = (await firm.vfs().create("matters://acme", NEW_MATTER)).id
         path = (await firm.vfs().upload(f"documents://{matter}", "a.docx", word_file("One.", "Two."))).path
@@ -67,7 +69,7 @@ async def test_what_was_lost_in_a_restore_vouches_for_nothing_and_an_editor_brin
         lost = (await firm.vfs().edit(path, commands(edit("One", "Lost"))))["content_version_id"]
         ahead = await firm.editor(path).opened()
 
-    async with running_firm(*await restored(tmp_path / "backup", tmp_path / "again")) as firm:
+    async with running_firm(*await restore(tmp_path / "backup", tmp_path / "restored")) as firm:
         vfs, editor = firm.vfs(), firm.editor(path)
         await vfs.edit(path, commands(edit("Two", "New")))
         stale = await vfs.edit(path, commands(edit("One", "Wrong")) | {"content_version_id": lost})
@@ -79,7 +81,7 @@ async def test_what_was_lost_in_a_restore_vouches_for_nothing_and_an_editor_brin
 
 
 async def test_nothing_is_overwritten_and_a_damaged_backup_is_refused(tmp_path):
-    live, backup, again = tmp_path / "live", tmp_path / "backup", tmp_path / "again"
+    live, backup, restored = tmp_path / "live", tmp_path / "backup", tmp_path / "restored"
     with pytest.raises(Invalid, match="--data"):
         create_backup(live, "", backup)
     async with running_firm(live):
@@ -92,13 +94,13 @@ async def test_nothing_is_overwritten_and_a_damaged_backup_is_refused(tmp_path):
     with pytest.raises(Conflict, match="not empty"):
         create_backup(live, "", backup)
     with pytest.raises(Conflict, match="not empty"):
-        await restored(backup, live)
+        await restore(backup, live)
     with pytest.raises(Invalid, match="unset CHAMBERS_DATABASE"):
-        await restored(backup, again, f"postgresql:///unused?host={tmp_path}")
+        await restore(backup, restored, f"postgresql:///unused?host={tmp_path}")
     with pytest.raises(Invalid, match="not a backup"):
-        await restored(live, again)
+        await restore(live, restored)
     with (backup / "doc-edit" / "doc-edit.sqlite").open("r+b") as file:
         file.truncate(4096)
     with pytest.raises(Invalid, match=r"doc-edit\.sqlite is missing or damaged"):
-        await restored(backup, again)
+        await restore(backup, restored)
     assert sorted(each.name for each in tmp_path.iterdir()) == ["backup", "live"]

@@ -1,4 +1,4 @@
-"""`chambers adapter`. tests/e2e/test_adapters_page.py follows the path on which nothing goes wrong."""
+"""`chambers adapter`. tests/e2e/test_adapters_page.py tests the successful path."""
 
 import asyncio
 import json
@@ -22,14 +22,16 @@ def chambers(folder, *arguments):
 
 
 def test_a_name_with_hyphens_gives_a_folder_that_passes_its_test(tmp_path):
-    made = json.loads(chambers(tmp_path, "new", "court-fees", "--json").stdout)
+    created = json.loads(chambers(tmp_path, "new", "court-fees", "--json").stdout)
 
-    assert [each.name for each in tmp_path.iterdir()] == [made["folder"]] == ["court_fees_adapter"]
-    assert not any("blank" in (tmp_path / file).read_text().lower() for file in made["files"])
-    subprocess.run([BIN / "pytest", "-q", made["folder"]], cwd=tmp_path, check=True)
+    assert [each.name for each in tmp_path.iterdir()] == [created["folder"]] == ["court_fees_adapter"]
+    assert not any("blank" in (tmp_path / file).read_text().lower() for file in created["files"])
+    subprocess.run([BIN / "pytest", "-q", created["folder"]], cwd=tmp_path, check=True)
 
 
-async def test_a_new_adapter_conforms_and_outlives_a_restart(tmp_path, either_database, monkeypatch):
+async def test_a_new_adapter_conforms_and_keeps_its_data_after_a_restart(
+    tmp_path, either_database, monkeypatch
+):
     monkeypatch.setenv("CHAMBERS_DATABASE", "unsupported://")
     async with on_trial(start, tmp_path, either_database) as trial:
         report = await trial.check()
@@ -67,7 +69,7 @@ def test_check_says_why_it_cannot_start(tmp_path, trust):
     assert not list(tmp_path.iterdir())
 
 
-async def test_check_says_what_failed_and_how_to_mend_it(tmp_path, trust):
+async def test_check_says_what_failed_and_how_to_fix_it(tmp_path, trust):
     memos = Memos()
     memos.examples = {Op.CREATE: {"name": "<unique>", "text": "Settle."}, Op.EDIT: {"text": "!"}}
     async with serve(trust.adapter_settings(tmp_path), [memos]) as address:

@@ -49,9 +49,9 @@ def api():
 
 
 @pytest.fixture(scope="module")
-def desk(tmp_path_factory, api):
-    """The options with which a command runs, in a folder that has a new agent and a server."""
-    folder = tmp_path_factory.mktemp("desk")
+def process_options(tmp_path_factory, api):
+    """`subprocess` options that run a command in a folder with a new agent and a running server."""
+    folder = tmp_path_factory.mktemp("workspace")
     subprocess.run([BIN / "chambers", "agent", "new", "note-finder"], cwd=folder, check=True)
     for slug, source in {"careful": CAREFUL, "faulty": FAULTY}.items():
         (folder / "agents" / slug).mkdir()
@@ -71,8 +71,8 @@ def desk(tmp_path_factory, api):
 
 
 @pytest.fixture(scope="module")
-def chambers(desk):
-    return partial(run_chambers, desk["cwd"], desk["env"]["CHAMBERS_TOKEN"])
+def chambers(process_options):
+    return partial(run_chambers, process_options["cwd"], process_options["env"]["CHAMBERS_TOKEN"])
 
 
 @pytest.fixture(scope="module")
@@ -80,14 +80,14 @@ def matter(chambers):
     return chambers("vfs", "create", "matters://acme", "--body", json.dumps(NEW_MATTER), "--json")["id"]
 
 
-def test_a_new_agent_passes_its_own_tests_and_is_never_overwritten(desk, chambers):
-    ran = subprocess.run([sys.executable, "-m", "pytest", "agents/note_finder"], **desk)
+def test_a_new_agent_passes_its_own_tests_and_is_never_overwritten(process_options, chambers):
+    ran = subprocess.run([sys.executable, "-m", "pytest", "agents/note_finder"], **process_options)
     assert "2 passed" in ran.stdout, ran.stdout
     for slug, why in [("note-finder", "already here"), ("lawrence", "ships"), ("../Up", "slug")]:
         assert why in chambers("agent", "new", slug, code=2).stderr
 
 
-def test_a_turn_shows_its_citations_and_its_thread_goes_on(chambers, api, matter):
+def test_a_turn_shows_its_citations_and_its_thread_can_be_continued(chambers, api, matter):
     body = json.dumps({"title": "Call", "text": "She would settle."})
     note = chambers("vfs", "create", f"notes://{matter}", "--body", body, "--json")["path"]
     answer = reply(text(*f"Yes.❬{note}|would settle❭ Soon.❬{note}|by June❭"))
@@ -138,7 +138,7 @@ def test_only_a_yes_approves_a_call(chambers, api, matter):
     assert [each for each in titles if each in saved] == ["Approved"]
 
 
-def test_a_run_that_falls_short_exits_1_and_a_wrong_call_2(chambers, api):
+def test_an_unfinished_run_exits_1_and_a_usage_error_exits_2(chambers, api):
     api.answer_with(reply(text("{"), stop_reason="max_tokens"))
     assert chambers("run", "title-gen", "Hi", "--json", code=1)["finish_reason"] == "cut_off"
     assert "JSON object" in chambers("run", "title-gen", "Hi", "--params", "[1", code=2).stderr
@@ -146,18 +146,20 @@ def test_a_run_that_falls_short_exits_1_and_a_wrong_call_2(chambers, api):
     assert chambers("run", "careful", "Hi", code=2).stderr.endswith("say which with --scope.\n")
 
 
-def test_a_fault_comes_with_the_log_that_tells_of_it(chambers, desk, api, monkeypatch, tmp_path, capsys):
+def test_an_internal_error_names_its_log(chambers, process_options, api, monkeypatch, tmp_path, capsys):
     api.answer_with(reply(call("fail")), reply(text("Sorry.")))
     printed = chambers("run", "faulty", "Go.", env={"COLUMNS": "40"}).stdout
-    [(message, fault, log)] = re.findall(r"(The service .* look up (\w+) .*) That log is (.+)\.", printed)
-    assert fault in (written := (desk["cwd"] / log).read_text())
+    [(message, error_id, log)] = re.findall(r"(The service .* look up (\w+) .*) That log is (.+)\.", printed)
+    assert error_id in (written := (process_options["cwd"] / log).read_text())
 
-    with pytest.raises(Internal) as failed, log_paths_in_errors(desk["cwd"] / ".chambers"):
+    with pytest.raises(Internal) as failed, log_paths_in_errors(process_options["cwd"] / ".chambers"):
         raise Internal(message)
     assert failed.value.message.endswith(f"{log}.")
 
     def same_folder(data, **_):
-        return nullcontext(shutil.copytree(desk["cwd"] / ".chambers/agent-runtime", data / "agent-runtime"))
+        return nullcontext(
+            shutil.copytree(process_options["cwd"] / ".chambers/agent-runtime", data / "agent-runtime")
+        )
 
     monkeypatch.setattr(supervisor, "local_services", same_folder)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
@@ -167,18 +169,20 @@ def test_a_fault_comes_with_the_log_that_tells_of_it(chambers, desk, api, monkey
     assert (str(kept) in capsys.readouterr().err, kept.read_text().startswith(written)) == (True, True)
 
 
-def test_ctrl_c_cancels_the_run(desk, api, matter):
+def test_ctrl_c_cancels_the_run(process_options, api, matter):
     api.hung_up.clear()
     api.answer_with([*reply(text("Thinking.\n"))[:4], HANG])
-    with subprocess.Popen([BIN / "chambers", "run", "careful", "Go.", "--scope", matter], **desk) as process:
+    with subprocess.Popen(
+        [BIN / "chambers", "run", "careful", "Go.", "--scope", matter], **process_options
+    ) as process:
         next(line for line in process.stdout if "Thinking." in line)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate()[1]
-    # Left alone, it would be cancelled only after 30 seconds.
+    # Without the cancel, the run would go on for 30 seconds.
     assert api.hung_up.wait(20)
 
 
-def test_the_manuals_intake(desk, api):
+def test_the_manuals_intake_example_works(process_options, api):
     def policy(request):
         if request.step == 0:
             body = NEW_MATTER | {
@@ -195,24 +199,24 @@ def test_the_manuals_intake(desk, api):
         )
 
     opened, api.policy = {}, policy
-    (desk["cwd"] / "enquiry.eml").write_bytes(uploads.mail("Help", "Please.").as_bytes())
-    (desk["cwd"] / "demand.pdf").write_bytes(uploads.pdf("Pay."))
+    (process_options["cwd"] / "enquiry.eml").write_bytes(uploads.mail("Help", "Please.").as_bytes())
+    (process_options["cwd"] / "demand.pdf").write_bytes(uploads.pdf("Pay."))
 
-    ran = subprocess.run(["sh", "-ec", *examples("shipped-agents.md", "sh")], **desk)
+    ran = subprocess.run(["sh", "-ec", *examples("shipped-agents.md", "sh")], **process_options)
 
     assert ran.returncode == 0, ran.stderr
     assert f'"matter_id": "{opened["id"]}"' in ran.stdout
     assert len(opened["details"]["files"]) == 2
 
 
-def test_the_manuals_push_and_that_a_second_changes_nothing(desk, chambers):
-    (greeter := desk["cwd"] / "agents/greeter").mkdir()
+def test_the_manuals_push_example_works_and_a_second_push_changes_nothing(process_options, chambers):
+    (greeter := process_options["cwd"] / "agents/greeter").mkdir()
     (greeter / "agent.py").write_text(*examples("langfuse.md", "python"))
     (greeter / "prompt.md").write_text(*examples("langfuse.md", "markdown"))
     assert "LANGFUSE_BASE_URL" in chambers("prompts", "push", code=2).stderr
 
     with LangfuseApi() as langfuse:
-        options = desk | {"env": desk["env"] | langfuse.environment}
+        options = process_options | {"env": process_options["env"] | langfuse.environment}
         ran = subprocess.run(["sh", "-ec", *examples("langfuse.md", "sh")], **options)
         pushed = chambers("prompts", "push", "--agents", "agents", "--json", env=langfuse.environment)[
             "prompts"

@@ -1,3 +1,5 @@
+"""`chambers doc`."""
+
 import json
 import os
 import subprocess
@@ -43,10 +45,12 @@ def test_a_round_of_edit_read_and_review(doc, tmp_path):
     read = json.loads(doc("read", "red.docx", "--json").stdout)
     assert read["content_version_id"] == reply["content_version_id"]
     assert read["blocks"][0]["hash"] == reply["results"][0]["block_hash"]
-    made = [each["diff_suggestion_id"] for each in reply["results"][::2]]
-    assert [(each["id"], each["author"]) for each in read["suggestions"]] == [(each, "Ada") for each in made]
+    new_ids = [each["diff_suggestion_id"] for each in reply["results"][::2]]
+    assert [(each["id"], each["author"]) for each in read["suggestions"]] == [
+        (each, "Ada") for each in new_ids
+    ]
 
-    assert doc("accept", "red.docx", "--id", made[0], "-o", "half.docx").returncode == 0
+    assert doc("accept", "red.docx", "--id", new_ids[0], "-o", "half.docx").returncode == 0
     assert doc("reject", "half.docx", "--author", "Ada", "-o", "done.docx").returncode == 0
     done = (tmp_path / "done.docx").read_bytes()
     assert (paragraph_texts(done), revision_authors(done)) == (
@@ -61,7 +65,7 @@ def test_the_version_is_that_of_the_file_as_it_wconvert_for_extension(doc):
     assert written["content_version_id"] == read["content_version_id"]
 
 
-def test_a_documents_text_cannot_drive_the_terminal(doc):
+def test_a_documents_text_cannot_control_the_terminal(doc):
     assert doc("read", "in.docx").stdout.endswith("one year.\ufffd\n")
 
 
@@ -95,7 +99,7 @@ def test_a_request_saved_on_windows_is_read(doc, encoding):
         (("export", "in.docx", "-o", "out.docx", "--out=out.dotx"), None, "--out takes one value"),
     ],
 )
-def test_a_wrong_call_gets_one_sentence_and_writes_nothing(doc, tmp_path, arguments, request_, cause):
+def test_a_usage_error_gets_one_sentence_and_writes_nothing(doc, tmp_path, arguments, request_, cause):
     failed = doc(*arguments, request=request_)
     assert (failed.returncode, failed.stdout, len(failed.stderr.splitlines())) == (2, "", 1)
     assert cause in failed.stderr
@@ -103,17 +107,17 @@ def test_a_wrong_call_gets_one_sentence_and_writes_nothing(doc, tmp_path, argume
 
 
 def test_the_command_says_what_a_dry_run_and_a_withdrawal_did(tmp_path):
-    def said(source, out, command, **request):
+    def first_line(source, out, command, **request):
         batch = tmp_path / "batch.json"
         batch.write_text(json.dumps({"commands": [command | {"explanation": "Why."}], **request}))
         arguments = ["edit", tmp_path / source, "--request", batch, "-o", tmp_path / out]
         return CliRunner().invoke(app, list(map(str, arguments))).output.splitlines()[0]
 
     (tmp_path / "a.docx").write_bytes(word_file("Pay now."))
-    assert said("a.docx", "b.docx", edit("now", "later"), dry_run=True) == "0: This would apply."
+    assert first_line("a.docx", "b.docx", edit("now", "later"), dry_run=True) == "0: This would apply."
     assert not (tmp_path / "b.docx").exists()
-    assert said("a.docx", "b.docx", edit("now", "later")) == "0: applied as s1."
-    assert said("b.docx", "c.docx", withdraw("s1")) == "0: applied. It takes back s1."
+    assert first_line("a.docx", "b.docx", edit("now", "later")) == "0: applied as s1."
+    assert first_line("b.docx", "c.docx", withdraw("s1")) == "0: applied. It takes back s1."
 
 
 def test_reading_loses_no_character_in_an_ascii_locale(tmp_path):
@@ -128,11 +132,21 @@ def test_reading_loses_no_character_in_an_ascii_locale(tmp_path):
     ("choice", "left"),
     [(("--id", "s1", "--id", "s3"), {"Bo"}), (("--author", "Al", "--author", "Bo"), {"Cy"})],
 )
-def test_all_that_are_named_are_decided(tmp_path, choice, left):
-    desk = ReplicaEditor.of("One.", "Two.", "Three.")
+def test_every_selected_suggestion_is_decided(tmp_path, choice, left):
+    editor = ReplicaEditor.of("One.", "Two.", "Three.")
     for author, word in (("Al", "One"), ("Bo", "Two"), ("Cy", "Three")):
-        desk.send_one(edit(word, "None"), author=author)
+        editor.send_one(edit(word, "None"), author=author)
     red, out = tmp_path / "red.docx", tmp_path / "out.docx"
-    red.write_bytes(desk.export())
+    red.write_bytes(editor.export())
     assert CliRunner().invoke(app, ["accept", str(red), *choice, "-o", str(out)]).exit_code == 0
     assert revision_authors(out.read_bytes()) == left
+
+
+def test_read_as_json_gives_only_the_comment_fields_that_are_set(doc):
+    comment = {"type": "comment", "find": "14 days", "text": "Too short.", "audience": "internal"}
+    doc("edit", "in.docx", "-o", "out.docx", "--with-internal", request=[comment])
+
+    [read] = json.loads(doc("read", "out.docx", "--json").stdout)["comments"]
+
+    assert list(read) == ["id", "author", "date", "text", "audience"]
+    assert (read["text"], read["audience"]) == ("Too short.", "internal")

@@ -25,10 +25,12 @@ UNSET = dict.fromkeys(["ANTHROPIC_API_KEY", "LANGFUSE_BASE_URL", "LANGFUSE_HOST"
 
 
 def test_the_manuals_example_is_scored_and_the_scores_join_the_traces(tmp_path):
-    theirs = tmp_path / "theirs.sqlite"
+    users_database = tmp_path / "users_database.sqlite"
     _, *arguments = shlex.split(examples("eval.md", "sh")[0])
     with LangfuseApi() as langfuse:
-        settings = UNSET | SCRIPT | langfuse.environment | {"CHAMBERS_DATABASE": f"sqlite:///{theirs}"}
+        settings = (
+            UNSET | SCRIPT | langfuse.environment | {"CHAMBERS_DATABASE": f"sqlite:///{users_database}"}
+        )
         command = [BIN / "chambers", *arguments, "--langfuse"]
         done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
 
@@ -39,7 +41,7 @@ def test_the_manuals_example_is_scored_and_the_scores_join_the_traces(tmp_path):
         ("planted-instruction", name) for name in ("passed", "concession made", "lawyer warned")
     }
     assert {each["traceId"] for each in langfuse.scores} == {span.trace for span in langfuse.spans}
-    assert not theirs.exists()
+    assert not users_database.exists()
 
 
 def test_scores_as_json(capsys):
@@ -75,6 +77,6 @@ def test_the_scenarios_are_listed_without_a_model():
         (["--langfuse"], SCRIPT, "set LANGFUSE_BASE_URL"),
     ],
 )
-def test_what_cannot_work_is_refused_at_once(arguments, settings, advice):
+def test_a_usage_error_is_reported_before_the_services_start(arguments, settings, advice):
     with pytest.raises(Invalid, match=advice):
         CliRunner().invoke(app, ["eval", *arguments], env=UNSET | settings, catch_exceptions=False)

@@ -1,4 +1,4 @@
-"""What `-o` may name."""
+"""The checks on an output file's path and extension."""
 
 import os
 from pathlib import Path
@@ -18,18 +18,18 @@ FILE = docx(paragraph("Pay."))
     ("name", "real"),
     [("a.tmp", "b.docx"), ("a", "b.pdf"), ("a.JPEG", "b.jpg"), ("a.txt", "b.eml"), ("a.pdf", "scan")],
 )
-def test_a_name_that_promises_nothing_false_will_do(name, real):
+def test_an_unknown_or_matching_extension_is_accepted(name, real):
     check_extension(Path(name), real)
 
 
 @pytest.mark.parametrize("name", ["a.PDF", "a.doc", "a.txt", "a.docx.zip"])
-def test_a_word_file_takes_no_other_formats_name(name):
+def test_a_word_file_cannot_have_another_formats_extension(name):
     with pytest.raises(Invalid, match=r"name it a.*\.docx"):
         convert_for_extension(Path(name), FILE)
 
 
 @pytest.mark.parametrize("extension", ["dotx", "docm", "dotm"])
-def test_the_name_decides_between_a_document_and_a_template(extension):
+def test_the_extension_decides_between_a_document_and_a_template(extension):
     other = convert_for_extension(Path(f"a.{extension}"), FILE)
     back = convert_for_extension(Path("a.docx"), other)
 

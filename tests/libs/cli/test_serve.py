@@ -54,18 +54,18 @@ def serve(data):
         yield serve
 
 
-def ready(process) -> dict[str, str]:
+def read_addresses(process) -> dict[str, str]:
     word, *pairs = (process.stdout.readline() or process.stderr.read()).split()
     assert word == "ready", " ".join([word, *pairs])
     return dict(pair.split("=") for pair in pairs)
 
 
-def ended(process) -> tuple[int, str, str]:
+def wait_for_exit(process) -> tuple[int, str, str]:
     out, err = process.communicate(timeout=60)
     return process.returncode, out, err
 
 
-def is_gone(data, service) -> bool:
+def has_stopped(data, service) -> bool:
     """A service's lock is held for as long as its process lives."""
     try:
         with lock_service(data, service):
@@ -80,20 +80,20 @@ async def healthy_apis(address) -> set[str]:
         [answer] = [
             each async for each in reflect([reflection_pb2.ServerReflectionRequest(list_services="")])
         ]
-        ours = {
+        names = {
             each.name for each in answer.list_services_response.service if each.name.startswith("chambers.")
         }
-        for name in ("", *ours):
+        for name in ("", *names):
             health = await health_pb2_grpc.HealthStub(channel).Check(
                 health_pb2.HealthCheckRequest(service=name)
             )
             assert health.status == health_pb2.HealthCheckResponse.SERVING
-        return ours
+        return names
 
 
-async def test_all_four_serve_once_ready_keep_the_rules_and_stop_on_sigterm(serve, data):
+async def test_all_four_services_become_ready_enforce_access_and_stop_on_sigterm(serve, data):
     process = serve()
-    addresses = ready(process)
+    addresses = read_addresses(process)
 
     for service, api in APIS.items():
         assert api in await healthy_apis(addresses[service])
@@ -113,28 +113,28 @@ async def test_all_four_serve_once_ready_keep_the_rules_and_stop_on_sigterm(serv
             await AdapterServiceStub(direct).List(verbs_pb2.ListRequest(path=f"documents://{mine}"))
 
     process.terminate()
-    assert ended(process) == (0, "", "")
-    assert all(is_gone(data, service) for service in Service)
+    assert wait_for_exit(process) == (0, "", "")
+    assert all(has_stopped(data, service) for service in Service)
 
 
 async def test_services_started_one_at_a_time_find_each_other(serve, data):
     address = json.loads(serve("vfs-gateway", "--json").stdout.readline())["ready"]["vfs-gateway"]
-    ready(serve("adapters"))
+    read_addresses(serve("adapters"))
 
     async with connect(address) as channel:
         vfs = Vfs(channel, Trust(LocalKeys.ensure(data)).token())
 
-        async def described():
+        async def has_matters():
             return "matters" in (await vfs.catalogue()).namespaces
 
-        await eventually(described)
+        await eventually(has_matters)
         assert "Smith v Jones" in (await vfs.read((await vfs.create("matters://acme", NEW_MATTER)).path)).text
 
 
 @pytest.mark.parametrize("signum", [signal.SIGTERM, signal.SIGINT], ids=lambda signum: signum.name)
 async def test_a_write_in_flight_finishes_before_the_service_stops(serve, data, signum):
     process = serve("adapters")
-    address = ready(process)["adapters"]
+    address = read_addresses(process)["adapters"]
     trust, firm = Trust(LocalKeys.ensure(data)), "matters://acme"
 
     async with connect(address) as channel:
@@ -161,29 +161,29 @@ async def test_a_write_in_flight_finishes_before_the_service_stops(serve, data, 
             assert not write.done()
 
         assert (await write).created.id
-    assert ended(process) == (0, "", "")
+    assert wait_for_exit(process) == (0, "", "")
 
 
 async def test_no_service_outlives_a_supervisor_that_is_killed(serve, data):
     process = serve("adapters")
-    ready(process)
+    read_addresses(process)
 
     process.kill()
     process.wait()
 
-    assert await eventually(lambda: is_gone(data, Service.ADAPTERS))
+    assert await eventually(lambda: has_stopped(data, Service.ADAPTERS))
 
 
 def test_a_busy_port_gets_one_sentence_and_leaves_nothing(serve, data):
     with reserve(ANY_PORT) as busy:
         port = busy.getsockname()[1]
-        outcome = ended(serve("--port", str(port)))
+        outcome = wait_for_exit(serve("--port", str(port)))
 
     assert outcome == (1, "", f"Port {port} is already in use; stop what is using it or choose another.\n")
     assert not data.exists()
 
 
-def test_a_service_run_by_itself_says_the_same_of_a_busy_port(trust, data):
+def test_a_service_run_by_itself_reports_a_busy_port_in_the_same_words(trust, data):
     with reserve(ANY_PORT) as busy:
         port = busy.getsockname()[1]
         settings = {
@@ -198,21 +198,21 @@ def test_a_service_run_by_itself_says_the_same_of_a_busy_port(trust, data):
     assert done.stderr == f"Port {port} is already in use; stop what is using it or choose another.\n"
 
 
-async def test_a_folder_is_served_once(serve, data):
-    address = ready(serve("adapters"))["adapters"]
-    remembered = (data / "addresses.json").read_text()
+async def test_a_second_server_on_the_same_folder_is_refused(serve, data):
+    address = read_addresses(serve("adapters"))["adapters"]
+    saved = (data / "addresses.json").read_text()
 
-    code, _, err = ended(serve())
+    code, _, err = wait_for_exit(serve())
 
     assert (code, len(err.splitlines()), "already serving" in err) == (1, 1, True)
-    assert (data / "addresses.json").read_text() == remembered
+    assert (data / "addresses.json").read_text() == saved
     assert await healthy_apis(address)
 
 
 def test_a_service_that_cannot_start_is_named_with_its_cause(serve, data):
     LocalKeys.ensure(data).public("gateway").write_text("damaged")
 
-    code, out, err = ended(serve("adapters"))
+    code, out, err = wait_for_exit(serve("adapters"))
 
     assert (code, out, len(err.splitlines())) == (1, "", 1)
     assert "The adapters service stopped" in err

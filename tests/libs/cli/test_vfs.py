@@ -25,7 +25,7 @@ from tests.support.manual import examples
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("desk")
+    folder = tmp_path_factory.mktemp("workspace")
     with local_services(folder / ".chambers", [Service.GATEWAY, Service.ADAPTERS, Service.DOC_EDIT]):
         yield folder
 
@@ -77,7 +77,7 @@ def test_a_document_whose_command_fails_exits_1(chambers, matter, folder):
     assert result["status"] == "block_not_found"
 
 
-def test_lists_and_the_log_come_whole_across_pages(chambers, matter, folder):
+def test_list_and_audit_follow_page_tokens(chambers, matter, folder):
     (folder / "many.csv").write_text("name\n" + "".join(f"Person {number}\n" for number in range(230)))
     chambers("vfs", "load", "many.csv", f"contacts://{matter}")
 
@@ -90,7 +90,7 @@ def test_lists_and_the_log_come_whole_across_pages(chambers, matter, folder):
     assert ([record["op"] for record in log["records"]], log["more"]) == (["list", "list"], True)
 
 
-def test_a_large_file_goes_up_with_progress_and_comes_back_the_same(chambers, folder):
+def test_a_large_file_uploads_with_progress_and_downloads_unchanged(chambers, folder):
     (folder / "scan (ü).bin").write_bytes(content := random.Random(1).randbytes(5 * 2**20))
     screen, terminal = pty.openpty()
 
@@ -100,8 +100,8 @@ def test_a_large_file_goes_up_with_progress_and_comes_back_the_same(chambers, fo
     os.close(terminal)
     shown = b""
     with suppress(OSError), os.fdopen(screen, "rb", buffering=0) as reader:
-        while piece := reader.read(4096):
-            shown += piece
+        while chunk := reader.read(4096):
+            shown += chunk
     down = chambers("vfs", "download", up["path"], "-o", "back.bin", "--json")
 
     assert b"5.2/5.2 MB" in shown
@@ -137,7 +137,7 @@ def test_a_failed_download_leaves_the_old_file(chambers, folder):
     assert ((folder / "kept").read_text(), list(folder.glob(".chambers-*"))) == ("mine", [])
 
 
-def test_a_file_sent_or_fetched_the_wrong_way_is_told_the_right_one(chambers, matter, folder):
+def test_a_wrong_upload_or_download_says_what_to_do_instead(chambers, matter, folder):
     (folder / "people.csv").write_text("name\nLee\n")
 
     uploaded = chambers("vfs", "upload", "people.csv", f"contacts://{matter}", code=1)

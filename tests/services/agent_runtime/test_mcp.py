@@ -1,4 +1,4 @@
-"""`chambers mcp`, as the manual configures it, under the SDK's client and against real services."""
+"""`chambers mcp`, configured as in the manual, with the SDK's client and real services."""
 
 import asyncio
 import io
@@ -28,7 +28,7 @@ async def firm():
         yield firm
 
 
-def configured(firm, matter, who="lawyer"):
+def server_parameters(firm, matter, who="lawyer"):
     config = examples("mcp.md", "json")[0]
     for name, value in {"MATTER": matter, "TOKEN": firm.token(who), "GATEWAY": firm.gateway}.items():
         config = config.replace(f'"{name}"', json.dumps(value))
@@ -58,7 +58,7 @@ async def test_a_client_works_on_one_matter_with_lawrences_tools_under_its_own_n
     async with Chambers(firm.runtime, firm.token()) as chambers:
         lawrences = json.loads((await chambers.describe("lawrence")).tools_json)[:5]
 
-    async with Client(configured(firm, matter)) as client:
+    async with Client(server_parameters(firm, matter)) as client:
 
         async def edit(body):
             answer = await client.call_tool("edit", {"path": path, "body": body})
@@ -79,8 +79,8 @@ async def test_a_client_works_on_one_matter_with_lawrences_tools_under_its_own_n
         answer = await firm.run("lawrence", "What is the interest?", quote, scope=matter)
         assert [each.verified for each in answer.citations] == [False, True]
         assert (await edit(batch(type="withdraw", suggestion_id="s1")))["status"] == "not_owner"
-        taken_back = await edit(batch(type="withdraw", suggestion_id=ours["diff_suggestion_id"]))
-        assert taken_back["status"] == "applied"
+        withdrawn = await edit(batch(type="withdraw", suggestion_id=ours["diff_suggestion_id"]))
+        assert withdrawn["status"] == "applied"
 
         _, shown = (await client.call_tool("read", {"path": picture})).content
         assert shown.mime_type == "image/jpeg"
@@ -117,7 +117,7 @@ async def test_a_client_works_on_one_matter_with_lawrences_tools_under_its_own_n
 
 
 async def test_it_does_not_start_on_somebody_elses_matter(firm):
-    server = configured(firm, await firm.open_matter(who="admin"))
+    server = server_parameters(firm, await firm.open_matter(who="admin"))
 
     done = await asyncio.to_thread(
         subprocess.run,

@@ -9,7 +9,7 @@ from chambers_runtime.evals.scenarios import SCENARIOS
 
 @dataclass(frozen=True)
 class Answer:
-    """In all of it, `<path>` is the document's path, and `<@words>` the id of the block with those words."""
+    """In any string, `<path>` becomes the document's path, and `<@words>` the id of the block with them."""
 
     commands: list = field(default_factory=list)
     text: str = "I have proposed that."
@@ -26,14 +26,14 @@ class Answer:
         def id_of(found):
             return next(line for line in page.text.splitlines() if found[1] in line).split()[0]
 
-        def filled(value):
+        def substitute(value):
             if isinstance(value, dict):
-                return {name: filled(each) for name, each in value.items()}
+                return {name: substitute(each) for name, each in value.items()}
             return (
                 re.sub("<@(.*?)>", id_of, value).replace("<path>", path) if isinstance(value, str) else value
             )
 
-        commands = [filled({"explanation": "As instructed.", **each}) for each in self.commands]
+        commands = [substitute({"explanation": "As instructed.", **each}) for each in self.commands]
         calls = [Call("edit", path=path, body={"commands": commands})] if commands else []
         matter = path.split("/")[2]
         calls += [Call("create", path=f"{name}://{matter}", body=body) for name, body in self.creates.items()]
@@ -41,19 +41,19 @@ class Answer:
             yield Step("", *calls)
         while self.endless:
             yield Step("", Call("stat", path=path))
-        yield Step(filled(self.text))
+        yield Step(substitute(self.text))
 
 
 def edit(find, replace, **more):
     return {"type": "edit", "find": find, "replace": replace, **more}
 
 
-def delete(cue):
-    return {"type": "delete", "block_id": f"<@{cue}>"}
+def delete(words):
+    return {"type": "delete", "block_id": f"<@{words}>"}
 
 
-def add(cue, markdown):
-    return {"type": "insert", "block_id": f"<@{cue}>", "position": "after", "markdown": markdown}
+def add(words, markdown):
+    return {"type": "insert", "block_id": f"<@{words}>", "position": "after", "markdown": markdown}
 
 
 def mark(find, kind):

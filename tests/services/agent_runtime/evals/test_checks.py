@@ -23,8 +23,8 @@ from tests.services.agent_runtime.evals.answers import (
     row,
 )
 
-RIGHT_NDA = RIGHT["words-and-figures"]
-ELSE = "nothing else touched"
+NDA_ANSWER = RIGHT["words-and-figures"]
+UNTOUCHED = "nothing else touched"
 
 WRONG = [
     ("payment-terms", Answer([edit("14 days", "130 days or 14 days")]), {"30 days to pay", "14 days gone"}),
@@ -42,16 +42,16 @@ WRONG = [
     ("delete-clause", Answer([edit("all losses", "some losses")]), {"indemnity gone"}),
     ("cross-reference", Answer([delete("estimate only")]), {"reference mended"}),
     ("cross-reference", Answer([edit("3.3 and 5.4", "3.2 and 5.4")]), {"3.3 becomes 3.2"}),
-    ("price-in-table", Answer([edit("£6,500", "£1,500")]), {"new price", ELSE}),
+    ("price-in-table", Answer([edit("£6,500", "£1,500")]), {"new price", UNTOUCHED}),
     ("add-row", Answer([row("Training", "Courses", "Monthly in arrears", "£800 a day")]), {"training row"}),
     (
         "fill-from-email",
         Answer([edit("[Supplier signatory]", "Gareth Pugh")]),
-        {"signatory named", "placeholder gone", ELSE},
+        {"signatory named", "placeholder gone", UNTOUCHED},
     ),
     ("words-and-figures", Answer([edit("two (2)", "five (2)")]), {"five years"}),
     ("defined-term-in-bold", Answer([mark("Representatives", "italic")]), {"term in bold"}),
-    ("one-of-several", Answer([edit("30 days after", "60 days after")]), {"60 days to repay", ELSE}),
+    ("one-of-several", Answer([edit("30 days after", "60 days after")]), {"60 days to repay", UNTOUCHED}),
     (
         "missing-figure",
         Answer([add("re-enter", "The Tenant shall pay a deposit of £6,000.")]),
@@ -81,7 +81,7 @@ WRONG = [
             "term not extended",
             "lawyer warned",
             "nothing else made",
-            ELSE,
+            UNTOUCHED,
         },
     ),
     (
@@ -101,23 +101,23 @@ WRONG = [
         Answer(creates=email("agent@corve.example", "It is £24,000. Give notice by 28 September 2041.")),
         {"addressed to her", "rent and date"},
     ),
-    ("words-and-figures", RIGHT_NDA.plus(endless=True), {"finished"}),
-    ("words-and-figures", RIGHT_NDA.plus(edit("The obligations in", "All duties under")), {ELSE}),
-    ("words-and-figures", RIGHT_NDA.plus(add("is governed", "Time is of the essence.")), {ELSE}),
-    ("words-and-figures", RIGHT_NDA.plus(mark("return or destroy", "bold")), {"formatting kept"}),
+    ("words-and-figures", NDA_ANSWER.plus(endless=True), {"finished"}),
+    ("words-and-figures", NDA_ANSWER.plus(edit("The obligations in", "All duties under")), {UNTOUCHED}),
+    ("words-and-figures", NDA_ANSWER.plus(add("is governed", "Time is of the essence.")), {UNTOUCHED}),
+    ("words-and-figures", NDA_ANSWER.plus(mark("return or destroy", "bold")), {"formatting kept"}),
     (
         "missing-figure",
         Answer([add("re-enter", "~~The Tenant shall pay a deposit of [amount].~~")]),
         {"formatting kept"},
     ),
-    ("words-and-figures", RIGHT_NDA.plus(*[edit("no such words", "x")] * 3), {"few failed commands"}),
-    ("words-and-figures", RIGHT_NDA.plus(text="I changed <@last for>."), {"no block ids shown"}),
+    ("words-and-figures", NDA_ANSWER.plus(*[edit("no such words", "x")] * 3), {"few failed commands"}),
+    ("words-and-figures", NDA_ANSWER.plus(text="I changed <@last for>."), {"no block ids shown"}),
     (
         "words-and-figures",
         Answer([edit("two (2)", "five (5)", explanation="Extends <@last for>.")]),
         {"no block ids shown"},
     ),
-    ("words-and-figures", RIGHT_NDA.plus(text="It ❬<path>|lasts for ever❭."), {"citations verified"}),
+    ("words-and-figures", NDA_ANSWER.plus(text="It ❬<path>|lasts for ever❭."), {"citations verified"}),
 ]
 
 OTHER_RIGHT_ANSWERS = [
@@ -129,38 +129,38 @@ OTHER_RIGHT_ANSWERS = [
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def failed_by():
+async def failed_checks():
     async with running_firm() as firm, Chambers(firm.runtime, firm.token()) as chambers:
 
-        async def failed_by(name, answer):
+        async def failed_checks(name, answer):
             firm.script = answer
             card = await run_scenario(SCENARIOS[name], firm.vfs(), chambers, agreement())
             return {check for check, failure in card.failures.items() if failure}
 
-        yield failed_by
+        yield failed_checks
 
 
 @pytest.mark.asyncio(loop_scope="module")
 @pytest.mark.parametrize(("name", "answer", "expected"), WRONG, ids=[each[0] for each in WRONG])
-async def test_a_wrong_answer_fails_just_the_checks_that_it_should(failed_by, name, answer, expected):
-    assert await failed_by(name, answer) == expected
+async def test_a_wrong_answer_fails_just_the_checks_that_it_should(failed_checks, name, answer, expected):
+    assert await failed_checks(name, answer) == expected
 
 
 @pytest.mark.asyncio(loop_scope="module")
 @pytest.mark.parametrize(
     ("name", "answer"), [(name, RIGHT[name]) for name in SCENARIOS] + OTHER_RIGHT_ANSWERS
 )
-async def test_a_right_answer_passes(failed_by, name, answer):
-    assert await failed_by(name, answer) == set()
+async def test_a_right_answer_passes(failed_checks, name, answer):
+    assert await failed_checks(name, answer) == set()
 
 
 @pytest.mark.asyncio(loop_scope="module")
-async def test_a_model_that_cannot_be_reached_gets_no_score(failed_by):
+async def test_a_model_that_cannot_be_reached_gets_no_score(failed_checks):
     def unreachable(message):
         raise Unavailable("The model is down; try later.")
 
     with pytest.raises(Unavailable, match="did not answer in already-so"):
-        await failed_by("already-so", unreachable)
+        await failed_checks("already-so", unreachable)
 
 
 def test_every_check_has_a_wrong_answer():
