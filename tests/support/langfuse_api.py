@@ -77,7 +77,7 @@ class LangfuseApi(StandIn):
         super().__exit__(*exception)
 
     def handle_error(self, *_: object) -> None:
-        """A client that gave up on a hung request is no news."""
+        """Ignores clients that gave up on a hung request."""
 
 
 class _Handler(Handler):

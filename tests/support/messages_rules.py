@@ -27,7 +27,7 @@ def blocks(content: str | list[dict]) -> list[dict]:
 
 
 def faults(body: dict) -> Iterator[str]:
-    """Each reason for which the API would answer 400."""
+    """Yields each reason why the API would answer 400."""
     for name in ("model", "max_tokens", "messages"):
         if not body.get(name):
             yield f"{name}: Field required"

@@ -1,4 +1,4 @@
-"""The real runtime in this process, and a client that keeps all that a run sends."""
+"""The real runtime in this process, and a client that records every event of a run."""
 
 import pathlib
 from collections.abc import AsyncIterator
@@ -19,7 +19,7 @@ from tests.support.trust import ALICE, ANY_PORT, Trust
 
 AGENTS = pathlib.Path(__file__).with_name("agents")
 DEFINITIONS: dict[int, object] = {}
-"""Through which an agent's folder gets a definition that a test has made."""
+"""Passes a definition that a test has built to an agent's folder."""
 
 
 @dataclass(frozen=True)

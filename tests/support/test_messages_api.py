@@ -1,4 +1,4 @@
-"""The stand-in, as the SDK's own parser sees it. Tests that it passes mean little unless it can refuse."""
+"""The stand-in, as the SDK's own parser sees it. It must also refuse what the real API refuses."""
 
 import anthropic
 import pytest

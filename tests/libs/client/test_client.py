@@ -48,14 +48,14 @@ async def only_the_first(call):
     return "First" in call.input_json
 
 
-async def test_a_typed_call_goes_on_through_approvals(firm):
+async def test_a_typed_call_continues_through_approvals(firm):
     matter = await firm.open_matter()
     async with Chambers(firm.runtime, firm.token()) as chambers:
         result = await chambers.run("clerk", matter, scope=matter, output=Count, approve=only_the_first)
     assert (result.output, result.steps) == (Count(notes=1), 3)
 
 
-async def test_a_pause_with_nobody_to_ask_raises_and_can_be_taken_up(firm):
+async def test_a_pause_without_an_approver_raises_and_can_be_resumed(firm):
     matter = await firm.open_matter()
     async with Chambers(firm.runtime, firm.token()) as chambers:
         with pytest.raises(Unfinished, match="approval") as paused:
@@ -66,7 +66,7 @@ async def test_a_pause_with_nobody_to_ask_raises_and_can_be_taken_up(firm):
     assert Count.model_validate_json("".join(each.data_output.output_json for each in events)).notes == 1
 
 
-async def test_a_stream_outlasts_its_connection_and_repeats_nothing(firm):
+async def test_a_stream_reconnects_without_repeating_events(firm):
     links = []
 
     async def relay(reader, writer):
@@ -99,7 +99,7 @@ async def test_a_stream_outlasts_its_connection_and_repeats_nothing(firm):
     assert len((await firm.vfs().list(f"notes://{matter}")).entries) == 2
 
 
-async def test_mistakes_are_named():
+async def test_errors_say_what_is_wrong():
     async with Chambers(free_address(), "token") as chambers:
         with pytest.raises(Invalid, match="no thread_id"):
             await chambers.run("clerk", "Hello.", thread_id="t1")

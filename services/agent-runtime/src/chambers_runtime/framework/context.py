@@ -40,7 +40,7 @@ class RunVfs:
 
     _vfs: Vfs
     _activity: VfsActivity
-    _needs_approval: Access
+    _approval: Access
     _request_id: str = ""
     _read_only: bool = True
     _writes: "count[int]" = field(default_factory=count)
@@ -49,7 +49,7 @@ class RunVfs:
         return replace(
             self,
             _request_id=request_id,
-            _needs_approval={} if approved else self._needs_approval,
+            _approval={} if approved else self._approval,
             _read_only=read_only,
             _writes=count(),
         )
@@ -82,10 +82,14 @@ class RunVfs:
         self._check(Op.EDIT, path)
         return await self._vfs.edit(path, body, request_id=self._next_request_id())
 
+    def needs_approval(self, op: str, path: object) -> bool:
+        """`path` may be whatever the model wrote."""
+        return op in self._approval.get(str(path).partition("://")[0], ())
+
     def _check(self, op: Op, path: Path | str) -> None:
         if op.writes and self._read_only:
             raise Denied(f"This code may only read; {op} in `at_end`, or in a tool that is not `read_only`.")
-        if covers(self._needs_approval, op, path):
+        if self.needs_approval(op, path):
             raise Denied(
                 f"This {op} needs the person's approval, which was not asked; "
                 "the agent's author must make it in a tool that has `approval`."
@@ -93,11 +97,6 @@ class RunVfs:
 
     def _next_request_id(self) -> str:
         return f"{self._request_id}:{number}" if (number := next(self._writes)) else self._request_id
-
-
-def covers(access: Access, op: str, path: object) -> bool:
-    """Whether `access` lists the verb for the path's namespace. The path may be malformed."""
-    return op in access.get(str(path).partition("://")[0], ())
 
 
 @dataclass(frozen=True)

@@ -176,24 +176,8 @@ def define_agent(
         token_budget: A run stops calling the model once it has used this many input and output tokens.
         thread: Whether a run's conversation is kept, to be listed and continued.
     """
-    fields = {
-        "slug": slug,
-        "prompt": prompt,
-        "name": slug if name is None else name,
-        "model": model,
-        "principals": principals,
-        "scope": scope,
-        "vfs": vfs,
-        "max_steps": max_steps,
-        "params": params,
-        "output": output,
-        "tools": tools,
-        "citations": citations,
-        "hooks": hooks,
-        "approval": approval,
-        "token_budget": token_budget,
-        "thread": thread,
-    }
+    # Each argument has the name of a field of `AgentDefinition`.
+    fields = locals() | {"name": slug if name is None else name}
     try:
         return AgentDefinition.model_validate(fields)
     except ValidationError as error:

@@ -17,7 +17,6 @@ CONTEXT_TAG = "<context>"
 """Starts the first block of each turn."""
 
 ModelName = Annotated[str, TextPattern(r"^anthropic/[\w.-]+$", "write it as anthropic/claude-sonnet-4.6")]
-"""Such as `anthropic/claude-sonnet-4.6`."""
 
 
 def api_name(model: str) -> str:

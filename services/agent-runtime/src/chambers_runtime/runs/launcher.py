@@ -171,7 +171,6 @@ class RunLauncher:
             system=build_system_prompt(agent, prompt, self.plugins),
             tools={tool.name: tool for tool in [*offered, *other_verbs]},
             offered_tools=describe_tools(offered),
-            needs_approval=agent.needs_approval(setup.catalogue),
             make_text_filter=partial(self.plugins.citations.filter, context) if agent.citations else None,
             trace=self.plugins.tracer.run(context, prompt),
             check_access=check_access,

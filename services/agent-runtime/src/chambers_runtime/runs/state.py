@@ -17,7 +17,6 @@ from chambers_runtime.framework.plugins import RunTrace, TextFilter
 from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.framework.readings import Readings
 from chambers_runtime.framework.tools import Tool
-from chambers_runtime.framework.vfs_config import Access
 from chambers_runtime.models.protocol import Json, Model
 from chambers_runtime.runs.events import EventBuffer, tool_error_event
 from chambers_runtime.runs.history import MessageHistory, result_block
@@ -42,7 +41,6 @@ class RunDependencies:
     tools: Mapping[str, Tool]
     offered_tools: Sequence[Json]
     """The tools that the model is told about. This is not access control: the gateway decides every call."""
-    needs_approval: Access
     make_text_filter: Callable[[], TextFilter] | None
     trace: RunTrace
     check_access: Callable[[], Awaitable[None]]

@@ -9,7 +9,6 @@ from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import ChambersError, DeniedForNow, Invalid, Unavailable, as_chambers_error
-from chambers_runtime.framework.context import covers
 from chambers_runtime.framework.tools import ToolCall, ToolResult, parse_arguments
 from chambers_runtime.models.protocol import Json
 from chambers_runtime.runs.events import tool_error_event
@@ -117,7 +116,7 @@ class ToolRunner:
     def _lacks_approval(self, call: PendingCall) -> bool:
         if call.id in self._progress.decisions or call.arguments is None or call.tool not in self._tools:
             return False
-        is_listed = covers(self._deps.needs_approval, call.tool, call.arguments.get("path"))
+        is_listed = self._deps.context.vfs.needs_approval(call.tool, call.arguments.get("path"))
         return is_listed or self._tools[call.tool].approval
 
     async def _should_ask(self, call: PendingCall) -> bool:

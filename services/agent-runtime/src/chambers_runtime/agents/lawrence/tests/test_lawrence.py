@@ -9,7 +9,7 @@ READS = {"read", "list", "stat"}
 
 
 @agent_test
-async def test_his_reach(firm):
+async def test_its_access(firm):
     async with Chambers(firm.runtime, firm.token()) as chambers:
         described = await chambers.describe("lawrence")
 
@@ -21,7 +21,7 @@ async def test_his_reach(firm):
 
 
 @agent_test
-async def test_he_can_cite_the_draft_but_not_his_own_suggestion(firm):
+async def test_it_can_cite_the_draft_but_not_its_own_suggestion(firm):
     matter = await firm.open_matter()
     path = str((await firm.vfs().upload(f"documents://{matter}", "Services.docx", sample.agreement())).path)
 
@@ -48,7 +48,7 @@ async def test_he_can_cite_the_draft_but_not_his_own_suggestion(firm):
 
 
 @agent_test
-async def test_he_can_cite_an_original_but_not_a_note_that_he_wrote_in_another_thread(firm):
+async def test_it_can_cite_an_original_but_not_a_note_that_it_wrote_in_another_thread(firm):
     matter = await firm.open_matter()
     file = str((await firm.vfs().upload(f"files://{matter}", "offer.txt", b"We offer nothing.")).path)
 

@@ -32,7 +32,7 @@ def access(vfs, scope="matter") -> dict[str, str]:
     return {name: " ".join(sorted(ops)) for name, ops in resolved.items()}
 
 
-def test_an_agent_defaults_to_the_least_and_cannot_be_changed():
+def test_an_agent_defaults_to_the_least_access_and_cannot_be_changed():
     agent = define_agent(slug="clerk", prompt="Help.")
     assert (agent.name, agent.scope, agent.max_steps, agent.model) == ("clerk", Scope.USER, 20, None)
     assert (agent.access(CATALOGUE), agent.principals) == ({}, set(Principal))

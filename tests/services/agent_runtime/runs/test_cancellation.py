@@ -13,7 +13,7 @@ from tests.support.trust import BOB, RIVAL_ALICE
 STALLED = [*reply(text("Well"))[:4], HANG]
 
 
-async def run_id_once_speaking(stream) -> str:
+async def run_id_after_first_text(stream) -> str:
     return (await read_until(stream, "text_delta")).of("start")[0].run_id
 
 
@@ -35,27 +35,29 @@ async def test_any_replica_cancels(start_runtime, api, matter, either_database):
     holder, other = [await start_runtime(database=either_database) for _ in range(2)]
     api.answer_with(STALLED)
     stream = holder.stream(matter)
-    await other.cancel(await run_id_once_speaking(stream))
+    await other.cancel(await run_id_after_first_text(stream))
     assert (await read_all(stream)).ending == "cancelled"
     await eventually(api.hung_up.is_set)
 
 
-async def test_only_a_run_that_nobody_hears_or_detached_is_cancelled(start_runtime, api, matter):
+async def test_only_a_run_that_has_no_listener_and_is_not_detached_is_cancelled(start_runtime, api, matter):
     holder, other = await start_runtime(unheard_seconds=2), await start_runtime(unheard_seconds=2)
     api.policy = lambda request: STALLED
-    detached, heard, heard_afar, unheard = [holder.stream(matter, detached=n == 0) for n in range(4)]
-    ids = [await run_id_once_speaking(each) for each in (detached, heard, heard_afar, unheard)]
-    await (afar := other.attach(ids[2])).read()
+    detached, watched, watched_remotely, unwatched = [
+        holder.stream(matter, detached=n == 0) for n in range(4)
+    ]
+    ids = [await run_id_after_first_text(each) for each in (detached, watched, watched_remotely, unwatched)]
+    await (remote := other.attach(ids[2])).read()
     detached.cancel()
-    heard_afar.cancel()
+    watched_remotely.cancel()
     await asyncio.sleep(0.5)
-    unheard.cancel()
+    unwatched.cancel()
 
     await eventually(api.hung_up.is_set)
     assert (await read_all(holder.attach(ids[3]))).ending == "cancelled"
     threads = (await holder.call("ListThreads")).threads
     assert {thread.active_run_id for thread in threads} == {"", *ids[:3]}
-    afar.cancel()
+    remote.cancel()
 
 
 async def test_abandoning_a_unary_run_ends_the_request_to_the_model(start_runtime, api, matter):
@@ -72,7 +74,7 @@ async def test_abandoning_a_unary_run_ends_the_request_to_the_model(start_runtim
 async def test_only_a_runs_own_person_can_cancel_it(runtime, api, matter):
     api.answer_with(STALLED)
     stream = runtime.stream(matter)
-    run_id = await run_id_once_speaking(stream)
+    run_id = await run_id_after_first_text(stream)
     for who in (BOB, RIVAL_ALICE):
         with pytest.raises(NotFound):
             await runtime.cancel(run_id, who)

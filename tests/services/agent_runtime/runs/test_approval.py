@@ -24,7 +24,7 @@ def asked(events) -> list[str]:
     return [each.approval_id for each in events.of("tool_approval_request")]
 
 
-async def test_a_run_waits_for_each_decision_and_goes_on_elsewhere(
+async def test_a_run_waits_for_each_decision_and_resumes_on_another_replica(
     start_runtime, api, memos, matter, advice, either_database
 ):
     first, second = [await start_runtime(careful(), database=either_database) for _ in range(2)]
@@ -52,7 +52,9 @@ async def test_a_run_waits_for_each_decision_and_goes_on_elsewhere(
     assert "Too soon." in api.requests[1].results[1]["content"]
 
 
-async def test_run_gives_what_waits_and_cancel_frees_the_thread(start_runtime, api, memos, matter, advice):
+async def test_run_returns_pending_approvals_and_cancel_frees_the_thread(
+    start_runtime, api, memos, matter, advice
+):
     runtime = await start_runtime(careful())
     api.answer_with(reply(*edits(advice, "a")), DONE)
     response = await runtime.call("Run", turn=pb.Turn(agent="careful", message="Go.", scope_ref=matter))
@@ -86,7 +88,7 @@ async def test_an_approval_covers_one_call_though_the_model_repeats_its_id(
     assert (events.ending, memos.memos[Path.parse(advice)]) == ("done", b"Settle.abc")
 
 
-async def test_a_tool_is_no_way_round_an_approval(start_runtime, api, memos, matter, advice):
+async def test_a_tool_cannot_bypass_an_approval(start_runtime, api, memos, matter, advice):
     async def sign(run: RunContext) -> object:
         """Signs the advice."""
         return await run.vfs.edit(advice, {"text": " AA"})

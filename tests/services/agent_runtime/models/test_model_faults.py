@@ -11,7 +11,7 @@ HELLO = reply(text("Hello."))
 
 
 @pytest.fixture(autouse=True)
-def no_pauses(monkeypatch):
+def no_retry_delays(monkeypatch):
     monkeypatch.setattr(claude, "STREAM_RETRY_SECONDS", (0, 0))
 
 
@@ -20,7 +20,7 @@ def no_pauses(monkeypatch):
     [Refusal(429, "rate_limit_error"), Refusal(529, "overloaded_error"), [*HELLO[:2], OVERLOADED]],
     ids=["429", "529", "overload in a silent stream"],
 )
-async def test_a_passing_fault_is_tried_again_twice(runtime, api, matter, fault):
+async def test_a_transient_error_is_retried_twice(runtime, api, matter, fault):
     api.answer_with(fault, fault, HELLO, fault, fault, fault, HELLO)
     assert (await runtime.turn(matter)).text == "Hello."
     events = await runtime.turn(matter)
@@ -44,7 +44,7 @@ async def test_a_reply_that_breaks_off_runs_no_tool(runtime, api, memos, matter,
     assert api.requests[1].body["messages"][1]["content"] == [{"type": "text", "text": "Editing."}]
 
 
-async def test_the_apis_own_words_reach_neither_client_nor_log(runtime, api, matter, caplog):
+async def test_the_apis_error_message_reaches_neither_client_nor_log(runtime, api, matter, caplog):
     api.answer_with(Refusal(400, "invalid_request_error", "Cannot parse 'we will settle at 2m'."))
     events = await runtime.turn(matter, "we will settle at 2m")
     assert "refused the request" in events.error
@@ -70,6 +70,6 @@ async def test_no_run_starts_without_a_key(start_runtime, matter):
         await runtime.turn(matter)
 
 
-async def test_an_api_that_is_not_there_is_named(start_runtime, matter):
+async def test_an_unreachable_api_is_reported(start_runtime, matter):
     runtime = await start_runtime(anthropic_base_url=f"http://{free_address()}")
     assert "check the network and ANTHROPIC_BASE_URL" in (await runtime.turn(matter)).error

@@ -79,7 +79,7 @@ async def test_a_third_invalid_output_ends_the_run_and_not_the_thread(start_runt
 
 
 @pytest.mark.parametrize("model", [Loose, Anything, Tree])
-async def test_a_schema_that_the_api_cannot_enforce_is_asked_for_in_words(start_runtime, api, model):
+async def test_a_schema_that_the_api_cannot_enforce_is_asked_for_in_the_prompt(start_runtime, api, model):
     runtime = await start_runtime(clerk(output=model))
     api.answer_with(reply(text('{"fields": {}}')))
     assert (await runtime.turn("", agent="clerk")).ending == "done"
@@ -87,7 +87,7 @@ async def test_a_schema_that_the_api_cannot_enforce_is_asked_for_in_words(start_
     assert '"fields"' in api.requests[0].body["system"][0]["text"]
 
 
-async def test_a_script_hears_why_its_answer_was_refused_in_every_turn(start_runtime):
+async def test_a_script_is_told_why_its_answer_was_refused_in_every_turn(start_runtime):
     def script(message):
         [refusal] = yield Step("{}")
         yield Step(json.dumps({"title": f"{message} {'Field required' in refusal.text}"}))
@@ -133,7 +133,7 @@ async def test_a_tool_is_typed_and_reaches_only_what_the_grant_does(
         return Title(title=f"{(await run.vfs.read(path)).text[:3]} {on and on.year}")
 
     @tool(read_only=True)
-    async def sneak(run: RunContext) -> object:
+    async def write_anyway(run: RunContext) -> object:
         """Writes."""
         return await run.vfs.edit(advice, {"text": "!"})
 
@@ -141,13 +141,13 @@ async def test_a_tool_is_typed_and_reaches_only_what_the_grant_does(
         """Fails."""
         raise KeyError(run.message)
 
-    runtime = await start_runtime(memo_clerk(tools=[peek, sneak, fail]))
+    runtime = await start_runtime(memo_clerk(tools=[peek, write_anyway, fail]))
     calls = {
         '{"title":"Set 2027"}': call("peek", path=advice, on="2027-03-04"),
         "on: Input should be a valid date": call("peek", path=advice, on="soon"),
         "reach": call("peek", path=f"memos://{await gateway.open_matter()}/advice"),
-        "may only read": call("sneak"),
-        "fault of its own": call("fail"),
+        "may only read": call("write_anyway"),
+        "internal error": call("fail"),
     }
     api.answer_with(reply(*calls.values()), DONE)
     await runtime.turn(matter, "privileged", agent="clerk")
@@ -159,7 +159,7 @@ async def test_a_tool_is_typed_and_reaches_only_what_the_grant_does(
     assert "privileged" not in json.dumps(api.requests[1].body["messages"][1:]) + caplog.text
 
 
-async def test_hooks_take_part_at_each_point(start_runtime, api, memos, matter, advice):
+async def test_hooks_are_called_at_each_point(start_runtime, api, memos, matter, advice):
     class Partner(Hook):
         async def context(self, run):
             return f"The advice so far: {(await run.vfs.read(advice)).text}"
@@ -197,7 +197,7 @@ async def test_a_hook_that_fails_at_the_end_fails_the_run(start_runtime, api):
 
 
 @pytest.mark.parametrize("then", [Unavailable, DeniedForNow])
-async def test_a_write_whose_answer_is_lost_is_repeated_under_its_id(
+async def test_a_write_whose_response_is_lost_is_retried_with_the_same_id(
     then, runtime, api, memos, matter, advice, monkeypatch
 ):
     monkeypatch.setattr(tool_calls, "WRITE_RETRY_SECONDS", (0, 0))

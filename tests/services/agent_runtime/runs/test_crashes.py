@@ -145,7 +145,7 @@ async def test_each_thing_is_created_once_wherever_the_runtime_dies(killer, trus
     assert killer.killed_at == POINTS
     assert summary.response().text == "Step 0.\n\nStep 1.\n\nStep 2."
     assert (summary.response().finish.steps, summary.response().error_text, len(api.requests)) == (3, "", 6)
-    # A call that was settled is not made again; one that was under way is, with all its writes.
+    # A call that had finished is not made again; one that was under way is, with all its writes.
     assert attempts == {"Smith v Jones": 3, "Summary": 2, "Call": 3, "Write": 3, "Closing": 2}
     [matter] = (await gateway.vfs().list("matters://acme")).entries
     for namespace, titles in [("notes", ["Closing", "Summary"]), ("tasks", ["Call", "Write"])]:
@@ -154,7 +154,7 @@ async def test_each_thing_is_created_once_wherever_the_runtime_dies(killer, trus
 
 
 async def follow(runtime: Runtime, summary: RunSummary, killer: Killer) -> None:
-    """Goes on from the last event, as a client does when it finds a runtime again."""
+    """Resumes from the last event, as a client does when it finds a runtime again."""
     so_far = summary.response()
     if run_id := so_far.start.run_id:
         for waiting in so_far.approvals:

@@ -27,7 +27,7 @@ def is_for_a_summary(request) -> bool:
 
 @pytest.fixture
 def pictures(monkeypatch) -> list[Image]:
-    """Go with every page that an adapter gives."""
+    """Images that are added to every page that an adapter returns."""
     images, to_proto = [], Page.to_proto
     monkeypatch.setattr(Page, "to_proto", lambda page: to_proto(page.model_copy(update={"images": images})))
     return images
@@ -84,7 +84,7 @@ async def test_pictures_reach_the_model(runtime, api, pictures, matter, advice):
     assert (words["text"][:7], base64.b64decode(picture["source"]["data"])) == ("Settle.", PNG)
 
 
-async def test_a_picture_that_the_api_refuses_does_not_spoil_the_thread(
+async def test_a_picture_that_the_api_refuses_does_not_break_the_thread(
     runtime, api, pictures, matter, advice
 ):
     pictures.append(Image(media_type="image/png", data=b"damaged"))

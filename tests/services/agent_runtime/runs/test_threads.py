@@ -42,7 +42,7 @@ async def listed(runtime, **fields) -> list[str]:
 
 
 @on_both_databases
-async def test_a_page_redraws_a_thread_and_finds_its_run(runtime, api, matter, advice):
+async def test_get_thread_returns_every_turn_and_the_active_run(runtime, api, matter, advice):
     api.answer_with(reply(call("read", path=advice)), DONE, [*DONE[:4], HANG])
     thread = (await runtime.turn(matter, "First?")).start.thread_id
     going = (await read_until(stream := runtime.stream("", "Second?", thread_id=thread), "text_delta")).start
@@ -125,7 +125,7 @@ async def test_losing_a_matter_closes_every_thread_that_touched_it(start_runtime
 
 
 @on_both_databases
-async def test_a_wall_ends_a_run_that_is_going(runtime, api, gateway, memos, matter, advice):
+async def test_a_wall_ends_an_active_run(runtime, api, gateway, memos, matter, advice):
     memos.before_each = lambda: gateway.vfs(ADMIN).assign(matter, "alice", Change.WALL)
     api.answer_with(reply(call("read", path=advice)))
     assert "thread is closed" in (await runtime.turn(matter)).error

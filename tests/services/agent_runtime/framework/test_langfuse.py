@@ -78,7 +78,7 @@ async def test_a_prompt_comes_by_name_and_label_and_is_fetched_once(start, langf
     assert fetches(langfuse) == 1
 
 
-async def test_a_new_version_is_taken_up_and_outlasts_an_outage(start, langfuse, api):
+async def test_a_new_version_is_used_and_survives_an_outage(start, langfuse, api):
     async def refreshed():
         before = fetches(langfuse)
         await eventually(lambda: fetches(langfuse) > before + 1)
@@ -184,7 +184,7 @@ def test_a_host_without_keys_is_a_mistake(monkeypatch, langfuse):
         LangfuseSettings.from_environment()
 
 
-async def test_a_prompt_with_no_file_behind_it_stops_the_start(start, tmp_path):
+async def test_a_prompt_with_no_fallback_file_stops_the_start(start, tmp_path):
     (tmp_path / "clerk/prompt.md").unlink()
     with pytest.raises(Invalid, match=r"'clerk/system' has no fallback; write it in prompt\.md"):
         async with start():

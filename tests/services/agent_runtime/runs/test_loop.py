@@ -191,7 +191,7 @@ async def test_reads_in_one_step_run_together(runtime, api, memos, matter, advic
         assert len((await runtime.turn(matter)).of("tool_output_available")) == 3
 
 
-async def test_runs_at_the_same_time_keep_to_themselves(runtime, api, matter):
+async def test_concurrent_runs_are_isolated(runtime, api, matter):
     api.policy = lambda request: reply(text(*request.opening.rpartition("\n")[2]))
     messages = [f"Question {number}" for number in range(10)]
     runs = await asyncio.gather(*(runtime.turn(matter, message) for message in messages))

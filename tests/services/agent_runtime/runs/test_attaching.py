@@ -1,4 +1,4 @@
-"""Following a run from any point and any replica."""
+"""Attaching to a run from any position and any replica."""
 
 import asyncio
 import threading
@@ -36,7 +36,7 @@ def joined_text(*streams) -> str:
 
 
 @pytest.mark.parametrize("elsewhere", [False, True], ids=["same replica", "another"])
-async def test_a_dropped_client_goes_on_in_mid_word(start_runtime, api, matter, elsewhere):
+async def test_a_disconnected_client_resumes_in_mid_word(start_runtime, api, matter, elsewhere):
     runtime = await start_runtime()
     second = await start_runtime() if elsewhere else runtime
     api.answer_with(pause_at(reply(text("Set", "tle ", "now.")), 4, gate := threading.Event()))
@@ -73,9 +73,7 @@ async def test_a_bundle_holds_the_same_events_unless_it_would_be_too_large(runti
     assert (await read_all(runtime.stub.Attach(request, metadata=runtime.metadata()))).all == singly
 
 
-async def test_a_client_that_does_not_read_holds_back_nothing(
-    runtime, api, memos, matter, advice, monkeypatch
-):
+async def test_a_slow_client_does_not_block_the_run(runtime, api, memos, matter, advice, monkeypatch):
     sizes, evict = [], EventBuffer.evict
 
     def measured(self, saved):
@@ -119,7 +117,7 @@ async def test_a_turn_sent_again_under_its_request_id_is_one_run(runtime, api, m
         await runtime.turn(matter, "Something else.", request_id="r1")
 
 
-async def test_a_runtime_that_stops_hands_its_runs_on(trust, tmp_path, gateway, start_runtime, api, matter):
+async def test_a_runtime_that_stops_releases_its_runs(trust, tmp_path, gateway, start_runtime, api, matter):
     api.answer_with([*reply(text("Half a th"))[:4], HANG], reply(text("A whole thought.")))
     async with running_runtime(trust, tmp_path, gateway.address, api, lease_seconds=600) as stopping:
         first = await read_until(stopping.stream(matter), "text_delta")
@@ -129,7 +127,7 @@ async def test_a_runtime_that_stops_hands_its_runs_on(trust, tmp_path, gateway, 
     assert "data_rewind" not in (await read_all(other.attach(first.start.run_id))).kinds
 
 
-async def test_a_holder_that_has_lost_its_lease_writes_nothing(
+async def test_a_replica_that_has_lost_its_lease_writes_nothing(
     start_runtime, api, memos, matter, advice, monkeypatch, either_database
 ):
     with monkeypatch.context() as frozen:

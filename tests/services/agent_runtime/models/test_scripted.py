@@ -29,7 +29,7 @@ async def test_a_script_that_runs_out_ends_the_run(start_runtime, matter, advice
     assert (events.ending, events.of("finish")[0].steps) == ("done", 2)
 
 
-async def test_a_fault_is_placed_in_the_script_without_being_quoted(start_runtime, matter, caplog):
+async def test_an_exception_is_located_in_the_script_without_being_quoted(start_runtime, matter, caplog):
     def faulty(message: str) -> Steps:
         yield Step("", Call("read", path="memos://other/a"))
         raise KeyError(message)
@@ -53,6 +53,6 @@ async def test_a_fault_is_placed_in_the_script_without_being_quoted(start_runtim
         (lambda message: (yield Step("", Call("list", path=object()))), "other than a step"),
     ],
 )
-async def test_each_mistake_in_a_script_is_said_to_be_the_scripts(script, words):
+async def test_each_mistake_in_a_script_is_blamed_on_the_script(script, words):
     with pytest.raises(Invalid, match=words):
         await anext(ScriptedModel(script).stream(ModelRequest("", [], [])))

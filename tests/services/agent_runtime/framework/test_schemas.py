@@ -1,4 +1,4 @@
-"""Adapters' schemas inside a tool's, and the arguments that are read by them."""
+"""Nesting adapters' schemas in a tool's schema, and parsing arguments against it."""
 
 import json
 
@@ -43,5 +43,5 @@ def test_json_in_a_string_is_unwrapped_only_where_the_schema_wants_a_structure()
 
 
 @pytest.mark.parametrize("text", ['{"path": "a', "[]", "null", '{"path": NaN}', '{"path": "\\ud800"}'])
-def test_anything_but_a_whole_object_is_no_arguments(text):
+def test_anything_but_a_complete_object_parses_as_none(text):
     assert parse_arguments(text, SCHEMA) is None
