@@ -4,10 +4,10 @@ import json
 import tempfile
 from pathlib import Path
 
-from bench.rig.contracts import EDITS, SIZES, contract
-from bench.rig.desk import fifty_edits, opened, send
-from bench.rig.measuring import Timings, print_table
-from bench.rig.processes import PEERS, ROOT, run
+from bench.harness.contracts import EDITS, SIZES, contract
+from bench.harness.desk import fifty_edits, opened, send
+from bench.harness.processes import PEERS, ROOT, run
+from bench.harness.timing import Timings, print_table
 from chambers_docedit.engine.review.selection import SelectMany, plan_decision
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.document.text import text_of

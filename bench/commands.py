@@ -4,9 +4,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bench.rig.contracts import contract
-from bench.rig.measuring import Timings, print_table
-from bench.rig.processes import OUR_BIN, run
+from bench.harness.contracts import contract
+from bench.harness.processes import OUR_BIN, run
+from bench.harness.timing import Timings, print_table
 
 ROUNDS = 5
 CHAMBERS = OUR_BIN / "chambers"

@@ -2,8 +2,8 @@
 
 from random import Random
 
-from bench.rig.contracts import SIZES, contract
-from bench.rig.measuring import Timings, print_table
+from bench.harness.contracts import SIZES, contract
+from bench.harness.timing import Timings, print_table
 from chambers_docedit.engine.compare.comparison import compare_files
 from chambers_docedit.engine.document import Document
 from chambers_docedit.engine.planner.request import MAX_EDIT_COMMANDS

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pycrdt import Doc, XmlElement, XmlFragment, XmlText
 
-from bench.rig.contracts import EDITS, SIZES, contract, new_words, old_words
-from bench.rig.firm import lawyer_at, open_matter
-from bench.rig.measuring import Timings, print_table
+from bench.harness.contracts import EDITS, SIZES, contract, new_words, old_words
+from bench.harness.services import lawyer_at, open_matter
+from bench.harness.timing import Timings, print_table
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
 from chambers_core.rpc.channels import bearer_metadata, connect

@@ -6,9 +6,9 @@ import sys
 import time
 from collections.abc import Iterator
 
-from bench.rig.firm import cpu_seconds, firm, lawyer_at, open_matter
-from bench.rig.measuring import Timings, print_table
-from bench.rig.processes import PEERS
+from bench.harness.processes import PEERS
+from bench.harness.services import cpu_seconds, firm, lawyer_at, open_matter
+from bench.harness.timing import Timings, print_table
 from chambers.vfs.v1 import verbs_pb2, vfs_pb2_grpc
 from chambers_core.auth.people import Person, Principal
 from chambers_core.auth.tokens import Signer

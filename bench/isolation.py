@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import ClassVar
 
-from bench.rig.measuring import Timings, print_table
+from bench.harness.timing import Timings, print_table
 from chambers_core.errors import Unavailable
 from chambers_core.rpc.channels import connect
 from chambers_ops.data_folder import ADAPTERS_FILE

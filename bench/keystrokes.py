@@ -5,9 +5,9 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median, quantiles
 
-from bench.rig.contracts import EDITS, contract
-from bench.rig.desk import opened
-from bench.rig.measuring import print_table
+from bench.harness.contracts import EDITS, contract
+from bench.harness.desk import opened
+from bench.harness.timing import print_table
 from tests.support.web_stack import WebStack, web_stack
 from tests.web.frontend import build
 from tests.web.page.browser import Browser, build_page

@@ -4,8 +4,8 @@ import asyncio
 import time
 from collections import defaultdict
 
-from bench.rig.firm import databases, firm, lawyer_at, open_matter
-from bench.rig.measuring import Timings, print_table
+from bench.harness.services import databases, firm, lawyer_at, open_matter
+from bench.harness.timing import Timings, print_table
 from chambers_ops.supervisor import LocalServices
 from chambers_vfs.client import Vfs
 

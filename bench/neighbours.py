@@ -9,9 +9,9 @@ from itertools import count
 from pathlib import Path
 from statistics import quantiles
 
-from bench.rig.contracts import contract
-from bench.rig.firm import databases, peak_megabytes
-from bench.rig.measuring import print_table
+from bench.harness.contracts import contract
+from bench.harness.services import databases, peak_megabytes
+from bench.harness.timing import print_table
 from chambers_core.concurrency.processes import ProcessPool
 from chambers_core.rpc.channels import connect
 from chambers_ops.services import Service

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import median
 
-from bench.rig.agents import Server, Thread, clients, started
-from bench.rig.firm import cpu_seconds, lawyer_at, open_matter, peak_megabytes
-from bench.rig.measuring import Timings, print_table
-from bench.rig.speaker import NOTE, Cue
+from bench.harness.agent_servers import Server, Thread, clients, started
+from bench.harness.model_server import NOTE, Cue
+from bench.harness.services import cpu_seconds, lawyer_at, open_matter, peak_megabytes
+from bench.harness.timing import Timings, print_table
 from chambers_ops.supervisor import LocalServices
 
 PACE = 1 / 50

@@ -9,10 +9,10 @@ from typing import Any
 import grpc
 from pycrdt import Doc, XmlFragment
 
-from bench.rig.agents import AGENT, ours_started
-from bench.rig.firm import lawyer_at, open_matter, resident_megabytes
-from bench.rig.measuring import print_table
-from bench.rig.speaker import Cue
+from bench.harness.agent_servers import AGENT, ours_started
+from bench.harness.model_server import Cue
+from bench.harness.services import lawyer_at, open_matter, resident_megabytes
+from bench.harness.timing import print_table
 from chambers.agent.v1 import agent_pb2
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers.docedit.v1 import docedit_pb2

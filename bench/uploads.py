@@ -9,8 +9,8 @@ from collections.abc import Awaitable, Callable
 
 from PIL import Image
 
-from bench.rig.firm import cpu_seconds, databases, firm, lawyer_at, open_matter, peak_megabytes
-from bench.rig.measuring import Timings, print_table
+from bench.harness.services import cpu_seconds, databases, firm, lawyer_at, open_matter, peak_megabytes
+from bench.harness.timing import Timings, print_table
 from chambers_ops.demo.sample import agreement
 from chambers_ops.supervisor import LocalServices
 from tests.support import uploads

@@ -6,9 +6,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.rig.contracts import EDITS, SIZES, contract, new_words, old_words
-from bench.rig.measuring import Timings, print_table
-from bench.rig.processes import OUR_BIN, PEER_BIN, PEERS, run
+from bench.harness.contracts import EDITS, SIZES, contract, new_words, old_words
+from bench.harness.processes import OUR_BIN, PEER_BIN, PEERS, run
+from bench.harness.timing import Timings, print_table
 from chambers_docedit.engine.document import Document
 from chambers_word.tree import accepted_text, original_text
 

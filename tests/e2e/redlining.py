@@ -43,7 +43,7 @@ def _words(block_text: str) -> list[str]:
     return re.findall(r"\b[A-Za-z]{4,}\b", block_text)
 
 
-def assert_sound(original: bytes, redline: bytes) -> None:
+def assert_valid_redline(original: bytes, redline: bytes) -> None:
     assert revision_authors(redline) - revision_authors(original) == {"Lawrence"}
     assert outline(redline, "reject") == outline(original, "reject")
     before = outline(original)

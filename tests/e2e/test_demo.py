@@ -1,7 +1,7 @@
 import json
 
 from chambers_ops.demo.sample import agreement
-from tests.e2e.redlining import assert_sound, mark_up
+from tests.e2e.redlining import assert_valid_redline, mark_up
 from tests.support.word_checks import paragraph_texts
 
 
@@ -15,7 +15,7 @@ def test_without_a_key_the_demo_says_it_is_scripted_and_redlines_the_sample(term
     out = terminal.folder / "chambers-demo"
     original, redline = ((out / name).read_bytes() for name in ("original.docx", "redline.docx"))
     assert paragraph_texts(original) == paragraph_texts(agreement())
-    assert_sound(original, redline)
+    assert_valid_redline(original, redline)
     accepted = "\n".join(paragraph_texts(redline, "accept"))
     assert "within 30 days of receipt of the invoice" in accepted
     assert "shall indemnify the Supplier" not in accepted
@@ -41,4 +41,4 @@ def test_with_a_key_the_demo_calls_the_model_and_can_answer_in_json(terminal, ap
         "original": "new/folder/original.docx",
         "redline": "new/folder/redline.docx",
     }
-    assert_sound(agreement(), (terminal.folder / "new/folder/redline.docx").read_bytes())
+    assert_valid_redline(agreement(), (terminal.folder / "new/folder/redline.docx").read_bytes())

@@ -13,7 +13,7 @@ from chambers_cli import turns
 from chambers_cli.main import main
 from chambers_ops.demo.sample import agreement
 from chambers_ops.supervisor import local_services
-from tests.e2e.redlining import NEW_CLAUSE, NEW_SENTENCE, NEW_WORD, assert_sound, mark_up
+from tests.e2e.redlining import NEW_CLAUSE, NEW_SENTENCE, NEW_WORD, assert_valid_redline, mark_up
 from tests.support.corpus import corpus_files
 from tests.support.messages_api import HANG, MessagesApi, Refusal, call, reply, text
 from tests.support.word_checks import outline, paragraph_texts
@@ -73,7 +73,7 @@ def test_the_command_starts_its_own_services_and_leaves_nothing_behind(terminal,
     assert "Reading the draft." in done.stdout
     assert NEW_WORD in done.stdout
     assert "Protect the customer." in api.requests[0].opening
-    assert_sound(draft.read_bytes(), out.read_bytes())
+    assert_valid_redline(draft.read_bytes(), out.read_bytes())
     assert list(terminal.temporary.iterdir()) == []
 
 
@@ -104,7 +104,7 @@ def test_a_real_contract_gets_tracked_changes_and_nothing_else(redline, api, con
     assert [result["status"] for result in results] == ["applied"] * 5
 
     original, marked = contract.read_bytes(), out.read_bytes()
-    assert_sound(original, marked)
+    assert_valid_redline(original, marked)
     accepted = paragraph_texts(marked, "accept")
     assert NEW_CLAUSE in accepted
     assert [sum(new in each for each in accepted) for new in (NEW_WORD, NEW_SENTENCE.strip())] == [1, 1]
@@ -124,7 +124,7 @@ def test_a_run_that_falls_short_keeps_its_changes_and_says_so(redline, api, draf
     api.policy = lambda request: mark_up(request) if request.step < 2 else cut_off
     code, _, errors = redline(*ARGUMENTS)
     assert (code, "cut off" in errors) == (1, True)
-    assert_sound(draft.read_bytes(), out.read_bytes())
+    assert_valid_redline(draft.read_bytes(), out.read_bytes())
 
 
 def test_a_dry_run_is_not_reported_as_applied(redline, api):

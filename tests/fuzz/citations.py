@@ -4,7 +4,7 @@ from itertools import groupby, pairwise
 from random import Random
 
 from chambers_runtime.citations.parser import CitationParser, ParsedCitation
-from tests.support.fuzzing import mutated
+from tests.support.fuzzing import mutate
 
 SAID = (
     "Rent is due ❬files://m/f#p3|on the 1st❭, but ❬see ❬documents://m/d#b7|a | b❭ and ❭ ❬notes://m/n|unclosed"
@@ -24,7 +24,7 @@ def split(text, cuts):
 
 def case(seed):
     random = Random(seed)
-    text = mutated(SAID.encode() * 2, random).decode(errors="replace")
+    text = mutate(SAID.encode() * 2, random).decode(errors="replace")
     whole = parsed(text)
     cuts = random.choices(range(len(text)), k=random.randint(1, 80))
     assert parsed(*split(text, cuts)) == whole == parsed(*text)

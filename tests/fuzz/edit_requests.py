@@ -13,7 +13,7 @@ from chambers_vfs.bodies import json_of, object_from
 from chambers_word.tree import SuggestionSource
 from tests.support import scenarios
 from tests.support.editing import DATE, ReplicaEditor
-from tests.support.fuzzing import mutated
+from tests.support.fuzzing import mutate
 from tests.support.laws import shape
 
 _FIELDS = sorted(
@@ -36,7 +36,7 @@ def _request(random, editor):
         name = random.choice(random.choice((_FIELDS, sorted(command))))
         command[name] = random.choice(random.choice((_VALUES, _VALUES, editor.ids)))
     text = json.dumps({"commands": commands})
-    return mutated(text.encode(), random).decode(errors="replace") if random.random() < 0.2 else text
+    return mutate(text.encode(), random).decode(errors="replace") if random.random() < 0.2 else text
 
 
 def case(seed):

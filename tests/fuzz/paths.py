@@ -6,12 +6,24 @@ from urllib.parse import unquote
 
 from chambers_core.errors import Invalid
 from chambers_vfs.paths import Path
-from tests.support.fuzzing import mutated
+from tests.support.fuzzing import mutate
 
-TROUBLE = (
+TRICKY_FRAGMENTS = (
     "/", "/", "\\", ".", "..", "%", "%2F", "%2f", "%5C", "%2e", "%25", "25", "2", "F", "%32", "%46", "e",
 )  # fmt: skip
-_PIECES = (*TROUBLE, "m1", "ü", " ", "\0", "://", "\u2028", "\ud800", "%c0%af", "%" + "25" * 500, "a" * 500)
+_PIECES = (
+    *TRICKY_FRAGMENTS,
+    "m1",
+    "ü",
+    " ",
+    "\0",
+    "://",
+    "\u2028",
+    "\ud800",
+    "%c0%af",
+    "%" + "25" * 500,
+    "a" * 500,
+)
 
 
 def check(text):
@@ -33,4 +45,4 @@ def case(seed):
     random = Random(seed)
     text = "files://m1/" + "".join(random.choices(_PIECES, k=random.randint(0, 8)))
     check(text)
-    check(mutated(text.encode(errors="replace"), random).decode(errors="surrogateescape"))
+    check(mutate(text.encode(errors="replace"), random).decode(errors="surrogateescape"))

@@ -11,7 +11,7 @@ from chambers_docedit.engine.views.pages import render_view
 from chambers_docedit.yjs.replica import Replica
 from tests.support import scenarios
 from tests.support.editing import ReplicaEditor
-from tests.support.fuzzing import mutated
+from tests.support.fuzzing import mutate
 from tests.support.laws import shape
 from tests.support.typists import Typist
 
@@ -31,7 +31,7 @@ def case(seed):
     for _ in range(40):
         copy = server.copy()
         try:
-            applied = copy.push(mutated(update, random))
+            applied = copy.push(mutate(update, random))
         except ChambersError:
             continue
         list_cards(copy.document)

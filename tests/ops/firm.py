@@ -23,7 +23,7 @@ from chambers_runtime import app as runtime
 from chambers_runtime.settings import RuntimeSettings
 from chambers_vfs.client import Vfs
 from chambers_vfs.kit import AdapterSettings
-from tests.ops.editors import Editor
+from tests.ops.document_client import DocumentClient
 from tests.support.gateway import until_described
 
 _STARTS = {
@@ -51,7 +51,7 @@ class Firm:
         return Vfs(self.channels[Service.GATEWAY], self.token(*who))
 
     def editor(self, path, *who):
-        return Editor(self.vfs(*who), DocEditServiceStub(self.channels[Service.DOC_EDIT]), str(path))
+        return DocumentClient(self.vfs(*who), DocEditServiceStub(self.channels[Service.DOC_EDIT]), str(path))
 
     def agents(self, *who):
         return Chambers(self.addresses[Service.RUNTIME], self.token(*who))
@@ -62,7 +62,7 @@ async def running_firm(data, database=None):
     keys, addresses = LocalKeys.ensure(data), choose_addresses(data, list(Service), None)
     more = {
         "CHAMBERS_DATABASE": database or "",
-        "CHAMBERS_SCRIPT": "tests.ops.population:script",
+        "CHAMBERS_SCRIPT": "tests.ops.sample_matter:script",
         "CHAMBERS_AGENTS": str(Path(__file__).with_name("agents")),
     }
     async with AsyncExitStack() as stack:

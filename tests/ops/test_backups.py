@@ -10,9 +10,9 @@ from chambers_ops.backups import create_backup, restore_backup
 from chambers_ops.services import Service
 from chambers_vfs.client import Vfs
 from chambers_vfs.oversight import AuditFilter
+from tests.ops.databases import read_all_rows
 from tests.ops.firm import running_firm
-from tests.ops.population import commands, observe, populate
-from tests.ops.stores import every_row
+from tests.ops.sample_matter import commands, observe, populate
 from tests.support.editing import edit, word_file
 from tests.support.gateway import NEW_MATTER
 from tests.support.postgres import new_database
@@ -53,7 +53,7 @@ async def test_a_backup_taken_during_writes_restores_complete_and_consistent(
         # The keys were restored too, so old tokens still work.
         vfs = Vfs(restored.channels[Service.GATEWAY], firm.token("bob"))
         audited = (await restored.vfs().audit(AuditFilter(person="bob", op="create"), page_size=500)).records
-        stored = {row.matter for row in every_row(restored.data, fresh)["doc-edit", "documents"]} - {
+        stored = {row.matter for row in read_all_rows(restored.data, fresh)["doc-edit", "documents"]} - {
             created["matter"]
         }
         assert {path.scope_ref for path in acknowledged} <= stored <= {each.matter for each in audited}

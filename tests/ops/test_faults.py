@@ -7,11 +7,11 @@ from random import Random
 import pytest
 
 from chambers_ops.services import Service
-from tests.ops.faults.checker import violations
+from tests.ops.databases import open_database
+from tests.ops.faults.checker import find_violations
 from tests.ops.faults.cluster import running_cluster
-from tests.ops.faults.havoc import Havoc
-from tests.ops.faults.office import TYPISTS_WORDS, open_office
-from tests.ops.stores import store_of
+from tests.ops.faults.injector import FaultInjector
+from tests.ops.faults.workload import TYPIST_ANCHOR, open_workload
 from tests.support.postgres import DATABASES, new_database, postgres_programs, running_postgres
 
 COLUMNS = "firm, namespace, scope, place, version, title, stamp, fields, text"
@@ -38,18 +38,18 @@ async def test_no_fault_loses_or_repeats_a_write_and_the_checker_would_see_it(ki
         database, replicas, faults = (new_database(postgres), 2, 11) if postgres else (None, 1, 8)
         async with (
             running_cluster(tmp_path, database, replicas) as cluster,
-            open_office(cluster, Random(1)) as office,
+            open_workload(cluster, Random(1)) as office,
         ):
-            havoc = Havoc(office, Random(1), postgres)
+            havoc = FaultInjector(office, Random(1), postgres)
             async with office.working():
                 await havoc.wreak(faults)
                 await havoc.until_each_kind_is_acknowledged()
             assert office.book.setbacks
-            assert await violations(office) == []
+            assert await find_violations(office) == []
 
             for service, statement, _ in DAMAGE:
-                with store_of(service, tmp_path, database) as connection:
+                with open_database(service, tmp_path, database) as connection:
                     connection.exec_driver_sql(statement)
-            office.typists[0][1].type_after(TYPISTS_WORDS, "!")
-            found = "\n".join(await violations(office))
+            office.typists[0][1].type_after(TYPIST_ANCHOR, "!")
+            found = "\n".join(await find_violations(office))
             assert [each for each in ("copies", *map(itemgetter(2), DAMAGE)) if each not in found] == []

@@ -11,13 +11,19 @@ import pytest
 
 from chambers_core.errors import Unavailable
 from chambers_ops.backups import sqlite_file
-from tests.ops.faults.checker import violations
+from tests.ops.faults.checker import find_violations
 from tests.ops.faults.cluster import running_cluster
-from tests.ops.faults.havoc import Havoc
-from tests.ops.faults.office import open_office
+from tests.ops.faults.injector import FaultInjector
+from tests.ops.faults.workload import open_workload
 from tests.ops.firm import running_firm
 from tests.support.gateway import NEW_MATTER, eventually
-from tests.support.postgres import as_its_user, control, new_database, postgres_programs, running_postgres
+from tests.support.postgres import (
+    new_database,
+    postgres_programs,
+    run_as_server_user,
+    run_postgres_program,
+    running_postgres,
+)
 
 # Too long for its row, and too random to compress, so PostgreSQL puts it in a file of its own.
 LONG = random.Random(1).randbytes(20_000).hex()
@@ -32,7 +38,7 @@ def ask(database, query):
 def restart(folder):
     options = f"-k {folder} -c listen_addresses= -c fsync=off -c restart_after_crash=off"
     arguments = ("restart", "--mode=immediate", "-l", f"{folder}/log", "-o", options)
-    control(postgres_programs(), folder, "pg_ctl", *arguments)
+    run_postgres_program(postgres_programs(), folder, "pg_ctl", *arguments)
 
 
 @contextmanager
@@ -53,7 +59,7 @@ async def no_room_in_the_log(folder, database):
     # Some of these will have ended already.
     limit = 'for each in "$@"; do prlimit --pid $each --fsize=65536: || true; done'
     processes = map(str, ask(database, "SELECT pid FROM pg_stat_activity"))
-    as_its_user(folder, "sh", "-c", limit, "sh", server, *processes)
+    run_as_server_user(folder, "sh", "-c", limit, "sh", server, *processes)
     yield
     await eventually(lambda: not running.exists(), 60)
     assert "PANIC:  could not write to log file" in await asyncio.to_thread(said.read_text)
@@ -90,9 +96,9 @@ async def test_postgresql_without_room_gives_a_clear_error_loses_nothing_and_is_
 async def test_sqlite_without_room_gives_a_clear_error_loses_nothing_and_is_recovered_from(tmp_path):
     async with (
         running_cluster(tmp_path, None, 1) as cluster,
-        open_office(cluster, random.Random(1)) as office,
+        open_workload(cluster, random.Random(1)) as office,
     ):
-        havoc, setbacks = Havoc(office, random.Random(1)), office.book.setbacks
+        havoc, setbacks = FaultInjector(office, random.Random(1)), office.book.setbacks
         async with office.working():
             for replica in cluster.replicas:
                 # No file can grow past this, which falls in the middle of a page of the log.
@@ -109,4 +115,4 @@ async def test_sqlite_without_room_gives_a_clear_error_loses_nothing_and_is_reco
         for replica in cluster.replicas:
             replica.crash()
         await cluster.until_up()
-        assert await violations(office) == []
+        assert await find_violations(office) == []

@@ -13,9 +13,9 @@ from chambers_ops.services import Service
 from chambers_vfs.ops import Op
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change
+from tests.ops.databases import find_word, open_database
 from tests.ops.firm import running_firm
-from tests.ops.population import THEIRS, doing, exported
-from tests.ops.stores import holding, store_of
+from tests.ops.sample_matter import OPPONENT_REDLINE, export_files, script_message
 from tests.support import uploads
 from tests.support.editing import word_file
 from tests.support.gateway import NEW_MATTER
@@ -46,7 +46,7 @@ async def drafted_from(vfs, path):
 
 async def reading(firm, person, *paths, then=(), **turn):
     """A new thread that is given the files and reads them."""
-    calls = doing(*(("read", {"path": each}) for each in paths), *then)
+    calls = script_message(*(("read", {"path": each}) for each in paths), *then)
     async with firm.agents(person) as agents:
         return await agents.run("lawrence" if "scope" in turn else "clerk", calls, attachments=paths, **turn)
 
@@ -118,11 +118,11 @@ async def test_an_erasure_takes_the_original_and_each_thread_that_was_given_it(f
     innocent = await reading(firm, person, unfiled)
     await reading(firm, person, original, request_id="first")
     await reading(firm, person, original, scope=await opened_with(vfs))
-    assert ("agent-runtime", "saves") in holding(firm, word)
+    assert ("agent-runtime", "saves") in find_word(firm, word)
 
     assert not (await firm.vfs().erase_matter(await filed(vfs, original))).failed
 
-    assert holding(firm, word) == set()
+    assert find_word(firm, word) == set()
     with pytest.raises(NotFound, match="erased"):
         await reading(firm, person, original, request_id="first")
     assert await listed(vfs, "files://inbox") == {unfiled}
@@ -142,7 +142,7 @@ async def test_an_erasure_finds_a_thread_that_was_given_the_original_as_it_began
     monkeypatch.setattr(filings, "find_for_matter", without_the_thread_at_first)
     await firm.vfs().erase_matter(matter)
 
-    assert holding(firm, "Larkspur") == set()
+    assert find_word(firm, "Larkspur") == set()
 
 
 @pytest.mark.parametrize("person", ["walled", "erased"])
@@ -151,7 +151,7 @@ async def test_an_opening_whose_answer_the_gateway_never_got_counts_too(firm, pe
     original = await uploaded(vfs, "Bramble")
     await reading(firm, person, original)
     matter = await opened_with(vfs, original)
-    with store_of(Service.GATEWAY, firm.data, firm.database) as connection:
+    with open_database(Service.GATEWAY, firm.data, firm.database) as connection:
         assert connection.exec_driver_sql(f"DELETE FROM filings WHERE matter = '{matter}'").rowcount == 1
 
     admin = firm.vfs()
@@ -201,7 +201,7 @@ async def test_an_upgrade_files_nothing_in_a_matter_that_it_did_not_go_to(firm):
     await reading(firm, "una", alone, then=[opening(alone)])
     await reading(firm, "una", *pair, then=map(opening, pair))
 
-    with store_of(Service.GATEWAY, firm.data, firm.database) as connection:
+    with open_database(Service.GATEWAY, firm.data, firm.database) as connection:
         noted = set(map(tuple, connection.exec_driver_sql("SELECT * FROM filings WHERE person = 'una'")))
         found = {each for each in gateway_2._on_record(connection) if each[1] == "una"}
     assert {path for _, _, _, path, _ in noted} == {first, second, alone, *pair}
@@ -227,7 +227,7 @@ async def test_an_erased_attachment_is_cut_out_of_each_email_around_it(firm):
     assert await still_in(mail) == {"Sorrel"}
 
     for encoded in ("Primrose", "UHJpbXJvc2U", "Yarrow", "WWFycm93"):
-        assert holding(firm, encoded) == set()
+        assert find_word(firm, encoded) == set()
     with pytest.raises(NotFound):
         await vfs.read(f"{mail}/3")
     assert (await vfs.stat(mail)).details["erased_attachments"] == [1, 3]
@@ -245,7 +245,7 @@ def originals_in(files):
 
 
 async def test_an_export_holds_each_original_that_an_erasure_deletes(firm):
-    vfs, redline, annex = firm.vfs("kay"), word_file(THEIRS), word_file("Annex.")
+    vfs, redline, annex = firm.vfs("kay"), word_file(OPPONENT_REDLINE), word_file("Annex.")
     alone = str((await vfs.upload("files://inbox", "redline.docx", redline)).path)
     await vfs.edit(alone, {"description": "By hand"})
     letter = uploads.mail("Quillon", "", {"annex.docx": annex, "theirs.txt": b"Quillon"}).as_bytes()
@@ -254,7 +254,7 @@ async def test_an_export_holds_each_original_that_an_erasure_deletes(firm):
     matter, before = await drafted_from(vfs, alone), await listed(vfs, "files://inbox")
     await vfs.create(f"documents://{matter}", {"title": "Annex", "from_path": f"{mail}/1"})
 
-    files = await exported(firm.vfs(), matter)
+    files = await export_files(firm.vfs(), matter)
     await firm.vfs().erase_matter(matter)
 
     assert originals_in(files) == {alone: redline, f"{mail}/1": annex}
@@ -273,7 +273,7 @@ async def test_an_export_holds_an_originals_bytes_once(firm):
         path = (await vfs.upload("files://inbox", name, draft)).path
         await vfs.create(f"documents://{opened.id}", {"title": name, "from_path": str(path)})
 
-    files = await exported(firm.vfs(), opened.id)
+    files = await export_files(firm.vfs(), opened.id)
 
     held = [content for name, content in files.items() if name.startswith("files/")]
     assert [held.count(each) for each in (letter, b"Attached.", draft)] == [1, 1, 1]
@@ -283,7 +283,7 @@ async def test_an_export_holds_an_originals_bytes_once(firm):
 
 async def test_a_person_and_an_agent_are_told_that_a_redline_was_accepted(firm):
     vfs = firm.vfs("max")
-    original = str((await vfs.upload("files://inbox", "redline.docx", word_file(THEIRS))).path)
+    original = str((await vfs.upload("files://inbox", "redline.docx", word_file(OPPONENT_REDLINE))).path)
     matter, body = await opened_with(vfs), {"title": "Draft", "from_path": original}
     root = f"documents://{matter}"
 
@@ -314,7 +314,7 @@ async def test_an_export_has_the_threads_whose_files_are_all_this_matters_alone(
         await reading(firm, "ivy", ours, then=[opening]),
     ]
 
-    files = await exported(firm.vfs(), matter)
+    files = await export_files(firm.vfs(), matter)
 
     withheld = json.loads(files.pop("threads/withheld.json"))["threads"]
     assert {each["id"] for each in withheld} == {each.thread_id for each in mixed}

@@ -13,7 +13,7 @@ from chambers_core.errors import Denied
 from chambers_ops.backups import restore_backup
 from chambers_vfs.staffing import Change
 from tests.ops.firm import running_firm
-from tests.ops.population import commands, observe
+from tests.ops.sample_matter import commands, observe
 from tests.support.editing import edit
 from tests.support.postgres import DATABASES, new_database
 

@@ -12,10 +12,10 @@ from random import Random
 
 import pytest
 
-from tests.ops.faults.checker import violations
+from tests.ops.faults.checker import find_violations
 from tests.ops.faults.cluster import running_cluster
-from tests.ops.faults.havoc import Havoc
-from tests.ops.faults.office import open_office
+from tests.ops.faults.injector import FaultInjector
+from tests.ops.faults.workload import open_workload
 from tests.support.postgres import DATABASES, new_database, postgres_programs, running_postgres
 
 
@@ -41,9 +41,9 @@ async def test_a_full_disk_is_named_and_loses_nothing(kind, disk, tmp_path):
     with running_postgres(postgres_programs(), disk) if kind == "postgresql" else nullcontext() as postgres:
         async with (
             running_cluster(data, postgres and new_database(postgres), 1) as cluster,
-            open_office(cluster, Random(1)) as office,
+            open_workload(cluster, Random(1)) as office,
         ):
-            havoc, setbacks = Havoc(office, Random(1), postgres), office.book.setbacks
+            havoc, setbacks = FaultInjector(office, Random(1), postgres), office.book.setbacks
             async with office.working():
                 await havoc.until_each_kind_is_acknowledged()
                 async with asyncio.timeout(120):
@@ -57,4 +57,4 @@ async def test_a_full_disk_is_named_and_loses_nothing(kind, disk, tmp_path):
             if postgres:
                 await havoc.restart_database()
             await cluster.until_up()
-            assert await violations(office) == []
+            assert await find_violations(office) == []

@@ -9,7 +9,7 @@ def seeds(usual: int) -> range:
     return range(usual * int(os.environ.get("FUZZ", "1")))
 
 
-def mutated(data: bytes, random: Random) -> bytes:
+def mutate(data: bytes, random: Random) -> bytes:
     damaged = bytearray(data)
     for _ in range(random.choice((1, 1, 1, 2, 4))):
         at, other = random.randrange(len(damaged)), random.randrange(len(damaged))

@@ -26,14 +26,14 @@ def postgres_programs() -> Path | None:
 _USER = "postgres" if os.geteuid() == 0 else None
 
 
-def as_its_user(folder: str, *command: str) -> None:
+def run_as_server_user(folder: str, *command: str) -> None:
     # With `user=`, Python would fork in full, and gRPC's fork handlers can crash the child.
     as_user = ["/usr/sbin/runuser", "-u", _USER, "--"] if _USER else []
     subprocess.run([*as_user, *command], cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
-def control(programs: Path, folder: str, program: str, *arguments: str) -> None:
-    as_its_user(folder, str(programs / program), "-D", f"{folder}/data", *arguments)
+def run_postgres_program(programs: Path, folder: str, program: str, *arguments: str) -> None:
+    run_as_server_user(folder, str(programs / program), "-D", f"{folder}/data", *arguments)
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def running_postgres(programs: Path, under: str | None = None) -> Iterator[str]:
     with tempfile.TemporaryDirectory(prefix="postgres-", dir=under) as folder:
         if _USER:
             shutil.chown(folder, _USER)
-        run = partial(control, programs, folder)
+        run = partial(run_postgres_program, programs, folder)
         run("initdb", "--username=chambers", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
         run("pg_ctl", "start", "-l", f"{folder}/log", "-o", f"-k {folder} -c listen_addresses= -c fsync=off")
         try:

@@ -5,9 +5,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from chambers_core.errors import Invalid
 from chambers_vfs.paths import LONGEST_PATH_BYTES, Path
-from tests.fuzz.paths import TROUBLE, check
+from tests.fuzz.paths import TRICKY_FRAGMENTS, check
 
-tails = st.lists(st.sampled_from([*TROUBLE, "m1", "ü", " ", "\0", "://"]), max_size=8).map("".join)
+tails = st.lists(st.sampled_from([*TRICKY_FRAGMENTS, "m1", "ü", " ", "\0", "://"]), max_size=8).map("".join)
 names = st.sampled_from(["m", "m1", "m10", "m1 ", "M1", "a..b"])
 paths = st.builds(Path, st.sampled_from(["note", "notes"]), names, st.lists(names, max_size=2).map(tuple))
 

@@ -11,25 +11,25 @@ import time
 from pathlib import Path
 from random import Random
 
-from tests.ops.faults.checker import violations
+from tests.ops.faults.checker import find_violations
 from tests.ops.faults.cluster import running_cluster
-from tests.ops.faults.havoc import Havoc
-from tests.ops.faults.office import open_office
+from tests.ops.faults.injector import FaultInjector
+from tests.ops.faults.workload import open_workload
 from tests.support.postgres import new_database, postgres_programs, running_postgres
 
 
 async def run(data, postgres, asked):
     async with (
         running_cluster(data, new_database(postgres), replicas=2) as cluster,
-        open_office(cluster, Random(asked.seed)) as office,
+        open_workload(cluster, Random(asked.seed)) as office,
     ):
-        havoc = Havoc(office, Random(asked.seed), postgres)
+        havoc = FaultInjector(office, Random(asked.seed), postgres)
         async with office.working():
             await havoc.wreak(asked.faults)
         print(f"Faults: {dict(havoc.done)}\nAcknowledged: {dict(office.book.acknowledged)}\nSetbacks:")
         for message, times in office.book.setbacks.most_common():
             print(f"{times:7} {message}")
-        return await violations(office)
+        return await find_violations(office)
 
 
 options = argparse.ArgumentParser(description=__doc__)

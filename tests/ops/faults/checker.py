@@ -7,15 +7,15 @@ import sqlalchemy as sa
 
 from chambers_ops.services import Service
 from chambers_vfs.tickets import Ticket
-from tests.ops.faults.office import MARKER, PEOPLE
-from tests.ops.stores import store_of
+from tests.ops.databases import open_database
+from tests.ops.faults.workload import MARKER, PEOPLE
 from tests.support.typists import plain_text
 from tests.support.word_checks import paragraph_texts
 
 _OPS = {"upload": "upload", "edit": "edit", "type": "sync", "accept": "review", "reject": "review"}
 
 
-async def violations(office):
+async def find_violations(office):
     vfs, found, stored = await office.vfs(PEOPLE[0]), [], Counter()
     for path in office.documents:
         texts, copies = await _copies(office, vfs, path)
@@ -54,7 +54,7 @@ async def _copies(office, vfs, path):
 
 def _in_the_databases(office):
     def rows(service, query):
-        with store_of(service, office.cluster.data, office.cluster.database) as connection:
+        with open_database(service, office.cluster.data, office.cluster.database) as connection:
             return connection.execute(query).all()
 
     audit = rows(Service.GATEWAY, sa.text("SELECT * FROM audit WHERE outcome = 'allowed'"))

@@ -13,7 +13,7 @@ from chambers_core.addresses import reserve
 from chambers_ops.keys import LocalKeys
 from chambers_ops.services import MODULES, Service
 from chambers_ops.supervisor import service_environment
-from tests.ops.faults.relay import Relay
+from tests.ops.faults.load_balancer import LoadBalancer
 
 ROOT = Path(__file__).resolve().parents[3]
 
@@ -55,7 +55,7 @@ class Cluster:
     data: Path
     database: str | None
     keys: LocalKeys
-    relays: dict[Service, Relay]
+    relays: dict[Service, LoadBalancer]
     replicas: list[Replica]
 
     def of(self, service):
@@ -82,7 +82,7 @@ async def running_cluster(data, database, replicas):
         with ExitStack() as held:
             ports = (held.enter_context(reserve("127.0.0.1:0")).getsockname()[1] for _ in count())
             addresses = {each: [f"127.0.0.1:{next(ports)}" for _ in range(replicas)] for each in Service}
-            relays = {service: Relay(addresses[service]) for service in Service}
+            relays = {service: LoadBalancer(addresses[service]) for service in Service}
             for relay in relays.values():
                 await relay.start()
                 stack.push_async_callback(relay.close)

@@ -4,7 +4,7 @@ import json
 
 from chambers_runtime import Call, Step
 
-AGENTS_WORDS = "Agents add here."
+AGENT_ANCHOR = "Agents add here."
 
 
 def script(message):
@@ -15,7 +15,7 @@ def script(message):
     insert = {
         "type": "insert",
         "position": "after",
-        "find": AGENTS_WORDS,
+        "find": AGENT_ANCHOR,
         "text": f" {words}",
         "explanation": "Agreed.",
     }

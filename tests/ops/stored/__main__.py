@@ -12,9 +12,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from chambers_ops.backups import create_backup
+from tests.ops.databases import read_all_rows
 from tests.ops.firm import running_firm
-from tests.ops.population import observe, populate
-from tests.ops.stores import every_row
+from tests.ops.sample_matter import observe, populate
 from tests.support.postgres import new_database, postgres_programs, running_postgres
 
 NEVER_WRITTEN = {("vfs-gateway", "requests")}
@@ -32,7 +32,10 @@ def write(kind, database):
     with tempfile.TemporaryDirectory() as temporary:
         data, fixture = Path(temporary, "data"), Path(temporary, "fixture")
         expected = asyncio.run(filled(data, database))
-        if empty := {table for table, rows in every_row(data, database).items() if not rows} - NEVER_WRITTEN:
+        if (
+            empty := {table for table, rows in read_all_rows(data, database).items() if not rows}
+            - NEVER_WRITTEN
+        ):
             raise SystemExit(f"Nothing is in {empty}; have `populate` put something there.")
         shutil.rmtree(data / "keys")
         create_backup(data, database or "", fixture / "backup")

@@ -13,7 +13,7 @@ from chambers_runtime.citations.verifier import CitationVerifier
 from chambers_runtime.framework.readings import Reading, Readings
 from chambers_vfs.results import Page
 from chambers_word.word_file import WordFile
-from tests.support.fuzzing import mutated, seeds
+from tests.support.fuzzing import mutate, seeds
 from tests.support.manual import DOCS, examples
 from tests.support.word_files import docx, run
 from tests.support.word_markup import (
@@ -245,7 +245,7 @@ def test_a_damaged_reading_raises_nothing_and_verifies_no_invention():
     for seed in seeds(1500):
         random = Random(seed)
         path, page = random.choice([(FILE, PAGES), (DOCUMENT, MAP), (DOCUMENT, MARKDOWN), (NOTE, RECORD)])
-        damaged = Page(text=mutated(page.text.encode(), random).decode(errors="replace"))
+        damaged = Page(text=mutate(page.text.encode(), random).decode(errors="replace"))
         assert not verified(path, damaged, "", "the Landlord shall pay"), seed
 
 

@@ -10,7 +10,7 @@ from chambers_runtime import Call, Step
 from chambers_runtime.shared.authorities import courtlistener, folder
 from tests.support import uploads
 from tests.support.courtlistener_api import TOKEN, CourtListenerApi
-from tests.support.fuzzing import mutated, seeds
+from tests.support.fuzzing import mutate, seeds
 from tests.support.word_files import docx, run
 from tests.support.word_markup import p
 
@@ -72,7 +72,7 @@ def test_the_next_search_sees_what_was_added_changed_or_removed(search, root):
 
 def test_nothing_in_a_query_is_syntax(search):
     for seed in seeds(60):
-        noise = mutated(b'NEAR(a b) AND "x* OR name:^y -_ NOT', Random(seed)).decode(errors="replace")
+        noise = mutate(b'NEAR(a b) AND "x* OR name:^y -_ NOT', Random(seed)).decode(errors="replace")
         assert "Act.txt" in [each.title for each in search(f"writing {noise}").excerpts], seed
 
 

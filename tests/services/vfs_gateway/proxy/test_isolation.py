@@ -87,7 +87,7 @@ async def test_an_adapter_that_is_killed_in_mid_delivery_is_named(trust, tmp_pat
         process = await asyncio.create_subprocess_exec(
             sys.executable,
             "-m",
-            "tests.support.lone_adapter",
+            "tests.support.adapter_process",
             dying,
             env=environment | {"CHAMBERS_SUPERVISED": "1"},
             stdin=asyncio.subprocess.PIPE,

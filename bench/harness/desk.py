@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bench.rig.contracts import EDITS, new_words, old_words
+from bench.harness.contracts import EDITS, new_words, old_words
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.batch import plan_batch
 from chambers_docedit.engine.planner.request import Author, parse_request, revision_date

@@ -15,19 +15,19 @@ from chambers_core.errors import Conflict, DeniedForNow, NotFound, Unavailable
 from chambers_core.rpc.channels import connect
 from chambers_ops.services import Service
 from chambers_vfs.client import Vfs
-from tests.ops.editors import Editor
-from tests.ops.faults.script import AGENTS_WORDS
+from tests.ops.document_client import DocumentClient
+from tests.ops.faults.script import AGENT_ANCHOR
 from tests.support.editing import word_file
 
 MARKER = re.compile(r"\b[a-z]+\d+x\b")
-TYPISTS_WORDS = "Typists add here."
+TYPIST_ANCHOR = "Typists add here."
 PEOPLE = ("ann", "ben")
-PATIENCE_SECONDS = 240
-PASSING = (Unavailable, DeniedForNow)
+TIMEOUT_SECONDS = 240
+TRANSIENT_ERRORS = (Unavailable, DeniedForNow)
 
 
 @dataclass
-class Book:
+class WriteLog:
     """What the people were told."""
 
     allowed: dict[str, set[int]] = field(default_factory=dict)
@@ -46,10 +46,10 @@ class Book:
         self.acknowledged[marker.rstrip("0123456789x")] += 1
 
 
-class Office:
+class Workload:
     def __init__(self, cluster, stack, random):
         self.cluster, self._stack, self._random = cluster, stack, random
-        self.book = Book()
+        self.book = WriteLog()
         self.typists = []
         self._rejecting = set()
         self._is_open = True
@@ -65,16 +65,16 @@ class Office:
         return Vfs(await self.channel(Service.GATEWAY), self.token(person))
 
     async def editor(self, person, path, address=None):
-        return Editor(
+        return DocumentClient(
             await self.vfs(person), DocEditServiceStub(await self.channel(Service.DOC_EDIT, address)), path
         )
 
     async def persist(self, call, *also):
-        async with asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(TIMEOUT_SECONDS):
             while True:
                 try:
                     return await call()
-                except (*PASSING, *also) as error:
+                except (*TRANSIENT_ERRORS, *also) as error:
                     self.book.setbacks[error.message] += 1
                     await asyncio.sleep(0.2)
 
@@ -83,7 +83,7 @@ class Office:
         matter = {"title": "Lee v Harbour", "market": "uk", "jurisdiction": "england-wales"}
         self.matter = (await self.persist(partial(vfs.create, "matters://acme", matter, request_id="m"))).id
         await self.persist(partial(vfs.assign, self.matter, PEOPLE[1], request_id="a"))
-        file = word_file("Terms", f"{AGENTS_WORDS} {TYPISTS_WORDS}", "Signed")
+        file = word_file("Terms", f"{AGENT_ANCHOR} {TYPIST_ANCHOR}", "Signed")
         upload = partial(vfs.upload, f"documents://{self.matter}")
         self.documents = [
             str((await self.persist(partial(upload, name, file, request_id=name))).path)
@@ -166,14 +166,14 @@ class Office:
         watching = self._tasks.create_task(self._watch(editor, typist))
         async for _ in self._turns(0.6):
             before, marker = typist.doc.get_state(), self.book.marker("typing")
-            typist.type_after(TYPISTS_WORDS, f" {marker}")
+            typist.type_after(TYPIST_ANCHOR, f" {marker}")
             await self.persist(partial(editor.push, typist.doc.get_update(before)), Conflict)
             self.book.acknowledge(marker)
         watching.cancel()
 
     async def _watch(self, editor, typist):
         while True:
-            with suppress(*PASSING):
+            with suppress(*TRANSIENT_ERRORS):
                 async with aclosing(editor.follow(typist)) as stream:
                     async for _ in stream:
                         pass
@@ -181,7 +181,7 @@ class Office:
 
 
 @asynccontextmanager
-async def open_office(cluster, random):
+async def open_workload(cluster, random):
     async with AsyncExitStack() as stack:
-        await (office := Office(cluster, stack, random)).open()
+        await (office := Workload(cluster, stack, random)).open()
         yield office

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 
-class Relay:
+class LoadBalancer:
     def __init__(self, replicas):
         self._replicas = list(replicas)
         self._open = set()

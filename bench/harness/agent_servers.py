@@ -13,8 +13,8 @@ from pathlib import Path
 
 import aiohttp
 
-from bench.rig.processes import PEER_BIN, PEERS, ROOT
-from bench.rig.speaker import speaker
+from bench.harness.model_server import speaker
+from bench.harness.processes import PEER_BIN, PEERS, ROOT
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_client import Chambers
 from chambers_ops.services import Service

@@ -9,7 +9,7 @@ from chambers_ops.backups import SCHEMAS, sqlite_file
 
 
 @contextmanager
-def store_of(service, data, database):
+def open_database(service, data, database):
     """One transaction."""
     if database:
         url = sa.make_url(database).set(drivername="postgresql+psycopg")
@@ -23,27 +23,27 @@ def store_of(service, data, database):
         engine.dispose()
 
 
-def every_row(data, database):
+def read_all_rows(data, database):
     """By service and table."""
     found = {}
     for service in SCHEMAS:
-        with store_of(service, data, database) as connection:
+        with open_database(service, data, database) as connection:
             for table in sa.inspect(connection).get_table_names():
                 found[service.value, table] = connection.exec_driver_sql(f'SELECT * FROM "{table}"').all()
     return found
 
 
-def holding(firm, word):
+def find_word(firm, word):
     """The tables, and the files in the data folder, in which the word stands."""
     word = word.lower()
-    rows = every_row(firm.data, firm.database)
+    rows = read_all_rows(firm.data, firm.database)
     files = [each for each in firm.data.rglob("*") if each.is_file()]
     # The repr of a row, unlike that of a tuple, cuts the middle out of a long value.
     return {table for table in rows if word in repr(list(map(tuple, rows[table]))).lower()} | {
-        each.name for each in files if word.encode() in read_apart(each).lower()
+        each.name for each in files if word.encode() in read_in_subprocess(each).lower()
     }
 
 
-def read_apart(file):
+def read_in_subprocess(file):
     # Closing a database's file in this process would drop SQLite's locks on it.
     return subprocess.check_output(["cat", file])

@@ -11,8 +11,8 @@ from operator import itemgetter
 import psycopg
 
 from chambers_ops.services import Service
-from tests.ops.faults.office import PATIENCE_SECONDS
-from tests.support.postgres import control, postgres_programs
+from tests.ops.faults.workload import TIMEOUT_SECONDS
+from tests.support.postgres import postgres_programs, run_postgres_program
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ _KINDS = ("note", "file", "agentnote", "suggestion", "typing", "decision")
 _SERVICES_CONNECTIONS = "FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()"
 
 
-class Havoc:
+class FaultInjector:
     def __init__(self, office, random, postgres_folder=None):
         self._office, self._cluster, self._random, self._folder = (
             office,
@@ -45,7 +45,7 @@ class Havoc:
 
     async def progress(self, measure, more):
         wanted = measure(self._office.book.acknowledged) + more
-        async with asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(TIMEOUT_SECONDS):
             while measure(self._office.book.acknowledged) < wanted:
                 await self._cluster.up()
                 await asyncio.sleep(0.1)
@@ -61,7 +61,7 @@ class Havoc:
         return self._random.sample(faults, len(faults))
 
     async def kill(self, service):
-        async with asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(TIMEOUT_SECONDS):
             while not (serving := [each for each in await self._cluster.up() if each.service is service]):  # noqa: ASYNC110
                 await asyncio.sleep(0.1)
         self._random.choice(serving).crash()
@@ -74,7 +74,7 @@ class Havoc:
 
     async def restart_database(self):
         arguments = ("pg_ctl", "restart", "--mode=immediate", "-l", f"{self._folder}/log")
-        await asyncio.to_thread(control, postgres_programs(), self._folder, *arguments)
+        await asyncio.to_thread(run_postgres_program, postgres_programs(), self._folder, *arguments)
 
     async def kill_database_process(self):
         """PostgreSQL then ends all the others, and recovers from its log."""

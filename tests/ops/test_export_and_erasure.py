@@ -15,9 +15,9 @@ from chambers_ops.services import Service
 from chambers_vfs.kit import Adapter, File, Scope, serve
 from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.staffing import Change
+from tests.ops.databases import find_word, read_all_rows
 from tests.ops.firm import running_firm
-from tests.ops.population import doing, exported, observe, populate
-from tests.ops.stores import every_row, holding
+from tests.ops.sample_matter import export_files, observe, populate, script_message
 from tests.support.gateway import NEW_MATTER, until_described
 from tests.support.trust import Trust
 from tests.support.word_checks import paragraph_texts
@@ -29,8 +29,10 @@ async def test_an_export_holds_the_whole_matter_and_nothing_of_another(tmp_path,
     async with running_firm(tmp_path, either_database) as firm:
         made, _ = await populate(firm, GONE), await populate(firm, KEPT)
         async with firm.agents() as agents:
-            mixed = await agents.run("clerk", doing(("list", {"path": "matters://acme"})) + f"\n{KEPT}")
-        files = await exported(firm.vfs(), made["matter"])
+            mixed = await agents.run(
+                "clerk", script_message(("list", {"path": "matters://acme"})) + f"\n{KEPT}"
+            )
+        files = await export_files(firm.vfs(), made["matter"])
 
     manifest = json.loads(files.pop("manifest.json"))
     assert manifest["sha256"] == {name: sha256(content).hexdigest() for name, content in files.items()}
@@ -89,13 +91,13 @@ async def test_an_erasure_leaves_no_word_of_the_matter_and_all_of_another(tmp_pa
             ("doc-edit", "versions"),
             ("adapters", "requests"),
             "page",
-        } <= holding(firm, GONE)
+        } <= find_word(firm, GONE)
 
         erasure = await vfs.erase_matter(matter)
 
         assert (len(erasure.erased), erasure.not_covered, erasure.failed) == (15, [], {})
-        assert holding(firm, GONE) == set()
-        rows = every_row(firm.data, firm.database)
+        assert find_word(firm, GONE) == set()
+        rows = read_all_rows(firm.data, firm.database)
         assert not [
             row for table in ("packages", "versions") for row in rows["doc-edit", table] if matter in row
         ]
@@ -116,7 +118,7 @@ async def test_an_erasure_leaves_no_word_of_the_matter_and_all_of_another(tmp_pa
         async with firm.agents() as agents:
             with pytest.raises((Denied, NotFound)):
                 await agents.run("lawrence", f"[]\n{GONE}", scope=matter)
-        assert holding(firm, GONE) == set()
+        assert find_word(firm, GONE) == set()
         records = (await vfs.audit(AuditFilter(matter=matter), page_size=500)).records
         assert {("upload", ""), ("erase", ""), ("erase", "finished")} <= {
             (each.op, each.detail) for each in records
@@ -126,7 +128,7 @@ async def test_an_erasure_leaves_no_word_of_the_matter_and_all_of_another(tmp_pa
 
 def searchable(firm):
     return sum(
-        len(rows) for (_, table), rows in every_row(firm.data, firm.database).items() if table == "search"
+        len(rows) for (_, table), rows in read_all_rows(firm.data, firm.database).items() if table == "search"
     )
 
 

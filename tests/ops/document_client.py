@@ -15,7 +15,7 @@ NOTHING = b"\0\0"
 
 
 @dataclass(frozen=True)
-class Editor:
+class DocumentClient:
     vfs: Vfs
     stub: DocEditServiceStub
     path: str

@@ -21,7 +21,7 @@ from tests.support import uploads
 from tests.support.editing import edit, word_file
 from tests.support.word_checks import paragraph_texts
 
-THEIRS = (
+OPPONENT_REDLINE = (
     '<w:p><w:r><w:t xml:space="preserve">Notice is </w:t></w:r><w:ins w:id="1" w:author="Opponent" '
     'w:date="2026-12-01T10:00:00Z"><w:r><w:t>ninety days in writing</w:t></w:r></w:ins></w:p>'
 )
@@ -37,7 +37,7 @@ def script(message):
     yield Step(f"Done with {message[:200]} {made}")
 
 
-def doing(*calls):
+def script_message(*calls):
     return json.dumps(calls)
 
 
@@ -58,14 +58,18 @@ async def populate(firm, word):
     }
     body |= {"participants": [{"name": word, "role": "client"}], "attachments": [enquiry]}
     async with firm.agents() as agents:
-        opening = doing(("read", {"path": enquiry}), ("create", {"path": "matters://acme", "body": body}))
+        opening = script_message(
+            ("read", {"path": enquiry}), ("create", {"path": "matters://acme", "body": body})
+        )
         opened = await agents.run("clerk", opening, attachments=[enquiry])
         matter = opened.text.split()[-1]
         await vfs.assign(matter, "bob")
         await vfs.assign(matter, "abe", Change.WALL)
         document = await _negotiate(firm, agents, matter, word)
         try:
-            task = doing(("create", {"path": f"tasks://{matter}", "body": {"title": f"Ring {word}"}}))
+            task = script_message(
+                ("create", {"path": f"tasks://{matter}", "body": {"title": f"Ring {word}"}})
+            )
             await agents.run("clerk", task, thread=opened.thread_id)
         except Unfinished as paused:
             paused_run = paused.result.run_id
@@ -91,7 +95,7 @@ _SHARED = {Scope.FIRM: "acme", Scope.JURISDICTION: "england-wales", Scope.USER: 
 
 
 async def _negotiate(firm, agents, matter, word):
-    file = word_file(f"{word} shall pay within 14 days.", THEIRS, "The term is one year.", "Signed")
+    file = word_file(f"{word} shall pay within 14 days.", OPPONENT_REDLINE, "The term is one year.", "Signed")
     path = str((await firm.vfs().upload(f"documents://{matter}", f"{word} lease.docx", file)).path)
     ours = commands(
         edit("14 days", f"30 days, {word}"),
@@ -101,7 +105,9 @@ async def _negotiate(firm, agents, matter, word):
         {"type": "comment", "find": "Signed", "text": "By whom?", "audience": "external"},
     )
     await agents.run(
-        "lawrence", doing(("read", {"path": path}), ("edit", {"path": path, "body": ours})), scope=matter
+        "lawrence",
+        script_message(("read", {"path": path}), ("edit", {"path": path, "body": ours})),
+        scope=matter,
     )
     await firm.vfs("bob").edit(path, commands(edit("30 days", "28 days")))
     editor = firm.editor(path, "bob")
@@ -115,7 +121,7 @@ async def _negotiate(firm, agents, matter, word):
     return path
 
 
-async def exported(vfs, matter):
+async def export_files(vfs, matter):
     await vfs.export_matter(matter, out := io.BytesIO())
     with zipfile.ZipFile(out) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
@@ -124,7 +130,7 @@ async def exported(vfs, matter):
 async def observe(firm, made):
     """As plain JSON. It leaves out what looking changes, and what a restore adds."""
     vfs, matter, editor, seen = firm.vfs(), made["matter"], firm.editor(made["document"]), {}
-    for name, content in (await exported(vfs, matter)).items():
+    for name, content in (await export_files(vfs, matter)).items():
         if name.endswith("history.json"):
             seen[name] = [each for each in json.loads(content)["versions"] if each["action"] != "restore"]
         elif name.endswith(".docx"):
