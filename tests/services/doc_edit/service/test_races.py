@@ -50,6 +50,7 @@ async def test_a_replica_that_loses_the_race_catches_up_and_tries_again(
         return await write(*args)
 
     monkeypatch.setattr(Database, "write", write_after_the_other_replica)
+    monkeypatch.setattr(service_module, "_EDIT_ATTEMPTS", 2)
     if is_large:
         monkeypatch.setattr(cache, "_LARGE_NODE_COUNT", 0)
     async with replica() as service, replica() as other:

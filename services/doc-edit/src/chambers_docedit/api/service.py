@@ -38,8 +38,8 @@ from chambers_word.tree import SuggestionSource
 R = TypeVar("R", bound=BaseModel)
 T = TypeVar("T")
 
-_EDIT_ATTEMPTS = 2
-# Unlike an edit, a push does not depend on the text around it, so it is still right after several retries.
+_EDIT_ATTEMPTS = 4
+# A push is cheaper to retry than an edit, which must be planned again each time.
 _PUSH_ATTEMPTS = 8
 _RESERVATION_POLL_SECONDS = 0.002
 _ACTIONS = {True: "accept", False: "reject", None: "confirm"}
