@@ -59,7 +59,7 @@ def test_a_round_of_edit_read_and_review(doc, tmp_path):
     )
 
 
-def test_the_version_is_that_of_the_file_as_it_wconvert_for_extension(doc):
+def test_the_reported_version_is_that_of_the_converted_file(doc):
     written = json.loads(doc("export", "in.docx", "-o", "out.dotx", "--json").stdout)
     read = json.loads(doc("read", "out.dotx", "--json").stdout)
     assert written["content_version_id"] == read["content_version_id"]
