@@ -85,7 +85,8 @@ def sliced(passages: Iterable[Passage], start: int, end: int) -> Iterator[Passag
                     if span.state is before and before in _NOT_IN_FORCE:
                         spans.append(markup(f"[{before} text continues] "))
                     before = SpanState.LIVE
-                spans.append(span._replace(text=span.text[max(start - first, 0) : end - first]))
+                text = span.text[max(start - first, 0) : end - first]
+                spans.append(span if text is span.text else span._replace(text=text))
         if spans:
             yield passage._replace(spans=tuple(spans), continues=passage.continues or at > end)
         if at >= end:
