@@ -15,11 +15,10 @@ from chambers_core.auth.tokens import Signer
 from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_ops.services import Service
 from chambers_ops.supervisor import LocalServices
-from chambers_vfs.callers import Caller
 from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path
-from chambers_vfs.tickets import Ticket
+from chambers_vfs.tickets import Caller, Ticket
 
 CALLS = 1_000
 ROUNDS = 5

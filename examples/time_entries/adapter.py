@@ -26,10 +26,10 @@ from chambers_vfs.kit import (
     Scope,
     Write,
 )
-from time_entries.ledger import entries, open_ledger
+from time_entries.database import entries, open_database
 
 PAGE_SIZE = 50
-MOST_QUERY_WORDS = 32
+MAX_QUERY_WORDS = 32
 NUMBER = re.compile("[1-9][0-9]{0,8}")
 
 
@@ -47,33 +47,33 @@ class TimeEntries(Adapter):
     owner = "billing"
     description = "The time recorded on a matter."
     guidance: ClassVar = {
-        Op.CREATE: "Record only time that the lawyer has told you of. It is billed as theirs."
+        Op.CREATE: "Record only time that the lawyer has told you about. It is billed as theirs."
     }
     examples: ClassVar = {Op.CREATE: {"day": "2027-03-04", "minutes": 18, "narrative": "Reviewing the lease"}}
 
-    def __init__(self, ledger: sa.Engine) -> None:
-        self._ledger = ledger
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
 
     def read(self, call: Call, options: NoOptions, page_token: str) -> Page:
         number = "/".join(call.path.rest)
         wanted = entries.c.number == int(number) if NUMBER.fullmatch(number) else sa.false()
-        with self._ledger.begin() as connection:
+        with self._engine.begin() as connection:
             entry = connection.execute(entries.select().where(_in_matter(call), wanted)).first()
         if entry is None:
-            raise NotFound("There is no such time entry; list the matter's.")
+            raise NotFound("There is no such time entry; list the matter's entries.")
         return Page(text=f"{entry.day}, {entry.fee_earner}, {entry.minutes} minutes: {entry.narrative}")
 
     def list(self, call: Call, query: str, page_token: str) -> Listing:
         if page_token and not NUMBER.fullmatch(page_token):
             raise Invalid("That page_token is not from this list; start again without one.")
-        if len(words := query.casefold().split()) > MOST_QUERY_WORDS:
-            raise Invalid(f"The query has more than {MOST_QUERY_WORDS} words; search with fewer.")
+        if len(words := query.casefold().split()) > MAX_QUERY_WORDS:
+            raise Invalid(f"The query has more than {MAX_QUERY_WORDS} words; search with fewer.")
         select = entries.select().where(
             _at_root(call),
             entries.c.number > int(page_token or 0),
             *(entries.c.folded_narrative.contains(word, autoescape=True) for word in words),
         )
-        with self._ledger.begin() as connection:
+        with self._engine.begin() as connection:
             found = connection.execute(select.order_by(entries.c.number).limit(PAGE_SIZE + 1)).all()
         page = [
             Entry(path=call.path / str(each.number), title=each.narrative, details={"minutes": each.minutes})
@@ -82,22 +82,22 @@ class TimeEntries(Adapter):
         return Listing(entries=page, next_page_token=page[-1].path.rest[0] if found[PAGE_SIZE:] else "")
 
     def create(self, call: Write, body: NewEntry) -> Created:
-        with self._ledger.begin() as connection:
-            return once(connection, call.request, Created, lambda: _record(connection, call, body))
+        with self._engine.begin() as connection:
+            return once(connection, call.request, Created, lambda: _insert_entry(connection, call, body))
 
     def export(self, call: MatterCall) -> Iterator[File]:
         shown = sa.select(*entries.c["number", "day", "fee_earner", "recorded_by", "minutes", "narrative"])
-        with self._ledger.begin() as connection:
+        with self._engine.begin() as connection:
             rows = connection.execute(shown.where(_in_matter(call)).order_by(entries.c.number)).all()
         yield File.of_json("entries.json", [row._asdict() for row in rows])
 
     def erase(self, call: MatterCall) -> None:
-        with self._ledger.begin() as connection:
+        with self._engine.begin() as connection:
             connection.execute(entries.delete().where(_in_matter(call)))
             forget(connection, call.firm, call.path)
 
 
-def _record(connection: sa.Connection, call: Write, body: NewEntry) -> Created:
+def _insert_entry(connection: sa.Connection, call: Write, body: NewEntry) -> Created:
     number = 1 + (connection.scalar(sa.select(sa.func.max(entries.c.number)).where(_at_root(call))) or 0)
     connection.execute(
         entries.insert().values(
@@ -119,15 +119,15 @@ def _in_matter(call: Call) -> sa.ColumnElement[bool]:
 
 def _at_root(call: Call) -> sa.ColumnElement[bool]:
     if call.path.rest:
-        raise Invalid(f"A time entry holds no others; {call.op} at time-entries://<matter>.")
+        raise Invalid(f"A time entry is not a folder; {call.op} at time-entries://<matter>.")
     return _in_matter(call)
 
 
 @asynccontextmanager
 async def start(settings: kit.AdapterSettings) -> AsyncIterator[str]:
-    ledger = open_ledger(settings.data)
+    engine = open_database(settings.data)
     try:
-        async with kit.serve(settings, [TimeEntries(ledger)]) as address:
+        async with kit.serve(settings, [TimeEntries(engine)]) as address:
             yield address
     finally:
-        ledger.dispose()
+        engine.dispose()

@@ -75,7 +75,7 @@ async def test_a_new_namespace_reaches_lawrence_with_no_restart(terminal, api):
 
 
 async def test_the_class_serves_its_court_and_passes_the_suite(tmp_path):
-    [source] = examples("python")
+    source, _ = examples("python")
     (tmp_path / "courts.py").write_text(source)
     courts = runpy.run_path(str(tmp_path / "courts.py"))["Courts"]()
 

@@ -1,4 +1,4 @@
-from chambers_vfs.conformance import Outcome, on_trial
+from chambers_vfs.conformance import CheckOutcome, on_trial
 from time_entries.adapter import start
 
 
@@ -6,7 +6,7 @@ async def test_it_passes_every_check(tmp_path):
     async with on_trial(start, tmp_path) as trial:
         report = await trial.check()
 
-    assert {result.outcome for result in report.results} == {Outcome.PASSED}, str(report)
+    assert {result.outcome for result in report.results} == {CheckOutcome.PASSED}, str(report)
 
 
 async def test_an_entry_is_read_back_with_its_fee_earner(tmp_path):

@@ -9,7 +9,7 @@ from chambers_docedit.engine.planner.commands import COMMANDS
 from chambers_docedit.engine.planner.request import Author, parse_request
 from chambers_docedit.engine.planner.results import BatchResult
 from chambers_docedit.engine.review.cards import list_cards
-from chambers_vfs.bodies import json_of, object_from
+from chambers_vfs.bodies import dump_json_object, load_json_object
 from chambers_word.tree import SuggestionSource
 from tests.support import scenarios
 from tests.support.editing import DATE, ReplicaEditor
@@ -46,12 +46,12 @@ def case(seed):
     for _ in range(10):
         text = _request(random, editor)
         try:
-            request = parse_request(object_from(text))
+            request = parse_request(load_json_object(text))
             planned = plan_batch(editor.document, request, author, version="v1", date=DATE)
         except (Invalid, TooLarge):
             continue
         assert len(planned.results) == len(request.commands)
-        json_of(BatchResult(content_version_id="v1", results=planned.results)).encode()
+        dump_json_object(BatchResult(content_version_id="v1", results=planned.results)).encode()
         if planned.change:
             editor.replica.apply(planned.change)
     list_cards(editor.document)

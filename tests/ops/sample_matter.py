@@ -14,9 +14,9 @@ from chambers_client import Unfinished
 from chambers_core.rpc.channels import bearer_metadata
 from chambers_ops.services import Service
 from chambers_runtime import Call, Step
-from chambers_vfs.conformance.samples import example
+from chambers_vfs.admin import MembershipChange
+from chambers_vfs.conformance.samples import example_body
 from chambers_vfs.ops import Op, Scope
-from chambers_vfs.staffing import Change
 from tests.support import uploads
 from tests.support.editing import edit, word_file
 from tests.support.word_checks import paragraph_texts
@@ -64,7 +64,7 @@ async def populate(firm, word):
         opened = await agents.run("clerk", opening, attachments=[enquiry])
         matter = opened.text.split()[-1]
         await vfs.assign(matter, "bob")
-        await vfs.assign(matter, "abe", Change.WALL)
+        await vfs.assign(matter, "abe", MembershipChange.WALL)
         document = await _negotiate(firm, agents, matter, word)
         try:
             task = script_message(
@@ -78,10 +78,10 @@ async def populate(firm, word):
     await vfs.upload(f"files://{matter}", f"{word}.txt", f"{word} owes £12,400.\r\n".encode() * 400)
     for namespace in (await vfs.catalogue()).namespaces.values():
         root = f"{namespace.name}://{matter if namespace.scope is Scope.MATTER else _SHARED[namespace.scope]}"
-        if Op.LOAD in namespace.ops and (row := example(namespace, Op.LOAD)):
+        if Op.LOAD in namespace.ops and (row := example_body(namespace, Op.LOAD)):
             await vfs.load(root, "records.json", json.dumps([row]).encode())
         elif Op.CREATE in namespace.ops and namespace.scope is Scope.MATTER:
-            await vfs.create(root, example(namespace, Op.CREATE))
+            await vfs.create(root, example_body(namespace, Op.CREATE))
     return {
         "word": word,
         "matter": matter,

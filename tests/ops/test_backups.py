@@ -8,8 +8,8 @@ import pytest
 from chambers_core.errors import Conflict, Invalid, Unavailable
 from chambers_ops.backups import create_backup, restore_backup
 from chambers_ops.services import Service
+from chambers_vfs.admin import AuditFilter
 from chambers_vfs.client import Vfs
-from chambers_vfs.oversight import AuditFilter
 from tests.ops.databases import read_all_rows
 from tests.ops.firm import running_firm
 from tests.ops.sample_matter import commands, observe, populate

@@ -24,7 +24,7 @@ from chambers.vfs.v1.verbs_pb2 import ListRequest
 from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_ops.services import NAMESPACES
 from chambers_vfs.client import Vfs
-from chambers_vfs.results import PIECE_BYTES
+from chambers_vfs.results import CHUNK_BYTES
 from tests.support.commands import BIN
 from tests.support.gateway import NEW_MATTER, until_described
 from tests.support.messages_api import MessagesApi, reply, text
@@ -129,7 +129,7 @@ async def test_a_firm_works_whichever_replica_each_call_reaches(host, token):
     async with connect(first) as one, connect(second) as other:
         here, there = Vfs(one, token), Vfs(other, token)
         matter = (await here.create("matters://acme", NEW_MATTER)).id
-        content = random.Random(1).randbytes(4 * PIECE_BYTES + 1)
+        content = random.Random(1).randbytes(4 * CHUNK_BYTES + 1)
         file = await there.upload(f"files://{matter}", "scan.bin", content)
         assert (await here.download(file.path)).content == content
         letter = await here.create(

@@ -12,9 +12,8 @@ from chambers_core.errors import ChambersError, Denied, NotFound, Unavailable
 from chambers_core.rpc.channels import bearer_metadata
 from chambers_ops.keys import LocalKeys
 from chambers_ops.services import Service
+from chambers_vfs.admin import AuditFilter, MembershipChange
 from chambers_vfs.kit import Adapter, File, Scope, serve
-from chambers_vfs.oversight import AuditFilter
-from chambers_vfs.staffing import Change
 from tests.ops.databases import find_word, read_all_rows
 from tests.ops.firm import running_firm
 from tests.ops.sample_matter import export_files, observe, populate, script_message
@@ -146,7 +145,7 @@ async def test_a_file_that_another_matter_holds_too_stays_there(tmp_path):
 async def test_only_an_admin_with_no_wall_may_and_a_wall_reads_as_no_matter(tmp_path):
     async with running_firm(tmp_path) as firm:
         matter = (await firm.vfs("bob").create("matters://acme", NEW_MATTER)).id
-        await firm.vfs().assign(matter, "abe", Change.WALL)
+        await firm.vfs().assign(matter, "abe", MembershipChange.WALL)
         told = []
         for vfs, asked in [
             (firm.vfs("bob"), matter),

@@ -10,9 +10,8 @@ from chambers_core.errors import Conflict, Denied, Invalid, NotFound
 from chambers_gateway.access import filings
 from chambers_gateway.migrations import gateway_2
 from chambers_ops.services import Service
+from chambers_vfs.admin import AuditFilter, MembershipChange
 from chambers_vfs.ops import Op
-from chambers_vfs.oversight import AuditFilter
-from chambers_vfs.staffing import Change
 from tests.ops.databases import find_word, open_database
 from tests.ops.firm import running_firm
 from tests.ops.sample_matter import OPPONENT_REDLINE, export_files, script_message
@@ -66,7 +65,7 @@ async def test_a_wall_closes_the_original_and_each_thread_that_was_given_it(firm
     later = await reading(firm, person, original, scope=own)
     assert len(await listed(vfs, f"threads://{person}")) == 3
 
-    await admin.assign(matter, person, Change.WALL)
+    await admin.assign(matter, person, MembershipChange.WALL)
 
     assert await listed(vfs, "files://inbox") == {unfiled}
     assert await listed(vfs, "files://inbox", "Ashgrove") == set()
@@ -90,7 +89,7 @@ async def test_a_wall_closes_the_original_and_each_thread_that_was_given_it(firm
     refusals = await admin.audit(AuditFilter(person=person, path=original, outcome="denied"))
     assert {each.rule for each in refusals.records} == {"walled"}
 
-    for change in (Change.LIFT_WALL, Change.ADD):
+    for change in (MembershipChange.LIFT_WALL, MembershipChange.ADD):
         await admin.assign(matter, person, change)
     assert "Ashgrove" in (await vfs.read(original)).text
     assert len(await listed(vfs, f"threads://{person}")) == 3
@@ -102,7 +101,7 @@ async def test_a_wall_closes_the_email_around_a_filed_attachment_but_not_its_oth
     sibling = await reading(firm, "cy", f"{mail}/2")
     await reading(firm, "cy", str(mail))
 
-    await firm.vfs().assign(await opened_with(vfs, f"{mail}/1"), "cy", Change.REMOVE)
+    await firm.vfs().assign(await opened_with(vfs, f"{mail}/1"), "cy", MembershipChange.REMOVE)
 
     assert await listed(vfs, "files://inbox") == {f"{mail}/2"}
     assert await listed(vfs, "threads://cy") == {f"threads://cy/{sibling.thread_id}"}
@@ -155,7 +154,11 @@ async def test_an_opening_whose_answer_the_gateway_never_got_counts_too(firm, pe
         assert connection.exec_driver_sql(f"DELETE FROM filings WHERE matter = '{matter}'").rowcount == 1
 
     admin = firm.vfs()
-    await (admin.assign(matter, person, Change.WALL) if person == "walled" else admin.erase_matter(matter))
+    await (
+        admin.assign(matter, person, MembershipChange.WALL)
+        if person == "walled"
+        else admin.erase_matter(matter)
+    )
 
     assert await listed(vfs, "files://inbox") == await listed(vfs, f"threads://{person}") == set()
 

@@ -19,7 +19,7 @@ from chambers_core.settings import TransportSettings
 from chambers_docedit.api import watchers
 from chambers_gateway import app as gateway_app
 from chambers_gateway.grants import store
-from chambers_vfs.kit import pieces, serve, serving
+from chambers_vfs.kit import serve, server, uploads
 from chambers_vfs.ops import Op, Scope
 from tests.support.doc_edit import ROOT, running_doc_edit
 from tests.support.editing import edit, word_file
@@ -119,7 +119,7 @@ async def test_postgresql_wakes_a_watcher_on_another_replica(trust, tmp_path, po
 
 
 async def test_what_has_been_kept_long_enough_is_deleted(trust, tmp_path, either_database, monkeypatch):
-    for module in (background, serving, gateway_app):
+    for module in (background, server, gateway_app):
         monkeypatch.setattr(module, "CLEANUP_SECONDS", 0.05)
     async with (
         running_doc_edit(trust, tmp_path, database=either_database) as service,
@@ -149,7 +149,7 @@ async def test_what_has_been_kept_long_enough_is_deleted(trust, tmp_path, either
         await asyncio.sleep(0.2)
         left = await remembered()
         assert left == {"upload", "request", "run"}
-        monkeypatch.setattr(pieces, "ABANDONED_AFTER_SECONDS", 0)
+        monkeypatch.setattr(uploads, "ABANDONED_AFTER_SECONDS", 0)
         monkeypatch.setattr(requests, "RETENTION_SECONDS", 0)
         monkeypatch.setattr(store, "_RETENTION_SECONDS", -2 * store.RENEWABLE_SECONDS)
         async with asyncio.timeout(30):

@@ -9,8 +9,8 @@ from pycrdt import XmlElement, XmlFragment
 from chambers_core.concurrency.limits import PACING_SLOTS
 from chambers_core.errors import TooLarge
 from chambers_docedit.yjs import pushes
-from chambers_vfs.callers import Caller
 from chambers_vfs.kit import serve
+from chambers_vfs.tickets import Caller
 from chambers_word import limits
 from chambers_word.tree import BODY
 from tests.support.doc_edit import running_doc_edit

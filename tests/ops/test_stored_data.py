@@ -11,7 +11,7 @@ import pytest
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers_core.errors import Denied
 from chambers_ops.backups import restore_backup
-from chambers_vfs.staffing import Change
+from chambers_vfs.admin import MembershipChange
 from tests.ops.firm import running_firm
 from tests.ops.sample_matter import commands, observe
 from tests.support.editing import edit
@@ -81,5 +81,5 @@ async def test_it_reads_as_it_did_and_work_goes_on(fixture, tmp_path, request):
         assert len((await vfs.list(f"tasks://{made['matter']}", query=word)).entries) == 1
 
         assert (await vfs.list("files://inbox")).entries
-        await vfs.assign(made["matter"], "ada", Change.WALL)
+        await vfs.assign(made["matter"], "ada", MembershipChange.WALL)
         assert not (await vfs.list("files://inbox")).entries

@@ -17,8 +17,8 @@ from chambers.vfs.v1 import verbs_pb2
 from chambers_core.rpc.channels import connect
 from chambers_core.rpc.statuses import translate_errors
 from chambers_docedit import app
-from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op
+from chambers_vfs.tickets import Caller
 from tests.support.trust import ALICE, Trust, lawrence_for
 
 ROOT = "documents://m1"

@@ -10,11 +10,10 @@ from chambers_core.auth.tokens import Claims, Signer
 from chambers_core.rpc.channels import bearer_metadata
 from chambers_gateway.settings import GatewaySettings
 from chambers_ops.keys import LocalKeys
-from chambers_vfs.callers import Agent, Caller, Reach, Run
 from chambers_vfs.kit import AdapterSettings
 from chambers_vfs.ops import Op, Scope
 from chambers_vfs.paths import Path
-from chambers_vfs.tickets import Ticket
+from chambers_vfs.tickets import Agent, Caller, Reach, Run, Ticket
 
 ANY_PORT = "127.0.0.1:0"
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from chambers_ops.services import Service
-from chambers_vfs.staffing import Change
+from chambers_vfs.admin import MembershipChange
 from tests.support.messages_api import HANG, Refusal, call, reply, text, thinking
 
 OPEN = "chat = await openChat(ada, { scopeRef: matter });"
@@ -182,7 +182,7 @@ def test_over_a_minute_a_quiet_reply_lasts_tickets_renew_and_a_removed_person_is
     """One test, so that the minute is waited for once."""
     browser(OPEN + ASK + "[a, b] = await Promise.all([openEditor(ada, path), openEditor(ben, path)])")
     quiet_since = time.monotonic()
-    stack.assign(sample.matter, "ben", Change.REMOVE)
+    stack.assign(sample.matter, "ben", MembershipChange.REMOVE)
     browser("""
         b.doc.on("update", () => (lastHeard = performance.now()));
         removed = performance.now();

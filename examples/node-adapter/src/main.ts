@@ -1,4 +1,4 @@
-// Usage: node dist/src/main.js GATEWAY_PUBLIC_KEY [PORT]. It speaks in the clear, and so only on loopback.
+// Usage: node dist/src/main.js GATEWAY_PUBLIC_KEY [PORT]. It has no TLS, so it listens only on loopback.
 import { createPublicKey } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -7,27 +7,27 @@ import { loadSync } from "@grpc/proto-loader";
 import { HealthImplementation } from "grpc-health-check";
 import type { ProtoGrpcType } from "../generated/adapter.js";
 import type { AdapterServiceHandlers } from "../generated/chambers/adapter/v1/AdapterService.js";
-import { asRefusal } from "./refusal.js";
+import { toRpcError } from "./errors.js";
 import { create, edit, list, namespace, read } from "./reminders.js";
-import { type Call, Tickets } from "./tickets.js";
+import { type Call, TicketVerifier } from "./tickets.js";
 
 const [keyFile, port = "0"] = process.argv.slice(2);
 if (!keyFile) {
-  console.error("Give the gateway's public key, such as .chambers/keys/gateway.pub, and then a port if you wish.");
+  console.error("Give the gateway's public key, such as .chambers/keys/gateway.pub, and optionally a port.");
   process.exit(2);
 }
-const tickets = new Tickets(createPublicKey(readFileSync(keyFile)), namespace.name);
+const tickets = new TicketVerifier(createPublicKey(readFileSync(keyFile)), namespace.name);
 
 function unary<Request, Response>(
-  answer: (request: Request, metadata: grpc.Metadata) => Promise<Response>,
+  handle: (request: Request, metadata: grpc.Metadata) => Promise<Response>,
 ): grpc.handleUnaryCall<Request, Response> {
   return ({ request, metadata }, done) => {
-    answer(request, metadata).then(
+    handle(request, metadata).then(
       (response) => {
         done(null, response);
       },
       (error: unknown) => {
-        done(asRefusal(error));
+        done(toRpcError(error));
       },
     );
   };
@@ -35,14 +35,14 @@ function unary<Request, Response>(
 
 function op<Request, Response>(name: string, serve: (call: Call, request: Request) => Response) {
   return unary(async (request: Request & { path: string }, metadata) =>
-    serve(await tickets.admit(metadata, name, request.path), request),
+    serve(await tickets.authorize(metadata, name, request.path), request),
   );
 }
 
 // gRPC answers UNIMPLEMENTED for the calls that are left out.
 const handlers: Partial<AdapterServiceHandlers> = {
   Describe: unary(async (_, metadata) => {
-    await tickets.admitDescribe(metadata);
+    await tickets.authorizeDescribe(metadata);
     return { namespaces: [namespace] };
   }),
   Read: op("read", read),

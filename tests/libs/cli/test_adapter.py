@@ -40,7 +40,7 @@ async def test_a_new_adapter_conforms_and_keeps_its_data_after_a_restart(
         created = await lawyer.create({"title": "Court fee"}, "first")
 
     async with on_trial(start, tmp_path, either_database) as trial:
-        lawyer = replace(lawyer, line=trial.line)
+        lawyer = replace(lawyer, connection=trial.connection)
         assert await lawyer.create({"title": "Court fee"}, "first") == created
         assert await lawyer.paths("fee") == [created.path]
 
@@ -79,8 +79,8 @@ async def test_check_says_what_failed_and_how_to_fix_it(tmp_path, trust):
 
     assert (text.returncode, as_json.returncode) == (1, 1)
     assert (
-        "  FAILED   firms-apart: Read from another firm succeeded, and should give NOT_FOUND.\n"
-        "           To mend it: Put the ticket's firm in every row"
+        "  FAILED   firms-apart: Read from another firm succeeded, but should fail with NOT_FOUND.\n"
+        "           To fix it: Put the ticket's firm in every row"
     ) in text.stdout
     report = json.loads(as_json.stdout)
     outcomes = {each["check"]: each["outcome"] for each in report["results"]}

@@ -1,18 +1,19 @@
-"""What the suite says of unsound adapters. tests/examples/test_node_adapter.py breaks one for each check."""
+"""What the suite reports for faulty adapters. tests/examples/test_node_adapter.py covers more checks."""
 
 from functools import partial
 
 import pytest
 
-from chambers_vfs.conformance import Outcome, check, on_trial
-from chambers_vfs.kit import Op, serve
+from chambers.vfs.v1 import verbs_pb2
+from chambers_vfs.conformance import CheckOutcome, check, on_trial
+from chambers_vfs.kit import Call, NoOptions, Op, Page, Passage, PassageSpan, SpanState, serve
 from tests.support.memos import Memos
 
 EXAMPLES = {Op.CREATE: {"name": "<unique>", "text": "Settle."}, Op.EDIT: {"text": "!"}}
 
 
 def failures(report):
-    return {result.check: result.detail for result in report.those(Outcome.FAILED)}
+    return {result.check: result.detail for result in report.with_outcome(CheckOutcome.FAILED)}
 
 
 async def report_on(folder, **attributes):
@@ -31,11 +32,62 @@ async def report_on(folder, **attributes):
         ({"schemas": {Op.EDIT: {"type": "object"}}}, "lacks its path field"),
     ],
 )
-async def test_an_unsound_description_fails_alone(tmp_path, attributes, reason):
+async def test_a_bad_description_is_the_only_failure(tmp_path, attributes, reason):
     found = failures(await report_on(tmp_path, **attributes))
 
     assert list(found) == ["description"]
     assert reason in found["description"]
+
+
+def with_span(text, span, state=SpanState.LIVE):
+    return Page(text=text, passages=[Passage((PassageSpan(span, state),))])
+
+
+class StatelessSpanPage(Page):
+    def to_proto(self):
+        return verbs_pb2.ReadResponse(text="Paid", passages={"items": [{"spans": [{"text": "Paid"}]}]})
+
+
+async def passages_result(folder, page):
+    async def read(self, call: Call, options: NoOptions, page_token: str):
+        return page
+
+    report = await report_on(folder, read=read)
+    return next(result for result in report.results if result.check == "passages")
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        Page(text="Only text"),
+        with_span(r'{"a": "\u00c9mile\n\ud840\udc00 \"paid\""}', 'Émile\n\U00020000 "paid"'),
+        with_span(
+            "un**pa**id, [re](http://a.example)nt, <u>c</u>af&eacute; a\\_b", "unpaid,  rent, café a_b"
+        ),
+        with_span("Send it to <bob@example.com>", "Send it to <bob@example.com>"),
+        with_span("Paid", "Not shown", SpanState.HIDDEN),
+    ],
+    ids=["no passages", "JSON escapes", "markup inside words", "angle brackets", "hidden"],
+)
+async def test_passages_that_the_text_shows_pass(tmp_path, page):
+    result = await passages_result(tmp_path, page)
+
+    assert result.outcome is CheckOutcome.PASSED, result.detail
+
+
+@pytest.mark.parametrize(
+    ("page", "reason"),
+    [
+        (with_span("The rent is paid.", "The rent is never paid."), "'never'"),
+        (with_span("The rent is paid.", "7", SpanState.RAISED), "'7'"),
+        (StatelessSpanPage(text=""), "no state"),
+    ],
+)
+async def test_a_span_that_is_not_shown_or_has_no_state_fails(tmp_path, page, reason):
+    result = await passages_result(tmp_path, page)
+
+    assert result.outcome is CheckOutcome.FAILED
+    assert reason in result.detail
 
 
 async def test_one_inbox_for_a_whole_firm_fails(tmp_path):

@@ -1,4 +1,4 @@
-"""An adapter, called straight over loopback with no gateway in front of it."""
+"""Calls an adapter directly over loopback, with no gateway."""
 
 import asyncio
 import hashlib
@@ -15,11 +15,11 @@ from chambers_core.errors import Denied, Invalid, TooLarge, Unauthenticated, Una
 from chambers_core.rpc.channels import connect
 from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.kit import Adapter, Created, Write, serve
-from chambers_vfs.kit.methods import describe
+from chambers_vfs.kit.adapter import describe
 from chambers_vfs.namespaces import Namespace
 from chambers_vfs.ops import Op, Scope
 from chambers_vfs.paths import Path
-from chambers_vfs.results import LARGEST_FILE_BYTES
+from chambers_vfs.results import MAX_FILE_BYTES
 from tests.support.memos import Memos, NewMemo
 from tests.support.trust import ALICE, BOB, lawrence_for
 
@@ -30,7 +30,7 @@ COPY = verbs_pb2.CreateRequest(
 )
 
 
-def piece(data=b"abc", offset=0, **fields):
+def chunk(data=b"abc", offset=0, **fields):
     whole = {"name": "scan", "size": 6, "sha256": hashlib.sha256(b"abcdef").hexdigest()} | fields
     return verbs_pb2.UploadRequest(path=ROOT, request_id="r", offset=offset, data=data, **whole)
 
@@ -47,7 +47,7 @@ REQUESTS = {
     Op.STAT: verbs_pb2.StatRequest(path=ADVICE),
     Op.CREATE: CREATE,
     Op.EDIT: verbs_pb2.EditRequest(path=ADVICE, request_id="r", body_json='{"text": "!"}'),
-    Op.UPLOAD: piece(b"abcdef"),
+    Op.UPLOAD: chunk(b"abcdef"),
     Op.DOWNLOAD: verbs_pb2.DownloadRequest(path=ADVICE),
 }
 
@@ -65,15 +65,15 @@ async def call(trust, tmp_path, memos):
 
         async def call(rpc, request, metadata):
             with translate_errors("the adapter"):
-                answer = getattr(AdapterServiceStub(channel), rpc.title())(request, metadata=metadata)
-                return await (answer.read() if rpc == Op.DOWNLOAD else answer)
+                response = getattr(AdapterServiceStub(channel), rpc.title())(request, metadata=metadata)
+                return await (response.read() if rpc == Op.DOWNLOAD else response)
 
         yield call
 
 
 @pytest.mark.parametrize("op", REQUESTS)
-async def test_an_op_is_served_only_under_a_ticket_that_fits(call, trust, memos, op):
-    unfit = [
+async def test_an_op_is_served_only_with_a_matching_ticket(call, trust, memos, op):
+    bad_tickets = [
         (Unauthenticated, ()),
         (Unauthenticated, trust.ticket(op, ROOT, lifetime=-1)),
         (Unauthenticated, trust.ticket(op, "documents://m1")),
@@ -82,7 +82,7 @@ async def test_an_op_is_served_only_under_a_ticket_that_fits(call, trust, memos,
         (Denied, trust.ticket(op, "memos://m1/adv")),
         *((Denied, trust.ticket(other, ROOT)) for other in Op if other is not op),
     ]
-    for error, metadata in unfit:
+    for error, metadata in bad_tickets:
         with pytest.raises(error):
             await call(op, REQUESTS[op], metadata)
     assert not memos.calls
@@ -102,7 +102,7 @@ async def test_a_write_needs_a_request_id(call, trust):
         await call("create", verbs_pb2.CreateRequest(path=ROOT), trust.ticket(Op.CREATE, ROOT))
 
 
-async def test_a_delivery_is_served_only_whole_and_under_a_ticket_that_fits(call, trust, memos):
+async def test_a_delivery_is_served_only_complete_and_with_a_matching_ticket(call, trust, memos):
     ticket, write = trust.ticket(Op.CREATE, ROOT, sources=[NDA]), DeliverRequest(create=COPY)
     wrong = [
         (Unauthenticated, [], ()),
@@ -122,33 +122,33 @@ async def test_a_delivery_is_served_only_whole_and_under_a_ticket_that_fits(call
 
 
 async def test_an_upload_survives_a_gap_and_a_repeat(call, trust, memos):
-    pieces = [piece(b"def", 3), piece(), piece(b"f", 5), piece(), piece(b"def", 3)]
+    chunks = [chunk(b"def", 3), chunk(), chunk(b"f", 5), chunk(), chunk(b"def", 3)]
 
-    answers = [await call("upload", each, trust.ticket(Op.UPLOAD, ROOT)) for each in pieces]
+    responses = [await call("upload", each, trust.ticket(Op.UPLOAD, ROOT)) for each in chunks]
 
-    assert [answer.received for answer in answers] == [0, 3, 3, 3, 6]
-    assert memos.memos[Path.parse(answers[-1].created.path)] == b"abcdef"
+    assert [response.received for response in responses] == [0, 3, 3, 3, 6]
+    assert memos.memos[Path.parse(responses[-1].created.path)] == b"abcdef"
 
 
 async def test_nobody_can_finish_anothers_upload(call, trust):
-    await call("upload", piece(), trust.ticket(Op.UPLOAD, ROOT))
+    await call("upload", chunk(), trust.ticket(Op.UPLOAD, ROOT))
 
-    answer = await call("upload", piece(b"def", 3), trust.ticket(Op.UPLOAD, ROOT, lawrence_for(BOB, "m1")))
+    response = await call("upload", chunk(b"def", 3), trust.ticket(Op.UPLOAD, ROOT, lawrence_for(BOB, "m1")))
 
-    assert answer.received == 0
+    assert response.received == 0
 
 
 @pytest.mark.parametrize(
     ("wrong", "error", "reason"),
     [
-        (piece(b"abcdeX"), Invalid, "sha256"),
-        (piece(b"abcdefg"), Invalid, "past the end"),
-        (piece(name="../scan"), Invalid, "slash"),
-        (piece(name=""), Invalid, "needs a name"),
-        (piece(size=LARGEST_FILE_BYTES + 1), TooLarge, "100 MB"),
+        (chunk(b"abcdeX"), Invalid, "sha256"),
+        (chunk(b"abcdefg"), Invalid, "past the end"),
+        (chunk(name="../scan"), Invalid, "slash"),
+        (chunk(name=""), Invalid, "needs a name"),
+        (chunk(size=MAX_FILE_BYTES + 1), TooLarge, "100 MB"),
     ],
 )
-async def test_a_wrong_upload_leaves_nothing(call, trust, memos, tmp_path, wrong, error, reason):
+async def test_an_invalid_upload_leaves_nothing(call, trust, memos, tmp_path, wrong, error, reason):
     with pytest.raises(error, match=reason):
         await call("upload", wrong, trust.ticket(Op.UPLOAD, ROOT))
 
@@ -156,7 +156,7 @@ async def test_a_wrong_upload_leaves_nothing(call, trust, memos, tmp_path, wrong
     assert not list(tmp_path.glob("uploads/*"))
 
 
-def taking(model):
+def adapter_with_body(model):
     class Things(Adapter):
         name, scope, owner, description = "things", Scope.FIRM, "", ""
 
@@ -179,35 +179,37 @@ def test_a_description_follows_the_methods_and_survives_the_wire():
 
     assert set(described.ops) == {*REQUESTS, Op.REVIEW}
     assert Namespace.from_proto(described.to_proto()) == described
-    assert {op: each.path_fields for op, each in describe(taking(Copy)).ops.items()} == {Op.CREATE: ("from",)}
+    assert {op: each.path_fields for op, each in describe(adapter_with_body(Copy)).ops.items()} == {
+        Op.CREATE: ("from",)
+    }
 
 
 @pytest.mark.parametrize(("model", "reason"), [(dict, "no schema"), (Nested, "nested model")])
-def test_a_body_that_the_gateway_could_not_check_is_refused_at_the_start(model, reason):
+def test_a_body_that_the_gateway_could_not_check_is_refused_at_startup(model, reason):
     with pytest.raises(Invalid, match=reason):
-        describe(taking(model))
+        describe(adapter_with_body(model))
 
 
-async def test_plain_methods_run_side_by_side_in_threads(trust, tmp_path):
-    both_here = threading.Barrier(2, timeout=30)
+async def test_plain_methods_run_concurrently_in_threads(trust, tmp_path):
+    barrier = threading.Barrier(2, timeout=30)
 
     class Blocking(Memos):
         def create(self, call: Write, body: NewMemo) -> Created:
-            both_here.wait()
+            barrier.wait()
             return Created(path=call.path / body.name, id=body.name)
 
     async with serve(trust.adapter_settings(tmp_path), [Blocking()]) as address, connect(address) as channel:
         create, ticket = AdapterServiceStub(channel).Create, trust.ticket(Op.CREATE, ROOT)
-        answers = await asyncio.gather(create(CREATE, metadata=ticket), create(CREATE, metadata=ticket))
+        responses = await asyncio.gather(create(CREATE, metadata=ticket), create(CREATE, metadata=ticket))
 
-    assert [answer.created.id for answer in answers] == ["new", "new"]
+    assert [response.created.id for response in responses] == ["new", "new"]
 
 
-def test_a_mistake_in_the_class_is_named_at_the_start():
+def test_a_mistake_in_the_class_is_named_at_startup():
     class Short(Memos):
         def list(self, call): ...
 
-    with pytest.raises(Invalid, match=r"Short.list has other parameters; give it \(self, call, query, page_"):
+    with pytest.raises(Invalid, match=r"Short.list has the wrong parameters; give it \(self, call, query"):
         describe(Short())
     with pytest.raises(Invalid, match="Adapter has no name"):
         describe(Adapter())

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
 from chambers_core.errors import Invalid
-from chambers_vfs.paths import LONGEST_PATH_BYTES, Path
+from chambers_vfs.paths import MAX_PATH_BYTES, Path
 from tests.fuzz.paths import TRICKY_FRAGMENTS, check
 
 tails = st.lists(st.sampled_from([*TRICKY_FRAGMENTS, "m1", "ü", " ", "\0", "://"]), max_size=8).map("".join)
@@ -43,7 +43,7 @@ def test_an_ordinary_name_is_kept_as_written(name):
         ("files://m1/a\n", "control"),
         ("files://m1/\x85", "control"),
         ("files://m1/\ud800", "control"),
-        ("files://m1/" + "ü" * (LONGEST_PATH_BYTES // 2), "longer"),
+        ("files://m1/" + "ü" * (MAX_PATH_BYTES // 2), "longer"),
         ("files://m1" + "/a" * 100_000, "longer"),
     ],
     ids=lambda value: ascii(value)[:40],

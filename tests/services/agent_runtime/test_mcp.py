@@ -15,8 +15,7 @@ from chambers_cli.testing import running_firm
 from chambers_client import Chambers
 from chambers_ops.demo.sample import agreement
 from chambers_runtime import Call, Step
-from chambers_vfs.oversight import AuditFilter
-from chambers_vfs.staffing import Change
+from chambers_vfs.admin import AuditFilter, MembershipChange
 from tests.support.commands import BIN
 from tests.support.gateway import eventually
 from tests.support.manual import examples
@@ -96,7 +95,7 @@ async def test_a_client_works_on_one_matter_with_lawrences_tools_under_its_own_n
         with pytest.raises(MCPError, match="no tool of that name"):
             await client.call_tool("download", {"path": path})
 
-        await firm.vfs("admin").assign(matter, "lawyer", Change.REMOVE)
+        await firm.vfs("admin").assign(matter, "lawyer", MembershipChange.REMOVE)
 
         async def refused():
             return (await client.call_tool("stat", {"path": path})).is_error

@@ -10,13 +10,12 @@ from chambers_core.auth.tokens import Grant, RuntimeCredential
 from chambers_core.errors import Conflict, Denied, Invalid, Unauthenticated
 from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_core.rpc.statuses import translate_errors
-from chambers_vfs.callers import Caller
+from chambers_vfs.admin import AuditFilter
 from chambers_vfs.client import Vfs
 from chambers_vfs.kit import serve
 from chambers_vfs.ops import VERBS, Op, Scope
-from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.paths import Path
-from chambers_vfs.tickets import DescribeCredential, MembershipCredential, Ticket
+from chambers_vfs.tickets import Caller, DescribeCredential, MembershipCredential, Ticket
 from tests.support.postgres import on_both_databases
 from tests.support.trust import ADMIN, ALICE, BOB
 

@@ -8,7 +8,7 @@ from chambers_core.errors import Internal, Invalid, NotFound, TooLarge
 from chambers_core.rpc.channels import bearer_metadata
 from chambers_vfs.kit import Page
 from chambers_vfs.ops import VERBS, Op, Scope
-from chambers_vfs.results import PIECE_BYTES
+from chambers_vfs.results import CHUNK_BYTES
 from tests.support.gateway import eventually
 from tests.support.memos import stall
 from tests.support.trust import ALICE, LAWRENCE
@@ -41,7 +41,7 @@ async def test_the_adapter_learns_who_is_calling(gateway, matter, memos):
     assert (by_agent.author, by_hand.author, by_hand.run) == ("Lawrence", "Alice Achebe", None)
 
 
-@pytest.mark.parametrize("size", [0, 1, PIECE_BYTES, 2 * PIECE_BYTES + 1])
+@pytest.mark.parametrize("size", [0, 1, CHUNK_BYTES, 2 * CHUNK_BYTES + 1])
 async def test_a_file_survives_upload_and_download(gateway, matter, tmp_path, size):
     source = tmp_path / "source"
     source.write_bytes(content := random.Random(size).randbytes(size))

@@ -1,5 +1,5 @@
 from chambers_ops.services import Service
-from chambers_vfs.staffing import Change
+from chambers_vfs.admin import MembershipChange
 from tests.support.messages_api import call, reply, text
 from tests.support.word_checks import paragraph_texts
 
@@ -55,7 +55,7 @@ def test_someone_taken_off_the_matter_is_told_and_cannot_open_it(do, site):
         'page = await visit(url); await page.locator(".documents li").waitFor()',
         url=site.page_url(sample.matter, "ben"),
     )
-    site.assign(sample.matter, "ben", Change.REMOVE)
+    site.assign(sample.matter, "ben", MembershipChange.REMOVE)
     do("""
         await page.locator(".documents li").click();
         await page.getByText("This document cannot be opened").waitFor();

@@ -21,7 +21,7 @@ from chambers_readers.formats import UNKNOWN, WORD, detect_format
 from chambers_readers.images import DAMAGED
 from chambers_readers.mail import SaveAttachment
 from chambers_readers.pages import PagePart, encode_passages, paginate, printable, searchable_text
-from chambers_vfs.results import LONGEST_FILE_NAME
+from chambers_vfs.results import MAX_FILE_NAME_LENGTH
 
 Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
@@ -81,7 +81,7 @@ def extract(file: Path, name: str, folder: Path, with_attachments: bool = True) 
         with (saved := folder / secrets.token_hex(8)).open("wb") as target:
             target.writelines(data)
         safe_name = " ".join(printable(name).replace("/", "-").replace("\\", "-").split())
-        mail.attachments.append(Extraction(safe_name[-LONGEST_FILE_NAME:] or "attachment", saved))
+        mail.attachments.append(Extraction(safe_name[-MAX_FILE_NAME_LENGTH:] or "attachment", saved))
         queue.append((mail.attachments[-1], depth + 1))
 
     # The queue grows as emails are read.

@@ -1,4 +1,4 @@
-"""JSON objects, as they travel in the `_json` fields of the protos."""
+"""Encodes and decodes the JSON objects in the protos' `_json` fields."""
 
 import json
 from collections.abc import Mapping
@@ -11,17 +11,17 @@ from chambers_core.errors import Invalid
 Body = Mapping[str, Any] | BaseModel
 
 
-def json_of(body: Body) -> str:
+def dump_json_object(body: Body) -> str:
     if isinstance(body, BaseModel):
         return body.model_dump_json(by_alias=True)
-    # ASCII, because half of a surrogate pair must reach the adapter to be refused, and UTF-8 cannot carry it.
+    # ASCII, because UTF-8 cannot encode a lone surrogate, which must reach the adapter to be refused.
     return json.dumps(dict(body), separators=(",", ":"))
 
 
-def object_from(text: str) -> dict[str, Any]:
-    """Parse an object; empty text is the empty object."""
+def load_json_object(text: str) -> dict[str, Any]:
+    """Empty text counts as `{}`."""
     try:
-        value = json.loads(text or "{}", object_pairs_hook=_without_repeats)
+        value = json.loads(text or "{}", object_pairs_hook=_reject_duplicate_keys)
     except (ValueError, RecursionError):
         value = None
     if not isinstance(value, dict):
@@ -29,8 +29,8 @@ def object_from(text: str) -> dict[str, Any]:
     return value
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    # Parsers differ on which of two values wins, so an adapter might act on a path that was never decided.
+def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    # Parsers differ on which value wins, so an adapter might use a path that the gateway never authorized.
     fields = dict(pairs)
     if len(fields) < len(pairs):
         raise Invalid("The JSON names a field twice; send each once.")

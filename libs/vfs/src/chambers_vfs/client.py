@@ -5,8 +5,7 @@ import hashlib
 import io
 import uuid
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from functools import lru_cache, partial
-from types import MappingProxyType
+from functools import partial
 from typing import Any, BinaryIO, TypeVar
 
 import grpc
@@ -16,14 +15,20 @@ from chambers_core.auth.tokens import SignedToken
 from chambers_core.errors import Unavailable
 from chambers_core.rpc.channels import bearer_metadata
 from chambers_core.rpc.statuses import translate_errors
-from chambers_vfs.bodies import Body, json_of, object_from
-from chambers_vfs.custody import Erasure
+from chambers_vfs.admin import (
+    AuditFilter,
+    AuditPage,
+    ErasureResult,
+    Explanation,
+    MatterAccess,
+    MembershipChange,
+    access_to_proto,
+)
+from chambers_vfs.bodies import Body, dump_json_object, load_json_object
 from chambers_vfs.namespaces import Catalogue, Namespace
 from chambers_vfs.ops import Op, Scope
-from chambers_vfs.oversight import AuditFilter, AuditPage, Explanation, MatterAccess, access_to_proto
 from chambers_vfs.paths import Path
-from chambers_vfs.results import PIECE_BYTES, Created, Entry, File, Listing, Page
-from chambers_vfs.staffing import Change
+from chambers_vfs.results import CHUNK_BYTES, Created, Entry, File, Listing, Page
 
 Request = TypeVar("Request")
 Response = TypeVar("Response")
@@ -31,14 +36,14 @@ Progress = Callable[[int, int], object]
 
 GATEWAY = "the gateway"
 TIMEOUT_SECONDS = 300
-_MOST_UPLOAD_SETBACKS = 3
+_MAX_UPLOAD_REWINDS = 3
 
 
 class Vfs:
     """The virtual file system, as one person or one run sees it. Failures are `ChambersError`s.
 
-    `token` is a person's token or a grant, or a function that gives a current one. A write gets a fresh
-    `request_id` unless given one; give the same one again to repeat a write whose answer was lost.
+    `token` is a person's token or a grant, or a function that returns a current one. A write gets a new
+    `request_id` by default. To retry a write whose response was lost, pass the same id both times.
     """
 
     def __init__(self, channel: grpc.aio.Channel, token: str | Callable[[], Awaitable[str]]) -> None:
@@ -46,29 +51,35 @@ class Vfs:
         self._token = token
 
     async def read(self, path: Path | str, options: Body | None = None, *, page_token: str = "") -> Page:
-        options_json = json_of(options) if options else ""
-        request = verbs_pb2.ReadRequest(path=sendable(path), options_json=options_json, page_token=page_token)
+        options_json = dump_json_object(options) if options else ""
+        request = verbs_pb2.ReadRequest(
+            path=escape_surrogates(path), options_json=options_json, page_token=page_token
+        )
         return Page.from_proto(await self._call(self._stub.Read, request))
 
     async def list(self, path: Path | str, *, query: str = "", page_token: str = "") -> Listing:
-        request = verbs_pb2.ListRequest(path=sendable(path), query=query, page_token=page_token)
+        request = verbs_pb2.ListRequest(path=escape_surrogates(path), query=query, page_token=page_token)
         return Listing.from_proto(await self._call(self._stub.List, request))
 
     async def stat(self, path: Path | str) -> Entry:
-        response = await self._call(self._stub.Stat, verbs_pb2.StatRequest(path=sendable(path)))
+        response = await self._call(self._stub.Stat, verbs_pb2.StatRequest(path=escape_surrogates(path)))
         return Entry.from_proto(response.entry)
 
     async def create(self, path: Path | str, body: Body, *, request_id: str = "") -> Created:
         request = verbs_pb2.CreateRequest(
-            path=sendable(path), body_json=json_of(body), request_id=request_id or _fresh_id()
+            path=escape_surrogates(path),
+            body_json=dump_json_object(body),
+            request_id=request_id or _new_request_id(),
         )
         return Created.from_proto((await self._call(self._stub.Create, request)).created)
 
     async def edit(self, path: Path | str, body: Body, *, request_id: str = "") -> dict[str, Any]:
         request = verbs_pb2.EditRequest(
-            path=sendable(path), body_json=json_of(body), request_id=request_id or _fresh_id()
+            path=escape_surrogates(path),
+            body_json=dump_json_object(body),
+            request_id=request_id or _new_request_id(),
         )
-        return object_from((await self._call(self._stub.Edit, request)).result_json)
+        return load_json_object((await self._call(self._stub.Edit, request)).result_json)
 
     async def upload(
         self,
@@ -79,11 +90,11 @@ class Vfs:
         request_id: str = "",
         progress: Progress | None = None,
     ) -> Created:
-        """Send a file. One that is open for reading is never held in memory whole.
+        """Upload a file. An open file is read in chunks, and is never held in memory whole.
 
-        `progress` is told, after each piece, how many bytes have arrived and how many there are.
+        `progress` is called after each chunk, with the bytes received so far and the total.
         """
-        return await self._send(self._stub.Upload, path, name, content, request_id, progress)
+        return await self._send_file(self._stub.Upload, path, name, content, request_id, progress)
 
     async def load(
         self,
@@ -94,10 +105,10 @@ class Vfs:
         request_id: str = "",
         progress: Progress | None = None,
     ) -> Created:
-        """Send a file of records, as for `upload`. The result's details count them."""
-        return await self._send(self._stub.Load, path, name, content, request_id, progress)
+        """Load a file of records, with the arguments of `upload`. The result's details count them."""
+        return await self._send_file(self._stub.Load, path, name, content, request_id, progress)
 
-    async def _send(
+    async def _send_file(
         self,
         rpc: "grpc.aio.UnaryUnaryMultiCallable[verbs_pb2.UploadRequest, verbs_pb2.UploadResponse]",
         path: Path | str,
@@ -110,27 +121,27 @@ class Vfs:
         size = file.seek(0, io.SEEK_END)
         file.seek(0)
         digest = await asyncio.to_thread(hashlib.file_digest, file, "sha256")
-        # A fresh message for each piece, since a message keeps every value that its fields have ever had.
-        piece = partial(
+        # Each chunk gets a new message, since a message keeps in memory every value that its fields had.
+        chunk_request = partial(
             verbs_pb2.UploadRequest,
-            path=sendable(path),
-            request_id=request_id or _fresh_id(),
+            path=escape_surrogates(path),
+            request_id=request_id or _new_request_id(),
             name=name.encode(errors="replace").decode(),
             size=size,
             sha256=digest.hexdigest(),
         )
-        offset = setbacks = 0
-        while setbacks <= _MOST_UPLOAD_SETBACKS:
+        offset = rewinds = 0
+        while rewinds <= _MAX_UPLOAD_REWINDS:
             file.seek(offset)
-            data = await asyncio.to_thread(file.read, PIECE_BYTES)
-            response = await self._call(rpc, piece(offset=offset, data=data))
+            data = await asyncio.to_thread(file.read, CHUNK_BYTES)
+            response = await self._call(rpc, chunk_request(offset=offset, data=data))
             if progress:
                 progress(response.received, size)
             if response.HasField("created"):
                 return Created.from_proto(response.created)
-            setbacks += response.received <= offset
+            rewinds += response.received <= offset
             offset = response.received
-        raise Unavailable("The upload keeps losing its earlier pieces; try again later.")
+        raise Unavailable("The upload keeps losing its earlier chunks; try again later.")
 
     async def download(self, path: Path | str) -> File:
         name, media_type = await self.download_to(path, content := io.BytesIO())
@@ -139,14 +150,14 @@ class Vfs:
     async def download_to(
         self, path: Path | str, out: BinaryIO, *, progress: Progress | None = None
     ) -> tuple[str, str]:
-        """Write a file out a piece at a time, and give its name and media type."""
-        request, first, received = verbs_pb2.DownloadRequest(path=sendable(path)), None, 0
+        """Write a file to `out` in chunks, and return its name and media type."""
+        request, first, received = verbs_pb2.DownloadRequest(path=escape_surrogates(path)), None, 0
         stream = self._stub.Download(request, metadata=await self._metadata(), timeout=TIMEOUT_SECONDS)
         try:
             with translate_errors(GATEWAY):
-                async for piece in stream:
-                    first = first or piece
-                    received += await asyncio.to_thread(out.write, piece.data)
+                async for chunk in stream:
+                    first = first or chunk
+                    received += await asyncio.to_thread(out.write, chunk.data)
                     if progress:
                         progress(received, first.size)
         finally:
@@ -156,33 +167,38 @@ class Vfs:
         return first.name, first.media_type
 
     async def assign(
-        self, matter: str, person: str, change: Change = Change.ADD, *, request_id: str = ""
+        self,
+        matter: str,
+        person: str,
+        change: MembershipChange = MembershipChange.ADD,
+        *,
+        request_id: str = "",
     ) -> None:
         """Change who works on a matter. For admins."""
         request = staffing_pb2.AssignRequest(
-            matter=matter, person=person, change=change.to_proto(), request_id=request_id or _fresh_id()
+            matter=matter, person=person, change=change.to_proto(), request_id=request_id or _new_request_id()
         )
         await self._call(self._stub.Assign, request)
 
     async def export_matter(self, matter: str, out: BinaryIO) -> tuple[str, ...]:
-        """Write the matter out as a zip file, and name the namespaces that it does not cover. For admins."""
-        request = custody_pb2.ExportMatterRequest(matter=sendable(matter))
+        """Write the matter to `out` as a zip file, and return the namespaces not covered. For admins."""
+        request = custody_pb2.ExportMatterRequest(matter=escape_surrogates(matter))
         stream, not_covered = self._stub.ExportMatter(request, metadata=await self._metadata()), set[str]()
         try:
             with translate_errors(GATEWAY):
-                async for piece in stream:
-                    await asyncio.to_thread(out.write, piece.data)
-                    not_covered.update(piece.not_covered)
+                async for chunk in stream:
+                    await asyncio.to_thread(out.write, chunk.data)
+                    not_covered.update(chunk.not_covered)
         finally:
             stream.cancel()
         return tuple(sorted(not_covered))
 
-    async def erase_matter(self, matter: str) -> Erasure:
-        """For good. For admins."""
-        request = custody_pb2.EraseMatterRequest(matter=sendable(matter))
+    async def erase_matter(self, matter: str) -> ErasureResult:
+        """Erase the matter permanently. For admins."""
+        request = custody_pb2.EraseMatterRequest(matter=escape_surrogates(matter))
         with translate_errors(GATEWAY):
-            done = await self._stub.EraseMatter(request, metadata=await self._metadata())
-        return Erasure(list(done.erased), list(done.not_covered), dict(done.failed))
+            response = await self._stub.EraseMatter(request, metadata=await self._metadata())
+        return ErasureResult(list(response.erased), list(response.not_covered), dict(response.failed))
 
     async def explain(
         self,
@@ -195,39 +211,40 @@ class Vfs:
         scope_ref: str = "",
         access: Mapping[str, Iterable[Op]] | None = None,
     ) -> Explanation:
-        """Which rule would settle a call: a person's, a run's, or that of an agent with this scope."""
+        """Find the rule that would decide a call by a person, a run, or an agent with this scope."""
         agent = None
         if scope:
             agent = oversight_pb2.AgentTerms(
                 scope=scope.to_proto(), scope_ref=scope_ref, access=access_to_proto(access or {})
             )
         request = oversight_pb2.ExplainRequest(
-            path=sendable(path), op=op.to_proto(), person=person, run_id=run_id, agent=agent
+            path=escape_surrogates(path), op=op.to_proto(), person=person, run_id=run_id, agent=agent
         )
         return Explanation.model_validate(await self._call(self._stub.Explain, request), from_attributes=True)
 
     async def audit(
         self, wanted: AuditFilter | None = None, *, page_size: int = 0, page_token: str = ""
     ) -> AuditPage:
-        """The firm's decisions, newest first. For admins."""
+        """List the firm's audit log, newest first. For admins."""
         request = oversight_pb2.ListAuditRequest(
             **dict(wanted or ()), page_size=page_size, page_token=page_token
         )
         return AuditPage.from_proto(await self._call(self._stub.ListAudit, request))
 
     async def matters(self, matters: Iterable[str] = (), thread_ids: Iterable[str] = ()) -> MatterAccess:
-        """The matters of this person's threads, and which of those and of `matters` they may see."""
+        """Find the matters of these threads, and which of those and of `matters` the person may see."""
         request = oversight_pb2.CheckMattersRequest(matters=matters, thread_ids=thread_ids)
         return MatterAccess.from_proto(await self._call(self._stub.CheckMatters, request))
 
     async def catalogue(self) -> Catalogue:
         response = await self._call(self._stub.GetCatalogue, vfs_pb2.GetCatalogueRequest())
-        return _catalogue_in(response.SerializeToString())
+        namespaces = {each.name: Namespace.from_proto(each) for each in response.namespaces}
+        return Catalogue(namespaces, tuple(response.pending))
 
     async def ticket(self, path: Path | str, op: Op) -> SignedToken:
-        """A ticket with which a person calls the service that holds one document."""
-        request = vfs_pb2.GetTicketRequest(path=sendable(path), op=op.to_proto())
-        return signed_from((await self._call(self._stub.GetTicket, request)).ticket)
+        """Get a ticket that lets a person call the service that holds one document."""
+        request = vfs_pb2.GetTicketRequest(path=escape_surrogates(path), op=op.to_proto())
+        return token_from_proto((await self._call(self._stub.GetTicket, request)).ticket)
 
     async def _call(
         self, rpc: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request
@@ -239,23 +256,15 @@ class Vfs:
         return bearer_metadata(self._token if isinstance(self._token, str) else await self._token())
 
 
-def signed_from(credential: vfs_pb2.Credential) -> SignedToken:
+def token_from_proto(credential: vfs_pb2.Credential) -> SignedToken:
     return SignedToken(credential.token, credential.expire_time.seconds)
 
 
-def sendable(path: Path | str) -> str:
-    # A malformed path still goes to the gateway, to be refused on record. Protobuf cannot carry half of a
-    # surrogate pair, so that becomes a backslash escape, which no path may hold.
+def escape_surrogates(path: Path | str) -> str:
+    # A malformed path still goes to the gateway, so that its refusal is audited. Protobuf cannot encode a
+    # lone surrogate, so that becomes a backslash escape, which no valid path contains.
     return str(path).encode(errors="backslashreplace").decode()
 
 
-@lru_cache(maxsize=1)
-def _catalogue_in(written: bytes) -> Catalogue:
-    """Every run asks for it, and it seldom changes. Callers share it, so none may change it."""
-    response = vfs_pb2.GetCatalogueResponse.FromString(written)
-    namespaces = {each.name: Namespace.from_proto(each) for each in response.namespaces}
-    return Catalogue(MappingProxyType(namespaces), tuple(response.pending))
-
-
-def _fresh_id() -> str:
+def _new_request_id() -> str:
     return str(uuid.uuid4())

@@ -1,4 +1,4 @@
-"""Opening grants and keeping them fresh: the runtime's for its runs, and a person's own."""
+"""Opens and renews grants, for the runtime's runs and for a person's own MCP client."""
 
 import pathlib
 import time
@@ -14,12 +14,12 @@ from chambers_core.auth.people import Person
 from chambers_core.auth.tokens import RuntimeCredential, SignedToken, Signer
 from chambers_core.rpc.channels import bearer_metadata
 from chambers_core.rpc.statuses import translate_errors
-from chambers_vfs.callers import Agent
-from chambers_vfs.client import GATEWAY, Vfs, sendable, signed_from
+from chambers_vfs.admin import MatterAccess, access_to_proto
+from chambers_vfs.client import GATEWAY, Request, Response, Vfs, escape_surrogates, token_from_proto
 from chambers_vfs.namespaces import Catalogue
 from chambers_vfs.ops import Op, Scope
-from chambers_vfs.oversight import MatterAccess, access_to_proto
 from chambers_vfs.paths import Path
+from chambers_vfs.tickets import Agent
 
 _TIMEOUT_SECONDS = 30
 _RENEW_WITH_SECONDS_LEFT = 60
@@ -28,13 +28,13 @@ _RENEW_WITH_SECONDS_LEFT = 60
 @dataclass(frozen=True)
 class GrantedRun:
     vfs: Vfs
-    """Acts as the run, and renews the grant as it goes."""
+    """A client that acts as the run, and renews its grant when needed."""
     roots: tuple[Path, ...]
-    """Where the run can start from, such as `documents://<matter>`."""
+    """The top-level paths that the run can reach, such as `documents://<matter>`."""
 
 
 class Grants:
-    """Opens grants under the runtime's own key."""
+    """Opens grants, authenticating with the runtime's own key."""
 
     def __init__(self, channel: grpc.aio.Channel, runtime_key: pathlib.Path) -> None:
         self._channel = channel
@@ -69,43 +69,35 @@ class Grants:
             scope=scope.to_proto(),
             scope_ref=scope_ref,
             direct_structure=direct_structure,
-            attachments=map(sendable, attachments),
+            attachments=map(escape_surrogates, attachments),
             access=access_to_proto(access),
         )
-        metadata = bearer_metadata(await self._credential())
-        with translate_errors(GATEWAY):
-            response = await self._stub.OpenGrant(request, metadata=metadata, timeout=_TIMEOUT_SECONDS)
+        response = await _call(self._stub.OpenGrant, request, await self._credential())
         renew = partial(self.renew, person.firm, run_id)
-        return _granted(self._channel, signed_from(response.grant), response.roots, renew)
+        return _granted_run(self._channel, token_from_proto(response.grant), response.roots, renew)
 
     async def renew(self, firm: str, run_id: str) -> SignedToken:
         request = vfs_pb2.RenewGrantRequest(firm=firm, run_id=run_id)
-        metadata = bearer_metadata(await self._credential())
-        with translate_errors(GATEWAY):
-            response = await self._stub.RenewGrant(request, metadata=metadata, timeout=_TIMEOUT_SECONDS)
-        return signed_from(response.grant)
+        response = await _call(self._stub.RenewGrant, request, await self._credential())
+        return token_from_proto(response.grant)
 
     async def matters_of_run(
         self, firm: str, run_id: str, matters: Iterable[str] = (), thread_ids: Iterable[str] = ()
     ) -> MatterAccess:
         """`Vfs.matters`, for the person behind a run."""
         run = oversight_pb2.RunName(firm=firm, run_id=run_id)
-        return await self._matters(
-            oversight_pb2.CheckMattersRequest(matters=matters, thread_ids=thread_ids, run=run)
-        )
+        request = oversight_pb2.CheckMattersRequest(matters=matters, thread_ids=thread_ids, run=run)
+        return await self._check_matters(request)
 
     async def matters_of_ticket(
         self, ticket: str, matters: Iterable[str] = (), thread_ids: Iterable[str] = ()
     ) -> MatterAccess:
         """`Vfs.matters`, for the person behind a call that came to the runtime's own adapter."""
-        return await self._matters(
-            oversight_pb2.CheckMattersRequest(matters=matters, thread_ids=thread_ids, ticket=ticket)
-        )
+        request = oversight_pb2.CheckMattersRequest(matters=matters, thread_ids=thread_ids, ticket=ticket)
+        return await self._check_matters(request)
 
-    async def _matters(self, request: oversight_pb2.CheckMattersRequest) -> MatterAccess:
-        metadata = bearer_metadata(await self._credential())
-        with translate_errors(GATEWAY):
-            response = await self._stub.CheckMatters(request, metadata=metadata, timeout=_TIMEOUT_SECONDS)
+    async def _check_matters(self, request: oversight_pb2.CheckMattersRequest) -> MatterAccess:
+        response = await _call(self._stub.CheckMatters, request, await self._credential())
         return MatterAccess.from_proto(response)
 
     async def _credential(self) -> str:
@@ -115,26 +107,27 @@ class Grants:
 async def open_own_grant(
     channel: grpc.aio.Channel, person_token: str, matter: str, access: Mapping[str, Iterable[Op]]
 ) -> GrantedRun:
-    """For a person's MCP client, under their token alone. Raises `Denied` if they may not see the matter."""
+    """Open a grant for a person's MCP client. Raises `Denied` if they may not see the matter."""
     stub = vfs_pb2_grpc.VfsServiceStub(channel)
     request = vfs_pb2.OpenOwnGrantRequest(
-        session_id=uuid.uuid4().hex, matter=sendable(matter), access=access_to_proto(access)
+        session_id=uuid.uuid4().hex, matter=escape_surrogates(matter), access=access_to_proto(access)
     )
 
-    async def ask() -> vfs_pb2.OpenOwnGrantResponse:
-        with translate_errors(GATEWAY):
-            return await stub.OpenOwnGrant(
-                request, metadata=bearer_metadata(person_token), timeout=_TIMEOUT_SECONDS
-            )
-
     async def renew() -> SignedToken:
-        return signed_from((await ask()).grant)
+        return token_from_proto((await _call(stub.OpenOwnGrant, request, person_token)).grant)
 
-    response = await ask()
-    return _granted(channel, signed_from(response.grant), response.roots, renew)
+    response = await _call(stub.OpenOwnGrant, request, person_token)
+    return _granted_run(channel, token_from_proto(response.grant), response.roots, renew)
 
 
-def _granted(
+async def _call(
+    rpc: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request, token: str
+) -> Response:
+    with translate_errors(GATEWAY):
+        return await rpc(request, metadata=bearer_metadata(token), timeout=_TIMEOUT_SECONDS)
+
+
+def _granted_run(
     channel: grpc.aio.Channel,
     grant: SignedToken,
     roots: Iterable[str],

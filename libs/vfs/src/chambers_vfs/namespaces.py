@@ -1,4 +1,4 @@
-"""How a namespace describes itself: to the gateway, and through it to agents."""
+"""The description of a namespace, which its adapter gives to the gateway, and the gateway to agents."""
 
 import json
 from collections.abc import Mapping
@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from chambers.vfs.v1 import namespace_pb2
-from chambers_vfs.bodies import object_from
+from chambers_vfs.bodies import load_json_object
 from chambers_vfs.ops import Op, Scope
 
 MATTERS = "matters"
-"""The one namespace that the gateway knows by name, since `matters://<firm>/<id>` stands for a matter."""
+"""The only namespace that the gateway knows by name, since `matters://<firm>/<id>` identifies a matter."""
 
 INBOX = "inbox"
-"""The scopeRef of what belongs to no matter yet. The gateway lets no matter have this id."""
+"""The scopeRef for files that belong to no matter yet. The gateway refuses it as a matter's id."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Namespace:
     def from_proto(cls, message: namespace_pb2.Namespace) -> Self:
         ops = {
             Op.from_proto(each.op): Operation(
-                object_from(each.schema_json) or None, each.guidance, tuple(each.path_fields)
+                load_json_object(each.schema_json) or None, each.guidance, tuple(each.path_fields)
             )
             for each in message.operations
         }

@@ -1,7 +1,32 @@
-"""What can be done to a path, and what a path's scopeRef can name."""
+"""The operations on a path, and the scopes that a path's scopeRef can name."""
+
+from enum import StrEnum
+from typing import Any, Self
+
+from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 
 from chambers.vfs.v1 import namespace_pb2
-from chambers_vfs.proto_enums import ProtoEnum
+from chambers_core.errors import Invalid
+
+
+class ProtoEnum(StrEnum):
+    """An enum that mirrors one in the protos: `Op.READ` is `OP_READ` there."""
+
+    _proto: EnumTypeWrapper
+
+    def __init_subclass__(cls, proto: Any) -> None:
+        cls._proto = proto
+
+    def to_proto(self) -> Any:
+        return self._proto.Value(f"{self._proto.DESCRIPTOR.name.upper()}_{self.name}")
+
+    @classmethod
+    def from_proto(cls, number: int) -> Self:
+        noun = cls._proto.DESCRIPTOR.name.lower()
+        try:
+            return cls[cls._proto.Name(number).removeprefix(f"{noun.upper()}_")]
+        except (KeyError, ValueError):
+            raise Invalid(f"The {noun} is missing or unknown; use one of {', '.join(cls)}.") from None
 
 
 class Op(ProtoEnum, proto=namespace_pb2.Op):

@@ -10,7 +10,7 @@ from pydantic_core import PydanticCustomError, core_schema
 from chambers_core.errors import Invalid
 
 SCHEMA_FORMAT = "vfs-path"
-LONGEST_PATH_BYTES = 1024
+MAX_PATH_BYTES = 1024
 NAMESPACE_NAME = re.compile(r"[a-z][a-z0-9-]{0,62}")
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -18,7 +18,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class Path:
-    """A path that is known to be well formed. Its segments are compared whole, and exactly as written."""
+    """A validated path. Its segments are compared whole, and exactly as written."""
 
     namespace: str
     scope_ref: str
@@ -27,8 +27,8 @@ class Path:
     def __post_init__(self) -> None:
         if not NAMESPACE_NAME.fullmatch(self.namespace):
             raise Invalid("A path starts with a namespace in lower case; write it as namespace://scope/name.")
-        if len(str(self).encode(errors="replace")) > LONGEST_PATH_BYTES:
-            raise Invalid(f"The path is longer than {LONGEST_PATH_BYTES} bytes; use a shorter name.")
+        if len(str(self).encode(errors="replace")) > MAX_PATH_BYTES:
+            raise Invalid(f"The path is longer than {MAX_PATH_BYTES} bytes; use a shorter name.")
         for segment in (self.scope_ref, *self.rest):
             check_segment(segment)
 
@@ -37,7 +37,7 @@ class Path:
         namespace, separator, tail = text.partition("://")
         if not separator:
             raise Invalid("That is not a path; write it as namespace://scope/name.")
-        scope_ref, *rest = tail.split("/", LONGEST_PATH_BYTES)
+        scope_ref, *rest = tail.split("/", MAX_PATH_BYTES)
         return cls(namespace, scope_ref, tuple(rest))
 
     def __str__(self) -> str:
@@ -47,7 +47,7 @@ class Path:
         return Path(self.namespace, self.scope_ref, (*self.rest, name))
 
     def covers(self, other: "Path") -> bool:
-        """Whether `other` is this path or lies under it."""
+        """Whether `other` is this path or is under it."""
         same_root = (self.namespace, self.scope_ref) == (other.namespace, other.scope_ref)
         return same_root and other.rest[: len(self.rest)] == self.rest
 
@@ -72,22 +72,22 @@ class Path:
 
 
 def check_segment(segment: str) -> None:
-    """Refuse a name that cannot be one part of a path."""
+    """Raise `Invalid` if the name cannot be a path segment."""
     if not segment:
         raise Invalid("A part of the path is empty; name it, or remove the doubled or trailing slash.")
-    if len(segment) > LONGEST_PATH_BYTES:
-        raise Invalid(f"A name is longer than {LONGEST_PATH_BYTES} bytes; use a shorter one.")
-    # No path is decoded here, but something behind an adapter might do it, even twice.
-    decoded = _fully_decoded(segment)
+    if len(segment) > MAX_PATH_BYTES:
+        raise Invalid(f"A name is longer than {MAX_PATH_BYTES} bytes; use a shorter one.")
+    # Chambers never decodes a path, but a system behind an adapter might, even twice.
+    decoded = _unquote_repeatedly(segment)
     if decoded in (".", ".."):
         raise Invalid("A part of the path is `.` or `..`; give the full path instead.")
     if "/" in decoded or "\\" in decoded:
-        raise Invalid("A name holds a slash, a backslash or an encoded slash; remove it.")
+        raise Invalid("A name contains a slash, a backslash or an encoded slash; remove it.")
     if _CONTROL.search(segment):
-        raise Invalid("A name holds a control character; remove it.")
+        raise Invalid("A name contains a control character; remove it.")
 
 
-def _fully_decoded(text: str) -> str:
+def _unquote_repeatedly(text: str) -> str:
     while (decoded := unquote(text)) != text:
         text = decoded
     return text

@@ -1,4 +1,4 @@
-"""What the ops return. An adapter makes these values, and the gateway's client gets the same ones back."""
+"""The results of the ops. An adapter returns these types, and so does the gateway's client."""
 
 import json
 from collections.abc import AsyncIterator, Sequence
@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 from chambers.vfs.v1 import verbs_pb2
 from chambers_core.errors import TooLarge
 from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState, rendered, without_markup
-from chambers_vfs.bodies import json_of, object_from
+from chambers_vfs.bodies import dump_json_object, load_json_object
 from chambers_vfs.paths import Path
 
-LARGEST_FILE_BYTES = 100 * 2**20
-LONGEST_FILE_NAME = 255
-PIECE_BYTES = 2 * 2**20
+MAX_FILE_BYTES = 100 * 2**20
+MAX_FILE_NAME_LENGTH = 255
+CHUNK_BYTES = 2 * 2**20
 
 _STATES = {
     verbs_pb2.SPAN_STATE_LIVE: SpanState.LIVE,
@@ -35,25 +35,25 @@ _KIND_NUMBERS = {kind: number for number, kind in _KINDS.items()}
 
 
 def check_delivered_size(size: int) -> None:
-    """Bounds the files that the gateway carries between adapters for one call."""
-    if size > LARGEST_FILE_BYTES:
+    """Limit the total size of the files that the gateway relays between adapters for one call."""
+    if size > MAX_FILE_BYTES:
         raise TooLarge(
-            f"The files that the body names come to more than {LARGEST_FILE_BYTES // 2**20} MB; name fewer."
+            f"The files that the body names come to more than {MAX_FILE_BYTES // 2**20} MB; name fewer."
         )
 
 
-class _Result(BaseModel):
+class _ResultModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Image(_Result):
+class Image(_ResultModel):
     """A picture for a model."""
 
     media_type: str
     data: bytes = Field(repr=False)
 
 
-class Page(_Result):
+class Page(_ResultModel):
     """One page of content, as text for a model."""
 
     text: str
@@ -62,7 +62,7 @@ class Page(_Result):
     images: tuple[Image, ...] = ()
     """Pictures that go to the model after the text, such as the pages of a scan."""
     passages: SkipValidation[Sequence[Passage] | None] = None
-    """The content of `text`, typed. If there are none, citations take all of `text` as one passage."""
+    """The content of `text`, against which citations are checked. If None, all of `text` is one passage."""
 
     @classmethod
     def of(
@@ -73,7 +73,7 @@ class Page(_Result):
         next_page_token: str = "",
         images: tuple[Image, ...] = (),
     ) -> Self:
-        """A page whose text is the text of all these passages' spans."""
+        """Build a page whose `text` is all the spans joined, including their markup."""
         return cls(
             text=rendered(passages),
             passages=list(without_markup(passages)),
@@ -104,11 +104,13 @@ class Page(_Result):
             version=message.version,
             next_page_token=message.next_page_token,
             images=tuple(Image(media_type=image.media_type, data=image.data) for image in message.images),
-            passages=list(map(_passage, message.passages.items)) if message.HasField("passages") else None,
+            passages=list(map(_passage_from_proto, message.passages.items))
+            if message.HasField("passages")
+            else None,
         )
 
 
-def _passage(message: verbs_pb2.Passage) -> Passage:
+def _passage_from_proto(message: verbs_pb2.Passage) -> Passage:
     spans = [
         PassageSpan(
             each.text,
@@ -121,8 +123,8 @@ def _passage(message: verbs_pb2.Passage) -> Passage:
     return Passage(tuple(spans), message.anchor, message.label, message.continues)
 
 
-class Entry(_Result):
-    """Something that has a path, without its content."""
+class Entry(_ResultModel):
+    """The metadata of one item, without its content."""
 
     path: Path
     title: str
@@ -131,18 +133,21 @@ class Entry(_Result):
 
     def to_proto(self) -> verbs_pb2.Entry:
         return verbs_pb2.Entry(
-            path=str(self.path), title=self.title, version=self.version, details_json=json_of(self.details)
+            path=str(self.path),
+            title=self.title,
+            version=self.version,
+            details_json=dump_json_object(self.details),
         )
 
     @classmethod
     def from_proto(cls, message: verbs_pb2.Entry) -> Self:
-        details = object_from(message.details_json)
+        details = load_json_object(message.details_json)
         return cls(
             path=Path.parse(message.path), title=message.title, version=message.version, details=details
         )
 
 
-class Listing(_Result):
+class Listing(_ResultModel):
     entries: list[Entry]
     next_page_token: str = ""
 
@@ -156,24 +161,26 @@ class Listing(_Result):
         return cls(entries=entries, next_page_token=message.next_page_token)
 
 
-class Created(_Result):
-    """What a create or an upload made."""
+class Created(_ResultModel):
+    """The result of a create, an upload or a load."""
 
     path: Path
     id: str
     details: dict[str, Any] = {}
 
     def to_proto(self) -> verbs_pb2.Created:
-        return verbs_pb2.Created(path=str(self.path), id=self.id, details_json=json_of(self.details))
+        return verbs_pb2.Created(path=str(self.path), id=self.id, details_json=dump_json_object(self.details))
 
     @classmethod
     def from_proto(cls, message: verbs_pb2.Created) -> Self:
-        return cls(path=Path.parse(message.path), id=message.id, details=object_from(message.details_json))
+        return cls(
+            path=Path.parse(message.path), id=message.id, details=load_json_object(message.details_json)
+        )
 
 
 @dataclass(frozen=True)
 class File:
-    """What a download gives."""
+    """A download that is held in memory."""
 
     name: str
     media_type: str
@@ -181,7 +188,7 @@ class File:
 
     @classmethod
     def of_json(cls, name: str, value: object) -> Self:
-        """What JSON has no form for, such as a date, is written as its `str`."""
+        """A value that JSON cannot represent, such as a date, is written as its `str`."""
         text = json.dumps(value, ensure_ascii=False, indent=2, default=str)
         return cls(name, "application/json", f"{text}\n".encode())
 
@@ -191,8 +198,8 @@ class File:
 
     @property
     async def pieces(self) -> AsyncIterator[bytes]:
-        for start in range(0, self.size, PIECE_BYTES):
-            yield self.content[start : start + PIECE_BYTES]
+        for start in range(0, self.size, CHUNK_BYTES):
+            yield self.content[start : start + CHUNK_BYTES]
 
 
 @dataclass(frozen=True)
@@ -203,4 +210,4 @@ class FileStream:
     media_type: str
     size: int
     pieces: AsyncIterator[bytes]
-    """Each of `PIECE_BYTES` at most."""
+    """The content, in chunks of at most `CHUNK_BYTES`."""

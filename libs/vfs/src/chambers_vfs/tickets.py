@@ -1,17 +1,59 @@
-"""The tokens that the gateway signs for adapters."""
+"""The tokens that the gateway signs for adapters, and the caller that a ticket identifies."""
 
+from pydantic import BaseModel
+
+from chambers_core.auth.people import Name, Person
 from chambers_core.auth.tokens import Claims
-from chambers_vfs.callers import Caller
-from chambers_vfs.ops import Op
+from chambers_vfs.ops import Op, Scope
 from chambers_vfs.paths import Path
+
+MCP_CLIENT = "MCP client"
+"""The prefix of the author's name on anything that a person's own MCP client writes."""
+
+
+class Agent(BaseModel, frozen=True):
+    slug: Name
+    name: Name
+    """The display name, such as "Lawrence"."""
+
+
+class Reach(BaseModel, frozen=True):
+    """The scopeRefs that a run may access, provided that its person may too."""
+
+    refs: frozenset[tuple[Scope, str]]
+    every_jurisdiction: bool = False
+
+    def includes(self, scope: Scope, ref: str) -> bool:
+        return (scope, ref) in self.refs or (scope is Scope.JURISDICTION and self.every_jurisdiction)
+
+
+class Run(BaseModel, frozen=True):
+    id: str
+    agent: Agent
+    reach: Reach
+    direct_structure: bool = False
+    """Apply changes of document structure at once, as the frontend cannot show them as pending."""
+
+
+class Caller(BaseModel, frozen=True):
+    """A person, or an agent's run on behalf of a person."""
+
+    person: Person
+    run: Run | None = None
+    """None when the person calls directly."""
+
+    @property
+    def author(self) -> str:
+        """The author's name for anything that this call writes: the agent's, or else the person's."""
+        return self.run.agent.name if self.run else self.person.name
 
 
 class Ticket(Claims):
-    """The gateway's yes to one op, at or under one path."""
+    """The gateway's permission for one op, at or under one path."""
 
     NOUN = "ticket"
     TYPE = "chambers-ticket+jwt"
-    # With the 5 seconds for which membership is cached, an editor loses a document within the minute.
+    # Membership is cached for 5 more seconds, so a removed member's editor loses access within a minute.
     LIFETIME_SECONDS = 50
 
     caller: Caller
@@ -22,10 +64,10 @@ class Ticket(Claims):
 
     @property
     def audience(self) -> str:
-        return audience_of(self.path.namespace)
+        return adapter_audience(self.path.namespace)
 
 
-def audience_of(namespace: str) -> str:
+def adapter_audience(namespace: str) -> str:
     return f"chambers:adapter:{namespace}"
 
 

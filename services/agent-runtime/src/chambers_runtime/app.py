@@ -25,9 +25,9 @@ from chambers_runtime.runs.storage.records import MIGRATIONS
 from chambers_runtime.servicer import AgentServicer
 from chambers_runtime.settings import RuntimeSettings
 from chambers_runtime.shared.authorities.sources import Authorities
-from chambers_vfs.callers import MCP_CLIENT
 from chambers_vfs.grants import Grants
 from chambers_vfs.kit import serve
+from chambers_vfs.tickets import MCP_CLIENT
 
 
 @asynccontextmanager

@@ -10,7 +10,7 @@ from chambers_core.serving import Api
 from chambers_docedit.api.adapter import DocumentsAdapter
 from chambers_docedit.api.importer import DocumentImporter
 from chambers_docedit.api.service import DocumentService
-from chambers_docedit.api.servicer import DocEditServicer, LimitedTicketCheck
+from chambers_docedit.api.servicer import DocEditServicer, LimitedTicketVerifier
 from chambers_docedit.api.watchers import Watchers
 from chambers_docedit.settings import DocEditSettings
 from chambers_docedit.workers import Workers
@@ -28,7 +28,7 @@ async def start(settings: DocEditSettings) -> AsyncIterator[str]:
     ):
         watchers = Watchers(database, settings)
         service = DocumentService(database, workers, watchers, settings)
-        servicer = DocEditServicer(database, service, watchers, LimitedTicketCheck(settings))
+        servicer = DocEditServicer(database, service, watchers, LimitedTicketVerifier(settings))
         api = Api("chambers.docedit.v1.DocEditService", add_DocEditServiceServicer_to_server, servicer)
         documents = DocumentsAdapter(database, service, DocumentImporter(database, workers, service))
         async with (

@@ -13,9 +13,8 @@ from chambers_gateway.grants.store import GrantStore
 from chambers_gateway.proxy.catalogue import LiveCatalogue
 from chambers_gateway.rules import Rule
 from chambers_gateway.settings import GatewaySettings
-from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Scope
-from chambers_vfs.tickets import Ticket, audience_of
+from chambers_vfs.tickets import Caller, Ticket, adapter_audience
 
 
 class Authenticator:
@@ -87,4 +86,4 @@ class Authenticator:
         names = [each.name for each in self._catalogue.namespaces() if each.scope is Scope.USER]
         if not names:
             raise invalid_token(Ticket.NOUN)
-        return Verifier(Ticket, self._gateway_key, list(map(audience_of, names))).verify(token).claims
+        return Verifier(Ticket, self._gateway_key, list(map(adapter_audience, names))).verify(token).claims

@@ -19,12 +19,11 @@ from chambers_gateway.audit.log import AuditEvent
 from chambers_gateway.grants.store import GrantStore
 from chambers_gateway.proxy.calls import AdapterCall, AdapterProxy, FileRelay
 from chambers_gateway.rules import Rule, denial
-from chambers_vfs.callers import Caller
+from chambers_vfs.admin import GatewayCall
 from chambers_vfs.namespaces import INBOX, MATTERS
 from chambers_vfs.ops import Op
-from chambers_vfs.oversight import GatewayCall
 from chambers_vfs.paths import Path
-from chambers_vfs.tickets import Ticket
+from chambers_vfs.tickets import Caller, Ticket
 
 T = TypeVar("T")
 

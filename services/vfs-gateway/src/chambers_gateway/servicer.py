@@ -18,8 +18,8 @@ from chambers_gateway.grants.threads import ThreadMatterChecker
 from chambers_gateway.proxy.calls import AdapterCall
 from chambers_gateway.proxy.catalogue import LiveCatalogue
 from chambers_gateway.rules import Rule
+from chambers_vfs.admin import AuditFilter, GatewayCall
 from chambers_vfs.ops import Op
-from chambers_vfs.oversight import AuditFilter, GatewayCall
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from chambers_runtime import Hook, define_agent
 from chambers_runtime.runs import loop, threads
 from chambers_runtime.runs.storage import thread_store
 from chambers_runtime.runs.storage.records import MIGRATIONS
-from chambers_vfs.conformance import Outcome, check
+from chambers_vfs.admin import MembershipChange
+from chambers_vfs.conformance import CheckOutcome, check
 from chambers_vfs.kit import serve
 from chambers_vfs.ops import Op, Scope
-from chambers_vfs.staffing import Change
 from tests.support.gateway import NEW_MATTER, bare_gateway, until_described
 from tests.support.memos import Letters
 from tests.support.messages_api import HANG, call, reply, text
@@ -112,7 +112,7 @@ async def test_losing_a_matter_closes_every_thread_that_touched_it(start_runtime
     start = (await runtime.turn(scope_ref, agent=agent)).start
     [entry] = (await gateway.vfs().list("matters://acme")).entries
 
-    await gateway.vfs(ADMIN).assign(entry.path.rest[0], "alice", Change.WALL)
+    await gateway.vfs(ADMIN).assign(entry.path.rest[0], "alice", MembershipChange.WALL)
     assert await listed(runtime) == []
     for attempt in (
         runtime.turn(scope_ref, agent=agent, thread_id=start.thread_id),
@@ -126,7 +126,7 @@ async def test_losing_a_matter_closes_every_thread_that_touched_it(start_runtime
 
 @on_both_databases
 async def test_a_wall_ends_an_active_run(runtime, api, gateway, memos, matter, advice):
-    memos.before_each = lambda: gateway.vfs(ADMIN).assign(matter, "alice", Change.WALL)
+    memos.before_each = lambda: gateway.vfs(ADMIN).assign(matter, "alice", MembershipChange.WALL)
     api.answer_with(reply(call("read", path=advice)))
     assert "thread is closed" in (await runtime.turn(matter)).error
     assert len(api.requests) == 1
@@ -151,8 +151,8 @@ async def test_a_run_without_a_thread_is_purged_with_all_that_it_saved(start_run
 
 async def test_the_namespace_passes_the_conformance_suite(runtime, trust):
     report = await check(runtime.address, trust.keys.private("gateway"))
-    assert not report.those(Outcome.FAILED), str(report)
-    assert "threads" in {each.namespace for each in report.those(Outcome.PASSED)}
+    assert not report.with_outcome(CheckOutcome.FAILED), str(report)
+    assert "threads" in {each.namespace for each in report.with_outcome(CheckOutcome.PASSED)}
 
 
 async def test_a_run_sees_only_threads_within_its_reach(trust, tmp_path, gateway, start_runtime, api, matter):
@@ -207,7 +207,7 @@ async def test_a_run_sees_only_threads_within_its_reach(trust, tmp_path, gateway
                 with pytest.raises(NotFound):
                     await vfs.read(paths[title])
 
-        await gateway.vfs(ADMIN).assign(other, "alice", Change.REMOVE)
+        await gateway.vfs(ADMIN).assign(other, "alice", MembershipChange.REMOVE)
         assert len((await gateway.vfs().list("threads://alice")).entries) == 5
         with pytest.raises(Denied):
             await gateway.vfs().read(paths["Theirs"])

@@ -9,8 +9,8 @@ from chambers.vfs.v1 import verbs_pb2
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound, Unavailable
 from chambers_docedit import app, workers
 from chambers_docedit.storage import store, tables
-from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op
+from chambers_vfs.tickets import Caller
 from tests.support.doc_edit import AGENT, ROOT
 from tests.support.editing import edit, refine, withdraw, word_file
 from tests.support.schemas import schema_drift

@@ -5,8 +5,8 @@ import pytest
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.vfs.v1 import verbs_pb2
 from chambers_core.errors import Conflict, Denied, Invalid, Unauthenticated
-from chambers_vfs.callers import Caller
 from chambers_vfs.ops import Op
+from chambers_vfs.tickets import Caller
 from tests.services.doc_edit.negotiation import REDLINED, SECRET, add_comment, respond
 from tests.support.editing import Editor, edit, withdraw, word_file
 from tests.support.trust import BOB

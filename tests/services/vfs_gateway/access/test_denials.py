@@ -12,10 +12,10 @@ from chambers_core.errors import ChambersError, Conflict, Denied, Invalid, Unaut
 from chambers_core.rpc.channels import connect
 from chambers_core.rpc.statuses import translate_errors
 from chambers_ops.keys import LocalKeys
+from chambers_vfs.admin import MembershipChange
 from chambers_vfs.client import Vfs
 from chambers_vfs.kit import serve
 from chambers_vfs.ops import VERBS, Op, Scope
-from chambers_vfs.staffing import Change
 from tests.support.gateway import NEW_MATTER, running_gateway
 from tests.support.trust import ADMIN, BOB, RIVAL_ALICE, Trust
 
@@ -63,7 +63,7 @@ async def test_a_walled_colleague(gateway, matter, refused):
     run = await gateway.run(Scope.MATTER, matter, ACCESS, who=BOB)
     await run.vfs.read(f"memos://{matter}/advice")
 
-    await gateway.vfs(ADMIN).assign(matter, "bob", Change.WALL)
+    await gateway.vfs(ADMIN).assign(matter, "bob", MembershipChange.WALL)
 
     await refused(reading(gateway.vfs(BOB)), Denied, "walled", "acme/bob")
     with pytest.raises(Denied):
@@ -157,7 +157,7 @@ async def test_five_seconds_after_removal_through_another_replica(gateway, matte
     await run.vfs.read(f"memos://{matter}/advice")
 
     async with running_gateway(trust, gateway.data) as replica:
-        await replica.vfs(ADMIN).assign(matter, "alice", Change.REMOVE)
+        await replica.vfs(ADMIN).assign(matter, "alice", MembershipChange.REMOVE)
         five_seconds = asyncio.create_task(asyncio.sleep(5))
     await five_seconds
 

@@ -8,10 +8,10 @@ from chambers_core.auth.people import Person, Principal
 from chambers_gateway.access.policy import Actor, MembershipStatus, decide, matter_of
 from chambers_gateway.grants.terms import RunTerms
 from chambers_gateway.rules import Rule
-from chambers_vfs.callers import Caller, Run
 from chambers_vfs.namespaces import Namespace, Operation
 from chambers_vfs.ops import REACHABLE, Op, Scope
 from chambers_vfs.paths import Path
+from chambers_vfs.tickets import Caller, Run
 from tests.support.trust import ALICE, LAWRENCE
 
 WORLDS, CALLS_EACH = 1500, 100

@@ -2,8 +2,7 @@ import pytest
 
 from chambers_core.auth.people import Principal
 from chambers_core.errors import Conflict, Denied, Invalid
-from chambers_vfs.oversight import AuditFilter
-from chambers_vfs.staffing import Change
+from chambers_vfs.admin import AuditFilter, MembershipChange
 from tests.support.postgres import on_both_databases
 from tests.support.trust import ADMIN, ALICE, BOB, person
 
@@ -23,16 +22,16 @@ async def sees(gateway, who, matter) -> bool:
 async def test_each_change_takes_effect_at_once(gateway, matter):
     assert not await sees(gateway, BOB, matter)
     for change, expected in [
-        (Change.ADD, True),
-        (Change.ADD, True),
-        (Change.LIFT_WALL, True),
-        (Change.REMOVE, False),
-        (Change.REMOVE, False),
-        (Change.ADD, True),
-        (Change.WALL, False),
-        (Change.WALL, False),
-        (Change.LIFT_WALL, False),
-        (Change.ADD, True),
+        (MembershipChange.ADD, True),
+        (MembershipChange.ADD, True),
+        (MembershipChange.LIFT_WALL, True),
+        (MembershipChange.REMOVE, False),
+        (MembershipChange.REMOVE, False),
+        (MembershipChange.ADD, True),
+        (MembershipChange.WALL, False),
+        (MembershipChange.WALL, False),
+        (MembershipChange.LIFT_WALL, False),
+        (MembershipChange.ADD, True),
     ]:
         await gateway.vfs(ADMIN).assign(matter, "bob", change)
         assert await sees(gateway, BOB, matter) == expected, change
@@ -56,8 +55,8 @@ async def test_only_the_firms_own_admins_assign(gateway, matter):
 
 async def test_a_walled_person_cannot_be_assigned_even_after_removal(gateway, matter):
     admin = gateway.vfs(ADMIN)
-    await admin.assign(matter, "bob", Change.WALL)
-    await admin.assign(matter, "bob", Change.REMOVE)
+    await admin.assign(matter, "bob", MembershipChange.WALL)
+    await admin.assign(matter, "bob", MembershipChange.REMOVE)
 
     with pytest.raises(Denied, match="ethical wall"):
         await admin.assign(matter, "bob")
@@ -75,10 +74,13 @@ async def test_a_wall_overrides_a_membership(gateway, matter):
 
 async def test_a_walled_admin_can_do_nothing_and_learns_nothing(gateway, matter):
     admin = gateway.vfs(ADMIN)
-    await admin.assign(matter, ADMIN.id, Change.WALL)
+    await admin.assign(matter, ADMIN.id, MembershipChange.WALL)
 
     messages = set()
-    for target, change in [*((matter, change) for change in Change), ("m-none", Change.ADD)]:
+    for target, change in [
+        *((matter, change) for change in MembershipChange),
+        ("m-none", MembershipChange.ADD),
+    ]:
         with pytest.raises(Denied) as refusal:
             await admin.assign(target, ADMIN.id, change)
         messages.add(refusal.value.message)
@@ -89,7 +91,7 @@ async def test_a_walled_admin_can_do_nothing_and_learns_nothing(gateway, matter)
 async def test_a_late_repeat_does_not_undo_a_removal(gateway, matter):
     admin = gateway.vfs(ADMIN)
     await admin.assign(matter, "bob", request_id="first")
-    await admin.assign(matter, "bob", Change.REMOVE)
+    await admin.assign(matter, "bob", MembershipChange.REMOVE)
 
     await admin.assign(matter, "bob", request_id="first")
 
@@ -101,10 +103,10 @@ async def test_a_late_repeat_does_not_undo_a_removal(gateway, matter):
 @pytest.mark.parametrize("who", ["", "bob ", "bob\u200b", "bob\0"], ids=ascii)
 async def test_a_wall_against_a_mistyped_id_is_refused(gateway, matter, who):
     with pytest.raises(Invalid):
-        await gateway.vfs(ADMIN).assign(matter, who, Change.WALL)
+        await gateway.vfs(ADMIN).assign(matter, who, MembershipChange.WALL)
 
 
-@pytest.mark.parametrize("change", [Change.WALL, Change.REMOVE])
+@pytest.mark.parametrize("change", [MembershipChange.WALL, MembershipChange.REMOVE])
 async def test_a_members_id_in_another_letter_case_is_refused(gateway, matter, change):
     await gateway.vfs(ADMIN).assign(matter, "bob")
     with pytest.raises(Invalid, match="id is bob"):

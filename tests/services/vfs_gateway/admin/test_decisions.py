@@ -6,9 +6,8 @@ import pytest
 
 from chambers_core.auth.people import Principal
 from chambers_core.errors import Denied, Invalid, NotFound, Unauthenticated
+from chambers_vfs.admin import AuditFilter, MembershipChange
 from chambers_vfs.ops import Op, Scope
-from chambers_vfs.oversight import AuditFilter
-from chambers_vfs.staffing import Change
 from tests.support.gateway import NEW_MATTER
 from tests.support.postgres import on_both_databases
 from tests.support.trust import ADMIN, BOB, RIVAL_ALICE, person
@@ -43,13 +42,13 @@ async def test_a_run_is_explained_to_its_person_and_to_admins(gateway):
 
 async def test_only_an_admin_outside_the_wall_is_told_of_it(gateway, matter):
     admin, bob, path = gateway.vfs(ADMIN), gateway.vfs(BOB), f"memos://{matter}"
-    await admin.assign(matter, "bob", Change.WALL)
+    await admin.assign(matter, "bob", MembershipChange.WALL)
 
     assert (await admin.explain(Op.LIST, path, person="bob")).rule == "walled"
     assert await bob.explain(Op.LIST, path) == await bob.explain(Op.LIST, "memos://m-none")
     with pytest.raises(Denied, match="Only an admin"):
         await bob.explain(Op.LIST, path, person="alice")
-    await admin.assign(matter, ADMIN.id, Change.WALL)
+    await admin.assign(matter, ADMIN.id, MembershipChange.WALL)
     with pytest.raises(Denied):
         await admin.explain(Op.LIST, path, person="alice")
 
@@ -96,7 +95,7 @@ async def test_pages_neither_skip_nor_repeat_while_the_log_grows(gateway, matter
 async def test_only_the_firms_admins_read_the_log_and_walls_apply(gateway, matter, other_matter):
     admin = gateway.vfs(ADMIN)
     await gateway.vfs().list(f"memos://{other_matter}")
-    await admin.assign(matter, ADMIN.id, Change.WALL)
+    await admin.assign(matter, ADMIN.id, MembershipChange.WALL)
     for _ in range(3):
         await gateway.vfs().list(f"memos://{matter}")
 
@@ -123,7 +122,7 @@ async def test_check_matters_reports_what_a_person_may_still_see(gateway, matter
         return by_token.visible
 
     assert await visible() == {matter, opened}
-    await gateway.vfs(ADMIN).assign(opened, "alice", Change.WALL)
+    await gateway.vfs(ADMIN).assign(opened, "alice", MembershipChange.WALL)
     assert await visible() == {matter}
     bobs = await gateway.vfs(BOB).matters(*asked)
     assert not bobs.visible | bobs.opened["intake"]

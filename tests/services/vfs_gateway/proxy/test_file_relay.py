@@ -11,7 +11,7 @@ from chambers_vfs import results
 from chambers_vfs.kit import serve
 from chambers_vfs.ops import VERBS, Op, Scope
 from chambers_vfs.paths import Path
-from chambers_vfs.results import PIECE_BYTES
+from chambers_vfs.results import CHUNK_BYTES
 from tests.support.gateway import eventually, running_gateway
 from tests.support.memos import Precedents, stall
 
@@ -51,7 +51,7 @@ async def copy(gateway, matter):
     )
 
 
-@pytest.mark.parametrize("size", [0, 1, 3 * PIECE_BYTES + 1])
+@pytest.mark.parametrize("size", [0, 1, 3 * CHUNK_BYTES + 1])
 async def test_a_create_receives_the_source_files(copy, memos, precedents, tmp_path, size):
     precedents.memos[NDA] = content = random.Random(size).randbytes(size)
 
@@ -96,7 +96,7 @@ async def test_nothing_is_written_unless_every_file_arrives(copy, matter, memos,
         await copy(NDA, "precedents://acme/missing")
     with pytest.raises(Invalid, match="matters holds no files"):
         await copy(NDA, f"matters://acme/{matter}")
-    monkeypatch.setattr(results, "LARGEST_FILE_BYTES", 20)
+    monkeypatch.setattr(results, "MAX_FILE_BYTES", 20)
     with pytest.raises(TooLarge, match="name fewer"):
         await copy(NDA, LEASE)
 

@@ -10,7 +10,7 @@ from chambers_core.concurrency import limits
 from chambers_core.errors import Denied, Invalid, Unavailable
 from chambers_gateway.proxy import routes
 from chambers_vfs.kit import FileStream, serve
-from chambers_vfs.results import PIECE_BYTES
+from chambers_vfs.results import CHUNK_BYTES
 from tests.support.gateway import bare_gateway, eventually, running_gateway
 from tests.support.memos import Hung, Memos, Precedents
 from tests.support.trust import free_address
@@ -69,14 +69,14 @@ async def test_an_adapter_that_is_killed_in_mid_delivery_is_named(trust, tmp_pat
     precedents, midway, killed = Precedents(), asyncio.Event(), asyncio.Event()
 
     async def pieces():
-        yield bytes(PIECE_BYTES)
+        yield bytes(CHUNK_BYTES)
         midway.set()
         await killed.wait()
         for _ in range(3):
-            yield bytes(PIECE_BYTES)
+            yield bytes(CHUNK_BYTES)
 
     async def download(call):
-        return FileStream("nda", "text/plain", 4 * PIECE_BYTES, pieces())
+        return FileStream("nda", "text/plain", 4 * CHUNK_BYTES, pieces())
 
     precedents.download = download
     address = free_address()

@@ -71,7 +71,7 @@ def check(
     key = key or LocalKeys.of(data).private("gateway")
     headings: set[str] = set()
 
-    def print_result(result: conformance.Result) -> None:
+    def print_result(result: conformance.CheckResult) -> None:
         if result.heading not in headings:
             headings.add(result.heading)
             print(result.heading)

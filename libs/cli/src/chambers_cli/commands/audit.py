@@ -20,8 +20,8 @@ from chambers_cli.output.terminal import print_json, print_table
 from chambers_core.errors import Invalid
 
 if TYPE_CHECKING:
+    from chambers_vfs.admin import AuditRecord
     from chambers_vfs.client import Vfs
-    from chambers_vfs.oversight import AuditRecord
 
 _HEADINGS = ("TIME (UTC)", "PERSON", "AGENT", "RUN", "OP", "OUTCOME", "PATH")
 
@@ -47,7 +47,7 @@ def audit(
 ) -> None:
     """Print the firm's audit log, newest first. For admins."""
     from chambers_core.validation import validate_model
-    from chambers_vfs.oversight import AuditFilter
+    from chambers_vfs.admin import AuditFilter
 
     given = {"person": person, "agent": agent, "run": run, "matter": matter, "path": path, "op": op}
     times = {"since": _parse_time(since, "--since"), "until": _parse_time(until, "--until")}

@@ -254,10 +254,14 @@ def assign(
     as_json: JsonOption = False,
 ) -> None:
     """Add a person to a matter, remove them, or wall them off. For admins."""
-    from chambers_vfs.staffing import Change
+    from chambers_vfs.admin import MembershipChange
 
-    flags = {Change.REMOVE: remove, Change.WALL: wall, Change.LIFT_WALL: lift_wall}
-    change, *others = [each for each, chosen in flags.items() if chosen] or [Change.ADD]
+    flags = {
+        MembershipChange.REMOVE: remove,
+        MembershipChange.WALL: wall,
+        MembershipChange.LIFT_WALL: lift_wall,
+    }
+    change, *others = [each for each, chosen in flags.items() if chosen] or [MembershipChange.ADD]
     if others:
         raise Invalid("--remove, --wall and --lift-wall exclude each other; give one.")
     call_gateway(data, token, lambda vfs: vfs.assign(matter, person, change))
@@ -347,7 +351,7 @@ async def _export_document(
     from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
     from chambers_core.rpc.channels import bearer_metadata, connect
     from chambers_core.rpc.statuses import translate_errors
-    from chambers_vfs.client import sendable
+    from chambers_vfs.client import escape_surrogates
     from chambers_vfs.ops import Op
 
     if not path.startswith("documents://"):
@@ -355,7 +359,10 @@ async def _export_document(
     if clean and (author or with_internal):
         raise Invalid("A clean copy has no comments or changes; leave out --author and --with-internal.")
     request = ExportRequest(
-        path=sendable(path), author=sendable(author), with_internal=with_internal, clean=clean
+        path=escape_surrogates(path),
+        author=escape_surrogates(author),
+        with_internal=with_internal,
+        clean=clean,
     )
     ticket = await vfs.ticket(path, Op.DOWNLOAD)
     async with connect(find_address(Service.DOC_EDIT, data)) as channel:

@@ -1,7 +1,12 @@
-"""The conformance suite: what the gateway relies on in an adapter, checked over gRPC."""
+"""The conformance suite, which checks over gRPC that an adapter behaves as the gateway expects."""
 
-from chambers_vfs.conformance.report import Outcome, Report, Result
-from chambers_vfs.conformance.suite import check
-from chambers_vfs.conformance.trial import Trial, on_trial
+from chambers_vfs.conformance.suite import (
+    CheckOutcome,
+    CheckResult,
+    ConformanceReport,
+    Trial,
+    check,
+    on_trial,
+)
 
-__all__ = ["Outcome", "Report", "Result", "Trial", "check", "on_trial"]
+__all__ = ["CheckOutcome", "CheckResult", "ConformanceReport", "Trial", "check", "on_trial"]

@@ -1,108 +1,166 @@
-"""Runs the checks that an adapter's declared ops select."""
+"""Runs the checks that apply to an adapter, and reports their results."""
 
 import pathlib
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from enum import StrEnum
 
-from chambers_core.errors import Invalid
+from pydantic import SecretStr
+
+from chambers_core.auth.keys import generate_key_pair
+from chambers_core.errors import Invalid, NotFound
 from chambers_core.rpc.channels import connect
-from chambers_vfs.conformance import server
-from chambers_vfs.conformance.checks import (
-    admitting,
-    content,
-    custody,
-    describing,
-    isolation,
-    mistakes,
-    writing,
-)
-from chambers_vfs.conformance.failures import Failed, NotChecked
-from chambers_vfs.conformance.line import Line
-from chambers_vfs.conformance.report import Outcome, Report, Result
-from chambers_vfs.conformance.visitor import Visitor
+from chambers_vfs.conformance.checks import NamespaceCheck, content, isolation, refusals, server, writes
+from chambers_vfs.conformance.client import AdapterConnection, CheckFailed, CheckSkipped, Visitor
+from chambers_vfs.kit import AdapterSettings
 from chambers_vfs.namespaces import Namespace
 
-CHECKS = (
-    describing.description,
-    describing.undeclared_ops,
-    admitting.no_ticket,
-    admitting.forged_ticket,
-    admitting.expired_ticket,
-    admitting.other_token,
-    admitting.other_adapter,
-    admitting.other_op,
-    admitting.other_path,
-    mistakes.bad_paths,
-    mistakes.bad_page_tokens,
-    content.samples,
-    content.reading,
-    content.stat,
-    content.listing,
-    content.search,
-    content.paging,
-    content.downloading,
-    content.uploading,
-    isolation.firms_apart,
-    isolation.scopes_apart,
-    isolation.inboxes_apart,
-    admitting.paths_in_bodies,
-    mistakes.missing_things,
-    mistakes.bad_bodies,
-    writing.request_id_required,
-    writing.request_id_repeats,
-    writing.request_id_reused,
-    writing.request_id_scoped,
-    writing.versions,
-    custody.export_erase_tickets,
-    custody.exporting,
-    custody.erasing,
+CHECKS = tuple(
+    each
+    for module in (server, refusals, content, writes, isolation)
+    for each in vars(module).values()
+    if isinstance(each, NamespaceCheck)
 )
-_FOUNDATIONS = (describing.description, content.samples)
+_PREREQUISITES = (server.description, content.samples)
 """If one of these fails, the checks after it would all fail for the same reason."""
 
 
+class CheckOutcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    namespace: str
+    """Empty for a check of the server as a whole."""
+    check: str
+    outcome: CheckOutcome
+    detail: str = ""
+    """What went wrong, or why the check could not run."""
+    remedy: str = ""
+
+    def __str__(self) -> str:
+        if self.outcome is CheckOutcome.PASSED:
+            return f"  ok       {self.check}"
+        if self.outcome is CheckOutcome.SKIPPED:
+            return f"  skipped  {self.check}: {self.detail}"
+        return f"  FAILED   {self.check}: {self.detail}\n           To fix it: {self.remedy}"
+
+    @property
+    def heading(self) -> str:
+        return f"{self.namespace}://" if self.namespace else "The server"
+
+
+@dataclass(frozen=True)
+class ConformanceReport:
+    results: tuple[CheckResult, ...]
+
+    def with_outcome(self, outcome: CheckOutcome) -> list[CheckResult]:
+        return [result for result in self.results if result.outcome is outcome]
+
+    @property
+    def passed(self) -> bool:
+        return not self.with_outcome(CheckOutcome.FAILED)
+
+    @property
+    def summary(self) -> str:
+        return ", ".join(f"{len(self.with_outcome(outcome))} {outcome}" for outcome in CheckOutcome) + "."
+
+    def __str__(self) -> str:
+        failures = [f"{each.heading}\n{each}" for each in self.with_outcome(CheckOutcome.FAILED)]
+        return "\n".join([*failures, self.summary])
+
+
 async def check(
-    address: str, gateway_key: pathlib.Path, on_result: Callable[[Result], object] | None = None
-) -> Report:
+    address: str, gateway_key: pathlib.Path, on_result: Callable[[CheckResult], object] | None = None
+) -> ConformanceReport:
     """Check every namespace at the address. Raises `Unavailable` if nothing answers there."""
     results = []
     async with connect(address) as channel:
-        async for result in _results(Line(channel, gateway_key)):
+        async for result in _run_checks(AdapterConnection(channel, gateway_key)):
             if on_result:
                 on_result(result)
             results.append(result)
-    return Report(tuple(results))
+    return ConformanceReport(tuple(results))
 
 
-async def _results(line: Line) -> AsyncIterator[Result]:
+async def _run_checks(connection: AdapterConnection) -> AsyncIterator[CheckResult]:
     namespaces: list[Namespace] = []
 
     async def describe() -> None:
-        namespaces.extend(await server.namespaces_on(line))
+        namespaces.extend(await server.fetch_namespaces(connection))
 
-    yield await _judged("", "describe", describe(), server.DESCRIBE_REMEDY)
-    yield await _judged("", "describe-credential", server.describe_credential(line), server.CREDENTIAL_REMEDY)
-    yield await _judged("", "health", server.health(line), server.HEALTH_REMEDY)
+    yield await _run("", "describe", describe(), server.DESCRIBE_REMEDY)
+    yield await _run("", "describe-credential", server.check_credential(connection), server.CREDENTIAL_REMEDY)
+    yield await _run("", "health", server.check_health(connection), server.HEALTH_REMEDY)
     for namespace in namespaces:
-        blocked = ""
+        blocked_by = ""
         for each in (each for each in CHECKS if each.applies_to(namespace)):
-            if blocked:
-                yield Result(namespace.name, each.name, Outcome.SKIPPED, f"mend {blocked} first.")
+            if blocked_by:
+                yield CheckResult(namespace.name, each.name, CheckOutcome.SKIPPED, f"fix {blocked_by} first.")
                 continue
-            visitor = Visitor.fresh(line, namespace)
-            result = await _judged(namespace.name, each.name, each.run(visitor), each.remedy)
-            if result.outcome is Outcome.FAILED and each in _FOUNDATIONS:
-                blocked = each.name
+            result = await _run(
+                namespace.name, each.name, each.run(Visitor.new(connection, namespace)), each.remedy
+            )
+            if result.outcome is CheckOutcome.FAILED and each in _PREREQUISITES:
+                blocked_by = each.name
             yield result
 
 
-async def _judged(namespace: str, name: str, run: Awaitable[None], remedy: str) -> Result:
+async def _run(namespace: str, name: str, checking: Awaitable[None], remedy: str) -> CheckResult:
     try:
-        await run
-    except NotChecked as reason:
-        return Result(namespace, name, Outcome.SKIPPED, str(reason))
-    except Failed as failure:
-        return Result(namespace, name, Outcome.FAILED, str(failure), remedy)
+        await checking
+    except CheckSkipped as reason:
+        return CheckResult(namespace, name, CheckOutcome.SKIPPED, str(reason))
+    except CheckFailed as failure:
+        return CheckResult(namespace, name, CheckOutcome.FAILED, str(failure), remedy)
     except Invalid as error:
-        detail = f"An answer holds a malformed path or JSON object. {error.message}"
-        return Result(namespace, name, Outcome.FAILED, detail, remedy)
-    return Result(namespace, name, Outcome.PASSED)
+        detail = f"A response contains a malformed path or JSON object. {error.message}"
+        return CheckResult(namespace, name, CheckOutcome.FAILED, detail, remedy)
+    return CheckResult(namespace, name, CheckOutcome.PASSED)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """An adapter that `on_trial` is serving for a test."""
+
+    address: str
+    gateway_key: pathlib.Path
+    connection: AdapterConnection
+
+    async def check(self) -> ConformanceReport:
+        return await check(self.address, self.gateway_key)
+
+    async def visitor(self, namespace: str) -> Visitor:
+        """Return a client for the namespace, which acts as a made-up person at a new firm."""
+        for each in await server.fetch_namespaces(self.connection):
+            if each.name == namespace:
+                return Visitor.new(self.connection, each)
+        raise NotFound(f"The adapter does not serve {namespace}; check the name.")
+
+
+@asynccontextmanager
+async def on_trial(
+    start: Callable[[AdapterSettings], AbstractAsyncContextManager[str]],
+    folder: pathlib.Path,
+    database: str | None = None,
+) -> AsyncIterator[Trial]:
+    """Serve an adapter on loopback for a test, with its data and a temporary gateway key in `folder`.
+
+    `database` is a PostgreSQL URL. CHAMBERS_DATABASE is never used, since it may name a real database.
+    """
+    private, public = folder / "gateway.key", folder / "gateway.pub"
+    for file, pem in zip((private, public), generate_key_pair(), strict=True):
+        file.touch(mode=0o600)
+        file.write_bytes(pem)
+    settings = AdapterSettings(
+        listen="127.0.0.1:0",
+        data=folder,
+        database=SecretStr(database) if database else None,
+        gateway_public_key=public,
+    )
+    async with start(settings) as address, connect(address) as channel:
+        yield Trial(address, private, AdapterConnection(channel, private))

@@ -2,9 +2,8 @@
 
 from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState
 from chambers_vfs.kit.adapter import Adapter, NoOptions
-from chambers_vfs.kit.calls import Call, MatterCall, TicketCheck, Write
-from chambers_vfs.kit.serving import AdapterSettings, serve
-from chambers_vfs.kit.sources import SourceFile
+from chambers_vfs.kit.calls import Call, MatterCall, SourceFile, TicketVerifier, Write
+from chambers_vfs.kit.server import AdapterSettings, serve
 from chambers_vfs.kit.uploads import Upload
 from chambers_vfs.ops import Op, Scope
 from chambers_vfs.paths import Path
@@ -31,7 +30,7 @@ __all__ = [
     "Scope",
     "SourceFile",
     "SpanState",
-    "TicketCheck",
+    "TicketVerifier",
     "Upload",
     "Write",
     "serve",

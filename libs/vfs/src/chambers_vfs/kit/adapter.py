@@ -1,11 +1,22 @@
-"""The class that a team writes."""
+"""The base class of adapters, and the inspection of a subclass to find its ops and their schemas."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+import asyncio
+import inspect
+import json
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar, get_args, get_type_hints
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
+from chambers_core.errors import Denied, Invalid
+from chambers_core.validation import describe_errors
+from chambers_vfs.bodies import load_json_object
+from chambers_vfs.kit.calls import Call
+from chambers_vfs.namespaces import Namespace, Operation
 from chambers_vfs.ops import Op, Scope
+from chambers_vfs.paths import SCHEMA_FORMAT, Path, check_namespace_name
 
 
 class Adapter:
@@ -20,16 +31,16 @@ class Adapter:
         async def download(self, call: Call) -> File | FileStream
         async def load(self, call: Write, file: Upload) -> Created
 
-    With both of these, it takes part when an admin exports or erases a matter:
+    To support the export and erasure of a matter, it defines both of these:
 
-        async def export(self, call: MatterCall) -> AsyncIterator[File | FileStream]
+        async def export(self, call: MatterCall) -> AsyncSequence[File | FileStream]
         async def erase(self, call: MatterCall) -> None
 
-    Any of them may be a plain `def`. It then runs in a thread, beside other calls, so it may block.
-    Options and bodies are pydantic models: they validate what arrives, and agents are shown their schemas.
-    A top-level field typed as `Path`, or as a list of them, is one that the caller must be allowed to read.
+    Any of them may be a plain `def`. It then runs in a worker thread, so it may block.
+    Options and bodies are pydantic models: they validate requests, and agents are shown their schemas.
+    If a top-level field is a `Path` or a list of them, the caller must be allowed to read each path.
     If another process holds such a path, a create or an edit finds its bytes in `call.files[path]`.
-    A method runs only once the ticket has been checked, and fails by raising a `ChambersError`.
+    A method runs only after the ticket has been verified, and fails by raising a `ChambersError`.
     """
 
     name: ClassVar[str]
@@ -38,9 +49,9 @@ class Adapter:
     description: ClassVar[str]
 
     has_inbox: ClassVar[bool] = False
-    """`<name>://inbox/…` holds what is in no matter yet. Keep each `call.caller.person`'s apart.
+    """`<name>://inbox/…` holds files that are in no matter yet. Keep them separate by `call.caller.person`.
 
-    Those in `call.originals` are a matter's too: export and erase them with it.
+    The files in `call.originals` also belong to a matter, so export and erase them with it.
     """
     guidance: ClassVar[Mapping[Op, str]] = {}
     """How a model should use each op here."""
@@ -59,3 +70,105 @@ class NoOptions(BaseModel):
     """The options of a read that has none."""
 
     model_config = ConfigDict(extra="forbid")
+
+
+_PARAMETERS = {
+    Op.READ: ("call", "options", "page_token"),
+    Op.LIST: ("call", "query", "page_token"),
+    Op.STAT: ("call",),
+    Op.CREATE: ("call", "body"),
+    Op.EDIT: ("call", "body"),
+    Op.UPLOAD: ("call", "file"),
+    Op.DOWNLOAD: ("call",),
+    Op.LOAD: ("call", "file"),
+    Op.EXPORT: ("call",),
+    Op.ERASE: ("call",),
+}
+_OPS_WITH_MODELS = (Op.READ, Op.CREATE, Op.EDIT)
+
+
+@dataclass(frozen=True)
+class OpHandler:
+    """An adapter's method for one op, with the model of its body or options."""
+
+    run: Callable[..., Awaitable[Any]]
+    model: type[BaseModel]
+    path_fields: tuple[str, ...]
+
+    def parse(self, call: Call, text: str) -> BaseModel:
+        """Validate the call's body or options."""
+        try:
+            body = self.model.model_validate(load_json_object(text))
+        except ValidationError as error:
+            raise Invalid(
+                f"The {call.op} does not fit the schema of {call.path.namespace} ({describe_errors(error)}); "
+                "fix it and send it again."
+            ) from None
+        if any(
+            path not in call.sources for name in self.path_fields for path in _as_list(getattr(body, name))
+        ):
+            raise Denied("The body names a path that the ticket does not; send the call through the gateway.")
+        return body
+
+
+def find_handlers(adapter: Adapter) -> dict[Op, OpHandler]:
+    return {op: _build_handler(adapter, op) for op in _PARAMETERS if hasattr(adapter, op)}
+
+
+def describe(adapter: Adapter) -> Namespace:
+    for attribute in ("name", "scope", "owner", "description"):
+        if not hasattr(adapter, attribute):
+            raise Invalid(f"{type(adapter).__name__} has no {attribute}; set it on the class.")
+    check_namespace_name(adapter.name)
+    ops = {
+        op: Operation(
+            schema=_published_schema(adapter, op, handler.model),
+            guidance=adapter.guidance.get(op, ""),
+            path_fields=tuple(handler.model.model_fields[name].alias or name for name in handler.path_fields),
+        )
+        for op, handler in find_handlers(adapter).items()
+    }
+    ops |= {op: Operation() for op in adapter.direct_ops}
+    exports, erases = (ops.pop(op, None) is not None for op in (Op.EXPORT, Op.ERASE))
+    if exports != erases:
+        raise Invalid(f"{type(adapter).__name__} has only one of export and erase; give it both.")
+    return Namespace(
+        adapter.name, adapter.scope, adapter.owner, adapter.description, ops, adapter.has_inbox, erases
+    )
+
+
+def _build_handler(adapter: Adapter, op: Op) -> OpHandler:
+    method, where = getattr(adapter, op), f"{type(adapter).__name__}.{op}"
+    run = method if inspect.iscoroutinefunction(method) else partial(asyncio.to_thread, method)
+    signature, expected = inspect.signature(method), _PARAMETERS[op]
+    try:
+        signature.bind(*expected)
+    except TypeError:
+        raise Invalid(f"{where} has the wrong parameters; give it (self, {', '.join(expected)}).") from None
+    if op not in _OPS_WITH_MODELS:
+        return OpHandler(run, NoOptions, ())
+    parameters = list(signature.parameters)
+    model = get_type_hints(method).get(parameters[1]) if len(parameters) > 1 else None
+    if not (inspect.isclass(model) and issubclass(model, BaseModel)):
+        raise Invalid(f"{where} has no schema; annotate its parameter after `call` with a pydantic model.")
+    if f'"{SCHEMA_FORMAT}"' in json.dumps(model.model_json_schema().get("$defs")):
+        raise Invalid(f"{where} takes a path inside a nested model; move it to a top-level field.")
+    fields = tuple(name for name, field in model.model_fields.items() if _contains_path(field.annotation))
+    return OpHandler(run, model, fields)
+
+
+def _published_schema(adapter: Adapter, op: Op, model: type[BaseModel]) -> dict[str, Any] | None:
+    schema = dict(adapter.schemas.get(op) or ({} if model is NoOptions else model.model_json_schema()))
+    if op in adapter.examples:
+        schema["examples"] = [dict(adapter.examples[op])]
+    return schema or None
+
+
+def _contains_path(annotation: object) -> bool:
+    return annotation is Path or any(map(_contains_path, get_args(annotation)))
+
+
+def _as_list(value: object) -> Sequence[object]:
+    if value is None:
+        return []
+    return value if isinstance(value, list | tuple) else [value]

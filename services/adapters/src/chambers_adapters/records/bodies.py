@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from chambers_adapters.records.field_types import Body, DateOrTime, Line, Paragraph, Version, to_timestamp
 from chambers_adapters.records.record import Record, new_stamp, newest_first, writer_columns
-from chambers_vfs.callers import Caller
+from chambers_vfs.tickets import Caller
 
 _IDENTITY_FIELDS = {"personId", "actorIdentityId"}
 

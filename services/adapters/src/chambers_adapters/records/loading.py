@@ -21,8 +21,8 @@ from chambers_adapters.records.record import Record, new_stamp, newest_first
 from chambers_core.errors import Invalid, TooLarge
 from chambers_core.validation import describe_errors
 from chambers_readers.text import detect_encoding
-from chambers_vfs.callers import Caller
 from chambers_vfs.kit import Upload
+from chambers_vfs.tickets import Caller
 
 R = TypeVar("R", bound=Row)
 _HeadingMatcher = Callable[[str], str | None]

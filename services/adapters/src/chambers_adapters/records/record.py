@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
 
 from chambers_core.passages import AuthorKind
-from chambers_vfs.callers import Caller
 from chambers_vfs.kit import Call
 from chambers_vfs.namespaces import INBOX
 from chambers_vfs.paths import Path
+from chambers_vfs.tickets import Caller
 
 
 class RecordCollection(NamedTuple):

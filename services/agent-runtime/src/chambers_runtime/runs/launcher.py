@@ -29,9 +29,9 @@ from chambers_runtime.runs.storage.records import (
     ThreadRecord,
 )
 from chambers_runtime.runs.threads import check_thread_access
-from chambers_vfs.callers import Agent
 from chambers_vfs.grants import GrantedRun, Grants
 from chambers_vfs.namespaces import INBOX, Catalogue
+from chambers_vfs.tickets import Agent
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,9 @@ from chambers_core.errors import Denied, Invalid, NotFound
 from chambers_runtime.runs.storage import run_store, thread_store
 from chambers_runtime.runs.storage.records import RunStatus, ThreadRecord
 from chambers_runtime.runs.storage.thread_store import ThreadFilter
-from chambers_vfs.callers import Reach
+from chambers_vfs.admin import MAX_CHECKED_IDS, MatterAccess
 from chambers_vfs.ops import REACHABLE, Scope
-from chambers_vfs.oversight import MOST_CHECKED, MatterAccess
+from chambers_vfs.tickets import Reach
 
 THREADS_PER_PAGE = 50
 BAD_PAGE_TOKEN = "The page token is not one of ours; give the previous page's, or none to start again."
@@ -90,8 +90,8 @@ async def _find_accessible(threads: Sequence[ThreadRecord], check: MatterCheck) 
     ids = [each.id for each in threads if each.from_inbox or Scope.MATTER in REACHABLE[each.scope]]
     visible: set[str] = set()
     touched = {thread.id: thread.matters for thread in threads}
-    for start in range(0, max(len(matters), len(ids)), MOST_CHECKED):
-        access = await check(matters[start : start + MOST_CHECKED], ids[start : start + MOST_CHECKED])
+    for start in range(0, max(len(matters), len(ids)), MAX_CHECKED_IDS):
+        access = await check(matters[start : start + MAX_CHECKED_IDS], ids[start : start + MAX_CHECKED_IDS])
         visible |= access.visible
         for thread, opened in access.opened.items():
             touched[thread] |= opened | access.filed_in[thread]

@@ -15,7 +15,7 @@ from chambers_docedit.engine.review.cards import list_cards
 from chambers_docedit.engine.views.block_map import map_blocks
 from chambers_docedit.storage.keys import DocumentKey
 from chambers_vfs.kit import File
-from chambers_vfs.results import PIECE_BYTES
+from chambers_vfs.results import CHUNK_BYTES
 from chambers_word.formatting.computed_style import compute_style
 from chambers_word.formatting.number_formats import number_format
 from chambers_word.tree import BODY
@@ -64,7 +64,7 @@ def encode_comparison(first: File, comparison: Comparison) -> Iterator[pb.Compar
 
 def split_chunks(data: bytes) -> Iterator[bytes]:
     """Yield at least one chunk, even if the data is empty."""
-    return (data[start : start + PIECE_BYTES] for start in range(0, len(data) or 1, PIECE_BYTES))
+    return (data[start : start + CHUNK_BYTES] for start in range(0, len(data) or 1, CHUNK_BYTES))
 
 
 def encode_watch_update(key: DocumentKey, latest: WatchUpdate) -> Iterator[pb.WatchResponse]:

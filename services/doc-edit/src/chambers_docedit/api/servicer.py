@@ -24,8 +24,8 @@ from chambers_docedit.storage import presence, store
 from chambers_docedit.storage.cache import OpenDocument
 from chambers_docedit.storage.keys import NAMESPACE, DocumentKey
 from chambers_docedit.yjs.encoding import decode_state_vector
-from chambers_vfs.bodies import json_of, object_from
-from chambers_vfs.kit import Call, TicketCheck
+from chambers_vfs.bodies import dump_json_object, load_json_object
+from chambers_vfs.kit import Call, TicketVerifier
 from chambers_vfs.ops import Op
 
 VERSIONS_PER_PAGE = 25
@@ -39,7 +39,7 @@ _COMMENT_ACTIONS = {
 _MAX_PRESENCE_LENGTH = 2_000
 
 
-class LimitedTicketCheck(TicketCheck):
+class LimitedTicketVerifier(TicketVerifier):
     """Checks a call's ticket, and limits how many calls each person and firm has open."""
 
     def __init__(self, settings: DocEditSettings) -> None:
@@ -49,8 +49,8 @@ class LimitedTicketCheck(TicketCheck):
             "exports under way", settings.exports_per_person, settings.exports_per_firm
         )
 
-    def admit(self, context: Context, path: str, *ops: Op) -> Call:
-        call = super().admit(context, path, *ops)
+    def authorize(self, context: Context, path: str, *ops: Op) -> Call:
+        call = super().authorize(context, path, *ops)
         limiter = self._exports if call.op is Op.DOWNLOAD else self._calls
         limiter.track(context, call.caller.person)
         return call
@@ -58,7 +58,7 @@ class LimitedTicketCheck(TicketCheck):
 
 class DocEditServicer(DocEditServiceServicer):
     def __init__(
-        self, database: Database, service: DocumentService, watchers: Watchers, tickets: TicketCheck
+        self, database: Database, service: DocumentService, watchers: Watchers, tickets: TicketVerifier
     ) -> None:
         self._database = database
         self._service = service
@@ -68,7 +68,7 @@ class DocEditServicer(DocEditServiceServicer):
     async def GetBlockMap(
         self, request: pb.GetBlockMapRequest, context: Context
     ) -> AsyncIterator[pb.GetBlockMapResponse]:
-        call = self._tickets.admit(context, request.path, Op.READ)
+        call = self._tickets.authorize(context, request.path, Op.READ)
         version, batches = await self._read_batches(call, messages.encode_blocks, request.content_version_id)
         for batch in batches:
             yield pb.GetBlockMapResponse(content_version_id=version, blocks=batch)
@@ -76,21 +76,21 @@ class DocEditServicer(DocEditServiceServicer):
     async def GetLayout(
         self, request: pb.GetLayoutRequest, context: Context
     ) -> AsyncIterator[pb.GetLayoutResponse]:
-        call = self._tickets.admit(context, request.path, Op.READ)
+        call = self._tickets.authorize(context, request.path, Op.READ)
         _, batches = await self._read_batches(call, messages.encode_layout)
         for batch in batches:
             yield pb.GetLayoutResponse(nodes=batch)
 
     async def Edit(self, request: pb.EditRequest, context: Context) -> pb.EditResponse:
-        call = self._tickets.admit(context, request.path, Op.EDIT)
-        write = call.writing(request.request_id, request.body_json.encode())
-        result = await self._service.edit(write, parse_request(object_from(request.body_json)))
-        return pb.EditResponse(result_json=json_of(result))
+        call = self._tickets.authorize(context, request.path, Op.EDIT)
+        write = call.as_write(request.request_id, request.body_json.encode())
+        result = await self._service.edit(write, parse_request(load_json_object(request.body_json)))
+        return pb.EditResponse(result_json=dump_json_object(result))
 
     async def ListSuggestions(
         self, request: pb.ListSuggestionsRequest, context: Context
     ) -> AsyncIterator[pb.ListSuggestionsResponse]:
-        call = self._tickets.admit(context, request.path, Op.READ, Op.REVIEW)
+        call = self._tickets.authorize(context, request.path, Op.READ, Op.REVIEW)
         version, batches = await self._read_batches(
             call, messages.encode_suggestions, request.content_version_id
         )
@@ -100,14 +100,14 @@ class DocEditServicer(DocEditServiceServicer):
     async def ListThreads(
         self, request: pb.ListThreadsRequest, context: Context
     ) -> AsyncIterator[pb.ListThreadsResponse]:
-        call = self._tickets.admit(context, request.path, Op.READ, Op.REVIEW)
+        call = self._tickets.authorize(context, request.path, Op.READ, Op.REVIEW)
         version, batches = await self._read_batches(call, messages.encode_threads, request.content_version_id)
         for batch in batches:
             yield pb.ListThreadsResponse(content_version_id=version, threads=batch)
 
     async def Decide(self, request: pb.DecideRequest, context: Context) -> pb.DecideResponse:
-        call = self._tickets.admit(context, request.path, Op.REVIEW)
-        write = call.writing(request.request_id, request.SerializeToString(deterministic=True))
+        call = self._tickets.authorize(context, request.path, Op.REVIEW)
+        write = call.as_write(request.request_id, request.SerializeToString(deterministic=True))
         if request.HasField("comments"):
             decided = await self._service.decide_comments(write, *_parse_comment_decision(request))
         elif request.decision in _ACCEPTS:
@@ -121,7 +121,7 @@ class DocEditServicer(DocEditServiceServicer):
     async def ListVersions(
         self, request: pb.ListVersionsRequest, context: Context
     ) -> pb.ListVersionsResponse:
-        key = DocumentKey.from_call(self._tickets.admit(context, request.path, Op.READ, Op.REVIEW))
+        key = DocumentKey.from_call(self._tickets.authorize(context, request.path, Op.READ, Op.REVIEW))
         info = await self._database.read(store.get_info, key)
         newest = key.parse_version(request.page_token) if request.page_token else info.version
         rows = await self._database.read(store.get_history, key, through=newest, limit=VERSIONS_PER_PAGE)
@@ -146,7 +146,7 @@ class DocEditServicer(DocEditServiceServicer):
         )
 
     async def Export(self, request: pb.ExportRequest, context: Context) -> AsyncIterator[pb.ExportResponse]:
-        key = DocumentKey.from_call(self._tickets.admit(context, request.path, Op.DOWNLOAD))
+        key = DocumentKey.from_call(self._tickets.authorize(context, request.path, Op.DOWNLOAD))
         version = request.content_version_id
         leftovers: list[Leftover] = []
         if not request.clean:
@@ -166,9 +166,9 @@ class DocEditServicer(DocEditServiceServicer):
     async def Compare(
         self, request: pb.CompareRequest, context: Context
     ) -> AsyncIterator[pb.CompareResponse]:
-        call = other = self._tickets.admit(context, request.path, Op.DOWNLOAD)
+        call = other = self._tickets.authorize(context, request.path, Op.DOWNLOAD)
         if request.other_path:
-            other = self._tickets.admit_token(request.other_ticket, request.other_path, Op.DOWNLOAD)
+            other = self._tickets.authorize_token(request.other_ticket, request.other_path, Op.DOWNLOAD)
         if (other.firm, other.caller.person.id) != (call.firm, call.caller.person.id):
             raise Denied("The two tickets are for different people; ask the gateway for both as one person.")
         first = await self._service.export(DocumentKey.from_call(call), request.content_version_id)
@@ -178,7 +178,7 @@ class DocEditServicer(DocEditServiceServicer):
             yield message
 
     async def Watch(self, request: pb.WatchRequest, context: Context) -> AsyncIterator[pb.WatchResponse]:
-        call = self._tickets.admit(context, request.path, Op.SYNC)
+        call = self._tickets.authorize(context, request.path, Op.SYNC)
         key = DocumentKey.from_call(call)
         decode_state_vector(request.state_vector)
 
@@ -198,11 +198,11 @@ class DocEditServicer(DocEditServiceServicer):
             del latest
 
     async def Push(self, request: pb.PushRequest, context: Context) -> pb.PushResponse:
-        call = self._tickets.admit(context, request.path, Op.SYNC)
+        call = self._tickets.authorize(context, request.path, Op.SYNC)
         key, state = DocumentKey.from_call(call), request.presence.state_json
         if len(state) > _MAX_PRESENCE_LENGTH:
             raise TooLarge(f"The presence is over {_MAX_PRESENCE_LENGTH:,} characters; send only the cursor.")
-        state = state and json_of(object_from(state))
+        state = state and dump_json_object(load_json_object(state))
         version = await self._service.push(call, request.update) if request.update else ""
         if request.HasField("presence"):
             await self._database.write(

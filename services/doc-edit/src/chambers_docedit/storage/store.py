@@ -16,8 +16,8 @@ from chambers_core.errors import NotFound
 from chambers_core.requests import RequestKey, find_result, forget, store_result
 from chambers_docedit.storage.keys import NAMESPACE, DocumentKey, version_not_found
 from chambers_docedit.storage.tables import documents, metadata, packages, rows_of, versions
-from chambers_vfs.callers import Caller
 from chambers_vfs.paths import Path
+from chambers_vfs.tickets import Caller
 
 R = TypeVar("R", bound=BaseModel)
 

@@ -12,7 +12,7 @@ from chambers_gateway.access.policy import Actor, MembershipStatus, decide, deci
 from chambers_gateway.audit.log import AuditEvent, AuditLog
 from chambers_gateway.proxy.catalogue import LiveCatalogue
 from chambers_gateway.rules import Rule, denial
-from chambers_vfs.bodies import object_from
+from chambers_vfs.bodies import load_json_object
 from chambers_vfs.namespaces import Namespace, Operation
 from chambers_vfs.ops import VERBS, Op
 from chambers_vfs.paths import Path
@@ -90,7 +90,7 @@ class Authorizer:
 def _source_paths(body: str, operation: Operation) -> list[str]:
     if not operation.path_fields:
         return []
-    fields = object_from(body)
+    fields = load_json_object(body)
     paths: list[str] = []
     for name in operation.path_fields:
         match fields.get(name):

@@ -6,10 +6,10 @@ from enum import Enum, auto
 
 from chambers_core.auth.people import Person, Principal
 from chambers_gateway.rules import Rule
-from chambers_vfs.callers import Caller
 from chambers_vfs.namespaces import INBOX, MATTERS, Namespace
 from chambers_vfs.ops import VERBS, Op, Scope
 from chambers_vfs.paths import Path
+from chambers_vfs.tickets import Caller
 
 AllowedOps = dict[str, frozenset[Op]]
 """An agent's VFS config: the ops that it may use in each namespace."""

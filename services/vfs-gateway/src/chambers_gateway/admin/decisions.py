@@ -16,10 +16,10 @@ from chambers_gateway.grants.issuer import GrantIssuer
 from chambers_gateway.grants.store import GrantStore
 from chambers_gateway.grants.terms import RunTerms, parse_hypothetical_terms
 from chambers_gateway.rules import Rule, denial, explain_rule
-from chambers_vfs.callers import Caller
+from chambers_vfs.admin import AuditFilter, AuditPage, Explanation, GatewayCall
 from chambers_vfs.ops import Op
-from chambers_vfs.oversight import AuditFilter, AuditPage, Explanation, GatewayCall
 from chambers_vfs.paths import check_segment
+from chambers_vfs.tickets import Caller
 
 _DEFAULT_PAGE_SIZE = 100
 

@@ -23,14 +23,12 @@ from chambers_gateway.grants.store import GrantStore
 from chambers_gateway.grants.terms import from_thread_key
 from chambers_gateway.proxy.calls import AdapterCall, AdapterProxy
 from chambers_gateway.rules import Rule, denial
-from chambers_vfs.callers import Caller
+from chambers_vfs.admin import AuditFilter, MatterAssignment, MembershipChange
 from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.ops import Op, Scope
-from chambers_vfs.oversight import AuditFilter
 from chambers_vfs.paths import Path
-from chambers_vfs.results import PIECE_BYTES, File
-from chambers_vfs.staffing import Assignment, Change
-from chambers_vfs.tickets import Ticket
+from chambers_vfs.results import CHUNK_BYTES, File
+from chambers_vfs.tickets import Caller, Ticket
 
 _JOB_TIMEOUT_SECONDS = 6 * 3600
 
@@ -78,13 +76,13 @@ class MatterAdmin:
     async def assign(self, caller: Caller, request: AssignRequest, context: Context) -> AssignResponse:
         admin = caller.person
         async with self.audit.on_refusal(AuditEvent(Op.ASSIGN, caller), Rule.BAD_REQUEST):
-            assignment = Assignment.from_proto(request)
+            assignment = MatterAssignment.from_proto(request)
             path = Path(MATTERS, admin.firm, (assignment.matter,))
         matter, detail = assignment.matter, f"{assignment.change} {assignment.person}"
         event = AuditEvent(Op.ASSIGN, caller, str(path), request.request_id, matter, detail)
         rule = await self.membership.check_admin(admin, matter)
         await self.audit.enforce(event, rule, "say who works on a matter", durable=True)
-        if assignment.change in (Change.WALL, Change.REMOVE):
+        if assignment.change in (MembershipChange.WALL, MembershipChange.REMOVE):
             await self._backfill_filings(admin, matter)
 
         call = AdapterCall(self.proxy, Ticket(caller=caller, op=Op.ASSIGN, path=path), context, event)
@@ -119,8 +117,8 @@ class MatterAdmin:
             end = await asyncio.to_thread(
                 lambda: archive.add(manifest.name, manifest.content) + archive.close()
             )
-        for start in range(0, len(end), PIECE_BYTES):
-            yield ExportMatterResponse(data=end[start : start + PIECE_BYTES])
+        for start in range(0, len(end), CHUNK_BYTES):
+            yield ExportMatterResponse(data=end[start : start + CHUNK_BYTES])
         yield ExportMatterResponse(not_covered=job.not_covered)
 
     async def erase(self, caller: Caller, matter: str, context: Context) -> EraseMatterResponse:

@@ -15,7 +15,7 @@ from chambers_core.database import Database
 from chambers_core.errors import ChambersError, Unavailable, as_chambers_error
 from chambers_gateway import tables
 from chambers_gateway.rules import Rule, denial
-from chambers_vfs.callers import Caller
+from chambers_vfs.tickets import Caller
 
 log = logging.getLogger(__name__)
 

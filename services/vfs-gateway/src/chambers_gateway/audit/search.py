@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from chambers_core.errors import Invalid
 from chambers_gateway.tables import audit
-from chambers_vfs.oversight import AuditFilter, AuditPage, AuditRecord
+from chambers_vfs.admin import AuditFilter, AuditPage, AuditRecord
 
 MAX_PAGE_SIZE = 500
 _POSITION = struct.Struct(">dq")

@@ -14,11 +14,11 @@ from chambers_gateway.grants.store import GrantStore
 from chambers_gateway.grants.terms import RunTerms
 from chambers_gateway.proxy.catalogue import LiveCatalogue
 from chambers_gateway.rules import Rule, denial
-from chambers_vfs.callers import Caller
+from chambers_vfs.admin import GatewayCall
 from chambers_vfs.namespaces import INBOX
 from chambers_vfs.ops import Op
-from chambers_vfs.oversight import GatewayCall
 from chambers_vfs.paths import Path
+from chambers_vfs.tickets import Caller
 
 _MAX_ATTACHMENTS = 100
 

@@ -15,9 +15,9 @@ from chambers_gateway.access import filings
 from chambers_gateway.access.policy import Actor
 from chambers_gateway.grants.terms import RunTerms, from_thread_key
 from chambers_gateway.tables import opened_matters, runs
-from chambers_vfs.callers import Caller, Run
 from chambers_vfs.ops import Scope
 from chambers_vfs.paths import Path
+from chambers_vfs.tickets import Caller, Run
 
 RENEWABLE_SECONDS = 24 * 3600
 _RETENTION_SECONDS = 30 * 24 * 3600

@@ -11,9 +11,9 @@ from chambers_core.auth.people import Name, Person
 from chambers_core.errors import Invalid
 from chambers_core.validation import validate_model
 from chambers_gateway.access.policy import AllowedOps, own_refs
-from chambers_vfs.callers import MCP_CLIENT, Agent, Reach
 from chambers_vfs.ops import REACHABLE, VERBS, Op, Scope
 from chambers_vfs.paths import check_segment
+from chambers_vfs.tickets import MCP_CLIENT, Agent, Reach
 
 _MAX_NAME_LENGTH = 180
 

@@ -12,10 +12,10 @@ from chambers_gateway.audit.log import AuditEvent, AuditLog
 from chambers_gateway.grants.store import GrantStore
 from chambers_gateway.grants.terms import to_thread_key
 from chambers_gateway.rules import Rule
-from chambers_vfs.callers import Caller
+from chambers_vfs.admin import MAX_CHECKED_IDS, GatewayCall, MatterAccess
 from chambers_vfs.ops import Scope
-from chambers_vfs.oversight import MOST_CHECKED, GatewayCall, MatterAccess
 from chambers_vfs.paths import check_segment
+from chambers_vfs.tickets import Caller
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class ThreadMatterChecker:
     async def check(self, caller: Caller, matters: Sequence[str], thread_ids: Sequence[str]) -> MatterAccess:
         person, event = caller.person, AuditEvent(GatewayCall.CHECK_MATTERS, caller)
         async with self.audit.on_refusal(event, Rule.BAD_REQUEST):
-            if max(len(matters), len(thread_ids)) > MOST_CHECKED:
-                raise TooLarge(f"The call names more than {MOST_CHECKED} matters or threads; split it.")
+            if max(len(matters), len(thread_ids)) > MAX_CHECKED_IDS:
+                raise TooLarge(f"The call names more than {MAX_CHECKED_IDS} matters or threads; split it.")
             for matter in matters:
                 check_segment(matter)
         keys = [to_thread_key(each) for each in thread_ids]

@@ -46,7 +46,7 @@ class DescribeResponse(_message.Message):
     NAMESPACES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def namespaces(self) -> _containers.RepeatedCompositeFieldContainer[_namespace_pb2.Namespace]:
-        """The gateway ignores any that its config does not give to this adapter."""
+        """The gateway ignores any namespace that its config does not assign to this adapter."""
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ Global___DescribeResponse: _TypeAlias = DescribeResponse  # noqa: Y015
 
 @_typing.final
 class DeliverRequest(_message.Message):
-    """One message of a delivery."""
+    """One message of a `Deliver` call."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -72,7 +72,7 @@ class DeliverRequest(_message.Message):
     EDIT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def piece(self) -> Global___SourcePiece:
-        """The next piece of a file."""
+        """The next chunk of a file."""
 
     @_builtins.property
     def create(self) -> _verbs_pb2.CreateRequest:
@@ -101,7 +101,7 @@ Global___DeliverRequest: _TypeAlias = DeliverRequest  # noqa: Y015
 
 @_typing.final
 class SourcePiece(_message.Message):
-    """One piece of a file that a body names. The files of one delivery come to 100 MiB at most."""
+    """One chunk of a file that a body names. The files of one delivery total at most 100 MiB."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -111,7 +111,7 @@ class SourcePiece(_message.Message):
     """The path as the body gives it. It is one of the ticket's sources."""
     @_builtins.property
     def content(self) -> _verbs_pb2.DownloadResponse:
-        """The piece, as the adapter that holds the file sent it."""
+        """The chunk, as the adapter that holds the file sent it."""
 
     def __init__(
         self,
@@ -129,7 +129,7 @@ Global___SourcePiece: _TypeAlias = SourcePiece  # noqa: Y015
 
 @_typing.final
 class DeliverResponse(_message.Message):
-    """What the write gave."""
+    """The result of the write."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -161,7 +161,7 @@ Global___DeliverResponse: _TypeAlias = DeliverResponse  # noqa: Y015
 
 @_typing.final
 class Holding(_message.Message):
-    """Names a matter in one namespace."""
+    """Identifies a matter in one namespace."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -177,11 +177,13 @@ class Holding(_message.Message):
 
     @_builtins.property
     def readers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reader]:
-        """The threads that were given inbox files which have been filed in the matter, before or since."""
+        """The threads that were given inbox files which were filed in the matter, whether before or afterwards."""
 
     @_builtins.property
     def originals(self) -> _containers.RepeatedCompositeFieldContainer[Global___Original]:
-        """What was filed in the matter from this namespace's inboxes. Export and erase each, with whatever lies under it."""
+        """The files from this namespace's inboxes that were filed in the matter. Export and erase each one, with everything
+        under it.
+        """
 
     def __init__(
         self,
@@ -201,7 +203,7 @@ Global___Holding: _TypeAlias = Holding  # noqa: Y015
 
 @_typing.final
 class Opener(_message.Message):
-    """A thread, or a run that has none."""
+    """A thread, or a run with no thread, that opened the matter."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -227,7 +229,7 @@ Global___Opener: _TypeAlias = Opener  # noqa: Y015
 
 @_typing.final
 class Reader(_message.Message):
-    """A thread, or a run that has none, that could read a matter's file in an inbox."""
+    """A thread, or a run with no thread, that could read a matter's file in an inbox."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -236,7 +238,7 @@ class Reader(_message.Message):
     id: _builtins.str
     """The thread's id, or else the run's."""
     touched_others: _builtins.bool
-    """It opened another matter, or was given an inbox file that is not this matter's alone."""
+    """It opened another matter, or was given an inbox file that does not belong only to this matter."""
     def __init__(
         self,
         *,
@@ -260,7 +262,7 @@ class Original(_message.Message):
     PERSON_FIELD_NUMBER: _builtins.int
     PATH_FIELD_NUMBER: _builtins.int
     person: _builtins.str
-    """Whose inbox it is."""
+    """The id of the inbox's owner."""
     path: _builtins.str
     """Such as `files://inbox/<id>`."""
     def __init__(
@@ -303,16 +305,18 @@ Global___ExportRequest: _TypeAlias = ExportRequest  # noqa: Y015
 
 @_typing.final
 class ExportResponse(_message.Message):
-    """One piece of one file."""
+    """One chunk of one file."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     NAME_FIELD_NUMBER: _builtins.int
     DATA_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """Begins a new file. It may have folders, parted by `/`. The gateway makes it safe and unique."""
+    """If set, starts a new file with this name. It may include folders, separated by `/`. The gateway makes the name safe
+    and unique.
+    """
     data: _builtins.bytes
-    """The piece, of 2 MiB at most."""
+    """The chunk, of 2 MiB at most."""
     def __init__(
         self,
         *,
@@ -353,7 +357,7 @@ Global___EraseRequest: _TypeAlias = EraseRequest  # noqa: Y015
 
 @_typing.final
 class EraseResponse(_message.Message):
-    """It is erased."""
+    """Confirms the erasure."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -27,8 +27,9 @@ if _version_not_supported:
 
 
 class AdapterServiceStub:
-    """Serves one or more namespaces to the gateway. Each call but `Describe` carries `authorization: Bearer <ticket>`. An
-    adapter checks the ticket's signature, type, expiry, audience, op and path, and takes identity from nowhere else.
+    """Serves one or more namespaces to the gateway. Each call except `Describe` carries `authorization: Bearer <ticket>`.
+    An adapter checks the ticket's signature, type, expiry, audience, op and path, and takes the caller's identity only
+    from the ticket.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
@@ -101,13 +102,14 @@ class AdapterServiceStub:
 
 
 class AdapterServiceServicer:
-    """Serves one or more namespaces to the gateway. Each call but `Describe` carries `authorization: Bearer <ticket>`. An
-    adapter checks the ticket's signature, type, expiry, audience, op and path, and takes identity from nowhere else.
+    """Serves one or more namespaces to the gateway. Each call except `Describe` carries `authorization: Bearer <ticket>`.
+    An adapter checks the ticket's signature, type, expiry, audience, op and path, and takes the caller's identity only
+    from the ticket.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
     def Describe(self, request, context):
-        """Says which namespaces are served here. Carries the gateway's describe credential.
+        """Returns the namespaces that are served here. Carries the gateway's describe credential.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -121,42 +123,42 @@ class AdapterServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def List(self, request, context):
-        """Lists one page of what lies under a path.
+        """Lists one page of the entries under a path.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Stat(self, request, context):
-        """Describes one thing without its content.
+        """Returns one item's metadata, without its content.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Create(self, request, context):
-        """Makes something new.
+        """Creates an item.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Edit(self, request, context):
-        """Changes something that exists.
+        """Changes an existing item.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Upload(self, request, context):
-        """Takes one piece of a file.
+        """Receives one chunk of a file.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Load(self, request, context):
-        """Takes one piece of a file of records, such as CSV or JSON. All of its records are stored, or none.
+        """Receives one chunk of a file of records, such as CSV or JSON. All of its records are stored, or none.
         buf:lint:ignore RPC_REQUEST_STANDARD_NAME
         buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
@@ -165,30 +167,31 @@ class AdapterServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Download(self, request, context):
-        """Sends a file in pieces.
+        """Sends a file in chunks.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Deliver(self, request_iterator, context):
-        """A create or an edit whose body names paths that other adapters hold: first their files, then the write. Nothing is
-        to be done if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
+        """Runs a create or an edit whose body names paths that other adapters hold. Their files come first, then the write.
+        Do nothing if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Export(self, request, context):
-        """Sends all that one namespace holds of one matter, as files. Only a namespace that declares it gets this call.
+        """Sends all of one matter's data in one namespace, as files. Only a namespace that declares `exports_and_erases` gets
+        this call.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Erase(self, request, context):
-        """Erases the same for good, with its search entries, stored results and unfinished uploads, and from then on refuses
-        writes to the matter. It succeeds when there is nothing left to erase.
+        """Permanently erases the data that `Export` would send, with its search entries, stored results and unfinished
+        uploads, and from then on refuses writes to the matter. It succeeds when there is nothing left to erase.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -266,8 +269,9 @@ def add_AdapterServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AdapterService:
-    """Serves one or more namespaces to the gateway. Each call but `Describe` carries `authorization: Bearer <ticket>`. An
-    adapter checks the ticket's signature, type, expiry, audience, op and path, and takes identity from nowhere else.
+    """Serves one or more namespaces to the gateway. Each call except `Describe` carries `authorization: Bearer <ticket>`.
+    An adapter checks the ticket's signature, type, expiry, audience, op and path, and takes the caller's identity only
+    from the ticket.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 

@@ -28,8 +28,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AdapterServiceStub:
-    """Serves one or more namespaces to the gateway. Each call but `Describe` carries `authorization: Bearer <ticket>`. An
-    adapter checks the ticket's signature, type, expiry, audience, op and path, and takes identity from nowhere else.
+    """Serves one or more namespaces to the gateway. Each call except `Describe` carries `authorization: Bearer <ticket>`.
+    An adapter checks the ticket's signature, type, expiry, audience, op and path, and takes the caller's identity only
+    from the ticket.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
@@ -38,80 +39,86 @@ class AdapterServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> AdapterServiceAsyncStub: ...
     Describe: _grpc.UnaryUnaryMultiCallable[_adapter_pb2.DescribeRequest, _adapter_pb2.DescribeResponse]
-    """Says which namespaces are served here. Carries the gateway's describe credential."""
+    """Returns the namespaces that are served here. Carries the gateway's describe credential."""
     Read: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.ReadRequest, _verbs_pb2.ReadResponse]
     """Reads one page of content as text."""
     List: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.ListRequest, _verbs_pb2.ListResponse]
-    """Lists one page of what lies under a path."""
+    """Lists one page of the entries under a path."""
     Stat: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.StatRequest, _verbs_pb2.StatResponse]
-    """Describes one thing without its content."""
+    """Returns one item's metadata, without its content."""
     Create: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.CreateRequest, _verbs_pb2.CreateResponse]
-    """Makes something new."""
+    """Creates an item."""
     Edit: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.EditRequest, _verbs_pb2.EditResponse]
-    """Changes something that exists."""
+    """Changes an existing item."""
     Upload: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.UploadRequest, _verbs_pb2.UploadResponse]
-    """Takes one piece of a file."""
+    """Receives one chunk of a file."""
     Load: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.UploadRequest, _verbs_pb2.UploadResponse]
-    """Takes one piece of a file of records, such as CSV or JSON. All of its records are stored, or none.
+    """Receives one chunk of a file of records, such as CSV or JSON. All of its records are stored, or none.
     buf:lint:ignore RPC_REQUEST_STANDARD_NAME
     buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
     """
     Download: _grpc.UnaryStreamMultiCallable[_verbs_pb2.DownloadRequest, _verbs_pb2.DownloadResponse]
-    """Sends a file in pieces."""
+    """Sends a file in chunks."""
     Deliver: _grpc.StreamUnaryMultiCallable[_adapter_pb2.DeliverRequest, _adapter_pb2.DeliverResponse]
-    """A create or an edit whose body names paths that other adapters hold: first their files, then the write. Nothing is
-    to be done if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
+    """Runs a create or an edit whose body names paths that other adapters hold. Their files come first, then the write.
+    Do nothing if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
     """
     Export: _grpc.UnaryStreamMultiCallable[_adapter_pb2.ExportRequest, _adapter_pb2.ExportResponse]
-    """Sends all that one namespace holds of one matter, as files. Only a namespace that declares it gets this call."""
+    """Sends all of one matter's data in one namespace, as files. Only a namespace that declares `exports_and_erases` gets
+    this call.
+    """
     Erase: _grpc.UnaryUnaryMultiCallable[_adapter_pb2.EraseRequest, _adapter_pb2.EraseResponse]
-    """Erases the same for good, with its search entries, stored results and unfinished uploads, and from then on refuses
-    writes to the matter. It succeeds when there is nothing left to erase.
+    """Permanently erases the data that `Export` would send, with its search entries, stored results and unfinished
+    uploads, and from then on refuses writes to the matter. It succeeds when there is nothing left to erase.
     """
 
 @_typing.type_check_only
 class AdapterServiceAsyncStub(AdapterServiceStub):
-    """Serves one or more namespaces to the gateway. Each call but `Describe` carries `authorization: Bearer <ticket>`. An
-    adapter checks the ticket's signature, type, expiry, audience, op and path, and takes identity from nowhere else.
+    """Serves one or more namespaces to the gateway. Each call except `Describe` carries `authorization: Bearer <ticket>`.
+    An adapter checks the ticket's signature, type, expiry, audience, op and path, and takes the caller's identity only
+    from the ticket.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Describe: _aio.UnaryUnaryMultiCallable[_adapter_pb2.DescribeRequest, _adapter_pb2.DescribeResponse]  # type: ignore[assignment]
-    """Says which namespaces are served here. Carries the gateway's describe credential."""
+    """Returns the namespaces that are served here. Carries the gateway's describe credential."""
     Read: _aio.UnaryUnaryMultiCallable[_verbs_pb2.ReadRequest, _verbs_pb2.ReadResponse]  # type: ignore[assignment]
     """Reads one page of content as text."""
     List: _aio.UnaryUnaryMultiCallable[_verbs_pb2.ListRequest, _verbs_pb2.ListResponse]  # type: ignore[assignment]
-    """Lists one page of what lies under a path."""
+    """Lists one page of the entries under a path."""
     Stat: _aio.UnaryUnaryMultiCallable[_verbs_pb2.StatRequest, _verbs_pb2.StatResponse]  # type: ignore[assignment]
-    """Describes one thing without its content."""
+    """Returns one item's metadata, without its content."""
     Create: _aio.UnaryUnaryMultiCallable[_verbs_pb2.CreateRequest, _verbs_pb2.CreateResponse]  # type: ignore[assignment]
-    """Makes something new."""
+    """Creates an item."""
     Edit: _aio.UnaryUnaryMultiCallable[_verbs_pb2.EditRequest, _verbs_pb2.EditResponse]  # type: ignore[assignment]
-    """Changes something that exists."""
+    """Changes an existing item."""
     Upload: _aio.UnaryUnaryMultiCallable[_verbs_pb2.UploadRequest, _verbs_pb2.UploadResponse]  # type: ignore[assignment]
-    """Takes one piece of a file."""
+    """Receives one chunk of a file."""
     Load: _aio.UnaryUnaryMultiCallable[_verbs_pb2.UploadRequest, _verbs_pb2.UploadResponse]  # type: ignore[assignment]
-    """Takes one piece of a file of records, such as CSV or JSON. All of its records are stored, or none.
+    """Receives one chunk of a file of records, such as CSV or JSON. All of its records are stored, or none.
     buf:lint:ignore RPC_REQUEST_STANDARD_NAME
     buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
     """
     Download: _aio.UnaryStreamMultiCallable[_verbs_pb2.DownloadRequest, _verbs_pb2.DownloadResponse]  # type: ignore[assignment]
-    """Sends a file in pieces."""
+    """Sends a file in chunks."""
     Deliver: _aio.StreamUnaryMultiCallable[_adapter_pb2.DeliverRequest, _adapter_pb2.DeliverResponse]  # type: ignore[assignment]
-    """A create or an edit whose body names paths that other adapters hold: first their files, then the write. Nothing is
-    to be done if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
+    """Runs a create or an edit whose body names paths that other adapters hold. Their files come first, then the write.
+    Do nothing if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
     """
     Export: _aio.UnaryStreamMultiCallable[_adapter_pb2.ExportRequest, _adapter_pb2.ExportResponse]  # type: ignore[assignment]
-    """Sends all that one namespace holds of one matter, as files. Only a namespace that declares it gets this call."""
+    """Sends all of one matter's data in one namespace, as files. Only a namespace that declares `exports_and_erases` gets
+    this call.
+    """
     Erase: _aio.UnaryUnaryMultiCallable[_adapter_pb2.EraseRequest, _adapter_pb2.EraseResponse]  # type: ignore[assignment]
-    """Erases the same for good, with its search entries, stored results and unfinished uploads, and from then on refuses
-    writes to the matter. It succeeds when there is nothing left to erase.
+    """Permanently erases the data that `Export` would send, with its search entries, stored results and unfinished
+    uploads, and from then on refuses writes to the matter. It succeeds when there is nothing left to erase.
     """
 
 class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Serves one or more namespaces to the gateway. Each call but `Describe` carries `authorization: Bearer <ticket>`. An
-    adapter checks the ticket's signature, type, expiry, audience, op and path, and takes identity from nowhere else.
+    """Serves one or more namespaces to the gateway. Each call except `Describe` carries `authorization: Bearer <ticket>`.
+    An adapter checks the ticket's signature, type, expiry, audience, op and path, and takes the caller's identity only
+    from the ticket.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
@@ -121,7 +128,7 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _adapter_pb2.DescribeRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_adapter_pb2.DescribeResponse, _abc.Awaitable[_adapter_pb2.DescribeResponse]]:
-        """Says which namespaces are served here. Carries the gateway's describe credential."""
+        """Returns the namespaces that are served here. Carries the gateway's describe credential."""
 
     @_abc_1.abstractmethod
     def Read(
@@ -137,7 +144,7 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.ListRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_verbs_pb2.ListResponse, _abc.Awaitable[_verbs_pb2.ListResponse]]:
-        """Lists one page of what lies under a path."""
+        """Lists one page of the entries under a path."""
 
     @_abc_1.abstractmethod
     def Stat(
@@ -145,7 +152,7 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.StatRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_verbs_pb2.StatResponse, _abc.Awaitable[_verbs_pb2.StatResponse]]:
-        """Describes one thing without its content."""
+        """Returns one item's metadata, without its content."""
 
     @_abc_1.abstractmethod
     def Create(
@@ -153,7 +160,7 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.CreateRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_verbs_pb2.CreateResponse, _abc.Awaitable[_verbs_pb2.CreateResponse]]:
-        """Makes something new."""
+        """Creates an item."""
 
     @_abc_1.abstractmethod
     def Edit(
@@ -161,7 +168,7 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.EditRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_verbs_pb2.EditResponse, _abc.Awaitable[_verbs_pb2.EditResponse]]:
-        """Changes something that exists."""
+        """Changes an existing item."""
 
     @_abc_1.abstractmethod
     def Upload(
@@ -169,7 +176,7 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.UploadRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_verbs_pb2.UploadResponse, _abc.Awaitable[_verbs_pb2.UploadResponse]]:
-        """Takes one piece of a file."""
+        """Receives one chunk of a file."""
 
     @_abc_1.abstractmethod
     def Load(
@@ -177,7 +184,7 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.UploadRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_verbs_pb2.UploadResponse, _abc.Awaitable[_verbs_pb2.UploadResponse]]:
-        """Takes one piece of a file of records, such as CSV or JSON. All of its records are stored, or none.
+        """Receives one chunk of a file of records, such as CSV or JSON. All of its records are stored, or none.
         buf:lint:ignore RPC_REQUEST_STANDARD_NAME
         buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
@@ -188,7 +195,7 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.DownloadRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_verbs_pb2.DownloadResponse], _abc.AsyncIterator[_verbs_pb2.DownloadResponse]]:
-        """Sends a file in pieces."""
+        """Sends a file in chunks."""
 
     @_abc_1.abstractmethod
     def Deliver(
@@ -196,8 +203,8 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_adapter_pb2.DeliverRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_adapter_pb2.DeliverResponse, _abc.Awaitable[_adapter_pb2.DeliverResponse]]:
-        """A create or an edit whose body names paths that other adapters hold: first their files, then the write. Nothing is
-        to be done if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
+        """Runs a create or an edit whose body names paths that other adapters hold. Their files come first, then the write.
+        Do nothing if the stream ends before the write. Only an adapter that declares `path_fields` gets this call.
         """
 
     @_abc_1.abstractmethod
@@ -206,7 +213,9 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _adapter_pb2.ExportRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_adapter_pb2.ExportResponse], _abc.AsyncIterator[_adapter_pb2.ExportResponse]]:
-        """Sends all that one namespace holds of one matter, as files. Only a namespace that declares it gets this call."""
+        """Sends all of one matter's data in one namespace, as files. Only a namespace that declares `exports_and_erases` gets
+        this call.
+        """
 
     @_abc_1.abstractmethod
     def Erase(
@@ -214,8 +223,8 @@ class AdapterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _adapter_pb2.EraseRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_adapter_pb2.EraseResponse, _abc.Awaitable[_adapter_pb2.EraseResponse]]:
-        """Erases the same for good, with its search entries, stored results and unfinished uploads, and from then on refuses
-        writes to the matter. It succeeds when there is nothing left to erase.
+        """Permanently erases the data that `Export` would send, with its search entries, stored results and unfinished
+        uploads, and from then on refuses writes to the matter. It succeeds when there is nothing left to erase.
         """
 
 def add_AdapterServiceServicer_to_server(servicer: AdapterServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

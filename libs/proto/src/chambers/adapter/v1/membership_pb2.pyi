@@ -21,7 +21,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class CheckRequest(_message.Message):
-    """Names the matter."""
+    """Identifies the matter."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -47,7 +47,7 @@ Global___CheckRequest: _TypeAlias = CheckRequest  # noqa: Y015
 
 @_typing.final
 class CheckResponse(_message.Message):
-    """The answer. A matter that does not exist gets the same one as a matter of which the person is no member."""
+    """The answer. A matter that does not exist gets the same one as a matter of which the person is not a member."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -58,12 +58,12 @@ class CheckResponse(_message.Message):
     member: _builtins.bool
     """Whether the person may see the matter."""
     jurisdiction: _builtins.str
-    """The matter's jurisdiction, if they may."""
+    """The matter's jurisdiction, if the person may see it."""
     walled: _builtins.bool
-    """An ethical wall keeps the person out, whatever else is true of them."""
+    """An ethical wall keeps the person out, regardless of any other access that they have."""
     @_builtins.property
     def originals(self) -> _containers.RepeatedCompositeFieldContainer[_adapter_pb2.Original]:
-        """If asked for: the inbox files with which the matter was opened, whoever's they are."""
+        """With `with_originals`: the inbox files with which the matter was opened, from every person's inbox."""
 
     def __init__(
         self,

@@ -27,7 +27,7 @@ if _version_not_supported:
 
 
 class MembershipServiceStub:
-    """Served beside the `matters` namespace, to the gateway alone.
+    """Served by the adapter of the `matters` namespace. Only the gateway calls it.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
@@ -50,20 +50,21 @@ class MembershipServiceStub:
 
 
 class MembershipServiceServicer:
-    """Served beside the `matters` namespace, to the gateway alone.
+    """Served by the adapter of the `matters` namespace. Only the gateway calls it.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
     def Check(self, request, context):
-        """Says whether a person may see a matter. The gateway's membership credential names the firm and the person.
+        """Returns whether a person may see a matter. The gateway's membership credential names the firm and the person.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Assign(self, request, context):
-        """Changes who may. Carries an `assign` ticket for `matters://<firm>/<matter>`. Answers NOT_FOUND if there is no such
-        matter or the admin is walled off from it, and PERMISSION_DENIED to adding a person who is.
+        """Changes who may see a matter. Carries an `assign` ticket for `matters://<firm>/<matter>`. Returns NOT_FOUND if
+        there is no such matter or the admin is walled off from it, and PERMISSION_DENIED if the person to add is walled
+        off.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -91,7 +92,7 @@ def add_MembershipServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class MembershipService:
-    """Served beside the `matters` namespace, to the gateway alone.
+    """Served by the adapter of the `matters` namespace. Only the gateway calls it.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 

@@ -28,7 +28,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class MembershipServiceStub:
-    """Served beside the `matters` namespace, to the gateway alone.
+    """Served by the adapter of the `matters` namespace. Only the gateway calls it.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
@@ -37,28 +37,30 @@ class MembershipServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> MembershipServiceAsyncStub: ...
     Check: _grpc.UnaryUnaryMultiCallable[_membership_pb2.CheckRequest, _membership_pb2.CheckResponse]
-    """Says whether a person may see a matter. The gateway's membership credential names the firm and the person."""
+    """Returns whether a person may see a matter. The gateway's membership credential names the firm and the person."""
     Assign: _grpc.UnaryUnaryMultiCallable[_staffing_pb2.AssignRequest, _staffing_pb2.AssignResponse]
-    """Changes who may. Carries an `assign` ticket for `matters://<firm>/<matter>`. Answers NOT_FOUND if there is no such
-    matter or the admin is walled off from it, and PERMISSION_DENIED to adding a person who is.
+    """Changes who may see a matter. Carries an `assign` ticket for `matters://<firm>/<matter>`. Returns NOT_FOUND if
+    there is no such matter or the admin is walled off from it, and PERMISSION_DENIED if the person to add is walled
+    off.
     """
 
 @_typing.type_check_only
 class MembershipServiceAsyncStub(MembershipServiceStub):
-    """Served beside the `matters` namespace, to the gateway alone.
+    """Served by the adapter of the `matters` namespace. Only the gateway calls it.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Check: _aio.UnaryUnaryMultiCallable[_membership_pb2.CheckRequest, _membership_pb2.CheckResponse]  # type: ignore[assignment]
-    """Says whether a person may see a matter. The gateway's membership credential names the firm and the person."""
+    """Returns whether a person may see a matter. The gateway's membership credential names the firm and the person."""
     Assign: _aio.UnaryUnaryMultiCallable[_staffing_pb2.AssignRequest, _staffing_pb2.AssignResponse]  # type: ignore[assignment]
-    """Changes who may. Carries an `assign` ticket for `matters://<firm>/<matter>`. Answers NOT_FOUND if there is no such
-    matter or the admin is walled off from it, and PERMISSION_DENIED to adding a person who is.
+    """Changes who may see a matter. Carries an `assign` ticket for `matters://<firm>/<matter>`. Returns NOT_FOUND if
+    there is no such matter or the admin is walled off from it, and PERMISSION_DENIED if the person to add is walled
+    off.
     """
 
 class MembershipServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Served beside the `matters` namespace, to the gateway alone.
+    """Served by the adapter of the `matters` namespace. Only the gateway calls it.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
@@ -68,7 +70,7 @@ class MembershipServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _membership_pb2.CheckRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_membership_pb2.CheckResponse, _abc.Awaitable[_membership_pb2.CheckResponse]]:
-        """Says whether a person may see a matter. The gateway's membership credential names the firm and the person."""
+        """Returns whether a person may see a matter. The gateway's membership credential names the firm and the person."""
 
     @_abc_1.abstractmethod
     def Assign(
@@ -76,8 +78,9 @@ class MembershipServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _staffing_pb2.AssignRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_staffing_pb2.AssignResponse, _abc.Awaitable[_staffing_pb2.AssignResponse]]:
-        """Changes who may. Carries an `assign` ticket for `matters://<firm>/<matter>`. Answers NOT_FOUND if there is no such
-        matter or the admin is walled off from it, and PERMISSION_DENIED to adding a person who is.
+        """Changes who may see a matter. Carries an `assign` ticket for `matters://<firm>/<matter>`. Returns NOT_FOUND if
+        there is no such matter or the admin is walled off from it, and PERMISSION_DENIED if the person to add is walled
+        off.
         """
 
 def add_MembershipServiceServicer_to_server(servicer: MembershipServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -33,20 +33,20 @@ class _FinishReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FinishRe
     FINISH_REASON_STEP_CAP: _FinishReason.ValueType  # 2
     """The model was still calling tools at the agent's last step."""
     FINISH_REASON_REFUSAL: _FinishReason.ValueType  # 3
-    """The model declined to go on."""
+    """The model declined to continue."""
     FINISH_REASON_CUT_OFF: _FinishReason.ValueType  # 4
     """The reply was stopped part-way, at the model's output limit or context window."""
     FINISH_REASON_CANCELLED: _FinishReason.ValueType  # 5
     """The person cancelled it, or nobody was listening."""
     FINISH_REASON_ERROR: _FinishReason.ValueType  # 6
-    """The model could not be reached, its reply broke off, its output stayed invalid, or the runtime failed."""
+    """The model could not be reached, its reply was interrupted, its output stayed invalid, or the runtime failed."""
     FINISH_REASON_BUDGET: _FinishReason.ValueType  # 7
     """The run had used the agent's token budget."""
     FINISH_REASON_AWAITING_APPROVAL: _FinishReason.ValueType  # 8
     """The run is not over: it waits for `Approve` or `Cancel`."""
 
 class FinishReason(_FinishReason, metaclass=_FinishReasonEnumTypeWrapper):
-    """Why a run ended. Suggestions that it made before then stand, whatever the reason."""
+    """Why a run ended. Suggestions that it made before then are kept, whatever the reason."""
 
 FINISH_REASON_UNSPECIFIED: FinishReason.ValueType  # 0
 """Never sent."""
@@ -55,13 +55,13 @@ FINISH_REASON_DONE: FinishReason.ValueType  # 1
 FINISH_REASON_STEP_CAP: FinishReason.ValueType  # 2
 """The model was still calling tools at the agent's last step."""
 FINISH_REASON_REFUSAL: FinishReason.ValueType  # 3
-"""The model declined to go on."""
+"""The model declined to continue."""
 FINISH_REASON_CUT_OFF: FinishReason.ValueType  # 4
 """The reply was stopped part-way, at the model's output limit or context window."""
 FINISH_REASON_CANCELLED: FinishReason.ValueType  # 5
 """The person cancelled it, or nobody was listening."""
 FINISH_REASON_ERROR: FinishReason.ValueType  # 6
-"""The model could not be reached, its reply broke off, its output stayed invalid, or the runtime failed."""
+"""The model could not be reached, its reply was interrupted, its output stayed invalid, or the runtime failed."""
 FINISH_REASON_BUDGET: FinishReason.ValueType  # 7
 """The run had used the agent's token budget."""
 FINISH_REASON_AWAITING_APPROVAL: FinishReason.ValueType  # 8
@@ -92,18 +92,20 @@ class Turn(_message.Message):
     continues a thread may leave it out.
     """
     direct_structure: _builtins.bool
-    """For a frontend that cannot draw pending changes of structure: `set_block` and `list_op` apply at once."""
+    """For a frontend that cannot display pending changes of structure: `set_block` and `list_op` apply at once."""
     thread_id: _builtins.str
     """The thread to continue, from an earlier `Start`. Empty begins a new one."""
     params_json: _builtins.str
     """A JSON object that fits the agent's `params_schema_json`. Empty means `{}`."""
     detached: _builtins.bool
-    """The run goes on with no listener. Otherwise it is cancelled after 30 seconds without one."""
+    """If set, the run continues with no listener. Otherwise it is cancelled after 30 seconds without one."""
     request_id: _builtins.str
-    """Optional. Sending the same turn again under the same id gives the first run, from its start, and begins no other."""
+    """Optional. Sending the same turn again with the same id returns the first run, from its start, and does not start
+    another.
+    """
     @_builtins.property
     def attachments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Paths that the person hands to the run, such as uploads under `files://inbox`."""
+        """Paths that the person attaches to the run, such as uploads under `files://inbox`."""
 
     def __init__(
         self,
@@ -135,10 +137,10 @@ class StreamRequest(_message.Message):
     TURN_FIELD_NUMBER: _builtins.int
     BUNDLED_FIELD_NUMBER: _builtins.int
     bundled: _builtins.bool
-    """The caller takes `StreamResponse.bundle`, which costs both sides less than a message for each event."""
+    """The caller accepts `StreamResponse.bundle`, which is cheaper for both sides than one message for each event."""
     @_builtins.property
     def turn(self) -> Global___Turn:
-        """What is asked."""
+        """The person's request."""
 
     def __init__(
         self,
@@ -156,7 +158,7 @@ Global___StreamRequest: _TypeAlias = StreamRequest  # noqa: Y015
 
 @_typing.final
 class AttachRequest(_message.Message):
-    """Names the run to follow."""
+    """Identifies the run to follow."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -217,10 +219,12 @@ class StreamResponse(_message.Message):
     DATA_REWIND_FIELD_NUMBER: _builtins.int
     DATA_HEARTBEAT_FIELD_NUMBER: _builtins.int
     position: _builtins.int
-    """How far the run has come with this event, for `Attach`. It never falls, has gaps, and stays below 2^53."""
+    """The event's position in the run, for `Attach`. It never decreases, may have gaps, and stays below 2^53."""
     @_builtins.property
     def bundle(self) -> _containers.RepeatedCompositeFieldContainer[Global___StreamResponse]:
-        """Events that were ready together, in order, and in place of all else. Only for a caller that set `bundled`."""
+        """Events that were ready together, in order. If set, it replaces all the other fields. Only for a caller that set
+        `bundled`.
+        """
 
     @_builtins.property
     def start(self) -> Global___Start:
@@ -232,7 +236,7 @@ class StreamResponse(_message.Message):
 
     @_builtins.property
     def text_start(self) -> Global___Part:
-        """A stretch of text begins."""
+        """A segment of text begins."""
 
     @_builtins.property
     def text_delta(self) -> Global___Delta:
@@ -240,11 +244,11 @@ class StreamResponse(_message.Message):
 
     @_builtins.property
     def text_end(self) -> Global___Part:
-        """That text is whole."""
+        """That text is complete."""
 
     @_builtins.property
     def reasoning_start(self) -> Global___Part:
-        """A stretch of the model's thinking begins."""
+        """A segment of the model's thinking begins."""
 
     @_builtins.property
     def reasoning_delta(self) -> Global___Delta:
@@ -252,7 +256,7 @@ class StreamResponse(_message.Message):
 
     @_builtins.property
     def reasoning_end(self) -> Global___Part:
-        """That thinking is whole."""
+        """That thinking is complete."""
 
     @_builtins.property
     def tool_input_start(self) -> Global___ToolInputStart:
@@ -264,11 +268,11 @@ class StreamResponse(_message.Message):
 
     @_builtins.property
     def tool_input_available(self) -> Global___ToolInputAvailable:
-        """The arguments are whole, and the call will be made."""
+        """The arguments are complete, and the call will be made."""
 
     @_builtins.property
     def tool_input_error(self) -> Global___ToolInputError:
-        """The arguments are cut off or malformed, and the call will not be made."""
+        """The arguments are truncated or malformed, and the call will not be made."""
 
     @_builtins.property
     def tool_output_available(self) -> Global___ToolOutputAvailable:
@@ -296,7 +300,7 @@ class StreamResponse(_message.Message):
 
     @_builtins.property
     def tool_approval_request(self) -> Global___ToolApprovalRequest:
-        """A call waits for the person. `finish` follows, with `FINISH_REASON_AWAITING_APPROVAL`."""
+        """A call is waiting for the person's approval. `finish` follows, with `FINISH_REASON_AWAITING_APPROVAL`."""
 
     @_builtins.property
     def tool_output_denied(self) -> Global___ToolOutputDenied:
@@ -369,7 +373,7 @@ class Start(_message.Message):
     MODEL_FIELD_NUMBER: _builtins.int
     THREAD_ID_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
-    """Names the run in other calls. It is the chunk's `messageId`; the other fields are its `messageMetadata`."""
+    """Identifies the run in other calls. It is the chunk's `messageId`; the other fields are its `messageMetadata`."""
     agent_name: _builtins.str
     """The agent's display name."""
     model: _builtins.str
@@ -428,7 +432,7 @@ Global___FinishStep: _TypeAlias = FinishStep  # noqa: Y015
 
 @_typing.final
 class Part(_message.Message):
-    """The start or end of a stretch of text or thinking."""
+    """The start or end of a segment of text or thinking."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -450,14 +454,14 @@ Global___Part: _TypeAlias = Part  # noqa: Y015
 
 @_typing.final
 class Delta(_message.Message):
-    """More of a stretch of text or thinking."""
+    """More of a segment of text or thinking."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
     DELTA_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """The stretch that it continues."""
+    """The segment that it continues."""
     delta: _builtins.str
     """One token, or several that were waiting to be sent."""
     def __init__(
@@ -483,7 +487,7 @@ class ToolInputStart(_message.Message):
     TOOL_CALL_ID_FIELD_NUMBER: _builtins.int
     TOOL_NAME_FIELD_NUMBER: _builtins.int
     tool_call_id: _builtins.str
-    """Names the call in later events."""
+    """Identifies the call in later events."""
     tool_name: _builtins.str
     """The tool, such as `read`."""
     def __init__(
@@ -708,7 +712,7 @@ class SourceDocument(_message.Message):
     source_id: _builtins.str
     """Unique within the run."""
     media_type: _builtins.str
-    """Of the quote, so `text/plain`."""
+    """The quote's media type, which is `text/plain`."""
     title: _builtins.str
     """What to call the source."""
     path: _builtins.str
@@ -718,11 +722,11 @@ class SourceDocument(_message.Message):
     quote: _builtins.str
     """The words that are quoted."""
     verified: _builtins.bool
-    """The thread really read this path, and the quote stands in what it read."""
+    """The thread really read this path, and the quote appears in what it read."""
     text_id: _builtins.str
-    """The stretch of text in which the citation stands. Empty in a `RunResponse`."""
+    """The segment of text in which the citation appears. Empty in a `RunResponse`."""
     offset: _builtins.int
-    """How many Unicode code points of that stretch, or of `RunResponse.text`, come before it."""
+    """How many Unicode code points of that segment, or of `RunResponse.text`, come before it."""
     def __init__(
         self,
         *,
@@ -774,7 +778,7 @@ class Rewind(_message.Message):
 
     POSITION_FIELD_NUMBER: _builtins.int
     position: _builtins.int
-    """Events with a later position than this one no longer count. No stretch of text or thinking is open here."""
+    """Events with a later position than this one no longer count. No segment of text or thinking is open here."""
     def __init__(
         self,
         *,
@@ -790,7 +794,7 @@ Global___Rewind: _TypeAlias = Rewind  # noqa: Y015
 
 @_typing.final
 class Heartbeat(_message.Message):
-    """A sign of life."""
+    """Keeps an idle stream open."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -846,7 +850,7 @@ Global___Abort: _TypeAlias = Abort  # noqa: Y015
 
 @_typing.final
 class Finish(_message.Message):
-    """The end of a run, or its pause. All but the reason is the chunk's `messageMetadata`."""
+    """The end of a run, or its pause. The fields other than the reason are the chunk's `messageMetadata`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -912,14 +916,14 @@ Global___Usage: _TypeAlias = Usage  # noqa: Y015
 
 @_typing.final
 class RunRequest(_message.Message):
-    """Starts a run that answers once."""
+    """Starts a run that returns a single response."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     TURN_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def turn(self) -> Global___Turn:
-        """What is asked."""
+        """The person's request."""
 
     def __init__(
         self,
@@ -949,13 +953,13 @@ class RunResponse(_message.Message):
     APPROVALS_FIELD_NUMBER: _builtins.int
     POSITION_FIELD_NUMBER: _builtins.int
     text: _builtins.str
-    """All that the agent said, with a blank line between stretches."""
+    """Everything that the agent said, with a blank line between segments."""
     error_text: _builtins.str
     """The cause and the next step, if it ended in error."""
     output_json: _builtins.str
     """The validated output, if the agent has an output model and the run is done."""
     position: _builtins.int
-    """From which to `Attach`, after `Approve`."""
+    """The position from which to `Attach` after `Approve`."""
     @_builtins.property
     def start(self) -> Global___Start:
         """Which run it was, and which model answered."""
@@ -1004,7 +1008,7 @@ class PendingApproval(_message.Message):
     """What `Approve` takes."""
     @_builtins.property
     def call(self) -> Global___ToolInputAvailable:
-        """What would be done."""
+        """The call that would be made."""
 
     def __init__(
         self,
@@ -1022,7 +1026,7 @@ Global___PendingApproval: _TypeAlias = PendingApproval  # noqa: Y015
 
 @_typing.final
 class CancelRequest(_message.Message):
-    """Names the run to stop."""
+    """Identifies the run to stop."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1076,7 +1080,7 @@ class ApproveRequest(_message.Message):
     approved: _builtins.bool
     """False denies the call."""
     reason: _builtins.str
-    """Optional. The model is told it with a denial."""
+    """Optional. If the call is denied, the model is given this reason."""
     def __init__(
         self,
         *,
@@ -1095,14 +1099,14 @@ Global___ApproveRequest: _TypeAlias = ApproveRequest  # noqa: Y015
 
 @_typing.final
 class ApproveResponse(_message.Message):
-    """The decision is on record."""
+    """The decision has been recorded."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     WAITING_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def waiting(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The approvals that are still undecided. With none left, the run has gone on."""
+        """The approvals that are still undecided. With none left, the run has resumed."""
 
     def __init__(
         self,
@@ -1202,7 +1206,7 @@ Global___Agent: _TypeAlias = Agent  # noqa: Y015
 
 @_typing.final
 class DescribeAgentRequest(_message.Message):
-    """Names an agent."""
+    """Identifies an agent."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1245,7 +1249,7 @@ class DescribeAgentResponse(_message.Message):
 
     @_builtins.property
     def access(self) -> _containers.RepeatedCompositeFieldContainer[Global___NamespaceVerbs]:
-        """What its VFS config comes to with the namespaces that exist now, in order of name."""
+        """Its VFS config, resolved against the namespaces that exist now, in order of name."""
 
     def __init__(
         self,
@@ -1375,7 +1379,7 @@ class Thread(_message.Message):
     title: _builtins.str
     """The first words of its first message."""
     active_run_id: _builtins.str
-    """The run that is going or awaits approval, to `Attach` to. Empty if the thread is free for a turn."""
+    """The run that is in progress or awaits approval, to `Attach` to. Empty if the thread is free for a turn."""
     @_builtins.property
     def update_time(self) -> _timestamp_pb2.Timestamp:
         """When its latest turn began."""
@@ -1400,7 +1404,7 @@ Global___Thread: _TypeAlias = Thread  # noqa: Y015
 
 @_typing.final
 class GetThreadRequest(_message.Message):
-    """Names a thread."""
+    """Identifies a thread."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1441,7 +1445,9 @@ class GetThreadResponse(_message.Message):
 
     @_builtins.property
     def messages(self) -> _containers.RepeatedCompositeFieldContainer[Global___ThreadMessage]:
-        """Oldest first: each turn, then its reply. A long reply goes on in the next page's first message, under the same id."""
+        """Oldest first: each turn, then its reply. A long reply continues in the next page's first message, under the same
+        id.
+        """
 
     def __init__(
         self,
@@ -1496,14 +1502,14 @@ Global___ThreadMessage: _TypeAlias = ThreadMessage  # noqa: Y015
 
 @_typing.final
 class Reply(_message.Message):
-    """A run as it was streamed, with each stretch's deltas joined."""
+    """A run as it was streamed, with each segment's deltas joined."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     EVENTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def events(self) -> _containers.RepeatedCompositeFieldContainer[Global___StreamResponse]:
-        """They end with `finish`, unless the run is going: then `Attach` after the last of them."""
+        """They end with `finish`, unless the run is in progress: then `Attach` after the last of them."""
 
     def __init__(
         self,

@@ -28,8 +28,8 @@ if _version_not_supported:
 class AgentServiceStub:
     """Runs agents for a person. Every call carries that person's token as `authorization: Bearer <token>`.
 
-    A run that cannot start fails with a gRPC status. Once it has started, each stream of it ends with a `Finish`. If one
-    breaks off without it, call `Attach`. Another person's run or thread reads the same as none.
+    A run that cannot start fails with a gRPC status. Once it has started, each of its streams ends with a `Finish`. If a
+    stream is interrupted before that, call `Attach`. Another person's run or thread is reported as not found.
     """
 
     def __init__(self, channel):
@@ -88,8 +88,8 @@ class AgentServiceStub:
 class AgentServiceServicer:
     """Runs agents for a person. Every call carries that person's token as `authorization: Bearer <token>`.
 
-    A run that cannot start fails with a gRPC status. Once it has started, each stream of it ends with a `Finish`. If one
-    breaks off without it, call `Attach`. Another person's run or thread reads the same as none.
+    A run that cannot start fails with a gRPC status. Once it has started, each of its streams ends with a `Finish`. If a
+    stream is interrupted before that, call `Attach`. Another person's run or thread is reported as not found.
     """
 
     def Stream(self, request, context):
@@ -101,7 +101,7 @@ class AgentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Run(self, request, context):
-        """Runs an agent and answers when it has finished, or has paused for approval.
+        """Runs an agent and returns when it has finished, or has paused for approval.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -117,14 +117,14 @@ class AgentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Cancel(self, request, context):
-        """Stops a run at once, along with its request to the model. When it answers, the thread is free.
+        """Stops a run at once, along with its request to the model. When the call returns, the thread is free.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Approve(self, request, context):
-        """Approves or denies a call. Once all that it asked are decided, the run goes on: `Attach` to follow it.
+        """Approves or denies a call. Once all pending approvals are decided, the run continues: `Attach` to follow it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -138,21 +138,22 @@ class AgentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DescribeAgent(self, request, context):
-        """Gives what one of those agents can reach now, and what its model would be told.
+        """Returns what one of those agents can access now, and what its model would be told.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListThreads(self, request, context):
-        """Lists the caller's threads, but for those that are closed because the caller has lost one of their matters.
+        """Lists the caller's threads, except those that are closed because the caller has lost access to one of their
+        matters.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetThread(self, request, context):
-        """Gives a thread with its messages, from which a page can redraw the conversation.
+        """Returns a thread with its messages, from which a page can redraw the conversation.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -217,8 +218,8 @@ def add_AgentServiceServicer_to_server(servicer, server):
 class AgentService:
     """Runs agents for a person. Every call carries that person's token as `authorization: Bearer <token>`.
 
-    A run that cannot start fails with a gRPC status. Once it has started, each stream of it ends with a `Finish`. If one
-    breaks off without it, call `Attach`. Another person's run or thread reads the same as none.
+    A run that cannot start fails with a gRPC status. Once it has started, each of its streams ends with a `Finish`. If a
+    stream is interrupted before that, call `Attach`. Another person's run or thread is reported as not found.
     """
 
     @staticmethod

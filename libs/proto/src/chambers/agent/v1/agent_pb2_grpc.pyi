@@ -29,8 +29,8 @@ GRPC_VERSION: str
 class AgentServiceStub:
     """Runs agents for a person. Every call carries that person's token as `authorization: Bearer <token>`.
 
-    A run that cannot start fails with a gRPC status. Once it has started, each stream of it ends with a `Finish`. If one
-    breaks off without it, call `Attach`. Another person's run or thread reads the same as none.
+    A run that cannot start fails with a gRPC status. Once it has started, each of its streams ends with a `Finish`. If a
+    stream is interrupted before that, call `Attach`. Another person's run or thread is reported as not found.
     """
 
     @_typing.overload
@@ -42,31 +42,33 @@ class AgentServiceStub:
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
     Run: _grpc.UnaryUnaryMultiCallable[_agent_pb2.RunRequest, _agent_pb2.RunResponse]
-    """Runs an agent and answers when it has finished, or has paused for approval."""
+    """Runs an agent and returns when it has finished, or has paused for approval."""
     Attach: _grpc.UnaryStreamMultiCallable[_agent_pb2.AttachRequest, _agent_pb2.StreamResponse]
     """Streams a run from any point, on any replica, during the run or after it. Takes over a run whose runtime has died.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
     """
     Cancel: _grpc.UnaryUnaryMultiCallable[_agent_pb2.CancelRequest, _agent_pb2.CancelResponse]
-    """Stops a run at once, along with its request to the model. When it answers, the thread is free."""
+    """Stops a run at once, along with its request to the model. When the call returns, the thread is free."""
     Approve: _grpc.UnaryUnaryMultiCallable[_agent_pb2.ApproveRequest, _agent_pb2.ApproveResponse]
-    """Approves or denies a call. Once all that it asked are decided, the run goes on: `Attach` to follow it."""
+    """Approves or denies a call. Once all pending approvals are decided, the run continues: `Attach` to follow it."""
     ListAgents: _grpc.UnaryUnaryMultiCallable[_agent_pb2.ListAgentsRequest, _agent_pb2.ListAgentsResponse]
     """Lists the agents that the caller may run."""
     DescribeAgent: _grpc.UnaryUnaryMultiCallable[_agent_pb2.DescribeAgentRequest, _agent_pb2.DescribeAgentResponse]
-    """Gives what one of those agents can reach now, and what its model would be told."""
+    """Returns what one of those agents can access now, and what its model would be told."""
     ListThreads: _grpc.UnaryUnaryMultiCallable[_agent_pb2.ListThreadsRequest, _agent_pb2.ListThreadsResponse]
-    """Lists the caller's threads, but for those that are closed because the caller has lost one of their matters."""
+    """Lists the caller's threads, except those that are closed because the caller has lost access to one of their
+    matters.
+    """
     GetThread: _grpc.UnaryUnaryMultiCallable[_agent_pb2.GetThreadRequest, _agent_pb2.GetThreadResponse]
-    """Gives a thread with its messages, from which a page can redraw the conversation."""
+    """Returns a thread with its messages, from which a page can redraw the conversation."""
 
 @_typing.type_check_only
 class AgentServiceAsyncStub(AgentServiceStub):
     """Runs agents for a person. Every call carries that person's token as `authorization: Bearer <token>`.
 
-    A run that cannot start fails with a gRPC status. Once it has started, each stream of it ends with a `Finish`. If one
-    breaks off without it, call `Attach`. Another person's run or thread reads the same as none.
+    A run that cannot start fails with a gRPC status. Once it has started, each of its streams ends with a `Finish`. If a
+    stream is interrupted before that, call `Attach`. Another person's run or thread is reported as not found.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -75,30 +77,32 @@ class AgentServiceAsyncStub(AgentServiceStub):
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
     Run: _aio.UnaryUnaryMultiCallable[_agent_pb2.RunRequest, _agent_pb2.RunResponse]  # type: ignore[assignment]
-    """Runs an agent and answers when it has finished, or has paused for approval."""
+    """Runs an agent and returns when it has finished, or has paused for approval."""
     Attach: _aio.UnaryStreamMultiCallable[_agent_pb2.AttachRequest, _agent_pb2.StreamResponse]  # type: ignore[assignment]
     """Streams a run from any point, on any replica, during the run or after it. Takes over a run whose runtime has died.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
     """
     Cancel: _aio.UnaryUnaryMultiCallable[_agent_pb2.CancelRequest, _agent_pb2.CancelResponse]  # type: ignore[assignment]
-    """Stops a run at once, along with its request to the model. When it answers, the thread is free."""
+    """Stops a run at once, along with its request to the model. When the call returns, the thread is free."""
     Approve: _aio.UnaryUnaryMultiCallable[_agent_pb2.ApproveRequest, _agent_pb2.ApproveResponse]  # type: ignore[assignment]
-    """Approves or denies a call. Once all that it asked are decided, the run goes on: `Attach` to follow it."""
+    """Approves or denies a call. Once all pending approvals are decided, the run continues: `Attach` to follow it."""
     ListAgents: _aio.UnaryUnaryMultiCallable[_agent_pb2.ListAgentsRequest, _agent_pb2.ListAgentsResponse]  # type: ignore[assignment]
     """Lists the agents that the caller may run."""
     DescribeAgent: _aio.UnaryUnaryMultiCallable[_agent_pb2.DescribeAgentRequest, _agent_pb2.DescribeAgentResponse]  # type: ignore[assignment]
-    """Gives what one of those agents can reach now, and what its model would be told."""
+    """Returns what one of those agents can access now, and what its model would be told."""
     ListThreads: _aio.UnaryUnaryMultiCallable[_agent_pb2.ListThreadsRequest, _agent_pb2.ListThreadsResponse]  # type: ignore[assignment]
-    """Lists the caller's threads, but for those that are closed because the caller has lost one of their matters."""
+    """Lists the caller's threads, except those that are closed because the caller has lost access to one of their
+    matters.
+    """
     GetThread: _aio.UnaryUnaryMultiCallable[_agent_pb2.GetThreadRequest, _agent_pb2.GetThreadResponse]  # type: ignore[assignment]
-    """Gives a thread with its messages, from which a page can redraw the conversation."""
+    """Returns a thread with its messages, from which a page can redraw the conversation."""
 
 class AgentServiceServicer(metaclass=_abc_1.ABCMeta):
     """Runs agents for a person. Every call carries that person's token as `authorization: Bearer <token>`.
 
-    A run that cannot start fails with a gRPC status. Once it has started, each stream of it ends with a `Finish`. If one
-    breaks off without it, call `Attach`. Another person's run or thread reads the same as none.
+    A run that cannot start fails with a gRPC status. Once it has started, each of its streams ends with a `Finish`. If a
+    stream is interrupted before that, call `Attach`. Another person's run or thread is reported as not found.
     """
 
     @_abc_1.abstractmethod
@@ -117,7 +121,7 @@ class AgentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _agent_pb2.RunRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_agent_pb2.RunResponse, _abc.Awaitable[_agent_pb2.RunResponse]]:
-        """Runs an agent and answers when it has finished, or has paused for approval."""
+        """Runs an agent and returns when it has finished, or has paused for approval."""
 
     @_abc_1.abstractmethod
     def Attach(
@@ -136,7 +140,7 @@ class AgentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _agent_pb2.CancelRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_agent_pb2.CancelResponse, _abc.Awaitable[_agent_pb2.CancelResponse]]:
-        """Stops a run at once, along with its request to the model. When it answers, the thread is free."""
+        """Stops a run at once, along with its request to the model. When the call returns, the thread is free."""
 
     @_abc_1.abstractmethod
     def Approve(
@@ -144,7 +148,7 @@ class AgentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _agent_pb2.ApproveRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_agent_pb2.ApproveResponse, _abc.Awaitable[_agent_pb2.ApproveResponse]]:
-        """Approves or denies a call. Once all that it asked are decided, the run goes on: `Attach` to follow it."""
+        """Approves or denies a call. Once all pending approvals are decided, the run continues: `Attach` to follow it."""
 
     @_abc_1.abstractmethod
     def ListAgents(
@@ -160,7 +164,7 @@ class AgentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _agent_pb2.DescribeAgentRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_agent_pb2.DescribeAgentResponse, _abc.Awaitable[_agent_pb2.DescribeAgentResponse]]:
-        """Gives what one of those agents can reach now, and what its model would be told."""
+        """Returns what one of those agents can access now, and what its model would be told."""
 
     @_abc_1.abstractmethod
     def ListThreads(
@@ -168,7 +172,9 @@ class AgentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _agent_pb2.ListThreadsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_agent_pb2.ListThreadsResponse, _abc.Awaitable[_agent_pb2.ListThreadsResponse]]:
-        """Lists the caller's threads, but for those that are closed because the caller has lost one of their matters."""
+        """Lists the caller's threads, except those that are closed because the caller has lost access to one of their
+        matters.
+        """
 
     @_abc_1.abstractmethod
     def GetThread(
@@ -176,6 +182,6 @@ class AgentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _agent_pb2.GetThreadRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_agent_pb2.GetThreadResponse, _abc.Awaitable[_agent_pb2.GetThreadResponse]]:
-        """Gives a thread with its messages, from which a page can redraw the conversation."""
+        """Returns a thread with its messages, from which a page can redraw the conversation."""
 
 def add_AgentServiceServicer_to_server(servicer: AgentServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

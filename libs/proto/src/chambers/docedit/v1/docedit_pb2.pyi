@@ -27,30 +27,30 @@ class _Decision:
 class _DecisionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Decision.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     DECISION_UNSPECIFIED: _Decision.ValueType  # 0
-    """Refused."""
+    """Never valid."""
     DECISION_ACCEPT: _Decision.ValueType  # 1
     """Makes the change."""
     DECISION_REJECT: _Decision.ValueType  # 2
     """Undoes it."""
     DECISION_AS_RECOMMENDED: _Decision.ValueType  # 3
-    """Does with each suggestion what its recommendation says. Those with none stay pending."""
+    """Applies each suggestion's recommendation. Those with none stay pending."""
 
 class Decision(_Decision, metaclass=_DecisionEnumTypeWrapper):
     """What a reviewer does with a suggestion."""
 
 DECISION_UNSPECIFIED: Decision.ValueType  # 0
-"""Refused."""
+"""Never valid."""
 DECISION_ACCEPT: Decision.ValueType  # 1
 """Makes the change."""
 DECISION_REJECT: Decision.ValueType  # 2
 """Undoes it."""
 DECISION_AS_RECOMMENDED: Decision.ValueType  # 3
-"""Does with each suggestion what its recommendation says. Those with none stay pending."""
+"""Applies each suggestion's recommendation. Those with none stay pending."""
 Global___Decision: _TypeAlias = Decision  # noqa: Y015
 
 @_typing.final
 class GetBlockMapRequest(_message.Message):
-    """Names the document."""
+    """Identifies the document."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -86,7 +86,7 @@ class GetBlockMapResponse(_message.Message):
     """The version that was read."""
     @_builtins.property
     def blocks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Block]:
-        """The body's come first."""
+        """The blocks of the body come first."""
 
     def __init__(
         self,
@@ -132,7 +132,7 @@ class Block(_message.Message):
     full_label: _builtins.str
     """As a lawyer cites it, such as `8.1(a)`."""
     level: _builtins.int
-    """Of a heading, from 1."""
+    """The level of a heading, from 1."""
     part: _builtins.str
     """`body`, or a name such as `header1` or `footnote-2`."""
     table_id: _builtins.str
@@ -166,7 +166,7 @@ Global___Block: _TypeAlias = Block  # noqa: Y015
 
 @_typing.final
 class GetLayoutRequest(_message.Message):
-    """Names the document."""
+    """Identifies the document."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -212,7 +212,7 @@ Global___GetLayoutResponse: _TypeAlias = GetLayoutResponse  # noqa: Y015
 
 @_typing.final
 class LaidOut(_message.Message):
-    """What the Yjs document does not say about how a block or a note is drawn."""
+    """Display information for a block or a note that the Yjs document does not contain."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -248,7 +248,7 @@ Global___LaidOut: _TypeAlias = LaidOut  # noqa: Y015
 
 @_typing.final
 class Look(_message.Message):
-    """What a paragraph inherits. Its own attributes and marks override this. Lengths are points."""
+    """The formatting that a paragraph inherits. Its own attributes and marks override this. Lengths are in points."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -264,24 +264,24 @@ class Look(_message.Message):
     text_align: _builtins.str
     """`left`, `center`, `right`, `justify`, or empty."""
     indent_left: _builtins.float
-    """From the left margin."""
+    """The indent from the left margin."""
     indent_right: _builtins.float
-    """From the right margin."""
+    """The indent from the right margin."""
     indent_first_line: _builtins.float
     """Negative if the first line hangs."""
     space_before: _builtins.float
-    """Above the paragraph."""
+    """The space above the paragraph."""
     space_after: _builtins.float
-    """Below it."""
+    """The space below the paragraph."""
     line_spacing: _builtins.float
     """A multiple of single spacing, or 0 if none is stated."""
     @_builtins.property
     def text(self) -> Global___Lettering:
-        """Of its text."""
+        """The character formatting of its text."""
 
     @_builtins.property
     def label(self) -> Global___Lettering:
-        """Of its label."""
+        """The character formatting of its label."""
 
     def __init__(
         self,
@@ -306,7 +306,7 @@ Global___Look: _TypeAlias = Look  # noqa: Y015
 
 @_typing.final
 class Lettering(_message.Message):
-    """How characters are set. The strings are as the file has them, so check them before use."""
+    """Character formatting. The strings come unchanged from the file, so validate them before use."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -322,13 +322,13 @@ class Lettering(_message.Message):
     size: _builtins.float
     """In points."""
     bold: _builtins.bool
-    """Whether they are bold."""
+    """Whether the text is bold."""
     italic: _builtins.bool
-    """Whether they are italic."""
+    """Whether the text is italic."""
     capitals: _builtins.bool
-    """Whether they all show as capitals."""
+    """Whether the text is shown in all capitals."""
     underline: _builtins.bool
-    """Whether they are underlined."""
+    """Whether the text is underlined."""
     color: _builtins.str
     """As `#RRGGBB`, or empty."""
     def __init__(
@@ -362,7 +362,7 @@ class EditRequest(_message.Message):
     path: _builtins.str
     """The document."""
     request_id: _builtins.str
-    """A repeat with the same id gives the first result."""
+    """A repeat with the same id returns the first result."""
     body_json: _builtins.str
     """The edit request, as the `edit` verb takes it. It may also set `direct_structure`."""
     def __init__(
@@ -382,7 +382,7 @@ Global___EditRequest: _TypeAlias = EditRequest  # noqa: Y015
 
 @_typing.final
 class EditResponse(_message.Message):
-    """What each command came to."""
+    """The result of each command."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -404,7 +404,7 @@ Global___EditResponse: _TypeAlias = EditResponse  # noqa: Y015
 
 @_typing.final
 class ListSuggestionsRequest(_message.Message):
-    """Names the document."""
+    """Identifies the document."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -437,7 +437,7 @@ class ListSuggestionsResponse(_message.Message):
     CONTENT_VERSION_ID_FIELD_NUMBER: _builtins.int
     SUGGESTIONS_FIELD_NUMBER: _builtins.int
     content_version_id: _builtins.str
-    """The version that was read, which a decision on many must carry."""
+    """The version that was read, which `DecideRequest.Many` must include."""
     @_builtins.property
     def suggestions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Suggestion]:
         """One for each card."""
@@ -487,21 +487,21 @@ class Suggestion(_message.Message):
     author: _builtins.str
     """The name that it is shown under."""
     date: _builtins.str
-    """In ISO 8601, as its maker gave it. A Word file may give none."""
+    """In ISO 8601, as its author supplied it. A Word file may have no date."""
     source: _builtins.str
     """`agent`, `person`, or a value that starts with `word` for one that came in a file."""
     comment: _builtins.str
     """The command's explanation."""
     original_text: _builtins.str
-    """What it takes out. Separate stretches are joined by an ellipsis."""
+    """The text that it removes. Separate segments are joined by an ellipsis."""
     suggested_text: _builtins.str
-    """What it puts in."""
+    """The text that it inserts."""
     description: _builtins.str
     """What the texts do not show, such as `bold` or `table row deleted`."""
     disturbed: _builtins.bool
-    """Someone has typed inside it or split it, so a decision on many leaves it pending."""
+    """Someone has typed inside it or split it, so `DecideRequest.Many` leaves it pending."""
     hash: _builtins.str
-    """Changes with anything that a decision on it would do, and with its recommendation."""
+    """Changes whenever the effect of deciding it changes, or its recommendation does."""
     @_builtins.property
     def block_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The blocks, rows and tables that it touches."""
@@ -563,7 +563,7 @@ class Recommendation(_message.Message):
     date: _builtins.str
     """In ISO 8601."""
     explanation: _builtins.str
-    """Why."""
+    """The reason for the advice."""
     def __init__(
         self,
         *,
@@ -582,7 +582,7 @@ Global___Recommendation: _TypeAlias = Recommendation  # noqa: Y015
 
 @_typing.final
 class ListThreadsRequest(_message.Message):
-    """Names the document."""
+    """Identifies the document."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -618,7 +618,7 @@ class ListThreadsResponse(_message.Message):
     """The version that was read."""
     @_builtins.property
     def threads(self) -> _containers.RepeatedCompositeFieldContainer[Global___Thread]:
-        """One for each place in the margin."""
+        """One for each comment thread."""
 
     def __init__(
         self,
@@ -646,11 +646,11 @@ class Thread(_message.Message):
     RESOLVED_FIELD_NUMBER: _builtins.int
     COMMENTS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Its first comment's. The `comment` mark on its text has this id, and `reply_to` takes it."""
+    """The id of its first comment. The `comment` mark on its text has this id, and `reply_to` takes it."""
     block_id: _builtins.str
-    """The block beside which it shows."""
+    """The block beside which it is shown."""
     quote: _builtins.str
-    """The text that it is on or, if that has gone, was on."""
+    """The text that it is attached to, or was attached to if that text has been removed."""
     resolved: _builtins.bool
     """Someone has resolved it, here or in Word."""
     @_builtins.property
@@ -676,7 +676,7 @@ Global___Thread: _TypeAlias = Thread  # noqa: Y015
 
 @_typing.final
 class Comment(_message.Message):
-    """One person's words in a thread."""
+    """One comment in a thread."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -690,7 +690,7 @@ class Comment(_message.Message):
     author: _builtins.str
     """The name that it is shown under."""
     date: _builtins.str
-    """In ISO 8601, as its maker gave it. A Word file may give none."""
+    """In ISO 8601, as its author supplied it. A Word file may have no date."""
     text: _builtins.str
     """Plain text."""
     audience: _builtins.str
@@ -744,7 +744,7 @@ class DecideRequest(_message.Message):
 
     @_typing.final
     class Many(_message.Message):
-        """All suggestions, or those that fit the fields given."""
+        """All suggestions, or those that match the fields given."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
@@ -790,25 +790,25 @@ class DecideRequest(_message.Message):
         class _ActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[DecideRequest.Comments._Action.ValueType], _builtins.type):
             DESCRIPTOR: _descriptor.EnumDescriptor
             ACTION_UNSPECIFIED: DecideRequest.Comments._Action.ValueType  # 0
-            """Refused."""
+            """Never valid."""
             ACTION_RESOLVE: DecideRequest.Comments._Action.ValueType  # 1
             """Marks their thread as done. It stays in the document, and in an export."""
             ACTION_REOPEN: DecideRequest.Comments._Action.ValueType  # 2
-            """Undoes that."""
+            """Reopens a resolved thread."""
             ACTION_DELETE: DecideRequest.Comments._Action.ValueType  # 3
-            """Takes them out. Earlier versions keep them."""
+            """Deletes them. Earlier versions keep them."""
 
         class Action(_Action, metaclass=_ActionEnumTypeWrapper):
             """What a reviewer does with them."""
 
         ACTION_UNSPECIFIED: DecideRequest.Comments.Action.ValueType  # 0
-        """Refused."""
+        """Never valid."""
         ACTION_RESOLVE: DecideRequest.Comments.Action.ValueType  # 1
         """Marks their thread as done. It stays in the document, and in an export."""
         ACTION_REOPEN: DecideRequest.Comments.Action.ValueType  # 2
-        """Undoes that."""
+        """Reopens a resolved thread."""
         ACTION_DELETE: DecideRequest.Comments.Action.ValueType  # 3
-        """Takes them out. Earlier versions keep them."""
+        """Deletes them. Earlier versions keep them."""
 
         ACTION_FIELD_NUMBER: _builtins.int
         IDS_FIELD_NUMBER: _builtins.int
@@ -816,7 +816,7 @@ class DecideRequest(_message.Message):
         """What to do, in place of a `decision`."""
         @_builtins.property
         def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-            """All of a thread's comments, as it was shown. To delete, replies alone will do too."""
+            """All of a thread's comments, as it was shown. To delete, it may instead list only replies."""
 
         def __init__(
             self,
@@ -839,7 +839,7 @@ class DecideRequest(_message.Message):
     path: _builtins.str
     """The document."""
     request_id: _builtins.str
-    """A repeat with the same id gives the first result."""
+    """A repeat with the same id returns the first result."""
     decision: Global___Decision.ValueType
     """What to do with suggestions."""
     @_builtins.property
@@ -887,11 +887,13 @@ class DecideResponse(_message.Message):
     """The version afterwards."""
     @_builtins.property
     def decided(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Those chosen, with their groups and the suggestions layered with them."""
+        """The suggestions that were chosen, with their groups and those that had to be decided with them."""
 
     @_builtins.property
     def skipped(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Those left pending because they are disturbed, go with one that is, or have recommendations that conflict."""
+        """The suggestions left pending because they are `disturbed`, must be decided with one that is, or have
+        recommendations that conflict.
+        """
 
     def __init__(
         self,
@@ -993,7 +995,7 @@ class Version(_message.Message):
     person_name: _builtins.str
     """The person's name at the time. Their id, for a version that was stored without it."""
     agent_name: _builtins.str
-    """The agent's name, likewise."""
+    """The agent's name at the time, with the same fallback."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was stored."""
@@ -1048,8 +1050,8 @@ class ExportRequest(_message.Message):
     author: _builtins.str
     """If given, the name on all the changes and comments that were made here. Those that came in the file keep theirs."""
     clean: _builtins.bool
-    """Gives the agreed text alone: no comments, hidden text or metadata. It fails with `ABORTED` while suggestions are
-    pending, and goes with neither of the two fields above.
+    """Exports only the agreed text: no comments, hidden text or metadata. It fails with `ABORTED` while suggestions are
+    pending, and cannot be combined with the two fields above.
     """
     def __init__(
         self,
@@ -1070,7 +1072,7 @@ Global___ExportRequest: _TypeAlias = ExportRequest  # noqa: Y015
 
 @_typing.final
 class ExportResponse(_message.Message):
-    """A piece of the file."""
+    """A chunk of the file."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1086,7 +1088,7 @@ class ExportResponse(_message.Message):
     """The next bytes."""
     @_builtins.property
     def leftovers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Leftover]:
-        """For a clean copy, in the first message: the first 200 things to look at before sending it."""
+        """For a clean copy, in the first message: the first 200 things to check before sending it."""
 
     def __init__(
         self,
@@ -1106,7 +1108,7 @@ Global___ExportResponse: _TypeAlias = ExportResponse  # noqa: Y015
 
 @_typing.final
 class Leftover(_message.Message):
-    """Something in a clean copy that may not be meant to go out."""
+    """Something in a clean copy that may not be meant for the recipient."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1118,7 +1120,7 @@ class Leftover(_message.Message):
     text: _builtins.str
     """Its words, or a phrase that describes it."""
     where: _builtins.str
-    """The clause's label or the name of the part, if it has a place."""
+    """The clause's label or the name of the part, if it has a location."""
     def __init__(
         self,
         *,
@@ -1136,7 +1138,7 @@ Global___Leftover: _TypeAlias = Leftover  # noqa: Y015
 
 @_typing.final
 class CompareRequest(_message.Message):
-    """Names two texts. Each counts as it would read with its pending suggestions accepted."""
+    """Identifies two texts. Each counts as it would read with its pending suggestions accepted."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1178,7 +1180,7 @@ Global___CompareRequest: _TypeAlias = CompareRequest  # noqa: Y015
 
 @_typing.final
 class CompareResponse(_message.Message):
-    """Some of the differences, or a piece of the file. The differences come first."""
+    """Some of the differences, or a chunk of the file. The differences come first."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1204,7 +1206,7 @@ class CompareResponse(_message.Message):
 
     @_builtins.property
     def not_shown(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """In the first message: the kinds of thing in the second that the file could not show."""
+        """In the first message: the kinds of content in the second text that the file could not show."""
 
     def __init__(
         self,
@@ -1237,9 +1239,9 @@ class Difference(_message.Message):
     where: _builtins.str
     """The clause's label, or the name of the part. It may be empty."""
     original_text: _builtins.str
-    """What the first says."""
+    """The wording in the first text."""
     suggested_text: _builtins.str
-    """What the second says."""
+    """The wording in the second text."""
     description: _builtins.str
     """What the texts do not show, such as `table row deleted`."""
     def __init__(
@@ -1260,7 +1262,7 @@ Global___Difference: _TypeAlias = Difference  # noqa: Y015
 
 @_typing.final
 class WatchRequest(_message.Message):
-    """Names the document, and what the editor has of it."""
+    """Identifies the document, and what the editor has of it."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1296,13 +1298,13 @@ class WatchResponse(_message.Message):
     STATE_VECTOR_FIELD_NUMBER: _builtins.int
     PRESENT_FIELD_NUMBER: _builtins.int
     update: _builtins.bytes
-    """A Yjs update in the v1 encoding, a piece of one, or nothing."""
+    """A Yjs update in the v1 encoding, a chunk of one, or nothing."""
     continues: _builtins.bool
-    """The update goes on in the next message, and this one has no other field."""
+    """The update continues in the next message, and this one has no other field."""
     content_version_id: _builtins.str
     """The version that the editor now has."""
     state_vector: _builtins.bytes
-    """The server's, with the stream's first update only. Push whatever the editor has beyond it."""
+    """The server's state vector, sent only with the stream's first update. Push whatever the editor has beyond it."""
     @_builtins.property
     def present(self) -> _containers.RepeatedCompositeFieldContainer[Global___Present]:
         """Everyone who has the document open, the caller included."""
@@ -1337,7 +1339,7 @@ class Present(_message.Message):
     client_id: _builtins.int
     """Its Yjs client id."""
     person: _builtins.str
-    """The id of the person at it, from their ticket."""
+    """The id of the person using it, from their ticket."""
     name: _builtins.str
     """Their name, from their ticket."""
     state_json: _builtins.str
@@ -1366,7 +1368,7 @@ class PushRequest(_message.Message):
 
     @_typing.final
     class Presence(_message.Message):
-        """Lasts 30 seconds, so push it again before then."""
+        """Expires after 30 seconds, so push it again before then."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
@@ -1397,7 +1399,7 @@ class PushRequest(_message.Message):
     """A Yjs update in the v1 encoding."""
     @_builtins.property
     def presence(self) -> Global___PushRequest.Presence:
-        """Where the editor is."""
+        """The editor's presence, such as its cursor."""
 
     def __init__(
         self,
@@ -1416,7 +1418,7 @@ Global___PushRequest: _TypeAlias = PushRequest  # noqa: Y015
 
 @_typing.final
 class PushResponse(_message.Message):
-    """The update is on disk."""
+    """Confirms that the update is stored."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class DocEditServiceStub:
-    """For people only. Each call bears a ticket for its document, from `VfsService.GetTicket`, for the op named here.
+    """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here.
     """
 
     def __init__(self, channel):
@@ -93,18 +93,18 @@ class DocEditServiceStub:
 
 
 class DocEditServiceServicer:
-    """For people only. Each call bears a ticket for its document, from `VfsService.GetTicket`, for the op named here.
+    """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here.
     """
 
     def GetBlockMap(self, request, context):
-        """Gives every block, in reading order and in several messages. Op: read.
+        """Returns every block, in reading order and in several messages. Op: read.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetLayout(self, request, context):
-        """Gives each block's label and what it inherits from its style and list, and each note's number. Op: read.
+        """Returns each block's label and what it inherits from its style and list, and each note's number. Op: read.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -118,14 +118,14 @@ class DocEditServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListSuggestions(self, request, context):
-        """Gives the pending suggestions, in reading order and in several messages. Op: read or review.
+        """Returns the pending suggestions, in reading order and in several messages. Op: read or review.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListThreads(self, request, context):
-        """Gives the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review.
+        """Returns the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -139,29 +139,29 @@ class DocEditServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListVersions(self, request, context):
-        """Gives the document's history, newest first. Op: read or review.
+        """Returns the document's history, newest first. Op: read or review.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Export(self, request, context):
-        """Gives the Word file, with pending suggestions as tracked changes. Op: download.
+        """Returns the Word file, with pending suggestions as tracked changes. Op: download.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Compare(self, request, context):
-        """Gives a Word file of the first text, with tracked changes that lead to the second. Op: download, for each.
+        """Returns a Word file of the first text, with tracked changes that turn it into the second. Op: download, for each.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Watch(self, request, context):
-        """Gives what an editor's Yjs document lacks, then each change as it is stored. The stream ends without an error when
-        its ticket does or the server drains: watch again with a fresh ticket. Op: sync.
+        """Returns the updates that an editor's Yjs document lacks, then each change as it is stored. The stream ends without
+        an error when its ticket expires or the server drains: watch again with a new ticket. Op: sync.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -169,7 +169,7 @@ class DocEditServiceServicer:
 
     def Push(self, request, context):
         """Stores an editor's changes, and says where its cursor is. A repeat is harmless. It fails with `ABORTED` if the
-        update rests on changes that the server lacks. Op: sync.
+        update depends on changes that the server lacks. Op: sync.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -242,7 +242,7 @@ def add_DocEditServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class DocEditService:
-    """For people only. Each call bears a ticket for its document, from `VfsService.GetTicket`, for the op named here.
+    """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here.
     """
 
     @staticmethod

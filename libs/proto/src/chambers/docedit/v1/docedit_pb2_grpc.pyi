@@ -27,73 +27,73 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class DocEditServiceStub:
-    """For people only. Each call bears a ticket for its document, from `VfsService.GetTicket`, for the op named here."""
+    """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> DocEditServiceAsyncStub: ...
     GetBlockMap: _grpc.UnaryStreamMultiCallable[_docedit_pb2.GetBlockMapRequest, _docedit_pb2.GetBlockMapResponse]
-    """Gives every block, in reading order and in several messages. Op: read."""
+    """Returns every block, in reading order and in several messages. Op: read."""
     GetLayout: _grpc.UnaryStreamMultiCallable[_docedit_pb2.GetLayoutRequest, _docedit_pb2.GetLayoutResponse]
-    """Gives each block's label and what it inherits from its style and list, and each note's number. Op: read."""
+    """Returns each block's label and what it inherits from its style and list, and each note's number. Op: read."""
     Edit: _grpc.UnaryUnaryMultiCallable[_docedit_pb2.EditRequest, _docedit_pb2.EditResponse]
     """Applies a batch of commands as the person's own suggestions. Op: edit."""
     ListSuggestions: _grpc.UnaryStreamMultiCallable[_docedit_pb2.ListSuggestionsRequest, _docedit_pb2.ListSuggestionsResponse]
-    """Gives the pending suggestions, in reading order and in several messages. Op: read or review."""
+    """Returns the pending suggestions, in reading order and in several messages. Op: read or review."""
     ListThreads: _grpc.UnaryStreamMultiCallable[_docedit_pb2.ListThreadsRequest, _docedit_pb2.ListThreadsResponse]
-    """Gives the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review."""
+    """Returns the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review."""
     Decide: _grpc.UnaryUnaryMultiCallable[_docedit_pb2.DecideRequest, _docedit_pb2.DecideResponse]
     """Accepts or rejects suggestions, confirms what was recommended for them, or resolves or deletes comments. Op: review."""
     ListVersions: _grpc.UnaryUnaryMultiCallable[_docedit_pb2.ListVersionsRequest, _docedit_pb2.ListVersionsResponse]
-    """Gives the document's history, newest first. Op: read or review."""
+    """Returns the document's history, newest first. Op: read or review."""
     Export: _grpc.UnaryStreamMultiCallable[_docedit_pb2.ExportRequest, _docedit_pb2.ExportResponse]
-    """Gives the Word file, with pending suggestions as tracked changes. Op: download."""
+    """Returns the Word file, with pending suggestions as tracked changes. Op: download."""
     Compare: _grpc.UnaryStreamMultiCallable[_docedit_pb2.CompareRequest, _docedit_pb2.CompareResponse]
-    """Gives a Word file of the first text, with tracked changes that lead to the second. Op: download, for each."""
+    """Returns a Word file of the first text, with tracked changes that turn it into the second. Op: download, for each."""
     Watch: _grpc.UnaryStreamMultiCallable[_docedit_pb2.WatchRequest, _docedit_pb2.WatchResponse]
-    """Gives what an editor's Yjs document lacks, then each change as it is stored. The stream ends without an error when
-    its ticket does or the server drains: watch again with a fresh ticket. Op: sync.
+    """Returns the updates that an editor's Yjs document lacks, then each change as it is stored. The stream ends without
+    an error when its ticket expires or the server drains: watch again with a new ticket. Op: sync.
     """
     Push: _grpc.UnaryUnaryMultiCallable[_docedit_pb2.PushRequest, _docedit_pb2.PushResponse]
     """Stores an editor's changes, and says where its cursor is. A repeat is harmless. It fails with `ABORTED` if the
-    update rests on changes that the server lacks. Op: sync.
+    update depends on changes that the server lacks. Op: sync.
     """
 
 @_typing.type_check_only
 class DocEditServiceAsyncStub(DocEditServiceStub):
-    """For people only. Each call bears a ticket for its document, from `VfsService.GetTicket`, for the op named here."""
+    """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetBlockMap: _aio.UnaryStreamMultiCallable[_docedit_pb2.GetBlockMapRequest, _docedit_pb2.GetBlockMapResponse]  # type: ignore[assignment]
-    """Gives every block, in reading order and in several messages. Op: read."""
+    """Returns every block, in reading order and in several messages. Op: read."""
     GetLayout: _aio.UnaryStreamMultiCallable[_docedit_pb2.GetLayoutRequest, _docedit_pb2.GetLayoutResponse]  # type: ignore[assignment]
-    """Gives each block's label and what it inherits from its style and list, and each note's number. Op: read."""
+    """Returns each block's label and what it inherits from its style and list, and each note's number. Op: read."""
     Edit: _aio.UnaryUnaryMultiCallable[_docedit_pb2.EditRequest, _docedit_pb2.EditResponse]  # type: ignore[assignment]
     """Applies a batch of commands as the person's own suggestions. Op: edit."""
     ListSuggestions: _aio.UnaryStreamMultiCallable[_docedit_pb2.ListSuggestionsRequest, _docedit_pb2.ListSuggestionsResponse]  # type: ignore[assignment]
-    """Gives the pending suggestions, in reading order and in several messages. Op: read or review."""
+    """Returns the pending suggestions, in reading order and in several messages. Op: read or review."""
     ListThreads: _aio.UnaryStreamMultiCallable[_docedit_pb2.ListThreadsRequest, _docedit_pb2.ListThreadsResponse]  # type: ignore[assignment]
-    """Gives the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review."""
+    """Returns the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review."""
     Decide: _aio.UnaryUnaryMultiCallable[_docedit_pb2.DecideRequest, _docedit_pb2.DecideResponse]  # type: ignore[assignment]
     """Accepts or rejects suggestions, confirms what was recommended for them, or resolves or deletes comments. Op: review."""
     ListVersions: _aio.UnaryUnaryMultiCallable[_docedit_pb2.ListVersionsRequest, _docedit_pb2.ListVersionsResponse]  # type: ignore[assignment]
-    """Gives the document's history, newest first. Op: read or review."""
+    """Returns the document's history, newest first. Op: read or review."""
     Export: _aio.UnaryStreamMultiCallable[_docedit_pb2.ExportRequest, _docedit_pb2.ExportResponse]  # type: ignore[assignment]
-    """Gives the Word file, with pending suggestions as tracked changes. Op: download."""
+    """Returns the Word file, with pending suggestions as tracked changes. Op: download."""
     Compare: _aio.UnaryStreamMultiCallable[_docedit_pb2.CompareRequest, _docedit_pb2.CompareResponse]  # type: ignore[assignment]
-    """Gives a Word file of the first text, with tracked changes that lead to the second. Op: download, for each."""
+    """Returns a Word file of the first text, with tracked changes that turn it into the second. Op: download, for each."""
     Watch: _aio.UnaryStreamMultiCallable[_docedit_pb2.WatchRequest, _docedit_pb2.WatchResponse]  # type: ignore[assignment]
-    """Gives what an editor's Yjs document lacks, then each change as it is stored. The stream ends without an error when
-    its ticket does or the server drains: watch again with a fresh ticket. Op: sync.
+    """Returns the updates that an editor's Yjs document lacks, then each change as it is stored. The stream ends without
+    an error when its ticket expires or the server drains: watch again with a new ticket. Op: sync.
     """
     Push: _aio.UnaryUnaryMultiCallable[_docedit_pb2.PushRequest, _docedit_pb2.PushResponse]  # type: ignore[assignment]
     """Stores an editor's changes, and says where its cursor is. A repeat is harmless. It fails with `ABORTED` if the
-    update rests on changes that the server lacks. Op: sync.
+    update depends on changes that the server lacks. Op: sync.
     """
 
 class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
-    """For people only. Each call bears a ticket for its document, from `VfsService.GetTicket`, for the op named here."""
+    """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here."""
 
     @_abc_1.abstractmethod
     def GetBlockMap(
@@ -101,7 +101,7 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _docedit_pb2.GetBlockMapRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_docedit_pb2.GetBlockMapResponse], _abc.AsyncIterator[_docedit_pb2.GetBlockMapResponse]]:
-        """Gives every block, in reading order and in several messages. Op: read."""
+        """Returns every block, in reading order and in several messages. Op: read."""
 
     @_abc_1.abstractmethod
     def GetLayout(
@@ -109,7 +109,7 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _docedit_pb2.GetLayoutRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_docedit_pb2.GetLayoutResponse], _abc.AsyncIterator[_docedit_pb2.GetLayoutResponse]]:
-        """Gives each block's label and what it inherits from its style and list, and each note's number. Op: read."""
+        """Returns each block's label and what it inherits from its style and list, and each note's number. Op: read."""
 
     @_abc_1.abstractmethod
     def Edit(
@@ -125,7 +125,7 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _docedit_pb2.ListSuggestionsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_docedit_pb2.ListSuggestionsResponse], _abc.AsyncIterator[_docedit_pb2.ListSuggestionsResponse]]:
-        """Gives the pending suggestions, in reading order and in several messages. Op: read or review."""
+        """Returns the pending suggestions, in reading order and in several messages. Op: read or review."""
 
     @_abc_1.abstractmethod
     def ListThreads(
@@ -133,7 +133,7 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _docedit_pb2.ListThreadsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_docedit_pb2.ListThreadsResponse], _abc.AsyncIterator[_docedit_pb2.ListThreadsResponse]]:
-        """Gives the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review."""
+        """Returns the comment threads, in reading order and in several messages. `Edit` adds to them. Op: read or review."""
 
     @_abc_1.abstractmethod
     def Decide(
@@ -149,7 +149,7 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _docedit_pb2.ListVersionsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_docedit_pb2.ListVersionsResponse, _abc.Awaitable[_docedit_pb2.ListVersionsResponse]]:
-        """Gives the document's history, newest first. Op: read or review."""
+        """Returns the document's history, newest first. Op: read or review."""
 
     @_abc_1.abstractmethod
     def Export(
@@ -157,7 +157,7 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _docedit_pb2.ExportRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_docedit_pb2.ExportResponse], _abc.AsyncIterator[_docedit_pb2.ExportResponse]]:
-        """Gives the Word file, with pending suggestions as tracked changes. Op: download."""
+        """Returns the Word file, with pending suggestions as tracked changes. Op: download."""
 
     @_abc_1.abstractmethod
     def Compare(
@@ -165,7 +165,7 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _docedit_pb2.CompareRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_docedit_pb2.CompareResponse], _abc.AsyncIterator[_docedit_pb2.CompareResponse]]:
-        """Gives a Word file of the first text, with tracked changes that lead to the second. Op: download, for each."""
+        """Returns a Word file of the first text, with tracked changes that turn it into the second. Op: download, for each."""
 
     @_abc_1.abstractmethod
     def Watch(
@@ -173,8 +173,8 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _docedit_pb2.WatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_docedit_pb2.WatchResponse], _abc.AsyncIterator[_docedit_pb2.WatchResponse]]:
-        """Gives what an editor's Yjs document lacks, then each change as it is stored. The stream ends without an error when
-        its ticket does or the server drains: watch again with a fresh ticket. Op: sync.
+        """Returns the updates that an editor's Yjs document lacks, then each change as it is stored. The stream ends without
+        an error when its ticket expires or the server drains: watch again with a new ticket. Op: sync.
         """
 
     @_abc_1.abstractmethod
@@ -184,7 +184,7 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_docedit_pb2.PushResponse, _abc.Awaitable[_docedit_pb2.PushResponse]]:
         """Stores an editor's changes, and says where its cursor is. A repeat is harmless. It fails with `ABORTED` if the
-        update rests on changes that the server lacks. Op: sync.
+        update depends on changes that the server lacks. Op: sync.
         """
 
 def add_DocEditServiceServicer_to_server(servicer: DocEditServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

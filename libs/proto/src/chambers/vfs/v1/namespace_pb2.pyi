@@ -66,61 +66,61 @@ class _OpEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Op.ValueType], _bu
     OP_READ: _Op.ValueType  # 1
     """Get content as text."""
     OP_LIST: _Op.ValueType  # 2
-    """See what lies under a path."""
+    """List the entries under a path."""
     OP_STAT: _Op.ValueType  # 3
-    """See one entry without its content."""
+    """Get one entry without its content."""
     OP_CREATE: _Op.ValueType  # 4
-    """Make something new."""
+    """Create an item."""
     OP_EDIT: _Op.ValueType  # 5
-    """Change something that exists."""
+    """Change an existing item."""
     OP_UPLOAD: _Op.ValueType  # 6
-    """Bring a file in."""
+    """Upload a file."""
     OP_DOWNLOAD: _Op.ValueType  # 7
-    """Take a file out."""
+    """Download a file."""
     OP_REVIEW: _Op.ValueType  # 8
     """Accept or reject suggestions, with a ticket from `GetTicket`."""
     OP_SYNC: _Op.ValueType  # 9
-    """Keep an editor in step with a document, with a ticket from `GetTicket`."""
+    """Synchronise an editor with a document, with a ticket from `GetTicket`."""
     OP_LOAD: _Op.ValueType  # 10
-    """Bring in records that agents cannot create, from a file."""
+    """Import records that agents cannot create, from a file."""
     OP_ASSIGN: _Op.ValueType  # 11
-    """Say who works on a matter. It is an admin's op, and no namespace lists it."""
+    """Change who works on a matter. It is only for admins, and no namespace lists it."""
     OP_EXPORT: _Op.ValueType  # 12
-    """Take out all that is held of one matter. Likewise an admin's op: see `Namespace.exports_and_erases`."""
+    """Export all of one matter's data. It is only for admins: see `Namespace.exports_and_erases`."""
     OP_ERASE: _Op.ValueType  # 13
-    """Erase all that is held of one matter. Likewise."""
+    """Erase all of one matter's data. It is only for admins: see `Namespace.exports_and_erases`."""
 
 class Op(_Op, metaclass=_OpEnumTypeWrapper):
-    """Something that can be done to a path. Agents have the first five; the rest are for people."""
+    """An operation on a path. Agents can have the first five; the rest are only for people."""
 
 OP_UNSPECIFIED: Op.ValueType  # 0
 """Never valid."""
 OP_READ: Op.ValueType  # 1
 """Get content as text."""
 OP_LIST: Op.ValueType  # 2
-"""See what lies under a path."""
+"""List the entries under a path."""
 OP_STAT: Op.ValueType  # 3
-"""See one entry without its content."""
+"""Get one entry without its content."""
 OP_CREATE: Op.ValueType  # 4
-"""Make something new."""
+"""Create an item."""
 OP_EDIT: Op.ValueType  # 5
-"""Change something that exists."""
+"""Change an existing item."""
 OP_UPLOAD: Op.ValueType  # 6
-"""Bring a file in."""
+"""Upload a file."""
 OP_DOWNLOAD: Op.ValueType  # 7
-"""Take a file out."""
+"""Download a file."""
 OP_REVIEW: Op.ValueType  # 8
 """Accept or reject suggestions, with a ticket from `GetTicket`."""
 OP_SYNC: Op.ValueType  # 9
-"""Keep an editor in step with a document, with a ticket from `GetTicket`."""
+"""Synchronise an editor with a document, with a ticket from `GetTicket`."""
 OP_LOAD: Op.ValueType  # 10
-"""Bring in records that agents cannot create, from a file."""
+"""Import records that agents cannot create, from a file."""
 OP_ASSIGN: Op.ValueType  # 11
-"""Say who works on a matter. It is an admin's op, and no namespace lists it."""
+"""Change who works on a matter. It is only for admins, and no namespace lists it."""
 OP_EXPORT: Op.ValueType  # 12
-"""Take out all that is held of one matter. Likewise an admin's op: see `Namespace.exports_and_erases`."""
+"""Export all of one matter's data. It is only for admins: see `Namespace.exports_and_erases`."""
 OP_ERASE: Op.ValueType  # 13
-"""Erase all that is held of one matter. Likewise."""
+"""Erase all of one matter's data. It is only for admins: see `Namespace.exports_and_erases`."""
 Global___Op: _TypeAlias = Op  # noqa: Y015
 
 @_typing.final
@@ -145,11 +145,11 @@ class Namespace(_message.Message):
     description: _builtins.str
     """What it holds, in a sentence or two for a model."""
     has_inbox: _builtins.bool
-    """For a matter namespace: `<name>://inbox/…` holds what belongs to no matter yet. Each person has their own, so the
-    adapter keys it by the ticket's firm and person. No matter is ever called `inbox`.
+    """For a matter namespace: `<name>://inbox/…` holds files that belong to no matter yet. Each person has their own, so
+    the adapter keys it by the ticket's firm and person. No matter is ever called `inbox`.
     """
     exports_and_erases: _builtins.bool
-    """It serves `Export` and `Erase`. A matter namespace that does not is named to the admin as not covered."""
+    """It serves `Export` and `Erase`. A matter namespace that does not is reported to the admin as not covered."""
     @_builtins.property
     def operations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Operation]:
         """The ops that it supports, each once."""
@@ -191,7 +191,7 @@ class Operation(_message.Message):
     """How a model should use the op here."""
     @_builtins.property
     def path_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The body's top-level fields that hold a path or a list of paths. The gateway decides each as a read."""
+        """The body's top-level fields that hold a path or a list of paths. The gateway authorizes each path as a read."""
 
     def __init__(
         self,

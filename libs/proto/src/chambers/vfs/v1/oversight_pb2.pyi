@@ -50,7 +50,7 @@ Global___Access: _TypeAlias = Access  # noqa: Y015
 
 @_typing.final
 class ExplainRequest(_message.Message):
-    """Describes a call that is not made. With neither `agent` nor `run_id`, the person makes it directly."""
+    """Describes a hypothetical call. With neither `agent` nor `run_id`, the person makes it directly."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -66,10 +66,10 @@ class ExplainRequest(_message.Message):
     person: _builtins.str
     """The id of the person behind it. Empty means the caller; only an admin may name a colleague."""
     run_id: _builtins.str
-    """This run, which is on record, makes the call now. It is the caller's own, unless the caller is an admin."""
+    """If set, the call comes now from this recorded run. The run must be the caller's own, unless the caller is an admin."""
     @_builtins.property
     def agent(self) -> Global___AgentTerms:
-        """A fresh run of an agent like this makes the call."""
+        """If set, the call comes from a new run of an agent with these terms."""
 
     def __init__(
         self,
@@ -122,7 +122,7 @@ Global___AgentTerms: _TypeAlias = AgentTerms  # noqa: Y015
 
 @_typing.final
 class ExplainResponse(_message.Message):
-    """The decision. It says nothing of whether the target exists."""
+    """The decision. It does not reveal whether the target exists."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -132,9 +132,9 @@ class ExplainResponse(_message.Message):
     allowed: _builtins.bool
     """Whether the call would be passed to its adapter."""
     rule: _builtins.str
-    """The rule that settled it, as the audit log names it, such as `out-of-reach`."""
+    """The rule that decided the call, as the audit log names it, such as `out-of-reach`."""
     reason: _builtins.str
-    """The same, as a sentence."""
+    """The rule, explained in a sentence."""
     def __init__(
         self,
         *,
@@ -178,11 +178,11 @@ class ListAuditRequest(_message.Message):
     outcome: _builtins.str
     """`allowed` or `denied`."""
     matter: _builtins.str
-    """The matter's id, in whatever namespace."""
+    """The matter's id, in any namespace."""
     path: _builtins.str
     """This path, and those under it."""
     page_size: _builtins.int
-    """How many records at most: 100 if not set, and never more than 500."""
+    """The maximum number of records: 100 if not set, and never more than 500."""
     page_token: _builtins.str
     """The previous page's `next_page_token`, with the same filters. Empty asks for the first page."""
     @_builtins.property
@@ -266,21 +266,21 @@ class AuditRecord(_message.Message):
     agent: _builtins.str
     """The agent's slug. Empty if the person called directly."""
     run: _builtins.str
-    """The run's id, likewise."""
+    """The run's id. Empty if the person called directly."""
     op: _builtins.str
-    """What was asked."""
+    """The op or call that was requested."""
     path: _builtins.str
-    """Of what. Empty if the path was malformed."""
+    """The call's path. Empty if the path was malformed."""
     matter: _builtins.str
     """The matter that the path is in, if any."""
     detail: _builtins.str
-    """For `assign` and `explain`, what and whom, such as `wall bob`."""
+    """For `assign` and `explain`, the action and the person, such as `wall bob`."""
     request_id: _builtins.str
     """A write's request id."""
     outcome: _builtins.str
     """`allowed` or `denied`."""
     rule: _builtins.str
-    """The rule that settled it."""
+    """The rule that decided the call."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """When it was made."""
@@ -322,7 +322,7 @@ class CheckMattersRequest(_message.Message):
     """An unexpired ticket that the gateway sent on their behalf, for a namespace of `user` scope."""
     @_builtins.property
     def matters(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Up to 500 matters' ids."""
+        """Up to 500 matter ids."""
 
     @_builtins.property
     def thread_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -352,7 +352,7 @@ Global___CheckMattersRequest: _TypeAlias = CheckMattersRequest  # noqa: Y015
 
 @_typing.final
 class RunName(_message.Message):
-    """Names a run."""
+    """Identifies a run."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -386,11 +386,11 @@ class CheckMattersResponse(_message.Message):
     OPENED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def visible(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Those that the person may see, of the matters named and all those in `opened`."""
+        """The matters that the person may see, out of those in the request and those in `opened`."""
 
     @_builtins.property
     def opened(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpenedMatters]:
-        """One for each thread named."""
+        """One for each thread in the request."""
 
     def __init__(
         self,
@@ -419,11 +419,11 @@ class OpenedMatters(_message.Message):
     """The thread."""
     @_builtins.property
     def matters(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The ids of those that it opened, whether or not the person may still see them."""
+        """The ids of the matters that it opened, whether or not the person may still see them."""
 
     @_builtins.property
     def filed_in(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Likewise, the ids of those in which its inbox files have been filed."""
+        """The ids of the matters in which its inbox files have been filed, whether or not the person may see them."""
 
     def __init__(
         self,

@@ -26,32 +26,32 @@ class _ChangeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Change.ValueTy
     CHANGE_UNSPECIFIED: _Change.ValueType  # 0
     """Never valid."""
     CHANGE_ADD: _Change.ValueType  # 1
-    """Make them a member. Refused while a wall stands."""
+    """Make them a member. Refused while they are walled off."""
     CHANGE_REMOVE: _Change.ValueType  # 2
     """End their membership. A wall stays."""
     CHANGE_WALL: _Change.ValueType  # 3
-    """Put up an ethical wall, which also ends their membership."""
+    """Create an ethical wall, which also ends their membership."""
     CHANGE_LIFT_WALL: _Change.ValueType  # 4
-    """Take the wall down. That does not make them a member again."""
+    """Remove the wall. That does not make them a member again."""
 
 class Change(_Change, metaclass=_ChangeEnumTypeWrapper):
-    """What an admin does to one person's place on a matter."""
+    """A change to one person's access to a matter."""
 
 CHANGE_UNSPECIFIED: Change.ValueType  # 0
 """Never valid."""
 CHANGE_ADD: Change.ValueType  # 1
-"""Make them a member. Refused while a wall stands."""
+"""Make them a member. Refused while they are walled off."""
 CHANGE_REMOVE: Change.ValueType  # 2
 """End their membership. A wall stays."""
 CHANGE_WALL: Change.ValueType  # 3
-"""Put up an ethical wall, which also ends their membership."""
+"""Create an ethical wall, which also ends their membership."""
 CHANGE_LIFT_WALL: Change.ValueType  # 4
-"""Take the wall down. That does not make them a member again."""
+"""Remove the wall. That does not make them a member again."""
 Global___Change: _TypeAlias = Change  # noqa: Y015
 
 @_typing.final
 class AssignRequest(_message.Message):
-    """Changes one person's place on a matter of the caller's firm."""
+    """Changes one person's access to a matter of the caller's firm."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -64,7 +64,7 @@ class AssignRequest(_message.Message):
     person: _builtins.str
     """The person's id, as in the `sub` of their token."""
     change: Global___Change.ValueType
-    """What to do. Asking for what is already so is no error."""
+    """What to do. It is not an error if nothing needs to change."""
     request_id: _builtins.str
     """Required. A repeat with the same id changes nothing, and is refused if the rest differs."""
     def __init__(
@@ -85,7 +85,7 @@ Global___AssignRequest: _TypeAlias = AssignRequest  # noqa: Y015
 
 @_typing.final
 class AssignResponse(_message.Message):
-    """Says that it is done."""
+    """Confirms the change."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -106,8 +106,9 @@ class OpenGrantRequest(_message.Message):
 
     @_builtins.property
     def attachments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Up to 100 paths that the person hands to the run, each decided as the person's own read. Those in an inbox come
-        within reach of this run and of its thread's later runs, with whatever lies under them. Others widen nothing.
+        """Up to 100 paths that the person attaches to the run. Each is authorized as a read by the person. This run and its
+        thread's later runs gain access to those in an inbox, and to everything under them. Other paths give no extra
+        access.
         """
 
     def __init__(
@@ -164,7 +165,7 @@ Global___OpenGrantResponse: _TypeAlias = OpenGrantResponse  # noqa: Y015
 
 @_typing.final
 class RenewGrantRequest(_message.Message):
-    """Names the run whose grant is to be renewed."""
+    """Identifies the run whose grant is to be renewed."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -190,7 +191,7 @@ Global___RenewGrantRequest: _TypeAlias = RenewGrantRequest  # noqa: Y015
 
 @_typing.final
 class RenewGrantResponse(_message.Message):
-    """A fresh grant on the same terms."""
+    """A new grant on the same terms."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -254,7 +255,7 @@ class OpenOwnGrantResponse(_message.Message):
     ROOTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def grant(self) -> Global___Credential:
-        """The grant. It does not outlast the person's token."""
+        """The grant. It expires no later than the person's token."""
 
     @_builtins.property
     def roots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -309,7 +310,7 @@ class GetTicketResponse(_message.Message):
     TICKET_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def ticket(self) -> Global___Credential:
-        """The ticket, good for 60 seconds at most."""
+        """The ticket, valid for 60 seconds at most."""
 
     def __init__(
         self,

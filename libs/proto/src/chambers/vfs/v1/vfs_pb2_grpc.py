@@ -30,8 +30,9 @@ if _version_not_supported:
 
 
 class VfsServiceStub:
-    """The one door to a firm's data. Each call carries `authorization: Bearer <token>`: a person's token or a run's grant,
-    unless the call says otherwise. Each is decided, recorded, and only then passed to the namespace's adapter.
+    """The single entry point to a firm's data. Each call carries `authorization: Bearer <token>`: a person's token or a
+    run's grant, unless the call says otherwise. Each call is authorized, recorded in the audit log, and only then passed
+    to the namespace's adapter.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
@@ -139,8 +140,9 @@ class VfsServiceStub:
 
 
 class VfsServiceServicer:
-    """The one door to a firm's data. Each call carries `authorization: Bearer <token>`: a person's token or a run's grant,
-    unless the call says otherwise. Each is decided, recorded, and only then passed to the namespace's adapter.
+    """The single entry point to a firm's data. Each call carries `authorization: Bearer <token>`: a person's token or a
+    run's grant, unless the call says otherwise. Each call is authorized, recorded in the audit log, and only then passed
+    to the namespace's adapter.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
@@ -152,42 +154,42 @@ class VfsServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def List(self, request, context):
-        """Lists one page of what lies under a path.
+        """Lists one page of the entries under a path.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Stat(self, request, context):
-        """Describes one thing without its content.
+        """Returns one item's metadata, without its content.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Create(self, request, context):
-        """Makes something new.
+        """Creates an item.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Edit(self, request, context):
-        """Changes something that exists.
+        """Changes an existing item.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Upload(self, request, context):
-        """Takes one piece of a file.
+        """Receives one chunk of a file.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Load(self, request, context):
-        """Takes one piece of a file of records, such as CSV or JSON. All of its records are stored, or none.
+        """Receives one chunk of a file of records, such as CSV or JSON. All of its records are stored, or none.
         buf:lint:ignore RPC_REQUEST_STANDARD_NAME
         buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
@@ -196,84 +198,86 @@ class VfsServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Download(self, request, context):
-        """Sends a file in pieces.
+        """Sends a file in chunks.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Assign(self, request, context):
-        """Adds a person to a matter, removes them, or walls them off. Takes only an admin's token.
+        """Adds a person to a matter, removes them, or walls them off. Accepts only an admin's token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ExportMatter(self, request, context):
-        """Sends all that is held of one matter, as a zip file. Takes only the token of an admin who is not walled off from it.
+        """Sends all of one matter's data, as a zip file. Accepts only the token of an admin who is not walled off from it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def EraseMatter(self, request, context):
-        """Erases one matter for good, but for its audit records. It may be repeated. Takes the same token as `ExportMatter`.
+        """Permanently erases one matter, except for its audit records. It may be repeated. Accepts the same token as
+        `ExportMatter`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetCatalogue(self, request, context):
-        """Describes every namespace. The runtime's own credential will do, too.
+        """Describes every namespace. Also accepts the runtime's own credential.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Explain(self, request, context):
-        """Says which rule would settle a call, without making it. Takes only a person's token.
+        """Returns which rule would decide a call, without making it. Accepts only a person's token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListAudit(self, request, context):
-        """Lists the firm's audit log, less the matters that the caller is walled off from. Takes only an admin's token.
+        """Lists the firm's audit log, without the matters that the caller is walled off from. Accepts only an admin's token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def CheckMatters(self, request, context):
-        """Says which matters a person may see, and which their threads opened. Takes their token or the runtime's credential.
+        """Returns which matters a person may see, and which their threads opened. Accepts their token or the runtime's
+        credential.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def OpenGrant(self, request, context):
-        """Gives a run a grant that narrows what its person may do. Takes only the runtime's own credential.
+        """Gives a run a grant that narrows what its person may do. Accepts only the runtime's own credential.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def RenewGrant(self, request, context):
-        """Gives a run a fresh grant, for up to 24 hours after `OpenGrant`. Takes only the runtime's own credential.
+        """Gives a run a new grant, for up to 24 hours after `OpenGrant`. Accepts only the runtime's own credential.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def OpenOwnGrant(self, request, context):
-        """Gives a person's own MCP client a grant that narrows what they may do. Takes only a person's token.
+        """Gives a person's own MCP client a grant that narrows what they may do. Accepts only a person's token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetTicket(self, request, context):
-        """Lets a person call the service that holds one document directly. Takes only a person's token.
+        """Lets a person call the service that holds one document directly. Accepts only a person's token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -386,8 +390,9 @@ def add_VfsServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class VfsService:
-    """The one door to a firm's data. Each call carries `authorization: Bearer <token>`: a person's token or a run's grant,
-    unless the call says otherwise. Each is decided, recorded, and only then passed to the namespace's adapter.
+    """The single entry point to a firm's data. Each call carries `authorization: Bearer <token>`: a person's token or a
+    run's grant, unless the call says otherwise. Each call is authorized, recorded in the audit log, and only then passed
+    to the namespace's adapter.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 

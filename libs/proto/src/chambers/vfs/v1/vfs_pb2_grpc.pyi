@@ -31,8 +31,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class VfsServiceStub:
-    """The one door to a firm's data. Each call carries `authorization: Bearer <token>`: a person's token or a run's grant,
-    unless the call says otherwise. Each is decided, recorded, and only then passed to the namespace's adapter.
+    """The single entry point to a firm's data. Each call carries `authorization: Bearer <token>`: a person's token or a
+    run's grant, unless the call says otherwise. Each call is authorized, recorded in the audit log, and only then passed
+    to the namespace's adapter.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
@@ -43,49 +44,54 @@ class VfsServiceStub:
     Read: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.ReadRequest, _verbs_pb2.ReadResponse]
     """Reads one page of content as text."""
     List: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.ListRequest, _verbs_pb2.ListResponse]
-    """Lists one page of what lies under a path."""
+    """Lists one page of the entries under a path."""
     Stat: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.StatRequest, _verbs_pb2.StatResponse]
-    """Describes one thing without its content."""
+    """Returns one item's metadata, without its content."""
     Create: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.CreateRequest, _verbs_pb2.CreateResponse]
-    """Makes something new."""
+    """Creates an item."""
     Edit: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.EditRequest, _verbs_pb2.EditResponse]
-    """Changes something that exists."""
+    """Changes an existing item."""
     Upload: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.UploadRequest, _verbs_pb2.UploadResponse]
-    """Takes one piece of a file."""
+    """Receives one chunk of a file."""
     Load: _grpc.UnaryUnaryMultiCallable[_verbs_pb2.UploadRequest, _verbs_pb2.UploadResponse]
-    """Takes one piece of a file of records, such as CSV or JSON. All of its records are stored, or none.
+    """Receives one chunk of a file of records, such as CSV or JSON. All of its records are stored, or none.
     buf:lint:ignore RPC_REQUEST_STANDARD_NAME
     buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
     """
     Download: _grpc.UnaryStreamMultiCallable[_verbs_pb2.DownloadRequest, _verbs_pb2.DownloadResponse]
-    """Sends a file in pieces."""
+    """Sends a file in chunks."""
     Assign: _grpc.UnaryUnaryMultiCallable[_staffing_pb2.AssignRequest, _staffing_pb2.AssignResponse]
-    """Adds a person to a matter, removes them, or walls them off. Takes only an admin's token."""
+    """Adds a person to a matter, removes them, or walls them off. Accepts only an admin's token."""
     ExportMatter: _grpc.UnaryStreamMultiCallable[_custody_pb2.ExportMatterRequest, _custody_pb2.ExportMatterResponse]
-    """Sends all that is held of one matter, as a zip file. Takes only the token of an admin who is not walled off from it."""
+    """Sends all of one matter's data, as a zip file. Accepts only the token of an admin who is not walled off from it."""
     EraseMatter: _grpc.UnaryUnaryMultiCallable[_custody_pb2.EraseMatterRequest, _custody_pb2.EraseMatterResponse]
-    """Erases one matter for good, but for its audit records. It may be repeated. Takes the same token as `ExportMatter`."""
+    """Permanently erases one matter, except for its audit records. It may be repeated. Accepts the same token as
+    `ExportMatter`.
+    """
     GetCatalogue: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.GetCatalogueRequest, _vfs_pb2.GetCatalogueResponse]
-    """Describes every namespace. The runtime's own credential will do, too."""
+    """Describes every namespace. Also accepts the runtime's own credential."""
     Explain: _grpc.UnaryUnaryMultiCallable[_oversight_pb2.ExplainRequest, _oversight_pb2.ExplainResponse]
-    """Says which rule would settle a call, without making it. Takes only a person's token."""
+    """Returns which rule would decide a call, without making it. Accepts only a person's token."""
     ListAudit: _grpc.UnaryUnaryMultiCallable[_oversight_pb2.ListAuditRequest, _oversight_pb2.ListAuditResponse]
-    """Lists the firm's audit log, less the matters that the caller is walled off from. Takes only an admin's token."""
+    """Lists the firm's audit log, without the matters that the caller is walled off from. Accepts only an admin's token."""
     CheckMatters: _grpc.UnaryUnaryMultiCallable[_oversight_pb2.CheckMattersRequest, _oversight_pb2.CheckMattersResponse]
-    """Says which matters a person may see, and which their threads opened. Takes their token or the runtime's credential."""
+    """Returns which matters a person may see, and which their threads opened. Accepts their token or the runtime's
+    credential.
+    """
     OpenGrant: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.OpenGrantRequest, _vfs_pb2.OpenGrantResponse]
-    """Gives a run a grant that narrows what its person may do. Takes only the runtime's own credential."""
+    """Gives a run a grant that narrows what its person may do. Accepts only the runtime's own credential."""
     RenewGrant: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.RenewGrantRequest, _vfs_pb2.RenewGrantResponse]
-    """Gives a run a fresh grant, for up to 24 hours after `OpenGrant`. Takes only the runtime's own credential."""
+    """Gives a run a new grant, for up to 24 hours after `OpenGrant`. Accepts only the runtime's own credential."""
     OpenOwnGrant: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.OpenOwnGrantRequest, _vfs_pb2.OpenOwnGrantResponse]
-    """Gives a person's own MCP client a grant that narrows what they may do. Takes only a person's token."""
+    """Gives a person's own MCP client a grant that narrows what they may do. Accepts only a person's token."""
     GetTicket: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.GetTicketRequest, _vfs_pb2.GetTicketResponse]
-    """Lets a person call the service that holds one document directly. Takes only a person's token."""
+    """Lets a person call the service that holds one document directly. Accepts only a person's token."""
 
 @_typing.type_check_only
 class VfsServiceAsyncStub(VfsServiceStub):
-    """The one door to a firm's data. Each call carries `authorization: Bearer <token>`: a person's token or a run's grant,
-    unless the call says otherwise. Each is decided, recorded, and only then passed to the namespace's adapter.
+    """The single entry point to a firm's data. Each call carries `authorization: Bearer <token>`: a person's token or a
+    run's grant, unless the call says otherwise. Each call is authorized, recorded in the audit log, and only then passed
+    to the namespace's adapter.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
@@ -93,48 +99,53 @@ class VfsServiceAsyncStub(VfsServiceStub):
     Read: _aio.UnaryUnaryMultiCallable[_verbs_pb2.ReadRequest, _verbs_pb2.ReadResponse]  # type: ignore[assignment]
     """Reads one page of content as text."""
     List: _aio.UnaryUnaryMultiCallable[_verbs_pb2.ListRequest, _verbs_pb2.ListResponse]  # type: ignore[assignment]
-    """Lists one page of what lies under a path."""
+    """Lists one page of the entries under a path."""
     Stat: _aio.UnaryUnaryMultiCallable[_verbs_pb2.StatRequest, _verbs_pb2.StatResponse]  # type: ignore[assignment]
-    """Describes one thing without its content."""
+    """Returns one item's metadata, without its content."""
     Create: _aio.UnaryUnaryMultiCallable[_verbs_pb2.CreateRequest, _verbs_pb2.CreateResponse]  # type: ignore[assignment]
-    """Makes something new."""
+    """Creates an item."""
     Edit: _aio.UnaryUnaryMultiCallable[_verbs_pb2.EditRequest, _verbs_pb2.EditResponse]  # type: ignore[assignment]
-    """Changes something that exists."""
+    """Changes an existing item."""
     Upload: _aio.UnaryUnaryMultiCallable[_verbs_pb2.UploadRequest, _verbs_pb2.UploadResponse]  # type: ignore[assignment]
-    """Takes one piece of a file."""
+    """Receives one chunk of a file."""
     Load: _aio.UnaryUnaryMultiCallable[_verbs_pb2.UploadRequest, _verbs_pb2.UploadResponse]  # type: ignore[assignment]
-    """Takes one piece of a file of records, such as CSV or JSON. All of its records are stored, or none.
+    """Receives one chunk of a file of records, such as CSV or JSON. All of its records are stored, or none.
     buf:lint:ignore RPC_REQUEST_STANDARD_NAME
     buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
     """
     Download: _aio.UnaryStreamMultiCallable[_verbs_pb2.DownloadRequest, _verbs_pb2.DownloadResponse]  # type: ignore[assignment]
-    """Sends a file in pieces."""
+    """Sends a file in chunks."""
     Assign: _aio.UnaryUnaryMultiCallable[_staffing_pb2.AssignRequest, _staffing_pb2.AssignResponse]  # type: ignore[assignment]
-    """Adds a person to a matter, removes them, or walls them off. Takes only an admin's token."""
+    """Adds a person to a matter, removes them, or walls them off. Accepts only an admin's token."""
     ExportMatter: _aio.UnaryStreamMultiCallable[_custody_pb2.ExportMatterRequest, _custody_pb2.ExportMatterResponse]  # type: ignore[assignment]
-    """Sends all that is held of one matter, as a zip file. Takes only the token of an admin who is not walled off from it."""
+    """Sends all of one matter's data, as a zip file. Accepts only the token of an admin who is not walled off from it."""
     EraseMatter: _aio.UnaryUnaryMultiCallable[_custody_pb2.EraseMatterRequest, _custody_pb2.EraseMatterResponse]  # type: ignore[assignment]
-    """Erases one matter for good, but for its audit records. It may be repeated. Takes the same token as `ExportMatter`."""
+    """Permanently erases one matter, except for its audit records. It may be repeated. Accepts the same token as
+    `ExportMatter`.
+    """
     GetCatalogue: _aio.UnaryUnaryMultiCallable[_vfs_pb2.GetCatalogueRequest, _vfs_pb2.GetCatalogueResponse]  # type: ignore[assignment]
-    """Describes every namespace. The runtime's own credential will do, too."""
+    """Describes every namespace. Also accepts the runtime's own credential."""
     Explain: _aio.UnaryUnaryMultiCallable[_oversight_pb2.ExplainRequest, _oversight_pb2.ExplainResponse]  # type: ignore[assignment]
-    """Says which rule would settle a call, without making it. Takes only a person's token."""
+    """Returns which rule would decide a call, without making it. Accepts only a person's token."""
     ListAudit: _aio.UnaryUnaryMultiCallable[_oversight_pb2.ListAuditRequest, _oversight_pb2.ListAuditResponse]  # type: ignore[assignment]
-    """Lists the firm's audit log, less the matters that the caller is walled off from. Takes only an admin's token."""
+    """Lists the firm's audit log, without the matters that the caller is walled off from. Accepts only an admin's token."""
     CheckMatters: _aio.UnaryUnaryMultiCallable[_oversight_pb2.CheckMattersRequest, _oversight_pb2.CheckMattersResponse]  # type: ignore[assignment]
-    """Says which matters a person may see, and which their threads opened. Takes their token or the runtime's credential."""
+    """Returns which matters a person may see, and which their threads opened. Accepts their token or the runtime's
+    credential.
+    """
     OpenGrant: _aio.UnaryUnaryMultiCallable[_vfs_pb2.OpenGrantRequest, _vfs_pb2.OpenGrantResponse]  # type: ignore[assignment]
-    """Gives a run a grant that narrows what its person may do. Takes only the runtime's own credential."""
+    """Gives a run a grant that narrows what its person may do. Accepts only the runtime's own credential."""
     RenewGrant: _aio.UnaryUnaryMultiCallable[_vfs_pb2.RenewGrantRequest, _vfs_pb2.RenewGrantResponse]  # type: ignore[assignment]
-    """Gives a run a fresh grant, for up to 24 hours after `OpenGrant`. Takes only the runtime's own credential."""
+    """Gives a run a new grant, for up to 24 hours after `OpenGrant`. Accepts only the runtime's own credential."""
     OpenOwnGrant: _aio.UnaryUnaryMultiCallable[_vfs_pb2.OpenOwnGrantRequest, _vfs_pb2.OpenOwnGrantResponse]  # type: ignore[assignment]
-    """Gives a person's own MCP client a grant that narrows what they may do. Takes only a person's token."""
+    """Gives a person's own MCP client a grant that narrows what they may do. Accepts only a person's token."""
     GetTicket: _aio.UnaryUnaryMultiCallable[_vfs_pb2.GetTicketRequest, _vfs_pb2.GetTicketResponse]  # type: ignore[assignment]
-    """Lets a person call the service that holds one document directly. Takes only a person's token."""
+    """Lets a person call the service that holds one document directly. Accepts only a person's token."""
 
 class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The one door to a firm's data. Each call carries `authorization: Bearer <token>`: a person's token or a run's grant,
-    unless the call says otherwise. Each is decided, recorded, and only then passed to the namespace's adapter.
+    """The single entry point to a firm's data. Each call carries `authorization: Bearer <token>`: a person's token or a
+    run's grant, unless the call says otherwise. Each call is authorized, recorded in the audit log, and only then passed
+    to the namespace's adapter.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
@@ -152,7 +163,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.ListRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_verbs_pb2.ListResponse, _abc.Awaitable[_verbs_pb2.ListResponse]]:
-        """Lists one page of what lies under a path."""
+        """Lists one page of the entries under a path."""
 
     @_abc_1.abstractmethod
     def Stat(
@@ -160,7 +171,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.StatRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_verbs_pb2.StatResponse, _abc.Awaitable[_verbs_pb2.StatResponse]]:
-        """Describes one thing without its content."""
+        """Returns one item's metadata, without its content."""
 
     @_abc_1.abstractmethod
     def Create(
@@ -168,7 +179,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.CreateRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_verbs_pb2.CreateResponse, _abc.Awaitable[_verbs_pb2.CreateResponse]]:
-        """Makes something new."""
+        """Creates an item."""
 
     @_abc_1.abstractmethod
     def Edit(
@@ -176,7 +187,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.EditRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_verbs_pb2.EditResponse, _abc.Awaitable[_verbs_pb2.EditResponse]]:
-        """Changes something that exists."""
+        """Changes an existing item."""
 
     @_abc_1.abstractmethod
     def Upload(
@@ -184,7 +195,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.UploadRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_verbs_pb2.UploadResponse, _abc.Awaitable[_verbs_pb2.UploadResponse]]:
-        """Takes one piece of a file."""
+        """Receives one chunk of a file."""
 
     @_abc_1.abstractmethod
     def Load(
@@ -192,7 +203,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.UploadRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_verbs_pb2.UploadResponse, _abc.Awaitable[_verbs_pb2.UploadResponse]]:
-        """Takes one piece of a file of records, such as CSV or JSON. All of its records are stored, or none.
+        """Receives one chunk of a file of records, such as CSV or JSON. All of its records are stored, or none.
         buf:lint:ignore RPC_REQUEST_STANDARD_NAME
         buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
@@ -203,7 +214,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _verbs_pb2.DownloadRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_verbs_pb2.DownloadResponse], _abc.AsyncIterator[_verbs_pb2.DownloadResponse]]:
-        """Sends a file in pieces."""
+        """Sends a file in chunks."""
 
     @_abc_1.abstractmethod
     def Assign(
@@ -211,7 +222,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _staffing_pb2.AssignRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_staffing_pb2.AssignResponse, _abc.Awaitable[_staffing_pb2.AssignResponse]]:
-        """Adds a person to a matter, removes them, or walls them off. Takes only an admin's token."""
+        """Adds a person to a matter, removes them, or walls them off. Accepts only an admin's token."""
 
     @_abc_1.abstractmethod
     def ExportMatter(
@@ -219,7 +230,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _custody_pb2.ExportMatterRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_custody_pb2.ExportMatterResponse], _abc.AsyncIterator[_custody_pb2.ExportMatterResponse]]:
-        """Sends all that is held of one matter, as a zip file. Takes only the token of an admin who is not walled off from it."""
+        """Sends all of one matter's data, as a zip file. Accepts only the token of an admin who is not walled off from it."""
 
     @_abc_1.abstractmethod
     def EraseMatter(
@@ -227,7 +238,9 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _custody_pb2.EraseMatterRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_custody_pb2.EraseMatterResponse, _abc.Awaitable[_custody_pb2.EraseMatterResponse]]:
-        """Erases one matter for good, but for its audit records. It may be repeated. Takes the same token as `ExportMatter`."""
+        """Permanently erases one matter, except for its audit records. It may be repeated. Accepts the same token as
+        `ExportMatter`.
+        """
 
     @_abc_1.abstractmethod
     def GetCatalogue(
@@ -235,7 +248,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _vfs_pb2.GetCatalogueRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_vfs_pb2.GetCatalogueResponse, _abc.Awaitable[_vfs_pb2.GetCatalogueResponse]]:
-        """Describes every namespace. The runtime's own credential will do, too."""
+        """Describes every namespace. Also accepts the runtime's own credential."""
 
     @_abc_1.abstractmethod
     def Explain(
@@ -243,7 +256,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _oversight_pb2.ExplainRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_oversight_pb2.ExplainResponse, _abc.Awaitable[_oversight_pb2.ExplainResponse]]:
-        """Says which rule would settle a call, without making it. Takes only a person's token."""
+        """Returns which rule would decide a call, without making it. Accepts only a person's token."""
 
     @_abc_1.abstractmethod
     def ListAudit(
@@ -251,7 +264,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _oversight_pb2.ListAuditRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_oversight_pb2.ListAuditResponse, _abc.Awaitable[_oversight_pb2.ListAuditResponse]]:
-        """Lists the firm's audit log, less the matters that the caller is walled off from. Takes only an admin's token."""
+        """Lists the firm's audit log, without the matters that the caller is walled off from. Accepts only an admin's token."""
 
     @_abc_1.abstractmethod
     def CheckMatters(
@@ -259,7 +272,9 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _oversight_pb2.CheckMattersRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_oversight_pb2.CheckMattersResponse, _abc.Awaitable[_oversight_pb2.CheckMattersResponse]]:
-        """Says which matters a person may see, and which their threads opened. Takes their token or the runtime's credential."""
+        """Returns which matters a person may see, and which their threads opened. Accepts their token or the runtime's
+        credential.
+        """
 
     @_abc_1.abstractmethod
     def OpenGrant(
@@ -267,7 +282,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _vfs_pb2.OpenGrantRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_vfs_pb2.OpenGrantResponse, _abc.Awaitable[_vfs_pb2.OpenGrantResponse]]:
-        """Gives a run a grant that narrows what its person may do. Takes only the runtime's own credential."""
+        """Gives a run a grant that narrows what its person may do. Accepts only the runtime's own credential."""
 
     @_abc_1.abstractmethod
     def RenewGrant(
@@ -275,7 +290,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _vfs_pb2.RenewGrantRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_vfs_pb2.RenewGrantResponse, _abc.Awaitable[_vfs_pb2.RenewGrantResponse]]:
-        """Gives a run a fresh grant, for up to 24 hours after `OpenGrant`. Takes only the runtime's own credential."""
+        """Gives a run a new grant, for up to 24 hours after `OpenGrant`. Accepts only the runtime's own credential."""
 
     @_abc_1.abstractmethod
     def OpenOwnGrant(
@@ -283,7 +298,7 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _vfs_pb2.OpenOwnGrantRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_vfs_pb2.OpenOwnGrantResponse, _abc.Awaitable[_vfs_pb2.OpenOwnGrantResponse]]:
-        """Gives a person's own MCP client a grant that narrows what they may do. Takes only a person's token."""
+        """Gives a person's own MCP client a grant that narrows what they may do. Accepts only a person's token."""
 
     @_abc_1.abstractmethod
     def GetTicket(
@@ -291,6 +306,6 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _vfs_pb2.GetTicketRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_vfs_pb2.GetTicketResponse, _abc.Awaitable[_vfs_pb2.GetTicketResponse]]:
-        """Lets a person call the service that holds one document directly. Takes only a person's token."""
+        """Lets a person call the service that holds one document directly. Accepts only a person's token."""
 
 def add_VfsServiceServicer_to_server(servicer: VfsServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

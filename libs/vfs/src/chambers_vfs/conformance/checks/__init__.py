@@ -1,21 +1,24 @@
-"""The checks of one namespace. Each gets a visitor from a firm of its own, so none sees another's data."""
+"""The checks. Each gets a visitor from a new firm, so that none sees another's data.
+
+Those in one module run in the order in which they are defined.
+"""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from chambers_vfs.conformance.visitor import Visitor
+from chambers_vfs.conformance.client import Visitor
 from chambers_vfs.namespaces import Namespace
 from chambers_vfs.ops import Op
 
-Run = Callable[[Visitor], Awaitable[None]]
+CheckFunction = Callable[[Visitor], Awaitable[None]]
 
-CALLED_OPS = (Op.READ, Op.LIST, Op.STAT, Op.CREATE, Op.EDIT, Op.UPLOAD, Op.DOWNLOAD, Op.LOAD)
-"""Those that `AdapterService` has a call for."""
+RPC_OPS = (Op.READ, Op.LIST, Op.STAT, Op.CREATE, Op.EDIT, Op.UPLOAD, Op.DOWNLOAD, Op.LOAD)
+"""The ops on paths for which `AdapterService` has a method."""
 
 
 @dataclass(frozen=True)
-class Check:
-    run: Run
+class NamespaceCheck:
+    run: CheckFunction
     remedy: str
     ops: tuple[Op, ...]
     where: Callable[[Namespace], bool]
@@ -28,12 +31,12 @@ class Check:
         return self.where(namespace) and (not self.ops or any(op in namespace.ops for op in self.ops))
 
 
-def mended_by(
+def namespace_check(
     remedy: str, *ops: Op, where: Callable[[Namespace], bool] = lambda _: True
-) -> Callable[[Run], Check]:
-    """Make a check, for namespaces that declare any of `ops`, if some are given, and `where` it holds."""
-    return lambda run: Check(run, remedy, ops, where)
+) -> Callable[[CheckFunction], NamespaceCheck]:
+    """Define a check. It applies to namespaces that satisfy `where` and declare one of `ops`, if given."""
+    return lambda run: NamespaceCheck(run, remedy, ops, where)
 
 
-def called_ops(visitor: Visitor) -> list[Op]:
-    return [op for op in CALLED_OPS if visitor.supports(op)]
+def supported_ops(visitor: Visitor) -> list[Op]:
+    return [op for op in RPC_OPS if visitor.supports(op)]

@@ -1,4 +1,4 @@
-"""Unfinished uploads and their pieces."""
+"""Unfinished uploads and their chunks."""
 
 import sqlalchemy as sa
 from alembic import op

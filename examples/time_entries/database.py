@@ -1,4 +1,4 @@
-"""Stands for the database that a billing team already has."""
+"""A stand-in for the database that a billing team already has."""
 
 from pathlib import Path
 
@@ -21,12 +21,12 @@ entries = sa.Table(
 )
 
 
-def open_ledger(folder: Path) -> sa.Engine:
+def open_database(folder: Path) -> sa.Engine:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     (file := folder / "ledger.sqlite").touch(mode=0o600)
     url = sa.URL.create("sqlite", database=str(file))
     engine = sa.create_engine(url, connect_args={"isolation_level": None, "timeout": 30})
-    # Calls run side by side in threads, so each must hold the lock from its first read.
+    # Calls run concurrently in threads, so each must hold the lock from its first read.
     sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
     for table in (entries, requests):
         table.create(engine, checkfirst=True)

@@ -1,40 +1,39 @@
-"""Answers to questions about access: why, what happened, and which matters a person may still see."""
+"""Types for administering access: membership, explanations, the audit log and matter erasure."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from datetime import UTC
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, StringConstraints, field_validator, model_validator
+from pydantic import AwareDatetime, BaseModel, StringConstraints, field_validator, model_validator
 
-from chambers.vfs.v1 import oversight_pb2
+from chambers.vfs.v1 import oversight_pb2, staffing_pb2
+from chambers_core.auth.people import Name
 from chambers_core.errors import Invalid
 from chambers_core.patterns import NO_NUL
 from chambers_core.validation import validate_model
-from chambers_vfs.ops import Op
+from chambers_vfs.ops import Op, ProtoEnum
+from chambers_vfs.paths import check_segment
 
-MOST_CHECKED = 500
-"""How many matters, and how many threads, one `CheckMatters` may name."""
+MAX_CHECKED_IDS = 500
+"""The most matters, and the most threads, that one `CheckMatters` call may name."""
 
 _Text = Annotated[str, StringConstraints(max_length=1024), NO_NUL]
-
-
-class _Value(BaseModel):
-    model_config = ConfigDict(frozen=True)
 
 
 def access_to_proto(access: Mapping[str, Iterable[Op]]) -> list[oversight_pb2.Access]:
     return [oversight_pb2.Access(namespace=name, ops=map(Op.to_proto, ops)) for name, ops in access.items()]
 
 
-class Explanation(_Value):
+class Explanation(BaseModel, frozen=True):
     allowed: bool
     rule: str
     reason: str
 
 
 class GatewayCall(StrEnum):
-    """What the audit log has for an op, where the gateway answered the call itself."""
+    """The audit log's `op` for a call that the gateway answers itself."""
 
     GET_CATALOGUE = "get-catalogue"
     GET_TICKET = "get-ticket"
@@ -45,10 +44,10 @@ class GatewayCall(StrEnum):
     LIST_AUDIT = "list-audit"
 
 
-class AuditFilter(_Value):
-    """Each field that is set must match. `path` matches itself and whatever lies under it.
+class AuditFilter(BaseModel, frozen=True):
+    """Each field that is set must match. `path` matches itself and every path under it.
 
-    One that nothing could match is refused, or it would pass for proof that nothing happened.
+    A filter that can never match is refused, as its empty result would look like proof that nothing happened.
     """
 
     person: _Text = ""
@@ -63,14 +62,14 @@ class AuditFilter(_Value):
 
     @field_validator("op")
     @classmethod
-    def _is_recorded(cls, op: str) -> str:
+    def _check_op(cls, op: str) -> str:
         if op not in ("", *Op, *GatewayCall):
             hint = "walls and removals are recorded as assign"
             raise ValueError(f"there is no such op; use one of {', '.join([*Op, *GatewayCall])}; {hint}")
         return op
 
     @model_validator(mode="after")
-    def _spans_some_time(self) -> Self:
+    def _check_time_range(self) -> Self:
         if self.since and self.until and self.since > self.until:
             raise ValueError("since is later than until")
         return self
@@ -85,7 +84,7 @@ class AuditFilter(_Value):
         return validate_model(cls, given | times, "filter")
 
 
-class AuditRecord(_Value):
+class AuditRecord(BaseModel, frozen=True):
     time: AwareDatetime
     person: str
     agent: str
@@ -99,7 +98,7 @@ class AuditRecord(_Value):
     rule: str
 
 
-class AuditPage(_Value):
+class AuditPage(BaseModel, frozen=True):
     records: list[AuditRecord]
     next_page_token: str = ""
 
@@ -117,13 +116,13 @@ class AuditPage(_Value):
         return cls.model_validate({"records": records, "next_page_token": message.next_page_token})
 
 
-class MatterAccess(_Value):
+class MatterAccess(BaseModel, frozen=True):
     visible: frozenset[str]
-    """Those that the person may see, of the matters that were named and those below."""
+    """The matters that the person may see, out of those requested and those in the two fields below."""
     opened: Mapping[str, frozenset[str]]
-    """For each thread that was named, the matters that its runs opened."""
+    """For each requested thread, the matters that its runs opened."""
     filed_in: Mapping[str, frozenset[str]]
-    """For each likewise, the matters in which the inbox files that it was given have been filed."""
+    """For each requested thread, the matters in which its inbox files have been filed."""
 
     def to_proto(self) -> oversight_pb2.CheckMattersResponse:
         opened = [
@@ -141,3 +140,39 @@ class MatterAccess(_Value):
             opened={each.thread_id: frozenset(each.matters) for each in message.opened},
             filed_in={each.thread_id: frozenset(each.filed_in) for each in message.opened},
         )
+
+
+class MembershipChange(ProtoEnum, proto=staffing_pb2.Change):
+    ADD = "add"
+    REMOVE = "remove"
+    WALL = "wall"
+    LIFT_WALL = "lift-wall"
+
+
+class MatterAssignment(BaseModel, frozen=True):
+    """A change to who works on a matter."""
+
+    matter: Name
+    person: Name
+    change: MembershipChange
+
+    @classmethod
+    def from_proto(cls, message: staffing_pb2.AssignRequest) -> Self:
+        change = MembershipChange.from_proto(message.change)
+        given = {"matter": message.matter, "person": message.person, "change": change}
+        assignment = validate_model(cls, given, "assignment")
+        check_segment(assignment.matter)
+        # A wall against "bob " would be reported as a success, but would keep nobody out.
+        if assignment.person != assignment.person.strip() or not assignment.person.isprintable():
+            raise Invalid("The person's id has a stray space or a hidden character; type the exact id.")
+        return assignment
+
+
+@dataclass(frozen=True)
+class ErasureResult:
+    erased: list[str]
+    """The namespaces that now hold nothing of the matter."""
+    not_covered: list[str]
+    """The namespaces whose adapters do not support erasure. Their owners must erase the matter."""
+    failed: dict[str, str]
+    """The namespaces that may still hold some of the matter, each with the reason. Erase it again."""

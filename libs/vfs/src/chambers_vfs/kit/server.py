@@ -1,0 +1,216 @@
+"""Serves `Adapter` instances as the gRPC `AdapterService`."""
+
+import asyncio
+import pathlib
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
+
+from pydantic import PositiveInt
+
+from chambers.adapter.v1 import adapter_pb2, adapter_pb2_grpc
+from chambers.adapter.v1.adapter_pb2_grpc import add_AdapterServiceServicer_to_server
+from chambers.vfs.v1 import verbs_pb2
+from chambers_core.auth.tokens import Verifier
+from chambers_core.concurrency.background import CLEANUP_SECONDS, background_tasks, run_periodically
+from chambers_core.concurrency.limits import ConcurrencyLimiter
+from chambers_core.database import Database
+from chambers_core.errors import Denied, Invalid
+from chambers_core.rpc.channels import Context, bearer_token
+from chambers_core.serving import Api, grpc_server
+from chambers_core.settings import ServiceSettings
+from chambers_vfs.bodies import dump_json_object
+from chambers_vfs.kit.adapter import Adapter, OpHandler, describe, find_handlers
+from chambers_vfs.kit.calls import (
+    Call,
+    MatterCall,
+    SourceFile,
+    SourceReceiver,
+    TicketVerifier,
+    authorize_call,
+)
+from chambers_vfs.kit.uploads import MIGRATIONS, UploadStore
+from chambers_vfs.ops import Op
+from chambers_vfs.paths import Path
+from chambers_vfs.results import Created, Entry, File, FileStream, Listing, Page
+from chambers_vfs.tickets import DescribeCredential
+
+
+class AdapterSettings(ServiceSettings):
+    gateway_public_key: pathlib.Path
+    """Verifies the gateway's tickets. It cannot sign one."""
+    uploads_per_person: PositiveInt = 64
+    """How many uploads one person may have in progress, across all replicas."""
+    uploads_per_firm: PositiveInt = 256
+
+
+@asynccontextmanager
+async def serve(
+    settings: AdapterSettings, adapters: Sequence[Adapter], *others: Api, database: Database | None = None
+) -> AsyncIterator[str]:
+    """Serve the adapters, and any other APIs on the same port, and yield the address.
+
+    Pass their `database`, if they have one, so that health checks cover it and old request ids are deleted.
+    """
+    limiter = ConcurrencyLimiter("unfinished uploads", settings.uploads_per_person, settings.uploads_per_firm)
+    # Uploads have their own database, so that a large one does not block the adapters' writes.
+    with Database(settings.database_url("uploads"), MIGRATIONS) as upload_database:
+        uploads = UploadStore(upload_database, settings.data / "uploads", limiter)
+        servicer = AdapterServicer(adapters, settings.gateway_public_key, settings.data, uploads)
+        api = Api("chambers.adapter.v1.AdapterService", add_AdapterServiceServicer_to_server, servicer)
+        async with (
+            background_tasks(run_periodically(CLEANUP_SECONDS, uploads.delete_abandoned)),
+            grpc_server(settings, api, *others, database=database) as address,
+        ):
+            yield address
+
+
+class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
+    def __init__(
+        self,
+        adapters: Sequence[Adapter],
+        gateway_public_key: pathlib.Path,
+        data: pathlib.Path,
+        uploads: UploadStore,
+    ) -> None:
+        self._namespaces = [describe(adapter).to_proto() for adapter in adapters]
+        self._handlers = {adapter.name: find_handlers(adapter) for adapter in adapters}
+        if len(self._handlers) < len(adapters):
+            raise Invalid("Two adapters have the same name; give each namespace one.")
+        self._describe_verifier = Verifier(DescribeCredential, gateway_public_key)
+        self._tickets = TicketVerifier(gateway_public_key, self._handlers)
+        self._uploads = uploads
+        self._sources_folder = data / "deliveries"
+
+    async def Describe(
+        self, request: adapter_pb2.DescribeRequest, context: Context
+    ) -> adapter_pb2.DescribeResponse:
+        self._describe_verifier.verify(bearer_token(context))
+        return adapter_pb2.DescribeResponse(namespaces=self._namespaces)
+
+    async def Read(self, request: verbs_pb2.ReadRequest, context: Context) -> verbs_pb2.ReadResponse:
+        call, handler = self._authorize(context, request.path, Op.READ)
+        page: Page = await handler.run(call, handler.parse(call, request.options_json), request.page_token)
+        return page.to_proto()
+
+    async def List(self, request: verbs_pb2.ListRequest, context: Context) -> verbs_pb2.ListResponse:
+        call, handler = self._authorize(context, request.path, Op.LIST)
+        listing: Listing = await handler.run(call, request.query, request.page_token)
+        return listing.to_proto()
+
+    async def Stat(self, request: verbs_pb2.StatRequest, context: Context) -> verbs_pb2.StatResponse:
+        call, handler = self._authorize(context, request.path, Op.STAT)
+        entry: Entry = await handler.run(call)
+        return verbs_pb2.StatResponse(entry=entry.to_proto())
+
+    async def Create(self, request: verbs_pb2.CreateRequest, context: Context) -> verbs_pb2.CreateResponse:
+        return await self._create(self._tickets.authorize(context, request.path, Op.CREATE), request, {})
+
+    async def Edit(self, request: verbs_pb2.EditRequest, context: Context) -> verbs_pb2.EditResponse:
+        return await self._edit(self._tickets.authorize(context, request.path, Op.EDIT), request, {})
+
+    async def Deliver(
+        self, request_iterator: AsyncIterator[adapter_pb2.DeliverRequest], context: Context
+    ) -> adapter_pb2.DeliverResponse:
+        ticket = self._tickets.verify(context)
+        with SourceReceiver(self._sources_folder, ticket.claims.sources) as sources:
+            async for part in request_iterator:
+                if part.HasField("create"):
+                    call = authorize_call(ticket, part.create.path, Op.CREATE)
+                    created = await self._create(call, part.create, sources.finish())
+                    return adapter_pb2.DeliverResponse(create=created)
+                if part.HasField("edit"):
+                    call = authorize_call(ticket, part.edit.path, Op.EDIT)
+                    edited = await self._edit(call, part.edit, sources.finish())
+                    return adapter_pb2.DeliverResponse(edit=edited)
+                await sources.add(part.piece)
+        raise Invalid("The delivery ended without a write; send the create or the edit last.")
+
+    async def Upload(self, request: verbs_pb2.UploadRequest, context: Context) -> verbs_pb2.UploadResponse:
+        return await self._receive(Op.UPLOAD, request, context)
+
+    async def Load(self, request: verbs_pb2.UploadRequest, context: Context) -> verbs_pb2.UploadResponse:
+        return await self._receive(Op.LOAD, request, context)
+
+    async def Download(
+        self, request: verbs_pb2.DownloadRequest, context: Context
+    ) -> AsyncIterator[verbs_pb2.DownloadResponse]:
+        call, handler = self._authorize(context, request.path, Op.DOWNLOAD)
+        file: File | FileStream = await handler.run(call)
+        chunks = file.pieces
+        yield verbs_pb2.DownloadResponse(
+            name=file.name, media_type=file.media_type, size=file.size, data=await anext(chunks, b"")
+        )
+        async for chunk in chunks:
+            yield verbs_pb2.DownloadResponse(data=chunk)
+
+    async def Export(
+        self, request: adapter_pb2.ExportRequest, context: Context
+    ) -> AsyncIterator[adapter_pb2.ExportResponse]:
+        call, handler = self._authorize_matter(context, request.holding, Op.EXPORT)
+        files = await handler.run(call)
+        async for file in files if isinstance(files, AsyncIterator) else _iterate_in_thread(files):
+            yield adapter_pb2.ExportResponse(name=file.name)
+            async for chunk in file.pieces:
+                yield adapter_pb2.ExportResponse(data=chunk)
+
+    async def Erase(self, request: adapter_pb2.EraseRequest, context: Context) -> adapter_pb2.EraseResponse:
+        call, handler = self._authorize_matter(context, request.holding, Op.ERASE)
+        await self._uploads.erase(call.firm, str(call.path))
+        await handler.run(call)
+        return adapter_pb2.EraseResponse()
+
+    def _authorize_matter(
+        self, context: Context, holding: adapter_pb2.Holding, op: Op
+    ) -> tuple[MatterCall, OpHandler]:
+        call, handler = self._authorize(context, holding.path, op)
+        if call.path.rest:
+            raise Invalid(f"The path must name a whole matter; {op} <namespace>://<matter>.")
+        return MatterCall(
+            **vars(call),
+            openers={each.id: each.opened_others for each in holding.openers},
+            readers={each.id: each.touched_others for each in holding.readers},
+            originals=[(each.person, Path.parse(each.path)) for each in holding.originals],
+        ), handler
+
+    async def _receive(
+        self, op: Op, request: verbs_pb2.UploadRequest, context: Context
+    ) -> verbs_pb2.UploadResponse:
+        call, handler = self._authorize(context, request.path, op)
+        write = call.as_write(request.request_id, f"{request.name}/{request.size}/{request.sha256}".encode())
+        received = await self._uploads.add(write.request, request)
+        if received < request.size:
+            return verbs_pb2.UploadResponse(received=received)
+        async with self._uploads.assemble(write.request, request) as file:
+            created: Created = await handler.run(write, file)
+        return verbs_pb2.UploadResponse(received=received, created=created.to_proto())
+
+    async def _create(
+        self, call: Call, request: verbs_pb2.CreateRequest, files: Mapping[Path, SourceFile]
+    ) -> verbs_pb2.CreateResponse:
+        handler = self._handler(call)
+        write = call.as_write(request.request_id, request.body_json.encode(), files)
+        created: Created = await handler.run(write, handler.parse(call, request.body_json))
+        return verbs_pb2.CreateResponse(created=created.to_proto())
+
+    async def _edit(
+        self, call: Call, request: verbs_pb2.EditRequest, files: Mapping[Path, SourceFile]
+    ) -> verbs_pb2.EditResponse:
+        handler = self._handler(call)
+        write = call.as_write(request.request_id, request.body_json.encode(), files)
+        result = await handler.run(write, handler.parse(call, request.body_json))
+        return verbs_pb2.EditResponse(result_json=dump_json_object(result))
+
+    def _authorize(self, context: Context, path: str, op: Op) -> tuple[Call, OpHandler]:
+        call = self._tickets.authorize(context, path, op)
+        return call, self._handler(call)
+
+    def _handler(self, call: Call) -> OpHandler:
+        if (handler := self._handlers[call.path.namespace].get(call.op)) is None:
+            raise Denied(f"{call.path.namespace} does not support {call.op}; see the catalogue for its ops.")
+        return handler
+
+
+async def _iterate_in_thread(files: Iterable[File | FileStream]) -> AsyncIterator[File | FileStream]:
+    remaining = iter(files)
+    while file := await asyncio.to_thread(lambda: next(remaining, None)):
+        yield file
