@@ -19,9 +19,10 @@ from chambers_docedit.engine.model.steps import (
     Tombstone,
     UpdateNode,
 )
+from chambers_docedit.engine.model.text import slice_spans
 from chambers_word.comments.model import COMMENT_MARK_PREFIX
 from chambers_word.document.index import NodeIndex
-from chambers_word.document.spans import length_of, spans_between, splice_spans
+from chambers_word.document.spans import length_of, splice_spans
 from chambers_word.tree import (
     OBJECT_CHAR,
     Atom,
@@ -121,7 +122,7 @@ class BlockChange:
         )
         if comment_steps:
             for step in comment_steps:
-                inside = (span for _, span in spans_between(marked, step.at, step.end))
+                inside = slice_spans(marked, step.at, step.end)
                 marked = splice_spans(marked, [(step.at, step.end, _set_comment_mark(inside, step))])
                 self.splices = [_extend_comment(each, step) for each in self.splices]
             self.mark_steps = [SetMarks(block, 0, tuple(marked))]

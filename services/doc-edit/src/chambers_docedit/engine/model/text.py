@@ -14,6 +14,7 @@ from unicodedata import category, normalize
 
 from rapidfuzz.distance import LCSseq
 
+from chambers_word.document.spans import spans_between
 from chambers_word.document.text import SPACES, collapse_spaces
 from chambers_word.tree import OBJECT_CHAR, Node, Span, find_suggestion
 
@@ -59,6 +60,10 @@ def raw_text(spans: Iterable[Span]) -> str:
             for span in spans
         ]
     )
+
+
+def slice_spans(spans: Iterable[Span], start: int, end: int = maxsize) -> tuple[Span, ...]:
+    return tuple(span for _, span in spans_between(spans, start, end))
 
 
 class _ResizedRange(NamedTuple):
@@ -147,8 +152,6 @@ _CLASSES = _CharacterClasses()
 _CHARACTER = re.compile(r"ff|e(?:m|je)*|.m*")
 # 12,500.00 and don't are each one word. The 's of a possessive is not part of the name before it.
 _WORD = re.compile(r"[as0](?:[zj]*(?:[as0m]+|(?<=0)\.(?=0)|'(?=a|s[as])))*|ff|e(?:m|je)*|[^ zj]m*")
-_COMMON_BOUNDARY = re.compile(r" .|. |[A-Za-z][.,;:)]")
-"""A fast path: the commonest pairs of characters that are never inside one word."""
 
 
 def word_ranges(text: str, start: int = 0, end: int = maxsize) -> list[tuple[int, int]]:
@@ -159,9 +162,7 @@ def word_ranges(text: str, start: int = 0, end: int = maxsize) -> list[tuple[int
 
 def word_around(text: str, at: int) -> tuple[int, int] | None:
     """The range of the word or number that this position falls inside."""
-    if not 0 < at < len(text) or _COMMON_BOUNDARY.match(text, at - 1):
-        return None
-    return _unit_around(_WORD, text, at)
+    return _unit_around(_WORD, text, at) if 0 < at < len(text) else None
 
 
 def expand_to_words(text: str, start: int, end: int) -> tuple[int, int]:

@@ -88,9 +88,9 @@ class BatchContext:
 
     def __post_init__(self) -> None:
         self.locks = Locks(self.document)
-        self.layers = DependencyGraph(self.document)
+        self.dependencies = DependencyGraph(self.document)
         # Cached because a command needs them for each match, and one block may have thousands.
-        self.ruler: Callable[[Node], SpanIndex] = cache(lambda block: SpanIndex(block.spans))
+        self.span_index: Callable[[Node], SpanIndex] = cache(lambda block: SpanIndex(block.spans))
         self.has_suggestions: Callable[[Node], bool] = cache(attrgetter("has_suggestions"))
 
     def add(self, ctx: "CommandContext") -> None:
@@ -161,7 +161,7 @@ class CommandContext:
             Suggestion(entry_id, "insert", entry["author"], "", entry.get("source", ""))
         )
 
-    def find_suggestion(self, suggestion_id: str) -> tuple[Node, Suggestion]:
+    def get_suggestion(self, suggestion_id: str) -> tuple[Node, Suggestion]:
         """The first node that a pending suggestion touches, and its first part there."""
         nodes = self.document.suggestion_nodes(suggestion_id)
         if not nodes:
@@ -173,8 +173,10 @@ class CommandContext:
 
     def dependents_of(self, suggestion_id: str) -> list[str]:
         """The suggestions that would be lost if this one were rejected."""
-        layers = self.batch.layers
-        return sorted(layers.decided_with(suggestion_id, accept=False) - layers.group_of(suggestion_id))
+        dependencies = self.batch.dependencies
+        return sorted(
+            dependencies.decided_with(suggestion_id, accept=False) - dependencies.group_of(suggestion_id)
+        )
 
     def counters_to(self, suggestion_id: str) -> list[str]:
         """The dependents that belong to other people. They stop the author refining or withdrawing it."""
@@ -182,7 +184,7 @@ class CommandContext:
             self._counters[suggestion_id] = [
                 each
                 for each in self.dependents_of(suggestion_id)
-                if not self.batch.author.owns(self.find_suggestion(each)[1])
+                if not self.batch.author.owns(self.get_suggestion(each)[1])
             ]
         return self._counters[suggestion_id]
 
@@ -196,12 +198,12 @@ class CommandContext:
         """
         if not self.batch.has_suggestions(block):
             return None
-        ruler = self.batch.ruler(block)
+        span_index = self.batch.span_index(block)
         if start < end:
-            spans = [span for _, span in ruler.within(start, end) if not span.is_anchor]
+            spans = [span for _, span in span_index.within(start, end) if not span.is_anchor]
             found = [(each, span) for span in spans for each in span.suggestions]
         else:
-            sides = [span for _, span in ruler.within(start - 1, end + 1)]
+            sides = [span for _, span in span_index.within(start - 1, end + 1)]
             found = _shared_suggestions(sides[0], sides[-1]) if length_of(sides) == 2 else []
         for each, span in found:
             if self.is_own(each) and not (

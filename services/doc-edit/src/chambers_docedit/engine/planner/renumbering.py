@@ -9,9 +9,9 @@ from typing import NamedTuple
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument, preview_change
+from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.results import LabelChange, Renumbering, StaleReference
 from chambers_word.document.labels import compute_labels, label_key
-from chambers_word.document.spans import spans_between
 from chambers_word.markup.annotations import span_marker
 from chambers_word.tree import Attrs, Node, Span, accepted_text, find_suggestion
 
@@ -184,9 +184,9 @@ class _StaleReferenceFinder:
         for each in find_containers(spans) if self._bookmarks else ():
             code = _TAGS.sub(lambda tag: tag[1] or "", each.xml)
             if (named := _REF_FIELD.search(code)) and (relabel := self._bookmarks.get(named[1].lower())):
-                shown = accepted_text(span for _, span in spans_between(spans, each.start, each.end))
+                shown = accepted_text(slice_spans(spans, each.start, each.end))
                 if _SHOWS_NUMBER.search(code) or relabel.new is None:
-                    offset = len(accepted_text(span for _, span in spans_between(spans, 0, each.start)))
+                    offset = len(accepted_text(slice_spans(spans, 0, each.start)))
                     skipped.append((offset, offset + len(shown)))
                     if relabel.old != relabel.new and not _shows_label(shown, relabel.new):
                         yield shown, relabel, True

@@ -112,9 +112,8 @@ class TargetResolver:
 
     @cached_property
     def _default_scope(self) -> SearchScope:
-        return (
-            SearchScope(self._document.folded) if self._section is None else SearchScope.under(self._section)
-        )
+        section = self._section
+        return SearchScope(self._document.folded) if section is None else SearchScope.under(section)
 
     def _named_node(self, command: TargetedCommand) -> Node:
         node = self.by_id("block_id", command.block_id or "", guarded=command.expected_block_hash is not None)

@@ -103,11 +103,8 @@ class BlockBuilder:
     def _template_for_item(self, lists: tuple[MarkdownList, ...]) -> Node:
         templates, bullet = self._templates, lists[-1].bullet
         position, depth = templates.position, len(lists) - 1 + self._depth_under_lead_in()
-        if (
-            position
-            and (depth == 0 or bullet == position.bullet)
-            and (template := templates.sub_clause(depth))
-        ):
+        continues_list = position and (depth == 0 or bullet == position.bullet)
+        if continues_list and (template := templates.sub_clause(depth)):
             return template
         if not position and bullet and len(lists) == 1 and (template := templates.bullet()):
             return template

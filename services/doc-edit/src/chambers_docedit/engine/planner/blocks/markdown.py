@@ -3,17 +3,16 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline, emphasis
+from markdown_it.token import Token
 
 from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import HREF
 from chambers_word.markup.elements import ILLEGAL_XML_CHARS
 from chambers_word.tree import Attrs, Span, merge_spans
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.rules_inline import StateInline
-    from markdown_it.token import Token
 
 _MAX_LIST_DEPTH = 9
 # The parser silently drops whatever is nested deeper than its limit, so we refuse well before that.
@@ -104,22 +103,16 @@ def parse_markdown(text: str) -> list[MarkdownParagraph | MarkdownTable]:
 
 
 @cache
-def _parser() -> "MarkdownIt":
-    # Imported here because it is slow to load, and most batches have no Markdown.
-    from markdown_it import MarkdownIt
-
-    # Without these, an indented clause would become code, and "[Name]: text" would vanish.
-    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING * 2}).disable(
-        ["code", "html_block", "reference"]
-    )
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING * 2})
+    # With these rules, an indented clause would become code, and "[Name]: text" would vanish.
+    parser.disable(["code", "html_block", "reference"])
     parser.inline.ruler.before("emphasis", "multiplication", _multiplication_rule)
     return parser.enable(["table", "strikethrough"])
 
 
-def _multiplication_rule(state: "StateInline", silent: bool) -> bool:
+def _multiplication_rule(state: StateInline, silent: bool) -> bool:
     """Keeps the asterisks in 2*3*4. Inside a word, an asterisk may close emphasis but never opens it."""
-    from markdown_it.rules_inline import emphasis
-
     known = len(state.delimiters)
     if not (_MULTIPLICATION.match(state.src, state.pos) and emphasis.tokenize(state, silent)):
         return False
@@ -128,7 +121,7 @@ def _multiplication_rule(state: "StateInline", silent: bool) -> bool:
     return True
 
 
-def _parse_table(tokens: Iterator["Token"], source: list[str]) -> MarkdownTable:
+def _parse_table(tokens: Iterator[Token], source: list[str]) -> MarkdownTable:
     table = MarkdownTable([], [])
     for token in tokens:
         match token.type:
@@ -154,7 +147,7 @@ def _count_cells(row: str) -> int:
     return len(_CELL_BORDER.split(row.lstrip("> \t").removeprefix("|").rstrip("| \t")))
 
 
-def _parse_inline(inline: "Token") -> tuple[Span, ...]:
+def _parse_inline(inline: Token) -> tuple[Span, ...]:
     spans: list[Span] = []
     marks: list[tuple[str, Attrs]] = []
     for token in inline.children or ():
@@ -177,7 +170,7 @@ def _parse_inline(inline: "Token") -> tuple[Span, ...]:
     return merge_spans(spans)
 
 
-def _link_attrs(token: "Token") -> Attrs:
+def _link_attrs(token: Token) -> Attrs:
     href = str(token.attrs["href"])
     if not re.match(HREF, href):
         raise invalid(

@@ -9,6 +9,7 @@ from typing import Any
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import looks_like_title
+from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.text.new_text import (
     is_all_hidden,
     is_range_mark,
@@ -104,11 +105,8 @@ class TemplateFinder:
         """The template for the text of a clause whose first line is only a title."""
         document = self._document
         following = next((node for node in document.after(self.like) if text_of(node)), None)
-        if (
-            following
-            and not looks_like_title(following)
-            and document.list_position(following) != self.position
-        ):
+        is_body = following and not looks_like_title(following)
+        if following and is_body and document.list_position(following) != self.position:
             return following
         return self.unnumbered(self.like, under=self.like)
 
@@ -128,9 +126,8 @@ class TemplateFinder:
         position = self._document.list_position(template)
         if not position or not is_caption(text_of(template)):
             return template
-        return (
-            self._find_item(lambda node, each: each == position and not is_caption(text_of(node))) or template
-        )
+        found = self._find_item(lambda node, each: each == position and not is_caption(text_of(node)))
+        return found or template
 
     def _body_text(self) -> Node:
         found = self._find(
@@ -221,7 +218,7 @@ def _format_like(spans: tuple[Span, ...], template: Node) -> tuple[Span, ...]:
     return merge_spans(
         Span(span.text, {**marks, **span.marks, **(_LINK_FORMAT if "link" in span.marks else {})})
         for marks, bounds in ((caption, (0, end)), (body, (end, length_of(spans))))
-        for _, span in spans_between(spans, *bounds)
+        for span in slice_spans(spans, *bounds)
     )
 
 

@@ -4,8 +4,8 @@ import re
 from functools import cached_property
 
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.blocks.templates import starts_with_caption
-from chambers_word.document.spans import length_of, spans_between
 from chambers_word.document.text import normalise_spaces, text_of
 from chambers_word.formatting.definitions import ListPosition
 from chambers_word.formatting.numbering import LabelCounter
@@ -40,7 +40,7 @@ class TypedLabelRemover:
             self.kept.append(typed[1])
             return spans
         self.removed.append(typed[1])
-        return tuple(span for _, span in spans_between(spans, typed.end(), length_of(spans)))
+        return slice_spans(spans, typed.end())
 
     def _printed_label(self) -> str:
         """The label of the latest paragraph. Counting reads the whole document, so it is done lazily."""
@@ -64,9 +64,9 @@ class TypedLabelRemover:
 def repeated_label(document: EditableDocument, block: Node, text: str) -> str | None:
     """The block's own label, if the new text starts with it and the old text does not."""
     text = normalise_spaces(text)
-    label = (
-        document.labels.get(block) if _MAY_BE_LABEL.match(text) and document.list_position(block) else None
-    )
+    if not _MAY_BE_LABEL.match(text) or not document.list_position(block):
+        return None
+    label = document.labels.get(block)
     if label is None or label.bullet:
         return None
     forms = (f"{each} " for each in (label.text, label.full, f"{label.full}.") if not each.isalnum())

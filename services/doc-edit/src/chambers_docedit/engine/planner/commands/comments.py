@@ -90,7 +90,7 @@ class Respond(Command):
 
 def plan_respond(ctx: CommandContext, command: Respond) -> None:
     document, theirs = ctx.document, command.suggestion_id
-    node, suggestion = ctx.find_suggestion(theirs)
+    node, suggestion = ctx.get_suggestion(theirs)
     ctx.suggestion_id, ctx.block = None, next(node.blocks(), None)
     ctx.targets.check_in_section(node)
     if ctx.is_own(suggestion):

@@ -8,9 +8,9 @@ from chambers_docedit.engine.planner.blocks.operations import delete_blocks
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import MultiMatchCommand, ShortText
+from chambers_docedit.engine.planner.text import warnings
 from chambers_docedit.engine.planner.text.occurrences import claim_matches
 from chambers_docedit.engine.planner.text.redliner import Redliner
-from chambers_docedit.engine.planner.text.warnings import warn_of_partial_word, warn_of_unseen_content
 
 
 class Delete(MultiMatchCommand):
@@ -37,6 +37,6 @@ def plan_delete(ctx: CommandContext, command: Delete) -> None:
         return
     for block, matches in claim_matches(ctx, command):
         ranges = [match.bounds for match in matches]
-        warn_of_unseen_content(ctx, block, ranges)
-        warn_of_partial_word(ctx, matches[0], "")
+        warnings.note_unseen_content(ctx, block, ranges)
+        warnings.note_partial_word(ctx, matches[0], "")
         Redliner(ctx, block).delete(ranges)

@@ -1,5 +1,7 @@
 """The `edit` command."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Literal
 
 from chambers_docedit.engine.model.text import expand_to_words
@@ -8,18 +10,11 @@ from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.matching import Match
 from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import MultiMatchCommand, Text
+from chambers_docedit.engine.planner.text import warnings
 from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk, diff_words
 from chambers_docedit.engine.planner.text.occurrences import claim_matches
 from chambers_docedit.engine.planner.text.redliner import Redliner
-from chambers_docedit.engine.planner.text.warnings import (
-    check_no_symbol_inside,
-    warn_of_markdown,
-    warn_of_partial_word,
-    warn_of_unseen_content,
-)
 from chambers_word.document.text import SPACES, normalise_spaces
-
-_DiffCache = dict[tuple[str, str, str], list[TextHunk]]
 
 
 class Edit(MultiMatchCommand):
@@ -33,9 +28,9 @@ class Edit(MultiMatchCommand):
 
 def plan_edit(ctx: CommandContext, command: Edit) -> None:
     # When a term is renamed throughout, most matches have the same diff.
-    diffs: _DiffCache = {}
+    diff = cache(diff_words)
     for block, matches in claim_matches(ctx, command):
-        hunks = [hunk for match in matches for hunk in _diff_match(match, command, diffs)]
+        hunks = [hunk for match in matches for hunk in _diff_match(match, command, diff)]
         if not hunks:
             continue
         ctx.check_not_deleted(block)
@@ -43,14 +38,16 @@ def plan_edit(ctx: CommandContext, command: Edit) -> None:
             raise invalid(
                 "replace", f"Word prints the label {label} itself; leave it out, or use `find` if it is text"
             )
-        check_no_symbol_inside(block, hunks)
-        warn_of_unseen_content(ctx, block, [(hunk.start, hunk.end) for hunk in hunks])
-        warn_of_partial_word(ctx, matches[0], command.replace)
-        warn_of_markdown(ctx, matches[0], command.replace)
+        warnings.check_no_symbol_inside(block, hunks)
+        warnings.note_unseen_content(ctx, block, [(hunk.start, hunk.end) for hunk in hunks])
+        warnings.note_partial_word(ctx, matches[0], command.replace)
+        warnings.note_markdown(ctx, matches[0], command.replace)
         Redliner(ctx, block).replace(hunks, target_start=matches[0].start)
 
 
-def _diff_match(match: Match, command: Edit, diffs: _DiffCache) -> list[TextHunk]:
+def _diff_match(
+    match: Match, command: Edit, diff: Callable[[str, str, str], list[TextHunk]]
+) -> list[TextHunk]:
     """Diffs the match against its replacement, after widening both to whole words."""
     _, text, start, end = match
     raw, new = text.raw, command.replace
@@ -70,7 +67,5 @@ def _diff_match(match: Match, command: Edit, diffs: _DiffCache) -> list[TextHunk
             seen, new = seen.rstrip(SPACES), new.rstrip(SPACES)
     first, last = expand_to_words(raw, start, end)
     head, tail = text.visible(first, start), text.visible(end, last)
-    key = raw[first:last], head + new + tail, head + seen + tail
-    if key not in diffs:
-        diffs[key] = diff_words(*key)
-    return [TextHunk(first + hunk.start, first + hunk.end, hunk.text) for hunk in diffs[key]]
+    hunks = diff(raw[first:last], head + new + tail, head + seen + tail)
+    return [TextHunk(first + hunk.start, first + hunk.end, hunk.text) for hunk in hunks]

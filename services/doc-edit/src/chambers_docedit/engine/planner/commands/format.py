@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.steps import SetMarks
+from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.matching import Match
 from chambers_docedit.engine.planner.results import format_already_pending, invalid, unsupported
@@ -21,7 +22,7 @@ from chambers_docedit.engine.planner.schema import (
 from chambers_docedit.engine.planner.text.new_text import is_visible
 from chambers_docedit.engine.planner.text.occurrences import find_matches
 from chambers_docedit.engine.planner.text.redliner import Redliner
-from chambers_word.document.spans import length_of, spans_between
+from chambers_word.document.spans import length_of
 from chambers_word.formatting.runs import (
     HIGHLIGHTS,
     PROPERTY_OF_MARK,
@@ -120,7 +121,7 @@ def plan_format(ctx: CommandContext, command: Format) -> None:
         editor = _MarkEditor(ctx.document.definitions.styles, block.attrs.get("styleId"))
         formatted = [
             (at, span, editor.apply(span.marks, command))
-            for at, span in ctx.batch.ruler(block).within(start, end)
+            for at, span in ctx.batch.span_index(block).within(start, end)
             if is_visible(span)
         ]
         # A stock editor keeps no formatting on its inline nodes.
@@ -130,9 +131,7 @@ def plan_format(ctx: CommandContext, command: Format) -> None:
             if marks != span.marks and not (span.atom and span.atom.role == AtomRole.FOREIGN)
         ]
         ctx.check_unlocked(block, [(at, at + len(span.text)) for at, span, _ in changed])
-        if any(
-            "link" in span.marks and span.marks["link"] != marks.get("link") for _, span, marks in changed
-        ):
+        if any(span.marks["link"] != marks.get("link") for _, span, marks in changed if "link" in span.marks):
             _replace_link(ctx, match, [Span(span.text, marks) for _, span, marks in formatted])
             continue
         for at, span, marks in changed:
@@ -148,9 +147,7 @@ def _replace_link(ctx: CommandContext, match: Match, new: list[Span]) -> None:
     for container in find_containers(block.spans):
         if container.field and container.start < end and start < container.end:
             start, end = min(start, container.start), max(end, container.end)
-    if length_of(span for _, span in spans_between(block.spans, start, end) if is_visible(span)) > length_of(
-        new
-    ):
+    if length_of(filter(is_visible, slice_spans(block.spans, start, end))) > length_of(new):
         raise unsupported("it is part of a longer link; target the link's whole text")
     ctx.claim_text(block, start, end)
     redliner = Redliner(ctx, block)
@@ -191,11 +188,9 @@ class _MarkEditor:
         return self._turn_on(marks, _DECORATIONS[decoration]) if decoration else marks
 
     def _turn_on(self, marks: Marks, kind: str) -> Marks:
-        return (
-            marks
-            if self._is_on(marks, kind)
-            else merge_attrs(marks, {kind: {}, _OPPOSITES.get(kind, ""): None})
-        )
+        if self._is_on(marks, kind):
+            return marks
+        return merge_attrs(marks, {kind: {}, _OPPOSITES.get(kind, ""): None})
 
     def _turn_off(self, marks: Marks, kind: str) -> Marks:
         if not self._is_on(marks, kind):
@@ -221,6 +216,5 @@ def _set_text_style(marks: Marks, attrs: dict[str, Any]) -> Marks:
     if "fontSize" in attrs:
         attrs["fontSize"] = f"{round(attrs['fontSize'] * 2) / 2:g}pt"
     style = {**marks.get("textStyle", {}), **attrs}
-    return merge_attrs(
-        marks, {"textStyle": style or None, **({"code": None} if "fontFamily" in attrs else {})}
-    )
+    drop_code = {"code": None} if "fontFamily" in attrs else {}
+    return merge_attrs(marks, {"textStyle": style or None, **drop_code})

@@ -16,13 +16,9 @@ from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemove
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import NonBlankText, ShortText, TargetedCommand, Text
+from chambers_docedit.engine.planner.text import warnings
 from chambers_docedit.engine.planner.text.new_text import is_all_hidden
 from chambers_docedit.engine.planner.text.redliner import InsertOrder, Redliner
-from chambers_docedit.engine.planner.text.warnings import (
-    warn_of_markdown,
-    warn_of_partial_word,
-    warn_of_unseen_content,
-)
 from chambers_word.document.text import text_of
 from chambers_word.tree import Node, find_suggestion
 
@@ -72,9 +68,9 @@ def _insert_text(ctx: CommandContext, command: Insert) -> None:
         ctx.check_not_deleted(block)
         before = InsertOrder.BEFORE_FOLLOWING if command.find else InsertOrder.STARTS_BLOCK
         at, order = (start, before) if command.position == "before" else (end, InsertOrder.AFTER_PRECEDING)
-        warn_of_unseen_content(ctx, block, [(at, at)])
-        warn_of_partial_word(ctx, match._replace(start=at, end=at), command.text)
-        warn_of_markdown(ctx, match, command.text)
+        warnings.note_unseen_content(ctx, block, [(at, at)])
+        warnings.note_partial_word(ctx, match._replace(start=at, end=at), command.text)
+        warnings.note_markdown(ctx, match, command.text)
         Redliner(ctx, block).insert(at, command.text, order)
 
 

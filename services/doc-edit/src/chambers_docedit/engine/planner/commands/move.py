@@ -9,17 +9,8 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.moves import contained_markers
 from chambers_docedit.engine.model.sections import section_of
 from chambers_docedit.engine.model.steps import DeleteText, InsertNodes, RemoveNode, SetCommentMark
+from chambers_docedit.engine.planner.blocks import operations
 from chambers_docedit.engine.planner.blocks.copier import NodeCopier
-from chambers_docedit.engine.planner.blocks.operations import (
-    assign_ids,
-    check_native_node,
-    delete_blocks,
-    end_of_section,
-    has_whole_fields,
-    insert_blocks,
-    insertion_neighbour,
-    mark_inserted,
-)
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_docedit.engine.planner.schema import ShortText, TargetedCommand
@@ -42,9 +33,9 @@ def plan_move(ctx: CommandContext, command: Move) -> None:
     document, before = ctx.document, command.position == "before"
     head = ctx.block = ctx.targets.block(command)
     section = section_of(document, head)
-    nodes = section[: section.index(end_of_section(document, head)) + 1]
+    nodes = section[: section.index(operations.end_of_section(document, head)) + 1]
     target = _find_destination(ctx, command, nodes)
-    beside = insertion_neighbour(document, head, target, before=before)
+    beside = operations.insertion_neighbour(document, head, target, before=before)
     current_neighbour = next(document.after(nodes[-1]) if before else document.before(head), None)
     if beside is current_neighbour or beside in nodes:
         return
@@ -52,16 +43,16 @@ def plan_move(ctx: CommandContext, command: Move) -> None:
     _check_movable(ctx, nodes, blocks)
 
     ctx.source += MOVE_SUFFIX
-    delete_blocks(ctx, blocks, with_rows=any(each.children for each in nodes))
+    operations.delete_blocks(ctx, blocks, with_rows=any(each.children for each in nodes))
     with_text = [block for block in blocks if not all(span.is_anchor for span in block.spans)]
     copier = _MoveCopier(ctx, contained_markers(with_text))
     copies = [copier.copy_node(node) for node in nodes]
     copier.delete_copied_markers(with_text)
     _join_list(document, copies, target)
-    insert_blocks(ctx, copies, beside, before=before)
+    operations.insert_blocks(ctx, copies, beside, before=before)
     for story, attachment in copier.attachments:
-        mark_inserted(attachment.children, ctx.suggest("insert"))
-        assign_ids(attachment.children, ctx.batch.block_ids)
+        operations.mark_inserted(attachment.children, ctx.suggest("insert"))
+        operations.assign_ids(attachment.children, ctx.batch.block_ids)
         ctx.steps.append(InsertNodes(document.stories[story].children[-1], (attachment,)))
     ctx.moved_to = copier.copies
 
@@ -71,9 +62,8 @@ def copy_comments_to_moved_text(planned: list[CommandContext]) -> None:
     copies = {block: copy for ctx in planned if not ctx.withdrawn for block, copy in ctx.moved_to.items()}
     for step in (each for ctx in planned for each in ctx.steps) if copies else ():
         if isinstance(step, SetCommentMark) and (copy := copies.get(step.block)):
-            old, new = (
-                positions(block.spans, lambda span: not span.is_anchor) for block in (step.block, copy)
-            )
+            old = positions(step.block.spans, lambda span: not span.is_anchor)
+            new = positions(copy.spans, lambda span: not span.is_anchor)
             if inside := [to for at, to in zip(old, new, strict=True) if step.at <= at < step.end]:
                 copy.content = BlockChange(copy, [step._replace(at=inside[0], end=inside[-1] + 1)]).spans
 
@@ -133,10 +123,10 @@ def _find_destination(ctx: CommandContext, command: Move, nodes: list[Node]) -> 
 
 def _check_movable(ctx: CommandContext, nodes: list[Node], blocks: list[Node]) -> None:
     for node in nodes:
-        check_native_node(ctx.document, node)
+        operations.check_native_node(ctx.document, node)
     if any("wordSection" in block.attrs for block in blocks):
         raise unsupported("it contains the end of a section, whose page setup would move with it")
-    if not has_whole_fields(blocks):
+    if not operations.has_whole_fields(blocks):
         raise unsupported("it contains only part of a field, such as a table of contents")
     spans = (span for block in blocks for span in block.spans)
     attachments = (each for span in spans for each in attached_nodes(ctx.document, span))

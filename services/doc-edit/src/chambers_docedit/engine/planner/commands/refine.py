@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Literal
 
 from chambers_docedit.engine.model.steps import DeleteText, SetMarks
-from chambers_docedit.engine.model.text import FoldedText, fold, fold_word, raw_text, word_ranges
+from chambers_docedit.engine.model.text import FoldedText, fold, fold_word, raw_text, slice_spans, word_ranges
 from chambers_docedit.engine.planner.commands.withdraw import target_own_suggestion
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import unsupported
@@ -14,7 +14,7 @@ from chambers_docedit.engine.planner.text.diff import TextHunk, diff_words
 from chambers_docedit.engine.planner.text.new_text import inherit_marks
 from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_word.document.proposals import SuggestionRange, suggestion_ranges
-from chambers_word.document.spans import length_of, spans_between, with_offsets
+from chambers_word.document.spans import length_of, with_offsets
 from chambers_word.document.text import SPACES, normalise_spaces
 from chambers_word.tree import Node, Span, find_suggestion
 
@@ -84,8 +84,7 @@ def _redline_again(ctx: CommandContext, block: Node, own: str, region: TextHunk)
     for at, span in with_offsets(block.spans):
         if _has_suggestion(span, "delete", own) and not _has_suggestion(span, "insert", own):
             for first, last in _subtract_ranges(at, at + len(span.text), marked):
-                restored = tuple(each for _, each in spans_between(original, first, last))
-                ctx.steps.append(SetMarks(block, first, restored))
+                ctx.steps.append(SetMarks(block, first, slice_spans(original, first, last)))
 
 
 def _check_keeps_words_between(text: FoldedText, parts: list[SuggestionRange], new: str) -> None:

@@ -61,9 +61,8 @@ def plan_set_block(ctx: CommandContext, command: SetBlock) -> None:
     if "styleId" in changes:
         changes |= definitions.style_attrs(_resolve_style(definitions, changes["styleId"]))
     elif kind and (kind, level or 0) != (kind_of(block), heading_level(block)):
-        changes |= _style_changes(
-            definitions, block.attrs, kind, _style_for(ctx.document, block, kind, level)
-        )
+        style_id = _style_for(ctx.document, block, kind, level)
+        changes |= _style_changes(definitions, block.attrs, kind, style_id)
         if level and heading_level(block):
             changes = {**changes, **_level_changes(ctx.document, block, level), **command.attr_values}
     if kind:

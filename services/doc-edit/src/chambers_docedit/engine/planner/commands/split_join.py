@@ -6,13 +6,14 @@ from pydantic import model_validator
 
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.steps import SplitBlock, UpdateNode
+from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.blocks.operations import add_format_step, check_block_editable
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_docedit.engine.planner.schema import TargetedCommand
 from chambers_docedit.engine.planner.text.new_text import insertion_point
 from chambers_docedit.engine.planner.text.redliner import InsertOrder, Redliner
-from chambers_word.document.spans import length_of, spans_between
+from chambers_word.document.spans import length_of
 from chambers_word.document.text import SPACES, text_of
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
 from chambers_word.tree import PARAGRAPH_MARK, Node, accepted_text
@@ -39,10 +40,8 @@ def plan_split(ctx: CommandContext, command: Split) -> None:
     _claim_paragraph_mark(ctx, block)
     if any(each.start < at < each.end for each in find_containers(block.spans)):
         raise unsupported("that place is inside a field, a link or a content control")
-    before, after = (
-        {each for _, span in spans_between(block.spans, *side) for each in span.suggestions}
-        for side in ((0, at), (at, length_of(block.spans)))
-    )
+    before = {each for span in slice_spans(block.spans, 0, at) for each in span.suggestions}
+    after = {each for span in slice_spans(block.spans, at) for each in span.suggestions}
     ctx.check_none_pending(block, sorted(before & after, key=lambda each: each.id))
     ctx.claim_text(block, at, at)
     ctx.claim_step(SplitBlock, block, at)

@@ -68,15 +68,14 @@ def plan_table_op(ctx: CommandContext, command: TableOp) -> None:
 def _new_cell(document: EditableDocument, template: Node, text: str) -> Node:
     blocks = [each for each in template.flow() if each.content is not None] or [empty_paragraph()]
     first = next(filter(text_of, blocks), blocks[0])
-    paragraph = paragraph_like(
-        document.definitions.styles, paragraph_format_of(first), (Span(text, {}),), first
-    )
+    attrs = paragraph_format_of(first)
+    paragraph = paragraph_like(document.definitions.styles, attrs, (Span(text, {}),), first)
     return Node(template.type, _copy_attrs(template, omit="vMerge"), [paragraph])
 
 
 def _copy_attrs(template: Node, *, omit: str | None) -> Attrs:
     """`omit` is a Word property to leave out."""
     xml = template.attrs.get("word") and strip_unique_ids(template.attrs["word"])
-    return merge_attrs(
-        template.attrs, {"id": None, "word": remove_table_property(xml, omit) if xml and omit else xml}
-    )
+    if xml and omit:
+        xml = remove_table_property(xml, omit)
+    return merge_attrs(template.attrs, {"id": None, "word": xml})

@@ -37,7 +37,7 @@ class Withdraw(Command):
 def plan_withdraw(ctx: CommandContext, command: Withdraw) -> None:
     document, named = ctx.document, command.suggestion_id
     entry = _find_own_entry(ctx, named)
-    own_id, group = entry or (named, ctx.batch.layers.group_of(named) | {named})
+    own_id, group = entry or (named, ctx.batch.dependencies.group_of(named) | {named})
     suggestions = {each for each in group if document.suggestion_nodes(each)} if entry else group
     if suggestions:
         target_own_suggestion(ctx, named if named in suggestions else min(suggestions), suggestions)
@@ -63,11 +63,9 @@ def plan_withdraw(ctx: CommandContext, command: Withdraw) -> None:
 
 def target_own_suggestion(ctx: CommandContext, suggestion_id: str, group: set[str]) -> Suggestion:
     """Makes a suggestion the command's target, if the author may still change it. Returns its first part."""
-    first_node, suggestion = ctx.find_suggestion(suggestion_id)
+    first_node, suggestion = ctx.get_suggestion(suggestion_id)
     if not ctx.batch.author.owns(suggestion):
-        raise CommandError(
-            Status.NOT_OWNER, f"This suggestion is not yours; it was made by {suggestion.author}."
-        )
+        raise _not_owner_error("suggestion", suggestion.author)
     ctx.suggestion_id, ctx.block = suggestion_id, next(first_node.blocks(), None)
     for node in ctx.document.suggestion_nodes(*group):
         if ctx.document.story_of(node) is ctx.document.story_of(first_node):
@@ -94,9 +92,7 @@ def _find_own_entry(ctx: CommandContext, named: str) -> tuple[str, set[str]] | N
     if entry := document.comments.get(named):
         own_id = named
         if not ctx.owns_entry(own_id, entry):
-            raise CommandError(
-                Status.NOT_OWNER, f"This comment is not yours; it was made by {entry['author']}."
-            )
+            raise _not_owner_error("comment", entry["author"])
     else:
         own_id, entry = recommendation_id(named), document.recommendations.get(named)
         if entry is None or not ctx.owns_entry(own_id, entry):
@@ -104,10 +100,13 @@ def _find_own_entry(ctx: CommandContext, named: str) -> tuple[str, set[str]] | N
     ctx.suggestion_id = None
     group = {own_id, *entry.get("group", ())}
     if named in with_other_replies(document, group):
-        raise CommandError(
-            Status.OVERLAP_CONFLICT, "This comment has a reply, which would be lost. Reply instead."
-        )
+        message = "This comment has a reply, which would be lost. Reply instead."
+        raise CommandError(Status.OVERLAP_CONFLICT, message)
     return own_id, group
+
+
+def _not_owner_error(kind: str, author: str) -> CommandError:
+    return CommandError(Status.NOT_OWNER, f"This {kind} is not yours; it was made by {author}.")
 
 
 def _claim(ctx: CommandContext, step: Step) -> None:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from chambers_docedit.engine.model.atoms import FIELD_ROLES
-from chambers_docedit.engine.model.text import PLACEHOLDER
-from chambers_word.document.spans import length_of, spans_between
+from chambers_docedit.engine.model.text import PLACEHOLDER, slice_spans
+from chambers_word.document.spans import length_of
 from chambers_word.formatting.runs import (
     all_plainly_visible,
     character_style,
@@ -37,8 +37,7 @@ def insertion_point(spans: Sequence[Span], at: int, *, with_following: bool) -> 
     The result is outside that word's field, content control and footnote reference, and never between a
     deletion and the insertion that replaces it.
     """
-    before = [span for _, span in spans_between(spans, 0, at)]
-    after = [span for _, span in spans_between(spans, at, length_of(spans))]
+    before, after = slice_spans(spans, 0, at), slice_spans(spans, at)
     if not any(map(is_visible, before)):
         with_following = any(map(is_visible, after))
     toward, away, step = (after, before[::-1], -1) if with_following else (before[::-1], after, 1)
@@ -66,16 +65,15 @@ def _is_closing_atom(span: Span) -> bool:
     if span.atom is None:
         return False
     role, xml, attached = span.atom
-    is_end = role in (AtomRole.CLOSE, AtomRole.FIELD_END, AtomRole.COMMENT) or (
-        role == AtomRole.ANCHOR and "End" in xml[:32]
-    )
-    return is_end or any("note" in each for each in attached)
+    if role in (AtomRole.CLOSE, AtomRole.FIELD_END, AtomRole.COMMENT):
+        return True
+    return (role == AtomRole.ANCHOR and "End" in xml[:32]) or any("note" in each for each in attached)
 
 
 def inherit_adjacent_marks(text: str, spans: Sequence[Span], at: int, attrs: Attrs) -> Span:
     """Formats `text` like the text before this position, or else after it, or else the paragraph mark."""
-    before = [span for _, span in spans_between(spans, 0, at) if is_visible(span)][-1:]
-    after = [span for _, span in spans_between(spans, at, length_of(spans)) if is_visible(span)][:1]
+    before = [span for span in slice_spans(spans, 0, at) if is_visible(span)][-1:]
+    after = [span for span in slice_spans(spans, at) if is_visible(span)][:1]
     source = next(iter(before + after + [span for span in spans if span.plain_text]), None)
     if source is None:
         return Span(text, paragraph_mark_format(attrs))
@@ -122,12 +120,10 @@ def _keep_shared_ranges(marks: Marks, first: Marks, last: Marks) -> Marks:
         for name, attrs in marks.items()
         if not is_range_mark(name) or first.get(name) == attrs == last.get(name)
     }
-    # A link's blue comes from its character style.
-    return (
-        remove_character_style(kept)
-        if "link" in marks and "link" not in kept and character_style(kept)
-        else kept
-    )
+    if "link" in marks and "link" not in kept and character_style(kept):
+        # A link's blue comes from its character style.
+        return remove_character_style(kept)
+    return kept
 
 
 def _unhighlight(marks: Marks) -> Marks:
@@ -143,9 +139,8 @@ def unhide_spans(styles: Styles, attrs: Attrs, spans: Sequence[Span]) -> Sequenc
         return spans
     hidden = [bool(span.plain_text) and is_hidden(span.marks, styles, style_id) for span in spans]
     visible = (span for span, hides in zip(spans, hidden, strict=True) if is_visible(span) and not hides)
-    nearest = next(
-        (span.marks for span in visible), paragraph_mark_format(unhide_paragraph_mark(styles, attrs))
-    )
+    default = paragraph_mark_format(unhide_paragraph_mark(styles, attrs))
+    nearest = next((span.marks for span in visible), default)
     result = []
     for span, hides in zip(spans, hidden, strict=True):
         if hides:
@@ -165,7 +160,6 @@ def unhide_paragraph_mark(styles: Styles, attrs: Attrs) -> Attrs:
 
 
 def is_all_hidden(styles: Styles, block: Node) -> bool:
-    formats = [span.marks for span in block.spans if span.plain_text.strip()] or [
-        paragraph_mark_format(block.attrs)
-    ]
-    return all(is_hidden(marks, styles, block.attrs.get("styleId")) for marks in formats)
+    style_id = block.attrs.get("styleId")
+    formats = [span.marks for span in block.spans if span.plain_text.strip()]
+    return all(is_hidden(each, styles, style_id) for each in formats or [paragraph_mark_format(block.attrs)])

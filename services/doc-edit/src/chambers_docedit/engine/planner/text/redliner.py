@@ -41,7 +41,7 @@ class Redliner:
         """If given, `spans` are used instead of the block's own, and must have the same positions."""
         self._ctx = ctx
         self._block = block
-        self._spans = ctx.batch.ruler(block) if spans is None else SpanIndex(spans)
+        self._spans = ctx.batch.span_index(block) if spans is None else SpanIndex(spans)
         self._containers = find_containers(self._spans.spans)
         unhidden = unhide_spans(ctx.document.definitions.styles, block.attrs, self._spans.spans)
         self._formats = self._spans if unhidden is self._spans.spans else SpanIndex(unhidden)
@@ -79,15 +79,11 @@ class Redliner:
         deleted: list[tuple[int, Span]] = []
         for at, span in self._spans.within(start, end):
             if span.atom is not None:
-                in_container = any(each.start <= at < each.end for each in contained)
-                included = (
-                    with_ends if span.atom.role in BOUNDARY_ROLES else with_objects or span.plain_text.strip()
-                )
-                if (
-                    span.is_anchor
-                    or not (in_container or included)
-                    or (span.is_note_number and not with_number)
-                ):
+                if span.is_anchor or (span.is_note_number and not with_number):
+                    continue
+                is_boundary = span.atom.role in BOUNDARY_ROLES
+                included = with_ends if is_boundary else with_objects or span.plain_text.strip()
+                if not included and not any(each.start <= at < each.end for each in contained):
                     continue
             if not find_suggestion(span, "delete"):
                 deleted.append((at, span))
@@ -170,10 +166,8 @@ class Redliner:
 
     def _text_range(self, container: InlineContainer) -> tuple[int, int] | None:
         raw = raw_text(span for _, span in self._spans.within(container.start, container.end))
-        first, last = (
-            container.end - len(raw.lstrip(OBJECT_CHAR)),
-            container.start + len(raw.rstrip(OBJECT_CHAR)),
-        )
+        first = container.end - len(raw.lstrip(OBJECT_CHAR))
+        last = container.start + len(raw.rstrip(OBJECT_CHAR))
         return (first, last) if first < last else None
 
     def _delete_attachment(self, attachment: Node) -> None:

@@ -28,7 +28,7 @@ def check_no_symbol_inside(block: Node, hunks: list[TextHunk]) -> None:
             )
 
 
-def warn_of_unseen_content(ctx: CommandContext, block: Node, ranges: list[tuple[int, int]]) -> None:
+def note_unseen_content(ctx: CommandContext, block: Node, ranges: list[tuple[int, int]]) -> None:
     """Warns of symbols and hidden text at a change. `ranges` must be sorted."""
     symbols = _find_symbols(block)
     raw = raw_text(block.spans) if symbols else ""
@@ -36,25 +36,23 @@ def warn_of_unseen_content(ctx: CommandContext, block: Node, ranges: list[tuple[
         if _touches(ranges, len(raw[:at].rstrip(BLANK)), len(raw) - len(raw[at:].lstrip(BLANK))):
             _warn(ctx, f"The symbol {symbol} is at this change, though not in the text; read the markdown.")
     styles, style_id = ctx.document.definitions.styles, block.attrs.get("styleId")
-    for at, span in () if all_plainly_visible(block.spans, styles, style_id) else with_offsets(block.spans):
-        if (
-            span.plain_text
-            and is_hidden(span.marks, styles, style_id)
-            and _touches(ranges, at, at + len(span.text))
-        ):
+    if all_plainly_visible(block.spans, styles, style_id):
+        return
+    for at, span in with_offsets(block.spans):
+        hidden = span.plain_text and is_hidden(span.marks, styles, style_id)
+        if hidden and _touches(ranges, at, at + len(span.text)):
             _warn(ctx, "There is hidden text at this change. New text is never hidden.")
 
 
-def warn_of_partial_word(ctx: CommandContext, match: Match, new: str) -> None:
-    first, last = expand_to_words(match.text.raw, match.start, match.end)
-    if (first, last) != match.bounds:
-        word = normalise_spaces(
-            match.text.visible(first, match.start) + new + match.text.visible(match.end, last)
-        )
+def note_partial_word(ctx: CommandContext, match: Match, new: str) -> None:
+    _, text, start, end = match
+    first, last = expand_to_words(text.raw, start, end)
+    if (first, last) != (start, end):
+        word = normalise_spaces(text.visible(first, start) + new + text.visible(end, last))
         _warn(ctx, f"The match is part of a longer word, which now reads “{word[:_MAX_QUOTED_LENGTH]}”.")
 
 
-def warn_of_markdown(ctx: CommandContext, match: Match, new: str) -> None:
+def note_markdown(ctx: CommandContext, match: Match, new: str) -> None:
     if _MARKDOWN_BOLD.search(new) and "**" not in match.text.raw:
         _warn(ctx, "This is plain text, so ** stays as typed. Use `format` for bold.")
 
