@@ -6,11 +6,7 @@ from typing import Annotated
 
 import typer
 
-from chambers_cli.options import (
-    DEFAULT_DATA,
-    DataOption,
-    JsonOption,
-)
+from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption
 from chambers_cli.output.terminal import print_json, print_lines
 from chambers_core.errors import Invalid
 

@@ -6,15 +6,8 @@ from typing import Annotated
 
 import typer
 
-from chambers_cli.connection import (
-    call_runtime,
-)
-from chambers_cli.options import (
-    DEFAULT_DATA,
-    DataOption,
-    JsonOption,
-    TokenOption,
-)
+from chambers_cli.connection import call_runtime
+from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption, TokenOption
 from chambers_cli.output.terminal import print_json, print_lines, print_table
 
 app = typer.Typer(help="List and inspect agents, or create your own.", no_args_is_help=True)

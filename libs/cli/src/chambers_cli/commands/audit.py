@@ -7,15 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from chambers_cli.connection import (
-    call_gateway,
-)
-from chambers_cli.options import (
-    DEFAULT_DATA,
-    DataOption,
-    JsonOption,
-    TokenOption,
-)
+from chambers_cli.connection import call_gateway
+from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption, TokenOption
 from chambers_cli.output.terminal import print_json, print_table
 from chambers_core.errors import Invalid
 

@@ -5,15 +5,9 @@ from typing import Annotated
 
 import typer
 
-from chambers_cli.connection import (
-    has_api_key,
-)
-from chambers_cli.files import (
-    write_output,
-)
-from chambers_cli.options import (
-    JsonOption,
-)
+from chambers_cli.connection import has_api_key
+from chambers_cli.files import write_output
+from chambers_cli.options import JsonOption
 from chambers_ops.demo import INSTRUCTION, SCRIPT, SCRIPT_NOTICE
 
 

@@ -7,19 +7,9 @@ from typing import Annotated
 
 import typer
 
-from chambers_cli.connection import (
-    call_gateway,
-)
-from chambers_cli.files import (
-    check_extension,
-    open_output,
-)
-from chambers_cli.options import (
-    DEFAULT_DATA,
-    DataOption,
-    JsonOption,
-    TokenOption,
-)
+from chambers_cli.connection import call_gateway
+from chambers_cli.files import check_extension, open_output
+from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption, TokenOption
 from chambers_cli.output.terminal import print_json, print_lines
 from chambers_core.errors import Invalid, Unavailable
 

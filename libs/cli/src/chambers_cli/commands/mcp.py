@@ -4,17 +4,8 @@ from typing import Annotated
 
 import typer
 
-from chambers_cli.connection import (
-    find_address,
-    log_paths_in_errors,
-    require_token,
-)
-from chambers_cli.options import (
-    DEFAULT_DATA,
-    DataOption,
-    TokenOption,
-    option_names_in_errors,
-)
+from chambers_cli.connection import find_address, log_paths_in_errors, require_token
+from chambers_cli.options import DEFAULT_DATA, DataOption, TokenOption, option_names_in_errors
 from chambers_ops.services import Service
 
 

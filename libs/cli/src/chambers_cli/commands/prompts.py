@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from chambers_cli.options import (
-    JsonOption,
-)
+from chambers_cli.options import JsonOption
 from chambers_cli.output.terminal import print_json, print_table
 
 app = typer.Typer(help="Manage agents' prompts in Langfuse.", no_args_is_help=True)

@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from chambers_cli.connection import (
-    has_api_key,
-)
+from chambers_cli.connection import has_api_key
 from chambers_cli.files import (
     check_not_input,
     check_writable,
@@ -15,9 +13,7 @@ from chambers_cli.files import (
     read_input,
     write_output,
 )
-from chambers_cli.options import (
-    JsonOption,
-)
+from chambers_cli.options import JsonOption
 from chambers_core.errors import Invalid
 
 _MATTER = {"title": "Redline of one document", "market": "unspecified", "jurisdiction": "unspecified"}

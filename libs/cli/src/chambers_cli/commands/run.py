@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from chambers_cli.connection import (
-    call_runtime,
-)
+from chambers_cli.connection import call_runtime
 from chambers_cli.options import (
     DEFAULT_DATA,
     DataOption,

@@ -7,11 +7,7 @@ from typing import Annotated
 
 import typer
 
-from chambers_cli.options import (
-    DEFAULT_DATA,
-    DataOption,
-    JsonOption,
-)
+from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption
 from chambers_ops.services import Service
 
 

@@ -4,12 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from chambers_cli.options import (
-    DEFAULT_DATA,
-    DataOption,
-    JsonOption,
-    option_names_in_errors,
-)
+from chambers_cli.options import DEFAULT_DATA, DataOption, JsonOption, option_names_in_errors
 from chambers_cli.output.terminal import print_json, print_lines
 
 

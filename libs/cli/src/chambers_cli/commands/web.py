@@ -9,13 +9,8 @@ from urllib.parse import urlencode
 
 import typer
 
-from chambers_cli.connection import (
-    has_api_key,
-)
-from chambers_cli.options import (
-    DEFAULT_DATA,
-    DataOption,
-)
+from chambers_cli.connection import has_api_key
+from chambers_cli.options import DEFAULT_DATA, DataOption
 from chambers_core.errors import Invalid
 from chambers_ops.demo import SCRIPT, SCRIPT_NOTICE
 from chambers_ops.services import Service
