@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from chambers_word.markup.elements import W, find_child
+from chambers_word.markup.wml import W, find_child
 from chambers_word.opc.package import Package
 from tests.support import libreoffice
 from tests.support.word_files import unzip_parts, zip_parts

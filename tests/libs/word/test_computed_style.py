@@ -1,4 +1,4 @@
-from chambers_word.formatting.computed_style import compute_style
+from chambers_word.formatting.paragraphs import compute_style
 from chambers_word.word_file import WordFile
 from tests.support.word_files import docx
 from tests.support.word_markup import p, tag

@@ -6,7 +6,7 @@ import pytest
 from chambers_ops.demo.sample import agreement
 from chambers_word.formatting.numbering import Label, Numbering
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.elements import W, child_value, parse_int
+from chambers_word.markup.wml import W, child_value, parse_int
 from chambers_word.opc.package import Package
 from tests.support import libreoffice
 from tests.support.corpus import CORPUS, needs_corpus

@@ -12,7 +12,7 @@ from chambers_core.errors import Invalid, TooLarge
 from chambers_ops.demo.sample import agreement
 from chambers_word.formatting.numbering import Numbering
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.elements import W_NS, W
+from chambers_word.markup.wml import W_NS, W
 from chambers_word.opc import archive
 from chambers_word.opc.package import Package, Relationship
 from tests.support.corpus import corpus_files

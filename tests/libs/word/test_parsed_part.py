@@ -7,8 +7,7 @@ import pytest
 from lxml import etree
 
 from chambers_core.errors import Invalid
-from chambers_word.markup.elements import W_NS, to_xml
-from chambers_word.opc import part_xml
+from chambers_word.markup.wml import W_NS, parse_part, to_xml
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.word_file import WordFile
 from tests.support.word_files import docx, paragraph, run, unzip_parts
@@ -44,7 +43,7 @@ def part_bytes(xml, encoding="UTF-8"):
 
 def is_abbreviated(data):
     """Also asserts that reading each element, and saving the part, match a plain parse."""
-    plain, part = part_xml.parse("part", data, strict=False), ParsedPart("part", data, strict=False)
+    plain, part = parse_part("part", data, strict=False), ParsedPart("part", data, strict=False)
     abbreviated = len(list(part.root.iter())) < len(list(plain.iter()))
     for _ in ("as parsed", "expanded"):
         assert etree.tostring(etree.fromstring(part.serialize())) == etree.tostring(plain)
@@ -70,7 +69,7 @@ def test_a_corrupt_part_is_refused_only_if_a_plain_parse_refuses_it():
             tags.insert(rng.randrange(1, len(tags)), tags.pop(rng.randrange(1, len(tags))))
         data = part_bytes("<".join(tags))
         try:
-            part_xml.parse("part", data, strict=False)
+            parse_part("part", data, strict=False)
         except Invalid as error:
             outcomes.add("refused")
             with pytest.raises(Invalid, match=str(error)):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chambers_word.scrub import scrub_file
+from chambers_word.scrub.scrubber import scrub_file
 from tests.support.word_files import docx, run, unzip_parts
 from tests.support.word_markup import LIST, NUMBERED, cell, p, row, table, tag
 

@@ -11,11 +11,10 @@ from chambers_core.errors import Invalid
 from chambers_core.passages import Passage
 from chambers_readers.images import DAMAGED, detect_image_type, read_image
 from chambers_readers.mail import SaveAttachment, read_mail
+from chambers_readers.office import read_sheets, read_word
 from chambers_readers.pdf import PDF, read_pdf
-from chambers_readers.sheets import read_sheets
 from chambers_readers.text import detect_encoding, read_html, read_text
-from chambers_readers.word import read_word
-from chambers_word.opc.file_types import COMPOUND_FILE_SIGNATURE, MEDIA_TYPES
+from chambers_word.opc.archive import COMPOUND_FILE_SIGNATURE, MEDIA_TYPES
 
 DetectedFormat = tuple[str, Callable[[], Iterator[Passage]]]
 """A media type, and a reader for the file."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TypeVar
 
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.elements import (
+from chambers_word.markup.wml import (
     Element,
     W,
     child_value,

@@ -3,12 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from chambers_word.comments.anchors import sync_comment_markers
-from chambers_word.comments.model import Comments, add_explanation_comments, flatten_threads, is_internal
+from chambers_word.comments.model import (
+    Comments,
+    add_explanation_comments,
+    flatten_threads,
+    is_internal,
+    sync_comment_markers,
+)
 from chambers_word.comments.parts import read_comments, save_comments
 from chambers_word.formatting.definitions import Definitions
-from chambers_word.markup.annotations import assign_annotation_ids
-from chambers_word.markup.elements import Element, parse_fragment
+from chambers_word.markup.revisions import assign_annotation_ids
+from chambers_word.markup.wml import Element, parse_fragment
 from chambers_word.opc.package import Package
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.story_reader import StoryReader

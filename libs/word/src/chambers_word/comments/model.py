@@ -1,11 +1,30 @@
-"""Comments as plain data: ids, threads, and internal comments, which stay within the firm."""
+"""Comments as plain data: ids, threads, anchors, and internal comments, which stay within the firm.
+
+An imported comment has markers in the text. A comment made in Chambers has only marks, because adding an
+inline node would disturb someone who is typing. It gets its markers on saving. If a comment's text is
+deleted, it is anchored to the block named by its `blockId`.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
-from chambers_word.markup.elements import parse_int
-from chambers_word.tree import Attrs, Node, Stories, Suggestion, map_nodes
+from chambers_word.markup.revisions import MARKER, span_marker
+from chambers_word.markup.wml import new_element, parse_int, to_xml
+from chambers_word.tree import (
+    BODY,
+    OBJECT_CHAR,
+    Atom,
+    AtomRole,
+    Attrs,
+    Node,
+    Span,
+    Stories,
+    Suggestion,
+    map_nodes,
+    merge_spans,
+)
 
 INTERNAL = "internal"
 INTERNAL_TAG = "[Internal] "
@@ -17,6 +36,15 @@ COMMENT_MARK_PREFIX = "comment:"
 _FIRST_ID = 900_001
 
 Comments = Mapping[str, Attrs]
+
+_NESTING: dict[str, int] = {
+    AtomRole.OPEN: 1,
+    AtomRole.FIELD_BEGIN: 1,
+    AtomRole.CLOSE: -1,
+    AtomRole.FIELD_END: -1,
+}
+_TAGS = {"Start": "commentRangeStart", "End": "commentRangeEnd", "Reference": "commentReference"}
+COMMENTABLE_STORIES = (BODY, "footnotes", "endnotes")
 
 
 def is_internal(comment: Attrs) -> bool:
@@ -85,3 +113,130 @@ def add_internal_comments(
         )
         marked[block] = replace(block, content=content)
     return map_nodes(stories, lambda node: marked.get(node, node)), {**comments, **added}
+
+
+class SpanPosition(NamedTuple):
+    block: Node
+    before: int
+    """The index of the span that follows this position."""
+
+
+class CommentAnchor(NamedTuple):
+    start: SpanPosition
+    end: SpanPosition
+    has_markers: bool
+
+
+def find_anchors(stories: Stories, comments: Comments) -> dict[str, CommentAnchor]:
+    """Returns the anchor of each comment with markers or a `blockId`. Other replies use their thread's."""
+    references: dict[str, SpanPosition] = {}
+    ranges: dict[str, tuple[SpanPosition, SpanPosition]] = {}
+    blocks: dict[object, Node] = {}
+    for block in (each for story in stories.values() for each in story.blocks()) if comments else ():
+        blocks.setdefault(block.attrs.get("id"), block)
+        for index, span in enumerate(block.spans):
+            if span.atom and (marker := span_marker(span)) and marker.end == "Reference":
+                references[marker.id] = SpanPosition(block, index)
+            for name in span.marks:
+                # Moved text appears in two places, and its comments belong to the new one.
+                if name.startswith(COMMENT_MARK_PREFIX) and not any(
+                    s.moved and s.kind == "delete" for s in span.suggestions
+                ):
+                    first, _ = ranges.get(name, (SpanPosition(block, index), None))
+                    ranges[name] = first, SpanPosition(block, index + 1)
+    found = {}
+    for key, comment in comments.items():
+        marked = ranges.get(COMMENT_MARK_PREFIX + key)
+        if reference := references.get(key):
+            found[key] = CommentAnchor(marked[0] if marked else reference, reference, True)
+        elif "blockId" in comment and marked:
+            found[key] = CommentAnchor(*marked, False)
+        elif "blockId" in comment and (target := blocks.get(comment["blockId"]) or first_block(stories)):
+            end = 0 if comment.get("quote") else len(target.spans)
+            found[key] = CommentAnchor(SpanPosition(target, 0), SpanPosition(target, end), False)
+    return found
+
+
+def first_block(stories: Stories) -> Node | None:
+    return next(stories[BODY].blocks(), None)
+
+
+def sync_comment_markers(stories: Stories, wanted: Comments, in_file: Comments) -> Stories:
+    """Returns the stories with markers for the `wanted` comments, and no trace of any others."""
+    return map_nodes(stories, _MarkerWriter(stories, wanted, in_file).rewrite)
+
+
+class _MarkerWriter:
+    def __init__(self, stories: Stories, wanted: Comments, in_file: Comments) -> None:
+        anchors = find_anchors(stories, wanted)
+        unmarked = {key: each for key, each in anchors.items() if not each.has_markers}
+        unchanged = wanted.keys() & in_file.keys() - unmarked.keys()
+        self._kept_marks = {COMMENT_MARK_PREFIX + key for key in unchanged}
+        self._stale = in_file.keys() - unchanged
+        self._replies: dict[str, list[str]] = defaultdict(list)
+        for key in sorted(wanted.keys() - in_file.keys() - anchors.keys(), key=int):
+            self._replies[wanted[key].get("replyTo", "")].append(key)
+        self._added: dict[Node, dict[int, list[Span]]] = defaultdict(lambda: defaultdict(list))
+        # Word allows no comment in a header or a text box, so those are anchored at the start of the body.
+        disallowed = {
+            b for name, each in stories.items() if name not in COMMENTABLE_STORIES for b in each.blocks()
+        }
+        for key, (start, end, _) in sorted(unmarked.items(), key=lambda each: (len(each[0]), each[0])):
+            if not disallowed.isdisjoint((start.block, end.block)) and (fallback := first_block(stories)):
+                start, end = SpanPosition(fallback, 0), SpanPosition(fallback, len(fallback.spans))
+            first = max(index for index in _marker_positions(start.block.spans) if index <= start.before)
+            last = min(index for index in _marker_positions(end.block.spans) if index >= end.before)
+            self._added[start.block][first].append(_marker_span("Start", key))
+            self._added[end.block][last] += [_marker_span("End", key), _marker_span("Reference", key)]
+
+    def rewrite(self, node: Node) -> Node:
+        if node.type == "wordBlock" and self._stale:
+            xml = MARKER.sub(
+                lambda found: "" if found[1] == "comment" and found[3] in self._stale else found[0],
+                node.attrs.get("word", ""),
+            )
+            return replace(node, attrs={**node.attrs, "word": xml})
+        if node.content is None:
+            return node
+        content = merge_spans(self._add_reply_markers(self._spans(node)))
+        return node if content == node.content else replace(node, content=content)
+
+    def _spans(self, block: Node) -> Iterator[Span]:
+        added = self._added.get(block, {})
+        for index, span in enumerate(block.spans):
+            yield from added.get(index, ())
+            marker = span_marker(span)
+            if not (marker and marker.kind == "comment" and marker.id in self._stale):
+                # A mark is not saved, but it would split the runs and so reveal where a comment was.
+                removed = {name for name in span.marks if name.startswith(COMMENT_MARK_PREFIX)}
+                removed -= self._kept_marks
+                kept = {name: each for name, each in span.marks.items() if name not in removed}
+                yield span._replace(marks=kept) if removed else span
+        yield from added.get(len(block.spans), ())
+
+    def _add_reply_markers(self, spans: Iterator[Span]) -> Iterator[Span]:
+        """Each reply needs its own markers, next to those of its thread."""
+        for span in spans:
+            yield span
+            if (marker := span_marker(span)) and marker.kind == "comment":
+                for reply in self._replies.get(marker.id, ()):
+                    yield _marker_span(marker.end, reply)._replace(marks=span.marks)
+
+
+def _marker_span(end: str, comment_id: str) -> Span:
+    role = AtomRole.COMMENT if end == "Reference" else AtomRole.ANCHOR
+    return Span(OBJECT_CHAR, {}, (), Atom(role, to_xml(new_element(_TAGS[end], id=comment_id))))
+
+
+def _marker_positions(spans: tuple[Span, ...]) -> list[int]:
+    """Returns the positions outside links, which a marker would split, and outside fields and controls.
+
+    A field or a content control may not allow a marker inside it.
+    """
+    positions, depth = [0], 0
+    for after, span in enumerate(spans, 1):
+        depth = max(depth + _NESTING.get(span.atom.role if span.atom else "", 0), 0)
+        link = span.marks.get("link")
+        if after == len(spans) or not (depth or (link and link == spans[after].marks.get("link"))):
+            positions.append(after)
+    return positions

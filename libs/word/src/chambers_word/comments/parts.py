@@ -7,7 +7,7 @@ from zlib import crc32
 from lxml import etree
 
 from chambers_word.comments.model import INTERNAL, INTERNAL_TAG, Comments, flatten_threads, is_internal
-from chambers_word.markup.elements import (
+from chambers_word.markup.wml import (
     ILLEGAL_XML_CHARS,
     PARA_ID,
     W14_NS,

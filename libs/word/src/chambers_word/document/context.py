@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from chambers_word.document.indexed import IndexedDocument
-from chambers_word.markup.elements import parse_element
+from chambers_word.markup.wml import parse_element
 from chambers_word.tables import cells_hidden_by_style, is_hidden_row_or_cell
 from chambers_word.tree import BODY, Node
 

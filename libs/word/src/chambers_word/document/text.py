@@ -1,9 +1,16 @@
-"""A block's text and hash. The editor computes the same values in JavaScript."""
+"""A block's text, its hash, and positions in it. The editor computes the same text and hash in JavaScript.
+
+Positions count code points, deleted text included, and an atom counts as one.
+"""
 
 import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
+from itertools import accumulate
+from operator import attrgetter
 
-from chambers_word.tree import Node, accepted_text, find_suggestion
+from chambers_word.tree import Atom, Node, Span, accepted_text, find_suggestion
 
 SHORT_HASH = 8
 """How many digits of a hash a model is shown, and the fewest that it may send."""
@@ -16,6 +23,8 @@ SPACES = " " + _OTHER_SPACES
 
 _OTHER_SPACE = re.compile(f"[{_OTHER_SPACES}]")
 _SPACE_RUN = re.compile("  +")
+
+_ATOM = attrgetter("atom")
 
 
 def collapse_spaces(text: str) -> str:
@@ -58,3 +67,87 @@ def kind_of(block: Node) -> str:
 def heading_level(node: Node) -> int:
     """From 1, or 0 for anything but a heading."""
     return int(node.attrs.get("level", 1)) if kind_of(node) == "heading" else 0
+
+
+def length_of(spans: Iterable[Span]) -> int:
+    return sum([len(span.text) for span in spans])
+
+
+def with_offsets(spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
+    at = 0
+    for span in spans:
+        yield at, span
+        at += len(span.text)
+
+
+def live_atoms(spans: Sequence[Span]) -> list[tuple[int, Span, Atom]]:
+    """The atoms that no suggestion deletes, each with its position and span."""
+    if not any(map(_ATOM, spans)):
+        return []
+    return [
+        (at, span, span.atom)
+        for at, span in with_offsets(spans)
+        if span.atom and not find_suggestion(span, "delete")
+    ]
+
+
+def positions(spans: Iterable[Span], counts: Callable[[Span], object]) -> list[int]:
+    """The position of each character in the spans for which `counts` is true."""
+    return [
+        at + offset for at, span in with_offsets(spans) if counts(span) for offset in range(len(span.text))
+    ]
+
+
+def spans_between(spans: Iterable[Span], start: int, end: int, *, at: int = 0) -> Iterator[tuple[int, Span]]:
+    """The spans between two positions, trimmed, each with its position. `spans` start at `at`."""
+    for span in spans if start < end else ():
+        after = at + len(span.text)
+        if after > start:
+            if at < start or after > end:
+                span = Span(span.text[max(start - at, 0) : end - at], span.marks, span.suggestions, span.atom)
+            yield max(at, start), span
+            if after >= end:
+                return
+        at = after
+
+
+class SpanIndex:
+    """Finds a position by binary search, for a block that is read at many positions."""
+
+    def __init__(self, spans: Sequence[Span]) -> None:
+        self.spans = spans
+        self._starts = [0, *accumulate([len(span.text) for span in spans])]
+
+    def within(self, start: int, end: int) -> Iterator[tuple[int, Span]]:
+        first = max(bisect_right(self._starts, start) - 1, 0)
+        return spans_between(
+            self.spans[first : bisect_left(self._starts, end)], start, end, at=self._starts[first]
+        )
+
+    def around(self, at: int, bounds: Callable[[Span], object]) -> tuple[int, Sequence[Span]]:
+        """The spans out to the nearest on each side that `bounds` them, and the position of the first."""
+        earlier = range(bisect_left(self._starts, at) - 1, -1, -1)
+        later = range(bisect_right(self._starts, at) - 1, len(self.spans))
+        first = next((each for each in earlier if bounds(self.spans[each])), 0)
+        last = next((each for each in later if bounds(self.spans[each])), len(self.spans))
+        return self._starts[first], self.spans[first : last + 1]
+
+
+def splice_spans(spans: Iterable[Span], changes: Iterable[tuple[int, int, Iterable[Span]]]) -> list[Span]:
+    """Replaces each `(start, end)` with its new spans, in one pass. Changes are in order and disjoint."""
+    result: list[Span] = []
+    rest = list(spans)[::-1]
+    at = 0
+    for start, end, new in changes:
+        for stop, keep in ((start, True), (end, False)):
+            while at < stop:
+                span = rest.pop()
+                if len(span.text) > stop - at:
+                    text, marks, suggestions, atom = span
+                    rest.append(Span(text[stop - at :], marks, suggestions, atom))
+                    span = Span(text[: stop - at], marks, suggestions, atom)
+                if keep:
+                    result.append(span)
+                at += len(span.text)
+        result += new
+    return result + rest[::-1]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from chambers_word.formatting.numbering import Numbering
 from chambers_word.formatting.styles import BlockKind, Styles
-from chambers_word.markup.elements import (
+from chambers_word.markup.wml import (
     Element,
     W,
     child_value,

@@ -12,7 +12,7 @@ from lxml import etree
 
 from chambers_word.formatting.number_formats import NumberFormat, bullet_to_unicode, number_format
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.elements import Element, W, child_value, find_child, is_on, left_indent, parse_int
+from chambers_word.markup.wml import Element, W, child_value, find_child, is_on, left_indent, parse_int
 from chambers_word.opc.package import Package
 
 _PLACEHOLDER = re.compile(r"%([1-9])")

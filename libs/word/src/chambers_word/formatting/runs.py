@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.elements import (
+from chambers_word.markup.wml import (
     Element,
     W,
     child_value,

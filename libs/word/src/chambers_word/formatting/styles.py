@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Literal, NamedTuple, Self
 
-from chambers_word.markup.elements import (
+from chambers_word.markup.wml import (
     Element,
     W,
     child_value,

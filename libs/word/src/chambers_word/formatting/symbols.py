@@ -2,7 +2,7 @@
 
 import re
 
-from chambers_word.markup.elements import W, parse_element
+from chambers_word.markup.wml import W, parse_element
 from chambers_word.tree import Span
 
 _UNICODE_BY_FONT = {

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from copy import copy
 from functools import lru_cache
 
-from chambers_word.markup.annotations import reset_annotation_ids
-from chambers_word.markup.elements import (
+from chambers_word.markup.revisions import reset_annotation_ids
+from chambers_word.markup.wml import (
     Element,
     W,
     child_value,

@@ -1,13 +1,17 @@
-"""Accepts or rejects revisions embedded in XML that the tree stores as text (ECMA-376 Part 1, 17.13.5).
+"""Revisions, and the bookmarks and comment markers that share their `w:id` values (ECMA-376 Part 1, 17.13).
 
-These are property changes on tables, rows, cells, sections, paragraph marks and styles, numbering changes,
-and revisions inside equations and comments. Revisions of ordinary text become suggestions in the tree
-instead.
+Revisions of ordinary text become suggestions in the tree. Others stay embedded in XML that the tree stores as
+text, and are accepted or rejected here. Those are property changes on tables, rows, cells, sections,
+paragraph marks and styles, numbering changes, and revisions inside equations and comments.
 """
 
 import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, count
+from typing import NamedTuple
 
-from chambers_word.markup.elements import (
+from chambers_word.ids import revision_ids
+from chambers_word.markup.wml import (
     Element,
     W,
     ensure_child,
@@ -15,8 +19,10 @@ from chambers_word.markup.elements import (
     parse_fragment,
     remove_attributes,
     remove_children,
+    tag_set,
     to_xml,
 )
+from chambers_word.tree import Span
 
 INSERTIONS = frozenset(W + tag for tag in ("ins", "moveTo", "cellIns"))
 DELETIONS = frozenset(W + tag for tag in ("del", "moveFrom", "cellDel"))
@@ -45,6 +51,15 @@ _HINTS = ("ange", "ins", "del", "move", "cell")
 _CELL_ORDER = ("cnfStyle", "tcW", "gridSpan", "hMerge", "vMerge")
 _RESTORED = {W + "delText": W + "t", W + "delInstrText": W + "instrText"}
 _MATH_CONTROL = "{http://schemas.openxmlformats.org/officeDocument/2006/math}ctrlPr"
+
+MARKER = re.compile(
+    r'<\w+:(bookmark|comment)(?:Range)?(Start|End|Reference)\b[^>]*?\s\w+:id="([^"]*)"[^>]*/>'
+)
+_NAME = re.compile(r'\s\w+:name="([^"]*)"')
+# Until `assign_annotation_ids` runs, a new id consists of this prefix, a number that both ends of a range
+# share, a space, and the suggestion's id.
+UNNUMBERED = "?"
+_RANGE_TAGS = tag_set("bookmarkStart bookmarkEnd commentRangeStart commentReference permStart")
 
 
 def may_have_revisions(xml: str) -> bool:
@@ -142,3 +157,62 @@ def _unwrap_math(structure: Element) -> None:
 
 def _parent(element: Element) -> Element:
     return next(element.iterancestors())
+
+
+class RangeMarker(NamedTuple):
+    kind: str
+    """`bookmark` or `comment`."""
+    end: str
+    """`Start`, `End` or `Reference`."""
+    id: str
+    name: str
+    """Empty except at the start of a bookmark."""
+
+
+def parse_marker(xml: str) -> RangeMarker | None:
+    if (found := MARKER.fullmatch(xml)) is None:
+        return None
+    name = _NAME.search(xml)
+    return RangeMarker(found[1], found[2], found[3], name[1] if name else "")
+
+
+def span_marker(span: Span) -> RangeMarker | None:
+    return parse_marker(span.atom.xml) if span.atom and span.is_anchor else None
+
+
+def find_annotations(roots: Iterable[Element]) -> Iterator[Element]:
+    """Yields revisions, bookmarks and comment markers, which share one id space."""
+    return (element for root in roots for element in root.iter(*REVISION_TAGS, *_RANGE_TAGS))
+
+
+def reset_annotation_ids(copied: Element) -> None:
+    """Marks the bookmarks and revisions in a copied element as needing new ids."""
+    # A nested text box is copied at each level, and every copy needs different ids.
+    level = len(copied.findall(".//" + str(copied.tag)))
+    for element in copied.iter(W + "bookmarkStart", W + "bookmarkEnd", *REVISION_TAGS):
+        number, _, suggestion = element.get(W + "id", "").partition(" ")
+        element.set(W + "id", f"{UNNUMBERED}copy{level}-{number} {suggestion}")
+
+
+def assign_annotation_ids(changed: list[Element], others: list[Element]) -> None:
+    """Gives each new annotation in the `changed` parts an id that no other annotation has."""
+    annotations = list(find_annotations(changed))
+    elements = [element for element in annotations if element.get(W + "id", "").startswith(UNNUMBERED)]
+    if not elements:
+        return
+    # The reader takes a suggestion's id from its first revision, and reads a paragraph mark last.
+    elements.sort(key=lambda element: next(element.iterancestors(W + "pPr"), None) is not None)
+    wanted = {
+        key: revision_ids(key) for key in {each.get(W + "id", "").partition(" ")[2] for each in elements}
+    }
+    taken = {element.get(W + "id") for element in (*annotations, *find_annotations(others))}
+    reserved = {ids.start for ids in wanted.values()}
+    unreserved = (number for number in count(1) if number not in reserved)
+    candidates = {suggestion: map(str, chain(ids, unreserved)) for suggestion, ids in wanted.items()}
+    numbers: dict[str, str] = {}
+    for element in elements:
+        key = element.get(W + "id", "")
+        if key not in numbers:
+            numbers[key] = next(number for number in candidates[key.partition(" ")[2]] if number not in taken)
+            taken.add(numbers[key])
+        element.set(W + "id", numbers[key])

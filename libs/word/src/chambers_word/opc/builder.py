@@ -5,8 +5,7 @@ from collections import defaultdict
 
 from lxml import etree
 
-from chambers_word.markup.elements import R_NS, W_NS, Element
-from chambers_word.opc import part_xml
+from chambers_word.markup.wml import R_NS, W_NS, Element, serialize_part
 from chambers_word.opc.archive import ZipEntry, write_entries
 
 MAIN = "word/document.xml"
@@ -92,7 +91,7 @@ class PackageBuilder:
         return root
 
     def _serialize(self, root: Element) -> bytes:
-        return part_xml.serialize(root, strict=self._strict)
+        return serialize_part(root, strict=self._strict)
 
 
 def blank_file() -> bytes:

@@ -12,10 +12,16 @@ from lxml import etree
 
 from chambers_core.errors import Invalid
 from chambers_word.limits import check_unparsed
-from chambers_word.markup.elements import R_NS, new_element
-from chambers_word.opc import part_xml
-from chambers_word.opc.archive import DAMAGED, ZipEntry, is_zip, read_entries, write_entries
-from chambers_word.opc.file_types import wrong_archive_error, wrong_file_error
+from chambers_word.markup.wml import R_NS, STRICT_PREFIX, new_element, parse_part, serialize_part
+from chambers_word.opc.archive import (
+    DAMAGED,
+    ZipEntry,
+    is_zip,
+    read_entries,
+    write_entries,
+    wrong_archive_error,
+    wrong_file_error,
+)
 
 _CONTENT_TYPES = "[Content_Types].xml"
 WORD_CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"
@@ -66,11 +72,11 @@ class _PartReader:
     def xml(self, name: str) -> etree._Element:
         """Parses the part anew, in Transitional namespaces even if the file is Strict."""
         check_unparsed([data := self.read(name)])
-        return part_xml.parse(name, data, strict=self.strict)
+        return parse_part(name, data, strict=self.strict)
 
     def serialize(self, root: etree._Element) -> bytes:
         """The inverse of `xml`."""
-        return part_xml.serialize(root, strict=self.strict)
+        return serialize_part(root, strict=self.strict)
 
     def content_type(self, name: str) -> str:
         types = self.xml(_CONTENT_TYPES)
@@ -112,9 +118,7 @@ class Package(_PartReader):
         self._relationships: dict[str, list[Relationship]] = {}
         self._roots: dict[str, etree._Element] = {}
         self.main = self._find_main()
-        self.strict = any(
-            element.get("Type", "").startswith(part_xml.STRICT_PREFIX) for element in self._rels("")
-        )
+        self.strict = any(element.get("Type", "").startswith(STRICT_PREFIX) for element in self._rels(""))
 
     @classmethod
     def open(cls, data: bytes) -> Self:

@@ -4,7 +4,7 @@ import posixpath
 from itertools import chain, count
 from typing import NamedTuple
 
-from chambers_word.markup.elements import Element, R, W, new_element
+from chambers_word.markup.wml import Element, R, W, new_element
 from chambers_word.opc.package import WORD_CONTENT_TYPE, Package, PackageDraft
 
 _ROOTS = {"header": "hdr", "footer": "ftr"}

@@ -8,7 +8,8 @@ from operator import attrgetter
 from chambers_word.formatting.runs import read_marks
 from chambers_word.limits import check_open_ranges
 from chambers_word.markup.containers import WRAPPERS, content_element, extract_text_boxes
-from chambers_word.markup.elements import (
+from chambers_word.markup.revisions import RANGE_ENDS, RANGE_STARTS
+from chambers_word.markup.wml import (
     XML_SPACE,
     Element,
     R,
@@ -19,7 +20,6 @@ from chambers_word.markup.elements import (
     tag_set,
     to_xml,
 )
-from chambers_word.markup.revisions import RANGE_ENDS, RANGE_STARTS
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.revision_reader import RevisionReader
 from chambers_word.tree import (

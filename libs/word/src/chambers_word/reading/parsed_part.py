@@ -13,9 +13,8 @@ from copy import copy
 
 from chambers_core.errors import ChambersError
 from chambers_word.markup.containers import PROPERTIES
-from chambers_word.markup.elements import Element, W, copy_with_children, to_xml
 from chambers_word.markup.revisions import may_have_revisions
-from chambers_word.opc import part_xml
+from chambers_word.markup.wml import Element, W, copy_with_children, parse_part, serialize_part, to_xml
 
 _NAMES = ("rPr", "pPr", "tcPr", "trPr")
 _ABBREVIATED_TAGS = tuple(W + name for name in _NAMES)
@@ -82,10 +81,10 @@ class ParsedPart:
         self._strict = strict
         short, self._glossary = _abbreviate(data)
         try:
-            self.root = part_xml.parse(name, short, strict=strict)
+            self.root = parse_part(name, short, strict=strict)
         except ChambersError:
             # Either the file is invalid, or the glossary uses a prefix that the root does not declare.
-            self.root, self._glossary = part_xml.parse(name, data, strict=strict), {}
+            self.root, self._glossary = parse_part(name, data, strict=strict), {}
         self._samples: dict[str | None, Element] = {}
         if self._glossary:
             self._samples.update(zip(map(bytes.decode, self._glossary), self.root[-1], strict=True))
@@ -118,4 +117,4 @@ class ParsedPart:
         return element
 
     def serialize(self) -> bytes:
-        return _expand_tokens(part_xml.serialize(self.root, strict=self._strict), self._glossary)
+        return _expand_tokens(serialize_part(self.root, strict=self._strict), self._glossary)

@@ -12,9 +12,15 @@ from itertools import count
 from zlib import crc32
 
 from chambers_word.ids import decode_revision_id
-from chambers_word.markup.annotations import find_annotations
-from chambers_word.markup.elements import Element, W, parse_int, tag_set
-from chambers_word.markup.revisions import DELETIONS, INSERTIONS, RANGE_ENDS, RANGE_STARTS, find_revisions
+from chambers_word.markup.revisions import (
+    DELETIONS,
+    INSERTIONS,
+    RANGE_ENDS,
+    RANGE_STARTS,
+    find_annotations,
+    find_revisions,
+)
+from chambers_word.markup.wml import Element, W, parse_int, tag_set
 from chambers_word.tree import Suggestion, SuggestionKind, SuggestionSource
 
 _MOVES = (W + "moveFrom", W + "moveTo")

@@ -12,16 +12,8 @@ from chambers_word.formatting.styles import Styles
 from chambers_word.ids import BlockIds
 from chambers_word.limits import check_blocks, check_containers, check_unparsed
 from chambers_word.markup.containers import PROPERTIES, content_element
-from chambers_word.markup.elements import (
-    PARA_ID,
-    Element,
-    W,
-    new_element,
-    parse_element,
-    remove_children,
-    to_xml,
-)
 from chambers_word.markup.revisions import has_revisions, may_have_revisions
+from chambers_word.markup.wml import PARA_ID, Element, W, new_element, parse_element, remove_children, to_xml
 from chambers_word.opc.package import Package
 from chambers_word.reading.inline_reader import InlineReader, Suggestions
 from chambers_word.reading.parsed_part import ParsedPart

@@ -3,7 +3,3 @@
 The copy is a new package. A part, element or attribute is copied only if it is on an allowlist, so unforeseen
 hiding places are left out too.
 """
-
-from chambers_word.scrub.scrubber import ScrubResult, scrub_file
-
-__all__ = ["ScrubResult", "scrub_file"]

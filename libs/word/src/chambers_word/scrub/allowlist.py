@@ -5,8 +5,8 @@ from collections.abc import Set
 
 from lxml import etree
 
-from chambers_word.markup.elements import XML_SPACE, Element, R, W, remove, tag_set, unwrap
 from chambers_word.markup.revisions import INSERTIONS, REVISION_TAGS
+from chambers_word.markup.wml import XML_SPACE, Element, R, W, remove, tag_set, unwrap
 from chambers_word.scrub.media import remove_picture
 
 _OPEN = "http://schemas.openxmlformats.org"

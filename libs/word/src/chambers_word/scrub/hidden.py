@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from chambers_word.formatting.numbering import Numbering
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.elements import (
+from chambers_word.markup.wml import (
     Element,
     W,
     child_value,
     find_child,
     is_on,
+    parse_int,
     parse_length,
     remove,
     remove_children,
@@ -23,6 +25,18 @@ _INVISIBLE_SHAPE = re.compile(r"visibility:\s*hidden")
 _NEAR_WHITE = re.compile("(?:F[0-9A-F]){3}", re.IGNORECASE)
 MIN_LEGIBLE_SIZE = 4.0
 _SHADED = {W + "r": "rPr/shd", W + "p": "pPr/shd", W + "tc": "tcPr/shd"}
+
+_Key = tuple[str, str | None]
+
+_LABEL_TOKEN = re.compile(r"(%[1-9])|\w+\s*")
+_ID_OF = {W + tag: f"{tag}Id" for tag in ("style", "num", "abstractNum", "numPicBullet")}
+_STYLE_REFERENCES = ["pStyle", "rStyle", "tblStyle", "basedOn", "next", "link", "styleLink", "numStyleLink"]
+_REFERS_TO = {
+    **{W + tag: "styleId" for tag in _STYLE_REFERENCES},
+    W + "numId": "numId",
+    W + "abstractNumId": "abstractNumId",
+    W + "lvlPicBulletId": "numPicBulletId",
+}
 
 
 def hidden_runs(root: Element, styles: Styles) -> set[Element]:
@@ -150,3 +164,50 @@ def _is_shaded(run: Element) -> bool:
     shadings = (find_child(each, _SHADED[str(each.tag)]) for each in (run, *run.iterancestors(*_SHADED)))
     fills = (each.get(W + "fill", "auto") for each in shadings if each is not None)
     return any(fill != "auto" and not _NEAR_WHITE.fullmatch(fill) for fill in fills)
+
+
+def remove_unused_definitions(stories: list[Element], definitions: list[Element]) -> None:
+    """Removes unused custom styles and lists. Pasting brings them in from other documents."""
+    unused: dict[_Key, list[Element]] = {}
+    used = list(stories)
+    for element in (each for root in definitions for each in root):
+        name = _ID_OF.get(str(element.tag))
+        if name is None or _is_standard(element):
+            used.append(element)
+        else:
+            unused.setdefault((name, element.get(W + name)), []).append(element)
+    while used:
+        for key in _definitions_used_by(used.pop()):
+            used += unused.pop(key, [])
+    for elements in unused.values():
+        for element in elements:
+            remove(element)
+
+
+def blank_unused_levels(stories: list[Element], lists: Element, styles: Styles) -> None:
+    """Removes words such as "Acme Schedule" from unused list levels. Numbers and punctuation stay."""
+    numbering = Numbering(lists, styles)
+    positions = {
+        numbering.list_position(
+            child_value(each, "pStyle"),
+            parse_int(child_value(each, "numPr/numId")),
+            parse_int(child_value(each, "numPr/ilvl")),
+        )
+        for story in stories
+        for each in (paragraph.find(W + "pPr") for paragraph in story.iter(W + "p"))
+    }
+    printed = {numbering.element(*position) for position in positions if position}
+    for level in set(lists.iter(W + "lvl")) - printed:
+        for label in level.iter(W + "lvlText"):
+            # A bullet is one character, which may be a letter.
+            if len(text := label.get(W + "val", "")) > 1:
+                label.set(W + "val", _LABEL_TOKEN.sub(lambda token: token[1] or "", text))
+
+
+def _is_standard(element: Element) -> bool:
+    custom, default = (element.get(W + name) in ("1", "true", "on") for name in ("customStyle", "default"))
+    return element.tag == W + "style" and (default or not custom)
+
+
+def _definitions_used_by(root: Element) -> Iterator[_Key]:
+    return ((_REFERS_TO[str(each.tag)], each.get(W + "val")) for each in root.iter(*_REFERS_TO))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from chambers_word.markup.elements import Element, W, remove
+from chambers_word.markup.wml import Element, W, remove
 
 _PNG = b"\x89PNG\r\n\x1a\n"
 _PNG_CHUNKS = frozenset(b"IHDR PLTE IDAT IEND tRNS gAMA cHRM sRGB sBIT bKGD pHYs".split())

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
-from chambers_word.markup.elements import (
+from chambers_word.markup.wml import (
     Element,
     R,
     W,

@@ -4,15 +4,13 @@ from collections import Counter
 from typing import NamedTuple
 
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.elements import Element, R, W, find_child, is_on, new_element, remove, tag_set
+from chambers_word.markup.wml import Element, R, W, find_child, is_on, new_element, remove, tag_set
 from chambers_word.opc.builder import MAIN, THEME, PackageBuilder
 from chambers_word.opc.package import Package, Relationship
 from chambers_word.scrub import hidden
 from chambers_word.scrub.allowlist import CHARTS, GRAPHICS, prune, remove_unused_namespaces
-from chambers_word.scrub.hidden import find_barely_visible
 from chambers_word.scrub.media import CHART_PARTS, remove_picture, scrub_chart, scrub_picture
 from chambers_word.scrub.references import ReferenceScrubber, flatten_dropdowns
-from chambers_word.scrub.unused_definitions import blank_unused_levels, remove_unused
 
 _SINGLETON_PARTS = ("styles", "numbering", "settings", "fontTable", "theme", "footnotes", "endnotes")
 _STORIES = ("officeDocument", "header", "footer", "footnotes", "endnotes")
@@ -64,15 +62,19 @@ class _Scrubber:
         self._read_parts()
         stories = [part.root for part in self._of_kind(*_STORIES)]
         urls = self._scrub_text(stories)
-        remove_unused(stories, [part.root for part in self._of_kind("styles", "numbering")])
+        hidden.remove_unused_definitions(
+            stories, [part.root for part in self._of_kind("styles", "numbering")]
+        )
         for lists in self._of_kind("numbering"):
-            blank_unused_levels(stories, lists.root, self._styles)
+            hidden.blank_unused_levels(stories, lists.root, self._styles)
         self._write(self._package.main, MAIN)
         for name, part in self._parts.items():
             if part.kind in _SINGLETON_PARTS:
                 new_name = THEME if part.kind == "theme" else f"word/{part.kind}.xml"
                 self._builder.relate(MAIN, part.kind, self._write(name, new_name))
-        barely_visible = {each for story in stories for each in find_barely_visible(story, self._styles)}
+        barely_visible = {
+            each for story in stories for each in hidden.find_barely_visible(story, self._styles)
+        }
         links = [f"a link to {each}" for each in urls]
         return ScrubResult(self._builder.save(), sorted(self._omitted), sorted(barely_visible) + links)
 

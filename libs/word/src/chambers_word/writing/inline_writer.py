@@ -10,7 +10,7 @@ from lxml import etree
 
 from chambers_word.formatting.runs import build_run_properties
 from chambers_word.markup.containers import clear_placeholder, content_element, fill_text_boxes, has_new_text
-from chambers_word.markup.elements import (
+from chambers_word.markup.wml import (
     Element,
     W,
     add_text,

@@ -7,7 +7,7 @@ from chambers_word.formatting.definitions import NewDefinitions
 from chambers_word.formatting.paragraphs import build_paragraph_properties
 from chambers_word.ids import paragraph_id
 from chambers_word.markup.containers import PROPERTIES, clear_placeholder, content_element, has_new_text
-from chambers_word.markup.elements import (
+from chambers_word.markup.wml import (
     PARA_ID,
     W14_NS,
     Element,
@@ -21,9 +21,13 @@ from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.revision_reader import ExtraAttributes
 from chambers_word.reading.story_reader import OriginalNode
 from chambers_word.tree import TEXT_BOXES, Atom, Node, Stories, merge_attrs
-from chambers_word.writing.final_marks import shift_final_marks
 from chambers_word.writing.inline_writer import InlineWriter
-from chambers_word.writing.revision_writer import RevisionWriter, add_move_ranges, revisions_to_write
+from chambers_word.writing.revision_writer import (
+    RevisionWriter,
+    add_move_ranges,
+    revisions_to_write,
+    shift_final_marks,
+)
 
 _TAGS = {"table": "tbl", "tableRow": "tr", "tableCell": "tc", "tableHeader": "tc"}
 _END_IN_A_PARAGRAPH = ("tableCell", "note", "textBox")

@@ -12,7 +12,7 @@ from chambers_readers.extraction import Extraction
 from chambers_readers.formats import WORD
 from chambers_readers.pages import printable
 from chambers_vfs.ops import Op, Scope
-from chambers_word.markup.elements import XML_SPACE, W
+from chambers_word.markup.wml import XML_SPACE, W
 from chambers_word.opc.builder import blank_file
 from chambers_word.opc.package import Package
 

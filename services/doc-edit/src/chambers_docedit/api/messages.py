@@ -16,8 +16,8 @@ from chambers_docedit.engine.views.block_map import map_blocks
 from chambers_docedit.storage.keys import DocumentKey
 from chambers_vfs.kit import File
 from chambers_vfs.results import CHUNK_BYTES
-from chambers_word.formatting.computed_style import compute_style
 from chambers_word.formatting.number_formats import number_format
+from chambers_word.formatting.paragraphs import compute_style
 from chambers_word.tree import BODY
 
 M = TypeVar("M", bound=Message)

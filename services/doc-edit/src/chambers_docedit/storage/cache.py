@@ -17,7 +17,7 @@ from chambers_docedit.yjs.first_update import unpacked_size
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.formatting.definitions import Definitions
 from chambers_word.ids import suggestion_number
-from chambers_word.markup.elements import parse_int
+from chambers_word.markup.wml import parse_int
 from chambers_word.opc.package import Package
 from chambers_word.tree import Suggestion
 

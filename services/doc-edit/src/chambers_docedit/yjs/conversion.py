@@ -9,7 +9,7 @@ from chambers_docedit.engine.create.new_document import (
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.review.comments import with_recommendations
 from chambers_docedit.yjs.replica import Replica
-from chambers_word.opc.file_types import MEDIA_TYPES
+from chambers_word.opc.archive import MEDIA_TYPES
 from chambers_word.word_file import WordFile, set_author
 
 

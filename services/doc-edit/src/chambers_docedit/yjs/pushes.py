@@ -13,9 +13,9 @@ from chambers_docedit.yjs.encoding import schema_error
 from chambers_docedit.yjs.replica import Replica
 from chambers_docedit.yjs.schema import MARKS, NODES, mark_name
 from chambers_word.document.proposals import disturbed_suggestions
-from chambers_word.document.spans import with_offsets
+from chambers_word.document.text import with_offsets
 from chambers_word.limits import MAX_BLOCKS, check_blocks
-from chambers_word.markup.elements import ILLEGAL_XML_CHARS
+from chambers_word.markup.wml import ILLEGAL_XML_CHARS
 from chambers_word.tree import DEFINITIONS, AtomRole, Attrs, Node, Span, Suggestion, diff_attrs
 from chambers_word.writing.story_writer import check_writable
 

@@ -21,7 +21,7 @@ from chambers_docedit.yjs.schema import (
     encode_formats,
     without_nulls,
 )
-from chambers_word.document.spans import with_offsets
+from chambers_word.document.text import with_offsets
 from chambers_word.tree import OBJECT_CHAR, Attrs, Span, merge_spans
 
 

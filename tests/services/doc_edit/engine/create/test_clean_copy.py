@@ -4,7 +4,7 @@ import pytest
 
 from chambers_core.errors import Conflict
 from chambers_docedit import clean_copy
-from chambers_word.scrub import scrub_file
+from chambers_word.scrub.scrubber import scrub_file
 from tests.services.doc_edit.hidden_markers import VISIBLE, marked_file, markers_in
 from tests.support.corpus import corpus_files
 from tests.support.editing import Editor

@@ -5,8 +5,8 @@ import struct
 import pytest
 
 from chambers_docedit.engine.create.copies import copy_precedent
-from chambers_word.scrub import scrub_file
 from chambers_word.scrub.media import scrub_picture
+from chambers_word.scrub.scrubber import scrub_file
 from tests.services.doc_edit.hidden_markers import VISIBLE, field, marked_file, markers_in, png
 from tests.support.corpus import corpus_files
 from tests.support.editing import Editor

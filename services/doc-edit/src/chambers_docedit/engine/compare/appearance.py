@@ -11,10 +11,9 @@ from urllib.parse import unquote
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_word.document.context import BlockContexts
-from chambers_word.formatting.computed_style import DEFAULT_FONT_SIZE, compute_style
-from chambers_word.formatting.paragraphs import FORMAT_ATTRS
+from chambers_word.formatting.paragraphs import DEFAULT_FONT_SIZE, FORMAT_ATTRS, compute_style
 from chambers_word.formatting.runs import is_hidden, read_marks, set_run_properties
-from chambers_word.markup.elements import (
+from chambers_word.markup.wml import (
     Element,
     W,
     child_value,

@@ -19,8 +19,7 @@ from chambers_docedit.engine.compare.paragraph_diff import (
 from chambers_docedit.engine.model.atoms import BOUNDARY_ROLES, attached_nodes, find_containers
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.blocks.operations import assign_ids, mark_inserted
-from chambers_word.document.spans import spans_between, splice_spans, with_offsets
-from chambers_word.document.text import normalise_spaces, text_of
+from chambers_word.document.text import normalise_spaces, spans_between, splice_spans, text_of, with_offsets
 from chambers_word.ids import BlockIds, suggestion_id
 from chambers_word.tree import (
     Attrs,

@@ -13,8 +13,7 @@ from chambers_docedit.engine.planner.request import check_author_name, revision_
 from chambers_docedit.engine.review.decision import decision_steps
 from chambers_docedit.engine.review.resolution import Resolution
 from chambers_docedit.engine.views.locations import LocationDescriber
-from chambers_word.document.descriptions import join_phrases
-from chambers_word.document.proposals import Proposal, SuggestionRange, all_proposals
+from chambers_word.document.proposals import Proposal, SuggestionRange, all_proposals, join_phrases
 from chambers_word.document.text import text_of
 from chambers_word.opc.package import Package
 from chambers_word.opc.part_matching import PartMatches, match_parts

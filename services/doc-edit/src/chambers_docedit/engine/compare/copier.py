@@ -8,10 +8,9 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.schema import HREF
 from chambers_docedit.engine.planner.text.new_text import is_range_mark
-from chambers_word.document.spans import with_offsets
-from chambers_word.document.text import text_of
+from chambers_word.document.text import text_of, with_offsets
 from chambers_word.formatting.definitions import NO_LIST, new_list_id
-from chambers_word.markup.elements import R_NS, parse_element, remove_children, to_xml
+from chambers_word.markup.wml import R_NS, parse_element, remove_children, to_xml
 from chambers_word.tree import Attrs, Marks, Node, Span, merge_attrs
 
 _PAGE_FIELD = re.compile(r"\b(?:PAGE|NUMPAGES|SECTIONPAGES)\b")

@@ -15,7 +15,7 @@ from chambers_docedit.engine.compare.appearance import (
 )
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.text import IndexPair, common_subsequence, word_ranges
-from chambers_word.document.spans import positions, spans_between
+from chambers_word.document.text import positions, spans_between
 from chambers_word.formatting.symbols import symbol_text
 from chambers_word.tree import Attrs, Node, Span
 

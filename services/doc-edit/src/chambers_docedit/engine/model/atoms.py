@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from chambers_word.document.index import NodeIndex
-from chambers_word.document.spans import live_atoms
+from chambers_word.document.text import live_atoms
 from chambers_word.tree import AtomRole, Node, Span
 
 FIELD_ROLES = (AtomRole.FIELD_BEGIN, AtomRole.FIELD_CODE, AtomRole.FIELD_RESULT, AtomRole.FIELD_END)

@@ -22,7 +22,7 @@ from chambers_docedit.engine.model.steps import (
 from chambers_docedit.engine.model.text import slice_spans
 from chambers_word.comments.model import COMMENT_MARK_PREFIX
 from chambers_word.document.index import NodeIndex
-from chambers_word.document.spans import length_of, splice_spans
+from chambers_word.document.text import length_of, splice_spans
 from chambers_word.tree import (
     OBJECT_CHAR,
     Atom,

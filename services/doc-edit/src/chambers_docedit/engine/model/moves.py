@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from chambers_docedit.engine.model.steps import DeleteText, InsertText
 from chambers_word.document.index import NodeIndex
-from chambers_word.document.spans import positions, with_offsets
-from chambers_word.markup.annotations import span_marker
+from chambers_word.document.text import positions, with_offsets
+from chambers_word.markup.revisions import span_marker
 from chambers_word.tree import Node, Span, SuggestionKind
 
 

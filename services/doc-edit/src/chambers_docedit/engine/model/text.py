@@ -14,8 +14,7 @@ from unicodedata import category, normalize
 
 from rapidfuzz.distance import LCSseq
 
-from chambers_word.document.spans import spans_between
-from chambers_word.document.text import SPACES, collapse_spaces
+from chambers_word.document.text import SPACES, collapse_spaces, spans_between
 from chambers_word.tree import OBJECT_CHAR, Node, Span, find_suggestion
 
 VARIATION_SELECTORS = "\ufe0e\ufe0f"

@@ -15,7 +15,7 @@ from chambers_docedit.engine.planner.results import CommandError, Status, unsupp
 from chambers_docedit.engine.planner.targets import TargetResolver
 from chambers_docedit.engine.review.dependencies import DependencyGraph
 from chambers_word.document.proposals import disturbed_ids
-from chambers_word.document.spans import SpanIndex, length_of, with_offsets
+from chambers_word.document.text import SpanIndex, length_of, with_offsets
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
 from chambers_word.ids import BlockIds
 from chambers_word.markup.containers import lock_reason

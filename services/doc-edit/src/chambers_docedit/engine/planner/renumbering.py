@@ -12,7 +12,7 @@ from chambers_docedit.engine.model.document import EditableDocument, preview_cha
 from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.results import LabelChange, Renumbering, StaleReference
 from chambers_word.document.labels import compute_labels, label_key
-from chambers_word.markup.annotations import span_marker
+from chambers_word.markup.revisions import span_marker
 from chambers_word.tree import Attrs, Node, Span, accepted_text, find_suggestion
 
 MAX_REPORTED = 200

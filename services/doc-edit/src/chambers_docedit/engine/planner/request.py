@@ -11,7 +11,7 @@ from pydantic.json_schema import SkipJsonSchema
 from chambers_core.errors import Invalid
 from chambers_core.validation import validate_model
 from chambers_docedit.engine.planner.schema import ShortText, StrictModel
-from chambers_word.markup.elements import ILLEGAL_XML_CHARS
+from chambers_word.markup.wml import ILLEGAL_XML_CHARS
 from chambers_word.tree import Suggestion, SuggestionSource
 
 MAX_EDIT_COMMANDS = 50

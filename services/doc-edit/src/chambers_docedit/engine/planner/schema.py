@@ -13,7 +13,7 @@ from chambers_core.patterns import TextPattern
 from chambers_docedit.engine.model.text import fold
 from chambers_docedit.engine.planner.results import invalid
 from chambers_word.formatting.runs import HIGHLIGHTS
-from chambers_word.markup.elements import ILLEGAL_XML_CHARS, parse_length
+from chambers_word.markup.wml import ILLEGAL_XML_CHARS, parse_length
 
 MAX_TEXT_LENGTH = 100_000
 HREF = r"^(https?://|mailto:)"

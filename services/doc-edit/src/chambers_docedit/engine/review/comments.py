@@ -12,10 +12,10 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.steps import COMMENTS, RECOMMENDATIONS, SetCommentMark, SetEntry, Step
 from chambers_docedit.engine.review.resolution import Resolution
 from chambers_word.comments.model import COMMENT_MARK_PREFIX, Comments, add_internal_comments
+from chambers_word.document.indexed import thread_id_of
 from chambers_word.document.proposals import recommendation_on
-from chambers_word.document.spans import length_of
-from chambers_word.document.threads import thread_id_of
-from chambers_word.markup.annotations import span_marker
+from chambers_word.document.text import length_of
+from chambers_word.markup.revisions import span_marker
 from chambers_word.tree import Node, Stories, Suggestion, merge_attrs
 
 

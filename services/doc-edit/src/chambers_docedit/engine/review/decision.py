@@ -21,7 +21,7 @@ from chambers_docedit.engine.model.steps import (
 from chambers_docedit.engine.review.comments import comment_steps
 from chambers_docedit.engine.review.resolution import Resolution
 from chambers_word.document.labels import joined_format_source
-from chambers_word.document.spans import length_of, with_offsets
+from chambers_word.document.text import length_of, with_offsets
 from chambers_word.markup.containers import clear_placeholder
 from chambers_word.tree import (
     PARAGRAPH_MARK,

@@ -9,8 +9,8 @@ from chambers_docedit.engine.views.locations import CellPositions
 from chambers_word.document.context import BlockContexts, part_of
 from chambers_word.document.text import SHORT_HASH, heading_level, kind_of, text_hash, text_of
 from chambers_word.rendering.annotations import block_annotations, symbol_annotations
+from chambers_word.rendering.blocks import plain_spans
 from chambers_word.rendering.classifier import SpanClassifier
-from chambers_word.rendering.inline import plain_spans
 from chambers_word.tree import Node
 
 _OUTLINE_WIDTH = 80

@@ -9,7 +9,7 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.views.block_map import map_entries
 from chambers_docedit.engine.views.options import ReadOptions, select_blocks
 from chambers_word.rendering.annotations import suggestions_outside_blocks
-from chambers_word.rendering.markdown import markdown_entries
+from chambers_word.rendering.blocks import markdown_entries
 from chambers_word.tree import Node
 
 _MAP_LEGEND = "id | type | label | hash | text"

@@ -15,7 +15,7 @@ from chambers_docedit.engine.planner.blocks.templates import (
 )
 from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemover
 from chambers_word.formatting.definitions import new_list_id
-from chambers_word.markup.elements import ensure_child, parse_element, remove_children, to_xml
+from chambers_word.markup.wml import ensure_child, parse_element, remove_children, to_xml
 from chambers_word.tables import HORIZONTAL_RULE, new_table
 from chambers_word.tree import Attrs, Node, accepted_text, merge_attrs
 

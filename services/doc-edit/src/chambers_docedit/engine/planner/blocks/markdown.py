@@ -11,7 +11,7 @@ from markdown_it.token import Token
 
 from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import HREF
-from chambers_word.markup.elements import ILLEGAL_XML_CHARS
+from chambers_word.markup.wml import ILLEGAL_XML_CHARS
 from chambers_word.tree import Attrs, Span, merge_spans
 
 _MAX_LIST_DEPTH = 9

@@ -12,8 +12,7 @@ from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import format_already_pending, unsupported
 from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_word.document.labels import is_section_break
-from chambers_word.document.spans import length_of
-from chambers_word.document.text import heading_level, text_of
+from chambers_word.document.text import heading_level, length_of, text_of
 from chambers_word.ids import BlockIds
 from chambers_word.tables import ensure_row_property, vertical_merges
 from chambers_word.tree import (

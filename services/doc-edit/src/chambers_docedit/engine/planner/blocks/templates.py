@@ -18,14 +18,13 @@ from chambers_docedit.engine.planner.text.new_text import (
     unhide_paragraph_mark,
     unhide_spans,
 )
-from chambers_word.document.spans import length_of, spans_between
-from chambers_word.document.text import heading_level, kind_of, text_of
+from chambers_word.document.text import heading_level, kind_of, length_of, spans_between, text_of
 from chambers_word.formatting.definitions import NO_LIST, ListPosition
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
 from chambers_word.formatting.runs import remove_character_style, unhide
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.elements import parse_element, remove_children, to_xml
 from chambers_word.markup.revisions import accept_all_revisions
+from chambers_word.markup.wml import parse_element, remove_children, to_xml
 from chambers_word.tree import (
     Attrs,
     Marks,

@@ -8,11 +8,10 @@ from chambers_docedit.engine.model.steps import COMMENTS, RECOMMENDATIONS, SetCo
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import Command, NonBlankText, ShortText, TargetedCommand
-from chambers_word.comments.anchors import COMMENTABLE_STORIES
-from chambers_word.comments.model import INTERNAL, is_internal, next_comment_id
+from chambers_word.comments.model import COMMENTABLE_STORIES, INTERNAL, is_internal, next_comment_id
+from chambers_word.document.indexed import MAX_QUOTE_LENGTH, thread_id_of
 from chambers_word.document.proposals import recommendation_on, wording_hash
 from chambers_word.document.text import normalise_spaces
-from chambers_word.document.threads import MAX_QUOTE_LENGTH, thread_id_of
 
 
 class Comment(TargetedCommand):

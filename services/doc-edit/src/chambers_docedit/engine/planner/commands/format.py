@@ -22,7 +22,7 @@ from chambers_docedit.engine.planner.schema import (
 from chambers_docedit.engine.planner.text.new_text import is_visible
 from chambers_docedit.engine.planner.text.occurrences import find_matches
 from chambers_docedit.engine.planner.text.redliner import Redliner
-from chambers_word.document.spans import length_of
+from chambers_word.document.text import length_of
 from chambers_word.formatting.runs import (
     HIGHLIGHTS,
     PROPERTY_OF_MARK,

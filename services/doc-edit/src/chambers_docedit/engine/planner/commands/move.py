@@ -14,8 +14,8 @@ from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_docedit.engine.planner.schema import ShortText, TargetedCommand
-from chambers_word.document.spans import positions, with_offsets
-from chambers_word.markup.annotations import parse_marker, span_marker
+from chambers_word.document.text import positions, with_offsets
+from chambers_word.markup.revisions import parse_marker, span_marker
 from chambers_word.tree import MOVE_SUFFIX, OBJECT_CHAR, Atom, AtomRole, Node, Span, merge_attrs
 
 

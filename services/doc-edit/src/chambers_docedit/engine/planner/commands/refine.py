@@ -14,8 +14,7 @@ from chambers_docedit.engine.planner.text.diff import TextHunk, diff_words
 from chambers_docedit.engine.planner.text.new_text import inherit_marks
 from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_word.document.proposals import SuggestionRange, suggestion_ranges
-from chambers_word.document.spans import length_of, with_offsets
-from chambers_word.document.text import SPACES, normalise_spaces
+from chambers_word.document.text import SPACES, length_of, normalise_spaces, with_offsets
 from chambers_word.tree import Node, Span, find_suggestion
 
 _START_AGAIN = "withdraw it and make it again"

@@ -13,8 +13,7 @@ from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_docedit.engine.planner.schema import TargetedCommand
 from chambers_docedit.engine.planner.text.new_text import insertion_point
 from chambers_docedit.engine.planner.text.redliner import InsertOrder, Redliner
-from chambers_word.document.spans import length_of
-from chambers_word.document.text import SPACES, text_of
+from chambers_word.document.text import SPACES, length_of, text_of
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
 from chambers_word.tree import PARAGRAPH_MARK, Node, accepted_text
 

@@ -21,7 +21,7 @@ from chambers_docedit.engine.review.comments import with_other_replies
 from chambers_docedit.engine.review.decision import decision_steps
 from chambers_docedit.engine.review.resolution import Resolution
 from chambers_word.document.proposals import disturbed_ids
-from chambers_word.document.spans import length_of
+from chambers_word.document.text import length_of
 from chambers_word.tree import Suggestion
 
 

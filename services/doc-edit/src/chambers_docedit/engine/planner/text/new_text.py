@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from chambers_docedit.engine.model.atoms import FIELD_ROLES
 from chambers_docedit.engine.model.text import PLACEHOLDER, slice_spans
-from chambers_word.document.spans import length_of
+from chambers_word.document.text import length_of
 from chambers_word.formatting.runs import (
     all_plainly_visible,
     character_style,

@@ -22,7 +22,7 @@ from chambers_docedit.engine.planner.text.new_text import (
     unhide_paragraph_mark,
     unhide_spans,
 )
-from chambers_word.document.spans import SpanIndex, length_of
+from chambers_word.document.text import SpanIndex, length_of
 from chambers_word.tree import OBJECT_CHAR, Node, Span, SuggestionSource, find_suggestion, merge_spans
 
 

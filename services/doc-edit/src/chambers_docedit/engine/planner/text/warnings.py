@@ -8,8 +8,7 @@ from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.matching import Match
 from chambers_docedit.engine.planner.results import unsupported
 from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk
-from chambers_word.document.spans import live_atoms, with_offsets
-from chambers_word.document.text import normalise_spaces
+from chambers_word.document.text import live_atoms, normalise_spaces, with_offsets
 from chambers_word.formatting.runs import all_plainly_visible, is_hidden
 from chambers_word.formatting.symbols import symbol_text
 from chambers_word.tree import Node

@@ -1,4 +1,4 @@
-"""WordprocessingML namespaces, and functions to parse, read and build elements.
+"""WordprocessingML (WML): its namespaces, and functions to parse, read, build and serialize it.
 
 Namespaces are prefixes in lxml's notation, so a paragraph's tag is `W + "p"`. Property values are read as
 leniently as Word reads them.
@@ -10,7 +10,7 @@ from copy import copy
 
 from lxml import etree
 
-from chambers_core.errors import Invalid
+from chambers_core.errors import Invalid, TooLarge
 
 W_NS = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 R_NS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -37,6 +37,18 @@ _POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72, "pt": 1, "pc": 12, "pi": 
 
 _STRICT_SIDES = {W + "left": W + "start", W + "right": W + "end"}
 _UNITS_PER_PERCENT = 50
+
+STRICT_PREFIX = "http://purl.oclc.org/ooxml/"
+
+_XML_DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
+_RESAVE = "open the file in Word and save it again"
+
+# Strict and Transitional URIs differ by one pattern, in namespaces, relationship types and drawing types.
+# The lookahead matches only inside tags, so such a URI in the document's text is not changed.
+_URI = rb'( (?:xmlns(?::[^=\s]+)?|Type|uri)=")%b([^"]+)(?="[^<>]*>)'
+_FAMILY = rb"(wordprocessingml|drawingml|officeDocument|schemaLibrary)"
+_STRICT = re.compile(_URI % (rb"http://purl\.oclc\.org/ooxml/%b/" % _FAMILY))
+_TRANSITIONAL = re.compile(_URI % (rb"http://schemas\.openxmlformats\.org/%b/2006/" % _FAMILY))
 
 
 def tag_set(names: str, namespace: str = W) -> frozenset[str]:
@@ -192,3 +204,34 @@ def convert_to_strict(root: Element) -> None:
     for width in root.iter(W + "tblW", W + "tcW"):
         if width.get(W + "type") == "pct" and (share := width.get(W + "w", "")).isdecimal():
             width.set(W + "w", f"{float(share) / _UNITS_PER_PERCENT:g}%")
+
+
+def parse_part(name: str, data: bytes, *, strict: bool) -> Element:
+    root = _parse_safely(name, data)
+    if not strict:
+        return root
+    # lxml cannot rename a namespace in place. Serializing first also normalizes the encoding.
+    transitional = _STRICT.sub(rb"\1http://schemas.openxmlformats.org/\2/2006/\3", etree.tostring(root))
+    return _parse_safely(name, transitional)
+
+
+def serialize_part(root: Element, *, strict: bool) -> bytes:
+    data = etree.tostring(root, encoding="UTF-8", xml_declaration=False)
+    if strict:
+        data = _TRANSITIONAL.sub(rb"\1http://purl.oclc.org/ooxml/\2/\3", data)
+    return _XML_DECLARATION + data
+
+
+def _parse_safely(name: str, data: bytes) -> Element:
+    # Without `huge_tree`, libxml2 stops at 256 levels, which bounds every recursive walk of the tree.
+    parser = etree.XMLParser(resolve_entities=False, load_dtd=False, no_network=True, collect_ids=False)
+    try:
+        root = etree.fromstring(data, parser)
+    except etree.XMLSyntaxError as error:
+        # The parser's message quotes the document, so it must not be passed on.
+        if "XML_PARSE_HUGE" in error.msg:
+            raise TooLarge(f"This file's {name} is nested too deeply or runs too long: {_RESAVE}.") from None
+        raise Invalid(f"This file's {name} is malformed XML at line {error.lineno}: {_RESAVE}.") from None
+    if root.getroottree().docinfo.doctype:
+        raise Invalid(f"This file's {name} declares a DTD, which Word forbids: get a fresh copy.")
+    return root

@@ -1,5 +1,8 @@
-"""Reads spreadsheets, with one numbered line for each row."""
+"""Reads Word files as the same Markdown that `documents` gives, and spreadsheets as numbered rows."""
 
+import io
+import shutil
+import zipfile
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -8,8 +11,29 @@ from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, Shee
 
 from chambers_core.errors import Invalid
 from chambers_core.passages import Passage, PassageSpan, marker, markup
+from chambers_word.rendering.blocks import markdown_passages
+from chambers_word.word_file import WordFile
 
 _SPANS_PER_PASSAGE = 1000
+
+
+def read_word(file: Path) -> Iterator[Passage]:
+    # A file is cited by page, so the block ids are dropped.
+    return (passage._replace(anchor="") for passage in markdown_passages(WordFile(_without_pictures(file))))
+
+
+def _without_pictures(file: Path) -> bytes:
+    """Pictures are most of a large file, and `WordFile` holds the whole package in memory."""
+    result = io.BytesIO()
+    with (
+        zipfile.ZipFile(file) as original,
+        zipfile.ZipFile(result, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy,
+    ):
+        for entry in original.infolist():
+            with copy.open(entry.filename, "w") as target:
+                if entry.filename.lower().endswith((".xml", ".rels")):
+                    shutil.copyfileobj(original.open(entry), target)
+    return result.getvalue()
 
 
 def read_sheets(file: Path) -> Iterator[Passage]:
