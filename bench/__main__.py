@@ -1,4 +1,4 @@
-"""Runs the benchmarks named, or else all of them, each in a process of its own."""
+"""Runs the named benchmarks, or all of them, each in a separate process."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""How long the `chambers` command takes to start."""
+"""Times how long the `chambers` command takes to start."""
 
 import subprocess
 import tempfile
@@ -12,10 +12,10 @@ ROUNDS = 5
 CHAMBERS = OUR_BIN / "chambers"
 
 
-def until_ready(data: Path) -> Timings:
+def time_serve(data: Path) -> Timings:
     timings = Timings()
     for _ in range(ROUNDS):
-        with timings.lap():
+        with timings.measure():
             server = subprocess.Popen(
                 [CHAMBERS, "serve", "--data", data], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
             )
@@ -26,11 +26,11 @@ def until_ready(data: Path) -> Timings:
     return timings
 
 
-def whole(*arguments: object) -> Timings:
+def time_command(*arguments: object) -> Timings:
     timings = Timings()
     for _ in range(ROUNDS):
         finished = run(CHAMBERS, *arguments)
-        assert finished.printed
+        assert finished.stdout
         timings.add(finished.cpu_seconds, finished.wall_seconds)
     return timings
 
@@ -40,9 +40,9 @@ def main() -> None:
         file = Path(name, "contract.docx")
         file.write_bytes(contract(200))
         rows = {
-            "`chambers --help`": whole("--help"),
-            "`chambers doc read`, 200 paragraphs": whole("doc", "read", file),
-            "`chambers serve`, until ready": until_ready(Path(name, "data")),
+            "`chambers --help`": time_command("--help"),
+            "`chambers doc read`, 200 paragraphs": time_command("doc", "read", file),
+            "`chambers serve`, until ready": time_serve(Path(name, "data")),
         }
     print_table("Commands", ["Command", "Elapsed, ms"], [(name, each.wall) for name, each in rows.items()])
 

@@ -1,4 +1,4 @@
-"""Each call on a stored document, through the gateway and doc-edit as processes, at three lengths."""
+"""Times each call on a stored document at three lengths, with the gateway and doc-edit as processes."""
 
 import asyncio
 import tempfile
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pycrdt import Doc, XmlElement, XmlFragment, XmlText
 
 from bench.harness.contracts import EDITS, SIZES, contract, new_words, old_words
-from bench.harness.services import lawyer_at, open_matter
+from bench.harness.services import connect_vfs, open_matter
 from bench.harness.timing import Timings, print_table
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
@@ -32,8 +32,8 @@ ROUNDS = 5
 SERVICES = [Service.GATEWAY, Service.ADAPTERS, Service.DOC_EDIT]
 
 
-class Bench:
-    """One document, and how long each piece of work on it has taken."""
+class StoredDocument:
+    """Makes calls on one document, and records how long each takes."""
 
     def __init__(
         self, vfs: Vfs, stub: "DocEditServiceAsyncStub", timings: dict[str, Timings], path: str
@@ -41,7 +41,7 @@ class Bench:
         self.vfs, self.stub, self.timings, self.path = vfs, stub, timings, path
 
     async def timed(self, work: str, call: Awaitable[T]) -> T:
-        with self.timings[work].lap():
+        with self.timings[work].measure():
             return await call
 
     async def ticket(self, op: Op) -> dict[str, Any]:
@@ -61,28 +61,28 @@ class Bench:
 
     async def blocks(self) -> list[pb.Block]:
         stream = self.stub.GetBlockMap(pb.GetBlockMapRequest(path=self.path), **await self.ticket(Op.READ))
-        return [block async for some in stream for block in some.blocks]
+        return [block async for page in stream for block in page.blocks]
 
     async def suggestions(self) -> list[pb.Suggestion]:
         stream = self.stub.ListSuggestions(
             pb.ListSuggestionsRequest(path=self.path), **await self.ticket(Op.READ)
         )
-        return [each async for some in stream for each in some.suggestions]
+        return [each async for page in stream for each in page.suggestions]
 
     async def snapshot(self) -> bytes:
-        pieces = []
-        async for piece in (
+        chunks = []
+        async for chunk in (
             stream := self.stub.Watch(pb.WatchRequest(path=self.path), **await self.ticket(Op.SYNC))
         ):
-            pieces.append(piece.update)
-            if not piece.continues:
+            chunks.append(chunk.update)
+            if not chunk.continues:
                 break
         stream.cancel()
-        return b"".join(pieces)
+        return b"".join(chunks)
 
 
-async def reads_and_edits(bench: Bench) -> None:
-    blocks = await bench.timed("The whole block map", bench.blocks())
+async def time_reads_and_edits(document: StoredDocument) -> None:
+    blocks = await document.timed("The whole block map", document.blocks())
     targets = [block for block in blocks if "is due within 14 days" in block.text]
     batch = [
         {"type": "edit", "block_id": block.id, "expected_block_hash": block.hash[:8]}
@@ -90,57 +90,61 @@ async def reads_and_edits(bench: Bench) -> None:
         for number, block in zip(range(EDITS), targets, strict=True)
     ]
     for view in ("markdown", "map", "outline"):
-        await bench.timed(f"First page of `{view}`", bench.vfs.read(bench.path, {"view": view}))
-    await bench.timed("A read narrowed by `contains`", bench.vfs.read(bench.path, {"contains": old_words(7)}))
-    await bench.edit("50 commands, committed", "applied", *batch)
-    assert len(await bench.timed("List 50 suggestions", bench.suggestions())) == EDITS
-    assert await bench.decide_all("Reject 50 suggestions", pb.DECISION_REJECT) == EDITS
-    await bench.edit(
+        await document.timed(f"First page of `{view}`", document.vfs.read(document.path, {"view": view}))
+    await document.timed(
+        "A read narrowed by `contains`", document.vfs.read(document.path, {"contains": old_words(7)})
+    )
+    await document.edit("50 commands, committed", "applied", *batch)
+    assert len(await document.timed("List 50 suggestions", document.suggestions())) == EDITS
+    assert await document.decide_all("Reject 50 suggestions", pb.DECISION_REJECT) == EDITS
+    await document.edit(
         "A failing `find`", "not_found", {"type": "delete", "find": "Invoice 7 is overdue by a week"}
     )
     clause = {"type": "insert", "block_id": targets[25].id, "position": "after", "markdown": "A new clause."}
-    await bench.edit("Insert a clause", "applied", clause)
+    await document.edit("Insert a clause", "applied", clause)
     rename = {"type": "edit", "find": "Customer", "replace": "Client", "occurrence": "all"}
-    await bench.edit('Rename a term with `"all"`', "applied", rename)
-    await bench.decide_all("Reject that", pb.DECISION_REJECT)
+    await document.edit('Rename a term with `"all"`', "applied", rename)
+    await document.decide_all("Reject that", pb.DECISION_REJECT)
 
 
-async def typing_in(bench: Bench) -> None:
+async def time_typing(document: StoredDocument) -> None:
     doc: Doc[Any] = Doc()
-    doc.apply_update(await bench.timed("Open in an editor", bench.snapshot()))
+    doc.apply_update(await document.timed("Open in an editor", document.snapshot()))
     paragraphs = (
         each for each in doc.get("default", type=XmlFragment).children if isinstance(each, XmlElement)
     )
     text = next(child for each in paragraphs for child in each.children if isinstance(child, XmlText))
-    # As the web provider does. `get_update` would add every deletion that the document has ever had.
+    # The web provider does the same. `get_update` would add every deletion in the document's history.
     keystrokes: list[bytes] = []
     doc.observe(lambda event: keystrokes.append(event.update))
     for _ in range(ROUNDS):
         text.insert(0, "¤")
         request, ticket = (
-            pb.PushRequest(path=bench.path, update=keystrokes.pop()),
-            await bench.ticket(Op.SYNC),
+            pb.PushRequest(path=document.path, update=keystrokes.pop()),
+            await document.ticket(Op.SYNC),
         )
-        await bench.timed("Push a keystroke", bench.stub.Push(request, **ticket))
-        page = await bench.timed("A read after it", bench.vfs.read(bench.path, {"view": "map"}))
+        await document.timed("Push a keystroke", document.stub.Push(request, **ticket))
+        page = await document.timed("A read after it", document.vfs.read(document.path, {"view": "map"}))
         assert "¤" in page.text
 
 
-async def many_suggestions(bench: Bench, count: int) -> None:
-    blocks = [block for block in await bench.blocks() if block.text and block.part == "body"]
+async def time_bulk_accept(document: StoredDocument, count: int) -> None:
+    blocks = [block for block in await document.blocks() if block.text and block.part == "body"]
     spread = [blocks[number * len(blocks) // count] for number in range(count)]
     for start in range(0, count, EDITS):
         added = {"type": "insert", "position": "after", "text": " Agreed.", "explanation": "Why."}
-        await bench.vfs.edit(
-            bench.path,
+        await document.vfs.edit(
+            document.path,
             {"commands": [added | {"block_id": each.id} for each in spread[start : start + EDITS]]},
         )
-    assert await bench.decide_all("Accept a suggestion in every tenth paragraph", pb.DECISION_ACCEPT) == count
+    assert (
+        await document.decide_all("Accept a suggestion in every tenth paragraph", pb.DECISION_ACCEPT) == count
+    )
 
 
 @asynccontextmanager
 async def clients(local: LocalServices) -> AsyncIterator[tuple[Vfs, "DocEditServiceAsyncStub"]]:
-    async with lawyer_at(local) as vfs, connect(local.addresses[Service.DOC_EDIT]) as channel:
+    async with connect_vfs(local) as vfs, connect(local.addresses[Service.DOC_EDIT]) as channel:
         yield vfs, DocEditServiceStub(channel)
 
 
@@ -148,27 +152,27 @@ async def measure(local: LocalServices, size: int) -> dict[str, Timings]:
     timings: dict[str, Timings] = defaultdict(Timings)
     async with clients(local) as (vfs, stub):
         root, data = f"documents://{await open_matter(vfs)}", contract(size)
-        with timings["Upload"].lap():
+        with timings["Upload"].measure():
             created = await vfs.upload(root, "Contract.docx", data)
-        bench = Bench(vfs, stub, timings, str(created.path))
-        await bench.timed("First read of a cold document", vfs.read(bench.path))
+        document = StoredDocument(vfs, stub, timings, str(created.path))
+        await document.timed("First read of a cold document", vfs.read(document.path))
         for _ in range(ROUNDS):
-            await reads_and_edits(bench)
-        await typing_in(bench)
-        await many_suggestions(bench, size // 10)
-        assert (await bench.timed("Download", vfs.download(bench.path))).content != data
+            await time_reads_and_edits(document)
+        await time_typing(document)
+        await time_bulk_accept(document, size // 10)
+        assert (await document.timed("Download", vfs.download(document.path))).content != data
     return timings
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, local_services(Path(folder), SERVICES) as local:
-        sized = [asyncio.run(measure(local, size)) for size in SIZES]
+        results = [asyncio.run(measure(local, size)) for size in SIZES]
     print_table(
         "Calls on a stored document, elapsed ms",
         ["Work", *(f"{size:,}" for size in SIZES), "Largest against smallest"],
         [
-            (work, *(each[work].wall for each in sized), sized[-1][work].wall / sized[0][work].wall)
-            for work in sized[0]
+            (work, *(each[work].wall for each in results), results[-1][work].wall / results[0][work].wall)
+            for work in results[0]
         ],
     )
 

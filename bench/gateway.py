@@ -1,4 +1,4 @@
-"""A read through the gateway, decided and audited, beside a bare pass-through proxy to the same adapter."""
+"""Times an authorised and audited read through the gateway, compared with a bare pass-through proxy."""
 
 import asyncio
 import subprocess
@@ -6,8 +6,8 @@ import sys
 import time
 from collections.abc import Iterator
 
-from bench.harness.processes import PEERS
-from bench.harness.services import cpu_seconds, firm, lawyer_at, open_matter
+from bench.harness.processes import PEERS, cpu_seconds
+from bench.harness.services import connect_vfs, open_matter, running_services
 from bench.harness.timing import Timings, print_table
 from chambers.vfs.v1 import verbs_pb2, vfs_pb2_grpc
 from chambers_core.auth.people import Person, Principal
@@ -23,14 +23,14 @@ from chambers_vfs.tickets import Caller, Ticket
 CALLS = 1_000
 ROUNDS = 5
 IN_FLIGHT = 16
-SHARED = "One path, at a gateway that paces its firms"
+PACED = "One path, at a gateway that paces its firms"
 ALICE = Person(
     id="alice", name="alice", firm="acme", org="acme", principal=Principal.LAWYER, actor_identity_id="alice"
 )
 
 
-async def contacts(local: LocalServices) -> list[str]:
-    async with lawyer_at(local) as vfs:
+async def create_contacts(local: LocalServices) -> list[str]:
+    async with connect_vfs(local) as vfs:
         root = f"contacts://{await open_matter(vfs)}"
         names = "".join(f"\nWitness {number}" for number in range(CALLS * ROUNDS))
         await vfs.load(root, "contacts.csv", f"name{names}".encode())
@@ -45,41 +45,41 @@ async def contacts(local: LocalServices) -> list[str]:
 async def read_all(address: str, process: str, calls: list[tuple[str, str]], timings: Timings) -> None:
     """Each call is a path and its token."""
 
-    async def reader(waiting: Iterator[tuple[str, str]]) -> None:
-        for path, token in waiting:
+    async def reader(queue: Iterator[tuple[str, str]]) -> None:
+        for path, token in queue:
             assert (
                 "Witness"
                 in (await stub.Read(verbs_pb2.ReadRequest(path=path), metadata=bearer_metadata(token))).text
             )
 
     async with connect(address) as channel:
-        stub, waiting = vfs_pb2_grpc.VfsServiceStub(channel), iter(calls)
+        stub, queue = vfs_pb2_grpc.VfsServiceStub(channel), iter(calls)
         cpu, started = cpu_seconds(process), time.perf_counter()
-        await asyncio.gather(*(reader(waiting) for _ in range(IN_FLIGHT)))
+        await asyncio.gather(*(reader(queue) for _ in range(IN_FLIGHT)))
         elapsed = time.perf_counter() - started
-        # The last of the audit records are written after the last answer.
+        # The last audit records are written after the last response.
         await asyncio.sleep(0.2)
         timings.add(cpu_seconds(process) - cpu, elapsed)
 
 
-async def compared(local: LocalServices, bare: str) -> list[tuple[object, ...]]:
-    paths, signer = await contacts(local), Signer(local.keys.private("gateway"))
+async def measure(local: LocalServices, bare: str) -> list[tuple[object, ...]]:
+    paths, signer = await create_contacts(local), Signer(local.keys.private("gateway"))
     token, rows = local.keys.person_token("alice", "acme").token, []
-    for work, spread in (("One path", 1), ("A new path each time", len(paths)), (SHARED, 1)):
-        if work == SHARED:
+    for work, spread in (("One path", 1), ("A new path each time", len(paths)), (PACED, 1)):
+        if work == PACED:
             async with connect(local.addresses[Service.GATEWAY]) as channel:
                 await Vfs(channel, local.keys.person_token("bob", "rival").token).list("matters://rival")
         ours, theirs = Timings(), Timings()
         for start in range(0, len(paths), CALLS):
-            some = [paths[number % spread] for number in range(start, start + CALLS)]
+            batch = [paths[number % spread] for number in range(start, start + CALLS)]
             tickets = (
-                Ticket(caller=Caller(person=ALICE), op=Op.READ, path=Path.parse(path)) for path in some
+                Ticket(caller=Caller(person=ALICE), op=Op.READ, path=Path.parse(path)) for path in batch
             )
             await read_all(
-                bare, "bare_proxy", list(zip(some, map(signer.cached_token, tickets), strict=True)), theirs
+                bare, "bare_proxy", list(zip(batch, map(signer.cached_token, tickets), strict=True)), theirs
             )
             await read_all(
-                local.addresses[Service.GATEWAY], "chambers_gateway", [(path, token) for path in some], ours
+                local.addresses[Service.GATEWAY], "chambers_gateway", [(path, token) for path in batch], ours
             )
         rates = [CALLS / each.wall * 1000 for each in (ours, theirs)]
         costs = [each.cpu * 1000 / CALLS for each in (ours, theirs)]
@@ -88,12 +88,12 @@ async def compared(local: LocalServices, bare: str) -> list[tuple[object, ...]]:
 
 
 def main() -> None:
-    with firm(None) as local:
+    with running_services(None) as local:
         command = [sys.executable, str(PEERS / "bare_proxy.py"), local.addresses[Service.ADAPTERS]]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as bare:
             try:
                 assert bare.stdout
-                rows = asyncio.run(compared(local, bare.stdout.readline().strip()))
+                rows = asyncio.run(measure(local, bare.stdout.readline().strip()))
             finally:
                 bare.terminate()
     print_table(

@@ -1,4 +1,4 @@
-"""With one adapter hung, calls to the others keep their latency."""
+"""Checks that calls to other adapters keep their latency while one adapter hangs."""
 
 import asyncio
 import tempfile
@@ -30,15 +30,15 @@ class Hung(Adapter):
     waiting: ClassVar[set[object]] = set()
 
     async def list(self, call: Call, query: str, page_token: str) -> Listing:
-        self.waiting.add(mine := object())
+        self.waiting.add(marker := object())
         try:
             return await asyncio.Future[Listing]()
         finally:
-            self.waiting.remove(mine)
+            self.waiting.remove(marker)
 
 
 async def hang(vfs: Vfs) -> None:
-    """Keep one call hung, as a client that tries again would."""
+    """Keeps one call hanging, as a client that retries would."""
     while True:
         try:
             await vfs.list("hung://acme")
@@ -64,7 +64,7 @@ async def measure(local: LocalServices, data: Path) -> dict[int, Timings]:
             await asyncio.sleep(1)
             assert len(Hung.waiting) == min(count, 48)
             for _ in range(CALLS):
-                with timings[count].lap():
+                with timings[count].measure():
                     page = await vfs.read(matter.path)
                 assert MATTER["title"] in page.text
             for call in stuck:

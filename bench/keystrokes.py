@@ -1,4 +1,4 @@
-"""Typing stays fluid in a long contract with many suggestions, on the review page in Chromium."""
+"""Times typing in a long contract with many suggestions, on the review page in Chromium."""
 
 import tempfile
 from contextlib import closing
@@ -6,8 +6,8 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from bench.harness.contracts import EDITS, contract
-from bench.harness.desk import opened
 from bench.harness.timing import print_table
+from chambers_docedit import Document
 from tests.support.web_stack import WebStack, web_stack
 from tests.web.frontend import build
 from tests.web.page.browser import Browser, build_page
@@ -16,7 +16,7 @@ CASES = ((200, 50), (2_000, 200))
 WORDS = "and the Provider shall give the Customer prompt written notice of each such event " * 2
 PAUSE_MS = 120
 
-# From the key's arrival at the browser until the main thread has produced the frame that shows it.
+# Latency runs from the key's arrival at the browser until the main thread produces the frame that shows it.
 _TYPE = """
     await page.getByText("Long", { exact: true }).waitFor();
     const started = Date.now();
@@ -28,10 +28,10 @@ _TYPE = """
         editor.state.doc.descendants((node, pos) => void (node.text?.length > 99 && ends.push(pos + 50)));
         editor.view.focus();
         editor.chain().setTextSelection(ends[ends.length >> 1]).scrollIntoView().run();
-        window.laps = [];
+        window.latencies = [];
         addEventListener("keydown", ({ timeStamp }) => requestAnimationFrame(() => {
             const { port1, port2 } = new MessageChannel();
-            port1.onmessage = () => laps.push(performance.now() - timeStamp);
+            port1.onmessage = () => latencies.push(performance.now() - timeStamp);
             port2.postMessage(0);
         }), true);
     });
@@ -46,7 +46,7 @@ _TYPE = """
     await page.keyboard.type(words, { delay });
     const cpu = (1000 * ((await busy()) - before)) / words.length;
     await saved(page);
-    return [opening, cpu, await page.evaluate(() => laps), await leave()];
+    return [opening, cpu, await page.evaluate(() => latencies), await leave()];
 """
 
 
@@ -72,8 +72,7 @@ def main() -> None:
 def measure(stack: WebStack, browser: Browser, paragraphs: int, pending: int) -> list[object]:
     matter, file = stack.sample().matter, contract(paragraphs)
     path = stack.vfs("upload", f"documents://{matter}", "Long.docx", file).path
-    document = opened(file).document
-    worded = [block for block in document.blocks() if len(document.folded[block]) > 20]
+    blocks = [block for block in Document(file).blocks() if len(block.text) > 20]
     addition = {
         "type": "insert",
         "position": "after",
@@ -81,21 +80,20 @@ def measure(stack: WebStack, browser: Browser, paragraphs: int, pending: int) ->
         "explanation": "Fairer.",
     }
     commands = [
-        {**addition, "block_id": document.id_of(worded[number * len(worded) // pending])}
-        for number in range(pending)
+        {**addition, "block_id": blocks[number * len(blocks) // pending].id} for number in range(pending)
     ]
     for start in range(0, pending, EDITS):
         stack.vfs("edit", path, {"commands": commands[start : start + EDITS]})
     browser("page = await visit(url)", url=stack.page_url(matter))
-    opening, cpu, laps, faults = browser(
+    opening, cpu, latencies, errors = browser(
         _TYPE,
         pending=pending,
         words=WORDS,
         delay=PAUSE_MS,
     )
-    assert (len(laps), faults) == (len(WORDS), [])
+    assert (len(latencies), errors) == (len(WORDS), [])
     assert WORDS.strip() in stack.vfs("read", path, {"view": "map", "contains": WORDS[:60]}).text
-    return [paragraphs, pending, opening, median(laps), quantiles(laps, n=20)[-1], cpu]
+    return [paragraphs, pending, opening, median(latencies), quantiles(latencies, n=20)[-1], cpu]
 
 
 if __name__ == "__main__":

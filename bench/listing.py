@@ -1,10 +1,10 @@
-"""A page of a listing, or a selective search, costs the same in a large matter as in a small one."""
+"""Checks that a page of a listing, or a selective search, costs the same in a large and a small matter."""
 
 import asyncio
 import time
 from collections import defaultdict
 
-from bench.harness.services import databases, firm, lawyer_at, open_matter
+from bench.harness.services import connect_vfs, databases, open_matter, running_services
 from bench.harness.timing import Timings, print_table
 from chambers_ops.supervisor import LocalServices
 from chambers_vfs.client import Vfs
@@ -21,8 +21,8 @@ CASES = {
 }
 
 
-def contacts(count: int) -> bytes:
-    """All are witnesses, and ten of them, spread evenly, are called Quigley."""
+def contacts_csv(count: int) -> bytes:
+    """Every contact is a witness, and ten evenly spaced ones are called Quigley."""
     rows = (
         f"{'Quigley' if n % (count // RARE) == 0 else 'Smith'} P{n},witness,p{n}@example.com,{n} Low Rd"
         for n in range(count)
@@ -30,7 +30,7 @@ def contacts(count: int) -> bytes:
     return "\n".join(["name,role,email,address", *rows]).encode()
 
 
-async def token_at(vfs: Vfs, root: str, pages: int) -> str:
+async def page_token_after(vfs: Vfs, root: str, pages: int) -> str:
     token = ""
     for _ in range(pages):
         token = (await vfs.list(root, page_token=token)).next_page_token
@@ -39,30 +39,30 @@ async def token_at(vfs: Vfs, root: str, pages: int) -> str:
 
 async def measure(small: LocalServices, large: LocalServices) -> tuple[dict[str, dict[int, Timings]], float]:
     timings: dict[str, dict[int, Timings]] = defaultdict(lambda: defaultdict(Timings))
-    async with lawyer_at(small) as one, lawyer_at(large) as other:
+    async with connect_vfs(small) as one, connect_vfs(large) as other:
         matters = []
         for size, vfs in zip(SIZES, (one, other), strict=True):
             root, started = f"contacts://{await open_matter(vfs)}", time.perf_counter()
-            assert (await vfs.load(root, "contacts.csv", contacts(size))).details["loaded"] == size
-            loading = time.perf_counter() - started
-            matters.append((size, vfs, root, await token_at(vfs, root, size // 50 - 1)))
+            assert (await vfs.load(root, "contacts.csv", contacts_csv(size))).details["loaded"] == size
+            load_seconds = time.perf_counter() - started
+            matters.append((size, vfs, root, await page_token_after(vfs, root, size // 50 - 1)))
         for name, (query, expected) in CASES.items():
             for size, vfs, root, last in matters * ROUNDS:
-                with timings[name][size].lap():
+                with timings[name][size].measure():
                     listing = await vfs.list(
                         root, query=query, page_token=last if name == "Last page" else ""
                     )
                 assert len(listing.entries) == expected
-    return timings, loading
+    return timings, load_seconds
 
 
 def main() -> None:
     for name, server in databases():
-        # A database each, so that the large matter's rows cannot slow the small one.
-        with firm(server) as small, firm(server) as large:
-            timings, loading = asyncio.run(measure(small, large))
+        # Each has its own database, so that the large matter's rows cannot slow the small one.
+        with running_services(server) as small, running_services(server) as large:
+            timings, load_seconds = asyncio.run(measure(small, large))
         print_table(
-            f"Listing contacts on {name}, where loading 100,000 took {loading:.0f} s",
+            f"Listing contacts on {name}, where loading 100,000 took {load_seconds:.0f} s",
             ["Call", "1,000 records, ms", "100,000 records, ms", "Ratio"],
             [
                 (case, small.wall, large.wall, large.wall / small.wall)

@@ -1,4 +1,4 @@
-"""What one firm's heavy work does to another firm's calls."""
+"""Measures how one firm's heavy work affects the latency of another firm's calls."""
 
 import asyncio
 import tempfile
@@ -10,7 +10,8 @@ from pathlib import Path
 from statistics import quantiles
 
 from bench.harness.contracts import contract
-from bench.harness.services import databases, peak_megabytes
+from bench.harness.processes import peak_megabytes
+from bench.harness.services import databases
 from bench.harness.timing import print_table
 from chambers_core.concurrency.processes import ProcessPool
 from chambers_core.rpc.channels import connect
@@ -23,12 +24,12 @@ from tests.support.postgres import new_database
 PARAGRAPHS = 20_000
 ROUNDS = 3
 FLOOD = 500
-APART_SECONDS = 0.02
+INTERVAL_SECONDS = 0.02
 MATTER = {"title": "Smith v Jones", "market": "uk", "jurisdiction": "england-wales"}
 
 
-async def calls_during(work: Awaitable[object], vfs: Vfs, letter: VfsPath) -> list[float]:
-    """Sent by the clock and timed from when each was due, so that a stall counts for every call in it."""
+async def latencies_during(work: Awaitable[object], vfs: Vfs, letter: VfsPath) -> list[float]:
+    """Sends calls at a fixed rate, and times each from when it was due, so a stall counts for every call."""
 
     async def call(number: int, due: float) -> float:
         if number % 5:
@@ -40,7 +41,7 @@ async def calls_during(work: Awaitable[object], vfs: Vfs, letter: VfsPath) -> li
 
     job, started, calls = asyncio.ensure_future(work), time.perf_counter(), []
     for number in count():
-        await asyncio.sleep((due := started + number * APART_SECONDS) - time.perf_counter())
+        await asyncio.sleep((due := started + number * INTERVAL_SECONDS) - time.perf_counter())
         calls.append(asyncio.create_task(call(number, due)))
         if job.done():
             break
@@ -49,13 +50,13 @@ async def calls_during(work: Awaitable[object], vfs: Vfs, letter: VfsPath) -> li
 
 
 def flood(address: str, token: str, letter: VfsPath, seconds: float) -> list[float]:
-    """In a process of its own, or the other firm's calls would queue behind these before they were sent."""
-    took: list[float] = []
+    """Runs in a separate process, or the other firm's calls would queue behind these in the client."""
+    latencies: list[float] = []
 
     async def keep_reading(vfs: Vfs, until: float) -> None:
         while (started := time.perf_counter()) < until:
             await vfs.read(letter)
-            took.append((time.perf_counter() - started) * 1000)
+            latencies.append((time.perf_counter() - started) * 1000)
 
     async def all_at_once() -> None:
         async with connect(address) as channel:
@@ -63,10 +64,10 @@ def flood(address: str, token: str, letter: VfsPath, seconds: float) -> list[flo
             await asyncio.gather(*(keep_reading(Vfs(channel, token), until) for _ in range(FLOOD)))
 
     asyncio.run(all_at_once())
-    return took
+    return latencies
 
 
-async def letter_of(vfs: Vfs, firm: str) -> VfsPath:
+async def create_letter(vfs: Vfs, firm: str) -> VfsPath:
     matter = (await vfs.create(f"matters://{firm}", MATTER)).id
     body = {"title": "Letter", "markdown": "Please pay within 14 days."}
     return (await vfs.create(f"documents://{matter}", body)).path
@@ -78,20 +79,20 @@ async def measure(local: LocalServices, large: bytes) -> dict[str, list[float]]:
     async with connect(address) as one, connect(address) as another:
         busy = Vfs(one, token)
         quiet = Vfs(another, local.keys.person_token("bob", "quiet").token)
-        theirs, ours = await letter_of(busy, "busy"), await letter_of(quiet, "quiet")
+        theirs, ours = await create_letter(busy, "busy"), await create_letter(quiet, "quiet")
 
         async def import_and_open() -> None:
             for _ in range(ROUNDS):
                 created = await busy.upload(f"documents://{theirs.scope_ref}", "Large.docx", large)
                 await busy.read(created.path)
 
-        await calls_during(asyncio.sleep(1), quiet, ours)
-        idle = await calls_during(asyncio.sleep(5), quiet, ours)
-        importing = await calls_during(import_and_open(), quiet, ours)
-        with closing(ProcessPool(1)) as elsewhere:
-            await elsewhere.run(flood, address, token, theirs, 0.0)
-            flooding = asyncio.create_task(elsewhere.run(flood, address, token, theirs, 5.0))
-            flooded = await calls_during(flooding, quiet, ours)
+        await latencies_during(asyncio.sleep(1), quiet, ours)
+        idle = await latencies_during(asyncio.sleep(5), quiet, ours)
+        importing = await latencies_during(import_and_open(), quiet, ours)
+        with closing(ProcessPool(1)) as pool:
+            await pool.run(flood, address, token, theirs, 0.0)
+            flooding = asyncio.create_task(pool.run(flood, address, token, theirs, 5.0))
+            flooded = await latencies_during(flooding, quiet, ours)
         return {
             "Nothing": idle,
             f"Imports and opens {PARAGRAPHS:,} paragraphs": importing,
@@ -110,8 +111,13 @@ def main() -> None:
             local_services(Path(folder), services, environment=environment) as local,
         ):
             rows = [
-                (work, len(took), *quantiles(took, n=100, method="inclusive")[49::49], max(took))
-                for work, took in asyncio.run(measure(local, large)).items()
+                (
+                    work,
+                    len(latencies),
+                    *quantiles(latencies, n=100, method="inclusive")[49::49],
+                    max(latencies),
+                )
+                for work, latencies in asyncio.run(measure(local, large)).items()
             ]
             print_table(
                 f"One firm's reads and edits of a letter, through the gateway, on {name}",

@@ -1,4 +1,4 @@
-"""An upload's memory does not grow with the file, and a long PDF takes time in step with its pages."""
+"""Checks that an upload's memory is independent of its size, and a PDF's time is linear in its pages."""
 
 import asyncio
 import io
@@ -9,7 +9,8 @@ from collections.abc import Awaitable, Callable
 
 from PIL import Image
 
-from bench.harness.services import cpu_seconds, databases, firm, lawyer_at, open_matter, peak_megabytes
+from bench.harness.processes import cpu_seconds, peak_megabytes
+from bench.harness.services import connect_vfs, databases, open_matter, running_services
 from bench.harness.timing import Timings, print_table
 from chambers_ops.demo.sample import agreement
 from chambers_ops.supervisor import LocalServices
@@ -56,8 +57,8 @@ KINDS: dict[str, Callable[[int], bytes]] = {
 
 
 async def measure(local: LocalServices, name: str, content: bytes) -> tuple[int, int, int, float]:
-    """Upload, read and download, on processes that have done nothing else."""
-    async with lawyer_at(local) as vfs:
+    """Uploads, reads and downloads one file, on fresh processes."""
+    async with connect_vfs(local) as vfs:
         root, started = f"files://{await open_matter(vfs)}", time.perf_counter()
         created = await vfs.upload(root, name, content)
         seconds = time.perf_counter() - started
@@ -69,18 +70,18 @@ async def measure(local: LocalServices, name: str, content: bytes) -> tuple[int,
 
 
 def bundle(pages: int) -> bytes:
-    """Fifty lines of twelve words a page, from 20,000 words, and one word that is on that page alone."""
-    chance = random.Random(1)
-    words = ["".join(chance.choices("aeioubdlmnrst", k=chance.randint(2, 8))) for _ in range(20_000)]
+    """Builds a PDF. Each page has fifty lines of twelve words, out of 20,000, and one unique word."""
+    rng = random.Random(1)
+    words = ["".join(rng.choices("aeioubdlmnrst", k=rng.randint(2, 8))) for _ in range(20_000)]
 
     def page(number: int) -> str:
-        return "\n".join([f"Exhibit{number}", *(" ".join(chance.choices(words, k=12)) for _ in range(50))])
+        return "\n".join([f"Exhibit{number}", *(" ".join(rng.choices(words, k=12)) for _ in range(50))])
 
     return uploads.pdf(*map(page, range(1, pages + 1)))
 
 
 async def timed(work: Callable[[], Awaitable[None]], repeats: int) -> tuple[float, float]:
-    """By the clock, and in the CPU time of the gateway, the adapters and the readers together."""
+    """Returns the elapsed time, and the total CPU time of the gateway, the adapters and the readers."""
     timings = Timings()
     for _ in range(repeats):
         cpu, wall = sum(map(cpu_seconds, _PROCESSES)), time.perf_counter()
@@ -91,7 +92,7 @@ async def timed(work: Callable[[], Awaitable[None]], repeats: int) -> tuple[floa
 
 
 async def time_bundle(local: LocalServices, pages: int, content: bytes) -> dict[str, tuple[float, float]]:
-    async with lawyer_at(local) as vfs:
+    async with connect_vfs(local) as vfs:
         root, paths = f"files://{await open_matter(vfs)}", []
         # This starts a reader.
         await vfs.upload(root, "letter.pdf", uploads.pdf("Dear Sirs"))
@@ -122,27 +123,27 @@ async def time_bundle(local: LocalServices, pages: int, content: bytes) -> dict[
         }
 
 
-def long_pdfs() -> None:
+def time_long_pdfs() -> None:
     bundles = {pages: bundle(pages) for pages in PAGES}
     for database_name, server in databases():
-        found = []
+        results = []
         for pages, content in bundles.items():
-            with firm(server) as local:
-                found.append(asyncio.run(time_bundle(local, pages, content)))
+            with running_services(server) as local:
+                results.append(asyncio.run(time_bundle(local, pages, content)))
         sizes = " and ".join(f"{len(each) / 2**20:.1f}" for each in bundles.values())
         print_table(
             f"A text PDF of {sizes} MB on {database_name}",
             ["Step", *(f"{pages:,} pages, {unit}" for pages in PAGES for unit in ("ms", "CPU ms"))],
-            [(step, *(figure for each in found for figure in each[step])) for step in found[0]],
+            [(step, *(figure for each in results for figure in each[step])) for step in results[0]],
         )
 
 
-def memory() -> None:
+def measure_memory() -> None:
     for database_name, server in databases():
         rows = []
         for name, make in KINDS.items():
             for content in (make(size * 2**20) for size in MEGABYTES):
-                with firm(server) as local:
+                with running_services(server) as local:
                     rows.append(
                         (name, round(len(content) / 2**20), *asyncio.run(measure(local, name, content)))
                     )
@@ -154,8 +155,8 @@ def memory() -> None:
 
 
 def main() -> None:
-    long_pdfs()
-    memory()
+    time_long_pdfs()
+    measure_memory()
 
 
 if __name__ == "__main__":

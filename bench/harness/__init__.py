@@ -1,1 +1,1 @@
-"""What the benchmarks share."""
+"""Test data, servers and timers that the benchmarks share."""

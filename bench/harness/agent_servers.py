@@ -1,4 +1,4 @@
-"""Our runtime and its peers, each a server process, and a client for each."""
+"""Runs our runtime and its peers as server processes, and provides a client for each."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import aiohttp
 
-from bench.harness.model_server import speaker
+from bench.harness.model_server import running_model_server
 from bench.harness.processes import PEER_BIN, PEERS, ROOT
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_client import Chambers
@@ -29,8 +29,12 @@ _PEERS = {
     "LangChain": (PEER_BIN / "python", "langchain_agent.py"),
     "Vercel AI SDK": ("node", "vercel_agent.mjs"),
 }
-# None of them may call home.
-_QUIET = {"PYDANTIC_AI_NO_VERSION_CHECK": "1", "PYDANTIC_AI_NO_BANNER": "1", "LANGSMITH_TRACING": "false"}
+# No peer may contact its vendor.
+_NO_TELEMETRY = {
+    "PYDANTIC_AI_NO_VERSION_CHECK": "1",
+    "PYDANTIC_AI_NO_BANNER": "1",
+    "LANGSMITH_TRACING": "false",
+}
 
 
 @dataclass
@@ -39,7 +43,7 @@ class Thread:
     replies: int = 0
 
 
-Heard = AsyncIterator[dict[str, str]]
+TurnEvents = AsyncIterator[dict[str, str]]
 """A turn's events: each holds more `text`, or a tool's `output`."""
 
 
@@ -47,14 +51,14 @@ Heard = AsyncIterator[dict[str, str]]
 class Server:
     name: str
     process: str
-    """Part of its command line."""
-    turn: Callable[[Thread, str], Heard]
+    """Part of its command line, by which its process is found."""
+    turn: Callable[[Thread, str], TurnEvents]
 
 
 @contextmanager
-def ours_started(services: list[Service]) -> Iterator[tuple[LocalServices, dict[str, str]]]:
-    """Our services, and the environment that leads an SDK to the stand-in."""
-    with speaker() as api, tempfile.TemporaryDirectory() as folder:
+def running_chambers(services: list[Service]) -> Iterator[tuple[LocalServices, dict[str, str]]]:
+    """Yields our services, and the environment that points an SDK at the model server."""
+    with running_model_server() as api, tempfile.TemporaryDirectory() as folder:
         (agent := Path(folder, "agents", AGENT)).mkdir(parents=True)
         (agent / "agent.py").write_text(_DEFINITION)
         environment = api | {"CHAMBERS_AGENTS": str(agent.parent), "CHAMBERS_DATABASE": ""}
@@ -63,36 +67,46 @@ def ours_started(services: list[Service]) -> Iterator[tuple[LocalServices, dict[
 
 
 @contextmanager
-def started() -> Iterator[tuple[LocalServices, dict[str, str]]]:
-    """Our services, and each peer's address."""
+def running_servers() -> Iterator[tuple[LocalServices, dict[str, str]]]:
+    """Yields our services, and each peer's address."""
     with ExitStack() as stack:
-        local, api = stack.enter_context(ours_started([Service.GATEWAY, Service.ADAPTERS, Service.RUNTIME]))
+        local, api = stack.enter_context(
+            running_chambers([Service.GATEWAY, Service.ADAPTERS, Service.RUNTIME])
+        )
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         arguments = local.addresses[Service.GATEWAY], _token(local), folder
-        printed = {}
+        outputs = {}
         for name, (program, script) in _PEERS.items():
-            theirs = {**os.environ, **api, **_QUIET, "PYTHONPATH": str(ROOT / "libs" / "proto" / "src")}
+            environment = {
+                **os.environ,
+                **api,
+                **_NO_TELEMETRY,
+                "PYTHONPATH": str(ROOT / "libs" / "proto" / "src"),
+            }
             if program == "node":
-                theirs["ANTHROPIC_BASE_URL"] += "/v1"
+                environment["ANTHROPIC_BASE_URL"] += "/v1"
             command = list(map(str, [program, PEERS / script, *arguments]))
             peer = stack.enter_context(
-                subprocess.Popen(command, env=theirs, stdout=subprocess.PIPE, text=True)
+                subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
             )
             stack.callback(peer.kill)
             assert peer.stdout
-            printed[name] = peer.stdout
-        yield local, {name: lines.readline().strip() for name, lines in printed.items()}
+            outputs[name] = peer.stdout
+        yield local, {name: lines.readline().strip() for name, lines in outputs.items()}
 
 
 @asynccontextmanager
 async def clients(local: LocalServices, peers: dict[str, str], matter: str) -> AsyncIterator[list[Server]]:
-    """Ours is first."""
+    """Yields a client for each server, with ours first."""
     address = local.addresses[Service.RUNTIME]
     async with Chambers(address, _token(local)) as chambers, aiohttp.ClientSession() as session:
         ours = partial(_our_turn, chambers, matter)
         yield [
             Server("Chambers", "chambers_runtime", ours),
-            *(Server(name, _PEERS[name][1], partial(_their_turn, session, at)) for name, at in peers.items()),
+            *(
+                Server(name, _PEERS[name][1], partial(_their_turn, session, peer))
+                for name, peer in peers.items()
+            ),
         ]
 
 
@@ -100,7 +114,7 @@ def _token(local: LocalServices) -> str:
     return local.keys.person_token("alice", "acme").token
 
 
-async def _our_turn(chambers: Chambers, matter: str, thread: Thread, message: str) -> Heard:
+async def _our_turn(chambers: Chambers, matter: str, thread: Thread, message: str) -> TurnEvents:
     async for event in chambers.stream(AGENT, message, scope=matter, thread=thread.id):
         match event.WhichOneof("chunk"):
             case "start":
@@ -113,7 +127,9 @@ async def _our_turn(chambers: Chambers, matter: str, thread: Thread, message: st
                 assert event.finish.finish_reason == pb.FINISH_REASON_DONE
 
 
-async def _their_turn(session: aiohttp.ClientSession, address: str, thread: Thread, message: str) -> Heard:
+async def _their_turn(
+    session: aiohttp.ClientSession, address: str, thread: Thread, message: str
+) -> TurnEvents:
     thread.id = thread.id or uuid.uuid4().hex
     async with session.post(f"http://{address}/", json={"thread": thread.id, "message": message}) as response:
         async for line in response.content:

@@ -17,7 +17,7 @@ _MAIN = "word/document.xml"
 
 
 def old_words(number: int) -> str:
-    """These stand once in the contract, so that a peer with no block ids can find them too."""
+    """Returns text that appears once in the contract, so that a peer with no block ids can find it."""
     return f"Invoice {number + 100} is due within 14 days"
 
 
@@ -26,32 +26,32 @@ def new_words(number: int) -> str:
 
 
 def contract(paragraphs: int, source: str = "common-paper-cloud-service-agreement") -> bytes:
-    """With `old_words` added to the end of paragraphs that are spread evenly through it."""
-    written = io.BytesIO()
-    with zipfile.ZipFile(CORPUS / f"{source}.docx") as old, zipfile.ZipFile(written, "w") as new:
+    """Builds a contract, with `old_words` at the end of `EDITS` evenly spaced paragraphs."""
+    output = io.BytesIO()
+    with zipfile.ZipFile(CORPUS / f"{source}.docx") as old, zipfile.ZipFile(output, "w") as new:
         for name in old.namelist():
-            data = _lengthened(old.read(name), paragraphs) if name == _MAIN else old.read(name)
+            data = _lengthen(old.read(name), paragraphs) if name == _MAIN else old.read(name)
             new.writestr(name, data, zipfile.ZIP_DEFLATED)
-    return written.getvalue()
+    return output.getvalue()
 
 
-def _lengthened(xml: bytes, paragraphs: int) -> bytes:
+def _lengthen(xml: bytes, paragraphs: int) -> bytes:
     root = etree.fromstring(xml)
     # Repeating these would repeat ids that must be unique.
     etree.strip_elements(root, f"{_W}bookmarkStart", f"{_W}bookmarkEnd", with_tail=False)
     etree.strip_attributes(root, "{*}paraId", "{*}textId")
     body = root[-1]
-    *pieces, section = body
+    *elements, section = body
     body.clear()
     count = 0
-    for piece in cycle(pieces):
+    for element in cycle(elements):
         if count >= paragraphs:
             break
-        body.append(deepcopy(piece))
-        count += len(list(piece.iter(f"{_W}p")))
+        body.append(deepcopy(element))
+        count += len(list(element.iter(f"{_W}p")))
     body.append(section)
-    worded = [each for each in body.iter(f"{_W}p") if each.find(f"{_W}r/{_W}t") is not None]
+    with_text = [each for each in body.iter(f"{_W}p") if each.find(f"{_W}r/{_W}t") is not None]
     for number in range(EDITS):
-        text = worded[number * len(worded) // EDITS].findall(f"{_W}r/{_W}t")[-1]
+        text = with_text[number * len(with_text) // EDITS].findall(f"{_W}r/{_W}t")[-1]
         text.text = f"{text.text} {old_words(number)}."
     return etree.tostring(root, xml_declaration=True, encoding="UTF-8", standalone=True)

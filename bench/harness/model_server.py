@@ -1,4 +1,4 @@
-"""The Messages API's stand-in, in a process of its own. Each message tells it what to say."""
+"""Runs the Messages API's stand-in in a separate process. Each user message specifies the reply."""
 
 import multiprocessing
 import time
@@ -16,38 +16,42 @@ NOTE = "The client will settle for £40,000 if it is paid within 28 days. " * 8
 _WORDS = " The", " supplier", " shall", " indemn", "ify", " the", " customer", "’s", " losses", "."
 
 
-class Cue(BaseModel):
-    """Read `path` this many times, a step for each, and then say this many tokens."""
+class ReplySpec(BaseModel):
+    """Tells the model to read `path` in each of `reads` steps, and then to reply with `tokens` tokens."""
 
     tokens: int
     pause: float = 0
     reads: int = 0
     path: str = ""
-    earlier: int = 0
+    earlier_replies: int = 0
     """How many replies the thread holds already."""
 
     @property
-    def pieces(self) -> list[str]:
+    def deltas(self) -> list[str]:
         return [_WORDS[number % len(_WORDS)] for number in range(self.tokens)]
 
 
 def _answer(request: Request) -> Iterator[dict[str, Any]]:
-    said = (block for message in reversed(request.body["messages"]) for block in blocks(message["content"]))
-    cue = Cue.model_validate_json(next(each["text"] for each in said if each.get("text", "").startswith("{")))
-    step = request.step - cue.earlier
-    assert 0 <= step <= cue.reads, "The thread has lost or gained a reply."
+    content = (
+        block for message in reversed(request.body["messages"]) for block in blocks(message["content"])
+    )
+    spec = ReplySpec.model_validate_json(
+        next(each["text"] for each in content if each.get("text", "").startswith("{"))
+    )
+    step = request.step - spec.earlier_replies
+    assert 0 <= step <= spec.reads, "The thread has lost or gained a reply."
     assert not step or NOTE.strip() in str(request.results), "The tool's result did not come back."
-    events = reply(call("read", path=cue.path) if step < cue.reads else text(*cue.pieces))
+    events = reply(call("read", path=spec.path) if step < spec.reads else text(*spec.deltas))
     events[0]["message"] |= {"id": f"msg_{uuid.uuid4().hex}", "model": request.body["model"]}
     for event in events:
         yield event
-        if cue.pause and event["type"] == "content_block_delta":
-            time.sleep(cue.pause)
+        if spec.pause and event["type"] == "content_block_delta":
+            time.sleep(spec.pause)
 
 
 @contextmanager
-def speaker() -> Iterator[dict[str, str]]:
-    """Yields the environment that leads an SDK to it. Enter this before gRPC starts its threads."""
+def running_model_server() -> Iterator[dict[str, str]]:
+    """Yields the environment that points an SDK at the server. Enter this before gRPC starts its threads."""
     api = MessagesApi()
     api.policy = _answer
     process = multiprocessing.get_context("fork").Process(target=api.serve_forever)

@@ -1,8 +1,11 @@
-"""Work that is measured in a process of its own."""
+"""Measures the time and memory that child processes use."""
 
 import json
+import re
 import subprocess
 import sys
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,39 +17,70 @@ OUR_BIN = Path(sys.executable).parent
 PEER_BIN = ROOT / ".peers" / "venv" / "bin"
 
 
-class Finished(NamedTuple):
-    printed: bytes
+class ProcessResult(NamedTuple):
+    stdout: bytes
     cpu_seconds: float
     wall_seconds: float
     peak_megabytes: float
     stopped: bool
 
     @property
-    def laps(self) -> Timings:
-        """Those that it printed, less the first, which warms it up."""
+    def timings(self) -> Timings:
+        """The timings that the process printed, except the first, which is a warm-up."""
         timings = Timings()
-        for cpu, wall in json.loads(self.printed)[1:]:
+        for cpu, wall in json.loads(self.stdout)[1:]:
             timings.add(cpu, wall)
         return timings
 
 
-def run(*command: object, most_seconds: int = 3600, **options: Any) -> Finished:
-    # A child inherits its parent's peak memory, so a small process stands between.
-    between = [sys.executable, "-IS", "-c", _MEASURE, *map(str, (most_seconds, *command))]
-    printed = subprocess.run(between, stdout=subprocess.PIPE, check=True, **options).stdout
-    printed, _, usage = printed.rpartition(b"\0")
+def run(*command: object, max_cpu_seconds: int = 3600, **options: Any) -> ProcessResult:
+    # A child inherits its parent's peak memory, so a small launcher process starts the command.
+    launcher = [sys.executable, "-IS", "-c", _LAUNCHER, *map(str, (max_cpu_seconds, *command))]
+    stdout = subprocess.run(launcher, stdout=subprocess.PIPE, check=True, **options).stdout
+    stdout, _, usage = stdout.rpartition(b"\0")
     cpu, wall, kilobytes, stopped = map(float, usage.split())
-    return Finished(printed, cpu, wall, kilobytes / 1024, bool(stopped))
+    return ProcessResult(stdout, cpu, wall, kilobytes / 1024, bool(stopped))
 
 
-_MEASURE = """
+_LAUNCHER = """
 import os, resource, signal, sys, time
-most, *command = sys.argv[1:]
+limit, *command = sys.argv[1:]
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-resource.setrlimit(resource.RLIMIT_CPU, (int(most), int(most) + 1))
+resource.setrlimit(resource.RLIMIT_CPU, (int(limit), int(limit) + 1))
 started = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
 stopped = os.waitstatus_to_exitcode(status) == -signal.SIGXCPU
 print("\\0", usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss, int(stopped))
 sys.exit(bool(status) and not stopped)
 """
+
+
+def peak_megabytes(pattern: str) -> int:
+    """Returns the highest peak memory of any child whose command line contains `pattern`. Linux only."""
+    return _megabytes("VmHWM", pattern)
+
+
+def resident_megabytes(pattern: str) -> int:
+    return _megabytes("VmRSS", pattern)
+
+
+def cpu_seconds(pattern: str) -> float:
+    """Returns the total CPU time so far of the children whose command line contains `pattern`. Linux only."""
+    # The id of a process's CPU clock, as `clock_getcpuclockid` makes it. It counts threads that have ended.
+    return sum(time.clock_gettime(~int(each.name) << 3 | 2) for each in _find_processes(pattern))
+
+
+def _megabytes(field: str, pattern: str) -> int:
+    statuses = ((each / "status").read_text() for each in _find_processes(pattern))
+    return max(int(re.findall(rf"{field}:\s*(\d+)", status)[0]) for status in statuses) // 1024
+
+
+def _find_processes(pattern: str) -> list[Path]:
+    return [each for each in _descendants(Path("/proc/self")) if pattern in (each / "cmdline").read_text()]
+
+
+def _descendants(process: Path) -> Iterator[Path]:
+    for thread in process.glob("task/*/children"):
+        for pid in thread.read_text().split():
+            yield (child := Path("/proc", pid))
+            yield from _descendants(child)

@@ -1,4 +1,4 @@
-"""Timing, and the table that a benchmark prints."""
+"""Times work, and prints a benchmark's table."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,31 +7,31 @@ from statistics import median
 
 
 class Timings:
-    """Repeats of one piece of work. Both figures are medians, in milliseconds."""
+    """Repeated timings of one task. `cpu` and `wall` are medians, in milliseconds."""
 
     def __init__(self) -> None:
-        self._laps: list[tuple[float, float]] = []
+        self._samples: list[tuple[float, float]] = []
 
     @contextmanager
-    def lap(self) -> Iterator[None]:
+    def measure(self) -> Iterator[None]:
         cpu, wall = time.process_time(), time.perf_counter()
         yield
         self.add(time.process_time() - cpu, time.perf_counter() - wall)
 
     def add(self, cpu_seconds: float, wall_seconds: float) -> None:
-        self._laps.append((cpu_seconds, wall_seconds))
+        self._samples.append((cpu_seconds, wall_seconds))
 
     @property
     def cpu(self) -> float:
-        return median(cpu for cpu, _ in self._laps) * 1000
+        return median(cpu for cpu, _ in self._samples) * 1000
 
     @property
     def wall(self) -> float:
-        return median(wall for _, wall in self._laps) * 1000
+        return median(wall for _, wall in self._samples) * 1000
 
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown, so that it can go straight into the docs."""
+    """Prints Markdown, which can be pasted into the docs."""
     print(f"\n### {title}\n")
     for row in (columns, ["---"] * len(columns), *rows):
         print("| " + " | ".join(map(_cell, row)) + " |", flush=True)

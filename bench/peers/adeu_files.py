@@ -1,11 +1,11 @@
-"""adeu on a Word file, by its fastest calls and with its log off."""
+"""Runs adeu on a Word file, using its fastest calls and with logging off."""
 
 import logging
 from io import BytesIO
 
 import structlog
 from adeu import ModifyText, RedlineEngine, extract_text_from_stream
-from laps import run_laps
+from timed_rounds import run_rounds
 
 
 def redline(data: bytes, pairs: list[list[str]]) -> bytes:
@@ -19,4 +19,4 @@ def markdown(data: bytes, _: object) -> bytes:
 
 
 structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.ERROR))
-run_laps(redline=redline, markdown=markdown)
+run_rounds(redline=redline, markdown=markdown)

@@ -1,4 +1,4 @@
-"""What the Python agent frameworks are given: a server, the remote tool, and a file for each thread.
+"""Serves a Python agent framework over HTTP, with the remote tool and a file for each thread.
 
 Its arguments are the gateway's address, a token for it, and a folder. It prints its address.
 """
@@ -23,7 +23,7 @@ MAX_TOKENS = 32_000
 
 
 class Thread:
-    """A line for each save, which is the cheapest way there is to be durable."""
+    """Appends a line for each save, which is the cheapest way to be durable."""
 
     def __init__(self, name: str) -> None:
         self._file = Path(FOLDER, name)
@@ -43,11 +43,11 @@ class Thread:
 Turn = Callable[[Thread, str], AsyncIterator[dict[str, str]]]
 
 
-def serve(agent_with: Callable[[Callable], Turn]) -> None:
-    uvloop.run(_serve(agent_with))
+def serve(build_agent: Callable[[Callable], Turn]) -> None:
+    uvloop.run(_serve(build_agent))
 
 
-async def _serve(agent_with: Callable[[Callable], Turn]) -> None:
+async def _serve(build_agent: Callable[[Callable], Turn]) -> None:
     vfs = vfs_pb2_grpc.VfsServiceStub(grpc.aio.insecure_channel(GATEWAY))
 
     async def read(path: str) -> str:
@@ -55,13 +55,13 @@ async def _serve(agent_with: Callable[[Callable], Turn]) -> None:
         request = verbs_pb2.ReadRequest(path=path)
         return (await vfs.Read(request, metadata=[("authorization", f"Bearer {TOKEN}")])).text
 
-    turn = agent_with(read)
+    turn = build_agent(read)
 
     async def stream(request: web.Request) -> web.StreamResponse:
-        asked, response = await request.json(), web.StreamResponse()
+        body, response = await request.json(), web.StreamResponse()
         response.content_type = "text/event-stream"
         await response.prepare(request)
-        async for event in turn(Thread(asked["thread"]), asked["message"]):
+        async for event in turn(Thread(body["thread"]), body["message"]):
             await response.write(b"data: %s\n\n" % to_json(event))
         return response
 

@@ -1,4 +1,4 @@
-"""A `grpc.aio` proxy that passes a read on, and does nothing else. It prints its address."""
+"""A `grpc.aio` proxy that forwards a read and does nothing else. It prints its address."""
 
 import sys
 

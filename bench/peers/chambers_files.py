@@ -1,22 +1,19 @@
-"""Chambers on a Word file. Like adeu, it is given only words to find."""
+"""Runs Chambers on a Word file. Like adeu, it is given only the words to find."""
 
-from laps import run_laps
+from timed_rounds import run_rounds
 
-from chambers_docedit.engine.document import Document
-from chambers_docedit.engine.views.options import ReadOptions
-from chambers_docedit.engine.views.pages import render_view
+from chambers_docedit import Document
 
 
 def redline(data: bytes, pairs: list[list[str]]) -> bytes:
-    file = Document(data)
+    document = Document(data)
     commands = [{"type": "edit", "find": old, "replace": new, "explanation": "Why."} for old, new in pairs]
-    file.edit({"commands": commands}, author="Lawrence")
-    return file.save()
+    document.edit({"commands": commands}, author="Lawrence")
+    return document.save()
 
 
 def markdown(data: bytes, _: object) -> bytes:
-    file = Document(data)
-    return render_view(file._tree, ReadOptions(), file.version).encode()
+    return Document(data).read().encode()
 
 
-run_laps(redline=redline, markdown=markdown)
+run_rounds(redline=redline, markdown=markdown)

@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessageChunk, HumanMessage, messages_from_
 from pydantic_core import from_json, to_json
 
 
-def agent_with(read):
+def build_agent(read):
     client = AsyncAnthropic(http_client=DefaultAioHttpClient(), open_telemetry=False)
     model = ChatAnthropic(model=MODEL, max_tokens=MAX_TOKENS, async_client=client)
     agent = create_agent(model, [read], system_prompt=PROMPT)
@@ -33,4 +33,4 @@ def agent_with(read):
     return turn
 
 
-serve(agent_with)
+serve(build_agent)

@@ -1,5 +1,5 @@
 // Fifty edits as Node would make them: build the ProseMirror document, one transaction, write it back.
-// It is read from standard input in libs/web, for the packages and the schema there.
+// Node reads this from standard input in libs/web, so that it finds the packages and the schema there.
 
 import { readFileSync, writeFileSync } from "node:fs";
 
@@ -22,34 +22,34 @@ function mark(id, kind, text) {
 function edit(ydoc) {
   const fragment = ydoc.getXmlFragment(BODY);
   const { doc, meta } = initProseMirrorDoc(fragment, schema);
-  const places = [];
+  const positions = [];
   doc.descendants((node, pos) => {
     const command = commands.get(node.attrs.id);
     if (command) {
       const text = node.textBetween(0, node.content.size, "", "\ufffc");
-      places.push(pos + 1 + text.indexOf(command.find) + command.find.indexOf(" 14 ") + 1);
+      positions.push(pos + 1 + text.indexOf(command.find) + command.find.indexOf(" 14 ") + 1);
     }
     return !node.isTextblock;
   });
   const transform = new Transform(doc);
-  places.reverse().forEach((at, id) => {
+  positions.reverse().forEach((at, id) => {
     transform.insert(at + 2, schema.text("30", [...doc.nodeAt(at).marks, mark(id + 1, "insert", "30")]));
     transform.addMark(at, at + 2, mark(id + 1, "delete", "14"));
   });
   ydoc.transact(() => updateYFragment(ydoc, fragment, transform.doc, meta));
 }
 
-const laps = [];
-for (let lap = 0; lap < Number(count); lap++) {
+const timings = [];
+for (let round = 0; round < Number(count); round++) {
   const ydoc = new Y.Doc();
   Y.applyUpdate(ydoc, readFileSync(source));
   let update;
-  ydoc.on("update", (made) => (update = made));
+  ydoc.on("update", (encoded) => (update = encoded));
   globalThis.gc();
   const [cpu, wall] = [process.cpuUsage(), performance.now()];
   edit(ydoc);
   const { user, system } = process.cpuUsage(cpu);
-  laps.push([(user + system) / 1e6, (performance.now() - wall) / 1e3]);
+  timings.push([(user + system) / 1e6, (performance.now() - wall) / 1e3]);
   writeFileSync(out, update);
 }
-console.log(JSON.stringify(laps));
+console.log(JSON.stringify(timings));

@@ -9,7 +9,7 @@ from pydantic_ai.providers.anthropic import AnthropicProvider
 MESSAGES = messages.ModelMessagesTypeAdapter
 
 
-def agent_with(read):
+def build_agent(read):
     client = AsyncAnthropic(http_client=DefaultAioHttpClient(), open_telemetry=False)
     model = AnthropicModel(MODEL, provider=AnthropicProvider(anthropic_client=client))
     agent = Agent(model, instructions=PROMPT, tools=[read], model_settings={"max_tokens": MAX_TOKENS})
@@ -35,4 +35,4 @@ def agent_with(read):
     return turn
 
 
-serve(agent_with)
+serve(build_agent)

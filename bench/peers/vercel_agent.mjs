@@ -1,4 +1,4 @@
-// The Vercel AI SDK, with no UI message stream between it and the socket. It is served as agent_server.py serves.
+// The Vercel AI SDK, with no UI message stream between it and the socket. Its server matches agent_server.py.
 
 import { existsSync, readFileSync } from "node:fs";
 import { appendFile } from "node:fs/promises";

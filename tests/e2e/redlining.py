@@ -12,7 +12,7 @@ NEW_CLAUSE = "Each party shall bear its own costs of this redline."
 
 
 def mark_up(request: Request) -> list[dict]:
-    """Reads the map, and sends one command of each kind against what it read."""
+    """Reads the map, and sends one command of each kind based on what it read."""
     [path] = re.findall(r"The document is (\S+)", request.opening)
     if request.step == 0:
         return reply(text("Reading ", "the draft."), call("read", path=path, options={"view": "map"}))

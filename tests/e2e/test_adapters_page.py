@@ -1,4 +1,4 @@
-"""Follows docs/adapters.md to the letter, but for the port."""
+"""Runs the examples in docs/adapters.md, changing only the port."""
 
 import json
 import re
@@ -29,7 +29,7 @@ examples = partial(manual.examples, "adapters.md")
 
 @contextmanager
 def running(command, **options):
-    """Yields the first line that it prints."""
+    """Starts the command, and yields the first line that it prints."""
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(f"exec env {command}", **output, **options) as process:
         try:
@@ -68,8 +68,8 @@ async def test_a_new_namespace_reaches_lawrence_with_no_restart(terminal, api):
             with running(start, **options):
                 assert "passed, 0 failed, 0 skipped." in shell(add)
                 await until_described(vfs, "expenses")
-                noting = reply(call("create", path=root, body={"title": "Court fee", "text": "£455"}))
-                assert await tools_offered(noting) == {"read", "list", "create", "edit"}
+                create_fee = reply(call("create", path=root, body={"title": "Court fee", "text": "£455"}))
+                assert await tools_offered(create_fee) == {"read", "list", "create", "edit"}
                 [entry] = (await vfs.list(root)).entries
                 assert (await vfs.read(entry.path)).text == "# Court fee\nBy Lawrence\n\n£455"
 

@@ -1,4 +1,4 @@
-"""Follows docs/agents.md to the letter."""
+"""Runs the examples in docs/agents.md."""
 
 import re
 import subprocess

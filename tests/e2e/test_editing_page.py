@@ -1,4 +1,4 @@
-"""Follows docs/editing.md and docs/negotiation.md to the letter."""
+"""Runs the examples in docs/editing.md and docs/negotiation.md."""
 
 import subprocess
 

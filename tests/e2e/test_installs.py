@@ -1,4 +1,4 @@
-"""The demo, installed outside the checkout with only the dependencies that the project declares."""
+"""Runs the demo, installed outside the checkout with only the dependencies that the project declares."""
 
 import shutil
 import subprocess
@@ -31,14 +31,14 @@ def dependencies(tmp_path_factory):
     return folder / "venv" / "bin"
 
 
-def built_wheel(folder: Path) -> str:
+def build_wheel(folder: Path) -> str:
     run(UV, "build", "--quiet", "--wheel", "--out-dir", folder)
     [wheel] = folder.glob("*.whl")
     return str(wheel)
 
 
 def git_url(folder: Path) -> str:
-    # A repository of its own, so that changes which are not yet committed are tested too.
+    # Uses a new repository, so that uncommitted changes are tested too.
     run("git", "init", "--quiet", "--bare", folder)
     git = ("git", f"--git-dir={folder}", f"--work-tree={ROOT}", "-c", "user.name=t", "-c", "user.email=t@t")
     run(*git, "add", "--all")
@@ -46,7 +46,7 @@ def git_url(folder: Path) -> str:
     return f"git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [built_wheel, git_url])
+@pytest.mark.parametrize("source", [build_wheel, git_url])
 @pytest.mark.sweep(2)
 def test_the_demo_runs_once_installed_with_pip(dependencies, source, tmp_path, api):
     run(UV, "pip", "uninstall", "--quiet", "--python", dependencies / "python", "chambers")

@@ -51,7 +51,7 @@ def out(tmp_path):
 
 @pytest.fixture
 def redline(api, services, tmp_path, monkeypatch, capsys):
-    """Runs the command in this process, on the shared services, and gives its exit code and output."""
+    """Runs the command in this process, on the shared services, and returns its exit code and output."""
     monkeypatch.setattr(turns, "temporary_services", lambda *_, **__: nullcontext(services))
     monkeypatch.setattr("chambers_cli.main.tune_garbage_collector", lambda: None)
     monkeypatch.chdir(tmp_path)
@@ -119,7 +119,7 @@ def test_a_failed_run_that_changed_nothing_writes_nothing(redline, api, out):
     assert errors == "The Anthropic API did not accept the API key; check ANTHROPIC_API_KEY (HTTP 401).\n"
 
 
-def test_a_run_that_falls_short_keeps_its_changes_and_says_so(redline, api, draft, out):
+def test_an_unfinished_run_keeps_its_changes_and_says_so(redline, api, draft, out):
     cut_off = reply(text("I have"), stop_reason="max_tokens")
     api.policy = lambda request: mark_up(request) if request.step < 2 else cut_off
     code, _, errors = redline(*ARGUMENTS)
@@ -158,7 +158,7 @@ def test_changes_that_the_model_only_claims_are_not_reported(redline, api, draft
         (ARGUMENTS, False, "set ANTHROPIC_API_KEY"),
     ],
 )
-def test_a_wrong_call_gets_one_sentence_and_changes_nothing(
+def test_an_invalid_call_gets_one_sentence_and_changes_nothing(
     redline, api, tmp_path, out, monkeypatch, arguments, has_key, words
 ):
     (tmp_path / "scan.docx").write_bytes(b"%PDF-1.7\n")

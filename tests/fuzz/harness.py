@@ -1,4 +1,4 @@
-"""Runs a case on seed after seed in a child process, so that a crash or a hang is only a finding."""
+"""Runs a case on successive seeds in a child process, so that a crash or a hang is reported as a finding."""
 
 import faulthandler
 import multiprocessing
@@ -19,13 +19,13 @@ _PROCESSES = multiprocessing.get_context("spawn")
 class Campaign:
     case: Callable[[int], object]
     seed: int
-    """The next to try."""
+    """The next seed to try."""
     hang_seconds: float = 10
-    """Of CPU, for one case."""
+    """The CPU time after which one case counts as hung."""
     spent: float = field(default=0, init=False)
 
     def findings(self, seconds: float) -> Iterator[tuple[int, str]]:
-        """Each failing seed with what it printed, until the cases have had that much CPU."""
+        """Yields each failing seed with its output, until the cases have used `seconds` of CPU."""
         while self.spent < seconds:
             progress = _PROCESSES.RawArray("d", [self.seed, self.spent])
             with tempfile.NamedTemporaryFile() as output:
@@ -33,11 +33,11 @@ class Campaign:
                 child = _PROCESSES.Process(target=_try_seeds, args=arguments, daemon=True)
                 child.start()
                 child.join()
-                said = Path(output.name).read_text(errors="replace")
+                stderr = Path(output.name).read_text(errors="replace")
             self.seed, self.spent = int(progress[0]), progress[1]
             if child.exitcode:
                 hung = child.exitcode in (-signal.SIGPROF, -signal.SIGALRM)
-                yield self.seed, f"{'It hung' if hung else f'Exit code {child.exitcode}'}.\n{said}"
+                yield self.seed, f"{'It hung' if hung else f'Exit code {child.exitcode}'}.\n{stderr}"
                 self.seed += 1
                 self.spent += self.hang_seconds * hung
 

@@ -1,4 +1,4 @@
-"""Any text is refused as a path, or kept exactly, and then no amount of decoding changes its shape."""
+"""Any text is either refused as a path or kept exactly, and repeated decoding never changes its segments."""
 
 import posixpath
 from random import Random
@@ -11,7 +11,7 @@ from tests.support.fuzzing import mutate
 TRICKY_FRAGMENTS = (
     "/", "/", "\\", ".", "..", "%", "%2F", "%2f", "%5C", "%2e", "%25", "25", "2", "F", "%32", "%46", "e",
 )  # fmt: skip
-_PIECES = (
+_FRAGMENTS = (
     *TRICKY_FRAGMENTS,
     "m1",
     "ü",
@@ -43,6 +43,6 @@ def check(text):
 
 def case(seed):
     random = Random(seed)
-    text = "files://m1/" + "".join(random.choices(_PIECES, k=random.randint(0, 8)))
+    text = "files://m1/" + "".join(random.choices(_FRAGMENTS, k=random.randint(0, 8)))
     check(text)
     check(mutate(text.encode(errors="replace"), random).decode(errors="surrogateescape"))

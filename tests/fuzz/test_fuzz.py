@@ -1,4 +1,4 @@
-"""The first seeds of each parser's case, and the harness itself."""
+"""Runs the first seeds of each parser's case, and tests the harness itself."""
 
 import os
 from contextlib import suppress
@@ -10,15 +10,15 @@ from tests.fuzz import citations, edit_requests, paths, pushes
 from tests.fuzz.harness import Campaign
 from tests.support.fuzzing import seeds
 
-QUICK = {paths: 3000, citations: 1500, pushes: 40, edit_requests: 60}
+SEED_COUNTS = {paths: 3000, citations: 1500, pushes: 40, edit_requests: 60}
 
 
-# The sweep leaves out seeds, and no parser.
+# Sampling skips some seeds, but never a whole parser.
 @pytest.mark.parametrize("quarter", range(4))
-@pytest.mark.parametrize("parser", QUICK, ids=lambda module: module.__name__.rpartition(".")[2])
+@pytest.mark.parametrize("parser", SEED_COUNTS, ids=lambda module: module.__name__.rpartition(".")[2])
 @pytest.mark.sweep(4)
 def test_the_first_seeds_find_nothing(parser, quarter, capfd):
-    for seed in seeds(QUICK[parser])[quarter::4]:
+    for seed in seeds(SEED_COUNTS[parser])[quarter::4]:
         parser.case(seed)
         assert not capfd.readouterr().err, seed
 

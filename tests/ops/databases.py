@@ -1,4 +1,4 @@
-"""The services' databases, looked at from outside."""
+"""Inspects the services' databases directly."""
 
 import subprocess
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from chambers_ops.backups import SCHEMAS, sqlite_file
 
 @contextmanager
 def open_database(service, data, database):
-    """One transaction."""
+    """Yields a connection, in one transaction."""
     if database:
         url = sa.make_url(database).set(drivername="postgresql+psycopg")
         engine = sa.create_engine(url, connect_args={"options": f'-c search_path="{SCHEMAS[service]}"'})
@@ -24,7 +24,7 @@ def open_database(service, data, database):
 
 
 def read_all_rows(data, database):
-    """By service and table."""
+    """Returns the rows by service and table."""
     found = {}
     for service in SCHEMAS:
         with open_database(service, data, database) as connection:
@@ -34,7 +34,7 @@ def read_all_rows(data, database):
 
 
 def find_word(firm, word):
-    """The tables, and the files in the data folder, in which the word stands."""
+    """Returns the tables, and the files in the data folder, that contain the word."""
     word = word.lower()
     rows = read_all_rows(firm.data, firm.database)
     files = [each for each in firm.data.rglob("*") if each.is_file()]

@@ -1,4 +1,4 @@
-"""A person at one document, with tickets from the gateway, as the review page has."""
+"""A doc-edit client for one person and document. Like the review page, it gets tickets from the gateway."""
 
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Op
 from tests.support.typists import Typist
 
-NOTHING = b"\0\0"
+EMPTY_UPDATE = b"\0\0"
 
 
 @dataclass(frozen=True)
@@ -21,16 +21,16 @@ class DocumentClient:
     path: str
 
     async def call(self, rpc, op, **fields):
-        """A stream comes back as a list."""
+        """Returns a streamed response as a list."""
         call = await self._start(rpc, op, **fields)
         with translate_errors("doc-edit"):
             return [each async for each in call] if hasattr(call, "__aiter__") else await call
 
     async def texts(self):
-        return [block.text for some in await self.call("GetBlockMap", Op.READ) for block in some.blocks]
+        return [block.text for page in await self.call("GetBlockMap", Op.READ) for block in page.blocks]
 
     async def suggestions(self):
-        return [each for some in await self.call("ListSuggestions", Op.REVIEW) for each in some.suggestions]
+        return [each for page in await self.call("ListSuggestions", Op.REVIEW) for each in page.suggestions]
 
     async def decide(self, card, decision, request_id):
         one = pb.DecideRequest.One(id=card.id, hash=card.hash)
@@ -40,16 +40,16 @@ class DocumentClient:
         await self.call("Push", Op.SYNC, update=update, **fields)
 
     async def follow(self, typist):
-        """Applies each piece of news to the typist's copy, and yields it."""
+        """Applies each update to the typist's copy, and yields its response."""
         call, update = await self._start("Watch", Op.SYNC, state_vector=typist.doc.get_state()), b""
         try:
             with translate_errors("doc-edit"):
-                async for news in call:
-                    update += news.update
-                    if not news.continues:
-                        typist.doc.apply_update(update or NOTHING)
+                async for response in call:
+                    update += response.update
+                    if not response.continues:
+                        typist.doc.apply_update(update or EMPTY_UPDATE)
                         update = b""
-                        yield news
+                        yield response
         finally:
             call.cancel()
 
@@ -57,8 +57,8 @@ class DocumentClient:
         async with aclosing(self.follow(typist)) as stream:
             return await anext(stream)
 
-    async def opened(self):
-        await self.catch_up(typist := Typist(NOTHING))
+    async def open_typist(self):
+        await self.catch_up(typist := Typist(EMPTY_UPDATE))
         return Typist(typist.doc.get_update())
 
     async def _start(self, rpc, op, **fields):

@@ -1,4 +1,4 @@
-"""Every service in this process, on a data folder that is laid out as `chambers serve` lays it out."""
+"""Runs every service in this process, on a data folder with the same layout as `chambers serve` uses."""
 
 import os
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -36,7 +36,7 @@ _STARTS = {
 
 @dataclass(frozen=True)
 class Firm:
-    """Ada and Abe are its admins."""
+    """Provides clients of the running services. Ada and Abe are the firm's admins."""
 
     data: Path
     database: str | None
@@ -60,18 +60,17 @@ class Firm:
 @asynccontextmanager
 async def running_firm(data, database=None):
     keys, addresses = LocalKeys.ensure(data), choose_addresses(data, list(Service), None)
-    more = {
+    overrides = {
         "CHAMBERS_DATABASE": database or "",
         "CHAMBERS_SCRIPT": "tests.ops.sample_matter:script",
         "CHAMBERS_AGENTS": str(Path(__file__).with_name("agents")),
     }
     async with AsyncExitStack() as stack:
-        for service, (start, kind) in _STARTS.items():
-            # A stand-in, since changing the real one can crash a gRPC thread that is reading it.
-            with patch.object(
-                os, "environ", os.environ | service_environment(service, data, keys, addresses) | more
-            ):
-                settings = kind.from_environment()
+        for service, (start, settings_class) in _STARTS.items():
+            environment = os.environ | service_environment(service, data, keys, addresses) | overrides
+            # Use a copy: changing the real environment can crash a gRPC thread that is reading it.
+            with patch.object(os, "environ", environment):
+                settings = settings_class.from_environment()
             await stack.enter_async_context(start(settings))
         channels = {each: await stack.enter_async_context(connect(addresses[each])) for each in Service}
         firm = Firm(data, database, addresses, channels)

@@ -1,4 +1,4 @@
-"""One matter with something in every table of every service, and all that can then be seen of it."""
+"""Creates a matter with rows in every table of every service, and reads all of it back through the APIs."""
 
 import io
 import json
@@ -28,13 +28,13 @@ OPPONENT_REDLINE = (
 
 
 def script(message):
-    """The message is a JSON list of calls. `<new>` stands for the id that the first one made."""
-    made = ""
+    """The message is a JSON list of calls. `<new>` is replaced by the id that the first call created."""
+    created = ""
     for tool, arguments in json.loads(message.partition("\n")[0]):
-        [result] = yield Step("", Call(tool, **json.loads(json.dumps(arguments).replace("<new>", made))))
+        [result] = yield Step("", Call(tool, **json.loads(json.dumps(arguments).replace("<new>", created))))
         assert not result.failed, result.text
-        made = made or (json.loads(result.text)["id"] if tool == "create" else "")
-    yield Step(f"Done with {message[:200]} {made}")
+        created = created or (json.loads(result.text)["id"] if tool == "create" else "")
+    yield Step(f"Done with {message[:200]} {created}")
 
 
 def script_message(*calls):
@@ -46,7 +46,7 @@ def commands(*each):
 
 
 async def populate(firm, word):
-    """`word` is in everything that a person or a model wrote. Gives the ids."""
+    """Creates the matter, with `word` in everything that a person or a model writes. Returns the ids."""
     vfs = firm.vfs()
     mail = uploads.mail(word, f"Please act for {word}.", {f"{word}.pdf": uploads.pdf(f"Demand on {word}")})
     enquiry = str((await vfs.upload("files://inbox", f"{word}.eml", mail.as_bytes())).path)
@@ -77,7 +77,8 @@ async def populate(firm, word):
     await vfs.edit(note.path, {"version": "1", "text": f"{word} rang twice. 契約 😀"})
     await vfs.upload(f"files://{matter}", f"{word}.txt", f"{word} owes £12,400.\r\n".encode() * 400)
     for namespace in (await vfs.catalogue()).namespaces.values():
-        root = f"{namespace.name}://{matter if namespace.scope is Scope.MATTER else _SHARED[namespace.scope]}"
+        scope_ref = matter if namespace.scope is Scope.MATTER else _SCOPE_REFS[namespace.scope]
+        root = f"{namespace.name}://{scope_ref}"
         if Op.LOAD in namespace.ops and (row := example_body(namespace, Op.LOAD)):
             await vfs.load(root, "records.json", json.dumps([row]).encode())
         elif Op.CREATE in namespace.ops and namespace.scope is Scope.MATTER:
@@ -91,7 +92,7 @@ async def populate(firm, word):
     }
 
 
-_SHARED = {Scope.FIRM: "acme", Scope.JURISDICTION: "england-wales", Scope.USER: "ada"}
+_SCOPE_REFS = {Scope.FIRM: "acme", Scope.JURISDICTION: "england-wales", Scope.USER: "ada"}
 
 
 async def _negotiate(firm, agents, matter, word):
@@ -113,7 +114,7 @@ async def _negotiate(firm, agents, matter, word):
     editor = firm.editor(path, "bob")
     term = next(each for each in await editor.suggestions() if "two" in each.suggested_text)
     await editor.decide(term, pb.DECISION_ACCEPT, "d1")
-    typist = await editor.opened()
+    typist = await editor.open_typist()
     typist.type_after("The term", f" of {word} 😀")
     await editor.push(
         typist.push(), presence=pb.PushRequest.Presence(client_id=7, state_json=f'{{"at": "{word}"}}')
@@ -127,9 +128,9 @@ async def export_files(vfs, matter):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-async def observe(firm, made):
-    """As plain JSON. It leaves out what looking changes, and what a restore adds."""
-    vfs, matter, editor, seen = firm.vfs(), made["matter"], firm.editor(made["document"]), {}
+async def observe(firm, created):
+    """Returns the matter as plain JSON, without what reading it changes or what a restore adds."""
+    vfs, matter, editor, seen = firm.vfs(), created["matter"], firm.editor(created["document"]), {}
     for name, content in (await export_files(vfs, matter)).items():
         if name.endswith("history.json"):
             seen[name] = [each for each in json.loads(content)["versions"] if each["action"] != "restore"]
@@ -143,7 +144,7 @@ async def observe(firm, made):
             seen[name] = sha256(content).hexdigest()
     seen["suggestions"] = list(map(MessageToDict, await editor.suggestions()))
     seen["comments"] = [
-        MessageToDict(each) for some in await editor.call("ListThreads", Op.READ) for each in some.threads
+        MessageToDict(each) for page in await editor.call("ListThreads", Op.READ) for each in page.threads
     ]
     for root in (
         f"notes://{matter}",
@@ -153,7 +154,7 @@ async def observe(firm, made):
         "threads://ada",
     ):
         seen[f"search {root}"] = [
-            str(each.path) for each in (await vfs.list(root, query=made["word"])).entries
+            str(each.path) for each in (await vfs.list(root, query=created["word"])).entries
         ]
     for root in (f"files://{matter}", "precedents://acme", "forms://england-wales"):
         for entry in (await vfs.list(root)).entries:
@@ -162,5 +163,7 @@ async def observe(firm, made):
     for path in seen["search threads://ada"]:
         request = agent_pb2.GetThreadRequest(thread_id=path.rpartition("/")[2])
         seen[path] = MessageToDict(await runtime.GetThread(request, metadata=bearer_metadata(firm.token())))
-    seen["access"] = [(await vfs.explain(Op.READ, made["note"], person=each)).rule for each in ("bob", "abe")]
+    seen["access"] = [
+        (await vfs.explain(Op.READ, created["note"], person=each)).rule for each in ("bob", "abe")
+    ]
     return seen

@@ -67,7 +67,7 @@ async def test_after_a_restore_a_lost_version_is_stale_and_an_open_editor_resend
         path = (await firm.vfs().upload(f"documents://{matter}", "a.docx", word_file("One.", "Two."))).path
         await asyncio.to_thread(create_backup, firm.data, "", tmp_path / "backup")
         lost = (await firm.vfs().edit(path, commands(edit("One", "Lost"))))["content_version_id"]
-        ahead = await firm.editor(path).opened()
+        ahead = await firm.editor(path).open_typist()
 
     async with running_firm(*await restore(tmp_path / "backup", tmp_path / "restored")) as firm:
         vfs, editor = firm.vfs(), firm.editor(path)

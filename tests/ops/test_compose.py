@@ -1,4 +1,4 @@
-"""docker-compose.yml, as Compose itself reads it, run as plain processes with two replicas of each service.
+"""Runs docker-compose.yml, as Compose parses it, as plain processes with two replicas of each service.
 
 Only what a container engine would supply is changed: where volumes are mounted, and what names resolve to.
 """
@@ -34,7 +34,7 @@ from tests.support.trust import free_address
 
 ROOT = Path(__file__).parents[2]
 PATH = os.pathsep.join(map(str, [BIN, os.environ["PATH"], ROOT / ".compose/bin", ROOT / ".traefik/bin"]))
-OURS = ("agent-runtime", "vfs-gateway", "doc-edit", "adapters")
+SERVICES = ("agent-runtime", "vfs-gateway", "doc-edit", "adapters")
 
 
 @pytest.fixture(scope="module")
@@ -49,11 +49,11 @@ def services():
 class Host:
     def __init__(self, services, folder: Path, database: str, api: MessagesApi) -> None:
         self.services, self.folder, self.database, self.api = services, folder, database, api
-        self.addresses = {name: [free_address(), free_address()] for name in OURS}
+        self.addresses = {name: [free_address(), free_address()] for name in SERVICES}
         self.addresses |= {"proxy": [free_address()], "secrets": [""]}
 
-    def inside(self, name: str, replica: int, command: list[str]) -> dict:
-        """The arguments of `Popen` for a command in that container. It sees only its own volumes."""
+    def popen_arguments(self, name: str, replica: int, command: list[str]) -> dict:
+        """Returns `Popen` arguments for a command in that container, which sees only its own volumes."""
         service, root = self.services[name], self.folder / f"{name}-{replica}"
         for volume in service["volumes"]:
             source = self.folder / volume.get("source", f"{root.name}-own")
@@ -62,26 +62,28 @@ class Host:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.symlink_to(source)
 
-        def resolved(found: re.Match) -> str:
+        def resolve(found: re.Match) -> str:
             addresses = self.addresses[found[1]]
             return addresses[0] if name == "proxy" else f"ipv4:{','.join(addresses)}"
 
-        def here(value: str) -> str:
+        def localise(value: str) -> str:
             value = re.sub(r"(?<![\w/])/(secrets|data|config)\b", rf"{root}\g<0>", value)
             value = re.sub(r"(0\.0\.0\.0|127\.0\.0\.1):(7400|8080)$", self.addresses[name][replica], value)
-            value = re.sub(rf"({'|'.join(OURS)}):7400", resolved, value)
+            value = re.sub(rf"({'|'.join(SERVICES)}):7400", resolve, value)
             return value.replace("postgresql://chambers@postgres:5432/chambers", self.database)
 
-        settings = {key: here(value) for key, value in service.get("environment", {}).items()}
+        settings = {key: localise(value) for key, value in service.get("environment", {}).items()}
         return {
-            "args": list(map(here, command)),
+            "args": list(map(localise, command)),
             "env": settings | self.api.environment | {"PATH": PATH},
             "cwd": root,
         }
 
     def is_healthy(self, name: str, replica: int) -> bool:
         check = self.services[name]["healthcheck"]["test"][1:]
-        return not subprocess.run(**self.inside(name, replica, check), capture_output=True).returncode
+        return not subprocess.run(
+            **self.popen_arguments(name, replica, check), capture_output=True
+        ).returncode
 
     def log(self, name: str, replica: int) -> Path:
         return self.folder / f"{name}-{replica}.log"
@@ -99,12 +101,14 @@ def require_password(server: str, url: str, password: str) -> None:
 def host(services, postgres, tmp_path_factory):
     with MessagesApi() as api, ExitStack() as stack:
         host = Host(services, tmp_path_factory.mktemp("compose"), new_database(postgres), api)
-        subprocess.run(**host.inside("secrets", 0, services["secrets"]["command"]), check=True)
+        subprocess.run(**host.popen_arguments("secrets", 0, services["secrets"]["command"]), check=True)
         require_password(postgres, host.database, (host.folder / "database/password").read_text())
         running = {}
-        for name, replica in [*((name, n) for name in OURS for n in (0, 1)), ("proxy", 0)]:
+        for name, replica in [*((name, n) for name in SERVICES for n in (0, 1)), ("proxy", 0)]:
             log = stack.enter_context(host.log(name, replica).open("w"))
-            process = subprocess.Popen(**host.inside(name, replica, services[name]["command"]), stderr=log)
+            process = subprocess.Popen(
+                **host.popen_arguments(name, replica, services[name]["command"]), stderr=log
+            )
             running[name, replica] = stack.enter_context(process)
             stack.callback(process.terminate)
         for each, process in running.items():
@@ -116,9 +120,9 @@ def host(services, postgres, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def token(host):
-    """By the command that the manual gives."""
+    """Creates a token with the command that the docs give."""
     [command] = re.findall(r"run --rm secrets (chambers token .*)", (ROOT / "docs/operations.md").read_text())
-    return subprocess.check_output(**host.inside("secrets", 0, command.split()), text=True).strip()
+    return subprocess.check_output(**host.popen_arguments("secrets", 0, command.split()), text=True).strip()
 
 
 async def test_a_firm_works_whichever_replica_each_call_reaches(host, token):
@@ -166,32 +170,32 @@ async def test_a_firm_works_whichever_replica_each_call_reaches(host, token):
 
 
 def test_secrets_are_made_once(host, services):
-    def made():
+    def read_secrets():
         return {
             file: file.read_bytes()
             for name in ("public", "database")
             for file in (host.folder / name).iterdir()
         }
 
-    before = made()
-    subprocess.run(**host.inside("secrets", 0, services["secrets"]["command"]), check=True)
-    assert made() == before
+    before = read_secrets()
+    subprocess.run(**host.popen_arguments("secrets", 0, services["secrets"]["command"]), check=True)
+    assert read_secrets() == before
 
 
 def test_each_private_key_reaches_only_its_holder_and_only_the_proxy_has_a_port(services):
-    def given(volume):
+    def mounted_by(volume):
         return {
             name for name, each in services.items() if volume in (v.get("source") for v in each["volumes"])
         }
 
-    assert given("gateway") == {"secrets", "vfs-gateway"}
-    assert given("runtime") == {"secrets", "agent-runtime"}
-    assert given("identity") == {"secrets"}
+    assert mounted_by("gateway") == {"secrets", "vfs-gateway"}
+    assert mounted_by("runtime") == {"secrets", "agent-runtime"}
+    assert mounted_by("identity") == {"secrets"}
     assert [(name, port["host_ip"]) for name in services for port in services[name].get("ports", ())] == [
         ("proxy", "127.0.0.1")
     ]
 
 
 def test_the_gateway_is_given_every_namespace(services):
-    given = json.loads(services["vfs-gateway"]["environment"]["CHAMBERS_ADAPTERS"])
-    assert given == {f"{service}:7400": list(names) for service, names in NAMESPACES.items()}
+    adapters = json.loads(services["vfs-gateway"]["environment"]["CHAMBERS_ADAPTERS"])
+    assert adapters == {f"{service}:7400": list(names) for service, names in NAMESPACES.items()}

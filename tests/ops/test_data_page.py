@@ -1,4 +1,4 @@
-"""Follows docs/data.md to the letter."""
+"""Runs the examples in docs/data.md."""
 
 import subprocess
 import zipfile
@@ -13,8 +13,8 @@ UNCONFIRMED = "chambers matter erase $MATTER < /dev/null 2>&1 || chambers vfs li
 
 def test_the_examples_do_what_the_page_says(tmp_path):
     (tmp_path / "lease.docx").write_bytes(agreement())
-    *others, erasing = examples("data.md", "sh")
-    script = "".join(["set -e\n", *others, UNCONFIRMED, erasing])
+    *others, erase = examples("data.md", "sh")
+    script = "".join(["set -e\n", *others, UNCONFIRMED, erase])
     environment = environment_with_chambers()
     with local_services(tmp_path / ".chambers"):
         printed = subprocess.check_output(script, shell=True, cwd=tmp_path, env=environment, text=True)
@@ -24,9 +24,9 @@ def test_the_examples_do_what_the_page_says(tmp_path):
     with zipfile.ZipFile(tmp_path / "lee.zip") as export:
         [original] = [name for name in export.namelist() if name.endswith("versions/original.docx")]
         assert export.read(original) == (tmp_path / "lease.docx").read_bytes()
-    holding = {
+    folders_with_title = {
         each.parts[len(tmp_path.parts)]
         for each in tmp_path.rglob("*.sqlite*")
         if b"Lee v Harbour" in each.read_bytes()
     }
-    assert holding == {"monday", "restored"}
+    assert folders_with_title == {"monday", "restored"}

@@ -21,17 +21,17 @@ from tests.support.gateway import NEW_MATTER, until_described
 from tests.support.trust import Trust
 from tests.support.word_checks import paragraph_texts
 
-GONE, KEPT = "Quillfeather", "Marchbanks"
+ERASED, KEPT = "Quillfeather", "Marchbanks"
 
 
 async def test_an_export_holds_the_whole_matter_and_nothing_of_another(tmp_path, either_database):
     async with running_firm(tmp_path, either_database) as firm:
-        made, _ = await populate(firm, GONE), await populate(firm, KEPT)
+        created, _ = await populate(firm, ERASED), await populate(firm, KEPT)
         async with firm.agents() as agents:
             mixed = await agents.run(
                 "clerk", script_message(("list", {"path": "matters://acme"})) + f"\n{KEPT}"
             )
-        files = await export_files(firm.vfs(), made["matter"])
+        files = await export_files(firm.vfs(), created["matter"])
 
     manifest = json.loads(files.pop("manifest.json"))
     assert manifest["sha256"] == {name: sha256(content).hexdigest() for name, content in files.items()}
@@ -39,20 +39,20 @@ async def test_an_export_holds_the_whole_matter_and_nothing_of_another(tmp_path,
     assert (len(manifest["namespaces"]), manifest["not_covered"]) == (15, [])
     assert not [name for name, content in files.items() if KEPT.encode() in name.encode() + content]
 
-    def ending(suffix):
+    def files_ending(suffix):
         return [content for name, content in files.items() if name.endswith(suffix)]
 
-    assert ending(f"/{GONE}.txt") == [f"{GONE} owes £12,400.\r\n".encode() * 400]
-    assert ending(f"/1/{GONE}.pdf")[0].startswith(b"%PDF")
-    note = json.loads(files[f"notes/{made['note'].rpartition('/')[2]}.json"])
+    assert files_ending(f"/{ERASED}.txt") == [f"{ERASED} owes £12,400.\r\n".encode() * 400]
+    assert files_ending(f"/1/{ERASED}.pdf")[0].startswith(b"%PDF")
+    note = json.loads(files[f"notes/{created['note'].rpartition('/')[2]}.json"])
     assert [each["text"] for each in (note, *note["earlier_versions"])] == [
-        f"{GONE} rang twice. 契約 😀",
-        f"{GONE} rang.",
+        f"{ERASED} rang twice. 契約 😀",
+        f"{ERASED} rang.",
     ]
-    folder = f"documents/{made['document'].rpartition('/')[2]}"
-    lease = files[f"{folder}/{GONE} lease.docx"]
-    assert paragraph_texts(lease, "accept")[0] == f"{GONE} shall pay within 28 days, {GONE}."
-    assert paragraph_texts(lease, "reject")[0] == f"{GONE} shall pay within 14 days."
+    folder = f"documents/{created['document'].rpartition('/')[2]}"
+    lease = files[f"{folder}/{ERASED} lease.docx"]
+    assert paragraph_texts(lease, "accept")[0] == f"{ERASED} shall pay within 28 days, {ERASED}."
+    assert paragraph_texts(lease, "reject")[0] == f"{ERASED} shall pay within 14 days."
     history = json.loads(files[f"{folder}/history.json"])["versions"]
     assert [each["action"] for each in history] == ["upload", "edit", "edit", "accept", "type"]
     assert "30 days" in paragraph_texts(files[f"{folder}/{history[1]['file']}"])[0]
@@ -63,61 +63,61 @@ async def test_an_export_holds_the_whole_matter_and_nothing_of_another(tmp_path,
         ("lawrence", 1),
     ]
     audit = list(map(json.loads, files["audit.jsonl"].splitlines()))
-    assert (audit[0]["op"], {each["matter"] for each in audit}) == ("export", {made["matter"]})
+    assert (audit[0]["op"], {each["matter"] for each in audit}) == ("export", {created["matter"]})
 
 
 async def test_an_erasure_leaves_no_word_of_the_matter_and_all_of_another(tmp_path, either_database):
     async with running_firm(tmp_path, either_database) as firm:
         vfs, other = firm.vfs(), await populate(firm, KEPT)
-        before, searched = await observe(firm, other), searchable(firm)
-        made = await populate(firm, GONE)
-        matter = made["matter"]
+        before, indexed = await observe(firm, other), count_search_rows(firm)
+        created = await populate(firm, ERASED)
+        matter = created["matter"]
         half = verbs_pb2.UploadRequest(
             path=f"files://{matter}",
             request_id="half",
             name="a.txt",
             size=99,
             sha256="0" * 64,
-            data=GONE.encode(),
+            data=ERASED.encode(),
         )
         await VfsServiceStub(firm.channels[Service.GATEWAY]).Upload(
             half, metadata=bearer_metadata(firm.token())
         )
         (crashed := tmp_path / "adapters" / "workshop" / "crashed").mkdir()
-        (crashed / "page").write_text(GONE)
+        (crashed / "page").write_text(ERASED)
         assert {
             ("agent-runtime", "saves"),
             ("doc-edit", "versions"),
             ("adapters", "requests"),
             "page",
-        } <= find_word(firm, GONE)
+        } <= find_word(firm, ERASED)
 
         erasure = await vfs.erase_matter(matter)
 
         assert (len(erasure.erased), erasure.not_covered, erasure.failed) == (15, [], {})
-        assert find_word(firm, GONE) == set()
+        assert find_word(firm, ERASED) == set()
         rows = read_all_rows(firm.data, firm.database)
         assert not [
             row for table in ("packages", "versions") for row in rows["doc-edit", table] if matter in row
         ]
-        # The firm's precedents and forms are no matter's, so the second of each stays.
-        assert searchable(firm) == searched + 2
+        # The firm's precedents and forms belong to no matter, so the second of each stays.
+        assert count_search_rows(firm) == indexed + 2
         after = await observe(firm, other)
         assert {name: after[name] for name in before} == before
         assert await vfs.erase_matter(matter) == erasure
 
-        # The gateway may still remember that Ada is a member, and a ticket lasts a while.
+        # The gateway may still have Ada's membership cached, and a ticket stays valid for a while.
         for late in (
-            vfs.create(f"notes://{matter}", {"title": GONE, "text": GONE}),
-            vfs.read(made["document"]),
+            vfs.create(f"notes://{matter}", {"title": ERASED, "text": ERASED}),
+            vfs.read(created["document"]),
             vfs.assign(matter, "ada"),
         ):
             with pytest.raises((Denied, NotFound)):
                 await late
         async with firm.agents() as agents:
             with pytest.raises((Denied, NotFound)):
-                await agents.run("lawrence", f"[]\n{GONE}", scope=matter)
-        assert find_word(firm, GONE) == set()
+                await agents.run("lawrence", f"[]\n{ERASED}", scope=matter)
+        assert find_word(firm, ERASED) == set()
         records = (await vfs.audit(AuditFilter(matter=matter), page_size=500)).records
         assert {("upload", ""), ("erase", ""), ("erase", "finished")} <= {
             (each.op, each.detail) for each in records
@@ -125,7 +125,7 @@ async def test_an_erasure_leaves_no_word_of_the_matter_and_all_of_another(tmp_pa
         assert (await firm.vfs("abe").audit(AuditFilter(matter=matter))).records == []
 
 
-def searchable(firm):
+def count_search_rows(firm):
     return sum(
         len(rows) for (_, table), rows in read_all_rows(firm.data, firm.database).items() if table == "search"
     )
@@ -142,36 +142,36 @@ async def test_a_file_that_another_matter_holds_too_stays_there(tmp_path):
         assert (await vfs.download(second.details["files"][0]["path"])).content == b"Shared."
 
 
-async def test_only_an_admin_with_no_wall_may_and_a_wall_reads_as_no_matter(tmp_path):
+async def test_only_an_admin_may_export_or_erase_and_a_walled_matter_looks_absent(tmp_path):
     async with running_firm(tmp_path) as firm:
         matter = (await firm.vfs("bob").create("matters://acme", NEW_MATTER)).id
         await firm.vfs().assign(matter, "abe", MembershipChange.WALL)
-        told = []
-        for vfs, asked in [
+        messages = []
+        for vfs, target in [
             (firm.vfs("bob"), matter),
             (firm.vfs("abe"), matter),
             (firm.vfs("ada", "rival"), matter),
             (firm.vfs(), "m-0"),
             (firm.vfs(), "inbox"),
         ]:
-            for call in (vfs.export_matter(asked, out := io.BytesIO()), vfs.erase_matter(asked)):
+            for call in (vfs.export_matter(target, out := io.BytesIO()), vfs.erase_matter(target)):
                 with pytest.raises(Denied) as refusal:
                     await call
-                told.append(refusal.value.message)
+                messages.append(refusal.value.message)
             assert not out.getvalue()
-        assert all("Only an admin" in each for each in told[:2])
-        assert len(set(told[2:])) == 1
+        assert all("Only an admin" in each for each in messages[:2])
+        assert len(set(messages[2:])) == 1
         refusals = (await firm.vfs().audit(AuditFilter(matter=matter, op="erase"))).records
         assert [each.rule for each in refusals] == ["walled", "admins-only"]
         assert NEW_MATTER["title"] in (await firm.vfs("bob").read(f"matters://acme/{matter}")).text
 
 
-class Aloof(Adapter):
-    name, scope, owner, description = "aloof", Scope.MATTER, "a team", "It takes no part."
+class Unsupported(Adapter):
+    name, scope, owner, description = "unsupported", Scope.MATTER, "a team", "It has no export or erase."
 
 
-class Shaky(Aloof):
-    name, is_down = "shaky", True
+class Flaky(Unsupported):
+    name, is_down = "flaky", True
 
     def export(self, call):
         yield File("first.txt", "text/plain", b"1")
@@ -182,18 +182,21 @@ class Shaky(Aloof):
             raise Unavailable("The ledger is down.")
 
 
-async def test_a_teams_adapter_is_named_if_it_takes_no_part_or_fails(tmp_path):
+async def test_a_teams_adapter_is_reported_if_it_lacks_export_and_erase_or_fails(tmp_path):
     async with running_firm(tmp_path) as firm:
         vfs, settings = firm.vfs(), Trust(LocalKeys.of(tmp_path)).adapter_settings(tmp_path / "team")
         matter = (await vfs.create("matters://acme", NEW_MATTER)).id
-        async with serve(settings, [Aloof(), shaky := Shaky()]) as address:
-            (tmp_path / "adapters.toml").write_text(f'aloof = "{address}"\nshaky = "{address}"')
-            await until_described(vfs, "shaky")
+        async with serve(settings, [Unsupported(), flaky := Flaky()]) as address:
+            (tmp_path / "adapters.toml").write_text(f'unsupported = "{address}"\nflaky = "{address}"')
+            await until_described(vfs, "flaky")
 
             with pytest.raises(ChambersError, match="ledger is down"):
                 await vfs.export_matter(matter, io.BytesIO())
             erasure = await vfs.erase_matter(matter)
-            assert (erasure.not_covered, erasure.failed) == (["aloof"], {"shaky": "The ledger is down."})
-            shaky.is_down = False
-            assert "shaky" in (await vfs.erase_matter(matter)).erased
-            assert await vfs.export_matter(matter, io.BytesIO()) == ("aloof",)
+            assert (erasure.not_covered, erasure.failed) == (
+                ["unsupported"],
+                {"flaky": "The ledger is down."},
+            )
+            flaky.is_down = False
+            assert "flaky" in (await vfs.erase_matter(matter)).erased
+            assert await vfs.export_matter(matter, io.BytesIO()) == ("unsupported",)

@@ -1,4 +1,4 @@
-"""A short fault run, and proof that the checker sees damage. `make faults` is the long run."""
+"""A short fault run, and a test that the checker detects damage. `make faults` is the long run."""
 
 from contextlib import nullcontext
 from operator import itemgetter
@@ -33,23 +33,23 @@ DAMAGE = [
 async def test_no_fault_loses_or_repeats_a_write_and_the_checker_would_see_it(kind, tmp_path, request):
     if kind == "postgresql":
         request.getfixturevalue("postgres")
-    # A server of its own, since it is going to be crashed.
+    # This test crashes the server, so it needs its own.
     with running_postgres(postgres_programs()) if kind == "postgresql" else nullcontext() as postgres:
         database, replicas, faults = (new_database(postgres), 2, 11) if postgres else (None, 1, 8)
         async with (
             running_cluster(tmp_path, database, replicas) as cluster,
-            open_workload(cluster, Random(1)) as office,
+            open_workload(cluster, Random(1)) as workload,
         ):
-            havoc = FaultInjector(office, Random(1), postgres)
-            async with office.working():
-                await havoc.wreak(faults)
-                await havoc.until_each_kind_is_acknowledged()
-            assert office.book.setbacks
-            assert await find_violations(office) == []
+            injector = FaultInjector(workload, Random(1), postgres)
+            async with workload.running():
+                await injector.inject(faults)
+                await injector.until_each_kind_is_acknowledged()
+            assert workload.writes.errors
+            assert await find_violations(workload) == []
 
             for service, statement, _ in DAMAGE:
                 with open_database(service, tmp_path, database) as connection:
                     connection.exec_driver_sql(statement)
-            office.typists[0][1].type_after(TYPIST_ANCHOR, "!")
-            found = "\n".join(await find_violations(office))
-            assert [each for each in ("copies", *map(itemgetter(2), DAMAGE)) if each not in found] == []
+            workload.typists[0][1].type_after(TYPIST_ANCHOR, "!")
+            violations = "\n".join(await find_violations(workload))
+            assert [each for each in ("copies", *map(itemgetter(2), DAMAGE)) if each not in violations] == []

@@ -1,4 +1,4 @@
-"""A database that runs out of room. `tests/optional/check_full_disk.py` fills a real file system."""
+"""A database runs out of disk space. `tests/optional/check_full_disk.py` fills a real file system."""
 
 import asyncio
 import random
@@ -30,7 +30,7 @@ LONG = random.Random(1).randbytes(20_000).hex()
 OVERFLOW = "SELECT pg_relation_filepath(reltoastrelid) FROM pg_class WHERE oid = 'adapters.records'::regclass"
 
 
-def ask(database, query):
+def query_column(database, query):
     with psycopg.connect(database, autocommit=True) as server:
         return [each for (each,) in server.execute(query)]
 
@@ -42,8 +42,8 @@ def restart(folder):
 
 
 @contextmanager
-def no_room_for_long_rows(folder, database):
-    overflow = Path(folder, "data", *ask(database, OVERFLOW))
+def no_space_for_long_rows(folder, database):
+    overflow = Path(folder, "data", *query_column(database, OVERFLOW))
     empty = overflow.rename(overflow.with_name("empty"))
     overflow.symlink_to("/dev/full")
     restart(folder)
@@ -53,22 +53,22 @@ def no_room_for_long_rows(folder, database):
 
 
 @asynccontextmanager
-async def no_room_in_the_log(folder, database):
-    running, said = Path(folder, "data", "postmaster.pid"), Path(folder, "log")
-    server = (await asyncio.to_thread(running.read_text)).split()[0]
+async def no_space_in_the_log(folder, database):
+    pid_file, log = Path(folder, "data", "postmaster.pid"), Path(folder, "log")
+    server = (await asyncio.to_thread(pid_file.read_text)).split()[0]
     # Some of these will have ended already.
     limit = 'for each in "$@"; do prlimit --pid $each --fsize=65536: || true; done'
-    processes = map(str, ask(database, "SELECT pid FROM pg_stat_activity"))
+    processes = map(str, query_column(database, "SELECT pid FROM pg_stat_activity"))
     run_as_server_user(folder, "sh", "-c", limit, "sh", server, *processes)
     yield
-    await eventually(lambda: not running.exists(), 60)
-    assert "PANIC:  could not write to log file" in await asyncio.to_thread(said.read_text)
+    await eventually(lambda: not pid_file.exists(), 60)
+    assert "PANIC:  could not write to log file" in await asyncio.to_thread(log.read_text)
     restart(folder)
 
 
 @pytest.mark.usefixtures("postgres")
-async def test_postgresql_without_room_gives_a_clear_error_loses_nothing_and_is_recovered_from(tmp_path):
-    # A server of its own, since it stops when it cannot write its log.
+async def test_postgresql_on_a_full_disk_gives_a_clear_error_loses_nothing_and_recovers(tmp_path):
+    # The server stops when it cannot write its log, so this test needs its own.
     with running_postgres(postgres_programs()) as folder:
         async with running_firm(tmp_path, database := new_database(folder)) as firm:
             vfs = firm.vfs()
@@ -78,12 +78,12 @@ async def test_postgresql_without_room_gives_a_clear_error_loses_nothing_and_is_
                 await vfs.create(root, {"title": title, "text": text}, request_id=title)
 
             await note("first")
-            with no_room_for_long_rows(folder, database):
+            with no_space_for_long_rows(folder, database):
                 with pytest.raises(Unavailable, match="disk of the service's database is full"):
                     await note("long", LONG)
                 await note("second")
             await note("long", LONG)
-            async with no_room_in_the_log(folder, database):
+            async with no_space_in_the_log(folder, database):
                 with pytest.raises(Unavailable, match="disk"):
                     await vfs.create("matters://acme", NEW_MATTER)
             await note("last")
@@ -93,26 +93,28 @@ async def test_postgresql_without_room_gives_a_clear_error_loses_nothing_and_is_
             assert (await vfs.read(entries[1].path)).text.endswith(LONG[:24_000])
 
 
-async def test_sqlite_without_room_gives_a_clear_error_loses_nothing_and_is_recovered_from(tmp_path):
+async def test_sqlite_on_a_full_disk_gives_a_clear_error_loses_nothing_and_recovers(tmp_path):
     async with (
         running_cluster(tmp_path, None, 1) as cluster,
-        open_workload(cluster, random.Random(1)) as office,
+        open_workload(cluster, random.Random(1)) as workload,
     ):
-        havoc, setbacks = FaultInjector(office, random.Random(1)), office.book.setbacks
-        async with office.working():
+        injector, errors = FaultInjector(workload, random.Random(1)), workload.writes.errors
+        async with workload.running():
             for replica in cluster.replicas:
                 # No file can grow past this, which falls in the middle of a page of the log.
                 log = tmp_path / f"{sqlite_file(replica.service)}-wal"
-                room = min(log.stat().st_size, 2**20) + 6000
-                resource.prlimit(replica.process.pid, resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
-                setbacks.clear()
+                size_limit = min(log.stat().st_size, 2**20) + 6000
+                resource.prlimit(
+                    replica.process.pid, resource.RLIMIT_FSIZE, (size_limit, resource.RLIM_INFINITY)
+                )
+                errors.clear()
                 async with asyncio.timeout(120):
-                    while not any("disk" in message for message in setbacks):  # noqa: ASYNC110
+                    while not any("disk" in message for message in errors):  # noqa: ASYNC110
                         await asyncio.sleep(0.05)
                 resource.prlimit(replica.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
-                await havoc.until_each_kind_is_acknowledged()
+                await injector.until_each_kind_is_acknowledged()
                 assert replica.process.poll() is None
         for replica in cluster.replicas:
             replica.crash()
         await cluster.until_up()
-        assert await find_violations(office) == []
+        assert await find_violations(workload) == []

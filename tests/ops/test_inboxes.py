@@ -1,4 +1,4 @@
-"""An inbox file that has been filed in a matter keeps to that matter's walls, export and erasure."""
+"""Once an inbox file is filed in a matter, that matter's walls, export and erasure apply to it."""
 
 import json
 from email import message_from_bytes, policy
@@ -29,47 +29,47 @@ async def firm(request, tmp_path_factory):
         yield firm
 
 
-async def uploaded(vfs, word):
+async def upload_to_inbox(vfs, word):
     return str((await vfs.upload("files://inbox", f"{word}.docx", word_file(f"{word} is owed £900."))).path)
 
 
-async def opened_with(vfs, *paths):
+async def open_matter_with(vfs, *paths):
     return (await vfs.create("matters://acme", NEW_MATTER | {"attachments": paths})).id
 
 
-async def drafted_from(vfs, path):
-    matter = await opened_with(vfs)
+async def draft_from(vfs, path):
+    matter = await open_matter_with(vfs)
     await vfs.create(f"documents://{matter}", {"title": "Draft", "from_path": path})
     return matter
 
 
-async def reading(firm, person, *paths, then=(), **turn):
-    """A new thread that is given the files and reads them."""
+async def run_reader(firm, person, *paths, then=(), **turn):
+    """Starts a thread that is given the files and reads them."""
     calls = script_message(*(("read", {"path": each}) for each in paths), *then)
     async with firm.agents(person) as agents:
         return await agents.run("lawrence" if "scope" in turn else "clerk", calls, attachments=paths, **turn)
 
 
-async def listed(vfs, root, query=""):
+async def list_paths(vfs, root, query=""):
     return {str(each.path) for each in (await vfs.list(root, query=query)).entries}
 
 
-@pytest.mark.parametrize("filed", [opened_with, drafted_from])
-async def test_a_wall_closes_the_original_and_each_thread_that_was_given_it(firm, filed):
-    person = filed.__name__
+@pytest.mark.parametrize("file_in_matter", [open_matter_with, draft_from])
+async def test_a_wall_closes_the_original_and_each_thread_that_was_given_it(firm, file_in_matter):
+    person = file_in_matter.__name__
     vfs, admin = firm.vfs(person), firm.vfs()
-    original, unfiled = await uploaded(vfs, "Ashgrove"), await uploaded(vfs, "Other")
-    own, innocent = await opened_with(vfs), await reading(firm, person, unfiled)
-    earlier = await reading(firm, person, original)
-    matter = await filed(vfs, original)
-    later = await reading(firm, person, original, scope=own)
-    assert len(await listed(vfs, f"threads://{person}")) == 3
+    original, unfiled = await upload_to_inbox(vfs, "Ashgrove"), await upload_to_inbox(vfs, "Other")
+    own, unrelated = await open_matter_with(vfs), await run_reader(firm, person, unfiled)
+    earlier = await run_reader(firm, person, original)
+    matter = await file_in_matter(vfs, original)
+    later = await run_reader(firm, person, original, scope=own)
+    assert len(await list_paths(vfs, f"threads://{person}")) == 3
 
     await admin.assign(matter, person, MembershipChange.WALL)
 
-    assert await listed(vfs, "files://inbox") == {unfiled}
-    assert await listed(vfs, "files://inbox", "Ashgrove") == set()
-    assert await listed(vfs, f"threads://{person}") == {f"threads://{person}/{innocent.thread_id}"}
+    assert await list_paths(vfs, "files://inbox") == {unfiled}
+    assert await list_paths(vfs, "files://inbox", "Ashgrove") == set()
+    assert await list_paths(vfs, f"threads://{person}") == {f"threads://{person}/{unrelated.thread_id}"}
     async with firm.agents(person) as agents:
         for call in (
             vfs.read(original),
@@ -77,9 +77,9 @@ async def test_a_wall_closes_the_original_and_each_thread_that_was_given_it(firm
             vfs.download(original),
             vfs.edit(original, {"name": "a.docx"}),
             vfs.ticket(original, Op.READ),
-            opened_with(vfs, original),
-            drafted_from(vfs, original),
-            reading(firm, person, original),
+            open_matter_with(vfs, original),
+            draft_from(vfs, original),
+            run_reader(firm, person, original),
             vfs.read(f"threads://{person}/{earlier.thread_id}"),
             agents.run("clerk", "[]", thread=earlier.thread_id),
             agents.run("lawrence", "[]", thread=later.thread_id),
@@ -92,47 +92,47 @@ async def test_a_wall_closes_the_original_and_each_thread_that_was_given_it(firm
     for change in (MembershipChange.LIFT_WALL, MembershipChange.ADD):
         await admin.assign(matter, person, change)
     assert "Ashgrove" in (await vfs.read(original)).text
-    assert len(await listed(vfs, f"threads://{person}")) == 3
+    assert len(await list_paths(vfs, f"threads://{person}")) == 3
 
 
 async def test_a_wall_closes_the_email_around_a_filed_attachment_but_not_its_other_attachments(firm):
     vfs, attached = firm.vfs("cy"), {"ours.txt": b"Ours.", "theirs.txt": b"Theirs."}
     mail = (await vfs.upload("files://inbox", "a.eml", uploads.mail("Two", "", attached).as_bytes())).path
-    sibling = await reading(firm, "cy", f"{mail}/2")
-    await reading(firm, "cy", str(mail))
+    sibling = await run_reader(firm, "cy", f"{mail}/2")
+    await run_reader(firm, "cy", str(mail))
 
-    await firm.vfs().assign(await opened_with(vfs, f"{mail}/1"), "cy", MembershipChange.REMOVE)
+    await firm.vfs().assign(await open_matter_with(vfs, f"{mail}/1"), "cy", MembershipChange.REMOVE)
 
-    assert await listed(vfs, "files://inbox") == {f"{mail}/2"}
-    assert await listed(vfs, "threads://cy") == {f"threads://cy/{sibling.thread_id}"}
+    assert await list_paths(vfs, "files://inbox") == {f"{mail}/2"}
+    assert await list_paths(vfs, "threads://cy") == {f"threads://cy/{sibling.thread_id}"}
     with pytest.raises(Denied):
         await vfs.download(mail)
 
 
-@pytest.mark.parametrize("filed", [opened_with, drafted_from])
-async def test_an_erasure_takes_the_original_and_each_thread_that_was_given_it(firm, filed):
-    person, word = f"eve_{filed.__name__}", "Thistlewood"
+@pytest.mark.parametrize("file_in_matter", [open_matter_with, draft_from])
+async def test_an_erasure_takes_the_original_and_each_thread_that_was_given_it(firm, file_in_matter):
+    person, word = f"eve_{file_in_matter.__name__}", "Thistlewood"
     vfs = firm.vfs(person)
-    original, unfiled = await uploaded(vfs, word), await uploaded(vfs, "Other")
-    innocent = await reading(firm, person, unfiled)
-    await reading(firm, person, original, request_id="first")
-    await reading(firm, person, original, scope=await opened_with(vfs))
+    original, unfiled = await upload_to_inbox(vfs, word), await upload_to_inbox(vfs, "Other")
+    unrelated = await run_reader(firm, person, unfiled)
+    await run_reader(firm, person, original, request_id="first")
+    await run_reader(firm, person, original, scope=await open_matter_with(vfs))
     assert ("agent-runtime", "saves") in find_word(firm, word)
 
-    assert not (await firm.vfs().erase_matter(await filed(vfs, original))).failed
+    assert not (await firm.vfs().erase_matter(await file_in_matter(vfs, original))).failed
 
     assert find_word(firm, word) == set()
     with pytest.raises(NotFound, match="erased"):
-        await reading(firm, person, original, request_id="first")
-    assert await listed(vfs, "files://inbox") == {unfiled}
-    assert await listed(vfs, f"threads://{person}") == {f"threads://{person}/{innocent.thread_id}"}
+        await run_reader(firm, person, original, request_id="first")
+    assert await list_paths(vfs, "files://inbox") == {unfiled}
+    assert await list_paths(vfs, f"threads://{person}") == {f"threads://{person}/{unrelated.thread_id}"}
 
 
 async def test_an_erasure_finds_a_thread_that_was_given_the_original_as_it_began(firm, monkeypatch):
     vfs, find_for_matter = firm.vfs("fay"), filings.find_for_matter
-    original = await uploaded(vfs, "Larkspur")
-    matter = await opened_with(vfs, original)
-    await reading(firm, "fay", original)
+    original = await upload_to_inbox(vfs, "Larkspur")
+    matter = await open_matter_with(vfs, original)
+    await run_reader(firm, "fay", original)
 
     def without_the_thread_at_first(*arguments):
         monkeypatch.undo()
@@ -145,11 +145,11 @@ async def test_an_erasure_finds_a_thread_that_was_given_the_original_as_it_began
 
 
 @pytest.mark.parametrize("person", ["walled", "erased"])
-async def test_an_opening_whose_answer_the_gateway_never_got_counts_too(firm, person):
+async def test_a_filing_counts_even_if_the_gateway_lost_the_response(firm, person):
     vfs = firm.vfs(person)
-    original = await uploaded(vfs, "Bramble")
-    await reading(firm, person, original)
-    matter = await opened_with(vfs, original)
+    original = await upload_to_inbox(vfs, "Bramble")
+    await run_reader(firm, person, original)
+    matter = await open_matter_with(vfs, original)
     with open_database(Service.GATEWAY, firm.data, firm.database) as connection:
         assert connection.exec_driver_sql(f"DELETE FROM filings WHERE matter = '{matter}'").rowcount == 1
 
@@ -160,23 +160,23 @@ async def test_an_opening_whose_answer_the_gateway_never_got_counts_too(firm, pe
         else admin.erase_matter(matter)
     )
 
-    assert await listed(vfs, "files://inbox") == await listed(vfs, f"threads://{person}") == set()
+    assert await list_paths(vfs, "files://inbox") == await list_paths(vfs, f"threads://{person}") == set()
 
 
 async def test_erasing_a_colleagues_copy_leaves_my_original(firm):
     vfs = firm.vfs("jo")
-    original = await uploaded(vfs, "Teasel")
+    original = await upload_to_inbox(vfs, "Teasel")
     mine = await vfs.create("matters://acme", NEW_MATTER | {"attachments": [original]})
     await firm.vfs().assign(mine.id, "kit")
 
-    await firm.vfs().erase_matter(await opened_with(firm.vfs("kit"), mine.details["files"][0]["path"]))
+    await firm.vfs().erase_matter(await open_matter_with(firm.vfs("kit"), mine.details["files"][0]["path"]))
 
     assert "Teasel" in (await vfs.read(original)).text
 
 
 async def test_a_write_that_fails_files_nothing(firm):
     vfs = firm.vfs("gil")
-    original, matter = await uploaded(vfs, "Foxglove"), await opened_with(vfs)
+    original, matter = await upload_to_inbox(vfs, "Foxglove"), await open_matter_with(vfs)
     with pytest.raises(Invalid):
         await vfs.create(f"artifacts://{matter}", {"name": "Not a form", "from_path": original})
 
@@ -187,28 +187,28 @@ async def test_a_write_that_fails_files_nothing(firm):
 
 async def test_an_upgrade_files_nothing_in_a_matter_that_it_did_not_go_to(firm):
     vfs = firm.vfs("una")
-    first, second, refused, alone, *pair = [await uploaded(vfs, word) for word in "ABCDEF"]
-    one, other = await opened_with(vfs), await opened_with(vfs)
+    first, second, refused, alone, *pair = [await upload_to_inbox(vfs, word) for word in "ABCDEF"]
+    one, other = await open_matter_with(vfs), await open_matter_with(vfs)
 
     def draft(matter, path):
-        # An id need only be new for its path.
+        # A request id only has to be unique for its path.
         return vfs.create(f"documents://{matter}", {"title": "Draft", "from_path": path}, request_id="1")
 
-    def opening(path):
+    def create_matter_call(path):
         return "create", {"path": "matters://acme", "body": NEW_MATTER | {"attachments": [path]}}
 
     await draft(one, first)
     await draft(other, second)
     with pytest.raises(Conflict):
         await draft(one, refused)
-    await reading(firm, "una", alone, then=[opening(alone)])
-    await reading(firm, "una", *pair, then=map(opening, pair))
+    await run_reader(firm, "una", alone, then=[create_matter_call(alone)])
+    await run_reader(firm, "una", *pair, then=map(create_matter_call, pair))
 
     with open_database(Service.GATEWAY, firm.data, firm.database) as connection:
-        noted = set(map(tuple, connection.exec_driver_sql("SELECT * FROM filings WHERE person = 'una'")))
+        recorded = set(map(tuple, connection.exec_driver_sql("SELECT * FROM filings WHERE person = 'una'")))
         found = {each for each in gateway_2._on_record(connection) if each[1] == "una"}
-    assert {path for _, _, _, path, _ in noted} == {first, second, alone, *pair}
-    assert found == {each for each in noted if each[3] not in pair}
+    assert {path for _, _, _, path, _ in recorded} == {first, second, alone, *pair}
+    assert found == {each for each in recorded if each[3] not in pair}
 
 
 async def test_an_erased_attachment_is_cut_out_of_each_email_around_it(firm):
@@ -217,17 +217,17 @@ async def test_an_erased_attachment_is_cut_out_of_each_email_around_it(firm):
     outer = uploads.mail("Three clients", "See these.", {"": inner, "b.txt": b"Sorrel", "c.txt": b"Yarrow"})
     mail = (await vfs.upload("files://inbox", "three.eml", outer.as_bytes())).path
     await vfs.edit(mail, {"tags": ["post"]})
-    first, second = await opened_with(vfs, f"{mail}/1/1"), await opened_with(vfs, f"{mail}/3")
+    first, second = await open_matter_with(vfs, f"{mail}/1/1"), await open_matter_with(vfs, f"{mail}/3")
 
-    async def still_in(path):
+    async def words_in(path):
         parts = message_from_bytes((await vfs.download(path)).content, policy=policy.default).walk()
         return {name for each in parts for name in words if each.get_payload(decode=True) == words[name]}
 
-    assert await still_in(mail) == set(words)
+    assert await words_in(mail) == set(words)
     await firm.vfs().erase_matter(first)
-    assert (await still_in(mail), await still_in(f"{mail}/1")) == ({"Sorrel", "Yarrow"}, set())
+    assert (await words_in(mail), await words_in(f"{mail}/1")) == ({"Sorrel", "Yarrow"}, set())
     await firm.vfs().erase_matter(second)
-    assert await still_in(mail) == {"Sorrel"}
+    assert await words_in(mail) == {"Sorrel"}
 
     for encoded in ("Primrose", "UHJpbXJvc2U", "Yarrow", "WWFycm93"):
         assert find_word(firm, encoded) == set()
@@ -235,11 +235,11 @@ async def test_an_erased_attachment_is_cut_out_of_each_email_around_it(firm):
         await vfs.read(f"{mail}/3")
     assert (await vfs.stat(mail)).details["erased_attachments"] == [1, 3]
     assert "Forwarded words" in (await vfs.read(f"{mail}/1")).text
-    assert await listed(vfs, "files://inbox", "three clients post") == {str(mail)}
+    assert await list_paths(vfs, "files://inbox", "three clients post") == {str(mail)}
 
 
 def originals_in(files):
-    """The bytes under `files/originals/`, by the path that each had in its inbox."""
+    """Returns the bytes under `files/originals/`, by the path that each had in its inbox."""
     return {
         "files://inbox/" + name.removeprefix("files/originals/").rpartition("/")[0]: content
         for name, content in files.items()
@@ -253,17 +253,17 @@ async def test_an_export_holds_each_original_that_an_erasure_deletes(firm):
     await vfs.edit(alone, {"description": "By hand"})
     letter = uploads.mail("Quillon", "", {"annex.docx": annex, "theirs.txt": b"Quillon"}).as_bytes()
     mail = str((await vfs.upload("files://inbox", "two.eml", letter)).path)
-    await drafted_from(vfs, await uploaded(vfs, "Quillon"))
-    matter, before = await drafted_from(vfs, alone), await listed(vfs, "files://inbox")
+    await draft_from(vfs, await upload_to_inbox(vfs, "Quillon"))
+    matter, before = await draft_from(vfs, alone), await list_paths(vfs, "files://inbox")
     await vfs.create(f"documents://{matter}", {"title": "Annex", "from_path": f"{mail}/1"})
 
     files = await export_files(firm.vfs(), matter)
     await firm.vfs().erase_matter(matter)
 
     assert originals_in(files) == {alone: redline, f"{mail}/1": annex}
-    assert before - await listed(vfs, "files://inbox") == originals_in(files).keys()
-    facts = json.loads(files[f"files/originals/{alone.rpartition('/')[2]}.json"])
-    assert (facts["personId"], facts["fields"]["description"]) == ("kay", "By hand")
+    assert before - await list_paths(vfs, "files://inbox") == originals_in(files).keys()
+    metadata = json.loads(files[f"files/originals/{alone.rpartition('/')[2]}.json"])
+    assert (metadata["personId"], metadata["fields"]["description"]) == ("kay", "By hand")
     assert not any(b"Quillon" in content for content in files.values())
 
 
@@ -278,20 +278,22 @@ async def test_an_export_holds_an_originals_bytes_once(firm):
 
     files = await export_files(firm.vfs(), opened.id)
 
-    held = [content for name, content in files.items() if name.startswith("files/")]
-    assert [held.count(each) for each in (letter, b"Attached.", draft)] == [1, 1, 1]
-    facts = json.loads(files[f"files/originals/{mail.rest[0]}.json"])
-    assert facts["same_bytes_as"] == opened.details["files"][0]["path"]
+    contents = [content for name, content in files.items() if name.startswith("files/")]
+    assert [contents.count(each) for each in (letter, b"Attached.", draft)] == [1, 1, 1]
+    metadata = json.loads(files[f"files/originals/{mail.rest[0]}.json"])
+    assert metadata["same_bytes_as"] == opened.details["files"][0]["path"]
 
 
 async def test_a_person_and_an_agent_are_told_that_a_redline_was_accepted(firm):
     vfs = firm.vfs("max")
     original = str((await vfs.upload("files://inbox", "redline.docx", word_file(OPPONENT_REDLINE))).path)
-    matter, body = await opened_with(vfs), {"title": "Draft", "from_path": original}
+    matter, body = await open_matter_with(vfs), {"title": "Draft", "from_path": original}
     root = f"documents://{matter}"
 
     notice = (await vfs.create(root, body)).details["notice"]
-    run = await reading(firm, "max", original, then=[("create", {"path": root, "body": body})], scope=matter)
+    run = await run_reader(
+        firm, "max", original, then=[("create", {"path": root, "body": body})], scope=matter
+    )
 
     assert "Accepted: 1 tracked change." in notice
     assert notice.endswith(f"chambers vfs upload FILE {root}")
@@ -302,19 +304,25 @@ async def test_a_person_and_an_agent_are_told_that_a_redline_was_accepted(firm):
 
 async def test_an_export_has_the_threads_whose_files_are_all_this_matters_alone(firm):
     vfs = firm.vfs("ivy")
-    ours, shared, unfiled = [await uploaded(vfs, word) for word in ("Ours", "Shared", "Unfiled")]
+    ours, shared, unfiled = [await upload_to_inbox(vfs, word) for word in ("Ours", "Shared", "Unfiled")]
     letter = uploads.mail("Two clients", "", {"ours.txt": b"Ours."}).as_bytes()
     mail = str((await vfs.upload("files://inbox", "two.eml", letter)).path)
-    matter, other = await opened_with(vfs, ours, shared, f"{mail}/1"), await opened_with(vfs, shared)
-    opening = ("create", {"path": "matters://acme", "body": NEW_MATTER})
-    whole = [await reading(firm, "ivy", ours, f"{mail}/1"), await reading(firm, "ivy", ours, scope=matter)]
+    matter, other = (
+        await open_matter_with(vfs, ours, shared, f"{mail}/1"),
+        await open_matter_with(vfs, shared),
+    )
+    create_matter_call = ("create", {"path": "matters://acme", "body": NEW_MATTER})
+    whole = [
+        await run_reader(firm, "ivy", ours, f"{mail}/1"),
+        await run_reader(firm, "ivy", ours, scope=matter),
+    ]
     mixed = [
-        await reading(firm, "ivy", ours, unfiled),
-        await reading(firm, "ivy", unfiled, scope=matter),
-        await reading(firm, "ivy", shared),
-        await reading(firm, "ivy", mail),
-        await reading(firm, "ivy", ours, scope=other),
-        await reading(firm, "ivy", ours, then=[opening]),
+        await run_reader(firm, "ivy", ours, unfiled),
+        await run_reader(firm, "ivy", unfiled, scope=matter),
+        await run_reader(firm, "ivy", shared),
+        await run_reader(firm, "ivy", mail),
+        await run_reader(firm, "ivy", ours, scope=other),
+        await run_reader(firm, "ivy", ours, then=[create_matter_call]),
     ]
 
     files = await export_files(firm.vfs(), matter)

@@ -2,8 +2,7 @@
 
 import pytest
 
-from chambers_core.auth import keys as rereading
-from chambers_core.auth import tokens
+from chambers_core.auth import keys, tokens
 from chambers_core.auth.keys import generate_key_pair
 from chambers_core.errors import Unauthenticated
 from chambers_ops.keys import LocalKeys
@@ -15,9 +14,9 @@ from tests.support.trust import Trust
 
 @pytest.mark.parametrize("holder", ["gateway", "runtime", "identity"])
 async def test_a_signing_key_is_replaced_and_no_call_fails(tmp_path, holder, monkeypatch):
-    monkeypatch.setattr(rereading, "RELOAD_SECONDS", 0)
+    monkeypatch.setattr(keys, "RELOAD_SECONDS", 0)
     monkeypatch.setattr(tokens, "CACHE_SECONDS", 0)
-    trust = Trust(keys := LocalKeys.ensure(tmp_path))
+    trust = Trust(local_keys := LocalKeys.ensure(tmp_path))
     async with running_gateway(trust, tmp_path) as gateway:
         matter, grants = await gateway.open_matter(), gateway.grants
 
@@ -34,13 +33,13 @@ async def test_a_signing_key_is_replaced_and_no_call_fails(tmp_path, holder, mon
         }[holder]
         private, public = generate_key_pair()
         for file, content in [
-            (keys.public(holder), keys.public(holder).read_bytes() + public),
-            (keys.private(holder), private),
+            (local_keys.public(holder), local_keys.public(holder).read_bytes() + public),
+            (local_keys.private(holder), private),
         ]:
             file.write_bytes(content)
             await work()
             await signed_before.catalogue()
-        keys.public(holder).write_bytes(public)
+        local_keys.public(holder).write_bytes(public)
         await work()
         with pytest.raises(Unauthenticated):
             await signed_before.catalogue()

@@ -36,7 +36,7 @@ class Collector(Handler):
         self.send_json(200, "")
 
 
-async def work(local) -> None:
+async def send_requests(local) -> None:
     token = local.keys.person_token("alice", "acme").token
     async with connect(local.addresses[Service.GATEWAY]) as channel:
         matter = (await Vfs(channel, token).create("matters://acme", NEW_MATTER | {"title": MARKER})).id
@@ -54,7 +54,7 @@ def observed(tmp_path_factory):
         collector.received = defaultdict(list)
         settings = {"CHAMBERS_OTLP_ENDPOINT": collector.url, "CHAMBERS_LOG_LEVEL": "debug"}
         with local_services(data, services, environment=settings) as local:
-            asyncio.run(work(local))
+            asyncio.run(send_requests(local))
     return "".join((data / service / "log").read_text() for service in services), collector.received
 
 
@@ -126,10 +126,10 @@ async def test_a_call_in_flight_finishes_while_its_service_drains(trust, tmp_pat
         await eventually(lambda: hung.waiting)
         draining = asyncio.create_task(adapter.__aexit__(None, None, None))
 
-        async def takes_no_calls() -> bool:
+        async def is_draining() -> bool:
             return not await is_ready(address)
 
-        await eventually(takes_no_calls)
+        await eventually(is_draining)
         hung.released.set()
         assert not (await call).entries
         await draining

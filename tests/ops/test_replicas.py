@@ -1,4 +1,4 @@
-"""What must hold once a service has more than one process, on either database."""
+"""Tests services that run as several replicas, on either database."""
 
 import asyncio
 import hashlib
@@ -36,7 +36,7 @@ FILE = word_file("Pay within 14 days.")
 
 @pytest.fixture
 async def pair(trust, tmp_path, either_database):
-    """On PostgreSQL they share no folder."""
+    """Two doc-edit replicas. On PostgreSQL they share no folder."""
     async with AsyncExitStack() as stack:
         yield [
             await stack.enter_async_context(
@@ -51,39 +51,39 @@ async def pair(trust, tmp_path, either_database):
         ]
 
 
-async def send_piece(replica, start: int, end: int, request_id: str = "r"):
+async def send_chunk(replica, start: int, end: int, request_id: str = "r"):
     whole = {"name": "Deed.docx", "size": len(FILE), "sha256": hashlib.sha256(FILE).hexdigest()}
-    piece = verbs_pb2.UploadRequest(
+    chunk = verbs_pb2.UploadRequest(
         path=ROOT, request_id=request_id, offset=start, data=FILE[start:end], **whole
     )
-    return await replica.call("Upload", Op.UPLOAD, piece)
+    return await replica.call("Upload", Op.UPLOAD, chunk)
 
 
-async def test_each_piece_of_an_upload_may_reach_another_replica(pair):
+async def test_each_chunk_of_an_upload_may_reach_another_replica(pair):
     for turn, (start, end) in enumerate([(0, 100), (50, 200), (200, 300), (300, len(FILE))]):
-        answer = await send_piece(pair[turn % 2], start, end)
-        assert answer.received == end
-    assert await pair[0].texts(answer.created.path) == ["Pay within 14 days."]
+        response = await send_chunk(pair[turn % 2], start, end)
+        assert response.received == end
+    assert await pair[0].texts(response.created.path) == ["Pay within 14 days."]
 
 
 async def test_unfinished_uploads_are_counted_over_all_replicas(pair):
     for replica, request_id in zip(pair, "ab", strict=True):
-        await send_piece(replica, 0, 100, request_id)
+        await send_chunk(replica, 0, 100, request_id)
     with pytest.raises(TooLarge, match="2 unfinished uploads"):
-        await send_piece(pair[0], 0, 100, "c")
-    await send_piece(pair[1], 100, len(FILE), "a")
-    await send_piece(pair[0], 0, 100, "c")
+        await send_chunk(pair[0], 0, 100, "c")
+    await send_chunk(pair[1], 100, len(FILE), "a")
+    await send_chunk(pair[0], 0, 100, "c")
 
 
 async def test_a_request_id_that_another_replica_took_meanwhile_is_a_conflict(pair, monkeypatch):
-    path, write, rivals = await pair[0].upload(FILE), Database.write, [edit("absent", "words")]
+    path, write, competing = await pair[0].upload(FILE), Database.write, [edit("absent", "words")]
 
-    async def write_after_a_rival(database, *arguments):
-        if rivals:
-            await pair[1].edit(path, rivals.pop(), request_id="r")
+    async def write_after_a_competitor(database, *arguments):
+        if competing:
+            await pair[1].edit(path, competing.pop(), request_id="r")
         return await write(database, *arguments)
 
-    monkeypatch.setattr(Database, "write", write_after_a_rival)
+    monkeypatch.setattr(Database, "write", write_after_a_competitor)
     with pytest.raises(Conflict, match="request_id"):
         await pair[0].edit(path, edit("14", "30"), request_id="r")
     assert await pair[0].texts(path) == ["Pay within 14 days."]
@@ -118,7 +118,7 @@ async def test_postgresql_wakes_a_watcher_on_another_replica(trust, tmp_path, po
             assert (await asyncio.wait_for(stream.read(), 20)).content_version_id == version
 
 
-async def test_what_has_been_kept_long_enough_is_deleted(trust, tmp_path, either_database, monkeypatch):
+async def test_expired_uploads_requests_and_runs_are_deleted(trust, tmp_path, either_database, monkeypatch):
     for module in (background, server, gateway_app):
         monkeypatch.setattr(module, "CLEANUP_SECONDS", 0.05)
     async with (
@@ -127,40 +127,40 @@ async def test_what_has_been_kept_long_enough_is_deleted(trust, tmp_path, either
     ):
         path = await service.upload(FILE)
         await gateway.run(Scope.FIRM, "acme", {}, run_id="old")
-        await send_piece(service, 0, 100)
+        await send_chunk(service, 0, 100)
         await service.edit(path, edit("14", "30"), request_id="r")
 
-        async def remembered() -> set[str]:
-            _, *clashes = attempts = await asyncio.gather(
-                send_piece(service, 200, 300),
+        async def still_stored() -> set[str]:
+            _, *repeats = attempts = await asyncio.gather(
+                send_chunk(service, 200, 300),
                 service.edit(path, edit("absent", str(asyncio.get_running_loop().time())), request_id="r"),
                 gateway.grants.renew("acme", "old"),
                 return_exceptions=True,
             )
             found = (
                 attempts[0].received,
-                isinstance(clashes[0], Conflict),
-                not isinstance(clashes[1], Exception),
+                isinstance(repeats[0], Conflict),
+                not isinstance(repeats[1], Exception),
             )
             return {
                 name for name, is_there in zip(("upload", "request", "run"), found, strict=True) if is_there
             }
 
         await asyncio.sleep(0.2)
-        left = await remembered()
+        left = await still_stored()
         assert left == {"upload", "request", "run"}
         monkeypatch.setattr(uploads, "ABANDONED_AFTER_SECONDS", 0)
         monkeypatch.setattr(requests, "RETENTION_SECONDS", 0)
         monkeypatch.setattr(store, "_RETENTION_SECONDS", -2 * store.RENEWABLE_SECONDS)
         async with asyncio.timeout(30):
             while left:
-                left &= await remembered()
+                left &= await still_stored()
 
 
-async def test_a_nul_in_any_field_is_no_fault_of_the_service(trust, tmp_path, either_database):
-    odd = "a\0b"
+async def test_a_nul_in_any_field_causes_no_internal_error(trust, tmp_path, either_database):
+    nul = "a\0b"
     with MessagesApi() as api:
-        api.policy = lambda _: reply(text(odd))
+        api.policy = lambda _: reply(text(nul))
         async with (
             running_doc_edit(trust, tmp_path, database=either_database) as documents,
             running_gateway(
@@ -169,21 +169,21 @@ async def test_a_nul_in_any_field_is_no_fault_of_the_service(trust, tmp_path, ei
             running_runtime(trust, tmp_path, gateway.address, api, database=either_database) as runtime,
         ):
             matter, vfs, path = await gateway.open_matter(), gateway.vfs(), await documents.upload(FILE)
-            assert (await runtime.turn(matter, odd, request_id=odd)).text == odd
+            assert (await runtime.turn(matter, nul, request_id=nul)).text == nul
             calls = [
-                vfs.create(f"documents://{matter}", {"title": odd, "markdown": odd}),
-                vfs.list(f"documents://{matter}", query=odd),
-                vfs.matters(thread_ids=[odd]),
-                documents.edit(path, edit("14", "30") | {"explanation": odd}),
-                documents.edit(path, edit("14", odd), request_id=odd),
-                *(gateway.run(Scope.FIRM, "acme", {}, **{name: odd}) for name in ("run_id", "thread_id")),
-                gateway.run(Scope.MATTER, odd, {}),
-                gateway.grants.renew(odd, odd),
-                runtime.turn(odd),
-                runtime.turn(matter, thread_id=odd),
-                runtime.cancel(odd),
+                vfs.create(f"documents://{matter}", {"title": nul, "markdown": nul}),
+                vfs.list(f"documents://{matter}", query=nul),
+                vfs.matters(thread_ids=[nul]),
+                documents.edit(path, edit("14", "30") | {"explanation": nul}),
+                documents.edit(path, edit("14", nul), request_id=nul),
+                *(gateway.run(Scope.FIRM, "acme", {}, **{name: nul}) for name in ("run_id", "thread_id")),
+                gateway.run(Scope.MATTER, nul, {}),
+                gateway.grants.renew(nul, nul),
+                runtime.turn(nul),
+                runtime.turn(matter, thread_id=nul),
+                runtime.cancel(nul),
                 *(
-                    runtime.call("ListThreads", **{name: odd})
+                    runtime.call("ListThreads", **{name: nul})
                     for name in ("agent", "scope_ref", "query", "page_token")
                 ),
             ]
@@ -197,7 +197,7 @@ async def test_a_nul_in_any_field_is_no_fault_of_the_service(trust, tmp_path, ei
 
 
 class NameServer(asyncio.DatagramProtocol):
-    """Gives `hosts` for any name's IPv4 addresses, as Compose does for a scaled service."""
+    """Returns `hosts` for any name's IPv4 addresses, as Compose does for a scaled service."""
 
     def connection_made(self, transport) -> None:
         self.hosts, self.transport = [], transport
@@ -227,7 +227,7 @@ async def test_a_caller_spreads_its_calls_and_finds_a_new_replica(trust, tmp_pat
         await stack.enter_async_context(serve(settings, [Replica()]))
         names.hosts.append(host)
 
-    async def all_take_turns() -> bool:
+    async def every_replica_serves() -> bool:
         await stub.List(
             verbs_pb2.ListRequest(path="hung://acme"), metadata=trust.ticket(Op.LIST, "hung://acme")
         )
@@ -241,4 +241,4 @@ async def test_a_caller_spreads_its_calls_and_finds_a_new_replica(trust, tmp_pat
         )
         for host in ("127.0.0.1", "127.0.0.2", "127.0.0.3"):
             await scale_up(host)
-            await eventually(all_take_turns, 60)
+            await eventually(every_replica_serves, 60)

@@ -1,4 +1,4 @@
-"""Every service at work while a real file system fills: `pytest tests/optional/check_full_disk.py`.
+"""Runs a workload while a real file system fills: `pytest tests/optional/check_full_disk.py`.
 
 It mounts a tmpfs, so it needs root, and `make test` leaves it out.
 """
@@ -30,31 +30,31 @@ def disk():
 
 
 def fill(file):
-    with suppress(OSError), file.open("ab", buffering=0) as ballast:
+    with suppress(OSError), file.open("ab", buffering=0) as filler:
         while True:
-            ballast.write(bytes(4096))
+            filler.write(bytes(4096))
 
 
 @pytest.mark.parametrize("kind", DATABASES)
-async def test_a_full_disk_is_named_and_loses_nothing(kind, disk, tmp_path):
-    data, ballast = tmp_path if kind == "postgresql" else Path(disk), Path(disk, "ballast")
+async def test_a_full_disk_is_reported_and_loses_nothing(kind, disk, tmp_path):
+    data, filler = tmp_path if kind == "postgresql" else Path(disk), Path(disk, "filler")
     with running_postgres(postgres_programs(), disk) if kind == "postgresql" else nullcontext() as postgres:
         async with (
             running_cluster(data, postgres and new_database(postgres), 1) as cluster,
-            open_workload(cluster, Random(1)) as office,
+            open_workload(cluster, Random(1)) as workload,
         ):
-            havoc, setbacks = FaultInjector(office, Random(1), postgres), office.book.setbacks
-            async with office.working():
-                await havoc.until_each_kind_is_acknowledged()
+            injector, errors = FaultInjector(workload, Random(1), postgres), workload.writes.errors
+            async with workload.running():
+                await injector.until_each_kind_is_acknowledged()
                 async with asyncio.timeout(120):
-                    while sum(count for message, count in setbacks.items() if "is full" in message) < 30:
-                        await asyncio.to_thread(fill, ballast)
+                    while sum(count for message, count in errors.items() if "is full" in message) < 30:
+                        await asyncio.to_thread(fill, filler)
                         await asyncio.sleep(0.1)
-                await asyncio.to_thread(ballast.unlink)
-                await havoc.until_each_kind_is_acknowledged()
+                await asyncio.to_thread(filler.unlink)
+                await injector.until_each_kind_is_acknowledged()
             for replica in cluster.replicas:
                 replica.crash()
             if postgres:
-                await havoc.restart_database()
+                await injector.restart_database()
             await cluster.until_up()
-            assert await find_violations(office) == []
+            assert await find_violations(workload) == []

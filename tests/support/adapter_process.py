@@ -1,4 +1,4 @@
-"""One of the tests' adapters as a process of its own, which can be killed."""
+"""Runs one of the tests' adapters as a separate process, which a test can kill."""
 
 import asyncio
 import sys
@@ -10,12 +10,12 @@ from tests.support.memos import Hung, Memos, Precedents
 
 class Stalling(Precedents):
     async def download(self, call):
-        async def pieces():
+        async def chunks():
             yield b"half"
             print("midway", flush=True)
             await asyncio.Event().wait()
 
-        return FileStream("nda", "text/plain", 8, pieces())
+        return FileStream("nda", "text/plain", 8, chunks())
 
 
 if __name__ == "__main__":

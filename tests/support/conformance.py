@@ -1,4 +1,4 @@
-"""What our own adapters must make of the conformance suite."""
+"""Checks a conformance report on the built-in adapters."""
 
 from chambers_ops.services import NAMESPACES, Service
 from chambers_vfs.conformance import CheckOutcome

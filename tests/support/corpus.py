@@ -14,7 +14,7 @@ def corpus_paths(folder: str = "*", name: str = "*") -> list[Path]:
 
 
 def corpus_files(folder: str = "*", name: str = "*") -> list:
-    """A pytest parameter for each file of `contracts`, `features` or `revisions`, or of all three."""
+    """Returns a pytest parameter for each file of `contracts`, `features` or `revisions`, or of all three."""
     if not CORPUS.is_dir():
         return [pytest.param(None, id="corpus", marks=needs_corpus)]
     return [pytest.param(path, id=path.stem) for path in corpus_paths(folder, name)]

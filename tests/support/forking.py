@@ -1,4 +1,4 @@
-"""Runtimes as real processes that start at once, each forked from one that has done the importing."""
+"""Starts runtime processes quickly, by forking them from a server that has already done the imports."""
 
 import multiprocessing
 import os

@@ -1,12 +1,12 @@
-"""Damage, from a seed."""
+"""Seeds and random mutations for fuzz tests."""
 
 import os
 from random import Random
 
 
-def seeds(usual: int) -> range:
-    """`FUZZ=100` runs a hundred times as many."""
-    return range(usual * int(os.environ.get("FUZZ", "1")))
+def seeds(count: int) -> range:
+    """Returns `count` seeds, or a hundred times as many with `FUZZ=100`."""
+    return range(count * int(os.environ.get("FUZZ", "1")))
 
 
 def mutate(data: bytes, random: Random) -> bytes:

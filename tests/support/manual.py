@@ -1,4 +1,4 @@
-"""The examples in the manual."""
+"""Extracts the code examples from the docs."""
 
 import re
 from pathlib import Path

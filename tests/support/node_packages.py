@@ -1,4 +1,4 @@
-"""The repository's TypeScript packages, which a test skips if they cannot be built."""
+"""Skips a test if one of the repository's TypeScript packages cannot be built."""
 
 import shutil
 from pathlib import Path

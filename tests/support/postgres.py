@@ -67,7 +67,7 @@ def postgres() -> Iterator[str]:
 
 
 def database_setting(request: pytest.FixtureRequest) -> str | None:
-    """A service's `database` setting, for a fixture whose params are `DATABASES`."""
+    """Returns a service's `database` setting, for a fixture whose params are `DATABASES`."""
     return new_database(request.getfixturevalue("postgres")) if request.param == "postgresql" else None
 
 

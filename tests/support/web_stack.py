@@ -1,4 +1,4 @@
-"""Everything that a frontend talks to: the four services as processes, behind the real Traefik."""
+"""Runs everything that a frontend talks to: the four services as processes, behind the real Traefik."""
 
 import asyncio
 import os
@@ -32,7 +32,7 @@ FIRM = "acme"
 
 
 def path_with_traefik() -> str:
-    """The PATH as the Makefile extends it. Skips the test if Traefik is not on it."""
+    """Returns the PATH as the Makefile extends it. Skips the test if Traefik is not on it."""
     path = f"{os.environ['PATH']}{os.pathsep}{ROOT / '.traefik/bin'}"
     if not shutil.which("traefik", path=path):
         pytest.skip("Traefik is not installed")
@@ -58,7 +58,7 @@ class WebStack:
         return self.local.keys.person_token(person, FIRM, **{"name": person.title(), **claims}).token
 
     def sample(self, *others: str) -> Sample:
-        """A new matter that holds the sample agreement. Ada opens it, and `others` work on it too."""
+        """Creates a matter with the sample agreement. Ada opens it, and `others` work on it too."""
         gateway = self.local.addresses[Service.GATEWAY]
         sample = Sample(*asyncio.run(create_sample_matter(gateway, self.token(), FIRM, uuid.uuid4().hex)))
         for person in others:
@@ -69,7 +69,7 @@ class WebStack:
         return f"{self.url}/#{urlencode({'token': self.token(person), 'matter': matter})}"
 
     def vfs(self, verb: str, *args, token: str = "", **options):
-        """One call of the Python client, as Ada unless told otherwise."""
+        """Makes one call with the Python client, as Ada by default."""
 
         async def call():
             async with connect(self.local.addresses[Service.GATEWAY]) as channel:
@@ -82,7 +82,7 @@ class WebStack:
 
     @contextmanager
     def stopped(self, service: Service, *, crash: bool = False) -> Iterator[None]:
-        """The service is down for the block, and is ready on the same port after it."""
+        """Stops the service for the `with` block, and then restarts it on the same port."""
         children, keys, addresses = self.local.children, self.local.keys, self.local.addresses
         at = [child.service for child in children].index(service)
         if not crash:

@@ -1,4 +1,4 @@
-"""`make faults`: two replicas of each service on PostgreSQL, at work through fault after fault."""
+"""`make faults`: injects faults while two replicas of each service serve a workload on PostgreSQL."""
 
 import argparse
 import asyncio
@@ -18,32 +18,32 @@ from tests.ops.faults.workload import open_workload
 from tests.support.postgres import new_database, postgres_programs, running_postgres
 
 
-async def run(data, postgres, asked):
+async def run(data, postgres, arguments):
     async with (
         running_cluster(data, new_database(postgres), replicas=2) as cluster,
-        open_workload(cluster, Random(asked.seed)) as office,
+        open_workload(cluster, Random(arguments.seed)) as workload,
     ):
-        havoc = FaultInjector(office, Random(asked.seed), postgres)
-        async with office.working():
-            await havoc.wreak(asked.faults)
-        print(f"Faults: {dict(havoc.done)}\nAcknowledged: {dict(office.book.acknowledged)}\nSetbacks:")
-        for message, times in office.book.setbacks.most_common():
-            print(f"{times:7} {message}")
-        return await find_violations(office)
+        injector = FaultInjector(workload, Random(arguments.seed), postgres)
+        async with workload.running():
+            await injector.inject(arguments.faults)
+        print(
+            f"Faults: {dict(injector.injected)}\nAcknowledged: {dict(workload.writes.acknowledged)}\nErrors:"
+        )
+        for message, count in workload.writes.errors.most_common():
+            print(f"{count:7} {message}")
+        return await find_violations(workload)
 
 
-options = argparse.ArgumentParser(description=__doc__)
-options.add_argument("--faults", type=int, default=200)
-options.add_argument(
-    "--seed", type=int, default=secrets.randbelow(10**6), help="Sets the faults, not timing."
-)
-asked = options.parse_args()
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--faults", type=int, default=200)
+parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="Sets the faults, not timing.")
+arguments = parser.parse_args()
 logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
 data, started = Path(tempfile.mkdtemp(prefix="chambers-faults-")), time.monotonic()
-print(f"Seed {asked.seed}. The services' logs are in {data}, and stay if the run fails.", flush=True)
+print(f"Seed {arguments.seed}. The services' logs are in {data}, and stay if the run fails.", flush=True)
 with running_postgres(postgres_programs()) as postgres:
-    found = asyncio.run(run(data, postgres, asked))
-print(*found, f"{len(found)} violations in {time.monotonic() - started:.0f} s", sep="\n")
-if found:
+    violations = asyncio.run(run(data, postgres, arguments))
+print(*violations, f"{len(violations)} violations in {time.monotonic() - started:.0f} s", sep="\n")
+if violations:
     sys.exit(1)
 shutil.rmtree(data)

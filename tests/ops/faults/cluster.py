@@ -1,4 +1,4 @@
-"""Every service as real processes, each behind a relay."""
+"""Runs every service as real processes, behind a load balancer."""
 
 import asyncio
 import os
@@ -39,7 +39,7 @@ class Replica:
         self._start()
 
     async def is_up(self):
-        """One that could not start, such as while its database was down, is started again."""
+        """Also restarts a replica that failed to start, for example while its database was down."""
         if self.process.poll() is not None:
             self.crash()
         try:
@@ -55,7 +55,7 @@ class Cluster:
     data: Path
     database: str | None
     keys: LocalKeys
-    relays: dict[Service, LoadBalancer]
+    balancers: dict[Service, LoadBalancer]
     replicas: list[Replica]
 
     def of(self, service):
@@ -73,23 +73,26 @@ class Cluster:
 @asynccontextmanager
 async def running_cluster(data, database, replicas):
     keys = LocalKeys.ensure(data)
-    more = {
+    overrides = {
         "CHAMBERS_DATABASE": database or "",
         "CHAMBERS_SCRIPT": "tests.ops.faults.script:script",
         "CHAMBERS_LEASE_SECONDS": "2",
     }
     async with AsyncExitStack() as stack:
-        with ExitStack() as held:
-            ports = (held.enter_context(reserve("127.0.0.1:0")).getsockname()[1] for _ in count())
+        with ExitStack() as reserved:
+            ports = (reserved.enter_context(reserve("127.0.0.1:0")).getsockname()[1] for _ in count())
             addresses = {each: [f"127.0.0.1:{next(ports)}" for _ in range(replicas)] for each in Service}
-            relays = {service: LoadBalancer(addresses[service]) for service in Service}
-            for relay in relays.values():
-                await relay.start()
-                stack.push_async_callback(relay.close)
-        cluster, fronts = Cluster(data, database, keys, relays, []), {k: v.address for k, v in relays.items()}
+            balancers = {service: LoadBalancer(addresses[service]) for service in Service}
+            for balancer in balancers.values():
+                await balancer.start()
+                stack.push_async_callback(balancer.close)
+        cluster, public_addresses = (
+            Cluster(data, database, keys, balancers, []),
+            {k: v.address for k, v in balancers.items()},
+        )
         for service in Service:
             for number, address in enumerate(addresses[service]):
-                environment = service_environment(service, data, keys, fronts) | more
+                environment = service_environment(service, data, keys, public_addresses) | overrides
                 cluster.replicas.append(
                     Replica(service, address, environment, data / f"{service}-{number}.log")
                 )

@@ -1,4 +1,4 @@
-"""The faults."""
+"""Injects faults: kills services, cuts connections and crashes the database."""
 
 import asyncio
 import logging
@@ -21,41 +21,41 @@ _SERVICES_CONNECTIONS = "FROM pg_stat_activity WHERE datname = current_database(
 
 
 class FaultInjector:
-    def __init__(self, office, random, postgres_folder=None):
-        self._office, self._cluster, self._random, self._folder = (
-            office,
-            office.cluster,
+    def __init__(self, workload, random, postgres_folder=None):
+        self._workload, self._cluster, self._random, self._folder = (
+            workload,
+            workload.cluster,
             random,
             postgres_folder,
         )
-        self.done = Counter()
+        self.injected = Counter()
 
-    async def wreak(self, count):
+    async def inject(self, count):
         """Each fault waits only until a few more writes have been acknowledged, so recoveries overlap."""
-        hand = []
+        remaining = []
         for _ in range(count):
-            await self.progress(lambda acknowledged: acknowledged.total(), 4)
+            await self.wait_for_progress(lambda acknowledged: acknowledged.total(), 4)
             await asyncio.sleep(self._random.uniform(0, 0.3))
-            hand = hand or self._shuffled()
-            fault, *arguments = hand.pop()
+            remaining = remaining or self._shuffle_faults()
+            fault, *arguments = remaining.pop()
             await fault(*arguments)
-            self.done[fault.__name__] += 1
-            log.info("Fault %d: %s %s", self.done.total(), fault.__name__, "".join(arguments))
+            self.injected[fault.__name__] += 1
+            log.info("Fault %d: %s %s", self.injected.total(), fault.__name__, "".join(arguments))
         await self._cluster.until_up()
 
-    async def progress(self, measure, more):
-        wanted = measure(self._office.book.acknowledged) + more
+    async def wait_for_progress(self, measure, more):
+        wanted = measure(self._workload.writes.acknowledged) + more
         async with asyncio.timeout(TIMEOUT_SECONDS):
-            while measure(self._office.book.acknowledged) < wanted:
+            while measure(self._workload.writes.acknowledged) < wanted:
                 await self._cluster.up()
                 await asyncio.sleep(0.1)
 
     async def until_each_kind_is_acknowledged(self):
-        await asyncio.gather(*(self.progress(itemgetter(kind), 1) for kind in _KINDS))
+        await asyncio.gather(*(self.wait_for_progress(itemgetter(kind), 1) for kind in _KINDS))
 
-    def _shuffled(self):
-        """One of each, so that even a short run has them all."""
-        faults = [(self.kill, service) for service in Service] + [(self.cut,), (self.lose_answers,)] * 2
+    def _shuffle_faults(self):
+        """Includes every kind, so that even a short run has them all."""
+        faults = [(self.kill, service) for service in Service] + [(self.cut,), (self.drop_responses,)] * 2
         if self._folder:
             faults += [(self.restart_database,), (self.kill_database_process,), (self.cut_database,)]
         return self._random.sample(faults, len(faults))
@@ -67,10 +67,10 @@ class FaultInjector:
         self._random.choice(serving).crash()
 
     async def cut(self):
-        self._cluster.relays[self._random.choice(list(Service))].cut()
+        self._cluster.balancers[self._random.choice(list(Service))].cut()
 
-    async def lose_answers(self):
-        await self._cluster.relays[self._random.choice(list(Service))].lose_answers(0.5)
+    async def drop_responses(self):
+        await self._cluster.balancers[self._random.choice(list(Service))].drop_responses(0.5)
 
     async def restart_database(self):
         arguments = ("pg_ctl", "restart", "--mode=immediate", "-l", f"{self._folder}/log")
@@ -80,16 +80,16 @@ class FaultInjector:
         """PostgreSQL then ends all the others, and recovers from its log."""
         while True:
             with suppress(ProcessLookupError):
-                return os.kill(self._random.choice(await self._ask("pid")), signal.SIGKILL)
+                return os.kill(self._random.choice(await self._query_connections("pid")), signal.SIGKILL)
 
     async def cut_database(self):
-        await self._ask("pg_terminate_backend(pid)")
+        await self._query_connections("pg_terminate_backend(pid)")
 
-    async def _ask(self, about_each_connection):
+    async def _query_connections(self, expression):
         while True:
             with suppress(psycopg.OperationalError):
                 async with await psycopg.AsyncConnection.connect(self._cluster.database) as server:
-                    answer = await server.execute(f"SELECT {about_each_connection} {_SERVICES_CONNECTIONS}")
-                    if rows := await answer.fetchall():
+                    cursor = await server.execute(f"SELECT {expression} {_SERVICES_CONNECTIONS}")
+                    if rows := await cursor.fetchall():
                         return [each for (each,) in rows]
             await asyncio.sleep(0.1)

@@ -18,8 +18,8 @@ class LoadBalancer:
         for writer in self._open:
             writer.transport.abort()
 
-    async def lose_answers(self, seconds):
-        """For a while calls get through and their answers do not. Then their connections are cut."""
+    async def drop_responses(self, seconds):
+        """Forwards requests and drops their responses for a while, and then cuts the connections."""
         self._muted = set(self._open)
         await asyncio.sleep(seconds)
         self.cut()
@@ -36,12 +36,12 @@ class LoadBalancer:
             with suppress(OSError):
                 from_replica, to_replica = await asyncio.open_connection(*address.split(":"))
                 self._open.add(writer)
-                await asyncio.gather(self._pass(reader, to_replica), self._pass(from_replica, writer))
+                await asyncio.gather(self._forward(reader, to_replica), self._forward(from_replica, writer))
                 self._open.discard(writer)
                 break
         writer.close()
 
-    async def _pass(self, reader, writer):
+    async def _forward(self, reader, writer):
         with suppress(OSError):
             while data := await reader.read(2**16):
                 if writer not in self._muted:

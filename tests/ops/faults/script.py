@@ -1,4 +1,4 @@
-"""The model of a fault run. It makes a note and a suggestion, and says which it was told were made."""
+"""The scripted model of a fault run. It makes a note and a suggestion, and reports which succeeded."""
 
 import json
 

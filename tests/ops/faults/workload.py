@@ -1,4 +1,4 @@
-"""Agents, typists, reviewers and a clerk at work. Each write is marked, and repeated until answered."""
+"""Simulates agents, typists, reviewers and a clerk. Each write is marked, and retried until answered."""
 
 import asyncio
 import re
@@ -28,14 +28,14 @@ TRANSIENT_ERRORS = (Unavailable, DeniedForNow)
 
 @dataclass
 class WriteLog:
-    """What the people were told."""
+    """Records the responses that the clients received."""
 
     allowed: dict[str, set[int]] = field(default_factory=dict)
-    """How often each marker may be stored. One whose fate nobody was told may be there or not."""
+    """How many times each marker may be stored. A write with an unknown outcome may be present or absent."""
     decided: list[tuple[str, str]] = field(default_factory=list)
     runs: list[str] = field(default_factory=list)
     acknowledged: Counter = field(default_factory=Counter)
-    setbacks: Counter = field(default_factory=Counter)
+    errors: Counter = field(default_factory=Counter)
 
     def marker(self, kind):
         self.allowed[marker := f"{kind}{len(self.allowed)}x"] = {0, 1}
@@ -49,17 +49,19 @@ class WriteLog:
 class Workload:
     def __init__(self, cluster, stack, random):
         self.cluster, self._stack, self._random = cluster, stack, random
-        self.book = WriteLog()
+        self.writes = WriteLog()
         self.typists = []
         self._rejecting = set()
-        self._is_open = True
+        self._running = True
 
     def token(self, person):
         return self.cluster.keys.person_token(person, "acme", principal="admin").token
 
     async def channel(self, service, address=None):
-        """One of its own, so that people are spread over the replicas."""
-        return await self._stack.enter_async_context(connect(address or self.cluster.relays[service].address))
+        """Opens a new channel, so that clients are spread over the replicas."""
+        return await self._stack.enter_async_context(
+            connect(address or self.cluster.balancers[service].address)
+        )
 
     async def vfs(self, person):
         return Vfs(await self.channel(Service.GATEWAY), self.token(person))
@@ -69,30 +71,30 @@ class Workload:
             await self.vfs(person), DocEditServiceStub(await self.channel(Service.DOC_EDIT, address)), path
         )
 
-    async def persist(self, call, *also):
+    async def retry(self, call, *retry_on):
         async with asyncio.timeout(TIMEOUT_SECONDS):
             while True:
                 try:
                     return await call()
-                except (*TRANSIENT_ERRORS, *also) as error:
-                    self.book.setbacks[error.message] += 1
+                except (*TRANSIENT_ERRORS, *retry_on) as error:
+                    self.writes.errors[error.message] += 1
                     await asyncio.sleep(0.2)
 
     async def open(self):
         vfs = await self.vfs(PEOPLE[0])
         matter = {"title": "Lee v Harbour", "market": "uk", "jurisdiction": "england-wales"}
-        self.matter = (await self.persist(partial(vfs.create, "matters://acme", matter, request_id="m"))).id
-        await self.persist(partial(vfs.assign, self.matter, PEOPLE[1], request_id="a"))
+        self.matter = (await self.retry(partial(vfs.create, "matters://acme", matter, request_id="m"))).id
+        await self.retry(partial(vfs.assign, self.matter, PEOPLE[1], request_id="a"))
         file = word_file("Terms", f"{AGENT_ANCHOR} {TYPIST_ANCHOR}", "Signed")
         upload = partial(vfs.upload, f"documents://{self.matter}")
         self.documents = [
-            str((await self.persist(partial(upload, name, file, request_id=name))).path)
+            str((await self.retry(partial(upload, name, file, request_id=name))).path)
             for name in ("Lease.docx", "Deed.docx")
         ]
 
     @asynccontextmanager
-    async def working(self):
-        """On leaving, each finishes the write in hand."""
+    async def running(self):
+        """Runs the clients. On exit, each finishes its current write."""
         async with asyncio.TaskGroup() as self._tasks:
             self._tasks.create_task(self._clerk())
             for person in PEOPLE:
@@ -101,49 +103,49 @@ class Workload:
                 for path in self.documents:
                     self._tasks.create_task(self._typist(person, path))
             yield
-            self._is_open = False
+            self._running = False
 
-    async def _turns(self, pause):
+    async def _iterations(self, pause):
         for number in count():
             await asyncio.sleep(self._random.uniform(0, pause))
-            if not self._is_open:
+            if not self._running:
                 return
             yield number
 
     async def _clerk(self):
         vfs = await self.vfs(PEOPLE[0])
-        async for number in self._turns(0.5):
+        async for number in self._iterations(0.5):
             if number % 4 == 1:
-                marker = self.book.marker("file")
+                marker = self.writes.marker("file")
                 write = partial(vfs.upload, f"files://{self.matter}", f"{marker}.txt", b"Received.")
             else:
-                marker = self.book.marker("note")
+                marker = self.writes.marker("note")
                 write = partial(vfs.create, f"notes://{self.matter}", {"title": marker, "text": "Rang."})
-            await self.persist(partial(write, request_id=marker))
-            self.book.acknowledge(marker)
+            await self.retry(partial(write, request_id=marker))
+            self.writes.acknowledge(marker)
 
     async def _agent(self, person):
-        async with Chambers(self.cluster.relays[Service.RUNTIME].address, self.token(person)) as chambers:
-            async for _ in self._turns(0.5):
-                note, words = self.book.marker("agentnote"), self.book.marker("suggestion")
+        async with Chambers(self.cluster.balancers[Service.RUNTIME].address, self.token(person)) as chambers:
+            async for _ in self._iterations(0.5):
+                note, words = self.writes.marker("agentnote"), self.writes.marker("suggestion")
                 message = f"{self.matter} {self._random.choice(self.documents)} {note} {words}"
                 run = partial(chambers.run, "lawrence", message, scope=self.matter, request_id=note)
                 try:
-                    result = await self.persist(run, Conflict)
+                    result = await self.retry(run, Conflict)
                 except Unfinished as unfinished:
-                    self.book.setbacks[f"A run fell short: {unfinished.message}"] += 1
+                    self.writes.errors[f"A run did not finish: {unfinished.message}"] += 1
                     result = unfinished.result
-                self.book.runs.append(result.run_id)
+                self.writes.runs.append(result.run_id)
                 made, _, refused = result.text.partition("but not")
                 for marker in set(MARKER.findall(made)) - self._rejecting:
-                    self.book.acknowledge(marker)
-                self.book.allowed.update({marker: {0} for marker in MARKER.findall(refused)})
+                    self.writes.acknowledge(marker)
+                self.writes.allowed.update({marker: {0} for marker in MARKER.findall(refused)})
 
     async def _reviewer(self, person):
         editors = [await self.editor(person, path) for path in self.documents]
-        async for number in self._turns(0.8):
+        async for number in self._iterations(0.8):
             editor = self._random.choice(editors)
-            if not (cards := await self.persist(editor.suggestions)):
+            if not (cards := await self.retry(editor.suggestions)):
                 continue
             card, decision = (
                 self._random.choice(cards),
@@ -152,23 +154,23 @@ class Workload:
             rejected = MARKER.findall(card.suggested_text) if decision == pb.DECISION_REJECT else []
             for marker in set(rejected) - self._rejecting:
                 self._rejecting.add(marker)
-                self.book.allowed[marker] = {0, 1}
+                self.writes.allowed[marker] = {0, 1}
             # The other reviewer may come first.
             with suppress(Conflict, NotFound):
-                done = await self.persist(partial(editor.decide, card, decision, f"decision-{number}"))
-                self.book.decided += [(editor.path, each) for each in done.decided]
-                self.book.allowed.update({marker: {0} for marker in rejected})
-                self.book.acknowledged["decision"] += 1
+                done = await self.retry(partial(editor.decide, card, decision, f"decision-{number}"))
+                self.writes.decided += [(editor.path, each) for each in done.decided]
+                self.writes.allowed.update({marker: {0} for marker in rejected})
+                self.writes.acknowledged["decision"] += 1
 
     async def _typist(self, person, path):
         editor = await self.editor(person, path)
-        self.typists.append((editor, typist := await self.persist(editor.opened)))
+        self.typists.append((editor, typist := await self.retry(editor.open_typist)))
         watching = self._tasks.create_task(self._watch(editor, typist))
-        async for _ in self._turns(0.6):
-            before, marker = typist.doc.get_state(), self.book.marker("typing")
+        async for _ in self._iterations(0.6):
+            before, marker = typist.doc.get_state(), self.writes.marker("typing")
             typist.type_after(TYPIST_ANCHOR, f" {marker}")
-            await self.persist(partial(editor.push, typist.doc.get_update(before)), Conflict)
-            self.book.acknowledge(marker)
+            await self.retry(partial(editor.push, typist.doc.get_update(before)), Conflict)
+            self.writes.acknowledge(marker)
         watching.cancel()
 
     async def _watch(self, editor, typist):
@@ -183,5 +185,5 @@ class Workload:
 @asynccontextmanager
 async def open_workload(cluster, random):
     async with AsyncExitStack() as stack:
-        await (office := Workload(cluster, stack, random)).open()
-        yield office
+        await (workload := Workload(cluster, stack, random)).open()
+        yield workload

@@ -1,6 +1,6 @@
-"""Writes this release's stored-data fixtures: a backup of each database, with what could be seen in it.
+"""Writes this release's stored-data fixtures: a backup of each database, with what the APIs returned for it.
 
-Run it as `python -m tests.ops.stored`, just before a release. Those of earlier releases are never changed.
+Run it as `python -m tests.ops.stored`, just before a release. Earlier releases' fixtures are never changed.
 """
 
 import asyncio
@@ -20,18 +20,18 @@ from tests.support.postgres import new_database, postgres_programs, running_post
 NEVER_WRITTEN = {("vfs-gateway", "requests")}
 
 
-async def filled(data, database):
+async def fill_database(data, database):
     async with running_firm(data, database) as firm:
         erased = await populate(firm, "Quillfeather")
         await firm.vfs().erase_matter(erased["matter"])
-        made = await populate(firm, "Marchbanks")
-        return {"made": made, "erased": erased["matter"], "seen": await observe(firm, made)}
+        created = await populate(firm, "Marchbanks")
+        return {"made": created, "erased": erased["matter"], "seen": await observe(firm, created)}
 
 
 def write(kind, database):
     with tempfile.TemporaryDirectory() as temporary:
         data, fixture = Path(temporary, "data"), Path(temporary, "fixture")
-        expected = asyncio.run(filled(data, database))
+        expected = asyncio.run(fill_database(data, database))
         if (
             empty := {table for table, rows in read_all_rows(data, database).items() if not rows}
             - NEVER_WRITTEN
