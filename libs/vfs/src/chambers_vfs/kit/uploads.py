@@ -29,7 +29,7 @@ _chunks = sa.table("pieces", *map(sa.column, ("upload", "start", "data")))
 
 @dataclass(frozen=True)
 class Upload:
-    """A complete file owner digest has been verified."""
+    """A complete file whose digest has been verified."""
 
     name: str
     size: int
