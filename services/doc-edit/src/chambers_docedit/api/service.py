@@ -17,7 +17,7 @@ from chambers_core.requests import RequestKey, find_result, once
 from chambers_docedit.api.watchers import Watchers
 from chambers_docedit.engine.compare.comparison import DEFAULT_AUTHOR, Comparison, compare_files
 from chambers_docedit.engine.create.copies import Leftover, make_clean_copy
-from chambers_docedit.engine.model.change import DocumentChange
+from chambers_docedit.engine.model.steps import DocumentChange
 from chambers_docedit.engine.planner.batch import plan_batch
 from chambers_docedit.engine.planner.request import Author, EditRequest, check_author_name, revision_date
 from chambers_docedit.engine.planner.results import BatchResult

@@ -11,8 +11,8 @@ from pydantic import Field
 from chambers_core.errors import Invalid, NotFound
 from chambers_docedit.engine.compare.comparison import DEFAULT_AUTHOR, Comparison, compare_files
 from chambers_docedit.engine.create.copies import CleanCopy, make_clean_copy
-from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import open_file
+from chambers_docedit.engine.model.steps import DocumentChange
 from chambers_docedit.engine.planner.batch import plan_batch
 from chambers_docedit.engine.planner.request import Author, check_author_name, parse_request, revision_date
 from chambers_docedit.engine.planner.results import BatchResult

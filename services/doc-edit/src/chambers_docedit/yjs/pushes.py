@@ -6,9 +6,8 @@ from typing import Any
 from pycrdt import merge_updates
 
 from chambers_core.errors import Invalid, TooLarge
-from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.steps import TOMBSTONE, SetMarks
+from chambers_docedit.engine.model.steps import TOMBSTONE, DocumentChange, SetMarks
 from chambers_docedit.yjs.encoding import schema_error
 from chambers_docedit.yjs.replica import Replica
 from chambers_docedit.yjs.schema import MARKS, NODES, mark_name

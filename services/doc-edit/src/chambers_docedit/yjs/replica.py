@@ -9,9 +9,8 @@ from typing import Any, NamedTuple, Self
 
 from pycrdt import Doc, Map, TransactionEvent, XmlFragment
 
-from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.steps import TOMBSTONE, MapName
+from chambers_docedit.engine.model.steps import TOMBSTONE, DocumentChange, MapName
 from chambers_docedit.yjs.encoding import decode_state_vector
 from chambers_docedit.yjs.first_update import FirstUpdate, pack_bundle, unpack_bundle
 from chambers_docedit.yjs.schema import encode_node

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 from pycrdt import XmlElement, XmlFragment, XmlText
 
-from chambers_docedit.engine.model.change import BlockChange
-from chambers_docedit.engine.model.steps import DeleteText
+from chambers_docedit.engine.model.steps import BlockChange, DeleteText
 from chambers_docedit.yjs.schema import (
     ATOM,
     SEPARATOR,

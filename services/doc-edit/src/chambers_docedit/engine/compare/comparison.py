@@ -5,8 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 from chambers_docedit.engine.compare.redline import RedlineBuilder
-from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.steps import DocumentChange
 from chambers_docedit.engine.model.text import FoldedText
 from chambers_docedit.engine.planner.blocks.templates import empty_paragraph
 from chambers_docedit.engine.planner.request import check_author_name, revision_date

@@ -6,12 +6,10 @@ from typing import NamedTuple
 
 from chambers_core.errors import Invalid
 from chambers_docedit.engine.create.copies import CleanupCounts, PrecedentCopy, copy_precedent
-from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument, open_file
-from chambers_docedit.engine.model.steps import InsertNodes, RemoveNode
+from chambers_docedit.engine.model.steps import DocumentChange, InsertNodes, RemoveNode
 from chambers_docedit.engine.model.text import PLACEHOLDER, Placeholder, find_placeholders, placeholder_key
-from chambers_docedit.engine.planner.blocks.builder import BlockBuilder
-from chambers_docedit.engine.planner.blocks.markdown import parse_markdown
+from chambers_docedit.engine.planner.blocks.markdown import BlockBuilder, parse_markdown
 from chambers_docedit.engine.planner.blocks.operations import assign_ids, pad_tables
 from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemover
 from chambers_docedit.engine.planner.context import BatchContext, CommandContext

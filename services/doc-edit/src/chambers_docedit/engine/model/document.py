@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from chambers_docedit.engine.model.change import DocumentChange
-from chambers_docedit.engine.model.steps import COMMENTS, RECOMMENDATIONS, TOMBSTONE, MapName
+from chambers_docedit.engine.model.steps import COMMENTS, RECOMMENDATIONS, TOMBSTONE, DocumentChange, MapName
 from chambers_docedit.engine.model.text import fold, raw_text
 from chambers_word.comments.model import Comments
 from chambers_word.document.indexed import IndexedDocument

@@ -1,12 +1,29 @@
-"""The primitive steps that every command and every review decision is turned into.
+"""The primitive steps that every command and every review decision is turned into, and how they combine.
 
 A step's positions and neighbours refer to the document as it was before the batch, so steps that were
 planned separately can be combined.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from chambers_word.tree import Attrs, Node, Span, Suggestion
+from chambers_docedit.engine.model.text import slice_spans
+from chambers_word.comments.model import COMMENT_MARK_PREFIX
+from chambers_word.document.index import NodeIndex
+from chambers_word.document.text import length_of, splice_spans
+from chambers_word.tree import (
+    OBJECT_CHAR,
+    Atom,
+    Attrs,
+    Node,
+    Span,
+    Suggestion,
+    merge_attrs,
+    merge_spans,
+    sort_suggestions,
+)
 
 MapName = Literal["comments", "recommendations"]
 """The name of a map that is stored beside the tree, in the document and in Yjs."""
@@ -96,3 +113,157 @@ class Tombstone(NamedTuple):
 
 TextStep = SetMarks | InsertText | DeleteText | SetCommentMark
 Step = TextStep | SplitBlock | SetEntry | UpdateNode | InsertNodes | RemoveNode | Tombstone
+
+
+_SPLIT_POINT = Span(OBJECT_CHAR, {}, (), Atom("split"))
+_SPLIT_ORDER = 1
+"""Text inserted at a split stays in the first block if its `order` is no higher than this."""
+_SPLIT_DEPTH = 100
+"""The second half of a split block comes before any new blocks."""
+
+
+class ChildChange(NamedTuple):
+    """Inserts `added` at an index among a node's children or, if it is empty, removes the child there."""
+
+    parent: Node
+    at: int
+    added: tuple[Node, ...]
+
+
+class DocumentChange:
+    """The steps of a batch or a decision, ordered so that none invalidates the positions of the next."""
+
+    def __init__(self, index: NodeIndex, steps: Iterable[Step]) -> None:
+        self.node_states: dict[Node, tuple[Attrs, tuple[Suggestion, ...]]] = {}
+        self.tombstones: list[Node] = []
+        self.entries: list[SetEntry] = []
+        text_steps: dict[Node, list[TextStep]] = defaultdict(list)
+        splits: dict[Node, list[SplitBlock]] = defaultdict(list)
+        others: list[Step] = []
+        for step in steps:
+            if isinstance(step, TextStep):
+                text_steps[step.block].append(step)
+            elif isinstance(step, SplitBlock):
+                splits[step.block].append(step)
+            else:
+                others.append(step)
+        for block, each in splits.items():
+            text_steps[block], update, insertion = _expand_splits(block, each, text_steps[block])
+            others += update, insertion
+        children: list[tuple[tuple[int, ...], ChildChange]] = []
+        for step in others:
+            match step:
+                case UpdateNode(node, changes, add, drop):
+                    attrs, suggestions = self.node_states.get(node, (node.attrs, node.suggestions))
+                    kept = (each for each in suggestions if each not in drop)
+                    self.node_states[node] = merge_attrs(attrs, changes), sort_suggestions((*kept, *add))
+                case InsertNodes(beside, nodes, before, depth):
+                    at = index.index_of(beside) + (not before)
+                    sort_key = (at, 1, 0) if before else (at, 0, -depth)
+                    children.append((sort_key, ChildChange(index.parent(beside), at, nodes)))
+                case RemoveNode(node):
+                    at = index.index_of(node)
+                    children.append(((at, 2, 0), ChildChange(index.parent(node), at, ())))
+                case Tombstone(node):
+                    self.tombstones.append(node)
+                case SetEntry():
+                    self.entries.append(step)
+        self.block_changes = {block: BlockChange(block, each) for block, each in text_steps.items()}
+        self.child_changes = [change for _, change in sorted(children, key=lambda each: each[0])][::-1]
+
+    def __bool__(self) -> bool:
+        return any((self.block_changes, self.node_states, self.child_changes, self.tombstones, self.entries))
+
+    def spans_of(self, block: Node) -> tuple[Span, ...]:
+        """The block's content after the change."""
+        if block in self.tombstones:
+            return ()
+        return self.block_changes[block].spans if block in self.block_changes else block.spans
+
+
+class BlockChange:
+    """The text steps for one block, sorted by position, and the `spans` that they produce."""
+
+    def __init__(self, block: Node, steps: Sequence[TextStep]) -> None:
+        self.mark_steps: list[SetMarks] = []
+        self.splices: list[InsertText | DeleteText] = []
+        comment_steps: list[SetCommentMark] = []
+        for step in steps:
+            if isinstance(step, SetMarks):
+                self.mark_steps.append(step)
+            elif isinstance(step, SetCommentMark):
+                comment_steps.append(step)
+            else:
+                self.splices.append(step)
+        self.mark_steps.sort(key=attrgetter("at"))
+        self.splices.sort(key=_splice_order)
+        marked = splice_spans(
+            block.spans, [(step.at, step.at + length_of(step.spans), step.spans) for step in self.mark_steps]
+        )
+        if comment_steps:
+            for step in comment_steps:
+                inside = slice_spans(marked, step.at, step.end)
+                marked = splice_spans(marked, [(step.at, step.end, _set_comment_mark(inside, step))])
+                self.splices = [_extend_comment(each, step) for each in self.splices]
+            self.mark_steps = [SetMarks(block, 0, tuple(marked))]
+        self.spans = merge_spans(splice_spans(marked, map(_as_splice, self.splices)))
+
+
+def _splice_order(step: InsertText | DeleteText) -> tuple[int, bool, int]:
+    return (step.at, True, 0) if isinstance(step, DeleteText) else (step.at, False, step.order)
+
+
+def _set_comment_mark(spans: Iterable[Span], step: SetCommentMark) -> tuple[Span, ...]:
+    change = {COMMENT_MARK_PREFIX + step.comment_id: {"id": step.comment_id} if step.on else None}
+    return tuple(s if s.atom and step.on else s._replace(marks=merge_attrs(s.marks, change)) for s in spans)
+
+
+def _extend_comment(splice: InsertText | DeleteText, step: SetCommentMark) -> InsertText | DeleteText:
+    """A comment also covers the words that replace its text."""
+    if isinstance(splice, InsertText) and (
+        step.at < splice.at < step.end or (splice.at, splice.order) == (step.end, 0)
+    ):
+        return splice._replace(spans=_set_comment_mark(splice.spans, step))
+    return splice
+
+
+def _as_splice(step: InsertText | DeleteText) -> tuple[int, int, tuple[Span, ...]]:
+    if isinstance(step, DeleteText):
+        return step.at, step.at + step.length, ()
+    return step.at, step.at, step.spans
+
+
+def _expand_splits(
+    block: Node, splits: list[SplitBlock], steps: list[TextStep]
+) -> tuple[list[TextStep], UpdateNode, InsertNodes]:
+    """Rewrites a block's splits and text steps as simpler steps.
+
+    The last part keeps the block's own paragraph mark, so it is the one that ends a section.
+    """
+    splits = sorted(splits, key=attrgetter("at"))
+    points = [InsertText(block, split.at, (_SPLIT_POINT,), _SPLIT_ORDER) for split in splits]
+    parts: list[list[Span]] = [[]]
+    for span in BlockChange(block, [*steps, *points]).spans:
+        parts.append([]) if span.atom is _SPLIT_POINT.atom else parts[-1].append(span)
+    no_section = {"wordSection": None}
+    new_blocks = tuple(
+        Node(
+            block.type,
+            merge_attrs(block.attrs, {"id": split.new_block_id, **(no_section if next_split else {})}),
+            [],
+            tuple(spans),
+            (next_split.mark,) if next_split else (),
+        )
+        for split, next_split, spans in zip(splits, [*splits[1:], None], parts[1:], strict=True)
+    )
+    at = splits[0].at
+    first_part = [
+        step
+        for step in steps
+        if step.at < at or (isinstance(step, InsertText) and step.at == at and step.order <= _SPLIT_ORDER)
+    ]
+    return (
+        [*first_part, DeleteText(block, at, length_of(block.spans) - at)],
+        UpdateNode(block, no_section, (splits[0].mark,)),
+        InsertNodes(block, new_blocks, depth=_SPLIT_DEPTH),
+    )

@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.steps import DocumentChange
 from chambers_docedit.engine.planner.blocks.list_restarts import transfer_restarts
 from chambers_docedit.engine.planner.commands import HANDLERS, parse_command
 from chambers_docedit.engine.planner.commands.comments import link_group

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from chambers_docedit.engine.planner.commands import COMMANDS
 from chambers_docedit.engine.planner.commands.format import Mark, MarkAttrs
-from chambers_docedit.engine.planner.commands.set_block import BlockAttrs
+from chambers_docedit.engine.planner.commands.paragraph_format import BlockAttrs
 from chambers_docedit.engine.planner.request import MAX_EDIT_COMMANDS, EditRequest
 from chambers_docedit.engine.planner.results import STATUS_HANDLING, Status
 from chambers_docedit.engine.planner.schema import Command, MultiMatchCommand, StrictModel, TargetedCommand

@@ -7,8 +7,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from chambers_docedit.engine.model.atoms import find_containers
-from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument, preview_change
+from chambers_docedit.engine.model.steps import DocumentChange
 from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.results import LabelChange, Renumbering, StaleReference
 from chambers_word.document.labels import compute_labels, label_key

@@ -7,9 +7,15 @@ from enum import StrEnum
 from itertools import chain
 
 from chambers_core.errors import Conflict, Invalid, NotFound
-from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.steps import COMMENTS, RECOMMENDATIONS, SetCommentMark, SetEntry, Step
+from chambers_docedit.engine.model.steps import (
+    COMMENTS,
+    RECOMMENDATIONS,
+    DocumentChange,
+    SetCommentMark,
+    SetEntry,
+    Step,
+)
 from chambers_docedit.engine.review.resolution import Resolution
 from chambers_word.comments.model import COMMENT_MARK_PREFIX, Comments, add_internal_comments
 from chambers_word.document.indexed import thread_id_of

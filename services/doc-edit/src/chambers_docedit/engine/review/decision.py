@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from chambers_docedit.engine.model.atoms import attached_nodes
-from chambers_docedit.engine.model.change import BlockChange
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.moves import pair_moved_blocks, transfer_markers
 from chambers_docedit.engine.model.steps import (
     TOMBSTONE,
+    BlockChange,
     DeleteText,
     InsertNodes,
     InsertText,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from chambers_core.errors import Conflict, NotFound
-from chambers_docedit.engine.model.change import DocumentChange
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.steps import DocumentChange
 from chambers_docedit.engine.review.cards import card_hash
 from chambers_docedit.engine.review.decision import decision_steps
 from chambers_docedit.engine.review.dependencies import DependencyGraph

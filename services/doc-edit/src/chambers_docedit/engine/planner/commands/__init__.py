@@ -1,6 +1,6 @@
-"""The commands of the edit language. Each module has a command's schema and the handler that plans it.
+"""The commands of the edit language. Each has a class for its schema, and a handler that plans it.
 
-To add a command, write its module and add it to `HANDLERS`. Validation, the JSON schema and the guidance for
+To add a command, write those two and add them to `HANDLERS`. Validation, the JSON schema and the guidance for
 the model are all generated from that table, in its order.
 """
 
@@ -10,17 +10,24 @@ from typing import Any, get_args
 from pydantic import ValidationError
 
 from chambers_docedit.engine.planner.commands.comments import Comment, Respond, plan_comment, plan_respond
-from chambers_docedit.engine.planner.commands.delete import Delete, plan_delete
-from chambers_docedit.engine.planner.commands.edit import Edit, plan_edit
+from chambers_docedit.engine.planner.commands.edit_delete import Delete, Edit, plan_delete, plan_edit
 from chambers_docedit.engine.planner.commands.format import Format, plan_format
 from chambers_docedit.engine.planner.commands.insert import Insert, plan_insert
-from chambers_docedit.engine.planner.commands.list_op import ListOp, plan_list_op
 from chambers_docedit.engine.planner.commands.move import Move, plan_move
-from chambers_docedit.engine.planner.commands.refine import Refine, plan_refine
-from chambers_docedit.engine.planner.commands.set_block import SetBlock, plan_set_block
+from chambers_docedit.engine.planner.commands.paragraph_format import (
+    ListOp,
+    SetBlock,
+    plan_list_op,
+    plan_set_block,
+)
+from chambers_docedit.engine.planner.commands.refine_withdraw import (
+    Refine,
+    Withdraw,
+    plan_refine,
+    plan_withdraw,
+)
 from chambers_docedit.engine.planner.commands.split_join import Join, Split, plan_join, plan_split
 from chambers_docedit.engine.planner.commands.table_op import TableOp, plan_table_op
-from chambers_docedit.engine.planner.commands.withdraw import Withdraw, plan_withdraw
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import CommandError, invalid
 from chambers_docedit.engine.planner.schema import Command, MultiMatchCommand

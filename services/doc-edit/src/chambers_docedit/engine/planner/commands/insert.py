@@ -8,8 +8,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.planner.blocks.builder import BlockBuilder
-from chambers_docedit.engine.planner.blocks.markdown import parse_markdown
+from chambers_docedit.engine.planner.blocks.markdown import BlockBuilder, parse_markdown
 from chambers_docedit.engine.planner.blocks.operations import insert_blocks, insertion_neighbour
 from chambers_docedit.engine.planner.blocks.templates import empty_paragraph, paragraph_format_of
 from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemover

@@ -4,11 +4,16 @@ from collections.abc import Iterator, Set
 from typing import Literal
 
 from chambers_docedit.engine.model.atoms import attached_nodes
-from chambers_docedit.engine.model.change import BlockChange
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.moves import contained_markers
 from chambers_docedit.engine.model.sections import section_of
-from chambers_docedit.engine.model.steps import DeleteText, InsertNodes, RemoveNode, SetCommentMark
+from chambers_docedit.engine.model.steps import (
+    BlockChange,
+    DeleteText,
+    InsertNodes,
+    RemoveNode,
+    SetCommentMark,
+)
 from chambers_docedit.engine.planner.blocks import operations
 from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.context import CommandContext
