@@ -20,8 +20,8 @@ PAUSE_MS = 120
 _TYPE = """
     await page.getByText("Long", { exact: true }).waitFor();
     const started = Date.now();
-    await pick(page, "Long");
-    await cards(page, pending);
+    await openDocument(page, "Long");
+    await waitForCards(page, pending);
     const opening = Date.now() - started;
     await body(page).evaluate(({ editor }) => {
         const ends = [];
@@ -45,8 +45,8 @@ _TYPE = """
     const before = await busy();
     await page.keyboard.type(words, { delay });
     const cpu = (1000 * ((await busy()) - before)) / words.length;
-    await saved(page);
-    return [opening, cpu, await page.evaluate(() => latencies), await leave()];
+    await waitUntilSaved(page);
+    return [opening, cpu, await page.evaluate(() => latencies), await closePages()];
 """
 
 

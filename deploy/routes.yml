@@ -1,7 +1,7 @@
-# What a frontend may reach. Traefik fills in this template from its environment:
+# The routes that a frontend may call. Traefik fills in this template from its environment:
 #
 #   CHAMBERS_RUNTIME, CHAMBERS_GATEWAY, CHAMBERS_DOC_EDIT   each service's host:port
-#   CHAMBERS_ORIGINS   the origins whose pages may call, with commas between; the page's own among them
+#   CHAMBERS_ORIGINS   the origins whose pages may call, comma-separated, including the page's own
 #   CHAMBERS_PAGE      the host:port of a web server for the page, if there is one
 #
 # Calls are listed by name, so a new one stays hidden until it is added here.
@@ -18,8 +18,8 @@ http:
   routers:
     {{- range $service := $services }}
     {{ .name }}:
-      # CORS alone only hides the answer from a foreign page; this rule keeps its call from the service.
-      # A server's call has no Origin.
+      # CORS only hides the response from another origin. This rule stops the request from reaching the service.
+      # A request from a server has no Origin header.
       rule: >-
         (Method(`POST`) || Method(`OPTIONS`))
         && ({{ range $n, $call := splitList " " .calls }}{{ if $n }} || {{ end }}Path(`/{{ $service.proto }}/{{ $call }}`){{ end }})

@@ -9,7 +9,7 @@ from tests.web.frontend import Frontend, build
 
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
-    """Its page is blank, and its model is the stand-in."""
+    """The services and the proxy, with a blank page and a fake model API."""
     page = tmp_path_factory.mktemp("page")
     (page / "index.html").write_text("<!doctype html><title>Blank</title>")
     (page / "assets").mkdir()
@@ -49,7 +49,7 @@ def browser(package, stack, sample):
 
 
 def _frontend(package, stack, sample, *, in_browser):
-    """It knows `matter`, `path`, the tokens `ada` and `ben`, and what is in globals.mjs."""
+    """Its globals are `matter`, `path`, the tokens `ada` and `ben`, and those of globals.mjs."""
     with closing(Frontend(package, stack.url, in_browser=in_browser)) as js:
         js("", matter=sample.matter, path=sample.path, ada=stack.token("ada"), ben=stack.token("ben"))
         yield js

@@ -1,4 +1,4 @@
-// The other end of frontend.py. It runs inside a built copy of libs/web.
+// Runs the JavaScript that frontend.py sends, inside a built copy of libs/web.
 import { createInterface } from "node:readline";
 import { runInThisContext } from "node:vm";
 
@@ -29,10 +29,10 @@ async function inChromium() {
   };
 }
 
-const known = { baseUrl };
+const values = { baseUrl };
 for await (const line of createInterface({ input: process.stdin })) {
   const request = JSON.parse(line);
-  const globals = JSON.stringify(Object.assign(known, request.values));
+  const globals = JSON.stringify(Object.assign(values, request.values));
   const source = `Object.assign(globalThis, ${globals}), (async () => {${request.code}\n})()`;
   try {
     console.log(JSON.stringify({ result: await (request.reload ? void (await reload()) : run(source)) }));

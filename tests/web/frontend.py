@@ -1,4 +1,4 @@
-"""A frontend for a test to drive: Node or Chromium, which runs each piece of JavaScript that it is given."""
+"""Runs a test's JavaScript against libs/web, in Node or in Chromium."""
 
 import json
 import shutil
@@ -14,7 +14,7 @@ WEB = ROOT / "libs/web"
 
 
 def build(folder: Path) -> Path:
-    """Build a copy of libs/web, so that no test meets a stale build, or one that is being rewritten."""
+    """Build a copy of libs/web, so that no test uses a stale build, or one that is being rewritten."""
     skip_unless_installed(WEB)
     copy = folder / "libs/web"
     shutil.copytree(WEB, copy, ignore=shutil.ignore_patterns("node_modules", "dist", "generated"))
@@ -28,7 +28,7 @@ def build(folder: Path) -> Path:
 
 class Frontend:
     def __init__(self, package: Path, url: str, *, in_browser: bool = False) -> None:
-        """A browser opens the page at `url`."""
+        """With `in_browser`, Chromium opens the page at `url`."""
         chromium = shutil.which("chromium") if in_browser else ""
         if chromium is None:
             pytest.skip("Chromium is not installed")
@@ -41,16 +41,16 @@ class Frontend:
 
     def __call__(self, code: str, **values):
         """Run the body of an async function. `values`, and what it assigns to, are globals from then on."""
-        return self._ask({"code": code, "values": values})
+        return self._send({"code": code, "values": values})
 
     def reload(self) -> None:
-        """Only the URL, and the values given so far, are left afterwards."""
-        self._ask({"reload": True})
+        """Reload the page. Only the URL and the `values` passed so far survive."""
+        self._send({"reload": True})
 
     def close(self) -> None:
         self._process.communicate()
 
-    def _ask(self, request: dict):
+    def _send(self, request: dict):
         print(json.dumps(request), file=self._process.stdin, flush=True)
         reply = json.loads(self._process.stdout.readline())
         assert "error" not in reply, reply["error"]

@@ -1,4 +1,4 @@
-// What a test's JavaScript can use, in Node and in Chromium alike.
+// The globals that a test's JavaScript can use, in both Node and Chromium.
 import * as chat from "@chambers/web/chat";
 import * as client from "@chambers/web/client";
 import * as sync from "@chambers/web/sync";
@@ -11,31 +11,31 @@ config({ jitless: true });
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** A person's client, on a network that records each call and can be cut. */
+/** Returns a client whose `fetch` counts calls and can be disconnected. */
 function signIn(token) {
-  let line = new AbortController();
+  let connection = new AbortController();
   const calls = [];
   const chambers = new client.Chambers({
     baseUrl: globalThis.baseUrl,
     token,
     async fetch(url, init) {
-      if (line.signal.aborted) throw line.signal.reason;
+      if (connection.signal.aborted) throw connection.signal.reason;
       calls.push(url.split("/").at(-1));
       // Not `AbortSignal.any`, which Node 20 may collect while it is in use.
       const call = new AbortController();
-      for (const signal of [init.signal, line.signal]) {
+      for (const signal of [init.signal, connection.signal]) {
         signal.addEventListener("abort", () => call.abort(signal.reason));
       }
       return fetch(url, { ...init, signal: call.signal });
     },
   });
-  const cut = () => line.abort(new TypeError("fetch failed"));
-  const mend = () => void (line = new AbortController());
+  const disconnect = () => connection.abort(new TypeError("fetch failed"));
+  const reconnect = () => void (connection = new AbortController());
   const count = (name) => calls.filter((call) => call === name).length;
-  return Object.assign(chambers, { cut, mend, count });
+  return Object.assign(chambers, { disconnect, reconnect, count });
 }
 
-/** A provider with its document loaded, and a way to type in the first paragraph. */
+/** Returns a loaded provider, with functions to type in and read the first paragraph. */
 async function openEditor(token, path, doc) {
   const network = signIn(token);
   const provider = new sync.ChambersProvider(network.document(path), doc);
@@ -53,10 +53,10 @@ async function openEditor(token, path, doc) {
   return Object.assign(provider, { network, statuses, body, first, type, text });
 }
 
-async function until(holds, seconds = 60) {
+async function until(predicate, seconds = 60) {
   const deadline = Date.now() + seconds * 1000;
-  while (!(await holds())) {
-    if (Date.now() > deadline) throw new Error(`Never came true: ${holds}`);
+  while (!(await predicate())) {
+    if (Date.now() > deadline) throw new Error(`Timed out waiting for: ${predicate}`);
     await sleep(20);
   }
 }
@@ -93,8 +93,8 @@ async function openChat(token, options) {
       .standingParts(message)
       .map(({ text }) => text ?? "")
       .join("");
-  const said = () => state.messages.map(textOf);
-  return Object.assign(conversation, { network, said });
+  const texts = () => state.messages.map(textOf);
+  return Object.assign(conversation, { network, texts });
 }
 
 Object.assign(globalThis, chat, client, sync, { ai, Y, signIn, openEditor, openChat, until, codeOf, sleep });

@@ -10,9 +10,9 @@ from chambers_vfs.admin import MembershipChange
 from tests.support.messages_api import HANG, Refusal, call, reply, text, thinking
 
 OPEN = "chat = await openChat(ada, { scopeRef: matter });"
-ASK = "asked = chat.sendMessage({ text: 'Well?' }); await until(() => chat.said()[1] === 'Half');"
-ENDED = "await asked; return [chat.status, chat.said(), chat.lastMessage.metadata.ending]"
-WHOLE = ["ready", ["Well?", "Half and the rest."], "done"]
+ASK = "asked = chat.sendMessage({ text: 'Well?' }); await until(() => chat.texts()[1] === 'Half');"
+ENDED = "await asked; return [chat.status, chat.texts(), chat.lastMessage.metadata.ending]"
+COMPLETE = ["ready", ["Well?", "Half and the rest."], "done"]
 
 
 def first_half():
@@ -20,19 +20,19 @@ def first_half():
 
 
 @pytest.fixture
-def go_on(api):
+def resume(api):
     """The model says "Half", and the rest once this event is set."""
-    go_on = threading.Event()
+    resume = threading.Event()
 
     def policy(request):
         events = reply(text("Half", " and the rest."))
         yield from events[:4]
-        go_on.wait()
+        resume.wait()
         yield from events[4:]
 
     api.policy = policy
-    yield go_on
-    go_on.set()
+    yield resume
+    resume.set()
 
 
 def test_the_sdk_reads_our_stream_and_the_thread_gives_the_same_message(browser, api, sample):
@@ -41,7 +41,7 @@ def test_the_sdk_reads_our_stream_and_the_thread_gives_the_same_message(browser,
         reply(thinking("Read it."), call("read", path=sample.path), call("read", path="documents://other/1")),
         reply(text("💷 It ", true[:9], true[9:], ", not ", false, ".")),
     )
-    live, loaded, pieces = browser("""
+    live, loaded, segments = browser("""
         const transport = new ChambersChatTransport(signIn(ada), { agent: "lawrence", scopeRef: matter });
         const messages = [{ id: "1", role: "user", parts: [{ type: "text", text: "When do we pay?" }] }];
         const checked = new TransformStream({
@@ -70,7 +70,7 @@ def test_the_sdk_reads_our_stream_and_the_thread_gives_the_same_message(browser,
     ]
     assert live["parts"][2]["input"] == {"path": sample.path}
     assert (live["metadata"]["ending"], live["metadata"]["usage"]["outputTokens"]) == ("done", 20)
-    assert [each if isinstance(each, str) else (each["quote"], each["verified"]) for each in pieces] == [
+    assert [each if isinstance(each, str) else (each["quote"], each["verified"]) for each in segments] == [
         "💷 It ",
         ("shall pay each invoice", True),
         ", not ",
@@ -81,14 +81,14 @@ def test_the_sdk_reads_our_stream_and_the_thread_gives_the_same_message(browser,
 
 
 @pytest.mark.parametrize("reload", [False, True])
-def test_stopping_hangs_up_on_the_model_and_frees_the_thread(browser, api, reload):
+def test_stopping_closes_the_model_request_and_frees_the_thread(browser, api, reload):
     api.answer_with([*first_half(), HANG], reply(text("Again.")))
     browser(OPEN + ASK)
     if reload:
         browser.reload()
         browser(OPEN + "chat.resumeStream(); await until(() => chat.status === 'streaming')")
-    said = browser("await chat.stop(); await chat.sendMessage({ text: 'Once more.' }); return chat.said()")
-    assert said == ["Well?", "Half", "Once more.", "Again."]
+    texts = browser("await chat.stop(); await chat.sendMessage({ text: 'Once more.' }); return chat.texts()")
+    assert texts == ["Well?", "Half", "Once more.", "Again."]
     assert api.hung_up.wait(10)
 
 
@@ -108,7 +108,7 @@ def test_stopping_before_the_first_event_cancels_too(browser, api):
     assert ending == "cancelled"
 
 
-def test_a_reload_reattaches(browser, api, go_on):
+def test_a_reload_reattaches(browser, api, resume):
     browser(OPEN + ASK)
     browser.reload()
     # Twice, as React's strict mode does. The SDK aborts the first, which must not cancel the run.
@@ -118,22 +118,22 @@ def test_a_reload_reattaches(browser, api, go_on):
         chat.resumeStream();
         await until(() => chat.status === "streaming");
         asked = chat.resumeStream();
-        await until(() => chat.network.count("Attach") === 2 && chat.said()[1] === "Half");
+        await until(() => chat.network.count("Attach") === 2 && chat.texts()[1] === "Half");
         """
     )
-    go_on.set()
-    assert (browser(ENDED), len(api.requests)) == (WHOLE, 1)
+    resume.set()
+    assert (browser(ENDED), len(api.requests)) == (COMPLETE, 1)
 
 
-def test_a_broken_stream_goes_on_from_its_last_event(browser, api, go_on):
-    browser(OPEN + ASK + "chat.network.cut()")
-    go_on.set()
-    browser("await sleep(300); chat.network.mend()")
-    assert (browser(ENDED), len(api.requests)) == (WHOLE, 1)
+def test_a_broken_stream_resumes_from_its_last_event(browser, api, resume):
+    browser(OPEN + ASK + "chat.network.disconnect()")
+    resume.set()
+    browser("await sleep(300); chat.network.reconnect()")
+    assert (browser(ENDED), len(api.requests)) == (COMPLETE, 1)
     assert browser("return chat.network.count('Attach')") == 1
 
 
-def test_what_a_crash_made_void_is_not_drawn(browser, api, stack):
+def test_parts_lost_in_a_crash_are_not_rendered(browser, api, stack):
     api.answer_with([*first_half(), HANG], reply(text("A fresh start.")))
     browser(OPEN + ASK)
     stack.restart(Service.RUNTIME, crash=True)
@@ -156,7 +156,7 @@ def test_an_approval_is_answered_after_a_reload(browser, api, stack, sample, app
         const { id } = chat.lastMessage.parts.find(({ state }) => state === "approval-requested").approval;
         await chat.addToolApprovalResponse({ id, approved });
         await until(() => chat.error || chat.lastMessage.metadata.ending === "done");
-        return [chat.said(), chat.lastMessage.parts.filter(ai.isToolUIPart).map(({ state }) => state)];
+        return [chat.texts(), chat.lastMessage.parts.filter(ai.isToolUIPart).map(({ state }) => state)];
         """,
         approved=approved,
     )
@@ -177,25 +177,25 @@ def test_a_failure_is_the_chats_error(browser, api):
 
 
 def test_over_a_minute_a_quiet_reply_lasts_tickets_renew_and_a_removed_person_is_cut_off(
-    browser, stack, sample, go_on
+    browser, stack, sample, resume
 ):
     """One test, so that the minute is waited for once."""
     browser(OPEN + ASK + "[a, b] = await Promise.all([openEditor(ada, path), openEditor(ben, path)])")
     quiet_since = time.monotonic()
     stack.assign(sample.matter, "ben", MembershipChange.REMOVE)
     browser("""
-        b.doc.on("update", () => (lastHeard = performance.now()));
+        b.doc.on("update", () => (lastUpdate = performance.now()));
         removed = performance.now();
         typing = setInterval(() => a.type("."), 250);
         await until(() => b.state.status === "ended", 120);
     """)
     time.sleep(max(0, quiet_since + 65 - time.monotonic()))
-    go_on.set()
+    resume.set()
 
-    assert browser(ENDED) == WHOLE
+    assert browser(ENDED) == COMPLETE
     assert browser("return [chat.network.count('Stream'), chat.network.count('Attach')]") == [1, 0]
     browser("clearInterval(typing); a.type('Secret'); await a.saved(); await sleep(1000)")
-    assert browser("return lastHeard - removed") < 60_000
+    assert browser("return lastUpdate - removed") < 60_000
     assert browser("return [Code[b.state.error.code], b.text().includes('Secret')]") == [
         "PermissionDenied",
         False,

@@ -1,4 +1,4 @@
-"""`chambers web`, which `make web` ends in."""
+"""`chambers web`, the command that `make web` runs."""
 
 import json
 import os
@@ -80,7 +80,7 @@ def test_the_proxy_does_not_outlive_a_killed_command(start):
         (["page", "--origin", "https://app.example/review"], {}, "is not an origin"),
     ],
 )
-def test_a_mistake_is_named_before_anything_starts(start, tmp_path, arguments, environment, words):
+def test_a_mistake_is_reported_before_anything_starts(start, tmp_path, arguments, environment, words):
     web = start("web", *arguments, "--config", ROOT / "deploy", **environment)
     assert words in web.communicate()[1]
     assert (web.returncode != 0, (tmp_path / ".chambers").exists()) == (True, False)

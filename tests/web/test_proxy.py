@@ -26,7 +26,7 @@ HIDDEN = {
     "AgentService": {"DescribeAgent"},
     "DocEditService": set(),
 }
-"""Of the services that a frontend calls. Any other is hidden whole."""
+"""The hidden methods of each service that a frontend calls. Other services are hidden entirely."""
 
 
 def request(stack, method, path, **headers):
@@ -73,7 +73,7 @@ def test_exactly_the_calls_for_a_frontend_are_exposed(stack):
         f"{LIST}/%2E%2E/OpenGrant",
     ],
 )
-def test_nothing_else_is(stack, path):
+def test_other_paths_are_not_exposed(stack, path):
     assert request(stack, "POST", path).status == 404
 
 

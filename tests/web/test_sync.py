@@ -12,14 +12,14 @@ import pytest
 from chambers_ops.services import Service
 
 TWO_EDITORS = "[a, b] = await Promise.all([openEditor(ada, path), openEditor(ben, path)]);"
-AGREED = """
+CONVERGED = """
     await Promise.all([a.saved(), b.saved()]);
     await until(() => a.body.toString() === b.body.toString());
     return (await signIn(ada).document(path).blocks()).blocks.find(({ text }) => text).text;
 """
 
 
-def test_a_file_goes_up_in_pieces_across_a_lost_connection_and_comes_back(js):
+def test_a_file_uploads_in_chunks_across_a_lost_connection_and_downloads(js):
     content = random.Random(1).randbytes(1_250_000).hex().encode()
     progress, name, returned = js(
         """
@@ -27,7 +27,7 @@ def test_a_file_goes_up_in_pieces_across_a_lost_connection_and_comes_back(js):
         const file = new File([Buffer.from(content, "base64")], "Zoë’s <b>notes.txt");
         const onProgress = (received) => {
             progress.push(received);
-            if (progress.length === 1) chambers.cut(), setTimeout(chambers.mend, 300);
+            if (progress.length === 1) chambers.disconnect(), setTimeout(chambers.reconnect, 300);
         };
         const created = await chambers.upload(`files://${matter}`, file, { onProgress });
         const back = await chambers.download(created.path);
@@ -90,11 +90,11 @@ def test_keystrokes_are_batched_and_opening_stores_nothing(js):
     js(TWO_EDITORS + "await until(() => a.awareness.getStates().size === 2)")
     assert js("return (await a.network.document(path).versions()).versions.length") == 1
     assert js("before = a.network.count('Push'); a.type('x'.repeat(200)); return a.state.unsaved")
-    assert js(AGREED).endswith("x" * 200)
+    assert js(CONVERGED).endswith("x" * 200)
     assert js("return a.network.count('Push') - before") <= 2
 
 
-def test_presence_bears_the_name_on_the_ticket_and_goes_with_the_editor(js):
+def test_presence_uses_the_name_on_the_ticket_and_ends_with_the_editor(js):
     seen = js(
         TWO_EDITORS
         + """
@@ -114,7 +114,7 @@ def test_presence_bears_the_name_on_the_ticket_and_goes_with_the_editor(js):
 
 
 def test_both_sides_catch_up_after_more_offline_work_than_one_push_takes(js):
-    js(TWO_EDITORS + "a.network.cut(); await until(() => a.state.status === 'offline')")
+    js(TWO_EDITORS + "a.network.disconnect(); await until(() => a.state.status === 'offline')")
     js("""
         a.type(" offline");
         for (let n = 0; n < 120; n++) {
@@ -123,9 +123,9 @@ def test_both_sides_catch_up_after_more_offline_work_than_one_push_takes(js):
         b.first.delete(0, 1);
         b.type(" online");
         await b.saved();
-        a.network.mend();
+        a.network.reconnect();
     """)
-    text = js(AGREED)
+    text = js(CONVERGED)
     assert all(word in text for word in ("offline", "online"))
     assert js("return b.body.length") > 12_000
 
@@ -142,7 +142,7 @@ def test_work_kept_from_an_earlier_visit_is_sent(js):
         a = await openEditor(ada, path, restored);
         """
     )
-    assert js(AGREED) == js("return kept")
+    assert js(CONVERGED) == js("return kept")
 
 
 @pytest.mark.parametrize("crash", [False, True])
@@ -158,7 +158,7 @@ def test_editors_converge_across_a_restart(js, stack, crash):
     with stack.stopped(Service.DOC_EDIT, crash=crash):
         js("await until(() => a.state.status === 'offline' && b.state.status === 'offline')")
     keys = js("await until(() => a.state.status === 'live'); clearInterval(typing); return keys")
-    text = js(AGREED)
+    text = js(CONVERGED)
     assert (text.count("α"), text.count("β")) == (keys, keys)
 
 
@@ -182,9 +182,9 @@ def test_what_a_restored_backup_lacks_is_sent_again(js, stack, tmp_path):
     back_up(stack, tmp_path)
     js("a.type(' stored'); await a.saved()")
     with stopped_and_restored(stack, tmp_path):
-        js("b.network.cut(); a.type(' and typed since')")
-    js("await a.saved(); b.network.mend()")
-    assert js(AGREED).endswith(" stored and typed since")
+        js("b.network.disconnect(); a.type(' and typed since')")
+    js("await a.saved(); b.network.reconnect()")
+    assert js(CONVERGED).endswith(" stored and typed since")
 
 
 def test_a_deletion_that_a_restored_backup_lacks_is_sent_again(js, stack, tmp_path):
@@ -198,7 +198,7 @@ def test_a_deletion_that_a_restored_backup_lacks_is_sent_again(js, stack, tmp_pa
 
 
 @pytest.mark.parametrize("service", [Service.GATEWAY, Service.ADAPTERS])
-def test_an_outage_is_not_taken_for_a_loss_of_access(js, stack, service):
+def test_an_outage_is_not_treated_as_a_loss_of_access(js, stack, service):
     with stack.stopped(service):
         # Ben has made no call yet, so the gateway does not remember that he is a member.
         js("b = new ChambersProvider(signIn(ben).document(path)); await until(() => b.state.error)")
@@ -219,6 +219,6 @@ def test_a_refused_push_ends_the_provider_and_reaches_nobody(js):
     assert not js("return b.body.toString().includes('<script')")
 
 
-def test_a_stranger_gets_a_clear_end(js, stack):
+def test_a_non_member_is_denied(js, stack):
     code = js("return codeOf(openEditor(stranger, path))", stranger=stack.token("eve"))
     assert code == "PermissionDenied"

@@ -1,62 +1,67 @@
 import { useCallback, useState } from "react";
 
 import { Chat } from "./chat/Chat";
-import { Desk } from "./desk/Desk";
-import type { Passage } from "./desk/passages";
-import { useOpenDocument } from "./desk/useOpenDocument";
-import { Documents } from "./Documents";
+import type { CitationTarget } from "./editor/highlights";
+import { useOpenDocument } from "./editor/useOpenDocument";
+import { useMatter } from "./hooks/useMatter";
+import { DocumentListPage } from "./pages/DocumentListPage";
+import { DocumentPage } from "./pages/DocumentPage";
 import type { Session } from "./session";
-import { useMatter } from "./useMatter";
 
 export function App({ session }: { session: Session }) {
   const [matter, refresh] = useMatter(session);
-  const remembered = `document:${session.matter}`;
-  const [path, setPath] = useState(() => sessionStorage.getItem(remembered) ?? "");
-  const [passage, setPassage] = useState<Passage>();
-  const opened = useOpenDocument(session, path);
+  const storageKey = `document:${session.matter}`;
+  const [path, setPath] = useState(() => sessionStorage.getItem(storageKey) ?? "");
+  const [citation, setCitation] = useState<CitationTarget>();
+  const openDocument = useOpenDocument(session, path);
   const title = matter.documents?.find((entry) => entry.path === path)?.title;
 
   const open = useCallback(
-    (next: string, at?: Passage) => {
-      const stranded =
-        next !== path && opened?.provider.state.unsaved && opened.provider.state.status !== "live";
-      if (stranded && !confirm("Your latest typing has not been saved. Leave this document and lose it?"))
+    (next: string, target?: CitationTarget) => {
+      const wouldLoseTyping =
+        next !== path &&
+        openDocument?.provider.state.unsaved &&
+        openDocument.provider.state.status !== "live";
+      if (
+        wouldLoseTyping &&
+        !confirm("Your latest typing has not been saved. Leave this document and lose it?")
+      )
         return;
-      sessionStorage.setItem(remembered, next);
+      sessionStorage.setItem(storageKey, next);
       setPath(next);
-      setPassage(at);
+      setCitation(target);
       if (next !== path) void refresh();
     },
-    [opened, path, refresh, remembered],
+    [openDocument, path, refresh, storageKey],
   );
 
   return (
     <div className="app">
       <title>{title ? `${title} · Chambers` : "Chambers"}</title>
-      <header className="masthead">
-        <span className="wordmark">Chambers</span>
+      <header className="app-header">
+        <span className="logo">Chambers</span>
         <bdi>{matter.title}</bdi>
       </header>
       <Chat
         session={session}
         documents={matter.documents}
         path={path}
-        provider={opened?.provider}
-        show={open}
+        provider={openDocument?.provider}
+        onOpen={open}
         onFinish={refresh}
       />
       {path ? (
-        opened && (
-          <Desk
+        openDocument && (
+          <DocumentPage
             key={path}
-            {...{ session, opened, passage }}
+            {...{ session, openDocument, citation }}
             title={title ?? ""}
-            others={matter.documents?.filter((entry) => entry.path !== path) ?? []}
-            close={() => open("")}
+            otherDocuments={matter.documents?.filter((entry) => entry.path !== path) ?? []}
+            onClose={() => open("")}
           />
         )
       ) : (
-        <Documents session={session} matter={matter} refresh={refresh} open={open} />
+        <DocumentListPage session={session} matter={matter} refresh={refresh} onOpen={open} />
       )}
     </div>
   );

@@ -1,14 +1,14 @@
 import "@chambers/web/contract.css";
 import "./styles/base.css";
 import "./styles/chat.css";
-import "./styles/desk.css";
-import "./styles/exchange.css";
-import "./styles/margin.css";
+import "./styles/editor.css";
+import "./styles/export.css";
+import "./styles/sidebar.css";
 
 import { createRoot } from "react-dom/client";
 
 import { App } from "./App";
-import { Blank } from "./Blank";
+import { EmptyState } from "./components/EmptyState";
 import { signIn } from "./session";
 
 const session = signIn();
@@ -16,8 +16,8 @@ createRoot(document.getElementById("page") ?? document.body).render(
   session ? (
     <App session={session} />
   ) : (
-    <Blank title="You are not signed in">
+    <EmptyState title="You are not signed in">
       Open the whole link that <code>make web</code> printed.
-    </Blank>
+    </EmptyState>
   ),
 );

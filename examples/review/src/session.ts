@@ -10,11 +10,14 @@ export interface Session {
   agent: string;
 }
 
-/** The link brings a token, which is kept for this tab and taken out of the address bar. A firm uses its own sign-in. */
+/**
+ * Reads the token from the link, stores it for this tab and removes it from the address bar. A firm would use its
+ * own sign-in.
+ */
 export function signIn(): Session | undefined {
-  const given = new URLSearchParams(location.hash.slice(1));
+  const params = new URLSearchParams(location.hash.slice(1));
   for (const name of ["token", "matter", "agent"]) {
-    const value = given.get(name);
+    const value = params.get(name);
     if (value) sessionStorage.setItem(name, value);
   }
   history.replaceState(null, "", location.pathname + location.search);
@@ -39,10 +42,10 @@ export function signIn(): Session | undefined {
   }
 }
 
-/** The services' own messages name the cause and the next step. A network's do not. */
-export function explain(error: unknown): string {
+/** A service's error message already gives the cause and the next step. A network error's does not. */
+export function errorMessage(error: unknown): string {
   const { code, rawMessage, cause } = ConnectError.from(error);
-  if (code === Code.Unauthenticated) return "Your sign-in has expired. Open a new link to go on.";
+  if (code === Code.Unauthenticated) return "Your sign-in has expired. Open a new link to continue.";
   const unreachable = code === Code.Unavailable || cause instanceof TypeError;
   return unreachable ? "Chambers cannot be reached. Check your connection and try again." : rawMessage;
 }

@@ -1,8 +1,6 @@
-export { bindStory } from "./binding.js";
-export { BODY, type Block, computeBlockId, listBlocks } from "./blocks.js";
-export { showCursors } from "./cursors.js";
+export { bindStory, showCursors } from "./collaboration.js";
 export { ContractEditing } from "./editing/index.js";
-export { chambersExtensions } from "./extensions.js";
 export { Layout } from "./layout.js";
-export { DiffSuggestion } from "./suggestions.js";
-export { blockText, computeTextHash } from "./text.js";
+export { BODY, type Block, blockText, computeBlockId, computeTextHash, listBlocks } from "./schema/blocks.js";
+export { chambersExtensions } from "./schema/index.js";
+export { DiffSuggestion } from "./schema/suggestions.js";

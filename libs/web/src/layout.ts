@@ -3,137 +3,150 @@ import { DOMSerializer, type Node } from "@tiptap/pm/model";
 import { Plugin } from "@tiptap/pm/state";
 import type { EditorView, NodeView } from "@tiptap/pm/view";
 
-import { asText } from "./attributes.js";
-import { listBlocks } from "./blocks.js";
-import { alignment, colour, fontFamily, fontSize, lineHeight, quantity, style } from "./css.js";
 import type { LaidOut, Lettering, Look } from "./generated/chambers/docedit/v1/docedit_pb.js";
+import { asString } from "./schema/attributes.js";
+import { listBlocks } from "./schema/blocks.js";
+import {
+  alignment,
+  cssNumber,
+  fontFamily,
+  fontSize,
+  hexColor,
+  inlineStyle,
+  lineHeight,
+} from "./schema/css.js";
 
-interface Drawn {
+interface RenderedNode {
   dom: HTMLElement;
   node: Node;
   story: string;
   view: EditorView;
   getPos: () => number | undefined;
   ownStyle: string;
-  painted?: string;
+  layoutKey?: string;
 }
 
 /**
- * Draws clause labels, note numbers and what paragraphs inherit from their styles, in all of a document's editors.
+ * Draws clause labels, note numbers and the formatting that paragraphs inherit from styles, in all of a document's
+ * editors.
  *
- * It sets attributes on the elements themselves. ProseMirror's decorations would do the same, but with one
- * on every paragraph, each keystroke would take time in proportion to the square of their number.
+ * It sets attributes directly on the DOM elements. ProseMirror decorations could do the same, but with one on
+ * every paragraph, each keystroke would take time quadratic in the number of paragraphs.
  */
 export class Layout {
   #nodes = new Map<string, LaidOut>();
-  /** Lets a new paragraph look like the one that it was split from before the server has heard of it. */
-  readonly #byFormat = new Map<string, Look>();
-  readonly #drawn = new Set<Drawn>();
+  /** Lets a new paragraph be styled like the one it was split from, before the server knows about it. */
+  readonly #styleByFormat = new Map<string, Look>();
+  readonly #rendered = new Set<RenderedNode>();
 
-  /** Give it `document.layout()`, at first and whenever paragraphs have come, gone or changed format. */
+  /** Pass the result of `document.layout()`, at the start and after paragraphs are added, removed or reformatted. */
   show(nodes: LaidOut[]): void {
     this.#nodes = new Map(nodes.map((node) => [node.id, node]));
-    const positional = new Map<EditorView, Map<number | undefined, string>>();
-    for (const drawn of this.#drawn) {
-      let id = idOf(drawn.node);
-      if (id === null && drawn.node.isTextblock) {
-        const { view, story } = drawn;
+    const idsByPosition = new Map<EditorView, Map<number | undefined, string>>();
+    for (const rendered of this.#rendered) {
+      let id = idOf(rendered.node);
+      if (id === null && rendered.node.isTextblock) {
+        const { view, story } = rendered;
         const ids =
-          positional.get(view) ?? new Map(listBlocks(view.state.doc, story).map(({ pos, id }) => [pos, id]));
-        positional.set(view, ids);
-        id = ids.get(drawn.getPos()) ?? null;
+          idsByPosition.get(view) ??
+          new Map(listBlocks(view.state.doc, story).map(({ pos, id }) => [pos, id]));
+        idsByPosition.set(view, ids);
+        id = ids.get(rendered.getPos()) ?? null;
       }
-      this.#paint(drawn, id);
+      this.#applyLayout(rendered, id);
     }
   }
 
-  /** For the editor of one story. */
+  /** Returns the extension for the editor of one story. */
   extension(story: string): Extension {
-    const draw = (node: Node, view: EditorView, getPos: Drawn["getPos"]) =>
-      this.#draw(node, { story, view, getPos });
-    const nodeViews = { paragraph: draw, note: draw, wordAtom: draw };
+    const nodeView = (node: Node, view: EditorView, getPos: RenderedNode["getPos"]) =>
+      this.#createNodeView(node, { story, view, getPos });
+    const nodeViews = { paragraph: nodeView, note: nodeView, wordAtom: nodeView };
     return Extension.create({
       name: "layout",
       addProseMirrorPlugins: () => [new Plugin({ props: { nodeViews } })],
     });
   }
 
-  #draw(node: Node, place: Pick<Drawn, "story" | "view" | "getPos">): NodeView {
+  #createNodeView(node: Node, location: Pick<RenderedNode, "story" | "view" | "getPos">): NodeView {
     const { dom, contentDOM } = DOMSerializer.renderSpec(document, node.type.spec.toDOM?.(node) ?? ["span"]);
-    const drawn = { ...place, node, dom, ownStyle: dom.style.cssText };
-    this.#drawn.add(drawn);
-    this.#paint(drawn, idOf(node));
+    const rendered = { ...location, node, dom, ownStyle: dom.style.cssText };
+    this.#rendered.add(rendered);
+    this.#applyLayout(rendered, idOf(node));
     return {
       dom,
       contentDOM,
       ignoreMutation: ({ type, target }) => type === "attributes" && target === dom,
-      destroy: () => this.#drawn.delete(drawn),
+      destroy: () => this.#rendered.delete(rendered),
     };
   }
 
-  #paint(drawn: Drawn, id: string | null): void {
-    const { dom, node } = drawn;
-    const known = id === null ? undefined : this.#nodes.get(id);
+  #applyLayout(rendered: RenderedNode, id: string | null): void {
+    const { dom, node } = rendered;
+    const nodeLayout = id === null ? undefined : this.#nodes.get(id);
     const format = JSON.stringify(
       ["styleId", "listId", "listLevel"].map((name): unknown => node.attrs[name]),
     );
-    if (known?.look) this.#byFormat.set(format, known.look);
-    const look = node.isTextblock ? this.#byFormat.get(format) : undefined;
-    const inherited = look ? styleOf(look, node) : "";
-    const painted = `${known?.label ?? ""}\n${inherited}`;
-    if (painted === drawn.painted) return;
-    drawn.painted = painted;
-    if (known?.label) dom.dataset.label = known.label;
+    if (nodeLayout?.look) this.#styleByFormat.set(format, nodeLayout.look);
+    const computed = node.isTextblock ? this.#styleByFormat.get(format) : undefined;
+    const inherited = computed ? paragraphStyle(computed, node) : "";
+    const layoutKey = `${nodeLayout?.label ?? ""}\n${inherited}`;
+    if (layoutKey === rendered.layoutKey) return;
+    rendered.layoutKey = layoutKey;
+    if (nodeLayout?.label) dom.dataset.label = nodeLayout.label;
     else delete dom.dataset.label;
-    if (inherited) dom.style.cssText = `${inherited}; ${drawn.ownStyle}`;
+    if (inherited) dom.style.cssText = `${inherited}; ${rendered.ownStyle}`;
   }
 }
 
-/** A note's reference goes by the id of its note. */
+/** A note reference uses the id of its note. */
 function idOf({ attrs }: Node): string | null {
-  return asText(Array.isArray(attrs.attached) ? attrs.attached[0] : attrs.id);
+  return asString(Array.isArray(attrs.attached) ? attrs.attached[0] : attrs.id);
 }
 
-/** A browser makes each line tall enough for the paragraph's own size, where Word goes by the text alone. */
-function statedSize({ children }: Node): string | null {
+/**
+ * Returns the first run's font size if every run sets one. A browser makes each line tall enough for the
+ * paragraph's own font size, whereas Word considers only the text.
+ */
+function explicitFontSize({ children }: Node): string | null {
   const sizes = children.flatMap(({ isText, marks }) =>
     isText ? [fontSize(marks.find(({ type }) => type.name === "textStyle")?.attrs.fontSize)] : [],
   );
   return sizes.includes(null) ? null : (sizes[0] ?? null);
 }
 
-function styleOf(look: Look, block: Node): string {
-  const size = statedSize(block);
+function paragraphStyle(computed: Look, block: Node): string {
+  const size = explicitFontSize(block);
   const lengths = {
-    "margin-left": look.indentLeft,
-    "margin-right": look.indentRight,
-    "text-indent": look.indentFirstLine,
-    "--first-line": look.indentFirstLine,
-    "margin-top": look.spaceBefore,
-    "margin-bottom": look.spaceAfter,
+    "margin-left": computed.indentLeft,
+    "margin-right": computed.indentRight,
+    "text-indent": computed.indentFirstLine,
+    "--first-line": computed.indentFirstLine,
+    "margin-top": computed.spaceBefore,
+    "margin-bottom": computed.spaceAfter,
   };
   return (
-    style({
-      ...Object.fromEntries(Object.entries(lengths).map(([name, points]) => [name, quantity(points, "pt")])),
-      "text-align": alignment(look.textAlign),
-      "line-height": lineHeight(look.lineSpacing),
-      ...lettering(look.text, ""),
+    inlineStyle({
+      ...Object.fromEntries(Object.entries(lengths).map(([name, points]) => [name, cssNumber(points, "pt")])),
+      "text-align": alignment(computed.textAlign),
+      "line-height": lineHeight(computed.lineSpacing),
+      ...fontStyles(computed.text, ""),
       ...(size && { "font-size": size }),
-      ...lettering(look.label, "--label-"),
+      ...fontStyles(computed.label, "--label-"),
     }) ?? ""
   );
 }
 
-function lettering(given: Lettering | undefined, prefix: string): Record<string, string | null> {
-  if (!given) return {};
+function fontStyles(font: Lettering | undefined, prefix: string): Record<string, string | null> {
+  if (!font) return {};
   const properties = {
-    "font-family": fontFamily(given.typeface),
-    "font-size": quantity(given.size, "pt"),
-    "font-weight": given.bold ? "bold" : "normal",
-    "font-style": given.italic ? "italic" : null,
-    "text-transform": given.capitals ? "uppercase" : null,
-    "text-decoration": given.underline ? "underline" : null,
-    color: colour(given.color),
+    "font-family": fontFamily(font.typeface),
+    "font-size": cssNumber(font.size, "pt"),
+    "font-weight": font.bold ? "bold" : "normal",
+    "font-style": font.italic ? "italic" : null,
+    "text-transform": font.capitals ? "uppercase" : null,
+    "text-decoration": font.underline ? "underline" : null,
+    color: hexColor(font.color),
   };
   return Object.fromEntries(Object.entries(properties).map(([name, value]) => [prefix + name, value]));
 }

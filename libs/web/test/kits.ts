@@ -3,7 +3,7 @@ import { StarterKit } from "@tiptap/starter-kit";
 
 import { DiffSuggestion, chambersExtensions } from "../src/index.js";
 
-/** Nodes of some other team's editor, which the server has never heard of. */
+/** Custom nodes from another team's editor, which the server does not know. */
 const Callout = Node.create({
   name: "callout",
   group: "block",
@@ -23,7 +23,7 @@ const Mention = Node.create({
   renderHTML: ({ HTMLAttributes }) => ["span", HTMLAttributes],
 });
 
-// Yjs has its own undo, and the trailing node is a write that the editor makes unasked.
+// Yjs has its own undo, and the trailing node would make the editor write without any input.
 const stock = [StarterKit.configure({ undoRedo: false, trailingNode: false }), Callout, Mention];
 
 export const kits = {

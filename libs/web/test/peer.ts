@@ -1,4 +1,4 @@
-/** The Node end of `tests/interop`: answers each line of JSON that it reads with one line. */
+/** The Node end of `tests/interop`: reads one JSON request per line, and writes one JSON response per line. */
 
 import "./dom.js";
 
@@ -51,7 +51,7 @@ const peer = {
   },
 };
 
-function answer({ tab, method, args }: Request): unknown {
+function handle({ tab, method, args }: Request): unknown {
   const target = tab === null ? peer : tabs.get(tab);
   const called = target && (Reflect.get(target, method) as ((...args: unknown[]) => unknown) | undefined);
   if (!called) throw new Error(`There is no ${method} to call.`);
@@ -60,7 +60,7 @@ function answer({ tab, method, args }: Request): unknown {
 
 for await (const line of createInterface({ input: process.stdin })) {
   try {
-    process.stdout.write(`${JSON.stringify({ result: answer(JSON.parse(line) as Request) })}\n`);
+    process.stdout.write(`${JSON.stringify({ result: handle(JSON.parse(line) as Request) })}\n`);
   } catch (error) {
     process.stdout.write(`${JSON.stringify({ error: error instanceof Error ? error.stack : error })}\n`);
   }

@@ -30,7 +30,7 @@ export class Tab {
     for (const update of updates) Y.applyUpdate(this.doc, Buffer.from(update, "base64"), SERVER);
   }
 
-  /** What this tab has written since it was last asked. */
+  /** Returns the updates that this tab has made since the last call. */
   send(): string[] {
     return this.unsent.splice(0);
   }
@@ -57,7 +57,7 @@ export class Tab {
     return this.body.view.dom.innerHTML;
   }
 
-  /** A new Yjs document, which y-prosemirror writes from nothing but what the editors hold. */
+  /** Returns a new Yjs document, which y-prosemirror builds from the editors' content alone. */
   copy(): string {
     const copy = new Y.Doc();
     for (const [story, { state }] of this.editors) {
@@ -69,8 +69,8 @@ export class Tab {
   /** Compares every node with Yjs and writes what differs. The binding skips the nodes that it has built. */
   writeBack(): void {
     for (const [story, { state }] of this.editors) {
-      const nothingKnown = { mapping: new Map(), isOMark: new Map() };
-      updateYFragment(this.doc, this.doc.getXmlFragment(story), state.doc, nothingKnown);
+      const emptyMeta = { mapping: new Map(), isOMark: new Map() };
+      updateYFragment(this.doc, this.doc.getXmlFragment(story), state.doc, emptyMeta);
     }
   }
 

@@ -1,52 +1,52 @@
-// What a test does to the review page. browser.py loads it into a Node process.
+// Playwright actions on the review page. browser.py loads them into a Node process.
 import { readFile } from "node:fs/promises";
 import { chromium as launcher } from "playwright-core";
 
 const browser = await launcher.launch({ executablePath: chromium, args: ["--disable-quic"] });
 /** Errors that a page has thrown, and its attempts to reach another host. */
-const faults = [];
+const errors = [];
 
 async function visit(url) {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, locale: "en-GB" });
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   const page = await context.newPage();
   page.setDefaultTimeout(60_000);
-  page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("request", (request) => request.url().includes(new URL(url).host) || faults.push(request.url()));
+  page.on("pageerror", (error) => errors.push(error.stack));
+  page.on("request", (request) => request.url().includes(new URL(url).host) || errors.push(request.url()));
   await page.goto(url);
   return page;
 }
 
-/** Closes every page, and gives their faults. */
-async function leave() {
+/** Closes every page, and returns their errors. */
+async function closePages() {
   await Promise.all(browser.contexts().map((context) => context.close()));
-  return faults.splice(0);
+  return errors.splice(0);
 }
 
 const button = (within, name) => within.getByRole("button", { name, exact: true });
 const body = (page) => page.locator("[data-part=Document] .ProseMirror");
-const shot = (page, name) => page.screenshot({ path: `${screenshots}/${name}.png` });
-const cards = (page, count) =>
+const screenshot = (page, name) => page.screenshot({ path: `${screenshots}/${name}.png` });
+const waitForCards = (page, count) =>
   page.waitForFunction((n) => document.querySelectorAll(".card").length === n, count);
 
-async function pick(page, title) {
+async function openDocument(page, title) {
   await page.locator(".documents li").getByText(title, { exact: true }).click();
   await body(page).waitFor();
 }
 
-async function saved(page) {
-  await page.waitForFunction(() => /Saved|Closed/.test(document.querySelector(".sync").textContent));
-  const [refusal] = await page.locator(".banner.problem").allTextContents();
-  if (refusal) throw new Error(refusal);
+async function waitUntilSaved(page) {
+  await page.waitForFunction(() => /Saved|Closed/.test(document.querySelector(".sync-status").textContent));
+  const [error] = await page.locator(".banner.error").allTextContents();
+  if (error) throw new Error(error);
 }
 
 async function download(page, control = page.locator(".toolbar > .primary")) {
-  await saved(page);
+  await waitUntilSaved(page);
   const [file] = await Promise.all([page.waitForEvent("download"), control.click()]);
   return readFile(await file.path(), "base64");
 }
 
-/** Selects from the `|` in one phrase to the `|` in another. A phrase lies within one stretch of text. */
+/** Selects from the `|` in one phrase to the `|` in another. Each phrase must be within one text node. */
 async function select(page, from, to = from) {
   await body(page).evaluate(
     ({ editor }, phrases) => {
@@ -56,7 +56,7 @@ async function select(page, from, to = from) {
           const at = node.text?.indexOf(phrase.replace("|", "")) ?? -1;
           if (at >= 0) found.push(pos + at + phrase.indexOf("|"));
         });
-        if (!found.length) throw new Error(`No text says ${phrase}`);
+        if (!found.length) throw new Error(`No text contains ${phrase}`);
         return found[0];
       });
       editor.view.focus();
@@ -66,8 +66,8 @@ async function select(page, from, to = from) {
   );
 }
 
-/** Puts on the system's clipboard what another program would. */
-function offer(page, formats) {
+/** Writes to the system clipboard, as another program would. */
+function writeClipboard(page, formats) {
   return page.evaluate((formats) => navigator.clipboard.write([new ClipboardItem(formats)]), formats);
 }
 
@@ -83,5 +83,18 @@ function blocks(page) {
   });
 }
 
-const actions = { visit, leave, button, body, shot, cards, pick, saved, download, select, offer, blocks };
+const actions = {
+  visit,
+  closePages,
+  button,
+  body,
+  screenshot,
+  waitForCards,
+  openDocument,
+  waitUntilSaved,
+  download,
+  select,
+  writeClipboard,
+  blocks,
+};
 Object.assign(globalThis, actions, { browser });

@@ -15,7 +15,7 @@ REVIEW = ROOT / "examples/review"
 
 
 def build_page(package: Path) -> Path:
-    """Against `package`, a built copy of libs/web, and beside it. `probe.js` lends a test its exports."""
+    """Build the page against `package`, a built copy of libs/web, whose exports are served as `probe.js`."""
     skip_unless_installed(REVIEW)
     copy = package.parents[1] / "examples/review"
     shutil.copytree(REVIEW, copy, ignore=shutil.ignore_patterns("node_modules", "dist"))
@@ -31,7 +31,7 @@ def build_page(package: Path) -> Path:
 
 
 class Browser(Frontend):
-    """Runs JavaScript that has Playwright's pages, and what is in browser.mjs."""
+    """Runs JavaScript that drives Playwright pages with the functions in browser.mjs."""
 
     def __init__(self, package: Path, screenshots: Path) -> None:
         if not (chromium := shutil.which("chromium")):
@@ -43,7 +43,7 @@ class Browser(Frontend):
     def open(self, stack: WebStack, matter: str, title: str, person: str = "ada", name: str = "page") -> None:
         """`name` is the global that holds the page."""
         url = stack.page_url(matter, person)
-        self(f"{name} = await visit(url); await pick({name}, title)", url=url, title=title)
+        self(f"{name} = await visit(url); await openDocument({name}, title)", url=url, title=title)
 
     def download(self) -> bytes:
         return b64decode(self("return download(page)"))

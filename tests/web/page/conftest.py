@@ -14,7 +14,7 @@ def page(package):
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory, page):
-    """The review page, with the stand-in for its model."""
+    """The services and the proxy, with the review page and a fake model API."""
     agents = {"CHAMBERS_AGENTS": str(Path(__file__).parents[1] / "agents")}
     with web_stack(tmp_path_factory.mktemp("data"), page=page, environment=agents) as stack:
         yield stack
@@ -27,6 +27,6 @@ def chromium(tmp_path_factory, package):
 
 
 @pytest.fixture
-def do(chromium):
+def ui(chromium):
     yield chromium
-    assert chromium("return leave()") == []
+    assert chromium("return closePages()") == []

@@ -7,7 +7,7 @@ from tests.support.word_files import docx, run
 from tests.support.word_markup import p, revision, row, table
 
 ASK = 'await page.locator("textarea").fill("Please"); await page.keyboard.press("Enter");'
-IDLE = 'await page.locator(".log[aria-busy=false] .reply").waitFor();'
+IDLE = 'await page.locator(".message-list[aria-busy=false] .assistant-message").waitFor();'
 
 
 @pytest.fixture
@@ -15,42 +15,42 @@ def sample(site):
     return site.sample()
 
 
-def test_words_show_as_they_arrive_and_a_citation_of_unread_words_is_marked(do, site, sample):
-    go_on = threading.Event()
+def test_text_streams_and_an_unverified_citation_is_marked(ui, site, sample):
+    resume = threading.Event()
 
-    def slowly():
+    def slow_reply():
         cited = f"is low ❬{sample.path}|total liability❭ and odd ❬{sample.path}|never said so❭."
         events = reply(text("The cap ", cited))
         for event in events:
             if "is low" in str(event):
-                go_on.wait(60)
+                resume.wait(60)
             yield event
 
-    site.api.answer_with(reply(call("read", path=sample.path)), slowly())
-    do.open(site, sample.matter, "Services Agreement")
-    do(f"""{ASK} await page.getByText("The cap").last().waitFor(); await button(page, "Stop").waitFor()""")
-    go_on.set()
-    looks = do(f"""
-        {IDLE} await shot(page, "unverified");
+    site.api.answer_with(reply(call("read", path=sample.path)), slow_reply())
+    ui.open(site, sample.matter, "Services Agreement")
+    ui(f"""{ASK} await page.getByText("The cap").last().waitFor(); await button(page, "Stop").waitFor()""")
+    resume.set()
+    styles = ui(f"""
+        {IDLE} await screenshot(page, "unverified");
         return page.locator(".sources .citation").evaluateAll((all) =>
             all.map((each) => [each.ariaLabel, getComputedStyle(each).borderStyle]));
     """)
-    assert looks == [["Source 1", "solid"], ["Source 2, not verified", "dashed"]]
-    assert do('return page.getByRole("note").count()') == 0
+    assert styles == [["Source 1", "solid"], ["Source 2, not verified", "dashed"]]
+    assert ui('return page.getByRole("note").count()') == 0
 
 
 @pytest.mark.parametrize(("answer", "notes"), [("Approve", 1), ("Deny", 0)])
-def test_an_approval_shows_what_would_be_done_and_outlasts_a_reload(do, site, sample, answer, notes):
+def test_an_approval_shows_what_would_be_done_and_survives_a_reload(ui, site, sample, answer, notes):
     path = f"notes://{sample.matter}"
     creating = call("create", path=path, body={"title": "Advice", "text": "Do not sign yet."})
     site.api.answer_with(reply(text("I will note that."), creating), reply(text("That is all.")))
-    shown = do(
+    shown = ui(
         f"""
         page = await visit(url); {ASK}
         await page.locator(".approval button:enabled").first().waitFor();
         await page.reload();
         const shown = await page.locator(".approval").innerText();
-        await shot(page, "approval");
+        await screenshot(page, "approval");
         await button(page, answer).click();
         await page.getByText("That is all.").waitFor();
         return shown;
@@ -62,35 +62,35 @@ def test_an_approval_shows_what_would_be_done_and_outlasts_a_reload(do, site, sa
     assert len(site.vfs("list", path).entries) == notes
 
 
-def test_markup_in_a_document_a_file_name_or_an_answer_shows_as_text(do, site, sample):
+def test_markup_in_a_document_a_file_name_or_an_answer_shows_as_text(ui, site, sample):
     markup = "<img src=x onerror=alert(1)>"
     inserted = revision("ins", run(markup), by="&lt;i&gt;Ann")
     site.vfs("upload", f"documents://{sample.matter}", f"{markup}.docx", docx(p("See ", inserted)))
     answer = f"Look: {markup} **bold** ![a chart]({site.url}/chart.png) [a link]({site.url}/away)"
     site.api.answer_with(reply(text(answer)))
-    do.open(site, sample.matter, markup)
-    title, page, card, said, elements = do(f"""
+    ui.open(site, sample.matter, markup)
+    title, page, card, shown, elements = ui(f"""
         {ASK} {IDLE}
-        const places = [".toolbar h1", ".sheet", ".card", ".reply"];
+        const places = [".toolbar h1", ".paper", ".card", ".assistant-message"];
         const texts = await Promise.all(places.map((each) => page.locator(each).innerText()));
         return [...texts, await page.locator("img[src], a, i").count()];
     """)
     assert (title, page.strip(), elements) == (markup, f"See {markup}", 0)
     assert "<i>Ann" in card
-    assert said == f"Look: {markup} bold a chart a link ({site.url}/away)"
+    assert shown == f"Look: {markup} bold a chart a link ({site.url}/away)"
 
 
-def test_cards_explain_layers_disturbance_and_structure(do, site, sample):
+def test_cards_explain_linked_edited_and_structural_suggestions(ui, site, sample):
     layered = revision("ins", run("within ") + revision("del", run("ten"), by="Bob") + run(" days"))
     body = p("Pay ", layered) + p("Then ", revision("ins", run("sign it"), by="Cy"), ".")
     body += table(row("Kept"), row("Struck", properties=revision("del", by="Di"))) + p("End")
     site.vfs("upload", f"documents://{sample.matter}", "Theirs.docx", docx(body))
-    do.open(site, sample.matter, "Theirs")
-    shown = do("""
+    ui.open(site, sample.matter, "Theirs")
+    shown = ui("""
         await select(page, "sign| it");
         await page.keyboard.press("Backspace");
         await page.getByText("Someone has changed this text").waitFor();
-        await shot(page, "cards");
+        await screenshot(page, "cards");
         return (await page.locator(".card").allTextContents()).join();
     """)
     assert "linked suggestion" in shown

@@ -3,7 +3,7 @@ import pytest
 from tests.support.corpus import corpus_files
 from tests.support.word_checks import changed_parts, outline
 
-SERVERS = """
+SERVER_BLOCKS = """
     const { blocks } = await signIn(token).document(path).blocks();
     return blocks.filter(({ part }) => part === "body").map(({ id, text, hash }) => [id, text, hash]);
 """
@@ -16,15 +16,15 @@ def matter(site):
 
 @pytest.mark.parametrize("file", corpus_files("contracts"))
 @pytest.mark.sweep(5)
-def test_opening_changes_nothing_and_typing_changes_one_paragraph(do, site, matter, file):
+def test_opening_changes_nothing_and_typing_changes_one_paragraph(ui, site, matter, file):
     path = site.vfs("upload", f"documents://{matter}", file.name, file.read_bytes()).path
     version = site.vfs("stat", path).version
-    do.open(site, matter, file.stem)
-    ours = do("await body(page).focus(); await saved(page); return blocks(page)")
-    assert ours == do(SERVERS, baseUrl=site.url, token=site.token(), path=str(path))
+    ui.open(site, matter, file.stem)
+    ours = ui("await body(page).focus(); await waitUntilSaved(page); return blocks(page)")
+    assert ours == ui(SERVER_BLOCKS, baseUrl=site.url, token=site.token(), path=str(path))
     assert site.vfs("stat", path).version == version
 
-    do("""
+    ui("""
         const phrase = await body(page).evaluate(({ editor }) => {
             const texts = [];
             editor.state.doc.descendants(({ text }) => void (text?.length > 30 && texts.push(text)));
@@ -33,7 +33,7 @@ def test_opening_changes_nothing_and_typing_changes_one_paragraph(do, site, matt
         await select(page, `${phrase.slice(0, 9)}|${phrase.slice(9)}`);
         await page.keyboard.type("ZQX");
     """)
-    before, after = file.read_bytes(), do.download()
+    before, after = file.read_bytes(), ui.download()
     assert changed_parts(before, after) == {"word/document.xml"}
     old, new = (outline(each)["word/document.xml"] for each in (before, after))
     [(was, now)] = [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]]

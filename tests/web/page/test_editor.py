@@ -1,4 +1,4 @@
-"""Real keys and the real clipboard, judged by the Word file that comes out."""
+"""Edits with real keys and the real clipboard, and checks the exported Word file."""
 
 import random
 import re
@@ -37,7 +37,7 @@ CONTRACT = docx(
     footnotes=tag("footnote", p("Privileged aside"), id=1),
     comments=comment(p("Check this")),
 )  # fmt: skip
-NOTICE = 'notice = await page.locator(".notice:not(:empty)").textContent();'
+NOTICE = 'notice = await page.locator(".toast:not(:empty)").textContent();'
 ORIGINAL = paragraph_texts(CONTRACT)
 
 
@@ -47,15 +47,15 @@ def matter(site):
 
 
 @pytest.fixture
-def edit(do, site, matter, request):
-    """Runs the steps on a fresh copy of the contract, and gives the download, which must be sound."""
+def edit(ui, site, matter, request):
+    """Runs the steps on a fresh copy of the contract, and returns the download, which must be valid."""
     site.vfs("upload", f"documents://{matter}", f"{request.node.name}.docx", CONTRACT)
-    do.open(site, matter, request.node.name)
+    ui.open(site, matter, request.node.name)
 
     def edit(steps, **values):
         keys = "const press = async (...keys) => { for (const key of keys) await page.keyboard.press(key) };"
-        do(f"{keys} const type = (text) => page.keyboard.type(text); {steps}", **values)
-        assert_sound(file := do.download())
+        ui(f"{keys} const type = (text) => page.keyboard.type(text); {steps}", **values)
+        assert_valid(file := ui.download())
         return file
 
     return edit
@@ -65,7 +65,7 @@ def xml_of(file):
     return unzip_parts(file)["word/document.xml"].decode()
 
 
-def assert_sound(file):
+def assert_valid(file):
     xml = xml_of(file)
     assert new_audit_errors(CONTRACT, file) == []
     assert re.fullmatch("(bse)*", "".join(re.findall(r'fldCharType="(\w)', xml)))
@@ -77,7 +77,7 @@ def assert_sound(file):
     assert not any("REF" in text for text in paragraph_texts(file))
 
 
-def test_typing_stays_out_of_suggestions_and_fields_and_keeps_the_typeface(edit):
+def test_typing_stays_out_of_suggestions_and_fields_and_keeps_the_font(edit):
     file = edit("""
         await select(page, "six|ty"); await type("AB");
         await select(page, "nine|ty"); await type("CD");
@@ -90,7 +90,7 @@ def test_typing_stays_out_of_suggestions_and_fields_and_keeps_the_typeface(edit)
     assert re.search(r'w:ascii="Arial"[^>]*/></w:rPr><w:t[^>]*>An ', xml_of(file))
 
 
-def test_enter_copies_no_id_section_break_or_pending_paragraph(edit, do):
+def test_enter_copies_no_id_section_break_or_pending_paragraph(edit, ui):
     file = edit("""
         before = await blocks(page);
         await select(page, "New clause.|"); await press("Enter"); await type("Mine.");
@@ -98,7 +98,7 @@ def test_enter_copies_no_id_section_break_or_pending_paragraph(edit, do):
         await select(page, "|Alpha"); await press("Enter");
         await select(page, "Customer| name"); await press("Enter");
     """)
-    before, after = do("return [before, await blocks(page)]")
+    before, after = ui("return [before, await blocks(page)]")
     assert len({block_id for block_id, *_ in after if ":" not in block_id}) == len(before) + 4
     assert after[1] == before[0]
     assert paragraph_texts(file, "reject")[4:9] == [
@@ -107,7 +107,7 @@ def test_enter_copies_no_id_section_break_or_pending_paragraph(edit, do):
     assert xml_of(file).index("End of") < xml_of(file).index("<w:sectPr")
 
 
-def test_deleting_takes_what_can_be_seen_and_never_half_of_what_cannot(edit, do):
+def test_deleting_removes_visible_content_and_never_half_of_a_field_or_range(edit, ui):
     file = edit(
         """
         await select(page, "| above"); await press("Backspace");
@@ -125,16 +125,16 @@ def test_deleting_takes_what_can_be_seen_and_never_half_of_what_cannot(edit, do)
     ]  # fmt: skip
     assert "footnoteReference" not in xml_of(file)
     assert "bookmarkEnd" in xml_of(file)
-    assert "section break" in do("return notice")
+    assert "section break" in ui("return notice")
 
 
-def test_joining_a_pending_paragraph_cannot_run_settled_text_into_the_next_clause(edit):
+def test_joining_a_pending_paragraph_cannot_merge_accepted_text_into_the_next_clause(edit):
     file = edit('await select(page, "|New clause"); await press("Backspace");')
     assert paragraph_texts(file)[3] == ORIGINAL[3] + ORIGINAL[4]
     assert paragraph_texts(file, "reject")[3:5] == [ORIGINAL[3], ORIGINAL[5]]
 
 
-def test_a_moved_paragraph_keeps_its_suggestion_and_note_and_a_copy_has_neither(edit, do):
+def test_a_moved_paragraph_keeps_its_suggestion_and_note_and_a_copy_has_neither(edit, ui):
     file = edit("""
         await select(page, "|Pay in", "|The "); await press("Control+x");
         await select(page, "|Last words"); await press("Control+v");
@@ -142,19 +142,19 @@ def test_a_moved_paragraph_keeps_its_suggestion_and_note_and_a_copy_has_neither(
     assert paragraph_texts(file, "reject")[-2:] == ["Pay in sixty days net.", "Last words."]
     assert paragraph_texts(file, "accept")[-2] == "Pay in ninety days net."
     assert "footnoteReference" in xml_of(file)
-    assert do("return page.evaluate(() => navigator.clipboard.readText())").strip() == ORIGINAL[2]
+    assert ui("return page.evaluate(() => navigator.clipboard.readText())").strip() == ORIGINAL[2]
 
     file = edit(f'await select(page, "|Last words"); await press("Control+v"); {NOTICE}')
     assert paragraph_texts(file, "reject")[-3:] == ["Pay in sixty days net.", ORIGINAL[2], "Last words."]
-    assert "Notes and pictures were not pasted" in do("return notice")
+    assert "Notes and pictures were not pasted" in ui("return notice")
 
 
-def test_a_struck_atom_is_not_copied_as_if_it_stood(do, site, matter):
+def test_an_atom_marked_as_deleted_is_not_copied(ui, site, matter):
     struck = revision("del", tag("r", tag("ptab", relativeTo="margin", alignment="right", leader="none")))
     site.vfs("upload", f"documents://{matter}", "Struck.docx", docx(p("Sub", struck, "let.")))
-    do.open(site, matter, "Struck")
-    do('await select(page, "|Sub", "let.|"); await page.keyboard.press("Control+c")')
-    assert do("return page.evaluate(() => navigator.clipboard.readText())") == "Sublet."
+    ui.open(site, matter, "Struck")
+    ui('await select(page, "|Sub", "let.|"); await page.keyboard.press("Control+c")')
+    assert ui("return page.evaluate(() => navigator.clipboard.readText())") == "Sublet."
 
 
 def test_pasting_from_elsewhere_brings_no_struck_text_markup_or_control_character(edit):
@@ -164,9 +164,9 @@ def test_pasting_from_elsewhere_brings_no_struck_text_markup_or_control_characte
     )
     file = edit(
         """
-        await offer(page, { "text/html": html });
+        await writeClipboard(page, { "text/html": html });
         await select(page, "Alpha |clause"); await press("Control+v");
-        await offer(page, { "text/plain": plain });
+        await writeClipboard(page, { "text/plain": plain });
         await select(page, "Last |words"); await press("Control+v");
         await page.keyboard.insertText("c\\x02d ");
         """,
@@ -179,8 +179,8 @@ def test_pasting_from_elsewhere_brings_no_struck_text_markup_or_control_characte
     assert "javascript" not in xml_of(file)
 
 
-def test_undo_takes_back_only_ones_own_changes(edit, do, site, matter, request):
-    do.open(site, matter, request.node.name, "ben", "other")
+def test_undo_reverts_only_local_changes(edit, ui, site, matter, request):
+    ui.open(site, matter, request.node.name, "ben", "other")
     file = edit("""
         await select(page, "|Pay in", "Customer| name"); await press("Delete");
         await select(other, "Last| words"); await other.keyboard.type(" of Ben's");
@@ -202,12 +202,10 @@ KEYS = (
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.sweep(3)
-def test_whatever_is_pressed_anywhere_is_stored_and_exports_soundly(edit, seed):
-    chance = random.Random(seed)
+def test_random_keys_are_stored_and_export_a_valid_file(edit, seed):
+    rng = random.Random(seed)
     for _ in range(3):
-        moves = [
-            [chance.random(), chance.choice((0, 0, 0, 2, 9, 40)), chance.choice(KEYS)] for _ in range(20)
-        ]
+        moves = [[rng.random(), rng.choice((0, 0, 0, 2, 9, 40)), rng.choice(KEYS)] for _ in range(20)]
         edit(
             """
             for (const [where, length, key] of moves) {

@@ -15,9 +15,9 @@ ROUND = [
     {"type": "split", "find": "The Customer may not"},
     {"type": "comment", "find": "within 14 days", "text": "We pay monthly.", "audience": "external"},
 ]
-BENS_TURN = """
+BENS_EDITS = """
     const chambers = new Chambers({ baseUrl, token });
-    await chambers.upload(`documents://${matter}`, new File([Buffer.from(sheet, "hex")], "Terms.docx"));
+    await chambers.upload(`documents://${matter}`, new File([Buffer.from(terms, "hex")], "Terms.docx"));
     const edit = (find, replace) => ({ type: "edit", find, replace, explanation: "Ben’s idea." });
     const { results } = await chambers.document(path).edit({
         commands: [edit("8%", "18%"), edit("seven days", "ten days"), edit("60 days", "90 days")],
@@ -26,20 +26,20 @@ BENS_TURN = """
 """
 
 
-def everything_in(file):
+def all_xml(file):
     with ZipFile(BytesIO(file)) as package:
         return b"".join(map(package.read, package.namelist())).decode(errors="replace")
 
 
-def test_a_lawyer_comments_confirms_advice_compares_and_sends_nothing_internal(do, site):
+def test_a_lawyer_comments_confirms_advice_compares_and_sends_nothing_internal(ui, site):
     sample = site.sample("ben")
-    bens = do(
-        BENS_TURN,
+    bens = ui(
+        BENS_EDITS,
         baseUrl=site.url,
         token=site.token("ben"),
         matter=sample.matter,
         path=sample.path,
-        sheet=docx(p(run("Heads of terms"))).hex(),
+        terms=docx(p(run("Heads of terms"))).hex(),
     )
     advice = [
         {"type": "respond", "suggestion_id": each, "decision": decision}
@@ -51,20 +51,20 @@ def test_a_lawyer_comments_confirms_advice_compares_and_sends_nothing_internal(d
         reply(call("edit", path=sample.path, body={"commands": commands})),
         reply(text("Proposed.")),
     )
-    do.open(site, sample.matter, "Services Agreement")
-    (trial, step), structure, moved = do("""
+    ui.open(site, sample.matter, "Services Agreement")
+    (dry_run, step), structure, moved = ui("""
         await page.getByLabel("Message to Lawrence").fill("Answer Ben.");
         await page.keyboard.press("Enter");
         await page.getByText("Proposed.").waitFor();
-        await cards(page, 7);
+        await waitForCards(page, 7);
         return [
-            await page.locator(".step").allTextContents(),
-            await page.locator(".card .structure").allTextContents(),
+            await page.locator(".tool-call").allTextContents(),
+            await page.locator(".card .description").allTextContents(),
             await body(page).locator("ins[data-moved]").first().evaluate((each) =>
                 getComputedStyle(each).textDecorationStyle),
         ];
     """)
-    assert trial.strip() == "Planned changes to Services Agreement"
+    assert dry_run.strip() == "Planned changes to Services Agreement"
     assert "7 changes" in step
     assert "5.4 becomes 5.2" in step
     assert "10.4 cites clauses 3.3 and 5.4" in step
@@ -73,7 +73,7 @@ def test_a_lawyer_comments_confirms_advice_compares_and_sends_nothing_internal(d
     assert "table row inserted" in structure[2]
     assert moved == "double"
 
-    comments, marked = do("""
+    comments, marked = ui("""
         await select(page, "|The Customer shall pay each invoice", "The Customer| shall pay each invoice");
         await button(page, "Comment").click();
         await page.getByLabel("Comment", { exact: true }).fill("Ask the finance director.");
@@ -89,11 +89,12 @@ def test_a_lawyer_comments_confirms_advice_compares_and_sends_nothing_internal(d
         await button(thread, "Reply to the other side").click();
         await thread.locator(".comment").nth(2).waitFor();
         await button(page, "Other downloads").click();
-        await shot(page, "negotiation-margin");
+        await screenshot(page, "negotiation-margin");
         await page.keyboard.press("Escape");
         return [
             await page.locator(".comment").evaluateAll((all) =>
-                all.map((one) => [".words", ".audience"].map((part) => one.querySelector(part).textContent))),
+                all.map((one) =>
+                    [".comment-text", ".audience"].map((part) => one.querySelector(part).textContent))),
             await body(page).locator("[data-comment]").allTextContents(),
         ];
     """)
@@ -105,62 +106,62 @@ def test_a_lawyer_comments_confirms_advice_compares_and_sends_nothing_internal(d
     }
     assert marked == ["The Customer", "within 14 days"]
 
-    questions = do("""
+    questions = ui("""
         const questions = [];
         page.on("dialog", (box) => (questions.push(box.message()) > 1 ? box.accept() : box.dismiss()));
         const thread = page.locator(".thread", { hasText: "We pay monthly." });
         await thread.getByLabel("Reply").fill("Sent in haste.");
         await thread.getByRole("checkbox").check();
         await button(thread, "Reply to the other side").click();
-        const hasty = thread.locator(".comment", { hasText: "Sent in haste." });
-        await hasty.waitFor();
+        const mistake = thread.locator(".comment", { hasText: "Sent in haste." });
+        await mistake.waitFor();
         await button(thread, "Delete").first().click();
-        await button(hasty, "Delete").click();
-        await hasty.waitFor({ state: "detached" });
+        await button(mistake, "Delete").click();
+        await mistake.waitFor({ state: "detached" });
         for (const name of ["Resolve", "Reopen", "Resolve"]) await button(thread, name).click();
         await thread.getByText("✓ Resolved").waitFor();
         await body(page).locator("[data-comment]").first().click();
-        await shot(page, "negotiation-resolved");
+        await screenshot(page, "negotiation-resolved");
         return questions;
     """)
     assert questions == ["Delete this comment and 3 answers to it?", "Delete this reply?"]
 
-    refusal, *files = do("""
+    error, *files = ui("""
         fromMenu = async (title) => {
             await button(page, "Other downloads").click();
             return page.locator(".menu").getByText(title);
         };
         await button(page, "Confirm").first().focus();
-        await shot(page, "negotiation-advice");
+        await screenshot(page, "negotiation-advice");
         await page.keyboard.press("Enter");
-        await cards(page, 7);
+        await waitForCards(page, 7);
         await button(page, "Confirm all 2").first().click();
-        await cards(page, 5);
+        await waitForCards(page, 5);
         await (await fromMenu("Clean copy")).click();
-        const refusal = await page.locator("dialog .problem").textContent();
+        const error = await page.locator("dialog .error").textContent();
         await button(page, "Close").click();
         return [
-            refusal,
+            error,
             await download(page),
             await download(page, await fromMenu("With our internal notes")),
             await download(page, await fromMenu("Redline under my name")),
         ];
     """)
     sent, ours, signed = map(b64decode, files)
-    assert "pending" in refusal
-    assert "Please confirm." in everything_in(sent)
-    assert 'done="1"' in everything_in(sent)
-    assert "Sent in haste." not in everything_in(ours)
+    assert "pending" in error
+    assert "Please confirm." in all_xml(sent)
+    assert 'done="1"' in all_xml(sent)
+    assert "Sent in haste." not in all_xml(ours)
     for secret in ("finance director", "live with 30", "Better for our client"):
-        assert [secret in everything_in(each) for each in (sent, ours, signed)] == [False, True, False]
+        assert [secret in all_xml(each) for each in (sent, ours, signed)] == [False, True, False]
     assert (revision_authors(sent), revision_authors(signed)) == ({"Lawrence"}, {"Ada"})
     agreed = "\n".join(paragraph_texts(sent, "reject"))
     assert [each in agreed for each in ("18%", "ten days", "90 days")] == [False, True, False]
 
-    report, listed, *files = do("""
+    report, listed, *files = ui("""
         await page.keyboard.press("F8");
         await button(page, "Accept all").click();
-        await cards(page, 2);
+        await waitForCards(page, 2);
         await (await fromMenu("Clean copy")).click();
         const clean = await download(page, button(page, "Download the clean copy"));
         const report = await page.locator("dialog").textContent();
@@ -173,12 +174,12 @@ def test_a_lawyer_comments_confirms_advice_compares_and_sends_nothing_internal(d
         };
         const redlines = [await since("Terms"), await since("Uploaded by Ada")];
         await page.getByText("Marked up by Lawrence for Ada").waitFor({ state: "attached" });
-        await shot(page, "negotiation-compare");
+        await screenshot(page, "negotiation-compare");
         return [report, await page.getByLabel("All differences").textContent(), clean, ...redlines];
     """)
     clean, from_terms, from_upload = map(b64decode, files)
     assert "[Date]" in report
-    assert "We pay monthly." not in everything_in(clean)
+    assert "We pay monthly." not in all_xml(clean)
     assert "seven ten" in listed
     assert "Heads of terms" in paragraph_texts(from_terms, "reject")
     assert "seven days" in "".join(paragraph_texts(from_upload, "reject"))

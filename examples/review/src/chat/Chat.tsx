@@ -1,8 +1,8 @@
 import { ChambersChatTransport, type ChambersMessage } from "@chambers/web/chat";
 import { useEffect, useState } from "react";
 
-import { type Session, explain } from "../session";
-import { Conversation, type Surroundings } from "./Conversation";
+import { type Session, errorMessage } from "../session";
+import { type ChatContext, Conversation } from "./Conversation";
 
 interface Thread {
   key: number;
@@ -11,28 +11,28 @@ interface Thread {
   error?: string;
 }
 
-/** Brings back this tab's conversation after a reload, or begins a new one. */
-export function Chat({ session, ...surroundings }: Surroundings & { session: Session }) {
-  const remembered = `thread:${session.matter}:${session.agent}`;
-  const [begun, setBegun] = useState(0);
+/** Restores this tab's conversation after a reload, or starts a new one. */
+export function Chat({ session, ...context }: ChatContext & { session: Session }) {
+  const storageKey = `thread:${session.matter}:${session.agent}`;
+  const [threadKey, setThreadKey] = useState(0);
   const [thread, setThread] = useState<Thread>();
 
   useEffect(() => {
     const transport = new ChambersChatTransport(session.chambers, {
       agent: session.agent,
       scopeRef: session.matter,
-      threadId: sessionStorage.getItem(remembered) ?? "",
-      onThread: (id) => sessionStorage.setItem(remembered, id),
+      threadId: sessionStorage.getItem(storageKey) ?? "",
+      onThread: (id) => sessionStorage.setItem(storageKey, id),
     });
     transport.loadMessages().then(
-      (messages) => setThread({ key: begun, transport, messages }),
-      (error: unknown) => setThread({ key: begun, transport, messages: [], error: explain(error) }),
+      (messages) => setThread({ key: threadKey, transport, messages }),
+      (error: unknown) => setThread({ key: threadKey, transport, messages: [], error: errorMessage(error) }),
     );
-  }, [session, remembered, begun]);
+  }, [session, storageKey, threadKey]);
 
-  function beginAgain() {
-    sessionStorage.removeItem(remembered);
-    setBegun(begun + 1);
+  function onNewThread() {
+    sessionStorage.removeItem(storageKey);
+    setThreadKey(threadKey + 1);
   }
 
   return (
@@ -40,11 +40,11 @@ export function Chat({ session, ...surroundings }: Surroundings & { session: Ses
       {thread && (
         <Conversation
           key={thread.key}
-          {...surroundings}
+          {...context}
           transport={thread.transport}
-          earlier={thread.messages}
+          initialMessages={thread.messages}
           loadError={thread.error}
-          beginAgain={beginAgain}
+          onNewThread={onNewThread}
         />
       )}
     </aside>

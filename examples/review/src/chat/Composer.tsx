@@ -3,19 +3,18 @@ import { useState } from "react";
 interface Props {
   name: string;
   working: boolean;
-  /** An approval is unanswered. */
-  waiting: boolean;
-  ask: (text: string) => void;
-  stop: () => void;
+  awaitingApproval: boolean;
+  onSend: (text: string) => void;
+  onStop: () => void;
 }
 
-export function Composer({ name, working, waiting, ask, stop }: Props) {
+export function Composer({ name, working, awaitingApproval, onSend, onStop }: Props) {
   const [text, setText] = useState("");
-  const ready = text.trim() !== "" && !working && !waiting;
+  const ready = text.trim() !== "" && !working && !awaitingApproval;
 
   function send() {
     if (!ready) return;
-    ask(text.trim());
+    onSend(text.trim());
     setText("");
   }
 
@@ -23,7 +22,9 @@ export function Composer({ name, working, waiting, ask, stop }: Props) {
     <div className="composer">
       <textarea
         aria-label={`Message to ${name}`}
-        placeholder={waiting ? "Approve or deny the step above first" : `Ask ${name}, or give an instruction`}
+        placeholder={
+          awaitingApproval ? "Approve or deny the step above first" : `Ask ${name}, or give an instruction`
+        }
         spellCheck={false}
         value={text}
         onChange={({ target }) => setText(target.value)}
@@ -34,7 +35,7 @@ export function Composer({ name, working, waiting, ask, stop }: Props) {
         }}
       />
       {working ? (
-        <button onClick={stop}>Stop</button>
+        <button onClick={onStop}>Stop</button>
       ) : (
         <button className="primary" disabled={!ready} onClick={send}>
           Send

@@ -9,43 +9,43 @@ import type { Entry } from "@chambers/web/client";
 import type { ChambersProvider } from "@chambers/web/sync";
 import { useLayoutEffect, useRef } from "react";
 
-import type { Passage } from "../desk/passages";
-import { explain } from "../session";
+import type { CitationTarget } from "../editor/highlights";
+import { errorMessage } from "../session";
+import { AssistantMessage } from "./AssistantMessage";
 import { Composer } from "./Composer";
-import { Reply } from "./Reply";
 
-const OPENING = "We act for the Customer. Review this draft and mark it up in our favour.";
+const SUGGESTED_PROMPT = "We act for the Customer. Review this draft and mark it up in our favour.";
 
-export interface Surroundings {
+export interface ChatContext {
   documents?: Entry[];
-  /** Of the open document, if there is one. */
+  /** The path of the open document, if there is one. */
   path: string;
   provider?: ChambersProvider;
-  show: (path: string, passage?: Passage) => void;
+  onOpen: (path: string, citation?: CitationTarget) => void;
   onFinish: () => Promise<void>;
 }
 
-interface Props extends Surroundings {
+interface Props extends ChatContext {
   transport: ChambersChatTransport;
-  earlier: ChambersMessage[];
+  initialMessages: ChambersMessage[];
   loadError?: string;
-  beginAgain: () => void;
+  onNewThread: () => void;
 }
 
 export function Conversation({
   transport,
-  earlier,
+  initialMessages,
   loadError,
-  beginAgain,
+  onNewThread,
   documents,
   path,
   provider,
-  show,
+  onOpen,
   onFinish,
 }: Props) {
   const { messages, status, error, sendMessage, stop, addToolApprovalResponse } = useChat<ChambersMessage>({
     transport,
-    messages: earlier,
+    messages: initialMessages,
     resume: !loadError,
     sendAutomaticallyWhen: approvalsAnswered,
     experimental_throttle: 40,
@@ -53,19 +53,21 @@ export function Conversation({
   });
   const working = status === "submitted" || status === "streaming";
   const last = messages.at(-1);
-  const waiting = !working && last?.metadata?.ending === "awaiting-approval";
-  const about = messages.findLast(({ metadata }) => metadata?.model)?.metadata;
-  const name = about?.agentName ?? "Lawrence";
+  const awaitingApproval = !working && last?.metadata?.ending === "awaiting-approval";
+  const agentInfo = messages.findLast(({ metadata }) => metadata?.model)?.metadata;
+  const name = agentInfo?.agentName ?? "Lawrence";
 
-  const log = useRef<HTMLDivElement>(null);
-  const following = useRef(true);
+  const messageList = useRef<HTMLDivElement>(null);
+  const stickToBottom = useRef(true);
   useLayoutEffect(() => {
-    if (following.current) log.current?.scrollTo({ top: log.current.scrollHeight, behavior: "instant" });
+    if (stickToBottom.current)
+      messageList.current?.scrollTo({ top: messageList.current.scrollHeight, behavior: "instant" });
   }, [messages, status]);
 
-  async function ask(text: string) {
-    following.current = true;
-    // The agent should read the latest typing. Offline, the message's own failure says more than waiting would.
+  async function send(text: string) {
+    stickToBottom.current = true;
+    // The agent should read the latest typing. When offline, send anyway: an error tells the person more than a
+    // wait.
     if (provider?.state.status === "live") await provider.saved().catch(() => undefined);
     await sendMessage({ text }, { body: { attachments: path ? [path] : [] } satisfies TurnBody });
   }
@@ -75,58 +77,62 @@ export function Conversation({
       <header>
         <h2>{name}</h2>
         {messages.length > 0 || loadError ? (
-          <button className="plain" disabled={working || waiting} onClick={beginAgain}>
+          <button className="link" disabled={working || awaitingApproval} onClick={onNewThread}>
             New conversation
           </button>
         ) : null}
       </header>
-      {about?.model === "scripted" && (
+      {agentInfo?.model === "scripted" && (
         <p className="banner" role="note">
           <b>Scripted model.</b> These replies follow a fixed script. Set ANTHROPIC_API_KEY to use Claude.
         </p>
       )}
       <div
-        className="log"
+        className="message-list"
         role="log"
         aria-busy={working}
         tabIndex={0}
-        ref={log}
+        ref={messageList}
         onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-          following.current = scrollHeight - scrollTop - clientHeight < 60;
+          stickToBottom.current = scrollHeight - scrollTop - clientHeight < 60;
         }}
       >
         {!messages.length && !loadError && (
           <div className="welcome">
             <p>{name} reads this matter and proposes changes as tracked suggestions. You decide each one.</p>
             {path ? (
-              <button onClick={() => void ask(OPENING)}>{OPENING}</button>
+              <button onClick={() => void send(SUGGESTED_PROMPT)}>{SUGGESTED_PROMPT}</button>
             ) : (
-              <p className="quiet">Open a document to begin.</p>
+              <p className="muted">Open a document to begin.</p>
             )}
           </div>
         )}
         {messages.map((message) =>
           message.role === "user" ? (
-            <p key={message.id} className="question">
+            <p key={message.id} className="user-message">
               {message.parts.map((part) => (part.type === "text" ? part.text : ""))}
             </p>
           ) : (
-            <Reply
+            <AssistantMessage
               key={message.id}
-              {...{ message, documents, show }}
+              {...{ message, documents, onOpen }}
               running={working && message === last}
-              answer={addToolApprovalResponse}
+              onApproval={addToolApprovalResponse}
             />
           ),
         )}
-        {working && <p className="working quiet">Working…</p>}
+        {working && <p className="working muted">Working…</p>}
         {(loadError ?? (error && !last?.metadata?.errorText)) && (
-          <p className="problem" role="alert">
-            {loadError ?? explain(error)}
+          <p className="error" role="alert">
+            {loadError ?? errorMessage(error)}
           </p>
         )}
       </div>
-      <Composer {...{ name, working, waiting }} ask={(text) => void ask(text)} stop={() => void stop()} />
+      <Composer
+        {...{ name, working, awaitingApproval }}
+        onSend={(text) => void send(text)}
+        onStop={() => void stop()}
+      />
     </>
   );
 }

@@ -1,4 +1,5 @@
 import type { FinishReason as SdkReason, UIMessageChunk } from "ai";
+
 import { type Finish, FinishReason, type StreamResponse } from "../generated/chambers/agent/v1/agent_pb.js";
 import type { Data, Ending, Metadata } from "./messages.js";
 
@@ -15,7 +16,7 @@ const ENDINGS: Record<FinishReason, [Ending, SdkReason]> = {
   [FinishReason.BUDGET]: ["budget", "length"],
   [FinishReason.AWAITING_APPROVAL]: ["awaiting-approval", "tool-calls"],
 };
-const BEGINS_A_PART = new Set<StreamResponse["chunk"]["case"]>([
+const PART_START_EVENTS = new Set<StreamResponse["chunk"]["case"]>([
   "startStep",
   "textStart",
   "reasoningStart",
@@ -26,12 +27,12 @@ const BEGINS_A_PART = new Set<StreamResponse["chunk"]["case"]>([
 // Tools run on the server, so the SDK must not ask the page to run them.
 const ON_SERVER = { providerExecuted: true };
 
-/** A run's events as the AI SDK's chunks. Cancelling the stream only stops listening. */
+/** Converts a run's events to the AI SDK's chunks. Cancelling the stream stops listening, but not the run. */
 export function chunkStream(
   events: AsyncIterable<StreamResponse> | Iterable<StreamResponse>,
   stopListening?: () => void,
 ): ReadableStream<Chunk> {
-  const chunks = translated(events);
+  const chunks = toChunks(events);
   return new ReadableStream({
     async pull(controller) {
       const next = await chunks.next();
@@ -42,15 +43,15 @@ export function chunkStream(
   });
 }
 
-async function* translated(
+async function* toChunks(
   events: AsyncIterable<StreamResponse> | Iterable<StreamResponse>,
 ): AsyncGenerator<Chunk> {
   const partPositions: bigint[] = [];
   for await (const event of events) {
     const { chunk, position } = event;
-    if (BEGINS_A_PART.has(chunk.case)) partPositions.push(position);
+    if (PART_START_EVENTS.has(chunk.case)) partPositions.push(position);
     if (chunk.case === "dataRewind") {
-      const kept = partPositions.filter((each) => each <= chunk.value.position).length;
+      const kept = partPositions.filter((item) => item <= chunk.value.position).length;
       yield { type: "data-rewind", data: { lostParts: partPositions.splice(kept).length } };
     }
     yield* chunksOf(event);
@@ -81,31 +82,31 @@ function chunksOf({ chunk: { case: kind, value }, position }: StreamResponse): C
     case "reasoningEnd":
       return [{ type: "reasoning-end", id: value.id }];
     case "toolInputStart":
-      return [{ type: "tool-input-start", ...fields(value), ...ON_SERVER }];
+      return [{ type: "tool-input-start", ...plainFields(value), ...ON_SERVER }];
     case "toolInputDelta":
-      return [{ type: "tool-input-delta", ...fields(value) }];
+      return [{ type: "tool-input-delta", ...plainFields(value) }];
     case "toolInputAvailable": {
-      const { inputJson, ...call } = fields(value);
+      const { inputJson, ...call } = plainFields(value);
       return [{ type: "tool-input-available", ...call, input: JSON.parse(inputJson), ...ON_SERVER }];
     }
     case "toolInputError":
-      return [{ type: "tool-input-error", ...fields(value), ...ON_SERVER }];
+      return [{ type: "tool-input-error", ...plainFields(value), ...ON_SERVER }];
     case "toolOutputAvailable":
-      return [{ type: "tool-output-available", ...fields(value), ...ON_SERVER }];
+      return [{ type: "tool-output-available", ...plainFields(value), ...ON_SERVER }];
     case "toolOutputError":
-      return [{ type: "tool-output-error", ...fields(value), ...ON_SERVER }];
+      return [{ type: "tool-output-error", ...plainFields(value), ...ON_SERVER }];
     case "toolApprovalRequest":
-      return [{ type: "tool-approval-request", ...fields(value) }];
+      return [{ type: "tool-approval-request", ...plainFields(value) }];
     case "toolOutputDenied":
-      return [{ type: "tool-output-denied", ...fields(value) }];
+      return [{ type: "tool-output-denied", ...plainFields(value) }];
     case "sourceDocument": {
-      const { sourceId, mediaType, title, ...chambers } = fields(value);
+      const { sourceId, mediaType, title, ...chambers } = plainFields(value);
       return [{ type: "source-document", sourceId, mediaType, title, providerMetadata: { chambers } }];
     }
     case "dataOutput":
       return [{ type: "data-output", data: JSON.parse(value.outputJson) }];
     case "error":
-      // `useChat` stops reading at an error, so the message is told first.
+      // `useChat` stops reading at an error, so the metadata goes first.
       return [
         { type: "message-metadata", messageMetadata: { ending: "error", errorText: value.errorText } },
         { type: "error", errorText: value.errorText },
@@ -113,7 +114,7 @@ function chunksOf({ chunk: { case: kind, value }, position }: StreamResponse): C
     case "abort":
       return [{ type: "abort" }];
     case "finish":
-      return [finish(value, position)];
+      return [finishChunk(value, position)];
     case "dataRewind":
     case "dataHeartbeat":
     case undefined:
@@ -121,7 +122,7 @@ function chunksOf({ chunk: { case: kind, value }, position }: StreamResponse): C
   }
 }
 
-function finish({ finishReason: reason, steps, usage }: Finish, position: bigint): Chunk {
+function finishChunk({ finishReason: reason, steps, usage }: Finish, position: bigint): Chunk {
   const [ending, finishReason] = ENDINGS[reason in ENDINGS ? reason : FinishReason.UNSPECIFIED];
   const tokens = usage && {
     inputTokens: Number(usage.inputTokens),
@@ -136,7 +137,7 @@ function finish({ finishReason: reason, steps, usage }: Finish, position: bigint
   };
 }
 
-/** Without protobuf's own properties. */
-function fields<T extends object>(message: T): Omit<T, `$${string}`> {
+/** Copies a message without protobuf's own `$` properties. */
+function plainFields<T extends object>(message: T): Omit<T, `$${string}`> {
   return Object.fromEntries(Object.entries(message).filter(([name]) => !name.startsWith("$"))) as T;
 }

@@ -17,14 +17,14 @@ export interface Metadata {
     "inputTokens" | "outputTokens" | "cacheReadInputTokens" | "cacheCreationInputTokens",
     number
   >;
-  /** Where the run goes on from, after an approval. */
+  /** The event position from which the run continues after an approval. */
   position?: number;
 }
 
 export type Data = {
   /** The validated output of an agent that has an output model. */
   output: unknown;
-  /** The runtime crashed, and does the work of the last few parts again. */
+  /** The runtime crashed, and will produce the last few parts again. */
   rewind: { lostParts: number };
 };
 
@@ -37,41 +37,41 @@ export interface Citation {
   /** A block id or a page. It may be empty. */
   anchor: string;
   quote: string;
-  /** The thread really read this path, and the quote stands in what it read. */
+  /** The thread read this path, and the quote appears in what it read. */
   verified: boolean;
   textId: string;
   /** In code points. */
   offset: number;
 }
 
-/** The parts to draw. The AI SDK cannot take back a part, so those that a crash made void are dropped here. */
+/** Returns the parts to render. The AI SDK cannot remove a part, so those lost in a crash are dropped here. */
 export function standingParts({ parts }: ChambersMessage): ChambersMessage["parts"] {
-  const standing: ChambersMessage["parts"] = [];
+  const current: ChambersMessage["parts"] = [];
   for (const part of parts) {
-    if (part.type === "data-rewind") standing.length = Math.max(0, standing.length - part.data.lostParts);
-    else standing.push(part);
+    if (part.type === "data-rewind") current.length = Math.max(0, current.length - part.data.lostParts);
+    else current.push(part);
   }
-  return standing;
+  return current;
 }
 
-/** One of the message's text parts, with its citations in their places. */
+/** Splits one of the message's text parts into text and citations, in order. */
 export function withCitations(message: ChambersMessage, part: TextUIPart): (string | Citation)[] {
   const characters = Array.from(part.text);
-  const pieces: (string | Citation)[] = [];
+  const segments: (string | Citation)[] = [];
   let at = 0;
   for (const source of standingParts(message)) {
     if (source.type !== "source-document") continue;
     const citation = { title: source.title, ...source.providerMetadata?.chambers } as Citation;
     if (citation.textId !== part.providerMetadata?.chambers?.id) continue;
-    pieces.push(characters.slice(at, citation.offset).join(""), citation);
+    segments.push(characters.slice(at, citation.offset).join(""), citation);
     at = citation.offset;
   }
-  return [...pieces, characters.slice(at).join("")].filter((piece) => piece !== "");
+  return [...segments, characters.slice(at).join("")].filter((segment) => segment !== "");
 }
 
 /**
- * For `useChat`'s `sendAutomaticallyWhen`. The SDK's own test would also wait for the step's other calls, which
- * may be waiting their turn behind the one to approve.
+ * For `useChat`'s `sendAutomaticallyWhen`. The SDK's own predicate would also wait for the step's other tool
+ * calls, which may be queued behind the one that needs approval.
  */
 export function approvalsAnswered({ messages }: { messages: ChambersMessage[] }): boolean {
   const last = messages.at(-1);

@@ -1,23 +1,24 @@
 import { type Client, createClient, type Interceptor } from "@connectrpc/connect";
 import { createGrpcWebTransport } from "@connectrpc/connect-web";
+
 import { AgentService } from "../generated/chambers/agent/v1/agent_pb.js";
 import { DocEditService } from "../generated/chambers/docedit/v1/docedit_pb.js";
 import type { Created, Entry } from "../generated/chambers/vfs/v1/verbs_pb.js";
 import { VfsService } from "../generated/chambers/vfs/v1/vfs_pb.js";
 import { ChambersDocument } from "./document.js";
-import { assemble, collect, upload, type UploadOptions } from "./files.js";
-import { Tickets } from "./tickets.js";
+import { type UploadOptions, collect, toFile, upload } from "./files.js";
+import { TicketCache } from "./tickets.js";
 
 export interface ChambersOptions {
   /** The proxy's URL. */
   baseUrl: string;
-  /** The person's token. A function is asked before each call, so it can hand over a renewed one. */
+  /** The person's token. A function is called before each request, so it can return a renewed one. */
   token: string | (() => string | Promise<string>);
-  /** In place of the global `fetch`. */
+  /** Replaces the global `fetch`. */
   fetch?: typeof fetch;
 }
 
-/** One person's way in, from a browser or from Node. */
+/** The client for one signed-in person, in a browser or in Node. */
 export class Chambers {
   readonly agents: Client<typeof AgentService>;
   readonly vfs: Client<typeof VfsService>;
@@ -28,18 +29,18 @@ export class Chambers {
       request.header.set("authorization", `Bearer ${typeof token === "string" ? token : await token()}`);
       return next(request);
     };
-    const asPerson = createGrpcWebTransport({ ...options, interceptors: [bearer] });
-    this.agents = createClient(AgentService, asPerson);
-    this.vfs = createClient(VfsService, asPerson);
+    const authenticated = createGrpcWebTransport({ ...options, interceptors: [bearer] });
+    this.agents = createClient(AgentService, authenticated);
+    this.vfs = createClient(VfsService, authenticated);
     this.#docEdit = createClient(DocEditService, createGrpcWebTransport(options));
   }
 
-  /** The document at `documents://<matter>/<id>`. Keep it, since it keeps its tickets. */
+  /** Returns the document at `documents://<matter>/<id>`. Reuse the object, since it caches its tickets. */
   document(path: string): ChambersDocument {
-    return new ChambersDocument(path, this.#docEdit, new Tickets(this.vfs, path));
+    return new ChambersDocument(path, this.#docEdit, new TicketCache(this.vfs, path));
   }
 
-  /** Every entry under a path, through all its pages. */
+  /** Lists every entry under a path, fetching all pages. */
   async list(path: string, query = ""): Promise<Entry[]> {
     const entries: Entry[] = [];
     let pageToken = "";
@@ -57,6 +58,6 @@ export class Chambers {
   }
 
   async download(path: string): Promise<File> {
-    return assemble(await collect(this.vfs.download({ path })));
+    return toFile(await collect(this.vfs.download({ path })));
   }
 }

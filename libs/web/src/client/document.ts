@@ -1,9 +1,10 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { type Client, Code, ConnectError } from "@connectrpc/connect";
+
 import {
   type Block,
-  DecideRequest_Comments_Action as Action,
   type DecideRequestSchema,
+  DecideRequest_Comments_Action as Action,
   type DecideResponse,
   Decision,
   type Difference,
@@ -20,10 +21,9 @@ import {
   type WatchResponse,
 } from "../generated/chambers/docedit/v1/docedit_pb.js";
 import { Op } from "../generated/chambers/vfs/v1/namespace_pb.js";
-import type { Audience, BatchResult, CommentPlace } from "./edits.js";
-import { assemble, collect } from "./files.js";
-import { newRequestId, persistently } from "./retries.js";
-import type { Tickets } from "./tickets.js";
+import { collect, toFile } from "./files.js";
+import { newRequestId, withRetries } from "./retries.js";
+import type { TicketCache } from "./tickets.js";
 
 const PUSH_TIMEOUT_MS = 60_000;
 const DECISIONS = { accept: Decision.ACCEPT, reject: Decision.REJECT, confirm: Decision.AS_RECOMMENDED };
@@ -34,9 +34,43 @@ export type Verdict = keyof typeof DECISIONS;
 
 export type CommentAction = keyof typeof COMMENT_ACTIONS;
 
-/** One suggestion as it was shown, or all those of a version that fit the other fields. */
+/** Selects one suggestion as it was shown, or all the suggestions of a version that match the other fields. */
 export type Choice =
   { id: string; hash: string } | { contentVersionId: string; revisionId?: string; author?: string };
+
+/** An export leaves out what is `internal`. */
+export type Audience = "internal" | "external";
+
+/**
+ * A comment to reply to, or text in a block. Without `find`, the comment is on the whole block.
+ * This and `BatchResult` are the edit language's JSON, so they keep its snake_case names.
+ */
+export type CommentPlace =
+  | { reply_to: string }
+  | {
+      block_id: string;
+      expected_block_hash?: string;
+      find?: string;
+      context_before?: string;
+      context_after?: string;
+    };
+
+interface LabelChange {
+  block_id: string;
+  old: string;
+  /** Null if the clause is deleted or loses its number. */
+  new: string | null;
+}
+
+export interface BatchResult {
+  content_version_id: string;
+  results: { status: string; message: string; comment_id?: string }[];
+  renumbered: LabelChange[];
+  /** Cross-references to those labels. `label` is the label of the block that contains the reference. */
+  references: (LabelChange & { label: string | null; text: string })[];
+  /** Says how many more there are, if a list is truncated. */
+  unlisted?: string;
+}
 
 export interface ExportOptions {
   contentVersionId?: string;
@@ -48,7 +82,7 @@ export interface ExportOptions {
 
 export interface CleanCopy {
   file: File;
-  /** What to look at before sending it. */
+  /** Placeholders and notes to check before sending the file. */
   leftovers: Leftover[];
 }
 
@@ -56,38 +90,42 @@ export interface Comparison {
   /** The earlier text, with tracked changes that lead to the later. */
   file: File;
   changes: Difference[];
-  /** What differs without a tracked change to show for it. */
+  /** The differences that no tracked change shows. */
   untracked: Difference[];
   notShown: string[];
 }
 
-/** What a person can do with one document. Where a version is optional, the default is the current one. */
+/** The client for one document. Where a version is optional, the default is the current one. */
 export class ChambersDocument {
   constructor(
     readonly path: string,
     private readonly docEdit: Client<typeof DocEditService>,
-    private readonly tickets: Tickets,
+    private readonly tickets: TicketCache,
   ) {}
 
   async blocks(contentVersionId = ""): Promise<{ contentVersionId: string; blocks: Block[] }> {
     const request = { path: this.path, contentVersionId };
-    const pages = await this.tickets.use(Op.READ, (call) => collect(this.docEdit.getBlockMap(request, call)));
+    const pages = await this.tickets.withTicket(Op.READ, (call) =>
+      collect(this.docEdit.getBlockMap(request, call)),
+    );
     return {
       contentVersionId: pages[0]?.contentVersionId ?? "",
       blocks: pages.flatMap((page) => page.blocks),
     };
   }
 
-  /** Labels and inherited formats, for `Layout.show`. */
+  /** Returns labels and inherited formatting, for `Layout.show`. */
   async layout(): Promise<LaidOut[]> {
     const request = { path: this.path };
-    const pages = await this.tickets.use(Op.READ, (call) => collect(this.docEdit.getLayout(request, call)));
+    const pages = await this.tickets.withTicket(Op.READ, (call) =>
+      collect(this.docEdit.getLayout(request, call)),
+    );
     return pages.flatMap((page) => page.nodes);
   }
 
   async suggestions(contentVersionId = ""): Promise<{ contentVersionId: string; suggestions: Suggestion[] }> {
     const request = { path: this.path, contentVersionId };
-    const pages = await this.tickets.use(Op.READ, (call) =>
+    const pages = await this.tickets.withTicket(Op.READ, (call) =>
       collect(this.docEdit.listSuggestions(request, call)),
     );
     return {
@@ -98,7 +136,9 @@ export class ChambersDocument {
 
   async threads(contentVersionId = ""): Promise<Thread[]> {
     const request = { path: this.path, contentVersionId };
-    const pages = await this.tickets.use(Op.READ, (call) => collect(this.docEdit.listThreads(request, call)));
+    const pages = await this.tickets.withTicket(Op.READ, (call) =>
+      collect(this.docEdit.listThreads(request, call)),
+    );
     return pages.flatMap((page) => page.threads);
   }
 
@@ -114,8 +154,8 @@ export class ChambersDocument {
   }
 
   /**
-   * Give all of a thread's comments or, to delete, only replies. Fails with `Code.Aborted` if the thread has a reply
-   * that was not shown.
+   * Pass all of a thread's comments or, to delete, only replies. Fails with `Code.Aborted` if the thread has a
+   * reply that was not shown.
    */
   decideComments(action: CommentAction, comments: { id: string }[]): Promise<DecideResponse> {
     const value = { action: COMMENT_ACTIONS[action], ids: comments.map(({ id }) => id) };
@@ -125,13 +165,13 @@ export class ChambersDocument {
   /** Applies an edit request as the person's own suggestions. */
   async edit(body: object): Promise<BatchResult> {
     const request = { path: this.path, requestId: newRequestId(), bodyJson: JSON.stringify(body) };
-    const { resultJson } = await persistently(() =>
-      this.tickets.use(Op.EDIT, (call) => this.docEdit.edit(request, call)),
+    const { resultJson } = await withRetries(() =>
+      this.tickets.withTicket(Op.EDIT, (call) => this.docEdit.edit(request, call)),
     );
     return JSON.parse(resultJson) as BatchResult;
   }
 
-  /** Gives the new comment's id. Fails with `Code.Aborted` if its block has changed or gone. */
+  /** Returns the new comment's id. Fails with `Code.Aborted` if its block has been changed or deleted. */
   async comment(place: CommentPlace, text: string, audience: Audience = "internal"): Promise<string> {
     const command = { type: "comment", ...place, text, audience, explanation: "Comments in the margin." };
     const [result] = (await this.edit({ commands: [command] })).results;
@@ -142,58 +182,63 @@ export class ChambersDocument {
   }
 
   versions(pageToken = ""): Promise<ListVersionsResponse> {
-    return this.tickets.use(Op.READ, (call) =>
+    return this.tickets.withTicket(Op.READ, (call) =>
       this.docEdit.listVersions({ path: this.path, pageToken }, call),
     );
   }
 
-  /** The Word file, with pending suggestions as tracked changes. */
+  /** Returns the Word file, with pending suggestions as tracked changes. */
   async download(options: ExportOptions = {}): Promise<File> {
-    return assemble(await this.#export(options));
+    return toFile(await this.#export(options));
   }
 
-  /** The agreed text alone. Fails with `Code.Aborted` while a suggestion is pending. */
+  /** Returns only the agreed text. Fails with `Code.Aborted` while a suggestion is pending. */
   async cleanCopy(contentVersionId = ""): Promise<CleanCopy> {
-    const pieces = await this.#export({ contentVersionId, clean: true });
-    return { file: assemble(pieces), leftovers: pieces.flatMap((piece) => piece.leftovers) };
+    const chunks = await this.#export({ contentVersionId, clean: true });
+    return { file: toFile(chunks), leftovers: chunks.flatMap((chunk) => chunk.leftovers) };
   }
 
-  /** How this document differs from another, or from the past version of it that has this id. */
+  /** Compares this document with another, or with one of its own earlier versions, given by id. */
   async compare(earlier: ChambersDocument | string): Promise<Comparison> {
     const [first, request] =
       typeof earlier === "string"
         ? [this, { contentVersionId: earlier }]
-        : [earlier, { otherPath: this.path, otherTicket: await this.tickets.token(Op.DOWNLOAD) }];
-    const pieces = await first.tickets.use(Op.DOWNLOAD, (call) =>
+        : [earlier, { otherPath: this.path, otherTicket: await this.tickets.fetchToken(Op.DOWNLOAD) }];
+    const chunks = await first.tickets.withTicket(Op.DOWNLOAD, (call) =>
       collect(this.docEdit.compare({ ...request, path: first.path }, call)),
     );
     return {
-      file: assemble(pieces),
-      changes: pieces.flatMap((piece) => piece.changes),
-      untracked: pieces.flatMap((piece) => piece.untracked),
-      notShown: pieces.flatMap((piece) => piece.notShown),
+      file: toFile(chunks),
+      changes: chunks.flatMap((chunk) => chunk.changes),
+      untracked: chunks.flatMap((chunk) => chunk.untracked),
+      notShown: chunks.flatMap((chunk) => chunk.notShown),
     };
   }
 
-  /** For the provider. The stream lasts as long as its ticket, so it takes a new one. */
+  /** Used by the provider. The stream ends when its ticket expires, so it starts with a new ticket. */
   async *watch(stateVector: Uint8Array, signal: AbortSignal): AsyncIterable<WatchResponse> {
-    yield* this.docEdit.watch({ path: this.path, stateVector }, await this.tickets.fresh(Op.SYNC, signal));
+    yield* this.docEdit.watch(
+      { path: this.path, stateVector },
+      await this.tickets.newCallOptions(Op.SYNC, signal),
+    );
   }
 
-  /** For the provider. */
+  /** Used by the provider. */
   push({ update, presence }: MessageInitShape<typeof PushRequestSchema>): Promise<PushResponse> {
-    return this.tickets.use(Op.SYNC, (call) =>
+    return this.tickets.withTicket(Op.SYNC, (call) =>
       this.docEdit.push({ path: this.path, update, presence }, { ...call, timeoutMs: PUSH_TIMEOUT_MS }),
     );
   }
 
   #decide(decision: MessageInitShape<typeof DecideRequestSchema>): Promise<DecideResponse> {
     const request = { ...decision, path: this.path, requestId: newRequestId() };
-    return persistently(() => this.tickets.use(Op.REVIEW, (call) => this.docEdit.decide(request, call)));
+    return withRetries(() =>
+      this.tickets.withTicket(Op.REVIEW, (call) => this.docEdit.decide(request, call)),
+    );
   }
 
   #export(options: MessageInitShape<typeof ExportRequestSchema>): Promise<ExportResponse[]> {
     const request = { ...options, path: this.path };
-    return this.tickets.use(Op.DOWNLOAD, (call) => collect(this.docEdit.export(request, call)));
+    return this.tickets.withTicket(Op.DOWNLOAD, (call) => collect(this.docEdit.export(request, call)));
   }
 }

@@ -1,16 +1,17 @@
 import { type Client, Code, ConnectError } from "@connectrpc/connect";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
+
 import type { Created } from "../generated/chambers/vfs/v1/verbs_pb.js";
 import type { VfsService } from "../generated/chambers/vfs/v1/vfs_pb.js";
-import { newRequestId, persistently } from "./retries.js";
+import { newRequestId, withRetries } from "./retries.js";
 
-const PIECE_BYTES = 2 ** 20;
-const LARGEST_MIB = 100;
+const CHUNK_BYTES = 2 ** 20;
+const MAX_FILE_MIB = 100;
 
 export interface UploadOptions {
   signal?: AbortSignal;
-  /** Told after each piece. */
+  /** Called after each chunk. */
   onProgress?: (received: number, size: number) => void;
 }
 
@@ -21,15 +22,15 @@ export async function upload(
   { signal, onProgress }: UploadOptions = {},
 ): Promise<Created> {
   // The server would refuse it too, but only after we had read all of it.
-  if (file.size > LARGEST_MIB * 2 ** 20) {
+  if (file.size > MAX_FILE_MIB * 2 ** 20) {
     throw new ConnectError(
-      `The file is over ${LARGEST_MIB} MiB; send a smaller one.`,
+      `The file is over ${MAX_FILE_MIB} MiB; send a smaller one.`,
       Code.ResourceExhausted,
     );
   }
   const hash = sha256.create();
-  for (let at = 0; at < file.size; at += PIECE_BYTES) hash.update(await pieceOf(file, at));
-  const whole = {
+  for (let at = 0; at < file.size; at += CHUNK_BYTES) hash.update(await readChunk(file, at));
+  const header = {
     path,
     requestId: newRequestId(),
     name: file.name,
@@ -37,21 +38,21 @@ export async function upload(
     sha256: bytesToHex(hash.digest()),
   };
   for (let offset = 0n; ;) {
-    const piece = { ...whole, offset, data: await pieceOf(file, Number(offset)) };
-    const { received, created } = await persistently(() => vfs.upload(piece, { signal }), signal);
+    const chunk = { ...header, offset, data: await readChunk(file, Number(offset)) };
+    const { received, created } = await withRetries(() => vfs.upload(chunk, { signal }), signal);
     onProgress?.(Number(received), file.size);
     if (created) return created;
     offset = received;
   }
 }
 
-async function pieceOf(file: File, at: number): Promise<Uint8Array> {
-  return new Uint8Array(await file.slice(at, at + PIECE_BYTES).arrayBuffer());
+async function readChunk(file: File, at: number): Promise<Uint8Array> {
+  return new Uint8Array(await file.slice(at, at + CHUNK_BYTES).arrayBuffer());
 }
 
-export function assemble(pieces: { name: string; mediaType: string; data: Uint8Array }[]): File {
-  const parts = pieces.map(({ data }) => data as Uint8Array<ArrayBuffer>);
-  return new File(parts, pieces[0]?.name ?? "", { type: pieces[0]?.mediaType });
+export function toFile(chunks: { name: string; mediaType: string; data: Uint8Array }[]): File {
+  const parts = chunks.map(({ data }) => data as Uint8Array<ArrayBuffer>);
+  return new File(parts, chunks[0]?.name ?? "", { type: chunks[0]?.mediaType });
 }
 
 export async function collect<T>(stream: AsyncIterable<T>): Promise<T[]> {

@@ -7,13 +7,15 @@ export type { Created, Entry } from "../generated/chambers/vfs/v1/verbs_pb.js";
 export * as vfs from "../generated/chambers/vfs/v1/vfs_pb.js";
 export { Chambers, type ChambersOptions } from "./chambers.js";
 export type {
+  Audience,
+  BatchResult,
   ChambersDocument,
   Choice,
   CleanCopy,
   CommentAction,
+  CommentPlace,
   Comparison,
   ExportOptions,
   Verdict,
 } from "./document.js";
-export type { Audience, BatchResult, CommentPlace } from "./edits.js";
 export type { UploadOptions } from "./files.js";

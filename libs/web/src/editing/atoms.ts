@@ -1,19 +1,19 @@
-/** Word's atoms, many of which are invisible and mean something only together with others. */
+/** Functions for `wordAtom` nodes. Many are invisible, and are valid only as a group, such as a field's ends. */
 
 import type { Node, ResolvedPos } from "@tiptap/pm/model";
 
-import { asText } from "../attributes.js";
+import { asString } from "../schema/attributes.js";
 
 const VISIBLE = new Set(["object", "inline"]);
 const RANGE_END = /^<w:(\w+?)(Start|End|Reference)\b[^>]*\bw:id="([^"]*)"/;
 const OPENER: Record<string, string> = { fieldEnd: "fieldBegin", close: "open" };
 
 export function roleOf(node: Node | null | undefined): string | null {
-  return node?.type.name === "wordAtom" ? asText(node.attrs.role) : null;
+  return node?.type.name === "wordAtom" ? asString(node.attrs.role) : null;
 }
 
 export function xmlOf(node: Node): string {
-  return asText(node.attrs.xml) ?? asText(node.attrs.word) ?? "";
+  return asString(node.attrs.xml) ?? asString(node.attrs.word) ?? "";
 }
 
 export function isInvisible(node: Node | null | undefined): boolean {
@@ -21,19 +21,19 @@ export function isInvisible(node: Node | null | undefined): boolean {
   return role !== null && !VISIBLE.has(role);
 }
 
-export function hasInk(content: readonly Node[]): boolean {
+export function hasVisibleContent(content: readonly Node[]): boolean {
   return !content.every(isInvisible);
 }
 
-/** The position past the invisible atoms on one side. */
-export function pastInvisible($pos: ResolvedPos, side: -1 | 1): ResolvedPos {
+/** Returns the position beyond the invisible atoms on one side. */
+export function skipInvisible($pos: ResolvedPos, side: -1 | 1): ResolvedPos {
   while (isInvisible(side < 0 ? $pos.nodeBefore : $pos.nodeAfter)) $pos = $pos.doc.resolve($pos.pos + side);
   return $pos;
 }
 
-/** Sorts atoms, given in reading order, into the whole fields, controls, bookmarks and lone objects among them. */
-export function wholeGroups(atoms: readonly Node[]): Node[][] {
-  const whole: Node[][] = [];
+/** Groups atoms, given in reading order, into complete fields, content controls, bookmarks and single objects. */
+export function completeGroups(atoms: readonly Node[]): Node[][] {
+  const groups: Node[][] = [];
   const opened: Record<string, Node[][]> = { fieldBegin: [], open: [] };
   const ranges = new Map<string, Node[]>();
   for (const atom of atoms) {
@@ -42,19 +42,19 @@ export function wholeGroups(atoms: readonly Node[]): Node[][] {
     if (role in opened) opened[role]?.push([atom]);
     else if (role === "fieldCode" || role === "fieldResult") opened.fieldBegin?.at(-1)?.push(atom);
     else if (role in OPENER) {
-      const begun = opened[OPENER[role] ?? ""]?.pop();
-      if (begun) whole.push([...begun, atom]);
+      const group = opened[OPENER[role] ?? ""]?.pop();
+      if (group) groups.push([...group, atom]);
     } else if (tag) {
       const name = tag.replace(/Range$/, "");
       const range = [...(ranges.get(name + String(id)) ?? []), atom];
       ranges.set(name + String(id), range);
-      if (range.length === (name === "comment" ? 3 : 2)) whole.push(range);
-    } else whole.push([atom]);
+      if (range.length === (name === "comment" ? 3 : 2)) groups.push(range);
+    } else groups.push([atom]);
   }
-  return whole;
+  return groups;
 }
 
-/** The nearest position that is not in a field's code, where text would be hidden and would break the field. */
+/** Returns the nearest position outside a field's code, where text would be hidden and would break the field. */
 export function outsideFieldCode($pos: ResolvedPos): number {
   const begins: (number | null)[] = [];
   $pos.parent.forEach((child, offset) => {
@@ -68,10 +68,11 @@ export function outsideFieldCode($pos: ResolvedPos): number {
 }
 
 /**
- * Where text that is added at a caret belongs. At either edge of a field's result that is outside the field,
- * since Word would wipe the text when it next works out a cross-reference. A form's field is for typing in.
+ * Returns where to insert text that is typed at a caret. At either edge of a field's result, the text goes outside
+ * the field, since Word would erase it when it next updates the cross-reference. Form fields are the exception, as
+ * they are meant to be typed in.
  */
-export function typingPoint($pos: ResolvedPos): number {
+export function insertionPoint($pos: ResolvedPos): number {
   const { doc, parent } = $pos;
   if (!parent.children.some((child) => roleOf(child) === "fieldCode" && xmlOf(child).includes("FORMTEXT"))) {
     for (let $at = $pos; isInvisible($at.nodeAfter); $at = doc.resolve($at.pos + 1)) {

@@ -2,32 +2,34 @@ import { DOMParser, Fragment, type Mark, type Node, type Schema, Slice } from "@
 import { Plugin, TextSelection, type Transaction } from "@tiptap/pm/state";
 import type { EditorView } from "@tiptap/pm/view";
 
-import { asText } from "../attributes.js";
-import { hasInk, typingPoint } from "./atoms.js";
-import { forInside, forOutside } from "./copies.js";
-import { NOT_XML, VETTED } from "./guard.js";
+import { asString } from "../schema/attributes.js";
+import { SUGGESTION, pendingKinds } from "../schema/suggestions.js";
+import { completeGroups, hasVisibleContent, insertionPoint, isInvisible, roleOf, xmlOf } from "./atoms.js";
+import { INVALID_XML_CHARS, SANITIZED } from "./normalize.js";
 import type { Notify } from "./notices.js";
-import { clear, freshId, runsIn, setAttrs, split } from "./paragraphs.js";
-import { formatAt } from "./typeface.js";
+import { deleteRange, joinableGroups, marksAt, newBlockId, setAttrs, splitParagraph } from "./paragraphs.js";
 
-/** Word's XML never goes through the system's clipboard: the editor remembers what it last put there. */
-export function clipboard(schema: Schema, notify: Notify): Plugin {
-  let held: { token: string; blocks: Node[] } | undefined;
+/**
+ * Handles copy, cut, paste and drop. Word XML never goes on the system clipboard: the plugin remembers the blocks
+ * that it last copied, and recognises them by a token in the HTML.
+ */
+export function clipboardPlugin(schema: Schema, notify: Notify): Plugin {
+  let lastCopy: { token: string; blocks: Node[] } | undefined;
 
   function copy(view: EditorView, event: ClipboardEvent): boolean {
     const { from, to, empty } = view.state.selection;
     if (empty || !event.clipboardData) return false;
-    held = { token: freshId() + freshId(), blocks: blocksIn(view.state.doc, from, to) };
-    const accepted = Fragment.from(forOutside(held.blocks));
-    // Tiptap would take the plain text from the selection, struck words and all.
+    lastCopy = { token: newBlockId() + newBlockId(), blocks: blocksIn(view.state.doc, from, to) };
+    const accepted = Fragment.from(toExternalCopy(lastCopy.blocks));
+    // Tiptap would take the plain text from the selection, including text that is marked as deleted.
     const { dom } = view.serializeForClipboard(Slice.maxOpen(accepted));
-    const text = accepted.textBetween(0, accepted.size, "\n", ({ attrs }) => asText(attrs.text) ?? "");
-    event.clipboardData.setData("text/html", `<div data-chambers="${held.token}">${dom.innerHTML}</div>`);
+    const text = accepted.textBetween(0, accepted.size, "\n", ({ attrs }) => asString(attrs.text) ?? "");
+    event.clipboardData.setData("text/html", `<div data-chambers="${lastCopy.token}">${dom.innerHTML}</div>`);
     event.clipboardData.setData("text/plain", text);
     event.preventDefault();
     if (event.type === "cut" && view.editable) {
       const tr = view.state.tr;
-      clear(tr, from, to);
+      deleteRange(tr, from, to);
       view.dispatch(tr.scrollIntoView());
     }
     return true;
@@ -35,24 +37,25 @@ export function clipboard(schema: Schema, notify: Notify): Plugin {
 
   function paste(view: EditorView, tr: Transaction, html: string, slice: Slice): true {
     const { from, to } = tr.selection;
-    const format = formatAt(tr.doc.resolve(Math.min(from + 1, to)));
-    clear(tr, from, to);
-    // The guard puts back the ends of what was cleared, and only then is it known what the document holds.
+    const baseMarks = marksAt(tr.doc.resolve(Math.min(from + 1, to)));
+    deleteRange(tr, from, to);
+    // Dispatch first: the normalize plugin may restore atoms, and the paste depends on what the document contains.
     view.dispatch(tr);
     const next = view.state.tr;
-    if (held && html.includes(held.token)) insert(next, forInside(held.blocks, next.doc, notify));
+    if (lastCopy && html.includes(lastCopy.token))
+      insertBlocks(next, toInternalPaste(lastCopy.blocks, next.doc, notify));
     else {
-      if (html.includes('data-role="object"')) notify("left-behind");
-      insert(next, merged(slice, next.selection.$from.parent, format));
+      if (html.includes('data-role="object"')) notify("objects-dropped");
+      insertBlocks(next, adaptExternalSlice(slice, next.selection.$from.parent, baseMarks));
     }
-    view.dispatch(next.setMeta(VETTED, true).scrollIntoView());
+    view.dispatch(next.setMeta(SANITIZED, true).scrollIntoView());
     return true;
   }
 
   return new Plugin({
     props: {
       clipboardParser: new DOMParser(schema, [
-        // Word's own tracked deletions and list labels, and the bold that Google Docs wraps everything in.
+        // Drop Word's tracked deletions and list labels, and the bold tag that Google Docs wraps everything in.
         { tag: "del, [style*='mso-list:Ignore']", ignore: true },
         { tag: "b[style*='font-weight:normal']", skip: true },
         { tag: "br", closeParent: true },
@@ -77,7 +80,7 @@ export function clipboard(schema: Schema, notify: Notify): Plugin {
       handleDOMEvents: {
         copy,
         cut: copy,
-        // A slip of the mouse must not move a clause.
+        // An accidental drag must not move a clause.
         dragstart(_, event) {
           event.preventDefault();
           return true;
@@ -88,7 +91,7 @@ export function clipboard(schema: Schema, notify: Notify): Plugin {
 }
 
 function blocksIn(doc: Node, from: number, to: number): Node[] {
-  return runsIn(doc, from, to)
+  return joinableGroups(doc, from, to)
     .flat()
     .map(({ node, pos }) =>
       node.isTextblock
@@ -97,39 +100,124 @@ function blocksIn(doc: Node, from: number, to: number): Node[] {
     );
 }
 
-/** Text from elsewhere keeps its emphasis and links, and takes the typeface and format of where it lands. */
-function merged(slice: Slice, home: Node, format: readonly Mark[]): Node[] {
+/** External text keeps its emphasis and links, and takes the font and paragraph format of its destination. */
+function adaptExternalSlice(slice: Slice, target: Node, baseMarks: readonly Mark[]): Node[] {
   const lines = slice.content.firstChild?.isInline
     ? [slice.content]
     : slice.content.content.map(({ content }) => content);
-  const isSound = (mark: Mark) => String(mark.attrs.href).search(NOT_XML) < 0;
+  const isValid = (mark: Mark) => String(mark.attrs.href).search(INVALID_XML_CHARS) < 0;
   return lines.map((line) => {
     const texts = line.content.flatMap((node) => {
-      const text = node.textContent.replace(NOT_XML, "");
-      const marks = node.marks.filter(isSound).reduce((all, mark) => mark.addToSet(all), format);
-      return text ? [home.type.schema.text(text, marks)] : [];
+      const text = node.textContent.replace(INVALID_XML_CHARS, "");
+      const marks = node.marks.filter(isValid).reduce((all, mark) => mark.addToSet(all), baseMarks);
+      return text ? [target.type.schema.text(text, marks)] : [];
     });
-    return home.type.create(
-      { ...home.attrs, id: freshId(), suggestions: null, wordSection: null, withdrawn: null },
+    return target.type.create(
+      { ...target.attrs, id: newBlockId(), suggestions: null, wordSection: null, withdrawn: null },
       texts,
     );
   });
 }
 
-/** The first and last paragraphs run into the text on either side of the caret. */
-function insert(tr: Transaction, blocks: Node[]): void {
-  tr.setSelection(TextSelection.create(tr.doc, typingPoint(tr.selection.$from)));
+/** Inserts blocks at the caret. The first and last paragraphs join the text on either side of it. */
+function insertBlocks(tr: Transaction, blocks: Node[]): void {
+  tr.setSelection(TextSelection.create(tr.doc, insertionPoint(tr.selection.$from)));
   const last = blocks.at(-1)?.isTextblock ? blocks.pop() : undefined;
   if (blocks.length) {
     const first = blocks[0]?.isTextblock ? blocks.shift() : undefined;
-    split(tr);
+    splitParagraph(tr);
     const between = tr.selection.$from.before();
     const $end = tr.doc.resolve(between - 1);
     tr.insert(between, blocks);
     if (first) {
-      if (!hasInk($end.parent.children)) setAttrs(tr, $end.before(), first.attrs);
+      if (!hasVisibleContent($end.parent.children)) setAttrs(tr, $end.before(), first.attrs);
       tr.insert($end.pos, first.content);
     }
   }
   if (last) tr.insert(tr.selection.from, last.content);
+}
+
+const HAS_UNIQUE_ID = /\bw:id\b|:docPr\b|<v:shape\b/;
+
+/** Prepares blocks for another program or document, as if every suggestion were accepted. */
+function toExternalCopy(blocks: Node[]): Node[] {
+  return filterBlocks(blocks, {
+    keepsAtom: (atom) => !isInvisible(atom) && !pendingKinds(atom.attrs).includes("delete"),
+    keepsSuggestion: () => false,
+    hasId: () => true,
+  });
+}
+
+/**
+ * Prepares blocks for pasting into the same editor. Content that is no longer in `doc` was cut, so it moves
+ * intact. The rest is a copy, and loses whatever must be unique in a document.
+ */
+function toInternalPaste(blocks: Node[], doc: Node, notify: Notify): Node[] {
+  const present = new Set<unknown>();
+  const marks: Mark[] = [];
+  doc.descendants((node) => {
+    present.add(node.attrs.id).add(node.attrs.xml);
+    marks.push(...node.marks.filter(isSuggestion));
+  });
+  const atoms: Node[] = [];
+  Fragment.from(blocks).descendants((node) => {
+    if (roleOf(node) && roleOf(node) !== "seam") atoms.push(node);
+  });
+  const isDuplicate = (atom: Node) =>
+    present.has(xmlOf(atom)) && (HAS_UNIQUE_ID.test(xmlOf(atom)) || pendingKinds(atom.attrs).length > 0);
+  const kept = new Set(completeGroups(atoms).flatMap((group) => (group.some(isDuplicate) ? [] : group)));
+  const pasted = filterBlocks(blocks, {
+    keepsAtom: (atom) => kept.has(atom),
+    hasId: (id) => present.has(id),
+    keepsSuggestion(mark, block) {
+      const moved = !mark.isInSet(marks) && isCompleteSuggestion(mark, block);
+      if (!moved) notify("pasted-as-accepted");
+      return moved;
+    },
+  });
+  // This notice goes last, because it matters most and a page may show only one at a time.
+  if (atoms.some((atom) => !isInvisible(atom) && !kept.has(atom))) notify("objects-dropped");
+  return pasted;
+}
+
+interface CopyRules {
+  keepsAtom: (atom: Node) => boolean;
+  keepsSuggestion: (mark: Mark, block: Node) => boolean;
+  hasId: (id: unknown) => boolean;
+}
+
+function filterBlocks(blocks: readonly Node[], rules: CopyRules): Node[] {
+  return blocks.flatMap((block) => {
+    if (block.isAtom) return [];
+    const copied = rules.hasId(block.attrs.id);
+    const content = block.isTextblock
+      ? block.children.flatMap((node) => filterInline(node, block, rules))
+      : filterBlocks(block.children, rules);
+    if (
+      copied &&
+      pendingKinds(block.attrs).includes("delete") &&
+      (!content.length || block.type.name === "tableRow")
+    )
+      return [];
+    const identity = copied ? { id: newBlockId(), suggestions: null } : {};
+    return [block.type.create({ ...block.attrs, ...identity, wordSection: null, withdrawn: null }, content)];
+  });
+}
+
+function filterInline(node: Node, block: Node, rules: CopyRules): Node[] {
+  if (!node.isText) return rules.keepsAtom(node) ? [node] : [];
+  const dropped = node.marks.filter((mark) => isSuggestion(mark) && !rules.keepsSuggestion(mark, block));
+  if (dropped.some((mark) => mark.attrs.kind === "delete")) return [];
+  return [node.mark(node.marks.filter((mark) => !dropped.includes(mark) && mark.type.name !== "comment"))];
+}
+
+function isSuggestion(mark: Mark): boolean {
+  return mark.type.name === SUGGESTION;
+}
+
+/** The server removes the mark from an incomplete suggestion, which would restore text that was marked as deleted. */
+function isCompleteSuggestion(mark: Mark, block: Node): boolean {
+  const fullText = asString(mark.attrs.originalText) || asString(mark.attrs.suggestedText) || "";
+  const marked = block.children.map((node) => (mark.isInSet(node.marks) ? node.textContent : "")).join("");
+  return marked.replaceAll(fullText, "") === "";
 }

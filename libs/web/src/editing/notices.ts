@@ -1,13 +1,13 @@
 const NOTICES = {
-  "section-break": "A section break stands here, so these paragraphs stay apart. Remove it in Word.",
-  "as-accepted": "Pasted as it would read with its suggestions accepted.",
-  "left-behind":
+  "section-break": "These paragraphs cannot be joined, as a section break separates them. Remove it in Word.",
+  "pasted-as-accepted": "Pasted as it would read with its suggestions accepted.",
+  "objects-dropped":
     "Notes and pictures were not pasted. To move one, cut and paste it within the same part of the document.",
 };
 
 export type Notify = (notice: keyof typeof NOTICES) => void;
 
-export function notifying(show: (message: string) => void): Notify {
+export function createNotifier(show: (message: string) => void): Notify {
   return (notice) => {
     show(NOTICES[notice]);
   };

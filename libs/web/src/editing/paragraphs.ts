@@ -1,47 +1,54 @@
-/** Splitting, joining and clearing paragraphs. A section break and a pending ¶ belong to a paragraph's end. */
+/** Splits, joins and deletes paragraphs. A section break and a pending ¶ belong to a paragraph's end. */
 
-import type { Attrs, Node } from "@tiptap/pm/model";
+import type { Attrs, Mark, Node, ResolvedPos } from "@tiptap/pm/model";
 import { TextSelection, type Transaction } from "@tiptap/pm/state";
 
-import { hasInk, typingPoint } from "./atoms.js";
+import { asString } from "../schema/attributes.js";
+import { SUGGESTION } from "../schema/suggestions.js";
+import { readAttribute } from "../schema/word-xml.js";
+import { hasVisibleContent, insertionPoint } from "./atoms.js";
 
-export interface Placed {
+export interface NodeWithPos {
   node: Node;
   pos: number;
 }
 
-/** These stay when their text is deleted: a table needs its cells, and a note's reference its note. */
-export const FIXED = new Set(["tableRow", "tableCell", "note", "textBox"]);
+/** These nodes remain when their text is deleted: a table needs its cells, and a note reference needs its note. */
+export const STRUCTURAL_NODES = new Set(["tableRow", "tableCell", "note", "textBox"]);
 
-/** Six letters and digits that fit Word's own paragraph id, so that it survives being saved. */
-export function freshId(): string {
+/** Returns six letters and digits that fit in Word's own paragraph id, so that the id survives an export. */
+export function newBlockId(): string {
   return (1 + Math.floor(Math.random() * (2 ** 31 - 1))).toString(36).padStart(6, "0");
 }
 
-/** Breaks the paragraph at the caret, and leaves the caret at the start of the second half. */
-export function split(tr: Transaction): void {
-  const $at = tr.doc.resolve(typingPoint(tr.selection.$from));
+/** Splits the paragraph at the caret, and leaves the caret at the start of the second half. */
+export function splitParagraph(tr: Transaction): void {
+  const $at = tr.doc.resolve(insertionPoint(tr.selection.$from));
   const { attrs, content } = $at.parent;
-  const atEnd = !hasInk(content.cut($at.parentOffset).content);
-  const atStart = !atEnd && !hasInk(content.cut(0, $at.parentOffset).content);
-  // Bookmarks stay with the words, or a cross-reference would lead to the new, empty clause.
+  const atEnd = !hasVisibleContent(content.cut($at.parentOffset).content);
+  const atStart = !atEnd && !hasVisibleContent(content.cut(0, $at.parentOffset).content);
+  // Bookmarks stay with the text. Otherwise a cross-reference would point to the new, empty clause.
   const pos = atEnd ? $at.end() : atStart ? $at.start() : $at.pos;
-  const unmarked = { ...attrs, suggestions: listed(ofFormat(attrs)), withdrawn: null };
-  const first = { ...(atEnd ? attrs : unmarked), id: atStart ? freshId() : idOf(attrs), wordSection: null };
-  const second = { ...(atEnd ? unmarked : attrs), id: atStart ? idOf(attrs) : freshId() };
+  const unmarked = { ...attrs, suggestions: nullIfEmpty(formatSuggestions(attrs)), withdrawn: null };
+  const first = {
+    ...(atEnd ? attrs : unmarked),
+    id: atStart ? newBlockId() : idOf(attrs),
+    wordSection: null,
+  };
+  const second = { ...(atEnd ? unmarked : attrs), id: atStart ? idOf(attrs) : newBlockId() };
   tr.split(pos, 1, [{ type: $at.parent.type, attrs: second }]);
   setAttrs(tr, $at.before(), first);
   tr.setSelection(TextSelection.create(tr.doc, pos + 2));
 }
 
-/** Deletes a range, and joins the paragraphs at its ends unless a cell's wall or a section break parts them. */
-export function clear(tr: Transaction, from: number, to: number): void {
+/** Deletes a range, and joins the paragraphs at its ends unless a cell boundary or section break separates them. */
+export function deleteRange(tr: Transaction, from: number, to: number): void {
   const start = tr.steps.length;
-  for (const run of runsIn(tr.doc, from, to).reverse()) {
-    const paragraphs = run.filter(({ node }) => node.isTextblock);
+  for (const group of joinableGroups(tr.doc, from, to).reverse()) {
+    const paragraphs = group.filter(({ node }) => node.isTextblock);
     const [first, last] = [paragraphs.at(0), paragraphs.at(-1)];
-    const remove = ({ node, pos }: Placed) => node.isAtom || tr.delete(pos, pos + node.nodeSize);
-    run
+    const remove = ({ node, pos }: NodeWithPos) => node.isAtom || tr.delete(pos, pos + node.nodeSize);
+    group
       .filter(({ pos }) => !last || pos > last.pos)
       .reverse()
       .forEach(remove);
@@ -49,8 +56,8 @@ export function clear(tr: Transaction, from: number, to: number): void {
     const begin = Math.max(from, first.pos + 1);
     tr.delete(begin, Math.min(to, last.pos + last.node.nodeSize - 1));
     if (first !== last)
-      setAttrs(tr, first.pos, joined(first.node, last.node, begin - first.pos - 1, to - last.pos - 1));
-    run
+      setAttrs(tr, first.pos, joinedAttrs(first.node, last.node, begin - first.pos - 1, to - last.pos - 1));
+    group
       .filter(({ pos }) => pos < first.pos)
       .reverse()
       .forEach(remove);
@@ -58,50 +65,57 @@ export function clear(tr: Transaction, from: number, to: number): void {
   tr.setSelection(TextSelection.near(tr.doc.resolve(tr.mapping.slice(start).map(from, -1))));
 }
 
-/** The paragraphs that a range touches and the tables wholly within it, as runs of neighbours that may be joined. */
-export function runsIn(doc: Node, from: number, to: number): Placed[][] {
-  const runs: Placed[][] = [[]];
+/** Lists the paragraphs that a range touches and the tables wholly inside it, in groups that may be joined. */
+export function joinableGroups(doc: Node, from: number, to: number): NodeWithPos[][] {
+  const groups: NodeWithPos[][] = [[]];
   function visit(parent: Node, start: number): void {
     parent.forEach((node, offset) => {
       const pos = start + offset;
       if (pos >= to || pos + node.nodeSize <= from) return;
       const covered = from <= pos && pos + node.nodeSize <= to;
-      const removable = covered && !FIXED.has(node.type.name) && !/^table(Row)?$/.test(parent.type.name);
-      if (node.isTextblock || (removable && !holdsSectionBreak(node))) {
-        runs.at(-1)?.push({ node, pos });
-        if (node.attrs.wordSection) runs.push([]);
+      const removable =
+        covered && !STRUCTURAL_NODES.has(node.type.name) && !/^table(Row)?$/.test(parent.type.name);
+      if (node.isTextblock || (removable && !containsSectionBreak(node))) {
+        groups.at(-1)?.push({ node, pos });
+        if (node.attrs.wordSection) groups.push([]);
       } else {
-        runs.push([]);
+        groups.push([]);
         visit(node, pos + 1);
-        runs.push([]);
+        groups.push([]);
       }
     });
   }
   visit(doc, 0);
-  return runs.filter((run) => run.length);
+  return groups.filter((group) => group.length);
 }
 
 export function setAttrs(tr: Transaction, pos: number, attrs: Attrs): void {
-  const now = tr.doc.nodeAt(pos)?.attrs ?? {};
+  const current = tr.doc.nodeAt(pos)?.attrs ?? {};
   for (const [name, value] of Object.entries(attrs))
-    if (now[name] !== value) tr.setNodeAttribute(pos, name, value);
+    if (current[name] !== value) tr.setNodeAttribute(pos, name, value);
 }
 
-/** The first paragraph lends its id and format if any of its words are left. */
-function joined(first: Node, last: Node, kept: number, resumed: number): Attrs {
-  const firstLeft = hasInk(first.content.cut(0, kept).content);
+/** The joined paragraph takes the first one's id and format if any of the first one's text remains. */
+function joinedAttrs(first: Node, last: Node, keptUntil: number, keptFrom: number): Attrs {
+  const firstLeft = hasVisibleContent(first.content.cut(0, keptUntil).content);
   if (!firstLeft) return last.attrs;
-  const lastLeft = hasInk(last.content.cut(Math.min(resumed, last.content.size)).content);
-  // A pending ¶ that came to end settled text would, once decided, run that text into the next clause.
-  const kinds = new Set(ofMark(first.attrs).map(({ kind }): unknown => kind));
-  const marks = lastLeft ? ofMark(last.attrs).filter(({ kind }) => kinds.has(kind)) : ofMark(first.attrs);
+  const lastLeft = hasVisibleContent(last.content.cut(Math.min(keptFrom, last.content.size)).content);
+  // If a pending ¶ ended text that is not pending, deciding it would merge that text into the next clause.
+  const kinds = new Set(paragraphMarkSuggestions(first.attrs).map(({ kind }): unknown => kind));
+  const marks = lastLeft
+    ? paragraphMarkSuggestions(last.attrs).filter(({ kind }) => kinds.has(kind))
+    : paragraphMarkSuggestions(first.attrs);
   const wordSection: unknown = last.attrs.wordSection;
-  return { ...first.attrs, wordSection, suggestions: listed([...marks, ...ofFormat(first.attrs)]) };
+  return {
+    ...first.attrs,
+    wordSection,
+    suggestions: nullIfEmpty([...marks, ...formatSuggestions(first.attrs)]),
+  };
 }
 
-function holdsSectionBreak(node: Node): boolean {
+function containsSectionBreak(node: Node): boolean {
   return node.children.some(
-    (child) => Boolean(child.attrs.wordSection) || (!child.isTextblock && holdsSectionBreak(child)),
+    (child) => Boolean(child.attrs.wordSection) || (!child.isTextblock && containsSectionBreak(child)),
   );
 }
 
@@ -113,15 +127,30 @@ function suggestionsOn({ suggestions }: Attrs): Attrs[] {
   return Array.isArray(suggestions) ? (suggestions as Attrs[]) : [];
 }
 
-/** A change of format goes wherever the format does, so that rejecting it leaves none behind. */
-function ofFormat(attrs: Attrs): Attrs[] {
+/** A format suggestion is copied with the format, so that rejecting it reverts every copy. */
+function formatSuggestions(attrs: Attrs): Attrs[] {
   return suggestionsOn(attrs).filter(({ kind }) => kind === "format");
 }
 
-function ofMark(attrs: Attrs): Attrs[] {
+function paragraphMarkSuggestions(attrs: Attrs): Attrs[] {
   return suggestionsOn(attrs).filter(({ kind }) => kind !== "format");
 }
 
-function listed(suggestions: Attrs[]): Attrs[] | null {
+function nullIfEmpty(suggestions: Attrs[]): Attrs[] | null {
   return suggestions.length ? suggestions : null;
+}
+
+const NOT_INHERITED = new Set([SUGGESTION, "comment", "link"]);
+
+/** Returns the marks of the nearest text, skipping atoms. In an empty paragraph, it returns the font of the ¶. */
+export function marksAt($pos: ResolvedPos): readonly Mark[] {
+  const { content, attrs, type } = $pos.parent;
+  const before = content.cut(0, $pos.parentOffset).content.filter((node) => node.isText);
+  const nearest = before.at(-1) ?? content.content.find((node) => node.isText);
+  if (nearest) return nearest.marks.filter((mark) => !NOT_INHERITED.has(mark.type.name));
+  const xml = asString(attrs.wordMark) ?? "";
+  const fontFamily = readAttribute(xml, "rFonts", "ascii");
+  const halfPoints = Number(readAttribute(xml, "sz"));
+  const fontSize = halfPoints ? `${halfPoints / 2}pt` : null;
+  return fontFamily || fontSize ? [type.schema.mark("textStyle", { fontFamily, fontSize })] : [];
 }

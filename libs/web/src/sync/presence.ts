@@ -1,20 +1,21 @@
 import * as encoding from "lib0/encoding";
 import { applyAwarenessUpdate, type Awareness, removeAwarenessStates } from "y-protocols/awareness";
+
 import type { Present } from "../generated/chambers/docedit/v1/docedit_pb.js";
 
-const LONGEST_STATE = 2000;
+const MAX_STATE_LENGTH = 2000;
 
-/** This editor's state, as the server takes it. Of one that is too long, only the cursor is shared. */
-export function ownPresence(awareness: Awareness): { clientId: number; stateJson: string } {
+/** Returns this editor's awareness state for a push. If the state is too long, only the cursor is sent. */
+export function localPresence(awareness: Awareness): { clientId: number; stateJson: string } {
   const state = awareness.getLocalState();
-  const whole = state ? JSON.stringify(state) : "";
+  const json = state ? JSON.stringify(state) : "";
   const stateJson =
-    whole.length > LONGEST_STATE ? JSON.stringify({ cursor: state?.cursor as unknown }) : whole;
+    json.length > MAX_STATE_LENGTH ? JSON.stringify({ cursor: state?.cursor as unknown }) : json;
   return { clientId: awareness.clientID, stateJson };
 }
 
-/** Makes the other editors in `awareness` exactly those that the server lists. */
-export function showPresent(awareness: Awareness, present: Present[], origin: unknown): void {
+/** Replaces the other editors in `awareness` with those that the server lists. */
+export function applyPresence(awareness: Awareness, present: Present[], origin: unknown): void {
   const others = present.filter(({ clientId }) => clientId !== awareness.clientID);
   const encoder = encoding.createEncoder();
   encoding.writeVarUint(encoder, others.length);
@@ -25,12 +26,12 @@ export function showPresent(awareness: Awareness, present: Present[], origin: un
   }
   applyAwarenessUpdate(awareness, encoding.toUint8Array(encoder), origin);
 
-  const staying = new Set([awareness.clientID, ...others.map(({ clientId }) => clientId)]);
-  const gone = [...awareness.getStates().keys()].filter((clientId) => !staying.has(clientId));
+  const current = new Set([awareness.clientID, ...others.map(({ clientId }) => clientId)]);
+  const gone = [...awareness.getStates().keys()].filter((clientId) => !current.has(clientId));
   removeAwarenessStates(awareness, gone, origin);
 }
 
-/** Who someone is comes from their ticket. Their colour is checked, as cursor plugins write it into a style. */
+/** A person's identity comes from their ticket. The colour is validated, as cursor plugins put it in a style. */
 function stateOf({ person, name, stateJson }: Present): object {
   const state = JSON.parse(stateJson) as { user?: { color?: unknown } | null };
   const color = state.user?.color;

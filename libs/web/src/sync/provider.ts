@@ -1,17 +1,17 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 import { Awareness } from "y-protocols/awareness";
 import * as Y from "yjs";
+
 import type { ChambersDocument } from "../client/document.js";
-import { backOff, isRefusal, pause } from "../client/retries.js";
-import { whileAlive } from "../client/streams.js";
-import { ownPresence, showPresent } from "./presence.js";
-import { Pusher } from "./pusher.js";
+import { backOff, isPermanentError, sleep, withIdleTimeout } from "../client/retries.js";
+import { applyPresence, localPresence } from "./presence.js";
+import { PushQueue } from "./push-queue.js";
 
 // A draining server ends each stream at once, which must not become a busy loop.
-const SHORTEST_STREAM_MS = 500;
+const MIN_STREAM_MS = 500;
 
 export interface SyncState {
-  /** `offline` mends itself, and typing is kept meanwhile. `ended` is final: make the editor read-only. */
+  /** `offline` recovers by itself, and typing is kept meanwhile. `ended` is final: make the editor read-only. */
   status: "connecting" | "live" | "offline" | "ended";
   /** Some of this editor's changes are not yet on the server's disk. */
   unsaved: boolean;
@@ -21,35 +21,35 @@ export interface SyncState {
   error?: ConnectError;
 }
 
-/** Keeps a Yjs document in step with a document in Chambers. */
+/** Keeps a Yjs document in sync with a document in Chambers. */
 export class ChambersProvider {
   readonly awareness: Awareness;
   #state: SyncState = { status: "connecting", unsaved: false, version: "" };
   #watchError?: ConnectError;
   readonly #listeners = new Set<() => void>();
-  readonly #life = new AbortController();
-  readonly #pusher: Pusher;
+  readonly #lifetime = new AbortController();
+  readonly #queue: PushQueue;
 
   constructor(
     private readonly document: ChambersDocument,
     readonly doc = new Y.Doc(),
   ) {
     this.awareness = new Awareness(doc);
-    this.#pusher = new Pusher(document, doc, this.#life.signal, {
-      presence: () => ownPresence(this.awareness),
-      changed: () => {
-        this.#report();
+    this.#queue = new PushQueue(document, doc, this.#lifetime.signal, {
+      getPresence: () => localPresence(this.awareness),
+      onChange: () => {
+        this.#updateState();
       },
-      refused: (error) => {
+      onRejected: (error) => {
         this.#end(error);
       },
     });
     doc.on("update", this.#onUpdate);
     this.awareness.on("update", (_: unknown, origin: unknown) => {
-      if (origin === "local") this.#pusher.announce();
+      if (origin === "local") this.#queue.sendPresence();
     });
-    if (doc.store.clients.size) this.#pusher.add(Y.encodeStateAsUpdate(doc));
-    this.#pusher.announce();
+    if (doc.store.clients.size) this.#queue.add(Y.encodeStateAsUpdate(doc));
+    this.#queue.sendPresence();
     void this.#watch();
   }
 
@@ -58,7 +58,7 @@ export class ChambersProvider {
     return this.#state;
   }
 
-  /** Gives the function that unsubscribes. */
+  /** Returns a function that unsubscribes. */
   readonly subscribe = (listener: () => void): (() => void) => {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
@@ -66,91 +66,94 @@ export class ChambersProvider {
 
   /** Wait for this before binding an editor, which would write a paragraph into an empty document. */
   loaded(): Promise<void> {
-    return this.#until(({ version }) => version !== "");
+    return this.#waitFor(({ version }) => version !== "");
   }
 
   /** Wait for this before a download or a message to an agent, so that it has the latest typing. */
   saved(): Promise<void> {
-    return this.#until(({ unsaved }) => !unsaved);
+    return this.#waitFor(({ unsaved }) => !unsaved);
   }
 
-  /** Stops, after one last try at sending what is unsaved. The Yjs document stays as it is. */
+  /** Disconnects, after one last attempt to send unsaved changes. The Yjs document is not changed. */
   async destroy(): Promise<void> {
-    if (this.#life.signal.aborted) return;
+    if (this.#lifetime.signal.aborted) return;
     this.#end();
-    await this.#pusher.leave();
+    await this.#queue.flush();
   }
 
   readonly #onUpdate = (update: Uint8Array, origin: unknown): void => {
-    if (origin !== this) this.#pusher.add(update);
+    if (origin !== this) this.#queue.add(update);
   };
 
   async #watch(): Promise<void> {
-    const { signal } = this.#life;
+    const { signal } = this.#lifetime;
     for (let failures = 0; !signal.aborted;) {
       const started = performance.now();
       try {
-        await this.#follow(() => (failures = 0));
-        await pause(started + SHORTEST_STREAM_MS - performance.now(), signal);
+        await this.#readStream(() => (failures = 0));
+        await sleep(started + MIN_STREAM_MS - performance.now(), signal);
       } catch (error) {
-        if (isRefusal(error)) this.#end(ConnectError.from(error));
+        if (isPermanentError(error)) this.#end(ConnectError.from(error));
         this.#watchError = ConnectError.from(error);
-        this.#report();
+        this.#updateState();
         await backOff(failures++, signal);
       }
     }
   }
 
-  async #follow(heard: () => void): Promise<void> {
+  async #readStream(onMessage: () => void): Promise<void> {
     const open = (signal: AbortSignal) => this.document.watch(Y.encodeStateVector(this.doc), signal);
-    let pieces: Uint8Array[] = [];
-    for await (const news of whileAlive(open, this.#life.signal)) {
-      if (this.#life.signal.aborted) return;
-      pieces.push(news.update);
-      if (news.continues) continue;
-      const update = joined(pieces);
-      pieces = [];
+    let chunks: Uint8Array[] = [];
+    for await (const response of withIdleTimeout(open, this.#lifetime.signal)) {
+      if (this.#lifetime.signal.aborted) return;
+      chunks.push(response.update);
+      if (response.continues) continue;
+      const update = concatBytes(chunks);
+      chunks = [];
       if (update.length) Y.applyUpdate(this.doc, update, this);
-      if (news.stateVector.length) this.#pusher.serverHas(news.stateVector);
-      // The server may have been restored while it was away, and a state vector does not show lost deletions.
+      if (response.stateVector.length) this.#queue.setServerState(response.stateVector);
+      // The server may have been restored from a backup meanwhile, and a state vector does not show lost
+      // deletions.
       if (this.#watchError && this.#state.version) {
-        this.#pusher.add(Y.encodeStateAsUpdate(this.doc, Y.encodeStateVector(this.doc)));
+        this.#queue.add(Y.encodeStateAsUpdate(this.doc, Y.encodeStateVector(this.doc)));
       }
-      showPresent(this.awareness, news.present, this);
+      applyPresence(this.awareness, response.present, this);
       this.#watchError = undefined;
-      this.#report(news.contentVersionId);
-      heard();
+      this.#updateState(response.contentVersionId);
+      onMessage();
     }
   }
 
-  #report(version = this.#state.version): void {
-    const unsaved = this.#pusher.unsaved;
-    const error = this.#watchError ?? this.#pusher.error;
+  #updateState(version = this.#state.version): void {
+    const unsaved = this.#queue.unsaved;
+    const error = this.#watchError ?? this.#queue.error;
     const status = error ? "offline" : version ? "live" : "connecting";
-    this.#set(this.#life.signal.aborted ? { ...this.#state, unsaved } : { status, unsaved, version, error });
+    this.#setState(
+      this.#lifetime.signal.aborted ? { ...this.#state, unsaved } : { status, unsaved, version, error },
+    );
   }
 
   #end(error?: ConnectError): void {
-    if (this.#life.signal.aborted) return;
-    this.#life.abort();
+    if (this.#lifetime.signal.aborted) return;
+    this.#lifetime.abort();
     this.doc.off("update", this.#onUpdate);
-    showPresent(this.awareness, [], this);
+    applyPresence(this.awareness, [], this);
     this.awareness.destroy();
-    this.#set({ ...this.#state, status: "ended", error });
+    this.#setState({ ...this.#state, status: "ended", error });
   }
 
-  #set(state: SyncState): void {
+  #setState(state: SyncState): void {
     if ((["status", "unsaved", "version", "error"] as const).every((key) => state[key] === this.#state[key]))
       return;
     this.#state = state;
     for (const listener of [...this.#listeners]) listener();
   }
 
-  #until(holds: (state: SyncState) => boolean): Promise<void> {
+  #waitFor(predicate: (state: SyncState) => boolean): Promise<void> {
     return new Promise((resolve, reject) => {
       const check = () => {
         const { status, error } = this.#state;
-        if (holds(this.#state)) resolve();
+        if (predicate(this.#state)) resolve();
         else if (status === "ended")
           reject(error ?? new ConnectError("The provider was destroyed.", Code.Canceled));
         else return;
@@ -162,12 +165,12 @@ export class ChambersProvider {
   }
 }
 
-function joined(pieces: Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(pieces.reduce((sum, piece) => sum + piece.length, 0));
-  let at = 0;
-  for (const piece of pieces) {
-    whole.set(piece, at);
-    at += piece.length;
+function concatBytes(chunks: Uint8Array[]): Uint8Array {
+  const bytes = new Uint8Array(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
+  let offset = 0;
+  for (const chunk of chunks) {
+    bytes.set(chunk, offset);
+    offset += chunk.length;
   }
-  return whole;
+  return bytes;
 }

@@ -1,0 +1,96 @@
+import { type ChambersMessage, type Citation, standingParts, withCitations } from "@chambers/web/chat";
+import type { Entry } from "@chambers/web/client";
+import { type ChatAddToolApproveResponseFunction, isToolUIPart } from "ai";
+import { memo } from "react";
+
+import type { CitationTarget } from "../editor/highlights";
+import { MarkdownText } from "./MarkdownText";
+import { ToolCall } from "./ToolCall";
+
+const ENDING_MESSAGES: Record<string, string> = {
+  "step-cap": "The agent reached its step limit. Ask it to continue.",
+  budget: "The agent reached its budget.",
+  refusal: "The model declined to continue.",
+  "cut-off": "The reply was cut off. Ask for less at a time.",
+  cancelled: "Stopped. Any suggestions made so far are kept.",
+};
+
+interface Props {
+  message: ChambersMessage;
+  running: boolean;
+  documents?: Entry[];
+  onOpen: (path: string, citation: CitationTarget) => void;
+  onApproval: ChatAddToolApproveResponseFunction;
+}
+
+export const AssistantMessage = memo(function AssistantMessage({
+  message,
+  running,
+  documents,
+  onOpen,
+  onApproval,
+}: Props) {
+  const parts = standingParts(message);
+  const texts = parts.map((part) => (part.type === "text" ? withCitations(message, part) : []));
+  const citations = texts.flat().filter((segment) => typeof segment !== "string");
+  const titleOf = (path: string) => documents?.find((entry) => entry.path === path)?.title;
+  const { ending = running ? "" : "cancelled", errorText } = message.metadata ?? {};
+
+  function renderCitation(citation: Citation) {
+    const { path, anchor, quote, verified } = citation;
+    const number = citations.indexOf(citation) + 1;
+    return (
+      <button
+        className="citation"
+        data-verified={verified}
+        aria-label={`Source ${number}${verified ? "" : ", not verified"}`}
+        title={`“${quote}”`}
+        disabled={!titleOf(path)}
+        onClick={() => onOpen(path, { blockId: anchor, quote })}
+      >
+        {number}
+        {!verified && "?"}
+      </button>
+    );
+  }
+
+  return (
+    <div className="assistant-message">
+      {parts.map((part, index) =>
+        isToolUIPart(part) ? (
+          <ToolCall key={index} {...{ part, running, titleOf, onApproval }} />
+        ) : (
+          part.type === "text" && (
+            <MarkdownText key={index} segments={texts[index] ?? []} renderCitation={renderCitation} />
+          )
+        ),
+      )}
+      {citations.length > 0 && (
+        <ol className="sources" aria-label="Sources">
+          {citations.map((citation, index) => (
+            <li key={index}>
+              {renderCitation(citation)}
+              <span>
+                <q>{citation.quote}</q>
+                {citation.path !== citations[index - 1]?.path || !citation.verified ? (
+                  <>
+                    {" "}
+                    <bdi>{titleOf(citation.path) ?? citation.title}</bdi>
+                  </>
+                ) : null}
+                {!citation.verified && (
+                  <strong>Not verified: these words were not found in what was read.</strong>
+                )}
+              </span>
+            </li>
+          ))}
+        </ol>
+      )}
+      {errorText ? (
+        <p className="error">{errorText}</p>
+      ) : (
+        ENDING_MESSAGES[ending] && <p className="warning">{ENDING_MESSAGES[ending]}</p>
+      )}
+    </div>
+  );
+});

@@ -1,0 +1,148 @@
+import type { BatchResult } from "@chambers/web/client";
+import {
+  type ChatAddToolApproveResponseFunction,
+  type DynamicToolUIPart,
+  type ToolUIPart,
+  getToolName,
+} from "ai";
+
+import { pluralize } from "../format";
+
+const VERBS: Record<string, [imperative: string, progressive: string, past: string]> = {
+  read: ["Read", "Reading", "Read"],
+  list: ["Look through", "Looking through", "Looked through"],
+  stat: ["Check", "Checking", "Checked"],
+  create: ["Add to", "Adding to", "Added to"],
+  edit: ["Change", "Changing", "Changed"],
+  "mark up": ["Mark up", "Marking up", "Marked up"],
+  "dry run": ["Plan changes to", "Planning changes to", "Planned changes to"],
+  legal_search: ["Search the authorities", "Searching the authorities", "Searched the authorities"],
+  fill_form: ["Fill in a form", "Filling in a form", "Filled in a form"],
+};
+
+interface Props {
+  part: ToolUIPart | DynamicToolUIPart;
+  running: boolean;
+  titleOf: (path: string) => string | undefined;
+  onApproval: ChatAddToolApproveResponseFunction;
+}
+
+/** Describes one tool call in terms that a lawyer knows. */
+export function ToolCall({ part, running, titleOf, onApproval }: Props) {
+  const tool = getToolName(part);
+  const { path, ...rest } = (part.input ?? {}) as Record<string, unknown>;
+  const action = tool === "edit" ? kindOfEdit(path, rest.body) : tool;
+  const [imperative, progressive, past] = VERBS[action] ?? [`Use ${tool}`, `Using ${tool}`, `Used ${tool}`];
+  const target = typeof path === "string" && <bdi>{titleOf(path) ?? path.split("://")[0]}</bdi>;
+
+  if (part.state === "approval-requested") {
+    const decide = (approved: boolean) => () => void onApproval({ id: part.approval.id, approved });
+    return (
+      <section className="approval" aria-label="Approval needed">
+        <h3>Approval needed</h3>
+        <p>
+          {imperative} {target}
+        </p>
+        <Fields value={Object.keys(rest).join() === "body" ? rest.body : rest} />
+        <footer>
+          <button className="primary" disabled={running} onClick={decide(true)}>
+            Approve
+          </button>
+          <button disabled={running} onClick={decide(false)}>
+            Deny
+          </button>
+        </footer>
+      </section>
+    );
+  }
+  const batch =
+    action === "mark up" && part.state === "output-available" ? parseBatchResult(part.output) : undefined;
+  const [state, verb, detail] =
+    part.state === "output-available"
+      ? ["done", past, batch && summarizeBatch(batch)]
+      : part.state === "output-error"
+        ? ["failed", `Could not ${imperative.toLowerCase()}`, part.errorText]
+        : part.state === "output-denied"
+          ? ["failed", `Did not ${imperative.toLowerCase()}`, "You denied it."]
+          : [running ? "running" : "stopped", progressive, ""];
+  return (
+    <div className="tool-call" data-state={state}>
+      {verb} {target} {detail && <small>{detail}</small>}
+      {batch && <Renumbering {...batch} />}
+    </div>
+  );
+}
+
+/** Shows every value that is being approved, at any depth. */
+function Fields({ value }: { value: unknown }) {
+  if (typeof value !== "object" || value === null) return String(value);
+  return (
+    <dl>
+      {Object.entries(value as Record<string, unknown>).map(([name, inner]) => (
+        <div key={name}>
+          <dt>{Array.isArray(value) ? Number(name) + 1 : name.replaceAll("_", " ")}</dt>
+          <dd>
+            <Fields value={inner} />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** Only an edit to a document makes suggestions, and a dry run changes nothing. */
+function kindOfEdit(path: unknown, body: unknown): string {
+  if (typeof path === "string" && !path.startsWith("documents://")) return "edit";
+  return (body as { dry_run?: unknown } | null | undefined)?.dry_run ? "dry run" : "mark up";
+}
+
+function parseBatchResult(output: unknown): BatchResult | undefined {
+  try {
+    const result = JSON.parse(String(output)) as BatchResult;
+    return "results" in result ? result : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function summarizeBatch({ results }: BatchResult): string {
+  const applied = results.filter(({ status }) => status === "applied").length;
+  return (
+    pluralize(applied, "change") + (applied < results.length ? `, ${results.length - applied} not made` : "")
+  );
+}
+
+/** Shows how accepting a batch would change the numbering. Broken references start expanded, as they need fixing. */
+function Renumbering({ renumbered, references, unlisted }: BatchResult) {
+  return (
+    <>
+      {renumbered.length > 0 && (
+        <details className="renumbering">
+          <summary>Renumbers {pluralize(renumbered.length, "clause")}</summary>
+          <ul>
+            {renumbered.map((item) => (
+              <li key={item.block_id}>{describeLabelChange(item)}</li>
+            ))}
+          </ul>
+        </details>
+      )}
+      {references.length > 0 && (
+        <details className="renumbering warning" open>
+          <summary>Breaks {pluralize(references.length, "cross-reference")}</summary>
+          <ul>
+            {references.map((item, index) => (
+              <li key={index}>
+                {item.label ?? "A paragraph"} cites <q>{item.text}</q>, and {describeLabelChange(item)}
+              </li>
+            ))}
+          </ul>
+        </details>
+      )}
+      {unlisted && <p className="renumbering">{unlisted}</p>}
+    </>
+  );
+}
+
+function describeLabelChange(label: BatchResult["renumbered"][number]): string {
+  return label.new ? `${label.old} becomes ${label.new}` : `${label.old} is removed`;
+}

@@ -1,0 +1,40 @@
+const GAP = 8;
+
+/** Aligns each card with its text, or as close as the other cards allow. The active card has priority. */
+export function positionCards(
+  sidebar: HTMLElement,
+  anchors: Map<string, HTMLElement[]>,
+  active?: string,
+): void {
+  const origin = sidebar.getBoundingClientRect().top;
+  const cards = [...sidebar.querySelectorAll<HTMLElement>("[data-card]")]
+    .map((element) => {
+      const id = element.dataset.card ?? "";
+      const line = anchors.get(id)?.[0]?.getClientRects()[0];
+      return {
+        element,
+        id,
+        top: line ? Math.max(0, line.top - origin - 12) : 0,
+        height: element.offsetHeight + GAP,
+      };
+    })
+    .sort((one, other) => one.top - other.top);
+
+  const pinned = cards.findIndex(({ id }) => id === active);
+  let ceiling = Infinity;
+  for (const card of cards.slice(0, pinned + 1).reverse())
+    ceiling = card.top = Math.min(card.top, ceiling - card.height);
+  let floor = -Infinity;
+  for (const card of cards) {
+    const top = Math.max(card.top, floor);
+    card.element.style.translate = `0 ${Math.round(top)}px`;
+    floor = top + card.height;
+  }
+  sidebar.style.minHeight = `${Math.max(floor, 0)}px`;
+}
+
+export function focusCard(id: string | undefined): void {
+  document
+    .querySelector<HTMLElement>(`[data-card="${CSS.escape(id ?? "")}"]`)
+    ?.focus({ preventScroll: true });
+}
