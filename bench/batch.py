@@ -15,7 +15,7 @@ from chambers_docedit import CommandResult, Document
 from chambers_docedit.engine.model.document import open_file
 from chambers_docedit.engine.planner.batch import plan_batch
 from chambers_docedit.engine.planner.request import Author, parse_request, revision_date
-from chambers_docedit.engine.review.selection import SelectMany, plan_decision
+from chambers_docedit.engine.review.decision import SelectMany, plan_decision
 from chambers_docedit.yjs.conversion import export_word_file
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.tree import SuggestionSource

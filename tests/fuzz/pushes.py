@@ -6,8 +6,7 @@ from pycrdt import XmlElement, XmlFragment, XmlText
 
 from chambers_core.errors import ChambersError
 from chambers_docedit.engine.review.cards import list_cards
-from chambers_docedit.engine.views.options import ReadOptions
-from chambers_docedit.engine.views.pages import render_view
+from chambers_docedit.engine.views.pages import ReadOptions, render_view
 from chambers_docedit.yjs.replica import Replica
 from tests.support import scenarios
 from tests.support.editing import ReplicaEditor

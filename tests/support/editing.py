@@ -10,11 +10,10 @@ from chambers_docedit.engine.model.document import EditableDocument, open_file
 from chambers_docedit.engine.planner.batch import plan_batch
 from chambers_docedit.engine.planner.request import Author, parse_request
 from chambers_docedit.engine.review.cards import list_cards
-from chambers_docedit.engine.review.selection import SelectMany, SelectOne, plan_decision
+from chambers_docedit.engine.review.decision import SelectMany, SelectOne, plan_decision
 from chambers_docedit.yjs.conversion import export_word_file
-from chambers_docedit.yjs.pushes import apply_push
+from chambers_docedit.yjs.pushes import apply_push, validate_push
 from chambers_docedit.yjs.replica import Replica
-from chambers_docedit.yjs.validation import validate_push
 from chambers_word.document.text import text_of
 from chambers_word.tree import BODY, Node, SuggestionSource, find_suggestion
 from chambers_word.word_file import WordFile
@@ -220,11 +219,11 @@ class _MirroredDocument(Document):
         super().__init__(data)
         self.mirror = _Mirror(data, self._tree)
 
-    def _apply(self, change) -> None:
+    def _apply(self, change, cause) -> None:
         self.mirror.apply(change)
         # The replica has already applied the change to the tree that the two share.
         with patch.object(self._tree, "apply"):
-            super()._apply(change)
+            super()._apply(change, cause)
 
 
 def _redline(runs: list[tuple], inserted, deleted) -> str:

@@ -1,7 +1,7 @@
 """Builds and starts the doc-edit service."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 from chambers.docedit.v1.docedit_pb2_grpc import add_DocEditServiceServicer_to_server
@@ -24,15 +24,12 @@ async def start(settings: DocEditSettings) -> AsyncIterator[str]:
     """Serve until the block ends, and yield the address."""
     with (
         Database(settings.database_url("doc-edit"), MIGRATIONS) as database,
-        Workers(settings.conversion_processes) as workers,
+        closing(Workers(settings.conversion_processes)) as workers,
     ):
         watchers = Watchers(database, settings)
         service = DocumentService(database, workers, watchers, settings)
         servicer = DocEditServicer(database, service, watchers, LimitedTicketVerifier(settings))
         api = Api("chambers.docedit.v1.DocEditService", add_DocEditServiceServicer_to_server, servicer)
         documents = DocumentsAdapter(database, service, DocumentImporter(database, workers, service))
-        async with (
-            serve(settings, [documents], api, database=database) as address,
-            watchers.open(),
-        ):
+        async with serve(settings, [documents], api, database=database) as address, watchers.open():
             yield address

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
-from typing import ParamSpec, Self, TypeVar, TypeVarTuple
+from typing import ParamSpec, TypeVar, TypeVarTuple
 
 from chambers_core.concurrency.limits import FairSemaphore
 from chambers_core.concurrency.processes import ProcessPool
@@ -57,10 +57,7 @@ class Workers:
     async def convert_in_thread(self, firm: str, work: Callable[[*Arguments], T], *args: *Arguments) -> T:
         return await self._conversion_slots.run(firm, lambda: asyncio.to_thread(work, *args))
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._pool.close()
 
 

@@ -6,8 +6,7 @@ import pytest
 
 from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState, marker, sliced
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.views.options import ReadOptions
-from chambers_docedit.engine.views.pages import render_page
+from chambers_docedit.engine.views.pages import ReadOptions, render_page
 from chambers_runtime.citations.parser import ParsedCitation
 from chambers_runtime.citations.verifier import CitationVerifier
 from chambers_runtime.framework.readings import Reading, Readings

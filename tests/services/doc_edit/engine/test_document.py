@@ -167,6 +167,41 @@ def test_the_version_changes_with_the_document_and_only_then():
     assert document.version not in (first, second)
 
 
+def test_the_same_calls_give_the_same_version():
+    def versions(days="30", author="Ada", decision="accept"):
+        document = Document(DRAFT)
+        edited = send(document, edit("14", days), author=author).content_version_id
+        getattr(document, decision)()
+        return edited, document.version
+
+    assert versions() == versions()
+    others = [versions(days="28"), versions(author="Pat"), versions(decision="reject")]
+    assert len({last for _, last in [versions(), *others]}) == 4
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_a_batch_that_is_not_applied_leaves_no_trace(dry_run):
+    commands = [
+        edit("14", "30", group="g"),
+        {
+            "type": "insert",
+            "position": "after",
+            "find": "The cap",
+            "markdown": "1. One\n2. Two",
+            "group": "g",
+        },
+        {"type": "comment", "find": "Pay", "text": "Why?", "group": "g"},
+    ]
+    document, untouched = Document(DRAFT), Document(DRAFT)
+    failing = [] if dry_run else [edit("absent", "", group="g")]
+    assert send(document, *commands, *failing, dry_run=dry_run).failed != dry_run
+    assert document.save(with_internal=True) == DRAFT
+    result = send(document, *commands)
+    assert not result.failed
+    assert result == send(untouched, *commands)
+    assert document.read("map") == untouched.read("map")
+
+
 def test_an_edit_result_dumps_as_the_services_reply():
     reply = send(Document(DRAFT), edit("14", "30")).model_dump()
     assert list(reply) == ["content_version_id", "results", "renumbered", "references"]

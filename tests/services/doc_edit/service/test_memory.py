@@ -3,10 +3,8 @@
 import gc
 import weakref
 
-from chambers_docedit.engine.document import Document
+from chambers_docedit import Document
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.views.options import ReadOptions
-from chambers_docedit.engine.views.pages import render_view
 from chambers_docedit.storage import cache
 from chambers_word.opc.package import Package
 from chambers_word.reading.story_reader import StoryReader
@@ -20,9 +18,9 @@ from tests.support.word_markup import LIST, NUMBERED, p
 
 def work_on_a_file() -> None:
     file = Document(word_file("Pay within 14 days.", p("No set-off.", style=NUMBERED), numbering=LIST))
-    render_view(file._tree, ReadOptions(), "")
+    file.read()
     failing_group = [edit("Pay", "Settle", group="g"), edit("absent", "", group="g")]
-    renumbering = delete(block_id=file._tree.id_of(list(file._tree.blocks())[1]))
+    renumbering = delete(block_id=file.blocks()[1].id)
     commands = [edit("14", "30"), renumbering, *failing_group, {"type": "edit"}]
     request = {"commands": [each | {"explanation": "Why."} for each in commands]}
     statuses = [each.status for each in file.edit(request, author="Lawrence").results]

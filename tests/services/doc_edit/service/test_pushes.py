@@ -4,16 +4,9 @@ import pytest
 from pycrdt import Doc, Map, Text, XmlElement, XmlFragment, XmlText
 
 from chambers_core.errors import Invalid, TooLarge
-from chambers_docedit.yjs.encoding import (
-    FORMAT,
-    STRING,
-    Struct,
-    UnsafeOffsets,
-    UpdateDecoder,
-    decode_state_vector,
-)
+from chambers_docedit.yjs.encoding import FORMAT, STRING, Decoder, Struct, decode_state_vector
+from chambers_docedit.yjs.pushes import MAX_NEW_ELEMENTS
 from chambers_docedit.yjs.replica import Replica
-from chambers_docedit.yjs.validation import MAX_NEW_ELEMENTS
 from tests.support.editing import ReplicaEditor, insert
 from tests.support.laws import shape
 from tests.support.typists import Typist
@@ -109,7 +102,7 @@ def forge_update(after: tuple[int, int], kind: int, *content: str) -> bytes:
 
 
 def stored_structs(server: ReplicaEditor) -> list[Struct]:
-    decoder = UpdateDecoder(server.replica.snapshot(), UnsafeOffsets())
+    decoder = Decoder(server.replica.snapshot())
     return [struct for _ in range(decoder.read_uint()) for struct in decoder.read_structs()]
 
 

@@ -9,15 +9,13 @@ from typing import ClassVar
 
 from chambers_core.database import Database
 from chambers_core.errors import Invalid
-from chambers_docedit.api.create_request import CREATE_GUIDANCE, CreateRequest
-from chambers_docedit.api.importer import DocumentImporter
+from chambers_docedit.api.importer import CREATE_GUIDANCE, CreateRequest, DocumentImporter
 from chambers_docedit.api.service import DocumentService
 from chambers_docedit.engine.model.text import fold
 from chambers_docedit.engine.planner.guidance import edit_guidance, edit_schema
 from chambers_docedit.engine.planner.request import EditRequest
 from chambers_docedit.engine.planner.results import BatchResult
-from chambers_docedit.engine.views.options import ReadOptions
-from chambers_docedit.engine.views.pages import READ_GUIDANCE, render_page
+from chambers_docedit.engine.views.pages import READ_GUIDANCE, ReadOptions, render_page
 from chambers_docedit.storage import store
 from chambers_docedit.storage.cache import OpenDocument
 from chambers_docedit.storage.keys import NAMESPACE, DocumentKey, parse_matter

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Invalid, TooLarge
-from chambers_core.requests import RequestKey, find_result, once
+from chambers_core.requests import find_result, once
 from chambers_docedit.api.watchers import Watchers
 from chambers_docedit.engine.compare.comparison import DEFAULT_AUTHOR, Comparison, compare_files
 from chambers_docedit.engine.create.copies import Leftover, make_clean_copy
@@ -22,7 +22,7 @@ from chambers_docedit.engine.planner.batch import plan_batch
 from chambers_docedit.engine.planner.request import Author, EditRequest, check_author_name, revision_date
 from chambers_docedit.engine.planner.results import BatchResult
 from chambers_docedit.engine.review.comments import CommentAction, plan_comment_action
-from chambers_docedit.engine.review.selection import SelectMany, SelectOne, plan_decision
+from chambers_docedit.engine.review.decision import SelectMany, SelectOne, plan_decision
 from chambers_docedit.settings import DocEditSettings
 from chambers_docedit.storage import store
 from chambers_docedit.storage.cache import DocumentCache, OpenDocument
@@ -30,8 +30,7 @@ from chambers_docedit.storage.keys import DocumentKey
 from chambers_docedit.storage.store import TYPING, LogEntry, NewVersion, SuggestionOwner
 from chambers_docedit.workers import Workers, run_to_completion
 from chambers_docedit.yjs.conversion import export_word_file, media_type
-from chambers_docedit.yjs.pushes import apply_push
-from chambers_docedit.yjs.validation import validate_push
+from chambers_docedit.yjs.pushes import apply_push, validate_push
 from chambers_vfs.kit import Call, File, Write
 from chambers_word.tree import SuggestionSource
 
@@ -82,23 +81,16 @@ class DocumentService:
                     return first
                 self._check_growth(opened, 0)
                 author = Author(call.caller.author, source, partial(opened.is_owner, owner))
-                plan = await self._workers.run(
-                    call.firm,
-                    plan_batch,
-                    opened.document,
-                    request,
-                    author,
-                    version=opened.version_id,
-                    date=revision_date(),
-                )
+                planner = partial(plan_batch, version=opened.version_id, date=revision_date())
+                plan = await self._workers.run(call.firm, planner, opened.document, request, author)
                 result = plan.result(_version_after(opened, plan.change))
                 version = NewVersion("edit", call.caller, plan.created_ids, plan.explanations)
-                if stored := await self._apply_and_commit(opened, plan.change, version, call.request, result):
+                if stored := await self._apply_and_commit(opened, plan.change, version, call, result):
                     return stored
         raise _too_many_conflicts()
 
     async def decide(
-        self, call: Write, choice: SelectOne | SelectMany, shown_version: str | None, *, accept: bool | None
+        self, call: Write, choice: SelectOne | SelectMany, shown_version: str | None, accept: bool | None
     ) -> DecisionResult:
         """Accept or reject suggestions. If `accept` is `None`, follow each one's recommendation.
 
@@ -115,11 +107,10 @@ class DocumentService:
                 change, decided, skipped = await self._workers.run(
                     call.firm, plan_decision, opened.document, choice, accept=accept
                 )
-                result = DecisionResult(
-                    content_version_id=_version_after(opened, change), decided=decided, skipped=skipped
-                )
+                version_id = _version_after(opened, change)
+                result = DecisionResult(content_version_id=version_id, decided=decided, skipped=skipped)
                 version = NewVersion(_ACTIONS[accept], call.caller, decided)
-                if stored := await self._apply_and_commit(opened, change, version, call.request, result):
+                if stored := await self._apply_and_commit(opened, change, version, call, result):
                     return stored
         raise _too_many_conflicts()
 
@@ -129,11 +120,10 @@ class DocumentService:
                 if first := await self._database.read(find_result, call.request, DecisionResult):
                     return first
                 change = await self._workers.run(call.firm, plan_comment_action, opened.document, action, ids)
-                result = DecisionResult(
-                    content_version_id=_version_after(opened, change), decided=sorted(ids), skipped=[]
-                )
+                version_id = _version_after(opened, change)
+                result = DecisionResult(content_version_id=version_id, decided=sorted(ids), skipped=[])
                 version = NewVersion(action, call.caller, result.decided)
-                if stored := await self._apply_and_commit(opened, change, version, call.request, result):
+                if stored := await self._apply_and_commit(opened, change, version, call, result):
                     return stored
         raise _too_many_conflicts()
 
@@ -179,21 +169,16 @@ class DocumentService:
         self._cache.evict_matter(firm, matter)
 
     async def _apply_and_commit(
-        self,
-        opened: OpenDocument,
-        change: DocumentChange,
-        version: NewVersion,
-        request: RequestKey,
-        result: R,
+        self, opened: OpenDocument, change: DocumentChange, version: NewVersion, call: Write, result: R
     ) -> R | None:
         """Return the request's stored result, or `None` if another replica committed first."""
         if not change:
-            return await self._database.write(once, request, type(result), lambda: result)
+            return await self._database.write(once, call.request, type(result), lambda: result)
         if not await self._reserve(opened):
             return None
         opened.is_dirty = True
         update = await self._workers.run(opened.key.firm, opened.replica.apply, change)
-        return result if await self._commit(opened, update, version, (request, result)) else None
+        return result if await self._commit(opened, update, version, (call.request, result)) else None
 
     async def _reserve(self, opened: OpenDocument) -> bool:
         """Reserve the next version before changing the replica. Returns False if the document is stale.
@@ -210,11 +195,7 @@ class DocumentService:
             await asyncio.sleep(_RESERVATION_POLL_SECONDS)
 
     async def _commit(
-        self,
-        opened: OpenDocument,
-        update: bytes,
-        version: NewVersion,
-        reply: tuple[RequestKey, BaseModel] | None = None,
+        self, opened: OpenDocument, update: bytes, version: NewVersion, reply: store.Reply | None = None
     ) -> bool:
         """Store the update that made the document dirty. Unless this succeeds, the cache will reload it."""
         transaction = self._database.write(store.commit, opened.key, opened.version, update, version, reply)
@@ -241,4 +222,4 @@ def _version_after(opened: OpenDocument, change: DocumentChange) -> str:
 
 
 def _too_many_conflicts() -> Conflict:
-    return Conflict("Others kept changing the document, so nothing was applied; read it again and reissue.")
+    return Conflict("Others kept changing the document, so nothing was applied; read it again and resend.")

@@ -1,7 +1,11 @@
-"""The gRPC servicer for `DocEditService`, which people's frontends call directly."""
+"""The gRPC servicer for `DocEditService`, which people's frontends call directly, and its messages."""
 
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from dataclasses import asdict
+from typing import TypeVar
 
+from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from chambers.docedit.v1 import docedit_pb2 as pb
@@ -10,23 +14,30 @@ from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.database import Database
 from chambers_core.errors import Denied, Invalid, TooLarge
 from chambers_core.rpc.channels import Context
-from chambers_docedit.api import messages
-from chambers_docedit.api.messages import M
 from chambers_docedit.api.service import DocumentService
 from chambers_docedit.api.watchers import Watchers, WatchUpdate
+from chambers_docedit.engine.compare.comparison import Comparison, Difference
 from chambers_docedit.engine.create.copies import Leftover
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.request import parse_request
+from chambers_docedit.engine.review.cards import list_cards
 from chambers_docedit.engine.review.comments import CommentAction
-from chambers_docedit.engine.review.selection import SelectMany, SelectOne
+from chambers_docedit.engine.review.decision import SelectMany, SelectOne
+from chambers_docedit.engine.views.block_map import map_blocks
 from chambers_docedit.settings import DocEditSettings
-from chambers_docedit.storage import presence, store
+from chambers_docedit.storage import store
 from chambers_docedit.storage.cache import OpenDocument
 from chambers_docedit.storage.keys import NAMESPACE, DocumentKey
 from chambers_docedit.yjs.encoding import decode_state_vector
 from chambers_vfs.bodies import dump_json_object, load_json_object
-from chambers_vfs.kit import Call, TicketVerifier
+from chambers_vfs.kit import Call, File, TicketVerifier
 from chambers_vfs.ops import Op
+from chambers_vfs.results import CHUNK_BYTES
+from chambers_word.formatting.number_formats import number_format
+from chambers_word.formatting.paragraphs import compute_style
+from chambers_word.tree import BODY
+
+M = TypeVar("M", bound=Message)
 
 VERSIONS_PER_PAGE = 25
 _MAX_LEFTOVERS = 200
@@ -37,6 +48,10 @@ _COMMENT_ACTIONS = {
     pb.DecideRequest.Comments.ACTION_DELETE: CommentAction.DELETE,
 }
 _MAX_PRESENCE_LENGTH = 2_000
+_MESSAGE_BYTES = 2**20
+# The attributes that determine a paragraph's computed style.
+_STYLE_ATTRS = ("styleId", "listId", "listLevel", "wordMark")
+_NOTE_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
 
 
 class LimitedTicketVerifier(TicketVerifier):
@@ -69,7 +84,7 @@ class DocEditServicer(DocEditServiceServicer):
         self, request: pb.GetBlockMapRequest, context: Context
     ) -> AsyncIterator[pb.GetBlockMapResponse]:
         call = self._tickets.authorize(context, request.path, Op.READ)
-        version, batches = await self._read_batches(call, messages.encode_blocks, request.content_version_id)
+        version, batches = await self._read_batches(call, _encode_blocks, request.content_version_id)
         for batch in batches:
             yield pb.GetBlockMapResponse(content_version_id=version, blocks=batch)
 
@@ -77,7 +92,7 @@ class DocEditServicer(DocEditServiceServicer):
         self, request: pb.GetLayoutRequest, context: Context
     ) -> AsyncIterator[pb.GetLayoutResponse]:
         call = self._tickets.authorize(context, request.path, Op.READ)
-        _, batches = await self._read_batches(call, messages.encode_layout)
+        _, batches = await self._read_batches(call, _encode_layout)
         for batch in batches:
             yield pb.GetLayoutResponse(nodes=batch)
 
@@ -91,9 +106,7 @@ class DocEditServicer(DocEditServiceServicer):
         self, request: pb.ListSuggestionsRequest, context: Context
     ) -> AsyncIterator[pb.ListSuggestionsResponse]:
         call = self._tickets.authorize(context, request.path, Op.READ, Op.REVIEW)
-        version, batches = await self._read_batches(
-            call, messages.encode_suggestions, request.content_version_id
-        )
+        version, batches = await self._read_batches(call, _encode_suggestions, request.content_version_id)
         for batch in batches:
             yield pb.ListSuggestionsResponse(content_version_id=version, suggestions=batch)
 
@@ -101,7 +114,7 @@ class DocEditServicer(DocEditServiceServicer):
         self, request: pb.ListThreadsRequest, context: Context
     ) -> AsyncIterator[pb.ListThreadsResponse]:
         call = self._tickets.authorize(context, request.path, Op.READ, Op.REVIEW)
-        version, batches = await self._read_batches(call, messages.encode_threads, request.content_version_id)
+        version, batches = await self._read_batches(call, _encode_threads, request.content_version_id)
         for batch in batches:
             yield pb.ListThreadsResponse(content_version_id=version, threads=batch)
 
@@ -111,9 +124,8 @@ class DocEditServicer(DocEditServiceServicer):
         if request.HasField("comments"):
             decided = await self._service.decide_comments(write, *_parse_comment_decision(request))
         elif request.decision in _ACCEPTS:
-            decided = await self._service.decide(
-                write, *_parse_choice(request), accept=_ACCEPTS[request.decision]
-            )
+            choice, shown_version = _parse_choice(request)
+            decided = await self._service.decide(write, choice, shown_version, _ACCEPTS[request.decision])
         else:
             raise Invalid("The decision is missing; accept or reject.")
         return pb.DecideResponse(**vars(decided))
@@ -140,10 +152,8 @@ class DocEditServicer(DocEditServiceServicer):
             )
             for row in rows
         ]
-        older = rows[-1].version - 1
-        return pb.ListVersionsResponse(
-            versions=versions, next_page_token=key.version_id(older) if older else ""
-        )
+        token = key.version_id(rows[-1].version - 1) if rows[-1].version > 1 else ""
+        return pb.ListVersionsResponse(versions=versions, next_page_token=token)
 
     async def Export(self, request: pb.ExportRequest, context: Context) -> AsyncIterator[pb.ExportResponse]:
         key = DocumentKey.from_call(self._tickets.authorize(context, request.path, Op.DOWNLOAD))
@@ -158,7 +168,7 @@ class DocEditServicer(DocEditServiceServicer):
         else:
             file, leftovers = await self._service.clean_copy(key, version)
         listed = [pb.Leftover(**each._asdict()) for each in leftovers[:_MAX_LEFTOVERS]]
-        first, *rest = messages.split_chunks(file.content)
+        first, *rest = _split_chunks(file.content)
         yield pb.ExportResponse(name=file.name, media_type=file.media_type, data=first, leftovers=listed)
         for chunk in rest:
             yield pb.ExportResponse(data=chunk)
@@ -174,7 +184,7 @@ class DocEditServicer(DocEditServiceServicer):
         first = await self._service.export(DocumentKey.from_call(call), request.content_version_id)
         second = await self._service.export(DocumentKey.from_call(other), request.other_content_version_id)
         comparison = await self._service.compare(call.firm, first, second, request.author)
-        for message in messages.encode_comparison(first, comparison):
+        for message in _encode_comparison(first, comparison):
             yield message
 
     async def Watch(self, request: pb.WatchRequest, context: Context) -> AsyncIterator[pb.WatchResponse]:
@@ -182,17 +192,13 @@ class DocEditServicer(DocEditServiceServicer):
         key = DocumentKey.from_call(call)
         decode_state_vector(request.state_vector)
 
-        def read_first_update(opened: OpenDocument) -> WatchUpdate:
-            replica = opened.replica
-            return WatchUpdate(
-                opened.version, replica.missing_update(request.state_vector), [], replica.state_vector()
-            )
+        def read_first(opened: OpenDocument) -> WatchUpdate:
+            missing = opened.replica.missing_update(request.state_vector)
+            return WatchUpdate(opened.version, missing, [], opened.replica.state_vector())
 
-        updates = self._watchers.stream(
-            key, await self._service.read(key, read_first_update), until=call.expires_at
-        )
+        updates = self._watchers.stream(key, await self._service.read(key, read_first), until=call.expires_at)
         async for latest in updates:
-            for message in messages.encode_watch_update(key, latest):
+            for message in _encode_watch_update(key, latest):
                 yield message
             # Free it now: the first update may be a whole document, and the next may be hours away.
             del latest
@@ -205,9 +211,8 @@ class DocEditServicer(DocEditServiceServicer):
         state = state and dump_json_object(load_json_object(state))
         version = await self._service.push(call, request.update) if request.update else ""
         if request.HasField("presence"):
-            await self._database.write(
-                presence.set_state, key, call.caller.person, request.presence.client_id, state
-            )
+            client_id = request.presence.client_id
+            await self._database.write(store.set_presence, key, call.caller.person, client_id, state)
             self._watchers.notify(key)
         return pb.PushResponse(content_version_id=version)
 
@@ -217,7 +222,7 @@ class DocEditServicer(DocEditServiceServicer):
         """Return the version that was read, and its items in batches that each fit in one message."""
 
         def read_batches(opened: OpenDocument) -> tuple[str, list[list[M]]]:
-            return opened.version_id, list(messages.split_batches(encode(opened.document)))
+            return opened.version_id, list(_split_batches(encode(opened.document)))
 
         return await self._service.read(DocumentKey.from_call(call), read_batches, version_id)
 
@@ -237,3 +242,93 @@ def _parse_choice(request: pb.DecideRequest) -> tuple[SelectOne | SelectMany, st
         author = many.author if many.HasField("author") else None
         return SelectMany(revision_id, author), many.content_version_id
     raise Invalid("A decision must say what was shown; send one id with its hash, or many with the version.")
+
+
+def _encode_blocks(document: EditableDocument) -> Iterator[pb.Block]:
+    return (pb.Block(**vars(each)) for each in map_blocks(document, document.blocks()))
+
+
+def _encode_suggestions(document: EditableDocument) -> Iterator[pb.Suggestion]:
+    for fields in map(asdict, list_cards(document)):
+        if recommendation := fields["recommendation"]:
+            accept = recommendation["decision"] == "accept"
+            recommendation["decision"] = pb.DECISION_ACCEPT if accept else pb.DECISION_REJECT
+        yield pb.Suggestion(**fields)
+
+
+def _encode_threads(document: EditableDocument) -> Iterator[pb.Thread]:
+    for block, threads in document.threads.items():
+        for thread_id, quote, resolved, comments in threads:
+            encoded = [pb.Comment(**each._asdict()) for each in comments]
+            block_id = document.id_of(block)
+            yield pb.Thread(id=thread_id, block_id=block_id, quote=quote, resolved=resolved, comments=encoded)
+
+
+def _encode_layout(document: EditableDocument) -> Iterator[pb.LaidOut]:
+    """Yield what an editor cannot find in its Yjs document: labels and inherited formatting."""
+    styles: dict[tuple[object, ...], pb.Look] = {}
+    for block in document.blocks():
+        key = tuple(map(block.attrs.get, _STYLE_ATTRS))
+        if key not in styles:
+            paragraph, text, label = compute_style(block.attrs, document.definitions)
+            styles[key] = pb.Look(
+                **paragraph, text=pb.Lettering(**text._asdict()), label=pb.Lettering(**label._asdict())
+            )
+        short_label, full_label, _ = document.labels.get(block, ("", "", False))
+        yield pb.LaidOut(id=document.id_of(block), label=short_label, full_label=full_label, look=styles[key])
+    counts: Counter[str] = Counter()
+    for block in document.stories[BODY].blocks():
+        for note in (each for span in block.spans if span.atom for each in span.atom.attached):
+            if (kind := note.partition("-")[0]) in _NOTE_FORMATS:
+                counts[kind] += 1
+                yield pb.LaidOut(id=note, label=number_format(_NOTE_FORMATS[kind])(counts[kind]))
+
+
+def _encode_comparison(first: File, comparison: Comparison) -> Iterator[pb.CompareResponse]:
+    yield pb.CompareResponse(name=first.name, media_type=first.media_type, not_shown=comparison.not_shown)
+    for batch in _split_batches(map(_encode_difference, comparison.changes)):
+        yield pb.CompareResponse(changes=batch)
+    for batch in _split_batches(map(_encode_difference, comparison.untracked)):
+        yield pb.CompareResponse(untracked=batch)
+    for chunk in _split_chunks(comparison.redline):
+        yield pb.CompareResponse(data=chunk)
+
+
+def _encode_difference(difference: Difference) -> pb.Difference:
+    return pb.Difference(
+        where=difference.where,
+        original_text=difference.original_text,
+        suggested_text=difference.suggested_text,
+        description=difference.description,
+    )
+
+
+def _encode_watch_update(key: DocumentKey, latest: WatchUpdate) -> Iterator[pb.WatchResponse]:
+    chunks = _split_chunks(latest.update)
+    last = next(chunks)
+    for chunk in chunks:
+        yield pb.WatchResponse(update=last, continues=True)
+        last = chunk
+    yield pb.WatchResponse(
+        update=last,
+        content_version_id=key.version_id(latest.version),
+        state_vector=latest.state_vector,
+        present=[pb.Present(**each._asdict()) for each in latest.present],
+    )
+
+
+def _split_chunks(data: bytes) -> Iterator[bytes]:
+    """Yield at least one chunk, even if the data is empty."""
+    return (data[start : start + CHUNK_BYTES] for start in range(0, len(data) or 1, CHUNK_BYTES))
+
+
+def _split_batches(items: Iterable[M]) -> Iterator[list[M]]:
+    batch: list[M] = []
+    size = 0
+    for item in items:
+        if batch and size + item.ByteSize() > _MESSAGE_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(item)
+        size += item.ByteSize()
+    yield batch

@@ -6,7 +6,7 @@ Each watcher reads the log at its own pace, so a slow one costs no memory, and a
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -15,9 +15,9 @@ from pycrdt import merge_updates
 
 from chambers_core.database import Database
 from chambers_core.settings import ServiceSettings
-from chambers_docedit.storage import presence, store
+from chambers_docedit.storage import store
 from chambers_docedit.storage.keys import DocumentKey
-from chambers_docedit.storage.presence import Participant
+from chambers_docedit.storage.store import Participant
 
 POLL_SECONDS = 0.5
 """How long a change that another replica stored may go unseen. This replica's changes are sent at once."""
@@ -54,17 +54,19 @@ class Watchers:
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
         """Listen for changes. On exit, end every stream so that editors move to another replica."""
-        async with AsyncExitStack() as stack:
-            stack.callback(self._close)
-            if self._channel:
-                await stack.enter_async_context(self._channel.connect(self._wake_streams))
-            yield
+        try:
+            async with self._channel.connect(self._wake_streams) if self._channel else nullcontext():
+                yield
+        finally:
+            self._closed = True
+            for document in list(self._events):
+                self._wake_streams(document)
 
     async def stream(
         self, key: DocumentKey, latest: WatchUpdate, *, until: float
     ) -> AsyncIterator[WatchUpdate]:
         """Yield `latest` with the current participants, and then every later change until the deadline."""
-        yield (latest := latest._replace(present=await self._database.read(presence.list_participants, key)))
+        yield (latest := latest._replace(present=await self._database.read(store.list_participants, key)))
         sent, sent_at = WatchUpdate(latest.version, b"", latest.present), time.time()
         while not self._closed and time.time() < until:
             changed = self._events.setdefault(key.document, asyncio.Event())
@@ -80,14 +82,8 @@ class Watchers:
         if changed := self._events.pop(document, None):
             changed.set()
 
-    def _close(self) -> None:
-        self._closed = True
-        for document in list(self._events):
-            self._wake_streams(document)
-
 
 def _read_changes(connection: sa.Connection, key: DocumentKey, version: int) -> WatchUpdate:
     log = store.get_log_since(connection, key, version)
     update = merge_updates(*(each.update for each in log)) if log else b""
-    present = presence.list_participants(connection, key)
-    return WatchUpdate(log[-1].version if log else version, update, present)
+    return WatchUpdate(log[-1].version if log else version, update, store.list_participants(connection, key))

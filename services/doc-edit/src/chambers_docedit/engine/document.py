@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from hashlib import sha256
-from secrets import token_hex
 from typing import Any, NamedTuple
 
 from pydantic import Field
@@ -18,11 +17,10 @@ from chambers_docedit.engine.planner.request import Author, check_author_name, p
 from chambers_docedit.engine.planner.results import BatchResult
 from chambers_docedit.engine.review.cards import Card, list_cards
 from chambers_docedit.engine.review.comments import with_recommendations
-from chambers_docedit.engine.review.selection import SelectMany, SelectOne, plan_decision
+from chambers_docedit.engine.review.decision import SelectMany, SelectOne, plan_decision
 from chambers_docedit.engine.views.block_map import MappedBlock, map_blocks
 from chambers_docedit.engine.views.locations import LocationDescriber
-from chambers_docedit.engine.views.options import View, parse_options, select_blocks
-from chambers_docedit.engine.views.pages import render_view
+from chambers_docedit.engine.views.pages import View, parse_options, render_view, select_blocks
 from chambers_word.comments.model import find_explanations, is_internal
 from chambers_word.document.proposals import find_proposals
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
@@ -109,7 +107,7 @@ class Document:
 
     @property
     def version(self) -> str:
-        """The `content_version_id`. It starts as a hash of the file, and each change gives a new one."""
+        """The `content_version_id`. It is a hash of the file, and of each change since it was opened."""
         return self._version
 
     def read(
@@ -137,9 +135,8 @@ class Document:
     ) -> list[MappedBlock]:
         """Returns the blocks that `read` shows, with their text as if every suggestion were accepted."""
         filters = {"section_node_id": section_node_id, "label": label, "contains": contains}
-        return list(
-            map_blocks(self._tree, select_blocks(self._tree, parse_options({"view": view, **filters})))
-        )
+        options = parse_options({"view": view, **filters})
+        return list(map_blocks(self._tree, select_blocks(self._tree, options)))
 
     def content(self, block_id: str) -> BlockContent:
         """Returns a block's runs and formatting, including the text that is pending deletion."""
@@ -183,11 +180,9 @@ class Document:
         """Applies a batch of commands as tracked changes. A command that fails changes nothing."""
         batch = parse_request(request)
         # A file records only names, so an author owns every suggestion that has their name.
-        writer = Author(
-            _author_name(author), SuggestionSource.AGENT, lambda suggestion: suggestion.author == author
-        )
+        writer = Author(_author_name(author), SuggestionSource.AGENT, lambda each: each.author == author)
         planned = plan_batch(self._tree, batch, writer, version=self._version, date=revision_date())
-        self._apply(planned.change)
+        self._apply(planned.change, (author, batch))
         return EditResult(**vars(planned.result(self._version)), dry_run=batch.dry_run)
 
     def accept(
@@ -276,15 +271,16 @@ class Document:
             *(SelectMany(revision_id=each) for each in _as_list(revision_id, "revision_id")),
         ]
         change, decided, skipped = plan_decision(self._tree, *(selections or [SelectMany()]), accept=accept)
-        self._apply(change)
+        self._apply(change, (accept, decided))
         return ReviewResult(decided, skipped)
 
-    def _apply(self, change: DocumentChange) -> None:
+    def _apply(self, change: DocumentChange, cause: object) -> None:
+        """`cause` says what was asked for, so that the same calls on one file give the same version."""
         if change:
             self._tree.apply(change)
             self._locations = LocationDescriber(self._tree)
             self._changed = True
-            self._version = token_hex(_VERSION_LENGTH // 2)
+            self._version = content_version(repr((self._version, cause)).encode())
 
 
 def compare(first: bytes | Document, second: bytes | Document, *, author: str = DEFAULT_AUTHOR) -> Comparison:

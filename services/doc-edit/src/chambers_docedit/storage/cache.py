@@ -84,7 +84,8 @@ class OpenDocument:
         self.growth += len(entry.update) if self.version else 0
         self.version = entry.version
         self.size += unpacked_size(entry.update) * _MEMORY_PER_UPDATE_BYTE
-        self.owners.update(dict.fromkeys(entry.created_ids, entry.owner))
+        if entry.action in ("create", "edit"):
+            self.owners.update(dict.fromkeys(entry.suggestions, entry.owner))
         # An id is never reused, even after its suggestion has gone.
         numbers = (self.document.last_suggestion, *map(suggestion_number, entry.suggestions))
         # Editors may bring back suggestions that a restore lost, so new ids skip ahead as the version did.

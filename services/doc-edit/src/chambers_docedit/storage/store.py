@@ -1,4 +1,4 @@
-"""Queries on documents and their logs. Each function runs inside a transaction that its caller holds.
+"""Queries on documents, their logs and who has them open. Each runs inside its caller's transaction.
 
 A write transaction may be repeated, so these functions take plain values and change only the database.
 """
@@ -12,14 +12,17 @@ import sqlalchemy as sa
 from pycrdt import merge_updates
 from pydantic import BaseModel
 
+from chambers_core.auth.people import Person
 from chambers_core.errors import NotFound
 from chambers_core.requests import RequestKey, find_result, forget, store_result
 from chambers_docedit.storage.keys import NAMESPACE, DocumentKey, version_not_found
-from chambers_docedit.storage.tables import documents, metadata, packages, rows_of, versions
+from chambers_docedit.storage.tables import documents, metadata, packages, presence, rows_of, versions
 from chambers_vfs.paths import Path
 from chambers_vfs.tickets import Caller
 
 R = TypeVar("R", bound=BaseModel)
+Reply = tuple[RequestKey, BaseModel]
+"""A request, and the result that a repeat of it must get."""
 
 TYPING = "type"
 RESTORE = "restore"
@@ -30,6 +33,8 @@ RESERVATION_SECONDS = 1.0
 
 _MIN_RESTORE_GAP = 100_000
 _EMPTY_UPDATE = b"\0\0"
+_PRESENCE_SECONDS = 30
+_MAX_PARTICIPANTS = 100
 
 
 class SuggestionOwner(NamedTuple):
@@ -76,9 +81,12 @@ class LogEntry(NamedTuple):
     suggestions: Sequence[str]
     """The ids of the suggestions or comments that this version created or decided."""
 
-    @property
-    def created_ids(self) -> Sequence[str]:
-        return self.suggestions if self.action in ("create", "edit") else ()
+
+class Participant(NamedTuple):
+    client_id: int
+    person: str
+    name: str
+    state_json: str
 
 
 _SELECT_INFO = sa.select(documents).where(rows_of(documents))
@@ -90,6 +98,12 @@ _SELECT_LOG = (
         versions.c.version <= sa.bindparam("through"),
     )
     .order_by(versions.c.version)
+)
+_SELECT_PARTICIPANTS = (
+    sa.select(*(presence.c[name] for name in Participant._fields))
+    .where(rows_of(presence), presence.c.seen_at > sa.bindparam("since"))
+    .order_by(presence.c.person, presence.c.client_id)
+    .limit(_MAX_PARTICIPANTS)
 )
 _LOCK_DOCUMENT = sa.select(*documents.c["version", "reserved_at"]).where(rows_of(documents)).with_for_update()
 _UPDATE_DOCUMENT = documents.update().where(rows_of(documents))
@@ -186,9 +200,9 @@ def commit(
     base: int,
     update: bytes,
     version: NewVersion,
-    reply: tuple[RequestKey, BaseModel] | None,
+    reply: Reply | None,
 ) -> bool:
-    """Store `update` as the version after `base`, with the result that a repeated request must get.
+    """Store `update` as the version after `base`, together with the reply.
 
     Returns False, and stores nothing, if another replica committed first. An empty update adds no version.
     """
@@ -207,6 +221,25 @@ def commit(
         if (base + 1) % COMPACTION_WINDOW == 0:
             _compact(connection, key, base + 1)
     return True
+
+
+def list_participants(connection: sa.Connection, key: DocumentKey) -> list[Participant]:
+    rows = connection.execute(_SELECT_PARTICIPANTS, key.params | {"since": time.time() - _PRESENCE_SECONDS})
+    return [Participant(*row) for row in rows]
+
+
+def set_presence(
+    connection: sa.Connection, key: DocumentKey, person: Person, client_id: int, state_json: str
+) -> None:
+    """Record an editor's state, so that every replica sees it. An empty state means that it has left."""
+    get_info(connection, key)  # Raises if there is no such document.
+    now = time.time()
+    own = sa.and_(presence.c.person == person.id, presence.c.client_id == client_id)
+    obsolete = sa.or_(own, presence.c.seen_at <= now - _PRESENCE_SECONDS)
+    connection.execute(presence.delete().where(rows_of(presence), obsolete), key.params)
+    if state_json:
+        row = Participant(client_id, person.id, person.name, state_json)
+        connection.execute(presence.insert(), key._asdict() | row._asdict() | {"seen_at": now})
 
 
 def erase_matter(connection: sa.Connection, firm: str, matter: str) -> None:

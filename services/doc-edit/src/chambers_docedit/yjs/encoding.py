@@ -49,11 +49,12 @@ class UnsafeOffsets:
 
     def scan(self, update: bytes) -> None:
         """Add the offsets of an update that pycrdt encoded. A forged update could hide its attributes."""
-        decoder = UpdateDecoder(update, self)
+        decoder = Decoder(update)
         for _ in range(decoder.read_uint()):
             for struct in decoder.read_structs():
                 if struct.has_key:
                     self.add_attribute(struct.client, struct.start, struct.end)
+        self.mid_character |= decoder.mid_character
 
     def add_attribute(self, client: int, start: int, end: int) -> None:
         """Each client's attributes must be added in order. Adding one again changes nothing."""
@@ -69,10 +70,12 @@ class UnsafeOffsets:
 
 
 class Decoder:
-    """Reads lib0's primitive values. `description` names the data in error messages."""
+    """Reads an update or a state vector. `description` names the data in error messages."""
 
-    def __init__(self, data: bytes, description: str) -> None:
+    def __init__(self, data: bytes, description: str = "update") -> None:
         self._data, self.offset, self._description = data, 0, description
+        self.mid_character: set[ItemId] = set()
+        """The middle of each two-unit character that has been read."""
 
     def read_bytes(self, count: int) -> bytes:
         self.offset += count
@@ -108,14 +111,6 @@ class Decoder:
         return Invalid(
             f"The {self._description} is not in Yjs's v1 encoding; send what Yjs gave you, unchanged."
         )
-
-
-class UpdateDecoder(Decoder):
-    """Reads an update, and records the middle of each two-unit character in `offsets`."""
-
-    def __init__(self, data: bytes, offsets: UnsafeOffsets) -> None:
-        super().__init__(data, "update")
-        self._mid_character = offsets.mid_character
 
     def read_structs(self) -> Iterator[Struct]:
         """Yield the structs of one client."""
@@ -153,7 +148,7 @@ class UpdateDecoder(Decoder):
         if kind == STRING:
             for character in _NON_BMP.finditer(text := self.read_string()):
                 clock += 1
-                self._mid_character.add((client, clock + character.start()))
+                self.mid_character.add((client, clock + character.start()))
             return clock + len(text), ()
         if kind == FORMAT:
             return clock + 1, (self.read_string(), self.read_string())

@@ -8,11 +8,10 @@ import struct
 import zlib
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from pycrdt import write_var_uint
 
-from chambers_docedit.yjs.encoding import Decoder, UnsafeOffsets, UpdateDecoder
+from chambers_docedit.yjs.encoding import Decoder, UnsafeOffsets
 
 # Identifies a bundle. No Yjs update begins with a number this long.
 _MAGIC = b"\xff" * 12
@@ -47,7 +46,7 @@ class FirstUpdate:
         self._starts: dict[int, int] = {}
         self.client = self.end = 0
         if self._parts:
-            decoder = UpdateDecoder(zlib.decompress(self._parts[-1]), UnsafeOffsets())
+            decoder = Decoder(zlib.decompress(self._parts[-1]))
             decoder.read_uint()
             *_, last = decoder.read_structs()
             self.client, self.end = last.client, last.end
@@ -69,32 +68,26 @@ class FirstUpdate:
         """Join all the parts and `later` into one update. `later` must hold nothing by the same client."""
         struct_count, bodies = 0, []
         for update in map(zlib.decompress, self._parts):
-            header = _read_header(update)
-            struct_count += header.struct_count
+            count, _, offset = _read_header(update)
+            struct_count += count
             # The last byte is the part's empty list of deletions.
-            bodies.append(update[header.size : -1])
-        decoder = Decoder(later, "update")
+            bodies.append(update[offset:-1])
+        decoder = Decoder(later)
         prefix = _encode_uints(decoder.read_uint() + 1, struct_count, self.client, 0)
         return b"".join([prefix, *bodies, later[decoder.offset :]])
 
     def _start_of(self, index: int) -> int:
         if index not in self._starts:
             prefix = zlib.decompressobj().decompress(self._parts[index], _MAX_HEADER_BYTES)
-            self._starts[index] = _read_header(prefix).start
+            _, self._starts[index], _ = _read_header(prefix)
         return self._starts[index]
 
 
-class _UpdateHeader(NamedTuple):
-    struct_count: int
-    start: int
-    size: int
-    """The header's own length in bytes."""
-
-
-def _read_header(update: bytes) -> _UpdateHeader:
-    decoder = Decoder(update, "update")
+def _read_header(update: bytes) -> tuple[int, int, int]:
+    """Return a part's number of structs, its first clock, and the offset at which its structs begin."""
+    decoder = Decoder(update)
     _client_count, struct_count, _client, start = (decoder.read_uint() for _ in range(4))
-    return _UpdateHeader(struct_count, start, decoder.offset)
+    return struct_count, start, decoder.offset
 
 
 def _split_bundle(stored: bytes) -> list[memoryview]:

@@ -5,17 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from itertools import chain, islice
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-from pycrdt import Doc, Map, TransactionEvent, XmlFragment
+from pycrdt import Doc, Map, XmlFragment
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.steps import TOMBSTONE, DocumentChange, MapName
 from chambers_docedit.yjs.encoding import decode_state_vector
 from chambers_docedit.yjs.first_update import FirstUpdate, pack_bundle, unpack_bundle
 from chambers_docedit.yjs.schema import encode_node
-from chambers_docedit.yjs.text import rewrite_content, set_attributes
-from chambers_docedit.yjs.tree import YjsContainer, YjsTree
+from chambers_docedit.yjs.tree import YjsContainer, YjsTree, rewrite_content, set_attributes
 from chambers_word.formatting.definitions import Definitions
 from chambers_word.tree import BODY, DEFINITIONS, TEXT_BOXES, Attrs, Node, Stories
 
@@ -23,13 +22,6 @@ _STORIES = (BODY, "header", "footer", "footnotes", "endnotes", TEXT_BOXES, DEFIN
 _STORY = re.compile(f"({'|'.join(_STORIES)})([0-9]{{0,9}})")
 # While a document loads, other calls wait for one such update each time that they need the GIL.
 _NODES_PER_UPDATE = 16
-
-
-class ReceivedUpdate(NamedTuple):
-    added: bytes
-    """The part of the update that the replica did not have."""
-    originals: dict[Node, Node]
-    """Maps each changed node to a copy from before the update."""
 
 
 class Replica:
@@ -85,8 +77,11 @@ class Replica:
         self._refresh(node for node in change.block_changes if self._enclosing_tombstone(node))
         return updates[0]
 
-    def receive(self, update: bytes) -> ReceivedUpdate:
-        """Apply another client's update, and read again only the nodes that it changed."""
+    def receive(self, update: bytes) -> tuple[bytes, dict[Node, Node]]:
+        """Apply another client's update, and read again only the nodes that it changed.
+
+        Returns the part of the update that was new, and a copy of each changed node from before it.
+        """
         stories = [self._tree.containers[story] for story in self.document.stories.values()]
         maps = [self._doc.get(name, type=Map) for name in self.document.maps]
         with (
@@ -95,15 +90,13 @@ class Replica:
             self._record_updates() as updates,
         ):
             self._doc.apply_update(update)
-        originals = {node: copy(node) for node in map(self._tree.enclosing_node, touched)}
+        copies = {node: copy(node) for node in map(self._tree.enclosing_node, touched)}
         if self._story_names() != list(self.document.stories):
             self._read_all(self.document.definitions)
         else:
-            self._refresh(originals)
+            self._refresh(copies)
             self.document.set_maps(self._read_maps() if changed_maps else self.document.maps)
-        return ReceivedUpdate(
-            b"".join(updates), {node: old for node, old in originals.items() if self.document.has_node(node)}
-        )
+        return b"".join(updates), {node: old for node, old in copies.items() if self.document.has_node(node)}
 
     def has_bare_text(self, node: Node) -> bool:
         """Whether the node has text outside any block, which the tree cannot represent."""
@@ -116,11 +109,7 @@ class Replica:
     @contextmanager
     def _record_updates(self) -> Iterator[list[bytes]]:
         updates: list[bytes] = []
-
-        def record(event: TransactionEvent) -> None:
-            updates.append(event.update)
-
-        subscription = self._doc.observe(record)
+        subscription = self._doc.observe(lambda event: updates.append(event.update))
         try:
             yield updates
         finally:
@@ -189,9 +178,8 @@ class Replica:
 
     def _enclosing_tombstone(self, node: Node) -> Node | None:
         """Find the tombstone around a node. Typing makes it visible, and emptying it hides it again."""
-        return next(
-            (each for each in (node, *self.document.ancestors(node)) if TOMBSTONE in each.attrs), None
-        )
+        around = (node, *self.document.ancestors(node))
+        return next((each for each in around if TOMBSTONE in each.attrs), None)
 
 
 @contextmanager

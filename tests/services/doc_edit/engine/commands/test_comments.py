@@ -7,7 +7,7 @@ from lxml import etree
 
 from chambers_core.errors import Conflict, NotFound
 from chambers_docedit import Document
-from chambers_docedit.engine.review.selection import SelectOne, plan_decision
+from chambers_docedit.engine.review.decision import SelectOne, plan_decision
 from chambers_docedit.yjs.conversion import export_word_file
 from chambers_word.markup.wml import W15
 from chambers_word.tree import merge_attrs

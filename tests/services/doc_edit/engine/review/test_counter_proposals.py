@@ -2,7 +2,7 @@
 
 import pytest
 
-from chambers_docedit.engine.review.selection import SelectOne, plan_decision
+from chambers_docedit.engine.review.decision import SelectOne, plan_decision
 from tests.support.editing import Editor, delete, edit, insert, refine, restyle
 from tests.support.laws import send_and_check_laws
 from tests.support.word_checks import paragraph_texts

@@ -4,7 +4,7 @@ import pytest
 
 from chambers_core.errors import Conflict
 from chambers_docedit import Status
-from chambers_docedit.engine.review.selection import SelectOne, plan_decision
+from chambers_docedit.engine.review.decision import SelectOne, plan_decision
 from tests.support.editing import ReplicaEditor, edit, insert, refine, withdraw
 from tests.support.typists import Typist
 from tests.support.word_files import run

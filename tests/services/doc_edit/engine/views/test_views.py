@@ -4,8 +4,7 @@ import pytest
 
 from chambers_core.errors import Invalid, NotFound
 from chambers_core.passages import rendered
-from chambers_docedit.engine.views.options import parse_options
-from chambers_docedit.engine.views.pages import PAGE_TOKENS, render_page
+from chambers_docedit.engine.views.pages import PAGE_TOKENS, parse_options, render_page
 from chambers_word.document.text import text_hash
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.editing import Editor, edit

@@ -1,7 +1,8 @@
 """Matches the paragraphs, tables or rows of one text with those of another."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from rapidfuzz import process
@@ -15,6 +16,7 @@ _MIN_MOVE_WORDS = 2
 _SEARCH_DISTANCE = 150
 """How far from its expected position to look for a reworded item. This keeps the cost linear."""
 _MAX_CANDIDATES = 4
+_most_similar = partial(process.extract, scorer=Indel.normalized_similarity, limit=_MAX_CANDIDATES)
 
 
 class AlignmentItem(NamedTuple):
@@ -26,9 +28,7 @@ class AlignmentItem(NamedTuple):
 def align(old: Sequence[AlignmentItem], new: Sequence[AlignmentItem]) -> list[IndexPair]:
     """Returns the matching pairs in order. The surest matcher runs first, and the rest fill its gaps."""
     pairs: list[IndexPair] = []
-    matchers: list[Callable[[Sequence[AlignmentItem], Sequence[AlignmentItem]], list[IndexPair]]]
-    matchers = [_match_identical, _match_similar, common_subsequence, _match_single]
-    for matcher in matchers:
+    for matcher in (_match_identical, _match_similar, common_subsequence, _match_single):
         pairs += [
             (olds.start + a, news.start + b)
             for olds, news in find_gaps(pairs, len(old), len(new))
@@ -70,9 +70,8 @@ def find_moves(
 def _match_identical(old: Sequence[AlignmentItem], new: Sequence[AlignmentItem]) -> list[IndexPair]:
     """Skips empty items, which all match each other and would misalign the rest."""
     olds, news = ([at for at, each in enumerate(side) if each.text.strip()] for side in (old, new))
-    return [
-        (olds[a], news[b]) for a, b in common_subsequence([old[at] for at in olds], [new[at] for at in news])
-    ]
+    pairs = common_subsequence([old[at] for at in olds], [new[at] for at in news])
+    return [(olds[a], news[b]) for a, b in pairs]
 
 
 def _match_similar(old: Sequence[AlignmentItem], new: Sequence[AlignmentItem]) -> list[IndexPair]:
@@ -88,27 +87,17 @@ def _match_similar(old: Sequence[AlignmentItem], new: Sequence[AlignmentItem]) -
 def _candidates(
     old: Sequence[AlignmentItem], new: Sequence[AlignmentItem]
 ) -> Iterator[tuple[float, int, int, int]]:
-    word_codes: dict[str, str] = {}
-    olds, news = (
-        [
-            "".join(
-                [word_codes.setdefault(w, chr(len(word_codes) % 0x110000)) for w in each.text.lower().split()]
-            )
-            for each in side
-        ]
-        for side in (old, new)
-    )
+    codes: dict[str, str] = {}
+
+    def encode_words(item: AlignmentItem) -> str:
+        return "".join([codes.setdefault(w, chr(len(codes) % 0x110000)) for w in item.text.lower().split()])
+
+    olds, news = list(map(encode_words, old)), list(map(encode_words, new))
     for a, words in enumerate(olds):
         expected = a * len(new) // len(old)
         near = range(max(expected - _SEARCH_DISTANCE, 0), min(expected + _SEARCH_DISTANCE, len(new)))
         choices = {b: news[b] for b in near if words and new[b].shape == old[a].shape}
-        for _, similarity, b in process.extract(
-            words,
-            choices,
-            scorer=Indel.normalized_similarity,
-            score_cutoff=_MIN_SIMILARITY,
-            limit=_MAX_CANDIDATES,
-        ):
+        for _, similarity, b in _most_similar(words, choices, score_cutoff=_MIN_SIMILARITY):
             yield -similarity, abs(b - expected), a, b
 
 

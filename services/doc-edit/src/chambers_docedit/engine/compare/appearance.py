@@ -13,15 +13,8 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_word.document.context import BlockContexts
 from chambers_word.formatting.paragraphs import DEFAULT_FONT_SIZE, FORMAT_ATTRS, compute_style
 from chambers_word.formatting.runs import is_hidden, read_marks, set_run_properties
-from chambers_word.markup.wml import (
-    Element,
-    W,
-    child_value,
-    find_child,
-    is_on,
-    parse_element,
-    parse_length,
-)
+from chambers_word.markup import wml
+from chambers_word.markup.wml import Element, W
 from chambers_word.scrub.hidden import MIN_LEGIBLE_SIZE
 from chambers_word.tree import Attrs, Marks, Node, Span, merge_attrs
 
@@ -94,9 +87,9 @@ class AppearanceResolver:
 
     def _of_run(self, xml: str, href: str | None, context: _Inherited) -> Appearance:
         style_id, background, unseen, hidden_by_table = context
-        own, marks = parse_element(xml, "rPr"), read_marks(xml)
+        own, marks = wml.parse_element(xml, "rPr"), read_marks(xml)
         setting = partial(self._setting, own, style_id)
-        size = parse_length(str(setting("sz")), per_point=2) or DEFAULT_FONT_SIZE
+        size = wml.parse_length(str(setting("sz")), per_point=2) or DEFAULT_FONT_SIZE
         colour = f"#{setting('color')}".upper()
         highlight = marks.get("highlight", {}).get("color")
         settings = {
@@ -107,7 +100,10 @@ class AppearanceResolver:
             "color": colour if _COLOUR.fullmatch(colour) else _BLACK,
             "highlight": highlight,
         }
-        styles = (*self._styles.chain(child_value(own, "rStyle"), "character"), *self._styles.chain(style_id))
+        styles = (
+            *self._styles.chain(wml.child_value(own, "rStyle"), "character"),
+            *self._styles.chain(style_id),
+        )
         background = highlight or _first_shading(own, *(each.run for each in styles)) or background
         if unseen or is_hidden(marks, self._styles, style_id, by_table=hidden_by_table):
             concealment: str | None = HIDDEN
@@ -119,24 +115,21 @@ class AppearanceResolver:
 
     def _setting(self, own: Element, style_id: str | None, tag: str) -> bool | str | None:
         """Returns the run's own value for a property, or else the value from its styles."""
-        inherited = self._styles.run_property(tag, style_id, child_value(own, "rStyle"))
-        if (explicit := find_child(own, tag)) is None:
+        inherited = self._styles.run_property(tag, style_id, wml.child_value(own, "rStyle"))
+        if (explicit := wml.find_child(own, tag)) is None:
             return inherited
         if tag == "rFonts":
             return self._styles.typeface(explicit) or inherited
         if tag in _VALUED:
             text = explicit.get(W + "val", inherited)
             return None if text in ("none", "baseline") else text
-        return is_on(explicit)
+        return wml.is_on(explicit)
 
     def _fill(self, xml: str, style_id: str | None = None) -> str | None:
         """Returns the shading of a cell, a table, or a paragraph in this style."""
         if (xml, style_id) not in self._fills:
-            own = (
-                [each.getparent() for each in parse_element(xml, "tc").iter(W + "shd")]
-                if "shd" in xml
-                else []
-            )
+            shadings = wml.parse_element(xml, "tc").iter(W + "shd") if "shd" in xml else ()
+            own = [each.getparent() for each in shadings]
             styles = self._styles.chain(style_id) if style_id else ()
             self._fills[xml, style_id] = _first_shading(*own, *(each.paragraph for each in styles))
         return self._fills[xml, style_id]
@@ -158,8 +151,20 @@ def apply_settings(marks: Marks, changes: Attrs) -> Marks:
     return set_run_properties(marks, values)
 
 
-def describe_settings(changes: Attrs) -> str:
-    return ", ".join(_phrase(name, now) for name, now in changes.items())
+def describe_change(old: Appearance, new: Appearance) -> tuple[str, Attrs | None]:
+    """Returns a description, and the new settings if the change can be tracked as a format change.
+
+    Text that becomes invisible is deleted and inserted again, or it would be invisible in the redline too.
+    So is a link, because Word cannot track its address.
+    """
+    if old == new:
+        return "", None
+    if old.concealment != new.concealment:
+        return f"now {new.concealment}" if new.concealment else f"no longer {old.concealment}", None
+    if old.address != new.address:
+        return f"now a link to {new.address}" if new.address else "no longer a link", None
+    settings = {name: now for name, now in new.settings.items() if now != old.settings[name]}
+    return ", ".join(_phrase(name, now) for name, now in settings.items()), settings
 
 
 def _phrase(name: str, now: Any) -> str:
@@ -172,7 +177,7 @@ def _phrase(name: str, now: Any) -> str:
 
 def _first_shading(*properties: Element | None) -> str | None:
     """Returns the colour of the first element that has a shading. A solid pattern covers its fill."""
-    shading = next((found for each in properties if (found := find_child(each, "shd")) is not None), None)
+    shading = next((found for each in properties if (found := wml.find_child(each, "shd")) is not None), None)
     if shading is None:
         return None
     is_solid = shading.get(W + "val") == "solid"

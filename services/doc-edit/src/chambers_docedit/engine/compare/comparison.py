@@ -1,11 +1,11 @@
 """Compares two files. It takes bytes and returns plain values, so that a worker process can run it."""
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from functools import cache
 from typing import NamedTuple
 
 from chambers_docedit.engine.compare.redline import RedlineBuilder
-from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.document import EditableDocument, open_file
 from chambers_docedit.engine.model.steps import DocumentChange
 from chambers_docedit.engine.model.text import FoldedText
 from chambers_docedit.engine.planner.blocks.templates import empty_paragraph
@@ -18,7 +18,6 @@ from chambers_word.document.text import text_of
 from chambers_word.opc.package import Package
 from chambers_word.opc.part_matching import PartMatches, match_parts
 from chambers_word.tree import Node, find_suggestion
-from chambers_word.word_file import WordFile
 
 DEFAULT_AUTHOR = "Comparison"
 
@@ -63,8 +62,7 @@ def compare_files(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> 
 
 class _Version:
     def __init__(self, data: bytes, rejected: Set[str] = frozenset()) -> None:
-        self.file = file = WordFile(data)
-        self.document = document = EditableDocument(file.stories, file.definitions, file.comments)
+        self.file, self.document = file, document = open_file(data)
         self.pending = all_proposals(document)
         resolution = Resolution(self.pending.keys(), self.pending.keys() - rejected)
         document.apply(DocumentChange(document, decision_steps(document, resolution)))
@@ -99,31 +97,22 @@ def _build_redline(
             redline.compare_children(story, others.get(part, Node("doc", {}, [empty_paragraph()])))
     unprinted = any(text_of(block) for part in parts.unprinted for block in new.stories[part].blocks())
     marked = EditableDocument(old.document.stories, old.document.definitions, {})
-    locations, text_of_block = LocationDescriber(marked), cache(lambda block: FoldedText(block.spans))
-    changes = [
-        _describe(marked, locations, text_of_block, key, each, redline.writer.notes[key])
-        for key, each in all_proposals(marked).items()
-    ]
+    changes = list(_describe_changes(marked, redline.writer.notes))
     return changes, sorted(redline.writer.copier.not_shown) + [_UNPRINTED] * unprinted
 
 
-def _describe(
-    marked: EditableDocument,
-    locations: LocationDescriber,
-    text_of_block: Callable[[Node], FoldedText],
-    suggestion_id: str,
-    proposal: Proposal,
-    notes: list[str],
-) -> Difference:
-    nodes = marked.suggestion_nodes(suggestion_id)
-    if proposal.kind == "move":
-        nodes = [each for each in nodes if find_suggestion(each, "insert")]
-    # The notes describe a format change better, because they take the styles into account.
-    phrases = notes if notes and proposal.kind == "format" else proposal.phrases + notes
-    in_one_place = len(nodes) == len(proposal.ranges) == 1
-    context = _context(text_of_block(nodes[0]), proposal.ranges[0]) if in_one_place else ("", "")
-    where = locations.of(nodes[0], quoting=not any(proposal.texts))
-    return Difference(where, *proposal.texts, join_phrases(phrases), *context)
+def _describe_changes(marked: EditableDocument, notes_by_id: Mapping[str, list[str]]) -> Iterator[Difference]:
+    locations, text_of_block = LocationDescriber(marked), cache(lambda block: FoldedText(block.spans))
+    for suggestion_id, proposal in all_proposals(marked).items():
+        nodes, notes = marked.suggestion_nodes(suggestion_id), notes_by_id[suggestion_id]
+        if proposal.kind == "move":
+            nodes = [each for each in nodes if find_suggestion(each, "insert")]
+        # The notes describe a format change better, because they take the styles into account.
+        phrases = notes if notes and proposal.kind == "format" else proposal.phrases + notes
+        in_one_place = len(nodes) == len(proposal.ranges) == 1
+        context = _context(text_of_block(nodes[0]), proposal.ranges[0]) if in_one_place else ("", "")
+        where = locations.of(nodes[0], quoting=not any(proposal.texts))
+        yield Difference(where, *proposal.texts, join_phrases(phrases), *context)
 
 
 def _context(text: FoldedText, changed: SuggestionRange) -> tuple[str, str]:

@@ -7,12 +7,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from chambers_docedit.engine.compare.alignment import find_gaps
-from chambers_docedit.engine.compare.appearance import (
-    HIDDEN,
-    Appearance,
-    AppearanceResolver,
-    describe_settings,
-)
+from chambers_docedit.engine.compare.appearance import HIDDEN, Appearance, AppearanceResolver, describe_change
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.text import IndexPair, common_subsequence, word_ranges
 from chambers_word.document.text import positions, spans_between
@@ -36,10 +31,6 @@ def comparable_text(spans: Sequence[Span]) -> str:
     return "".join([_atom_code(span) if span.atom else span.text for span in spans])
 
 
-def has_words(text: str) -> bool:
-    return any(not each.isspace() and ord(each) < _PRIVATE_USE for each in text)
-
-
 def diff_words(old_text: str, new_text: str) -> list[WordDiff]:
     if old_text == new_text:
         return []
@@ -47,9 +38,8 @@ def diff_words(old_text: str, new_text: str) -> list[WordDiff]:
     pairs = common_subsequence([old_text[a:b] for a, b in old_words], [new_text[a:b] for a, b in new_words])
     found: list[WordDiff] = []
     for olds, news in find_gaps(pairs, len(old_words), len(new_words)):
-        diff = _trim_spaces(
-            old_text, new_text, _gap_range(old_words, olds, old_text), _gap_range(new_words, news, new_text)
-        )
+        old, new = _gap_range(old_words, olds, old_text), _gap_range(new_words, news, new_text)
+        diff = _trim_spaces(old_text, new_text, old, new)
         if diff.old or diff.new:
             while found and _should_merge(found[-1], diff):
                 first = found.pop()
@@ -74,10 +64,8 @@ def _atom_code(span: Span) -> str:
 
 def _gap_range(bounds: list[IndexPair], gap: range, text: str) -> range:
     """Returns the range from the shared word before the gap to the shared word after it."""
-    return range(
-        bounds[gap.start - 1][1] if gap.start else 0,
-        bounds[gap.stop][0] if gap.stop < len(bounds) else len(text),
-    )
+    start = bounds[gap.start - 1][1] if gap.start else 0
+    return range(start, bounds[gap.stop][0] if gap.stop < len(bounds) else len(text))
 
 
 def _trim_spaces(old_text: str, new_text: str, old: range, new: range) -> WordDiff:
@@ -91,9 +79,8 @@ def _trim_spaces(old_text: str, new_text: str, old: range, new: range) -> WordDi
 
 
 def _shared_spaces(texts: list[str]) -> int:
-    return len(
-        list(takewhile(lambda both: both[0] == both[1] and both[0].isspace(), zip(*texts, strict=False)))
-    )
+    pairs = zip(*texts, strict=False)
+    return len(list(takewhile(lambda both: both[0] == both[1] and both[0].isspace(), pairs)))
 
 
 def _should_merge(left: WordDiff, right: WordDiff) -> bool:
@@ -176,26 +163,11 @@ def describe_concealment(version: ParagraphText, text_range: range) -> str:
 def _appearance_changes(
     old: ParagraphText, new: ParagraphText, kept: range, shift: int
 ) -> Iterator[ParagraphChange]:
-    changes = groupby(kept, lambda at: _describe_change(old.appearances[at], new.appearances[at + shift]))
+    changes = groupby(kept, lambda at: describe_change(old.appearances[at], new.appearances[at + shift]))
     for (description, settings), offsets in changes:
         same = list(offsets)
         start, end = same[0], same[-1] + 1
         # The typeface or the colour of a space or a picture makes no difference to what a reader sees.
-        if description and (has_words(old.text[start:end]) or HIDDEN in description):
+        letters = (not each.isspace() and ord(each) < _PRIVATE_USE for each in old.text[start:end])
+        if description and (any(letters) or HIDDEN in description):
             yield ParagraphChange(range(start, end), range(start + shift, end + shift), description, settings)
-
-
-def _describe_change(old: Appearance, new: Appearance) -> tuple[str, Attrs | None]:
-    """Returns a description, and the new settings if the change can be tracked as a format change.
-
-    Text that becomes invisible is deleted and inserted again, or it would be invisible in the redline too.
-    So is a link, because Word cannot track its address.
-    """
-    if old == new:
-        return "", None
-    if old.concealment != new.concealment:
-        return f"now {new.concealment}" if new.concealment else f"no longer {old.concealment}", None
-    if old.address != new.address:
-        return f"now a link to {new.address}" if new.address else "no longer a link", None
-    settings = {name: now for name, now in new.settings.items() if now != old.settings[name]}
-    return describe_settings(settings), settings

@@ -8,7 +8,7 @@ from chambers_core.errors import Conflict
 from chambers_docedit.engine.compare.appearance import HIDDEN, AppearanceResolver
 from chambers_docedit.engine.model.document import EditableDocument, open_file
 from chambers_docedit.engine.model.text import PLACEHOLDER
-from chambers_docedit.engine.review.selection import SelectMany, plan_decision
+from chambers_docedit.engine.review.decision import SelectMany, plan_decision
 from chambers_docedit.engine.views.locations import LocationDescriber
 from chambers_word.document.text import normalise_spaces, text_of
 from chambers_word.scrub.references import OMITTED_LINK
@@ -98,13 +98,11 @@ def make_clean_copy(data: bytes) -> CleanCopy:
         raise Conflict(
             f"A clean copy would lack {' and '.join(lost)}; replace it in Word with text or a PNG picture."
         )
-    places = LocationDescriber(source)
+    locate = LocationDescriber(source).of
     unfinished = list(_unfinished_text(open_file(copy.data)[1]))
+    hidden = [(f"hidden text: {text}", locate(block, quoting=True)) for block, text in _hidden_text(source)]
     leftovers = [
-        *(
-            Leftover("omitted", f"hidden text: {text}"[:_MAX_LEFTOVER_LENGTH], places.of(block, quoting=True))
-            for block, text in _hidden_text(source)
-        ),
+        *(Leftover("omitted", text[:_MAX_LEFTOVER_LENGTH], where) for text, where in hidden),
         *(each for each in unfinished if each.kind == "drafting_note"),
         *(Leftover("barely_visible", each) for each in copy.barely_visible),
         *(Leftover("omitted", "the address of a link that does not lead to the web") for _ in copy.omitted),
@@ -124,7 +122,7 @@ def _hidden_text(document: EditableDocument) -> Iterator[tuple[Node, str]]:
 
 def _unfinished_text(document: EditableDocument) -> Iterator[Leftover]:
     """Yields the placeholders and drafting notes."""
-    places = LocationDescriber(document)
+    locate = LocationDescriber(document).of
     for block in document.blocks():
         text = text_of(block)
         found = [
@@ -133,7 +131,6 @@ def _unfinished_text(document: EditableDocument) -> Iterator[Leftover]:
         ]
         rest = PLACEHOLDER.sub("…", text)
         if note := _DRAFTING_NOTE.search(rest):
-            found.append(
-                ("drafting_note", rest if len(rest) <= _MAX_LEFTOVER_LENGTH else rest[note.start() :])
-            )
-        yield from (Leftover(kind, words[:_MAX_LEFTOVER_LENGTH], places.of(block)) for kind, words in found)
+            start = 0 if len(rest) <= _MAX_LEFTOVER_LENGTH else note.start()
+            found.append(("drafting_note", rest[start:]))
+        yield from (Leftover(kind, words[:_MAX_LEFTOVER_LENGTH], locate(block)) for kind, words in found)

@@ -57,12 +57,10 @@ class NewDocument(NamedTuple):
     report: CreationReport
 
 
-def create_from_markdown(spec: DocumentSpec) -> NewDocument:
-    return _fill(PrecedentCopy(markdown_to_word(spec.markdown or ""), [], [], CleanupCounts()), spec)
-
-
-def create_from_precedent(source: bytes, spec: DocumentSpec) -> NewDocument:
-    copy = copy_precedent(source)
+def build_document(precedent: bytes | None, spec: DocumentSpec) -> NewDocument:
+    if precedent is None:
+        return _fill(PrecedentCopy(markdown_to_word(spec.markdown or ""), [], [], CleanupCounts()), spec)
+    copy = copy_precedent(precedent)
     if spec.markdown:
         copy = copy._replace(data=_replace_body_placeholder(copy.data, spec.markdown))
     return _fill(copy, spec)
@@ -105,8 +103,8 @@ def _write_markdown(document: EditableDocument, slot: Node, markdown: str) -> No
     try:
         labels = TypedLabelRemover(document, slot, before=True)
         nodes = BlockBuilder(document, slot, "body", labels, exactly=True).build(parse_markdown(markdown))
-    except CommandError as refusal:
-        raise Invalid(f"The create is wrong ({refusal.message}).") from None
+    except CommandError as error:
+        raise Invalid(f"The create is wrong ({error.message}).") from None
     following = None if section else next(document.after(slot), None)
     nodes = pad_tables(nodes, next(document.before(slot), None), following)
     assign_ids(nodes, BlockIds(document))
@@ -140,15 +138,15 @@ def _fill(copy: PrecedentCopy, spec: DocumentSpec) -> NewDocument:
             continue
         key = keys.get(placeholder_key(placeholder.name))
         new_id = suggestion_id(len(batch.planned) + 1)
-        draft = CommandContext(batch, len(batch.planned), new_id, f"Fills in {placeholder.name}.")
-        if key is not None and _try_replace(draft, placeholder, spec.fields[key]):
-            batch.add(draft)
+        ctx = CommandContext(batch, len(batch.planned), new_id, f"Fills in {placeholder.name}.")
+        if key is not None and _try_replace(ctx, placeholder, spec.fields[key]):
+            batch.add(ctx)
             filled.setdefault(key, []).append(new_id)
             last = placeholder
         else:
             unfilled[placeholder.name[:_MAX_NAME_LENGTH]] += 1
-    explanations = [draft.explanation for draft in batch.planned]
-    document.apply(DocumentChange(document, [step for draft in batch.planned for step in draft.steps]))
+    explanations = [ctx.explanation for ctx in batch.planned]
+    document.apply(DocumentChange(document, [step for ctx in batch.planned for step in ctx.steps]))
     batch.close()
     left = dict(list(unfilled.items())[:_MAX_PLACEHOLDERS_REPORTED])
     report = CreationReport(filled, explanations, left, copy.omitted, copy.barely_visible, copy.cleanup)
@@ -171,11 +169,11 @@ def _match_keys(fields: Mapping[str, str], placeholders: list[Placeholder]) -> d
     return keys
 
 
-def _try_replace(draft: CommandContext, placeholder: Placeholder, text: str) -> bool:
+def _try_replace(ctx: CommandContext, placeholder: Placeholder, text: str) -> bool:
     """Returns false if the placeholder cannot be changed, as in locked content."""
     block, start, end, _ = placeholder
     try:
-        Redliner(draft, block).replace([TextHunk(start, end, text)], target_start=start)
+        Redliner(ctx, block).replace([TextHunk(start, end, text)], target_start=start)
     except CommandError:
         return False
     return True

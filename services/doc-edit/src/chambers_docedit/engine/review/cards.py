@@ -6,14 +6,7 @@ from hashlib import sha256
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.review.dependencies import DependencyGraph
-from chambers_word.document.proposals import (
-    Proposal,
-    Recommendation,
-    all_proposals,
-    find_proposals,
-    proposal_digest,
-    recommendation_on,
-)
+from chambers_word.document import proposals
 from chambers_word.tree import MOVE_SUFFIX
 
 
@@ -39,51 +32,50 @@ class Card:
     rejected_with: list[str]
     hash: str
     """It changes whenever the effect of deciding this card would."""
-    recommendation: Recommendation | None
+    recommendation: proposals.Recommendation | None
 
 
 def list_cards(document: EditableDocument) -> list[Card]:
     """Returns the cards in reading order."""
-    found = all_proposals(document)
+    found = proposals.all_proposals(document)
     digests = {key: _digest(document, key, proposal) for key, proposal in found.items()}
     graph = DependencyGraph(document)
-    result = []
+    cards = []
     for suggestion_id, proposal in found.items():
         accepted, rejected = (graph.decided_with(suggestion_id, accept=each) for each in (True, False))
         first = proposal.parts[0]
-        result.append(
-            Card(
-                id=suggestion_id,
-                revision_id=first.revision_id,
-                kind=proposal.kind,
-                author=first.author,
-                date=first.date,
-                source=str(first.source if first.imported else first.source.removesuffix(MOVE_SUFFIX)),
-                comment=first.comment,
-                original_text=proposal.texts[0],
-                suggested_text=proposal.texts[1],
-                description=proposal.description,
-                block_ids=[document.id_of(node) for node in document.suggestion_nodes(suggestion_id)],
-                disturbed=proposal.disturbed,
-                accepted_with=sorted(accepted - {suggestion_id}),
-                rejected_with=sorted(rejected - {suggestion_id}),
-                hash=_hash(digests[each] for each in sorted(accepted | rejected)),
-                recommendation=recommendation_on(document, suggestion_id),
-            )
+        card = Card(
+            id=suggestion_id,
+            revision_id=first.revision_id,
+            kind=proposal.kind,
+            author=first.author,
+            date=first.date,
+            source=str(first.source if first.imported else first.source.removesuffix(MOVE_SUFFIX)),
+            comment=first.comment,
+            original_text=proposal.texts[0],
+            suggested_text=proposal.texts[1],
+            description=proposal.description,
+            block_ids=[document.id_of(node) for node in document.suggestion_nodes(suggestion_id)],
+            disturbed=proposal.disturbed,
+            accepted_with=sorted(accepted - {suggestion_id}),
+            rejected_with=sorted(rejected - {suggestion_id}),
+            hash=_hash(digests[each] for each in sorted(accepted | rejected)),
+            recommendation=proposals.recommendation_on(document, suggestion_id),
         )
-    return result
+        cards.append(card)
+    return cards
 
 
 def card_hash(document: EditableDocument, graph: DependencyGraph, suggestion_id: str) -> str:
     """Reads only the blocks that a decision on this card would touch."""
     ids = graph.decided_with(suggestion_id, accept=True) | graph.decided_with(suggestion_id, accept=False)
-    found = find_proposals(document, document.suggestion_nodes(*ids))
+    found = proposals.find_proposals(document, document.suggestion_nodes(*ids))
     return _hash(_digest(document, each, found[each]) for each in sorted(ids))
 
 
-def _digest(document: EditableDocument, suggestion_id: str, proposal: Proposal) -> bytes:
+def _digest(document: EditableDocument, suggestion_id: str, proposal: proposals.Proposal) -> bytes:
     recommended: str = document.recommendations.get(suggestion_id, {}).get("decision", "")
-    return proposal_digest(proposal) + recommended.encode()
+    return proposals.proposal_digest(proposal) + recommended.encode()
 
 
 def _hash(digests: Iterable[bytes]) -> str:

@@ -44,12 +44,10 @@ def plan_comment_action(document: EditableDocument, action: CommentAction, ids: 
         return DocumentChange(document, _delete_comments(document, ids))
     if any(thread_id_of(comments, key) not in ids for key in ids):
         raise Invalid("Only a whole thread is resolved or reopened; give all of its comments.")
-    entries = {
-        key: merge_attrs(comments[key], {"resolved": action is CommentAction.RESOLVE or None}) for key in ids
-    }
-    return DocumentChange(
-        document, (SetEntry(COMMENTS, key, each) for key, each in entries.items() if each != comments[key])
-    )
+    resolved = action is CommentAction.RESOLVE or None
+    entries = {key: merge_attrs(comments[key], {"resolved": resolved}) for key in ids}
+    steps = (SetEntry(COMMENTS, key, each) for key, each in entries.items() if each != comments[key])
+    return DocumentChange(document, steps)
 
 
 def comment_steps(
@@ -65,11 +63,8 @@ def comment_steps(
     if not document.comments:
         return steps
     rejected = resolution.ids - resolution.accepted
-    grouped = {
-        key
-        for key, each in document.comments.items()
-        if key in rejected or rejected & {*each.get("group", ())}
-    }
+    comments = document.comments
+    grouped = {key for key in comments if rejected & {key, *comments[key].get("group", ())}}
     deleted = grouped - with_other_replies(document, grouped)
     moved = (each for each in _reanchor_threads(document, removed, successors) if each.key not in deleted)
     return [*steps, *_delete_comments(document, deleted), *moved]
@@ -86,9 +81,8 @@ def _delete_comments(document: EditableDocument, ids: Set[str]) -> Iterator[Step
     marks = {COMMENT_MARK_PREFIX + key for key in ids}
     for block in document.blocks() if ids else ():
         for mark in marks.intersection(name for span in block.spans for name in span.marks):
-            yield SetCommentMark(
-                block, 0, length_of(block.spans), mark.removeprefix(COMMENT_MARK_PREFIX), on=False
-            )
+            comment_id = mark.removeprefix(COMMENT_MARK_PREFIX)
+            yield SetCommentMark(block, 0, length_of(block.spans), comment_id, on=False)
 
 
 def _reanchor_threads(
@@ -110,10 +104,8 @@ def _reanchor_threads(
             for key in ids & document.comments.keys():
                 earlier = (each for node in document.before(root) for each in node.blocks())
                 around = chain([successors.get(block, block)], document.blocks_from(root), earlier)
-                successor = next(
-                    (each.attrs.get("id", "") for each in around if each not in removed_blocks), ""
-                )
-                yield SetEntry(COMMENTS, key, {**document.comments[key], "blockId": successor})
+                remaining = (each.attrs.get("id", "") for each in around if each not in removed_blocks)
+                yield SetEntry(COMMENTS, key, {**document.comments[key], "blockId": next(remaining, "")})
 
 
 def with_recommendations(document: EditableDocument, taken: Comments) -> tuple[Stories, Comments]:
@@ -121,12 +113,7 @@ def with_recommendations(document: EditableDocument, taken: Comments) -> tuple[S
 
     `taken` holds the file's own comments, whose ids the new ones must not reuse.
     """
-    return add_internal_comments(
-        document.stories, document.comments, taken, _recommendation_comments(document)
-    )
-
-
-def _recommendation_comments(document: EditableDocument) -> Iterator[tuple[Node, Suggestion]]:
+    added: list[tuple[Node, Suggestion]] = []
     for key in sorted(document.recommendations):
         nodes = document.suggestion_nodes(key)
         if nodes and (recommendation := recommendation_on(document, key)):
@@ -134,4 +121,5 @@ def _recommendation_comments(document: EditableDocument) -> Iterator[tuple[Node,
             text = f"Recommends that a lawyer {decision} this change: {explanation}"
             # A change to a style or to the page setup belongs to no block.
             block = next(nodes[0].blocks(), None) or next(document.blocks())
-            yield block, Suggestion(key, "insert", author, date, "", comment=text)
+            added.append((block, Suggestion(key, "insert", author, date, "", comment=text)))
+    return add_internal_comments(document.stories, document.comments, taken, added)

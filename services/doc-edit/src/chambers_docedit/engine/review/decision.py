@@ -1,26 +1,21 @@
-"""Turns a decision into steps, including those that join paragraphs and remove emptied rows and tables."""
+"""Plans a reviewer's decision: which suggestions it covers, and the steps that carry it out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
+from chambers_core.errors import Conflict, NotFound
+from chambers_docedit.engine.model import steps
 from chambers_docedit.engine.model.atoms import attached_nodes
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.moves import pair_moved_blocks, transfer_markers
-from chambers_docedit.engine.model.steps import (
-    TOMBSTONE,
-    BlockChange,
-    DeleteText,
-    InsertNodes,
-    InsertText,
-    RemoveNode,
-    SetMarks,
-    Step,
-    TextStep,
-    Tombstone,
-    UpdateNode,
-)
+from chambers_docedit.engine.model.steps import BlockChange, DocumentChange
+from chambers_docedit.engine.review.cards import card_hash
 from chambers_docedit.engine.review.comments import comment_steps
+from chambers_docedit.engine.review.dependencies import DependencyGraph
 from chambers_docedit.engine.review.resolution import Resolution
 from chambers_word.document.labels import joined_format_source
+from chambers_word.document.proposals import Proposal, all_proposals, recommendation_on
 from chambers_word.document.text import length_of, with_offsets
 from chambers_word.markup.containers import clear_placeholder
 from chambers_word.tree import (
@@ -34,20 +29,109 @@ from chambers_word.tree import (
     merge_attrs,
 )
 
+_Removal = type[steps.RemoveNode | steps.Tombstone]
 _REMOVED_WHEN_EMPTY = ("table", "tableRow", "contentControl")
 
 
+@dataclass(frozen=True)
+class SelectOne:
+    id: str
+    hash: str | None
+    """The hash of the card that the reviewer saw, or `None` if nobody else can change the document."""
+
+
+@dataclass(frozen=True)
+class SelectMany:
+    """All suggestions, or those of one revision or author."""
+
+    revision_id: str | None = None
+    author: str | None = None
+
+
+class DecisionPlan(NamedTuple):
+    change: DocumentChange
+    decided: list[str]
+    """The selected suggestions, with their groups and their dependencies."""
+    skipped: list[str]
+    """Those left pending, because someone typed in them or in a dependency, or recommendations conflict."""
+
+
+def plan_decision(
+    document: EditableDocument, *selections: SelectOne | SelectMany, accept: bool | None
+) -> DecisionPlan:
+    """If `accept` is `None`, each suggestion is decided as it was recommended."""
+    graph = DependencyGraph(document)
+    found = all_proposals(document) if any(isinstance(each, SelectMany) for each in selections) else {}
+    disturbed = {suggestion_id for suggestion_id, proposal in found.items() if proposal.disturbed}
+    selected: list[str] = []
+    for selection in selections:
+        if isinstance(selection, SelectOne):
+            _check_card(document, graph, selection)
+            selected.append(selection.id)
+        else:
+            selected += _select(found, selection)
+    wanted = _recommended_decisions(document, selected) if accept is None else dict.fromkeys(selected, accept)
+    blocked = disturbed | _conflicting(graph, wanted) if accept is None else disturbed
+    decided: dict[str, bool] = {}
+    skipped = []
+    for suggestion_id, accepting in wanted.items():
+        together = set() if suggestion_id in decided else graph.decided_with(suggestion_id, accept=accepting)
+        if together & blocked:
+            skipped.append(suggestion_id)
+        else:
+            decided |= dict.fromkeys(together, accepting)
+    resolution = Resolution(decided.keys(), {each for each, accepted in decided.items() if accepted})
+    change = DocumentChange(document, decision_steps(document, resolution))
+    return DecisionPlan(change, sorted(decided), skipped)
+
+
+def _select(found: Mapping[str, Proposal], selection: SelectMany) -> list[str]:
+    selected = [
+        suggestion_id
+        for suggestion_id, proposal in found.items()
+        if selection.author in (None, proposal.parts[0].author)
+        and selection.revision_id in (None, proposal.parts[0].revision_id)
+    ]
+    if not selected and selection != SelectMany():
+        raise NotFound("No pending suggestion has that author or revision; list them to see who made each.")
+    return selected
+
+
+def _recommended_decisions(document: EditableDocument, selected: list[str]) -> dict[str, bool]:
+    recommendations = {each: recommendation_on(document, each) for each in selected}
+    if not any(recommendations.values()):
+        raise NotFound("Nothing is recommended for that choice; accept or reject instead.")
+    return {key: each.decision == "accept" for key, each in recommendations.items() if each}
+
+
+def _conflicting(graph: DependencyGraph, wanted: dict[str, bool]) -> set[str]:
+    """Returns the suggestions that one recommendation would accept and another would reject."""
+    reached: dict[bool, set[str]] = {True: set(), False: set()}
+    for suggestion_id, accepting in wanted.items():
+        reached[accepting] |= graph.decided_with(suggestion_id, accept=accepting)
+    return reached[True] & reached[False]
+
+
+def _check_card(document: EditableDocument, graph: DependencyGraph, selection: SelectOne) -> None:
+    if not document.suggestion_nodes(selection.id):
+        raise NotFound("No pending suggestion has that id; list them again, as it may have been decided.")
+    if selection.hash is not None and selection.hash != card_hash(document, graph, selection.id):
+        raise Conflict("That suggestion has changed since it was shown; look at it again before deciding.")
+
+
 def decision_steps(
-    document: EditableDocument, resolution: Resolution, *, removal: type[RemoveNode | Tombstone] = RemoveNode
-) -> list[Step]:
+    document: EditableDocument, resolution: Resolution, *, removal: _Removal = steps.RemoveNode
+) -> list[steps.Step]:
     return _StepBuilder(document, resolution).build(removal)
 
 
 class _StepBuilder:
+    """Also joins paragraphs whose mark is removed, and removes emptied rows and tables."""
+
     def __init__(self, document: EditableDocument, resolution: Resolution) -> None:
         self._document = document
         self._resolution = resolution
-        self._steps: list[Step] = []
+        self._steps: list[steps.Step] = []
         self._spans: dict[Node, list[Span]] = {}
         self._states: dict[Node, tuple[Attrs, tuple[Suggestion, ...]]] = {}
         self._removed: set[Node] = set()
@@ -56,7 +140,7 @@ class _StepBuilder:
         self._successors: dict[Node, Node] = {}
         """For each removed block, the block that now holds its text."""
 
-    def build(self, removal: type[RemoveNode | Tombstone]) -> list[Step]:
+    def build(self, removal: _Removal) -> list[steps.Step]:
         nodes = self._document.suggestion_nodes(*self._resolution.ids)
         for node in nodes:
             self._decide_text(node)
@@ -74,10 +158,9 @@ class _StepBuilder:
                 changes = dict.fromkeys(node.attrs.keys() - attrs.keys()) | diff_attrs(attrs, node.attrs)
                 add = tuple(each for each in suggestions if each not in node.suggestions)
                 drop = tuple(each for each in node.suggestions if each not in suggestions)
-                self._steps.append(UpdateNode(node, changes, add, drop))
-        outermost = [
-            node for node in self._removed if self._removed.isdisjoint(self._document.ancestors(node))
-        ]
+                self._steps.append(steps.UpdateNode(node, changes, add, drop))
+        removed = self._removed
+        outermost = [node for node in removed if removed.isdisjoint(self._document.ancestors(node))]
         comments = comment_steps(self._document, self._resolution, outermost, self._successors)
         return self._steps + comments + [removal(node) for node in outermost]
 
@@ -86,10 +169,10 @@ class _StepBuilder:
         self._spans[block] = list(filter(None, after))
         for (at, old), new in zip(with_offsets(block.spans), after, strict=True):
             if new is None:
-                self._steps.append(DeleteText(block, at, len(old.text)))
+                self._steps.append(steps.DeleteText(block, at, len(old.text)))
                 self._remove_attached(old)
             elif new != old:
-                self._steps.append(SetMarks(block, at, (new,)))
+                self._steps.append(steps.SetMarks(block, at, (new,)))
 
     def _finish_moves(self, nodes: list[Node]) -> None:
         moves = {each.id for node in nodes for span in node.spans for each in span.suggestions if each.moved}
@@ -98,9 +181,9 @@ class _StepBuilder:
             self._successors |= pairs
             transfers = list(transfer_markers(pairs, move))
             self._steps += transfers
-            by_block: dict[Node, list[TextStep]] = {step.block: [] for step in transfers}
+            by_block: dict[Node, list[steps.TextStep]] = {step.block: [] for step in transfers}
             for step in self._steps if transfers else ():
-                if isinstance(step, SetMarks | InsertText | DeleteText) and step.block in by_block:
+                if isinstance(step, steps.TextStep) and step.block in by_block:
                     by_block[step.block].append(step)
             self._spans |= {block: list(BlockChange(block, own).spans) for block, own in by_block.items()}
 
@@ -123,9 +206,9 @@ class _StepBuilder:
                 self._removed_marks[node] = removal
 
     def _clear_placeholders_around(self, block: Node) -> None:
-        for node in (
-            self._document.ancestors(block) if any(map(self._resolution.keeps_insertion, block.spans)) else ()
-        ):
+        if not any(map(self._resolution.keeps_insertion, block.spans)):
+            return
+        for node in self._document.ancestors(block):
             attrs, suggestions = self._state(node)
             if node.type == "contentControl" and "word" in attrs:
                 cleared = merge_attrs(attrs, {"word": clear_placeholder(attrs["word"])})
@@ -188,20 +271,20 @@ class _StepBuilder:
         if previous:
             self._append(previous, anchors)
         elif ranges := [span.atom.xml for span in anchors if span.atom and span.atom.role == AtomRole.ANCHOR]:
-            self._steps.append(
-                InsertNodes(chain[0], (Node("wordBlock", {"word": "".join(ranges)}),), before=True)
-            )
+            holder = Node("wordBlock", {"word": "".join(ranges)})
+            self._steps.append(steps.InsertNodes(chain[0], (holder,), before=True))
 
     def _append(self, block: Node, spans: tuple[Span, ...], *, at_start: bool = False) -> None:
         if spans:
-            self._steps.append(InsertText(block, 0 if at_start else length_of(block.spans), spans))
+            self._steps.append(steps.InsertText(block, 0 if at_start else length_of(block.spans), spans))
 
     def _remove_empty_parents(self) -> None:
         parents = {self._document.parent(node) for node in self._removed}
         while parents:
             parent = parents.pop()
             if parent.type in _REMOVED_WHEN_EMPTY and all(
-                child in self._removed or child.type in ("wordBlock", TOMBSTONE) for child in parent.children
+                child in self._removed or child.type in ("wordBlock", steps.TOMBSTONE)
+                for child in parent.children
             ):
                 self._removed.add(parent)
                 parents.add(self._document.parent(parent))

@@ -1,5 +1,6 @@
 """Works out what accepting or rejecting a set of suggestions does to one span or one node."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
@@ -29,10 +30,10 @@ class Resolution:
 
     def removal(self, item: Span | Node) -> Suggestion | None:
         """Returns the accepted deletion or rejected insertion that removes the item, if any."""
-        removed = (
-            s for s in self._decided(item) if s.kind == ("delete" if s.id in self.accepted else "insert")
-        )
-        return next(removed, None)
+        for each in self._decided(item):
+            if each.kind == ("delete" if each.id in self.accepted else "insert"):
+                return each
+        return None
 
     def keeps_insertion(self, span: Span) -> bool:
         """Whether the span is an accepted insertion that was made in Chambers, and is not a move."""
@@ -90,9 +91,8 @@ class Resolution:
             elif opened and self.keeps_insertion(span):
                 for start in opened:
                     if (opening := after[start]) and opening.atom:
-                        after[start] = opening._replace(
-                            atom=opening.atom._replace(xml=clear_placeholder(opening.atom.xml))
-                        )
+                        atom = opening.atom._replace(xml=clear_placeholder(opening.atom.xml))
+                        after[start] = opening._replace(atom=atom)
 
     def _resolve_span(self, span: Span) -> Span | None:
         if not self._decided(span):
@@ -135,14 +135,10 @@ def _repair_fields(before: Sequence[Span], after: Sequence[Span | None]) -> Iter
     When a field is replaced, the old and the new one overlap, and may share their result and their end.
     """
     roles = [old.atom and old.atom.role for old in before]
-
-    def count(role: AtomRole, *, removed: bool) -> int:
-        return sum(each == role and (new is None) == removed for each, new in zip(roles, after, strict=True))
-
-    extra_ends = max(count(AtomRole.FIELD_END, removed=False) - count(AtomRole.FIELD_BEGIN, removed=False), 0)
-    too_few_ends = (
-        count(AtomRole.FIELD_BEGIN, removed=True) > count(AtomRole.FIELD_END, removed=True) + extra_ends
-    )
+    counts = Counter((role, new is None) for role, new in zip(roles, after, strict=True))
+    kept_begins, removed_begins = counts[AtomRole.FIELD_BEGIN, False], counts[AtomRole.FIELD_BEGIN, True]
+    extra_ends = max(counts[AtomRole.FIELD_END, False] - kept_begins, 0)
+    too_few_ends = removed_begins > counts[AtomRole.FIELD_END, True] + extra_ends
     removed: list[bool] = []  # For each open field, the innermost first.
     for role, old, new in zip(roles, before, after, strict=True):
         if role == AtomRole.FIELD_BEGIN:

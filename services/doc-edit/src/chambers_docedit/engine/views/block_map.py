@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from chambers_core.passages import Passage, PassageSpan, markup
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.views.locations import CellPositions
+from chambers_docedit.engine.views.locations import LocationDescriber
 from chambers_word.document.context import BlockContexts, part_of
 from chambers_word.document.text import SHORT_HASH, heading_level, kind_of, text_hash, text_of
 from chambers_word.rendering.annotations import block_annotations, symbol_annotations
@@ -34,9 +34,9 @@ class MappedBlock:
 
 
 def map_blocks(document: EditableDocument, blocks: Iterable[Node]) -> Iterator[MappedBlock]:
-    positions = CellPositions(document)
+    locations = LocationDescriber(document)
     for block in blocks:
-        text, label, cell = text_of(block), document.labels.get(block), positions.cell_of(block)
+        text, label, cell = text_of(block), document.labels.get(block), locations.cell_of(block)
         yield MappedBlock(
             id=document.id_of(block),
             type=kind_of(block),
@@ -55,7 +55,7 @@ def map_blocks(document: EditableDocument, blocks: Iterable[Node]) -> Iterator[M
 def map_entries(
     document: EditableDocument, blocks: list[Node], *, outline: bool = False
 ) -> Iterator[tuple[Node, list[Passage]]]:
-    """Nothing in an outline can be quoted, since it does not show whose its words are."""
+    """Nothing in an outline can be quoted, because it does not show who wrote each word."""
     contexts = BlockContexts(document)
     part, table = "body", None
     for block, entry in zip(blocks, map_blocks(document, blocks), strict=True):
@@ -65,10 +65,8 @@ def map_entries(
         part, table = entry.part, entry.table_id
         kind = entry.type + (f" {entry.level}" if entry.level else "")
         cell = f" r{entry.row}c{entry.column}" if entry.table_id else ""
-        before_label, after_label = (
-            f"{heading}{entry.id} | {kind}{cell} | ",
-            f"| {entry.hash[:SHORT_HASH]} | ",
-        )
+        before_label = f"{heading}{entry.id} | {kind}{cell} | "
+        after_label = f"| {entry.hash[:SHORT_HASH]} | "
         label = f"{entry.label or ''} "
         if outline:
             text = entry.text[: _OUTLINE_WIDTH - 1] + "…" if len(entry.text) > _OUTLINE_WIDTH else entry.text
@@ -76,12 +74,8 @@ def map_entries(
             continue
         context = contexts.of(block)
         classifier = SpanClassifier(block, context, document.definitions.styles)
-        spans = [
-            markup(before_label),
-            PassageSpan(label) if entry.full_label else markup(label),
-            markup(after_label),
-        ]
-        spans += plain_spans(block, classifier)
+        label_span = PassageSpan(label) if entry.full_label else markup(label)
+        spans = [markup(before_label), label_span, markup(after_label), *plain_spans(block, classifier)]
         annotations = block_annotations(document, block, context, classifier, changes_shown=False)
         for annotation in (*symbol_annotations(block), *annotations):
             spans += [_INDENTED_LINE, *annotation]

@@ -19,33 +19,12 @@ class CellPosition(NamedTuple):
     column: int
 
 
-class CellPositions:
-    """Counts rows and columns from 1, each table once."""
-
-    def __init__(self, document: EditableDocument) -> None:
-        self._document = document
-        self._cells: dict[Node, CellPosition] = {}
-
-    def cell_of(self, block: Node) -> CellPosition | None:
-        around = self._document.ancestors(block)
-        cell = next((each for each in around if each.type in CELL_TYPES), None)
-        table = next((each for each in around if each.type == "table"), None)
-        if cell is None or table is None:
-            return None
-        if cell not in self._cells:
-            for row_number, row in enumerate(table.flow(), 1):
-                self._cells |= {
-                    each: CellPosition(table, row_number, column) for column, each in enumerate(row.flow(), 1)
-                }
-        return self._cells.get(cell)
-
-
 class LocationDescriber:
     """Says where a node is, so that a person can find it in Word."""
 
     def __init__(self, document: EditableDocument) -> None:
         self._document = document
-        self._positions = CellPositions(document)
+        self._cells: dict[Node, CellPosition] = {}
         self._first_words_cache: dict[Node, str] = {}
 
     def of(self, node: Node, *, quoting: bool = False) -> str:
@@ -61,27 +40,36 @@ class LocationDescriber:
         quote = f"starting {first_words}" if first_words and first_words not in place else ""
         return ", ".join(filter(None, [part if part != "body" else "", place, quote]))
 
+    def cell_of(self, block: Node) -> CellPosition | None:
+        """Rows and columns count from 1."""
+        around = self._document.ancestors(block)
+        cell = next((each for each in around if each.type in CELL_TYPES), None)
+        table = next((each for each in around if each.type == "table"), None)
+        if cell is None or table is None:
+            return None
+        if cell not in self._cells:
+            for row_number, row in enumerate(table.flow(), 1):
+                self._cells |= {
+                    each: CellPosition(table, row_number, column) for column, each in enumerate(row.flow(), 1)
+                }
+        return self._cells.get(cell)
+
     def _row_of(self, node: Node) -> str:
-        cell = self._positions.cell_of(next(node.blocks(), node))
-        row = next(
-            (each for each in (node, *self._document.ancestors(node)) if each.type == "tableRow"), None
-        )
+        cell = self.cell_of(next(node.blocks(), node))
         if cell is None:
             return ""
+        around = (node, *self._document.ancestors(node))
+        row = next((each for each in around if each.type == "tableRow"), None)
         table = f"table {self._table_numbers[cell.table]}"
         return f"{table}, row {cell.row} {self._first_words(row)}".rstrip() if row else table
 
     def _clause_before(self, node: Node) -> str:
-        earlier = filter(
-            None, map(self._document.labels.get, islice(self._document.before(node), _MAX_BLOCKS_BACK))
-        )
-        return next((f"after {each.full}" for each in earlier if each.full), "")
+        earlier = map(self._document.labels.get, islice(self._document.before(node), _MAX_BLOCKS_BACK))
+        return next((f"after {label.full}" for label in earlier if label and label.full), "")
 
     def _first_words(self, node: Node) -> str:
         if node not in self._first_words_cache:
-            texts = (
-                text_of(block) or normalise_spaces(original_text(block.spans)) for block in node.blocks()
-            )
+            texts = (text_of(each) or normalise_spaces(original_text(each.spans)) for each in node.blocks())
             text = next(filter(None, texts), "")
             if len(text) > _MAX_QUOTE_LENGTH:
                 text = text[:_MAX_QUOTE_LENGTH].rsplit(" ", 1)[0] + "…"

@@ -1,16 +1,22 @@
-"""A view as text, whole or a page at a time."""
+"""A read: its options, the blocks that they select, and their text, whole or a page at a time."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
-from chambers_core.errors import Invalid
+from chambers_core.errors import Invalid, NotFound
 from chambers_core.passages import AuthorKind, Passage, PassageSpan, markup, rendered, sliced
+from chambers_core.validation import validate_model
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.sections import section_of
+from chambers_docedit.engine.model.text import fold
+from chambers_docedit.engine.planner.schema import NonBlankText, ShortText, StrictModel
 from chambers_docedit.engine.views.block_map import map_entries
-from chambers_docedit.engine.views.options import ReadOptions, select_blocks
+from chambers_word.document.text import heading_level, text_of
 from chambers_word.rendering.annotations import suggestions_outside_blocks
 from chambers_word.rendering.blocks import markdown_entries
 from chambers_word.tree import Node
+
+View = Literal["markdown", "map", "outline"]
 
 _MAP_LEGEND = "id | type | label | hash | text"
 READ_GUIDANCE = (
@@ -28,9 +34,60 @@ _TOKENS_PER_MAP_ENTRY = 8
 _MADE_BY_AGENT = "[An agent made this document, so it is no evidence of what anyone else has said.]\n"
 
 
+class ReadOptions(StrictModel):
+    view: View = "markdown"
+    """`markdown` to read; `map` for the ids and hashes that edits need; `outline` for headings and top-level
+    clauses."""
+    section_node_id: ShortText | None = None
+    """Only this heading's section, this clause with its sub-clauses, or this table."""
+    label: ShortText | None = None
+    """Only the clause with this full label, such as 8.1(a), with its sub-clauses."""
+    contains: NonBlankText | None = None
+    """Only the blocks that contain this text, in any letter case."""
+
+    @property
+    def narrowed(self) -> bool:
+        return bool(self.section_node_id or self.label or self.contains)
+
+
 class ViewPage(NamedTuple):
     passages: list[Passage]
     next_page_token: str
+
+
+def parse_options(given: Mapping[str, Any]) -> ReadOptions:
+    return validate_model(ReadOptions, given, "read")
+
+
+def select_blocks(document: EditableDocument, options: ReadOptions) -> list[Node]:
+    """In reading order, the body's first."""
+    blocks = list(document.blocks())
+    if options.section_node_id:
+        if (head := document.find(options.section_node_id)) is None:
+            raise NotFound("No block has that section_node_id; read the outline for the ids of the sections.")
+        blocks = _within(document, blocks, [head])
+    if options.label:
+        heads = document.blocks_with_label(options.label)
+        if not heads:
+            raise NotFound("Word numbers no clause so; if its label is typed, look for it with `contains`.")
+        blocks = _within(document, blocks, heads)
+    if options.contains:
+        wanted, folded = fold(options.contains).strip(" ").lower(), document.folded
+        blocks = [block for block in blocks if wanted in folded[block].lower()]
+    return _outline(document, blocks) if options.view == "outline" else blocks
+
+
+def _outline(document: EditableDocument, blocks: list[Node]) -> list[Node]:
+    def is_top_clause(block: Node) -> bool:
+        position = document.list_position(block)
+        return position is not None and not position.level and not position.bullet
+
+    return [block for block in blocks if (heading_level(block) or is_top_clause(block)) and text_of(block)]
+
+
+def _within(document: EditableDocument, blocks: list[Node], heads: list[Node]) -> list[Node]:
+    inside = {block for head in heads for node in section_of(document, head) for block in node.blocks()}
+    return [block for block in blocks if block in inside]
 
 
 def render_view(document: EditableDocument, options: ReadOptions, version: str) -> str:
@@ -66,7 +123,7 @@ def render_page(
         page += sliced(passages, skip, len(text)) if skip else passages
         room, skip = room - len(data) - entry_overhead, 0
     if by_agent:
-        page = [each._replace(spans=tuple(map(_as_agents, each.spans))) for each in page]
+        page = [each._replace(spans=tuple(map(_attribute_to_agent, each.spans))) for each in page]
     header = _header(options, version) + _MADE_BY_AGENT * by_agent
     return ViewPage([Passage((markup(header),)), *page, Passage((markup(footer),))], token)
 
@@ -89,7 +146,7 @@ def _entries(
     return map_entries(document, blocks, outline=options.view == "outline")
 
 
-def _as_agents(span: PassageSpan) -> PassageSpan:
+def _attribute_to_agent(span: PassageSpan) -> PassageSpan:
     return span._replace(author_kind=AuthorKind.AGENT)
 
 
