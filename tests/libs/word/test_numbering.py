@@ -162,7 +162,7 @@ def test_full_labels_are_as_a_lawyer_cites_them(levels, items, cited):
 def test_a_bullet_has_no_citation():
     data = list_file(abstract(level(0, "%1"), level(1, "\uf0b7", "bullet")) + num(1), "0 1")
     assert [label for _, label in read_labels(data)] == [Label("1", "1", False), Label("•", "", True)]
-    assert [numbering_of(data).is_bullet(1, ilvl) for ilvl in (0, 1)] == [False, True]
+    assert [numbering_of(data).definition(1, ilvl).format == "bullet" for ilvl in (0, 1)] == [False, True]
 
 
 @pytest.mark.parametrize(

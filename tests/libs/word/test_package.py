@@ -29,6 +29,10 @@ COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504)
 FILE = docx(paragraph("Héllo"), header=paragraph("Draft"), links={"site": "https://example.com/?a=1&b=2"})
 
 
+def add_comments(draft, source=MAIN, name="word/comments.xml"):
+    return draft.add_part(source, "comments", name, COMMENTS_TYPE, f'<comments xmlns="{W_NS}"/>'.encode())
+
+
 def with_main(xml):
     return zip_parts(unzip_parts(FILE) | {MAIN: xml})
 
@@ -69,14 +73,14 @@ def test_unusual_files_open_and_can_be_changed(data):
     text.text = "Bye"
     draft = package.draft()
     draft.write(package.main, package.serialize(root))
-    link = draft.link(package.main, "https://example.org")
+    link = add_comments(draft, package.main)
     saved = Package.open(draft.save())
 
     [header] = saved.related(saved.main, "header")
     assert [saved.xml(part).findtext(f".//{W}t") for part in (saved.main, header)] == ["Bye", "Draft"]
-    assert Relationship(link, "hyperlink", "https://example.org", True) in saved.relationships(saved.main)
+    assert Relationship(link, "comments", "word/comments.xml", False) in saved.relationships(saved.main)
     assert header in saved.parts
-    assert list(unzip_parts(draft.save())) == list(unzip_parts(data))
+    assert list(unzip_parts(draft.save())) == [*unzip_parts(data), "word/comments.xml"]
 
 
 def test_a_strict_file_stays_strict_and_its_text_is_unchanged():
@@ -86,7 +90,7 @@ def test_a_strict_file_stays_strict_and_its_text_is_unchanged():
     next(root.iter(W + "t")).text = quoted
     draft = package.draft()
     draft.write(MAIN, package.serialize(root))
-    draft.link(MAIN, "https://example.org")
+    add_comments(draft)
 
     assert draft.read(MAIN).count(b"schemas.openxmlformats.org/wordprocessingml") == 1
     assert b"schemas.openxmlformats.org/officeDocument" not in draft.read(MAIN) + draft.read(MAIN_RELS)
@@ -121,7 +125,6 @@ def test_a_draft_with_no_real_change_saves_the_original_bytes():
     package = Package.open(FILE)
     draft = package.draft()
     draft.write(MAIN, package.read(MAIN))
-    assert draft.link(MAIN, "https://example.com/?a=1&b=2") == "site"
     assert draft.save() == FILE
 
 
@@ -135,13 +138,13 @@ def test_a_draft_does_not_change_its_package():
 
 def test_a_part_can_be_added_linked_from_and_removed():
     draft = Package.open(FILE).draft()
-    draft.add_part(
-        MAIN, "comments", "word/comments.xml", COMMENTS_TYPE, f'<comments xmlns="{W_NS}"/>'.encode()
-    )
-    links = [draft.link("word/comments.xml", f"https://example.com/{page}") for page in "aba"]
+    add_comments(draft)
+    links = [add_comments(draft, "word/comments.xml", f"word/{name}.xml") for name in "ab"]
+    for name in "ab":
+        draft.remove_part(f"word/{name}.xml")
     added = Package.open(draft.save())
 
-    assert links == ["rId1", "rId2", "rId1"]
+    assert links == ["rId1", "rId2"]
     assert added.related(MAIN, "comments") == ["word/comments.xml"]
     assert added.content_type("word/comments.xml") == COMMENTS_TYPE
     assert new_audit_errors(FILE, added.data) == []
@@ -152,9 +155,9 @@ def test_a_part_can_be_added_linked_from_and_removed():
     assert b"comments" not in draft.read(TYPES) + draft.read(MAIN_RELS)
 
 
-def test_a_new_link_takes_an_id_that_is_free():
+def test_a_new_relationship_takes_an_id_that_is_free():
     draft = Package.open(docx("<w:p/>", links={"rId2": "https://example.com"})).draft()
-    assert draft.link(MAIN, "https://example.org") == "rId3"
+    assert add_comments(draft) == "rId3"
 
 
 def test_saving_copies_untouched_parts_without_packing_them_again():
@@ -264,7 +267,7 @@ def test_a_corrupt_file_either_works_or_is_refused():
             if position := numbering.list_position("Subclause", None, None):
                 numbering.counter().next(*position)
             draft = package.draft()
-            draft.link(package.main, "https://example.org")
+            add_comments(draft, package.main)
         except (Invalid, TooLarge):
             outcomes.add("refused")
         else:

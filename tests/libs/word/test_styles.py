@@ -22,9 +22,9 @@ def styles(*definitions, defaults=""):
 
 def test_a_file_with_no_styles_has_plain_paragraphs():
     none = Styles.of(Package.open(docx("<w:p/>")))
-    assert (none.kind("Heading1"), none.numbering(None), none.id_of("heading 1")) == (
+    assert (none.kind("Heading1"), none.num_id(None), none.id_of("heading 1")) == (
         "paragraph",
-        (None, None),
+        None,
         None,
     )
     assert (none.run_property("b", None), none.run_property("sz", None)) == (False, None)
@@ -64,7 +64,7 @@ def test_list_and_level_are_inherited_separately_even_in_a_cycle():
         style("Two", based_on="One", p='<w:numPr><w:ilvl w:val="1"/></w:numPr>'),
         style("Off", based_on="Two", p='<w:numPr><w:numId w:val="0"/></w:numPr>'),
     )
-    assert [circular.numbering(name) for name in ("Two", "Off")] == [(4, 1), (0, 1)]
+    assert [circular.num_id(name) for name in ("Two", "Off")] == [4, 0]
 
 
 def test_the_next_style_is_the_same_one_unless_another_is_named():

@@ -26,6 +26,7 @@ _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _OPEN_SHEET = "application/vnd.oasis.opendocument.spreadsheet"
 _MAIL_HEADER = re.compile(rb"(?i)(received|return-path|delivered-to|mime-version|message-id):")
 _TEXT_TYPES = {".csv": "text/csv", ".md": "text/markdown"}
+_ENCRYPTED = "This file is encrypted, or of an old kind: save a copy without a password and upload that."
 _SAVE_AS_DOCX = "open it in Word, save it as .docx and upload that."
 _UNSUPPORTED = {
     ".doc": f"This is an old Word file: {_SAVE_AS_DOCX}",
@@ -54,10 +55,7 @@ def detect_format(file: Path, name: str, save_attachment: SaveAttachment) -> Det
         if suffix == ".xls":
             return "application/vnd.ms-excel", partial(read_sheets, file)
         # Office wraps an encrypted file of the new kind in the old container.
-        encrypted = (
-            "This file is encrypted, or of an old kind: save a copy without a password and upload that."
-        )
-        return _unreadable(encrypted if suffix in (".docx", ".xlsx", ".pptx") else reason)
+        return _unreadable(_ENCRYPTED if suffix in (".docx", ".xlsx", ".pptx") else reason)
     if head.startswith(b"{\\rtf"):
         return _unreadable(_UNSUPPORTED[".rtf"])
     if media_type := detect_image_type(file):

@@ -2,9 +2,10 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps
 
 from chambers_core.errors import Invalid
 from chambers_core.passages import Passage
@@ -25,7 +26,7 @@ def detect_image_type(file: Path) -> str | None:
         with Image.open(file, formats=_FORMATS) as image:
             # A phone's photograph with a depth map has the format MPO.
             return "image/jpeg" if image.format == "MPO" else image.get_format_mimetype()
-    except (UnidentifiedImageError, OSError):
+    except OSError:
         return None
 
 
@@ -39,15 +40,9 @@ def read_image(file: Path) -> Iterator[Passage]:
 
 
 def render_jpegs(file: Path, media_type: str, pages: Sequence[int]) -> list[bytes]:
+    render = partial(render_pdf_page, longest_side=_MAX_SIDE_PIXELS) if media_type == PDF else _load_frame
     try:
-        return [
-            _encode_jpeg(
-                render_pdf_page(file, page, _MAX_SIDE_PIXELS)
-                if media_type == PDF
-                else _load_frame(file, page)
-            )
-            for page in pages
-        ]
+        return [_encode_jpeg(render(file, page)) for page in pages]
     except Exception:
         raise Invalid(DAMAGED) from None
 

@@ -36,9 +36,8 @@ def read_mail(file: Path, save_attachment: SaveAttachment) -> Iterator[Passage]:
     for part in _leaf_parts(mail.message):
         kind, name = part.get_content_type(), part.get_filename()
         if kind == "message/rfc822":
-            save_attachment(
-                name or f"{_subparts(part)[0]['Subject'] or 'message'}.eml", mail.forwarded_message(part)
-            )
+            name = name or f"{_subparts(part)[0]['Subject'] or 'message'}.eml"
+            save_attachment(name, mail.forwarded_message(part))
         elif _is_body(part):
             text = _decode_text(b"".join(mail.payload(part)), part.get_content_charset("utf-8"))
             yield text_passage(f"\n{html_to_text(text) if kind == 'text/html' else text}\n")

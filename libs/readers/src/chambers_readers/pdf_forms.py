@@ -37,7 +37,7 @@ def fill_form(file: Path, values: Mapping[str, str | bool], target: Path) -> Non
         filled = {name: states[name].get(value, str(value)) for name, value in values.items()}
         writer = PdfWriter(clone_from=reader)
         # Acrobat would show the XFA copy of the form, which would still be empty.
-        _as_dictionary(writer.root_object["/AcroForm"]).pop("/XFA", None)
+        _as_dict(writer.root_object["/AcroForm"]).pop("/XFA", None)
         # The form's own font may lack other letters, so the viewer is asked to draw those itself.
         redraw = not all(value.isascii() for value in filled.values())
         writer.update_page_form_field_values(None, filled, auto_regenerate=redraw)
@@ -58,18 +58,14 @@ def _open_form(file: Path) -> Iterator[PdfReader]:
 def _read_fields(reader: PdfReader) -> Iterator[tuple[FormField, dict[str | bool, str]]]:
     """Yields each field, with a map from the values that a caller gives to the ones that the PDF stores."""
     for name, summary in (reader.get_fields() or {}).items():
-        source = _as_dictionary(summary.indirect_reference)
-        kids = [_as_dictionary(each) for each in source.get("/Kids", ())]
+        source = _as_dict(summary.indirect_reference)
+        kids = [_as_dict(each) for each in source.get("/Kids", ())]
         kind, flags = source.get_inherited("/FT"), int(source.get_inherited("/Ff", 0))
-        if (
-            kind not in ("/Tx", "/Btn", "/Ch")
-            or flags & (_READ_ONLY | _PUSH_BUTTON)
-            or any("/T" in kid for kid in kids)
-        ):
+        is_group = any("/T" in kid for kid in kids)
+        if is_group or kind not in ("/Tx", "/Btn", "/Ch") or flags & (_READ_ONLY | _PUSH_BUTTON):
             continue
-        field = FormField(
-            name=name, type="text", label=str(source.get("/TU", "")), required=bool(flags & _REQUIRED)
-        )
+        label = str(source.get("/TU", ""))
+        field = FormField(name=name, type="text", label=label, required=bool(flags & _REQUIRED))
         stored: dict[str | bool, str] = {}
         if kind == "/Tx":
             field.max_length = int(source.get_inherited("/MaxLen", 0)) or None
@@ -78,9 +74,7 @@ def _read_fields(reader: PdfReader) -> Iterator[tuple[FormField, dict[str | bool
             pairs = [each if isinstance(each, list) else (each, each) for each in options]
             stored = {str(shown): str(value) for value, shown in pairs}
         else:
-            appearances = (
-                _as_dictionary(_as_dictionary(each.get("/AP")).get("/N")) for each in kids or [source]
-            )
+            appearances = (_as_dict(_as_dict(each.get("/AP")).get("/N")) for each in kids or [source])
             stored = {state[1:]: state for appearance in appearances for state in appearance if state != _OFF}
             if len(stored) == 1 and not flags & _RADIO:
                 field.type, stored = "checkbox", {True: next(iter(stored.values())), False: _OFF}
@@ -89,6 +83,6 @@ def _read_fields(reader: PdfReader) -> Iterator[tuple[FormField, dict[str | bool
         yield field, stored
 
 
-def _as_dictionary(value: Any) -> DictionaryObject:
+def _as_dict(value: Any) -> DictionaryObject:
     found = value.get_object() if value is not None else None
     return found if isinstance(found, DictionaryObject) else DictionaryObject()

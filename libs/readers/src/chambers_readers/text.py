@@ -52,13 +52,8 @@ def text_passage(text: str) -> Passage:
             continue
         start = 0
         for match in _EMPHASIS.finditer(segment) if any(mark in segment for mark in "*_`") else ():
-            delimiter = markup(match[1])
-            spans += (
-                PassageSpan(segment[start : match.start()]),
-                delimiter,
-                PassageSpan(match[3]),
-                delimiter,
-            )
+            before, delimiter = PassageSpan(segment[start : match.start()]), markup(match[1])
+            spans += (before, delimiter, PassageSpan(match[3]), delimiter)
             start = match.end()
         spans.append(PassageSpan(segment[start:]))
     return Passage(tuple(spans))

@@ -11,7 +11,6 @@ MAX_OPEN_RANGES = 250
 """The limit on nested fields, or on comments over the same text. Each one adds work for every run."""
 
 _SMALL_XML_BYTES = 4 * 1024 * 1024
-_ADVICE = "split it into volumes"
 
 
 def check_unparsed(parts: Collection[bytes]) -> None:
@@ -24,24 +23,24 @@ def check_unparsed(parts: Collection[bytes]) -> None:
         paragraphs += data.count(b"</w:p>") + data.count(b"<w:p/>")
         check_blocks(paragraphs)
         if tags > MAX_TAGS:
-            raise TooLarge(f"This document has more than {MAX_TAGS:,} XML tags: {_ADVICE}.")
+            raise _too_large(f"{MAX_TAGS:,} XML tags")
 
 
 def check_blocks(paragraphs: int) -> None:
     if paragraphs > MAX_BLOCKS:
-        raise TooLarge(f"This document has more than {MAX_BLOCKS:,} paragraphs: {_ADVICE}.")
+        raise _too_large(f"{MAX_BLOCKS:,} paragraphs")
 
 
 def check_containers(containers: int) -> None:
     if containers > MAX_CONTAINERS:
-        raise TooLarge(
-            f"This document has more than {MAX_CONTAINERS:,} tables, rows, cells and the like: {_ADVICE}."
-        )
+        raise _too_large(f"{MAX_CONTAINERS:,} tables, rows, cells and the like")
 
 
 def check_open_ranges(fields: int, comments: int) -> None:
     if max(fields, comments) > MAX_OPEN_RANGES:
-        raise TooLarge(
-            f"This document has more than {MAX_OPEN_RANGES} fields or comments on the same text: "
-            "remove some in Word and save it again."
-        )
+        advice = "remove some in Word and save it again"
+        raise _too_large(f"{MAX_OPEN_RANGES} fields or comments on the same text", advice)
+
+
+def _too_large(limit: str, advice: str = "split it into volumes") -> TooLarge:
+    return TooLarge(f"This document has more than {limit}: {advice}.")

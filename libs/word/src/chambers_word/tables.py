@@ -6,19 +6,8 @@ from functools import lru_cache
 from typing import TypeVar
 
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.wml import (
-    Element,
-    W,
-    child_value,
-    ensure_child,
-    find_child,
-    is_on,
-    new_element,
-    parse_element,
-    parse_int,
-    remove_children,
-    to_xml,
-)
+from chambers_word.markup import wml
+from chambers_word.markup.wml import Element, W
 from chambers_word.tree import Node
 
 _LINE = 'w:val="single" w:sz="4" w:space="0" w:color="auto"'
@@ -54,18 +43,12 @@ def new_table(rows: list[list[Node]]) -> Node:
         f"<w:tblCellMar>{_MARGINS}</w:tblCellMar></w:tblPr><w:tblGrid>{grid}</w:tblGrid></w:tbl>"
     )
     cell = f'<w:tc><w:tcPr><w:tcW w:w="{_FULL_WIDTH // columns}" w:type="pct"/></w:tcPr></w:tc>'
-    return Node(
-        "table",
-        {"word": table},
-        [
-            Node(
-                "tableRow",
-                {"word": "<w:tr/>" if number else "<w:tr><w:trPr><w:tblHeader/></w:trPr></w:tr>"},
-                [Node("tableCell", {"word": cell}, [block]) for block in row],
-            )
-            for number, row in enumerate(rows)
-        ],
-    )
+    result = Node("table", {"word": table})
+    for number, row in enumerate(rows):
+        xml = "<w:tr/>" if number else "<w:tr><w:trPr><w:tblHeader/></w:trPr></w:tr>"
+        cells = [Node("tableCell", {"word": cell}, [block]) for block in row]
+        result.children.append(Node("tableRow", {"word": xml}, cells))
+    return result
 
 
 def continues_merge(merge: Element | None) -> bool:
@@ -78,34 +61,34 @@ def vertical_merges(row: Node) -> dict[int, bool]:
     found: dict[int, bool] = {}
     if not any("vMerge" in cell.attrs.get("word", "") for cell in row.flow()):
         return found
-    column = parse_int(child_value(parse_element(row.attrs.get("word", ""), "tr"), "trPr/gridBefore")) or 0
+    column = wml.child_int(wml.parse_element(row.attrs.get("word", ""), "tr"), "trPr/gridBefore") or 0
     for cell in row.flow():
-        properties = find_child(parse_element(cell.attrs.get("word", ""), "tc"), "tcPr")
-        if (merge := find_child(properties, "vMerge")) is not None:
+        properties = wml.find_child(wml.parse_element(cell.attrs.get("word", ""), "tc"), "tcPr")
+        if (merge := wml.find_child(properties, "vMerge")) is not None:
             found[column] = continues_merge(merge)
-        column += parse_int(child_value(properties, "gridSpan")) or 1
+        column += wml.child_int(properties, "gridSpan") or 1
     return found
 
 
 def is_merged_left(cell: Node) -> bool:
     """Whether the cell is merged into the previous one by the legacy `w:hMerge`, which keeps both cells."""
-    return continues_merge(find_child(parse_element(cell.attrs.get("word", ""), "tc"), "tcPr/hMerge"))
+    return continues_merge(wml.find_child(wml.parse_element(cell.attrs.get("word", ""), "tc"), "tcPr/hMerge"))
 
 
 def ensure_row_property(row_xml: str) -> str:
     """Adds `hidden="0"` to a row with no properties. Validators reject a row whose only one is a revision."""
-    row = parse_element(row_xml, "tr")
-    if not len(properties := ensure_child(row, ("tblPrEx", "trPr"), "trPr")):
-        properties.append(new_element("hidden", val="0"))
-    return to_xml(row)
+    row = wml.parse_element(row_xml, "tr")
+    if not len(properties := wml.ensure_child(row, ("tblPrEx", "trPr"), "trPr")):
+        properties.append(wml.new_element("hidden", val="0"))
+    return wml.to_xml(row)
 
 
 def remove_table_property(xml: str, tag: str) -> str:
     """Returns the XML of a row or cell without one of its properties."""
-    element = parse_element(xml, "tc")
+    element = wml.parse_element(xml, "tc")
     for properties in element:
-        remove_children(properties, tag)
-    return to_xml(element)
+        wml.remove_children(properties, tag)
+    return wml.to_xml(element)
 
 
 @lru_cache(maxsize=1024)
@@ -113,16 +96,16 @@ def is_hidden_row_or_cell(xml: str) -> bool:
     """Whether this is a hidden row, or a cell that is merged into another. Word shows the text of neither."""
     if "hidden" not in xml and "Merge" not in xml:
         return False
-    element = parse_element(xml, "tc")
+    element = wml.parse_element(xml, "tc")
     return is_hidden_row(element) or is_merge_continuation(element)
 
 
 def is_hidden_row(row: Element) -> bool:
-    return is_on(find_child(row, "trPr/hidden"))
+    return wml.is_on(wml.find_child(row, "trPr/hidden"))
 
 
 def is_merge_continuation(cell: Element) -> bool:
-    return any(continues_merge(find_child(cell, f"tcPr/{name}")) for name in ("vMerge", "hMerge"))
+    return any(continues_merge(wml.find_child(cell, f"tcPr/{name}")) for name in ("vMerge", "hMerge"))
 
 
 def cells_hidden_by_style(table: Element, rows: Iterable[Iterable[_Cell]], styles: Styles) -> Iterator[_Cell]:
@@ -130,21 +113,19 @@ def cells_hidden_by_style(table: Element, rows: Iterable[Iterable[_Cell]], style
 
     Only the properties of `table` are read, so it may have no rows.
     """
-    chain = styles.chain(child_value(table, "tblPr/tblStyle"), "table")[::-1]
-    hidden = any(is_on(find_child(style.run, "vanish")) for style in chain)
+    chain = styles.chain(wml.child_value(table, "tblPr/tblStyle"), "table")[::-1]
+    hidden = any(wml.is_on(wml.find_child(style.run, "vanish")) for style in chain)
     by_region = {
-        region.get(W + "type"): is_on(vanish)
+        region.get(W + "type"): wml.is_on(vanish)
         for style in chain
         for region in style.regions
-        if (vanish := find_child(region, "rPr/vanish")) is not None
+        if (vanish := wml.find_child(region, "rPr/vanish")) is not None
     }
     if not (hidden or by_region):
         return
-    flags = _table_look_flags(find_child(table, "tblPr/tblLook"))
-    for row, row_position in _with_positions(list(rows), first="firstRow" in flags, last="lastRow" in flags):
-        for cell, column_position in _with_positions(
-            list(row), first="firstColumn" in flags, last="lastColumn" in flags
-        ):
+    flags = _table_look_flags(wml.find_child(table, "tblPr/tblLook"))
+    for row, row_position in _with_positions(list(rows), "Row", flags):
+        for cell, column_position in _with_positions(list(row), "Column", flags):
             regions = _regions(table, flags, row_position, column_position)
             overrides = [by_region[region] for region in regions if region in by_region]
             if overrides[-1] if overrides else hidden:
@@ -158,9 +139,9 @@ def _regions(
     (y, top, bottom), (x, left, right) = row_position, column_position
     yield "wholeTable"
     if "noVBand" not in flags and not (left or right):
-        yield f"band{x // (parse_int(child_value(table, 'tblPr/tblStyleColBandSize')) or 1) % 2 + 1}Vert"
+        yield f"band{x // (wml.child_int(table, 'tblPr/tblStyleColBandSize') or 1) % 2 + 1}Vert"
     if "noHBand" not in flags and not (top or bottom):
-        yield f"band{y // (parse_int(child_value(table, 'tblPr/tblStyleRowBandSize')) or 1) % 2 + 1}Horz"
+        yield f"band{y // (wml.child_int(table, 'tblPr/tblStyleRowBandSize') or 1) % 2 + 1}Horz"
     edges = {
         "firstCol": left, "lastCol": right, "firstRow": top, "lastRow": bottom, "nwCell": top and left,
         "neCell": top and right, "swCell": bottom and left, "seCell": bottom and right,
@@ -168,11 +149,10 @@ def _regions(
     yield from (name for name, applies in edges.items() if applies)
 
 
-def _with_positions(items: list[_Cell], *, first: bool, last: bool) -> list[tuple[_Cell, _GridPosition]]:
-    return [
-        (item, (index - first, first and index == 0, last and index == len(items) - 1))
-        for index, item in enumerate(items)
-    ]
+def _with_positions(items: list[_Cell], axis: str, flags: set[str]) -> Iterator[tuple[_Cell, _GridPosition]]:
+    first, last = f"first{axis}" in flags, f"last{axis}" in flags
+    for index, item in enumerate(items):
+        yield item, (index - first, first and index == 0, last and index == len(items) - 1)
 
 
 def _table_look_flags(look: Element | None) -> set[str]:

@@ -124,11 +124,8 @@ class Span(NamedTuple):
     @property
     def is_textless_object(self) -> bool:
         """Whether it is visible but has no text, like a picture, a note reference or an equation."""
-        return (
-            self.atom is not None
-            and not self.plain_text
-            and self.atom.role in (AtomRole.OBJECT, AtomRole.INLINE)
-        )
+        is_object = self.atom is not None and self.atom.role in (AtomRole.OBJECT, AtomRole.INLINE)
+        return is_object and not self.plain_text
 
     @property
     def is_anchor(self) -> bool:
@@ -196,15 +193,11 @@ def find_suggestion(item: Span | Node, kind: SuggestionKind) -> Suggestion | Non
 
 
 def accepted_text(spans: Iterable[Span]) -> str:
-    return "".join(
-        [span.plain_text for span in spans if not (span.suggestions and find_suggestion(span, "delete"))]
-    )
+    return "".join([s.plain_text for s in spans if not (s.suggestions and find_suggestion(s, "delete"))])
 
 
 def original_text(spans: Iterable[Span]) -> str:
-    return "".join(
-        [span.plain_text for span in spans if not (span.suggestions and find_suggestion(span, "insert"))]
-    )
+    return "".join([s.plain_text for s in spans if not (s.suggestions and find_suggestion(s, "insert"))])
 
 
 def diff_attrs(one: Attrs, other: Attrs) -> dict[str, Any]:
@@ -218,11 +211,7 @@ def merge_attrs(attrs: Attrs, changes: Attrs) -> dict[str, Any]:
 
 def sort_suggestions(suggestions: Iterable[Suggestion]) -> tuple[Suggestion, ...]:
     """Sorts with insertions first. Yjs does not order marks, and equal spans must compare equal."""
-    return tuple(
-        sorted(
-            suggestions, key=lambda each: (each.kind != "insert", each.kind, each.id, each.source, each.text)
-        )
-    )
+    return tuple(sorted(suggestions, key=lambda s: (s.kind != "insert", s.kind, s.id, s.source, s.text)))
 
 
 def merge_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
@@ -253,10 +242,8 @@ def refresh_suggestion_text(spans: Iterable[Span], ids: set[str] | None = None) 
         for segment in found:
             refreshed = replace(suggestion, text="".join(spans[index].plain_text for index in segment))
             for index in segment:
-                others = spans[index].suggestions
-                spans[index] = spans[index]._replace(
-                    suggestions=tuple(refreshed if other == suggestion else other for other in others)
-                )
+                updated = (refreshed if each == suggestion else each for each in spans[index].suggestions)
+                spans[index] = spans[index]._replace(suggestions=tuple(updated))
     return spans
 
 

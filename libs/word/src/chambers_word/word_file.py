@@ -3,13 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from chambers_word.comments.model import (
-    Comments,
-    add_explanation_comments,
-    flatten_threads,
-    is_internal,
-    sync_comment_markers,
-)
+from chambers_word.comments import model
+from chambers_word.comments.model import Comments
 from chambers_word.comments.parts import read_comments, save_comments
 from chambers_word.formatting.definitions import Definitions
 from chambers_word.markup.revisions import assign_annotation_ids
@@ -55,12 +50,13 @@ class WordFile:
         # Comments and new styles are added to the draft, so it must have these parts first.
         for name in changed.keys() - {self.package.main}:
             draft.write(name, changed.pop(name).serialize())
-        comments = self.comments if comments is None else flatten_threads(comments)
+        comments = self.comments if comments is None else model.flatten_threads(comments)
         if with_internal:
-            stories, comments = add_explanation_comments(stories, comments, self.comments)
+            explanations = model.find_explanations(node for each in stories.values() for node in each.walk())
+            stories, comments = model.add_internal_comments(stories, comments, self.comments, explanations)
         if comments or self.comments:
-            wanted = {key: each for key, each in comments.items() if with_internal or not is_internal(each)}
-            stories = sync_comment_markers(stories, wanted, self.comments)
+            wanted = {key: c for key, c in comments.items() if with_internal or not model.is_internal(c)}
+            stories = model.sync_comment_markers(stories, wanted, self.comments)
             save_comments(draft, self.package.main, wanted, self.comments)
         new_definitions = self.definitions.new_definitions()
         writer = StoryWriter(
@@ -86,12 +82,10 @@ class WordFile:
         before = _attached_ids(each.content or () for each in self._reader.originals.values())
         after = _attached_ids(block.spans for story in stories.values() for block in story.blocks())
         orphaned = before - after
-        return stories | {
-            name: replace(
-                story, children=[note for note in story.children if note.attrs.get("id") not in orphaned]
-            )
-            for name, story in parts.items()
-        }
+        for name, story in parts.items():
+            kept = [note for note in story.children if note.attrs.get("id") not in orphaned]
+            parts[name] = replace(story, children=kept)
+        return stories | parts
 
     def _apply_definitions(self, definitions: Node | None) -> list[ParsedPart]:
         """Applies changes to styles, lists, comments and the last section. Returns the changed parts."""

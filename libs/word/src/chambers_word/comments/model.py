@@ -10,21 +10,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from chambers_word import tree
 from chambers_word.markup.revisions import MARKER, span_marker
 from chambers_word.markup.wml import new_element, parse_int, to_xml
-from chambers_word.tree import (
-    BODY,
-    OBJECT_CHAR,
-    Atom,
-    AtomRole,
-    Attrs,
-    Node,
-    Span,
-    Stories,
-    Suggestion,
-    map_nodes,
-    merge_spans,
-)
+from chambers_word.tree import Atom, AtomRole, Attrs, Node, Span, Stories, Suggestion
 
 INTERNAL = "internal"
 INTERNAL_TAG = "[Internal] "
@@ -37,14 +26,9 @@ _FIRST_ID = 900_001
 
 Comments = Mapping[str, Attrs]
 
-_NESTING: dict[str, int] = {
-    AtomRole.OPEN: 1,
-    AtomRole.FIELD_BEGIN: 1,
-    AtomRole.CLOSE: -1,
-    AtomRole.FIELD_END: -1,
-}
+_OPENING, _CLOSING = (AtomRole.OPEN, AtomRole.FIELD_BEGIN), (AtomRole.CLOSE, AtomRole.FIELD_END)
 _TAGS = {"Start": "commentRangeStart", "End": "commentRangeEnd", "Reference": "commentReference"}
-COMMENTABLE_STORIES = (BODY, "footnotes", "endnotes")
+COMMENTABLE_STORIES = (tree.BODY, "footnotes", "endnotes")
 
 
 def is_internal(comment: Attrs) -> bool:
@@ -64,9 +48,8 @@ def flatten_threads(comments: Comments) -> dict[str, Attrs]:
     while stack:
         parent = threaded[key := stack.pop()]
         # A reply to an internal comment is internal too, although its author types no tag.
-        inherited = {"replyTo": parent.get("replyTo", key)} | (
-            {"audience": INTERNAL} if is_internal(parent) else {}
-        )
+        audience = {"audience": INTERNAL} if is_internal(parent) else {}
+        inherited = {"replyTo": parent.get("replyTo", key), **audience}
         threaded |= {reply: {**comments[reply], **inherited} for reply in replies[key]}
         stack += replies[key]
     return threaded
@@ -82,18 +65,10 @@ def find_explanations(nodes: Iterable[Node]) -> list[tuple[Node, Suggestion]]:
     return list(found.values())
 
 
-def add_explanation_comments(
-    stories: Stories, comments: Comments, taken: Comments
-) -> tuple[Stories, Comments]:
-    """Adds each suggestion's explanation as an internal comment. New ids avoid those in `taken`."""
-    nodes = (node for story in stories.values() for node in story.walk())
-    return add_internal_comments(stories, comments, taken, find_explanations(nodes))
-
-
 def add_internal_comments(
     stories: Stories, comments: Comments, taken: Comments, explanations: Iterable[tuple[Node, Suggestion]]
 ) -> tuple[Stories, Comments]:
-    """Adds each given suggestion's `comment` as an internal comment on its text in the given block."""
+    """Adds each given suggestion's `comment` as an internal comment on its text. New ids avoid `taken`."""
     added: dict[str, Attrs] = {}
     marked: dict[Node, Node] = {}
     for number, (block, suggestion) in enumerate(explanations, int(next_comment_id([*comments, *taken]))):
@@ -112,7 +87,7 @@ def add_internal_comments(
             for span in marked.get(block, block).spans
         )
         marked[block] = replace(block, content=content)
-    return map_nodes(stories, lambda node: marked.get(node, node)), {**comments, **added}
+    return tree.map_nodes(stories, lambda node: marked.get(node, node)), {**comments, **added}
 
 
 class SpanPosition(NamedTuple):
@@ -145,25 +120,22 @@ def find_anchors(stories: Stories, comments: Comments) -> dict[str, CommentAncho
                     first, _ = ranges.get(name, (SpanPosition(block, index), None))
                     ranges[name] = first, SpanPosition(block, index + 1)
     found = {}
+    first_block = next(stories[tree.BODY].blocks(), None)
     for key, comment in comments.items():
         marked = ranges.get(COMMENT_MARK_PREFIX + key)
         if reference := references.get(key):
             found[key] = CommentAnchor(marked[0] if marked else reference, reference, True)
         elif "blockId" in comment and marked:
             found[key] = CommentAnchor(*marked, False)
-        elif "blockId" in comment and (target := blocks.get(comment["blockId"]) or first_block(stories)):
+        elif "blockId" in comment and (target := blocks.get(comment["blockId"]) or first_block):
             end = 0 if comment.get("quote") else len(target.spans)
             found[key] = CommentAnchor(SpanPosition(target, 0), SpanPosition(target, end), False)
     return found
 
 
-def first_block(stories: Stories) -> Node | None:
-    return next(stories[BODY].blocks(), None)
-
-
 def sync_comment_markers(stories: Stories, wanted: Comments, in_file: Comments) -> Stories:
     """Returns the stories with markers for the `wanted` comments, and no trace of any others."""
-    return map_nodes(stories, _MarkerWriter(stories, wanted, in_file).rewrite)
+    return tree.map_nodes(stories, _MarkerWriter(stories, wanted, in_file).rewrite)
 
 
 class _MarkerWriter:
@@ -178,11 +150,10 @@ class _MarkerWriter:
             self._replies[wanted[key].get("replyTo", "")].append(key)
         self._added: dict[Node, dict[int, list[Span]]] = defaultdict(lambda: defaultdict(list))
         # Word allows no comment in a header or a text box, so those are anchored at the start of the body.
-        disallowed = {
-            b for name, each in stories.items() if name not in COMMENTABLE_STORIES for b in each.blocks()
-        }
+        fallback = next(stories[tree.BODY].blocks(), None)
+        disallowed = {b for name in stories.keys() - COMMENTABLE_STORIES for b in stories[name].blocks()}
         for key, (start, end, _) in sorted(unmarked.items(), key=lambda each: (len(each[0]), each[0])):
-            if not disallowed.isdisjoint((start.block, end.block)) and (fallback := first_block(stories)):
+            if not disallowed.isdisjoint((start.block, end.block)) and fallback:
                 start, end = SpanPosition(fallback, 0), SpanPosition(fallback, len(fallback.spans))
             first = max(index for index in _marker_positions(start.block.spans) if index <= start.before)
             last = min(index for index in _marker_positions(end.block.spans) if index >= end.before)
@@ -191,14 +162,12 @@ class _MarkerWriter:
 
     def rewrite(self, node: Node) -> Node:
         if node.type == "wordBlock" and self._stale:
-            xml = MARKER.sub(
-                lambda found: "" if found[1] == "comment" and found[3] in self._stale else found[0],
-                node.attrs.get("word", ""),
-            )
+            xml = node.attrs.get("word", "")
+            xml = MARKER.sub(lambda m: "" if m[1] == "comment" and m[3] in self._stale else m[0], xml)
             return replace(node, attrs={**node.attrs, "word": xml})
         if node.content is None:
             return node
-        content = merge_spans(self._add_reply_markers(self._spans(node)))
+        content = tree.merge_spans(self._add_reply_markers(self._spans(node)))
         return node if content == node.content else replace(node, content=content)
 
     def _spans(self, block: Node) -> Iterator[Span]:
@@ -225,7 +194,7 @@ class _MarkerWriter:
 
 def _marker_span(end: str, comment_id: str) -> Span:
     role = AtomRole.COMMENT if end == "Reference" else AtomRole.ANCHOR
-    return Span(OBJECT_CHAR, {}, (), Atom(role, to_xml(new_element(_TAGS[end], id=comment_id))))
+    return Span(tree.OBJECT_CHAR, {}, (), Atom(role, to_xml(new_element(_TAGS[end], id=comment_id))))
 
 
 def _marker_positions(spans: tuple[Span, ...]) -> list[int]:
@@ -235,7 +204,8 @@ def _marker_positions(spans: tuple[Span, ...]) -> list[int]:
     """
     positions, depth = [0], 0
     for after, span in enumerate(spans, 1):
-        depth = max(depth + _NESTING.get(span.atom.role if span.atom else "", 0), 0)
+        role = span.atom and span.atom.role
+        depth = max(depth + (role in _OPENING) - (role in _CLOSING), 0)
         link = span.marks.get("link")
         if after == len(spans) or not (depth or (link and link == spans[after].marks.get("link"))):
             positions.append(after)

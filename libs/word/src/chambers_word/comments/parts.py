@@ -7,22 +7,12 @@ from zlib import crc32
 from lxml import etree
 
 from chambers_word.comments.model import INTERNAL, INTERNAL_TAG, Comments, flatten_threads, is_internal
-from chambers_word.markup.wml import (
-    ILLEGAL_XML_CHARS,
-    PARA_ID,
-    W14_NS,
-    W15,
-    Element,
-    R,
-    W,
-    add_text,
-    new_element,
-)
-from chambers_word.opc.package import Package, PackageDraft
+from chambers_word.markup import wml
+from chambers_word.markup.wml import W15, Element, R, W
+from chambers_word.opc.package import WORD_CONTENT_TYPE, Package, PackageDraft
 from chambers_word.tree import Attrs, merge_attrs
 
 _THREADS = "http://schemas.microsoft.com/office/2011/relationships/commentsExtended"
-_THREADS_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.commentsExtended+xml"
 # The order matters: each part refers to a comment by an id that the previous part defines.
 _EXTENSION_PARTS = ("commentsExtended", "commentsIds", "commentsExtensible")
 _INTERNAL_PREFIX = re.compile(r"\s*\[internal\]\s?", re.IGNORECASE)
@@ -31,30 +21,22 @@ _INTERNAL_PREFIX = re.compile(r"\s*\[internal\]\s?", re.IGNORECASE)
 def read_comments(package: Package) -> dict[str, Attrs]:
     """Maps each id to `author`, `date` and `text`, plus `replyTo`, `resolved` and `audience` where set."""
     comments = _elements(package, "comments", W + "comment")
-    threading = {
-        each.get(W15 + "paraId"): each for each in _elements(package, "commentsExtended", W15 + "commentEx")
-    }
+    threads = _elements(package, "commentsExtended", W15 + "commentEx")
+    threading = {each.get(W15 + "paraId"): each for each in threads}
     # A thread refers to a comment by the id of its last paragraph.
-    by_paragraph = {last_paragraph_id(comment): comment.get(W + "id") for comment in comments}
+    by_paragraph = {_last_paragraph_id(comment): comment.get(W + "id") for comment in comments}
     found: dict[str, Attrs] = {}
     for comment in comments:
-        lines = (
-            "".join(text.text or "" for text in paragraph.iter(W + "t"))
-            for paragraph in comment.iter(W + "p")
-        )
-        fields = {
-            "author": comment.get(W + "author", ""),
-            "date": comment.get(W + "date", ""),
-            "text": "\n".join(lines),
-        }
+        lines = ("".join(t.text or "" for t in each.iter(W + "t")) for each in comment.iter(W + "p"))
+        author, date = comment.get(W + "author", ""), comment.get(W + "date", "")
+        fields = {"author": author, "date": date, "text": "\n".join(lines)}
         if tag := _INTERNAL_PREFIX.match(fields["text"]):
             fields |= {"text": fields["text"][tag.end() :], "audience": INTERNAL}
-        extra = threading.get(last_paragraph_id(comment))
+        extra = threading.get(_last_paragraph_id(comment))
         if extra is not None:
             parent = by_paragraph.get(extra.get(W15 + "paraIdParent", "none"))
-            fields = merge_attrs(
-                fields, {"replyTo": parent, "resolved": extra.get(W15 + "done") == "1" or None}
-            )
+            resolved = extra.get(W15 + "done") == "1"
+            fields = merge_attrs(fields, {"replyTo": parent, "resolved": resolved or None})
         found[comment.get(W + "id", "")] = fields
     return flatten_threads(found)
 
@@ -64,14 +46,16 @@ def _elements(package: Package, kind: str, tag: str) -> list[Element]:
     return [element for name in names for element in package.shared_xml(name).iter(tag)]
 
 
-def last_paragraph_id(comment: Element) -> str:
-    return next((each.get(PARA_ID, "") for each in comment.iterchildren(W + "p", reversed=True)), "")
+def _last_paragraph_id(comment: Element) -> str:
+    return next((each.get(wml.PARA_ID, "") for each in comment.iterchildren(W + "p", reversed=True)), "")
 
 
 def save_comments(draft: PackageDraft, main: str, wanted: Comments, in_file: Comments) -> None:
     removed, added = in_file.keys() - wanted.keys(), sorted(wanted.keys() - in_file.keys(), key=int)
     if removed and not wanted:
-        _remove_all(draft, main)
+        for name in [each for kind in ("comments", *_EXTENSION_PARTS) for each in draft.related(main, kind)]:
+            _remove_unused_links(draft, name, set())
+            draft.remove_part(name)
     elif removed:
         _remove(draft, main, removed)
     resolved = {
@@ -89,13 +73,12 @@ def save_comments(draft: PackageDraft, main: str, wanted: Comments, in_file: Com
 
 
 def _build_comment(key: str, comment: Attrs) -> Element:
-    element = new_element(
-        "comment", id=key, author=ILLEGAL_XML_CHARS.sub("\ufffd", comment["author"]), date=comment["date"]
-    )
+    author = wml.ILLEGAL_XML_CHARS.sub("\ufffd", comment["author"])
+    element = wml.new_element("comment", id=key, author=author, date=comment["date"])
     for line in (INTERNAL_TAG * is_internal(comment) + comment["text"]).split("\n"):
-        add_text(etree.SubElement(etree.SubElement(element, W + "p"), W + "r"), line)
-    element[0].insert(0, reference := new_element("r"))
-    reference.append(new_element("annotationRef"))
+        wml.add_text(etree.SubElement(etree.SubElement(element, W + "p"), W + "r"), line)
+    element[0].insert(0, reference := wml.new_element("r"))
+    reference.append(wml.new_element("annotationRef"))
     return element
 
 
@@ -105,7 +88,8 @@ def _write_threads(
     if not draft.related(main, "commentsExtended"):
         empty = etree.Element(W15 + "commentsEx", nsmap={"w15": W15[1:-1]})
         draft.remove_part(name := "word/commentsExtended.xml")
-        draft.add_part(main, _THREADS, name, _THREADS_TYPE, draft.serialize(empty))
+        content_type = WORD_CONTENT_TYPE.format("commentsExtended")
+        draft.add_part(main, _THREADS, name, content_type, draft.serialize(empty))
     threads = draft.xml(name := draft.related(main, "commentsExtended")[0])
     comments = {each.get(W + "id"): each for each in root.iter(W + "comment")}
     listed = {each.get(W15 + "paraId"): each for each in threads}
@@ -121,18 +105,18 @@ def _write_threads(
     for key in sorted(resolved):
         ensure_entry(key).set(W15 + "done", "1" if resolved[key] else "0")
     kept = [prefix for prefix in root.nsmap if prefix]
-    etree.cleanup_namespaces(root, {"w14": W14_NS}, kept)
+    etree.cleanup_namespaces(root, {"w14": wml.W14_NS}, kept)
     draft.write(name, draft.serialize(threads))
 
 
 def _ensure_paragraph_id(comment: Element) -> str:
     """Returns the id of the comment's last paragraph, assigning one if needed."""
-    if not last_paragraph_id(comment):
+    if not _last_paragraph_id(comment):
         if comment.find(W + "p") is None:
-            comment.append(new_element("p"))
+            comment.append(wml.new_element("p"))
         number = crc32(f"comment {comment.get(W + 'id')}".encode()) % 0x7FFFFFFE + 1
-        comment.findall(W + "p")[-1].set(PARA_ID, f"{number:08X}")
-    return last_paragraph_id(comment)
+        comment.findall(W + "p")[-1].set(wml.PARA_ID, f"{number:08X}")
+    return _last_paragraph_id(comment)
 
 
 def _remove(draft: PackageDraft, main: str, removed: Set[str]) -> None:
@@ -140,12 +124,11 @@ def _remove(draft: PackageDraft, main: str, removed: Set[str]) -> None:
     for name in draft.related(main, "comments"):
         root = draft.xml(name)
         for comment in [each for each in root if each.get(W + "id") in removed]:
-            names.update(filter(None, (each.get(PARA_ID) for each in comment.iter(W + "p"))))
+            names.update(filter(None, (each.get(wml.PARA_ID) for each in comment.iter(W + "p"))))
             root.remove(comment)
         draft.write(name, draft.serialize(root))
-        _remove_unused_links(
-            draft, name, {v for each in root.iter("*") for k, v in each.items() if k.startswith(R)}
-        )
+        used = {value for each in root.iter("*") for key, value in each.items() if key.startswith(R)}
+        _remove_unused_links(draft, name, used)
     for name in (each for kind in _EXTENSION_PARTS for each in draft.related(main, kind)):
         root = draft.xml(name)
         for entry in list(root.iterchildren("*")):
@@ -154,12 +137,6 @@ def _remove(draft: PackageDraft, main: str, removed: Set[str]) -> None:
                 names |= ids
                 root.remove(entry)
         draft.write(name, draft.serialize(root))
-
-
-def _remove_all(draft: PackageDraft, main: str) -> None:
-    for name in [each for kind in ("comments", *_EXTENSION_PARTS) for each in draft.related(main, kind)]:
-        _remove_unused_links(draft, name, set())
-        draft.remove_part(name)
 
 
 def _remove_unused_links(draft: PackageDraft, source: str, used: Set[str]) -> None:

@@ -1,11 +1,13 @@
 """What encloses a block: its part of the document, its table and row, and what those hide or track."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from chambers_word.document.indexed import IndexedDocument
+from chambers_word.formatting.runs import is_hidden
 from chambers_word.markup.wml import parse_element
 from chambers_word.tables import cells_hidden_by_style, is_hidden_row_or_cell
-from chambers_word.tree import BODY, Node
+from chambers_word.tree import BODY, Node, Span, find_suggestion
 
 CELL_TYPES = ("tableCell", "tableHeader")
 
@@ -25,8 +27,10 @@ class BlockContext(NamedTuple):
     tracked: tuple[Node, ...] = ()
     """The enclosing nodes that have suggestions of their own, innermost first."""
     unseen: bool = False
-    """In a hidden row, or in a cell that is merged into another."""
+    """In a hidden row, in a cell that is merged into another, or attached to a hidden `anchor`."""
     hidden_by_style: bool = False
+    anchor: Span | None = None
+    """The note's reference or the text box's drawing. Deleting it deletes the block too."""
 
 
 class BlockContexts:
@@ -44,11 +48,16 @@ class BlockContexts:
         return self._by_parent[parent]
 
     def _enter(self, parent: Node) -> BlockContext:
+        styles = self._document.definitions.styles
         if parent.type in ("doc", "note", "textBox"):
-            return BlockContext(
-                part_of(self._document, parent), tracked=(parent,) if parent.suggestions else ()
-            )
-        part, table, row, tracked, unseen, hidden = self.of(parent)
+            tracked: tuple[Node, ...] = (parent,) if parent.suggestions else ()
+            part = part_of(self._document, parent)
+            if parent.type == "doc" or part not in self._anchors:
+                return BlockContext(part, tracked=tracked)
+            block, span = self._anchors[part]
+            unseen = is_hidden(span.marks, styles, block.attrs.get("styleId"))
+            return BlockContext(part, tracked=tracked, unseen=unseen, anchor=span)
+        part, table, row, tracked, unseen, hidden, anchor = self.of(parent)
         xml = parent.attrs.get("word", "")
         if parent.type in CELL_TYPES:
             unseen, hidden = unseen or is_hidden_row_or_cell(xml), parent in self._hidden_cells
@@ -56,9 +65,19 @@ class BlockContexts:
             unseen, row = unseen or is_hidden_row_or_cell(xml), row or parent
         elif parent.type == "table":
             table = table or parent
-            if (styles := self._document.definitions.styles).tables_may_hide:
+            if styles.tables_may_hide:
                 rows = (each.flow() for each in parent.flow())
                 self._hidden_cells.update(cells_hidden_by_style(parse_element(xml, "tbl"), rows, styles))
-        return BlockContext(
-            part, table, row, (parent, *tracked) if parent.suggestions else tracked, unseen, hidden
-        )
+        tracked = (parent, *tracked) if parent.suggestions else tracked
+        return BlockContext(part, table, row, tracked, unseen, hidden, anchor)
+
+    @cached_property
+    def _anchors(self) -> dict[str, tuple[Node, Span]]:
+        """By the id of the note or text box. A moved anchor is in two places, and the new one counts."""
+        found: dict[str, tuple[Node, Span]] = {}
+        for block in self._document.blocks():
+            for span in block.spans:
+                for part in span.atom.attached if span.atom else ():
+                    if part not in found or not find_suggestion(span, "delete"):
+                        found[part] = block, span
+        return found

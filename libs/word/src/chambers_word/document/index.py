@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 
 from chambers_word.ids import suggestion_number
 from chambers_word.tree import BODY, Node, Span, Stories
@@ -10,7 +10,6 @@ from chambers_word.tree import BODY, Node, Span, Stories
 _POSITIONAL = re.compile(r"\w+(?:\[[0-9]{1,9}\]:\w+)+")
 _CHILD = re.compile(r"\[([0-9]+)\]:(\w+)")
 _BODY_IN_IDS = "doc"
-_NONE: Set[str] = frozenset()
 
 
 def is_positional(node_id: str) -> bool:
@@ -70,9 +69,8 @@ class NodeIndex:
 
     def suggestion_nodes(self, *suggestion_ids: str) -> list[Node]:
         """The nodes that these suggestions are on or in, in order."""
-        return sorted(
-            {node for each in suggestion_ids for node in self._by_suggestion.get(each, ())}, key=self.position
-        )
+        nodes = {node for each in suggestion_ids for node in self._by_suggestion.get(each, ())}
+        return sorted(nodes, key=self.position)
 
     def parent(self, node: Node) -> Node:
         return self._parents[node]
@@ -161,8 +159,8 @@ class NodeIndex:
                 del self._by_suggestion[suggestion_id]
 
 
-def _suggestion_ids(node: Node) -> Set[str]:
+def _suggestion_ids(node: Node) -> set[str]:
     if not node.has_suggestions:
-        return _NONE
+        return set()
     items: tuple[Node | Span, ...] = (node, *node.spans)
     return {each.id for item in items for each in item.suggestions}

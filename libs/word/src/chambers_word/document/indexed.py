@@ -3,18 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import chain, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from chambers_core.passages import Passage, PassageSpan
-from chambers_word.comments.model import (
-    COMMENT_MARK_PREFIX,
-    INTERNAL,
-    CommentAnchor,
-    Comments,
-    find_anchors,
-    is_internal,
-)
+from chambers_word.comments import model
+from chambers_word.comments.model import COMMENT_MARK_PREFIX, INTERNAL, CommentAnchor, Comments
 from chambers_word.document.index import NodeIndex
 from chambers_word.document.labels import compute_labels, is_section_break, label_key
 from chambers_word.document.text import normalise_spaces
@@ -25,7 +19,7 @@ from chambers_word.tree import Attrs, Node, Stories, accepted_text
 MAX_QUOTE_LENGTH = 200
 
 
-class Comment(NamedTuple):
+class ThreadComment(NamedTuple):
     id: str
     author: str
     date: str
@@ -38,7 +32,7 @@ class CommentThread(NamedTuple):
     quote: str
     """The commented text or, if that has been removed, what it was."""
     resolved: bool
-    comments: list[Comment]
+    comments: list[ThreadComment]
 
 
 class IndexedDocument(NodeIndex):
@@ -54,8 +48,30 @@ class IndexedDocument(NodeIndex):
 
     @cached_property
     def threads(self) -> dict[Node, list[CommentThread]]:
-        """By the block where the commented text ends."""
-        return threads_by_block(self, self.comments)
+        """By the block where the commented text ends, and in reading order."""
+        comments = self.comments
+        members: dict[str, list[ThreadComment]] = defaultdict(list)
+        for key in sorted(comments, key=lambda key: ("replyTo" in comments[key], len(key), key)):
+            each = comments[key]
+            audience = INTERNAL if model.is_internal(each) else "external"
+            comment = ThreadComment(key, each["author"], each["date"], each["text"], audience)
+            members[thread_id_of(comments, key)].append(comment)
+        anchors = model.find_anchors(self.stories, comments)
+        ends = {key: anchors[key].end for key in members if key in anchors}
+        found: dict[Node, list[CommentThread]] = {}
+        for key in sorted(ends, key=lambda key: (self.position(ends[key].block), ends[key].before)):
+            quote = self._quote(anchors[key], COMMENT_MARK_PREFIX + key) or comments[key].get("quote", "")
+            thread = CommentThread(key, quote, bool(comments[key].get("resolved")), members[key])
+            found.setdefault(ends[key].block, []).append(thread)
+        return found
+
+    def _quote(self, anchor: CommentAnchor, mark: str) -> str:
+        first, last = anchor.start.block, anchor.end.block
+        blocks = [*takewhile(lambda each: each is not last, self.blocks_from(first)), last]
+        marked = [[span for span in each.spans if mark in span.marks] for each in blocks]
+        text = normalise_spaces(" ".join(map(accepted_text, marked)))
+        text = text or normalise_spaces("".join(span.plain_text for each in marked for span in each))
+        return text[:MAX_QUOTE_LENGTH]
 
     @cached_property
     def labels(self) -> dict[Node, Label]:
@@ -68,11 +84,8 @@ class IndexedDocument(NodeIndex):
 
     def list_position(self, node: Node) -> ListPosition | None:
         """Its list and level, if it is a numbered or bulleted block."""
-        return (
-            None
-            if node.content is None or is_section_break(node)
-            else self.definitions.list_position(node.attrs)
-        )
+        is_paragraph = node.content is not None and not is_section_break(node)
+        return self.definitions.list_position(node.attrs) if is_paragraph else None
 
     def passage(self, block: Node, spans: Iterable[PassageSpan], *, continues: bool = False) -> Passage:
         """These spans, under the block's id and label."""
@@ -84,34 +97,3 @@ def thread_id_of(comments: Comments, comment_id: str) -> str:
     """The id of the comment that starts it. Word's threads are one level deep."""
     parent: str = comments[comment_id].get("replyTo", "")
     return parent if parent in comments and "replyTo" not in comments[parent] else comment_id
-
-
-def threads_by_block(index: NodeIndex, comments: Comments) -> dict[Node, list[CommentThread]]:
-    """In reading order."""
-    members: dict[str, list[Comment]] = defaultdict(list)
-    for key in sorted(comments, key=lambda key: ("replyTo" in comments[key], len(key), key)):
-        each = comments[key]
-        audience = INTERNAL if is_internal(each) else "external"
-        members[thread_id_of(comments, key)].append(
-            Comment(key, each["author"], each["date"], each["text"], audience)
-        )
-    anchors = find_anchors(index.stories, comments)
-    found: dict[Node, list[CommentThread]] = {}
-    anchored = [key for key in members if key in anchors]
-    for key in sorted(
-        anchored, key=lambda key: (index.position(anchors[key].end.block), anchors[key].end.before)
-    ):
-        quote = _quote(index, anchors[key], COMMENT_MARK_PREFIX + key) or comments[key].get("quote", "")
-        thread = CommentThread(key, quote, bool(comments[key].get("resolved")), members[key])
-        found.setdefault(anchors[key].end.block, []).append(thread)
-    return found
-
-
-def _quote(index: NodeIndex, anchor: CommentAnchor, mark: str) -> str:
-    last = anchor.end.block
-    blocks = chain(takewhile(lambda each: each is not last, index.blocks_from(anchor.start.block)), [last])
-    marked = [[span for span in block.spans if mark in span.marks] for block in blocks]
-    text = normalise_spaces(" ".join(map(accepted_text, marked)))
-    return (text or normalise_spaces("".join(span.plain_text for each in marked for span in each)))[
-        :MAX_QUOTE_LENGTH
-    ]

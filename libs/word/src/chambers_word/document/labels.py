@@ -35,8 +35,8 @@ def _count(parent: Node, definitions: Definitions, counter: LabelCounter, labels
             if node.type in ("bulletList", "orderedList"):
                 labels.update(_nested_list_labels(node))
             _count(node, definitions, counter, labels)
-        elif (place := definitions.list_position(format_source.attrs)) and not is_section_break(node):
-            labels[node] = counter.next(place.num_id, place.level)
+        elif (position := definitions.list_position(format_source.attrs)) and not is_section_break(node):
+            labels[node] = counter.next(position.num_id, position.level)
 
 
 def _nodes_after_accepting(parent: Node) -> Iterator[tuple[Node, Node]]:
@@ -88,7 +88,5 @@ def joined_format_source(chain: Sequence[Node]) -> Node:
     mark = find_suggestion(first, "delete")
     if mark is None or suggestion_number(mark.id) or text_of(last):
         return last
-    covers_last = any(
-        each.id == mark.id for span in last.spans if span.plain_text for each in span.suggestions
-    )
-    return first if covers_last else last
+    covering = (each.id for span in last.spans if span.plain_text for each in span.suggestions)
+    return first if mark.id in covering else last

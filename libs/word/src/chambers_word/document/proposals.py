@@ -11,26 +11,9 @@ from chambers_word.document.indexed import IndexedDocument
 from chambers_word.document.text import with_offsets
 from chambers_word.formatting.definitions import Definitions, ListPosition
 from chambers_word.formatting.runs import is_hidden
-from chambers_word.markup.revisions import (
-    DELETIONS,
-    INSERTIONS,
-    RANGE_ENDS,
-    RANGE_STARTS,
-    find_revisions,
-    is_by,
-)
+from chambers_word.markup.revisions import DELETIONS, INSERTIONS, RANGE_MARKERS, find_revisions, is_by
 from chambers_word.markup.wml import Element, W, child_value
-from chambers_word.tree import (
-    Atom,
-    AtomRole,
-    Attrs,
-    Node,
-    Span,
-    Suggestion,
-    SuggestionSource,
-    accepted_text,
-    original_text,
-)
+from chambers_word.tree import Atom, AtomRole, Attrs, Node, Span, Suggestion, accepted_text, original_text
 
 _GAP = " … "
 
@@ -141,9 +124,8 @@ def all_proposals(document: IndexedDocument) -> dict[str, Proposal]:
 
 def wording_hash(document: IndexedDocument, suggestion_id: str) -> str:
     """Changes whenever the content of this suggestion does."""
-    return proposal_digest(
-        find_proposals(document, document.suggestion_nodes(suggestion_id))[suggestion_id]
-    ).hex()
+    proposals = find_proposals(document, document.suggestion_nodes(suggestion_id))
+    return proposal_digest(proposals[suggestion_id]).hex()
 
 
 def recommendation_on(document: IndexedDocument, suggestion_id: str) -> Recommendation | None:
@@ -170,11 +152,8 @@ def suggestion_ranges(block: Node) -> dict[str, list[SuggestionRange]]:
             kinds[suggestion.id].add(suggestion.kind)
         for suggestion_id, own in kinds.items():
             ranges = found[suggestion_id]
-            before = (
-                ranges.pop()
-                if ranges and ranges[-1].end >= last_word_end
-                else SuggestionRange(at, at, "", "")
-            )
+            continues = ranges and ranges[-1].end >= last_word_end
+            before = ranges.pop() if continues else SuggestionRange(at, at, "", "")
             original = before.original + ("" if "insert" in own else span.plain_text)
             suggested = before.suggested + ("" if "delete" in own else span.plain_text)
             ranges.append(SuggestionRange(before.start, at + len(span.text), original, suggested))
@@ -208,7 +187,7 @@ def describe_span_change(span: Span, suggestion: Suggestion) -> list[str]:
             return [_CODE_CHANGED]
         what = span.atom and not span.plain_text and _atom_name(span.atom)
         return [f"{what} {_VERBS[suggestion.kind]}"] if what else []
-    if suggestion.source == SuggestionSource.WORD_KEPT and span.atom:
+    if suggestion.embedded and span.atom:
         return [f"{_atom_name(span.atom) or 'field'} changed"]
     return list(_describe_marks(suggestion.added, suggestion.removed)) or ["formatting changed"]
 
@@ -234,8 +213,8 @@ def join_phrases(phrases: Sequence[str]) -> str:
 def describe_node_change(node: Node, suggestion: Suggestion, definitions: Definitions) -> list[str]:
     if suggestion.moved:
         return ["moved"]
-    if suggestion.source == SuggestionSource.WORD_KEPT and node.type != "contentControl":
-        return list(_describe_kept_revisions(node, suggestion.author))
+    if suggestion.embedded and node.type != "contentControl":
+        return list(_describe_embedded_revisions(node, suggestion.author))
     if node.content is not None and suggestion.kind != "format":
         remaining = original_text(node.spans) if suggestion.kind == "insert" else accepted_text(node.spans)
         if "wordSection" in node.attrs or remaining:
@@ -243,9 +222,8 @@ def describe_node_change(node: Node, suggestion: Suggestion, definitions: Defini
             return [f"{what} break {_VERBS[suggestion.kind]}"]
     list_change = None
     if {"listId", "listLevel"} & {*suggestion.added, *suggestion.removed}:
-        list_change = _describe_list_change(
-            definitions.list_position(suggestion.revert(node.attrs)), definitions.list_position(node.attrs)
-        )
+        was, now = map(definitions.list_position, (suggestion.revert(node.attrs), node.attrs))
+        list_change = _describe_list_change(was, now)
     details = list(_describe_attrs(suggestion.added, suggestion.removed, list_change))
     return details or [f"{_NODES.get(node.type, 'block')} {_VERBS[suggestion.kind]}"]
 
@@ -262,11 +240,11 @@ def _atom_name(atom: Atom) -> str | None:
     return next((name for tag, name in _ATOMS.items() if tag in atom.xml[:20]), "picture or object")
 
 
-def _describe_kept_revisions(node: Node, author: str) -> Iterator[str]:
+def _describe_embedded_revisions(node: Node, author: str) -> Iterator[str]:
     """Describes the revisions that stay in the node's XML. The markers at a range's ends are skipped."""
     for name in ("word", "wordMark", "wordSection"):
         for revision in find_revisions(node.attrs.get(name, "")):
-            if is_by(revision, author) and revision.tag not in RANGE_STARTS | RANGE_ENDS:
+            if is_by(revision, author) and revision.tag not in RANGE_MARKERS:
                 yield _describe_revision(revision, node)
 
 

@@ -16,9 +16,8 @@ SHORT_HASH = 8
 """How many digits of a hash a model is shown, and the fewest that it may send."""
 
 # JavaScript's `\s`, which has U+FEFF and lacks Python's U+001C to U+001F and U+0085.
-_OTHER_SPACES = "\t\n\v\f\r\u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
-    map(chr, range(0x2000, 0x200B))
-)
+_OTHER_SPACES = "\t\n\v\f\r\u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
+_OTHER_SPACES += "".join(map(chr, range(0x2000, 0x200B)))
 SPACES = " " + _OTHER_SPACES
 
 _OTHER_SPACE = re.compile(f"[{_OTHER_SPACES}]")
@@ -84,18 +83,12 @@ def live_atoms(spans: Sequence[Span]) -> list[tuple[int, Span, Atom]]:
     """The atoms that no suggestion deletes, each with its position and span."""
     if not any(map(_ATOM, spans)):
         return []
-    return [
-        (at, span, span.atom)
-        for at, span in with_offsets(spans)
-        if span.atom and not find_suggestion(span, "delete")
-    ]
+    return [(at, s, s.atom) for at, s in with_offsets(spans) if s.atom and not find_suggestion(s, "delete")]
 
 
 def positions(spans: Iterable[Span], counts: Callable[[Span], object]) -> list[int]:
     """The position of each character in the spans for which `counts` is true."""
-    return [
-        at + offset for at, span in with_offsets(spans) if counts(span) for offset in range(len(span.text))
-    ]
+    return [at + step for at, span in with_offsets(spans) if counts(span) for step in range(len(span.text))]
 
 
 def spans_between(spans: Iterable[Span], start: int, end: int, *, at: int = 0) -> Iterator[tuple[int, Span]]:
@@ -120,9 +113,8 @@ class SpanIndex:
 
     def within(self, start: int, end: int) -> Iterator[tuple[int, Span]]:
         first = max(bisect_right(self._starts, start) - 1, 0)
-        return spans_between(
-            self.spans[first : bisect_left(self._starts, end)], start, end, at=self._starts[first]
-        )
+        stop = bisect_left(self._starts, end)
+        return spans_between(self.spans[first:stop], start, end, at=self._starts[first])
 
     def around(self, at: int, bounds: Callable[[Span], object]) -> tuple[int, Sequence[Span]]:
         """The spans out to the nearest on each side that `bounds` them, and the position of the first."""

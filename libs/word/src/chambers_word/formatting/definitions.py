@@ -12,15 +12,8 @@ from typing import NamedTuple
 
 from chambers_word.formatting.numbering import Numbering
 from chambers_word.formatting.styles import BlockKind, Styles
-from chambers_word.markup.wml import (
-    Element,
-    W,
-    child_value,
-    convert_to_strict,
-    find_child,
-    new_element,
-    parse_element,
-)
+from chambers_word.markup import wml
+from chambers_word.markup.wml import Element, W
 from chambers_word.opc.package import Package, PackageDraft
 from chambers_word.tree import Attrs
 
@@ -28,7 +21,7 @@ NO_LIST = 0
 """As a block's `listId`, this turns off the numbering that comes from its style."""
 
 _NEW_LIST = re.compile(r"(bullet|ordered):([0-9]{1,9}):.*")
-
+_CONSOLAS = '<w:rFonts w:ascii="Consolas" w:hAnsi="Consolas"/>'
 _SAMPLE_PARAGRAPHS = 500
 
 
@@ -53,10 +46,7 @@ _BUILT_IN = {
     },
     "Quote": _BuiltInStyle("Quote", "blockquote", '<w:ind w:left="720" w:right="720"/>', "<w:i/><w:iCs/>"),
     "HTMLPreformatted": _BuiltInStyle(
-        "HTML Preformatted",
-        "codeBlock",
-        '<w:spacing w:after="0"/>',
-        '<w:rFonts w:ascii="Consolas" w:hAnsi="Consolas"/>',
+        "HTML Preformatted", "codeBlock", '<w:spacing w:after="0"/>', _CONSOLAS
     ),
 }
 
@@ -95,14 +85,14 @@ class Definitions:
             num_id = None if list_id is None else self.num_id(list_id)
             found = self.numbering.list_position(style_id, num_id, None if level is None else int(level))
             self._positions[key] = found and ListPosition(
-                *found, self.numbering.family(found[0]), self.numbering.is_bullet(*found)
+                *found, self.numbering.family(found[0]), self.numbering.definition(*found).format == "bullet"
             )
         return self._positions[key]
 
     def indent(self, attrs: Attrs) -> float:
         """Returns the block's effective left indent, in points."""
         position = self.list_position(attrs)
-        list_indent = position and self.numbering.indent(position.num_id, position.level)
+        list_indent = position and self.numbering.definition(position.num_id, position.level).indent
         candidates = (attrs.get("indentLeft"), list_indent, self.styles.indent(attrs.get("styleId")))
         return next((indent for indent in candidates if indent is not None), 0.0)
 
@@ -142,19 +132,15 @@ class NewDefinitions(Definitions):
         self.strict = package.strict
         self._new_styles: set[str] = set()
 
-    def use_style(self, style_id: str | None) -> int | None:
-        """Records that the style is used, and returns its heading level."""
+    def use_style(self, style_id: str | None) -> None:
         if style_id in _BUILT_IN and style_id not in self.styles:
             self._new_styles.add(style_id)
-            return _BUILT_IN[style_id].level
-        return self.styles.heading_level(style_id)
 
     def save(self, draft: PackageDraft) -> None:
         if self._new_styles:
             name, root = draft.part_of_kind(self._package.main, "styles")
-            root.extend(
-                self._match_conformance(self._style_definition(each)) for each in sorted(self._new_styles)
-            )
+            for style_id in sorted(self._new_styles):
+                root.append(self._match_conformance(self._style_definition(style_id)))
             draft.write(name, draft.serialize(root))
         if self._new_lists:
             name, root = draft.part_of_kind(self._package.main, "numbering")
@@ -167,29 +153,33 @@ class NewDefinitions(Definitions):
 
     def _match_conformance(self, definition: Element) -> Element:
         if self.strict:
-            convert_to_strict(definition)
+            wml.convert_to_strict(definition)
         return definition
 
     def _style_definition(self, style_id: str) -> Element:
         name, _, paragraph, run, _ = _BUILT_IN[style_id]
-        style = parse_element(
+        style = wml.parse_element(
             f'<w:style w:type="paragraph" w:styleId="{style_id}"><w:name w:val="{name}"/><w:qFormat/>'
             f"<w:pPr>{paragraph}</w:pPr><w:rPr>{run}</w:rPr></w:style>",
             "style",
         )
         for normal in self.styles.chain(None)[:1]:
-            style[1:1] = [new_element("basedOn", val=normal.id), new_element("next", val=normal.id)]
-        if (
-            "rFonts" not in run
-            and self._typeface
-            and self._typeface != self.styles.run_property("rFonts", None)
-        ):
-            style[-1].insert(0, new_element("rFonts", ascii=self._typeface, hAnsi=self._typeface))
+            style[1:1] = [wml.new_element("basedOn", val=normal.id), wml.new_element("next", val=normal.id)]
+        if "rFonts" not in run and self._typeface not in ("", self.styles.run_property("rFonts", None)):
+            style[-1].insert(0, wml.new_element("rFonts", ascii=self._typeface, hAnsi=self._typeface))
         return style
 
     @cached_property
-    def _typeface(self) -> str | None:
-        return _dominant_typeface(self._package, self.styles)
+    def _typeface(self) -> str:
+        """The typeface of most of the text, which is often not that of the default style."""
+        weights: Counter[str] = Counter()
+        for paragraph in islice(self._package.xml(self._package.main).iter(W + "p"), _SAMPLE_PARAGRAPHS):
+            style_typeface = self.styles.run_property("rFonts", wml.child_value(paragraph, "pPr/pStyle"))
+            for run in paragraph.iterchildren(W + "r"):
+                fonts = wml.find_child(run, "rPr/rFonts")
+                typeface = (None if fonts is None else fonts.get(W + "ascii")) or style_typeface
+                weights[typeface if isinstance(typeface, str) else ""] += len(run.findtext(W + "t") or "")
+        return max(weights, key=weights.__getitem__, default="")
 
 
 def _list_definition(*, bullet: bool, start: str) -> Element:
@@ -202,18 +192,5 @@ def _list_definition(*, bullet: bool, start: str) -> Element:
             f'<w:numFmt w:val="{"bullet" if bullet else number_format}"/><w:lvlText w:val="{label}"/>'
             f'<w:pPr><w:ind w:left="{720 * (level + 1)}" w:hanging="360"/></w:pPr></w:lvl>'
         )
-    return parse_element(
-        f'<w:abstractNum><w:multiLevelType w:val="multilevel"/>{"".join(levels)}</w:abstractNum>', ""
-    )
-
-
-def _dominant_typeface(package: Package, styles: Styles) -> str | None:
-    """Returns the typeface of most of the text, which is often not that of the default style."""
-    weights: Counter[str | None] = Counter()
-    for paragraph in islice(package.xml(package.main).iter(W + "p"), _SAMPLE_PARAGRAPHS):
-        style_typeface = styles.run_property("rFonts", child_value(paragraph, "pPr/pStyle"))
-        for run in paragraph.iterchildren(W + "r"):
-            fonts = find_child(run, "rPr/rFonts")
-            typeface = (None if fonts is None else fonts.get(W + "ascii")) or style_typeface
-            weights[typeface if isinstance(typeface, str) else None] += len(run.findtext(W + "t") or "")
-    return max(weights, key=weights.__getitem__, default=None)
+    xml = f'<w:abstractNum><w:multiLevelType w:val="multilevel"/>{"".join(levels)}</w:abstractNum>'
+    return wml.parse_element(xml, "abstractNum")

@@ -29,6 +29,8 @@ _ORDINAL_ENDINGS = {
     "": "th",
 }
 _IDEOGRAPHS = "〇一二三四五六七八九"
+_AIUEO = "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワヲン"
+_IROHA = "イロハニホヘトチリヌルヲワカヨタレソツネナラムウヰノオクヤマケフコエテアサキユメミシヱヒモセスン"
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
 _GREEK = "αβγδεζηθικλμνξοπρστυφχψω"
 _RUSSIAN = "абвгдежзиклмнопрстуфхцчшщыэюя"
@@ -133,14 +135,8 @@ _FORMATS: dict[str, NumberFormat] = {
     "chineseCountingThousand": _chinese,
     "taiwaneseCountingThousand": _chinese,
     "japaneseCounting": partial(_compact, _IDEOGRAPHS, "十百千万"),
-    "aiueoFullWidth": partial(
-        _series,
-        "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワヲン",
-    ),
-    "irohaFullWidth": partial(
-        _series,
-        "イロハニホヘトチリヌルヲワカヨタレソツネナラムウヰノオクヤマケフコエテアサキユメミシヱヒモセスン",
-    ),
+    "aiueoFullWidth": partial(_series, _AIUEO),
+    "irohaFullWidth": partial(_series, _IROHA),
     "koreanCounting": partial(_compact, "영일이삼사오육칠팔구", "십백천만"),
     "koreanDigital": partial(_digits, "영일이삼사오육칠팔구"),
     "ganada": partial(_series, "가나다라마바사아자차카타파하"),
@@ -154,19 +150,12 @@ _FORMATS: dict[str, NumberFormat] = {
 }
 
 
-def _formatter(format_number: NumberFormat) -> NumberFormat:
-    # Word counts no further than this, and a start of two billion must not become two million Ms.
-    return lru_cache(maxsize=256)(
-        lambda number: format_number(number) if 0 <= number <= 32767 else str(number)
-    )
-
-
-_FORMATTERS = {name: _formatter(format_number) for name, format_number in _FORMATS.items()}
-
-
+@lru_cache(maxsize=256)
 def number_format(name: str) -> NumberFormat:
     """Returns the format for a `w:numFmt` name or custom sample. An unknown one is decimal."""
-    return _FORMATTERS.get(name.partition(",")[0], str)
+    format_number = _FORMATS.get(name.partition(",")[0], str)
+    # Word counts no further than this, and a start of two billion must not become two million Ms.
+    return lru_cache(256)(lambda number: format_number(number) if 0 <= number <= 32767 else str(number))
 
 
 def bullet_to_unicode(text: str, font: str) -> str:

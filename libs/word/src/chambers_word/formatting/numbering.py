@@ -8,11 +8,10 @@ import re
 from collections import defaultdict
 from typing import NamedTuple, Self
 
-from lxml import etree
-
 from chambers_word.formatting.number_formats import NumberFormat, bullet_to_unicode, number_format
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.wml import Element, W, child_value, find_child, is_on, left_indent, parse_int
+from chambers_word.markup import wml
+from chambers_word.markup.wml import Element, W
 from chambers_word.opc.package import Package
 
 _PLACEHOLDER = re.compile(r"%([1-9])")
@@ -21,7 +20,7 @@ _STARTS_WITH_WORD = re.compile(r"[A-Za-z§]")
 _LEVELS = range(9)
 
 
-class _LevelDefinition(NamedTuple):
+class LevelDefinition(NamedTuple):
     """A `w:lvl`, with the overrides of its `w:num` applied."""
 
     format: str
@@ -39,7 +38,7 @@ class _LevelDefinition(NamedTuple):
 class _Level(NamedTuple):
     """A level compiled for fast counting, because every paragraph is counted again after each change."""
 
-    definition: _LevelDefinition
+    definition: LevelDefinition
     restarts: tuple[int, ...]
     """The deeper levels that restart after this one."""
     shown: tuple[tuple[int, NumberFormat], ...]
@@ -51,29 +50,29 @@ class _Level(NamedTuple):
     """The template of the citation when there is no parent."""
 
 
-def _read_level(lvl: Element, ilvl: int, start_override: int | None) -> _LevelDefinition:
+def _read_level(lvl: Element, ilvl: int, start_override: int | None) -> LevelDefinition:
     # Word puts a custom format inside `mc:AlternateContent`, ahead of its fallback.
     num_fmt = next(lvl.iter(W + "numFmt"), None)
     name = "decimal" if num_fmt is None else num_fmt.get(W + "format") or num_fmt.get(W + "val", "decimal")
-    text = child_value(lvl, "lvlText") or ""
+    text = wml.child_value(lvl, "lvlText") or ""
     if name == "bullet":
-        fonts = find_child(lvl, "rPr/rFonts")
+        fonts = wml.find_child(lvl, "rPr/rFonts")
         text = bullet_to_unicode(text, "" if fonts is None else fonts.get(W + "ascii", ""))
-    restart = parse_int(child_value(lvl, "lvlRestart"))
-    return _LevelDefinition(
+    restart = wml.child_int(lvl, "lvlRestart")
+    return LevelDefinition(
         format=name,
         text=text,
-        start=(parse_int(child_value(lvl, "start")) or 0) if start_override is None else start_override,
+        start=(wml.child_int(lvl, "start") or 0) if start_override is None else start_override,
         has_start_override=start_override is not None,
         restarted_above=ilvl if restart is None else restart,
-        legal=is_on(find_child(lvl, "isLgl")),
-        style_id=child_value(lvl, "pStyle"),
-        indent=left_indent(find_child(lvl, "pPr")),
+        legal=wml.is_on(wml.find_child(lvl, "isLgl")),
+        style_id=wml.child_value(lvl, "pStyle"),
+        indent=wml.left_indent(wml.find_child(lvl, "pPr")),
         element=lvl,
     )
 
 
-def _compile_level(ilvl: int, definitions: dict[int, _LevelDefinition]) -> _Level:
+def _compile_level(ilvl: int, definitions: dict[int, LevelDefinition]) -> _Level:
     definition = definitions[ilvl]
     shown: list[tuple[int, NumberFormat]] = []
 
@@ -89,9 +88,7 @@ def _compile_level(ilvl: int, definitions: dict[int, _LevelDefinition]) -> _Leve
         return "{}"
 
     printed = _PLACEHOLDER.sub(to_field, definition.text.strip().replace("{", "{{").replace("}", "}}"))
-    restarts = tuple(
-        deeper for deeper, other in definitions.items() if ilvl < min(deeper, other.restarted_above)
-    )
+    restarts = tuple(other for other, each in definitions.items() if ilvl < min(other, each.restarted_above))
     cited_alone = printed.rstrip(" \u00a0.:-–—、．")
     parent = definitions.get(shown[0][0] - 1) if shown else None
     cited = _citation_suffix(cited_alone, definition.format, parent.text if parent else "")
@@ -132,14 +129,14 @@ class Numbering:
     @classmethod
     def of(cls, package: Package, styles: Styles) -> Self:
         parts = package.related(package.main, "numbering")
-        return cls(package.shared_xml(parts[0]) if parts else etree.Element(W + "numbering"), styles)
+        return cls(package.shared_xml(parts[0]) if parts else wml.new_element("numbering"), styles)
 
     def list_position(
         self, style_id: str | None, num_id: int | None, ilvl: int | None
     ) -> tuple[int, int] | None:
         """Returns a paragraph's list and level, from its style and its own `w:numPr`, or `None`."""
         if num_id is None:
-            num_id, _ = self._styles.numbering(style_id)
+            num_id = self._styles.num_id(style_id)
         if not num_id:
             return None
         levels = self._list(num_id).levels
@@ -147,24 +144,16 @@ class Numbering:
             ilvl = self._level_of_style(style_id, levels)
         return (num_id, ilvl) if ilvl in levels else None
 
-    def is_bullet(self, num_id: int, level: int) -> bool:
-        found = self._list(num_id).levels.get(level)
-        return found is not None and found.definition.format == "bullet"
+    def definition(self, num_id: int, level: int) -> LevelDefinition:
+        return self._list(num_id).levels[level].definition
 
     def family(self, num_id: int) -> int:
         """Returns the id of the abstract definition. Lists with the same one share their count."""
         return self._list(num_id).abstract_id
 
-    def indent(self, num_id: int, level: int) -> float | None:
-        return self._list(num_id).levels[level].definition.indent
-
     def has_start_override(self, num_id: int, level: int) -> bool:
         """Whether the first paragraph with this list and level restarts the family's count."""
-        return self._list(num_id).levels[level].definition.has_start_override
-
-    def element(self, num_id: int, level: int) -> Element:
-        """Returns the effective `w:lvl`."""
-        return self._list(num_id).levels[level].definition.element
+        return self.definition(num_id, level).has_start_override
 
     def style_at(self, num_id: int, level: int) -> str | None:
         """Returns the paragraph style that is linked to a level."""
@@ -175,8 +164,8 @@ class Numbering:
         """Registers a new `w:abstractNum`, and returns the id and the `w:num` of a list that uses it."""
         abstract_id, num_id = max(self._abstracts, default=0) + 1, max(self._nums, default=0) + 1
         abstract.set(W + "abstractNumId", str(abstract_id))
-        num = etree.Element(W + "num", {W + "numId": str(num_id)})
-        etree.SubElement(num, W + "abstractNumId", {W + "val": str(abstract_id)})
+        num = wml.new_element("num", numId=str(num_id))
+        num.append(wml.new_element("abstractNumId", val=str(abstract_id)))
         self._abstracts[abstract_id], self._nums[num_id] = abstract, num
         self._lists.clear()
         return num_id, num
@@ -206,10 +195,10 @@ class Numbering:
         overrides = _by_number(self._nums[num_id], "lvlOverride", "ilvl")
         definitions = {}
         for ilvl in _LEVELS:
-            own = find_child(overrides.get(ilvl), "lvl")
+            own = wml.find_child(overrides.get(ilvl), "lvl")
             lvl = inherited.get(ilvl) if own is None else own
             if lvl is not None:
-                start = parse_int(child_value(overrides.get(ilvl), "startOverride"))
+                start = wml.child_int(overrides.get(ilvl), "startOverride")
                 definitions[ilvl] = _read_level(lvl, ilvl, start)
         starts = tuple(definitions[ilvl].start if ilvl in definitions else 1 for ilvl in _LEVELS)
         return _List(abstract_id, starts, {ilvl: _compile_level(ilvl, definitions) for ilvl in definitions})
@@ -217,17 +206,15 @@ class Numbering:
     def _abstract_id(self, num_id: int) -> int | None:
         """If the definition only links to a list style, returns the one that has the style's levels."""
         abstract_id = self._referenced_abstract(num_id)
-        link = None if abstract_id is None else child_value(self._abstracts[abstract_id], "numStyleLink")
+        link = None if abstract_id is None else wml.child_value(self._abstracts[abstract_id], "numStyleLink")
         if link is None:
             return abstract_id
         linked = [self._referenced_abstract(style.num_id) for style in self._styles.chain(link, "numbering")]
-        linked += [
-            key for key, abstract in self._abstracts.items() if child_value(abstract, "styleLink") == link
-        ]
+        linked += [key for key, each in self._abstracts.items() if wml.child_value(each, "styleLink") == link]
         return next((key for key in linked if key not in (None, abstract_id)), abstract_id)
 
     def _referenced_abstract(self, num_id: int | None) -> int | None:
-        abstract_id = parse_int(child_value(self._nums.get(num_id), "abstractNumId")) if num_id else None
+        abstract_id = wml.child_int(self._nums.get(num_id), "abstractNumId") if num_id else None
         return abstract_id if abstract_id in self._abstracts else None
 
 
@@ -250,12 +237,10 @@ class LabelCounter:
             counts.pop(level, None)
         counts[level] = counts[level] + 1 if level in counts else starts[level]
         for deeper in restarts:
-            if deeper in counts:
-                del counts[deeper]
+            counts.pop(deeper, None)
         # A skipped level counts as used: after 1 and 1.1.1 comes 1.2.
         for above in range(level):
-            if above not in counts:
-                counts[above] = starts[above]
+            counts.setdefault(above, starts[above])
 
         numbers = [format_number(counts[ilvl]) for ilvl, format_number in shown]
         citations = self._citations[abstract_id]
@@ -272,5 +257,5 @@ class LabelCounter:
 
 
 def _by_number(parent: Element, tag: str, attribute: str) -> dict[int, Element]:
-    numbered = ((parse_int(element.get(W + attribute)), element) for element in parent.iterchildren(W + tag))
+    numbered = ((wml.parse_int(each.get(W + attribute)), each) for each in parent.iterchildren(W + tag))
     return {number: element for number, element in numbered if number is not None}

@@ -10,20 +10,8 @@ from typing import Any, NamedTuple
 from chambers_word.formatting.definitions import Definitions, NewDefinitions
 from chambers_word.formatting.runs import read_marks
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.wml import (
-    Element,
-    W,
-    child_value,
-    ensure_child,
-    find_child,
-    is_on,
-    parse_element,
-    parse_int,
-    parse_length,
-    remove_attributes,
-    remove_children,
-    to_xml,
-)
+from chambers_word.markup import wml
+from chambers_word.markup.wml import Element, W
 from chambers_word.tree import Attrs, merge_attrs
 
 FORMAT_ATTRS = (
@@ -73,51 +61,52 @@ def read_paragraph_attrs(xml: str, styles: Styles) -> dict[str, Any]:
 @lru_cache(maxsize=4096)
 def _read_direct_attrs(xml: str) -> tuple[Attrs, int | None]:
     """Returns the attributes that the properties set directly, and their outline level."""
-    properties = parse_element(xml, "pPr")
+    properties = wml.parse_element(xml, "pPr")
     attrs: dict[str, Any] = {
-        "styleId": child_value(properties, "pStyle"),
-        "listId": parse_int(child_value(properties, "numPr/numId")),
-        "listLevel": parse_int(child_value(properties, "numPr/ilvl")),
-        "textAlign": _ALIGNMENTS.get(child_value(properties, "jc") or ""),
+        "styleId": wml.child_value(properties, "pStyle"),
+        "listId": wml.child_int(properties, "numPr/numId"),
+        "listLevel": wml.child_int(properties, "numPr/ilvl"),
+        "textAlign": _ALIGNMENTS.get(wml.child_value(properties, "jc") or ""),
         "word": xml if len(properties) else None,
     }
     for name, (tag, attribute, strict_attribute, _) in _LENGTHS.items():
-        attrs[name] = _points(find_child(properties, tag), attribute, strict_attribute)
-    if hanging := _points(find_child(properties, "ind"), "hanging"):
+        attrs[name] = _points(wml.find_child(properties, tag), attribute, strict_attribute)
+    if hanging := _points(wml.find_child(properties, "ind"), "hanging"):
         attrs["indentFirstLine"] = -hanging
-    spacing = find_child(properties, "spacing")
+    spacing = wml.find_child(properties, "spacing")
     if spacing is not None and spacing.get(W + "lineRule", "auto") == "auto":
         line = _points(spacing, "line")
         attrs["lineSpacing"] = line and round(line * _TWIPS_PER_POINT / _SINGLE_SPACING, 3)
-    return merge_attrs({}, attrs), parse_int(child_value(properties, "outlineLvl"))
+    return merge_attrs({}, attrs), wml.child_int(properties, "outlineLvl")
 
 
 def build_paragraph_properties(attrs: Attrs, definitions: NewDefinitions) -> Element:
     """Builds the `w:pPr`, without the paragraph mark's properties, a section or a revision."""
     xml = attrs.get("word", "")
-    properties = parse_element(xml, "pPr")
+    properties = wml.parse_element(xml, "pPr")
     original = read_paragraph_attrs(xml, definitions.styles)
     changed = {name for name in FORMAT_ATTRS if attrs.get(name) != original.get(name)}
     if changed & {"styleId", "kind", "level"}:
         _write_style(properties, attrs, definitions)
     if changed & {"listId", "listLevel"}:
-        remove_children(properties, "numPr")
+        wml.remove_children(properties, "numPr")
         if "listLevel" in attrs:
-            level = str(int(attrs["listLevel"]))
-            ensure_child(ensure_child(properties, _ORDER, "numPr"), ("ilvl",), "ilvl", val=level)
+            numbering = wml.ensure_child(properties, _ORDER, "numPr")
+            wml.ensure_child(numbering, ("ilvl",), "ilvl", val=str(int(attrs["listLevel"])))
         if "listId" in attrs:
             number = str(definitions.num_id(attrs["listId"]))
-            ensure_child(ensure_child(properties, _ORDER, "numPr"), ("ilvl", "numId"), "numId", val=number)
+            numbering = wml.ensure_child(properties, _ORDER, "numPr")
+            wml.ensure_child(numbering, ("ilvl", "numId"), "numId", val=number)
     if "textAlign" in changed:
-        remove_children(properties, "jc")
+        wml.remove_children(properties, "jc")
         if alignment := attrs.get("textAlign"):
             names = {"justify": "both"} | ({"left": "start", "right": "end"} if definitions.strict else {})
-            ensure_child(properties, _ORDER, "jc", val=names.get(alignment) or alignment)
+            wml.ensure_child(properties, _ORDER, "jc", val=names.get(alignment) or alignment)
     if "lineSpacing" in changed:
-        remove_attributes(find_child(properties, "spacing"), "line", "lineRule")
+        wml.remove_attributes(wml.find_child(properties, "spacing"), "line", "lineRule")
         if multiple := attrs.get("lineSpacing"):
             line = str(round(multiple * _SINGLE_SPACING))
-            ensure_child(properties, _ORDER, "spacing", line=line, lineRule="auto")
+            wml.ensure_child(properties, _ORDER, "spacing", line=line, lineRule="auto")
     for name in _LENGTHS:
         if name in changed:
             _write_length(properties, name, attrs.get(name), strict=definitions.strict)
@@ -126,22 +115,23 @@ def build_paragraph_properties(attrs: Attrs, definitions: NewDefinitions) -> Ele
 
 def _points(element: Element | None, *attributes: str) -> float | None:
     values = () if element is None else (element.get(W + name) for name in attributes)
-    return parse_length(next(filter(None, values), None), per_point=_TWIPS_PER_POINT)
+    return wml.parse_length(next(filter(None, values), None), per_point=_TWIPS_PER_POINT)
 
 
 def _write_style(properties: Element, attrs: Attrs, definitions: NewDefinitions) -> None:
-    remove_children(properties, "pStyle", "outlineLvl")
+    wml.remove_children(properties, "pStyle", "outlineLvl")
     style_id, level = attrs.get("styleId"), attrs.get("level")
     if style_id:
-        ensure_child(properties, _ORDER, "pStyle", val=style_id)
-    if level != definitions.use_style(style_id):
-        ensure_child(properties, _ORDER, "outlineLvl", val=str(int(level) - 1 if level else 9))
+        wml.ensure_child(properties, _ORDER, "pStyle", val=style_id)
+    definitions.use_style(style_id)
+    if level != definitions.style_attrs(style_id)["level"]:
+        wml.ensure_child(properties, _ORDER, "outlineLvl", val=str(int(level) - 1 if level else 9))
 
 
 def _write_length(properties: Element, name: str, points: float | None, *, strict: bool) -> None:
     tag, attribute, strict_attribute, overriding = _LENGTHS[name]
-    element = ensure_child(properties, _ORDER, tag)
-    remove_attributes(element, attribute, strict_attribute, *overriding)
+    element = wml.ensure_child(properties, _ORDER, tag)
+    wml.remove_attributes(element, attribute, strict_attribute, *overriding)
     if points is not None:
         twips = round(points * _TWIPS_PER_POINT)
         if name == "indentFirstLine" and twips < 0:
@@ -172,16 +162,16 @@ class ComputedStyle(NamedTuple):
 def compute_style(attrs: Attrs, definitions: Definitions) -> ComputedStyle:
     styles, style_id = definitions.styles, attrs.get("styleId")
     position = definitions.list_position(attrs)
-    level = definitions.numbering.element(position.num_id, position.level) if position else None
+    level = definitions.numbering.definition(position.num_id, position.level).element if position else None
     layout: dict[str, Any] = {}
-    for properties in (*styles.paragraph_properties(style_id), find_child(level, "pPr")):
+    for properties in (*styles.paragraph_properties(style_id), wml.find_child(level, "pPr")):
         if properties is not None:
-            values = read_paragraph_attrs(to_xml(properties), styles)
+            values = read_paragraph_attrs(wml.to_xml(properties), styles)
             layout |= {field: values[name] for name, field in _LAYOUT_FIELDS.items() if name in values}
     text = _from_style(styles, style_id)
     # A label takes the paragraph mark's formatting, overridden by that of its list level.
-    mark = _apply_run_properties(text, parse_element(attrs.get("wordMark", ""), "rPr"))
-    label = _apply_run_properties(mark, find_child(level, "rPr"))
+    mark = _apply_run_properties(text, wml.parse_element(attrs.get("wordMark", ""), "rPr"))
+    label = _apply_run_properties(mark, wml.find_child(level, "rPr"))
     # Bullets are converted to Unicode characters, which Word's symbol fonts do not have.
     if position and position.bullet:
         label = label._replace(typeface=text.typeface)
@@ -193,20 +183,19 @@ def _from_style(styles: Styles, style_id: str | None) -> ComputedRunStyle:
         styles.run_property(name, style_id) for name in ("rFonts", "sz", "color", "b", "i", "caps", "u")
     )
     bold, italic, capitals, underline = map(bool, toggles)
-    points = parse_length(str(size), per_point=2) or DEFAULT_FONT_SIZE
-    return ComputedRunStyle(
-        str(typeface or ""), points, bold, italic, capitals, underline, f"#{color}" if color else ""
-    )
+    points = wml.parse_length(str(size), per_point=2) or DEFAULT_FONT_SIZE
+    css_color = f"#{color}" if color else ""
+    return ComputedRunStyle(str(typeface or ""), points, bold, italic, capitals, underline, css_color)
 
 
 def _apply_run_properties(base: ComputedRunStyle, run: Element | None) -> ComputedRunStyle:
     if run is None:
         return base
-    style = read_marks(to_xml(run)).get("textStyle", {})
-    bold = find_child(run, "b")
+    style = read_marks(wml.to_xml(run)).get("textStyle", {})
+    bold = wml.find_child(run, "b")
     return base._replace(
         typeface=style.get("fontFamily", base.typeface),
-        size=parse_length(style.get("fontSize"), per_point=1) or base.size,
+        size=wml.parse_length(style.get("fontSize"), per_point=1) or base.size,
         color=style.get("color", base.color),
-        bold=base.bold if bold is None else is_on(bold),
+        bold=base.bold if bold is None else wml.is_on(bold),
     )

@@ -10,19 +10,8 @@ from functools import lru_cache
 from typing import Any
 
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.wml import (
-    Element,
-    W,
-    child_value,
-    ensure_child,
-    find_child,
-    is_on,
-    parse_element,
-    parse_length,
-    remove_attributes,
-    remove_children,
-    to_xml,
-)
+from chambers_word.markup import wml
+from chambers_word.markup.wml import Element, W
 from chambers_word.tree import Attrs, Marks, Span
 
 CODE_FONT = "Consolas"
@@ -53,12 +42,11 @@ def read_marks(xml: str) -> Marks:
     properties = _parse_shared(xml)
     if not len(properties):
         return {}
-    marks: dict[str, Attrs] = {
-        name: {} for name, tags in _TOGGLES.items() if is_on(find_child(properties, tags[0]))
-    }
-    if child_value(properties, "u") not in (None, "none"):
+    toggled = [name for name, tags in _TOGGLES.items() if wml.is_on(wml.find_child(properties, tags[0]))]
+    marks: dict[str, Attrs] = {name: {} for name in toggled}
+    if wml.child_value(properties, "u") not in (None, "none"):
         marks["underline"] = {}
-    if (position := child_value(properties, "vertAlign")) in ("subscript", "superscript"):
+    if (position := wml.child_value(properties, "vertAlign")) in ("subscript", "superscript"):
         marks[position] = {}
     if color := _highlight(properties):
         marks["highlight"] = {"color": color}
@@ -87,7 +75,7 @@ def turn_off_mark(marks: Marks, name: str) -> Marks:
     """Removes the mark and sets its property explicitly off, which is how Word overrides a style."""
     properties = build_run_properties({key: attrs for key, attrs in marks.items() if key != name})
     for tag in _TOGGLES.get(name, (PROPERTY_OF_MARK[name],)):
-        ensure_child(properties, _ORDER, tag, val=_OFF.get(tag, "0"))
+        wml.ensure_child(properties, _ORDER, tag, val=_OFF.get(tag, "0"))
     return _replace_properties(marks, properties)
 
 
@@ -95,18 +83,18 @@ def set_run_properties(marks: Marks, values: Attrs) -> Marks:
     """Sets properties directly. `values` maps each property's tag to its `w:val`."""
     properties = build_run_properties(marks)
     for tag, text in values.items():
-        ensure_child(properties, _ORDER, tag, val=text)
+        wml.ensure_child(properties, _ORDER, tag, val=text)
     return _replace_properties(marks, properties)
 
 
 def has_direct_property(marks: Marks, name: str) -> bool:
     """Whether the run itself turns this mark on or off, regardless of its styles."""
-    return find_child(build_run_properties(marks), PROPERTY_OF_MARK[name]) is not None
+    return wml.find_child(build_run_properties(marks), PROPERTY_OF_MARK[name]) is not None
 
 
 def remove_character_style(marks: Marks) -> Marks:
     properties = build_run_properties(marks)
-    remove_children(properties, "rStyle")
+    wml.remove_children(properties, "rStyle")
     return _replace_properties(marks, properties)
 
 
@@ -119,19 +107,17 @@ def is_hidden(marks: Marks, styles: Styles, paragraph_style: str | None, *, by_t
     xml = _original_xml(marks)
     if (direct := _direct_toggle(xml, "vanish")) is not None:
         return direct
-    return by_table or styles.hides(paragraph_style, _character_style(xml))
+    return by_table or styles.turns_on("vanish", paragraph_style, _character_style(xml))
 
 
 def is_struck(marks: Marks, styles: Styles, paragraph_style: str | None) -> bool:
     """Whether it has single or double strikethrough, which comparison programs use to show deletions."""
     xml = _original_xml(marks)
     single, double = _direct_toggle(xml, "strike"), _direct_toggle(xml, "dstrike")
+    if "strike" in marks or double:
+        return True
     inherited = (name for name, own in (("strike", single), ("dstrike", double)) if own is not False)
-    return (
-        "strike" in marks
-        or bool(double)
-        or any(styles.turns_on(name, paragraph_style, _character_style(xml)) for name in inherited)
-    )
+    return any(styles.turns_on(name, paragraph_style, _character_style(xml)) for name in inherited)
 
 
 def all_plainly_visible(spans: Iterable[Span], styles: Styles, paragraph_style: str | None) -> bool:
@@ -150,28 +136,28 @@ def unhide(marks: Marks, styles: Styles, paragraph_style: str | None) -> Marks:
     if not is_hidden(marks, styles, paragraph_style):
         return marks
     properties = build_run_properties(marks)
-    remove_children(properties, "vanish", "specVanish")
-    if styles.hides(paragraph_style, character_style(marks)):
-        ensure_child(properties, _ORDER, "vanish", val="0")
+    wml.remove_children(properties, "vanish", "specVanish")
+    if styles.turns_on("vanish", paragraph_style, character_style(marks)):
+        wml.ensure_child(properties, _ORDER, "vanish", val="0")
     return _replace_properties(marks, properties)
 
 
 @lru_cache(maxsize=256)
 def _parse_shared(xml: str) -> Element:
     """The result is cached, so copy it before changing it."""
-    return parse_element(xml, "rPr")
+    return wml.parse_element(xml, "rPr")
 
 
 @lru_cache(maxsize=3 * 4096)
 def _direct_toggle(xml: str, name: str) -> bool | None:
     """Returns `None` if the run inherits the property from its styles."""
-    element = find_child(_parse_shared(xml), name)
-    return None if element is None else is_on(element)
+    element = wml.find_child(_parse_shared(xml), name)
+    return None if element is None else wml.is_on(element)
 
 
 def _replace_properties(marks: Marks, properties: Element) -> Marks:
     others = {name: attrs for name, attrs in marks.items() if name.startswith(("link", "comment"))}
-    return {**others, **read_marks(to_xml(properties))}
+    return {**others, **read_marks(wml.to_xml(properties))}
 
 
 def _original_xml(marks: Marks) -> str:
@@ -180,27 +166,27 @@ def _original_xml(marks: Marks) -> str:
 
 @lru_cache(maxsize=4096)
 def _character_style(xml: str) -> str | None:
-    return child_value(_parse_shared(xml), "rStyle")
+    return wml.child_value(_parse_shared(xml), "rStyle")
 
 
 def _text_style(properties: Element) -> dict[str, str]:
     style = {}
-    fonts = find_child(properties, "rFonts")
+    fonts = wml.find_child(properties, "rFonts")
     if fonts is not None and not fonts.get(W + "asciiTheme") and (family := fonts.get(W + "ascii")):
         style["fontFamily"] = family
-    if size := parse_length(child_value(properties, "sz"), per_point=2):
+    if size := wml.parse_length(wml.child_value(properties, "sz"), per_point=2):
         style["fontSize"] = f"{size:g}pt"
-    if (color := child_value(properties, "color")) not in (None, "auto"):
+    if (color := wml.child_value(properties, "color")) not in (None, "auto"):
         style["color"] = f"#{color}".upper()
     return style
 
 
 def _highlight(properties: Element) -> str | None:
     """Word's highlighter has sixteen colours. Any other colour is stored as shading, which looks the same."""
-    shading = find_child(properties, "shd")
+    shading = wml.find_child(properties, "shd")
     fill = "auto" if shading is None else shading.get(W + "fill", "auto").upper()
     shaded = None if fill.lower() in ("auto", "ffffff") else f"#{fill}"
-    return HIGHLIGHTS.get(child_value(properties, "highlight") or "") or shaded
+    return HIGHLIGHTS.get(wml.child_value(properties, "highlight") or "") or shaded
 
 
 def _settings(marks: Marks) -> dict[str, Any]:
@@ -218,9 +204,9 @@ def _settings(marks: Marks) -> dict[str, Any]:
 
 def _write(properties: Element, name: str, setting: Any) -> None:
     def replace(tags: tuple[str, ...], **attributes: str) -> None:
-        remove_children(properties, *tags)
+        wml.remove_children(properties, *tags)
         for tag in tags if setting else ():
-            ensure_child(properties, _ORDER, tag, **attributes)
+            wml.ensure_child(properties, _ORDER, tag, **attributes)
 
     match name:
         case "underline":
@@ -230,14 +216,14 @@ def _write(properties: Element, name: str, setting: Any) -> None:
         case "color":
             replace(("color",), val=str(setting).lstrip("#"))
         case "size":
-            replace(("sz", "szCs"), val=str(round((parse_length(setting, per_point=1) or 0) * 2)))
+            replace(("sz", "szCs"), val=str(round((wml.parse_length(setting, per_point=1) or 0) * 2)))
         case "font" if setting:
-            fonts = ensure_child(properties, _ORDER, "rFonts", ascii=setting, hAnsi=setting)
-            remove_attributes(fonts, "asciiTheme", "hAnsiTheme")
+            fonts = wml.ensure_child(properties, _ORDER, "rFonts", ascii=setting, hAnsi=setting)
+            wml.remove_attributes(fonts, "asciiTheme", "hAnsiTheme")
         case "font":
-            remove_attributes(find_child(properties, "rFonts"), "ascii", "hAnsi")
+            wml.remove_attributes(wml.find_child(properties, "rFonts"), "ascii", "hAnsi")
         case "highlight":
-            remove_children(properties, "highlight", "shd")
+            wml.remove_children(properties, "highlight", "shd")
             if setting in _HIGHLIGHT_NAMES:
                 replace(("highlight",), val=_HIGHLIGHT_NAMES[setting])
             else:

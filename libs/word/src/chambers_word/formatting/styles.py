@@ -6,17 +6,8 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Literal, NamedTuple, Self
 
-from chambers_word.markup.wml import (
-    Element,
-    W,
-    child_value,
-    find_child,
-    is_on,
-    left_indent,
-    new_element,
-    parse_int,
-    parse_length,
-)
+from chambers_word.markup import wml
+from chambers_word.markup.wml import Element, W
 from chambers_word.opc.package import Package
 
 BlockKind = Literal["paragraph", "heading", "blockquote", "codeBlock"]
@@ -24,12 +15,8 @@ BlockKind = Literal["paragraph", "heading", "blockquote", "codeBlock"]
 # Word translates a built-in style's id, but always stores its name in English.
 _HEADING_NAME = re.compile(r"heading ([1-9])")
 _KIND_BY_NAME: dict[str, BlockKind] = {
-    "quote": "blockquote",
-    "intense quote": "blockquote",
-    "block text": "blockquote",
-    "html preformatted": "codeBlock",
-    "macro": "codeBlock",
-    "source code": "codeBlock",
+    **dict.fromkeys(("quote", "intense quote", "block text"), "blockquote"),
+    **dict.fromkeys(("html preformatted", "macro", "source code"), "codeBlock"),
 }
 _TOGGLES = frozenset({"b", "bCs", "caps", "dstrike", "i", "iCs", "smallCaps", "strike", "vanish"})
 _PLAIN_VALUES = frozenset({"none", "baseline", "auto"})
@@ -39,7 +26,6 @@ class Style(NamedTuple):
     """A style's own definition, without what it inherits."""
 
     id: str
-    type: str
     name: str
     based_on: str | None
     next: str | None
@@ -57,9 +43,9 @@ class Styles:
     """A document's styles. As in Word, a paragraph style of `None` or an unknown id means the default."""
 
     def __init__(self, package: Package, root: Element) -> None:
-        self._package, self._root = package, root
-        self._default_run = find_child(root, "docDefaults/rPrDefault/rPr")
-        self._default_paragraph = find_child(root, "docDefaults/pPrDefault/pPr")
+        self._package = package
+        self._default_run = wml.find_child(root, "docDefaults/rPrDefault/rPr")
+        self._default_paragraph = wml.find_child(root, "docDefaults/pPrDefault/pPr")
         # Templates contain hundreds of unused styles, so each style is read on first use.
         self._elements = {each.get(W + "styleId", ""): each for each in root.iterchildren(W + "style")}
         self._read = cache(_read_style)
@@ -76,7 +62,7 @@ class Styles:
     @classmethod
     def of(cls, package: Package) -> Self:
         parts = package.related(package.main, "styles")
-        return cls(package, package.shared_xml(parts[0]) if parts else new_element("styles"))
+        return cls(package, package.shared_xml(parts[0]) if parts else wml.new_element("styles"))
 
     def __contains__(self, style_id: str) -> bool:
         return style_id in self._elements
@@ -116,20 +102,15 @@ class Styles:
         names = (style.name for style in self.chain(style_id))
         return next((_KIND_BY_NAME[name] for name in names if name in _KIND_BY_NAME), "paragraph")
 
-    def numbering(self, style_id: str | None) -> tuple[int | None, int | None]:
-        """Returns the style's `numId` and `ilvl`, which are inherited separately."""
-        chain = self.chain(style_id)
-        return (
-            next((style.num_id for style in chain if style.num_id is not None), None),
-            next((style.ilvl for style in chain if style.ilvl is not None), None),
-        )
+    def num_id(self, style_id: str | None) -> int | None:
+        return next((style.num_id for style in self.chain(style_id) if style.num_id is not None), None)
 
     def indent(self, style_id: str | None) -> float | None:
         return next((style.indent for style in self.chain(style_id) if style.indent is not None), None)
 
     def space(self, style_id: str | None, side: Literal["before", "after"]) -> float:
         """Returns the space before or after a paragraph, in points."""
-        return parse_length(self._paragraph_setting(style_id, "spacing", side), per_point=20) or 0.0
+        return wml.parse_length(self._paragraph_setting(style_id, "spacing", side), per_point=20) or 0.0
 
     def justifies(self, style_id: str | None) -> bool:
         return self._paragraph_setting(style_id, "jc", "val") in ("both", "distribute")
@@ -155,18 +136,15 @@ class Styles:
         paragraph = (style.run for style in self.chain(paragraph_style))
         if name in _TOGGLES:
             # 17.7.3: the nearest style in a chain decides, and the two chains cancel each other out.
-            by_character = is_on(next(_find_properties(name, *character), None))
-            by_paragraph = is_on(next(_find_properties(name, *paragraph), None))
-            return by_character != by_paragraph or is_on(find_child(self._default_run, name))
+            by_character = wml.is_on(next(_find_properties(name, *character), None))
+            by_paragraph = wml.is_on(next(_find_properties(name, *paragraph), None))
+            return by_character != by_paragraph or wml.is_on(wml.find_child(self._default_run, name))
         elements = _find_properties(name, *character, *paragraph, self._default_run)
         if name == "rFonts":
             return next(filter(None, map(self.typeface, elements)), None)
         # Word writes an underline's colour as a `w:u` with no value, which leaves the line to be inherited.
         nearest = next(filter(None, (element.get(W + "val") for element in elements)), None)
         return None if nearest in _PLAIN_VALUES else nearest
-
-    def hides(self, paragraph_style: str | None, character_style: str | None) -> bool:
-        return self.turns_on("vanish", paragraph_style, character_style)
 
     def turns_on(self, toggle: str, paragraph_style: str | None, character_style: str | None) -> bool:
         key = (toggle, paragraph_style, character_style)
@@ -177,15 +155,11 @@ class Styles:
     @cached_property
     def tables_may_hide(self) -> bool:
         """Whether any table style sets the hidden property."""
-        styles = (
-            style for each in self._root.iter(W + "vanish") for style in each.iterancestors(W + "style")
-        )
-        return "table" in map(_type_of, styles)
+        tables = (each for each in self._elements.values() if _type_of(each) == "table")
+        return any(each.find(f".//{W}vanish") is not None for each in tables)
 
     def _paragraph_setting(self, style_id: str | None, name: str, attribute: str) -> str | None:
-        elements = _find_properties(
-            name, *(style.paragraph for style in self.chain(style_id)), self._default_paragraph
-        )
+        elements = _find_properties(name, *reversed(self.paragraph_properties(style_id)))
         return next(filter(None, (element.get(W + attribute) for element in elements)), None)
 
     def _find(self, style_id: str | None, style_type: str) -> Style | None:
@@ -215,18 +189,17 @@ def _type_of(style: Element) -> str:
 
 
 def _read_style(element: Element) -> Style:
-    paragraph = find_child(element, "pPr")
+    paragraph = wml.find_child(element, "pPr")
     return Style(
         id=element.get(W + "styleId", ""),
-        type=_type_of(element),
-        name=(child_value(element, "name") or "").lower(),
-        based_on=child_value(element, "basedOn"),
-        next=child_value(element, "next"),
-        outline_level=parse_int(child_value(paragraph, "outlineLvl")),
-        num_id=parse_int(child_value(paragraph, "numPr/numId")),
-        ilvl=parse_int(child_value(paragraph, "numPr/ilvl")),
-        indent=left_indent(paragraph),
+        name=(wml.child_value(element, "name") or "").lower(),
+        based_on=wml.child_value(element, "basedOn"),
+        next=wml.child_value(element, "next"),
+        outline_level=wml.child_int(paragraph, "outlineLvl"),
+        num_id=wml.child_int(paragraph, "numPr/numId"),
+        ilvl=wml.child_int(paragraph, "numPr/ilvl"),
+        indent=wml.left_indent(paragraph),
         paragraph=paragraph,
-        run=find_child(element, "rPr"),
+        run=wml.find_child(element, "rPr"),
         regions=tuple(element.iterchildren(W + "tblStylePr")),
     )

@@ -8,22 +8,13 @@ from collections.abc import Iterable
 from copy import copy
 from functools import lru_cache
 
+from chambers_word.markup import wml
 from chambers_word.markup.revisions import reset_annotation_ids
-from chambers_word.markup.wml import (
-    Element,
-    W,
-    child_value,
-    find_child,
-    new_element,
-    parse_element,
-    remove_children,
-    tag_set,
-    to_xml,
-)
+from chambers_word.markup.wml import Element, W
 from chambers_word.tree import Span, find_suggestion
 
-WRAPPERS = tag_set("sdt customXml smartTag fldSimple dir bdo hyperlink")
-PROPERTIES = tag_set("tblPr tblGrid tblPrEx trPr tcPr sdtPr sdtEndPr customXmlPr smartTagPr fldData")
+WRAPPERS = wml.tag_set("sdt customXml smartTag fldSimple dir bdo hyperlink")
+PROPERTIES = wml.tag_set("tblPr tblGrid tblPrEx trPr tcPr sdtPr sdtEndPr customXmlPr smartTagPr fldData")
 """The children of a wrapper, table, row or cell that are properties and not content."""
 
 _BOX = W + "txbxContent"
@@ -35,7 +26,7 @@ def content_element(element: Element) -> Element:
     if element.tag != W + "sdt":
         return element
     if element.find(W + "sdtContent") is None:
-        element.append(new_element("sdtContent"))
+        element.append(wml.new_element("sdtContent"))
     return next(element.iterchildren(W + "sdtContent"))
 
 
@@ -43,24 +34,22 @@ def clear_placeholder(xml: str) -> str:
     """Removes a content control's placeholder flag. With it, Word erases the text at the first keystroke."""
     if "showingPlcHdr" not in xml:
         return xml
-    control = parse_element(xml, "sdt")
+    control = wml.parse_element(xml, "sdt")
     for properties in control.iterchildren(W + "sdtPr"):
-        remove_children(properties, "showingPlcHdr")
-    return to_xml(control)
+        wml.remove_children(properties, "showingPlcHdr")
+    return wml.to_xml(control)
 
 
 def has_new_text(spans: Iterable[Span]) -> bool:
-    return any(
-        (insertion := find_suggestion(span, "insert")) and not (insertion.imported or insertion.moved)
-        for span in spans
-    )
+    insertions = (find_suggestion(span, "insert") for span in spans)
+    return any(each and not (each.imported or each.moved) for each in insertions)
 
 
 @lru_cache(maxsize=1024)
 def lock_reason(xml: str) -> str | None:
     """Returns why the text in this wrapper cannot be changed, or `None` if it can."""
-    properties = find_child(parse_element(xml, "sdt"), "sdtPr")
-    if child_value(properties, "lock") in ("contentLocked", "sdtContentLocked"):
+    properties = wml.find_child(wml.parse_element(xml, "sdt"), "sdtPr")
+    if wml.child_value(properties, "lock") in ("contentLocked", "sdtContentLocked"):
         return "it is in a locked content control"
     if properties is not None and properties.find("{*}dataBinding") is not None:
         return (

@@ -11,24 +11,15 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from chambers_word.ids import revision_ids
-from chambers_word.markup.wml import (
-    Element,
-    W,
-    ensure_child,
-    new_element,
-    parse_fragment,
-    remove_attributes,
-    remove_children,
-    tag_set,
-    to_xml,
-)
+from chambers_word.markup import wml
+from chambers_word.markup.wml import Element, W
 from chambers_word.tree import Span
 
-INSERTIONS = frozenset(W + tag for tag in ("ins", "moveTo", "cellIns"))
-DELETIONS = frozenset(W + tag for tag in ("del", "moveFrom", "cellDel"))
-RANGES = ("moveFrom", "moveTo", "customXmlIns", "customXmlDel", "customXmlMoveFrom", "customXmlMoveTo")
-RANGE_STARTS = frozenset(f"{W}{name}RangeStart" for name in RANGES)
-RANGE_ENDS = frozenset(f"{W}{name}RangeEnd" for name in RANGES)
+INSERTIONS = wml.tag_set("ins moveTo cellIns")
+DELETIONS = wml.tag_set("del moveFrom cellDel")
+_RANGES = ("moveFrom", "moveTo", "customXmlIns", "customXmlDel", "customXmlMoveFrom", "customXmlMoveTo")
+RANGE_ENDS = frozenset(f"{W}{name}RangeEnd" for name in _RANGES)
+RANGE_MARKERS = RANGE_ENDS | {f"{W}{name}RangeStart" for name in _RANGES}
 
 # A property change contains the old properties, but does not cover these siblings. They stay in place, before
 # and after the restored properties.
@@ -42,7 +33,7 @@ _PROPERTY_CHANGES: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     W + "tblPrExChange": ((), ()),
     W + "tblGridChange": ((), ()),
 }
-_OTHER_REVISIONS = frozenset({W + "numberingChange", W + "cellMerge"}) | RANGE_STARTS | RANGE_ENDS
+_OTHER_REVISIONS = frozenset({W + "numberingChange", W + "cellMerge"}) | RANGE_MARKERS
 REVISION_TAGS = INSERTIONS | DELETIONS | _OTHER_REVISIONS | _PROPERTY_CHANGES.keys()
 
 _REVISION_PATTERN = re.compile(r"Change\b|Range(?:Start|End)|[<:](?:ins\b|del|move|cell[IDM])")
@@ -59,7 +50,7 @@ _NAME = re.compile(r'\s\w+:name="([^"]*)"')
 # Until `assign_annotation_ids` runs, a new id consists of this prefix, a number that both ends of a range
 # share, a space, and the suggestion's id.
 UNNUMBERED = "?"
-_RANGE_TAGS = tag_set("bookmarkStart bookmarkEnd commentRangeStart commentReference permStart")
+_RANGE_TAGS = wml.tag_set("bookmarkStart bookmarkEnd commentRangeStart commentReference permStart")
 
 
 def may_have_revisions(xml: str) -> bool:
@@ -73,12 +64,8 @@ def has_revisions(element: Element) -> bool:
 def find_revisions(xml: str) -> list[Element]:
     if not may_have_revisions(xml):
         return []
-    return [
-        revision
-        for root in parse_fragment(xml)
-        for revision in root.iter(*REVISION_TAGS)
-        if next(revision.iterancestors(*_PROPERTY_CHANGES), None) is None
-    ]
+    revisions = (each for root in wml.parse_fragment(xml) for each in root.iter(*REVISION_TAGS))
+    return [each for each in revisions if not _is_former(each)]
 
 
 def is_by(revision: Element, author: str) -> bool:
@@ -88,12 +75,12 @@ def is_by(revision: Element, author: str) -> bool:
 
 def resolve_revisions(xml: str, *, accept: bool, author: str) -> str:
     """Returns `xml` with this author's revisions accepted or rejected."""
-    root = new_element("fragment")
-    root.extend(parse_fragment(xml))
+    root = wml.new_element("fragment")
+    root.extend(wml.parse_fragment(xml))
     for revision in list(root.iter(*REVISION_TAGS)):
-        if is_by(revision, author) and _is_resolvable(revision, root):
+        if is_by(revision, author) and root in revision.iterancestors() and not _is_former(revision):
             _resolve(revision, accept=accept)
-    return "".join(map(to_xml, root))
+    return "".join(map(wml.to_xml, root))
 
 
 def accept_all_revisions(xml: str) -> str:
@@ -103,9 +90,9 @@ def accept_all_revisions(xml: str) -> str:
     return xml
 
 
-def _is_resolvable(revision: Element, root: Element) -> bool:
-    ancestors = list(revision.iterancestors())
-    return root in ancestors and not any(each.tag in _PROPERTY_CHANGES for each in ancestors)
+def _is_former(revision: Element) -> bool:
+    """Whether it is among the old properties that a property change records."""
+    return next(revision.iterancestors(*_PROPERTY_CHANGES), None) is not None
 
 
 def _resolve(revision: Element, *, accept: bool) -> None:
@@ -115,44 +102,37 @@ def _resolve(revision: Element, *, accept: bool) -> None:
     elif revision.tag in INSERTIONS | DELETIONS and accept == (revision.tag in INSERTIONS):
         for text in revision.iter(*_RESTORED) if revision.tag in DELETIONS else ():
             text.tag = _RESTORED[str(text.tag)]
-        position = parent.index(revision)
-        parent[position : position + 1] = list(revision)
+        wml.unwrap(revision)
     else:
         parent.remove(revision)
         if revision.tag == W + "cellMerge":
             _set_vertical_merge(parent, revision.get(W + ("vMerge" if accept else "vMergeOrig")))
         elif revision.tag == W + "ins" and parent.tag == W + "numPr":
-            _parent(parent).remove(parent)
+            wml.remove(parent)
         elif revision.tag in INSERTIONS | DELETIONS and parent.tag == _MATH_CONTROL:
             _unwrap_math(_parent(_parent(parent)))
 
 
 def _restore_properties(properties: Element, change: Element) -> None:
     before, after = _PROPERTY_CHANGES[str(change.tag)]
-    old = change[0] if len(change) else new_element("fragment")
-    if outside := before + after:
-        remove_children(old, *outside)
-    leading = remove_children(properties, *before) if before else []
-    trailing = remove_children(properties, *after) if after else []
+    old = change[0] if len(change) else wml.new_element("fragment")
+    wml.remove_children(old, *before, *after)
+    leading, trailing = wml.remove_children(properties, *before), wml.remove_children(properties, *after)
     properties[:] = [*leading, *old, *trailing]
 
 
 def _set_vertical_merge(cell_properties: Element, state: str | None) -> None:
-    remove_children(cell_properties, "vMerge")
+    wml.remove_children(cell_properties, "vMerge")
     if state:
-        merge = ensure_child(cell_properties, _CELL_ORDER, "vMerge", val="restart")
-        if state == "cont":
-            remove_attributes(merge, "val")
+        attributes = {} if state == "cont" else {"val": "restart"}
+        wml.ensure_child(cell_properties, _CELL_ORDER, "vMerge", **attributes)
 
 
 def _unwrap_math(structure: Element) -> None:
     """Replaces a fraction or root whose control character is removed with the content of its arguments."""
-    parent = structure.getparent()
-    if parent is not None:
-        arguments = [each for each in structure if not str(each.tag).endswith("Pr")]
-        contents = [each for argument in arguments for each in argument if not str(each.tag).endswith("Pr")]
-        position = parent.index(structure)
-        parent[position : position + 1] = contents
+    arguments = [each for each in structure if not str(each.tag).endswith("Pr")]
+    if structure.getparent() is not None:
+        wml.unwrap(structure, [each for each in chain(*arguments) if not str(each.tag).endswith("Pr")])
 
 
 def _parent(element: Element) -> Element:
@@ -202,9 +182,8 @@ def assign_annotation_ids(changed: list[Element], others: list[Element]) -> None
         return
     # The reader takes a suggestion's id from its first revision, and reads a paragraph mark last.
     elements.sort(key=lambda element: next(element.iterancestors(W + "pPr"), None) is not None)
-    wanted = {
-        key: revision_ids(key) for key in {each.get(W + "id", "").partition(" ")[2] for each in elements}
-    }
+    suggestions = {element.get(W + "id", "").partition(" ")[2] for element in elements}
+    wanted = {suggestion: revision_ids(suggestion) for suggestion in suggestions}
     taken = {element.get(W + "id") for element in (*annotations, *find_annotations(others))}
     reserved = {ids.start for ids in wanted.values()}
     unreserved = (number for number in count(1) if number not in reserved)

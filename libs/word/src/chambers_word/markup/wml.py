@@ -41,6 +41,7 @@ _UNITS_PER_PERCENT = 50
 STRICT_PREFIX = "http://purl.oclc.org/ooxml/"
 
 _XML_DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
+_MALFORMED = "This document contains Word XML that is malformed: restore an earlier version."
 _RESAVE = "open the file in Word and save it again"
 
 # Strict and Transitional URIs differ by one pattern, in namespaces, relationship types and drawing types.
@@ -68,9 +69,7 @@ def parse_fragment(text: str) -> list[Element]:
         # Inside an element there can be no DTD, and so no entity to resolve.
         return list(etree.fromstring(f"<w:fragment{_DECLARATION}>{text}</w:fragment>"))
     except etree.XMLSyntaxError:
-        raise Invalid(
-            "This document contains Word XML that is malformed: restore an earlier version."
-        ) from None
+        raise Invalid(_MALFORMED) from None
 
 
 def parse_element(text: str, tag: str) -> Element:
@@ -95,8 +94,8 @@ def remove(element: Element) -> None:
         parent.remove(element)
 
 
-def unwrap(element: Element, source: Element | None = None) -> None:
-    """Replaces the element with its children, or with those of `source`."""
+def unwrap(element: Element, source: Iterable[Element] | None = None) -> None:
+    """Replaces the element with its children, or with the elements in `source`."""
     for inner in list(element if source is None else source):
         element.addprevious(inner)
     remove(element)
@@ -104,7 +103,7 @@ def unwrap(element: Element, source: Element | None = None) -> None:
 
 def remove_children(parent: Element, *tags: str) -> list[Element]:
     """Removes the children with these tags from `parent`, and returns them."""
-    found = list(parent.iterchildren(*(W + tag for tag in tags)))
+    found = list(parent.iterchildren(*(W + tag for tag in tags))) if tags else []
     for element in found:
         parent.remove(element)
     return found
@@ -162,6 +161,10 @@ def child_value(parent: Element | None, path: str) -> str | None:
     return None if element is None else element.get(W + "val")
 
 
+def child_int(parent: Element | None, path: str) -> int | None:
+    return parse_int(child_value(parent, path))
+
+
 def parse_int(text: str | None) -> int | None:
     """Word's integers are 32 bits wide. Any other value is treated as absent."""
     try:
@@ -174,9 +177,7 @@ def parse_int(text: str | None) -> int | None:
 def parse_length(text: str | None, *, per_point: int) -> float | None:
     """Returns points. `text` has a unit, or else is in units of `1 / per_point` points."""
     match = _LENGTH.fullmatch(text or "")
-    if not match:
-        return None
-    return round(float(match[1]) * _POINTS.get(match[2], 1 / per_point), 2)
+    return round(float(match[1]) * _POINTS.get(match[2], 1 / per_point), 2) if match else None
 
 
 def left_indent(properties: Element | None) -> float | None:

@@ -80,12 +80,10 @@ class ZipEntry(NamedTuple):
         return zlib.decompressobj(-zlib.MAX_WBITS).decompress(self.packed)
 
 
-def is_zip(data: bytes) -> bool:
-    return data.startswith((_LOCAL_HEADER, _DIRECTORY_END))
-
-
 def read_entries(data: bytes) -> list[ZipEntry]:
     """Returns every entry in order, after checking its declared size and checksum."""
+    if not data.startswith((_LOCAL_HEADER, _DIRECTORY_END)):
+        raise _wrong_file_error(data)
     if len(data) > MAX_PACKED_MB * _MB:
         raise TooLarge(f"This file is larger than {MAX_PACKED_MB} MB: {_ADVICE}.")
     try:
@@ -155,7 +153,7 @@ def _unpack_chunks(entry: ZipEntry) -> Iterator[bytes | memoryview]:
             yield unpacker.decompress(entry.packed[start : start + _CHUNK_BYTES], entry.size + 1)
 
 
-def wrong_file_error(data: bytes) -> Invalid:
+def _wrong_file_error(data: bytes) -> Invalid:
     """Returns the error for a file that is not a zip archive."""
     head = data[:1024]
     if not data:

@@ -7,11 +7,11 @@ from lxml import etree
 
 from chambers_word.markup.wml import R_NS, W_NS, Element, serialize_part
 from chambers_word.opc.archive import ZipEntry, write_entries
+from chambers_word.opc.package import RELS_NS, RELS_TYPE, TYPES_NS, rels_name
 
 MAIN = "word/document.xml"
 THEME = "word/theme/theme1.xml"
 
-_PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _XML_TYPES = {"officeDocument": "wordprocessingml.document.main", "theme": "theme"}
 
@@ -50,7 +50,7 @@ class PackageBuilder:
 
     def add_xml(self, name: str, kind: str, root: Element) -> None:
         content_type = f"{_OFFICE}.{_XML_TYPES.get(kind, f'wordprocessingml.{kind}')}+xml"
-        self.add(name, content_type, self._serialize(root))
+        self.add(name, content_type, serialize_part(root, strict=self._strict))
 
     def relate(self, source: str, kind: str, target: str) -> str:
         """Returns the id by which `source` refers to a part or, for a hyperlink, to a URL."""
@@ -59,39 +59,28 @@ class PackageBuilder:
 
     def save(self) -> bytes:
         self.relate("", "officeDocument", MAIN)
-        entries = [ZipEntry.of("[Content_Types].xml", self._serialize(self._content_types()))]
-        for source in self._relationships:
-            folder, file = posixpath.split(source)
-            name = posixpath.join(folder, "_rels", f"{file}.rels")
-            entries.append(ZipEntry.of(name, self._serialize(self._relationships_of(source))))
+        roots = {"[Content_Types].xml": self._content_types()}
+        roots |= {rels_name(source): self._relationships_of(source) for source in self._relationships}
+        entries = [ZipEntry.of(name, serialize_part(xml, strict=self._strict)) for name, xml in roots.items()]
         return write_entries(entries + [ZipEntry.of(name, data) for name, (_, data) in self._parts.items()])
 
     def _content_types(self) -> Element:
-        namespace = f"{_PACKAGE}/content-types"
-        root = etree.Element(f"{{{namespace}}}Types", nsmap={None: namespace})
-        defaults = {
-            "rels": "application/vnd.openxmlformats-package.relationships+xml",
-            "xml": "application/xml",
-        }
-        for extension, content_type in defaults.items():
-            etree.SubElement(root, f"{{{namespace}}}Default", Extension=extension, ContentType=content_type)
+        root = etree.Element(f"{{{TYPES_NS}}}Types", nsmap={None: TYPES_NS})
+        for extension, content_type in (("rels", RELS_TYPE), ("xml", "application/xml")):
+            etree.SubElement(root, f"{{{TYPES_NS}}}Default", Extension=extension, ContentType=content_type)
         for name, (content_type, _) in self._parts.items():
-            etree.SubElement(root, f"{{{namespace}}}Override", PartName=f"/{name}", ContentType=content_type)
+            etree.SubElement(root, f"{{{TYPES_NS}}}Override", PartName=f"/{name}", ContentType=content_type)
         return root
 
     def _relationships_of(self, source: str) -> Element:
-        namespace = f"{_PACKAGE}/relationships"
-        root = etree.Element(f"{{{namespace}}}Relationships", nsmap={None: namespace})
+        root = etree.Element(f"{{{RELS_NS}}}Relationships", nsmap={None: RELS_NS})
         for (kind, target), rel_id in self._relationships[source].items():
-            element = etree.SubElement(root, f"{{{namespace}}}Relationship", Id=rel_id, Type=f"{R_NS}/{kind}")
+            element = etree.SubElement(root, f"{{{RELS_NS}}}Relationship", Id=rel_id, Type=f"{R_NS}/{kind}")
             if kind == "hyperlink":
                 element.attrib.update({"Target": target, "TargetMode": "External"})
             else:
                 element.set("Target", posixpath.relpath(f"/{target}", f"/{posixpath.dirname(source)}"))
         return root
-
-    def _serialize(self, root: Element) -> bytes:
-        return serialize_part(root, strict=self._strict)
 
 
 def blank_file() -> bytes:
@@ -110,7 +99,7 @@ def blank_file() -> bytes:
     return builder.save()
 
 
-def _theme() -> etree._Element:
+def _theme() -> Element:
     """The smallest theme that the schema allows, with three each of fills, lines and effects."""
     colors = "".join(f'<a:{name}><a:srgbClr val="{rgb}"/></a:{name}>' for name, rgb in _COLORS.items())
     font = '<a:latin typeface="Calibri"/><a:ea typeface=""/><a:cs typeface=""/>'
@@ -126,6 +115,6 @@ def _theme() -> etree._Element:
     )
 
 
-def _root(tag: str, xml: str) -> etree._Element:
+def _root(tag: str, xml: str) -> Element:
     text = f'<w:{tag} xmlns:w="{W_NS}" xmlns:r="{R_NS}">{xml}</w:{tag}>'
     return etree.fromstring(text.replace("\n", ""))

@@ -12,22 +12,16 @@ from lxml import etree
 
 from chambers_core.errors import Invalid
 from chambers_word.limits import check_unparsed
-from chambers_word.markup.wml import R_NS, STRICT_PREFIX, new_element, parse_part, serialize_part
-from chambers_word.opc.archive import (
-    DAMAGED,
-    ZipEntry,
-    is_zip,
-    read_entries,
-    write_entries,
-    wrong_archive_error,
-    wrong_file_error,
-)
+from chambers_word.markup.wml import R_NS, STRICT_PREFIX, Element, new_element, parse_part, serialize_part
+from chambers_word.opc import archive
+from chambers_word.opc.archive import ZipEntry
 
 _CONTENT_TYPES = "[Content_Types].xml"
 WORD_CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"
-_TYPES = "{http://schemas.openxmlformats.org/package/2006/content-types}"
-_RELS_NS = "http://schemas.openxmlformats.org/package/2006/relationships"
-_RELS = f"{{{_RELS_NS}}}"
+TYPES_NS = "http://schemas.openxmlformats.org/package/2006/content-types"
+RELS_TYPE = "application/vnd.openxmlformats-package.relationships+xml"
+RELS_NS = "http://schemas.openxmlformats.org/package/2006/relationships"
+_TYPES, _RELS = f"{{{TYPES_NS}}}", f"{{{RELS_NS}}}"
 _MAIN_TYPES = {
     "docx": WORD_CONTENT_TYPE.format("document.main"),
     "dotx": WORD_CONTENT_TYPE.format("template.main"),
@@ -69,12 +63,12 @@ class _PartReader:
         """Returns the unpacked size in bytes."""
         return self._entries[_key(name)].size
 
-    def xml(self, name: str) -> etree._Element:
+    def xml(self, name: str) -> Element:
         """Parses the part anew, in Transitional namespaces even if the file is Strict."""
         check_unparsed([data := self.read(name)])
         return parse_part(name, data, strict=self.strict)
 
-    def serialize(self, root: etree._Element) -> bytes:
+    def serialize(self, root: Element) -> bytes:
         """The inverse of `xml`."""
         return serialize_part(root, strict=self.strict)
 
@@ -92,12 +86,12 @@ class _PartReader:
         targets = (r.target for r in self.relationships(source) if r.kind == kind and not r.external)
         return [target for target in dict.fromkeys(targets) if target in self]
 
-    def _rels(self, source: str) -> etree._Element:
-        if _rels_name(source) in self:
-            return self.xml(_rels_name(source))
-        return etree.Element(_RELS + "Relationships", nsmap={None: _RELS_NS})
+    def _rels(self, source: str) -> Element:
+        if rels_name(source) in self:
+            return self.xml(rels_name(source))
+        return etree.Element(_RELS + "Relationships", nsmap={None: RELS_NS})
 
-    def _relationship(self, source: str, element: etree._Element) -> Relationship:
+    def _relationship(self, source: str, element: Element) -> Relationship:
         target = element.get("Target", "")
         external = element.get("TargetMode") == "External"
         if not external:
@@ -116,20 +110,18 @@ class Package(_PartReader):
         super().__init__(entries, strict=False)
         self.data = data
         self._relationships: dict[str, list[Relationship]] = {}
-        self._roots: dict[str, etree._Element] = {}
+        self._roots: dict[str, Element] = {}
         self.main = self._find_main()
         self.strict = any(element.get("Type", "").startswith(STRICT_PREFIX) for element in self._rels(""))
 
     @classmethod
     def open(cls, data: bytes) -> Self:
         """Raises `Invalid` or `TooLarge`, saying what the file is and what to do about it."""
-        if not is_zip(data):
-            raise wrong_file_error(data)
-        entries = read_entries(data)
+        entries = archive.read_entries(data)
         by_key = {_key(entry.name): entry for entry in entries}
         # With two parts of the same name, a lawyer and the other side could each be shown a different one.
         if len(by_key) < len(entries):
-            raise Invalid(DAMAGED)
+            raise Invalid(archive.DAMAGED)
         return cls(data, by_key)
 
     @property
@@ -149,14 +141,13 @@ class Package(_PartReader):
         if extension == self.extension:
             return self.data
         if extension.endswith("x") and self.related(self.main, "vbaProject"):
-            raise Invalid(
-                f"This file has macros, which a .{extension} cannot hold; name it .{extension[:-1]}m."
-            )
+            advice = f"name it .{extension[:-1]}m"
+            raise Invalid(f"This file has macros, which a .{extension} cannot hold; {advice}.")
         draft = self.draft()
         draft._set_content_type(self.main, _MAIN_TYPES[extension])
         return draft.save()
 
-    def shared_xml(self, name: str) -> etree._Element:
+    def shared_xml(self, name: str) -> Element:
         """Like `xml`, but cached. Callers must not modify the result."""
         if name not in self._roots:
             self._roots[name] = self.xml(name)
@@ -167,15 +158,13 @@ class Package(_PartReader):
 
     def _find_main(self) -> str:
         if _CONTENT_TYPES not in self:
-            raise wrong_archive_error(
-                self.read("mimetype")[:100].decode("latin-1") if "mimetype" in self else ""
-            )
-        mains = self.related("", "officeDocument")
-        if not mains:
-            raise Invalid(DAMAGED)
+            declared = self.read("mimetype")[:100] if "mimetype" in self else b""
+            raise archive.wrong_archive_error(declared.decode("latin-1"))
+        if not (mains := self.related("", "officeDocument")):
+            raise Invalid(archive.DAMAGED)
         content_type = self.content_type(mains[0])
         if "wordprocessingml" not in content_type and "ms-word" not in content_type:
-            raise wrong_archive_error(content_type)
+            raise archive.wrong_archive_error(content_type)
         return mains[0]
 
 
@@ -199,29 +188,20 @@ class PackageDraft(_PartReader):
         self._entries[_key(name)] = ZipEntry.of(name, data)
         self._set_content_type(name, content_type)
         target = posixpath.relpath("/" + name, "/" + posixpath.dirname(source))
-        return self._relate(source, kind, Target=quote(target, safe="/%"))
+        return self._relate(source, kind, quote(target, safe="/%"))
 
-    def part_of_kind(self, source: str, kind: str) -> tuple[str, etree._Element]:
+    def part_of_kind(self, source: str, kind: str) -> tuple[str, Element]:
         """Returns the name and root of the `styles`, `numbering` or `comments` part, adding it if needed."""
         if not self.related(source, kind):
-            name = f"word/{kind}.xml"
+            name, empty = f"word/{kind}.xml", self.serialize(new_element(kind))
             self.remove_part(name)
-            self.add_part(
-                source, kind, name, WORD_CONTENT_TYPE.format(kind), self.serialize(new_element(kind))
-            )
+            self.add_part(source, kind, name, WORD_CONTENT_TYPE.format(kind), empty)
         name = self.related(source, kind)[0]
         return name, self.xml(name)
 
-    def link(self, source: str, url: str) -> str:
-        """Returns the id by which `source` can refer to a hyperlink."""
-        for relationship in self.relationships(source):
-            if relationship.external and (relationship.kind, relationship.target) == ("hyperlink", url):
-                return relationship.id
-        return self._relate(source, "hyperlink", Target=url, TargetMode="External")
-
     def remove_part(self, name: str) -> None:
         """Removes a part, its content type, and the relationships from and to it."""
-        for part in (name, _rels_name(name)):
+        for part in (name, rels_name(name)):
             self._entries.pop(_key(part), None)
             self._set_content_type(part, None)
         for source in ("", *self.parts):
@@ -233,12 +213,12 @@ class PackageDraft(_PartReader):
     def unrelate(self, source: str, ids: set[str]) -> None:
         rels = self._rels(source)
         rels[:] = [element for element in rels if element.get("Id") not in ids]
-        self.write(_rels_name(source), self.serialize(rels))
+        self.write(rels_name(source), self.serialize(rels))
 
     def save(self) -> bytes:
         if self._entries == self._package._entries:
             return self._package.data
-        return write_entries(list(self._entries.values()))
+        return archive.write_entries(list(self._entries.values()))
 
     def _set_content_type(self, name: str, content_type: str | None) -> None:
         types = self.xml(_CONTENT_TYPES)
@@ -251,18 +231,18 @@ class PackageDraft(_PartReader):
         if stale or content_type:
             self.write(_CONTENT_TYPES, self.serialize(types))
 
-    def _relate(self, source: str, kind: str, **target: str) -> str:
+    def _relate(self, source: str, kind: str, target: str) -> str:
         rels = self._rels(source)
         taken = {element.get("Id") for element in rels}
         new_id = next(candidate for n in count(len(taken) + 1) if (candidate := f"rId{n}") not in taken)
         # Microsoft's extension types are passed as full URIs.
         uri = kind if "/" in kind else f"{R_NS}/{kind}"
-        etree.SubElement(rels, _RELS + "Relationship", {"Id": new_id, "Type": uri, **target})
-        name = _rels_name(source)
+        etree.SubElement(rels, _RELS + "Relationship", Id=new_id, Type=uri, Target=target)
+        name = rels_name(source)
         old = self._entries.get(_key(name))
         self._entries[_key(name)] = ZipEntry.of(old.name if old else name, self.serialize(rels))
         if not self.content_type(name):
-            self._set_content_type(name, "application/vnd.openxmlformats-package.relationships+xml")
+            self._set_content_type(name, RELS_TYPE)
         return new_id
 
 
@@ -275,12 +255,10 @@ def _key(name: str) -> str:
     return _normalize_slashes(unquote(name)).lower()
 
 
-def _rels_name(source: str) -> str:
+def rels_name(source: str) -> str:
     folder, file = posixpath.split(source)
     return posixpath.join(folder, "_rels", file + ".rels")
 
 
-def _overrides(types: etree._Element, name: str) -> list[etree._Element]:
-    return [
-        entry for entry in types.iter(_TYPES + "Override") if _key(entry.get("PartName", "")) == _key(name)
-    ]
+def _overrides(types: Element, name: str) -> list[Element]:
+    return [each for each in types.iter(_TYPES + "Override") if _key(each.get("PartName", "")) == _key(name)]

@@ -4,7 +4,7 @@ import posixpath
 from itertools import chain, count
 from typing import NamedTuple
 
-from chambers_word.markup.wml import Element, R, W, new_element
+from chambers_word.markup.wml import Element, R, W, new_element, parse_element
 from chambers_word.opc.package import WORD_CONTENT_TYPE, Package, PackageDraft
 
 _ROOTS = {"header": "hdr", "footer": "ftr"}
@@ -40,9 +40,8 @@ def match_parts(first: Package, second: Package) -> PartMatches:
                 continue
             (root := new_element(tag)).append(new_element("p"))
             pairs[name], link = _add_part(draft, first.main, kind, root)
-            slot = next(
-                (each for each in second_slots if second_slots[each] == name), _HeaderSlot(kind, "", 0)
-            )
+            slots = (each for each in second_slots if second_slots[each] == name)
+            slot = next(slots, _HeaderSlot(kind, "", 0))
             if slot.pages == "default" and not any(each[:2] == slot[:2] for each in first_slots):
                 first_slots[slot] = pairs[name]
                 _add_reference(main, slot, link)
@@ -91,7 +90,5 @@ def _empty_notes(kind: str) -> Element:
     root = new_element(kind)
     for number, separator in enumerate(("separator", "continuationSeparator")):
         root.append(note := new_element(kind.removesuffix("s"), type=separator, id=str(number)))
-        note.append(paragraph := new_element("p"))
-        paragraph.append(run := new_element("r"))
-        run.append(new_element(separator))
+        note.append(parse_element(f"<w:p><w:r><w:{separator}/></w:r></w:p>", "p"))
     return root

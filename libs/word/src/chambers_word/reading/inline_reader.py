@@ -5,44 +5,26 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
+from chambers_word import tree
 from chambers_word.formatting.runs import read_marks
 from chambers_word.limits import check_open_ranges
+from chambers_word.markup import wml
 from chambers_word.markup.containers import WRAPPERS, content_element, extract_text_boxes
-from chambers_word.markup.revisions import RANGE_ENDS, RANGE_STARTS
-from chambers_word.markup.wml import (
-    XML_SPACE,
-    Element,
-    R,
-    W,
-    copy_with_children,
-    parse_element,
-    remove_children,
-    tag_set,
-    to_xml,
-)
+from chambers_word.markup.revisions import RANGE_MARKERS
+from chambers_word.markup.wml import Element, R, W
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.revision_reader import RevisionReader
-from chambers_word.tree import (
-    OBJECT_CHAR,
-    Atom,
-    AtomRole,
-    Marks,
-    Span,
-    Suggestion,
-    merge_spans,
-    refresh_suggestion_text,
-    sort_suggestions,
-)
+from chambers_word.tree import Atom, AtomRole, Marks, Span, Suggestion
 
 Suggestions = tuple[Suggestion, ...]
 
 _RUN, _TEXT, _RUN_PROPERTIES, _PARAGRAPH_PROPERTIES = W + "r", W + "t", W + "rPr", W + "pPr"
 _SUGGESTIONS = attrgetter("suggestions")
-_TRACKED = tag_set("ins del moveFrom moveTo")
+_TRACKED = wml.tag_set("ins del moveFrom moveTo")
 # Word recomputes these whenever it opens a file.
 _TRANSIENT = frozenset({W + "proofErr", W + "lastRenderedPageBreak"})
-_PROPERTIES = tag_set("smartTagPr customXmlPr fldData")
-_ANCHORS = tag_set("bookmarkStart bookmarkEnd commentRangeStart commentRangeEnd permStart permEnd")
+_PROPERTIES = wml.tag_set("smartTagPr customXmlPr fldData")
+_ANCHORS = wml.tag_set("bookmarkStart bookmarkEnd commentRangeStart commentRangeEnd permStart permEnd")
 _CHARACTERS = {W + "br": "\n", W + "cr": "\n", W + "ptab": "\t", W + "noBreakHyphen": "\u2011"}
 _NOTES = {W + "footnoteReference": "footnote", W + "endnoteReference": "endnote"}
 _FIELD_ROLES = {"begin": AtomRole.FIELD_BEGIN, "separate": AtomRole.FIELD_RESULT, "end": AtomRole.FIELD_END}
@@ -85,8 +67,8 @@ class InlineReader:
         spans: list[Span] = []
         properties = self._read_children(paragraph, spans, {}, ())
         if any(map(_SUGGESTIONS, spans)):
-            spans = refresh_suggestion_text(spans)
-        return merge_spans(spans), properties
+            spans = tree.refresh_suggestion_text(spans)
+        return tree.merge_spans(spans), properties
 
     def track_comment_range(self, marker: Element) -> None:
         if marker.tag == W + "commentRangeStart":
@@ -106,7 +88,7 @@ class InlineReader:
             elif tag in _TRANSIENT or tag in _PROPERTIES or not isinstance(tag, str):
                 continue
             elif tag in _TRACKED and _has_content(element):
-                inner = sort_suggestions((*tracked, self._revisions.read(element)))
+                inner = tree.sort_suggestions((*tracked, self._revisions.read(element)))
                 self._read_children(element, spans, link, inner)
             elif tag == W + "hyperlink" and not link and _has_content(element):
                 self._read_children(element, spans, self._read_link(element), tracked)
@@ -115,27 +97,29 @@ class InlineReader:
             elif tag in _ANCHORS:
                 self.track_comment_range(element)
                 atom = Atom(AtomRole.ANCHOR, self._part.text(element))
-                spans.append(Span(OBJECT_CHAR, link, tracked, atom))
+                spans.append(Span(tree.OBJECT_CHAR, link, tracked, atom))
             else:
                 xml = self._part.text(element)
-                marker = tag in RANGE_STARTS or tag in RANGE_ENDS
                 embedded = self._revisions.read_opaque(element, xml)
-                atom = Atom(AtomRole.ANCHOR if marker or tag in _TRACKED else AtomRole.INLINE, xml)
-                spans.append(Span(OBJECT_CHAR, link, sort_suggestions(tracked + embedded), atom))
+                atom = Atom(
+                    AtomRole.ANCHOR if tag in _TRACKED or tag in RANGE_MARKERS else AtomRole.INLINE, xml
+                )
+                spans.append(Span(tree.OBJECT_CHAR, link, tree.sort_suggestions(tracked + embedded), atom))
         return properties
 
     def _read_link(self, element: Element) -> Marks:
         anchor = element.get(W + "anchor")
         href = self._links.get(element.get(R + "id", ""), "") + (f"#{anchor}" if anchor else "")
         target = {"target": frame} if (frame := element.get(W + "tgtFrame")) else {}
-        return {"link": {"href": href, **target, "word": to_xml(copy_with_children(element, ()))}}
+        return {"link": {"href": href, **target, "word": wml.to_xml(wml.copy_with_children(element, ()))}}
 
     def _read_wrapper(self, element: Element, spans: list[Span], link: Marks, tracked: Suggestions) -> None:
-        suggestions = sort_suggestions((*tracked, *self._revisions.controls.values()))
-        spans.append(Span(OBJECT_CHAR, link, suggestions, Atom(AtomRole.OPEN, self._part.shell(element))))
+        suggestions = tree.sort_suggestions((*tracked, *self._revisions.controls.values()))
+        opening = Atom(AtomRole.OPEN, self._part.shell(element))
+        spans.append(Span(tree.OBJECT_CHAR, link, suggestions, opening))
         with self._revisions.inside(suggestions):
             self._read_children(content_element(element), spans, link, tracked)
-        spans.append(Span(OBJECT_CHAR, link, suggestions, Atom(AtomRole.CLOSE)))
+        spans.append(Span(tree.OBJECT_CHAR, link, suggestions, Atom(AtomRole.CLOSE)))
 
     def _read_run(self, run: Element, spans: list[Span], link: Marks, tracked: Suggestions) -> None:
         marks: Marks = {}
@@ -161,10 +145,11 @@ class InlineReader:
             elif tag in _TRANSIENT or not isinstance(tag, str):
                 continue
             else:
-                text, atom = _CHARACTERS.get(str(tag), OBJECT_CHAR), self._read_atom(element, tracked)
+                text, atom = _CHARACTERS.get(str(tag), tree.OBJECT_CHAR), self._read_atom(element, tracked)
                 embedded = self._revisions.read_embedded(atom.xml)
             if atom:
-                spans.append(Span(text, {**marks, **link}, sort_suggestions(suggestions + embedded), atom))
+                ordered = tree.sort_suggestions(suggestions + embedded)
+                spans.append(Span(text, {**marks, **link}, ordered, atom))
             elif link or self._range_marks:
                 spans.append(Span(text, {**marks, **self._range_marks, **link}, suggestions))
             else:
@@ -176,17 +161,17 @@ class InlineReader:
     def _read_format(self, xml: str, tracked: Suggestions) -> tuple[Marks, Suggestions]:
         if "rPrChange" not in xml:
             return read_marks(xml), tracked
-        properties = parse_element(xml, "rPr")
-        changes = remove_children(properties, "rPrChange")
-        marks = read_marks(to_xml(properties))
+        properties = wml.parse_element(xml, "rPr")
+        changes = wml.remove_children(properties, "rPrChange")
+        marks = read_marks(wml.to_xml(properties))
         if not changes:
             return marks, tracked
-        before = read_marks(to_xml(changes[0][0])) if len(changes[0]) else {}
+        before = read_marks(wml.to_xml(changes[0][0])) if len(changes[0]) else {}
         suggestion = self._revisions.read(changes[0]).as_format_change(before, marks)
         same_author_ids = (each.id for each in tracked if each.author == suggestion.author)
         if suggestion.id.startswith("w"):
             suggestion = replace(suggestion, id=next(same_author_ids, suggestion.id))
-        return marks, sort_suggestions((*tracked, suggestion))
+        return marks, tree.sort_suggestions((*tracked, suggestion))
 
     def _read_atom(self, element: Element, tracked: Suggestions) -> Atom:
         tag = str(element.tag)
@@ -195,9 +180,9 @@ class InlineReader:
         if tag in (W + "instrText", W + "delInstrText", _TEXT, W + "delText"):
             if self._fields:
                 self._fields[-1].code += element.text or ""
-            code = parse_element(self._part.text(element), "instrText")
+            code = wml.parse_element(self._part.text(element), "instrText")
             code.tag = W + ("instrText" if tag.endswith("nstrText") else "t")
-            return Atom(AtomRole.FIELD_CODE, to_xml(code))
+            return Atom(AtomRole.FIELD_CODE, wml.to_xml(code))
         if tag == W + "commentReference":
             return Atom(AtomRole.COMMENT, self._part.text(element))
         if tag in _NOTES:
@@ -205,7 +190,8 @@ class InlineReader:
             self.note_suggestions[note] = tracked
             return Atom(AtomRole.OBJECT, self._part.text(element), (note,))
         emptied, boxes = extract_text_boxes(self._part.expand(element))
-        return Atom(AtomRole.OBJECT, to_xml(emptied), tuple(self._read_box(box, tracked) for box in boxes))
+        box_ids = tuple(self._read_box(box, tracked) for box in boxes)
+        return Atom(AtomRole.OBJECT, wml.to_xml(emptied), box_ids)
 
     def _read_field_character(self, element: Element, tracked: Suggestions) -> AtomRole:
         role = _FIELD_ROLES.get(element.get(W + "fldCharType", ""), AtomRole.FIELD_CODE)
@@ -251,15 +237,13 @@ def _normalize_whitespace(text: str, element: Element) -> str:
     if "\n" in text or "\r" in text:
         text = text.replace("\n", " ").replace("\r", " ")
     trimmed = text.strip(" \t")
-    if trimmed == text or element.get(XML_SPACE) == "preserve":
+    if trimmed == text or element.get(wml.XML_SPACE) == "preserve":
         return text
-    inherited = next(filter(None, (each.get(XML_SPACE) for each in element.iterancestors())), None)
+    inherited = next(filter(None, (each.get(wml.XML_SPACE) for each in element.iterancestors())), None)
     return text if inherited == "preserve" else trimmed
 
 
 def _has_content(element: Element) -> bool:
     ignored = {_RUN, _RUN_PROPERTIES, *_TRANSIENT}
     parts = (part for each in element.iterchildren("*") for part in (each if each.tag == _RUN else (each,)))
-    return any(
-        part.tag not in ignored and (part.tag not in (_TEXT, W + "delText") or part.text) for part in parts
-    )
+    return any(part.text if part.tag in (_TEXT, W + "delText") else part.tag not in ignored for part in parts)

@@ -12,14 +12,8 @@ from itertools import count
 from zlib import crc32
 
 from chambers_word.ids import decode_revision_id
-from chambers_word.markup.revisions import (
-    DELETIONS,
-    INSERTIONS,
-    RANGE_ENDS,
-    RANGE_STARTS,
-    find_annotations,
-    find_revisions,
-)
+from chambers_word.markup import revisions
+from chambers_word.markup.revisions import DELETIONS, INSERTIONS, RANGE_ENDS, RANGE_MARKERS
 from chambers_word.markup.wml import Element, W, parse_int, tag_set
 from chambers_word.tree import Suggestion, SuggestionKind, SuggestionSource
 
@@ -74,7 +68,7 @@ class RevisionReader:
         A table's grid, rows and cells change together, so `table` holds one id per author for all of them.
         """
         found: dict[str, dict[SuggestionKind, Suggestion]] = {}
-        for revision in (each for text in xml for each in find_revisions(text)):
+        for revision in (each for text in xml for each in revisions.find_revisions(text)):
             author = revision.get(W + "author") or next(iter(found), default_author)
             revision.set(W + "author", author)
             parent = revision.getparent()
@@ -95,8 +89,7 @@ class RevisionReader:
 
     def read_opaque(self, element: Element, xml: str) -> tuple[Suggestion, ...]:
         """Returns the suggestions of an element that the tree stores as this XML."""
-        is_marker = element.tag in RANGE_STARTS or element.tag in RANGE_ENDS
-        return self._read_range_marker(element) if is_marker else self.read_embedded(xml)
+        return self._read_range_marker(element) if element.tag in RANGE_MARKERS else self.read_embedded(xml)
 
     def end_adjacent(self, *, keep: Container[str]) -> None:
         """Ends the adjacent suggestions, except those of these categories: `text` or `format`."""
@@ -113,9 +106,8 @@ class RevisionReader:
             self.controls[key] = opened
         else:
             name = marker.get(W + "name", "")
-            opened = self._new_suggestion(
-                marker, "insert", _EMBEDDED, self._move_ids.get(name), standalone=True
-            )
+            known = self._move_ids.get(name)
+            opened = self._new_suggestion(marker, "insert", _EMBEDDED, known, standalone=True)
             self._moves[key], self._move_ids[name] = opened, opened.id
         return (replace(opened, kind="format"),)
 
@@ -147,9 +139,8 @@ class RevisionReader:
             suggestion_id = known or enclosing or adjacent or self._new_id(number)
             if not standalone:
                 self.adjacent[author, category] = suggestion_id
-        return Suggestion(
-            suggestion_id, kind, author, date, source, f"r{crc32((author + date).encode()):08x}"
-        )
+        revision_id = f"r{crc32((author + date).encode()):08x}"
+        return Suggestion(suggestion_id, kind, author, date, source, revision_id)
 
     def _open_move(self) -> str | None:
         return next((move.id for move in reversed(self._moves.values())), None)
@@ -169,4 +160,4 @@ class RevisionReader:
 
     @cached_property
     def _used_ids(self) -> set[str]:
-        return {element.get(W + "id", "") for element in find_annotations(self._roots)}
+        return {element.get(W + "id", "") for element in revisions.find_annotations(self._roots)}

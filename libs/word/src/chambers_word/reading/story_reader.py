@@ -7,6 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from chambers_core.errors import Invalid
+from chambers_word import tree
 from chambers_word.formatting.paragraphs import read_paragraph_attrs
 from chambers_word.formatting.styles import Styles
 from chambers_word.ids import BlockIds
@@ -18,17 +19,7 @@ from chambers_word.opc.package import Package
 from chambers_word.reading.inline_reader import InlineReader, Suggestions
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.revision_reader import RevisionReader, table_author
-from chambers_word.tree import (
-    BODY,
-    DEFINITIONS,
-    TEXT_BOXES,
-    Attrs,
-    Node,
-    Span,
-    Stories,
-    merge_attrs,
-    sort_suggestions,
-)
+from chambers_word.tree import Attrs, Node, Span, Stories
 
 _PARAGRAPH = W + "p"
 _CONTAINERS: dict[object, str] = {
@@ -69,7 +60,7 @@ class StoryReader:
         self.parts = {
             story: ParsedPart(name, unparsed[name], strict=package.strict) for story, name in names.items()
         }
-        self._part = self.parts[BODY]
+        self._part = self.parts[tree.BODY]
         self._may_have_revisions = cache(may_have_revisions)
         self._paragraphs = self._containers = 0
         self.originals: dict[str, OriginalNode] = {}
@@ -86,7 +77,7 @@ class StoryReader:
 
     def read(self) -> Stories:
         stories = {story: self._read_story(story, part) for story, part in self.parts.items()}
-        for story, children in ((TEXT_BOXES, self._boxes), (DEFINITIONS, self._read_definitions())):
+        for story, children in ((tree.TEXT_BOXES, self._boxes), (tree.DEFINITIONS, self._read_definitions())):
             if children:
                 stories[story] = Node("doc", {"id": story}, children)
         # Break the reference cycle. The garbage collector cannot see how much lxml memory it holds.
@@ -94,13 +85,11 @@ class StoryReader:
         return stories
 
     def _read_story(self, story: str, part: ParsedPart) -> Node:
-        container = part.root.find(W + "body") if story == BODY else part.root
+        container = part.root.find(W + "body") if story == tree.BODY else part.root
         if container is None:
             raise Invalid("This Word file has no body: let Word repair it and save it again.")
         self._part = part
-        self._links = {
-            link.id: link.target for link in self._package.relationships(part.name) if link.external
-        }
+        self._links = {r.id: r.target for r in self._package.relationships(part.name) if r.external}
         self._inline = self._inline_reader(container)
         self._revisions.enclosing.clear()
         self._revisions.adjacent.clear()
@@ -153,18 +142,15 @@ class StoryReader:
         elif not mark_revisions:
             self._revisions.end_adjacent(keep={"format"})
         block_id = self._ids.for_paragraph(content, element.get(PARA_ID))
-        ordered = sort_suggestions(suggestions) if suggestions else ()
+        ordered = tree.sort_suggestions(suggestions) if suggestions else ()
         return Node("paragraph", {"id": block_id, **attrs}, [], content, ordered)
 
     def _read_format(self, xml: str) -> _ParagraphFormat:
         properties = parse_element(xml, "pPr")
-        revised = may_have_revisions(xml)
         marks = remove_children(properties, "rPr")
-        sections = remove_children(properties, "sectPr") if "sectPr" in xml else []
-        changes = remove_children(properties, "pPrChange") if revised else []
-        mark_revisions = [
-            each for mark in marks if revised for each in remove_children(mark, *_MARK_REVISIONS)
-        ]
+        sections = remove_children(properties, "sectPr")
+        changes = remove_children(properties, "pPrChange")
+        mark_revisions = [each for mark in marks for each in remove_children(mark, *_MARK_REVISIONS)]
         stored = {
             "wordMark": "".join(to_xml(mark) for mark in marks if len(mark)) or None,
             "wordSection": "".join(map(to_xml, sections)) or None,
@@ -173,8 +159,8 @@ class StoryReader:
         if changes:
             before = to_xml(changes[0][0]) if len(changes[0]) else ""
             change = changes[0], read_paragraph_attrs(before, self._styles)
-        embedded = revised and any(map(has_revisions, (properties, *marks, *sections)))
-        attrs = merge_attrs(read_paragraph_attrs(to_xml(properties), self._styles), stored)
+        embedded = may_have_revisions(xml) and any(map(has_revisions, (properties, *marks, *sections)))
+        attrs = tree.merge_attrs(read_paragraph_attrs(to_xml(properties), self._styles), stored)
         return _ParagraphFormat(attrs, mark_revisions, change, embedded)
 
     def _read_container(self, element: Element, node_type: str) -> Node:
@@ -202,14 +188,14 @@ class StoryReader:
             attrs["id"] = note
         else:
             attrs["id"] = self._ids.for_seed(node_type + children[0].attrs["id"] if children else node_type)
-        return Node(node_type, attrs, children, None, sort_suggestions(suggestions) if suggestions else ())
+        return Node(node_type, attrs, children, None, tree.sort_suggestions(suggestions))
 
     def _read_opaque(self, element: Element) -> Node:
         xml = self._part.text(element)
         self._inline.track_comment_range(element)
-        suggestions = self._revisions.read_opaque(element, xml)
+        suggestions = tree.sort_suggestions(self._revisions.read_opaque(element, xml))
         attrs = {"id": self._ids.for_seed(xml), "word": xml}
-        return self._remember(element, Node("wordBlock", attrs, suggestions=sort_suggestions(suggestions)))
+        return self._remember(element, Node("wordBlock", attrs, suggestions=suggestions))
 
     def _read_text_box(self, content: Element, tracked: Suggestions) -> str:
         box_id = f"box-{next(self._box_numbers)}"
@@ -222,7 +208,7 @@ class StoryReader:
         return box_id
 
     def _read_definitions(self) -> list[Node]:
-        main = self.parts[BODY]
+        main = self.parts[tree.BODY]
         candidates = [(main, section) for section in main.root.iterfind(f"{W}body/{W}sectPr")]
         for kind in ("styles", "numbering", "comments"):
             for name in self._package.related(main.name, kind):
@@ -239,7 +225,7 @@ class StoryReader:
 
 
 def _story_parts(package: Package) -> Iterable[tuple[str, str]]:
-    yield BODY, package.main
+    yield tree.BODY, package.main
     for kind in ("header", "footer"):
         for number, name in enumerate(sorted(package.related(package.main, kind)), 1):
             yield f"{kind}{number}", name

@@ -52,11 +52,8 @@ def symbol_annotations(block: Node) -> Iterator[Annotation]:
     for span in block.spans:
         if not find_suggestion(span, "delete"):
             if symbol := symbol_text(span):
-                where = (
-                    f"after {_quoted(normalise_spaces(before))}"
-                    if normalise_spaces(before)
-                    else "at the start"
-                )
+                words = normalise_spaces(before)
+                where = f"after {_quoted(words)}" if words else "at the start"
                 yield [markup(f"symbol {symbol} stands {where}, and is no part of the text")]
             before = (before + span.plain_text)[-_EXCERPT_LENGTH:]
 
@@ -68,18 +65,15 @@ def suggestions_outside_blocks(document: IndexedDocument) -> str:
 
 
 def _texts_where(block: Node, test: Callable[[Marks], bool]) -> Iterator[str]:
-    for passes, spans in groupby(
-        (span for span in block.spans if span.plain_text), lambda span: test(span.marks)
-    ):
+    worded = (span for span in block.spans if span.plain_text)
+    for passes, spans in groupby(worded, lambda span: test(span.marks)):
         if passes and (text := normalise_spaces(accepted_text(spans))):
             yield text
 
 
 def _suggestion_lines(document: IndexedDocument, nodes: list[Node], changes_shown: bool) -> Iterator[str]:
     for suggestion_id, proposal in find_proposals(document, nodes).items():
-        changes = (
-            [] if changes_shown else [_describe_change(proposal.kind, *each) for each in proposal.changes]
-        )
+        changes = [_describe_change(proposal.kind, *each) for each in proposal.changes if not changes_shown]
         summary = "; ".join(filter(None, [*changes, proposal.description, "disturbed" * proposal.disturbed]))
         if summary:
             first = proposal.parts[0]

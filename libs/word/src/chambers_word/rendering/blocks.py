@@ -15,7 +15,7 @@ from chambers_word.formatting.symbols import symbol_text
 from chambers_word.markup.wml import parse_fragment
 from chambers_word.rendering.annotations import block_annotations, suggestions_outside_blocks
 from chambers_word.rendering.classifier import LIVE, SpanClassifier, SpanType
-from chambers_word.tree import Node, Span, Suggestion, find_suggestion
+from chambers_word.tree import Node, Span, Suggestion, accepted_text, find_suggestion
 from chambers_word.word_file import WordFile
 
 _PREFIXES = {"blockquote": "> ", "codeBlock": "    "}
@@ -33,7 +33,6 @@ _Delimiters = tuple[PassageSpan, PassageSpan]
 _CRITIC_MARKUP = {"insert": ("{++", "++}"), "delete": ("{--", "--}")}
 # A contract's own text must not look like a tracked change or a comment.
 _ESCAPED = re.compile(r"(?=\*|`|~~|\{(?:\+\+|--|>>))|(?<=\+\+|--|<<)(?=\})")
-_BACKSLASH = markup("\\")
 
 
 def markdown_passages(word_file: WordFile) -> Iterator[Passage]:
@@ -69,12 +68,12 @@ def markdown_entries(document: IndexedDocument, blocks: list[Node]) -> Iterator[
 
 def _paragraph(document: IndexedDocument, block: Node, spans: list[PassageSpan]) -> Passage:
     if "\n" in "".join(map(_TEXT, spans)):
-        spans = [each for span in spans for each in insert_markup(span, _BEFORE_NEWLINE, _BACKSLASH)]
+        spans = [each for span in spans for each in _insert_markup(span, _BEFORE_NEWLINE, _BACKSLASH)]
     if level := heading_level(block):
         prefix = "#" * min(level, 6) + " "
     else:
-        place = document.list_position(block)
-        prefix = _PREFIXES.get(kind_of(block), " " * min(place.level, 3) if place else "")
+        position = document.list_position(block)
+        prefix = _PREFIXES.get(kind_of(block), " " * min(position.level, 3) if position else "")
     return document.passage(block, [markup(prefix), *spans, _BLANK_LINE] if prefix else [*spans, _BLANK_LINE])
 
 
@@ -101,20 +100,18 @@ def _within_cell(spans: list[PassageSpan]) -> list[PassageSpan]:
     text = "".join(map(_TEXT, spans))
     if "|" not in text and "\n" not in text:
         return spans
-    escaped = (each for span in spans for each in insert_markup(span, _BEFORE_PIPE, _BACKSLASH))
+    escaped = (each for span in spans for each in _insert_markup(span, _BEFORE_PIPE, _BACKSLASH))
     # The space keeps the words on the two sides of a line break apart once the markup is removed.
-    return [
-        each for span in escaped for each in insert_markup(span, _NEWLINE, span._replace(text=" "), _BREAK)
-    ]
+    return [each for s in escaped for each in _insert_markup(s, _NEWLINE, s._replace(text=" "), _BREAK)]
 
 
 def _block_spans(document: IndexedDocument, block: Node, contexts: BlockContexts) -> list[PassageSpan]:
     """Its label, text and annotations. Empty if it has none of them."""
     context = contexts.of(block)
     classifier = SpanClassifier(block, context, document.definitions.styles)
-    spans = markdown_spans(block, classifier) if block.content else []
+    spans = _markdown_spans(block, classifier) if block.content else []
     for annotation in block_annotations(document, block, context, classifier, changes_shown=True):
-        spans += critic_comment(annotation)
+        spans += _critic_comment(annotation)
     has_text = any(map(_TEXT, spans))
     label = document.labels.get(block)
     if label and label.bullet:
@@ -133,37 +130,32 @@ def plain_spans(block: Node, classifier: SpanClassifier) -> list[PassageSpan]:
             if is_object:
                 result += [each._replace(text="") for span in alike for each in _object(span, classifier)]
                 continue
-            text = collapse_spaces(
-                "".join([span.plain_text for span in alike if not find_suggestion(span, "delete")])
-            )
+            text = collapse_spaces(accepted_text(alike))
             text = text.lstrip(" ") if after_space else text
             after_space = text.endswith(" ") if text else after_space
             result.append(PassageSpan(text, state, author, kind))
     return _stripped(result)
 
 
-def markdown_spans(block: Node, classifier: SpanClassifier) -> list[PassageSpan]:
+def _markdown_spans(block: Node, classifier: SpanClassifier) -> list[PassageSpan]:
     """Pending changes are in CriticMarkup: `{--old--}{++new++}{>>s1 by Ada<<}`."""
     if not block.has_suggestions:
         return _stripped(_formatted(block.spans, classifier))
     result: list[PassageSpan] = []
     visible = [span for span in block.spans if span.plain_text or _object(span, classifier)]
-    disturbed = disturbed_ids(block.spans)
+    flags = dict.fromkeys(disturbed_ids(block.spans), ", disturbed")
     for authors, group in groupby(visible, lambda span: {each.id: each.author for each in _changes(span)}):
         for kinds, spans in groupby(group, lambda span: [each.kind for each in _changes(span)]):
             result += [markup(_CRITIC_MARKUP[kind][0]) for kind in kinds]
             result += _formatted(spans, classifier)
             result += [markup(_CRITIC_MARKUP[kind][1]) for kind in reversed(kinds)]
         if authors:
-            names = (
-                f"{key} by {normalise_spaces(name)}{', disturbed' * (key in disturbed)}"
-                for key, name in authors.items()
-            )
-            result += critic_comment([markup("; ".join(names))])
+            names = (f"{key} by {normalise_spaces(by)}{flags.get(key, '')}" for key, by in authors.items())
+            result += _critic_comment([markup("; ".join(names))])
     return _stripped(result)
 
 
-def critic_comment(spans: Iterable[PassageSpan]) -> list[PassageSpan]:
+def _critic_comment(spans: Iterable[PassageSpan]) -> list[PassageSpan]:
     return [markup("{>>"), *(each for span in spans for each in _escaped(span.text, span[1:])), markup("<<}")]
 
 
@@ -228,11 +220,11 @@ def _stripped(spans: list[PassageSpan]) -> list[PassageSpan]:
 def _escaped(text: str, span_type: SpanType) -> list[PassageSpan]:
     span = PassageSpan(text, *span_type)
     if "*" in text or "{" in text or "}" in text or "`" in text or "~" in text:
-        return list(insert_markup(span, _ESCAPED, _BACKSLASH))
+        return list(_insert_markup(span, _ESCAPED, _BACKSLASH))
     return [span]
 
 
-def insert_markup(span: PassageSpan, pattern: re.Pattern[str], *added: PassageSpan) -> Iterator[PassageSpan]:
+def _insert_markup(span: PassageSpan, pattern: re.Pattern[str], *added: PassageSpan) -> Iterator[PassageSpan]:
     """Splits the span at each match of `pattern`, and puts `added` in place of the match."""
     first, *rest = pattern.split(span.text)
     yield span._replace(text=first)

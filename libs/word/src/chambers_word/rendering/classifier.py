@@ -1,21 +1,10 @@
 """Decides the state and the author of each span. Every view uses it, so they agree on what can be quoted."""
 
-from collections.abc import Iterable
-
 from chambers_core.passages import AuthorKind, PassageSpan, SpanState
 from chambers_word.document.context import BlockContext
 from chambers_word.formatting.runs import all_plainly_visible, is_hidden, is_struck
 from chambers_word.formatting.styles import Styles
-from chambers_word.tree import (
-    MOVE_SUFFIX,
-    Marks,
-    Node,
-    Span,
-    Suggestion,
-    SuggestionKind,
-    SuggestionSource,
-    find_suggestion,
-)
+from chambers_word.tree import MOVE_SUFFIX, Marks, Node, Span, Suggestion, SuggestionKind, SuggestionSource
 
 SpanType = tuple[SpanState, str, AuthorKind]
 """The fields of a `PassageSpan` after its text."""
@@ -36,46 +25,55 @@ class SpanClassifier:
     """Classifies the spans of one block."""
 
     def __init__(self, block: Node, context: BlockContext, styles: Styles) -> None:
-        self._context = context
-        self._styles = styles
-        self._style_id = block.attrs.get("styleId")
-        self.is_plain = not (context.unseen or context.hidden_by_style) and all_plainly_visible(
-            block.spans, styles, self._style_id
-        )
+        self._block, self._context, self._styles = block, context, styles
+        self._style_id = style_id = block.attrs.get("styleId")
+        may_be_hidden = context.unseen or context.hidden_by_style
+        self.is_plain = not may_be_hidden and all_plainly_visible(block.spans, styles, style_id)
         """No text in the block is hidden or struck through."""
+        self._is_tracked = bool(block.suggestions or context.tracked or context.anchor)
 
     def classify(self, span: Span) -> SpanType:
-        if not (span.suggestions or self._context.tracked):
-            return (
-                LIVE
-                if self.is_plain and "superscript" not in span.marks
-                else (self._state(span.marks), *LIVE[1:])
-            )
+        marks, style_id = span.marks, self._style_id
+        if not (span.suggestions or self._is_tracked):
+            is_live = self.is_plain and "superscript" not in marks
+            return LIVE if is_live else _span_type(self._state(marks, style_id), [])
         # Content can be inserted or deleted with its row or cell. A content control only wraps it.
-        items: list[Span | Node] = [span]
-        items += [node for node in self._context.tracked if node.type != "contentControl"]
-        if deletion := _first(items, "delete"):
-            return SpanState.DELETED, deletion.author, author_kind(deletion.source)
-        state = self._state(span.marks)
-        # Whoever proposes to reveal or restore text is as much its author as one who inserts it.
-        restoring = (each for each in span.suggestions if self._state(each.revert(span.marks)) != state)
-        change = _first(items, "insert") or next(restoring, None)
-        return (state, change.author, author_kind(change.source)) if change else (state, *LIVE[1:])
+        enclosing = [node for node in self._context.tracked if node.type != "contentControl"]
+        if deletions := _innermost("delete", span, *enclosing, self._context.anchor):
+            return _span_type(SpanState.DELETED, deletions)
+        state, changes = self._state(marks, style_id), _innermost("insert", span, *enclosing)
+        # Whoever proposes to reveal or restore text, by its own format or by its paragraph's style, is as
+        # much its author as one who inserts it.
+        changes += [each for each in span.suggestions if self._state(each.revert(marks), style_id) != state]
+        for each in self._block.suggestions:
+            if self._state(marks, each.revert(self._block.attrs).get("styleId")) != state:
+                changes.append(each)
+        return _span_type(state, changes)
 
     def is_hidden(self, marks: Marks) -> bool:
-        by_table = self._context.hidden_by_style
-        return self._context.unseen or is_hidden(marks, self._styles, self._style_id, by_table=by_table)
+        return self._state(marks, self._style_id) is SpanState.HIDDEN
 
     def is_struck(self, marks: Marks) -> bool:
         return is_struck(marks, self._styles, self._style_id)
 
-    def _state(self, marks: Marks) -> SpanState:
-        if self.is_hidden(marks):
+    def _state(self, marks: Marks, style_id: str | None) -> SpanState:
+        context = self._context
+        if context.unseen or is_hidden(marks, self._styles, style_id, by_table=context.hidden_by_style):
             return SpanState.HIDDEN
-        if self.is_struck(marks):
+        if is_struck(marks, self._styles, style_id):
             return SpanState.STRUCK
         return SpanState.RAISED if "superscript" in marks else SpanState.LIVE
 
 
-def _first(items: Iterable[Span | Node], kind: SuggestionKind) -> Suggestion | None:
-    return next(filter(None, (find_suggestion(item, kind) for item in items)), None)
+def _innermost(kind: SuggestionKind, *items: Span | Node | None) -> list[Suggestion]:
+    """The suggestions of this kind on the first item that has any. Inserted text that is moved has two."""
+    found = ([each for each in item.suggestions if each.kind == kind] for item in items if item)
+    return next(filter(None, found), [])
+
+
+def _span_type(state: SpanState, changes: list[Suggestion]) -> SpanType:
+    """Text with several authors is an agent's if any of them is one, and a person's only if all are."""
+    kinds = {author_kind(each.source) for each in changes}
+    kind = AuthorKind.PERSON if kinds == {AuthorKind.PERSON} else AuthorKind.UNKNOWN
+    authors = "; ".join(dict.fromkeys(each.author for each in changes))
+    return state, authors, AuthorKind.AGENT if AuthorKind.AGENT in kinds else kind

@@ -21,12 +21,8 @@ WP14 = f"{{{_WORD_2010}/wordprocessingDrawing}}"
 VML = "{urn:schemas-microsoft-com:vml}"
 OFFICE = "{urn:schemas-microsoft-com:office:office}"
 
-GRAPHICS = frozenset(
-    {
-        f"{{{_OPEN}/drawingml/2006/picture}}",
-        *(f"{{{_WORD_2010}/wordprocessing{kind}}}" for kind in ("Shape", "Group", "Canvas")),
-    }
-)
+GRAPHICS = frozenset(f"{{{_WORD_2010}/wordprocessing{kind}}}" for kind in ("Shape", "Group", "Canvas"))
+GRAPHICS |= {f"{{{_OPEN}/drawingml/2006/picture}}"}
 """The kinds of drawing that are self-contained. A chart is not, because it has a workbook behind it."""
 CHARTS = frozenset(f"{{{_OPEN}/drawingml/2006/{kind}}}" for kind in ("chart", "diagram"))
 NAMESPACES = GRAPHICS | {W, A, M, MC, WP, W14, WP14, VML, "{urn:schemas-microsoft-com:office:word}"}
@@ -75,13 +71,9 @@ CHILDREN: dict[str, frozenset[str]] = {
 }
 """The allowed children of content elements. Other elements contain formatting, in any of `NAMESPACES`."""
 
-NOT_FORMATTING = (
-    tag_set(
-        "rsid aliases tblCaption tblDescription divId printerSettings control movie objectEmbed objectLink"
-    )
-    | tag_set("extLst hlinkClick hlinkHover audioFile videoFile wavAudioFile quickTimeFile", A)
-    | tag_set("contentPart conflictIns conflictDel", W14)
-)
+NOT_FORMATTING = tag_set("rsid aliases tblCaption tblDescription divId printerSettings control movie")
+NOT_FORMATTING |= tag_set("objectEmbed objectLink") | tag_set("contentPart conflictIns conflictDel", W14)
+NOT_FORMATTING |= tag_set("extLst hlinkClick hlinkHover audioFile videoFile wavAudioFile quickTimeFile", A)
 TEXTS = tag_set("t instrText") | tag_set("t", M) | tag_set("posOffset align", WP)
 TEXTS |= tag_set("pctWidth pctHeight pctPosHOffset pctPosVOffset", WP14)
 
@@ -108,9 +100,7 @@ _OTHER_ATTRIBUTES = tag_set(
     "allowoverlap hr hrstd hralign hrpct hrnoshade bullet",
     OFFICE,
 ) | {XML_SPACE, MC + "Ignorable", R + "id", R + "embed"}
-_DESCRIPTIVE_ATTRIBUTES = frozenset(
-    {"descr", "title", "alt", "href", "src", "target", "class", "equationxml"}
-)
+_DESCRIPTIVE_ATTRIBUTES = ("descr", "title", "alt", "href", "src", "target", "class", "equationxml")
 _BUILT_IN_SHAPE_ID = re.compile(r"(_x0000_[a-z]|PowerPlusWaterMarkObject|WordPictureWatermark)[0-9]*")
 
 _UNWRAPPED = INSERTIONS | {W + "smartTag", W + "customXml"}

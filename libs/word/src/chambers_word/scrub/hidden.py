@@ -2,20 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from chambers_word.formatting.numbering import Numbering
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.wml import (
-    Element,
-    W,
-    child_value,
-    find_child,
-    is_on,
-    parse_int,
-    parse_length,
-    remove,
-    remove_children,
-)
+from chambers_word.markup import wml
+from chambers_word.markup.wml import Element, W
 from chambers_word.scrub.allowlist import VML, M
 from chambers_word.scrub.media import remove_picture
 from chambers_word.tables import cells_hidden_by_style, is_hidden_row, is_merge_continuation
@@ -25,8 +17,6 @@ _INVISIBLE_SHAPE = re.compile(r"visibility:\s*hidden")
 _NEAR_WHITE = re.compile("(?:F[0-9A-F]){3}", re.IGNORECASE)
 MIN_LEGIBLE_SIZE = 4.0
 _SHADED = {W + "r": "rPr/shd", W + "p": "pPr/shd", W + "tc": "tcPr/shd"}
-
-_Key = tuple[str, str | None]
 
 _LABEL_TOKEN = re.compile(r"(%[1-9])|\w+\s*")
 _ID_OF = {W + tag: f"{tag}Id" for tag in ("style", "num", "abstractNum", "numPicBullet")}
@@ -41,39 +31,34 @@ _REFERS_TO = {
 
 def hidden_runs(root: Element, styles: Styles) -> set[Element]:
     cells = _hidden_cells(root, styles)
-    return {
-        run for run in root.iter(W + "r", M + "r") if _is_hidden(run, find_child(run, "rPr"), styles, cells)
-    }
+    runs = root.iter(W + "r", M + "r")
+    return {run for run in runs if _is_hidden(run, wml.find_child(run, "rPr"), styles, cells)}
 
 
 def remove_hidden_elements(root: Element) -> None:
     """Removes hidden rows and drawings, and the text of cells that are merged into others."""
-    for row in list(root.iter(W + "tr")):
-        if is_hidden_row(row):
-            remove(row)
+    for row in list(filter(is_hidden_row, root.iter(W + "tr"))):
+        wml.remove(row)
     for cell in list(filter(is_merge_continuation, root.iter(W + "tc"))):
-        remove_children(cell, "tbl", "sdt")
+        wml.remove_children(cell, "tbl", "sdt")
         for paragraph in cell.iterchildren(W + "p"):
             paragraph[:] = paragraph.findall(W + "pPr")
     for element in list(root.iter("{*}docPr", "{*}cNvPr", VML + "*")):
         if _INVISIBLE_SHAPE.search(element.get("style", "")):
-            remove(element)
+            wml.remove(element)
         elif element.get("hidden") in ("1", "true"):
             _remove_shape(element)
 
 
 def remove_hidden_text(root: Element, runs: set[Element], styles: Styles) -> None:
     for run in runs:
-        remove(run)
+        wml.remove(run)
     cells = _hidden_cells(root, styles)
     for paragraph in list(root.iter(W + "p")):
         empty = next(paragraph.iter(W + "r", M + "r", W + "sectPr", W + "bookmarkStart"), None) is None
-        if (
-            empty
-            and _is_hidden(paragraph, find_child(paragraph, "pPr/rPr"), styles, cells)
-            and not _separates_tables(paragraph)
-        ):
-            remove(paragraph)
+        hidden = empty and _is_hidden(paragraph, wml.find_child(paragraph, "pPr/rPr"), styles, cells)
+        if hidden and not _separates_tables(paragraph):
+            wml.remove(paragraph)
 
 
 def remove_unprinted_headers(main: Element, *, even_pages: bool) -> None:
@@ -82,17 +67,17 @@ def remove_unprinted_headers(main: Element, *, even_pages: bool) -> None:
     inherited: dict[tuple[object, str], Element] = {}
     for section in main.iter(W + "sectPr"):
         inherited |= {(each.tag, each.get(W + "type", "default")): each for each in _references(section)}
-        shown = {"default": True, "first": is_on(find_child(section, "titlePg")), "even": even_pages}
+        shown = {"default": True, "first": wml.is_on(wml.find_child(section, "titlePg")), "even": even_pages}
         printed.update(each for (_, pages), each in inherited.items() if shown.get(pages))
     for reference in set(_references(main)) - printed:
-        remove(reference)
+        wml.remove(reference)
 
 
 def remove_orphaned_notes(notes: Element, main: Element, kind: str) -> None:
     referenced = {reference.get(W + "id") for reference in main.iter(f"{W}{kind}Reference")}
     for note in list(notes):
         if note.get(W + "type", "normal") == "normal" and note.get(W + "id") not in referenced:
-            remove(note)
+            wml.remove(note)
 
 
 def _hidden_cells(root: Element, styles: Styles) -> set[Element]:
@@ -117,25 +102,25 @@ def _remove_shape(properties: Element) -> None:
     holders = ("{*}pic", "{*}wsp", "{*}grpSp")
     shape = next(properties.iterancestors(*holders, W + "drawing"), properties)
     if any(str(each.tag).endswith(("}wgp", "}wpc")) for each in shape.iterancestors()):
-        remove(shape)
+        wml.remove(shape)
     else:
         remove_picture(properties)
 
 
 def _is_hidden(element: Element, properties: Element | None, styles: Styles, cells: set[Element]) -> bool:
-    if (direct := find_child(properties, "vanish")) is not None:
-        return is_on(direct)
+    if (direct := wml.find_child(properties, "vanish")) is not None:
+        return wml.is_on(direct)
     paragraph = element if element.tag == W + "p" else next(element.iterancestors(W + "p"), None)
-    if styles.run_property("vanish", child_value(paragraph, "pPr/pStyle"), child_value(properties, "rStyle")):
+    style_ids = wml.child_value(paragraph, "pPr/pStyle"), wml.child_value(properties, "rStyle")
+    if styles.turns_on("vanish", *style_ids):
         return True
     return next(element.iterancestors(W + "tc"), None) in cells
 
 
 def _separates_tables(paragraph: Element) -> bool:
     """Without such a paragraph, the two tables would merge."""
-    return all(
-        each is not None and each.tag == W + "tbl" for each in (paragraph.getprevious(), paragraph.getnext())
-    )
+    neighbours = paragraph.getprevious(), paragraph.getnext()
+    return all(each is not None and each.tag == W + "tbl" for each in neighbours)
 
 
 def find_barely_visible(root: Element, styles: Styles) -> Iterator[str]:
@@ -145,7 +130,7 @@ def find_barely_visible(root: Element, styles: Styles) -> Iterator[str]:
             continue
         if _NEAR_WHITE.fullmatch(_effective_value(run, "color", styles)) and not _is_shaded(run):
             yield "white text"
-        if 0 < (parse_length(_effective_value(run, "sz", styles), per_point=2) or 0) < MIN_LEGIBLE_SIZE:
+        if 0 < (wml.parse_length(_effective_value(run, "sz", styles), per_point=2) or 0) < MIN_LEGIBLE_SIZE:
             yield "tiny text"
     for picture in root.iter("{*}srcRect", "{*}imagedata"):
         is_frame = str(picture.tag).endswith("srcRect")
@@ -155,20 +140,20 @@ def find_barely_visible(root: Element, styles: Styles) -> Iterator[str]:
 
 
 def _effective_value(run: Element, name: str, styles: Styles) -> str:
-    paragraph_style = child_value(next(run.iterancestors(W + "p"), None), "pPr/pStyle")
-    direct = child_value(run, f"rPr/{name}")
-    return str(direct or styles.run_property(name, paragraph_style, child_value(run, "rPr/rStyle")) or "")
+    paragraph_style = wml.child_value(next(run.iterancestors(W + "p"), None), "pPr/pStyle")
+    direct = wml.child_value(run, f"rPr/{name}")
+    return str(direct or styles.run_property(name, paragraph_style, wml.child_value(run, "rPr/rStyle")) or "")
 
 
 def _is_shaded(run: Element) -> bool:
-    shadings = (find_child(each, _SHADED[str(each.tag)]) for each in (run, *run.iterancestors(*_SHADED)))
+    shadings = (wml.find_child(each, _SHADED[str(each.tag)]) for each in (run, *run.iterancestors(*_SHADED)))
     fills = (each.get(W + "fill", "auto") for each in shadings if each is not None)
     return any(fill != "auto" and not _NEAR_WHITE.fullmatch(fill) for fill in fills)
 
 
 def remove_unused_definitions(stories: list[Element], definitions: list[Element]) -> None:
     """Removes unused custom styles and lists. Pasting brings them in from other documents."""
-    unused: dict[_Key, list[Element]] = {}
+    unused: dict[tuple[str, str | None], list[Element]] = {}
     used = list(stories)
     for element in (each for root in definitions for each in root):
         name = _ID_OF.get(str(element.tag))
@@ -177,26 +162,20 @@ def remove_unused_definitions(stories: list[Element], definitions: list[Element]
         else:
             unused.setdefault((name, element.get(W + name)), []).append(element)
     while used:
-        for key in _definitions_used_by(used.pop()):
-            used += unused.pop(key, [])
-    for elements in unused.values():
-        for element in elements:
-            remove(element)
+        for reference in used.pop().iter(*_REFERS_TO):
+            used += unused.pop((_REFERS_TO[str(reference.tag)], reference.get(W + "val")), [])
+    for element in chain(*unused.values()):
+        wml.remove(element)
 
 
 def blank_unused_levels(stories: list[Element], lists: Element, styles: Styles) -> None:
     """Removes words such as "Acme Schedule" from unused list levels. Numbers and punctuation stay."""
     numbering = Numbering(lists, styles)
-    positions = {
-        numbering.list_position(
-            child_value(each, "pStyle"),
-            parse_int(child_value(each, "numPr/numId")),
-            parse_int(child_value(each, "numPr/ilvl")),
-        )
-        for story in stories
-        for each in (paragraph.find(W + "pPr") for paragraph in story.iter(W + "p"))
-    }
-    printed = {numbering.element(*position) for position in positions if position}
+    printed = set()
+    for paragraph in (each for story in stories for each in story.iter(W + "p")):
+        num_id, ilvl = (wml.child_int(paragraph, f"pPr/numPr/{tag}") for tag in ("numId", "ilvl"))
+        if position := numbering.list_position(wml.child_value(paragraph, "pPr/pStyle"), num_id, ilvl):
+            printed.add(numbering.definition(*position).element)
     for level in set(lists.iter(W + "lvl")) - printed:
         for label in level.iter(W + "lvlText"):
             # A bullet is one character, which may be a letter.
@@ -207,7 +186,3 @@ def blank_unused_levels(stories: list[Element], lists: Element, styles: Styles) 
 def _is_standard(element: Element) -> bool:
     custom, default = (element.get(W + name) in ("1", "true", "on") for name in ("customStyle", "default"))
     return element.tag == W + "style" and (default or not custom)
-
-
-def _definitions_used_by(root: Element) -> Iterator[_Key]:
-    return ((_REFERS_TO[str(each.tag)], each.get(W + "val")) for each in root.iter(*_REFERS_TO))

@@ -44,9 +44,8 @@ def scrub_picture(data: bytes) -> Picture | None:
         (data.startswith(b"BM"), "bmp", "image/bmp", bytes),
     ]
     try:
-        return next(
-            (Picture(name, kind, scrub(data)) for matches, name, kind, scrub in formats if matches), None
-        )
+        found = (Picture(name, kind, scrub(data)) for matches, name, kind, scrub in formats if matches)
+        return next(found, None)
     except (struct.error, IndexError, ValueError):
         return None
 

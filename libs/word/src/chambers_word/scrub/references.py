@@ -4,21 +4,12 @@ A field that depends only on the document is kept. Any other field is replaced b
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
-from chambers_word.markup.wml import (
-    Element,
-    R,
-    W,
-    child_value,
-    new_element,
-    parse_int,
-    remove,
-    set_text,
-    unwrap,
-)
+from chambers_word.markup import wml
+from chambers_word.markup.wml import Element, R, W
 
 _SELF_CONTAINED = frozenset({
     "PAGE", "NUMPAGES", "SECTION", "SECTIONPAGES", "DATE", "TIME", "TOC", "SEQ", "STYLEREF", "LISTNUM",
@@ -52,40 +43,32 @@ class ReferenceScrubber:
         """The URLs of links that are kept although their text does not show the URL."""
         self._omitted = omitted
         # Word compares the names of bookmarks without regard to case.
-        self._bookmarks = {
-            start.get(W + "name", "").lower(): start
-            for story in stories
-            for start in story.iter(W + "bookmarkStart")
-        }
+        starts = (start for story in stories for start in story.iter(W + "bookmarkStart"))
+        self._bookmarks = {start.get(W + "name", "").lower(): start for start in starts}
         self._names: dict[Element, str] = {}
         self._new_names = (name for n in count(1) if (name := f"_Ref{n:09}").lower() not in self._bookmarks)
 
     def scrub_story(self, story: Element, urls: Mapping[str, str], hidden: set[Element]) -> None:
         for each in list(_fields(story)):
-            intact = each.well_formed and hidden.isdisjoint(
-                part.getparent() for part in each.characters + each.codes
-            )
+            runs = (part.getparent() for part in each.characters + each.codes)
+            intact = each.well_formed and hidden.isdisjoint(runs)
             instruction = "".join(code.text or "" for code in each.codes)
-            if (
-                intact
-                and (code := self._scrub_code(instruction, _visible_text(each.result, hidden)))
-                and each.codes
-            ):
-                set_text(each.codes[0], code)
+            code = self._scrub_code(instruction, _visible_text(each.result, hidden)) if intact else None
+            if code and each.codes:
+                wml.set_text(each.codes[0], code)
                 removed = each.codes[1:]
             else:
                 if shown := _MACRO_BUTTON.fullmatch(instruction):
-                    each.characters[0].addprevious(set_text(new_element("t"), shown[1].strip()))
+                    each.characters[0].addprevious(wml.set_text(wml.new_element("t"), shown[1].strip()))
                 removed = each.characters + each.codes
             for element in removed:
-                remove(element)
+                wml.remove(element)
         for simple in list(story.iter(W + "fldSimple")):
-            if code := self._scrub_code(
-                simple.get(W + "instr", ""), _visible_text(list(simple.iter(W + "t")), hidden)
-            ):
+            text = _visible_text(simple.iter(W + "t"), hidden)
+            if code := self._scrub_code(simple.get(W + "instr", ""), text):
                 simple.set(W + "instr", code)
             else:
-                unwrap(simple)
+                wml.unwrap(simple)
         for link in list(story.iter(W + "hyperlink")):
             self._scrub_link(link, urls, hidden)
 
@@ -97,18 +80,18 @@ class ReferenceScrubber:
                 if marker in self._names:
                     marker.set(W + "name", self._names[marker])
                 elif marker.tag == W + "bookmarkStart" or marker.get(W + "id") not in ids:
-                    remove(marker)
+                    wml.remove(marker)
 
     def _scrub_link(self, link: Element, urls: Mapping[str, str], hidden: set[Element]) -> None:
         anchor = link.get(W + "anchor", "")
         if (rel_id := link.get(R + "id")) is not None:
             url = urls.get(rel_id, "") + (f"#{anchor}" if anchor else "")
-            if self._keep_link(url, _visible_text(list(link.iter(W + "t")), hidden)):
+            if self._keep_link(url, _visible_text(link.iter(W + "t"), hidden)):
                 return
         elif name := self._keep_bookmark(anchor):
             link.set(W + "anchor", name)
             return
-        unwrap(link)
+        wml.unwrap(link)
 
     def _scrub_code(self, instruction: str, shown: str) -> str | None:
         """Returns the field's new code, or `None` if the field must be removed."""
@@ -139,21 +122,22 @@ class ReferenceScrubber:
 
     def _keep_link(self, url: str, text: str) -> bool:
         found = _URL.fullmatch(url)
-        if not (shows := found is not None and found[1].lower() in text.lower()):
-            if found and self._keep_links:
-                self.hidden_urls.add(url)
-                return True
-            self._omitted.add(OMITTED_LINK)
-        return shows
+        if found and found[1].lower() in text.lower():
+            return True
+        if found and self._keep_links:
+            self.hidden_urls.add(url)
+            return True
+        self._omitted.add(OMITTED_LINK)
+        return False
 
 
 def flatten_dropdowns(story: Element) -> None:
     """A drop-down field displays one entry of a list but has no text. This writes that entry as text."""
     for choices in list(story.iter(W + "ddList")):
         entries = [entry.get(W + "val", "") for entry in choices.iterchildren(W + "listEntry")]
-        chosen = parse_int(child_value(choices, "result") or child_value(choices, "default")) or 0
+        chosen = wml.parse_int(wml.child_value(choices, "result") or wml.child_value(choices, "default")) or 0
         for character in choices.iterancestors(W + "fldChar") if 0 <= chosen < len(entries) else ():
-            character.addprevious(set_text(new_element("t"), entries[chosen]))
+            character.addprevious(wml.set_text(wml.new_element("t"), entries[chosen]))
 
 
 def _fields(story: Element) -> Iterator[_Field]:
@@ -182,5 +166,5 @@ def _fields(story: Element) -> Iterator[_Field]:
         yield _Field(each.characters, [code for code in each.codes if code.tag != W + "t"], well_formed=False)
 
 
-def _visible_text(texts: list[Element], hidden: set[Element]) -> str:
+def _visible_text(texts: Iterable[Element], hidden: set[Element]) -> str:
     return "".join(each.text or "" for each in texts if each.getparent() not in hidden)

@@ -84,9 +84,7 @@ class _Scrubber:
         for kind in _SINGLETON_PARTS:
             for name in package.related(package.main, kind)[:1]:
                 self._read(name, kind)
-        even_pages = any(
-            is_on(find_child(part.root, "evenAndOddHeaders")) for part in self._of_kind("settings")
-        )
+        even_pages = any(is_on(find_child(p.root, "evenAndOddHeaders")) for p in self._of_kind("settings"))
         hidden.remove_unprinted_headers(main.root, even_pages=even_pages)
         for kind in ("header", "footer"):
             for reference in main.root.iter(f"{W}{kind}Reference"):

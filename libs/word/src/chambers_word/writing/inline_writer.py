@@ -9,21 +9,14 @@ from typing import NamedTuple
 from lxml import etree
 
 from chambers_word.formatting.runs import build_run_properties
+from chambers_word.markup import wml
 from chambers_word.markup.containers import clear_placeholder, content_element, fill_text_boxes, has_new_text
-from chambers_word.markup.wml import (
-    Element,
-    W,
-    add_text,
-    new_element,
-    parse_element,
-    parse_fragment,
-    set_text,
-    to_xml,
-)
+from chambers_word.markup.wml import Element, W
 from chambers_word.tree import OBJECT_CHAR, Atom, AtomRole, Attrs, Span, Suggestion, find_suggestion
 from chambers_word.writing.revision_writer import RevisionWriter, revisions_to_write
 
 _DELETED = {W + "t": W + "delText", W + "instrText": W + "delInstrText"}
+_FIELD_CHARACTERS = ("begin", "separate", "end")
 _BETWEEN_RUNS = (AtomRole.INLINE, AtomRole.ANCHOR)
 
 
@@ -47,7 +40,7 @@ class InlineWriter:
             if link is None or link == enclosing or link.get("word") == "field":
                 self._write_revisions(parent, group, enclosing)
             elif "word" in link:
-                parent.append(element := parse_element(link["word"], "hyperlink"))
+                parent.append(element := wml.parse_element(link["word"], "hyperlink"))
                 self._write_revisions(element, group, link)
             else:
                 # Word cannot track a `w:hyperlink`, so a new link is written as the equivalent field.
@@ -68,13 +61,13 @@ class InlineWriter:
                 if inside is not None:
                     self._write_wrapper(holder, span, inside, link)
                 elif span.atom and span.atom.role in _BETWEEN_RUNS:
-                    holder.extend(parse_fragment(span.atom.xml))
+                    holder.extend(wml.parse_fragment(span.atom.xml))
                 else:
                     self._write_run(holder, span, deleted=deleted)
 
     def _write_wrapper(self, parent: Element, span: Span, inside: list[_Item], link: Attrs | None) -> None:
         xml = span.atom.xml if span.atom else ""
-        element = parse_element(clear_placeholder(xml) if has_new_text(_flatten(inside)) else xml, "sdt")
+        element = wml.parse_element(clear_placeholder(xml) if has_new_text(_flatten(inside)) else xml, "sdt")
         suggestions = revisions_to_write(span.suggestions)
         if suggestions and element.tag == W + "fldSimple":
             self._write_links(parent, _build_field(element.get(W + "instr", ""), suggestions, inside), link)
@@ -90,24 +83,22 @@ class InlineWriter:
     def _write_run(self, parent: Element, span: Span, *, deleted: bool) -> None:
         run = etree.SubElement(parent, W + "r")
         properties = build_run_properties(span.marks)
-        for suggestion in span.suggestions:
-            if suggestion.kind == "format" and not suggestion.embedded:
-                properties.append(revision := self._revisions.revision("rPrChange", suggestion))
-                revision.append(build_run_properties(suggestion.revert(span.marks)))
-                break
+        for change in [each for each in span.suggestions if each.kind == "format" and not each.embedded][:1]:
+            properties.append(revision := self._revisions.revision("rPrChange", change))
+            revision.append(build_run_properties(change.revert(span.marks)))
         if len(properties):
             run.append(properties)
         if span.atom:
             run.extend(self._build_atom(span.atom))
         else:
-            add_text(run, span.text)
+            wml.add_text(run, span.text)
         for element in run.iterchildren(*_DELETED) if deleted else ():
             element.tag = _DELETED[str(element.tag)]
 
     def _build_atom(self, atom: Atom) -> list[Element]:
         if atom.role == AtomRole.FOREIGN:
-            return [new_element("br")] if json.loads(atom.xml)["type"] == "hardBreak" else []
-        elements = parse_fragment(atom.xml)
+            return [wml.new_element("br")] if json.loads(atom.xml)["type"] == "hardBreak" else []
+        elements = wml.parse_fragment(atom.xml)
         if atom.attached:
             fill_text_boxes(elements[0], self._boxes(atom))
         return elements
@@ -148,9 +139,7 @@ def _link_suggestions(spans: list[Span]) -> tuple[Suggestion, ...]:
 
 def _build_field(code: str, suggestions: tuple[Suggestion, ...], result: list[_Item]) -> list[_Item]:
     def part(element: Element) -> _Item:
-        return _Item(Span(OBJECT_CHAR, {}, suggestions, Atom(AtomRole.FIELD_CODE, to_xml(element))))
+        return _Item(Span(OBJECT_CHAR, {}, suggestions, Atom(AtomRole.FIELD_CODE, wml.to_xml(element))))
 
-    begin, separate, end = (
-        part(new_element("fldChar", fldCharType=kind)) for kind in ("begin", "separate", "end")
-    )
-    return [begin, part(set_text(new_element("instrText"), code)), separate, *result, end]
+    begin, separate, end = (part(wml.new_element("fldChar", fldCharType=each)) for each in _FIELD_CHARACTERS)
+    return [begin, part(wml.set_text(wml.new_element("instrText"), code)), separate, *result, end]

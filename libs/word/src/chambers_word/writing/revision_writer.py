@@ -9,34 +9,13 @@ from dataclasses import replace
 from itertools import count
 from zlib import crc32
 
+from chambers_word import tree
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
+from chambers_word.markup import wml
 from chambers_word.markup.revisions import UNNUMBERED
-from chambers_word.markup.wml import (
-    ILLEGAL_XML_CHARS,
-    Element,
-    W,
-    find_child,
-    is_on,
-    new_element,
-    parse_element,
-    to_xml,
-)
+from chambers_word.markup.wml import Element, W
 from chambers_word.reading.revision_reader import ExtraAttributes
-from chambers_word.tree import (
-    MOVE_SUFFIX,
-    OBJECT_CHAR,
-    PARAGRAPH_MARK,
-    Atom,
-    AtomRole,
-    Attrs,
-    Node,
-    Span,
-    Suggestion,
-    SuggestionKind,
-    find_suggestion,
-    merge_attrs,
-    sort_suggestions,
-)
+from chambers_word.tree import Atom, AtomRole, Attrs, Node, Span, Suggestion, SuggestionKind
 
 _MARK_ORDER = (W + "ins", W + "del", W + "moveFrom", W + "moveTo")
 
@@ -49,8 +28,8 @@ class RevisionWriter:
         self._counter = count()
 
     def revision(self, tag: str, suggestion: Suggestion) -> Element:
-        author = ILLEGAL_XML_CHARS.sub("\ufffd", suggestion.author)
-        element = new_element(tag, id=f"{UNNUMBERED}{next(self._counter)} {suggestion.id}", author=author)
+        author = wml.ILLEGAL_XML_CHARS.sub("\ufffd", suggestion.author)
+        element = wml.new_element(tag, id=f"{UNNUMBERED}{next(self._counter)} {suggestion.id}", author=author)
         if suggestion.date:
             element.set(W + "date", suggestion.date)
         element.attrib.update(self._extra_attributes.get((suggestion.id, suggestion.date), {}))
@@ -62,34 +41,27 @@ class RevisionWriter:
         return self.revision(tags[suggestion.kind == "delete"], suggestion)
 
     def for_paragraph_mark(self, suggestions: tuple[Suggestion, ...]) -> list[Element]:
-        return sorted(
-            map(self.ins_or_del, revisions_to_write(suggestions)),
-            key=lambda each: _MARK_ORDER.index(each.tag),
-        )
+        revisions = map(self.ins_or_del, revisions_to_write(suggestions))
+        return sorted(revisions, key=lambda each: _MARK_ORDER.index(each.tag))
 
     def tag_range(self, suggestion: Suggestion) -> tuple[Element, Element]:
         """Builds the start and end of a range that tracks one tag of a content control."""
         name = "customXmlDelRange" if suggestion.kind == "delete" else "customXmlInsRange"
         start = self.revision(name + "Start", suggestion)
-        return start, new_element(name + "End", id=start.get(W + "id", ""))
+        return start, wml.new_element(name + "End", id=start.get(W + "id", ""))
 
     def move_range(self, suggestion: Suggestion) -> tuple[Element, Element]:
         """Builds the start and end of one side of a move. Word pairs the sides by name."""
         side = "moveFromRange" if suggestion.kind == "delete" else "moveToRange"
         start = self.revision(side + "Start", suggestion)
         start.set(W + "name", f"move{crc32((suggestion.id + suggestion.date).encode())}")
-        return start, new_element(side + "End", id=start.get(W + "id", ""))
+        return start, wml.new_element(side + "End", id=start.get(W + "id", ""))
 
 
 def revisions_to_write(suggestions: tuple[Suggestion, ...]) -> tuple[Suggestion, ...]:
     """Returns the moves, insertion and deletion that are not already in the XML. Word allows one of each."""
-    if not suggestions:
-        return ()
-    slots = {
-        (each.kind == "delete", not each.moved): each
-        for each in suggestions
-        if each.kind != "format" and not each.embedded
-    }
+    unwritten = (each for each in suggestions if each.kind != "format" and not each.embedded)
+    slots = {(each.kind == "delete", not each.moved): each for each in unwritten}
     return tuple(slots[slot] for slot in sorted(slots))
 
 
@@ -110,10 +82,9 @@ def _add_ranges(container: Node, revisions: RevisionWriter, opened: set[_Side]) 
         for side, suggestion in sides[index].items():
             if side not in opened and child.content is not None:
                 opened.add(side)
-                start, end = map(to_xml, revisions.move_range(suggestion))
-                child = replace(
-                    child, content=(Span(OBJECT_CHAR, {}, (), Atom(AtomRole.ANCHOR, start)), *child.spans)
-                )
+                start, end = map(wml.to_xml, revisions.move_range(suggestion))
+                marker = Span(tree.OBJECT_CHAR, {}, (), Atom(AtomRole.ANCHOR, start))
+                child = replace(child, content=(marker, *child.spans))
                 ends[last[side]] = ends.get(last[side], "") + end
         children.append(child if opened.issuperset(sides[index]) else _add_ranges(child, revisions, opened))
         if index in ends:
@@ -158,8 +129,8 @@ def _shift(
 
     first = len(paragraphs)
     marks: list[Suggestion] = []
-    while first and (mark := find_suggestion(current(first - 1), kind)):
-        if mark.imported or mark.text == PARAGRAPH_MARK:
+    while first and (mark := tree.find_suggestion(current(first - 1), kind)):
+        if mark.imported or mark.text == tree.PARAGRAPH_MARK:
             break
         marks.append(mark)
         first -= 1
@@ -170,14 +141,14 @@ def _shift(
     if kind == "delete" and formatters - {marks[-1].author}:
         # Word allows one format change per paragraph. Keep the other author's, and leave an empty line.
         return
-    if not first or "wordSection" in current(first - 1).attrs or find_suggestion(current(first - 1), kind):
+    survivor = current(first - 1)
+    if not first or "wordSection" in survivor.attrs or tree.find_suggestion(survivor, kind):
         # There is no earlier mark to use. If they fill a cell or separate two tables, the last one stays.
         if one_must_stay and kind == "delete":
             replacements[paragraphs[-1]] = _replace_mark(current(-1), kind, None)
         return
-    survivor = current(first - 1)
     # The surviving paragraph is outside the range of a move.
-    borrowed = replace(marks[0], source=marks[0].source.removesuffix(MOVE_SUFFIX))
+    borrowed = replace(marks[0], source=marks[0].source.removesuffix(tree.MOVE_SUFFIX))
     for index, mark in enumerate([borrowed, *marks[1:], None], first - 1):
         replacements[paragraphs[index]] = _replace_mark(current(index), kind, mark)
     for offset, mark in enumerate(marks):
@@ -188,7 +159,7 @@ def _shift(
 
 def _replace_mark(node: Node, kind: SuggestionKind, mark: Suggestion | None) -> Node:
     others = [each for each in node.suggestions if each.kind != kind]
-    return replace(node, suggestions=sort_suggestions([*others, mark] if mark else others))
+    return replace(node, suggestions=tree.sort_suggestions([*others, mark] if mark else others))
 
 
 def _add_format_change(node: Node, survivor: Node, mark: Suggestion, revisions: RevisionWriter) -> Node:
@@ -196,26 +167,26 @@ def _add_format_change(node: Node, survivor: Node, mark: Suggestion, revisions: 
     marks = [each for each in node.suggestions if each.kind != "format"]
     if mark.kind == "insert":
         before, after = _format_attrs(survivor, rejected=True), _format_attrs(node, rejected=False)
-        attrs = merge_attrs(node.attrs, {"wordMark": _mark_properties(node, survivor, mark, revisions)})
+        attrs = tree.merge_attrs(node.attrs, {"wordMark": _mark_properties(node, survivor, mark, revisions)})
     else:
         before, after = _format_attrs(node, rejected=True), _format_attrs(survivor, rejected=False)
-        attrs = merge_attrs(node.attrs, {name: after.get(name) for name in FORMAT_ATTRS})
+        attrs = tree.merge_attrs(node.attrs, {name: after.get(name) for name in FORMAT_ATTRS})
     if (_format_attrs(node, rejected=True), _format_attrs(node, rejected=False)) == (before, after):
         return replace(node, attrs=attrs)
     change = [mark.as_format_change(before, after)] if before != after else []
-    return replace(node, attrs=attrs, suggestions=sort_suggestions([*marks, *change]))
+    return replace(node, attrs=attrs, suggestions=tree.sort_suggestions([*marks, *change]))
 
 
 def _mark_properties(node: Node, survivor: Node, mark: Suggestion, revisions: RevisionWriter) -> str | None:
     """Uses the survivor's. If that mark is hidden it would hide the new label, so unhiding it is tracked."""
     kept: str | None = survivor.attrs.get("wordMark")
-    former = parse_element(kept or "", "rPr")
-    if not is_on(find_child(former, "vanish")) or find_child(former, "rPrChange") is not None:
+    former = wml.parse_element(kept or "", "rPr")
+    if not wml.is_on(wml.find_child(former, "vanish")) or wml.find_child(former, "rPrChange") is not None:
         return kept
-    properties = parse_element(node.attrs.get("wordMark", ""), "rPr")
+    properties = wml.parse_element(node.attrs.get("wordMark", ""), "rPr")
     properties.append(change := revisions.revision("rPrChange", mark))
     change.append(former)
-    return to_xml(properties)
+    return wml.to_xml(properties)
 
 
 def _format_attrs(node: Node, *, rejected: bool) -> Attrs:

@@ -6,28 +6,15 @@ from dataclasses import replace
 from chambers_word.formatting.definitions import NewDefinitions
 from chambers_word.formatting.paragraphs import build_paragraph_properties
 from chambers_word.ids import paragraph_id
+from chambers_word.markup import wml
 from chambers_word.markup.containers import PROPERTIES, clear_placeholder, content_element, has_new_text
-from chambers_word.markup.wml import (
-    PARA_ID,
-    W14_NS,
-    Element,
-    W,
-    convert_to_strict,
-    new_element,
-    parse_element,
-    parse_fragment,
-)
+from chambers_word.markup.wml import Element, W
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.revision_reader import ExtraAttributes
 from chambers_word.reading.story_reader import OriginalNode
 from chambers_word.tree import TEXT_BOXES, Atom, Node, Stories, merge_attrs
+from chambers_word.writing import revision_writer
 from chambers_word.writing.inline_writer import InlineWriter
-from chambers_word.writing.revision_writer import (
-    RevisionWriter,
-    add_move_ranges,
-    revisions_to_write,
-    shift_final_marks,
-)
 
 _TAGS = {"table": "tbl", "tableRow": "tr", "tableCell": "tc", "tableHeader": "tc"}
 _END_IN_A_PARAGRAPH = ("tableCell", "note", "textBox")
@@ -57,7 +44,7 @@ class StoryWriter:
         self._definitions = definitions
         boxes = stories[TEXT_BOXES].children if TEXT_BOXES in stories else []
         self._boxes = {box.attrs.get("id"): box for box in boxes}
-        self._revisions = RevisionWriter(extra_attributes)
+        self._revisions = revision_writer.RevisionWriter(extra_attributes)
         self._replacements: dict[Node, Node] = {}
         self._written: set[str] = set()
         self._part: ParsedPart | None = None
@@ -81,20 +68,20 @@ class StoryWriter:
     def write_story(self, story: Node) -> None:
         original = self._originals[story.attrs["id"]]
         container, self._part = original.element, original.part
-        self._has_paragraph_ids = W14_NS in container.nsmap.values()
-        self._write_children(container, add_move_ranges(story, self._revisions))
+        self._has_paragraph_ids = wml.W14_NS in container.nsmap.values()
+        self._write_children(container, revision_writer.add_move_ranges(story, self._revisions))
 
     def _write_children(self, container: Element, node: Node) -> None:
         self._modified.add(container)
         if node.type != "contentControl":
-            self._replacements.update(shift_final_marks(node, self._revisions))
+            self._replacements.update(revision_writer.shift_final_marks(node, self._revisions))
         wanted = list(container.iterchildren(*PROPERTIES))
         for each in node.children:
             wanted += self._build_elements(self._replacements.get(each, each))
         # Concurrent edits can together delete the final paragraph that Word requires.
         last = list(node.flow())[-1:] if node.type in _END_IN_A_PARAGRAPH else None
         if last is not None and (not last or last[0].content is None) and not self.is_unchanged(node):
-            wanted.append(new_element("p"))
+            wanted.append(wml.new_element("p"))
         wanted += container.iterchildren(W + "sectPr")
         kept = set(wanted)
         for element in [element for element in container if element not in kept]:
@@ -127,14 +114,13 @@ class StoryWriter:
             node = replace(node, attrs=merge_attrs(node.attrs, {"word": clear_placeholder(xml)}))
         same_shell = original is not None and (node.attrs, node.suggestions) == original[1:3]
         if node.type == "wordBlock":
-            return [original.element] if original and same_shell else parse_fragment(xml)
+            return [original.element] if original and same_shell else wml.parse_fragment(xml)
         if node.type not in _TAGS and "word" not in node.attrs:
             return [element for each in node.children for element in self._build_elements(each)]
         element = original.element if original and same_shell else self._build_shell(node)
         self._write_children(content_element(element), node)
-        emptied = node.type in ("table", "tableRow") and all(
-            _TAGS.get(each.type) != "tc" for each in node.walk()
-        )
+        tags = (_TAGS.get(each.type) for each in node.walk())
+        emptied = node.type in ("table", "tableRow") and "tc" not in tags
         return [] if emptied and not self.is_unchanged(node) else [element]
 
     def _can_reuse(self, node: Node, original: OriginalNode) -> bool:
@@ -148,13 +134,11 @@ class StoryWriter:
 
     def _build_shell(self, node: Node) -> Element:
         """Builds a container's element, with its properties but no content."""
-        element = parse_element(node.attrs.get("word", ""), _TAGS.get(node.type, "sdt"))
+        element = wml.parse_element(node.attrs.get("word", ""), _TAGS.get(node.type, "sdt"))
         if self._definitions.strict:
-            convert_to_strict(element)
-        if node.type == "tableRow" and (suggestions := revisions_to_write(node.suggestions)):
-            properties = element.find(W + "trPr")
-            if properties is None:
-                element.append(properties := new_element("trPr"))
+            wml.convert_to_strict(element)
+        if node.type == "tableRow" and (suggestions := revision_writer.revisions_to_write(node.suggestions)):
+            properties = wml.ensure_child(element, ("tblPrEx", "trPr"), "trPr")
             for suggestion in suggestions:
                 later = properties.findall(W + "trPrChange")
                 if suggestion.kind == "insert":
@@ -165,18 +149,18 @@ class StoryWriter:
         return element
 
     def _build_paragraph(self, node: Node, original: OriginalNode | None, node_id: str) -> Element:
-        element = new_element("p")
+        element = wml.new_element("p")
         if original:
             element.attrib.update(original.element.attrib)
         elif self._has_paragraph_ids and (para_id := paragraph_id(node_id)):
-            element.set(PARA_ID, para_id)
+            element.set(wml.PARA_ID, para_id)
         properties = build_paragraph_properties(node.attrs, self._definitions)
-        mark = parse_element(node.attrs.get("wordMark", ""), "rPr")
+        mark = wml.parse_element(node.attrs.get("wordMark", ""), "rPr")
         mark[:0] = self._revisions.for_paragraph_mark(node.suggestions)
         if len(mark):
             properties.append(mark)
         if section := node.attrs.get("wordSection"):
-            properties.extend(parse_fragment(section))
+            properties.extend(wml.parse_fragment(section))
         changes = [each for each in node.suggestions if each.kind == "format" and not each.embedded]
         if changes:
             before = node.attrs
