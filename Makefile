@@ -4,6 +4,10 @@ STUBS ?= libs/proto/src
 WORKERS ?= 4
 # The commit of the latest release, whose protos must stay compatible.
 RELEASE := a01f2fe
+# The sample of corpus files changes with each commit.
+SELECTION ?= --sample=$(shell git rev-parse --short HEAD)
+# These start no server and need no other program.
+QUICK_TESTS := tests/libs/word tests/libs/readers
 WEB := libs/web
 NODE_ADAPTER := examples/node-adapter
 REVIEW := examples/review
@@ -12,7 +16,7 @@ NODE_MODULES := $(addsuffix /node_modules/.package-lock.json,$(WEB) $(REVIEW) $(
 # Where Traefik is fetched to, if it is not installed.
 export PATH := $(PATH):$(CURDIR)/.traefik/bin
 
-.PHONY: web run test test-all fuzz faults bench bytecode packages lint python-lint web-lint protos
+.PHONY: web run test test-all test-quick fuzz faults bench bytecode packages lint python-lint web-lint protos
 
 run: .venv/run
 	$(BIN)/chambers demo
@@ -29,10 +33,13 @@ web: .venv/run
 
 # More workers than cores, since many tests wait on sockets and timers.
 test: lint bytecode
-	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile $(SWEEPS)
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile $(SELECTION)
 
 test-all:
-	$(MAKE) test SWEEPS=--whole-sweeps
+	$(MAKE) test SELECTION=--require-all
+
+test-quick: .venv/dev
+	$(BIN)/pytest --quiet --numprocesses auto $(SELECTION) $(QUICK_TESTS)
 
 fuzz: .venv/dev
 	$(BIN)/python -m tests.fuzz $(ARGS)

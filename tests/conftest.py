@@ -1,6 +1,7 @@
 import os
 import signal
 from collections import Counter
+from zlib import crc32
 
 import pytest
 from hypothesis import settings
@@ -43,18 +44,25 @@ def api():
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--whole-sweeps", action="store_true", help="Run every case of the tests marked `sweep`."
-    )
+    parser.addoption("--sample", metavar="SEED", help="Run only a sample of the tests marked `sampled`.")
+    parser.addoption("--require-all", action="store_true", help="Fail if any test is deselected.")
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--whole-sweeps"):
+    if (seed := config.getoption("--sample")) is None:
         return
-    turns, kept, left = Counter(), [], []
+    counts, kept, dropped = Counter(), [], []
     for item in items:
-        sweep, test = item.get_closest_marker("sweep"), item.nodeid.partition("[")[0]
-        (left if sweep and turns[test] % sweep.args[0] else kept).append(item)
-        turns[test] += 1
+        marker, test = item.get_closest_marker("sampled"), item.nodeid.partition("[")[0]
+        if marker and "either_database" in item.fixturenames:
+            raise pytest.UsageError(f"{test} is marked `sampled`, which could drop one of its databases.")
+        is_dropped = marker and (counts[test] + crc32(seed.encode())) % marker.args[0]
+        (dropped if is_dropped else kept).append(item)
+        counts[test] += 1
     items[:] = kept
-    config.hook.pytest_deselected(items=left)
+    config.hook.pytest_deselected(items=dropped)
+
+
+def pytest_deselected(items):
+    if items and items[0].config.getoption("--require-all"):
+        raise pytest.UsageError(f"{items[0].nodeid} was deselected, but every test must run.")

@@ -47,7 +47,6 @@ def git_url(folder: Path) -> str:
 
 
 @pytest.mark.parametrize("source", [build_wheel, git_url])
-@pytest.mark.sweep(2)
 def test_the_demo_runs_once_installed_with_pip(dependencies, source, tmp_path, api):
     run(UV, "pip", "uninstall", "--quiet", "--python", dependencies / "python", "chambers")
     run(dependencies / "pip", "install", "--quiet", source(tmp_path / "source"))

@@ -96,7 +96,7 @@ def test_when_a_service_stops_its_log_alone_is_kept(terminal, monkeypatch):
 
 
 @pytest.mark.parametrize("contract", corpus_files("contracts"))
-@pytest.mark.sweep(3)
+@pytest.mark.sampled(3)
 def test_a_real_contract_gets_tracked_changes_and_nothing_else(redline, api, contract, out):
     code, _, errors = redline(contract, "Protect the customer.", "-o", out)
     assert (code, errors) == (0, "")

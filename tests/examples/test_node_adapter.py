@@ -91,7 +91,6 @@ async def test_it_passes_every_check(compiled, serve, trust):
 
 
 @pytest.mark.parametrize(("right", "wrong", "checks"), BUGS.values(), ids=BUGS)
-@pytest.mark.sweep(4)
 async def test_a_bug_fails_its_own_check(compiled, serve, trust, right, wrong, checks):
     assert "".join(compiled.values()).count(right) == 1
     broken = {name: text.replace(right, wrong) for name, text in compiled.items()}

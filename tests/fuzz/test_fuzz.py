@@ -16,7 +16,6 @@ SEED_COUNTS = {paths: 3000, citations: 1500, pushes: 40, edit_requests: 60}
 # Sampling skips some seeds, but never a whole parser.
 @pytest.mark.parametrize("quarter", range(4))
 @pytest.mark.parametrize("parser", SEED_COUNTS, ids=lambda module: module.__name__.rpartition(".")[2])
-@pytest.mark.sweep(4)
 def test_the_first_seeds_find_nothing(parser, quarter, capfd):
     for seed in seeds(SEED_COUNTS[parser])[quarter::4]:
         parser.case(seed)

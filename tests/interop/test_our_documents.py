@@ -41,7 +41,7 @@ def negotiate(server: ReplicaEditor) -> None:
 
 
 @pytest.mark.parametrize("path", corpus_files())
-@pytest.mark.sweep(4)
+@pytest.mark.sampled(4)
 def test_a_word_file_opens_unchanged_as_imported_negotiated_and_decided(node, path):
     server = ReplicaEditor(path.read_bytes())
     tab = assert_opens_unchanged(node, server)

@@ -23,7 +23,6 @@ async def restore(backup, data, database=None):
     return data, database
 
 
-@pytest.mark.sweep(2)
 async def test_a_backup_taken_during_writes_restores_complete_and_consistent(
     tmp_path, either_database, request
 ):

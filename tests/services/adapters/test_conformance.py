@@ -17,7 +17,6 @@ VERBS_OF = {
 }
 
 
-@pytest.mark.sweep(2)
 async def test_every_namespace_passes_the_conformance_suite(firm, trust):
     assert_conforms(await check(firm.adapters, trust.keys.private("gateway")), Service.ADAPTERS)
 

@@ -11,7 +11,6 @@ FOLDERS = sorted(each.parent.name for each in SHIPPED.glob("*/agent.py"))
 
 
 @pytest.mark.parametrize("deleted", FOLDERS)
-@pytest.mark.sweep(3)
 def test_without_one_agents_folder_the_service_and_the_others_tests_work(deleted, tmp_path, pytestconfig):
     ignored = shutil.ignore_patterns(deleted, "__pycache__")
     copy = shutil.copytree(SHIPPED.parent, tmp_path / "chambers_runtime", ignore=ignored)

@@ -15,7 +15,7 @@ def matter(site):
 
 
 @pytest.mark.parametrize("file", corpus_files("contracts"))
-@pytest.mark.sweep(5)
+@pytest.mark.sampled(5)
 def test_opening_changes_nothing_and_typing_changes_one_paragraph(ui, site, matter, file):
     path = site.vfs("upload", f"documents://{matter}", file.name, file.read_bytes()).path
     version = site.vfs("stat", path).version

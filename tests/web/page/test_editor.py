@@ -201,7 +201,6 @@ KEYS = (
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.sweep(3)
 def test_random_keys_are_stored_and_export_a_valid_file(edit, seed):
     rng = random.Random(seed)
     for _ in range(3):

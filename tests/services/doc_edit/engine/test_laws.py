@@ -20,13 +20,12 @@ def negotiate(editor: ReplicaEditor, seed: int, size: int) -> list:
 
 
 @pytest.mark.parametrize("seed", seeds(60))
-@pytest.mark.sweep(2)
 def test_the_laws_hold_on_generated_documents(seed):
     negotiate(ReplicaEditor(scenarios.document(Random(seed))), seed, size=5)
 
 
 @pytest.mark.parametrize("path", corpus_files("contracts"))
-@pytest.mark.sweep(3)
+@pytest.mark.sampled(3)
 def test_the_laws_hold_on_real_contracts(path):
     editor = ReplicaEditor(path.read_bytes())
     results = send_and_check_laws(editor, scenarios.batch(Random(path.name), editor, 15))

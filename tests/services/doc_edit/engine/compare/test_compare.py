@@ -71,7 +71,7 @@ def exact(old, new, *, audit=False):
 @needs_corpus
 @pytest.mark.parametrize("at", range(15))
 @pytest.mark.parametrize("step", [1, -1])
-@pytest.mark.sweep(5)
+@pytest.mark.sampled(5)
 def test_it_is_exact_on_pairs_of_contracts(at, step):
     old, new = CONTRACTS[at].read_bytes(), CONTRACTS[(at + step) % len(CONTRACTS)].read_bytes()
     old, new = map(ending_in_a_paragraph, (old, new))

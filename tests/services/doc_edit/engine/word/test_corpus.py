@@ -25,7 +25,7 @@ def test_a_file_with_no_edits_comes_back_byte_for_byte(path):
 
 
 @pytest.mark.parametrize("path", corpus_files())
-@pytest.mark.sweep(3)
+@pytest.mark.sampled(3)
 def test_rewriting_every_block_keeps_its_meaning_and_adds_no_error(path):
     before = path.read_bytes()
     after = rewrite_every_block(before)
