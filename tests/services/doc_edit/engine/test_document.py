@@ -202,6 +202,16 @@ def test_a_batch_that_is_not_applied_leaves_no_trace(dry_run):
     assert document.read("map") == untouched.read("map")
 
 
+def test_a_withdrawn_comment_does_not_come_back_in_place_of_a_new_one():
+    document = Document(DRAFT)
+    [first] = send(document, {"type": "comment", "find": "Pay", "text": "First"}).results
+    document = Document(document.save(with_internal=True))
+    assert not send(document, {"type": "withdraw", "suggestion_id": first.comment_id}).failed
+    send(document, {"type": "comment", "find": "cap", "text": "Second"})
+    [saved] = Document(document.save(with_internal=True)).comments()
+    assert (saved.text, saved.quote) == ("Second", "cap")
+
+
 def test_an_edit_result_dumps_as_the_services_reply():
     reply = send(Document(DRAFT), edit("14", "30")).model_dump()
     assert list(reply) == ["content_version_id", "results", "renumbered", "references"]

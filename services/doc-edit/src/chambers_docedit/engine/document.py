@@ -24,6 +24,7 @@ from chambers_docedit.engine.views.pages import View, parse_options, render_view
 from chambers_word.comments.model import find_explanations, is_internal
 from chambers_word.document.proposals import find_proposals
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
+from chambers_word.markup.wml import parse_int
 from chambers_word.tree import Node, SuggestionSource, find_suggestion
 
 _VERSION_LENGTH = 16
@@ -277,6 +278,9 @@ class Document:
     def _apply(self, change: DocumentChange, cause: object) -> None:
         """`cause` says what was asked for, so that the same calls on one file give the same version."""
         if change:
+            # If a new comment took the id of one that this change deletes, `save` would write the old text.
+            used = (self._tree.last_comment_id, *self._tree.comments)
+            self._tree.last_comment_id = max(used, key=lambda each: parse_int(each) or 0)
             self._tree.apply(change)
             self._locations = LocationDescriber(self._tree)
             self._changed = True
