@@ -18,7 +18,7 @@ from chambers_core.rpc.channels import connect
 from chambers_core.settings import TransportSettings
 from chambers_docedit.api import watchers
 from chambers_gateway import app as gateway_app
-from chambers_gateway.grants import store
+from chambers_gateway import grants
 from chambers_vfs.kit import serve, server, uploads
 from chambers_vfs.ops import Op, Scope
 from tests.support.doc_edit import ROOT, running_doc_edit
@@ -151,7 +151,7 @@ async def test_expired_uploads_requests_and_runs_are_deleted(trust, tmp_path, ei
         assert left == {"upload", "request", "run"}
         monkeypatch.setattr(uploads, "ABANDONED_AFTER_SECONDS", 0)
         monkeypatch.setattr(requests, "RETENTION_SECONDS", 0)
-        monkeypatch.setattr(store, "_RETENTION_SECONDS", -2 * store.RENEWABLE_SECONDS)
+        monkeypatch.setattr(grants, "_RETENTION_SECONDS", -2 * grants.RENEWABLE_SECONDS)
         async with asyncio.timeout(30):
             while left:
                 left &= await still_stored()

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
-from chambers_adapters.namespaces.people import PersonRow
+from chambers_adapters.namespaces.loadable import PersonRow
 from chambers_adapters.records.field_types import Amount, DateOrTime
 from chambers_adapters.records.loading import parse_rows
 from chambers_core.errors import Invalid

@@ -5,7 +5,7 @@ import pytest
 
 from chambers_adapters.app import MIGRATIONS
 from chambers_adapters.matters import adapter
-from chambers_adapters.matters.tables import metadata
+from chambers_adapters.matters.store import metadata
 from chambers_adapters.records import tables
 from chambers_core.errors import Conflict, Invalid
 from chambers_vfs.ops import Op, Scope

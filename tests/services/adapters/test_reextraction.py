@@ -23,6 +23,7 @@ from chambers_core.settings import ServiceSettings
 from chambers_ops.backups import restore_backup
 from chambers_readers import READER_VERSION
 from chambers_readers.extraction import TOO_BIG, Extraction
+from chambers_readers.images import DAMAGED
 from chambers_vfs.client import Vfs
 from tests.ops.firm import running_firm
 from tests.support import uploads
@@ -30,6 +31,7 @@ from tests.support.gateway import NEW_MATTER
 from tests.support.postgres import new_database
 from tests.support.reference import running_reference
 from tests.support.trust import ADMIN
+from tests.support.word_files import docx
 
 STORED = sorted((Path(__file__).parents[2] / "ops" / "stored").glob("*.tar.xz"))
 MAIL = uploads.mail("Notice", "Arrears are due.", {"lease.pdf": uploads.pdf("Rent", "Term")}).as_bytes()
@@ -81,6 +83,15 @@ def all_rows(connection):
 def open_database(data, url):
     settings = ServiceSettings(listen="127.0.0.1:0", data=data, database=url or None)
     return Database(settings.database_url("adapters"), MIGRATIONS)
+
+
+async def restore(stored, tmp_path, request):
+    with tarfile.open(stored) as archive:
+        archive.extractall(tmp_path, filter="data")
+    made = json.loads((tmp_path / "expected.json").read_text())["made"]
+    url = new_database(request.getfixturevalue("postgres")) if "postgresql" in stored.name else ""
+    await asyncio.to_thread(restore_backup, tmp_path / "backup", tmp_path / "data", url)
+    return made, url
 
 
 @pytest.fixture
@@ -187,19 +198,71 @@ async def test_one_killed_worker_does_not_cost_a_file_its_text(replica, monkeypa
         monkeypatch.undo()
         return Extraction(name, file, notice=TOO_BIG)
 
+    monkeypatch.setattr(reextraction, "_RETRY_SECONDS", 0.01)
     monkeypatch.setattr(replica.pool, "extract", killed_once)
     await replica.reextractor().run()
 
     assert await replica.found("rent") == ["a.txt"]
 
 
+@pytest.mark.parametrize("notice", [TOO_BIG, DAMAGED])
+async def test_a_file_keeps_its_earlier_text_until_it_is_extracted_again(replica, monkeypatch, notice):
+    path = await replica.upload("a.txt", b"Rent")
+    first, extract, attempts = await replica.vfs.read(path), ExtractionPool.extract, []
+
+    def store_as_plain_text(connection):
+        connection.execute(tables.contents.update().values(reader_version=0))
+        connection.execute(tables.passages.update().values(encoded="Rent"))
+
+    async def fail(_pool, file, name, *_, **__):
+        attempts.append(name)
+        return Extraction(name, file, notice=notice)
+
+    await replica.database.write(store_as_plain_text)
+    monkeypatch.setattr(ExtractionPool, "extract", fail)
+    for _ in range(2):
+        page = await replica.vfs.read(path)
+        assert page.text == first.text
+        assert {span.state for passage in page.passages for span in passage.spans} == {SpanState.MARKER}
+    assert (len(attempts), await replica.database.read(versions)) == (1, [0])
+    assert await replica.found("rent") == ["a.txt"]
+
+    monkeypatch.setattr(ExtractionPool, "extract", extract)
+    await replica.reextractor().run()
+    assert await replica.vfs.read(path) == first
+
+
+async def test_a_precedent_with_an_earlier_version_is_extracted_again(replica):
+    root = "precedents://acme"
+    for text in ("First edition", "Second edition"):
+        await replica.vfs.load(root, "letter.docx", docx(f"<w:p><w:r><w:t>{text}</w:t></w:r></w:p>"))
+    before = await replica.vfs.read(f"{root}/letter")
+    await replica.make_stale()
+
+    await replica.reextractor().run()
+
+    assert [each.title for each in (await replica.vfs.list(root, query="second")).entries] == ["letter"]
+    assert await replica.vfs.read(f"{root}/letter") == before
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
+async def test_the_text_that_earlier_releases_stored_reads_if_extraction_fails(
+    stored, tmp_path, request, monkeypatch
+):
+    async def time_out(_pool, file, name, *_, **__):
+        return Extraction(name, file, notice=TOO_BIG)
+
+    monkeypatch.setattr(ExtractionPool, "extract", time_out)
+    made, url = await restore(stored, tmp_path, request)
+
+    async with running_firm(tmp_path / "data", url) as firm:
+        [demand] = (await firm.vfs().list(f"files://{made['matter']}", query="demand")).entries
+        assert f"Demand on {made['word']}" in (await firm.vfs().read(demand.path)).text
+
+
 @pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
 async def test_what_earlier_releases_stored_is_extracted_again_after_start(stored, tmp_path, request):
-    with tarfile.open(stored) as archive:
-        archive.extractall(tmp_path, filter="data")
-    made = json.loads((tmp_path / "expected.json").read_text())["made"]
-    url = new_database(request.getfixturevalue("postgres")) if "postgresql" in stored.name else ""
-    await asyncio.to_thread(restore_backup, tmp_path / "backup", tmp_path / "data", url)
+    made, url = await restore(stored, tmp_path, request)
 
     async with running_firm(tmp_path / "data", url) as firm:
         with open_database(tmp_path / "data" / "adapters", url) as database:

@@ -29,9 +29,7 @@ def reserve(address: str) -> socket.socket:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise Unavailable(
-                f"Port {port} is already in use; stop what is using it or choose another."
-            ) from None
-        raise Unavailable(
-            f"Cannot listen on {address}; choose an address that this machine allows."
-        ) from None
+            message = f"Port {port} is already in use; stop what is using it or choose another."
+        else:
+            message = f"Cannot listen on {address}; choose an address that this machine allows."
+        raise Unavailable(message) from None

@@ -4,7 +4,7 @@ import inspect
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, asynccontextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import grpc
@@ -27,7 +27,6 @@ class Interceptor(grpc.aio.ServerInterceptor):
 
     def __init__(self, telemetry: "CallTelemetry | None") -> None:
         self._telemetry = telemetry
-        self._handlers: dict[str, _Handler] = {}
 
     async def intercept_service(
         self,
@@ -36,13 +35,9 @@ class Interceptor(grpc.aio.ServerInterceptor):
     ) -> "_Handler | None":
         # gRPC then runs the handler in this same task.
         set_request_id(handler_call_details.invocation_metadata or ())
-        if (name := handler_call_details.method) not in self._handlers:
-            if (handler := await continuation(handler_call_details)) is None:
-                return None
-            self._handlers[name] = self._wrap_handler(name.removeprefix("/"), handler)
-        return self._handlers[name]
-
-    def _wrap_handler(self, name: str, handler: _Handler) -> _Handler:
+        if (handler := await continuation(handler_call_details)) is None:
+            return None
+        name = handler_call_details.method.removeprefix("/")
         codecs = handler.request_deserializer, handler.response_serializer
         telemetry = None if name.startswith("grpc.") else self._telemetry
         if method := handler.unary_unary:
@@ -59,54 +54,36 @@ def _wrap_method(
     name: str, method: Callable[..., Any], telemetry: "CallTelemetry | None"
 ) -> Callable[..., Any]:
     async def unary(request: object, context: Context) -> object:
-        call = _ServerCall(name, context, telemetry)
-        try:
-            response = await method(request, context)
-            call.code = "OK"
-            return response
-        except Exception as error:
-            await call.abort(error)
-            raise
-        finally:
-            call.end()
+        async with _serve_call(name, context, telemetry):
+            return await method(request, context)
 
     async def stream(request: object, context: Context) -> AsyncIterator[object]:
-        call = _ServerCall(name, context, telemetry)
-        try:
-            async with aclosing(method(request, context)) as responses:
-                async for response in responses:
-                    yield response
-            call.code = "OK"
-        except Exception as error:
-            await call.abort(error)
-            raise
-        finally:
-            call.end()
+        async with _serve_call(name, context, telemetry), aclosing(method(request, context)) as responses:
+            async for response in responses:
+                yield response
 
     return stream if inspect.isasyncgenfunction(method) else unary
 
 
-class _ServerCall:
-    __slots__ = ("_context", "_end_span", "_method", "_started", "code")
-
-    def __init__(self, method: str, context: Context, telemetry: "CallTelemetry | None") -> None:
-        self.code = "CANCELLED"
-        self._method = method
-        self._context = context
-        self._end_span = telemetry and telemetry.start_call(method, context.invocation_metadata() or ())
-        self._started = time.perf_counter()
-
-    async def abort(self, error: Exception) -> None:
-        # These two mean that the method has set its own status, or that the caller has disconnected.
-        if not isinstance(error, grpc.aio.AbortError | grpc.aio.InternalError):
-            status = rpc_status.to_status(to_status(error))
-            self.code = status.code.name
-            await self._context.abort_with_status(status)
-
-    def end(self) -> None:
-        if self._end_span:
-            self._end_span(self.code)
-        if log.isEnabledFor(level := logging.DEBUG if self.code in ("OK", "CANCELLED") else logging.INFO):
-            milliseconds = round((time.perf_counter() - self._started) * 1000, 1)
-            fields = {"method": self._method, "code": self.code, "ms": milliseconds}
+@asynccontextmanager
+async def _serve_call(name: str, context: Context, telemetry: "CallTelemetry | None") -> AsyncIterator[None]:
+    """Send the block's error as the call's status, and record how the call ended."""
+    end_span = telemetry and telemetry.start_call(name, context.invocation_metadata() or ())
+    code, started = "CANCELLED", time.perf_counter()
+    try:
+        yield
+        code = "OK"
+    except (grpc.aio.AbortError, grpc.aio.InternalError):
+        # The method has set its own status, or the caller has disconnected.
+        raise
+    except Exception as error:
+        status = rpc_status.to_status(to_status(error))
+        code = status.code.name
+        await context.abort_with_status(status)
+        raise
+    finally:
+        if end_span:
+            end_span(code)
+        if log.isEnabledFor(level := logging.DEBUG if code in ("OK", "CANCELLED") else logging.INFO):
+            fields = {"method": name, "code": code, "ms": round((time.perf_counter() - started) * 1000, 1)}
             log.log(level, "A call ended.", extra={"fields": fields})

@@ -99,9 +99,8 @@ def forget(connection: sa.Connection, firm: str, path: object) -> None:
     prefix = f'{{"path":{json.dumps(str(path), ensure_ascii=False)},'
     created = sa.func.substr(requests.c.result, 1, len(prefix)) == prefix
     connection.execute(requests.delete().where(requests.c.firm == firm, under | created))
-    connection.execute(
-        requests.insert(), _TOMBSTONE | {"firm": firm, "path": str(path), "made_at": time.time()}
-    )
+    tombstone = _TOMBSTONE | {"firm": firm, "path": str(path), "made_at": time.time()}
+    connection.execute(requests.insert(), tombstone)
 
 
 def check_not_erased(connection: sa.Connection, firm: str, roots: Iterable[str]) -> None:

@@ -35,9 +35,7 @@ def create_index(connection: sa.Connection) -> None:
 
 def add(connection: sa.Connection, partition: Sequence[str], rows: Mapping[int, Iterable[str]]) -> None:
     """Index each row number under its words, which come from `words_in`."""
-    indexed = [
-        {"rowid": row, "terms": _hash_words(connection, partition, words)} for row, words in rows.items()
-    ]
+    indexed = [{"rowid": row, "terms": _hash_words(connection, partition, rows[row])} for row in rows]
     connection.execute(sa.text(f"INSERT INTO {TABLE} (rowid, terms) VALUES (:rowid, :terms)"), indexed)
 
 

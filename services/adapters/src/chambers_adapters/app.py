@@ -7,17 +7,13 @@ from pathlib import Path
 from chambers.adapter.v1.membership_pb2_grpc import add_MembershipServiceServicer_to_server
 from chambers_adapters.files.pool import ExtractionPool
 from chambers_adapters.files.reextraction import Reextractor
-from chambers_adapters.matters.adapter import Matters
-from chambers_adapters.matters.membership import MembershipServicer
+from chambers_adapters.matters.adapter import Matters, MembershipServicer
 from chambers_adapters.namespaces.artifacts import Artifacts
-from chambers_adapters.namespaces.billing import FeeAgreements, Quotes
 from chambers_adapters.namespaces.casework import KeyDates, Notes, Tasks
-from chambers_adapters.namespaces.communications import Calls, Messages
 from chambers_adapters.namespaces.emails import Emails
 from chambers_adapters.namespaces.files import Files
-from chambers_adapters.namespaces.forms import Forms
-from chambers_adapters.namespaces.people import Contacts, Parties
-from chambers_adapters.namespaces.precedents import Precedents
+from chambers_adapters.namespaces.loadable import Calls, Contacts, FeeAgreements, Messages, Parties, Quotes
+from chambers_adapters.namespaces.templates import Forms, Precedents
 from chambers_core.concurrency.background import background_tasks
 from chambers_core.database import Database
 from chambers_core.serving import Api

@@ -11,15 +11,13 @@ from chambers_core.database import Database
 from chambers_core.serving import Api, grpc_server
 from chambers_gateway.access.authorizer import Authorizer
 from chambers_gateway.access.membership import MembershipClient
-from chambers_gateway.admin.decisions import AuditReader, Explainer
+from chambers_gateway.admin.decisions import AccessQueries
 from chambers_gateway.admin.matters import MatterAdmin
-from chambers_gateway.audit.log import AuditLog
+from chambers_gateway.audit import AuditLog
 from chambers_gateway.authentication import Authenticator
 from chambers_gateway.dispatcher import VfsDispatcher
-from chambers_gateway.grants.issuer import GrantIssuer
-from chambers_gateway.grants.store import GrantStore
-from chambers_gateway.grants.threads import ThreadMatterChecker
-from chambers_gateway.proxy.calls import AdapterProxy, FileRelay
+from chambers_gateway.grants import GrantIssuer, GrantStore
+from chambers_gateway.proxy.calls import AdapterProxy
 from chambers_gateway.proxy.catalogue import LiveCatalogue
 from chambers_gateway.servicer import VfsServicer
 from chambers_gateway.settings import GatewaySettings
@@ -39,12 +37,10 @@ async def start(settings: GatewaySettings) -> AsyncIterator[str]:
         grants = GrantIssuer(authorizer, store, catalogue, membership, audit, signer)
         servicer = VfsServicer(
             auth=Authenticator(settings, catalogue, store, audit),
-            dispatcher=VfsDispatcher(database, authorizer, proxy, FileRelay(proxy), store),
+            dispatcher=VfsDispatcher(database, authorizer, proxy, store),
             grants=grants,
-            threads=ThreadMatterChecker(database, store, membership, audit),
             matters=MatterAdmin(database, proxy, membership, store, audit),
-            explainer=Explainer(authorizer, grants, store, membership, audit),
-            audit_reader=AuditReader(database, membership, audit),
+            queries=AccessQueries(database, authorizer, grants, store, membership, audit),
             audit=audit,
             catalogue=catalogue,
         )

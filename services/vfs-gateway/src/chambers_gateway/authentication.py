@@ -8,8 +8,8 @@ from chambers_core.auth.tokens import Grant, RuntimeCredential, Verifier, invali
 from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.rpc.channels import Context, bearer_token
 from chambers_gateway.access.policy import Actor
-from chambers_gateway.audit.log import AuditEvent, AuditLog
-from chambers_gateway.grants.store import GrantStore
+from chambers_gateway.audit import AuditEvent, AuditLog
+from chambers_gateway.grants import GrantStore
 from chambers_gateway.proxy.catalogue import LiveCatalogue
 from chambers_gateway.rules import Rule
 from chambers_gateway.settings import GatewaySettings
@@ -47,9 +47,10 @@ class Authenticator:
         async with self._audited(op):
             self._runtime.verify(bearer_token(context))
 
-    async def require_runtime_for_person(self, context: Context, op: str, person_token: str) -> Caller:
-        await self.require_runtime(context, op)
+    async def require_runtime_for(self, context: Context, op: str, person_token: str) -> Caller:
+        """Accept the runtime, acting for the person whose token it passes on."""
         async with self._audited(op):
+            self._runtime.verify(bearer_token(context))
             return Caller(person=await self._people.verify(person_token))
 
     async def require_anyone(self, context: Context, op: str) -> None:

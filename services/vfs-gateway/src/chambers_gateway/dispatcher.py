@@ -1,7 +1,7 @@
 """Sends a VFS call to its adapter once it is authorized, and records what a write links to a matter."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -15,9 +15,9 @@ from chambers_core.rpc.channels import Context
 from chambers_gateway.access import filings
 from chambers_gateway.access.authorizer import Authorizer
 from chambers_gateway.access.policy import Actor, matter_of
-from chambers_gateway.audit.log import AuditEvent
-from chambers_gateway.grants.store import GrantStore
-from chambers_gateway.proxy.calls import AdapterCall, AdapterProxy, FileRelay
+from chambers_gateway.audit import AuditEvent
+from chambers_gateway.grants import GrantStore
+from chambers_gateway.proxy.calls import AdapterCall, AdapterProxy
 from chambers_gateway.rules import Rule, denial
 from chambers_vfs.admin import GatewayCall
 from chambers_vfs.namespaces import INBOX, MATTERS
@@ -35,7 +35,6 @@ class VfsDispatcher:
     database: Database
     authorizer: Authorizer
     proxy: AdapterProxy
-    relay: FileRelay
     store: GrantStore
     pacer: Pacer = field(default_factory=Pacer)
 
@@ -50,9 +49,8 @@ class VfsDispatcher:
 
     async def issue_ticket(self, caller: Caller, request: vfs_pb2.GetTicketRequest) -> SignedToken:
         """Sign a ticket with which a person can call one document's service directly."""
-        path, _, event = await self.authorizer.resolve(
-            AuditEvent(GatewayCall.GET_TICKET, caller), request.path
-        )
+        event = AuditEvent(GatewayCall.GET_TICKET, caller)
+        path, _, event = await self.authorizer.resolve(event, request.path)
         async with self.proxy.audit.on_refusal(event, Rule.BAD_REQUEST):
             if (op := Op.from_proto(request.op)) not in _TICKET_OPS or not path.rest:
                 raise Invalid(
@@ -74,43 +72,40 @@ class VfsDispatcher:
         return verbs_pb2.ListResponse(entries=visible, next_page_token=listing.next_page_token)
 
     async def create(self, call: AdapterCall, request: verbs_pb2.CreateRequest) -> verbs_pb2.CreateResponse:
-        if call.ticket.path.namespace == MATTERS:
+        ticket = call.ticket
+
+        async def write() -> verbs_pb2.CreateResponse:
+            if call.remote_sources():
+                return (await call.deliver(DeliverRequest(create=request))).create
+            return await call.unary(call.stub.Create, request)
+
+        async def open_matter() -> verbs_pb2.CreateResponse:
+            response = await write()
+            await self.store.record_opened(ticket.caller, response.created.id)
+            await self._record_filings(ticket, response.created.id)
+            return response
+
+        if ticket.path.namespace == MATTERS:
             # Walls and erasure find a thread by this record, so cancellation must not skip it.
-            return await asyncio.shield(self._open_matter(call, request))
-        return await self._write_and_file(call.ticket, self._send_create(call, request))
+            return await asyncio.shield(open_matter())
+        return await self._write_and_file(ticket, write)
 
     async def edit(self, call: AdapterCall, request: verbs_pb2.EditRequest) -> verbs_pb2.EditResponse:
-        return await self._write_and_file(call.ticket, self._send_edit(call, request))
+        async def write() -> verbs_pb2.EditResponse:
+            if call.remote_sources():
+                return (await call.deliver(DeliverRequest(edit=request))).edit
+            return await call.unary(call.stub.Edit, request)
 
-    async def _send_create(
-        self, call: AdapterCall, request: verbs_pb2.CreateRequest
-    ) -> verbs_pb2.CreateResponse:
-        if self.relay.remote_sources(call):
-            return (await self.relay.deliver(call, DeliverRequest(create=request))).create
-        return await call.unary(call.stub.Create, request)
+        return await self._write_and_file(call.ticket, write)
 
-    async def _send_edit(self, call: AdapterCall, request: verbs_pb2.EditRequest) -> verbs_pb2.EditResponse:
-        if self.relay.remote_sources(call):
-            return (await self.relay.deliver(call, DeliverRequest(edit=request))).edit
-        return await call.unary(call.stub.Edit, request)
-
-    async def _open_matter(
-        self, call: AdapterCall, request: verbs_pb2.CreateRequest
-    ) -> verbs_pb2.CreateResponse:
-        response = await self._send_create(call, request)
-        await self.store.record_opened(call.ticket.caller, response.created.id)
-        await self._record_filings(call.ticket, response.created.id)
-        return response
-
-    async def _write_and_file(self, ticket: Ticket, write: Awaitable[T]) -> T:
+    async def _write_and_file(self, ticket: Ticket, write: Callable[[], Awaitable[T]]) -> T:
         """Make the write, and record any inbox files that it brings into its matter."""
-        if not _inbox_files(ticket) or not (
-            namespace := self.proxy.catalogue.namespace(ticket.path.namespace)
-        ):
-            return await write
+        namespace = self.proxy.catalogue.namespace(ticket.path.namespace) if _inbox_files(ticket) else None
+        if namespace is None:
+            return await write()
 
         async def write_then_record() -> T:
-            response = await write
+            response = await write()
             await self._record_filings(ticket, matter_of(ticket.path, namespace))
             return response
 

@@ -4,21 +4,23 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from chambers.vfs.v1 import custody_pb2, oversight_pb2, staffing_pb2, verbs_pb2, vfs_pb2, vfs_pb2_grpc
+from chambers.vfs.v1 import custody_pb2, oversight_pb2, verbs_pb2, vfs_pb2, vfs_pb2_grpc
+from chambers.vfs.v1.custody_pb2 import EraseMatterRequest, EraseMatterResponse
+from chambers.vfs.v1.oversight_pb2 import ExplainRequest, ExplainResponse, ListAuditRequest, ListAuditResponse
+from chambers.vfs.v1.staffing_pb2 import AssignRequest, AssignResponse
+from chambers.vfs.v1.verbs_pb2 import DownloadRequest, DownloadResponse
 from chambers_core.auth.tokens import SignedToken, seconds_left
 from chambers_core.rpc.channels import Context, bearer_token
-from chambers_gateway.admin.decisions import AuditReader, Explainer
+from chambers_gateway.admin.decisions import AccessQueries
 from chambers_gateway.admin.matters import MatterAdmin
-from chambers_gateway.audit.log import AuditEvent, AuditLog
+from chambers_gateway.audit import AuditEvent, AuditLog
 from chambers_gateway.authentication import Authenticator
 from chambers_gateway.dispatcher import VfsDispatcher
-from chambers_gateway.grants.issuer import GrantIssuer
-from chambers_gateway.grants.terms import parse_own_terms, parse_terms
-from chambers_gateway.grants.threads import ThreadMatterChecker
+from chambers_gateway.grants import GrantIssuer, parse_own_terms, parse_terms
 from chambers_gateway.proxy.calls import AdapterCall
 from chambers_gateway.proxy.catalogue import LiveCatalogue
 from chambers_gateway.rules import Rule
-from chambers_vfs.admin import AuditFilter, GatewayCall
+from chambers_vfs.admin import GatewayCall
 from chambers_vfs.ops import Op
 
 
@@ -27,10 +29,8 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     auth: Authenticator
     dispatcher: VfsDispatcher
     grants: GrantIssuer
-    threads: ThreadMatterChecker
     matters: MatterAdmin
-    explainer: Explainer
-    audit_reader: AuditReader
+    queries: AccessQueries
     audit: AuditLog
     catalogue: LiveCatalogue
 
@@ -62,9 +62,7 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
         call = await self._authorize(context, Op.LOAD, request.path, request_id=request.request_id)
         return await call.unary(call.stub.Load, request)
 
-    async def Download(
-        self, request: verbs_pb2.DownloadRequest, context: Context
-    ) -> AsyncIterator[verbs_pb2.DownloadResponse]:
+    async def Download(self, request: DownloadRequest, context: Context) -> AsyncIterator[DownloadResponse]:
         call = await self._authorize(context, Op.DOWNLOAD, request.path)
         async with aclosing(call.stream(call.stub.Download, request)) as chunks:
             async for chunk in chunks:
@@ -87,9 +85,7 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
     async def OpenGrant(
         self, request: vfs_pb2.OpenGrantRequest, context: Context
     ) -> vfs_pb2.OpenGrantResponse:
-        caller = await self.auth.require_runtime_for_person(
-            context, GatewayCall.OPEN_GRANT, request.person_token
-        )
+        caller = await self.auth.require_runtime_for(context, GatewayCall.OPEN_GRANT, request.person_token)
         async with self.audit.on_refusal(AuditEvent(GatewayCall.OPEN_GRANT, caller), Rule.BAD_REQUEST):
             terms = parse_terms(request, caller.person)
         grant, roots = await self.grants.open(terms, request.attachments)
@@ -115,11 +111,9 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
         self, request: oversight_pb2.CheckMattersRequest, context: Context
     ) -> oversight_pb2.CheckMattersResponse:
         caller = await self.auth.require_subject(context, GatewayCall.CHECK_MATTERS, request)
-        return (await self.threads.check(caller, request.matters, request.thread_ids)).to_proto()
+        return (await self.queries.check_matters(caller, request)).to_proto()
 
-    async def Assign(
-        self, request: staffing_pb2.AssignRequest, context: Context
-    ) -> staffing_pb2.AssignResponse:
+    async def Assign(self, request: AssignRequest, context: Context) -> AssignResponse:
         caller = await self.auth.require_person(context, Op.ASSIGN)
         return await self.matters.assign(caller, request, context)
 
@@ -131,26 +125,17 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
             async for chunk in chunks:
                 yield chunk
 
-    async def EraseMatter(
-        self, request: custody_pb2.EraseMatterRequest, context: Context
-    ) -> custody_pb2.EraseMatterResponse:
+    async def EraseMatter(self, request: EraseMatterRequest, context: Context) -> EraseMatterResponse:
         caller = await self.auth.require_person(context, Op.ERASE)
         return await self.matters.erase(caller, request.matter, context)
 
-    async def Explain(
-        self, request: oversight_pb2.ExplainRequest, context: Context
-    ) -> oversight_pb2.ExplainResponse:
+    async def Explain(self, request: ExplainRequest, context: Context) -> ExplainResponse:
         caller = await self.auth.require_person(context, GatewayCall.EXPLAIN)
-        return oversight_pb2.ExplainResponse(**dict(await self.explainer.explain(caller, request)))
+        return ExplainResponse(**dict(await self.queries.explain(caller, request)))
 
-    async def ListAudit(
-        self, request: oversight_pb2.ListAuditRequest, context: Context
-    ) -> oversight_pb2.ListAuditResponse:
+    async def ListAudit(self, request: ListAuditRequest, context: Context) -> ListAuditResponse:
         caller = await self.auth.require_person(context, GatewayCall.LIST_AUDIT)
-        async with self.audit.on_refusal(AuditEvent(GatewayCall.LIST_AUDIT, caller), Rule.BAD_REQUEST):
-            filters = AuditFilter.from_proto(request)
-        page = await self.audit_reader.read_page(caller, filters, request.page_size, request.page_token)
-        return page.to_proto()
+        return (await self.queries.list_audit(caller, request)).to_proto()
 
     async def _authorize(
         self, context: Context, op: Op, path: str, body: str = "", request_id: str = ""

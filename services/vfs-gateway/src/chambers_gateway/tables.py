@@ -16,10 +16,7 @@ runs = sa.Table(
 opened_matters = sa.Table(
     "opened_matters",
     metadata,
-    sa.Column("firm", sa.Text, primary_key=True),
-    sa.Column("person", sa.Text, primary_key=True),
-    sa.Column("thread", sa.Text, primary_key=True),
-    sa.Column("matter", sa.Text, primary_key=True),
+    *(sa.Column(name, sa.Text, primary_key=True) for name in ("firm", "person", "thread", "matter")),
 )
 
 attachments = sa.Table(
@@ -41,10 +38,8 @@ audit = sa.Table(
     metadata,
     sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
     sa.Column("at", sa.Double, nullable=False),
-    *(
-        sa.Column(name, sa.Text, nullable=False)
-        for name in ("firm", "person", "agent", "run", "op", "path", "request_id", "outcome", "rule")
-    ),
+    *(sa.Column(name, sa.Text, nullable=False) for name in ("firm", "person", "agent", "run", "op", "path")),
+    *(sa.Column(name, sa.Text, nullable=False) for name in ("request_id", "outcome", "rule")),
     *(sa.Column(name, sa.Text, nullable=False) for name in ("matter", "detail")),
     sa.Index("audit_by_firm", "firm", "at"),
     *(sa.Index(f"audit_by_{name}", "firm", name, "at") for name in ("person", "run", "matter")),

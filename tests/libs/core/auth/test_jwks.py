@@ -103,6 +103,15 @@ async def test_an_empty_key_set_withdraws_every_key(provider, monkeypatch):
         await provider.people.verify(token)
 
 
+@pytest.mark.parametrize("malformed", ["down", {"error": "down"}, ["down"]])
+async def test_a_malformed_key_set_is_an_outage(provider, monkeypatch, malformed):
+    token = provider.token_under_new_key("first")
+    await provider.people.verify(token)
+    provider.published = malformed
+    monkeypatch.setattr(jwks, "REFRESH_SECONDS", 0)
+    assert (await provider.people.verify(token)).id == "first"
+
+
 async def test_a_fetch_over_loopback_does_not_use_a_proxy(provider, monkeypatch):
     with Provider() as proxy:
         monkeypatch.setenv("http_proxy", proxy.url)

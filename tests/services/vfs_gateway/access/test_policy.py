@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from chambers_core.auth.people import Person, Principal
 from chambers_gateway.access.policy import Actor, MembershipStatus, decide, matter_of
-from chambers_gateway.grants.terms import RunTerms
+from chambers_gateway.grants import RunTerms
 from chambers_gateway.rules import Rule
 from chambers_vfs.namespaces import Namespace, Operation
 from chambers_vfs.ops import REACHABLE, Op, Scope

@@ -8,7 +8,7 @@ import pytest
 
 from chambers_core.concurrency import limits
 from chambers_core.errors import Denied, Invalid, Unavailable
-from chambers_gateway.proxy import routes
+from chambers_gateway.proxy import catalogue
 from chambers_vfs.kit import FileStream, serve
 from chambers_vfs.results import CHUNK_BYTES
 from tests.support.gateway import bare_gateway, eventually, running_gateway
@@ -114,7 +114,7 @@ async def test_an_adapter_that_is_killed_in_mid_delivery_is_named(trust, tmp_pat
 async def test_the_routes_file_is_reloaded_and_an_invalid_one_is_ignored(
     trust, tmp_path, monkeypatch, caplog
 ):
-    monkeypatch.setattr(routes, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(catalogue, "POLL_SECONDS", 0.02)
     file, first, second = tmp_path / "adapters.toml", Precedents(), Precedents()
     file.write_text("")
 

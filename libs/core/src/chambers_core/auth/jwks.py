@@ -71,10 +71,12 @@ class RemoteKeySet:
 def _fetch_keys(url: str) -> _KeysWithIds:
     # Plain HTTP is for loopback only, and must not be sent to a proxy.
     response = httpx.get(url, timeout=_TIMEOUT_SECONDS, trust_env=url.startswith("https:"))
+    # Anything but a list of objects raises here, and so counts as an outage.
+    published = [dict(each) for each in response.raise_for_status().json()["keys"]]
     keys: _KeysWithIds = []
     # A set with no usable key is not an outage: the provider has withdrawn the earlier ones.
     with suppress(jwt.PyJWKSetError):
-        for jwk in jwt.PyJWKSet(list(response.raise_for_status().json()["keys"])):
+        for jwk in jwt.PyJWKSet(published):
             # Providers also list encryption keys, and key types that Chambers does not support.
             if jwk.public_key_use in ("sig", None) and (key := PublicKey.if_supported(jwk.key)):
                 keys.append((jwk.key_id, key))

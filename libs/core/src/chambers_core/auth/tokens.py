@@ -20,6 +20,8 @@ from chambers_core.errors import Unauthenticated
 CACHE_SECONDS = 5.0
 """How long a signed or verified token is cached, and so how long a withdrawn key can go on working."""
 _CACHE_SIZE = 4096
+# `iat` is not checked, or an issuer whose clock is a second ahead would lock people out.
+_DECODE_OPTIONS: jwt.types.Options = {"require": ["exp", "aud"], "verify_iat": False}
 
 
 class Claims(BaseModel):
@@ -138,14 +140,7 @@ def decode(token: str, noun: str, keys: Sequence[PublicKey], audiences: Sequence
     """Return the payload of an unexpired token that one of the keys signed for one of the audiences."""
     for key in keys:
         try:
-            # `iat` is not checked, or an issuer whose clock is a second ahead would lock people out.
-            return jwt.decode(
-                token,
-                key.key,
-                algorithms=[key.algorithm],
-                audience=audiences,
-                options={"require": ["exp", "aud"], "verify_iat": False},
-            )
+            return jwt.decode(token, key.key, [key.algorithm], _DECODE_OPTIONS, audience=audiences)
         except jwt.ExpiredSignatureError:
             raise Unauthenticated(f"The {noun} has expired; get a new one.") from None
         except jwt.PyJWTError:

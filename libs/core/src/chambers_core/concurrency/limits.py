@@ -47,9 +47,8 @@ class ConcurrencyLimiter:
     def track(self, context: Context, person: Person) -> None:
         """Count a gRPC call until it ends, or refuse it."""
         counts, firm, own = self._open_calls, person.firm, (person.firm, person.id)
-        self.check_room(counts.get(own, 0), counts.get(firm, 0))
-        counts[own] = counts.get(own, 0) + 1
-        counts[firm] = counts.get(firm, 0) + 1
+        self.check_room(counts[own], counts[firm])
+        counts.update((own, firm))
 
         def release(_: object) -> None:
             _decrement(counts, own)
@@ -121,11 +120,11 @@ class FairSemaphore:
                 self._waiters[chosen] = queue
 
     def _has_room(self, firm: str) -> bool:
-        return self._free > 0 and self._held.get(firm, 0) < self._max_per_firm
+        return self._free > 0 and self._held[firm] < self._max_per_firm
 
     def _take_slot(self, firm: str) -> None:
         self._free -= 1
-        self._held[firm] = self._held.get(firm, 0) + 1
+        self._held[firm] += 1
 
 
 class Pacer:

@@ -1,1 +1,1 @@
-"""The SQLite and PostgreSQL specifics behind `chambers_core.database`."""
+"""The migrations that every database has, and notifications between replicas."""

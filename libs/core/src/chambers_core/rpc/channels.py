@@ -24,6 +24,9 @@ _OPTIONS = (
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
     # Otherwise each look-up also asks for a TXT record, which could configure the channel.
     ("grpc.service_config_disable_resolution", 1),
+    # Otherwise gRPC keeps widening its flow-control window, and a slow reader buffers tens of MB of a file.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 4 * 2**20),
 )
 
 

@@ -43,7 +43,7 @@ def translate_errors(peer: str) -> Iterator[None]:
 def _to_error(failure: grpc.aio.AioRpcError, peer: str) -> ChambersError:
     code = failure.code()
     raised_by_peer = dict(iter(failure.trailing_metadata() or ())).get("grpc-status-details-bin")
-    if raised_by_peer and errors.DeniedForNow in _error_classes(raised_by_peer):
+    if raised_by_peer and _STATUSES[errors.DeniedForNow][1] in _reasons(raised_by_peer):
         return errors.DeniedForNow(failure.details() or code.name)
     if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED) and not raised_by_peer:
         return errors.Unavailable(f"Cannot reach {peer}; check that it is running, then try again.")
@@ -56,13 +56,12 @@ def _to_error(failure: grpc.aio.AioRpcError, peer: str) -> ChambersError:
     return errors.Internal(f"The call to {peer} failed with {code.name}; ask its operator to check the log.")
 
 
-def _error_classes(details: str | bytes) -> list[type[ChambersError]]:
+def _reasons(details: str | bytes) -> set[str]:
     """Two error classes share a code, and only the reason distinguishes them."""
     with suppress(DecodeError):
         infos = status_pb2.Status.FromString(details).details
-        reasons = {error_details_pb2.ErrorInfo.FromString(each.value).reason for each in infos}
-        return [kind for kind, (_, reason) in _STATUSES.items() if reason in reasons]
-    return []
+        return {error_details_pb2.ErrorInfo.FromString(each.value).reason for each in infos}
+    return set()
 
 
 def to_status(error: Exception) -> Any:

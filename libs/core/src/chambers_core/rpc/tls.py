@@ -33,12 +33,8 @@ class Certificates:
         key = read_pem(settings.tls_key) if settings.tls_key else None
         if chain and key is not None and not _key_matches(chain, key):
             raise Invalid(f"{settings.tls_key} is not the key of {settings.tls_certificate}; give a pair.")
-        return cls(
-            chain,
-            key,
-            _read_certificates(settings.tls_authority),
-            _read_certificates(settings.tls_client_authority),
-        )
+        authorities = map(_read_certificates, (settings.tls_authority, settings.tls_client_authority))
+        return cls(chain, key, *authorities)
 
 
 def _read_certificates(file: Path | None) -> bytes | None:

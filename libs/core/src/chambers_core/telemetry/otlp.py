@@ -64,13 +64,10 @@ async def export_telemetry(endpoint: str, service: str) -> AsyncIterator[CallTel
     """Export until the block ends. The providers are private, so nothing that a library records is sent."""
     base, resource = endpoint.rstrip("/"), Resource.create({"service.name": service})
     traces = TracerProvider(resource=resource)
-    traces.add_span_processor(
-        BatchSpanProcessor(OTLPSpanExporter(f"{base}/v1/traces", timeout=_EXPORT_TIMEOUT_SECONDS))
-    )
-    reader = PeriodicExportingMetricReader(
-        OTLPMetricExporter(f"{base}/v1/metrics", timeout=_EXPORT_TIMEOUT_SECONDS)
-    )
-    metrics = MeterProvider([reader], resource)
+    span_exporter = OTLPSpanExporter(f"{base}/v1/traces", timeout=_EXPORT_TIMEOUT_SECONDS)
+    traces.add_span_processor(BatchSpanProcessor(span_exporter))
+    metric_exporter = OTLPMetricExporter(f"{base}/v1/metrics", timeout=_EXPORT_TIMEOUT_SECONDS)
+    metrics = MeterProvider([PeriodicExportingMetricReader(metric_exporter)], resource)
     try:
         yield CallTelemetry(traces, metrics)
     finally:

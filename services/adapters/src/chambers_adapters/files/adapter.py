@@ -1,7 +1,11 @@
-"""The base adapters for namespaces of files."""
+"""The base adapters for namespaces of files, and how a file is added to a collection.
+
+An email's attachments follow it, at `<its id>/1`, `<its id>/2` and so on.
+"""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import sqlalchemy as sa
 from pydantic import Field, TypeAdapter
@@ -9,19 +13,33 @@ from pydantic import Field, TypeAdapter
 from chambers_adapters.files.pool import ExtractionPool, save_to_scratch
 from chambers_adapters.files.reextraction import Reextractor
 from chambers_adapters.records import contents, store
-from chambers_adapters.records.adapter import PAGE_CHARACTERS, CollectionAdapter, MatterScopedAdapter
+from chambers_adapters.records.adapter import (
+    PAGE_CHARACTERS,
+    CollectionAdapter,
+    MatterScopedAdapter,
+    decode_page_token,
+    encode_page_token,
+)
 from chambers_adapters.records.field_types import Body
-from chambers_adapters.records.page_tokens import decode_page_token, encode_page_token
-from chambers_adapters.records.record import Record, RecordCollection
-from chambers_adapters.records.rendering import to_json, with_writer
+from chambers_adapters.records.record import (
+    Record,
+    RecordCollection,
+    new_id,
+    new_stamp,
+    newest_first,
+    to_json,
+    with_writer,
+)
 from chambers_core.database import Database
 from chambers_core.errors import ChambersError, Invalid
 from chambers_core.passages import Passage, marker, markup, rendered
 from chambers_readers import READER_VERSION
+from chambers_readers.extraction import Extraction
 from chambers_readers.images import render_jpegs
 from chambers_readers.pages import PagePart, trim
 from chambers_readers.pdf import PDF
 from chambers_vfs.kit import Call, Created, Entry, FileStream, Image, Page
+from chambers_vfs.paths import Path
 
 READ_GUIDANCE = (
     "Gives the file's facts as JSON, then its pages, each under an anchor such as [p3], which you cite as "
@@ -33,6 +51,7 @@ WORD_GUIDANCE = (
     "and comments in {>>notes<<}."
 )
 
+_FILE_FACTS = ("media_type", "size", "pages", "description", "tags", "attachments", "notice")
 _IMAGES_PER_READ = 3
 _PARTS_PER_READ = 50
 _POSITION: TypeAdapter[tuple[int, ...]] = TypeAdapter(tuple[int, ...])
@@ -42,14 +61,6 @@ _POSITION: TypeAdapter[tuple[int, ...]] = TypeAdapter(tuple[int, ...])
 class PageOptions(Body):
     page: int = Field(1, ge=1, le=10**6, description="The page to start at.")
     images: bool = Field(False, description="Show a PDF's pages as images too, to see signatures or layout.")
-
-
-class _Selection(NamedTuple):
-    """The parts of a file that fit in one read."""
-
-    record: Record
-    parts: list[PagePart]
-    next_page_token: str
 
 
 class DownloadAdapter(CollectionAdapter):
@@ -69,25 +80,17 @@ class DownloadAdapter(CollectionAdapter):
 class FileAdapter(DownloadAdapter):
     """Its files read as pages of text, or as images."""
 
-    listed: ClassVar[tuple[str, ...]] = (
-        "media_type",
-        "size",
-        "pages",
-        "description",
-        "tags",
-        "attachments",
-        "notice",
-        "author",
-        "created",
-    )
+    listed: ClassVar[tuple[str, ...]] = (*_FILE_FACTS, "author", "created")
 
     async def read(self, call: Call, options: PageOptions, page_token: str) -> Page:
-        while (selection := await self._database.read(_select_parts, call, options, page_token)) is None:
+        allow_stale = False
+        while not (found := await self._database.read(_select_parts, call, options, page_token, allow_stale)):
+            # If this fails, the read gives the file's earlier text.
             await self._reextractor.refresh(call.firm, (await self._get(call)).content or "")
-        record, parts, next_page_token = selection
-        images, error = await self._render_images(
-            call, record, [each.page for each in parts if _has_image(each)]
-        )
+            allow_stale = True
+        record, parts, next_page_token = found
+        pictured = [each.page for each in parts if _has_image(each)]
+        images, error = await self._render_images(call, record, pictured)
         passages = [] if page_token else [Passage((marker(to_json(await self._facts(call, record))),))]
         for part in parts:
             passages += _with_heading(part, error, is_first=not passages)
@@ -137,12 +140,12 @@ def to_created(call: Call, record: Record) -> Created:
 
 
 def _select_parts(
-    connection: sa.Connection, call: Call, options: PageOptions, page_token: str
-) -> _Selection | None:
-    """Returns None if the file's extraction is stale."""
+    connection: sa.Connection, call: Call, options: PageOptions, page_token: str, allow_stale: bool
+) -> tuple[Record, list[PagePart], str] | None:
+    """Returns the file's record, the parts that fit in one read, and the next token. None if it is stale."""
     record = store.get(connection, RecordCollection.of(call), call.path.rest)
     version = contents.get_reader_version(connection, call.firm, record.content)
-    if version is not None and version < READER_VERSION:
+    if version is not None and version < READER_VERSION and not allow_stale:
         return None
     request = (call.path, record.content, options)
     position = decode_page_token(page_token, _POSITION, *request) or (options.page, 0, version)
@@ -156,13 +159,13 @@ def _select_parts(
     all_pictured = options.images and record.fields["media_type"] == PDF
     parts: list[PagePart] = []
     characters = images = 0
-    for each in contents.read_parts(connection, call.firm, record.content, position[:2], _PARTS_PER_READ + 1):
+    for each in contents.read_parts(connection, call.firm, record.content, position, _PARTS_PER_READ + 1):
         part = each._replace(pictured=True) if all_pictured else each
         characters, images = characters + len(rendered(part.passages)), images + _has_image(part)
         if characters > PAGE_CHARACTERS or images > _IMAGES_PER_READ or len(parts) == _PARTS_PER_READ:
-            return _Selection(record, parts, encode_page_token((part.page, part.part, version), *request))
+            return record, parts, encode_page_token((part.page, part.part, version), *request)
         parts.append(part)
-    return _Selection(record, parts, "")
+    return record, parts, ""
 
 
 def _has_image(part: PagePart) -> bool:
@@ -180,3 +183,50 @@ def _with_heading(part: PagePart, image_error: str, *, is_first: bool) -> Iterat
     text = trim(part.passages)
     yield Passage((markup(f"{heading}\n") if text else marker(heading),), anchor, continues=True)
     yield from text
+
+
+def store_content(connection: sa.Connection, call: Call, extraction: Extraction) -> Record:
+    """Stores one file's content, and returns a record for it that is in no collection yet."""
+    content, fields = contents.add(connection, call.firm, extraction)
+    name = extraction.name
+    return Record(name, {"name": name} | fields, new_stamp(call.caller), content=content)
+
+
+def add_file(
+    connection: sa.Connection, call: Call, collection: RecordCollection, upload: Extraction
+) -> Record:
+    def with_attachments(extraction: Extraction, record_id: str) -> Iterator[Record]:
+        record = replace(store_content(connection, call, extraction), id=record_id)
+        if extraction.attachments:
+            record.fields["attachments"] = len(extraction.attachments)
+        yield record
+        for number, attachment in enumerate(extraction.attachments, 1):
+            yield from with_attachments(attachment, f"{record_id}/{number}")
+
+    return _add_in_order(connection, collection, list(with_attachments(upload, new_id())))
+
+
+def copy_file(connection: sa.Connection, call: Call, source: Path, collection: RecordCollection) -> Record:
+    """The copy shares its source's content, whose bytes never change."""
+    original, copy_id = get_file(connection, call, source), new_id()
+    attachments = store.list_attachments(connection, RecordCollection.of(call, source), original)
+    copies = [
+        replace(each, id=copy_id + each.id.removeprefix(original.id), version=1, stamp=new_stamp(call.caller))
+        for each in (original, *attachments)
+    ]
+    return _add_in_order(connection, collection, copies)
+
+
+def get_file(connection: sa.Connection, call: Call, source: Path) -> Record:
+    """Gets the file at a path that the call's body names. The gateway has checked that it may be read."""
+    record = store.get(connection, RecordCollection.of(call, source), source.rest)
+    if record.content is None:
+        raise Invalid(f"{source.namespace} holds no files; read it and put its text in the body instead.")
+    return record
+
+
+def _add_in_order(connection: sa.Connection, collection: RecordCollection, records: list[Record]) -> Record:
+    now = newest_first()
+    placed = [replace(each, place=now + index) for index, each in enumerate(records)]
+    store.add(connection, collection, placed)
+    return records[0]

@@ -1,6 +1,7 @@
-"""The `matters` namespace."""
+"""The `matters` namespace, and `MembershipService`, which keeps each matter's members and ethical walls."""
 
 import asyncio
+import pathlib
 from collections.abc import AsyncIterator, Mapping
 from datetime import UTC, datetime
 from typing import ClassVar
@@ -8,33 +9,39 @@ from typing import ClassVar
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
+from chambers.adapter.v1 import membership_pb2, membership_pb2_grpc
+from chambers.vfs.v1.staffing_pb2 import AssignRequest, AssignResponse
+from chambers_adapters.files.adapter import add_file, copy_file
 from chambers_adapters.files.pool import ExtractionPool, save_to_scratch
-from chambers_adapters.files.store import add_file, copy_file
 from chambers_adapters.matters import store
-from chambers_adapters.matters.store import NewMatter, Participant
+from chambers_adapters.matters.store import ERASED, MatterParticipant, NewMatter, matters, members, walls
 from chambers_adapters.namespaces.files import FILES
-from chambers_adapters.namespaces.people import PARTIES, PartyRow
+from chambers_adapters.namespaces.loadable import PARTIES, PartyRow
 from chambers_adapters.records import store as records
+from chambers_adapters.records.adapter import decode_page_token, encode_page_token
 from chambers_adapters.records.loading import rows_to_records
-from chambers_adapters.records.page_tokens import decode_page_token, encode_page_token
-from chambers_adapters.records.record import RecordCollection
-from chambers_adapters.records.rendering import field_passages, to_json, with_writer
+from chambers_adapters.records.record import RecordCollection, field_passages, to_json, with_writer
+from chambers_core.auth.tokens import Verifier
 from chambers_core.database import Database
-from chambers_core.errors import Invalid, NotFound
+from chambers_core.errors import Denied, Invalid, NotFound
 from chambers_core.requests import once
+from chambers_core.rpc.channels import Context, bearer_token
 from chambers_core.words import query_words
 from chambers_readers.extraction import Extraction
-from chambers_vfs.kit import Adapter, Call, Created, Entry, File, Listing, MatterCall, NoOptions, Page, Write
+from chambers_vfs import kit
+from chambers_vfs.admin import MatterAssignment, MembershipChange
+from chambers_vfs.kit import Call, Created, Entry, Listing, MatterCall, NoOptions, Page, Write
 from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.ops import Op, Scope
 from chambers_vfs.paths import Path
+from chambers_vfs.tickets import MembershipCredential
 
 PAGE_SIZE = 50
 _PARTICIPANTS_SHOWN = 500
 _AFTER = TypeAdapter(str)
 
 
-class Matters(Adapter):
+class Matters(kit.Adapter):
     name = MATTERS
     scope = Scope.FIRM
     owner = "matter management"
@@ -73,15 +80,11 @@ class Matters(Adapter):
             store.list_newest, call.firm, call.caller.person.id, words=words, after=after, limit=PAGE_SIZE + 1
         )
         page = found[:PAGE_SIZE]
-        return Listing(
-            entries=[
-                Entry(path=call.path / each.id, title=each.title, details={"state": each.state})
-                for each in page
-            ],
-            next_page_token=encode_page_token(page[-1].id, call.path, query)
-            if len(found) > PAGE_SIZE
-            else "",
-        )
+        token = encode_page_token(page[-1].id, call.path, query) if len(found) > PAGE_SIZE else ""
+        entries = [
+            Entry(path=call.path / each.id, title=each.title, details={"state": each.state}) for each in page
+        ]
+        return Listing(entries=entries, next_page_token=token)
 
     async def create(self, call: Write, body: NewMatter) -> Created:
         _require_firm_root(call)
@@ -92,8 +95,8 @@ class Matters(Adapter):
             }
             return await self._database.write(_create, call, body, delivered)
 
-    async def export(self, call: MatterCall) -> AsyncIterator[File]:
-        yield File.of_json("matter.json", await self._database.read(store.describe, call))
+    async def export(self, call: MatterCall) -> AsyncIterator[kit.File]:
+        yield kit.File.of_json("matter.json", await self._database.read(store.describe, call))
 
     async def erase(self, call: MatterCall) -> None:
         await self._database.erase(store.erase, call)
@@ -110,10 +113,8 @@ def _create(
 ) -> Created:
     def open_matter() -> Created:
         matter = store.add(connection, call, body)
-        parties = (PartyRow(**dict(each)) for each in body.participants)
-        records.add(
-            connection, RecordCollection(call.firm, PARTIES, matter), rows_to_records(parties, call.caller)
-        )
+        parties = rows_to_records((PartyRow(**dict(each)) for each in body.participants), call.caller)
+        records.add(connection, RecordCollection(call.firm, PARTIES, matter), parties)
         collection = RecordCollection(call.firm, FILES, matter)
         files = [
             add_file(connection, call, collection, delivered[path])
@@ -121,11 +122,8 @@ def _create(
             else copy_file(connection, call, path, collection)
             for path in dict.fromkeys(body.attachments)
         ]
-        details = {
-            "state": "OPENING",
-            "files": [{"path": str(collection.path_to(each.id)), "name": each.title} for each in files],
-        }
-        return Created(path=call.path / matter, id=matter, details=details)
+        listed = [{"path": str(collection.path_to(each.id)), "name": each.title} for each in files]
+        return Created(path=call.path / matter, id=matter, details={"state": "OPENING", "files": listed})
 
     return once(connection, call.request, Created, open_matter)
 
@@ -137,20 +135,80 @@ def _read(connection: sa.Connection, call: Call) -> Page:
     parties = records.list_records(
         connection, RecordCollection(call.firm, PARTIES, matter.id), limit=_PARTICIPANTS_SHOWN
     )
-    facts = {
-        "id": matter.id,
-        "title": matter.title,
-        "state": matter.state,
-        "market": matter.market,
-        "jurisdiction": matter.jurisdiction,
-        "opened": datetime.fromtimestamp(matter.opened_at, UTC).isoformat(timespec="seconds"),
-    }
+    facts = {name: getattr(matter, name) for name in ("id", "title", "state", "market", "jurisdiction")}
+    facts["opened"] = datetime.fromtimestamp(matter.opened_at, UTC).isoformat(timespec="seconds")
     passages = with_writer(field_passages([facts, matter.fields]), matter.writer, matter.writer_kind)
     participants = []
     for party in parties:
-        participants.append(
-            {name: party.fields[name] for name in Participant.model_fields if name in party.fields}
-        )
-        passages += with_writer(field_passages(participants[-1]), party.writer, party.writer_kind)
+        shown = {name: party.fields[name] for name in MatterParticipant.model_fields if name in party.fields}
+        participants.append(shown)
+        passages += with_writer(field_passages(shown), party.writer, party.writer_kind)
     text = to_json(facts | {"participants": participants, "fields": matter.fields})
     return Page(text=text, passages=passages, version=str(matter.version))
+
+
+class MembershipServicer(membership_pb2_grpc.MembershipServiceServicer):
+    def __init__(self, database: Database, gateway_public_key: pathlib.Path) -> None:
+        self._database = database
+        self._gateway = Verifier(MembershipCredential, gateway_public_key)
+        self._tickets = kit.TicketVerifier(gateway_public_key, [MATTERS])
+
+    async def Check(
+        self, request: membership_pb2.CheckRequest, context: Context
+    ) -> membership_pb2.CheckResponse:
+        claims = self._gateway.verify(bearer_token(context)).claims
+        access = await self._database.read(store.get_access, claims.firm, claims.person, request.matter)
+        response = membership_pb2.CheckResponse(walled=bool(access and access.walled))
+        if access and access.member and not access.walled:
+            response.member, response.jurisdiction = True, access.jurisdiction
+        if request.with_originals:
+            for person, path in await self._database.read(store.list_originals, claims.firm, request.matter):
+                response.originals.add(person=person, path=str(path))
+        return response
+
+    async def Assign(self, request: AssignRequest, context: Context) -> AssignResponse:
+        firm = self._tickets.verify(context).claims.caller.person.firm
+        assignment = MatterAssignment.from_proto(request)
+        call = self._tickets.authorize(context, f"{MATTERS}://{firm}/{assignment.matter}", Op.ASSIGN)
+        write = call.as_write(request.request_id, assignment.model_dump_json().encode())
+        await self._database.write(_assign, write, assignment)
+        return AssignResponse()
+
+
+def _assign(connection: sa.Connection, call: Write, assignment: MatterAssignment) -> None:
+    # The row lock serialises changes to one matter, so nobody is added while a wall is being put up.
+    state = sa.select(matters.c.state).filter_by(firm=call.firm, id=assignment.matter).with_for_update()
+    is_erased = connection.scalar(state) == ERASED
+    store.require_not_walled(connection, call, assignment.matter)
+    access = store.get_access(connection, call.firm, assignment.person, assignment.matter)
+    if access is None or (is_erased and assignment.change is MembershipChange.ADD):
+        raise NotFound("There is no such matter; check its id.")
+    if access.walled and assignment.change is MembershipChange.ADD:
+        raise Denied("An ethical wall keeps that person from the matter; it must be lifted first.")
+    if not access.member and assignment.change in (MembershipChange.WALL, MembershipChange.REMOVE):
+        _refuse_misspelt_member(connection, call.firm, assignment)
+    once(connection, call.request, MatterAssignment, lambda: _apply(connection, call.firm, assignment))
+
+
+def _refuse_misspelt_member(connection: sa.Connection, firm: str, assignment: MatterAssignment) -> None:
+    """Walling off "Bob" would report success, and leave "bob" on the matter."""
+    query = sa.select(members.c.person).filter_by(firm=firm, matter=assignment.matter)
+    for member in connection.scalars(query):
+        if member.casefold() == assignment.person.strip().casefold():
+            raise Invalid(f"The member's id is {member}, and ids are compared exactly; use that spelling.")
+
+
+def _apply(connection: sa.Connection, firm: str, assignment: MatterAssignment) -> MatterAssignment:
+    key = {"firm": firm, "person": assignment.person, "matter": assignment.matter}
+    # A wall ends the membership, so every query that starts from `members` respects the walls too.
+    leaves, joins = {
+        MembershipChange.ADD: ([members], members),
+        MembershipChange.REMOVE: ([members], None),
+        MembershipChange.WALL: ([members, walls], walls),
+        MembershipChange.LIFT_WALL: ([walls], None),
+    }[assignment.change]
+    for table in leaves:
+        connection.execute(table.delete().filter_by(**key))
+    if joins is not None:
+        connection.execute(joins.insert().values(key))
+    return assignment

@@ -2,15 +2,14 @@
 
 import secrets
 import time
-from collections.abc import Collection
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import sqlalchemy as sa
 from pydantic import Field, FiniteFloat, StringConstraints
 
-from chambers_adapters.matters.tables import matters, members, walls
 from chambers_adapters.namespaces.files import FILES
 from chambers_adapters.records.field_types import Body, Line, Slug
 from chambers_adapters.records.record import RecordCollection, writer_columns
@@ -28,7 +27,39 @@ ERASED = "ERASED"
 FieldValue = Annotated[str, StringConstraints(max_length=2000)] | bool | int | FiniteFloat | None
 
 
-class Participant(Body):
+metadata = sa.MetaData()
+
+matters = sa.Table(
+    "matters",
+    metadata,
+    sa.Column("firm", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("title", sa.Text, nullable=False),
+    # The title's normalised words, each between spaces.
+    sa.Column("folded_title", sa.Text, nullable=False),
+    sa.Column("market", sa.Text, nullable=False),
+    sa.Column("jurisdiction", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("fields", sa.JSON, nullable=False),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("opened_by", sa.Text, nullable=False),
+    sa.Column("opened_at", sa.Double, nullable=False),
+    sa.Column("writer", sa.Text, nullable=False, server_default=""),
+    sa.Column("writer_kind", sa.Text, nullable=False, server_default="unknown"),
+)
+
+members, walls = (
+    sa.Table(
+        table,
+        metadata,
+        *(sa.Column(name, sa.Text, primary_key=True) for name in ("firm", "person", "matter")),
+        sa.ForeignKeyConstraint(["firm", "matter"], [matters.c.firm, matters.c.id]),
+    )
+    for table in ("members", "walls")
+)
+
+
+class MatterParticipant(Body):
     name: Line = Field(description="The person's or the organisation's full name.")
     role: Line = Field(description="Their part in the matter, such as client, counterparty or witness.")
     email: Line | None = None
@@ -38,25 +69,11 @@ class NewMatter(Body):
     title: Line
     market: Slug = Field(description="A slug, such as `uk`.")
     jurisdiction: Slug = Field(description="A slug, such as `england-wales`.")
-    participants: list[Participant] = Field(default=[], max_length=500)
+    participants: list[MatterParticipant] = Field(default=[], max_length=500)
     fields: dict[Line, FieldValue] = Field(
         default={}, max_length=200, description="Facts about the matter by name, such as its value."
     )
     attachments: list[Path] = Field(default=[], max_length=100, description="Files to copy into the matter.")
-
-
-@dataclass(frozen=True)
-class Matter:
-    id: str
-    title: str
-    market: str
-    jurisdiction: str
-    state: str
-    fields: dict[str, FieldValue]
-    version: int
-    opened_at: float
-    writer: str
-    writer_kind: str
 
 
 def add(connection: sa.Connection, call: Call, new: NewMatter) -> str:
@@ -80,34 +97,27 @@ def add(connection: sa.Connection, call: Call, new: NewMatter) -> str:
     return matter
 
 
-def find(connection: sa.Connection, firm: str, person: str, matter: str) -> Matter | None:
-    row = connection.execute(_select_visible(firm, person).where(members.c.matter == matter)).first()
-    return Matter(*row) if row else None
+def find(connection: sa.Connection, firm: str, person: str, matter: str) -> sa.Row[Any] | None:
+    return connection.execute(_select_visible(firm, person).where(members.c.matter == matter)).first()
 
 
 def list_newest(
     connection: sa.Connection, firm: str, person: str, *, words: Collection[str], after: str, limit: int
-) -> list[Matter]:
+) -> Sequence[sa.Row[Any]]:
     """The person's matters whose titles have all the words, newest first, starting after the id `after`."""
-    query = (
-        _select_visible(firm, person).order_by(matters.c.opened_at.desc(), matters.c.id.desc()).limit(limit)
-    )
+    query = _select_visible(firm, person).order_by(matters.c.opened_at.desc(), matters.c.id.desc())
     for word in words:
         query = query.where(matters.c.folded_title.contains(f" {word} ", autoescape=True))
     if after:
         if (last := find(connection, firm, person, after)) is None:
             raise Invalid("That page token is not from this listing; list again from the start.")
         query = query.where(sa.tuple_(matters.c.opened_at, matters.c.id) < (last.opened_at, last.id))
-    return [Matter(*row) for row in connection.execute(query)]
+    return connection.execute(query.limit(limit)).all()
 
 
-def _select_visible(firm: str, person: str) -> sa.Select[*tuple[Any, ...]]:
-    columns = (matters.c[field.name] for field in fields(Matter))
-    return (
-        sa.select(*columns)
-        .join_from(members, matters)
-        .where(members.c.firm == firm, members.c.person == person)
-    )
+def _select_visible(firm: str, person: str) -> sa.Select[Any]:
+    is_member = (members.c.firm == firm) & (members.c.person == person)
+    return sa.select(matters).join_from(members, matters).where(is_member)
 
 
 @dataclass(frozen=True)
@@ -123,10 +133,8 @@ def get_access(connection: sa.Connection, firm: str, person: str, matter: str) -
     """Returns None if there is no such matter."""
     key = {"firm": firm, "person": person, "matter": matter}
     member, walled = (sa.select(table).filter_by(**key).exists() for table in (members, walls))
-    query = sa.select(matters.c.jurisdiction, member, walled).where(
-        matters.c.firm == firm, matters.c.id == matter
-    )
-    row = connection.execute(query).first()
+    query = sa.select(matters.c.jurisdiction, member, walled)
+    row = connection.execute(query.where(matters.c.firm == firm, matters.c.id == matter)).first()
     return MemberStatus(*row) if row else None
 
 
@@ -153,11 +161,8 @@ def list_originals(connection: sa.Connection, firm: str, matter: str) -> list[tu
     """The files in the opener's inbox that share their content with one of the matter's files."""
     opener = connection.scalar(sa.select(matters.c.opened_by).filter_by(firm=firm, id=matter)) or ""
     inbox = RecordCollection.inbox(firm, FILES, opener)
-    in_matter = (
-        sa.select(records.c.content)
-        .filter_by(**RecordCollection(firm, FILES, matter)._asdict())
-        .correlate(None)
-    )
+    files = RecordCollection(firm, FILES, matter)
+    in_matter = sa.select(records.c.content).filter_by(**files._asdict()).correlate(None)
     originals = sa.select(records.c.id).filter_by(**inbox._asdict()).where(records.c.content.in_(in_matter))
     return [(opener, inbox.path_to(each)) for each in connection.scalars(originals)]
 

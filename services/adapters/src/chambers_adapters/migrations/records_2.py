@@ -10,8 +10,7 @@ down_revision = "records_1"
 
 
 def upgrade() -> None:
-    # Text cannot be turned into passages. Version 0 is stale, so the service extracts every file again.
-    op.execute("DELETE FROM passages")
+    # Version 0 is stale, so the service extracts every file again. Until that works, its old text is kept.
     op.alter_column("passages", "text", new_column_name="encoded")
     op.add_column("contents", sa.Column("reader_version", sa.Integer, nullable=False, server_default="0"))
     op.create_index("contents_by_reader_version", "contents", ["reader_version", "firm", "id"])

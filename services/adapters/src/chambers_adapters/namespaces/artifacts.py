@@ -9,9 +9,14 @@ from typing import Annotated, ClassVar, Self
 import sqlalchemy as sa
 from pydantic import Field, StrictBool, StringConstraints, model_validator
 
-from chambers_adapters.files.adapter import READ_GUIDANCE, MatterFileAdapter, to_created
+from chambers_adapters.files.adapter import (
+    READ_GUIDANCE,
+    MatterFileAdapter,
+    get_file,
+    store_content,
+    to_created,
+)
 from chambers_adapters.files.pool import save_to_scratch
-from chambers_adapters.files.store import get_file, store_content
 from chambers_adapters.records import contents, store
 from chambers_adapters.records.adapter import require_root
 from chambers_adapters.records.field_types import Body, FileName, Paragraph, Text, field_error
@@ -85,9 +90,8 @@ class Artifacts(MatterFileAdapter):
             blank = await save_to_scratch(call.files[form], target.parent)
         else:
             stored = await self._database.read(get_file, call, form)
-            blank = await save_to_scratch(
-                contents.stream_bytes(self._database, call.firm, stored.content), target.parent
-            )
+            chunks = contents.stream_bytes(self._database, call.firm, stored.content)
+            blank = await save_to_scratch(chunks, target.parent)
             defined = [FormField(**each) for each in stored.fields.get("fields", ())]
         _check_values(values, defined or await self._pool.run(list_form_fields, blank))
         await self._pool.run(fill_form, blank, values, target)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
-from chambers_adapters.files.store import get_file
+from chambers_adapters.files.adapter import get_file
 from chambers_adapters.records.adapter import LoadableRecordAdapter, VersionedRecordAdapter
 from chambers_adapters.records.bodies import DatedRow, EditBody, RecordBody, Revised
 from chambers_adapters.records.field_types import IgnoreCase, Line, Mailbox, Text

@@ -8,9 +8,14 @@ from typing import Annotated, ClassVar, NamedTuple
 import sqlalchemy as sa
 from pydantic import Field
 
-from chambers_adapters.files.adapter import READ_GUIDANCE, WORD_GUIDANCE, MatterFileAdapter, to_created
+from chambers_adapters.files.adapter import (
+    READ_GUIDANCE,
+    WORD_GUIDANCE,
+    MatterFileAdapter,
+    add_file,
+    to_created,
+)
 from chambers_adapters.files.pool import ExtractionPool, save_to_scratch
-from chambers_adapters.files.store import add_file
 from chambers_adapters.records import contents
 from chambers_adapters.records.adapter import require_root
 from chambers_adapters.records.bodies import Revised
@@ -62,14 +67,9 @@ class Files(MatterFileAdapter):
 
     async def upload(self, call: Write, file: Upload) -> Created:
         require_root(call)
-        collection = RecordCollection.of(call)
         with self._pool.scratch_directory() as scratch:
             extraction = await self._pool.extract(file.location, file.name, scratch)
-            return await self._write_once(
-                call,
-                Created,
-                lambda connection: to_created(call, add_file(connection, call, collection, extraction)),
-            )
+            return await self._write_once(call, Created, _add_upload, call, extraction)
 
     async def edit(self, call: Write, body: FileEdit) -> Revised:
         def change(file: Record) -> Record:
@@ -81,6 +81,10 @@ class Files(MatterFileAdapter):
     async def erase(self, call: MatterCall) -> None:
         await super().erase(call)
         await _remove_erased_attachments(self._database, self._pool, call.firm)
+
+
+def _add_upload(connection: sa.Connection, call: Write, extraction: Extraction) -> Created:
+    return to_created(call, add_file(connection, call, RecordCollection.of(call), extraction))
 
 
 class _InboxMail(NamedTuple):

@@ -1,43 +1,35 @@
-"""The base adapters for namespaces of records."""
+"""The base adapters for namespaces of records, and their page tokens."""
 
 import asyncio
+import base64
+import hashlib
+import json
 from collections.abc import AsyncIterator, Callable, Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar, TypeVarTuple
 
 import sqlalchemy as sa
 from pydantic import BaseModel, TypeAdapter
 
-from chambers_adapters.records import export, store
+from chambers_adapters.records import store
 from chambers_adapters.records.bodies import RecordBody, Revised, Row, VersionOption
 from chambers_adapters.records.loading import parse_rows, rows_to_records
-from chambers_adapters.records.page_tokens import decode_page_token, encode_page_token
-from chambers_adapters.records.record import Record, RecordCollection
-from chambers_adapters.records.rendering import field_passages, to_json, with_writer
+from chambers_adapters.records.record import Record, RecordCollection, field_passages, to_json, with_writer
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Invalid
 from chambers_core.passages import Passage, marker, sliced
 from chambers_core.requests import once
 from chambers_readers.text import text_passage
-from chambers_vfs.kit import (
-    Adapter,
-    Call,
-    Created,
-    Entry,
-    File,
-    FileStream,
-    Listing,
-    MatterCall,
-    NoOptions,
-    Page,
-    Upload,
-    Write,
-)
+from chambers_vfs import kit
+from chambers_vfs.kit import Call, Created, Entry, Listing, MatterCall, NoOptions, Page, Upload, Write
 from chambers_vfs.ops import Scope
 
+Arguments = TypeVarTuple("Arguments")
+T = TypeVar("T")
 R = TypeVar("R", bound=BaseModel)
 
 PAGE_SIZE = 50
 PAGE_CHARACTERS = 24_000
+_CHECKSUM_BYTES = 4
 _VERSIONS_SHOWN = 50
 _AFTER: TypeAdapter[tuple[int, str]] = TypeAdapter(tuple[int, str])
 _OFFSET = TypeAdapter(int)
@@ -48,7 +40,7 @@ def require_root(call: Call) -> None:
         raise Invalid(f"That path is too long to {call.op}; leave out all that follows the scopeRef.")
 
 
-class CollectionAdapter(Adapter):
+class CollectionAdapter(kit.Adapter):
     """Lists and searches a collection of records, and makes writes to it idempotent."""
 
     scope = Scope.MATTER
@@ -87,9 +79,11 @@ class CollectionAdapter(Adapter):
     async def _get(self, call: Call) -> Record:
         return await self._database.read(store.get, RecordCollection.of(call), call.path.rest)
 
-    async def _write_once(self, call: Write, result: type[R], work: Callable[[sa.Connection], R]) -> R:
+    async def _write_once(
+        self, call: Write, result: type[R], work: Callable[[sa.Connection, *Arguments], R], *args: *Arguments
+    ) -> R:
         return await self._database.write(
-            lambda connection: once(connection, call.request, result, lambda: work(connection))
+            lambda connection: once(connection, call.request, result, lambda: work(connection, *args))
         )
 
     async def _update(self, call: Write, version: str | None, change: Callable[[Record], Record]) -> Revised:
@@ -111,11 +105,11 @@ class CollectionAdapter(Adapter):
 class MatterScopedAdapter(CollectionAdapter):
     """A collection that belongs to a matter, and is exported and erased with it."""
 
-    def export(self, call: MatterCall) -> AsyncIterator[File | FileStream]:
-        return export.export_collection(self._database, RecordCollection.of(call), call.originals)
+    def export(self, call: MatterCall) -> AsyncIterator[kit.File | kit.FileStream]:
+        return store.export_collection(self._database, RecordCollection.of(call), call.originals)
 
     async def erase(self, call: MatterCall) -> None:
-        await self._database.erase(export.erase_collection, RecordCollection.of(call), call.originals)
+        await self._database.erase(store.erase_collection, RecordCollection.of(call), call.originals)
 
 
 class RecordAdapter(MatterScopedAdapter):
@@ -204,3 +198,27 @@ def _get_with_history(
     if record.version == 1:
         return record, []
     return record, store.list_history(connection, collection, record, _VERSIONS_SHOWN)
+
+
+def encode_page_token(position: object, *request: object) -> str:
+    """The token is opaque, is valid only for the request that it continues, and grants no access."""
+    data = json.dumps(position, separators=(",", ":")).encode()
+    return base64.urlsafe_b64encode(_checksum(data, request) + data).decode().rstrip("=")
+
+
+def decode_page_token(token: str, position_type: TypeAdapter[T], *request: object) -> T | None:
+    if not token:
+        return None
+    try:
+        data = base64.urlsafe_b64decode(token + "==")
+        if data[:_CHECKSUM_BYTES] == _checksum(data[_CHECKSUM_BYTES:], request):
+            return position_type.validate_json(data[_CHECKSUM_BYTES:])
+    except ValueError:
+        pass
+    raise Invalid(
+        "That page token is for another path, query, options or version; start again from the first page."
+    )
+
+
+def _checksum(data: bytes, request: tuple[object, ...]) -> bytes:
+    return hashlib.sha256(data + repr(request).encode()).digest()[:_CHECKSUM_BYTES]

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from chambers_adapters.records.tables import contents, passages, pieces, records
 from chambers_core.database import Database
+from chambers_core.passages import Passage, marker
 from chambers_readers import READER_VERSION
 from chambers_readers.extraction import Extraction
 from chambers_readers.pages import PagePart, decode_passages
@@ -22,11 +23,10 @@ def add(connection: sa.Connection, firm: str, extraction: Extraction) -> tuple[s
     content = secrets.token_hex(16)
     row = {"firm": firm, "id": content, "words": extraction.words, "reader_version": READER_VERSION}
     connection.execute(contents.insert(), row)
+    key: dict[str, object] = {"firm": firm, "content": content}
     with extraction.location.open("rb") as stream:
         for position, data in enumerate(iter(lambda: stream.read(_CHUNK_BYTES), b"")):
-            connection.execute(
-                pieces.insert(), {"firm": firm, "content": content, "position": position, "data": data}
-            )
+            connection.execute(pieces.insert(), key | {"position": position, "data": data})
         size = stream.tell()
     _add_parts(connection, firm, content, extraction)
     fields = {"media_type": extraction.media_type, "size": size, "sha256": extraction.sha256()}
@@ -36,9 +36,8 @@ def add(connection: sa.Connection, firm: str, extraction: Extraction) -> tuple[s
 
 def replace_extraction(connection: sa.Connection, firm: str, content: str, extraction: Extraction) -> bool:
     """Returns False, and changes nothing, if the content is no longer stale or has been erased."""
-    stale = (
-        contents.update().filter_by(firm=firm, id=content).where(contents.c.reader_version < READER_VERSION)
-    )
+    row = contents.update().filter_by(firm=firm, id=content)
+    stale = row.where(contents.c.reader_version < READER_VERSION)
     if not connection.execute(stale.values(words=extraction.words, reader_version=READER_VERSION)).rowcount:
         return False
     connection.execute(passages.delete().filter_by(firm=firm, content=content))
@@ -47,17 +46,8 @@ def replace_extraction(connection: sa.Connection, firm: str, content: str, extra
 
 
 def _add_parts(connection: sa.Connection, firm: str, content: str, extraction: Extraction) -> None:
-    rows = (
-        {
-            "firm": firm,
-            "content": content,
-            "page": page,
-            "part": part,
-            "pictured": pictured,
-            "encoded": encoded,
-        }
-        for page, part, pictured, encoded in extraction.encoded_parts()
-    )
+    key, columns = {"firm": firm, "content": content}, ("page", "part", "pictured", "encoded")
+    rows = (key | dict(zip(columns, each, strict=True)) for each in extraction.encoded_parts())
     while batch := list(islice(rows, _BATCH)):
         connection.execute(passages.insert(), batch)
 
@@ -71,22 +61,28 @@ def delete_unshared(connection: sa.Connection, firm: str, owners: sa.ColumnEleme
         connection.execute(sa.delete(column.table).where(*unshared))
 
 
+def get_words(connection: sa.Connection, firm: str, content: str) -> list[str]:
+    query = sa.select(contents.c.words).filter_by(firm=firm, id=content)
+    return str(connection.execute(query).scalar_one()).split()
+
+
 def get_reader_version(connection: sa.Connection, firm: str, content: str | None) -> int | None:
     """Returns None if there is no such content."""
-    version: int | None = connection.scalar(
-        sa.select(contents.c.reader_version).filter_by(firm=firm, id=content)
-    )
-    return version
+    query: sa.Select[int] = sa.select(contents.c.reader_version).filter_by(firm=firm, id=content)
+    return connection.scalar(query)
 
 
 def read_parts(
     connection: sa.Connection, firm: str, content: str | None, start: tuple[object, ...], limit: int
 ) -> Iterator[PagePart]:
-    """Yields up to `limit` parts in order, from the page and part in `start`."""
+    """Yields up to `limit` parts in order, from `start`: a page, a part and the reader's version."""
     order = (passages.c.page, passages.c.part)
-    query = sa.select(passages).filter_by(firm=firm, content=content).where(sa.tuple_(*order) >= start)
+    query = sa.select(passages).filter_by(firm=firm, content=content).where(sa.tuple_(*order) >= start[:2])
+    # Version 0 is plain text, which does not say what was deleted or hidden. So it cannot be quoted.
+    is_plain = start[2] == 0
     for row in connection.execute(query.order_by(*order).limit(limit)).all():
-        yield PagePart(row.page, row.part, row.pictured, decode_passages(row.encoded, row.page))
+        text = [Passage((marker(row.encoded),))] if is_plain else decode_passages(row.encoded, row.page)
+        yield PagePart(row.page, row.part, row.pictured, text)
 
 
 async def stream_bytes(database: Database, firm: str, content: str | None) -> AsyncIterator[bytes]:

@@ -70,15 +70,17 @@ def rows_to_records(rows: Iterable[Row], caller: Caller) -> list[Record]:
 
 
 def _heading_matcher(model: type[Row]) -> _HeadingMatcher:
-    fields = {
-        _normalize_heading(heading): name
-        for name, field in model.model_fields.items()
-        if name != "other"
-        for heading in (field.alias or name, *model.HEADINGS.get(name, "").split(","))
+    names = {
+        _normalize_heading(heading): column
+        for name, column in _column_names(model).items()
+        for heading in (column, *model.HEADINGS.get(name, "").split(","))
         if heading
     }
-    names = {name: field.alias or name for name, field in model.model_fields.items()}
-    return cache(lambda heading: names.get(fields.get(_normalize_heading(heading), "")))
+    return cache(lambda heading: names.get(_normalize_heading(heading)))
+
+
+def _column_names(model: type[Row]) -> dict[str, str]:
+    return {name: field.alias or name for name, field in model.model_fields.items() if name != "other"}
 
 
 def _normalize_heading(heading: str) -> str:
@@ -91,9 +93,8 @@ def _assign_fields(cells: _Cells, field_of: _HeadingMatcher) -> dict[str, Any]:
         if (value := cell.strip() if isinstance(cell, str) else cell) in (None, ""):
             continue
         if (name := field_of(heading)) and name not in row:
-            row[name] = (
-                " ".join(value.split()) if isinstance(value, str) and name not in _MULTILINE_FIELDS else value
-            )
+            is_one_line = isinstance(value, str) and name not in _MULTILINE_FIELDS
+            row[name] = " ".join(value.split()) if is_one_line else value
         else:
             key = " ".join(heading.split())
             while key in row["other"]:
@@ -130,13 +131,10 @@ def _csv_rows(text: str, field_of: _HeadingMatcher, model: type[Row]) -> Iterato
             if len(fields) > known:
                 known, above, separator = len(fields), index, candidate
     if not known:
-        names = ", ".join(
-            field.alias or name for name, field in model.model_fields.items() if name != "other"
-        )
+        names = ", ".join(_column_names(model).values())
         raise Invalid(f"The file has no row of headings; add one that names its columns from: {names}.")
-    reader = csv.reader(
-        islice(io.StringIO(text), above, None), delimiter=separator, skipinitialspace=True, strict=True
-    )
+    lines = islice(io.StringIO(text), above, None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     row = above + 1
     try:
         headings = next(reader)

@@ -9,7 +9,7 @@ from chambers_core.errors import Denied, Invalid, TooLarge
 from chambers_gateway.access import filings
 from chambers_gateway.access.membership import MembershipClient
 from chambers_gateway.access.policy import Actor, MembershipStatus, decide, decide_inbox_file, matter_of
-from chambers_gateway.audit.log import AuditEvent, AuditLog
+from chambers_gateway.audit import AuditEvent, AuditLog
 from chambers_gateway.proxy.catalogue import LiveCatalogue
 from chambers_gateway.rules import Rule, denial
 from chambers_vfs.bodies import load_json_object
@@ -32,9 +32,8 @@ class Authorizer:
         self, actor: Actor, op: Op, path: str, *, body: str = "", request_id: str = ""
     ) -> tuple[Ticket, AuditEvent]:
         """Return the call's ticket and audit event, or raise. Either way, the decision is recorded."""
-        target, namespace, event = await self.resolve(
-            AuditEvent(op, actor.caller, request_id=request_id), path
-        )
+        event = AuditEvent(op, actor.caller, request_id=request_id)
+        target, namespace, event = await self.resolve(event, path)
         rule = await self.evaluate(actor, op, target, namespace)
         if namespace is None or rule is not Rule.ALLOWED:
             await self.audit.record(event, rule)

@@ -32,10 +32,9 @@ class MatterFilings:
 
 
 def attach(connection: sa.Connection, person: Person, thread: str, paths: Collection[Path]) -> None:
+    key = {"firm": person.firm, "person": person.id, "thread": thread}
     for path in set(paths) - attached_paths(connection, person, thread):
-        connection.execute(
-            attachments.insert().values(firm=person.firm, person=person.id, thread=thread, path=str(path))
-        )
+        connection.execute(attachments.insert().values(**key, path=str(path)))
 
 
 def attached_paths(connection: sa.Connection, person: Person, thread: str) -> frozenset[Path]:
@@ -45,22 +44,16 @@ def attached_paths(connection: sa.Connection, person: Person, thread: str) -> fr
 
 def add(connection: sa.Connection, firm: str, matter: str, files: Collection[InboxFile]) -> None:
     for person, path in files:
-        row = {
-            "firm": firm,
-            "person": person,
-            "upload": _upload_of(path),
-            "path": str(path),
-            "matter": matter,
-        }
+        row = {"firm": firm, "person": person, "path": str(path), "matter": matter}
+        row["upload"] = _upload_of(path)
         if not connection.execute(sa.select(filings).filter_by(**row)).first():
             connection.execute(filings.insert().values(**row))
 
 
 def remove(connection: sa.Connection, firm: str, matter: str, files: Collection[InboxFile]) -> None:
+    in_matter = filings.delete().filter_by(firm=firm, matter=matter)
     for person, path in files:
-        connection.execute(
-            filings.delete().filter_by(firm=firm, person=person, path=str(path), matter=matter)
-        )
+        connection.execute(in_matter.filter_by(person=person, path=str(path)))
 
 
 def matters_by_path(

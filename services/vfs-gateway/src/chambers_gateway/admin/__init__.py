@@ -1,1 +1,1 @@
-"""Calls for admins: assigning, exporting and erasing matters, and reviewing decisions."""
+"""Assigning, exporting and erasing matters, and questions about who has access."""

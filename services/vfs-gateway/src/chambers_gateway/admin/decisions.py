@@ -1,23 +1,22 @@
-"""Reviews access decisions: `ListAudit` shows past ones, and `Explain` says how a call would be decided."""
+"""Answers questions about access: `ListAudit`, `Explain` and `CheckMatters`."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from chambers.vfs.v1.oversight_pb2 import ExplainRequest
+from chambers.vfs.v1.oversight_pb2 import CheckMattersRequest, ExplainRequest, ListAuditRequest
 from chambers_core.auth.people import Person, Principal
 from chambers_core.database import Database
-from chambers_core.errors import Invalid, NotFound, Unauthenticated
+from chambers_core.errors import Invalid, NotFound, TooLarge, Unauthenticated
 from chambers_core.validation import validate_model
+from chambers_gateway.access import filings
 from chambers_gateway.access.authorizer import Authorizer
 from chambers_gateway.access.membership import MembershipClient
-from chambers_gateway.access.policy import Actor, MembershipStatus, decide_admin
-from chambers_gateway.audit.log import AuditEvent, AuditLog
-from chambers_gateway.audit.search import MAX_PAGE_SIZE, find_rows, to_page
-from chambers_gateway.grants.issuer import GrantIssuer
-from chambers_gateway.grants.store import GrantStore
-from chambers_gateway.grants.terms import RunTerms, parse_hypothetical_terms
+from chambers_gateway.access.policy import Actor, MembershipStatus, decide_admin, decide_visibility
+from chambers_gateway.audit import MAX_PAGE_SIZE, AuditEvent, AuditLog, find_rows, to_page
+from chambers_gateway.grants import GrantIssuer, GrantStore, RunTerms, parse_hypothetical_terms, to_thread_key
 from chambers_gateway.rules import Rule, denial, explain_rule
-from chambers_vfs.admin import AuditFilter, AuditPage, Explanation, GatewayCall
-from chambers_vfs.ops import Op
+from chambers_vfs.admin import MAX_CHECKED_IDS, AuditFilter, AuditPage, Explanation, GatewayCall, MatterAccess
+from chambers_vfs.ops import Op, Scope
 from chambers_vfs.paths import check_segment
 from chambers_vfs.tickets import Caller
 
@@ -25,27 +24,27 @@ _DEFAULT_PAGE_SIZE = 100
 
 
 @dataclass(frozen=True)
-class AuditReader:
-    """An admin may read their firm's log, except for the matters from which they are walled off."""
-
+class AccessQueries:
     database: Database
+    authorizer: Authorizer
+    grants: GrantIssuer
+    store: GrantStore
     membership: MembershipClient
     audit: AuditLog
 
-    async def read_page(
-        self, caller: Caller, filters: AuditFilter, page_size: int, page_token: str
-    ) -> AuditPage:
-        admin, size = caller.person, min(page_size or _DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)
-        event, rule = (
-            AuditEvent(GatewayCall.LIST_AUDIT, caller),
-            decide_admin(admin, MembershipStatus.OUTSIDER),
-        )
+    async def list_audit(self, caller: Caller, request: ListAuditRequest) -> AuditPage:
+        """An admin may read their firm's log, except for the matters from which they are walled off."""
+        admin, event = caller.person, AuditEvent(GatewayCall.LIST_AUDIT, caller)
+        async with self.audit.on_refusal(event, Rule.BAD_REQUEST):
+            filters = AuditFilter.from_proto(request)
+        size = min(request.page_size or _DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)
+        rule = decide_admin(admin, MembershipStatus.OUTSIDER)
         # Waiting for this record also puts all earlier ones on disk, where the search finds them.
         await self.audit.enforce(event, rule, "read the audit log", durable=True)
 
         walled: set[str] = set()
         while True:
-            rows = await self.database.read(find_rows, admin.firm, filters, size, page_token, walled)
+            rows = await self.database.read(find_rows, admin.firm, filters, size, request.page_token, walled)
             statuses = await self.membership.statuses(admin, (row["matter"] for row in rows if row["matter"]))
             if MembershipStatus.UNKNOWN in statuses.values():
                 raise denial(Rule.MEMBERSHIP_UNKNOWN)
@@ -53,18 +52,8 @@ class AuditReader:
                 return to_page(rows, size)
             walled.update(matter for matter, status in statuses.items() if status is MembershipStatus.WALLED)
 
-
-@dataclass(frozen=True)
-class Explainer:
-    """Anyone may ask about themselves and their own runs. Only an admin may ask about a colleague."""
-
-    authorizer: Authorizer
-    grants: GrantIssuer
-    store: GrantStore
-    membership: MembershipClient
-    audit: AuditLog
-
     async def explain(self, caller: Caller, request: ExplainRequest) -> Explanation:
+        """Anyone may ask about themselves and their own runs. Only an admin may ask about a colleague."""
         asker, event = caller.person, AuditEvent(GatewayCall.EXPLAIN, caller)
         path, namespace, event = await self.authorizer.resolve(event, request.path)
         async with self.audit.on_refusal(event, Rule.BAD_REQUEST):
@@ -92,13 +81,35 @@ class Explainer:
         reason = explain_rule(rule, op, path.namespace)
         return Explanation(allowed=rule is Rule.ALLOWED, rule=rule, reason=reason)
 
+    async def check_matters(self, caller: Caller, request: CheckMattersRequest) -> MatterAccess:
+        """Tell the runtime which matters a thread has touched, so that walls cover old threads."""
+        matters, thread_ids = request.matters, request.thread_ids
+        person, event = caller.person, AuditEvent(GatewayCall.CHECK_MATTERS, caller)
+        async with self.audit.on_refusal(event, Rule.BAD_REQUEST):
+            if max(len(matters), len(thread_ids)) > MAX_CHECKED_IDS:
+                raise TooLarge(f"The call names more than {MAX_CHECKED_IDS} matters or threads; split it.")
+            for matter in matters:
+                check_segment(matter)
+        keys = [to_thread_key(each) for each in thread_ids]
+        opened = _by_id(thread_ids, await self.store.opened_matters(person, keys))
+        filed_in = _by_id(thread_ids, await self.database.read(filings.matters_by_thread, person, keys))
+        touched = set(matters).union(*opened.values(), *filed_in.values())
+        statuses = await self.membership.statuses(person, touched)
+        is_unknown = MembershipStatus.UNKNOWN in statuses.values()
+        await self.audit.enforce(event, Rule.MEMBERSHIP_UNKNOWN if is_unknown else Rule.ALLOWED)
+        visible = frozenset(
+            matter
+            for matter, status in statuses.items()
+            if decide_visibility(person, Scope.MATTER, matter, status) is Rule.ALLOWED
+        )
+        return MatterAccess(visible=visible, opened=opened, filed_in=filed_in)
+
     async def _find_subject(self, asker: Person, request: ExplainRequest) -> tuple[Person, RunTerms | None]:
         """Return the person asked about, and the terms of the run if there is one."""
         if not request.run_id:
             person = asker if request.person in ("", asker.id) else _colleague(asker, request.person)
-            return person, parse_hypothetical_terms(request.agent, person) if request.HasField(
-                "agent"
-            ) else None
+            has_agent = request.HasField("agent")
+            return person, parse_hypothetical_terms(request.agent, person) if has_agent else None
         if request.person or request.HasField("agent"):
             raise Invalid("A run has its own person and agent; ask about the run or about them, not both.")
         not_found = NotFound("There is no such run, or it is not yours to ask about; check its id.")
@@ -120,3 +131,7 @@ def _colleague(asker: Person, person_id: str) -> Person:
     """Describe someone else at the asker's firm, of whom only the id is known."""
     check_segment(person_id)
     return validate_model(Person, dict(asker) | {"id": person_id, "principal": Principal.LAWYER}, "person")
+
+
+def _by_id(thread_ids: Sequence[str], by_key: Mapping[str, Iterable[str]]) -> dict[str, frozenset[str]]:
+    return {each: frozenset(by_key.get(to_thread_key(each), ())) for each in thread_ids}

@@ -1,8 +1,8 @@
 """What an admin does to a whole matter: change its members and walls, export it, or erase it."""
 
 import asyncio
-from collections.abc import AsyncGenerator
-from contextlib import aclosing, closing
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager, closing, nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -17,10 +17,8 @@ from chambers_core.rpc.channels import Context
 from chambers_gateway.access import filings
 from chambers_gateway.access.membership import MembershipClient
 from chambers_gateway.admin.zip_stream import ZipStream
-from chambers_gateway.audit.log import AuditEvent, AuditLog
-from chambers_gateway.audit.search import MAX_PAGE_SIZE, find_rows, to_page
-from chambers_gateway.grants.store import GrantStore
-from chambers_gateway.grants.terms import from_thread_key
+from chambers_gateway.audit import MAX_PAGE_SIZE, AuditEvent, AuditLog, find_rows, to_page
+from chambers_gateway.grants import GrantStore, from_thread_key
 from chambers_gateway.proxy.calls import AdapterCall, AdapterProxy
 from chambers_gateway.rules import Rule, denial
 from chambers_vfs.admin import AuditFilter, MatterAssignment, MembershipChange
@@ -87,9 +85,8 @@ class MatterAdmin:
 
         call = AdapterCall(self.proxy, Ticket(caller=caller, op=Op.ASSIGN, path=path), context, event)
         try:
-            return await call.unary(MembershipServiceStub(call.endpoint.channel).Assign, request)
-        except NotFound:
-            raise await self._no_such_matter(event) from None
+            async with self._hide_missing_matter(event):
+                return await call.unary(MembershipServiceStub(call.endpoint.channel).Assign, request)
         finally:
             self.membership.invalidate(admin.firm, assignment.person, matter)
 
@@ -114,9 +111,8 @@ class MatterAdmin:
                 "sha256": archive.digests,
             }
             manifest = File.of_json("manifest.json", summary)
-            end = await asyncio.to_thread(
-                lambda: archive.add(manifest.name, manifest.content) + archive.close()
-            )
+            end = await asyncio.to_thread(archive.add, manifest.name, manifest.content)
+            end += await asyncio.to_thread(archive.close)
         for start in range(0, len(end), CHUNK_BYTES):
             yield ExportMatterResponse(data=end[start : start + CHUNK_BYTES])
         yield ExportMatterResponse(not_covered=job.not_covered)
@@ -157,14 +153,10 @@ class MatterAdmin:
         for name in job.covered:
             call = self._adapter_call(job, name)
             request = adapter_pb2.ExportRequest(holding=links.to_proto(call.ticket.path))
-            try:
-                async with aclosing(call.stream(call.stub.Export, request)) as chunks:
-                    async for chunk in chunks:
-                        yield chunk.name and f"{name}/{chunk.name}", chunk.data
-            except NotFound:
-                if name == MATTERS:
-                    raise await self._no_such_matter(job.event) from None
-                raise
+            errors = self._hide_missing_matter(job.event) if name == MATTERS else nullcontext()
+            async with errors, aclosing(call.stream(call.stub.Export, request)) as chunks:
+                async for chunk in chunks:
+                    yield chunk.name and f"{name}/{chunk.name}", chunk.data
         yield "audit.jsonl", b""
         firm, filters, token = job.caller.person.firm, AuditFilter(matter=job.event.matter), ""
         while True:
@@ -180,9 +172,8 @@ class MatterAdmin:
 
         async def erase_in(name: str) -> None:
             call = self._adapter_call(job, name)
-            await call.unary(
-                call.stub.Erase, adapter_pb2.EraseRequest(holding=links.to_proto(call.ticket.path))
-            )
+            request = adapter_pb2.EraseRequest(holding=links.to_proto(call.ticket.path))
+            await call.unary(call.stub.Erase, request)
 
         async def try_erase_in(name: str) -> None:
             try:
@@ -190,18 +181,15 @@ class MatterAdmin:
             except ChambersError as error:
                 failed[name] = error.message
 
-        try:
+        async with self._hide_missing_matter(job.event):
             await erase_in(MATTERS)
-        except NotFound:
-            raise await self._no_such_matter(job.event) from None
         await asyncio.gather(*map(try_erase_in, job.covered[1:]))
         return failed
 
     async def _find_links(self, job: _MatterJob) -> _MatterLinks:
         key = job.caller.person.firm, job.event.matter
-        return _MatterLinks(
-            await self.store.openers(*key), await self.database.read(filings.find_for_matter, *key)
-        )
+        openers = await self.store.openers(*key)
+        return _MatterLinks(openers, await self.database.read(filings.find_for_matter, *key))
 
     async def _backfill_filings(self, admin: Person, matter: str) -> None:
         """The response to the write that opened the matter may never have reached the gateway."""
@@ -212,10 +200,14 @@ class MatterAdmin:
         ticket = Ticket(caller=job.caller, op=Op(job.event.op), path=Path(namespace, job.event.matter))
         return AdapterCall(self.proxy, ticket, job.context, job.event, _JOB_TIMEOUT_SECONDS)
 
-    async def _no_such_matter(self, event: AuditEvent) -> ChambersError:
-        """The error is the same as for a wall, so a walled admin cannot tell whether the matter exists."""
-        await self.audit.record(event, Rule.NOT_VISIBLE)
-        return denial(Rule.NOT_VISIBLE)
+    @asynccontextmanager
+    async def _hide_missing_matter(self, event: AuditEvent) -> AsyncIterator[None]:
+        """Give the same error as for a wall, so a walled admin cannot tell whether the matter exists."""
+        try:
+            yield
+        except NotFound:
+            await self.audit.record(event, Rule.NOT_VISIBLE)
+            raise denial(Rule.NOT_VISIBLE) from None
 
 
 def _pending_message(namespace: str) -> str:

@@ -4,17 +4,17 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
-from typing import TypedDict, TypeVar
+from typing import Any, TypeVar
 
 import grpc
 
 from chambers.adapter.v1.adapter_pb2 import DeliverRequest, DeliverResponse, SourcePiece
-from chambers.vfs.v1.verbs_pb2 import DownloadRequest
+from chambers.vfs.v1.verbs_pb2 import DownloadRequest, DownloadResponse
 from chambers_core.auth.tokens import Signer
 from chambers_core.errors import Conflict, Denied, Invalid, Unauthenticated, Unavailable
 from chambers_core.rpc.channels import Context, bearer_metadata
 from chambers_core.rpc.statuses import translate_errors
-from chambers_gateway.audit.log import AuditEvent, AuditLog
+from chambers_gateway.audit import AuditEvent, AuditLog
 from chambers_gateway.proxy.catalogue import CALL_TIMEOUT_SECONDS, LiveCatalogue
 from chambers_gateway.rules import Rule
 from chambers_vfs.ops import Op
@@ -24,11 +24,6 @@ from chambers_vfs.tickets import Ticket
 
 Request = TypeVar("Request")
 Response = TypeVar("Response")
-
-
-class _CallOptions(TypedDict):
-    metadata: tuple[tuple[str, str], ...]
-    timeout: float
 
 
 @dataclass(frozen=True)
@@ -55,7 +50,7 @@ class AdapterCall:
         max_seconds: float = CALL_TIMEOUT_SECONDS,
     ) -> None:
         self.ticket = ticket
-        self.context = context
+        self._context = context
         self.endpoint = proxy.catalogue.endpoint(ticket.path.namespace)
         self.stub = self.endpoint.stub
         self._proxy = proxy
@@ -80,8 +75,14 @@ class AdapterCall:
             finally:
                 responses.cancel()
 
-    async def deliver(self, requests: AsyncIterator[DeliverRequest]) -> DeliverResponse:
-        async with self._in_flight() as options:
+    def remote_sources(self) -> list[Path]:
+        """Return the ticket's sources that other adapters hold, without duplicates."""
+        sources, endpoint = dict.fromkeys(self.ticket.sources), self._proxy.catalogue.endpoint
+        return [source for source in sources if endpoint(source.namespace) is not self.endpoint]
+
+    async def deliver(self, write: DeliverRequest) -> DeliverResponse:
+        """Relay the remote sources one chunk at a time, since adapters never call out, and then the write."""
+        async with aclosing(self._relay_requests(write)) as requests, self._in_flight() as options:
             # Written one by one, because gRPC swallows what an iterator of requests raises.
             call = self.stub.Deliver(**options)
             try:
@@ -100,16 +101,39 @@ class AdapterCall:
             finally:
                 call.cancel()
 
+    async def _relay_requests(self, write: DeliverRequest) -> AsyncGenerator[DeliverRequest, None]:
+        total_bytes = 0
+        for source in self.remote_sources():
+            chunk = None
+            async with aclosing(self._download(source)) as chunks:
+                async for chunk in chunks:
+                    total_bytes += len(chunk.data)
+                    check_delivered_size(total_bytes)
+                    yield DeliverRequest(piece=SourcePiece(path=str(source), content=chunk))
+            if chunk is None:
+                raise Unavailable(f"The adapter for {source.namespace} sent no file; tell the operator.")
+        yield write
+
+    def _download(self, source: Path) -> AsyncGenerator[DownloadResponse, None]:
+        namespace = self._proxy.catalogue.namespace(source.namespace)
+        if namespace is None or Op.DOWNLOAD not in namespace.ops:
+            raise Invalid(f"{source.namespace} holds no files to copy; read it and put the text in the body.")
+        # The caller was allowed to read this. An agent may not download, but the bytes never reach it.
+        ticket = Ticket(caller=self.ticket.caller, op=Op.DOWNLOAD, path=source)
+        # A refused download fails the write, which records the refusal.
+        call = AdapterCall(self._proxy, ticket, self._context, event=None)
+        return call.stream(call.stub.Download, DownloadRequest(path=str(source)))
+
     @asynccontextmanager
-    async def _in_flight(self) -> AsyncIterator[_CallOptions]:
+    async def _in_flight(self) -> AsyncIterator[dict[str, Any]]:
         """Hold a slot at the adapter, give the call its ticket and deadline, and translate its errors."""
         async with self.endpoint.semaphore.slot(self.ticket.caller.person.firm, self._peer):
-            seconds_left: float | None = self.context.time_remaining()
+            seconds_left: float | None = self._context.time_remaining()
             timeout = self._max_seconds if seconds_left is None else min(seconds_left, self._max_seconds)
             metadata = bearer_metadata(self._proxy.signer.cached_token(self.ticket))
             try:
                 with translate_errors(self._peer):
-                    yield _CallOptions(metadata=metadata, timeout=timeout)
+                    yield {"metadata": metadata, "timeout": timeout}
             except (Denied, Conflict, Unauthenticated) as error:
                 if self._event:
                     await self._proxy.audit.record(self._event, Rule.ADAPTER_REFUSED)
@@ -120,45 +144,3 @@ class AdapterCall:
                     f"The gateway's tickets are refused by {self._peer}; "
                     "ask the operator to check its key and its clock."
                 ) from None
-
-
-@dataclass(frozen=True)
-class FileRelay:
-    """Streams the files that a body names from one adapter to another, since adapters never call out."""
-
-    proxy: AdapterProxy
-
-    def remote_sources(self, call: AdapterCall) -> list[Path]:
-        """Return the ticket's sources that other adapters hold, without duplicates."""
-        sources, endpoint = dict.fromkeys(call.ticket.sources), self.proxy.catalogue.endpoint
-        return [source for source in sources if endpoint(source.namespace) is not call.endpoint]
-
-    async def deliver(self, call: AdapterCall, write: DeliverRequest) -> DeliverResponse:
-        """Send the files and then the write, with one chunk in memory at a time."""
-        async with aclosing(self._requests(call, write)) as requests:
-            return await call.deliver(requests)
-
-    async def _requests(
-        self, call: AdapterCall, write: DeliverRequest
-    ) -> AsyncGenerator[DeliverRequest, None]:
-        total_bytes = 0
-        for source in self.remote_sources(call):
-            download, request = self._download_call(source, call), DownloadRequest(path=str(source))
-            chunk = None
-            async with aclosing(download.stream(download.stub.Download, request)) as chunks:
-                async for chunk in chunks:
-                    total_bytes += len(chunk.data)
-                    check_delivered_size(total_bytes)
-                    yield DeliverRequest(piece=SourcePiece(path=request.path, content=chunk))
-            if chunk is None:
-                raise Unavailable(f"The adapter for {source.namespace} sent no file; tell the operator.")
-        yield write
-
-    def _download_call(self, source: Path, write: AdapterCall) -> AdapterCall:
-        namespace = self.proxy.catalogue.namespace(source.namespace)
-        if namespace is None or Op.DOWNLOAD not in namespace.ops:
-            raise Invalid(f"{source.namespace} holds no files to copy; read it and put the text in the body.")
-        # The caller was allowed to read this. An agent may not download, but the bytes never reach it.
-        ticket = Ticket(caller=write.ticket.caller, op=Op.DOWNLOAD, path=source)
-        # A refused download fails the write, which records the refusal.
-        return AdapterCall(self.proxy, ticket, write.context, event=None)

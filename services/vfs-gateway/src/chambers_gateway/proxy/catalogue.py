@@ -1,28 +1,83 @@
-"""The catalogue of namespaces, built by polling each adapter's `Describe`."""
+"""The catalogue of namespaces: which adapter each is routed to, and how that adapter describes it."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Coroutine, Mapping
+import tomllib
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from chambers.adapter.v1 import adapter_pb2, adapter_pb2_grpc
+from chambers_core import addresses
 from chambers_core.auth.tokens import Signer
 from chambers_core.concurrency.limits import FairSemaphore
-from chambers_core.errors import ChambersError, Unavailable
+from chambers_core.errors import ChambersError, Invalid, Unavailable
 from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_core.rpc.statuses import translate_errors
-from chambers_gateway.proxy.routes import RouteFile, Routes
 from chambers_gateway.settings import GatewaySettings
 from chambers_vfs.namespaces import Namespace
+from chambers_vfs.paths import check_namespace_name
 from chambers_vfs.tickets import DescribeCredential
 
 log = logging.getLogger(__name__)
 
 CALL_TIMEOUT_SECONDS = 300
 REFRESH_SECONDS = 10.0
+POLL_SECONDS = 0.5
 _RETRY_SECONDS = 0.5
 _DESCRIBE_TIMEOUT_SECONDS = 10
+
+
+Routes = Mapping[str, str]
+"""Each namespace's address."""
+
+
+class RouteFile:
+    """A TOML file of lines such as `timesheets = "127.0.0.1:7500"`, which add to the fixed routes."""
+
+    def __init__(self, fixed: Routes, file: Path | None) -> None:
+        self._fixed = fixed
+        self._file = file
+
+    def read(self) -> Routes:
+        if self._file is None:
+            return self._fixed
+        try:
+            added = tomllib.loads(self._file.read_text("utf-8-sig"))
+            for name, address in added.items():
+                self._check(name, address)
+        except OSError as error:
+            raise Invalid(f"Cannot read {self._file} ({error.strerror}); put it back.") from None
+        except ValueError as error:
+            raise Invalid(f"{self._file} is not TOML in UTF-8 ({error}); fix it.") from None
+        except Invalid as error:
+            raise Invalid(f"In {self._file}, {error.message}") from None
+        return {**self._fixed, **added}
+
+    async def watch(self, applied: Routes, apply: Callable[[Routes], None]) -> None:
+        """Apply each new valid version. An invalid one is logged and ignored."""
+        previous: Routes | str = applied
+        while self._file:
+            await asyncio.sleep(POLL_SECONDS)
+            try:
+                current: Routes | str = await asyncio.to_thread(self.read)
+            except Invalid as error:
+                current = error.message
+                if current != previous:
+                    log.error("%s Until then the last good version stays in use.", current)
+            # It must be read twice in a row, since an editor empties a file before it writes it.
+            if not isinstance(current, str) and current == previous and current != applied:
+                apply(applied := current)
+            previous = current
+
+    def _check(self, name: str, address: object) -> None:
+        check_namespace_name(name)
+        if name in self._fixed:
+            raise Invalid(f"{name} is another adapter's namespace; choose another name.")
+        if not isinstance(address, str):
+            raise Invalid(f'{name} has no address; write the line as {name} = "host:port".')
+        addresses.split(address)
 
 
 class AdapterEndpoint:
@@ -114,7 +169,7 @@ class LiveCatalogue:
         file = RouteFile(fixed, self._settings.adapters_file)
         try:
             self._apply_routes(routes := file.read())
-            self._start_task(self._apply_changes(file.watch(routes)))
+            self._start_task(file.watch(routes, self._apply_routes))
             yield
         finally:
             for task in self._tasks:
@@ -122,10 +177,6 @@ class LiveCatalogue:
             await asyncio.gather(*self._tasks, return_exceptions=True)
             for endpoint in self._connected:
                 await endpoint.channel.close()
-
-    async def _apply_changes(self, changes: AsyncIterator[Routes]) -> None:
-        async for routes in changes:
-            self._apply_routes(routes)
 
     def _apply_routes(self, routes: Routes) -> None:
         old = {endpoint.address: endpoint for endpoint in self._pollers}

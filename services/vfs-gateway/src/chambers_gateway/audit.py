@@ -1,9 +1,11 @@
-"""Writes the audit log. No call is served while it cannot be written."""
+"""The audit log, which records every decision and no content. No call is served while it is unwritable."""
 
 import asyncio
+import base64
 import logging
+import struct
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,13 +14,16 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from chambers_core.database import Database
-from chambers_core.errors import ChambersError, Unavailable, as_chambers_error
-from chambers_gateway import tables
+from chambers_core.errors import ChambersError, Invalid, Unavailable, as_chambers_error
 from chambers_gateway.rules import Rule, denial
+from chambers_gateway.tables import audit
+from chambers_vfs.admin import AuditFilter, AuditPage, AuditRecord
 from chambers_vfs.tickets import Caller
 
 log = logging.getLogger(__name__)
 
+MAX_PAGE_SIZE = 500
+_POSITION = struct.Struct(">dq")
 _BATCH_SECONDS = 0.04
 _RETRY_SECONDS = 1
 _OVERDUE_SECONDS = 0.1
@@ -75,9 +80,14 @@ class AuditLog:
         if rule is not Rule.ALLOWED:
             raise denial(rule, action)
 
-    def on_refusal(self, event: AuditEvent, rule: Rule) -> "_RefusalRecorder":
+    @asynccontextmanager
+    async def on_refusal(self, event: AuditEvent, rule: Rule) -> AsyncIterator[None]:
         """Record the event under `rule` if the block raises a `ChambersError`."""
-        return _RefusalRecorder(self, event, rule)
+        try:
+            yield
+        except ChambersError:
+            await self.record(event, rule)
+            raise
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -121,21 +131,6 @@ class AuditLog:
                 each.committed.set_result(self._failure)
 
 
-class _RefusalRecorder(NamedTuple):
-    """Every call enters several of these, and `asynccontextmanager` would cost five times as much."""
-
-    log: AuditLog
-    event: AuditEvent
-    rule: Rule
-
-    async def __aenter__(self) -> None:
-        pass
-
-    async def __aexit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        if isinstance(error, ChambersError):
-            await self.log.record(self.event, self.rule)
-
-
 def _to_row(event: AuditEvent, rule: Rule) -> dict[str, object]:
     person, run = (event.caller.person, event.caller.run) if event.caller else (None, None)
     return {
@@ -156,10 +151,55 @@ def _to_row(event: AuditEvent, rule: Rule) -> dict[str, object]:
 
 
 def _insert(connection: sa.Connection, rows: list[dict[str, object]]) -> None:
-    connection.execute(tables.audit.insert(), [_replace_nuls(row) for row in rows])
+    connection.execute(audit.insert(), [_replace_nuls(row) for row in rows])
 
 
 def _replace_nuls(row: dict[str, object]) -> dict[str, object]:
     # PostgreSQL refuses a NUL, and one row that cannot be written would stop the whole log.
     with_nul = (name for name, value in row.items() if isinstance(value, str) and "\0" in value)
     return row | {name: str(row[name]).replace("\0", "\ufffd") for name in with_nul}
+
+
+def find_rows(
+    connection: sa.Connection,
+    firm: str,
+    filters: AuditFilter,
+    page_size: int,
+    page_token: str,
+    hidden_matters: Collection[str] = (),
+) -> Sequence[sa.RowMapping]:
+    """Return a page of rows, newest first, and one extra row if there is another page."""
+    exact = filters.model_dump(exclude={"path", "since", "until"}, exclude_defaults=True)
+    query = sa.select(audit).filter_by(firm=firm, **exact).where(audit.c.matter.not_in(hidden_matters))
+    if filters.path:
+        # Not LIKE, which ignores case in SQLite.
+        under = sa.func.substr(audit.c.path, 1, len(filters.path) + 1) == f"{filters.path}/"
+        query = query.where((audit.c.path == filters.path) | under)
+    if filters.since:
+        query = query.where(audit.c.at >= filters.since.timestamp())
+    if filters.until:
+        query = query.where(audit.c.at < filters.until.timestamp())
+    if page_token:
+        query = query.where(sa.tuple_(audit.c.at, audit.c.id) < _decode_token(page_token))
+    query = query.order_by(audit.c.at.desc(), audit.c.id.desc()).limit(page_size + 1)
+    return connection.execute(query).mappings().all()
+
+
+def to_page(rows: Sequence[sa.RowMapping], page_size: int) -> AuditPage:
+    records = [
+        AuditRecord.model_validate({**row, "time": datetime.fromtimestamp(row["at"], UTC)})
+        for row in rows[:page_size]
+    ]
+    next_page_token = _encode_token(rows[page_size - 1]) if len(rows) > page_size else ""
+    return AuditPage(records=records, next_page_token=next_page_token)
+
+
+def _encode_token(row: sa.RowMapping) -> str:
+    return base64.urlsafe_b64encode(_POSITION.pack(row["at"], row["id"])).decode()
+
+
+def _decode_token(token: str) -> tuple[float, int]:
+    try:
+        return _POSITION.unpack(base64.urlsafe_b64decode(token))
+    except (ValueError, struct.error):
+        raise Invalid("That page token is not from the audit log; list it again from the start.") from None

@@ -1,1 +1,0 @@
-"""The audit log, which records every decision and no content."""
