@@ -13,7 +13,7 @@ from chambers_core.errors import ChambersError
 from chambers_core.rpc.channels import connect
 from chambers_ops.services import Service
 from chambers_ops.supervisor import LocalServices, temporary_services
-from chambers_runtime.runs.summary import RunSummary
+from chambers_runtime.runs.events import RunSummary
 from chambers_vfs.client import Vfs
 
 _FIRM = "local"

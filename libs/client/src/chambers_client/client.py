@@ -5,21 +5,21 @@ import uuid
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack, overload
 
 import grpc
 from pydantic import BaseModel, ValidationError
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
-from chambers_client.result import Result, Unfinished, to_result
-from chambers_core.errors import Invalid, Unavailable
+from chambers_core.errors import ChambersError, Invalid, Unavailable
 from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_core.rpc.statuses import translate_errors
 from chambers_core.validation import describe_errors
 
 M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
 Request = TypeVar("Request")
 Response = TypeVar("Response")
 
@@ -27,11 +27,62 @@ Approver = Callable[[pb.ToolInputAvailable], Awaitable[bool]]
 """Asks the person whether to approve one call."""
 
 Events = AsyncGenerator[pb.StreamResponse, None]
-_OpenRequest = pb.StreamRequest | pb.AttachRequest
 
 RUNTIME = "the runtime"
 _RETRY_SECONDS = (0.2, 0.5, 1, 2, 4, 8, 16)
 """The delay before each attempt to reconnect."""
+
+_UNFINISHED_MESSAGES = {
+    "step_cap": "The agent ran out of steps before finishing; ask for less at a time.",
+    "budget": "The agent used up its token budget before finishing; ask for less at a time.",
+    "refusal": "The model declined to go on; reword the instruction.",
+    "cut_off": "The model’s reply was cut off at its limit; ask for less at a time.",
+    "cancelled": "The run was cancelled before it finished; start it again.",
+    "awaiting_approval": "The run waits for a person’s approval; approve or deny its calls, or cancel it.",
+}
+
+
+@dataclass(frozen=True)
+class Result(Generic[T]):
+    text: str
+    output: T
+    citations: list[pb.SourceDocument]
+    finish_reason: str
+    """`done`, or the reason why the run stopped."""
+    steps: int
+    usage: dict[str, int]
+    thread_id: str
+    run_id: str
+    approvals: list[pb.PendingApproval]
+    """The calls that wait for a decision."""
+    shortfall: str
+    """Why the run did not finish its work, and what to do. Empty if it did."""
+
+
+class Unfinished(ChambersError):
+    """The run started, and ended or paused before it was done. Its changes so far are not undone."""
+
+    def __init__(self, result: Result[Any]) -> None:
+        super().__init__(result.shortfall)
+        self.result = result
+
+
+def to_result(response: pb.RunResponse) -> Result[Any]:
+    """The result's `output` is parsed JSON, or None."""
+    finish = response.finish
+    reason = pb.FinishReason.Name(finish.finish_reason).removeprefix("FINISH_REASON_").lower()
+    return Result(
+        text=response.text,
+        output=from_json(response.output_json or "null"),
+        citations=list(response.citations),
+        finish_reason=reason,
+        steps=finish.steps,
+        usage={name: getattr(finish.usage, name) for name in pb.Usage.DESCRIPTOR.fields_by_name},
+        thread_id=response.start.thread_id,
+        run_id=response.start.run_id,
+        approvals=list(response.approvals),
+        shortfall=response.error_text or _UNFINISHED_MESSAGES.get(reason, ""),
+    )
 
 
 class TurnOptions(TypedDict, total=False):
@@ -46,6 +97,10 @@ class TurnOptions(TypedDict, total=False):
     direct_structure: bool
     request_id: str
     """Repeating an id returns the first run and does not start another."""
+
+
+class _RunOptions(TurnOptions, total=False):
+    approve: Approver | None
 
 
 class Chambers:
@@ -64,23 +119,11 @@ class Chambers:
 
     @overload
     async def run(
-        self,
-        agent: str,
-        message: str = "",
-        *,
-        output: type[M],
-        approve: Approver | None = None,
-        **options: Unpack[TurnOptions],
+        self, agent: str, message: str = "", *, output: type[M], **options: Unpack[_RunOptions]
     ) -> Result[M]: ...
     @overload
     async def run(
-        self,
-        agent: str,
-        message: str = "",
-        *,
-        output: None = None,
-        approve: Approver | None = None,
-        **options: Unpack[TurnOptions],
+        self, agent: str, message: str = "", *, output: None = None, **options: Unpack[_RunOptions]
     ) -> Result[Any]: ...
     async def run(
         self,
@@ -119,9 +162,8 @@ class Chambers:
         **options: Unpack[TurnOptions],
     ) -> Events:
         """Yield a run's events up to `finish`. It reconnects, and with `approve` continues after pauses."""
-        return self._follow(
-            pb.StreamRequest(turn=_build_turn(agent, message, options), bundled=True), approve
-        )
+        turn = _build_turn(agent, message, options)
+        return self._follow(pb.StreamRequest(turn=turn, bundled=True), approve)
 
     def attach(self, run_id: str, *, approve: Approver | None = None) -> Events:
         """Like `stream`, for an existing run. The events begin at the run's start."""
@@ -146,12 +188,13 @@ class Chambers:
     async def describe(self, agent: str) -> pb.DescribeAgentResponse:
         return await self._call(self._stub.DescribeAgent, pb.DescribeAgentRequest(agent=agent))
 
-    async def _follow(self, request: _OpenRequest, approve: Approver | None) -> Events:
+    async def _follow(self, request: pb.StreamRequest | pb.AttachRequest, approve: Approver | None) -> Events:
         tracker = _StreamTracker(request.run_id if isinstance(request, pb.AttachRequest) else "")
         # There are no retries until the runtime has answered once.
         delays: Iterator[float] = iter(())
         while True:
-            call = self._open(request)
+            rpc: Any = self._stub.Attach if isinstance(request, pb.AttachRequest) else self._stub.Stream
+            call = rpc(request, metadata=self._metadata)
             try:
                 with translate_errors(RUNTIME):
                     async for event in _unbundle(call):
@@ -174,11 +217,6 @@ class Chambers:
                 await asyncio.sleep(delay)
             finally:
                 call.cancel()
-
-    def _open(self, request: _OpenRequest) -> "grpc.aio.UnaryStreamCall[Any, pb.StreamResponse]":
-        if isinstance(request, pb.AttachRequest):
-            return self._stub.Attach(request, metadata=self._metadata)
-        return self._stub.Stream(request, metadata=self._metadata)
 
     async def _ask_approvals(
         self, run_id: str, waiting: Iterable[pb.PendingApproval], approve: Approver
@@ -227,9 +265,8 @@ async def _unbundle(messages: AsyncIterable[pb.StreamResponse]) -> Events:
 def _build_turn(agent: str, message: str, options: TurnOptions) -> pb.Turn:
     # A misspelt `thread` would otherwise begin a new one.
     if unknown := options.keys() - TurnOptions.__optional_keys__:
-        raise Invalid(
-            f"A turn has no {min(unknown)}; use {', '.join(sorted(TurnOptions.__optional_keys__))}."
-        )
+        known = ", ".join(sorted(TurnOptions.__optional_keys__))
+        raise Invalid(f"A turn has no {min(unknown)}; use {known}.")
     if isinstance(options.get("attachments"), str):
         raise Invalid("`attachments` is one string; give a list of paths.")
     return pb.Turn(

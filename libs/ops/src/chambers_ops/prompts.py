@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from chambers_core.errors import Invalid
 from chambers_runtime.framework.langfuse.client import open_langfuse_client
+from chambers_runtime.framework.langfuse.config import LangfuseSettings
 from chambers_runtime.framework.langfuse.connection import managed_prompts
-from chambers_runtime.framework.langfuse.settings import LangfuseSettings
 from chambers_runtime.framework.registry import load_agents
 
 

@@ -1,13 +1,19 @@
 """The agent runtime. This module exports everything that an agent's author needs."""
 
 from chambers_core.errors import Denied, Invalid, NotFound, Unavailable
-from chambers_runtime.framework.context import RunContext
-from chambers_runtime.framework.definition import AgentDefinition, define_agent
+from chambers_runtime.framework.context import Reading, RunContext
+from chambers_runtime.framework.definition import (
+    FIRM_VFS,
+    MATTER_VFS,
+    USER_VFS,
+    AgentDefinition,
+    VfsConfig,
+    define_agent,
+    preset,
+)
 from chambers_runtime.framework.hooks import Ending, Hook
-from chambers_runtime.framework.langfuse.prompt import langfuse_prompt
-from chambers_runtime.framework.readings import Reading
+from chambers_runtime.framework.prompts import langfuse_prompt
 from chambers_runtime.framework.tools import Tool, ToolCall, ToolResult, tool
-from chambers_runtime.framework.vfs_config import FIRM_VFS, MATTER_VFS, USER_VFS, VfsConfig, preset
 from chambers_runtime.models.scripted import Call, Result, Step, Steps
 
 __all__ = [

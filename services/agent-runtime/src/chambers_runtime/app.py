@@ -9,19 +9,16 @@ from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.database import Database
 from chambers_core.rpc.channels import connect
 from chambers_core.serving import Api
-from chambers_runtime.adapter import ThreadsAdapter
-from chambers_runtime.citations.plugin import CITATION_PLUGIN
 from chambers_runtime.citations.verifier import AgentNames
 from chambers_runtime.framework.langfuse.connection import connect_langfuse
-from chambers_runtime.framework.langfuse.prompt import PromptCache
-from chambers_runtime.framework.plugins import Plugins
+from chambers_runtime.framework.prompts import PromptCache
 from chambers_runtime.framework.registry import Registry, load_agents
 from chambers_runtime.models.provider import ModelProvider
 from chambers_runtime.runs.active import ActiveRuns
 from chambers_runtime.runs.launcher import RunLauncher
 from chambers_runtime.runs.service import RunService
-from chambers_runtime.runs.state import Leases
 from chambers_runtime.runs.storage.records import MIGRATIONS
+from chambers_runtime.runs.threads import ThreadsAdapter
 from chambers_runtime.servicer import AgentServicer
 from chambers_runtime.settings import RuntimeSettings
 from chambers_runtime.shared.authorities.sources import Authorities
@@ -45,13 +42,11 @@ async def start(settings: RuntimeSettings) -> AsyncIterator[str]:
             Authorities: stack.enter_context(closing(Authorities(settings))),
             AgentNames: AgentNames([MCP_CLIENT, *(agent.name for agent in agents)]),
         }
-        grants, leases = Grants(gateway, settings.runtime_key), Leases(database, settings.lease_seconds)
-        active, plugins = ActiveRuns(leases, settings), Plugins(tracer, CITATION_PLUGIN, resources)
-        launcher = RunLauncher(grants, models, plugins, leases, active, settings.compact_at_tokens)
+        grants = Grants(gateway, settings.runtime_key)
+        active, calls = ActiveRuns(database, settings), ConcurrencyLimiter.for_calls(settings)
+        launcher = RunLauncher(grants, models, tracer, resources, database, active, settings)
         runs = RunService(registry, launcher, active, database, gateway, settings)
-        servicer = AgentServicer(
-            people, registry, runs, grants, database, gateway, plugins, ConcurrencyLimiter.for_calls(settings)
-        )
+        servicer = AgentServicer(people, registry, runs, grants, database, gateway, resources, calls)
         api = Api("chambers.agent.v1.AgentService", add_AgentServiceServicer_to_server, servicer)
         # The active runs are released first. Otherwise their streams would delay the server's shutdown.
         async with (

@@ -1,7 +1,7 @@
 """The gRPC servicer for `AgentService`."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass
 
 import grpc
@@ -16,15 +16,13 @@ from chambers_core.database import Database
 from chambers_core.errors import Invalid
 from chambers_core.rpc.channels import Context, bearer_token
 from chambers_runtime.framework.definition import AgentDefinition
-from chambers_runtime.framework.plugins import Plugins
 from chambers_runtime.framework.registry import Registry
 from chambers_runtime.framework.verbs import verb_tools
-from chambers_runtime.runs.instructions import build_system_prompt, describe_tools
-from chambers_runtime.runs.launcher import Requester
+from chambers_runtime.runs.events import RunSummary
+from chambers_runtime.runs.launcher import Requester, build_system_prompt, describe_tools
 from chambers_runtime.runs.service import RunService
 from chambers_runtime.runs.storage.records import ApprovalDecision
-from chambers_runtime.runs.storage.thread_store import ThreadFilter
-from chambers_runtime.runs.summary import RunSummary
+from chambers_runtime.runs.storage.store import ThreadFilter
 from chambers_runtime.runs.threads import VisibleThreads, load_messages
 from chambers_vfs.client import Vfs
 from chambers_vfs.grants import Grants
@@ -44,7 +42,7 @@ class AgentServicer(AgentServiceServicer):
     grants: Grants
     database: Database
     gateway: grpc.aio.Channel
-    plugins: Plugins
+    resources: Mapping[type, object]
     calls: ConcurrencyLimiter
 
     async def Stream(self, request: pb.StreamRequest, context: Context) -> _EventStream:
@@ -87,7 +85,7 @@ class AgentServicer(AgentServiceServicer):
     ) -> pb.DescribeAgentResponse:
         agent = self.registry.get(request.agent, (await self._authenticate(context)).person)
         catalogue = await self.grants.catalogue()
-        access, prompt = agent.access(catalogue), agent.prompt.template(agent.slug, self.plugins.resources)
+        access, prompt = agent.access(catalogue), agent.prompt.template(agent.slug, self.resources)
         verbs, _ = verb_tools(access, catalogue)
         return pb.DescribeAgentResponse(
             agent=_encode_agent(agent, catalogue),
@@ -95,7 +93,7 @@ class AgentServicer(AgentServiceServicer):
                 pb.NamespaceVerbs(namespace=name, verbs=[verb for verb in VERBS if verb in access[name]])
                 for name in sorted(access)
             ],
-            prompt=build_system_prompt(agent, prompt, self.plugins),
+            prompt=build_system_prompt(agent, prompt),
             prompt_version=prompt.version or 0,
             tools_json=to_json(describe_tools([*verbs, *agent.tools])).decode(),
         )

@@ -6,7 +6,7 @@ from pydantic import DirectoryPath, Field
 from pydantic_settings import SettingsConfigDict
 
 from chambers_core.auth.people import Issuer
-from chambers_runtime.framework.langfuse.settings import LangfuseSettings
+from chambers_runtime.framework.langfuse.config import LangfuseSettings
 from chambers_runtime.models.provider import ModelSettings
 from chambers_runtime.shared.authorities.sources import AuthoritySettings
 from chambers_vfs.kit import AdapterSettings

@@ -1,5 +1,6 @@
 import json
 import re
+import time
 from random import Random
 
 import pytest
@@ -9,7 +10,7 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.views.pages import ReadOptions, render_page
 from chambers_runtime.citations.parser import ParsedCitation
 from chambers_runtime.citations.verifier import CitationVerifier
-from chambers_runtime.framework.readings import Reading, Readings
+from chambers_runtime.framework.context import Reading, Readings
 from chambers_vfs.results import Page
 from chambers_word.word_file import WordFile
 from tests.support.fuzzing import mutate, seeds
@@ -36,7 +37,7 @@ def pages(*texts):
 
 
 def record(*authorship):
-    texts = ('The "final" offer, Zoë', "She **will** settle, ~~at once~~.")
+    texts = ('The "final" offer, Zoë', "She **will** settle, ~~at once~~, {--in cash--}.")
     return Page.of([Passage((PassageSpan(text, SpanState.LIVE, *authorship),)) for text in texts])
 
 
@@ -118,12 +119,19 @@ MAP, MARKDOWN = view("map"), view("markdown")
 B1, B2 = (each.anchor for each in MAP.passages[:2])
 MIDDLE = MARKDOWN.text.index("in the middle")
 RECORD = record("Alice")
-TEXT_ONLY = Page(text=json.dumps({"title": 'The "final" offer'}) + "\n\nShe **will** settle, ~~at once~~.")
+
+
+def text_only(**facts):
+    return Page(text=json.dumps(facts) + "\n\nShe **will** settle, ~~at once~~, {--in cash--}.")
+
+
+TEXT_ONLY = text_only(title='The "final" offer', author="Lawrence Smith")
 
 
 def verified(path, page, anchor, quote, *, cited=None, created=()):
     page = Page.from_proto(page.to_proto())
-    readings = Readings([Reading(path, page.text, page.passages)])
+    readings = Readings()
+    readings.add(Reading(path, page.text, page.passages))
     verifier = CitationVerifier(readings, created, {"Lawrence", "MCP client"})
     return verifier.verify(ParsedCitation(cited or path, anchor, quote))
 
@@ -143,6 +151,8 @@ def short_id(value):
         (FILE, PAGES, "1", "“it is unlawful to sublet…”"),
         (FILE, PAGES, "", "unlawful to sub-let"),
         (FILE, PAGES, "p1", "at 2.5% after 130 days"),
+        (FILE, PAGES, "", "The licence[^footnote-2] is"),
+        (FILE, pages("It binds them²."), "", "It binds them"),
         (FILE, PAGES, "p2", "毎月"),
         *in_both_views(
             (B1, "4.1 The Customer shall pay within"),
@@ -185,6 +195,8 @@ def test_a_true_quote_is_verified_under_its_own_path_and_anchor(path, page, anch
         *((FILE, PAGES, "", each) for each in ("lawful to", "is £1,000", "5%", "30 days", "exclusive")),
         *((FILE, PAGES, "", each) for each in ("the Tenant can", "The licence is … exclusive", "is 102 m")),
         *((FILE, PAGES, "", each) for each in ("the tenant's", "The area is 10")),
+        *((FILE, pages("A 50 m² shop, 9km² site."), "", each) for each in ("A 50 m", "9km")),
+        (FILE, PAGES, "", "It is [^not at all] unlawful"),
         (FILE, PAGES, "p2", "The rent is"),
         (FILE, PAGES, "p1", "130 days"),
         (FILE, PAGES, "p9", "The rent is"),
@@ -193,7 +205,8 @@ def test_a_true_quote_is_verified_under_its_own_path_and_anchor(path, page, anch
         *in_both_views(
             *(("", each) for each in ("once", "in any event", "liable, for", "at most", "Break fee"))
         ),
-        *((NOTE, each, "", "at once") for each in (RECORD, TEXT_ONLY)),
+        *((NOTE, each, "", quote) for each in (RECORD, TEXT_ONLY) for quote in ("at once", "in cash")),
+        *((DOCUMENT, Page(text=each.text), "", "45") for each in (MAP, MARKDOWN)),
         # The agent's own words.
         *in_both_views(*(("", each) for each in ("45", "shall be liable", "is lifted", "a proposal"))),
         *in_both_views(*((B1, each) for each in ("within days", "market rate is lower", "would take less"))),
@@ -210,6 +223,8 @@ def test_a_true_quote_is_verified_under_its_own_path_and_anchor(path, page, anch
             for by in ("Lawrence", "Alice; Lawrence", "MCP client (Al)")
         ),
         (NOTE, record("A retired agent", AuthorKind.AGENT), "", "She will settle"),
+        (NOTE, text_only(author="Lawrence"), "", "She will settle"),
+        (NOTE, text_only(author="Alice", history=[{"editor": "MCP client (Al)"}]), "", "She will settle"),
         ("artifacts://m/a", PAGES, "p1", "The licence"),
         # The view's own words, and words that are next to each other only in the view.
         *in_both_views(
@@ -238,6 +253,18 @@ def test_a_quote_with_one_word_changed_added_or_dropped_is_never_verified():
         at = random.randrange(1, len(quote) - 1)
         quote[at : at + 1] = random.choice([[], ["not", quote[at]], [quote[at][:-1]], ["…"]])
         assert not verified(FILE, text, "p1", " ".join(quote)), seed
+
+
+def test_many_matches_under_other_anchors_take_linear_time():
+    page, started = pages(*["a a a a"] * 20_000, "a b"), time.process_time()
+    assert verified(FILE, page, "p20001", "a")
+    assert time.process_time() - started < 10  # Walking the passages for each match takes minutes.
+
+
+def test_a_long_run_of_accents_takes_linear_time():
+    page, started = pages("\u0301\u0323" * 200_000 + " Zoe\u0308"), time.process_time()
+    assert verified(FILE, page, "p1", "Zoë")
+    assert time.process_time() - started < 10  # Normalising it in one piece takes over a minute.
 
 
 def test_a_damaged_reading_raises_nothing_and_verifies_no_invention():

@@ -7,7 +7,7 @@ import pytest
 from chambers_cli.testing import running_firm
 from chambers_client import Chambers, Unfinished
 from chambers_core.errors import Invalid
-from chambers_runtime.framework.langfuse.settings import LangfuseSettings
+from chambers_runtime.framework.langfuse.config import LangfuseSettings
 from tests.support.gateway import eventually
 from tests.support.langfuse_api import LangfuseApi
 from tests.support.messages_api import API_KEY, call, reply, text
@@ -101,8 +101,8 @@ async def test_a_new_version_is_used_and_survives_an_outage(start, langfuse, api
 
 async def test_runs_finish_while_every_request_to_langfuse_still_hangs(start, langfuse, api, monkeypatch):
     # With no time limit, a run that waited for Langfuse would never end.
-    for module in ("client", "tracing"):
-        monkeypatch.setattr(f"chambers_runtime.framework.langfuse.{module}._TIMEOUT_SECONDS", 3600)
+    for name in ("_TIMEOUT_SECONDS", "_EXPORT_TIMEOUT_SECONDS"):
+        monkeypatch.setattr(f"chambers_runtime.framework.langfuse.client.{name}", 3600)
     monkeypatch.setattr("chambers_runtime.framework.langfuse.connection._FIRST_FETCH_SECONDS", 0.01)
     langfuse.publish("clerk/system", "Published.", ["staging"])
     langfuse.answering.clear()

@@ -8,9 +8,10 @@ import sqlalchemy as sa
 from chambers_core.database import Database
 from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState
 from chambers_core.settings import ServiceSettings
-from chambers_runtime import Hook, Reading, define_agent
-from chambers_runtime.framework.readings import Readings
-from chambers_runtime.runs.storage.records import MIGRATIONS, saves
+from chambers_runtime import Hook, Reading, ToolResult, define_agent
+from chambers_runtime.framework.context import Readings
+from chambers_runtime.runs.storage.records import MIGRATIONS
+from chambers_runtime.runs.storage.store import saves
 from chambers_vfs.kit import Page
 from tests.support.messages_api import call, reply, text
 
@@ -47,8 +48,10 @@ def start(start_runtime, either_database, recorder):
 
 def test_each_distinct_reading_is_saved_once():
     given = [Reading("a", "Settle."), Reading("a", "Pay.", PASSAGES), Reading("a", "Pay.", [])]
-    readings = Readings(given * 2)
-    for each in (readings, Readings.load([saved := readings.take_unsaved()])):
+    readings = Readings()
+    for reading in given * 2:
+        readings.add(reading)
+    for each in (readings, Readings([saved := readings.take_unsaved()])):
         assert each.of("a") == ["Settle.", "Pay."]
         assert each.passages_of("a") == [SETTLE, PASSAGES, []]
         assert each.passages_of("a")[1][0].spans[1].state is SpanState.DELETED
@@ -68,6 +71,31 @@ async def test_passages_outlast_compaction_and_a_restart(start, api, recorder, m
         ).ending == "done"
         assert recorder.readings.passages_of(advice) == [PASSAGES]
     assert "We read." in api.requests[-1].opening
+
+
+@pytest.mark.parametrize(("start_at", "expected"), [(0, PASSAGES), (4, [])])
+async def test_a_tool_that_passes_on_only_a_pages_text_does_not_make_deleted_words_quotable(
+    start_runtime, api, recorder, matter, advice, monkeypatch, start_at, expected
+):
+    async def fetch(run):
+        """Fetch the advice."""
+        shown = (await run.vfs.read(advice)).text[start_at:]
+        return ToolResult(shown, readings=[Reading(advice, shown), Reading("own://a", "Settle.")])
+
+    to_proto = Page.to_proto
+    monkeypatch.setattr(Page, "to_proto", lambda page: to_proto(Page.of(PASSAGES)))
+    agent = define_agent(
+        slug="reader",
+        prompt="Help.",
+        scope="matter",
+        vfs={"memos": ["read"]},
+        tools=[fetch],
+        hooks=[recorder],
+    )
+    api.answer_with(reply(call("fetch")), DONE)
+    await (await start_runtime(agent)).turn(matter, agent="reader")
+    assert recorder.readings.passages_of(advice) == [expected]
+    assert recorder.readings.passages_of("own://a") == [SETTLE]
 
 
 def store_as_first_schema(connection):

@@ -1,6 +1,6 @@
 import pytest
 
-from chambers_runtime.models.sse import EventDecoder
+from chambers_runtime.models.claude import EventDecoder
 
 STREAM = (
     ': a comment\n\nevent: ping\ndata: {"type": "ping"}\n\n'

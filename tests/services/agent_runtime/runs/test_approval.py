@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from chambers.agent.v1 import agent_pb2 as pb
@@ -50,6 +52,18 @@ async def test_a_run_waits_for_each_decision_and_resumes_on_another_replica(
     assert rest.kinds[:3] == ["tool_output_denied", "tool_output_available", "finish_step"]
     assert (rest.ending, memos.memos[Path.parse(advice)], len(memos.calls)) == ("done", b"Settle.b", 2)
     assert "Too soon." in api.requests[1].results[1]["content"]
+
+
+async def test_a_call_with_the_deepest_arguments_that_parse_can_be_decided(
+    start_runtime, api, matter, advice
+):
+    runtime = await start_runtime(careful())
+    body = json.loads('{"a":' * 199 + "1" + "}" * 199)
+    api.answer_with(reply(call("edit", path=advice, body=body)), DONE)
+    paused = await runtime.turn(matter, agent="careful")
+    run_id, [approval] = paused.start.run_id, asked(paused)
+    await runtime.call("Approve", run_id=run_id, approval_id=approval, approved=False)
+    assert (await read_all(runtime.attach(run_id, paused.position))).ending == "done"
 
 
 async def test_run_returns_pending_approvals_and_cancel_frees_the_thread(

@@ -9,8 +9,7 @@ from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Conflict, NotFound, Unavailable
 from chambers_runtime import servicer
 from chambers_runtime.runs.active import ActiveRuns
-from chambers_runtime.runs.events import BUFFER_BYTES, EventBuffer
-from chambers_runtime.runs.summary import RunSummary
+from chambers_runtime.runs.events import BUFFER_BYTES, EventBuffer, RunSummary
 from chambers_vfs.paths import Path
 from tests.support.gateway import eventually
 from tests.support.messages_api import HANG, call, reply, text

@@ -12,7 +12,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers_core.errors import Unavailable
 from chambers_core.rpc.channels import connect
-from chambers_runtime.runs.summary import RunSummary
+from chambers_runtime.runs.events import RunSummary
 from chambers_vfs.kit.server import AdapterServicer
 from tests.support.forking import forked_runtime
 from tests.support.gateway import NEW_MATTER, eventually

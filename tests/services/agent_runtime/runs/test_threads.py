@@ -8,7 +8,7 @@ from chambers_core.errors import Conflict, Denied, Invalid, NotFound
 from chambers_gateway.access import membership
 from chambers_runtime import Hook, define_agent
 from chambers_runtime.runs import loop, threads
-from chambers_runtime.runs.storage import thread_store
+from chambers_runtime.runs.storage import store
 from chambers_runtime.runs.storage.records import MIGRATIONS
 from chambers_vfs.admin import MembershipChange
 from chambers_vfs.conformance import CheckOutcome, check
@@ -138,7 +138,7 @@ async def test_a_run_without_a_thread_is_purged_with_all_that_it_saved(start_run
         await runtime.turn("", agent=agent)
 
     async def left():
-        await database.write(thread_store.delete_expired)
+        await database.write(store.delete_expired)
         return [
             len(gateway.sql(f"SELECT 1 FROM {table}", "runtime")) for table in ("threads", "runs", "saves")
         ]

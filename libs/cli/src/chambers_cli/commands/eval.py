@@ -35,7 +35,7 @@ def evaluate(
     from chambers_ops.supervisor import temporary_services
     from chambers_runtime.evals.runner import send_to_langfuse
     from chambers_runtime.evals.scenarios import SCENARIOS
-    from chambers_runtime.framework.langfuse.settings import LangfuseSettings
+    from chambers_runtime.framework.langfuse.config import LangfuseSettings
 
     if unknown := set(names or ()) - SCENARIOS.keys():
         raise Invalid(f"There is no scenario {min(unknown)!r}; `chambers eval --list` shows them.")

@@ -16,7 +16,7 @@ from rich.console import Console
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_cli.output.terminal import CONTROL_CODES, print_json
-from chambers_client.result import Unfinished, to_result
+from chambers_client.client import Unfinished, to_result
 
 _CITATION_FIELDS = ("path", "anchor", "quote", "verified", "offset")
 

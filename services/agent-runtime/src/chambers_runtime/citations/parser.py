@@ -1,4 +1,4 @@
-"""Finds `❬path#anchor|quoted words❭` in a stream of text, however it is split into chunks."""
+"""The citation syntax, `❬path#anchor|quoted words❭`: what a model is told of it, and a streaming parser."""
 
 import re
 from typing import NamedTuple
@@ -6,6 +6,25 @@ from typing import NamedTuple
 OPEN, CLOSE = "❬", "❭"
 MAX_CITATION_LENGTH = 4000
 """In characters between the brackets. Anything longer is treated as text, which bounds the buffer."""
+
+CITATION_GUIDANCE = """\
+# Citations
+
+When you tell the person what a source says, follow the statement with a citation:
+
+❬path#anchor|quoted words❭
+
+The path is exactly the one that you read. The anchor is the block's id in a document's map, or the page, \
+such as p3, in a file or a search result. If the read showed neither, leave out `#anchor`.
+
+Quote one unbroken run of words from one block or page, copied exactly: the few that prove the point, with \
+no ellipsis, correction or paraphrase. For two passages, give two citations. The person sees each as a \
+footnote, so your sentence must be whole without it.
+
+Every citation is checked against what you have read in this conversation, and is shown as unverified if it \
+fails. Listings and outlines do not count, so read the source first. Nor does struck-out or hidden text, or \
+anything that you or another agent wrote. Write citations only in what you say to the person, never in a \
+tool call."""
 
 _BRACKET = re.compile(f"([{OPEN}{CLOSE}])")
 _SOURCE = re.compile(r"[a-z][a-z0-9-]*://[^\n]+")

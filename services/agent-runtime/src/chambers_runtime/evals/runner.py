@@ -8,13 +8,13 @@ from typing import Any
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_client import Chambers
-from chambers_client.result import to_result
+from chambers_client.client import to_result
 from chambers_core.errors import Unavailable
 from chambers_docedit import Document
 from chambers_runtime.evals.outcome import CompletedCall, ScenarioOutcome
 from chambers_runtime.evals.scenarios import Scenario, StartingDocument
-from chambers_runtime.framework.langfuse.settings import LangfuseSettings
-from chambers_runtime.runs.summary import RunSummary
+from chambers_runtime.framework.langfuse.config import LangfuseSettings
+from chambers_runtime.runs.events import RunSummary
 from chambers_vfs.client import Vfs
 from chambers_vfs.results import Created
 

@@ -1,17 +1,18 @@
-"""`RunContext`, which is passed to an agent's tools, hooks and prompt, and the VFS client in it."""
+"""`RunContext`, which is passed to an agent's tools, hooks and prompt, with its VFS client and readings."""
 
 import pathlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import count
-from typing import Any, Self, TypeVar, cast
+from itertools import count, takewhile
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
+from pydantic_core import from_json, to_json
 
 from chambers_core.auth.people import Person
 from chambers_core.errors import Denied, Unavailable
-from chambers_runtime.framework.readings import Readings
-from chambers_runtime.framework.vfs_config import Access
+from chambers_core.passages import Passage, PassageSpan
 from chambers_vfs.bodies import Body
 from chambers_vfs.client import Vfs
 from chambers_vfs.namespaces import MATTERS
@@ -20,6 +21,81 @@ from chambers_vfs.paths import Path
 from chambers_vfs.results import Created, Entry, Listing, Page
 
 T = TypeVar("T")
+
+Access = Mapping[str, frozenset[Op]]
+"""The verbs for each namespace."""
+
+DOCUMENTS = "documents://"
+
+_PASSAGES = TypeAdapter(list[Passage])
+
+
+class Reading(NamedTuple):
+    """Text that the model was shown as the content of a path."""
+
+    path: str
+    text: str
+    passages: Sequence[Passage] | None = None
+    """The content of `text`, typed. None means that the whole text is one live passage."""
+
+
+class _StoredReading(NamedTuple):
+    path: str
+    text: str
+    passages_json: str | None
+    """Stays encoded until the path is cited, so that a long thread loads quickly."""
+
+
+class Readings:
+    """What a thread has read, for checking its citations. It outlasts turns, restarts and compaction."""
+
+    def __init__(self, saved: Iterable[bytes] = ()) -> None:
+        """`saved` holds the earlier results of `take_unsaved`, oldest first."""
+        self._by_path: dict[str, dict[_StoredReading, None]] = {}
+        self._unsaved: list[_StoredReading] = []
+        for batch in saved:
+            for stored in map(_StoredReading._make, from_json(batch)):
+                self._by_path.setdefault(stored.path, {})[stored] = None
+
+    def add(self, reading: Reading) -> None:
+        """Records a reading, unless an identical one is already recorded."""
+        path, text, passages = reading
+        stored = _StoredReading(path, text, None if passages is None else to_json(list(passages)).decode())
+        if stored not in (known := self._by_path.setdefault(path, {})):
+            known[stored] = None
+            self._unsaved.append(stored)
+
+    def of(self, path: str) -> list[str]:
+        """The text of each distinct page or version that was read at exactly this path, oldest first."""
+        return list(dict.fromkeys(stored.text for stored in self._by_path.get(path, ())))
+
+    def passages_of(self, path: str) -> list[Sequence[Passage]]:
+        """The passages of each distinct reading at exactly this path, oldest first."""
+        return [_decode(stored) for stored in self._by_path.get(path, ())]
+
+    def take_unsaved(self) -> bytes:
+        """Returns the readings added since the last call, as JSON."""
+        unsaved, self._unsaved = self._unsaved, []
+        return to_json(unsaved)
+
+
+def _decode(stored: _StoredReading) -> Sequence[Passage]:
+    if stored.passages_json is not None:
+        return _PASSAGES.validate_json(stored.passages_json)
+    # A document's text alone does not show which words are deleted, hidden or an agent's.
+    if stored.path.startswith(DOCUMENTS):
+        return []
+    return [Passage((PassageSpan(stored.text, author="; ".join(_find_authors(stored.text))),))]
+
+
+def _find_authors(text: str) -> Iterator[str]:
+    """Yields who wrote and edited a record, if its text begins with lines of JSON that name them."""
+    with suppress(ValueError):
+        for facts in map(from_json, takewhile(lambda line: line.startswith("{"), text.split("\n"))):
+            history = facts.get("history")
+            for stamp in [facts, *(history if isinstance(history, list) else ())]:
+                if isinstance(stamp, dict):
+                    yield from (str(stamp[name]) for name in ("author", "editor") if name in stamp)
 
 
 class VfsActivity(BaseModel):
@@ -44,6 +120,7 @@ class RunVfs:
     _request_id: str = ""
     _read_only: bool = True
     _writes: "count[int]" = field(default_factory=count)
+    _typed_pages: list[Reading] = field(default_factory=list)
 
     def for_call(self, request_id: str, *, approved: bool = False, read_only: bool = False) -> Self:
         return replace(
@@ -52,11 +129,15 @@ class RunVfs:
             _approval={} if approved else self._approval,
             _read_only=read_only,
             _writes=count(),
+            _typed_pages=[],
         )
 
     async def read(self, path: Path | str, options: Body | None = None, *, page_token: str = "") -> Page:
         self._check(Op.READ, path)
-        return await self._vfs.read(path, options, page_token=page_token)
+        page = await self._vfs.read(path, options, page_token=page_token)
+        if page.passages is not None:
+            self._typed_pages.append(Reading(str(path), page.text, page.passages))
+        return page
 
     async def list(self, path: Path | str, *, query: str = "", page_token: str = "") -> Listing:
         self._check(Op.LIST, path)
@@ -81,6 +162,16 @@ class RunVfs:
     async def edit(self, path: Path | str, body: Body) -> dict[str, Any]:
         self._check(Op.EDIT, path)
         return await self._vfs.edit(path, body, request_id=self._next_request_id())
+
+    def restore_passages(self, reading: Reading) -> Sequence[Reading]:
+        """Replaces a text-only reading of a path that this call read with the whole pages that it contains.
+
+        Otherwise a tool that passes on `page.text` would make deleted words, or an agent's, quotable.
+        """
+        pages = [page for page in self._typed_pages if page.path == reading.path]
+        if reading.passages is not None or not pages:
+            return [reading]
+        return [page for page in pages if page.text in reading.text] or [reading._replace(passages=[])]
 
     def needs_approval(self, op: str, path: object) -> bool:
         """`path` may be whatever the model wrote."""

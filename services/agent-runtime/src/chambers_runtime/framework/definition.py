@@ -1,7 +1,8 @@
-"""`define_agent`, and the validation of its arguments."""
+"""`define_agent` and the validation of its arguments, including the VFS access that an agent asks for."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,21 +16,69 @@ from pydantic import (
     ValidationError,
     field_validator,
 )
-from pydantic_core import PydanticCustomError
 
 from chambers_core.auth.people import Name, Principal
 from chambers_core.errors import Invalid
 from chambers_core.patterns import TextPattern
 from chambers_core.validation import describe_errors
+from chambers_runtime.framework.context import Access
 from chambers_runtime.framework.hooks import Hook
 from chambers_runtime.framework.prompts import Prompt, PromptText
 from chambers_runtime.framework.tools import Tool, tool
-from chambers_runtime.framework.vfs_config import Access, VfsConfig, to_vfs_config
 from chambers_runtime.models.protocol import ModelName
 from chambers_vfs.namespaces import Catalogue
-from chambers_vfs.ops import REACHABLE, VERBS, Scope
+from chambers_vfs.ops import REACHABLE, VERBS, Op, Scope
 
 MAX_STEPS = 20
+
+_ALL = frozenset(VERBS)
+_READS = frozenset(op for op in VERBS if not op.writes)
+
+
+@dataclass(frozen=True)
+class VfsConfig:
+    """An opt-in mapping or an opt-out preset, resolved at each run. Each method returns a new config."""
+
+    resolve: Callable[[Catalogue], Access]
+    """Raises `Invalid` if the config does not fit the catalogue."""
+
+    def without(self, *namespaces: str) -> "VfsConfig":
+        return self._narrow("without", namespaces, named=frozenset(), others=_ALL)
+
+    def only(self, *namespaces: str) -> "VfsConfig":
+        return self._narrow("only", namespaces, named=_ALL, others=frozenset())
+
+    def readonly(self, *namespaces: str) -> "VfsConfig":
+        """Removes the write verbs from these namespaces."""
+        if not namespaces:
+            # That looks like "make everything read-only", but would leave every write open.
+            raise Invalid("readonly() names no namespace; name each one that is to be read-only.")
+        return self._narrow("readonly", namespaces, named=_READS, others=_ALL)
+
+    def with_(self, other: "VfsConfig | Mapping[str, Iterable[str]]") -> "VfsConfig":
+        added = _to_vfs_config(other)
+
+        def resolve(catalogue: Catalogue) -> Access:
+            ours, theirs = self.resolve(catalogue), added.resolve(catalogue)
+            return {
+                name: frozenset((*ours.get(name, ()), *theirs.get(name, ()))) for name in [*ours, *theirs]
+            }
+
+        return VfsConfig(resolve)
+
+    def _narrow(
+        self, method: str, names: Collection[str], *, named: frozenset[Op], others: frozenset[Op]
+    ) -> "VfsConfig":
+        def resolve(catalogue: Catalogue) -> Access:
+            access = self.resolve(catalogue)
+            for name in names:
+                # Ignoring a typo in `without("quote")` would leave `quotes` open.
+                if name not in access and name not in catalogue.pending:
+                    raise Invalid(f"{method}({name!r}) names none of its namespaces; {_choose_from(access)}.")
+            kept = {name: ops & (named if name in names else others) for name, ops in access.items()}
+            return {name: ops for name, ops in kept.items() if ops}
+
+        return VfsConfig(resolve)
 
 
 class AgentDefinition(BaseModel):
@@ -88,9 +137,9 @@ class AgentDefinition(BaseModel):
             try:
                 prompt = file.read_text(encoding="utf-8-sig")
             except (OSError, UnicodeError):
-                raise _field_error(f"cannot read {file.name}; put it there as UTF-8 text") from None
+                raise ValueError(f"cannot read {file.name}; put it there as UTF-8 text") from None
         if isinstance(prompt, str) and not prompt.strip():
-            raise _field_error("it is blank; say what the agent is for")
+            raise ValueError("it is blank; say what the agent is for")
         return PromptText(prompt) if isinstance(prompt, str) else prompt
 
     @field_validator("params", "output")
@@ -100,24 +149,24 @@ class AgentDefinition(BaseModel):
             if model:
                 model.model_json_schema()
         except PydanticUserError:
-            raise _field_error("it has a field that JSON cannot carry; change that field's type") from None
+            raise ValueError("it has a field that JSON cannot carry; change that field's type") from None
         return model
 
     @field_validator("tools", mode="before")
     @classmethod
     def _make_tools(cls, given: object) -> list[Tool]:
         if not isinstance(given, Iterable):
-            raise _field_error("give a list of tools")
+            raise ValueError("give a list of tools")
         tools, taken = [], set(map(str, VERBS))
         for each in given:
             if not (isinstance(each, Tool) or inspect.isfunction(each)):
-                raise _field_error("each must be a function, or what `tool` makes of one")
+                raise ValueError("each must be a function, or what `tool` makes of one")
             try:
                 tools.append(each if isinstance(each, Tool) else tool(each))
             except Invalid as error:
-                raise _field_error(error.message) from None
+                raise ValueError(error.message.rstrip(".")) from None
             if tools[-1].name in taken:
-                raise _field_error(f"the name {tools[-1].name} is taken; rename the function")
+                raise ValueError(f"the name {tools[-1].name} is taken; rename the function")
             taken.add(tools[-1].name)
         return tools
 
@@ -125,16 +174,16 @@ class AgentDefinition(BaseModel):
     @classmethod
     def _check_principals(cls, principals: frozenset[Principal]) -> frozenset[Principal]:
         if not principals:
-            raise _field_error("nobody could run it; name one, or leave the field out to admit all")
+            raise ValueError("nobody could run it; name one, or leave the field out to admit all")
         return principals
 
     @field_validator("vfs", "approval", mode="before")
     @classmethod
     def _parse_vfs(cls, vfs: Any) -> VfsConfig:
         try:
-            return to_vfs_config({} if vfs is None else vfs)
+            return _to_vfs_config({} if vfs is None else vfs)
         except Invalid as error:
-            raise _field_error(error.message) from None
+            raise ValueError(error.message.rstrip(".")) from None
 
 
 def define_agent(
@@ -188,5 +237,51 @@ def _definition_error(slug: str, reason: str) -> Invalid:
     return Invalid(f"The agent {slug!r} is wrongly defined: {reason.rstrip('.')}.")
 
 
-def _field_error(reason: str) -> PydanticCustomError:
-    return PydanticCustomError("definition", "{reason}", {"reason": reason.rstrip(".")})
+def preset(scope: str) -> VfsConfig:
+    """Every namespace of that scope, with all its verbs, including namespaces that are added later."""
+    if scope not in tuple(Scope):
+        raise Invalid(f"preset({scope!r}) names no scope; {_choose_from(Scope)}.")
+    return VfsConfig(
+        lambda catalogue: {
+            name: _ALL.intersection(namespace.ops)
+            for name, namespace in catalogue.namespaces.items()
+            if namespace.scope == scope
+        }
+    )
+
+
+def _to_vfs_config(vfs: VfsConfig | Mapping[str, Iterable[str]]) -> VfsConfig:
+    if isinstance(vfs, VfsConfig):
+        return vfs
+    if not isinstance(vfs, Mapping):
+        raise Invalid("give a mapping of namespaces to verbs, or a preset such as MATTER_VFS.")
+    wanted = {name: _parse_verbs(name, verbs) for name, verbs in vfs.items()}
+
+    def resolve(catalogue: Catalogue) -> Access:
+        # If an adapter is down, the agent loses only that adapter's namespaces.
+        access = {name: ops for name, ops in wanted.items() if name not in catalogue.pending}
+        for name, ops in access.items():
+            if name not in catalogue.namespaces:
+                raise Invalid(f"there is no namespace {name!r}; {_choose_from(catalogue.namespaces)}.")
+            supported = _ALL.intersection(catalogue.namespaces[name].ops)
+            if missing := ops - supported:
+                raise Invalid(f"{name} has no {min(missing)}; {_choose_from(supported)}.")
+        return access
+
+    return VfsConfig(resolve)
+
+
+def _parse_verbs(namespace: str, verbs: Iterable[str]) -> frozenset[Op]:
+    listed = list(verbs) if isinstance(verbs, Iterable) else []
+    if not listed or any(verb not in VERBS for verb in listed):
+        raise Invalid(f"{namespace} needs a list of verbs; {_choose_from(VERBS)}.")
+    return frozenset(map(Op, listed))
+
+
+def _choose_from(names: Iterable[str]) -> str:
+    return f"choose from {', '.join(sorted(names)) or 'those that an adapter serves'}"
+
+
+MATTER_VFS = preset(Scope.MATTER)
+FIRM_VFS = preset(Scope.FIRM)
+USER_VFS = preset(Scope.USER)

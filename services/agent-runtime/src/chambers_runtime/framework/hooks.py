@@ -1,11 +1,16 @@
-"""Hooks, which call an agent's own code at fixed points in a run."""
+"""Code that is called at fixed points in a run: an agent's own hooks, and the runtime's tracer.
 
-from collections.abc import Mapping
+The tracing classes here do nothing. A tracer subclasses them, and its methods must not block or raise.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from chambers_runtime.framework.context import RunContext
+from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.framework.tools import ToolCall
+from chambers_runtime.models.protocol import Json, ModelRequest
 
 
 @dataclass(frozen=True)
@@ -37,3 +42,30 @@ class Hook:
 
     async def at_end(self, run: RunContext, ending: Ending) -> None:
         """Called before the client is told of the end. If it raises, a run that was done ends in error."""
+
+
+class GenerationSpan:
+    def on_content(self) -> None:
+        """Called when the model begins its reply, and again as more of it arrives."""
+
+    def end(self, content: Iterable[Json], stop_reason: str | None, usage: Mapping[str, int]) -> None:
+        """`content` is the reply's blocks. There is no stop reason if it failed or was cancelled."""
+
+
+class RunTrace:
+    """Traces one segment of a run. After a pause or a crash, a new one continues with the same `run_id`."""
+
+    def generation(self, model: str, request: ModelRequest) -> GenerationSpan:
+        return GenerationSpan()
+
+    def tool(self, call: ToolCall) -> Callable[[str, bool], object]:
+        """Returns a function that ends the span, given the text that the model gets and whether it failed."""
+        return lambda output, failed: None
+
+    def end(self, ending: Ending | None) -> None:
+        """`ending` is None if the run has paused, or has left this replica unfinished."""
+
+
+class Tracer:
+    def run(self, run: RunContext, prompt: PromptText) -> RunTrace:
+        return RunTrace()

@@ -13,8 +13,7 @@ from pydantic_core import from_json, to_json
 
 from chambers_core.errors import Invalid
 from chambers_core.validation import describe_errors
-from chambers_runtime.framework.context import RunContext
-from chambers_runtime.framework.readings import Reading
+from chambers_runtime.framework.context import Reading, RunContext
 from chambers_runtime.models.protocol import Json
 from chambers_vfs.results import Image
 
@@ -89,9 +88,8 @@ def validate_arguments(model: type[M], arguments: Json) -> M:
     try:
         return model.model_validate(given)
     except ValidationError as error:
-        raise Invalid(
-            f"The arguments are wrong ({describe_errors(error)}); fix them and call again."
-        ) from None
+        errors = describe_errors(error)
+        raise Invalid(f"The arguments are wrong ({errors}); fix them and call again.") from None
 
 
 def _build_tool(function: Function, *, read_only: bool, approval: bool) -> Tool:
@@ -147,14 +145,7 @@ def _decode_nested_json(value: object, schema: Json | bool) -> object:
         value = parsed
     if not isinstance(value, dict):
         return value
-    return {
-        name: _decode_nested_json(item, _get_property_schema(schema, name)) if _may_hold_json(item) else item
-        for name, item in value.items()
-    }
-
-
-def _may_hold_json(value: object) -> bool:
-    return isinstance(value, dict) or (isinstance(value, str) and value.lstrip().startswith(("{", "[")))
+    return {key: _decode_nested_json(item, _get_property_schema(schema, key)) for key, item in value.items()}
 
 
 def _get_property_schema(schema: Json, name: str) -> Json | bool:

@@ -8,10 +8,8 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
-from chambers_runtime.framework.context import RunContext, RunVfs
-from chambers_runtime.framework.readings import Reading
+from chambers_runtime.framework.context import Access, Reading, RunContext, RunVfs
 from chambers_runtime.framework.tools import Tool, ToolResult, validate_arguments
-from chambers_runtime.framework.vfs_config import Access
 from chambers_runtime.models.protocol import Json
 from chambers_vfs.namespaces import Catalogue, Namespace
 from chambers_vfs.ops import Op
@@ -88,8 +86,7 @@ class _CreateVerb(_Verb):
     body: Json
 
     async def call(self, vfs: RunVfs) -> ToolResult:
-        created = await vfs.create(self.path, self.body)
-        return ToolResult(created.model_dump_json(exclude_defaults=True))
+        return ToolResult((await vfs.create(self.path, self.body)).model_dump_json(exclude_defaults=True))
 
 
 class _EditVerb(_Verb):

@@ -5,15 +5,15 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
 import anthropic
 import httpx2
 from pydantic import BaseModel
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from chambers_core.errors import Unavailable
 from chambers_runtime.models.protocol import Json, ModelRequest, RequestRefused, api_name
-from chambers_runtime.models.sse import EventDecoder
 
 # Enough for thinking and a full batch of edits, and within the output limit of every current model.
 MAX_OUTPUT_TOKENS = 32_000
@@ -38,28 +38,19 @@ _ERROR_ADVICE = {
 }
 
 
-class AnthropicClient:
-    """One pool of connections to the API, which every run shares."""
-
-    def __init__(self, api_key: str, base_url: str) -> None:
-        self._client = anthropic.AsyncAnthropic(
-            api_key=api_key,
-            base_url=base_url,
-            http_client=anthropic.DefaultAioHttpClient(),
-            open_telemetry=False,
-        )
-
-    def model(self, name: str) -> "ClaudeModel":
-        return ClaudeModel(self._client, name)
-
-    async def close(self) -> None:
-        await self._client.close()
-
-
 @dataclass(frozen=True)
 class ClaudeModel:
     client: anthropic.AsyncAnthropic
+    """One pool of connections to the API, which every run shares."""
     name: str
+
+    @classmethod
+    def connect(cls, name: str, api_key: str, base_url: str) -> Self:
+        http = anthropic.DefaultAioHttpClient()
+        client = anthropic.AsyncAnthropic(
+            api_key=api_key, base_url=base_url, http_client=http, open_telemetry=False
+        )
+        return cls(client, name)
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[Sequence[Json], None]:
         delays = iter(STREAM_RETRY_SECONDS)
@@ -165,3 +156,31 @@ def _walk_schema(node: Json, definitions: Json, ancestors: tuple[str, ...]) -> I
     for child in [*children, node.get("items")]:
         if isinstance(child, dict):
             yield from _walk_schema(child, definitions, ancestors)
+
+
+class EventDecoder:
+    """Decodes server-sent events, one network read at a time.
+
+    The SDK's own decoder builds a Pydantic model for every token. With it, a reply of 4,000 tokens that
+    arrives in one burst takes nearly twice as long to reach the client.
+    """
+
+    def __init__(self) -> None:
+        self._unfinished_line = b""
+        self._data: list[bytes] = []
+
+    def decode(self, received: bytes) -> list[Json]:
+        """Returns the events that these bytes complete. Raises `ValueError` if one is not a JSON object."""
+        *lines, self._unfinished_line = (self._unfinished_line + received).split(b"\n")
+        events = []
+        for line in lines:
+            # Each event's JSON repeats its `event:` line as `type`, so only `data:` lines matter.
+            if line.startswith(b"data:"):
+                self._data.append(line[5:])
+            elif self._data and line in (b"", b"\r"):
+                event = from_json(b"\n".join(self._data))
+                if not isinstance(event, dict) or "type" not in event:
+                    raise ValueError("not a Messages API event")
+                events.append(event)
+                self._data.clear()
+        return events

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, ImportString, SecretStr
@@ -12,7 +13,7 @@ from chambers_runtime.models.protocol import Model, ModelName
 from chambers_runtime.models.scripted import Script, ScriptedModel
 
 if TYPE_CHECKING:
-    from chambers_runtime.models.claude import AnthropicClient
+    from chambers_runtime.models.claude import ClaudeModel
 
 _IMPORT_DELAY_SECONDS = 2
 """Importing the SDK takes seconds. It is delayed so that the services start first, unless a run needs it."""
@@ -32,38 +33,38 @@ class ModelSettings(Settings):
 class ModelProvider:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
-        self._client: asyncio.Task[AnthropicClient] | None = None
+        self._default: asyncio.Task[ClaudeModel] | None = None
         self._needed = asyncio.Event()
 
     async def __aenter__(self) -> Self:
         if self._settings.script is None and (key := self._settings.anthropic_api_key):
-            self._client = asyncio.create_task(self._load_client(key.get_secret_value()))
+            self._default = asyncio.create_task(self._load_default(key.get_secret_value()))
         return self
 
     async def __aexit__(self, *_: object) -> None:
         # A client that no run has used has no connections to close.
-        if self._client and self._needed.is_set():
-            await (await self._client).close()
-        elif self._client:
-            self._client.cancel()
+        if self._default and self._needed.is_set():
+            await (await self._default).client.close()
+        elif self._default:
+            self._default.cancel()
 
     async def get(self, name: str | None) -> Model:
         """Returns the named model, or the default. If a script is configured, it replaces every model."""
         if self._settings.script:
             return ScriptedModel(self._settings.script)
-        if self._client is None:
+        if self._default is None:
             raise Unavailable("The runtime has no model to call; set ANTHROPIC_API_KEY and start it again.")
         self._needed.set()
-        return (await asyncio.shield(self._client)).model(name or self._settings.model)
+        return replace(await asyncio.shield(self._default), name=name or self._settings.model)
 
-    async def _load_client(self, api_key: str) -> "AnthropicClient":
+    async def _load_default(self, api_key: str) -> "ClaudeModel":
         with suppress(TimeoutError):
             await asyncio.wait_for(self._needed.wait(), _IMPORT_DELAY_SECONDS)
-        return await asyncio.to_thread(_create_client, api_key, self._settings.anthropic_base_url)
+        return await asyncio.to_thread(_connect, self._settings, api_key)
 
 
-def _create_client(api_key: str, base_url: str) -> "AnthropicClient":
-    from chambers_runtime.models.claude import AnthropicClient
+def _connect(settings: ModelSettings, api_key: str) -> "ClaudeModel":
+    from chambers_runtime.models.claude import ClaudeModel
 
     # A key that was read from a file often ends in a newline, which is not allowed in a header.
-    return AnthropicClient(api_key.strip(), base_url)
+    return ClaudeModel.connect(settings.model, api_key.strip(), settings.anthropic_base_url)

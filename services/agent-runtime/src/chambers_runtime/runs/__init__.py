@@ -6,5 +6,5 @@ A turn passes through these modules in order:
 2. `launcher` opens the grant, stores the run and builds its dependencies.
 3. `active` runs it as a task, and keeps its lease.
 4. `loop` alternates between the model's `reply` and its `tool_calls`, and saves the `state` as it goes.
-5. `listener` streams the run's `events` to a client.
+5. A `RunListener`, from `service`, streams the run's `events` to a client.
 """

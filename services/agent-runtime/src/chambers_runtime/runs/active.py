@@ -10,11 +10,12 @@ from typing import Self
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.concurrency.background import CLEANUP_SECONDS, run_periodically
 from chambers_core.concurrency.limits import ConcurrencyLimiter
+from chambers_core.database import Database
 from chambers_core.errors import ChambersError, Unavailable, as_chambers_error
 from chambers_runtime.framework.hooks import Ending
 from chambers_runtime.runs.loop import AgentLoop, parse_output
-from chambers_runtime.runs.state import Leases, RunDependencies, RunState
-from chambers_runtime.runs.storage import run_store, thread_store
+from chambers_runtime.runs.state import RunDependencies, RunState
+from chambers_runtime.runs.storage import store
 from chambers_runtime.runs.storage.records import RunRecord
 from chambers_runtime.settings import RuntimeSettings
 
@@ -95,9 +96,8 @@ class ActiveRun:
     def _build_ending(self) -> Ending:
         progress = self._progress
         reason = pb.FinishReason.Name(progress.ending).removeprefix("FINISH_REASON_").lower()
-        output = (
-            parse_output(self._agent.output, progress.answer, self._context) if reason == "done" else None
-        )
+        is_done = reason == "done"
+        output = parse_output(self._agent.output, progress.answer, self._context) if is_done else None
         return Ending(reason, output, progress.error, progress.steps, progress.usage)
 
 
@@ -107,9 +107,8 @@ class ActiveRuns:
     Each periodic task is one SQL statement for all the runs, so its cost does not grow with their tokens.
     """
 
-    def __init__(self, leases: Leases, settings: RuntimeSettings) -> None:
-        self._leases = leases
-        self._database = leases.database
+    def __init__(self, database: Database, settings: RuntimeSettings) -> None:
+        self._database = database
         self._settings = settings
         self._runs: dict[str, ActiveRun] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -119,11 +118,9 @@ class ActiveRuns:
 
     async def __aenter__(self) -> Self:
         self._spawn(run_periodically(_SIGNAL_POLL_SECONDS, self._poll_signals))
-        self._spawn(run_periodically(self._leases.seconds / 4, self._renew_leases))
+        self._spawn(run_periodically(self._settings.lease_seconds / 4, self._renew_leases))
         self._spawn(run_periodically(self._settings.heartbeat_seconds, self._send_heartbeats))
-        self._spawn(
-            run_periodically(CLEANUP_SECONDS, lambda: self._database.write(thread_store.delete_expired))
-        )
+        self._spawn(run_periodically(CLEANUP_SECONDS, lambda: self._database.write(store.delete_expired)))
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -137,7 +134,7 @@ class ActiveRuns:
         await asyncio.gather(*(run.wait() for run in runs))
         if runs:
             with suppress(ChambersError):
-                await self._database.write(run_store.set_leases, [run.record for run in runs], time.time())
+                await self._database.write(store.set_leases, [run.record for run in runs], time.time())
 
     def get(self, run_id: str) -> ActiveRun | None:
         run = self._runs.get(run_id)
@@ -161,7 +158,7 @@ class ActiveRuns:
 
     def add(self, run: ActiveRun) -> None:
         if earlier := self._runs.get(run.record.id):
-            earlier.abandon(Unavailable(run_store.TAKEN_OVER))
+            earlier.abandon(Unavailable(store.TAKEN_OVER))
         self._runs[run.record.id] = run
         self._spawn(self._remove_when_done(run))
         if self._is_stopping:
@@ -178,7 +175,7 @@ class ActiveRuns:
 
     async def _renew_leases(self) -> None:
         if records := [run.record for run in self._runs.values()]:
-            await self._database.write(run_store.set_leases, records, self._leases.next_expiry())
+            await self._database.write(store.set_leases, records, time.time() + self._settings.lease_seconds)
 
     async def _send_heartbeats(self) -> None:
         # A listener that wakes and finds no new event sends a heartbeat.
@@ -189,12 +186,12 @@ class ActiveRuns:
         """Stops each run that was taken over, was asked to cancel, or has had no listener for too long."""
         if not (runs := dict(self._runs)):
             return
-        for signal in await self._database.read(run_store.get_signals, [run.record for run in runs.values()]):
+        for signal in await self._database.read(store.get_signals, [run.record for run in runs.values()]):
             run, now = runs[signal.id], time.time()
             run.listeners = {disconnected for disconnected in run.listeners if not disconnected.is_set()}
             run.last_listener_at = now if run.listeners else max(run.last_listener_at, signal.watched_at)
             is_unattended = now - run.last_listener_at > self._settings.unheard_seconds
             if signal.epoch != run.record.epoch:
-                run.abandon(Unavailable(run_store.TAKEN_OVER))
+                run.abandon(Unavailable(store.TAKEN_OVER))
             elif signal.cancel_asked or (is_unattended and not run.record.turn.detached):
                 run.cancel()

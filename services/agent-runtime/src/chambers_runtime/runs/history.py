@@ -125,6 +125,6 @@ def _truncate(block: Json) -> Json:
     field = "text" if block["type"] == "text" else "content"
     if isinstance(content := block[field], list):
         return {**block, field: content[0]["text"][:MIN_KEPT_LENGTH] + _TRUNCATED}
-    return (
-        {**block, field: content[:MIN_KEPT_LENGTH] + _TRUNCATED} if len(content) > MIN_KEPT_LENGTH else block
-    )
+    if len(content) <= MIN_KEPT_LENGTH:
+        return block
+    return {**block, field: content[:MIN_KEPT_LENGTH] + _TRUNCATED}

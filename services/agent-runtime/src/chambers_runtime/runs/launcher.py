@@ -1,34 +1,34 @@
-"""Starts a new run on this replica, or resumes one that no replica holds."""
+"""Starts a new run on this replica or resumes one that no replica holds, and builds its prompts."""
 
 import asyncio
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from datetime import datetime
+from functools import cache, partial
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.auth.people import Person
+from chambers_core.database import Database
 from chambers_core.errors import Invalid
 from chambers_core.validation import describe_errors
+from chambers_runtime.citations.parser import CITATION_GUIDANCE
 from chambers_runtime.framework.context import RunContext, RunVfs
 from chambers_runtime.framework.definition import AgentDefinition
-from chambers_runtime.framework.plugins import Plugins
+from chambers_runtime.framework.hooks import Hook, Tracer
 from chambers_runtime.framework.prompts import PromptText
+from chambers_runtime.framework.tools import Tool
 from chambers_runtime.framework.verbs import verb_tools
-from chambers_runtime.models.protocol import Model
+from chambers_runtime.models.protocol import ATTACHMENTS_HEADING, CONTEXT_TAG, Json, Model, text_block
 from chambers_runtime.models.provider import ModelProvider
 from chambers_runtime.runs.active import ActiveRun, ActiveRuns
-from chambers_runtime.runs.instructions import build_opening, build_system_prompt, describe_tools
-from chambers_runtime.runs.state import Leases, RunDependencies, RunState
-from chambers_runtime.runs.storage.records import (
-    RunProgress,
-    RunRecord,
-    SavedThread,
-    ThreadMemory,
-    ThreadRecord,
-)
+from chambers_runtime.runs.state import RunDependencies, RunState
+from chambers_runtime.runs.storage.records import RunProgress, RunRecord, SavedThread, ThreadRecord
 from chambers_runtime.runs.threads import check_thread_access
+from chambers_runtime.settings import RuntimeSettings
 from chambers_vfs.grants import GrantedRun, Grants
 from chambers_vfs.namespaces import INBOX, Catalogue
 from chambers_vfs.tickets import Agent
@@ -36,14 +36,14 @@ from chambers_vfs.tickets import Agent
 
 @dataclass(frozen=True)
 class Requester:
-    """The person who made a request, and their token."""
-
     person: Person
     token: str
 
 
 @dataclass(frozen=True)
-class _RunSetup:
+class RunSetup:
+    """What starting a run and resuming one both need first."""
+
     agent: AgentDefinition
     requester: Requester
     thread: ThreadRecord
@@ -55,22 +55,19 @@ class _RunSetup:
 class RunLauncher:
     grants: Grants
     models: ModelProvider
-    plugins: Plugins
-    leases: Leases
+    tracer: Tracer
+    resources: Mapping[type, object]
+    database: Database
     active: ActiveRuns
-    compact_at_tokens: int
+    settings: RuntimeSettings
 
-    async def start(
-        self,
-        agent: AgentDefinition,
-        requester: Requester,
-        turn: pb.Turn,
-        run_id: str,
-        thread: ThreadRecord,
-        memory: ThreadMemory,
-        saved: SavedThread,
-    ) -> None:
-        setup = await self._prepare(agent, requester, thread)
+    async def prepare(self, agent: AgentDefinition, requester: Requester, thread: ThreadRecord) -> RunSetup:
+        self.active.check_serving()
+        model = await self.models.get(agent.model)
+        return RunSetup(agent, requester, thread, model, await self.grants.catalogue())
+
+    async def start(self, setup: RunSetup, turn: pb.Turn, run_id: str, saved: SavedThread) -> None:
+        agent, thread = setup.agent, setup.thread
         thread_id = thread.id if agent.thread else ""
         record = RunRecord(
             firm=thread.firm,
@@ -78,16 +75,17 @@ class RunLauncher:
             thread=thread.id,
             number=thread.turns + 1,
             person=thread.person,
+            search_row=int(run_id[:15], 16),
             turn=turn,
             start=pb.Start(run_id=run_id, agent_name=agent.name, model=setup.model.name, thread_id=thread_id),
             access=agent.access(setup.catalogue),
-            progress=RunProgress(memory=memory),
+            progress=RunProgress(memory=saved.memory),
         )
         granted = await self._open_grant(setup, record)
-        state = RunState(self.leases, record, saved)
+        state = RunState(self.database, self.settings.lease_seconds, record, saved)
         context = self._build_context(setup, granted, state)
         prompt = saved.prompt or await agent.prompt.resolve(context)
-        opening = await build_opening(context, agent.hooks, setup.catalogue.pending)
+        opening = await _build_opening(context, agent.hooks, setup.catalogue.pending)
         # The roots also include the attachments of an earlier turn that failed after its grant was opened.
         paths = (*turn.attachments, *map(str, granted.roots))
         from_inbox = thread.from_inbox or any(f"://{INBOX}/" in path for path in paths)
@@ -100,28 +98,22 @@ class RunLauncher:
         # A client that disconnects now must not leave the thread busy with a run that no replica holds.
         await asyncio.shield(store_and_launch())
 
-    async def resume(
-        self, agent: AgentDefinition, requester: Requester, thread: ThreadRecord, record: RunRecord
-    ) -> None:
+    async def resume(self, setup: RunSetup, record: RunRecord) -> None:
         """Does nothing if another request claims the run first."""
-        setup = await self._prepare(agent, requester, thread)
+        agent, person = setup.agent, setup.requester.person
         granted = await self._open_grant(setup, record)
         # These can fail, and must do so before the lease is taken.
         parse_params(agent, record.turn)
         agent.needs_approval(setup.catalogue)
 
         async def claim_and_launch() -> None:
-            if (state := await RunState.claim(self.leases, requester.person, record.id)) and state.prompt:
+            state = await RunState.claim(self.database, self.settings.lease_seconds, person, record.id)
+            if state and state.prompt:
                 self._launch(setup, self._build_context(setup, granted, state), state.prompt, state)
 
         await asyncio.shield(claim_and_launch())
 
-    async def _prepare(self, agent: AgentDefinition, requester: Requester, thread: ThreadRecord) -> _RunSetup:
-        self.active.check_serving()
-        model = await self.models.get(agent.model)
-        return _RunSetup(agent, requester, thread, model, await self.grants.catalogue())
-
-    async def _open_grant(self, setup: _RunSetup, record: RunRecord) -> GrantedRun:
+    async def _open_grant(self, setup: RunSetup, record: RunRecord) -> GrantedRun:
         return await self.grants.open(
             setup.requester.person,
             setup.requester.token,
@@ -136,7 +128,7 @@ class RunLauncher:
             attachments=() if record.position else record.turn.attachments,
         )
 
-    def _build_context(self, setup: _RunSetup, granted: GrantedRun, state: RunState) -> RunContext:
+    def _build_context(self, setup: RunSetup, granted: GrantedRun, state: RunState) -> RunContext:
         agent, record, activity = setup.agent, state.record, state.progress.memory.footprint
         return RunContext(
             run_id=record.id,
@@ -152,10 +144,10 @@ class RunLauncher:
             vfs=RunVfs(granted.vfs, activity, agent.needs_approval(setup.catalogue)),
             readings=state.readings,
             created=activity.created,
-            resources=self.plugins.resources,
+            resources=self.resources,
         )
 
-    def _launch(self, setup: _RunSetup, context: RunContext, prompt: PromptText, state: RunState) -> None:
+    def _launch(self, setup: RunSetup, context: RunContext, prompt: PromptText, state: RunState) -> None:
         agent, record = setup.agent, state.record
         allowed_verbs, other_verbs = verb_tools(record.access, setup.catalogue)
         offered = [*allowed_verbs, *agent.tools]
@@ -168,13 +160,12 @@ class RunLauncher:
             agent=agent,
             context=context,
             model=setup.model,
-            system=build_system_prompt(agent, prompt, self.plugins),
+            system=build_system_prompt(agent, prompt),
             tools={tool.name: tool for tool in [*offered, *other_verbs]},
             offered_tools=describe_tools(offered),
-            make_text_filter=partial(self.plugins.citations.filter, context) if agent.citations else None,
-            trace=self.plugins.tracer.run(context, prompt),
+            trace=self.tracer.run(context, prompt),
             check_access=check_access,
-            compact_at_tokens=self.compact_at_tokens,
+            compact_at_tokens=self.settings.compact_at_tokens,
         )
         self.active.add(run := ActiveRun(dependencies, state))
         if record.cancel_asked:
@@ -191,3 +182,49 @@ def parse_params(agent: AgentDefinition, turn: pb.Turn) -> Any:
         return agent.params.model_validate_json(turn.params_json or "{}")
     except ValidationError as error:
         raise Invalid(f"The params are wrong ({describe_errors(error)}); fix them and try again.") from None
+
+
+def build_system_prompt(agent: AgentDefinition, prompt: PromptText) -> str:
+    parts = [prompt.text]
+    if agent.citations:
+        parts.append(CITATION_GUIDANCE)
+    if agent.output:
+        parts.append(_output_guidance(agent.output))
+    return "\n\n".join(filter(None, parts))
+
+
+def describe_tools(tools: Iterable[Tool]) -> list[Json]:
+    """Returns the tools' definitions in the Messages API's form."""
+    return [
+        {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
+        for tool in tools
+    ]
+
+
+async def _build_opening(run: RunContext, hooks: Sequence[Hook], unavailable: Sequence[str]) -> list[Json]:
+    """Returns the blocks of a run's first message.
+
+    Whatever varies between runs goes here and not in the system prompt, so that runs share the prompt cache.
+    """
+    today = datetime.now().astimezone().date()
+    lines = [
+        f"You are working for {run.person.name} ({run.person.principal}).",
+        f"Today is {today:%A} {today.day} {today:%B %Y}.",
+    ]
+    if run.roots:
+        lines += ["You can reach these paths and what lies under them:", *(f"- {root}" for root in run.roots)]
+    if unavailable:
+        lines.append(f"These namespaces are not answering at present: {', '.join(unavailable)}.")
+    if run.attachments:
+        lines += [ATTACHMENTS_HEADING, *(f"- {path}" for path in run.attachments)]
+    if run.params is not None:
+        lines.append(f"Params: {run.params.model_dump_json(by_alias=True)}")
+    lines += filter(None, [await hook.context(run) for hook in hooks])
+    context = "\n".join([CONTEXT_TAG, *lines, "</context>"])
+    return [text_block(text) for text in (context, run.message) if text.strip()]
+
+
+@cache
+def _output_guidance(model: type[BaseModel]) -> str:
+    schema = to_json(model.model_json_schema()).decode()
+    return f"When you have finished, your last reply must be only JSON that fits this schema:\n{schema}"

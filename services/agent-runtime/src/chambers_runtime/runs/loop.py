@@ -13,6 +13,7 @@ from pydantic_core import from_json, to_json
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.errors import Invalid, Unavailable
 from chambers_core.validation import describe_errors
+from chambers_runtime.citations.verifier import CitationVerifier
 from chambers_runtime.framework.context import RunContext
 from chambers_runtime.models.protocol import ModelRequest, RequestRefused, text_block
 from chambers_runtime.runs.events import EventBuffer
@@ -70,9 +71,8 @@ class AgentLoop:
 
     async def _request_reply(self) -> ModelReply:
         """Gets the step's reply. Even after a failure, the history is left valid for the next request."""
-        reply = ModelReply(
-            self._progress.steps, self._state.events, self._deps.make_text_filter, self._is_call_id_used
-        )
+        verifier = CitationVerifier.of(self._deps.context) if self._agent.citations else None
+        reply = ModelReply(self._progress.steps, self._state.events, verifier, self._is_call_id_used)
         try:
             await self._stream(self._build_request(), reply)
         except RequestRefused:
@@ -96,14 +96,14 @@ class AgentLoop:
 
     async def _stream(self, request: ModelRequest, reply: ModelReply) -> None:
         """Streams the model's response into `reply`, and records its usage and its trace."""
-        model, has_begun = self._deps.model, False
+        model = self._deps.model
         span = self._deps.trace.generation(model.name, request)
         try:
             async with aclosing(model.stream(request)) as batches:
                 async for events in batches:
                     reply.add_events(events)
-                    if not has_begun and (has_begun := reply.has_begun):
-                        span.first_token()
+                    if reply.has_begun:
+                        span.on_content()
         finally:
             reply.close()
             for name, count in reply.usage.items():

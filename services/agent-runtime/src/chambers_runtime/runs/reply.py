@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from urllib.parse import unquote
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_runtime.framework.plugins import TextFilter
+from chambers_runtime.citations.parser import CitationParser, ParsedCitation
+from chambers_runtime.citations.verifier import CitationVerifier
 from chambers_runtime.framework.tools import parse_arguments
 from chambers_runtime.models.protocol import Json, text_block
 from chambers_runtime.runs.events import DeltaEncoder, EventBuffer
@@ -41,12 +43,12 @@ class ModelReply:
         self,
         step: int,
         buffer: EventBuffer,
-        make_text_filter: Callable[[], TextFilter] | None,
+        verifier: CitationVerifier | None,
         is_call_id_used: Callable[[str], bool],
     ) -> None:
         self._step = step
         self._buffer = buffer
-        self._make_text_filter = make_text_filter
+        self._verifier = verifier
         self._is_call_id_used = is_call_id_used
         self._call_ids: set[str] = set()
         self._blocks: dict[int, _ContentBlock] = {}
@@ -132,8 +134,8 @@ class ModelReply:
 
     def _start_part(self, part_id: str, content: Json) -> "StreamPart | _CitedTextPart | None":
         match content["type"]:
-            case "text" if self._make_text_filter:
-                return _CitedTextPart(self._buffer, part_id, self._make_text_filter())
+            case "text" if self._verifier:
+                return _CitedTextPart(self._buffer, part_id, self._verifier)
             case "text":
                 return start_text(self._buffer, part_id)
             case "thinking":
@@ -179,33 +181,35 @@ class StreamPart:
 class _CitedTextPart:
     """A text part whose citations are taken out of the text and sent as events of their own."""
 
-    def __init__(self, buffer: EventBuffer, part_id: str, text_filter: TextFilter) -> None:
+    def __init__(self, buffer: EventBuffer, part_id: str, verifier: CitationVerifier) -> None:
         self._buffer = buffer
         self._id = part_id
-        self._filter = text_filter
+        self._verifier = verifier
+        self._parser = CitationParser()
         self._part = start_text(buffer, part_id)
         self._length = 0
         self._citations = 0
 
     def add(self, text: str) -> None:
-        for item in self._filter.feed(text):
-            if not isinstance(item, str):
+        for item in self._parser.feed(text):
+            if isinstance(item, ParsedCitation):
                 self._add_citation(item)
-            elif item:
+            else:
                 self._length += len(item)
                 self._part.add(item)
 
     def end(self) -> None:
-        if remainder := self._filter.close():
+        if remainder := self._parser.close():
             self._part.add(remainder)
         self._part.end()
 
-    def _add_citation(self, citation: pb.SourceDocument) -> None:
+    def _add_citation(self, citation: ParsedCitation) -> None:
         self._citations += 1
-        citation.source_id = f"{self._id}.{self._citations}"
-        citation.media_type, citation.title = "text/plain", citation.title or citation.path
-        citation.text_id, citation.offset = self._id, self._length
-        self._buffer.put(pb.StreamResponse(source_document=citation))
+        source = pb.SourceDocument(**citation._asdict(), verified=self._verifier.verify(citation))
+        source.title = unquote(citation.path.rpartition("/")[2]) or citation.path
+        source.source_id, source.media_type = f"{self._id}.{self._citations}", "text/plain"
+        source.text_id, source.offset = self._id, self._length
+        self._buffer.put(pb.StreamResponse(source_document=source))
 
 
 def start_text(buffer: EventBuffer, part_id: str) -> StreamPart:

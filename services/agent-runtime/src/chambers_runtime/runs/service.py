@@ -4,8 +4,8 @@ import asyncio
 import hashlib
 import time
 import uuid
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass
-from functools import partial
 
 import grpc
 import sqlalchemy as sa
@@ -14,14 +14,14 @@ from pydantic_core import to_json
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.auth.people import Person
 from chambers_core.database import Database
-from chambers_core.errors import Conflict, Invalid, TooLarge
+from chambers_core.errors import ChambersError, Conflict, Invalid, TooLarge
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.registry import Registry
 from chambers_runtime.runs.active import ActiveRuns
+from chambers_runtime.runs.events import EventBuffer, trim_first_delta
 from chambers_runtime.runs.launcher import Requester, RunLauncher, parse_params
-from chambers_runtime.runs.listener import POLL_SECONDS, RunListener
 from chambers_runtime.runs.state import RunState
-from chambers_runtime.runs.storage import run_store, thread_store
+from chambers_runtime.runs.storage import store
 from chambers_runtime.runs.storage.records import (
     ApprovalDecision,
     RunRecord,
@@ -36,6 +36,8 @@ from chambers_vfs.client import Vfs
 from chambers_vfs.ops import Scope
 
 MAX_TURN_BYTES = 240_000
+_POLL_SECONDS = 0.2
+"""How often the database is read for a run that another replica holds."""
 _MAX_REASON_LENGTH = 4000
 _MAX_TITLE_LENGTH = 80
 _UNFINISHED_RETENTION_SECONDS = 30 * 24 * 3600
@@ -51,27 +53,29 @@ class RunService:
     gateway: grpc.aio.Channel
     settings: RuntimeSettings
 
-    async def start(self, requester: Requester, turn: pb.Turn) -> RunListener:
+    async def start(self, requester: Requester, turn: pb.Turn) -> "RunListener":
         person = requester.person
         agent = self.registry.get(turn.agent, person)
         _validate_turn(agent, turn)
         run_id = _make_run_id(person, turn)
-        if turn.request_id and (existing := await self.database.read(run_store.find, person, run_id)):
+        if turn.request_id and (existing := await self.database.read(store.find_run, person, run_id)):
             if existing.turn != turn:
                 raise Conflict("This request_id was used for a different turn; send a fresh one.")
             return await self.attach(requester, run_id, 0)
         if turn.thread_id:
-            thread, memory, saved = await self._load_idle_thread(agent, requester, turn)
+            thread, saved = await self._load_idle_thread(agent, requester, turn)
         else:
-            thread, memory, saved = _new_thread(agent, person, turn, run_id), ThreadMemory(), SavedThread()
-            memory.footprint.matters.update(thread.matters)
-        await self.launcher.start(agent, requester, turn, run_id, thread, memory, saved)
-        return self._listen(requester, thread, run_id, 0)
+            thread, saved = _new_thread(agent, person, turn, run_id), SavedThread(ThreadMemory())
+            saved.memory.footprint.matters.update(thread.matters)
+        setup = await self.launcher.prepare(agent, requester, thread)
+        await self.launcher.start(setup, turn, run_id, saved)
+        return RunListener(self, requester, thread, run_id, 0)
 
-    async def attach(self, requester: Requester, run_id: str, after: int) -> RunListener:
+    async def attach(self, requester: Requester, run_id: str, after: int) -> "RunListener":
         if after < 0:
             raise Invalid("The position is negative; give that of your last event, or 0.")
-        return self._listen(requester, await self._get_accessible_thread(requester, run_id), run_id, after)
+        thread = await self._get_accessible_thread(requester, run_id)
+        return RunListener(self, requester, thread, run_id, after)
 
     async def approve(
         self, requester: Requester, run_id: str, call_id: str, decision: ApprovalDecision
@@ -81,15 +85,15 @@ class RunService:
             raise TooLarge(f"The reason is over {_MAX_REASON_LENGTH} characters; shorten it.")
         thread = await self._get_accessible_thread(requester, run_id)
         self.registry.get(thread.agent, requester.person)
-        record = await self.database.write(run_store.decide, requester.person, run_id, call_id, decision)
+        record = await self.database.write(store.decide, requester.person, run_id, call_id, decision)
         if record.is_orphaned:
-            await self._take_over(requester, thread, record)
+            await self.take_over(requester, thread, record)
         return record.progress.asked
 
     async def cancel(self, person: Person, run_id: str) -> None:
         """Returns once the run has ended. It needs no grant, so it works after a matter's access is lost."""
         while True:
-            record = await self.database.read(run_store.get, person, run_id)
+            record = await self.database.read(store.get_run, person, run_id)
             if record.state is RunStatus.FINISHED:
                 return
             if run := self.active.get(run_id):
@@ -98,18 +102,19 @@ class RunService:
             elif record.is_orphaned or record.state is RunStatus.PAUSED:
                 await asyncio.shield(self._cancel_inactive(person, run_id))
             elif record.cancel_asked:
-                await asyncio.sleep(POLL_SECONDS / 4)
+                await asyncio.sleep(_POLL_SECONDS / 4)
             else:
-                await self.database.write(run_store.request_cancel, record)
+                await self.database.write(store.update_run, record, cancel_asked=True)
 
     async def _cancel_inactive(self, person: Person, run_id: str) -> None:
-        if state := await RunState.claim(self.launcher.leases, person, run_id, even_paused=True):
+        seconds = self.settings.lease_seconds
+        if state := await RunState.claim(self.database, seconds, person, run_id, even_paused=True):
             state.progress.ending = pb.FINISH_REASON_CANCELLED
             await state.finish()
 
     async def _load_idle_thread(
         self, agent: AgentDefinition, requester: Requester, turn: pb.Turn
-    ) -> tuple[ThreadRecord, ThreadMemory, SavedThread]:
+    ) -> tuple[ThreadRecord, SavedThread]:
         """Loads the thread that a turn continues. Raises `Conflict` if its last run has not finished."""
         thread, last, saved = await self.database.read(_load_thread, requester.person, turn.thread_id)
         await check_thread_access(thread, Vfs(self.gateway, requester.token).matters)
@@ -118,15 +123,14 @@ class RunService:
         if turn.scope_ref not in ("", thread.scope_ref):
             raise Invalid(f"The thread belongs to another {thread.scope}; begin a new one.")
         if last.state is RunStatus.FINISHED:
-            return thread, last.progress.memory, saved
+            return thread, saved
         idle_seconds = time.time() - max(last.lease_until, last.watched_at)
         if last.is_orphaned and not last.turn.detached and idle_seconds > self.settings.unheard_seconds:
             # Its replica died. Otherwise it would have been cancelled by now, for lack of a listener.
             await self.cancel(requester.person, last.id)
             return await self._load_idle_thread(agent, requester, turn)
-        advice = (
-            "approve or deny its calls" if last.state is RunStatus.PAUSED else "attach to it until it ends"
-        )
+        is_paused = last.state is RunStatus.PAUSED
+        advice = "approve or deny its calls" if is_paused else "attach to it until it ends"
         raise Conflict(f"The thread is busy with the run {last.id}; {advice}, or cancel it.")
 
     async def _get_accessible_thread(self, requester: Requester, run_id: str) -> ThreadRecord:
@@ -134,16 +138,89 @@ class RunService:
         await check_thread_access(thread, Vfs(self.gateway, requester.token).matters)
         return thread
 
-    def _listen(self, requester: Requester, thread: ThreadRecord, run_id: str, after: int) -> RunListener:
-        take_over = partial(self._take_over, requester, thread)
-        return RunListener(
-            self.database, self.active, self.settings, requester.person, run_id, take_over, after
-        )
+    async def take_over(self, requester: Requester, thread: ThreadRecord, record: RunRecord) -> None:
+        agent = self.registry.get(thread.agent, requester.person)
+        await self.launcher.resume(await self.launcher.prepare(agent, requester, thread), record)
 
-    async def _take_over(self, requester: Requester, thread: ThreadRecord, record: RunRecord) -> None:
-        await self.launcher.resume(
-            self.registry.get(thread.agent, requester.person), requester, thread, record
-        )
+
+@dataclass
+class RunListener:
+    """Streams a run to one client: from memory if this replica holds it, otherwise from the database."""
+
+    service: RunService
+    requester: Requester
+    thread: ThreadRecord
+    run_id: str
+    position: int
+    _sent_at: float = 0
+    _marked_at: float = 0
+
+    async def batches(self, disconnected: asyncio.Event) -> AsyncGenerator[list[pb.StreamResponse], None]:
+        """Yields events as soon as they are ready, ending with `finish`.
+
+        `disconnected` is set when the client leaves, because this generator may be closed much later.
+        """
+        self._sent_at = time.monotonic()
+        while not (run := self.service.active.get(self.run_id)):
+            record, events = await self.service.database.read(self._load_saved)
+            if events:
+                yield self._advance(events)
+                self._sent_at = time.monotonic()
+            elif record.state is not RunStatus.RUNNING:
+                yield [pb.StreamResponse(position=self.position, finish=record.progress.to_finish())]
+                return
+            elif await self._wait_for_other_replica(record):
+                yield self._heartbeat()
+        run.listeners.add(disconnected)
+        async for batch in self._follow_buffer(run.events):
+            yield batch
+
+    async def _follow_buffer(self, buffer: EventBuffer) -> AsyncGenerator[list[pb.StreamResponse], None]:
+        while True:
+            if isinstance(buffer.outcome, ChambersError):
+                raise type(buffer.outcome)(buffer.outcome.message)
+            if (events := buffer.after(self.position)) is None:
+                _, events = await self.service.database.read(self._load_saved)
+                yield self._advance(events)
+            elif events:
+                yield self._advance(events)
+            elif buffer.outcome is not None:
+                yield [pb.StreamResponse(position=self.position, finish=buffer.outcome)]
+                return
+            else:
+                position = buffer.position
+                await buffer.wait()
+                if buffer.position == position and buffer.outcome is None:
+                    yield self._heartbeat()
+
+    def _load_saved(self, connection: sa.Connection) -> tuple[RunRecord, list[pb.StreamResponse]]:
+        record = store.get_run(connection, self.requester.person, self.run_id)
+        return record, trim_first_delta(store.get_events(connection, record, self.position), self.position)
+
+    async def _wait_for_other_replica(self, record: RunRecord) -> bool:
+        """Sleeps for one poll, or takes over an orphaned run. Returns whether a heartbeat is due."""
+        self.service.active.check_serving()
+        if record.is_orphaned:
+            await self.service.take_over(self.requester, self.thread, record)
+            return False
+        if time.monotonic() - self._marked_at > self.service.settings.unheard_seconds / 6:
+            self._marked_at = time.monotonic()
+            await self.service.database.write(store.update_run, record, watched_at=time.time())
+        await asyncio.sleep(_POLL_SECONDS)
+        return time.monotonic() - self._sent_at >= self.service.settings.heartbeat_seconds
+
+    def _advance(self, events: list[pb.StreamResponse]) -> list[pb.StreamResponse]:
+        """Moves past the events and returns them, without any rewind that takes back nothing already sent."""
+        to_send = []
+        for event in events:
+            if not event.HasField("data_rewind") or event.data_rewind.position < self.position:
+                to_send.append(event)
+            self.position = event.position
+        return to_send
+
+    def _heartbeat(self) -> list[pb.StreamResponse]:
+        self._sent_at = time.monotonic()
+        return [pb.StreamResponse(position=self.position, data_heartbeat=pb.Heartbeat())]
 
 
 def _validate_turn(agent: AgentDefinition, turn: pb.Turn) -> None:
@@ -180,11 +257,11 @@ def _new_thread(agent: AgentDefinition, person: Person, turn: pb.Turn, run_id: s
 def _load_thread(
     connection: sa.Connection, person: Person, thread_id: str
 ) -> tuple[ThreadRecord, RunRecord, SavedThread]:
-    thread = thread_store.get(connection, person, thread_id)
-    last_run = run_store.get(connection, person, thread.last_run)
-    return thread, last_run, run_store.load_saved_thread(connection, thread.firm, thread.id)
+    thread = store.get_thread(connection, person, thread_id)
+    last_run = store.get_run(connection, person, thread.last_run)
+    return thread, last_run, store.load_saved_thread(connection, last_run)
 
 
 def _get_thread_of_run(connection: sa.Connection, person: Person, run_id: str) -> ThreadRecord:
-    run = run_store.get(connection, person, run_id)
-    return thread_store.get(connection, person, run.thread, include_temporary=True)
+    run = store.get_run(connection, person, run_id)
+    return store.get_thread(connection, person, run.thread, include_temporary=True)

@@ -11,16 +11,15 @@ from pydantic_core import to_json
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.auth.people import Person
 from chambers_core.database import Database
-from chambers_runtime.framework.context import RunContext
+from chambers_runtime.framework.context import Readings, RunContext
 from chambers_runtime.framework.definition import AgentDefinition
-from chambers_runtime.framework.plugins import RunTrace, TextFilter
+from chambers_runtime.framework.hooks import RunTrace
 from chambers_runtime.framework.prompts import PromptText
-from chambers_runtime.framework.readings import Readings
 from chambers_runtime.framework.tools import Tool
 from chambers_runtime.models.protocol import Json, Model
 from chambers_runtime.runs.events import EventBuffer, tool_error_event
 from chambers_runtime.runs.history import MessageHistory, result_block
-from chambers_runtime.runs.storage import run_store
+from chambers_runtime.runs.storage import store
 from chambers_runtime.runs.storage.records import RunRecord, RunStatus, SavedThread, SaveRecord, ThreadRecord
 
 _NOT_STARTED = "The run ended before this call was made."
@@ -41,52 +40,42 @@ class RunDependencies:
     tools: Mapping[str, Tool]
     offered_tools: Sequence[Json]
     """The tools that the model is told about. This is not access control: the gateway decides every call."""
-    make_text_filter: Callable[[], TextFilter] | None
     trace: RunTrace
     check_access: Callable[[], Awaitable[None]]
     """Raises `Denied` if the person has lost access to one of the thread's matters."""
     compact_at_tokens: int
 
 
-@dataclass(frozen=True)
-class Leases:
-    """Where runs' leases are stored, and how long one lasts."""
-
-    database: Database
-    seconds: float
-
-    def next_expiry(self) -> float:
-        return time.time() + self.seconds
-
-
 class RunState:
     """A run's state on the replica that holds its lease. Each save writes only what is new."""
 
-    def __init__(self, leases: Leases, record: RunRecord, saved: SavedThread) -> None:
+    def __init__(
+        self, database: Database, lease_seconds: float, record: RunRecord, saved: SavedThread
+    ) -> None:
         self.record = record
         self.progress = record.progress
         self.prompt = saved.prompt
         self.history = MessageHistory(saved.entries, record.progress.memory.tokens)
-        self.readings = Readings.load(saved.readings)
+        self.readings = Readings(saved.readings)
         self.events = EventBuffer(record.position, record.epoch * _POSITIONS_PER_EPOCH)
         self.started_calls: set[str] = set()
         """The ids of the calls that may have been made."""
-        self._leases = leases
+        self._database = database
+        self._lease_seconds = lease_seconds
         self._saved_matter_count = len(record.progress.memory.footprint.matters)
         self._unsaved_texts: list[str] = []
         self._save_task: asyncio.Task[None] | None = None
 
     @classmethod
     async def claim(
-        cls, leases: Leases, person: Person, run_id: str, *, even_paused: bool = False
+        cls, database: Database, lease_seconds: float, person: Person, run_id: str, even_paused: bool = False
     ) -> Self | None:
         """Takes a run's lease and loads its last save. Returns None if the run cannot be claimed."""
-        claimed = await leases.database.write(
-            run_store.claim, person, run_id, leases.next_expiry(), even_paused=even_paused
-        )
+        until = time.time() + lease_seconds
+        claimed = await database.write(store.claim_run, person, run_id, until, even_paused=even_paused)
         if claimed is None:
             return None
-        state = cls(leases, *claimed)
+        state = cls(database, lease_seconds, *claimed)
         state.events.put(pb.StreamResponse(data_rewind=pb.Rewind(position=state.record.position)))
         if not state.progress.asked:
             # There is a save before each write, so only the first pending call can have started.
@@ -96,10 +85,10 @@ class RunState:
     async def begin(self, thread: ThreadRecord, prompt: PromptText, opening: Sequence[Json]) -> None:
         """Stores the new run with its first save."""
         self.prompt = prompt
-        self.record.opening, self.record.lease_until = to_json(opening), self._leases.next_expiry()
+        self.record.opening, self.record.lease_until = to_json(opening), time.time() + self._lease_seconds
         self.history.add("user", opening)
         self.events.put(pb.StreamResponse(start=self.record.start))
-        await self._leases.database.write(run_store.create, thread, prompt, self.record, self._take_unsaved())
+        await self._database.write(store.create_run, thread, prompt, self.record, self._take_unsaved())
 
     def begin_step(self) -> None:
         self.progress.steps += 1
@@ -166,10 +155,10 @@ class RunState:
             "state": status.value,
             "position": added.position,
             "progress": to_json(self.progress),
-            "lease_until": self._leases.next_expiry(),
+            "lease_until": time.time() + self._lease_seconds,
         }
         self._save_task = asyncio.create_task(
-            self._leases.database.write(run_store.save, self.record, added, changes, changed_matters)
+            self._database.write(store.save_run, self.record, added, changes, changed_matters)
         )
         await asyncio.shield(self._save_task)
         self.events.evict(added.position)

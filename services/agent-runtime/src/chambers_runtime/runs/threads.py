@@ -1,11 +1,14 @@
-"""Lists and reads threads.
+"""Lists and reads threads, for clients and as the `threads` namespace.
 
 A thread holds what was read in its matters, so it is closed to a person who has lost access to any of them.
 """
 
 import re
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
 
 import sqlalchemy as sa
 
@@ -13,15 +16,18 @@ from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.auth.people import Person
 from chambers_core.database import Database
 from chambers_core.errors import Denied, Invalid, NotFound
-from chambers_runtime.runs.storage import run_store, thread_store
+from chambers_runtime.runs.storage import store
 from chambers_runtime.runs.storage.records import RunStatus, ThreadRecord
-from chambers_runtime.runs.storage.thread_store import ThreadFilter
+from chambers_runtime.runs.storage.store import ThreadFilter
 from chambers_vfs.admin import MAX_CHECKED_IDS, MatterAccess
+from chambers_vfs.grants import Grants
+from chambers_vfs.kit import Adapter, Call, Entry, File, Listing, MatterCall, NoOptions, Op, Page
 from chambers_vfs.ops import REACHABLE, Scope
 from chambers_vfs.tickets import Reach
 
 THREADS_PER_PAGE = 50
-BAD_PAGE_TOKEN = "The page token is not one of ours; give the previous page's, or none to start again."
+PAGE_CHARACTERS = 40_000
+_BAD_PAGE_TOKEN = "The page token is not one of ours; give the previous page's, or none to start again."
 
 _BATCH_SIZE = 250
 _MESSAGES_TOKEN = re.compile(r"([1-9][0-9]{0,8})_([0-9]{1,16})")
@@ -42,20 +48,18 @@ class VisibleThreads:
     """Set if the caller is a run. The person has no such limit."""
 
     async def get(self, thread_id: str) -> ThreadRecord:
-        thread = await self.database.read(thread_store.get, self.person, thread_id)
+        thread = await self.database.read(store.get_thread, self.person, thread_id)
         if self.reach is None:
             await check_thread_access(thread, self.check)
         elif not await self._filter_visible([thread]):
-            raise NotFound(thread_store.NOT_FOUND)
+            raise NotFound(store.THREAD_NOT_FOUND)
         return thread
 
     async def list_page(self, filters: ThreadFilter, page_token: str) -> tuple[list[ThreadRecord], str]:
         """The next page's token names only a thread that was shown, so it reveals nothing of hidden ones."""
         before, found = _parse_list_token(page_token), list[ThreadRecord]()
         while len(found) <= THREADS_PER_PAGE:
-            batch = await self.database.read(
-                thread_store.list_latest, self.person, filters, before, _BATCH_SIZE
-            )
+            batch = await self.database.read(store.list_threads, self.person, filters, before, _BATCH_SIZE)
             found += await self._filter_visible(batch)
             if len(batch) < _BATCH_SIZE:
                 break
@@ -102,28 +106,26 @@ def _parse_list_token(page_token: str) -> tuple[float, str] | None:
     if not page_token:
         return None
     updated_at, _, thread_id = page_token.partition("_")
-    try:
+    with suppress(ValueError, OverflowError):
         if thread_id.isalnum():
             return float.fromhex(updated_at), thread_id
-    except (ValueError, OverflowError):
-        pass
-    raise Invalid(BAD_PAGE_TOKEN)
+    raise Invalid(_BAD_PAGE_TOKEN)
 
 
 def load_messages(connection: sa.Connection, thread: ThreadRecord, page_token: str) -> pb.GetThreadResponse:
     """Loads one page of a thread for a client to display: each turn, followed by its run's events."""
     if not (token := _MESSAGES_TOKEN.fullmatch(page_token or "1_0")):
-        raise Invalid(BAD_PAGE_TOKEN)
+        raise Invalid(_BAD_PAGE_TOKEN)
     first, after = map(int, token.groups())
     page, size = pb.GetThreadResponse(thread=thread.to_proto()), 0
     for number in range(first, thread.turns + 1):
-        if size > run_store.PAGE_BYTES:
+        if size > store.PAGE_BYTES:
             page.next_page_token = f"{number}_0"
             break
-        run = run_store.get_by_number(connection, thread, number)
+        run = store.get_run_by_number(connection, thread, number)
         if after == 0:
             size += page.messages.add(id=f"{run.id}-turn", user=run.turn).ByteSize()
-        events = run_store.get_events(connection, run, after)
+        events = store.get_events(connection, run, after)
         reply = pb.Reply(events=[event for event in events if not event.HasField("data_rewind")])
         if events and events[-1].position < run.position:
             page.next_page_token = f"{number}_{events[-1].position}"
@@ -134,3 +136,75 @@ def load_messages(connection: sa.Connection, thread: ThreadRecord, page_token: s
             break
         after = 0
     return page
+
+
+class ThreadsAdapter(Adapter):
+    name = "threads"
+    scope = Scope.USER
+    owner = "agent-runtime"
+    description = "The person's conversations with agents, at threads://<person>/<id>."
+    guidance: ClassVar = {
+        Op.LIST: "The latest comes first. Only those about matters that you can reach are listed.",
+        Op.READ: "Gives what was said, without the agent's calls. It may be out of date, or wrong.",
+    }
+
+    def __init__(self, database: Database, grants: Grants) -> None:
+        self._database = database
+        self._grants = grants
+
+    async def read(self, call: Call, options: NoOptions, page_token: str) -> Page:
+        if len(call.path.rest) != 1:
+            raise NotFound(f"That is not a thread's path; list threads://{call.path.scope_ref} for them.")
+        thread = await self._visible_to(call).get(call.path.rest[0])
+        if page_token and not (page_token.isdecimal() and len(page_token) < 12):
+            raise Invalid(_BAD_PAGE_TOKEN)
+        text = "\n\n".join(
+            f"## {speaker}\n\n{words}"
+            for asked, answered in await self._database.read(store.get_transcript, thread)
+            for speaker, words in ((call.caller.person.name, asked), (thread.agent, answered))
+            if words.strip()
+        )
+        start = int(page_token or 0)
+        end = start + PAGE_CHARACTERS
+        return Page(
+            text=text[start:end],
+            version=str(thread.turns),
+            next_page_token=str(end) if end < len(text) else "",
+        )
+
+    async def list(self, call: Call, query: str, page_token: str) -> Listing:
+        if call.path.rest:
+            raise NotFound(f"Nothing lies under that path; list threads://{call.path.scope_ref}.")
+        filters = ThreadFilter(query=query)
+        threads, token = await self._visible_to(call).list_page(filters, page_token)
+        return Listing(entries=[_to_entry(call, thread) for thread in threads], next_page_token=token)
+
+    async def export(self, call: MatterCall) -> AsyncIterator[File]:
+        found = await self._database.read(store.find_by_matter, call)
+        for thread in filter(found.get, found):
+            transcript = await self._database.read(store.get_transcript, thread)
+            content = {
+                "title": thread.title,
+                "person": thread.person,
+                "agent": thread.agent,
+                "updated": thread.updated_iso,
+                "turns": [{"asked": asked, "answered": answered} for asked, answered in transcript],
+            }
+            yield File.of_json(f"{thread.id}.json", content)
+        if withheld := [{"id": each.id, "person": each.person} for each in found if not found[each]]:
+            why = "These threads are not about this matter alone, so they may hold other clients' affairs."
+            yield File.of_json("withheld.json", {"why": why, "threads": withheld})
+
+    async def erase(self, call: MatterCall) -> None:
+        await self._database.erase(store.erase_matter, call)
+
+    def _visible_to(self, call: Call) -> VisibleThreads:
+        check, run = partial(self._grants.matters_of_ticket, call.ticket), call.caller.run
+        return VisibleThreads(self._database, call.caller.person, check, run.reach if run else None)
+
+
+def _to_entry(call: Call, thread: ThreadRecord) -> Entry:
+    details = {"agent": thread.agent, "updated": thread.updated_iso}
+    if thread.scope_ref:
+        details[thread.scope] = thread.scope_ref
+    return Entry(path=call.path / thread.id, title=thread.title, version=str(thread.turns), details=details)

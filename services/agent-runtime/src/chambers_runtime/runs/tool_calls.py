@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from pydantic_core import to_json
 
@@ -50,9 +50,8 @@ class _ResultBudget:
         images = [image for image in result.images if self._fit_image(image)]
         text = kept.decode(errors="ignore")
         if len(kept) < len(whole):
-            return ToolResult(
-                text + _TRUNCATED, images, [each for each in result.readings if each.text in text]
-            )
+            shown = [each for each in result.readings if each.text in text]
+            return ToolResult(text + _TRUNCATED, images, shown)
         return ToolResult(text + _TRUNCATED * (len(images) < len(result.images)), images, result.readings)
 
     def _fit_image(self, image: Image) -> bool:
@@ -155,13 +154,12 @@ class ToolRunner:
         if pending.arguments is None:
             return result_block(pending.id, _MALFORMED, failed=True)
         if (decision := self._progress.decisions.get(pending.id)) and not decision.approved:
-            self._events.put(
-                pb.StreamResponse(tool_output_denied=pb.ToolOutputDenied(tool_call_id=pending.id))
-            )
+            denied = pb.ToolOutputDenied(tool_call_id=pending.id)
+            self._events.put(pb.StreamResponse(tool_output_denied=denied))
             reason = f" They said: {decision.reason}" if decision.reason else ""
             return result_block(pending.id, _DENIED + reason, failed=True)
         call = ToolCall(pending.id, pending.tool, pending.arguments)
-        span, text, failed = self._deps.trace.tool(call), "", True
+        end_span, text, failed = self._deps.trace.tool(call), "", True
         try:
             await self._run_hooks(call)
             if self._lacks_approval(pending):
@@ -173,7 +171,7 @@ class ToolRunner:
             self._events.put(tool_error_event(call.id, text))
             return result_block(call.id, text, failed=True)
         finally:
-            span.end(text, failed=failed)
+            end_span(text, failed)
         for reading in result.readings:
             self._state.readings.add(reading)
         available = pb.ToolOutputAvailable(tool_call_id=call.id, output=text)
@@ -188,7 +186,8 @@ class ToolRunner:
         while True:
             vfs = context.vfs.for_call(request_id, approved=approved, read_only=tool.read_only)
             try:
-                return await tool.run(replace(context, vfs=vfs), call.arguments)
+                result = await tool.run(replace(context, vfs=vfs), call.arguments)
+                return replace(result, readings=list(chain(*map(vfs.restore_passages, result.readings))))
             except (Unavailable, DeniedForNow) as error:
                 if tool.read_only or call.tool not in VERBS:
                     raise

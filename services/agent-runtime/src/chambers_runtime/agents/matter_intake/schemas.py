@@ -3,7 +3,6 @@
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validator
-from pydantic_core import PydanticCustomError
 
 from chambers_core.patterns import SLUG
 from chambers_runtime import RunContext
@@ -37,7 +36,7 @@ class MatterDraft(BaseModel):
     def _check_matter_was_opened(self, info: ValidationInfo) -> Self:
         # A caller parses the draft too, and has no run.
         if isinstance(run := info.context, RunContext) and (problem := _find_mismatch(self.matter_id, run)):
-            raise PydanticCustomError("matter", problem)
+            raise ValueError(problem)
         return self
 
 

@@ -4,16 +4,12 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import TYPE_CHECKING
 
 from chambers_core.errors import ChambersError
 from chambers_runtime.framework.definition import AgentDefinition
-from chambers_runtime.framework.langfuse.prompt import LangfusePrompt, PromptCache
-from chambers_runtime.framework.langfuse.settings import LangfuseSettings
-from chambers_runtime.framework.plugins import Tracer
-
-if TYPE_CHECKING:
-    from chambers_runtime.framework.langfuse.client import LangfuseClient
+from chambers_runtime.framework.hooks import Tracer
+from chambers_runtime.framework.langfuse.config import LangfuseSettings
+from chambers_runtime.framework.prompts import LangfusePrompt, PromptCache
 
 _FIRST_FETCH_SECONDS = 3
 _log = logging.getLogger(__name__)
@@ -34,29 +30,27 @@ async def connect_langfuse(
         yield Tracer(), prompts
         return
 
-    from chambers_runtime.framework.langfuse.client import open_langfuse_client
-    from chambers_runtime.framework.langfuse.tracing import LangfuseTracer
+    from chambers_runtime.framework.langfuse.client import LangfuseTracer, open_langfuse_client
 
     fallbacks, fetched = dict(prompts), asyncio.Event()
 
-    async def refresh(client: "LangfuseClient", slug: str, prompt: LangfusePrompt) -> None:
+    async def refresh(slug: str, prompt: LangfusePrompt) -> None:
         try:
             prompts[slug] = await client.fetch(prompt) or fallbacks[slug]
         except ChambersError as error:
             _log.warning("The prompt of %s was not refreshed. %s", slug, error.message)
 
-    async def refresh_periodically(client: "LangfuseClient") -> None:
+    async def refresh_periodically() -> None:
         while True:
-            await asyncio.gather(*(refresh(client, agent.slug, prompt) for agent, prompt in managed))
+            await asyncio.gather(*(refresh(agent.slug, prompt) for agent, prompt in managed))
             fetched.set()
             await asyncio.sleep(settings.langfuse_refresh_seconds)
 
     async with AsyncExitStack() as stack:
         tracer = LangfuseTracer(settings)
         stack.push_async_callback(asyncio.to_thread, tracer.close)
-        task = asyncio.create_task(
-            refresh_periodically(await stack.enter_async_context(open_langfuse_client(settings)))
-        )
+        client = await stack.enter_async_context(open_langfuse_client(settings))
+        task = asyncio.create_task(refresh_periodically())
         stack.push_async_callback(asyncio.wait, [task])
         stack.callback(task.cancel)
         with suppress(TimeoutError):

@@ -1,7 +1,7 @@
-"""The runtime's tables, and the records stored in them.
+"""The records that the runtime stores.
 
-The records' field names are column names or stored JSON keys, so renaming one needs a migration. Text that a
-person or a model wrote is stored as bytes, because text columns refuse NUL.
+Their field names are column names or stored JSON keys, so renaming one needs a migration. Text that a person
+or a model wrote is stored as bytes, because text columns refuse NUL.
 """
 
 import json
@@ -18,37 +18,14 @@ from pydantic import BaseModel, Field, TypeAdapter
 from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_runtime.framework.context import VfsActivity
+from chambers_runtime.framework.context import Access, VfsActivity
 from chambers_runtime.framework.prompts import PromptText
-from chambers_runtime.framework.vfs_config import Access
 from chambers_runtime.models.protocol import Json
 from chambers_vfs.ops import Scope
 
 _ACCESS: TypeAdapter[Access] = TypeAdapter(Access)
 
 MIGRATIONS = Path(__file__).with_name("migrations")
-
-
-def _table(name: str, columns: str) -> sa.TableClause:
-    return sa.table(name, *map(sa.column, columns.split()))
-
-
-threads = _table(
-    "threads",
-    "firm id person agent scope scope_ref title prompt matters from_inbox "
-    "last_run turns updated_at expires_at",
-)
-runs = _table(
-    "runs",
-    "firm id thread number person search_row turn start access opening "
-    "state epoch lease_until cancel_asked watched_at position progress",
-)
-saves = _table("saves", "firm thread number run position restarts entries events readings said")
-
-
-def match_parameters(table: sa.TableClause, columns: str, prefix: str = "") -> list[sa.ColumnElement[bool]]:
-    """Returns conditions that each column equals the bound parameter of the same name."""
-    return [table.c[name] == sa.bindparam(prefix + name) for name in columns.split()]
 
 
 class RunStatus(StrEnum):
@@ -146,6 +123,7 @@ class RunRecord:
     thread: str
     number: int
     person: str
+    search_row: int
     turn: pb.Turn
     start: pb.Start
     access: Access
@@ -182,10 +160,10 @@ class RunRecord:
             "turn": pb.Turn.FromString(row.turn),
             "start": pb.Start.FromString(row.start),
             "access": _ACCESS.validate_json(row.access),
-            "progress": RunProgress.model_validate_json(row.progress),
+            # Pydantic's parser would refuse pending arguments that are just within its depth limit.
+            "progress": RunProgress.model_validate(json.loads(row.progress)),
             "state": RunStatus(row.state),
         }
-        del columns["search_row"]
         return cls(**columns)
 
 
@@ -206,8 +184,9 @@ class SaveRecord:
 
 @dataclass(frozen=True)
 class SavedThread:
-    """What a run loads from its thread's saves."""
+    """What a run loads from its thread."""
 
+    memory: ThreadMemory
     prompt: PromptText | None = None
     entries: Sequence[bytes] = ()
     readings: Sequence[bytes] = ()

@@ -9,7 +9,7 @@ import httpx
 from pydantic import BaseModel, Field, ValidationError
 
 from chambers_core.passages import Passage, PassageSpan
-from chambers_runtime.shared.authorities.results import AuthorityExcerpt, SearchResults
+from chambers_runtime.shared.authorities.excerpts import AuthorityExcerpt, SearchResults
 
 # httpx logs each URL, and ours contains the query.
 logging.getLogger("httpx").setLevel(logging.WARNING)

@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from chambers_readers import READER_VERSION
 from chambers_readers.formats import detect_format
 from chambers_readers.pages import PagePart, decode_passages, encode_passages, paginate, searchable_text, trim
-from chambers_runtime.shared.authorities.results import NONE_LOADED, AuthorityExcerpt, SearchResults
+from chambers_runtime.shared.authorities.excerpts import NONE_LOADED, AuthorityExcerpt, SearchResults
 
 _SUFFIXES = (".docx", ".md", ".pdf", ".txt")
 _MAX_FILE_BYTES = 100 * 2**20

@@ -7,7 +7,7 @@ from pydantic import DirectoryPath, Field, HttpUrl, SecretStr
 
 from chambers_core.concurrency.processes import ProcessPool
 from chambers_core.settings import ServiceSettings
-from chambers_runtime.shared.authorities.results import NONE_LOADED, SearchResults
+from chambers_runtime.shared.authorities.excerpts import NONE_LOADED, SearchResults
 
 
 class AuthoritySettings(ServiceSettings):
@@ -40,20 +40,17 @@ class Authorities:
         # This and the client below are imported late, since most runtimes never search.
         from chambers_runtime.shared.authorities.folder import search
 
+        cache = self._settings.data / "search-index"
         try:
-            return await self._indexer.run(
-                search, root, self._settings.data / "search-index", firm, query, limit
-            )
+            return await self._indexer.run(search, root, cache, firm, query, limit)
         except (OSError, BrokenProcessPool):
-            return SearchResults(
-                notices=["The firm's authorities could not be read, so they were not searched."]
-            )
+            notice = "The firm's authorities could not be read, so they were not searched."
+            return SearchResults(notices=[notice])
 
     async def _search_courtlistener(self, firm: str, query: str, limit: int) -> SearchResults:
         if (token := self._settings.courtlistener_tokens.get(firm)) is None:
             return SearchResults()
         from chambers_runtime.shared.authorities.courtlistener import search
 
-        return await search(
-            str(self._settings.courtlistener_url), token.get_secret_value().strip(), query, limit
-        )
+        site = str(self._settings.courtlistener_url)
+        return await search(site, token.get_secret_value().strip(), query, limit)

@@ -3,7 +3,6 @@
 from typing import Self
 
 from pydantic import AliasChoices, Field, HttpUrl, SecretStr, model_validator
-from pydantic_core import PydanticCustomError
 from pydantic_settings import SettingsConfigDict
 
 from chambers_core.errors import Invalid
@@ -37,6 +36,5 @@ class LangfuseSettings(Settings):
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
         if self.langfuse_base_url and not (self.langfuse_public_key and self.langfuse_secret_key):
-            message = "LANGFUSE_BASE_URL needs LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY"
-            raise PydanticCustomError("keys", message)
+            raise ValueError("LANGFUSE_BASE_URL needs LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY")
         return self
