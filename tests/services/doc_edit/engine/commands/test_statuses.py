@@ -9,7 +9,6 @@ from chambers_docedit import Status, edit_guidance
 from chambers_docedit.engine.planner.commands import COMMANDS, parse_command
 from chambers_docedit.engine.planner.guidance import EXAMPLE, edit_schema
 from chambers_docedit.engine.planner.request import parse_request
-from chambers_docedit.engine.planner.results import STATUS_HANDLING
 from chambers_word.document.text import text_hash
 from tests.support.editing import Editor, delete, edit, insert, refine, restyle, withdraw
 from tests.support.laws import send_and_check_laws
@@ -31,7 +30,7 @@ def refused(editor: Editor, status: Status, command, **request):
     before = len(editor.mirror.updates)
     result = editor.send_one(command, **request)
     assert (result.status, result.diff_suggestion_id, len(editor.mirror.updates)) == (status, None, before)
-    carries = STATUS_HANDLING[status].fields
+    carries = status.fields
     assert not carries or any(getattr(result, name) is not None for name in carries)
     return result
 
@@ -101,6 +100,12 @@ def test_not_found_offers_the_nearest_text(editor, find):
     nearest = refused(editor, Status.NOT_FOUND, edit(find, "x")).nearest[0]
     assert nearest.block_id == editor.ids[1]
     assert editor.send_one(delete(nearest.text, block_id=nearest.block_id)).status == Status.APPLIED
+
+
+def test_equally_near_text_is_offered_in_reading_order():
+    editor = Editor.of(*[TERM] * 60)
+    nearest = refused(editor, Status.NOT_FOUND, edit("The trem is one year", "x")).nearest
+    assert [each.block_id for each in nearest] == editor.ids[:3]
 
 
 def test_text_in_another_block_is_pointed_out_and_not_taken(editor):

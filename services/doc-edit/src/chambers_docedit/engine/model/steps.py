@@ -111,7 +111,8 @@ class Tombstone(NamedTuple):
     node: Node
 
 
-TextStep = SetMarks | InsertText | DeleteText | SetCommentMark
+_Splice = InsertText | DeleteText
+TextStep = SetMarks | _Splice | SetCommentMark
 Step = TextStep | SplitBlock | SetEntry | UpdateNode | InsertNodes | RemoveNode | Tombstone
 
 
@@ -185,22 +186,12 @@ class BlockChange:
     """The text steps for one block, sorted by position, and the `spans` that they produce."""
 
     def __init__(self, block: Node, steps: Sequence[TextStep]) -> None:
-        self.mark_steps: list[SetMarks] = []
-        self.splices: list[InsertText | DeleteText] = []
-        comment_steps: list[SetCommentMark] = []
-        for step in steps:
-            if isinstance(step, SetMarks):
-                self.mark_steps.append(step)
-            elif isinstance(step, SetCommentMark):
-                comment_steps.append(step)
-            else:
-                self.splices.append(step)
-        self.mark_steps.sort(key=attrgetter("at"))
-        self.splices.sort(key=_splice_order)
+        self.mark_steps = sorted((step for step in steps if isinstance(step, SetMarks)), key=attrgetter("at"))
+        self.splices = sorted((step for step in steps if isinstance(step, _Splice)), key=_splice_order)
         marked = splice_spans(
             block.spans, [(step.at, step.at + length_of(step.spans), step.spans) for step in self.mark_steps]
         )
-        if comment_steps:
+        if comment_steps := [step for step in steps if isinstance(step, SetCommentMark)]:
             for step in comment_steps:
                 inside = slice_spans(marked, step.at, step.end)
                 marked = splice_spans(marked, [(step.at, step.end, _set_comment_mark(inside, step))])
@@ -209,7 +200,7 @@ class BlockChange:
         self.spans = merge_spans(splice_spans(marked, map(_as_splice, self.splices)))
 
 
-def _splice_order(step: InsertText | DeleteText) -> tuple[int, bool, int]:
+def _splice_order(step: _Splice) -> tuple[int, bool, int]:
     return (step.at, True, 0) if isinstance(step, DeleteText) else (step.at, False, step.order)
 
 
@@ -218,16 +209,15 @@ def _set_comment_mark(spans: Iterable[Span], step: SetCommentMark) -> tuple[Span
     return tuple(s if s.atom and step.on else s._replace(marks=merge_attrs(s.marks, change)) for s in spans)
 
 
-def _extend_comment(splice: InsertText | DeleteText, step: SetCommentMark) -> InsertText | DeleteText:
+def _extend_comment(splice: _Splice, step: SetCommentMark) -> _Splice:
     """A comment also covers the words that replace its text."""
-    if isinstance(splice, InsertText) and (
-        step.at < splice.at < step.end or (splice.at, splice.order) == (step.end, 0)
-    ):
+    inside, at_end = step.at < splice.at < step.end, splice.at == step.end
+    if isinstance(splice, InsertText) and (inside or (at_end and splice.order == 0)):
         return splice._replace(spans=_set_comment_mark(splice.spans, step))
     return splice
 
 
-def _as_splice(step: InsertText | DeleteText) -> tuple[int, int, tuple[Span, ...]]:
+def _as_splice(step: _Splice) -> tuple[int, int, tuple[Span, ...]]:
     if isinstance(step, DeleteText):
         return step.at, step.at + step.length, ()
     return step.at, step.at, step.spans

@@ -13,13 +13,7 @@ from chambers_docedit.engine.planner.commands.move import copy_comments_to_moved
 from chambers_docedit.engine.planner.context import BatchContext, CommandContext
 from chambers_docedit.engine.planner.renumbering import report_renumbering
 from chambers_docedit.engine.planner.request import Author, EditRequest
-from chambers_docedit.engine.planner.results import (
-    BatchResult,
-    CommandError,
-    CommandResult,
-    Renumbering,
-    Status,
-)
+from chambers_docedit.engine.planner.results import BatchResult, CommandError, CommandResult, Status
 from chambers_docedit.engine.planner.schema import Command, TargetedCommand
 from chambers_docedit.engine.planner.targets import TargetResolver
 from chambers_word.document.text import hash_of, text_hash, text_of
@@ -36,10 +30,10 @@ class BatchPlan:
     """The ids of the new suggestions, comments and recommendations."""
     explanations: list[str]
     """The explanations of the commands that changed something."""
-    renumbering: Renumbering
+    renumbering: dict[str, Any]
 
     def result(self, version: str) -> BatchResult:
-        return BatchResult(content_version_id=version, results=self.results, **vars(self.renumbering))
+        return BatchResult(content_version_id=version, results=self.results, **self.renumbering)
 
 
 def plan_batch(
@@ -50,7 +44,7 @@ def plan_batch(
     if request.content_version_id not in (None, version):
         errors = [_stale_error(targets, command, version) for command in commands]
         results = [_failure(document, index, error) for index, error in enumerate(errors)]
-        return BatchPlan(DocumentChange(document, ()), results, [], [], Renumbering())
+        return BatchPlan(DocumentChange(document, ()), results, [], [], {})
 
     groups = list(map(_group_of, request.commands))
     revision_id = f"r{document.last_suggestion + 1}"
@@ -130,16 +124,12 @@ def _skip_failed_group(
     outcomes: list[CommandContext | CommandError], groups: list[str | None]
 ) -> dict[int, CommandError]:
     """If only part of a group succeeded, returns an error for each of its commands, by index."""
-    succeeded = {
-        group
-        for group, outcome in zip(groups, outcomes, strict=True)
-        if group and isinstance(outcome, CommandContext)
-    }
+    succeeded = {groups[each.index] for each in outcomes if isinstance(each, CommandContext)}
     # A command that failed by itself is a better one to name than one that conflicted with another.
     failures = [
         ("command_index" in outcome.details, index)
         for index, outcome in enumerate(outcomes)
-        if isinstance(outcome, CommandError) and groups[index] in succeeded
+        if isinstance(outcome, CommandError) and groups[index] and groups[index] in succeeded
     ]
     if not failures:
         return {}
@@ -161,13 +151,9 @@ def _stale_error(targets: TargetResolver, command: Command | CommandError, versi
             relaxed["occurrence"] = None
         with suppress(CommandError):
             block = targets.block(command.model_copy(update=relaxed))
-    return CommandError(
-        Status.STALE,
-        f"The document has changed, and is now at version {version}. Read it again and resend.",
-        content_version_id=version,
-        block=block,
-        current_text=block and text_of(block),
-    )
+    message = f"The document has changed, and is now at version {version}. Read it again and resend."
+    text = block and text_of(block)
+    return CommandError(Status.STALE, message, block=block, content_version_id=version, current_text=text)
 
 
 def _failure(document: EditableDocument, index: int, error: CommandError) -> CommandResult:
@@ -185,6 +171,7 @@ def _failure(document: EditableDocument, index: int, error: CommandError) -> Com
 
 def _success(ctx: CommandContext, change: DocumentChange, dry_run: bool) -> CommandResult:
     block, document = ctx.block, ctx.document
+    spans = change.spans_of(block) if block and block.content is not None else None
     if not ctx.steps:
         summary = "The document already reads this way."
     else:
@@ -194,9 +181,7 @@ def _success(ctx: CommandContext, change: DocumentChange, dry_run: bool) -> Comm
         status=Status.APPLIED if ctx.steps else Status.NO_CHANGE,
         diff_suggestion_id=ctx.suggestion_id if ctx.steps and not dry_run else None,
         block_id=block and (document.id_of(block) if document.has_node(block) else block.attrs["id"]),
-        block_hash=text_hash(accepted_text(change.spans_of(block)))
-        if block and block.content is not None
-        else None,
+        block_hash=None if spans is None else text_hash(accepted_text(spans)),
         message=" ".join([summary, *ctx.notes]).lstrip() or "Applied.",
         **(ctx.details | ({"comment_id": None} if dry_run else {})),
     )

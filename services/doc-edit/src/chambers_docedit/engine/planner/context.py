@@ -27,7 +27,7 @@ class Locks:
 
     def __init__(self, document: EditableDocument) -> None:
         self._document = document
-        self._locked: dict[Node, list[tuple[int, int, str]]] = {}
+        self._locked_ranges = cache(_locked_ranges)
 
     def reason(self, node: Node, ranges: Iterable[tuple[int, int]] = ()) -> str | None:
         """Why the node, or any of these ranges of its text, cannot be changed."""
@@ -47,15 +47,6 @@ class Locks:
                     return reason
         return None
 
-    def _locked_ranges(self, block: Node) -> list[tuple[int, int, str]]:
-        if block not in self._locked:
-            self._locked[block] = [
-                (each.start, each.end, reason)
-                for each in find_containers(block.spans)
-                if not each.field and (reason := lock_reason(each.xml))
-            ]
-        return self._locked[block]
-
     @cached_property
     def _anchors(self) -> dict[object, tuple[Node, int]]:
         """The block and position where each text box and note is anchored, by its id."""
@@ -66,6 +57,11 @@ class Locks:
             if span.atom
             for each in span.atom.attached
         }
+
+
+def _locked_ranges(block: Node) -> list[tuple[int, int, str]]:
+    wrappers = (each for each in find_containers(block.spans) if not each.field)
+    return [(each.start, each.end, reason) for each in wrappers if (reason := lock_reason(each.xml))]
 
 
 @dataclass
@@ -140,16 +136,8 @@ class CommandContext:
 
     def suggest(self, kind: SuggestionKind, text: str = "") -> Suggestion:
         """Makes one part of this command's suggestion."""
-        return Suggestion(
-            self.suggestion_id or "",
-            kind,
-            self.batch.author.name,
-            self.batch.date,
-            self.source,
-            self.revision_id,
-            text,
-            self.explanation,
-        )
+        own_id, author, date = self.suggestion_id or "", self.batch.author.name, self.batch.date
+        return Suggestion(own_id, kind, author, date, self.source, self.revision_id, text, self.explanation)
 
     def is_own(self, suggestion: Suggestion) -> bool:
         """Whether the author owns this suggestion, and it is not the one that this command is making."""
@@ -157,9 +145,8 @@ class CommandContext:
 
     def owns_entry(self, entry_id: str, entry: Attrs) -> bool:
         """Whether the author owns this comment or recommendation."""
-        return self.batch.author.owns(
-            Suggestion(entry_id, "insert", entry["author"], "", entry.get("source", ""))
-        )
+        stand_in = Suggestion(entry_id, "insert", entry["author"], "", entry.get("source", ""))
+        return self.batch.author.owns(stand_in)
 
     def get_suggestion(self, suggestion_id: str) -> tuple[Node, Suggestion]:
         """The first node that a pending suggestion touches, and its first part there."""
@@ -173,10 +160,8 @@ class CommandContext:
 
     def dependents_of(self, suggestion_id: str) -> list[str]:
         """The suggestions that would be lost if this one were rejected."""
-        dependencies = self.batch.dependencies
-        return sorted(
-            dependencies.decided_with(suggestion_id, accept=False) - dependencies.group_of(suggestion_id)
-        )
+        graph = self.batch.dependencies
+        return sorted(graph.decided_with(suggestion_id, accept=False) - graph.group_of(suggestion_id))
 
     def counters_to(self, suggestion_id: str) -> list[str]:
         """The dependents that belong to other people. They stop the author refining or withdrawing it."""
@@ -219,24 +204,18 @@ class CommandContext:
         """Fails if the suggestion is the author's, who must refine or withdraw it instead."""
         if not suggestion or not self.is_own(suggestion):
             return
+        nodes = self.document.suggestion_nodes(suggestion.id)
         if counters := self.counters_to(suggestion.id):
             advice = (
                 f"Suggestion {counters[0]} was made on top of it. Change only words that are not yours, "
                 f"or have a lawyer accept or reject {counters[0]} first."
             )
-        elif any(
-            suggestion.id in disturbed_ids(each.spans)
-            for each in self.document.suggestion_nodes(suggestion.id)
-        ):
+        elif any(suggestion.id in disturbed_ids(each.spans) for each in nodes):
             advice = "Someone has typed in it, so have a lawyer accept or reject it first."
         else:
             advice = "Refine it, or withdraw it first."
-        raise CommandError(
-            Status.OVERLAP_CONFLICT,
-            f"This touches your pending suggestion {suggestion.id}. {advice}",
-            block=block,
-            suggestion_id=suggestion.id,
-        )
+        message = f"This touches your pending suggestion {suggestion.id}. {advice}"
+        raise CommandError(Status.OVERLAP_CONFLICT, message, block=block, suggestion_id=suggestion.id)
 
     def check_none_pending(self, block: Node, suggestions: Iterable[Suggestion]) -> None:
         """Fails if there are any of these suggestions, and names the first."""
@@ -247,9 +226,8 @@ class CommandContext:
     def check_no_split_or_join(self, *blocks: Node | None) -> None:
         """Fails if one is pending at the end of any of these. Deciding it would join the wrong blocks."""
         for block in filter(None, blocks):
-            self.check_none_pending(
-                block, (each for each in block.suggestions if each.text == PARAGRAPH_MARK)
-            )
+            marks = (each for each in block.suggestions if each.text == PARAGRAPH_MARK)
+            self.check_none_pending(block, marks)
 
     def check_not_deleted(self, node: Node) -> None:
         """Fails if a suggestion deletes the node's row, or the paragraph with all of its text."""

@@ -12,7 +12,7 @@ from chambers_docedit.engine.planner.commands import COMMANDS
 from chambers_docedit.engine.planner.commands.format import Mark, MarkAttrs
 from chambers_docedit.engine.planner.commands.paragraph_format import BlockAttrs
 from chambers_docedit.engine.planner.request import MAX_EDIT_COMMANDS, EditRequest
-from chambers_docedit.engine.planner.results import STATUS_HANDLING, Status
+from chambers_docedit.engine.planner.results import Status
 from chambers_docedit.engine.planner.schema import Command, MultiMatchCommand, StrictModel, TargetedCommand
 
 EXAMPLE = {
@@ -52,6 +52,24 @@ _RESULTS = (
     "block_id, block_hash and message. A command that fails changes nothing. `renumbered` has the labels "
     "that the batch changes, and `references` the blocks that cite them. `new` is null for a removed clause."
 )
+_STATUS_ADVICE = {
+    Status.APPLIED: "It is now a pending suggestion, a comment or a recommendation. Do not send it again.",
+    Status.NO_CHANGE: "Nothing to do: the document already reads this way.",
+    Status.STALE: "Read again and resend. While someone is typing, send block hashes and no version.",
+    Status.BLOCK_NOT_FOUND: "Read the map again.",
+    Status.BLOCK_HASH_MISMATCH: "The block has changed. Decide again from its new text, and send its new "
+    "block_hash.",
+    Status.NOT_FOUND: "Copy the text exactly, from within one block.",
+    Status.AMBIGUOUS: "Pick one, and send both its block_id and its occurrence.",
+    Status.OVERLAP_CONFLICT: "It touches your own pending suggestion, or an earlier command of this batch. "
+    "`refine` or `withdraw` that one, unless the message says otherwise.",
+    Status.OUT_OF_SECTION: "Widen or drop section_node_id.",
+    Status.SUGGESTION_NOT_FOUND: "It was decided or withdrawn. Leave it.",
+    Status.NOT_OWNER: "It is someone else's. Leave it, or answer it with `respond`, `comment` or `edit`.",
+    Status.INVALID: "Fix that field as the message says, and resend.",
+    Status.UNSUPPORTED: "It cannot be done, for the reason in the message. Tell the lawyer.",
+    Status.SKIPPED: "Another command of its group failed. Fix it and resend the group.",
+}
 
 
 def edit_guidance() -> str:
@@ -109,7 +127,7 @@ def _describe_type(schema: dict[str, Any]) -> str:
 
 
 def _describe_status(status: Status) -> str:
-    advice, fields = STATUS_HANDLING[status]
+    advice, fields = _STATUS_ADVICE[status], status.fields
     return f"- {status} (with {', '.join(fields)}): {advice}" if fields else f"- {status}: {advice}"
 
 

@@ -2,22 +2,16 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from heapq import nlargest
 from itertools import accumulate, islice
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.text import (
-    FoldedText,
-    expand_to_words,
-    fold,
-    lower_case,
-    raw_text,
-    splits_character,
-)
+from chambers_docedit.engine.model.text import FoldedText, expand_to_words, fold, lower_case, splits_character
 from chambers_docedit.engine.planner.results import Excerpt
 from chambers_word.document.text import collapse_spaces
 from chambers_word.tree import OBJECT_CHAR, Node
@@ -42,10 +36,6 @@ class Match(NamedTuple):
     """The text of the whole block."""
     start: int
     end: int
-
-    @property
-    def bounds(self) -> tuple[int, int]:
-        return self.start, self.end
 
     def number_around(self, at: int) -> tuple[int, int] | None:
         """The range of the number that this position falls inside, as "30 days" starts inside 130."""
@@ -118,52 +108,55 @@ class Pattern:
 class SearchScope:
     """The blocks to search. Their texts are joined, since one long search is faster than many short ones."""
 
-    def __init__(self, folded: Mapping[Node, str]) -> None:
-        self.folded = folded
-        self._blocks = list(folded)
-        self._text = _BLOCK_SEPARATOR.join(folded.values())
-        self._ends = list(accumulate([len(text) + 1 for text in folded.values()]))
-
-    @classmethod
-    def under(cls, roots: Iterable[Node]) -> Self:
-        return cls({block: fold(raw_text(block.spans)) for root in roots for block in root.blocks()})
+    def __init__(self, document: EditableDocument, roots: Iterable[Node] | None = None) -> None:
+        """Covers the blocks in `roots`, or else the whole document."""
+        blocks = (block for root in roots or () for block in root.blocks())
+        self.folded = {each: FoldedText(each.spans).folded for each in blocks} if roots else document.folded
+        self._position = document.position
+        self._blocks = list(self.folded)
+        self._text = _BLOCK_SEPARATOR.join(self.folded.values())
+        self._ends = list(accumulate([len(text) + 1 for text in self.folded.values()]))
 
     def text_of(self, block: Node) -> FoldedText:
         text = FoldedText(block.spans)
         text.folded = self.folded[block]
         return text
 
-    def blocks_containing(self, needle: str) -> Iterator[Node]:
-        """Yields them in no particular order."""
-        at = 0
-        while (at := self._text.find(needle, at)) >= 0:
+    def search(self, pattern: Pattern) -> Iterator[Match]:
+        """Yields the matches in reading order."""
+        blocks, at = [], 0
+        while (at := self._text.find(pattern.needle, at)) >= 0:
             index = bisect_right(self._ends, at)
-            yield self._blocks[index]
+            blocks.append(self._blocks[index])
             at = self._ends[index]
+        for block in sorted(blocks, key=self._position):
+            yield from pattern.matches(block, self.text_of(block))
 
+    def nearest(self, needle: str, named: Node | None) -> list[Match]:
+        """The best fuzzy matches for text that was not found. A `named` block needs no minimum score."""
+        wanted = lower_case(needle[:_MAX_ALIGNED_LENGTH])
+        keywords = nlargest(_MAX_KEYWORDS, dict.fromkeys(wanted.split()), key=len)
+        # A misspelt word still has one half right.
+        halves = [half for word in keywords for half in (word[: len(word) // 2 + 1], word[len(word) // 2 :])]
 
-def nearest_matches(needle: str, folded: Mapping[Node, str], named: Node | None) -> list[Match]:
-    """The best fuzzy matches for text that was not found. The block that was `named` is always tried."""
-    wanted = lower_case(needle[:_MAX_ALIGNED_LENGTH])
-    keywords = nlargest(_MAX_KEYWORDS, dict.fromkeys(wanted.split()), key=len)
-    # A misspelt word still has one half right.
-    halves = [half for word in keywords for half in (word[: len(word) // 2 + 1], word[len(word) // 2 :])]
+        def count_halves(block: Node) -> int:
+            return sum(map(self.folded[block].lower().__contains__, halves))
 
-    def count_halves(block: Node) -> int:
-        return sum(map(folded[block].lower().__contains__, halves))
+        scored = []
+        for block in nlargest(_MAX_CANDIDATES, self._reading_order, key=count_halves):
+            text = lower_case(self.folded[block])
+            if len(text) <= len(wanted):
+                score, start, end = fuzz.ratio(wanted, text), 0, len(text)
+            elif found := fuzz.partial_ratio_alignment(wanted, text):
+                score, start, end = found.score, found.dest_start, found.dest_end + len(needle) - len(wanted)
+            if text.strip() and score >= (1 if block is named else _MIN_SCORE):
+                scored.append((score, _whole_word_match(block, start, min(end, len(text)))))
+        return [match for _, match in nlargest(_MAX_NEAREST, scored, key=lambda each: each[0])]
 
-    scored = []
-    for block in dict.fromkeys(
-        [*filter(None, [named]), *nlargest(_MAX_CANDIDATES, folded, key=count_halves)]
-    ):
-        text = lower_case(folded[block])
-        if len(text) <= len(wanted):
-            score, start, end = fuzz.ratio(wanted, text), 0, len(text)
-        elif found := fuzz.partial_ratio_alignment(wanted, text):
-            score, start, end = found.score, found.dest_start, found.dest_end + len(needle) - len(wanted)
-        if text.strip() and score >= (1 if block is named else _MIN_SCORE):
-            scored.append((score, _whole_word_match(block, start, min(end, len(text)))))
-    return [match for _, match in nlargest(_MAX_NEAREST, scored, key=lambda each: each[0])]
+    @cached_property
+    def _reading_order(self) -> list[Node]:
+        """Ties are broken in this order, so that the same request always gets the same reply."""
+        return sorted(self._blocks, key=self._position)
 
 
 def _whole_word_match(block: Node, start: int, end: int) -> Match:

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.document import EditableDocument, preview_change
 from chambers_docedit.engine.model.steps import DocumentChange
 from chambers_docedit.engine.model.text import slice_spans
-from chambers_docedit.engine.planner.results import LabelChange, Renumbering, StaleReference
+from chambers_docedit.engine.planner.results import LabelChange, StaleReference
 from chambers_word.document.labels import compute_labels, label_key
 from chambers_word.markup.revisions import span_marker
 from chambers_word.tree import Attrs, Node, Span, accepted_text, find_suggestion
@@ -50,16 +50,15 @@ class _Relabel(NamedTuple):
 
 def report_renumbering(
     document: EditableDocument, change: DocumentChange, moved_to: Mapping[Node, Node], revision_id: str
-) -> Renumbering:
-    """`moved_to` maps each block whose text moves to the block that receives it."""
+) -> dict[str, Any]:
+    """Returns fields for a `BatchResult`. `moved_to` maps each block whose text moves to its new block."""
     positions = map(document.definitions.list_position, _affected_attrs(change))
     if not any(position and not position.bullet for position in positions):
-        return Renumbering()
+        return {}
     stories, copies = preview_change(document, change)
     originals = {copy: node for node, copy in copies.items()}
-    labels = {
-        block: each.full for block, each in compute_labels(stories, document.definitions).items() if each.full
-    }
+    new_labels = compute_labels(stories, document.definitions)
+    labels = {block: each.full for block, each in new_labels.items() if each.full}
 
     def id_of(block: Node) -> str:
         block = originals.get(block, block)
@@ -76,7 +75,7 @@ def report_renumbering(
     }
     changed = [(block, each) for block, each in relabels.items() if each.old != each.new]
     if not changed:
-        return Renumbering()
+        return {}
     finder = _StaleReferenceFinder(document, relabels, revision_id)
     old_labels = {after_change(block): each.old for block, each in relabels.items()}
     stale = [
@@ -86,19 +85,16 @@ def report_renumbering(
         for each in finder.find(block, old_labels.get(block, ""))
     ]
     more = [max(len(each) - MAX_REPORTED, 0) for each in (changed, stale)]
-    return Renumbering(
-        renumbered=[
-            LabelChange(block_id=id_of(after_change(block)), old=old, new=new)
-            for block, (old, new) in changed[:MAX_REPORTED]
-        ],
-        references=[
-            StaleReference(
-                block_id=id_of(block), label=labels.get(block), text=text, old=old, new=new, field=field
-            )
-            for block, (text, (old, new), field) in stale[:MAX_REPORTED]
-        ],
-        unlisted=f"{more[0]:,} more labels change, and {more[1]:,} more references." if any(more) else None,
-    )
+    renumbered = [
+        LabelChange(block_id=id_of(after_change(block)), old=old, new=new)
+        for block, (old, new) in changed[:MAX_REPORTED]
+    ]
+    references = [
+        StaleReference(block_id=id_of(block), label=labels.get(block), text=text, old=old, new=new, field=ref)
+        for block, (text, (old, new), ref) in stale[:MAX_REPORTED]
+    ]
+    unlisted = f"{more[0]:,} more labels change, and {more[1]:,} more references." if any(more) else None
+    return {"renumbered": renumbered, "references": references, "unlisted": unlisted}
 
 
 def _affected_attrs(change: DocumentChange) -> Iterator[Attrs]:
@@ -230,19 +226,21 @@ class _StaleReferenceFinder:
         """The indexes of the clauses with this label, and any suffix that names an item typed in them."""
         if label.startswith("("):
             # "Paragraph (a)" means the nearest one.
-            outer = own_label
-            while not (indexes := self._indexes.get(label_key(outer + label))) and _LAST_BRACKET.search(
-                outer
-            ):
-                outer = _LAST_BRACKET.sub("", outer)
-            return indexes or [], ""
-        prefix = label
-        while True:
-            keys = [reference.word + prefix, *([] if reference.is_named else [prefix])]
-            indexes = next(filter(None, (self._indexes.get(label_key(key)) for key in keys)), [])
-            if indexes or not _LAST_BRACKET.search(prefix):
-                return indexes, label.removeprefix(prefix)
-            prefix = _LAST_BRACKET.sub("", prefix)
+            keys = ((outer + label, "") for outer in _outer_labels(own_label))
+        else:
+            words = [reference.word] if reference.is_named else [reference.word, ""]
+            keys = ((word + outer, label[len(outer) :]) for outer in _outer_labels(label) for word in words)
+        for key, suffix in keys:
+            if indexes := self._indexes.get(label_key(key)):
+                return indexes, suffix
+        return [], ""
+
+
+def _outer_labels(label: str) -> Iterator[str]:
+    """For 8.1(a)(i), yields 8.1(a)(i), 8.1(a) and 8.1."""
+    yield label
+    while found := _LAST_BRACKET.search(label):
+        yield (label := label[: found.start()])
 
 
 def _shows_label(shown: str, label: str | None) -> bool:

@@ -1,7 +1,7 @@
-"""The reply to an edit request: statuses, advice for the model, and the error that fails a command."""
+"""The reply to an edit request: the result of each command, and the error that fails one."""
 
 from enum import StrEnum
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
 
@@ -28,47 +28,19 @@ class Status(StrEnum):
     def failed(self) -> bool:
         return self not in (Status.APPLIED, Status.NO_CHANGE)
 
-
-class StatusHandling(NamedTuple):
-    advice: str
-    fields: tuple[str, ...] = ()
-    """The optional fields of the result that come with this status."""
-
-
-STATUS_HANDLING = {
-    Status.APPLIED: StatusHandling(
-        "It is now a pending suggestion, a comment or a recommendation. Do not send it again."
-    ),
-    Status.NO_CHANGE: StatusHandling("Nothing to do: the document already reads this way."),
-    Status.STALE: StatusHandling(
-        "Read again and resend. While someone is typing, send block hashes and no version.",
-        ("content_version_id", "current_text"),
-    ),
-    Status.BLOCK_NOT_FOUND: StatusHandling("Read the map again.", ("field",)),
-    Status.BLOCK_HASH_MISMATCH: StatusHandling(
-        "The block has changed. Decide again from its new text, and send its new block_hash.",
-        ("current_text",),
-    ),
-    Status.NOT_FOUND: StatusHandling("Copy the text exactly, from within one block.", ("nearest",)),
-    Status.AMBIGUOUS: StatusHandling(
-        "Pick one, and send both its block_id and its occurrence.", ("matches",)
-    ),
-    Status.OVERLAP_CONFLICT: StatusHandling(
-        "It touches your own pending suggestion, or an earlier command of this batch. "
-        "`refine` or `withdraw` that one, unless the message says otherwise.",
-        ("suggestion_id", "command_index"),
-    ),
-    Status.OUT_OF_SECTION: StatusHandling("Widen or drop section_node_id."),
-    Status.SUGGESTION_NOT_FOUND: StatusHandling("It was decided or withdrawn. Leave it."),
-    Status.NOT_OWNER: StatusHandling(
-        "It is someone else's. Leave it, or answer it with `respond`, `comment` or `edit`."
-    ),
-    Status.INVALID: StatusHandling("Fix that field as the message says, and resend.", ("field",)),
-    Status.UNSUPPORTED: StatusHandling("It cannot be done, for the reason in the message. Tell the lawyer."),
-    Status.SKIPPED: StatusHandling(
-        "Another command of its group failed. Fix it and resend the group.", ("command_index",)
-    ),
-}
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The optional fields of the result that come with this status."""
+        return {
+            Status.STALE: ("content_version_id", "current_text"),
+            Status.BLOCK_NOT_FOUND: ("field",),
+            Status.BLOCK_HASH_MISMATCH: ("current_text",),
+            Status.NOT_FOUND: ("nearest",),
+            Status.AMBIGUOUS: ("matches",),
+            Status.OVERLAP_CONFLICT: ("suggestion_id", "command_index"),
+            Status.INVALID: ("field",),
+            Status.SKIPPED: ("command_index",),
+        }.get(self, ())
 
 
 class _SparseModel(BaseModel):
@@ -133,20 +105,13 @@ class StaleReference(BaseModel):
     """Whether it is a field. Word can update a field, but only when someone asks it to."""
 
 
-class Renumbering(_SparseModel):
+class BatchResult(_SparseModel):
+    content_version_id: str
+    results: list[CommandResult]
     renumbered: list[LabelChange] = []
     references: list[StaleReference] = []
     unlisted: str | None = None
-    """If a list was truncated, says how many more there are."""
-
-
-class _CommandResults(BaseModel):
-    content_version_id: str
-    results: list[CommandResult]
-
-
-class BatchResult(Renumbering, _CommandResults):
-    """The whole reply. It has two bases so that the results are serialised before the renumbering."""
+    """If one of those two lists was truncated, says how many more there are."""
 
 
 class CommandError(Exception):

@@ -1,14 +1,14 @@
 """Resolves a command's target. If there is any doubt about it, the command fails and changes nothing."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice, takewhile
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import section_of
 from chambers_docedit.engine.model.text import FoldedText, fold
-from chambers_docedit.engine.planner.matching import Match, Pattern, SearchScope, nearest_matches
+from chambers_docedit.engine.planner.matching import Match, Pattern, SearchScope
 from chambers_docedit.engine.planner.request import EditRequest
 from chambers_docedit.engine.planner.results import CommandError, Excerpt, Status, invalid
 from chambers_docedit.engine.planner.schema import TargetedCommand
@@ -17,6 +17,7 @@ from chambers_word.document.text import hash_of, text_of
 from chambers_word.tree import Node, original_text
 
 MAX_EXCERPTS = 20
+_PART_OF_NUMBER = "The text is there only as part of a longer number. If you meant it, give the whole number."
 
 
 class TargetResolver:
@@ -35,10 +36,8 @@ class TargetResolver:
         node = self._document.find(node_id)
         if node is None or (node.content is None and node.type != "table"):
             message = f"No block has this {field}. Read the map again."
-            if ids := [
-                self._document.id_of(each)
-                for each in self._document.blocks_with_label(node_id)[:MAX_EXCERPTS]
-            ]:
+            if labelled := self._document.blocks_with_label(node_id)[:MAX_EXCERPTS]:
+                ids = map(self._document.id_of, labelled)
                 message = f"That is a label, and {field} takes an id: send {' or '.join(ids)}."
             raise CommandError(Status.BLOCK_NOT_FOUND, message, field=field)
         return node
@@ -77,14 +76,15 @@ class TargetResolver:
     def matches(self, command: TargetedCommand) -> list[Match]:
         """Every match, in reading order. Fails if there is none."""
         pattern = Pattern(command.find or "", command.context_before, command.context_after)
-        found = list(self._search(pattern, self.scope(command)))
+        found = list(self.scope(command).search(pattern))
         if not found:
             raise self._not_found_error(command, pattern)
         return found
 
     def scope(self, command: TargetedCommand) -> SearchScope:
         """The blocks that the command's `find` searches."""
-        return SearchScope.under([self._named_node(command)]) if command.block_id else self._default_scope
+        named = command.block_id and self._named_node(command)
+        return SearchScope(self._document, [named]) if named else self._default_scope
 
     def block_range(self, first: Node, through_id: str | None) -> list[Node]:
         """The blocks from the start of `first` to the end of the node with this id."""
@@ -112,8 +112,7 @@ class TargetResolver:
 
     @cached_property
     def _default_scope(self) -> SearchScope:
-        section = self._section
-        return SearchScope(self._document.folded) if section is None else SearchScope.under(section)
+        return SearchScope(self._document, self._section)
 
     def _named_node(self, command: TargetedCommand) -> Node:
         node = self.by_id("block_id", command.block_id or "", guarded=command.expected_block_hash is not None)
@@ -128,31 +127,21 @@ class TargetResolver:
         first, last = match.number_around(match.start), match.number_around(match.end)
         sides = ((first, command.context_before), (last, command.context_after))
         if (first or last) and not any(cut and fold(context or "").strip() for cut, context in sides):
-            whole = match._replace(
-                start=first[0] if first else match.start, end=last[1] if last else match.end
-            )
-            raise CommandError(
-                Status.NOT_FOUND,
-                "The text is there only as part of a longer number. If you meant it, give the whole number.",
-                block=match.block,
-                nearest=[whole.excerpt(self._document)],
-            )
-
-    def _search(self, pattern: Pattern, scope: SearchScope) -> Iterator[Match]:
-        for block in sorted(scope.blocks_containing(pattern.needle), key=self._document.position):
-            yield from pattern.matches(block, scope.text_of(block))
+            start, end = first[0] if first else match.start, last[1] if last else match.end
+            whole = match._replace(start=start, end=end).excerpt(self._document)
+            raise CommandError(Status.NOT_FOUND, _PART_OF_NUMBER, block=match.block, nearest=[whole])
 
     def _not_found_error(self, command: TargetedCommand, pattern: Pattern) -> CommandError:
         document, scope = self._document, self.scope(command)
         named = self._named_node(command) if command.block_id else None
-        if near := list(islice(self._search(Pattern(pattern.needle), scope), MAX_EXCERPTS)):
+        if near := list(islice(scope.search(Pattern(pattern.needle)), MAX_EXCERPTS)):
             message = "The text is there, but not with that context or those spaces around it."
-        elif near := list(islice(self._search(pattern, SearchScope(document.folded)), MAX_EXCERPTS)):
+        elif near := list(islice(SearchScope(document).search(pattern), MAX_EXCERPTS)):
             if named is None:
                 self.check_in_section(near[0].block)
             message = "The text is not in that block, but it is in another."
         else:
-            near = nearest_matches(pattern.needle, scope.folded, named if named in scope.folded else None)
+            near = scope.nearest(pattern.needle, named)
             message = "The text was not found. Copy it exactly, from within one block and without the label."
             if any(pattern.needle in original_text(match.block.spans) for match in near):
                 message = "A pending suggestion already deletes or changes that text."

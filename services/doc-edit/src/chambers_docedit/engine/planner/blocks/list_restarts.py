@@ -42,10 +42,8 @@ class _RemovedItems:
                 if any(each.kind == "delete" and each.text != PARAGRAPH_MARK for each in added):
                     self._deleted.update(dict.fromkeys(node.blocks(), ctx))
                     continue
-                position = ctx.document.list_position(node)
-                if position and position != ctx.document.definitions.list_position(
-                    merge_attrs(node.attrs, changes)
-                ):
+                old = ctx.document.list_position(node)
+                if old and old != ctx.document.definitions.list_position(merge_attrs(node.attrs, changes)):
                     self._relisted[node] = ctx
         self._removed = self._deleted | self._relisted
 

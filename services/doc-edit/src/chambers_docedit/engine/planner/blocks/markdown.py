@@ -3,21 +3,11 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple
-
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline, emphasis
-from markdown_it.token import Token
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import looks_like_title
-from chambers_docedit.engine.planner.blocks.templates import (
-    TemplateFinder,
-    empty_paragraph,
-    is_caption,
-    paragraph_format_of,
-    paragraph_like,
-)
+from chambers_docedit.engine.planner.blocks import templates
 from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemover
 from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import HREF
@@ -25,6 +15,11 @@ from chambers_word.formatting.definitions import new_list_id
 from chambers_word.markup.wml import ILLEGAL_XML_CHARS, ensure_child, parse_element, remove_children, to_xml
 from chambers_word.tables import HORIZONTAL_RULE, new_table
 from chambers_word.tree import Attrs, Node, Span, accepted_text, merge_attrs, merge_spans
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
+    from markdown_it.token import Token
 
 _MAX_LIST_DEPTH = 9
 # The parser silently drops whatever is nested deeper than its limit, so we refuse well before that.
@@ -97,13 +92,11 @@ def parse_markdown(text: str) -> list[MarkdownParagraph | MarkdownTable]:
                     "and under it a line such as | --- | --- | with as many cells",
                 )
             case "inline":
-                paragraphs = [
-                    ("heading" if level else "blockquote" if quotes else "paragraph", _parse_inline(token))
-                ]
+                kind = "heading" if level else "blockquote" if quotes else "paragraph"
+                paragraphs = [(kind, _parse_inline(token))]
             case "fence":
-                paragraphs = [
-                    ("codeBlock", merge_spans([Span(line, {})])) for line in token.content.splitlines()
-                ]
+                lines = token.content.splitlines()
+                paragraphs = [("codeBlock", merge_spans([Span(line, {})])) for line in lines]
             case "hr" if token.map and "_" in token.markup:
                 # In a letter, this is the line to sign on.
                 paragraphs = [("paragraph", (Span(source[token.map[0]].strip(), {}),))]
@@ -118,7 +111,10 @@ def parse_markdown(text: str) -> list[MarkdownParagraph | MarkdownTable]:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    # Imported on first use, because it would slow the start of every command that only reads a document.
+    from markdown_it import MarkdownIt
+
     parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING * 2})
     # With these rules, an indented clause would become code, and "[Name]: text" would vanish.
     parser.disable(["code", "html_block", "reference"])
@@ -126,8 +122,10 @@ def _parser() -> MarkdownIt:
     return parser.enable(["table", "strikethrough"])
 
 
-def _multiplication_rule(state: StateInline, silent: bool) -> bool:
+def _multiplication_rule(state: "StateInline", silent: bool) -> bool:
     """Keeps the asterisks in 2*3*4. Inside a word, an asterisk may close emphasis but never opens it."""
+    from markdown_it.rules_inline import emphasis
+
     known = len(state.delimiters)
     if not (_MULTIPLICATION.match(state.src, state.pos) and emphasis.tokenize(state, silent)):
         return False
@@ -136,7 +134,7 @@ def _multiplication_rule(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _parse_table(tokens: Iterator[Token], source: list[str]) -> MarkdownTable:
+def _parse_table(tokens: Iterator["Token"], source: list[str]) -> MarkdownTable:
     table = MarkdownTable([], [])
     for token in tokens:
         match token.type:
@@ -162,7 +160,7 @@ def _count_cells(row: str) -> int:
     return len(_CELL_BORDER.split(row.lstrip("> \t").removeprefix("|").rstrip("| \t")))
 
 
-def _parse_inline(inline: Token) -> tuple[Span, ...]:
+def _parse_inline(inline: "Token") -> tuple[Span, ...]:
     spans: list[Span] = []
     marks: list[tuple[str, Attrs]] = []
     for token in inline.children or ():
@@ -185,30 +183,23 @@ def _parse_inline(inline: Token) -> tuple[Span, ...]:
     return merge_spans(spans)
 
 
-def _link_attrs(token: Token) -> Attrs:
+def _link_attrs(token: "Token") -> Attrs:
     href = str(token.attrs["href"])
     if not re.match(HREF, href):
-        raise invalid(
-            "markdown", "a link must start with http://, https:// or mailto:; write \\[ for a bracket"
-        )
+        reason = "a link must start with http://, https:// or mailto:; write \\[ for a bracket"
+        raise invalid("markdown", reason)
     return {"href": href}
 
 
 class BlockBuilder:
-    """Builds the nodes for one piece of Markdown. `list_prefix` makes the ids of its new lists unique."""
+    """Builds the nodes for one piece of Markdown. `prefix` makes the ids of its new lists unique."""
 
     def __init__(
-        self,
-        document: EditableDocument,
-        like: Node,
-        list_prefix: str,
-        labels: TypedLabelRemover,
-        *,
-        exactly: bool = False,
+        self, document: EditableDocument, like: Node, prefix: str, labels: TypedLabelRemover, *, exactly: bool
     ) -> None:
         self._definitions = document.definitions
-        self._templates = TemplateFinder(document, like, exactly=exactly)
-        self._list_prefix = list_prefix
+        self._finder = templates.TemplateFinder(document, like, exactly=exactly)
+        self._prefix = prefix
         self._labels = labels
         self._first_heading_level: int | None = None
         self._lead_in: Node | None = None
@@ -220,7 +211,7 @@ class BlockBuilder:
         for item in items:
             under_table = bool(nodes) and nodes[-1].content is None
             if isinstance(item, MarkdownTable):
-                nodes += [empty_paragraph()] * under_table + [self._build_table(item)]
+                nodes += [templates.empty_paragraph()] * under_table + [self._build_table(item)]
                 continue
             nodes.append(node := self._build_paragraph(item))
             if under_table and item.kind != "heading":
@@ -235,7 +226,7 @@ class BlockBuilder:
         if paragraph.kind == "rule":
             return Node("paragraph", {"word": HORIZONTAL_RULE}, [], ())
         template = self._template_for(paragraph)
-        attrs = paragraph_format_of(template)
+        attrs = templates.paragraph_format_of(template)
         spans = self._labels.remove_label(paragraph.spans, attrs)
         text = accepted_text(spans)
         if re.match(r"_{3,}(\n|$)", text):
@@ -243,9 +234,9 @@ class BlockBuilder:
         if "\n" in text and self._is_justified(attrs):
             # Word stretches a justified line that ends in a break to the full width, which spoils an address.
             attrs["textAlign"] = "left"
-        if not is_caption(text):
-            template = self._templates.with_sentences(template)
-        return paragraph_like(self._definitions.styles, attrs, spans, template)
+        if not templates.is_caption(text):
+            template = self._finder.with_sentences(template)
+        return templates.paragraph_like(self._definitions.styles, attrs, spans, template)
 
     def _is_justified(self, attrs: Attrs) -> bool:
         if "textAlign" in attrs:
@@ -253,63 +244,58 @@ class BlockBuilder:
         return self._definitions.styles.justifies(attrs.get("styleId"))
 
     def _template_for(self, paragraph: MarkdownParagraph) -> Node:
-        templates, (kind, level, spans, lists, is_item) = self._templates, paragraph
+        finder, (kind, level, spans, lists, is_item) = self._finder, paragraph
         if lists and is_item:
             return self._template_for_item(lists)
         if lists:
-            return templates.unnumbered(templates.body, under=self._last_items.get(lists[-1]))
+            return finder.unnumbered(finder.body, under=self._last_items.get(lists[-1]))
         if level:
             self._first_heading_level = self._first_heading_level or level
             depth = max(level - self._first_heading_level, 0)
-            return templates.clause_heading(level, depth) or templates.of_kind(kind, level)
+            return finder.clause_heading(level, depth) or finder.of_kind(kind, level)
         if kind != "paragraph":
-            return templates.of_kind(kind, None)
+            return finder.of_kind(kind, None)
         # A new clause's title is followed by its text, not by another title.
-        titled = templates.position and not templates.position.bullet and looks_like_title(templates.like)
+        titled = finder.position and not finder.position.bullet and looks_like_title(finder.like)
         if self._lead_in and titled and not looks_like_title(Node("paragraph", {}, [], spans)):
-            return templates.under_title()
-        return templates.body
+            return finder.under_title()
+        return finder.body
 
     def _template_for_item(self, lists: tuple[MarkdownList, ...]) -> Node:
-        templates, bullet = self._templates, lists[-1].bullet
-        position, depth = templates.position, len(lists) - 1 + self._depth_under_lead_in()
+        finder, bullet = self._finder, lists[-1].bullet
+        position, depth = finder.position, len(lists) - 1 + self._depth_under_lead_in()
         continues_list = position and (depth == 0 or bullet == position.bullet)
-        if continues_list and (template := templates.sub_clause(depth)):
+        if continues_list and (template := finder.sub_clause(depth)):
             return template
-        if not position and bullet and len(lists) == 1 and (template := templates.bullet()):
+        if not position and bullet and len(lists) == 1 and (template := finder.bullet()):
             return template
         outermost = next(each for each in lists if each.bullet == bullet)
-        list_id = new_list_id(f"{self._list_prefix}.{outermost.serial}", bullet=bullet, start=outermost.start)
-        return templates.in_new_list(list_id, len(lists) - 1)
+        list_id = new_list_id(f"{self._prefix}.{outermost.serial}", bullet=bullet, start=outermost.start)
+        return finder.in_new_list(list_id, len(lists) - 1)
 
     def _depth_under_lead_in(self) -> int:
         """A list that follows a new clause becomes its sub-clauses, whatever that clause's own level."""
         if self._lead_in is None:
             return 0
-        ours, target = self._definitions.list_position(self._lead_in.attrs), self._templates.position
+        ours, target = self._definitions.list_position(self._lead_in.attrs), self._finder.position
         return 1 + (ours.level - target.level if ours and target and ours.family == target.family else 0)
 
     def _build_table(self, table: MarkdownTable) -> Node:
-        styles, template = self._definitions.styles, self._templates.unnumbered(self._templates.body)
-        inherited = paragraph_format_of(template)
+        styles, template = self._definitions.styles, self._finder.unnumbered(self._finder.body)
+        inherited = templates.paragraph_format_of(template)
         attrs = {
             name: value for name, value in inherited.items() if name in ("styleId", "listId", "wordMark")
         }
         attrs |= {"spaceBefore": _CELL_PADDING, "spaceAfter": _CELL_PADDING}
         if self._definitions.indent(attrs):
             attrs |= {"indentLeft": 0.0, "indentFirstLine": 0.0}
-        header = [
-            tuple(span._replace(marks={**span.marks, "bold": {}}) for span in each) for each in table.rows[0]
-        ]
-        return new_table(
-            [
-                [
-                    paragraph_like(styles, merge_attrs(attrs, {"textAlign": alignment}), spans, template)
-                    for spans, alignment in zip(row, table.alignments, strict=True)
-                ]
-                for row in (header, *table.rows[1:])
-            ]
-        )
+        header, *body = table.rows
+        header = [tuple(span._replace(marks={**span.marks, "bold": {}}) for span in each) for each in header]
+
+        def build_cell(spans: tuple[Span, ...], align: str | None) -> Node:
+            return templates.paragraph_like(styles, merge_attrs(attrs, {"textAlign": align}), spans, template)
+
+        return new_table([list(map(build_cell, row, table.alignments)) for row in (header, *body)])
 
 
 def _signature_line_attrs(attrs: Attrs) -> dict[str, Any]:

@@ -12,19 +12,10 @@ from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import format_already_pending, unsupported
 from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_word.document.labels import is_section_break
-from chambers_word.document.text import heading_level, length_of, text_of
+from chambers_word.document.text import heading_level, length_of, live_atoms, text_of
 from chambers_word.ids import BlockIds
 from chambers_word.tables import ensure_row_property, vertical_merges
-from chambers_word.tree import (
-    AtomRole,
-    Attrs,
-    Node,
-    Suggestion,
-    SuggestionSource,
-    accepted_text,
-    find_suggestion,
-    merge_attrs,
-)
+from chambers_word.tree import AtomRole, Attrs, Node, Suggestion, accepted_text, find_suggestion, merge_attrs
 
 _BODY_TEXT_DEPTH = 9
 """Unnumbered text counts as deeper than any list level."""
@@ -33,21 +24,18 @@ _FIELD_DEPTH: dict[str, int] = {AtomRole.FIELD_BEGIN: 1, AtomRole.FIELD_END: -1}
 
 def insertion_neighbour(document: EditableDocument, new: Node, target: Node, *, before: bool) -> Node:
     """The node to insert next to. A clause that is inserted after a clause goes after its sub-clauses."""
-    return target if before or not _ends_section(document, new, target) else end_of_section(document, target)
+    ours, theirs = document.list_position(new), document.list_position(target)
+    if ours and theirs and ours.family == theirs.family:
+        ends_section = ours.level <= theirs.level
+    else:
+        ends_section = 0 < heading_level(new) <= heading_level(target)
+    return end_of_section(document, target) if ends_section and not before else target
 
 
 def end_of_section(document: EditableDocument, head: Node) -> Node:
     """The last node of a section, not counting trailing empty paragraphs and breaks."""
     nodes = reversed(section_of(document, head))
     return next((node for node in nodes if node.content is None or text_of(node)), head)
-
-
-def _ends_section(document: EditableDocument, new: Node, target: Node) -> bool:
-    """Whether the new block starts a clause or section at the target's level or above."""
-    ours, theirs = document.list_position(new), document.list_position(target)
-    if ours and theirs and ours.family == theirs.family:
-        return ours.level <= theirs.level
-    return 0 < heading_level(new) <= heading_level(target)
 
 
 def insert_blocks(ctx: CommandContext, nodes: list[Node], beside: Node, *, before: bool) -> None:
@@ -92,10 +80,8 @@ def assign_ids(nodes: Iterable[Node], ids: BlockIds) -> None:
     for node in nodes:
         assign_ids(node.children, ids)
         seed = node.type + "".join(child.attrs["id"] for child in node.children[:1])
-        node.attrs = {
-            "id": ids.for_seed(seed) if node.content is None else ids.for_paragraph(node.spans),
-            **node.attrs,
-        }
+        new_id = ids.for_seed(seed) if node.content is None else ids.for_paragraph(node.spans)
+        node.attrs = {"id": new_id, **node.attrs}
 
 
 def mark_inserted(nodes: Iterable[Node], insertion: Suggestion) -> None:
@@ -173,12 +159,7 @@ def _reason_to_keep_paragraph(document: EditableDocument, block: Node) -> str | 
 
 def has_whole_fields(blocks: list[Node]) -> bool:
     """A table of contents is one field over many paragraphs, and half of one would break the file."""
-    atoms = (
-        span.atom
-        for block in blocks
-        for span in block.spans
-        if span.atom and not find_suggestion(span, "delete")
-    )
+    atoms = (atom for block in blocks for _, _, atom in live_atoms(block.spans))
     depths = list(accumulate((_FIELD_DEPTH.get(atom.role, 0) for atom in atoms), initial=0))
     return min(depths) == depths[-1] == 0
 
@@ -201,7 +182,7 @@ def set_block_attrs(ctx: CommandContext, block: Node, attrs: Attrs) -> None:
 def add_format_step(ctx: CommandContext, block: Node, changes: Attrs) -> None:
     """The step is part of the command's suggestion or, if the command makes none, untracked."""
     for other in block.suggestions:
-        if other.kind == "format" and other.source != SuggestionSource.WORD_KEPT:
+        if other.kind == "format" and not other.embedded:
             if not ctx.is_own(other):
                 raise format_already_pending(other.author)
             if not changes.keys().isdisjoint({*other.added, *other.removed}):

@@ -10,14 +10,7 @@ from typing import Any
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import looks_like_title
 from chambers_docedit.engine.model.text import slice_spans
-from chambers_docedit.engine.planner.text.new_text import (
-    is_all_hidden,
-    is_range_mark,
-    is_visible,
-    paragraph_mark_format,
-    unhide_paragraph_mark,
-    unhide_spans,
-)
+from chambers_docedit.engine.planner.text import new_text
 from chambers_word.document.text import heading_level, kind_of, length_of, spans_between, text_of
 from chambers_word.formatting.definitions import NO_LIST, ListPosition
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
@@ -25,16 +18,7 @@ from chambers_word.formatting.runs import remove_character_style, unhide
 from chambers_word.formatting.styles import Styles
 from chambers_word.markup.revisions import accept_all_revisions
 from chambers_word.markup.wml import parse_element, remove_children, to_xml
-from chambers_word.tree import (
-    Attrs,
-    Marks,
-    Node,
-    Span,
-    accepted_text,
-    find_suggestion,
-    merge_attrs,
-    merge_spans,
-)
+from chambers_word.tree import Attrs, Marks, Node, Span, accepted_text, merge_attrs, merge_spans
 
 _MAX_SEARCH_DISTANCE = 300
 _LIST_INDENT = 36.0
@@ -61,7 +45,7 @@ class TemplateFinder:
             return found
         attrs = self._definitions.style_attrs(self._definitions.style_for(kind, level))
         # Many documents set their font on each run, while their styles still name another.
-        body_marks = _dominant_marks(_clean_template(self._definitions.styles, self.body))
+        body_marks = _dominant_marks(new_text.clean_template(self._definitions.styles, self.body))
         font = body_marks.get("textStyle", {}).get("fontFamily")
         marks = {"textStyle": {"fontFamily": font}} if font and kind != "codeBlock" else {}
         return Node("paragraph", merge_attrs({}, attrs), [], (Span("Text", marks),))
@@ -129,15 +113,14 @@ class TemplateFinder:
         return found or template
 
     def _body_text(self) -> Node:
-        found = self._find(
-            lambda node: (
-                kind_of(node) == "paragraph"
-                and not self._document.list_position(node)
-                and not looks_like_title(node)
-            )
-        )
+        def is_body(node: Node) -> bool:
+            plain = kind_of(node) == "paragraph" and not self._document.list_position(node)
+            return plain and not looks_like_title(node)
+
         attrs = self._definitions.style_attrs(self._definitions.styles.next(self.like.attrs.get("styleId")))
-        return found or Node("paragraph", {} if attrs["kind"] else merge_attrs({}, attrs), [], ())
+        return self._find(is_body) or Node(
+            "paragraph", {} if attrs["kind"] else merge_attrs({}, attrs), [], ()
+        )
 
     def _find_item(self, test: Callable[[Node, ListPosition], bool]) -> Node | None:
         return self._find(
@@ -151,7 +134,9 @@ class TemplateFinder:
             islice(self._document.before(self.like), _MAX_SEARCH_DISTANCE),
         )
         found = (node for node in nearby if node.content and test(node) and text_of(node))
-        return next((node for node in found if not is_all_hidden(self._definitions.styles, node)), None)
+        return next(
+            (node for node in found if not new_text.is_all_hidden(self._definitions.styles, node)), None
+        )
 
 
 def _with_attrs(template: Node, changes: Attrs) -> Node:
@@ -164,11 +149,8 @@ def empty_paragraph() -> Node:
 
 def paragraph_format_of(template: Node) -> dict[str, Any]:
     """The template's format, without its revisions and without a page break before it."""
-    kept = {name: template.attrs[name] for name in (*FORMAT_ATTRS, "wordMark") if name in template.attrs}
-    attrs = {
-        name: accept_all_revisions(value) if name.startswith("word") else value
-        for name, value in kept.items()
-    }
+    attrs = {name: template.attrs[name] for name in (*FORMAT_ATTRS, "wordMark") if name in template.attrs}
+    attrs |= {name: accept_all_revisions(xml) for name, xml in attrs.items() if name.startswith("word")}
     if remove_children(properties := parse_element(attrs.get("word", ""), "pPr"), "pageBreakBefore"):
         return merge_attrs(attrs, {"word": to_xml(properties) if len(properties) else None})
     return attrs
@@ -178,9 +160,9 @@ def paragraph_like(styles: Styles, attrs: Attrs, spans: tuple[Span, ...], templa
     """A new paragraph with these attributes, whose text is formatted like the template's."""
     content = (
         span._replace(marks=unhide(span.marks, styles, attrs.get("styleId")))
-        for span in _format_like(spans, _clean_template(styles, template))
+        for span in _format_like(spans, new_text.clean_template(styles, template))
     )
-    return Node("paragraph", unhide_paragraph_mark(styles, attrs), [], tuple(content))
+    return Node("paragraph", new_text.unhide_paragraph_mark(styles, attrs), [], tuple(content))
 
 
 def is_caption(text: str) -> bool:
@@ -197,18 +179,6 @@ def starts_with_caption(text: str) -> bool:
     return bool(phrase and is_caption(phrase[1]) and text[phrase.end() :].strip())
 
 
-def _clean_template(styles: Styles, block: Node) -> Node:
-    """The block without hidden formatting and pending format changes, which a new paragraph must not copy."""
-    spans = (
-        span._replace(marks=change.revert(span.marks))
-        if (change := find_suggestion(span, "format"))
-        else span
-        for span in block.spans
-    )
-    attrs = unhide_paragraph_mark(styles, block.attrs)
-    return Node(block.type, attrs, [], tuple(unhide_spans(styles, attrs, list(spans))))
-
-
 def _format_like(spans: tuple[Span, ...], template: Node) -> tuple[Span, ...]:
     """If the Markdown uses a kind of emphasis anywhere, the template's use of that kind is ignored."""
     explicit = _EMPHASIS.intersection(name for span in spans for name in span.marks)
@@ -223,12 +193,12 @@ def _format_like(spans: tuple[Span, ...], template: Node) -> tuple[Span, ...]:
 
 def _dominant_marks(template: Node) -> Marks:
     """The formatting that most of the template's text has."""
-    visible = list(filter(is_visible, template.spans))
+    visible = list(filter(new_text.is_visible, template.spans))
     weights: Counter[str] = Counter()
     for span in visible:
         weights[json.dumps(span.marks, sort_keys=True)] += len(span.text)
     dominant = max(visible, key=lambda span: weights[json.dumps(span.marks, sort_keys=True)], default=None)
-    return _inheritable_marks(dominant.marks if dominant else paragraph_mark_format(template.attrs))
+    return _inheritable_marks(dominant.marks if dominant else new_text.paragraph_mark_format(template.attrs))
 
 
 def _run_in_caption(spans: tuple[Span, ...], template: Node) -> tuple[int, Marks]:
@@ -236,12 +206,16 @@ def _run_in_caption(spans: tuple[Span, ...], template: Node) -> tuple[int, Marks
     theirs, ours = (_FIRST_PHRASE.match(accepted_text(each)) for each in (template.spans, spans))
     if not (theirs and ours and is_caption(theirs[1]) and is_caption(ours[1])) or spans[0].marks:
         return 0, {}
-    visible = [span for span in template.spans if is_visible(span)]
+    visible = [span for span in template.spans if new_text.is_visible(span)]
     [(_, stop)] = spans_between(visible, theirs.end(1), theirs.end())
     return ours.end() if stop.marks == visible[0].marks else ours.end(1), _inheritable_marks(visible[0].marks)
 
 
 def _inheritable_marks(marks: Marks) -> Marks:
-    kept = {name: attrs for name, attrs in marks.items() if not is_range_mark(name) and name != "highlight"}
+    kept = {
+        name: attrs
+        for name, attrs in marks.items()
+        if not new_text.is_range_mark(name) and name != "highlight"
+    }
     # A link's blue comes from its character style.
     return remove_character_style(kept) if "link" in marks else kept

@@ -9,44 +9,36 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from chambers_docedit.engine.planner.commands.comments import Comment, Respond, plan_comment, plan_respond
-from chambers_docedit.engine.planner.commands.edit_delete import Delete, Edit, plan_delete, plan_edit
-from chambers_docedit.engine.planner.commands.format import Format, plan_format
-from chambers_docedit.engine.planner.commands.insert import Insert, plan_insert
-from chambers_docedit.engine.planner.commands.move import Move, plan_move
-from chambers_docedit.engine.planner.commands.paragraph_format import (
-    ListOp,
-    SetBlock,
-    plan_list_op,
-    plan_set_block,
+from chambers_docedit.engine.planner.commands import (
+    comments,
+    edit_delete,
+    format,
+    insert,
+    move,
+    paragraph_format,
+    refine_withdraw,
+    split_join,
+    table_op,
 )
-from chambers_docedit.engine.planner.commands.refine_withdraw import (
-    Refine,
-    Withdraw,
-    plan_refine,
-    plan_withdraw,
-)
-from chambers_docedit.engine.planner.commands.split_join import Join, Split, plan_join, plan_split
-from chambers_docedit.engine.planner.commands.table_op import TableOp, plan_table_op
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import CommandError, invalid
 from chambers_docedit.engine.planner.schema import Command, MultiMatchCommand
 
 HANDLERS: dict[type[Command], Callable[[CommandContext, Any], None]] = {
-    Edit: plan_edit,
-    Insert: plan_insert,
-    Delete: plan_delete,
-    Format: plan_format,
-    Refine: plan_refine,
-    Withdraw: plan_withdraw,
-    SetBlock: plan_set_block,
-    ListOp: plan_list_op,
-    Move: plan_move,
-    Split: plan_split,
-    Join: plan_join,
-    TableOp: plan_table_op,
-    Comment: plan_comment,
-    Respond: plan_respond,
+    edit_delete.Edit: edit_delete.plan_edit,
+    insert.Insert: insert.plan_insert,
+    edit_delete.Delete: edit_delete.plan_delete,
+    format.Format: format.plan_format,
+    refine_withdraw.Refine: refine_withdraw.plan_refine,
+    refine_withdraw.Withdraw: refine_withdraw.plan_withdraw,
+    paragraph_format.SetBlock: paragraph_format.plan_set_block,
+    paragraph_format.ListOp: paragraph_format.plan_list_op,
+    move.Move: move.plan_move,
+    split_join.Split: split_join.plan_split,
+    split_join.Join: split_join.plan_join,
+    table_op.TableOp: table_op.plan_table_op,
+    comments.Comment: comments.plan_comment,
+    comments.Respond: comments.plan_respond,
 }
 COMMANDS = {get_args(model.model_fields["type"].annotation)[0]: model for model in HANDLERS}
 """The command classes, by the value of their `type` field."""

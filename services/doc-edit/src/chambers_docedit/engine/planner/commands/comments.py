@@ -49,9 +49,8 @@ def plan_comment(ctx: CommandContext, command: Comment) -> None:
     entry = {**_authorship(ctx), "text": command.text, "audience": command.audience, **anchor}
     ctx.steps.append(SetEntry(COMMENTS, new_id, entry))
     ctx.entry_id = ctx.details["comment_id"] = new_id
-    ctx.notes.append(
-        "The comment is internal." if is_internal(entry) else "The other side will see the comment."
-    )
+    note = "The comment is internal." if is_internal(entry) else "The other side will see the comment."
+    ctx.notes.append(note)
 
 
 def _anchor_to_text(ctx: CommandContext, command: Comment, new_id: str) -> dict[str, Any]:
@@ -61,10 +60,8 @@ def _anchor_to_text(ctx: CommandContext, command: Comment, new_id: str) -> dict[
         ctx.steps.append(SetCommentMark(block, start, end, new_id))
     if ctx.document.story_of(block).attrs["id"] not in COMMENTABLE_STORIES:
         ctx.notes.append("Word allows no comment here, so a file will have it at the start of the body.")
-    return {
-        "blockId": block.attrs.get("id", ""),
-        "quote": normalise_spaces(text.visible(start, end))[:MAX_QUOTE_LENGTH],
-    }
+    quote = normalise_spaces(text.visible(start, end))[:MAX_QUOTE_LENGTH]
+    return {"blockId": block.attrs.get("id", ""), "quote": quote}
 
 
 def _anchor_to_thread(ctx: CommandContext, command: Comment, reply_to: str) -> dict[str, Any]:

@@ -97,7 +97,7 @@ def plan_delete(ctx: CommandContext, command: Delete) -> None:
         delete_blocks(ctx, blocks, with_rows=bool(command.through_block_id) or first.content is None)
         return
     for block, matches in claim_matches(ctx, command):
-        ranges = [match.bounds for match in matches]
+        ranges = [(match.start, match.end) for match in matches]
         warnings.note_unseen_content(ctx, block, ranges)
         warnings.note_partial_word(ctx, matches[0], "")
         Redliner(ctx, block).delete(ranges)

@@ -7,45 +7,20 @@ from pydantic import Field, model_validator
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.steps import SetMarks
 from chambers_docedit.engine.model.text import slice_spans
+from chambers_docedit.engine.planner import schema
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.matching import Match
 from chambers_docedit.engine.planner.results import format_already_pending, invalid, unsupported
-from chambers_docedit.engine.planner.schema import (
-    FontSize,
-    HighlightColour,
-    Href,
-    MultiMatchCommand,
-    ShortText,
-    StrictModel,
-    TextColour,
-)
 from chambers_docedit.engine.planner.text.new_text import is_visible
 from chambers_docedit.engine.planner.text.occurrences import find_matches
 from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_word.document.text import length_of
-from chambers_word.formatting.runs import (
-    HIGHLIGHTS,
-    PROPERTY_OF_MARK,
-    character_style,
-    has_direct_property,
-    remove_character_style,
-    turn_off_mark,
-)
+from chambers_word.formatting import runs
 from chambers_word.formatting.styles import Styles
 from chambers_word.tree import AtomRole, Marks, Span, find_suggestion, merge_attrs
 
-MarkKind = Literal[
-    "bold",
-    "italic",
-    "underline",
-    "strike",
-    "subscript",
-    "superscript",
-    "code",
-    "textStyle",
-    "highlight",
-    "link",
-]
+_OnOffKind = Literal["bold", "italic", "underline", "strike", "subscript", "superscript", "code"]
+MarkKind = Literal[_OnOffKind, "textStyle", "highlight", "link"]
 _ATTRS_OF_MARK = {
     "textStyle": {"fontFamily", "fontSize", "color", "textDecorationLine"},
     "underline": {"textDecorationLine"},
@@ -57,24 +32,24 @@ _OPPOSITES = {"subscript": "superscript", "superscript": "subscript"}
 _DECORATIONS = {"underline": "underline", "line-through": "strike"}
 
 
-class MarkAttrs(StrictModel):
-    fontFamily: Annotated[ShortText, Field(max_length=31)] | None = None
+class MarkAttrs(schema.StrictModel):
+    fontFamily: Annotated[schema.ShortText, Field(max_length=31)] | None = None
     """For textStyle."""
-    fontSize: FontSize | None = None
+    fontSize: schema.FontSize | None = None
     """For textStyle, in points."""
-    color: TextColour | None = None
+    color: schema.TextColour | None = None
     """For textStyle, as #RRGGBB."""
     textDecorationLine: Literal["underline", "line-through", "none"] | None = None
     """For textStyle."""
-    highlightColor: HighlightColour | None = None
+    highlightColor: schema.HighlightColour | None = None
     """For highlight, as #RRGGBB. Yellow if absent."""
-    href: Href | None = None
+    href: schema.Href | None = None
     """For link: starts with http://, https:// or mailto:."""
     target: Literal["_blank", "_self"] | None = None
     """For link."""
 
 
-class Mark(StrictModel):
+class Mark(schema.StrictModel):
     kind: MarkKind
     attrs: MarkAttrs | None = None
 
@@ -94,7 +69,7 @@ class Mark(StrictModel):
         return self
 
 
-class Format(MultiMatchCommand):
+class Format(schema.MultiMatchCommand):
     """Change these marks of the target and no others. Put all the changes to one text in one command."""
 
     type: Literal["format"]
@@ -176,7 +151,7 @@ class _MarkEditor:
             case "textStyle":
                 marks = _set_text_style(marks, attrs)
             case "highlight":
-                colour = attrs.get("highlightColor") or attrs.get("color") or HIGHLIGHTS["yellow"]
+                colour = attrs.get("highlightColor") or attrs.get("color") or runs.HIGHLIGHTS["yellow"]
                 marks = {**marks, "highlight": {"color": colour}}
             case "link":
                 if any(marks.get("link", {}).get(name) != value for name, value in attrs.items()):
@@ -196,18 +171,20 @@ class _MarkEditor:
         if not self._is_on(marks, kind):
             return marks
         if self._comes_from_style(marks, kind):
-            return turn_off_mark(marks, kind)
+            return runs.turn_off_mark(marks, kind)
         marks = merge_attrs(marks, {kind: None})
-        return remove_character_style(marks) if kind == "link" and character_style(marks) else marks
+        return runs.remove_character_style(marks) if kind == "link" and runs.character_style(marks) else marks
 
     def _is_on(self, marks: Marks, kind: str) -> bool:
-        return kind in marks or (self._comes_from_style(marks, kind) and not has_direct_property(marks, kind))
+        return kind in marks or (
+            self._comes_from_style(marks, kind) and not runs.has_direct_property(marks, kind)
+        )
 
     def _comes_from_style(self, marks: Marks, kind: str) -> bool:
-        if kind not in PROPERTY_OF_MARK:
+        if kind not in runs.PROPERTY_OF_MARK:
             return False
         setting = self._styles.run_property(
-            PROPERTY_OF_MARK[kind], self._paragraph_style, character_style(marks)
+            runs.PROPERTY_OF_MARK[kind], self._paragraph_style, runs.character_style(marks)
         )
         return setting == kind if kind in _OPPOSITES else bool(setting)
 

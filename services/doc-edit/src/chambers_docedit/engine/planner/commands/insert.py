@@ -50,13 +50,9 @@ class Insert(TargetedCommand):
 
 
 def plan_insert(ctx: CommandContext, command: Insert) -> None:
-    if command.markdown is None:
-        _insert_text(ctx, command)
-    else:
+    if command.markdown is not None:
         _insert_markdown(ctx, command, command.markdown)
-
-
-def _insert_text(ctx: CommandContext, command: Insert) -> None:
+        return
     block, _, start, end = match = ctx.targets.match(command)
     ctx.block = block
     if command.find:

@@ -3,17 +3,11 @@
 from collections.abc import Iterator, Set
 from typing import Literal
 
+from chambers_docedit.engine.model import steps
 from chambers_docedit.engine.model.atoms import attached_nodes
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.moves import contained_markers
 from chambers_docedit.engine.model.sections import section_of
-from chambers_docedit.engine.model.steps import (
-    BlockChange,
-    DeleteText,
-    InsertNodes,
-    RemoveNode,
-    SetCommentMark,
-)
 from chambers_docedit.engine.planner.blocks import operations
 from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.context import CommandContext
@@ -58,7 +52,7 @@ def plan_move(ctx: CommandContext, command: Move) -> None:
     for story, attachment in copier.attachments:
         operations.mark_inserted(attachment.children, ctx.suggest("insert"))
         operations.assign_ids(attachment.children, ctx.batch.block_ids)
-        ctx.steps.append(InsertNodes(document.stories[story].children[-1], (attachment,)))
+        ctx.steps.append(steps.InsertNodes(document.stories[story].children[-1], (attachment,)))
     ctx.moved_to = copier.copies
 
 
@@ -66,11 +60,13 @@ def copy_comments_to_moved_text(planned: list[CommandContext]) -> None:
     """If a batch comments on text that it also moves, the comment covers that text in both places."""
     copies = {block: copy for ctx in planned if not ctx.withdrawn for block, copy in ctx.moved_to.items()}
     for step in (each for ctx in planned for each in ctx.steps) if copies else ():
-        if isinstance(step, SetCommentMark) and (copy := copies.get(step.block)):
+        if isinstance(step, steps.SetCommentMark) and (copy := copies.get(step.block)):
             old = positions(step.block.spans, lambda span: not span.is_anchor)
             new = positions(copy.spans, lambda span: not span.is_anchor)
             if inside := [to for at, to in zip(old, new, strict=True) if step.at <= at < step.end]:
-                copy.content = BlockChange(copy, [step._replace(at=inside[0], end=inside[-1] + 1)]).spans
+                copy.content = steps.BlockChange(
+                    copy, [step._replace(at=inside[0], end=inside[-1] + 1)]
+                ).spans
 
 
 class _MoveCopier(NodeCopier):
@@ -91,7 +87,7 @@ class _MoveCopier(NodeCopier):
         for block in blocks:
             for at, span in with_offsets(block.spans):
                 if (marker := span_marker(span)) and self._should_copy(span):
-                    self._ctx.steps.append(DeleteText(block, at, 1))
+                    self._ctx.steps.append(steps.DeleteText(block, at, 1))
                     if (marker.kind, marker.id) not in self._contained:
                         last = self.copies[blocks[-1]]
                         last.content = (*last.spans, *self._move_bookmark_end(block, marker.id))
@@ -107,12 +103,12 @@ class _MoveCopier(NodeCopier):
         wanted = ("bookmark", "End", bookmark_id, "")
         for node in self._ctx.document.story_of(start).walk():
             if node.type == "wordBlock" and parse_marker(xml := node.attrs.get("word", "")) == wanted:
-                self._ctx.steps.append(RemoveNode(node))
+                self._ctx.steps.append(steps.RemoveNode(node))
                 yield Span(OBJECT_CHAR, {}, (), Atom(AtomRole.ANCHOR, xml))
             for at, span in with_offsets(node.spans):
                 if span_marker(span) == wanted:
                     self._ctx.claim_text(node, at, at + 1)
-                    self._ctx.steps.append(DeleteText(node, at, 1))
+                    self._ctx.steps.append(steps.DeleteText(node, at, 1))
                     yield Span(OBJECT_CHAR, {}, (), span.atom)
 
 

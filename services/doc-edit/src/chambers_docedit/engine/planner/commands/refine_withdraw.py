@@ -4,17 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal
 
+from chambers_docedit.engine.model import steps
 from chambers_docedit.engine.model.moves import pair_moved_blocks
-from chambers_docedit.engine.model.steps import (
-    RECOMMENDATIONS,
-    DeleteText,
-    InsertText,
-    SetEntry,
-    SetMarks,
-    Step,
-    Tombstone,
-    UpdateNode,
-)
 from chambers_docedit.engine.model.text import FoldedText, fold, fold_word, raw_text, slice_spans, word_ranges
 from chambers_docedit.engine.planner.commands.comments import recommendation_id
 from chambers_docedit.engine.planner.context import CommandContext
@@ -51,9 +42,8 @@ def plan_refine(ctx: CommandContext, command: Refine) -> None:
     suggestion = _target_own_suggestion(ctx, own, {own})
     nodes = ctx.document.suggestion_nodes(own)
     found = [(block, each) for block in nodes if (each := suggestion_ranges(block).get(own))]
-    kinds = {
-        each.kind for node in nodes for span in node.spans for each in span.suggestions if each.id == own
-    }
+    spans = (span for node in nodes for span in node.spans)
+    kinds = {each.kind for span in spans for each in span.suggestions if each.id == own}
     if "format" in kinds or not found:
         raise unsupported(f"it changes formatting and proposes no text; {_START_AGAIN}")
     if len(found) > 1 or any((mark := find_suggestion(node, "delete")) and mark.id == own for node in nodes):
@@ -72,7 +62,7 @@ def plan_refine(ctx: CommandContext, command: Refine) -> None:
             Redliner(ctx, block).insert_spans(end, inherit_marks(new, [span for _, span in proposed]))
     else:
         _redline_again(ctx, block, own, TextHunk(start, end, new))
-    ctx.steps += [DeleteText(block, at, len(span.text)) for at, span in proposed]
+    ctx.steps += [steps.DeleteText(block, at, len(span.text)) for at, span in proposed]
 
 
 def _redline_again(ctx: CommandContext, block: Node, own: str, region: TextHunk) -> None:
@@ -85,18 +75,19 @@ def _redline_again(ctx: CommandContext, block: Node, own: str, region: TextHunk)
         for span in block.spans
     ]
     offset, old = region.start, raw_text(original)[region.start : region.end]
-    hunks = [
-        TextHunk(offset + start, offset + end, new) for start, end, new in diff_words(old, region.text, old)
-    ]
+    diff = diff_words(old, region.text, old)
+    hunks = [TextHunk(offset + start, offset + end, new) for start, end, new in diff]
     Redliner(ctx, block, original).replace(hunks, target_start=offset)
     if not hunks:
         ctx.notes.append("That is the original text, so nothing is left of the suggestion.")
     # Restore the text that the suggestion used to delete and no longer does.
-    marked = [(step.at, step.at + length_of(step.spans)) for step in ctx.steps if isinstance(step, SetMarks)]
+    marked = [
+        (step.at, step.at + length_of(step.spans)) for step in ctx.steps if isinstance(step, steps.SetMarks)
+    ]
     for at, span in with_offsets(block.spans):
         if _has_suggestion(span, "delete", own) and not _has_suggestion(span, "insert", own):
             for first, last in _subtract_ranges(at, at + len(span.text), marked):
-                ctx.steps.append(SetMarks(block, first, slice_spans(original, first, last)))
+                ctx.steps.append(steps.SetMarks(block, first, slice_spans(original, first, last)))
 
 
 def _check_keeps_words_between(text: FoldedText, parts: list[SuggestionRange], new: str) -> None:
@@ -185,14 +176,13 @@ def plan_withdraw(ctx: CommandContext, command: Withdraw) -> None:
     if any(own_id in earlier.withdrawn for earlier in ctx.batch.planned):
         return
     ctx.withdrawn = group
-    ctx.steps = decision_steps(
-        document, Resolution(suggestions | (group & document.comments.keys())), removal=Tombstone
-    )
+    resolution = Resolution(suggestions | (group & document.comments.keys()))
+    ctx.steps = decision_steps(document, resolution, removal=steps.Tombstone)
     for key, recommendation in document.recommendations.items():
         entry_id = recommendation_id(key)
         in_group = entry_id in group or group.intersection(recommendation.get("group", ()))
         if in_group and ctx.owns_entry(entry_id, recommendation):
-            ctx.steps.append(SetEntry(RECOMMENDATIONS, key, None))
+            ctx.steps.append(steps.SetEntry(steps.RECOMMENDATIONS, key, None))
     for step in ctx.steps:
         _claim(ctx, step)
     for each in suggestions:
@@ -250,21 +240,21 @@ def _not_owner_error(kind: str, author: str) -> CommandError:
     return CommandError(Status.NOT_OWNER, f"This {kind} is not yours; it was made by {author}.")
 
 
-def _claim(ctx: CommandContext, step: Step) -> None:
+def _claim(ctx: CommandContext, step: steps.Step) -> None:
     match step:
-        case DeleteText(block, at, length):
+        case steps.DeleteText(block, at, length):
             ctx.claim_text(block, at, at + length)
-        case SetMarks(block, at, spans):
+        case steps.SetMarks(block, at, spans):
             ctx.claim_text(block, at, at + length_of(spans))
-        case InsertText(block, at):
+        case steps.InsertText(block, at):
             ctx.claim_text(block, at, at)
-        case UpdateNode(node, changes):
+        case steps.UpdateNode(node, changes):
             ctx.claim_attrs(node, changes)
-        case Tombstone(node):
+        case steps.Tombstone(node):
             ctx.claim_subtree(node)
-        case SetEntry("comments", key, None):
+        case steps.SetEntry("comments", key, None):
             for earlier in ctx.batch.planned:
-                entries = (each.entry for each in earlier.steps if isinstance(each, SetEntry))
+                entries = (each.entry for each in earlier.steps if isinstance(each, steps.SetEntry))
                 if any(entry and entry.get("replyTo") == key for entry in entries):
                     message = f"Command {earlier.index} of this batch replies to that comment."
                     raise CommandError(Status.OVERLAP_CONFLICT, message, command_index=earlier.index)

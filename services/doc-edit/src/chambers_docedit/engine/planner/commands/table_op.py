@@ -5,13 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.planner.blocks import templates
 from chambers_docedit.engine.planner.blocks.copier import strip_unique_ids
 from chambers_docedit.engine.planner.blocks.operations import delete_blocks, insert_nodes
-from chambers_docedit.engine.planner.blocks.templates import (
-    empty_paragraph,
-    paragraph_format_of,
-    paragraph_like,
-)
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_docedit.engine.planner.schema import TargetedCommand, Text
@@ -66,10 +62,10 @@ def plan_table_op(ctx: CommandContext, command: TableOp) -> None:
 
 
 def _new_cell(document: EditableDocument, template: Node, text: str) -> Node:
-    blocks = [each for each in template.flow() if each.content is not None] or [empty_paragraph()]
+    blocks = [each for each in template.flow() if each.content is not None] or [templates.empty_paragraph()]
     first = next(filter(text_of, blocks), blocks[0])
-    attrs = paragraph_format_of(first)
-    paragraph = paragraph_like(document.definitions.styles, attrs, (Span(text, {}),), first)
+    attrs = templates.paragraph_format_of(first)
+    paragraph = templates.paragraph_like(document.definitions.styles, attrs, (Span(text, {}),), first)
     return Node(template.type, _copy_attrs(template, omit="vMerge"), [paragraph])
 
 

@@ -7,20 +7,11 @@ from unicodedata import normalize
 
 from rapidfuzz.distance import Postfix, Prefix
 
-from chambers_docedit.engine.model.text import (
-    INVISIBLE,
-    PLACEHOLDER,
-    VARIATION_SELECTORS,
-    IndexPair,
-    common_subsequence,
-    fold,
-    fold_word,
-    word_ranges,
-)
+from chambers_docedit.engine.model import text
 from chambers_word.document.text import SPACES
 from chambers_word.tree import OBJECT_CHAR
 
-BLANK = SPACES + "".join(each for each in INVISIBLE if each not in VARIATION_SELECTORS)
+BLANK = SPACES + "".join(each for each in text.INVISIBLE if each not in text.VARIATION_SELECTORS)
 """A variation selector is part of the emoji before it."""
 _EMPTY_CHECKBOX = re.compile(rf"[\[(][{SPACES}]+[\])]")
 
@@ -59,17 +50,17 @@ class _WordDiff(NamedTuple):
                 hunks.append(hunk)
         return hunks
 
-    def _gaps(self) -> Iterator[tuple[IndexPair, IndexPair]]:
+    def _gaps(self) -> Iterator[tuple[text.IndexPair, text.IndexPair]]:
         """The start and end of each gap between two shared words, in the old text and in the new."""
         # When a placeholder is filled, none of its words is kept, even if the new text repeats one.
-        fills = len(PLACEHOLDER.findall(self.old)) > len(PLACEHOLDER.findall(self.new))
+        fills = len(text.PLACEHOLDER.findall(self.old)) > len(text.PLACEHOLDER.findall(self.new))
         head, tail = (0, 0) if fills else _common_prefix_and_suffix(self.old, self.new)
         old, new = (
             _tokenize(each, head, len(each) - tail, whole_placeholders=fills) for each in (self.old, self.new)
         )
         old_words, new_words = [self.old[a:b] for a, b in old], [self.new[a:b] for a, b in new]
         start = head, head
-        for a, b in common_subsequence(map(fold_word, old_words), map(fold_word, new_words)):
+        for a, b in text.common_subsequence(map(text.fold_word, old_words), map(text.fold_word, new_words)):
             if self._equivalent(old_words[a], new_words[b]):
                 yield start, (old[a][0], new[b][0])
                 start = old[a][1], new[b][1]
@@ -97,9 +88,9 @@ class _WordDiff(NamedTuple):
     def _equivalent(self, old: str, new: str) -> bool:
         if old == new or normalize("NFC", old.replace(OBJECT_CHAR, "")) == normalize("NFC", new):
             return True
-        if self.exact or fold(old) != fold(new):
+        if self.exact or text.fold(old) != text.fold(new):
             return False
-        plain = not new.strip(" ") or normalize("NFD", new) == fold(new)
+        plain = not new.strip(" ") or normalize("NFD", new) == text.fold(new)
         return plain or new in self.seen
 
 
@@ -111,9 +102,9 @@ def _common_prefix_and_suffix(old: str, new: str) -> tuple[int, int]:
     return len(prefix.rstrip(BLANK)), len(suffix.lstrip(BLANK))
 
 
-def _tokenize(text: str, at: int, end: int, *, whole_placeholders: bool) -> list[tuple[int, int]]:
+def _tokenize(source: str, at: int, end: int, *, whole_placeholders: bool) -> list[tuple[int, int]]:
     tokens: list[tuple[int, int]] = []
-    for placeholder in PLACEHOLDER.finditer(text, at, end) if whole_placeholders else ():
-        tokens += [*word_ranges(text, at, placeholder.start()), placeholder.span()]
+    for placeholder in text.PLACEHOLDER.finditer(source, at, end) if whole_placeholders else ():
+        tokens += [*text.word_ranges(source, at, placeholder.start()), placeholder.span()]
         at = placeholder.end()
-    return tokens + word_ranges(text, at, end)
+    return tokens + text.word_ranges(source, at, end)

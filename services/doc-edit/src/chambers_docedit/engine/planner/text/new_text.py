@@ -6,17 +6,10 @@ from collections.abc import Sequence
 from chambers_docedit.engine.model.atoms import FIELD_ROLES
 from chambers_docedit.engine.model.text import PLACEHOLDER, slice_spans
 from chambers_word.document.text import length_of
-from chambers_word.formatting.runs import (
-    all_plainly_visible,
-    character_style,
-    is_hidden,
-    read_marks,
-    remove_character_style,
-    unhide,
-)
+from chambers_word.formatting import runs
 from chambers_word.formatting.styles import Styles
 from chambers_word.markup.revisions import accept_all_revisions
-from chambers_word.tree import AtomRole, Attrs, Marks, Node, Span, find_suggestion, merge_attrs
+from chambers_word.tree import Atom, AtomRole, Attrs, Marks, Node, Span, find_suggestion, merge_attrs
 
 _TOKEN = re.compile(r"\s+|\S+")
 _WORD_CHARACTER = re.compile(r"\w")
@@ -45,26 +38,23 @@ def insertion_point(spans: Sequence[Span], at: int, *, with_following: bool) -> 
     passed = toward[: toward.index(neighbour)] if neighbour else toward
     at -= step * length_of(passed)
     replacement = find_suggestion(neighbour, "insert") if neighbour else None
+    belongs_to_word = _is_opening_atom if with_following else _is_closing_atom
     for span in (*passed[::-1], *away) if neighbour else ():
         deletion = find_suggestion(span, "delete")
         replaced = deletion and replacement and deletion.id == replacement.id
-        if not (replaced or (_is_opening_atom(span) if with_following else _is_closing_atom(span))):
+        if not (replaced or (span.atom and belongs_to_word(span.atom))):
             break
         at += step * len(span.text)
     return at
 
 
-def _is_opening_atom(span: Span) -> bool:
-    if span.atom is None:
-        return False
-    role, xml, _ = span.atom
+def _is_opening_atom(atom: Atom) -> bool:
+    role, xml, _ = atom
     return role in (AtomRole.OPEN, *FIELD_ROLES[:3]) or (role == AtomRole.ANCHOR and "Start" in xml[:32])
 
 
-def _is_closing_atom(span: Span) -> bool:
-    if span.atom is None:
-        return False
-    role, xml, attached = span.atom
+def _is_closing_atom(atom: Atom) -> bool:
+    role, xml, attached = atom
     if role in (AtomRole.CLOSE, AtomRole.FIELD_END, AtomRole.COMMENT):
         return True
     return (role == AtomRole.ANCHOR and "End" in xml[:32]) or any("note" in each for each in attached)
@@ -110,7 +100,7 @@ def inherit_marks(text: str, replaced: Sequence[Span]) -> list[Span]:
 
 
 def paragraph_mark_format(attrs: Attrs) -> Marks:
-    return read_marks(accept_all_revisions(attrs.get("wordMark", "")))
+    return runs.read_marks(accept_all_revisions(attrs.get("wordMark", "")))
 
 
 def _keep_shared_ranges(marks: Marks, first: Marks, last: Marks) -> Marks:
@@ -120,24 +110,24 @@ def _keep_shared_ranges(marks: Marks, first: Marks, last: Marks) -> Marks:
         for name, attrs in marks.items()
         if not is_range_mark(name) or first.get(name) == attrs == last.get(name)
     }
-    if "link" in marks and "link" not in kept and character_style(kept):
+    if "link" in marks and "link" not in kept and runs.character_style(kept):
         # A link's blue comes from its character style.
-        return remove_character_style(kept)
+        return runs.remove_character_style(kept)
     return kept
 
 
 def _unhighlight(marks: Marks) -> Marks:
     """Removes the formatting that makes a placeholder stand out."""
     plain = {name: attrs for name, attrs in marks.items() if name != "highlight"}
-    return remove_character_style(plain) if character_style(plain) == "PlaceholderText" else plain
+    return runs.remove_character_style(plain) if runs.character_style(plain) == "PlaceholderText" else plain
 
 
 def unhide_spans(styles: Styles, attrs: Attrs, spans: Sequence[Span]) -> Sequence[Span]:
     """The spans to inherit from. New text is never hidden, so hidden text gets the nearest visible format."""
     style_id = attrs.get("styleId")
-    if all_plainly_visible(spans, styles, style_id):
+    if runs.all_plainly_visible(spans, styles, style_id):
         return spans
-    hidden = [bool(span.plain_text) and is_hidden(span.marks, styles, style_id) for span in spans]
+    hidden = [bool(span.plain_text) and runs.is_hidden(span.marks, styles, style_id) for span in spans]
     visible = (span for span, hides in zip(spans, hidden, strict=True) if is_visible(span) and not hides)
     default = paragraph_mark_format(unhide_paragraph_mark(styles, attrs))
     nearest = next((span.marks for span in visible), default)
@@ -153,13 +143,23 @@ def unhide_spans(styles: Styles, attrs: Attrs, spans: Sequence[Span]) -> Sequenc
     return result
 
 
+def clean_template(styles: Styles, block: Node) -> Node:
+    """The block without hidden formatting and pending format changes, which a new paragraph must not copy."""
+    changes = ((span, find_suggestion(span, "format")) for span in block.spans)
+    spans = [span._replace(marks=change.revert(span.marks)) if change else span for span, change in changes]
+    attrs = unhide_paragraph_mark(styles, block.attrs)
+    return Node(block.type, attrs, [], tuple(unhide_spans(styles, attrs, spans)))
+
+
 def unhide_paragraph_mark(styles: Styles, attrs: Attrs) -> Attrs:
     marks = paragraph_mark_format(attrs)
-    visible = unhide(marks, styles, attrs.get("styleId"))
+    visible = runs.unhide(marks, styles, attrs.get("styleId"))
     return attrs if visible is marks else merge_attrs(attrs, {"wordMark": visible.get("word", {}).get("xml")})
 
 
 def is_all_hidden(styles: Styles, block: Node) -> bool:
     style_id = block.attrs.get("styleId")
     formats = [span.marks for span in block.spans if span.plain_text.strip()]
-    return all(is_hidden(each, styles, style_id) for each in formats or [paragraph_mark_format(block.attrs)])
+    return all(
+        runs.is_hidden(each, styles, style_id) for each in formats or [paragraph_mark_format(block.attrs)]
+    )

@@ -35,7 +35,7 @@ def _find_all(ctx: CommandContext, command: MultiMatchCommand) -> list[Match]:
     if len(found) > MAX_MATCHES:
         raise unsupported(f"it has more than {MAX_MATCHES:,} matches; change one section at a time")
     phrases = {phrase: Pattern(phrase, ignore_case=True) for phrase in command.excepted or ()}
-    unused_phrases = dict.fromkeys(phrases)
+    used_phrases: set[str] = set()
     excepted: dict[Node, list[tuple[str, Match]]] = {}
     selected: list[Match] = []
     skipped: list[tuple[Match, str]] = []
@@ -53,8 +53,7 @@ def _find_all(ctx: CommandContext, command: MultiMatchCommand) -> list[Match]:
             for phrase, each in excepted[match.block]
             if each.start < match.end and match.start < each.end
         ]
-        for phrase in overlapping:
-            unused_phrases.pop(phrase, None)
+        used_phrases.update(overlapping)
         if reason := _reason_to_skip(ctx, match, excepted=bool(overlapping)):
             skipped.append((match, reason))
         else:
@@ -65,11 +64,10 @@ def _find_all(ctx: CommandContext, command: MultiMatchCommand) -> list[Match]:
         for match, _ in skipped:
             ctx.check_range_not_own(match.block, match.start, match.end)
         first, _ = skipped[0]
-        ctx.check_unlocked(first.block, [first.bounds])
+        ctx.check_unlocked(first.block, [(first.start, first.end)])
         raise CommandError(Status.NOT_FOUND, "Every match was skipped. `nearest` says why.", nearest=excerpts)
     ctx.notes.append(f"Took {len(selected)} match(es) and left {len(skipped)}.")
-    if unused_phrases:
-        quoted = ", ".join(f"“{phrase[:80]}”" for phrase in unused_phrases)
+    if quoted := ", ".join(f"“{phrase[:80]}”" for phrase in phrases if phrase not in used_phrases):
         ctx.notes.append(f"In `except`, no match lies within {quoted}; check the spelling.")
     ctx.details["left"] = excerpts
     return selected

@@ -4,26 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
 
-from chambers_docedit.engine.model.atoms import (
-    BOUNDARY_ROLES,
-    InlineContainer,
-    attached_nodes,
-    find_containers,
-)
+from chambers_docedit.engine.model import atoms
 from chambers_docedit.engine.model.steps import InsertText, SetMarks
 from chambers_docedit.engine.model.text import raw_text
 from chambers_docedit.engine.planner.context import CommandContext
+from chambers_docedit.engine.planner.text import new_text
 from chambers_docedit.engine.planner.text.diff import TextHunk
-from chambers_docedit.engine.planner.text.new_text import (
-    inherit_adjacent_marks,
-    inherit_marks,
-    insertion_point,
-    is_visible,
-    unhide_paragraph_mark,
-    unhide_spans,
-)
 from chambers_word.document.text import SpanIndex, length_of
-from chambers_word.tree import OBJECT_CHAR, Node, Span, SuggestionSource, find_suggestion, merge_spans
+from chambers_word.tree import OBJECT_CHAR, Node, Span, find_suggestion, merge_spans
 
 
 class InsertOrder(IntEnum):
@@ -42,8 +30,8 @@ class Redliner:
         self._ctx = ctx
         self._block = block
         self._spans = ctx.batch.span_index(block) if spans is None else SpanIndex(spans)
-        self._containers = find_containers(self._spans.spans)
-        unhidden = unhide_spans(ctx.document.definitions.styles, block.attrs, self._spans.spans)
+        self._containers = atoms.find_containers(self._spans.spans)
+        unhidden = new_text.unhide_spans(ctx.document.definitions.styles, block.attrs, self._spans.spans)
         self._formats = self._spans if unhidden is self._spans.spans else SpanIndex(unhidden)
         """The spans that new text inherits its formatting from."""
         self._merged: dict[TextHunk, list[TextHunk]] = {}
@@ -81,7 +69,7 @@ class Redliner:
             if span.atom is not None:
                 if span.is_anchor or (span.is_note_number and not with_number):
                     continue
-                is_boundary = span.atom.role in BOUNDARY_ROLES
+                is_boundary = span.atom.role in atoms.BOUNDARY_ROLES
                 included = with_ends if is_boundary else with_objects or span.plain_text.strip()
                 if not included and not any(each.start <= at < each.end for each in contained):
                     continue
@@ -90,7 +78,7 @@ class Redliner:
         deletion = self._ctx.suggest("delete", "".join(span.plain_text for _, span in deleted))
         for at, span in deleted:
             self._ctx.steps.append(SetMarks(self._block, at, (span.with_suggestions(deletion),)))
-            for attachment in attached_nodes(self._ctx.document, span):
+            for attachment in atoms.attached_nodes(self._ctx.document, span):
                 self._delete_attachment(attachment)
 
     def insert_spans(self, at: int, spans: Sequence[Span], order: int = InsertOrder.ENDS_PRECEDING) -> None:
@@ -130,24 +118,24 @@ class Redliner:
             return spans + self._visible_spans(start, end)
         if not text:
             return []
-        if replaced := [span for _, span in self._formats.within(start, end) if is_visible(span)]:
-            return inherit_marks(text, replaced)
-        attrs = unhide_paragraph_mark(self._ctx.document.definitions.styles, self._block.attrs)
-        offset, nearby = self._formats.around(start, is_visible)
-        return [inherit_adjacent_marks(text, nearby, start - offset, attrs)]
+        if replaced := [span for _, span in self._formats.within(start, end) if new_text.is_visible(span)]:
+            return new_text.inherit_marks(text, replaced)
+        attrs = new_text.unhide_paragraph_mark(self._ctx.document.definitions.styles, self._block.attrs)
+        offset, nearby = self._formats.around(start, new_text.is_visible)
+        return [new_text.inherit_adjacent_marks(text, nearby, start - offset, attrs)]
 
     def _visible_spans(self, start: int, end: int) -> list[Span]:
-        return [span for _, span in self._spans.within(start, end) if is_visible(span)]
+        return [span for _, span in self._spans.within(start, end) if new_text.is_visible(span)]
 
     def _adjust_insertion(self, hunk: TextHunk, order: InsertOrder) -> TextHunk:
         if hunk.start < hunk.end:
             return hunk
-        offset, nearby = self._spans.around(hunk.start, is_visible)
+        offset, nearby = self._spans.around(hunk.start, new_text.is_visible)
         with_following = order >= InsertOrder.BEFORE_FOLLOWING
-        at = offset + insertion_point(nearby, hunk.start - offset, with_following=with_following)
+        at = offset + new_text.insertion_point(nearby, hunk.start - offset, with_following=with_following)
         return TextHunk(at, at, hunk.text)
 
-    def _widen_to_container(self, container: InlineContainer, hunks: list[TextHunk]) -> list[TextHunk]:
+    def _widen_to_container(self, container: atoms.InlineContainer, hunks: list[TextHunk]) -> list[TextHunk]:
         """Widens hunks that would leave an empty field, or a change that Word's next update would undo."""
         first, last = self._text_range(container) or (0, 0)
         touching = [hunk for hunk in hunks if hunk.start < last and first < hunk.end]
@@ -164,7 +152,7 @@ class Redliner:
             self._merged[wide] = inside
         return sorted([*(hunk for hunk in hunks if hunk not in inside), wide])
 
-    def _text_range(self, container: InlineContainer) -> tuple[int, int] | None:
+    def _text_range(self, container: atoms.InlineContainer) -> tuple[int, int] | None:
         raw = raw_text(span for _, span in self._spans.within(container.start, container.end))
         first = container.end - len(raw.lstrip(OBJECT_CHAR))
         last = container.start + len(raw.rstrip(OBJECT_CHAR))
@@ -184,6 +172,6 @@ class Redliner:
 def _keep_only_format(span: Span) -> Span:
     """Drops a span's suggestions, except a pending format change that its marks depend on."""
     change = find_suggestion(span, "format")
-    if change and change.source != SuggestionSource.WORD_KEPT and change.revert(span.marks) != span.marks:
+    if change and not change.embedded and change.revert(span.marks) != span.marks:
         return Span(span.text, span.marks, (change,))
     return Span(span.text, span.marks)
