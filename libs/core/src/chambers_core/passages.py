@@ -78,11 +78,11 @@ def sliced(passages: Iterable[Passage], start: int, end: int) -> Iterator[Passag
         spans: list[PassageSpan] = []
         for span in passage.spans:
             first, at = at, at + len(span.text)
-            if first < start and span.state is not SpanState.MARKUP:
+            if first < start and span.state != SpanState.MARKUP:
                 before = span.state
             if first < end and (at > start or first == start):
-                if span.state is not SpanState.MARKUP:
-                    if span.state is before and before in _NOT_IN_FORCE:
+                if span.state != SpanState.MARKUP:
+                    if span.state == before and before in _NOT_IN_FORCE:
                         spans.append(markup(f"[{before} text continues] "))
                     before = SpanState.LIVE
                 text = span.text[max(start - first, 0) : end - first]
@@ -98,7 +98,7 @@ def without_markup(passages: Iterable[Passage]) -> Iterator[Passage]:
     for passage in passages:
         spans: list[PassageSpan] = []
         for span in passage.spans:
-            if span.state is SpanState.MARKUP:
+            if span.state == SpanState.MARKUP:
                 continue
             if spans and spans[-1][1:] == span[1:]:
                 spans[-1] = PassageSpan(spans[-1].text + span.text, *span[1:])

@@ -16,7 +16,7 @@ def validate_model(model: type[M], value: Any, noun: str) -> M:
     try:
         return model.model_validate(value)
     except ValidationError as error:
-        raise Invalid(f"The {noun} is wrong ({describe_errors(error)}); fix it and try again.") from None
+        raise Invalid(f"The {noun} is invalid ({describe_errors(error)}); fix it and try again.") from None
 
 
 def describe_errors(error: ValidationError) -> str:

@@ -88,7 +88,7 @@ class VfsDispatcher:
         if ticket.path.namespace == MATTERS:
             # Walls and erasure find a thread by this record, so cancellation must not skip it.
             return await asyncio.shield(open_matter())
-        return await self._write_and_file(ticket, write)
+        return await self._write_and_record_filings(ticket, write)
 
     async def edit(self, call: AdapterCall, request: verbs_pb2.EditRequest) -> verbs_pb2.EditResponse:
         async def write() -> verbs_pb2.EditResponse:
@@ -96,9 +96,9 @@ class VfsDispatcher:
                 return (await call.deliver(DeliverRequest(edit=request))).edit
             return await call.unary(call.stub.Edit, request)
 
-        return await self._write_and_file(call.ticket, write)
+        return await self._write_and_record_filings(call.ticket, write)
 
-    async def _write_and_file(self, ticket: Ticket, write: Callable[[], Awaitable[T]]) -> T:
+    async def _write_and_record_filings(self, ticket: Ticket, write: Callable[[], Awaitable[T]]) -> T:
         """Make the write, and record any inbox files that it brings into its matter."""
         namespace = self.proxy.catalogue.namespace(ticket.path.namespace) if _inbox_files(ticket) else None
         if namespace is None:

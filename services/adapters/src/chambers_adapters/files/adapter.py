@@ -156,11 +156,11 @@ def _select_parts(
         )
     if options.page > max(pages := record.fields["pages"], 1):
         raise Invalid(f"The file has {pages} pages; start at one of those.")
-    all_pictured = options.images and record.fields["media_type"] == PDF
+    all_as_images = options.images and record.fields["media_type"] == PDF
     parts: list[PagePart] = []
     characters = images = 0
     for each in contents.read_parts(connection, call.firm, record.content, position, _PARTS_PER_READ + 1):
-        part = each._replace(pictured=True) if all_pictured else each
+        part = each._replace(pictured=True) if all_as_images else each
         characters, images = characters + len(rendered(part.passages)), images + _has_image(part)
         if characters > PAGE_CHARACTERS or images > _IMAGES_PER_READ or len(parts) == _PARTS_PER_READ:
             return record, parts, encode_page_token((part.page, part.part, version), *request)

@@ -1,7 +1,7 @@
 """The operations on a stored document, which the `documents` adapter and `DocEditService` share.
 
 Every write takes the same steps: lock the cached document, plan the change, apply it to the replica, and
-commit its update if the stored version has not moved. If another replica committed first, it starts again.
+commit its update if the stored version has not moved. If another process committed first, it starts again.
 """
 
 import asyncio
@@ -171,7 +171,7 @@ class DocumentService:
     async def _apply_and_commit(
         self, opened: OpenDocument, change: DocumentChange, version: NewVersion, call: Write, result: R
     ) -> R | None:
-        """Return the request's stored result, or `None` if another replica committed first."""
+        """Return the request's stored result, or `None` if another process committed first."""
         if not change:
             return await self._database.write(once, call.request, type(result), lambda: result)
         if not await self._reserve(opened):
@@ -184,7 +184,7 @@ class DocumentService:
         """Reserve the next version before changing the replica. Returns False if the document is stale.
 
         Yjs cannot undo, so a race that is lost after the change costs a reload. A reservation avoids that
-        for one more transaction, which is worth it only for a large document when other replicas write too.
+        for one more transaction, which is worth it only for a large document when other processes write too.
         """
         if not (self._has_lost_race and opened.is_large):
             return True

@@ -20,7 +20,7 @@ from chambers_docedit.storage.keys import DocumentKey
 from chambers_docedit.storage.store import Participant
 
 POLL_SECONDS = 0.5
-"""How long a change that another replica stored may go unseen. This replica's changes are sent at once."""
+"""How long a change that another process stored may go unseen. This process's changes are sent at once."""
 POLL_SECONDS_WITH_NOTIFICATIONS = 2.0
 """On PostgreSQL, replicas notify each other of changes, so polling only covers a lost notification."""
 HEARTBEAT_SECONDS = 15
@@ -53,7 +53,7 @@ class Watchers:
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
-        """Listen for changes. On exit, end every stream so that editors move to another replica."""
+        """Listen for changes. On exit, end every stream so that editors move to another process."""
         try:
             async with self._channel.connect(self._wake_streams) if self._channel else nullcontext():
                 yield

@@ -179,6 +179,8 @@ class Document:
 
     def edit(self, request: Mapping[str, Any], *, author: str) -> EditResult:
         """Applies a batch of commands as tracked changes. A command that fails changes nothing."""
+        if not isinstance(request, Mapping) or "commands" not in request:
+            raise Invalid('An edit request has the form {"commands": [...]}.')
         batch = parse_request(request)
         # A file records only names, so an author owns every suggestion that has their name.
         writer = Author(_author_name(author), SuggestionSource.AGENT, lambda each: each.author == author)

@@ -52,7 +52,7 @@ class OpenDocument:
         opened = cls(key, replica, 2 * len(package), made_by_agent=bool(log[0].owner.agent))
         for entry in log:
             opened.advance(entry)
-        # Computed now, so that a slow first edit does not give other replicas time to commit ahead of it.
+        # Computed now, so that a slow first edit does not give other processes time to commit ahead of it.
         _ = opened.document.labels, opened.document.folded
         return opened
 
@@ -72,7 +72,7 @@ class OpenDocument:
         return self.owners.get(suggestion.id) == owner
 
     def catch_up(self, log: list[LogEntry]) -> None:
-        """Apply the versions that other replicas have committed."""
+        """Apply the versions that other processes have committed."""
         self.is_dirty = True
         for entry in log:
             self.replica.receive(entry.update)
@@ -88,7 +88,7 @@ class OpenDocument:
             self.owners.update(dict.fromkeys(entry.suggestions, entry.owner))
         # An id is never reused, even after its suggestion has gone.
         numbers = (self.document.last_suggestion, *map(suggestion_number, entry.suggestions))
-        # Editors may bring back suggestions that a restore lost, so new ids skip ahead as the version did.
+        # After a backup is restored, editors may resend later suggestions, so new ids must skip past theirs.
         self.document.last_suggestion = max(*numbers, entry.version if entry.action == RESTORE else 0)
         comment_ids = (self.document.last_comment_id, *entry.suggestions)
         self.document.last_comment_id = max(comment_ids, key=lambda each: parse_int(each) or 0)

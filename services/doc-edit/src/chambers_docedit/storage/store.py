@@ -204,13 +204,13 @@ def commit(
 ) -> bool:
     """Store `update` as the version after `base`, together with the reply.
 
-    Returns False, and stores nothing, if another replica committed first. An empty update adds no version.
+    Returns False, and stores nothing, if another process committed first. An empty update adds no version.
     """
     if connection.scalar(_LOCK_DOCUMENT, key.params) != base:
         return False
     if reply:
         request, result = reply
-        # Another replica may have answered this request with no change, which leaves the version as it was.
+        # Another process may have answered this request with no change, which leaves the version as it was.
         if find_result(connection, request, type(result)) is not None:
             return False
         store_result(connection, request, result)

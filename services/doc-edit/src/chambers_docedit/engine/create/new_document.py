@@ -104,7 +104,7 @@ def _write_markdown(document: EditableDocument, slot: Node, markdown: str) -> No
         labels = TypedLabelRemover(document, slot, before=True)
         nodes = BlockBuilder(document, slot, "body", labels, exactly=True).build(parse_markdown(markdown))
     except CommandError as error:
-        raise Invalid(f"The create is wrong ({error.message}).") from None
+        raise Invalid(f"The create request is invalid ({error.message}).") from None
     following = None if section else next(document.after(slot), None)
     nodes = pad_tables(nodes, next(document.before(slot), None), following)
     assign_ids(nodes, BlockIds(document))

@@ -69,7 +69,7 @@ def select_blocks(document: EditableDocument, options: ReadOptions) -> list[Node
     if options.label:
         heads = document.blocks_with_label(options.label)
         if not heads:
-            raise NotFound("Word numbers no clause so; if its label is typed, look for it with `contains`.")
+            raise NotFound("No clause has that automatic number; if it is typed, search with `contains`.")
         blocks = _within(document, blocks, heads)
     if options.contains:
         wanted, folded = fold(options.contains).strip(" ").lower(), document.folded
