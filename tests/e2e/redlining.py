@@ -4,7 +4,7 @@ import re
 
 from tests.support.block_map import rows_of
 from tests.support.messages_api import Request, call, reply, text
-from tests.support.word_checks import changed_parts, new_audit_errors, outline, revision_authors
+from tests.support.word_checks import edited_parts, new_audit_errors, outline, revision_authors
 
 NEW_WORD = "notwithstanding-all"
 NEW_SENTENCE = " Time is of the essence <always> & “everywhere”."
@@ -48,5 +48,5 @@ def assert_valid_redline(original: bytes, redline: bytes) -> None:
     assert outline(redline, "reject") == outline(original, "reject")
     before = outline(original)
     marked_parts = {part for part, lines in outline(redline).items() if lines != before[part]}
-    assert changed_parts(original, redline) == marked_parts
+    assert edited_parts(original, redline) == marked_parts
     assert new_audit_errors(original, redline) == []

@@ -18,6 +18,7 @@ _R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 _STORIES = tags("document hdr ftr footnotes endnotes comments")
+_AUTHOR = (W + "author", "{http://purl.oclc.org/ooxml/wordprocessingml/main}author")
 _TEXTS = tags("t delText instrText delInstrText")
 _NOISE = tags("proofErr lastRenderedPageBreak")
 _NOISY_ATTRIBUTE = re.compile(r"rsid.*|paraId|textId|Ignorable")
@@ -69,6 +70,31 @@ def changed_parts(before: bytes, after: bytes) -> set[str]:
     """The parts that were added, removed or changed by even a byte."""
     old, new = unzip_parts(before), unzip_parts(after)
     return {name for name in old | new if old.get(name) != new.get(name)}
+
+
+def edited_parts(before: bytes, after: bytes) -> set[str]:
+    """The stories that were rewritten. Saving also changes the settings, and removes what nothing uses."""
+    return changed_parts(before, after) & _stories(after, None).keys()
+
+
+def unused_content(data: bytes) -> set[str]:
+    """Parts that nothing leads to, links, pictures and headers that nothing cites, and idle people."""
+    parts = unzip_parts(data)
+    unused = {name for name in parts if not name.endswith(("/", "[Content_Types].xml"))}
+    for source in ["", *sorted(unused)]:
+        folder, file = posixpath.split(source)
+        unused.discard(rels := posixpath.join(folder, "_rels", file + ".rels"))
+        for link in etree.fromstring(parts.get(rels, b"<none/>")):
+            target = posixpath.normpath(posixpath.join("/", folder, link.get("Target")))[1:]
+            is_cited = f'"{link.get("Id")}"'.encode() in parts.get(source, b"")
+            if is_cited or not link.get("Type").endswith(("hyperlink", "image", "header", "footer")):
+                unused.discard(target)
+            else:
+                unused.add(f"{source}: {link.get('Id')}")
+    roots = [etree.fromstring(xml) for name, xml in parts.items() if name.endswith(".xml") and xml]
+    authors = {each.get(name) for root in roots for each in root.iter("*") for name in _AUTHOR}
+    people = {name for root in roots for each in root.iter("{*}person") for name in each.values()}
+    return unused | (people - authors)
 
 
 def audit_errors(data: bytes) -> list[str]:

@@ -15,6 +15,7 @@ from chambers_word.formatting.styles import Styles
 from chambers_word.markup.wml import W_NS, W
 from chambers_word.opc import archive
 from chambers_word.opc.package import Package, Relationship
+from chambers_word.opc.unused import remove_unused
 from tests.support.corpus import corpus_files
 from tests.support.word_checks import changed_parts, new_audit_errors, outline, paragraph_texts
 from tests.support.word_files import docx, paragraph, unzip_parts, zip_parts
@@ -130,7 +131,7 @@ def test_a_draft_with_no_real_change_saves_the_original_bytes():
 
 def test_a_draft_does_not_change_its_package():
     package = Package.open(FILE)
-    package.draft().remove_part("word/header.xml")
+    package.draft().keep_parts([MAIN])
     package.xml(MAIN).clear()
     assert package.draft().save() == FILE
     assert len(package.xml(MAIN)) == 1
@@ -140,8 +141,8 @@ def test_a_part_can_be_added_linked_from_and_removed():
     draft = Package.open(FILE).draft()
     add_comments(draft)
     links = [add_comments(draft, "word/comments.xml", f"word/{name}.xml") for name in "ab"]
-    for name in "ab":
-        draft.remove_part(f"word/{name}.xml")
+    draft.unrelate("word/comments.xml", set(links))
+    remove_unused(draft)
     added = Package.open(draft.save())
 
     assert links == ["rId1", "rId2"]
@@ -150,7 +151,8 @@ def test_a_part_can_be_added_linked_from_and_removed():
     assert new_audit_errors(FILE, added.data) == []
 
     draft = added.draft()
-    draft.remove_part("word/comments.xml")
+    draft.unrelate(MAIN, {link.id for link in draft.relationships(MAIN) if link.kind == "comments"})
+    remove_unused(draft)
     assert changed_parts(FILE, draft.save()) == {TYPES, MAIN_RELS}
     assert b"comments" not in draft.read(TYPES) + draft.read(MAIN_RELS)
 

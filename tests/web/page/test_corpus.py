@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.corpus import corpus_files
-from tests.support.word_checks import changed_parts, outline
+from tests.support.word_checks import edited_parts, outline
 
 SERVER_BLOCKS = """
     const { blocks } = await signIn(token).document(path).blocks();
@@ -34,7 +34,7 @@ def test_opening_changes_nothing_and_typing_changes_one_paragraph(ui, site, matt
         await page.keyboard.type("ZQX");
     """)
     before, after = file.read_bytes(), ui.download()
-    assert changed_parts(before, after) == {"word/document.xml"}
+    assert edited_parts(before, after) == {"word/document.xml"}
     old, new = (outline(each)["word/document.xml"] for each in (before, after))
     [(was, now)] = [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]]
     assert now.replace("ZQX", "") == was

@@ -7,15 +7,27 @@ from chambers_word.comments import model
 from chambers_word.comments.model import Comments
 from chambers_word.comments.parts import read_comments, save_comments
 from chambers_word.formatting.definitions import Definitions
-from chambers_word.markup.revisions import assign_annotation_ids
-from chambers_word.markup.wml import Element, parse_fragment
-from chambers_word.opc.package import Package
+from chambers_word.markup.revisions import assign_annotation_ids, has_revisions
+from chambers_word.markup.wml import Element, ensure_child, find_child, is_on, parse_fragment
+from chambers_word.opc.package import Package, PackageDraft
+from chambers_word.opc.unused import remove_previews, remove_unused
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.story_reader import StoryReader
 from chambers_word.tree import DEFINITIONS, Node, Span, Stories, Suggestion, map_nodes
 from chambers_word.writing.story_writer import StoryWriter
+from chambers_word.writing.unique_ids import replace_repeated_ids
 
 _NOTES = ("footnotes", "endnotes")
+_SETTINGS_ORDER = (
+    "writeProtection", "view", "zoom", "removePersonalInformation", "removeDateAndTime",
+    "doNotDisplayPageBoundaries", "displayBackgroundShape", "printPostScriptOverText",
+    "printFractionalCharacterWidth", "printFormsData", "embedTrueTypeFonts", "embedSystemFonts",
+    "saveSubsetFonts", "saveFormsData", "mirrorMargins", "alignBordersAndEdges", "bordersDoNotSurroundHeader",
+    "bordersDoNotSurroundFooter", "gutterAtTop", "hideSpellingErrors", "hideGrammaticalErrors",
+    "activeWritingStyle", "proofState", "formsDesign", "attachedTemplate", "linkStyles",
+    "stylePaneFormatFilter", "stylePaneSortMethod", "documentType", "mailMerge", "revisionView",
+    "trackRevisions",
+)  # fmt: skip
 
 
 class WordFile:
@@ -42,7 +54,8 @@ class WordFile:
     ) -> bytes:
         """Returns the file with these stories and comments. The default is the file's own comments.
 
-        Unchanged parts are not rewritten.
+        Unchanged parts are not rewritten. What nothing uses is left out, except from an unchanged file that
+        stays within the firm.
         """
         stories = self._drop_orphaned_notes(stories)
         draft = self.package.draft()
@@ -55,9 +68,9 @@ class WordFile:
             explanations = model.find_explanations(node for each in stories.values() for node in each.walk())
             stories, comments = model.add_internal_comments(stories, comments, self.comments, explanations)
         if comments or self.comments:
-            wanted = {key: c for key, c in comments.items() if with_internal or not model.is_internal(c)}
+            wanted = comments if with_internal else model.external_comments(comments, self.comments)
             stories = model.sync_comment_markers(stories, wanted, self.comments)
-            save_comments(draft, self.package.main, wanted, self.comments)
+            save_comments(draft, wanted, self.comments)
         new_definitions = self.definitions.new_definitions()
         writer = StoryWriter(
             stories, self._reader.originals, self._reader.extra_attributes, new_definitions, self._modified
@@ -69,9 +82,17 @@ class WordFile:
                 changed[part.name] = part
         others = [part.root for part in self._reader.parts.values() if part.name not in changed]
         assign_annotation_ids([part.root for part in changed.values()], others if changed else [])
+        roots = [part.root for part in self._reader.parts.values()]
+        replace_repeated_ids(writer.built, roots)
         for part in changed.values():
             draft.write(part.name, part.serialize())
         new_definitions.save(draft)
+        if draft.is_changed():
+            remove_previews(draft)
+            if any(map(has_revisions, roots)):
+                _turn_on_tracking(draft)
+        if draft.is_changed() or not with_internal:
+            remove_unused(draft)
         return draft.save()
 
     def _drop_orphaned_notes(self, stories: Stories) -> Stories:
@@ -102,6 +123,14 @@ class WordFile:
                     next(current.iterancestors()).replace(current, wanted)
                     self._definition_elements[node_id] = wanted
         return changed
+
+
+def _turn_on_tracking(draft: PackageDraft) -> None:
+    """Otherwise the other side's typing in a redline is untracked until they think to turn tracking on."""
+    name, settings = draft.part_of_kind(draft.original.main, "settings")
+    if not is_on(find_child(settings, "trackRevisions")):
+        ensure_child(settings, _SETTINGS_ORDER, "trackRevisions").attrib.clear()
+        draft.write(name, draft.serialize(settings))
 
 
 def _attached_ids(contents: Iterable[Iterable[Span]]) -> set[str]:

@@ -11,13 +11,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from chambers_word import tree
+from chambers_word.comments.tags import has_internal_tag
 from chambers_word.markup.revisions import MARKER, span_marker
 from chambers_word.markup.wml import new_element, parse_int, to_xml
 from chambers_word.tree import Atom, AtomRole, Attrs, Node, Span, Stories, Suggestion
 
 INTERNAL = "internal"
-INTERNAL_TAG = "[Internal] "
-"""The prefix of an internal comment in a file. Any editor keeps it, and a lawyer can type or delete it."""
 COMMENT_MARK_PREFIX = "comment:"
 """Followed by a comment's id, this is the name of the mark on the comment's text."""
 
@@ -32,7 +31,8 @@ COMMENTABLE_STORIES = (tree.BODY, "footnotes", "endnotes")
 
 
 def is_internal(comment: Attrs) -> bool:
-    return comment.get("audience") == INTERNAL
+    """A tag in the text outweighs the audience that was chosen, or stored, with it."""
+    return comment.get("audience") == INTERNAL or has_internal_tag(comment.get("text", ""))
 
 
 def next_comment_id(taken: Iterable[str]) -> str:
@@ -53,6 +53,13 @@ def flatten_threads(comments: Comments) -> dict[str, Attrs]:
         threaded |= {reply: {**comments[reply], **inherited} for reply in replies[key]}
         stack += replies[key]
     return threaded
+
+
+def external_comments(comments: Comments, in_file: Comments) -> Comments:
+    """Returns those that may leave the firm. The file can show a tag that a stored copy's text lacks."""
+    tagged = {key: {**each, "audience": INTERNAL} for key, each in in_file.items() if is_internal(each)}
+    threaded = flatten_threads({key: tagged.get(key, each) for key, each in comments.items()})
+    return {key: each for key, each in threaded.items() if not is_internal(each)}
 
 
 def find_explanations(nodes: Iterable[Node]) -> list[tuple[Node, Suggestion]]:

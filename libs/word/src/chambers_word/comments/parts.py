@@ -1,21 +1,27 @@
 """Reads and writes the parts that store comments, their threads and their resolved state."""
 
-import re
-from collections.abc import Set
+from collections.abc import Iterator
 from zlib import crc32
 
 from lxml import etree
 
-from chambers_word.comments.model import INTERNAL, INTERNAL_TAG, Comments, flatten_threads, is_internal
+from chambers_word.comments.model import INTERNAL, Comments, flatten_threads, is_internal
+from chambers_word.comments.tags import INTERNAL_TAG, LEADING_TAG, has_internal_tag
 from chambers_word.markup import wml
-from chambers_word.markup.wml import W15, Element, R, W
-from chambers_word.opc.package import WORD_CONTENT_TYPE, Package, PackageDraft
+from chambers_word.markup.wml import W15, Element, W
+from chambers_word.opc.package import Package, PackageDraft
 from chambers_word.tree import Attrs, merge_attrs
 
-_THREADS = "http://schemas.microsoft.com/office/2011/relationships/commentsExtended"
-# The order matters: each part refers to a comment by an id that the previous part defines.
-_EXTENSION_PARTS = ("commentsExtended", "commentsIds", "commentsExtensible")
-_INTERNAL_PREFIX = re.compile(r"\s*\[internal\]\s?", re.IGNORECASE)
+_MICROSOFT = "http://schemas.microsoft.com/office"
+_CID = f"{{{_MICROSOFT}/word/2016/wordml/cid}}"
+_CEX = f"{{{_MICROSOFT}/word/2018/wordml/cex}}"
+# Each part's root, its prefix, and the date in its relationship's type.
+_EXTENSION_PARTS = {
+    "commentsExtended": (W15 + "commentsEx", "w15", "2011"),
+    "commentsIds": (_CID + "commentsIds", "w16cid", "2016/09"),
+    "commentsExtensible": (_CEX + "commentsExtensible", "w16cex", "2018/08"),
+}
+_CHARACTERS = {W + "tab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "\u2011"}
 
 
 def read_comments(package: Package) -> dict[str, Attrs]:
@@ -25,20 +31,39 @@ def read_comments(package: Package) -> dict[str, Attrs]:
     threading = {each.get(W15 + "paraId"): each for each in threads}
     # A thread refers to a comment by the id of its last paragraph.
     by_paragraph = {_last_paragraph_id(comment): comment.get(W + "id") for comment in comments}
+    utc_dates = _read_utc_dates(package)
     found: dict[str, Attrs] = {}
     for comment in comments:
-        lines = ("".join(t.text or "" for t in each.iter(W + "t")) for each in comment.iter(W + "p"))
-        author, date = comment.get(W + "author", ""), comment.get(W + "date", "")
-        fields = {"author": author, "date": date, "text": "\n".join(lines)}
-        if tag := _INTERNAL_PREFIX.match(fields["text"]):
-            fields |= {"text": fields["text"][tag.end() :], "audience": INTERNAL}
-        extra = threading.get(_last_paragraph_id(comment))
-        if extra is not None:
+        text, para_id = _text_of(comment, W + "t"), _last_paragraph_id(comment)
+        date = utc_dates.get(para_id) or comment.get(W + "date", "")
+        fields = {"author": comment.get(W + "author", ""), "date": date, "text": text}
+        # A tag still counts while its deletion is only a tracked change.
+        if has_internal_tag(text) or has_internal_tag(_text_of(comment, W + "t", W + "delText")):
+            tag = LEADING_TAG.match(text)
+            fields |= {"text": text[tag.end() if tag else 0 :], "audience": INTERNAL}
+        if (extra := threading.get(para_id)) is not None:
             parent = by_paragraph.get(extra.get(W15 + "paraIdParent", "none"))
             resolved = extra.get(W15 + "done") == "1"
             fields = merge_attrs(fields, {"replyTo": parent, "resolved": resolved or None})
         found[comment.get(W + "id", "")] = fields
     return flatten_threads(found)
+
+
+def _text_of(comment: Element, *tags: str) -> str:
+    def pieces(paragraph: Element) -> Iterator[str]:
+        for run in paragraph.iter(W + "r"):
+            for each in run.iterchildren(*tags, *_CHARACTERS):
+                yield _CHARACTERS.get(str(each.tag)) or each.text or ""
+
+    return "\n".join("".join(pieces(each)) for each in comment.iter(W + "p"))
+
+
+def _read_utc_dates(package: Package) -> dict[str | None, str | None]:
+    """Maps the id of a comment's last paragraph to its time in UTC. Its `w:date` is local time."""
+    entries = _elements(package, "commentsExtensible", _CEX + "commentExtensible")
+    dates = {each.get(_CEX + "durableId"): each.get(_CEX + "dateUtc") for each in entries}
+    ids = _elements(package, "commentsIds", _CID + "commentId")
+    return {each.get(_CID + "paraId"): dates.get(each.get(_CID + "durableId")) for each in ids}
 
 
 def _elements(package: Package, kind: str, tag: str) -> list[Element]:
@@ -50,48 +75,65 @@ def _last_paragraph_id(comment: Element) -> str:
     return next((each.get(wml.PARA_ID, "") for each in comment.iterchildren(W + "p", reversed=True)), "")
 
 
-def save_comments(draft: PackageDraft, main: str, wanted: Comments, in_file: Comments) -> None:
+def save_comments(draft: PackageDraft, wanted: Comments, in_file: Comments) -> None:
+    main = draft.original.main
     removed, added = in_file.keys() - wanted.keys(), sorted(wanted.keys() - in_file.keys(), key=int)
     if removed and not wanted:
-        for name in [each for kind in ("comments", *_EXTENSION_PARTS) for each in draft.related(main, kind)]:
-            _remove_unused_links(draft, name, set())
-            draft.remove_part(name)
-    elif removed:
-        _remove(draft, main, removed)
+        kinds = ("comments", "documenttasks", *_EXTENSION_PARTS)
+        draft.unrelate(main, {link.id for link in draft.relationships(main) if link.kind in kinds})
+        return
     resolved = {
         key: state
         for key, each in wanted.items()
         if (state := bool(each.get("resolved"))) != bool(in_file.get(key, {}).get("resolved"))
     }
+    if not (removed or added or resolved):
+        return
+    name, root = draft.part_of_kind(main, "comments")
+    root[:] = [each for each in root if each.get(W + "id") not in removed]
+    root.extend(_build_comment(key, wanted[key]) for key in added)
+    comments = {each.get(W + "id", ""): each for each in root.iter(W + "comment")}
+    _tag_replies(comments, wanted)
     if added or resolved:
-        name, root = draft.part_of_kind(main, "comments")
-        root.extend(_build_comment(key, wanted[key]) for key in added)
-        replies = {key: wanted[key]["replyTo"] for key in added if "replyTo" in wanted[key]}
-        if replies or resolved:
-            _write_threads(draft, main, root, replies, resolved)
-        draft.write(name, draft.serialize(root))
+        _write_threads(draft, comments, {key: wanted[key].get("replyTo") for key in added}, resolved)
+    if added:
+        _write_utc_dates(draft, [comments[key] for key in added])
+    _remove_stale_entries(draft, root)
+    draft.write(name, draft.serialize(root))
 
 
 def _build_comment(key: str, comment: Attrs) -> Element:
     author = wml.ILLEGAL_XML_CHARS.sub("\ufffd", comment["author"])
     element = wml.new_element("comment", id=key, author=author, date=comment["date"])
-    for line in (INTERNAL_TAG * is_internal(comment) + comment["text"]).split("\n"):
+    needs_tag = is_internal(comment) and not LEADING_TAG.match(comment["text"])
+    for line in (INTERNAL_TAG * needs_tag + comment["text"]).split("\n"):
         wml.add_text(etree.SubElement(etree.SubElement(element, W + "p"), W + "r"), line)
     element[0].insert(0, reference := wml.new_element("r"))
     reference.append(wml.new_element("annotationRef"))
     return element
 
 
+def _tag_replies(comments: dict[str, Element], wanted: Comments) -> None:
+    """Gives each internal reply its own tag, so that it stays internal in an editor that drops threads."""
+    for key, comment in comments.items():
+        if is_internal(wanted.get(key, {})) and not has_internal_tag(_text_of(comment, W + "t")):
+            for text in comment.findall(f".//{W}t")[:1]:
+                wml.set_text(text, INTERNAL_TAG + (text.text or ""))
+
+
+def _extension_part(draft: PackageDraft, kind: str) -> tuple[str, Element]:
+    tag, prefix, date = _EXTENSION_PARTS[kind]
+    empty = etree.Element(tag, nsmap={prefix: tag[1:].partition("}")[0]})
+    return draft.part_of_kind(draft.original.main, kind, empty, f"{_MICROSOFT}/{date}/relationships/")
+
+
 def _write_threads(
-    draft: PackageDraft, main: str, root: Element, replies: dict[str, str], resolved: dict[str, bool]
+    draft: PackageDraft,
+    comments: dict[str, Element],
+    parents: dict[str, str | None],
+    resolved: dict[str, bool],
 ) -> None:
-    if not draft.related(main, "commentsExtended"):
-        empty = etree.Element(W15 + "commentsEx", nsmap={"w15": W15[1:-1]})
-        draft.remove_part(name := "word/commentsExtended.xml")
-        content_type = WORD_CONTENT_TYPE.format("commentsExtended")
-        draft.add_part(main, _THREADS, name, content_type, draft.serialize(empty))
-    threads = draft.xml(name := draft.related(main, "commentsExtended")[0])
-    comments = {each.get(W + "id"): each for each in root.iter(W + "comment")}
+    name, threads = _extension_part(draft, "commentsExtended")
     listed = {each.get(W15 + "paraId"): each for each in threads}
 
     def ensure_entry(key: str) -> Element:
@@ -99,14 +141,27 @@ def _write_threads(
             listed[para_id] = etree.SubElement(threads, W15 + "commentEx", {W15 + "paraId": para_id})
         return listed[para_id]
 
-    for reply, parent in replies.items():
-        ensure_entry(parent)
-        ensure_entry(reply).set(W15 + "paraIdParent", _ensure_paragraph_id(comments[parent]))
+    for key, parent in parents.items():
+        if parent is not None:
+            parent_id = ensure_entry(parent).get(W15 + "paraId", "")
+            ensure_entry(key).set(W15 + "paraIdParent", parent_id)
+        ensure_entry(key)
     for key in sorted(resolved):
         ensure_entry(key).set(W15 + "done", "1" if resolved[key] else "0")
-    kept = [prefix for prefix in root.nsmap if prefix]
-    etree.cleanup_namespaces(root, {"w14": wml.W14_NS}, kept)
     draft.write(name, draft.serialize(threads))
+
+
+def _write_utc_dates(draft: PackageDraft, added: list[Element]) -> None:
+    ids_name, ids = _extension_part(draft, "commentsIds")
+    dates_name, dates = _extension_part(draft, "commentsExtensible")
+    for comment in added:
+        key = _ensure_paragraph_id(comment)
+        etree.SubElement(ids, _CID + "commentId", {_CID + "paraId": key, _CID + "durableId": key})
+        attributes = {_CEX + "durableId": key, _CEX + "dateUtc": comment.get(W + "date", "")}
+        etree.SubElement(dates, _CEX + "commentExtensible", attributes)
+    dates.extend(dates.findall(_CEX + "extLst"))
+    draft.write(ids_name, draft.serialize(ids))
+    draft.write(dates_name, draft.serialize(dates))
 
 
 def _ensure_paragraph_id(comment: Element) -> str:
@@ -119,32 +174,19 @@ def _ensure_paragraph_id(comment: Element) -> str:
     return _last_paragraph_id(comment)
 
 
-def _remove(draft: PackageDraft, main: str, removed: Set[str]) -> None:
-    names: set[str | bytes] = set()
-    for name in draft.related(main, "comments"):
-        root = draft.xml(name)
-        for comment in [each for each in root if each.get(W + "id") in removed]:
-            names.update(filter(None, (each.get(wml.PARA_ID) for each in comment.iter(W + "p"))))
-            root.remove(comment)
-        draft.write(name, draft.serialize(root))
-        used = {value for each in root.iter("*") for key, value in each.items() if key.startswith(R)}
-        _remove_unused_links(draft, name, used)
-    for name in (each for kind in _EXTENSION_PARTS for each in draft.related(main, kind)):
-        root = draft.xml(name)
-        for entry in list(root.iterchildren("*")):
-            ids = {text for key, text in entry.items() if key.endswith(("}paraId", "}durableId"))}
-            if not names.isdisjoint(ids):
-                names |= ids
-                root.remove(entry)
-        draft.write(name, draft.serialize(root))
+def _remove_stale_entries(draft: PackageDraft, comments: Element) -> None:
+    """Removes what other parts say about comments that are gone. Each refers to ids that the last defines."""
+    live = {each.get(wml.PARA_ID, "").upper() for each in comments.iter(W + "p")}
+    for kind in (*_EXTENSION_PARTS, "documenttasks"):
+        for name in draft.related(draft.original.main, kind):
+            root = draft.xml(name)
+            root[:] = [entry for entry in root if _comment_ids(entry) <= live]
+            live.update(entry.get(_CID + "durableId", "").upper() for entry in root)
+            draft.write(name, draft.serialize(root))
 
 
-def _remove_unused_links(draft: PackageDraft, source: str, used: Set[str]) -> None:
-    """Removes the links and pictures that only deleted comments used."""
-    unused = [link for link in draft.relationships(source) if link.id not in used]
-    if unused:
-        draft.unrelate(source, {link.id for link in unused})
-        needed = {link.target for part in draft.parts for link in draft.relationships(part)}
-        for link in unused:
-            if not link.external and link.target not in needed:
-                draft.remove_part(link.target)
+def _comment_ids(entry: Element) -> set[str]:
+    """A task repeats the text of its comments, and has their durable ids in decimal."""
+    own = (entry.get(name) for name in (W15 + "paraId", _CID + "paraId", _CEX + "durableId"))
+    tasks = (f"{wml.parse_int(each.get('id')) or 0:08X}" for each in entry.iter("{*}Comment"))
+    return {each.upper() for each in (*own, *tasks) if each}

@@ -49,7 +49,7 @@ class IndexedDocument(NodeIndex):
     @cached_property
     def threads(self) -> dict[Node, list[CommentThread]]:
         """By the block where the commented text ends, and in reading order."""
-        comments = self.comments
+        comments = model.flatten_threads(self.comments)
         members: dict[str, list[ThreadComment]] = defaultdict(list)
         for key in sorted(comments, key=lambda key: ("replyTo" in comments[key], len(key), key)):
             each = comments[key]

@@ -80,6 +80,7 @@ def resolve_revisions(xml: str, *, accept: bool, author: str) -> str:
     for revision in list(root.iter(*REVISION_TAGS)):
         if is_by(revision, author) and root in revision.iterancestors() and not _is_former(revision):
             _resolve(revision, accept=accept)
+    wml.remove_unused_prefixes(root)
     return "".join(map(wml.to_xml, root))
 
 

@@ -15,10 +15,15 @@ from chambers_core.errors import Invalid, TooLarge
 W_NS = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 R_NS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 W14_NS = "http://schemas.microsoft.com/office/word/2010/wordml"
+MC_NS = "http://schemas.openxmlformats.org/markup-compatibility/2006"
+W16DU_NS = "http://schemas.microsoft.com/office/word/2023/wordml/word16du"
 
 W = f"{{{W_NS}}}"
 R = f"{{{R_NS}}}"
 W15 = "{http://schemas.microsoft.com/office/word/2012/wordml}"
+MC = f"{{{MC_NS}}}"
+DATE_UTC = f"{{{W16DU_NS}}}dateUtc"
+"""The time of a revision. Its `w:date` is the author's local time, although Word ends that with a Z too."""
 PARA_ID = f"{{{W14_NS}}}paraId"
 XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
@@ -50,6 +55,17 @@ _URI = rb'( (?:xmlns(?::[^=\s]+)?|Type|uri)=")%b([^"]+)(?="[^<>]*>)'
 _FAMILY = rb"(wordprocessingml|drawingml|officeDocument|schemaLibrary)"
 _STRICT = re.compile(_URI % (rb"http://purl\.oclc\.org/ooxml/%b/" % _FAMILY))
 _TRANSITIONAL = re.compile(_URI % (rb"http://schemas\.openxmlformats\.org/%b/2006/" % _FAMILY))
+
+_EXTENSION = re.compile(
+    rb'xmlns:([^\s=]+)="(http://schemas\.microsoft\.com/office/word/20[1-9][0-9]/'
+    rb'(?:wordml[^"]*|wordprocessingDrawing))"(?=[^<>]*>)'
+)
+_BINDING = re.compile(rb' xmlns:([^\s=]+)="([^"]*)"')
+_IGNORABLE = re.compile(rb' [^\s=]+:Ignorable="([^"]*)"')
+
+# Otherwise lxml invents prefixes such as `ns0`.
+etree.register_namespace("w14", W14_NS)
+etree.register_namespace("w16du", W16DU_NS)
 
 
 def tag_set(names: str, namespace: str = W) -> frozenset[str]:
@@ -120,6 +136,11 @@ def ensure_child(parent: Element, order: Sequence[str], tag: str, **attributes: 
     for name, text in attributes.items():
         element.set(W + name, text)
     return element
+
+
+def remove_unused_prefixes(root: Element, keep: Iterable[str] = ()) -> None:
+    required = (each for choice in root.iter(MC + "Choice") for each in choice.get("Requires", "").split())
+    etree.cleanup_namespaces(root, keep_ns_prefixes=[*required, *keep])
 
 
 def remove_attributes(element: Element | None, *attributes: str) -> None:
@@ -217,10 +238,36 @@ def parse_part(name: str, data: bytes, *, strict: bool) -> Element:
 
 
 def serialize_part(root: Element, *, strict: bool) -> bytes:
-    data = etree.tostring(root, encoding="UTF-8", xml_declaration=False)
+    data = _declare_extensions(etree.tostring(root, encoding="UTF-8", xml_declaration=False))
     if strict:
         data = _TRANSITIONAL.sub(rb"\1http://purl.oclc.org/ooxml/\2/\3", data)
     return _XML_DECLARATION + data
+
+
+def _declare_extensions(data: bytes) -> bytes:
+    """Lists the extensions in use in the root's `mc:Ignorable`, or an older Word would refuse the file.
+
+    This works on bytes, because lxml cannot declare a namespace on an element that already exists.
+    """
+    end = data.index(b">")
+    end -= data[end - 1 : end] == b"/"
+    start_tag, rest = data[:end], data[end:]
+    bound = dict(_BINDING.findall(start_tag))
+    listed = found[1].split() if (found := _IGNORABLE.search(start_tag)) else []
+    ignorable = list(listed)
+    for prefix, uri in dict.fromkeys(_EXTENSION.findall(data)):
+        declaration = b' xmlns:%b="%b"' % (prefix, uri)
+        if prefix not in bound:
+            bound[prefix], start_tag = uri, start_tag + declaration
+            if len(set(re.findall(rb' xmlns:%b="[^"]*"' % re.escape(prefix), rest))) == 1:
+                rest = re.sub(re.escape(declaration) + rb"(?=[^<>]*>)", b"", rest)
+        if bound[prefix] == uri and prefix not in ignorable and prefix + b":" in rest:
+            ignorable.append(prefix)
+    if ignorable != listed:
+        mc = next((prefix for prefix, uri in bound.items() if uri == MC_NS.encode()), None)
+        start_tag = _IGNORABLE.sub(b"", start_tag) + (b"" if mc else b' xmlns:mc="%b"' % MC_NS.encode())
+        start_tag += b' %b:Ignorable="%b"' % (mc or b"mc", b" ".join(ignorable))
+    return start_tag + rest
 
 
 def _parse_safely(name: str, data: bytes) -> Element:

@@ -4,6 +4,7 @@ A part's name has no leading slash, as in `word/document.xml`. The package itsel
 """
 
 import posixpath
+from collections.abc import Iterable, Set
 from itertools import count
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
@@ -173,7 +174,17 @@ class PackageDraft(_PartReader):
 
     def __init__(self, package: Package) -> None:
         super().__init__(dict(package._entries), strict=package.strict)
-        self._package = package
+        self.original = package
+
+    def is_changed(self, name: str | None = None) -> bool:
+        """Whether this part differs from the original's or, by default, whether any does."""
+        if name is None:
+            return self._entries != self.original._entries
+        return self._entries.get(_key(name)) is not self.original._entries.get(_key(name))
+
+    def relationships(self, source: str) -> list[Relationship]:
+        changed = self.is_changed(rels_name(source))
+        return super().relationships(source) if changed else self.original.relationships(source)
 
     def write(self, name: str, data: bytes) -> None:
         """Replaces a part's content."""
@@ -190,46 +201,55 @@ class PackageDraft(_PartReader):
         target = posixpath.relpath("/" + name, "/" + posixpath.dirname(source))
         return self._relate(source, kind, quote(target, safe="/%"))
 
-    def part_of_kind(self, source: str, kind: str) -> tuple[str, Element]:
-        """Returns the name and root of the `styles`, `numbering` or `comments` part, adding it if needed."""
+    def part_of_kind(
+        self, source: str, kind: str, empty: Element | None = None, type_prefix: str = ""
+    ) -> tuple[str, Element]:
+        """Returns the name and root of a part such as `styles`, adding it if needed.
+
+        One of Microsoft's extensions needs its `empty` root, and the start of its relationship's type.
+        """
         if not self.related(source, kind):
-            name, empty = f"word/{kind}.xml", self.serialize(new_element(kind))
-            self.remove_part(name)
-            self.add_part(source, kind, name, WORD_CONTENT_TYPE.format(kind), empty)
+            self.unrelate(source, {link.id for link in self.relationships(source) if link.kind == kind})
+            names = (f"word/{kind}{number or ''}.xml" for number in count())
+            name = next(each for each in names if each not in self)
+            data = self.serialize(new_element(kind) if empty is None else empty)
+            self.add_part(source, type_prefix + kind, name, WORD_CONTENT_TYPE.format(kind), data)
         name = self.related(source, kind)[0]
         return name, self.xml(name)
 
-    def remove_part(self, name: str) -> None:
-        """Removes a part, its content type, and the relationships from and to it."""
-        for part in (name, rels_name(name)):
-            self._entries.pop(_key(part), None)
-            self._set_content_type(part, None)
-        for source in ("", *self.parts):
-            links = self.relationships(source)
-            removed = {link.id for link in links if not link.external and _key(link.target) == _key(name)}
-            if removed:
-                self.unrelate(source, removed)
+    def keep_parts(self, names: Iterable[str]) -> None:
+        """Removes every other part, with its relationships and content type."""
+        kept = {_key(each) for name in names for each in (name, rels_name(name))} | {_key(_CONTENT_TYPES)}
+        if all(key in kept or key.endswith("/") for key in self._entries):
+            return
+        self._entries = {key: entry for key, entry in self._entries.items() if key in kept}
+        types = self.xml(_CONTENT_TYPES)
+        extensions = {key.rpartition(".")[2] for key in self._entries}
+        types[:] = [
+            each
+            for each in types
+            if each.get("Extension", "").lower() in extensions or each.get("PartName", "") in self
+        ]
+        self.write(_CONTENT_TYPES, self.serialize(types))
 
-    def unrelate(self, source: str, ids: set[str]) -> None:
-        rels = self._rels(source)
-        rels[:] = [element for element in rels if element.get("Id") not in ids]
-        self.write(rels_name(source), self.serialize(rels))
+    def unrelate(self, source: str, ids: Set[str]) -> None:
+        if ids:
+            rels = self._rels(source)
+            rels[:] = [element for element in rels if element.get("Id") not in ids]
+            self.write(rels_name(source), self.serialize(rels))
 
     def save(self) -> bytes:
-        if self._entries == self._package._entries:
-            return self._package.data
-        return archive.write_entries(list(self._entries.values()))
+        return (
+            archive.write_entries(list(self._entries.values())) if self.is_changed() else self.original.data
+        )
 
-    def _set_content_type(self, name: str, content_type: str | None) -> None:
+    def _set_content_type(self, name: str, content_type: str) -> None:
         types = self.xml(_CONTENT_TYPES)
-        stale = _overrides(types, name)
-        for override in stale:
+        for override in _overrides(types, name):
             types.remove(override)
-        if content_type:
-            part_name = quote("/" + name, safe="/%")
-            etree.SubElement(types, _TYPES + "Override", PartName=part_name, ContentType=content_type)
-        if stale or content_type:
-            self.write(_CONTENT_TYPES, self.serialize(types))
+        part_name = quote("/" + name, safe="/%")
+        etree.SubElement(types, _TYPES + "Override", PartName=part_name, ContentType=content_type)
+        self.write(_CONTENT_TYPES, self.serialize(types))
 
     def _relate(self, source: str, kind: str, target: str) -> str:
         rels = self._rels(source)

@@ -14,7 +14,7 @@ from zlib import crc32
 from chambers_word.ids import decode_revision_id
 from chambers_word.markup import revisions
 from chambers_word.markup.revisions import DELETIONS, INSERTIONS, RANGE_ENDS, RANGE_MARKERS
-from chambers_word.markup.wml import Element, W, parse_int, tag_set
+from chambers_word.markup.wml import DATE_UTC, Element, W, parse_int, tag_set
 from chambers_word.tree import Suggestion, SuggestionKind, SuggestionSource
 
 _MOVES = (W + "moveFrom", W + "moveTo")
@@ -57,7 +57,10 @@ class RevisionReader:
         else:
             suggestion = self._new_suggestion(revision, kind, SuggestionSource.WORD)
         if extra := {name: text for name, text in revision.items() if name not in _MODELLED_ATTRIBUTES}:
-            self.extra_attributes[suggestion.id, suggestion.date] = extra
+            # A stored document may have the local date, and the writer must restore both.
+            local = revision.get(W + "date", "")
+            for date in (suggestion.date, local):
+                self.extra_attributes[suggestion.id, date] = ({W + "date": local} if local else {}) | extra
         return suggestion
 
     def read_embedded(
@@ -140,7 +143,7 @@ class RevisionReader:
             if not standalone:
                 self.adjacent[author, category] = suggestion_id
         revision_id = f"r{crc32((author + date).encode()):08x}"
-        return Suggestion(suggestion_id, kind, author, date, source, revision_id)
+        return Suggestion(suggestion_id, kind, author, revision.get(DATE_UTC) or date, source, revision_id)
 
     def _open_move(self) -> str | None:
         return next((move.id for move in reversed(self._moves.values())), None)

@@ -6,7 +6,17 @@ from collections.abc import Set
 from lxml import etree
 
 from chambers_word.markup.revisions import INSERTIONS, REVISION_TAGS
-from chambers_word.markup.wml import XML_SPACE, Element, R, W, remove, tag_set, unwrap
+from chambers_word.markup.wml import (
+    MC,
+    XML_SPACE,
+    Element,
+    R,
+    W,
+    remove,
+    remove_unused_prefixes,
+    tag_set,
+    unwrap,
+)
 from chambers_word.scrub.media import remove_picture
 
 _OPEN = "http://schemas.openxmlformats.org"
@@ -14,7 +24,6 @@ _WORD_2010 = "http://schemas.microsoft.com/office/word/2010"
 
 A = f"{{{_OPEN}/drawingml/2006/main}}"
 M = f"{{{_OPEN}/officeDocument/2006/math}}"
-MC = f"{{{_OPEN}/markup-compatibility/2006}}"
 WP = f"{{{_OPEN}/drawingml/2006/wordprocessingDrawing}}"
 W14 = f"{{{_WORD_2010}/wordml}}"
 WP14 = f"{{{_WORD_2010}/wordprocessingDrawing}}"
@@ -141,11 +150,10 @@ def prune(root: Element, omitted: set[str], graphics: Set[str]) -> None:
 def remove_unused_namespaces(root: Element) -> None:
     """Even a namespace URI can reveal the name of a client's system."""
     known = {prefix for prefix, uri in root.nsmap.items() if prefix and f"{{{uri}}}" in NAMESPACES}
-    required = {each for choice in root.iter(MC + "Choice") for each in choice.get("Requires", "").split()}
     ignorable = [each for each in root.attrib.pop(MC + "Ignorable", "").split() if each in known]
     if ignorable:
         root.set(MC + "Ignorable", " ".join(ignorable))
-    etree.cleanup_namespaces(root, keep_ns_prefixes=[*required, *ignorable, "r"])
+    remove_unused_prefixes(root, [*ignorable, "r"])
 
 
 def _keep_one_alternative(alternatives: Element) -> None:

@@ -37,7 +37,9 @@ class InlineWriter:
     def _write_links(self, parent: Element, items: list[_Item], enclosing: Attrs | None) -> None:
         for link, linked in groupby(items, lambda item: item.span.marks.get("link")):
             group = list(linked)
-            if link is None or link == enclosing or link.get("word") == "field":
+            # Bookmarks and comment markers outlast a link's text, and must not keep its address in the file.
+            emptied = link is not None and all(item.span.is_anchor for item in group)
+            if link is None or link == enclosing or link.get("word") == "field" or emptied:
                 self._write_revisions(parent, group, enclosing)
             elif "word" in link:
                 parent.append(element := wml.parse_element(link["word"], "hyperlink"))

@@ -32,6 +32,9 @@ class RevisionWriter:
         element = wml.new_element(tag, id=f"{UNNUMBERED}{next(self._counter)} {suggestion.id}", author=author)
         if suggestion.date:
             element.set(W + "date", suggestion.date)
+            # Only a date from Chambers is known to be in UTC. Word gives none to the start of a range.
+            if not suggestion.imported and not tag.endswith("Start"):
+                element.set(wml.DATE_UTC, suggestion.date)
         element.attrib.update(self._extra_attributes.get((suggestion.id, suggestion.date), {}))
         return element
 

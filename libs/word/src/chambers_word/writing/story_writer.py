@@ -15,6 +15,7 @@ from chambers_word.reading.story_reader import OriginalNode
 from chambers_word.tree import TEXT_BOXES, Atom, Node, Stories, merge_attrs
 from chambers_word.writing import revision_writer
 from chambers_word.writing.inline_writer import InlineWriter
+from chambers_word.writing.unique_ids import ID_TAGS
 
 _TAGS = {"table": "tbl", "tableRow": "tr", "tableCell": "tc", "tableHeader": "tc"}
 _END_IN_A_PARAGRAPH = ("tableCell", "note", "textBox")
@@ -49,6 +50,17 @@ class StoryWriter:
         self._written: set[str] = set()
         self._part: ParsedPart | None = None
         self._has_paragraph_ids = False
+        self._new: list[Element] = []
+        self._rebuilt: list[Element] = []
+
+    @property
+    def built(self) -> list[Element]:
+        """The elements that this save made. Those that replace one of the file's own come last."""
+        return self._new + self._rebuilt[::-1]
+
+    def _record(self, element: Element, original: OriginalNode | None) -> Element:
+        (self._rebuilt if original else self._new).extend(element.iter(*ID_TAGS))
+        return element
 
     def is_unchanged(self, node: Node) -> bool:
         original = self._originals.get(node.attrs.get("id", ""))
@@ -106,7 +118,7 @@ class StoryWriter:
         if node.content is not None:
             if original and self.is_unchanged(node):
                 return [original.element]
-            return [self._build_paragraph(node, original, node_id if first else "")]
+            return [self._record(self._build_paragraph(node, original, node_id if first else ""), original)]
         if original and node.children and self._can_reuse(node, original):
             return [original.element]
         xml = node.attrs.get("word", "")
@@ -114,10 +126,14 @@ class StoryWriter:
             node = replace(node, attrs=merge_attrs(node.attrs, {"word": clear_placeholder(xml)}))
         same_shell = original is not None and (node.attrs, node.suggestions) == original[1:3]
         if node.type == "wordBlock":
-            return [original.element] if original and same_shell else wml.parse_fragment(xml)
+            if original and same_shell:
+                return [original.element]
+            return [self._record(each, original) for each in wml.parse_fragment(xml)]
         if node.type not in _TAGS and "word" not in node.attrs:
             return [element for each in node.children for element in self._build_elements(each)]
-        element = original.element if original and same_shell else self._build_shell(node)
+        element = (
+            original.element if original and same_shell else self._record(self._build_shell(node), original)
+        )
         self._write_children(content_element(element), node)
         tags = (_TAGS.get(each.type) for each in node.walk())
         emptied = node.type in ("table", "tableRow") and "tc" not in tags

@@ -103,7 +103,6 @@ class Document:
         self._original = _as_bytes(data)
         self._file, self._tree = open_file(self._original)
         self._locations = LocationDescriber(self._tree)
-        self._changed = False
         self._version = content_version(self._original)
 
     @property
@@ -210,8 +209,6 @@ class Document:
         if not isinstance(with_internal, bool):
             raise Invalid(f"`with_internal` must be True or False, not {type(with_internal).__name__}.")
         stories, comments = self._tree.stories, self._tree.comments
-        if not self._changed and (with_internal or not any(map(is_internal, comments.values()))):
-            return self._original
         if with_internal:
             stories, comments = with_recommendations(self._tree, self._file.comments)
         return self._file.save(stories, comments, with_internal=with_internal)
@@ -285,7 +282,6 @@ class Document:
             self._tree.last_comment_id = max(used, key=lambda each: parse_int(each) or 0)
             self._tree.apply(change)
             self._locations = LocationDescriber(self._tree)
-            self._changed = True
             self._version = content_version(repr((self._version, cause)).encode())
 
 

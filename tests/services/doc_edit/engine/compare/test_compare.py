@@ -60,7 +60,13 @@ def ending_in_a_paragraph(data):
 def exact(old, new, *, audit=False):
     found = compare(old, new)
     assert text(decided(found.redline, accept=False)) == text(decided(old, accept=True))
-    assert text(decided(found.redline, accept=True)) == text(decided(new, accept=True))
+    (body, rest), wanted = text(decided(found.redline, accept=True)), text(decided(new, accept=True))
+    # A header that no page of the first file would print is reported, and is not in the redline.
+    lacking = (
+        wanted[1] - rest if any("header or footer" in str(each) for each in found.not_shown) else Counter()
+    )
+    assert {part for part, _ in lacking} <= {"header", "footer"}
+    assert (body, rest + lacking) == wanted
     # And by an accept and a reject that share no code with ours.
     assert paragraph_texts(found.redline, "reject") == paragraph_texts(old, "accept")
     assert paragraph_texts(found.redline, "accept") == paragraph_texts(new, "accept")

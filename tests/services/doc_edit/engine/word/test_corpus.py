@@ -7,11 +7,13 @@ from tests.support import libreoffice
 from tests.support.corpus import CORPUS, corpus_files, corpus_paths, needs_corpus
 from tests.support.editing import Editor
 from tests.support.word_checks import (
+    edited_parts,
     new_audit_errors,
     outline,
     outline_as_expected,
     paragraph_texts,
     revision_authors,
+    unused_content,
 )
 from tests.support.word_rewriting import rewrite_every_block
 
@@ -21,7 +23,11 @@ MOVE = "RP015-MoveFrom-MoveTo"
 
 @pytest.mark.parametrize("path", corpus_files())
 def test_a_file_with_no_edits_comes_back_byte_for_byte(path):
-    assert Editor(path.read_bytes()).export() == path.read_bytes()
+    editor = Editor(before := path.read_bytes())
+    assert editor.export(with_internal=True) == before
+    sent = editor.export()
+    assert (sent == before) == (not unused_content(before))
+    assert (unused_content(sent), edited_parts(before, sent)) == (set(), set())
 
 
 @pytest.mark.parametrize("path", corpus_files())

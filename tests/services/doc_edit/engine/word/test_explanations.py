@@ -110,4 +110,4 @@ def test_the_first_comment_in_a_file_is_well_formed():
     [part] = package.related(package.main, "comments")
     assert package.content_type(part).endswith("wordprocessingml.comments+xml")
     assert [each["text"] for each in WordFile(saved).comments.values()] == ["Because."]
-    assert audit_errors(saved) == audit_errors(editor.original)
+    assert set(audit_errors(saved)) <= set(audit_errors(editor.original))

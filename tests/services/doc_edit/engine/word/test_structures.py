@@ -6,7 +6,7 @@ from chambers_docedit import Document
 from chambers_word.opc.package import Package
 from tests.support.corpus import corpus_files
 from tests.support.editing import Editor, delete, edit, insert, restyle
-from tests.support.word_checks import changed_parts, new_audit_errors, outline
+from tests.support.word_checks import edited_parts, new_audit_errors, outline
 from tests.support.word_files import docx, run, unzip_parts
 from tests.support.word_markup import (
     BEGIN,
@@ -63,7 +63,7 @@ def test_each_place_can_be_read_and_edited_and_only_its_part_changes(place):
     before, after = (LOCATIONS[place](p(f"in {days} days"), END) for days in (14, 30))
     assert "in 14 days" in Document(before).read("map")
     saved = assert_redlines(before, after, edit("14", "30", occurrence="all"))
-    assert changed_parts(before, saved) == changed_parts(before, after)
+    assert edited_parts(before, saved) == edited_parts(before, after)
 
 
 @pytest.mark.parametrize("place", LOCATIONS)

@@ -17,6 +17,7 @@ from chambers_word.document.proposals import Proposal, SuggestionRange, all_prop
 from chambers_word.document.text import text_of
 from chambers_word.opc.package import Package
 from chambers_word.opc.part_matching import PartMatches, match_parts
+from chambers_word.opc.unused import without_unused
 from chambers_word.tree import Node, find_suggestion
 
 DEFAULT_AUTHOR = "Comparison"
@@ -49,6 +50,7 @@ class Comparison(NamedTuple):
 def compare_files(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> Comparison:
     """Each file counts as it would read with its tracked changes accepted."""
     check_author_name(author)
+    first, second = without_unused(first), without_unused(second)
     parts = match_parts(Package.open(first), Package.open(second))
     old, new = _Version(parts.data), _Version(second)
     theirs = _new_suggestions(new.pending, old.pending)

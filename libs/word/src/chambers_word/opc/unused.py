@@ -1,0 +1,98 @@
+"""Removes from a package whatever nothing in it uses, so that discarded content does not leave with it.
+
+A part stays if a chain of relationships in use leads to it from the package's root. A relationship is either
+explicit, and in use while its source has its id, or implicit, like the one to the styles (ECMA-376 Part 1,
+9.2).
+"""
+
+import re
+from html import unescape
+
+from chambers_word.markup.wml import W15, remove
+from chambers_word.opc.package import Package, PackageDraft, Relationship
+
+# Any other kind is known to be explicit only if the source had its id before this save.
+_EXPLICIT_KINDS = frozenset({
+    "aFChunk", "audio", "chart", "chartEx", "chartUserShapes", "control", "diagramColors", "diagramData",
+    "diagramDrawing", "diagramLayout", "diagramQuickStyle", "font", "footer", "hdphoto", "header", "image",
+    "media", "model3d", "oleObject", "package", "printerSettings", "video",
+})  # fmt: skip
+_AUTHOR = re.compile(rb""":author\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_PREVIEW_PROPERTIES = ("{*}HLinks", "{*}TitlesOfParts", "{*}HeadingPairs", "*[@name='_PID_HLINKS']")
+
+
+def remove_previews(draft: PackageDraft) -> None:
+    """Removes the thumbnail, and the properties that list headings and links. They show the old content."""
+    links = draft.relationships("")
+    draft.unrelate("", {link.id for link in links if link.kind == "thumbnail"})
+    for link in links:
+        if link.kind.lower().endswith("properties") and link.target in draft:
+            data = draft.read(link.target)
+            if b"HLINKS" in data.upper() or b"TitlesOfParts" in data:
+                root = draft.xml(link.target)
+                for element in [each for path in _PREVIEW_PROPERTIES for each in root.findall(path)]:
+                    remove(element)
+                draft.write(link.target, draft.serialize(root))
+
+
+def remove_unused(draft: PackageDraft) -> None:
+    """Removes unused relationships, the parts that cannot be reached, and the people who wrote nothing."""
+    reached, sources = {""}, [""]
+    while sources:
+        links = draft.relationships(source := sources.pop())
+        unused = _unused_ids(draft, source, links) if source else set()
+        draft.unrelate(source, unused)
+        targets = {link.target for link in links if not link.external and link.id not in unused}
+        sources += [name for name in targets - reached if name in draft]
+        reached |= targets
+    draft.keep_parts(reached)
+    for name in draft.related(draft.original.main, "people"):
+        _remove_unused_people(draft, name)
+
+
+def without_unused(data: bytes) -> bytes:
+    remove_unused(draft := Package.open(data).draft())
+    return draft.save()
+
+
+def _unused_ids(draft: PackageDraft, source: str, links: list[Relationship]) -> set[str]:
+    if not links:
+        return set()
+    used = _quoted_ids(draft, source, links)
+    # A diagram's data holds the id of its drawing, although the relationship belongs to the story.
+    if drawings := [link for link in links if link.kind == "diagramDrawing"]:
+        for link in links:
+            if link.kind == "diagramData" and link.id in used and link.target in draft:
+                ids = {each.get("relId") for each in draft.xml(link.target).iter("{*}dataModelExt")}
+                used |= {each.id for each in drawings if each.id in ids}
+    unused = {link.id for link in links if link.external or link.kind in _EXPLICIT_KINDS}
+    if draft.is_changed(source) and source in draft.original:
+        unused |= _quoted_ids(draft.original, source, links)
+    return unused - used
+
+
+def _quoted_ids(package: Package | PackageDraft, source: str, links: list[Relationship]) -> set[str]:
+    """Returns the ids that are the value of any attribute. Not all that hold one are in the `r` namespace."""
+    values = set(_read_utf8(package, source).replace(b"'", b'"').split(b'"'))
+    return {link.id for link in links if link.id.encode() in values}
+
+
+def _remove_unused_people(draft: PackageDraft, name: str) -> None:
+    authors = {
+        unescape((double or single).decode(errors="replace"))
+        for part in draft.parts
+        if part != name and part.lower().endswith(".xml")
+        for double, single in set(_AUTHOR.findall(_read_utf8(draft, part)))
+    }
+    root = draft.xml(name)
+    if unused := [each for each in root.iterchildren("*") if each.get(W15 + "author") not in authors]:
+        for person in unused:
+            root.remove(person)
+        draft.write(name, draft.serialize(root))
+
+
+def _read_utf8(package: Package | PackageDraft, name: str) -> bytes:
+    """Searching a part's bytes takes a fraction of the time that parsing it would."""
+    data = package.read(name)
+    is_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff", b"<\0", b"\0<"))
+    return package.serialize(package.xml(name)) if is_utf16 else data
