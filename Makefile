@@ -6,8 +6,10 @@ WORKERS ?= 4
 RELEASE := a01f2fe
 # The sample of corpus files changes with each commit.
 SELECTION ?= --sample=$(shell git rev-parse --short HEAD)
-# These start no server and need no other program.
-QUICK_TESTS := tests/libs/word tests/libs/readers
+# These start no server. Those among them that need LibreOffice or the corpus are marked, and left out.
+QUICK_TESTS := tests/libs/word tests/libs/readers tests/services/doc_edit/engine \
+	tests/services/agent_runtime/citations/test_parser.py tests/services/agent_runtime/citations/test_verifier.py \
+	tests/services/vfs_gateway/access/test_policy.py
 WEB := libs/web
 NODE_ADAPTER := examples/node-adapter
 REVIEW := examples/review
@@ -39,7 +41,7 @@ test-all:
 	$(MAKE) test SELECTION=--require-all
 
 test-quick: .venv/dev
-	$(BIN)/pytest --quiet --numprocesses auto $(SELECTION) $(QUICK_TESTS)
+	$(BIN)/pytest --quiet --numprocesses auto -m "not skipif and not sampled" $(QUICK_TESTS)
 
 fuzz: .venv/dev
 	$(BIN)/python -m tests.fuzz $(ARGS)
