@@ -31,7 +31,7 @@ def _without_pictures(file: Path) -> bytes:
     ):
         for entry in original.infolist():
             with copy.open(entry.filename, "w") as target:
-                if entry.filename.lower().endswith((".xml", ".rels")):
+                if not entry.filename.lower().startswith(("word/media/", "word/embeddings/", "word/fonts/")):
                     shutil.copyfileobj(original.open(entry), target)
     return result.getvalue()
 

@@ -109,27 +109,28 @@ def is_merge_continuation(cell: Element) -> bool:
 
 
 def cells_hidden_by_style(table: Element, rows: Iterable[Iterable[_Cell]], styles: Styles) -> Iterator[_Cell]:
-    """Yields the cells whose text the table's style hides (ECMA-376 Part 1, 17.7.6).
+    return (cell for cell, setting in styled_cells(table, rows, styles, "vanish") if wml.is_on(setting))
+
+
+def styled_cells(
+    table: Element, rows: Iterable[Iterable[_Cell]], styles: Styles, name: str
+) -> Iterator[tuple[_Cell, Element]]:
+    """Yields each cell for which the table's style sets this run property (ECMA-376 Part 1, 17.7.6).
 
     Only the properties of `table` are read, so it may have no rows.
     """
-    chain = styles.chain(wml.child_value(table, "tblPr/tblStyle"), "table")[::-1]
-    hidden = any(wml.is_on(wml.find_child(style.run, "vanish")) for style in chain)
     by_region = {
-        region.get(W + "type"): wml.is_on(vanish)
-        for style in chain
-        for region in style.regions
-        if (vanish := wml.find_child(region, "rPr/vanish")) is not None
+        region: setting
+        for style in styles.chain(wml.child_value(table, "tblPr/tblStyle"), "table")[::-1]
+        for region, run in (("", style.run), *((r.get(W + "type"), r.find(W + "rPr")) for r in style.regions))
+        if (setting := wml.find_child(run, name)) is not None
     }
-    if not (hidden or by_region):
-        return
     flags = _table_look_flags(wml.find_child(table, "tblPr/tblLook"))
-    for row, row_position in _with_positions(list(rows), "Row", flags):
+    for row, row_position in _with_positions(list(rows) if by_region else [], "Row", flags):
         for cell, column_position in _with_positions(list(row), "Column", flags):
-            regions = _regions(table, flags, row_position, column_position)
-            overrides = [by_region[region] for region in regions if region in by_region]
-            if overrides[-1] if overrides else hidden:
-                yield cell
+            regions = ("", *_regions(table, flags, row_position, column_position))
+            if settings := [by_region[region] for region in regions if region in by_region]:
+                yield cell, settings[-1]
 
 
 def _regions(

@@ -25,7 +25,7 @@ PARAGRAPH_MARK = "¶"
 MOVE_SUFFIX = "-move"
 """The suffix of `source` on both halves of a move."""
 
-_SUGGESTIONS = attrgetter("suggestions")
+_SUGGESTIONS, _ATOM = attrgetter("suggestions"), attrgetter("atom")
 
 
 class SuggestionSource(StrEnum):
@@ -190,6 +190,10 @@ def find_suggestion(item: Span | Node, kind: SuggestionKind) -> Suggestion | Non
         if suggestion.kind == kind:
             return suggestion
     return None
+
+
+def has_atoms(spans: Iterable[Span]) -> bool:
+    return any(map(_ATOM, spans))
 
 
 def accepted_text(spans: Iterable[Span]) -> str:

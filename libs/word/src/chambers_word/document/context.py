@@ -1,12 +1,13 @@
 """What encloses a block: its part of the document, its table and row, and what those hide or track."""
 
+from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
 from chambers_word.document.indexed import IndexedDocument
 from chambers_word.formatting.runs import is_hidden
-from chambers_word.markup.wml import parse_element
-from chambers_word.tables import cells_hidden_by_style, is_hidden_row_or_cell
+from chambers_word.markup.wml import W, is_on, parse_element
+from chambers_word.tables import is_hidden_row_or_cell, styled_cells
 from chambers_word.tree import BODY, Node, Span, find_suggestion
 
 CELL_TYPES = ("tableCell", "tableHeader")
@@ -28,9 +29,14 @@ class BlockContext(NamedTuple):
     """The enclosing nodes that have suggestions of their own, innermost first."""
     unseen: bool = False
     """In a hidden row, in a cell that is merged into another, or attached to a hidden `anchor`."""
-    hidden_by_style: bool = False
+    effects: frozenset[str] = frozenset()
+    """What the table's style does to the text of this cell, as `run_effects` takes it."""
     anchor: Span | None = None
     """The note's reference or the text box's drawing. Deleting it deletes the block too."""
+
+    @property
+    def hidden_by_style(self) -> bool:
+        return "hidden" in self.effects
 
 
 class BlockContexts:
@@ -39,7 +45,7 @@ class BlockContexts:
     def __init__(self, document: IndexedDocument) -> None:
         self._document = document
         self._by_parent: dict[Node, BlockContext] = {}
-        self._hidden_cells: set[Node] = set()
+        self._effects: dict[Node, set[str]] = defaultdict(set)
 
     def of(self, node: Node) -> BlockContext:
         parent = self._document.parent(node)
@@ -52,27 +58,29 @@ class BlockContexts:
         if parent.type in ("doc", "note", "textBox"):
             tracked: tuple[Node, ...] = (parent,) if parent.suggestions else ()
             part = part_of(self._document, parent)
-            if parent.type == "doc" or part not in self._anchors:
+            if parent.type == "doc" or part not in self.anchors:
                 return BlockContext(part, tracked=tracked)
-            block, span = self._anchors[part]
+            block, span = self.anchors[part]
             unseen = is_hidden(span.marks, styles, block.attrs.get("styleId"))
             return BlockContext(part, tracked=tracked, unseen=unseen, anchor=span)
-        part, table, row, tracked, unseen, hidden, anchor = self.of(parent)
+        part, table, row, tracked, unseen, effects, anchor = self.of(parent)
         xml = parent.attrs.get("word", "")
         if parent.type in CELL_TYPES:
-            unseen, hidden = unseen or is_hidden_row_or_cell(xml), parent in self._hidden_cells
+            unseen, effects = unseen or is_hidden_row_or_cell(xml), frozenset(self._effects.get(parent, ()))
         elif parent.type == "tableRow":
             unseen, row = unseen or is_hidden_row_or_cell(xml), row or parent
         elif parent.type == "table":
             table = table or parent
-            if styles.tables_may_hide:
+            for name in styles.table_effects:
                 rows = (each.flow() for each in parent.flow())
-                self._hidden_cells.update(cells_hidden_by_style(parse_element(xml, "tbl"), rows, styles))
+                for cell, setting in styled_cells(parse_element(xml, "tbl"), rows, styles, name):
+                    effect = {"vanish": "hidden", "vertAlign": setting.get(W + "val", "")}.get(name, name)
+                    self._effects[cell].update([effect] * is_on(setting))
         tracked = (parent, *tracked) if parent.suggestions else tracked
-        return BlockContext(part, table, row, tracked, unseen, hidden, anchor)
+        return BlockContext(part, table, row, tracked, unseen, effects, anchor)
 
     @cached_property
-    def _anchors(self) -> dict[str, tuple[Node, Span]]:
+    def anchors(self) -> dict[str, tuple[Node, Span]]:
         """By the id of the note or text box. A moved anchor is in two places, and the new one counts."""
         found: dict[str, tuple[Node, Span]] = {}
         for block in self._document.blocks():

@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
+from chambers_word.document.inert import effective_ids
 from chambers_word.ids import suggestion_number
 from chambers_word.tree import BODY, Node, Span, Stories
 
@@ -25,6 +26,8 @@ class NodeIndex:
         """The highest number that a suggestion here has had."""
         self._by_id: dict[str, list[Node]] = {}
         self._by_suggestion: dict[str, set[Node]] = {}
+        self._effective: dict[str, set[Node]] = {}
+        """For each suggestion that changes something, the nodes where it does."""
         self._parents: dict[Node, Node] = {}
         # Ranks order siblings. A new node takes one between its neighbours', so no other has to change.
         self._ranks: dict[Node, float] = {story: rank for rank, story in enumerate(stories.values())}
@@ -64,8 +67,13 @@ class NodeIndex:
         return start + "".join(f"[{self.index_of(each)}]:{each.type}" for each in reversed(inner))
 
     @property
-    def suggestion_ids(self) -> Iterable[str]:
-        return self._by_suggestion.keys()
+    def suggestion_ids(self) -> Collection[str]:
+        return self._effective.keys()
+
+    @property
+    def inert_ids(self) -> set[str]:
+        """The tracked changes that change nothing, and so are not among `suggestion_ids`."""
+        return self._by_suggestion.keys() - self._effective.keys()
 
     def suggestion_nodes(self, *suggestion_ids: str) -> list[Node]:
         """The nodes that these suggestions are on or in, in order."""
@@ -142,6 +150,10 @@ class NodeIndex:
     def _add_to_index(self, node: Node) -> None:
         if isinstance(node_id := node.attrs.get("id"), str):
             self._by_id.setdefault(node_id, []).append(node)
+        if not node.has_suggestions:
+            return
+        for suggestion_id in effective_ids(node):
+            self._effective.setdefault(suggestion_id, set()).add(node)
         for suggestion_id in _suggestion_ids(node):
             if suggestion_id not in self._by_suggestion:
                 self._by_suggestion[suggestion_id] = set()
@@ -153,14 +165,13 @@ class NodeIndex:
             self._by_id[node_id].remove(node)
             if not self._by_id[node_id]:
                 del self._by_id[node_id]
-        for suggestion_id in _suggestion_ids(node):
-            self._by_suggestion[suggestion_id].remove(node)
-            if not self._by_suggestion[suggestion_id]:
-                del self._by_suggestion[suggestion_id]
+        for suggestion_id in _suggestion_ids(node) if node.has_suggestions else ():
+            for index in (self._by_suggestion, self._effective):
+                index.get(suggestion_id, set()).discard(node)
+                if not index.get(suggestion_id):
+                    index.pop(suggestion_id, None)
 
 
 def _suggestion_ids(node: Node) -> set[str]:
-    if not node.has_suggestions:
-        return set()
     items: tuple[Node | Span, ...] = (node, *node.spans)
     return {each.id for item in items for each in item.suggestions}

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from chambers_core.passages import Passage, PassageSpan
 from chambers_word.comments import model
 from chambers_word.comments.model import COMMENT_MARK_PREFIX, INTERNAL, CommentAnchor, Comments
+from chambers_word.display.fields import NUMBER_FIELDS, find_fields
 from chambers_word.document.index import NodeIndex
-from chambers_word.document.labels import compute_labels, is_section_break, label_key
+from chambers_word.document.labels import Numbers, compute_labels, is_section_break, label_key
 from chambers_word.document.text import normalise_spaces
 from chambers_word.formatting.definitions import Definitions, ListPosition
 from chambers_word.formatting.numbering import Label
@@ -75,7 +76,15 @@ class IndexedDocument(NodeIndex):
 
     @cached_property
     def labels(self) -> dict[Node, Label]:
-        return compute_labels(self.stories, self.definitions)
+        return self.numbers().labels
+
+    def numbers(self) -> Numbers:
+        return compute_labels(self.stories, self.definitions, with_fields=self.has_number_fields)
+
+    @cached_property
+    def has_number_fields(self) -> bool:
+        """An edit only moves or copies such fields, so a document that has none is never searched again."""
+        return any(each.name in NUMBER_FIELDS for block in self.blocks() for each in find_fields(block.spans))
 
     def blocks_with_label(self, label: str) -> list[Node]:
         """The clauses with this full label."""

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from chambers_word.document.number_fields import FieldCounter
 from chambers_word.document.text import has_text, text_of
 from chambers_word.formatting.definitions import Definitions
-from chambers_word.formatting.numbering import Label, LabelCounter
+from chambers_word.formatting.numbering import Label
 from chambers_word.ids import suggestion_number
 from chambers_word.tree import Node, Stories, find_suggestion
 
@@ -22,21 +24,35 @@ def is_section_break(block: Node) -> bool:
     return "wordSection" in block.attrs and not has_text(block)
 
 
-def compute_labels(stories: Stories, definitions: Definitions) -> dict[Node, Label]:
-    labels: dict[Node, Label] = {}
+class Numbers(NamedTuple):
+    labels: dict[Node, Label]
+    fields: dict[tuple[Node, int], str]
+    """What each field such as LISTNUM prints, by its block and the index of its first span."""
+
+
+def compute_labels(stories: Stories, definitions: Definitions, *, with_fields: bool) -> Numbers:
+    """Labels and fields are counted together, because a LISTNUM field can take a number from a list."""
+    numbers = Numbers({}, {})
     for story in stories.values():
-        _count(story, definitions, definitions.numbering.counter(), labels)
-    return labels
-
-
-def _count(parent: Node, definitions: Definitions, counter: LabelCounter, labels: dict[Node, Label]) -> None:
-    for node, format_source in _nodes_after_accepting(parent):
-        if node.content is None:
+        counter = definitions.numbering.counter()
+        field_counter = FieldCounter(definitions, counter) if with_fields else None
+        for node, format_source in _all_after_accepting(story):
             if node.type in ("bulletList", "orderedList"):
-                labels.update(_nested_list_labels(node))
-            _count(node, definitions, counter, labels)
-        elif (position := definitions.list_position(format_source.attrs)) and not is_section_break(node):
-            labels[node] = counter.next(position.num_id, position.level)
+                numbers.labels.update(_nested_list_labels(node))
+            elif node.content is not None:
+                position = definitions.list_position(format_source.attrs)
+                if position and not is_section_break(node):
+                    numbers.labels[node] = counter.next(position.num_id, position.level, format_source.attrs)
+                for at, text in field_counter.count(node, position) if field_counter else ():
+                    numbers.fields[node, at] = text
+    return numbers
+
+
+def _all_after_accepting(parent: Node) -> Iterator[tuple[Node, Node]]:
+    for pair in _nodes_after_accepting(parent):
+        yield pair
+        if pair[0].children:
+            yield from _all_after_accepting(pair[0])
 
 
 def _nodes_after_accepting(parent: Node) -> Iterator[tuple[Node, Node]]:

@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from chambers_word.document.indexed import IndexedDocument
-from chambers_word.document.text import with_offsets
+from chambers_word.document.text import normalise_spaces, with_offsets
 from chambers_word.formatting.definitions import Definitions, ListPosition
 from chambers_word.formatting.runs import is_hidden
 from chambers_word.markup.revisions import DELETIONS, INSERTIONS, RANGE_MARKERS, find_revisions, is_by
@@ -118,8 +118,15 @@ def find_proposals(document: IndexedDocument, nodes: Iterable[Node]) -> dict[str
     return found
 
 
+def pending_proposals(document: IndexedDocument, nodes: Iterable[Node]) -> dict[str, Proposal]:
+    """Leaves out the tracked changes that change nothing."""
+    return {
+        key: each for key, each in find_proposals(document, nodes).items() if key in document.suggestion_ids
+    }
+
+
 def all_proposals(document: IndexedDocument) -> dict[str, Proposal]:
-    return find_proposals(document, document.suggestion_nodes(*document.suggestion_ids))
+    return pending_proposals(document, document.suggestion_nodes(*document.suggestion_ids))
 
 
 def wording_hash(document: IndexedDocument, suggestion_id: str) -> str:
@@ -255,6 +262,8 @@ def _describe_revision(revision: Element, node: Node) -> str:
     if phrase := next((phrase for tag, phrase in _DEFINITION_CHANGES.items() if W + tag in around), None):
         return phrase
     if revision.tag in INSERTIONS | DELETIONS:
+        if node.type == "wordBlock" and (words := normalise_spaces(" ".join(map(str, revision.itertext())))):
+            return f"“{words}” {_VERBS['insert' if revision.tag in INSERTIONS else 'delete']}"
         what = "numbering" if W + "numPr" in around else _NODES.get(node.type, "content")
         return f"{what} {_VERBS['insert' if revision.tag in INSERTIONS else 'delete']}"
     if revision.tag == W + "cellMerge":

@@ -8,9 +8,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
 from itertools import accumulate
-from operator import attrgetter
 
-from chambers_word.tree import Atom, Node, Span, accepted_text, find_suggestion
+from chambers_word.tree import Atom, Node, Span, accepted_text, find_suggestion, has_atoms
 
 SHORT_HASH = 8
 """How many digits of a hash a model is shown, and the fewest that it may send."""
@@ -22,8 +21,6 @@ SPACES = " " + _OTHER_SPACES
 
 _OTHER_SPACE = re.compile(f"[{_OTHER_SPACES}]")
 _SPACE_RUN = re.compile("  +")
-
-_ATOM = attrgetter("atom")
 
 
 def collapse_spaces(text: str) -> str:
@@ -81,7 +78,7 @@ def with_offsets(spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
 
 def live_atoms(spans: Sequence[Span]) -> list[tuple[int, Span, Atom]]:
     """The atoms that no suggestion deletes, each with its position and span."""
-    if not any(map(_ATOM, spans)):
+    if not has_atoms(spans):
         return []
     return [(at, s, s.atom) for at, s in with_offsets(spans) if s.atom and not find_suggestion(s, "delete")]
 

@@ -67,17 +67,17 @@ def new_list_id(unique: str, *, bullet: bool, start: int = 1) -> str:
 
 class Definitions:
     def __init__(self, package: Package, styles: Styles | None = None) -> None:
-        self._package = package
+        self.package = package
         self.styles = styles or Styles.of(package)
         self._new_lists: dict[str, tuple[int, Element, Element]] = {}
         self._positions: dict[tuple[object, ...], ListPosition | None] = {}
 
     @cached_property
     def numbering(self) -> Numbering:
-        return Numbering.of(self._package, self.styles)
+        return Numbering.of(self.package, self.styles)
 
     def new_definitions(self) -> "NewDefinitions":
-        return NewDefinitions(self._package, self.styles)
+        return NewDefinitions(self.package, self.styles)
 
     def list_position(self, attrs: Attrs) -> ListPosition | None:
         key = style_id, list_id, level = attrs.get("styleId"), attrs.get("listId"), attrs.get("listLevel")
@@ -138,12 +138,12 @@ class NewDefinitions(Definitions):
 
     def save(self, draft: PackageDraft) -> None:
         if self._new_styles:
-            name, root = draft.part_of_kind(self._package.main, "styles")
+            name, root = draft.part_of_kind(self.package.main, "styles")
             for style_id in sorted(self._new_styles):
                 root.append(self._match_conformance(self._style_definition(style_id)))
             draft.write(name, draft.serialize(root))
         if self._new_lists:
-            name, root = draft.part_of_kind(self._package.main, "numbering")
+            name, root = draft.part_of_kind(self.package.main, "numbering")
             for _, abstract, num in self._new_lists.values():
                 # The schema requires every `w:abstractNum` to come before every `w:num`.
                 earlier = root.findall(W + "numPicBullet") + root.findall(W + "abstractNum")
@@ -173,7 +173,7 @@ class NewDefinitions(Definitions):
     def _typeface(self) -> str:
         """The typeface of most of the text, which is often not that of the default style."""
         weights: Counter[str] = Counter()
-        for paragraph in islice(self._package.xml(self._package.main).iter(W + "p"), _SAMPLE_PARAGRAPHS):
+        for paragraph in islice(self.package.xml(self.package.main).iter(W + "p"), _SAMPLE_PARAGRAPHS):
             style_typeface = self.styles.run_property("rFonts", wml.child_value(paragraph, "pPr/pStyle"))
             for run in paragraph.iterchildren(W + "r"):
                 fonts = wml.find_child(run, "rPr/rFonts")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
-from chambers_word.formatting.symbols import symbol_to_unicode
+from chambers_word.formatting.symbols import is_symbol_font, symbol_to_unicode
 
 NumberFormat = Callable[[int], str]
 
@@ -27,6 +27,19 @@ _ORDINAL_ENDINGS = {
     "twelve": "twelfth",
     "ty": "tieth",
     "": "th",
+}
+WORDED_FORMATS = frozenset({"ordinal", "ordinalText", "cardinalText"})
+"""The formats that depend on the language."""
+_WORDS = {
+    ("ordinalText", "de"): "erste zweite dritte vierte fünfte sechste siebte achte neunte zehnte",
+    ("ordinalText", "es"): "primero segundo tercero cuarto quinto sexto séptimo octavo noveno décimo",
+    ("ordinalText", "fr"): "premier deuxième troisième quatrième cinquième sixième septième huitième "
+    "neuvième dixième",
+    ("ordinalText", "ru"): "первый второй третий четвертый пятый шестой седьмой восьмой девятый десятый",
+    ("cardinalText", "de"): "eins zwei drei vier fünf sechs sieben acht neun zehn",
+    ("cardinalText", "es"): "uno dos tres cuatro cinco seis siete ocho nueve diez",
+    ("cardinalText", "fr"): "un deux trois quatre cinq six sept huit neuf dix",
+    ("cardinalText", "ru"): "один два три четыре пять шесть семь восемь девять десять",
 }
 _IDEOGRAPHS = "〇一二三四五六七八九"
 _AIUEO = "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワヲン"
@@ -151,20 +164,23 @@ _FORMATS: dict[str, NumberFormat] = {
 
 
 @lru_cache(maxsize=256)
-def number_format(name: str) -> NumberFormat:
-    """Returns the format for a `w:numFmt` name or custom sample. An unknown one is decimal."""
+def number_format(name: str, language: str = "en") -> NumberFormat:
+    """Returns the format for a `w:numFmt` name or custom sample. An unknown one is decimal.
+
+    So is a format in words, where the words of that language are not known.
+    """
     format_number = _FORMATS.get(name.partition(",")[0], str)
+    if name in WORDED_FORMATS and language != "en":
+        format_number = partial(_series, _WORDS.get((name, language), "").title().split())
     # Word counts no further than this, and a start of two billion must not become two million Ms.
     return lru_cache(256)(lambda number: format_number(number) if 0 <= number <= 32767 else str(number))
 
 
 def bullet_to_unicode(text: str, font: str) -> str:
     """Converts a bullet to Unicode, so that it displays correctly without its symbol font."""
-    font = font.lower()
-    is_symbol_font = font.startswith(("symbol", "wingdings", "webdings"))
     return "".join(
         symbol_to_unicode(font, ord(character)) or "•"
-        if "\uf000" <= character <= "\uf0ff" or (is_symbol_font and character <= "ÿ")
+        if "\uf000" <= character <= "\uf0ff" or (is_symbol_font(font) and character <= "ÿ")
         else character
         for character in text
     )

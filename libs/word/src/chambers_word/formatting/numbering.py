@@ -8,11 +8,12 @@ import re
 from collections import defaultdict
 from typing import NamedTuple, Self
 
-from chambers_word.formatting.number_formats import NumberFormat, bullet_to_unicode, number_format
+from chambers_word.formatting.number_formats import WORDED_FORMATS, bullet_to_unicode, number_format
 from chambers_word.formatting.styles import Styles
 from chambers_word.markup import wml
 from chambers_word.markup.wml import Element, W
 from chambers_word.opc.package import Package
+from chambers_word.tree import Attrs
 
 _PLACEHOLDER = re.compile(r"%([1-9])")
 _STARTS_WITH_WORD = re.compile(r"[A-Za-z§]")
@@ -41,8 +42,8 @@ class _Level(NamedTuple):
     definition: LevelDefinition
     restarts: tuple[int, ...]
     """The deeper levels that restart after this one."""
-    shown: tuple[tuple[int, NumberFormat], ...]
-    """The levels whose counts fill the templates `printed` and `cited`."""
+    shown: tuple[tuple[int, str], ...]
+    """The levels whose counts fill the templates `printed` and `cited`, each with its format."""
     printed: str
     cited: str
     """The template appended to the parent's citation. The parent is the level above the first one shown."""
@@ -74,7 +75,7 @@ def _read_level(lvl: Element, ilvl: int, start_override: int | None) -> LevelDef
 
 def _compile_level(ilvl: int, definitions: dict[int, LevelDefinition]) -> _Level:
     definition = definitions[ilvl]
-    shown: list[tuple[int, NumberFormat]] = []
+    shown: list[tuple[int, str]] = []
 
     def to_field(placeholder: re.Match[str]) -> str:
         source = int(placeholder[1]) - 1
@@ -84,7 +85,7 @@ def _compile_level(ilvl: int, definitions: dict[int, LevelDefinition]) -> _Level
         # Legal style turns Article IV's sections into 4.1, but leaves the zero in 4.01.
         if definition.legal and name != "decimalZero":
             name = "decimal"
-        shown.append((source, number_format(name)))
+        shown.append((source, name))
         return "{}"
 
     printed = _PLACEHOLDER.sub(to_field, definition.text.strip().replace("{", "{{").replace("}", "}}"))
@@ -170,6 +171,18 @@ class Numbering:
         self._lists.clear()
         return num_id, num
 
+    def named(self, name: str) -> int | None:
+        """Returns a list whose definition has this name, as a LISTNUM field refers to it."""
+        ids = {key for key, each in self._abstracts.items() if wml.child_value(each, "name") == name}
+        return next((num_id for num_id in self._nums if self._referenced_abstract(num_id) in ids), None)
+
+    def language(self, level: LevelDefinition, attrs: Attrs) -> str:
+        """The language of a paragraph's label, such as `ru`."""
+        mark = wml.parse_element(attrs.get("wordMark", ""), "rPr")
+        own = wml.child_value(level.element, "rPr/lang") or wml.child_value(mark, "lang")
+        tag = own or self._styles.run_property("lang", attrs.get("styleId")) or "en"
+        return str(tag).partition("-")[0].lower()
+
     def counter(self) -> "LabelCounter":
         return LabelCounter(self)
 
@@ -222,12 +235,13 @@ class LabelCounter:
     """Counts through one story. Call `next` with the list position of each numbered paragraph, in order."""
 
     def __init__(self, numbering: Numbering) -> None:
-        self._list = numbering._list
+        self._list, self._language = numbering._list, numbering.language
         self._counts: dict[int, dict[int, int]] = defaultdict(dict)
         self._citations: dict[int, list[str]] = defaultdict(list)
         self._started: set[tuple[int, int]] = set()
 
-    def next(self, num_id: int, level: int) -> Label:
+    def next(self, num_id: int, level: int, attrs: Attrs | None = None, start: int | None = None) -> Label:
+        """`attrs` are the paragraph's, and `start` restarts the count at that number."""
         abstract_id, starts, levels = self._list(num_id)
         definition, restarts, shown, printed, cited, cited_alone = levels[level]
         counts = self._counts[abstract_id]
@@ -236,13 +250,20 @@ class LabelCounter:
             self._started.add((num_id, level))
             counts.pop(level, None)
         counts[level] = counts[level] + 1 if level in counts else starts[level]
+        if start is not None:
+            counts[level] = start
         for deeper in restarts:
             counts.pop(deeper, None)
         # A skipped level counts as used: after 1 and 1.1.1 comes 1.2.
         for above in range(level):
             counts.setdefault(above, starts[above])
 
-        numbers = [format_number(counts[ilvl]) for ilvl, format_number in shown]
+        numbers = [
+            number_format(name, self._language(definition, attrs or {}) if name in WORDED_FORMATS else "en")(
+                counts[ilvl]
+            )
+            for ilvl, name in shown
+        ]
         citations = self._citations[abstract_id]
         del citations[level:]
         while len(citations) < level:

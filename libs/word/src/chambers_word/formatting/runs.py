@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from chambers_word.formatting.styles import Styles
+from chambers_word.formatting.symbols import is_symbol_font
 from chambers_word.markup import wml
 from chambers_word.markup.wml import Element, W
 from chambers_word.tree import Attrs, Marks, Span
@@ -26,6 +27,10 @@ PROPERTY_OF_MARK = {
     "subscript": "vertAlign", "superscript": "vertAlign",
 }  # fmt: skip
 
+_EFFECTS = ("strike", "superscript", "subscript")
+_POSITIONS = frozenset({"superscript", "subscript"})
+_MIN_OFFSET = 3
+"""In points. Converters from PDF move whole lines by less."""
 _ORDER = (
     "ins", "del", "moveFrom", "moveTo", "rStyle", "rFonts", "b", "bCs", "i", "iCs", "caps", "smallCaps",
     "strike", "dstrike", "outline", "shadow", "emboss", "imprint", "noProof", "snapToGrid", "vanish",
@@ -110,22 +115,69 @@ def is_hidden(marks: Marks, styles: Styles, paragraph_style: str | None, *, by_t
     return by_table or styles.turns_on("vanish", paragraph_style, _character_style(xml))
 
 
-def is_struck(marks: Marks, styles: Styles, paragraph_style: str | None) -> bool:
-    """Whether it has single or double strikethrough, which comparison programs use to show deletions."""
+def run_effects(
+    marks: Marks, styles: Styles, paragraph_style: str | None, by_table: frozenset[str] = frozenset()
+) -> frozenset[str]:
+    """Which of `hidden`, `strike`, `superscript` and `subscript` it has, directly or through its styles.
+
+    `by_table` has those that the table's style gives to this cell. Double strikethrough counts as `strike`,
+    since comparison programs use both to show deletions.
+    """
+    key = (_original_xml(marks), paragraph_style, by_table, *(name for name in _EFFECTS if name in marks))
+    if key not in styles.run_effects:
+        styles.run_effects[key] = _find_effects(marks, styles, paragraph_style, by_table)
+    return styles.run_effects[key]
+
+
+def _find_effects(
+    marks: Marks, styles: Styles, paragraph_style: str | None, by_table: frozenset[str]
+) -> frozenset[str]:
     xml = _original_xml(marks)
-    single, double = _direct_toggle(xml, "strike"), _direct_toggle(xml, "dstrike")
-    if "strike" in marks or double:
-        return True
-    inherited = (name for name, own in (("strike", single), ("dstrike", double)) if own is not False)
-    return any(styles.turns_on(name, paragraph_style, _character_style(xml)) for name in inherited)
+    style, found = _character_style(xml), {name for name in _EFFECTS if name in marks}
+    if is_hidden(marks, styles, paragraph_style, by_table="hidden" in by_table):
+        found.add("hidden")
+    for name in ("strike", "dstrike"):
+        own = _direct_toggle(xml, name)
+        inherited = own is None and (name in by_table or styles.turns_on(name, paragraph_style, style))
+        if inherited or (own and name == "dstrike"):
+            found.add("strike")
+    if found.isdisjoint(_POSITIONS):
+        found |= _position(_parse_shared(xml), styles, paragraph_style, by_table)
+    return frozenset(found)
+
+
+def _position(own: Element, styles: Styles, style_id: str | None, by_table: frozenset[str]) -> set[str]:
+    """A run is also raised or lowered by its styles, or by a distance from the line."""
+    style = wml.child_value(own, "rStyle")
+    if wml.find_child(own, "vertAlign") is None:
+        inherited = {styles.run_property("vertAlign", style_id, style)} & _POSITIONS or by_table & _POSITIONS
+        if inherited:
+            return set(map(str, inherited))
+    distance = wml.child_value(own, "position") or styles.run_property("position", style_id, style)
+    points = wml.parse_length(str(distance), per_point=2) or 0
+    return {"superscript" if points > 0 else "subscript"} if abs(points) >= _MIN_OFFSET else set()
+
+
+def symbol_font(marks: Marks, styles: Styles, paragraph_style: str | None) -> str | None:
+    """Returns the run's typeface if it shows symbols in place of letters, as Wingdings does."""
+    font = marks.get("textStyle", {}).get("fontFamily")
+    font = str(font or styles.run_property("rFonts", paragraph_style, character_style(marks)))
+    return font if is_symbol_font(font) else None
 
 
 def all_plainly_visible(spans: Iterable[Span], styles: Styles, paragraph_style: str | None) -> bool:
-    """Whether no span is hidden or struck through. This is much faster than checking each span."""
+    """Whether no span is hidden, struck, in a symbol font, or off the line other than by its own mark.
+
+    This is much faster than checking each span.
+    """
     known = styles.plain_properties[paragraph_style]
     for _, marks, _, _ in spans:
-        if (xml := marks["word"].get("xml", "") if "word" in marks else "") not in known or "strike" in marks:
-            if is_hidden(marks, styles, paragraph_style) or is_struck(marks, styles, paragraph_style):
+        if "strike" in marks:
+            return False
+        if (xml := marks["word"].get("xml", "") if "word" in marks else "") not in known:
+            stored = read_marks(xml)
+            effects = run_effects(stored, styles, paragraph_style) - (stored.keys() & _POSITIONS)
+            if effects or symbol_font(stored, styles, paragraph_style):
                 return False
             known.add(xml)
     return True

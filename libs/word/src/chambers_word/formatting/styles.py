@@ -55,7 +55,9 @@ class Styles:
             if element.get(W + "default") in ("1", "true", "on")
         }
         self.plain_properties: dict[str | None, set[str]] = defaultdict(set)
-        """For each paragraph style, the run properties known to be neither hidden nor struck through."""
+        """For each paragraph style, the run properties known to be plainly visible."""
+        self.run_effects: dict[tuple[object, ...], frozenset[str]] = {}
+        """The cache of the function of that name."""
         self._chains: dict[tuple[str | None, str], tuple[Style, ...]] = {}
         self._toggled: dict[tuple[str, str | None, str | None], bool] = {}
 
@@ -153,10 +155,11 @@ class Styles:
         return self._toggled[key]
 
     @cached_property
-    def tables_may_hide(self) -> bool:
-        """Whether any table style sets the hidden property."""
+    def table_effects(self) -> set[str]:
+        """The properties that hide, strike or raise text, and that some table style sets."""
         tables = (each for each in self._elements.values() if _type_of(each) == "table")
-        return any(each.find(f".//{W}vanish") is not None for each in tables)
+        tags = wml.tag_set("vanish strike dstrike vertAlign")
+        return {str(found.tag).removeprefix(W) for each in tables for found in each.iter(*tags)}
 
     def _paragraph_setting(self, style_id: str | None, name: str, attribute: str) -> str | None:
         elements = _find_properties(name, *reversed(self.paragraph_properties(style_id)))

@@ -29,13 +29,27 @@ def symbol_to_unicode(font: str, code: int) -> str | None:
     return _UNICODE_BY_FONT.get(font.lower(), {}).get(code & 0xFF)
 
 
+def is_symbol_font(font: str) -> bool:
+    return font.lower().startswith(("symbol", "wingdings", "webdings"))
+
+
+def symbol_code(digits: str) -> int:
+    return int(digits, 16) if _CODE.fullmatch(digits) else 0
+
+
+def symbol_character(font: str, code: int) -> str:
+    """Returns the character that this code displays in this font, or else the font and the code."""
+    is_unicode = code >= _FIRST_NON_LATIN or not is_symbol_font(font)
+    if is_unicode and code < _FIRST_SURROGATE:
+        character = chr(code) if code >= _FIRST_NON_LATIN else bytes([code]).decode("cp1252", "replace")
+        if character.isprintable():
+            return character
+    return symbol_to_unicode(font, code) or " ".join([*font[:31].split(), f"{code:04X}"])
+
+
 def symbol_text(span: Span) -> str | None:
-    """Returns the character that a `w:sym` displays, or else its font and code. Other spans give `None`."""
+    """Returns what a `w:sym` displays. Other spans give `None`."""
     if span.atom is None or not span.atom.xml.startswith("<w:sym "):
         return None
     symbol = parse_element(span.atom.xml, "sym")
-    font, digits = symbol.get(W + "font", ""), symbol.get(W + "char", "")
-    code = int(digits, 16) if _CODE.fullmatch(digits) else 0
-    if _FIRST_NON_LATIN <= code < _FIRST_SURROGATE and chr(code).isprintable():
-        return chr(code)
-    return symbol_to_unicode(font, code) or " ".join([*font[:31].split(), f"{code:04X}"])
+    return symbol_character(symbol.get(W + "font", ""), symbol_code(symbol.get(W + "char", "")))

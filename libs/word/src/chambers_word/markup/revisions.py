@@ -6,7 +6,7 @@ paragraph marks and styles, numbering changes, and revisions inside equations an
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -71,6 +71,26 @@ def find_revisions(xml: str) -> list[Element]:
 def is_by(revision: Element, author: str) -> bool:
     """A revision with no author matches every author."""
     return revision.get(W + "author", "") in (author, "")
+
+
+def changes_nothing(revision: Element) -> bool:
+    """Whether it is a property change whose old and new properties are equal."""
+    if revision.tag not in _PROPERTY_CHANGES:
+        return False
+    uncovered = {
+        revision.tag,
+        *(W + name for names in _PROPERTY_CHANGES[str(revision.tag)] for name in names),
+    }
+    return property_values(_parent(revision), uncovered) == property_values(
+        next(iter(revision), None), uncovered
+    )
+
+
+def property_values(properties: Element | None, ignored: Container[object] = ()) -> list[object]:
+    """A value that is equal for equal properties. Only the order of those with one name matters."""
+    children = () if properties is None else properties.iterchildren("*")
+    kept = sorted((each for each in children if each.tag not in ignored), key=lambda each: str(each.tag))
+    return [(each.tag, dict(each.attrib), property_values(each)) for each in kept]
 
 
 def resolve_revisions(xml: str, *, accept: bool, author: str) -> str:

@@ -14,13 +14,13 @@ from chambers_word.markup.revisions import RANGE_MARKERS
 from chambers_word.markup.wml import Element, R, W
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.revision_reader import RevisionReader
+from chambers_word.reading.wrapped_blocks import TRACKED
 from chambers_word.tree import Atom, AtomRole, Marks, Span, Suggestion
 
 Suggestions = tuple[Suggestion, ...]
 
 _RUN, _TEXT, _RUN_PROPERTIES, _PARAGRAPH_PROPERTIES = W + "r", W + "t", W + "rPr", W + "pPr"
 _SUGGESTIONS = attrgetter("suggestions")
-_TRACKED = wml.tag_set("ins del moveFrom moveTo")
 # Word recomputes these whenever it opens a file.
 _TRANSIENT = frozenset({W + "proofErr", W + "lastRenderedPageBreak"})
 _PROPERTIES = wml.tag_set("smartTagPr customXmlPr fldData")
@@ -87,7 +87,7 @@ class InlineReader:
                 properties = properties or self._part.text(element)
             elif tag in _TRANSIENT or tag in _PROPERTIES or not isinstance(tag, str):
                 continue
-            elif tag in _TRACKED and _has_content(element):
+            elif tag in TRACKED and _has_content(element):
                 inner = tree.sort_suggestions((*tracked, self._revisions.read(element)))
                 self._read_children(element, spans, link, inner)
             elif tag == W + "hyperlink" and not link and _has_content(element):
@@ -102,7 +102,7 @@ class InlineReader:
                 xml = self._part.text(element)
                 embedded = self._revisions.read_opaque(element, xml)
                 atom = Atom(
-                    AtomRole.ANCHOR if tag in _TRACKED or tag in RANGE_MARKERS else AtomRole.INLINE, xml
+                    AtomRole.ANCHOR if tag in TRACKED or tag in RANGE_MARKERS else AtomRole.INLINE, xml
                 )
                 spans.append(Span(tree.OBJECT_CHAR, link, tree.sort_suggestions(tracked + embedded), atom))
         return properties

@@ -19,6 +19,7 @@ from chambers_word.opc.package import Package
 from chambers_word.reading.inline_reader import InlineReader, Suggestions
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.revision_reader import RevisionReader, table_author
+from chambers_word.reading.wrapped_blocks import TRACKED, unwrap_blocks, wraps_blocks
 from chambers_word.tree import Attrs, Node, Span, Stories
 
 _PARAGRAPH = W + "p"
@@ -54,7 +55,7 @@ class StoryReader:
     def __init__(self, package: Package, styles: Styles) -> None:
         self._package = package
         self._styles = styles
-        names = dict(_story_parts(package))
+        names = dict(story_parts(package))
         unparsed = {name: package.read(name) for name in names.values()}
         check_unparsed(unparsed.values())
         self.parts = {
@@ -69,7 +70,7 @@ class StoryReader:
         self._ids = BlockIds()
         self._formats: dict[str, _ParagraphFormat] = {}
         self._boxes: list[Node] = []
-        self._box_numbers = count(1)
+        self._box_numbers, self._revision_numbers = count(1), count()
         self._note_suggestions: dict[str, Suggestions] = {}
         self._table_suggestions: dict[str, str] = {}
         self._links: dict[str, str] = {}
@@ -102,6 +103,8 @@ class StoryReader:
 
     def _read_children(self, container: Element) -> list[Node]:
         check_containers(len(container))
+        for wrapper in list(filter(wraps_blocks, container.iterchildren(*TRACKED))):
+            unwrap_blocks(self._part.expand(wrapper), self._revision_numbers)
         nodes = []
         for element in container:
             if (tag := element.tag) == _PARAGRAPH:
@@ -224,7 +227,7 @@ class StoryReader:
         return nodes
 
 
-def _story_parts(package: Package) -> Iterable[tuple[str, str]]:
+def story_parts(package: Package) -> Iterable[tuple[str, str]]:
     yield tree.BODY, package.main
     for kind in ("header", "footer"):
         for number, name in enumerate(sorted(package.related(package.main, kind)), 1):

@@ -1,61 +1,87 @@
-"""The notes that follow a block in a view: its pending suggestions, its comments and its hidden text."""
+"""The notes that follow a block in a view: its suggestions, its comments, and what its text leaves out."""
 
 import json
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from itertools import groupby
 
-from chambers_core.passages import PassageSpan, marker, markup
+from chambers_core.passages import PassageSpan, SpanState, marker, markup
 from chambers_word.comments.model import INTERNAL
-from chambers_word.document.context import BlockContext
 from chambers_word.document.indexed import IndexedDocument
-from chambers_word.document.proposals import find_proposals, recommendation_on
+from chambers_word.document.proposals import pending_proposals, recommendation_on
 from chambers_word.document.text import normalise_spaces
-from chambers_word.formatting.symbols import symbol_text
+from chambers_word.formatting.symbols import symbol_character
 from chambers_word.rendering.classifier import SpanClassifier, author_kind
-from chambers_word.tree import DEFINITIONS, Marks, Node, accepted_text, find_suggestion
+from chambers_word.rendering.displays import Displays
+from chambers_word.tree import DEFINITIONS, Node, Span, accepted_text, find_suggestion
 
 Annotation = list[PassageSpan]
 """One line, without its line break."""
 
 _EXCERPT_LENGTH = 40
+_LOOKS = {
+    "hidden": "hidden, so Word does not show or print it", "strike": "struck through",
+    "superscript": "superscript, {}",
+}  # fmt: skip
 
 
-def block_annotations(
-    document: IndexedDocument,
-    block: Node,
-    context: BlockContext,
-    classifier: SpanClassifier,
-    *,
-    changes_shown: bool,
-) -> Iterator[Annotation]:
-    """`changes_shown` says that the view marks insertions, deletions and plain strikes in the text itself."""
-    if not classifier.is_plain:
-        for text in _texts_where(block, classifier.is_hidden):
-            if len(text) > 2 * _EXCERPT_LENGTH:
-                text = f"{text[:_EXCERPT_LENGTH]}…{text[-_EXCERPT_LENGTH:]}"
-            yield [markup(f"hidden, so Word does not show or print it: {_quoted(text)}")]
-        for text in _texts_where(
-            block, lambda marks: not (changes_shown and "strike" in marks) and classifier.is_struck(marks)
-        ):
-            yield [markup(f"struck through: {_quoted(text)}")]
+def block_annotations(displays: Displays, block: Node, *, changes_shown: bool) -> Iterator[Annotation]:
+    """`changes_shown` says that the view marks insertions and deletions in the text itself."""
+    document, context = displays.document, displays.contexts.of(block)
     if context.tracked or block.has_suggestions:
-        starting_here = (each for each in context.tracked if next(each.blocks()) is block)
+        starting_here = (each for each in context.tracked if next(each.blocks(), None) is block)
         for line in _suggestion_lines(document, [block, *starting_here], changes_shown):
             yield [markup(line)]
     if block in document.threads:
-        yield from _comments(document, block)
+        yield from _comments(displays, block)
 
 
-def symbol_annotations(block: Node) -> Iterator[Annotation]:
-    """For a view that leaves symbols out of the text."""
+def text_annotations(displays: Displays, block: Node, classifier: SpanClassifier) -> Iterator[Annotation]:
+    """For a view of the bare text: how parts of it show, and what else shows among its words."""
+    shown = displays.of(block)
+    if classifier.is_plain and not shown and not any("superscript" in span.marks for span in block.spans):
+        return
+    live = [
+        (at, span)
+        for at, span in enumerate(block.spans)
+        if (span.plain_text or at in shown) and not find_suggestion(span, "delete")
+    ]
     before = ""
-    for span in block.spans:
-        if not find_suggestion(span, "delete"):
-            if symbol := symbol_text(span):
-                words = normalise_spaces(before)
-                where = f"after {_quoted(words)}" if words else "at the start"
-                yield [markup(f"symbol {symbol} stands {where}, and is no part of the text")]
-            before = (before + span.plain_text)[-_EXCERPT_LENGTH:]
+    for key, group in groupby(live, lambda each: each[0] if each[0] in shown else _look(each[1], classifier)):
+        spans = [span for _, span in group]
+        words, text = normalise_spaces(before), accepted_text(spans)
+        where = f"after {_quoted(words)}" if words else "at the start"
+        before = (before + text)[-_EXCERPT_LENGTH:]
+        if isinstance(key, int):
+            hidden = ", hidden" * ("hidden" in classifier.effects(spans[0].marks))
+            display = [each._replace(text=each.text.replace("\n", " ")) for each in shown[key]]
+            yield [
+                marker(f"not in the text{hidden}, {where}: "),
+                *classifier.shown(spans[0], display),
+                marker(""),
+            ]
+        elif key and (text := normalise_spaces(text)):
+            if key == "hidden" and len(text) > 2 * _EXCERPT_LENGTH:
+                text = f"{text[:_EXCERPT_LENGTH]}…{text[-_EXCERPT_LENGTH:]}"
+            if key in _LOOKS:
+                yield [markup(f"{_LOOKS[key].format(where)}: {_quoted(text)}")]
+            else:
+                yield [markup(f"{_quoted(text)} {where} shows as {symbols_marker(key, text)}")]
+
+
+def _look(span: Span, classifier: SpanClassifier) -> str:
+    """A key of `_LOOKS`, or a symbol font, or else empty."""
+    effects = classifier.effects(span.marks)
+    return next((name for name in _LOOKS if name in effects), classifier.symbol_font(span.marks) or "")
+
+
+def symbols_marker(font: str, text: str) -> str:
+    """For ordinary text in a font such as Wingdings."""
+    return re.sub(r"\S", lambda found: f"[symbol: {symbol_character(font, ord(found[0]))}]", text)
+
+
+def credit(suggestion_id: str, author: str) -> str:
+    return " by ".join(filter(None, [suggestion_id, normalise_spaces(author)]))
 
 
 def suggestions_outside_blocks(document: IndexedDocument) -> str:
@@ -64,21 +90,14 @@ def suggestions_outside_blocks(document: IndexedDocument) -> str:
     return "".join(f"{line}\n" for line in _suggestion_lines(document, nodes, changes_shown=False))
 
 
-def _texts_where(block: Node, test: Callable[[Marks], bool]) -> Iterator[str]:
-    worded = (span for span in block.spans if span.plain_text)
-    for passes, spans in groupby(worded, lambda span: test(span.marks)):
-        if passes and (text := normalise_spaces(accepted_text(spans))):
-            yield text
-
-
 def _suggestion_lines(document: IndexedDocument, nodes: list[Node], changes_shown: bool) -> Iterator[str]:
-    for suggestion_id, proposal in find_proposals(document, nodes).items():
+    for suggestion_id, proposal in pending_proposals(document, nodes).items():
         changes = [_describe_change(proposal.kind, *each) for each in proposal.changes if not changes_shown]
         summary = "; ".join(filter(None, [*changes, proposal.description, "disturbed" * proposal.disturbed]))
         if summary:
             first = proposal.parts[0]
             reason = f" ({normalise_spaces(first.comment)})" if first.comment else ""
-            yield f"suggestion {suggestion_id} by {normalise_spaces(first.author)}: {summary}{reason}"
+            yield f"suggestion {credit(suggestion_id, first.author)}: {summary}{reason}"
         starts_here = (
             suggestion_id in document.recommendations and document.suggestion_nodes(suggestion_id)[0] in nodes
         )
@@ -97,18 +116,26 @@ def _describe_change(kind: str, old: str, new: str) -> str:
     return f"inserts {_quoted(new)}" if new else f"deletes {_quoted(old)}"
 
 
-def _comments(document: IndexedDocument, block: Node) -> Iterator[Annotation]:
+def _comments(displays: Displays, block: Node) -> Iterator[Annotation]:
     """A thread appears once, after the block where its range ends."""
+    document = displays.document
     for thread in document.threads[block]:
         on = f" on {_quoted(thread.quote[:80])}" * bool(thread.quote) + ", resolved" * thread.resolved
         for each in thread.comments:
             about = on if each.id == thread.id else f", replying to {thread.id}"
             name = "internal comment" if each.audience == INTERNAL else "comment"
-            kind = author_kind(document.comments[each.id].get("source", ""))
+            source = document.comments[each.id].get("source", "")
+            # A comment's stored text has only its letters, so read the file's own if it has more.
+            spans = [] if source else displays.of_comment(each.id)
+            if each.audience == INTERNAL and all(span.state is SpanState.LIVE for span in spans):
+                spans = []
             # The markers keep a quote from running into or out of the comment.
             yield [
-                marker(f"{name} {each.id} by {normalise_spaces(each.author)}{about}: "),
-                PassageSpan(normalise_spaces(each.text), author=each.author, author_kind=kind),
+                marker(f"{name} {credit(each.id, each.author)}{about}: "),
+                *(
+                    PassageSpan(span.text.replace("\n", " "), span.state, each.author, author_kind(source))
+                    for span in spans or [PassageSpan(normalise_spaces(each.text))]
+                ),
                 marker(""),
             ]
 

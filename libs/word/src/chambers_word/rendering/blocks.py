@@ -7,14 +7,18 @@ from itertools import groupby
 from operator import attrgetter
 
 from chambers_core.passages import Passage, PassageSpan, SpanState, marker, markup
-from chambers_word.document.context import BlockContexts
+from chambers_word.display.elements import with_notation
 from chambers_word.document.indexed import IndexedDocument
 from chambers_word.document.proposals import disturbed_ids
-from chambers_word.document.text import collapse_spaces, heading_level, kind_of, normalise_spaces
-from chambers_word.formatting.symbols import symbol_text
-from chambers_word.markup.wml import parse_fragment
-from chambers_word.rendering.annotations import block_annotations, suggestions_outside_blocks
+from chambers_word.document.text import collapse_spaces, heading_level, kind_of
+from chambers_word.rendering.annotations import (
+    block_annotations,
+    credit,
+    suggestions_outside_blocks,
+    symbols_marker,
+)
 from chambers_word.rendering.classifier import LIVE, SpanClassifier, SpanType
+from chambers_word.rendering.displays import Displays
 from chambers_word.tree import Node, Span, Suggestion, accepted_text, find_suggestion
 from chambers_word.word_file import WordFile
 
@@ -27,6 +31,7 @@ _BREAK, _CELL_BORDER = markup("<br>"), markup(" | ")
 _DELIMITERS = {
     "underline": ("<u>", "</u>"), "subscript": ("<sub>", "</sub>"), "superscript": ("<sup>", "</sup>"),
     "bold": ("**", "**"), "italic": ("*", "*"), "strike": ("~~", "~~"), "code": ("`", "`"),
+    "hidden": ("<hidden>", "</hidden>"),
 }  # fmt: skip
 """Innermost first."""
 _Delimiters = tuple[PassageSpan, PassageSpan]
@@ -35,22 +40,33 @@ _CRITIC_MARKUP = {"insert": ("{++", "++}"), "delete": ("{--", "--}")}
 _ESCAPED = re.compile(r"(?=\*|`|~~|\{(?:\+\+|--|>>))|(?<=\+\+|--|<<)(?=\})")
 
 
-def markdown_passages(word_file: WordFile) -> Iterator[Passage]:
+def displays_of(document: IndexedDocument) -> Displays:
+    return Displays(document, _read_embedded_file)
+
+
+def markdown_passages(word_file: WordFile, *, embedded: bool = False) -> Iterator[Passage]:
     """A whole file. Each block is a passage, whose anchor is the block's id."""
     document = IndexedDocument(word_file.stories, word_file.definitions, word_file.comments)
-    for _, passages in markdown_entries(document, list(document.blocks())):
+    # Files can be nested without end, so a Word file inside an embedded one is only marked.
+    displays = Displays(document, None) if embedded else displays_of(document)
+    for _, passages in markdown_entries(displays, displays.nodes()):
         yield from passages
     if ending := suggestions_outside_blocks(document):
         yield Passage((markup(ending),))
 
 
-def markdown_entries(document: IndexedDocument, blocks: list[Node]) -> Iterator[tuple[Node, list[Passage]]]:
+def _read_embedded_file(data: bytes) -> list[PassageSpan]:
+    passages = markdown_passages(WordFile(data), embedded=True)
+    return [span for each in passages for span in (*each.spans, PassageSpan(" " * each.continues))]
+
+
+def markdown_entries(displays: Displays, blocks: list[Node]) -> Iterator[tuple[Node, list[Passage]]]:
     """One entry for each paragraph, or for each table row whose blocks are all among `blocks`."""
-    contexts = BlockContexts(document)
+    document, contexts = displays.document, displays.contexts
     part, open_table = "body", None
     for row, group in groupby(blocks, lambda block: contexts.of(block).row):
         members = list(group)
-        cells = [list(cell.blocks()) for cell in row.flow()] if row else []
+        cells = [displays.nodes(cell) for cell in row.flow()] if row else []
         whole_row = sum(map(len, cells)) == len(members)
         for block in members[:1] if whole_row else members:
             context = contexts.of(block)
@@ -59,15 +75,15 @@ def markdown_entries(document: IndexedDocument, blocks: list[Node]) -> Iterator[
             if context.part != part:
                 passages.append(Passage((marker(f"[{context.part}]\n\n"),)))
             if whole_row:
-                passages += _row(document, cells, contexts, is_first=table is not open_table)
-            elif spans := _block_spans(document, block, contexts):
+                passages += _row(displays, cells, is_first=table is not open_table)
+            elif spans := _block_spans(displays, block):
                 passages.append(_paragraph(document, block, spans))
             part, open_table = context.part, table
             yield block, passages
 
 
 def _paragraph(document: IndexedDocument, block: Node, spans: list[PassageSpan]) -> Passage:
-    if "\n" in "".join(map(_TEXT, spans)):
+    if block.content is not None and "\n" in "".join(map(_TEXT, spans)):
         spans = [each for span in spans for each in _insert_markup(span, _BEFORE_NEWLINE, _BACKSLASH)]
     if level := heading_level(block):
         prefix = "#" * min(level, 6) + " "
@@ -77,18 +93,18 @@ def _paragraph(document: IndexedDocument, block: Node, spans: list[PassageSpan])
     return document.passage(block, [markup(prefix), *spans, _BLANK_LINE] if prefix else [*spans, _BLANK_LINE])
 
 
-def _row(
-    document: IndexedDocument, cells: list[list[Node]], contexts: BlockContexts, *, is_first: bool
-) -> list[Passage]:
+def _row(displays: Displays, cells: list[list[Node]], *, is_first: bool) -> list[Passage]:
     """A quote may run along a row."""
     passages: list[Passage] = []
     separators = [markup("| ")]
     for number, cell in enumerate(cells):
         separators += [_CELL_BORDER] * (number > 0)
-        filled = ((block, spans) for block in cell if (spans := _block_spans(document, block, contexts)))
+        filled = ((block, spans) for block in cell if (spans := _block_spans(displays, block)))
         for line, (block, spans) in enumerate(filled):
             separators += [_BREAK] * (line > 0)
-            passages.append(document.passage(block, separators + _within_cell(spans), continues=True))
+            passages.append(
+                displays.document.passage(block, separators + _within_cell(spans), continues=True)
+            )
             separators = []
     rule = "|" + " --- |" * len(cells) + "\n" if is_first else ""
     if passages:
@@ -105,52 +121,82 @@ def _within_cell(spans: list[PassageSpan]) -> list[PassageSpan]:
     return [each for s in escaped for each in _insert_markup(s, _NEWLINE, s._replace(text=" "), _BREAK)]
 
 
-def _block_spans(document: IndexedDocument, block: Node, contexts: BlockContexts) -> list[PassageSpan]:
+def _block_spans(displays: Displays, block: Node) -> list[PassageSpan]:
     """Its label, text and annotations. Empty if it has none of them."""
-    context = contexts.of(block)
-    classifier = SpanClassifier(block, context, document.definitions.styles)
-    spans = _markdown_spans(block, classifier) if block.content else []
-    for annotation in block_annotations(document, block, context, classifier, changes_shown=True):
+    document = displays.document
+    classifier = SpanClassifier(block, displays.contexts.of(block), document.definitions.styles)
+    if block.content is None:
+        spans = opaque_spans(displays, block, classifier)
+    else:
+        spans = _markdown_spans(displays, block, classifier)
+    for annotation in block_annotations(displays, block, changes_shown=True):
         spans += _critic_comment(annotation)
     has_text = any(map(_TEXT, spans))
     label = document.labels.get(block)
     if label and label.bullet:
         return [_BULLET, *spans] if has_text else [markup("-")]
     if label and label.text:
-        return [PassageSpan(label.text + " " * has_text), *spans]
+        return [*label_spans(document, block, classifier, " " * has_text), *spans]
     return spans if has_text else []
 
 
-def plain_spans(block: Node, classifier: SpanClassifier) -> list[PassageSpan]:
+def label_spans(
+    document: IndexedDocument, block: Node, classifier: SpanClassifier, ending: str
+) -> list[PassageSpan]:
+    position, text = document.list_position(block), document.labels[block].text
+    level = position and document.definitions.numbering.definition(position.num_id, position.level)
+    span = PassageSpan(text + ending, *classifier.label(level.element if level else None))
+    if span.state in (SpanState.HIDDEN, SpanState.STRUCK):
+        return [*with_notation([span._replace(text=text)]), span._replace(text=ending)]
+    return [span]
+
+
+def opaque_spans(displays: Displays, node: Node, classifier: SpanClassifier) -> list[PassageSpan]:
+    return _object(Span("", {}), displays.of(node)[0], classifier)
+
+
+def plain_spans(displays: Displays, block: Node, classifier: SpanClassifier) -> list[PassageSpan]:
     """They render as `text_of(block)`. A deletion or an object leaves an empty span in its place."""
     result: list[PassageSpan] = []
-    after_space = True
-    for (state, author, kind), spans in groupby(block.spans, classifier.classify):
-        for is_object, alike in groupby(spans, lambda span: span.is_textless_object):
+    after_space, shown = True, displays.of(block)
+    for (state, author, kind), spans in groupby(enumerate(block.spans), lambda e: classifier.classify(e[1])):
+        for is_object, alike in groupby(spans, lambda each: each[0] in shown):
             if is_object:
-                result += [each._replace(text="") for span in alike for each in _object(span, classifier)]
+                states = (each.state for at, span in alike for each in classifier.shown(span, shown[at]))
+                if any(each not in (SpanState.MARKUP, SpanState.DELETED) for each in states):
+                    result.append(marker(""))
                 continue
-            text = collapse_spaces(accepted_text(alike))
+            text = collapse_spaces(accepted_text(span for _, span in alike))
             text = text.lstrip(" ") if after_space else text
             after_space = text.endswith(" ") if text else after_space
             result.append(PassageSpan(text, state, author, kind))
     return _stripped(result)
 
 
-def _markdown_spans(block: Node, classifier: SpanClassifier) -> list[PassageSpan]:
+def _markdown_spans(displays: Displays, block: Node, classifier: SpanClassifier) -> list[PassageSpan]:
     """Pending changes are in CriticMarkup: `{--old--}{++new++}{>>s1 by Ada<<}`."""
+    shown = displays.of(block)
     if not block.has_suggestions:
-        return _stripped(_formatted(block.spans, classifier))
+        return _stripped(_formatted(enumerate(block.spans), shown, classifier))
+
+    def changes(each: tuple[int, Span]) -> list[Suggestion]:
+        found = (find_suggestion(each[1], "insert"), find_suggestion(each[1], "delete"))
+        return [change for change in found if change and change.id in displays.document.suggestion_ids]
+
     result: list[PassageSpan] = []
-    visible = [span for span in block.spans if span.plain_text or _object(span, classifier)]
+    visible = [
+        (at, span)
+        for at, span in enumerate(block.spans)
+        if (span.plain_text or at in shown) and (changes((at, span)) or not find_suggestion(span, "delete"))
+    ]
     flags = dict.fromkeys(disturbed_ids(block.spans), ", disturbed")
-    for authors, group in groupby(visible, lambda span: {each.id: each.author for each in _changes(span)}):
-        for kinds, spans in groupby(group, lambda span: [each.kind for each in _changes(span)]):
+    for authors, group in groupby(visible, lambda span: {each.id: each.author for each in changes(span)}):
+        for kinds, spans in groupby(group, lambda span: [each.kind for each in changes(span)]):
             result += [markup(_CRITIC_MARKUP[kind][0]) for kind in kinds]
-            result += _formatted(spans, classifier)
+            result += _formatted(spans, shown, classifier)
             result += [markup(_CRITIC_MARKUP[kind][1]) for kind in reversed(kinds)]
         if authors:
-            names = (f"{key} by {normalise_spaces(by)}{flags.get(key, '')}" for key, by in authors.items())
+            names = (credit(key, author) + flags.get(key, "") for key, author in authors.items())
             result += _critic_comment([markup("; ".join(names))])
     return _stripped(result)
 
@@ -159,22 +205,29 @@ def _critic_comment(spans: Iterable[PassageSpan]) -> list[PassageSpan]:
     return [markup("{>>"), *(each for span in spans for each in _escaped(span.text, span[1:])), markup("<<}")]
 
 
-def _changes(span: Span) -> list[Suggestion]:
-    return list(filter(None, (find_suggestion(span, "insert"), find_suggestion(span, "delete"))))
-
-
-def _formatted(spans: Iterable[Span], classifier: SpanClassifier) -> list[PassageSpan]:
+def _formatted(
+    spans: Iterable[tuple[int, Span]], shown: dict[int, list[PassageSpan]], classifier: SpanClassifier
+) -> list[PassageSpan]:
     """Neighbours with the same marks and type share one pair of delimiters."""
     result: list[PassageSpan] = []
     gathered, delimiters, span_type = "", None, LIVE
-    for span in spans:
+    for at, span in spans:
         text, marks, _, atom = span
         if atom and not span.plain_text:
-            if placeholder := _object(span, classifier):
-                result += _delimited(gathered, delimiters, span_type) + placeholder
+            if at in shown:
+                result += _delimited(gathered, delimiters, span_type) + _object(span, shown[at], classifier)
                 gathered = ""
             continue
-        own_delimiters, own_type = _delimiters(*marks), classifier.classify(span)
+        own_type = classifier.classify(span)
+        if classifier.is_plain:
+            own_delimiters = _delimiters(*marks)
+        elif font := classifier.symbol_font(marks):
+            result += _delimited(gathered, delimiters, span_type)
+            result += _object(span, [marker(symbols_marker(font, text))], classifier)
+            gathered = ""
+            continue
+        else:
+            own_delimiters = _delimiters(*marks, *classifier.effects(marks))
         if "link" in marks and (href := marks["link"].get("href")) and not href.startswith("#"):
             opening, closing = (each.text for each in own_delimiters) if own_delimiters else ("", "")
             own_delimiters = markup(f"[{opening}"), markup(f"{closing}]({href})")
@@ -233,21 +286,12 @@ def _insert_markup(span: PassageSpan, pattern: re.Pattern[str], *added: PassageS
         yield span._replace(text=text)
 
 
-def _object(span: Span, classifier: SpanClassifier) -> list[PassageSpan]:
-    """The placeholder for a note's reference, a text box, a symbol, an equation or a picture."""
-    if span.atom is None or not span.is_textless_object:
-        return []
-    if span.atom.attached:
-        return [markup("".join(f"[^{each}]" for each in span.atom.attached))]
-    start = span.atom.xml[:24]
-    if symbol := symbol_text(span):
-        text = f"[symbol: {symbol}]"
-    elif "oMath" in start:
-        parts = (part for math in parse_fragment(span.atom.xml) for part in math.itertext() if part.strip())
-        text = f"[equation: {normalise_spaces(' '.join(parts))}]"
-    elif re.search("drawing|pict|object|AlternateContent", start):
-        text = "[picture]"
-    else:
-        return []
-    span_type = classifier.classify(span)
-    return _escaped(text, span_type if span_type[0] is SpanState.DELETED else marker(text)[1:])
+def _object(span: Span, display: list[PassageSpan], classifier: SpanClassifier) -> list[PassageSpan]:
+    """What an atom displays, escaped, and flagged if the atom is hidden or struck through."""
+    result: list[PassageSpan] = []
+    for each in classifier.shown(span, display):
+        result += [each] if each.state is SpanState.MARKUP else _escaped(each.text, each[1:])
+    flags = (
+        None if classifier.is_plain else _delimiters(*classifier.effects(span.marks) & {"hidden", "strike"})
+    )
+    return [flags[0], *result, flags[1]] if flags else result

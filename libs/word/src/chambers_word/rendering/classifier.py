@@ -1,9 +1,14 @@
 """Decides the state and the author of each span. Every view uses it, so they agree on what can be quoted."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 from chambers_core.passages import AuthorKind, PassageSpan, SpanState
+from chambers_word.display.elements import state_of
 from chambers_word.document.context import BlockContext
-from chambers_word.formatting.runs import all_plainly_visible, is_hidden, is_struck
+from chambers_word.formatting.runs import all_plainly_visible, read_marks, run_effects, symbol_font
 from chambers_word.formatting.styles import Styles
+from chambers_word.markup.wml import Element, find_child, is_on
 from chambers_word.tree import MOVE_SUFFIX, Marks, Node, Span, Suggestion, SuggestionKind, SuggestionSource
 
 SpanType = tuple[SpanState, str, AuthorKind]
@@ -27,9 +32,9 @@ class SpanClassifier:
     def __init__(self, block: Node, context: BlockContext, styles: Styles) -> None:
         self._block, self._context, self._styles = block, context, styles
         self._style_id = style_id = block.attrs.get("styleId")
-        may_be_hidden = context.unseen or context.hidden_by_style
-        self.is_plain = not may_be_hidden and all_plainly_visible(block.spans, styles, style_id)
-        """No text in the block is hidden or struck through."""
+        is_styled = context.unseen or context.effects
+        self.is_plain = not is_styled and all_plainly_visible(block.spans, styles, style_id)
+        """The block's marks say all there is to say about how its text shows."""
         self._is_tracked = bool(block.suggestions or context.tracked or context.anchor)
 
     def classify(self, span: Span) -> SpanType:
@@ -50,19 +55,51 @@ class SpanClassifier:
                 changes.append(each)
         return _span_type(state, changes)
 
-    def is_hidden(self, marks: Marks) -> bool:
-        return self._state(marks, self._style_id) is SpanState.HIDDEN
+    def effects(self, marks: Marks) -> frozenset[str]:
+        """As `run_effects` gives them."""
+        return self._effects(marks, self._style_id)
 
-    def is_struck(self, marks: Marks) -> bool:
-        return is_struck(marks, self._styles, self._style_id)
+    def symbol_font(self, marks: Marks) -> str | None:
+        return None if self.is_plain else symbol_font(marks, self._styles, self._style_id)
+
+    def shown(self, span: Span, display: Iterable[PassageSpan]) -> list[PassageSpan]:
+        """What an atom displays is deleted, hidden or written by whoever deleted, hid or wrote the atom."""
+        state, author, kind = span_type = self.classify(span)
+        if span_type == LIVE:
+            return list(display)
+        kept = (SpanState.MARKUP,) if state is SpanState.DELETED else set(SpanState) - {SpanState.LIVE}
+        return [
+            PassageSpan(each.text, each.state if each.state in kept else state, author, kind)
+            for each in display
+        ]
+
+    def label(self, level: Element | None) -> SpanType:
+        """A label has the format of the paragraph's mark and of its list `level`, and is inserted with it."""
+        block = self._block
+        own = None if level is None else find_child(level, "rPr")
+        if self.is_plain and not self._is_tracked and own is None and "wordMark" not in block.attrs:
+            return LIVE
+        marks = read_marks(block.attrs.get("wordMark", ""))
+        numbering = [
+            replace(each, kind="insert")
+            for each in block.suggestions
+            if each.kind == "insert" or {"listId", "listLevel", "styleId"} & {*each.added, *each.removed}
+        ]
+        state, author, kind = self.classify(Span("", marks, tuple(numbering)))
+        # A hidden mark only joins a heading to the next paragraph, and its label still shows.
+        texts = (span for span in block.spans if span.plain_text.strip())
+        if state is SpanState.HIDDEN and any("hidden" not in self.effects(span.marks) for span in texts):
+            state = SpanState.LIVE
+        if is_on(find_child(own, "vanish")):
+            state = SpanState.HIDDEN
+        return SpanState.LIVE if state is SpanState.RAISED else state, author, kind
+
+    def _effects(self, marks: Marks, style_id: str | None) -> frozenset[str]:
+        effects = run_effects(marks, self._styles, style_id, self._context.effects)
+        return effects | {"hidden"} if self._context.unseen else effects
 
     def _state(self, marks: Marks, style_id: str | None) -> SpanState:
-        context = self._context
-        if context.unseen or is_hidden(marks, self._styles, style_id, by_table=context.hidden_by_style):
-            return SpanState.HIDDEN
-        if is_struck(marks, self._styles, style_id):
-            return SpanState.STRUCK
-        return SpanState.RAISED if "superscript" in marks else SpanState.LIVE
+        return state_of(self._effects(marks, style_id))
 
 
 def _innermost(kind: SuggestionKind, *items: Span | Node | None) -> list[Suggestion]:

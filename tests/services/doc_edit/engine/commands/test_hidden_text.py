@@ -36,8 +36,8 @@ AT_MOST = '<w:r><w:sym w:font="Symbol" w:char="F0A3"/></w:r>'
 def test_reads_flag_the_text_that_a_table_hides(xml):
     region = tag("tblStylePr", tag("rPr", VANISH), type="firstRow")
     editor = Editor.of(xml + p("End"), styles=tag("style", region, type="table", styleId="Quiet"))
-    for view in ("map", "markdown"):
-        assert re.findall('does not show or print it: "(.*?)"', editor.document.read(view)) == ["Go to 80"]
+    assert re.findall('does not show or print it: "(.*?)"', editor.document.read("map")) == ["Go to 80"]
+    assert re.findall("<hidden>(.*?)</hidden>", editor.document.read("markdown")) == ["Go to 80"]
 
 
 @pytest.mark.parametrize(
@@ -59,8 +59,8 @@ def test_reads_flag_the_text_that_a_table_hides(xml):
 )
 def test_new_text_never_takes_its_formatting_from_hidden_text(block, command):
     editor = Editor.of(block, styles=STYLES)
-    for view in ("map", "markdown"):
-        assert 'hidden, so Word does not show or print it: "Go to 80"' in editor.document.read(view)
+    assert 'hidden, so Word does not show or print it: "Go to 80"' in editor.document.read("map")
+    assert re.search(r"<hidden>\*?Go to 80\*?</hidden>", editor.document.read("markdown"))
     send_and_check_laws(editor, [command | {"block_id": 0}], plain=False)
     saved = ReplicaEditor(editor.export())
     new = [(each, span) for each in saved.blocks for span in each.spans if find_suggestion(span, "insert")]
@@ -91,7 +91,7 @@ def test_a_symbol_shows_in_reads_but_is_no_part_of_the_text():
     )
     assert editor.texts == ["Fee 100", "Yes"]
     assert "Fee [symbol: ≤] 100\n\n[symbol: Webdings F061]Yes" in editor.document.read("markdown")
-    assert 'symbol ≤ stands after "Fee"' in editor.document.read("map")
+    assert 'not in the text, after "Fee": [symbol: ≤]' in editor.document.read("map")
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,8 @@ from tests.support.word_rewriting import rewrite_every_block
 
 EXPECTED = corpus_files("revisions", "*-Accepted") + corpus_files("revisions", "*-Rejected")
 MOVE = "RP015-MoveFrom-MoveTo"
+UNCHANGED = "RP029-Table-Row-Props-Change"
+"""Each of its revisions records old properties that equal the new ones."""
 
 
 @pytest.mark.parametrize("path", corpus_files())
@@ -57,7 +59,7 @@ def expected_outline(path):
 def test_deciding_all_gives_the_expected_file(expected):
     source, _, outcome = expected.stem.rpartition("-")
     editor = Editor(expected.with_stem(source).read_bytes())
-    assert editor.cards
+    assert bool(editor.cards) == (source != UNCHANGED)
     assert all(card.author for card in editor.cards)
     (editor.accept if outcome == "Accepted" else editor.reject)()
     saved = editor.export()
@@ -73,6 +75,8 @@ def test_deciding_one_at_a_time_and_saving_between_comes_to_the_same(expected):
         if pending := sorted(card.id for card in file.suggestions()):
             (file.accept if outcome == "Accepted" else file.reject)([pending[-1]])
             file = Document(file.save())
+    if source == UNCHANGED:
+        file.accept()
     assert outline_as_expected(file.save()) == expected_outline(expected)
 
 

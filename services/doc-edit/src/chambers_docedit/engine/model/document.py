@@ -67,7 +67,11 @@ class EditableDocument(IndexedDocument):
         if node.type == "doc":
             return
         emptied_or_filled = has_text(node) != has_text(new)
-        if (node.attrs, node.suggestions) != (new.attrs, new.suggestions) or emptied_or_filled:
+        if (
+            (node.attrs, node.suggestions) != (new.attrs, new.suggestions)
+            or emptied_or_filled
+            or self.has_number_fields
+        ):
             self._invalidate_labels()
         self._remove_from_index(node)
         node.type, node.attrs = new.type, new.attrs

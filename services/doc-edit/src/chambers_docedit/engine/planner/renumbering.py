@@ -57,7 +57,7 @@ def report_renumbering(
         return {}
     stories, copies = preview_change(document, change)
     originals = {copy: node for node, copy in copies.items()}
-    new_labels = compute_labels(stories, document.definitions)
+    new_labels = compute_labels(stories, document.definitions, with_fields=document.has_number_fields).labels
     labels = {block: each.full for block, each in new_labels.items() if each.full}
 
     def id_of(block: Node) -> str:

@@ -80,7 +80,10 @@ def plan_decision(
             skipped.append(suggestion_id)
         else:
             decided |= dict.fromkeys(together, accepting)
-    resolution = Resolution(decided.keys(), {each for each, accepted in decided.items() if accepted})
+    # Deciding everything also clears the tracked changes that change nothing, so that the file has none.
+    inert = document.inert_ids if SelectMany() in selections and accept is not None else set()
+    accepted = {each for each, accepting in decided.items() if accepting} | (inert if accept else set())
+    resolution = Resolution(decided.keys() | inert, accepted)
     change = DocumentChange(document, decision_steps(document, resolution))
     return DecisionPlan(change, sorted(decided), skipped)
 

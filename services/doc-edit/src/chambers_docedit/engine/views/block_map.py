@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from chambers_core.passages import Passage, PassageSpan, markup
+from chambers_core.passages import Passage, markup
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.views.locations import LocationDescriber
-from chambers_word.document.context import BlockContexts, part_of
+from chambers_word.document.context import part_of
 from chambers_word.document.text import SHORT_HASH, heading_level, kind_of, text_hash, text_of
-from chambers_word.rendering.annotations import block_annotations, symbol_annotations
-from chambers_word.rendering.blocks import plain_spans
+from chambers_word.rendering.annotations import block_annotations, text_annotations
+from chambers_word.rendering.blocks import label_spans, opaque_spans, plain_spans
 from chambers_word.rendering.classifier import SpanClassifier
+from chambers_word.rendering.displays import Displays
 from chambers_word.tree import Node
 
 _OUTLINE_WIDTH = 80
@@ -53,10 +54,9 @@ def map_blocks(document: EditableDocument, blocks: Iterable[Node]) -> Iterator[M
 
 
 def map_entries(
-    document: EditableDocument, blocks: list[Node], *, outline: bool = False
+    document: EditableDocument, displays: Displays, blocks: list[Node], *, outline: bool = False
 ) -> Iterator[tuple[Node, list[Passage]]]:
     """Nothing in an outline can be quoted, because it does not show who wrote each word."""
-    contexts = BlockContexts(document)
     part, table = "body", None
     for block, entry in zip(blocks, map_blocks(document, blocks), strict=True):
         heading = f"[{entry.part}]\n" if entry.part != part else ""
@@ -72,11 +72,16 @@ def map_entries(
             text = entry.text[: _OUTLINE_WIDTH - 1] + "…" if len(entry.text) > _OUTLINE_WIDTH else entry.text
             yield block, [Passage((markup(f"{before_label}{label}{after_label}{text}\n"),))]
             continue
-        context = contexts.of(block)
-        classifier = SpanClassifier(block, context, document.definitions.styles)
-        label_span = PassageSpan(label) if entry.full_label else markup(label)
-        spans = [markup(before_label), label_span, markup(after_label), *plain_spans(block, classifier)]
-        annotations = block_annotations(document, block, context, classifier, changes_shown=False)
-        for annotation in (*symbol_annotations(block), *annotations):
+        classifier = SpanClassifier(block, displays.contexts.of(block), document.definitions.styles)
+        if block.content is None:
+            shown = opaque_spans(displays, block, classifier)
+            spans = [markup(f"{heading}  not in any block, so it cannot be edited: ")]
+            spans += (each._replace(text=each.text.replace("\n", "\n    ")) for each in shown)
+        else:
+            labelled = label_spans(document, block, classifier, " ") if entry.full_label else [markup(label)]
+            spans = [markup(before_label), *labelled, markup(after_label)]
+            spans += plain_spans(displays, block, classifier)
+        annotations = block_annotations(displays, block, changes_shown=False)
+        for annotation in (*text_annotations(displays, block, classifier), *annotations):
             spans += [_INDENTED_LINE, *annotation]
         yield block, [document.passage(block, [*spans, _LINE_END])]

@@ -1,6 +1,7 @@
 """A read: its options, the blocks that they select, and their text, whole or a page at a time."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from chambers_core.errors import Invalid, NotFound
@@ -13,7 +14,8 @@ from chambers_docedit.engine.planner.schema import NonBlankText, ShortText, Stri
 from chambers_docedit.engine.views.block_map import map_entries
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.rendering.annotations import suggestions_outside_blocks
-from chambers_word.rendering.blocks import markdown_entries
+from chambers_word.rendering.blocks import displays_of, markdown_entries
+from chambers_word.rendering.displays import Displays
 from chambers_word.tree import Node
 
 View = Literal["markdown", "map", "outline"]
@@ -24,8 +26,11 @@ READ_GUIDANCE = (
     "pending suggestion accepted, and suggestions and comments follow their block. A label is the number "
     "that Word prints, and is no part of the text. `r2c1` is row 2, column 1 of the table named above it. "
     "Headers, footers, notes and text boxes come after the body. In `markdown`, {--this--} is a pending "
-    "deletion, {++this++} a pending insertion, and {>>this<<} says whose it is or is a comment. In a long "
-    "document, read the `outline` and then narrow."
+    "deletion, {++this++} a pending insertion, and {>>this<<} says whose it is or is a comment. ~~This~~ is "
+    "struck through and <hidden>this</hidden> does not print, so neither is in force. [^footnote-1] and "
+    "[^box-1] anchor a note or a text box. A marker such as [picture], [equation: …] or [unread …] stands "
+    "for something that shows but is not text: never quote across one. In a long document, "
+    "read the `outline` and then narrow."
 )
 PAGE_TOKENS = 15_000
 # A safe estimate for prose in any script. An id and a hash take more tokens than their length suggests.
@@ -61,7 +66,12 @@ def parse_options(given: Mapping[str, Any]) -> ReadOptions:
 
 def select_blocks(document: EditableDocument, options: ReadOptions) -> list[Node]:
     """In reading order, the body's first."""
-    blocks = list(document.blocks())
+    return [node for node in _select(document, displays_of(document), options) if node.content is not None]
+
+
+def _select(document: EditableDocument, displays: Displays, options: ReadOptions) -> list[Node]:
+    """The blocks, with the opaque blocks that show something."""
+    blocks = displays.nodes()
     if options.section_node_id:
         if (head := document.find(options.section_node_id)) is None:
             raise NotFound("No block has that section_node_id; read the outline for the ids of the sections.")
@@ -73,7 +83,11 @@ def select_blocks(document: EditableDocument, options: ReadOptions) -> list[Node
         blocks = _within(document, blocks, heads)
     if options.contains:
         wanted, folded = fold(options.contains).strip(" ").lower(), document.folded
-        blocks = [block for block in blocks if wanted in folded[block].lower()]
+        blocks = [
+            block
+            for block in blocks
+            if wanted in folded.get(block, "").lower() or _contains(displays, block, wanted)
+        ]
     return _outline(document, blocks) if options.view == "outline" else blocks
 
 
@@ -87,12 +101,22 @@ def _outline(document: EditableDocument, blocks: list[Node]) -> list[Node]:
 
 def _within(document: EditableDocument, blocks: list[Node], heads: list[Node]) -> list[Node]:
     inside = {block for head in heads for node in section_of(document, head) for block in node.blocks()}
+    for previous, node in pairwise(blocks):
+        if node.content is None and previous in inside:
+            inside.add(node)
     return [block for block in blocks if block in inside]
+
+
+def _contains(displays: Displays, node: Node, wanted: str) -> bool:
+    """Whether the words are in what the node shows besides its text, such as a drop-down's choice."""
+    texts = ("".join(span.text for span in each) for each in displays.of(node).values())
+    return any(wanted in fold(text).lower() for text in texts)
 
 
 def render_view(document: EditableDocument, options: ReadOptions, version: str) -> str:
     """The whole view, in one string."""
-    entries = _entries(document, options, select_blocks(document, options))
+    displays = displays_of(document)
+    entries = _entries(document, displays, options, _select(document, displays, options))
     body = rendered(passage for _, passages in entries for passage in passages)
     return _header(options, version) + body + _footer(document, options)
 
@@ -104,12 +128,13 @@ def render_page(
 
     `by_agent` says that an agent created the document, and so wrote all of its text.
     """
-    blocks, skip = _resume(document, select_blocks(document, options), page_token)
+    displays = displays_of(document)
+    blocks, skip = _resume(document, _select(document, displays, options), page_token)
     page: list[Passage] = []
     room = PAGE_TOKENS * _BYTES_PER_TOKEN
     entry_overhead = 0 if options.view == "markdown" else _TOKENS_PER_MAP_ENTRY * _BYTES_PER_TOKEN
     token, footer = "", _footer(document, options) if blocks else "No block fits this read.\n"
-    for block, passages in _entries(document, options, blocks):
+    for block, passages in _entries(document, displays, options, blocks):
         text = rendered(passages)
         data = text[skip:].encode()
         if len(data) > room:
@@ -139,11 +164,11 @@ def _resume(document: EditableDocument, blocks: list[Node], page_token: str) -> 
 
 
 def _entries(
-    document: EditableDocument, options: ReadOptions, blocks: list[Node]
+    document: EditableDocument, displays: Displays, options: ReadOptions, blocks: list[Node]
 ) -> Iterator[tuple[Node, list[Passage]]]:
     if options.view == "markdown":
-        return markdown_entries(document, blocks)
-    return map_entries(document, blocks, outline=options.view == "outline")
+        return markdown_entries(displays, blocks)
+    return map_entries(document, displays, blocks, outline=options.view == "outline")
 
 
 def _attribute_to_agent(span: PassageSpan) -> PassageSpan:

@@ -1,0 +1,1 @@
+"""What Word displays for the content that the tree stores as XML."""

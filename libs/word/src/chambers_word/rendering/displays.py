@@ -1,0 +1,144 @@
+"""What a document shows besides its blocks' text: for each atom and opaque block, its words or a marker."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from chambers_core.errors import ChambersError
+from chambers_core.passages import PassageSpan, markup
+from chambers_word.display.chunks import read_text_chunk
+from chambers_word.display.elements import ElementReader, Spans
+from chambers_word.display.fields import (
+    NUMBER_FIELDS,
+    Field,
+    empty_control_display,
+    field_display,
+    find_fields,
+)
+from chambers_word.document.context import BlockContexts, part_of
+from chambers_word.document.indexed import IndexedDocument
+from chambers_word.document.text import collapse_spaces
+from chambers_word.markup.wml import Element, W, parse_element, parse_fragment
+from chambers_word.reading.story_reader import story_parts
+from chambers_word.tree import DEFINITIONS, TEXT_BOXES, AtomRole, Node, has_atoms
+
+_BLANK_LINES = re.compile(r" ?\n[ \n]*")
+
+
+class Displays:
+    """It caches, so make a new one after the document changes. `read_word` reads an embedded Word file."""
+
+    def __init__(self, document: IndexedDocument, read_word: Callable[[bytes], Spans] | None) -> None:
+        self.document, self.contexts = document, BlockContexts(document)
+        self._package, self._read_word = document.definitions.package, read_word
+        self._found: dict[Node, dict[int, Spans]] = {}
+        self._chunks: dict[str, Spans] = {}
+
+    def of(self, node: Node) -> dict[int, Spans]:
+        """By the index of the atom's span, or of a field's first span. An opaque block's is at 0."""
+        if node.type != "wordBlock" and not has_atoms(node.spans):
+            return {}
+        if node not in self._found:
+            found = ((at, _tidied(spans)) for at, spans in self._read(node))
+            self._found[node] = dict(sorted((at, spans) for at, spans in found if spans))
+        return self._found[node]
+
+    def nodes(self, *roots: Node) -> list[Node]:
+        """The blocks, and the opaque blocks that show something. The default is the whole document's."""
+        roots = roots or tuple(story for name, story in self.document.stories.items() if name != DEFINITIONS)
+        walked = (node for root in roots for node in root.walk())
+        return [n for n in walked if n.content is not None or (n.type == "wordBlock" and self.of(n))]
+
+    def of_comment(self, comment_id: str) -> Spans:
+        """For a comment that came in the file."""
+        if comment_id not in self._comments:
+            return []
+        part, element = self._comments[comment_id]
+        return _tidied(self._reader(part).read(element))
+
+    def _read(self, node: Node) -> Iterator[tuple[int, Spans]]:
+        reader = self._reader(self._part_name(node))
+        if node.content is None:
+            yield 0, reader.read(parse_fragment(node.attrs.get("word", "")))
+        spans, shown = node.spans, set()
+        for at, span in enumerate(spans):
+            role, xml, attached = span.atom or ("", "", ())
+            found: Spans = [markup(f"[^{each}]") for each in attached]
+            if span.is_textless_object and not (attached and "noteReference" in xml[:24]):
+                found += reader.read(parse_fragment(xml))
+            elif role == AtomRole.OPEN and "checkbox" in xml and _is_closed(node, at + 1):
+                found += filter(None, [empty_control_display(parse_element(xml, "sdt"))])
+            if found:
+                yield at, found
+            if found or span.plain_text.strip():
+                shown.add(at)
+        # An inner field comes first, since it may be all that the outer one shows.
+        for field in reversed(find_fields(spans)):
+            if shown.isdisjoint(field.result) and (display := self._field(node, field)):
+                shown.add(field.start)
+                yield field.start, [display]
+
+    def _field(self, block: Node, field: Field) -> PassageSpan | None:
+        if field.name in NUMBER_FIELDS and (number := self._field_numbers.get((block, field.start))):
+            return PassageSpan(number)
+        atom = block.spans[field.start].atom
+        return field_display(field, parse_element(atom.xml if atom else "", "fldChar"))
+
+    def _reader(self, part: str) -> ElementReader:
+        return ElementReader(self._package, part, self.document.definitions.styles, self._chunk)
+
+    def _chunk(self, name: str) -> Spans:
+        if name not in self._chunks:
+            try:
+                data = self._package.read(name)
+                if data.startswith(b"PK\x03\x04"):
+                    self._chunks[name] = self._read_word(data) if self._read_word else []
+                else:
+                    self._chunks[name] = read_text_chunk(data, self._package.content_type(name).lower())
+            except ChambersError:
+                self._chunks[name] = []
+        return self._chunks[name]
+
+    def _part_name(self, node: Node) -> str:
+        """The part whose relationships the node uses. For a text box it is that of its drawing."""
+        story = self.document.story_of(node).attrs["id"]
+        for _ in self.contexts.anchors if story == TEXT_BOXES else ():
+            if story != TEXT_BOXES or not (anchor := self.contexts.anchors.get(part_of(self.document, node))):
+                break
+            node = anchor[0]
+            story = self.document.story_of(node).attrs["id"]
+        return self._parts.get(story, self._package.main)
+
+    @cached_property
+    def _parts(self) -> dict[str, str]:
+        return dict(story_parts(self._package))
+
+    @cached_property
+    def _field_numbers(self) -> dict[tuple[Node, int], str]:
+        return self.document.numbers().fields
+
+    @cached_property
+    def _comments(self) -> dict[str, tuple[str, Element]]:
+        return {
+            each.get(W + "id", ""): (part, each)
+            for part in self._package.related(self._package.main, "comments")
+            for each in self._package.shared_xml(part).iter(W + "comment")
+        }
+
+
+def _is_closed(block: Node, at: int) -> bool:
+    return any(span.atom and span.atom.role == AtomRole.CLOSE for span in block.spans[at : at + 1])
+
+
+def _tidied(spans: Spans) -> Spans:
+    """Collapses spaces and blank lines, and removes them from both ends."""
+    result: Spans = []
+    for span in spans:
+        text = _BLANK_LINES.sub("\n", "\n".join(map(collapse_spaces, span.text.split("\n"))))
+        if not result or result[-1].text.endswith("\n"):
+            text = text.lstrip(" \n")
+        if text:
+            result.append(span._replace(text=text))
+    while result and not (text := result[-1].text.rstrip(" \n")):
+        result.pop()
+    return [*result[:-1], result[-1]._replace(text=text)] if result else []
