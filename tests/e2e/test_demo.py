@@ -1,4 +1,5 @@
 import json
+from unittest.mock import ANY
 
 from chambers_ops.demo.sample import agreement
 from tests.e2e.redlining import assert_valid_redline, mark_up
@@ -26,7 +27,7 @@ def test_with_a_key_the_demo_calls_the_model_and_can_answer_in_json(terminal, ap
     api.policy = mark_up
     done = terminal.run("demo", "--out", "new/folder", "--json")
     assert (done.returncode, done.stderr) == (0, "")
-    assert json.loads(done.stdout) == {
+    assert (answer := json.loads(done.stdout)) == {
         "text": "Reading the draft.\n\nI have proposed five changes.",
         "model": "anthropic/claude-sonnet-4.6",
         "finish_reason": "done",
@@ -40,5 +41,8 @@ def test_with_a_key_the_demo_calls_the_model_and_can_answer_in_json(terminal, ap
         "changed": True,
         "original": "new/folder/original.docx",
         "redline": "new/folder/redline.docx",
+        "internal_copy": "new/folder/INTERNAL-DO-NOT-SEND-redline.docx",
+        "left_out": ANY,
     }
+    assert [each["text"] for each in answer["left_out"]] == ["Our fallback."] * 5
     assert_valid_redline(agreement(), (terminal.folder / "new/folder/redline.docx").read_bytes())

@@ -11,15 +11,19 @@ import pytest
 
 from chambers_cli import turns
 from chambers_cli.main import main
+from chambers_core.errors import Unavailable
+from chambers_docedit import Document
 from chambers_ops.demo.sample import agreement
 from chambers_ops.supervisor import local_services
 from tests.e2e.redlining import NEW_CLAUSE, NEW_SENTENCE, NEW_WORD, assert_valid_redline, mark_up
 from tests.support.corpus import corpus_files
+from tests.support.editing import edit
 from tests.support.messages_api import HANG, MessagesApi, Refusal, call, reply, text
 from tests.support.word_checks import outline, paragraph_texts
 from tests.support.word_files import unzip_parts
 
 ARGUMENTS = ("draft.docx", "Protect the customer.", "-o", "out.docx")
+INTERNAL = "INTERNAL-DO-NOT-SEND-out.docx"
 EARLIER = b"An earlier redline."
 
 
@@ -87,6 +91,53 @@ def test_stopping_the_command_ends_the_models_request_and_leaves_nothing_behind(
     assert (out.read_bytes(), list(terminal.temporary.iterdir())) == (EARLIER, [])
 
 
+def test_an_interrupted_run_keeps_its_edits_and_says_so(terminal, api, draft, out):
+    hanging = [*reply(text("Well\n"))[:4], HANG]
+    api.policy = lambda request: mark_up(request) if request.step < 2 else hanging
+    with terminal.start("redline", *ARGUMENTS) as process:
+        assert "Well\n" in iter(process.stdout.readline, "")
+        # It is already there, so not even SIGKILL would lose it.
+        assert_valid_redline(draft.read_bytes(), out.read_bytes())
+        process.send_signal(signal.SIGINT)
+        printed = process.stdout.read()
+    assert (process.returncode, "stopped early" in printed, INTERNAL in printed) == (130, True, True)
+    assert len(Document(out.with_name(INTERNAL).read_bytes()).left_out()) == 5
+
+
+def test_edits_outlive_a_failure_of_the_services(redline, draft, out, monkeypatch):
+    def fail_after_the_edit(self, event):
+        if '"applied"' in event.tool_output_available.output:
+            raise Unavailable("The runtime is gone.")
+
+    monkeypatch.setattr(turns.RunPrinter, "print_event", fail_after_the_edit)
+    code, printed, errors = redline(*ARGUMENTS, "--json")
+    assert (code, errors, json.loads(printed)["internal_copy"]) == (1, "The runtime is gone.\n", INTERNAL)
+    assert_valid_redline(draft.read_bytes(), out.read_bytes())
+
+
+def test_what_is_internal_goes_in_the_firms_copy_which_replaces_no_file(redline, api, tmp_path, out):
+    theirs = Document(agreement())
+    theirs.edit({"commands": [edit("14 days", "7 days", explanation="Theirs.")]}, author="Pat")
+    (source := tmp_path / INTERNAL).write_bytes(original := theirs.save())
+
+    def policy(request):
+        [path] = re.findall(r"The document is (\S+)", request.opening)
+        commands = [
+            {"type": "comment", "find": "8%", "text": "We can live with 6.", "audience": "internal"},
+            {"type": "respond", "suggestion_id": "s1", "decision": "reject"},
+        ]
+        body = {"commands": [each | {"explanation": "Too harsh."} for each in commands]}
+        return reply(text("Done.") if request.step else call("edit", path=path, body=body))
+
+    api.policy = policy
+    code, printed, _ = redline(source, "Review it.", "-o", out, "--json")
+    answer = json.loads(printed)
+    assert (code, source.read_bytes(), Document(out.read_bytes()).comments()) == (0, original, [])
+    assert answer["internal_copy"] == str(tmp_path / "INTERNAL-DO-NOT-SEND-out-2.docx")
+    kept = " ".join(each.text for each in Document(Path(answer["internal_copy"]).read_bytes()).comments())
+    assert ("We can live with 6." in kept, "Too harsh." in kept, len(answer["left_out"])) == (True, True, 2)
+
+
 def test_when_a_service_stops_its_log_alone_is_kept(terminal, monkeypatch):
     monkeypatch.setenv("CHAMBERS_MODEL", "sonnet")
     done = terminal.run("redline", *ARGUMENTS)
@@ -142,7 +193,7 @@ def test_changes_that_the_model_only_claims_are_not_reported(redline, api, draft
     api.answer_with(reply(text("I have [bold]changed\x1b[2J it all.")))
     code, printed, _ = redline(*ARGUMENTS)
     assert code == 0
-    assert "I have [bold]changed[2J it all.\n\nLawrence proposed no changes." in printed
+    assert "I have [bold]changed\ufffd[2J it all.\n\nLawrence proposed no changes." in printed
     assert outline(out.read_bytes()) == outline(draft.read_bytes())
 
 

@@ -10,6 +10,7 @@ from chambers_core.errors import ChambersError, Invalid, Unavailable
 from chambers_ops.services import Service
 
 if TYPE_CHECKING:
+    from chambers.docedit.v1.docedit_pb2 import ExportRequest, ExportResponse
     from chambers_client import Chambers
     from chambers_vfs.client import Vfs
 
@@ -74,6 +75,20 @@ def call_gateway(data: Path, token: str, call: Callable[["Vfs"], Awaitable[T]]) 
 
     with log_paths_in_errors(data):
         return asyncio.run(connect_and_call())
+
+
+async def export_document(vfs: "Vfs", doc_edit: str, request: "ExportRequest") -> "list[ExportResponse]":
+    """Calls `Export` at the address `doc_edit`. It has options that the gateway's `Download` lacks."""
+    from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
+    from chambers_core.rpc.channels import bearer_metadata, connect
+    from chambers_core.rpc.statuses import translate_errors
+    from chambers_vfs.ops import Op
+
+    ticket = await vfs.ticket(request.path, Op.DOWNLOAD)
+    async with connect(doc_edit) as channel:
+        with translate_errors("doc-edit"):
+            stream = DocEditServiceStub(channel).Export(request, metadata=bearer_metadata(ticket.token))
+            return [chunk async for chunk in stream]
 
 
 def call_runtime(data: Path, token: str, call: Callable[["Chambers"], Awaitable[T]]) -> T:

@@ -10,12 +10,14 @@ import secrets
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from chambers_core.errors import Invalid, TooLarge
 
 _MAX_INPUT_BYTES = 100 * 2**20
+_MAX_STEM_BYTES = 200
 
 _WORD = (".docx", ".dotx", ".docm", ".dotm")
 _OFFICE = (".pdf", ".doc", ".dot", ".rtf", ".odt", ".pages", ".xlsx", ".xls", ".pptx", ".msg")
@@ -53,6 +55,17 @@ def check_writable(path: Path) -> None:
         raise Invalid(f"Cannot write {path}, which is not an ordinary file; choose another path.")
     if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise Invalid(f"Cannot write {path}; name a file in a folder that exists and is writable.")
+
+
+def internal_copy_path(out: Path) -> Path:
+    """A path beside `out` for the firm's own copy. The user did not choose it, so it is one that is free.
+
+    The warning comes first in the name, where an email's attachment shows it and `redline*` does not match.
+    """
+    stem = os.fsencode(out.stem)[:_MAX_STEM_BYTES].decode(errors="ignore")
+    suffix = _known_extension(out) or ".docx"
+    names = (f"INTERNAL-DO-NOT-SEND-{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
+    return next(path for path in map(out.with_name, names) if not os.path.lexists(path))
 
 
 def write_output(path: Path, data: bytes) -> None:

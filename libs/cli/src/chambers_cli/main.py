@@ -3,6 +3,8 @@
 import os
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import typer
@@ -26,6 +28,7 @@ from chambers_cli.commands import (
     vfs,
     web,
 )
+from chambers_cli.output.terminal import filtered_output, printable
 from chambers_core.errors import ChambersError, Invalid, TooLarge
 from chambers_core.tuning import tune_garbage_collector
 
@@ -46,7 +49,22 @@ class _RootGroup(TyperGroup):
         for option, count in Counter(given).items():
             if count > 1 and isinstance(option, TyperOption) and not (option.multiple or option.is_flag):
                 raise Invalid(f"{option.opts[0]} takes one value, and was given {count}; give it once.")
-        return super().parse_args(ctx, args)
+        with _printable_usage_errors():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        with _printable_usage_errors():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _printable_usage_errors() -> Iterator[None]:
+    """Typer prints these through Rich, and they quote arguments, such as the names that `*.docx` gives."""
+    try:
+        yield
+    except typer.TyperException as error:
+        error.message = printable(error.message)
+        raise
 
 
 app = typer.Typer(
@@ -75,6 +93,7 @@ app.add_typer(prompts.app, name="prompts")
 app.add_typer(vfs.app, name="vfs")
 
 
+@filtered_output()
 def main() -> None:
     tune_garbage_collector()
     # gRPC would write its own log lines to standard error, where the user expects one sentence.

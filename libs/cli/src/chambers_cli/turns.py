@@ -1,12 +1,15 @@
 """Runs one turn of an agent and streams it to the terminal, for `run`, `demo` and `redline`."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack, suppress
 from typing import Any, Unpack
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_cli.output.runs import RedlineResult, RunPrinter, ask_approval
+from chambers.docedit.v1.docedit_pb2 import ExportRequest
+from chambers_cli.connection import export_document
+from chambers_cli.files import convert_for_extension, internal_copy_path, write_output
+from chambers_cli.output.runs import RedlineFiles, RunPrinter, ask_approval
 from chambers_client import Chambers
 from chambers_client.client import TurnOptions
 from chambers_core.errors import ChambersError
@@ -20,12 +23,19 @@ _FIRM = "local"
 
 
 async def stream_turn(
-    chambers: Chambers, agent: str, message: str, printer: RunPrinter, **options: Unpack[TurnOptions]
+    chambers: Chambers,
+    agent: str,
+    message: str,
+    printer: RunPrinter,
+    after_tool: Callable[[], Awaitable[None]] | None = None,
+    **options: Unpack[TurnOptions],
 ) -> pb.RunResponse:
     summary = RunSummary()
     try:
         async for event in chambers.stream(agent, message, approve=ask_approval, **options):
             summary.add(event)
+            if after_tool and event.HasField("tool_output_available"):
+                await after_tool()
             printer.print_event(event)
     except asyncio.CancelledError:
         # This is Ctrl-C. Without a cancel, the agent would go on working for another 30 seconds.
@@ -35,22 +45,60 @@ async def stream_turn(
     return summary.response()
 
 
+class _RedlineSaver:
+    """Writes a stored document to the user's files: one for the other side, and one for the firm."""
+
+    def __init__(self, vfs: Vfs, doc_edit: str, path: str, version: str, files: RedlineFiles) -> None:
+        self._vfs, self._doc_edit, self._path, self._files = vfs, doc_edit, path, files
+        self._first_version = self._saved_version = version
+
+    async def save(self, *, even_if_unchanged: bool = False) -> None:
+        """A run that failed and changed nothing must not replace an earlier run's file."""
+        # Imported here, since `chambers run` does not need the document engine.
+        from chambers_docedit import Document
+
+        files, version = self._files, (await self._vfs.stat(self._path)).version
+        if version == self._saved_version and (files.redline or not even_if_unchanged):
+            return
+        outgoing, internal = await asyncio.gather(
+            *(self._export(version, with_internal=each) for each in (False, True))
+        )
+        left_out = Document(internal).left_out()
+        if left_out or files.internal_copy:
+            path = files.internal_copy or internal_copy_path(files.out)
+            write_output(path, convert_for_extension(files.out, internal))
+            files.internal_copy, files.left_out = path, left_out
+        write_output(files.out, convert_for_extension(files.out, outgoing))
+        files.redline, files.changed, self._saved_version = outgoing, version != self._first_version, version
+
+    async def try_to_save(self) -> None:
+        """A failure here must not end the run, or hide the error that did."""
+        with suppress(ChambersError):
+            await self.save()
+
+    async def _export(self, version: str, *, with_internal: bool) -> bytes:
+        request = ExportRequest(path=self._path, content_version_id=version, with_internal=with_internal)
+        return b"".join(chunk.data for chunk in await export_document(self._vfs, self._doc_edit, request))
+
+
 def redline_file(
     name: str,
     content: bytes,
     instruction: str,
     matter: Mapping[str, Any],
+    files: RedlineFiles,
     printer: RunPrinter,
     script: str = "",
-) -> RedlineResult:
-    """Starts temporary services, uploads a Word file to a new matter, runs Lawrence and downloads the result.
+) -> None:
+    """Starts temporary services, uploads a Word file to a new matter, runs Lawrence and reports the result.
 
+    The matter is deleted afterwards, so the files are written after each edit, and however the run ends.
     `script` is a `module:function` that replaces Claude.
     """
     # Shell arguments that are not UTF-8 arrive as lone surrogates, which protobuf rejects.
     instruction = instruction.encode(errors="replace").decode()
 
-    async def run(local: LocalServices) -> RedlineResult:
+    async def run(local: LocalServices) -> pb.RunResponse:
         token = local.keys.person_token("owner", _FIRM, name="the document’s owner").token
         async with (
             connect(local.addresses[Service.GATEWAY]) as gateway,
@@ -59,19 +107,28 @@ def redline_file(
             vfs = Vfs(gateway, token)
             with printer.spinner("Opening the document"):
                 matter_id = (await vfs.create(f"matters://{_FIRM}", matter)).id
-                path = (await vfs.upload(f"documents://{matter_id}", name, content)).path
+                path = str((await vfs.upload(f"documents://{matter_id}", name, content)).path)
                 version = (await vfs.stat(path)).version
 
+            saver = _RedlineSaver(vfs, local.addresses[Service.DOC_EDIT], path, version, files)
             printer.print_instruction(instruction)
             message = f"{instruction}\n\nThe document is {path}"
-            response = await stream_turn(chambers, "lawrence", message, printer, scope=matter_id)
+            try:
+                response = await stream_turn(
+                    chambers, "lawrence", message, printer, saver.try_to_save, scope=matter_id
+                )
+            except BaseException:
+                await saver.try_to_save()
+                raise
+            await saver.save(even_if_unchanged=response.finish.finish_reason == pb.FINISH_REASON_DONE)
+            return response
 
-            changed = (await vfs.stat(path)).version != version
-            if not changed and response.finish.finish_reason != pb.FINISH_REASON_DONE:
-                return RedlineResult(response, changed, None)
-            return RedlineResult(response, changed, (await vfs.download(path)).content)
-
-    with ExitStack() as stack:
-        with printer.spinner("Starting the services"):
-            local = stack.enter_context(temporary_services({"CHAMBERS_SCRIPT": script}))
-        return asyncio.run(run(local))
+    try:
+        with ExitStack() as stack:
+            with printer.spinner("Starting the services"):
+                local = stack.enter_context(temporary_services({"CHAMBERS_SCRIPT": script}))
+            response = asyncio.run(run(local))
+    except BaseException:
+        printer.abort_redline(files)
+        raise
+    printer.finish_redline(response, files)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 from chambers.vfs.v1 import verbs_pb2
 from chambers_core.errors import TooLarge
 from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState, rendered, without_markup
-from chambers_vfs.bodies import dump_json_object, load_json_object
+from chambers_vfs.bodies import dump_json_object, dump_reply, load_json_object
 from chambers_vfs.paths import Path
 
 MAX_FILE_BYTES = 100 * 2**20
@@ -169,7 +169,7 @@ class Created(_ResultModel):
     details: dict[str, Any] = {}
 
     def to_proto(self) -> verbs_pb2.Created:
-        return verbs_pb2.Created(path=str(self.path), id=self.id, details_json=dump_json_object(self.details))
+        return verbs_pb2.Created(path=str(self.path), id=self.id, details_json=dump_reply(self.details))
 
     @classmethod
     def from_proto(cls, message: verbs_pb2.Created) -> Self:

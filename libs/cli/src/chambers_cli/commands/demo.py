@@ -12,11 +12,11 @@ from chambers_ops.demo import INSTRUCTION, SCRIPT, SCRIPT_NOTICE
 
 
 def demo(
-    out: Annotated[Path, typer.Option(help="The folder for the two Word files.")] = Path("chambers-demo"),
+    out: Annotated[Path, typer.Option(help="The folder for the Word files.")] = Path("chambers-demo"),
     as_json: JsonOption = False,
 ) -> None:
     """Watch Lawrence redline a sample agreement. Uses Claude if ANTHROPIC_API_KEY is set."""
-    from chambers_cli.output.runs import RunPrinter
+    from chambers_cli.output.runs import RedlineFiles, RunPrinter
     from chambers_cli.turns import redline_file
     from chambers_ops.demo import sample
 
@@ -26,9 +26,6 @@ def demo(
     if script:
         printer.print_notice(SCRIPT_NOTICE)
     original = sample.agreement()
-    result = redline_file(sample.FILE_NAME, original, INSTRUCTION, sample.MATTER, printer, script)
-    files = {"original": out / "original.docx", "redline": out / "redline.docx"}
-    if result.redline is not None:
-        write_output(files["original"], original)
-        write_output(files["redline"], result.redline)
-    printer.finish_redline(result, files)
+    write_output(out / "original.docx", original)
+    files = RedlineFiles(out / "redline.docx", original=out / "original.docx")
+    redline_file(sample.FILE_NAME, original, INSTRUCTION, sample.MATTER, files, printer, script)

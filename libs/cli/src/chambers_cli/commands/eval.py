@@ -8,7 +8,7 @@ import typer
 
 from chambers_cli.connection import has_api_key
 from chambers_cli.options import JsonOption
-from chambers_cli.output.terminal import print_json, print_lines, print_table
+from chambers_cli.output.terminal import print_json, print_lines, print_table, printable
 from chambers_core.errors import Invalid
 from chambers_ops.services import Service
 
@@ -66,6 +66,7 @@ async def _run_scenarios(
 ) -> None:
     """Appends to `cards` as it goes, so that an error does not lose the scores that have been paid for."""
     from rich.console import Console
+    from rich.text import Text
 
     from chambers_client import Chambers
     from chambers_core.rpc.channels import connect
@@ -80,7 +81,7 @@ async def _run_scenarios(
     ):
         with Console(stderr=True).status("") as status:
             for number, scenario in enumerate(scenarios, 1):
-                status.update(f"{scenario.name} ({number} of {len(scenarios)})")
+                status.update(Text(printable(f"{scenario.name} ({number} of {len(scenarios)})")))
                 cards.append(await run_scenario(scenario, Vfs(gateway, token), chambers, agreement()))
 
 

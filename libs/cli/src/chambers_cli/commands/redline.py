@@ -6,13 +6,7 @@ from typing import Annotated
 import typer
 
 from chambers_cli.connection import has_api_key
-from chambers_cli.files import (
-    check_not_input,
-    check_writable,
-    convert_for_extension,
-    read_input,
-    write_output,
-)
+from chambers_cli.files import check_not_input, check_writable, convert_for_extension, read_input
 from chambers_cli.options import JsonOption
 from chambers_core.errors import Invalid
 
@@ -25,8 +19,11 @@ def redline(
     out: Annotated[Path, typer.Option("--out", "-o", help="Where to write the redline.")],
     as_json: JsonOption = False,
 ) -> None:
-    """Have Lawrence mark up your own Word file with tracked changes. Needs ANTHROPIC_API_KEY."""
-    from chambers_cli.output.runs import RunPrinter
+    """Have Lawrence mark up your own Word file with tracked changes. Needs ANTHROPIC_API_KEY.
+
+    Internal comments and explanations go in a second file beside the redline, for the firm only.
+    """
+    from chambers_cli.output.runs import RedlineFiles, RunPrinter
     from chambers_cli.turns import redline_file
     from chambers_word.opc.package import Package
 
@@ -43,8 +40,4 @@ def redline(
             "Redlining needs a model; set ANTHROPIC_API_KEY, or try `chambers demo`, which needs none."
         )
 
-    printer = RunPrinter(as_json=as_json)
-    result = redline_file(file.name, word_file, instruction, _MATTER, printer)
-    if result.redline is not None:
-        write_output(out, convert_for_extension(out, result.redline))
-    printer.finish_redline(result, {"redline": out})
+    redline_file(file.name, word_file, instruction, _MATTER, RedlineFiles(out), RunPrinter(as_json=as_json))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
 
 import typer
 
-from chambers_cli.connection import call_gateway, find_address
+from chambers_cli.connection import call_gateway, export_document, find_address
 from chambers_cli.files import check_extension, open_input, open_output, read_input
 from chambers_cli.options import (
     DEFAULT_DATA,
@@ -42,6 +42,10 @@ _RequestId = Annotated[
     str, typer.Option(help="Any id of yours. A repeat with it has no further effect.", show_default=False)
 ]
 
+_INTERNAL_NOTICE = (
+    "The file leaves out any internal comments, explanations and recommendations. "
+    "They stay in Chambers, and --with-internal includes them."
+)
 _ASSIGN_MESSAGES = {
     "add": "{person} now works on {matter}.",
     "remove": "{person} does not work on {matter} now.",
@@ -211,12 +215,15 @@ def download(
             )
         check_extension(out, name)
         size = file.tell()
+    notices = [_INTERNAL_NOTICE] if path.startswith("documents://") and not (with_internal or clean) else []
     if as_json:
         listed = [{"kind": kind, "text": text, "where": where} for kind, text, where in leftovers]
-        more = {"leftovers": listed} if clean else {}
+        more: dict[str, object] = (
+            {"leftovers": listed} if clean else {"notice": notices[0]} if notices else {}
+        )
         print_json(out=str(out), name=name, media_type=media_type, size=size, **more)
     else:
-        print_lines(*format_leftovers(leftovers), f"Wrote {out} ({size:,} bytes).")
+        print_lines(*format_leftovers(leftovers), *notices, f"Wrote {out} ({size:,} bytes).")
 
 
 @app.command()
@@ -348,11 +355,7 @@ async def _export_document(
     Returns the stream's first message, which describes the file.
     """
     from chambers.docedit.v1.docedit_pb2 import ExportRequest
-    from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
-    from chambers_core.rpc.channels import bearer_metadata, connect
-    from chambers_core.rpc.statuses import translate_errors
     from chambers_vfs.client import escape_surrogates
-    from chambers_vfs.ops import Op
 
     if not path.startswith("documents://"):
         raise Invalid("--author, --with-internal and --clean are only for documents://; leave them out.")
@@ -364,11 +367,7 @@ async def _export_document(
         with_internal=with_internal,
         clean=clean,
     )
-    ticket = await vfs.ticket(path, Op.DOWNLOAD)
-    async with connect(find_address(Service.DOC_EDIT, data)) as channel:
-        with translate_errors("doc-edit"):
-            stream = DocEditServiceStub(channel).Export(request, metadata=bearer_metadata(ticket.token))
-            chunks: list[ExportResponse] = [chunk async for chunk in stream]
+    chunks = await export_document(vfs, find_address(Service.DOC_EDIT, data), request)
     out.writelines(chunk.data for chunk in chunks)
     return chunks[0]
 

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from chambers_cli.output.terminal import CONTROL_CODES
+from chambers_cli.output.terminal import printable_on_stdout
 from chambers_docedit import Document, TextRun
 from chambers_word.document.text import collapse_spaces
 
@@ -51,4 +51,4 @@ def _shorten(text: str, *, keep_start: bool, keep_end: bool) -> str:
 
 
 def _printable(text: str) -> str:
-    return CONTROL_CODES.sub(" ", collapse_spaces(text))
+    return printable_on_stdout(collapse_spaces(text))

@@ -6,27 +6,48 @@ import os
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_cli.output.terminal import CONTROL_CODES, print_json
+from chambers_cli.output.terminal import print_json, printable_on_stdout
 from chambers_client.client import Unfinished, to_result
+
+if TYPE_CHECKING:
+    from chambers_docedit import LeftOut
 
 _CITATION_FIELDS = ("path", "anchor", "quote", "verified", "offset")
 
 
-class RedlineResult(NamedTuple):
-    response: pb.RunResponse
-    changed: bool
+@dataclass
+class RedlineFiles:
+    """Where a redline goes, and what has been written so far."""
+
+    out: Path
+    original: Path | None = None
+    """Where the demo wrote its sample."""
+    redline: bytes | None = None
+    """The file for the other side, once it has been written to `out`."""
+    changed: bool = False
     """Whether the document's version changed, whatever the model says that it did."""
-    redline: bytes | None
-    """None if the run did not finish and changed nothing, so that an earlier run's file is not replaced."""
+    internal_copy: Path | None = None
+    left_out: Sequence["LeftOut"] = ()
+    """What only the internal copy has."""
+
+    def json_fields(self) -> dict[str, object]:
+        return {
+            "changed": self.changed,
+            **({"original": str(self.original)} if self.original else {}),
+            "redline": self.redline and str(self.out),
+            "internal_copy": self.internal_copy and str(self.internal_copy),
+            "left_out": [each._asdict() for each in self.left_out],
+        }
 
 
 class RunPrinter:
@@ -52,7 +73,7 @@ class RunPrinter:
 
     def print_instruction(self, instruction: str) -> None:
         self._write_line("You", "bold")
-        self._console.print(f"{instruction}\n")
+        self._write_line(f"{instruction}\n")
 
     def print_event(self, event: pb.StreamResponse) -> None:
         match event.WhichOneof("chunk"):
@@ -94,24 +115,40 @@ class RunPrinter:
         """Prints what the transcript has not shown. Raises `Unfinished` if the run did not finish."""
         result = to_result(response)
         if not self._as_json and result.thread_id:
-            self._console.print(f"\nContinue with --thread {result.thread_id}", style="dim", soft_wrap=True)
+            self._write_line(f"\nContinue with --thread {result.thread_id}", "dim")
         citations = [{name: getattr(each, name) for name in _CITATION_FIELDS} for each in result.citations]
         self._finish(response, output=result.output, citations=citations, thread_id=result.thread_id or None)
 
-    def finish_redline(self, result: RedlineResult, files: Mapping[str, Path]) -> None:
-        """Like `finish_turn`. If there is a redline, prints its changes and the `files` that were written."""
-        if not self._as_json and result.redline is not None:
+    def finish_redline(self, response: pb.RunResponse, files: RedlineFiles) -> None:
+        """Like `finish_turn`. If there is a redline, prints its changes and the files that were written."""
+        if not self._as_json and files.redline is not None:
             self._console.print()
-            if result.changed:
+            if files.changed:
                 # Imported here, since `chambers run` does not need the document engine.
                 from chambers_cli.output.changes import print_changes
 
-                print_changes(self._console, result.redline)
+                print_changes(self._console, files.redline)
             else:
-                self._console.print("Lawrence proposed no changes.")
-            self._console.print(f"\nWrote {' and '.join(map(str, files.values()))}", soft_wrap=True)
-        written = {name: None if result.redline is None else str(path) for name, path in files.items()}
-        self._finish(result.response, changed=result.changed, **written)
+                self._write_line("Lawrence proposed no changes.")
+            self._print_files(files)
+        self._finish(response, **files.json_fields())
+
+    def abort_redline(self, files: RedlineFiles) -> None:
+        """Says what was saved of a run that was interrupted, or whose services failed."""
+        if files.redline is not None:
+            self._write_line("\nThe run stopped early, so the redline may be incomplete.", "yellow")
+            self._print_files(files)
+            if self._as_json:
+                print_json(finish_reason="interrupted", **files.json_fields())
+
+    def _print_files(self, files: RedlineFiles) -> None:
+        self._write_line(f"\nWrote {' and '.join(str(each) for each in (files.original, files.out) if each)}")
+        if files.internal_copy:
+            self._write_line(
+                f"Wrote {files.internal_copy} for the firm only. It has {len(files.left_out)} internal "
+                f"comment(s), explanation(s) or recommendation(s) that {files.out} leaves out.",
+                "yellow",
+            )
 
     def _finish(self, response: pb.RunResponse, **json_fields: object) -> None:
         result = to_result(response)
@@ -139,7 +176,7 @@ class RunPrinter:
 
     def _write(self, text: str, style: str | None = None) -> None:
         # A model may repeat what it reads, so a document's escape codes could arrive here.
-        self._console.out(CONTROL_CODES.sub("", text), style=style, end="", highlight=False)
+        self._console.out(printable_on_stdout(text), style=style, end="", highlight=False)
         self._mid_line = not text.endswith("\n")
 
 

@@ -1,20 +1,70 @@
 """Prints text, tables, JSON and progress. Results go to standard output, and progress to standard error."""
 
+import io
 import json
+import os
 import re
+import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from typing import Any, TextIO
 
-# These are never printed, so that a client's text cannot control the terminal.
-CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL_CODES = r"\x00-\x08\x0b-\x1f\x7f-\x9f"
+_BIDI_OVERRIDES = r"\u202a-\u202e\u2066-\u2069"
+_UNSAFE_ON_SCREEN = re.compile(f"[{_CONTROL_CODES}{_BIDI_OVERRIDES}]")
+# A pipe may end in a terminal. It may also end in a program that needs right-to-left text as it is.
+_UNSAFE_IN_PIPE = re.compile(f"[{_CONTROL_CODES}]")
+
+
+def printable(text: str, unsafe: re.Pattern[str] = _UNSAFE_ON_SCREEN) -> str:
+    """Replaces the characters with which a client's text could control the terminal or reorder a line."""
+    return unsafe.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def printable_on_stdout(text: str) -> str:
+    """For text that is printed through Rich, which writes past the filter so that its colours work."""
+    return printable(text, sys.stdout.unsafe) if isinstance(sys.stdout, _FilteredStream) else text
+
+
+class _FilteredStream:
+    def __init__(self, stream: TextIO, unsafe: re.Pattern[str]) -> None:
+        self.rich_proxied_file = stream
+        """Rich writes to the stream that has this name."""
+        self.unsafe = unsafe
+
+    def write(self, text: str) -> int:
+        self.rich_proxied_file.write(printable(text, self.unsafe))
+        return len(text)
+
+    def flush(self) -> None:
+        self.rich_proxied_file.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.rich_proxied_file, name)
+
+
+@contextmanager
+def filtered_output() -> Iterator[None]:
+    """Makes all that is printed `printable`, except results that are redirected to a file."""
+    stdout: Any = sys.stdout
+    if isinstance(stdout, io.TextIOWrapper):
+        stdout.reconfigure(encoding="utf-8", errors="replace")
+    if not _is_file(stdout):
+        stdout = _FilteredStream(stdout, _UNSAFE_ON_SCREEN if stdout.isatty() else _UNSAFE_IN_PIPE)
+    stderr: Any = _FilteredStream(sys.stderr, _UNSAFE_ON_SCREEN)
+    with redirect_stdout(stdout), redirect_stderr(stderr):
+        yield
+
+
+def _is_file(stream: TextIO) -> bool:
+    with suppress(OSError):
+        return stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+    return False
 
 
 def print_lines(*lines: str) -> None:
-    """Prints in UTF-8 whatever the locale, with control codes replaced."""
-    printable = CONTROL_CODES.sub("\ufffd", "\n".join(lines).replace("\r\n", "\n"))
-    sys.stdout.buffer.write(printable.encode(errors="replace") + b"\n")
+    print(*lines, sep="\n")
 
 
 def print_json(**value: Any) -> None:

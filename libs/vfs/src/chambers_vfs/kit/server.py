@@ -18,7 +18,7 @@ from chambers_core.errors import Denied, Invalid
 from chambers_core.rpc.channels import Context, bearer_token
 from chambers_core.serving import Api, grpc_server
 from chambers_core.settings import ServiceSettings
-from chambers_vfs.bodies import dump_json_object
+from chambers_vfs.bodies import dump_reply
 from chambers_vfs.kit.adapter import Adapter, OpHandler, describe, find_handlers
 from chambers_vfs.kit.calls import (
     Call,
@@ -198,7 +198,7 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
         handler = self._handler(call)
         write = call.as_write(request.request_id, request.body_json.encode(), files)
         result = await handler.run(write, handler.parse(call, request.body_json))
-        return verbs_pb2.EditResponse(result_json=dump_json_object(result))
+        return verbs_pb2.EditResponse(result_json=dump_reply(result))
 
     def _authorize(self, context: Context, path: str, op: Op) -> tuple[Call, OpHandler]:
         call = self._tickets.authorize(context, path, op)

@@ -107,16 +107,38 @@ def _move_sides(root: Node) -> dict[_Side, Suggestion]:
 def shift_final_marks(container: Node, revisions: RevisionWriter) -> dict[Node, Node]:
     """Maps each paragraph of this container that must be written differently to its replacement."""
     replacements: dict[Node, Node] = {}
-    paragraphs: list[Node] = []
-    after_table = False
-    for node in (*container.flow(), None):
-        if node is not None and node.content is not None:
-            paragraphs.append(node)
-            continue
-        for kind in ("insert", "delete"):
+    if not any(each.suggestions for each in container.flow()):
+        return replacements
+    for kind in ("insert", "delete"):
+        paragraphs: list[Node] = []
+        after_table = False
+        for node in (*_flow_for_shifting(container, kind), None):
+            if node is not None and node.content is not None:
+                paragraphs.append(node)
+                continue
             _shift(paragraphs, kind, replacements, revisions, one_must_stay=node is None or after_table)
-        paragraphs, after_table = [], True
+            paragraphs, after_table = [], True
     return replacements
+
+
+def _flow_for_shifting(container: Node, kind: SuggestionKind) -> list[Node]:
+    """Leaves out each table that is added or removed together with the paragraphs that follow it.
+
+    The last of those then uses the mark before the table, as when a person presses Enter and adds a table.
+    """
+    kept: list[Node] = []
+    all_marked = True
+    for node in reversed(list(container.flow())):
+        marked = all(tree.find_suggestion(each, kind) for each in list(node.flow()) or [node])
+        if node.content is not None:
+            all_marked = all_marked and marked
+        elif all_marked and marked:
+            continue
+        else:
+            # A new paragraph between tables keeps its own mark. LibreOffice ignores one before a table.
+            all_marked = kind == "delete"
+        kept.append(node)
+    return kept[::-1]
 
 
 def _shift(

@@ -29,7 +29,7 @@ from chambers_docedit.storage import store
 from chambers_docedit.storage.cache import OpenDocument
 from chambers_docedit.storage.keys import NAMESPACE, DocumentKey
 from chambers_docedit.yjs.encoding import decode_state_vector
-from chambers_vfs.bodies import dump_json_object, load_json_object
+from chambers_vfs.bodies import dump_json_object, dump_reply, load_json_object
 from chambers_vfs.kit import Call, File, TicketVerifier
 from chambers_vfs.ops import Op
 from chambers_vfs.results import CHUNK_BYTES
@@ -100,7 +100,7 @@ class DocEditServicer(DocEditServiceServicer):
         call = self._tickets.authorize(context, request.path, Op.EDIT)
         write = call.as_write(request.request_id, request.body_json.encode())
         result = await self._service.edit(write, parse_request(load_json_object(request.body_json)))
-        return pb.EditResponse(result_json=dump_json_object(result))
+        return pb.EditResponse(result_json=dump_reply(result))
 
     async def ListSuggestions(
         self, request: pb.ListSuggestionsRequest, context: Context
@@ -168,6 +168,9 @@ class DocEditServicer(DocEditServiceServicer):
         else:
             file, leftovers = await self._service.clean_copy(key, version)
         listed = [pb.Leftover(**each._asdict()) for each in leftovers[:_MAX_LEFTOVERS]]
+        if more := len(leftovers[_MAX_LEFTOVERS:]):
+            hint = f"{more:,} more things to check; `chambers doc clean` lists them all"
+            listed.append(pb.Leftover(kind="unlisted", text=hint))
         first, *rest = _split_chunks(file.content)
         yield pb.ExportResponse(name=file.name, media_type=file.media_type, data=first, leftovers=listed)
         for chunk in rest:

@@ -178,7 +178,7 @@ class Document:
 
     def edit(self, request: Mapping[str, Any], *, author: str) -> EditResult:
         """Applies a batch of commands as tracked changes. A command that fails changes nothing."""
-        if not isinstance(request, Mapping) or "commands" not in request:
+        if not isinstance(request, Mapping) or not request or "type" in request:
             raise Invalid('An edit request has the form {"commands": [...]}.')
         batch = parse_request(request)
         # A file records only names, so an author owns every suggestion that has their name.

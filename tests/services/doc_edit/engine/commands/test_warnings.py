@@ -126,3 +126,10 @@ def test_a_ticked_box_has_one_space_on_each_side(box):
     send_and_check_laws(editor, [edit("[ ]", "[ x ]")])
     editor.accept()
     assert "".join(span.text for span in editor.blocks[0].runs) == "[ x ]\tYes"
+
+
+def test_unknown_keys_are_named_before_the_fields_that_they_leave_missing():
+    result = Editor.of("Pay.").send_one({"type": "edit", "search": "Pay", "new_text": "Go"})
+    assert (result.field, result.message.partition(":")[0]) == ("search", "search, new_text")
+    assert result.message.endswith("It also lacks replace")
+    assert "only explanation, op" in Editor.of("Pay.").send_one({"op": "edit"}).message

@@ -6,6 +6,7 @@ Word does not record this, so it is inferred from levels, numbering and indents.
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.formatting.definitions import ListPosition
+from chambers_word.markup.wml import find_child, is_on, parse_element
 from chambers_word.tree import Node
 
 _MAX_TITLE_LENGTH = 80
@@ -17,12 +18,33 @@ def section_of(document: EditableDocument, head: Node) -> list[Node]:
         return [head]
     if position := document.list_position(head):
         return _clause_of(document, head, position)
-    section = [head]
-    for node in document.after(head) if heading_level(head) else ():
+    section = printed_paragraph(document, head, backwards=False)
+    for node in document.after(section[-1]) if heading_level(head) else ():
         if 0 < heading_level(node) <= heading_level(head):
             break
         section.append(node)
     return section
+
+
+def has_style_separator(block: Node) -> bool:
+    """Whether its hidden mark makes it a run-in heading, which Word prints on the next paragraph's line."""
+    if "anish" not in (xml := block.attrs.get("wordMark", "")) or not text_of(block):
+        return False
+    mark = parse_element(xml, "rPr")
+    return is_on(find_child(mark, "specVanish")) or bool(
+        is_on(find_child(mark, "vanish")) and heading_level(block)
+    )
+
+
+def printed_paragraph(document: EditableDocument, node: Node, *, backwards: bool) -> list[Node]:
+    """`node`, and the blocks on one side of it that style separators join to it, nearest first."""
+    joined = [node]
+    for other in document.before(node) if backwards else document.after(node):
+        first, second = (other, joined[-1]) if backwards else (joined[-1], other)
+        if second.content is None or not has_style_separator(first):
+            break
+        joined.append(other)
+    return joined
 
 
 def looks_like_title(block: Node) -> bool:
@@ -31,12 +53,12 @@ def looks_like_title(block: Node) -> bool:
 
 
 def _clause_of(document: EditableDocument, head: Node, position: ListPosition) -> list[Node]:
-    clause = [head]
+    clause = printed_paragraph(document, head, backwards=False)
     # An unnumbered block may be the clause's text, or may follow the list. The next numbered block decides.
     undecided: list[Node] = []
     inner_families: set[int] = set()
     indent = document.definitions.indent(head.attrs)
-    for node in document.after(head):
+    for node in document.after(clause[-1]):
         other = document.list_position(node)
         if other is None:
             if heading_level(node) and not 0 < heading_level(head) < heading_level(node):

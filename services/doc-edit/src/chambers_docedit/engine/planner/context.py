@@ -10,6 +10,7 @@ from typing import Any
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.steps import SetEntry, SplitBlock, Step
+from chambers_docedit.engine.planner.renumbering import bookmarked_clauses
 from chambers_docedit.engine.planner.request import Author
 from chambers_docedit.engine.planner.results import CommandError, Status, unsupported
 from chambers_docedit.engine.planner.targets import TargetResolver
@@ -88,6 +89,10 @@ class BatchContext:
         # Cached because a command needs them for each match, and one block may have thousands.
         self.span_index: Callable[[Node], SpanIndex] = cache(lambda block: SpanIndex(block.spans))
         self.has_suggestions: Callable[[Node], bool] = cache(attrgetter("has_suggestions"))
+
+    @cached_property
+    def bookmarked_clauses(self) -> dict[str, Node]:
+        return bookmarked_clauses(self.document)
 
     def add(self, ctx: "CommandContext") -> None:
         self.planned.append(ctx)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from chambers_docedit.engine.model.atoms import find_containers
+from chambers_docedit.engine.model.atoms import InlineContainer, find_containers
 from chambers_docedit.engine.model.document import EditableDocument, preview_change
 from chambers_docedit.engine.model.steps import DocumentChange
 from chambers_docedit.engine.model.text import slice_spans
@@ -156,6 +156,33 @@ def _parse_labels(text: str, at: int) -> tuple[list[ReferencedLabel], int]:
     return labels, end
 
 
+def bookmarked_clauses(document: EditableDocument) -> dict[str, Node]:
+    """Maps each bookmark in a numbered block, by its name in lower case, to that block."""
+    return {
+        marker.name.lower(): block
+        for block in document.labels
+        for span in block.spans
+        if span.atom and (marker := span_marker(span)) and marker.name
+    }
+
+
+def would_show(
+    document: EditableDocument, clauses: Mapping[str, Node], field: InlineContainer, text: str
+) -> bool:
+    """Whether the field refers to a clause's number, and `text` is that number."""
+    bookmark, shows_number = _parse_reference(field)
+    return (
+        shows_number and bookmark in clauses and _shows_label(text, document.labels[clauses[bookmark]].full)
+    )
+
+
+def _parse_reference(field: InlineContainer) -> tuple[str, bool]:
+    """The bookmark that a REF field names, if any, and whether the field shows its paragraph's number."""
+    code = _TAGS.sub(lambda tag: tag[1] or "", field.xml)
+    named = _REF_FIELD.search(code)
+    return named[1].lower() if named else "", bool(_SHOWS_NUMBER.search(code))
+
+
 class _StaleReferenceFinder:
     def __init__(
         self, document: EditableDocument, relabels: Mapping[Node, _Relabel], revision_id: str
@@ -165,12 +192,7 @@ class _StaleReferenceFinder:
         self._indexes: dict[str, list[int]] = defaultdict(list)
         for index, each in enumerate(self._relabels):
             self._indexes[label_key(each.old)].append(index)
-        bookmarks = {
-            marker.name.lower(): block
-            for block in document.labels
-            for span in block.spans
-            if span.atom and (marker := span_marker(span)) and marker.name
-        }
+        bookmarks = bookmarked_clauses(document)
         self._bookmarks = {name: relabels[block] for name, block in bookmarks.items() if block in relabels}
         self._revision_id = revision_id
 
@@ -178,10 +200,10 @@ class _StaleReferenceFinder:
         """Yields each stale reference's text, how its label changes, and whether it is a field."""
         spans, skipped = block.spans, []
         for each in find_containers(spans) if self._bookmarks else ():
-            code = _TAGS.sub(lambda tag: tag[1] or "", each.xml)
-            if (named := _REF_FIELD.search(code)) and (relabel := self._bookmarks.get(named[1].lower())):
+            bookmark, shows_number = _parse_reference(each)
+            if relabel := self._bookmarks.get(bookmark):
                 shown = accepted_text(slice_spans(spans, each.start, each.end))
-                if _SHOWS_NUMBER.search(code) or relabel.new is None:
+                if shows_number or relabel.new is None:
                     offset = len(accepted_text(slice_spans(spans, 0, each.start)))
                     skipped.append((offset, offset + len(shown)))
                     if relabel.old != relabel.new and not _shows_label(shown, relabel.new):

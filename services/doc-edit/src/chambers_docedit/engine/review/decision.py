@@ -156,6 +156,9 @@ class _StepBuilder:
         while self._removed_marks:
             self._merge_paragraphs(next(iter(self._removed_marks)))
         self._remove_empty_parents()
+        for node in filter(self._removed.__contains__, nodes):
+            if node.content is not None and next(self._document.before(node), None) not in self._removed:
+                self._keep_tables_apart(node)
         for node, (attrs, suggestions) in self._states.items():
             if (attrs, suggestions) != (node.attrs, node.suggestions):
                 changes = dict.fromkeys(node.attrs.keys() - attrs.keys()) | diff_attrs(attrs, node.attrs)
@@ -250,6 +253,29 @@ class _StepBuilder:
             self._join(chain, accept=accept)
         else:
             self._remove_empty(chain, previous if after_paragraph else None)
+
+    def _keep_tables_apart(self, removed: Node) -> None:
+        """If only pending paragraphs now part two tables, the last one takes over the removed one's mark.
+
+        Otherwise, rejecting them later would make the two tables one.
+        """
+        removal = self._resolution.removal(removed)
+        if removal is None or removal.kind != "delete" or removal.imported:
+            return
+        between: list[Node] = []
+        for side in (self._document.before(removed), self._document.after(removed)):
+            between.reverse()
+            for node in self._remaining(side):
+                if node.content is None:
+                    break
+                if not any(each.kind == "insert" for each in self._state(node)[1]):
+                    return
+                between.append(node)
+            else:
+                return
+        for last in between[-1:]:
+            attrs, suggestions = self._state(last)
+            self._states[last] = attrs, tuple(each for each in suggestions if each.kind != "insert")
 
     def _join(self, chain: list[Node], *, accept: bool) -> None:
         """Joins the paragraphs into the first one that has text, which takes the last one's mark."""

@@ -1,12 +1,14 @@
 """Turns Markdown into paragraphs and tables, in the styles and numbering of the text around them."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import looks_like_title
+from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.blocks import templates
 from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemover
 from chambers_docedit.engine.planner.results import invalid
@@ -208,12 +210,14 @@ class BlockBuilder:
 
     def build(self, items: list[MarkdownParagraph | MarkdownTable]) -> list[Node]:
         nodes: list[Node] = []
-        for item in items:
-            under_table = bool(nodes) and nodes[-1].content is None
+        remaining = deque(items)
+        while remaining:
+            item, under_table = remaining.popleft(), bool(nodes) and nodes[-1].content is None
             if isinstance(item, MarkdownTable):
                 nodes += [templates.empty_paragraph()] * under_table + [self._build_table(item)]
                 continue
-            nodes.append(node := self._build_paragraph(item))
+            node, *continuation = self._build_paragraph(item, remaining)
+            nodes += [node, *continuation]
             if under_table and item.kind != "heading":
                 node.attrs = {"spaceBefore": _SPACE_UNDER_TABLE, **node.attrs}
             if not item.lists:
@@ -222,10 +226,13 @@ class BlockBuilder:
                 self._last_items[item.lists[-1]] = node
         return nodes
 
-    def _build_paragraph(self, paragraph: MarkdownParagraph) -> Node:
+    def _build_paragraph(
+        self, paragraph: MarkdownParagraph, following: deque[MarkdownParagraph | MarkdownTable]
+    ) -> list[Node]:
+        """Where headings are run in, a Markdown heading takes its text from `following`."""
         if paragraph.kind == "rule":
-            return Node("paragraph", {"word": HORIZONTAL_RULE}, [], ())
-        template = self._template_for(paragraph)
+            return [Node("paragraph", {"word": HORIZONTAL_RULE}, [], ())]
+        styles, template = self._definitions.styles, self._template_for(paragraph)
         attrs = templates.paragraph_format_of(template)
         spans = self._labels.remove_label(paragraph.spans, attrs)
         text = accepted_text(spans)
@@ -236,7 +243,21 @@ class BlockBuilder:
             attrs["textAlign"] = "left"
         if not templates.is_caption(text):
             template = self._finder.with_sentences(template)
-        return templates.paragraph_like(self._definitions.styles, attrs, spans, template)
+        if (run_in := self._finder.run_in_heading(template)) is None:
+            return [templates.paragraph_like(styles, attrs, spans, template)]
+        caption = templates.caption_length(spans)
+        if paragraph.level and not 0 < caption < len(text.rstrip(".:")):
+            caption = len(text.rstrip(".:"))
+            match following[0] if following else None:
+                case MarkdownParagraph(kind="paragraph", lists=(), spans=body):
+                    spans = (*slice_spans(spans, 0, caption), Span(run_in.separator, {}), *body)
+                    following.popleft()
+        nodes = templates.clause_like(styles, attrs, spans, run_in, caption)
+        if run_in.split and not caption and (position := self._definitions.list_position(attrs)):
+            # With no heading to carry the clause's number, its text does.
+            numbered = {"listId": attrs.get("listId", position.num_id), "listLevel": position.level}
+            nodes[0].attrs = {**nodes[0].attrs, **numbered}
+        return nodes
 
     def _is_justified(self, attrs: Attrs) -> bool:
         if "textAlign" in attrs:
@@ -257,6 +278,7 @@ class BlockBuilder:
             return finder.of_kind(kind, None)
         # A new clause's title is followed by its text, not by another title.
         titled = finder.position and not finder.position.bullet and looks_like_title(finder.like)
+        titled = titled and not finder.run_in_heading(finder.like)
         if self._lead_in and titled and not looks_like_title(Node("paragraph", {}, [], spans)):
             return finder.under_title()
         return finder.body

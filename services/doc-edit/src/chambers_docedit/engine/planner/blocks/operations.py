@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sections import section_of
+from chambers_docedit.engine.model.sections import printed_paragraph, section_of
 from chambers_docedit.engine.model.steps import InsertNodes, UpdateNode
 from chambers_docedit.engine.planner.blocks.templates import empty_paragraph
 from chambers_docedit.engine.planner.context import CommandContext
@@ -23,13 +23,20 @@ _FIELD_DEPTH: dict[str, int] = {AtomRole.FIELD_BEGIN: 1, AtomRole.FIELD_END: -1}
 
 
 def insertion_neighbour(document: EditableDocument, new: Node, target: Node, *, before: bool) -> Node:
-    """The node to insert next to. A clause that is inserted after a clause goes after its sub-clauses."""
+    """The node to insert next to. A clause that is inserted after a clause goes after its sub-clauses.
+
+    Nothing goes between a run-in heading and its text.
+    """
+    target = printed_paragraph(document, target, backwards=True)[-1]
     ours, theirs = document.list_position(new), document.list_position(target)
     if ours and theirs and ours.family == theirs.family:
         ends_section = ours.level <= theirs.level
     else:
         ends_section = 0 < heading_level(new) <= heading_level(target)
-    return end_of_section(document, target) if ends_section and not before else target
+    if before:
+        return target
+    last = end_of_section(document, target) if ends_section else target
+    return printed_paragraph(document, last, backwards=False)[-1]
 
 
 def end_of_section(document: EditableDocument, head: Node) -> Node:
@@ -40,6 +47,9 @@ def end_of_section(document: EditableDocument, head: Node) -> Node:
 
 def insert_blocks(ctx: CommandContext, nodes: list[Node], beside: Node, *, before: bool) -> None:
     document = ctx.document
+    if nodes[-1].content is None and beside.content == () and not beside.suggestions:
+        # An empty last paragraph can be the one that must follow the table.
+        before = before or next(document.after(beside), None) is None
     left = next(document.before(beside), None) if before else beside
     right = beside if before else next(document.after(beside), None)
     ctx.check_no_split_or_join(left)

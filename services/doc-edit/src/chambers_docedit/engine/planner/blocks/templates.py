@@ -4,11 +4,11 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import chain, islice
-from typing import Any
+from itertools import chain, islice, takewhile
+from typing import Any, NamedTuple
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sections import looks_like_title
+from chambers_docedit.engine.model.sections import has_style_separator, looks_like_title
 from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.text import new_text
 from chambers_word.document.text import heading_level, kind_of, length_of, spans_between, text_of
@@ -26,7 +26,25 @@ _NO_INDENTS = dict.fromkeys(("indentLeft", "indentFirstLine"))
 _EMPHASIS = frozenset({"bold", "italic", "underline"})
 _LINK_FORMAT: Marks = {"underline": {}}
 _FIRST_PHRASE = re.compile(r"([^.:]{4,80})[.:](?=\s|$)")
+_CAPTION = re.compile(r"(?!Mrs\.|Inc\.|Ltd\.|Art\.)([^.:\t\n]{3,80}?)([.:](?:\s+|$)|\s+[-–—]\s+|—|\t+)")
+_VERB = re.compile(r"\b(?:shall|will|must|may|can|is|are|was|were|has|have|means|agrees?|appl(?:y|ies))\b")
+_SEPARATORS = ".:-–— \t\u00a0"
 _MAX_MINOR_WORD_LENGTH = 4
+_MAX_CAPTION_WORDS = 8
+
+
+class RunInHeading(NamedTuple):
+    """How a clause such as "Fees. The Customer shall pay" sets its heading apart from its text."""
+
+    marks: Marks
+    separator: str
+    """The punctuation and space after the heading's words."""
+    separator_in_heading: int
+    """How many of the separator's characters are formatted as the heading is."""
+    body: Node
+    """The clause's text without its heading."""
+    split: bool
+    """Whether the heading is a paragraph of its own, which a style separator joins to the text."""
 
 
 class TemplateFinder:
@@ -38,7 +56,41 @@ class TemplateFinder:
         self._definitions = document.definitions
         self.like = like
         self.position = document.list_position(like)
-        self.body = like if exactly or self.position or not heading_level(like) else self._body_text()
+        is_title = heading_level(like) and not (self.position or self.run_in_heading(like))
+        self.body = self._body_text() if is_title and not exactly else like
+
+    def run_in_heading(self, template: Node) -> RunInHeading | None:
+        styles = self._definitions.styles
+        spans = tuple(filter(new_text.is_visible, new_text.clean_template(styles, template).spans))
+        if spans and has_style_separator(template) and (body := self._continuation(template)):
+            heading, text = accepted_text(spans), accepted_text(body.spans)
+            end, start = (
+                heading[len(heading.rstrip(_SEPARATORS)) :],
+                text.removesuffix(text.lstrip(_SEPARATORS)),
+            )
+            marks = _dominant_marks(Node("paragraph", {}, [], spans))
+            return RunInHeading(marks, end + start or ". ", len(end), body, split=True)
+        if not (phrase := _CAPTION.match(accepted_text(spans))):
+            return None
+        first = spans[0].marks
+        body = Node("paragraph", template.attrs, [], slice_spans(spans, phrase.end()))
+        last, *separator = (
+            each.marks == first
+            for _, each in spans_between(spans, phrase.end(1) - 1, phrase.end())
+            for _ in each.text
+        )
+        marks = _inheritable_marks(first)
+        if not body.spans or marks == _dominant_marks(body) or not (last or is_caption(phrase[1])):
+            return None
+        return RunInHeading(marks, phrase[2], [*separator, False].index(False), body, split=False)
+
+    def _continuation(self, template: Node) -> Node | None:
+        """The text after a style separator. `template` may be a copy, so its original is looked up."""
+        heading = (
+            template if self._document.has_node(template) else self._find(lambda n: n.spans == template.spans)
+        )
+        following = heading and next(self._document.after(heading), None)
+        return following if following and following.content is not None else None
 
     def of_kind(self, kind: str, level: int | None) -> Node:
         if found := self._find(lambda node: (kind_of(node), heading_level(node)) == (kind, level or 0)):
@@ -107,7 +159,7 @@ class TemplateFinder:
     def with_sentences(self, template: Node) -> Node:
         """A clause that is only a caption, such as "Liability Caps.", is no template for sentences."""
         position = self._document.list_position(template)
-        if not position or not is_caption(text_of(template)):
+        if not position or has_style_separator(template) or not is_caption(text_of(template)):
             return template
         found = self._find_item(lambda node, each: each == position and not is_caption(text_of(node)))
         return found or template
@@ -158,11 +210,50 @@ def paragraph_format_of(template: Node) -> dict[str, Any]:
 
 def paragraph_like(styles: Styles, attrs: Attrs, spans: tuple[Span, ...], template: Node) -> Node:
     """A new paragraph with these attributes, whose text is formatted like the template's."""
-    content = (
-        span._replace(marks=unhide(span.marks, styles, attrs.get("styleId")))
-        for span in _format_like(spans, new_text.clean_template(styles, template))
+    return _new_paragraph(styles, attrs, _format_like(styles, spans, template))
+
+
+def clause_like(
+    styles: Styles, attrs: Attrs, spans: tuple[Span, ...], run_in: RunInHeading, caption: int
+) -> list[Node]:
+    """A new clause with a run-in heading. `caption` is the length of the heading's words, or 0 for none."""
+    rest = accepted_text(spans)[caption:]
+    separator = len(rest) - len(rest.lstrip(_SEPARATORS))
+    # The new separator may be longer or shorter than the template's.
+    whole = run_in.separator_in_heading == len(run_in.separator)
+    end = caption and caption + (separator if whole else min(run_in.separator_in_heading, separator))
+    # The heading looks like its neighbours, whichever emphasis the Markdown used to point it out.
+    heading = tuple(
+        Span(text, {**run_in.marks, **{name: each for name, each in marks.items() if name not in _EMPHASIS}})
+        for text, marks, _, _ in slice_spans(spans, 0, end)
     )
-    return Node("paragraph", new_text.unhide_paragraph_mark(styles, attrs), [], tuple(content))
+    plain = tuple(Span(each.text, {}) for each in slice_spans(spans, end, caption + separator if end else 0))
+    text = _format_like(styles, plain + slice_spans(spans, end + length_of(plain)), run_in.body)
+    if not run_in.split or not text:
+        return [_new_paragraph(styles, attrs, heading + text)]
+    body = _new_paragraph(styles, paragraph_format_of(run_in.body), text)
+    if not heading:
+        return [body]
+    first = _new_paragraph(styles, attrs, heading)
+    first.attrs = {**first.attrs, "wordMark": attrs["wordMark"]}
+    return [first, body]
+
+
+def caption_length(spans: tuple[Span, ...]) -> int:
+    """The length of the words that head a new clause, as "Late payment" does before a full stop, or 0."""
+    text = accepted_text(spans)
+    emphasised = accepted_text(takewhile(lambda span: _EMPHASIS & span.marks.keys(), spans))
+    if (phrase := _CAPTION.match(text)) is None:
+        return len(text) if is_caption(text) else 0
+    words = phrase[1]
+    is_short = len(words.split()) <= _MAX_CAPTION_WORDS and not words[0].islower() and not _VERB.search(words)
+    marked = emphasised.rstrip(_SEPARATORS) == words
+    return len(words) if is_caption(words) or marked or (is_short and text[phrase.end() :]) else 0
+
+
+def _new_paragraph(styles: Styles, attrs: Attrs, spans: tuple[Span, ...]) -> Node:
+    content = (span._replace(marks=unhide(span.marks, styles, attrs.get("styleId"))) for span in spans)
+    return Node("paragraph", new_text.unhide_paragraph_mark(styles, attrs), [], merge_spans(content))
 
 
 def is_caption(text: str) -> bool:
@@ -170,7 +261,9 @@ def is_caption(text: str) -> bool:
     words = text.removesuffix(".").split()
     capitals = [not word[0].islower() or len(word) <= _MAX_MINOR_WORD_LENGTH for word in words]
     ends = words[:1] + words[-1:]
-    return 0 < len(words) <= 8 and all(capitals) and not any(word[0].islower() for word in ends)
+    return (
+        0 < len(words) <= _MAX_CAPTION_WORDS and all(capitals) and not any(word[0].islower() for word in ends)
+    )
 
 
 def starts_with_caption(text: str) -> bool:
@@ -179,15 +272,14 @@ def starts_with_caption(text: str) -> bool:
     return bool(phrase and is_caption(phrase[1]) and text[phrase.end() :].strip())
 
 
-def _format_like(spans: tuple[Span, ...], template: Node) -> tuple[Span, ...]:
+def _format_like(styles: Styles, spans: tuple[Span, ...], template: Node) -> tuple[Span, ...]:
     """If the Markdown uses a kind of emphasis anywhere, the template's use of that kind is ignored."""
     explicit = _EMPHASIS.intersection(name for span in spans for name in span.marks)
-    body = {name: attrs for name, attrs in _dominant_marks(template).items() if name not in explicit}
-    end, caption = _run_in_caption(spans, template)
-    return merge_spans(
+    dominant = _dominant_marks(new_text.clean_template(styles, template))
+    marks = {name: attrs for name, attrs in dominant.items() if name not in explicit}
+    return tuple(
         Span(span.text, {**marks, **span.marks, **(_LINK_FORMAT if "link" in span.marks else {})})
-        for marks, bounds in ((caption, (0, end)), (body, (end, length_of(spans))))
-        for span in slice_spans(spans, *bounds)
+        for span in spans
     )
 
 
@@ -199,16 +291,6 @@ def _dominant_marks(template: Node) -> Marks:
         weights[json.dumps(span.marks, sort_keys=True)] += len(span.text)
     dominant = max(visible, key=lambda span: weights[json.dumps(span.marks, sort_keys=True)], default=None)
     return _inheritable_marks(dominant.marks if dominant else new_text.paragraph_mark_format(template.attrs))
-
-
-def _run_in_caption(spans: tuple[Span, ...], template: Node) -> tuple[int, Marks]:
-    """If both start with a caption, as in "Fees. The Customer", returns the new one's end and marks."""
-    theirs, ours = (_FIRST_PHRASE.match(accepted_text(each)) for each in (template.spans, spans))
-    if not (theirs and ours and is_caption(theirs[1]) and is_caption(ours[1])) or spans[0].marks:
-        return 0, {}
-    visible = [span for span in template.spans if new_text.is_visible(span)]
-    [(_, stop)] = spans_between(visible, theirs.end(1), theirs.end())
-    return ours.end() if stop.marks == visible[0].marks else ours.end(1), _inheritable_marks(visible[0].marks)
 
 
 def _inheritable_marks(marks: Marks) -> Marks:

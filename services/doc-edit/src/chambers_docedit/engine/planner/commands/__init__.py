@@ -21,8 +21,10 @@ from chambers_docedit.engine.planner.commands import (
     table_op,
 )
 from chambers_docedit.engine.planner.context import CommandContext
-from chambers_docedit.engine.planner.results import CommandError, invalid
+from chambers_docedit.engine.planner.results import CommandError, Status, invalid
 from chambers_docedit.engine.planner.schema import Command, MultiMatchCommand
+
+_MAX_NAMED_FIELDS = 20
 
 HANDLERS: dict[type[Command], Callable[[CommandContext, Any], None]] = {
     edit_delete.Edit: edit_delete.plan_edit,
@@ -48,7 +50,10 @@ def parse_command(data: Any) -> Command:
     if not isinstance(data, dict):
         raise invalid("type", "a command is a JSON object with a type")
     if not isinstance(kind := data.get("type"), str) or kind not in COMMANDS:
-        raise invalid("type", f"use one of {', '.join(COMMANDS)}")
+        keys = (
+            f". This command has only {_field_names([(key,) for key in data])}" if data and not kind else ""
+        )
+        raise invalid("type", f"use one of {', '.join(COMMANDS)}{keys}")
     try:
         return COMMANDS[kind].model_validate(data)
     except ValidationError as error:
@@ -56,14 +61,25 @@ def parse_command(data: Any) -> Command:
 
 
 def _explain_first_error(error: ValidationError, model: type[Command]) -> CommandError:
-    problem = error.errors(include_input=False, include_url=False)[0]
-    field = ".".join(map(str, problem["loc"]))[:100] or "type"
+    """Unknown keys come first, since a misspelt key is the usual reason that another is missing."""
+    problems = error.errors(include_input=False, include_url=False)
+    if unknown := [each["loc"] for each in problems if each["type"] == "extra_forbidden"]:
+        missing = [each["loc"] for each in problems if each["type"] == "missing"]
+        known = ", ".join(each.alias or name for name, each in model.model_fields.items())
+        reason = f"this command has no such field, only {known}"
+        reason += f". It also lacks {_field_names(missing)}" if missing else ""
+        message = f"{_field_names(unknown)}: {reason}"
+        return CommandError(Status.INVALID, message, field=_field_names(unknown[:1]))
+    problem = problems[0]
+    field = _field_names([problem["loc"]]) or "type"
     if problem["loc"][:1] == ("occurrence",):
         or_all = ', or "all"' if issubclass(model, MultiMatchCommand) else ""
         return invalid("occurrence", f"give a whole number from 1{or_all}")
     if problem["loc"][:1] == ("add_marks",) and problem["type"] in ("model_type", "list_type"):
         return invalid(field, 'give a list of objects, such as [{"kind": "bold"}]')
-    if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
-        known = ", ".join(each.alias or name for name, each in model.model_fields.items())
-        return invalid(field, f"this command has no such field, only {known}")
     return invalid(field, problem["msg"])
+
+
+def _field_names(locations: list[tuple[int | str, ...]]) -> str:
+    names = ", ".join(".".join(map(str, each))[:100] for each in locations[:_MAX_NAMED_FIELDS])
+    return names + (f" and {more} more" if (more := len(locations[_MAX_NAMED_FIELDS:])) else "")

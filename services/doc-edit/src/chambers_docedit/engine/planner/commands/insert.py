@@ -2,12 +2,13 @@
 
 import re
 from copy import copy
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import Literal, Self
 
 from pydantic import model_validator
 
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.sections import has_style_separator, printed_paragraph
 from chambers_docedit.engine.planner.blocks.markdown import BlockBuilder, parse_markdown
 from chambers_docedit.engine.planner.blocks.operations import insert_blocks, insertion_neighbour
 from chambers_docedit.engine.planner.blocks.templates import empty_paragraph, paragraph_format_of
@@ -71,7 +72,7 @@ def plan_insert(ctx: CommandContext, command: Insert) -> None:
 
 def _insert_markdown(ctx: CommandContext, command: Insert, markdown: str) -> None:
     document, before = ctx.document, command.position == "before"
-    target = ctx.targets.node(command)
+    target = printed_paragraph(document, ctx.targets.node(command), backwards=True)[-1]
     list_prefix = f"{ctx.batch.revision_id}.{ctx.index}"
     like = _block_to_imitate(ctx, command, target)
     labels = TypedLabelRemover(document, target, before=before)
@@ -80,9 +81,10 @@ def _insert_markdown(ctx: CommandContext, command: Insert, markdown: str) -> Non
 
     beside = insertion_neighbour(document, nodes[0], target, before=before)
     if spacer := _spacer_paragraph(document, target):
-        nodes = [
-            each for node in nodes for each in ((node, copy(spacer)) if before else (copy(spacer), node))
+        spaced = [
+            each for node in nodes for each in ([node] if has_style_separator(node) else [node, copy(spacer)])
         ]
+        nodes = spaced if before else [spaced[-1], *spaced[:-1]]
     insert_blocks(ctx, nodes, beside, before=before)
     if labels.removed:
         ctx.notes.append(f"Word numbers these itself, so {', '.join(labels.removed)} was left out.")
@@ -105,7 +107,8 @@ def _block_to_imitate(ctx: CommandContext, command: Insert, target: Node) -> Nod
 
 def _spacer_paragraph(document: EditableDocument, target: Node) -> Node | None:
     """An empty paragraph to put between new blocks, if the document uses those instead of spacing."""
-    sides = [list(islice(nodes, 4)) for nodes in (document.before(target), document.after(target))]
+    around = document.before(target), document.after(printed_paragraph(document, target, backwards=False)[-1])
+    sides = [list(islice(filterfalse(has_style_separator, nodes), 4)) for nodes in around]
     spaced = [
         side
         for side in sides

@@ -8,10 +8,11 @@ from chambers_docedit.engine.model import atoms
 from chambers_docedit.engine.model.steps import InsertText, SetMarks
 from chambers_docedit.engine.model.text import raw_text
 from chambers_docedit.engine.planner.context import CommandContext
-from chambers_docedit.engine.planner.text import new_text
+from chambers_docedit.engine.planner.renumbering import would_show
+from chambers_docedit.engine.planner.text import new_text, warnings
 from chambers_docedit.engine.planner.text.diff import TextHunk
 from chambers_word.document.text import SpanIndex, length_of
-from chambers_word.tree import OBJECT_CHAR, Node, Span, find_suggestion, merge_spans
+from chambers_word.tree import OBJECT_CHAR, Node, Span, accepted_text, find_suggestion, merge_spans
 
 
 class InsertOrder(IntEnum):
@@ -144,13 +145,29 @@ class Redliner:
         start, end, text = touching[0]
         covers = start <= first and last <= end
         emptied = covers and ((start, end) != (first, last) or (container.field and not text))
-        if not (emptied or container.computed):
+        if not emptied and (not container.computed or self._updates_field(container, touching, first, last)):
             return hunks
+        if container.computed and not (covers and not text):
+            shown = accepted_text(self._visible_spans(first, last))
+            warnings.note_field_replaced(self._ctx, shown)
         wide = TextHunk(min(start, container.start), max(touching[-1].end, container.end), text)
         inside = [hunk for hunk in hunks if hunk in touching or wide.start < hunk.start < wide.end]
         if inside != [wide]:
             self._merged[wide] = inside
         return sorted([*(hunk for hunk in hunks if hunk not in inside), wide])
+
+    def _updates_field(
+        self, field: atoms.InlineContainer, hunks: list[TextHunk], start: int, end: int
+    ) -> bool:
+        """Whether the hunks only give a cross-reference the number that Word's next update would give it."""
+        if hunks[0].start < start or end < hunks[-1].end:
+            return False
+        text = ""
+        for hunk in hunks:
+            text += accepted_text(self._visible_spans(start, hunk.start)) + hunk.text
+            start = hunk.end
+        text += accepted_text(self._visible_spans(start, end))
+        return would_show(self._ctx.document, self._ctx.batch.bookmarked_clauses, field, text)
 
     def _text_range(self, container: atoms.InlineContainer) -> tuple[int, int] | None:
         raw = raw_text(span for _, span in self._spans.within(container.start, container.end))

@@ -56,6 +56,11 @@ def note_markdown(ctx: CommandContext, match: Match, new: str) -> None:
         _warn(ctx, "This is plain text, so ** stays as typed. Use `format` for bold.")
 
 
+def note_field_replaced(ctx: CommandContext, shown: str) -> None:
+    quoted = normalise_spaces(shown)[:_MAX_QUOTED_LENGTH]
+    _warn(ctx, f"“{quoted}” is a field. What replaces it is plain text, which Word will not update.")
+
+
 def _touches(ranges: list[tuple[int, int]], start: int, end: int) -> bool:
     count = bisect_right(ranges, end, key=lambda each: each[0])
     return count > 0 and ranges[count - 1][1] >= start
