@@ -17,6 +17,7 @@ from typing import TypeVar, TypeVarTuple
 from chambers_core.errors import ChambersError, TooLarge
 from chambers_core.passages import rendered
 from chambers_core.words import words_in
+from chambers_readers import READER_VERSION
 from chambers_readers.formats import UNKNOWN, WORD, detect_format
 from chambers_readers.images import DAMAGED
 from chambers_readers.mail import SaveAttachment
@@ -29,10 +30,15 @@ T = TypeVar("T")
 MAX_ATTACHMENTS = 200
 MAX_WORDS = 100_000
 TOO_BIG = "This file is too large or complex to read: split it, or print it to PDF, and upload that."
+INTERRUPTED = (
+    "Reading this file was interrupted, and will be tried again. If this notice stays, the file is too large "
+    "or complex: split it, or print it to PDF, and upload that."
+)
 TOO_MANY_ATTACHMENTS = "It has too many attachments to list them all: upload the rest on their own."
 
 _MAX_ATTACHMENT_DEPTH = 5
 _MAX_CHARACTERS = 128 * 2**20
+_MAX_CPU_SECONDS = 100
 _MAX_JOB_SECONDS = 120
 _MAX_MEMORY_BYTES = 2 * 2**30
 
@@ -53,6 +59,11 @@ class Extraction:
     """The words to index, separated by spaces."""
     parts_file: Path | None = None
     attachments: list["Extraction"] = field(default_factory=list)
+
+    @property
+    def reader_version(self) -> int:
+        """An interrupted extraction is stored as stale, so that it is made again."""
+        return 0 if self.notice == INTERRUPTED else READER_VERSION
 
     def sha256(self) -> str:
         with self.location.open("rb") as stream:
@@ -143,9 +154,17 @@ def run_with_limits(work: Callable[[*Arguments], T], *arguments: *Arguments) -> 
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # Processor time measures the file. The alarm may only mean that the machine is busy.
+    signal.signal(signal.SIGPROF, _raise_too_large)
+    signal.setitimer(signal.ITIMER_PROF, _MAX_CPU_SECONDS, 1)
     # The alarm has no handler, so it ends the process even inside a C library.
     signal.alarm(_MAX_JOB_SECONDS)
     try:
         return work(*arguments)
     finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
         signal.alarm(0)
+
+
+def _raise_too_large(*_: object) -> None:
+    raise TooLarge(TOO_BIG)

@@ -11,9 +11,10 @@ from chambers_core.errors import Invalid
 from chambers_core.passages import Passage
 from chambers_readers.images import DAMAGED, detect_image_type, read_image
 from chambers_readers.mail import SaveAttachment, read_mail
-from chambers_readers.office import read_sheets, read_word
-from chambers_readers.pdf import PDF, read_pdf
+from chambers_readers.pdf.document import PDF, read_pdf
+from chambers_readers.sheets.workbook import read_sheets
 from chambers_readers.text import detect_encoding, read_html, read_text
+from chambers_readers.word import read_word
 from chambers_word.opc.archive import COMPOUND_FILE_SIGNATURE, MEDIA_TYPES
 
 DetectedFormat = tuple[str, Callable[[], Iterator[Passage]]]
@@ -60,11 +61,11 @@ def detect_format(file: Path, name: str, save_attachment: SaveAttachment) -> Det
         return _unreadable(_UNSUPPORTED[".rtf"])
     if media_type := detect_image_type(file):
         return media_type, partial(read_image, file)
-    if suffix == ".eml" or _MAIL_HEADER.match(head):
+    if suffix in (".eml", ".mht", ".mhtml") or _MAIL_HEADER.match(head):
         return "message/rfc822", partial(read_mail, file, save_attachment)
     if (encoding := detect_encoding(file)) is None:
         return _unreadable(reason)
-    if suffix in (".html", ".htm"):
+    if suffix in (".html", ".htm", ".xhtml"):
         # Not text/html, which a browser would run if the download were opened from the firm's origin.
         return "text/plain", partial(read_html, file, encoding)
     return _TEXT_TYPES.get(suffix, "text/plain"), partial(read_text, file, encoding)

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from chambers_core.errors import Invalid
 from chambers_core.passages import Passage
 from chambers_readers.pages import PAGE_IMAGE
-from chambers_readers.pdf import PDF, render_pdf_page
+from chambers_readers.pdf.document import PDF, render_pdf_page
 
 DAMAGED = "This file is damaged or incomplete: upload a fresh copy."
 

@@ -4,20 +4,26 @@ import binascii
 import codecs
 import re
 import secrets
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from email import policy
 from email.message import EmailMessage, Message
 from email.parser import BytesFeedParser
-from itertools import filterfalse, groupby, islice, pairwise
+from itertools import groupby, islice, pairwise
 from mimetypes import guess_extension
 from pathlib import Path
 
-from chambers_core.passages import Passage, PassageSpan
-from chambers_readers.text import html_to_text, text_passage
+from chambers_core.passages import Passage, PassageSpan, marker
+from chambers_readers.html.content import html_spans
+from chambers_readers.notation import with_notation
+from chambers_readers.text import codec_name, declared_charset, decode_text, text_passage
 
 SaveAttachment = Callable[[str, Iterator[bytes]], None]
 
-_HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
+_HEADERS = ("From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date", "Subject", "Importance", "Sensitivity")
+# In an encoded word, and in an encoded parameter such as a file's name.
+_CHARSET_LABEL = re.compile(
+    r"""(?<==\?)[\w.:-]+(?=(?:\*[\w-]+)?\?[bBqQ]\?)|(?:(?<=\*=)|(?<=\*="))[\w.:-]+(?=')"""
+)
 _ERASED_NOTE = (
     b"Content-Type: text/plain\r\nContent-Disposition: attachment; filename=erased.txt\r\n\r\n"
     b"An attachment was taken out of this email when a matter was erased.\r\n"
@@ -30,40 +36,80 @@ _BLOCK_BYTES = 2**20
 
 def read_mail(file: Path, save_attachment: SaveAttachment) -> Iterator[Passage]:
     mail = _MailFile(file)
-    for header in _HEADERS:
-        for value in mail.message.get_all(header, ()):
-            yield Passage((PassageSpan(f"{header}: {' '.join(str(value).split())}\n"),))
-    for part in _leaf_parts(mail.message):
-        kind, name = part.get_content_type(), part.get_filename()
+    charset = next(filter(None, mail.message.get_charsets()), "")
+    headers = _decode_headers(mail.message, charset)
+    yield from _header_lines((name, value) for name in _HEADERS for value in headers.get_all(name, ()))
+    for part in _shown_parts(mail.message):
+        kind, name = part.get_content_type(), _decode_headers(part, charset).get_filename()
         if kind == "message/rfc822":
-            name = name or f"{_subparts(part)[0]['Subject'] or 'message'}.eml"
+            name = name or f"{_decode_headers(_subparts(part)[0], charset)['Subject'] or 'message'}.eml"
             save_attachment(name, mail.forwarded_message(part))
+        elif part.is_multipart():
+            # A delivery report or a read receipt says everything in headers of its own.
+            for each in _subparts(part) if kind.startswith("message/") else ():
+                yield Passage((marker(f"\n[{kind}]\n"),))
+                yield from _header_lines(_decode_headers(each, charset).items())
         elif _is_body(part):
-            text = _decode_text(b"".join(mail.payload(part)), part.get_content_charset("utf-8"))
-            yield text_passage(f"\n{html_to_text(text) if kind == 'text/html' else text}\n")
+            yield _read_body(part, b"".join(mail.payload(part)))
         else:
             save_attachment(name or f"attachment{guess_extension(kind) or ''}", mail.payload(part))
+
+
+def _decode_headers(part: Message, charset: str) -> EmailMessage:
+    """A copy of the part's headers. Bytes that are neither labelled nor UTF-8 are read in `charset`."""
+    copy = EmailMessage()
+    for name, value in part.raw_items():
+        data = value.encode(errors="surrogateescape")
+        text = decode_text(data, "" if data.decode(errors="ignore").encode() == data else charset)
+        copy.set_raw(name, _CHARSET_LABEL.sub(lambda label: codec_name(label[0]), text))
+    return copy
+
+
+def _header_lines(headers: Iterable[tuple[str, object]]) -> Iterator[Passage]:
+    return (Passage((PassageSpan(f"{name}: {' '.join(str(value).split())}\n"),)) for name, value in headers)
+
+
+def _read_body(part: Message, data: bytes) -> Passage:
+    if part.get_content_type() == "text/html":
+        spans = html_spans(decode_text(data, part.get_content_charset() or declared_charset(data)))
+        return Passage(tuple(with_notation([PassageSpan("\n"), *spans, PassageSpan("\n")])))
+    text = decode_text(data, part.get_content_charset(""))
+    if str(part.get_param("format")).lower() == "flowed":
+        text = "".join(_join_flowed_lines(text, str(part.get_param("delsp")).lower() == "yes"))
+    return text_passage(f"\n{text}\n")
+
+
+def _join_flowed_lines(text: str, deletes_space: bool) -> Iterator[str]:
+    """A line that ends in a space continues in the next, if that is quoted as deeply (RFC 3676)."""
+    open_depth = None
+    for number, line in enumerate(re.split(r"\r?\n", text)):
+        depth = len(line) - len(line.lstrip(">"))
+        line = line[depth:].removeprefix(" ")
+        if depth != open_depth or line == "-- ":
+            yield "\n" * bool(number) + "> " * depth
+        open_depth = depth if line.endswith(" ") and line != "-- " else None
+        yield line[:-1] if deletes_space and open_depth is not None else line
 
 
 def remove_attachments(file: Path, numbers: Collection[int], target: Path) -> None:
     """Replaces each with a short note, so that the others keep their numbers. All other bytes stay."""
     mail = _MailFile(file)
-    attachments = list(islice(filterfalse(_is_body, _leaf_parts(mail.message)), max(numbers)))
+    attachments = list(islice(filter(_is_attachment, _shown_parts(mail.message)), max(numbers)))
     with target.open("wb") as stream:
         stream.writelines(mail.replace_parts([attachments[number - 1] for number in numbers], _ERASED_NOTE))
 
 
-def _leaf_parts(part: EmailMessage) -> Iterator[EmailMessage]:
-    """The body parts and the attachments, in order."""
+def _shown_parts(part: EmailMessage) -> Iterator[EmailMessage]:
+    """The body parts, the attachments and the parts that contain them, in order."""
+    yield part
     if part.get_content_type() == "message/rfc822" or not part.is_multipart():
-        yield part
         return
     inner = _subparts(part)
     # The last alternative is what a mail program shows, and it holds any attachments.
     if part.get_content_type() == "multipart/alternative" and any(map(_is_body, inner[-1].walk())):
         inner = inner[-1:]
     for each in inner:
-        yield from _leaf_parts(each)
+        yield from _shown_parts(each)
 
 
 def _is_body(part: Message) -> bool:
@@ -71,12 +117,8 @@ def _is_body(part: Message) -> bool:
     return part.get_content_type() in ("text/plain", "text/html") and not attached
 
 
-def _decode_text(data: bytes, charset: str) -> str:
-    try:
-        # Mail that says Latin-1 or ASCII is often really in a superset of that charset.
-        return data.decode({"iso-8859-1": "cp1252", "us-ascii": "utf-8"}.get(charset, charset))
-    except (LookupError, UnicodeError):
-        return data.decode("cp1252", errors="replace")
+def _is_attachment(part: Message) -> bool:
+    return part.get_content_type() == "message/rfc822" or not (part.is_multipart() or _is_body(part))
 
 
 class _MailFile:

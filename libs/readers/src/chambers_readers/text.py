@@ -1,4 +1,4 @@
-"""Reads plain text, Markdown and HTML."""
+"""Reads plain text, Markdown and HTML files, and finds the encoding of any text."""
 
 import codecs
 import re
@@ -6,19 +6,22 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import charset_normalizer
-from lxml import html
+import webencodings
 
 from chambers_core.passages import Passage, PassageSpan, SpanState, markup
+from chambers_readers.html.content import html_spans
+from chambers_readers.notation import with_notation
 
 _BLOCK_SIZE = 2**20
 _BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _NOT_WESTERN = re.compile(rb"[\x80-\x9f\xa1-\xff]{5}|\x00")
-_HTML_BLOCKS = ("p", "div", "br", "tr", "li", "blockquote", "pre", "h1", "h2", "h3", "h4", "h5", "h6")
+_DECLARED_CHARSET = re.compile(rb"""(?i)<meta[^<>]{0,200}charset\s*=\s*["']?([\w.:-]+)""")
 # Markdown's ~~strikethrough~~, and CriticMarkup's {--deletion--}.
 _STRUCK = re.compile(r"(~~(?:[^~]++|~(?!~))*+~~|\{--[^{}]*--\})")
 # Up to three of *, _ or ` on both sides of some words in one line, and not inside a word.
@@ -38,7 +41,13 @@ def read_text(file: Path, encoding: str) -> Iterator[Passage]:
 
 
 def read_html(file: Path, encoding: str) -> Iterator[Passage]:
-    yield text_passage(html_to_text(file.read_text(encoding)))
+    data = file.read_bytes()
+    label = declared_charset(data)
+    # A byte order mark, or other bytes that are valid UTF-8, say more than the page's own label.
+    is_unicode = encoding.startswith("utf") and not data.isascii()
+    is_labelled = label and not is_unicode and not codec_name(label).startswith(("utf-8", "utf-16"))
+    source = decode_text(data, label) if is_labelled else data.decode(encoding)
+    yield Passage(tuple(with_notation(html_spans(source))))
 
 
 def text_passage(text: str) -> Passage:
@@ -59,16 +68,29 @@ def text_passage(text: str) -> Passage:
     return Passage(tuple(spans))
 
 
-def html_to_text(source: str) -> str:
-    parser = html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    page = html.document_fromstring(b"<p></p>" + " ".join(source.split()).encode(errors="replace"), parser)
-    for invisible in list(page.iter("script", "style", "title")):
-        invisible.drop_tree()
-    for block in page.iter(*_HTML_BLOCKS):
-        block.text, block.tail = f"\n{block.text or ''}", f"\n{block.tail or ''}"
-    for cell in page.iter("td", "th"):
-        cell.tail = " | " if cell.getnext() is not None else ""
-    return re.sub(r"\s*\n\s*", "\n", page.text_content()).strip()
+def declared_charset(html: bytes) -> str:
+    return found[1].decode() if (found := _DECLARED_CHARSET.search(html, 0, 4096)) else ""
+
+
+def codec_name(label: str) -> str:
+    """Python's name for a charset. A label means what it does in a browser, so `gb2312` is GB18030."""
+    found = webencodings.lookup(label)
+    if not found or found.name in ("replacement", "x-user-defined"):
+        return label
+    return {"gbk": "gb18030", "iso-2022-jp": "iso2022_jp_ext"}.get(found.name, found.codec_info.name)
+
+
+def decode_text(data: bytes, label: str) -> str:
+    """A byte order mark overrides the label. A byte that has no meaning reads as U+FFFD."""
+    marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark))
+    # Text that says ASCII, or nothing, is often UTF-8. Text that says UTF-8 is sometimes Western.
+    codec = next(marked, "utf-8" if label.lower() in ("", "us-ascii", "ascii") else codec_name(label))
+    try:
+        text = data.decode(codec, "replace")
+    except (LookupError, ValueError):
+        return decode_text(data, "")
+    is_western = codec == "utf-8" and not data.isascii() and data.decode(errors="ignore").isascii()
+    return data.decode("cp1252", "replace") if is_western else text
 
 
 def detect_encoding(file: Path) -> str | None:

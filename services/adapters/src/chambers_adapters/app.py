@@ -46,6 +46,6 @@ async def start(settings: AdapterSettings) -> AsyncIterator[str]:
         ]
         async with (
             serve(settings, adapters, membership, database=database) as address,
-            background_tasks(reextractor.run()),
+            background_tasks(reextractor.run_forever()),
         ):
             yield address

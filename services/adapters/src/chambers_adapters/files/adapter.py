@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import sqlalchemy as sa
 from pydantic import Field, TypeAdapter
 
+from chambers_adapters.files.attachments import with_attachments
 from chambers_adapters.files.pool import ExtractionPool, save_to_scratch
 from chambers_adapters.files.reextraction import Reextractor
 from chambers_adapters.records import contents, store
@@ -37,14 +38,16 @@ from chambers_readers import READER_VERSION
 from chambers_readers.extraction import Extraction
 from chambers_readers.images import render_jpegs
 from chambers_readers.pages import PagePart, trim
-from chambers_readers.pdf import PDF
+from chambers_readers.pdf.document import PDF
 from chambers_vfs.kit import Call, Created, Entry, FileStream, Image, Page
 from chambers_vfs.paths import Path
 
 READ_GUIDANCE = (
     "Gives the file's facts as JSON, then its pages, each under an anchor such as [p3], which you cite as "
     "<path>#p3. Only a PDF's or a scan's are printed pages. A scanned page comes as an image. If there is a "
-    "`notice`, pass it on, and never guess at what could not be read."
+    "`notice`, pass it on, and never guess at what could not be read. Text in ~~ is struck through, and "
+    "a person does not see text in <hidden>: neither can be quoted. A marker such as [picture] stands for "
+    "something that is not read."
 )
 WORD_GUIDANCE = (
     "A Word file reads as Markdown, with tracked changes as {--deleted--}{++inserted++}, and their authors "
@@ -195,15 +198,10 @@ def store_content(connection: sa.Connection, call: Call, extraction: Extraction)
 def add_file(
     connection: sa.Connection, call: Call, collection: RecordCollection, upload: Extraction
 ) -> Record:
-    def with_attachments(extraction: Extraction, record_id: str) -> Iterator[Record]:
-        record = replace(store_content(connection, call, extraction), id=record_id)
-        if extraction.attachments:
-            record.fields["attachments"] = len(extraction.attachments)
-        yield record
-        for number, attachment in enumerate(extraction.attachments, 1):
-            yield from with_attachments(attachment, f"{record_id}/{number}")
-
-    return _add_in_order(connection, collection, list(with_attachments(upload, new_id())))
+    record = store_content(connection, call, upload)
+    return _add_in_order(
+        connection, collection, list(with_attachments(connection, call.firm, record, upload))
+    )
 
 
 def copy_file(connection: sa.Connection, call: Call, source: Path, collection: RecordCollection) -> Record:

@@ -14,7 +14,7 @@ from typing import TypeVar, TypeVarTuple
 
 from chambers_core.concurrency.processes import ProcessPool
 from chambers_core.errors import TooLarge, Unavailable
-from chambers_readers.extraction import TOO_BIG, Extraction, extract, run_with_limits
+from chambers_readers.extraction import INTERRUPTED, TOO_BIG, Extraction, extract, run_with_limits
 from chambers_vfs.kit import SourceFile
 
 Arguments = TypeVarTuple("Arguments")
@@ -60,9 +60,12 @@ class ExtractionPool:
         self, file: Path, name: str, scratch: Path, with_attachments: bool = True
     ) -> Extraction:
         try:
-            return await self.run(extract, file, name, scratch, with_attachments)
-        except TooLarge as error:
-            return Extraction(name, file, notice=error.message)
+            return await self._processes.run(run_with_limits, extract, file, name, scratch, with_attachments)
+        except (TooLarge, MemoryError):
+            return Extraction(name, file, notice=TOO_BIG)
+        except BrokenProcessPool:
+            # A timeout or a killed worker may say nothing about the file itself.
+            return Extraction(name, file, notice=INTERRUPTED)
 
     def close(self) -> None:
         self._processes.close()

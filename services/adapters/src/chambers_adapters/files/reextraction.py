@@ -1,4 +1,4 @@
-"""Extracts stored files again when an older version of the readers made their passages."""
+"""Extracts stored files again when older readers made their passages, or the first try was interrupted."""
 
 import asyncio
 import logging
@@ -10,12 +10,13 @@ from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 
+from chambers_adapters.files.attachments import with_attachments
 from chambers_adapters.files.pool import ExtractionPool, save_to_scratch
 from chambers_adapters.records import contents, store, tables
 from chambers_core.database import Database
 from chambers_core.errors import Unavailable, as_chambers_error
 from chambers_readers import READER_VERSION
-from chambers_readers.extraction import TOO_BIG, TOO_MANY_ATTACHMENTS, Extraction
+from chambers_readers.extraction import INTERRUPTED, TOO_BIG, TOO_MANY_ATTACHMENTS, Extraction
 from chambers_readers.formats import UNKNOWN
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,12 @@ class Reextractor:
         self._pool = pool
         self._locks = WeakValueDictionary[tuple[str, str], asyncio.Lock]()
         self._failed: set[tuple[str, str]] = set()
+
+    async def run_forever(self) -> None:
+        """Any replica may store an interrupted extraction at any time."""
+        while True:
+            await self.run()
+            await asyncio.sleep(_RETRY_SECONDS)
 
     async def run(self) -> None:
         """Works on one file at a time, which leaves a worker free for uploads. Returns when none is stale."""
@@ -67,11 +74,16 @@ class Reextractor:
             return
         with self._pool.scratch_directory() as scratch:
             file = await save_to_scratch(contents.stream_bytes(self._database, firm, content), scratch)
-            # An email's attachments already have contents of their own.
-            extraction = await self._pool.extract(file, _reader_name(fields), scratch, with_attachments=False)
-            # A timeout or a killed worker gives TOO_BIG, and may say nothing about the file itself.
-            is_newly_too_big = extraction.notice == TOO_BIG and fields.get("notice") != TOO_BIG
-            if is_newly_too_big or (not extraction.complete and extraction.pages < fields["pages"]):
+            # An email's attachments already have contents of their own, unless it was never read.
+            is_first = fields.get("notice") in (INTERRUPTED, TOO_BIG) and "attachments" not in fields
+            name = _reader_name(fields)
+            extraction = await self._pool.extract(file, name, scratch, with_attachments=is_first)
+            is_newly_too_big = extraction.notice == TOO_BIG and fields.get("notice") not in (
+                INTERRUPTED,
+                TOO_BIG,
+            )
+            has_less = is_newly_too_big or (not extraction.complete and extraction.pages < fields["pages"])
+            if has_less or extraction.notice == INTERRUPTED:
                 raise Unavailable("Extracting it again gave less than before.")
             await self._database.write(_save, firm, content, extraction)
 
@@ -120,4 +132,9 @@ def _save(connection: sa.Connection, firm: str, content: str, extraction: Extrac
 
     if contents.replace_extraction(connection, firm, content, extraction):
         for collection, record in store.list_with_content(connection, firm, content):
-            store.overwrite(connection, collection, replace(record, fields=update(record.fields)))
+            mail, *attachments = with_attachments(
+                connection, firm, replace(record, fields=update(record.fields)), extraction
+            )
+            store.overwrite(connection, collection, mail)
+            placed = [replace(each, place=mail.place + index) for index, each in enumerate(attachments, 1)]
+            store.add(connection, collection, placed)

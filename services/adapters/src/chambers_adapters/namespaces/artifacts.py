@@ -23,7 +23,7 @@ from chambers_adapters.records.field_types import Body, FileName, Paragraph, Tex
 from chambers_adapters.records.record import RecordCollection, writer_columns
 from chambers_core.errors import Invalid
 from chambers_core.patterns import NO_NUL
-from chambers_readers.pdf_forms import FormField, fill_form, list_form_fields
+from chambers_readers.pdf.forms import FormField, fill_form, list_form_fields
 from chambers_vfs.kit import Created, Write
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path

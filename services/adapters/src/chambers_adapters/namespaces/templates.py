@@ -27,7 +27,7 @@ from chambers_core.errors import Invalid, TooLarge
 from chambers_readers.extraction import Extraction
 from chambers_readers.formats import WORD
 from chambers_readers.pages import printable
-from chambers_readers.pdf_forms import list_form_fields
+from chambers_readers.pdf.forms import list_form_fields
 from chambers_vfs.kit import Call, Created, NoOptions, Page, Upload, Write
 from chambers_vfs.ops import Op, Scope
 from chambers_word.markup.wml import XML_SPACE, W

@@ -21,8 +21,8 @@ _BATCH = 100
 def add(connection: sa.Connection, firm: str, extraction: Extraction) -> tuple[str, dict[str, Any]]:
     """Returns the new content's id, and the fields that describe it in a record."""
     content = secrets.token_hex(16)
-    row = {"firm": firm, "id": content, "words": extraction.words, "reader_version": READER_VERSION}
-    connection.execute(contents.insert(), row)
+    row = {"firm": firm, "id": content, "words": extraction.words}
+    connection.execute(contents.insert(), row | {"reader_version": extraction.reader_version})
     key: dict[str, object] = {"firm": firm, "content": content}
     with extraction.location.open("rb") as stream:
         for position, data in enumerate(iter(lambda: stream.read(_CHUNK_BYTES), b"")):

@@ -1,0 +1,1 @@
+"""Workbooks, read as numbered rows."""
