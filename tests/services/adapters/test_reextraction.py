@@ -3,6 +3,7 @@
 import asyncio
 import json
 import tarfile
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from chambers_adapters.files.pool import ExtractionPool
 from chambers_adapters.files.reextraction import Reextractor
 from chambers_adapters.records import contents, tables
 from chambers_core import search
+from chambers_core.concurrency.processes import ProcessPool
 from chambers_core.database import Database
 from chambers_core.errors import Invalid, Unavailable
 from chambers_core.passages import AuthorKind, SpanState
@@ -230,6 +232,23 @@ async def test_a_file_keeps_its_earlier_text_until_it_is_extracted_again(replica
     monkeypatch.setattr(ExtractionPool, "extract", extract)
     await replica.reextractor().run()
     assert await replica.vfs.read(path) == first
+
+
+async def test_an_upload_whose_worker_is_killed_is_read_later_with_its_attachments(replica, monkeypatch):
+    async def killed(*_):
+        raise BrokenProcessPool
+
+    with monkeypatch.context() as busy:
+        busy.setattr(ProcessPool, "run", killed)
+        mail = await replica.upload("notice.eml", MAIL)
+        assert not await replica.reextractor()._refresh_all()
+        assert "tried again" in (await replica.vfs.stat(mail)).details["notice"]
+
+    await replica.reextractor().run()
+
+    assert "notice" not in (await replica.vfs.stat(mail)).details
+    assert (await replica.found("arrears"), await replica.found("term")) == (["notice.eml"], ["lease.pdf"])
+    assert "Rent" in (await replica.vfs.read(mail / "1")).text
 
 
 async def test_a_precedent_with_an_earlier_version_is_extracted_again(replica):

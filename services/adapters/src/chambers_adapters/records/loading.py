@@ -20,7 +20,7 @@ from chambers_adapters.records.field_types import MAX_TEXT_CHARACTERS
 from chambers_adapters.records.record import Record, new_stamp, newest_first
 from chambers_core.errors import Invalid, TooLarge
 from chambers_core.validation import describe_errors
-from chambers_readers.text import detect_encoding
+from chambers_readers.charsets import detect_encoding
 from chambers_vfs.kit import Upload
 from chambers_vfs.tickets import Caller
 
