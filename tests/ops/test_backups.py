@@ -1,13 +1,16 @@
 """Backup and restore, on both databases."""
 
 import asyncio
+import shutil
 from itertools import count
 
 import pytest
 
 from chambers_core.errors import Conflict, Invalid, Unavailable
+from chambers_core.settings import ServiceSettings
 from chambers_ops.backups import create_backup, restore_backup
 from chambers_ops.services import Service
+from chambers_ops.supervisor import local_services
 from chambers_vfs.admin import AuditFilter
 from chambers_vfs.client import Vfs
 from tests.ops.databases import read_all_rows
@@ -77,6 +80,45 @@ async def test_after_a_restore_a_lost_version_is_stale_and_an_open_editor_resend
         await editor.push(ahead.doc.get_update((await editor.catch_up(ahead)).state_vector))
         assert await editor.texts() == ["Lost.", "New."]
         assert len({card.id for card in await editor.suggestions()}) == 2
+
+
+async def test_nothing_opens_the_other_database_by_mistake(tmp_path, postgres):
+    url, other, old, live = (
+        new_database(postgres),
+        new_database(postgres),
+        tmp_path / "old",
+        tmp_path / "live",
+    )
+    async with running_firm(old):
+        create_backup(old, "", tmp_path / "sqlite")
+    async with running_firm(live, url):
+        create_backup(live, f"{url}&connect_timeout=20", tmp_path / "postgresql")
+    # Earlier releases let a folder move to PostgreSQL and keep its stale files.
+    shutil.copytree(old, stale := tmp_path / "stale")
+    shutil.copytree(live, stale, dirs_exist_ok=True)
+    await restore(tmp_path / "postgresql", restored := tmp_path / "restored", other)
+    before = sorted(tmp_path.rglob("*"))
+
+    for data, database, reason in [
+        (stale, "", "in PostgreSQL .* is not set"),
+        (restored, "", "in PostgreSQL .* is not set"),
+        (live, other, "in PostgreSQL .* names test_"),
+        (old, url, "in SQLite files"),
+    ]:
+        with pytest.raises(Conflict, match=reason):
+            create_backup(data, database, tmp_path / "wrong")
+        with pytest.raises(Conflict, match=reason):
+            restore_backup(tmp_path / ("postgresql" if database else "sqlite"), data, database)
+        with (
+            pytest.raises(Conflict, match=reason),
+            local_services(data, environment={"CHAMBERS_DATABASE": database}),
+        ):
+            pass
+        with pytest.raises(Conflict, match=reason):
+            ServiceSettings(listen="", data=data / Service.DOC_EDIT, database=database or None).database_url(
+                "doc-edit"
+            )
+    assert sorted(tmp_path.rglob("*")) == before
 
 
 async def test_nothing_is_overwritten_and_a_damaged_backup_is_refused(tmp_path):

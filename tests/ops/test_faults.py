@@ -35,7 +35,7 @@ async def test_no_fault_loses_or_repeats_a_write_and_the_checker_would_see_it(ki
         request.getfixturevalue("postgres")
     # This test crashes the server, so it needs its own.
     with running_postgres(postgres_programs()) if kind == "postgresql" else nullcontext() as postgres:
-        database, replicas, faults = (new_database(postgres), 2, 11) if postgres else (None, 1, 8)
+        database, replicas, faults = (new_database(postgres), 2, 12) if postgres else (None, 1, 8)
         async with (
             running_cluster(tmp_path, database, replicas) as cluster,
             open_workload(cluster, Random(1)) as workload,

@@ -27,6 +27,10 @@ async def run(data, postgres, arguments):
         async with workload.running():
             await injector.inject(arguments.faults)
         print(
+            f"Freezes in mid-write: {injector.frozen_in_mid_write}. "
+            f"The longest wait for every kind of write to succeed twice: {injector.longest_freeze:.1f} s"
+        )
+        print(
             f"Faults: {dict(injector.injected)}\nAcknowledged: {dict(workload.writes.acknowledged)}\nErrors:"
         )
         for message, count in workload.writes.errors.most_common():

@@ -1,15 +1,17 @@
-"""Injects faults: kills services, cuts connections and crashes the database."""
+"""Injects faults: kills and freezes services, cuts connections and crashes the database."""
 
 import asyncio
 import logging
 import os
 import signal
+import time
 from collections import Counter
 from contextlib import suppress
 from operator import itemgetter
 
 import psycopg
 
+from chambers_ops.backups import SCHEMAS
 from chambers_ops.services import Service
 from tests.ops.faults.workload import TIMEOUT_SECONDS
 from tests.support.postgres import postgres_programs, run_postgres_program
@@ -18,6 +20,12 @@ log = logging.getLogger(__name__)
 
 _KINDS = ("note", "file", "agentnote", "suggestion", "typing", "decision")
 _SERVICES_CONNECTIONS = "FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()"
+_WRITING = (
+    "application_name = 'chambers/{}/' AND backend_xid IS NOT NULL AND state = 'idle in transaction' "
+    "AND state_change < now() - interval '10 ms'"
+)
+_FREEZE_ATTEMPTS = 50
+_FROZEN_PROGRESS_SECONDS = 120
 
 
 class FaultInjector:
@@ -29,6 +37,7 @@ class FaultInjector:
             postgres_folder,
         )
         self.injected = Counter()
+        self.frozen_in_mid_write, self.longest_freeze = 0, 0.0
 
     async def inject(self, count):
         """Each fault waits only until a few more writes have been acknowledged, so recoveries overlap."""
@@ -58,6 +67,7 @@ class FaultInjector:
         faults = [(self.kill, service) for service in Service] + [(self.cut,), (self.drop_responses,)] * 2
         if self._folder:
             faults += [(self.restart_database,), (self.kill_database_process,), (self.cut_database,)]
+            faults.append((self.freeze, self._random.choice([Service.DOC_EDIT, *Service])))
         return self._random.sample(faults, len(faults))
 
     async def kill(self, service):
@@ -65,6 +75,32 @@ class FaultInjector:
             while not (serving := [each for each in await self._cluster.up() if each.service is service]):  # noqa: ASYNC110
                 await asyncio.sleep(0.1)
         self._random.choice(serving).crash()
+
+    async def freeze(self, service):
+        """Stops a replica, in mid-write if possible, and resumes it once every kind of client has gone on."""
+        await self._cluster.until_up()
+        replica, balancer = self._random.choice(self._cluster.of(service)), self._cluster.balancers[service]
+        try:
+            for _ in range(_FREEZE_ATTEMPTS):
+                replica.process.send_signal(signal.SIGCONT)
+                await asyncio.sleep(self._random.uniform(0, 0.02))
+                replica.process.send_signal(signal.SIGSTOP)
+                await asyncio.sleep(0.01)
+                if any(await self._query_connections(_WRITING.format(SCHEMAS[service]))):
+                    self.frozen_in_mid_write += 1
+                    break
+            balancer.unhealthy.add(replica.address)
+            started = time.monotonic()
+            async with asyncio.timeout(_FROZEN_PROGRESS_SECONDS):
+                # Twice, since a response may have been on its way.
+                await self.until_each_kind_is_acknowledged()
+                await self.until_each_kind_is_acknowledged()
+            self.longest_freeze = max(self.longest_freeze, time.monotonic() - started)
+        except TimeoutError:
+            raise AssertionError(f"A frozen replica of {service} stopped the others.") from None
+        finally:
+            replica.process.send_signal(signal.SIGCONT)
+            balancer.unhealthy.clear()
 
     async def cut(self):
         self._cluster.balancers[self._random.choice(list(Service))].cut()

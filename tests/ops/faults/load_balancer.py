@@ -9,6 +9,8 @@ class LoadBalancer:
         self._replicas = list(replicas)
         self._open = set()
         self._muted = set()
+        self.unhealthy = set()
+        """These replicas get no new connections, and keep those that they have."""
 
     async def start(self):
         self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0)
@@ -32,7 +34,7 @@ class LoadBalancer:
 
     async def _serve(self, reader, writer):
         self._replicas.append(self._replicas.pop(0))
-        for address in self._replicas[:]:
+        for address in [each for each in self._replicas if each not in self.unhealthy]:
             with suppress(OSError):
                 from_replica, to_replica = await asyncio.open_connection(*address.split(":"))
                 self._open.add(writer)

@@ -1,6 +1,7 @@
 """Makes a write idempotent, by storing its result under its `request_id` in the same transaction."""
 
 import json
+import secrets
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -81,6 +82,13 @@ def find_result(connection: sa.Connection, key: RequestKey, result_type: type[R]
 
 def delete_expired(connection: sa.Connection) -> None:
     connection.execute(requests.delete().where(requests.c.made_at < time.time() - RETENTION_SECONDS))
+
+
+def write_and_undo(connection: sa.Connection) -> None:
+    """Make a real write that leaves nothing behind, and that waits for no other's row."""
+    key = _TOMBSTONE | {"firm": "", "path": secrets.token_hex(8)}
+    connection.execute(requests.insert(), key | {"made_at": 0})
+    connection.execute(requests.delete().filter_by(**key))
 
 
 def store_result(connection: sa.Connection, key: RequestKey, result: BaseModel) -> None:

@@ -17,6 +17,7 @@ from grpc_reflection.v1alpha import reflection
 
 from chambers_core import addresses
 from chambers_core.concurrency.background import background_tasks, run_periodically
+from chambers_core.data_location import record_location
 from chambers_core.errors import ChambersError, Invalid, Unavailable
 from chambers_core.interceptor import Interceptor
 from chambers_core.rpc.tls import server_credentials
@@ -50,7 +51,7 @@ async def grpc_server(
 ) -> AsyncIterator[str]:
     """Serve the APIs and yield the address. When the block ends, calls in flight are drained.
 
-    Health checks report whether `database` answers, except under the name `liveness`.
+    Health checks report whether `database` takes writes, except under the name `liveness`.
     """
     checks, served = health.aio.HealthServicer(), [api.name for api in apis]
 
@@ -58,6 +59,8 @@ async def grpc_server(
         for name in (health.OVERALL_HEALTH, *served):
             await checks.set(name, _STATUS.SERVING if is_ready else _STATUS.NOT_SERVING)
 
+    if database and settings.database:
+        record_location(settings.data, settings.database.get_secret_value())
     async with AsyncExitStack() as stack:
         telemetry = None
         if settings.otlp_endpoint:
@@ -91,6 +94,9 @@ def _options(settings: ServiceSettings) -> list[tuple[str, int]]:
         ("grpc.max_metadata_size", 64 * 1024),
         # A caller that silently disappeared would otherwise keep its streams for two hours.
         ("grpc.keepalive_time_ms", 60_000),
+        # By default gRPC disconnects a caller that pings as often as ours do.
+        ("grpc.http2.min_ping_interval_without_data_ms", 1000),
+        ("grpc.keepalive_permit_without_calls", 1),
         ("grpc.max_connection_age_ms", int(settings.connection_seconds * 1000)),
         # By default gRPC cancels any firm's calls once 1,000 are pending, which our own limits allow.
         ("grpc.server.max_pending_requests", max_pending),

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from pydantic import FilePath, HttpUrl, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
+from chambers_core.data_location import check_location
 from chambers_core.errors import Invalid
 
 _PREFIX = "CHAMBERS_"
@@ -70,7 +71,9 @@ class ServiceSettings(TransportSettings):
     """An OpenTelemetry collector's OTLP/HTTP address, for traces and metrics."""
 
     def database_url(self, service: str) -> str:
-        if self.database:
-            url = self.database.get_secret_value()
+        """Raises `Conflict` if `data` was last used with another database."""
+        url = self.database.get_secret_value() if self.database else ""
+        check_location(self.data, url)
+        if url:
             return f"{url}{'&' if '?' in url else '?'}schema={service}"
         return f"sqlite:///{quote(str(self.data / service))}.sqlite"

@@ -22,6 +22,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from pydantic import AwareDatetime, BaseModel, SecretStr, ValidationError
 
+from chambers_core.data_location import check_location, record_location
 from chambers_core.errors import Conflict, Invalid, Unavailable
 from chambers_ops.data_folder import ADAPTERS_FILE
 from chambers_ops.services import Service
@@ -51,6 +52,7 @@ def sqlite_file(service: Service) -> str:
 
 def create_backup(data: Path, database: str, out: Path) -> BackupManifest:
     """Writes a backup to the new folder `out`. `database` is a PostgreSQL URL, or empty for SQLite."""
+    check_location(data, database, Service)
     taken = datetime.now(UTC)
     with _atomic_folder(out) as staged:
         if database:
@@ -73,6 +75,7 @@ def restore_backup(backup: Path, data: Path, database: str) -> BackupManifest:
         raise Invalid("This is a SQLite backup; unset CHAMBERS_DATABASE.")
     if not database and _DUMP in manifest.sha256:
         raise Invalid("This is a PostgreSQL backup; set CHAMBERS_DATABASE to a new database.")
+    check_location(data, database, Service)
     with ExitStack() as stack:
         if files := manifest.sha256.keys() - {_DUMP}:
             data = stack.enter_context(_atomic_folder(data))
@@ -82,6 +85,8 @@ def restore_backup(backup: Path, data: Path, database: str) -> BackupManifest:
             options = ("--single-transaction", "--no-owner", "--no-privileges")
             _run_postgres_tool("pg_restore", database, *options, str(backup.resolve() / _DUMP))
         _mark_documents_restored(data, database, max(0, int(time.time() - manifest.taken.timestamp())))
+        for service in Service if database and files else ():
+            record_location(data / service, database)
     return manifest
 
 

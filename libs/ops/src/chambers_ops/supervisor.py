@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
+from chambers_core.data_location import check_location
 from chambers_core.errors import Unavailable
 from chambers_ops import data_folder
 from chambers_ops.data_folder import Addresses
@@ -104,7 +105,8 @@ def local_services(
     They inherit this process's environment, with `environment` on top. Call it outside an event loop.
     """
     data = data.resolve()
-    # This comes first, so that a busy port leaves no files behind.
+    # These come first, so that a wrong database or a busy port leaves no files behind.
+    check_location(data, {**os.environ, **(environment or {})}.get("CHAMBERS_DATABASE", ""), Service)
     addresses = data_folder.choose_addresses(data, services, first_port)
     keys = LocalKeys.ensure(data)
     with ExitStack() as stack:

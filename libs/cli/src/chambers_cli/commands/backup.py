@@ -24,12 +24,17 @@ def backup(
 ) -> None:
     """Back up every service's data and any local keys. The services can keep running."""
     from chambers_ops.backups import create_backup
+    from chambers_ops.data_folder import is_running
+    from chambers_ops.services import Service
 
     manifest = create_backup(data, database, out)
     if as_json:
         print_json(out=str(out), **manifest.model_dump(mode="json"))
     else:
-        print_lines(f"Wrote {out}. It holds client data, so protect it as you do the original.")
+        source = "PostgreSQL" if database else f"the SQLite files in {data}"
+        if not (database or any(is_running(data, service) for service in Service)):
+            source += ", which `chambers serve` is not using now"
+        print_lines(f"Wrote {out} from {source}. It holds client data, so protect it as you do the original.")
 
 
 def restore(

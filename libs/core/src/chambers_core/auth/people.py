@@ -1,6 +1,7 @@
 """People, and the tokens from a firm's identity provider that identify them."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextvars import ContextVar
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,9 @@ from chambers_core.patterns import NO_NUL
 from chambers_core.validation import describe_errors
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200), NO_NUL]
+
+current_firm: ContextVar[str] = ContextVar("current_firm", default="")
+"""The firm whose call is being served, if any. It chooses a database write's lock, and grants nothing."""
 
 # What identity providers put in `typ`. None of the tokens that Chambers issues has one of these.
 _PERSON_TOKEN_TYPES = {"", "jwt", "at+jwt", "application/at+jwt"}
@@ -98,6 +102,7 @@ class PersonVerifier:
     async def verify(self, token: str) -> Person:
         if (verified := self._cache.get(token)) is None:
             verified = self._cache[token] = await self._check(token)
+        current_firm.set(verified.claims.firm)
         return verified.claims
 
     async def _check(self, token: str) -> VerifiedToken[Person]:

@@ -7,8 +7,10 @@ from contextlib import AbstractAsyncContextManager, suppress
 
 import psycopg
 from psycopg import sql
+from psycopg.conninfo import make_conninfo
 
 from chambers_core.concurrency.background import background_tasks
+from chambers_core.db.backends import CONNECTION_OPTIONS
 
 _RETRY_SECONDS = 1
 
@@ -53,4 +55,6 @@ class NotificationChannel:
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def _open_connection(self) -> psycopg.AsyncConnection:
-        return await psycopg.AsyncConnection.connect(self._url, autocommit=True, connect_timeout=10)
+        # By this name, other replicas end a frozen listener, which would keep the server's queue growing.
+        url = make_conninfo(self._url, application_name="chambers/notifications", **CONNECTION_OPTIONS)
+        return await psycopg.AsyncConnection.connect(url, autocommit=True)

@@ -22,6 +22,9 @@ _OPTIONS = (
     # A name resolves to all its replicas. It is looked up again whenever one of them closes a connection.
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    # A frozen replica keeps its connections open. If it answers no ping, its calls fail, and it gets no more.
+    ("grpc.keepalive_time_ms", 5000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
     # Otherwise each look-up also asks for a TXT record, which could configure the channel.
     ("grpc.service_config_disable_resolution", 1),
     # Otherwise gRPC keeps widening its flow-control window, and a slow reader buffers tens of MB of a file.

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import IO, Self
 
 from chambers.adapter.v1.adapter_pb2 import SourcePiece
+from chambers_core.auth.people import current_firm
 from chambers_core.auth.tokens import VerifiedToken, Verifier
 from chambers_core.errors import Denied, Unavailable
 from chambers_core.requests import RequestKey
@@ -109,6 +110,7 @@ class TicketVerifier:
 
 def authorize_call(verified: VerifiedToken[Ticket], path: str, *ops: Op) -> Call:
     ticket, requested = verified.claims, Path.parse(path)
+    current_firm.set(ticket.caller.person.firm)
     if ticket.op not in ops or not ticket.path.covers(requested):
         raise Denied("The ticket is for another op or path; ask the gateway for one that matches this call.")
     return Call(
