@@ -35,7 +35,8 @@ class PassageSpan(NamedTuple):
     author: str = ""
     """Who wrote it or, if it is deleted, who deleted it. Empty for the source's own text.
 
-    If several people wrote it, their names are separated by `; `.
+    If several people wrote it, their names are separated by `; `. If deleted text was not the source's own
+    plain words, `; ` follows the name of whoever deleted it, and then those of any who had inserted it.
     """
     author_kind: AuthorKind = AuthorKind.UNKNOWN
 

@@ -44,7 +44,7 @@ async def start(settings: RuntimeSettings) -> AsyncIterator[str]:
         }
         grants = Grants(gateway, settings.runtime_key)
         active, calls = ActiveRuns(database, settings), ConcurrencyLimiter.for_calls(settings)
-        launcher = RunLauncher(grants, models, tracer, resources, database, active, settings)
+        launcher = RunLauncher(grants, gateway, models, tracer, resources, database, active, settings)
         runs = RunService(registry, launcher, active, database, gateway, settings)
         servicer = AgentServicer(people, registry, runs, grants, database, gateway, resources, calls)
         api = Api("chambers.agent.v1.AgentService", add_AgentServiceServicer_to_server, servicer)

@@ -5,7 +5,7 @@ import pytest
 from chambers_cli.testing import running_firm
 from chambers_runtime import Call, Step
 from tests.support.word_files import docx, run
-from tests.support.word_markup import comment_range, p, revision, tag
+from tests.support.word_markup import comment_range, p, revision, row, table, tag
 
 STYLES = tag("style", tag("rPr", "<w:strike/>"), type="character", styleId="Deletion")
 STRUCK = {
@@ -107,3 +107,23 @@ async def test_nor_does_a_redline_that_was_downloaded(firm):
         again = (await firm.vfs().upload(f"{namespace}://{matter}", "Redline.docx", downloaded)).path
         assert "45" in (await firm.vfs().read(again)).text
         assert await verdicts(firm, matter, again, expected) == expected, namespace
+
+
+async def test_rows_links_changes_and_parts_as_a_model_copies_them(firm):
+    changed = revision("del", run("30"), by="Sam") + revision("ins", run("60"), by="Sam")
+    word = docx(
+        p("Prices follow")
+        + table(row("Item", "Units", "Price"), row("Gears", "2", "300"))
+        + p("The site is 400 m", run("2", '<w:vertAlign w:val="superscript"/>'), " in all.")
+        + p("Pay within ", changed, " days.")
+        + p("Interest is ", run("waived", "<w:strike/>"), " charged.")
+    )
+    true = ["| Gears | 2 | 300 |", "Gears | 2", "300", "400 m2 in all", "400 m² in", "within {++60++} days"]
+    true += ["within {--30--}{++60++} days", "is ~~waived~~ charged"]
+    false = ["Price Gears", "Price | Gears", "300 The site", "follow Item", "400 m", "{--90--}{++60++} days"]
+    false += ["{--30--}", "is ~~not~~ charged", "Pay {--30--} within", "{++60++}{>>He lied<<} days"]
+    expected = dict.fromkeys(true, True) | dict.fromkeys(false, False)
+    matter = await firm.open_matter()
+    for namespace in ("files", "documents"):
+        path = (await firm.vfs().upload(f"{namespace}://{matter}", "Order.docx", word)).path
+        assert await verdicts(firm, matter, path, expected) == expected, namespace

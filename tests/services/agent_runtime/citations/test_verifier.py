@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState, marker, sliced
+from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState, marker, markup, sliced
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.views.pages import ReadOptions, render_page
 from chambers_runtime.citations.parser import ParsedCitation
@@ -95,6 +95,13 @@ CONTRACT = docx(
     + p("The cap ", run("is lifted", tag("rPrChange", tag("rPr", "<w:strike/>"), id=9, author="Lawrence")))
     + table(row("Deposit", "£500"), row("Break fee", "£900", properties=revision("del", by="Sam Reed")))
     + p(
+        "They ",
+        revision("ins", revision("del", run("admit it"), by="MCP client (Al)"), by="Lawrence"),
+        " now.",
+    )
+    + p("Fees are ", revision("del", run("waived", "<w:vanish/>"), by="Lawrence"), " due.")
+    + p("Rent is ", revision("ins", revision("del", run("never "), by="Sam Reed"), by="Lawrence"), "payable.")
+    + p(
         "A long clause ", revision("ins", run("with a proposal in the middle"), by="Lawrence"), " and so on."
     ),
     numbering=decimal_list(1, "4.%1") + list_using(1),
@@ -119,6 +126,9 @@ MAP, MARKDOWN = view("map"), view("markdown")
 B1, B2 = (each.anchor for each in MAP.passages[:2])
 MIDDLE = MARKDOWN.text.index("in the middle")
 RECORD = record("Alice")
+LINKED = pages("See the [portal](https://a.test/b) for terms.")
+_LINK = markup("["), PassageSpan("portal"), markup("](https://a.test/b)")
+LINK_AS_MARKUP = Page.of([Passage((PassageSpan("See the "), *_LINK, PassageSpan(" for terms.")))])
 
 
 def text_only(**facts):
@@ -171,6 +181,12 @@ def short_id(value):
             ("", "Deposit"),
         ),
         (DOCUMENT, MARKDOWN, "", "Deposit | £500"),
+        *in_both_views(("4.1", "The Customer"), ("4.", "The Supplier"), ("", "A long clause and so on")),
+        *in_both_views(("", "Rent is payable")),
+        *((DOCUMENT, MARKDOWN, "", each) for each in ("within 14 days", "shall not be liable")),
+        (FILE, pages("He wrote:\n> We will not\n> > go above £40.\nFine."), "", "We will not go above £40"),
+        *((NOTE, LINKED, "", each) for each in ("the portal for", "the [portal](https://a.test/b) for")),
+        (FILE, LINK_AS_MARKUP, "", "the [portal](https://a.test/b) for"),
         (NOTE, RECORD, "", 'The "final" offer, Zoë'),
         (NOTE, RECORD, "", r"The \"final\" offer"),
         (NOTE, RECORD, "", "She will settle"),
@@ -196,6 +212,13 @@ def test_a_true_quote_is_verified_under_its_own_path_and_anchor(path, page, anch
         *((FILE, PAGES, "", each) for each in ("the Tenant can", "The licence is … exclusive", "is 102 m")),
         *((FILE, PAGES, "", each) for each in ("the tenant's", "The area is 10")),
         *((FILE, pages("A 50 m² shop, 9km² site."), "", each) for each in ("A 50 m", "9km")),
+        *in_both_views(("4.1", "The Supplier"), ("4.10", "The Customer"), (".", "Deposit")),
+        *in_both_views(*(("", each) for each in ("admit it", "They now", "waived", "never"))),
+        (DOCUMENT, MAP, "", "within 14 days"),
+        (DOCUMENT, view("markdown", by_agent=True), "", "14"),
+        (FILE, pages("The rate is\n> 5% a year."), "", "The rate is 5% a year"),
+        (FILE, pages("I agree\n> to pay\n> it all."), "", "I agree to pay"),
+        (FILE, LINK_AS_MARKUP, "", "the [portal](https://other.test) for"),
         (FILE, PAGES, "", "It is [^not at all] unlawful"),
         (FILE, PAGES, "p2", "The rent is"),
         (FILE, PAGES, "p1", "130 days"),
@@ -241,6 +264,49 @@ def test_a_true_quote_is_verified_under_its_own_path_and_anchor(path, page, anch
 )
 def test_anything_else_is_not(path, page, anchor, quote):
     assert not verified(path, page, anchor, quote)
+
+
+@pytest.mark.parametrize(
+    ("text", "whole", "cut"),
+    [
+        (
+            "It is twenty-one (21) days",
+            "twenty-one (21)",
+            ["one (21) days", "is twenty", "is twenty-", "-one"],
+        ),
+        ("It is twenty-\none (21) days", "is twenty-one", ["one (21) days", "is twenty"]),
+        ("The Tenant—who pays—agrees", "who pays", ["ho pays"]),
+        ("Allow 10–20 days", "10-20 days", ["Allow 10", "20 days"]),
+        ("Pay .5% a month", ".5% a month", ["5% a month"]),
+        ("See No.5 and pay", "5 and pay", []),
+        ("It is −500 pounds", "-500 pounds", ["500 pounds"]),
+        ("It is -£500 or <5%", "-£500", ["£500", "500", "5%"]),
+        ("Items:\n- 500 bolts", "500 bolts", []),
+        ("Rent is 1\u202f000 000 a year", "1 000 000", ["is 1 000", "is 1", "000 a year", "000 000"]),
+        ("Rent is 1 250\n000 a year", "1 250 000", ["1 250"]),
+        ("In 2019 300 came", "300 came", []),
+        ("Lot 2\n300 bolts", "300 bolts", []),
+        ("Pay CHF 1'000 or £5 million", "£5 million", ["CHF 1", "or £5"]),
+        ("Pay 1 1/2 times", "1 1/2 times", ["Pay 1", "1/2 times"]),
+        ("It is 5² or x³ or 10⁻⁶", "5² or x³", ["is 5", "or x", "or 10", "52"]),
+        ("Pay $32¹ in 2019² to them³", "Pay $32", ["$321"]),
+        ("Pay $32¹ in 2019² to them³", "in 2019", ["20192"]),
+    ],
+    ids=short_id,
+)
+def test_a_quote_may_not_cut_a_compound_or_a_number(text, whole, cut):
+    assert verified(FILE, pages(text), "", whole)
+    assert [quote for quote in cut if verified(FILE, pages(text), "", quote)] == []
+
+
+@pytest.mark.parametrize("name", ["map", "markdown"])
+def test_a_notes_name_is_an_anchor(name):
+    reference = tag("r", tag("footnoteReference", id=1))
+    file = WordFile(docx(p("A deposit", reference), footnotes=tag("footnote", p("Held in escrow"), id=1)))
+    document = EditableDocument(file.stories, file.definitions, file.comments)
+    page = Page.of(render_page(document, ReadOptions(view=name), "4", "").passages)
+    assert verified(DOCUMENT, page, "footnote-1", "Held in escrow")
+    assert not verified(DOCUMENT, page, "footnote-1", "A deposit")
 
 
 def test_a_quote_with_one_word_changed_added_or_dropped_is_never_verified():

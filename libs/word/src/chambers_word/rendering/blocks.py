@@ -79,6 +79,8 @@ def markdown_entries(displays: Displays, blocks: list[Node]) -> Iterator[tuple[N
             elif spans := _block_spans(displays, block):
                 passages.append(_paragraph(document, block, spans))
             part, open_table = context.part, table
+            if part != "body":
+                passages = [each._replace(label=each.label or part) for each in passages]
             yield block, passages
 
 
@@ -96,7 +98,7 @@ def _paragraph(document: IndexedDocument, block: Node, spans: list[PassageSpan])
 def _row(displays: Displays, cells: list[list[Node]], *, is_first: bool) -> list[Passage]:
     """A quote may run along a row."""
     passages: list[Passage] = []
-    separators = [markup("| ")]
+    separators = [marker("| ")]
     for number, cell in enumerate(cells):
         separators += [_CELL_BORDER] * (number > 0)
         filled = ((block, spans) for block in cell if (spans := _block_spans(displays, block)))
@@ -109,7 +111,7 @@ def _row(displays: Displays, cells: list[list[Node]], *, is_first: bool) -> list
     rule = "|" + " --- |" * len(cells) + "\n" if is_first else ""
     if passages:
         passages[-1] = passages[-1]._replace(continues=False)
-    return [*passages, Passage((*separators, markup(f" |\n{rule}")))]
+    return [*passages, Passage((*separators, marker(f" |\n{rule}")))]
 
 
 def _within_cell(spans: list[PassageSpan]) -> list[PassageSpan]:

@@ -45,7 +45,11 @@ class SpanClassifier:
         # Content can be inserted or deleted with its row or cell. A content control only wraps it.
         enclosing = [node for node in self._context.tracked if node.type != "contentControl"]
         if deletions := _innermost("delete", span, *enclosing, self._context.anchor):
-            return _span_type(SpanState.DELETED, deletions)
+            state, author, kind = _span_type(SpanState.DELETED, deletions)
+            inserted = _innermost("insert", span, *enclosing)
+            if inserted or not span.plain_text or self._state(marks, style_id) is not SpanState.LIVE:
+                author += f"; {_span_type(state, inserted)[1]}"
+            return state, author, kind
         state, changes = self._state(marks, style_id), _innermost("insert", span, *enclosing)
         # Whoever proposes to reveal or restore text, by its own format or by its paragraph's style, is as
         # much its author as one who inserts it.

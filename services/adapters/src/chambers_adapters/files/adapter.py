@@ -135,6 +135,7 @@ class MatterFileAdapter(FileAdapter, MatterScopedAdapter):
     async def stat(self, call: Call) -> Entry:
         record = await self._get(call)
         details = record.fields | await self._facts(call, record) | record.stamp
+        details["stored_at"] = -record.place / 1_000_000
         return Entry(path=call.path, title=record.title, version=str(record.version), details=details)
 
 

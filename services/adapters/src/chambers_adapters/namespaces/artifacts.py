@@ -20,7 +20,8 @@ from chambers_adapters.files.pool import save_to_scratch
 from chambers_adapters.records import contents, store
 from chambers_adapters.records.adapter import require_root
 from chambers_adapters.records.field_types import Body, FileName, Paragraph, Text, field_error
-from chambers_adapters.records.record import RecordCollection, writer_columns
+from chambers_adapters.records.record import Record, RecordCollection, writer_columns
+from chambers_adapters.records.tables import records
 from chambers_core.errors import Invalid
 from chambers_core.patterns import NO_NUL
 from chambers_readers.pdf.forms import FormField, fill_form, list_form_fields
@@ -95,6 +96,17 @@ class Artifacts(MatterFileAdapter):
             defined = [FormField(**each) for each in stored.fields.get("fields", ())]
         _check_values(values, defined or await self._pool.run(list_form_fields, blank))
         await self._pool.run(fill_form, blank, values, target)
+
+
+def keep_artifact_writer(connection: sa.Connection, collection: RecordCollection, file: Record) -> Record:
+    """An artifact that is downloaded, and uploaded to its matter's files, is still its writer's words."""
+    artifacts = sa.select(*records.c["writer", "writer_kind"]).filter_by(
+        **collection._replace(namespace=Artifacts.name)._asdict()
+    )
+    same_bytes = artifacts.where(records.c.fields["sha256"].as_string() == file.fields["sha256"])
+    if writer := connection.execute(same_bytes).first():
+        store.overwrite(connection, collection, replace(file, **writer._asdict()))
+    return file
 
 
 def _check_values(values: _FormValues, fields: Sequence[FormField]) -> None:

@@ -16,6 +16,7 @@ from chambers_adapters.files.adapter import (
     to_created,
 )
 from chambers_adapters.files.pool import ExtractionPool, save_to_scratch
+from chambers_adapters.namespaces.artifacts import keep_artifact_writer
 from chambers_adapters.records import contents
 from chambers_adapters.records.adapter import require_root
 from chambers_adapters.records.bodies import Revised
@@ -84,7 +85,8 @@ class Files(MatterFileAdapter):
 
 
 def _add_upload(connection: sa.Connection, call: Write, extraction: Extraction) -> Created:
-    return to_created(call, add_file(connection, call, RecordCollection.of(call), extraction))
+    file = add_file(connection, call, collection := RecordCollection.of(call), extraction)
+    return to_created(call, keep_artifact_writer(connection, collection, file))
 
 
 class _InboxMail(NamedTuple):

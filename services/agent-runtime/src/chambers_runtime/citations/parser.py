@@ -14,17 +14,17 @@ When you tell the person what a source says, follow the statement with a citatio
 
 ❬path#anchor|quoted words❭
 
-The path is exactly the one that you read. The anchor is the block's id in a document's map, or the page, \
-such as p3, in a file or a search result. If the read showed neither, leave out `#anchor`.
+The path is exactly the one that you read. The anchor is a document's block id or clause label, or the \
+page, such as p3, in a file or a search result. If the read showed none, leave out `#anchor`.
 
-Quote one unbroken run of words from one block or page, copied exactly: the few that prove the point, with \
-no ellipsis, correction or paraphrase. For two passages, give two citations. The person sees each as a \
-footnote, so your sentence must be whole without it.
+Quote one unbroken run of words from one block, table row or page, copied exactly: the few that prove the \
+point, with no ellipsis, correction or paraphrase. For two passages, give two citations. The person sees \
+each as a footnote, so your sentence must be whole without it.
 
 Every citation is checked against what you have read in this conversation, and is shown as unverified if it \
 fails. Listings and outlines do not count, so read the source first. Nor does struck-out or hidden text, or \
-anything that you or another agent wrote. Write citations only in what you say to the person, never in a \
-tool call."""
+anything that you or another agent wrote: under an agent's change, quote the original words from `markdown`. \
+Write citations only in what you say to the person, never in a tool call."""
 
 _BRACKET = re.compile(f"([{OPEN}{CLOSE}])")
 _SOURCE = re.compile(r"[a-z][a-z0-9-]*://[^\n]+")

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 from typing import Self
 
-from chambers_core.passages import AuthorKind, PassageSpan, SpanState
+from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState
 from chambers_runtime.citations.parser import ParsedCitation
 from chambers_runtime.framework.context import DOCUMENTS, Readings, RunContext
 
@@ -22,36 +22,50 @@ GAP = "\x00"
 _PLAIN = (
     dict.fromkeys("‘’‚‛ʼ", "'")
     | dict.fromkeys("“”„‟", '"')
-    | dict.fromkeys("‐‑‒–—―−", "-")
+    | dict.fromkeys("‐‑‒–−", "-")
     | dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")
-    | {"…": "...", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
+    | {"―": "—", "…": "...", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 )
 _TYPOGRAPHY = re.compile(f"[{''.join(_PLAIN)}]")
+_WIDE_SPACE = re.compile(r"\s{2,}|[\t\r\f\v]")
+_NARROW_SPACE = re.compile(r"[^\S\n ]")
 _RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 # Raised digits must not join the number before them, as they would in `$320` with note 1.
-_SUPERSCRIPTS = str.maketrans("0123456789", _RAISED_DIGITS)
+_SUPERSCRIPTS = str.maketrans("0123456789-−", f"{_RAISED_DIGITS}⁻⁻")
+_LOWERED = str.maketrans(_RAISED_DIGITS, "0123456789")
+_RAISED_AFTER_LETTER = re.compile(rf"[{_RAISED_DIGITS}](?<=[^\W\d{_RAISED_DIGITS}].)[{_RAISED_DIGITS}]*")
 
 _EMPHASIS = re.compile(r"(?<![\w*\\])(\*{1,3}|`|_{1,2})(?=\S)([^*`_\n]+)(?<=\S)\1(?![\w*])")
 _ESCAPE = re.compile(r'\\(["*`|{}~\\n])')
+_LINK = re.compile(r"\[([^\[\]]*)\](\([a-z]+:[^\s()]*\))")
 _SUPERSCRIPT_TAG = re.compile("<sup>([^<]*)</sup>")
-_INLINE_MARKUP = re.compile(r"</?(?:u|sub)>|\[\^(?:footnote|endnote|box)-\d+\]")
-_TABLE_MARKUP = re.compile(r"<br>| \| ")
+_INLINE_MARKUP = re.compile(r"</?(?:u|sub)>|\[\^(?:footnote|endnote|box)-\d+\]|\{\+\+|\+\+\}")
+_CHANGE_AUTHOR = re.compile(r"(?<=(?:\+\+|--)\})\{>>[^{}]*<<\}")
+_TABLE_MARKUP = re.compile(r"<br>|(?<!\S)\|(?!\S)")
 _IN_QUOTATION_MARKS = re.compile(r"""(["'])(.+)\1""")
 # Plain text can mark deleted words only as Markdown or CriticMarkup does.
 _STRUCK = re.compile(r"~~(?:[^~]|~(?!~))*~~|\{--[^{}]*--\}")
+# One line alone may begin with a sign for "greater than".
+_QUOTED_LINES, _QUOTING = re.compile(r"^>.*(?:\n>.*)+", re.MULTILINE), re.compile("^[> ]+", re.MULTILINE)
 # Unicode normalisation takes quadratic time on a long run of accents, so it gets one chunk at a time.
 _CHUNK = re.compile(r".{1,500}\S{0,500}", re.DOTALL)
 _LINE_END_HYPHEN = re.compile(r"-\n(?<=[^\W\d]-\n)(?=[^\W\d])")
 
 # Scripts that have no spaces between words may be cut anywhere. A raised digit is usually a note's number.
 _LETTER = rf"[^\W_{_RAISED_DIGITS}\u0e01-\u0eff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af]"
-_INSIDE_A_WORD = re.compile(
-    rf"(?<={_LETTER})(?:{_LETTER}|'t\b)"  # un|lawful, can|'t
-    r"|(?<=\d)[.,/:]\d|(?<=\d[.,/:])\d"  # 1,000|,000 and 2.|5
-    rf"|(?<=\b10)[{_RAISED_DIGITS}]|(?<=[{_RAISED_DIGITS}])[{_RAISED_DIGITS}]"  # 10|⁶ and 10¹|²
-    r"|(?:(?<=[\d\s]m)|(?<=[\d\s](?:[ckm]m|ft|yd)))[²³]"  # 50 m|²
-    r"|(?<=\b[Nn]on-)\w"
-)
+_POWER = f"⁻?[{_RAISED_DIGITS}]+"
+_INDIVISIBLE = [
+    re.compile(each)
+    for each in (
+        rf"{_LETTER}+(?:(?:-\n?|'(?=t\b)){_LETTER}+)*",  # unlawful, twenty-one, can't
+        r"(?:[-±<>≤≥~][£$€¥]?)?(?:(?<![\w.)])\.)?\d+(?:[.,/:']\d+)*",  # -£500, .5, 1,000.50
+        r"(?<![\d.,/:])\d{1,3}(?:(?: \d|\n0)\d\d)+(?!\d)",  # 1 000 000
+        r"\d \d/\d(?![\d/])|\d\s(?:thousand|[mb]illion)\b",  # 1 1/2, 5 million
+        # After a small number, a variable or a unit, a raised number is a power: 5², x², 50 m².
+        rf"(?<![£$€¥\d.,])\d\d?(?:\.\d+)?{_POWER}|(?<![^\W\d])(?:[A-Za-z]|[ckm]m|ft|yd){_POWER}|{_POWER}",
+    )
+]
+_LONGEST_WORD = 40
 
 
 class AgentNames(frozenset[str]):
@@ -60,7 +74,7 @@ class AgentNames(frozenset[str]):
 
 class CitationVerifier:
     """A source is taken as other people have left it: their pending insertions count, and their deletions do
-    not. An agent's words are only proposals, so no quote may contain them or reach across them."""
+    not. An agent's changes are only proposals, so the source is taken as it was before them."""
 
     def __init__(self, readings: Readings, created: Collection[str], agent_names: Collection[str]) -> None:
         """`created` holds the paths that the thread itself made, which prove nothing."""
@@ -76,39 +90,39 @@ class CitationVerifier:
 
     def verify(self, citation: ParsedCitation) -> bool:
         path, anchor, quote = citation
-        if path in self._created or path.startswith(_WRITTEN_BY_AGENTS):
+        if path in self._created or path.startswith(_WRITTEN_BY_AGENTS) or GAP in quote:
             return False
         if path not in self._texts:
             self._texts[path] = list(self._quotable_texts(path))
-        # Models often give a page as `3` and not `p3`.
-        anchors = {anchor, f"p{anchor}"} if anchor.isdecimal() else {anchor} - {""}
-        variants = _quote_variants(quote)
-        return any(text.contains(variants, anchors) for text in self._texts[path])
+        variants = _quote_variants(quote, self._readings.of(path))
+        return any(text.contains(variants, anchor) for text in self._texts[path])
 
     def _quotable_texts(self, path: str) -> Iterator["_QuotableText"]:
         """Yields one for each sequence of passages that continue into each other."""
         for passages in self._readings.passages_of(path):
-            parts: list[tuple[str, str]] = []
+            parts: list[tuple[Passage, str]] = []
             for number, passage in enumerate(passages, 1):
                 text = "".join(map(self._quotable, passage.spans))
                 # A document marks its deletions by their state, so such notation in it is ordinary text.
-                parts.append((passage.anchor, text if path.startswith(DOCUMENTS) else _STRUCK.sub(GAP, text)))
+                parts.append((passage, text if path.startswith(DOCUMENTS) else _STRUCK.sub(GAP, text)))
                 if not passage.continues or number == len(passages):
                     yield _QuotableText(parts)
                     parts = []
 
     def _quotable(self, span: PassageSpan) -> str:
-        if span.state is SpanState.MARKUP:
-            return ""
-        if self._is_by_agent(span):
-            return GAP
         match span.state:
-            case SpanState.LIVE:
-                return span.text
-            case SpanState.RAISED:
-                return span.text.translate(_SUPERSCRIPTS)
-            case SpanState.DELETED:
+            case SpanState.MARKUP:
                 return ""
+            case SpanState.LIVE:
+                return "" if self._is_by_agent(span) else span.text
+            case SpanState.RAISED:
+                return GAP if self._is_by_agent(span) else span.text.translate(_SUPERSCRIPTS)
+            case SpanState.DELETED:
+                deleter, is_layered, _ = span.author.partition("; ")
+                if not self._is_by_agent(span._replace(author=deleter)):
+                    return ""
+                # The map does not show what was deleted, and layered text may never have been in force.
+                return span.text if span.text and not is_layered else GAP
             case _:
                 return GAP
 
@@ -121,48 +135,74 @@ class CitationVerifier:
 
 
 class _QuotableText:
-    """Texts that follow one another, each with its anchor. A quote may run from one into the next."""
+    """Passages that follow one another, each with its text. A quote may run from one into the next."""
 
-    def __init__(self, parts: Sequence[tuple[str, str]]) -> None:
-        self._anchors = [anchor for anchor, _ in parts]
-        spellings = set(zip(*(_spellings(text) for _, text in parts), strict=True))
-        # Each is a joined text, and the offset in it at which each part ends.
-        self._spellings = [
-            (" ".join(filter(None, texts)), list(accumulate(len(each) + bool(each) for each in texts)))
-            for texts in spellings
-        ]
+    def __init__(self, parts: Sequence[tuple[Passage, str]]) -> None:
+        self._passages = [passage for passage, _ in parts]
+        # Each is a joined text, the same for searching, and the offset in them at which each part ends.
+        self._spellings: list[tuple[str, str, list[int]]] = []
+        for texts in set(zip(*(_spellings(text) for _, text in parts), strict=True)):
+            joined = "\n".join(filter(None, texts))
+            ends = list(accumulate(len(each) + bool(each) for each in texts))
+            self._spellings.append((joined, _searchable(joined), ends))
 
-    def contains(self, variants: Collection[str], anchors: Collection[str]) -> bool:
-        """Whether one of the variants starts under one of the anchors or, if there are none, anywhere."""
+    def contains(self, variants: Collection[str], anchor: str) -> bool:
+        """Whether one of the variants starts under the anchor or, if that is empty, anywhere."""
         return any(
-            not anchors or self._anchors[bisect_right(ends, start)] in anchors
-            for text, ends in self._spellings
+            _is_under(self._passages[bisect_right(ends, start)], anchor)
+            and not (_is_inside_a_word(text, start) or _is_inside_a_word(text, start + len(variant)))
+            for text, searchable, ends in self._spellings
             for variant in variants
-            for start in _find_whole_words(variant, text)
+            for start in _find_all(variant, searchable)
         )
 
 
-def _quote_variants(quote: str) -> set[str]:
-    """What the model may have meant. It copies a view's markup and escapes, and adds quotation marks."""
-    raised = _SUPERSCRIPT_TAG.sub(lambda found: found[1].translate(_SUPERSCRIPTS), quote)
-    plain = _without_markdown(_TABLE_MARKUP.sub(" ", _INLINE_MARKUP.sub("", raised)))
-    variants = set(map(_normalise, (quote, _without_markdown(quote), plain)))
+def _is_under(passage: Passage, anchor: str) -> bool:
+    """Models also give a page as `3`, or give the label of a clause, which includes its sub-clauses."""
+    clause = anchor.rstrip(".")
+    is_in_clause = f"{passage.label}.".startswith((f"{clause}.", f"{clause}(")) and bool(clause)
+    return not anchor or passage.anchor in (anchor, f"p{anchor}") or is_in_clause
+
+
+def _quote_variants(quote: str, shown: Sequence[str]) -> set[str]:
+    """What the model may have meant. It copies a view's markup and escapes, and adds quotation marks.
+
+    Markup that holds words of its own is left out only if it is in the texts that the model was `shown`.
+    """
+    plain = quote
+    if _STRUCK.search(quote) or _CHANGE_AUTHOR.search(quote):
+        bare = _CHANGE_AUTHOR.sub("", quote)
+        if any(quote in each or quote in _CHANGE_AUTHOR.sub("", each) for each in shown):
+            plain = _STRUCK.sub(lambda found: GAP * found[0].startswith("~"), bare)
+    plain = _LINK.sub(lambda found: found[1] if any(found[2] in each for each in shown) else found[0], plain)
+    plain = _SUPERSCRIPT_TAG.sub(lambda found: found[1].translate(_SUPERSCRIPTS), plain)
+    plain = _without_markdown(_TABLE_MARKUP.sub(" ", _INLINE_MARKUP.sub("", plain)))
+    copied = (quote, quote.strip("| "), _without_markdown(quote), plain)
+    variants = {_searchable(_normalise(each)) for each in copied}
     variants |= {found[2] for each in variants if (found := _IN_QUOTATION_MARKS.fullmatch(each))}
     variants = {each.removeprefix("...").removesuffix("...").strip() for each in variants}
     variants |= {each[:1].swapcase() + each[1:] for each in variants}
-    return {each for each in variants if GAP not in each and any(map(str.isalnum, each))}
+    return {each for each in variants if any(map(str.isalnum, each))}
 
 
-def _find_whole_words(quote: str, text: str) -> Iterator[int]:
+def _find_all(quote: str, text: str) -> Iterator[int]:
     start = -1
     while (start := text.find(quote, start + 1)) >= 0:
-        if not (_INSIDE_A_WORD.match(text, start) or _INSIDE_A_WORD.match(text, start + len(quote))):
-            yield start
+        yield start
+
+
+def _is_inside_a_word(text: str, at: int) -> bool:
+    nearby = max(at - _LONGEST_WORD, 0), at + _LONGEST_WORD
+    return any(
+        each.start() < at < each.end() for kind in _INDIVISIBLE for each in kind.finditer(text, *nearby)
+    )
 
 
 def _spellings(text: str) -> list[str]:
     """As it is, and as a person reads it. A hyphen that ends a line may or may not belong to its word."""
-    read = _without_markdown(text)
+    read = _LINK.sub(r"\1", _without_markdown(text)) if "](" in text else _without_markdown(text)
+    if "\n>" in read:
+        read = _QUOTED_LINES.sub(lambda found: f"{GAP} {_QUOTING.sub('', found[0])} {GAP}", read)
     spellings = (text, _LINE_END_HYPHEN.sub("-", read), _LINE_END_HYPHEN.sub("", read))
     normalised = {each: _normalise(each) for each in set(spellings)}
     return [normalised[each] for each in spellings]
@@ -175,5 +215,13 @@ def _without_markdown(text: str) -> str:
 
 
 def _normalise(text: str) -> str:
+    """Keeps what shows where a word ends: a long dash is no hyphen, and a wide space becomes a line break."""
     composed = "".join(unicodedata.normalize("NFC", chunk) for chunk in _CHUNK.findall(text))
-    return " ".join(_TYPOGRAPHY.sub(lambda found: _PLAIN[found[0]], composed).split())
+    plain = _TYPOGRAPHY.sub(lambda found: _PLAIN[found[0]], composed).strip()
+    return _NARROW_SPACE.sub(" ", _WIDE_SPACE.sub("\n", plain))
+
+
+def _searchable(text: str) -> str:
+    """Removes the differences that `_normalise` keeps, and that between m² and m2. Offsets do not change."""
+    lowered = _RAISED_AFTER_LETTER.sub(lambda found: found[0].translate(_LOWERED), text)
+    return lowered.replace("\n", " ").replace("—", "-")

@@ -1,7 +1,7 @@
 """`RunContext`, which is passed to an agent's tools, hooks and prompt, with its VFS client and readings."""
 
 import pathlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
@@ -117,6 +117,8 @@ class RunVfs:
     _vfs: Vfs
     _activity: VfsActivity
     _approval: Access
+    _attribute: Callable[[Path, Body | None, Page], Awaitable[Page]] | None = None
+    """Marks the words on a page that an agent wrote, where the source does not say so."""
     _request_id: str = ""
     _read_only: bool = True
     _writes: "count[int]" = field(default_factory=count)
@@ -135,6 +137,8 @@ class RunVfs:
     async def read(self, path: Path | str, options: Body | None = None, *, page_token: str = "") -> Page:
         self._check(Op.READ, path)
         page = await self._vfs.read(path, options, page_token=page_token)
+        if self._attribute:
+            page = await self._attribute(Path.parse(str(path)), options, page)
         if page.passages is not None:
             self._typed_pages.append(Reading(str(path), page.text, page.passages))
         return page

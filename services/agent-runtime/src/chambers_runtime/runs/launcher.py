@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cache, partial
 from typing import Any
 
+import grpc
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
@@ -15,8 +16,9 @@ from chambers_core.auth.people import Person
 from chambers_core.database import Database
 from chambers_core.errors import Invalid
 from chambers_core.validation import describe_errors
+from chambers_runtime.citations.attribution import DOCUMENTS_NAMESPACE, Attributor
 from chambers_runtime.citations.parser import CITATION_GUIDANCE
-from chambers_runtime.framework.context import RunContext, RunVfs
+from chambers_runtime.framework.context import Access, RunContext, RunVfs
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.hooks import Hook, Tracer
 from chambers_runtime.framework.prompts import PromptText
@@ -29,8 +31,10 @@ from chambers_runtime.runs.state import RunDependencies, RunState
 from chambers_runtime.runs.storage.records import RunProgress, RunRecord, SavedThread, ThreadRecord
 from chambers_runtime.runs.threads import check_thread_access
 from chambers_runtime.settings import RuntimeSettings
+from chambers_vfs.client import Vfs
 from chambers_vfs.grants import GrantedRun, Grants
 from chambers_vfs.namespaces import INBOX, Catalogue
+from chambers_vfs.ops import Op, Scope
 from chambers_vfs.tickets import Agent
 
 
@@ -54,6 +58,7 @@ class RunSetup:
 @dataclass(frozen=True)
 class RunLauncher:
     grants: Grants
+    gateway: grpc.aio.Channel
     models: ModelProvider
     tracer: Tracer
     resources: Mapping[type, object]
@@ -130,6 +135,7 @@ class RunLauncher:
 
     def _build_context(self, setup: RunSetup, granted: GrantedRun, state: RunState) -> RunContext:
         agent, record, activity = setup.agent, state.record, state.progress.memory.footprint
+        attributor = self._build_attributor(setup, granted, record.access)
         return RunContext(
             run_id=record.id,
             thread_id=record.start.thread_id,
@@ -141,11 +147,25 @@ class RunLauncher:
             params=parse_params(agent, record.turn),
             attachments=tuple(record.turn.attachments),
             roots=granted.roots,
-            vfs=RunVfs(granted.vfs, activity, agent.needs_approval(setup.catalogue)),
+            vfs=RunVfs(granted.vfs, activity, agent.needs_approval(setup.catalogue), attributor),
             readings=state.readings,
             created=activity.created,
             resources=self.resources,
         )
+
+    def _build_attributor(self, setup: RunSetup, granted: GrantedRun, access: Access) -> Attributor | None:
+        """None if the agent cannot cite, or if there are no documents for its words to come from."""
+        has_documents = DOCUMENTS_NAMESPACE in (*setup.catalogue.namespaces, *setup.catalogue.pending)
+        if not (has_documents and (setup.agent.citations or setup.agent.output)):
+            return None
+
+        def vfs_for(namespace: str, op: Op) -> Vfs:
+            # The check must not depend on the agent's access. The agent sees nothing of what it fetches.
+            return (
+                granted.vfs if op in access.get(namespace, ()) else Vfs(self.gateway, setup.requester.token)
+            )
+
+        return Attributor(vfs_for, setup.thread.scope_ref if setup.thread.scope is Scope.MATTER else "")
 
     def _launch(self, setup: RunSetup, context: RunContext, prompt: PromptText, state: RunState) -> None:
         agent, record = setup.agent, state.record

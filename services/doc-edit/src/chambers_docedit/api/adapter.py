@@ -19,6 +19,7 @@ from chambers_docedit.engine.views.pages import READ_GUIDANCE, ReadOptions, rend
 from chambers_docedit.storage import store
 from chambers_docedit.storage.cache import OpenDocument
 from chambers_docedit.storage.keys import NAMESPACE, DocumentKey, parse_matter
+from chambers_runtime.citations.fingerprints import FINGERPRINTS_ID
 from chambers_vfs.kit import Adapter, Call, Created, Entry, File, Listing, MatterCall, Page, Upload, Write
 from chambers_vfs.ops import Op, Scope
 
@@ -60,7 +61,9 @@ class DocumentsAdapter(Adapter):
             )
             return Page.of(passages, version=opened.version_id, next_page_token=next_page_token)
 
-        return await self._service.read(DocumentKey.from_call(call), render)
+        if (key := DocumentKey.from_call(call)).document == FINGERPRINTS_ID:
+            return await self._service.read_fingerprints(key, page_token)
+        return await self._service.read(key, render)
 
     async def list(self, call: Call, query: str, page_token: str) -> Listing:
         documents = await self._database.read(store.list_documents, call.firm, parse_matter(call.path))
@@ -74,7 +77,8 @@ class DocumentsAdapter(Adapter):
         return Listing(entries=[_to_entry(info) for info in found[:PAGE_SIZE]], next_page_token=token)
 
     async def stat(self, call: Call) -> Entry:
-        return _to_entry(await self._database.read(store.get_info, DocumentKey.from_call(call)))
+        info = await self._database.read(store.get_info, DocumentKey.from_call(call))
+        return _to_entry(info, stored_at=info.created_at)
 
     async def create(self, call: Write, body: CreateRequest) -> Created:
         return await self._importer.create(call, body)
@@ -128,6 +132,8 @@ def _format_time(timestamp: float) -> str:
     return datetime.fromtimestamp(timestamp, UTC).isoformat(timespec="seconds")
 
 
-def _to_entry(info: store.DocumentInfo) -> Entry:
+def _to_entry(info: store.DocumentInfo, **details: float) -> Entry:
     version, changed = info.key.version_id(info.version), _format_time(info.changed_at)
-    return Entry(path=info.key.path, title=info.title, version=version, details={"changed": changed})
+    return Entry(
+        path=info.key.path, title=info.title, version=version, details={"changed": changed, **details}
+    )

@@ -4,6 +4,7 @@ import asyncio
 import re
 from typing import Annotated, Self
 
+import sqlalchemy as sa
 from pydantic import AfterValidator, Field, model_validator
 
 from chambers_core.database import Database
@@ -12,11 +13,12 @@ from chambers_core.requests import find_result
 from chambers_docedit.api.service import DocumentService
 from chambers_docedit.engine.create.new_document import DocumentSpec
 from chambers_docedit.engine.planner.schema import NonBlankText, ShortText, StrictModel, Text, field_error
-from chambers_docedit.storage import store
+from chambers_docedit.storage import provenance, store
 from chambers_docedit.storage.keys import NAMESPACE, DocumentKey
 from chambers_docedit.storage.store import DocumentContent, NewVersion
 from chambers_docedit.workers import Workers
-from chambers_docedit.yjs.conversion import import_new_document, import_word_file
+from chambers_docedit.yjs.conversion import import_new_document, import_word_file, list_digests
+from chambers_runtime.citations.fingerprints import Fingerprints
 from chambers_vfs.kit import Created, Upload, Write
 from chambers_vfs.paths import Path
 from chambers_word.ids import suggestion_number
@@ -93,11 +95,13 @@ class DocumentImporter:
             return first
         source = SuggestionSource.AGENT if call.caller.run else SuggestionSource.PERSON
         spec = DocumentSpec(request.markdown, request.fields or {}, call.caller.author, source)
+        inherited: Fingerprints = {}
         if request.from_path is None:
             new = await self._workers.convert_in_thread(call.firm, import_new_document, None, spec)
         else:
             precedent = await self._read_precedent(call, request.from_path)
             new = await self._workers.convert(call.firm, import_new_document, precedent, spec)
+            inherited = await self._inherit_fingerprints(call, request.from_path, precedent)
         package, update, report = new
         content = DocumentContent(request.title, await _file_name(request.title, package), package, update)
         suggestions = sorted((each for ids in report.filled.values() for each in ids), key=suggestion_number)
@@ -111,7 +115,24 @@ class DocumentImporter:
             "barely_visible": report.barely_visible,
         }
         created = Created(path=key.path, id=key.document, details=details)
-        return await self._database.write(store.create_document, key, content, version, call.request, created)
+
+        def add(connection: sa.Connection) -> Created:
+            stored = store.create_document(connection, key, content, version, call.request, created)
+            if stored is created:
+                provenance.add(connection, key, inherited)
+            return stored
+
+        return await self._database.write(add)
+
+    async def _inherit_fingerprints(self, call: Write, source: Path, package: bytes) -> Fingerprints:
+        """An agent's words stay its own in another matter. A precedent's do not become the agent's."""
+        known: Fingerprints = {}
+        if source.scope_ref != call.path.scope_ref:
+            known = await self._database.read(provenance.of_matter, call.firm, source.scope_ref)
+        if not (known or call.caller.run):
+            return {}
+        digests = await self._workers.convert(call.firm, list_digests, package)
+        return {each: known.get(each, (0, [])) for each in digests if call.caller.run or each in known}
 
     async def _read_precedent(self, call: Write, path: Path) -> bytes:
         if path.namespace == NAMESPACE:

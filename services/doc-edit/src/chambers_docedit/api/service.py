@@ -10,6 +10,7 @@ from functools import partial
 from typing import TypeVar
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from chambers_core.database import Database
 from chambers_core.errors import Conflict, Invalid, TooLarge
@@ -24,14 +25,14 @@ from chambers_docedit.engine.planner.results import BatchResult
 from chambers_docedit.engine.review.comments import CommentAction, plan_comment_action
 from chambers_docedit.engine.review.decision import SelectMany, SelectOne, plan_decision
 from chambers_docedit.settings import DocEditSettings
-from chambers_docedit.storage import store
+from chambers_docedit.storage import provenance, store
 from chambers_docedit.storage.cache import DocumentCache, OpenDocument
 from chambers_docedit.storage.keys import DocumentKey
 from chambers_docedit.storage.store import TYPING, LogEntry, NewVersion, SuggestionOwner
 from chambers_docedit.workers import Workers, run_to_completion
-from chambers_docedit.yjs.conversion import export_word_file, media_type
+from chambers_docedit.yjs.conversion import export_with_fingerprints, export_word_file, media_type
 from chambers_docedit.yjs.pushes import apply_push, validate_push
-from chambers_vfs.kit import Call, File, Write
+from chambers_vfs.kit import Call, File, Page, Write
 from chambers_word.tree import SuggestionSource
 
 R = TypeVar("R", bound=BaseModel)
@@ -41,6 +42,7 @@ _EDIT_ATTEMPTS = 4
 # A push is cheaper to retry than an edit, which must be planned again each time.
 _PUSH_ATTEMPTS = 8
 _RESERVATION_POLL_SECONDS = 0.002
+_FINGERPRINTS_PER_PAGE = 10_000
 _ACTIONS = {True: "accept", False: "reject", None: "confirm"}
 
 
@@ -148,10 +150,25 @@ class DocumentService:
         version = key.parse_version(version_id) if version_id else info.version
         package, log = await self._database.read(store.get_package_and_log, key, version)
         updates, author = [entry.update for entry in log], author and check_author_name(author)
-        content = await self._workers.convert(
-            key.firm, export_word_file, package, updates, with_internal, author
-        )
+        arguments = package, updates, with_internal, author
+        if any(entry.owner.agent for entry in log):
+            # Nothing in the file says what an agent wrote, so we must know its words if they come back.
+            content, fingerprints = await self._workers.convert(
+                key.firm, export_with_fingerprints, *arguments, bool(log[0].owner.agent)
+            )
+            await self._database.write(provenance.record_export, key, fingerprints)
+        else:
+            content = await self._workers.convert(key.firm, export_word_file, *arguments)
         return File(info.file_name, media_type(info.file_name), content)
+
+    async def read_fingerprints(self, key: DocumentKey, page_token: str) -> Page:
+        """Return a page of the matter's fingerprints. A page token is the digest that comes before it."""
+        found = await self._database.read(provenance.of_matter, key.firm, key.matter)
+        digests = sorted(each for each in found if each > page_token)
+        page = {each: found[each] for each in digests[:_FINGERPRINTS_PER_PAGE]}
+        return Page(
+            text=to_json(page).decode(), next_page_token=max(page) if len(page) < len(digests) else ""
+        )
 
     async def clean_copy(self, key: DocumentKey, version_id: str) -> tuple[File, list[Leftover]]:
         file = await self.export(key, version_id)

@@ -53,6 +53,7 @@ class DocumentInfo(NamedTuple):
     file_name: str
     version: int
     changed_at: float
+    created_at: float
 
 
 class DocumentContent(NamedTuple):
@@ -264,7 +265,7 @@ def mark_restored(connection: sa.Connection, seconds_lost: int) -> None:
 
 def _to_info(row: sa.Row[Any]) -> DocumentInfo:
     key = DocumentKey(row.firm, row.matter, row.document)
-    return DocumentInfo(key, row.title, row.file_name, row.version, row.changed_at)
+    return DocumentInfo(key, row.title, row.file_name, row.version, row.changed_at, row.created_at)
 
 
 def _get_log(connection: sa.Connection, key: DocumentKey, *, after: int, through: int) -> list[LogEntry]:

@@ -29,6 +29,8 @@ def _child_table(name: str, *columns: sa.schema.SchemaItem) -> sa.Table:
 
 packages = _child_table("packages", sa.Column("data", sa.LargeBinary, nullable=False))
 
+fingerprints = _child_table("fingerprints", sa.Column("data", sa.JSON, nullable=False))
+
 versions = _child_table(
     "versions",
     sa.Column("version", sa.Integer, primary_key=True),

@@ -84,4 +84,5 @@ def map_entries(
         annotations = block_annotations(displays, block, changes_shown=False)
         for annotation in (*text_annotations(displays, block, classifier), *annotations):
             spans += [_INDENTED_LINE, *annotation]
-        yield block, [document.passage(block, [*spans, _LINE_END])]
+        passage = document.passage(block, [*spans, _LINE_END])
+        yield block, [passage if passage.label or part == "body" else passage._replace(label=part)]

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from chambers_core.errors import Invalid, NotFound
-from chambers_core.passages import AuthorKind, Passage, PassageSpan, markup, rendered, sliced
+from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState, markup, rendered, sliced
 from chambers_core.validation import validate_model
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import section_of
@@ -172,7 +172,9 @@ def _entries(
 
 
 def _attribute_to_agent(span: PassageSpan) -> PassageSpan:
-    return span._replace(author_kind=AuthorKind.AGENT)
+    """What is deleted is the agent's too, so it must not pass for original text that an agent has deleted."""
+    state = SpanState.STRUCK if span.state is SpanState.DELETED else span.state
+    return span._replace(state=state, author_kind=AuthorKind.AGENT)
 
 
 def _header(options: ReadOptions, version: str) -> str:
