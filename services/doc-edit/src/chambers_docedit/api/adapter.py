@@ -19,7 +19,7 @@ from chambers_docedit.engine.views.pages import READ_GUIDANCE, ReadOptions, rend
 from chambers_docedit.storage import store
 from chambers_docedit.storage.cache import OpenDocument
 from chambers_docedit.storage.keys import NAMESPACE, DocumentKey, parse_matter
-from chambers_runtime.citations.fingerprints import FINGERPRINTS_ID
+from chambers_docedit.yjs.fingerprints import FINGERPRINTS_ID
 from chambers_vfs.kit import Adapter, Call, Created, Entry, File, Listing, MatterCall, Page, Upload, Write
 from chambers_vfs.ops import Op, Scope
 

@@ -18,7 +18,7 @@ from chambers_docedit.storage.keys import NAMESPACE, DocumentKey
 from chambers_docedit.storage.store import DocumentContent, NewVersion
 from chambers_docedit.workers import Workers
 from chambers_docedit.yjs.conversion import import_new_document, import_word_file, list_digests
-from chambers_runtime.citations.fingerprints import Fingerprints
+from chambers_docedit.yjs.fingerprints import Fingerprints
 from chambers_vfs.kit import Created, Upload, Write
 from chambers_vfs.paths import Path
 from chambers_word.ids import suggestion_number

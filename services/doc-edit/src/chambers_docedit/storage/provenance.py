@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from chambers_docedit.storage.keys import DocumentKey
 from chambers_docedit.storage.tables import documents, fingerprints, rows_of
-from chambers_runtime.citations.fingerprints import Fingerprints, Ranges
+from chambers_docedit.yjs.fingerprints import Fingerprints, Ranges
 
 
 def record_export(connection: sa.Connection, key: DocumentKey, exported: Mapping[str, Ranges]) -> None:
