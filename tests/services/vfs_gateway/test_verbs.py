@@ -77,6 +77,17 @@ async def test_an_adapters_internal_error_reveals_nothing(gateway, matter, memos
     assert words not in fault.value.message + caplog.text
 
 
+async def test_a_huge_reply_to_a_write_is_cut_even_if_its_adapter_does_not(gateway, matter, monkeypatch):
+    def uncut(_):
+        return '{"size":8,"echo":"' + "x" * 5 * 2**20 + '"}'
+
+    monkeypatch.setattr("chambers_vfs.kit.server.dump_reply", uncut)
+    monkeypatch.setattr("chambers_vfs.results.dump_reply", uncut)
+    created = await gateway.vfs().create(f"memos://{matter}", {"name": "long", "text": "Dear"})
+    for reply in (created.details, await gateway.vfs().edit(created.path, {"text": " Sir"})):
+        assert (reply["size"], "of 5,242,880 characters in echo" in reply["truncated"]) == (8, True)
+
+
 async def test_a_body_past_the_message_limit_is_too_large(gateway, matter):
     with pytest.raises(TooLarge, match="4 MiB"):
         await gateway.vfs().create(f"memos://{matter}", {"name": "long", "text": "x" * 5 * 2**20})

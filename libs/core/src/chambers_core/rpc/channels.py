@@ -33,15 +33,18 @@ _OPTIONS = (
 )
 
 
-def connect(address: str, settings: TransportSettings | None = None) -> grpc.aio.Channel:
+def connect(
+    address: str, settings: TransportSettings | None = None, *, max_reply_bytes: int = 4 * 2**20
+) -> grpc.aio.Channel:
     """Open a channel that connects on first use. It is unencrypted only on loopback or inside a mesh."""
+    options = (*_OPTIONS, ("grpc.max_receive_message_length", max_reply_bytes))
     settings = settings or TransportSettings.from_environment()
     if settings.tls_authority is None and (settings.tls_by_mesh or is_loopback(address)):
-        return grpc.aio.insecure_channel(address, _OPTIONS)
+        return grpc.aio.insecure_channel(address, options)
     # Imported late, because the X.509 library is slow to load.
     from chambers_core.rpc.tls import SecureChannel
 
-    return SecureChannel(address, settings, _OPTIONS)
+    return SecureChannel(address, settings, options)
 
 
 def bearer_metadata(token: str) -> Metadata:

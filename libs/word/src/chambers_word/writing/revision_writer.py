@@ -116,7 +116,8 @@ def shift_final_marks(container: Node, revisions: RevisionWriter) -> dict[Node, 
             if node is not None and node.content is not None:
                 paragraphs.append(node)
                 continue
-            _shift(paragraphs, kind, replacements, revisions, one_must_stay=node is None or after_table)
+            one_must_stay = node is None or (after_table and not _is_wholly(node, "delete"))
+            _shift(paragraphs, kind, replacements, revisions, one_must_stay=one_must_stay)
             paragraphs, after_table = [], True
     return replacements
 
@@ -129,7 +130,7 @@ def _flow_for_shifting(container: Node, kind: SuggestionKind) -> list[Node]:
     kept: list[Node] = []
     all_marked = True
     for node in reversed(list(container.flow())):
-        marked = all(tree.find_suggestion(each, kind) for each in list(node.flow()) or [node])
+        marked = _is_wholly(node, kind)
         if node.content is not None:
             all_marked = all_marked and marked
         elif all_marked and marked:
@@ -139,6 +140,11 @@ def _flow_for_shifting(container: Node, kind: SuggestionKind) -> list[Node]:
             all_marked = kind == "delete"
         kept.append(node)
     return kept[::-1]
+
+
+def _is_wholly(node: Node, kind: SuggestionKind) -> bool:
+    """Whether a paragraph's mark, or every row of a table, is inserted or deleted."""
+    return all(tree.find_suggestion(each, kind) for each in list(node.flow()) or [node])
 
 
 def _shift(

@@ -9,7 +9,13 @@ from typing import Any, TypeVar
 import grpc
 
 from chambers.adapter.v1.adapter_pb2 import DeliverRequest, DeliverResponse, SourcePiece
-from chambers.vfs.v1.verbs_pb2 import DownloadRequest, DownloadResponse
+from chambers.vfs.v1.verbs_pb2 import (
+    CreateResponse,
+    DownloadRequest,
+    DownloadResponse,
+    EditResponse,
+    UploadResponse,
+)
 from chambers_core.auth.tokens import Signer
 from chambers_core.errors import Conflict, Denied, Invalid, Unauthenticated, Unavailable
 from chambers_core.rpc.channels import Context, bearer_metadata
@@ -17,6 +23,7 @@ from chambers_core.rpc.statuses import translate_errors
 from chambers_gateway.audit import AuditEvent, AuditLog
 from chambers_gateway.proxy.catalogue import CALL_TIMEOUT_SECONDS, LiveCatalogue
 from chambers_gateway.rules import Rule
+from chambers_vfs.bodies import MAX_REPLY_BYTES, dump_reply, load_json_object
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path
 from chambers_vfs.results import check_delivered_size
@@ -62,7 +69,7 @@ class AdapterCall:
         self, rpc: "grpc.aio.UnaryUnaryMultiCallable[Request, Response]", request: Request
     ) -> Response:
         async with self._in_flight() as options:
-            return await rpc(request, **options)
+            return _cut_reply(await rpc(request, **options))
 
     async def stream(
         self, rpc: "grpc.aio.UnaryStreamMultiCallable[Request, Response]", request: Request
@@ -97,7 +104,7 @@ class AdapterCall:
                             f"The files that the body names did not all reach {self._peer}; try again."
                         ) from None
                 await call.done_writing()
-                return await call
+                return _cut_reply(await call)
             finally:
                 call.cancel()
 
@@ -144,3 +151,16 @@ class AdapterCall:
                     f"The gateway's tickets are refused by {self._peer}; "
                     "ask the operator to check its key and its clock."
                 ) from None
+
+
+def _cut_reply(response: Response) -> Response:
+    """The kit cuts a write's reply to fit in a message, but an adapter that is written without it may not."""
+    match response:
+        case DeliverResponse():
+            _cut_reply(response.create)
+            _cut_reply(response.edit)
+        case EditResponse() if response.ByteSize() > 2 * MAX_REPLY_BYTES:
+            response.result_json = dump_reply(load_json_object(response.result_json))
+        case CreateResponse() | UploadResponse() if response.ByteSize() > 2 * MAX_REPLY_BYTES:
+            response.created.details_json = dump_reply(load_json_object(response.created.details_json))
+    return response

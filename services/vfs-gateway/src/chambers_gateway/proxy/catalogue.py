@@ -85,7 +85,8 @@ class AdapterEndpoint:
 
     def __init__(self, address: str, settings: GatewaySettings) -> None:
         self.address = address
-        self.channel = connect(address, settings)
+        # A write has committed by the time its reply arrives, so a large reply is taken, and then cut.
+        self.channel = connect(address, settings, max_reply_bytes=64 * 2**20)
         self.stub = adapter_pb2_grpc.AdapterServiceStub(self.channel)
         # Bounds the calls in flight, so that an adapter that hangs cannot use up the gateway.
         self.semaphore = FairSemaphore(settings.calls_per_adapter)

@@ -60,3 +60,9 @@ def test_two_tables_stay_apart_in_whichever_order_the_paragraphs_between_them_go
     for decide, suggestion in [(editor.accept, "s2"), (editor.reject, "s1")][::order]:
         decide(suggestion)
     assert (editor.texts, editor.cards) == (["A", "", "B", "End."], [])
+
+
+def test_no_paragraph_is_kept_to_part_a_table_from_one_that_is_deleted():
+    editor = Editor.of(table_of("Kept."), "One.", "Two.", table_of("Gone."), "End.")
+    send_all(editor, delete(block_id=1, through_block_id=3))
+    assert check_and_accept(editor, audit=False).texts == ["Kept.", "End."]

@@ -77,6 +77,17 @@ def test_a_markdown_heading_and_its_text_become_one_clause(kind):
     assert outline(check_and_accept(editor, audit=False).export()) == outline(wanted)
 
 
+@pytest.mark.parametrize("label", ["Section 2.1 ", "[    ] "])
+def test_a_typed_label_before_the_heading_keeps_its_own_format(label):
+    def clause(label, heading, text):
+        return f"<w:p>{run(label, '<w:i/>')}{run(heading, '<w:b/>')}{run(text)}</w:p>"
+
+    old, new = (label, "Payment Terms.", " None."), (label, "Interest.", " It is 4%.")
+    editor = Editor(contract(clause, old))
+    send_all(editor, insert("after", find="Payment", markdown="".join(new)))
+    assert outline(check_and_accept(editor, audit=False).export()) == outline(contract(clause, old, new))
+
+
 def test_a_clause_with_no_heading_is_numbered_body_text():
     editor = Editor(contract(KINDS["style separator"], FIRST, LAST))
     send_all(editor, insert("after", find="Payment", markdown="Late sums shall bear interest. It is 4%."))

@@ -26,7 +26,13 @@ _NO_INDENTS = dict.fromkeys(("indentLeft", "indentFirstLine"))
 _EMPHASIS = frozenset({"bold", "italic", "underline"})
 _LINK_FORMAT: Marks = {"underline": {}}
 _FIRST_PHRASE = re.compile(r"([^.:]{4,80})[.:](?=\s|$)")
-_CAPTION = re.compile(r"(?!Mrs\.|Inc\.|Ltd\.|Art\.)([^.:\t\n]{3,80}?)([.:](?:\s+|$)|\s+[-–—]\s+|—|\t+)")
+_TYPED_LABEL = re.compile(
+    r"(?:(?:Section|Article|Clause)\s)?(?:[0-9]+(?:\.[0-9]+)*\.?|\(\w{1,4}\)|\[[\sxX]*\]|[•☐☒])\s+"
+)
+_CAPTION = re.compile(
+    rf"(?:{_TYPED_LABEL.pattern})?+(?!Mrs\.|Inc\.|Ltd\.|Art\.)(?=\S)([^.:\t\n]{{3,80}}?)"
+    r"([.:](?:\s+|$)|\s+[-–—]\s+|—|\t+|\s{2,})"
+)
 _VERB = re.compile(r"\b(?:shall|will|must|may|can|is|are|was|were|has|have|means|agrees?|appl(?:y|ies))\b")
 _SEPARATORS = ".:-–— \t\u00a0"
 _MAX_MINOR_WORD_LENGTH = 4
@@ -37,6 +43,8 @@ class RunInHeading(NamedTuple):
     """How a clause such as "Fees. The Customer shall pay" sets its heading apart from its text."""
 
     marks: Marks
+    label_marks: Marks
+    """The format of a label that is typed before the heading."""
     separator: str
     """The punctuation and space after the heading's words."""
     separator_in_heading: int
@@ -69,20 +77,17 @@ class TemplateFinder:
                 text.removesuffix(text.lstrip(_SEPARATORS)),
             )
             marks = _dominant_marks(Node("paragraph", {}, [], spans))
-            return RunInHeading(marks, end + start or ". ", len(end), body, split=True)
+            return RunInHeading(marks, marks, end + start or ". ", len(end), body, split=True)
         if not (phrase := _CAPTION.match(accepted_text(spans))):
             return None
-        first = spans[0].marks
         body = Node("paragraph", template.attrs, [], slice_spans(spans, phrase.end()))
-        last, *separator = (
-            each.marks == first
-            for _, each in spans_between(spans, phrase.end(1) - 1, phrase.end())
-            for _ in each.text
-        )
-        marks = _inheritable_marks(first)
-        if not body.spans or marks == _dominant_marks(body) or not (last or is_caption(phrase[1])):
+        formats = [each.marks for _, each in spans_between(spans, 0, phrase.end()) for _ in each.text]
+        first = formats[phrase.start(1)]
+        marks, is_uniform = _inheritable_marks(first), formats[phrase.end(1) - 1] == first
+        if not body.spans or marks == _dominant_marks(body) or not (is_uniform or is_caption(phrase[1])):
             return None
-        return RunInHeading(marks, phrase[2], [*separator, False].index(False), body, split=False)
+        in_heading = len(list(takewhile(first.__eq__, formats[phrase.end(1) :])))
+        return RunInHeading(marks, _inheritable_marks(formats[0]), phrase[2], in_heading, body, split=False)
 
     def _continuation(self, template: Node) -> Node | None:
         """The text after a style separator. `template` may be a copy, so its original is looked up."""
@@ -216,16 +221,18 @@ def paragraph_like(styles: Styles, attrs: Attrs, spans: tuple[Span, ...], templa
 def clause_like(
     styles: Styles, attrs: Attrs, spans: tuple[Span, ...], run_in: RunInHeading, caption: int
 ) -> list[Node]:
-    """A new clause with a run-in heading. `caption` is the length of the heading's words, or 0 for none."""
+    """A new clause with a run-in heading. `caption` is where the heading's words end, or 0 for none."""
     rest = accepted_text(spans)[caption:]
     separator = len(rest) - len(rest.lstrip(_SEPARATORS))
     # The new separator may be longer or shorter than the template's.
     whole = run_in.separator_in_heading == len(run_in.separator)
     end = caption and caption + (separator if whole else min(run_in.separator_in_heading, separator))
     # The heading looks like its neighbours, whichever emphasis the Markdown used to point it out.
+    label = found.end() if end and (found := _TYPED_LABEL.match(accepted_text(spans))) else 0
     heading = tuple(
-        Span(text, {**run_in.marks, **{name: each for name, each in marks.items() if name not in _EMPHASIS}})
-        for text, marks, _, _ in slice_spans(spans, 0, end)
+        Span(span.text, marks | {name: each for name, each in span.marks.items() if name not in _EMPHASIS})
+        for marks, bounds in ((dict(run_in.label_marks), (0, label)), (dict(run_in.marks), (label, end)))
+        for span in slice_spans(spans, *bounds)
     )
     plain = tuple(Span(each.text, {}) for each in slice_spans(spans, end, caption + separator if end else 0))
     text = _format_like(styles, plain + slice_spans(spans, end + length_of(plain)), run_in.body)
@@ -240,15 +247,15 @@ def clause_like(
 
 
 def caption_length(spans: tuple[Span, ...]) -> int:
-    """The length of the words that head a new clause, as "Late payment" does before a full stop, or 0."""
+    """Where the words that head a new clause end, as "Late payment" does before a full stop, or 0."""
     text = accepted_text(spans)
     emphasised = accepted_text(takewhile(lambda span: _EMPHASIS & span.marks.keys(), spans))
     if (phrase := _CAPTION.match(text)) is None:
         return len(text) if is_caption(text) else 0
     words = phrase[1]
     is_short = len(words.split()) <= _MAX_CAPTION_WORDS and not words[0].islower() and not _VERB.search(words)
-    marked = emphasised.rstrip(_SEPARATORS) == words
-    return len(words) if is_caption(words) or marked or (is_short and text[phrase.end() :]) else 0
+    marked = len(emphasised.rstrip(_SEPARATORS)) == phrase.end(1)
+    return phrase.end(1) if is_caption(words) or marked or (is_short and text[phrase.end() :]) else 0
 
 
 def _new_paragraph(styles: Styles, attrs: Attrs, spans: tuple[Span, ...]) -> Node:
