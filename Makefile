@@ -12,6 +12,7 @@ QUICK_TESTS := tests/libs/word tests/libs/readers tests/services/doc_edit/engine
 	tests/services/vfs_gateway/access/test_policy.py
 WEB := libs/web
 NODE_ADAPTER := examples/node-adapter
+OOXML := tests/support/ooxml
 REVIEW := examples/review
 NODE_MODULES := $(addsuffix /node_modules/.package-lock.json,$(WEB) $(REVIEW) $(NODE_ADAPTER))
 
@@ -84,7 +85,7 @@ protos: .venv/dev
 		--python_out=$(STUBS) --grpc_python_out=$(STUBS) --mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet:$(STUBS) \
 		$(sort $(wildcard protos/chambers/*/v1/*.proto))
 
-packages: .venv/dev $(NODE_MODULES)
+packages: .venv/dev $(NODE_MODULES) $(OOXML)/node_modules/.package-lock.json
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -125,12 +125,17 @@ def styled_cells(
         for region, run in (("", style.run), *((r.get(W + "type"), r.find(W + "rPr")) for r in style.regions))
         if (setting := wml.find_child(run, name)) is not None
     }
+    for cell, regions in cell_regions(table, rows if by_region else []):
+        if settings := [by_region[region] for region in ("", *regions) if region in by_region]:
+            yield cell, settings[-1]
+
+
+def cell_regions(table: Element, rows: Iterable[Iterable[_Cell]]) -> Iterator[tuple[_Cell, list[str]]]:
+    """Yields each cell with the regions of the table's style that apply to it."""
     flags = _table_look_flags(wml.find_child(table, "tblPr/tblLook"))
-    for row, row_position in _with_positions(list(rows) if by_region else [], "Row", flags):
+    for row, row_position in _with_positions(list(rows), "Row", flags):
         for cell, column_position in _with_positions(list(row), "Column", flags):
-            regions = ("", *_regions(table, flags, row_position, column_position))
-            if settings := [by_region[region] for region in regions if region in by_region]:
-                yield cell, settings[-1]
+            yield cell, list(_regions(table, flags, row_position, column_position))
 
 
 def _regions(

@@ -9,6 +9,7 @@ from chambers_word.comments.parts import read_comments, save_comments
 from chambers_word.formatting.definitions import Definitions
 from chambers_word.markup.revisions import assign_annotation_ids, has_revisions
 from chambers_word.markup.wml import Element, ensure_child, find_child, is_on, parse_fragment
+from chambers_word.opc.bound_data import has_bindings, update_bound_data
 from chambers_word.opc.package import Package, PackageDraft
 from chambers_word.opc.unused import remove_previews, remove_unused
 from chambers_word.reading.parsed_part import ParsedPart
@@ -43,6 +44,7 @@ class WordFile:
         }
         """For each node in `DEFINITIONS`, the element that is currently in its part."""
         self._modified: set[Element] = set()
+        self._has_bound_data = any(has_bindings(part.root) for part in self._reader.parts.values())
 
     @property
     def part_names(self) -> dict[str, str]:
@@ -89,6 +91,8 @@ class WordFile:
         new_definitions.save(draft)
         if draft.is_changed():
             remove_previews(draft)
+            if self._has_bound_data:
+                update_bound_data(draft, list(self.part_names.values()))
             if any(map(has_revisions, roots)):
                 _turn_on_tracking(draft)
         if draft.is_changed() or not with_internal:

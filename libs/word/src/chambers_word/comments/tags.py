@@ -13,7 +13,7 @@ INTERNAL_TAG = "[Internal] "
 LEADING_TAG = re.compile(r"\s*\[internal\]\s?", re.IGNORECASE)
 
 _WORD = re.compile(r"(?<![a-z])i ?n ?t ?e ?r ?n ?a ?l(?![a-z])", re.IGNORECASE)
-_LOOKALIKES = str.maketrans("\u0131\u0406\u0456\u0399\u0435\u0430\u2019\u2010_", "iIiIea'- ")
+_LOOKALIKES = str.maketrans("\u0131\u0406\u0456\u0399\u0435\u0430\u2019\u2010", "iIiIea'-")
 _BRACKETED = re.compile(r"[\[{<]([^\[\]{}<>]*)")
 _TRANSLATION = re.compile(r"(?:^|[\[{<(]) ?intern[eoa]? ?[\]}>):]", re.IGNORECASE | re.MULTILINE)
 
@@ -30,6 +30,12 @@ _NEXT_WORD = re.compile(r"[ -][a-z]")
 _NOT_A_NOUN = re.compile(rf"[ -](?:{_NOT_NOUNS}|{_NOTE})\b")
 _LABEL = re.compile(r"(?:[ -][\w']+){1,3} ?:")
 _CLAUSE_START = re.compile(r"(?:^|[^\w ]) ?$")
+_LINE_START = re.compile(r"(?:^|\n) ?(?:@\S+ (?:\S+ )?)*$")
+_USUAL_NOUN = re.compile(
+    r" (?:affairs|approval|audit|compliance|control|cross|govern|investigation|market|number|polic|proce|"
+    r"rate|reference|report|reorgani|restructur|review|rule|sign|system|team)"
+)
+"""Any other word after "Internal" at the start of a line may be the start of what the tag covers."""
 _CONTEXT = 60
 
 
@@ -54,6 +60,8 @@ def _is_tag(word: re.Match[str]) -> bool:
         return True
     if _POSSESSIVE.search(before):
         return bool(re.match(rf" {_NOTE} ?:", after))
+    if _LINE_START.search(before) and not _USUAL_NOUN.match(after):
+        return True
     is_label = _CLAUSE_START.search(before) and (_LABEL.match(after) or after.startswith("-"))
     return bool(word[0].isupper() or is_label or _NOT_A_NOUN.match(after))
 

@@ -256,11 +256,11 @@ def _declare_extensions(data: bytes) -> bytes:
     listed = found[1].split() if (found := _IGNORABLE.search(start_tag)) else []
     ignorable = list(listed)
     for prefix, uri in dict.fromkeys(_EXTENSION.findall(data)):
-        declaration = b' xmlns:%b="%b"' % (prefix, uri)
+        declaration = b'xmlns:%b="%b"' % (prefix, uri)
         if prefix not in bound:
-            bound[prefix], start_tag = uri, start_tag + declaration
-            if len(set(re.findall(rb' xmlns:%b="[^"]*"' % re.escape(prefix), rest))) == 1:
-                rest = re.sub(re.escape(declaration) + rb"(?=[^<>]*>)", b"", rest)
+            bound[prefix], start_tag = uri, start_tag + b" " + declaration
+            if rest.count(b"xmlns:%b=" % prefix) == rest.count(declaration):
+                rest = re.sub(re.escape(declaration) + rb" ?(?=[^<>]*>)", b"", rest)
         if bound[prefix] == uri and prefix not in ignorable and prefix + b":" in rest:
             ignorable.append(prefix)
     if ignorable != listed:

@@ -175,6 +175,10 @@ class PackageDraft(_PartReader):
     def __init__(self, package: Package) -> None:
         super().__init__(dict(package._entries), strict=package.strict)
         self.original = package
+        self._written: dict[str, bytes] = {}
+
+    def read(self, name: str) -> bytes:
+        return (name in self and self._written.get(_key(name))) or super().read(name)
 
     def is_changed(self, name: str | None = None) -> bool:
         """Whether this part differs from the original's or, by default, whether any does."""
@@ -190,13 +194,17 @@ class PackageDraft(_PartReader):
         """Replaces a part's content."""
         old = self._entries[_key(name)]
         if len(data) != old.size or data != old.unpack():
-            self._entries[_key(name)] = ZipEntry.of(old.name, data)
+            self._store(name, data)
+
+    def _store(self, name: str, data: bytes) -> None:
+        old = self._entries.get(key := _key(name))
+        self._entries[key], self._written[key] = ZipEntry.of(old.name if old else name, data), data
 
     def add_part(self, source: str, kind: str, name: str, content_type: str, data: bytes) -> str:
         """Adds a part that `source` points to, and returns the relationship's id."""
         if name in self:
             raise ValueError(f"The package already has {name}: choose another name, or use `write`.")
-        self._entries[_key(name)] = ZipEntry.of(name, data)
+        self._store(name, data)
         self._set_content_type(name, content_type)
         target = posixpath.relpath("/" + name, "/" + posixpath.dirname(source))
         return self._relate(source, kind, quote(target, safe="/%"))
@@ -259,8 +267,7 @@ class PackageDraft(_PartReader):
         uri = kind if "/" in kind else f"{R_NS}/{kind}"
         etree.SubElement(rels, _RELS + "Relationship", Id=new_id, Type=uri, Target=target)
         name = rels_name(source)
-        old = self._entries.get(_key(name))
-        self._entries[_key(name)] = ZipEntry.of(old.name if old else name, self.serialize(rels))
+        self._store(name, self.serialize(rels))
         if not self.content_type(name):
             self._set_content_type(name, RELS_TYPE)
         return new_id

@@ -7,11 +7,16 @@ explicit, and in use while its source has its id, or implicit, like the one to t
 
 import re
 from html import unescape
+from os.path import commonprefix
 
 from chambers_word.markup.wml import W15, remove
 from chambers_word.opc.package import Package, PackageDraft, Relationship
 
-# Any other kind is known to be explicit only if the source had its id before this save.
+# A kind in neither set is explicit if the source had its id before this save.
+_IMPLICIT_KINDS = frozenset({
+    "comments", "commentsExtended", "commentsExtensible", "commentsIds", "endnotes", "fontTable", "footnotes",
+    "numbering", "people", "settings", "styles", "theme", "webSettings",
+})  # fmt: skip
 _EXPLICIT_KINDS = frozenset({
     "aFChunk", "audio", "chart", "chartEx", "chartUserShapes", "control", "diagramColors", "diagramData",
     "diagramDrawing", "diagramLayout", "diagramQuickStyle", "font", "footer", "hdphoto", "header", "image",
@@ -46,8 +51,11 @@ def remove_unused(draft: PackageDraft) -> None:
         sources += [name for name in targets - reached if name in draft]
         reached |= targets
     draft.keep_parts(reached)
-    for name in draft.related(draft.original.main, "people"):
-        _remove_unused_people(draft, name)
+    main = draft.original.main
+    for link in draft.relationships(main):
+        if link.kind == "people" and link.target in draft and not _keep_authors(draft, link.target):
+            draft.unrelate(main, {link.id})
+            draft.keep_parts(reached - {link.target})
 
 
 def without_unused(data: bytes) -> bytes:
@@ -56,7 +64,7 @@ def without_unused(data: bytes) -> bytes:
 
 
 def _unused_ids(draft: PackageDraft, source: str, links: list[Relationship]) -> set[str]:
-    if not links:
+    if not (links := [link for link in links if link.kind not in _IMPLICIT_KINDS]):
         return set()
     used = _quoted_ids(draft, source, links)
     # A diagram's data holds the id of its drawing, although the relationship belongs to the story.
@@ -66,29 +74,31 @@ def _unused_ids(draft: PackageDraft, source: str, links: list[Relationship]) -> 
                 ids = {each.get("relId") for each in draft.xml(link.target).iter("{*}dataModelExt")}
                 used |= {each.id for each in drawings if each.id in ids}
     unused = {link.id for link in links if link.external or link.kind in _EXPLICIT_KINDS}
-    if draft.is_changed(source) and source in draft.original:
+    if len(unused | used) < len(links) and draft.is_changed(source) and source in draft.original:
         unused |= _quoted_ids(draft.original, source, links)
     return unused - used
 
 
 def _quoted_ids(package: Package | PackageDraft, source: str, links: list[Relationship]) -> set[str]:
     """Returns the ids that are the value of any attribute. Not all that hold one are in the `r` namespace."""
-    values = set(_read_utf8(package, source).replace(b"'", b'"').split(b'"'))
+    start = re.escape(commonprefix([link.id for link in links]).encode())  # noqa: RUF071
+    # A pattern that begins with a literal, usually `rId`, is many times faster to search for.
+    values = set(re.findall(rb"""%b(?<=["']%b)[^"']*""" % (start, start), _read_utf8(package, source)))
     return {link.id for link in links if link.id.encode() in values}
 
 
-def _remove_unused_people(draft: PackageDraft, name: str) -> None:
-    authors = {
-        unescape((double or single).decode(errors="replace"))
-        for part in draft.parts
-        if part != name and part.lower().endswith(".xml")
-        for double, single in set(_AUTHOR.findall(_read_utf8(draft, part)))
-    }
+def _keep_authors(draft: PackageDraft, name: str) -> bool:
+    """Removes the people who wrote no comment or revision. Returns false if that empties the part."""
     root = draft.xml(name)
-    if unused := [each for each in root.iterchildren("*") if each.get(W15 + "author") not in authors]:
-        for person in unused:
-            root.remove(person)
+    unused = {each.get(W15 + "author") for each in root}
+    for part in sorted(draft.parts, key=lambda each: not draft.is_changed(each)):
+        if unused and part != name and part.lower().endswith(".xml"):
+            authors = set(_AUTHOR.findall(_read_utf8(draft, part)))
+            unused -= {unescape(b"".join(each).decode(errors="replace")) for each in authors}
+    if unused:
+        root[:] = [each for each in root if each.get(W15 + "author") not in unused]
         draft.write(name, draft.serialize(root))
+    return not unused or len(root) > 0
 
 
 def _read_utf8(package: Package | PackageDraft, name: str) -> bytes:

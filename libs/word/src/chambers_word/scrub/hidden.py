@@ -1,4 +1,4 @@
-"""Removes content that is in a document but not on its pages, and reports content that is barely visible."""
+"""Removes content that is in a document but not on its pages."""
 
 import re
 from collections.abc import Iterator
@@ -13,10 +13,6 @@ from chambers_word.scrub.media import remove_picture
 from chambers_word.tables import cells_hidden_by_style, is_hidden_row, is_merge_continuation
 
 _INVISIBLE_SHAPE = re.compile(r"visibility:\s*hidden")
-
-_NEAR_WHITE = re.compile("(?:F[0-9A-F]){3}", re.IGNORECASE)
-MIN_LEGIBLE_SIZE = 4.0
-_SHADED = {W + "r": "rPr/shd", W + "p": "pPr/shd", W + "tc": "tcPr/shd"}
 
 _LABEL_TOKEN = re.compile(r"(%[1-9])|\w+\s*")
 _ID_OF = {W + tag: f"{tag}Id" for tag in ("style", "num", "abstractNum", "numPicBullet")}
@@ -83,9 +79,13 @@ def remove_orphaned_notes(notes: Element, main: Element, kind: str) -> None:
 def _hidden_cells(root: Element, styles: Styles) -> set[Element]:
     cells: set[Element] = set()
     for table in root.iter(W + "tbl"):
-        rows = (_direct_descendants(row, "tc") for row in _direct_descendants(table, "tr"))
-        cells.update(cells_hidden_by_style(table, rows, styles))
+        cells.update(cells_hidden_by_style(table, table_rows(table), styles))
     return cells
+
+
+def table_rows(table: Element) -> Iterator[Iterator[Element]]:
+    """Yields the cells of each row."""
+    return (_direct_descendants(row, "tc") for row in _direct_descendants(table, "tr"))
 
 
 def _direct_descendants(parent: Element, tag: str) -> Iterator[Element]:
@@ -121,34 +121,6 @@ def _separates_tables(paragraph: Element) -> bool:
     """Without such a paragraph, the two tables would merge."""
     neighbours = paragraph.getprevious(), paragraph.getnext()
     return all(each is not None and each.tag == W + "tbl" for each in neighbours)
-
-
-def find_barely_visible(root: Element, styles: Styles) -> Iterator[str]:
-    """Describes content that is copied but easy to miss. White text may be a letterhead on a dark shape."""
-    for run in root.iter(W + "r"):
-        if not (run.findtext(W + "t") or "").strip():
-            continue
-        if _NEAR_WHITE.fullmatch(_effective_value(run, "color", styles)) and not _is_shaded(run):
-            yield "white text"
-        if 0 < (wml.parse_length(_effective_value(run, "sz", styles), per_point=2) or 0) < MIN_LEGIBLE_SIZE:
-            yield "tiny text"
-    for picture in root.iter("{*}srcRect", "{*}imagedata"):
-        is_frame = str(picture.tag).endswith("srcRect")
-        crops = (text for name, text in picture.items() if is_frame or name.startswith("crop"))
-        if any(re.match(r"[0.]*[1-9]", cut) for cut in crops):
-            yield "the cropped edges of a picture"
-
-
-def _effective_value(run: Element, name: str, styles: Styles) -> str:
-    paragraph_style = wml.child_value(next(run.iterancestors(W + "p"), None), "pPr/pStyle")
-    direct = wml.child_value(run, f"rPr/{name}")
-    return str(direct or styles.run_property(name, paragraph_style, wml.child_value(run, "rPr/rStyle")) or "")
-
-
-def _is_shaded(run: Element) -> bool:
-    shadings = (wml.find_child(each, _SHADED[str(each.tag)]) for each in (run, *run.iterancestors(*_SHADED)))
-    fills = (each.get(W + "fill", "auto") for each in shadings if each is not None)
-    return any(fill != "auto" and not _NEAR_WHITE.fullmatch(fill) for fill in fills)
 
 
 def remove_unused_definitions(stories: list[Element], definitions: list[Element]) -> None:

@@ -11,6 +11,7 @@ from chambers_word.scrub import hidden
 from chambers_word.scrub.allowlist import CHARTS, GRAPHICS, prune, remove_unused_namespaces
 from chambers_word.scrub.media import CHART_PARTS, remove_picture, scrub_chart, scrub_picture
 from chambers_word.scrub.references import ReferenceScrubber, flatten_dropdowns
+from chambers_word.scrub.visibility import VisibilityChecker, describe_watermark, find_watermarks
 
 _SINGLETON_PARTS = ("styles", "numbering", "settings", "fontTable", "theme", "footnotes", "endnotes")
 _STORIES = ("officeDocument", "header", "footer", "footnotes", "endnotes")
@@ -27,7 +28,7 @@ class ScrubResult(NamedTuple):
     omitted: list[str]
     """The kinds of visible content that could not be copied safely."""
     barely_visible: list[str]
-    """The kinds of content that were copied, but that a reader may not notice."""
+    """The kinds of content that were copied, but that a reader may not notice. `faithful` adds their text."""
 
 
 class _SourcePart(NamedTuple):
@@ -57,11 +58,13 @@ class _Scrubber:
         self._names: dict[str, str | None] = {}
         """Maps a part's name in the source to its name in the copy, or to `None` if it cannot be copied."""
         self._counts: Counter[str] = Counter()
+        self._watermarks: list[Element] = []
 
     def run(self) -> ScrubResult:
         self._read_parts()
         stories = [part.root for part in self._of_kind(*_STORIES)]
         urls = self._scrub_text(stories)
+        barely_visible = self._find_barely_visible(stories)
         hidden.remove_unused_definitions(
             stories, [part.root for part in self._of_kind("styles", "numbering")]
         )
@@ -72,11 +75,19 @@ class _Scrubber:
             if part.kind in _SINGLETON_PARTS:
                 new_name = THEME if part.kind == "theme" else f"word/{part.kind}.xml"
                 self._builder.relate(MAIN, part.kind, self._write(name, new_name))
-        barely_visible = {
-            each for story in stories for each in hidden.find_barely_visible(story, self._styles)
-        }
         links = [f"a link to {each}" for each in urls]
-        return ScrubResult(self._builder.save(), sorted(self._omitted), sorted(barely_visible) + links)
+        return ScrubResult(self._builder.save(), sorted(self._omitted), barely_visible + links)
+
+    def _find_barely_visible(self, stories: list[Element]) -> list[str]:
+        checker = VisibilityChecker(self._styles, {part.kind: part.root for part in self._parts.values()})
+        kept = (each for each in self._watermarks if not set(stories).isdisjoint(each.iterancestors()))
+        found = [
+            *map(describe_watermark, kept),
+            *(each for story in stories for each in checker.check(story)),
+        ]
+        # The text of a precedent belongs to another client's matter.
+        lines = (f"{kind}: {text}" if text and self._faithful else kind for kind, text in found)
+        return list(dict.fromkeys(lines))
 
     def _read_parts(self) -> None:
         package = self._package
@@ -96,6 +107,8 @@ class _Scrubber:
         if name not in self._parts:
             root = self._package.xml(name)
             flatten_dropdowns(root)
+            # Pruning removes the names that some watermarks are known by.
+            self._watermarks += find_watermarks(root)
             for picture in root.iterfind(f".//*[@{R}link]"):
                 if not picture.get(R + "embed"):
                     # With an empty id, it is removed and reported like other pictures that cannot be copied.

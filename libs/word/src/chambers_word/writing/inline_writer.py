@@ -37,9 +37,7 @@ class InlineWriter:
     def _write_links(self, parent: Element, items: list[_Item], enclosing: Attrs | None) -> None:
         for link, linked in groupby(items, lambda item: item.span.marks.get("link")):
             group = list(linked)
-            # Bookmarks and comment markers outlast a link's text, and must not keep its address in the file.
-            emptied = link is not None and all(item.span.is_anchor for item in group)
-            if link is None or link == enclosing or link.get("word") == "field" or emptied:
+            if link is None or link == enclosing or link.get("word") == "field" or _is_emptied(group):
                 self._write_revisions(parent, group, enclosing)
             elif "word" in link:
                 parent.append(element := wml.parse_element(link["word"], "hyperlink"))
@@ -71,6 +69,9 @@ class InlineWriter:
         xml = span.atom.xml if span.atom else ""
         element = wml.parse_element(clear_placeholder(xml) if has_new_text(_flatten(inside)) else xml, "sdt")
         suggestions = revisions_to_write(span.suggestions)
+        if "HYPERLINK" in element.get(W + "instr", "") and _is_emptied(inside):
+            self._write_links(parent, inside, link)
+            return
         if suggestions and element.tag == W + "fldSimple":
             self._write_links(parent, _build_field(element.get(W + "instr", ""), suggestions, inside), link)
             return
@@ -116,6 +117,11 @@ def _nest(spans: Iterator[Span], *, outermost: bool = False) -> list[_Item]:
         elif not outermost:
             break
     return items
+
+
+def _is_emptied(link: list[_Item]) -> bool:
+    """Bookmarks and comment markers outlast a link's text, and must not keep its address in the file."""
+    return all(item.span.is_anchor for item in link)
 
 
 def _flatten(items: list[_Item]) -> Iterator[Span]:

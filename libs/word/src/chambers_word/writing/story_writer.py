@@ -55,11 +55,14 @@ class StoryWriter:
 
     @property
     def built(self) -> list[Element]:
-        """The elements that this save made. Those that replace one of the file's own come last."""
+        """The elements with ids that this save made. Those in one of the file's own blocks come last."""
         return self._new + self._rebuilt[::-1]
 
     def _record(self, element: Element, original: OriginalNode | None) -> Element:
-        (self._rebuilt if original else self._new).extend(element.iter(*ID_TAGS))
+        if original:
+            self._rebuilt += element.iterdescendants(*ID_TAGS)
+        else:
+            self._new += element.iter(*ID_TAGS)
         return element
 
     def is_unchanged(self, node: Node) -> bool:

@@ -15,7 +15,7 @@ from chambers_word.formatting.paragraphs import DEFAULT_FONT_SIZE, FORMAT_ATTRS,
 from chambers_word.formatting.runs import is_hidden, read_marks, set_run_properties
 from chambers_word.markup import wml
 from chambers_word.markup.wml import Element, W
-from chambers_word.scrub.hidden import MIN_LEGIBLE_SIZE
+from chambers_word.scrub.visibility import MIN_LEGIBLE_SIZE
 from chambers_word.tree import Attrs, Marks, Node, Span, merge_attrs
 
 HIDDEN = "hidden"

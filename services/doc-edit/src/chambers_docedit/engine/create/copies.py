@@ -104,7 +104,7 @@ def make_clean_copy(data: bytes) -> CleanCopy:
     leftovers = [
         *(Leftover("omitted", text[:_MAX_LEFTOVER_LENGTH], where) for text, where in hidden),
         *(each for each in unfinished if each.kind == "drafting_note"),
-        *(Leftover("barely_visible", each) for each in copy.barely_visible),
+        *(Leftover("barely_visible", each[:_MAX_LEFTOVER_LENGTH]) for each in copy.barely_visible),
         *(Leftover("omitted", "the address of a link that does not lead to the web") for _ in copy.omitted),
         *(each for each in unfinished if each.kind == "placeholder"),
     ]

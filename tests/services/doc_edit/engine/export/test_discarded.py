@@ -1,0 +1,176 @@
+"""What was discarded is nowhere in the file that leaves."""
+
+import pytest
+
+from chambers_docedit import Document, compare
+from tests.support.editing import Editor, edit
+from tests.support.ooxml_parts import (
+    MAIN,
+    OOXML,
+    holding,
+    picture,
+    with_part,
+    with_people,
+)
+from tests.support.word_checks import unused_content
+from tests.support.word_files import docx, run, unzip_parts, zip_parts
+from tests.support.word_markup import control, note_reference, p, revision, tag
+
+BOOKMARK = tag("bookmarkStart", id=7, name="here") + tag("bookmarkEnd", id=7)
+
+
+def drawing(xml):
+    return f'<w:r><w:drawing xmlns:x="urn:example">{xml}</w:drawing></w:r>'
+
+
+def workbook(track):
+    file = docx(p("Pay", track('<w:r><w:object><v:shape r:id="it"/></w:object></w:r>')))
+    return with_part(file, "it", "package", "word/embeddings/secret.xlsx", "secret")
+
+
+def image(track):
+    return with_part(docx(p("Pay", track(picture()))), "picture", "image", "word/media/secret.png", "secret")
+
+
+def linked_image(track):
+    return with_part(docx(p("Pay", track(picture()))), "picture", "image", "file:///secret.png")
+
+
+def chart(track):
+    file = docx(p("Pay", track(drawing('<x:chart r:id="it"/>'))))
+    file = with_part(file, "it", "chart", source := "word/charts/secret.xml", "<c id='book'>secret</c>")
+    file = with_part(file, "style", "chartStyle", "word/charts/style.xml", "<secret/>", source=source)
+    return with_part(file, "book", "package", "word/embeddings/a.xlsx", "secret", source=source)
+
+
+def diagram(track):
+    file = docx(p("Pay", track(drawing('<x:relIds r:dm="it"/>'))))
+    file = with_part(
+        file, "it", "diagramData", "word/d.xml", '<secret><dataModelExt relId="drawn"/></secret>'
+    )
+    return with_part(file, "drawn", "diagramDrawing", "word/drawn.xml", "<secret/>")
+
+
+def unknown_kind(track):
+    file = docx(p("Pay", track(drawing('<x:hologram r:id="it"/>'))))
+    return with_part(file, "it", "urn:example/hologram", "word/hologram.bin", "secret")
+
+
+def link(track):
+    xml = f'<w:hyperlink r:id="it">{BOOKMARK}{track(run("advice"))}</w:hyperlink>'
+    return docx(p("Pay", xml), links={"it": "https://dms.example/secret"})
+
+
+def link_field(track):
+    return docx(
+        p("Pay", tag("fldSimple", track(run("advice")), instr="HYPERLINK https://dms.example/secret"))
+    )
+
+
+def header(track):
+    section = tag("sectPr", '<w:headerReference w:type="default" r:id="it"/>')
+    file = docx(p(track(run("Cover")), mark=track(""), last=section) + p("Pay"))
+    xml = f'<w:hdr xmlns:w="{OOXML}/wordprocessingml/2006/main">{p("secret")}</w:hdr>'
+    return with_part(file, "it", "header", "word/header9.xml", xml)
+
+
+def note(track):
+    file = docx(p("Pay", track(note_reference())), footnotes=tag("footnote", p("secret", picture()), id=1))
+    return with_part(file, "picture", "image", "word/media/a.png", "secret", source="word/footnotes.xml")
+
+
+def bound_text(track):
+    binding = tag("dataBinding", prefixMappings="xmlns:d='urn:deal'", xpath="/d:deal[1]/d:price[1]")
+    file = docx(p("Pay", control(run("100") + track(run(" secret")), binding)))
+    value = "100 secret" if "<w:ins" in track("") else "100"
+    return with_part(
+        file, "it", "customXml", "customXml/a.xml", f'<deal xmlns="urn:deal"><price>{value}</price></deal>'
+    )
+
+
+KINDS = (
+    workbook,
+    image,
+    linked_image,
+    chart,
+    diagram,
+    unknown_kind,
+    link,
+    link_field,
+    header,
+    note,
+    bound_text,
+)
+
+
+@pytest.mark.parametrize("build", KINDS)
+@pytest.mark.parametrize(("change", "discard"), [("ins", "reject"), ("del", "accept")])
+def test_a_discarded_object_leaves_no_trace_and_a_pending_one_stays_whole(build, change, discard):
+    editor = Editor(file := build(lambda xml: revision(change, xml)))
+    editor.send_one(edit("Pay", "Send"))
+    assert holding(editor.export(), "secret") == holding(file, "secret") != set()
+    getattr(editor, discard)()
+    assert holding(editor.export(), "secret") == holding(editor.export(with_internal=True), "secret") == set()
+
+
+@pytest.mark.parametrize("build", KINDS)
+def test_a_redline_has_nothing_that_the_first_file_had_deleted(build):
+    assert (
+        holding(compare(build(lambda xml: revision("del", xml)), docx(p("Send"))).redline, "secret") == set()
+    )
+
+
+def test_a_picture_stays_while_another_place_shows_it():
+    file = docx(p(picture(1), revision("ins", picture(2))))
+    editor = Editor(with_part(file, "picture", "image", "word/media/seal.png", "seal"))
+    editor.reject()
+    assert "word/media/seal.png" in holding(editor.export(), "seal")
+
+
+def test_bound_data_follows_the_text_that_remains():
+    editor = Editor(bound_text(lambda xml: revision("ins", xml)))
+    editor.reject()
+    assert b"<price>100</price>" in unzip_parts(editor.export())["customXml/a.xml"]
+
+
+def test_what_came_in_unused_does_not_go_out_but_stays_in_the_firms_copy():
+    parts = unzip_parts(with_people(docx(p("Pay"), links={"old": "https://dms.example/secret"}), "secret"))
+    types = parts["[Content_Types].xml"].replace(
+        b"<Def", b'<Default Extension="secret" ContentType="a/b"/><Def', 1
+    )
+    editor = Editor(file := zip_parts(parts | {"[Content_Types].xml": types, "[trash]/0000.secret": b""}))
+    assert (holding(editor.export(), "secret"), unused_content(editor.export())) == (set(), set())
+    assert editor.export(with_internal=True) == file
+
+
+def test_a_part_in_utf16_keeps_its_links():
+    parts = unzip_parts(
+        docx(p(f'<w:hyperlink r:id="it">{run("a")}</w:hyperlink>'), links={"it": "https://a.b"})
+    )
+    file = zip_parts(parts | {MAIN: parts[MAIN].decode().replace("UTF-8", "UTF-16").encode("utf-16")})
+    assert Document(file).save() == file
+
+
+def test_a_person_goes_with_their_last_change():
+    names = ("Ann", "Zoë O&apos;Neil &amp; Co")
+    editor = Editor(with_people(docx(p(*(revision("ins", run("a"), by=name) for name in names))), *names))
+    editor.reject(author="Ann")
+    assert (holding(editor.export(), "Ann"), holding(editor.export(), "Zoë")) == (
+        set(),
+        {MAIN, "word/people.xml"},
+    )
+
+
+def test_previews_of_the_old_content_go():
+    file = docx(p("Pay", revision("ins", run("secret"))))
+    listed = "<All><Pages>1</Pages><TitlesOfParts>secret</TitlesOfParts><HLinks>secret</HLinks></All>"
+    custom = '<Properties><property name="_PID_HLINKS">secret</property><property name="Ref"/></Properties>'
+    for kind, content in (
+        ("thumbnail", "secret"),
+        ("extended-properties", listed),
+        ("custom-properties", custom),
+    ):
+        file = with_part(file, kind, kind, f"docProps/{kind}", content, source="")
+    editor = Editor(file)
+    editor.reject()
+    assert [len(holding(editor.export(), word)) for word in ("secret", "<Pages>", '"Ref"')] == [0, 1, 1]
