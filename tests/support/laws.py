@@ -172,7 +172,7 @@ def _word_keeps_everything(editor: ReplicaEditor) -> None:
     def changes(document: EditableDocument) -> list:
         return [
             [
-                (letter, [(each.kind, each.author) for each in span.suggestions])
+                (letter, [(s.kind, s.author) for s in span.suggestions if s.id in document.suggestion_ids])
                 for span in block.spans
                 for letter in span.plain_text
             ]

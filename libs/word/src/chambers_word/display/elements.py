@@ -81,9 +81,12 @@ class ElementReader:
 
     def read(self, elements: Iterable[Element]) -> Spans:
         elements = list(elements)
-        spans = self._read_all(elements)
+        try:
+            spans = list(self._read_all(elements))
+        except RecursionError:
+            return [marker("[unread: nested too deeply]")]
         # A chunk has its notation already.
-        return list(spans) if any(each.tag == W + "altChunk" for each in elements) else with_notation(spans)
+        return spans if any(each.tag == W + "altChunk" for each in elements) else with_notation(spans)
 
     def _read_all(self, elements: Iterable[Element]) -> Iterator[PassageSpan]:
         for element in elements:
@@ -111,7 +114,8 @@ class ElementReader:
                 return self._run(element)
             case "ins" | "moveTo":
                 inserted = list(self._read_all(element))
-                return [markup("{++"), *inserted, markup("++}")] if inserted else []
+                ending = [inserted.pop()] if inserted and inserted[-1].text == "\n" else []
+                return [markup("{++"), *inserted, markup("++}"), *ending] if inserted else []
             case "del" | "moveFrom":
                 return [each._replace(state=SpanState.DELETED) for each in self._read_all(element)]
             case "sym":

@@ -22,13 +22,13 @@ def effective_ids(node: Node) -> set[str]:
     page_numbers = {
         at
         for field in find_fields(spans)
-        if field.name in PAGE_FIELDS and not spans[field.start].suggestions
+        if field.name in PAGE_FIELDS
         for at in field.result
         if spans[at].atom is None and _PAGE_NUMBER.fullmatch(spans[at].text)
     }
     for at, span in enumerate(spans):
         for each in span.suggestions:
-            is_page_number = at in page_numbers and each.imported
+            is_page_number = each.imported and at in page_numbers
             if not (is_page_number or _is_inert(each, span.atom.xml if span.atom else "")):
                 found.add(each.id)
     return found

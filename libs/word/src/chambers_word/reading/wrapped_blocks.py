@@ -60,6 +60,9 @@ def unwrap_blocks(wrapper: Element, numbers: Iterator[int]) -> None:
     def track_block(element: Element) -> None:
         if element.tag == W + "tr":
             properties = wml.ensure_child(element, ("tblPrEx", "trPr"), "trPr")
+            if not len(properties):
+                # Validators reject a row whose only property is a revision.
+                properties.append(wml.new_element("hidden", val="0"))
             row_name = "del" if wrapper.tag in DELETIONS else "ins"
             mark(properties, (*_names_before(properties, "del", "trPrChange"), row_name), row_name)
         if wraps_blocks(element):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 
 from chambers_core.passages import Passage, PassageSpan, SpanState, marker, markup
@@ -26,7 +26,7 @@ _PREFIXES = {"blockquote": "> ", "codeBlock": "    "}
 _BEFORE_NEWLINE, _NEWLINE, _BEFORE_PIPE = re.compile("(?=\n)"), re.compile("\n"), re.compile(r"(?=\|)")
 _BACKSLASH, _BLANK_LINE, _BULLET = markup("\\"), markup("\n\n"), markup("- ")
 _TEXT = attrgetter("text")
-_BREAK, _CELL_BORDER = markup("<br>"), markup(" | ")
+_BREAK, _CELL_BORDER, _STRIKE = markup("<br>"), markup(" | "), markup("~~")
 
 _DELIMITERS = {
     "underline": ("<u>", "</u>"), "subscript": ("<sub>", "</sub>"), "superscript": ("<sup>", "</sup>"),
@@ -204,7 +204,9 @@ def _markdown_spans(displays: Displays, block: Node, classifier: SpanClassifier)
 
 
 def _critic_comment(spans: Iterable[PassageSpan]) -> list[PassageSpan]:
-    return [markup("{>>"), *(each for span in spans for each in _escaped(span.text, span[1:])), markup("<<}")]
+    # A comment's own strike is notation, where the same characters in a quoted text would not be.
+    inside = ([span] if span[:2] == _STRIKE[:2] else _escaped(span.text, span[1:]) for span in spans)
+    return [markup("{>>"), *chain.from_iterable(inside), markup("<<}")]
 
 
 def _formatted(

@@ -85,7 +85,7 @@ class SpanClassifier:
             return LIVE
         marks = read_marks(block.attrs.get("wordMark", ""))
         numbering = [
-            replace(each, kind="insert")
+            replace(each, kind="insert", added={}, removed={})
             for each in block.suggestions
             if each.kind == "insert" or {"listId", "listLevel", "styleId"} & {*each.added, *each.removed}
         ]

@@ -1,11 +1,12 @@
 """What a document shows besides its blocks' text: for each atom and opaque block, its words or a marker."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from chambers_core.errors import ChambersError
-from chambers_core.passages import PassageSpan, markup
+from chambers_core.passages import PassageSpan, marker, markup
+from chambers_word.display.bound_data import BoundData
 from chambers_word.display.chunks import read_text_chunk
 from chambers_word.display.elements import ElementReader, Spans
 from chambers_word.display.fields import (
@@ -17,12 +18,22 @@ from chambers_word.display.fields import (
 )
 from chambers_word.document.context import BlockContexts, part_of
 from chambers_word.document.indexed import IndexedDocument
-from chambers_word.document.text import collapse_spaces
+from chambers_word.document.text import collapse_spaces, normalise_spaces, with_offsets
 from chambers_word.markup.wml import Element, W, parse_element, parse_fragment
 from chambers_word.reading.story_reader import story_parts
-from chambers_word.tree import DEFINITIONS, TEXT_BOXES, AtomRole, Node, has_atoms
+from chambers_word.tree import (
+    DEFINITIONS,
+    TEXT_BOXES,
+    AtomRole,
+    Node,
+    Span,
+    accepted_text,
+    find_suggestion,
+    has_atoms,
+)
 
 _BLANK_LINES = re.compile(r" ?\n[ \n]*")
+_BESIDE_WORDS = ("[^", "[picture", "[shape", "[watermark")
 
 
 class Displays:
@@ -33,6 +44,7 @@ class Displays:
         self._package, self._read_word = document.definitions.package, read_word
         self._found: dict[Node, dict[int, Spans]] = {}
         self._chunks: dict[str, Spans] = {}
+        self._data = BoundData(self._package)
 
     def of(self, node: Node) -> dict[int, Spans]:
         """By the index of the atom's span, or of a field's first span. An opaque block's is at 0."""
@@ -48,6 +60,18 @@ class Displays:
         roots = roots or tuple(story for name, story in self.document.stories.items() if name != DEFINITIONS)
         walked = (node for root in roots for node in root.walk())
         return [n for n in walked if n.content is not None or (n.type == "wordBlock" and self.of(n))]
+
+    def among_words(self, block: Node) -> list[tuple[int, str]]:
+        """The position and text of each thing that is read as part of a sentence, such as a symbol or a box.
+
+        Pictures and notes are left out, since they mean the same wherever in the sentence they are.
+        """
+        shown, found = self.of(block), []
+        for index, (at, span) in enumerate(with_offsets(block.spans) if shown else ()):
+            text = "".join(each.text for each in shown.get(index, ()))
+            if text and not text.startswith(_BESIDE_WORDS) and not find_suggestion(span, "delete"):
+                found.append((at, text))
+        return found
 
     def of_comment(self, comment_id: str) -> Spans:
         """For a comment that came in the file."""
@@ -66,8 +90,10 @@ class Displays:
             found: Spans = [markup(f"[^{each}]") for each in attached]
             if span.is_textless_object and not (attached and "noteReference" in xml[:24]):
                 found += reader.read(parse_fragment(xml))
-            elif role == AtomRole.OPEN and "checkbox" in xml and _is_closed(node, at + 1):
+            elif role == AtomRole.OPEN and "checkbox" in xml and not _inside(spans, at):
                 found += filter(None, [empty_control_display(parse_element(xml, "sdt"))])
+            elif role == AtomRole.OPEN and "dataBinding" in xml:
+                found += self._bound_value(xml, _inside(spans, at))
             if found:
                 yield at, found
             if found or span.plain_text.strip():
@@ -83,6 +109,12 @@ class Displays:
             return PassageSpan(number)
         atom = block.spans[field.start].atom
         return field_display(field, parse_element(atom.xml if atom else "", "fldChar"))
+
+    def _bound_value(self, xml: str, content: Sequence[Span]) -> Spans:
+        """Word refills a bound control on opening the file, so the text that it stores may not be shown."""
+        value = normalise_spaces(self._data.value(parse_element(xml, "sdt")))
+        is_stale = value and value != normalise_spaces(accepted_text(content))
+        return [marker(f"[Word replaces the text that follows with: {value}]")] if is_stale else []
 
     def _reader(self, part: str) -> ElementReader:
         return ElementReader(self._package, part, self.document.definitions.styles, self._chunk)
@@ -126,8 +158,14 @@ class Displays:
         }
 
 
-def _is_closed(block: Node, at: int) -> bool:
-    return any(span.atom and span.atom.role == AtomRole.CLOSE for span in block.spans[at : at + 1])
+def _inside(spans: Sequence[Span], opening: int) -> Sequence[Span]:
+    """The content of the wrapper that opens at this index."""
+    depth = 0
+    for at in range(opening, len(spans)):
+        role = (atom := spans[at].atom) and atom.role
+        if not (depth := depth + (role == AtomRole.OPEN) - (role == AtomRole.CLOSE)):
+            return spans[opening + 1 : at]
+    return spans[opening + 1 :]
 
 
 def _tidied(spans: Spans) -> Spans:

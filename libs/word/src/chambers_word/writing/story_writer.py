@@ -185,7 +185,7 @@ class StoryWriter:
             before = node.attrs
             for suggestion in changes:
                 before = suggestion.revert(before)
-            properties.append(change := self._revisions.revision("pPrChange", changes[-1]))
+            properties.append(change := self._revisions.revision("pPrChange", changes[0]))
             change.append(build_paragraph_properties(before, self._definitions))
         if len(properties):
             element.append(properties)

@@ -224,7 +224,10 @@ class CommandContext:
 
     def check_none_pending(self, block: Node, suggestions: Iterable[Suggestion]) -> None:
         """Fails if there are any of these suggestions, and names the first."""
-        if first := next(iter(suggestions), None):
+        # A format change that changes nothing has no card, so nobody could decide it.
+        listed = self.document.suggestion_ids
+        pending = (each for each in suggestions if each.kind != "format" or each.id in listed)
+        if first := next(pending, None):
             self.check_not_own(block, first)
             raise unsupported(f"suggestion {first.id} by {first.author} must be decided first")
 

@@ -14,6 +14,7 @@ from chambers_docedit.engine.review.cards import card_hash
 from chambers_docedit.engine.review.comments import comment_steps
 from chambers_docedit.engine.review.dependencies import DependencyGraph
 from chambers_docedit.engine.review.resolution import Resolution
+from chambers_word.display.elements import shows_nothing
 from chambers_word.document.labels import joined_format_source
 from chambers_word.document.proposals import Proposal, all_proposals, recommendation_on
 from chambers_word.document.text import length_of, with_offsets
@@ -312,7 +313,9 @@ class _StepBuilder:
         while parents:
             parent = parents.pop()
             if parent.type in _REMOVED_WHEN_EMPTY and all(
-                child in self._removed or child.type in ("wordBlock", steps.TOMBSTONE)
+                child in self._removed
+                or child.type == steps.TOMBSTONE
+                or (child.type == "wordBlock" and shows_nothing(child.attrs.get("word", "")))
                 for child in parent.children
             ):
                 self._removed.add(parent)

@@ -67,10 +67,13 @@ class DependencyGraph:
         if suggestion_id in self._explored:
             return
         self._explored.add(suggestion_id)
+        listed = self._index.suggestion_ids
         for node in (inner for each in self._index.suggestion_nodes(suggestion_id) for inner in each.walk()):
             if node not in self._seen:
                 self._seen.add(node)
                 for dependent, dependency in self._edges(node):
+                    if not (dependent.id in listed and dependency.id in listed):
+                        continue
                     self._links[dependent.id, True].add(dependency.id)
                     self._links[dependency.id, False].add(dependent.id)
 

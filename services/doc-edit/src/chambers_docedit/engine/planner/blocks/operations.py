@@ -192,7 +192,7 @@ def set_block_attrs(ctx: CommandContext, block: Node, attrs: Attrs) -> None:
 def add_format_step(ctx: CommandContext, block: Node, changes: Attrs) -> None:
     """The step is part of the command's suggestion or, if the command makes none, untracked."""
     for other in block.suggestions:
-        if other.kind == "format" and not other.embedded:
+        if other.kind == "format" and not other.embedded and other.id in ctx.document.suggestion_ids:
             if not ctx.is_own(other):
                 raise format_already_pending(other.author)
             if not changes.keys().isdisjoint({*other.added, *other.removed}):

@@ -41,7 +41,7 @@ def plan_edit(ctx: CommandContext, command: Edit) -> None:
             raise invalid(
                 "replace", f"Word prints the label {label} itself; leave it out, or use `find` if it is text"
             )
-        warnings.check_no_symbol_inside(block, hunks)
+        warnings.check_no_symbol_inside(ctx, block, hunks)
         warnings.note_unseen_content(ctx, block, [(hunk.start, hunk.end) for hunk in hunks])
         warnings.note_partial_word(ctx, matches[0], command.replace)
         warnings.note_markdown(ctx, matches[0], command.replace)
@@ -94,6 +94,7 @@ def plan_delete(ctx: CommandContext, command: Delete) -> None:
         first = ctx.targets.node(command)
         blocks = ctx.targets.block_range(first, command.through_block_id)
         ctx.block = first
+        warnings.check_no_embedded_content(ctx, blocks[:-1])
         delete_blocks(ctx, blocks, with_rows=bool(command.through_block_id) or first.content is None)
         return
     for block, matches in claim_matches(ctx, command):

@@ -110,7 +110,7 @@ def plan_format(ctx: CommandContext, command: Format) -> None:
             _replace_link(ctx, match, [Span(span.text, marks) for _, span, marks in formatted])
             continue
         for at, span, marks in changed:
-            if other := find_suggestion(span, "format"):
+            if (other := find_suggestion(span, "format")) and other.id in ctx.document.suggestion_ids:
                 raise format_already_pending(other.author)
             suggestion = ctx.suggest("format", span.text).as_format_change(span.marks, marks)
             ctx.steps.append(SetMarks(block, at, (span._replace(marks=marks).with_suggestions(suggestion),)))

@@ -13,6 +13,7 @@ from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_docedit.engine.planner.schema import ShortText, TargetedCommand
+from chambers_docedit.engine.planner.text.warnings import check_no_embedded_content
 from chambers_word.document.text import positions, with_offsets
 from chambers_word.markup.revisions import parse_marker, span_marker
 from chambers_word.tree import MOVE_SUFFIX, OBJECT_CHAR, Atom, AtomRole, Node, Span, merge_attrs
@@ -125,6 +126,7 @@ def _find_destination(ctx: CommandContext, command: Move, nodes: list[Node]) -> 
 def _check_movable(ctx: CommandContext, nodes: list[Node], blocks: list[Node]) -> None:
     for node in nodes:
         operations.check_native_node(ctx.document, node)
+        check_no_embedded_content(ctx, list(node.walk()))
     if any("wordSection" in block.attrs for block in blocks):
         raise unsupported("it contains the end of a section, whose page setup would move with it")
     if not operations.has_whole_fields(blocks):

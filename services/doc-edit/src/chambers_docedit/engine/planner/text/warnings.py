@@ -2,38 +2,40 @@
 
 import re
 from bisect import bisect_right
+from itertools import takewhile
 
 from chambers_docedit.engine.model.text import expand_to_words, raw_text
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.matching import Match
 from chambers_docedit.engine.planner.results import unsupported
 from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk
-from chambers_word.document.text import live_atoms, normalise_spaces, with_offsets
+from chambers_word.display.elements import shows_nothing
+from chambers_word.document.text import normalise_spaces, with_offsets
 from chambers_word.formatting.runs import all_plainly_visible, is_hidden
-from chambers_word.formatting.symbols import symbol_text
+from chambers_word.rendering.blocks import displays_of
 from chambers_word.tree import Node
 
 _MARKDOWN_BOLD = re.compile(r"\*\*[^*\s][^*]*\*\*")
 _MAX_QUOTED_LENGTH = 120
 
 
-def check_no_symbol_inside(block: Node, hunks: list[TextHunk]) -> None:
-    """Replacing the words on both sides of a symbol would leave it before words that it was not meant for."""
-    for at, symbol in _find_symbols(block):
+def check_no_symbol_inside(ctx: CommandContext, block: Node, hunks: list[TextHunk]) -> None:
+    """Replacing the words around a symbol, a box or an equation would leave it among other words."""
+    for at, symbol in displays_of(ctx.document).among_words(block):
         if any(start < at < end for start, end, _ in hunks):
             raise unsupported(
-                f"the symbol {symbol} is among those words and is not part of the text; "
+                f"{symbol[:_MAX_QUOTED_LENGTH]} is among those words and is not part of the text; "
                 "edit each side of it separately, or `delete` across it and `insert`"
             )
 
 
 def note_unseen_content(ctx: CommandContext, block: Node, ranges: list[tuple[int, int]]) -> None:
     """Warns of symbols and hidden text at a change. `ranges` must be sorted."""
-    symbols = _find_symbols(block)
+    symbols = displays_of(ctx.document).among_words(block)
     raw = raw_text(block.spans) if symbols else ""
     for at, symbol in symbols:
         if _touches(ranges, len(raw[:at].rstrip(BLANK)), len(raw) - len(raw[at:].lstrip(BLANK))):
-            _warn(ctx, f"The symbol {symbol} is at this change, though not in the text; read the markdown.")
+            _warn(ctx, f"{symbol[:_MAX_QUOTED_LENGTH]} is at this change, though not in the text.")
     styles, style_id = ctx.document.definitions.styles, block.attrs.get("styleId")
     if all_plainly_visible(block.spans, styles, style_id):
         return
@@ -66,8 +68,17 @@ def _touches(ranges: list[tuple[int, int]], start: int, end: int) -> bool:
     return count > 0 and ranges[count - 1][1] >= start
 
 
-def _find_symbols(block: Node) -> list[tuple[int, str]]:
-    return [(at, symbol) for at, span, _ in live_atoms(block.spans) if (symbol := symbol_text(span))]
+def check_no_embedded_content(ctx: CommandContext, nodes: list[Node]) -> None:
+    """Refuses if something that no revision can track, such as an embedded document, follows one of them."""
+    for node in nodes:
+        siblings = ctx.document.parent(node).children
+        following = map(siblings.__getitem__, range(ctx.document.index_of(node) + 1, len(siblings)))
+        for each in (node, *takewhile(lambda each: each.type == "wordBlock", following)):
+            if each.type == "wordBlock" and not shows_nothing(each.attrs.get("word", "")):
+                raise unsupported(
+                    "an embedded document or the like is among those blocks, and no change to it can be "
+                    "tracked; change the blocks on each side separately, and tell the lawyer"
+                )
 
 
 def _warn(ctx: CommandContext, warning: str) -> None:
