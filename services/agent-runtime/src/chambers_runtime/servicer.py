@@ -66,7 +66,7 @@ class AgentServicer(AgentServiceServicer):
                 yield message
 
     async def Cancel(self, request: pb.CancelRequest, context: Context) -> pb.CancelResponse:
-        await self.runs.cancel((await self._authenticate(context)).person, request.run_id)
+        await self.runs.cancel(await self._authenticate(context), request.run_id)
         return pb.CancelResponse()
 
     async def Approve(self, request: pb.ApproveRequest, context: Context) -> pb.ApproveResponse:

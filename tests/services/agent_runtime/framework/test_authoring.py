@@ -185,6 +185,27 @@ async def test_hooks_are_called_at_each_point(start_runtime, api, memos, matter,
     assert memos.memos[Path.parse(advice)] == b"Settle. done 3 Done."
 
 
+async def test_cancelling_a_paused_run_runs_its_hook_and_not_its_call(
+    start_runtime, api, memos, matter, advice
+):
+    class Partner(Hook):
+        async def at_end(self, run, ending):
+            await run.vfs.edit(advice, {"text": f" {ending.reason}"})
+
+    @tool(approval=True)
+    async def send(run: RunContext) -> str:
+        """Sends it."""
+        await run.vfs.edit(advice, {"text": " sent"})
+        return "Sent."
+
+    runtime = await start_runtime(memo_clerk(hooks=[Partner()], tools=[send]))
+    api.answer_with(reply(call("send")), DONE)
+    run_id = (await runtime.turn(matter, agent="clerk")).start.run_id
+    await runtime.cancel(run_id)
+    assert memos.memos[Path.parse(advice)] == b"Settle. cancelled"
+    assert ((await read_all(runtime.attach(run_id))).ending, len(api.requests)) == ("cancelled", 1)
+
+
 async def test_a_hook_that_fails_at_the_end_fails_the_run(start_runtime, api):
     class Filing(Hook):
         async def at_end(self, run, ending):

@@ -112,7 +112,9 @@ class RunLauncher:
         agent.needs_approval(setup.catalogue)
 
         async def claim_and_launch() -> None:
-            state = await RunState.claim(self.database, self.settings.lease_seconds, person, record.id)
+            state = await RunState.claim(
+                self.database, self.settings.lease_seconds, person, record.id, even_paused=record.cancel_asked
+            )
             if state and state.prompt:
                 self._launch(setup, self._build_context(setup, granted, state), state.prompt, state)
 

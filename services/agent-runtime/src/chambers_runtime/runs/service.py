@@ -5,6 +5,7 @@ import hashlib
 import time
 import uuid
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import grpc
@@ -90,25 +91,33 @@ class RunService:
             await self.take_over(requester, thread, record)
         return record.progress.asked
 
-    async def cancel(self, person: Person, run_id: str) -> None:
+    async def cancel(self, requester: Requester, run_id: str) -> None:
         """Returns once the run has ended. It needs no grant, so it works after a matter's access is lost."""
         while True:
-            record = await self.database.read(store.get_run, person, run_id)
+            record = await self.database.read(store.get_run, requester.person, run_id)
             if record.state is RunStatus.FINISHED:
                 return
             if run := self.active.get(run_id):
                 run.cancel()
                 await run.wait()
             elif record.is_orphaned or record.state is RunStatus.PAUSED:
-                await asyncio.shield(self._cancel_inactive(person, run_id))
+                await asyncio.shield(self._cancel_inactive(requester, record))
             elif record.cancel_asked:
                 await asyncio.sleep(_POLL_SECONDS / 4)
             else:
                 await self.database.write(store.update_run, record, cancel_asked=True)
 
-    async def _cancel_inactive(self, person: Person, run_id: str) -> None:
-        seconds = self.settings.lease_seconds
-        if state := await RunState.claim(self.database, seconds, person, run_id, even_paused=True):
+    async def _cancel_inactive(self, requester: Requester, record: RunRecord) -> None:
+        """An agent with hooks is resumed only to run `at_end`. If it can get no grant, it ends without."""
+        person, seconds = requester.person, self.settings.lease_seconds
+        with suppress(ChambersError):
+            thread = await self._get_accessible_thread(requester, record.id)
+            if self.registry.get(thread.agent, person).hooks:
+                await self.database.write(store.update_run, record, cancel_asked=True)
+                record.cancel_asked = True
+                await self.take_over(requester, thread, record)
+                return
+        if state := await RunState.claim(self.database, seconds, person, record.id, even_paused=True):
             state.progress.ending = pb.FINISH_REASON_CANCELLED
             await state.finish()
 
@@ -127,7 +136,7 @@ class RunService:
         idle_seconds = time.time() - max(last.lease_until, last.watched_at)
         if last.is_orphaned and not last.turn.detached and idle_seconds > self.settings.unheard_seconds:
             # Its replica died. Otherwise it would have been cancelled by now, for lack of a listener.
-            await self.cancel(requester.person, last.id)
+            await self.cancel(requester, last.id)
             return await self._load_idle_thread(agent, requester, turn)
         is_paused = last.state is RunStatus.PAUSED
         advice = "approve or deny its calls" if is_paused else "attach to it until it ends"
