@@ -66,7 +66,9 @@ services:
   doc-edit:
     <<: *service
     command: [python, -m, chambers_docedit]
-    environment: *settings
+    environment:
+      <<: *settings
+      CHAMBERS_GATEWAY: vfs-gateway:7400
     volumes: [/data, "public:/secrets/public:ro", "database:/secrets/database:ro"]
 
   adapters:

@@ -1,16 +1,19 @@
 """Once an inbox file is filed in a matter, that matter's walls, export and erasure apply to it."""
 
+import asyncio
 import json
 from email import message_from_bytes, policy
 
 import pytest
 import pytest_asyncio
 
-from chambers_core.errors import Conflict, Denied, Invalid, NotFound
+from chambers_core.errors import Conflict, Denied, Invalid, NotFound, Unavailable
+from chambers_docedit.api.importer import DocumentImporter
 from chambers_gateway.access import filings
 from chambers_gateway.migrations import gateway_2
 from chambers_ops.services import Service
 from chambers_vfs.admin import AuditFilter, MembershipChange
+from chambers_vfs.grants import open_own_grant
 from chambers_vfs.ops import Op
 from tests.ops.databases import find_word, open_database
 from tests.ops.firm import running_firm
@@ -172,6 +175,131 @@ async def test_erasing_a_colleagues_copy_leaves_my_original(firm):
     await firm.vfs().erase_matter(await open_matter_with(firm.vfs("kit"), mine.details["files"][0]["path"]))
 
     assert "Teasel" in (await vfs.read(original)).text
+
+
+@pytest.mark.parametrize("file_in_matter", [open_matter_with, draft_from])
+async def test_an_original_in_two_matters_goes_with_the_last(firm, file_in_matter):
+    person = f"two_{file_in_matter.__name__}"
+    vfs, admin = firm.vfs(person), firm.vfs()
+    original = await upload_to_inbox(vfs, "Campion")
+    first, second = await file_in_matter(vfs, original), await file_in_matter(vfs, original)
+    thread = await run_reader(firm, person, original, scope=second)
+    await run_reader(firm, person, original, scope=first)
+
+    assert not (await admin.erase_matter(first)).failed
+
+    assert "Campion" in (await vfs.read(original)).text
+    assert await list_paths(vfs, f"threads://{person}") == {f"threads://{person}/{thread.thread_id}"}
+    assert f"files/originals/{original.rpartition('/')[2]}.json" in await export_files(admin, second)
+    await admin.assign(second, person, MembershipChange.WALL)
+    with pytest.raises(Denied):
+        await vfs.read(original)
+    await admin.erase_matter(second)
+    assert find_word(firm, "Campion") == set()
+
+
+async def test_two_erasures_at_once_leave_no_shared_original(firm):
+    vfs = firm.vfs("pia")
+    original = await upload_to_inbox(vfs, "Harebell")
+    letter = uploads.mail("Harebell", "", {"a.docx": word_file("Harebell.")}).as_bytes()
+    mail = (await vfs.upload("files://inbox", "a.eml", letter)).path
+    matters = (
+        await open_matter_with(vfs, original, str(mail)),
+        await open_matter_with(vfs, original, f"{mail}/1"),
+    )
+
+    results = await asyncio.gather(*map(firm.vfs().erase_matter, matters))
+
+    assert [each.failed for each in results] == [{}, {}]
+    assert find_word(firm, "Harebell") == set()
+
+
+@pytest.mark.parametrize("erased", ["email", "attachment"])
+async def test_an_erasure_keeps_the_part_of_an_email_that_another_matter_holds(firm, erased):
+    person, annex = f"part_{erased}", word_file("Comfrey.")
+    vfs, admin = firm.vfs(person), firm.vfs()
+    letter = uploads.mail("Tansy", "", {"annex.docx": annex, "b.txt": b"Tansy"}).as_bytes()
+    mail = str((await vfs.upload("files://inbox", "a.eml", letter)).path)
+    thread = await run_reader(firm, person, f"{mail}/1")
+    matters = {"email": await open_matter_with(vfs, mail), "attachment": await draft_from(vfs, f"{mail}/1")}
+
+    await admin.erase_matter(matters.pop(erased))
+
+    assert (await vfs.download(f"{mail}/1")).content == annex
+    assert await list_paths(vfs, f"threads://{person}") == {f"threads://{person}/{thread.thread_id}"}
+    [other] = matters.values()
+    if erased == "email":
+        assert find_word(firm, "Tansy") == set()
+        assert originals_in(await export_files(admin, other)) == {f"{mail}/1": annex}
+    else:
+        assert (await vfs.download(mail)).content == letter
+    await admin.erase_matter(other)
+    assert find_word(firm, "Comfrey") == find_word(firm, "Tansy") == set()
+
+
+@pytest.mark.parametrize("dies", ["doc-edit", "gateway"])
+async def test_a_filing_holds_if_a_service_dies_after_the_document_is_made(firm, monkeypatch, dies):
+    vfs, create = firm.vfs(dies), DocumentImporter.create
+    original, matter = await upload_to_inbox(vfs, "Vetch"), await open_matter_with(vfs)
+
+    def die(*_):
+        raise Unavailable("The service has died.")
+
+    async def create_and_die(*arguments):
+        die(await create(*arguments))
+
+    with monkeypatch.context() as fault:
+        fault.setattr(
+            *((filings, "settle", die) if dies == "gateway" else (DocumentImporter, "create", create_and_die))
+        )
+        with pytest.raises(Unavailable):
+            await vfs.create(f"documents://{matter}", {"title": "Draft", "from_path": original})
+
+    assert len(await list_paths(vfs, f"documents://{matter}")) == 1
+    await firm.vfs().assign(matter, dies, MembershipChange.WALL)
+    with pytest.raises(Denied):
+        await vfs.read(original)
+    assert originals_in(await export_files(firm.vfs(), matter)).keys() == {original}
+    await firm.vfs().erase_matter(matter)
+    assert find_word(firm, "Vetch") == set()
+
+
+async def test_a_refused_repeat_withdraws_only_its_own_filing(firm, monkeypatch):
+    vfs = firm.vfs("rae")
+    filed, matter = await upload_to_inbox(vfs, "Sedge"), await open_matter_with(vfs)
+    unfit = str((await vfs.upload("files://inbox", "a.txt", b"Not a Word file.")).path)
+
+    def draft(path, request_id, title="Draft"):
+        return vfs.create(f"documents://{matter}", {"title": title, "from_path": path}, request_id=request_id)
+
+    async def die(*_):
+        raise Unavailable("The service has died.")
+
+    with monkeypatch.context() as fault:
+        fault.setattr(DocumentImporter, "create", die)
+        for path, request_id in ((filed, "1"), (unfit, "2")):
+            with pytest.raises(Unavailable):
+                await draft(path, request_id)
+    for call in (draft(filed, "1", title=" "), draft(unfit, "2")):
+        with pytest.raises(Invalid):
+            await call
+    await firm.vfs().assign(matter, "rae", MembershipChange.WALL)
+
+    assert await list_paths(vfs, "files://inbox") == {unfit}
+
+
+async def test_an_agent_cannot_read_a_thread_that_was_given_an_inbox_file(firm):
+    vfs = firm.vfs("sam")
+    matter = await open_matter_with(vfs)
+    plain = await run_reader(firm, "sam", scope=matter)
+    given = await run_reader(firm, "sam", await upload_to_inbox(vfs, "Rue"), scope=matter)
+    agent = await open_own_grant(
+        firm.channels[Service.GATEWAY], firm.token("sam"), matter, {"threads": [Op.READ, Op.LIST]}
+    )
+
+    assert await list_paths(agent.vfs, "threads://sam") == {f"threads://sam/{plain.thread_id}"}
+    with pytest.raises(NotFound):
+        await agent.vfs.read(f"threads://sam/{given.thread_id}")
 
 
 async def test_a_write_that_fails_files_nothing(firm):

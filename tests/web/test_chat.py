@@ -195,7 +195,7 @@ def test_over_a_minute_a_quiet_reply_lasts_tickets_renew_and_a_removed_person_is
     assert browser(ENDED) == COMPLETE
     assert browser("return [chat.network.count('Stream'), chat.network.count('Attach')]") == [1, 0]
     browser("clearInterval(typing); a.type('Secret'); await a.saved(); await sleep(1000)")
-    assert browser("return lastUpdate - removed") < 60_000
+    assert browser("return lastUpdate - removed") < 5000
     assert browser("return [Code[b.state.error.code], b.text().includes('Secret')]") == [
         "PermissionDenied",
         False,

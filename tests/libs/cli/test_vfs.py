@@ -55,6 +55,12 @@ def test_the_examples_do_what_the_page_says(folder):
     assert (folder / "copy.txt").read_bytes() == (folder / "lease.txt").read_bytes()
 
 
+def test_a_misspelt_id_is_reported(chambers, matter):
+    chambers("vfs", "assign", matter, "carol")
+
+    assert chambers("vfs", "assign", matter, "carrol", "--wall", "--json")["near_matches"] == ["carol"]
+
+
 def test_a_note_is_made_from_a_file_that_windows_saved_then_edited_and_read(chambers, matter, folder):
     (folder / "note.json").write_text('{"title": "Müller", "text": "Settle."}', "utf-16")
     note = chambers("vfs", "create", f"notes://{matter}", "--body", "@note.json", "--json")["path"]

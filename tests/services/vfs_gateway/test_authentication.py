@@ -27,6 +27,10 @@ KINDS = {
     "runtime": ("runtime", RuntimeCredential()),
     "grant": ("gateway", Grant(firm="acme", run_id="run-1")),
     "ticket": ("gateway", Ticket(caller=Caller(person=ALICE), op=Op.LIST, path=Path("matters", "acme"))),
+    "person's ticket": (
+        "gateway",
+        Ticket(caller=Caller(person=ALICE), op=Op.READ, path=Path("memos", "m", ("a",)), direct=True),
+    ),
     "describe": ("gateway", DescribeCredential()),
     "membership": ("gateway", MembershipCredential(firm="acme", person="alice")),
 }
@@ -34,6 +38,7 @@ ACCEPTED_KINDS = {
     "a verb": {"person", "grant"},
     "GetCatalogue": {"person", "grant", "runtime"},
     "GetTicket": {"person"},
+    "CheckTicket": {"person's ticket"},
     "Explain": {"person"},
     "ListAudit": {"person"},
     "Assign": {"person"},
@@ -80,6 +85,7 @@ async def entry_points(gateway, matter, trust, tmp_path):
             "a verb": entry_point(vfs.List, listing),
             "GetCatalogue": entry_point(vfs.GetCatalogue, vfs_pb2.GetCatalogueRequest()),
             "GetTicket": entry_point(vfs.GetTicket, ticket),
+            "CheckTicket": entry_point(vfs.CheckTicket, vfs_pb2.CheckTicketRequest()),
             "Explain": entry_point(vfs.Explain, oversight_pb2.ExplainRequest(path=ticket.path, op=ticket.op)),
             "ListAudit": entry_point(vfs.ListAudit, oversight_pb2.ListAuditRequest()),
             "Assign": entry_point(vfs.Assign, assigning),
@@ -137,7 +143,7 @@ async def test_missing_expired_and_wrongly_signed_tokens_are_refused(entry_point
 
     assert {name: await accepted(entry_point, tokens) for name, entry_point in entry_points.items()} == {
         name: set() for name in ACCEPTED_KINDS
-    }
+    } | {"CheckTicket": {"expired person's ticket"}}
 
 
 @on_both_databases
@@ -196,10 +202,9 @@ async def test_a_matter_agent_must_be_given_a_matter(gateway):
 
 
 async def test_a_persons_ticket_opens_one_document_at_its_adapter(gateway, matter, memos, trust, tmp_path):
-    ticket = await gateway.vfs().ticket(f"memos://{matter}/advice", Op.READ)
-
-    assert ticket.expires_at <= time.time() + 60
     async with serve(trust.adapter_settings(tmp_path), [memos]) as address, connect(address) as direct:
+        ticket = await gateway.vfs().ticket(f"memos://{matter}/advice", Op.READ)
+        assert ticket.expires_at <= time.time() + 3
         read = adapter_pb2_grpc.AdapterServiceStub(direct).Read
         response = await read(
             verbs_pb2.ReadRequest(path=f"memos://{matter}/advice"), metadata=bearer_metadata(ticket.token)

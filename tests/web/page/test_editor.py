@@ -157,6 +157,21 @@ def test_an_atom_marked_as_deleted_is_not_copied(ui, site, matter):
     assert ui("return page.evaluate(() => navigator.clipboard.readText())") == "Sublet."
 
 
+@pytest.mark.parametrize(("line", "count"), [("Line.\n", 5100), ("語", 1_500_000)], ids=["elements", "bytes"])
+def test_a_paste_over_the_limit_changes_nothing_and_later_typing_is_saved(edit, ui, line, count):
+    file = edit(
+        f"""
+        await writeClipboard(page, {{ "text/plain": line.repeat(count) }});
+        await select(page, "Last |words", "words|."); await press("Control+v"); {NOTICE}
+        await select(page, "|Last words"); await page.keyboard.insertText("My ");
+        """,
+        line=line,
+        count=count,
+    )
+    assert paragraph_texts(file) == [*ORIGINAL[:-1], "My Last words."]
+    assert "too much to add at once" in ui("return notice")
+
+
 def test_pasting_from_elsewhere_brings_no_struck_text_markup_or_control_character(edit):
     html = (
         '<p>One <del>gone</del><b>bold</b>\x01<img src="data:,"></p>'

@@ -16,6 +16,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from chambers_core import addresses
+from chambers_core.auth.leases import LeaseFinder
 from chambers_core.concurrency.background import background_tasks, run_periodically
 from chambers_core.data_location import record_location
 from chambers_core.errors import ChambersError, Invalid, Unavailable
@@ -47,7 +48,10 @@ class Api:
 
 @asynccontextmanager
 async def grpc_server(
-    settings: ServiceSettings, *apis: Api, database: "Database | None" = None
+    settings: ServiceSettings,
+    *apis: Api,
+    database: "Database | None" = None,
+    find_lease: LeaseFinder | None = None,
 ) -> AsyncIterator[str]:
     """Serve the APIs and yield the address. When the block ends, calls in flight are drained.
 
@@ -69,7 +73,9 @@ async def grpc_server(
             telemetry = await stack.enter_async_context(
                 export_telemetry(str(settings.otlp_endpoint), _service_name(settings))
             )
-        server = grpc.aio.server(interceptors=[Interceptor(telemetry)], options=_options(settings))
+        server = grpc.aio.server(
+            interceptors=[Interceptor(telemetry, find_lease)], options=_options(settings)
+        )
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         for api in apis:
             api.add_to_server(api.servicer, server)

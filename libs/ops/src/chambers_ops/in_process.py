@@ -42,7 +42,9 @@ async def in_process_services(data: Path, runtime_options: dict[str, Any]) -> As
             )
             starts = {
                 Service.ADAPTERS: adapters.start(AdapterSettings(listen=_ANY_PORT, **common)),
-                Service.DOC_EDIT: doc_edit.start(DocEditSettings(listen=_ANY_PORT, **common)),
+                Service.DOC_EDIT: doc_edit.start(
+                    DocEditSettings(listen=_ANY_PORT, gateway=addresses[Service.GATEWAY], **common)
+                ),
                 Service.RUNTIME: runtime.start(runtime_settings),
             }
             addresses |= {each: await stack.enter_async_context(start) for each, start in starts.items()}

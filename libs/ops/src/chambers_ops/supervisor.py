@@ -151,6 +151,8 @@ def service_environment(
             "runtime_key": keys.private("runtime"),
             "issuers": issuers,
         }
+    elif service == Service.DOC_EDIT:
+        settings["gateway"] = addresses[Service.GATEWAY]
     elif service == Service.GATEWAY:
         settings |= {
             "gateway_key": keys.private("gateway"),

@@ -37,6 +37,7 @@ class GatewayCall(StrEnum):
 
     GET_CATALOGUE = "get-catalogue"
     GET_TICKET = "get-ticket"
+    CHECK_TICKET = "check-ticket"
     OPEN_GRANT = "open-grant"
     RENEW_GRANT = "renew-grant"
     CHECK_MATTERS = "check-matters"
@@ -166,6 +167,13 @@ class MatterAssignment(BaseModel, frozen=True):
         if assignment.person != assignment.person.strip() or not assignment.person.isprintable():
             raise Invalid("The person's id has a stray space or a hidden character; type the exact id.")
         return assignment
+
+
+class AssignmentResult(BaseModel, frozen=True):
+    notice: str = ""
+    """Set if the change affected no member or wall, since the id may then be misspelt. Show it."""
+    near_matches: tuple[str, ...] = ()
+    """The ids that the admin may have meant."""
 
 
 @dataclass(frozen=True)

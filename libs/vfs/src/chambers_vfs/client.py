@@ -16,6 +16,7 @@ from chambers_core.errors import Unavailable
 from chambers_core.rpc.channels import bearer_metadata
 from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.admin import (
+    AssignmentResult,
     AuditFilter,
     AuditPage,
     ErasureResult,
@@ -173,12 +174,13 @@ class Vfs:
         change: MembershipChange = MembershipChange.ADD,
         *,
         request_id: str = "",
-    ) -> None:
+    ) -> AssignmentResult:
         """Change who works on a matter. For admins."""
         request = staffing_pb2.AssignRequest(
             matter=matter, person=person, change=change.to_proto(), request_id=request_id or _new_request_id()
         )
-        await self._call(self._stub.Assign, request)
+        response = await self._call(self._stub.Assign, request)
+        return AssignmentResult(notice=response.notice, near_matches=tuple(response.near_matches))
 
     async def export_matter(self, matter: str, out: BinaryIO) -> tuple[str, ...]:
         """Write the matter to `out` as a zip file, and return the namespaces not covered. For admins."""

@@ -33,6 +33,7 @@ class Namespace:
     ops: Mapping[Op, Operation]
     has_inbox: bool = False
     exports_and_erases: bool = False
+    checks_tickets: bool = False
 
     def is_inbox(self, scope_ref: str) -> bool:
         """Whether the scopeRef means the caller's own inbox here."""
@@ -46,6 +47,7 @@ class Namespace:
             description=self.description,
             has_inbox=self.has_inbox,
             exports_and_erases=self.exports_and_erases,
+            checks_tickets=self.checks_tickets,
             operations=[
                 namespace_pb2.Operation(
                     op=op.to_proto(),
@@ -74,6 +76,7 @@ class Namespace:
             ops,
             message.has_inbox,
             message.exports_and_erases,
+            message.checks_tickets,
         )
 
 

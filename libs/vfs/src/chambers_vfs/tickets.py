@@ -1,6 +1,6 @@
 """The tokens that the gateway signs for adapters, and the caller that a ticket identifies."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from chambers_core.auth.people import Name, Person
 from chambers_core.auth.tokens import Claims
@@ -9,6 +9,8 @@ from chambers_vfs.paths import Path
 
 MCP_CLIENT = "MCP client"
 """The prefix of the author's name on anything that a person's own MCP client writes."""
+UNCHECKED_TICKET_SECONDS = 3
+"""The lifetime of a person's ticket to an adapter that never asks the gateway about it."""
 
 
 class Agent(BaseModel, frozen=True):
@@ -53,7 +55,6 @@ class Ticket(Claims):
 
     NOUN = "ticket"
     TYPE = "chambers-ticket+jwt"
-    # Membership is cached for 5 more seconds, so a removed member's editor loses access within a minute.
     LIFETIME_SECONDS = 50
 
     caller: Caller
@@ -61,6 +62,8 @@ class Ticket(Claims):
     path: Path
     sources: tuple[Path, ...] = ()
     """The paths in the call's body, each of which the caller may read."""
+    direct: bool = Field(default=False, exclude_if=lambda direct: not direct)
+    """The person holds this ticket, so the gateway does not see the calls that they make with it."""
 
     @property
     def audience(self) -> str:

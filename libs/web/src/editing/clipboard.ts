@@ -8,6 +8,7 @@ import { completeGroups, hasVisibleContent, insertionPoint, isInvisible, roleOf,
 import { INVALID_XML_CHARS, SANITIZED } from "./normalize.js";
 import type { Notify } from "./notices.js";
 import { deleteRange, joinableGroups, marksAt, newBlockId, setAttrs, splitParagraph } from "./paragraphs.js";
+import { checkSize } from "./size-limit.js";
 
 /**
  * Handles copy, cut, paste and drop. Word XML never goes on the system clipboard: the plugin remembers the blocks
@@ -38,12 +39,15 @@ export function clipboardPlugin(schema: Schema, notify: Notify): Plugin {
   function paste(view: EditorView, tr: Transaction, html: string, slice: Slice): true {
     const { from, to } = tr.selection;
     const baseMarks = marksAt(tr.doc.resolve(Math.min(from + 1, to)));
+    const copied = lastCopy && html.includes(lastCopy.token) ? lastCopy.blocks : undefined;
+    // Checked before the selection is deleted, so that a paste which is refused changes nothing.
+    const blocks = copied ?? adaptExternalSlice(slice, tr.selection.$from.parent, baseMarks);
+    if (!checkSize([Fragment.from(blocks)], notify)) return true;
     deleteRange(tr, from, to);
     // Dispatch first: the normalize plugin may restore atoms, and the paste depends on what the document contains.
     view.dispatch(tr);
     const next = view.state.tr;
-    if (lastCopy && html.includes(lastCopy.token))
-      insertBlocks(next, toInternalPaste(lastCopy.blocks, next.doc, notify));
+    if (copied) insertBlocks(next, toInternalPaste(copied, next.doc, notify));
     else {
       if (html.includes('data-role="object"')) notify("objects-dropped");
       insertBlocks(next, adaptExternalSlice(slice, next.selection.$from.parent, baseMarks));

@@ -6,6 +6,7 @@ import { clipboardPlugin } from "./clipboard.js";
 import { keymapPlugin } from "./keymap.js";
 import { normalizePlugin } from "./normalize.js";
 import { createNotifier } from "./notices.js";
+import { sizeLimitPlugin } from "./size-limit.js";
 
 export interface ContractEditingOptions {
   /** Called with a message to show when the editor does less than the person asked. */
@@ -21,6 +22,7 @@ export const ContractEditing = Extension.create<ContractEditingOptions>({
   addProseMirrorPlugins() {
     const notify = createNotifier(this.options.onNotice);
     return [
+      sizeLimitPlugin(notify),
       normalizePlugin(),
       keymapPlugin(this.editor.schema, notify),
       clipboardPlugin(this.editor.schema, notify),

@@ -46,7 +46,7 @@ export function normalizePlugin(): Plugin {
   });
 }
 
-function isRemote(tr: Transaction): boolean {
+export function isRemote(tr: Transaction): boolean {
   return tr.getMeta(ySyncPluginKey) !== undefined;
 }
 

@@ -1,5 +1,6 @@
 const NOTICES = {
   "section-break": "These paragraphs cannot be joined, as a section break separates them. Remove it in Word.",
+  "too-large": "That is too much to add at once, so nothing was changed. Paste it in smaller parts.",
   "pasted-as-accepted": "Pasted as it would read with its suggestions accepted.",
   "objects-dropped":
     "Notes and pictures were not pasted. To move one, cut and paste it within the same part of the document.",

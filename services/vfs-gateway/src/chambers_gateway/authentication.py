@@ -1,20 +1,24 @@
 """Identifies who a call comes from. A bad credential is refused and recorded in the audit log."""
 
 from contextlib import AbstractAsyncContextManager
+from functools import lru_cache
 
 from chambers.vfs.v1.oversight_pb2 import CheckMattersRequest
 from chambers_core.auth.people import PersonVerifier
 from chambers_core.auth.tokens import Grant, RuntimeCredential, Verifier, invalid_token, token_type
 from chambers_core.concurrency.limits import ConcurrencyLimiter
+from chambers_core.errors import Unauthenticated
 from chambers_core.rpc.channels import Context, bearer_token
 from chambers_gateway.access.policy import Actor
 from chambers_gateway.audit import AuditEvent, AuditLog
 from chambers_gateway.grants import GrantStore
 from chambers_gateway.proxy.catalogue import LiveCatalogue
-from chambers_gateway.rules import Rule
+from chambers_gateway.rules import Rule, denial
 from chambers_gateway.settings import GatewaySettings
 from chambers_vfs.ops import Scope
 from chambers_vfs.tickets import Caller, Ticket, adapter_audience
+
+_LONGEST_CALL_SECONDS = 6 * 3600
 
 
 class Authenticator:
@@ -25,6 +29,7 @@ class Authenticator:
         self._grants = Verifier(Grant, settings.gateway_public_key)
         self._runtime = Verifier(RuntimeCredential, settings.runtime_public_key)
         self._gateway_key = settings.gateway_public_key
+        self._ticket_verifier = lru_cache(8)(self._build_ticket_verifier)
         self._limiter = ConcurrencyLimiter.for_calls(settings)
         self._catalogue = catalogue
         self._store = store
@@ -74,6 +79,23 @@ class Authenticator:
             terms = await self._store.load_terms(request.run.firm, request.run.run_id)
             return (await self._store.load_actor(terms)).caller
 
+    async def require_direct_ticket(self, context: Context, op: str) -> Ticket:
+        """Accept a ticket from `GetTicket`. It may have expired during the call that it started."""
+        async with self._audited(op):
+            names = tuple(each.name for each in self._catalogue.namespaces())
+            try:
+                ticket = (
+                    self._ticket_verifier(names, _LONGEST_CALL_SECONDS).verify(bearer_token(context)).claims
+                )
+            except Unauthenticated:
+                # A replica that has just started may not know the ticket's namespace yet.
+                if self._catalogue.pending():
+                    raise denial(Rule.MEMBERSHIP_UNKNOWN) from None
+                raise
+            if not ticket.direct:
+                raise invalid_token(Ticket.NOUN)
+            return ticket
+
     def _audited(self, op: str) -> AbstractAsyncContextManager[None]:
         return self._audit.on_refusal(AuditEvent(op), Rule.BAD_CREDENTIAL)
 
@@ -84,7 +106,11 @@ class Authenticator:
         return await self._store.load_actor(await self._store.load_terms(grant.firm, grant.run_id))
 
     def _verify_user_scope_ticket(self, token: str) -> Ticket:
-        names = [each.name for each in self._catalogue.namespaces() if each.scope is Scope.USER]
-        if not names:
+        names = tuple(each.name for each in self._catalogue.namespaces() if each.scope is Scope.USER)
+        return self._ticket_verifier(names, 0).verify(token).claims
+
+    def _build_ticket_verifier(self, namespaces: tuple[str, ...], grace_seconds: int) -> Verifier[Ticket]:
+        if not namespaces:
             raise invalid_token(Ticket.NOUN)
-        return Verifier(Ticket, self._gateway_key, list(map(adapter_audience, names))).verify(token).claims
+        audiences = list(map(adapter_audience, namespaces))
+        return Verifier(Ticket, self._gateway_key, audiences, grace_seconds=grace_seconds)

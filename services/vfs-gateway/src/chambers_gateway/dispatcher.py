@@ -1,16 +1,20 @@
 """Sends a VFS call to its adapter once it is authorized, and records what a write links to a matter."""
 
 import asyncio
+import hashlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
+
+import grpc
+from google.protobuf.message import Message
 
 from chambers.adapter.v1.adapter_pb2 import DeliverRequest
 from chambers.vfs.v1 import verbs_pb2, vfs_pb2
 from chambers_core.auth.tokens import SignedToken
 from chambers_core.concurrency.limits import Pacer
 from chambers_core.database import Database
-from chambers_core.errors import Invalid
+from chambers_core.errors import ChambersError, Conflict, Denied, Invalid, NotFound, TooLarge
 from chambers_core.rpc.channels import Context
 from chambers_gateway.access import filings
 from chambers_gateway.access.authorizer import Authorizer
@@ -23,7 +27,7 @@ from chambers_vfs.admin import GatewayCall
 from chambers_vfs.namespaces import INBOX, MATTERS
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path
-from chambers_vfs.tickets import Caller, Ticket
+from chambers_vfs.tickets import UNCHECKED_TICKET_SECONDS, Caller, Ticket
 
 T = TypeVar("T")
 
@@ -50,14 +54,15 @@ class VfsDispatcher:
     async def issue_ticket(self, caller: Caller, request: vfs_pb2.GetTicketRequest) -> SignedToken:
         """Sign a ticket with which a person can call one document's service directly."""
         event = AuditEvent(GatewayCall.GET_TICKET, caller)
-        path, _, event = await self.authorizer.resolve(event, request.path)
+        path, namespace, event = await self.authorizer.resolve(event, request.path)
         async with self.proxy.audit.on_refusal(event, Rule.BAD_REQUEST):
             if (op := Op.from_proto(request.op)) not in _TICKET_OPS or not path.rest:
                 raise Invalid(
                     f"A ticket is for one document; give its full path and one of {', '.join(_TICKET_OPS)}."
                 )
         ticket, _ = await self.authorizer.authorize(Actor(caller), op, request.path)
-        return self.proxy.signer.sign(ticket)
+        lifetime = None if namespace and namespace.checks_tickets else UNCHECKED_TICKET_SECONDS
+        return self.proxy.signer.sign(ticket.model_copy(update={"direct": True}), lifetime=lifetime)
 
     async def list(self, call: AdapterCall, request: verbs_pb2.ListRequest) -> verbs_pb2.ListResponse:
         """An inbox's listing leaves out the files that the person may no longer see."""
@@ -82,13 +87,14 @@ class VfsDispatcher:
         async def open_matter() -> verbs_pb2.CreateResponse:
             response = await write()
             await self.store.record_opened(ticket.caller, response.created.id)
-            await self._record_filings(ticket, response.created.id)
+            if files := _inbox_files(ticket):
+                await self.database.write(filings.add, ticket.caller.person.firm, response.created.id, files)
             return response
 
         if ticket.path.namespace == MATTERS:
             # Walls and erasure find a thread by this record, so cancellation must not skip it.
             return await asyncio.shield(open_matter())
-        return await self._write_and_record_filings(ticket, write)
+        return await self._write_and_record_filings(ticket, request, write)
 
     async def edit(self, call: AdapterCall, request: verbs_pb2.EditRequest) -> verbs_pb2.EditResponse:
         async def write() -> verbs_pb2.EditResponse:
@@ -96,25 +102,45 @@ class VfsDispatcher:
                 return (await call.deliver(DeliverRequest(edit=request))).edit
             return await call.unary(call.stub.Edit, request)
 
-        return await self._write_and_record_filings(call.ticket, write)
+        return await self._write_and_record_filings(call.ticket, request, write)
 
-    async def _write_and_record_filings(self, ticket: Ticket, write: Callable[[], Awaitable[T]]) -> T:
-        """Make the write, and record any inbox files that it brings into its matter."""
-        namespace = self.proxy.catalogue.namespace(ticket.path.namespace) if _inbox_files(ticket) else None
-        if namespace is None:
+    async def _write_and_record_filings(
+        self, ticket: Ticket, request: Message, write: Callable[[], Awaitable[T]]
+    ) -> T:
+        """Make the write, and record any inbox files that it brings into its matter.
+
+        They are recorded first, so walls and erasure find them whichever service dies during the write.
+        """
+        files, person, run = _inbox_files(ticket), ticket.caller.person, ticket.caller.run
+        namespace = self.proxy.catalogue.namespace(ticket.path.namespace) if files else None
+        if namespace is None or not (matter := matter_of(ticket.path, namespace)):
             return await write()
+        identity = repr((person.id, run and run.id, ticket.op.value)).encode() + request.SerializeToString()
+        digest = hashlib.sha256(identity).hexdigest()
 
-        async def write_then_record() -> T:
-            response = await write()
-            await self._record_filings(ticket, matter_of(ticket.path, namespace))
+        async def record_and_write() -> T:
+            await self.database.write(filings.add, person.firm, matter, files, digest)
+            try:
+                response = await write()
+            except ChambersError as error:
+                # A repeat of a write that succeeded is never refused, so this settles earlier tries too.
+                if _is_refusal(error):
+                    await self.database.write(filings.settle, person.firm, matter, [], digest)
+                raise
+            await self.database.write(filings.settle, person.firm, matter, files, digest)
             return response
 
-        # Walls and erasure find an inbox file by this record, so cancellation must not skip it.
-        return await asyncio.shield(write_then_record())
+        # Cancellation would leave the filings pending, although the outcome can still be learnt.
+        return await asyncio.shield(record_and_write())
 
-    async def _record_filings(self, ticket: Ticket, matter: str) -> None:
-        if matter and (files := _inbox_files(ticket)):
-            await self.database.write(filings.add, ticket.caller.person.firm, matter, files)
+
+def _is_refusal(error: ChambersError) -> bool:
+    """Whether the error shows that nothing was written."""
+    cause = error.__context__
+    # gRPC gives the same code when it drops an oversized reply, which comes after the write.
+    if isinstance(cause, grpc.aio.AioRpcError) and "larger than max" in (cause.details() or ""):
+        return False
+    return isinstance(error, Invalid | NotFound | Denied | Conflict | TooLarge)
 
 
 def _inbox_files(ticket: Ticket) -> list[filings.InboxFile]:

@@ -11,6 +11,7 @@ from chambers.vfs.v1.staffing_pb2 import AssignRequest, AssignResponse
 from chambers.vfs.v1.verbs_pb2 import DownloadRequest, DownloadResponse
 from chambers_core.auth.tokens import SignedToken, seconds_left
 from chambers_core.rpc.channels import Context, bearer_token
+from chambers_gateway.access.policy import Actor
 from chambers_gateway.admin.decisions import AccessQueries
 from chambers_gateway.admin.matters import MatterAdmin
 from chambers_gateway.audit import AuditEvent, AuditLog
@@ -74,6 +75,13 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
         caller = await self.auth.require_person(context, GatewayCall.GET_TICKET)
         ticket = await self.dispatcher.issue_ticket(caller, request)
         return vfs_pb2.GetTicketResponse(ticket=_to_credential(ticket))
+
+    async def CheckTicket(
+        self, request: vfs_pb2.CheckTicketRequest, context: Context
+    ) -> vfs_pb2.CheckTicketResponse:
+        ticket = await self.auth.require_direct_ticket(context, GatewayCall.CHECK_TICKET)
+        await self.dispatcher.authorizer.recheck(Actor(ticket.caller), ticket.op, ticket.path)
+        return vfs_pb2.CheckTicketResponse()
 
     async def GetCatalogue(
         self, request: vfs_pb2.GetCatalogueRequest, context: Context

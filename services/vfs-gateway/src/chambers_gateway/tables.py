@@ -33,6 +33,15 @@ filings = sa.Table(
     sa.Index("filings_by_matter", "firm", "matter"),
 )
 
+pending_filings = sa.Table(
+    "pending_filings",
+    metadata,
+    *(sa.Column(name, sa.Text, primary_key=True) for name in ("firm", "person", "upload", "path", "matter")),
+    # A digest of the write, which its repeats share.
+    sa.Column("write", sa.Text, primary_key=True),
+    sa.Index("pending_filings_by_matter", "firm", "matter"),
+)
+
 audit = sa.Table(
     "audit",
     metadata,

@@ -271,11 +271,11 @@ def assign(
     change, *others = [each for each, chosen in flags.items() if chosen] or [MembershipChange.ADD]
     if others:
         raise Invalid("--remove, --wall and --lift-wall exclude each other; give one.")
-    call_gateway(data, token, lambda vfs: vfs.assign(matter, person, change))
+    result = call_gateway(data, token, lambda vfs: vfs.assign(matter, person, change))
     if as_json:
-        print_json(matter=matter, person=person, change=change)
+        print_json(matter=matter, person=person, change=change, **result.model_dump(exclude_defaults=True))
     else:
-        print_lines(_ASSIGN_MESSAGES[change].format(person=person, matter=matter))
+        print_lines(result.notice or _ASSIGN_MESSAGES[change].format(person=person, matter=matter))
 
 
 @app.command()

@@ -100,7 +100,11 @@ class Signer:
 class Verifier(Generic[C]):
     """Accepts one kind of token."""
 
-    def __init__(self, kind: type[C], public_keys: Path, audiences: Sequence[str] = ()) -> None:
+    def __init__(
+        self, kind: type[C], public_keys: Path, audiences: Sequence[str] = (), *, grace_seconds: int = 0
+    ) -> None:
+        """A token is still accepted for `grace_seconds` after it expires."""
+        self._grace_seconds = grace_seconds
         self._kind = kind
         self._keys = Reloader(partial(read_public_keys, public_keys))
         self._audiences = audiences or [kind.AUDIENCE]
@@ -115,7 +119,7 @@ class Verifier(Generic[C]):
         noun = self._kind.NOUN
         if token_type(token) != self._kind.TYPE:
             raise invalid_token(noun)
-        payload = decode(token, noun, self._keys.current(), self._audiences)
+        payload = decode(token, noun, self._keys.current(), self._audiences, self._grace_seconds)
         try:
             return VerifiedToken(self._kind.model_validate(payload), int(payload["exp"]), token)
         except ValidationError:
@@ -136,11 +140,15 @@ def token_type(token: str) -> str:
         return ""
 
 
-def decode(token: str, noun: str, keys: Sequence[PublicKey], audiences: Sequence[str]) -> dict[str, Any]:
+def decode(
+    token: str, noun: str, keys: Sequence[PublicKey], audiences: Sequence[str], leeway: int = 0
+) -> dict[str, Any]:
     """Return the payload of an unexpired token that one of the keys signed for one of the audiences."""
     for key in keys:
         try:
-            return jwt.decode(token, key.key, [key.algorithm], _DECODE_OPTIONS, audience=audiences)
+            return jwt.decode(
+                token, key.key, [key.algorithm], _DECODE_OPTIONS, audience=audiences, leeway=leeway
+            )
         except jwt.ExpiredSignatureError:
             raise Unauthenticated(f"The {noun} has expired; get a new one.") from None
         except jwt.PyJWTError:

@@ -52,6 +52,7 @@ class Adapter:
     """`<name>://inbox/…` holds files that are in no matter yet. Keep them separate by `call.caller.person`.
 
     The files in `call.originals` also belong to a matter, so export and erase them with it.
+    Do not erase those in `call.shared`.
     """
     guidance: ClassVar[Mapping[Op, str]] = {}
     """How a model should use each op here."""

@@ -83,6 +83,8 @@ class MatterCall(Call):
     """Each one that was given the matter's inbox files, and whether it also saw another client's data."""
     originals: Sequence[tuple[str, Path]]
     """The owner's id and the path of each file from this namespace's inboxes that was filed in the matter."""
+    shared: Sequence[tuple[str, Path]] = ()
+    """The files under `originals` that another matter holds too. An erasure must leave them."""
 
     @property
     def matter(self) -> str:

@@ -3,7 +3,8 @@
 import asyncio
 import pathlib
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import replace
 
 from pydantic import PositiveInt
 
@@ -15,7 +16,7 @@ from chambers_core.concurrency.background import CLEANUP_SECONDS, background_tas
 from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.database import Database
 from chambers_core.errors import Denied, Invalid
-from chambers_core.rpc.channels import Context, bearer_token
+from chambers_core.rpc.channels import Context, bearer_token, connect
 from chambers_core.serving import Api, grpc_server
 from chambers_core.settings import ServiceSettings
 from chambers_vfs.bodies import dump_reply
@@ -28,16 +29,19 @@ from chambers_vfs.kit.calls import (
     TicketVerifier,
     authorize_call,
 )
+from chambers_vfs.kit.ticket_leases import TicketLeases
 from chambers_vfs.kit.uploads import MIGRATIONS, UploadStore
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path
 from chambers_vfs.results import Created, Entry, File, FileStream, Listing, Page
-from chambers_vfs.tickets import DescribeCredential
+from chambers_vfs.tickets import DescribeCredential, Ticket, adapter_audience
 
 
 class AdapterSettings(ServiceSettings):
     gateway_public_key: pathlib.Path
     """Verifies the gateway's tickets. It cannot sign one."""
+    gateway: str | None = None
+    """The gateway's `host:port`, for checking the tickets that people bring. Unset, they last 3 seconds."""
     uploads_per_person: PositiveInt = 64
     """How many uploads one person may have in progress, across all replicas."""
     uploads_per_firm: PositiveInt = 256
@@ -55,31 +59,32 @@ async def serve(
     # Uploads have their own database, so that a large one does not block the adapters' writes.
     with Database(settings.database_url("uploads"), MIGRATIONS) as upload_database:
         uploads = UploadStore(upload_database, settings.data / "uploads", limiter)
-        servicer = AdapterServicer(adapters, settings.gateway_public_key, settings.data, uploads)
+        servicer = AdapterServicer(adapters, settings, uploads)
         api = Api("chambers.adapter.v1.AdapterService", add_AdapterServiceServicer_to_server, servicer)
+        tickets = Verifier(Ticket, settings.gateway_public_key, [adapter_audience(a.name) for a in adapters])
         async with (
+            connect(settings.gateway, settings) if settings.gateway else nullcontext() as gateway,
             background_tasks(run_periodically(CLEANUP_SECONDS, uploads.delete_abandoned)),
-            grpc_server(settings, api, *others, database=database) as address,
+            grpc_server(
+                settings, api, *others, database=database, find_lease=TicketLeases(tickets, gateway).find
+            ) as address,
         ):
             yield address
 
 
 class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
-    def __init__(
-        self,
-        adapters: Sequence[Adapter],
-        gateway_public_key: pathlib.Path,
-        data: pathlib.Path,
-        uploads: UploadStore,
-    ) -> None:
-        self._namespaces = [describe(adapter).to_proto() for adapter in adapters]
+    def __init__(self, adapters: Sequence[Adapter], settings: AdapterSettings, uploads: UploadStore) -> None:
+        self._namespaces = [
+            replace(describe(adapter), checks_tickets=bool(settings.gateway)).to_proto()
+            for adapter in adapters
+        ]
         self._handlers = {adapter.name: find_handlers(adapter) for adapter in adapters}
         if len(self._handlers) < len(adapters):
             raise Invalid("Two adapters have the same name; give each namespace one.")
-        self._describe_verifier = Verifier(DescribeCredential, gateway_public_key)
-        self._tickets = TicketVerifier(gateway_public_key, self._handlers)
+        self._describe_verifier = Verifier(DescribeCredential, settings.gateway_public_key)
+        self._tickets = TicketVerifier(settings.gateway_public_key, self._handlers)
         self._uploads = uploads
-        self._sources_folder = data / "deliveries"
+        self._sources_folder = settings.data / "deliveries"
 
     async def Describe(
         self, request: adapter_pb2.DescribeRequest, context: Context
@@ -170,6 +175,7 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
             openers={each.id: each.opened_others for each in holding.openers},
             readers={each.id: each.touched_others for each in holding.readers},
             originals=[(each.person, Path.parse(each.path)) for each in holding.originals],
+            shared=[(each.person, Path.parse(each.path)) for each in holding.shared],
         ), handler
 
     async def _receive(

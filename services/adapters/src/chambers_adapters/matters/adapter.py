@@ -1,6 +1,7 @@
 """The `matters` namespace, and `MembershipService`, which keeps each matter's members and ethical walls."""
 
 import asyncio
+import difflib
 import pathlib
 from collections.abc import AsyncIterator, Mapping
 from datetime import UTC, datetime
@@ -29,7 +30,7 @@ from chambers_core.rpc.channels import Context, bearer_token
 from chambers_core.words import query_words
 from chambers_readers.extraction import Extraction
 from chambers_vfs import kit
-from chambers_vfs.admin import MatterAssignment, MembershipChange
+from chambers_vfs.admin import AssignmentResult, MatterAssignment, MembershipChange
 from chambers_vfs.kit import Call, Created, Entry, Listing, MatterCall, NoOptions, Page, Write
 from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.ops import Op, Scope
@@ -38,6 +39,7 @@ from chambers_vfs.tickets import MembershipCredential
 
 PAGE_SIZE = 50
 _PARTICIPANTS_SHOWN = 500
+_NEAR_MATCHES_SHOWN = 5
 _AFTER = TypeAdapter(str)
 
 
@@ -171,11 +173,10 @@ class MembershipServicer(membership_pb2_grpc.MembershipServiceServicer):
         assignment = MatterAssignment.from_proto(request)
         call = self._tickets.authorize(context, f"{MATTERS}://{firm}/{assignment.matter}", Op.ASSIGN)
         write = call.as_write(request.request_id, assignment.model_dump_json().encode())
-        await self._database.write(_assign, write, assignment)
-        return AssignResponse()
+        return AssignResponse(**dict(await self._database.write(_assign, write, assignment)))
 
 
-def _assign(connection: sa.Connection, call: Write, assignment: MatterAssignment) -> None:
+def _assign(connection: sa.Connection, call: Write, assignment: MatterAssignment) -> AssignmentResult:
     # The row lock serialises changes to one matter, so nobody is added while a wall is being put up.
     state = sa.select(matters.c.state).filter_by(firm=call.firm, id=assignment.matter).with_for_update()
     is_erased = connection.scalar(state) == ERASED
@@ -185,20 +186,54 @@ def _assign(connection: sa.Connection, call: Write, assignment: MatterAssignment
         raise NotFound("There is no such matter; check its id.")
     if access.walled and assignment.change is MembershipChange.ADD:
         raise Denied("An ethical wall keeps that person from the matter; it must be lifted first.")
-    if not access.member and assignment.change in (MembershipChange.WALL, MembershipChange.REMOVE):
-        _refuse_misspelt_member(connection, call.firm, assignment)
-    once(connection, call.request, MatterAssignment, lambda: _apply(connection, call.firm, assignment))
+
+    def change() -> AssignmentResult:
+        result = _check_person(connection, call.firm, assignment, access)
+        _apply(connection, call.firm, assignment)
+        return result
+
+    # A repeat finds the member already gone, so it must get the first reply and not be checked again.
+    return once(connection, call.request, AssignmentResult, change)
 
 
-def _refuse_misspelt_member(connection: sa.Connection, firm: str, assignment: MatterAssignment) -> None:
-    """Walling off "Bob" would report success, and leave "bob" on the matter."""
-    query = sa.select(members.c.person).filter_by(firm=firm, matter=assignment.matter)
-    for member in connection.scalars(query):
-        if member.casefold() == assignment.person.strip().casefold():
-            raise Invalid(f"The member's id is {member}, and ids are compared exactly; use that spelling.")
+def _check_person(
+    connection: sa.Connection, firm: str, assignment: MatterAssignment, access: store.MemberStatus
+) -> AssignmentResult:
+    """There is no directory of people, so an id that the change does not affect may be a misspelling."""
+    person, matter, change = assignment.person, assignment.matter, assignment.change
+    is_lift = change is MembershipChange.LIFT_WALL
+    if change is MembershipChange.ADD or (access.walled if is_lift else access.member):
+        return AssignmentResult()
+    query = sa.select((walls if is_lift else members).c.person).filter_by(firm=firm, matter=matter)
+    near = _near_matches(person, list(connection.scalars(query)))
+    advice = f"Did you mean {' or '.join(near)}?" if near else "Check the id."
+    if is_lift:
+        notice = f"No wall kept {person} from {matter}, so nothing changed."
+    elif near and near[0].casefold() == person.casefold():
+        raise Invalid(f"The member's id is {near[0]}, and ids are compared exactly; use that spelling.")
+    elif change is MembershipChange.REMOVE:
+        raise Invalid(f"{person} is not a member of {matter}, so nobody was removed. {advice}")
+    else:
+        walled = "was already" if access.walled else "is now"
+        notice = f"{person} {walled} walled off from {matter}, but is not a member, so nobody lost access."
+    return AssignmentResult(notice=f"{notice} {advice}", near_matches=near)
 
 
-def _apply(connection: sa.Connection, firm: str, assignment: MatterAssignment) -> MatterAssignment:
+def _near_matches(typed: str, ids: list[str]) -> tuple[str, ...]:
+    """Find the ids that resemble `typed`, closest first. An id may be an email address, or a part of one."""
+
+    def similarity(one: str, other: str) -> float:
+        return difflib.SequenceMatcher(None, one.casefold(), other.casefold()).ratio()
+
+    def is_near(known: str) -> bool:
+        shorter, longer = sorted((each.partition("@")[0].casefold() for each in (typed, known)), key=len)
+        return (len(shorter) > 2 and shorter in longer) or similarity(shorter, longer) >= 0.6
+
+    near = sorted(filter(is_near, ids), key=lambda known: (-similarity(typed, known), known))
+    return tuple(near[:_NEAR_MATCHES_SHOWN])
+
+
+def _apply(connection: sa.Connection, firm: str, assignment: MatterAssignment) -> None:
     key = {"firm": firm, "person": assignment.person, "matter": assignment.matter}
     # A wall ends the membership, so every query that starts from `members` respects the walls too.
     leaves, joins = {
@@ -211,4 +246,3 @@ def _apply(connection: sa.Connection, firm: str, assignment: MatterAssignment) -
         connection.execute(table.delete().filter_by(**key))
     if joins is not None:
         connection.execute(joins.insert().values(key))
-    return assignment

@@ -109,7 +109,8 @@ class MatterScopedAdapter(CollectionAdapter):
         return store.export_collection(self._database, RecordCollection.of(call), call.originals)
 
     async def erase(self, call: MatterCall) -> None:
-        await self._database.erase(store.erase_collection, RecordCollection.of(call), call.originals)
+        collection = RecordCollection.of(call)
+        await self._database.erase(store.erase_collection, collection, call.originals, call.shared)
 
 
 class RecordAdapter(MatterScopedAdapter):

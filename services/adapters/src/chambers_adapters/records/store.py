@@ -198,14 +198,17 @@ async def export_collection(
             yield _file_stream(database, record, folder)
 
 
-def erase_collection(connection: sa.Connection, collection: RecordCollection, originals: Originals) -> None:
-    """Erases the originals in inboxes too. A copy in another matter stays."""
+def erase_collection(
+    connection: sa.Connection, collection: RecordCollection, originals: Originals, shared: Originals = ()
+) -> None:
+    """Erases the originals in inboxes too, except for their `shared` parts. Another matter's copy stays."""
     firm = collection.firm
     requests.forget(connection, firm, Path(collection.namespace, collection.scope))
     for _, path in originals:
         requests.forget(connection, firm, path)
 
-    in_inboxes = [record.number for _, record in _list_originals(connection, collection, originals)]
+    kept = {record.number for _, record in _list_originals(connection, collection, shared)}
+    in_inboxes = {record.number for _, record in _list_originals(connection, collection, originals)} - kept
     erased = _in_collection(collection) | records.c.number.in_(in_inboxes)
     contents.delete_unshared(connection, firm, erased)
     numbers = sa.select(records.c.number).where(erased).correlate(None)

@@ -1,8 +1,9 @@
 """Starts a new run on this replica or resumes one that no replica holds, and builds its prompts."""
 
 import asyncio
+import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache, partial
 from typing import Any
@@ -42,6 +43,8 @@ from chambers_vfs.tickets import Agent
 class Requester:
     person: Person
     token: str
+    arrived_at: float = field(default_factory=time.monotonic)
+    """When the call began, which is before its access was first checked."""
 
 
 @dataclass(frozen=True)

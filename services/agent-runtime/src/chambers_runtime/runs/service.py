@@ -6,16 +6,18 @@ import time
 import uuid
 from collections.abc import AsyncGenerator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import grpc
 import sqlalchemy as sa
 from pydantic_core import to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
+from chambers_core.auth.leases import LEASE_SECONDS, Lease, hold_lease
 from chambers_core.auth.people import Person
 from chambers_core.database import Database
-from chambers_core.errors import ChambersError, Conflict, Invalid, TooLarge
+from chambers_core.errors import ChambersError, Conflict, Invalid, TooLarge, Unauthenticated
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.registry import Registry
 from chambers_runtime.runs.active import ActiveRuns
@@ -170,6 +172,7 @@ class RunListener:
         `disconnected` is set when the client leaves, because this generator may be closed much later.
         """
         self._sent_at = time.monotonic()
+        hold_lease(Lease(self._check_access, self.requester.arrived_at + LEASE_SECONDS))
         while not (run := self.service.active.get(self.run_id)):
             record, events = await self.service.database.read(self._load_saved)
             if events:
@@ -183,6 +186,18 @@ class RunListener:
         run.listeners.add(disconnected)
         async for batch in self._follow_buffer(run.events):
             yield batch
+
+    async def _check_access(self) -> None:
+        service, person = self.service, self.requester.person
+        thread = await service.database.read(_get_thread_of_run, person, self.run_id)
+        if run := service.active.get(self.run_id):
+            thread = replace(thread, matters=thread.matters | run.record.progress.memory.footprint.matters)
+        try:
+            await check_thread_access(thread, Vfs(service.gateway, self.requester.token).matters)
+        except Unauthenticated:
+            # A stream may outlast the token that opened it.
+            check = partial(service.launcher.grants.matters_of_run, person.firm, self.run_id)
+            await check_thread_access(thread, check)
 
     async def _follow_buffer(self, buffer: EventBuffer) -> AsyncGenerator[list[pb.StreamResponse], None]:
         while True:

@@ -74,8 +74,8 @@ class VisibleThreads:
     def _is_in_reach(self, thread: ThreadRecord, matters: frozenset[str]) -> bool:
         if self.reach is None:
             return True
-        # Its inbox files belong to some client, and the matters that it listed or opened may be another's.
-        if thread.from_inbox and thread.scope is not Scope.MATTER:
+        # Its inbox files may be filed in any matter later, whose walls would not cover the reader's thread.
+        if thread.from_inbox:
             return False
         return all(self.reach.includes(Scope.MATTER, matter) for matter in matters)
 

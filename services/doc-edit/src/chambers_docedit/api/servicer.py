@@ -10,6 +10,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceServicer
+from chambers_core.auth.leases import hold_token_lease
 from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.database import Database
 from chambers_core.errors import Denied, Invalid, TooLarge
@@ -182,6 +183,7 @@ class DocEditServicer(DocEditServiceServicer):
         call = other = self._tickets.authorize(context, request.path, Op.DOWNLOAD)
         if request.other_path:
             other = self._tickets.authorize_token(request.other_ticket, request.other_path, Op.DOWNLOAD)
+            await hold_token_lease(request.other_ticket)
         if (other.firm, other.caller.person.id) != (call.firm, call.caller.person.id):
             raise Denied("The two tickets are for different people; ask the gateway for both as one person.")
         first = await self._service.export(DocumentKey.from_call(call), request.content_version_id)

@@ -1,8 +1,11 @@
 """Turns a call into a ticket: parses the path, fetches what `decide` needs, and records the decision."""
 
+import time
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
 
+from chambers_core.auth.leases import LEASE_SECONDS, Lease, hold_lease
 from chambers_core.auth.people import Person
 from chambers_core.database import Database
 from chambers_core.errors import Denied, Invalid, TooLarge
@@ -31,8 +34,11 @@ class Authorizer:
     async def authorize(
         self, actor: Actor, op: Op, path: str, *, body: str = "", request_id: str = ""
     ) -> tuple[Ticket, AuditEvent]:
-        """Return the call's ticket and audit event, or raise. Either way, the decision is recorded."""
-        event = AuditEvent(op, actor.caller, request_id=request_id)
+        """Return the call's ticket and audit event, or raise. Either way, the decision is recorded.
+
+        The decision is made again for as long as the call runs.
+        """
+        event, asked_at = AuditEvent(op, actor.caller, request_id=request_id), time.monotonic()
         target, namespace, event = await self.resolve(event, path)
         rule = await self.evaluate(actor, op, target, namespace)
         if namespace is None or rule is not Rule.ALLOWED:
@@ -42,6 +48,7 @@ class Authorizer:
                 supported = ", ".join(each for each in usable if each in namespace.ops)
                 raise Denied(f"{namespace.name} does not support {op}; use one of {supported}.")
             raise denial(rule, op, target.namespace)
+        hold_lease(Lease(partial(self.recheck, actor, op, target), asked_at + LEASE_SECONDS))
 
         async with self.audit.on_refusal(event, Rule.BAD_SOURCE):
             paths = _source_paths(body, namespace.ops[op])
@@ -49,6 +56,13 @@ class Authorizer:
         await self.audit.record(event, rule, durable=op.writes)
         sources = tuple(ticket.path for ticket, _ in reads)
         return Ticket(caller=actor.caller, op=op, path=target, sources=sources), event
+
+    async def recheck(self, actor: Actor, op: Op, path: Path) -> None:
+        """Raise if a call that was allowed no longer is. Only a refusal is recorded."""
+        _, namespace, event = await self.resolve(AuditEvent(op, actor.caller), str(path))
+        if (rule := await self.evaluate(actor, op, path, namespace)) is not Rule.ALLOWED:
+            await self.audit.record(event, rule)
+            raise denial(rule, op, path.namespace)
 
     async def resolve(self, event: AuditEvent, path: str) -> tuple[Path, Namespace | None, AuditEvent]:
         """Parse the path, look up its namespace, and add the path and its matter to the event."""

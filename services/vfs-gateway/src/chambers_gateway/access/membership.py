@@ -23,7 +23,8 @@ from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.paths import Path
 from chambers_vfs.tickets import MembershipCredential
 
-CACHE_SECONDS = 5.0
+CACHE_SECONDS = 2.0
+"""With `LEASE_SECONDS`, or the life of an unchecked ticket, this must come to 5 seconds at most."""
 _CACHE_SIZE = 4096
 _TIMEOUT_SECONDS = 3
 _PEER = "the matters adapter"

@@ -95,8 +95,9 @@ class AccessQueries:
         filed_in = _by_id(thread_ids, await self.database.read(filings.matters_by_thread, person, keys))
         touched = set(matters).union(*opened.values(), *filed_in.values())
         statuses = await self.membership.statuses(person, touched)
-        is_unknown = MembershipStatus.UNKNOWN in statuses.values()
-        await self.audit.enforce(event, Rule.MEMBERSHIP_UNKNOWN if is_unknown else Rule.ALLOWED)
+        # Each open stream of a run asks every few seconds, so only a failure is recorded.
+        if MembershipStatus.UNKNOWN in statuses.values():
+            await self.audit.enforce(event, Rule.MEMBERSHIP_UNKNOWN)
         visible = frozenset(
             matter
             for matter, status in statuses.items()

@@ -6,10 +6,13 @@ from contextlib import aclosing, asynccontextmanager, closing, nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+import sqlalchemy as sa
+
 from chambers.adapter.v1 import adapter_pb2
 from chambers.adapter.v1.membership_pb2_grpc import MembershipServiceStub
 from chambers.vfs.v1.custody_pb2 import EraseMatterResponse, ExportMatterResponse
 from chambers.vfs.v1.staffing_pb2 import AssignRequest, AssignResponse
+from chambers_core.auth.leases import Lease, hold_lease
 from chambers_core.auth.people import Person
 from chambers_core.database import Database
 from chambers_core.errors import ChambersError, NotFound, Unavailable
@@ -57,9 +60,10 @@ class _MatterLinks:
             holding.openers.add(id=thread, opened_others=count > 1)
         for key, touched_others in self.filed.threads.items():
             holding.readers.add(id=from_thread_key(key), touched_others=touched_others)
-        for person, original in self.filed.files:
-            if original.namespace == path.namespace:
-                holding.originals.add(person=person, path=str(original))
+        for files, listed in ((self.filed.files, holding.originals), (self.filed.shared, holding.shared)):
+            for person, file in files:
+                if file.namespace == path.namespace:
+                    listed.add(person=person, path=str(file))
         return holding
 
 
@@ -96,6 +100,12 @@ class MatterAdmin:
         job = await self._authorize_job(caller, Op.EXPORT, matter, context)
         if job.pending:
             raise Unavailable(_pending_message(job.pending[0]))
+
+        async def recheck() -> None:
+            if (rule := await self.membership.check_admin(caller.person, matter)) is not Rule.ALLOWED:
+                await self.audit.enforce(job.event, rule)
+
+        hold_lease(Lease(recheck))
         with closing(ZipStream()) as archive:
             async with aclosing(self._export_chunks(job)) as chunks:
                 async for name, data in chunks:
@@ -119,15 +129,19 @@ class MatterAdmin:
 
     async def erase(self, caller: Caller, matter: str, context: Context) -> EraseMatterResponse:
         job = await self._authorize_job(caller, Op.ERASE, matter, context)
-        links = await self._find_links(job)
-        failed = await self._erase_everywhere(job, links)
-        # Until the erasure locked them out, people could still file an inbox file or attach it to a thread.
-        while not failed and (latest := await self._find_links(job)) != links:
-            failed = await self._erase_everywhere(job, links := latest)
-        if not failed:
-            # An inbox file whose adapter cannot erase keeps its filing, and so stays inaccessible.
-            deleted = [each for each in links.filed.files if each.path.namespace in job.covered]
-            await self.database.write(filings.remove, caller.person.firm, matter, deleted)
+        async with self._hide_missing_matter(job.event):
+            await self._erase_in(job, MATTERS, await self._find_links(job))
+        # People who were not yet locked out, or another erasure, may change the links during a pass.
+        while True:
+            await self.database.write(filings.release_shared, caller.person.firm, matter)
+            links = await self._find_links(job)
+            if links.filed.files & links.filed.shared:
+                continue
+            if failed := await self._erase_everywhere(job, links):
+                break
+            is_current = await self.store.openers(caller.person.firm, matter) == links.openers
+            if is_current and await self.database.write(_remove_filings, job, links.filed):
+                break
         outcome = f"unfinished in {', '.join(sorted(failed))}" if failed else "finished"
         await self.audit.record(replace(job.event, detail=outcome), Rule.ALLOWED, durable=True)
         erased = [name for name in job.covered if name not in failed]
@@ -170,26 +184,24 @@ class MatterAdmin:
         """Returns the namespaces in which it failed, each with the reason."""
         failed = {name: _pending_message(name) for name in job.pending}
 
-        async def erase_in(name: str) -> None:
-            call = self._adapter_call(job, name)
-            request = adapter_pb2.EraseRequest(holding=links.to_proto(call.ticket.path))
-            await call.unary(call.stub.Erase, request)
-
         async def try_erase_in(name: str) -> None:
             try:
-                await erase_in(name)
+                await self._erase_in(job, name, links)
             except ChambersError as error:
                 failed[name] = error.message
 
-        async with self._hide_missing_matter(job.event):
-            await erase_in(MATTERS)
         await asyncio.gather(*map(try_erase_in, job.covered[1:]))
         return failed
+
+    async def _erase_in(self, job: _MatterJob, namespace: str, links: _MatterLinks) -> None:
+        call = self._adapter_call(job, namespace)
+        await call.unary(call.stub.Erase, adapter_pb2.EraseRequest(holding=links.to_proto(call.ticket.path)))
 
     async def _find_links(self, job: _MatterJob) -> _MatterLinks:
         key = job.caller.person.firm, job.event.matter
         openers = await self.store.openers(*key)
-        return _MatterLinks(openers, await self.database.read(filings.find_for_matter, *key))
+        filed = await self.database.read(filings.find_for_matter, *key, job.event.op == Op.ERASE)
+        return _MatterLinks(openers, filed)
 
     async def _backfill_filings(self, admin: Person, matter: str) -> None:
         """The response to the write that opened the matter may never have reached the gateway."""
@@ -208,6 +220,17 @@ class MatterAdmin:
         except NotFound:
             await self.audit.record(event, Rule.NOT_VISIBLE)
             raise denial(Rule.NOT_VISIBLE) from None
+
+
+def _remove_filings(connection: sa.Connection, job: _MatterJob, erased: filings.MatterFilings) -> bool:
+    """Finish an erasure, unless the matter's filings are no longer those that were erased."""
+    firm, matter = job.caller.person.firm, job.event.matter
+    if filings.find_for_matter(connection, firm, matter, for_erasure=True) != erased:
+        return False
+    # An inbox file whose adapter cannot erase keeps its filing, and so stays inaccessible.
+    deleted = [each for each in erased.files if each.path.namespace in job.covered]
+    filings.remove(connection, firm, matter, deleted)
+    return True
 
 
 def _pending_message(namespace: str) -> str:

@@ -169,6 +169,7 @@ class Holding(_message.Message):
     OPENERS_FIELD_NUMBER: _builtins.int
     READERS_FIELD_NUMBER: _builtins.int
     ORIGINALS_FIELD_NUMBER: _builtins.int
+    SHARED_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """`<namespace>://<matter>`, whatever the namespace's scope. It is the ticket's path."""
     @_builtins.property
@@ -185,6 +186,10 @@ class Holding(_message.Message):
         under it.
         """
 
+    @_builtins.property
+    def shared(self) -> _containers.RepeatedCompositeFieldContainer[Global___Original]:
+        """The files under `originals` that are also filed in another matter. Do not erase them, or anything under them."""
+
     def __init__(
         self,
         *,
@@ -192,10 +197,11 @@ class Holding(_message.Message):
         openers: _abc.Iterable[Global___Opener] | None = ...,
         readers: _abc.Iterable[Global___Reader] | None = ...,
         originals: _abc.Iterable[Global___Original] | None = ...,
+        shared: _abc.Iterable[Global___Original] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["openers", b"openers", "originals", b"originals", "path", b"path", "readers", b"readers"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["openers", b"openers", "originals", b"originals", "path", b"path", "readers", b"readers", "shared", b"shared"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -883,8 +883,14 @@ class DecideResponse(_message.Message):
     CONTENT_VERSION_ID_FIELD_NUMBER: _builtins.int
     DECIDED_FIELD_NUMBER: _builtins.int
     SKIPPED_FIELD_NUMBER: _builtins.int
+    DECIDED_COUNT_FIELD_NUMBER: _builtins.int
+    SKIPPED_COUNT_FIELD_NUMBER: _builtins.int
     content_version_id: _builtins.str
     """The version afterwards."""
+    decided_count: _builtins.int
+    """How many were decided. If that is more than `decided` lists, the list was cut to fit the reply."""
+    skipped_count: _builtins.int
+    """Likewise, for `skipped`."""
     @_builtins.property
     def decided(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The suggestions that were chosen, with their groups and those that had to be decided with them."""
@@ -901,10 +907,12 @@ class DecideResponse(_message.Message):
         content_version_id: _builtins.str = ...,
         decided: _abc.Iterable[_builtins.str] | None = ...,
         skipped: _abc.Iterable[_builtins.str] | None = ...,
+        decided_count: _builtins.int = ...,
+        skipped_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_version_id", b"content_version_id", "decided", b"decided", "skipped", b"skipped"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_version_id", b"content_version_id", "decided", b"decided", "decided_count", b"decided_count", "skipped", b"skipped", "skipped_count", b"skipped_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,6 +27,7 @@ if _version_not_supported:
 
 class DocEditServiceStub:
     """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here.
+    Within 5 seconds of the person's removal or wall, new calls and those in progress fail with PERMISSION_DENIED.
     """
 
     def __init__(self, channel):
@@ -94,6 +95,7 @@ class DocEditServiceStub:
 
 class DocEditServiceServicer:
     """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here.
+    Within 5 seconds of the person's removal or wall, new calls and those in progress fail with PERMISSION_DENIED.
     """
 
     def GetBlockMap(self, request, context):
@@ -243,6 +245,7 @@ def add_DocEditServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class DocEditService:
     """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here.
+    Within 5 seconds of the person's removal or wall, new calls and those in progress fail with PERMISSION_DENIED.
     """
 
     @staticmethod

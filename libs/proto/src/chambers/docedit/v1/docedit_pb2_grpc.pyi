@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class DocEditServiceStub:
-    """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here."""
+    """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here.
+    Within 5 seconds of the person's removal or wall, new calls and those in progress fail with PERMISSION_DENIED.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -62,7 +64,9 @@ class DocEditServiceStub:
 
 @_typing.type_check_only
 class DocEditServiceAsyncStub(DocEditServiceStub):
-    """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here."""
+    """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here.
+    Within 5 seconds of the person's removal or wall, new calls and those in progress fail with PERMISSION_DENIED.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetBlockMap: _aio.UnaryStreamMultiCallable[_docedit_pb2.GetBlockMapRequest, _docedit_pb2.GetBlockMapResponse]  # type: ignore[assignment]
@@ -93,7 +97,9 @@ class DocEditServiceAsyncStub(DocEditServiceStub):
     """
 
 class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
-    """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here."""
+    """For people only. Each call carries a ticket for its document, from `VfsService.GetTicket`, for the op named here.
+    Within 5 seconds of the person's removal or wall, new calls and those in progress fail with PERMISSION_DENIED.
+    """
 
     @_abc_1.abstractmethod
     def GetBlockMap(

@@ -378,7 +378,7 @@ Global___RunName: _TypeAlias = RunName  # noqa: Y015
 
 @_typing.final
 class CheckMattersResponse(_message.Message):
-    """What the person may see, as of at most 5 seconds ago. If that cannot be checked, the call is denied."""
+    """What the person may see, as of at most 2 seconds ago. If that cannot be checked, the call is denied."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

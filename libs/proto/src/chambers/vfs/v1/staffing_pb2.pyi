@@ -3,8 +3,10 @@
 isort:skip_file
 Who works on which matter. The gateway and the `matters` adapter share these messages."""
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
@@ -28,7 +30,7 @@ class _ChangeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Change.ValueTy
     CHANGE_ADD: _Change.ValueType  # 1
     """Make them a member. Refused while they are walled off."""
     CHANGE_REMOVE: _Change.ValueType  # 2
-    """End their membership. A wall stays."""
+    """End their membership. Refused with INVALID_ARGUMENT if they are not a member."""
     CHANGE_WALL: _Change.ValueType  # 3
     """Create an ethical wall, which also ends their membership."""
     CHANGE_LIFT_WALL: _Change.ValueType  # 4
@@ -42,7 +44,7 @@ CHANGE_UNSPECIFIED: Change.ValueType  # 0
 CHANGE_ADD: Change.ValueType  # 1
 """Make them a member. Refused while they are walled off."""
 CHANGE_REMOVE: Change.ValueType  # 2
-"""End their membership. A wall stays."""
+"""End their membership. Refused with INVALID_ARGUMENT if they are not a member."""
 CHANGE_WALL: Change.ValueType  # 3
 """Create an ethical wall, which also ends their membership."""
 CHANGE_LIFT_WALL: Change.ValueType  # 4
@@ -64,9 +66,9 @@ class AssignRequest(_message.Message):
     person: _builtins.str
     """The person's id, as in the `sub` of their token."""
     change: Global___Change.ValueType
-    """What to do. It is not an error if nothing needs to change."""
+    """What to do. Except for a removal, it is not an error if nothing needs to change."""
     request_id: _builtins.str
-    """Required. A repeat with the same id changes nothing, and is refused if the rest differs."""
+    """Required. A repeat with the same id changes nothing and gets the first reply. It is refused if the rest differs."""
     def __init__(
         self,
         *,
@@ -89,12 +91,25 @@ class AssignResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    NOTICE_FIELD_NUMBER: _builtins.int
+    NEAR_MATCHES_FIELD_NUMBER: _builtins.int
+    notice: _builtins.str
+    """Show this to the admin. It is set if a wall ended nobody's membership, or there was no wall to lift, since the id
+    may then be misspelt.
+    """
+    @_builtins.property
+    def near_matches(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With a notice: the ids that the admin may have meant, closest first. The notice names them too."""
+
     def __init__(
         self,
+        *,
+        notice: _builtins.str = ...,
+        near_matches: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["near_matches", b"near_matches", "notice", b"notice"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -310,7 +310,7 @@ class GetTicketResponse(_message.Message):
     TICKET_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def ticket(self) -> Global___Credential:
-        """The ticket, valid for 60 seconds at most."""
+        """The ticket, valid for 60 seconds at most, or for 3 if the namespace does not declare `checks_tickets`."""
 
     def __init__(
         self,
@@ -324,6 +324,40 @@ class GetTicketResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetTicketResponse: _TypeAlias = GetTicketResponse  # noqa: Y015
+
+@_typing.final
+class CheckTicketRequest(_message.Message):
+    """Asks about the ticket that the call carries."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckTicketRequest: _TypeAlias = CheckTicketRequest  # noqa: Y015
+
+@_typing.final
+class CheckTicketResponse(_message.Message):
+    """Confirms that the person had the access at most 2 seconds before the request."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckTicketResponse: _TypeAlias = CheckTicketResponse  # noqa: Y015
 
 @_typing.final
 class Credential(_message.Message):

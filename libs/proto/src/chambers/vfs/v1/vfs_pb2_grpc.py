@@ -137,6 +137,11 @@ class VfsServiceStub:
                 request_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetTicketRequest.SerializeToString,
                 response_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetTicketResponse.FromString,
                 _registered_method=True)
+        self.CheckTicket = channel.unary_unary(
+                '/chambers.vfs.v1.VfsService/CheckTicket',
+                request_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.CheckTicketRequest.SerializeToString,
+                response_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.CheckTicketResponse.FromString,
+                _registered_method=True)
 
 
 class VfsServiceServicer:
@@ -283,6 +288,14 @@ class VfsServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CheckTicket(self, request, context):
+        """Succeeds if the person behind a ticket from `GetTicket` still has that access. Accepts only that ticket, even once
+        it has expired, since a call that began with it may still be running.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_VfsServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -380,6 +393,11 @@ def add_VfsServiceServicer_to_server(servicer, server):
                     servicer.GetTicket,
                     request_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetTicketRequest.FromString,
                     response_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetTicketResponse.SerializeToString,
+            ),
+            'CheckTicket': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckTicket,
+                    request_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.CheckTicketRequest.FromString,
+                    response_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.CheckTicketResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -899,6 +917,33 @@ class VfsService:
             '/chambers.vfs.v1.VfsService/GetTicket',
             chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetTicketRequest.SerializeToString,
             chambers_dot_vfs_dot_v1_dot_vfs__pb2.GetTicketResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckTicket(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.vfs.v1.VfsService/CheckTicket',
+            chambers_dot_vfs_dot_v1_dot_vfs__pb2.CheckTicketRequest.SerializeToString,
+            chambers_dot_vfs_dot_v1_dot_vfs__pb2.CheckTicketResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -86,6 +86,10 @@ class VfsServiceStub:
     """Gives a person's own MCP client a grant that narrows what they may do. Accepts only a person's token."""
     GetTicket: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.GetTicketRequest, _vfs_pb2.GetTicketResponse]
     """Lets a person call the service that holds one document directly. Accepts only a person's token."""
+    CheckTicket: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.CheckTicketRequest, _vfs_pb2.CheckTicketResponse]
+    """Succeeds if the person behind a ticket from `GetTicket` still has that access. Accepts only that ticket, even once
+    it has expired, since a call that began with it may still be running.
+    """
 
 @_typing.type_check_only
 class VfsServiceAsyncStub(VfsServiceStub):
@@ -141,6 +145,10 @@ class VfsServiceAsyncStub(VfsServiceStub):
     """Gives a person's own MCP client a grant that narrows what they may do. Accepts only a person's token."""
     GetTicket: _aio.UnaryUnaryMultiCallable[_vfs_pb2.GetTicketRequest, _vfs_pb2.GetTicketResponse]  # type: ignore[assignment]
     """Lets a person call the service that holds one document directly. Accepts only a person's token."""
+    CheckTicket: _aio.UnaryUnaryMultiCallable[_vfs_pb2.CheckTicketRequest, _vfs_pb2.CheckTicketResponse]  # type: ignore[assignment]
+    """Succeeds if the person behind a ticket from `GetTicket` still has that access. Accepts only that ticket, even once
+    it has expired, since a call that began with it may still be running.
+    """
 
 class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
     """The single entry point to a firm's data. Each call carries `authorization: Bearer <token>`: a person's token or a
@@ -307,5 +315,15 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_vfs_pb2.GetTicketResponse, _abc.Awaitable[_vfs_pb2.GetTicketResponse]]:
         """Lets a person call the service that holds one document directly. Accepts only a person's token."""
+
+    @_abc_1.abstractmethod
+    def CheckTicket(
+        self,
+        request: _vfs_pb2.CheckTicketRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_vfs_pb2.CheckTicketResponse, _abc.Awaitable[_vfs_pb2.CheckTicketResponse]]:
+        """Succeeds if the person behind a ticket from `GetTicket` still has that access. Accepts only that ticket, even once
+        it has expired, since a call that began with it may still be running.
+        """
 
 def add_VfsServiceServicer_to_server(servicer: VfsServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
