@@ -109,6 +109,8 @@ function ComparisonResult({ compare }: { compare: () => Promise<Comparison> }) {
   if (!value) return <LoadingOrError error={error} />;
   const { file, changes, untracked, notShown } = value;
   const allUntracked = JSON.stringify(untracked) === JSON.stringify(changes);
+  const total = changes.length + notShown.length;
+  const summary = untracked.length ? "The texts match only with their tracked changes" : "The two texts are the same";
   return (
     <>
       {untracked.length > 0 && !allUntracked && (
@@ -118,17 +120,23 @@ function ComparisonResult({ compare }: { compare: () => Promise<Comparison> }) {
         </section>
       )}
       <section aria-label="All differences">
-        <h3>
-          {changes.length
-            ? `${pluralize(changes.length, "difference")} in all`
-            : "The two texts are the same"}
-        </h3>
+        <h3>{total ? `${pluralize(total, "difference")} in all` : summary}</h3>
+        {notShown.length > 0 && (
+          <section aria-label="Not in the redline">
+            <p className="warning">The redline cannot show:</p>
+            <ul className="result-list">
+              {notShown.map((line, index) => (
+                <li key={index}>{line}</li>
+              ))}
+            </ul>
+            {changes.length > 0 && <p>The redline shows:</p>}
+          </section>
+        )}
         {untracked.length > 0 && allUntracked && (
           <p className="warning">No tracked change shows any of these.</p>
         )}
         <DifferenceList differences={changes} />
       </section>
-      {notShown.length > 0 && <p className="warning">The redline cannot show: {notShown.join(", ")}.</p>}
       <p className="muted">Both are read as if their pending changes were accepted.</p>
       <button className="primary" onClick={() => saveFile(file)}>
         Download the redline

@@ -14,7 +14,7 @@ from chambers_word.opc.package import Package, PackageDraft
 from chambers_word.opc.unused import remove_previews, remove_unused
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.story_reader import StoryReader
-from chambers_word.tree import DEFINITIONS, Node, Span, Stories, Suggestion, map_nodes
+from chambers_word.tree import BODY, DEFINITIONS, Node, Span, Stories, Suggestion, map_nodes
 from chambers_word.writing.story_writer import StoryWriter
 from chambers_word.writing.unique_ids import replace_repeated_ids
 
@@ -45,6 +45,11 @@ class WordFile:
         """For each node in `DEFINITIONS`, the element that is currently in its part."""
         self._modified: set[Element] = set()
         self._has_bound_data = any(has_bindings(part.root) for part in self._reader.parts.values())
+
+    @property
+    def main_root(self) -> Element:
+        """The main part, for reading what is in no story, such as the last section."""
+        return self._reader.parts[BODY].root
 
     @property
     def part_names(self) -> dict[str, str]:

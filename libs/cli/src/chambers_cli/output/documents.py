@@ -55,15 +55,22 @@ def format_leftovers(leftovers: Sequence[tuple[str, str, str]]) -> Iterator[str]
 
 def format_comparison(comparison: "Comparison") -> Iterator[str]:
     total, untracked = len(comparison.changes), len(comparison.untracked)
-    yield f"{total:,} difference(s), and {untracked:,} made without tracking."
+    if not (not_shown := len(comparison.not_shown)):
+        yield f"{total:,} difference(s), and {untracked:,} made without tracking."
+    elif total or untracked:
+        yield (
+            f"{total + not_shown:,} difference(s): {not_shown:,} that the redline cannot show, and {total:,} "
+            f"in it, with {untracked:,} made without tracking."
+        )
+    else:
+        yield f"{not_shown:,} difference(s), which the redline cannot show:"
     for where, old, new, description, before, after in comparison.untracked:
         deleted, inserted = old and f"[-{_truncate(old)}-]", new and f"{{+{_truncate(new)}+}}"
         text = f"{before}{deleted}{inserted}{after}".replace("\n", " ")
-        yield "   " + " ".join(
-            filter(None, [where and f"{where}:", text, description and f"({description})"])
-        )
-    for each in comparison.not_shown:
-        yield f"The redline cannot show {each}."
+        yield "   " + " ".join(filter(None, [f"{where}:", text, description and f"({description})"]))
+    if not_shown and (total or untracked):
+        yield "The redline cannot show:"
+    yield from (f"   {each}" for each in comparison.not_shown)
 
 
 def _format_command(result: "CommandResult", command: Any, *, dry_run: bool) -> Iterator[str]:

@@ -81,7 +81,7 @@ class Displays:
         return _tidied(self._reader(part).read(element))
 
     def _read(self, node: Node) -> Iterator[tuple[int, Spans]]:
-        reader = self._reader(self._part_name(node))
+        reader = self._reader(self.part_name(node))
         if node.content is None:
             yield 0, reader.read(parse_fragment(node.attrs.get("word", "")))
         spans, shown = node.spans, set()
@@ -131,7 +131,7 @@ class Displays:
                 self._chunks[name] = []
         return self._chunks[name]
 
-    def _part_name(self, node: Node) -> str:
+    def part_name(self, node: Node) -> str:
         """The part whose relationships the node uses. For a text box it is that of its drawing."""
         story = self.document.story_of(node).attrs["id"]
         for _ in self.contexts.anchors if story == TEXT_BOXES else ():

@@ -49,6 +49,7 @@ _COMMENT_ACTIONS = {
     pb.DecideRequest.Comments.ACTION_DELETE: CommentAction.DELETE,
 }
 _MAX_PRESENCE_LENGTH = 2_000
+_LINES_PER_MESSAGE = 200
 _MESSAGE_BYTES = 2**20
 # The attributes that determine a paragraph's computed style.
 _STYLE_ATTRS = ("styleId", "listId", "listLevel", "wordMark")
@@ -290,7 +291,12 @@ def _encode_layout(document: EditableDocument) -> Iterator[pb.LaidOut]:
 
 
 def _encode_comparison(first: File, comparison: Comparison) -> Iterator[pb.CompareResponse]:
-    yield pb.CompareResponse(name=first.name, media_type=first.media_type, not_shown=comparison.not_shown)
+    lines = comparison.not_shown
+    yield pb.CompareResponse(
+        name=first.name, media_type=first.media_type, not_shown=lines[:_LINES_PER_MESSAGE]
+    )
+    for at in range(_LINES_PER_MESSAGE, len(lines), _LINES_PER_MESSAGE):
+        yield pb.CompareResponse(not_shown=lines[at : at + _LINES_PER_MESSAGE])
     for batch in _split_batches(map(_encode_difference, comparison.changes)):
         yield pb.CompareResponse(changes=batch)
     for batch in _split_batches(map(_encode_difference, comparison.untracked)):

@@ -1,5 +1,6 @@
 """Rejecting a comparison gives the first file, and accepting it the second's text."""
 
+import re
 from collections import Counter
 from random import Random
 
@@ -35,7 +36,7 @@ def decided(data, *, accept):
     return Document(file.save())
 
 
-def text(document):
+def text(document, skipped=()):
     """The body character for character, and what each other kind of part says."""
     blocks = document.blocks()
     body = [
@@ -46,7 +47,7 @@ def text(document):
     rest = Counter(
         (block.part.rstrip("-0123456789"), block.text)
         for block in blocks
-        if block.part != "body" and block.text
+        if not block.part.startswith(("body", *skipped)) and block.text
     )
     return body, rest
 
@@ -57,16 +58,30 @@ def ending_in_a_paragraph(data):
     return zip_parts(parts | {body: parts[body].replace(b"</w:tbl><w:sectPr", b"</w:tbl><w:p/><w:sectPr")})
 
 
+def header_parts(data, pages=r"\w+"):
+    parts = {name: xml.decode(errors="replace") for name, xml in unzip_parts(data).items()}
+    references = re.findall("<w:(?:head|foot)erReference[^>]*>", parts["word/document.xml"])
+    ids = {re.search('r:id="(.*?)"', each)[1] for each in references if re.search(f'"{pages}"', each)}
+    links = re.findall("<Relationship [^>]*>", parts["word/_rels/document.xml.rels"])
+    used = (each for each in links if re.search(' Id="(.*?)"', each)[1] in ids)
+    return [parts["word/" + re.search('Target="(.*?)"', each)[1]] for each in used]
+
+
 def exact(old, new, *, audit=False):
     found = compare(old, new)
     assert text(decided(found.redline, accept=False)) == text(decided(old, accept=True))
-    (body, rest), wanted = text(decided(found.redline, accept=True)), text(decided(new, accept=True))
-    # A header that no page of the first file would print is reported, and is not in the redline.
-    lacking = (
-        wanted[1] - rest if any("header or footer" in str(each) for each in found.not_shown) else Counter()
-    )
-    assert {part for part, _ in lacking} <= {"header", "footer"}
-    assert (body, rest + lacking) == wanted
+    accepted, second = decided(found.redline, accept=True), decided(new, accept=True)
+    # Word cannot track which header a section has. With several, each that prints is shown or else reported.
+    several = any(len(header_parts(each)) > 1 for each in (old, new))
+    skipped = ("header", "footer") * several
+    assert text(accepted, skipped) == text(second, skipped)
+    if several:
+        shown = " ".join([*(block.text for block in Document(found.redline).blocks()), *found.not_shown])
+        printed = {
+            "".join(re.findall("<w:t(?: [^>]*)?>([^<]*)", xml)).strip()
+            for xml in header_parts(new, "default")
+        }
+        assert [each for each in printed if each[:20] not in shown] == []
     # And by an accept and a reject that share no code with ours.
     assert paragraph_texts(found.redline, "reject") == paragraph_texts(old, "accept")
     assert paragraph_texts(found.redline, "accept") == paragraph_texts(new, "accept")
@@ -212,7 +227,9 @@ def test_an_untracked_change_of_formatting_is_found(properties, done, undone):
         (liable(properties), liable(), undone),
     ):
         found = exact(old, new, audit=description == done)
-        assert [each[:4] for each in found.untracked] == [("", "not", "not", description)]
+        assert [each[:4] for each in found.untracked] == [
+            ("starting “We are not liable.”", "not", "not", description)
+        ]
         assert outline(found.redline, "reject") == outline(old)
         assert accepts_to(found, new)
 
@@ -284,7 +301,14 @@ def test_a_link_that_leads_elsewhere_is_found():
     old, new = terms("https://example.com/v1"), terms("https://example.com/v2")
     found = exact(old, new, audit=True)
     assert found.changes == [
-        ("", "the terms", "the terms", "now a link to https://example.com/v2", "See ", "")
+        (
+            "starting “See the terms”",
+            "the terms",
+            "the terms",
+            "now a link to https://example.com/v2",
+            "See ",
+            "",
+        )
     ]
     assert accepts_to(found, new)
     assert exact(old, terms("https://example.com/v1/")).changes == []

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from chambers_docedit.engine.compare.digest import Digester, Properties
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_word.document.context import BlockContexts
 from chambers_word.formatting.paragraphs import DEFAULT_FONT_SIZE, FORMAT_ATTRS, compute_style
@@ -25,6 +26,9 @@ _TOGGLES = {
     "dstrike": "struck through twice", "caps": "in capitals", "smallCaps": "in small capitals",
 }  # fmt: skip
 _VALUED = ("u", "vertAlign", "sz", "color")
+_MODELLED = re.compile(
+    r"/(?:(?:b|i|strike|dstrike|caps|smallCaps|vertAlign|sz|color|highlight|vanish)@val|rFonts@ascii\w*)"
+)
 _TEXT_STYLE = {"fontFamily": "typeface", "fontSize": "size", "color": "colour"}
 _LAYOUT = {"textAlign": "text_align", "indentLeft": "indent_left"}
 _BLACK, _WHITE = "#000000", "#FFFFFF"
@@ -39,6 +43,8 @@ class Appearance(NamedTuple):
     """Why a reader would not see it, such as `hidden`."""
     address: str | None
     """The URL, if it is a link."""
+    unmodelled: Properties
+    """The run's other properties, which the redline does not track."""
 
 
 class _Inherited(NamedTuple):
@@ -51,9 +57,14 @@ class _Inherited(NamedTuple):
 
 
 class AppearanceResolver:
-    """Computes and caches the appearance of text in one document."""
+    """Computes and caches the appearance of text in one document.
 
-    def __init__(self, document: EditableDocument) -> None:
+    Resolvers that share `interned` return the same object for equal appearances, which is fast to compare.
+    """
+
+    def __init__(self, document: EditableDocument, interned: dict[str, Appearance] | None = None) -> None:
+        self.digester = Digester(document.definitions)
+        self._interned = {} if interned is None else interned
         self._document = document
         self._styles = document.definitions.styles
         self._contexts = BlockContexts(document)
@@ -76,7 +87,7 @@ class AppearanceResolver:
             yield span, self._of_runs[key]
 
     def layout(self, attrs: Attrs) -> Attrs:
-        """Returns a paragraph's alignment and left indent. The indent can show which clause it is part of."""
+        """Returns a paragraph's alignment and left indent."""
         key = tuple(map(attrs.get, FORMAT_ATTRS))
         if key not in self._layouts:
             inherited = {"text_align": "left"} | compute_style(attrs, self._document.definitions).layout
@@ -111,7 +122,10 @@ class AppearanceResolver:
             concealment = "the colour of its background"
         else:
             concealment = "too small to read" if size < MIN_LEGIBLE_SIZE else None
-        return Appearance(settings, concealment, href and unquote(href).rstrip("/"))
+        properties = sorted(self.digester.run_properties(own, style_id).items())
+        unmodelled = {path: value for path, value in properties if not _MODELLED.fullmatch(path)}
+        found = Appearance(settings, concealment, href and unquote(href).rstrip("/"), unmodelled)
+        return self._interned.setdefault(repr(found), found)
 
     def _setting(self, own: Element, style_id: str | None, tag: str) -> bool | str | None:
         """Returns the run's own value for a property, or else the value from its styles."""
@@ -157,7 +171,7 @@ def describe_change(old: Appearance, new: Appearance) -> tuple[str, Attrs | None
     Text that becomes invisible is deleted and inserted again, or it would be invisible in the redline too.
     So is a link, because Word cannot track its address.
     """
-    if old == new:
+    if old is new:
         return "", None
     if old.concealment != new.concealment:
         return f"now {new.concealment}" if new.concealment else f"no longer {old.concealment}", None

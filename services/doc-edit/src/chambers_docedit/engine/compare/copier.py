@@ -1,20 +1,35 @@
 """Copies nodes from the second file into the first, which has its own styles, lists and links."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from chambers_docedit.engine.model.atoms import BOUNDARY_ROLES, find_containers
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.schema import HREF
 from chambers_docedit.engine.planner.text.new_text import is_range_mark
-from chambers_word.document.text import text_of, with_offsets
+from chambers_word.document.text import spans_between, text_of, with_offsets
 from chambers_word.formatting.definitions import NO_LIST, new_list_id
 from chambers_word.markup.wml import R_NS, parse_element, remove_children, to_xml
-from chambers_word.tree import Attrs, Marks, Node, Span, merge_attrs
+from chambers_word.tree import Attrs, Marks, Node, Span, accepted_text, merge_attrs
 
-_PAGE_FIELD = re.compile(r"\b(?:PAGE|NUMPAGES|SECTIONPAGES)\b")
-NO_PICTURE = "a picture, chart or other object that only the second has"
+_PAGE_FIELD = re.compile(r"\s*(PAGE|NUMPAGES|SECTIONPAGES)\b", re.IGNORECASE)
+_MARKUP = re.compile(r'^<w:fldSimple [^>]*?w:instr="|<[^>]*>')
+_MAX_PAGE_NUMBER_LENGTH = 12
+
+
+def is_portable(span: Span) -> bool:
+    """Whether it can be copied to another file. An atom that refers to a part, as a picture does, cannot."""
+    return span.atom is None or span.atom.role in BOUNDARY_ROLES or R_NS not in span.atom.xml
+
+
+def find_page_fields(spans: Sequence[Span]) -> Iterator[tuple[str, range]]:
+    """Yields the keyword of each field that Word fills with a page number, and the indexes of its spans."""
+    for start, end, xml, is_field in find_containers(spans):
+        if is_field and "fldLock" not in xml and (code := _PAGE_FIELD.match(_MARKUP.sub("", xml))):
+            inside = [index for index, (at, _) in enumerate(with_offsets(spans)) if start <= at < end]
+            if len(accepted_text(spans[index] for index in inside)) <= _MAX_PAGE_NUMBER_LENGTH:
+                yield code[1].upper(), range(inside[0], inside[-1] + 1)
 
 
 class CrossFileCopier(NodeCopier):
@@ -22,7 +37,6 @@ class CrossFileCopier(NodeCopier):
         super().__init__(source, target, set())
         self._new, self._old = source, target
         self._styles = set(target.definitions.paragraph_styles())
-        self.not_shown: set[str] = set()
         # Clauses that appear in both files show which lists correspond.
         positions = {text_of(block): target.list_position(block) for block in target.labels}
         self._lists: dict[int, int | str] = {}
@@ -32,15 +46,20 @@ class CrossFileCopier(NodeCopier):
                 self._lists.setdefault(theirs.num_id, ours.num_id)
 
     def copy_spans(self, spans: Iterable[Span]) -> tuple[Span, ...]:
-        """A field becomes the text that it shows, unless it counts pages."""
+        """A field becomes the text that it shows, unless Word computes that, as for a page or a tick."""
         given = list(spans)
-        page_fields = [each for each in find_containers(given) if each.field and _PAGE_FIELD.search(each.xml)]
+        whole = {index for _, indexes in find_page_fields(given) for index in indexes}
+        textless = [
+            each
+            for each in find_containers(given)
+            if each.field
+            and not accepted_text(span for _, span in spans_between(given, each.start, each.end))
+        ]
         kept = []
-        for at, span in with_offsets(given):
+        for index, (at, span) in enumerate(with_offsets(given)):
             is_boundary = span.atom and span.atom.role in BOUNDARY_ROLES
-            if span.atom and R_NS in span.atom.xml and not is_boundary:
-                self.not_shown.add(NO_PICTURE)
-            elif not is_boundary or any(each.start <= at < each.end for each in page_fields):
+            is_computed = index in whole or any(each.start <= at < each.end for each in textless)
+            if is_portable(span) and (is_computed or not is_boundary):
                 kept.append(span._replace(marks=_portable_marks(span.marks)))
         return super().copy_spans(kept)
 

@@ -1,22 +1,23 @@
 """Finds what differs between two versions of a paragraph: its words, and how the unchanged words appear."""
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, takewhile
 from typing import NamedTuple
 from zlib import crc32
 
 from chambers_docedit.engine.compare.alignment import find_gaps
-from chambers_docedit.engine.compare.appearance import HIDDEN, Appearance, AppearanceResolver, describe_change
+from chambers_docedit.engine.compare.appearance import HIDDEN, Appearance, describe_change
+from chambers_docedit.engine.compare.copier import find_page_fields, is_portable
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.text import IndexPair, common_subsequence, word_ranges
-from chambers_word.document.text import positions, spans_between
-from chambers_word.formatting.symbols import symbol_text
-from chambers_word.tree import Attrs, Node, Span
+from chambers_word.document.text import with_offsets
+from chambers_word.tree import AtomRole, Attrs, Span
 
-_PICTURE = re.compile("drawing|pict|object|AlternateContent")
-_TAG = re.compile("<[^>]*>")
-_PRIVATE_USE = 0xF0000
+_PICTURE = re.compile(r"<\w+:(?:drawing|pict|object|AlternateContent)\b")
+_OBJECT_CODES, _LETTER_CODES = 0xF0000, 0x100000
+"""The two private-use planes. The second is for atoms that take a run's format, as a symbol does."""
 _MIN_UNCHANGED = 8
 """Between two longer changes, fewer unchanged characters than this are a coincidence."""
 
@@ -26,9 +27,37 @@ class WordDiff(NamedTuple):
     new: range
 
 
-def comparable_text(spans: Sequence[Span]) -> str:
-    """Returns the text, with a private-use character for each visible object, such as a picture."""
-    return "".join([_atom_code(span) if span.atom else span.text for span in spans])
+class ParagraphText(NamedTuple):
+    spans: Sequence[Span]
+    codes: list[str]
+    """The text of each span. An atom that shows anything has a private-use character that stands for it."""
+    text: str
+    appearances: list[Appearance]
+    """One for each character of `text`."""
+
+    @property
+    def offsets(self) -> list[int]:
+        """The offset in the spans of each character of `text`."""
+        starts = zip(with_offsets(self.spans), self.codes, strict=True)
+        return [at for (start, _), code in starts for at in range(start, start + len(code))]
+
+
+def read_paragraph(
+    spans: Sequence[Span], appearances: Sequence[Appearance] = (), words: Mapping[int, str] = {}
+) -> ParagraphText:
+    """`appearances` has one for each span, and `words` has what atoms display, by their index."""
+    codes = [_atom_code(span, words.get(at, "")) if span.atom else span.text for at, span in enumerate(spans)]
+    looks = dict(enumerate(appearances))
+    # Word counts the pages again when it prints, so the stored number is no part of the text.
+    for keyword, indexes in find_page_fields(spans):
+        shown = next((at for at in indexes if spans[at].plain_text), indexes[0])
+        codes[indexes.start : indexes.stop] = [_code(keyword), *[""] * (len(indexes) - 1)]
+        if looks:
+            looks[indexes[0]] = looks[shown]
+    per_character: list[Appearance] = []
+    for code, appearance in zip(codes, looks.values(), strict=False):
+        per_character += [appearance] * len(code)
+    return ParagraphText(spans, codes, "".join(codes), per_character)
 
 
 def diff_words(old_text: str, new_text: str) -> list[WordDiff]:
@@ -48,18 +77,22 @@ def diff_words(old_text: str, new_text: str) -> list[WordDiff]:
     return found
 
 
-def _atom_code(span: Span) -> str:
-    if span.atom is None or not span.is_textless_object:
+def _atom_code(span: Span, words: str) -> str:
+    if span.atom is None or span.plain_text:
         return span.plain_text
-    _, xml, attached = span.atom
-    kind = (
-        "".join(each.partition("-")[0] for each in attached)
-        or symbol_text(span)
-        or ("oMath" in xml[:24] and "=" + _TAG.sub("", xml))
-        or (_PICTURE.search(xml[:24]) and "picture")
-        or (span.is_note_number and "number")
+    role, xml, attached = span.atom
+    if attached or span.is_note_number:
+        return _code("".join(each.partition("-")[0] for each in attached))
+    # The redline cannot replace what has parts of its own, so its digest is compared instead.
+    if _PICTURE.match(xml) or not is_portable(span):
+        return _code("picture")
+    return words and _code(
+        words, _OBJECT_CODES if role in (AtomRole.INLINE, AtomRole.OPEN) else _LETTER_CODES
     )
-    return chr(_PRIVATE_USE + crc32(kind.encode()) % 0xFFFD) if kind else ""
+
+
+def _code(kind: str, plane: int = _OBJECT_CODES) -> str:
+    return chr(plane + crc32(kind.encode()) % 0xFFFD)
 
 
 def _gap_range(bounds: list[IndexPair], gap: range, text: str) -> range:
@@ -91,10 +124,9 @@ def _should_merge(left: WordDiff, right: WordDiff) -> bool:
 class OffsetMap:
     """Maps ranges of a paragraph's comparable text back to offsets in its spans."""
 
-    def __init__(self, spans: Sequence[Span]) -> None:
-        self._spans = spans
-        self._offsets = positions(spans, lambda span: comparable_text([span]))
-        self._containers = find_containers(spans)
+    def __init__(self, paragraph: ParagraphText) -> None:
+        self._offsets = paragraph.offsets
+        self._containers = find_containers(paragraph.spans)
 
     def to_spans(self, text_range: range) -> range:
         """A range that covers all the text of a field or a control includes it. New text goes outside it."""
@@ -111,14 +143,7 @@ class OffsetMap:
         return range(start, end)
 
     def _is_blank(self, start: int, end: int) -> bool:
-        return not comparable_text([span for _, span in spans_between(self._spans, start, end)])
-
-
-class ParagraphText(NamedTuple):
-    spans: Sequence[Span]
-    text: str
-    appearances: list[Appearance]
-    """One for each character of `text`."""
+        return bisect_left(self._offsets, start) >= bisect_left(self._offsets, end)
 
 
 class ParagraphChange(NamedTuple):
@@ -129,25 +154,22 @@ class ParagraphChange(NamedTuple):
     """For a format change, the settings that differ. Any other change replaces the text."""
 
 
-def read_paragraph(block: Node, appearances: AppearanceResolver) -> ParagraphText:
-    per_character: list[Appearance] = []
-    for span, appearance in appearances.of_spans(block):
-        per_character += [appearance] * len(comparable_text([span]))
-    return ParagraphText(block.spans, comparable_text(block.spans), per_character)
-
-
 def diff_paragraphs(old: ParagraphText, new: ParagraphText) -> list[ParagraphChange]:
     """Returns the changes in order, with their offsets in the two blocks."""
     if (old.text, old.appearances) == (new.text, new.appearances):
         return []
     found: list[ParagraphChange] = []
     old_at = new_at = 0
-    for removed, added in [*diff_words(old.text, new.text), WordDiff(range(len(old.text), 0), range(0))]:
+    # Tabs in place of spaces, with no other change, are a matter of layout.
+    words = (
+        [] if old.text.replace("\t", " ") == new.text.replace("\t", " ") else diff_words(old.text, new.text)
+    )
+    for removed, added in [*words, WordDiff(range(len(old.text), 0), range(0))]:
         found += _appearance_changes(old, new, range(old_at, removed.start), new_at - old_at)
         if removed or added:
             found.append(ParagraphChange(removed, added, describe_concealment(new, added)))
         old_at, new_at = removed.stop, added.stop
-    old_offsets, new_offsets = OffsetMap(old.spans), OffsetMap(new.spans)
+    old_offsets, new_offsets = OffsetMap(old), OffsetMap(new)
     return [
         each._replace(old=old_offsets.to_spans(each.old), new=new_offsets.to_spans(each.new))
         for each in found
@@ -168,6 +190,6 @@ def _appearance_changes(
         same = list(offsets)
         start, end = same[0], same[-1] + 1
         # The typeface or the colour of a space or a picture makes no difference to what a reader sees.
-        letters = (not each.isspace() and ord(each) < _PRIVATE_USE for each in old.text[start:end])
+        letters = (not (c.isspace() or _OBJECT_CODES <= ord(c) < _LETTER_CODES) for c in old.text[start:end])
         if description and (any(letters) or HIDDEN in description):
             yield ParagraphChange(range(start, end), range(start + shift, end + shift), description, settings)

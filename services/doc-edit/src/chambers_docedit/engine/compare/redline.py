@@ -3,6 +3,7 @@
 This leaves that document's index out of date.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -11,9 +12,11 @@ from typing import NamedTuple
 
 from chambers_docedit.engine.compare import paragraph_diff
 from chambers_docedit.engine.compare.alignment import AlignmentItem, align, find_gaps, find_moves
-from chambers_docedit.engine.compare.appearance import AppearanceResolver, apply_settings
+from chambers_docedit.engine.compare.appearance import apply_settings
 from chambers_docedit.engine.compare.copier import CrossFileCopier
-from chambers_docedit.engine.compare.paragraph_diff import ParagraphChange, comparable_text, read_paragraph
+from chambers_docedit.engine.compare.paragraph_diff import ParagraphChange, ParagraphText
+from chambers_docedit.engine.compare.remainder import Remainder
+from chambers_docedit.engine.compare.version import Version
 from chambers_docedit.engine.model.atoms import BOUNDARY_ROLES, attached_nodes, find_containers
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.text import IndexPair
@@ -29,7 +32,6 @@ from chambers_word.tree import (
     Suggestion,
     SuggestionKind,
     SuggestionSource,
-    accepted_text,
     merge_attrs,
     merge_spans,
     refresh_suggestion_text,
@@ -50,18 +52,21 @@ class _Gap(NamedTuple):
 
 
 class RedlineBuilder:
-    def __init__(self, old: EditableDocument, new: EditableDocument, author: str, date: str) -> None:
-        self.writer = ChangeWriter(old, new, author, date)
+    def __init__(self, old: Version, new: Version, author: str, date: str) -> None:
+        self._old, self._new = old, new
+        self.remainder = Remainder(old, new)
+        self.writer = ChangeWriter(old, new, self.remainder, author, date)
 
     def compare_children(self, old: Node, new: Node) -> None:
         """Compares the blocks of a story, a cell, a note or a text box, or the rows of a table."""
         olds, news = list(old.flow()), list(new.flow())
-        items = list(map(_item, olds)), list(map(_item, news))
+        items = [_item(self._old, each) for each in olds], [_item(self._new, each) for each in news]
         pairs = align(*items)
         removed, added = find_gaps(pairs, len(olds), len(news))[-1]
         # Word can never remove the last mark of a cell or a story.
         if removed and added and olds[-1].content is not None and news[-1].content is not None:
             pairs.append((removed[-1], added[-1]))
+        self.remainder.compare_containers(old, new, [(olds[a], news[b]) for a, b in pairs])
         for a, b in pairs:
             self._compare_pair(olds[a], news[b])
         if between := _collect_gaps(olds, news, pairs):
@@ -76,8 +81,14 @@ class RedlineBuilder:
             for holders in self.writer.update_paragraph(old, new):
                 self.compare_children(*holders)
         elif old.type == "tableRow":
-            for cells in zip(old.flow(), new.flow(), strict=True):
-                self.compare_children(*cells)
+            columns = list(zip(_cells(old), _cells(new), strict=True))
+            cells = [(ours, theirs) for ours, theirs in columns if ours and theirs]
+            self.remainder.compare_containers(old, new, cells)
+            for ours, theirs in columns:
+                if not (ours and theirs):
+                    self.remainder.compare_lone_cell(new, ours, theirs)
+            for pair in cells:
+                self.compare_children(*pair)
         else:
             self.compare_children(old, new)
 
@@ -118,6 +129,13 @@ def _collect_gaps(olds: list[Node], news: list[Node], pairs: list[IndexPair]) ->
     for (old_range, new), pair in zip(find_gaps(pairs, len(olds), len(news)), [*pairs, None], strict=True):
         if old_range or new:
             removed, added = olds[old_range.start : old_range.stop], news[new.start : new.stop]
+            if old_range.start:
+                # An editor may store a section break in the last paragraph, or in an empty one after it.
+                ours, theirs = (
+                    "wordSection" in each.attrs for each in (olds[old_range.start - 1], news[new.start - 1])
+                )
+                if ours != theirs and (spare := added if ours else removed) and _is_bare_break(spare[0]):
+                    del spare[0]
             neighbour = olds[pair[0]] if pair else olds[old_range.start - 1] if pairs else None
             is_movable = neighbour is not None and all(map(_is_plain, (neighbour, *removed, *added)))
             # Saving moves a last paragraph's tracked mark to where Word can act on it, unless it is Word's.
@@ -126,21 +144,34 @@ def _collect_gaps(olds: list[Node], news: list[Node], pairs: list[IndexPair]) ->
     return found
 
 
+def _is_bare_break(node: Node) -> bool:
+    return "wordSection" in node.attrs and all(span.is_anchor for span in node.spans)
+
+
 def _is_plain(node: Node) -> bool:
     return node.content is not None and "wordSection" not in node.attrs
 
 
-def _item(node: Node) -> AlignmentItem:
+def _item(version: Version, node: Node) -> AlignmentItem:
     if node.content is not None:
-        return AlignmentItem(node.type, comparable_text(node.spans))
-    return AlignmentItem(_shape(node), " ".join([comparable_text(block.spans) for block in node.blocks()]))
+        return AlignmentItem(node.type, version.text(node).text)
+    return AlignmentItem(_shape(node), " ".join(filter(None, [version.text(b).text for b in node.blocks()])))
 
 
 def _shape(node: Node) -> Hashable:
     """Word cannot track a new column, so such a table is replaced whole."""
     if node.type == "tableRow":
-        return len(list(node.flow())), *vertical_merges(node).items()
-    return node.type, max((len(list(row.flow())) for row in node.flow()), default=0)
+        return len(_cells(node)), *vertical_merges(node).items()
+    return node.type, max((len(_cells(row)) for row in node.flow()), default=0)
+
+
+def _cells(row: Node) -> list[Node | None]:
+    """A row that stops short of the table's edge has `None` there. Some editors put an empty cell in."""
+    before, after = (
+        [None] * bool(re.search(f'{name} w:val="[1-9]', row.attrs.get("word", "")))
+        for name in ("gridBefore", "gridAfter")
+    )
+    return [*before, *row.flow(), *after]
 
 
 def _insert_before(parent: Node, insertions: dict[Node | None, list[Node]]) -> None:
@@ -153,15 +184,17 @@ def _insert_before(parent: Node, insertions: dict[Node | None, list[Node]]) -> N
 class ChangeWriter:
     """Writes one difference at a time as a tracked change."""
 
-    def __init__(self, old: EditableDocument, new: EditableDocument, author: str, date: str) -> None:
-        self._old, self._new = old, new
-        self._old_appearances, self._new_appearances = AppearanceResolver(old), AppearanceResolver(new)
+    def __init__(self, old: Version, new: Version, remainder: Remainder, author: str, date: str) -> None:
+        self._first, self._second, self._remainder = old, new, remainder
+        self._old, self._new = old.document, new.document
         self._author, self._date = author, date
         self._numbers = count(1)
-        self.ids = BlockIds(old)
-        self.copier = CrossFileCopier(new, old)
+        self.ids = BlockIds(self._old)
+        self.copier = CrossFileCopier(self._new, self._old)
         self.notes: dict[str, list[str]] = defaultdict(list)
         """By suggestion id, the facts that the tracked change alone would not show."""
+        self.texts: dict[str, tuple[str, str]] = {}
+        """By suggestion id, the old and the new words of a change that has atoms, with what they display."""
 
     def new_suggestion(
         self, kind: SuggestionKind = "insert", source: SuggestionSource = SuggestionSource.WORD
@@ -190,8 +223,9 @@ class ChangeWriter:
     def insert(self, new: Node, insertion: Suggestion) -> Node:
         """Returns a tracked copy of a node of the second document."""
         for block in new.blocks():
-            paragraph = read_paragraph(block, self._new_appearances)
+            paragraph = self._second.text(block)
             self._note(insertion, paragraph_diff.describe_concealment(paragraph, range(len(paragraph.text))))
+        self._remainder.check_insertion(new)
         mark_inserted([copy := self.copier.copy_node(new)], insertion)
         self._insert_attachments(insertion)
         return copy
@@ -199,24 +233,29 @@ class ChangeWriter:
     def move(self, old: Node, new: Node, insertion: Suggestion) -> Node:
         """Returns the copy for the new position. Words that also changed are not marked as moved."""
         self._note_changes(old, new, insertion)
+        self._remainder.compare_format(old, new)
+        self._remainder.check_insertion(new)
         copy = self.copier.copy_node(new)
-        changed = paragraph_diff.diff_words(comparable_text(old.spans), comparable_text(copy.spans))
+        # The copy is in neither document, so its atoms are not looked up.
+        was, now = (paragraph_diff.read_paragraph(each.spans) for each in (old, copy))
+        changed = paragraph_diff.diff_words(was.text, now.text)
         self.delete(old, replace(insertion, kind="delete"))
         mark_inserted([copy], insertion)
         self._insert_attachments(insertion)
-        _mark_moved(old, [each.old for each in changed])
-        _mark_moved(copy, [each.new for each in changed])
+        _mark_moved(old, was, [each.old for each in changed])
+        _mark_moved(copy, now, [each.new for each in changed])
         return copy
 
     def _diff(self, old: Node, new: Node) -> list[ParagraphChange]:
-        first = read_paragraph(old, self._old_appearances)
-        return paragraph_diff.diff_paragraphs(first, read_paragraph(new, self._new_appearances))
+        found = paragraph_diff.diff_paragraphs(self._first.text(old), self._second.text(new))
+        self._remainder.compare_text(old, new, found)
+        return found
 
     def _note_changes(self, old: Node, new: Node, move: Suggestion) -> None:
         """Notes each change in moved text, its notes and its text boxes, as a reader would expect none."""
         for each in self._diff(old, new):
-            was = normalise_spaces(accepted_text(_slice(old, each.old)))
-            now = normalise_spaces(accepted_text(_slice(new, each.new)))
+            was = normalise_spaces(self._first.quote(old, each.old))
+            now = normalise_spaces(self._second.quote(new, each.new))
             change = f"“{was}”" if was == now else f"“{was}” changed to “{now}”"
             self._note(move, f"{change} {each.description}".strip())
         ours = [block for holder in _attached(self._old, old, []) for block in holder.blocks()]
@@ -226,12 +265,15 @@ class ChangeWriter:
             return
         for pair in zip(ours, theirs, strict=True):
             self._note_changes(*pair, move)
+            self._remainder.compare_format(*pair)
 
     def _track_change(self, old: Node, new: Node, change: ParagraphChange) -> list[Span]:
         removed, added, description, settings = change
         suggestion = self.new_suggestion()
         self._note(suggestion, description)
         spans = _slice(old, removed)
+        if any(span.atom for span in (*spans, *_slice(new, added))):
+            self.texts[suggestion.id] = self._first.quote(old, removed), self._second.quote(new, added)
         if settings:
             return refresh_suggestion_text(_reformat(span, settings, suggestion) for span in spans)
         deleted = self._mark_deleted(spans, replace(suggestion, kind="delete"))
@@ -244,12 +286,16 @@ class ChangeWriter:
         positions = (self._old.list_position(old), self._new.list_position(new))
         if len({position and (position.level, position.bullet) for position in positions}) > 1:
             attrs = merge_attrs(attrs, self.copier.list_attrs(new, attrs))
-        ours, theirs = self._old_appearances.layout(attrs), self._new_appearances.layout(new.attrs)
+        ours, theirs = self._first.appearances.layout(attrs), self._second.appearances.layout(new.attrs)
         if ours != theirs and text_of(new):
             changed = {name: now for name, now in theirs.items() if _differs(ours[name], now)}
+            # An indent can show which clause a paragraph is part of, unless its number does.
+            if all(positions) and attrs is old.attrs:
+                changed.pop("indentLeft", None)
             attrs = merge_attrs(attrs, changed)
-        if attrs != old.attrs:
+        if tracked := attrs != old.attrs:
             old.attrs, old.suggestions = attrs, (self.new_suggestion().as_format_change(old.attrs, attrs),)
+        self._remainder.compare_format(old, new, tracked=tracked)
 
     def _mark_deleted(self, spans: Sequence[Span], deletion: Suggestion) -> list[Span]:
         """Half of a field would break the file, so the boundaries of one that continues elsewhere stay."""
@@ -275,19 +321,19 @@ class ChangeWriter:
 
 
 def _reformat(span: Span, settings: Attrs, suggestion: Suggestion) -> Span:
-    marks = apply_settings(span.marks, settings) if comparable_text([span]) else span.marks
+    marks = apply_settings(span.marks, settings) if span.plain_text or span.is_textless_object else span.marks
     if marks == span.marks:
         return span
     return span._replace(marks=marks).with_suggestions(suggestion.as_format_change(span.marks, marks))
 
 
-def _mark_moved(block: Node, except_ranges: list[range]) -> None:
+def _mark_moved(block: Node, text: ParagraphText, except_ranges: list[range]) -> None:
     """Turns the block's deletion or insertion into one end of a move, except in these ranges of its text."""
 
     def as_move(item: Span | Node) -> tuple[Suggestion, ...]:
         return tuple(replace(each, source=SuggestionSource.AGENT_MOVE) for each in item.suggestions)
 
-    ranges = map(paragraph_diff.OffsetMap(block.spans).to_spans, filter(None, except_ranges))
+    ranges = map(paragraph_diff.OffsetMap(text).to_spans, filter(None, except_ranges))
     unmoved = [(each.start, each.stop, _slice(block, each)) for each in ranges]
     spans = [span._replace(suggestions=as_move(span)) for span in block.spans]
     block.content = tuple(refresh_suggestion_text(splice_spans(spans, unmoved)))
