@@ -1,4 +1,6 @@
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -116,3 +118,16 @@ def test_a_forwarded_email_is_read_even_if_it_was_encoded_as_a_file_would_be(tmp
     (tmp_path / "file").write_bytes(outer.replace(b"application/octet-stream", b"message/rfc822"))
 
     assert text_and_attachments(tmp_path / "file")[1] == [inner]
+
+
+def test_a_job_that_uses_up_its_processor_time_is_too_large_and_not_interrupted():
+    script = (
+        "from chambers_readers import extraction\n"
+        "extraction._MAX_CPU_SECONDS = 0.05\n"
+        "def work():\n    while True: pass\n"
+        "extraction.run_with_limits(work)"
+    )
+
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+
+    assert f"TooLarge: {extraction.TOO_BIG}" in ended.stderr

@@ -12,6 +12,7 @@ from tests.support import uploads
 PAY = "BT /F 12 Tf 72 700 Td (Pay within 1430 days.) Tj ET "
 PLAIN, STRUCK = "Pay within 1430 days.", "Pay within ~~14~~30 days."
 HIDDEN = f"<hidden>{PLAIN}</hidden>"
+BLACK_BOX = "\n[black box, which may be a redaction]"
 LONG = "".join(f"BT /F 9 Tf 72 {600 - 12 * n} Td (The tenant shall pay the rent.) Tj ET " for n in range(30))
 RENT = "\n".join(["The tenant shall pay the rent."] * 30)
 OVER_14 = "/Rect [130 697 144 711]"
@@ -68,9 +69,9 @@ def read(content, *annotations, page="", form="", catalog=""):
         ("3 Tr " + PAY, HIDDEN),
         ("1 g " + PAY, HIDDEN),
         ("/Clear gs " + PAY, HIDDEN),
-        (PAY + "70 695 130 18 re f", HIDDEN),
-        ("70 695 130 18 re f " + PAY, HIDDEN),
-        (PAY + "16 w 70 703 m 200 703 l S", HIDDEN),
+        (PAY + "70 695 130 18 re f", HIDDEN + BLACK_BOX),
+        ("70 695 130 18 re f " + PAY, HIDDEN + BLACK_BOX),
+        (PAY + "16 w 70 703 m 200 703 l S", HIDDEN + BLACK_BOX),
         (PAY + "1 g 130.5 695 13.5 18 re f", "Pay within <hidden>14</hidden>30 days."),
         (PAY + picture("200 0 0 40 60 690"), HIDDEN),
         ("0 0 10 10 re W n " + PAY, HIDDEN),
@@ -148,7 +149,8 @@ def test_exactly_the_words_under_a_line_are_struck_at_any_size():
             False,
         ),
         ("/NeverSeen /Contents (New)", f"{PLAIN}\n[NeverSeen] New", True),
-        ("/Link", PLAIN, False),
+        ("/Popup /Contents (Alone)", "[Popup] Alone", False),
+        ("/Link /Contents (Address)", PLAIN, False),
     ],
 )
 def test_every_annotation_is_read_or_marked(annotation, expected, pictured):
@@ -194,6 +196,7 @@ def test_recognised_text_is_hidden_where_it_is_blacked_out_or_a_typed_page_is_bl
     [
         (picture("600 0 0 240 0 0"), "", True),
         (picture("50 0 0 50 0 0"), "\n[picture]", False),
+        ("100 100 80 12 re f", BLACK_BOX, False),
         ("100 100 m 120 140 150 60 190 120 c S", "\n[drawing]", False),
         ("BT /Unmapped 12 Tf 72 100 Td <0037004B0048> Tj ET", "\n[unreadable text]", True),
     ],
@@ -210,3 +213,19 @@ def test_a_file_inside_a_pdf_has_a_marker():
     writer.write(saved := io.BytesIO())
 
     assert Reading("a.pdf", saved.getvalue()).text == "[Attached file side letter.txt, not read]\nCover"
+
+
+def test_no_drawing_makes_a_page_unreadable():
+    rng = random.Random(1)
+    steps = (
+        "# # # # # # cm", "# # m # # l S", "# # # # re f", "# # # # re W n", "# # m # # # # # # c b",
+        "# g", "# w",
+        "# Tr", "# Tz", "# Ts", "q", "Q", "/Form Do", "/Half gs", "/OC /Off BDC", PAY, PAY, SCAN, "# # m f",
+        "BT /F # Tf # # Td (Deleted: a ) Tj ET", "BT /Unmapped # Tf <0000D800> Tj ET",
+    )  # fmt: skip
+    numbers = ["0", "1", "-1", "3", "7", "0.001", "72", "130", "704", "99999999999"]
+    for _ in range(150):
+        content = " ".join(rng.choices(steps, k=8))
+        content = " ".join(rng.choice(numbers) if each == "#" else each for each in content.split())
+
+        assert read(content, page=rng.choice(["", "/Rotate 90"])).notice == "", content

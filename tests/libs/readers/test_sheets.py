@@ -149,3 +149,19 @@ def test_stored_results_shared_formulas_and_merged_cells():
         "1: 2 | <hidden>9</hidden>",
         "2: 4 | [formula with no stored value: =A1*2 as copied from A2]",
     ]
+
+
+def test_a_workbook_of_another_kind_says_what_is_not_read():
+    names = " ".join(
+        f'xmlns:{each}="urn:oasis:names:tc:opendocument:xmlns:{each}:1.0"' for each in ("office", "table")
+    )
+    cell = '<table:table-cell office:value-type="percentage" office:value="0.05"/>'
+    table = f'<table:table table:name="Rent"><table:table-row>{cell}</table:table-row></table:table>'
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f"<office:document-content {names}>{table}</office:document-content>")
+
+    notice, *rest = Reading("a.ods", saved.getvalue()).text.splitlines()
+
+    assert (notice.startswith("[Only stored values"), rest) == (True, ["[Sheet Rent]", "1: 0.05"])

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -15,7 +16,7 @@ from chambers_readers.pdf.text import PageText
 
 _TEXT_MARKUP = ("Highlight", "Underline", "Squiggly", "StrikeOut", "Redact")
 # Their words say all that they show. A page with any other kind goes as an image too.
-_FULLY_READ = ("Text", "Caret", "FileAttachment", *_TEXT_MARKUP)
+_FULLY_READ = ("Text", "Popup", "Caret", "FileAttachment", *_TEXT_MARKUP)
 _NAMES = {"Text": "Comment", "FreeText": "Comment", "Caret": "Insertion", "Redact": "Marked for redaction"}
 _BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _TYPED_FIELDS = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
@@ -27,7 +28,9 @@ def list_annotations(page: pdfium.PdfPage) -> Iterator["Annotation"]:
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         if handle := raw.FPDFPage_GetAnnot(page, index):
             # A pop-up only displays its parent's text, and a link's words are the page's.
-            if raw.FPDFAnnot_GetSubtype(handle) not in (raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_LINK):
+            kind, has = raw.FPDFAnnot_GetSubtype(handle), partial(raw.FPDFAnnot_HasKey, handle)
+            is_repeat = kind == raw.FPDF_ANNOT_POPUP and (has(b"Parent") or not has(b"Contents"))
+            if kind != raw.FPDF_ANNOT_LINK and not is_repeat:
                 yield Annotation(handle, page.formenv)
             raw.FPDFPage_CloseAnnot(handle)
 

@@ -92,5 +92,7 @@ def _page_spans(page: pdfium.PdfPage, has_layers: bool) -> Iterator[PassageSpan]
             yield marker("\n[picture]" if count == 1 else f"\n[{count} pictures]")
         if objects.has_drawing:
             yield marker("\n[drawing]")
+        if objects.has_black_box():
+            yield marker("\n[black box, which may be a redaction]")
     for annotation in list_annotations(page):
         yield from annotation.spans(text)

@@ -16,6 +16,7 @@ Line = tuple[Point, Point]
 
 _MAX_LINE_WIDTH = 3.5
 _MAX_SEGMENTS = 5000
+_WHITE = 0.98
 
 
 class Box(NamedTuple):
@@ -51,6 +52,12 @@ class Box(NamedTuple):
     def inner(self) -> "Box":
         """Without its edges, which touch whatever is next to it."""
         return Box(self.left + 1, self.bottom + 1, self.right - 1, self.top - 1)
+
+    def transform(self, matrix: pdfium.PdfMatrix) -> "Box":
+        a, b, c, d, e, f = matrix.get()
+        if b or c or a < 0 or d < 0:
+            return Box(*matrix.on_rect(*self))
+        return Box(self.left * a + e, self.bottom * d + f, self.right * a + e, self.top * d + f)
 
     def contains(self, point: Point) -> bool:
         return self.left <= point[0] <= self.right and self.bottom <= point[1] <= self.top
@@ -98,10 +105,13 @@ class PageObjects:
         self.areas: list[Area] = []
         self.pictures: list[Box] = []
         self.strike_boxes: list[Box] = []
+        self.fonts: dict[bytes, Box] = {}
+        """Where each font is first used."""
         self.paths = 0
         self.has_drawing = False
         """It has a shape that is not a horizontal or vertical line or a rectangle."""
         self._has_layers = has_layers
+        self._clips: dict[object, Box | None] = {}
         self._floats = [ctypes.c_float() for _ in range(4)]
         self._channels = [ctypes.c_uint() for _ in range(4)]
         self._matrix = raw.FS_MATRIX()
@@ -115,20 +125,26 @@ class PageObjects:
         elif points and (box := Box.around(points)).thickness <= _MAX_LINE_WIDTH:
             self.lines.append(box.axis)
 
+    def has_black_box(self) -> bool:
+        """One that is not the background of some light text."""
+        boxes = [each.box for each in self.areas if each.brightness is not None and each.brightness < 0.15]
+        light = [each.box for each in self.texts if (each.brightness or 0) > 0.5] if boxes else []
+        return any(not any(map(box.overlaps, light)) for box in boxes)
+
     def _add(self, handle: Any, outer: pdfium.PdfMatrix | None, clip: Box | None) -> None:
         """`outer` is the matrix of the forms that the object is inside. They show what is in `clip`."""
         kind = raw.FPDFPageObj_GetType(handle)
         raw.FPDFPageObj_GetBounds(handle, *self._floats)
         left, bottom, right, top = self._floats
         box = Box(left.value, bottom.value, right.value, top.value)
-        box = Box(*outer.on_rect(*box)) if outer else box
         raw.FPDFPageObj_GetMatrix(handle, found := self._matrix)
         matrix = pdfium.PdfMatrix(found.a, found.b, found.c, found.d, found.e, found.f)
-        matrix = matrix.multiply(outer) if outer else matrix
+        if outer:
+            box, matrix = box.transform(outer), matrix.multiply(outer)
         if kind == raw.FPDF_PAGEOBJ_TEXT:
-            self._add_text(handle, box, matrix, _narrow_clip(clip, handle, outer))
+            self._add_text(handle, box, matrix, self._narrow_clip(clip, handle, outer))
         elif kind == raw.FPDF_PAGEOBJ_FORM:
-            clip = None if self._has_layers else _narrow_clip(clip, handle, outer)
+            clip = None if self._has_layers else self._narrow_clip(clip, handle, outer)
             for index in range(raw.FPDFFormObj_CountObjects(handle)):
                 self._add(raw.FPDFFormObj_GetObject(handle, index), matrix, clip)
         elif not box.overlaps(self.box):
@@ -155,6 +171,8 @@ class PageObjects:
         # A Type 3 font has a scale of its own, so its size can be far less than its letters' height.
         height = height if height > 1 else max(height, box.thickness, 0.01)
         clip = None if mode == raw.FPDF_TEXTRENDERMODE_CLIP else clip
+        if box.right > box.left:
+            self.fonts.setdefault(bytes(raw.FPDFTextObj_GetFont(handle)), box)
         origin, order = (matrix.e, matrix.f), len(self.texts)
         self.texts.append(TextObject(handle, order, box, origin, direction, height, brightness, clip))
 
@@ -163,7 +181,8 @@ class PageObjects:
         raw.FPDFPath_GetDrawMode(handle, is_filled := ctypes.c_int(), is_stroked := ctypes.c_int())
         fill = self._brightness(raw.FPDFPageObj_GetFillColor, handle) if is_filled else None
         stroke = self._brightness(raw.FPDFPageObj_GetStrokeColor, handle) if is_stroked else None
-        if box.thickness > _MAX_LINE_WIDTH and fill is not None:
+        is_paper = fill is not None and fill > _WHITE and not (self.texts or self.areas)
+        if box.thickness > _MAX_LINE_WIDTH and fill is not None and not is_paper:
             self.areas.append(Area(len(self.texts), box, fill))
         width = 0.0
         if stroke is not None:
@@ -173,10 +192,30 @@ class PageObjects:
             self.areas.append(Area(len(self.texts), box, stroke))
         elif (count := raw.FPDFPath_CountSegments(handle)) > _MAX_SEGMENTS:
             self.has_drawing = True
-        elif any(each is not None and each < 0.98 for each in (fill, stroke)):
+        elif any(each is not None and each < _WHITE for each in (fill, stroke)):
             for points in _subpaths(partial(raw.FPDFPath_GetPathSegment, handle), count, matrix):
                 self.add_stroke(points)
                 self.has_drawing |= _is_slanted(points) and Box.around(points).thickness > _MAX_LINE_WIDTH
+
+    def _narrow_clip(self, clip: Box | None, handle: Any, outer: pdfium.PdfMatrix | None) -> Box | None:
+        """None if the object is in a layer, or is clipped to a shape other than a rectangle."""
+        for index in range(raw.FPDFPageObj_CountMarks(handle)):
+            name = (raw.FPDF_WCHAR * 3)()
+            raw.FPDFPageObjMark_GetName(raw.FPDFPageObj_GetMark(handle, index), name, 6, ctypes.c_ulong())
+            if bytes(name) == b"O\0C\0\0\0":
+                return None
+        paths = raw.FPDFPageObj_GetClipPath(handle)
+        for index in range(raw.FPDFClipPath_CountPaths(paths)):
+            # Most of a page's objects share their paths.
+            key = (bytes(raw.FPDFClipPath_GetPathSegment(paths, index, 0)), clip, outer and outer.get())
+            if key not in self._clips:
+                self._clips[key] = None
+                if clip and 0 < (count := raw.FPDFClipPath_CountPathSegments(paths, index)) <= 5:
+                    get = partial(raw.FPDFClipPath_GetPathSegment, paths, index)
+                    if not _is_slanted(points := next(_subpaths(get, count, outer))):
+                        self._clips[key] = clip.intersection(Box.around(points))
+            clip = self._clips[key]
+        return clip
 
     def _brightness(self, get: Callable[..., int], handle: Any) -> float | None:
         """As it looks on white paper. None if it is wholly transparent."""
@@ -192,22 +231,6 @@ def get_string(get: Callable[..., int], *arguments: object) -> str:
     buffer = ctypes.create_string_buffer(size)
     get(*arguments, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
     return buffer.raw[:-2].decode("utf-16-le", errors="replace")
-
-
-def _narrow_clip(clip: Box | None, handle: Any, outer: pdfium.PdfMatrix | None) -> Box | None:
-    """None if the object is in a layer, or is clipped to a shape other than a rectangle."""
-    for index in range(raw.FPDFPageObj_CountMarks(handle)):
-        name = (raw.FPDF_WCHAR * 3)()
-        raw.FPDFPageObjMark_GetName(raw.FPDFPageObj_GetMark(handle, index), name, 6, ctypes.c_ulong())
-        if bytes(name) == b"O\0C\0\0\0":
-            return None
-    paths = raw.FPDFPageObj_GetClipPath(handle)
-    for index in range(raw.FPDFClipPath_CountPaths(paths)):
-        if not clip or not 0 < (count := raw.FPDFClipPath_CountPathSegments(paths, index)) <= 5:
-            return None
-        points = next(_subpaths(partial(raw.FPDFClipPath_GetPathSegment, paths, index), count, outer))
-        clip = None if _is_slanted(points) else clip.intersection(Box.around(points))
-    return clip
 
 
 def _is_slanted(points: Sequence[Point]) -> bool:

@@ -56,7 +56,7 @@ class PageText:
         self._page, self._objects, self._is_scan = page, objects, is_scan
         self._text = page.get_textpage()
         self._handle, self._count = self._text.raw, self._text.count_chars()
-        self._areas = _BoxIndex((each.box, each) for each in objects.areas)
+        self._areas = _BoxIndex((each.box.intersection(objects.box), each) for each in objects.areas)
         self._pictures = set(objects.pictures)
         self.recognised = 0
         """How many characters are the unseen layer of a recognised scan."""
@@ -71,9 +71,7 @@ class PageText:
         plain = self._text.get_text_bounded()
         for code, character in _KNOWN_CODES.items():
             plain = plain.replace(code, character)
-        # Text in a font that has no character map is all wrong, so a sample finds it.
-        sample = map(raw.FPDFText_HasUnicodeMapError, repeat(self._handle), range(0, self._count, 8))
-        is_unmapped = bool(_NOT_A_CHARACTER.search(plain)) or 1 in sample
+        is_unmapped = bool(_NOT_A_CHARACTER.search(plain)) or self._has_unmapped_font()
         has_strikes = crossed or self._objects.strike_boxes or "Deleted: " in plain or "Moved " in plain
         if not (raised or doubtful or has_strikes or is_unmapped):
             return [PassageSpan(plain)]
@@ -171,7 +169,7 @@ class PageText:
         """The text that a person may be unable to see."""
         doubtful = defaultdict(list)
         for text in self._objects.texts:
-            if text.box.area > 0 and (doubt := self._doubt(text)):
+            if (text.box.area > 0 or text.brightness is None) and (doubt := self._doubt(text)):
                 doubtful[doubt].append(text)
         return doubtful
 
@@ -264,6 +262,13 @@ class PageText:
         )
         pixels = image.crop((left, top, right, bottom)).tobytes() or b"\0"
         return min(pixels), max(pixels)
+
+    def _has_unmapped_font(self) -> bool:
+        """Text in a font that has no character map is all wrong, so a sample finds it."""
+        sample = [*range(0, self._count, 16)]
+        for box in self._objects.fonts.values():
+            sample.append(raw.FPDFText_GetCharIndexAtPos(self._handle, *box.centre, 20, 20))
+        return 1 in map(raw.FPDFText_HasUnicodeMapError, repeat(self._handle), sample)
 
     def _unmapped(self) -> Iterator[int]:
         for index, character in enumerate(self._characters):

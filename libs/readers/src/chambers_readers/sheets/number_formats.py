@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 # Those that depend on the viewer's country are given in a form that reads the same everywhere.
 BUILT_IN_FORMATS = {
@@ -50,6 +51,8 @@ class CellFormat:
             else:
                 self._sections[-1].append(token)
         self._conditions = [_CONDITION.search("".join(each)) for each in self._sections[:2]]
+        # The same dates and amounts recur down a column.
+        self.number = lru_cache(256)(self._number)
         self._dates = [each for each in self._sections if any(map(_DATE_TOKEN.fullmatch, each))]
 
     def text(self, value: str) -> str:
@@ -58,7 +61,7 @@ class CellFormat:
             return value
         return "".join(value if each == "@" else _literal(each) for each in last)
 
-    def number(self, value: float) -> str:
+    def _number(self, value: float) -> str:
         if not self._is_general:
             # A date that is out of range shows as ####.
             with suppress(ArithmeticError, ValueError):
