@@ -67,7 +67,9 @@ async def start_runtime(trust, tmp_path, gateway, api):
                 DEFINITIONS[key := len(DEFINITIONS)] = arguments
                 source = f"from tests.support.runtime import DEFINITIONS\nagent = DEFINITIONS[{key}]"
             (folder / "agent.py").write_text(source)
-        runtime = running_runtime(trust, tmp_path, settings.pop("gateway", gateway.address), api, **settings)
+        # A data folder goes with one database, and the gateway's is SQLite.
+        data = tmp_path / "postgresql" if settings.get("database") else tmp_path
+        runtime = running_runtime(trust, data, settings.pop("gateway", gateway.address), api, **settings)
         return await stack.enter_async_context(runtime)
 
     async with AsyncExitStack() as stack:

@@ -48,7 +48,7 @@ def export_with_fingerprints(
     # The file may come back with its comments or without them.
     exported = copy(file)
     for kept in (comments, {}) if comments else ({},):
-        exported.stories, exported.comments = stories, kept
+        exported.stories, exported.comments = stories, dict(kept)
         found |= take_fingerprints(markdown_passages(exported), all_by_agent=made_by_agent)
     if not made_by_agent:
         original = take_fingerprints(markdown_passages(file))
