@@ -280,6 +280,28 @@ def test_the_command_line_counts_what_the_redline_cannot_show():
     ]
 
 
+def test_a_format_that_the_redline_cannot_track_is_still_reported():
+    old = docx(p("Capped ", rich.tick(True)))
+    new = docx(p("Capped ", rich.tick(True).replace("<w:r>", "<w:r>" + tag("rPr", tag("sz", val=40)))))
+    assert reported(old, new) == ([], ["starting “Capped”: “☒”, size now 20pt"])
+
+
+def test_a_property_counts_only_if_a_field_shows_it():
+    def with_client(body, name):
+        variables = tag("docVars", tag("docVar", name="Client", val=name))
+        return rich.with_part(docx(body), "s", "settings", "s.xml", rich.word_part("settings", variables))
+
+    shown = p(field(" DOCVARIABLE Client ", "Acme"))
+    assert reported(with_client(shown, "Acme"), with_client(shown, "Shell Co"))[1] == [
+        "field Client: the property that it shows changed: “Acme” is now “Shell Co”"
+    ]
+    assert reported(with_client(p("End"), "Acme"), with_client(p("End"), "Shell Co")) == ([], [])
+
+
+def test_the_header_of_an_empty_body_is_compared():
+    assert reported(docx("", header=p("Draft")), docx("", header=p("Final"))) == ([("Draft", "Final")], [])
+
+
 def test_a_note_that_is_missing_is_reported():
     body = p("Fees", note_reference())
     old, new = (docx(body, footnotes=each) for each in (tag("footnote", p("Net."), id=1), ""))

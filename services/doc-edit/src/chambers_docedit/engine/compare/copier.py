@@ -8,13 +8,13 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.schema import HREF
 from chambers_docedit.engine.planner.text.new_text import is_range_mark
+from chambers_word.display.fields import find_fields
 from chambers_word.document.text import spans_between, text_of, with_offsets
 from chambers_word.formatting.definitions import NO_LIST, new_list_id
 from chambers_word.markup.wml import R_NS, parse_element, remove_children, to_xml
 from chambers_word.tree import Attrs, Marks, Node, Span, accepted_text, merge_attrs
 
-_PAGE_FIELD = re.compile(r"\s*(PAGE|NUMPAGES|SECTIONPAGES)\b", re.IGNORECASE)
-_MARKUP = re.compile(r'^<w:fldSimple [^>]*?w:instr="|<[^>]*>')
+_PAGE_FIELDS = ("PAGE", "NUMPAGES", "SECTIONPAGES")
 _MAX_PAGE_NUMBER_LENGTH = 12
 
 
@@ -25,11 +25,14 @@ def is_portable(span: Span) -> bool:
 
 def find_page_fields(spans: Sequence[Span]) -> Iterator[tuple[str, range]]:
     """Yields the keyword of each field that Word fills with a page number, and the indexes of its spans."""
-    for start, end, xml, is_field in find_containers(spans):
-        if is_field and "fldLock" not in xml and (code := _PAGE_FIELD.match(_MARKUP.sub("", xml))):
-            inside = [index for index, (at, _) in enumerate(with_offsets(spans)) if start <= at < end]
-            if len(accepted_text(spans[index] for index in inside)) <= _MAX_PAGE_NUMBER_LENGTH:
-                yield code[1].upper(), range(inside[0], inside[-1] + 1)
+    for field in find_fields(spans):
+        if field.name in _PAGE_FIELDS:
+            is_locked = (begin := spans[field.start].atom) and "fldLock" in begin.xml
+            if (
+                not is_locked
+                and len(accepted_text(spans[field.start : field.end])) <= _MAX_PAGE_NUMBER_LENGTH
+            ):
+                yield field.name, range(field.start, field.end + 1)
 
 
 class CrossFileCopier(NodeCopier):

@@ -59,6 +59,7 @@ _NAMES = {
 """The kinds of element that each editor rewrites in its own way. Their content is their words and parts."""
 _DRAWN_TEXT = etree.XPath(".//*[local-name()='t']/text() | .//*[local-name()='textpath']/@string")
 _LABEL_DEFAULTS = {"suff": "tab", "lvlJc": "left"}
+_FIELD_NAMES = {"creator": "author", "description": "comments", "lastModifiedBy": "lastSavedBy"}
 _ADDRESS = re.compile(r"HYPERLINK\s+(\S+)")
 _SIMPLE_PATH = re.compile(r"(?:/@?[\w.:-]+(?:\[[0-9]+\])?)+")
 _PREFIX = re.compile(r"""xmlns:(\w+)=['"]([^'"]+)""")
@@ -188,6 +189,17 @@ class Digester:
         found = self.flatten(self._related_root("settings"))
         # The settings also list the ids of the separators above notes.
         return {path: value for path, value in found.items() if not re.search("notePr/(foot|end)note", path)}
+
+    @cached_property
+    def file_properties(self) -> Properties:
+        """The values that a field can fetch, by their names in capitals."""
+        variables = self._related_root("settings").iter(W + "docVar")
+        found = {each.get(W + "name", "").upper(): each.get(W + "val", "") for each in variables}
+        for root in self._data:
+            for each in root.iterchildren("*") if _local_name(root.tag).endswith("roperties") else ():
+                name = each.get("name") or _local_name(each.tag)
+                found[_FIELD_NAMES.get(name, name).upper()] = "".join(map(str, each.itertext()))
+        return found
 
     @cached_property
     def _style_root(self) -> Element:

@@ -275,7 +275,9 @@ class ChangeWriter:
         if any(span.atom for span in (*spans, *_slice(new, added))):
             self.texts[suggestion.id] = self._first.quote(old, removed), self._second.quote(new, added)
         if settings:
-            return refresh_suggestion_text(_reformat(span, settings, suggestion) for span in spans)
+            if (reformatted := [_reformat(span, settings, suggestion) for span in spans]) == spans:
+                self._remainder.report(new, f"“{self._second.quote(new, added)}”, {description}")
+            return refresh_suggestion_text(reformatted)
         deleted = self._mark_deleted(spans, replace(suggestion, kind="delete"))
         new_spans = [span.with_suggestions(suggestion) for span in self.copier.copy_spans(_slice(new, added))]
         self._insert_attachments(suggestion)

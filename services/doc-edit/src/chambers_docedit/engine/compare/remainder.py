@@ -40,6 +40,9 @@ class Remainder:
         # This must be done before the first document is marked.
         self._compare_comments()
 
+    def report(self, place: _Place, text: str) -> None:
+        self._content.append((place, text))
+
     def compare_text(self, old: Node, new: Node, changes: list[ParagraphChange]) -> None:
         """Compares what the changes leave of two paragraphs: their atoms, and the format of their text."""
         first, second = self._old.text(old), self._new.text(new)
@@ -134,7 +137,7 @@ class Remainder:
         """Returns the report. `copies` maps nodes of the second document to their copies in the redline."""
         self._compare_labels(redline, {**self._matches, **copies})
         self._compare_sections()
-        ours, theirs = self._old.page_furniture(), self._new.page_furniture()
+        ours, theirs = self._old.digest_outside_stories(), self._new.digest_outside_stories()
         for name in filter(ours.__contains__, theirs):
             self._compare_digests(name, ours[name], theirs[name])
         first, second = self._old.digester.implicit_parts(), self._new.digester.implicit_parts()
@@ -160,7 +163,7 @@ class Remainder:
         reported = len(self._content)
         for was, now in zip_longest(*([each for each in side if each.content] for side in (old, new))):
             if not (was and now and was.content == now.content):
-                self._content.append((place, _describe(was, now)))
+                self.report(place, _describe(was, now))
         ours, theirs = ("".join(each.layout for each in side) for side in (old, new))
         if ours != theirs and len(self._content) == reported:
             changed = next(
@@ -171,7 +174,7 @@ class Remainder:
     def _report_uncopied(self, block: Node, offsets: Container[int] | None = None) -> None:
         for index, (at, span) in enumerate(with_offsets(block.spans)):
             if not is_portable(span) and (offsets is None or at in offsets):
-                self._content.append((block, _describe(None, self._new.digest(block, index))))
+                self.report(block, _describe(None, self._new.digest(block, index)))
 
     def _compare_comments(self) -> None:
         ours, theirs = (
@@ -189,7 +192,7 @@ class Remainder:
             texts = {text for _, text in other}
             for (author, text), block in side.items():
                 if text not in texts:
-                    self._content.append((block, f"comment by {author} {verb}: {_quote(text)}"))
+                    self.report(block, f"comment by {author} {verb}: {_quote(text)}")
 
     def _compare_labels(self, redline: EditableDocument, counterparts: Mapping[Node, Node]) -> None:
         """A clause that the redline adds or removes renumbers the rest in it too, so that is not reported."""
@@ -210,7 +213,7 @@ class Remainder:
                     changes[_MAX_PLACES - 1 :] = [
                         f"and so on for {len(blocks):,} paragraphs until {changes[-1]}"
                     ]
-                self._content.append((blocks[0], f"numbering changed: {', '.join(changes)}"))
+                self.report(blocks[0], f"numbering changed: {', '.join(changes)}")
 
     def _match_sections(self) -> list[tuple[Section, Section]]:
         """Pairs each section of the second document with those in which the first has its text."""
@@ -233,7 +236,7 @@ class Remainder:
             for name, now in theirs.note_numbering.items():
                 if (was := ours.note_numbering.get(name, now)) != now and (was, now) not in seen:
                     seen.add((was, now))
-                    self._content.append((place, f"{name} numbering changed: {was} is now {now}"))
+                    self.report(place, f"{name} numbering changed: {was} is now {now}")
 
 
 class PlaceDescriber(LocationDescriber):

@@ -13,6 +13,7 @@ from chambers_docedit.engine.model.document import open_file
 from chambers_docedit.engine.model.steps import DocumentChange
 from chambers_docedit.engine.review.decision import decision_steps
 from chambers_docedit.engine.review.resolution import Resolution
+from chambers_word.display.fields import find_fields
 from chambers_word.document.proposals import all_proposals
 from chambers_word.document.text import live_atoms, normalise_spaces, text_of, with_offsets
 from chambers_word.formatting.numbering import Label
@@ -22,6 +23,7 @@ from chambers_word.rendering.blocks import displays_of
 from chambers_word.tree import BODY, Node
 
 _NOTE_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
+_NAMING_FIELDS = ("DOCPROPERTY", "DOCVARIABLE", "INFO")
 _PAGES = {"default": "", "first": "first page's ", "even": "even pages' "}
 
 
@@ -56,7 +58,7 @@ class Version:
             if any(each.startswith(kind) and each in document for each in self._anchors)
         ]
         self.sections = self._read_sections()
-        """Maps each paragraph of the body to its section."""
+        """Maps the body and each of its paragraphs to its section."""
 
     def text(self, block: Node) -> ParagraphText:
         """Returns the paragraph as it was on the first call, which must come before it is marked."""
@@ -134,7 +136,7 @@ class Version:
         content = shown + "".join(each.content for each in digests)
         return Digest(name, words, content, repr((layout, [each.layout for each in digests])))
 
-    def page_furniture(self) -> dict[str, list[Digest]]:
+    def digest_outside_stories(self) -> dict[str, list[Digest]]:
         """Digests what prints on the pages but is in no story."""
         package = self.file.package
         backgrounds = self.file.main_root.iterchildren(W + "background")
@@ -146,6 +148,11 @@ class Version:
                 for note in package.xml(part).iterfind(f"*[@{W}type]")
                 if note.get(W + "type") != "normal"
             ]
+        for block in self._texts:
+            for field in find_fields(block.spans):
+                name = "".join(field.words[:1]) if field.name in _NAMING_FIELDS else field.name
+                if (value := self.digester.file_properties.get(name.upper())) is not None:
+                    found[f"field {name}"] = [Digest("the property that it shows", value, value, "")]
         return found
 
     def _read_sections(self) -> dict[Node, Section]:
@@ -158,7 +165,8 @@ class Version:
         inherited: dict[tuple[str, str], Node | None] = {}
         sections = (self._read_section(number, each, inherited) for number, each in enumerate(elements, 1))
         found, current = {}, next(sections)
-        for block in blocks:
+        # The body itself stands for the last section, which may have no paragraph.
+        for block in (*blocks, self.document.stories[BODY]):
             found[block] = current
             if "wordSection" in block.attrs:
                 current = next(sections)
