@@ -26,6 +26,17 @@ async def test_an_edit_with_a_huge_reply_succeeds_and_so_does_its_repeat(service
     assert (await service.texts(path))[0] == "Pay within 30 days."
 
 
+async def test_a_decision_lists_the_ids_that_fit_and_counts_them_all(service, monkeypatch):
+    path = await service.upload(word_file("One.", "Two.", "Three."))
+    edited = await service.edit(path, *(edit(word, "None") for word in ("One", "Two", "Three")))
+    monkeypatch.setattr("chambers_docedit.api.servicer._MESSAGE_BYTES", 9)
+    for _ in "12":
+        reply = await service.decide(
+            path, request_id="r", many={"content_version_id": edited["content_version_id"]}
+        )
+        assert (list(reply.decided), reply.decided_count, reply.skipped_count) == (["s1", "s2"], 3, 0)
+
+
 async def _block_ids(service, path):
     batches = await service.call("GetBlockMap", Op.READ, GetBlockMapRequest(path=path))
     return [block.id for batch in batches for block in batch.blocks]

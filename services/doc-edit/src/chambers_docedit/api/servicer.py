@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import asdict
+from itertools import accumulate
 from typing import TypeVar
 
 from google.protobuf.message import Message
@@ -130,7 +131,13 @@ class DocEditServicer(DocEditServiceServicer):
             decided = await self._service.decide(write, choice, shown_version, _ACCEPTS[request.decision])
         else:
             raise Invalid("The decision is missing; accept or reject.")
-        return pb.DecideResponse(**vars(decided))
+        return pb.DecideResponse(
+            content_version_id=decided.content_version_id,
+            decided=_ids_that_fit(decided.decided),
+            skipped=_ids_that_fit(decided.skipped),
+            decided_count=len(decided.decided),
+            skipped_count=len(decided.skipped),
+        )
 
     async def ListVersions(
         self, request: pb.ListVersionsRequest, context: Context
@@ -326,6 +333,12 @@ def _encode_watch_update(key: DocumentKey, latest: WatchUpdate) -> Iterator[pb.W
         state_vector=latest.state_vector,
         present=[pb.Present(**each._asdict()) for each in latest.present],
     )
+
+
+def _ids_that_fit(ids: list[str]) -> list[str]:
+    """A decision has committed, so its reply must not be too large. Protobuf adds 2 bytes to each id."""
+    sizes = accumulate(len(each.encode()) + 2 for each in ids)
+    return [each for each, size in zip(ids, sizes, strict=True) if size <= _MESSAGE_BYTES]
 
 
 def _split_chunks(data: bytes) -> Iterator[bytes]:
