@@ -2,20 +2,29 @@
 
 import asyncio
 import shutil
+import subprocess
 from itertools import count
 
 import pytest
 
-from chambers_core.errors import Conflict, Invalid, Unavailable
+from chambers.agent.v1.agent_pb2 import AttachRequest, GetThreadRequest
+from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
+from chambers_core.errors import Conflict, Invalid, NotFound, Unavailable
+from chambers_core.rpc.channels import bearer_metadata
+from chambers_core.rpc.statuses import translate_errors
 from chambers_core.settings import ServiceSettings
-from chambers_ops.backups import create_backup, restore_backup
+from chambers_ops.backups import create_backup, mark_documents_restored, restore_backup
+from chambers_ops.data_folder import list_own_namespaces
 from chambers_ops.services import Service
 from chambers_ops.supervisor import local_services
+from chambers_runtime.runs import threads
+from chambers_runtime.runs.storage import store
 from chambers_vfs.admin import AuditFilter
 from chambers_vfs.client import Vfs
+from chambers_vfs.ops import Op
 from tests.ops.databases import read_all_rows
 from tests.ops.firm import running_firm
-from tests.ops.sample_matter import commands, observe, populate
+from tests.ops.sample_matter import commands, observe, populate, script_message
 from tests.support.editing import edit, word_file
 from tests.support.gateway import NEW_MATTER
 from tests.support.postgres import new_database
@@ -82,6 +91,103 @@ async def test_after_a_restore_a_lost_version_is_stale_and_an_open_editor_resend
         assert len({card.id for card in await editor.suggestions()}) == 2
 
 
+def copy_with_native_tools(data, database, copy, request):
+    shutil.copytree(data, copy, ignore=shutil.ignore_patterns("*.postgresql"))
+    if not database:
+        return copy, None
+    fresh = new_database(request.getfixturevalue("postgres"))
+    dump = subprocess.check_output(["pg_dump", "--format=custom", database])
+    subprocess.run(["pg_restore", f"--dbname={fresh}"], input=dump, check=True)
+    return copy, fresh
+
+
+async def test_nothing_that_a_restore_lost_passes_for_what_came_after_it(
+    tmp_path, either_database, request, monkeypatch
+):
+    monkeypatch.setattr(threads, "PAGE_CHARACTERS", 500)
+    monkeypatch.setattr(store, "PAGE_BYTES", 100)
+    async with running_firm(tmp_path / "live", either_database) as firm, firm.agents() as agents:
+        made = await populate(firm, "Marchbanks")
+        thread = (await agents.run("lawrence", script_message(), scope=made["matter"])).thread_id
+    copy = copy_with_native_tools(tmp_path / "live", either_database, tmp_path / "copy", request)
+    note, document = made["note"], made["document"]
+    precedent, transcript = "precedents://acme/Letter", f"threads://ada/{thread}"
+
+    async def get_thread(firm, token=""):
+        call = AgentServiceStub(firm.channels[Service.RUNTIME]).GetThread
+        with translate_errors("the runtime"):
+            request = GetThreadRequest(thread_id=thread, page_token=token)
+            return (await call(request, metadata=bearer_metadata(firm.token()))).next_page_token
+
+    async def change_everything(firm, word):
+        """Returns the versions, the page tokens and a resumed run's positions."""
+        vfs = firm.vfs()
+        await vfs.edit(note, {"version": (await vfs.read(note)).version, "text": word * 9000})
+        await vfs.edit(document, commands(edit("two years", word)))
+        await vfs.load("precedents://acme", "Letter.docx", word_file(word))
+        async with firm.agents() as agents:
+            await agents.run("lawrence", f"{script_message()}\n{word * 300}", thread=thread)
+            async for _ in agents.attach(made["paused_run"], approve=lambda _: asyncio.sleep(0, True)):
+                pass
+        attach = AgentServiceStub(firm.channels[Service.RUNTIME]).Attach
+        events = attach(AttachRequest(run_id=made["paused_run"]), metadata=bearer_metadata(firm.token()))
+        positions = {each.position async for each in events if each.position > store.POSITIONS_PER_EPOCH}
+        token = await get_thread(firm)
+        while not token.startswith("2_"):
+            token = await get_thread(firm, token)
+        return (
+            {path: await vfs.read(path) for path in (note, document, precedent, transcript)},
+            token,
+            positions,
+        )
+
+    async with running_firm(tmp_path / "live", either_database) as firm:
+        lost, lost_token, lost_positions = await change_everything(firm, "old")
+    monkeypatch.setattr(store, "_FIRST_EPOCH_AT", store._FIRST_EPOCH_AT - 10)  # Ten seconds pass.
+    async with running_firm(*copy) as firm:
+        (new, _, positions), vfs = await change_everything(firm, "new"), firm.vfs()
+
+        assert [path for path in new if new[path].version == lost[path].version] == []
+        assert min(positions) > max(lost_positions)
+        with pytest.raises(Conflict):
+            await vfs.edit(note, {"version": lost[note].version, "text": "Wrong."})
+        with pytest.raises(NotFound):
+            await vfs.read(note, {"version": lost[note].version})
+        stale = commands(edit("new", "wrong")) | {"content_version_id": lost[document].version}
+        assert (await vfs.edit(document, stale))["results"][0]["status"] == "stale"
+        with pytest.raises(NotFound):
+            await firm.editor(document).call(
+                "GetBlockMap", Op.READ, content_version_id=lost[document].version
+            )
+        for path in (note, transcript):
+            assert (await vfs.read(path, page_token=new[path].next_page_token)).text
+            with pytest.raises(Invalid, match="page token"):
+                await vfs.read(path, page_token=lost[path].next_page_token)
+        with pytest.raises(Invalid, match="page token"):
+            await get_thread(firm, lost_token)
+
+
+async def test_no_restore_repeats_the_id_of_a_lost_suggestion_or_comment(tmp_path):
+    async def new_ids(firm):
+        await firm.vfs().edit(
+            path, commands(edit("One", "1"), {"type": "comment", "find": "Two", "text": "?"})
+        )
+        return (await firm.editor(path).call("ListVersions", Op.READ)).versions[0].suggestion_ids
+
+    async with running_firm(tmp_path / "live") as firm:
+        matter = (await firm.vfs().create("matters://acme", NEW_MATTER)).id
+        path = (await firm.vfs().upload(f"documents://{matter}", "a.docx", word_file("One.", "Two."))).path
+        await asyncio.to_thread(create_backup, firm.data, "", tmp_path / "backup")
+        ids = [*await new_ids(firm)]
+    await restore(tmp_path / "backup", tmp_path / "first")
+    shutil.copytree(tmp_path / "backup", tmp_path / "second")
+    await asyncio.to_thread(mark_documents_restored, tmp_path / "second", "")
+    for folder in ("first", "second"):
+        async with running_firm(tmp_path / folder) as firm:
+            ids += await new_ids(firm)
+    assert len(set(ids)) == 6
+
+
 async def test_nothing_opens_the_other_database_by_mistake(tmp_path, postgres):
     url, other, old, live = (
         new_database(postgres),
@@ -118,6 +224,8 @@ async def test_nothing_opens_the_other_database_by_mistake(tmp_path, postgres):
             ServiceSettings(listen="", data=data / Service.DOC_EDIT, database=database or None).database_url(
                 "doc-edit"
             )
+    with pytest.raises(Invalid, match="holds no Chambers data"):
+        create_backup(tmp_path / "elsewhere", new_database(postgres), tmp_path / "wrong")
     assert sorted(tmp_path.rglob("*")) == before
 
 
@@ -126,7 +234,9 @@ async def test_nothing_is_overwritten_and_a_damaged_backup_is_refused(tmp_path):
     with pytest.raises(Invalid, match="--data"):
         create_backup(live, "", backup)
     async with running_firm(live):
+        (live / "adapters.toml").write_text('timesheets = "127.0.0.1:7500"')
         create_backup(live, "", backup)
+    assert list_own_namespaces(live) == ["timesheets"]
     assert not [
         each
         for each in (backup, *backup.rglob("*.sqlite"), *backup.rglob("*.key"))

@@ -129,6 +129,10 @@ async def test_records_load_in_the_same_formats_as_elsewhere(vfs, name, content)
 async def test_loading_the_same_file_again_stores_nothing(trust, tmp_path, claim_form):
     async with running_reference(trust, tmp_path) as firm:
         for _ in range(2):
-            assert (await firm.gateway.vfs().load(FORMS, "N1.pdf", claim_form)).details["version"] == "1"
+            assert (
+                (await firm.gateway.vfs().load(FORMS, "N1.pdf", claim_form))
+                .details["version"]
+                .startswith("1-")
+            )
 
         assert len(firm.gateway.sql("SELECT id FROM contents", "adapters")) == 1

@@ -52,14 +52,16 @@ async def test_struck_text_is_struck_on_the_next_page_of_a_record_too(vfs, matte
 
 async def test_a_record_that_an_agent_ever_edited_is_the_agents_on_every_page(firm, vfs, matter):
     note = (await vfs.create(f"notes://{matter}", {"title": "Call", "text": "word " * 6000})).path
-    await (await firm.agent(matter, notes=ALL)).edit(note, {"version": "1", "append": "They admit it."})
-    await vfs.edit(note, {"version": "2", "title": "Meeting"})
-    await vfs.edit(note, {"version": "3", "title": "Conference"})
+    edited = await (await firm.agent(matter, notes=ALL)).edit(
+        note, {"version": "1", "append": "They admit it."}
+    )
+    third = await vfs.edit(note, edited | {"title": "Meeting"})
+    await vfs.edit(note, third | {"title": "Conference"})
 
     first = await vfs.read(note)
     second = await vfs.read(note, page_token=first.next_page_token)
 
-    assert authors(first) == authors(second) == authors(await vfs.read(note, {"version": "3"})) == {LAWRENCE}
+    assert authors(first) == authors(second) == authors(await vfs.read(note, third)) == {LAWRENCE}
 
 
 async def test_a_read_of_a_root_attributes_each_record_and_leaves_out_cut_excerpts(firm, vfs, matter):

@@ -25,15 +25,16 @@ async def test_a_note_keeps_each_version_with_its_author(firm, vfs, matter):
     lawrence = await firm.agent(matter, notes=ALL)
     note = (await vfs.create(f"notes://{matter}", {"title": "Call", "text": 'She said "no".'})).path
 
-    assert await lawrence.edit(note, {"version": "1", "append": "Then yes."}) == {"version": "2"}
+    second = (await lawrence.edit(note, {"version": 1, "append": "Then yes."}))["version"]
+    assert second.startswith("2-")
     assert (await read(vfs, note))["text"] == 'She said "no".\n\nThen yes.'
-    await vfs.edit(note, {"version": 2, "text": "Withdrawn.", "title": "Meeting"})
+    await vfs.edit(note, {"version": second, "text": "Withdrawn.", "title": "Meeting"})
     with pytest.raises(Conflict, match="version 3"):
-        await lawrence.edit(note, {"version": "2", "text": "Lost."})
+        await lawrence.edit(note, {"version": second, "text": "Lost."})
 
     now, first = await read(vfs, note), await read(vfs, note, version="1")
     assert [(each["version"], each["author"]) for each in now["history"]] == [
-        ("2", "Lawrence"),
+        (second, "Lawrence"),
         ("1", "Alice Achebe"),
     ]
     assert (now["title"], now["text"], first["title"], first["text"]) == (
@@ -44,7 +45,7 @@ async def test_a_note_keeps_each_version_with_its_author(firm, vfs, matter):
     )
     assert await titles(vfs, f"notes://{matter}", "withdrawn") == ["Meeting"]
     assert await titles(vfs, f"notes://{matter}", "said") == []
-    with pytest.raises(NotFound, match="from 1 to 3"):
+    with pytest.raises(NotFound, match="ask for 3-"):
         await read(vfs, note, version="4")
 
 
@@ -110,10 +111,10 @@ async def test_key_dates_are_listed_earliest_first_and_none_is_guessed(vfs, matt
 async def test_an_agent_neither_sends_nor_readdresses_a_persons_draft(firm, vfs, matter, change):
     lawrence = await firm.agent(matter, emails=ALL)
     draft = (await vfs.create(f"emails://{matter}", DRAFT)).path
-    await lawrence.edit(draft, {"version": "1", "text": "We agree.", "to": DRAFT["to"], "cc": []})
+    second = await lawrence.edit(draft, {"version": "1", "text": "We agree.", "to": DRAFT["to"], "cc": []})
 
     with pytest.raises(Denied):
-        await lawrence.edit(draft, {"version": "2", "text": "Lost."} | change)
+        await lawrence.edit(draft, second | {"text": "Lost."} | change)
 
     shown = await read(vfs, draft)
     assert (shown["to"], shown["text"], shown["editor"], shown["status"]) == (
@@ -128,11 +129,11 @@ async def test_an_agents_draft_is_its_own_until_a_person_edits_it(firm, vfs, mat
     lawrence = await firm.agent(matter, emails=ALL)
     draft = (await lawrence.create(f"emails://{matter}", DRAFT)).path
 
-    await lawrence.edit(draft, {"version": "1", "cc": ["Lee, Jo <jo@example.com>"]})
-    await vfs.edit(draft, {"version": "2", "cc": []})
+    second = await lawrence.edit(draft, {"version": "1", "cc": ["Lee, Jo <jo@example.com>"]})
+    third = await vfs.edit(draft, second | {"cc": []})
 
     with pytest.raises(Denied):
-        await lawrence.edit(draft, {"version": "3", "cc": ["jo@example.com"]})
+        await lawrence.edit(draft, third | {"cc": ["jo@example.com"]})
     with pytest.raises(Invalid, match="one address"):
         await lawrence.create(f"emails://{matter}", DRAFT | {"to": ["a@example.com, Jo <b@example.com>"]})
 

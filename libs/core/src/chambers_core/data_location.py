@@ -1,44 +1,40 @@
-"""Records which database a data folder goes with, so that nothing opens the other one by mistake."""
+"""Records which database a service's data is in, so that nothing opens the other one by mistake.
+
+A data folder has either `<name>.sqlite`, or `<name>.postgresql`, which names a server and a database.
+"""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from chambers_core.errors import Conflict, Invalid
 
-_RECORD = "postgresql.location"
 
-
-def check_location(folder: Path, database: str, subfolders: Iterable[str] = ()) -> None:
-    """Raise if the services whose data is in the folder, or in those subfolders, use another database.
+def check_location(folder: Path, database: str, *names: str) -> None:
+    """Raise if any of the named data is in another database. A name may be a glob pattern.
 
     `database` is a PostgreSQL URL, or empty for SQLite.
     """
-    given, folders = database and _describe(database), [folder, *map(folder.joinpath, subfolders)]
-    for record in _find(folders, _RECORD):
+    given = database and _describe(database)
+    for record in (file for name in names for file in folder.glob(f"{name}.postgresql")):
         if (used := record.read_text()) != given:
             problem = f"names {given}" if given else "is not set"
             raise Conflict(
                 f"The data of {folder} is in PostgreSQL ({used}), but CHAMBERS_DATABASE {problem}. "
-                f"Set it to that database or, if the data has moved, delete each {_RECORD} in that folder."
+                "Set it to that database or, if the data has moved, delete the folder's .postgresql files."
             )
-    if database and _find(folders, "*.sqlite"):
+    if database and any(any(folder.glob(f"{name}.sqlite")) for name in names):
         raise Conflict(
             f"The data of {folder} is in SQLite files, but CHAMBERS_DATABASE is set. Unset it or, to use "
             "PostgreSQL, choose another folder or move each .sqlite file out of that one."
         )
 
 
-def record_location(folder: Path, database: str) -> None:
+def record_location(folder: Path, database: str, name: str) -> None:
     """Call this once the database has opened, so that a mistyped URL is not recorded."""
-    if not (folder / _RECORD).exists():
+    if not (record := folder / f"{name}.postgresql").exists():
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (staged := folder / f"{_RECORD}.{os.getpid()}").write_text(_describe(database))
-        staged.replace(folder / _RECORD)
-
-
-def _find(folders: Iterable[Path], pattern: str) -> list[Path]:
-    return [file for folder in folders for file in folder.glob(pattern)]
+        (staged := record.with_suffix(f".{os.getpid()}")).write_text(_describe(database))
+        staged.replace(record)
 
 
 def _describe(database: str) -> str:

@@ -87,7 +87,9 @@ class Database:
     """
 
     def __init__(self, url: str, migrations: Path) -> None:
-        self._backend = create_backend(sa.make_url(url))
+        self._backend = create_backend(parsed := sa.make_url(url))
+        self.schema = str(parsed.query.get("schema", "public"))
+        """The schema's name in PostgreSQL."""
         self._readers = ThreadPoolExecutor(READERS, "database-read")
         self._writers = ThreadPoolExecutor(self._backend.writers, "database-write")
         self._erasures = self._purged_erasures = 0

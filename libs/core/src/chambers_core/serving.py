@@ -64,7 +64,7 @@ async def grpc_server(
             await checks.set(name, _STATUS.SERVING if is_ready else _STATUS.NOT_SERVING)
 
     if database and settings.database:
-        record_location(settings.data, settings.database.get_secret_value())
+        record_location(settings.data, settings.database.get_secret_value(), database.schema)
     async with AsyncExitStack() as stack:
         telemetry = None
         if settings.otlp_endpoint:

@@ -70,10 +70,11 @@ class ServiceSettings(TransportSettings):
     otlp_endpoint: HttpUrl | None = None
     """An OpenTelemetry collector's OTLP/HTTP address, for traces and metrics."""
 
-    def database_url(self, service: str) -> str:
-        """Raises `Conflict` if `data` was last used with another database."""
+    def database_url(self, service: str, *, is_temporary: bool = False) -> str:
+        """Raises `Conflict` if `data` shows that the service last used another database."""
         url = self.database.get_secret_value() if self.database else ""
-        check_location(self.data, url)
+        if not is_temporary:
+            check_location(self.data, url, service)
         if url:
             return f"{url}{'&' if '?' in url else '?'}schema={service}"
         return f"sqlite:///{quote(str(self.data / service))}.sqlite"

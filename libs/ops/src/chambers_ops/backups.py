@@ -11,7 +11,6 @@ import shutil
 import sqlite3
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
@@ -22,9 +21,9 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from pydantic import AwareDatetime, BaseModel, SecretStr, ValidationError
 
-from chambers_core.data_location import check_location, record_location
+from chambers_core.data_location import record_location
 from chambers_core.errors import Conflict, Invalid, Unavailable
-from chambers_ops.data_folder import ADAPTERS_FILE
+from chambers_ops.data_folder import ADAPTERS_FILE, check_database
 from chambers_ops.services import Service
 
 _MANIFEST = "backup.json"
@@ -52,12 +51,17 @@ def sqlite_file(service: Service) -> str:
 
 def create_backup(data: Path, database: str, out: Path) -> BackupManifest:
     """Writes a backup to the new folder `out`. `database` is a PostgreSQL URL, or empty for SQLite."""
-    check_location(data, database, Service)
+    check_database(data, database)
     taken = datetime.now(UTC)
     with _atomic_folder(out) as staged:
         if database:
             # This is one snapshot of every schema, including those of a team's own adapters.
-            _run_postgres_tool("pg_dump", database, "--format=custom", f"--file={staged / _DUMP}")
+            options = ("--format=custom", "--lock-wait-timeout=60s", f"--file={staged / _DUMP}")
+            _run_postgres_tool("pg_dump", database, *options)
+            if "TABLE DATA gateway audit" not in _run_postgres_tool(
+                "pg_restore", "", "--list", str(staged / _DUMP)
+            ):
+                raise Invalid("That database holds no Chambers data; check CHAMBERS_DATABASE.")
         else:
             for name in map(sqlite_file, SCHEMAS):
                 _copy_sqlite(data / name, staged / name)
@@ -75,7 +79,7 @@ def restore_backup(backup: Path, data: Path, database: str) -> BackupManifest:
         raise Invalid("This is a SQLite backup; unset CHAMBERS_DATABASE.")
     if not database and _DUMP in manifest.sha256:
         raise Invalid("This is a PostgreSQL backup; set CHAMBERS_DATABASE to a new database.")
-    check_location(data, database, Service)
+    check_database(data, database)
     with ExitStack() as stack:
         if files := manifest.sha256.keys() - {_DUMP}:
             data = stack.enter_context(_atomic_folder(data))
@@ -84,9 +88,9 @@ def restore_backup(backup: Path, data: Path, database: str) -> BackupManifest:
         if database:
             options = ("--single-transaction", "--no-owner", "--no-privileges")
             _run_postgres_tool("pg_restore", database, *options, str(backup.resolve() / _DUMP))
-        _mark_documents_restored(data, database, max(0, int(time.time() - manifest.taken.timestamp())))
+        mark_documents_restored(data, database)
         for service in Service if database and files else ():
-            record_location(data / service, database)
+            record_location(data / service, database, SCHEMAS[service])
     return manifest
 
 
@@ -102,7 +106,11 @@ def _verify_backup(backup: Path) -> BackupManifest:
     return manifest
 
 
-def _mark_documents_restored(data: Path, database: str, age_seconds: int) -> None:
+def mark_documents_restored(data: Path, database: str) -> None:
+    """The last step of a restore, which must also follow one that was made with the database's own tools."""
+    check_database(data, database)
+    if not database:
+        _require_sqlite(data / sqlite_file(Service.DOC_EDIT))
     # Imported here, since taking a backup does not need to load doc-edit.
     from chambers_core.database import Database
     from chambers_core.settings import ServiceSettings
@@ -113,14 +121,16 @@ def _mark_documents_restored(data: Path, database: str, age_seconds: int) -> Non
         listen="", data=data / Service.DOC_EDIT, database=SecretStr(database) if database else None
     )
     with Database(settings.database_url(SCHEMAS[Service.DOC_EDIT]), MIGRATIONS) as documents:
-        asyncio.run(documents.write(mark_restored, age_seconds))
+        asyncio.run(documents.write(mark_restored))
+
+
+def _require_sqlite(file: Path) -> None:
+    if not file.exists():
+        raise Invalid(f"There is no {file}; give the services' folder with --data, or set CHAMBERS_DATABASE.")
 
 
 def _copy_sqlite(source: Path, target: Path) -> None:
-    if not source.exists():
-        raise Invalid(
-            f"There is no {source}; give the services' folder with --data, or set CHAMBERS_DATABASE."
-        )
+    _require_sqlite(source)
     target.parent.mkdir(mode=0o700)
     target.touch(mode=0o600)
     try:
@@ -131,14 +141,15 @@ def _copy_sqlite(source: Path, target: Path) -> None:
         raise Unavailable(f"Cannot copy {source} ({error}); check that file and the backup's disk.") from None
 
 
-def _run_postgres_tool(program: str, url: str, *arguments: str) -> None:
+def _run_postgres_tool(program: str, url: str, *arguments: str) -> str:
     try:
         parts = {name: str(value) for name, value in conninfo_to_dict(url).items()}
     except psycopg.ProgrammingError:
         raise Invalid("The database URL is malformed; give it as postgresql://user@host/name.") from None
     # The password goes in the environment, since other users can read a command's arguments.
     secret = {"PGPASSWORD": parts.pop("password")} if "password" in parts else {}
-    command = [program, "--no-password", f"--dbname={make_conninfo(**parts)}", *arguments]
+    server = [f"--dbname={make_conninfo(**{'connect_timeout': '10'} | parts)}"] if url else []
+    command = [program, "--no-password", *server, *arguments]
     try:
         done = subprocess.run(command, env=os.environ | secret, capture_output=True, text=True, check=False)
     except FileNotFoundError:
@@ -147,6 +158,7 @@ def _run_postgres_tool(program: str, url: str, *arguments: str) -> None:
         # Only the first line, since later ones may quote a client's data.
         cause = done.stderr.partition("\n")[0]
         raise Unavailable(f"Nothing was changed ({cause}); fix that, and try again.")
+    return done.stdout
 
 
 def _copy_private_file(source: Path, target: Path) -> None:

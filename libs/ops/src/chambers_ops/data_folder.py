@@ -8,13 +8,15 @@ adapters.toml     a team's own adapters
 
 import fcntl
 import re
-from collections.abc import Iterator, Sequence
+import tomllib
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from chambers_core.addresses import reserve
+from chambers_core.data_location import check_location
 from chambers_core.errors import Conflict
 from chambers_ops.services import Service
 
@@ -36,6 +38,11 @@ _ADDRESSES_JSON = TypeAdapter(Addresses)
 _ERROR_ID = re.compile(r"look up (\w+) in the log")
 # An error that has just been reported is near the end of the log, however long the log is.
 _TAIL_BYTES = 2**20
+
+
+def check_database(data: Path, database: str, services: Iterable[Service] = Service) -> None:
+    """Raises if any of the services last used another database than this URL's, or than SQLite for none."""
+    check_location(data, database, *(f"{service}/*" for service in services))
 
 
 def choose_addresses(data: Path, starting: Sequence[Service], first_port: int | None) -> Addresses:
@@ -73,6 +80,14 @@ def ensure_adapters_file(data: Path) -> Path:
     with suppress(FileExistsError), (data / ADAPTERS_FILE).open("x") as file:
         file.write(_ADAPTERS_TEMPLATE)
     return data / ADAPTERS_FILE
+
+
+def list_own_namespaces(data: Path) -> list[str]:
+    """Returns the namespaces that a team's own adapters serve."""
+    try:
+        return sorted(tomllib.loads((data / ADAPTERS_FILE).read_text()))
+    except (OSError, ValueError):
+        return []
 
 
 @contextmanager

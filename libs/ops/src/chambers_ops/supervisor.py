@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from chambers_core.data_location import check_location
 from chambers_core.errors import Unavailable
 from chambers_ops import data_folder
 from chambers_ops.data_folder import Addresses
@@ -106,7 +105,9 @@ def local_services(
     """
     data = data.resolve()
     # These come first, so that a wrong database or a busy port leaves no files behind.
-    check_location(data, {**os.environ, **(environment or {})}.get("CHAMBERS_DATABASE", ""), Service)
+    data_folder.check_database(
+        data, {**os.environ, **(environment or {})}.get("CHAMBERS_DATABASE", ""), services
+    )
     addresses = data_folder.choose_addresses(data, services, first_port)
     keys = LocalKeys.ensure(data)
     with ExitStack() as stack:

@@ -57,7 +57,7 @@ async def serve(
     """
     limiter = ConcurrencyLimiter("unfinished uploads", settings.uploads_per_person, settings.uploads_per_firm)
     # Uploads have their own database, so that a large one does not block the adapters' writes.
-    with Database(settings.database_url("uploads"), MIGRATIONS) as upload_database:
+    with Database(settings.database_url("uploads", is_temporary=True), MIGRATIONS) as upload_database:
         uploads = UploadStore(upload_database, settings.data / "uploads", limiter)
         servicer = AdapterServicer(adapters, settings, uploads)
         api = Api("chambers.adapter.v1.AdapterService", add_AdapterServiceServicer_to_server, servicer)

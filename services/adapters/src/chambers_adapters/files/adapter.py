@@ -99,7 +99,7 @@ class FileAdapter(DownloadAdapter):
             passages += _with_heading(part, error, is_first=not passages)
         return Page.of(
             with_writer(passages, record.writer, record.writer_kind),
-            version=str(record.version),
+            version=record.version_id,
             next_page_token=next_page_token,
             images=tuple(Image(media_type="image/jpeg", data=each) for each in images),
         )
@@ -136,7 +136,7 @@ class MatterFileAdapter(FileAdapter, MatterScopedAdapter):
         record = await self._get(call)
         details = record.fields | await self._facts(call, record) | record.stamp
         details["stored_at"] = -record.place / 1_000_000
-        return Entry(path=call.path, title=record.title, version=str(record.version), details=details)
+        return Entry(path=call.path, title=record.title, version=record.version_id, details=details)
 
 
 def to_created(call: Call, record: Record) -> Created:
@@ -210,7 +210,13 @@ def copy_file(connection: sa.Connection, call: Call, source: Path, collection: R
     original, copy_id = get_file(connection, call, source), new_id()
     attachments = store.list_attachments(connection, RecordCollection.of(call, source), original)
     copies = [
-        replace(each, id=copy_id + each.id.removeprefix(original.id), version=1, stamp=new_stamp(call.caller))
+        replace(
+            each,
+            id=copy_id + each.id.removeprefix(original.id),
+            version=1,
+            tag="",
+            stamp=new_stamp(call.caller),
+        )
         for each in (original, *attachments)
     ]
     return _add_in_order(connection, collection, copies)

@@ -22,7 +22,7 @@ from chambers_adapters.records.adapter import decode_page_token, encode_page_tok
 from chambers_adapters.records.bodies import Row
 from chambers_adapters.records.field_types import Body, FileName, Line, Paragraph, Text
 from chambers_adapters.records.loading import parse_rows
-from chambers_adapters.records.record import Record, RecordCollection, field_passages, to_json
+from chambers_adapters.records.record import Record, RecordCollection, field_passages, new_tag, to_json
 from chambers_core.errors import Invalid, TooLarge
 from chambers_readers.extraction import Extraction
 from chambers_readers.formats import WORD
@@ -99,7 +99,7 @@ def _save_file(connection: sa.Connection, call: Write, checked: _CheckedFile) ->
     path = call.path / (name := PurePath(extraction.name).stem)
     record = previous = store.find(connection, collection, name)
     if record is None or record.fields["sha256"] != extraction.sha256():
-        record = replace(store_content(connection, call, extraction), id=name, title=name)
+        record = replace(store_content(connection, call, extraction), id=name, title=name, tag=new_tag())
         record.fields.update(fields)
         if previous is None:
             store.add(connection, collection, [record])
@@ -110,7 +110,7 @@ def _save_file(connection: sa.Connection, call: Write, checked: _CheckedFile) ->
             }
             record = previous.next_version(call.caller, content=record.content, fields=record.fields | kept)
             store.update(connection, collection, record)
-    return Created(path=path, id=name, details={"loaded": 1, "version": str(record.version)})
+    return Created(path=path, id=name, details={"loaded": 1, "version": record.version_id})
 
 
 def _save_rows(
@@ -224,16 +224,16 @@ class Forms(TemplateAdapter):
 
     async def read(self, call: Call, options: NoOptions, page_token: str) -> Page:
         form = await self._get(call)
-        start = decode_page_token(page_token, _OFFSET, call.path, form.version) or 0
+        start = decode_page_token(page_token, _OFFSET, call.path, form.version_id) or 0
         fields, end = form.fields["fields"], start + _FIELDS_PER_READ
         shown = {
             "title": form.title,
             "description": form.fields.get("description", ""),
             "fields": fields[start:end],
         }
-        token = encode_page_token(end, call.path, form.version) if fields[end:] else ""
+        token = encode_page_token(end, call.path, form.version_id) if fields[end:] else ""
         passages = list(field_passages(shown))
-        return Page(text=to_json(shown), passages=passages, version=str(form.version), next_page_token=token)
+        return Page(text=to_json(shown), passages=passages, version=form.version_id, next_page_token=token)
 
     async def _check_file(self, extraction: Extraction) -> dict[str, Any]:
         if not (fields := await self._pool.run(list_form_fields, extraction.location)):

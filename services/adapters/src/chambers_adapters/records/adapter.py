@@ -74,7 +74,7 @@ class CollectionAdapter(kit.Adapter):
         if record.text:
             details["excerpt"] = record.text
         path = collection.path_to(record.id)
-        return Entry(path=path, title=record.title, version=str(record.version), details=details)
+        return Entry(path=path, title=record.title, version=record.version_id, details=details)
 
     async def _get(self, call: Call) -> Record:
         return await self._database.read(store.get, RecordCollection.of(call), call.path.rest)
@@ -91,13 +91,13 @@ class CollectionAdapter(kit.Adapter):
 
         def update(connection: sa.Connection) -> Revised:
             record = store.get(connection, collection, call.path.rest)
-            if version is not None and version != str(record.version):
+            if version is not None and version != record.version_id:
                 raise Conflict(
-                    f"It is now at version {record.version}; read it again, and make your change to that."
+                    f"It is now at version {record.version_id}; read it again, and make your change to that."
                 )
             if (changed := change(record)) != record:
                 store.update(connection, collection, record := changed.next_version(call.caller))
-            return Revised(version=str(record.version))
+            return Revised(version=record.version_id)
 
         return await self._write_once(call, Revised, update)
 
@@ -123,7 +123,7 @@ class RecordAdapter(MatterScopedAdapter):
         if not call.path.rest:
             return await self._read_root(RecordCollection.of(call), page_token)
         record, history = await self._database.read(_get_with_history, call, version)
-        request = (call.path, record.version)
+        request = (call.path, record.version_id)
         start = decode_page_token(page_token, _OFFSET, *request) or 0
         end = start + PAGE_CHARACTERS
         facts = {} if start else record.fields | record.stamp | ({"history": history} if history else {})
@@ -131,7 +131,7 @@ class RecordAdapter(MatterScopedAdapter):
         return Page(
             text="\n\n".join(filter(None, [to_json(facts) if facts else "", record.text[start:end]])),
             passages=with_writer(passages, record.writer, record.writer_kind),
-            version=str(record.version),
+            version=record.version_id,
             next_page_token=encode_page_token(end, *request) if len(record.text) > end else "",
         )
 

@@ -44,6 +44,15 @@ def new_id() -> str:
     return secrets.token_hex(6)
 
 
+def new_tag() -> str:
+    """A restored database counts versions again from the backup's, so a number alone may be a lost one's."""
+    return secrets.token_hex(3)
+
+
+def format_version(number: int, tag: str) -> str:
+    return f"{number}-{tag}" if tag else str(number)
+
+
 def newest_first(timestamp: float | None = None) -> int:
     """A `Record.place` that sorts later times first. The default is the current time."""
     return -int((time.time() if timestamp is None else timestamp) * 1_000_000)
@@ -65,13 +74,19 @@ class Record:
     writer: str = ""
     """Whose words it holds, for citation checks. It is empty for an uploaded file."""
     writer_kind: str = AuthorKind.UNKNOWN
+    tag: str = ""
+    """The random part of the version's id. A first version needs one only if the record's id is a name."""
+
+    @property
+    def version_id(self) -> str:
+        return format_version(self.version, self.tag)
 
     def next_version(self, caller: Caller, **changes: Any) -> Self:
         edit = {"editor": caller.author, "editorPersonId": caller.person.id, "edited": _now()}
         # Once an agent has edited a record, it stays the writer. An edit never changes a file's text.
         if caller.run and self.content is None:
             changes |= writer_columns(caller)
-        return replace(self, **changes, version=self.version + 1, stamp=self.stamp | edit)
+        return replace(self, **changes, version=self.version + 1, tag=new_tag(), stamp=self.stamp | edit)
 
 
 def new_stamp(caller: Caller) -> dict[str, str]:

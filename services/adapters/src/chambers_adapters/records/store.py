@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from chambers_adapters.records import contents
-from chambers_adapters.records.record import Record, RecordCollection, leaf_values
+from chambers_adapters.records.record import Record, RecordCollection, format_version, leaf_values
 from chambers_adapters.records.tables import earlier_versions, records
 from chambers_core import requests, search
 from chambers_core.database import Database
@@ -22,7 +22,7 @@ _IDS_AT_ONCE = 10_000
 _COLUMNS = [records.c[each.name] for each in fields(Record)]
 _EXCERPT = sa.func.substr(records.c.text, 1, EXCERPT_CHARACTERS).label("text")
 _LISTING_COLUMNS = [_EXCERPT if each.name == "text" else each for each in _COLUMNS]
-_VERSIONED = ("version", "title", "content", "stamp", "fields", "text")
+_VERSIONED = ("version", "tag", "title", "content", "stamp", "fields", "text")
 # These are metadata. If they were indexed, a query for `text` would find every text file.
 _NOT_INDEXED = {"media_type", "sha256", "notice", "attachments", "held_by"}
 
@@ -107,26 +107,29 @@ def list_history(
 ) -> list[dict[str, Any]]:
     """Who wrote each earlier version, and when, newest first."""
     newest_first = earlier_versions.c.version.desc()
-    query = _select_earlier(collection, record, "version", "stamp").order_by(newest_first)
+    query = _select_earlier(collection, record, "version", "tag", "stamp").order_by(newest_first)
     return [
         {
-            "version": str(version),
+            "version": format_version(version, tag),
             "author": stamp.get("editor", stamp["author"]),
             "at": stamp.get("edited", stamp["created"]),
         }
-        for version, stamp in connection.execute(query.limit(limit))
+        for version, tag, stamp in connection.execute(query.limit(limit))
     ]
 
 
 def get_version(
     connection: sa.Connection, collection: RecordCollection, record: Record, version: str
 ) -> Record:
-    if not (version.isdecimal() and 0 < int(version) <= record.version):
-        raise NotFound(f"There is no such version; ask for one from 1 to {record.version}.")
-    if int(version) == record.version:
-        return record
-    query = _select_earlier(collection, record, *_VERSIONED).filter_by(version=int(version))
-    return replace(record, **connection.execute(query).one()._asdict())
+    number, found = version.partition("-")[0], record
+    if number.isdecimal() and 0 < int(number) < record.version:
+        query = _select_earlier(collection, record, *_VERSIONED).filter_by(version=int(number))
+        found = replace(record, **connection.execute(query).one()._asdict())
+    if found.version_id != version:
+        raise NotFound(
+            f"There is no such version; ask for {record.version_id}, or for one from its `history`."
+        )
+    return found
 
 
 def list_records(

@@ -16,6 +16,7 @@ def _versioned_columns() -> list[sa.Column[Any]]:
         sa.Column("stamp", sa.JSON, nullable=False),
         sa.Column("fields", sa.JSON, nullable=False),
         sa.Column("text", sa.Text, nullable=False),
+        sa.Column("tag", sa.Text, nullable=False, server_default=""),
     ]
 
 

@@ -25,9 +25,6 @@ from chambers_runtime.runs.storage.records import RunRecord, RunStatus, SavedThr
 _NOT_STARTED = "The run ended before this call was made."
 _INTERRUPTED = "The run ended while this call was under way, so it may have taken effect."
 
-# Each epoch's positions are above any that an earlier replica can have sent, whether saved or not.
-_POSITIONS_PER_EPOCH = 2**32
-
 
 @dataclass(frozen=True)
 class RunDependencies:
@@ -57,7 +54,7 @@ class RunState:
         self.prompt = saved.prompt
         self.history = MessageHistory(saved.entries, record.progress.memory.tokens)
         self.readings = Readings(saved.readings)
-        self.events = EventBuffer(record.position, record.epoch * _POSITIONS_PER_EPOCH)
+        self.events = EventBuffer(record.position, record.epoch * store.POSITIONS_PER_EPOCH)
         self.started_calls: set[str] = set()
         """The ids of the calls that may have been made."""
         self._database = database

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequen
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from hashlib import sha256
 from typing import ClassVar
 
 import sqlalchemy as sa
@@ -30,8 +31,8 @@ PAGE_CHARACTERS = 40_000
 _BAD_PAGE_TOKEN = "The page token is not one of ours; give the previous page's, or none to start again."
 
 _BATCH_SIZE = 250
-_MESSAGES_TOKEN = re.compile(r"([1-9][0-9]{0,8})_([0-9]{1,16})")
-"""A turn's number, and a position in its run."""
+_MESSAGES_TOKEN = re.compile(r"([1-9][0-9]{0,8})_([0-9]{1,16})(?:_(\w+))?")
+"""A turn's number, a position in its run, and a digest that shows whether the turn is still the same."""
 
 MatterCheck = Callable[[Iterable[str], Iterable[str]], Awaitable[MatterAccess]]
 """Asks the gateway about one person's matters and threads."""
@@ -116,11 +117,13 @@ def load_messages(connection: sa.Connection, thread: ThreadRecord, page_token: s
     """Loads one page of a thread for a client to display: each turn, followed by its run's events."""
     if not (token := _MESSAGES_TOKEN.fullmatch(page_token or "1_0")):
         raise Invalid(_BAD_PAGE_TOKEN)
-    first, after = map(int, token.groups())
+    first, after = int(token[1]), int(token[2])
+    if page_token and not (first <= thread.turns and page_token == _token(connection, thread, first, after)):
+        raise Invalid(_BAD_PAGE_TOKEN)
     page, size = pb.GetThreadResponse(thread=thread.to_proto()), 0
     for number in range(first, thread.turns + 1):
         if size > store.PAGE_BYTES:
-            page.next_page_token = f"{number}_0"
+            page.next_page_token = _token(connection, thread, number, 0)
             break
         run = store.get_run_by_number(connection, thread, number)
         if after == 0:
@@ -128,7 +131,7 @@ def load_messages(connection: sa.Connection, thread: ThreadRecord, page_token: s
         events = store.get_events(connection, run, after)
         reply = pb.Reply(events=[event for event in events if not event.HasField("data_rewind")])
         if events and events[-1].position < run.position:
-            page.next_page_token = f"{number}_{events[-1].position}"
+            page.next_page_token = _token(connection, thread, number, events[-1].position)
         elif run.state is not RunStatus.RUNNING:
             reply.events.add(position=run.position, finish=run.progress.to_finish())
         size += page.messages.add(id=run.id, assistant=reply).ByteSize()
@@ -136,6 +139,17 @@ def load_messages(connection: sa.Connection, thread: ThreadRecord, page_token: s
             break
         after = 0
     return page
+
+
+def _token(connection: sa.Connection, thread: ThreadRecord, number: int, position: int) -> str:
+    """After a restore, a turn's number may be another turn's, and a position may have been lost."""
+    run = store.get_run_by_number(connection, thread, number)
+    last_sent = store.get_events(connection, run, position - 1)[:1] if position else []
+    return f"{number}_{position}_{_digest(repr((run.id, last_sent)))}"
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:8]
 
 
 class ThreadsAdapter(Adapter):
@@ -156,20 +170,22 @@ class ThreadsAdapter(Adapter):
         if len(call.path.rest) != 1:
             raise NotFound(f"That is not a thread's path; list threads://{call.path.scope_ref} for them.")
         thread = await self._visible_to(call).get(call.path.rest[0])
-        if page_token and not (page_token.isdecimal() and len(page_token) < 12):
-            raise Invalid(_BAD_PAGE_TOKEN)
         text = "\n\n".join(
             f"## {speaker}\n\n{words}"
             for asked, answered in await self._database.read(store.get_transcript, thread)
             for speaker, words in ((call.caller.person.name, asked), (thread.agent, answered))
             if words.strip()
         )
-        start = int(page_token or 0)
+        # A token holds a digest of the text so far, which a restore may have changed.
+        offset, _, digest = page_token.partition("_")
+        start = int(offset) if offset.isdecimal() and len(offset) < 12 else 0
+        if page_token and digest != _digest(text[:start]):
+            raise Invalid(_BAD_PAGE_TOKEN)
         end = start + PAGE_CHARACTERS
         return Page(
             text=text[start:end],
-            version=str(thread.turns),
-            next_page_token=str(end) if end < len(text) else "",
+            version=thread.version,
+            next_page_token=f"{end}_{_digest(text[:end])}" if end < len(text) else "",
         )
 
     async def list(self, call: Call, query: str, page_token: str) -> Listing:
@@ -207,4 +223,4 @@ def _to_entry(call: Call, thread: ThreadRecord) -> Entry:
     details = {"agent": thread.agent, "updated": thread.updated_iso}
     if thread.scope_ref:
         details[thread.scope] = thread.scope_ref
-    return Entry(path=call.path / thread.id, title=thread.title, version=str(thread.turns), details=details)
+    return Entry(path=call.path / thread.id, title=thread.title, version=thread.version, details=details)

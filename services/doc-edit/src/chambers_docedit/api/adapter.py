@@ -103,7 +103,7 @@ class DocumentsAdapter(Adapter):
     async def _export_document(self, info: store.DocumentInfo) -> AsyncIterator[File]:
         """Yield the current file, the original, the file after each session, and the history."""
         key, suffix = info.key, PurePath(info.file_name).suffix
-        current = await self._service.export(key, key.version_id(info.version), with_internal=True)
+        current = await self._service.export(key, key.version_id(info.version, info.tag), with_internal=True)
         yield current
         package = await self._database.read(store.get_package, key)
         yield File(f"versions/original{suffix}", current.media_type, package)
@@ -112,13 +112,13 @@ class DocumentsAdapter(Adapter):
         rows, file_names = rows[::-1], {}
         sessions = groupby(rows, lambda row: (row.person, row.agent, row.made_at // store.SESSION_SECONDS))
         for _, (*_, last) in sessions:
-            file_names[last.version] = f"versions/{key.version_id(last.version)}{suffix}"
-            file = await self._service.export(key, key.version_id(last.version), with_internal=True)
+            file_names[last.version] = f"versions/{key.version_id(last.version, last.tag)}{suffix}"
+            file = await self._service.export(key, key.version_id(last.version, last.tag), with_internal=True)
             yield replace(file, name=file_names[last.version])
         columns = ("action", "person", "agent", "suggestions", "explanations")
         history = [
             {
-                "version": key.version_id(row.version),
+                "version": key.version_id(row.version, row.tag),
                 "time": _format_time(row.made_at),
                 **{name: getattr(row, name) for name in columns},
                 "file": file_names.get(row.version),
@@ -133,7 +133,7 @@ def _format_time(timestamp: float) -> str:
 
 
 def _to_entry(info: store.DocumentInfo, **details: float) -> Entry:
-    version, changed = info.key.version_id(info.version), _format_time(info.changed_at)
+    version, changed = info.key.version_id(info.version, info.tag), _format_time(info.changed_at)
     return Entry(
         path=info.key.path, title=info.title, version=version, details={"changed": changed, **details}
     )

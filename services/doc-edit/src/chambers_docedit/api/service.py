@@ -65,7 +65,7 @@ class DocumentService:
 
     async def read(self, key: DocumentKey, view: Callable[[OpenDocument], T], version_id: str = "") -> T:
         """Return `view(document)`. It may run in a thread, and must keep no reference to the document."""
-        version = key.parse_version(version_id) if version_id else None
+        version = await self._database.read(store.find_version, key, version_id) if version_id else None
         async with self._cache.open_version(key, version) if version else self._cache.open(key) as opened:
             return await self._cache.run(opened, view)
 
@@ -147,7 +147,9 @@ class DocumentService:
         self, key: DocumentKey, version_id: str = "", *, with_internal: bool = False, author: str = ""
     ) -> File:
         info = await self._database.read(store.get_info, key)
-        version = key.parse_version(version_id) if version_id else info.version
+        version = (
+            await self._database.read(store.find_version, key, version_id) if version_id else info.version
+        )
         package, log = await self._database.read(store.get_package_and_log, key, version)
         updates, author = [entry.update for entry in log], author and check_author_name(author)
         arguments = package, updates, with_internal, author
@@ -215,13 +217,16 @@ class DocumentService:
         self, opened: OpenDocument, update: bytes, version: NewVersion, reply: store.Reply | None = None
     ) -> bool:
         """Store the update that made the document dirty. Unless this succeeds, the cache will reload it."""
+        version = version._replace(tag=opened.own_tag)
         transaction = self._database.write(store.commit, opened.key, opened.version, update, version, reply)
         if not await run_to_completion(transaction):
             self._has_lost_race = True
             return False
         if update:
             owner = SuggestionOwner.from_caller(version.caller)
-            opened.advance(LogEntry(opened.version + 1, update, owner, version.action, version.suggestions))
+            opened.advance(
+                LogEntry(opened.version + 1, update, owner, version.action, version.suggestions, version.tag)
+            )
             self._watchers.notify(opened.key)
         opened.is_dirty = False
         return True
@@ -235,7 +240,7 @@ class DocumentService:
 
 
 def _version_after(opened: OpenDocument, change: DocumentChange) -> str:
-    return opened.key.version_id(opened.version + bool(change))
+    return opened.key.version_id(opened.version + 1, opened.own_tag) if change else opened.version_id
 
 
 def _too_many_conflicts() -> Conflict:

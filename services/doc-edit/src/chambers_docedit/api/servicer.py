@@ -144,11 +144,13 @@ class DocEditServicer(DocEditServiceServicer):
     ) -> pb.ListVersionsResponse:
         key = DocumentKey.from_call(self._tickets.authorize(context, request.path, Op.READ, Op.REVIEW))
         info = await self._database.read(store.get_info, key)
-        newest = key.parse_version(request.page_token) if request.page_token else info.version
+        newest = info.version
+        if request.page_token:
+            newest = await self._database.read(store.find_version, key, request.page_token) - 1
         rows = await self._database.read(store.get_history, key, through=newest, limit=VERSIONS_PER_PAGE)
         versions = [
             pb.Version(
-                content_version_id=key.version_id(row.version),
+                content_version_id=key.version_id(row.version, row.tag),
                 action=row.action,
                 person=row.person,
                 agent=row.agent,
@@ -161,7 +163,7 @@ class DocEditServicer(DocEditServiceServicer):
             )
             for row in rows
         ]
-        token = key.version_id(rows[-1].version - 1) if rows[-1].version > 1 else ""
+        token = versions[-1].content_version_id if rows and rows[-1].version > 1 else ""
         return pb.ListVersionsResponse(versions=versions, next_page_token=token)
 
     async def Export(self, request: pb.ExportRequest, context: Context) -> AsyncIterator[pb.ExportResponse]:
@@ -207,7 +209,7 @@ class DocEditServicer(DocEditServiceServicer):
 
         def read_first(opened: OpenDocument) -> WatchUpdate:
             missing = opened.replica.missing_update(request.state_vector)
-            return WatchUpdate(opened.version, missing, [], opened.replica.state_vector())
+            return WatchUpdate(opened.version, opened.tag, missing, [], opened.replica.state_vector())
 
         updates = self._watchers.stream(key, await self._service.read(key, read_first), until=call.expires_at)
         async for latest in updates:
@@ -329,7 +331,7 @@ def _encode_watch_update(key: DocumentKey, latest: WatchUpdate) -> Iterator[pb.W
         last = chunk
     yield pb.WatchResponse(
         update=last,
-        content_version_id=key.version_id(latest.version),
+        content_version_id=key.version_id(latest.version, latest.tag),
         state_vector=latest.state_vector,
         present=[pb.Present(**each._asdict()) for each in latest.present],
     )

@@ -28,6 +28,7 @@ HEARTBEAT_SECONDS = 15
 
 class WatchUpdate(NamedTuple):
     version: int
+    tag: str
     update: bytes
     present: list[Participant]
     state_vector: bytes = b""
@@ -67,10 +68,10 @@ class Watchers:
     ) -> AsyncIterator[WatchUpdate]:
         """Yield `latest` with the current participants, and then every later change until the deadline."""
         yield (latest := latest._replace(present=await self._database.read(store.list_participants, key)))
-        sent, sent_at = WatchUpdate(latest.version, b"", latest.present), time.time()
+        sent, sent_at = WatchUpdate(latest.version, latest.tag, b"", latest.present), time.time()
         while not self._closed and time.time() < until:
             changed = self._events.setdefault(key.document, asyncio.Event())
-            latest = await self._database.read(_read_changes, key, sent.version)
+            latest = await self._database.read(_read_changes, key, sent)
             if time.time() < until and (latest != sent or time.time() - sent_at > HEARTBEAT_SECONDS):
                 yield latest
                 sent, sent_at = latest._replace(update=b""), time.time()
@@ -83,7 +84,8 @@ class Watchers:
             changed.set()
 
 
-def _read_changes(connection: sa.Connection, key: DocumentKey, version: int) -> WatchUpdate:
-    log = store.get_log_since(connection, key, version)
+def _read_changes(connection: sa.Connection, key: DocumentKey, sent: WatchUpdate) -> WatchUpdate:
+    log = store.get_log_since(connection, key, sent.version)
+    last = log[-1] if log else sent
     update = merge_updates(*(each.update for each in log)) if log else b""
-    return WatchUpdate(log[-1].version if log else version, update, store.list_participants(connection, key))
+    return WatchUpdate(last.version, last.tag, update, store.list_participants(connection, key))

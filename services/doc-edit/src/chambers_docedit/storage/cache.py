@@ -10,11 +10,12 @@ from weakref import WeakValueDictionary
 from chambers_core.database import Database
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.storage import store
-from chambers_docedit.storage.keys import DocumentKey
+from chambers_docedit.storage.keys import DocumentKey, new_version_tag
 from chambers_docedit.storage.store import RESTORE, LogEntry, SuggestionOwner
 from chambers_docedit.workers import Workers, raise_if_cancelled, run_to_completion
 from chambers_docedit.yjs.first_update import unpacked_size
 from chambers_docedit.yjs.replica import Replica
+from chambers_word.comments.model import next_comment_id
 from chambers_word.formatting.definitions import Definitions
 from chambers_word.ids import suggestion_number
 from chambers_word.markup.wml import parse_int
@@ -39,6 +40,9 @@ class OpenDocument:
     size: int
     """An estimate of its memory use, in bytes."""
     version: int = 0
+    tag: str = ""
+    own_tag: str = field(default_factory=new_version_tag)
+    """The tag of each version that is committed from this copy."""
     growth: int = 0
     """The total size of every update but the first."""
     owners: dict[str, SuggestionOwner] = field(default_factory=dict)
@@ -62,7 +66,7 @@ class OpenDocument:
 
     @property
     def version_id(self) -> str:
-        return self.key.version_id(self.version)
+        return self.key.version_id(self.version, self.tag)
 
     @property
     def is_large(self) -> bool:
@@ -82,7 +86,7 @@ class OpenDocument:
     def advance(self, entry: LogEntry) -> None:
         """Move to a version whose update is both committed and applied to the replica."""
         self.growth += len(entry.update) if self.version else 0
-        self.version = entry.version
+        self.version, self.tag = entry.version, entry.tag
         self.size += unpacked_size(entry.update) * _MEMORY_PER_UPDATE_BYTE
         if entry.action in ("create", "edit"):
             self.owners.update(dict.fromkeys(entry.suggestions, entry.owner))
@@ -92,6 +96,9 @@ class OpenDocument:
         self.document.last_suggestion = max(*numbers, entry.version if entry.action == RESTORE else 0)
         comment_ids = (self.document.last_comment_id, *entry.suggestions)
         self.document.last_comment_id = max(comment_ids, key=lambda each: parse_int(each) or 0)
+        if entry.action == RESTORE:
+            skipped_to = int(next_comment_id([self.document.last_comment_id])) + entry.version
+            self.document.last_comment_id = str(skipped_to)
 
 
 class DocumentCache:

@@ -39,15 +39,20 @@ class DocumentKey(NamedTuple):
         """The bind parameters for `tables.rows_of`."""
         return {f"the_{name}": value for name, value in self._asdict().items()}
 
-    def version_id(self, version: int) -> str:
-        """Format a version id. It includes part of the document's id, so no other document accepts it."""
-        return f"v{version}-{self.document[:5]}"
+    def version_id(self, version: int, tag: str = "") -> str:
+        """Format a version id. Its suffix is random or from the document's id, so no other accepts it."""
+        return f"v{version}-{tag or self.document[:5]}"
 
-    def parse_version(self, version_id: str) -> int:
-        match = re.match("v([1-9][0-9]{0,8})-", version_id)
-        if not match or self.version_id(int(match[1])) != version_id:
-            raise version_not_found()
-        return int(match[1])
+
+def new_version_tag() -> str:
+    """A restored database counts versions again from the backup's, so a number alone may be a lost one's."""
+    return secrets.token_hex(3)
+
+
+def parse_version_number(version_id: str) -> int:
+    if not (match := re.match("v([1-9][0-9]{0,8})-", version_id)):
+        raise version_not_found()
+    return int(match.group(1))
 
 
 def parse_matter(path: Path) -> str:

@@ -3,6 +3,7 @@
 A write transaction may be repeated, so these functions take plain values and change only the database.
 """
 
+import random
 import time
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -15,7 +16,13 @@ from pydantic import BaseModel
 from chambers_core.auth.people import Person
 from chambers_core.errors import NotFound
 from chambers_core.requests import RequestKey, find_result, forget, store_result
-from chambers_docedit.storage.keys import NAMESPACE, DocumentKey, version_not_found
+from chambers_docedit.storage.keys import (
+    NAMESPACE,
+    DocumentKey,
+    new_version_tag,
+    parse_version_number,
+    version_not_found,
+)
 from chambers_docedit.storage.tables import documents, metadata, packages, presence, rows_of, versions
 from chambers_vfs.paths import Path
 from chambers_vfs.tickets import Caller
@@ -31,7 +38,7 @@ SESSION_SECONDS = 3600
 """The length of a typing session. Old typing is merged into one version for each typist and session."""
 RESERVATION_SECONDS = 1.0
 
-_MIN_RESTORE_GAP = 100_000
+_RESTORE_GAPS = range(100_000, 5_000_000)
 _EMPTY_UPDATE = b"\0\0"
 _PRESENCE_SECONDS = 30
 _MAX_PARTICIPANTS = 100
@@ -54,6 +61,7 @@ class DocumentInfo(NamedTuple):
     version: int
     changed_at: float
     created_at: float
+    tag: str
 
 
 class DocumentContent(NamedTuple):
@@ -72,6 +80,7 @@ class NewVersion(NamedTuple):
     caller: Caller
     suggestions: Sequence[str] = ()
     explanations: Sequence[str] = ()
+    tag: str = ""
 
 
 class LogEntry(NamedTuple):
@@ -81,6 +90,7 @@ class LogEntry(NamedTuple):
     action: str
     suggestions: Sequence[str]
     """The ids of the suggestions or comments that this version created or decided."""
+    tag: str
 
 
 class Participant(NamedTuple):
@@ -92,7 +102,7 @@ class Participant(NamedTuple):
 
 _SELECT_INFO = sa.select(documents).where(rows_of(documents))
 _SELECT_LOG = (
-    sa.select(*versions.c["version", "yjs_update", "person", "agent", "action", "suggestions"])
+    sa.select(*versions.c["version", "yjs_update", "person", "agent", "action", "suggestions", "tag"])
     .where(
         rows_of(versions),
         versions.c.version > sa.bindparam("after"),
@@ -115,6 +125,17 @@ def get_info(connection: sa.Connection, key: DocumentKey) -> DocumentInfo:
     if row is None:
         raise NotFound("There is no such document; list the matter's documents to find its path.")
     return _to_info(row)
+
+
+def find_version(connection: sa.Connection, key: DocumentKey, version_id: str) -> int:
+    """Return the number of the stored version that has this id."""
+    number = parse_version_number(version_id)
+    tag = connection.scalar(
+        sa.select(versions.c.tag).where(rows_of(versions)).filter_by(version=number), key.params
+    )
+    if tag is None or key.version_id(number, tag) != version_id:
+        raise version_not_found()
+    return number
 
 
 def list_documents(connection: sa.Connection, firm: str, matter: str) -> list[DocumentInfo]:
@@ -215,7 +236,7 @@ def commit(
         if find_result(connection, request, type(result)) is not None:
             return False
         store_result(connection, request, result)
-    row = {"version": base + 1, "changed_at": time.time()} if update else {}
+    row = {"version": base + 1, "tag": version.tag, "changed_at": time.time()} if update else {}
     connection.execute(_UPDATE_DOCUMENT, key.params | row | {"reserved_at": 0})
     if update:
         _insert_version(connection, key, base + 1, update, version)
@@ -249,15 +270,15 @@ def erase_matter(connection: sa.Connection, firm: str, matter: str) -> None:
     forget(connection, firm, Path(NAMESPACE, matter))
 
 
-def mark_restored(connection: sa.Connection, seconds_lost: int) -> None:
-    """Move every document's version past any version that may have been made since the backup.
+def mark_restored(connection: sa.Connection) -> None:
+    """Give every document a version far ahead, from whose number new suggestions and comments take their ids.
 
-    Agents and pages still hold those versions' ids. A reused id would pass the version check for text that
-    its holder never saw. The gap grows with the backup's age, so restoring it twice reuses no id either.
+    Agents and pages still hold the ids of those that were lost. The gap is random, so that a second restore
+    of one backup does not repeat the ids that followed the first.
     """
-    gap = _MIN_RESTORE_GAP + seconds_lost
-    connection.execute(documents.update().values(version=documents.c.version + gap))
-    values = {"action": RESTORE, "made_at": time.time(), "yjs_update": _EMPTY_UPDATE}
+    gap, tag = random.choice(_RESTORE_GAPS), new_version_tag()
+    connection.execute(documents.update().values(version=documents.c.version + gap, tag=tag))
+    values = {"action": RESTORE, "tag": tag, "made_at": time.time(), "yjs_update": _EMPTY_UPDATE}
     values |= {"person": "", "agent": "", "run": "", "suggestions": [], "explanations": []}
     if rows := connection.execute(sa.select(*documents.primary_key, documents.c.version)).all():
         connection.execute(versions.insert(), [row._asdict() | values for row in rows])
@@ -265,14 +286,14 @@ def mark_restored(connection: sa.Connection, seconds_lost: int) -> None:
 
 def _to_info(row: sa.Row[Any]) -> DocumentInfo:
     key = DocumentKey(row.firm, row.matter, row.document)
-    return DocumentInfo(key, row.title, row.file_name, row.version, row.changed_at, row.created_at)
+    return DocumentInfo(key, row.title, row.file_name, row.version, row.changed_at, row.created_at, row.tag)
 
 
 def _get_log(connection: sa.Connection, key: DocumentKey, *, after: int, through: int) -> list[LogEntry]:
     rows = connection.execute(_SELECT_LOG, key.params | {"after": after, "through": through})
     return [
-        LogEntry(version, update, SuggestionOwner(person, agent), action, suggestions)
-        for version, update, person, agent, action, suggestions in rows
+        LogEntry(version, update, SuggestionOwner(person, agent), action, suggestions, tag)
+        for version, update, person, agent, action, suggestions, tag in rows
     ]
 
 
@@ -282,6 +303,7 @@ def _insert_version(
     caller = version.caller
     row = {
         "version": number,
+        "tag": version.tag,
         "action": version.action,
         "run": caller.run.id if caller.run else "",
         "person_name": caller.person.name,

@@ -16,6 +16,7 @@ documents = sa.Table(
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("changed_at", sa.Double, nullable=False),
     sa.Column("reserved_at", sa.Double, nullable=False, server_default="0"),
+    sa.Column("tag", sa.Text, nullable=False, server_default=""),
 )
 
 
@@ -45,6 +46,7 @@ versions = _child_table(
     sa.Column("yjs_update", sa.LargeBinary, nullable=False),
     sa.Column("person_name", sa.Text, nullable=False, server_default=""),
     sa.Column("agent_name", sa.Text, nullable=False, server_default=""),
+    sa.Column("tag", sa.Text, nullable=False, server_default=""),
 )
 
 presence = _child_table(

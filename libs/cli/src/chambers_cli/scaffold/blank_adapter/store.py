@@ -63,11 +63,13 @@ def edit(connection: sa.Connection, call: Write, body: ItemEdit) -> Edited:
         item = find(connection, call)
         if body.version != str(item.version):
             raise Conflict("It has changed since you read it; read it again, then edit.")
-        changes = {"text": body.text, "author": call.caller.author, "version": item.version + 1}
+        # A counter would repeat itself after a restore, and an edit from a lost version would then apply.
+        version = secrets.randbits(31)
+        changes = {"text": body.text, "author": call.caller.author, "version": version}
         connection.execute(items.update().where(items.c.number == item.number).values(changes))
         search.remove(connection, item.number)
         search.add(connection, _partition(call), {item.number: words_in(f"{item.title} {body.text}")})
-        return Edited(version=str(item.version + 1))
+        return Edited(version=str(version))
 
     return once(connection, call.request, Edited, update)
 

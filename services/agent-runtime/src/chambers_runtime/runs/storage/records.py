@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Self
+from zlib import crc32
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field, TypeAdapter
@@ -110,6 +111,11 @@ class ThreadRecord:
         message.update_time.FromMilliseconds(int(self.updated_at * 1000))
         message.active_run_id = self.last_run if self.is_busy else ""
         return message
+
+    @property
+    def version(self) -> str:
+        """Includes the last turn's time, since a restored database counts turns again from the backup's."""
+        return f"{self.turns}-{crc32(self.updated_at.hex().encode()):08x}"
 
     @property
     def updated_iso(self) -> str:

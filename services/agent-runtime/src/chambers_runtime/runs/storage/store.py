@@ -28,6 +28,11 @@ from chambers_vfs.kit import MatterCall
 PAGE_BYTES = 2**20
 FINISHED_RETENTION_SECONDS = 24 * 3600
 """How long a client can still attach to a finished run whose agent keeps no thread."""
+POSITIONS_PER_EPOCH = 2**24
+"""Each epoch's positions are above any that an earlier replica can have sent, whether saved or not."""
+# From 2026, these keep positions below 2^53 for 34 years.
+_FIRST_EPOCH_AT = 1_767_225_600
+_EPOCH_SECONDS = 2
 TAKEN_OVER = "Another runtime has taken the run over; attach to it again."
 THREAD_NOT_FOUND = "You have no thread with that id; list your threads, or begin a new one."
 
@@ -155,7 +160,10 @@ def claim_run(
     run = get_run(connection, person, run_id)
     if not (run.is_orphaned or (even_paused and run.state is RunStatus.PAUSED)):
         return None
-    update_run(connection, run, epoch=run.epoch + 1, lease_until=until, state=RunStatus.RUNNING.value)
+    # Epochs follow the clock, so that a restored database does not repeat those that it has lost.
+    by_clock = int((time.time() - _FIRST_EPOCH_AT) / _EPOCH_SECONDS)
+    epoch = max(run.epoch + 1, run.position // POSITIONS_PER_EPOCH + 1, by_clock)
+    update_run(connection, run, epoch=epoch, lease_until=until, state=RunStatus.RUNNING.value)
     return get_run(connection, person, run_id), load_saved_thread(connection, run)
 
 

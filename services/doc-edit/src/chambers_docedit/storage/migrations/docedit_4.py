@@ -1,4 +1,4 @@
-"""The fingerprints of what agents wrote in each document."""
+"""The fingerprints of what agents wrote in each document, and the random part of each version's id."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,8 @@ _KEY = ("firm", "matter", "document")
 
 
 def upgrade() -> None:
+    for table in ("documents", "versions"):
+        op.add_column(table, sa.Column("tag", sa.Text, nullable=False, server_default=""))
     op.create_table(
         "fingerprints",
         *(sa.Column(each, sa.Text, primary_key=True) for each in _KEY),
