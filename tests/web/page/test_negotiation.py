@@ -172,7 +172,9 @@ def test_a_lawyer_comments_confirms_advice_compares_and_sends_nothing_internal(u
             await page.locator("dialog select").selectOption(value);
             return download(page, button(page, "Download the redline"));
         };
-        const redlines = [await since("Terms"), await since("Uploaded by Ada")];
+        const redlines = [await since("Terms")];
+        await page.getByLabel("Not in the redline").getByText("layout: ").waitFor();
+        redlines.push(await since("Uploaded by Ada"));
         await page.getByText("Marked up by Lawrence for Ada").waitFor({ state: "attached" });
         await screenshot(page, "negotiation-compare");
         return [report, await page.getByLabel("All differences").textContent(), clean, ...redlines];
