@@ -214,6 +214,27 @@ async def test_two_erasures_at_once_leave_no_shared_original(firm):
     assert find_word(firm, "Harebell") == set()
 
 
+async def test_an_unfinished_erasure_takes_an_attachment_that_it_kept_for_a_matter_since_erased(
+    firm, monkeypatch
+):
+    vfs, admin = firm.vfs("quin"), firm.vfs()
+    letter = uploads.mail("Ours", "", {"a.docx": word_file("Bugloss.")}).as_bytes()
+    mail = (await vfs.upload("files://inbox", "a.eml", letter)).path
+    first, second = await open_matter_with(vfs, str(mail)), await draft_from(vfs, f"{mail}/1")
+
+    def die(*_):
+        raise Unavailable("The service has died.")
+
+    with monkeypatch.context() as fault:
+        fault.setattr("chambers_gateway.admin.matters._remove_filings", die)
+        with pytest.raises(Unavailable):
+            await admin.erase_matter(first)
+    await admin.erase_matter(second)
+    await admin.erase_matter(first)
+
+    assert find_word(firm, "Bugloss") == set()
+
+
 @pytest.mark.parametrize("erased", ["email", "attachment"])
 async def test_an_erasure_keeps_the_part_of_an_email_that_another_matter_holds(firm, erased):
     person, annex = f"part_{erased}", word_file("Comfrey.")

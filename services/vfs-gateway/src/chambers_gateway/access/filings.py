@@ -113,8 +113,8 @@ def release_shared(connection: sa.Connection, firm: str, matter: str) -> None:
     """
     for file, other, holder in _other_filings(connection, firm, matter, _files_of(connection, firm, matter)):
         if other.path.covers(file.path):
-            # If the holder's filing were pending and then withdrawn, nothing would cover the file.
-            add(connection, firm, holder, [other])
+            # The holder's own filing may be pending, or be of an email that it has already erased.
+            add(connection, firm, holder, [file])
             remove(connection, firm, matter, [file])
 
 
