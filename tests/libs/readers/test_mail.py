@@ -4,7 +4,7 @@ import random
 import pytest
 
 from chambers_core.passages import SpanState
-from chambers_readers.html.content import html_spans
+from chambers_word.html.content import html_spans
 from tests.libs.readers.reading import Reading
 from tests.support import uploads
 

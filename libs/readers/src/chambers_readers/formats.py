@@ -9,13 +9,13 @@ from typing import NoReturn
 
 from chambers_core.errors import Invalid
 from chambers_core.passages import Passage
-from chambers_readers.charsets import detect_encoding
 from chambers_readers.images import DAMAGED, detect_image_type, read_image
 from chambers_readers.mail import SaveAttachment, read_mail
 from chambers_readers.pdf.document import PDF, read_pdf
 from chambers_readers.sheets.workbook import read_sheets
 from chambers_readers.text import read_html, read_text
 from chambers_readers.word import read_word
+from chambers_word.charsets import detect_encoding
 from chambers_word.opc.archive import COMPOUND_FILE_SIGNATURE, MEDIA_TYPES
 
 DetectedFormat = tuple[str, Callable[[], Iterator[Passage]]]

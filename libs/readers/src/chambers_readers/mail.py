@@ -13,10 +13,10 @@ from mimetypes import guess_extension
 from pathlib import Path
 
 from chambers_core.passages import Passage, PassageSpan, marker
-from chambers_readers.charsets import codec_name, declared_charset, decode_text
-from chambers_readers.html.content import html_spans
-from chambers_readers.notation import with_notation
 from chambers_readers.text import text_passage
+from chambers_word.charsets import codec_name, declared_charset, decode_text
+from chambers_word.html.content import html_spans
+from chambers_word.notation import with_notation
 
 SaveAttachment = Callable[[str, Iterator[bytes]], None]
 

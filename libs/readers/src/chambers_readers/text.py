@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from chambers_core.passages import Passage, PassageSpan, SpanState, markup
-from chambers_readers.charsets import codec_name, declared_charset, decode_text
-from chambers_readers.html.content import html_spans
-from chambers_readers.notation import with_notation
+from chambers_word.charsets import codec_name, declared_charset, decode_text
+from chambers_word.html.content import html_spans
+from chambers_word.notation import with_notation
 
 _BLOCK_SIZE = 2**20
 # Markdown's ~~strikethrough~~, and CriticMarkup's {--deletion--}.

@@ -9,8 +9,8 @@ from lxml.html import defs
 from selectolax.lexbor import LexborHTMLParser
 
 from chambers_core.passages import PassageSpan, SpanState, marker, markup
-from chambers_readers.html.styles import ElementStyle, Properties, StyleSheets
 from chambers_word.formatting.number_formats import number_format
+from chambers_word.html.styles import ElementStyle, Properties, StyleSheets
 
 _NEVER_SHOWN = frozenset(
     ("head", "script", "style", "title", "meta", "link", "xml", "wbr", "source", "track")

@@ -9,10 +9,10 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from chambers_core.passages import PassageSpan, SpanState, marker
-from chambers_readers.html.content import html_spans
 from chambers_readers.pages import PAGE_IMAGE
 from chambers_readers.pdf.objects import Area, Box, PageObjects, get_string
 from chambers_readers.pdf.text import PageText
+from chambers_word.html.content import html_spans
 
 _TEXT_MARKUP = ("Highlight", "Underline", "Squiggly", "StrikeOut", "Redact")
 # Their words say all that they show. A page with any other kind goes as an image too.

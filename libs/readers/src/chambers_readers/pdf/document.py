@@ -12,11 +12,11 @@ from pypdfium2 import raw
 
 from chambers_core.errors import Invalid
 from chambers_core.passages import Passage, PassageSpan, SpanState, marker
-from chambers_readers.notation import with_notation
 from chambers_readers.pages import PAGE_IMAGE
 from chambers_readers.pdf.annotations import list_annotations
 from chambers_readers.pdf.objects import PageObjects
 from chambers_readers.pdf.text import UNREADABLE, PageText
+from chambers_word.notation import with_notation
 
 PDF = "application/pdf"
 

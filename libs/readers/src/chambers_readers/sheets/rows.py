@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from chambers_core.passages import Passage, PassageSpan, marker
-from chambers_readers.notation import with_notation
+from chambers_word.notation import with_notation
 
 SheetRow = tuple[int, Sequence[tuple[int, Sequence[PassageSpan]]]]
 """A row's number, and the column and content of each of its cells. Both count from 1."""

@@ -11,12 +11,12 @@ from functools import cache
 from typing import NamedTuple
 
 from chambers_core.passages import Passage, PassageSpan, SpanState, marker
-from chambers_readers.notation import with_notation
 from chambers_readers.sheets.cell_text import clean_text, font_state, rich_text
 from chambers_readers.sheets.number_formats import BUILT_IN_FORMATS, CellFormat, general
 from chambers_readers.sheets.objects import sheet_objects
 from chambers_readers.sheets.parts import WorkbookParts, XmlElement, is_on, local_name
 from chambers_readers.sheets.rows import SheetRow, row_passages, sheet_heading
+from chambers_word.notation import with_notation
 
 _Runs = tuple[tuple[str, SpanState | None], ...]
 

@@ -1,7 +1,6 @@
 """Says what an element displays. A short list displays nothing; any other gives its text or a marker."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
 
 from lxml import etree
 
@@ -14,8 +13,9 @@ from chambers_word.formatting.styles import Styles
 from chambers_word.formatting.symbols import symbol_character, symbol_code
 from chambers_word.markup import wml
 from chambers_word.markup.containers import PROPERTIES, WRAPPERS
-from chambers_word.markup.revisions import RANGE_MARKERS
+from chambers_word.markup.revisions import DELETIONS, RANGE_MARKERS
 from chambers_word.markup.wml import Element, R, W
+from chambers_word.notation import with_notation
 from chambers_word.opc.package import Package
 
 Spans = list[PassageSpan]
@@ -47,23 +47,10 @@ _DRAWING_KINDS = {
 """By the name of an element that the drawing contains. The first that it has decides."""
 _NAMES = {"subDoc": "sub-document, not read", "pgNum": "field: PAGE", "contentPart": "ink"}
 _STATES = {"hidden": SpanState.HIDDEN, "strike": SpanState.STRUCK, "superscript": SpanState.RAISED}
-_NOTATION = {
-    SpanState.HIDDEN: ("<hidden>", "</hidden>"), SpanState.STRUCK: ("~~", "~~"),
-    SpanState.RAISED: ("<sup>", "</sup>"), SpanState.DELETED: ("{--", "--}"),
-}  # fmt: skip
 
 
 def state_of(effects: frozenset[str]) -> SpanState:
     return next((state for name, state in _STATES.items() if name in effects), SpanState.LIVE)
-
-
-def with_notation(spans: Iterable[PassageSpan]) -> Spans:
-    """Adds the markup that flags each range of hidden, struck, raised or deleted text."""
-    result: Spans = []
-    for state, alike in groupby((each for each in spans if each.text), lambda span: span.state):
-        opening, closing = ([markup(each)] for each in _NOTATION[state]) if state in _NOTATION else ([], [])
-        result += [*opening, *alike, *closing]
-    return result
 
 
 def shows_nothing(xml: str) -> bool:
@@ -112,12 +99,12 @@ class ElementReader:
         match name if tag.startswith(W) else "":
             case "r":
                 return self._run(element)
-            case "ins" | "moveTo":
-                inserted = list(self._read_all(element))
-                ending = [inserted.pop()] if inserted and inserted[-1].text == "\n" else []
-                return [markup("{++"), *inserted, markup("++}"), *ending] if inserted else []
-            case "del" | "moveFrom":
-                return [each._replace(state=SpanState.DELETED) for each in self._read_all(element)]
+            case "ins" | "moveTo" | "del" | "moveFrom":
+                return _tracked(list(self._read_all(element)), deleted=tag in DELETIONS)
+            case "footnote" | "endnote":
+                # The only notes that are not stories are the lines above the others.
+                spans = list(self._read_all(element))
+                return spans if any(map(str.isalnum, _joined(spans))) else []
             case "sym":
                 font, code = element.get(W + "font", ""), symbol_code(element.get(W + "char", ""))
                 return [_labelled("symbol", symbol_character(font, code))]
@@ -179,6 +166,14 @@ class ElementReader:
         links = self._package.relationships(self._part)
         target = next((each.target for each in links if each.id == link_id and not each.external), "")
         return target if target in self._package else ""
+
+
+def _tracked(spans: Spans, *, deleted: bool) -> Spans:
+    ending = [spans.pop()] if spans and spans[-1].text == "\n" else []
+    if deleted:
+        spans = [each._replace(state=SpanState.DELETED) for each in spans]
+    sign = "--" if deleted else "++"
+    return [markup("{" + sign), *spans, markup(sign + "}"), *ending] if spans else ending
 
 
 def _paragraph_texts(root: Element) -> Iterator[str]:

@@ -31,6 +31,7 @@ class LevelDefinition(NamedTuple):
     restarted_above: int
     """The count restarts after a paragraph at any level lower than this number."""
     legal: bool
+    hidden: bool
     style_id: str | None
     indent: float | None
     element: Element
@@ -67,6 +68,7 @@ def _read_level(lvl: Element, ilvl: int, start_override: int | None) -> LevelDef
         has_start_override=start_override is not None,
         restarted_above=ilvl if restart is None else restart,
         legal=wml.is_on(wml.find_child(lvl, "isLgl")),
+        hidden=wml.is_on(wml.find_child(lvl, "rPr/vanish")),
         style_id=wml.child_value(lvl, "pStyle"),
         indent=wml.left_indent(wml.find_child(lvl, "pPr")),
         element=lvl,

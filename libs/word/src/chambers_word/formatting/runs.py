@@ -160,8 +160,8 @@ def _position(own: Element, styles: Styles, style_id: str | None, by_table: froz
 
 def symbol_font(marks: Marks, styles: Styles, paragraph_style: str | None) -> str | None:
     """Returns the run's typeface if it shows symbols in place of letters, as Wingdings does."""
-    font = marks.get("textStyle", {}).get("fontFamily")
-    font = str(font or styles.run_property("rFonts", paragraph_style, character_style(marks)))
+    font: str = marks.get("textStyle", {}).get("fontFamily", "")
+    font = font or str(styles.inherited("rFonts", paragraph_style, character_style(marks)))
     return font if is_symbol_font(font) else None
 
 

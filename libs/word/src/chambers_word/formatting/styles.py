@@ -59,7 +59,7 @@ class Styles:
         self.run_effects: dict[tuple[object, ...], frozenset[str]] = {}
         """The cache of the function of that name."""
         self._chains: dict[tuple[str | None, str], tuple[Style, ...]] = {}
-        self._toggled: dict[tuple[str, str | None, str | None], bool] = {}
+        self._inherited: dict[tuple[str, str | None, str | None], bool | str | None] = {}
 
     @classmethod
     def of(cls, package: Package) -> Self:
@@ -148,11 +148,17 @@ class Styles:
         nearest = next(filter(None, (element.get(W + "val") for element in elements)), None)
         return None if nearest in _PLAIN_VALUES else nearest
 
+    def inherited(
+        self, name: str, paragraph_style: str | None, character_style: str | None
+    ) -> bool | str | None:
+        """Like `run_property`, but cached."""
+        key = (name, paragraph_style, character_style)
+        if key not in self._inherited:
+            self._inherited[key] = self.run_property(*key)
+        return self._inherited[key]
+
     def turns_on(self, toggle: str, paragraph_style: str | None, character_style: str | None) -> bool:
-        key = (toggle, paragraph_style, character_style)
-        if key not in self._toggled:
-            self._toggled[key] = bool(self.run_property(*key))
-        return self._toggled[key]
+        return bool(self.inherited(toggle, paragraph_style, character_style))
 
     @cached_property
     def table_effects(self) -> set[str]:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from operator import attrgetter
 
 from chambers_core.passages import Passage, PassageSpan, SpanState, marker, markup
-from chambers_word.display.elements import with_notation
 from chambers_word.document.indexed import IndexedDocument
 from chambers_word.document.proposals import disturbed_ids
 from chambers_word.document.text import collapse_spaces, heading_level, kind_of
+from chambers_word.notation import with_notation
 from chambers_word.rendering.annotations import (
     block_annotations,
     credit,
@@ -145,12 +145,11 @@ def _block_spans(displays: Displays, block: Node) -> list[PassageSpan]:
 def label_spans(
     document: IndexedDocument, block: Node, classifier: SpanClassifier, ending: str
 ) -> list[PassageSpan]:
-    position, text = document.list_position(block), document.labels[block].text
-    level = position and document.definitions.numbering.definition(position.num_id, position.level)
-    span = PassageSpan(text + ending, *classifier.label(level.element if level else None))
-    if span.state in (SpanState.HIDDEN, SpanState.STRUCK):
-        return [*with_notation([span._replace(text=text)]), span._replace(text=ending)]
-    return [span]
+    span = PassageSpan(document.labels[block].text + ending, *classifier.label())
+    position = document.list_position(block)
+    if position and document.definitions.numbering.definition(position.num_id, position.level).hidden:
+        span = span._replace(state=SpanState.HIDDEN)
+    return [span] if span.state is SpanState.LIVE else with_notation([span])
 
 
 def opaque_spans(displays: Displays, node: Node, classifier: SpanClassifier) -> list[PassageSpan]:
@@ -161,17 +160,15 @@ def plain_spans(displays: Displays, block: Node, classifier: SpanClassifier) -> 
     """They render as `text_of(block)`. A deletion or an object leaves an empty span in its place."""
     result: list[PassageSpan] = []
     after_space, shown = True, displays.of(block)
-    for (state, author, kind), spans in groupby(enumerate(block.spans), lambda e: classifier.classify(e[1])):
-        for is_object, alike in groupby(spans, lambda each: each[0] in shown):
-            if is_object:
-                states = (each.state for at, span in alike for each in classifier.shown(span, shown[at]))
-                if any(each not in (SpanState.MARKUP, SpanState.DELETED) for each in states):
-                    result.append(marker(""))
-                continue
-            text = collapse_spaces(accepted_text(span for _, span in alike))
+    for start, end in pairwise([-1, *shown, len(block.spans)]):
+        for each in classifier.shown(block.spans[start], shown[start]) if start >= 0 else ():
+            if each.state is not SpanState.MARKUP:
+                result.append(each._replace(text="") if each.state is SpanState.DELETED else marker(""))
+        for span_type, spans in groupby(block.spans[start + 1 : end], classifier.classify):
+            text = collapse_spaces(accepted_text(spans))
             text = text.lstrip(" ") if after_space else text
             after_space = text.endswith(" ") if text else after_space
-            result.append(PassageSpan(text, state, author, kind))
+            result.append(PassageSpan(text, *span_type))
     return _stripped(result)
 
 

@@ -1,5 +1,6 @@
 """Decides the state and the author of each span. Every view uses it, so they agree on what can be quoted."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -8,13 +9,15 @@ from chambers_word.display.elements import state_of
 from chambers_word.document.context import BlockContext
 from chambers_word.formatting.runs import all_plainly_visible, read_marks, run_effects, symbol_font
 from chambers_word.formatting.styles import Styles
-from chambers_word.markup.wml import Element, find_child, is_on
 from chambers_word.tree import MOVE_SUFFIX, Marks, Node, Span, Suggestion, SuggestionKind, SuggestionSource
 
 SpanType = tuple[SpanState, str, AuthorKind]
 """The fields of a `PassageSpan` after its text."""
 
 LIVE: SpanType = PassageSpan("")[1:]
+_MAY_HAVE_EFFECT = re.compile("vanish|strike|rStyle")
+_REPLACED = {SpanState.DELETED: tuple(set(SpanState) - {SpanState.MARKUP}), SpanState.LIVE: ()}
+"""For the state of an atom, the states in its display that give way to it."""
 _AUTHOR_KINDS: dict[str, AuthorKind] = {
     SuggestionSource.AGENT: AuthorKind.AGENT,
     SuggestionSource.PERSON: AuthorKind.PERSON,
@@ -71,31 +74,27 @@ class SpanClassifier:
         state, author, kind = span_type = self.classify(span)
         if span_type == LIVE:
             return list(display)
-        kept = (SpanState.MARKUP,) if state is SpanState.DELETED else set(SpanState) - {SpanState.LIVE}
+        replaced = _REPLACED.get(state, (SpanState.LIVE, SpanState.RAISED))
         return [
-            PassageSpan(each.text, each.state if each.state in kept else state, author, kind)
+            PassageSpan(each.text, state if each.state in replaced else each.state, author, kind)
             for each in display
         ]
 
-    def label(self, level: Element | None) -> SpanType:
-        """A label has the format of the paragraph's mark and of its list `level`, and is inserted with it."""
-        block = self._block
-        own = None if level is None else find_child(level, "rPr")
-        if self.is_plain and not self._is_tracked and own is None and "wordMark" not in block.attrs:
+    def label(self) -> SpanType:
+        """A label has the format of the paragraph's mark, and is inserted with it."""
+        block, mark = self._block, self._block.attrs.get("wordMark", "")
+        if self.is_plain and block.content and not self._is_tracked and not _MAY_HAVE_EFFECT.search(mark):
             return LIVE
-        marks = read_marks(block.attrs.get("wordMark", ""))
         numbering = [
             replace(each, kind="insert", added={}, removed={})
             for each in block.suggestions
             if each.kind == "insert" or {"listId", "listLevel", "styleId"} & {*each.added, *each.removed}
         ]
-        state, author, kind = self.classify(Span("", marks, tuple(numbering)))
+        state, author, kind = self.classify(Span("", read_marks(mark), tuple(numbering)))
         # A hidden mark only joins a heading to the next paragraph, and its label still shows.
         texts = (span for span in block.spans if span.plain_text.strip())
         if state is SpanState.HIDDEN and any("hidden" not in self.effects(span.marks) for span in texts):
             state = SpanState.LIVE
-        if is_on(find_child(own, "vanish")):
-            state = SpanState.HIDDEN
         return SpanState.LIVE if state is SpanState.RAISED else state, author, kind
 
     def _effects(self, marks: Marks, style_id: str | None) -> frozenset[str]:

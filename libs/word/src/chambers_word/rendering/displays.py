@@ -48,12 +48,11 @@ class Displays:
 
     def of(self, node: Node) -> dict[int, Spans]:
         """By the index of the atom's span, or of a field's first span. An opaque block's is at 0."""
-        if node.type != "wordBlock" and not has_atoms(node.spans):
-            return {}
-        if node not in self._found:
-            found = ((at, _tidied(spans)) for at, spans in self._read(node))
-            self._found[node] = dict(sorted((at, spans) for at, spans in found if spans))
-        return self._found[node]
+        if (found := self._found.get(node)) is None:
+            found = self._found[node] = {}
+            if node.type == "wordBlock" or has_atoms(node.spans):
+                found.update(sorted((at, tidy) for at, spans in self._read(node) if (tidy := _tidied(spans))))
+        return found
 
     def nodes(self, *roots: Node) -> list[Node]:
         """The blocks, and the opaque blocks that show something. The default is the whole document's."""
@@ -81,15 +80,16 @@ class Displays:
         return _tidied(self._reader(part).read(element))
 
     def _read(self, node: Node) -> Iterator[tuple[int, Spans]]:
-        reader = self._reader(self.part_name(node))
         if node.content is None:
-            yield 0, reader.read(parse_fragment(node.attrs.get("word", "")))
+            yield 0, self._read_xml(node, node.attrs.get("word", ""))
         spans, shown = node.spans, set()
+        if all(span.is_anchor for span in spans if span.atom):
+            return
         for at, span in enumerate(spans):
             role, xml, attached = span.atom or ("", "", ())
             found: Spans = [markup(f"[^{each}]") for each in attached]
             if span.is_textless_object and not (attached and "noteReference" in xml[:24]):
-                found += reader.read(parse_fragment(xml))
+                found += self._read_xml(node, xml)
             elif role == AtomRole.OPEN and "checkbox" in xml and not _inside(spans, at):
                 found += filter(None, [empty_control_display(parse_element(xml, "sdt"))])
             elif role == AtomRole.OPEN and "dataBinding" in xml:
@@ -103,6 +103,9 @@ class Displays:
             if shown.isdisjoint(field.result) and (display := self._field(node, field)):
                 shown.add(field.start)
                 yield field.start, [display]
+
+    def _read_xml(self, node: Node, xml: str) -> Spans:
+        return self._reader(self.part_name(node)).read(parse_fragment(xml))
 
     def _field(self, block: Node, field: Field) -> PassageSpan | None:
         if field.name in NUMBER_FIELDS and (number := self._field_numbers.get((block, field.start))):
@@ -127,7 +130,7 @@ class Displays:
                     self._chunks[name] = self._read_word(data) if self._read_word else []
                 else:
                     self._chunks[name] = read_text_chunk(data, self._package.content_type(name).lower())
-            except ChambersError:
+            except (ChambersError, RecursionError):
                 self._chunks[name] = []
         return self._chunks[name]
 

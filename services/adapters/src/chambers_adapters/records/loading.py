@@ -20,9 +20,9 @@ from chambers_adapters.records.field_types import MAX_TEXT_CHARACTERS
 from chambers_adapters.records.record import Record, new_stamp, newest_first
 from chambers_core.errors import Invalid, TooLarge
 from chambers_core.validation import describe_errors
-from chambers_readers.charsets import detect_encoding
 from chambers_vfs.kit import Upload
 from chambers_vfs.tickets import Caller
+from chambers_word.charsets import detect_encoding
 
 R = TypeVar("R", bound=Row)
 _HeadingMatcher = Callable[[str], str | None]

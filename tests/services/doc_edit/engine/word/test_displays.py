@@ -9,6 +9,7 @@ from lxml import etree
 from chambers_core.passages import SpanState, rendered
 from chambers_docedit import Document
 from chambers_docedit.engine.planner.results import Status
+from chambers_readers.word import read_word
 from chambers_word.rendering.blocks import markdown_passages
 from chambers_word.word_file import WordFile
 from tests.support.editing import Editor, delete, edit
@@ -100,12 +101,23 @@ def test_what_shows_nothing_gives_nothing():
     assert markdown(docx(tag("bookmarkStart", id=1, name="a") + p("Re", silent, "nt"))) == "Rent"
 
 
+def test_the_line_above_the_notes_gives_nothing():
+    line = tag("footnote", p(tag("r", tag("separator"))), id=0, type="separator")
+    assert markdown(docx(p("Rent"), footnotes=line)) == "Rent"
+
+
 def test_a_hidden_or_deleted_choice_is_not_live():
     xml = INLINE["drop-down"][0]
     hidden = docx(p(xml.replace("<w:r>", "<w:r><w:rPr><w:vanish/></w:rPr>")))
     assert (markdown(hidden), texts_in(SpanState.LIVE, hidden)) == ("<hidden>England</hidden>", "")
     assert texts_in(SpanState.DELETED, docx(p(revision("del", xml)))) == "England"
     assert texts_in(SpanState.LIVE, docx(p(xml))) == "England"
+
+
+def test_an_uploaded_file_reads_the_same(tmp_path):
+    data = with_chunk("text/html", "<p>Cap</p>", p(*(xml for xml, _ in INLINE.values())) + CHUNK)
+    (tmp_path / "a.docx").write_bytes(data)
+    assert rendered(read_word(tmp_path / "a.docx")).strip() == markdown(data)
 
 
 def test_contains_finds_a_choice():
@@ -148,6 +160,7 @@ def test_a_bound_control_says_what_word_puts_in_it(stored, expected):
     [
         ("text/html", "<p>Cap is <s>5</s>6</p>", "Cap is ~~5~~6"),
         ("application/xhtml+xml", '<p>Cap<span style="display:none">s</span></p>', "Cap<hidden>s</hidden>"),
+        ("text/html", '<ol start="4"><li>Cap</ol>', "4. Cap"),
         ("text/plain", "Cap é".encode("utf-16"), "Cap é"),
         (
             "message/rfc822",
@@ -159,7 +172,7 @@ def test_a_bound_control_says_what_word_puts_in_it(stored, expected):
         (WORD, b"PK\x03\x04 damaged", "[embedded document, not read]"),
         ("application/rtf", r"{\rtf1 Cap}", "[embedded document, not read]"),
     ],
-    ids=["HTML", "XHTML", "text", "MHT", "Word", "Word in Word", "damaged", "RTF"],
+    ids=["HTML", "XHTML", "list", "text", "MHT", "Word", "Word in Word", "damaged", "RTF"],
 )
 def test_an_embedded_document_is_read_or_marked(content_type, data, expected):
     file = with_chunk(content_type, data)

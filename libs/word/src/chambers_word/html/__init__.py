@@ -1,0 +1,1 @@
+"""HTML, in files and in emails."""
