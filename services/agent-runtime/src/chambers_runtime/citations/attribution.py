@@ -8,7 +8,7 @@ from math import inf
 from pydantic import TypeAdapter
 
 from chambers_core.errors import ChambersError, NotFound
-from chambers_runtime.citations.fingerprints import FINGERPRINTS_ID, Fingerprints, Ranges, attribute
+from chambers_core.fingerprints import FINGERPRINTS_ID, Fingerprints, Ranges, attribute
 from chambers_vfs.bodies import Body
 from chambers_vfs.client import Vfs
 from chambers_vfs.namespaces import INBOX

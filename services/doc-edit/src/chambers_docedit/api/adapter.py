@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from chambers_core.database import Database
 from chambers_core.errors import Invalid
+from chambers_core.fingerprints import FINGERPRINTS_ID
 from chambers_docedit.api.importer import CREATE_GUIDANCE, CreateRequest, DocumentImporter
 from chambers_docedit.api.service import DocumentService
 from chambers_docedit.engine.model.text import fold
@@ -19,7 +20,6 @@ from chambers_docedit.engine.views.pages import READ_GUIDANCE, ReadOptions, rend
 from chambers_docedit.storage import store
 from chambers_docedit.storage.cache import OpenDocument
 from chambers_docedit.storage.keys import NAMESPACE, DocumentKey, parse_matter
-from chambers_docedit.yjs.fingerprints import FINGERPRINTS_ID
 from chambers_vfs.kit import Adapter, Call, Created, Entry, File, Listing, MatterCall, Page, Upload, Write
 from chambers_vfs.ops import Op, Scope
 

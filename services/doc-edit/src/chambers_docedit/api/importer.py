@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from chambers_core.database import Database
 from chambers_core.errors import Invalid
+from chambers_core.fingerprints import Fingerprints
 from chambers_core.requests import find_result
 from chambers_docedit.api.service import DocumentService
 from chambers_docedit.engine.create.new_document import DocumentSpec
@@ -18,7 +19,6 @@ from chambers_docedit.storage.keys import NAMESPACE, DocumentKey
 from chambers_docedit.storage.store import DocumentContent, NewVersion
 from chambers_docedit.workers import Workers
 from chambers_docedit.yjs.conversion import import_new_document, import_word_file, list_digests
-from chambers_docedit.yjs.fingerprints import Fingerprints
 from chambers_vfs.kit import Created, Upload, Write
 from chambers_vfs.paths import Path
 from chambers_word.ids import suggestion_number

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
+from chambers_core.fingerprints import Fingerprints, Ranges
 from chambers_docedit.storage.keys import DocumentKey
 from chambers_docedit.storage.tables import documents, fingerprints, rows_of
-from chambers_docedit.yjs.fingerprints import Fingerprints, Ranges
 
 
 def record_export(connection: sa.Connection, key: DocumentKey, exported: Mapping[str, Ranges]) -> None:

@@ -2,11 +2,11 @@
 
 from copy import copy
 
+from chambers_core.fingerprints import Ranges, take_fingerprints
 from chambers_core.passages import Passage, PassageSpan
 from chambers_docedit.engine.create.new_document import CreationReport, DocumentSpec, build_document
 from chambers_docedit.engine.model.document import EditableDocument, open_file
 from chambers_docedit.engine.review.comments import with_recommendations
-from chambers_docedit.yjs.fingerprints import Ranges, take_fingerprints
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.comments.model import find_explanations
 from chambers_word.opc.archive import MEDIA_TYPES

@@ -1,8 +1,8 @@
 import time
 from random import Random
 
+from chambers_core.fingerprints import attribute, take_fingerprints
 from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState, rendered
-from chambers_runtime.citations.fingerprints import attribute, take_fingerprints
 from tests.support.fuzzing import seeds
 
 
