@@ -125,7 +125,7 @@ def get_version(
     if number.isdecimal() and 0 < int(number) < record.version:
         query = _select_earlier(collection, record, *_VERSIONED).filter_by(version=int(number))
         found = replace(record, **connection.execute(query).one()._asdict())
-    if found.version_id != version:
+    if version not in (found.version_id, str(found.version)):
         raise NotFound(
             f"There is no such version; ask for {record.version_id}, or for one from its `history`."
         )

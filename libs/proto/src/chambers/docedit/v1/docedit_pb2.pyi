@@ -1214,7 +1214,7 @@ class CompareResponse(_message.Message):
 
     @_builtins.property
     def not_shown(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """In the first message: the kinds of content in the second text that the file could not show."""
+        """Each difference that the file cannot show, with its place. A long list continues after the first message."""
 
     def __init__(
         self,
@@ -1245,7 +1245,7 @@ class Difference(_message.Message):
     SUGGESTED_TEXT_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
     where: _builtins.str
-    """The clause's label, or the name of the part. It may be empty."""
+    """The clause's label, or else its part, its table and row, or its first words."""
     original_text: _builtins.str
     """The wording in the first text."""
     suggested_text: _builtins.str
