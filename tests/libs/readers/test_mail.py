@@ -11,7 +11,9 @@ from tests.support import uploads
 HIDING = (
     "display:none", "visibility:hidden", "opacity:0", "font-size:0", "font-size: 1px", "color:#FFF",
     "color:transparent", "color:red;background:red", "max-height:0;overflow:hidden", "left:-9999px",
-    "mso-hide:all",
+    "mso-hide:all", "font-size:0.01em", "font:bold 0px serif", "clip:rect(0,0,0,0)", "transform:scale(0)",
+    "color:rgb(255 255 255)", "background:#00f none;color:#00f", "opacity:0.01", "height:0;overflow-y:hidden",
+    "-webkit-text-fill-color:transparent", "--ink:white;color:var(--ink)",
 )  # fmt: skip
 
 
@@ -53,6 +55,19 @@ HIDING = (
             "<new-thing></new-thing> <other-thing>a</other-thing><o:p></o:p><iframe></iframe>",
             "[new-thing] a[frame]",
         ),
+        ("<style>:root{--gone:line-through} b{text-decoration:var(--gone)}</style><b>14</b>30", "~~14~~30"),
+        ("<style>@media (max-width:5000px){b{display:none}}</style><b>a</b>", "<hidden>a</hidden>"),
+        ("<font color=ffffff>a</font>b<dialog>c</dialog>", "<hidden>a</hidden>b<hidden>c</hidden>"),
+        ('<b style="opacity:0.5;color:color();font:700 9pt/1px serif;background:lab(0 0 0)">a</b>', "a"),
+        ('<p style="background:#fff url(a.png);color:#fff">a', "[background picture]a"),
+        ("<table background=a.png><td>a</table>", "[background picture]\na"),
+        ('<p style="display:flex"><b>14</b><b>30</b>', "14 30"),
+        ('$320<b style="position:relative;bottom:1ex">1</b>', "$320<sup>1</sup>"),
+        (
+            "<table><tr><td rowspan=2>a<td colspan=2>b<td>c<tr><td>1<td>2<td>3</table>",
+            "a | b | | c\n| 1 | 2 | 3",
+        ),
+        ('<b style="font-family:Wingdings">&#254;</b> a <font face=Symbol>&#163;</font>5', "☑ a ≤5"),
         ("<pre>a\nb</pre><script>c</script>", "a\nb"),
         pytest.param("<div>" * 3000 + "a", "a", id="deep"),
     ],
@@ -141,3 +156,31 @@ def test_a_delivery_report_is_read_and_an_unknown_part_is_an_attachment():
     )
 
     assert (found.text, found.attachments) == ("[message/delivery-status]\nAction: failed", ["attachment"])
+
+
+def read_parts(kind, *parts):
+    body = "".join(f"--b\nContent-Type: text/{each}\n" for each in parts)
+    return Reading("a.eml", f"Content-Type: multipart/{kind}; boundary=b\n\n{body}--b--\n".encode())
+
+
+def test_only_the_html_alternative_is_read_wherever_it_comes():
+    plain, html, invitation = "plain\n\n1430", "html\n\n<s>14</s>30", "calendar\n\nBEGIN:VCALENDAR"
+    found = read_parts("alternative", plain, html, invitation)
+
+    assert (found.text, found.attachments) == ("~~14~~30", ["attachment.ics"])
+    assert read_parts("alternative", html, plain).text == "~~14~~30"
+
+
+def test_a_style_sheet_in_another_part_applies():
+    assert (
+        read_parts("related", "html\n\n<b>14</b>30", "css\n\nb{text-decoration:line-through}").text
+        == "~~14~~30"
+    )
+
+
+def test_no_recipient_is_lost_from_a_list_that_breaks_the_rules():
+    mail = b'To: "=?utf-8?Q?Zo=C3=AB?=" <z@example.com>; b@example.com;\n Lee, Ann <a@b@example.com>\n\n'
+
+    assert (
+        Reading("a.eml", mail).text == 'To: "Zoë" <z@example.com>; b@example.com; Lee, Ann <a@b@example.com>'
+    )

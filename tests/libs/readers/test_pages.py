@@ -1,4 +1,3 @@
-import time
 from random import Random
 
 import pytest
@@ -88,13 +87,21 @@ def test_pages_come_before_the_whole_file_has_been_read():
     assert len(list(passages)) > 8000
 
 
-def test_a_passage_of_very_many_spans_takes_linear_time():
-    def seconds(count):
-        start = time.process_time()
-        list(paginate([Passage((PassageSpan("word "),) * count)], 60))
-        return time.process_time() - start
+def test_a_passage_of_very_many_spans_takes_linear_work():
+    class CountedSpan(PassageSpan):
+        reads = 0
 
-    assert seconds(80_000) < 24 * seconds(10_000)
+        @property
+        def text(self):
+            CountedSpan.reads += 1
+            return self[0]
+
+    def reads(count):
+        CountedSpan.reads = 0
+        list(paginate([Passage((CountedSpan("word "),) * count)], 60))
+        return CountedSpan.reads
+
+    assert 4000 <= reads(4000) < 9 * reads(500)
 
 
 def test_a_search_sees_the_files_own_words_only():

@@ -1,5 +1,6 @@
 import io
 import random
+import struct
 import zipfile
 
 import openpyxl
@@ -9,11 +10,12 @@ from openpyxl.cell.text import InlineFont
 from openpyxl.chart import BarChart
 from openpyxl.comments import Comment
 from openpyxl.drawing.image import Image
-from openpyxl.formatting.rule import FormulaRule
+from openpyxl.formatting.rule import CellIsRule, FormulaRule, IconSetRule
 from openpyxl.styles import Font, PatternFill
 
-from chambers_core.passages import SpanState
+from chambers_core.passages import SpanState, rendered
 from chambers_readers.sheets.number_formats import CellFormat
+from chambers_readers.sheets.workbook import read_sheets
 from tests.libs.readers.reading import Reading
 from tests.support import uploads
 
@@ -50,6 +52,15 @@ def read_xml(sheet, **related):
         ("00-00-00", 40211, "04-02-11"),
         ("#.##", 0.5, ".5"),
         ("0.00E+00", 12345, "1.23E+04"),
+        ("0.00E+00", 0.99999, "1.00E+00"),
+        ("0.0E-0", 1234, "1.2E3"),
+        ('"£"0.00', -0.004, "£0.00"),
+        ('"Yes";"Yes";"No"', -1, "Yes"),
+        ("0,000", 1, "0,001"),
+        ("#.##0,00", 1, "1.000"),
+        ("# ?/8", 1.99999, "2"),
+        ("mm:ss.0", 0.7604, "14:58.6"),
+        ('[$-411]ggge"年"m"月"d"日"', 46480, "2027年4月3日"),
         ("# ?/?", 2.75, "2 3/4"),
         ('[>=1000]0,"k";0', 999, "999"),
         ('General" days"', 30, "30 days"),
@@ -111,11 +122,11 @@ def test_what_lies_over_the_cells_is_read_or_marked():
     sheet["B2"].comment, sheet.oddFooter.center.text = Comment("Disputed", "Ada"), "Draft &P"
     sheet.add_chart(BarChart())
     sheet.add_image(Image(io.BytesIO(uploads.picture((9, 9)))))
-    sheet.conditional_formatting.add("A1:A9", FormulaRule(["A1>5"], font=Font(strike=True)))
+    sheet.conditional_formatting.add("A1:A9", IconSetRule("3Arrows", "num", [0, 1, 2]))
     book.create_chartsheet("Trend").add_chart(BarChart())
 
     assert read(book).text.splitlines()[1:] == [
-        "[A rule that is not applied here may strike or reformat A1:A9.]",
+        "[A rule that is not applied here may reformat A1:A9.]",
         "[Printed footer] Draft",
         "[chart]",
         "[picture]",
@@ -151,17 +162,109 @@ def test_stored_results_shared_formulas_and_merged_cells():
     ]
 
 
-def test_a_workbook_of_another_kind_says_what_is_not_read():
-    names = " ".join(
-        f'xmlns:{each}="urn:oasis:names:tc:opendocument:xmlns:{each}:1.0"' for each in ("office", "table")
-    )
-    cell = '<table:table-cell office:value-type="percentage" office:value="0.05"/>'
-    table = f'<table:table table:name="Rent"><table:table-row>{cell}</table:table-row></table:table>'
+@pytest.mark.parametrize(
+    ("rule", "formula", "expected"),
+    [
+        (FormulaRule, '$B1="void"', ["~~Rent~~ | ~~Void~~", "Fee | 7"]),
+        (FormulaRule, "B1=7", ["Rent | Void", "~~Fee~~ | 7"]),
+        (lambda formula, font: CellIsRule("equal", formula, font=font), "7", ["Rent | Void", "Fee | ~~7~~"]),
+        *(
+            (FormulaRule, each, ["? ~~Rent~~ | ? ~~Void~~", "? ~~Fee~~ | ? ~~7~~"])
+            for each in ("$B1<TODAY()", "$B2=7", "$B$1=7")
+        ),
+    ],
+)
+def test_a_conditional_strike_is_applied_or_else_assumed(rule, formula, expected):
+    sheet = (book := openpyxl.Workbook()).active
+    for row in (["Rent", "Void"], ["Fee", 7], ["Outside", "Void"]):
+        sheet.append(row)
+    sheet.conditional_formatting.add("A1:B2", rule([formula], font=Font(strike=True)))
+
+    lines = read(book).text.replace("[may be struck]", "?").splitlines()
+
+    assert [each[3:] for each in lines[1:]] == [*expected, "Outside | Void"]
+
+
+def test_settings_are_found_after_megabytes_of_rows():
+    rows = f"<row><c><v>1</v></c><c><v>2</v></c></row>{' ' * 6 * 2**20}"
+
+    assert read_xml(f'<sheetData>{rows}</sheetData><mergeCell ref="A1:B1"/>') == ["1: 1 | <hidden>2</hidden>"]
+
+
+def read_zip(name, parts):
     with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr("content.xml", f"<office:document-content {names}>{table}</office:document-content>")
+        for part, content in parts.items():
+            archive.writestr(part, content)
+    return Reading(name, saved.getvalue()).text.splitlines()
 
-    notice, *rest = Reading("a.ods", saved.getvalue()).text.splitlines()
 
-    assert (notice.startswith("[Only stored values"), rest) == (True, ["[Sheet Rent]", "1: 0.05"])
+def test_an_ods_file_reads_as_it_is_shown():
+    content = """<root>
+        <style name="gone"><text-properties text-line-through-style="solid"/></style>
+        <style name="child" parent-style-name="gone"/>
+        <style name="run"><text-properties text-line-through-type="single"/></style>
+        <style name="ruled"><map apply-style-name="gone"/></style>
+        <table name="Rent">
+        <table-column number-columns-repeated="2"/><table-column default-cell-style-name="child"/>
+        <table-row number-rows-repeated="2"><table-cell number-columns-repeated="9999"/></table-row>
+        <table-row>
+            <table-cell value="0.05">
+                <annotation><creator>Ada</creator><p>No</p></annotation><p>5%</p></table-cell>
+            <table-cell><p>in<s/><span style-name="run">14</span>30</p></table-cell>
+            <table-cell><p>void</p></table-cell><table-cell style-name="ruled"><p>fee</p></table-cell>
+        </table-row>
+        <table-row visibility="collapse"><table-cell value-type="float" value="9"/></table-row>
+        </table></root>"""
+
+    assert read_zip(
+        "a.ods", {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "content.xml": content}
+    ) == [
+        "[Sheet Rent]",
+        "3: 5% [Comment by Ada] No | in ~~14~~30 | ~~void~~ | [may be struck] ~~fee~~",
+        "4: <hidden>9</hidden>",
+    ]
+
+
+def test_an_xls_file_has_its_strikes_and_formats(tmp_path):
+    def record(kind, layout="", *values):
+        return struct.pack(f"<HH{layout}", kind, struct.calcsize(f"<{layout}"), *values)
+
+    def head(position):
+        fonts = (record(0x31, "4H6xBxc", 200, flags, 0x7FFF, 400, 1, b"A") for flags in (0, 8))
+        styles = (record(0xE0, "HH16x", font, code) for font, code in ((0, 0), (1, 0), (0, 9)))
+        strings = record(0xFC, "IIHBH4s4H", 1, 1, 4, 8, 2, b"1430", 0, 1, 2, 0)
+        sheet = record(0x85, "I2xBxc", position, 1, b"A")
+        return b"".join([record(0x809, "HH12x", 0x600, 5), *fonts, *styles, sheet, strings, record(0x0A)])
+
+    cells = [record(0x203, "3Hd", 0, *each) for each in ((1, 1, 7), (2, 2, 0.05), (3, 0, 9))]
+    rule = record(0x1B0, "12x5H", 1, 0, 0, 3, 3) + record(0x1B1, "9xB70xB49x", 4, 0x80)
+    sheet = [record(0x809, "HH12x", 0x600, 16), record(0xFD, "3HI", 0, 0, 0, 0), *cells, rule]
+    sheet += (record(0x15, "Hx7s", 7, b"&CDraft"), record(0x5D, "3H16x", 0x15, 18, 8), record(0x0A))
+    (file := tmp_path / "a.xls").write_bytes(b"".join([head(len(head(0))), *sheet]))
+
+    assert rendered(read_sheets(file)).splitlines()[1:] == [
+        "1: ~~14~~30 | ~~7~~ | 5% | [may be struck] ~~9~~",
+        "[Printed footer] Draft",
+        "[chart, picture, text box or control]",
+    ]
+
+
+@pytest.mark.parametrize(("flags", "expected"), [(0, "1: 7"), (8, "1: [may be struck] ~~7~~")])
+def test_no_value_is_live_in_an_xlsb_file_that_has_a_struck_font(flags, expected):
+    def record(kind, data=b""):
+        return bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7]) + bytes([len(data)]) + data
+
+    name = b"\1\0\0\0A\0"
+    cells = record(0, bytes(25)) + record(5, struct.pack("<8xd", 7))
+    parts = {
+        "xl/workbook.bin": record(0x9C, bytes(8) + name + name) + record(0x90) + record(0x84),
+        "xl/_rels/workbook.bin.rels": '<Relationships><Relationship Id="A" Type="http://schemas.openxmlformats.org/'
+        'officeDocument/2006/relationships/worksheet" Target="worksheets/a.bin"/></Relationships>',
+        "xl/worksheets/a.bin": record(0x94, bytes(16)) + record(0x91) + cells + record(0x92),
+        "xl/styles.bin": record(0x2B, struct.pack("<3H15x", 220, flags, 400) + name)
+        + record(0x269, bytes(4)),
+    }
+
+    notice, *rest = read_zip("a.xlsb", parts)
+
+    assert (notice.startswith("[Only stored values"), rest) == (True, ["[Sheet A]", expected])

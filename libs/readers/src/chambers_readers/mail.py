@@ -39,7 +39,16 @@ def read_mail(file: Path, save_attachment: SaveAttachment) -> Iterator[Passage]:
     mail = _MailFile(file)
     charset = next(filter(None, mail.message.get_charsets()), "")
     headers = _decode_headers(mail.message, charset)
-    yield from _header_lines((name, value) for name in _HEADERS for value in headers.get_all(name, ()))
+    found = [(name.lower(), value) for name, value in headers.raw_items()]
+    yield from _header_lines(
+        (name, value) for name in _HEADERS for key, value in found if key == name.lower()
+    )
+    # A saved web page keeps its style sheets in parts of their own.
+    sheets = [
+        decode_text(b"".join(mail.payload(each)), each.get_content_charset(""))
+        for each in _shown_parts(mail.message)
+        if each.get_content_type() == "text/css" and not each.get_filename()
+    ]
     for part in _shown_parts(mail.message):
         kind, name = part.get_content_type(), _decode_headers(part, charset).get_filename()
         if kind == "message/rfc822":
@@ -49,9 +58,9 @@ def read_mail(file: Path, save_attachment: SaveAttachment) -> Iterator[Passage]:
             # A delivery report or a read receipt says everything in headers of its own.
             for each in _subparts(part) if kind.startswith("message/") else ():
                 yield Passage((marker(f"\n[{kind}]\n"),))
-                yield from _header_lines(_decode_headers(each, charset).items())
+                yield from _header_lines(_decode_headers(each, charset).raw_items())
         elif _is_body(part):
-            yield _read_body(part, b"".join(mail.payload(part)))
+            yield _read_body(part, b"".join(mail.payload(part)), sheets)
         else:
             save_attachment(name or f"attachment{guess_extension(kind) or ''}", mail.payload(part))
 
@@ -66,13 +75,16 @@ def _decode_headers(part: Message, charset: str) -> EmailMessage:
     return copy
 
 
-def _header_lines(headers: Iterable[tuple[str, object]]) -> Iterator[Passage]:
-    return (Passage((PassageSpan(f"{name}: {' '.join(str(value).split())}\n"),)) for name, value in headers)
+def _header_lines(headers: Iterable[tuple[str, str]]) -> Iterator[Passage]:
+    """Each is read as free text. The parser of addresses drops all that follow a semicolon or a mistake."""
+    for name, value in headers:
+        text = policy.default.header_factory("Subject", " ".join(value.split()))
+        yield Passage((PassageSpan(f"{name}: {' '.join(str(text).split())}\n"),))
 
 
-def _read_body(part: Message, data: bytes) -> Passage:
+def _read_body(part: Message, data: bytes, sheets: Iterable[str]) -> Passage:
     if part.get_content_type() == "text/html":
-        spans = html_spans(decode_text(data, part.get_content_charset() or declared_charset(data)))
+        spans = html_spans(decode_text(data, part.get_content_charset() or declared_charset(data)), sheets)
         return Passage(tuple(with_notation([PassageSpan("\n"), *spans, PassageSpan("\n")])))
     text = decode_text(data, part.get_content_charset(""))
     if str(part.get_param("format")).lower() == "flowed":
@@ -106,11 +118,19 @@ def _shown_parts(part: EmailMessage) -> Iterator[EmailMessage]:
     if part.get_content_type() == "message/rfc822" or not part.is_multipart():
         return
     inner = _subparts(part)
-    # The last alternative is what a mail program shows, and it holds any attachments.
-    if part.get_content_type() == "multipart/alternative" and any(map(_is_body, inner[-1].walk())):
-        inner = inner[-1:]
-    for each in inner:
-        yield from _shown_parts(each)
+    if part.get_content_type() != "multipart/alternative" or not inner:
+        for each in inner:
+            yield from _shown_parts(each)
+        return
+    # One alternative is shown: the last in HTML, since plain text loses strikes, or else the last in text.
+    kinds = [{each.get_content_type() for each in child.walk() if _is_body(each)} for child in inner]
+    shown = max(range(len(inner)), key=lambda index: ("text/html" in kinds[index], bool(kinds[index]), index))
+    for index, child in enumerate(inner):
+        # If the last alternative has text, it holds all the attachments.
+        has_attachments = child is inner[-1] or not kinds[-1]
+        yield from (
+            each for each in _shown_parts(child) if (index == shown if _is_body(each) else has_attachments)
+        )
 
 
 def _is_body(part: Message) -> bool:

@@ -92,6 +92,8 @@ def _page_spans(page: pdfium.PdfPage, has_layers: bool) -> Iterator[PassageSpan]
             yield marker("\n[picture]" if count == 1 else f"\n[{count} pictures]")
         if objects.has_drawing:
             yield marker("\n[drawing]")
+        elif text.has_empty_shape():
+            yield marker("\n[empty box or bar]")
         if objects.has_black_box():
             yield marker("\n[black box, which may be a redaction]")
     for annotation in list_annotations(page):

@@ -17,6 +17,7 @@ Line = tuple[Point, Point]
 _MAX_LINE_WIDTH = 3.5
 _MAX_SEGMENTS = 5000
 _WHITE = 0.98
+_BLACK = 0.15
 
 
 class Box(NamedTuple):
@@ -104,6 +105,8 @@ class PageObjects:
         self.lines: list[Line] = []
         self.areas: list[Area] = []
         self.pictures: list[Box] = []
+        self.shapes: list[Box] = []
+        """Each outline or filled shape that is more than a line, and is not white or a black box."""
         self.strike_boxes: list[Box] = []
         self.fonts: dict[bytes, Box] = {}
         """Where each font is first used."""
@@ -127,7 +130,7 @@ class PageObjects:
 
     def has_black_box(self) -> bool:
         """One that is not the background of some light text."""
-        boxes = [each.box for each in self.areas if each.brightness is not None and each.brightness < 0.15]
+        boxes = [each.box for each in self.areas if each.brightness is not None and each.brightness < _BLACK]
         light = [each.box for each in self.texts if (each.brightness or 0) > 0.5] if boxes else []
         return any(not any(map(box.overlaps, light)) for box in boxes)
 
@@ -190,12 +193,17 @@ class PageObjects:
             width = self._floats[0].value * math.sqrt(abs(matrix.a * matrix.d - matrix.b * matrix.c))
         if width > _MAX_LINE_WIDTH:
             self.areas.append(Area(len(self.texts), box, stroke))
+            if stroke is not None and _BLACK <= stroke < _WHITE:
+                self.shapes.append(box)
         elif (count := raw.FPDFPath_CountSegments(handle)) > _MAX_SEGMENTS:
             self.has_drawing = True
         elif any(each is not None and each < _WHITE for each in (fill, stroke)):
             for points in _subpaths(partial(raw.FPDFPath_GetPathSegment, handle), count, matrix):
                 self.add_stroke(points)
-                self.has_drawing |= _is_slanted(points) and Box.around(points).thickness > _MAX_LINE_WIDTH
+                if points and (outline := Box.around(points)).thickness > _MAX_LINE_WIDTH:
+                    self.has_drawing |= _is_slanted(points)
+                    if fill is None or fill >= _BLACK:
+                        self.shapes.append(outline)
 
     def _narrow_clip(self, clip: Box | None, handle: Any, outer: pdfium.PdfMatrix | None) -> Box | None:
         """None if the object is in a layer, or is clipped to a shape other than a rectangle."""

@@ -31,6 +31,7 @@ _MIN_CONTRAST = 0.06
 _MIN_FONT_SIZE = 1.5
 _RENDER_PIXELS = 1400
 _BAND_POINTS = 24
+_TICK_BOX_POINTS = 20
 # pdfium gives \x02 or \ufffe for a hyphen at the end of a line. Word prints bullets as private characters.
 _KNOWN_CODES = {"\x02": "-", "\ufffe": "-", "\uf0b7": "•", "\uf0a7": "▪", "\uf020": " "}
 _WINGDINGS = dict(zip("\uf06f\uf0a8\uf0fb\uf0fc\uf0fd\uf0fe\uf078", "☐☐✗✓☒☑☒", strict=True))
@@ -63,6 +64,17 @@ class PageText:
 
     def within(self, box: Box) -> str:
         return " ".join(self._text.get_text_bounded(*box.inner).split())
+
+    def has_empty_shape(self) -> bool:
+        """Such as a tick box or a chart's bar. A shape with text in it is only a border or a background."""
+        if not self._objects.shapes:
+            return False
+        texts = _BoxIndex((each.box, each) for each in self._objects.texts if each.box.area > 0)
+        # A tick box can lie in a gap between the words of one text object.
+        return not all(
+            self.within(box) if box.area < _TICK_BOX_POINTS**2 else texts.overlapping(box.inner)
+            for box in self._objects.shapes
+        )
 
     def spans(self) -> list[PassageSpan]:
         texts = self._objects.texts

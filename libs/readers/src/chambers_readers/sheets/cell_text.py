@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from chambers_core.passages import PassageSpan, SpanState
+from chambers_core.passages import PassageSpan, SpanState, marker
 from chambers_readers.sheets.parts import XmlElement, is_on, local_name
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_HEADER_CODE = re.compile(r'&(?:"[^"]*"|K\w{2}[\w+-]\w{3}|\d+|[^&])')
 _WHITE_SPACE = re.compile(r"\s+")
 
 
@@ -20,7 +21,15 @@ def font_state(font: XmlElement) -> SpanState:
 
 
 def clean_text(text: str) -> str:
+    if text.isprintable() and "  " not in text and "_x" not in text:
+        return text
     return _WHITE_SPACE.sub(" ", _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text))
+
+
+def margin_spans(kind: str, code: str) -> list[PassageSpan]:
+    """`kind` is `header` or `footer`."""
+    words = " ".join(_HEADER_CODE.sub(" ", code).replace("&&", "&").split())
+    return [marker(f"[Printed {kind}] "), PassageSpan(words)] if words else []
 
 
 def rich_text(element: XmlElement) -> Iterator[tuple[str, SpanState | None]]:

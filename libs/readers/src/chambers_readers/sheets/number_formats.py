@@ -9,6 +9,8 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 
+from chambers_core.passages import PassageSpan, SpanState
+
 # Those that depend on the viewer's country are given in a form that reads the same everywhere.
 BUILT_IN_FORMATS = {
     1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00", 12: "# ?/?",
@@ -24,9 +26,10 @@ _TOKEN = re.compile(
     r'(?is)"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm|a/p|e[+-]|y+|m+|d+|h+|s+(?:\.0+)?|.',
 )
 _DATE_TOKEN = re.compile(r"(?i)y+|m+|d+|h+|s+(\.0+)?|\[(h+|m+|s+)\]")
+_ERA_YEAR = re.compile(r'(?i)("[^"]*"|[\\_*].|\[[^\]]*\]|general|e[+-])|g*e+(?=.*[md])|bb+')
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+\.?\d*)\]")
 _FRACTION = re.compile(r"([#0] +)?[#0?]+/(?:([1-9]\d*)|([#0?]+))")
-_COMPARISONS = {
+COMPARISONS = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq,
     "<>": operator.ne,
 }  # fmt: skip
@@ -45,15 +48,23 @@ class CellFormat:
         self._epoch = datetime.fromisoformat("1904-01-01" if is_from_1904 else "1899-12-30")
         self._is_general = code.lower() in ("", "general", "@")
         self._sections: list[list[str]] = [[]]
-        for token in _TOKEN.findall(code[:255]):
+        # The year of an era, such as Japan's or the Buddhist one, is given as the common year.
+        code = _ERA_YEAR.sub(lambda found: found[1] or "yyyy", code[:255])
+        for token in _TOKEN.findall(code):
             if token == ";":
                 self._sections.append([])
             else:
                 self._sections[-1].append(token)
         self._conditions = [_CONDITION.search("".join(each)) for each in self._sections[:2]]
         # The same dates and amounts recur down a column.
-        self.number = lru_cache(256)(self._number)
+        self.number = general if self._is_general else lru_cache(256)(self._number)
         self._dates = [each for each in self._sections if any(map(_DATE_TOKEN.fullmatch, each))]
+
+    def span(self, value: str | float, state: SpanState) -> PassageSpan:
+        """A value that its format does not show is hidden."""
+        if shown := (self.text(value) if isinstance(value, str) else self.number(value)).strip():
+            return PassageSpan(shown, state)
+        return PassageSpan(value.strip() if isinstance(value, str) else general(value), SpanState.HIDDEN)
 
     def text(self, value: str) -> str:
         last = self._sections[-1]
@@ -62,13 +73,14 @@ class CellFormat:
         return "".join(value if each == "@" else _literal(each) for each in last)
 
     def _number(self, value: float) -> str:
-        if not self._is_general:
-            # A date that is out of range shows as ####.
-            with suppress(ArithmeticError, ValueError):
-                tokens, sign = self._section_for(value)
-                if tokens in self._dates:
-                    return _format_date(tokens, value, self._epoch)
-                return sign + _format_number(tokens, Decimal(general(abs(value))))
+        # A date that is out of range shows as ####.
+        with suppress(ArithmeticError, ValueError):
+            tokens, sign = self._section_for(value)
+            if tokens in self._dates:
+                return _format_date(tokens, value, self._epoch)
+            shown = _format_number(tokens, Decimal(general(abs(value))))
+            # What rounds to zero has no sign, and nor has a word such as "Yes".
+            return shown if sign and shown == _format_number(tokens, Decimal(0)) else sign + shown
         return general(value)
 
     def _section_for(self, value: float) -> tuple[list[str], str]:
@@ -77,7 +89,7 @@ class CellFormat:
         sign = "-" if value < 0 else ""
         if any(self._conditions):
             for section, test in zip(sections, self._conditions, strict=False):
-                if not test or _COMPARISONS[test[1]](value, float(test[2])):
+                if not test or COMPARISONS[test[1]](value, float(test[2])):
                     is_for_negatives = test and test[1] in ("<", "<=") and float(test[2]) <= 0
                     return section, "" if is_for_negatives else sign
             return sections[2] if len(sections) > 2 else ["General"], sign
@@ -106,19 +118,26 @@ def _format_number(tokens: list[str], value: Decimal) -> str:
         whole, rest = divmod(Fraction(value), 1) if fraction[1] else (0, Fraction(value))
         below = int(fraction[2] or rest.limit_denominator(10 ** len(fraction[3]) - 1).denominator)
         above = round(rest * below)
+        if fraction[1] and above == below:
+            whole, above = whole + 1, 0
         return shown.replace(fraction[0], f"{whole or ''} {f'{above}/{below}' * bool(above)}".strip() or "0")
     if marks := [index for index, each in enumerate(tokens) if each.lower() in ("e+", "e-")]:
         mantissa, power = tokens[: marks[0]], tokens[marks[0] + 1 :]
         step = sum(each in _PLACEHOLDERS for each in "".join(mantissa).partition(".")[0]) or 1
         exponent = value.adjusted() // step * step if value else 0
-        digits = _format_number(mantissa, value.scaleb(-exponent))
-        return f"{digits}E{'-' if exponent < 0 else '+'}{_format_number(power, Decimal(abs(exponent)))}"
+        precision = sum(each in _PLACEHOLDERS for each in mantissa) - step
+        if _ROUNDING.quantize(value.scaleb(-exponent), Decimal(1).scaleb(-precision)) >= 10**step:
+            exponent += step
+        digits, sign = _format_number(mantissa, value.scaleb(-exponent)), tokens[marks[0]][1].strip("-")
+        return f"{digits}E{'-' if exponent < 0 else sign}{_format_number(power, Decimal(abs(exponent)))}"
     point = tokens.index(".") if "." in tokens else len(tokens)
     before, after = [each for each in places if each < point], [each for each in places if each > point]
     commas = [index for index, each in enumerate(tokens) if each == "," and index > places[0]]
     is_grouped = any(before and each < before[-1] for each in commas)
     # Each comma after the digits divides by a thousand.
-    value = value.scaleb(-3 * sum(not before or each > before[-1] for each in commas))
+    value = value.scaleb(
+        -3 * sum(not before or each > before[-1] for each in commas if each > places[-1] or each < point)
+    )
     whole_digits, _, decimals = f"{_ROUNDING.quantize(value, Decimal(1).scaleb(-len(after))):f}".partition(
         "."
     )
@@ -126,8 +145,9 @@ def _format_number(tokens: list[str], value: Decimal) -> str:
     decimals, whole_digits = decimals.rstrip("0"), whole_digits.lstrip("0")
     for number, index in enumerate(after):
         parts[index] = decimals[number : number + 1] or _PLACEHOLDERS[tokens[index]]
-    if is_grouped and whole_digits:
-        whole_digits = f"{int(whole_digits):,}"
+    if is_grouped:
+        whole_digits = whole_digits.zfill(sum(tokens[each] == "0" for each in before))
+        whole_digits = re.sub(r"(?<=\d)(?=(\d{3})+$)", ",", whole_digits)
     for index in reversed(before):
         parts[index], whole_digits = whole_digits[-1:] or _PLACEHOLDERS[tokens[index]], whole_digits[:-1]
     parts.insert(before[0] if before else point, whole_digits)
@@ -137,9 +157,9 @@ def _format_number(tokens: list[str], value: Decimal) -> str:
 def _format_date(tokens: list[str], days: float, epoch: datetime) -> str:
     if days < 0 and epoch.year < 1900:
         raise ValueError
+    places = max(len(each.partition(".")[2]) for each in tokens if _DATE_TOKEN.fullmatch(each))
+    elapsed = timedelta(seconds=round(days * 86_400, places))
     # Excel counts a 29 February 1900, which there never was.
-    elapsed = timedelta(milliseconds=round(days * 86_400_000))
-    elapsed = elapsed if any("." in each[1:] for each in tokens) else timedelta(seconds=round(days * 86_400))
     moment = epoch + elapsed + timedelta(days=epoch.year < 1900 and days < 61)
     codes = [each.lower() for each in tokens]
     fields = [(index, each.strip("[")[0]) for index, each in enumerate(codes) if _DATE_TOKEN.fullmatch(each)]

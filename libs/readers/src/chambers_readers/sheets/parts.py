@@ -1,4 +1,4 @@
-"""Opens the parts of an .xlsx file. Names match in any namespace, so Strict files read too."""
+"""Opens the parts of a zipped workbook. Names match in any namespace, so Strict files read too."""
 
 import posixpath
 import re
@@ -10,6 +10,9 @@ from urllib.parse import unquote
 from lxml import etree
 
 XmlElement = etree._Element
+
+_HEAD_BYTES = 2**22
+_ROWS_START, _ROWS_END = re.compile(rb"<(?:\w+:)?sheetData\s*>"), re.compile(rb"</(?:\w+:)?sheetData\s*>")
 
 
 class RelatedPart(NamedTuple):
@@ -50,13 +53,20 @@ class WorkbookParts:
                 ) is not None:
                     parent.remove(previous)
 
-    def search(self, name: str, pattern: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
-        """Finds tags far faster than a parser does."""
-        rest = b""
+    def parse_without_rows(self, name: str) -> XmlElement:
+        """A sheet's settings come after its rows, and skipping those is far faster than parsing them."""
         with self.open(name) as stream:
-            while block := stream.read(2**20):
-                whole, _, rest = (rest + block).rpartition(b">")
-                yield from pattern.finditer(whole)
+            head = stream.read(_HEAD_BYTES)
+            if start := _ROWS_START.search(head):
+                head, rest = head[: start.end()], head[start.end() :]
+                while not (end := b"sheetData" in rest and _ROWS_END.search(rest)) and (
+                    block := stream.read(2**20)
+                ):
+                    rest = rest[-100:] + block
+                head += rest[end.start() :] if end else b""
+            return etree.fromstring(
+                head + stream.read(), etree.XMLParser(resolve_entities=False, recover=True)
+            )
 
     def related(self, name: str) -> dict[str, RelatedPart]:
         folder, file = posixpath.split(name)

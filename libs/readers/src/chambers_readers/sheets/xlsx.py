@@ -4,25 +4,30 @@ calamine gives no styles. openpyxl gives hidden rows and comments only by loadin
 a formula together with its value.
 """
 
-import re
-import zipfile
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from chambers_core.passages import Passage, PassageSpan, SpanState, marker
-from chambers_readers.sheets.cell_text import clean_text, font_state, rich_text
-from chambers_readers.sheets.number_formats import BUILT_IN_FORMATS, CellFormat, general
+from chambers_readers.sheets.cell_text import clean_text, font_state, margin_spans, rich_text
+from chambers_readers.sheets.conditions import CellValue, StrikeRule, conditional_rules, strike_rules
+from chambers_readers.sheets.number_formats import BUILT_IN_FORMATS, CellFormat
 from chambers_readers.sheets.objects import sheet_objects
 from chambers_readers.sheets.parts import WorkbookParts, XmlElement, is_on, local_name
-from chambers_readers.sheets.rows import SheetRow, row_passages, sheet_heading
+from chambers_readers.sheets.rows import (
+    MAX_COLUMNS,
+    CellRange,
+    SheetRow,
+    column_number,
+    hide,
+    maybe_struck,
+    row_passages,
+    sheet_heading,
+    strike,
+)
 from chambers_word.notation import with_notation
 
 _Runs = tuple[tuple[str, SpanState | None], ...]
 
-_MAX_COLUMNS = 16_384
-_MERGED = re.compile(rb"""mergeCell ref=["']([A-Z]+)(\d+):([A-Z]+)(\d+)""")
-_HEADER_CODE = re.compile(r'&(?:"[^"]*"|K\w{2}[\w+-]\w{3}|\d+|[^&])')
 _COLOURS = {
     **dict.fromkeys(("theme 0", "indexed 1", "indexed 9"), "rgb FFFFFF"),
     **dict.fromkeys(("theme 1", "indexed 0", "indexed 8", ""), "rgb 000000"),
@@ -41,8 +46,8 @@ _PLAIN = _CellStyle(CellFormat(""))
 
 
 class XlsxWorkbook:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._parts = parts = WorkbookParts(archive)
+    def __init__(self, parts: WorkbookParts) -> None:
+        self._parts = parts
         self._name = dict(parts.related("").values()).get("officeDocument", "xl/workbook.xml")
         self.is_xml = self._name.endswith(".xml") and self._name in parts
         self._strings: list[str | _Runs] = []
@@ -67,11 +72,11 @@ class XlsxWorkbook:
             if not part or part.name not in parts:
                 yield Passage((marker("[This sheet is missing from the file.]\n"),))
                 continue
-            objects, notes = parts.related(part.name).values(), list[list[PassageSpan]]()
-            yield from row_passages(self._rows(part.name, is_hidden, "table" in dict(objects), notes))
-            for spans in (*notes, *sheet_objects(parts, objects, people)):
+            objects, settings = parts.related(part.name).values(), parts.parse_without_rows(part.name)
+            yield from row_passages(self._rows(part.name, settings, is_hidden, "table" in dict(objects)))
+            for spans in (*self._notes(settings), *sheet_objects(parts, objects, people)):
                 yield Passage(
-                    tuple(with_notation([*(_hide(spans) if is_hidden else spans), PassageSpan("\n")]))
+                    tuple(with_notation([*(hide(spans) if is_hidden else spans), PassageSpan("\n")]))
                 )
 
     def _read_styles(self, root: XmlElement, is_from_1904: bool) -> None:
@@ -98,51 +103,59 @@ class XlsxWorkbook:
         self._styles[None] = self._styles.get("0", _PLAIN)
         self._conditional_formats = root.findall("{*}dxfs/{*}dxf")
 
-    def _rows(
-        self, name: str, is_hidden: bool, has_table: bool, notes: list[list[PassageSpan]]
-    ) -> Iterator[SheetRow]:
-        """What else the sheet's own part shows is added to `notes`."""
+    def _rows(self, name: str, settings: XmlElement, is_hidden: bool, has_table: bool) -> Iterator[SheetRow]:
         hidden_columns: set[int] = set()
+        for each in filter(_is_folded, settings.iterfind("{*}cols/{*}col")):
+            last = min(int(each.get("max", 0)), MAX_COLUMNS)
+            hidden_columns.update(range(max(int(each.get("min", 1)), 1), last + 1))
         formulas: dict[str | None, str] = {}
-        upcoming = sorted(map(_merged_range, self._parts.search(name, _MERGED)), reverse=True)
-        merged: list[tuple[int, int, int, int]] = []
-        number = 0
-        for element in self._parts.stream(name, "row", "col", "headerFooter", "conditionalFormatting"):
-            is_folded = is_on(element.get("hidden")) or float(element.get("ht", element.get("width", 1))) == 0
-            if (kind := local_name(element)) == "col" and is_folded:
-                last = min(int(element.get("max", 0)), _MAX_COLUMNS)
-                hidden_columns.update(range(max(int(element.get("min", 1)), 1), last + 1))
-            elif kind != "row":
-                notes += self._notes(element)
-            # The position of a control is also given by an element named `row`.
-            elif len(element):
-                number, column, cells = int(element.get("r", number + 1)), 0, []
-                while upcoming and upcoming[-1][0] <= number:
-                    merged.append(upcoming.pop())
-                merged = [each for each in merged if each[1] >= number]
-                for cell in element.iterchildren("{*}c"):
-                    column = _column(at.rstrip("0123456789")) if (at := cell.get("r")) else column + 1
-                    if not len(cell):
-                        continue
-                    style = self._styles.get(cell.get("s"), _PLAIN)
-                    spans = self._cell(cell, style, formulas)
-                    # A merged range shows only its first cell.
-                    is_covered = merged and any(
-                        left <= column <= right and (number, column) != (top, left)
-                        for top, _, left, right in merged
-                    )
-                    # A table's style can fill a cell that has no fill of its own.
-                    is_faint = style.is_faint and (style.is_filled or not has_table)
-                    is_unseen = is_hidden or is_folded or is_covered or is_faint or column in hidden_columns
-                    cells.append((column, _hide(spans) if is_unseen else spans))
-                yield number, cells
+        upcoming = sorted(
+            (CellRange.parse(each.get("ref", "A1")) for each in settings.iter("{*}mergeCell")), reverse=True
+        )
+        merged: list[CellRange] = []
+        rules, number = list(strike_rules(settings, self._conditional_formats)), 0
+        # The position of a control is also given by an element named `row`, which has no children.
+        for row in self._parts.stream(name, "row"):
+            if not len(row):
+                number += not row.text
+                continue
+            number, column, cells = int(row.get("r", number + 1)), 0, []
+            is_folded, values = is_hidden or _is_folded(row), {}
+            while upcoming and upcoming[-1].top <= number:
+                merged.append(upcoming.pop())
+            merged = [each for each in merged if each.bottom >= number]
+            for cell in row.iterchildren("{*}c"):
+                column = column_number(at.rstrip("0123456789")) if (at := cell.get("r")) else column + 1
+                if not len(cell):
+                    continue
+                style = self._styles.get(cell.get("s"), _PLAIN)
+                spans = self._cell(cell, style, formulas)
+                if rules:
+                    values[column] = self._value(cell)
+                is_covered = merged and any(each.covers(number, column) for each in merged)
+                # A table's style can fill a cell that has no fill of its own.
+                is_faint = style.is_faint and (style.is_filled or not has_table)
+                is_unseen = is_folded or is_covered or is_faint or column in hidden_columns
+                cells.append((column, hide(spans) if is_unseen else spans))
+            yield number, list(_apply_rules(rules, number, cells, values)) if rules else cells
+
+    def _value(self, cell: XmlElement) -> CellValue | None:
+        """As a formula sees it. None if that is not known."""
+        kind, stored = cell.get("t", "n"), cell.findtext("{*}v")
+        if kind in ("s", "inlineStr"):
+            text = self._strings[int(stored)] if stored else _string(cell[-1])
+            return text if isinstance(text, str) else "".join(each for each, _ in text)
+        if stored and kind in ("n", "b"):
+            return float(stored) if kind == "n" else is_on(stored)
+        return stored if kind == "str" else None
 
     def _cell(
         self, cell: XmlElement, style: _CellStyle, formulas: dict[str | None, str]
     ) -> list[PassageSpan]:
         kind, formula = cell.get("t", "n"), None
         value: str | _Runs = ""
-        for child in cell:
+        # A slice is much faster than an iterator.
+        for child in cell[:]:
             if (name := str(child.tag)).endswith("}v"):
                 value = child.text or ""
             elif name.endswith("}is"):
@@ -160,41 +173,42 @@ class XlsxWorkbook:
         value = self._strings[int(value)] if kind == "s" and isinstance(value, str) else value
         if not isinstance(value, str):
             return [PassageSpan(text, state or style.state) for text, state in value]
-        if kind == "n":
-            shown = style.format.number(float(value))
-        elif kind == "b":
-            shown = "TRUE" if is_on(value) else "FALSE"
-        else:
-            shown = style.format.text(clean_text(value) if kind == "str" else value)
-        if shown := shown.strip():
-            return [PassageSpan(shown, style.state)]
-        return [PassageSpan(general(float(value)) if kind == "n" else value.strip(), SpanState.HIDDEN)]
+        if kind == "b":
+            return [PassageSpan("TRUE" if is_on(value) else "FALSE", style.state)]
+        return [
+            style.format.span(
+                float(value) if kind == "n" else clean_text(value) if kind == "str" else value, style.state
+            )
+        ]
 
-    def _notes(self, element: XmlElement) -> Iterator[list[PassageSpan]]:
-        for child in element.iterchildren("{*}*"):
-            if (name := local_name(child)).endswith(("Header", "Footer")):
-                if words := " ".join(_HEADER_CODE.sub(" ", child.text or "").replace("&&", "&").split()):
-                    yield [marker(f"[Printed {name[-6:].lower()}] "), PassageSpan(words)]
-            elif name == "cfRule":
-                index = int(child.get("dxfId", len(self._conditional_formats)))
-                formats = [*self._conditional_formats[index : index + 1], child]
-                found = (
-                    each for root in formats for each in root.iter("{*}strike", "{*}numFmt", "{*}iconSet")
-                )
-                if any(is_on(each.get("val", "1")) for each in found):
-                    cells = element.get("sqref") or element.findtext("{*}sqref")
-                    yield [marker(f"[A rule that is not applied here may strike or reformat {cells}.]")]
+    def _notes(self, settings: XmlElement) -> Iterator[list[PassageSpan]]:
+        for cells, _ in conditional_rules(settings, self._conditional_formats, "numFmt", "iconSet"):
+            yield [marker(f"[A rule that is not applied here may reformat {cells}.]")]
+        for child in settings.iterfind(".//{*}headerFooter/{*}*"):
+            if spans := margin_spans(local_name(child)[-6:].lower(), child.text or ""):
+                yield spans
+
+
+def _is_folded(line: XmlElement) -> bool:
+    """Of a row or a column."""
+    return is_on(line.get("hidden")) or float(line.get("ht", line.get("width", 1))) == 0
+
+
+def _apply_rules(
+    rules: list[StrikeRule],
+    row: int,
+    cells: list[tuple[int, list[PassageSpan]]],
+    values: dict[int, CellValue | None],
+) -> Iterator[tuple[int, list[PassageSpan]]]:
+    near = [(area, rule) for rule in rules for area in rule.cells if area.top <= row <= area.bottom]
+    for column, spans in cells:
+        results = {rule.applies(column, values) for area, rule in near if area.contains(row, column)}
+        yield column, strike(spans) if True in results else maybe_struck(spans) if None in results else spans
 
 
 def _string(element: XmlElement) -> str | _Runs:
     runs = tuple(rich_text(element))
     return runs if any(state for _, state in runs) else "".join([text for text, _ in runs])
-
-
-def _hide(spans: list[PassageSpan]) -> list[PassageSpan]:
-    return [
-        each if each.state is SpanState.MARKER else each._replace(state=SpanState.HIDDEN) for each in spans
-    ]
 
 
 def _colour(element: XmlElement | None) -> str:
@@ -203,13 +217,3 @@ def _colour(element: XmlElement | None) -> str:
         f"{key} {value[-6:].upper()}" for key, value in attributes if (key, value) != ("tint", "0")
     )
     return _COLOURS.get(name, name)
-
-
-@cache
-def _column(letters: str) -> int:
-    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters[:3].upper())))
-
-
-def _merged_range(found: re.Match[bytes]) -> tuple[int, int, int, int]:
-    """Its top and bottom rows, then its left and right columns."""
-    return int(found[2]), int(found[4]), _column(found[1].decode()), _column(found[3].decode())

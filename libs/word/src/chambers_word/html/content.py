@@ -1,7 +1,7 @@
 """Reads HTML as a browser shows it: one line for each block, with list numbers, and markers for the rest."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement
 
@@ -10,7 +10,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from chambers_core.passages import PassageSpan, SpanState, marker, markup
 from chambers_word.formatting.number_formats import number_format
-from chambers_word.html.styles import ElementStyle, Properties, StyleSheets
+from chambers_word.formatting.symbols import is_symbol_font, symbol_to_unicode
+from chambers_word.html.styles import ElementStyle, Properties, StyleSheets, has_background_picture
 
 _NEVER_SHOWN = frozenset(
     ("head", "script", "style", "title", "meta", "link", "xml", "wbr", "source", "track")
@@ -23,6 +24,8 @@ _EMBEDDED = {
 }
 _CELL_BORDER = PassageSpan("|")
 _BLOCK_DISPLAYS = ("block", "list-item", "flex", "grid", "table", "table-row")
+_SPACED_TAGS = ("option", "button", "rt")
+_MAX_COLUMN_SPAN = 30
 _LIST_FORMATS = {
     **dict.fromkeys(("1", "decimal"), "decimal"),
     **dict.fromkeys(("a", "lower-alpha", "lower-latin"), "lowerLetter"),
@@ -35,11 +38,11 @@ _LIST_FORMATS = {
 }
 
 
-def html_spans(source: str) -> list[PassageSpan]:
+def html_spans(source: str, linked_sheets: Iterable[str] = ()) -> list[PassageSpan]:
     if not source:
         return []
     page = _parse(source)
-    writer = _HtmlWriter(StyleSheets(page))
+    writer = _HtmlWriter(StyleSheets(page, linked_sheets))
     # A stack of generators, since HTML can be nested more deeply than Python's calls.
     stack = [writer.visit(page, ElementStyle(), _HtmlList("bullet"))]
     while stack:
@@ -102,7 +105,23 @@ def _list_format(element: Element, properties: Properties) -> str | None:
 
 
 def _integer(value: str | None, default: int) -> int:
-    return int(found[0]) if (found := re.match(r"\s*[-+]?\d{1,9}", value or "")) else default
+    return int(found[0]) if value and (found := re.match(r"\s*[-+]?\d{1,9}", value)) else default
+
+
+def _cell_borders(table: Element) -> Iterator[tuple[Element, int]]:
+    """How many borders come before each cell, so that it keeps its column beside cells that span several."""
+    for section in table:
+        last_rows: dict[int, int] = {}
+        for number, row in enumerate(section):
+            column = previous = 0
+            for cell in (each for each in row if each.tag in ("td", "th")):
+                while column < _MAX_COLUMN_SPAN and last_rows.get(column, -1) >= number:
+                    column += 1
+                yield cell, column - previous
+                width = min(max(_integer(cell.get("colspan"), 1), 1), _MAX_COLUMN_SPAN)
+                previous, column = column, column + width
+                if (height := _integer(cell.get("rowspan"), 1) or len(section)) > 1:
+                    last_rows |= dict.fromkeys(range(previous, column), number + height - 1)
 
 
 class _HtmlWriter:
@@ -113,6 +132,7 @@ class _HtmlWriter:
         """The white space to write if more text follows."""
         self._label: list[PassageSpan] = []
         """The number of a list item whose text has not started."""
+        self._borders: dict[Element, int] = {}
         self._quote_depth = 0
         self._is_between_rows = False
 
@@ -122,16 +142,26 @@ class _HtmlWriter:
         """Writes the element's own text. It yields each child, which the caller must visit at that point."""
         if (tag := element.tag) in _NEVER_SHOWN:
             return
-        properties = self._sheets.properties(element)
-        style, display = outer.inside(properties), properties.get("display")
-        edge = "\n" if display in _BLOCK_DISPLAYS else " " if tag in ("option", "button", "rt") else ""
+        properties, style, (before, after) = self._sheets.style(element, outer)
+        display = properties.get("display")
+        edge = (
+            "\n"
+            if display in _BLOCK_DISPLAYS
+            else " "
+            if tag in _SPACED_TAGS or display == "table-cell"
+            else ""
+        )
         self._separate(edge, is_row=tag == "tr")
         if tag in ("ol", "ul", "menu"):
             items = _HtmlList.of(element, properties)
+        elif tag == "table":
+            self._borders.update(_cell_borders(element))
         elif tag == "li" and display != "none":
             self._label.append(PassageSpan(items.next_label(element, properties), style.text_state))
         self._quote_depth += tag == "blockquote"
-        self._write_generated(element, "before", style)
+        if has_background_picture(properties) and style.state is not SpanState.HIDDEN:
+            self._write(marker("[background picture]"))
+        self._write_text(*before)
         if tag in _EMBEDDED or tag in ("input", "select"):
             self._write_object(element, style)
         else:
@@ -139,13 +169,15 @@ class _HtmlWriter:
             if tag not in defs.tags and not (len(element) or element.text or tag[:2] in ("o:", "w:")):
                 self._write(marker(f"[{tag}]"))
             self._write_text(element.text, style)
-            for number, child in enumerate(element):
-                if number and child.tag in ("td", "th"):
+            for child in element:
+                for _ in range(self._borders.pop(child, 0)):
                     self._gap = "\n" if self._is_between_rows else " "
                     self._write(_CELL_BORDER)
+                if display in ("flex", "grid", "inline-flex", "inline-grid"):
+                    self._separate(" ")
                 yield child, style, items
                 self._write_text(child.tail, style)
-        self._write_generated(element, "after", style)
+        self._write_text(*after)
         if tag == "li" and self._label:
             self._write(PassageSpan(""))
         self._quote_depth -= tag == "blockquote"
@@ -167,12 +199,16 @@ class _HtmlWriter:
             words = " ".join(" ".join([get("alt", ""), *element.itertext()]).split())
             self._write(marker(f"[{_EMBEDDED.get(element.tag, 'picture')}{f': {words}' if words else ''}]"))
 
-    def _write_generated(self, element: Element, pseudo_element: str, style: ElementStyle) -> None:
-        if properties := self._sheets.properties(element, pseudo_element):
-            self._write_text(properties.get("content"), style.inside(properties))
-
     def _write_text(self, text: str | None, style: ElementStyle) -> None:
-        for number, line in enumerate(text.split("\n") if style.keeps_lines else [text]) if text else ():
+        if not text:
+            return
+        if style.font and is_symbol_font(style.font):
+            text = re.sub(
+                r"[!-~\xa1-\xff]",
+                lambda found: symbol_to_unicode(style.font, ord(found[0])) or found[0],
+                text,
+            )
+        for number, line in enumerate(text.split("\n") if style.keeps_lines else [text]):
             self._separate("\n" if number else " " if line[:1].isspace() else "")
             if words := " ".join(line.split()):
                 self._write(PassageSpan(words, style.text_state))

@@ -9,12 +9,15 @@ from xml.etree.ElementTree import Element
 
 import cssselect2
 import tinycss2
-from tinycss2.color3 import RGBA, parse_color
+from tinycss2.color4 import parse_color
 
 from chambers_core.passages import SpanState
 
 Properties = dict[str, str]
 _Colour = tuple[float, ...]
+_Matches = tuple[tuple[str | None, int], ...]
+"""The pseudo-element and the number of each rule that applies to an element, weakest first."""
+_Generated = tuple[tuple[str | None, "ElementStyle"], tuple[str | None, "ElementStyle"]]
 
 _BLOCKS = (
     "address article aside blockquote br caption center dd details dialog div dl dt fieldset figcaption "
@@ -26,26 +29,31 @@ _TAG_PROPERTIES: dict[str, Properties] = {
     **{tag: {"text-decoration": "line-through"} for tag in ("s", "del", "strike")},
     **{tag: {"display": "none"} for tag in ("template", "datalist", "noembed", "noframes")},
     "pre": {"display": "block", "white-space": "pre"},
+    "textarea": {"white-space": "pre"},
     "sup": {"vertical-align": "super"},
 }
-_ATTRIBUTE_PROPERTIES = {
-    "color": "color",
-    "text": "color",
-    "bgcolor": "background",
-    "background": "background",
-}
+_COLOUR_ATTRIBUTES = {"color": "color", "text": "color", "bgcolor": "background"}
+_STYLE_ATTRIBUTES = frozenset(("style", "hidden", "open", "background", "face", *_COLOUR_ATTRIBUTES))
 _SYNONYMS = {
     "text-decoration-line": "text-decoration",
     "background-color": "background",
     "list-style-type": "list-style",
+    "-webkit-text-fill-color": "color",
+    "overflow-y": "overflow",
 }
 _USED = re.compile(
-    r"display|visibility|opacity|color|background.*|font(-size)?|text-(decoration|indent).*|vertical-align"
+    r"display|visibility|opacity|color|background.*|font(-size|-family)?|text-(decoration|indent).*|vertical-align"
     r"|white-space|list-style.*|content|overflow.*|(max-)?(height|width)|(margin-)?(left|top)|position|mso-hide"
+    r"|bottom|clip(-path)?|transform|-webkit-text-fill-color|--.*"
 )
 _ZERO = re.compile(r"(?:0*\.?0+[a-z%]*|(?:0?\.\d+|1(?:\.0*)?)p[xt])(?![\w.])")
+_POSITIVE = re.compile(r"0*\.?0*[1-9]")
 _FAR_OFF = re.compile(r"-\d{4}|-999|-\d{3}r?em")
+_TINY_FONT = re.compile(rf"(?:[a-z-]+ |[1-9]00 )*(?:{_ZERO.pattern}|0?\.0\d*r?em|\d(?:\.\d+)?%)")
+_COLLAPSED = re.compile(r"rect\((?:[01](?:px)?[ ,]*){4}\)|inset\((?:50|100)%\)|scale[xy]?\(0\)")
+_VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,([^()]*))?\)")
 _MIN_CONTRAST = 0.06
+_SCREEN_PIXELS = 1280
 
 
 class ElementStyle(NamedTuple):
@@ -59,6 +67,7 @@ class ElementStyle(NamedTuple):
     background: _Colour | None = (1, 1, 1, 1)
     """None for a picture, or a colour that is not understood."""
     keeps_lines: bool = False
+    font: str = ""
 
     @property
     def text_state(self) -> SpanState:
@@ -86,56 +95,94 @@ class ElementStyle(NamedTuple):
         return ElementStyle(
             state,
             properties["visibility"] in ("hidden", "collapse") if get("visibility") else self.is_invisible,
-            bool(_ZERO.match(size)) or (is_relative and self.is_tiny),
+            bool(_TINY_FONT.match(size)) or (is_relative and self.is_tiny),
             self.colour if get("color", "inherit") == "inherit" else _parse_colour(properties["color"]),
             None if get("background-image", "none") != "none" else background,
             properties["white-space"].startswith("pre") if get("white-space") else self.keeps_lines,
+            (get("font-family") or get("font") or self.font).partition(",")[0].strip(),
         )
 
 
 class StyleSheets:
-    def __init__(self, page: Element) -> None:
-        matcher, self._matches = cssselect2.Matcher(), {}
-        for sheet in page.iter("style"):
-            if _is_for_screens(sheet.get("media", "")):
-                _add_rules(matcher, tinycss2.parse_stylesheet(sheet.text or ""))
+    def __init__(self, page: Element, linked: Iterable[str]) -> None:
+        matcher = cssselect2.Matcher()
+        own = (each.text or "" for each in page.iter("style") if _is_for_screens(each.get("media", "")))
+        self._rules: list[tuple[Properties, Properties]] = []
+        for sheet in (*linked, *own):
+            self._add_rules(matcher, tinycss2.parse_stylesheet(sheet))
+        self._matches: dict[Element, _Matches] = {}
         if matcher.order:
-            root = cssselect2.ElementWrapper.from_html_root(page)
-            self._matches = {each.etree_element: matcher.match(each) for each in root.iter_subtree()}
+            shared: dict[_Matches, _Matches] = {}
+            for each in cssselect2.ElementWrapper.from_html_root(page).iter_subtree():
+                if found := tuple([match[2:] for match in matcher.match(each)]):
+                    self._matches[each.etree_element] = shared.setdefault(found, found)
+        self._variables: Properties = {}
+        """Those of the whole page."""
+        # Most elements look like some earlier one.
+        self._cascade = lru_cache(4096)(self._compute)
 
-    def properties(self, element: Element, pseudo_element: str | None = None) -> Properties:
-        found = [each[3] for each in self._matches.get(element, ()) if each[2] == pseudo_element]
-        properties: Properties = {}
-        if not pseudo_element:
-            properties |= _TAG_PROPERTIES.get(element.tag, {})
-            for name, value in element.items():
-                if name == "style":
-                    found.append(_parse_inline(value))
-                elif name == "hidden":
-                    properties["display"] = "none"
-                elif name in _ATTRIBUTE_PROPERTIES:
-                    properties[_ATTRIBUTE_PROPERTIES[name]] = value
-        for is_important in (False, True):
-            for declarations in found:
-                properties |= declarations[is_important]
-        return properties
+    def style(self, element: Element, outer: ElementStyle) -> tuple[Properties, ElementStyle, _Generated]:
+        """The element's own properties, the style of its content, and the text that CSS puts around that."""
+        attributes = tuple([each for each in element.items() if each[0] in _STYLE_ATTRIBUTES])
+        return self._cascade(element.tag, attributes, self._matches.get(element, ()), outer)
 
+    def _compute(
+        self, tag: str, attributes: tuple[tuple[str, str], ...], matches: _Matches, outer: ElementStyle
+    ) -> tuple[Properties, ElementStyle, _Generated]:
+        given, defaults = dict(attributes), dict(_TAG_PROPERTIES.get(tag, {}))
+        for name, value in attributes:
+            if name in _COLOUR_ATTRIBUTES:
+                defaults[_COLOUR_ATTRIBUTES[name]] = re.sub(r"(?i)^(?=[\da-f]{6}$)", "#", value)
+        if "face" in given:
+            defaults["font-family"] = given["face"]
+        if given.get("background"):
+            defaults["background-image"] = "url()"
+        if "hidden" in given or (tag == "dialog" and "open" not in given):
+            defaults["display"] = "none"
+        rules = {
+            part: [self._rules[n] for each, n in matches if each == part]
+            for part in (None, "before", "after")
+        }
+        properties = self._merge(
+            [(defaults, {}), *rules.pop(None), _parse_declarations(given.get("style", ""))]
+        )
+        if tag in ("html", "body"):
+            self._variables |= properties
+        style = outer.inside(properties)
+        before, after = (
+            (each.get("content"), style.inside(each)) for each in map(self._merge, rules.values())
+        )
+        return properties, style, (before, after)
 
-def _add_rules(matcher: Any, rules: Iterable[Any]) -> None:
-    for rule in rules:
-        if rule.type == "qualified-rule" and any(declarations := _parse_declarations(rule.content)):
-            # A browser also skips a rule that it cannot parse.
-            with suppress(cssselect2.SelectorError):
-                for selector in cssselect2.compile_selector_list(rule.prelude):
-                    matcher.add_selector(selector, declarations)
-        elif rule.type == "at-rule" and rule.content:
-            is_media = rule.lower_at_keyword == "media" and _is_for_screens(tinycss2.serialize(rule.prelude))
-            if is_media or rule.lower_at_keyword in ("supports", "layer"):
-                _add_rules(matcher, tinycss2.parse_rule_list(rule.content))
+    def _merge(self, rules: list[tuple[Properties, Properties]]) -> Properties:
+        merged = {name: value for level in (0, 1) for rule in rules for name, value in rule[level].items()}
+
+        def look_up(found: re.Match[str]) -> str:
+            return merged.get(found[1]) or self._variables.get(found[1]) or (found[2] or found[0]).strip()
+
+        return {name: _VARIABLE.sub(look_up, value) for name, value in merged.items()}
+
+    def _add_rules(self, matcher: Any, rules: Iterable[Any]) -> None:
+        for rule in rules:
+            if rule.type == "qualified-rule" and any(declarations := _parse_declarations(rule.content)):
+                self._rules.append(declarations)
+                # A browser also skips a rule that it cannot parse.
+                with suppress(cssselect2.SelectorError):
+                    for selector in cssselect2.compile_selector_list(rule.prelude):
+                        matcher.add_selector(selector, len(self._rules) - 1)
+            elif rule.type == "at-rule" and rule.content:
+                is_media = rule.lower_at_keyword == "media" and _is_for_screens(
+                    tinycss2.serialize(rule.prelude)
+                )
+                if is_media or rule.lower_at_keyword in ("supports", "layer"):
+                    self._add_rules(matcher, tinycss2.parse_rule_list(rule.content))
 
 
 def _is_for_screens(media: str) -> bool:
     """Whether a media query holds on a wide screen with light colours."""
+    media = re.sub(
+        r"max-width:\s*(\d{4,5})px", lambda found: found[0] * (int(found[1]) < _SCREEN_PIXELS), media
+    )
     return any(not re.search(r"print|speech|max-|dark|not ", each) for each in media.lower().split(","))
 
 
@@ -151,9 +198,6 @@ def _parse_declarations(source: Any) -> tuple[Properties, Properties]:
     return found
 
 
-_parse_inline = lru_cache(1024)(_parse_declarations)
-
-
 def _tokens(tokens: Iterable[Any], strings_only: bool) -> Iterator[str]:
     for token in tokens:
         if token.type == "string":
@@ -166,13 +210,29 @@ def _tokens(tokens: Iterable[Any], strings_only: bool) -> Iterator[str]:
 
 @lru_cache(256)
 def _parse_colour(value: str) -> _Colour | None:
-    colour = parse_color({"windowtext": "black", "window": "white"}.get(value, value))
-    return tuple(colour) if isinstance(colour, RGBA) else None
+    """`value` may be the shorthand for a whole background."""
+    tokens = tinycss2.parse_component_value_list({"windowtext": "black", "window": "white"}.get(value, value))
+    for token in () if "url(" in value or "gradient(" in value else tokens:
+        # The library raises these for a function with no arguments, and for colours outside sRGB.
+        with suppress(ValueError, NotImplementedError):
+            if (colour := parse_color(token)) and colour != "currentcolor":
+                return (*colour.to("srgb").coordinates, colour.alpha)
+    return None
+
+
+def has_background_picture(properties: Properties) -> bool:
+    return "url(" in (properties.get("background-image") or properties.get("background", ""))
 
 
 def _is_removed(properties: Properties) -> bool:
     get = properties.get
-    if get("display") == "none" or get("mso-hide") == "all" or _ZERO.match(get("opacity", "")):
+    if (
+        get("display") == "none"
+        or get("mso-hide") == "all"
+        or re.fullmatch(r"0+%?|0*\.0([0-5]\d*)?", get("opacity", ""))
+    ):
+        return True
+    if any(_COLLAPSED.match(get(each, "")) for each in ("clip", "clip-path", "transform")):
         return True
     sizes = ("height", "max-height", "width", "max-width")
     if get("overflow") == "hidden" and any(_ZERO.match(get(each, "")) for each in sizes):
@@ -181,5 +241,9 @@ def _is_removed(properties: Properties) -> bool:
 
 
 def _is_raised(properties: Properties) -> bool:
-    is_moved_up = properties.get("position") == "relative" and properties.get("top", "").startswith("-")
-    return is_moved_up or bool(re.match(r"super|0*\.?0*[1-9]", properties.get("vertical-align", "")))
+    get = properties.get
+    if get("position") == "relative" and (
+        get("top", "").startswith("-") or _POSITIVE.match(get("bottom", ""))
+    ):
+        return True
+    return get("vertical-align") == "super" or bool(_POSITIVE.match(get("vertical-align", "")))

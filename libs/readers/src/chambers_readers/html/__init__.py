@@ -1,1 +1,0 @@
-"""HTML, in files and in emails."""
