@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+from dataclasses import replace
 from email import message_from_bytes, policy
 
 import pytest
 import pytest_asyncio
 
+from chambers_adapters.namespaces.files import Files
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound, Unavailable
 from chambers_docedit.api.importer import DocumentImporter
 from chambers_gateway.access import filings
@@ -256,6 +258,51 @@ async def test_an_erasure_keeps_the_part_of_an_email_that_another_matter_holds(f
         assert (await vfs.download(mail)).content == letter
     await admin.erase_matter(other)
     assert find_word(firm, "Comfrey") == find_word(firm, "Tansy") == set()
+
+
+async def test_an_adapter_that_cannot_keep_an_attachment_is_not_asked_to_erase_its_email(
+    tmp_path, monkeypatch
+):
+    erase = Files.erase
+
+    async def ignore_shared(self, call):
+        await erase(self, replace(call, shared=()))
+
+    monkeypatch.setattr(Files, "keeps_shared", False)
+    monkeypatch.setattr(Files, "erase", ignore_shared)
+    async with running_firm(tmp_path) as firm:
+        vfs, annex = firm.vfs(), word_file("Yarrow.")
+        letter = uploads.mail("Yarrow", "", {"annex.docx": annex}).as_bytes()
+        mail = str((await vfs.upload("files://inbox", "a.eml", letter)).path)
+        first = await open_matter_with(vfs, mail, await upload_to_inbox(vfs, "Orache"))
+        second = await draft_from(vfs, f"{mail}/1")
+
+        assert "again after that one" in (await vfs.erase_matter(first)).failed["files"]
+
+        assert find_word(firm, "Orache") == set()
+        assert originals_in(await export_files(vfs, second)) == {f"{mail}/1": annex}
+        assert [(await vfs.erase_matter(each)).failed for each in (second, first)] == [{}, {}]
+        assert find_word(firm, "Yarrow") == set()
+
+
+async def test_a_filing_holds_if_the_gateway_dies_as_the_matter_is_opened(firm, monkeypatch):
+    vfs = firm.vfs("una")
+    original = await upload_to_inbox(vfs, "Sorrel")
+    await run_reader(firm, "una", original)
+
+    async def die(*_):
+        raise Unavailable("The service has died.")
+
+    with monkeypatch.context() as fault:
+        fault.setattr("chambers_gateway.grants.GrantStore.record_opened", die)
+        with pytest.raises(Unavailable):
+            await open_matter_with(vfs, original)
+    [matter] = [each.rpartition("/")[2] for each in await list_paths(vfs, "matters://acme")]
+    await firm.vfs().assign(matter, "una", MembershipChange.WALL)
+
+    assert await list_paths(vfs, "files://inbox") == await list_paths(vfs, "threads://una") == set()
+    await firm.vfs().erase_matter(matter)
+    assert find_word(firm, "Sorrel") == set()
 
 
 @pytest.mark.parametrize("dies", ["doc-edit", "gateway"])

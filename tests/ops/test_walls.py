@@ -3,12 +3,14 @@
 import asyncio
 import os
 import threading
+import time
 from contextlib import AsyncExitStack, aclosing
 
 import grpc
 import pytest
 import pytest_asyncio
 
+from chambers.adapter.v1.adapter_pb2 import DeliverRequest
 from chambers.adapter.v1.adapter_pb2_grpc import AdapterServiceStub
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
@@ -24,6 +26,7 @@ from chambers_ops.keys import LocalKeys
 from chambers_ops.services import NAMESPACES, Service
 from chambers_vfs.admin import AuditFilter, MembershipChange
 from chambers_vfs.grants import open_own_grant
+from chambers_vfs.kit import TicketVerifier
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path
 from chambers_vfs.tickets import UNCHECKED_TICKET_SECONDS, Caller, Ticket
@@ -58,6 +61,13 @@ async def new_document(firm):
     matter = (await firm.vfs().create("matters://acme", NEW_MATTER)).id
     letter = await firm.vfs().create(f"documents://{matter}", {"title": "Letter", "markdown": "Please pay."})
     return matter, str(letter.path)
+
+
+def direct_ticket(trust, path, op, lifetime=None, **claims):
+    ticket = Ticket(
+        caller=Caller(person=person("Ada A")), op=op, path=Path.parse(path), direct=True, **claims
+    )
+    return bearer_metadata(trust.sign("gateway", ticket, lifetime=lifetime))
 
 
 async def outcome(call):
@@ -171,11 +181,8 @@ async def test_everything_stops_within_five_seconds(firm, trust, api, tmp_path):
             found |= {name: await outcome(stream) for name, stream in downloads.items()}
             # An idle stream would otherwise stay open until its heartbeat, 15 seconds after it began.
             found |= {name: await asyncio.wait_for(task, 3) for name, task in ended.items()}
-            # That adapter never asks the gateway, so its tickets simply expire.
-            expired = {
-                "Download at the adapter": DeniedForNow,
-                "Download again at the adapter": Unauthenticated,
-            }
+            # That adapter is not told the gateway's address, so its tickets are short.
+            expired = {"Download again at the adapter": Unauthenticated}
             assert found == dict.fromkeys(found, Denied) | expired
             assert await firm.editor(path).texts() == ["Please pay."]
 
@@ -232,7 +239,7 @@ async def test_a_replica_that_cannot_ask_the_gateway_refuses_a_persons_ticket(
     firm, trust, has_address, error
 ):
     _, path = await new_document(firm)
-    ticket = bearer_metadata((await firm.vfs().ticket(path, Op.READ)).token)
+    ticket = direct_ticket(trust, path, Op.READ, gateway=free_address())
     gateway = free_address() if has_address else None
     async with running_doc_edit(trust, firm.data / Service.DOC_EDIT, gateway=gateway) as replica:
         call = DocEditServiceStub(replica.channel).ListVersions(
@@ -244,10 +251,72 @@ async def test_a_replica_that_cannot_ask_the_gateway_refuses_a_persons_ticket(
 
 async def test_a_download_may_outlast_its_ticket(firm, trust):
     _, path = await new_document(firm)
-    ticket = Ticket(caller=Caller(person=person("Ada A")), op=Op.DOWNLOAD, path=Path.parse(path), direct=True)
-    expired = bearer_metadata(trust.sign("gateway", ticket, lifetime=-60))
+    expired = direct_ticket(trust, path, Op.DOWNLOAD, lifetime=-60)
     check = VfsServiceStub(firm.channels[Service.GATEWAY]).CheckTicket
     export = DocEditServiceStub(firm.channels[Service.DOC_EDIT]).Export
 
     assert await outcome(check(vfs_pb2.CheckTicketRequest(), metadata=expired)) is None
     assert await outcome(export(pb.ExportRequest(path=path), metadata=expired)) is Unauthenticated
+
+
+async def test_a_long_download_finishes_at_an_adapter_that_has_no_address_for_the_gateway(firm):
+    matter, content = (await new_document(firm))[0], os.urandom(7 * 2**20)
+    path = str((await firm.vfs().upload(f"files://{matter}", "a.bin", content)).path)
+    async with grpc.aio.insecure_channel(firm.addresses[Service.ADAPTERS], SMALL_WINDOW) as channel:
+        ticket = bearer_metadata((await firm.vfs().ticket(path, Op.DOWNLOAD)).token)
+        call = AdapterServiceStub(channel).Download(verbs_pb2.DownloadRequest(path=path), metadata=ticket)
+        first = await call.read()
+        await asyncio.sleep(UNCHECKED_TICKET_SECONDS + 0.2)
+
+        assert first.data + b"".join([each.data async for each in iter_stream(call)]) == content
+
+
+async def test_a_person_cannot_hold_a_write_back_in_a_delivery(firm):
+    _, path = await new_document(firm)
+    ticket = bearer_metadata((await firm.vfs().ticket(path, Op.EDIT)).token)
+    parts = [DeliverRequest(edit=verbs_pb2.EditRequest(path=path, request_id="1", body_json="{}"))]
+
+    with pytest.raises(Denied, match="Only the gateway"), translate_errors("doc-edit"):
+        await AdapterServiceStub(firm.channels[Service.DOC_EDIT]).Deliver(iter(parts), metadata=ticket)
+
+
+async def test_a_second_ticket_that_expires_as_it_is_verified_gives_no_comparison(firm, trust, monkeypatch):
+    (_, own), (matter, other) = await new_document(firm), await new_document(firm)
+    await firm.vfs().assign(matter, "ada", MembershipChange.REMOVE)
+    authorize = TicketVerifier.authorize_token
+
+    def authorize_slowly(self, token, path, *ops):
+        call = authorize(self, token, path, *ops)
+        if path == other:
+            time.sleep(call.expires_at + 0.1 - time.time())
+        return call
+
+    monkeypatch.setattr(TicketVerifier, "authorize_token", authorize_slowly)
+    token = direct_ticket(trust, other, Op.DOWNLOAD, lifetime=3)[0][1].removeprefix("Bearer ")
+    call = DocEditServiceStub(firm.channels[Service.DOC_EDIT]).Compare(
+        pb.CompareRequest(path=own, other_path=other, other_ticket=token),
+        metadata=direct_ticket(trust, own, Op.DOWNLOAD),
+    )
+
+    assert await outcome(call) is Denied
+
+
+async def test_a_call_fails_if_every_answer_comes_too_late_to_use(monkeypatch):
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 0.01)
+    monkeypatch.setattr(leases, "OUTAGE_SECONDS", 0.2)
+
+    with pytest.raises(Unavailable, match="in time"):
+        await asyncio.wait_for(leases.Lease(lambda: asyncio.sleep(0.02)).confirm(), 5)
+
+
+async def test_a_wall_is_not_passed_in_silence_by_another_spelling(firm):
+    (matter, _), admin = await new_document(firm), firm.vfs()
+    await admin.assign(matter, "carrol", MembershipChange.WALL)
+
+    with pytest.raises(Denied, match="wall keeps carrol"):
+        await admin.assign(matter, "Carrol")
+    result = await admin.assign(matter, "carol")
+
+    assert result.notice.startswith(f"carol now works on {matter}, but a wall keeps out carrol.")
+    assert result.near_matches == ("carrol",)
+    assert not (await admin.assign(matter, "dev")).notice

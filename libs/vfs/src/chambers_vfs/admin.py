@@ -171,7 +171,7 @@ class MatterAssignment(BaseModel, frozen=True):
 
 class AssignmentResult(BaseModel, frozen=True):
     notice: str = ""
-    """Set if the change affected no member or wall, since the id may then be misspelt. Show it."""
+    """Set if this id, or a wall's, may be misspelt. Show it."""
     near_matches: tuple[str, ...] = ()
     """The ids that the admin may have meant."""
 

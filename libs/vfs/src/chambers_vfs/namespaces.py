@@ -34,6 +34,7 @@ class Namespace:
     has_inbox: bool = False
     exports_and_erases: bool = False
     checks_tickets: bool = False
+    keeps_shared: bool = False
 
     def is_inbox(self, scope_ref: str) -> bool:
         """Whether the scopeRef means the caller's own inbox here."""
@@ -48,6 +49,7 @@ class Namespace:
             has_inbox=self.has_inbox,
             exports_and_erases=self.exports_and_erases,
             checks_tickets=self.checks_tickets,
+            keeps_shared=self.keeps_shared,
             operations=[
                 namespace_pb2.Operation(
                     op=op.to_proto(),
@@ -77,6 +79,7 @@ class Namespace:
             message.has_inbox,
             message.exports_and_erases,
             message.checks_tickets,
+            message.keeps_shared,
         )
 
 

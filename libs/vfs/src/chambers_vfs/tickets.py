@@ -10,7 +10,7 @@ from chambers_vfs.paths import Path
 MCP_CLIENT = "MCP client"
 """The prefix of the author's name on anything that a person's own MCP client writes."""
 UNCHECKED_TICKET_SECONDS = 3
-"""The lifetime of a person's ticket to an adapter that never asks the gateway about it."""
+"""The lifetime of a person's ticket to an adapter that may be unable to ask the gateway about it."""
 
 
 class Agent(BaseModel, frozen=True):
@@ -64,6 +64,8 @@ class Ticket(Claims):
     """The paths in the call's body, each of which the caller may read."""
     direct: bool = Field(default=False, exclude_if=lambda direct: not direct)
     """The person holds this ticket, so the gateway does not see the calls that they make with it."""
+    gateway: str = Field(default="", exclude_if=lambda gateway: not gateway)
+    """In a direct ticket, the address of the replica that issued it, for an adapter that knows no other."""
 
     @property
     def audience(self) -> str:

@@ -1,5 +1,8 @@
 """Builds and starts the gateway."""
 
+import asyncio
+import re
+import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -23,6 +26,7 @@ from chambers_gateway.servicer import VfsServicer
 from chambers_gateway.settings import GatewaySettings
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+_ANY_HOST = re.compile(r"^(0\.0\.0\.0|\[::\])")
 
 
 @asynccontextmanager
@@ -35,9 +39,10 @@ async def start(settings: GatewaySettings) -> AsyncIterator[str]:
         membership = MembershipClient(catalogue, signer, settings.calls_per_adapter)
         authorizer = Authorizer(database, catalogue, membership, audit)
         grants = GrantIssuer(authorizer, store, catalogue, membership, audit, signer)
+        own_address = asyncio.Future[str]()
         servicer = VfsServicer(
             auth=Authenticator(settings, catalogue, store, audit),
-            dispatcher=VfsDispatcher(database, authorizer, proxy, store),
+            dispatcher=VfsDispatcher(database, authorizer, proxy, store, own_address),
             grants=grants,
             matters=MatterAdmin(database, proxy, membership, store, audit),
             queries=AccessQueries(database, authorizer, grants, store, membership, audit),
@@ -51,4 +56,5 @@ async def start(settings: GatewaySettings) -> AsyncIterator[str]:
             background_tasks(run_periodically(CLEANUP_SECONDS, store.delete_expired)),
             grpc_server(settings, api, database=database) as address,
         ):
+            own_address.set_result(_ANY_HOST.sub(socket.gethostname(), address))
             yield address

@@ -40,6 +40,8 @@ class VfsDispatcher:
     authorizer: Authorizer
     proxy: AdapterProxy
     store: GrantStore
+    address: asyncio.Future[str]
+    """This replica's own, which is known once it listens."""
     pacer: Pacer = field(default_factory=Pacer)
 
     async def prepare(
@@ -62,7 +64,8 @@ class VfsDispatcher:
                 )
         ticket, _ = await self.authorizer.authorize(Actor(caller), op, request.path)
         lifetime = None if namespace and namespace.checks_tickets else UNCHECKED_TICKET_SECONDS
-        return self.proxy.signer.sign(ticket.model_copy(update={"direct": True}), lifetime=lifetime)
+        direct = ticket.model_copy(update={"direct": True, "gateway": await asyncio.shield(self.address)})
+        return self.proxy.signer.sign(direct, lifetime=lifetime)
 
     async def list(self, call: AdapterCall, request: verbs_pb2.ListRequest) -> verbs_pb2.ListResponse:
         """An inbox's listing leaves out the files that the person may no longer see."""

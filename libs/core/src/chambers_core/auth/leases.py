@@ -6,6 +6,7 @@ A handler calls `hold_lease`. From then on the server sends nothing for that cal
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ from chambers_core.errors import DeniedForNow, Unavailable
 LEASE_SECONDS = 2.5
 """The gateway's answer may already be 2 seconds old, so access ends within 5 seconds of a wall."""
 OUTAGE_SECONDS = 10.0
-"""How long a call in progress waits, sending nothing, while its access cannot be checked."""
+"""How long a call waits, sending nothing, while its access cannot be checked."""
 _RETRY_SECONDS = 0.5
 # A stream that ends by itself when its lease does must not be aborted first.
 _ABORT_DELAY_SECONDS = 0.1
@@ -30,20 +31,30 @@ class Lease:
     """By `time.monotonic`."""
     _lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def confirm(self, outage_seconds: float = 0) -> None:
+    async def confirm(self, *, retry: bool = False) -> None:
         """Return only while the lease is current, renewing it if necessary."""
-        deadline = time.monotonic() + outage_seconds
-        while time.monotonic() >= self.expires_at:
-            try:
-                async with self._lock:
-                    if (asked_at := time.monotonic()) >= self.expires_at:
-                        await self.check()
-                        # Counted from the request, since the answer may be out of date when it arrives.
-                        self.expires_at = asked_at + LEASE_SECONDS
-            except (DeniedForNow, Unavailable):
-                if time.monotonic() >= deadline:
-                    raise
-                await asyncio.sleep(_RETRY_SECONDS)
+        if time.monotonic() < self.expires_at:
+            return
+        failure: Exception = Unavailable("Your access could not be checked in time; try again.")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(OUTAGE_SECONDS):
+                while time.monotonic() >= self.expires_at:
+                    try:
+                        await self._renew()
+                    except (DeniedForNow, Unavailable) as error:
+                        if not retry:
+                            raise
+                        failure = error
+                        await asyncio.sleep(_RETRY_SECONDS)
+                return
+        raise failure
+
+    async def _renew(self) -> None:
+        async with self._lock:
+            if (asked_at := time.monotonic()) >= self.expires_at:
+                await self.check()
+                # Counted from the request, since the answer may be out of date when it arrives.
+                self.expires_at = asked_at + LEASE_SECONDS
 
 
 LeaseFinder = Callable[[str], Lease | None]
@@ -65,7 +76,7 @@ class CallGuard:
     async def confirm(self) -> None:
         """Call this before sending each message."""
         for lease in self.leases:
-            await lease.confirm(OUTAGE_SECONDS)
+            await lease.confirm(retry=True)
 
     async def watch(self) -> None:
         """Renew the leases until one is refused, so that a stream with nothing to send ends too."""

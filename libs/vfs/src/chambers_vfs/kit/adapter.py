@@ -52,8 +52,9 @@ class Adapter:
     """`<name>://inbox/…` holds files that are in no matter yet. Keep them separate by `call.caller.person`.
 
     The files in `call.originals` also belong to a matter, so export and erase them with it.
-    Do not erase those in `call.shared`.
     """
+    keeps_shared: ClassVar[bool] = False
+    """`erase` leaves `call.shared`: the parts of `call.originals` that another matter holds."""
     guidance: ClassVar[Mapping[Op, str]] = {}
     """How a model should use each op here."""
     examples: ClassVar[Mapping[Op, Mapping[str, Any]]] = {}
@@ -134,7 +135,14 @@ def describe(adapter: Adapter) -> Namespace:
     if exports != erases:
         raise Invalid(f"{type(adapter).__name__} has only one of export and erase; give it both.")
     return Namespace(
-        adapter.name, adapter.scope, adapter.owner, adapter.description, ops, adapter.has_inbox, erases
+        adapter.name,
+        adapter.scope,
+        adapter.owner,
+        adapter.description,
+        ops,
+        adapter.has_inbox,
+        erases,
+        keeps_shared=adapter.keeps_shared,
     )
 
 

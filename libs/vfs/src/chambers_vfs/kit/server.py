@@ -66,7 +66,11 @@ async def serve(
             connect(settings.gateway, settings) if settings.gateway else nullcontext() as gateway,
             background_tasks(run_periodically(CLEANUP_SECONDS, uploads.delete_abandoned)),
             grpc_server(
-                settings, api, *others, database=database, find_lease=TicketLeases(tickets, gateway).find
+                settings,
+                api,
+                *others,
+                database=database,
+                find_lease=TicketLeases(tickets, gateway, settings).find,
             ) as address,
         ):
             yield address
@@ -117,6 +121,9 @@ class AdapterServicer(adapter_pb2_grpc.AdapterServiceServicer):
         self, request_iterator: AsyncIterator[adapter_pb2.DeliverRequest], context: Context
     ) -> adapter_pb2.DeliverResponse:
         ticket = self._tickets.verify(context)
+        if ticket.claims.direct:
+            # Its holder could keep the stream open, and send the write long after a wall.
+            raise Denied("Only the gateway delivers files; call Edit, or send the write through the gateway.")
         with SourceReceiver(self._sources_folder, ticket.claims.sources) as sources:
             async for part in request_iterator:
                 if part.HasField("create"):

@@ -2,7 +2,6 @@
 
 import time
 from functools import partial
-from typing import TYPE_CHECKING
 
 import grpc
 from cachetools import TTLCache
@@ -11,22 +10,23 @@ from chambers.vfs.v1.vfs_pb2 import CheckTicketRequest
 from chambers.vfs.v1.vfs_pb2_grpc import VfsServiceStub
 from chambers_core.auth.leases import Lease
 from chambers_core.auth.tokens import Verifier
-from chambers_core.errors import DeniedForNow, Unauthenticated
-from chambers_core.rpc.channels import bearer_metadata
+from chambers_core.errors import DeniedForNow, Invalid, Unauthenticated, Unavailable
+from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_core.rpc.statuses import translate_errors
+from chambers_core.settings import ServiceSettings
 from chambers_vfs.tickets import UNCHECKED_TICKET_SECONDS, Ticket
-
-if TYPE_CHECKING:
-    from chambers.vfs.v1.vfs_pb2_grpc import VfsServiceAsyncStub
 
 _CACHE_SIZE = 4096
 _TIMEOUT_SECONDS = 5
 
 
 class TicketLeases:
-    def __init__(self, verifier: Verifier[Ticket], gateway: grpc.aio.Channel | None) -> None:
+    def __init__(
+        self, verifier: Verifier[Ticket], gateway: grpc.aio.Channel | None, settings: ServiceSettings
+    ) -> None:
         self._verifier = verifier
-        self._stub = VfsServiceStub(gateway) if gateway else None
+        self._gateway = gateway
+        self._settings = settings
         self._leases: TTLCache[str, Lease] = TTLCache(_CACHE_SIZE, Ticket.LIFETIME_SECONDS)
 
     def find(self, token: str) -> Lease | None:
@@ -37,22 +37,28 @@ class TicketLeases:
             return None
         if not ticket.claims.direct:
             return None
-        if self._stub:
-            return self._leases.setdefault(token, Lease(partial(_check, self._stub, token)))
+        if self._gateway:
+            return self._leases.setdefault(token, Lease(partial(_check, self._gateway, token)))
         seconds_left = ticket.expires_at - time.time()
-        # A long ticket was meant for a replica that can check it. One second is allowed for the clocks.
+        # A short ticket is its own first lease. One second is allowed for the clocks.
         is_short = seconds_left <= UNCHECKED_TICKET_SECONDS + 1
-        return Lease(_refuse, time.monotonic() + seconds_left if is_short else 0)
+        check = partial(self._check_with_issuer, ticket.claims.gateway, token)
+        return Lease(check, time.monotonic() + seconds_left if is_short else 0)
+
+    async def _check_with_issuer(self, address: str, token: str) -> None:
+        """Lets a long call outlast its ticket. The issuer's own address may not be reachable from here."""
+        try:
+            async with connect(address, self._settings) as channel:
+                await _check(channel, token)
+        except (Unavailable, Invalid):
+            raise DeniedForNow(
+                "This service cannot check that the ticket still holds; "
+                "ask its operator to set CHAMBERS_GATEWAY."
+            ) from None
 
 
-async def _check(stub: "VfsServiceAsyncStub", token: str) -> None:
+async def _check(gateway: grpc.aio.Channel, token: str) -> None:
     with translate_errors("the gateway"):
-        await stub.CheckTicket(
+        await VfsServiceStub(gateway).CheckTicket(
             CheckTicketRequest(), metadata=bearer_metadata(token), timeout=_TIMEOUT_SECONDS
         )
-
-
-async def _refuse() -> None:
-    raise DeniedForNow(
-        "This service cannot check that the ticket still holds; ask its operator to set CHAMBERS_GATEWAY."
-    )

@@ -201,15 +201,23 @@ def _check_person(
 ) -> AssignmentResult:
     """There is no directory of people, so an id that the change does not affect may be a misspelling."""
     person, matter, change = assignment.person, assignment.matter, assignment.change
-    is_lift = change is MembershipChange.LIFT_WALL
-    if change is MembershipChange.ADD or (access.walled if is_lift else access.member):
+    is_add, is_lift = change is MembershipChange.ADD, change is MembershipChange.LIFT_WALL
+    if access.walled if is_lift else access.member:
         return AssignmentResult()
-    query = sa.select((walls if is_lift else members).c.person).filter_by(firm=firm, matter=matter)
+    query = sa.select((walls if is_add or is_lift else members).c.person).filter_by(firm=firm, matter=matter)
     near = _near_matches(person, list(connection.scalars(query)))
     advice = f"Did you mean {' or '.join(near)}?" if near else "Check the id."
-    if is_lift:
+    is_case_variant = bool(near) and near[0].casefold() == person.casefold()
+    if is_add:
+        if is_case_variant:
+            raise Denied(f"An ethical wall keeps {near[0]} from the matter; it must be lifted first.")
+        if not near:
+            return AssignmentResult()
+        notice = f"{person} now works on {matter}, but a wall keeps out {' and '.join(near)}."
+        advice = "Check that it was not meant for the same person."
+    elif is_lift:
         notice = f"No wall kept {person} from {matter}, so nothing changed."
-    elif near and near[0].casefold() == person.casefold():
+    elif is_case_variant:
         raise Invalid(f"The member's id is {near[0]}, and ids are compared exactly; use that spelling.")
     elif change is MembershipChange.REMOVE:
         raise Invalid(f"{person} is not a member of {matter}, so nobody was removed. {advice}")

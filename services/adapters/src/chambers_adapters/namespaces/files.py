@@ -48,6 +48,7 @@ class FileEdit(Body):
 class Files(MatterFileAdapter):
     name = FILES
     has_inbox = True
+    keeps_shared = True
     owner = "matter management"
     description = (
         "Originals that people have uploaded: PDFs, Word files, emails, spreadsheets, pictures and scans. "

@@ -192,8 +192,9 @@ class DocEditServicer(DocEditServiceServicer):
     ) -> AsyncIterator[pb.CompareResponse]:
         call = other = self._tickets.authorize(context, request.path, Op.DOWNLOAD)
         if request.other_path:
-            other = self._tickets.authorize_token(request.other_ticket, request.other_path, Op.DOWNLOAD)
+            # In this order: a ticket that expired between the two would otherwise pass without a lease.
             await hold_token_lease(request.other_ticket)
+            other = self._tickets.authorize_token(request.other_ticket, request.other_path, Op.DOWNLOAD)
         if (other.firm, other.caller.person.id) != (call.firm, call.caller.person.id):
             raise Denied("The two tickets are for different people; ask the gateway for both as one person.")
         first = await self._service.export(DocumentKey.from_call(call), request.content_version_id)

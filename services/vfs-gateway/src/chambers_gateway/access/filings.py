@@ -37,6 +37,13 @@ class MatterFilings:
     shared: frozenset[InboxFile] = frozenset()
     """The parts of `files` that are also filed in another matter."""
 
+    def partly_shared(self, namespace: str) -> set[InboxFile]:
+        return {
+            file
+            for file, part in product(self.files, self.shared)
+            if file.path.namespace == namespace and file.person == part.person and file.path.covers(part.path)
+        }
+
 
 def attach(connection: sa.Connection, person: Person, thread: str, paths: Collection[Path]) -> None:
     key = {"firm": person.firm, "person": person.id, "thread": thread}

@@ -185,8 +185,17 @@ class MatterAdmin:
         failed = {name: _pending_message(name) for name in job.pending}
 
         async def try_erase_in(name: str) -> None:
+            namespace, filed = self.proxy.catalogue.namespace(name), links.filed
+            spared = set() if namespace and namespace.keeps_shared else filed.partly_shared(name)
+            if spared:
+                failed[name] = (
+                    f"Part of an inbox file is filed in another matter, and {name} can only erase it whole; "
+                    "erase this matter again after that one."
+                )
             try:
-                await self._erase_in(job, name, links)
+                await self._erase_in(
+                    job, name, replace(links, filed=replace(filed, files=filed.files - spared))
+                )
             except ChambersError as error:
                 failed[name] = error.message
 

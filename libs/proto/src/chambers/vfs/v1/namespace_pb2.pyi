@@ -137,6 +137,7 @@ class Namespace(_message.Message):
     HAS_INBOX_FIELD_NUMBER: _builtins.int
     EXPORTS_AND_ERASES_FIELD_NUMBER: _builtins.int
     CHECKS_TICKETS_FIELD_NUMBER: _builtins.int
+    KEEPS_SHARED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The part of a path before `://`."""
     scope: Global___Scope.ValueType
@@ -155,6 +156,8 @@ class Namespace(_message.Message):
     """For a ticket whose `direct` claim is true, it starts no call and sends no message unless a `CheckTicket` that it
     sent in the last 2.5 seconds has succeeded. People then get tickets that last longer.
     """
+    keeps_shared: _builtins.bool
+    """Its `Erase` leaves the files in `Holding.shared`. Otherwise it is never asked to erase a file that has such a part."""
     @_builtins.property
     def operations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Operation]:
         """The ops that it supports, each once."""
@@ -170,10 +173,11 @@ class Namespace(_message.Message):
         has_inbox: _builtins.bool = ...,
         exports_and_erases: _builtins.bool = ...,
         checks_tickets: _builtins.bool = ...,
+        keeps_shared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checks_tickets", b"checks_tickets", "description", b"description", "exports_and_erases", b"exports_and_erases", "has_inbox", b"has_inbox", "name", b"name", "operations", b"operations", "owner", b"owner", "scope", b"scope"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checks_tickets", b"checks_tickets", "description", b"description", "exports_and_erases", b"exports_and_erases", "has_inbox", b"has_inbox", "keeps_shared", b"keeps_shared", "name", b"name", "operations", b"operations", "owner", b"owner", "scope", b"scope"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

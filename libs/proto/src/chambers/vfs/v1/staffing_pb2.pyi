@@ -94,8 +94,8 @@ class AssignResponse(_message.Message):
     NOTICE_FIELD_NUMBER: _builtins.int
     NEAR_MATCHES_FIELD_NUMBER: _builtins.int
     notice: _builtins.str
-    """Show this to the admin. It is set if a wall ended nobody's membership, or there was no wall to lift, since the id
-    may then be misspelt.
+    """Show this to the admin. It is set if a wall ended nobody's membership, there was no wall to lift, or a new
+    member's id resembles a walled one, since an id may then be misspelt.
     """
     @_builtins.property
     def near_matches(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
