@@ -8,6 +8,7 @@ from html import unescape
 from chambers_core.passages import PassageSpan, marker
 from chambers_word.formatting.symbols import symbol_character
 from chambers_word.markup import wml
+from chambers_word.markup.containers import check_box_characters, is_checked
 from chambers_word.markup.wml import Element, W
 from chambers_word.tree import AtomRole, Span, find_suggestion, has_atoms
 
@@ -21,7 +22,6 @@ _TAG = re.compile("<[^>]*>")
 _NAME = re.compile(r"\s*([A-Za-z]*)")
 _WORD = re.compile(r'"([^"]*)"|(\\.|[^\s"\\]+)')
 _CHARACTER_CODE = re.compile("[0-9]{1,5}|0[xX][0-9A-Fa-f]{1,4}")
-_W14 = f"{{{wml.W14_NS}}}"
 
 
 @dataclass
@@ -115,10 +115,7 @@ def field_display(field: Field, begin: Element) -> PassageSpan | None:
 
 def empty_control_display(control: Element) -> PassageSpan | None:
     """For a content control with no content. Word usually stores the box or the choice as its text."""
-    if (box := control.find(f"{W}sdtPr/{_W14}checkbox")) is not None:
-        states = (each.get(_W14 + "val", "1") for each in box.iterchildren(_W14 + "checked"))
-        return _check_box(next(states, "0") in ("1", "true"))
-    return None
+    return _check_box(is_checked(control)) if check_box_characters(control) else None
 
 
 def _check_box(checked: bool) -> PassageSpan:

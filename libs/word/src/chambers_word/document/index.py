@@ -24,6 +24,8 @@ class NodeIndex:
         self.stories = stories
         self.last_suggestion = 0
         """The highest number that a suggestion here has had."""
+        self.bound_controls: set[Node] = set()
+        """The content controls around blocks that are bound to the document's data."""
         self._by_id: dict[str, list[Node]] = {}
         self._by_suggestion: dict[str, set[Node]] = {}
         self._effective: dict[str, set[Node]] = {}
@@ -150,6 +152,8 @@ class NodeIndex:
     def _add_to_index(self, node: Node) -> None:
         if isinstance(node_id := node.attrs.get("id"), str):
             self._by_id.setdefault(node_id, []).append(node)
+        if node.type == "contentControl" and "dataBinding" in node.attrs.get("word", ""):
+            self.bound_controls.add(node)
         if not node.has_suggestions:
             return
         for suggestion_id in effective_ids(node):
@@ -161,6 +165,7 @@ class NodeIndex:
             self._by_suggestion[suggestion_id].add(node)
 
     def _remove_from_index(self, node: Node) -> None:
+        self.bound_controls.discard(node)
         if isinstance(node_id := node.attrs.get("id"), str):
             self._by_id[node_id].remove(node)
             if not self._by_id[node_id]:

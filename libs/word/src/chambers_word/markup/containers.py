@@ -4,6 +4,7 @@ Word saves each text box twice, the second time as a fallback for older versions
 text.
 """
 
+import re
 from collections.abc import Iterable
 from copy import copy
 from functools import lru_cache
@@ -17,6 +18,9 @@ WRAPPERS = wml.tag_set("sdt customXml smartTag fldSimple dir bdo hyperlink")
 PROPERTIES = wml.tag_set("tblPr tblGrid tblPrEx trPr tcPr sdtPr sdtEndPr customXmlPr smartTagPr fldData")
 """The children of a wrapper, table, row or cell that are properties and not content."""
 
+_W14 = f"{{{wml.W14_NS}}}"
+_CHECK_BOX = f"{W}sdtPr/{_W14}checkbox"
+_CHARACTER_CODE = re.compile("[0-9A-Fa-f]{2,4}")
 _BOX = W + "txbxContent"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 
@@ -56,6 +60,35 @@ def lock_reason(xml: str) -> str | None:
             "it is in a content control that Word refills from the document's data, which would undo a change"
         )
     return None
+
+
+def check_box_characters(control: Element) -> tuple[str, str] | None:
+    """Returns the characters for unchecked and checked, if the control is a check box."""
+    if (box := control.find(_CHECK_BOX)) is None:
+        return None
+
+    def character(state: str, default: str) -> str:
+        code = next((each.get(_W14 + "val", "") for each in box.iterchildren(_W14 + state)), "")
+        return chr(int(code, 16)) if _CHARACTER_CODE.fullmatch(code) else default
+
+    return character("uncheckedState", "☐"), character("checkedState", "☒")
+
+
+def is_checked(control: Element) -> bool:
+    states = control.iterfind(f"{_CHECK_BOX}/{_W14}checked")
+    return any(each.get(_W14 + "val", "1") in ("1", "true") for each in states)
+
+
+def update_check_box(control: Element) -> None:
+    """Makes a check box's state agree with its character, once no change to the character is pending."""
+    characters = check_box_characters(control) if control.tag == W + "sdt" else None
+    if characters and next(control.iter(W + "ins", W + "del"), None) is None:
+        text = "".join(each.text or "" for each in control.iter(W + "t"))
+        if text == characters[not is_checked(control)]:
+            for box in control.iterfind(_CHECK_BOX):
+                others = [each for each in box if each.tag != _W14 + "checked"]
+                state = box.makeelement(_W14 + "checked", {_W14 + "val": str(characters.index(text))})
+                box[:] = [state, *others]
 
 
 def extract_text_boxes(drawing: Element) -> tuple[Element, list[Element]]:

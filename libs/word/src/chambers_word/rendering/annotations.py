@@ -25,9 +25,11 @@ _LOOKS = {
 }  # fmt: skip
 
 
-def block_annotations(displays: Displays, block: Node, *, changes_shown: bool) -> Iterator[Annotation]:
+def block_annotations(
+    displays: Displays, block: Node, classifier: SpanClassifier, *, changes_shown: bool
+) -> Iterator[Annotation]:
     """`changes_shown` says that the view marks insertions and deletions in the text itself."""
-    document, context = displays.document, displays.contexts.of(block)
+    document, context = displays.document, classifier.context
     if context.tracked or block.has_suggestions:
         starting_here = (each for each in context.tracked if next(each.blocks(), None) is block)
         for line in _suggestion_lines(document, [block, *starting_here], changes_shown):
@@ -36,14 +38,14 @@ def block_annotations(displays: Displays, block: Node, *, changes_shown: bool) -
         yield from _comments(displays, block)
 
 
-def text_annotations(displays: Displays, block: Node, classifier: SpanClassifier) -> Iterator[Annotation]:
+def text_annotations(classifier: SpanClassifier) -> Iterator[Annotation]:
     """For a view of the bare text: how parts of it show, and what else shows among its words."""
-    shown = displays.of(block)
-    if classifier.is_plain and not shown and not any("superscript" in span.marks for span in block.spans):
+    content, shown = classifier.spans, classifier.objects
+    if classifier.is_plain and not shown and not any("superscript" in span.marks for span in content):
         return
     live = [
         (at, span)
-        for at, span in enumerate(block.spans)
+        for at, span in enumerate(content)
         if (span.plain_text or at in shown) and not find_suggestion(span, "delete")
     ]
     before = ""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby
 from operator import attrgetter
 
 from chambers_core.passages import Passage, PassageSpan, SpanState, marker, markup
@@ -126,12 +126,12 @@ def _within_cell(spans: list[PassageSpan]) -> list[PassageSpan]:
 def _block_spans(displays: Displays, block: Node) -> list[PassageSpan]:
     """Its label, text and annotations. Empty if it has none of them."""
     document = displays.document
-    classifier = SpanClassifier(block, displays.contexts.of(block), document.definitions.styles)
+    classifier = displays.classifier(block)
     if block.content is None:
-        spans = opaque_spans(displays, block, classifier)
+        spans = opaque_spans(classifier)
     else:
         spans = _markdown_spans(displays, block, classifier)
-    for annotation in block_annotations(displays, block, changes_shown=True):
+    for annotation in block_annotations(displays, block, classifier, changes_shown=True):
         spans += _critic_comment(annotation)
     has_text = any(map(_TEXT, spans))
     label = document.labels.get(block)
@@ -152,31 +152,32 @@ def label_spans(
     return [span] if span.state is SpanState.LIVE else with_notation([span])
 
 
-def opaque_spans(displays: Displays, node: Node, classifier: SpanClassifier) -> list[PassageSpan]:
-    return _object(Span("", {}), displays.of(node)[0], classifier)
+def opaque_spans(classifier: SpanClassifier) -> list[PassageSpan]:
+    return _object(Span("", {}), classifier.objects[0], classifier)
 
 
-def plain_spans(displays: Displays, block: Node, classifier: SpanClassifier) -> list[PassageSpan]:
+def plain_spans(classifier: SpanClassifier) -> list[PassageSpan]:
     """They render as `text_of(block)`. A deletion or an object leaves an empty span in its place."""
     result: list[PassageSpan] = []
-    after_space, shown = True, displays.of(block)
-    for start, end in pairwise([-1, *shown, len(block.spans)]):
-        for each in classifier.shown(block.spans[start], shown[start]) if start >= 0 else ():
-            if each.state is not SpanState.MARKUP:
-                result.append(each._replace(text="") if each.state is SpanState.DELETED else marker(""))
-        for span_type, spans in groupby(block.spans[start + 1 : end], classifier.classify):
+    after_space, content, shown, start = True, classifier.spans, classifier.objects, 0
+    for end in (*shown, len(content)):
+        for span_type, spans in groupby(content[start:end], classifier.classify):
             text = collapse_spaces(accepted_text(spans))
             text = text.lstrip(" ") if after_space else text
             after_space = text.endswith(" ") if text else after_space
             result.append(PassageSpan(text, *span_type))
+        for each in classifier.shown(content[end], shown[end]) if end in shown else ():
+            if each.state is not SpanState.MARKUP:
+                result.append(each._replace(text="") if each.state is SpanState.DELETED else marker(""))
+        start = end + 1
     return _stripped(result)
 
 
 def _markdown_spans(displays: Displays, block: Node, classifier: SpanClassifier) -> list[PassageSpan]:
     """Pending changes are in CriticMarkup: `{--old--}{++new++}{>>s1 by Ada<<}`."""
-    shown = displays.of(block)
+    shown = classifier.objects
     if not block.has_suggestions:
-        return _stripped(_formatted(enumerate(block.spans), shown, classifier))
+        return _stripped(_formatted(enumerate(classifier.spans), classifier))
 
     def changes(each: tuple[int, Span]) -> list[Suggestion]:
         found = (find_suggestion(each[1], "insert"), find_suggestion(each[1], "delete"))
@@ -185,14 +186,14 @@ def _markdown_spans(displays: Displays, block: Node, classifier: SpanClassifier)
     result: list[PassageSpan] = []
     visible = [
         (at, span)
-        for at, span in enumerate(block.spans)
+        for at, span in enumerate(classifier.spans)
         if (span.plain_text or at in shown) and (changes((at, span)) or not find_suggestion(span, "delete"))
     ]
     flags = dict.fromkeys(disturbed_ids(block.spans), ", disturbed")
     for authors, group in groupby(visible, lambda span: {each.id: each.author for each in changes(span)}):
         for kinds, spans in groupby(group, lambda span: [each.kind for each in changes(span)]):
             result += [markup(_CRITIC_MARKUP[kind][0]) for kind in kinds]
-            result += _formatted(spans, shown, classifier)
+            result += _formatted(spans, classifier)
             result += [markup(_CRITIC_MARKUP[kind][1]) for kind in reversed(kinds)]
         if authors:
             names = (credit(key, author) + flags.get(key, "") for key, author in authors.items())
@@ -206,17 +207,15 @@ def _critic_comment(spans: Iterable[PassageSpan]) -> list[PassageSpan]:
     return [markup("{>>"), *chain.from_iterable(inside), markup("<<}")]
 
 
-def _formatted(
-    spans: Iterable[tuple[int, Span]], shown: dict[int, list[PassageSpan]], classifier: SpanClassifier
-) -> list[PassageSpan]:
+def _formatted(spans: Iterable[tuple[int, Span]], classifier: SpanClassifier) -> list[PassageSpan]:
     """Neighbours with the same marks and type share one pair of delimiters."""
     result: list[PassageSpan] = []
     gathered, delimiters, span_type = "", None, LIVE
     for at, span in spans:
         text, marks, _, atom = span
         if atom and not span.plain_text:
-            if at in shown:
-                result += _delimited(gathered, delimiters, span_type) + _object(span, shown[at], classifier)
+            if display := classifier.objects.get(at):
+                result += _delimited(gathered, delimiters, span_type) + _object(span, display, classifier)
                 gathered = ""
             continue
         own_type = classifier.classify(span)
@@ -262,6 +261,8 @@ def _delimited(text: str, delimiters: _Delimiters | None, span_type: SpanType) -
 
 def _stripped(spans: list[PassageSpan]) -> list[PassageSpan]:
     """Removes the spaces and line breaks at both ends, in place. An empty span stays: it may end a quote."""
+    if not spans or (spans[0].text[:1] not in " \n" and spans[-1].text[-1:] not in " \n"):
+        return spans
     for order, strip in ((range(len(spans)), str.lstrip), (range(len(spans) - 1, -1, -1), str.rstrip)):
         for at in order:
             if (text := strip(spans[at].text, " \n")) != spans[at].text:

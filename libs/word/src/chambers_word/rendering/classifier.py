@@ -1,7 +1,7 @@
 """Decides the state and the author of each span. Every view uses it, so they agree on what can be quoted."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from chambers_core.passages import AuthorKind, PassageSpan, SpanState
@@ -32,11 +32,20 @@ def author_kind(source: str) -> AuthorKind:
 class SpanClassifier:
     """Classifies the spans of one block."""
 
-    def __init__(self, block: Node, context: BlockContext, styles: Styles) -> None:
-        self._block, self._context, self._styles = block, context, styles
+    def __init__(
+        self,
+        block: Node,
+        spans: Sequence[Span],
+        objects: dict[int, list[PassageSpan]],
+        context: BlockContext,
+        styles: Styles,
+    ) -> None:
+        """`spans` and `objects` are as `Displays.content` gives them."""
+        self.spans, self.objects = spans, objects
+        self._block, self.context, self._styles = block, context, styles
         self._style_id = style_id = block.attrs.get("styleId")
         is_styled = context.unseen or context.effects
-        self.is_plain = not is_styled and all_plainly_visible(block.spans, styles, style_id)
+        self.is_plain = not is_styled and all_plainly_visible(spans, styles, style_id)
         """The block's marks say all there is to say about how its text shows."""
         self._is_tracked = bool(block.suggestions or context.tracked or context.anchor)
 
@@ -46,8 +55,8 @@ class SpanClassifier:
             is_live = self.is_plain and "superscript" not in marks
             return LIVE if is_live else _span_type(self._state(marks, style_id), [])
         # Content can be inserted or deleted with its row or cell. A content control only wraps it.
-        enclosing = [node for node in self._context.tracked if node.type != "contentControl"]
-        if deletions := _innermost("delete", span, *enclosing, self._context.anchor):
+        enclosing = [node for node in self.context.tracked if node.type != "contentControl"]
+        if deletions := _innermost("delete", span, *enclosing, self.context.anchor):
             state, author, kind = _span_type(SpanState.DELETED, deletions)
             inserted = _innermost("insert", span, *enclosing)
             if inserted or not span.plain_text or self._state(marks, style_id) is not SpanState.LIVE:
@@ -98,8 +107,8 @@ class SpanClassifier:
         return SpanState.LIVE if state is SpanState.RAISED else state, author, kind
 
     def _effects(self, marks: Marks, style_id: str | None) -> frozenset[str]:
-        effects = run_effects(marks, self._styles, style_id, self._context.effects)
-        return effects | {"hidden"} if self._context.unseen else effects
+        effects = run_effects(marks, self._styles, style_id, self.context.effects)
+        return effects | {"hidden"} if self.context.unseen else effects
 
     def _state(self, marks: Marks, style_id: str | None) -> SpanState:
         return state_of(self._effects(marks, style_id))

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from chambers_core.errors import ChambersError
 from chambers_core.passages import PassageSpan, marker, markup
-from chambers_word.display.bound_data import BoundData
 from chambers_word.display.chunks import read_text_chunk
 from chambers_word.display.elements import ElementReader, Spans
 from chambers_word.display.fields import (
@@ -18,12 +17,17 @@ from chambers_word.display.fields import (
 )
 from chambers_word.document.context import BlockContexts, part_of
 from chambers_word.document.indexed import IndexedDocument
-from chambers_word.document.text import collapse_spaces, normalise_spaces, with_offsets
+from chambers_word.document.text import collapse_spaces, with_offsets
+from chambers_word.formatting.runs import read_marks
 from chambers_word.markup.wml import Element, W, parse_element, parse_fragment
 from chambers_word.reading.story_reader import story_parts
+from chambers_word.rendering.bound_text import BoundText
+from chambers_word.rendering.classifier import SpanClassifier
 from chambers_word.tree import (
     DEFINITIONS,
+    OBJECT_CHAR,
     TEXT_BOXES,
+    Atom,
     AtomRole,
     Node,
     Span,
@@ -33,6 +37,9 @@ from chambers_word.tree import (
 )
 
 _BLANK_LINES = re.compile(r" ?\n[ \n]*")
+_HIDDEN = read_marks("<w:rPr><w:vanish/></w:rPr>")
+_STAND_IN = Span(OBJECT_CHAR, {}, (), Atom(AtomRole.OPEN))
+"""Gives the notice of a control around blocks a place among the first block's spans."""
 _BESIDE_WORDS = ("[^", "[picture", "[shape", "[watermark")
 
 
@@ -44,21 +51,47 @@ class Displays:
         self._package, self._read_word = document.definitions.package, read_word
         self._found: dict[Node, dict[int, Spans]] = {}
         self._chunks: dict[str, Spans] = {}
-        self._data = BoundData(self._package)
+        self._data = BoundText(self._package)
 
     def of(self, node: Node) -> dict[int, Spans]:
         """By the index of the atom's span, or of a field's first span. An opaque block's is at 0."""
-        if (found := self._found.get(node)) is None:
-            found = self._found[node] = {}
-            if node.type == "wordBlock" or has_atoms(node.spans):
-                found.update(sorted((at, tidy) for at, spans in self._read(node) if (tidy := _tidied(spans))))
-        return found
+        if not (has_atoms(node.content) if node.content is not None else node.type == "wordBlock"):
+            return {}
+        if node not in self._found:
+            found = ((at, tidy) for at, spans in self._read(node) if (tidy := _tidied(spans)))
+            self._found[node] = dict(sorted(found))
+        return self._found[node]
+
+    def content(self, node: Node) -> tuple[Sequence[Span], dict[int, Spans]]:
+        """Its spans as Word shows them, and what displays at each index. Stale bound text is hidden."""
+        spans = node.spans
+        if self.document.bound_controls and node in self._stale_blocks:
+            shown = {0: self._stale_blocks[node]} | {at + 1: each for at, each in self.of(node).items()}
+            return [_STAND_IN, *map(_hidden, spans)], {at: each for at, each in shown.items() if each}
+        if spans and not has_atoms(spans):
+            return spans, {}
+        visible, shown = list(spans), self.of(node)
+        for at, (_, _, _, atom) in enumerate(spans):
+            if atom and atom.role == AtomRole.OPEN and "dataBinding" in atom.xml:
+                inside = _inside(spans, at)
+                if notice := self._stale_notice(atom.xml, accepted_text(inside)):
+                    visible[at + 1 : at + 1 + len(inside)] = map(_hidden, inside)
+                    shown = dict(sorted({**shown, at: notice}.items()))
+        return visible, shown
+
+    def classifier(self, node: Node) -> SpanClassifier:
+        styles = self.document.definitions.styles
+        return SpanClassifier(node, *self.content(node), self.contexts.of(node), styles)
 
     def nodes(self, *roots: Node) -> list[Node]:
         """The blocks, and the opaque blocks that show something. The default is the whole document's."""
-        roots = roots or tuple(story for name, story in self.document.stories.items() if name != DEFINITIONS)
-        walked = (node for root in roots for node in root.walk())
-        return [n for n in walked if n.content is not None or (n.type == "wordBlock" and self.of(n))]
+        found: list[Node] = []
+        for node in roots or (story for name, story in self.document.stories.items() if name != DEFINITIONS):
+            if node.children:
+                found += self.nodes(*node.children)
+            elif node.content is not None or self.of(node):
+                found.append(node)
+        return found
 
     def among_words(self, block: Node) -> list[tuple[int, str]]:
         """The position and text of each thing that is read as part of a sentence, such as a symbol or a box.
@@ -92,8 +125,6 @@ class Displays:
                 found += self._read_xml(node, xml)
             elif role == AtomRole.OPEN and "checkbox" in xml and not _inside(spans, at):
                 found += filter(None, [empty_control_display(parse_element(xml, "sdt"))])
-            elif role == AtomRole.OPEN and "dataBinding" in xml:
-                found += self._bound_value(xml, _inside(spans, at))
             if found:
                 yield at, found
             if found or span.plain_text.strip():
@@ -113,11 +144,22 @@ class Displays:
         atom = block.spans[field.start].atom
         return field_display(field, parse_element(atom.xml if atom else "", "fldChar"))
 
-    def _bound_value(self, xml: str, content: Sequence[Span]) -> Spans:
+    def _stale_notice(self, xml: str, text: str) -> Spans:
         """Word refills a bound control on opening the file, so the text that it stores may not be shown."""
-        value = normalise_spaces(self._data.value(parse_element(xml, "sdt")))
-        is_stale = value and value != normalise_spaces(accepted_text(content))
-        return [marker(f"[Word replaces the text that follows with: {value}]")] if is_stale else []
+        if (value := self._data.replacement(parse_element(xml, "sdt"), text)) is None:
+            return []
+        return [marker(f"[Word replaces the text that follows with{f': {value}' if value else ' nothing'}]")]
+
+    @cached_property
+    def _stale_blocks(self) -> dict[Node, Spans]:
+        """The blocks that Word refills, with a notice for the first of each control."""
+        found: dict[Node, Spans] = {}
+        for control in sorted(self.document.bound_controls, key=self.document.position, reverse=True):
+            blocks = list(control.blocks())
+            text = " ".join(accepted_text(each.spans) for each in blocks)
+            if blocks and (notice := self._stale_notice(control.attrs["word"], text)):
+                found |= {each: notice if each is blocks[0] else [] for each in blocks}
+        return found
 
     def _reader(self, part: str) -> ElementReader:
         return ElementReader(self._package, part, self.document.definitions.styles, self._chunk)
@@ -159,6 +201,10 @@ class Displays:
             for part in self._package.related(self._package.main, "comments")
             for each in self._package.shared_xml(part).iter(W + "comment")
         }
+
+
+def _hidden(span: Span) -> Span:
+    return span._replace(marks=_HIDDEN)
 
 
 def _inside(spans: Sequence[Span], opening: int) -> Sequence[Span]:

@@ -10,7 +10,13 @@ from lxml import etree
 
 from chambers_word.formatting.runs import build_run_properties
 from chambers_word.markup import wml
-from chambers_word.markup.containers import clear_placeholder, content_element, fill_text_boxes, has_new_text
+from chambers_word.markup.containers import (
+    clear_placeholder,
+    content_element,
+    fill_text_boxes,
+    has_new_text,
+    update_check_box,
+)
 from chambers_word.markup.wml import Element, W
 from chambers_word.tree import OBJECT_CHAR, Atom, AtomRole, Attrs, Span, Suggestion, find_suggestion
 from chambers_word.writing.revision_writer import RevisionWriter, revisions_to_write
@@ -82,6 +88,7 @@ class InlineWriter:
         content.extend(end for _, end in openings)
         self._write_links(content, inside, link)
         content.extend(start for start, _ in closings)
+        update_check_box(element)
 
     def _write_run(self, parent: Element, span: Span, *, deleted: bool) -> None:
         run = etree.SubElement(parent, W + "r")

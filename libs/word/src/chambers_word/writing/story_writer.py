@@ -7,7 +7,13 @@ from chambers_word.formatting.definitions import NewDefinitions
 from chambers_word.formatting.paragraphs import build_paragraph_properties
 from chambers_word.ids import paragraph_id
 from chambers_word.markup import wml
-from chambers_word.markup.containers import PROPERTIES, clear_placeholder, content_element, has_new_text
+from chambers_word.markup.containers import (
+    PROPERTIES,
+    clear_placeholder,
+    content_element,
+    has_new_text,
+    update_check_box,
+)
 from chambers_word.markup.wml import Element, W
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.revision_reader import ExtraAttributes
@@ -134,10 +140,13 @@ class StoryWriter:
             return [self._record(each, original) for each in wml.parse_fragment(xml)]
         if node.type not in _TAGS and "word" not in node.attrs:
             return [element for each in node.children for element in self._build_elements(each)]
-        element = (
-            original.element if original and same_shell else self._record(self._build_shell(node), original)
-        )
+        # A check box's state may change, and the original element must stay as it is for the next save.
+        if original and same_shell and "checkbox" not in xml:
+            element = original.element
+        else:
+            element = self._record(self._build_shell(node), original)
         self._write_children(content_element(element), node)
+        update_check_box(element)
         tags = (_TAGS.get(each.type) for each in node.walk())
         emptied = node.type in ("table", "tableRow") and "tc" not in tags
         return [] if emptied and not self.is_unchanged(node) else [element]

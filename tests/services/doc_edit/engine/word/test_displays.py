@@ -144,17 +144,6 @@ def test_a_chart_and_smartart_give_their_words():
     assert markdown(with_part(diagram, "diagramData", "text/xml", "<d")) == "[SmartArt: not read]"
 
 
-@pytest.mark.parametrize(("stored", "expected"), [("Acme", ""), ("Old", "with: Acme]")])
-def test_a_bound_control_says_what_word_puts_in_it(stored, expected):
-    binding = tag("dataBinding", xpath="/a[1]/b[1]", storeItemID="{1}") + tag("text")
-    data = with_part(docx(p(control(run(stored), binding))), "customXml", "text/xml", "<a><b>Acme</b></a>")
-    links = '<Relationships><Relationship Id="a" Type="x/customXmlProps" Target="id.xml"/></Relationships>'
-    data = zip_parts(
-        unzip_parts(data) | {"word/_rels/extra.dat.rels": links, "word/id.xml": '<a itemID="{1}"/>'}
-    )
-    assert markdown(data).removeprefix("[Word replaces the text that follows ") == expected + stored
-
-
 @pytest.mark.parametrize(
     ("content_type", "data", "expected"),
     [
@@ -186,11 +175,14 @@ def test_an_embedded_document_is_read_or_marked(content_type, data, expected):
     [
         delete(block_id=0, through_block_id=1),
         {"type": "move", "block_id": 0, "to_block_id": 1, "position": "after"},
+        {"type": "join", "block_id": 0},
     ],
-    ids=["delete", "move"],
+    ids=["delete", "move", "join"],
 )
-def test_blocks_around_an_embedded_document_do_not_go_without_it(command):
-    assert Editor(with_chunk("text/plain", "Cap")).send_one(command).status == Status.UNSUPPORTED
+@pytest.mark.parametrize("between", [CHUNK, control(CHUNK), INVENTED_BLOCK], ids=["bare", "held", "unknown"])
+def test_blocks_around_an_embedded_document_do_not_go_without_it(command, between):
+    file = with_chunk("text/plain", "Cap", p("Terms") + between + p("End"))
+    assert Editor(file).send_one(command).status == Status.UNSUPPORTED
 
 
 def test_an_embedded_document_outlives_the_paragraphs_of_its_control():

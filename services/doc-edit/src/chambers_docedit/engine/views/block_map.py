@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 from chambers_core.passages import Passage, markup
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.views.locations import LocationDescriber
+from chambers_docedit.engine.views.locations import CellPosition, LocationDescriber
 from chambers_word.document.context import part_of
 from chambers_word.document.text import SHORT_HASH, heading_level, kind_of, text_hash, text_of
 from chambers_word.rendering.annotations import block_annotations, text_annotations
 from chambers_word.rendering.blocks import label_spans, opaque_spans, plain_spans
-from chambers_word.rendering.classifier import SpanClassifier
 from chambers_word.rendering.displays import Displays
 from chambers_word.tree import Node
 
@@ -36,8 +35,12 @@ class MappedBlock:
 
 def map_blocks(document: EditableDocument, blocks: Iterable[Node]) -> Iterator[MappedBlock]:
     locations = LocationDescriber(document)
+    # Siblings are in the same part and cell.
+    places: dict[Node, tuple[str, CellPosition | None]] = {}
     for block in blocks:
-        text, label, cell = text_of(block), document.labels.get(block), locations.cell_of(block)
+        if (parent := document.parent(block)) not in places:
+            places[parent] = part_of(document, block), locations.cell_of(block)
+        text, label, (part, cell) = text_of(block), document.labels.get(block), places[parent]
         yield MappedBlock(
             id=document.id_of(block),
             type=kind_of(block),
@@ -46,7 +49,7 @@ def map_blocks(document: EditableDocument, blocks: Iterable[Node]) -> Iterator[M
             hash=text_hash(text),
             full_label=(label and label.full) or None,
             level=heading_level(block) or None,
-            part=part_of(document, block),
+            part=part,
             table_id=cell and document.id_of(cell.table),
             row=cell and cell.row,
             column=cell and cell.column,
@@ -72,17 +75,17 @@ def map_entries(
             text = entry.text[: _OUTLINE_WIDTH - 1] + "…" if len(entry.text) > _OUTLINE_WIDTH else entry.text
             yield block, [Passage((markup(f"{before_label}{label}{after_label}{text}\n"),))]
             continue
-        classifier = SpanClassifier(block, displays.contexts.of(block), document.definitions.styles)
+        classifier = displays.classifier(block)
         if block.content is None:
-            shown = opaque_spans(displays, block, classifier)
+            shown = opaque_spans(classifier)
             spans = [markup(f"{heading}  not in any block, so it cannot be edited: ")]
             spans += (each._replace(text=each.text.replace("\n", "\n    ")) for each in shown)
         else:
             labelled = label_spans(document, block, classifier, " ") if entry.full_label else [markup(label)]
             spans = [markup(before_label), *labelled, markup(after_label)]
-            spans += plain_spans(displays, block, classifier)
-        annotations = block_annotations(displays, block, changes_shown=False)
-        for annotation in (*text_annotations(displays, block, classifier), *annotations):
+            spans += plain_spans(classifier)
+        annotations = block_annotations(displays, block, classifier, changes_shown=False)
+        for annotation in (*text_annotations(classifier), *annotations):
             spans += [_INDENTED_LINE, *annotation]
         passage = document.passage(block, [*spans, _LINE_END])
         yield block, [passage if passage.label or part == "body" else passage._replace(label=part)]

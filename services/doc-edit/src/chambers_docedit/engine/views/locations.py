@@ -43,11 +43,12 @@ class LocationDescriber:
     def cell_of(self, block: Node) -> CellPosition | None:
         """Rows and columns count from 1."""
         around = self._document.ancestors(block)
-        cell = next((each for each in around if each.type in CELL_TYPES), None)
-        table = next((each for each in around if each.type == "table"), None)
-        if cell is None or table is None:
+        for cell in around:
+            if cell.type in CELL_TYPES:
+                break
+        else:
             return None
-        if cell not in self._cells:
+        if cell not in self._cells and (table := next((n for n in around if n.type == "table"), None)):
             for row_number, row in enumerate(table.flow(), 1):
                 self._cells |= {
                     each: CellPosition(table, row_number, column) for column, each in enumerate(row.flow(), 1)

@@ -109,8 +109,10 @@ def _within(document: EditableDocument, blocks: list[Node], heads: list[Node]) -
 
 def _contains(displays: Displays, node: Node, wanted: str) -> bool:
     """Whether the words are in what the node shows besides its text, such as a drop-down's choice."""
-    texts = ("".join(span.text for span in each) for each in displays.of(node).values())
-    return any(wanted in fold(text).lower() for text in texts)
+    for display in displays.content(node)[1].values():
+        if wanted in fold("".join(span.text for span in display)).lower():
+            return True
+    return False
 
 
 def render_view(document: EditableDocument, options: ReadOptions, version: str) -> str:

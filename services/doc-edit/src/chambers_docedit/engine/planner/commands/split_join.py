@@ -13,6 +13,7 @@ from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_docedit.engine.planner.schema import TargetedCommand
 from chambers_docedit.engine.planner.text.new_text import insertion_point
 from chambers_docedit.engine.planner.text.redliner import InsertOrder, Redliner
+from chambers_docedit.engine.planner.text.warnings import check_no_embedded_content
 from chambers_word.document.text import SPACES, length_of, text_of
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
 from chambers_word.tree import PARAGRAPH_MARK, Node, accepted_text
@@ -64,6 +65,7 @@ def plan_join(ctx: CommandContext, command: Join) -> None:
         raise unsupported("it ends a section")
     if ctx.document.parent(following) is not ctx.document.parent(block):
         raise unsupported("a content control starts or ends between the two")
+    check_no_embedded_content(ctx, [block])
     ctx.targets.check_in_section(following)
     # Word stores a paragraph's format in its mark, and the second paragraph's mark is the one that stays.
     changes = {

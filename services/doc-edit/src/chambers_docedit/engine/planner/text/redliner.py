@@ -9,9 +9,12 @@ from chambers_docedit.engine.model.steps import InsertText, SetMarks
 from chambers_docedit.engine.model.text import raw_text
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.renumbering import would_show
+from chambers_docedit.engine.planner.results import unsupported
 from chambers_docedit.engine.planner.text import new_text, warnings
 from chambers_docedit.engine.planner.text.diff import TextHunk
 from chambers_word.document.text import SpanIndex, length_of
+from chambers_word.markup.containers import check_box_characters
+from chambers_word.markup.wml import parse_element
 from chambers_word.tree import OBJECT_CHAR, Node, Span, accepted_text, find_suggestion, merge_spans
 
 
@@ -97,6 +100,7 @@ class Redliner:
             hunks = self._widen_to_container(container, hunks)
         if hunks:
             self._ctx.check_unlocked(self._block, [(hunk.start, hunk.end) for hunk in hunks])
+            self._check_no_check_box(hunks)
         for hunk in hunks:
             start, end, _ = hunk
             self._ctx.claim_text(self._block, start, end)
@@ -107,6 +111,18 @@ class Redliner:
                 if order != InsertOrder.ENDS_PRECEDING and self._visible_spans(start, end):
                     order = InsertOrder.ENDS_PRECEDING
                 self.insert_spans(end, spans, order)
+
+    def _check_no_check_box(self, hunks: list[TextHunk]) -> None:
+        """A check box may be deleted whole. Its state is not tracked, so its character must not change."""
+        controls = [each.attrs.get("word", "") for each in self._ctx.document.ancestors(self._block)]
+        for start, end, xml, is_field in self._containers:
+            touching = (hunk for hunk in hunks if hunk.start < end and start < hunk.end)
+            if not is_field and any(start < hunk.start or hunk.end < end for hunk in touching):
+                controls.append(xml)
+        if any("checkbox" in xml and check_box_characters(parse_element(xml, "sdt")) for xml in controls):
+            raise unsupported(
+                "it is a check box, and Word cannot track whether one is ticked; ask the lawyer to click it"
+            )
 
     def _new_spans(self, hunk: TextHunk) -> list[Span]:
         """The hunk's text, formatted. Text that a widened hunk only reinserts keeps its own formatting."""

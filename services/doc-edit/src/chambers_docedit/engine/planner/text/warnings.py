@@ -73,7 +73,8 @@ def check_no_embedded_content(ctx: CommandContext, nodes: list[Node]) -> None:
     for node in nodes:
         siblings = ctx.document.parent(node).children
         following = map(siblings.__getitem__, range(ctx.document.index_of(node) + 1, len(siblings)))
-        for each in (node, *takewhile(lambda each: each.type == "wordBlock", following)):
+        between = takewhile(lambda each: not any(each.blocks()), following)
+        for each in (node, *(inner for outer in between for inner in outer.walk())):
             if each.type == "wordBlock" and not shows_nothing(each.attrs.get("word", "")):
                 raise unsupported(
                     "an embedded document or the like is among those blocks, and no change to it can be "
