@@ -12,10 +12,10 @@ INTERNAL_TAG = "[Internal] "
 """The tag that Chambers writes. Any editor keeps it, and a lawyer can type or delete it."""
 LEADING_TAG = re.compile(r"\s*\[internal\]\s?", re.IGNORECASE)
 
-_WORD = re.compile(r"(?<![a-z])i ?n ?t ?e ?r ?n ?a ?l(?![a-z])", re.IGNORECASE)
+_WORD = re.compile(r"(?<![a-z])i ?n ?t ?e ?r ?n ?a ?l(?=only|use|note|comment|[^a-z]|$)", re.IGNORECASE)
 _LOOKALIKES = str.maketrans("\u0131\u0406\u0456\u0399\u0435\u0430\u2019\u2010", "iIiIea'-")
 _BRACKETED = re.compile(r"[\[{<]([^\[\]{}<>]*)")
-_TRANSLATION = re.compile(r"(?:^|[\[{<(]) ?intern[eoa]? ?[\]}>):]", re.IGNORECASE | re.MULTILINE)
+_TRANSLATION = re.compile(r"(?:^|[\[{<(]) ?int(?:ern[eoa]?|\.)? ?[\]}>):]", re.IGNORECASE | re.MULTILINE)
 
 _NOTE = r"(?:note|comment|reply|query|question|remark|memo|message|thought|draft|discussion|advice|use|fyi)s?"
 _NOT_NOUNS = (

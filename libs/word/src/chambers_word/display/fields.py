@@ -14,6 +14,7 @@ from chambers_word.tree import AtomRole, Span, find_suggestion, has_atoms
 
 NUMBER_FIELDS = frozenset({"AUTONUM", "AUTONUMLGL", "AUTONUMOUT", "LISTNUM"})
 PAGE_FIELDS = frozenset({"PAGE", "PAGEREF", "NUMPAGES", "SECTIONPAGES"})
+PAGE_NUMBER = re.compile(r"[\s-]*(?:\d{0,5}|[ivxlc]{1,9})[\s-]*", re.IGNORECASE)
 
 _SHOW_NOTHING = frozenset(
     {"ADDIN", "ADVANCE", "ASK", "NEXT", "NEXTIF", "PRINT", "PRIVATE", "RD", "SET", "SKIPIF", "TA", "TC", "XE"}

@@ -34,10 +34,6 @@ class BlockContext(NamedTuple):
     anchor: Span | None = None
     """The note's reference or the text box's drawing. Deleting it deletes the block too."""
 
-    @property
-    def hidden_by_style(self) -> bool:
-        return "hidden" in self.effects
-
 
 class BlockContexts:
     """Computes the context once for each cell, row, table and note."""

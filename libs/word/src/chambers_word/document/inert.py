@@ -4,14 +4,10 @@ Some editors record a property change whose old and new properties are equal, an
 that it has recalculated. They stay in the tree and in the file until all changes are accepted or rejected.
 """
 
-import re
-
-from chambers_word.display.fields import PAGE_FIELDS, find_fields
+from chambers_word.display.fields import PAGE_FIELDS, PAGE_NUMBER, find_fields
 from chambers_word.markup.revisions import changes_nothing, find_revisions, is_by, property_values
 from chambers_word.markup.wml import parse_element
 from chambers_word.tree import Attrs, Node, Suggestion
-
-_PAGE_NUMBER = re.compile(r"[\s-]*(?:[0-9]{0,5}|[ivxlc]{1,9})[\s-]*", re.IGNORECASE)
 
 
 def effective_ids(node: Node) -> set[str]:
@@ -24,7 +20,7 @@ def effective_ids(node: Node) -> set[str]:
         for field in find_fields(spans)
         if field.name in PAGE_FIELDS
         for at in field.result
-        if spans[at].atom is None and _PAGE_NUMBER.fullmatch(spans[at].text)
+        if spans[at].atom is None and PAGE_NUMBER.fullmatch(spans[at].text)
     }
     for at, span in enumerate(spans):
         for each in span.suggestions:

@@ -1,18 +1,69 @@
-"""Keeps the data behind content controls equal to their text (ECMA-376 Part 1, 17.5.2.6).
+"""Reads and updates the data behind content controls (ECMA-376 Part 1, 17.5.2.6).
 
-Otherwise the data would still hold rejected text, and Word would put it back on opening the file.
+Word fills a bound control from its data on opening the file. So the data is what shows, and it must not keep
+text that was rejected.
 """
 
 import re
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
 
 from lxml import etree
 
-from chambers_word.markup.wml import Element, W
+from chambers_core.errors import ChambersError
+from chambers_word.markup.wml import Element, W, find_child
 from chambers_word.opc.package import Package, PackageDraft
 
+_BINDING = f"{W}sdtPr/{{*}}dataBinding"
+_PROPERTY_STORES = {
+    "core-properties": "{6C3C8BC8-F283-45AE-878A-BAB7291924A1}",
+    "extended-properties": "{6668398D-A668-4E3E-A5EB-62B293D839F1}",
+}
 # Word writes only such paths. Any other could take very long to evaluate.
 _SIMPLE_PATH = re.compile(r"(?:/@?[\w.:-]+(?:\[[0-9]+\])?)+")
 _PREFIX_MAPPING = re.compile(r"""xmlns:([\w.-]+)\s*=\s*["']([^"']+)""")
+
+
+class BoundData:
+    def __init__(self, package: Package) -> None:
+        self._package = package
+
+    def value(self, control: Element) -> str:
+        """The text of a plain-text control. Empty if it is of another type, or its data is missing."""
+        binding = control.find(_BINDING)
+        if binding is None or find_child(control, "sdtPr/text") is None:
+            return ""
+        root = self.roots.get(self._stores.get(binding.get(W + "storeItemID", "").upper(), ""))
+        return "" if root is None else _read_value(root, binding)
+
+    def all_values(self, control: Element) -> str:
+        """Joins what every part has at the control's path, since Word tries them if its own is missing."""
+        bindings = control.iterfind(_BINDING)
+        return "".join(_read_value(root, each) for each in bindings for root in self.roots.values())
+
+    @cached_property
+    def roots(self) -> dict[str, Element]:
+        """The custom XML and the file's properties, by part. Those that are not valid XML are left out."""
+        package, found = self._package, {}
+        properties = (each.target for each in package.relationships("") if "properties" in each.kind.lower())
+        for name in (*package.related(package.main, "customXml"), *properties):
+            with suppress(ChambersError):
+                found[name] = package.shared_xml(name)
+        return found
+
+    @cached_property
+    def _stores(self) -> dict[str, str]:
+        """Maps each store's id to its part."""
+        package = self._package
+        stores = {key: part for kind, key in _PROPERTY_STORES.items() for part in package.related("", kind)}
+        for part in package.related(package.main, "customXml"):
+            with suppress(ChambersError):
+                for properties in map(package.xml, package.related(part, "customXmlProps")):
+                    stores |= {
+                        key.upper(): part for name, key in properties.items() if name.endswith("itemID")
+                    }
+        return stores
 
 
 def has_bindings(story: Element) -> bool:
@@ -21,10 +72,8 @@ def has_bindings(story: Element) -> bool:
 
 def update_bound_data(draft: PackageDraft, stories: list[str]) -> None:
     """Replaces each stored value that was the text of a control, if that has changed or is gone."""
-    main = draft.original.main
     before, after = _bound_texts(draft.original, stories), _bound_texts(draft, stories)
-    properties = [link.target for link in draft.relationships("") if link.kind.lower().endswith("properties")]
-    for name in (*draft.related(main, "customXml"), *filter(draft.__contains__, properties)):
+    for name in BoundData(draft.original).roots:
         root = draft.xml(name)
         unchanged = draft.serialize(root)
         for binding, old in before.items():
@@ -37,26 +86,35 @@ def update_bound_data(draft: PackageDraft, stories: list[str]) -> None:
 def _bound_texts(package: Package | PackageDraft, stories: list[str]) -> dict[tuple[str, str], str]:
     """Maps each binding's path and prefixes to its control's text, with pending changes accepted."""
     return {
-        (binding.get(W + "xpath", ""), binding.get(W + "prefixMappings", "")): "".join(
-            text.text or "" for text in control.iter(W + "t")
-        )
+        _location(binding): "".join(text.text or "" for text in control.iter(W + "t"))
         for name in stories
         for control in package.xml(name).iter(W + "sdt")
-        for binding in control.iterfind(f"{W}sdtPr/{{*}}dataBinding")
+        for binding in control.iterfind(_BINDING)
     }
 
 
+def _location(binding: Element) -> tuple[str, str]:
+    return binding.get(W + "xpath", ""), binding.get(W + "prefixMappings", "")
+
+
+def _read_value(root: Element, binding: Element) -> str:
+    found = _select(root, *_location(binding))[:1]
+    return "".join(each if isinstance(each, str) else "".join(map(str, each.itertext())) for each in found)
+
+
 def _replace_value(root: Element, path: str, prefixes: str, old: str, new: str) -> None:
-    if not _SIMPLE_PATH.fullmatch(path):
-        return
     path, _, attribute = path.partition("/@")
-    try:
-        found = root.xpath(path, namespaces=dict(_PREFIX_MAPPING.findall(prefixes)))
-    except etree.XPathError:
-        return
-    for element in found:
+    for element in _select(root, path, prefixes):
         if not attribute and "".join((element.text or "").splitlines()) == old:
             element.text = new
         for name, value in element.items():
             if value == old and name.rpartition("}")[2] == attribute.rpartition(":")[2]:
                 element.set(name, new)
+
+
+def _select(root: Element, path: str, prefixes: str) -> list[Any]:
+    """Returns the elements at this path, or the values if it leads to an attribute."""
+    if _SIMPLE_PATH.fullmatch(path):
+        with suppress(etree.XPathError):
+            return list(root.xpath(path, namespaces=dict(_PREFIX_MAPPING.findall(prefixes))))
+    return []

@@ -1,7 +1,8 @@
-"""Adds the empty headers, footers and notes parts that a redline needs to match those of another file."""
+"""Gives a file the headers, footers and notes parts that a redline needs to match those of another."""
 
 import posixpath
 from collections.abc import Iterable, Mapping
+from copy import copy
 from itertools import chain, count
 
 from chambers_word.markup.wml import Element, R, W, new_element, parse_element
@@ -20,6 +21,25 @@ def add_empty_parts(package: Package, headers: Mapping[str, int], notes: Iterabl
         draft.write(package.main, draft.serialize(main))
     for kind in notes:
         _add_part(draft, package.main, kind, _empty_notes(kind))
+    return draft.save()
+
+
+def link_inherited_headers(package: Package) -> bytes:
+    """Makes each section name the headers and footers that it inherits, which prints the same.
+
+    Otherwise it would lose them when the deletion of an earlier section's break is accepted.
+    """
+    draft, main = package.draft(), package.xml(package.main)
+    inherited: dict[tuple[str, str | None], Element] = {}
+    added = False
+    for section in _sections(main):
+        references = section.iterchildren(W + "headerReference", W + "footerReference")
+        own = {(str(each.tag), each.get(W + "type")): each for each in references}
+        missing = [copy(each) for key, each in inherited.items() if key not in own]
+        section[:0], added = missing, added or bool(missing)
+        inherited |= own
+    if added:
+        draft.write(package.main, draft.serialize(main))
     return draft.save()
 
 

@@ -9,7 +9,7 @@ import re
 from html import unescape
 from os.path import commonprefix
 
-from chambers_word.markup.wml import W15, remove
+from chambers_word.markup.wml import W15, Element, W, child_value, parse_int, remove
 from chambers_word.opc.package import Package, PackageDraft, Relationship
 
 # A kind in neither set is explicit if the source had its id before this save.
@@ -22,6 +22,7 @@ _EXPLICIT_KINDS = frozenset({
     "diagramDrawing", "diagramLayout", "diagramQuickStyle", "font", "footer", "hdphoto", "header", "image",
     "media", "model3d", "oleObject", "package", "printerSettings", "video",
 })  # fmt: skip
+_CITING_KINDS = ("header", "footer", "footnotes", "endnotes", "comments", "settings")
 _AUTHOR = re.compile(rb""":author\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _PREVIEW_PROPERTIES = ("{*}HLinks", "{*}TitlesOfParts", "{*}HeadingPairs", "*[@name='_PID_HLINKS']")
 
@@ -41,7 +42,10 @@ def remove_previews(draft: PackageDraft) -> None:
 
 
 def remove_unused(draft: PackageDraft) -> None:
-    """Removes unused relationships, the parts that cannot be reached, and the people who wrote nothing."""
+    """Removes unused notes, building blocks and relationships, unreachable parts, and former authors."""
+    _remove_uncited_notes(draft, "footnote")
+    _remove_uncited_notes(draft, "endnote")
+    _remove_unused_building_blocks(draft)
     reached, sources = {""}, [""]
     while sources:
         links = draft.relationships(source := sources.pop())
@@ -61,6 +65,50 @@ def remove_unused(draft: PackageDraft) -> None:
 def without_unused(data: bytes) -> bytes:
     remove_unused(draft := Package.open(data).draft())
     return draft.save()
+
+
+def _remove_uncited_notes(draft: PackageDraft, kind: str) -> None:
+    """Word shows only the notes that have a reference. The settings list those that are separators."""
+    for name in draft.related(draft.original.main, f"{kind}s"):
+        root = draft.xml(name)
+        notes = [each for each in root.iterchildren(W + kind) if each.get(W + "type", "normal") == "normal"]
+        if notes and (notes := _uncited_notes(draft, kind, notes)):
+            for note in notes:
+                remove(note)
+            draft.write(name, draft.serialize(root))
+
+
+def _uncited_notes(draft: PackageDraft, kind: str, notes: list[Element]) -> list[Element]:
+    # The usual spelling is found without parsing the body, but only a parse can show that a note is uncited.
+    usual = re.findall(rb'%bReference w:id="([0-9]+)"' % kind.encode(), draft.read(draft.original.main))
+    if {each.get(W + "id", "").encode() for each in notes} <= set(usual):
+        return []
+    paths = (f".//{W}{kind}Reference", f"{W}{kind}Pr/{W}{kind}")
+    cited = {parse_int(each.get(W + "id")) for each in _find_in_stories(draft, *paths)}
+    return [each for each in notes if parse_int(each.get(W + "id")) not in cited]
+
+
+def _remove_unused_building_blocks(draft: PackageDraft) -> None:
+    """A document uses them only as its controls' placeholders. A template offers them all to its users."""
+    main, placeholder = draft.original.main, f".//{W}placeholder/{W}docPart"
+    for link in draft.relationships(main):
+        if link.kind == "glossaryDocument" and link.target in draft and "doc" in draft.original.extension:
+            root = draft.xml(link.target)
+            blocks = root.findall(f"{W}docParts/{W}docPart")
+            used = {each.get(W + "val") for each in _find_in_stories(draft, placeholder)}
+            unused = [each for each in blocks if child_value(each, "docPartPr/name") not in used]
+            for block in unused:
+                remove(block)
+            if len(unused) == len(blocks):
+                draft.unrelate(main, {link.id})
+            elif unused:
+                draft.write(link.target, draft.serialize(root))
+
+
+def _find_in_stories(draft: PackageDraft, *paths: str) -> list[Element]:
+    main = draft.original.main
+    names = (main, *(name for kind in _CITING_KINDS for name in draft.related(main, kind)))
+    return [each for root in map(draft.xml, names) for path in paths for each in root.iterfind(path)]
 
 
 def _unused_ids(draft: PackageDraft, source: str, links: list[Relationship]) -> set[str]:

@@ -2,14 +2,15 @@ from chambers_docedit import Status
 from tests.support.editing import Editor, delete, edit, restyle
 from tests.support.laws import send_and_check_laws
 from tests.support.word_files import paragraph
-from tests.support.word_markup import control, p, tag, text_box
+from tests.support.word_markup import control, note_reference, p, tag, text_box
 
 ALL = {"occurrence": "all"}
 
 
 def test_a_term_is_renamed_everywhere_as_one_suggestion():
-    note = f'<w:footnote w:id="2">{paragraph("As the Vendor says.")}</w:footnote>'
-    editor = Editor.of("The Vendor and the Vendor’s staff.", header=paragraph("Vendor terms"), footnotes=note)
+    note = f'<w:footnote w:id="1">{paragraph("As the Vendor says.")}</w:footnote>'
+    body = p("The Vendor and the Vendor’s staff.", note_reference())
+    editor = Editor.of(body, header=paragraph("Vendor terms"), footnotes=note)
     send_and_check_laws(editor, [edit("Vendor", "Supplier", **ALL)])
     assert [(card.original_text, card.suggested_text) for card in editor.cards] == [("Vendor", "Supplier")]
     assert [block.text for block in editor.document.blocks()] == [

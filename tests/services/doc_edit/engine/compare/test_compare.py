@@ -5,6 +5,7 @@ from collections import Counter
 from random import Random
 
 import pytest
+from lxml import etree
 
 from chambers_docedit import Document, compare
 from tests.support import scenarios
@@ -21,11 +22,13 @@ from tests.support.word_markup import (
     field,
     note_reference,
     p,
+    replace_in_parts,
     revision,
     row,
     table,
     tag,
 )
+from tests.support.word_revisions import W
 
 CONTRACTS = corpus_paths("contracts")
 
@@ -67,15 +70,36 @@ def header_parts(data, pages=r"\w+"):
     return [parts["word/" + re.search('Target="(.*?)"', each)[1]] for each in used]
 
 
+def printed_headers(data):
+    """For each paragraph that has text, the words in its section's default header and footer."""
+    parts = unzip_parts(data)
+    links = etree.fromstring(parts["word/_rels/document.xml.rels"])
+    targets = {each.get("Id"): "word/" + each.get("Target") for each in links}
+    body, words, found, waiting = etree.fromstring(parts["word/document.xml"]), {}, [], 0
+    for _, element in etree.iterwalk(body, events=("start",), tag=(W + "p", W + "sectPr")):
+        waiting += any(each.text for each in element.iter(W + "t"))
+        for reference in element.iterfind(f"*[@{W}type='default']"):
+            [link_id] = (value for name, value in reference.items() if name.endswith("}id"))
+            texts = etree.fromstring(parts[targets[link_id]]).iter(W + "t")
+            # Digits are left out, since a page number is stored with any value.
+            words[reference.tag] = re.sub(r"[\d\s]", "", "".join(each.text or "" for each in texts))
+        if element.tag == W + "sectPr":
+            found, waiting = found + [{tag: text for tag, text in words.items() if text}] * waiting, 0
+    return found
+
+
 def exact(old, new, *, audit=False):
     found = compare(old, new)
     assert text(decided(found.redline, accept=False)) == text(decided(old, accept=True))
     accepted, second = decided(found.redline, accept=True), decided(new, accept=True)
-    # Word cannot track which header a section has. With several, each that prints is shown or else reported.
-    several = any(len(header_parts(each)) > 1 for each in (old, new))
-    skipped = ("header", "footer") * several
+    counts = {len(header_parts(each)) for each in (old, new)}
+    # Word cannot track which header a section has, so a difference in that is reported instead.
+    reported = any(re.match(r"section \d+: .*?(head|foot)er ", each) for each in found.not_shown)
+    is_whole = max(counts) <= 1 or (len(counts) == 1 and not reported)
+    skipped = () if is_whole else ("header", "footer")
     assert text(accepted, skipped) == text(second, skipped)
-    if several:
+    if not is_whole:
+        assert reported or printed_headers(accepted.save()) == printed_headers(second.save())
         shown = " ".join([*(block.text for block in Document(found.redline).blocks()), *found.not_shown])
         printed = {
             "".join(re.findall("<w:t(?: [^>]*)?>([^<]*)", xml)).strip()
@@ -395,3 +419,39 @@ def test_a_difference_in_a_table_has_its_row_and_the_words_beside_it():
     assert compare(priced("5"), priced("0.5")).untracked == [
         ("table 2, row 2 “Interest”", "5", "0.5", "", "At ", " a month")
     ]
+
+
+def test_a_page_reference_differs_only_if_it_is_more_than_a_page_number():
+    three, four, words = (docx(p("See ", field("PAGEREF rent", each))) for each in ("3", "4", "no rent"))
+    found = compare(three, four)
+    assert (found.changes, found.not_shown) == ([], [])
+    assert [(each.original_text, each.suggested_text) for each in exact(three, words).changes] == [
+        ("3", "no rent")
+    ]
+
+
+def test_a_digit_that_is_raised_by_a_distance_is_a_change():
+    found = exact(*(docx(p("$320 ", run("1", each))) for each in ("", tag("position", val=12))))
+    assert [each.description for each in found.changes] == ["now superscript"]
+
+
+def test_a_footer_outlives_the_deleted_section_from_which_it_was_inherited():
+    reference = '<w:footerReference w:type="default" r:id="footer"/>'
+    new = docx(p("Terms"), footer=p("Confidential"))
+    old = docx(p("Cover", last=tag("sectPr", "moved")) + p("Terms"), footer=p("Confidential"))
+    old = replace_in_parts(old, (reference, ""), ("moved", reference))
+    accepted = decided(exact(old, new).redline, accept=True)
+    assert [block.text for block in accepted.blocks()] == ["Terms", "Confidential"]
+
+
+def test_an_updated_table_of_contents_is_no_change():
+    entries = (tag("hyperlink", run("Rent") + field(f"PAGEREF _Toc{n}", n), anchor=f"_Toc{n}") for n in "34")
+    found = compare(*(docx(p(each)) for each in entries))
+    assert (found.changes, [each for each in found.not_shown if not each.startswith("layout")]) == ([], [])
+
+
+def test_text_that_a_table_style_strikes_is_a_change():
+    body = table(row("No rent"), properties=tag("tblStyle", val="T")) + p("End")
+    styles = (tag("style", tag("rPr", each), type="table", styleId="T") for each in ("", tag("strike")))
+    found = exact(*(docx(body, styles=each) for each in styles))
+    assert [each.description for each in found.changes] == ["now struck through"]

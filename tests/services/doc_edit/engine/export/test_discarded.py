@@ -3,6 +3,7 @@
 import pytest
 
 from chambers_docedit import Document, compare
+from chambers_word.opc.package import Package
 from tests.support.editing import Editor, edit
 from tests.support.ooxml_parts import (
     MAIN,
@@ -16,6 +17,8 @@ from tests.support.word_checks import unused_content
 from tests.support.word_files import docx, run, unzip_parts, zip_parts
 from tests.support.word_markup import control, note_reference, p, revision, tag
 
+GLOSSARY = "word/glossary/document.xml"
+WORD = f'xmlns:w="{OOXML}/wordprocessingml/2006/main"'
 BOOKMARK = tag("bookmarkStart", id=7, name="here") + tag("bookmarkEnd", id=7)
 
 
@@ -174,3 +177,48 @@ def test_previews_of_the_old_content_go():
     editor = Editor(file)
     editor.reject()
     assert [len(holding(editor.export(), word)) for word in ("secret", "<Pages>", '"Ref"')] == [0, 1, 1]
+
+
+@pytest.mark.parametrize("kind", ["footnote", "endnote"])
+@pytest.mark.parametrize("spelling", ['w:id="1"', "w:customMarkFollows='0' w:id='01'"])
+def test_a_note_that_nothing_cites_does_not_go_out(kind, spelling):
+    notes = (
+        tag(kind, p("rule"), type="separator", id=-1)
+        + tag(kind, p("listed"), id=0)
+        + tag(kind, p("cited"), id=1)
+        + tag(kind, p("secret", picture()), id=2)
+    )
+    file = docx(p("Pay", f"<w:r><w:{kind}Reference {spelling}/></w:r>"), **{f"{kind}s": notes})
+    file = with_part(file, "picture", "image", "word/a.png", "secret", source=(part := f"word/{kind}s.xml"))
+    settings = f"<w:settings {WORD}>{tag(f'{kind}Pr', tag(kind, id=0))}</w:settings>"
+    document = Document(file := with_part(file, "settings", "settings", "word/settings.xml", settings))
+    found = [holding(document.save(), word) for word in ("rule", "listed", "cited", "secret")]
+    assert found == [{part}, {part}, {part}, set()]
+    assert document.save(with_internal=True) == file
+
+
+def with_building_blocks(body):
+    blocks = (
+        tag("docPart", tag("docPartPr", tag("name", val=name)) + tag("docPartBody", p(name)))
+        for name in ("prompt", "secret")
+    )
+    xml = f"<w:glossaryDocument {WORD}>{tag('docParts', ''.join(blocks))}</w:glossaryDocument>"
+    return with_part(docx(body), "blocks", "glossaryDocument", GLOSSARY, xml)
+
+
+def test_a_building_block_goes_out_only_as_a_placeholder_or_in_a_template():
+    blank = control(run("Name"), tag("placeholder", tag("docPart", val="prompt")))
+    document = Document(file := with_building_blocks(p("Pay", revision("ins", blank))))
+    assert holding(document.save(), "secret") == set()
+    assert holding(document.save(), "prompt") == {MAIN, GLOSSARY}
+    document.reject()
+    assert holding(document.save(), "glossary") == set()
+    template = Package.open(file).convert_to("dotx")
+    assert Document(template).save() == template
+
+
+def test_custom_xml_that_is_damaged_does_not_stop_a_save():
+    file = with_part(bound_text(lambda xml: revision("ins", xml)), "bad", "customXml", "customXml/b.xml", "<")
+    document = Document(file)
+    document.reject()
+    assert holding(document.save(), "secret") == set()

@@ -25,7 +25,7 @@ TAGGED = (
     "This is an internal comment", "Our internal note: 60", "[Internal floor is 60",
     "I N T E R N A L floor", "[\u0130NTERNAL] floor", "[Interne] plancher",
     "(internal, not for them) floor", "Keep this internal please", "Internal floor is 60",
-    "@Bob Li internal floor 60",
+    "@Bob Li internal floor 60", "[InternalOnly] floor", "#internalnote floor", "INT: floor", "[Int.] floor",
 )  # fmt: skip
 ORDINARY = (
     "This conflicts with our internal policy.", "Internal controls are covered in 4.",
@@ -33,7 +33,8 @@ ORDINARY = (
     "We will discuss it internally.", "Both internal and external counsel.",
     "Costs, external or internal.", "(internal audit has asked for it)",
     "The licence is for the Customer's internal use only.", "Send us your internal comments.",
-    "We need internal approval first.", "An intern drafted it.", "[Name] has an internal process.",
+    "We need internal approval first.", "Print: both sides.",
+    "An intern drafted it.", "[Name] has an internal process.",
 )  # fmt: skip
 
 

@@ -30,6 +30,11 @@ from tests.support.word_structures import CONTAINERS, LINK, NEIGHBOURS, PARTS
 END = p("End")
 
 
+def with_parts(body):
+    """An export leaves out a note that nothing cites."""
+    return docx(body, **PARTS | ({} if "footnoteReference" in body else {"footnotes": None}))
+
+
 def assert_redlines(before, after, *commands):
     """The export rejects to `before` and accepts to `after`, by the oracle and by our own engine."""
     editor = Editor(before)
@@ -47,14 +52,14 @@ def assert_redlines(before, after, *commands):
 
 @pytest.mark.parametrize("hold", CONTAINERS.values(), ids=CONTAINERS)
 def test_text_inside_can_be_read_and_edited(hold):
-    before, after = (docx(p("Pay ", hold(f"in {days} days"), "."), **PARTS) for days in (14, 30))
+    before, after = (with_parts(p("Pay ", hold(f"in {days} days"), ".")) for days in (14, 30))
     assert "in 14 days" in Document(before).read("map")
     assert_redlines(before, after, edit("14", "30"))
 
 
 @pytest.mark.parametrize("neighbour", NEIGHBOURS.values(), ids=NEIGHBOURS)
 def test_an_edit_on_each_side_leaves_it_alone(neighbour):
-    before, after = (docx(p(a, " ", neighbour, " ", b), **PARTS) for a, b in (("One", "two"), ("Six", "ten")))
+    before, after = (with_parts(p(a, " ", neighbour, " ", b)) for a, b in (("One", "two"), ("Six", "ten")))
     assert_redlines(before, after, edit("One", "Six"), edit("two", "ten"))
 
 
@@ -117,11 +122,11 @@ def test_the_lines_above_notes_are_not_blocks():
 
 
 def test_a_comment_is_read_and_outlives_its_text():
-    editor = Editor(docx(p("Pay ", comment_range("soon"), " please"), **PARTS))
+    editor = Editor(with_parts(p("Pay ", comment_range("soon"), " please")))
     assert 'by Carol on "soon": Too short?' in editor.document.read("map")
     editor.send_one(delete("soon "))
     editor.accept()
-    assert outline(editor.export()) == outline(docx(p("Pay ", comment_range(), "please"), **PARTS))
+    assert outline(editor.export()) == outline(with_parts(p("Pay ", comment_range(), "please")))
 
 
 LOCKS = {

@@ -13,7 +13,7 @@ from chambers_docedit.engine.compare.digest import Digester, Properties
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_word.document.context import BlockContexts
 from chambers_word.formatting.paragraphs import DEFAULT_FONT_SIZE, FORMAT_ATTRS, compute_style
-from chambers_word.formatting.runs import is_hidden, read_marks, set_run_properties
+from chambers_word.formatting.runs import read_marks, run_effects, set_run_properties
 from chambers_word.markup import wml
 from chambers_word.markup.wml import Element, W
 from chambers_word.scrub.visibility import MIN_LEGIBLE_SIZE
@@ -25,7 +25,8 @@ _TOGGLES = {
     "b": "bold", "i": "italic", "u": "underlined", "strike": "struck through",
     "dstrike": "struck through twice", "caps": "in capitals", "smallCaps": "in small capitals",
 }  # fmt: skip
-_VALUED = ("u", "vertAlign", "sz", "color")
+_VALUED = ("u", "sz", "color")
+_POSITIONS = {"superscript", "subscript"}
 _MODELLED = re.compile(
     r"/(?:(?:b|i|strike|dstrike|caps|smallCaps|vertAlign|sz|color|highlight|vanish)@val|rFonts@ascii\w*)"
 )
@@ -33,6 +34,8 @@ _TEXT_STYLE = {"fontFamily": "typeface", "fontSize": "size", "color": "colour"}
 _LAYOUT = {"textAlign": "text_align", "indentLeft": "indent_left"}
 _BLACK, _WHITE = "#000000", "#FFFFFF"
 _COLOUR = re.compile("#[0-9A-F]{6}")
+_CONTENTS_BOOKMARK = re.compile("^#_Toc[0-9]+$")
+"""Word renames these each time that it updates a table of contents."""
 _MIN_CONTRAST = 32
 """Out of 255, in any one of red, green and blue."""
 
@@ -53,7 +56,7 @@ class _Inherited(NamedTuple):
     style_id: str | None
     background: str
     unseen: bool
-    hidden_by_table: bool
+    table_effects: frozenset[str]
 
 
 class AppearanceResolver:
@@ -79,7 +82,7 @@ class AppearanceResolver:
         around = (self._fill(each.attrs.get("word", "")) for each in self._document.ancestors(block))
         background = self._fill(block.attrs.get("word", ""), style_id) or next(filter(None, around), _WHITE)
         outer = self._contexts.of(block)
-        context = _Inherited(style_id, background, outer.unseen, outer.hidden_by_style)
+        context = _Inherited(style_id, background, outer.unseen, outer.effects)
         for span in block.spans:
             key = span.marks.get("word", {}).get("xml", ""), span.marks.get("link", {}).get("href"), context
             if key not in self._of_runs:
@@ -97,15 +100,17 @@ class AppearanceResolver:
         return self._layouts[key]
 
     def _of_run(self, xml: str, href: str | None, context: _Inherited) -> Appearance:
-        style_id, background, unseen, hidden_by_table = context
+        style_id, background, unseen, table_effects = context
         own, marks = wml.parse_element(xml, "rPr"), read_marks(xml)
         setting = partial(self._setting, own, style_id)
         size = wml.parse_length(str(setting("sz")), per_point=2) or DEFAULT_FONT_SIZE
         colour = f"#{setting('color')}".upper()
         highlight = marks.get("highlight", {}).get("color")
+        effects = run_effects(marks, self._styles, style_id, table_effects)
         settings = {
             **{tag: bool(setting(tag)) for tag in _TOGGLES},
-            "vertAlign": setting("vertAlign"),
+            "strike": bool(setting("strike")) or ("strike" in effects and not setting("dstrike")),
+            "vertAlign": min(effects & _POSITIONS, default=None),
             "fontFamily": setting("rFonts"),
             "fontSize": f"{size:g}pt",
             "color": colour if _COLOUR.fullmatch(colour) else _BLACK,
@@ -116,7 +121,7 @@ class AppearanceResolver:
             *self._styles.chain(style_id),
         )
         background = highlight or _first_shading(own, *(each.run for each in styles)) or background
-        if unseen or is_hidden(marks, self._styles, style_id, by_table=hidden_by_table):
+        if unseen or HIDDEN in effects:
             concealment: str | None = HIDDEN
         elif _lacks_contrast(colour, background) or own.find("{*}textFill/{*}noFill") is not None:
             concealment = "the colour of its background"
@@ -124,7 +129,8 @@ class AppearanceResolver:
             concealment = "too small to read" if size < MIN_LEGIBLE_SIZE else None
         properties = sorted(self.digester.run_properties(own, style_id).items())
         unmodelled = {path: value for path, value in properties if not _MODELLED.fullmatch(path)}
-        found = Appearance(settings, concealment, href and unquote(href).rstrip("/"), unmodelled)
+        address = href and _CONTENTS_BOOKMARK.sub("#_Toc", unquote(href).rstrip("/"))
+        found = Appearance(settings, concealment, address, unmodelled)
         return self._interned.setdefault(repr(found), found)
 
     def _setting(self, own: Element, style_id: str | None, tag: str) -> bool | str | None:
@@ -136,7 +142,7 @@ class AppearanceResolver:
             return self._styles.typeface(explicit) or inherited
         if tag in _VALUED:
             text = explicit.get(W + "val", inherited)
-            return None if text in ("none", "baseline") else text
+            return None if text == "none" else text
         return wml.is_on(explicit)
 
     def _fill(self, xml: str, style_id: str | None = None) -> str | None:

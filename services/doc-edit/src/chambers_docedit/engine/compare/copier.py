@@ -8,14 +8,11 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.schema import HREF
 from chambers_docedit.engine.planner.text.new_text import is_range_mark
-from chambers_word.display.fields import find_fields
+from chambers_word.display.fields import PAGE_FIELDS, PAGE_NUMBER, find_fields
 from chambers_word.document.text import spans_between, text_of, with_offsets
 from chambers_word.formatting.definitions import NO_LIST, new_list_id
 from chambers_word.markup.wml import R_NS, parse_element, remove_children, to_xml
 from chambers_word.tree import Attrs, Marks, Node, Span, accepted_text, merge_attrs
-
-_PAGE_FIELDS = ("PAGE", "NUMPAGES", "SECTIONPAGES")
-_MAX_PAGE_NUMBER_LENGTH = 12
 
 
 def is_portable(span: Span) -> bool:
@@ -26,12 +23,9 @@ def is_portable(span: Span) -> bool:
 def find_page_fields(spans: Sequence[Span]) -> Iterator[tuple[str, range]]:
     """Yields the keyword of each field that Word fills with a page number, and the indexes of its spans."""
     for field in find_fields(spans):
-        if field.name in _PAGE_FIELDS:
+        if field.name in PAGE_FIELDS:
             is_locked = (begin := spans[field.start].atom) and "fldLock" in begin.xml
-            if (
-                not is_locked
-                and len(accepted_text(spans[field.start : field.end])) <= _MAX_PAGE_NUMBER_LENGTH
-            ):
+            if not is_locked and PAGE_NUMBER.fullmatch(accepted_text(spans[field.start : field.end])):
                 yield field.name, range(field.start, field.end + 1)
 
 

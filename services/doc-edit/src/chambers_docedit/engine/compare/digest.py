@@ -6,7 +6,7 @@ thing: styles are applied, prefixes are resolved, and a relationship stands for 
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache, cached_property
 from hashlib import sha256
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from chambers_word.formatting.definitions import Definitions, ListPosition
 from chambers_word.markup import wml
 from chambers_word.markup.revisions import REVISION_TAGS
 from chambers_word.markup.wml import Element, R, W
-from chambers_word.opc.package import Package
+from chambers_word.opc.bound_data import BoundData
 
 Properties = dict[str, str]
 """Values by their path in the XML, such as `/spacing@before`."""
@@ -61,8 +61,6 @@ _DRAWN_TEXT = etree.XPath(".//*[local-name()='t']/text() | .//*[local-name()='te
 _LABEL_DEFAULTS = {"suff": "tab", "lvlJc": "left"}
 _FIELD_NAMES = {"creator": "author", "description": "comments", "lastModifiedBy": "lastSavedBy"}
 _ADDRESS = re.compile(r"HYPERLINK\s+(\S+)")
-_SIMPLE_PATH = re.compile(r"(?:/@?[\w.:-]+(?:\[[0-9]+\])?)+")
-_PREFIX = re.compile(r"""xmlns:(\w+)=['"]([^'"]+)""")
 
 
 class Digest(NamedTuple):
@@ -82,6 +80,7 @@ class Digester:
         self._package = package = definitions.package
         self._styles = definitions.styles
         self._definitions = definitions
+        self._data = BoundData(package)
         self._targets: dict[str, tuple[str, str]] = {}
         self._links = cache(lambda part: {each.id: each for each in package.relationships(part)})
         self._cache: dict[tuple[object, ...], Properties] = {}
@@ -99,7 +98,7 @@ class Digester:
         properties = self.flatten(element, part, sources)
         layout = _hash(tag, properties) if properties or _NAMES.get(tag) == "break" else ""
         if tag in _NAMES:
-            content = words = self._bound_text(element) or words
+            content = words = self._data.all_values(element) or words
             if _NAMES[tag] == _PICTURE:
                 # Its words may be a description, which does not print.
                 content = _PICTURE + "".join(dict.fromkeys(_DRAWN_TEXT(element)))
@@ -195,7 +194,7 @@ class Digester:
         """The values that a field can fetch, by their names in capitals."""
         variables = self._related_root("settings").iter(W + "docVar")
         found = {each.get(W + "name", "").upper(): each.get(W + "val", "") for each in variables}
-        for root in self._data:
+        for root in self._data.roots.values():
             for each in root.iterchildren("*") if _local_name(root.tag).endswith("roperties") else ():
                 name = each.get("name") or _local_name(each.tag)
                 found[_FIELD_NAMES.get(name, name).upper()] = "".join(map(str, each.itertext()))
@@ -257,32 +256,6 @@ class Digester:
         except ChambersError:
             return None
         return root if root is not None and "/drawingml/" in str(root.tag) else None
-
-    def _bound_text(self, control: Element) -> str:
-        """Returns the data that Word puts in a content control when it opens the file."""
-        binding = control.find(f"{W}sdtPr/{{*}}dataBinding")
-        if binding is None or not _SIMPLE_PATH.fullmatch(path := binding.get(W + "xpath", "")):
-            return ""
-        prefixes = dict(_PREFIX.findall(binding.get(W + "prefixMappings", "")))
-        try:
-            return "".join(str(each.xpath(f"string({path})", namespaces=prefixes)) for each in self._data)
-        except etree.XPathError:
-            return ""
-
-    @cached_property
-    def _data(self) -> list[Element]:
-        package = self._package
-        properties = (each.target for each in package.relationships("") if "roperties" in each.kind)
-        names = (*package.related(package.main, "customXml"), *filter(package.__contains__, properties))
-        return list(_parse_valid(package, names))
-
-
-def _parse_valid(package: Package, names: Iterable[str]) -> Iterator[Element]:
-    for name in names:
-        try:
-            yield package.xml(name)
-        except ChambersError:
-            continue
 
 
 def _walk(element: Element, path: str) -> Iterator[tuple[str, Element]]:
