@@ -197,6 +197,11 @@ def test_recognised_text_is_hidden_where_it_is_blacked_out_or_a_typed_page_is_bl
         (picture("600 0 0 240 0 0"), "", True),
         (picture("50 0 0 50 0 0"), "\n[picture]", False),
         ("100 100 80 12 re f", BLACK_BOX, False),
+        (
+            "60 99 m 68 99 l 68 107 m 60 107 l 60 99 m 60 107 l 68 99 m 68 107 l S",
+            "\n[empty box or bar]",
+            False,
+        ),
         ("60 600 8 8 re S", "\n[empty box or bar]", False),
         ("0.8 g 100 100 20 60 re 130 100 20 90 re f", "\n[empty box or bar]", False),
         ("0.6 G 20 w 100 100 m 100 160 l S", "\n[empty box or bar]", False),

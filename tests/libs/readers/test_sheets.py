@@ -199,7 +199,7 @@ def read_zip(name, parts):
 
 
 def test_an_ods_file_reads_as_it_is_shown():
-    content = """<root>
+    content = """<root xmlns="x">
         <style name="gone"><text-properties text-line-through-style="solid"/></style>
         <style name="child" parent-style-name="gone"/>
         <style name="run"><text-properties text-line-through-type="single"/></style>

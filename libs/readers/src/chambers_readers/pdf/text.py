@@ -67,13 +67,13 @@ class PageText:
 
     def has_empty_shape(self) -> bool:
         """Such as a tick box or a chart's bar. A shape with text in it is only a border or a background."""
-        if not self._objects.shapes:
+        if not (shapes := [*self._objects.shapes, *_find_squares(self._objects.lines)]):
             return False
         texts = _BoxIndex((each.box, each) for each in self._objects.texts if each.box.area > 0)
         # A tick box can lie in a gap between the words of one text object.
         return not all(
             self.within(box) if box.area < _TICK_BOX_POINTS**2 else texts.overlapping(box.inner)
-            for box in self._objects.shapes
+            for box in shapes
         )
 
     def spans(self) -> list[PassageSpan]:
@@ -315,6 +315,16 @@ class _BoxIndex(Generic[T]):
         return range(
             int(max(box.bottom, -15_000) // _BAND_POINTS), int(min(box.top, 15_000) // _BAND_POINTS) + 1
         )
+
+
+def _find_squares(lines: Iterable[Line]) -> Iterator[Box]:
+    """A tick box can be drawn as separate lines. Its two upright sides are enough to find it."""
+    upright = (Box.around(each) for each in lines if abs(each[0][0] - each[1][0]) < 1)
+    sides = sorted(upright, key=lambda box: (round(box.bottom), box.left))
+    for left, right in pairwise(sides):
+        width, height = right.left - left.left, left.top - left.bottom
+        if 4 < height < _TICK_BOX_POINTS and abs(width - height) < 2 and abs(left.top - right.top) < 1:
+            yield Box(left.left, left.bottom, right.left, left.top)
 
 
 def _find_raised(texts: Sequence[TextObject]) -> Iterator[TextObject]:

@@ -88,14 +88,20 @@ class OdsWorkbook:
                 style = self._styles.get(
                     own.get("style-name") or (column | row).get("default-cell-style-name"), {}
                 )
-                spans = list(self._content(cell, style))
-                if cell.find("{*}p") is None:
-                    spans += (
-                        PassageSpan(text, _state(style))
-                        for name, text in own.items()
-                        if name.endswith("value")
-                    )
-                is_folded = any(each.get("visibility", "visible") != "visible" for each in (row, column))
+                children = cell[:]
+                # Most cells are one paragraph with no formatting inside it, which is much faster to read.
+                if len(children) == 1 and str(children[0].tag).endswith("}p") and not len(children[0]):
+                    spans = [PassageSpan(clean_text(children[0].text or ""), _state(style))]
+                else:
+                    spans = list(self._content(cell, style))
+                    if cell.find("{*}p") is None:
+                        spans += (
+                            PassageSpan(own[name], _state(style)) for name in own if name.endswith("value")
+                        )
+                is_folded = (
+                    row.get("visibility", "visible") != "visible"
+                    or column.get("visibility", "visible") != "visible"
+                )
                 if is_folded or local_name(cell) == "covered-table-cell":
                     spans = hide(spans)
                 yield index + 1, maybe_struck(spans) if "may-be-struck" in style else spans

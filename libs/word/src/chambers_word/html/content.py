@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from sys import intern
 from xml.etree.ElementTree import Element, SubElement
 
 from lxml.html import defs
@@ -61,8 +62,9 @@ def _parse(source: str) -> Element:
         node, parent = pending.pop()
         while node:
             if node.is_element_node:
-                attributes = {name: value or "" for name, value in node.attributes.items()}
-                pending.append((node.first_child, SubElement(parent, str(node.tag), attributes)))
+                # Names and styles recur, and sharing them saves much of a large page's memory.
+                attributes = {intern(name): intern(value or "") for name, value in node.attributes.items()}
+                pending.append((node.first_child, SubElement(parent, intern(str(node.tag)), attributes)))
             elif node.is_text_node and len(parent):
                 parent[-1].tail = f"{parent[-1].tail or ''}{node.text_content}"
             elif node.is_text_node:
