@@ -28,7 +28,7 @@ class BlockContext(NamedTuple):
     tracked: tuple[Node, ...] = ()
     """The enclosing nodes that have suggestions of their own, innermost first."""
     unseen: bool = False
-    """In a hidden row, in a cell that is merged into another, or attached to a hidden `anchor`."""
+    """In a hidden row, in a cell that is merged into another, or in a note with a hidden `anchor` or none."""
     effects: frozenset[str] = frozenset()
     """What the table's style does to the text of this cell, as `run_effects` takes it."""
     anchor: Span | None = None
@@ -55,7 +55,7 @@ class BlockContexts:
             tracked: tuple[Node, ...] = (parent,) if parent.suggestions else ()
             part = part_of(self._document, parent)
             if parent.type == "doc" or part not in self.anchors:
-                return BlockContext(part, tracked=tracked)
+                return BlockContext(part, tracked=tracked, unseen=parent.type == "note")
             block, span = self.anchors[part]
             unseen = is_hidden(span.marks, styles, block.attrs.get("styleId"))
             return BlockContext(part, tracked=tracked, unseen=unseen, anchor=span)

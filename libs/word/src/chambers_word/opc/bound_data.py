@@ -12,7 +12,7 @@ from typing import Any
 from lxml import etree
 
 from chambers_core.errors import ChambersError
-from chambers_word.markup.wml import Element, W, find_child
+from chambers_word.markup.wml import Element, W
 from chambers_word.opc.package import Package, PackageDraft
 
 _BINDING = f"{W}sdtPr/{{*}}dataBinding"
@@ -29,13 +29,14 @@ class BoundData:
     def __init__(self, package: Package) -> None:
         self._package = package
 
-    def value(self, control: Element) -> str:
-        """The text of a plain-text control. Empty if it is of another type, or its data is missing."""
-        binding = control.find(_BINDING)
-        if binding is None or find_child(control, "sdtPr/text") is None:
-            return ""
-        root = self.roots.get(self._stores.get(binding.get(W + "storeItemID", "").upper(), ""))
-        return "" if root is None else _read_value(root, binding)
+    def value(self, control: Element) -> str | None:
+        """`None` if its data is missing. A binding that names no store takes the first that has the path."""
+        for binding in control.iterfind(_BINDING):
+            store = binding.get(W + "storeItemID", "").upper()
+            for name, root in self.roots.items():
+                if (not store or self._stores.get(store) == name) and _select(root, *_location(binding)):
+                    return _read_value(root, binding)
+        return None
 
     def all_values(self, control: Element) -> str:
         """Joins what every part has at the control's path, since Word tries them if its own is missing."""
@@ -83,10 +84,15 @@ def update_bound_data(draft: PackageDraft, stories: list[str]) -> None:
             draft.write(name, data)
 
 
+def stored_text(control: Element) -> str:
+    """With pending changes accepted, unless they delete it all, since other controls may share its data."""
+    return "".join(each.text or "" for each in [*control.iter(W + "t")] or control.iter(W + "delText"))
+
+
 def _bound_texts(package: Package | PackageDraft, stories: list[str]) -> dict[tuple[str, str], str]:
-    """Maps each binding's path and prefixes to its control's text, with pending changes accepted."""
+    """Maps each binding's path and prefixes to its control's text."""
     return {
-        _location(binding): "".join(text.text or "" for text in control.iter(W + "t"))
+        _location(binding): stored_text(control)
         for name in stories
         for control in package.xml(name).iter(W + "sdt")
         for binding in control.iterfind(_BINDING)

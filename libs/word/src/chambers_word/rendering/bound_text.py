@@ -1,26 +1,16 @@
 """Finds the value that Word puts in a content control that is bound to data (ECMA-376 Part 1, 17.5.2.6)."""
 
 import re
-from contextlib import suppress
 from functools import cached_property
 from html import unescape
 
-from lxml import etree
-
-from chambers_core.errors import ChambersError
 from chambers_word.document.text import normalise_spaces
 from chambers_word.markup.containers import check_box_characters, is_checked
 from chambers_word.markup.wml import Element, W, child_value, find_child
+from chambers_word.opc.bound_data import BoundData, stored_text
 from chambers_word.opc.package import Package
 from chambers_word.reading.story_reader import story_parts
 
-_PROPERTY_STORES = {
-    "core-properties": "{6C3C8BC8-F283-45AE-878A-BAB7291924A1}",
-    "extended-properties": "{6668398D-A668-4E3E-A5EB-62B293D839F1}",
-}
-_PREFIX = re.compile(r"""xmlns:([\w.-]+)=['"]([^'"]+)['"]""")
-# Word writes only such paths, and any other could take unbounded time.
-_PATH = re.compile(r"(?:/@?[\w.:-]+(?:\[[0-9]+\])?)+")
 _BINDING = f"{W}sdtPr/{{*}}dataBinding"
 _NOT_TEXT = ("{*}picture", "{*}repeatingSection", "{*}group", "{*}docPartObj", "{*}docPartList")
 _ISO_DAY = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -29,11 +19,11 @@ _RUN_TEXT = re.compile("<w:t(?: [^<>]*)?>([^<]*)|</w:p>|<w:(?:tab|br)/>")
 
 class BoundText:
     def __init__(self, package: Package) -> None:
-        self._package = package
+        self._package, self._data = package, BoundData(package)
 
     def replacement(self, control: Element, text: str) -> str | None:
         """What Word shows in place of `text` when it opens the file, or `None` if it keeps the text."""
-        properties, value = find_child(control, "sdtPr"), self._value(control)
+        properties, value = find_child(control, "sdtPr"), self._data.value(control)
         if properties is None or value is None or next(properties.iterchildren(*_NOT_TEXT), None) is not None:
             return None
         shown = _as_shown(control, properties, value, text)
@@ -43,41 +33,14 @@ class BoundText:
         is_followed = self._original_texts.get(_identity(control)) == {_letters(value)}
         return None if is_followed else normalise_spaces(shown)
 
-    def _value(self, control: Element) -> str | None:
-        if (binding := control.find(_BINDING)) is None or not _PATH.fullmatch(binding.get(W + "xpath", "")):
-            return None
-        path, store = binding.get(W + "xpath", ""), binding.get(W + "storeItemID", "").upper()
-        prefixes = dict(_PREFIX.findall(binding.get(W + "prefixMappings", "")))
-        # A binding that names no store takes the first that has the path.
-        for part in (part for key, part in self._stores.items() if store in (key, "")):
-            with suppress(ChambersError, etree.XPathError):
-                if (root := self._package.shared_xml(part)).xpath(path, namespaces=prefixes):
-                    return str(root.xpath(f"string({path})", namespaces=prefixes))
-        return None
-
     @cached_property
     def _original_texts(self) -> dict[tuple[str, ...], set[str]]:
         found: dict[tuple[str, ...], set[str]] = {}
         for _, part in story_parts(self._package):
             for control in self._package.shared_xml(part).iter(W + "sdt"):
                 if control.find(_BINDING) is not None:
-                    text = "".join(each.text or "" for each in control.iter(W + "t"))
-                    found.setdefault(_identity(control), set()).add(_letters(text))
+                    found.setdefault(_identity(control), set()).add(_letters(stored_text(control)))
         return found
-
-    @cached_property
-    def _stores(self) -> dict[str, str]:
-        """Maps each store's id to its part. A custom part may have no id, so its name is a key too."""
-        package = self._package
-        stores = {key: part for kind, key in _PROPERTY_STORES.items() for part in package.related("", kind)}
-        for part in package.related(package.main, "customXml"):
-            stores[part] = part
-            with suppress(ChambersError):
-                for properties in map(package.shared_xml, package.related(part, "customXmlProps")):
-                    stores |= {
-                        key.upper(): part for name, key in properties.items() if name.endswith("itemID")
-                    }
-        return stores
 
 
 def _as_shown(control: Element, properties: Element, value: str, text: str) -> str:

@@ -34,6 +34,7 @@ from chambers_word.tree import (
     accepted_text,
     find_suggestion,
     has_atoms,
+    original_text,
 )
 
 _BLANK_LINES = re.compile(r" ?\n[ \n]*")
@@ -71,10 +72,10 @@ class Displays:
         if spans and not has_atoms(spans):
             return spans, {}
         visible, shown = list(spans), self.of(node)
-        for at, (_, _, _, atom) in enumerate(spans):
-            if atom and atom.role == AtomRole.OPEN and "dataBinding" in atom.xml:
+        for at, span in enumerate(spans):
+            if (atom := span.atom) and "dataBinding" in atom.xml and atom.role == AtomRole.OPEN:
                 inside = _inside(spans, at)
-                if notice := self._stale_notice(atom.xml, accepted_text(inside)):
+                if notice := self._stale_notice(atom.xml, inside):
                     visible[at + 1 : at + 1 + len(inside)] = map(_hidden, inside)
                     shown = dict(sorted({**shown, at: notice}.items()))
         return visible, shown
@@ -144,8 +145,9 @@ class Displays:
         atom = block.spans[field.start].atom
         return field_display(field, parse_element(atom.xml if atom else "", "fldChar"))
 
-    def _stale_notice(self, xml: str, text: str) -> Spans:
+    def _stale_notice(self, xml: str, content: Sequence[Span]) -> Spans:
         """Word refills a bound control on opening the file, so the text that it stores may not be shown."""
+        text = accepted_text(content) or original_text(content)
         if (value := self._data.replacement(parse_element(xml, "sdt"), text)) is None:
             return []
         return [marker(f"[Word replaces the text that follows with{f': {value}' if value else ' nothing'}]")]
@@ -156,8 +158,8 @@ class Displays:
         found: dict[Node, Spans] = {}
         for control in sorted(self.document.bound_controls, key=self.document.position, reverse=True):
             blocks = list(control.blocks())
-            text = " ".join(accepted_text(each.spans) for each in blocks)
-            if blocks and (notice := self._stale_notice(control.attrs["word"], text)):
+            content = [span for each in blocks for span in each.spans]
+            if blocks and (notice := self._stale_notice(control.attrs["word"], content)):
                 found |= {each: notice if each is blocks[0] else [] for each in blocks}
         return found
 

@@ -6,7 +6,7 @@ from html import escape
 import pytest
 
 from chambers_core.passages import SpanState
-from chambers_docedit import Document
+from chambers_docedit import Document, compare
 from chambers_docedit.engine.views.pages import ReadOptions, render_page
 from tests.support.editing import Editor, delete, edit, insert
 from tests.support.word_displays import with_part
@@ -93,6 +93,13 @@ def test_a_decision_that_the_data_will_follow_leaves_nothing_stale(place):
     editor = Editor(bound(place(run("Acme") + revision("ins", run(" Ltd")), BINDING), "Acme Ltd"))
     editor.reject()
     assert NOTICE not in editor.document.read() + Document(editor.export()).read()
+
+
+def test_a_pending_deletion_of_one_control_leaves_the_data_for_the_others():
+    name = control(run("Acme"), BINDING)
+    redline = compare(*(bound(p(name) + p("By ", each, " today"), "Acme") for each in (name, ""))).redline
+    assert b"<b>Acme</b>" in unzip_parts(redline)["word/extra.dat"]
+    assert NOTICE not in Document(redline).read()
 
 
 @everywhere

@@ -305,3 +305,8 @@ def test_any_mixture_of_elements_can_be_read():
         data = zip_parts(unzip_parts(docx("")) | {"word/document.xml": etree.tostring(root)})
         assert rendered(markdown_passages(WordFile(data))).strip() == markdown(data)
         assert Document(data).read("map")
+
+
+def test_a_note_that_nothing_cites_is_hidden():
+    notes = tag("footnote", p("Cited"), id=1) + tag("footnote", p("Left behind"), id=2)
+    assert texts_in(SpanState.HIDDEN, docx(p("Pay", note_reference()), footnotes=notes)) == "Left behind"
