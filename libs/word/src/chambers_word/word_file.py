@@ -15,6 +15,7 @@ from chambers_word.opc.unused import remove_previews, remove_unused
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.story_reader import StoryReader
 from chambers_word.tree import BODY, DEFINITIONS, Node, Span, Stories, Suggestion, map_nodes
+from chambers_word.writing.sections import keep_inherited_headers
 from chambers_word.writing.story_writer import StoryWriter
 from chambers_word.writing.unique_ids import replace_repeated_ids
 
@@ -75,7 +76,9 @@ class WordFile:
             explanations = model.find_explanations(node for each in stories.values() for node in each.walk())
             stories, comments = model.add_internal_comments(stories, comments, self.comments, explanations)
         if comments or self.comments:
-            wanted = comments if with_internal else model.external_comments(comments, self.comments)
+            wanted = comments
+            if not with_internal:
+                wanted = model.anchored_comments(stories, model.external_comments(comments, self.comments))
             stories = model.sync_comment_markers(stories, wanted, self.comments)
             save_comments(draft, wanted, self.comments)
         new_definitions = self.definitions.new_definitions()
@@ -93,6 +96,8 @@ class WordFile:
         replace_repeated_ids(writer.built, roots)
         for part in changed.values():
             draft.write(part.name, part.serialize())
+        if self.package.main in changed:
+            keep_inherited_headers(draft, stories[BODY], self._reader.originals)
         new_definitions.save(draft)
         if draft.is_changed():
             remove_previews(draft)

@@ -140,6 +140,19 @@ def find_anchors(stories: Stories, comments: Comments) -> dict[str, CommentAncho
     return found
 
 
+def anchored_comments(stories: Stories, comments: Comments) -> Comments:
+    """Leaves out each thread that has no anchor, which neither Word nor a read shows."""
+    threads = {key: each.get("replyTo", key) for key, each in comments.items()}
+    shown = {threads[key] for key in find_anchors(stories, comments)}
+    if not shown.issuperset(threads.values()):
+        # Word also shows a comment inside XML that the tree does not model, such as an equation.
+        for node in (each for story in stories.values() for each in story.walk()):
+            for xml in (node.attrs.get("word", ""), *(span.atom.xml for span in node.spans if span.atom)):
+                ids = (key for _, end, key in MARKER.findall(xml) if end == "Reference")
+                shown.update(map(threads.get, ids))
+    return {key: each for key, each in comments.items() if threads[key] in shown}
+
+
 def sync_comment_markers(stories: Stories, wanted: Comments, in_file: Comments) -> Stories:
     """Returns the stories with markers for the `wanted` comments, and no trace of any others."""
     return tree.map_nodes(stories, _MarkerWriter(stories, wanted, in_file).rewrite)

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Iterable, Mapping
-from copy import copy
 from itertools import chain, count
 
 from chambers_word.markup.wml import Element, R, W, new_element, parse_element
@@ -24,34 +23,15 @@ def add_empty_parts(package: Package, headers: Mapping[str, int], notes: Iterabl
     return draft.save()
 
 
-def link_inherited_headers(package: Package) -> bytes:
-    """Makes each section name the headers and footers that it inherits, which prints the same.
-
-    Otherwise it would lose them when the deletion of an earlier section's break is accepted.
-    """
-    draft, main = package.draft(), package.xml(package.main)
-    inherited: dict[tuple[str, str | None], Element] = {}
-    added = False
-    for section in _sections(main):
-        references = section.iterchildren(W + "headerReference", W + "footerReference")
-        own = {(str(each.tag), each.get(W + "type")): each for each in references}
-        missing = [copy(each) for key, each in inherited.items() if key not in own]
-        section[:0], added = missing, added or bool(missing)
-        inherited |= own
-    if added:
-        draft.write(package.main, draft.serialize(main))
-    return draft.save()
-
-
-def _sections(main: Element) -> list[Element]:
+def find_sections(main: Element) -> list[Element]:
     return [each for each in main.iter(W + "sectPr") if not list(each.iterancestors(W + "sectPrChange"))]
 
 
 def _add_reference(main: Element, kind: str, number: int, link: str) -> None:
-    if not _sections(main):
+    if not find_sections(main):
         main[-1].append(new_element("sectPr"))
     # A later section would inherit it, but the redline may delete the break that ends an earlier one.
-    sections, tag = _sections(main), f"{kind}Reference"
+    sections, tag = find_sections(main), f"{kind}Reference"
     for section in sections[min(number, len(sections)) - 1 :]:
         section[:] = [each for each in section if (each.tag, each.get(W + "type")) != (W + tag, "default")]
         section.insert(0, reference := new_element(tag, type="default"))

@@ -23,6 +23,7 @@ from chambers_word.markup.wml import Element, W, parse_element, parse_fragment
 from chambers_word.reading.story_reader import story_parts
 from chambers_word.rendering.bound_text import BoundText
 from chambers_word.rendering.classifier import SpanClassifier
+from chambers_word.scrub.legibility import Legibility
 from chambers_word.tree import (
     DEFINITIONS,
     OBJECT_CHAR,
@@ -53,6 +54,7 @@ class Displays:
         self._found: dict[Node, dict[int, Spans]] = {}
         self._chunks: dict[str, Spans] = {}
         self._data = BoundText(self._package)
+        self._legibility = Legibility(document)
 
     def of(self, node: Node) -> dict[int, Spans]:
         """By the index of the atom's span, or of a field's first span. An opaque block's is at 0."""
@@ -64,8 +66,10 @@ class Displays:
         return self._found[node]
 
     def content(self, node: Node) -> tuple[Sequence[Span], dict[int, Spans]]:
-        """Its spans as Word shows them, and what displays at each index. Stale bound text is hidden."""
-        spans = node.spans
+        """Its spans as shown, and what displays at each index. Stale or illegible text is hidden."""
+        spans: Sequence[Span] = node.spans
+        if illegible := set(self._legibility.illegible(node)):
+            spans = [_hidden(span) if at in illegible else span for at, span in enumerate(spans)]
         if self.document.bound_controls and node in self._stale_blocks:
             shown = {0: self._stale_blocks[node]} | {at + 1: each for at, each in self.of(node).items()}
             return [_STAND_IN, *map(_hidden, spans)], {at: each for at, each in shown.items() if each}

@@ -111,7 +111,7 @@ class VisibilityChecker:
         for table in story.iter(W + "tbl"):
             self._read_table_formats(table)
         runs = (run for run in story.iter(W + "r") if run.find(W + "t") is not None)
-        for (paragraph, kind), group in groupby(runs, self._classify):
+        for (paragraph, kind), group in groupby(runs, self.classify):
             if kind and paragraph is not None:
                 text = "".join(each.text or "" for run in group for each in run.iterchildren(W + "t"))
                 if text.strip():
@@ -131,7 +131,7 @@ class VisibilityChecker:
             regions.sort(key=lambda each: -names.index(each.get(W + "type", "")))
             self._table_formats[cell] = regions + whole
 
-    def _classify(self, run: Element) -> tuple[Element | None, str | None]:
+    def classify(self, run: Element) -> tuple[Element | None, str | None]:
         paragraph = next(run.iterancestors(W + "p"), None)
         of_paragraph = self._styles.chain(wml.child_value(paragraph, "pPr/pStyle"))
         of_character = self._styles.chain(wml.child_value(run, "rPr/rStyle"), "character")

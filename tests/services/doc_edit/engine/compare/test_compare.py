@@ -455,3 +455,16 @@ def test_text_that_a_table_style_strikes_is_a_change():
     styles = (tag("style", tag("rPr", each), type="table", styleId="T") for each in ("", tag("strike")))
     found = exact(*(docx(body, styles=each) for each in styles))
     assert [each.description for each in found.changes] == ["now struck through"]
+
+
+@pytest.mark.parametrize("effect", ["strike", "vanish"])
+@pytest.mark.parametrize("name", ["ruby text", "equation"])
+def test_text_cancelled_inside_ruby_or_an_equation_is_not_layout(name, effect):
+    def file(properties):
+        ruby = tag("r", tag("ruby", tag("rt", run("not", properties)) + tag("rubyBase", run("due"))))
+        math = 'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"'
+        equation = f"<m:oMath {math}><m:r>{tag('rPr', properties)}<m:t>2</m:t></m:r></m:oMath>"
+        return docx(p("Pay", equation if name == "equation" else ruby))
+
+    found = compare(file(""), file(tag(effect)))
+    assert found.changes or [each for each in found.not_shown if not each.startswith("layout")]

@@ -15,7 +15,17 @@ from tests.support.ooxml_parts import (
 )
 from tests.support.word_checks import unused_content
 from tests.support.word_files import docx, run, unzip_parts, zip_parts
-from tests.support.word_markup import control, note_reference, p, revision, tag
+from tests.support.word_markup import (
+    code,
+    comment,
+    comment_range,
+    control,
+    field,
+    note_reference,
+    p,
+    revision,
+    tag,
+)
 
 GLOSSARY = "word/glossary/document.xml"
 WORD = f'xmlns:w="{OOXML}/wordprocessingml/2006/main"'
@@ -72,7 +82,7 @@ def link_field(track):
 
 def header(track):
     section = tag("sectPr", '<w:headerReference w:type="default" r:id="it"/>')
-    file = docx(p(track(run("Cover")), mark=track(""), last=section) + p("Pay"))
+    file = docx(p(track(run("Cover")), mark=track(""), last=section) + p("Pay"), header=p("Own"))
     xml = f'<w:hdr xmlns:w="{OOXML}/wordprocessingml/2006/main">{p("secret")}</w:hdr>'
     return with_part(file, "it", "header", "word/header9.xml", xml)
 
@@ -222,3 +232,66 @@ def test_custom_xml_that_is_damaged_does_not_stop_a_save():
     document = Document(file)
     document.reject()
     assert holding(document.save(), "secret") == set()
+
+
+def rejected(file):
+    editor = Editor(file)
+    editor.reject()
+    return editor.export()
+
+
+def test_a_comment_goes_out_only_with_an_anchor():
+    document = Document(file := docx(p("Pay"), comments=comment(p("secret"))))
+    assert (holding(document.save(), "secret"), document.save(with_internal=True)) == (set(), file)
+    ruby = tag("r", tag("ruby", tag("rubyBase", comment_range("Pay"))))
+    assert holding(Document(docx(p(ruby), comments=comment(p("Why?")))).save(), "Why?")
+
+
+@pytest.mark.parametrize("older", ["", run("rent")])
+def test_a_comment_goes_with_a_rejected_insertion_unless_it_covers_older_text(older):
+    body = tag("commentRangeStart", id=1) + older
+    body += revision("ins", comment_range("more").replace(tag("commentRangeStart", id=1), ""))
+    saved = rejected(docx(p("Pay", body), comments=comment(p("Why?"))))
+    assert bool(holding(saved, "Why?")) == bool(holding(saved, "commentRange")) == bool(older)
+
+
+START, END = tag("bookmarkStart", id=7, name="secret"), tag("bookmarkEnd", id=7)
+INSERTED = revision("ins", START + run("more") + END)
+
+
+@pytest.mark.parametrize(
+    ("content", "kept"),
+    [
+        (INSERTED, False),
+        (INSERTED + revision("ins", field("REF secret", "more")), False),
+        (INSERTED + field(code("REF Sec") + code("ret"), "more"), True),
+        (INSERTED + tag("fldSimple", run("1"), instr="PAGEREF secret"), True),
+        (INSERTED + tag("hyperlink", run("see"), anchor="secret"), True),
+        (START + revision("ins", run("more")) + END, True),
+        (revision("ins", START + run("more")) + run("older") + END, True),
+    ],
+)
+def test_an_inserted_bookmark_goes_with_its_text_unless_it_is_cited(content, kept):
+    saved = rejected(docx(p("Pay", content)))
+    assert bool(holding(saved, "bookmarkStart")) == bool(holding(saved, "bookmarkEnd")) == kept
+
+
+@pytest.mark.parametrize("name", ["smartTag", "customXml"])
+@pytest.mark.parametrize("older", ["", run("rent")])
+def test_a_tag_goes_with_the_last_of_its_text(name, older):
+    inner = tag(name, older + revision("ins", run("more")), element="secret")
+    assert bool(holding(rejected(docx(p("Pay", tag(name, inner, element="secret")))), "secret")) == bool(
+        older
+    )
+
+
+@pytest.mark.parametrize(("change", "discard"), [("ins", "reject"), ("del", "accept")])
+@pytest.mark.parametrize("later", ["", tag("sectPr", tag("titlePg"))])
+def test_a_header_outlives_the_break_from_which_it_was_inherited(change, discard, later):
+    section = tag("sectPr", '<w:headerReference w:type="default" r:id="it"/>')
+    file = docx(p("Cover", mark=revision(change), last=section) + p("Pay", last=later) + p("End"))
+    editor = Editor(with_part(file, "it", "header", "word/h.xml", f"<w:hdr {WORD}>{p('Draft')}</w:hdr>"))
+    getattr(editor, discard)()
+    main = unzip_parts(saved := editor.export())[MAIN]
+    assert (holding(saved, "Draft"), main.count(b"<w:headerReference")) == ({"word/h.xml"}, 1)
+    assert b"headerReference" in main.split(b"<w:sectPr")[1]

@@ -31,8 +31,9 @@ END = p("End")
 
 
 def with_parts(body):
-    """An export leaves out a note that nothing cites."""
-    return docx(body, **PARTS | ({} if "footnoteReference" in body else {"footnotes": None}))
+    """An export leaves out a note or a comment that nothing cites."""
+    unused = {f"{kind}s": None for kind in ("footnote", "comment") if f"{kind}Reference" not in body}
+    return docx(body, **PARTS | unused)
 
 
 def assert_redlines(before, after, *commands):

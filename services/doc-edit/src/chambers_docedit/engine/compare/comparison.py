@@ -14,7 +14,7 @@ from chambers_docedit.engine.planner.blocks.templates import empty_paragraph
 from chambers_docedit.engine.planner.request import check_author_name, revision_date
 from chambers_word.document.proposals import Proposal, SuggestionRange, all_proposals, join_phrases
 from chambers_word.markup.wml import parse_int
-from chambers_word.opc.part_matching import add_empty_parts, link_inherited_headers
+from chambers_word.opc.part_matching import add_empty_parts
 from chambers_word.tree import BODY, Node, find_suggestion
 
 DEFAULT_AUTHOR = "Comparison"
@@ -53,9 +53,6 @@ def compare_files(first: bytes, second: bytes, author: str = DEFAULT_AUTHOR) -> 
     old, new = Version(first, interned), Version(second, interned)
     if (completed := _with_missing_parts(old, new)) is not None:
         old = Version(first := completed, interned)
-    has_fewer_sections = len(set(new.sections.values())) < len(set(old.sections.values()))
-    if has_fewer_sections and (linked := link_inherited_headers(old.file.package)) != first:
-        old = Version(first := linked, interned)
     theirs = _new_suggestions(new.pending, old.pending)
     changes, not_shown = _build_redline(old, new, author)
     untracked = changes

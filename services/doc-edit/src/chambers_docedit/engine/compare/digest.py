@@ -15,6 +15,7 @@ from lxml import etree
 
 from chambers_core.errors import ChambersError
 from chambers_word.formatting.definitions import Definitions, ListPosition
+from chambers_word.formatting.runs import read_marks, run_effects
 from chambers_word.markup import wml
 from chambers_word.markup.revisions import REVISION_TAGS
 from chambers_word.markup.wml import Element, R, W
@@ -102,10 +103,22 @@ class Digester:
             if _NAMES[tag] == _PICTURE:
                 # Its words may be a description, which does not print.
                 content = _PICTURE + "".join(dict.fromkeys(_DRAWN_TEXT(element)))
+            elif _NAMES[tag] in ("equation", "ruby text"):
+                content += "".join(self._cancelled_text(element))
             return Digest(_NAMES[tag], words, content + "".join(sorted(sources)), layout)
         is_plain_wrapper = tag in ("smartTag", "customXml", "hyperlink", "footnoteRef", "endnoteRef")
         name = "embedded document" if tag == "altChunk" else f"“{tag}” element"
         return Digest(name, words, "" if is_plain_wrapper else _hash(tag, properties), layout)
+
+    def _cancelled_text(self, element: Element) -> Iterator[str]:
+        """Yields each hidden or struck character with its place, however the runs are split."""
+        at = 0
+        for run in element.iter("{*}r"):
+            own = wml.find_child(run, "rPr")
+            marks = {} if own is None else read_marks(wml.to_xml(own))
+            effects = sorted(run_effects(marks, self._styles, None) & {"hidden", "strike"})
+            start, at = at, at + sum(len(each.text or "") for each in run.iterchildren("{*}t"))
+            yield from (f"{each}{effects}" for each in range(start, at) if effects)
 
     def flatten(self, root: Element | None, part: str = "", sources: set[str] | None = None) -> Properties:
         """Returns all that may print. Adds the content of each part that it refers to to `sources`."""

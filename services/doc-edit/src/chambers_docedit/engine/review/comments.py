@@ -56,6 +56,7 @@ def comment_steps(
     """Returns the steps that update comments and recommendations after a decision.
 
     A comment in the group of a rejected change is deleted, because it describes text that is not there.
+    So is one that was inserted with all of its text, as in Word.
     """
     steps: list[Step] = [
         SetEntry(RECOMMENDATIONS, key, None) for key in resolution.ids if key in document.recommendations
@@ -65,9 +66,22 @@ def comment_steps(
     rejected = resolution.ids - resolution.accepted
     comments = document.comments
     grouped = {key for key in comments if rejected & {key, *comments[key].get("group", ())}}
+    grouped |= _inserted_comments(document, resolution)
     deleted = grouped - with_other_replies(document, grouped)
     moved = (each for each in _reanchor_threads(document, removed, successors) if each.key not in deleted)
     return [*steps, *_delete_comments(document, deleted), *moved]
+
+
+def _inserted_comments(document: EditableDocument, resolution: Resolution) -> set[str]:
+    """The comments whose reference, and all of whose text, is in a rejected insertion."""
+    spans = (span for node in document.suggestion_nodes(*resolution.ids) for span in node.spans)
+    markers = (span_marker(span) for span in spans if span.is_anchor and resolution.rejects_imported(span))
+    ids = {each.id for each in markers if each and each.end == "Reference"} & document.comments.keys()
+    for block in document.blocks() if ids else ():
+        for span in block.spans:
+            if not (span.is_anchor or resolution.rejects_imported(span)):
+                ids -= {name.removeprefix(COMMENT_MARK_PREFIX) for name in span.marks}
+    return ids
 
 
 def with_other_replies(document: EditableDocument, ids: Set[str]) -> set[str]:

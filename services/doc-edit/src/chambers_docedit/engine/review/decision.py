@@ -10,6 +10,7 @@ from chambers_docedit.engine.model.atoms import attached_nodes
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.moves import pair_moved_blocks, transfer_markers
 from chambers_docedit.engine.model.steps import BlockChange, DocumentChange
+from chambers_docedit.engine.review.bookmarks import discarded_bookmarks
 from chambers_docedit.engine.review.cards import card_hash
 from chambers_docedit.engine.review.comments import comment_steps
 from chambers_docedit.engine.review.dependencies import DependencyGraph
@@ -19,6 +20,7 @@ from chambers_word.document.labels import joined_format_source
 from chambers_word.document.proposals import Proposal, all_proposals, recommendation_on
 from chambers_word.document.text import length_of, with_offsets
 from chambers_word.markup.containers import clear_placeholder
+from chambers_word.markup.revisions import span_marker
 from chambers_word.tree import (
     PARAGRAPH_MARK,
     AtomRole,
@@ -135,6 +137,7 @@ class _StepBuilder:
     def __init__(self, document: EditableDocument, resolution: Resolution) -> None:
         self._document = document
         self._resolution = resolution
+        self._bookmarks = discarded_bookmarks(document, resolution)
         self._steps: list[steps.Step] = []
         self._spans: dict[Node, list[Span]] = {}
         self._states: dict[Node, tuple[Attrs, tuple[Suggestion, ...]]] = {}
@@ -173,6 +176,8 @@ class _StepBuilder:
 
     def _decide_text(self, block: Node) -> None:
         after = self._resolution.resolve_spans(block.spans)
+        if self._bookmarks:
+            after = [None if span and span_marker(span) in self._bookmarks else span for span in after]
         self._spans[block] = list(filter(None, after))
         for (at, old), new in zip(with_offsets(block.spans), after, strict=True):
             if new is None:

@@ -1,5 +1,6 @@
 """Works out what accepting or rejecting a set of suggestions does to one span or one node."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from chambers_word.tree import (
     refresh_suggestion_text,
 )
 
+_TAG = re.compile(r"<\w+:(?:smartTag|customXml)\b")
+
 
 @dataclass(frozen=True)
 class Resolution:
@@ -35,6 +38,11 @@ class Resolution:
                 return each
         return None
 
+    def rejects_imported(self, span: Span) -> bool:
+        """Whether the span is in a rejected insertion that came in a Word file, and is not a move."""
+        removal = self.removal(span)
+        return removal is not None and removal.kind == "insert" and removal.imported and not removal.moved
+
     def keeps_insertion(self, span: Span) -> bool:
         """Whether the span is an accepted insertion that was made in Chambers, and is not a move."""
         return any(
@@ -46,6 +54,7 @@ class Resolution:
         """Returns each span as it is after the decision, or `None` if it is removed."""
         after = list(_repair_fields(spans, [self._resolve_span(span) for span in spans]))
         self._clear_placeholders(spans, after)
+        self._remove_emptied_tags(spans, after)
         lost = (span for span, kept in zip(spans, after, strict=True) if kept is None)
         # Another suggestion that loses some of its text here must not count as disturbed.
         if shortened := {each.id for span in lost for each in span.suggestions} - self.ids:
@@ -93,6 +102,24 @@ class Resolution:
                     if (opening := after[start]) and opening.atom:
                         atom = opening.atom._replace(xml=clear_placeholder(opening.atom.xml))
                         after[start] = opening._replace(atom=atom)
+
+    def _remove_emptied_tags(self, before: Sequence[Span], after: list[Span | None]) -> None:
+        """The attributes of a smart tag or a custom XML element describe its text, and may repeat it."""
+        opened: list[int] = []
+        for at, span in enumerate(before):
+            role = span.atom and span.atom.role
+            if role == AtomRole.OPEN:
+                opened.append(at)
+            elif role == AtomRole.CLOSE and opened:
+                opening = after[start := opened.pop()]
+                if (
+                    opening
+                    and opening.atom
+                    and _TAG.match(opening.atom.xml)
+                    and all(each is None or each.is_anchor for each in after[start + 1 : at])
+                    and any(map(self.rejects_imported, before[start + 1 : at]))
+                ):
+                    after[start] = after[at] = None
 
     def _resolve_span(self, span: Span) -> Span | None:
         if not self._decided(span):
