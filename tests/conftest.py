@@ -6,6 +6,7 @@ from zlib import crc32
 import pytest
 from hypothesis import settings
 
+from chambers_core.tuning import tune_garbage_collector
 from chambers_ops.keys import LocalKeys
 from tests.support.messages_api import MessagesApi
 from tests.support.postgres import either_database, postgres  # noqa: F401
@@ -23,6 +24,9 @@ pytest.register_assert_rewrite(
 # The same cases on every run, and no deadline for a busy machine to miss.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Many tests run the services and the engine in this process, so it needs the settings that they run with.
+tune_garbage_collector()
 
 # A developer's own settings must not reach the services under test.
 for name in [name for name in os.environ if name.startswith("CHAMBERS_")]:

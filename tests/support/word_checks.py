@@ -33,9 +33,11 @@ _AS_TEXT = {W + "tab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen"
 def outline(data: bytes, decide: Decision | None = None) -> dict[str, list[str]]:
     """Returns each story part as indented lines, which are equal if the content and formatting are.
 
-    It ignores how runs are split, revision ids and rsids, and proofing and page-break hints.
+    It ignores how runs are split, revision ids and rsids, proofing and page-break hints, and any header that
+    no section uses, since an export removes that.
     """
-    return {name: list(_block_lines(root, "")) for name, root in _stories(data, decide).items()}
+    stories, unused = _stories(data, decide), unused_content(data)
+    return {name: list(_block_lines(root, "")) for name, root in stories.items() if name not in unused}
 
 
 def outline_as_expected(data: bytes, decide: Decision | None = None) -> dict[str, list[str]]:

@@ -17,6 +17,7 @@ HIDDEN = {
         "Explain",
         "ListAudit",
         "CheckMatters",
+        "CheckTicket",
         "OpenGrant",
         "RenewGrant",
         "OpenOwnGrant",

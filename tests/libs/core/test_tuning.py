@@ -6,6 +6,7 @@ import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, nullcontext
+from functools import partial
 
 from chambers_core import serving, tuning
 from chambers_core.concurrency.background import background_tasks
@@ -76,7 +77,9 @@ async def test_a_service_frees_cycles_periodically(monkeypatch):
             await eventually(lambda: reference() is None)
 
 
-async def test_a_worker_process_is_tuned_and_its_parent_is_not():
+async def test_a_worker_process_is_tuned_and_its_parent_is_not(request):
+    request.addfinalizer(partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(700, 10, 10)
     with closing(ProcessPool(1)) as pool:
         assert await pool.run(gc.get_threshold) == (10_000, 1, 1_000) != gc.get_threshold()
         assert await pool.run(gc.isenabled)

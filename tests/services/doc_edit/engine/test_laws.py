@@ -3,6 +3,7 @@ from random import Random
 import pytest
 
 from chambers_docedit import Status
+from chambers_word.opc.unused import without_unused
 from tests.support import scenarios
 from tests.support.corpus import corpus_files
 from tests.support.editing import ReplicaEditor
@@ -27,7 +28,8 @@ def test_the_laws_hold_on_generated_documents(seed):
 @pytest.mark.parametrize("path", corpus_files("contracts"))
 @pytest.mark.sampled(3)
 def test_the_laws_hold_on_real_contracts(path):
-    editor = ReplicaEditor(path.read_bytes())
+    # One contract has a header that no section uses, and an export removes it.
+    editor = ReplicaEditor(without_unused(path.read_bytes()))
     results = send_and_check_laws(editor, scenarios.batch(Random(path.name), editor, 15))
     assert Status.APPLIED in {result.status for result in results}
 
