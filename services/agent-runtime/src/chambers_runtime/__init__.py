@@ -14,7 +14,7 @@ from chambers_runtime.framework.definition import (
 from chambers_runtime.framework.hooks import Ending, Hook
 from chambers_runtime.framework.prompts import langfuse_prompt
 from chambers_runtime.framework.tools import Tool, ToolCall, ToolResult, tool
-from chambers_runtime.models.scripted import Call, Result, Step, Steps
+from chambers_runtime.models.scripted import Call, CallResult, Step, Steps
 
 __all__ = [
     "FIRM_VFS",
@@ -22,13 +22,13 @@ __all__ = [
     "USER_VFS",
     "AgentDefinition",
     "Call",
+    "CallResult",
     "Denied",
     "Ending",
     "Hook",
     "Invalid",
     "NotFound",
     "Reading",
-    "Result",
     "RunContext",
     "Step",
     "Steps",

@@ -37,14 +37,14 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Result:
+class CallResult:
     """The result of a call, or the reason why the model's answer was refused."""
 
     text: str
     failed: bool
 
 
-Steps = Generator[Step, list[Result], None]
+Steps = Generator[Step, list[CallResult], None]
 Script = Callable[[str], Steps]
 """Takes the person's message and yields steps. Each `yield` evaluates to the results of that step's calls."""
 
@@ -71,7 +71,7 @@ class ScriptedModel:
         stop_reason = "tool_use" if step.calls else "end_turn"
         yield [{"type": "message_delta", "delta": {"stop_reason": stop_reason}}, {"type": "message_stop"}]
 
-    def _next_step(self, message: str, results: Sequence[list[Result]]) -> Step:
+    def _next_step(self, message: str, results: Sequence[list[CallResult]]) -> Step:
         """Replays the script from the start of the turn, so that this model is stateless like a real one."""
         try:
             if isinstance(steps := self.script(message), Generator):
@@ -107,9 +107,9 @@ def _is_valid_step(step: object) -> bool:
         return False
 
 
-def _parse_current_turn(messages: Sequence[Json]) -> tuple[str, list[list[Result]]]:
+def _parse_current_turn(messages: Sequence[Json]) -> tuple[str, list[list[CallResult]]]:
     """Returns the person's latest message with its attachments, and the results of each step since then."""
-    results: list[list[Result]] = []
+    results: list[list[CallResult]] = []
     for user_message in messages[::-2]:
         blocks = user_message["content"]
         starts = [at for at, block in enumerate(blocks) if block.get("text", "").startswith(CONTEXT_TAG)]
@@ -121,11 +121,11 @@ def _parse_current_turn(messages: Sequence[Json]) -> tuple[str, list[list[Result
     return "", results
 
 
-def _to_result(block: Json) -> Result:
+def _to_result(block: Json) -> CallResult:
     if block["type"] == "text":
-        return Result(block["text"], failed=True)
+        return CallResult(block["text"], failed=True)
     content = block["content"]
-    return Result(content if isinstance(content, str) else content[0]["text"], block["is_error"])
+    return CallResult(content if isinstance(content, str) else content[0]["text"], block["is_error"])
 
 
 def _text_events(text: str) -> Iterator[Json]:

@@ -17,7 +17,7 @@ from chambers_core.database import Database
 from chambers_core.settings import ServiceSettings
 from chambers_docedit.storage import store
 from chambers_docedit.storage.keys import DocumentKey
-from chambers_docedit.storage.store import Participant
+from chambers_docedit.storage.store import PresentEditor
 
 POLL_SECONDS = 0.5
 """How long a change that another process stored may go unseen. This process's changes are sent at once."""
@@ -30,7 +30,7 @@ class WatchUpdate(NamedTuple):
     version: int
     tag: str
     update: bytes
-    present: list[Participant]
+    present: list[PresentEditor]
     state_vector: bytes = b""
     """Set only in a stream's first update."""
 

@@ -93,7 +93,7 @@ class LogEntry(NamedTuple):
     tag: str
 
 
-class Participant(NamedTuple):
+class PresentEditor(NamedTuple):
     client_id: int
     person: str
     name: str
@@ -111,7 +111,7 @@ _SELECT_LOG = (
     .order_by(versions.c.version)
 )
 _SELECT_PARTICIPANTS = (
-    sa.select(*(presence.c[name] for name in Participant._fields))
+    sa.select(*(presence.c[name] for name in PresentEditor._fields))
     .where(rows_of(presence), presence.c.seen_at > sa.bindparam("since"))
     .order_by(presence.c.person, presence.c.client_id)
     .limit(_MAX_PARTICIPANTS)
@@ -245,9 +245,9 @@ def commit(
     return True
 
 
-def list_participants(connection: sa.Connection, key: DocumentKey) -> list[Participant]:
+def list_participants(connection: sa.Connection, key: DocumentKey) -> list[PresentEditor]:
     rows = connection.execute(_SELECT_PARTICIPANTS, key.params | {"since": time.time() - _PRESENCE_SECONDS})
-    return [Participant(*row) for row in rows]
+    return [PresentEditor(*row) for row in rows]
 
 
 def set_presence(
@@ -260,7 +260,7 @@ def set_presence(
     obsolete = sa.or_(own, presence.c.seen_at <= now - _PRESENCE_SECONDS)
     connection.execute(presence.delete().where(rows_of(presence), obsolete), key.params)
     if state_json:
-        row = Participant(client_id, person.id, person.name, state_json)
+        row = PresentEditor(client_id, person.id, person.name, state_json)
         connection.execute(presence.insert(), key._asdict() | row._asdict() | {"seen_at": now})
 
 
