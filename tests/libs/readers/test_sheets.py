@@ -123,10 +123,12 @@ def test_what_lies_over_the_cells_is_read_or_marked():
     sheet.add_chart(BarChart())
     sheet.add_image(Image(io.BytesIO(uploads.picture((9, 9)))))
     sheet.conditional_formatting.add("A1:A9", IconSetRule("3Arrows", "num", [0, 1, 2]))
+    sheet.conditional_formatting.add("C1", CellIsRule("equal", ["0"], font=Font(color="FFFFFF")))
     book.create_chartsheet("Trend").add_chart(BarChart())
 
     assert read(book).text.splitlines()[1:] == [
-        "[A rule that is not applied here may reformat A1:A9.]",
+        "[A rule that is not applied here may reformat or hide A1:A9.]",
+        "[A rule that is not applied here may reformat or hide C1.]",
         "[Printed footer] Draft",
         "[chart]",
         "[picture]",
@@ -214,7 +216,7 @@ def test_an_ods_file_reads_as_it_is_shown():
             <table-cell><p>void</p></table-cell><table-cell style-name="ruled"><p>fee</p></table-cell>
         </table-row>
         <table-row visibility="collapse"><table-cell value-type="float" value="9"/></table-row>
-        </table></root>"""
+        <conditional-format target-range-address="Rent.A3"/></table></root>"""
 
     assert read_zip(
         "a.ods", {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "content.xml": content}
@@ -222,6 +224,7 @@ def test_an_ods_file_reads_as_it_is_shown():
         "[Sheet Rent]",
         "3: 5% [Comment by Ada] No | in ~~14~~30 | ~~void~~ | [may be struck] ~~fee~~",
         "4: <hidden>9</hidden>",
+        "[A rule that is not applied here may reformat or hide Rent.A3.]",
     ]
 
 
@@ -238,29 +241,43 @@ def test_an_xls_file_has_its_strikes_and_formats(tmp_path):
 
     cells = [record(0x203, "3Hd", 0, *each) for each in ((1, 1, 7), (2, 2, 0.05), (3, 0, 9))]
     rule = record(0x1B0, "12x5H", 1, 0, 0, 3, 3) + record(0x1B1, "9xB70xB49x", 4, 0x80)
+    rule += record(0x1B1, "9xB120x", 4)
     sheet = [record(0x809, "HH12x", 0x600, 16), record(0xFD, "3HI", 0, 0, 0, 0), *cells, rule]
     sheet += (record(0x15, "Hx7s", 7, b"&CDraft"), record(0x5D, "3H16x", 0x15, 18, 8), record(0x0A))
     (file := tmp_path / "a.xls").write_bytes(b"".join([head(len(head(0))), *sheet]))
 
     assert rendered(read_sheets(file)).splitlines()[1:] == [
         "1: ~~14~~30 | ~~7~~ | 5% | [may be struck] ~~9~~",
+        "[A rule that is not applied here may reformat or hide cells of this sheet.]",
         "[Printed footer] Draft",
         "[chart, picture, text box or control]",
     ]
 
 
-@pytest.mark.parametrize(("flags", "expected"), [(0, "1: 7"), (8, "1: [may be struck] ~~7~~")])
-def test_no_value_is_live_in_an_xlsb_file_that_has_a_struck_font(flags, expected):
+@pytest.mark.parametrize(
+    ("flags", "row", "column", "expected"),
+    [
+        (0, 0, 0, "1: 7"),
+        (8, 0, 0, "1: [may be struck] ~~7~~"),
+        (0, 0x10, 0, "1: <hidden>7</hidden>"),
+        (0, 0, 1, "1: <hidden>7</hidden>"),
+    ],
+)
+def test_an_xlsb_value_that_is_hidden_or_may_be_struck_is_not_live(flags, row, column, expected):
     def record(kind, data=b""):
         return bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7]) + bytes([len(data)]) + data
 
     name = b"\1\0\0\0A\0"
-    cells = record(0, bytes(25)) + record(5, struct.pack("<8xd", 7))
+    cells = record(0, struct.pack("<11xB13x", row)) + record(5, struct.pack("<8xd", 7))
     parts = {
         "xl/workbook.bin": record(0x9C, bytes(8) + name + name) + record(0x90) + record(0x84),
         "xl/_rels/workbook.bin.rels": '<Relationships><Relationship Id="A" Type="http://schemas.openxmlformats.org/'
         'officeDocument/2006/relationships/worksheet" Target="worksheets/a.bin"/></Relationships>',
-        "xl/worksheets/a.bin": record(0x94, bytes(16)) + record(0x91) + cells + record(0x92),
+        "xl/worksheets/a.bin": record(0x94, bytes(16))
+        + record(60, struct.pack("<16xH", column))
+        + record(0x91)
+        + cells
+        + record(0x92),
         "xl/styles.bin": record(0x2B, struct.pack("<3H15x", 220, flags, 400) + name)
         + record(0x269, bytes(4)),
     }

@@ -82,7 +82,9 @@ async def test_a_form_of_the_firms_own_needs_no_pdf(vfs, fill):
 
     made = await fill({"q29": 12}, "own")
 
-    assert (await vfs.read(made.path, {"page": 3})).text.endswith("Question 29\n[Field q29] 12")
+    assert (await vfs.read(made.path, {"page": 3})).text.endswith(
+        "Question 29\n[empty box or bar]\n[Field q29] 12"
+    )
 
 
 async def test_a_precedent_starts_a_document_and_is_replaced_by_name(firm, vfs, matter):

@@ -44,8 +44,13 @@ def conditional_rules(
     """The cells and the element of each rule that has one of these effects."""
     for group in sheet.iter("{*}conditionalFormatting"):
         for rule in group.iterfind("{*}cfRule"):
-            index, tags = int(rule.get("dxfId", len(formats))), [f"{{*}}{each}" for each in effects]
-            found = (each for root in (*formats[index : index + 1], rule) for each in root.iter(*tags))
+            index, paths = int(rule.get("dxfId", len(formats))), [f".//{{*}}{each}" for each in effects]
+            found = (
+                each
+                for root in (*formats[index : index + 1], rule)
+                for path in paths
+                for each in root.iterfind(path)
+            )
             if any(is_on(each.get("val", "1")) for each in found):
                 yield group.get("sqref") or group.findtext("{*}sqref", ""), rule
 

@@ -13,6 +13,7 @@ from chambers_readers.sheets.rows import (
     maybe_struck,
     row_passages,
     sheet_heading,
+    unapplied_rule,
 )
 
 _Properties = dict[str, str]
@@ -28,7 +29,9 @@ class OdsWorkbook:
         pages = {_attributes(each).get("name"): each for each in shared.iter("{*}master-page")}
         for style in shared.iter("{*}style"):
             self._add_style(style)
-        elements = self._parts.stream("content.xml", "style", "table-column", "table-row", "shapes")
+        elements = self._parts.stream(
+            "content.xml", "style", "table-column", "table-row", "shapes", "conditional-format"
+        )
         for table, group in groupby(elements, lambda each: next(each.iterancestors("{*}table"), None)):
             if table is None:
                 for style in group:
@@ -73,6 +76,8 @@ class OdsWorkbook:
                 cells = [(column, hide(spans)) for column, spans in cells] if is_hidden else cells
                 first, number = number, number + int(own.get("number-rows-repeated", 1))
                 yield from ((each, cells) for each in range(first, number if cells else first))
+            elif kind == "conditional-format":
+                notes += (unapplied_rule(own.get("target-range-address", "cells")), marker("\n"))
             else:
                 notes += (marker(f"[{local_name(each)}]\n") for each in element)
 

@@ -73,6 +73,10 @@ def maybe_struck(spans: list[PassageSpan]) -> list[PassageSpan]:
     )
 
 
+def unapplied_rule(cells: str) -> PassageSpan:
+    return marker(f"[A rule that is not applied here may reformat or hide {cells}.]")
+
+
 def sheet_heading(name: str, is_hidden: bool) -> Passage:
     return Passage((marker(f"[Sheet {name}{', hidden' if is_hidden else ''}]\n"),), label=name)
 

@@ -22,6 +22,7 @@ from chambers_readers.sheets.rows import (
     maybe_struck,
     row_passages,
     sheet_heading,
+    unapplied_rule,
 )
 from chambers_word.notation import with_notation
 
@@ -140,6 +141,8 @@ class XlsWorkbook:
                 ]
             elif kind == _RULE and _has_strike(data):
                 ruled += cells
+            elif kind == _RULE and (note := [unapplied_rule("cells of this sheet")]) not in notes:
+                notes.append(note)
             elif kind in _MARGINS and size > 3:
                 notes.append(
                     margin_spans(

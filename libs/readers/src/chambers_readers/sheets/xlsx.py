@@ -23,6 +23,7 @@ from chambers_readers.sheets.rows import (
     row_passages,
     sheet_heading,
     strike,
+    unapplied_rule,
 )
 from chambers_word.notation import with_notation
 
@@ -182,8 +183,11 @@ class XlsxWorkbook:
         ]
 
     def _notes(self, settings: XmlElement) -> Iterator[list[PassageSpan]]:
-        for cells, _ in conditional_rules(settings, self._conditional_formats, "numFmt", "iconSet"):
-            yield [marker(f"[A rule that is not applied here may reformat {cells}.]")]
+        rules = conditional_rules(
+            settings, self._conditional_formats, "numFmt", "iconSet", "font/{*}color", "fill"
+        )
+        for cells in dict.fromkeys(cells for cells, _ in rules):
+            yield [unapplied_rule(cells)]
         for child in settings.iterfind(".//{*}headerFooter/{*}*"):
             if spans := margin_spans(local_name(child)[-6:].lower(), child.text or ""):
                 yield spans

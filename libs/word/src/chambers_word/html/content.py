@@ -23,6 +23,7 @@ _EMBEDDED = {
     **dict.fromkeys(("iframe", "frame"), "frame"),
     "math": "formula",
 }
+_UNREAD_STYLES = marker("[Some style rules are not read, and may strike or hide text below.]\n")
 _CELL_BORDER = PassageSpan("|")
 _BLOCK_DISPLAYS = ("block", "list-item", "flex", "grid", "table", "table-row")
 _SPACED_TAGS = ("option", "button", "rt")
@@ -43,7 +44,7 @@ def html_spans(source: str, linked_sheets: Iterable[str] = ()) -> list[PassageSp
     if not source:
         return []
     page = _parse(source)
-    writer = _HtmlWriter(StyleSheets(page, linked_sheets))
+    writer = _HtmlWriter(sheets := StyleSheets(page, linked_sheets))
     # A stack of generators, since HTML can be nested more deeply than Python's calls.
     stack = [writer.visit(page, ElementStyle(), _HtmlList("bullet"))]
     while stack:
@@ -51,7 +52,7 @@ def html_spans(source: str, linked_sheets: Iterable[str] = ()) -> list[PassageSp
             stack.append(writer.visit(*child))
         else:
             stack.pop()
-    return writer.spans
+    return [_UNREAD_STYLES, *writer.spans] if sheets.is_partial else writer.spans
 
 
 def _parse(source: str) -> Element:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -54,6 +55,7 @@ _COLLAPSED = re.compile(r"rect\((?:[01](?:px)?[ ,]*){4}\)|inset\((?:50|100)%\)|s
 _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,([^()]*))?\)")
 _MIN_CONTRAST = 0.06
 _SCREEN_PIXELS = 1280
+_MAX_NESTED_SELECTOR = 500
 
 
 class ElementStyle(NamedTuple):
@@ -108,6 +110,10 @@ class StyleSheets:
         matcher = cssselect2.Matcher()
         own = (each.text or "" for each in page.iter("style") if _is_for_screens(each.get("media", "")))
         self._rules: list[tuple[Properties, Properties]] = []
+        linked = list(linked)
+        links = [each for each in page.iter("link") if "stylesheet" in each.get("rel", "").lower()]
+        self.is_partial = sum(_is_for_screens(each.get("media", "")) for each in links) > len(linked)
+        """Some rules, which could strike or hide text, are not applied."""
         for sheet in (*linked, *own):
             self._add_rules(matcher, tinycss2.parse_stylesheet(sheet))
         self._matches: dict[Element, _Matches] = {}
@@ -162,20 +168,44 @@ class StyleSheets:
 
         return {name: _VARIABLE.sub(look_up, value) for name, value in merged.items()}
 
-    def _add_rules(self, matcher: Any, rules: Iterable[Any]) -> None:
+    def _add_rules(self, matcher: Any, rules: Iterable[Any], parent: str = "") -> None:
         for rule in rules:
-            if rule.type == "qualified-rule" and any(declarations := _parse_declarations(rule.content)):
-                self._rules.append(declarations)
-                # A browser also skips a rule that it cannot parse.
-                with suppress(cssselect2.SelectorError):
-                    for selector in cssselect2.compile_selector_list(rule.prelude):
-                        matcher.add_selector(selector, len(self._rules) - 1)
-            elif rule.type == "at-rule" and rule.content:
-                is_media = rule.lower_at_keyword == "media" and _is_for_screens(
-                    tinycss2.serialize(rule.prelude)
-                )
-                if is_media or rule.lower_at_keyword in ("supports", "layer"):
-                    self._add_rules(matcher, tinycss2.parse_rule_list(rule.content))
+            if rule.type == "qualified-rule":
+                selectors = _resolve_selectors(rule.prelude, parent)
+                if parent and len(selectors) > _MAX_NESTED_SELECTOR:
+                    self.is_partial = True
+                else:
+                    self._add_block(matcher, rule.content, selectors)
+            elif rule.type == "at-rule":
+                name = rule.lower_at_keyword
+                self.is_partial |= name in ("import", "container", "scope")
+                is_media = name == "media" and _is_for_screens(tinycss2.serialize(rule.prelude))
+                if rule.content and (is_media or name in ("supports", "layer")):
+                    self._add_block(matcher, rule.content, parent)
+
+    def _add_block(self, matcher: Any, content: Any, selectors: str) -> None:
+        if any(declarations := _parse_declarations(content)):
+            self._rules.append(declarations)
+            # A browser also skips a rule that it cannot parse.
+            with suppress(cssselect2.SelectorError):
+                for selector in cssselect2.compile_selector_list(selectors):
+                    matcher.add_selector(selector, len(self._rules) - 1)
+        if any(each.type in ("{} block", "at-keyword") for each in content):
+            self._add_rules(matcher, tinycss2.parse_blocks_contents(content), selectors)
+
+
+def _resolve_selectors(prelude: Iterable[Any], parent: str) -> str:
+    """In a nested rule, `&` stands for the parent, and a selector without it starts from the parent."""
+    if not parent:
+        return str(tinycss2.serialize(prelude))
+    own = [
+        tinycss2.serialize(run)
+        for is_comma, run in groupby(prelude, lambda each: each == ",")
+        if not is_comma
+    ]
+    nested = ",".join(each if "&" in each else f"& {each}" for each in own)
+    # What is cut here is too long to be applied anyway.
+    return nested[:_MAX_NESTED_SELECTOR].replace("&", f":is({parent[:_MAX_NESTED_SELECTOR]})")
 
 
 def _is_for_screens(media: str) -> bool:
