@@ -349,3 +349,13 @@ def test_the_manuals_citations():
     assert rows
     for anchor, quote, said in rows:
         assert verified(FILE, pages("Lease", page), anchor, quote) == (said == "yes"), quote
+
+
+@pytest.mark.parametrize("name", ["map", "markdown"])
+def test_a_power_that_an_agent_proposes_to_lower_still_counts(name):
+    lowered = tag("rPrChange", tag("rPr", tag("vertAlign", val="superscript")), id=9, author="Lawrence")
+    file = WordFile(docx(p("The cap is 10", run("6", lowered), " units.")))
+    document = EditableDocument(file.stories, file.definitions, file.comments)
+    page = Page.of(list(render_page(document, ReadOptions(view=name), "4", "").passages))
+    quotes = ("is 10", "10 units", "106 units", "10⁶ units")
+    assert [each for each in quotes if verified(DOCUMENT, page, "", each)] == ["10⁶ units"]

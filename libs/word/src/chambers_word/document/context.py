@@ -7,6 +7,8 @@ from typing import NamedTuple
 from chambers_word.document.indexed import IndexedDocument
 from chambers_word.formatting.runs import is_hidden
 from chambers_word.markup.wml import W, is_on, parse_element
+from chambers_word.opc.headers import printed_parts
+from chambers_word.reading.story_reader import story_parts
 from chambers_word.tables import is_hidden_row_or_cell, styled_cells
 from chambers_word.tree import BODY, Node, Span, find_suggestion
 
@@ -28,7 +30,7 @@ class BlockContext(NamedTuple):
     tracked: tuple[Node, ...] = ()
     """The enclosing nodes that have suggestions of their own, innermost first."""
     unseen: bool = False
-    """In a hidden row, in a cell that is merged into another, or in a note with a hidden `anchor` or none."""
+    """In a hidden row, a merged-away cell, an unprinted header, or a note with a hidden `anchor` or none."""
     effects: frozenset[str] = frozenset()
     """What the table's style does to the text of this cell, as `run_effects` takes it."""
     anchor: Span | None = None
@@ -38,8 +40,9 @@ class BlockContext(NamedTuple):
 class BlockContexts:
     """Computes the context once for each cell, row, table and note."""
 
-    def __init__(self, document: IndexedDocument) -> None:
-        self._document = document
+    def __init__(self, document: IndexedDocument, *, hide_unprinted: bool = True) -> None:
+        """A comparison turns `hide_unprinted` off, since it reports which headers print by section."""
+        self._document, self._hide_unprinted = document, hide_unprinted
         self._by_parent: dict[Node, BlockContext] = {}
         self._effects: dict[Node, set[str]] = defaultdict(set)
 
@@ -55,9 +58,12 @@ class BlockContexts:
             tracked: tuple[Node, ...] = (parent,) if parent.suggestions else ()
             part = part_of(self._document, parent)
             if parent.type == "doc" or part not in self.anchors:
-                return BlockContext(part, tracked=tracked, unseen=parent.type == "note")
+                return BlockContext(
+                    part, tracked=tracked, unseen=parent.type == "note" or self._is_unprinted(part)
+                )
             block, span = self.anchors[part]
             unseen = is_hidden(span.marks, styles, block.attrs.get("styleId"))
+            unseen = unseen or self._is_unprinted(self._document.story_of(block).attrs["id"])
             return BlockContext(part, tracked=tracked, unseen=unseen, anchor=span)
         part, table, row, tracked, unseen, effects, anchor = self.of(parent)
         xml = parent.attrs.get("word", "")
@@ -74,6 +80,14 @@ class BlockContexts:
                     self._effects[cell].update([effect] * is_on(setting))
         tracked = (parent, *tracked) if parent.suggestions else tracked
         return BlockContext(part, table, row, tracked, unseen, effects, anchor)
+
+    def _is_unprinted(self, story: str) -> bool:
+        return self._hide_unprinted and story.startswith(("header", "footer")) and story in self._unprinted
+
+    @cached_property
+    def _unprinted(self) -> set[str]:
+        package = self._document.definitions.package
+        return {story for story, part in story_parts(package) if part not in printed_parts(package)}
 
     @cached_property
     def anchors(self) -> dict[str, tuple[Node, Span]]:

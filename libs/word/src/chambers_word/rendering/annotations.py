@@ -34,6 +34,8 @@ def block_annotations(
         starting_here = (each for each in context.tracked if next(each.blocks(), None) is block)
         for line in _suggestion_lines(document, [block, *starting_here], changes_shown):
             yield [markup(line)]
+    if block in displays.legibility.doubtful:
+        yield [markup("has white text, which may not be visible")]
     if block in document.threads:
         yield from _comments(displays, block)
 

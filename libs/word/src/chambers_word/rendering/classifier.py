@@ -65,11 +65,15 @@ class SpanClassifier:
         state, changes = self._state(marks, style_id), _innermost("insert", span, *enclosing)
         # Whoever proposes to reveal or restore text, by its own format or by its paragraph's style, is as
         # much its author as one who inserts it.
-        changes += [each for each in span.suggestions if self._state(each.revert(marks), style_id) != state]
+        reverted = [(each, self._state(each.revert(marks), style_id)) for each in span.suggestions]
         for each in self._block.suggestions:
-            if self._state(marks, each.revert(self._block.attrs).get("styleId")) != state:
-                changes.append(each)
-        return _span_type(state, changes)
+            reverted.append((each, self._state(marks, each.revert(self._block.attrs).get("styleId"))))
+        found = _span_type(state, changes + [each for each, before in reverted if before != state])
+        # Leaving out a power that an agent may have lowered would make 10 of 10⁶, so it stays raised.
+        is_lowered = state is SpanState.LIVE and any(before is SpanState.RAISED for _, before in reverted)
+        if is_lowered and not changes and found[2] is not AuthorKind.PERSON:
+            return _span_type(SpanState.RAISED, [])
+        return found
 
     def effects(self, marks: Marks) -> frozenset[str]:
         """As `run_effects` gives them."""

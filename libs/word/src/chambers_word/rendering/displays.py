@@ -54,7 +54,7 @@ class Displays:
         self._found: dict[Node, dict[int, Spans]] = {}
         self._chunks: dict[str, Spans] = {}
         self._data = BoundText(self._package)
-        self._legibility = Legibility(document)
+        self.legibility = Legibility(document)
 
     def of(self, node: Node) -> dict[int, Spans]:
         """By the index of the atom's span, or of a field's first span. An opaque block's is at 0."""
@@ -68,7 +68,7 @@ class Displays:
     def content(self, node: Node) -> tuple[Sequence[Span], dict[int, Spans]]:
         """Its spans as shown, and what displays at each index. Stale or illegible text is hidden."""
         spans: Sequence[Span] = node.spans
-        if illegible := set(self._legibility.illegible(node)):
+        if illegible := set(self.legibility.illegible(node)):
             spans = [_hidden(span) if at in illegible else span for at, span in enumerate(spans)]
         if self.document.bound_controls and node in self._stale_blocks:
             shown = {0: self._stale_blocks[node]} | {at + 1: each for at, each in self.of(node).items()}

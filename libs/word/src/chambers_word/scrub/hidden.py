@@ -8,6 +8,7 @@ from chambers_word.formatting.numbering import Numbering
 from chambers_word.formatting.styles import Styles
 from chambers_word.markup import wml
 from chambers_word.markup.wml import Element, W
+from chambers_word.opc.headers import header_references, printed_references
 from chambers_word.scrub.allowlist import VML, M
 from chambers_word.scrub.media import remove_picture
 from chambers_word.tables import cells_hidden_by_style, is_hidden_row, is_merge_continuation
@@ -59,13 +60,7 @@ def remove_hidden_text(root: Element, runs: set[Element], styles: Styles) -> Non
 
 def remove_unprinted_headers(main: Element, *, even_pages: bool) -> None:
     """Word keeps a first-page or even-page header after it has been switched off."""
-    printed: set[Element] = set()
-    inherited: dict[tuple[object, str], Element] = {}
-    for section in main.iter(W + "sectPr"):
-        inherited |= {(each.tag, each.get(W + "type", "default")): each for each in _references(section)}
-        shown = {"default": True, "first": wml.is_on(wml.find_child(section, "titlePg")), "even": even_pages}
-        printed.update(each for (_, pages), each in inherited.items() if shown.get(pages))
-    for reference in set(_references(main)) - printed:
+    for reference in set(header_references(main)) - printed_references(main, even_pages=even_pages):
         wml.remove(reference)
 
 
@@ -91,10 +86,6 @@ def table_rows(table: Element) -> Iterator[Iterator[Element]]:
 def _direct_descendants(parent: Element, tag: str) -> Iterator[Element]:
     """Yields its rows or cells, excluding those of nested tables."""
     return (each for each in parent.iter(W + tag) if next(each.iterancestors(str(parent.tag))) is parent)
-
-
-def _references(root: Element) -> Iterator[Element]:
-    return root.iter(W + "headerReference", W + "footerReference")
 
 
 def _remove_shape(properties: Element) -> None:

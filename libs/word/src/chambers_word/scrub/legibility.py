@@ -26,6 +26,8 @@ class Legibility:
         self._document = document
         self._package, self._styles = document.definitions.package, document.definitions.styles
         self._shells, self._is_illegible = cache(self._find_shells), cache(self._check_run)
+        self.doubtful: set[Node] = set()
+        """The blocks in which `illegible` passed text only because something dark may lie behind it."""
 
     def illegible(self, block: Node) -> list[int]:
         """Returns the indexes of the spans that are too small, or in the colour of their background."""
@@ -33,16 +35,14 @@ class Legibility:
         shells, own, found = self._shells(self._document.parent(block)), own if "shd" in own else "", []
         for at, span in enumerate(block.spans):
             xml = span.marks["word"].get("xml", "") if "word" in span.marks else ""
+            if not (self._is_illegible(xml, style_id, own, shells) and span.plain_text.strip()):
+                continue
             # If what lies behind the text is unknown, it must be illegible on a dark fill too.
-            if (
-                self._is_illegible(xml, style_id, own, shells)
-                and span.plain_text.strip()
-                and (
-                    self._is_illegible(xml, style_id, own, (*shells[:1], _DARK_CELL))
-                    or not self._may_have_backdrop(block)
-                )
-            ):
+            on_dark = self._is_illegible(xml, style_id, own, (*shells[:1], _DARK_CELL))
+            if on_dark or not self._may_have_backdrop(block):
                 found.append(at)
+            else:
+                self.doubtful.add(block)
         return found
 
     def _find_shells(self, parent: Node) -> tuple[str, ...]:

@@ -295,3 +295,11 @@ def test_a_header_outlives_the_break_from_which_it_was_inherited(change, discard
     main = unzip_parts(saved := editor.export())[MAIN]
     assert (holding(saved, "Draft"), main.count(b"<w:headerReference")) == ({"word/h.xml"}, 1)
     assert b"headerReference" in main.split(b"<w:sectPr")[1]
+
+
+def test_an_accepted_deletion_takes_its_bookmarks_and_emptied_tags():
+    marked = tag("bookmarkStart", id=7, name="secret") + run("more") + tag("bookmarkEnd", id=7)
+    tagged = tag("smartTag", revision("del", run("rent")), element="secrets")
+    editor = Editor(docx(p("Pay", revision("del", marked), tagged)))
+    editor.accept()
+    assert not holding(editor.export(), "secret")

@@ -70,7 +70,7 @@ class AppearanceResolver:
         self._interned = {} if interned is None else interned
         self._document = document
         self._styles = document.definitions.styles
-        self._contexts = BlockContexts(document)
+        self._contexts = BlockContexts(document, hide_unprinted=False)
         self._of_runs: dict[tuple[object, ...], Appearance] = {}
         self._layouts: dict[tuple[object, ...], Attrs] = {}
         self._fills: dict[tuple[str, str | None], str | None] = {}

@@ -1,4 +1,4 @@
-"""Finds the bookmarks that go with a rejected insertion. A bookmark's name can say what its text did."""
+"""Finds the bookmarks that go with discarded text. A bookmark's name can say what its text did."""
 
 import re
 from collections import defaultdict
@@ -15,14 +15,14 @@ _XML_TAG = re.compile("<[^>]*>")
 
 
 def discarded_bookmarks(document: EditableDocument, resolution: Resolution) -> set[RangeMarker]:
-    """Returns the ends of each that lies wholly in a rejected insertion, unless what remains cites it."""
+    """Returns the ends of each that lies wholly in discarded text, unless what remains cites it."""
     ends: dict[str, dict[str, RangeMarker]] = defaultdict(dict)
     for node in document.suggestion_nodes(*resolution.ids):
         for span in node.spans:
             if (
                 (marker := span_marker(span))
                 and marker.kind == "bookmark"
-                and resolution.rejects_imported(span)
+                and resolution.discards_imported(span)
             ):
                 ends[marker.id][marker.end] = marker
     whole = [each for each in ends.values() if len(each) == 2]

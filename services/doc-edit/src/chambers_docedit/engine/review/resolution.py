@@ -43,6 +43,11 @@ class Resolution:
         removal = self.removal(span)
         return removal is not None and removal.kind == "insert" and removal.imported and not removal.moved
 
+    def discards_imported(self, span: Span) -> bool:
+        """Like `rejects_imported`, but an accepted deletion counts too."""
+        removal = self.removal(span)
+        return removal is not None and removal.imported and not removal.moved
+
     def keeps_insertion(self, span: Span) -> bool:
         """Whether the span is an accepted insertion that was made in Chambers, and is not a move."""
         return any(
@@ -117,7 +122,7 @@ class Resolution:
                     and opening.atom
                     and _TAG.match(opening.atom.xml)
                     and all(each is None or each.is_anchor for each in after[start + 1 : at])
-                    and any(map(self.rejects_imported, before[start + 1 : at]))
+                    and any(map(self.discards_imported, before[start + 1 : at]))
                 ):
                     after[start] = after[at] = None
 
