@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 STUBS ?= libs/proto/src
-WORKERS ?= 4
+WORKERS ?= 6
 # The commit of the latest release, whose protos must stay compatible.
 RELEASE := a01f2fe
 # The sample of corpus files changes with each commit.

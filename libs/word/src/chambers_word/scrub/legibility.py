@@ -1,7 +1,7 @@
 """Finds the spans of a block that nobody could read on the page, by the test that the clean copy uses."""
 
 import re
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain
 
 from chambers_word.document.indexed import IndexedDocument
@@ -25,7 +25,9 @@ class Legibility:
     def __init__(self, document: IndexedDocument) -> None:
         self._document = document
         self._package, self._styles = document.definitions.package, document.definitions.styles
-        self._shells, self._is_illegible = cache(self._find_shells), cache(self._check_run)
+        # Not `functools.cache` on the methods, since that reference cycle would keep the document in memory.
+        self._known_shells: dict[Node, tuple[str, ...]] = {}
+        self._known_runs: dict[tuple[str, str | None, str, tuple[str, ...]], bool] = {}
         self.doubtful: set[Node] = set()
         """The blocks in which `illegible` passed text only because something dark may lie behind it."""
 
@@ -45,10 +47,17 @@ class Legibility:
                 self.doubtful.add(block)
         return found
 
-    def _find_shells(self, parent: Node) -> tuple[str, ...]:
+    def _shells(self, parent: Node) -> tuple[str, ...]:
         """The cells, rows and tables from this one outwards, if any of them has a fill."""
-        shells = tuple(filter(None, map(_shell, (parent, *self._document.ancestors(parent)))))
-        return shells if any("shd" in each for each in shells) else ()
+        if parent not in self._known_shells:
+            shells = tuple(filter(None, map(_shell, (parent, *self._document.ancestors(parent)))))
+            self._known_shells[parent] = shells if any("shd" in each for each in shells) else ()
+        return self._known_shells[parent]
+
+    def _is_illegible(self, xml: str, style_id: str | None, paragraph: str, shells: tuple[str, ...]) -> bool:
+        if (key := (xml, style_id, paragraph, shells)) not in self._known_runs:
+            self._known_runs[key] = self._check_run(*key)
+        return self._known_runs[key]
 
     def _is_suspect(self, xml: str, style_id: str | None, around: str) -> bool:
         """Rules out ordinary text, for which the full test would be too slow."""
