@@ -1,6 +1,7 @@
 """A doc-edit process is stopped with SIGSTOP in the middle of a write on PostgreSQL."""
 
 import asyncio
+import os
 import signal
 from contextlib import AsyncExitStack, suppress
 
@@ -54,6 +55,8 @@ async def freeze_in_mid_write(replica, database, write):
         task = asyncio.create_task(write)
         await eventually(is_paused, 60)
         replica.process.send_signal(signal.SIGSTOP)
+        # A signal takes time to reach every thread, and the write must not commit meanwhile.
+        await asyncio.to_thread(os.waitpid, replica.process.pid, os.WUNTRACED)
     return task
 
 
