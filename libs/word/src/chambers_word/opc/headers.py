@@ -1,12 +1,16 @@
 """Finds the headers and footers that print. Word keeps one after it has been switched off."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from weakref import WeakKeyDictionary
 
+from chambers_core.errors import Invalid
 from chambers_word.markup import wml
-from chambers_word.markup.wml import Element, R, W
+from chambers_word.markup.wml import Element, R, W, parse_part
 from chambers_word.opc.package import Package
 
+_SECTION = re.compile(rb"<w:sectPr\b.*?</w:sectPr>", re.DOTALL)
 _PRINTED: WeakKeyDictionary[Package, set[str]] = WeakKeyDictionary()
 
 
@@ -28,11 +32,23 @@ def printed_references(main: Element, *, even_pages: bool) -> set[Element]:
 
 
 def printed_parts(package: Package) -> set[str]:
-    """Parses the main part once for each package, and keeps only the answer."""
+    """Reads the sections once for each package, and keeps only the answer."""
     if package not in _PRINTED:
         settings = map(package.shared_xml, package.related(package.main, "settings"))
         even_pages = any(wml.is_on(wml.find_child(each, "evenAndOddHeaders")) for each in settings)
-        references = printed_references(package.xml(package.main), even_pages=even_pages)
+        references = printed_references(_parse_sections(package), even_pages=even_pages)
         ids = {each.get(R + "id") for each in references}
         _PRINTED[package] = {each.target for each in package.relationships(package.main) if each.id in ids}
     return _PRINTED[package]
+
+
+def _parse_sections(package: Package) -> Element:
+    """The main part, with only its sections if it is in Word's usual form. Parsing it all is far slower."""
+    data = package.read(package.main)
+    body = data.find(b"<w:body>")
+    is_usual = data.count(b"sectPr") == data.count(b"<w:sectPr") * 2 == data.count(b"</w:sectPr>") * 2
+    if body > 0 and is_usual and b"sectPrChange" not in data and b"<!" not in data:
+        sections = b"".join([data[:body], *_SECTION.findall(data), b"</w:document>"])
+        with suppress(Invalid):
+            return parse_part(package.main, sections, strict=package.strict)
+    return package.xml(package.main)
