@@ -59,8 +59,6 @@ CALLS = {
     Op.DOWNLOAD: lambda vfs, root: vfs.download(f"{root}/missing"),
     Op.DELETE: lambda vfs, root: vfs.delete(f"{root}/missing"),
 }
-# With hundreds at once, membership checks time out on a busy machine, and the gateway then denies the calls.
-CALLS_AT_ONCE = 20
 
 
 class Policies(Memos):
@@ -119,10 +117,7 @@ async def test_every_namespace_op_and_scope(gateway):
             )
             return offered and ref in reach and ((name, op) != ("matters", Op.READ) or "mine" in reach)
 
-        outcomes = []
-        for at in range(0, len(cases), CALLS_AT_ONCE):
-            batch = cases[at : at + CALLS_AT_ONCE]
-            outcomes += await asyncio.gather(*(reaches_the_adapter(call(*case)) for case in batch))
+        outcomes = await asyncio.gather(*(reaches_the_adapter(call(*case)) for case in cases))
 
         allowed = {case for case in cases if is_allowed(*case)}
         assert {case for case, reached in zip(cases, outcomes, strict=True) if reached} == allowed, scope

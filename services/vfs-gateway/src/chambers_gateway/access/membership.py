@@ -1,7 +1,6 @@
 """Asks the `matters` adapter who may see a matter."""
 
 import asyncio
-import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -41,8 +40,10 @@ class MembershipClient:
         self._signer = signer
         # Separate from the adapter's slots, or slow calls to `matters` would block access to every matter.
         self._semaphore = FairSemaphore(max_calls)
-        self._cache: TLRUCache[tuple[str, str, str], tuple[MembershipAnswer, float]] = TLRUCache(
-            _CACHE_SIZE, lambda _key, entry, _now: entry[1]
+        # A check is cached from when it starts, since its answer may be out of date by the time that it
+        # arrives. Concurrent calls therefore share one check.
+        self._cache: TLRUCache[tuple[str, str, str], asyncio.Task[MembershipAnswer]] = TLRUCache(
+            _CACHE_SIZE, lambda _key, _check, now: now + CACHE_SECONDS
         )
 
     async def check(self, person: Person, matter: str) -> MembershipAnswer:
@@ -56,14 +57,19 @@ class MembershipClient:
 
     async def _check_id(self, person: Person, matter: str) -> MembershipAnswer:
         key = (person.firm, person.id, matter)
-        if (entry := self._cache.get(key)) is None:
-            # Counted from the request, since the answer may be out of date by the time that it arrives.
-            expires_at = time.monotonic() + CACHE_SECONDS
-            try:
-                entry = self._cache[key] = await self._fetch(person, matter), expires_at
-            except ChambersError:
-                return MembershipAnswer(MembershipStatus.UNKNOWN)
-        return entry[0]
+
+        def forget_failure(done: asyncio.Task[MembershipAnswer]) -> None:
+            if (done.cancelled() or done.exception()) and self._cache.get(key) is done:
+                self._cache.pop(key, None)
+
+        if (check := self._cache.get(key)) is None:
+            check = self._cache[key] = asyncio.create_task(self._fetch(person, matter))
+            check.add_done_callback(forget_failure)
+        try:
+            # Shielded, so that a caller who is cancelled does not cancel the check for the others.
+            return await asyncio.shield(check)
+        except ChambersError:
+            return MembershipAnswer(MembershipStatus.UNKNOWN)
 
     async def statuses(self, person: Person, matters: Iterable[str]) -> dict[str, MembershipStatus]:
         distinct = list(dict.fromkeys(matters))
