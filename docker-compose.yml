@@ -1,4 +1,4 @@
-# Chambers on one host. See docs/operations.md.
+# Chambers on one host. See docs/operations/deployment.md.
 #
 #   docker compose up --build --wait --scale doc-edit=2
 name: chambers

@@ -1,4 +1,4 @@
-"""Runs the examples in docs/adapters.md, changing only the port."""
+"""Runs the examples in docs/reference/adapters.md, changing only the port."""
 
 import json
 import re
@@ -100,7 +100,7 @@ def test_the_ticket_is_the_one_that_the_gateway_signs(trust):
 
 
 def test_every_check_is_listed():
-    page = (manual.DOCS / "adapters.md").read_text()
+    page = manual.read_page("adapters.md")
 
     assert [check.name for check in CHECKS if f"`{check.name}`" not in page] == []
 

@@ -1,4 +1,4 @@
-"""Runs the examples in docs/agents.md."""
+"""Runs the examples in docs/reference/agents.md."""
 
 import re
 import subprocess

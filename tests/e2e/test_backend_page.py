@@ -1,4 +1,4 @@
-"""Follows docs/backend.md."""
+"""Follows docs/tutorials/backend.md."""
 
 import re
 import subprocess

@@ -1,4 +1,4 @@
-"""Runs the examples in docs/editing.md and docs/negotiation.md."""
+"""Runs the examples in docs/reference/editing.md and docs/reference/negotiation.md."""
 
 import subprocess
 

@@ -1,4 +1,4 @@
-"""Runs the examples in docs/search.md."""
+"""Runs the examples in docs/reference/search.md."""
 
 import json
 import re

@@ -131,7 +131,9 @@ def host(services, postgres, tmp_path_factory):
 @pytest.fixture(scope="module")
 def token(host):
     """Creates a token with the command that the docs give."""
-    [command] = re.findall(r"run --rm secrets (chambers token .*)", (ROOT / "docs/operations.md").read_text())
+    [command] = re.findall(
+        r"run --rm secrets (chambers token .*)", (ROOT / "docs/operations/deployment.md").read_text()
+    )
     return subprocess.check_output(**host.popen_arguments("secrets", 0, command.split()), text=True).strip()
 
 
@@ -180,7 +182,7 @@ async def test_a_firm_works_whichever_replica_each_call_reaches(host, token):
 
 
 def test_the_documented_backup_runs_and_is_restored(host, postgres):
-    page = (ROOT / "docs/operations.md").read_text()
+    page = (ROOT / "docs/operations/deployment.md").read_text()
     backup, restore = (each.split() for each in re.findall(r"run --rm backup (chambers .*)", page))
     subprocess.run(**host.popen_arguments("backup", 0, backup), check=True)
     restored = Host(host.services, host.folder, new_database(postgres), host.api)

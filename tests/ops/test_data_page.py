@@ -1,4 +1,4 @@
-"""Runs the examples in docs/data.md."""
+"""Runs the examples in docs/operations/data.md."""
 
 import subprocess
 import zipfile

@@ -25,7 +25,7 @@ def new_role(postgres, statements):
 
 
 async def test_every_service_works_with_the_documented_schemas(postgres, tmp_path, api):
-    url = new_role(postgres, *examples("operations.md", "sql"))
+    url = new_role(postgres, *examples("deployment.md", "sql"))
     api.policy = review
     async with running_firm(tmp_path, url, api.environment | {"CHAMBERS_SCRIPT": ""}) as firm:
         matter = (await firm.vfs().create("matters://acme", NEW_MATTER)).id

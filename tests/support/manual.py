@@ -1,4 +1,4 @@
-"""Extracts the code examples from the docs."""
+"""Finds the manual's pages, and extracts their code examples."""
 
 import re
 from pathlib import Path
@@ -6,5 +6,11 @@ from pathlib import Path
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 
+def read_page(name: str) -> str:
+    """No two pages have the same file name, so `name` needs no folder."""
+    [page] = DOCS.rglob(name)
+    return page.read_text()
+
+
 def examples(page: str, language: str) -> list[str]:
-    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.MULTILINE | re.DOTALL)
+    return re.findall(rf"^```{language}\n(.*?)^```", read_page(page), re.MULTILINE | re.DOTALL)

@@ -16,7 +16,7 @@ from chambers_runtime.evals.runner import Scorecard
 from chambers_runtime.evals.scenarios import SCENARIOS
 from tests.support.commands import BIN, environment_with_chambers
 from tests.support.langfuse_api import LangfuseApi
-from tests.support.manual import DOCS, examples
+from tests.support.manual import DOCS, examples, read_page
 
 SCRIPT = {
     "CHAMBERS_SCRIPT": "tests.services.agent_runtime.evals.answers:script",
@@ -130,7 +130,7 @@ def test_the_scenarios_are_listed_without_a_model():
     listed = CliRunner().invoke(app, ["eval", "--list"], env=UNSET).stdout.splitlines()
 
     assert [line.split()[0] for line in listed] == list(SCENARIOS)
-    assert f" {len(listed)} pieces" in (DOCS / "eval.md").read_text()
+    assert f" {len(listed)} pieces" in read_page("eval.md")
 
 
 @pytest.mark.parametrize(

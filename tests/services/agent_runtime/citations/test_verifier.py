@@ -14,7 +14,7 @@ from chambers_runtime.framework.context import Reading, Readings
 from chambers_vfs.results import Page
 from chambers_word.word_file import WordFile
 from tests.support.fuzzing import mutate, seeds
-from tests.support.manual import DOCS, examples
+from tests.support.manual import examples, read_page
 from tests.support.word_files import docx, run
 from tests.support.word_markup import (
     PICTURE,
@@ -343,9 +343,7 @@ def test_a_damaged_reading_raises_nothing_and_verifies_no_invention():
 
 def test_the_manuals_citations():
     [page] = examples("shipped-agents.md", "text")
-    rows = re.findall(
-        r"^\| (p\d) \| (.*) \| (yes|no):", (DOCS / "shipped-agents.md").read_text(), re.MULTILINE
-    )
+    rows = re.findall(r"^\| (p\d) \| (.*) \| (yes|no):", read_page("shipped-agents.md"), re.MULTILINE)
     assert rows
     for anchor, quote, said in rows:
         assert verified(FILE, pages("Lease", page), anchor, quote) == (said == "yes"), quote

@@ -1,4 +1,4 @@
-"""The agents of docs/child-runs.md, with all the services."""
+"""The agents of docs/reference/child-runs.md, with all the services."""
 
 import asyncio
 import json

@@ -1,8 +1,8 @@
-"""Runs the examples in docs/engine.md."""
+"""Runs the examples in docs/reference/engine.md."""
 
 import chambers_docedit
 from chambers_ops.demo.sample import agreement
-from tests.support.manual import DOCS, examples
+from tests.support.manual import examples, read_page
 
 
 def test_the_examples_print_what_the_page_says(tmp_path, monkeypatch, capsys):
@@ -16,6 +16,6 @@ def test_the_examples_print_what_the_page_says(tmp_path, monkeypatch, capsys):
 
 
 def test_the_page_mentions_every_public_name():
-    page = (DOCS / "engine.md").read_text()
+    page = read_page("engine.md")
     names = [*chambers_docedit.__all__, *vars(chambers_docedit.Document)]
     assert [name for name in names if not name.startswith("_") and f"`{name}" not in page] == []
