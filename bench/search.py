@@ -4,11 +4,14 @@ Name `quality`, `speed` or `memory` to run one part.
 """
 
 import asyncio
+import json
+import os
 import re
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from itertools import cycle, islice, pairwise
 from pathlib import Path
 from statistics import median, quantiles
@@ -49,7 +52,6 @@ from tests.support.postgres import new_database
 CONTRACTS = 1_000
 FILES = (1_000, 10_000)
 _SERVICES = (Service.GATEWAY, Service.ADAPTERS)
-_PROCESSES = ("chambers_gateway", "chambers_adapters", "spawn_main")
 _vectors: dict[bytes, bytes] = {}
 
 
@@ -141,107 +143,125 @@ def embed(encoder: Encoder, chunks: bytes) -> bytes:
 def reuse_vectors(url: str) -> None:
     """Embeds each distinct segment that is still waiting once, and gives its copies the same vectors."""
     encoder, table = Encoder(SearchSettings().search_model), store.segments
+    copies = defaultdict[bytes, list[str]](list)
     engine = sa.create_engine(url, connect_args={"timeout": 30} if url.startswith("sqlite") else {})
     with engine.connect() as connection:
-        waiting = connection.execute(
-            sa.select(table.c.id, table.c["keys"]).where(table.c.needs_vectors)
-        ).all()
-        for key, keys in waiting:
-            if chunks := store.load(connection, [key], "chunks").get(key):
-                _vectors[keys] = _vectors.get(keys) or embed(encoder, chunks)
+        for key, keys in connection.execute(sa.select(*table.c["id", "keys"]).where(table.c.needs_vectors)):
+            copies[keys].append(key)
+        for keys, ids in copies.items():
+            if keys not in _vectors:
+                _vectors[keys] = embed(encoder, store.load(connection, ids[:1], "chunks")[ids[0]])
+            for key in ids:
                 store.set_vectors(connection, key, encoder.id, _vectors[keys])
             connection.commit()
     engine.dispose()
 
 
-def count_indexed(url: str) -> int:
-    with (engine := sa.create_engine(url)).connect() as connection:
-        count = connection.scalar(sa.select(sa.func.count()).where(store.segments.c.number == 0))
+def wait_for_words(url: str, root: str) -> None:
+    """Asks the database, since `pending` also counts the files that wait for vectors."""
+    with (engine := sa.create_engine(url, isolation_level="AUTOCOMMIT")).connect() as connection:
+        while len(store.versions(connection, "acme", root)) < CONTRACTS:
+            time.sleep(0.5)
     engine.dispose()
-    return count or 0
 
 
-async def time_calls(vfs: Vfs, root: str, times: list[float]) -> None:
+def write_copies(folder: Path) -> int:
+    """Returns the number of pages. Scans are left out, and each copy has different bytes."""
+    pages = {file: list(read_pdf(file)) for file in contracts().values()}
+    typed = [file for file, each in pages.items() if not any(page.spans[0] is PAGE_IMAGE for page in each)]
+    copies = list(islice(cycle(typed), CONTRACTS))
+    for number, file in enumerate(copies):
+        (folder / f"{number} {file.name}").write_bytes(file.read_bytes() + b"\n%% %d\n" % number)
+    return sum(len(pages[file]) for file in copies)
+
+
+def upload_folder(local: LocalServices, folder: Path, root: str) -> None:
+    environment = {
+        "CHAMBERS_GATEWAY": local.addresses[Service.GATEWAY],
+        "CHAMBERS_TOKEN": local.keys.person_token("alice", "acme").token,
+    }
+    command = (processes.OUR_BIN / "chambers", "vfs", "upload", folder, root, "--json")
+    result = processes.run(*command, env=os.environ | environment)
+    assert len(json.loads(result.stdout)["files"]) == CONTRACTS
+
+
+async def time_repeatedly(call: Callable[[], Awaitable[object]], pause: float, times: list[float]) -> None:
     while True:
         started = time.perf_counter()
-        await vfs.list(root)
+        await call()
         times.append(1000 * (time.perf_counter() - started))
-        await asyncio.sleep(0.2)
-
-
-def without_scans() -> list[Path]:
-    """The contracts of which no page would be recognised."""
-    return [
-        file
-        for file in contracts().values()
-        if not any(page.spans[0] is PAGE_IMAGE for page in read_pdf(file))
-    ]
-
-
-async def upload_copies(vfs: Vfs, root: str, originals: Sequence[Path]) -> None:
-    """Four at once. Each copy has different bytes, so that each is read."""
-    files = enumerate(islice(cycle(originals), CONTRACTS))
-
-    async def upload() -> None:
-        for number, file in files:
-            await vfs.upload(root, f"{number} {file.name}", file.read_bytes() + b"\n%% %d\n" % number)
-
-    await asyncio.gather(*(upload() for _ in range(4)))
+        await asyncio.sleep(pause)
 
 
 def p95(times: Sequence[float]) -> float:
-    return quantiles(times, n=20)[-1]
+    return quantiles(times, n=20, method="inclusive")[-1]
 
 
-async def time_large_matter(local: LocalServices, url: str) -> dict[str, float]:
-    async with connect_vfs(local) as vfs:
-        matter, other_calls, originals = await open_matter(vfs), list[float](), without_scans()
-        root, started = f"files://{matter}", time.perf_counter()
-        other = asyncio.create_task(time_calls(vfs, f"notes://{matter}", other_calls))
-        await upload_copies(vfs, root, originals)
+async def time_upload(local: LocalServices, vfs: Vfs, url: str, folder: Path, root: str) -> dict[str, float]:
+    """Meanwhile, someone reads and searches a contract in another matter."""
+    other, file = f"files://{await open_matter(vfs)}", min(contracts().values())
+    path = (await vfs.upload(other, file.name, file.read_bytes())).path
+    await wait_until_indexed(vfs, other)
+    reads, searches, asked = list[float](), list[float](), cycle(questions())
+    started = time.perf_counter()
+    async with asyncio.TaskGroup() as tasks:
+        reader = tasks.create_task(time_repeatedly(lambda: vfs.read(path), 0.2, reads))
+        searcher = tasks.create_task(time_repeatedly(lambda: vfs.search(next(asked), other), 3, searches))
+        await asyncio.to_thread(upload_folder, local, folder, root)
         uploaded = time.perf_counter()
-        while await asyncio.to_thread(count_indexed, url) < CONTRACTS:  # noqa: ASYNC110
-            await asyncio.sleep(0.5)
-        indexed = time.perf_counter()
-        upload_cpu = sum(map(processes.cpu_seconds, _PROCESSES))
-        other.cancel()
+        await asyncio.to_thread(wait_for_words, url, root)
+        reader.cancel()
+        searcher.cancel()
+    return {
+        "Until all are uploaded, s": uploaded - started,
+        "Until all their words are searchable, s": time.perf_counter() - started,
+        "A read in another matter meanwhile, p95 ms": p95(reads),
+        "A search in another matter meanwhile, p95 ms": p95(searches),
+    }
+
+
+async def time_searches(vfs: Vfs, root: str, rounds: int, *, is_embedded: bool) -> list[float]:
+    times = []
+    for question in questions() * rounds:
+        started = time.perf_counter()
+        results = await vfs.search(question, root)
+        times.append(1000 * (time.perf_counter() - started))
+        assert (len(results.passages), results.notices, not results.pending) == (10, [], is_embedded)
+    return times
+
+
+async def time_large_matter(local: LocalServices, url: str, folder: Path) -> dict[str, float]:
+    async with connect_vfs(local) as vfs:
+        root = f"files://{await open_matter(vfs)}"
+        upload = await time_upload(local, vfs, url, folder, root)
+        early = await time_searches(vfs, root, 1, is_embedded=False)
         await asyncio.to_thread(reuse_vectors, url)
-        await wait_until_indexed(vfs, root)
-        times, cpu = [], sum(map(processes.cpu_seconds, _PROCESSES))
-        for question in questions() * 5:
-            asked = time.perf_counter()
-            results = await vfs.search(question, root)
-            times.append(1000 * (time.perf_counter() - asked))
-            assert len(results.passages) == 10
-            assert not results.pending
-            assert not results.notices
-        return {
-            "All uploaded, s": uploaded - started,
-            "All words searchable, s from the first upload": indexed - started,
-            "CPU until then, with embedding, s": upload_cpu,
-            "Another call meanwhile, p95 ms": p95(other_calls),
-            "First search, ms": times[0],
-            "Search, median ms": median(times),
-            "Search, p95 ms": p95(times),
-            "Search, CPU ms": 1000 * (sum(map(processes.cpu_seconds, _PROCESSES)) - cpu) / len(times),
-            "Peak memory of the adapters, MB": processes.peak_megabytes("chambers_adapters"),
-        }
+        times = await time_searches(vfs, root, 3, is_embedded=True)
+    return upload | {
+        "Search while embedding, p95 ms": p95(early),
+        "First search once embedded, ms": times[0],
+        "Search, median ms": median(times),
+        "Search, p95 ms": p95(times),
+        "Peak memory of the adapters, MB": processes.peak_megabytes("chambers_adapters"),
+    }
 
 
 def measure_speed() -> None:
     results = {}
-    for name, server in databases():
-        setting = new_database(server) if server else ""
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            local_services(Path(folder), _SERVICES, environment={"CHAMBERS_DATABASE": setting}) as local,
-        ):
-            url = setting.replace("://", "+psycopg://") + "&options=-csearch_path%3Dadapters"
-            if not server:
-                url = f"sqlite:///{next(Path(folder).rglob('adapters.sqlite'))}"
-            results[name] = asyncio.run(time_large_matter(local, url))
+    with tempfile.TemporaryDirectory() as copies:
+        pages = write_copies(Path(copies))
+        for name, server in databases():
+            setting = new_database(server) if server else ""
+            with (
+                tempfile.TemporaryDirectory() as data,
+                local_services(Path(data), _SERVICES, environment={"CHAMBERS_DATABASE": setting}) as local,
+            ):
+                url = setting.replace("://", "+psycopg://") + "&options=-csearch_path%3Dadapters"
+                if not server:
+                    url = f"sqlite:///{next(Path(data).rglob('adapters.sqlite'))}"
+                results[name] = asyncio.run(time_large_matter(local, url, Path(copies)))
     rows = [(step, *(each[step] for each in results.values())) for step in results["SQLite"]]
-    print_table(f"A matter of {CONTRACTS:,} contracts", ["", *results], rows)
+    print_table(f"A matter of {CONTRACTS:,} contracts, with {pages:,} pages", ["", *results], rows)
 
 
 def store_copies(connection: sa.Connection, built: Sequence[list[Segment]], numbers: range) -> None:

@@ -1,4 +1,6 @@
 import asyncio
+import os
+import sys
 import threading
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -182,6 +184,15 @@ async def test_words_come_first_and_only_changed_chunks_are_embedded_again(open_
         await matter.jobs.wait_until_idle()
         assert embedded == [*CLAUSES, "Rent is due monthly."]
         assert not (await matter.search("rent")).pending
+
+
+async def test_embedding_gives_way_to_other_work(open_matter, monkeypatch):
+    seen, before = [], os.nice(0)
+    monkeypatch.setattr(encoder.Encoder, "encode_for_storage", lambda *_: seen.append(os.nice(0)) or b"\1")
+    async with open_matter(MODEL) as matter:
+        await matter.put("lease", CLAUSES[0])
+        await matter.jobs.wait_until_idle()
+    assert (seen[0] > before, os.nice(0)) == (sys.platform == "linux" and before < 19, before)
 
 
 async def test_vectors_of_another_model_are_made_again(open_matter):

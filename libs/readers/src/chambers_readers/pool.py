@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 RECOGNISERS = min(max((os.cpu_count() or 1) // 2, 1), 4)
 
-_PROCESSES = min(max(os.cpu_count() or 1, 2), 4)
+_EXTRACTIONS_AT_ONCE = min(max(os.cpu_count() or 1, 2), 4)
 _RECOGNITION_ATTEMPTS = 3
 _RECOGNISER_NICENESS = 5
 _ABANDONED_AFTER_SECONDS = 3600
@@ -35,7 +35,9 @@ _ABANDONED_AFTER_SECONDS = 3600
 class ExtractionPool:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._processes = ProcessPool(_PROCESSES)
+        # With one process to spare, indexing and page images do not wait behind a folder of uploads.
+        self._processes = ProcessPool(_EXTRACTIONS_AT_ONCE + 1)
+        self._extractions = asyncio.Semaphore(_EXTRACTIONS_AT_ONCE)
         # Recognition can take hours, so it has its own processes and never delays an upload.
         self._recognisers = ProcessPool(RECOGNISERS)
         self.remove_abandoned()
@@ -75,9 +77,10 @@ class ExtractionPool:
         recognised: RecognisedPages | None = None,
     ) -> Extraction:
         try:
-            return await self._processes.run(
-                run_with_limits, extract, file, name, scratch, with_attachments, recognised
-            )
+            async with self._extractions:
+                return await self._processes.run(
+                    run_with_limits, extract, file, name, scratch, with_attachments, recognised
+                )
         except (TooLarge, MemoryError):
             return Extraction(name, file, notice=TOO_BIG)
         except BrokenProcessPool:

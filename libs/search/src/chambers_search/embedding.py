@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import os
+import sys
 import threading
 import time
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,6 +26,7 @@ RETRY_SECONDS = 60.0
 _TURN_SECONDS = 20.0
 _CHUNKS_PER_CALL = 16
 _WAIT_SECONDS = 10.0
+_NICENESS = 5
 _MISSING = (
     "the model for search by meaning could not be loaded: ask the operator to check CHAMBERS_SEARCH_MODEL"
 )
@@ -77,6 +80,15 @@ def _load(model: str, future: Future["Encoder"]) -> None:
         future.set_exception(Unavailable(_MISSING))
 
 
+def _lower_priority() -> None:
+    """Embedding gives way to uploads and searches. Only Linux gives each thread its own niceness."""
+    if sys.platform == "linux":
+        os.nice(_NICENESS)
+
+
+_thread = ThreadPoolExecutor(1, "embed", _lower_priority)
+
+
 class Embedder:
     """Has one job for each root that has chunks without vectors."""
 
@@ -112,4 +124,5 @@ async def _fill_in(encoder: "Encoder", texts: list[str], stored: bytes) -> bytes
         return b"".join(each if any(each) else encoder.encode_for_storage(texts[at]) for at, each in pairs)
 
     batches = (range(len(texts))[at : at + _CHUNKS_PER_CALL] for at in range(0, len(texts), _CHUNKS_PER_CALL))
-    return b"".join([await asyncio.to_thread(encode, each) for each in batches])
+    loop = asyncio.get_running_loop()
+    return b"".join([await loop.run_in_executor(_thread, encode, each) for each in batches])
