@@ -9,6 +9,7 @@ import psycopg
 import pytest
 
 from chambers_core import jobs
+from chambers_core.db import job_engine
 from tests.libs.core.jobs.worker import hang, items, working
 from tests.support.postgres import new_database, postgres_programs
 
@@ -144,17 +145,17 @@ async def test_a_long_job_is_not_taken_from_a_live_replica(tmp_path, short_lease
     assert worker.started == ["a"]
 
 
-async def test_another_release_takes_over_from_a_replica_that_never_returns(url, short_leases):
-    """The two processes have different code and environments, as they do after an upgrade."""
-    command = ["env", "DBOS__APPVERSION=old", sys.executable, "-m", "tests.libs.core.jobs.worker", url]
+@pytest.mark.parametrize("version", [job_engine._VERSION, "older-release"])
+async def test_any_release_takes_over_from_a_replica_that_never_returns(url, short_leases, version):
+    command = [sys.executable, "-m", "tests.libs.core.jobs.worker", url, version]
     old = await asyncio.create_subprocess_exec(*command, stdout=subprocess.PIPE)
     try:
         assert await old.stdout.readline()
     finally:
         old.kill()
         await old.wait()
-    assert "PENDING" in stored_jobs(url)
-    async with working(url) as new:
+    assert all(each in stored_jobs(url) for each in ("PENDING", "ENQUEUED", f"'{version}'"))
+    async with working(url) as new, asyncio.timeout(30):
         await new.jobs.wait_until_idle()
     assert sorted(new.started) == ["held", "waiting"]
 

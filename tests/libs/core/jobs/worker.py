@@ -1,4 +1,7 @@
-"""A small service with one queue. As a program, it takes one job, says so, and never finishes it."""
+"""A small service with one queue.
+
+As a program, it runs under the given version, takes one job, says so, and never finishes it.
+"""
 
 import asyncio
 import sys
@@ -8,6 +11,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from chambers_core.database import Database
+from chambers_core.db import job_engine
 from chambers_core.jobs import Jobs
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -61,4 +65,5 @@ async def main(url):
 
 
 if __name__ == "__main__":
+    job_engine._VERSION = sys.argv[2]
     asyncio.run(main(sys.argv[1]))

@@ -23,8 +23,8 @@ from chambers_core.db.backends import ABANDONED_SECONDS, CONNECTION_OPTIONS, Sql
 
 _APPLICATION = "chambers"
 _WORKFLOW = "job"
-# DBOS runs a job only under the version that queued it. A job has no steps to replay, so any release can.
 _VERSION = "1"
+"""DBOS runs a job only under the version that queued it. Raise this if the workflow's arguments change."""
 _EXECUTOR = uuid.uuid4().hex
 _FINISHED = ("SUCCESS", "ERROR")
 _launching = threading.Lock()
@@ -137,10 +137,10 @@ class JobEngine:
             return set(connection.scalars(renewal))
 
     def delete_abandoned(self, lease_seconds: float) -> bool:
-        """Delete the executions of replicas that have stopped, and return whether there were any."""
+        """Delete what stopped replicas and other versions have left, and return whether there was any."""
         columns = self._executions.c
         query = sa.select(columns.workflow_uuid).where(
-            columns.status.in_(("PENDING", *_FINISHED)),
+            columns.status.in_(("PENDING", *_FINISHED)) | (columns.application_version != _VERSION),
             columns.updated_at < self._system._now_ms_sql() - int(1000 * lease_seconds),
         )
         with self._system.engine.begin() as connection:
