@@ -48,6 +48,10 @@ def test_a_table_fills_in_shows_its_passages_and_takes_a_correction(site, ui):
         await page.getByLabel("Answer").selectOption("No");
         await button(page, "Save correction").click();
         await page.locator("tbody").getByText("Corrected").waitFor();
+        await page.locator("thead").getByRole("button", { name: "Fee" }).click();
+        await screenshot(page, "table-column");
+        await button(page, "Remove column").click();
+        await page.locator("thead").getByText("Fee").waitFor({ state: "detached" });
         const [file] = await Promise.all([page.waitForEvent("download"), button(page, "Excel").click()]);
         const data = Buffer.concat(await (await file.createReadStream()).toArray()).toString("base64");
         return { values, quoted, name: file.suggestedFilename(), data };
@@ -60,4 +64,5 @@ def test_a_table_fills_in_shows_its_passages_and_takes_a_correction(site, ui):
         *["c.pdf", "Failed", "Failed"],
     ]
     assert (shown["quoted"], shown["name"]) == (f"{CONSENT_CLAUSE} of contract 1", "Key terms.xlsx")
-    assert openpyxl.load_workbook(io.BytesIO(b64decode(shown["data"])))["Answers"]["B2"].value == "No"
+    sheet = openpyxl.load_workbook(io.BytesIO(b64decode(shown["data"])))["Answers"]
+    assert list(sheet.values)[1] == ("<b>a.txt", "No", "Yes")

@@ -1,7 +1,7 @@
 import { useState } from "react";
 
 import { Dialog, LoadingOrError } from "../components/Dialog";
-import { useAction } from "./useAction";
+import { useAction } from "../hooks/useAsync";
 
 const TYPES = { text: "Text", yes_no: "Yes or no", date: "Date", amount: "Amount", choice: "A choice" };
 const BLANK = { name: "", question: "", type: "text", choices: "", position: "" };

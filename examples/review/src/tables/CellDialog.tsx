@@ -3,7 +3,7 @@ import { useState } from "react";
 
 import { Dialog, LoadingOrError } from "../components/Dialog";
 import { SourcePassage } from "../components/SourcePassage";
-import { useAction } from "./useAction";
+import { useAction } from "../hooks/useAsync";
 
 const NO_VALUE: Record<string, string> = { pending: "Working…", not_found: "Not found", failed: "Failed" };
 
@@ -42,13 +42,14 @@ interface Props {
   chambers: Chambers;
   table: tables.Table;
   row: tables.Row;
-  index: number;
+  name: string;
   onClose: () => void;
 }
 
 /** Shows a cell's cited passages in their source, and lets the person confirm or correct it. */
-export function CellDialog({ chambers, table, row, index, onClose }: Props) {
-  const [column, cell] = [table.columns[index], row.cells[index]];
+export function CellDialog({ chambers, table, row, name, onClose }: Props) {
+  const column = table.columns.find((each) => each.name === name);
+  const cell = row.cells.find((each) => each.column === name);
   if (!column || !cell) return null;
   const review = (value: string, meets?: boolean) =>
     chambers.tables.review({ path: table.path, source: row.source, column: column.name, value, meets });

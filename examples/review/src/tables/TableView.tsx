@@ -5,21 +5,23 @@ import { LoadingOrError } from "../components/Dialog";
 import { EmptyState } from "../components/EmptyState";
 import { saveFile } from "../export/saveFile";
 import { pluralize } from "../format";
+import { useAction } from "../hooks/useAsync";
 import type { PageProps } from "../pages/props";
 import { errorMessage } from "../session";
 import { AdditionsDialog } from "./AdditionsDialog";
 import { CellDialog, CellSummary } from "./CellDialog";
-import { useAction } from "./useAction";
+import { ColumnDialog } from "./ColumnDialog";
 
 interface CellPlace {
   source: string;
-  index: number;
+  column: string;
 }
 
 /** One table as a grid, which fills in as its cells are answered. */
 export function TableView({ session: { chambers, matter }, id: path }: PageProps) {
   const [{ snapshot, failure }, setState] = useState<{ snapshot?: TableSnapshot; failure?: string }>({});
   const [opened, setOpened] = useState<CellPlace>();
+  const [openedColumn, setOpenedColumn] = useState<tables.Column>();
   const [adding, setAdding] = useState(false);
   const [filter, setFilter] = useState("");
   const { busy, error, run } = useAction();
@@ -76,9 +78,9 @@ export function TableView({ session: { chambers, matter }, id: path }: PageProps
           <thead>
             <tr>
               <th scope="col">File</th>
-              {table.columns.map(({ name, question }) => (
-                <th key={name} scope="col" dir="auto" title={question}>
-                  {name}
+              {table.columns.map((column) => (
+                <th key={column.name} scope="col" dir="auto" title={column.question}>
+                  <button onClick={() => setOpenedColumn(column)}>{column.name}</button>
                 </th>
               ))}
             </tr>
@@ -97,8 +99,15 @@ export function TableView({ session: { chambers, matter }, id: path }: PageProps
           chambers={chambers}
           table={table}
           row={openedRow}
-          index={opened.index}
+          name={opened.column}
           onClose={() => setOpened(undefined)}
+        />
+      )}
+      {openedColumn && (
+        <ColumnDialog
+          column={openedColumn}
+          onRemove={() => chambers.tables.update({ path, removeColumns: [openedColumn.name] })}
+          onClose={() => setOpenedColumn(undefined)}
         />
       )}
       {adding && (
@@ -127,7 +136,7 @@ const GridRow = memo(function GridRow({ row, types, onOpen }: RowProps) {
       </th>
       {row.cells.map((cell, index) => (
         <td key={cell.column} data-state={cell.state}>
-          <button onClick={() => onOpen({ source: row.source, index })}>
+          <button onClick={() => onOpen({ source: row.source, column: cell.column })}>
             <CellSummary cell={cell} type={types.split(",")[index]} />
           </button>
         </td>

@@ -50,13 +50,21 @@ class Tables:
         columns: Columns = (),
         *,
         title: str = "",
+        remove_columns: Sequence[str] = (),
         rerun: bool = False,
         stop: bool = False,
         request_id: str = "",
     ) -> pb.Table:
-        """Add sources or columns. `rerun` redoes the failed, unverified, stale and paused cells."""
+        """Add sources or columns. `rerun` redoes the failed, unverified, stale and paused cells.
+
+        `remove_columns` names columns to remove first, with their cells and any corrections.
+        """
+        if isinstance(remove_columns, str):
+            raise Invalid("Give `remove_columns` as a list of names.")
         additions = _additions(sources, columns, title, request_id)
-        request = pb.UpdateTableRequest(path=path, rerun=rerun, stop=stop, **additions)
+        request = pb.UpdateTableRequest(
+            path=path, remove_columns=remove_columns, rerun=rerun, stop=stop, **additions
+        )
         return (await self._connection.call_runtime(self._stub.UpdateTable, request)).table
 
     async def review(

@@ -34,7 +34,7 @@ export class Tables {
     return (await withRetries(() => this.#service.createTable(request))).table?.path ?? "";
   }
 
-  /** Adds sources or columns, reruns cells, or stops the work. */
+  /** Adds sources, adds or removes columns, reruns cells, or stops the work. */
   async update(change: MessageInitShape<typeof UpdateTableRequestSchema>): Promise<void> {
     const request = { requestId: newRequestId(), ...change };
     await withRetries(() => this.#service.updateTable(request));

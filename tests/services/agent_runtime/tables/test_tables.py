@@ -348,3 +348,5 @@ async def test_the_command_writes_a_workbook_names_failures_and_continues_a_tabl
     assert [each["name"] for each in table["failed"]] == ["broken.pdf"]
     assert room.take_requests() == [(source, ["Consent"]), (source, ["Fee"])]
     assert "£ 2000.50" in (tmp_path / "t.csv").read_text()
+    table = await run("--table", table["path"], "--remove-column", "Consent", "--json")
+    assert [cell["column"] for cell in table["rows"][0]["cells"]] == ["Fee"]

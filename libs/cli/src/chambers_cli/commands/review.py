@@ -29,6 +29,10 @@ def review(
     table: Annotated[
         str, typer.Option(metavar="PATH", help="Continue this table, adding any new paths and columns.")
     ] = "",
+    remove_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="With --table: remove this column and its cells. Repeatable."),
+    ] = None,
     rerun: Annotated[
         bool, typer.Option("--rerun", help="With --table: redo failed, unverified, stale and paused cells.")
     ] = False,
@@ -41,7 +45,7 @@ def review(
     sources = [each.removesuffix("/") for each in paths or ()]
     if local := next((each for each in sources if "://" not in each), None):
         raise Invalid(f"PATH is a path in Chambers; run `chambers vfs upload {local} files://MATTER` first.")
-    if not table and (rerun or stop or not (sources and columns)):
+    if not table and (remove_column or rerun or stop or not (sources and columns)):
         raise Invalid("Give paths and --columns to start a table, or --table to continue one.")
     csv = read_input(columns) if columns else b""
     if columns and not csv:
@@ -60,8 +64,10 @@ def review(
         if not path:
             matter = scope or sources[0].partition("://")[2].partition("/")[0]
             path = (await chambers.tables.create(matter, sources, csv, title=title)).path
-        elif sources or csv or title or rerun or stop:
-            await chambers.tables.update(path, sources, csv, title=title, rerun=rerun, stop=stop)
+        elif sources or csv or title or remove_column or rerun or stop:
+            await chambers.tables.update(
+                path, sources, csv, title=title, remove_columns=remove_column or (), rerun=rerun, stop=stop
+            )
         if not as_json:
             print(f"The work goes on if you stop waiting. Come back with --table {path}", file=sys.stderr)
         snapshot = await wait_with_progress(chambers.tables, path)

@@ -58,6 +58,10 @@ def print_grid(snapshot: TableSnapshot) -> None:
     print_lines(
         "", f"Cells: {', '.join(f'{count} {state}' for state, count in states.most_common()) or 'none'}."
     )
+    for row in rows[:_MAX_ROWS_SHOWN]:
+        for cell in row.cells:
+            if cell.reason and cell.state != "failed":
+                print_lines(f"Note: {row.title}, {cell.column}. {cell.reason}")
     for row, reason in _failures(snapshot):
         print_lines(f"Failed: {row.title}. {reason}")
     if hidden := table.row_count - len(rows):

@@ -92,7 +92,7 @@ class RunLauncher:
         context, children = self._build_context(setup, granted, state)
         try:
             prompt = saved.prompt or await agent.prompt.resolve(context)
-            opening = await build_opening(context, agent.hooks, setup.catalogue.pending)
+            opening = await build_opening(context, agent, setup.catalogue.pending)
         except BaseException:
             # A child's start is tried again, with the same id and so the same children.
             if children.is_used and not setup.inherited:

@@ -10,7 +10,6 @@ from pydantic_core import to_json
 from chambers_runtime.citations.parser import CITATION_GUIDANCE
 from chambers_runtime.framework.context import RunContext
 from chambers_runtime.framework.definition import AgentDefinition
-from chambers_runtime.framework.hooks import Hook
 from chambers_runtime.framework.prompts import PromptText
 from chambers_runtime.framework.tools import Tool
 from chambers_runtime.models.protocol import ATTACHMENTS_HEADING, CONTEXT_TAG, Json, text_block
@@ -33,7 +32,7 @@ def describe_tools(tools: Iterable[Tool]) -> list[Json]:
     ]
 
 
-async def build_opening(run: RunContext, hooks: Sequence[Hook], unavailable: Sequence[str]) -> list[Json]:
+async def build_opening(run: RunContext, agent: AgentDefinition, unavailable: Sequence[str]) -> list[Json]:
     """Returns the blocks of a run's first message.
 
     Whatever varies between runs goes here and not in the system prompt, so that runs share the prompt cache.
@@ -43,15 +42,16 @@ async def build_opening(run: RunContext, hooks: Sequence[Hook], unavailable: Seq
         f"You are working for {run.person.name} ({run.person.principal}).",
         f"Today is {today:%A} {today.day} {today:%B %Y}.",
     ]
-    if run.roots:
+    has_tools = agent.offer_verbs or agent.tools
+    if run.roots and has_tools:
         lines += ["You can reach these paths and what lies under them:", *(f"- {root}" for root in run.roots)]
-    if unavailable:
+    if unavailable and has_tools:
         lines.append(f"These namespaces are not answering at present: {', '.join(unavailable)}.")
     if run.attachments:
         lines += [ATTACHMENTS_HEADING, *(f"- {path}" for path in run.attachments)]
     if run.params is not None:
         lines.append(f"Params: {run.params.model_dump_json(by_alias=True)}")
-    lines += filter(None, [await hook.context(run) for hook in hooks])
+    lines += filter(None, [await hook.context(run) for hook in agent.hooks])
     context = "\n".join([CONTEXT_TAG, *lines, "</context>"])
     return [text_block(text) for text in (context, run.message) if text.strip()]
 

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import uuid
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from typing import ClassVar
@@ -21,7 +21,7 @@ from chambers_runtime.tables import exports, store, text_view
 from chambers_runtime.tables.changes import NewTable, TableChange, TableChanged, TableEdit
 from chambers_runtime.tables.filling import AGENT, TableFiller
 from chambers_runtime.tables.model import ReviewRow, ReviewTable, TableKey, find_column
-from chambers_runtime.tables.sources import RowChecker, find_sources
+from chambers_runtime.tables.sources import RowChecker, count_missing, find_sources
 from chambers_vfs.kit import (
     Adapter,
     Call,
@@ -54,7 +54,7 @@ class TableOptions(BaseModel):
     columns: list[str] = Field([], description="Show only these.")
     where: dict[str, str] = Field(
         {},
-        description="A value for each column named. Rows in doubt there are shown too.",
+        description='A value for each column named, or "" for not found. Rows in doubt there are shown too.',
     )
 
 
@@ -65,7 +65,8 @@ class TablesAdapter(Adapter):
     description = "Review tables: a row for each file, and a column for each question."
     guidance: ClassVar = {
         Op.READ: "A cell's quotes come as citations of its source. Copy them: they count as read.",
-        Op.CREATE: "Create in tables://<matter>. Each source is then read whole, in the background.",
+        Op.CREATE: "Create in tables://<matter>. A model then reads each source whole, in the background. "
+        "It sees only that source and the columns, so make each question complete in itself.",
         Op.EDIT: "Adds sources or columns. Only the new cells are computed.",
     }
     examples: ClassVar = {
@@ -99,6 +100,8 @@ class TablesAdapter(Adapter):
     async def edit(self, call: Write, body: TableEdit) -> TableChanged:
         if body.review and call.caller.run:
             raise Denied("Only a person may correct or confirm a cell; tell the lawyer what you found.")
+        if body.remove_columns and call.caller.run:
+            raise Denied("Only a person may remove a column; add one under another name.")
         if body.stop and (body.rerun or body.sources or body.columns):
             raise Invalid("The edit both stops and starts work; send `stop` on its own.")
         _, rows = await self._database.read(_load, key := TableKey.of(call.firm, call.path))
@@ -114,13 +117,16 @@ class TablesAdapter(Adapter):
             raise Invalid(_BAD_PAGE_TOKEN)
         table, rows = await self._database.read(_load, TableKey.of(call.firm, call.path))
         filters = [(find_column(table.columns, name), value) for name, value in options.where.items()]
-        wanted = {column.name: column.parse_value(value) for column, value in filters}
+        wanted = {column.name: text_view.parse_filter(column, value) for column, value in filters}
         named = {find_column(table.columns, name).name for name in options.columns}
         columns = [each for each in table.columns if not named or each.name in {*named, *wanted}]
-        rows = [row for row in rows if row.number > int(page_token or 0)]
-
+        checker = await self._open_checker(call)
         passages, size, checked, shown, last = [text_view.render_heading(table, columns)], 0, 0, 0, 0
-        async with aclosing(self._filter_readable(call, rows)) as batches:
+        if not page_token:
+            missing = await count_missing(checker.vfs, {row.source for row in rows})
+            passages += text_view.render_missing(missing)
+        rows = [row for row in rows if row.number > int(page_token or 0)]
+        async with aclosing(checker.filter_batches(rows)) as batches:
             async for row in (row async for batch in batches for row in batch):
                 if size > PAGE_BYTES:
                     rows = [each for each in rows if each.number <= last]
@@ -131,8 +137,7 @@ class TablesAdapter(Adapter):
                     size, shown = size + len(rendered(lines).encode()), shown + 1
             else:
                 last = 0
-        totals = f"Rows shown on this page: {shown}. Rows ruled out by `where`: {checked - shown}."
-        passages.append(text_view.note(f"\n\n{totals} {text_view.describe_hidden(len(rows) - checked)}"))
+        passages.append(text_view.render_totals(shown, checked - shown, hidden=len(rows) - checked))
         return Page.of(passages, version=table.version, next_page_token=str(last or ""))
 
     async def stat(self, call: Call) -> Entry:
@@ -144,7 +149,7 @@ class TablesAdapter(Adapter):
             raise NotFound("A table has no such format; choose xlsx or csv.")
         key = TableKey.of(call.firm, Path(TABLES, call.path.scope_ref, call.path.rest[:1]))
         table, rows = await self._database.read(_load, key)
-        visible = [row async for batch in self._filter_readable(call, rows) for row in batch]
+        visible = await (await self._open_checker(call)).filter(rows)
         return await _to_file(table, visible, kind, text_view.describe_hidden(len(rows) - len(visible)))
 
     async def export(self, call: MatterCall) -> AsyncIterator[File]:
@@ -221,14 +226,8 @@ class TablesAdapter(Adapter):
         vetoed = {each: why for each in sources if (why := await checker.find_veto(each)) is not None}
         return TableChange(key, edit, parent, titles, versions, vetoed)
 
-    async def _filter_readable(
-        self, call: Call, rows: Sequence[ReviewRow]
-    ) -> AsyncGenerator[Sequence[ReviewRow], None]:
-        if rows:
-            limits = await self._launcher.load_limits(call.caller)
-            checker = await self._open_grant(call, uuid.uuid4().hex, limits)
-            async for batch in checker.filter_batches(rows):
-                yield batch
+    async def _open_checker(self, call: Call) -> RowChecker:
+        return await self._open_grant(call, uuid.uuid4().hex, await self._launcher.load_limits(call.caller))
 
     async def _open_grant(self, call: Call, grant_id: str, limits: CallerLimits) -> RowChecker:
         """The grant can read in the matter only what the caller can."""

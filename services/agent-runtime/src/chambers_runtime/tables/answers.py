@@ -125,8 +125,12 @@ class ReadSource(Hook):
     async def check_output(self, run: RunContext, output: RowAnswers) -> None:
         if _earlier_attempts(run) or not output.progress:
             return
+        # A fault that comes from an earlier part has been asked about, and this part's text cannot fix it.
+        earlier = run.params.earlier.cells if run.params.earlier else {}
         if problems := [
-            f"{name}: {cell.reason}" for name, cell in output.progress.cells.items() if _is_faulty(cell)
+            f"{name}: {cell.reason}"
+            for name, cell in output.progress.cells.items()
+            if _is_faulty(cell) and cell != earlier.get(name)
         ]:
             raise Invalid(f"Give only these columns again. {' '.join(problems)}")
 
@@ -215,11 +219,23 @@ def _to_cell(
         meets=answer.meets if column.position else None,
         reason=one_line(answer.reason)[:_MAX_REASON_LENGTH],
     )
+    known = {each.quote: each for each in earlier.citations if each.verified} if earlier else {}
+    citations = [
+        known.get(each.quote) or _check_quote(params.source, each, part, verifier)
+        for each in answer.citations[:_MAX_CITATIONS]
+    ]
     if answer.value is None or not one_line(value := str(answer.value)):
+        # With no value, quotes support the reason, so they add to those of the earlier parts.
+        quoted = [
+            *(earlier.citations if earlier else ()),
+            *(c for c in citations if c.verified and cell.reason),
+        ]
+        cell.citations = list({each.quote: each for each in quoted}.values())
         if earlier and earlier.state is not CellState.PENDING:
             # This part may qualify the earlier answer, as an amendment that deletes its clause does.
             meets = cell.meets if cell.reason and cell.meets is not None else earlier.meets
-            return earlier.model_copy(update={"reason": _join_reasons(earlier, cell), "meets": meets})
+            reason = _join_reasons(earlier, cell)
+            return earlier.model_copy(update={"reason": reason, "meets": meets, "citations": cell.citations})
         if earlier and earlier.reason:
             # An earlier part dealt with the question, although it gave no value of the column's type.
             if earlier.meets is not None and not (cell.reason and cell.meets is not None):
@@ -230,11 +246,7 @@ def _to_cell(
             cell.value = column.parse_value(value)
         except Invalid as error:
             return Cell(state=CellState.FAILED, reason=error.message)
-        known = {each.quote: each for each in earlier.citations} if earlier else {}
-        cell.citations = [
-            known.get(each.quote) or _check_quote(params.source, each, part, verifier)
-            for each in answer.citations[:_MAX_CITATIONS]
-        ]
+        cell.citations = citations
         if not (cell.citations and all(each.verified for each in cell.citations)):
             reason = "A quote is not in the source, word for word." if cell.citations else "It has no quote."
             return cell.model_copy(update={"state": CellState.UNVERIFIED, "reason": reason})

@@ -28,7 +28,12 @@ _DEFAULT_TITLE = "Review table"
 _STOPPED = "The work was stopped before this cell was answered."
 
 # Plain text, because the gateway would send a `Path`'s bytes with the call.
-Sources = Annotated[list[str], Field(max_length=MAX_ROWS, description="Roots, folders or single items.")]
+Sources = Annotated[
+    list[str],
+    Field(
+        max_length=MAX_ROWS, description="Such as files://<matter>, files://<matter>/<folder> or one item."
+    ),
+]
 Title = Annotated[str, Field(max_length=200), AfterValidator(one_line)]
 
 
@@ -59,6 +64,8 @@ class TableEdit(BaseModel):
     stop: bool = False
     review: SkipJsonSchema[CellReview | None] = None
     """For people only, so agents are not shown it."""
+    remove_columns: SkipJsonSchema[list[str]] = Field([], max_length=MAX_COLUMNS)
+    """Also for people only, since it deletes their corrections."""
 
 
 class TableChanged(BaseModel):
@@ -82,11 +89,16 @@ class TableChange:
 
     def apply(self, connection: sa.Connection) -> TableChanged:
         table, rows = store.get_table(connection, self.key), store.get_rows(connection, self.key)
-        columns = _merge_columns(table.columns, self.edit.columns)
+        removed = {find_column(table.columns, name).name for name in self.edit.remove_columns}
+        kept = [column for column in table.columns if column.name not in removed]
+        columns = _merge_columns(kept, self.edit.columns)
         store.set_definition(connection, self.key, self.edit.title or table.title or _DEFAULT_TITLE, columns)
         before = {row.id: dict(row.cells) for row in rows}
         for row in rows:
             row.source_version = self.versions.get(row.source)
+            row.cells = {name: cell for name, cell in row.cells.items() if name not in removed}
+        if removed:
+            store.remove_task_columns(connection, self.key, removed)
         if self.edit.review:
             self._review(self.edit.review, rows, columns)
         if self.edit.stop or self.edit.rerun:
@@ -158,7 +170,11 @@ def _merge_columns(old: Sequence[Column], new: Sequence[Column]) -> list[Column]
     merged = {column.name.casefold(): column for column in old}
     for number, column in enumerate(new, 1):
         if merged.setdefault(column.name.casefold(), column) != column:
-            raise Conflict(f"Column {number} has the name of a different column; give it a name of its own.")
+            raise Conflict(
+                f"Column {number} has the name of a different column; rename it, or remove the old one."
+            )
+    if not merged:
+        raise Invalid("A table needs at least one column; add another, or delete the table.")
     if len(merged) > MAX_COLUMNS:
         raise TooLarge(f"A table has at most {MAX_COLUMNS} columns; put the rest in another table.")
     return list(merged.values())

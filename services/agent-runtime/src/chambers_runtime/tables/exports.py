@@ -59,10 +59,13 @@ def to_xlsx(columns: Sequence[Column], rows: Sequence[ReviewRow], notice: str) -
         headings.append((column.name, 40 if column.type is ColumnType.TEXT else 20))
         headings += [(f"{column.name}: meets position", 16)] if column.position else []
     answers = [[(row.title, {"bold": True}), *_answers(columns, row)] for row in rows]
+    if any(notes := [_qualifications(columns, row) for row in rows]):
+        headings.append(("Notes", 60))
+        answers = [[*line, (note, {})] for line, note in zip(answers, notes, strict=True)]
     _add_sheet(workbook, "Answers", headings, [*answers, *([[(notice, {})]] if notice else [])])
 
     evidence = [("File", 30), ("Column", 22), ("Answer", 26), ("State", 12), ("Quote", 64), ("Page", 22)]
-    _add_sheet(workbook, "Quotes", [*evidence, ("Notes", 36), ("Path", 30)], list(_evidence(columns, rows)))
+    _add_sheet(workbook, "Quotes", [*evidence, ("Notes", 36), ("Path", 38)], list(_evidence(columns, rows)))
 
     questions = [("Column", 26), ("Question", 64), ("Type", 26), ("Position", 50)]
     texts = [
@@ -120,6 +123,12 @@ def _answers(columns: Sequence[Column], row: ReviewRow) -> Iterator[_Styled]:
             yield _typed_value(column, cell)
         if column.position:
             yield _MEETS[cell.meets], _MEETS_STYLES[cell.meets]
+
+
+def _qualifications(columns: Sequence[Column], row: ReviewRow) -> str:
+    """A value alone may mislead, as `Yes` does if an exception or a later amendment goes with it."""
+    cells = {column.name: row.cells[column.name] for column in columns}
+    return "\n".join(f"{name}: {cell.reason}" for name, cell in cells.items() if cell.value and cell.reason)
 
 
 def _evidence(columns: Sequence[Column], rows: Sequence[ReviewRow]) -> Iterator[list[_Styled]]:

@@ -46,6 +46,7 @@ class TableServicer(TableServiceServicer):
         firm, vfs = await self._authenticate(context)
         key = TableKey.of(firm, Path.parse(request.path))
         body = _parse_additions(request) | {"rerun": request.rerun, "stop": request.stop}
+        body["remove_columns"] = list(request.remove_columns)
         await vfs.edit(key.path, body, request_id=request.request_id)
         return pb.UpdateTableResponse(table=await self._describe(firm, key.path))
 

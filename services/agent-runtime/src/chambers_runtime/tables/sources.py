@@ -1,7 +1,8 @@
 """Finds a table's sources and checks its rows, through the gateway and as the caller."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import compress, pairwise
@@ -40,6 +41,20 @@ async def find_sources(vfs: Vfs, matter: str, paths: Iterable[str]) -> dict[str,
                 f"One of the sources in {path.namespace} is empty or does not exist; list it to check."
             )
     return titles
+
+
+async def count_missing(vfs: Vfs, sources: Collection[str]) -> Counter[Path]:
+    """Counts the items that have no row, in each root that has one of these sources and may be listed."""
+    missing = Counter[Path]()
+    for root in dict.fromkeys(Path.parse(source).root for source in sorted(sources)):
+        try:
+            async for entry in _list_items(vfs, root):
+                missing[root] += str(entry.path) not in sources
+        except DeniedForNow:
+            raise
+        except Denied:
+            continue
+    return +missing
 
 
 def _to_title(name: str, details: Mapping[str, object]) -> str:

@@ -18,7 +18,7 @@ from chambers_vfs.paths import Path
 
 _COLUMNS = TypeAdapter(list[Column])
 _CELLS = TypeAdapter(dict[str, Cell])
-
+_CANCELLED: dict[str, Any] = {"columns": "[]", "paused": False}
 
 tables = table_of("review_tables", "firm matter id title author columns revision updated_at")
 rows = table_of("review_rows", "firm table_id id source title number revision pending_cells cells")
@@ -134,10 +134,13 @@ def add_tasks(
         "paused": False,
     }
     if values := [
-        common | {"row_id": row, "columns": _COLUMNS.dump_json(columns, exclude_defaults=True).decode()}
-        for row, columns in wanted.items()
+        common | {"row_id": row, "columns": _dump_task_columns(columns)} for row, columns in wanted.items()
     ]:
         connection.execute(tasks.insert(), values)
+
+
+def _dump_task_columns(columns: list[Column]) -> str:
+    return _COLUMNS.dump_json(columns, exclude_defaults=True).decode()
 
 
 def get_tasks(connection: sa.Connection, /, **equal: object) -> list[RowTask]:
@@ -161,8 +164,16 @@ def update_tasks(connection: sa.Connection, /, equal: Mapping[str, object], **va
 
 def cancel_tasks(connection: sa.Connection, /, **equal: object) -> list[RowTask]:
     found = get_tasks(connection, **equal)
-    update_tasks(connection, equal, columns="[]", paused=False)
+    update_tasks(connection, equal, **_CANCELLED)
     return found
+
+
+def remove_task_columns(connection: sa.Connection, key: TableKey, names: Collection[str]) -> None:
+    """A task that has no other column is cancelled. One request's tasks mostly have the same columns."""
+    for stored in connection.scalars(sa.select(tasks.c["columns"]).filter_by(**_of(key)).distinct()).all():
+        left = [column for column in _COLUMNS.validate_json(stored) if column.name not in names]
+        values = {"columns": _dump_task_columns(left)} if left else _CANCELLED
+        update_tasks(connection, _of(key) | {"columns": stored}, **values)
 
 
 def delete_task(connection: sa.Connection, task: RowTask) -> None:

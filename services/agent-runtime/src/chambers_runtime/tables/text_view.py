@@ -6,9 +6,11 @@ source's. Every other word is a marker, so a cell's value never verifies as a qu
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from chambers_core.errors import Invalid
 from chambers_core.passages import Passage, PassageSpan, SpanState, marker
 from chambers_runtime.citations.parser import CLOSE, OPEN
-from chambers_runtime.tables.model import Cell, CellState, Column, ReviewRow, ReviewTable
+from chambers_runtime.tables.model import Cell, CellState, Column, ColumnType, ReviewRow, ReviewTable
+from chambers_vfs.paths import Path
 
 
 def note(text: str) -> Passage:
@@ -26,6 +28,23 @@ def render_heading(table: ReviewTable, columns: Sequence[Column]) -> Passage:
     return note("\n".join(lines + [f"Columns not shown: {'; '.join(others)}"] * bool(others)))
 
 
+def render_missing(counts: Mapping[Path, int]) -> Iterator[Passage]:
+    """A table does not follow its folders, so an answer from it could overlook a later upload."""
+    for root, count in counts.items():
+        yield note(
+            f"\nItems in {root} that have no row: {count}. If the question covers them, add them with `edit`."
+        )
+
+
+def render_totals(shown: int, ruled_out: int, hidden: int) -> Passage:
+    totals = [
+        f"Rows shown on this page: {shown}.",
+        ruled_out and f"Rows ruled out by `where`, for another value or none: {ruled_out}.",
+        describe_hidden(hidden),
+    ]
+    return note("\n\n" + " ".join(each for each in totals if each))
+
+
 def describe_progress(table: ReviewTable) -> str:
     if table.paused:
         return f"{table.pending_cells} cells are pending, and the work is paused until it is run again."
@@ -38,12 +57,25 @@ def describe_hidden(count: int) -> str:
     )
 
 
+def parse_filter(column: Column, value: str) -> str:
+    """Free text and amounts have many spellings, so a comparison would rule out rows that do match."""
+    if not value.strip():
+        return ""
+    if column.type in (ColumnType.TEXT, ColumnType.AMOUNT):
+        raise Invalid(
+            "`where` cannot compare text or amounts; name the column in `columns`, and read it all."
+        )
+    return column.parse_value(value)
+
+
 def may_match(row: ReviewRow, wanted: Mapping[str, str]) -> bool:
-    """Only a verified, current answer rules a row out, so a filter never hides a file that was not read."""
+    """Only a verified, current answer with no qualification rules a row out."""
 
     def is_ruled_out(cell: Cell, value: str) -> bool:
         is_settled = cell.state in (CellState.ANSWERED, CellState.NOT_FOUND)
-        return is_settled and cell.value != value and not (row.is_stale(cell) or cell.is_partial)
+        return (
+            is_settled and cell.value != value and not (row.is_stale(cell) or cell.is_partial or cell.reason)
+        )
 
     return not any(is_ruled_out(row.cells[name], value) for name, value in wanted.items())
 
@@ -61,7 +93,8 @@ def render_row(row: ReviewRow, columns: Sequence[Column]) -> Iterator[Passage]:
             row.is_stale(cell) and "the source has changed since",
             cell.reviewed_by and f"{'corrected' if cell.is_corrected else 'confirmed'} by {cell.reviewed_by}",
         ]
-        words = [f"\n{column.name}:", cell.value, *(f"[{each}]" for each in flags if each), cell.reason]
+        reason = f"Note: {cell.reason}" if cell.value and cell.reason else cell.reason
+        words = [f"\n{column.name}:", cell.value, *(f"[{each}]" for each in flags if each), reason]
         yield note(" ".join(filter(None, words)))
         for citation in cell.citations:
             if citation.verified and not row.is_stale(cell):

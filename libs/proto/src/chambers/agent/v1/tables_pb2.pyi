@@ -194,7 +194,7 @@ class Cell(_message.Message):
     """Some of the source could not be read, and might change the answer."""
     @_builtins.property
     def citations(self) -> _containers.RepeatedCompositeFieldContainer[Global___CellCitation]:
-        """The evidence for the model's value."""
+        """The evidence for the model's value or, if there is none, for its `reason`."""
 
     def __init__(
         self,
@@ -341,6 +341,7 @@ class UpdateTableRequest(_message.Message):
     RERUN_FIELD_NUMBER: _builtins.int
     STOP_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    REMOVE_COLUMNS_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """The table."""
     title: _builtins.str
@@ -361,6 +362,12 @@ class UpdateTableRequest(_message.Message):
     def columns(self) -> _containers.RepeatedCompositeFieldContainer[Global___Column]:
         """Columns to add. Those that the table has already are skipped."""
 
+    @_builtins.property
+    def remove_columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of columns to remove, with their cells and any corrections. They go before `columns` are added, so
+        one request can replace a question.
+        """
+
     def __init__(
         self,
         *,
@@ -372,10 +379,11 @@ class UpdateTableRequest(_message.Message):
         rerun: _builtins.bool = ...,
         stop: _builtins.bool = ...,
         request_id: _builtins.str = ...,
+        remove_columns: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "columns_csv", b"columns_csv", "path", b"path", "request_id", b"request_id", "rerun", b"rerun", "sources", b"sources", "stop", b"stop", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "columns_csv", b"columns_csv", "path", b"path", "remove_columns", b"remove_columns", "request_id", b"request_id", "rerun", b"rerun", "sources", b"sources", "stop", b"stop", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

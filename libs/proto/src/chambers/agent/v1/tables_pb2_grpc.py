@@ -81,7 +81,8 @@ class TableServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def UpdateTable(self, request, context):
-        """Adds sources or columns, which computes only the new cells. It can also run cells again, or stop the work.
+        """Adds sources or columns, which computes only the new cells. It can also remove columns, run cells again, or
+        stop the work.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -38,7 +38,9 @@ class TableServiceStub:
     CreateTable: _grpc.UnaryUnaryMultiCallable[_tables_pb2.CreateTableRequest, _tables_pb2.CreateTableResponse]
     """Stores a table and starts to fill it. The work goes on without the caller."""
     UpdateTable: _grpc.UnaryUnaryMultiCallable[_tables_pb2.UpdateTableRequest, _tables_pb2.UpdateTableResponse]
-    """Adds sources or columns, which computes only the new cells. It can also run cells again, or stop the work."""
+    """Adds sources or columns, which computes only the new cells. It can also remove columns, run cells again, or
+    stop the work.
+    """
     ReviewCell: _grpc.UnaryUnaryMultiCallable[_tables_pb2.ReviewCellRequest, _tables_pb2.ReviewCellResponse]
     """Corrects a cell, or confirms it by giving the value that it has. No rerun changes it afterwards."""
     ListTables: _grpc.UnaryUnaryMultiCallable[_tables_pb2.ListTablesRequest, _tables_pb2.ListTablesResponse]
@@ -58,7 +60,9 @@ class TableServiceAsyncStub(TableServiceStub):
     CreateTable: _aio.UnaryUnaryMultiCallable[_tables_pb2.CreateTableRequest, _tables_pb2.CreateTableResponse]  # type: ignore[assignment]
     """Stores a table and starts to fill it. The work goes on without the caller."""
     UpdateTable: _aio.UnaryUnaryMultiCallable[_tables_pb2.UpdateTableRequest, _tables_pb2.UpdateTableResponse]  # type: ignore[assignment]
-    """Adds sources or columns, which computes only the new cells. It can also run cells again, or stop the work."""
+    """Adds sources or columns, which computes only the new cells. It can also remove columns, run cells again, or
+    stop the work.
+    """
     ReviewCell: _aio.UnaryUnaryMultiCallable[_tables_pb2.ReviewCellRequest, _tables_pb2.ReviewCellResponse]  # type: ignore[assignment]
     """Corrects a cell, or confirms it by giving the value that it has. No rerun changes it afterwards."""
     ListTables: _aio.UnaryUnaryMultiCallable[_tables_pb2.ListTablesRequest, _tables_pb2.ListTablesResponse]  # type: ignore[assignment]
@@ -87,7 +91,9 @@ class TableServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _tables_pb2.UpdateTableRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_tables_pb2.UpdateTableResponse, _abc.Awaitable[_tables_pb2.UpdateTableResponse]]:
-        """Adds sources or columns, which computes only the new cells. It can also run cells again, or stop the work."""
+        """Adds sources or columns, which computes only the new cells. It can also remove columns, run cells again, or
+        stop the work.
+        """
 
     @_abc_1.abstractmethod
     def ReviewCell(
