@@ -39,7 +39,11 @@ _EXIT_USAGE = 2
 
 
 class _RootGroup(TyperGroup):
-    """Rejects a repeated single-value option in any command. Typer would silently keep the last value."""
+    """Rejects two mistakes in any command's options.
+
+    Of a repeated option, Typer would silently keep the last value. An empty one, as from an unset shell
+    variable, would act as if it were left out, so that `--matter "$ID"` would mean the whole firm.
+    """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         command: Any = self
@@ -47,9 +51,15 @@ class _RootGroup(TyperGroup):
         while isinstance(command, TyperGroup) and rest and rest[0] in command.commands:
             command = command.commands[rest.pop(0)]
         # Other mistakes are left to the real parse, which reports them with the command's usage.
-        _, _, given = command.make_parser(typer.Context(command, resilient_parsing=True)).parse_args(rest)
+        values, _, given = command.make_parser(typer.Context(command, resilient_parsing=True)).parse_args(
+            rest
+        )
         for option, count in Counter(given).items():
-            if count > 1 and isinstance(option, TyperOption) and not (option.multiple or option.is_flag):
+            if not isinstance(option, TyperOption) or option.is_flag:
+                continue
+            if "" in (values[option.name] if option.multiple else [values[option.name]]):
+                raise Invalid(f"{option.opts[0]} is empty; give it a value, or leave it out.")
+            if count > 1 and not option.multiple:
                 raise Invalid(f"{option.opts[0]} takes one value, and was given {count}; give it once.")
         with _printable_usage_errors():
             return super().parse_args(ctx, args)

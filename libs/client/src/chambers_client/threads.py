@@ -9,6 +9,7 @@ from chambers.agent.v1 import agent_pb2 as pb
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers_client.connection import Connection
 from chambers_client.results import ProtoModel
+from chambers_core.validation import check_filters
 
 
 class ThreadSummary(ProtoModel, frozen=True):
@@ -37,9 +38,12 @@ class Threads:
         self._connection = connection
         self._stub = AgentServiceStub(connection.runtime.channel)
 
-    async def list(self, *, agent: str = "", scope: object = "", query: str = "") -> Sequence[ThreadSummary]:
+    async def list(
+        self, *, agent: str | None = None, scope: object = None, query: str = ""
+    ) -> Sequence[ThreadSummary]:
         """The caller's threads, the latest first. All the words of `query` must have been said in each."""
-        request = pb.ListThreadsRequest(agent=agent, scope_ref=str(scope or ""), query=query)
+        filters = check_filters(agent=agent, scope=scope)
+        request = pb.ListThreadsRequest(agent=agent, scope_ref=filters.get("scope"), query=query)
         threads: list[ThreadSummary] = []
         while True:
             page = await self._connection.call_runtime(self._stub.ListThreads, request)

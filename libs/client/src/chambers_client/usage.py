@@ -10,6 +10,7 @@ from chambers.agent.v1.usage_pb2_grpc import UsageServiceStub
 from chambers_client.connection import Connection
 from chambers_client.results import ProtoModel, ShortEnum
 from chambers_core.errors import Invalid
+from chambers_core.validation import check_filters
 
 Period = Literal["month", "total"]
 
@@ -58,37 +59,32 @@ class UsageClient:
         self,
         by: str | Iterable[str] = (),
         *,
-        since: date | str = "",
-        until: date | str = "",
-        matter: object = "",
-        person: str = "",
-        agent: str = "",
-        model: str = "",
+        since: date | str | None = None,
+        until: date | str | None = None,
+        matter: object = None,
+        person: str | None = None,
+        agent: str | None = None,
+        model: str | None = None,
     ) -> UsageSummary:
         """Add up tokens by any of `matter`, `person`, `agent`, `model`, `day` and `month`.
 
         Days are in UTC, and `until` is the first that is left out.
         """
-        request = pb.GetUsageRequest(
-            by=[by] if isinstance(by, str) else by,
-            since=str(since),
-            until=str(until),
-            matter=str(matter),
-            person=person,
-            agent=agent,
-            model=model,
+        filters = check_filters(
+            since=since, until=until, matter=matter, person=person, agent=agent, model=model
         )
+        request = pb.GetUsageRequest(by=[by] if isinstance(by, str) else by, **filters)
         pages = await self._connection.collect_from_runtime(self._stub.GetUsage, request)
         rows = [UsageTotals.from_proto(row) for page in pages for row in page.rows]
         return UsageSummary(rows, any(page.incomplete for page in pages))
 
     async def set_cap(
-        self, tokens: int | None, *, matter: object = "", period: Period = "month"
+        self, tokens: int | None, *, matter: object = None, period: Period = "month"
     ) -> TokenLimit | None:
         """Cap a matter's tokens, or else the whole firm's. None removes the cap."""
         if period not in _PERIODS:
             raise Invalid(f"{period!r} is not one of {', '.join(_PERIODS)}.")
-        request = pb.SetCapRequest(matter=str(matter), tokens=tokens, period=_PERIODS[period])
+        request = pb.SetCapRequest(**check_filters(matter=matter), tokens=tokens, period=_PERIODS[period])
         response = await self._connection.call_runtime(self._stub.SetCap, request)
         return TokenLimit.from_proto(response.cap) if response.HasField("cap") else None
 

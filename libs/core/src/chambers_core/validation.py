@@ -20,6 +20,14 @@ def validate_model(model: type[M], value: Any, noun: str) -> M:
         raise Invalid(f"The {noun} is invalid ({describe_errors(error)}); fix it and try again.") from None
 
 
+def check_filters(**filters: object) -> dict[str, Any]:
+    """Returns those that are not None, as text. An empty one is refused, since it would match everything."""
+    given = {name: str(value) for name, value in filters.items() if value is not None}
+    if empty := [name for name, value in given.items() if not value]:
+        raise Invalid(f"`{empty[0]}` is empty; give it a value, or leave it out.")
+    return given
+
+
 def describe_errors(error: ValidationError) -> str:
     errors = error.errors(include_input=False, include_url=False)
     messages = [

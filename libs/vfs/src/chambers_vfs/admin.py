@@ -19,7 +19,7 @@ from chambers_vfs.paths import Path, check_segment
 MAX_CHECKED_IDS = 500
 """The most matters, and the most threads, that one `CheckMatters` call may name."""
 
-_Text = Annotated[str, StringConstraints(max_length=1024), NO_NUL]
+_Text = Annotated[str, StringConstraints(min_length=1, max_length=1024), NO_NUL]
 
 
 def access_to_proto(access: Mapping[str, Iterable[Op]]) -> list[oversight_pb2.Access]:
@@ -52,13 +52,14 @@ class AuditFilter(BaseModel, frozen=True):
     """Each field that is set must match. `path` matches itself and every path under it.
 
     A filter that can never match is refused, as its empty result would look like proof that nothing happened.
+    So is a field that is given as an empty string, as it would match everything.
     """
 
     person: _Text = ""
     agent: _Text = ""
     run: _Text = ""
     op: _Text = ""
-    outcome: Literal["", "allowed", "denied"] = ""
+    outcome: Literal["allowed", "denied"] | None = None
     matter: _Text = ""
     path: _Text = ""
     since: AwareDatetime | None = None
@@ -67,7 +68,7 @@ class AuditFilter(BaseModel, frozen=True):
     @field_validator("op")
     @classmethod
     def _check_op(cls, op: str) -> str:
-        if op not in ("", *Op, *GatewayCall):
+        if op not in (*Op, *GatewayCall):
             hint = "walls and removals are recorded as assign"
             raise ValueError(f"there is no such op; use one of {', '.join([*Op, *GatewayCall])}; {hint}")
         return op

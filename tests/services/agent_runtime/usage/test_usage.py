@@ -11,7 +11,6 @@ import pytest
 
 from chambers.agent.v1 import usage_pb2 as pb
 from chambers.agent.v1.usage_pb2_grpc import UsageServiceStub
-from chambers_cli.commands.usage import usage
 from chambers_client import Chambers
 from chambers_core.errors import Denied, Invalid, TooLarge, Unavailable
 from chambers_core.rpc.channels import connect
@@ -220,12 +219,6 @@ async def test_the_command_prints_json_csv_and_a_table(runtime, trust, gateway, 
         "150",
         ADMIN.id,
     ]
-
-
-@pytest.mark.parametrize("option", ["matter", "person", "since"])
-def test_an_empty_filter_does_not_report_the_whole_firm(option):
-    with pytest.raises(Invalid, match=f"--{option} is empty"):
-        usage(**{option: ""})
 
 
 async def test_the_python_client_reports_and_caps(runtime, trust, gateway, matter, api, on_day, monkeypatch):

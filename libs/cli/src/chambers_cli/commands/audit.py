@@ -45,7 +45,8 @@ def audit(
     given = {"person": person, "agent": agent, "run": run, "matter": matter, "path": path, "op": op}
     times = {"since": _parse_time(since, "--since"), "until": _parse_time(until, "--until")}
     _check_matter_and_path(matter, path)
-    audit_filter = validate_model(AuditFilter, {**given, **times, "outcome": outcome or ""}, "filter")
+    filters = {name: value for name, value in given.items() if value}
+    audit_filter = validate_model(AuditFilter, {**filters, **times, "outcome": outcome}, "filter")
 
     async def fetch_records(chambers: "Chambers") -> "tuple[list[AuditRecord], bool]":
         records: list[AuditRecord] = []

@@ -43,12 +43,8 @@ def usage(
     if as_csv and as_json:
         raise Invalid("Give either --csv or --json.")
     groups = list(dict.fromkeys(name.strip() for each in by or () for name in each.split(",")))
-    given = {"matter": matter, "person": person, "agent": agent, "model": model}
-    given |= {"since": since, "until": until}
-    filters = {name: value for name, value in given.items() if value is not None}
-    if empty := [name for name, value in filters.items() if not value]:
-        # An unset shell variable must not put the whole firm's tokens on one client's bill.
-        raise Invalid(f"--{empty[0]} is empty; give it a value, or leave it out.")
+    filters = {"matter": matter, "person": person, "agent": agent, "model": model}
+    filters |= {"since": since, "until": until}
     report = call_chambers(data, token, lambda c: c.usage.report(groups, **filters))
     names = [*groups, *_COUNT_HEADINGS]
     rows = [{name: getattr(row, name) for name in names} for row in report.rows]
@@ -87,15 +83,12 @@ def cap(
         raise Invalid("Give either a number of tokens or --remove.")
     if period and tokens is None:
         raise Invalid("--period needs a number of tokens; give one.")
-    if matter == "":
-        # An unset shell variable must not cap the whole firm.
-        raise Invalid("--matter is empty; give a matter's id, or leave it out for the whole firm.")
     if tokens is None and not remove:
         listed = call_chambers(data, token, lambda c: c.usage.caps())
         caps = [each.model_dump() for each in listed if matter in (None, each.matter)]
     else:
         changed = call_chambers(
-            data, token, lambda c: c.usage.set_cap(tokens, matter=matter or "", period=period or "month")
+            data, token, lambda c: c.usage.set_cap(tokens, matter=matter, period=period or "month")
         )
         caps = [changed.model_dump()] if changed else []
     if as_json:
