@@ -63,7 +63,7 @@ async def start(settings: RuntimeSettings) -> AsyncIterator[str]:
             grants, gateway, models, tracer, resources, database, active, settings, registry, usage
         )
         jobs = Jobs(database)
-        filler = TableFiller(database, jobs, ChildRuns(launcher, jobs), settings)
+        filler = TableFiller(launcher, jobs, ChildRuns(launcher, jobs))
         adapters = [ThreadsAdapter(database, grants), TablesAdapter(launcher, filler)]
         runs = RunService(registry, launcher, active, database, gateway, settings)
         peers = GetAddressesResponse(gateway=settings.gateway, doc_edit=settings.doc_edit)

@@ -9,6 +9,7 @@ import zipfile
 import pytest
 
 from chambers_core.errors import Denied
+from chambers_runtime.tables import adapter
 from chambers_vfs.admin import MembershipChange
 from tests.ops.databases import find_word, read_all_rows
 from tests.support.reviewing import CONSENT, contract, params_of, review
@@ -72,6 +73,23 @@ async def test_a_deletion_a_wall_and_an_erasure_each_stop_the_work_and_leave_not
     await until(lambda: count_work(firm) == 0)
     assert find_word(firm, "proper records") | find_word(firm, "need consent") == set()
     assert len(room.api.requests) == 8
+
+
+@pytest.mark.asyncio(loop_scope="module")
+async def test_a_file_deleted_while_its_table_is_being_created_leaves_no_row(room, monkeypatch):
+    deleted, find_sources = await room.add("thistledown.txt", contract(0)), adapter.find_sources
+    await room.add("kept.txt", contract(1))
+
+    async def delete_after_listing(*arguments):
+        titles = await find_sources(*arguments)
+        await room.firm.vfs().delete(deleted)
+        return titles
+
+    monkeypatch.setattr(adapter, "find_sources", delete_after_listing)
+    done = await room.client.tables.wait(await room.start(CONSENT))
+
+    assert (done.table.row_count, [row.title for row in done.rows]) == (1, ["kept.txt"])
+    assert "thistledown" not in str(read_all_rows(room.firm.data, None))
 
 
 @pytest.mark.asyncio(loop_scope="module")

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from chambers_core.database import Database
 from chambers_core.errors import Denied, Unauthenticated
 from chambers_core.jobs import Jobs
 from chambers_runtime.framework.children import AgentFailed, AgentInput
 from chambers_runtime.runs.children import ChildRuns
-from chambers_runtime.settings import RuntimeSettings
+from chambers_runtime.runs.launcher import RunLauncher
 from chambers_runtime.tables import store
 from chambers_runtime.tables.answers import RowParams, final_cells
 from chambers_runtime.tables.model import Cell, CellState
+from chambers_runtime.tables.sources import is_deleted
 from chambers_runtime.tables.store import RowTask
 
 AGENT = "tabular-review"
@@ -20,17 +20,16 @@ _DENIED = "Access to the source was denied while the table was being filled."
 
 
 class TableFiller:
-    def __init__(
-        self, database: Database, jobs: Jobs, children: ChildRuns, settings: RuntimeSettings
-    ) -> None:
-        self._database = database
+    def __init__(self, launcher: RunLauncher, jobs: Jobs, children: ChildRuns) -> None:
+        self._database = launcher.database
+        self._grants = launcher.grants
         self._children = children
         self._queue = jobs.add_queue(
             "review-rows",
             pending=store.PENDING_TASKS,
             run=self._fill,
-            concurrency=settings.child_runs,
-            concurrency_per_firm=settings.child_runs_per_firm,
+            concurrency=launcher.settings.child_runs,
+            concurrency_per_firm=launcher.settings.child_runs_per_firm,
         )
 
     async def sync_jobs(self, firm: str) -> None:
@@ -69,6 +68,9 @@ class TableFiller:
             reason = _DENIED
         except AgentFailed as error:
             reason = error.message
+            # A deletion misses a row that is stored after it, from a listing that was made before it.
+            if await is_deleted(self._grants.resume(task.firm, task.grant_id), source):
+                await self._database.erase(store.delete_unanswered_row, task)
         return task, {column.name: Cell(state=CellState.FAILED, reason=reason) for column in task.columns}
 
     async def _delete(self, task: RowTask) -> None:

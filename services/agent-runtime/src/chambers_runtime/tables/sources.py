@@ -9,7 +9,16 @@ from itertools import compress, pairwise
 
 from pydantic_core import from_json
 
-from chambers_core.errors import Denied, DeniedForNow, Invalid, NotFound, TooLarge
+from chambers_core.errors import (
+    ChambersError,
+    Denied,
+    DeniedForNow,
+    Invalid,
+    NotFound,
+    TooLarge,
+    Unauthenticated,
+    Unavailable,
+)
 from chambers_core.passages import SpanState
 from chambers_runtime.framework.tools import ToolCall
 from chambers_runtime.runs.state import Veto
@@ -107,6 +116,16 @@ async def _find_item(vfs: Vfs, path: Path) -> Entry | None:
         await vfs.read(path)
         return Entry(path=path, title=path.rest[-1])
     return None
+
+
+async def is_deleted(vfs: Vfs, source: str) -> bool:
+    try:
+        await vfs.read(source)
+    except (Unavailable, Unauthenticated):
+        raise
+    except ChambersError as error:
+        return isinstance(error, NotFound)
+    return False
 
 
 @dataclass(frozen=True)

@@ -217,6 +217,14 @@ def delete_sources(connection: sa.Connection, firm: str, matter: str, deleted: C
             cancel_tasks(connection, **_of(key), row_id=row_id)
 
 
+def delete_unanswered_row(connection: sa.Connection, task: RowTask) -> None:
+    if found := get_task_row(connection, task):
+        key, row = found
+        if all(cell.state is CellState.PENDING for cell in row.cells.values()):
+            connection.execute(rows.delete().filter_by(**_of(key), id=row.id))
+            save_rows(connection, key, [])
+
+
 def _is_under(source: str, paths: Iterable[Path]) -> bool:
     return any(f"{source}/".startswith(f"{path}/") for path in paths)
 
