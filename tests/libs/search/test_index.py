@@ -186,6 +186,18 @@ async def test_words_come_first_and_only_changed_chunks_are_embedded_again(open_
         assert not (await matter.search("rent")).pending
 
 
+async def test_the_clause_that_gives_a_right_comes_before_its_definition(open_matter):
+    definition = '"Audit" means an audit of the books and records of a party under this Agreement.'
+    right = "The Buyer may inspect the Supplier's books and records once a year."
+    async with open_matter(MODEL) as matter:
+        await matter.put("supply", definition, *CLAUSES, right)
+        await matter.jobs.wait_until_idle()
+        assert (await matter.texts("Can a party check the other's books and records?"))[:2] == [
+            right,
+            definition,
+        ]
+
+
 async def test_embedding_gives_way_to_other_work(open_matter, monkeypatch):
     seen, before = [], os.nice(0)
     monkeypatch.setattr(encoder.Encoder, "encode_for_storage", lambda *_: seen.append(os.nice(0)) or b"\1")

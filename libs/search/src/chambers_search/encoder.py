@@ -1,7 +1,9 @@
 """Turns text into vectors with a sentence encoder in ONNX, on this machine."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import file_digest
 from itertools import chain
 from pathlib import Path
@@ -20,9 +22,11 @@ _MAX_QUERY_TOKENS = 240
 _QUERY_PREFIXES = ("legal contract:", "contract clause:", "under this agreement,")
 _QUERY_WORD = re.compile(r"[^\W_]+|\S")
 
+_threads = ThreadPoolExecutor(os.cpu_count(), "encode")
+
 
 class Encoder:
-    """May be used by several threads at once. Each call uses one core."""
+    """May be used by several threads at once. Each text uses one core."""
 
     def __init__(self, model: str) -> None:
         """`model` is a folder or a name on the hub. This blocks while the model is downloaded."""
@@ -39,6 +43,10 @@ class Encoder:
     def encode_tokens(self, text: str) -> Vectors:
         """A vector for each token. Their mean is the text's."""
         return self._run(self._tokenizer.encode(text, padding=None, truncation=_TRUNCATION).ids)
+
+    def encode_many(self, texts: Iterable[str]) -> list[Vectors]:
+        """`encode_tokens` for each text, on all the cores."""
+        return list(_threads.map(self.encode_tokens, texts))
 
     def encode_for_storage(self, text: str) -> bytes:
         vector = normalise(self.encode_tokens(text).mean(axis=0))

@@ -3,8 +3,11 @@
 1. Every chunk is scored by BM25, and by the cosine between its stored vector and the query's.
 2. The best are encoded again, and each word of the query is matched with the closest token of each
    (late interaction). This finds a clause in which one phrase answers the question.
+
+In both steps a chunk gains if one beside it is close to the query, and loses if it is close to any question.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +17,7 @@ from numpy.typing import NDArray
 from chambers_core.words import split_words
 from chambers_search.chunks import Chunk
 from chambers_search.query import Query
+from chambers_search.sample_questions import encode_sample_questions
 from chambers_search.terms import Terms, hash_words, stem
 from chambers_search.vectors import Vectors, normalise, similarities
 
@@ -37,6 +41,11 @@ _WORDS_SHARE = 0.2
 # one of the words or is close in meaning, the query is about something else, and nothing is returned.
 _RELATED, _CLOSE = 0.18, 0.25
 _HEADING_WEIGHT = 0.8
+_NEIGHBOUR_WEIGHT, _SAMPLE_WEIGHT = 0.15, 0.4
+# Most questions are about a right or a duty, which a definition or a recital does not give.
+_OPERATIVE = re.compile(r"(?i)\b(?:shall|will|may|must|agrees?|hereby)\b(?! mean| have the mean)")
+_OPERATIVE_BONUS = 0.03
+_LOWEST_SCORE = 0.001
 
 
 class Candidate(NamedTuple):
@@ -45,6 +54,8 @@ class Candidate(NamedTuple):
     """Its position in the segment."""
     words: float
     cosine: float
+    neighbour: float
+    """The higher cosine of the chunks beside it."""
 
 
 class _Matches(NamedTuple):
@@ -99,10 +110,12 @@ class Ranker:
         self._weights = np.array([weight for weight, _ in tokens], np.float32)
         vectors = np.stack([vector for _, vector in tokens])
         self._tokens, self._vector = normalise(vectors), normalise(self._weights @ vectors)
+        self._sample = encode_sample_questions(self._encoder)
 
     def add_vectors(self, segments: Mapping[str, bytes]) -> None:
         if self._encoder:
-            self._cosines |= {key: similarities(data, self._vector) for key, data in segments.items()}
+            vector = self._vector - _SAMPLE_WEIGHT * self._sample.vector
+            self._cosines |= {key: similarities(data, vector) for key, data in segments.items()}
 
     def select(self, order: Sequence[str], limit: int) -> list[Candidate]:
         """The best chunks by the first step. Of equals, those of the earlier segment come first."""
@@ -117,12 +130,20 @@ class Ranker:
                 for key, size in zip(order, sizes, strict=True)
             ]
         )
+        before, after = np.roll(cosines, 1), np.roll(cosines, -1)
+        before[starts[:-1]], after[starts[1:] - 1] = cosines[starts[:-1]], cosines[starts[1:] - 1]
+        neighbours = np.maximum(before, after)
         allowed = np.concatenate([each.has_phrases for each in matches])
         by_words = _best(words, allowed & (words > 0), _RESCORED_FOR_WORDS if self._encoder else limit)
-        by_both = _best(cosines + 0.3 * np.sqrt(words), allowed, RESCORED + limit) if self._encoder else []
+        both = cosines + _NEIGHBOUR_WEIGHT * neighbours + 0.3 * np.sqrt(words)
+        by_both = _best(both, allowed, RESCORED + limit) if self._encoder else []
         chosen = list(dict.fromkeys(by_words + by_both))[: RESCORED + limit]
         return [
-            Candidate(order[segment], int(at - starts[segment]), float(words[at]), float(cosines[at]))
+            Candidate(
+                order[segment],
+                int(at - starts[segment]),
+                *(float(each[at]) for each in (words, cosines, neighbours)),
+            )
             for at, segment in zip(chosen, starts.searchsorted(chosen, "right") - 1, strict=True)
         ]
 
@@ -131,26 +152,31 @@ class Ranker:
         words = np.array([each.words for each in candidates])
         if not (self._encoder and candidates):
             return list(map(float, np.sqrt(words)))
-        meaning = np.append(
-            self._score_meaning(self._encoder, chunks), [c.cosine for c in candidates[RESCORED:]]
-        )
+        rescored, usual = self._score_meaning(self._encoder, chunks)
+        meaning = np.append(rescored, [each.cosine for each in candidates[RESCORED:]])
         scores = (1 - _WORDS_SHARE) * meaning.clip(0, 1) + _WORDS_SHARE * words
-        scores *= (words > 0) | ((meaning >= _RELATED) & (words.any() or meaning.max() >= _CLOSE))
         scores[:RESCORED] *= [_HEADING_WEIGHT if _is_heading(each) else 1 for each in chunks]
+        scores[:RESCORED] += [_OPERATIVE_BONUS * bool(_OPERATIVE.search(each.text)) for each in chunks]
+        scores[:RESCORED] -= _SAMPLE_WEIGHT * usual
+        scores += [_NEIGHBOUR_WEIGHT * each.neighbour for each in candidates]
+        is_related = (meaning >= _RELATED) & (words.any() or meaning.max() >= _CLOSE)
+        scores = scores.clip(_LOWEST_SCORE, 1) * ((words > 0) | is_related)
         # The rest follow in the order of the first step.
         scores[RESCORED:] = (scores[RESCORED:] > 0) * min(filter(None, scores[:RESCORED]), default=0)
         return list(map(float, scores))
 
-    def _score_meaning(self, encoder: "Encoder", chunks: Sequence[Chunk]) -> Vectors:
-        encoded = [encoder.encode_tokens(each.text_in_context) for each in chunks]
-        closest = np.stack(
-            [np.einsum("ik,jk", normalise(each), self._tokens).max(axis=0) for each in encoded]
-        )
+    def _score_meaning(self, encoder: "Encoder", chunks: Sequence[Chunk]) -> tuple[Vectors, Vectors]:
+        """Each chunk's similarity to the query, and to the sample questions."""
+        encoded = encoder.encode_many(each.text_in_context for each in chunks)
+        tokens = list(map(normalise, encoded))
+        vectors = normalise(np.stack([each.mean(axis=0) for each in encoded]))
+        closest, sample = _closest(tokens, self._tokens), self._sample
         # Each word's similarities are brought to about the same spread, so that no one word dominates.
         weights = self._weights / np.sqrt(closest.var(axis=0) + 0.003)
-        cosines = normalise(np.stack([each.mean(axis=0) for each in encoded])) @ self._vector
-        scores: Vectors = (1 - _TOKENS_SHARE) * cosines + _TOKENS_SHARE * closest @ weights / weights.sum()
-        return scores
+        return (
+            _mix(vectors @ self._vector, closest @ weights / weights.sum()),
+            _mix(vectors @ sample.vector, _closest(tokens, sample.tokens) @ sample.weights),
+        )
 
     def _score_words(self, matches: Sequence[_Matches], sizes: Sequence[int]) -> Vectors:
         """BM25 as a share of the most that it could be, times the share of the query that the chunk has.
@@ -171,6 +197,15 @@ class Ranker:
             coverage += weight * np.minimum(count, 1)
         scores: Vectors = bm25 * coverage
         return scores
+
+
+def _closest(chunks: Sequence[Vectors], tokens: Vectors) -> Vectors:
+    """For each chunk and each of these tokens, the similarity of the chunk's closest token."""
+    return np.stack([np.einsum("ik,jk", each, tokens).max(axis=0) for each in chunks])
+
+
+def _mix(cosines: Vectors, by_tokens: Vectors) -> Vectors:
+    return (1 - _TOKENS_SHARE) * cosines + _TOKENS_SHARE * by_tokens
 
 
 def _best(scores: Vectors, allowed: NDArray[np.bool_], count: int) -> list[int]:
