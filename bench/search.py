@@ -270,17 +270,18 @@ def store_copies(connection: sa.Connection, built: Sequence[list[Segment]], numb
 
 
 async def search_copies(url: str, count: int) -> None:
-    """Runs in a process of its own, and prints the median time."""
+    """Runs in a process of its own. Prints the median time of one search, and then sends eight at once."""
     with Database(url, MIGRATIONS) as database:
-        index, times = SearchIndex(database, SearchSettings(), Jobs(database)), []
-        for question in questions()[:5]:
+        index = SearchIndex(database, SearchSettings(), Jobs(database))
+
+        async def search(question: str) -> float:
             started = time.perf_counter()
             results = await index.search("acme", "files://m", list(map(str, range(count))), question, 10)
-            times.append(1000 * (time.perf_counter() - started))
-            assert results.hits
-            assert not results.pending
-            assert not results.notice
-    print(median(times))
+            assert (len(results.hits), results.pending, results.notice) == (10, [], "")
+            return 1000 * (time.perf_counter() - started)
+
+        print(median([await search(each) for each in questions()[:3]]))
+        await asyncio.gather(*map(search, questions()[:8]))
 
 
 def measure_memory() -> None:

@@ -35,3 +35,8 @@ async def test_other_jobs_do_not_wait_behind_uploads(tmp_path, monkeypatch):
         finally:
             (tmp_path / "late").touch()
             await uploads
+
+
+async def test_reading_files_gives_way_to_other_work(tmp_path):
+    with closing(ExtractionPool(tmp_path)) as pool:
+        assert await pool.run(os.nice, 0) == min(os.nice(0) + 5, 19)

@@ -28,7 +28,8 @@ RECOGNISERS = min(max((os.cpu_count() or 1) // 2, 1), 4)
 
 _EXTRACTIONS_AT_ONCE = min(max(os.cpu_count() or 1, 2), 4)
 _RECOGNITION_ATTEMPTS = 3
-_RECOGNISER_NICENESS = 5
+# Reading files gives way to reads and searches, and recognition gives way to both.
+_READER_NICENESS, _RECOGNISER_NICENESS = 5, 10
 _ABANDONED_AFTER_SECONDS = 3600
 
 
@@ -36,10 +37,10 @@ class ExtractionPool:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         # With one process to spare, indexing and page images do not wait behind a folder of uploads.
-        self._processes = ProcessPool(_EXTRACTIONS_AT_ONCE + 1)
+        self._processes = ProcessPool(_EXTRACTIONS_AT_ONCE + 1, _READER_NICENESS)
         self._extractions = asyncio.Semaphore(_EXTRACTIONS_AT_ONCE)
         # Recognition can take hours, so it has its own processes and never delays an upload.
-        self._recognisers = ProcessPool(RECOGNISERS)
+        self._recognisers = ProcessPool(RECOGNISERS, _RECOGNISER_NICENESS)
         self.remove_abandoned()
 
     def remove_abandoned(self) -> None:
@@ -109,17 +110,12 @@ class ExtractionPool:
         for _ in range(_RECOGNITION_ATTEMPTS):
             # A timeout or a killed worker may say nothing about the page itself.
             with suppress(BrokenProcessPool):
-                return await self._recognisers.run(run_with_limits, _recognise, file, media_type, page)
+                return await self._recognisers.run(run_with_limits, recognise_page, file, media_type, page)
         return [NOT_RECOGNISED]
 
     def close(self) -> None:
         self._processes.close()
         self._recognisers.close()
-
-
-def _recognise(file: Path, media_type: str, page: int) -> list[PassageSpan]:
-    os.nice(max(_RECOGNISER_NICENESS - os.nice(0), 0))
-    return recognise_page(file, media_type, page)
 
 
 @contextmanager

@@ -26,7 +26,7 @@ RETRY_SECONDS = 60.0
 _TURN_SECONDS = 20.0
 _CHUNKS_PER_CALL = 16
 _WAIT_SECONDS = 10.0
-_NICENESS = 5
+_NICENESS = 10
 _MISSING = (
     "the model for search by meaning could not be loaded: ask the operator to check CHAMBERS_SEARCH_MODEL"
 )

@@ -19,8 +19,12 @@ T = TypeVar("T")
 class ProcessPool:
     """Each process starts when first needed and runs one job at a time, so a crash fails only that job."""
 
-    def __init__(self, count: int) -> None:
-        self._pools = [_new_pool() for _ in range(count)]
+    def __init__(self, count: int, niceness: int = 0) -> None:
+        """With a higher `niceness`, the processes give way to more of the machine's other work."""
+        self._new_pool = partial(
+            ProcessPoolExecutor, 1, get_context("spawn"), _initialize_worker, (niceness,)
+        )
+        self._pools = [self._new_pool() for _ in range(count)]
         self._idle: asyncio.LifoQueue[int] = asyncio.LifoQueue()
         for slot in range(count):
             self._idle.put_nowait(slot)
@@ -31,7 +35,7 @@ class ProcessPool:
         try:
             job = self._pools[slot].submit(_run_job, partial(work, *arguments))
         except BrokenProcessPool:
-            self._pools[slot] = _new_pool()
+            self._pools[slot] = self._new_pool()
             job = self._pools[slot].submit(_run_job, partial(work, *arguments))
         outcome = asyncio.wrap_future(job)
         # The process stays busy even if the caller is cancelled.
@@ -43,11 +47,8 @@ class ProcessPool:
             pool.shutdown(cancel_futures=True)
 
 
-def _new_pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, get_context("spawn"), _initialize_worker)
-
-
-def _initialize_worker() -> None:
+def _initialize_worker(niceness: int) -> None:
+    os.nice(niceness)
     tune_garbage_collector()
     Thread(target=_exit_with_parent, daemon=True).start()
 
