@@ -186,16 +186,14 @@ async def test_words_come_first_and_only_changed_chunks_are_embedded_again(open_
         assert not (await matter.search("rent")).pending
 
 
-async def test_the_clause_that_gives_a_right_comes_before_its_definition(open_matter):
-    definition = '"Audit" means an audit of the books and records of a party under this Agreement.'
-    right = "The Buyer may inspect the Supplier's books and records once a year."
+async def test_a_clause_gains_from_one_beside_it_on_the_same_subject(open_matter):
+    notice = "The Tenant shall give the Landlord 30 days' notice of any claim."
+    insurance = "The Tenant shall insure the building against fire."
     async with open_matter(MODEL) as matter:
-        await matter.put("supply", definition, *CLAUSES, right)
+        await matter.put("lease", CLAUSES[0], notice, *CLAUSES[1:], notice, insurance)
         await matter.jobs.wait_until_idle()
-        assert (await matter.texts("Can a party check the other's books and records?"))[:2] == [
-            right,
-            definition,
-        ]
+        hits = (await matter.search("notice of an insurance claim")).hits
+        assert [hit.passage.anchor for hit in hits if rendered([hit.passage]) == notice] == ["b6", "b1"]
 
 
 async def test_embedding_gives_way_to_other_work(open_matter, monkeypatch):
