@@ -106,7 +106,8 @@ def audit_errors(data: bytes) -> list[str]:
 
 def new_audit_errors(before: bytes, after: bytes) -> list[str]:
     """Returns the kinds of error that only `after` has. Splitting an invalid run only repeats an error."""
-    found = set(_audit(after))
+    # The list 0 has no definition: it turns off a style's numbering (ECMA-376 Part 1, 17.9.18).
+    found = {each for each in _audit(after) if "Numbering definition '0'" not in each}
     return sorted(found - set(_audit(before))) if found else []
 
 

@@ -11,7 +11,7 @@ from chambers_word.comments import model
 from chambers_word.comments.model import COMMENT_MARK_PREFIX, INTERNAL, CommentAnchor, Comments
 from chambers_word.display.fields import NUMBER_FIELDS, find_fields
 from chambers_word.document.index import NodeIndex
-from chambers_word.document.labels import Numbers, compute_labels, is_section_break, label_key
+from chambers_word.document.labels import Numbers, compute_labels, find_by_label, is_section_break
 from chambers_word.document.text import normalise_spaces
 from chambers_word.formatting.definitions import Definitions, ListPosition
 from chambers_word.formatting.numbering import Label
@@ -87,9 +87,8 @@ class IndexedDocument(NodeIndex):
         return any(each.name in NUMBER_FIELDS for block in self.blocks() for each in find_fields(block.spans))
 
     def blocks_with_label(self, label: str) -> list[Node]:
-        """The clauses with this full label."""
-        wanted = label_key(label)
-        return [block for block, each in self.labels.items() if each.full and label_key(each.full) == wanted]
+        """The clauses that this full label may mean."""
+        return find_by_label(label, self.labels, self.blocks())
 
     def list_position(self, node: Node) -> ListPosition | None:
         """Its list and level, if it is a numbered or bulleted block."""

@@ -1,7 +1,7 @@
 """The labels that Word would print if every pending suggestion were accepted."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from chambers_word.document.number_fields import FieldCounter
@@ -11,12 +11,45 @@ from chambers_word.formatting.numbering import Label
 from chambers_word.ids import suggestion_number
 from chambers_word.tree import Node, Stories, find_suggestion
 
-_IGNORED_IN_LABELS = re.compile(r"^(?:clause|section|paragraph|§)|\s|\.$")
+_LABEL_WORD = re.compile(r"clause|section|paragraph|§", re.IGNORECASE)
+_IGNORED_IN_LABELS = re.compile(rf"^(?:{_LABEL_WORD.pattern})|\s|\.$")
+_TYPED_NUMBER = re.compile(rf"(?:(?i:{_LABEL_WORD.pattern}) ?)?[0-9]+\.[0-9.]*(?= [A-Z“\"(\[])")
 
 
 def label_key(label: str) -> str:
     """The same key for "Clause 8.1 (a)" and "8.1(a)"."""
     return _IGNORED_IN_LABELS.sub("", label.strip().lower())
+
+
+def find_by_label(label: str, labels: Mapping[Node, Label], blocks: Iterable[Node]) -> list[Node]:
+    """Every clause that the label may mean, so that a caller who needs one never gets the wrong one.
+
+    "2.1" may mean "2.1." or "Section 2.1", or a clause with that number typed in its text. A label that has
+    a word, a full stop or capitals means the clauses that print it so, if there are any.
+    """
+    label, key = label.strip(), label_key(label)
+    found = {block: each for block, each in labels.items() if each.full and label_key(each.full) == key}
+    for block in blocks if found else ():
+        typed = block not in labels and _TYPED_NUMBER.match(text_of(block))
+        is_contents = block.attrs.get("styleId", "").lower().startswith("toc")
+        if typed and label_key(typed[0]) == key and not is_contents:
+            found[block] = Label(typed[0], typed[0].rstrip("."), False)
+    if word := _label_word(label):
+        same = {block: each for block, each in found.items() if _label_word(each.full) == word}
+        found = {
+            block: each for block, each in found.items() if not same or _label_word(each.full) in (word, "")
+        }
+    exact = [block for block, each in found.items() if each.text == label and label.endswith(".")]
+    same_case = [block for block, each in found.items() if _letters(each.full) == _letters(label)]
+    return exact or same_case or list(found)
+
+
+def _label_word(label: str) -> str:
+    return found[0].lower() if (found := _LABEL_WORD.match(label)) else ""
+
+
+def _letters(label: str) -> list[str]:
+    return [each for each in label[len(_label_word(label)) :] if each.isalpha()]
 
 
 def is_section_break(block: Node) -> bool:

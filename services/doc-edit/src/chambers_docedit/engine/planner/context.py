@@ -15,6 +15,7 @@ from chambers_docedit.engine.model.steps import SetEntry, SplitBlock, Step
 from chambers_docedit.engine.planner.request import Author
 from chambers_docedit.engine.planner.results import CommandError, Status, unsupported
 from chambers_docedit.engine.planner.targets import TargetResolver
+from chambers_docedit.engine.planner.text.tick_boxes import TickBoxes
 from chambers_docedit.engine.review.dependencies import DependencyGraph
 from chambers_word.document.proposals import disturbed_ids
 from chambers_word.document.text import SpanIndex, length_of, with_offsets
@@ -100,6 +101,7 @@ class BatchContext:
     def __post_init__(self) -> None:
         self.locks = Locks(self.document)
         self.terms = TermFormats(self.document)
+        self.tick_boxes = TickBoxes(self.document)
         self.dependencies = DependencyGraph(self.document)
         # Cached because a command needs them for each match, and one block may have thousands.
         self.span_index: Callable[[Node], SpanIndex] = cache(lambda block: SpanIndex(block.spans))
@@ -158,6 +160,8 @@ class CommandContext:
         """`split` or `join`. Commands with the same value may claim the same attributes."""
         self.changes_text = False
         """Whether the command only adds and deletes words, which it may do in the author's own new blocks."""
+        self.adds_to_own = False
+        """Whether it may change any of the author's pending text, because `refine` cannot do the same."""
         self.insertion_target: Node | None = None
         """The block that the command named as the place for its new blocks."""
         self._counters: dict[str, list[str]] = {}
@@ -226,12 +230,22 @@ class CommandContext:
         return None
 
     def _may_build_on(self, block: Node, own: Suggestion) -> bool:
-        """`refine` cannot change several new blocks, such as a copied clause, so a later suggestion does."""
-        if not self.changes_text or own.kind != "insert" or own.moved:
+        """What `refine` cannot do to the author's insertion, a later suggestion does.
+
+        It cannot add a field, a note or a format, nor change several new blocks, such as a copied clause, or
+        text that the author has already built on.
+        """
+        if not (self.changes_text or self.adds_to_own) or own.kind != "insert" or own.moved:
             return False
-        insertions = (find_suggestion(each, "insert") for each in (block, *self.document.ancestors(block)))
-        is_new = any(each and each.id == own.id and each.text != PARAGRAPH_MARK for each in insertions)
+        if self.adds_to_own or (self.dependents_of(own.id) and not self.counters_to(own.id)):
+            return True
+        is_new = any(each.id == own.id for each in self.insertions_of(block))
         return is_new and len(self.document.suggestion_nodes(own.id)) > 1
+
+    def insertions_of(self, block: Node) -> list[Suggestion]:
+        """The suggestions that add this whole block, or its row or cell."""
+        found = (find_suggestion(each, "insert") for each in (block, *self.document.ancestors(block)))
+        return [each for each in found if each and each.text != PARAGRAPH_MARK]
 
     def check_range_not_own(self, block: Node, start: int, end: int, *, quoted: bool = False) -> None:
         self.check_not_own(block, self.own_suggestion_in(block, start, end, quoted=quoted))

@@ -24,7 +24,7 @@ EXAMPLE = {
             "expected_block_hash": "5d41402a",
             "find": "within 14 days",
             "replace": "within 30 days",
-            "explanation": "Gives the Customer a month to pay.",
+            "explanation": "A month to pay.",
         }
     ],
 }
@@ -42,7 +42,8 @@ _TASKS = (
     "When you add, move or delete a clause, set `update_references` and fix the punctuation of the one "
     "before it. Then fix each entry left in the reply's `references`.",
     'Rename a term: `edit` with "all" and no block_id, then each plural or other case in `left`.',
-    "In a later batch, `edit` a copy's words to conform it. To redo your formatting, `withdraw` it first.",
+    "In a later batch, `edit` a copy, or `format` or `cross_reference` in new blocks. To redo your "
+    "formatting, `withdraw` it first.",
     "Refuse their change so that they see it: `edit` the text back, `delete` their new block, or `insert` "
     "the one they deleted. Give any reason in an external `comment`. `respond` only advises your lawyer.",
     "Before you finish, read the view `check` and fix what you caused. If you added blocks or filled cells, "
@@ -55,9 +56,9 @@ _LIMITS = (
 )
 _RESULTS = "Each command gets a status, and one that fails changes nothing."
 _STATUS_ADVICE = {
-    Status.APPLIED: "Do not send it again.",
+    Status.APPLIED: "Do not resend it.",
     Status.NO_CHANGE: "It already reads this way.",
-    Status.STALE: "Read again and resend. While someone is typing, send hashes and no version.",
+    Status.STALE: "Read again and resend. While someone types, send hashes and no version.",
     Status.BLOCK_NOT_FOUND: "Read the map again.",
     Status.BLOCK_HASH_MISMATCH: "Decide again from current_text, and send the new block_hash.",
     Status.NOT_FOUND: "Copy the text exactly, from one block.",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby, islice
 
 from chambers_core.passages import Passage, markup
@@ -16,7 +17,10 @@ from chambers_word.rendering.displays import Displays
 from chambers_word.tree import Node
 
 _OUTLINE_WIDTH = 80
-_EMPTY_PER_LINE = 20
+_BLOCKS_PER_LINE = 20
+_LARGE_TABLE_CELLS = 100
+_SHORT_CELL = 40
+_ROW_LEGEND = "[Short cells are `row: |column id text`. For a cell's hash, read with `contains`.]\n"
 _LINE_END, _INDENTED_LINE = markup("\n"), markup("\n  ")
 
 
@@ -60,18 +64,33 @@ def map_blocks(document: EditableDocument, blocks: Iterable[Node]) -> Iterator[M
 
 
 def map_entries(
-    document: EditableDocument, displays: Displays, blocks: list[Node], *, outline: bool = False
+    document: EditableDocument,
+    displays: Displays,
+    blocks: list[Node],
+    *,
+    outline: bool = False,
+    compact: bool = False,
 ) -> Iterator[tuple[Node, list[Passage]]]:
-    """Nothing in an outline can be quoted, because it does not show who wrote each word."""
-    part, table = "body", None
+    """Nothing in an outline can be quoted, because it does not show who wrote each word.
+
+    `compact` puts the short cells of a large table's row on one line, without their hashes.
+    """
+    part, table, explained = "body", None, False
     entries = zip(blocks, map_blocks(document, blocks), strict=True)
-    for block, entry, empty in _group_empty(displays, entries):
+    for line, is_row in _group_lines(document, displays, entries, compact=compact and not outline):
+        block, entry = line[0]
         heading = f"[{entry.part}]\n" if entry.part != part else ""
         if entry.table_id not in (None, table) and not outline:
             heading += f"[table {entry.table_id}]\n"
+        if is_row and not explained:
+            heading, explained = heading + _ROW_LEGEND, True
         part, table = entry.part, entry.table_id
-        if empty:
-            names = (f"{each.id}{_describe_cell(document, node, each)}" for node, each in empty)
+        if is_row:
+            cells = (_short_cell(document, displays, *each) for each in line)
+            yield block, [Passage((markup(f"{heading}r{entry.row}:"),)), *cells, Passage((_LINE_END,))]
+            continue
+        if len(line) > 1:
+            names = (f"{each.id}{_describe_cell(document, node, each)}" for node, each in line)
             yield block, [Passage((markup(f"{heading}empty: {', '.join(names)}\n"),))]
             continue
         kind = entry.type + (f" {entry.level}" if entry.level else "")
@@ -96,32 +115,60 @@ def map_entries(
         for annotation in (*text_annotations(classifier), *annotations):
             spans += [_INDENTED_LINE, *annotation]
         passage = document.passage(block, [*spans, _LINE_END])
-        yield block, [passage if passage.label or part == "body" else passage._replace(label=part)]
+        yield block, [_in_part(passage, part)]
+
+
+def _in_part(passage: Passage, part: str) -> Passage:
+    return passage if passage.label or part == "body" else passage._replace(label=part)
+
+
+def _short_cell(document: EditableDocument, displays: Displays, block: Node, entry: MappedBlock) -> Passage:
+    name = markup(f" |c{entry.column} {entry.id}{_width_note(document, block)}{' ' * bool(entry.text)}")
+    return _in_part(document.passage(block, [name, *plain_spans(displays.classifier(block))]), entry.part)
 
 
 def _describe_cell(document: EditableDocument, block: Node, entry: MappedBlock) -> str:
     if not entry.table_id:
         return ""
-    is_narrow = narrow_width(document, cell_around(document, block))
-    return f" r{entry.row}c{entry.column}" + " (too narrow for text)" * bool(is_narrow)
+    return f" r{entry.row}c{entry.column}{_width_note(document, block)}"
 
 
-def _group_empty(
-    displays: Displays, entries: Iterable[tuple[Node, MappedBlock]]
-) -> Iterator[tuple[Node, MappedBlock, list[tuple[Node, MappedBlock]]]]:
-    """Yields each block, except that empty neighbours come together, with the first of them.
+def _width_note(document: EditableDocument, block: Node) -> str:
+    return " (too narrow for text)" if narrow_width(document, cell_around(document, block)) else ""
 
-    A form is mostly empty cells, and a line for each would make its map many times as long as its text.
+
+def _group_lines(
+    document: EditableDocument,
+    displays: Displays,
+    entries: Iterable[tuple[Node, MappedBlock]],
+    *,
+    compact: bool,
+) -> Iterator[tuple[list[tuple[Node, MappedBlock]], bool]]:
+    """Yields the blocks of each line, and whether they are short cells. Empty neighbours share a line too.
+
+    A form is mostly such blocks, and a line for each would make its map many times as long as its text.
     """
 
-    def empty_place(each: tuple[Node, MappedBlock]) -> object:
-        block, entry = each
-        is_empty = block.content == () and entry.type == "paragraph" and not entry.label
-        has_notes = is_empty and (
-            block.suggestions or block in displays.document.threads or displays.contexts.of(block).tracked
-        )
-        return (entry.part, entry.table_id, entry.row) if is_empty and not has_notes else block
+    @cache
+    def is_large(table_id: str) -> bool:
+        table = document.find(table_id)
+        return table is not None and sum(len(row.children) for row in table.flow()) > _LARGE_TABLE_CELLS
 
-    for _, group in groupby(entries, empty_place):
-        while run := list(islice(group, _EMPTY_PER_LINE)):
-            yield *run[0], run if len(run) > 1 else []
+    def has_notes(block: Node) -> bool:
+        classifier = displays.classifier(block)
+        notes = block_annotations(displays, block, classifier, changes_shown=False)
+        return any((*text_annotations(classifier), *notes))
+
+    def line_of(each: tuple[Node, MappedBlock]) -> tuple[bool, object]:
+        block, entry = each
+        if block.content is None or entry.type != "paragraph" or entry.label:
+            return False, block
+        is_short = len(entry.text) <= _SHORT_CELL and "|" not in entry.text
+        in_row = bool(compact and is_short and entry.table_id and is_large(entry.table_id))
+        if (block.content and not in_row) or block.has_suggestions or has_notes(block):
+            return False, block
+        return in_row, (entry.part, entry.table_id, entry.row)
+
+    for (in_row, _), group in groupby(entries, line_of):
+        while line := list(islice(group, _BLOCKS_PER_LINE)):
+            yield line, in_row and len(line) > 1

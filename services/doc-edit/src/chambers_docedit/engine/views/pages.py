@@ -162,7 +162,7 @@ def render_page(
             footer = f'\n[There is more. Read again with the same options and page_token "{token}".]\n'
             break
         page += sliced(passages, skip, len(text)) if skip else passages
-        room, skip = room - len(data) - entry_overhead, 0
+        room, skip = room - len(data) - entry_overhead * max(len(passages) // 2, 1), 0
     if by_agent:
         page = list(map(_written_by_agent, page))
     header = _header(options, version, _list_dates(document, options, blocks)) + _MADE_BY_AGENT * by_agent
@@ -196,7 +196,9 @@ def _entries(
         return markdown_entries(displays, blocks)
     if options.view == "check":
         return _finding_entries(document, blocks)
-    return map_entries(document, displays, blocks, outline=options.view == "outline")
+    return map_entries(
+        document, displays, blocks, outline=options.view == "outline", compact=not options.contains
+    )
 
 
 def _written_by_agent(passage: Passage) -> Passage:

@@ -11,10 +11,13 @@ from chambers_docedit.engine.model.emphasis import TermFormats
 from chambers_docedit.engine.model.sections import is_caption, looks_like_title
 from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.blocks import templates
+from chambers_docedit.engine.planner.blocks.schedules import SCHEDULE_TITLE, ScheduleTemplates
 from chambers_docedit.engine.planner.blocks.table_templates import find_table_template, format_table_like
 from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemover
 from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import HREF
+from chambers_docedit.engine.planner.text.tick_boxes import LEADING_BOX, TickBoxes
+from chambers_word.document.text import text_of
 from chambers_word.formatting.definitions import new_list_id
 from chambers_word.markup.wml import ILLEGAL_XML_CHARS, ensure_child, parse_element, remove_children, to_xml
 from chambers_word.tables import HORIZONTAL_RULE, new_table
@@ -200,12 +203,20 @@ class BlockBuilder:
     """Builds the nodes for one piece of Markdown. `prefix` makes the ids of its new lists unique."""
 
     def __init__(
-        self, document: EditableDocument, like: Node, prefix: str, labels: TypedLabelRemover, *, exactly: bool
+        self,
+        document: EditableDocument,
+        like: Node,
+        prefix: str,
+        labels: TypedLabelRemover,
+        *,
+        exactly: bool,
+        new_page: bool = False,
     ) -> None:
         self._document, self._definitions = document, document.definitions
         self._terms = TermFormats(document)
+        self._tick_boxes = TickBoxes(document)
         self._finder = templates.TemplateFinder(document, like, exactly=exactly)
-        self._prefix, self._exactly = prefix, exactly
+        self._prefix, self._exactly, self._new_page = prefix, exactly, new_page
         self._labels = labels
         self._first_heading_level: int | None = None
         self._lead_in: Node | None = None
@@ -215,12 +226,22 @@ class BlockBuilder:
     def build(self, items: list[MarkdownParagraph | MarkdownTable]) -> list[Node]:
         nodes: list[Node] = []
         remaining = deque(items)
+        if title := self._schedule_title(items[0]):
+            remaining[0], like = title, self._finder.like
+            self._finder = ScheduleTemplates(self._document, like, title.level or 1, exactly=self._exactly)
         while remaining:
             item, under_table = remaining.popleft(), bool(nodes) and nodes[-1].content is None
             if isinstance(item, MarkdownTable):
+                if nodes and not under_table and self._definitions.list_position(nodes[-1].attrs):
+                    # A list's items are often close together, and a table has no spacing of its own.
+                    space = nodes[-1].attrs.get("spaceAfter") or _SPACE_UNDER_TABLE
+                    nodes[-1].attrs = {**nodes[-1].attrs, "spaceAfter": space}
                 nodes += [templates.empty_paragraph()] * under_table + [self._build_table(item)]
                 continue
+            if item.lists and not self._finder.position and self._is_option(item):
+                item = item._replace(lists=(), is_item=False)
             node, *continuation = self._build_paragraph(item, remaining)
+            node.content = merge_spans(self._tick_boxes.in_paragraph(node.spans))
             self._terms.apply_in_new([node, *continuation])
             nodes += [node, *continuation]
             if under_table and item.kind != "heading":
@@ -233,6 +254,24 @@ class BlockBuilder:
             elif item.is_item:
                 self._last_items[item.lists[-1]] = node
         return nodes
+
+    def _schedule_title(self, first: MarkdownParagraph | MarkdownTable) -> MarkdownParagraph | None:
+        """The first item as a heading, if it starts a part of its own, such as "Schedule 2" on a new page."""
+        if isinstance(first, MarkdownTable) or first.lists or not self._new_page:
+            return None
+        line = Node("paragraph", {}, [], first.spans)
+        is_named = SCHEDULE_TITLE.match(text_of(line)) and (first.level or looks_like_title(line))
+        if not (is_named or (first.level and not self._finder.position)):
+            return None
+        spans = (
+            (Span(text_of(line), {}),) if all("bold" in each.marks for each in first.spans) else first.spans
+        )
+        return first._replace(kind="heading", level=first.level or 1, spans=spans)
+
+    def _is_option(self, item: MarkdownParagraph) -> bool:
+        """Whether it is "- [ ] Text" beside a tick box, which needs no bullet."""
+        texts = (accepted_text(each).lstrip() for each in (item.spans, self._finder.like.spans))
+        return item.lists[-1].bullet and all(map(LEADING_BOX.match, texts))
 
     def _build_paragraph(
         self, paragraph: MarkdownParagraph, following: deque[MarkdownParagraph | MarkdownTable]

@@ -87,7 +87,7 @@ class TemplateFinder:
         if self._document.list_position(block) or self.run_in_heading(block) or self._is_styled_text(block):
             return False
         by_style = self._definitions.styles.turns_on("b", block.attrs.get("styleId"), None)
-        is_bold = by_style or "bold" in _dominant_marks(block)
+        is_bold = by_style or "bold" in dominant_marks(block)
         is_bold = is_bold and looks_like_title(block) and is_caption(text_of(block))
         in_cell = self._document.has_node(block) and cell_around(self._document, block)
         return bool(heading_level(block) or (is_bold and not in_cell))
@@ -101,7 +101,7 @@ class TemplateFinder:
                 heading[len(heading.rstrip(_SEPARATORS)) :],
                 text.removesuffix(text.lstrip(_SEPARATORS)),
             )
-            marks = _dominant_marks(Node("paragraph", {}, [], spans))
+            marks = dominant_marks(Node("paragraph", {}, [], spans))
             return RunInHeading(marks, marks, end + start or ". ", len(end), body, split=True)
         if not (phrase := _CAPTION.match(accepted_text(spans))):
             return None
@@ -109,7 +109,7 @@ class TemplateFinder:
         formats = [each.marks for _, each in spans_between(spans, 0, phrase.end()) for _ in each.text]
         first = formats[phrase.start(1)]
         marks, is_uniform = _inheritable_marks(first), formats[phrase.end(1) - 1] == first
-        if not body.spans or marks == _dominant_marks(body) or not (is_uniform or is_caption(phrase[1])):
+        if not body.spans or marks == dominant_marks(body) or not (is_uniform or is_caption(phrase[1])):
             return None
         in_heading = len(list(takewhile(first.__eq__, formats[phrase.end(1) :])))
         return RunInHeading(marks, _inheritable_marks(formats[0]), phrase[2], in_heading, body, split=False)
@@ -131,7 +131,7 @@ class TemplateFinder:
             return found
         attrs = self._definitions.style_attrs(self._definitions.style_for(kind, level))
         # Many documents set their font on each run, while their styles still name another.
-        body_marks = _dominant_marks(new_text.clean_template(self._definitions.styles, self.body))
+        body_marks = dominant_marks(new_text.clean_template(self._definitions.styles, self.body))
         font = body_marks.get("textStyle", {}).get("fontFamily")
         marks = {"textStyle": {"fontFamily": font}} if font and kind != "codeBlock" else {}
         return Node("paragraph", merge_attrs({}, attrs), [], (Span("Text", marks),))
@@ -154,11 +154,11 @@ class TemplateFinder:
         list_attrs = {"listId": self.like.attrs.get("listId", position.num_id), "listLevel": level}
         if found := self._find_item(lambda _, each: (each.level, each.family) == (level, position.family)):
             same_list = self._document.list_position(found) == position._replace(level=level)
-            return found if same_list else _with_attrs(found, list_attrs)
+            return found if same_list else with_attrs(found, list_attrs)
         base = self.unnumbered(self.like)
         if style := self._definitions.numbering.style_at(position.num_id, level):
             base = Node("paragraph", merge_attrs({}, self._definitions.style_attrs(style)), [], ())
-        template = _with_attrs(base, {**list_attrs, **_NO_INDENTS})
+        template = with_attrs(base, {**list_attrs, **_NO_INDENTS})
         return template if self._definitions.list_position(template.attrs) else None
 
     def bullet(self) -> Node | None:
@@ -168,7 +168,7 @@ class TemplateFinder:
         indent = self._definitions.indent(self.body.attrs)
         indented = {"indentLeft": indent + _LIST_INDENT * (level + 1)} if indent else {}
         list_attrs = {"listId": list_id, "listLevel": level, **_NO_INDENTS, **indented}
-        return _with_attrs(self.unnumbered(self.body), list_attrs)
+        return with_attrs(self.unnumbered(self.body), list_attrs)
 
     def has_sub_clauses(self, depth: int) -> bool:
         """Whether the list of `like` has an item that is `depth` levels below it."""
@@ -193,7 +193,7 @@ class TemplateFinder:
         is_item = self._definitions.list_position(text.attrs)
         indent = self._definitions.indent(text.attrs) + _LIST_INDENT * (level + (not is_item))
         hanging = {"indentLeft": indent, "indentFirstLine": -_HANGING_INDENT}
-        return _with_attrs(text, {"listId": list_id, "listLevel": level, **hanging})
+        return with_attrs(text, {"listId": list_id, "listLevel": level, **hanging})
 
     def under_title(self) -> Node:
         """The template for the text of a clause whose first line is only a title."""
@@ -209,11 +209,11 @@ class TemplateFinder:
         numbered = self.position and not self.position.bullet
         if heading_level(template) or (numbered and looks_like_title(template)):
             template = self.body_text()
-        template = _with_attrs(template, {"listId": None, "listLevel": None})
+        template = with_attrs(template, {"listId": None, "listLevel": None})
         changes: Attrs = {"listId": NO_LIST} if self._definitions.list_position(template.attrs) else {}
         if under and (indent := self._definitions.indent(under.attrs)):
             changes = {**changes, "indentLeft": indent, "indentFirstLine": 0.0}
-        return _with_attrs(template, changes)
+        return with_attrs(template, changes)
 
     def with_sentences(self, template: Node) -> Node:
         """A clause that is only a caption, such as "Liability Caps.", is no template for sentences."""
@@ -250,14 +250,14 @@ class TemplateFinder:
         )
 
 
-def _with_attrs(template: Node, changes: Attrs) -> Node:
+def with_attrs(template: Node, changes: Attrs) -> Node:
     return Node("paragraph", merge_attrs(template.attrs, changes), [], template.spans)
 
 
 def with_size_of(other: Node, template: Node) -> Node:
     """A table's first row may be its title, in letters too large for a column's heading."""
-    size = {"fontSize": _dominant_marks(other).get("textStyle", {}).get("fontSize")}
-    marks = _dominant_marks(template)
+    size = {"fontSize": dominant_marks(other).get("textStyle", {}).get("fontSize")}
+    marks = dominant_marks(template)
     marks = merge_attrs(marks, {"textStyle": merge_attrs(marks.get("textStyle", {}), size) or None})
     return Node("paragraph", template.attrs, [], (Span("Text", marks),))
 
@@ -338,7 +338,7 @@ def starts_with_caption(text: str) -> bool:
 def _format_like(styles: Styles, spans: tuple[Span, ...], template: Node) -> tuple[Span, ...]:
     """If the Markdown uses a kind of emphasis anywhere, the template's use of that kind is ignored."""
     explicit = _EMPHASIS.intersection(name for span in spans for name in span.marks)
-    dominant = _dominant_marks(new_text.clean_template(styles, template))
+    dominant = dominant_marks(new_text.clean_template(styles, template))
     marks = {name: attrs for name, attrs in dominant.items() if name not in explicit}
     return tuple(
         Span(span.text, {**marks, **span.marks, **(_LINK_FORMAT if "link" in span.marks else {})})
@@ -346,7 +346,7 @@ def _format_like(styles: Styles, spans: tuple[Span, ...], template: Node) -> tup
     )
 
 
-def _dominant_marks(template: Node) -> Marks:
+def dominant_marks(template: Node) -> Marks:
     """The formatting that most of the template's text has."""
     visible = list(filter(new_text.is_visible, template.spans))
     weights: Counter[str] = Counter()

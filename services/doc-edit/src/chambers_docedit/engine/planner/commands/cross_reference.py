@@ -36,7 +36,7 @@ class CrossReferenceCommand(TargetedCommand):
 
 def plan_cross_reference(ctx: CommandContext, command: CrossReferenceCommand) -> None:
     block, text, start, end = ctx.targets.match(command)
-    ctx.block = block
+    ctx.block, ctx.adds_to_own = block, True
     clause = ctx.targets.by_id("to_block_id", command.to_block_id)
     if not (current := ctx.document.labels.get(clause)) or not current.full:
         raise invalid("to_block_id", "Word does not number that block, so a field has no label to show")

@@ -91,6 +91,7 @@ class Format(schema.MultiMatchCommand):
 def plan_format(ctx: CommandContext, command: Format) -> None:
     for match in find_matches(ctx, command):
         block, _, start, end = match
+        ctx.adds_to_own = bool(ctx.insertions_of(block))
         ctx.check_range_not_own(block, start, end)
         ctx.claim_text(block, start, end)
         editor = _MarkEditor(ctx.document.definitions.styles, block.attrs.get("styleId"))

@@ -13,6 +13,7 @@ from chambers_docedit.engine.planner.blocks.clause_copies import CopySource, cop
 from chambers_docedit.engine.planner.blocks.markdown import BlockBuilder, parse_markdown
 from chambers_docedit.engine.planner.blocks.notes import NoteBuilder, split_footnotes
 from chambers_docedit.engine.planner.blocks.operations import (
+    end_of_section,
     insert_attachments,
     insert_blocks,
     insertion_neighbour,
@@ -96,7 +97,8 @@ def _insert_markdown(ctx: CommandContext, command: Insert, markdown: str) -> Non
     list_prefix = f"{ctx.batch.revision_id}.{ctx.index}"
     like = _block_to_imitate(ctx, command, target)
     labels = TypedLabelRemover(document, target, before=before)
-    builder = BlockBuilder(document, like, list_prefix, labels, exactly=command.like_block_id is not None)
+    exactly = command.like_block_id is not None
+    builder = BlockBuilder(document, like, list_prefix, labels, exactly=exactly, new_page=command.new_page)
     markdown, footnotes = split_footnotes(markdown)
     nodes = builder.build(parse_markdown(markdown))
     notes = NoteBuilder(document, target, ctx.batch.attachment_ids)
@@ -125,6 +127,9 @@ def _insert_beside(ctx: CommandContext, command: Insert, nodes: list[Node], targ
         for table in (each for each in nodes if each.type == "table"):
             fit_table(table, cell_width(document, cell))
     beside = insertion_neighbour(document, nodes[0], target, before=before)
+    if command.new_page and not before and beside is target and not document.list_position(nodes[0]):
+        # A schedule never parts a clause from its sub-clauses.
+        beside = end_of_section(document, target) if document.list_position(target) else target
     if spacer := _spacer_paragraph(document, target):
         # A copy brings the empty paragraphs between its own blocks.
         joined = nodes[:-1] if command.copy_from else list(filter(has_style_separator, nodes))

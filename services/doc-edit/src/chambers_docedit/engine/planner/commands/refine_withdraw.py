@@ -215,7 +215,7 @@ def _target_own_suggestion(ctx: CommandContext, suggestion_id: str, group: set[s
         advice = (
             f"Answer it with an `edit` of the text as it now reads, or have a lawyer decide {later} first."
             if counters
-            else f"Withdraw {later} first."
+            else f"Withdraw {later} first, or `edit` the words that you inserted."
         )
         message = f"Suggestion {later} was made on top of this one, and would be lost. {advice}"
         raise CommandError(Status.OVERLAP_CONFLICT, message, suggestion_id=later)

@@ -106,6 +106,7 @@ class Redliner:
 
     def _apply(self, hunks: list[TextHunk], orders: list[InsertOrder], *, with_objects: bool) -> None:
         order_at = {hunk.start: order for hunk, order in zip(hunks, orders, strict=True)}
+        hunks = self._ctx.batch.tick_boxes.in_hunks(self._spans.spans, hunks)
         for container in self._containers:
             hunks = self._widen_to_container(container, hunks)
         if hunks:
@@ -147,7 +148,8 @@ class Redliner:
             attrs = new_text.unhide_paragraph_mark(self._ctx.document.definitions.styles, self._block.attrs)
             offset, nearby = self._formats.around(start, new_text.is_visible)
             spans = [new_text.inherit_adjacent_marks(text, nearby, start - offset, attrs)]
-        return self._ctx.batch.terms.apply_in_block(self._block, self._formats, hunk, spans)
+        batch = self._ctx.batch
+        return batch.tick_boxes.with_font(batch.terms.apply_in_block(self._block, self._formats, hunk, spans))
 
     def _visible_spans(self, start: int, end: int) -> list[Span]:
         return [span for _, span in self._spans.within(start, end) if new_text.is_visible(span)]

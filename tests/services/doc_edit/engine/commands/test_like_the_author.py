@@ -1,0 +1,162 @@
+"""Tick boxes, work inside the author's own new clause, labels, and the map of a large table."""
+
+import re
+
+import pytest
+
+from chambers_docedit import Document
+from tests.services.doc_edit.engine.checks import check_and_accept, send_all
+from tests.support.editing import Editor, delete, edit, insert, withdraw, word_file
+from tests.support.laws import send_and_check_laws
+from tests.support.ooxml_sdk import needs_sdk, new_sdk_errors
+from tests.support.word_files import run, unzip_parts
+from tests.support.word_markup import LIST, NUMBERED, decimal_list, list_property, list_using, p, row, table
+
+TAB = "<w:r><w:tab/></w:r>"
+BOLD = {"type": "format", "add_marks": [{"kind": "bold"}]}
+
+
+def add(block: int, markdown: str, **fields) -> dict:
+    return {"type": "insert", "block_id": block, "position": "after", "markdown": markdown, **fields}
+
+
+def typed(editor: Editor) -> list[str]:
+    return ["".join(each.text for each in block.runs) for block in check_and_accept(editor).blocks]
+
+
+def options() -> Editor:
+    return Editor.of(
+        p("[ x ]", TAB, "One year"), p("[    ]", TAB, "Two years"), "Other", "(   ) Yes", "( x ) No"
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "block", "expected"),
+    [
+        (edit("[ x ]", "[ ]"), 0, "[    ]\tOne year"),
+        (edit("[ x ] One year", "[ ] One month"), 0, "[    ]\tOne month"),
+        (delete("x", block_id=0), 0, "[    ]\tOne year"),
+        (edit("[ ]", "[X]"), 1, "[ x ]\tTwo years"),
+        (edit("[ ] Two", "[x] Two"), 1, "[ x ]\tTwo years"),
+        (edit("Other", "[ ] Other"), 2, "[    ]\tOther"),
+        (edit("Other", "Within [x] days"), 2, "Within [x] days"),
+        (edit("( ) Yes", "(x) Yes"), 3, "( x ) Yes"),
+        (edit("( x )", "( )"), 4, "(   ) No"),
+        (add(2, "(x) Tenth item"), 3, "(x) Tenth item"),
+        (add(1, "[x] Three years"), 2, "[ x ]\tThree years"),
+        (add(1, "- [ ] Three years"), 2, "[    ]\tThree years"),
+    ],
+)
+def test_a_tick_box_is_spaced_like_the_documents_own(command, block, expected):
+    editor = options()
+    send_and_check_laws(editor, [command], plain=False)
+    assert typed(editor)[block] == expected
+    assert not any(editor.labels)
+
+
+def test_a_tick_box_symbol_has_the_font_of_the_documents_own():
+    box = run("☐", '<w:rFonts w:ascii="MS Gothic" w:eastAsia="MS Gothic" w:hAnsi="MS Gothic"/>')
+    editor = Editor.of(p(box, " By post to the address"), "Other")
+    send_all(editor, add(0, "☒ By hand"), edit("Other", "Other ☐ none"))
+    saved = unzip_parts(check_and_accept(editor).export())["word/document.xml"].decode()
+    in_font = [each.split("</w:t>")[0][-2:] for each in saved.split("<w:r>") if "MS Gothic" in each]
+    assert in_font == [">☐", ">☒", ">☐"]
+
+
+def with_new_clause() -> Editor:
+    editor = Editor.of(
+        p("Fees are due.", style=NUMBERED), p("See clause [y].", style=NUMBERED), numbering=LIST
+    )
+    send_all(editor, add(0, "Interest runs under clause [z] daily."))
+    return editor
+
+
+def build_on_new_clause(editor: Editor) -> None:
+    commands = [
+        {"type": "cross_reference", "find": "[z]", "to_block_id": 0},
+        {"type": "cross_reference", "find": "[y]", "to_block_id": 1},
+        {"type": "note", "find": "daily.", "markdown": "At base rate."},
+        {**BOLD, "find": "Interest"},
+    ]
+    assert {each.status for each in send_and_check_laws(editor, commands, plain=False)} == {"applied"}
+
+
+def test_the_author_adds_references_notes_and_formats_to_a_pending_clause():
+    editor = with_new_clause()
+    build_on_new_clause(editor)
+    send_all(editor, edit("runs", "accrues"))
+    agreed = Editor(editor.export())
+    agreed.accept()
+    assert agreed.texts == ["Fees are due.", "Interest accrues under clause 1 daily.", "See clause 2."]
+    assert "**Interest**" in Document(agreed.export()).read()
+    assert editor.send_one(withdraw("s1")).status == "overlap_conflict"
+    editor.reject("s1")
+    assert editor.texts == ["Fees are due.", "See clause [y]."]
+    assert not editor.cards
+
+
+def test_a_reference_can_replace_words_that_the_author_inserted():
+    editor = with_new_clause()
+    send_all(editor, insert(find=" are due", text=" under clause 9", position="after"))
+    send_and_check_laws(editor, [{"type": "cross_reference", "find": "9", "to_block_id": 2}], plain=False)
+    assert check_and_accept(editor).texts[0] == "Fees are due under clause 3."
+
+
+@needs_sdk
+def test_changes_inside_a_pending_clause_are_valid():
+    editor = with_new_clause()
+    build_on_new_clause(editor)
+    assert new_sdk_errors(editor.original, editor.export()) == []
+
+
+def test_a_label_never_picks_one_of_several_clauses_that_it_may_mean():
+    patterns = ("%1.1", "%1.1.", "Section %1", "Paragraph %1")
+    numbering = "".join(decimal_list(n, each) for n, each in enumerate(patterns, 1))
+    numbering += "".join(list_using(n, n) for n in range(1, 5))
+    clauses = [p(f"Clause {n}.", style=list_property(0, n)) for n in (1, 2, 3, 4, 2)]
+
+    def copied(label: str) -> str:
+        editor = Editor.of(*clauses, "2.1 Typed.", "End", numbering=numbering)
+        command = {"type": "insert", "block_id": 6, "position": "after", "copy_from": {"label": label}}
+        result = editor.send_one(command)
+        return editor.texts[7] if result.status == "applied" else result.message
+
+    assert [copied(each) for each in ("1.1.", "Section 1", "paragraph 1")] == [
+        f"Clause {n}." for n in (2, 3, 4)
+    ]
+    assert all("several clauses" in copied(each) for each in ("1.1", "1", "2.1"))
+
+
+def test_the_map_of_a_large_table_has_a_line_for_each_row():
+    rows = [row(*(f"{r}.{c}" for c in range(5)), "", "a | b") for r in range(20)]
+    editor = Editor(word_file(table(*rows), "End"))
+    send_all(editor, edit("0.2", "9.9", block_id=2))
+    ids, whole = editor.ids, editor.document.read(view="map")
+    cells = " ".join(f"|c{c + 1} {ids[7 + c]} 1.{c}" for c in range(5))
+    assert f"\nr2: {cells} |c6 {ids[12]}\n{ids[13]} | paragraph r2c7 | " in whole
+    assert f"\n{ids[2]} | paragraph r1c3 | " in whole
+    assert all(each in whole for each in ids)
+    assert f"{ids[-4]} | paragraph r20c5 | " in editor.document.read(view="map", contains="19.")
+
+
+SCHEDULE = "# Schedule 2 – Fees\n\nThese fees apply.\n\n## Rates\n\n1. Partners charge most."
+
+
+def sized(text: str, size: int, bold: str = "") -> str:
+    return run(text, f'{bold}<w:sz w:val="{size}"/>')
+
+
+@pytest.mark.parametrize(("own", "size"), [([], 40), ([p(sized("Schedule 1", 28, "<w:b/>"))], 28)])
+def test_a_schedule_looks_like_the_documents_own_or_like_its_title_and_is_no_clause(own, size):
+    clauses = [
+        p(sized(each, 18), style=list_property(n)) for n, each in enumerate(["Fees:", "They are due."])
+    ]
+    numbering = decimal_list(1, "%1.", "%1.%2") + list_using(1)
+    editor = Editor.of(p(sized("Agreement", 40)), *own, *clauses, numbering=numbering)
+    send_and_check_laws(editor, [add(len(own) + 1, SCHEDULE, new_page=True)], plain=False)
+    agreed = check_and_accept(editor)
+    assert agreed.labels[-6:] == ["1.", "1.1", "", "", "", "1."]
+    saved = unzip_parts(agreed.export())["word/document.xml"].decode()
+    runs = [each.rpartition("<w:r>")[2] for each in saved.split("</w:p>")[-5:-1]]
+    assert [re.findall(r'<w:sz w:val="(\d+)', each) for each in runs] == [[str(size)], *[["18"]] * 3]
+    assert ["<w:b/>" in each for each in runs] == [bool(own), False, True, False]
