@@ -1,7 +1,9 @@
 """`chambers doc`: reads, edits and reviews a Word file, with no server."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -64,8 +66,18 @@ def check(file: _WordFile, as_json: JsonOption = False) -> None:
     if as_json:
         print_json(findings=[each._asdict() for each in findings])
     else:
-        lines = (f"{document.locate(each.block_id)}: “{each.text}”. {each.message}" for each in findings)
-        print_lines(*lines, f"{len(findings)} finding(s).")
+        for kind, group in groupby(findings, lambda each: each.kind):
+            places: dict[tuple[str, str], list[str]] = defaultdict(list)
+            for each in group:
+                places[each.text, each.message].append(each.block_id)
+            print_lines(f"{kind.replace('_', ' ').capitalize()} ({sum(map(len, places.values()))})")
+            for (text, message), ids in places.items():
+                if kind in ("drafting_note", "placeholder"):
+                    more = f", and {len(ids) - 1} more" * (len(ids) > 1)
+                    print_lines(f"  “{text}”: {document.locate(ids[0])}{more}")
+                else:
+                    print_lines(*(f"  {document.locate(each)}: “{text}”. {message}" for each in ids))
+        print_lines(f"{len(findings)} finding(s).")
     if findings:
         raise typer.Exit(1)
 

@@ -79,10 +79,66 @@ def test_a_fault_is_found_once(text, kind, words):
         "It is between five and ten (10), or one-half of one percent (0.5%).",
         "[ x ] Yes [ ] No [Reserved] [***] [Signature page follows] as held in [2019] UKSC 5.",
         "Signature: ________",
+        "It is less than ninety- five percent (95%).",
+        "See Section 1 (Late Payment) of the Master Agreement.",
+        "The Supplier is a Nevada corporation, and uses the Google Chrome browser.",
+        "The Supplier gives a Certificate of Analysis (COA), and keeps the Certificate of Analysis.",
+        "The Supplier follows these Guidelines, and may change the Guidelines.",
+        "The Supplier meets the Annual Quota. The Annual Quota is defined in Schedule 1.",
+        "The Supplier links to the “Starting a Business” page.",
+        "The Supplier obeys the Federal Food, Drug, and Cosmetic Act.",
     ],
 )
 def test_sound_drafting_has_no_finding(text):
     assert findings(text) == []
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("{IF capped}Liability Cap", "The Supplier pays no more than the Liability Cap."),
+        ("Supplier Travel Policy", "The Supplier shall follow the Travel Policy."),
+        ("“Change of Control” means a sale.", "The Supplier shall report a Change of Control."),
+        ("This Order 12 (“Order”) is binding.", "“Order” means a signed form.", "Each Order is final."),
+        [
+            f"{option}: each party shall protect what is secret by its nature or its marking (“Secrets”)."
+            " Secrets are returned."
+            for option in ("Mutual", "One-way")
+        ],
+    ],
+)
+def test_a_term_may_be_explained_informally(texts):
+    assert [each for each in findings(*texts) if each[0] != "placeholder"] == []
+
+
+def test_a_reference_by_the_documents_own_name_is_checked():
+    cites = "See Section 9 of the Standard Terms."
+    assert findings(cites) == []
+    assert findings(cites, "Standard Terms", "These Standard Terms bind.") == [
+        ("missing_reference", "Section 9")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("opening", "count"), [("We offer you a job.", 1), ("This amends your contract.", 0)]
+)
+def test_a_text_with_no_numbers_may_cite_only_what_it_builds_on(opening, count):
+    assert (
+        len(Document(word_file(opening, "See Section 4.2, and make a Section 83(b) election.")).check())
+        == count
+    )
+
+
+def test_serious_findings_come_first_and_placeholders_are_listed_briefly():
+    blanks = [f"Pay [sum {n}] by [date]." for n in range(30)]
+    document = Document(word_file(*CLEAN, *blanks, "[NTD: ask.]", "See Section 9."))
+    kinds = ["missing_reference", "drafting_note", *["placeholder"] * 60]
+    assert [each.kind for each in document.check()] == kinds
+    lines = document.read("check").splitlines()[2:]
+    assert "| missing_reference | Section 9 |" in lines[0]
+    assert (lines[5], len(lines)) == ("placeholder: 60 (ids | text)", 17)
+    assert lines[-1].startswith("[21 more.")
+    assert all(f"| [sum {n}]\n" in document.read("check", contains="[") for n in range(30))
 
 
 def test_pending_changes_count_as_accepted_and_the_view_lists_the_findings():
@@ -106,6 +162,15 @@ def test_the_command_exits_1_if_there_are_findings(tmp_path, added, code):
     assert (done.returncode, fields) == (code, [["kind", "block_id", "label", "text", "message"]] * code)
 
 
+def test_the_command_groups_findings_by_kind(tmp_path):
+    (file := tmp_path / "in.docx").write_bytes(word_file(*CLEAN, "Pay [fee].", "Pay [fee] under Section 9."))
+    done = subprocess.run([BIN / "chambers", "doc", "check", file], capture_output=True, text=True)
+    first, fault, second, blank, total = done.stdout.splitlines()
+    assert (first, second, total) == ("Missing reference (1)", "Placeholder (2)", "3 finding(s).")
+    assert fault.endswith("There is no section 9.")
+    assert (blank[:10], blank[-10:]) == ("  “[fee]”:", "and 1 more")
+
+
 def test_every_finding_in_damaged_text_quotes_its_block():
     source = "\n".join(
         [*CLEAN, "Pay thirty (45) [days] to the “Buyer” (a “Fee”) under § 2.1(a) to (c)."]
@@ -120,12 +185,12 @@ def test_every_finding_in_damaged_text_quotes_its_block():
 PLANTED = {
     "missing_reference": "This is subject to Section 47.3.",
     "wrong_caption": "This is subject to Section 2 (Maritime Salvage).",
-    "undefined_term": "Each party shall keep the Escrow Materials safe.",
-    "duplicate_definition": "“Confidential Information” means anything secret.",
-    "unused_term": "“Escrow Agent” means a bank.",
     "figure_mismatch": "Each party shall reply within sixty (30) days.",
-    "placeholder": "Each party shall reply by [insert date].",
+    "duplicate_definition": "“Confidential Information” means anything secret.",
+    "undefined_term": "Each party shall keep the Escrow Materials safe.",
+    "unused_term": "“Escrow Agent” means a bank.",
     "drafting_note": "[Note to draft: client to confirm.]",
+    "placeholder": "Each party shall reply by [insert date].",
 }
 
 

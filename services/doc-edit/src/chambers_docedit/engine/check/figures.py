@@ -19,7 +19,7 @@ _ABBREVIATIONS = {"k": 10**3, "m": 10**6, "mm": 10**6, "bn": 10**9}
 _PARTS = {"half": 2, "quarter": 4, "quarters": 4, "tenth": 10, "tenths": 10}
 
 _NUMBER_WORD = rf"(?:{'|'.join([*_VALUES, 'hundred', *_SCALES, *_PARTS, 'point'])})\b"
-_WORDS = rf"\b{_NUMBER_WORD}(?:(?:,? (?:and )?(?:a )?|[-‑]){_NUMBER_WORD}){{0,20}}"
+_WORDS = rf"\b{_NUMBER_WORD}(?:(?:,? (?:and )?(?:a )?|[-‑] ?){_NUMBER_WORD}){{0,20}}"
 _UNIT = (
     r"(?: (?:u\.?s\.? |united states |business |working |calendar )?"
     r"(?:per ?cent\.?|dollars?|pounds?(?: sterling)?|euros?|(?:hour|day|week|month|year)s?)['’]?)?"

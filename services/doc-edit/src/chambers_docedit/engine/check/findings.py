@@ -8,13 +8,14 @@ from chambers_word.tree import Node
 FindingKind = Literal[
     "missing_reference",
     "wrong_caption",
-    "undefined_term",
-    "duplicate_definition",
-    "unused_term",
     "figure_mismatch",
-    "placeholder",
+    "duplicate_definition",
+    "undefined_term",
+    "unused_term",
     "drafting_note",
+    "placeholder",
 ]
+"""The most serious first."""
 
 Texts = Mapping[Node, str]
 """The text of each block that has any, in reading order, as if every suggestion were accepted."""

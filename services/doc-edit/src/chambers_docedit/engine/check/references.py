@@ -1,20 +1,14 @@
 """Finds references to clauses that do not exist, or whose captions differ."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress
 
 from chambers_docedit.engine.check.findings import Fault, Texts
-from chambers_docedit.engine.check.terms import term_key
+from chambers_docedit.engine.check.terms import builds_on_another, term_key
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.references import (
-    CrossReference,
-    ReferencedLabel,
-    find_cross_references,
-    names_another_document,
-    outer_labels,
-)
+from chambers_docedit.engine.model.reference_scope import ReferenceScope, find_chains
+from chambers_docedit.engine.model.references import CrossReference, ReferencedLabel, outer_labels
 from chambers_docedit.engine.model.sections import section_of
 from chambers_word.document.labels import label_key
 from chambers_word.tree import Node
@@ -32,21 +26,13 @@ _MAX_CAPTION_LENGTH = 100
 
 def check_references(document: EditableDocument, texts: Texts) -> Iterator[Fault]:
     clauses = ClauseIndex(document, texts)
-    found = [(block, each) for block, text in texts.items() for each in find_cross_references(text)]
-    external = [names_another_document(texts[block], each) for block, each in found]
-    # A contract that has Sections, and cites the Clauses of another text, does not name that text each time.
-    balance: Counter[str] = Counter()
-    for (_, each), is_external in zip(found, external, strict=True):
-        balance[each.word] += 1 if not is_external and clauses.find(each, each.labels[0].label)[0] else -1
-    cited_elsewhere = {each.word for _, each in compress(found, external) if not each.is_named}
-    foreign_words = {word for word in cited_elsewhere if balance[word] < 0 and len(balance) > 1}
-    for (block, reference), is_external in zip(found, external, strict=True):
-        # A heading such as "Exhibit 10.1" says what this document is to another.
-        is_external |= reference.word in foreign_words or (reference.is_named and not reference.start)
-        for cited in reference.labels:
-            if not cited.label.startswith("("):
-                yield from clauses.check(block, reference, cited, is_external=is_external)
+    scope = ReferenceScope(document, texts, lambda each: bool(clauses.find(each, each.labels[0].label)[0]))
     for block, text in texts.items():
+        for reference in scope.find_internal(text, find_chains(text)):
+            # A heading such as "Exhibit 10.1" says what this document is to another.
+            for cited in () if reference.is_named and not reference.start else reference.labels:
+                if not cited.label.startswith("("):
+                    yield from clauses.check(block, reference, cited)
         for error in _BROKEN_FIELD.finditer(text):
             yield Fault("missing_reference", block, *error.span(), "Word could not find this field's clause.")
 
@@ -59,6 +45,7 @@ class ClauseIndex:
         self._blocks: dict[str, list[Node]] = defaultdict(list)
         self._captions: dict[Node, str] = {}
         self._by_caption: dict[frozenset[str], str] = {}
+        self._builds_on_another = builds_on_another(texts)
         blocks = list(texts)
         for number, (block, text) in enumerate(texts.items()):
             label = document.labels[block].full if block in document.labels else ""
@@ -77,18 +64,13 @@ class ClauseIndex:
                 self._captions[block] = caption
                 self._by_caption.setdefault(_words(caption), label or (typed[0] if typed else ""))
 
-    def check(
-        self, block: Node, reference: CrossReference, cited: ReferencedLabel, *, is_external: bool
-    ) -> Iterator[Fault]:
+    def check(self, block: Node, reference: CrossReference, cited: ReferencedLabel) -> Iterator[Fault]:
         targets, inner = self.find(reference, cited.label)
         place = block, reference.start, reference.end
         meant = self._by_caption.get(_words(cited.caption))
         hint = f" “{cited.caption}” is {meant}." if meant else ""
-        # A caption that this document has shows that it is the one meant, whatever it is called.
-        if is_external and not meant:
-            return
         if not targets or not (reference.is_named or self._has_items(targets, inner)):
-            if meant or self._is_numbered_by(reference.word):
+            if meant or self._should_have(reference.word, cited.label):
                 name = f"{reference.word or 'clause'} {cited.label}"
                 yield Fault("missing_reference", *place, f"There is no {name}.{hint}")
         elif meant or _is_title(cited.caption):
@@ -133,10 +115,12 @@ class ClauseIndex:
             *(document.labels[each].text.strip("().") for each in blocks if each in document.labels),
         }
 
-    def _is_numbered_by(self, word: str) -> bool:
+    def _should_have(self, word: str, label: str) -> bool:
         """A cover page cites the clauses of other terms, and a schedule is often a separate file."""
         if word in _CLAUSE_WORDS or word == "paragraph":
-            return any(key[0].isdigit() for key in self._blocks if key)
+            # With no numbered clauses, only a label such as 4.2 is unlikely to be a statute's.
+            is_numbered = any(key[0].isdigit() for key in self._blocks if key)
+            return is_numbered or ("." in label and not self._builds_on_another)
         return any(key.startswith(word) for key in self._blocks)
 
 

@@ -37,17 +37,11 @@ _STATUTE = re.compile(
     r",?\s+of\s+(?:the\s+)?(?:[A-Z0-9(][\w.’'()-]*\s+(?:(?:and|of)\s+)?){0,8}"
     r"(?:Act|Code|Regulations?|Directive|GDPR|Statutes?)\b"
 )
+_STATUTE_NUMBER = re.compile(r"\d+-\d+-\d")
 _REF_FIELD = re.compile(r"\bREF\s+(?:&quot;|\")?([^\s\"&<]+)")
 _TAGS = re.compile(r"<[^>]*?(?:w:instr=\"([^\"]*)\"[^>]*)?>")
 _SHOWS_NUMBER = re.compile(r"\\[rnw]\b")
 _LABEL_WORD = re.compile(r"([^\W\d]{3,}|§)\.?\s+(?=\S)|§")
-_OTHER_DOCUMENT_AFTER = re.compile(
-    r",? (?:of|in|to|under) (?!(?i:this|these)\b)(?:(?i:the|that|such|any) )?[A-Z\d]"
-    r"|[-–]\d| (?:there(?:of|to|in)|[A-Z]{3,})\b"
-)
-_OTHER_DOCUMENT_BEFORE = re.compile(
-    r"(?:\b[A-Z]{3,}|\.[A-Z]\.|\b(?:Act|Code|Rules?|Regulations?|Law|Agreement)),? $"
-)
 _LAST_BRACKET = re.compile(r"\([^()]*\)$")
 
 
@@ -79,8 +73,9 @@ def find_cross_references(text: str) -> Iterator[CrossReference]:
         labels, end = _parse_labels(text, found.end())
         while labels and (rest := _parse_rest_of_list(text, word, labels, end)):
             labels, end = labels + rest[0], rest[1]
+        is_statute = _STATUTE.match(text, end) or _STATUTE_NUMBER.match(text, found.end())
         # A bare number is a reference only in a phrase such as "1.6 above".
-        if labels and (word or _ABOVE_OR_BELOW.match(text, end)) and not _STATUTE.match(text, end):
+        if labels and (word or _ABOVE_OR_BELOW.match(text, end)) and not is_statute:
             yield CrossReference(found.start(), end, word.lower().removesuffix("s"), bool(found[2]), labels)
         at = max(end, found.end() + 1)
 
@@ -116,13 +111,6 @@ def _parse_rest_of_list(
     # A plural with only one label so far promises another.
     is_listed = rest[0].caption if labels[-1].caption else len(labels) == 1 or len(rest) > 1
     return (rest, rest_end) if is_listed else None
-
-
-def names_another_document(text: str, reference: CrossReference) -> bool:
-    # In a paragraph in capitals, every word would look like an acronym.
-    text = text.title() if text.isupper() else text
-    before = text[max(reference.start - 20, 0) : reference.start]
-    return bool(_OTHER_DOCUMENT_AFTER.match(text, reference.end) or _OTHER_DOCUMENT_BEFORE.search(before))
 
 
 def split_label(label: str) -> tuple[str, str]:

@@ -1,17 +1,15 @@
 """Finds the cross-references that a batch makes wrong, and the corrections that are certain."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.moves import is_live
+from chambers_docedit.engine.model.reference_scope import ReferenceScope, find_chains
 from chambers_docedit.engine.model.references import (
     CrossReference,
     ReferencedLabel,
     bookmarked_clauses,
-    find_cross_references,
-    names_another_document,
     outer_labels,
     parse_reference_field,
     shows_label,
@@ -24,10 +22,6 @@ from chambers_docedit.engine.planner.text.diff import TextHunk
 from chambers_word.document.labels import label_key
 from chambers_word.document.text import length_of, positions, text_of
 from chambers_word.tree import Node, Span, accepted_text, find_suggestion
-
-_OF_THIS = re.compile(r",? of (?:this|these)\b", re.IGNORECASE)
-_OF_SOMETHING = re.compile(r",? of (?!this|these)", re.IGNORECASE)
-_BETWEEN_REFERENCES = re.compile(r"[\s,;&]*(?:and/or|and|or)?\s*")
 
 
 def find_stale(renumbering: Renumbering, revision_id: str) -> list[Stale]:
@@ -51,7 +45,11 @@ class _StaleReferenceFinder:
         self._by_new_block = {renumbering.after(block): each for block, each in relabels.items()}
         bookmarks = bookmarked_clauses(self._document)
         self._bookmarks = {name: relabels[block] for name, block in bookmarks.items() if block in relabels}
-        self._foreign_words = self._find_foreign_words()
+        self._scope = ReferenceScope(
+            self._document,
+            {block: text_of(block) for block in self._document.blocks()},
+            lambda reference: bool(self._resolve(reference, reference.labels[0].label, "")[0]),
+        )
         self._latest: Relabel | None = None
         """The last numbered clause up to the block that is being read."""
 
@@ -60,23 +58,11 @@ class _StaleReferenceFinder:
             self._latest = self._by_new_block.get(block, self._latest)
             yield from self._find_in(block)
 
-    def _find_foreign_words(self) -> set[str]:
-        """A contract that has Sections, and cites the Clauses of another text, may not always name it."""
-        balance: Counter[str] = Counter()
-        cited_elsewhere = set()
-        for text in map(text_of, self._document.blocks()):
-            for each in find_cross_references(text):
-                if is_external := _may_be_external(text, each):
-                    cited_elsewhere.add(each.word)
-                is_own = not is_external and self._resolve(each, each.labels[0].label, "")[0]
-                balance[each.word] += 1 if is_own else -1
-        return cited_elsewhere - {word for word, count in balance.most_common(1) if count >= 0}
-
     def _find_in(self, block: Node) -> Iterator[Stale]:
         spans, text = block.spans, accepted_text(block.spans)
         fields = [each for each in find_containers(spans) if each.computed]
-        references = list(find_cross_references(text))
-        if not (fields or references):
+        chains = find_chains(text)
+        if not (fields or chains):
             return
         origins = self._origins(block)
         in_fields: set[int] = set()
@@ -93,19 +79,19 @@ class _StaleReferenceFinder:
                     new, at = _retype(number, relabel, None), start + shown.rfind(number)
                     hunks = [_hunk(origins[at : at + len(number)], new)]
                     yield Stale(block, shown, [relabel], True, self._if_certain(block, hunks))
-        for chain in _chains(text, references):
+        internal = {each.start for each in self._scope.find_internal(text, chains)}
+        for chain in chains:
             labels = [each for reference in chain for each in reference.labels]
             written = {each for each in labels if None in origins[each.start : each.end]}
             skipped = written | {
                 each for each in labels if in_fields.intersection(range(each.start, each.end))
             }
+            lists = self._scope.named_lists(text, chain)
             for reference in chain:
                 stale = self._check(
-                    block, text, reference, origins, skipped, {each.label for each in written}
+                    block, text, reference, origins, skipped, {each.label for each in written}, lists
                 )
-                is_foreign = reference.word in self._foreign_words and not _OF_THIS.match(text, reference.end)
-                # In "Clause 8 and Clause 9 of the SCCs", both are the other document's.
-                if is_foreign or any(_may_be_external(text, each) for each in chain):
+                if reference.start not in internal:
                     stale.corrections = None
                 if stale.relabels:
                     yield stale
@@ -146,8 +132,9 @@ class _StaleReferenceFinder:
         origins: list[int | None],
         skipped: set[ReferencedLabel],
         written: set[str],
+        lists: set[int] | None,
     ) -> Stale:
-        """`written` has the labels that the batch wrote in the same list of references."""
+        """`written` has the labels that the batch wrote in the same chain. `lists` are those it names."""
         own = self._by_new_block.get(block)
         relabels: list[Relabel] = []
         hunks: list[TextHunk | None] = []
@@ -155,7 +142,7 @@ class _StaleReferenceFinder:
         context = self._renumbering.labels.get(block, "")
         for cited in reference.labels:
             indexes, suffix = self._resolve(reference, cited.label, own.old if own else "")
-            indexes = [] if cited in skipped else self._narrow(indexes, cited.caption)
+            indexes = [] if cited in skipped else self._narrow(indexes, cited.caption, lists)
             found = [self._relabels[index] for index in indexes]
             found = [Relabel(old + suffix, new and new + suffix, clause) for old, new, clause in found]
             if not found or self._is_meant_anew(cited, found, written):
@@ -168,6 +155,8 @@ class _StaleReferenceFinder:
                 moved = {each.clause in self._renumbering.moved_to for each in members}
                 hunks += [None] * (len(moved) > 1)
             relabels += found
+            if lists is not None and any(self._list_of(each.clause) not in lists for each in found):
+                hunks.append(None)
             typed = text[cited.start : cited.end].lstrip()
             new = _retype(typed, found[0], context) if len({each.new for each in found}) == 1 else None
             if new != "".join(typed.split()):
@@ -177,8 +166,8 @@ class _StaleReferenceFinder:
         shown = text[reference.start : reference.end]
         return Stale(block, shown, list(changed.values()), False, self._if_certain(block, hunks))
 
-    def _narrow(self, indexes: list[int], caption: str) -> list[int]:
-        """Schedules often number again from 1. A caption, or being in the first list, says which is meant."""
+    def _narrow(self, indexes: list[int], caption: str, named_lists: set[int] | None) -> list[int]:
+        """Schedules often number again from 1. A caption, a name or being in the first list says which."""
         if len(indexes) < 2:
             return indexes
         clauses = [self._relabels[index].clause for index in indexes]
@@ -187,9 +176,17 @@ class _StaleReferenceFinder:
             == 1
         ):
             return named
-        lists = [each and each.family for each in map(self._document.list_position, clauses)]
-        here = self._latest and self._document.list_position(self._latest.clause)
-        return indexes[:1] if here and here.family == lists[0] and lists[0] not in lists[1:] else indexes
+        if named_lists is not None:
+            indexes = [
+                i for i, each in zip(indexes, clauses, strict=True) if self._list_of(each) in named_lists
+            ] or indexes
+        lists = [self._list_of(self._relabels[index].clause) for index in indexes]
+        here = self._list_of(self._latest.clause) if self._latest else None
+        return indexes[:1] if here is not None and here == lists[0] and here not in lists[1:] else indexes
+
+    def _list_of(self, clause: Node) -> int | None:
+        position = self._document.list_position(clause)
+        return position.family if position else None
 
     def _is_meant_anew(self, cited: ReferencedLabel, found: list[Relabel], written: set[str]) -> bool:
         """Whether a number that the batch left in place is right for the clause that has it now.
@@ -215,20 +212,6 @@ class _StaleReferenceFinder:
             if indexes := self._indexes.get(label_key(key)):
                 return indexes, suffix
         return [], ""
-
-
-def _may_be_external(text: str, reference: CrossReference) -> bool:
-    """Stricter than a proofreader, because a wrong correction is worse than none."""
-    return names_another_document(text, reference) or bool(_OF_SOMETHING.match(text, reference.end))
-
-
-def _chains(text: str, references: list[CrossReference]) -> list[list[CrossReference]]:
-    """Groups the references that have only a comma, "and" or "or" between them."""
-    chains: list[list[CrossReference]] = []
-    for each in references:
-        continues = chains and _BETWEEN_REFERENCES.fullmatch(text, chains[-1][-1].end, each.start)
-        chains[-1].append(each) if continues else chains.append([each])
-    return chains
 
 
 def _has_caption(clause: Node, caption: str) -> bool:

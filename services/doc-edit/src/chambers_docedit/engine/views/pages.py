@@ -9,12 +9,12 @@ from typing import Any, Literal, NamedTuple
 from chambers_core.errors import Invalid, NotFound
 from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState, markup, rendered, sliced
 from chambers_core.validation import validate_model
-from chambers_docedit.engine.check.proofreader import check_document
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import section_of
 from chambers_docedit.engine.model.text import fold
 from chambers_docedit.engine.planner.schema import NonBlankText, ShortText, StrictModel
 from chambers_docedit.engine.views.block_map import map_entries
+from chambers_docedit.engine.views.findings import finding_lines
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.rendering.annotations import suggestions_outside_blocks
 from chambers_word.rendering.blocks import displays_of, markdown_entries
@@ -195,7 +195,9 @@ def _entries(
     if options.view == "markdown":
         return markdown_entries(displays, blocks)
     if options.view == "check":
-        return _finding_entries(document, blocks)
+        # The findings are not in the blocks' order, so they are one entry, which pages split by offset.
+        lines = finding_lines(document, blocks, in_full=options.narrowed)
+        return ((block, [Passage((markup(line),)) for line in lines]) for block in blocks[:1])
     return map_entries(
         document, displays, blocks, outline=options.view == "outline", compact=not options.contains
     )
@@ -203,15 +205,6 @@ def _entries(
 
 def _written_by_agent(passage: Passage) -> Passage:
     return passage._replace(spans=tuple(map(_attribute_to_agent, passage.spans)))
-
-
-def _finding_entries(document: EditableDocument, blocks: list[Node]) -> Iterator[tuple[Node, list[Passage]]]:
-    lines = defaultdict(list)
-    for each in check_document(document):
-        line = f"{each.block_id} | {each.label or ''} | {each.kind} | {each.text} | {each.message}\n"
-        lines[each.block_id].append(Passage((markup(line),)))
-    found = [(block, lines[key]) for block in blocks if (key := document.id_of(block)) in lines]
-    yield from found or [(block, [Passage((markup("No findings.\n"),))]) for block in blocks[:1]]
 
 
 def _attribute_to_agent(span: PassageSpan) -> PassageSpan:
