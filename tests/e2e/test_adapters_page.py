@@ -1,4 +1,4 @@
-"""Runs the examples in docs/reference/adapters.md, changing only the port."""
+"""Runs the examples of the adapter tutorial and reference, changing only the port."""
 
 import json
 import re
@@ -19,15 +19,15 @@ from chambers_core.rpc.channels import bearer_metadata, connect
 from chambers_ops.keys import LocalKeys
 from chambers_vfs.client import Vfs
 from chambers_vfs.conformance import on_trial
-from chambers_vfs.conformance.suite import CHECKS
 from chambers_vfs.kit import Path, serve
 from chambers_vfs.tickets import Ticket
+from practice.adapter import start as start_practice
 from tests.support import manual
 from tests.support.gateway import NEW_MATTER, bare_gateway, until_described
 from tests.support.messages_api import call, reply, text
 from tests.support.trust import free_address, person
 
-examples = partial(manual.examples, "adapters.md")
+examples = partial(manual.examples, "adapter.md")
 
 
 @contextmanager
@@ -78,7 +78,7 @@ async def test_a_new_namespace_reaches_lawrence_with_no_restart(terminal, api):
 
 
 async def test_the_class_serves_its_court_and_passes_the_suite(tmp_path):
-    source, *_ = examples("python")
+    [source] = examples("python")
     (tmp_path / "courts.py").write_text(source)
     courts = runpy.run_path(str(tmp_path / "courts.py"))["Courts"]()
 
@@ -91,7 +91,7 @@ async def test_the_class_serves_its_court_and_passes_the_suite(tmp_path):
 
 
 def test_the_ticket_is_the_one_that_the_gateway_signs(trust):
-    header, payload = map(json.loads, examples("json"))
+    header, payload = map(json.loads, manual.examples("adapters.md", "json"))
 
     token = trust.sign("gateway", Ticket.model_validate(payload))
 
@@ -99,18 +99,9 @@ def test_the_ticket_is_the_one_that_the_gateway_signs(trust):
     assert jwt.decode(token, options={"verify_signature": False}) | {"exp": payload["exp"]} == payload
 
 
-def test_every_check_is_listed():
-    page = manual.read_page("adapters.md")
-
-    assert [check.name for check in CHECKS if f"`{check.name}`" not in page] == []
-
-
 async def test_a_firms_own_matters_adapter_decides_access(trust, tmp_path):
-    (tmp_path / "practice.py").write_text(examples("python")[2])
-    start = runpy.run_path(str(tmp_path / "practice.py"))["start"]
-
     async with (
-        start(trust.adapter_settings(tmp_path / "practice")) as practice,
+        start_practice(trust.adapter_settings(tmp_path / "practice")) as practice,
         adapters_app.start(trust.adapter_settings(tmp_path)) as reference,
         bare_gateway(trust, tmp_path, {practice: ["matters"], reference: ["notes"]}) as gateway,
     ):

@@ -1,4 +1,4 @@
-"""Runs the examples in docs/reference/agents.md."""
+"""Runs the examples of the agent tutorial and reference."""
 
 import re
 import subprocess
@@ -14,18 +14,19 @@ from tests.support.manual import examples
 
 
 def test_the_examples_do_what_the_page_says(terminal):
-    for source in examples("agents.md", "python"):
+    for source in examples("agent.md", "python") + examples("agents.md", "python"):
         file = terminal.folder / source.splitlines()[0].removeprefix("# ")
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(source)
-    serve, ask = examples("agents.md", "sh")
+    serve, ask = examples("agent.md", "sh")
+    [open_matter] = examples("quickstart.md", "sh")
     environment = terminal.environment(has_key=False)
     options = {"shell": True, "cwd": terminal.folder, "text": True}
 
     with subprocess.Popen(f"exec env {serve}", env=environment, stdout=subprocess.PIPE, **options) as server:
         try:
             [address] = re.findall(r"agent-runtime=(\S+)", server.stdout.readline())
-            printed = subprocess.check_output(ask, env=environment, **options)
+            printed = subprocess.check_output(open_matter + ask, env=environment, **options)
             token = LocalKeys.ensure(terminal.folder / DEFAULT_DATA).person_token("ada", "acme").token
             with grpc.insecure_channel(address) as channel:
                 listed = AgentServiceStub(channel).ListAgents(
@@ -34,10 +35,10 @@ def test_the_examples_do_what_the_page_says(terminal):
         finally:
             server.terminate()
 
-    tested = subprocess.check_output("python -m pytest agents/caseload", env=environment, **options)
+    tested = subprocess.check_output("python -m pytest agents/summariser", env=environment, **options)
 
     assert "1 passed" in tested
-    assert "You have 0 matters." in printed
-    assert {"caseload", "diarist", "reviewer"} <= {
+    assert "The note says: She would settle." in printed
+    assert {"summariser", "diarist", "reviewer"} <= {
         agent.slug for agent in listed.agents if not agent.disabled_reason
     }

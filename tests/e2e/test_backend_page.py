@@ -11,7 +11,7 @@ from tests.support.manual import examples
 
 
 def test_the_tutorial_leads_to_a_redline_and_a_table(terminal):
-    _install, _demos, serve, run = examples("backend.md", "sh")
+    serve, run = examples("backend.md", "sh")
     # The tests of the demos show that they write these files.
     (samples := terminal.folder / "chambers-demo").mkdir()
     (samples / "original.docx").write_bytes(sample.agreement())

@@ -2,7 +2,6 @@
 
 import json
 import re
-import runpy
 import subprocess
 
 from chambers_ops.services import Service
@@ -11,15 +10,16 @@ from chambers_vfs.conformance import on_trial
 from chambers_vfs.kit import SearchQuery
 from tests.support import uploads
 from tests.support.commands import environment_with_chambers
-from tests.support.manual import examples
+from tests.support.manual import examples, script
+from vault import adapter as vault
 
 
 def test_the_command_prints_passages_and_json(tmp_path):
-    [script], [expected] = examples("search.md", "sh"), examples("search.md", "text")
-    script = f"set -e\n{script}chambers vfs search supplier files://$MATTER --limit 1 --json"
+    [expected] = examples("search.md", "text")
+    commands = script("search.md") + "chambers vfs search supplier files://$MATTER --limit 1 --json"
 
     with local_services(tmp_path / ".chambers", [Service.GATEWAY, Service.ADAPTERS, Service.DOC_EDIT]):
-        output = subprocess.check_output(script, shell=True, cwd=tmp_path, env=environment_with_chambers())
+        output = subprocess.check_output(commands, shell=True, cwd=tmp_path, env=environment_with_chambers())
 
     *printed, as_json = output.decode().splitlines(keepends=True)
     assert re.fullmatch(re.escape(expected).replace("…", ".+"), "".join(printed))
@@ -29,14 +29,12 @@ def test_the_command_prints_passages_and_json(tmp_path):
 
 
 async def test_an_adapter_searches_its_files_with_the_kit(tmp_path):
-    (tmp_path / "vault.py").write_text(examples("search.md", "python")[0])
-    vault = runpy.run_path(str(tmp_path / "vault.py"))
     (lease := tmp_path / "1").write_bytes(uploads.pdf("Recitals.", "The rent is due monthly."))
     (broken := tmp_path / "2").write_bytes(b"%PDF-")
 
-    async with on_trial(vault["start"], tmp_path) as trial:
+    async with on_trial(vault.start, tmp_path) as trial:
         visitor = await trial.visitor("vault")
-        vault["FILES"][visitor.firm, visitor.scope_ref] = {"Lease.pdf": lease, "Deed.pdf": broken}
+        vault.FILES[visitor.firm, visitor.scope_ref] = {"Lease.pdf": lease, "Deed.pdf": broken}
         while (found := await visitor.search(SearchQuery("rent", (visitor.root,)))).pending:
             pass
         page, report = await visitor.read(found.passages[0].path), await trial.check()

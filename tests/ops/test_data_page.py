@@ -8,13 +8,17 @@ from chambers_ops.supervisor import local_services
 from tests.support.commands import environment_with_chambers
 from tests.support.manual import examples
 
+UPLOAD = "chambers vfs upload lease.docx documents://$MATTER\nchambers matter open $MATTER\n"
+CLOSE = "chambers matter close $MATTER\n"
 UNCONFIRMED = "chambers matter erase $MATTER < /dev/null 2>&1 || chambers vfs list documents://$MATTER\n"
 
 
 def test_the_examples_do_what_the_page_says(tmp_path):
     (tmp_path / "lease.docx").write_bytes(agreement())
     *others, erase = examples("data.md", "sh")
-    script = "".join(["set -e\n", *others, UNCONFIRMED, erase])
+    script = "".join(
+        ["set -e\n", *examples("quickstart.md", "sh"), UPLOAD, *others, CLOSE, UNCONFIRMED, erase]
+    )
     environment = environment_with_chambers()
     with local_services(tmp_path / ".chambers"):
         printed = subprocess.check_output(script, shell=True, cwd=tmp_path, env=environment, text=True)

@@ -14,3 +14,8 @@ def read_page(name: str) -> str:
 
 def examples(page: str, language: str) -> list[str]:
     return re.findall(rf"^```{language}\n(.*?)^```", read_page(page), re.MULTILINE | re.DOTALL)
+
+
+def script(page: str) -> str:
+    """The page's shell examples, after the quick start's, which opens the matter that they use."""
+    return "".join(["set -e\n", *examples("quickstart.md", "sh"), *examples(page, "sh")])

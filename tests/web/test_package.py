@@ -13,7 +13,7 @@ from tests.web.frontend import WEB
 PEERS = ["@tiptap/core", "@tiptap/pm", "y-prosemirror", "y-protocols", "yjs", "ai"]
 REACT = ["@ai-sdk/react", "react", "react-dom", "@types/react", "@types/react-dom"]
 EXAMPLES = {
-    source.split()[1]: source for language in ("ts", "tsx") for source in examples("typescript.md", language)
+    source.split()[1]: source for language in ("ts", "tsx") for source in examples("frontend.md", language)
 }
 
 

@@ -20,7 +20,7 @@ from chambers_ops.services import Service
 from chambers_ops.supervisor import local_services
 from tests.support.commands import BIN, environment_with_chambers, run_chambers
 from tests.support.gateway import NEW_MATTER
-from tests.support.manual import examples
+from tests.support.manual import examples, script
 
 
 @pytest.fixture(scope="module")
@@ -46,17 +46,31 @@ def matter(chambers):
 
 
 def test_the_examples_do_what_the_page_says(folder):
-    script = "set -e\n" + "".join(examples("vfs.md", "sh"))
     environment = environment_with_chambers()
 
-    printed = subprocess.check_output(script, shell=True, cwd=folder, env=environment, text=True)
+    printed = subprocess.check_output(script("vfs.md"), shell=True, cwd=folder, env=environment, text=True)
 
     assert re.fullmatch(re.escape("".join(examples("vfs.md", "text"))).replace("…", ".+"), printed), printed
-    assert (folder / "copy.txt").read_bytes() == (folder / "lease.txt").read_bytes()
+
+
+def test_a_file_comes_back_records_load_and_an_agent_is_explained(chambers, folder):
+    matter = chambers("vfs", "create", "matters://other", "--body", json.dumps(NEW_MATTER), "--json")["id"]
+    (folder / "lease.txt").write_text("The rent is due.")
+    (folder / "contacts.csv").write_text("name,email\nMina Lee,mina@example.com\n")
+    lease = chambers("vfs", "upload", "lease.txt", f"files://{matter}", "--json")["path"]
+    agent = ["--scope", "matter", "--scope-ref", matter, "--allow", "notes=read,list"]
+
+    downloaded = chambers("vfs", "download", lease, "-o", "copy.txt")
+    loaded = chambers("vfs", "load", "contacts.csv", f"contacts://{matter}")
+    explained = chambers("vfs", "explain", f"notes://{matter}", "--op", "create", *agent)
+
+    assert downloaded.stdout == "Wrote copy.txt (16 bytes).\n"
+    assert (folder / "copy.txt").read_text() == "The rent is due."
+    assert loaded.stdout.startswith(f"Loaded contacts.csv into contacts://{matter}")
+    assert explained.stdout.startswith("Denied (not-in-config).")
 
 
 def test_a_folder_is_uploaded_and_a_file_deleted_as_the_page_says(tmp_path):
-    script = "set -e\n" + "".join(examples("files.md", "sh"))
     unconfirmed = (
         'OTHER=$(chambers vfs list files://$MATTER | cut -d" " -f1)\n! chambers vfs delete $OTHER 2>&1'
     )
@@ -64,7 +78,7 @@ def test_a_folder_is_uploaded_and_a_file_deleted_as_the_page_says(tmp_path):
 
     # A deletion needs the runtime too, which has the threads and the tables.
     with local_services(tmp_path / ".chambers", list(Service)):
-        printed = subprocess.check_output(script + unconfirmed, shell=True, **options)
+        printed = subprocess.check_output(script("files.md") + unconfirmed, shell=True, **options)
 
     expected = "".join(examples("files.md", "text")) + "…Nothing was deleted…\n"
     assert re.fullmatch(re.escape(expected).replace("…", ".*"), printed), printed
@@ -182,7 +196,7 @@ def test_a_remote_gateway_is_found_through_its_setting(chambers, folder):
     ("arguments", "code", "words"),
     [
         ("vfs list matters://other --data elsewhere", 1, "No Chambers server is running on elsewhere"),
-        ("vfs list matters://other --token=", 2, "There is no token"),
+        ("vfs list matters://other --token=", 2, "--token is empty"),
         ("vfs list matters://other --token stale", 1, "not a valid person token"),
         ("vfs list matters:/other", 2, "not a path"),
         ("vfs create matters://other --body {title:1}", 2, "--body is not JSON"),
@@ -205,6 +219,12 @@ def test_a_mistake_gets_one_sentence(chambers, arguments, code, words):
 
     assert (done.stdout, len(done.stderr.splitlines())) == ("", 1)
     assert words in done.stderr
+
+
+def test_a_missing_token_is_named(chambers):
+    done = chambers("vfs", "list", "matters://other", code=2, env={"CHAMBERS_TOKEN": ""})
+
+    assert "There is no token" in done.stderr
 
 
 def test_a_document_is_downloaded_under_one_name_or_clean(chambers, matter, folder):

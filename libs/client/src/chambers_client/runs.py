@@ -90,7 +90,9 @@ class TurnOptions(TypedDict, total=False):
     thread: str
     """The id of the thread to continue."""
     detached: bool
+    """The run goes on with nobody listening."""
     direct_structure: bool
+    """Apply `set_block` and `list_op` at once, for a frontend that cannot show them as suggestions."""
     request_id: str
     """Repeating an id returns the first run and does not start another."""
 

@@ -342,8 +342,8 @@ def test_a_damaged_reading_raises_nothing_and_verifies_no_invention():
 
 
 def test_the_manuals_citations():
-    [page] = examples("shipped-agents.md", "text")
-    rows = re.findall(r"^\| (p\d) \| (.*) \| (yes|no):", read_page("shipped-agents.md"), re.MULTILINE)
+    [page] = examples("citations.md", "text")
+    rows = re.findall(r"^\| (p\d) \| (.*) \| (yes|no):", read_page("citations.md"), re.MULTILINE)
     assert rows
     for anchor, quote, said in rows:
         assert verified(FILE, pages("Lease", page), anchor, quote) == (said == "yes"), quote

@@ -19,6 +19,7 @@ _NEXT_STEPS = """\
 Wrote {folder}/, which serves {name}://. Start with adapter.py.
 
 Test it:
+  pip install pytest
   python -m pytest {folder}
 Run it beside `chambers serve`:
   CHAMBERS_LISTEN=127.0.0.1:7500 CHAMBERS_DATA={name}-data \\

@@ -107,15 +107,20 @@ class Issuer(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     issuer: str
+    """The token's `iss`."""
     audience: str = PersonToken.AUDIENCE
+    """The token's `aud`, which is `chambers` by default."""
     public_key: Path | None = None
+    """A PEM file of one or more Ed25519, RSA or P-256 keys."""
     jwks_url: HttpUrl | None = None
+    """The HTTPS address of a key set, in place of `public_key`."""
     firms: frozenset[str] | Literal["any"] | None = None
+    """The firms that a token's claim may name."""
     firm: Name | None = None
     """Everyone's firm, in place of a claim. It is their org too, unless a claim gives one."""
     claims: ClaimNames = ClaimNames()
     roles: dict[str, Principal] = {}
-    """The principal that each of the provider's roles or groups gives."""
+    """The principal that each of the provider's roles or groups gives. `admin` outranks `lawyer`."""
     default_principal: Literal[Principal.LAWYER, Principal.SERVICE] | None = None
     """For someone with none of those roles. Without it, they are refused."""
 

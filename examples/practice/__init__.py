@@ -1,0 +1,1 @@
+"""An adapter that replaces `matters`. Run `python -m practice.adapter`."""

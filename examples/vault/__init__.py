@@ -1,0 +1,1 @@
+"""An adapter that takes part in search."""
