@@ -11,6 +11,7 @@ from chambers_word.comments.model import detached_threads
 from chambers_word.document.context import part_of
 from chambers_word.document.text import kind_of, text_of
 from chambers_word.formatting.runs import character_style
+from chambers_word.reading.story_reader import story_parts
 from chambers_word.tree import PARAGRAPH_MARK, Node, Span, find_suggestion, merge_spans
 from tests.support import plain_model
 from tests.support.editing import Editor, ReplicaEditor
@@ -188,8 +189,19 @@ def _word_keeps_everything(editor: ReplicaEditor) -> None:
         """A file has its notes in the order of their references, and the tree has new ones last."""
         atoms = (span.atom for block in document.blocks() for span in block.spans if span.atom)
         cited = [key for atom in atoms for key in atom.attached if "note" in key]
-        parts = {block: part_of(document, block) for block in document.blocks()}
+        copies = header_copies(document)
+        parts = {block: part_of(document, block) for block in document.blocks() if block not in copies}
         return sorted(parts, key=lambda block: cited.index(parts[block]) if parts[block] in cited else -1)
+
+    def header_copies(document: EditableDocument) -> list:
+        """A new schedule's section break adds a header to the file. It must be an exact copy of another."""
+        original, parts = editor.document.definitions.package, story_parts(document.definitions.package)
+        new = {story: name for story, name in parts if story.startswith("header") and name not in original}
+        known = ["".join(original.xml(each).itertext()) for each in original.related(original.main, "header")]
+        assert all(
+            "".join(document.definitions.package.xml(each).itertext()) in known for each in new.values()
+        )
+        return [block for story in new for block in document.stories[story].blocks()]
 
     def changes(document: EditableDocument) -> list:
         return [

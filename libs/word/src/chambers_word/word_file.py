@@ -15,6 +15,7 @@ from chambers_word.opc.unused import remove_previews, remove_unused
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.story_reader import StoryReader
 from chambers_word.tree import BODY, DEFINITIONS, NOTES, Node, Span, Stories, Suggestion, map_nodes
+from chambers_word.writing.new_parts import add_new_parts
 from chambers_word.writing.note_order import sort_notes
 from chambers_word.writing.repeated_notes import copy_repeated_notes
 from chambers_word.writing.sections import keep_inherited_headers
@@ -109,6 +110,8 @@ class WordFile:
             draft.write(part.name, part.serialize())
         if self.package.main in changed:
             keep_inherited_headers(draft, stories[BODY], self._reader.originals)
+        for name in changed:
+            add_new_parts(draft, name)
         new_definitions.save(draft)
         if draft.is_changed():
             remove_previews(draft)

@@ -41,7 +41,7 @@ def describe_headers(package: Package) -> dict[str, str]:
     if package not in _PRINTED:
         settings = map(package.shared_xml, package.related(package.main, "settings"))
         even_pages = any(wml.is_on(wml.find_child(each, "evenAndOddHeaders")) for each in settings)
-        main = _parse_sections(package)
+        main = parse_sections(package)
         printed, sections = printed_references(main, even_pages=even_pages), list(main.iter(W + "sectPr"))
         names: dict[str | None, str] = {}
         for number, section in enumerate(sections, 1):
@@ -54,7 +54,7 @@ def describe_headers(package: Package) -> dict[str, str]:
     return _PRINTED[package]
 
 
-def _parse_sections(package: Package) -> Element:
+def parse_sections(package: Package) -> Element:
     """The main part, with only its sections if it is in Word's usual form. Parsing it all is far slower."""
     data = package.read(package.main)
     body = data.find(b"<w:body>")

@@ -225,6 +225,13 @@ class PackageDraft(_PartReader):
         name = self.related(source, kind)[0]
         return name, self.xml(name)
 
+    def copy_relationships(self, source: str, copy: str) -> None:
+        """Gives a new part the relationships of a part of the original that is in the same folder."""
+        if rels_name(source) in self.original:
+            self._store(rels_name(copy), self.original.read(rels_name(source)))
+            if not self.content_type(rels_name(copy)):
+                self._set_content_type(rels_name(copy), RELS_TYPE)
+
     def keep_parts(self, names: Iterable[str]) -> None:
         """Removes every other part, with its relationships and content type."""
         kept = {_key(each) for name in names for each in (name, rels_name(name))} | {_key(_CONTENT_TYPES)}

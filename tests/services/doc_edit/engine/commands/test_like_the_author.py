@@ -1,16 +1,35 @@
 """Tick boxes, work inside the author's own new clause, labels, and the map of a large table."""
 
 import re
+from io import BytesIO
 
 import pytest
+from PIL import Image
 
 from chambers_docedit import Document
+from chambers_docedit.engine.planner.blocks import excerpt_copier
+from chambers_word.markup.wml import R, W
+from chambers_word.opc.package import Package
 from tests.services.doc_edit.engine.checks import check_and_accept, send_all
+from tests.support import uploads
 from tests.support.editing import Editor, delete, edit, insert, withdraw, word_file
 from tests.support.laws import send_and_check_laws
+from tests.support.ooxml_parts import holding, picture, with_part
 from tests.support.ooxml_sdk import needs_sdk, new_sdk_errors
+from tests.support.outgoing import LoggedEditor
+from tests.support.word_checks import outline
 from tests.support.word_files import run, unzip_parts
-from tests.support.word_markup import LIST, NUMBERED, decimal_list, list_property, list_using, p, row, table
+from tests.support.word_markup import (
+    LIST,
+    NUMBERED,
+    decimal_list,
+    field,
+    list_property,
+    list_using,
+    p,
+    row,
+    table,
+)
 
 TAB = "<w:r><w:tab/></w:r>"
 BOLD = {"type": "format", "add_marks": [{"kind": "bold"}]}
@@ -160,3 +179,98 @@ def test_a_schedule_looks_like_the_documents_own_or_like_its_title_and_is_no_cla
     runs = [each.rpartition("<w:r>")[2] for each in saved.split("</w:p>")[-5:-1]]
     assert [re.findall(r'<w:sz w:val="(\d+)', each) for each in runs] == [[str(size)], *[["18"]] * 3]
     assert ["<w:b/>" in each for each in runs] == [bool(own), False, True, False]
+
+
+def headers(file: bytes) -> list[str]:
+    """The text of each section's header."""
+    package = Package.open(file)
+    parts = {each.id: each.target for each in package.relationships(package.main)}
+    references = package.xml(package.main).iter(W + "headerReference")
+    return ["".join(package.xml(parts[each.get(R + "id")]).itertext()) for each in references]
+
+
+def signed(header: str, **parts) -> bytes:
+    return word_file("The parties have signed this agreement.", header=p(header), **parts)
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("SIGNATURE PAGE", ["SIGNATURE PAGE", "SCHEDULE"]),
+        ("Schedule 1", ["Schedule 1", "Schedule 2"]),
+        ("Confidential", ["Confidential"]),
+        ("Standard Terms", ["Standard Terms"]),
+    ],
+)
+def test_a_new_schedule_does_not_keep_a_header_that_names_another_part(header, expected):
+    editor = Editor(signed(header))
+    send_and_check_laws(editor, [add(0, SCHEDULE, new_page=True)], plain=False)
+    agreed, rejected = Editor(editor.export()), Editor(editor.export())
+    assert len(agreed.cards) == 1
+    agreed.accept()
+    assert headers(agreed.export()) == expected
+    rejected.reject()
+    assert (headers(rejected.export()), outline(rejected.export())) == ([header], outline(editor.original))
+    editor.reject()
+    assert editor.export() == editor.original
+
+
+def test_two_schedules_share_their_header_and_go_out_as_tracked_changes():
+    editor = LoggedEditor(signed("COVER PAGE"))
+    send_all(editor, add(0, SCHEDULE, new_page=True), add(0, SCHEDULE.replace("2", "3"), new_page=True))
+    editor.accept()
+    assert headers(editor.export()) == ["COVER PAGE", "SCHEDULE"]
+    assert [each[:10] for each in editor.texts if "Schedule" in each] == ["Schedule 2", "Schedule 3"]
+    agreed, rejected = Editor(editor.outgoing()), Editor(editor.outgoing())
+    agreed.accept()
+    assert headers(agreed.export()) == ["COVER PAGE", "SCHEDULE"]
+    rejected.reject()
+    assert outline(rejected.export()) == outline(editor.original)
+
+
+def test_the_reply_says_when_a_schedule_must_keep_a_wrong_header():
+    editor = Editor(signed("Cover Page", section="<w:titlePg/>"))
+    assert "keeps the header “Cover Page”" in editor.send_one(add(0, SCHEDULE, new_page=True)).message
+
+
+def copy_with_picture_and_fields(image: bytes) -> tuple[Editor, str]:
+    bookmark = '<w:bookmarkStart w:id="1" w:name="_Ref1"/><w:bookmarkEnd w:id="1"/>'
+    fields = field(r"REF _Ref1 \r", "1"), field(r"SEQ Figure", "2"), field("DOCPROPERTY Acme", "Buyer")
+    clause = p(bookmark, "See ", *fields, picture(), style=NUMBERED)
+    source = word_file(clause, numbering=LIST)
+    source = with_part(source, "picture", "image", "word/media/acme.png", image, content_type="image/png")
+    editor = Editor.of(p(bookmark, "Fees are due.", style=NUMBERED), "End", numbering=LIST)
+    command = insert("after", find="Fees", copy_from={"path": "a.docx", "label": "1"}, explanation="Plan.")
+    result = editor.document.edit({"commands": [command]}, author="Lawrence", read_source=lambda _: source)
+    return editor, result.results[0].message
+
+
+def test_a_copy_from_another_file_keeps_its_pictures_and_the_fields_that_a_precedent_does():
+    editor, message = copy_with_picture_and_fields(uploads.picture((8, 8)))
+    assert "Left out" not in message
+    agreed = check_and_accept(editor).export()
+    saved = unzip_parts(agreed)["word/document.xml"].decode()
+    [own, copied] = re.findall(r'w:name="(\w+)"', saved)
+    assert own == "_Ref1" != copied
+    assert re.findall(r"(?:REF|SEQ|DOCPROPERTY) \w+", saved) == [f"REF {copied}", "SEQ Figure"]
+    package = Package.open(agreed)
+    [image] = [each for each in package.relationships(package.main) if each.kind == "image"]
+    assert f'embed="{image.id}"' in saved
+    assert Image.open(BytesIO(package.read(image.target))).size == (8, 8)
+    assert not holding(agreed, "acme") | holding(agreed, "Acme")
+    editor.reject()
+    assert editor.export() == editor.original
+
+
+def test_a_picture_that_is_too_large_to_copy_is_reported(monkeypatch):
+    monkeypatch.setattr(excerpt_copier, "MAX_PICTURE_BYTES", 10)
+    editor, message = copy_with_picture_and_fields(uploads.picture((8, 8)))
+    assert "Left out: a picture" in message
+    assert not holding(editor.export(), "drawing")
+
+
+@needs_sdk
+def test_a_copied_picture_and_a_schedules_header_are_valid():
+    copied, scheduled = copy_with_picture_and_fields(uploads.picture((8, 8)))[0], Editor(signed("Cover Page"))
+    send_all(scheduled, add(0, SCHEDULE, new_page=True))
+    assert [new_sdk_errors(each.original, each.export()) for each in (copied, scheduled)] == [[], []]

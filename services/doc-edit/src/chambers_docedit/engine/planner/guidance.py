@@ -51,7 +51,7 @@ _TASKS = (
 )
 _LIMITS = (
     "You cannot accept or reject a change, tick a Word check box, add a picture, header or "
-    "footer, merge or resize cells, or change margins, styles or locked text. A new page keeps the header. "
+    "footer, merge or resize cells, or change margins, styles or locked text. "
     "Tell the lawyer what is left to do in Word."
 )
 _RESULTS = "Each command gets a status, and one that fails changes nothing."

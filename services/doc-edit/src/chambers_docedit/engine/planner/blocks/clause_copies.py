@@ -9,7 +9,7 @@ from chambers_docedit.engine.model.document import EditableDocument, copy_node, 
 from chambers_docedit.engine.model.sections import section_of
 from chambers_docedit.engine.planner.blocks import operations, templates
 from chambers_docedit.engine.planner.blocks.copier import NodeCopier, is_deleted
-from chambers_docedit.engine.planner.blocks.cross_file_copier import CrossFileCopier, is_portable
+from chambers_docedit.engine.planner.blocks.excerpt_copier import ExcerptCopier
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import CommandError, Status, invalid, unsupported
 from chambers_docedit.engine.planner.schema import ShortText, StrictModel, field_error
@@ -63,8 +63,7 @@ def copy_clause(ctx: CommandContext, given: CopySource, like: Node) -> tuple[lis
     else:
         source = _clean_excerpt(ctx, source, nodes)
         nodes = _trim_empty(list(source.stories[BODY].flow()))
-        unique = f"{ctx.batch.revision_id}.{ctx.suggestion_id}"
-        copier = CrossFileCopier(source, ctx.document, ctx.batch.attachment_ids, unique)
+        copier = ExcerptCopier(ctx, source)
     copies = list(map(copier.copy_node, nodes))
     for original, copy in copier.copies.items():
         copy.attrs = merge_attrs(copy.attrs, {"wordSection": None})
@@ -106,8 +105,7 @@ def _clean_excerpt(ctx: CommandContext, source: EditableDocument, nodes: list[No
     except ChambersError as error:
         raise invalid("copy_from", str(error)) from None
     excerpt = open_file(clean.data)[1]
-    spans = (span for block in excerpt.stories[BODY].blocks() for span in block.spans)
-    omitted = [*clean.omitted, *([] if all(map(is_portable, spans)) else ["a picture"])]
+    omitted = list(clean.omitted)
     if decision.decided:
         ctx.notes.append("The source has pending changes, and the copy reads as if they were accepted.")
     texts = ((span, block.attrs.get("styleId")) for block in body.blocks() for span in block.spans)

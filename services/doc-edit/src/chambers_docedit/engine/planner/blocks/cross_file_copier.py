@@ -64,7 +64,7 @@ class CrossFileCopier(NodeCopier):
             is_boundary = span.atom and span.atom.role in BOUNDARY_ROLES
             is_computed = index in whole or any(each.start <= at < each.end for each in textless)
             if is_portable(span) and (is_computed or not is_boundary):
-                kept.append(span._replace(marks=_portable_marks(span.marks)))
+                kept.append(span._replace(marks=portable_marks(span.marks)))
         return super().copy_spans(kept)
 
     def list_attrs(self, block: Node, attrs: Attrs) -> Attrs:
@@ -92,7 +92,7 @@ class CrossFileCopier(NodeCopier):
         return merge_attrs(attrs, self.list_attrs(node, attrs))
 
 
-def _portable_marks(marks: Marks) -> Marks:
+def portable_marks(marks: Marks) -> Marks:
     kept = without_range_marks(marks)
     href = marks.get("link", {}).get("href", "")
     return {**kept, "link": {"href": href}} if re.match(HREF, href) else kept

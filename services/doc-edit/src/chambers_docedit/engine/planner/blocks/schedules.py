@@ -12,6 +12,7 @@ from chambers_docedit.engine.planner.blocks.templates import TemplateFinder, dom
 from chambers_docedit.engine.planner.text.new_text import clean_template, is_all_hidden
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.formatting.definitions import NO_LIST
+from chambers_word.formatting.runs import build_run_properties
 from chambers_word.markup.wml import ensure_child, parse_element, to_xml
 from chambers_word.tree import BODY, Attrs, Marks, Node, Span, find_suggestion, merge_attrs
 
@@ -82,7 +83,8 @@ class ScheduleTemplates(TemplateFinder):
             # Clauses are often in a heading's style, which would put this text in the table of contents.
             font = self._definitions.styles.run_property("rFonts", attrs.get("styleId"))
             style = merge_attrs({"fontSize": f"{self._size(best):g}pt"}, {"fontFamily": font or None})
-            attrs, marks = {}, {**marks, "textStyle": {**style, **marks.get("textStyle", {})}}
+            marks = {**marks, "textStyle": {**style, **marks.get("textStyle", {})}}
+            attrs = {"wordMark": to_xml(build_run_properties(marks))}
         if attrs.get("spaceAfter") == 0 or not (attrs.get("styleId") or attrs.get("spaceAfter")):
             attrs["spaceAfter"] = _SPACE
         return self.unindented(_sample(attrs, marks))

@@ -18,6 +18,7 @@ from chambers_docedit.engine.planner.blocks.operations import (
     insert_blocks,
     insertion_neighbour,
 )
+from chambers_docedit.engine.planner.blocks.schedule_headers import start_section
 from chambers_docedit.engine.planner.blocks.table_templates import fit_table
 from chambers_docedit.engine.planner.blocks.templates import empty_paragraph, paragraph_format_of
 from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemover
@@ -130,6 +131,7 @@ def _insert_beside(ctx: CommandContext, command: Insert, nodes: list[Node], targ
     if command.new_page and not before and beside is target and not document.list_position(nodes[0]):
         # A schedule never parts a clause from its sub-clauses.
         beside = end_of_section(document, target) if document.list_position(target) else target
+    title = text_of(next(nodes[0].blocks()))
     if spacer := _spacer_paragraph(document, target):
         # A copy brings the empty paragraphs between its own blocks.
         joined = nodes[:-1] if command.copy_from else list(filter(has_style_separator, nodes))
@@ -138,6 +140,8 @@ def _insert_beside(ctx: CommandContext, command: Insert, nodes: list[Node], targ
     following = beside if before else next(document.after(beside), None)
     if nodes[-1].type == "table" and following and _would_touch_table(following):
         nodes = [*nodes, empty_paragraph()]
+    if command.new_page and document.parent(beside) is document.stories[BODY]:
+        nodes = [*start_section(ctx, title, [beside] * before + list(document.after(beside))), *nodes]
     ctx.insertion_target = target
     insert_blocks(ctx, nodes, beside, before=before)
 
