@@ -38,7 +38,7 @@ def test_the_examples_do_what_the_page_says(terminal):
     tested = subprocess.check_output("python -m pytest agents/summariser", env=environment, **options)
 
     assert "1 passed" in tested
-    assert "The note says: She would settle." in printed
+    assert "The note says: She would settle.\n\nContinue with" in printed
     assert {"summariser", "diarist", "reviewer"} <= {
         agent.slug for agent in listed.agents if not agent.disabled_reason
     }
