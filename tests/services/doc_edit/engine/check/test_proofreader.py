@@ -86,6 +86,10 @@ def test_a_fault_is_found_once(text, kind, words):
         "The Supplier follows these Guidelines, and may change the Guidelines.",
         "The Supplier meets the Annual Quota. The Annual Quota is defined in Schedule 1.",
         "The Supplier links to the “Starting a Business” page.",
+        "The Supplier shall keep the Workers’ Compensation cover.",
+        "The Supplier shall pay the Blue Group. It is The Blue Group, Inc.",
+        "See Section 2.2 (Late-Payment).",
+        "She holds a Doctorate from the Sorbonne. " * 6,
         "The Supplier obeys the Federal Food, Drug, and Cosmetic Act.",
     ],
 )
@@ -97,6 +101,8 @@ def test_sound_drafting_has_no_finding(text):
     "texts",
     [
         ("{IF capped}Liability Cap", "The Supplier pays no more than the Liability Cap."),
+        ("Beta plc (‘the Buyer’) pays.", "The Supplier bills the Buyer."),
+        ("“Loss or Losses” means harm.", "“Authority (ies)” means a court.", "The Authority fixes any Loss."),
         ("Supplier Travel Policy", "The Supplier shall follow the Travel Policy."),
         ("“Change of Control” means a sale.", "The Supplier shall report a Change of Control."),
         ("This Order 12 (“Order”) is binding.", "“Order” means a signed form.", "Each Order is final."),

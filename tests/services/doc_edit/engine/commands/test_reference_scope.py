@@ -60,6 +60,7 @@ def test_an_internal_reference_is_corrected(text):
         "The Master Agreement and its Section 3 apply.",
         "The Master Agreement’s Section 3 applies.",
         "Section 3 is hereby deleted.",
+        "We obey section 3 Pensions Act 2004.",
         "We apply MSA Section 3 to this order.",
         "Add to the Lease the words “subject to Section 3”.",
         'Add to the Lease the words "subject to Section 3".',

@@ -125,7 +125,7 @@ class ClauseIndex:
 
 
 def _words(caption: str) -> frozenset[str]:
-    return frozenset(term_key(caption)) - _SMALL_WORDS
+    return frozenset(term_key(caption.replace("-", " "))) - _SMALL_WORDS
 
 
 def _is_title(text: str, *, is_whole: bool = False) -> bool:

@@ -15,7 +15,7 @@ from chambers_word.tree import BODY, Node
 _Term = tuple[str, ...]
 """A term's words in lower case and in the singular."""
 
-_QUOTED = re.compile(r"""[“"‘]([A-Z\d][^“”"‘]{0,60}?)[,.]?(?:[”"]|’(?!\w))""")
+_QUOTED = re.compile(r"""[“"‘](?:the )?([A-Z\d][^“”"‘]{0,60}?)(?: ?\((?:e?s|ies)\))?[,.]?(?:[”"]|’(?!\w))""")
 _MEANS = (
     r"(?:shall |will )?(?:means?|refers? to|(?P<pointer>(?:has|have) the (?:same )?meanings?|is defined))\b"
 )
@@ -44,9 +44,14 @@ _AFTER_NOUN = re.compile(
     r"paid|held|\w+s (?:the|an?|any|all|that|to))\b"
 )
 """What follows a whole noun phrase. In "a Nevada corporation", the capitalised word only describes a noun."""
+_OWNS_NAME = re.compile(r"[’']s? [A-Z]")
+_OPERATIVE = re.compile(
+    r"\b(?:shall|will|must|may|agrees?|means?|grants?|warrants?|does not|is not|entitled)\b"
+)
+_COMPANY_FORM = re.compile(r",? (?:Inc|LL[CP]|Ltd|plc|L\.P|GmbH)\b")
 _ROLE = re.compile(r"\w{3,}(?:[eo]r|ee|[ae]nt)")
 _WORD = re.compile(r"\w+(?:[-‑&]\w+)*")
-_CAPITALISED = re.compile(r"(?<![\w’'./@-])[A-Z][a-z]\w*+(?:[-‑ ][A-Z][a-z]\w*)*+(?![-‑]\w)")
+_CAPITALISED = re.compile(r"(?<![\w’'./@-])[A-Z][a-z]\w*+(?:[-‑ ][A-Z][a-z]\w*)*+(?![-‑] ?\w)")
 _MID_SENTENCE = re.compile(r"(?:(?<![\w.])[a-z]+|[a-z],|\b[A-Z]?[a-z]+[’']s|[a-z] [\d,]+) $")
 _DETERMINER = re.compile(
     r"(?i)\b(?:the|an?|any|each|every|such|its|their|all|no|other|applicable|relevant) $"
@@ -55,7 +60,8 @@ _NAME_GOES_ON = re.compile(
     r",? (?:Inc|LL[CP]|Ltd|plc|L\.P|GmbH|[A-Z]\.|[A-Z]{2,}\b|\d)| (?:of|for|on|and|&) (?:the )?[A-Z]|\.\w"
 )
 _NAME_ENDS = re.compile(
-    r" (?:section|clause)\b|(?: \([^()]*\)|(?:,? (?:and )?[A-Z]\w+)*,?(?: and)?) (?:Act|Regulations|Rules)\b"
+    r" (?:section|clause|limited|incorporated)\b"
+    r"|(?: \([^()]*\)|(?:,? (?:and )?[A-Z]\w+)*,?(?: and)?) (?:Act|Regulations|Rules)\b"
     r"| \([^()]*\) Order\b"
 )
 _NAME_BEFORE = re.compile(r"(?:[A-Z]\w*|\b(?:laws?|courts?|state)) (?:of|and|&|in|for|by) (?:the )?$|\d $")
@@ -68,7 +74,7 @@ _NAME_WORD = re.compile(
     "road|avenue|suite|floor|county|city|state|kingdom|union|republic|united|european|federal|national|"
     "international|english|american|british|swiss|england|wale|scotland|ireland|london|york|delaware|"
     "california|internet|web|dollar|euro|sterling|mrs?|dr|officer|president|secretary|director|counsel|chief|"
-    "treasurer|trustee|accountant|recital|preamble"
+    "treasurer|trustee|accountant|recital|preamble|district|manual|guide"
 )
 """A word that starts or ends a proper name, as `_singular` gives it."""
 _ARTICLE = re.compile("(?:The|An?|Any|Each|All|No|This|These|Such|If|In|For|On|Upon|Neither|Either) ")
@@ -78,6 +84,7 @@ _LONG_NAME = re.compile(
 _MAX_LABEL_LENGTH = 60
 _MIN_DEFINITIONS = 3
 _MIN_BARE_USES = 3
+_MAX_PLAIN_LENGTH = 200
 _MIN_REPEATED_LENGTH = 60
 
 
@@ -123,7 +130,10 @@ def _find_definitions(block: Node, text: str) -> Iterator[_Definition]:
         yield _Definition(block, *found.span(1), bool(found["pointer"]))
     for found in _QUOTED.finditer(text):
         if means := _MEANS_AFTER.match(text, found.end()):
-            yield _Definition(block, *found.span(1), bool(means["pointer"]))
+            # “Loss or Losses” is one term.
+            first, _, second = found[1].partition(" or ")
+            length = len(first if term_key(first) == term_key(second) else found[1])
+            yield _Definition(block, found.start(1), found.start(1) + length, bool(means["pointer"]))
         elif _IN_BRACKETS.search(text[max(found.start() - 150, 0) : found.start()]) and _CLOSES_BRACKET.match(
             text, found.end()
         ):
@@ -176,6 +186,9 @@ def _labels(document: EditableDocument, texts: Texts) -> Iterator[_Term]:
                 yield from map(term_key, (found[1], *names[-1:]))
             elif text.endswith(("this ", "these ", "This ", "These "), 0, found.start(1)):
                 yield from map(term_key, (found[1], *names[:1]))
+        for found in _CAPITALISED.finditer(text):
+            if _COMPANY_FORM.match(text, found.end()):
+                yield term_key(found[0].removeprefix("The "))
         yield from (term_key(found[1]) for found in _QUOTED.finditer(text))
 
 
@@ -187,6 +200,10 @@ def _find_undefined(document: EditableDocument, texts: Texts, known: set[_Term])
     )
     for block in filter(texts.__contains__, document.stories[BODY].blocks()):
         text = texts[block]
+        # A long paragraph that binds nobody, such as a list of parties or a biography, is full of names.
+        is_operative = bool(_OPERATIVE.search(text))
+        if not is_operative and len(text) > _MAX_PLAIN_LENGTH:
+            continue
         skipped = [range(each.start, each.end) for each in find_cross_references(text)]
         skipped += (range(*each.span()) for each in _QUOTATION.finditer(text))
         for found in _CAPITALISED.finditer(text):
@@ -197,8 +214,10 @@ def _find_undefined(document: EditableDocument, texts: Texts, known: set[_Term])
             has_determiner = bool(_DETERMINER.search(before))
             if (
                 not (has_determiner or _MID_SENTENCE.search(before))
-                or before.lower().endswith("this ")
+                or before.endswith(("mean ", "means ", "that certain "))
                 or _is_made_of(term, known)
+                # No term gives these a capital, but a caption that runs into its text does.
+                or {"the", "in", "of", "and", "to"}.intersection(term)
                 or any(start in each for each in skipped)
                 or _is_in_longer_term(text, start, end, known)
                 or _is_name(term, before, text[end : end + 80], known)
@@ -206,11 +225,12 @@ def _find_undefined(document: EditableDocument, texts: Texts, known: set[_Term])
             ):
                 continue
             is_plural = _singular(found[0]) != found[0].lower()
-            if not (is_plural or _AFTER_NOUN.match(text, end)):
+            is_noun = _AFTER_NOUN.match(text, end) or (is_plural and before.endswith("the "))
+            if not is_noun or _OWNS_NAME.match(text, end):
                 continue
             # With no article, it may name a person, a place or a product, unless it ends in a common noun.
             is_common = term[-1] in common_words
-            if has_determiner or (len(term) > 1 and (is_common or is_plural)):
+            if has_determiner or (is_operative and len(term) > 1 and (is_common or is_plural)):
                 evidence[term] += _MIN_BARE_USES
             elif is_common or _ROLE.fullmatch(term[-1]):
                 evidence[term] += 1

@@ -23,12 +23,13 @@ _OF_NAME = re.compile(
     rf",? (?i:of|in|to|under) (?i:the |this |these )?({_NAME})"
     r"(?!,? (?:dated|between|of|for|with|v?\d)\b|[’']s)"
 )
+_DOCUMENT_WORD = r"(?:Act|Code|Rules?|Regulations?|Law|Agreement|Contract|Terms|Conditions|Lease|Policy|Plan)"
 _OTHER_AFTER = re.compile(
     r"(?i:,? of )|,? (?:in|to|under) (?!This|These)(?:(?i:the|that|such|any) )?[A-Z\d]"
     r"|[-–]\d| (?:there(?:of|to|in)|[A-Z]{3,})\b"
+    rf"|,? (?!This|These)(?:[A-Z]\w* )*{_DOCUMENT_WORD}\b"
     r"|(?i: (?:is|are|shall be|will be) (?:hereby )?(?:amended|deleted|replaced|restated)\b)"
 )
-_DOCUMENT_WORD = r"(?:Act|Code|Rules?|Regulations?|Law|Agreement|Contract|Terms|Conditions|Lease|Policy|Plan)"
 _OTHER_BEFORE = re.compile(
     rf"(?:(?:\b[A-Z]{{3,}}|\.[A-Z]\.|\b{_DOCUMENT_WORD})(?:,? |[’']s? |,? \(?(?:including|see) | \()"
     r"|\b(?i:its|their|that certain|such|said) )$"
