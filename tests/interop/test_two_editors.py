@@ -10,6 +10,7 @@ from itertools import product
 import pytest
 
 from chambers_core.errors import Invalid
+from chambers_docedit.yjs.replica import Replica
 from tests.interop.live import LiveEditor, LiveServer, settle
 from tests.support.editing import delete, edit, insert, withdraw
 from tests.support.word_checks import new_audit_errors, paragraph_texts
@@ -149,6 +150,51 @@ def test_a_push_with_no_base_is_refused_if_it_would_lose_text(node, order):
     first.push()
     with pytest.raises(Invalid, match="would lose text"):
         server.push(b64decode(second.call("push")["update"]))
+
+
+def push_without_base(server, editor):
+    server.updates.append(server.push(b64decode(editor.call("push")["update"]), editor.author))
+    editor.call("acknowledge")
+
+
+@MODES
+@ORDERS
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda ben: ben.select("due |on").type("promptly "),
+        lambda ben: ben.select("delivery.|").type(" Or later."),
+        lambda ben: ben.select("due |on").press("Enter"),
+        lambda ben: ben.select("pay |the").press("Enter"),
+        lambda ben: ben.call("setSuggesting", False) or ben.select("|due", "due |").press("Backspace"),
+    ],
+    ids=["typing", "typing at the end", "later split", "earlier split", "deleting"],
+)
+@pytest.mark.parametrize("is_reloaded", [False, True], ids=["open", "reloaded"])
+def test_a_push_with_no_base_is_refused_if_it_crosses_a_split(node, suggesting, order, change, is_reloaded):
+    server, ada, ben = open_two(node, *CLAUSES, suggesting=suggesting)
+    ada.select("price. |It").press("Enter")
+    change(ben)
+    first, second = (ada, ben)[::order]
+    first.push()
+    if is_reloaded:
+        log = [server.replica.first_update, *server.updates]
+        server.replica = Replica.load(log, server.document.definitions)
+    with pytest.raises(Invalid, match="could misplace words"):
+        push_without_base(server, second)
+
+
+@MODES
+def test_pushes_with_no_base_that_cross_no_split_are_stored(node, suggesting):
+    server, ada, ben = open_two(node, *CLAUSES, suggesting=suggesting)
+    ben.select("due |on").type("now ")
+    push_without_base(server, ben)
+    ada.pull()
+    ben.select("shall |pay").type("not ")
+    push_without_base(server, ada.select("price. |It").press("Enter"))
+    push_without_base(server, ben)
+    push_without_base(server, ada.select("price. |").type("Agreed."))
+    assert server.texts[:2] == ["The Buyer shall not pay the price. Agreed.", "It is due now on delivery."]
 
 
 @pytest.mark.parametrize("seed", range(3))

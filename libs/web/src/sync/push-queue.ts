@@ -98,7 +98,7 @@ export class PushQueue {
   /** Returns false if the server has a change that must be merged first. The watch stream will bring it. */
   async #pushBatch(): Promise<boolean> {
     const batch = this.#changes.firstBatch();
-    // Without a base, the server refuses an update that would lose text.
+    // Without a base, the server refuses an update that could lose or misplace text.
     const hasBase = batch.length && this.#changes.version && !batch[0]?.isPreloaded;
     const base = hasBase ? this.#changes.base() : undefined;
     const presence = this.#presenceChanged ? this.callbacks.getPresence() : undefined;

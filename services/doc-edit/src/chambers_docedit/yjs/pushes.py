@@ -5,7 +5,6 @@ overflow its stack on deep nesting. So every pushed update is first decoded here
 """
 
 import json
-from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -17,6 +16,7 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.steps import TOMBSTONE, DocumentChange
 from chambers_docedit.yjs import encoding
 from chambers_docedit.yjs.authorship import TypingAuthor, correct_suggestions
+from chambers_docedit.yjs.crossings import Change, ChangeHistory
 from chambers_docedit.yjs.encoding import Clocks, Decoder, ItemId, Struct, UnsafeOffsets, schema_error
 from chambers_docedit.yjs.first_update import FirstUpdate
 from chambers_docedit.yjs.replica import Replica
@@ -48,12 +48,22 @@ class _OffsetIndex:
     def __init__(self, replica: Replica) -> None:
         self._first = FirstUpdate(replica.first_update)
         self._later = UnsafeOffsets()
-        self._unscanned = replica.journal = [replica.snapshot(self._first.state_vector)]
+        self._later.scan(replica.snapshot(self._first.state_vector))
+        self._journal, self._scanned = replica.journal, len(replica.journal)
+        self._history, self._decoded = ChangeHistory(), 0
 
     def catch_up(self) -> None:
-        for update in self._unscanned:
+        for update in self._journal[self._scanned :]:
             self._later.scan(update)
-        self._unscanned.clear()
+        self._scanned = len(self._journal)
+
+    def read_history(self) -> tuple[ChangeHistory, Change | None]:
+        """Also returns the last change, if it is new. Only a push that has no base needs these."""
+        last = None
+        for update in self._journal[self._decoded :]:
+            self._history.add(last := Change.decode(update))
+        self._decoded = len(self._journal)
+        return self._history, last
 
     def is_mid_character(self, item: ItemId) -> bool:
         return item in self._offsets_near(*item).mid_character
@@ -179,8 +189,8 @@ def apply_push(replica: Replica, update: bytes, author: TypingAuthor, editor: in
     old_maps, old_node_count = replica.document.maps, replica.document.node_count
     try:
         added, originals, removed = replica.receive(update)
-        if editor is None and added:
-            _check_nothing_lost(_INDEXES[replica], update, added)
+        if editor is None:
+            _check_without_base(_INDEXES[replica], update, has_changed=bool(added))
         if replica.document.maps != old_maps:
             raise schema_error("a change to the comments or recommendations")
         changed = _check_nodes(replica.document, originals)
@@ -208,34 +218,24 @@ def apply_push(replica: Replica, update: bytes, author: TypingAuthor, editor: in
     return added and merge_updates(update, added, *([replica.apply(repair)] if repair else []))
 
 
-def _check_nothing_lost(stored: _OffsetIndex, update: bytes, applied: bytes) -> None:
-    """Refuse an update that has deleted more than its sender did.
-
-    Yjs deletes whatever is in a deleted element, including text that was typed there at the same time. An
-    editor that gives a base is sent such a change first, and merges it.
-    """
+def _check_without_base(stored: _OffsetIndex, update: bytes, *, has_changed: bool) -> None:
+    """Refuse an update that Yjs alone may have merged wrongly. An editor with a base does its own merge."""
     stored.catch_up()
-    intended = _read_deletions(update)
-    for client, start, end in _read_deletions(applied):
-        clock = start
-        while clock < end:
-            at = bisect_left(intended, (client, clock + 1))
-            if at and intended[at - 1][0] == client and intended[at - 1][2] > clock:
-                clock = intended[at - 1][2]
-            elif stored.is_attribute((client, clock)):
-                clock += 1
-            else:
-                raise Invalid(
-                    "Someone else has changed this paragraph, and storing the update would lose text. Copy "
-                    "your typing and reload. An editor avoids this by pushing with a base."
-                )
+    history, last = stored.read_history()
+    applied, intended = last if last and has_changed else Change.decode(b""), Change.decode(update).deleted
+    # Yjs deletes whatever is in a deleted element, including text that was typed there at the same time.
+    for client, start, end in intended.missing(applied.deleted.ranges):
+        if not all(stored.is_attribute((client, clock)) for clock in range(start, end)):
+            raise _needs_base("would lose text")
+    if history.crosses(applied, intended):
+        raise _needs_base("could misplace words")
 
 
-def _read_deletions(update: bytes) -> list[tuple[int, int, int]]:
-    decoder = Decoder(update)
-    for _ in range(decoder.read_uint()):
-        list(decoder.read_structs())
-    return sorted(decoder.read_deletions())
+def _needs_base(outcome: str) -> Invalid:
+    return Invalid(
+        f"Someone else has changed this paragraph, and storing the update {outcome}. Copy your typing and "
+        "reload. An editor avoids this by pushing with a base."
+    )
 
 
 def _check_nodes(document: EditableDocument, originals: Mapping[Node, Node]) -> list[Node]:

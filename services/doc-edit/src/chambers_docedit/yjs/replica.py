@@ -38,8 +38,8 @@ class Replica:
         self.block_versions = BlockVersions()
         self.known_suggestions: dict[Suggestion, int] = {}
         """Each suggestion that was in a node when the node changed, with the most text that it covered."""
-        self.journal: list[bytes] | None = None
-        """If set to a list, every later update is appended to it, as Yjs applied it."""
+        self.journal: list[bytes] = []
+        """Every update after the first, as Yjs applied it."""
 
     @classmethod
     def from_document(cls, document: EditableDocument) -> Self:
@@ -47,15 +47,18 @@ class Replica:
         replica.document = document
         with replica._record_updates() as updates:
             replica._write_all()
-        replica.first_update = pack_bundle(updates)
+        replica.first_update, replica.journal = pack_bundle(updates), []
         return replica
 
     @classmethod
     def load(cls, updates: Sequence[bytes], definitions: Definitions) -> Self:
         replica = cls()
         replica.first_update = updates[0]
-        for update in chain.from_iterable(map(unpack_bundle, updates)):
+        for update in unpack_bundle(updates[0]):
             replica._doc.apply_update(update)
+        with replica._record_updates():
+            for update in chain.from_iterable(map(unpack_bundle, updates[1:])):
+                replica._doc.apply_update(update)
         replica._read_all(definitions)
         return replica
 
@@ -150,8 +153,7 @@ class Replica:
             yield updates
         finally:
             self._doc.unobserve(subscription)
-        if self.journal is not None:
-            self.journal += updates
+        self.journal += updates
 
     def _write_change(self, change: DocumentChange) -> None:
         tree = self._tree

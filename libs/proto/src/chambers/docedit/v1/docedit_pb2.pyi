@@ -1844,7 +1844,7 @@ class PushRequest(_message.Message):
 
     @_builtins.property
     def base(self) -> Global___PushRequest.Base:
-        """Without it the update is merged by Yjs alone, and is refused if that would lose text."""
+        """Without it the update is merged by Yjs alone, and is refused if that could lose or misplace text."""
 
     def __init__(
         self,
