@@ -22,6 +22,7 @@ HIDDEN = {
         "CheckTicket",
         "OpenGrant",
         "DeriveGrant",
+        "AuthorizeCap",
         "RenewGrant",
         "OpenOwnGrant",
         "ExportMatter",

@@ -49,6 +49,7 @@ ACCEPTED_KINDS = {
     "OpenGrant": {"runtime"},
     "OpenGrant's person": {"person"},
     "RenewGrant": {"runtime"},
+    "AuthorizeCap": {"runtime"},
     "OpenOwnGrant": {"person"},
     "an adapter's verb": {"ticket"},
     "Describe": {"describe"},
@@ -103,6 +104,9 @@ async def entry_points(gateway, matter, trust, tmp_path):
                 trust.sign(*KINDS["runtime"])
             ),
             "RenewGrant": entry_point(vfs.RenewGrant, vfs_pb2.RenewGrantRequest(firm="acme", run_id="run-1")),
+            "AuthorizeCap": entry_point(
+                vfs.AuthorizeCap, vfs_pb2.AuthorizeCapRequest(person_token=trust.token())
+            ),
             "OpenOwnGrant": entry_point(
                 vfs.OpenOwnGrant, vfs_pb2.OpenOwnGrantRequest(session_id="s", matter=matter)
             ),

@@ -44,6 +44,7 @@ class GatewayCall(StrEnum):
     CHECK_MATTERS = "check-matters"
     EXPLAIN = "explain"
     LIST_AUDIT = "list-audit"
+    SET_CAP = "set-cap"
     GET_MATTER = "get-matter"
     UPDATE_MATTER = "update-matter"
 

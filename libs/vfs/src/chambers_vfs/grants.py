@@ -48,6 +48,11 @@ class Grants:
     async def catalogue(self) -> Catalogue:
         return await self._as_runtime.catalogue()
 
+    async def authorize_cap(self, person_token: str, matter: str, detail: str) -> None:
+        """Puts a change to a cap in the audit log. Raises `Denied` if the person may not make it."""
+        request = vfs_pb2.AuthorizeCapRequest(person_token=person_token, matter=matter, detail=detail)
+        await _call(self._stub.AuthorizeCap, request, await self._credential())
+
     async def open(
         self,
         person: Person,

@@ -71,7 +71,7 @@ async def start(settings: RuntimeSettings) -> AsyncIterator[str]:
         api = Api("chambers.agent.v1.AgentService", add_AgentServiceServicer_to_server, servicer)
         tables = TableServicer(people, database, gateway, calls)
         tables_api = Api("chambers.agent.v1.TableService", add_TableServiceServicer_to_server, tables)
-        reports = UsageServicer(people, database, gateway, calls)
+        reports = UsageServicer(people, database, gateway, grants, calls)
         usage_api = Api("chambers.agent.v1.UsageService", add_UsageServiceServicer_to_server, reports)
         # The active runs are released first. Otherwise their streams would delay the server's shutdown.
         async with (

@@ -161,6 +161,13 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
         caller = await self.auth.require_subject(context, GatewayCall.CHECK_MATTERS, request)
         return (await self.queries.check_matters(caller, request)).to_proto()
 
+    async def AuthorizeCap(
+        self, request: vfs_pb2.AuthorizeCapRequest, context: Context
+    ) -> vfs_pb2.AuthorizeCapResponse:
+        caller = await self.auth.require_runtime_for(context, GatewayCall.SET_CAP, request.person_token)
+        await self.queries.authorize_cap(caller, request.matter, request.detail)
+        return vfs_pb2.AuthorizeCapResponse()
+
     async def Assign(self, request: AssignRequest, context: Context) -> AssignResponse:
         caller = await self.auth.require_person(context, Op.ASSIGN)
         return await self.matters.assign(caller, request, context)

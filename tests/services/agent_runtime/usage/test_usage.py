@@ -17,7 +17,7 @@ from chambers_core.rpc.channels import connect
 from chambers_core.rpc.statuses import translate_errors
 from chambers_runtime import RunContext, define_agent
 from chambers_runtime.usage import meter, store
-from chambers_vfs.admin import MembershipChange
+from chambers_vfs.admin import AuditFilter, MembershipChange
 from tests.support.commands import environment_with_chambers, run_chambers
 from tests.support.gateway import eventually
 from tests.support.manual import examples
@@ -168,6 +168,21 @@ async def test_a_map_stops_at_the_cap(start_runtime, matter, api):
     results = json.loads(events.of("tool_output_available")[0].output)
     assert sorted(results) == ["Done."] * 3 + [events.error] * 9
     assert (len(api.requests), "cap of 600 tokens" in events.error) == (4, True)
+
+
+async def test_each_change_to_a_cap_is_in_the_audit_log(runtime, gateway, matter):
+    await ask(runtime, "SetCap", matter=matter, tokens=0, period="CAP_PERIOD_TOTAL")
+    await ask(runtime, "SetCap", tokens=10**12)
+    await ask(runtime, "SetCap")
+    with pytest.raises(Invalid):
+        await ask(runtime, "SetCap", tokens=-1)
+
+    records = (await gateway.vfs(ADMIN).audit(AuditFilter(op="set-cap"), page_size=3)).records
+    assert [(each.person, each.matter, each.detail, each.outcome) for each in records] == [
+        (ADMIN.id, "", "removed", "allowed"),
+        (ADMIN.id, "", "tokens=1000000000000 period=month", "allowed"),
+        (ADMIN.id, matter, "tokens=0 period=total", "allowed"),
+    ]
 
 
 async def test_only_an_admin_who_is_not_walled_off_sees_or_caps_a_matter(runtime, gateway, matter, api):

@@ -1,6 +1,5 @@
 """The gRPC servicer for `UsageService`. The gateway says which matters an admin is walled off from."""
 
-import logging
 from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass
 
@@ -18,10 +17,10 @@ from chambers_core.validation import validate_model
 from chambers_runtime.usage import caps, store
 from chambers_vfs.admin import MAX_CHECKED_IDS, MatterState
 from chambers_vfs.client import Vfs
+from chambers_vfs.grants import Grants
 
 _ROWS_PER_MESSAGE = 1000
 _PERIODS = {pb.CAP_PERIOD_UNSPECIFIED: "month", pb.CAP_PERIOD_MONTH: "month", pb.CAP_PERIOD_TOTAL: "total"}
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,7 @@ class UsageServicer(UsageServiceServicer):
     people: PersonVerifier
     database: Database
     gateway: grpc.aio.Channel
+    grants: Grants
     calls: ConcurrencyLimiter
 
     async def GetUsage(
@@ -56,14 +56,12 @@ class UsageServicer(UsageServiceServicer):
         if request.tokens < 0 or request.period not in _PERIODS:
             raise Invalid("A cap needs 0 or more tokens, and a period of a month or all time; fix it.")
         cap = caps.Cap(request.matter, request.tokens, _PERIODS[request.period], admin.id)
+        detail = f"tokens={cap.tokens} period={cap.period}" if request.HasField("tokens") else "removed"
+        await self.grants.authorize_cap(bearer_token(context), cap.matter, detail)
         if not request.HasField("tokens"):
             await self.database.write(caps.delete_cap, admin.firm, cap.matter)
-            fields = {"firm": admin.firm, "matter": cap.matter, "set_by": admin.id}
-            _log.info("A cap was removed.", extra={"fields": fields})
             return pb.SetCapResponse()
-        described = await self.database.write(caps.set_cap, admin.firm, cap)
-        _log.info("A cap was set.", extra={"fields": {"firm": admin.firm, **vars(cap)}})
-        return pb.SetCapResponse(cap=described)
+        return pb.SetCapResponse(cap=await self.database.write(caps.set_cap, admin.firm, cap))
 
     async def ListCaps(self, request: pb.ListCapsRequest, context: Context) -> pb.ListCapsResponse:
         admin, vfs = await self._authenticate(context)

@@ -1,4 +1,4 @@
-"""Answers questions about access: `ListAudit`, `Explain` and `CheckMatters`."""
+"""Answers questions about access: `ListAudit`, `Explain`, `CheckMatters` and `AuthorizeCap`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,8 +16,9 @@ from chambers_gateway.audit import MAX_PAGE_SIZE, AuditEvent, AuditLog, find_row
 from chambers_gateway.grants import GrantIssuer, GrantStore, RunTerms, parse_hypothetical_terms, to_thread_key
 from chambers_gateway.rules import Rule, denial, explain_rule
 from chambers_vfs.admin import MAX_CHECKED_IDS, AuditFilter, AuditPage, Explanation, GatewayCall, MatterAccess
+from chambers_vfs.namespaces import MATTERS
 from chambers_vfs.ops import Op, Scope
-from chambers_vfs.paths import check_segment
+from chambers_vfs.paths import Path, check_segment
 from chambers_vfs.tickets import Caller
 
 _DEFAULT_PAGE_SIZE = 100
@@ -106,6 +107,14 @@ class AccessQueries:
         }
         visible = frozenset(matter for matter in rules if rules[matter] is Rule.ALLOWED)
         return MatterAccess(visible=visible, opened=opened, filed_in=filed_in)
+
+    async def authorize_cap(self, caller: Caller, matter: str, detail: str) -> None:
+        event = AuditEvent(GatewayCall.SET_CAP, caller, detail=detail)
+        if matter:
+            async with self.audit.on_refusal(event, Rule.BAD_REQUEST):
+                event = replace(event, path=str(Path(MATTERS, caller.person.firm, (matter,))), matter=matter)
+        rule = await self._check_admin(caller.person, [matter] if matter else [])
+        await self.audit.enforce(event, rule, "change a cap", durable=True)
 
     async def _find_subject(self, asker: Person, request: ExplainRequest) -> tuple[Person, RunTerms | None]:
         """Return the person asked about, and the terms of the run if there is one."""

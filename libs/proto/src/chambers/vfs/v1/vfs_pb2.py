@@ -31,47 +31,51 @@ from chambers.vfs.v1 import verbs_pb2 as chambers_dot_vfs_dot_v1_dot_verbs__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63hambers/vfs/v1/vfs.proto\x12\x0f\x63hambers.vfs.v1\x1a\x1d\x63hambers/vfs/v1/custody.proto\x1a\x1f\x63hambers/vfs/v1/namespace.proto\x1a\x1f\x63hambers/vfs/v1/oversight.proto\x1a\x1c\x63hambers/vfs/v1/search.proto\x1a\x1e\x63hambers/vfs/v1/staffing.proto\x1a\x1b\x63hambers/vfs/v1/verbs.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x15\n\x13GetCatalogueRequest\"W\n\x14GetCatalogueResponse\x12.\n\nnamespaces\x18\x01 \x03(\x0b\x32\x1a.chambers.vfs.v1.Namespace\x12\x0f\n\x07pending\x18\x02 \x03(\t\"\x85\x02\n\x10OpenGrantRequest\x12\x14\n\x0cperson_token\x18\x01 \x01(\t\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12\x11\n\tthread_id\x18\x03 \x01(\t\x12\x12\n\nagent_slug\x18\x04 \x01(\t\x12\x12\n\nagent_name\x18\x05 \x01(\t\x12%\n\x05scope\x18\x06 \x01(\x0e\x32\x16.chambers.vfs.v1.Scope\x12\x11\n\tscope_ref\x18\x07 \x01(\t\x12\'\n\x06\x61\x63\x63\x65ss\x18\x08 \x03(\x0b\x32\x17.chambers.vfs.v1.Access\x12\x18\n\x10\x64irect_structure\x18\t \x01(\x08\x12\x13\n\x0b\x61ttachments\x18\n \x03(\t\"N\n\x11OpenGrantResponse\x12*\n\x05grant\x18\x01 \x01(\x0b\x32\x1b.chambers.vfs.v1.Credential\x12\r\n\x05roots\x18\x02 \x03(\t\"\xc0\x01\n\x12\x44\x65riveGrantRequest\x12*\n\x06parent\x18\x01 \x01(\x0b\x32\x18.chambers.vfs.v1.RunNameH\x00\x12\x10\n\x06ticket\x18\x02 \x01(\tH\x00\x12\x0e\n\x06run_id\x18\x03 \x01(\t\x12\x12\n\nagent_slug\x18\x04 \x01(\t\x12\x12\n\nagent_name\x18\x05 \x01(\t\x12*\n\x05terms\x18\x06 \x01(\x0b\x32\x1b.chambers.vfs.v1.AgentTermsB\x08\n\x06origin\"P\n\x13\x44\x65riveGrantResponse\x12*\n\x05grant\x18\x01 \x01(\x0b\x32\x1b.chambers.vfs.v1.Credential\x12\r\n\x05roots\x18\x02 \x03(\t\"1\n\x11RenewGrantRequest\x12\x0c\n\x04\x66irm\x18\x01 \x01(\t\x12\x0e\n\x06run_id\x18\x02 \x01(\t\"@\n\x12RenewGrantResponse\x12*\n\x05grant\x18\x01 \x01(\x0b\x32\x1b.chambers.vfs.v1.Credential\"b\n\x13OpenOwnGrantRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0e\n\x06matter\x18\x02 \x01(\t\x12\'\n\x06\x61\x63\x63\x65ss\x18\x03 \x03(\x0b\x32\x17.chambers.vfs.v1.Access\"Q\n\x14OpenOwnGrantResponse\x12*\n\x05grant\x18\x01 \x01(\x0b\x32\x1b.chambers.vfs.v1.Credential\x12\r\n\x05roots\x18\x02 \x03(\t\"A\n\x10GetTicketRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x1f\n\x02op\x18\x02 \x01(\x0e\x32\x13.chambers.vfs.v1.Op\"@\n\x11GetTicketResponse\x12+\n\x06ticket\x18\x01 \x01(\x0b\x32\x1b.chambers.vfs.v1.Credential\"\x14\n\x12\x43heckTicketRequest\"\x15\n\x13\x43heckTicketResponse\"\"\n\x12\x43heckAccessRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\"\x15\n\x13\x43heckAccessResponse\"L\n\nCredential\x12\r\n\x05token\x18\x01 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp2\xd6\x10\n\nVfsService\x12\x43\n\x04Read\x12\x1c.chambers.vfs.v1.ReadRequest\x1a\x1d.chambers.vfs.v1.ReadResponse\x12\x43\n\x04List\x12\x1c.chambers.vfs.v1.ListRequest\x1a\x1d.chambers.vfs.v1.ListResponse\x12\x43\n\x04Stat\x12\x1c.chambers.vfs.v1.StatRequest\x1a\x1d.chambers.vfs.v1.StatResponse\x12I\n\x06Search\x12\x1e.chambers.vfs.v1.SearchRequest\x1a\x1f.chambers.vfs.v1.SearchResponse\x12I\n\x06\x43reate\x12\x1e.chambers.vfs.v1.CreateRequest\x1a\x1f.chambers.vfs.v1.CreateResponse\x12\x43\n\x04\x45\x64it\x12\x1c.chambers.vfs.v1.EditRequest\x1a\x1d.chambers.vfs.v1.EditResponse\x12I\n\x06Upload\x12\x1e.chambers.vfs.v1.UploadRequest\x1a\x1f.chambers.vfs.v1.UploadResponse\x12G\n\x04Load\x12\x1e.chambers.vfs.v1.UploadRequest\x1a\x1f.chambers.vfs.v1.UploadResponse\x12Q\n\x08\x44ownload\x12 .chambers.vfs.v1.DownloadRequest\x1a!.chambers.vfs.v1.DownloadResponse0\x01\x12I\n\x06\x44\x65lete\x12\x1e.chambers.vfs.v1.DeleteRequest\x1a\x1f.chambers.vfs.v1.DeleteResponse\x12I\n\x06\x41ssign\x12\x1e.chambers.vfs.v1.AssignRequest\x1a\x1f.chambers.vfs.v1.AssignResponse\x12M\n\tGetMatter\x12!.chambers.vfs.v1.GetMatterRequest\x1a\x1d.chambers.vfs.v1.MatterStatus\x12S\n\x0cUpdateMatter\x12$.chambers.vfs.v1.UpdateMatterRequest\x1a\x1d.chambers.vfs.v1.MatterStatus\x12]\n\x0c\x45xportMatter\x12$.chambers.vfs.v1.ExportMatterRequest\x1a%.chambers.vfs.v1.ExportMatterResponse0\x01\x12X\n\x0b\x45raseMatter\x12#.chambers.vfs.v1.EraseMatterRequest\x1a$.chambers.vfs.v1.EraseMatterResponse\x12[\n\x0cGetCatalogue\x12$.chambers.vfs.v1.GetCatalogueRequest\x1a%.chambers.vfs.v1.GetCatalogueResponse\x12L\n\x07\x45xplain\x12\x1f.chambers.vfs.v1.ExplainRequest\x1a .chambers.vfs.v1.ExplainResponse\x12R\n\tListAudit\x12!.chambers.vfs.v1.ListAuditRequest\x1a\".chambers.vfs.v1.ListAuditResponse\x12[\n\x0c\x43heckMatters\x12$.chambers.vfs.v1.CheckMattersRequest\x1a%.chambers.vfs.v1.CheckMattersResponse\x12R\n\tOpenGrant\x12!.chambers.vfs.v1.OpenGrantRequest\x1a\".chambers.vfs.v1.OpenGrantResponse\x12U\n\nRenewGrant\x12\".chambers.vfs.v1.RenewGrantRequest\x1a#.chambers.vfs.v1.RenewGrantResponse\x12X\n\x0b\x44\x65riveGrant\x12#.chambers.vfs.v1.DeriveGrantRequest\x1a$.chambers.vfs.v1.DeriveGrantResponse\x12[\n\x0cOpenOwnGrant\x12$.chambers.vfs.v1.OpenOwnGrantRequest\x1a%.chambers.vfs.v1.OpenOwnGrantResponse\x12R\n\tGetTicket\x12!.chambers.vfs.v1.GetTicketRequest\x1a\".chambers.vfs.v1.GetTicketResponse\x12X\n\x0b\x43heckTicket\x12#.chambers.vfs.v1.CheckTicketRequest\x1a$.chambers.vfs.v1.CheckTicketResponse\x12X\n\x0b\x43heckAccess\x12#.chambers.vfs.v1.CheckAccessRequest\x1a$.chambers.vfs.v1.CheckAccessResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63hambers/vfs/v1/vfs.proto\x12\x0f\x63hambers.vfs.v1\x1a\x1d\x63hambers/vfs/v1/custody.proto\x1a\x1f\x63hambers/vfs/v1/namespace.proto\x1a\x1f\x63hambers/vfs/v1/oversight.proto\x1a\x1c\x63hambers/vfs/v1/search.proto\x1a\x1e\x63hambers/vfs/v1/staffing.proto\x1a\x1b\x63hambers/vfs/v1/verbs.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"K\n\x13\x41uthorizeCapRequest\x12\x14\n\x0cperson_token\x18\x01 \x01(\t\x12\x0e\n\x06matter\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\"\x16\n\x14\x41uthorizeCapResponse\"\x15\n\x13GetCatalogueRequest\"W\n\x14GetCatalogueResponse\x12.\n\nnamespaces\x18\x01 \x03(\x0b\x32\x1a.chambers.vfs.v1.Namespace\x12\x0f\n\x07pending\x18\x02 \x03(\t\"\x85\x02\n\x10OpenGrantRequest\x12\x14\n\x0cperson_token\x18\x01 \x01(\t\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12\x11\n\tthread_id\x18\x03 \x01(\t\x12\x12\n\nagent_slug\x18\x04 \x01(\t\x12\x12\n\nagent_name\x18\x05 \x01(\t\x12%\n\x05scope\x18\x06 \x01(\x0e\x32\x16.chambers.vfs.v1.Scope\x12\x11\n\tscope_ref\x18\x07 \x01(\t\x12\'\n\x06\x61\x63\x63\x65ss\x18\x08 \x03(\x0b\x32\x17.chambers.vfs.v1.Access\x12\x18\n\x10\x64irect_structure\x18\t \x01(\x08\x12\x13\n\x0b\x61ttachments\x18\n \x03(\t\"N\n\x11OpenGrantResponse\x12*\n\x05grant\x18\x01 \x01(\x0b\x32\x1b.chambers.vfs.v1.Credential\x12\r\n\x05roots\x18\x02 \x03(\t\"\xc0\x01\n\x12\x44\x65riveGrantRequest\x12*\n\x06parent\x18\x01 \x01(\x0b\x32\x18.chambers.vfs.v1.RunNameH\x00\x12\x10\n\x06ticket\x18\x02 \x01(\tH\x00\x12\x0e\n\x06run_id\x18\x03 \x01(\t\x12\x12\n\nagent_slug\x18\x04 \x01(\t\x12\x12\n\nagent_name\x18\x05 \x01(\t\x12*\n\x05terms\x18\x06 \x01(\x0b\x32\x1b.chambers.vfs.v1.AgentTermsB\x08\n\x06origin\"P\n\x13\x44\x65riveGrantResponse\x12*\n\x05grant\x18\x01 \x01(\x0b\x32\x1b.chambers.vfs.v1.Credential\x12\r\n\x05roots\x18\x02 \x03(\t\"1\n\x11RenewGrantRequest\x12\x0c\n\x04\x66irm\x18\x01 \x01(\t\x12\x0e\n\x06run_id\x18\x02 \x01(\t\"@\n\x12RenewGrantResponse\x12*\n\x05grant\x18\x01 \x01(\x0b\x32\x1b.chambers.vfs.v1.Credential\"b\n\x13OpenOwnGrantRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0e\n\x06matter\x18\x02 \x01(\t\x12\'\n\x06\x61\x63\x63\x65ss\x18\x03 \x03(\x0b\x32\x17.chambers.vfs.v1.Access\"Q\n\x14OpenOwnGrantResponse\x12*\n\x05grant\x18\x01 \x01(\x0b\x32\x1b.chambers.vfs.v1.Credential\x12\r\n\x05roots\x18\x02 \x03(\t\"A\n\x10GetTicketRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x1f\n\x02op\x18\x02 \x01(\x0e\x32\x13.chambers.vfs.v1.Op\"@\n\x11GetTicketResponse\x12+\n\x06ticket\x18\x01 \x01(\x0b\x32\x1b.chambers.vfs.v1.Credential\"\x14\n\x12\x43heckTicketRequest\"\x15\n\x13\x43heckTicketResponse\"\"\n\x12\x43heckAccessRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\"\x15\n\x13\x43heckAccessResponse\"L\n\nCredential\x12\r\n\x05token\x18\x01 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp2\xb3\x11\n\nVfsService\x12\x43\n\x04Read\x12\x1c.chambers.vfs.v1.ReadRequest\x1a\x1d.chambers.vfs.v1.ReadResponse\x12\x43\n\x04List\x12\x1c.chambers.vfs.v1.ListRequest\x1a\x1d.chambers.vfs.v1.ListResponse\x12\x43\n\x04Stat\x12\x1c.chambers.vfs.v1.StatRequest\x1a\x1d.chambers.vfs.v1.StatResponse\x12I\n\x06Search\x12\x1e.chambers.vfs.v1.SearchRequest\x1a\x1f.chambers.vfs.v1.SearchResponse\x12I\n\x06\x43reate\x12\x1e.chambers.vfs.v1.CreateRequest\x1a\x1f.chambers.vfs.v1.CreateResponse\x12\x43\n\x04\x45\x64it\x12\x1c.chambers.vfs.v1.EditRequest\x1a\x1d.chambers.vfs.v1.EditResponse\x12I\n\x06Upload\x12\x1e.chambers.vfs.v1.UploadRequest\x1a\x1f.chambers.vfs.v1.UploadResponse\x12G\n\x04Load\x12\x1e.chambers.vfs.v1.UploadRequest\x1a\x1f.chambers.vfs.v1.UploadResponse\x12Q\n\x08\x44ownload\x12 .chambers.vfs.v1.DownloadRequest\x1a!.chambers.vfs.v1.DownloadResponse0\x01\x12I\n\x06\x44\x65lete\x12\x1e.chambers.vfs.v1.DeleteRequest\x1a\x1f.chambers.vfs.v1.DeleteResponse\x12I\n\x06\x41ssign\x12\x1e.chambers.vfs.v1.AssignRequest\x1a\x1f.chambers.vfs.v1.AssignResponse\x12M\n\tGetMatter\x12!.chambers.vfs.v1.GetMatterRequest\x1a\x1d.chambers.vfs.v1.MatterStatus\x12S\n\x0cUpdateMatter\x12$.chambers.vfs.v1.UpdateMatterRequest\x1a\x1d.chambers.vfs.v1.MatterStatus\x12]\n\x0c\x45xportMatter\x12$.chambers.vfs.v1.ExportMatterRequest\x1a%.chambers.vfs.v1.ExportMatterResponse0\x01\x12X\n\x0b\x45raseMatter\x12#.chambers.vfs.v1.EraseMatterRequest\x1a$.chambers.vfs.v1.EraseMatterResponse\x12[\n\x0cGetCatalogue\x12$.chambers.vfs.v1.GetCatalogueRequest\x1a%.chambers.vfs.v1.GetCatalogueResponse\x12L\n\x07\x45xplain\x12\x1f.chambers.vfs.v1.ExplainRequest\x1a .chambers.vfs.v1.ExplainResponse\x12R\n\tListAudit\x12!.chambers.vfs.v1.ListAuditRequest\x1a\".chambers.vfs.v1.ListAuditResponse\x12[\n\x0c\x43heckMatters\x12$.chambers.vfs.v1.CheckMattersRequest\x1a%.chambers.vfs.v1.CheckMattersResponse\x12R\n\tOpenGrant\x12!.chambers.vfs.v1.OpenGrantRequest\x1a\".chambers.vfs.v1.OpenGrantResponse\x12U\n\nRenewGrant\x12\".chambers.vfs.v1.RenewGrantRequest\x1a#.chambers.vfs.v1.RenewGrantResponse\x12X\n\x0b\x44\x65riveGrant\x12#.chambers.vfs.v1.DeriveGrantRequest\x1a$.chambers.vfs.v1.DeriveGrantResponse\x12[\n\x0cOpenOwnGrant\x12$.chambers.vfs.v1.OpenOwnGrantRequest\x1a%.chambers.vfs.v1.OpenOwnGrantResponse\x12R\n\tGetTicket\x12!.chambers.vfs.v1.GetTicketRequest\x1a\".chambers.vfs.v1.GetTicketResponse\x12X\n\x0b\x43heckTicket\x12#.chambers.vfs.v1.CheckTicketRequest\x1a$.chambers.vfs.v1.CheckTicketResponse\x12X\n\x0b\x43heckAccess\x12#.chambers.vfs.v1.CheckAccessRequest\x1a$.chambers.vfs.v1.CheckAccessResponse\x12[\n\x0c\x41uthorizeCap\x12$.chambers.vfs.v1.AuthorizeCapRequest\x1a%.chambers.vfs.v1.AuthorizeCapResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'chambers.vfs.v1.vfs_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_GETCATALOGUEREQUEST']._serialized_start=267
-  _globals['_GETCATALOGUEREQUEST']._serialized_end=288
-  _globals['_GETCATALOGUERESPONSE']._serialized_start=290
-  _globals['_GETCATALOGUERESPONSE']._serialized_end=377
-  _globals['_OPENGRANTREQUEST']._serialized_start=380
-  _globals['_OPENGRANTREQUEST']._serialized_end=641
-  _globals['_OPENGRANTRESPONSE']._serialized_start=643
-  _globals['_OPENGRANTRESPONSE']._serialized_end=721
-  _globals['_DERIVEGRANTREQUEST']._serialized_start=724
-  _globals['_DERIVEGRANTREQUEST']._serialized_end=916
-  _globals['_DERIVEGRANTRESPONSE']._serialized_start=918
-  _globals['_DERIVEGRANTRESPONSE']._serialized_end=998
-  _globals['_RENEWGRANTREQUEST']._serialized_start=1000
-  _globals['_RENEWGRANTREQUEST']._serialized_end=1049
-  _globals['_RENEWGRANTRESPONSE']._serialized_start=1051
-  _globals['_RENEWGRANTRESPONSE']._serialized_end=1115
-  _globals['_OPENOWNGRANTREQUEST']._serialized_start=1117
-  _globals['_OPENOWNGRANTREQUEST']._serialized_end=1215
-  _globals['_OPENOWNGRANTRESPONSE']._serialized_start=1217
-  _globals['_OPENOWNGRANTRESPONSE']._serialized_end=1298
-  _globals['_GETTICKETREQUEST']._serialized_start=1300
-  _globals['_GETTICKETREQUEST']._serialized_end=1365
-  _globals['_GETTICKETRESPONSE']._serialized_start=1367
-  _globals['_GETTICKETRESPONSE']._serialized_end=1431
-  _globals['_CHECKTICKETREQUEST']._serialized_start=1433
-  _globals['_CHECKTICKETREQUEST']._serialized_end=1453
-  _globals['_CHECKTICKETRESPONSE']._serialized_start=1455
-  _globals['_CHECKTICKETRESPONSE']._serialized_end=1476
-  _globals['_CHECKACCESSREQUEST']._serialized_start=1478
-  _globals['_CHECKACCESSREQUEST']._serialized_end=1512
-  _globals['_CHECKACCESSRESPONSE']._serialized_start=1514
-  _globals['_CHECKACCESSRESPONSE']._serialized_end=1535
-  _globals['_CREDENTIAL']._serialized_start=1537
-  _globals['_CREDENTIAL']._serialized_end=1613
-  _globals['_VFSSERVICE']._serialized_start=1616
-  _globals['_VFSSERVICE']._serialized_end=3750
+  _globals['_AUTHORIZECAPREQUEST']._serialized_start=267
+  _globals['_AUTHORIZECAPREQUEST']._serialized_end=342
+  _globals['_AUTHORIZECAPRESPONSE']._serialized_start=344
+  _globals['_AUTHORIZECAPRESPONSE']._serialized_end=366
+  _globals['_GETCATALOGUEREQUEST']._serialized_start=368
+  _globals['_GETCATALOGUEREQUEST']._serialized_end=389
+  _globals['_GETCATALOGUERESPONSE']._serialized_start=391
+  _globals['_GETCATALOGUERESPONSE']._serialized_end=478
+  _globals['_OPENGRANTREQUEST']._serialized_start=481
+  _globals['_OPENGRANTREQUEST']._serialized_end=742
+  _globals['_OPENGRANTRESPONSE']._serialized_start=744
+  _globals['_OPENGRANTRESPONSE']._serialized_end=822
+  _globals['_DERIVEGRANTREQUEST']._serialized_start=825
+  _globals['_DERIVEGRANTREQUEST']._serialized_end=1017
+  _globals['_DERIVEGRANTRESPONSE']._serialized_start=1019
+  _globals['_DERIVEGRANTRESPONSE']._serialized_end=1099
+  _globals['_RENEWGRANTREQUEST']._serialized_start=1101
+  _globals['_RENEWGRANTREQUEST']._serialized_end=1150
+  _globals['_RENEWGRANTRESPONSE']._serialized_start=1152
+  _globals['_RENEWGRANTRESPONSE']._serialized_end=1216
+  _globals['_OPENOWNGRANTREQUEST']._serialized_start=1218
+  _globals['_OPENOWNGRANTREQUEST']._serialized_end=1316
+  _globals['_OPENOWNGRANTRESPONSE']._serialized_start=1318
+  _globals['_OPENOWNGRANTRESPONSE']._serialized_end=1399
+  _globals['_GETTICKETREQUEST']._serialized_start=1401
+  _globals['_GETTICKETREQUEST']._serialized_end=1466
+  _globals['_GETTICKETRESPONSE']._serialized_start=1468
+  _globals['_GETTICKETRESPONSE']._serialized_end=1532
+  _globals['_CHECKTICKETREQUEST']._serialized_start=1534
+  _globals['_CHECKTICKETREQUEST']._serialized_end=1554
+  _globals['_CHECKTICKETRESPONSE']._serialized_start=1556
+  _globals['_CHECKTICKETRESPONSE']._serialized_end=1577
+  _globals['_CHECKACCESSREQUEST']._serialized_start=1579
+  _globals['_CHECKACCESSREQUEST']._serialized_end=1613
+  _globals['_CHECKACCESSRESPONSE']._serialized_start=1615
+  _globals['_CHECKACCESSRESPONSE']._serialized_end=1636
+  _globals['_CREDENTIAL']._serialized_start=1638
+  _globals['_CREDENTIAL']._serialized_end=1714
+  _globals['_VFSSERVICE']._serialized_start=1717
+  _globals['_VFSSERVICE']._serialized_end=3944
 # @@protoc_insertion_point(module_scope)

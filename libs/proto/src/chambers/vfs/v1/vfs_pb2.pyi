@@ -22,6 +22,53 @@ else:
 DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
+class AuthorizeCapRequest(_message.Message):
+    """Asks whether a person may change a cap."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERSON_TOKEN_FIELD_NUMBER: _builtins.int
+    MATTER_FIELD_NUMBER: _builtins.int
+    DETAIL_FIELD_NUMBER: _builtins.int
+    person_token: _builtins.str
+    """The token of the person who asks for the change."""
+    matter: _builtins.str
+    """The matter's id. Empty means the whole firm."""
+    detail: _builtins.str
+    """The change, as the audit log shows it."""
+    def __init__(
+        self,
+        *,
+        person_token: _builtins.str = ...,
+        matter: _builtins.str = ...,
+        detail: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "matter", b"matter", "person_token", b"person_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuthorizeCapRequest: _TypeAlias = AuthorizeCapRequest  # noqa: Y015
+
+@_typing.final
+class AuthorizeCapResponse(_message.Message):
+    """Confirms that the change is allowed, and is in the audit log."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuthorizeCapResponse: _TypeAlias = AuthorizeCapResponse  # noqa: Y015
+
+@_typing.final
 class GetCatalogueRequest(_message.Message):
     """Asks for the catalogue."""
 

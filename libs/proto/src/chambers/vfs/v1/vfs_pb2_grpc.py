@@ -173,6 +173,11 @@ class VfsServiceStub:
                 request_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.CheckAccessRequest.SerializeToString,
                 response_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.CheckAccessResponse.FromString,
                 _registered_method=True)
+        self.AuthorizeCap = channel.unary_unary(
+                '/chambers.vfs.v1.VfsService/AuthorizeCap',
+                request_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.AuthorizeCapRequest.SerializeToString,
+                response_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.AuthorizeCapResponse.FromString,
+                _registered_method=True)
 
 
 class VfsServiceServicer:
@@ -373,6 +378,14 @@ class VfsServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AuthorizeCap(self, request, context):
+        """Decides and records an admin's change to a cap on usage, before the runtime makes it. Accepts only the runtime's own
+        credential.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_VfsServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -505,6 +518,11 @@ def add_VfsServiceServicer_to_server(servicer, server):
                     servicer.CheckAccess,
                     request_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.CheckAccessRequest.FromString,
                     response_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.CheckAccessResponse.SerializeToString,
+            ),
+            'AuthorizeCap': grpc.unary_unary_rpc_method_handler(
+                    servicer.AuthorizeCap,
+                    request_deserializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.AuthorizeCapRequest.FromString,
+                    response_serializer=chambers_dot_vfs_dot_v1_dot_vfs__pb2.AuthorizeCapResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -1213,6 +1231,33 @@ class VfsService:
             '/chambers.vfs.v1.VfsService/CheckAccess',
             chambers_dot_vfs_dot_v1_dot_vfs__pb2.CheckAccessRequest.SerializeToString,
             chambers_dot_vfs_dot_v1_dot_vfs__pb2.CheckAccessResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AuthorizeCap(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chambers.vfs.v1.VfsService/AuthorizeCap',
+            chambers_dot_vfs_dot_v1_dot_vfs__pb2.AuthorizeCapRequest.SerializeToString,
+            chambers_dot_vfs_dot_v1_dot_vfs__pb2.AuthorizeCapResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -111,6 +111,10 @@ class VfsServiceStub:
     """Succeeds if the caller could read a path now, so that a page can empty itself when access ends. Only a refusal is
     recorded. Accepts only a person's token.
     """
+    AuthorizeCap: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.AuthorizeCapRequest, _vfs_pb2.AuthorizeCapResponse]
+    """Decides and records an admin's change to a cap on usage, before the runtime makes it. Accepts only the runtime's own
+    credential.
+    """
 
 @_typing.type_check_only
 class VfsServiceAsyncStub(VfsServiceStub):
@@ -189,6 +193,10 @@ class VfsServiceAsyncStub(VfsServiceStub):
     CheckAccess: _aio.UnaryUnaryMultiCallable[_vfs_pb2.CheckAccessRequest, _vfs_pb2.CheckAccessResponse]  # type: ignore[assignment]
     """Succeeds if the caller could read a path now, so that a page can empty itself when access ends. Only a refusal is
     recorded. Accepts only a person's token.
+    """
+    AuthorizeCap: _aio.UnaryUnaryMultiCallable[_vfs_pb2.AuthorizeCapRequest, _vfs_pb2.AuthorizeCapResponse]  # type: ignore[assignment]
+    """Decides and records an admin's change to a cap on usage, before the runtime makes it. Accepts only the runtime's own
+    credential.
     """
 
 class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -421,6 +429,16 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_vfs_pb2.CheckAccessResponse, _abc.Awaitable[_vfs_pb2.CheckAccessResponse]]:
         """Succeeds if the caller could read a path now, so that a page can empty itself when access ends. Only a refusal is
         recorded. Accepts only a person's token.
+        """
+
+    @_abc_1.abstractmethod
+    def AuthorizeCap(
+        self,
+        request: _vfs_pb2.AuthorizeCapRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_vfs_pb2.AuthorizeCapResponse, _abc.Awaitable[_vfs_pb2.AuthorizeCapResponse]]:
+        """Decides and records an admin's change to a cap on usage, before the runtime makes it. Accepts only the runtime's own
+        credential.
         """
 
 def add_VfsServiceServicer_to_server(servicer: VfsServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
