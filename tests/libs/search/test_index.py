@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from chambers_core.database import Database
-from chambers_core.errors import Invalid
+from chambers_core.errors import Invalid, TooLarge
 from chambers_core.jobs import Jobs
 from chambers_core.passages import Passage, PassageSpan, SpanState, rendered
 from chambers_search import MIGRATIONS, embedding, encoder, store
@@ -97,9 +97,9 @@ async def test_text_that_is_not_in_force_is_neither_matched_nor_shown(matter, st
     assert bool(await matter.texts('"is due"')) == (state is SpanState.DELETED)
 
 
-@pytest.mark.parametrize("query", ["", ' "" ?', "rent " * 500])
-async def test_a_query_needs_words_and_has_a_limit(matter, query):
-    with pytest.raises(Invalid, match="query"):
+@pytest.mark.parametrize(("query", "error"), [("", Invalid), (' "" ?', Invalid), ("rent " * 500, TooLarge)])
+async def test_a_query_needs_words_and_has_a_limit(matter, query, error):
+    with pytest.raises(error, match="query"):
         await matter.search(query)
 
 

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from chambers_core.errors import NotFound, Unavailable
-from chambers_vfs import folders, local_files
+from chambers_vfs import local_files
 from chambers_vfs.folders import upload_folder
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -76,7 +76,6 @@ async def test_after_a_break_only_what_is_missing_is_sent(vfs, matter, tmp_path,
         sent.append(name)
         return await upload(path, name, content, **options)
 
-    monkeypatch.setattr(folders, "_RETRY_SECONDS", (0.001,))
     monkeypatch.setattr(vfs, "upload", send_two)
     source, target = write(tmp_path, FILES), f"files://{matter}/Data room"
     counts = []

@@ -62,8 +62,13 @@ def log_paths_in_errors(data: Path) -> Iterator[None]:
         raise
 
 
-def call_chambers(data: Path, token: str, call: Callable[["Chambers"], Awaitable[T]]) -> T:
-    """A service's address is looked up only if the call needs that service."""
+def call_chambers(
+    data: Path, token: str, call: Callable[["Chambers"], Awaitable[T]], *, retries: int = 0
+) -> T:
+    """A service's address is looked up only if the call needs that service.
+
+    By default nothing is retried, since a person who is waiting should hear of an outage at once.
+    """
     import asyncio
 
     from chambers_client import Chambers
@@ -74,8 +79,7 @@ def call_chambers(data: Path, token: str, call: Callable[["Chambers"], Awaitable
             partial(require_token, token),
             gateway=partial(find_address, Service.GATEWAY, data),
             doc_edit=partial(find_address, Service.DOC_EDIT, data),
-            # A person who is waiting should hear of an outage at once.
-            retries=0,
+            retries=retries,
         ) as chambers:
             return await call(chambers)
 

@@ -14,6 +14,7 @@ from chambers_client.tables import Tables
 from chambers_client.threads import Threads
 from chambers_client.uploads import FileSource, UploadOptions, upload_file
 from chambers_client.usage import UsageClient
+from chambers_core.rpc.paging import iterate_pages
 from chambers_core.rpc.retries import with_retries
 from chambers_vfs.admin import AuditFilter, AuditRecord
 from chambers_vfs.results import Created, Entry, File, Page
@@ -79,18 +80,15 @@ class Chambers(AgentClient):
 
     async def read(self, path: object, /, **options: Any) -> Page:
         """All of an item's pages, joined. `options` are the namespace's, such as `view`."""
-        pages = [await self.vfs.read(str(path), options)]
-        while token := pages[-1].next_page_token:
-            pages.append(await self.vfs.read(str(path), options, page_token=token))
+        stream = iterate_pages(lambda token: self.vfs.read(str(path), options, page_token=token))
+        pages = [page async for page in stream]
         images = tuple(image for page in pages for image in page.images)
         return Page(text="".join(page.text for page in pages), version=pages[-1].version, images=images)
 
     async def list(self, path: object, *, query: str = "") -> Sequence[Entry]:
         """Every entry under a path, or those that have the words of `query`."""
-        pages = [await self.vfs.list(str(path), query=query)]
-        while token := pages[-1].next_page_token:
-            pages.append(await self.vfs.list(str(path), query=query, page_token=token))
-        return [entry for page in pages for entry in page.entries]
+        pages = iterate_pages(lambda token: self.vfs.list(str(path), query=query, page_token=token))
+        return [entry async for page in pages for entry in page.entries]
 
     async def search(self, query: str, *paths: object, limit: int = DEFAULT_LIMIT) -> SearchResults:
         """Find the passages that match best, in these roots, folders and items."""
@@ -108,10 +106,7 @@ class Chambers(AgentClient):
         self, wanted: AuditFilter | None = None, *, page_size: int = 0
     ) -> AsyncGenerator[AuditRecord, None]:
         """Yield the firm's audit records, newest first. For admins."""
-        token = ""
-        while True:
-            page = await self.vfs.audit(wanted, page_size=page_size, page_token=token)
+        pages = iterate_pages(lambda token: self.vfs.audit(wanted, page_size=page_size, page_token=token))
+        async for page in pages:
             for record in page.records:
                 yield record
-            if not (token := page.next_page_token):
-                return

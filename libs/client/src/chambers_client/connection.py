@@ -1,7 +1,8 @@
 """Finds the three services, and calls them with the caller's token."""
 
+import asyncio
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -11,9 +12,10 @@ import grpc
 from chambers.agent.v1.agent_pb2 import GetAddressesRequest
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
 from chambers_core.addresses import is_loopback
-from chambers_core.errors import Invalid
+from chambers_core.errors import Invalid, Unavailable
 from chambers_core.rpc.channels import bearer_metadata, connect
-from chambers_core.rpc.retries import with_retries
+from chambers_core.rpc.paging import P, iterate_pages
+from chambers_core.rpc.retries import TRANSIENT_ERRORS, backoff_delays, with_retries
 from chambers_core.rpc.statuses import translate_errors
 from chambers_core.telemetry.propagation import Metadata
 from chambers_vfs.client import TIMEOUT_SECONDS, Vfs
@@ -120,6 +122,34 @@ class Connection:
                 return [message async for message in stream]
 
         return await with_retries(send, self.retries)
+
+    def page_runtime(
+        self,
+        rpc: "grpc.aio.UnaryUnaryMultiCallable[Request, P]",
+        make_request: Callable[..., Request],
+        **fields: object,
+    ) -> AsyncIterator[P]:
+        return iterate_pages(lambda token: self.call_runtime(rpc, make_request(**fields, page_token=token)))
+
+    async def follow_runtime(
+        self, start: "Callable[[Metadata], grpc.aio.UnaryStreamCall[Any, Response]]", *, retries: int = 0
+    ) -> AsyncGenerator[Response, None]:
+        """Yield a stream's messages until the caller stops. `start` is called again after each break."""
+        delays = backoff_delays(max(retries, self.retries))
+        while True:
+            call = start(await self.runtime_metadata())
+            try:
+                with translate_errors(RUNTIME):
+                    async for message in call:
+                        delays = backoff_delays(RECONNECTS)
+                        yield message
+                raise Unavailable("The runtime ended the stream early; try again.")
+            except TRANSIENT_ERRORS:
+                if (delay := next(delays, None)) is None:
+                    raise
+                await asyncio.sleep(delay)
+            finally:
+                call.cancel()
 
     async def _current_token(self) -> str:
         token = self.token() if callable(self.token) else self.token

@@ -28,6 +28,7 @@ from chambers_client.results import (
 )
 from chambers_core.errors import Conflict, Invalid
 from chambers_core.rpc.channels import bearer_metadata
+from chambers_core.rpc.paging import iterate_pages
 from chambers_core.rpc.retries import with_retries
 from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.bodies import dump_json_object
@@ -140,13 +141,11 @@ class ChambersDocument:
 
     async def versions(self) -> list[VersionEntry]:
         """The whole history, newest first."""
-        request, versions = pb.ListVersionsRequest(path=self.path), list[VersionEntry]()
-        while True:
-            page = await self._call(Op.READ, self._stub.ListVersions, request)
-            versions += map(VersionEntry.from_proto, page.versions)
-            if not page.next_page_token:
-                return versions
-            request.page_token = page.next_page_token
+        request = partial(pb.ListVersionsRequest, path=self.path)
+        pages = iterate_pages(
+            lambda token: self._call(Op.READ, self._stub.ListVersions, request(page_token=token))
+        )
+        return [VersionEntry.from_proto(each) async for page in pages for each in page.versions]
 
     async def undo(self, version: str, *, request_id: str = "") -> str:
         """Take back the decision, restore or mark as sent that made `version`. Returns the new version."""

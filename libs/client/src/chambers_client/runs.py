@@ -1,8 +1,8 @@
 """The part of the client that runs agents."""
 
-import asyncio
 import uuid
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Mapping
+from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
 
@@ -11,10 +11,9 @@ from pydantic_core import from_json, to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers.agent.v1.agent_pb2_grpc import AgentServiceStub
-from chambers_client.connection import RECONNECTS, RUNTIME, Connection
-from chambers_core.errors import ChambersError, Invalid, Unavailable
-from chambers_core.rpc.retries import backoff_delays
-from chambers_core.rpc.statuses import translate_errors
+from chambers_client.connection import RECONNECTS, Connection
+from chambers_core.errors import ChambersError, Invalid
+from chambers_core.telemetry.propagation import Metadata
 from chambers_core.validation import describe_errors
 
 M = TypeVar("M", bound=BaseModel)
@@ -177,32 +176,28 @@ class AgentClient:
 
     async def _follow(self, request: pb.StreamRequest | pb.AttachRequest, approve: Approver | None) -> Events:
         tracker = _StreamTracker(request.run_id if isinstance(request, pb.AttachRequest) else "")
-        delays = backoff_delays(self._connection.retries)
+
+        def start(metadata: Metadata) -> Any:
+            if isinstance(request, pb.AttachRequest):
+                return self._stub.Attach(request, metadata=metadata)
+            return self._stub.Stream(request, metadata=metadata)
+
+        # A stream ends when its run pauses, so each approval begins a new one.
+        retries = 0
         while True:
-            rpc: Any = self._stub.Attach if isinstance(request, pb.AttachRequest) else self._stub.Stream
-            call = rpc(request, metadata=await self._connection.runtime_metadata())
-            try:
-                with translate_errors(RUNTIME):
-                    async for event in _unbundle(call):
-                        delays = backoff_delays(RECONNECTS)
-                        if event.HasField("data_heartbeat"):
-                            continue
-                        request = tracker.add(event)
-                        if approve and event.finish.finish_reason == pb.FINISH_REASON_AWAITING_APPROVAL:
-                            await self._ask_approvals(tracker.run_id, tracker.waiting, approve)
-                            tracker.waiting.clear()
-                            break
-                        yield event
-                        if event.HasField("finish"):
-                            return
-                    else:
-                        raise Unavailable("The runtime ended the stream early; attach to the run again.")
-            except Unavailable:
-                if (delay := next(delays, None)) is None:
-                    raise
-                await asyncio.sleep(delay)
-            finally:
-                call.cancel()
+            async with aclosing(self._connection.follow_runtime(start, retries=retries)) as messages:
+                async for event in _unbundle(messages):
+                    if event.HasField("data_heartbeat"):
+                        continue
+                    request = tracker.add(event)
+                    if approve and event.finish.finish_reason == pb.FINISH_REASON_AWAITING_APPROVAL:
+                        await self._ask_approvals(tracker.run_id, tracker.waiting, approve)
+                        tracker.waiting.clear()
+                        retries = RECONNECTS
+                        break
+                    yield event
+                    if event.HasField("finish"):
+                        return
 
     async def _ask_approvals(
         self, run_id: str, waiting: Iterable[pb.PendingApproval], approve: Approver

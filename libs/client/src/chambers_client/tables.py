@@ -1,18 +1,18 @@
 """The Python client for review tables. Get it as `Chambers.tables`."""
 
-import asyncio
 import uuid
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
 
+import grpc
+
 from chambers.agent.v1 import tables_pb2 as pb
 from chambers.agent.v1.tables_pb2_grpc import TableServiceStub
-from chambers_client.connection import RECONNECTS, RUNTIME, Connection
-from chambers_core.errors import Invalid, Unavailable
-from chambers_core.rpc.retries import TRANSIENT_ERRORS, backoff_delays
-from chambers_core.rpc.statuses import translate_errors
+from chambers_client.connection import Connection
+from chambers_core.errors import Invalid
+from chambers_core.telemetry.propagation import Metadata
 
 Columns = bytes | Iterable[pb.Column | Mapping[str, Any]]
 """The content of a CSV file, or the columns one by one."""
@@ -93,31 +93,20 @@ class Tables:
 
     async def watch(self, path: str) -> AsyncGenerator[TableSnapshot, None]:
         """Yield the table now, and again as it changes, without end. It reconnects after a break."""
-        delays = backoff_delays(self._connection.retries)
-        while True:
-            rows: dict[str, pb.Row] = {}
-            call = self._stub.WatchTable(
-                pb.WatchTableRequest(path=path, follow=True),
-                metadata=await self._connection.runtime_metadata(),
-            )
-            try:
-                with translate_errors(RUNTIME):
-                    async for message in call:
-                        delays = backoff_delays(RECONNECTS)
-                        rows |= {row.source: row for row in message.rows}
-                        for source in message.removed:
-                            del rows[source]
-                        if message.current:
-                            yield TableSnapshot(
-                                message.table, sorted(rows.values(), key=lambda row: row.number)
-                            )
-                raise Unavailable("The runtime ended the stream early; watch the table again.")
-            except TRANSIENT_ERRORS:
-                if (delay := next(delays, None)) is None:
-                    raise
-                await asyncio.sleep(delay)
-            finally:
-                call.cancel()
+        rows: dict[str, pb.Row] = {}
+
+        def start(metadata: Metadata) -> "grpc.aio.UnaryStreamCall[Any, pb.WatchTableResponse]":
+            # Each new stream sends every row again.
+            rows.clear()
+            return self._stub.WatchTable(pb.WatchTableRequest(path=path, follow=True), metadata=metadata)
+
+        async with aclosing(self._connection.follow_runtime(start)) as messages:
+            async for message in messages:
+                rows.update((row.source, row) for row in message.rows)
+                for source in message.removed:
+                    del rows[source]
+                if message.current:
+                    yield TableSnapshot(message.table, sorted(rows.values(), key=lambda row: row.number))
 
     async def export(self, path: str, format: str = "xlsx") -> bytes:
         """The table as an Excel workbook, or as `csv`."""
@@ -127,13 +116,8 @@ class Tables:
 
     async def list(self, matter: object) -> Sequence[pb.Table]:
         """The matter's tables, the latest change first."""
-        request, tables = pb.ListTablesRequest(matter=str(matter)), []
-        while True:
-            page = await self._connection.call_runtime(self._stub.ListTables, request)
-            tables += [*page.tables]
-            if not page.next_page_token:
-                return tables
-            request.page_token = page.next_page_token
+        pages = self._connection.page_runtime(self._stub.ListTables, pb.ListTablesRequest, matter=str(matter))
+        return [table async for page in pages for table in page.tables]
 
 
 def _additions(sources: Iterable[object], columns: Columns, title: str, request_id: str) -> dict[str, Any]:

@@ -43,26 +43,19 @@ class Threads:
     ) -> Sequence[ThreadSummary]:
         """The caller's threads, the latest first. All the words of `query` must have been said in each."""
         filters = check_filters(agent=agent, scope=scope)
-        request = pb.ListThreadsRequest(agent=agent, scope_ref=filters.get("scope"), query=query)
-        threads: list[ThreadSummary] = []
-        while True:
-            page = await self._connection.call_runtime(self._stub.ListThreads, request)
-            threads += map(ThreadSummary.from_proto, page.threads)
-            if not page.next_page_token:
-                return threads
-            request.page_token = page.next_page_token
+        fields = {"agent": agent, "scope_ref": filters.get("scope"), "query": query}
+        pages = self._connection.page_runtime(self._stub.ListThreads, pb.ListThreadsRequest, **fields)
+        return [ThreadSummary.from_proto(each) async for page in pages for each in page.threads]
 
     async def messages(self, thread_id: str) -> Sequence[HistoryMessage]:
         """Each turn and then its reply, oldest first."""
-        request, messages = pb.GetThreadRequest(thread_id=thread_id), dict[str, pb.ThreadMessage]()
-        while True:
-            page = await self._connection.call_runtime(self._stub.GetThread, request)
+        messages: dict[str, pb.ThreadMessage] = {}
+        pages = self._connection.page_runtime(self._stub.GetThread, pb.GetThreadRequest, thread_id=thread_id)
+        async for page in pages:
             for each in page.messages:
                 # A long reply continues on the next page, under the same id.
                 messages.setdefault(each.id, pb.ThreadMessage()).MergeFrom(each)
-            if not page.next_page_token:
-                return [_read_message(each) for each in messages.values()]
-            request.page_token = page.next_page_token
+        return [_read_message(each) for each in messages.values()]
 
 
 def _read_message(message: pb.ThreadMessage) -> HistoryMessage:

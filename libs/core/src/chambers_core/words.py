@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from chambers_core.errors import Invalid
+from chambers_core.errors import Invalid, TooLarge
 
 MAX_QUERY_WORDS = 64
 _MAX_QUERY_LENGTH = 2000
@@ -35,6 +35,11 @@ def split_words(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     return [each for unspaced, word in _tokenize(text) for each in unspaced or (word,)]
+
+
+def check_query_length(query: str) -> None:
+    if len(query) > _MAX_QUERY_LENGTH:
+        raise TooLarge(f"The query is longer than {_MAX_QUERY_LENGTH:,} characters; shorten it.")
 
 
 def query_words(query: str) -> set[str]:

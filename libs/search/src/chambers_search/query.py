@@ -4,9 +4,8 @@ import re
 from typing import NamedTuple
 
 from chambers_core.errors import Invalid
-from chambers_core.words import split_words
+from chambers_core.words import check_query_length, split_words
 
-MAX_QUERY_CHARACTERS = 2000
 _MAX_SCORED_WORDS = 64
 
 # After a digit, the mark means inches.
@@ -27,8 +26,7 @@ class Query(NamedTuple):
 
 
 def parse_query(text: str) -> Query:
-    if len(text) > MAX_QUERY_CHARACTERS:
-        raise Invalid(f"The query is longer than {MAX_QUERY_CHARACTERS:,} characters; search with fewer.")
+    check_query_length(text)
     if not (words := split_words(text)):
         raise Invalid("The query has no words; say what to search for.")
     phrases = [phrase for each in _PHRASE.findall(text) if (phrase := split_words(each))]

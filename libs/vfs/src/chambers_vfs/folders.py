@@ -12,13 +12,12 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from chambers_core.errors import ChambersError, Denied, Unauthenticated, Unavailable
+from chambers_core.rpc.paging import iterate_pages
 from chambers_vfs.client import Progress, Vfs
 from chambers_vfs.local_files import LocalFile, list_files
 from chambers_vfs.ops import Op
 from chambers_vfs.paths import Path
 from chambers_vfs.results import Created, Entry
-
-_RETRY_SECONDS = (0.5, 2)
 
 
 class UploadedFile(BaseModel):
@@ -52,6 +51,7 @@ async def upload_folder(
 
     One file's failure does not stop the others. A file that is already there, with the same name, folder and
     bytes, is not sent again. `progress` is called with the bytes that are done and the total.
+    An outage that outlasts the retries of `vfs` fails the files that are left.
     """
     root, folder = split_folder(path)
     with ExitStack() as zips:
@@ -80,14 +80,12 @@ async def _list_stored(vfs: Vfs, root: Path) -> dict[str, Entry]:
     namespace = (await vfs.catalogue()).namespaces.get(root.namespace)
     if namespace and Op.LIST not in namespace.ops:
         return {}
-    stored, token = {}, ""
-    while True:
-        listing = await vfs.list(root, page_token=token)
-        for each in listing.entries:
-            if len(each.path.rest) == 1 and (sha256 := each.details.get("sha256")):
-                stored[_file_key(each.details.get("folder", ""), each.title, sha256)] = each
-        if not (token := listing.next_page_token):
-            return stored
+    return {
+        _file_key(each.details.get("folder", ""), each.title, sha256): each
+        async for listing in iterate_pages(lambda token: vfs.list(root, page_token=token))
+        for each in listing.entries
+        if len(each.path.rest) == 1 and (sha256 := each.details.get("sha256"))
+    }
 
 
 def _file_key(folder: str, name: str, sha256: str) -> str:
@@ -136,15 +134,12 @@ class _Uploader:
 
     async def _send(self, folder: str, name: str, content: bytes, key: str, progress: Progress) -> Created:
         """With `key` as the request's id, a repeat continues a file that was cut off, and adds no copy."""
-        delays = iter(_RETRY_SECONDS)
-        while not self.fatal:
-            try:
-                return await self.vfs.upload(
-                    self.root, name, content, folder=folder, request_id=key, progress=progress
-                )
-            except (Denied, Unauthenticated, Unavailable) as error:
-                if isinstance(error, Unavailable) and (delay := next(delays, None)):
-                    await asyncio.sleep(delay)
-                else:
-                    self.fatal = error
-        raise type(self.fatal)(self.fatal.message)
+        if self.fatal:
+            raise type(self.fatal)(self.fatal.message)
+        try:
+            return await self.vfs.upload(
+                self.root, name, content, folder=folder, request_id=key, progress=progress
+            )
+        except (Denied, Unauthenticated, Unavailable) as error:
+            self.fatal = error
+            raise

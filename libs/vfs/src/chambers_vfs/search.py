@@ -10,21 +10,20 @@ from chambers.adapter.v1 import adapter_pb2
 from chambers.vfs.v1 import search_pb2
 from chambers_core.errors import Invalid, TooLarge
 from chambers_core.passages import Passage
+from chambers_core.words import check_query_length
 from chambers_vfs.paths import Path
 from chambers_vfs.results import passages_from_proto, passages_to_proto
 
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 100
 MAX_PATHS = 100
-MAX_QUERY_LENGTH = 2000
 MAX_UNSEARCHABLE = 1000
 
 
 def check_search(query: str, paths: Sequence[str], limit: int) -> None:
     if not query.strip():
         raise Invalid("The query is empty; give some words to search for.")
-    if len(query) > MAX_QUERY_LENGTH:
-        raise TooLarge(f"The query is longer than {MAX_QUERY_LENGTH:,} characters; shorten it.")
+    check_query_length(query)
     if not paths:
         raise Invalid("The search names no path; give a root such as files://<matter>, a folder or an item.")
     if len(paths) > MAX_PATHS:

@@ -1,6 +1,7 @@
 """A table's grid of columns, and the widths that keep the table as wide when one is added or removed."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from chambers_word.markup import wml
@@ -15,9 +16,14 @@ _TWIPS_PER_POINT = 20
 
 def column_widths(table: Node) -> list[int]:
     """In twips. It is 0 for a column whose width the file does not give."""
-    columns = wml.parse_element(table.attrs.get("word", ""), "tbl").iterfind(f"{W}tblGrid/{W}gridCol")
+    return list(_grid_widths(table.attrs.get("word", "")))
+
+
+@lru_cache(maxsize=64)
+def _grid_widths(table_xml: str) -> tuple[int, ...]:
+    columns = wml.parse_element(table_xml, "tbl").iterfind(f"{W}tblGrid/{W}gridCol")
     points = (wml.parse_length(each.get(W + "w"), per_point=_TWIPS_PER_POINT) for each in columns)
-    return [max(round((each or 0) * _TWIPS_PER_POINT), 0) for each in points]
+    return tuple(max(round((each or 0) * _TWIPS_PER_POINT), 0) for each in points)
 
 
 def cell_columns(row: Node) -> dict[Node, range]:
@@ -25,9 +31,14 @@ def cell_columns(row: Node) -> dict[Node, range]:
     at = wml.child_int(wml.parse_element(row.attrs.get("word", ""), "tr"), "trPr/gridBefore") or 0
     found = {}
     for cell in row.flow():
-        span = wml.child_int(wml.parse_element(cell.attrs.get("word", ""), "tc"), "tcPr/gridSpan") or 1
+        span = _grid_span(cell.attrs.get("word", ""))
         found[cell], at = range(at, at + span), at + span
     return found
+
+
+@lru_cache(maxsize=1024)
+def _grid_span(cell_xml: str) -> int:
+    return wml.child_int(wml.parse_element(cell_xml, "tc"), "tcPr/gridSpan") or 1
 
 
 def is_rectangular(table: Node) -> bool:

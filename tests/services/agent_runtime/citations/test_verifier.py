@@ -143,7 +143,7 @@ def verified(path, page, anchor, quote, *, cited=None, created=()):
     readings = Readings()
     readings.add(Reading(path, page.text, page.passages))
     verifier = CitationVerifier(readings, created, {"Lawrence", "MCP client"})
-    return verifier.verify(ParsedCitation(cited or path, anchor, quote))
+    return verifier.find(ParsedCitation(cited or path, anchor, quote)) is not None
 
 
 def in_both_views(*cases):
@@ -368,7 +368,7 @@ def test_a_quote_that_needs_text_from_a_scan_verifies_and_says_so():
     citations = [
         ParsedCitation(FILE, "p1", each) for each in ("Exhibit A", "says the rent", "due", "due weekly")
     ]
-    found = [(verifier.verify(each), verifier.is_recognised(each)) for each in citations]
+    found = [(bool(match), bool(match and match.recognised)) for match in map(verifier.find, citations)]
     assert found == [(True, False), (True, True), (True, True), (False, False)]
 
 

@@ -52,8 +52,9 @@ def upload(
         if origin:
             raise Invalid("--origin is for one file; upload each document by itself.")
         with progress_bar("Uploading") as progress:
-            result = call_gateway(
-                data, token, lambda vfs: upload_folder(vfs, source, path, progress=progress)
+            # A brief outage must not end a long upload.
+            result = call_chambers(
+                data, token, lambda c: upload_folder(c.vfs, source, path, progress=progress), retries=3
             )
         _print_folder_upload(result, as_json)
         raise typer.Exit(1 if result.failed else 0)

@@ -7,12 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Final
 
-from chambers.docedit.v1 import docedit_pb2 as pb
-from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
-from chambers_core.rpc.channels import bearer_metadata, connect
+from chambers_client import Chambers
 from chambers_ops.services import Service
-from chambers_vfs.client import Vfs
-from chambers_vfs.ops import Op
 from chambers_word.opc.archive import ZipEntry, write_entries
 
 MATTER: Final[dict[str, Any]] = {
@@ -42,18 +38,11 @@ async def create_sample_matter(
     addresses: Mapping[Service, str], token: str, firm: str, request_id: str
 ) -> tuple[str, str]:
     """Returns the matter's id and the agreement's path. A repeated `request_id` returns the same ones."""
-    async with (
-        connect(addresses[Service.GATEWAY]) as channel,
-        connect(addresses[Service.DOC_EDIT]) as doc_edit,
-    ):
-        vfs = Vfs(channel, token)
-        matter = (await vfs.create(f"matters://{firm}", MATTER, request_id=request_id)).id
-        uploaded = await vfs.upload(f"documents://{matter}", FILE_NAME, agreement(), request_id=request_id)
-        path, stub = str(uploaded.path), DocEditServiceStub(doc_edit)
-        ticket = bearer_metadata((await vfs.ticket(path, Op.REVIEW)).token)
-        if not (await stub.GetBaseline(pb.GetBaselineRequest(path=path), metadata=ticket)).origin:
-            origin = pb.SetOriginRequest(
-                path=path, request_id=f"{request_id}-origin", origin=pb.ORIGIN_THEIRS
-            )
-            await stub.SetOrigin(origin, metadata=ticket)
-        return matter, path
+    gateway, doc_edit = addresses[Service.GATEWAY], addresses[Service.DOC_EDIT]
+    async with Chambers(addresses[Service.RUNTIME], token, gateway=gateway, doc_edit=doc_edit) as chambers:
+        matter = await chambers.create_matter(firm, **MATTER, request_id=request_id)
+        document = await matter.upload_document(agreement(), name=FILE_NAME, request_id=request_id)
+        # The person may have changed it since the first time.
+        if not (await document.baseline()).origin:
+            await document.set_origin("theirs")
+        return matter.id, document.path

@@ -79,6 +79,8 @@ class QuoteMatch(NamedTuple):
     """Where the quote starts."""
     text: str
     """The source's own words, without any markup that the model copied."""
+    recognised: bool = False
+    """Whether the quote verifies only with the help of text that software read from a scan."""
 
 
 class CitationVerifier:
@@ -97,16 +99,15 @@ class CitationVerifier:
         """For what the run has read so far."""
         return cls(run.readings, run.created, run.resource(AgentNames))
 
-    def verify(self, citation: ParsedCitation) -> bool:
-        return self.find(citation) is not None
-
-    def is_recognised(self, citation: ParsedCitation) -> bool:
-        """Whether the quote verifies, but only with the help of text that software read from a scan."""
+    def find(self, citation: ParsedCitation) -> QuoteMatch | None:
+        """Returns None unless the quote verifies."""
+        if not (match := self._find(citation, with_scans=True)):
+            return None
         passages = chain.from_iterable(self._readings.passages_of(citation.path))
         has_scans = any(span.state is SpanState.RECOGNISED for each in passages for span in each.spans)
-        return has_scans and self.verify(citation) and not self.find(citation, with_scans=False)
+        return match._replace(recognised=has_scans and not self._find(citation, with_scans=False))
 
-    def find(self, citation: ParsedCitation, *, with_scans: bool = True) -> QuoteMatch | None:
+    def _find(self, citation: ParsedCitation, *, with_scans: bool) -> QuoteMatch | None:
         path, anchor, quote = citation
         if path in self._created or path.startswith(_WRITTEN_BY_AGENTS) or GAP in quote or _UNKNOWN in quote:
             return None

@@ -8,6 +8,7 @@ from copy import copy
 from dataclasses import dataclass
 
 from chambers.agent.v1 import agent_pb2 as pb
+from chambers_runtime.framework.hooks import ModelAttempt
 from chambers_runtime.models.cooldown import choose_delay
 from chambers_runtime.models.protocol import Model, ModelRequest, RateLimited, ThinkingRefused, TransientError
 from chambers_runtime.models.provider import ModelOption
@@ -124,9 +125,9 @@ class ModelCaller:
         self, model: Model, request: ModelRequest, reply: ModelReply, on_content: Callable[[], None] | None
     ) -> None:
         """Sends one request, streams its response into `reply`, and records its usage and its trace."""
-        span = self._deps.trace.generation(model.name, request)
+        attempt, span = ModelAttempt(model), self._deps.trace.generation(model.name, request)
         try:
-            async with aclosing(self._deps.meter.stream(model, request)) as batches:
+            async with aclosing(self._deps.meter.stream(attempt, request)) as batches:
                 async for events in batches:
                     reply.add_events(events)
                     if reply.has_begun:
@@ -136,6 +137,8 @@ class ModelCaller:
                         on_content = None
         finally:
             reply.close()
+            reply.usage, reply.request_id = attempt.usage, attempt.request_id
+            reply.stop_reason = attempt.stop_reason or None
             if model is not self._models.primary.model and (reply.is_complete or reply.texts()):
                 self._progress.fallback_model = model.name
             for name, tokens in reply.usage.items():

@@ -13,7 +13,6 @@ from chambers_runtime.models.protocol import Json, text_block
 from chambers_runtime.runs.events import DeltaEncoder, EventBuffer, tool_input_error_event
 
 _REPLY_INCOMPLETE = "The reply ended early, so this call was not made."
-_USAGE_FIELDS = tuple(pb.Usage.DESCRIPTOR.fields_by_name)
 _DELTA_TEXT_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
 
 
@@ -54,9 +53,10 @@ class ModelReply:
         self._call_ids: set[str] = set()
         self._blocks: dict[int, _ContentBlock] = {}
         self._part_count = 0
+        self.is_complete = False
+        # `ModelCaller` sets these when an attempt ends.
         self.usage: dict[str, int] = {}
         self.stop_reason: str | None = None
-        self.is_complete = False
         self.request_id = ""
 
     def discard(self) -> None:
@@ -89,12 +89,6 @@ class ModelReply:
                     self._blocks[index] = _ContentBlock(content, part)
                 case "content_block_stop":
                     self._blocks[event["index"]].end()
-                case "message_start":
-                    message, self.request_id = event["message"], event.get("request_id", "")
-                    self._update_usage(message.get("usage"))
-                case "message_delta":
-                    self.stop_reason = event["delta"].get("stop_reason") or self.stop_reason
-                    self._update_usage(event.get("usage"))
                 case "message_stop":
                     self.is_complete = True
 
@@ -169,10 +163,6 @@ class ModelReply:
         self._call_ids.add(unique)
         return unique
 
-    def _update_usage(self, usage: Json | None) -> None:
-        # Counts are running totals, so a later one replaces an earlier one.
-        self.usage |= {name: usage[name] for name in _USAGE_FIELDS if usage and usage.get(name)}
-
 
 class StreamPart:
     """One block of text, thinking or arguments as clients get it: a start event, deltas and an end event."""
@@ -237,8 +227,9 @@ class _CitedTextPart:
 
     def _add_citation(self, citation: ParsedCitation) -> None:
         self._citations += 1
-        source = pb.SourceDocument(**citation._asdict(), verified=self._verifier.verify(citation))
-        source.recognised = self._verifier.is_recognised(citation)
+        source = pb.SourceDocument(**citation._asdict())
+        if match := self._verifier.find(citation):
+            source.verified, source.recognised = True, match.recognised
         source.title = unquote(citation.path.rpartition("/")[2]) or citation.path
         source.source_id, source.media_type = f"{self._id}.{self._citations}", "text/plain"
         source.text_id, source.offset = self._id, self._length

@@ -21,9 +21,8 @@ class Citation(BaseModel):
     @model_validator(mode="after")
     def _verify(self, info: ValidationInfo) -> Self:
         if isinstance(run := info.context, RunContext):
-            citation = ParsedCitation(self.path, self.anchor, self.quote)
-            verifier = CitationVerifier.of(run)
-            self.verified, self.recognised = verifier.verify(citation), verifier.is_recognised(citation)
+            match = CitationVerifier.of(run).find(ParsedCitation(self.path, self.anchor, self.quote))
+            self.verified, self.recognised = bool(match), bool(match and match.recognised)
         return self
 
 

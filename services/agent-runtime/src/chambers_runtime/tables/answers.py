@@ -265,7 +265,7 @@ def _check_quote(
 ) -> CellCitation:
     """The page is where the quote was found, even if the model named another."""
     for anchor in dict.fromkeys((given.anchor.strip("[]# "), "")):
-        if match := verifier.find(citation := ParsedCitation(source, anchor, given.quote)):
+        if match := verifier.find(ParsedCitation(source, anchor, given.quote)):
             anchor, words = match.passage.anchor, one_line(match.text.replace(GAP, " … "))
             return CellCitation(
                 quote=words
@@ -275,7 +275,7 @@ def _check_quote(
                 label=match.passage.label,
                 page=int(anchor[1:]) if part.is_printed and anchor[1:].isdecimal() else 0,
                 verified=True,
-                recognised=verifier.is_recognised(citation),
+                recognised=match.recognised,
             )
     return CellCitation(quote=one_line(given.quote)[:_MAX_QUOTE_LENGTH])
 

@@ -14,7 +14,7 @@ from chambers_core.concurrency.background import run_periodically
 from chambers_core.database import Database
 from chambers_core.errors import as_chambers_error
 from chambers_runtime.framework.hooks import ModelAttempt, RunTrace, name_error
-from chambers_runtime.models.protocol import Json, Model, ModelRequest
+from chambers_runtime.models.protocol import Json, ModelRequest
 from chambers_runtime.usage import caps, store
 
 _RETRY_SECONDS = 5
@@ -101,10 +101,15 @@ class RunMeter:
     run_id: str
     trace: RunTrace
 
-    async def stream(self, model: Model, request: ModelRequest) -> AsyncGenerator[Sequence[Json], None]:
-        """Like `model.stream`. Tokens are saved as the model reports them, so a crash keeps the input's."""
+    async def stream(
+        self, attempt: ModelAttempt, request: ModelRequest
+    ) -> AsyncGenerator[Sequence[Json], None]:
+        """Like `Model.stream`, and fills in `attempt`.
+
+        Tokens are saved as the model reports them, so a crash keeps the input's.
+        """
         await self.recorder.check_caps(self.owner)
-        attempt, save = ModelAttempt(model), None
+        model, save = attempt.model, None
         end_span = self.trace.attempt(attempt)
         try:
             async with aclosing(model.stream(request)) as batches:

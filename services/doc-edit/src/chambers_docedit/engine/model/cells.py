@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_word.columns import cell_columns, column_widths
 from chambers_word.document.context import CELL_TYPES
 from chambers_word.document.text import text_of
 from chambers_word.markup import wml
@@ -35,18 +36,15 @@ def narrow_width(document: EditableDocument, cell: Node | None) -> int | None:
         return None
     row = next(each for each in document.ancestors(cell) if each.type == "tableRow")
     table = next(each for each in document.ancestors(row) if each.type == "table")
-    grid, is_fixed = _grid(table.attrs.get("word", ""))
-    column = wml.child_int(wml.parse_element(row.attrs.get("word", ""), "tr"), "trPr/gridBefore") or 0
-    total = in_grid = 0.0
-    for each in row.flow():
-        span = _span(each.attrs.get("word", ""))
-        if each is cell:
-            in_grid = sum(grid[column : column + span])
-        column, total = column + span, total + _stated_width(each.attrs.get("word", ""))
-    # Word fits a column with no stated width to its text. Some programs write widths that mean nothing.
-    if not (stated or is_fixed) or max(total, sum(grid)) < _MIN_TABLE:
+    # Word fits a column with no stated width to its text.
+    if not (stated or _has_fixed_layout(table.attrs.get("word", ""))):
         return None
-    width = max(stated, in_grid)
+    grid, cells = column_widths(table), cell_columns(row)
+    # Some programs write widths that mean nothing.
+    if max(sum(_stated_width(each.attrs.get("word", "")) for each in cells), sum(grid)) < _MIN_TABLE:
+        return None
+    columns = cells.get(cell, range(0))
+    width = max(stated, sum(grid[columns.start : columns.stop]))
     return max(round(width / 20), 1) if 0 < width < _NARROW else None
 
 
@@ -65,16 +63,7 @@ def _stated_width(cell_xml: str) -> float:
     return (wml.parse_length(value, per_point=20) or 0) * 20
 
 
-@lru_cache(maxsize=1024)
-def _span(cell_xml: str) -> int:
-    return wml.child_int(wml.parse_element(cell_xml, "tc"), "tcPr/gridSpan") or 1
-
-
 @lru_cache(maxsize=64)
-def _grid(table_xml: str) -> tuple[tuple[float, ...], bool]:
-    """The columns' widths, and whether they are fixed."""
-    table = wml.parse_element(table_xml, "tbl")
-    widths = (each.get(W + "w") for each in table.iterfind(f"{W}tblGrid/{W}gridCol"))
-    layout = wml.find_child(table, "tblPr/tblLayout")
-    is_fixed = layout is not None and layout.get(W + "type") == "fixed"
-    return tuple((wml.parse_length(each, per_point=20) or 0) * 20 for each in widths), is_fixed
+def _has_fixed_layout(table_xml: str) -> bool:
+    layout = wml.find_child(wml.parse_element(table_xml, "tbl"), "tblPr/tblLayout")
+    return layout is not None and layout.get(W + "type") == "fixed"
