@@ -22,6 +22,7 @@ from tests.support.word_files import run, unzip_parts
 from tests.support.word_markup import (
     LIST,
     NUMBERED,
+    cell,
     decimal_list,
     field,
     list_property,
@@ -29,6 +30,7 @@ from tests.support.word_markup import (
     p,
     row,
     table,
+    tag,
 )
 
 TAB = "<w:r><w:tab/></w:r>"
@@ -274,3 +276,35 @@ def test_a_copied_picture_and_a_schedules_header_are_valid():
     copied, scheduled = copy_with_picture_and_fields(uploads.picture((8, 8)))[0], Editor(signed("Cover Page"))
     send_all(scheduled, add(0, SCHEDULE, new_page=True))
     assert [new_sdk_errors(each.original, each.export()) for each in (copied, scheduled)] == [[], []]
+
+
+def test_a_new_row_has_the_documents_tick_boxes_and_no_placeholders_emphasis():
+    blank = p(run("[Amount]", '<w:b/><w:highlight w:val="yellow"/>'))
+    boxes = p("[ x ]", TAB, "Yes") + p("[    ]", TAB, "No")
+    editor = Editor.of(table(row("Key", "Value"), row("Renews", cell(boxes)), row("Fee", cell(blank))), "End")
+    new_row = {"type": "table_op", "op": "insert_row_after", "find": "Fee"}
+    send_all(editor, {**new_row, "cells": ["Bonus", "£10"]}, {**new_row, "cells": ["Car", "[x] Yes\n[ ] No"]})
+    assert typed(editor)[7:-1] == ["Bonus", "£10", "Car", "[ x ]\tYes", "[    ]\tNo"]
+    assert not editor.blocks[8].runs[0].marks
+
+
+def test_text_after_an_unformatted_empty_line_and_its_note_take_the_size_of_the_text():
+    editor = Editor.of(p(sized("The parties agree to this.", 16)), "<w:p/>")
+    send_all(editor, add(1, "It has counterparts."), {"type": "note", "find": "this.", "markdown": "All."})
+    parts = unzip_parts(editor.export())
+    for name, text in (("document", b"It has counterparts."), ("footnotes", b"All.")):
+        assert b'<w:sz w:val="16"/>' in parts[f"word/{name}.xml"].partition(text)[0].rpartition(b"<w:r>")[2]
+
+
+def test_a_list_level_that_nothing_uses_yet_has_the_font_of_the_level_above():
+    numbering = decimal_list(1, "%1.", "%1.%2").replace(
+        '<w:lvlText w:val="%1.%2"', '<w:pStyle w:val="Sub"/><w:lvlText w:val="%1.%2"'
+    )
+    styles = tag(
+        "style", tag("name", val="Sub") + tag("pPr", list_property(1)), type="paragraph", styleId="Sub"
+    )
+    clause = p(sized("The fees are due.", 16), style=NUMBERED)
+    editor = Editor.of(clause, numbering=numbering + list_using(1), styles=styles)
+    send_all(editor, add(0, "It will pay:\n\n1. interest."))
+    assert editor.labels == ["1.", "2.", "2.1"]
+    assert editor.blocks[2].runs[0].marks == editor.blocks[0].runs[0].marks

@@ -36,7 +36,7 @@ _LABEL = r"\[\^([^\s\[\]]{1,40})\]"
 _REFERENCE = re.compile(_LABEL)
 # A definition continues over indented lines, and over those that follow it with no blank line between.
 _DEFINITION = re.compile(rf"^ {{0,3}}{_LABEL}:(.*)((?:\n(?!\[\^)\S.*|\n+[ \t]+\S.*)*)", re.MULTILINE)
-_SIZE_WITHOUT_STYLE = {"sz": "18", "szCs": "18"}
+_MAX_SIZE = 9.0
 
 
 class _NoteStyle(NamedTuple):
@@ -125,7 +125,9 @@ class NoteBuilder:
             font = by_style
         marks: Marks = {"textStyle": {"fontFamily": font}} if font else {}
         text_style, number_style = styles.id_of(f"{kind} text"), styles.id_of(f"{kind} reference")
-        small = marks if text_style else set_run_properties(marks, _SIZE_WITHOUT_STYLE)
+        # A note is never larger than the text that cites it.
+        size = str(round(2 * min(_MAX_SIZE, templates.font_size(styles, self._block))))
+        small = marks if text_style else set_run_properties(marks, {"sz": size, "szCs": size})
         raised = {"rStyle": number_style} if number_style else {"vertAlign": "superscript"}
         attrs = {"styleId": text_style} if text_style else {"spaceAfter": 0.0}
         paragraph = Node("paragraph", attrs, [], (Span("Text", small),))

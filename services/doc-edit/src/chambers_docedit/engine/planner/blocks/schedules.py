@@ -9,7 +9,7 @@ from chambers_docedit.engine.model.cells import cell_around
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.sections import has_style_separator, looks_like_title
 from chambers_docedit.engine.planner.blocks.templates import TemplateFinder, dominant_marks, with_attrs
-from chambers_docedit.engine.planner.text.new_text import clean_template, is_all_hidden
+from chambers_docedit.engine.planner.text.new_text import is_all_hidden
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.formatting.definitions import NO_LIST
 from chambers_word.formatting.runs import build_run_properties
@@ -20,7 +20,6 @@ SCHEDULE_TITLE = re.compile(
     r"(?i:schedule|annex(?:ure)?|appendix|exhibit|attachment|addendum)(?:\s+(?:[0-9]+|[A-Z]|[IVX]+)\b|\s*[-–—:]|$)"
 )
 _UNINDENTED = dict.fromkeys(("listId", "listLevel", "indentLeft", "indentFirstLine"))
-_DEFAULT_SIZE = 10.0
 _SPACE = 6.0
 
 
@@ -125,15 +124,6 @@ class ScheduleTemplates(TemplateFinder):
             attrs |= {name: attrs.get(name) or _SPACE for name in ("spaceBefore", "spaceAfter")}
         heading = _sample(attrs, self._marks(block))
         return heading if numbered else self.unindented(heading)
-
-    def _marks(self, block: Node) -> Marks:
-        return dominant_marks(clean_template(self._definitions.styles, block))
-
-    def _size(self, block: Node) -> float:
-        if size := self._marks(block).get("textStyle", {}).get("fontSize"):
-            return float(found[0]) if (found := re.match(r"\d+(?:\.\d+)?", str(size))) else _DEFAULT_SIZE
-        half_points = str(self._definitions.styles.run_property("sz", block.attrs.get("styleId")))
-        return int(half_points) / 2 if half_points.isdecimal() else _DEFAULT_SIZE
 
 
 def _sample(attrs: Attrs, marks: Marks) -> Node:

@@ -27,6 +27,7 @@ from chambers_word.markup.wml import parse_element, remove_children, to_xml
 from chambers_word.tree import Attrs, Marks, Node, Span, accepted_text, merge_attrs, merge_spans
 
 _MAX_SEARCH_DISTANCE = 300
+_DEFAULT_SIZE = 10.0
 _LIST_INDENT = 36.0
 _HANGING_INDENT = 24.0
 _NO_INDENTS = dict.fromkeys(("indentLeft", "indentFirstLine"))
@@ -71,6 +72,14 @@ class TemplateFinder:
         self.position = document.list_position(like)
         is_title = heading_level(like) and not (self.position or self.run_in_heading(like))
         self.body = self.body_text() if is_title and not (exactly or self._is_styled_text(like)) else like
+        if not exactly and self._is_bare_line(like):
+            self.body = self.body_text()
+
+    def _is_bare_line(self, block: Node) -> bool:
+        """Whether it is an empty paragraph with no format, such as the one that must follow a last table."""
+        has_format = block.attrs.keys() & {*FORMAT_ATTRS, "wordMark"}
+        in_body = self._document.has_node(block) and not cell_around(self._document, block)
+        return in_body and not (has_format or text_of(block))
 
     def _is_styled_text(self, block: Node) -> bool:
         """Whether it is a sentence in a heading's style, as where a title and its text share that style."""
@@ -159,7 +168,20 @@ class TemplateFinder:
         if style := self._definitions.numbering.style_at(position.num_id, level):
             base = Node("paragraph", merge_attrs({}, self._definitions.style_attrs(style)), [], ())
         template = with_attrs(base, {**list_attrs, **_NO_INDENTS})
-        return template if self._definitions.list_position(template.attrs) else None
+        if not self._definitions.list_position(template.attrs):
+            return None
+        parent = self.sub_clause(depth - 1) if style else None
+        if (
+            parent
+            and text_of(parent)
+            and not looks_like_title(parent)
+            and self._font(parent) != self._font(base)
+        ):
+            # The author has formatted the levels in use by hand, and has left this one's style as it was.
+            label_at = self._definitions.indent(parent.attrs) + max(parent.attrs.get("indentFirstLine", 0), 0)
+            hanging = {"indentLeft": label_at + 2 * _HANGING_INDENT, "indentFirstLine": -_HANGING_INDENT}
+            return with_attrs(parent, {**list_attrs, **hanging})
+        return template
 
     def bullet(self) -> Node | None:
         return self._find_item(lambda _, each: each.bullet and not each.level)
@@ -233,6 +255,16 @@ class TemplateFinder:
             "paragraph", {} if attrs["kind"] else merge_attrs({}, attrs), [], ()
         )
 
+    def _marks(self, block: Node) -> Marks:
+        return dominant_marks(new_text.clean_template(self._definitions.styles, block))
+
+    def _size(self, block: Node) -> float:
+        return font_size(self._definitions.styles, block)
+
+    def _font(self, block: Node) -> tuple[object, float]:
+        by_style = self._definitions.styles.run_property("rFonts", block.attrs.get("styleId"))
+        return self._marks(block).get("textStyle", {}).get("fontFamily") or by_style, self._size(block)
+
     def _find_item(self, test: Callable[[Node, ListPosition], bool]) -> Node | None:
         return self._find(
             lambda node: (position := self._document.list_position(node)) is not None and test(node, position)
@@ -252,6 +284,15 @@ class TemplateFinder:
 
 def with_attrs(template: Node, changes: Attrs) -> Node:
     return Node("paragraph", merge_attrs(template.attrs, changes), [], template.spans)
+
+
+def font_size(styles: Styles, block: Node) -> float:
+    """The size of most of its text, in points."""
+    size = dominant_marks(block).get("textStyle", {}).get("fontSize", "")
+    if found := re.match(r"\d+(?:\.\d+)?", str(size)):
+        return float(found[0])
+    half_points = str(styles.run_property("sz", block.attrs.get("styleId")))
+    return int(half_points) / 2 if half_points.isdecimal() else _DEFAULT_SIZE
 
 
 def with_size_of(other: Node, template: Node) -> Node:

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from chambers_docedit.engine.model.cells import narrow_width
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.steps import InsertNodes, UpdateNode
+from chambers_docedit.engine.model.text import PLACEHOLDER
 from chambers_docedit.engine.planner.blocks import templates
 from chambers_docedit.engine.planner.blocks.copier import strip_unique_ids
 from chambers_docedit.engine.planner.blocks.operations import (
@@ -19,10 +20,11 @@ from chambers_docedit.engine.planner.blocks.operations import (
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import CommandError, invalid, unsupported
 from chambers_docedit.engine.planner.schema import TargetedCommand, Text
+from chambers_docedit.engine.planner.text.tick_boxes import LEADING_BOX
 from chambers_word.columns import cell_columns, column_widths, fit_columns, is_rectangular
-from chambers_word.document.text import text_of
+from chambers_word.document.text import length_of, text_of
 from chambers_word.tables import is_merged_left, remove_table_property, vertical_merges
-from chambers_word.tree import Attrs, Node, Span, find_suggestion, merge_attrs
+from chambers_word.tree import Attrs, Node, Span, find_suggestion, merge_attrs, merge_spans
 
 _HEADER_ROW = "tblHeader"
 _MAX_COLUMNS = 63
@@ -86,7 +88,7 @@ def _insert_row(ctx: CommandContext, command: TableOp, table: Node, row: Node) -
     # A row under the last header row is not a header, and must not repeat on every page.
     is_header = below is not None and _HEADER_ROW in below.attrs.get("word", "")
     attrs = _copy_attrs(row, omit=None if is_header else _HEADER_ROW)
-    new_cells = [_new_cell(document, cell, text) for cell, text in zip(cells, texts, strict=True)]
+    new_cells = [_new_cell(ctx, cell, text) for cell, text in zip(cells, texts, strict=True)]
     ctx.batch.terms.apply_in_new(new_cells)
     insert_nodes(ctx, [Node(row.type, attrs, new_cells)], row, before=before)
 
@@ -157,9 +159,9 @@ def _insert_column(ctx: CommandContext, command: TableOp, table: Node, columns: 
             if own.start < at < own.stop and texts.get(row):
                 raise invalid("cells", f'a merged cell covers the new column in row {number}; give "" there')
             if at == (own.start if before else own.stop):
-                added[cell] = [_new_cell(ctx.document, cell, texts.get(row, ""))]
+                added[cell] = [_new_cell(ctx, cell, texts.get(row, ""))]
                 if spacers:
-                    added[cell].insert(before, _new_cell(ctx.document, spacers[row], ""))
+                    added[cell].insert(before, _new_cell(ctx, spacers[row], ""))
                 placed |= {new: range(start, start + 1) for start, new in enumerate(added[cell], at)}
     new_cells = [cell for cells in added.values() for cell in cells]
     ctx.batch.terms.apply_in_new(new_cells)
@@ -195,12 +197,31 @@ def _spacer_cells(document: EditableDocument, rows: list[Node], column: int, cou
     return found if all(is_spacer) else {}
 
 
-def _new_cell(document: EditableDocument, template: Node, text: str) -> Node:
+def _new_cell(ctx: CommandContext, template: Node, text: str) -> Node:
+    """Each line is a paragraph if it is a tick box's, or if the template cell has several paragraphs."""
     blocks = [each for each in template.flow() if each.content is not None] or [templates.empty_paragraph()]
-    first = next(filter(text_of, blocks), blocks[0])
-    attrs = templates.paragraph_format_of(first)
-    paragraph = templates.paragraph_like(document.definitions.styles, attrs, (Span(text, {}),), first)
-    return Node(template.type, _copy_attrs(template, omit="vMerge"), [paragraph])
+    blocks = list(filter(text_of, blocks)) or blocks[:1]
+    lines = text.split("\n")
+    if not (blocks[1:] or any(map(LEADING_BOX.match, lines))):
+        lines = [text]
+    paragraphs = [_new_line(ctx, blocks[min(n, len(blocks) - 1)], line) for n, line in enumerate(lines)]
+    return Node(template.type, _copy_attrs(template, omit="vMerge"), paragraphs)
+
+
+def _new_line(ctx: CommandContext, like: Node, text: str) -> Node:
+    batch = ctx.batch
+    if LEADING_BOX.match(text) and not LEADING_BOX.match(text_of(like)):
+        table = (each for each in ctx.document.ancestors(ctx.block or like) if each.type == "table")
+        like = next((each for each in next(table).blocks() if LEADING_BOX.match(text_of(each))), like)
+    attrs = templates.paragraph_format_of(like)
+    paragraph = templates.paragraph_like(ctx.document.definitions.styles, attrs, (Span(text, {}),), like)
+    spans = batch.tick_boxes.in_paragraph(paragraph.spans)
+    if text and PLACEHOLDER.fullmatch(text_of(like)):
+        # The text looks as it would if it filled that placeholder.
+        filling = (0, length_of(like.spans), text)
+        spans = batch.terms.apply_in_block(like, batch.span_index(like), filling, spans)
+    paragraph.content = merge_spans(spans)
+    return paragraph
 
 
 def _copy_attrs(template: Node, *, omit: str | None) -> Attrs:
