@@ -49,9 +49,9 @@ class Membership(membership_pb2_grpc.MembershipServiceServicer):
 
 def start(settings: AdapterSettings) -> AbstractAsyncContextManager[str]:
     register = membership_pb2_grpc.add_MembershipServiceServicer_to_server
-    return serve(
-        settings, [Matters()], Api("chambers.adapter.v1.MembershipService", register, Membership(settings))
-    )
+    # The methods that it leaves out answer UNIMPLEMENTED.
+    membership = Membership(settings)  # type: ignore[abstract]
+    return serve(settings, [Matters()], Api("chambers.adapter.v1.MembershipService", register, membership))
 
 
 if __name__ == "__main__":
