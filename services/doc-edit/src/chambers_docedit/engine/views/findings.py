@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from chambers_docedit.engine.check.findings import FindingKind
 from chambers_docedit.engine.check.proofreader import check_document
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_word.tree import Node
@@ -14,7 +15,7 @@ def finding_lines(document: EditableDocument, blocks: list[Node], *, in_full: bo
     """A template has hundreds of notes and placeholders, so only `in_full` lists them all."""
     wanted = set(map(document.id_of, blocks))
     lines = []
-    unfinished: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    unfinished: dict[FindingKind, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for kind, block_id, label, text, message in check_document(document):
         if block_id not in wanted:
             continue
