@@ -11,7 +11,7 @@ from tests.support.editing import Editor, delete, edit, insert, restyle, word_fi
 from tests.support.ooxml_sdk import new_sdk_errors
 from tests.support.outgoing import LoggedEditor, decide_authors
 from tests.support.word_checks import outline, paragraph_texts, revision_authors
-from tests.support.word_files import docx, run
+from tests.support.word_files import docx, run, unzip_parts
 from tests.support.word_markup import cell, note_reference, p, revision, row, table, tag
 
 CAP = word_file("The cap is £500,000 a year.", "Pay within 30 days.")
@@ -42,6 +42,18 @@ def test_accepted_and_typed_changes_are_tracked_and_a_change_taken_back_is_not()
     editor.send(edit("in total", "a year"), author="Bob")
     editor.type_directly(lambda typist: typist.type_after("30 ", "business "))
     assert cards(editor.outgoing()) == [("Lawrence", "500,000", "750,000"), ("Alice", "", "business ")]
+
+
+@pytest.mark.parametrize("formatted", [2, 3])
+def test_a_new_format_on_a_final_paragraph_that_was_sent_is_under_its_own_author(formatted):
+    editor = LoggedEditor(CAP)
+    editor.send(insert("after", block_id=1, markdown="No refunds."), author="Ada")
+    editor.send(insert("after", block_id=2, markdown="No set-off."), author="Cy")
+    editor.mark_sent()
+    editor.send({"type": "set_block", "block_id": formatted, "attrs": {"textAlign": "center"}}, author="Bob")
+    sent = editor.outgoing()
+    assert revision_authors(sent) == {"Ada", "Bob", "Cy"}
+    assert b"center" not in unzip_parts(decide_authors(sent, {"Bob"}, "reject"))["word/document.xml"]
 
 
 def test_the_same_word_is_under_each_of_its_authors():

@@ -190,8 +190,18 @@ def _shift(
     marks.reverse()
     if not marks:
         return
-    formatters = {each.author for each in paragraphs[-1].suggestions if each.kind == "format"}
-    if kind == "delete" and formatters - {marks[-1].author}:
+    # The last paragraph of each suggestion gets the format change.
+    ends = {
+        first + offset: mark
+        for offset, mark in enumerate(marks)
+        if offset + 1 == len(marks) or marks[offset + 1].id != mark.id
+    }
+    if any(
+        each.kind == "format" and each.author != mark.author
+        for index, mark in ends.items()
+        if kind == "insert" or index == len(paragraphs) - 1
+        for each in paragraphs[index].suggestions
+    ):
         # Word allows one format change per paragraph. Keep the other author's, and leave an empty line.
         return
     survivor = current(first - 1)
@@ -204,10 +214,8 @@ def _shift(
     borrowed = replace(marks[0], source=marks[0].source.removesuffix(tree.MOVE_SUFFIX))
     for index, mark in enumerate([borrowed, *marks[1:], None], first - 1):
         replacements[paragraphs[index]] = _replace_mark(current(index), kind, mark)
-    for offset, mark in enumerate(marks):
-        if offset + 1 == len(marks) or marks[offset + 1].id != mark.id:
-            index = first + offset
-            replacements[paragraphs[index]] = _add_format_change(current(index), survivor, mark, revisions)
+    for index, mark in ends.items():
+        replacements[paragraphs[index]] = _add_format_change(current(index), survivor, mark, revisions)
 
 
 def _replace_mark(node: Node, kind: SuggestionKind, mark: Suggestion | None) -> Node:
