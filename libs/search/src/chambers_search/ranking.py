@@ -135,7 +135,7 @@ class Ranker:
         neighbours = np.maximum(before, after)
         allowed = np.concatenate([each.has_phrases for each in matches])
         by_words = _best(words, allowed & (words > 0), _RESCORED_FOR_WORDS if self._encoder else limit)
-        both = cosines + _NEIGHBOUR_WEIGHT * neighbours + 0.3 * np.sqrt(words)
+        both = np.add(cosines + _NEIGHBOUR_WEIGHT * neighbours, 0.3 * np.sqrt(words))
         by_both = _best(both, allowed, RESCORED + limit) if self._encoder else []
         chosen = list(dict.fromkeys(by_words + by_both))[: RESCORED + limit]
         return [
