@@ -166,9 +166,10 @@ def push_without_base(server, editor):
         lambda ben: ben.select("delivery.|").type(" Or later."),
         lambda ben: ben.select("due |on").press("Enter"),
         lambda ben: ben.select("pay |the").press("Enter"),
+        lambda ben: ben.select("price. |It").press("Enter"),
         lambda ben: ben.call("setSuggesting", False) or ben.select("|due", "due |").press("Backspace"),
     ],
-    ids=["typing", "typing at the end", "later split", "earlier split", "deleting"],
+    ids=["typing", "typing at the end", "later split", "earlier split", "same split", "deleting"],
 )
 @pytest.mark.parametrize("is_reloaded", [False, True], ids=["open", "reloaded"])
 def test_a_push_with_no_base_is_refused_if_it_crosses_a_split(node, suggesting, order, change, is_reloaded):
@@ -180,6 +181,24 @@ def test_a_push_with_no_base_is_refused_if_it_crosses_a_split(node, suggesting, 
     if is_reloaded:
         log = [server.replica.first_update, *server.updates]
         server.replica = Replica.load(log, server.document.definitions)
+    with pytest.raises(Invalid, match="could misplace words"):
+        push_without_base(server, second)
+
+
+@ORDERS
+@pytest.mark.parametrize(
+    ("caret", "key", "deleted"),
+    [
+        ("|Risk", "Backspace", ("|passes", "passes |")),
+        ("|Risk", "Backspace", ("|Risk", "payment.|")),
+        ("price. |It", "Enter", ("|price", "delivery.|")),
+    ],
+    ids=["a word of a join", "all of a join", "across a split"],
+)
+def test_a_push_with_no_base_does_not_bring_back_deleted_words(node, order, caret, key, deleted):
+    server, ada, ben = open_two(node, *CLAUSES, suggesting=False)
+    first, second = (ada.select(caret).press(key), ben.select(*deleted).press("Backspace"))[::order]
+    first.push()
     with pytest.raises(Invalid, match="could misplace words"):
         push_without_base(server, second)
 

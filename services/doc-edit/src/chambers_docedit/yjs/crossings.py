@@ -72,7 +72,7 @@ class ChangeHistory:
 
     def __init__(self) -> None:
         self._inserted: list[Struct] = []
-        self._deleted: list[IdRange] = []
+        self._deleted: list[Deletions] = []
         self._marks: dict[ItemId, Struct] = {}
         self._moves: list[Deletions] = []
         self._splits: list[tuple[set[int], Deletions]] = []
@@ -80,14 +80,14 @@ class ChangeHistory:
 
     def add(self, change: Change) -> None:
         self._inserted += (each for each in change.inserted if each.kind == STRING)
-        self._deleted += change.deleted.ranges
+        self._deleted += filter(None, [change.deleted])
         self._marks |= {(each.client, each.start): each for each in change.inserted if each.kind == FORMAT}
         if change.may_move_text:
             self._moves.append(change.deleted)
         if change.may_split_text:
             self._splits.append(({each.client for each in change.inserted}, change.deleted))
 
-    def crosses(self, applied: Change, intended: Deletions) -> bool:
+    def crosses(self, applied: Change, intended: Deletions, *, removes_nodes: bool) -> bool:
         """`applied` is the new part of a push, and was added last. `intended` is all that it deletes."""
         writers = {each.client for each in applied.inserted}
         moves = (each for each in self._moves if each is not applied.deleted)
@@ -99,12 +99,22 @@ class ChangeHistory:
         # It types in, or marks, the text that a split has deleted.
         if moved.ranges and any(_is_inside(each, moved, moved, {}) for each in applied.inserted):
             return True
-        if not applied.may_split_text:
+        # Its deletion runs on into that text.
+        runs = (Deletions([each]) for each in intended.ranges)
+        partly_new = [each for each in runs if applied.deleted.has_only_part_of(each)]
+        if any(map(moved.has_only_part_of, partly_new)):
+            return True
+        # All that it splits off has been deleted, or split off, by one earlier change.
+        earlier = (each for each in self._deleted if each is not applied.deleted)
+        is_split = applied._replace(deleted=intended).may_split_text
+        if is_split and any(not any(each.missing(intended.ranges)) for each in earlier):
+            return True
+        if not (applied.may_split_text or (applied.may_move_text and removes_nodes)):
             return False
         # Its own copy has words that were deleted or copied meanwhile, or lacks words that were typed.
-        if any(applied.deleted.has_only_part_of(Deletions([each])) for each in intended.ranges):
+        if partly_new:
             return True
-        gone = Deletions(self._deleted)
+        gone = Deletions(each for deleted in self._deleted for each in deleted.ranges)
         return any(
             _is_inside(each, applied.deleted, gone, self._marks) and any(gone.missing([each[:3]]))
             for each in self._inserted

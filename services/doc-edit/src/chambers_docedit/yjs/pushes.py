@@ -190,7 +190,7 @@ def apply_push(replica: Replica, update: bytes, author: TypingAuthor, editor: in
     try:
         added, originals, removed = replica.receive(update)
         if editor is None:
-            _check_without_base(_INDEXES[replica], update, has_changed=bool(added))
+            _check_without_base(_INDEXES[replica], update, added, removed)
         if replica.document.maps != old_maps:
             raise schema_error("a change to the comments or recommendations")
         changed = _check_nodes(replica.document, originals)
@@ -218,16 +218,16 @@ def apply_push(replica: Replica, update: bytes, author: TypingAuthor, editor: in
     return added and merge_updates(update, added, *([replica.apply(repair)] if repair else []))
 
 
-def _check_without_base(stored: _OffsetIndex, update: bytes, *, has_changed: bool) -> None:
+def _check_without_base(stored: _OffsetIndex, update: bytes, added: bytes, removed: Collection[Node]) -> None:
     """Refuse an update that Yjs alone may have merged wrongly. An editor with a base does its own merge."""
     stored.catch_up()
     history, last = stored.read_history()
-    applied, intended = last if last and has_changed else Change.decode(b""), Change.decode(update).deleted
+    applied, intended = last if last and added else Change.decode(b""), Change.decode(update).deleted
     # Yjs deletes whatever is in a deleted element, including text that was typed there at the same time.
     for client, start, end in intended.missing(applied.deleted.ranges):
         if not all(stored.is_attribute((client, clock)) for clock in range(start, end)):
             raise _needs_base("would lose text")
-    if history.crosses(applied, intended):
+    if history.crosses(applied, intended, removes_nodes=bool(removed)):
         raise _needs_base("could misplace words")
 
 
