@@ -19,7 +19,7 @@ FORMAT_ATTRS = (
     "indentFirstLine", "lineSpacing", "spaceBefore", "spaceAfter", "word",
 )  # fmt: skip
 
-_ORDER = (
+PROPERTY_ORDER = (
     "pStyle", "keepNext", "keepLines", "pageBreakBefore", "framePr", "widowControl", "numPr",
     "suppressLineNumbers", "pBdr", "shd", "tabs", "suppressAutoHyphens", "kinsoku", "wordWrap",
     "overflowPunct", "topLinePunct", "autoSpaceDE", "autoSpaceDN", "bidi", "adjustRightInd", "snapToGrid",
@@ -91,22 +91,22 @@ def build_paragraph_properties(attrs: Attrs, definitions: NewDefinitions) -> Ele
     if changed & {"listId", "listLevel"}:
         wml.remove_children(properties, "numPr")
         if "listLevel" in attrs:
-            numbering = wml.ensure_child(properties, _ORDER, "numPr")
+            numbering = wml.ensure_child(properties, PROPERTY_ORDER, "numPr")
             wml.ensure_child(numbering, ("ilvl",), "ilvl", val=str(int(attrs["listLevel"])))
         if "listId" in attrs:
             number = str(definitions.num_id(attrs["listId"]))
-            numbering = wml.ensure_child(properties, _ORDER, "numPr")
+            numbering = wml.ensure_child(properties, PROPERTY_ORDER, "numPr")
             wml.ensure_child(numbering, ("ilvl", "numId"), "numId", val=number)
     if "textAlign" in changed:
         wml.remove_children(properties, "jc")
         if alignment := attrs.get("textAlign"):
             names = {"justify": "both"} | ({"left": "start", "right": "end"} if definitions.strict else {})
-            wml.ensure_child(properties, _ORDER, "jc", val=names.get(alignment) or alignment)
+            wml.ensure_child(properties, PROPERTY_ORDER, "jc", val=names.get(alignment) or alignment)
     if "lineSpacing" in changed:
         wml.remove_attributes(wml.find_child(properties, "spacing"), "line", "lineRule")
         if multiple := attrs.get("lineSpacing"):
             line = str(round(multiple * _SINGLE_SPACING))
-            wml.ensure_child(properties, _ORDER, "spacing", line=line, lineRule="auto")
+            wml.ensure_child(properties, PROPERTY_ORDER, "spacing", line=line, lineRule="auto")
     for name in _LENGTHS:
         if name in changed:
             _write_length(properties, name, attrs.get(name), strict=definitions.strict)
@@ -122,15 +122,15 @@ def _write_style(properties: Element, attrs: Attrs, definitions: NewDefinitions)
     wml.remove_children(properties, "pStyle", "outlineLvl")
     style_id, level = attrs.get("styleId"), attrs.get("level")
     if style_id:
-        wml.ensure_child(properties, _ORDER, "pStyle", val=style_id)
+        wml.ensure_child(properties, PROPERTY_ORDER, "pStyle", val=style_id)
     definitions.use_style(style_id)
     if level != definitions.style_attrs(style_id)["level"]:
-        wml.ensure_child(properties, _ORDER, "outlineLvl", val=str(int(level) - 1 if level else 9))
+        wml.ensure_child(properties, PROPERTY_ORDER, "outlineLvl", val=str(int(level) - 1 if level else 9))
 
 
 def _write_length(properties: Element, name: str, points: float | None, *, strict: bool) -> None:
     tag, attribute, strict_attribute, overriding = _LENGTHS[name]
-    element = wml.ensure_child(properties, _ORDER, tag)
+    element = wml.ensure_child(properties, PROPERTY_ORDER, tag)
     wml.remove_attributes(element, attribute, strict_attribute, *overriding)
     if points is not None:
         twips = round(points * _TWIPS_PER_POINT)

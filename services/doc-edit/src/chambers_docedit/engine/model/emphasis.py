@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.sections import is_caption
+from chambers_docedit.engine.model.sections import is_caption, looks_like_title
 from chambers_docedit.engine.model.text import PLACEHOLDER, slice_spans
 from chambers_word.document.context import CELL_TYPES
 from chambers_word.document.text import SpanIndex, heading_level
@@ -247,17 +247,25 @@ class TermFormats:
                 # It is a caption.
                 continue
             start = phrase.start() + (found.end() if (found := _FIRST_WORD.match(phrase[0])) else 0)
-            words, end = text[start : phrase.end()], phrase.end()
-            other_number = words[:-1] if words.endswith("s") else f"{words}s"
-            emphasis = self._usual_emphasis(words) or self._usual_emphasis(other_number)
-            if emphasis is None and " " in words and (not start or text.endswith(". ", 0, start)):
+            yield from self._terms_in_phrase(text, start, phrase.end())
+
+    def _terms_in_phrase(self, text: str, start: int, end: int) -> Iterator[tuple[int, int, Emphasis]]:
+        """A phrase that the document lacks may still have terms in it, as "Fees of Provider" has."""
+        words = text[start:end]
+        other_number = words[:-1] if words.endswith("s") else f"{words}s"
+        emphasis = self._usual_emphasis(words) or self._usual_emphasis(other_number)
+        if emphasis is None:
+            left, of, right = words.partition(" of ")
+            if " " in left and (not start or text.endswith(". ", 0, start)):
                 # The first word of a sentence has a capital anyway.
-                start += words.index(" ") + 1
-                emphasis = self._usual_emphasis(text[start:end])
-            if emphasis and emphasis != _NONE:
-                possessive = _POSSESSIVE.match(text, end)
-                is_included = possessive and self._usual_emphasis(f"{text[start:end]}'s") == emphasis
-                yield start, possessive.end() if possessive and is_included else end, emphasis
+                yield from self._terms_in_phrase(text, start + left.index(" ") + 1, end)
+            elif of:
+                yield from self._terms_in_phrase(text, start, start + len(left))
+                yield from self._terms_in_phrase(text, end - len(right), end)
+        elif emphasis != _NONE:
+            possessive = _POSSESSIVE.match(text, end)
+            is_included = possessive and self._usual_emphasis(f"{words}'s") == emphasis
+            yield start, possessive.end() if possessive and is_included else end, emphasis
 
     def _usual_emphasis(self, term: str) -> Emphasis | None:
         """What most uses of the term in sentences have. None if there is no such use."""
@@ -266,11 +274,16 @@ class TermFormats:
             blocks = self._blocks_with(term)
             # Chosen by their text, so that every replica samples the same ones.
             blocks = nsmallest(_MAX_SAMPLED_BLOCKS, blocks, key=lambda block: folded[block][-20:])
-            found = Counter(each for block in blocks for each in self._samples(block, term))
+            # A line such as the hint under a form's label counts only if no full sentence has the term.
+            sentences = [block for block in blocks if not looks_like_title(block)]
+            found = self._count_samples(sentences, term) or self._count_samples(blocks, term)
             usual = found.most_common(1)
             is_habit = usual and usual[0][1] * 2 > found.total()
             self._usual[term] = usual[0][0] if is_habit else _NONE if usual else None
         return self._usual[term]
+
+    def _count_samples(self, blocks: list[Node], term: str) -> Counter[Emphasis]:
+        return Counter(each for block in blocks for each in self._samples(block, term))
 
     def _samples(self, block: Node, term: str) -> Iterator[Emphasis]:
         characters = text, spans = self._characters(block)

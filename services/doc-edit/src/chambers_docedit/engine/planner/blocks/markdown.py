@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.emphasis import TermFormats
 from chambers_docedit.engine.model.sections import is_caption, looks_like_title
-from chambers_docedit.engine.model.text import slice_spans
+from chambers_docedit.engine.model.text import PLACEHOLDER, slice_spans
 from chambers_docedit.engine.planner.blocks import templates
 from chambers_docedit.engine.planner.blocks.schedules import SCHEDULE_TITLE, ScheduleTemplates
 from chambers_docedit.engine.planner.blocks.table_templates import find_table_template, format_table_like
@@ -369,6 +369,11 @@ class BlockBuilder:
         model = find_table_template(self._document, finder.like)
         text = finder.unnumbered(finder.body_text() if looks_like_title(finder.body) else finder.body)
         header, body = (model.header.paragraph, model.body.paragraph) if model else (text, text)
+        if model and PLACEHOLDER.fullmatch(text_of(body)):
+            # A blank to fill in does not show how large the author's own text is.
+            body = min(
+                body, templates.with_size_of(styles, text, body), key=partial(templates.font_size, styles)
+            )
 
         def build_cell(spans: tuple[Span, ...], align: str | None, *, is_header: bool) -> Node:
             template = header if is_header else body
@@ -380,7 +385,8 @@ class BlockBuilder:
             if self._definitions.indent(attrs) or attrs.get("indentFirstLine"):
                 attrs = {**attrs, "indentLeft": 0.0, "indentFirstLine": 0.0}
             if is_header and model:
-                template = templates.with_size_of(body, template)
+                # A table's first row may be its title, in letters too large for a column's heading.
+                template = templates.with_size_of(styles, body, template)
             elif is_header:
                 spans = tuple(span._replace(marks={**span.marks, "bold": {}}) for span in spans)
             else:

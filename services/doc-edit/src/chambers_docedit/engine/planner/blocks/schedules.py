@@ -12,8 +12,9 @@ from chambers_docedit.engine.planner.blocks.templates import TemplateFinder, dom
 from chambers_docedit.engine.planner.text.new_text import is_all_hidden
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.formatting.definitions import NO_LIST
+from chambers_word.formatting.paragraphs import PROPERTY_ORDER
 from chambers_word.formatting.runs import build_run_properties
-from chambers_word.markup.wml import ensure_child, parse_element, to_xml
+from chambers_word.markup.wml import Element, W, ensure_child, find_child, parse_element, to_xml
 from chambers_word.tree import BODY, Attrs, Marks, Node, Span, find_suggestion, merge_attrs
 
 SCHEDULE_TITLE = re.compile(
@@ -106,11 +107,27 @@ class ScheduleTemplates(TemplateFinder):
 
     @cached_property
     def _title(self) -> Node | None:
-        """The title of the last schedule, or else the document's largest heading."""
+        """The title of the last schedule, or else the document's largest heading or banner."""
         if self._chosen and looks_like_title(self._chosen):
             return self._chosen
-        own = [t for t in self._titles if SCHEDULE_TITLE.match(text_of(t)) or self._is_numbered_schedule(t)]
-        return max(own[::-1] or self._titles, key=self._size, default=None)
+        titles = [*self._titles, *filter(self._is_banner, self._blocks)]
+        own = [t for t in titles if SCHEDULE_TITLE.match(text_of(t)) or self._is_numbered_schedule(t)]
+        return max(own[::-1] or titles, key=self._size, default=None)
+
+    def _is_banner(self, block: Node) -> bool:
+        """Whether it is a title in a shaded cell that is the whole first row of a table."""
+        document = self._document
+        if not looks_like_title(block) or not (cell := cell_around(document, block)):
+            return False
+        row = document.parent(cell)
+        is_first = next(document.parent(row).blocks()) is block and len(row.children) == 1
+        return is_first and self._cell_shading(block) is not None and not find_suggestion(row, "delete")
+
+    def _cell_shading(self, block: Node) -> Element | None:
+        cell = cell_around(self._document, block) if self._document.has_node(block) else None
+        shading = find_child(parse_element(cell.attrs.get("word", "") if cell else "", "tc"), "tcPr/shd")
+        is_filled = shading is not None and shading.get(W + "fill", "auto").lower() not in ("auto", "ffffff")
+        return shading if is_filled else None
 
     def _is_numbered_schedule(self, block: Node) -> bool:
         label = self._document.labels.get(block)
@@ -119,8 +136,10 @@ class ScheduleTemplates(TemplateFinder):
     def _heading_like(self, block: Node, *, numbered: bool) -> Node:
         properties = parse_element(block.attrs.get("word", ""), "pPr")
         ensure_child(properties, ("pStyle", "keepNext"), "keepNext").attrib.clear()
+        if (shading := self._cell_shading(block)) is not None:
+            ensure_child(properties, PROPERTY_ORDER, "shd").attrib.update(dict(shading.items()))
         attrs = {**block.attrs, "word": to_xml(properties)}
-        if not attrs.get("styleId"):
+        if shading is not None or not attrs.get("styleId"):
             attrs |= {name: attrs.get(name) or _SPACE for name in ("spaceBefore", "spaceAfter")}
         heading = _sample(attrs, self._marks(block))
         return heading if numbered else self.unindented(heading)

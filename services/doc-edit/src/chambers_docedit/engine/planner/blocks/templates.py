@@ -17,10 +17,11 @@ from chambers_docedit.engine.model.sections import (
 )
 from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.text import new_text
+from chambers_docedit.engine.planner.text.new_text import EMPHASIS
 from chambers_word.document.text import heading_level, kind_of, length_of, spans_between, text_of
 from chambers_word.formatting.definitions import NO_LIST, ListPosition
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
-from chambers_word.formatting.runs import remove_character_style, unhide
+from chambers_word.formatting.runs import unhide
 from chambers_word.formatting.styles import Styles
 from chambers_word.markup.revisions import accept_all_revisions
 from chambers_word.markup.wml import parse_element, remove_children, to_xml
@@ -30,8 +31,8 @@ _MAX_SEARCH_DISTANCE = 300
 _DEFAULT_SIZE = 10.0
 _LIST_INDENT = 36.0
 _HANGING_INDENT = 24.0
+_NARROW_INDENT = 18.0
 _NO_INDENTS = dict.fromkeys(("indentLeft", "indentFirstLine"))
-_EMPHASIS = frozenset({"bold", "italic", "underline"})
 _LINK_FORMAT: Marks = {"underline": {}}
 _FIRST_PHRASE = re.compile(r"([^.:]{4,80})[.:](?=\s|$)")
 _TYPED_LABEL = re.compile(
@@ -188,7 +189,13 @@ class TemplateFinder:
 
     def in_new_list(self, list_id: str, level: int) -> Node:
         indent = self._definitions.indent(self.body.attrs)
-        indented = {"indentLeft": indent + _LIST_INDENT * (level + 1)} if indent else {}
+        indented: Attrs = {"indentLeft": indent + _LIST_INDENT * (level + 1)} if indent else {}
+        if self._document.has_node(self.like) and cell_around(self._document, self.like):
+            # Under an option such as "[ ] Text", the list starts where the text does.
+            hanging = (
+                0 if _TYPED_LABEL.match(text_of(self.body)) else self.body.attrs.get("indentFirstLine", 0)
+            )
+            indented = flush_item_indents(indent + min(hanging, 0), level)
         list_attrs = {"listId": list_id, "listLevel": level, **_NO_INDENTS, **indented}
         return with_attrs(self.unnumbered(self.body), list_attrs)
 
@@ -286,6 +293,11 @@ def with_attrs(template: Node, changes: Attrs) -> Node:
     return Node("paragraph", merge_attrs(template.attrs, changes), [], template.spans)
 
 
+def flush_item_indents(start: float, level: int = 0) -> Attrs:
+    """The indents of an item in a list whose labels are at `start`, as suits the little room in a cell."""
+    return {"indentLeft": start + _NARROW_INDENT * (level + 1), "indentFirstLine": -_NARROW_INDENT}
+
+
 def font_size(styles: Styles, block: Node) -> float:
     """The size of most of its text, in points."""
     size = dominant_marks(block).get("textStyle", {}).get("fontSize", "")
@@ -295,9 +307,13 @@ def font_size(styles: Styles, block: Node) -> float:
     return int(half_points) / 2 if half_points.isdecimal() else _DEFAULT_SIZE
 
 
-def with_size_of(other: Node, template: Node) -> Node:
-    """A table's first row may be its title, in letters too large for a column's heading."""
+def with_size_of(styles: Styles, other: Node, template: Node) -> Node:
+    """The template, in letters as large as the other paragraph's."""
     size = {"fontSize": dominant_marks(other).get("textStyle", {}).get("fontSize")}
+    if font_size(styles, other) != font_size(
+        styles, Node("paragraph", {"styleId": template.attrs.get("styleId")}, [], ())
+    ):
+        size = {"fontSize": f"{font_size(styles, other):g}pt"}
     marks = dominant_marks(template)
     marks = merge_attrs(marks, {"textStyle": merge_attrs(marks.get("textStyle", {}), size) or None})
     return Node("paragraph", template.attrs, [], (Span("Text", marks),))
@@ -327,13 +343,18 @@ def clause_like(
     """A new clause with a run-in heading. `caption` is where the heading's words end, or 0 for none."""
     rest = accepted_text(spans)[caption:]
     separator = len(rest) - len(rest.lstrip(_SEPARATORS))
+    if caption and rest[separator:] and rest[:separator].strip() == run_in.separator.strip():
+        # A read shows one space where the template may have two, or a tab.
+        spaced = Span(run_in.separator, {})
+        spans = (*slice_spans(spans, 0, caption), spaced, *slice_spans(spans, caption + separator))
+        separator = len(run_in.separator)
     # The new separator may be longer or shorter than the template's.
     whole = run_in.separator_in_heading == len(run_in.separator)
     end = caption and caption + (separator if whole else min(run_in.separator_in_heading, separator))
     # The heading looks like its neighbours, whichever emphasis the Markdown used to point it out.
     label = found.end() if end and (found := _TYPED_LABEL.match(accepted_text(spans))) else 0
     heading = tuple(
-        Span(span.text, marks | {name: each for name, each in span.marks.items() if name not in _EMPHASIS})
+        Span(span.text, marks | {name: each for name, each in span.marks.items() if name not in EMPHASIS})
         for marks, bounds in ((dict(run_in.label_marks), (0, label)), (dict(run_in.marks), (label, end)))
         for span in slice_spans(spans, *bounds)
     )
@@ -352,7 +373,7 @@ def clause_like(
 def caption_length(spans: tuple[Span, ...]) -> int:
     """Where the words that head a new clause end, as "Late payment" does before a full stop, or 0."""
     text = accepted_text(spans)
-    emphasised = accepted_text(takewhile(lambda span: _EMPHASIS & span.marks.keys(), spans))
+    emphasised = accepted_text(takewhile(lambda span: EMPHASIS & span.marks.keys(), spans))
     if (phrase := _CAPTION.match(text)) is None:
         return len(text) if is_caption(text) else 0
     words = phrase[1]
@@ -378,8 +399,10 @@ def starts_with_caption(text: str) -> bool:
 
 def _format_like(styles: Styles, spans: tuple[Span, ...], template: Node) -> tuple[Span, ...]:
     """If the Markdown uses a kind of emphasis anywhere, the template's use of that kind is ignored."""
-    explicit = _EMPHASIS.intersection(name for span in spans for name in span.marks)
+    explicit = EMPHASIS.intersection(name for span in spans for name in span.marks)
     dominant = dominant_marks(new_text.clean_template(styles, template))
+    if not text_of(template):
+        dominant = new_text.without_unseen_emphasis(dominant, accepted_text(spans))
     marks = {name: attrs for name, attrs in dominant.items() if name not in explicit}
     return tuple(
         Span(span.text, {**marks, **span.marks, **(_LINK_FORMAT if "link" in span.marks else {})})
@@ -390,6 +413,7 @@ def _format_like(styles: Styles, spans: tuple[Span, ...], template: Node) -> tup
 def dominant_marks(template: Node) -> Marks:
     """The formatting that most of the template's text has."""
     visible = list(filter(new_text.is_visible, template.spans))
+    visible = [span for span in visible if not new_text.looks_like_link(span.marks)] or visible
     weights: Counter[str] = Counter()
     for span in visible:
         weights[json.dumps(span.marks, sort_keys=True)] += len(span.text)
@@ -398,10 +422,4 @@ def dominant_marks(template: Node) -> Marks:
 
 
 def _inheritable_marks(marks: Marks) -> Marks:
-    kept = {
-        name: attrs
-        for name, attrs in marks.items()
-        if not new_text.is_range_mark(name) and name != "highlight"
-    }
-    # A link's blue comes from its character style.
-    return remove_character_style(kept) if "link" in marks else kept
+    return merge_attrs(new_text.without_range_marks(new_text.without_link_format(marks)), {"highlight": None})

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from chambers_docedit.engine.model.atoms import FIELD_ROLES
+from chambers_docedit.engine.model.sections import MAX_CAPTION_WORDS, is_caption
 from chambers_docedit.engine.model.text import PLACEHOLDER, slice_spans
 from chambers_word.document.text import length_of
 from chambers_word.formatting import runs
@@ -11,6 +12,7 @@ from chambers_word.formatting.styles import Styles
 from chambers_word.markup.revisions import accept_all_revisions
 from chambers_word.tree import Atom, AtomRole, Attrs, Marks, Node, Span, find_suggestion, merge_attrs
 
+EMPHASIS = frozenset({"bold", "italic", "underline"})
 _TOKEN = re.compile(r"\s+|\S+")
 _WORD_CHARACTER = re.compile(r"\w")
 
@@ -70,9 +72,18 @@ def inherit_adjacent_marks(text: str, spans: Sequence[Span], at: int, attrs: Att
     after = [span for span in slice_spans(spans, at) if is_visible(span)][:1]
     source = next(iter(before + after + [span for span in spans if span.plain_text]), None)
     if source is None:
-        return Span(text, paragraph_mark_format(attrs))
-    marks = _keep_shared_ranges(source.marks, *(side[0].marks if side else {} for side in (before, after)))
-    return Span(text, marks, source.suggestions)
+        return Span(text, without_unseen_emphasis(paragraph_mark_format(attrs), text))
+    outside = without_link_format(paragraph_mark_format(attrs))
+    first, last = (side[0].marks if side else outside for side in (before, after))
+    return Span(text, _keep_shared_ranges(source.marks, first, last), source.suggestions)
+
+
+def without_unseen_emphasis(marks: Marks, text: str) -> Marks:
+    """An empty paragraph's emphasis may be meant for a label or a total, but not for a whole sentence."""
+    is_sentence = text.rstrip().endswith((".", ";")) or len(text.split()) > MAX_CAPTION_WORDS
+    if not is_sentence or is_caption(text) or not any(word.islower() for word in text.split()):
+        return marks
+    return {name: attrs for name, attrs in marks.items() if name not in EMPHASIS}
 
 
 def inherit_marks(text: str, replaced: Sequence[Span]) -> list[Span]:
@@ -114,10 +125,30 @@ def _keep_shared_ranges(marks: Marks, first: Marks, last: Marks) -> Marks:
         for name, attrs in marks.items()
         if not is_range_mark(name) or first.get(name) == attrs == last.get(name)
     }
-    if "link" in marks and "link" not in kept and runs.character_style(kept):
-        # A link's blue comes from its character style.
-        return runs.remove_character_style(kept)
-    return kept
+    if "link" in kept or not looks_like_link(marks):
+        return kept
+    outside = [each for each in (first, last) if not looks_like_link(each)]
+    if not outside and "link" not in marks:
+        return kept
+    plain = without_range_marks(without_link_format(marks, *outside[:1]))
+    return {**plain, **{name: attrs for name, attrs in kept.items() if is_range_mark(name)}}
+
+
+def looks_like_link(marks: Marks) -> bool:
+    """A link that is a field has no mark, but has Word's style for links."""
+    return "link" in marks or runs.character_style(marks) == "Hyperlink"
+
+
+def without_link_format(marks: Marks, outside: Marks | None = None) -> Marks:
+    """Replaces a link's style, colour and underline with those of the text `outside` it."""
+    if not looks_like_link(marks):
+        return marks
+    outside = outside or {}
+    plain = runs.remove_character_style(marks) if runs.character_style(marks) else marks
+    style = merge_attrs(plain.get("textStyle", {}), {"color": outside.get("textStyle", {}).get("color")})
+    return merge_attrs(
+        plain, {"link": None, "underline": outside.get("underline"), "textStyle": style or None}
+    )
 
 
 def _unhighlight(marks: Marks) -> Marks:
