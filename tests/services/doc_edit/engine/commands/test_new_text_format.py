@@ -142,3 +142,22 @@ def test_a_new_list_in_a_cell_starts_where_the_text_does(text, indent, left):
     send_all(editor, insert("after", block_id=0, markdown="1. Pay on time."))
     attrs = block_with(editor, "Pay").attrs
     assert (attrs["indentLeft"], attrs["indentFirstLine"]) == (left, -18)
+
+
+def test_a_schedules_title_is_set_like_a_large_title_in_a_tables_first_row():
+    title = p(run("Amendment", BOLD + TEAL + tag("sz", val=28)))
+    editor = Editor.of(table(row(cell(title)), row("The parties agree as follows.")), "Signed as a deed.")
+    send_all(editor, insert("after", block_id=2, markdown="# Schedule 1", new_page=True))
+    assert block_with(editor, "Schedule").spans[0].marks["textStyle"] == {
+        "fontSize": "14pt",
+        "color": "#117086",
+    }
+
+
+def test_a_new_table_is_decided_with_the_caption_that_keeps_it_from_another_table():
+    editor = Editor.of("Director", table(row("Name")), "End")
+    send_all(editor, insert("before", block_id=2, markdown="Secretary"))
+    send_all(editor, insert("after", block_id=2, markdown="| Title |\n|---|"))
+    assert [(each.accepted_with, each.rejected_with) for each in editor.cards] == [([], ["s2"]), (["s1"], [])]
+    editor.reject("s1")
+    assert editor.texts == ["Director", "Name", "End"]

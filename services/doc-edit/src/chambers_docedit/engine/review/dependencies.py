@@ -95,6 +95,7 @@ class DependencyGraph:
             if deletion and (insertion := find_suggestion(item, "insert")):
                 yield deletion, insertion
         yield from _move_edges(items)
+        yield from _separator_edges(self._index, node)
         if node.type == "table":
             # Each new column's widths start from those of the one before.
             formats = sorted((each for each in node.suggestions if not each.imported), key=_creation_order)
@@ -115,6 +116,26 @@ def _move_edges(items: list[Span | Node]) -> Iterator[_Edge]:
     found = {each for item in items for each in item.suggestions}
     for move in (each for each in found if each.moved and each.kind == "delete" and not each.imported):
         yield from ((move, each) for each in found if _creation_order(each) < _creation_order(move))
+
+
+def _separator_edges(index: NodeIndex, node: Node) -> Iterator[_Edge]:
+    """A new table depends on the new paragraph above it, if without that it would join another table."""
+    if node.type == "tableRow" and not index.index_of(node):
+        table: Node | None = index.parent(node)
+    else:
+        table = next(index.after(node), None) if node.content is not None and node.suggestions else None
+    if table is None or table.type != "table" or not table.children:
+        return
+    if not (insertion := find_suggestion(table.children[0], "insert")) or insertion.imported:
+        return
+    separators: list[Suggestion] = []
+    for above in index.before(table):
+        if above.content is None:
+            yield from filter(None, (_nesting_edge(insertion, each) for each in separators[:1]))
+            return
+        if not (mark := find_suggestion(above, "insert")):
+            return
+        separators.append(mark)
 
 
 def _enclosing_edges(spans: list[Span]) -> Iterator[_Edge]:

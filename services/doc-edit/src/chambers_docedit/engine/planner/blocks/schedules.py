@@ -115,13 +115,19 @@ class ScheduleTemplates(TemplateFinder):
         return max(own[::-1] or titles, key=self._size, default=None)
 
     def _is_banner(self, block: Node) -> bool:
-        """Whether it is a title in a shaded cell that is the whole first row of a table."""
+        """Whether it is a shaded or large title in a cell that is the whole first row of a table."""
         document = self._document
         if not looks_like_title(block) or not (cell := cell_around(document, block)):
             return False
         row = document.parent(cell)
-        is_first = next(document.parent(row).blocks()) is block and len(row.children) == 1
-        return is_first and self._cell_shading(block) is not None and not find_suggestion(row, "delete")
+        if next(document.parent(row).blocks()) is not block or len(row.children) > 1:
+            return False
+        if find_suggestion(row, "delete"):
+            return False
+        # Without the shading that a table's style gives it, white text could not be read.
+        is_white = self._marks(block).get("textStyle", {}).get("color") == "#FFFFFF"
+        is_large = self._size(block) > self._size(self._text)
+        return self._cell_shading(block) is not None or (is_large and not is_white)
 
     def _cell_shading(self, block: Node) -> Element | None:
         cell = cell_around(self._document, block) if self._document.has_node(block) else None
