@@ -161,3 +161,9 @@ def test_a_new_table_is_decided_with_the_caption_that_keeps_it_from_another_tabl
     assert [(each.accepted_with, each.rejected_with) for each in editor.cards] == [([], ["s2"]), (["s1"], [])]
     editor.reject("s1")
     assert editor.texts == ["Director", "Name", "End"]
+
+
+def test_a_new_list_in_a_cell_starts_under_its_own_lead_in():
+    editor = Editor.of(table(row(cell(p("[ ] One year", style=tag("ind", left=520, hanging=520))))), "End")
+    send_all(editor, insert("after", block_id=0, markdown="The buyer will:\n\n1. Pay on time."))
+    assert block_with(editor, "Pay").attrs["indentLeft"] == 18

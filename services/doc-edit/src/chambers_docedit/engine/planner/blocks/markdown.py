@@ -355,7 +355,7 @@ class BlockBuilder:
             return template
         if not position and bullet and len(lists) == 1 and (template := finder.bullet()):
             return template
-        return finder.in_new_list(new_list(), len(lists) - 1)
+        return finder.in_new_list(new_list(), len(lists) - 1, lead_in)
 
     def _depth_under_lead_in(self) -> int:
         """A list that follows a new clause becomes its sub-clauses, whatever that clause's own level."""

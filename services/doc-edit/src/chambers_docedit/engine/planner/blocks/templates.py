@@ -187,14 +187,13 @@ class TemplateFinder:
     def bullet(self) -> Node | None:
         return self._find_item(lambda _, each: each.bullet and not each.level)
 
-    def in_new_list(self, list_id: str, level: int) -> Node:
+    def in_new_list(self, list_id: str, level: int, lead_in: Node | None) -> Node:
         indent = self._definitions.indent(self.body.attrs)
         indented: Attrs = {"indentLeft": indent + _LIST_INDENT * (level + 1)} if indent else {}
         if self._document.has_node(self.like) and cell_around(self._document, self.like):
             # Under an option such as "[ ] Text", the list starts where the text does.
-            hanging = (
-                0 if _TYPED_LABEL.match(text_of(self.body)) else self.body.attrs.get("indentFirstLine", 0)
-            )
+            is_option = _TYPED_LABEL.match(text_of(lead_in or self.body))
+            hanging = 0 if is_option else self.body.attrs.get("indentFirstLine", 0)
             indented = flush_item_indents(indent + min(hanging, 0), level)
         list_attrs = {"listId": list_id, "listLevel": level, **_NO_INDENTS, **indented}
         return with_attrs(self.unnumbered(self.body), list_attrs)
