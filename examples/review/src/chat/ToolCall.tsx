@@ -103,8 +103,8 @@ function summarizeBatch({ results }: BatchResult): string {
 }
 
 /** Shows how accepting a batch would change the numbering. Broken references start expanded, as they need fixing. */
-function Renumbering(batch: BatchResult & { also_renumbered?: number }) {
-  const { renumbered, references, unlisted, also_renumbered: uncited = 0 } = batch;
+function Renumbering(batch: BatchResult & { other_clauses_renumbered_but_not_cited?: number }) {
+  const { renumbered, references, unlisted, other_clauses_renumbered_but_not_cited: uncited = 0 } = batch;
   return (
     <>
       {renumbered.length > 0 && (

@@ -79,6 +79,7 @@ async def test_pages_are_drawn_around_a_block_as_if_accepted(firm):
     page = await firm.vfs().read(path, {"view": "pages", "contains": "Page 5"})
 
     assert (page.text.partition(",")[0], page.next_page_token) == ("[Pages 4 to 6 of 6", "")
+    assert "[The first selected block is on page 5.]" in page.text
     dark = [sum(Image.open(io.BytesIO(each.data)).convert("L").histogram()[:64]) for each in page.images]
     assert len(dark) == 3
     assert all(0 < each < 2000 for each in dark)

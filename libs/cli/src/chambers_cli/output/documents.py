@@ -1,6 +1,6 @@
 """Formats the results of document commands as lines of text."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -31,10 +31,14 @@ def format_edit(edit: "EditResult", commands: Sequence[Any], document: "Document
 
 
 def format_left_out(left_out: Sequence["LeftOut"]) -> Iterator[str]:
-    if left_out:
-        yield "Left out of the file, as internal:"
+    reasons: dict[str, list[str]] = defaultdict(list)
     for kind, key, author, text in left_out:
-        yield f"   {kind} {'' if kind == 'comment' else 'for '}{key} by {author}: {' '.join(text.split())}"
+        reason = "because the text that it was on is gone" if kind == "detached_comment" else "as internal"
+        name = "comment" if kind.endswith("comment") else f"{kind} for"
+        reasons[reason].append(f"   {name} {key} by {author}: {' '.join(text.split())}")
+    for reason, lines in reasons.items():
+        yield f"Left out of the file, {reason}:"
+        yield from lines
 
 
 def format_leftovers(leftovers: Sequence[tuple[str, str, str]]) -> Iterator[str]:

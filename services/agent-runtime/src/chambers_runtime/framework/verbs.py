@@ -170,7 +170,7 @@ def _shorten(reply: Json) -> Json:
     cited, labels = {each["old"] for each in reply.get("references", ())}, reply.get("renumbered", [])
     kept = labels[:1] + [each for each in labels[1:] if each["old"] in cited]
     if len(kept) < len(labels):
-        reply |= {"renumbered": kept, "also_renumbered": len(labels) - len(kept)}
+        reply |= {"renumbered": kept, "other_clauses_renumbered_but_not_cited": len(labels) - len(kept)}
     return reply
 
 

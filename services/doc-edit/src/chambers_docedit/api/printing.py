@@ -27,6 +27,8 @@ class PrintedPages(NamedTuple):
     jpegs: list[bytes]
     omitted: list[str]
     """What the file has and the pictures lack."""
+    block_page: int
+    """Where the last of the given paragraphs starts."""
 
 
 def find_libreoffice() -> str | None:
@@ -51,9 +53,10 @@ def print_pages(data: bytes, texts: Sequence[str], first_page: int, scratch: Pat
             pages = [_letters(page.get_textpage().get_text_range()) for page in pdf]
         if first_page > len(pages):
             raise Invalid("The document now has fewer pages than that page_token needs; read without it.")
-        first = first_page or max(_find_page(pages, texts) - 1, 1)
+        block_page = _find_page(pages, texts)
+        first = first_page or max(block_page - 1, 1)
         numbers = range(first, min(first + PAGES_PER_READ, len(pages) + 1))
-        return PrintedPages(numbers, len(pages), render_jpegs(file, PDF, numbers), copy.omitted)
+        return PrintedPages(numbers, len(pages), render_jpegs(file, PDF, numbers), copy.omitted, block_page)
 
 
 def _convert_to_pdf(data: bytes, folder: Path) -> Path:

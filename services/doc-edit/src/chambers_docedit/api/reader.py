@@ -105,6 +105,8 @@ class DocumentReader:
         pages = await self._workers.run_in_process(key.firm, print_pages, *arguments, self._scratch)
         first, last = pages.numbers[0], pages.numbers[-1]
         text = f"[Pages {first} to {last} of {pages.total}, as LibreOffice prints them once accepted.]\n"
+        if options.narrowed and texts:
+            text += f"[The first selected block is on page {pages.block_page}.]\n"
         text += "".join(f"[Not drawn: {each}.]\n" for each in pages.omitted)
         return Page.of(
             [Passage((markup(text),))],

@@ -99,7 +99,7 @@ class BlockContent(NamedTuple):
 
 class LeftOut(NamedTuple):
     kind: str
-    """`comment`, `explanation` or `recommendation`."""
+    """`comment`, `explanation`, `recommendation`, or `detached_comment` if it went only with its text."""
     id: str
     author: str
     text: str
@@ -255,13 +255,15 @@ class Document:
         tree = self._tree
         comments = flatten_threads(keep_detached_internal(tree.stories, tree.comments))
         internal = ((key, comment) for key, comment in comments.items() if is_internal(comment))
+        written = flatten_threads(tree.comments)
+        kinds = {key: "comment" if is_internal(each) else "detached_comment" for key, each in written.items()}
         explained = find_explanations(tree.suggestion_nodes(*tree.suggestion_ids))
         return [
             *(
                 LeftOut("recommendation", key, each["author"], f"{each['decision']}: {each['explanation']}")
                 for key, each in tree.recommendations.items()
             ),
-            *(LeftOut("comment", key, each["author"], each["text"]) for key, each in internal),
+            *(LeftOut(kinds[key], key, each["author"], each["text"]) for key, each in internal),
             *(LeftOut("explanation", each.id, each.author, each.comment) for _, each in explained),
         ]
 

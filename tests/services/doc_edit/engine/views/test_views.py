@@ -8,7 +8,8 @@ from chambers_docedit.engine.views.pages import PAGE_TOKENS, parse_options, rend
 from chambers_word.document.text import text_hash
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.editing import Editor, edit
-from tests.support.word_files import paragraph, run
+from tests.support.word_files import docx, paragraph, run
+from tests.support.word_markup import p
 
 CELLS = "<w:tbl><w:tr><w:tc>{}</w:tc><w:tc>{}</w:tc></w:tr></w:tbl>"
 
@@ -115,3 +116,11 @@ def test_bad_options_and_tokens_are_refused(editor):
         editor.document.read("html")
     with pytest.raises(Invalid, match="page_token"):
         render_page(editor.mirror.document, parse_options({}), "v1", "nonsense")
+
+
+def test_the_map_marks_a_block_until_its_highlight_is_gone():
+    yellow = '<w:highlight w:val="yellow"/>'
+    editor = Editor(docx(p("Pay ", run("promptly", yellow)) + p("Sign", run(" ", yellow))))
+    assert ["(has highlight)" in line for line in view(editor, view="map").splitlines()[2:]] == [True, False]
+    editor.send_one({"type": "delete", "find": "promptly"})
+    assert "(has highlight)" not in view(editor, view="map")

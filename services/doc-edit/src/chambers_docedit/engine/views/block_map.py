@@ -9,6 +9,7 @@ from chambers_core.passages import Passage, markup
 from chambers_docedit.engine.model.cells import cell_around, narrow_width
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.locations import CellPosition, LocationDescriber
+from chambers_docedit.engine.model.moves import is_live
 from chambers_word.document.context import part_of
 from chambers_word.document.text import SHORT_HASH, heading_level, kind_of, text_hash, text_of
 from chambers_word.rendering.annotations import block_annotations, text_annotations
@@ -94,7 +95,7 @@ def map_entries(
             yield block, [Passage((markup(f"{heading}empty: {', '.join(names)}\n"),))]
             continue
         kind = entry.type + (f" {entry.level}" if entry.level else "")
-        cell = _describe_cell(document, block, entry)
+        cell = _describe_cell(document, block, entry) + ("" if outline else _highlight_note(block))
         before_label = f"{heading}{entry.id} | {kind}{cell} | "
         after_label = f"| {entry.hash[:SHORT_HASH]} | "
         label = f"{label_text(displays, block)} "
@@ -123,7 +124,8 @@ def _in_part(passage: Passage, part: str) -> Passage:
 
 
 def _short_cell(document: EditableDocument, displays: Displays, block: Node, entry: MappedBlock) -> Passage:
-    name = markup(f" |c{entry.column} {entry.id}{_width_note(document, block)}{' ' * bool(entry.text)}")
+    notes = _width_note(document, block) + _highlight_note(block)
+    name = markup(f" |c{entry.column} {entry.id}{notes}{' ' * bool(entry.text)}")
     return _in_part(document.passage(block, [name, *plain_spans(displays.classifier(block))]), entry.part)
 
 
@@ -135,6 +137,12 @@ def _describe_cell(document: EditableDocument, block: Node, entry: MappedBlock) 
 
 def _width_note(document: EditableDocument, block: Node) -> str:
     return " (too narrow for text)" if narrow_width(document, cell_around(document, block)) else ""
+
+
+def _highlight_note(block: Node) -> str:
+    """A template highlights what is to be completed, and the colour can outlast the placeholder."""
+    found = (span for span in block.spans if "highlight" in span.marks)
+    return " (has highlight)" if any(is_live(span) and span.plain_text.strip() for span in found) else ""
 
 
 def _group_lines(

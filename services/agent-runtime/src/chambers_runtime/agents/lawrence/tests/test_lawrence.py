@@ -87,6 +87,6 @@ async def test_it_fetches_the_guidance_that_it_was_not_given_and_gets_short_repl
         assert {each["old"] for each in reply["renumbered"][1:]} <= {
             each["old"] for each in reply["references"]
         }
-        assert reply["also_renumbered"] > 0
+        assert reply["other_clauses_renumbered_but_not_cited"] > 0
 
     await firm.run("lawrence", "Fix the prices.", script, scope=matter)
