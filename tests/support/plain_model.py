@@ -78,6 +78,13 @@ def _rearrange(blocks: list[PlainBlock], at: int, command: dict) -> None:
             following.kind = block.kind if block.text.strip() else following.kind
             if block.text[-1:].strip() and following.text[:1].strip():
                 block.splices.append((len(block.letters), len(block.letters), 3, " "))
+        case {"type": "table_op", "op": op, "to_block_id": target}:
+            ids, last = list(named), named[command.get("through_block_id", block.id)]
+            beside = named[named[target].row[-op.endswith("after")]]
+            for each in blocks[ids.index(block.row[0]) : ids.index(last.row[-1]) + 1]:
+                copy = PlainBlock("", list(each.letters), each.kind)
+                getattr(beside, op.replace("move", "insert")).append(copy)
+                each.splices.append((0, len(each.letters), 0, ""))
         case {"type": "table_op", "op": "delete_row"}:
             for each in map(named.get, block.row):
                 each.splices.append((0, len(each.letters), 0, ""))

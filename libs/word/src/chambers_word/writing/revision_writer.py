@@ -94,24 +94,28 @@ def add_move_ranges(story: Node, revisions: RevisionWriter) -> Node:
     """Adds ranges for moves made in Chambers. Imported moves already have them."""
     if not any(each.moved and not each.imported for node in story.walk() for each in node.suggestions):
         return story
-    return _add_ranges(story, revisions, set())
+    return _add_ranges(story, revisions, {})
 
 
-def _add_ranges(container: Node, revisions: RevisionWriter, opened: set[_Side]) -> Node:
-    """As in Word, a range starts in the first moved paragraph and ends after the last moved block."""
+def _add_ranges(container: Node, revisions: RevisionWriter, starts: dict[_Side, str]) -> Node:
+    """As in Word, a range starts in the first moved paragraph and ends after the last moved block or row.
+
+    `starts` has the start of each range whose end is placed, or "" once the start is placed too.
+    """
     sides = list(map(_move_sides, container.children))
     last = {side: index for index, each in enumerate(sides) for side in each}
     ends: dict[int, str] = {}
     children = []
     for index, child in enumerate(container.children):
         for side, suggestion in sides[index].items():
-            if side not in opened and child.content is not None:
-                opened.add(side)
-                start, end = map(wml.to_xml, revisions.move_range(suggestion))
-                marker = Span(tree.OBJECT_CHAR, {}, (), Atom(AtomRole.ANCHOR, start))
-                child = replace(child, content=(marker, *child.spans))
+            if side not in starts and (child.content is not None or last[side] > index):
+                starts[side], end = map(wml.to_xml, revisions.move_range(suggestion))
                 ends[last[side]] = ends.get(last[side], "") + end
-        children.append(child if opened.issuperset(sides[index]) else _add_ranges(child, revisions, opened))
+            if child.content is not None and starts[side]:
+                marker = Span(tree.OBJECT_CHAR, {}, (), Atom(AtomRole.ANCHOR, starts[side]))
+                child, starts[side] = replace(child, content=(marker, *child.spans)), ""
+        is_done = all(starts.get(side) == "" for side in sides[index])
+        children.append(child if is_done else _add_ranges(child, revisions, starts))
         if index in ends:
             children.append(Node("wordBlock", {"word": ends[index]}))
     return replace(container, children=children)

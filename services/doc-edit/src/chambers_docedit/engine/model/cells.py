@@ -67,3 +67,7 @@ def _stated_width(cell_xml: str) -> float:
 def _has_fixed_layout(table_xml: str) -> bool:
     layout = wml.find_child(wml.parse_element(table_xml, "tbl"), "tblPr/tblLayout")
     return layout is not None and layout.get(W + "type") == "fixed"
+
+
+def row_around(document: EditableDocument, node: Node) -> Node | None:
+    return next((each for each in document.ancestors(node) if each.type == "tableRow"), None)

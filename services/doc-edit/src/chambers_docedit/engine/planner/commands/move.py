@@ -5,6 +5,7 @@ from typing import Literal
 
 from chambers_docedit.engine.model import steps
 from chambers_docedit.engine.model.atoms import attached_nodes
+from chambers_docedit.engine.model.cells import cell_around, row_around
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.moves import contained_markers, is_live
 from chambers_docedit.engine.model.sections import section_of
@@ -14,7 +15,7 @@ from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import CommandError, Status, invalid, unsupported
 from chambers_docedit.engine.planner.schema import ShortText, TargetedCommand
 from chambers_docedit.engine.planner.text.warnings import check_no_embedded_content
-from chambers_word.document.text import positions, with_offsets
+from chambers_word.document.text import positions, text_of, with_offsets
 from chambers_word.markup.revisions import parse_marker, span_marker
 from chambers_word.tree import (
     MOVE_SUFFIX,
@@ -49,9 +50,18 @@ def plan_move(ctx: CommandContext, command: Move) -> None:
     current_neighbour = next(document.after(nodes[-1]) if before else document.before(head), None)
     if beside is current_neighbour or beside in nodes:
         return
-    blocks = [block for node in nodes for block in node.blocks()]
-    _check_movable(ctx, nodes, blocks)
+    for node in nodes:
+        operations.check_native_node(document, node)
+    _check_cell_keeps_text(document, nodes, target)
+    copies = move_out(ctx, nodes)
+    _join_list(document, copies, target)
+    operations.insert_blocks(ctx, copies, beside, before=before)
 
+
+def move_out(ctx: CommandContext, nodes: list[Node]) -> list[Node]:
+    """Deletes blocks, tables or rows as the source of a move. Returns the copies for its destination."""
+    document, blocks = ctx.document, [block for node in nodes for block in node.blocks()]
+    _check_movable(ctx, nodes, blocks)
     if pending := sorted({each.id for each in _pending_in(document, nodes)} & {*document.suggestion_ids}):
         ctx.notes.append(f"The text moves as it now reads, so accepting this accepts {', '.join(pending)}.")
     ctx.source += MOVE_SUFFIX
@@ -60,10 +70,9 @@ def plan_move(ctx: CommandContext, command: Move) -> None:
     copier = _MoveCopier(ctx, contained_markers(with_text))
     copies = [copier.copy_node(node) for node in nodes if not is_deleted(node)]
     copier.delete_copied_markers(with_text)
-    _join_list(document, copies, target)
-    operations.insert_blocks(ctx, copies, beside, before=before)
     operations.insert_attachments(ctx, copier.attachments)
     ctx.moved_to = copier.copies
+    return copies
 
 
 def find_insertions_at_moved_text(planned: list[CommandContext]) -> dict[int, CommandError]:
@@ -149,9 +158,23 @@ def _find_destination(ctx: CommandContext, command: Move, nodes: list[Node]) -> 
     return target
 
 
+def _check_cell_keeps_text(document: EditableDocument, nodes: list[Node], target: Node) -> None:
+    """Whoever moves all of a cell's text to another row almost always means to move the row."""
+    row = row_around(document, nodes[0])
+    cell = cell_around(document, nodes[0])
+    if row is None or cell is None or row_around(document, target) in (None, row):
+        return
+    moved = {block for node in nodes for block in node.blocks()}
+    if all(block in moved for block in cell.blocks() if text_of(block)):
+        raise invalid(
+            "block_id",
+            "this would empty its cell into another row. To move rows, use table_op with move_row_before or "
+            "move_row_after. To move only the text, insert it there and delete it here",
+        )
+
+
 def _check_movable(ctx: CommandContext, nodes: list[Node], blocks: list[Node]) -> None:
     for node in nodes:
-        operations.check_native_node(ctx.document, node)
         check_no_embedded_content(ctx, list(node.walk()))
     if any("wordSection" in block.attrs for block in blocks):
         raise unsupported("it contains the end of a section, whose page setup would move with it")
