@@ -9,10 +9,11 @@ from chambers_docedit.engine.planner.results import CommandResult, Status
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.comments.model import detached_threads
 from chambers_word.document.context import part_of
+from chambers_word.document.proposals import revert_all
 from chambers_word.document.text import kind_of, text_of
 from chambers_word.formatting.runs import character_style
 from chambers_word.reading.story_reader import story_parts
-from chambers_word.tree import PARAGRAPH_MARK, Node, Span, find_suggestion, merge_spans
+from chambers_word.tree import PARAGRAPH_MARK, Node, Span, find_suggestion, format_changes, merge_spans
 from tests.support import plain_model
 from tests.support.editing import Editor, ReplicaEditor
 from tests.support.plain_model import FORMAT_MARKS, UNKNOWN, PlainBlock
@@ -203,13 +204,17 @@ def _word_keeps_everything(editor: ReplicaEditor) -> None:
         )
         return [block for story in new for block in document.stories[story].blocks()]
 
+    def recorded(span: Span, document: EditableDocument) -> list:
+        """Word records several format changes of a run as one, which is none if they cancel out."""
+        pending = [each for each in span.suggestions if each.id in document.suggestion_ids]
+        if len(formats := format_changes(span)) > 1:
+            merged = formats if revert_all(formats, span.marks) == span.marks else formats[1:]
+            pending = [each for each in pending if each not in merged]
+        return [(each.kind, each.author) for each in pending]
+
     def changes(document: EditableDocument) -> list:
         return [
-            [
-                (letter, [(s.kind, s.author) for s in span.suggestions if s.id in document.suggestion_ids])
-                for span in block.spans
-                for letter in span.plain_text
-            ]
+            [(letter, recorded(span, document)) for span in block.spans for letter in span.plain_text]
             for block in blocks(document)
         ]
 

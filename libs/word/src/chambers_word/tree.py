@@ -199,6 +199,11 @@ def find_suggestion(item: Span | Node, kind: SuggestionKind) -> Suggestion | Non
     return None
 
 
+def format_changes(item: Span | Node) -> list[Suggestion]:
+    """The pending format changes, except those that are embedded in XML."""
+    return [each for each in item.suggestions if each.kind == "format" and not each.embedded]
+
+
 def has_atoms(spans: Iterable[Span]) -> bool:
     return any(map(_ATOM, spans))
 

@@ -11,6 +11,7 @@ from chambers_word.document.indexed import IndexedDocument
 from chambers_word.document.text import normalise_spaces, with_offsets
 from chambers_word.formatting.definitions import Definitions, ListPosition
 from chambers_word.formatting.runs import is_hidden
+from chambers_word.ids import suggestion_number
 from chambers_word.markup.revisions import DELETIONS, INSERTIONS, RANGE_MARKERS, find_revisions, is_by
 from chambers_word.markup.wml import Element, W, child_value
 from chambers_word.tree import Atom, AtomRole, Attrs, Node, Span, Suggestion, accepted_text, original_text
@@ -167,6 +168,18 @@ def suggestion_ranges(block: Node) -> dict[str, list[SuggestionRange]]:
         if span.plain_text:
             last_word_end = at + len(span.text)
     return found
+
+
+def in_order_made(suggestions: Iterable[Suggestion]) -> list[Suggestion]:
+    """Sorts by number, and then by place in a group: s2, s10.2, s10.11."""
+    return sorted(suggestions, key=lambda each: (suggestion_number(each.id), len(each.id), each.id))
+
+
+def revert_all(changes: Iterable[Suggestion], current: Attrs) -> Attrs:
+    """The marks or attributes as they were before all of these format changes."""
+    for change in reversed(in_order_made(changes)):
+        current = change.revert(current)
+    return current
 
 
 def disturbed_ids(spans: Iterable[Span]) -> set[str]:

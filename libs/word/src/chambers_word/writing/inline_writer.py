@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from chambers_word.document.proposals import revert_all
 from chambers_word.formatting.runs import build_run_properties
 from chambers_word.markup import wml
 from chambers_word.markup.containers import (
@@ -18,7 +19,16 @@ from chambers_word.markup.containers import (
     update_check_box,
 )
 from chambers_word.markup.wml import Element, W
-from chambers_word.tree import OBJECT_CHAR, Atom, AtomRole, Attrs, Span, Suggestion, find_suggestion
+from chambers_word.tree import (
+    OBJECT_CHAR,
+    Atom,
+    AtomRole,
+    Attrs,
+    Span,
+    Suggestion,
+    find_suggestion,
+    format_changes,
+)
 from chambers_word.writing.revision_writer import RevisionWriter, revisions_to_write
 
 _DELETED = {W + "t": W + "delText", W + "instrText": W + "delInstrText"}
@@ -93,9 +103,9 @@ class InlineWriter:
     def _write_run(self, parent: Element, span: Span, *, deleted: bool) -> None:
         run = etree.SubElement(parent, W + "r")
         properties = build_run_properties(span.marks)
-        for change in [each for each in span.suggestions if each.kind == "format" and not each.embedded][:1]:
-            properties.append(revision := self._revisions.revision("rPrChange", change))
-            revision.append(build_run_properties(change.revert(span.marks)))
+        if changes := format_changes(span):
+            properties.append(revision := self._revisions.revision("rPrChange", changes[0]))
+            revision.append(build_run_properties(revert_all(changes, span.marks)))
         if len(properties):
             run.append(properties)
         if span.atom:

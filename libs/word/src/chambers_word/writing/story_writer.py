@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from chambers_word.document.proposals import revert_all
 from chambers_word.formatting.definitions import NewDefinitions
 from chambers_word.formatting.paragraphs import build_paragraph_properties
 from chambers_word.ids import paragraph_id
@@ -18,7 +19,7 @@ from chambers_word.markup.wml import Element, W
 from chambers_word.reading.parsed_part import ParsedPart
 from chambers_word.reading.revision_reader import ExtraAttributes
 from chambers_word.reading.story_reader import OriginalNode
-from chambers_word.tree import TEXT_BOXES, Atom, Node, Stories, merge_attrs
+from chambers_word.tree import TEXT_BOXES, Atom, Node, Stories, format_changes, merge_attrs
 from chambers_word.writing import revision_writer
 from chambers_word.writing.inline_writer import InlineWriter
 from chambers_word.writing.unique_ids import ID_TAGS
@@ -198,11 +199,8 @@ class StoryWriter:
             properties.append(mark)
         if section := node.attrs.get("wordSection"):
             properties.extend(wml.parse_fragment(section))
-        changes = [each for each in node.suggestions if each.kind == "format" and not each.embedded]
-        if changes:
-            before = node.attrs
-            for suggestion in changes:
-                before = suggestion.revert(before)
+        if changes := format_changes(node):
+            before = revert_all(changes, node.attrs)
             properties.append(change := self._revisions.revision("pPrChange", changes[0]))
             change.append(build_paragraph_properties(before, self._definitions))
         if len(properties):

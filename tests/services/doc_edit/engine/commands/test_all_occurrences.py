@@ -22,15 +22,22 @@ def test_a_term_is_renamed_everywhere_as_one_suggestion():
 
 def test_it_reports_what_it_left_and_why():
     editor = Editor.of("Vendor, Vendors, VENDOR, Vendor Code.", "Then")
-    own = editor.send_one(edit("Then", "Vendor")).diff_suggestion_id
+    editor.send_one(edit("Then", "Vendor"))
     [result] = send_and_check_laws(editor, [edit("Vendor", "Supplier", **ALL, **{"except": ["Vendor Code"]})])
-    assert editor.texts == ["Supplier, Vendors, VENDOR, Vendor Code.", "Vendor"]
+    assert editor.texts == ["Supplier, Vendors, VENDOR, Vendor Code.", "Supplier"]
     assert [each.reason for each in result.left] == [
         "inside a longer word or number",
         "within a phrase in `except`",
-        f"in your pending suggestion {own}",
         "another letter case",
     ]
+
+
+def test_it_leaves_a_match_that_an_own_suggestion_has_already_changed():
+    editor = Editor.of("The Vendor.", "A Vendor.")
+    own = editor.send_one(edit("The Vendor", "The Vendor Group")).diff_suggestion_id
+    [result] = send_and_check_laws(editor, [edit("Vendor", "Vendor Group", **ALL)])
+    assert editor.texts == ["The Vendor Group.", "A Vendor Group."]
+    assert [each.reason for each in result.left] == [f"in your pending suggestion {own}"]
 
 
 def test_it_never_matches_part_of_a_number():

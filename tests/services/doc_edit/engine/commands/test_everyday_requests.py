@@ -6,7 +6,7 @@ from chambers_docedit.engine.create.new_document import markdown_to_word
 from tests.services.doc_edit.engine.checks import check_and_accept, send_all
 from tests.support.block_map import Row, rows_of
 from tests.support.corpus import corpus_paths, needs_corpus
-from tests.support.editing import Editor, edit, insert, restyle, withdraw
+from tests.support.editing import Editor, edit, insert, restyle
 from tests.support.word_checks import audit_errors, paragraph_texts, revision_authors
 
 CLOUD = "common-paper-cloud-service-agreement"
@@ -104,11 +104,10 @@ def test_resize_what_one_has_only_just_made_bold():
     larger = {"kind": "textStyle", "attrs": {"fontSize": 14}}
     send_all(editor, restyle(words, "bold"))
 
-    send_all(editor, withdraw(editor.send_one(restyle(words, larger)).suggestion_id))
-    send_all(editor, restyle(words, "bold", larger))
+    send_all(editor, restyle(words, larger))
 
     marks = marks_on(editor, read(editor, contains=words)[0], words)
-    assert ("bold" in marks, marks["textStyle"]["fontSize"], len(editor.cards)) == (True, "14pt", 1)
+    assert ("bold" in marks, marks["textStyle"]["fontSize"], len(editor.cards)) == (True, "14pt", 2)
 
 
 @needs_corpus

@@ -81,8 +81,9 @@ def test_a_copied_clause_can_be_conformed_before_it_is_decided(editor):
     results = send_and_check_laws(editor, changes, plain=False)
     assert [each.status for each in results] == ["applied"] * 3
     assert lines(editor)[7:9] == ["3. Renewal", "3.1 year by year."]
-    assert editor.send_one(delete(block_id=text)).status == "overlap_conflict"
-    for each in (*results, copy):
+    deletion = editor.send_one(delete(block_id=text))
+    assert deletion.status == "applied"
+    for each in (deletion, *results, copy):
         send_all(editor, withdraw(each.diff_suggestion_id))
     assert lines(editor) == before
 

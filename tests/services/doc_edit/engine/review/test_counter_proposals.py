@@ -72,8 +72,7 @@ def test_two_replacements_of_one_text_are_not_concatenated(second_author):
     together = editor.send(edit("60", "180"), edit("60", "90"))
     assert [result.status for result in together] == ["applied", "overlap_conflict"]
     editor.send_one(edit("180", "90"), author=second_author)
-    days = 90 if second_author == "Ann" else 180
-    assert paragraph_texts(editor.export(), "accept") == [f"Pay in {days} days"]
+    assert paragraph_texts(editor.export(), "accept") == ["Pay in 90 days"]
     assert paragraph_texts(editor.export(), "reject") == ["Pay in 60 days"]
 
 
@@ -119,6 +118,6 @@ def test_the_advice_works_when_some_of_our_countered_words_remain(accept):
 def test_a_conflict_names_our_latest_answer_which_can_be_refined():
     editor, _, _ = countered("15", edit("15", "25"))
     latest = editor.send_one(edit("within 25 days", "within 20 days")).diff_suggestion_id
-    assert editor.send_one(edit("within 20 days", "within 22 days")).suggestion_id == latest
+    assert editor.send_one(edit("20 days", "within 20 days")).suggestion_id == latest
     editor.send_one(refine(latest, "22"))
     assert editor.texts[0] == "Pay within 22 days of the invoice."

@@ -6,6 +6,7 @@ planned separately can be combined.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -202,9 +203,9 @@ class BlockChange:
     def __init__(self, block: Node, steps: Sequence[TextStep]) -> None:
         self.mark_steps = sorted((step for step in steps if isinstance(step, SetMarks)), key=attrgetter("at"))
         self.splices = sorted((step for step in steps if isinstance(step, _Splice)), key=_splice_order)
-        marked = splice_spans(
-            block.spans, [(step.at, step.at + length_of(step.spans), step.spans) for step in self.mark_steps]
-        )
+        if any(right.at < _end(left) for left, right in pairwise(self.mark_steps)):
+            self.mark_steps = [_combine_marks(block, self.mark_steps)]
+        marked = splice_spans(block.spans, [(step.at, _end(step), step.spans) for step in self.mark_steps])
         if comment_steps := [step for step in steps if isinstance(step, SetCommentMark)]:
             for step in comment_steps:
                 inside = slice_spans(marked, step.at, step.end)
@@ -212,6 +213,22 @@ class BlockChange:
                 self.splices = [_extend_comment(each, step) for each in self.splices]
             self.mark_steps = [SetMarks(block, 0, tuple(marked))]
         self.spans = merge_spans(splice_spans(marked, map(_as_splice, self.splices)))
+
+
+def _end(step: SetMarks) -> int:
+    return step.at + length_of(step.spans)
+
+
+def _combine_marks(block: Node, steps: list[SetMarks]) -> SetMarks:
+    """One step for several that overlap, as when one command formats words that another deletes."""
+    old = [span._replace(text=letter) for span in block.spans for letter in span.text]
+    combined = list(old)
+    for step in steps:
+        for at, new in enumerate((span for span in step.spans for _ in span.text), step.at):
+            added = (each for each in new.suggestions if each not in old[at].suggestions)
+            marks = combined[at].marks if new.marks == old[at].marks else new.marks
+            combined[at] = combined[at]._replace(marks=marks).with_suggestions(*added)
+    return SetMarks(block, 0, merge_spans(combined))
 
 
 def _splice_order(step: _Splice) -> tuple[int, bool, int]:

@@ -11,6 +11,7 @@ from chambers_docedit.engine.model.steps import DocumentChange
 from chambers_docedit.engine.planner.blocks.list_restarts import transfer_restarts
 from chambers_docedit.engine.planner.commands import HANDLERS, parse_command
 from chambers_docedit.engine.planner.commands.comments import link_group
+from chambers_docedit.engine.planner.commands.format import format_new_text
 from chambers_docedit.engine.planner.commands.move import (
     copy_comments_to_moved_text,
     find_insertions_at_moved_text,
@@ -89,6 +90,7 @@ def plan_batch(
             commands = [failed.get(index, command) for index, command in enumerate(commands)]
         batch.close()
 
+    format_new_text(batch.planned)
     copy_comments_to_moved_text(batch.planned)
     corrected = plan_corrections(batch, renumbered, causes, groups)
     renumbering = renumbered.report([each for each in stale if each not in corrected])
@@ -210,14 +212,15 @@ def _failure(document: EditableDocument, index: int, error: CommandError) -> Com
 def _success(ctx: CommandContext, change: DocumentChange, dry_run: bool) -> CommandResult:
     block, document = ctx.block, ctx.document
     spans = change.spans_of(block) if block and block.content is not None else None
-    if not ctx.steps:
+    applies = bool(ctx.steps or ctx.withdrawn)
+    if not applies:
         summary = "The document already reads this way."
     else:
         summary = "This would apply." if dry_run else ""
     return CommandResult(
         index=ctx.index,
-        status=Status.APPLIED if ctx.steps else Status.NO_CHANGE,
-        diff_suggestion_id=ctx.suggestion_id if ctx.steps and not dry_run else None,
+        status=Status.APPLIED if applies else Status.NO_CHANGE,
+        diff_suggestion_id=ctx.suggestion_id if applies and not dry_run else None,
         block_id=block and (document.id_of(block) if document.has_node(block) else block.attrs["id"]),
         block_hash=None if spans is None else text_hash(accepted_text(spans)),
         message=" ".join([summary, *ctx.notes]).lstrip() or "Applied.",

@@ -1,7 +1,7 @@
 """The state that a command's handler works with, and the checks that all handlers share."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from operator import attrgetter
@@ -11,7 +11,7 @@ from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.emphasis import TermFormats
 from chambers_docedit.engine.model.references import bookmarked_clauses
-from chambers_docedit.engine.model.steps import SetEntry, SplitBlock, Step
+from chambers_docedit.engine.model.steps import InsertText, SetEntry, SplitBlock, Step
 from chambers_docedit.engine.planner.request import Author
 from chambers_docedit.engine.planner.results import CommandError, Status, unsupported
 from chambers_docedit.engine.planner.targets import TargetResolver
@@ -20,7 +20,7 @@ from chambers_docedit.engine.review.dependencies import DependencyGraph
 from chambers_word.document.proposals import disturbed_ids
 from chambers_word.document.text import SpanIndex, length_of, with_offsets
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS
-from chambers_word.ids import BlockIds
+from chambers_word.ids import BlockIds, suggestion_number
 from chambers_word.markup.containers import lock_reason
 from chambers_word.tree import (
     MOVE_SUFFIX,
@@ -105,6 +105,8 @@ class BatchContext:
         self.dependencies = DependencyGraph(self.document)
         # Cached because a command needs them for each match, and one block may have thousands.
         self.span_index: Callable[[Node], SpanIndex] = cache(lambda block: SpanIndex(block.spans))
+        self.disturbed_ids: Callable[[Node], set[str]] = cache(lambda block: disturbed_ids(block.spans))
+        self.nodes_of: Callable[[str], list[Node]] = cache(self.document.suggestion_nodes)
         self.has_suggestions: Callable[[Node], bool] = cache(attrgetter("has_suggestions"))
 
     @cached_property
@@ -158,10 +160,14 @@ class CommandContext:
         self.attr_claims: dict[Node, dict[str, Any]] = defaultdict(dict)
         self.shared_claim: str | None = None
         """`split` or `join`. Commands with the same value may claim the same attributes."""
+        self.default_attrs: Set[str] = frozenset()
+        """The attributes that it sets only by default, so a later command of the batch may set them too."""
         self.changes_text = False
-        """Whether the command only adds and deletes words, which it may do in the author's own new blocks."""
+        """Whether the command only adds and deletes words, which it may do in the author's own changes."""
         self.adds_to_own = False
-        """Whether it may change any of the author's pending text, because `refine` cannot do the same."""
+        """Whether it may change the author's pending work even after someone else has changed that."""
+        self.formats_text: Callable[[CommandContext, InsertText], InsertText] | None = None
+        """If the command only changes marks: gives them to text that another command adds in its range."""
         self.insertion_target: Node | None = None
         """The block that the command named as the place for its new blocks."""
         self._counters: dict[str, list[str]] = {}
@@ -194,6 +200,11 @@ class CommandContext:
         """The suggestions that would be lost if this one were rejected."""
         graph = self.batch.dependencies
         return sorted(graph.decided_with(suggestion_id, accept=False) - graph.group_of(suggestion_id))
+
+    def withdrawal_advice(self, suggestion_id: str) -> str:
+        """Names what must be withdrawn with this suggestion, in an order that works."""
+        later = sorted(self.dependents_of(suggestion_id), key=suggestion_number, reverse=True)
+        return f"Withdraw {', then '.join([*later, suggestion_id])}."
 
     def counters_to(self, suggestion_id: str) -> list[str]:
         """The dependents that belong to other people. They stop the author refining or withdrawing it."""
@@ -230,17 +241,20 @@ class CommandContext:
         return None
 
     def _may_build_on(self, block: Node, own: Suggestion) -> bool:
-        """What `refine` cannot do to the author's insertion, a later suggestion does.
-
-        It cannot add a field, a note or a format, nor change several new blocks, such as a copied clause, or
-        text that the author has already built on.
-        """
-        if not (self.changes_text or self.adds_to_own) or own.kind != "insert" or own.moved:
+        """Whether this command may make a suggestion on top of the author's own, as another author could."""
+        if own.kind == "format":
+            return True
+        if own.moved or not (self.changes_text or self.adds_to_own):
             return False
-        if self.adds_to_own or (self.dependents_of(own.id) and not self.counters_to(own.id)):
+        if self.adds_to_own or not (self.counters_to(own.id) or self._is_disturbed(own.id)):
             return True
         is_new = any(each.id == own.id for each in self.insertions_of(block))
         return is_new and len(self.document.suggestion_nodes(own.id)) > 1
+
+    def _is_disturbed(self, suggestion_id: str) -> bool:
+        return any(
+            suggestion_id in self.batch.disturbed_ids(each) for each in self.batch.nodes_of(suggestion_id)
+        )
 
     def insertions_of(self, block: Node) -> list[Suggestion]:
         """The suggestions that add this whole block, or its row or cell."""
@@ -250,22 +264,24 @@ class CommandContext:
     def check_range_not_own(self, block: Node, start: int, end: int, *, quoted: bool = False) -> None:
         self.check_not_own(block, self.own_suggestion_in(block, start, end, quoted=quoted))
 
+    def check_may_build_on(self, block: Node, suggestions: Iterable[Suggestion]) -> None:
+        for each in filter(self.is_own, suggestions):
+            if not self._may_build_on(block, each):
+                self.check_not_own(block, each)
+
     def check_not_own(self, block: Node, suggestion: Suggestion | None) -> None:
-        """Fails if it is the author's, who must refine or withdraw it instead. Only a move may cover it."""
+        """Fails if it is the author's, who must withdraw it first. Only a move may cover it."""
         if not suggestion or not self.is_own(suggestion) or self.source.endswith(MOVE_SUFFIX):
             return
-        if self._may_build_on(block, suggestion):
-            return
-        nodes = self.document.suggestion_nodes(suggestion.id)
         if counters := self.counters_to(suggestion.id):
             advice = (
                 f"Suggestion {counters[0]} was made on top of it. Change only words that are not yours, "
                 f"or have a lawyer accept or reject {counters[0]} first."
             )
-        elif any(suggestion.id in disturbed_ids(each.spans) for each in nodes):
+        elif self._is_disturbed(suggestion.id):
             advice = "Someone has typed in it, so have a lawyer accept or reject it first."
         else:
-            advice = "Refine it, or withdraw it first."
+            advice = f"{self.withdrawal_advice(suggestion.id)} Then send this in a later batch."
         message = f"This touches your pending suggestion {suggestion.id}. {advice}"
         raise CommandError(Status.OVERLAP_CONFLICT, message, block=block, suggestion_id=suggestion.id)
 
@@ -300,14 +316,21 @@ class CommandContext:
 
     def claim_text(self, block: Node, start: int, end: int) -> None:
         for earlier in self.batch.claimants.get(block, ()):
-            if any(start < last and first < end for first, last in earlier.text_claims.get(block, ())):
+            claims = () if self._combines_with(earlier) else earlier.text_claims.get(block, ())
+            if any(start < last and first < end for first, last in claims):
                 raise _overlap_error(block, earlier)
         self.text_claims[block].append((start, end))
+
+    def _combines_with(self, other: "CommandContext") -> bool:
+        """Whether both commands may change the same text: two withdrawals, or a format and new words."""
+        formats = (self.formats_text and other.changes_text) or (self.changes_text and other.formats_text)
+        return bool(formats or (self.withdrawn and other.withdrawn))
 
     def claim_attrs(self, node: Node, changes: Attrs) -> None:
         for earlier in self.batch.claimants.get(node, ()):
             shared = self.shared_claim and self.shared_claim == earlier.shared_claim
-            if not shared and not earlier.attr_claims.get(node, {}).keys().isdisjoint(changes):
+            claimed = earlier.attr_claims.get(node, {}).keys() - earlier.default_attrs
+            if not (shared or self._combines_with(earlier) or claimed.isdisjoint(changes)):
                 raise _overlap_error(node, earlier)
         self.attr_claims[node].update(changes)
 
@@ -335,5 +358,8 @@ def _shared_suggestions(left: Span, right: Span) -> list[tuple[Suggestion, Span]
 
 
 def _overlap_error(node: Node | None, earlier: CommandContext) -> CommandError:
-    message = f"This overlaps command {earlier.index} of this batch. Combine the two into one command."
+    message = (
+        f"This overlaps command {earlier.index} of this batch. "
+        "If it is still needed, read the result and send it in a later batch."
+    )
     return CommandError(Status.OVERLAP_CONFLICT, message, block=node, command_index=earlier.index)

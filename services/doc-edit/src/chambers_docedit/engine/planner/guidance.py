@@ -42,8 +42,8 @@ _TASKS = (
     "When you add, move or delete a clause, set `update_references` and fix the punctuation of the one "
     "before it. Then fix each entry left in the reply's `references`.",
     'Rename a term: `edit` with "all" and no block_id, then each plural or other case in `left`.',
-    "In a later batch, `edit` a copy, or `format` or `cross_reference` in new blocks. To redo your "
-    "formatting, `withdraw` it first.",
+    "To correct your own pending work, send `edit`, `insert`, `delete`, `format` or `set_block` on it in a "
+    "later batch. To reword one change, prefer `refine`; to undo it, `withdraw`.",
     "Refuse their change so that they see it: `edit` the text back, `delete` their new block, or `insert` "
     "the one they deleted. Give any reason in an external `comment`. `respond` only advises your lawyer.",
     "Before you finish, read the view `check` and fix what you caused. If you added blocks or filled cells, "

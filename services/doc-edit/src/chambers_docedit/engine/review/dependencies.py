@@ -10,13 +10,21 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, combinations, groupby, pairwise
 
 from chambers_docedit.engine.model.text import fold
 from chambers_word.document.index import NodeIndex
-from chambers_word.document.proposals import SuggestionRange, suggestion_ranges
+from chambers_word.document.proposals import SuggestionRange, in_order_made, suggestion_ranges
 from chambers_word.ids import suggestion_number
-from chambers_word.tree import Node, Span, Suggestion, accepted_text, find_suggestion, original_text
+from chambers_word.tree import (
+    Node,
+    Span,
+    Suggestion,
+    accepted_text,
+    find_suggestion,
+    format_changes,
+    original_text,
+)
 
 _Edge = tuple[Suggestion, Suggestion]
 """A suggestion, and one that it depends on."""
@@ -94,6 +102,8 @@ class DependencyGraph:
             deletion = find_suggestion(item, "delete")
             if deletion and (insertion := find_suggestion(item, "insert")):
                 yield deletion, insertion
+            if node.content is not None and len(item.suggestions) > 1:
+                yield from _format_edges(item)
         yield from _move_edges(items)
         yield from _separator_edges(self._index, node)
         if node.type == "table":
@@ -109,6 +119,13 @@ class DependencyGraph:
         bookmarks = _text_changes(span for span in node.spans if span.is_anchor)
         inside = {*_text_changes(items), *(each for each in bookmarks if not each.imported)}
         yield from filter(None, (_nesting_edge(inner, outer) for outer in around for inner in inside))
+
+
+def _format_edges(item: Span | Node) -> Iterator[_Edge]:
+    """A format change depends on an earlier one of the same property, whose value it would restore."""
+    for earlier, later in combinations(in_order_made(format_changes(item)), 2):
+        if {*earlier.added, *earlier.removed} & {*later.added, *later.removed} and not later.imported:
+            yield later, earlier
 
 
 def _move_edges(items: list[Span | Node]) -> Iterator[_Edge]:
@@ -204,11 +221,17 @@ def _adjacent_conflicts(block: Node, changes: dict[str, Suggestion]) -> Iterator
     for at, (left, one) in enumerate(found):
         for right, other in found[at + 1 : at + 1 + _MAX_NEIGHBOURS]:
             if one.id != other.id and not _WORD.search(live_text, left.end, right.start):
-                is_reply = one.author != other.author
+                is_reply = _may_be_reply(one, other)
                 if _replaces(left, right, is_reply=is_reply):
                     yield [other, one]
                 elif _replaces(right, left, is_reply=is_reply):
                     yield [one, other]
+
+
+def _may_be_reply(one: Suggestion, other: Suggestion) -> bool:
+    """Authors also answer themselves, in a later batch."""
+    later_batch = one.revision_id != other.revision_id and not (one.imported and other.imported)
+    return one.author != other.author or later_batch
 
 
 def _replaces(new: SuggestionRange, old: SuggestionRange, *, is_reply: bool) -> bool:

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from chambers_docedit.engine.model.atoms import FIELD_ROLES
-from chambers_word.document.proposals import disturbed_ids
+from chambers_word.document.proposals import disturbed_ids, revert_all
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS, read_paragraph_attrs
 from chambers_word.formatting.styles import Styles
-from chambers_word.ids import suggestion_number
 from chambers_word.markup.containers import clear_placeholder
 from chambers_word.markup.revisions import find_revisions, is_by, resolve_revisions
 from chambers_word.tree import (
@@ -142,9 +141,7 @@ class Resolution:
         return Span(span.text, self._revert_rejected(span, span.marks), self._undecided(span), atom)
 
     def _revert_rejected(self, item: Span | Node, current: Attrs) -> Attrs:
-        for suggestion in sorted(self._decided(item), key=lambda each: -suggestion_number(each.id)):
-            current = current if suggestion.id in self.accepted else suggestion.revert(current)
-        return current
+        return revert_all((each for each in self._decided(item) if each.id not in self.accepted), current)
 
     def _resolve_xml(self, item: Span | Node, xml: str) -> str:
         for suggestion in self._decided(item):

@@ -154,7 +154,7 @@ def delete_blocks(ctx: CommandContext, blocks: list[Node], *, with_rows: bool) -
         in_row = not rows.keys().isdisjoint(ctx.document.ancestors(block))
         if not find_suggestion(block, "delete"):
             ctx.check_range_not_own(block, 0, end)
-            ctx.check_not_own(block, next(filter(ctx.is_own, block.suggestions), None))
+            ctx.check_may_build_on(block, block.suggestions)
         ctx.check_unlocked(block, [(0, end)])
         if not in_row:
             ctx.check_no_split_or_join(block, next(ctx.document.before(block), None))
@@ -223,7 +223,8 @@ def has_whole_fields(blocks: list[Node]) -> bool:
 
 def set_block_attrs(ctx: CommandContext, block: Node, attrs: Attrs) -> None:
     """Changes a paragraph's attributes, as a tracked change unless the request has `direct_structure`."""
-    changes = {name: value for name, value in attrs.items() if block.attrs.get(name) != value}
+    current = _attrs_with_defaults(ctx, block)
+    changes = {name: value for name, value in attrs.items() if current.get(name) != value}
     if not changes:
         return
     check_block_editable(ctx, block)
@@ -233,7 +234,17 @@ def set_block_attrs(ctx: CommandContext, block: Node, attrs: Attrs) -> None:
     ctx.claim_attrs(block, changes)
     if ctx.batch.direct_structure:
         ctx.suggestion_id = None
+    ctx.adds_to_own = not ctx.batch.direct_structure
     add_format_step(ctx, block, changes)
+
+
+def _attrs_with_defaults(ctx: CommandContext, block: Node) -> Attrs:
+    """The block's attributes, with those that earlier commands of the batch have set by default."""
+    attrs = block.attrs
+    for earlier in ctx.batch.claimants.get(block, ()):
+        claims = earlier.attr_claims.get(block, {})
+        attrs = merge_attrs(attrs, {name: claims[name] for name in claims.keys() & earlier.default_attrs})
+    return attrs
 
 
 def add_format_step(ctx: CommandContext, block: Node, changes: Attrs) -> None:
@@ -242,9 +253,10 @@ def add_format_step(ctx: CommandContext, block: Node, changes: Attrs) -> None:
         if other.kind == "format" and not other.embedded and other.id in ctx.document.suggestion_ids:
             if not ctx.is_own(other):
                 raise format_already_pending(other.author)
-            if not changes.keys().isdisjoint({*other.added, *other.removed}):
+            if not (ctx.adds_to_own or changes.keys().isdisjoint({*other.added, *other.removed})):
                 ctx.check_not_own(block, other)
-    suggestion = ctx.suggest("format").as_format_change(block.attrs, merge_attrs(block.attrs, changes))
+    before = _attrs_with_defaults(ctx, block)
+    suggestion = ctx.suggest("format").as_format_change(before, merge_attrs(before, changes))
     ctx.steps.append(UpdateNode(block, changes, (suggestion,) if ctx.suggestion_id else ()))
 
 

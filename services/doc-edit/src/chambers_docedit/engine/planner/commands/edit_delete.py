@@ -33,7 +33,7 @@ def plan_edit(ctx: CommandContext, command: Edit) -> None:
     ctx.changes_text = True
     # When a term is renamed throughout, most matches have the same diff.
     diff = cache(diff_words)
-    for block, matches in claim_matches(ctx, command):
+    for block, matches in claim_matches(ctx, command, command.replace):
         hunks = [hunk for match in matches for hunk in _diff_match(match, command, diff)]
         if not hunks:
             continue
@@ -94,7 +94,7 @@ def plan_delete(ctx: CommandContext, command: Delete) -> None:
     if command.find is None:
         first = ctx.targets.node(command)
         blocks = ctx.targets.block_range(first, command.through_block_id)
-        ctx.block = first
+        ctx.block, ctx.adds_to_own = first, True
         warnings.check_no_embedded_content(ctx, blocks[:-1])
         delete_blocks(ctx, blocks, with_rows=bool(command.through_block_id) or first.content is None)
         return

@@ -1,11 +1,13 @@
 """The `format` command."""
 
+from functools import partial
+from itertools import product
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from chambers_docedit.engine.model.atoms import find_containers
-from chambers_docedit.engine.model.steps import SetMarks
+from chambers_docedit.engine.model.steps import InsertText, SetMarks
 from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner import schema
 from chambers_docedit.engine.planner.context import CommandContext
@@ -13,11 +15,11 @@ from chambers_docedit.engine.planner.matching import Match
 from chambers_docedit.engine.planner.results import format_already_pending, invalid, unsupported
 from chambers_docedit.engine.planner.text.new_text import is_visible
 from chambers_docedit.engine.planner.text.occurrences import find_matches
-from chambers_docedit.engine.planner.text.redliner import Redliner
+from chambers_docedit.engine.planner.text.redliner import InsertOrder, Redliner
 from chambers_word.document.text import length_of
 from chambers_word.formatting import runs
 from chambers_word.formatting.styles import Styles
-from chambers_word.tree import AtomRole, Marks, Span, find_suggestion, merge_attrs
+from chambers_word.tree import AtomRole, Marks, Span, Suggestion, merge_attrs
 
 _OnOffKind = Literal["bold", "italic", "underline", "strike", "subscript", "superscript", "code"]
 MarkKind = Literal[_OnOffKind, "textStyle", "highlight", "link"]
@@ -89,10 +91,9 @@ class Format(schema.MultiMatchCommand):
 
 
 def plan_format(ctx: CommandContext, command: Format) -> None:
+    ctx.formats_text = partial(_format_insertion, command)
     for match in find_matches(ctx, command):
         block, _, start, end = match
-        ctx.adds_to_own = bool(ctx.insertions_of(block))
-        ctx.check_range_not_own(block, start, end)
         ctx.claim_text(block, start, end)
         editor = _MarkEditor(ctx.document.definitions.styles, block.attrs.get("styleId"))
         formatted = [
@@ -111,10 +112,43 @@ def plan_format(ctx: CommandContext, command: Format) -> None:
             _replace_link(ctx, match, [Span(span.text, marks) for _, span, marks in formatted])
             continue
         for at, span, marks in changed:
-            if (other := find_suggestion(span, "format")) and other.id in ctx.document.suggestion_ids:
+            if other := _format_by_another(ctx, span):
                 raise format_already_pending(other.author)
-            suggestion = ctx.suggest("format", span.text).as_format_change(span.marks, marks)
-            ctx.steps.append(SetMarks(block, at, (span._replace(marks=marks).with_suggestions(suggestion),)))
+            ctx.steps.append(SetMarks(block, at, (_with_marks(ctx, span, marks),)))
+
+
+def format_new_text(planned: list[CommandContext]) -> None:
+    """Words that a batch adds to text that it also formats get that format, whichever command is first."""
+    for ctx, other in product(planned, repeat=2):
+        if ctx.formats_text and other.changes_text:
+            other.steps = [ctx.formats_text(ctx, s) if isinstance(s, InsertText) else s for s in other.steps]
+
+
+def _format_insertion(command: Format, ctx: CommandContext, step: InsertText) -> InsertText:
+    block, at = step.block, step.at
+    follows, whole = step.order == InsertOrder.ENDS_PRECEDING, command.find is None
+    claims = ctx.text_claims.get(block, ())
+    if not any(whole or start < at < end or (follows and at == end) for start, end in claims):
+        return step
+    editor = _MarkEditor(ctx.document.definitions.styles, block.attrs.get("styleId"))
+    spans = (
+        span if _format_by_another(ctx, span) else _with_marks(ctx, span, editor.apply(span.marks, command))
+        for span in step.spans
+    )
+    return step._replace(spans=tuple(spans))
+
+
+def _format_by_another(ctx: CommandContext, span: Span) -> Suggestion | None:
+    """Word records one format change on a run, so only one author's changes can be combined in it."""
+    pending = (each for each in span.suggestions if each.id in ctx.document.suggestion_ids)
+    return next((s for s in pending if s.kind == "format" and (s.embedded or not ctx.is_own(s))), None)
+
+
+def _with_marks(ctx: CommandContext, span: Span, marks: Marks) -> Span:
+    if marks == span.marks:
+        return span
+    change = ctx.suggest("format", span.text).as_format_change(span.marks, marks)
+    return span._replace(marks=marks).with_suggestions(change)
 
 
 def _replace_link(ctx: CommandContext, match: Match, new: list[Span]) -> None:
@@ -125,6 +159,7 @@ def _replace_link(ctx: CommandContext, match: Match, new: list[Span]) -> None:
             start, end = min(start, container.start), max(end, container.end)
     if length_of(filter(is_visible, slice_spans(block.spans, start, end))) > length_of(new):
         raise unsupported("it is part of a longer link; target the link's whole text")
+    ctx.formats_text = None
     ctx.claim_text(block, start, end)
     redliner = Redliner(ctx, block)
     redliner.mark_deleted(start, end, with_objects=False)

@@ -27,6 +27,7 @@ from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import NonBlankText, ShortText, TargetedCommand, Text
 from chambers_docedit.engine.planner.text import warnings
 from chambers_docedit.engine.planner.text.new_text import is_all_hidden
+from chambers_docedit.engine.planner.text.occurrences import check_not_repeated
 from chambers_docedit.engine.planner.text.redliner import InsertOrder, Redliner
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.markup.wml import ensure_child, parse_element, to_xml
@@ -81,11 +82,16 @@ def plan_insert(ctx: CommandContext, command: Insert) -> None:
     if command.find:
         ctx.check_range_not_own(block, start, end, quoted=True)
     elif (insertion := find_suggestion(block, "insert")) and not insertion.imported:
-        ctx.check_not_own(block, insertion)
+        ctx.check_may_build_on(block, [insertion])
     if command.text:
         ctx.check_not_deleted(block)
         before = InsertOrder.BEFORE_FOLLOWING if command.find else InsertOrder.STARTS_BLOCK
         at, order = (start, before) if command.position == "before" else (end, InsertOrder.AFTER_PRECEDING)
+        anchor = match if command.find else match._replace(start=at, end=at)
+        old = match.text.visible(anchor.start, anchor.end)
+        check_not_repeated(
+            ctx, anchor, command.text + old if command.position == "before" else old + command.text
+        )
         warnings.note_unseen_content(ctx, block, [(at, at)])
         warnings.note_partial_word(ctx, match._replace(start=at, end=at), command.text)
         warnings.note_markdown(ctx, match, command.text)

@@ -12,9 +12,10 @@ from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import Indent, ShortText, Space, StrictModel, TargetedCommand
 from chambers_word.document.text import heading_level, kind_of, text_of
 from chambers_word.formatting.definitions import NO_LIST, Definitions, new_list_id
-from chambers_word.tree import Attrs, Node, find_suggestion, merge_attrs
+from chambers_word.tree import Attrs, Node, find_suggestion, format_changes, merge_attrs
 
 _HANGING_INDENT = 18.0
+_INDENTS = frozenset({"indentLeft", "indentFirstLine"})
 
 
 class BlockAttrs(StrictModel):
@@ -127,12 +128,13 @@ def plan_list_op(ctx: CommandContext, command: ListOp) -> None:
     document, definitions, convert = ctx.document, ctx.document.definitions, command.op == "convert"
     lettered = command.op == "wrap_lettered"
     list_ids: dict[bool, int | str] = {}
+    ctx.default_attrs = _INDENTS
     for block in blocks:
         position = document.list_position(block)
         if len(blocks) > 1 and not position and not text_of(block):
             continue
         if command.op == "unwrap":
-            set_block_attrs(ctx, block, _unwrap_changes(definitions, block.attrs) if position else {})
+            _set_list_attrs(ctx, block, _unwrap_changes(definitions, block.attrs) if position else {})
             continue
         bullet = bool(position and not position.bullet) if convert else command.op == "wrap_bullet"
         if lettered and position:
@@ -146,9 +148,17 @@ def plan_list_op(ctx: CommandContext, command: ListOp) -> None:
             list_ids[bullet] = parent or _adjacent_list(ctx, block, bullet=bullet) or new_list
         indents = {} if position else _item_indents(definitions.indent(block.attrs))
         level = position.level if position else 0
-        set_block_attrs(ctx, block, {"listId": list_ids[bullet], "listLevel": level, **indents})
+        _set_list_attrs(ctx, block, {"listId": list_ids[bullet], "listLevel": level, **indents})
     if convert and not ctx.steps:
         raise invalid("op", "there is no list here to convert; use wrap_bullet or wrap_ordered")
+
+
+def _set_list_attrs(ctx: CommandContext, block: Node, attrs: Attrs) -> None:
+    """Keeps the indents that the author has chosen with `set_block`, in this batch or an earlier one."""
+    chosen = [each.attr_claims.get(block, {}) for each in ctx.batch.claimants.get(block, ())]
+    chosen += [{**each.removed, **each.added} for each in format_changes(block) if ctx.is_own(each)]
+    kept = {name for each in chosen if "listId" not in each for name in _INDENTS.intersection(each)}
+    set_block_attrs(ctx, block, {name: value for name, value in attrs.items() if name not in kept})
 
 
 def _adjacent_list(ctx: CommandContext, block: Node, *, bullet: bool) -> int | str | None:

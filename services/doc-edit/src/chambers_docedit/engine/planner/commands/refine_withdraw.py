@@ -18,7 +18,7 @@ from chambers_docedit.engine.review.decision import decision_steps
 from chambers_docedit.engine.review.resolution import Resolution
 from chambers_word.document.proposals import SuggestionRange, disturbed_ids, suggestion_ranges
 from chambers_word.document.text import SPACES, length_of, normalise_spaces, with_offsets
-from chambers_word.tree import Node, Span, Suggestion, find_suggestion
+from chambers_word.tree import Node, Span, Suggestion, find_suggestion, format_changes
 
 _START_AGAIN = "withdraw it and make it again"
 _MAX_QUOTED_LENGTH = 80
@@ -38,7 +38,7 @@ class Refine(Command):
 
 def plan_refine(ctx: CommandContext, command: Refine) -> None:
     own = command.suggestion_id
-    suggestion = _target_own_suggestion(ctx, own, {own})
+    suggestion = _target_own_suggestion(ctx, own, {own}, gone=set())
     nodes = ctx.document.suggestion_nodes(own)
     found = [(block, each) for block in nodes if (each := suggestion_ranges(block).get(own))]
     spans = (span for node in nodes for span in node.spans)
@@ -63,6 +63,10 @@ def plan_refine(ctx: CommandContext, command: Refine) -> None:
     else:
         _redline_again(ctx, block, own, TextHunk(start, end, new))
     ctx.steps += [steps.DeleteText(block, at, len(span.text)) for at, span in proposed]
+    added = (span for step in ctx.steps if isinstance(step, steps.InsertText) for span in step.spans)
+    kept = {each.id for span in added for each in format_changes(span)}
+    if new and any(each.id not in kept for _, span in proposed for each in format_changes(span)):
+        ctx.notes.append("The new words lack the pending format of the old ones; `format` them again.")
 
 
 def _diff_region(raw: str, region: TextHunk) -> list[TextHunk]:
@@ -176,20 +180,27 @@ def plan_withdraw(ctx: CommandContext, command: Withdraw) -> None:
     entry = _find_own_entry(ctx, named)
     own_id, group = entry or (named, ctx.batch.dependencies.group_of(named) | {named})
     suggestions = {each for each in group if document.suggestion_nodes(each)} if entry else group
+    earlier = [each for each in ctx.batch.planned if each.withdrawn]
+    gone = {each for command in earlier for each in command.withdrawn}
     if suggestions:
-        _target_own_suggestion(ctx, named if named in suggestions else min(suggestions), suggestions)
-    if any(own_id in earlier.withdrawn for earlier in ctx.batch.planned):
+        target = named if named in suggestions else min(suggestions)
+        _target_own_suggestion(ctx, target, suggestions, gone=gone)
+    if own_id in gone:
         return
     ctx.withdrawn = group
-    resolution = Resolution(suggestions | (group & document.comments.keys()))
-    ctx.steps = decision_steps(document, resolution, removal=steps.Tombstone)
+    # A batch's withdrawals are one decision, as they may share text. The last one has the steps of all.
+    gone |= group
+    pending = {each for each in gone if document.suggestion_nodes(each) or each in document.comments}
+    ctx.steps = decision_steps(document, Resolution(pending), removal=steps.Tombstone)
     for key, recommendation in document.recommendations.items():
         entry_id = recommendation_id(key)
-        in_group = entry_id in group or group.intersection(recommendation.get("group", ()))
+        in_group = entry_id in gone or gone.intersection(recommendation.get("group", ()))
         if in_group and ctx.owns_entry(entry_id, recommendation):
             ctx.steps.append(steps.SetEntry(steps.RECOMMENDATIONS, key, None))
     for step in ctx.steps:
         _claim(ctx, step)
+    for other in earlier:
+        other.steps = []
     for each in suggestions:
         ctx.moved_to |= pair_moved_blocks(document, each, accept=False)
     ctx.notes.append(f"It takes back {'your response to ' * (own_id != named)}{named}.")
@@ -197,8 +208,13 @@ def plan_withdraw(ctx: CommandContext, command: Withdraw) -> None:
         ctx.notes.append(f"The rest of its group was withdrawn too: {', '.join(others)}.")
 
 
-def _target_own_suggestion(ctx: CommandContext, suggestion_id: str, group: set[str]) -> Suggestion:
-    """Makes a suggestion the command's target, if the author may still change it. Returns its first part."""
+def _target_own_suggestion(
+    ctx: CommandContext, suggestion_id: str, group: set[str], *, gone: set[str]
+) -> Suggestion:
+    """Makes a suggestion the command's target, if the author may still change it. Returns its first part.
+
+    `gone` has the suggestions that the batch has already withdrawn.
+    """
     first_node, suggestion = ctx.get_suggestion(suggestion_id)
     if not ctx.batch.author.owns(suggestion):
         raise _not_owner_error("suggestion", suggestion.author)
@@ -210,12 +226,12 @@ def _target_own_suggestion(ctx: CommandContext, suggestion_id: str, group: set[s
             message = "Someone has typed in this suggestion, so only a lawyer can now decide it."
             raise CommandError(Status.OVERLAP_CONFLICT, message, block=node, suggestion_id=min(disturbed))
     counters = ctx.counters_to(suggestion_id)
-    if dependents := counters or ctx.dependents_of(suggestion_id):
+    if dependents := counters or [each for each in ctx.dependents_of(suggestion_id) if each not in gone]:
         later = dependents[0]
         advice = (
             f"Answer it with an `edit` of the text as it now reads, or have a lawyer decide {later} first."
             if counters
-            else f"Withdraw {later} first, or `edit` the words that you inserted."
+            else f"{ctx.withdrawal_advice(suggestion_id)} Or `edit` the text as it now reads."
         )
         message = f"Suggestion {later} was made on top of this one, and would be lost. {advice}"
         raise CommandError(Status.OVERLAP_CONFLICT, message, suggestion_id=later)

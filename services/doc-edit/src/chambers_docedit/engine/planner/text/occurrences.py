@@ -4,33 +4,65 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from chambers_docedit.engine.model.text import word_around
+from chambers_docedit.engine.model.text import fold, word_around
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.matching import Match, Pattern
 from chambers_docedit.engine.planner.results import CommandError, Status, unsupported
 from chambers_docedit.engine.planner.schema import MultiMatchCommand
 from chambers_docedit.engine.planner.targets import MAX_EXCERPTS
-from chambers_word.tree import Node
+from chambers_word.tree import Node, Suggestion, find_suggestion
 
 MAX_MATCHES = 20_000
 
 
-def find_matches(ctx: CommandContext, command: MultiMatchCommand) -> list[Match]:
-    matches = _find_all(ctx, command) if command.occurrence == "all" else [ctx.targets.match(command)]
+def find_matches(ctx: CommandContext, command: MultiMatchCommand, new: str = "") -> list[Match]:
+    """`new` is the text that is to replace each match."""
+    matches = _find_all(ctx, command, new) if command.occurrence == "all" else [ctx.targets.match(command)]
     ctx.block = matches[0].block
     return matches
 
 
-def claim_matches(ctx: CommandContext, command: MultiMatchCommand) -> Iterator[tuple[Node, list[Match]]]:
+def claim_matches(
+    ctx: CommandContext, command: MultiMatchCommand, new: str = ""
+) -> Iterator[tuple[Node, list[Match]]]:
     """Finds the matches, claims their text, and returns them grouped by block."""
-    matches = find_matches(ctx, command)
-    for block, _, start, end in matches:
+    matches = find_matches(ctx, command, new)
+    for match in matches:
+        block, _, start, end = match
+        check_not_repeated(ctx, match, new)
         ctx.check_range_not_own(block, start, end, quoted=True)
         ctx.claim_text(block, *((start, end) if start < end else (start - 1, end + 1)))
     return ((block, list(group)) for block, group in groupby(matches, lambda match: match.block))
 
 
-def _find_all(ctx: CommandContext, command: MultiMatchCommand) -> list[Match]:
+def check_not_repeated(ctx: CommandContext, match: Match, new: str) -> None:
+    """Fails if the command looks like one that was already applied, and would double its text."""
+    if own := _already_added_by(ctx, match, new):
+        message = (
+            f"Your pending suggestion {own.id} already has these words here, so this would double them. "
+            "If you mean that, `edit` with all of those words in `find`."
+        )
+        raise CommandError(Status.OVERLAP_CONFLICT, message, block=match.block, suggestion_id=own.id)
+
+
+def _already_added_by(ctx: CommandContext, match: Match, new: str) -> Suggestion | None:
+    """The author's insertion that makes the match, with the text beside it, already read as `new`."""
+    block, text, start, end = match
+    if not ctx.batch.has_suggestions(block):
+        return None
+    old, wanted = (fold(each).strip(" ") for each in (text.visible(start, end), new))
+    if old == wanted or old not in wanted:
+        return None
+    for each in Pattern(wanted).matches(block, text):
+        if not (text.visible(start, each.start) + text.visible(each.end, end)).strip():
+            for _, span in ctx.batch.span_index(block).within(each.start, each.end):
+                insertion = find_suggestion(span, "insert")
+                if insertion and ctx.is_own(insertion) and not find_suggestion(span, "delete"):
+                    return insertion
+    return None
+
+
+def _find_all(ctx: CommandContext, command: MultiMatchCommand, new: str) -> list[Match]:
     found = ctx.targets.matches(command)
     if len(found) > MAX_MATCHES:
         raise unsupported(f"it has more than {MAX_MATCHES:,} matches; change one section at a time")
@@ -54,7 +86,7 @@ def _find_all(ctx: CommandContext, command: MultiMatchCommand) -> list[Match]:
             if each.start < match.end and match.start < each.end
         ]
         used_phrases.update(overlapping)
-        if reason := _reason_to_skip(ctx, match, excepted=bool(overlapping)):
+        if reason := _reason_to_skip(ctx, match, new, excepted=bool(overlapping)):
             skipped.append((match, reason))
         else:
             selected.append(match)
@@ -62,6 +94,7 @@ def _find_all(ctx: CommandContext, command: MultiMatchCommand) -> list[Match]:
     excerpts = [match.excerpt(ctx.document, reason=reason) for match, reason in _limit_per_reason(skipped)]
     if not selected:
         for match, _ in skipped:
+            check_not_repeated(ctx, match, new)
             ctx.check_range_not_own(match.block, match.start, match.end)
         first, _ = skipped[0]
         ctx.check_unlocked(first.block, [(first.start, first.end)])
@@ -73,13 +106,13 @@ def _find_all(ctx: CommandContext, command: MultiMatchCommand) -> list[Match]:
     return selected
 
 
-def _reason_to_skip(ctx: CommandContext, match: Match, *, excepted: bool) -> str | None:
+def _reason_to_skip(ctx: CommandContext, match: Match, new: str, *, excepted: bool) -> str | None:
     block, text, start, end = match
     if word_around(text.raw, start) or word_around(text.raw, end):
         return "inside a longer word or number"
     if excepted:
         return "within a phrase in `except`"
-    if own := ctx.own_suggestion_in(block, start, end):
+    if own := ctx.own_suggestion_in(block, start, end) or _already_added_by(ctx, match, new):
         return f"in your pending suggestion {own.id}"
     return ctx.batch.locks.reason(block, [(start, end)])
 

@@ -16,7 +16,15 @@ from chambers_docedit.engine.planner.text.diff import TextHunk
 from chambers_word.document.text import SpanIndex, length_of
 from chambers_word.markup.containers import check_box_characters
 from chambers_word.markup.wml import parse_element
-from chambers_word.tree import OBJECT_CHAR, Node, Span, accepted_text, find_suggestion, merge_spans
+from chambers_word.tree import (
+    OBJECT_CHAR,
+    Node,
+    Span,
+    accepted_text,
+    find_suggestion,
+    format_changes,
+    merge_spans,
+)
 
 
 class InsertOrder(IntEnum):
@@ -213,8 +221,8 @@ class Redliner:
 
 
 def _keep_only_format(span: Span) -> Span:
-    """Drops a span's suggestions, except a pending format change that its marks depend on."""
-    change = find_suggestion(span, "format")
-    if change and not change.embedded and change.revert(span.marks) != span.marks:
-        return Span(span.text, span.marks, (change,))
+    """Drops a span's suggestions, except the pending format changes that its marks depend on."""
+    changes = format_changes(span)
+    if any(change.revert(span.marks) != span.marks for change in changes):
+        return Span(span.text, span.marks, tuple(changes))
     return Span(span.text, span.marks)
