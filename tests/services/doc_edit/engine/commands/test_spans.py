@@ -2,7 +2,7 @@
 
 from random import Random
 
-from chambers_docedit.engine.planner.text.new_text import insertion_point, is_visible
+from chambers_docedit.engine.model.new_text import insertion_point, is_visible
 from chambers_word.document.text import SpanIndex, length_of, spans_between
 from tests.support import scenarios
 from tests.support.editing import ReplicaEditor

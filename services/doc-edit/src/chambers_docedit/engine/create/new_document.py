@@ -7,8 +7,10 @@ from typing import NamedTuple
 from chambers_core.errors import Invalid
 from chambers_docedit.engine.create.copies import CleanupCounts, PrecedentCopy, copy_precedent
 from chambers_docedit.engine.model.document import EditableDocument, open_file
+from chambers_docedit.engine.model.new_text import inherit_marks, is_visible
 from chambers_docedit.engine.model.steps import AddAttachment, DocumentChange, InsertNodes, RemoveNode
 from chambers_docedit.engine.model.text import PLACEHOLDER, Placeholder, find_placeholders, placeholder_key
+from chambers_docedit.engine.model.word_diff import TextHunk
 from chambers_docedit.engine.planner.blocks.markdown import BlockBuilder, parse_markdown
 from chambers_docedit.engine.planner.blocks.notes import NoteBuilder, split_footnotes
 from chambers_docedit.engine.planner.blocks.operations import assign_ids, pad_tables
@@ -17,8 +19,6 @@ from chambers_docedit.engine.planner.context import BatchContext, CommandContext
 from chambers_docedit.engine.planner.request import Author, EditRequest, revision_date
 from chambers_docedit.engine.planner.results import CommandError
 from chambers_docedit.engine.planner.targets import TargetResolver
-from chambers_docedit.engine.planner.text.diff import TextHunk
-from chambers_docedit.engine.planner.text.new_text import inherit_marks, is_visible
 from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_word.document.text import text_of
 from chambers_word.ids import BlockIds, suggestion_id

@@ -12,10 +12,10 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.emphasis import TermFormats
 from chambers_docedit.engine.model.references import bookmarked_clauses
 from chambers_docedit.engine.model.steps import InsertText, SetEntry, SplitBlock, Step
+from chambers_docedit.engine.model.tick_boxes import TickBoxes
 from chambers_docedit.engine.planner.request import Author
 from chambers_docedit.engine.planner.results import CommandError, Status, unsupported
 from chambers_docedit.engine.planner.targets import TargetResolver
-from chambers_docedit.engine.planner.text.tick_boxes import TickBoxes
 from chambers_docedit.engine.review.dependencies import DependencyGraph
 from chambers_word.document.proposals import disturbed_ids
 from chambers_word.document.text import SpanIndex, length_of, with_offsets

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from chambers_docedit.engine.model.new_text import inherit_marks, is_visible
 from chambers_docedit.engine.model.steps import BlockChange, TextStep
 from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.context import BatchContext, CommandContext
 from chambers_docedit.engine.planner.renumbering import Renumbering, Stale
 from chambers_docedit.engine.planner.results import CommandError
-from chambers_docedit.engine.planner.text.new_text import inherit_marks, is_visible
 from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_word.ids import suggestion_id, suggestion_number
 from chambers_word.tree import Node

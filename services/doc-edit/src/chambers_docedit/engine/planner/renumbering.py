@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from chambers_docedit.engine.model.document import EditableDocument, preview_change
 from chambers_docedit.engine.model.steps import DocumentChange
+from chambers_docedit.engine.model.word_diff import TextHunk
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import LabelChange, StaleReference
-from chambers_docedit.engine.planner.text.diff import TextHunk
 from chambers_word.document.labels import compute_labels
 from chambers_word.tree import Attrs, Node, Stories
 

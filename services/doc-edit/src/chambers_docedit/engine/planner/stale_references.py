@@ -17,8 +17,8 @@ from chambers_docedit.engine.model.references import (
 )
 from chambers_docedit.engine.model.steps import DeleteText
 from chambers_docedit.engine.model.text import fold, slice_spans
+from chambers_docedit.engine.model.word_diff import TextHunk
 from chambers_docedit.engine.planner.renumbering import Relabel, Renumbering, Stale
-from chambers_docedit.engine.planner.text.diff import TextHunk
 from chambers_word.document.labels import label_key
 from chambers_word.document.text import length_of, positions, text_of
 from chambers_word.tree import Node, Span, accepted_text, find_suggestion

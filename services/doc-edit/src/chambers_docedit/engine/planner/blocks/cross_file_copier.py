@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from chambers_docedit.engine.model.atoms import BOUNDARY_ROLES, find_containers
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.new_text import without_range_marks
 from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.schema import HREF
-from chambers_docedit.engine.planner.text.new_text import without_range_marks
 from chambers_word.display.fields import PAGE_FIELDS, PAGE_NUMBER, find_fields
 from chambers_word.document.text import spans_between, text_of, with_offsets
 from chambers_word.formatting.definitions import NO_LIST, new_list_id

@@ -10,13 +10,13 @@ from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.emphasis import TermFormats
 from chambers_docedit.engine.model.sections import is_caption, looks_like_title
 from chambers_docedit.engine.model.text import PLACEHOLDER, slice_spans
+from chambers_docedit.engine.model.tick_boxes import LEADING_BOX, TickBoxes
 from chambers_docedit.engine.planner.blocks import templates
 from chambers_docedit.engine.planner.blocks.schedules import SCHEDULE_TITLE, ScheduleTemplates
 from chambers_docedit.engine.planner.blocks.table_templates import find_table_template, format_table_like
 from chambers_docedit.engine.planner.blocks.typed_labels import TypedLabelRemover
 from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import HREF
-from chambers_docedit.engine.planner.text.tick_boxes import LEADING_BOX, TickBoxes
 from chambers_word.document.text import text_of
 from chambers_word.formatting.definitions import new_list_id
 from chambers_word.markup.wml import ILLEGAL_XML_CHARS, ensure_child, parse_element, remove_children, to_xml

@@ -7,15 +7,15 @@ from typing import Literal, NamedTuple
 
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.moves import is_live
-from chambers_docedit.engine.planner.blocks import templates
-from chambers_docedit.engine.planner.blocks.copier import STORIES, new_attachment_id
-from chambers_docedit.engine.planner.blocks.markdown import MarkdownParagraph, parse_markdown
-from chambers_docedit.engine.planner.results import invalid, unsupported
-from chambers_docedit.engine.planner.text.new_text import (
+from chambers_docedit.engine.model.new_text import (
     clean_template,
     is_all_hidden,
     without_range_marks,
 )
+from chambers_docedit.engine.planner.blocks import templates
+from chambers_docedit.engine.planner.blocks.copier import STORIES, new_attachment_id
+from chambers_docedit.engine.planner.blocks.markdown import MarkdownParagraph, parse_markdown
+from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_word.document.text import splice_spans, text_of
 from chambers_word.formatting.runs import set_run_properties
 from chambers_word.tree import (

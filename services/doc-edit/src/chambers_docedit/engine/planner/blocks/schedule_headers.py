@@ -9,9 +9,9 @@ from copy import deepcopy
 
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.text import raw_text
+from chambers_docedit.engine.model.word_diff import BLANK, TextHunk
 from chambers_docedit.engine.planner.blocks.schedules import SCHEDULE_TITLE
 from chambers_docedit.engine.planner.context import CommandContext
-from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk
 from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_word.document.text import text_of
 from chambers_word.markup import wml

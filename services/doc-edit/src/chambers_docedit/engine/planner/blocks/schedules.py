@@ -7,9 +7,9 @@ from functools import cached_property
 
 from chambers_docedit.engine.model.cells import cell_around
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.new_text import is_all_hidden
 from chambers_docedit.engine.model.sections import has_style_separator, looks_like_title
 from chambers_docedit.engine.planner.blocks.templates import TemplateFinder, dominant_marks, with_attrs
-from chambers_docedit.engine.planner.text.new_text import is_all_hidden
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.formatting.definitions import NO_LIST
 from chambers_word.formatting.paragraphs import PROPERTY_ORDER

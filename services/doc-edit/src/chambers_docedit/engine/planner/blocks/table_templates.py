@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from chambers_docedit.engine.model.cells import narrow_width
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.planner.text.new_text import is_all_hidden
+from chambers_docedit.engine.model.new_text import is_all_hidden
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.markup import wml
 from chambers_word.markup.revisions import accept_all_revisions

@@ -7,8 +7,10 @@ from collections.abc import Callable
 from itertools import chain, islice, takewhile
 from typing import Any, NamedTuple
 
+from chambers_docedit.engine.model import new_text
 from chambers_docedit.engine.model.cells import cell_around
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.new_text import EMPHASIS
 from chambers_docedit.engine.model.sections import (
     MAX_CAPTION_WORDS,
     has_style_separator,
@@ -16,8 +18,6 @@ from chambers_docedit.engine.model.sections import (
     looks_like_title,
 )
 from chambers_docedit.engine.model.text import slice_spans
-from chambers_docedit.engine.planner.text import new_text
-from chambers_docedit.engine.planner.text.new_text import EMPHASIS
 from chambers_word.document.text import heading_level, kind_of, length_of, spans_between, text_of
 from chambers_word.formatting.definitions import NO_LIST, ListPosition
 from chambers_word.formatting.paragraphs import FORMAT_ATTRS

@@ -5,17 +5,17 @@ from typing import Literal
 from zlib import crc32
 
 from chambers_docedit.engine.model.atoms import find_containers
+from chambers_docedit.engine.model.new_text import (
+    clean_template,
+    is_visible,
+    without_range_marks,
+)
 from chambers_docedit.engine.model.references import parse_reference_field, split_label
 from chambers_docedit.engine.model.steps import InsertText, SetMarks
 from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_docedit.engine.planner.schema import NonBlankText, ShortText, TargetedCommand
-from chambers_docedit.engine.planner.text.new_text import (
-    clean_template,
-    is_visible,
-    without_range_marks,
-)
 from chambers_docedit.engine.planner.text.redliner import InsertOrder, Redliner
 from chambers_word.document.text import length_of
 from chambers_word.markup.revisions import UNNUMBERED, span_marker

@@ -7,6 +7,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from chambers_docedit.engine.model.text import expand_to_words
+from chambers_docedit.engine.model.word_diff import BLANK, TextHunk, diff_words
 from chambers_docedit.engine.planner.blocks.operations import delete_blocks
 from chambers_docedit.engine.planner.blocks.typed_labels import repeated_label
 from chambers_docedit.engine.planner.context import CommandContext
@@ -14,7 +15,6 @@ from chambers_docedit.engine.planner.matching import Match
 from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import MultiMatchCommand, ShortText, Text
 from chambers_docedit.engine.planner.text import warnings
-from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk, diff_words
 from chambers_docedit.engine.planner.text.occurrences import claim_matches
 from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_word.document.text import SPACES, normalise_spaces

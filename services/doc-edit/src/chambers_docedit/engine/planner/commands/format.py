@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from chambers_docedit.engine.model.atoms import find_containers
+from chambers_docedit.engine.model.new_text import is_visible
 from chambers_docedit.engine.model.steps import InsertText, SetMarks
 from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner import schema
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.matching import Match
 from chambers_docedit.engine.planner.results import format_already_pending, invalid, unsupported
-from chambers_docedit.engine.planner.text.new_text import is_visible
 from chambers_docedit.engine.planner.text.occurrences import find_matches
 from chambers_docedit.engine.planner.text.redliner import InsertOrder, Redliner
 from chambers_word.document.text import length_of

@@ -8,6 +8,7 @@ from pydantic import model_validator
 
 from chambers_docedit.engine.model.cells import cell_around, cell_width
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.new_text import is_all_hidden
 from chambers_docedit.engine.model.sections import has_style_separator, printed_paragraph
 from chambers_docedit.engine.planner.blocks.clause_copies import CopySource, copy_clause
 from chambers_docedit.engine.planner.blocks.markdown import BlockBuilder, parse_markdown
@@ -26,7 +27,6 @@ from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import NonBlankText, ShortText, TargetedCommand, Text
 from chambers_docedit.engine.planner.text import warnings
-from chambers_docedit.engine.planner.text.new_text import is_all_hidden
 from chambers_docedit.engine.planner.text.occurrences import check_not_repeated
 from chambers_docedit.engine.planner.text.redliner import InsertOrder, Redliner
 from chambers_word.document.text import heading_level, text_of

@@ -3,12 +3,12 @@
 from typing import Literal
 
 from chambers_docedit.engine.model.atoms import find_containers
+from chambers_docedit.engine.model.new_text import insertion_point
 from chambers_docedit.engine.model.steps import InsertText
 from chambers_docedit.engine.planner.blocks.notes import NoteBuilder, NoteKind
 from chambers_docedit.engine.planner.blocks.operations import insert_attachments
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.schema import NonBlankText, TargetedCommand
-from chambers_docedit.engine.planner.text.new_text import insertion_point
 from chambers_docedit.engine.planner.text.redliner import InsertOrder
 
 

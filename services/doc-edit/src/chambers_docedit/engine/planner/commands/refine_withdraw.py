@@ -7,11 +7,11 @@ from typing import Literal
 from chambers_docedit.engine.model import steps
 from chambers_docedit.engine.model.moves import pair_moved_blocks
 from chambers_docedit.engine.model.text import FoldedText, fold, fold_word, raw_text, slice_spans, word_ranges
+from chambers_docedit.engine.model.word_diff import TextHunk, diff_words
 from chambers_docedit.engine.planner.commands.comments import recommendation_id
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import CommandError, Status, unsupported
 from chambers_docedit.engine.planner.schema import Command, ShortText, Text
-from chambers_docedit.engine.planner.text.diff import TextHunk, diff_words
 from chambers_docedit.engine.planner.text.redliner import Redliner
 from chambers_docedit.engine.review.comments import with_other_replies
 from chambers_docedit.engine.review.decision import decision_steps

@@ -5,13 +5,13 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from chambers_docedit.engine.model.atoms import find_containers
+from chambers_docedit.engine.model.new_text import insertion_point
 from chambers_docedit.engine.model.steps import SplitBlock, UpdateNode
 from chambers_docedit.engine.model.text import slice_spans
 from chambers_docedit.engine.planner.blocks.operations import add_format_step, check_block_editable
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid, unsupported
 from chambers_docedit.engine.planner.schema import TargetedCommand
-from chambers_docedit.engine.planner.text.new_text import insertion_point
 from chambers_docedit.engine.planner.text.redliner import InsertOrder, Redliner
 from chambers_docedit.engine.planner.text.warnings import check_no_embedded_content
 from chambers_word.document.text import SPACES, length_of, text_of

@@ -9,6 +9,7 @@ from chambers_docedit.engine.model.cells import narrow_width, row_around
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.steps import InsertNodes, UpdateNode
 from chambers_docedit.engine.model.text import PLACEHOLDER
+from chambers_docedit.engine.model.tick_boxes import LEADING_BOX
 from chambers_docedit.engine.planner.blocks import templates
 from chambers_docedit.engine.planner.blocks.copier import strip_unique_ids
 from chambers_docedit.engine.planner.blocks.operations import (
@@ -24,7 +25,6 @@ from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import CommandError, invalid, unsupported
 from chambers_docedit.engine.planner.schema import ShortText, TargetedCommand, Text
 from chambers_docedit.engine.planner.text.redliner import Redliner
-from chambers_docedit.engine.planner.text.tick_boxes import LEADING_BOX
 from chambers_docedit.engine.planner.text.warnings import check_fits
 from chambers_word.columns import cell_columns, column_widths, fit_columns, is_rectangular
 from chambers_word.document.text import length_of, text_of

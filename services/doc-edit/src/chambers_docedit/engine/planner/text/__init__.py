@@ -1,1 +1,1 @@
-"""Tracked changes within one block: which matches to change, the word diff, and the steps that record it."""
+"""Tracked changes within one block: which matches to change, and the steps that record it."""

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
 
-from chambers_docedit.engine.model import atoms
+from chambers_docedit.engine.model import atoms, new_text
 from chambers_docedit.engine.model.cells import cell_around
 from chambers_docedit.engine.model.references import would_show
 from chambers_docedit.engine.model.steps import InsertText, SetMarks
 from chambers_docedit.engine.model.text import raw_text
+from chambers_docedit.engine.model.word_diff import TextHunk
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import unsupported
-from chambers_docedit.engine.planner.text import new_text, warnings
-from chambers_docedit.engine.planner.text.diff import TextHunk
+from chambers_docedit.engine.planner.text import warnings
 from chambers_word.document.text import SpanIndex, length_of
 from chambers_word.markup.containers import check_box_characters
 from chambers_word.markup.wml import parse_element

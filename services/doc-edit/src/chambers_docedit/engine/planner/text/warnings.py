@@ -6,10 +6,10 @@ from itertools import takewhile
 
 from chambers_docedit.engine.model.cells import MAX_NARROW_TEXT, narrow_width
 from chambers_docedit.engine.model.text import expand_to_words, raw_text
+from chambers_docedit.engine.model.word_diff import BLANK, TextHunk
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.matching import Match
 from chambers_docedit.engine.planner.results import unsupported
-from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk
 from chambers_word.display.elements import shows_nothing
 from chambers_word.document.text import normalise_spaces, with_offsets
 from chambers_word.formatting.runs import all_plainly_visible, is_hidden

@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import islice
 
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.new_text import is_visible, without_range_marks
 from chambers_docedit.engine.model.text import raw_text, slice_spans
-from chambers_docedit.engine.planner.text.diff import BLANK, TextHunk
-from chambers_docedit.engine.planner.text.new_text import is_visible, without_range_marks
+from chambers_docedit.engine.model.word_diff import BLANK, TextHunk
 from chambers_word.document.text import splice_spans
 from chambers_word.tree import OBJECT_CHAR, Marks, Span, accepted_text, merge_attrs
 
