@@ -3,11 +3,14 @@
 Word does not record this, so it is inferred from levels, numbering and indents.
 """
 
+from collections.abc import Iterable
+from itertools import filterfalse, takewhile
+
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.formatting.definitions import ListPosition
 from chambers_word.markup.wml import find_child, is_on, parse_element
-from chambers_word.tree import Node
+from chambers_word.tree import Node, find_suggestion
 
 MAX_CAPTION_WORDS = 8
 _MAX_MINOR_WORD_LENGTH = 4
@@ -18,14 +21,26 @@ def section_of(document: EditableDocument, head: Node) -> list[Node]:
     """`head`, followed by the blocks and tables that belong to it."""
     if head.content is None:
         return [head]
-    if position := document.list_position(head):
-        return _clause_of(document, head, position)
-    section = printed_paragraph(document, head, backwards=False)
-    for node in document.after(section[-1]) if heading_level(head) else ():
-        if 0 < heading_level(node) <= heading_level(head):
-            break
-        section.append(node)
+    start = printed_paragraph(document, head, backwards=False)
+    section = _section_among(document, start, document.after(start[-1]))
+    if document.suggestion_ids and not is_deleted(head):
+        # The text under a deleted heading joins the section before it.
+        last = _section_among(document, start, filterfalse(is_deleted, document.after(start[-1])))[-1]
+        if last not in section:
+            section += [*takewhile(lambda each: each is not last, document.after(section[-1])), last]
     return section
+
+
+def is_deleted(node: Node) -> bool:
+    """Whether a pending suggestion deletes this whole block, row or cell."""
+    return bool(find_suggestion(node, "delete")) and node.type != "contentControl" and not text_of(node)
+
+
+def _section_among(document: EditableDocument, start: list[Node], following: Iterable[Node]) -> list[Node]:
+    if position := document.list_position(start[0]):
+        return _clause_of(document, start, position, following)
+    level = heading_level(start[0])
+    return [*start, *takewhile(lambda each: level and not 0 < heading_level(each) <= level, following)]
 
 
 def has_style_separator(block: Node) -> bool:
@@ -64,13 +79,15 @@ def is_caption(text: str) -> bool:
     )
 
 
-def _clause_of(document: EditableDocument, head: Node, position: ListPosition) -> list[Node]:
-    clause = printed_paragraph(document, head, backwards=False)
+def _clause_of(
+    document: EditableDocument, start: list[Node], position: ListPosition, following: Iterable[Node]
+) -> list[Node]:
+    head, clause = start[0], list(start)
     # An unnumbered block may be the clause's text, or may follow the list. The next numbered block decides.
     undecided: list[Node] = []
     inner_families: set[int] = set()
     indent = document.definitions.indent(head.attrs)
-    for node in document.after(clause[-1]):
+    for node in following:
         other = document.list_position(node)
         if other is None:
             if heading_level(node) and not 0 < heading_level(head) < heading_level(node):

@@ -1,21 +1,30 @@
 """The `set_block` and `list_op` commands, which change a paragraph's kind, format or list."""
 
+from itertools import filterfalse
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.new_text import EMPHASIS
+from chambers_docedit.engine.model.sections import is_caption, looks_like_title
 from chambers_docedit.engine.planner.blocks.operations import set_block_attrs
-from chambers_docedit.engine.planner.blocks.templates import TemplateFinder
+from chambers_docedit.engine.planner.blocks.templates import TemplateFinder, dominant_marks
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import invalid
 from chambers_docedit.engine.planner.schema import Indent, ShortText, Space, StrictModel, TargetedCommand
 from chambers_word.document.text import heading_level, kind_of, text_of
-from chambers_word.formatting.definitions import NO_LIST, Definitions, new_list_id
-from chambers_word.tree import Attrs, Node, find_suggestion, format_changes, merge_attrs
+from chambers_word.formatting.definitions import NO_LIST, Definitions, ListPosition, new_list_id
+from chambers_word.tree import Attrs, Node, format_changes, merge_attrs
 
 _HANGING_INDENT = 18.0
 _INDENTS = frozenset({"indentLeft", "indentFirstLine"})
+_WRAP_OPS = {
+    "bullet": "wrap_bullet",
+    "lowerLetter": "wrap_lettered",
+    "upperLetter": "wrap_lettered",
+    "none": None,
+}
 
 
 class BlockAttrs(StrictModel):
@@ -131,7 +140,7 @@ def plan_list_op(ctx: CommandContext, command: ListOp) -> None:
     ctx.default_attrs = _INDENTS
     for block in blocks:
         position = document.list_position(block)
-        if len(blocks) > 1 and not position and not text_of(block):
+        if len(blocks) > 1 and (ctx.batch.will_delete(block) or not (position or text_of(block))):
             continue
         if command.op == "unwrap":
             _set_list_attrs(ctx, block, _unwrap_changes(definitions, block.attrs) if position else {})
@@ -139,13 +148,20 @@ def plan_list_op(ctx: CommandContext, command: ListOp) -> None:
         bullet = bool(position and not position.bullet) if convert else command.op == "wrap_bullet"
         if lettered and position:
             raise invalid("op", "wrap_lettered is for blocks that are not yet in a list")
+        if (
+            position
+            and command.op == "wrap_ordered"
+            and _wrap_op_of(definitions, position) == "wrap_lettered"
+        ):
+            ctx.notes = ["A lettered item keeps its letter. To number it, unwrap it first."]
         if (position and position.bullet == bullet) or (not position and convert):
             continue
         if bullet not in list_ids:
             key = f"{ctx.batch.revision_id}.{document.id_of(block)}"
             parent = _parent_list(document, block, position.level) if position and not bullet else None
             new_list = new_list_id(key, bullet=bullet, lettered=lettered)
-            list_ids[bullet] = parent or _adjacent_list(ctx, block, bullet=bullet) or new_list
+            op = "wrap_bullet" if bullet else "wrap_lettered" if lettered else "wrap_ordered"
+            list_ids[bullet] = parent or _adjacent_list(ctx, block, op) or new_list
         indents = {} if position else _item_indents(definitions.indent(block.attrs))
         level = position.level if position else 0
         _set_list_attrs(ctx, block, {"listId": list_ids[bullet], "listLevel": level, **indents})
@@ -161,10 +177,11 @@ def _set_list_attrs(ctx: CommandContext, block: Node, attrs: Attrs) -> None:
     set_block_attrs(ctx, block, {name: value for name, value in attrs.items() if name not in kept})
 
 
-def _adjacent_list(ctx: CommandContext, block: Node, *, bullet: bool) -> int | str | None:
+def _adjacent_list(ctx: CommandContext, block: Node, op: str) -> int | str | None:
     """The list to join, so that paragraphs wrapped one by one count 1, 2, 3. Never a contract's clauses."""
     for side in (ctx.document.before(block), ctx.document.after(block)):
-        neighbour = next((each for each in side if not find_suggestion(each, "delete")), None)
+        printed = (each for each in side if each.content != () or ctx.document.list_position(each))
+        neighbour = next(filterfalse(ctx.batch.will_delete, printed), None)
         if neighbour is None or neighbour.content is None:
             continue
         attrs = neighbour.attrs
@@ -172,10 +189,26 @@ def _adjacent_list(ctx: CommandContext, block: Node, *, bullet: bool) -> int | s
             attrs = merge_attrs(attrs, earlier.attr_claims.get(neighbour, {}))
         position = ctx.document.definitions.list_position(attrs)
         same_style = attrs.get("styleId") == block.attrs.get("styleId") and "kind" not in attrs
-        if position and (position.bullet, position.level) == (bullet, 0) and same_style and "listId" in attrs:
-            list_id: int | str = attrs["listId"]
+        if not (position and same_style and "listId" in attrs) or position.level:
+            continue
+        list_id: int | str = attrs["listId"]
+        is_clause = not (position.bullet or isinstance(list_id, str)) and _is_title_beside(neighbour, block)
+        if _wrap_op_of(ctx.document.definitions, position) == op and not is_clause:
             return list_id
     return None
+
+
+def _wrap_op_of(definitions: Definitions, position: ListPosition) -> str | None:
+    """The op that names this kind of label."""
+    number_format = definitions.numbering.definition(position.num_id, position.level).format
+    return _WRAP_OPS.get(number_format, "wrap_ordered")
+
+
+def _is_title_beside(item: Node, block: Node) -> bool:
+    """Whether the item is a clause's title and the block is its text, though they share a style."""
+    if is_caption(text_of(item)) and not (is_caption(text_of(block)) or looks_like_title(block)):
+        return True
+    return looks_like_title(item) and bool(EMPHASIS & (dominant_marks(item).keys() - dominant_marks(block)))
 
 
 def _parent_list(document: EditableDocument, block: Node, level: int) -> int | str | None:
