@@ -4,12 +4,13 @@
 """
 
 import json
+import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from bench.harness.contracts import EDITS, SIZES, contract, new_words, old_words
-from bench.harness.processes import PEERS, ROOT, run
+from bench.harness.processes import PEERS, ROOT
 from bench.harness.timing import Timings, print_table
 from chambers_docedit import CommandResult, Document
 from chambers_docedit.engine.model.document import open_file
@@ -20,46 +21,66 @@ from chambers_docedit.yjs.replica import Replica
 from chambers_word.tree import SuggestionSource
 from chambers_word.word_file import WordFile
 
-ROUNDS = {200: 21, 2_000: 11, 20_000: 3}
-"""Node's rounds at each size. Ours are cheap at every size, so they always run the largest number."""
+WARM_UPS = 10
+"""Node compiles its busiest functions during these."""
+ROUNDS = 21
 
 _LAWRENCE = Author("Lawrence", SuggestionSource.AGENT, lambda suggestion: not suggestion.imported)
 
 
 def main() -> None:
     sides = {size: measure(size) for size in SIZES}
-    smallest = sides[SIZES[0]][0]
     print_table(
         "50 commands on an open document, beside Node",
-        ["Paragraphs", "CPU, ms", "Against 200", "Node's", "Ratio", "Elapsed, ms", "Node's"],
+        ["Paragraphs", "Elapsed, ms", "Node's", "Ratio", "CPU, ms", "Node's"],
         [
-            (size, ours.cpu, ours.cpu / smallest.cpu, node.cpu, node.cpu / ours.cpu, ours.wall, node.wall)
+            (size, ours.wall, node.wall, node.wall / ours.wall, ours.cpu, node.cpu)
             for size, (ours, node) in sides.items()
         ],
     )
 
 
 def measure(size: int) -> tuple[Timings, Timings]:
-    data, timings = contract(size), Timings()
+    """The two sides take turns. Each takes back its last batch, untimed, before it makes the next."""
+    data = contract(size)
     replica, commands = Replica.from_document(open_file(data)[1]), build_commands(data)
-    snapshot = replica.snapshot()
-    for number in range(max(ROUNDS.values())):
-        if number:
-            replica.apply(plan_decision(replica.document, SelectMany(), accept=False).change)
-        with timings.measure():
-            results = apply_batch(replica, commands)
-        assert [result.status for result in results] == ["applied"] * EDITS
-
-    with tempfile.TemporaryDirectory() as folder, (PEERS / "prosemirror_batch.mjs").open() as script:
+    with tempfile.TemporaryDirectory() as folder:
         source, edits, out = (Path(folder, name) for name in ("in", "edits", "out"))
-        source.write_bytes(snapshot)
+        source.write_bytes(replica.snapshot())
         edits.write_text(json.dumps(commands))
-        node = ["node", "--expose-gc", "--max-old-space-size=8192", "--input-type=module", "-"]
-        finished = run(*node, source, edits, out, ROUNDS[size] + 1, stdin=script, cwd=ROOT / "libs" / "web")
-        theirs = changed_texts(data, [snapshot, out.read_bytes()])
-    assert theirs == changed_texts(data, [replica.snapshot()])
-    assert all(new_words(number) in text for number, text in zip(range(EDITS), theirs, strict=True))
-    return timings, finished.timings
+        script = (PEERS / "prosemirror_batch.mjs").read_text()
+        with subprocess.Popen(
+            [
+                "node",
+                "--max-old-space-size=8192",
+                "--input-type=module",
+                "--eval",
+                script,
+                source,
+                edits,
+                out,
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            bufsize=0,
+            cwd=ROOT / "libs" / "web",
+        ) as node:
+            assert node.stdin
+            assert node.stdout
+            for rounds in (WARM_UPS, ROUNDS):
+                ours, theirs = Timings(), Timings()
+                for _ in range(rounds):
+                    if replica.document.suggestion_ids:
+                        replica.apply(plan_decision(replica.document, SelectMany(), accept=False).change)
+                    with ours.measure():
+                        results = apply_batch(replica, commands)
+                    assert [result.status for result in results] == ["applied"] * EDITS
+                    node.stdin.write(b"\n")
+                    theirs.add(*map(float, node.stdout.readline().split()))
+        texts = changed_texts(data, [out.read_bytes()])
+    assert texts == changed_texts(data, [replica.snapshot()])
+    assert all(new_words(number) in text for number, text in zip(range(EDITS), texts, strict=True))
+    return ours, theirs
 
 
 def build_commands(data: bytes) -> list[dict[str, Any]]:

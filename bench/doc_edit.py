@@ -1,4 +1,4 @@
-"""Times each call on a stored document at three lengths, with the gateway and doc-edit as processes."""
+"""Times the calls on a stored document, with the services as processes."""
 
 import asyncio
 import tempfile
@@ -6,9 +6,11 @@ import uuid
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import grpc
 from pycrdt import Doc, XmlElement, XmlFragment, XmlText
 
 from bench.harness.contracts import EDITS, SIZES, contract, new_words, old_words
@@ -17,10 +19,13 @@ from bench.harness.timing import Timings, print_table
 from chambers.docedit.v1 import docedit_pb2 as pb
 from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceStub
 from chambers_core.rpc.channels import bearer_metadata, connect
+from chambers_docedit import Document
 from chambers_ops.services import Service
 from chambers_ops.supervisor import LocalServices, local_services
 from chambers_vfs.client import Vfs
-from chambers_vfs.ops import Op
+from chambers_vfs.grants import Grants
+from chambers_vfs.ops import Op, Scope
+from tests.support.trust import ALICE, LAWRENCE
 
 if TYPE_CHECKING:
     from chambers.docedit.v1.docedit_pb2_grpc import DocEditServiceAsyncStub
@@ -28,8 +33,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 ROUNDS = 5
+OFFLINE = "Offline: open, 50 edits and save"
 
-SERVICES = [Service.GATEWAY, Service.ADAPTERS, Service.DOC_EDIT]
+SERVICES = [Service.GATEWAY, Service.ADAPTERS, Service.DOC_EDIT, Service.RUNTIME]
 
 
 class StoredDocument:
@@ -166,9 +172,65 @@ async def measure(local: LocalServices, size: int) -> dict[str, Timings]:
     return timings
 
 
+async def open_run(channel: grpc.aio.Channel, local: LocalServices, matter: str) -> Vfs:
+    granted = await Grants(channel, local.keys.private("runtime")).open(
+        ALICE,
+        local.keys.person_token("alice", "acme").token,
+        run_id=uuid.uuid4().hex,
+        agent=LAWRENCE,
+        scope=Scope.MATTER,
+        scope_ref=matter,
+        access={"documents": [Op.READ, Op.EDIT]},
+    )
+    return granted.vfs
+
+
+async def measure_beside_offline(local: LocalServices, data: bytes) -> dict[str, Timings]:
+    """Each round does the work offline and then on new uploads, so no download repeats an earlier one."""
+    edit = {"type": "edit", "explanation": "Why."}
+    body = {"commands": [edit | {"find": old_words(n), "replace": new_words(n)} for n in range(EDITS)]}
+    async with connect_vfs(local) as vfs, connect(local.addresses[Service.GATEWAY]) as channel:
+        matter = await open_matter(vfs)
+        editors = {"a person": vfs, "an agent": await open_run(channel, local, matter)}
+        # The first round starts the worker processes, and is discarded.
+        for rounds in (1, ROUNDS):
+            timings: dict[str, Timings] = defaultdict(Timings)
+            for _, (who, editor) in product(range(rounds), editors.items()):
+                with timings[OFFLINE].measure():
+                    offline = Document(data)
+                    offline.edit(body, author="Lawrence")
+                    saved = offline.save()
+                with timings["Upload, then first read"].measure():
+                    path = (await vfs.upload(f"documents://{matter}", "Contract.docx", data)).path
+                    page = await vfs.read(path)
+                assert old_words(0) in page.text
+                await editor.edit(path, body)
+                with timings[f"Download, after 50 edits by {who}"].measure():
+                    file = await vfs.download(path)
+                assert len(redline := changed_runs(file.content)) == EDITS
+                assert redline == changed_runs(saved)
+                # Otherwise it would be indexed for search during a later round.
+                await vfs.delete(path)
+    return timings
+
+
+def changed_runs(data: bytes) -> list[object]:
+    return [block.runs for block in Document(data).changed_blocks()]
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, local_services(Path(folder), SERVICES) as local:
+        whole = [asyncio.run(measure_beside_offline(local, contract(size))) for size in SIZES[:2]]
         results = [asyncio.run(measure(local, size)) for size in SIZES]
+    print_table(
+        "A stored document, beside the same work offline",
+        ["Work", "Paragraphs", "Elapsed, ms", "Times the offline work"],
+        [
+            (work, size, each.wall, each.wall / timings[OFFLINE].wall)
+            for size, timings in zip(SIZES, whole, strict=False)
+            for work, each in timings.items()
+        ],
+    )
     print_table(
         "Calls on a stored document, elapsed ms",
         ["Work", *(f"{size:,}" for size in SIZES), "Largest against smallest"],

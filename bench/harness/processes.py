@@ -1,6 +1,5 @@
 """Measures the time and memory that child processes use."""
 
-import json
 import re
 import subprocess
 import sys
@@ -8,8 +7,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from bench.harness.timing import Timings
 
 ROOT = Path(__file__).resolve().parents[2]
 PEERS = ROOT / "bench" / "peers"
@@ -22,36 +19,24 @@ class ProcessResult(NamedTuple):
     cpu_seconds: float
     wall_seconds: float
     peak_megabytes: float
-    stopped: bool
-
-    @property
-    def timings(self) -> Timings:
-        """The timings that the process printed, except the first, which is a warm-up."""
-        timings = Timings()
-        for cpu, wall in json.loads(self.stdout)[1:]:
-            timings.add(cpu, wall)
-        return timings
 
 
-def run(*command: object, max_cpu_seconds: int = 3600, **options: Any) -> ProcessResult:
+def run(*command: object, **options: Any) -> ProcessResult:
     # A child inherits its parent's peak memory, so a small launcher process starts the command.
-    launcher = [sys.executable, "-IS", "-c", _LAUNCHER, *map(str, (max_cpu_seconds, *command))]
+    launcher = [sys.executable, "-IS", "-c", _LAUNCHER, *map(str, command)]
     stdout = subprocess.run(launcher, stdout=subprocess.PIPE, check=True, **options).stdout
     stdout, _, usage = stdout.rpartition(b"\0")
-    cpu, wall, kilobytes, stopped = map(float, usage.split())
-    return ProcessResult(stdout, cpu, wall, kilobytes / 1024, bool(stopped))
+    cpu, wall, kilobytes = map(float, usage.split())
+    return ProcessResult(stdout, cpu, wall, kilobytes / 1024)
 
 
 _LAUNCHER = """
-import os, resource, signal, sys, time
-limit, *command = sys.argv[1:]
-resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-resource.setrlimit(resource.RLIMIT_CPU, (int(limit), int(limit) + 1))
+import os, sys, time
+command = sys.argv[1:]
 started = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
-stopped = os.waitstatus_to_exitcode(status) == -signal.SIGXCPU
-print("\\0", usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss, int(stopped))
-sys.exit(bool(status) and not stopped)
+print("\\0", usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss)
+sys.exit(bool(status))
 """
 
 

@@ -1,19 +1,30 @@
-"""Runs Chambers on a Word file. Like adeu, it is given only the words to find."""
+"""Runs Chambers on Word files. Like adeu, it is given only the words to find."""
 
-from timed_rounds import run_rounds
+import json
 
-from chambers_docedit import Document
+from timed_rounds import serve
+
+from chambers_docedit import Document, compare
 
 
-def redline(data: bytes, pairs: list[list[str]]) -> bytes:
+def edit(data: bytes, pairs: bytes) -> bytes:
     document = Document(data)
-    commands = [{"type": "edit", "find": old, "replace": new, "explanation": "Why."} for old, new in pairs]
+    commands = [
+        {"type": "edit", "find": old, "replace": new, "explanation": "Why."} for old, new in json.loads(pairs)
+    ]
     document.edit({"commands": commands}, author="Lawrence")
     return document.save()
 
 
-def markdown(data: bytes, _: object) -> bytes:
-    return Document(data).read().encode()
+def accept(data: bytes) -> bytes:
+    document = Document(data)
+    document.accept()
+    return document.save()
 
 
-run_rounds(redline=redline, markdown=markdown)
+serve(
+    markdown=lambda data: Document(data).read().encode(),
+    accept=accept,
+    compare=lambda old, new: compare(old, new).redline,
+    edit=edit,
+)

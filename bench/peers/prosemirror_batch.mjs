@@ -1,7 +1,9 @@
-// Fifty edits as Node would make them: build the ProseMirror document, one transaction, write it back.
-// Node reads this from standard input in libs/web, so that it finds the packages and the schema there.
+// Fifty edits as a Node service would make them: one transaction on a ProseMirror document that it keeps
+// between batches, written to Yjs. Each line of input asks for one batch, and each line of output times one.
+// Node evaluates this in libs/web, so that it finds the packages and the schema there.
 
 import { readFileSync, writeFileSync } from "node:fs";
+import { createInterface } from "node:readline";
 
 import { getSchema } from "@tiptap/core";
 import { Transform } from "@tiptap/pm/transform";
@@ -10,7 +12,7 @@ import * as Y from "yjs";
 
 import { BODY, chambersExtensions } from "./dist/src/index.js";
 
-const [source, edits, out, count] = process.argv.slice(2);
+const [source, edits, out] = process.argv.slice(1);
 const commands = new Map(JSON.parse(readFileSync(edits, "utf8")).map((each) => [each.block_id, each]));
 const schema = getSchema(chambersExtensions);
 
@@ -19,9 +21,18 @@ function mark(id, kind, text) {
   return schema.marks.diffSuggestion.create({ id: `s${id}`, kind, author: "Lawrence", source: "agent", ...texts });
 }
 
-function edit(ydoc) {
-  const fragment = ydoc.getXmlFragment(BODY);
-  const { doc, meta } = initProseMirrorDoc(fragment, schema);
+const ydoc = new Y.Doc();
+Y.applyUpdate(ydoc, readFileSync(source));
+// Yjs encodes an update only if something listens for it.
+ydoc.on("update", () => {});
+const fragment = ydoc.getXmlFragment(BODY);
+const { doc, meta } = initProseMirrorDoc(fragment, schema);
+
+function write(changed) {
+  ydoc.transact(() => updateYFragment(ydoc, fragment, changed, meta));
+}
+
+function edit() {
   const positions = [];
   doc.descendants((node, pos) => {
     const command = commands.get(node.attrs.id);
@@ -36,20 +47,14 @@ function edit(ydoc) {
     transform.insert(at + 2, schema.text("30", [...doc.nodeAt(at).marks, mark(id + 1, "insert", "30")]));
     transform.addMark(at, at + 2, mark(id + 1, "delete", "14"));
   });
-  ydoc.transact(() => updateYFragment(ydoc, fragment, transform.doc, meta));
+  write(transform.doc);
 }
 
-const timings = [];
-for (let round = 0; round < Number(count); round++) {
-  const ydoc = new Y.Doc();
-  Y.applyUpdate(ydoc, readFileSync(source));
-  let update;
-  ydoc.on("update", (encoded) => (update = encoded));
-  globalThis.gc();
+for await (const _ of createInterface({ input: process.stdin })) {
+  write(doc);
   const [cpu, wall] = [process.cpuUsage(), performance.now()];
-  edit(ydoc);
+  edit();
   const { user, system } = process.cpuUsage(cpu);
-  timings.push([(user + system) / 1e6, (performance.now() - wall) / 1e3]);
-  writeFileSync(out, update);
+  console.log((user + system) / 1e6, (performance.now() - wall) / 1e3);
 }
-console.log(JSON.stringify(timings));
+writeFileSync(out, Y.encodeStateAsUpdate(ydoc));

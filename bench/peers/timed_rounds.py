@@ -1,4 +1,4 @@
-"""Repeats a task in this process, and prints the time of each round. Chambers and adeu both run under it."""
+"""Runs file-to-file tasks as they are requested, and prints the time of each. Every engine runs under it."""
 
 import json
 import sys
@@ -7,13 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 
-def run_rounds(**tasks: Callable[[bytes, list[list[str]]], bytes]) -> None:
-    """The arguments are a task, a Word file, a JSON file of old and new words, the output, and a count."""
-    task, source, edits, out, count = sys.argv[1:]
-    data, pairs, timings = Path(source).read_bytes(), json.loads(Path(edits).read_text()), []
-    for _ in range(int(count)):
-        cpu, wall = time.process_time(), time.perf_counter()
-        result = tasks[task](data, pairs)
-        timings.append((time.process_time() - cpu, time.perf_counter() - wall))
-    Path(out).write_bytes(result)
-    print(json.dumps(timings))
+def serve(**tasks: Callable[..., bytes]) -> None:
+    """Each line of input is a JSON list of a task's name, its input files and its output file."""
+    for line in sys.stdin:
+        task, *sources, out = json.loads(line)
+        started = time.perf_counter()
+        Path(out).write_bytes(tasks[task](*(Path(each).read_bytes() for each in sources)))
+        print(time.perf_counter() - started, flush=True)
