@@ -5,6 +5,7 @@ from zlib import crc32
 
 import pytest
 from hypothesis import settings
+from xdist.scheduler import LoadFileScheduling
 
 from chambers_core.tuning import tune_garbage_collector
 from chambers_ops.keys import LocalKeys
@@ -47,6 +48,19 @@ def trust(tmp_path_factory: pytest.TempPathFactory) -> Trust:
 def api():
     with MessagesApi() as api:
         yield api
+
+
+class _Scheduler(LoadFileScheduling):
+    """Gives one worker all of a folder whose tests share builds, servers or a browser."""
+
+    def _split_scope(self, nodeid):
+        folders = ("tests/web/page/", "tests/web/", "tests/interop/")
+        return next(filter(nodeid.startswith, folders), None) or super()._split_scope(nodeid)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    return _Scheduler(config, log) if config.getoption("dist") == "loadfile" else None
 
 
 def pytest_addoption(parser):

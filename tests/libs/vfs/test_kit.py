@@ -16,10 +16,10 @@ from chambers_core.rpc.channels import connect
 from chambers_core.rpc.statuses import translate_errors
 from chambers_vfs.kit import Adapter, Created, Write, serve
 from chambers_vfs.kit.adapter import describe
+from chambers_vfs.limits import MAX_FILE_BYTES
 from chambers_vfs.namespaces import Namespace
 from chambers_vfs.ops import Op, Scope
 from chambers_vfs.paths import Path
-from chambers_vfs.results import MAX_FILE_BYTES
 from tests.support.memos import Memos, NewMemo
 from tests.support.trust import ALICE, BOB, lawrence_for
 

@@ -12,7 +12,7 @@ FOLDERS = sorted(each.parent.name for each in SHIPPED.glob("*/agent.py"))
 
 @pytest.mark.parametrize("deleted", FOLDERS)
 def test_without_one_agents_folder_the_service_and_the_others_tests_work(deleted, tmp_path, pytestconfig):
-    ignored = shutil.ignore_patterns(deleted, "__pycache__")
+    ignored = shutil.ignore_patterns(deleted)
     copy = shutil.copytree(SHIPPED.parent, tmp_path / "chambers_runtime", ignore=ignored)
     (tmp_path / "test_copy.py").write_text(
         "from chambers_runtime.framework.registry import SHIPPED\n"

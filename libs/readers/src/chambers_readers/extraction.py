@@ -23,7 +23,7 @@ from chambers_readers.images import DAMAGED
 from chambers_readers.mail import SaveAttachment
 from chambers_readers.pages import PagePart, encode_passages, paginate, printable, searchable_text
 from chambers_readers.scans.pages import NOT_INSTALLED, RecognisedPages, ScannedPages, is_installed
-from chambers_vfs.results import MAX_FILE_BYTES, MAX_FILE_NAME_LENGTH
+from chambers_vfs.limits import MAX_FILE_BYTES, MAX_FILE_NAME_LENGTH
 
 Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")

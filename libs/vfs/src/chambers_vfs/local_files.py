@@ -13,7 +13,7 @@ from functools import partial
 from typing import IO, NamedTuple
 
 from chambers_core.errors import ChambersError, Invalid, TooLarge
-from chambers_vfs.results import MAX_FILE_BYTES
+from chambers_vfs.limits import MAX_FILE_BYTES
 
 MAX_ZIP_FILES = 50_000
 MAX_ZIP_DEPTH = 3

@@ -11,10 +11,9 @@ from chambers.vfs.v1 import verbs_pb2
 from chambers_core.errors import TooLarge
 from chambers_core.passages import AuthorKind, Passage, PassageSpan, SpanState, rendered, without_markup
 from chambers_vfs.bodies import dump_json_object, dump_reply, load_json_object
+from chambers_vfs.limits import MAX_FILE_BYTES
 from chambers_vfs.paths import Path
 
-MAX_FILE_BYTES = 100 * 2**20
-MAX_FILE_NAME_LENGTH = 255
 CHUNK_BYTES = 2 * 2**20
 
 _STATES = {

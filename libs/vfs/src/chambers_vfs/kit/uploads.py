@@ -17,8 +17,8 @@ from chambers_core.concurrency.limits import ConcurrencyLimiter
 from chambers_core.database import Database
 from chambers_core.errors import Invalid, TooLarge, Unavailable
 from chambers_core.requests import RequestKey
+from chambers_vfs.limits import MAX_FILE_BYTES, MAX_FILE_NAME_LENGTH
 from chambers_vfs.paths import check_segment
-from chambers_vfs.results import MAX_FILE_BYTES, MAX_FILE_NAME_LENGTH
 
 MIGRATIONS = pathlib.Path(__file__).with_name("migrations")
 ABANDONED_AFTER_SECONDS = 3600

@@ -120,8 +120,10 @@ class TablesAdapter(Adapter):
         wanted = {column.name: text_view.parse_filter(column, value) for column, value in filters}
         named = {find_column(table.columns, name).name for name in options.columns}
         columns = [each for each in table.columns if not named or each.name in {*named, *wanted}]
-        checker = await self._open_checker(call)
         passages, size, checked, shown, last = [text_view.render_heading(table, columns)], 0, 0, 0, 0
+        if not rows:
+            return Page.of([*passages, text_view.render_totals(0, 0, hidden=0)], version=table.version)
+        checker = await self._open_checker(call)
         if not page_token:
             missing = await count_missing(checker.vfs, {row.source for row in rows})
             passages += text_view.render_missing(missing)
@@ -149,7 +151,7 @@ class TablesAdapter(Adapter):
             raise NotFound("A table has no such format; choose xlsx or csv.")
         key = TableKey.of(call.firm, Path(TABLES, call.path.scope_ref, call.path.rest[:1]))
         table, rows = await self._database.read(_load, key)
-        visible = await (await self._open_checker(call)).filter(rows)
+        visible = await (await self._open_checker(call)).filter(rows) if rows else []
         return await _to_file(table, visible, kind, text_view.describe_hidden(len(rows) - len(visible)))
 
     async def export(self, call: MatterCall) -> AsyncIterator[File]:

@@ -37,15 +37,15 @@ _TASKS = (
     "Fill a placeholder: `edit` with its brackets in `find`.",
     "Add a clause: `insert` `markdown` after the one at the same level that it is to follow, even a "
     "heading. For a first sub-clause, target its parent and give any sub-clause as like_block_id. Captions "
-    "and defined terms are formatted like the document's own. A blank line separates paragraphs; write "
+    "and defined terms are formatted for you. A blank line separates paragraphs; write "
     'sub-clauses as "1." items, never as "(a)".',
     "When you add, move or delete a clause, set `update_references` and fix the punctuation of the one "
     "before it. Then fix each entry left in the reply's `references`.",
     'Rename a term: `edit` with "all" and no block_id, then each plural or other case in `left`.',
-    "To correct your own pending work, send `edit`, `insert`, `delete`, `format` or `set_block` on it in a "
-    "later batch. To reword one change, prefer `refine`; to undo it, `withdraw`.",
+    "To correct your own pending work, `refine` or `withdraw` it, or edit it like other text in a later "
+    "batch.",
     "Refuse their change so that they see it: `edit` the text back, `delete` their new block, or `insert` "
-    "the one they deleted. Give any reason in an external `comment`. `respond` only advises your lawyer.",
+    "the one they deleted. Give any reason in an external `comment`.",
     "Before you finish, read the view `check` and fix what you caused. If you added blocks or filled cells, "
     "look at the view `pages`, where it is offered.",
 )
@@ -63,7 +63,7 @@ _STATUS_ADVICE = {
     Status.BLOCK_HASH_MISMATCH: "Decide again from current_text, and send the new block_hash.",
     Status.NOT_FOUND: "Copy the text exactly, from one block.",
     Status.AMBIGUOUS: "Send the block_id and occurrence of one of `matches`.",
-    Status.OVERLAP_CONFLICT: "It touches your own suggestion or an earlier command. Follow the message.",
+    Status.OVERLAP_CONFLICT: "It touches your earlier work. Follow the message.",
     Status.OUT_OF_SECTION: "Widen or drop section_node_id.",
     Status.SUGGESTION_NOT_FOUND: "It was decided or withdrawn.",
     Status.NOT_OWNER: "Leave it, or use `respond`, `comment` or `edit`.",

@@ -125,7 +125,7 @@ class TargetedCommand(Command):
 class MultiMatchCommand(TargetedCommand):
     occurrence: _Ordinal | Literal["all"] | None = None  # type: ignore[assignment]
     """`"all"` applies to every whole-word match, in headers and notes too, and reports in `left` what it
-    skipped, such as plurals and other letter cases. Use it to rename a term."""
+    skipped, such as plurals and other letter cases."""
     excepted: Annotated[list[NonBlankText], Field(max_length=100)] | None = Field(None, alias="except")
     """With `"all"`: longer phrases, in any letter case, whose matches must stay."""
 

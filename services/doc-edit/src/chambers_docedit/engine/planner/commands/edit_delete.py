@@ -21,8 +21,7 @@ from chambers_word.document.text import SPACES, normalise_spaces
 
 
 class Edit(MultiMatchCommand):
-    """Replace the target. Only the words that differ are marked, so a long `find` costs nothing. To answer
-    the other side's insertion, edit its text."""
+    """Replace the target. Only the words that differ are marked, so a long `find` costs nothing."""
 
     type: Literal["edit"]
     replace: Text

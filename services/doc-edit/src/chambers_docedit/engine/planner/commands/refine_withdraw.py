@@ -27,8 +27,7 @@ _SEPARATORS = (",", ";", ":")
 
 
 class Refine(Command):
-    """Change what one of your own pending suggestions proposes, if it changes one range of text. It keeps
-    its id."""
+    """Reword a pending suggestion of yours, if it changes one range of text. It keeps its id."""
 
     type: Literal["refine"]
     suggestion_id: ShortText
@@ -167,8 +166,8 @@ def _count_overlap(left: list[str], right: list[str]) -> int:
 
 
 class Withdraw(Command):
-    """Take back one of your own pending suggestions or comments, with the rest of its group. Send any command
-    that replaces it in a later batch."""
+    """Take back your pending suggestion or comment, with the rest of its group. Send any command that
+    replaces it in a later batch."""
 
     type: Literal["withdraw"]
     suggestion_id: ShortText
