@@ -47,7 +47,7 @@ _TASKS = (
     "Refuse their change so that they see it: `edit` the text back, `delete` their new block, or `insert` "
     "the one they deleted. Give any reason in an external `comment`.",
     "Before you finish, read the view `check` and fix what you caused. If you added blocks or filled cells, "
-    "look at the view `pages`, where it is offered.",
+    "look at `pages`, if offered.",
 )
 _LIMITS = (
     "You cannot accept or reject a change, tick a Word check box, add a picture, header or "
@@ -58,7 +58,7 @@ _RESULTS = "Each command gets a status, and one that fails changes nothing."
 _STATUS_ADVICE = {
     Status.APPLIED: "Do not resend it.",
     Status.NO_CHANGE: "It already reads this way.",
-    Status.STALE: "Read again and resend. While someone types, send hashes and no version.",
+    Status.STALE: "Read again and resend. While someone types, send only hashes.",
     Status.BLOCK_NOT_FOUND: "Read the map again.",
     Status.BLOCK_HASH_MISMATCH: "Decide again from current_text, and send the new block_hash.",
     Status.NOT_FOUND: "Copy the text exactly, from one block.",
@@ -68,7 +68,7 @@ _STATUS_ADVICE = {
     Status.SUGGESTION_NOT_FOUND: "It was decided or withdrawn.",
     Status.NOT_OWNER: "Leave it, or use `respond`, `comment` or `edit`.",
     Status.INVALID: "Fix that field and resend.",
-    Status.UNSUPPORTED: "Tell the lawyer, unless the message gives another way.",
+    Status.UNSUPPORTED: "Do as the message says, or tell the lawyer.",
     Status.SKIPPED: "Fix the command of its group that failed, and resend the group.",
 }
 
