@@ -9,14 +9,14 @@ from typing import ParamSpec, TypeVar, TypeVarTuple
 from chambers_core.concurrency.limits import FairSemaphore
 from chambers_core.concurrency.processes import ProcessPool
 from chambers_core.errors import Unavailable
-from chambers_word.opc.package import Package
+from chambers_word.opc.archive import list_entries
 
 Arguments = TypeVarTuple("Arguments")
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# Below this much XML, starting a process would take longer than the work.
-_LARGE_XML_BYTES = 2 * 2**20
+# About 3,000 paragraphs. Below this, no step holds the GIL for long, and a process would only add delay.
+_LARGE_XML_BYTES = 4 * 2**20
 # More threads would only compete for the GIL, with each other and with the event loop.
 _CONVERSION_THREADS = 2
 # A separate limit, so that no call on an open document waits for a conversion.
@@ -45,9 +45,8 @@ class Workers:
         self, firm: str, work: Callable[[bytes, *Arguments], T], package: bytes, *args: *Arguments
     ) -> T:
         """Run `work(package, …)` on a Word file. A large one would hold the GIL, so it gets a process."""
-        if await self.convert_in_thread(firm, _xml_size, package) < _LARGE_XML_BYTES:
-            return await self.convert_in_thread(firm, work, package, *args)
-        return await self.run_in_process(firm, work, package, *args)
+        run = self.run_in_process if await is_large(package) else self.convert_in_thread
+        return await run(firm, work, package, *args)
 
     async def run_in_process(self, firm: str, work: Callable[[*Arguments], T], *args: *Arguments) -> T:
         try:
@@ -78,6 +77,8 @@ def raise_if_cancelled() -> None:
         raise asyncio.CancelledError
 
 
-def _xml_size(package: bytes) -> int:
-    opened = Package.open(package)
-    return sum(opened.size(name) for name in opened.parts if name.endswith(".xml"))
+async def is_large(package: bytes) -> bool:
+    entries = await asyncio.to_thread(list_entries, package)
+    return (
+        sum(each.file_size for each in entries if each.filename.lower().endswith(".xml")) >= _LARGE_XML_BYTES
+    )

@@ -19,6 +19,7 @@ MAX_ENTRIES = 20_000
 
 DAMAGED = "This file is damaged or incomplete: get a fresh copy, or let Word repair it and save it again."
 
+_DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, NotImplementedError, OverflowError, ValueError)
 _MB = 1024 * 1024
 _ADVICE = "shrink its pictures or split it, and try again"
 _LOCAL_HEADER = b"PK\x03\x04"
@@ -80,8 +81,8 @@ class ZipEntry(NamedTuple):
         return zlib.decompressobj(-zlib.MAX_WBITS).decompress(self.packed)
 
 
-def read_entries(data: bytes) -> list[ZipEntry]:
-    """Returns every entry in order, after checking its declared size and checksum."""
+def list_entries(data: bytes) -> list[zipfile.ZipInfo]:
+    """Reads only the archive's directory, and checks it against the limits."""
     if not data.startswith((_LOCAL_HEADER, _DIRECTORY_END)):
         raise _wrong_file_error(data)
     if len(data) > MAX_PACKED_MB * _MB:
@@ -89,9 +90,17 @@ def read_entries(data: bytes) -> list[ZipEntry]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             listing = archive.infolist()
-        _check_listing(listing, len(data))
-        return [_read_entry(data, info) for info in listing]
-    except (zipfile.BadZipFile, zlib.error, struct.error, NotImplementedError, OverflowError, ValueError):
+    except _DAMAGE:
+        raise Invalid(DAMAGED) from None
+    _check_listing(listing, len(data))
+    return listing
+
+
+def read_entries(data: bytes) -> list[ZipEntry]:
+    """Returns every entry in order, after checking its declared size and checksum."""
+    try:
+        return [_read_entry(data, info) for info in list_entries(data)]
+    except _DAMAGE:
         raise Invalid(DAMAGED) from None
 
 

@@ -14,6 +14,7 @@ from chambers_core.requests import find_result
 from chambers_docedit.api.history import match_authors
 from chambers_docedit.api.service import DocumentService
 from chambers_docedit.engine.create.new_document import DocumentSpec
+from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.outgoing.redline import Origin
 from chambers_docedit.engine.planner.schema import NonBlankText, ShortText, StrictModel, Text, field_error
 from chambers_docedit.storage import provenance, store
@@ -21,14 +22,13 @@ from chambers_docedit.storage.deletion import COPIED_FROM
 from chambers_docedit.storage.history import ORIGIN
 from chambers_docedit.storage.keys import NAMESPACE, DocumentKey
 from chambers_docedit.storage.store import IS_ORIGINAL, DocumentContent, NewVersion
-from chambers_docedit.workers import Workers
+from chambers_docedit.workers import Workers, is_large
 from chambers_docedit.yjs.conversion import import_new_document, import_word_file, list_digests
 from chambers_vfs.kit import Created, Upload, Write
 from chambers_vfs.namespaces import INBOX
 from chambers_vfs.paths import Path
 from chambers_word.ids import suggestion_number
 from chambers_word.opc.identity import list_authors
-from chambers_word.opc.package import Package
 from chambers_word.tree import SuggestionSource
 
 _WORD_EXTENSION = re.compile(r"(?<=.)\.do[ct][xm]?$", re.IGNORECASE)
@@ -99,12 +99,8 @@ class DocumentImporter:
         if first := await self._database.read(find_result, call.request, Created):
             return first
         package = await asyncio.to_thread(file.location.read_bytes)
-        update = await self._workers.convert(call.firm, import_word_file, package)
-        title = _WORD_EXTENSION.sub("", file.name)
-        content = DocumentContent(title, await _file_name(title, package), package, update)
-        version = NewVersion("upload", call.caller)
-        created = Created(path=key.path, id=key.document)
-        return await self._database.write(store.create_document, key, content, version, call.request, created)
+        content, document = await self._import(call, _WORD_EXTENSION.sub("", file.name), package)
+        return await self._store(call, key, content, NewVersion("upload", call.caller), {}, {}, document)
 
     async def create(self, call: Write, request: CreateRequest) -> Created:
         key = DocumentKey.generate(call.firm, call.path)
@@ -121,8 +117,8 @@ class DocumentImporter:
             precedent = await self._read_precedent(call, request.from_path)
             new = await self._workers.convert(call.firm, import_new_document, precedent, spec)
             inherited = await self._inherit_fingerprints(call, request.from_path, precedent)
-        package, update, report = new
-        content = DocumentContent(request.title, await _file_name(request.title, package), package, update)
+        package, extension, update, report = new
+        content = DocumentContent(request.title, _file_name(request.title, extension), package, update)
         suggestions = sorted((each for ids in report.filled.values() for each in ids), key=suggestion_number)
         facts = {ORIGIN: Origin.OURS, **({COPIED_FROM: str(request.from_path)} if request.from_path else {})}
         version = NewVersion("create", call.caller, suggestions, report.explanations, details=facts)
@@ -143,16 +139,24 @@ class DocumentImporter:
         if path.scope_ref not in (call.path.scope_ref, INBOX):
             raise Invalid("keep_changes is only for this matter's own files; copy any other without it.")
         package = await self._read_precedent(call, path)
-        update = await self._workers.convert(call.firm, import_word_file, package)
+        content, document = await self._import(call, request.title, package)
         authors = await self._workers.convert(call.firm, list_authors, package)
         ours, is_original = match_authors(authors, request.our_authors), call.files[path].is_original
         origin = Origin.UNKNOWN if request.origin == "unknown" else Origin(str(request.origin))
         facts = {ORIGIN: origin, "our_authors": ours, COPIED_FROM: str(path), IS_ORIGINAL: is_original}
-        content = DocumentContent(request.title, await _file_name(request.title, package), package, update)
         details = {"content_version_id": key.version_id(1), "authors": authors, "our_authors": ours}
         inherited = {} if is_original else await self._inherit_fingerprints(call, path, package)
         version = NewVersion("create", call.caller, details=facts)
-        return await self._store(call, key, content, version, details, inherited)
+        return await self._store(call, key, content, version, details, inherited, document)
+
+    async def _import(
+        self, call: Write, title: str, package: bytes
+    ) -> tuple[DocumentContent, EditableDocument | None]:
+        in_thread = not await is_large(package)
+        extension, update, document = await self._workers.convert(
+            call.firm, import_word_file, package, in_thread
+        )
+        return DocumentContent(title, _file_name(title, extension), package, update), document
 
     async def _store(
         self,
@@ -162,6 +166,7 @@ class DocumentImporter:
         version: NewVersion,
         details: dict[str, Any],
         inherited: Fingerprints,
+        document: EditableDocument | None = None,
     ) -> Created:
         created = Created(path=key.path, id=key.document, details=details)
 
@@ -171,7 +176,9 @@ class DocumentImporter:
                 provenance.add(connection, key, inherited)
             return stored
 
-        return await self._database.write(add)
+        if (stored := await self._database.write(add)) is created and document:
+            await self._service.keep_open(key, document)
+        return stored
 
     async def _inherit_fingerprints(self, call: Write, source: Path, package: bytes) -> Fingerprints:
         """An agent's words stay its own in another matter. A precedent's do not become the agent's."""
@@ -191,6 +198,5 @@ class DocumentImporter:
         return await call.files[path].read()
 
 
-async def _file_name(title: str, package: bytes) -> str:
-    extension = (await asyncio.to_thread(Package.open, package)).extension
+def _file_name(title: str, extension: str) -> str:
     return f"{_NOT_IN_FILE_NAMES.sub('-', title)}.{extension}"

@@ -83,6 +83,9 @@ class DocumentService:
         async with self._cache.open_version(key, version) if version else self._cache.open(key) as opened:
             return await self._cache.run(opened, view)
 
+    async def keep_open(self, key: DocumentKey, first_version: EditableDocument) -> None:
+        await self._cache.add(key, first_version)
+
     async def edit(self, call: Write, request: EditRequest) -> BatchResult:
         run, owner = call.caller.run, SuggestionOwner.from_caller(call.caller)
         if run and request.direct_structure:

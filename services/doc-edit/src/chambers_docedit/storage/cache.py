@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Self, TypeVar
 from weakref import WeakValueDictionary
 
 from chambers_core.database import Database
+from chambers_core.errors import NotFound
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.storage import store
 from chambers_docedit.storage.keys import DocumentKey, new_version_tag
@@ -51,8 +52,12 @@ class OpenDocument:
     """True while the replica may hold an uncommitted change. The cache never serves a dirty document."""
 
     @classmethod
-    def load(cls, key: DocumentKey, package: bytes, log: list[LogEntry]) -> Self:
-        replica = Replica.load([entry.update for entry in log], Definitions(Package.open(package)))
+    def load(
+        cls, key: DocumentKey, package: bytes, log: list[LogEntry], known: EditableDocument | None = None
+    ) -> Self:
+        """`known` is the tree that the log holds, if the caller has it."""
+        definitions = known.definitions if known else Definitions(Package.open(package))
+        replica = Replica.load([entry.update for entry in log], definitions, known.stories if known else None)
         opened = cls(key, replica, 2 * len(package), made_by_agent=log[0].is_agents_text)
         for entry in log:
             opened.advance(entry)
@@ -128,6 +133,13 @@ class DocumentCache:
             yield opened
         raise_if_cancelled()
 
+    async def add(self, key: DocumentKey, first_version: EditableDocument) -> None:
+        """Keep the tree of a document that was just stored, so that its first reader need not rebuild it."""
+        async with self._locks.setdefault(key, asyncio.Lock()):
+            with suppress(NotFound):
+                if key not in self._documents:
+                    self._put(await self._load(key, 1, first_version))
+
     @asynccontextmanager
     async def open_version(self, key: DocumentKey, version: int) -> AsyncIterator[OpenDocument]:
         """Yield a private copy of one version, which is not cached."""
@@ -155,9 +167,11 @@ class DocumentCache:
         self._put(opened)
         return opened
 
-    async def _load(self, key: DocumentKey, version: int | None) -> OpenDocument:
+    async def _load(
+        self, key: DocumentKey, version: int | None, known: EditableDocument | None = None
+    ) -> OpenDocument:
         package, log = await self._database.read(store.get_package_and_log, key, version)
-        return await self._workers.convert_in_thread(key.firm, OpenDocument.load, key, package, log)
+        return await self._workers.convert_in_thread(key.firm, OpenDocument.load, key, package, log, known)
 
     def _put(self, opened: OpenDocument) -> None:
         self._bytes += opened.size - self._documents.pop(opened.key, (None, 0))[1]

@@ -1,23 +1,40 @@
 """Converts Word files to Yjs. These functions take and return values that can be pickled."""
 
+from typing import NamedTuple
+
 from chambers_core.fingerprints import take_fingerprints
 from chambers_docedit.engine.create.new_document import CreationReport, DocumentSpec, build_document
-from chambers_docedit.engine.model.document import open_file
+from chambers_docedit.engine.model.document import EditableDocument, open_file
 from chambers_docedit.yjs.replica import Replica
 from chambers_word.opc.archive import MEDIA_TYPES
 from chambers_word.rendering.blocks import markdown_passages
 from chambers_word.word_file import WordFile
 
 
-def import_word_file(package: bytes) -> bytes:
-    """Return the first Yjs update of this file's document."""
-    return Replica.from_document(open_file(package)[1]).first_update
+class Imported(NamedTuple):
+    extension: str
+    first_update: bytes
+    document: EditableDocument | None
+    """The tree that the update holds. Sending it back from a worker process would be slow."""
 
 
-def import_new_document(precedent: bytes | None, spec: DocumentSpec) -> tuple[bytes, bytes, CreationReport]:
-    """Return a new document's Word file, first Yjs update and report."""
+def import_word_file(package: bytes, with_document: bool) -> Imported:
+    file, document = open_file(package)
+    update = Replica.from_document(document).first_update
+    return Imported(file.package.extension, update, document if with_document else None)
+
+
+def import_new_document(
+    precedent: bytes | None, spec: DocumentSpec
+) -> tuple[bytes, str, bytes, CreationReport]:
+    """Return a new document's Word file, its extension, first Yjs update and report."""
     package, document, report = build_document(precedent, spec)
-    return package, Replica.from_document(document).first_update, report
+    return (
+        package,
+        document.definitions.package.extension,
+        Replica.from_document(document).first_update,
+        report,
+    )
 
 
 def list_digests(package: bytes) -> list[str]:

@@ -51,7 +51,8 @@ class Replica:
         return replica
 
     @classmethod
-    def load(cls, updates: Sequence[bytes], definitions: Definitions) -> Self:
+    def load(cls, updates: Sequence[bytes], definitions: Definitions, known: Stories | None = None) -> Self:
+        """`known` is the tree that the updates hold, if the caller has it. The replica takes it over."""
         replica = cls()
         replica.first_update = updates[0]
         for update in unpack_bundle(updates[0]):
@@ -59,7 +60,7 @@ class Replica:
         with replica._record_updates():
             for update in chain.from_iterable(map(unpack_bundle, updates[1:])):
                 replica._doc.apply_update(update)
-        replica._read_all(definitions)
+        replica._read_all(definitions, known)
         return replica
 
     def state_vector(self) -> bytes:
@@ -188,14 +189,19 @@ class Replica:
         for name, entries in self.document.maps.items():
             self._doc.get(name, type=Map).update(dict(entries))
 
-    def _read_all(self, definitions: Definitions) -> None:
-        self._tree = YjsTree()
+    def _read_all(self, definitions: Definitions, known: Stories | None = None) -> None:
+        self._tree = tree = YjsTree()
         stories: Stories = {}
         with self._doc.transaction():
             for name in self._story_names():
                 fragment = self._doc.get(name, type=XmlFragment)
-                stories[name] = Node("doc", {"id": name}, self._tree.read_children(fragment))
-                self._tree.bind(stories[name], fragment)
+                children = (
+                    tree.bind_children(fragment, known[name].children)
+                    if known
+                    else tree.read_children(fragment)
+                )
+                stories[name] = Node("doc", {"id": name}, children)
+                tree.bind(stories[name], fragment)
         self.document = EditableDocument(stories, definitions, {})
         self.document.set_maps(self._read_maps())
 

@@ -146,7 +146,7 @@ def _is_declared(name: str, attrs: Attrs) -> bool:
 
 def _decode_mark_attrs(name: str, attrs: Attrs) -> Attrs:
     """Another editor's mark keeps its nulls: that editor may have a default for what is absent."""
-    return without_nulls(attrs) if _is_declared(name, attrs) else attrs
+    return without_nulls(attrs) if None in attrs.values() and _is_declared(name, attrs) else attrs
 
 
 # All the spans of a long insertion share one suggestion, and its key is a hash of its whole text.

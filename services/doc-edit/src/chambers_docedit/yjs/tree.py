@@ -30,6 +30,15 @@ class YjsTree:
         self.containers[node], self._nodes[container] = container, node
         return container
 
+    def bind_children(self, container: YjsContainer, nodes: list[Node]) -> list[Node]:
+        """Like `read_children`, for a caller that has the nodes from which the container was written."""
+        for node, child in zip(nodes, container.children, strict=True):
+            assert isinstance(child, XmlElement)
+            self.bind(node, child)
+            if node.children:
+                self.bind_children(child, node.children)
+        return nodes
+
     def unbind(self, roots: Iterable[Node]) -> None:
         for root in roots:
             for node in root.walk():

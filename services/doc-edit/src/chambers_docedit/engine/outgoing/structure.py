@@ -91,7 +91,9 @@ class _StructureTracker:
         olds, news = ([each for each in side if each.type != TOMBSTONE] for side in (olds, news))
         tracked = []
         for old, new in self._match(olds, news):
-            if old and new and old[0].content is None:
+            if len(old) == len(new) == 1 and _is_unchanged(old[0], new[0]):
+                tracked += old
+            elif old and new and old[0].content is None:
                 children = self.track(old[0].children, new[0].children, around)
                 own = sort_suggestions(
                     (*old[0].suggestions, *filter(self._changes.is_new, new[0].suggestions))
@@ -99,8 +101,7 @@ class _StructureTracker:
                 node = replace(old[0], children=children, suggestions=own)
                 tracked.append(self._resize(node, new[0]) if new[0] in self._columns.resized else node)
             elif old and new:
-                is_same = len(old) == len(new) == 1 and _state(old[0]) == _state(new[0])
-                tracked += old if is_same else self._paragraphs.track(old, new, around)
+                tracked += self._paragraphs.track(old, new, around)
             else:
                 tracked += self._track_unmatched(old, new, around)
         return _finish_paragraphs(tracked)
@@ -171,7 +172,7 @@ class _StructureTracker:
         return Node(node.type, attrs, children, None, (own,) if own else ()) if children else None
 
     def _match(self, olds: list[Node], news: list[Node]) -> list[_Group]:
-        if len(olds) == len(news) == 1 and _all_text(olds, news) and _state(olds[0]) == _state(news[0]):
+        if len(olds) == len(news) == 1 and _is_unchanged(olds[0], news[0]):
             return [_Group(olds, news)]
         old_units, units = self._join_paragraphs(olds), self._join_paragraphs(news)
         old_items, items = list(map(self._item, old_units)), list(map(self._item, units))
@@ -339,8 +340,11 @@ def _items(node: Node) -> list[Node | Span]:
     return [node, *(each for each in node.spans if not each.is_anchor)]
 
 
-def _state(block: Node) -> object:
-    return block.attrs, block.content, block.suggestions
+def _is_unchanged(old: Node, new: Node) -> bool:
+    return (
+        (old.attrs, old.content, old.suggestions, len(old.children))
+        == (new.attrs, new.content, new.suggestions, len(new.children))
+    ) and all(map(_is_unchanged, old.children, new.children))
 
 
 def _all_text(*sides: list[Node]) -> bool:

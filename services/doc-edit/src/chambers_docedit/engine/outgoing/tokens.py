@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from chambers_docedit.engine.compare.alignment import find_gaps
@@ -47,32 +46,33 @@ class Token(NamedTuple):
 
 
 def read_tokens(blocks: Sequence[Node], changes: NewChanges) -> list[Token]:
-    tokens = [token for block in blocks for token in _read_block(block, changes)]
-    offsets = accumulate((is_live(each.span) for each in tokens), initial=0)
-    return [each._replace(at=at) for each, at in zip(tokens, offsets, strict=False)]
+    tokens, at = [], 0
+    for block in blocks:
+        for span, keys, is_mark in _keyed_spans(block):
+            is_new, step, rest = changes.pending(span, "insert"), is_live(span), span[1:]
+            struck = changes.is_struck(span) and not span.is_anchor
+            for letter, key in zip(span.text, keys, strict=True):
+                own_key = None if is_new else (key,) if struck else key
+                tokens.append(Token(Span(letter, *rest), own_key, block, struck, is_mark, at))
+                at += step
+    return tokens
 
 
-def _read_block(block: Node, changes: NewChanges) -> Iterator[Token]:
-    def read(span: Span, keys: Iterable[Hashable], *, is_mark: bool = False) -> Iterator[Token]:
-        is_new = changes.pending(span, "insert")
-        struck = changes.is_struck(span) and not span.is_anchor
-        for letter, key in zip(span.text, keys, strict=True):
-            own = Span(letter, *span[1:])
-            yield Token(own, None if is_new else (key,) if struck else key, block, struck, is_mark)
-
+def _keyed_spans(block: Node) -> Iterator[tuple[Span, Iterable[Hashable], bool]]:
+    """Yields each span, the keys of its characters, and whether it is the paragraph mark."""
     # Both ends of a field or a control have its code in their key, so that they match together.
     containers = find_containers([each._replace(suggestions=()) for each in block.spans])
     for at, span in with_offsets(block.spans):
         if span.atom is None:
-            yield from read(span, span.text)
+            yield span, span.text, False
         elif span.is_anchor:
-            yield from read(span, [span.atom])
+            yield span, [span.atom], False
         else:
             around = next((each.xml for each in containers if each.start <= at < each.end), "")
             xml = accept_all_revisions(span.atom.xml)
-            yield from read(span, [(clear_placeholder(xml), clear_placeholder(around))])
+            yield span, [(clear_placeholder(xml), clear_placeholder(around))], False
     mark = Span(PARAGRAPH_MARK, block.attrs, block.suggestions)
-    yield from read(mark, [(PARAGRAPH_MARK, "wordSection" in block.attrs)], is_mark=True)
+    yield mark, [(PARAGRAPH_MARK, "wordSection" in block.attrs)], True
 
 
 def match_tokens(old: list[Token], new: list[Token]) -> list[IndexPair]:
