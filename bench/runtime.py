@@ -1,8 +1,8 @@
-"""Measures the runtime's CPU for a token, a tool step and a turn, compared with three agent frameworks."""
+"""Measures the runtime's latency and CPU for a token, a tool step and a turn, beside three frameworks."""
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -15,7 +15,7 @@ from chambers_ops.supervisor import LocalServices
 
 TOKEN_SECONDS = 1 / 50
 TURNS = 200
-SAMPLED_TURNS = 10
+SAMPLED_TURNS = 20
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,19 @@ class Case:
 
 @dataclass
 class Measurement:
+    units: int = 1
     timings: Timings = field(default_factory=Timings)
-    arrivals: list[list[float]] = field(default_factory=list)
+    first_events: list[float] = field(default_factory=list)
 
     async def measure(self, server: Server, spec: ReplySpec, threads: list[Thread]) -> None:
         cpu, started = cpu_seconds(server.process), time.perf_counter()
-        self.arrivals += await asyncio.gather(*(run_turn(server, spec, each) for each in threads))
+        self.first_events += await asyncio.gather(*(run_turn(server, spec, each) for each in threads))
         elapsed = time.perf_counter() - started
         self.timings.add(cpu_seconds(server.process) - cpu, elapsed)
 
 
-async def run_turn(server: Server, spec: ReplySpec, thread: Thread) -> list[float]:
-    """Checks a turn's events, and returns when each delta and result arrived, in milliseconds."""
+async def run_turn(server: Server, spec: ReplySpec, thread: Thread) -> float:
+    """Checks a turn's events, and returns the milliseconds until its first text or tool result."""
     message = spec.model_copy(update={"earlier_replies": thread.replies}).model_dump_json()
     started, arrivals, events = time.perf_counter(), [], []
     async for event in server.turn(thread, message):
@@ -54,22 +55,22 @@ async def run_turn(server: Server, spec: ReplySpec, thread: Thread) -> list[floa
     assert len(outputs) == spec.reads, server.name
     assert all(NOTE.strip() in output for output in outputs), server.name
     thread.replies += spec.reads + 1
-    return arrivals
+    return arrivals[0]
 
 
 def cases(note: str) -> list[Case]:
+    paced = ReplySpec(tokens=250, pause=TOKEN_SECONDS)
     return [
-        Case("A token in a burst", ReplySpec(tokens=4000), 4000, rounds=5, warm_ups=2),
-        Case("A tool step", ReplySpec(tokens=1, reads=19, path=note), 20, rounds=9, warm_ups=10),
-        Case("A token, paced", ReplySpec(tokens=500, pause=TOKEN_SECONDS), 500, rounds=3),
-        Case(
-            "A token, 10 paced streams", ReplySpec(tokens=250, pause=TOKEN_SECONDS), 250, rounds=3, at_once=10
-        ),
+        Case("A token in a burst", ReplySpec(tokens=4000), 4000, rounds=7, warm_ups=2),
+        Case("A tool step", ReplySpec(tokens=1, reads=19, path=note), 20, rounds=21, warm_ups=10),
+        Case("A thread's first turn", ReplySpec(tokens=50), 1, rounds=41),
+        Case("A token, paced", paced, 250, rounds=3),
+        Case("A token, 10 paced streams", paced, 250, rounds=2, at_once=10),
     ]
 
 
 async def run_case(servers: list[Server], case: Case) -> list[Measurement]:
-    results = [Measurement() for _ in servers]
+    results = [Measurement(case.units * case.at_once) for _ in servers]
     for number in range(-case.warm_ups, case.rounds):
         # The servers alternate, so that other load on the machine affects them equally.
         for server, measurement in zip(servers, results, strict=True):
@@ -95,33 +96,26 @@ async def run_long_thread(servers: list[Server]) -> tuple[list[Measurement], lis
     return early, late
 
 
-def rows(case: str, units: int, servers: list[Server], results: list[Measurement]) -> Iterator[list[object]]:
-    for server, measurement in zip(servers, results, strict=True):
-        cpu, wall = measurement.timings.cpu, measurement.timings.wall
-        ratio = cpu / results[0].timings.cpu
-        first = median(each[0] for each in measurement.arrivals)
-        events = round(median(map(len, measurement.arrivals)))
-        yield [case, server.name, cpu * 1000 / units, ratio, first, wall, events]
+def print_results(servers: list[Server], results: dict[str, list[Measurement]]) -> None:
+    names = [server.name for server in servers]
+    figures: dict[str, Callable[[Measurement], float]] = {
+        "First text or tool result, ms": lambda each: median(each.first_events),
+        "Whole turn, ms": lambda each: each.timings.wall,
+        "The server's CPU for each, µs": lambda each: each.timings.cpu * 1000 / each.units,
+    }
+    for title, figure in figures.items():
+        print_table(title, ["Work", *names], ([work, *map(figure, row)] for work, row in results.items()))
+    print_table("Peak memory, MB", names, [[peak_megabytes(server.process) for server in servers]])
 
 
 async def compare(local: LocalServices, peers: dict[str, str]) -> None:
     async with connect_vfs(local) as vfs:
         matter = await open_matter(vfs)
         note = await vfs.create(f"notes://{matter}", {"title": "Offer", "text": NOTE})
-    table: list[list[object]] = []
     async with clients(local, peers, matter) as servers:
-        for case in cases(str(note.path)):
-            table += rows(case.name, case.units * case.at_once, servers, await run_case(servers, case))
-        early, late = await run_long_thread(servers)
-        table += rows("An early turn", 1, servers, early)
-        table += rows(f"A late turn of {TURNS}", 1, servers, late)
-    print_table(
-        "The runtime, beside agent frameworks",
-        ["Work", "Server", "CPU, µs", "Against ours", "First event, ms", "Whole turn, ms", "Events a turn"],
-        table,
-    )
-    peaks = [(server.name, peak_megabytes(server.process)) for server in servers]
-    print_table("Their peak memory over all of that", ["Server", "MB"], peaks)
+        results = {case.name: await run_case(servers, case) for case in cases(str(note.path))}
+        results["An early turn"], results[f"A late turn of {TURNS}"] = await run_long_thread(servers)
+    print_results(servers, results)
 
 
 def main() -> None:

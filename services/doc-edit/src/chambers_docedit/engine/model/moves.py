@@ -17,6 +17,14 @@ def is_live(item: Span | Node) -> bool:
     return not (find_suggestion(item, "delete") or (isinstance(item, Span) and item.is_anchor))
 
 
+def is_deleted(node: Node) -> bool:
+    """Whether pending changes remove the whole of this paragraph, table, row or cell."""
+    if node.type == "table":
+        return all(map(is_deleted, node.flow()))
+    is_marked = node.type != "contentControl" and find_suggestion(node, "delete")
+    return bool(is_marked) and not any(is_live(span) for block in node.blocks() for span in block.spans)
+
+
 def pair_moved_blocks(index: NodeIndex, suggestion_id: str, *, accept: bool) -> dict[Node, Node]:
     """Maps each block whose text a decision on this move removes to the block that keeps that text."""
     nodes = index.suggestion_nodes(suggestion_id)

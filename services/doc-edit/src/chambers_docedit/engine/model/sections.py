@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from itertools import filterfalse, takewhile
 
 from chambers_docedit.engine.model.document import EditableDocument
+from chambers_docedit.engine.model.moves import is_deleted
 from chambers_word.document.text import heading_level, text_of
 from chambers_word.formatting.definitions import ListPosition
 from chambers_word.markup.wml import find_child, is_on, parse_element
-from chambers_word.tree import Node, find_suggestion
+from chambers_word.tree import Node
 
 MAX_CAPTION_WORDS = 8
 _MAX_MINOR_WORD_LENGTH = 4
@@ -29,11 +30,6 @@ def section_of(document: EditableDocument, head: Node) -> list[Node]:
         if last not in section:
             section += [*takewhile(lambda each: each is not last, document.after(section[-1])), last]
     return section
-
-
-def is_deleted(node: Node) -> bool:
-    """Whether a pending suggestion deletes this whole block, row or cell."""
-    return bool(find_suggestion(node, "delete")) and node.type != "contentControl" and not text_of(node)
 
 
 def _section_among(document: EditableDocument, start: list[Node], following: Iterable[Node]) -> list[Node]:

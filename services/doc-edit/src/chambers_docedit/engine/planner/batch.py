@@ -64,22 +64,22 @@ def plan_batch(
     groups = list(map(_group_of, request.commands))
     revision_id = f"r{document.last_suggestion + 1}"
     new_labels: Mapping[Node, str | None] = {}
-    foreseen: set[Node] | None = None
+    expected: set[Node] | None = None
     # The batch is planned again whenever a plan shows something that its commands needed to know.
     while True:
         ids = BlockIds(document)
         batch = BatchContext(
             document, targets, author, date, revision_id, request.direct_structure, ids, sources, new_labels
         )
-        batch.foreseen = foreseen or set()
+        batch.expected_deletions = expected or set()
         outcomes = _plan_commands(batch, commands, groups)
         failed = {index: each for index, each in enumerate(outcomes) if isinstance(each, CommandError)}
-        deletions = set(batch.deletions())
-        if not batch.asked.isdisjoint(deletions ^ batch.foreseen):
+        deletions = batch.deletions()
+        if not batch.deletion_lookups.isdisjoint(deletions ^ batch.expected_deletions):
             # A command that failed gets one more try. After that it stays failed, so that the loop ends.
-            if foreseen is not None:
+            if expected is not None:
                 commands = [failed.get(index, command) for index, command in enumerate(commands)]
-            foreseen = deletions
+            expected = deletions
         # A command that turns out to fail must not block others.
         elif late_errors := (
             _skip_failed_group(outcomes, groups)

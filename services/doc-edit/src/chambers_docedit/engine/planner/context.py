@@ -10,8 +10,8 @@ from typing import Any
 from chambers_docedit.engine.model.atoms import find_containers
 from chambers_docedit.engine.model.document import EditableDocument
 from chambers_docedit.engine.model.emphasis import TermFormats
+from chambers_docedit.engine.model.moves import is_deleted
 from chambers_docedit.engine.model.references import bookmarked_clauses
-from chambers_docedit.engine.model.sections import is_deleted
 from chambers_docedit.engine.model.steps import InsertText, SetEntry, SplitBlock, Step, UpdateNode
 from chambers_docedit.engine.model.tick_boxes import TickBoxes
 from chambers_docedit.engine.planner.request import Author
@@ -92,10 +92,10 @@ class BatchContext:
     """The documents that commands copy from, by their paths."""
     new_labels: Mapping[Node, str | None] = field(default_factory=dict)
     """The labels that an earlier plan of this batch was found to change."""
-    foreseen: Set[Node] = frozenset()
+    expected_deletions: Set[Node] = frozenset()
     """What an earlier plan of this batch was found to delete."""
-    asked: set[Node] = field(default_factory=set)
-    """The nodes that commands have looked up in `foreseen`. If it was wrong, the batch is planned again."""
+    deletion_lookups: set[Node] = field(default_factory=set)
+    """The nodes given to `will_delete`. If it was wrong about one, the batch is planned again."""
     planned: list["CommandContext"] = field(default_factory=list)
     """The commands that have been planned so far and have steps."""
     claimants: dict[Node, list["CommandContext"]] = field(default_factory=lambda: defaultdict(list))
@@ -118,16 +118,16 @@ class BatchContext:
     def bookmarked_clauses(self) -> dict[str, Node]:
         return bookmarked_clauses(self.document)
 
-    def deletions(self) -> dict[Node, Suggestion]:
+    def deletions(self) -> set[Node]:
         """The blocks, rows and cells that the commands planned so far delete, other than by moving them."""
         steps = (step for ctx in self.planned for step in ctx.steps if isinstance(step, UpdateNode))
         added = ((step.node, each) for step in steps for each in step.add if not each.moved)
-        return {node: each for node, each in added if each.kind == "delete" and each.text != PARAGRAPH_MARK}
+        return {node for node, each in added if each.kind == "delete" and each.text != PARAGRAPH_MARK}
 
     def will_delete(self, node: Node) -> bool:
         """Whether a pending suggestion, or any command of the batch, deletes it."""
-        self.asked.add(node)
-        return node in self.foreseen or is_deleted(node)
+        self.deletion_lookups.add(node)
+        return node in self.expected_deletions or is_deleted(node)
 
     def add(self, ctx: "CommandContext") -> None:
         self.planned.append(ctx)

@@ -6,9 +6,10 @@ from pydantic import model_validator
 
 from chambers_core.errors import ChambersError
 from chambers_docedit.engine.model.document import EditableDocument, copy_node, open_file
+from chambers_docedit.engine.model.moves import is_deleted
 from chambers_docedit.engine.model.sections import section_of
 from chambers_docedit.engine.planner.blocks import operations, templates
-from chambers_docedit.engine.planner.blocks.copier import NodeCopier, is_deleted
+from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.blocks.excerpt_copier import ExcerptCopier
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import CommandError, Status, invalid, unsupported

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from zlib import crc32
 
-from chambers_docedit.engine.model.moves import is_live
+from chambers_docedit.engine.model.moves import is_deleted, is_live
 from chambers_docedit.engine.model.steps import TOMBSTONE
 from chambers_word.document.index import NodeIndex
 from chambers_word.markup.revisions import accept_all_revisions
-from chambers_word.tree import TEXT_BOXES, Atom, Attrs, Node, Span, find_suggestion, merge_attrs, merge_spans
+from chambers_word.tree import TEXT_BOXES, Atom, Attrs, Node, Span, merge_attrs, merge_spans
 from chambers_word.writing.note_order import NOTE_NUMBER
 
 _UNIQUE_ID = re.compile(r' w14:(?:paraId|textId)="\w*"|<w:id w:val="[^"]*"/>')
@@ -19,14 +19,6 @@ STORIES = {"footnote": "footnotes", "endnote": "endnotes", "box": TEXT_BOXES}
 def strip_unique_ids(xml: str) -> str:
     """Removes revisions, and the ids that only one element in a file may have."""
     return _UNIQUE_ID.sub("", accept_all_revisions(xml))
-
-
-def is_deleted(node: Node) -> bool:
-    """Whether pending changes remove the whole of this paragraph, table, row or cell."""
-    if node.type == "table":
-        return all(map(is_deleted, node.flow()))
-    is_marked = node.type != "contentControl" and find_suggestion(node, "delete")
-    return bool(is_marked) and not any(is_live(span) for block in node.blocks() for span in block.spans)
 
 
 def new_attachment_id(document: NodeIndex, kind: str, taken: set[str]) -> str:

@@ -7,10 +7,10 @@ from chambers_docedit.engine.model import steps
 from chambers_docedit.engine.model.atoms import attached_nodes
 from chambers_docedit.engine.model.cells import cell_around, row_around
 from chambers_docedit.engine.model.document import EditableDocument
-from chambers_docedit.engine.model.moves import contained_markers, is_live
+from chambers_docedit.engine.model.moves import contained_markers, is_deleted, is_live
 from chambers_docedit.engine.model.sections import section_of
 from chambers_docedit.engine.planner.blocks import operations
-from chambers_docedit.engine.planner.blocks.copier import NodeCopier, is_deleted
+from chambers_docedit.engine.planner.blocks.copier import NodeCopier
 from chambers_docedit.engine.planner.context import CommandContext
 from chambers_docedit.engine.planner.results import CommandError, Status, invalid, unsupported
 from chambers_docedit.engine.planner.schema import ShortText, TargetedCommand
