@@ -23,10 +23,12 @@ class Matters(Adapter):
 
     def list(self, call: Call, query: str, page_token: str) -> Listing:
         # The gateway checks a path to one matter. Filtering a listing is up to you.
+        person = call.caller.person
         entries = [
             Entry(path=call.path / id, title=matter["title"])
             for (firm, id), matter in MATTERS.items()
-            if firm == call.firm and call.caller.person.id in matter["members"]
+            if firm == call.firm and person.id in matter["members"]
+            if matter["walled"].isdisjoint({person.id, *person.former_ids})
         ]
         return Listing(entries=entries)
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing
 
 from chambers_core.database import Database
-from chambers_core.errors import NotFound
+from chambers_core.errors import Invalid, NotFound
 from chambers_core.jobs import Jobs
 from chambers_readers.pool import ExtractionPool
 from chambers_search.segments import Segment
@@ -13,6 +13,8 @@ from chambers_vfs.kit import (
     Adapter,
     AdapterSettings,
     Call,
+    Entry,
+    Listing,
     NoOptions,
     Page,
     Scope,
@@ -47,6 +49,13 @@ class Vault(Adapter):
             raise NotFound("There is no such file; search for it.")
         passages, _ = await self.readers.read(file, name)
         return Page.of(passages)
+
+    async def list(self, call: Call, query: str, page_token: str) -> Listing:
+        if page_token:
+            raise Invalid("This list has one page; ask again without a page_token.")
+        files = FILES.get((call.firm, call.path.scope_ref), {})
+        names = (name for name in files if query.casefold() in name.casefold())
+        return Listing(entries=[Entry(path=call.path.root / name, title=name) for name in names])
 
     async def search(self, call: Call, query: SearchQuery) -> SearchResults:
         files = FILES.get((call.firm, call.path.scope_ref), {})

@@ -204,6 +204,15 @@ def test_approval_cannot_be_asked_for_an_op_that_only_people_have(op):
         describe(Careful())
 
 
+def test_search_without_list_is_refused_at_startup():
+    class Unlisted(Adapter):
+        name, scope, owner, description = "memos", Scope.MATTER, "records", "Memos."
+        read, search = Memos.read, Memos.search
+
+    with pytest.raises(Invalid, match="needs read and list"):
+        describe(Unlisted())
+
+
 async def test_plain_methods_run_concurrently_in_threads(trust, tmp_path):
     barrier = threading.Barrier(2, timeout=30)
 

@@ -41,7 +41,7 @@ class Adapter:
 
     To support the export and erasure of a matter, it defines both of these:
 
-        async def export(self, call: MatterCall) -> AsyncSequence[File | FileStream]
+        async def export(self, call: MatterCall) -> AsyncIterator[File | FileStream]
         async def erase(self, call: MatterCall) -> None
 
     Any of them may be a plain `def`. It then runs in a worker thread, so it may block.
@@ -156,6 +156,9 @@ def describe(adapter: Adapter) -> Namespace:
             f"Only people may {min(for_people)}, and their calls are never held for approval; "
             f"remove it from the needs_approval of {type(adapter).__name__}."
         )
+    # The gateway would refuse a search of its root, and with it every search of a whole matter.
+    if Op.SEARCH in ops and not ops.keys() >= {Op.READ, Op.LIST}:
+        raise Invalid(f"{type(adapter).__name__} has search, which needs read and list; give it both.")
     ops |= {op: Operation() for op in adapter.direct_ops}
     exports, erases = (ops.pop(op, None) is not None for op in (Op.EXPORT, Op.ERASE))
     if exports != erases:
