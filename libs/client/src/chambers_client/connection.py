@@ -134,7 +134,7 @@ class Connection:
     async def follow_runtime(
         self, start: "Callable[[Metadata], grpc.aio.UnaryStreamCall[Any, Response]]", *, retries: int = 0
     ) -> AsyncGenerator[Response, None]:
-        """Yield a stream's messages until the caller stops. `start` is called again after each break."""
+        """Yield a stream's messages until the caller stops. `start` is called again to reconnect."""
         delays = backoff_delays(max(retries, self.retries))
         while True:
             call = start(await self.runtime_metadata())

@@ -28,7 +28,7 @@ RECOGNISERS = min(max((os.cpu_count() or 1) // 2, 1), 4)
 
 _EXTRACTIONS_AT_ONCE = min(max(os.cpu_count() or 1, 2), 4)
 _RECOGNITION_ATTEMPTS = 3
-# Reading files gives way to reads and searches, and recognition gives way to both.
+# Extraction has a lower CPU priority than serving calls, and recognition has the lowest.
 _READER_NICENESS, _RECOGNISER_NICENESS = 5, 10
 _ABANDONED_AFTER_SECONDS = 3600
 

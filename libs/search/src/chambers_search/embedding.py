@@ -81,7 +81,7 @@ def _load(model: str, future: Future["Encoder"]) -> None:
 
 
 def _lower_priority() -> None:
-    """Embedding gives way to uploads and searches. Only Linux gives each thread its own niceness."""
+    """Uploads and searches come before embedding. Only Linux gives each thread its own niceness."""
     if sys.platform == "linux":
         os.nice(_NICENESS)
 

@@ -4,7 +4,8 @@
 2. The best are encoded again, and each word of the query is matched with the closest token of each
    (late interaction). This finds a clause in which one phrase answers the question.
 
-In both steps a chunk gains if one beside it is close to the query, and loses if it is close to any question.
+In both steps a chunk scores higher if a neighbour is close to the query, and lower if it is close to most
+questions (see `sample_questions`).
 """
 
 import re

@@ -20,7 +20,7 @@ class ProcessPool:
     """Each process starts when first needed and runs one job at a time, so a crash fails only that job."""
 
     def __init__(self, count: int, niceness: int = 0) -> None:
-        """With a higher `niceness`, the processes give way to more of the machine's other work."""
+        """A higher `niceness` gives the processes a lower CPU priority."""
         self._new_pool = partial(
             ProcessPoolExecutor, 1, get_context("spawn"), _initialize_worker, (niceness,)
         )

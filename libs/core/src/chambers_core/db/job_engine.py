@@ -24,7 +24,7 @@ from chambers_core.db.backends import ABANDONED_SECONDS, CONNECTION_OPTIONS, Sql
 _APPLICATION = "chambers"
 _WORKFLOW = "job"
 _VERSION = "1"
-"""DBOS runs a job only under the version that queued it. Raise this if the workflow's arguments change."""
+"""DBOS runs a job only under the version that queued it. Change it if the workflow's arguments change."""
 _EXECUTOR = uuid.uuid4().hex
 _FINISHED = ("SUCCESS", "ERROR")
 _launching = threading.Lock()

@@ -68,7 +68,7 @@ class TableFiller:
             reason = _DENIED
         except AgentFailed as error:
             reason = error.message
-            # A deletion misses a row that is stored after it, from a listing that was made before it.
+            # The source may have been deleted after it was listed, but before its row was stored.
             if await is_deleted(self._grants.resume(task.firm, task.grant_id), source):
                 await self._database.erase(store.delete_unanswered_row, task)
         return task, {column.name: Cell(state=CellState.FAILED, reason=reason) for column in task.columns}

@@ -99,7 +99,7 @@ class BlockContent(NamedTuple):
 
 class LeftOut(NamedTuple):
     kind: str
-    """`comment`, `explanation`, `recommendation`, or `detached_comment` if it went only with its text."""
+    """`comment`, `explanation`, `recommendation`, or `detached_comment` for one whose text was removed."""
     id: str
     author: str
     text: str

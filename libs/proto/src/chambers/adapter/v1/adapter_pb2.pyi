@@ -77,7 +77,7 @@ class SearchRequest(_message.Message):
     limit: _builtins.int
     """The most passages to return, from 1 to 100."""
     items_only: _builtins.bool
-    """The caller may not list. Search only the items at exactly these paths, and refuse a folder."""
+    """If set, the caller may not list. Search only the items at exactly these paths, and refuse a folder."""
     @_builtins.property
     def paths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Roots, folders or items. Check that each is at or under the ticket's path."""

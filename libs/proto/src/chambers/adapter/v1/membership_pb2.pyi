@@ -73,7 +73,7 @@ class CheckResponse(_message.Message):
     """An ethical wall keeps the person out, regardless of any other access that they have."""
     opened_matter: _builtins.str
     """With `opening_request_id`: the id of the matter that the person's `create` with that request id opened, or empty
-    if it opened none. Without it, that matter's walls and erasure miss the thread that opened it.
+    if it opened none. If this is not set, that matter's walls and erasure miss the thread that opened it.
     """
     @_builtins.property
     def originals(self) -> _containers.RepeatedCompositeFieldContainer[_adapter_pb2.Original]:

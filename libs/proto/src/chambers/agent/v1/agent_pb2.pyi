@@ -831,7 +831,7 @@ class Retry(_message.Message):
     reason: _builtins.str
     """A sentence to show, such as "The Anthropic API is overloaded." """
     wait_seconds: _builtins.float
-    """About how long the run waits before it looks again. It may be 0."""
+    """About how long the run waits before it tries again. It may be 0."""
     fallback_model: _builtins.str
     """Set if it is the fallback model that is being asked."""
     def __init__(

@@ -115,7 +115,7 @@ Global___Table: _TypeAlias = Table  # noqa: Y015
 
 @_typing.final
 class CellCitation(_message.Message):
-    """Words of a row's source on which a cell rests."""
+    """A quote from a row's source that supports a cell."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -364,8 +364,8 @@ class UpdateTableRequest(_message.Message):
 
     @_builtins.property
     def remove_columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The names of columns to remove, with their cells and any corrections. They go before `columns` are added, so
-        one request can replace a question.
+        """The names of columns to remove, with their cells and any corrections. They are removed before `columns` are
+        added, so one request can replace a question.
         """
 
     def __init__(
@@ -556,7 +556,7 @@ Global___WatchTableRequest: _TypeAlias = WatchTableRequest  # noqa: Y015
 
 @_typing.final
 class WatchTableResponse(_message.Message):
-    """Part of a table, or a change to it. After a break, watch again from the start."""
+    """Part of a table, or a change to it. If the stream is interrupted, watch again from the start."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -576,7 +576,7 @@ class WatchTableResponse(_message.Message):
 
     @_builtins.property
     def removed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The sources of rows that were sent, and have since been deleted or closed to the caller."""
+        """The sources of rows that were sent, and have since been deleted, or that the caller may no longer read."""
 
     def __init__(
         self,

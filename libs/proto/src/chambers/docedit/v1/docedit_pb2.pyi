@@ -55,7 +55,7 @@ class _Origin:
 class _OriginEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Origin.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     ORIGIN_UNSPECIFIED: _Origin.ValueType  # 0
-    """Nobody has said. It can go out only while all of the firm's changes are pending."""
+    """Not given. The document can be exported for the other side only while all of the firm's changes are pending."""
     ORIGIN_THEIRS: _Origin.ValueType  # 1
     """The other side sent it, so it is its own baseline."""
     ORIGIN_OURS: _Origin.ValueType  # 2
@@ -65,7 +65,7 @@ class Origin(_Origin, metaclass=_OriginEnumTypeWrapper):
     """Where a document's first file came from."""
 
 ORIGIN_UNSPECIFIED: Origin.ValueType  # 0
-"""Nobody has said. It can go out only while all of the firm's changes are pending."""
+"""Not given. The document can be exported for the other side only while all of the firm's changes are pending."""
 ORIGIN_THEIRS: Origin.ValueType  # 1
 """The other side sent it, so it is its own baseline."""
 ORIGIN_OURS: Origin.ValueType  # 2
@@ -1302,7 +1302,7 @@ class SetOriginRequest(_message.Message):
     """Theirs or ours. It cannot change once a version is marked as sent."""
     @_builtins.property
     def our_authors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The file's authors who are ours, in any case. A name that is not in the file is ignored."""
+        """The file's authors who are ours, in any letter case. A name that is not in the file is ignored."""
 
     def __init__(
         self,
@@ -1712,7 +1712,7 @@ Global___WatchResponse: _TypeAlias = WatchResponse  # noqa: Y015
 
 @_typing.final
 class TypingAuthor(_message.Message):
-    """What the suggestions that the caller types must say. The server writes these over any other claim."""
+    """The author of the suggestions that the caller types. The server overwrites any other values with these."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1864,7 +1864,7 @@ Global___PushRequest: _TypeAlias = PushRequest  # noqa: Y015
 
 @_typing.final
 class PushResponse(_message.Message):
-    """Confirms that the update is stored."""
+    """Says whether the update was stored."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

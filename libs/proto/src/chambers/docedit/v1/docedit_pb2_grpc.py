@@ -233,7 +233,7 @@ class DocEditServiceServicer:
 
     def Push(self, request, context):
         """Stores an editor's changes, and says where its cursor is. A repeat is harmless. It fails with `ABORTED` if the
-        update depends on changes that the server lacks. Op: sync.
+        update depends on changes that the server lacks. Check `stale` in the response. Op: sync.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

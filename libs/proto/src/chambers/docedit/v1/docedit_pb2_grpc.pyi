@@ -73,7 +73,7 @@ class DocEditServiceStub:
     """
     Push: _grpc.UnaryUnaryMultiCallable[_docedit_pb2.PushRequest, _docedit_pb2.PushResponse]
     """Stores an editor's changes, and says where its cursor is. A repeat is harmless. It fails with `ABORTED` if the
-    update depends on changes that the server lacks. Op: sync.
+    update depends on changes that the server lacks. Check `stale` in the response. Op: sync.
     """
 
 @_typing.type_check_only
@@ -121,7 +121,7 @@ class DocEditServiceAsyncStub(DocEditServiceStub):
     """
     Push: _aio.UnaryUnaryMultiCallable[_docedit_pb2.PushRequest, _docedit_pb2.PushResponse]  # type: ignore[assignment]
     """Stores an editor's changes, and says where its cursor is. A repeat is harmless. It fails with `ABORTED` if the
-    update depends on changes that the server lacks. Op: sync.
+    update depends on changes that the server lacks. Check `stale` in the response. Op: sync.
     """
 
 class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -262,7 +262,7 @@ class DocEditServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_docedit_pb2.PushResponse, _abc.Awaitable[_docedit_pb2.PushResponse]]:
         """Stores an editor's changes, and says where its cursor is. A repeat is harmless. It fails with `ABORTED` if the
-        update depends on changes that the server lacks. Op: sync.
+        update depends on changes that the server lacks. Check `stale` in the response. Op: sync.
         """
 
 def add_DocEditServiceServicer_to_server(servicer: DocEditServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -223,7 +223,7 @@ class Operation(_message.Message):
     @_builtins.property
     def path_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The body's fields that hold a path or a list of paths. The gateway authorizes each path as a read.
-        A nested field has a dotted name, such as `commands.copy_from.path`. A list on the way stands for each of its items.
+        A nested field has a dotted name, such as `commands.copy_from.path`. If a part is a list, each item counts.
         """
 
     def __init__(

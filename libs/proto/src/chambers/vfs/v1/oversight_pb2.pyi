@@ -274,7 +274,7 @@ class AuditRecord(_message.Message):
     matter: _builtins.str
     """The matter that the path is in, if any."""
     detail: _builtins.str
-    """For `assign` and `explain`, the action and the person, such as `wall bob`."""
+    """More about some ops, such as `wall bob` for `assign`, or the new limit for `set-cap`."""
     request_id: _builtins.str
     """A write's request id."""
     outcome: _builtins.str

@@ -78,7 +78,7 @@ class SearchResponse(_message.Message):
 
     @_builtins.property
     def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """What the person should know about the search itself, such as that it went by words alone."""
+        """What the person should know about the search itself, such as that it matched only words."""
 
     def __init__(
         self,
@@ -129,7 +129,7 @@ class SearchHit(_message.Message):
     """How well it matches, from 0 to 1. The gateway merges the passages of several roots by this."""
     @_builtins.property
     def content(self) -> _verbs_pb2.PassageList:
-        """The content of `text`, as a read would type it. Citations are checked against it. If it is unset, all of `text` is
+        """The content of `text`, as typed passages. Citations are checked against it. If it is unset, all of `text` is
         one passage.
         """
 

@@ -66,10 +66,10 @@ class _StateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_State.ValueType
     STATE_CLOSED: _State.ValueType  # 3
     """Finished. It can be opened again."""
     STATE_ERASED: _State.ValueType  # 4
-    """Only its id, its walls and its audit records are left. No update can set or change this."""
+    """Only its id, walls, audit records and token usage are left. No update can set or change this."""
 
 class State(_State, metaclass=_StateEnumTypeWrapper):
-    """Where a matter is in its life. It does not affect access."""
+    """A matter's lifecycle state. It does not affect access."""
 
 STATE_UNSPECIFIED: State.ValueType  # 0
 """In an update, leaves the state as it is."""
@@ -80,7 +80,7 @@ STATE_OPEN: State.ValueType  # 2
 STATE_CLOSED: State.ValueType  # 3
 """Finished. It can be opened again."""
 STATE_ERASED: State.ValueType  # 4
-"""Only its id, its walls and its audit records are left. No update can set or change this."""
+"""Only its id, walls, audit records and token usage are left. No update can set or change this."""
 Global___State: _TypeAlias = State  # noqa: Y015
 
 @_typing.final

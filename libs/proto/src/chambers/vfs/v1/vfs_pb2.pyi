@@ -437,7 +437,7 @@ class GetTicketResponse(_message.Message):
     TICKET_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def ticket(self) -> Global___Credential:
-        """The ticket, valid for 60 seconds at most, or for 3 if the namespace does not declare `checks_tickets`."""
+        """The ticket, valid for 50 seconds at most, or for 3 if the namespace does not declare `checks_tickets`."""
 
     def __init__(
         self,

@@ -290,8 +290,8 @@ class VfsServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def EraseMatter(self, request, context):
-        """Permanently erases one matter, except for its audit records. It may be repeated. Accepts the same token as
-        `ExportMatter`.
+        """Permanently erases one matter, except for its id, walls, audit records and token usage. It may be repeated.
+        Accepts the same token as `ExportMatter`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -371,8 +371,8 @@ class VfsServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CheckAccess(self, request, context):
-        """Succeeds if the caller could read a path now, so that a page can empty itself when access ends. Only a refusal is
-        recorded. Accepts only a person's token.
+        """Succeeds if the caller could read a path now, so that a web page can hide its data when access ends. Only a
+        refusal is recorded. Accepts only a person's token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -78,8 +78,8 @@ class VfsServiceStub:
     ExportMatter: _grpc.UnaryStreamMultiCallable[_custody_pb2.ExportMatterRequest, _custody_pb2.ExportMatterResponse]
     """Sends all of one matter's data, as a zip file. Accepts only the token of an admin who is not walled off from it."""
     EraseMatter: _grpc.UnaryUnaryMultiCallable[_custody_pb2.EraseMatterRequest, _custody_pb2.EraseMatterResponse]
-    """Permanently erases one matter, except for its audit records. It may be repeated. Accepts the same token as
-    `ExportMatter`.
+    """Permanently erases one matter, except for its id, walls, audit records and token usage. It may be repeated.
+    Accepts the same token as `ExportMatter`.
     """
     GetCatalogue: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.GetCatalogueRequest, _vfs_pb2.GetCatalogueResponse]
     """Describes every namespace. Also accepts the runtime's own credential."""
@@ -108,8 +108,8 @@ class VfsServiceStub:
     it has expired, since a call that began with it may still be running.
     """
     CheckAccess: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.CheckAccessRequest, _vfs_pb2.CheckAccessResponse]
-    """Succeeds if the caller could read a path now, so that a page can empty itself when access ends. Only a refusal is
-    recorded. Accepts only a person's token.
+    """Succeeds if the caller could read a path now, so that a web page can hide its data when access ends. Only a
+    refusal is recorded. Accepts only a person's token.
     """
     AuthorizeCap: _grpc.UnaryUnaryMultiCallable[_vfs_pb2.AuthorizeCapRequest, _vfs_pb2.AuthorizeCapResponse]
     """Decides and records an admin's change to a cap on usage, before the runtime makes it. Accepts only the runtime's own
@@ -161,8 +161,8 @@ class VfsServiceAsyncStub(VfsServiceStub):
     ExportMatter: _aio.UnaryStreamMultiCallable[_custody_pb2.ExportMatterRequest, _custody_pb2.ExportMatterResponse]  # type: ignore[assignment]
     """Sends all of one matter's data, as a zip file. Accepts only the token of an admin who is not walled off from it."""
     EraseMatter: _aio.UnaryUnaryMultiCallable[_custody_pb2.EraseMatterRequest, _custody_pb2.EraseMatterResponse]  # type: ignore[assignment]
-    """Permanently erases one matter, except for its audit records. It may be repeated. Accepts the same token as
-    `ExportMatter`.
+    """Permanently erases one matter, except for its id, walls, audit records and token usage. It may be repeated.
+    Accepts the same token as `ExportMatter`.
     """
     GetCatalogue: _aio.UnaryUnaryMultiCallable[_vfs_pb2.GetCatalogueRequest, _vfs_pb2.GetCatalogueResponse]  # type: ignore[assignment]
     """Describes every namespace. Also accepts the runtime's own credential."""
@@ -191,8 +191,8 @@ class VfsServiceAsyncStub(VfsServiceStub):
     it has expired, since a call that began with it may still be running.
     """
     CheckAccess: _aio.UnaryUnaryMultiCallable[_vfs_pb2.CheckAccessRequest, _vfs_pb2.CheckAccessResponse]  # type: ignore[assignment]
-    """Succeeds if the caller could read a path now, so that a page can empty itself when access ends. Only a refusal is
-    recorded. Accepts only a person's token.
+    """Succeeds if the caller could read a path now, so that a web page can hide its data when access ends. Only a
+    refusal is recorded. Accepts only a person's token.
     """
     AuthorizeCap: _aio.UnaryUnaryMultiCallable[_vfs_pb2.AuthorizeCapRequest, _vfs_pb2.AuthorizeCapResponse]  # type: ignore[assignment]
     """Decides and records an admin's change to a cap on usage, before the runtime makes it. Accepts only the runtime's own
@@ -331,8 +331,8 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _custody_pb2.EraseMatterRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_custody_pb2.EraseMatterResponse, _abc.Awaitable[_custody_pb2.EraseMatterResponse]]:
-        """Permanently erases one matter, except for its audit records. It may be repeated. Accepts the same token as
-        `ExportMatter`.
+        """Permanently erases one matter, except for its id, walls, audit records and token usage. It may be repeated.
+        Accepts the same token as `ExportMatter`.
         """
 
     @_abc_1.abstractmethod
@@ -427,8 +427,8 @@ class VfsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _vfs_pb2.CheckAccessRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_vfs_pb2.CheckAccessResponse, _abc.Awaitable[_vfs_pb2.CheckAccessResponse]]:
-        """Succeeds if the caller could read a path now, so that a page can empty itself when access ends. Only a refusal is
-        recorded. Accepts only a person's token.
+        """Succeeds if the caller could read a path now, so that a web page can hide its data when access ends. Only a
+        refusal is recorded. Accepts only a person's token.
         """
 
     @_abc_1.abstractmethod

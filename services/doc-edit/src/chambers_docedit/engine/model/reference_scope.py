@@ -103,8 +103,10 @@ def find_chains(text: str) -> list[list[CrossReference]]:
     """The references, in groups that have only a comma, "and" or "or" between them."""
     chains: list[list[CrossReference]] = []
     for each in find_cross_references(text):
-        continues = chains and _BETWEEN_REFERENCES.fullmatch(text, chains[-1][-1].end, each.start)
-        chains[-1].append(each) if continues else chains.append([each])
+        if chains and _BETWEEN_REFERENCES.fullmatch(text, chains[-1][-1].end, each.start):
+            chains[-1].append(each)
+        else:
+            chains.append([each])
     return chains
 
 

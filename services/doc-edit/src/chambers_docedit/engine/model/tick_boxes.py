@@ -1,4 +1,4 @@
-"""Types a tick box, such as `[ x ]` or ☐, as the document types its own. A read does not show the spacing."""
+"""Formats a new tick box, such as `[ x ]` or ☐, like the document's own. A read does not show the spacing."""
 
 import re
 from collections import Counter
