@@ -19,6 +19,7 @@ from chambers_ops.services import Service
 from chambers_vfs.admin import MembershipChange
 from tests.ops.firm import running_firm
 from tests.ops.sample_matter import commands, observe, script_message
+from tests.ops.stored import held_matter
 from tests.support.editing import edit
 from tests.support.gateway import eventually
 from tests.support.postgres import DATABASES, new_database
@@ -68,6 +69,11 @@ async def test_stored_data_reads_as_it_did_and_can_still_be_changed(fixture, tmp
             if name.startswith("read precedents://"):
                 expected["seen"][name] = text.replace(",\nWe are", ",\n\nWe are")
         assert without_new_fields(seen, expected["seen"]) == expected["seen"]
+        if held := expected.get("held"):
+            assert (
+                without_new_fields(await held_matter.observe(firm, held["made"]), held["seen"])
+                == held["seen"]
+            )
 
         vfs, editor = firm.vfs(), firm.editor(created["document"])
         for root in (f"{name}://{created['matter']}" for name in ("files", "notes", "documents")):

@@ -15,17 +15,28 @@ from chambers_ops.backups import create_backup
 from tests.ops.databases import read_all_rows
 from tests.ops.firm import running_firm
 from tests.ops.sample_matter import observe, populate
+from tests.ops.stored import held_matter
 from tests.support.postgres import new_database, postgres_programs, running_postgres
 
 NEVER_WRITTEN = {("vfs-gateway", "requests")}
+EMPTY_WHEN_IDLE = {
+    *(("vfs-gateway", f"pending_{each}") for each in ("deletions", "filings", "openings")),
+    *(("agent-runtime", each) for each in ("child_batches", "children", "review_tasks")),
+}
 
 
 async def fill_database(data, database):
+    held = await held_matter.populate(data, database)
     async with running_firm(data, database) as firm:
         erased = await populate(firm, "Quillfeather")
         await firm.vfs().erase_matter(erased["matter"])
         created = await populate(firm, "Marchbanks")
-        return {"made": created, "erased": erased["matter"], "seen": await observe(firm, created)}
+        return {
+            "made": created,
+            "erased": erased["matter"],
+            "seen": await observe(firm, created),
+            "held": {"made": held, "seen": await held_matter.observe(firm, held)},
+        }
 
 
 def write(kind, database):
@@ -35,6 +46,7 @@ def write(kind, database):
         if (
             empty := {table for table, rows in read_all_rows(data, database).items() if not rows}
             - NEVER_WRITTEN
+            - EMPTY_WHEN_IDLE
         ):
             raise SystemExit(f"Nothing is in {empty}; have `populate` put something there.")
         shutil.rmtree(data / "keys")
