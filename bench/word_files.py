@@ -67,7 +67,15 @@ def main() -> None:
         folder = Path(name)
         print_table(
             f"Beside the native engines, with {EDITS} changes",
-            ["Work", "Paragraphs", "Chambers, ms", "jubarte, ms", "Docxodus, ms", "Ratio to the faster"],
+            [
+                "Work",
+                "Paragraphs",
+                "Chambers, ms",
+                "jubarte, ms",
+                "Docxodus, ms",
+                "Ratio to the faster",
+                "lxml alone, ms",
+            ],
             sorted(beside_native_engines(folder)),
         )
         print_table(
@@ -83,13 +91,15 @@ def main() -> None:
 
 
 def beside_native_engines(folder: Path) -> Iterator[Row]:
-    with engines("chambers", "jubarte", "docxodus") as sides:
+    with engines("chambers", "jubarte", "docxodus", "lxml") as (*sides, floor):
         for copies, warm_ups, rounds in ((1, WARM_UPS, 15), (10, 1, 5)):
             files = Files(folder, contract(copies * PARAGRAPHS, AGREEMENT))
             for task, work in TASKS.items():
                 for _ in range(warm_ups):
                     sides[-1](task, files)
-                yield work, copies * PARAGRAPHS, *with_ratio(measure(sides, task, files, rounds))
+                times = with_ratio(measure(sides, task, files, rounds))
+                least = median(floor(task, files) for _ in range(rounds)) * 1000
+                yield work, copies * PARAGRAPHS, *times, least
 
 
 def beside_adeu(folder: Path) -> Iterator[Row]:
@@ -132,7 +142,10 @@ def engines(*names: str) -> Iterator[list[Side]]:
     with ExitStack() as stack:
         sides: list[Side] = []
         for name in names:
-            command = (OUR_BIN if name == "chambers" else PEER_BIN) / "python", PEERS / f"{name}_files.py"
+            command = (
+                (OUR_BIN if name in ("chambers", "lxml") else PEER_BIN) / "python",
+                PEERS / f"{name}_files.py",
+            )
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
             sides.append(partial(request, stack.enter_context(process)))
         yield sides

@@ -1,5 +1,6 @@
 """What the suite reports for faulty adapters. tests/examples/test_node_adapter.py covers more checks."""
 
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -8,6 +9,7 @@ import pytest
 from chambers.vfs.v1 import verbs_pb2
 from chambers_vfs.conformance import CheckOutcome, check, on_trial
 from chambers_vfs.kit import Call, NoOptions, Op, Page, Passage, PassageSpan, Path, SpanState, Write, serve
+from chambers_vfs.namespaces import Namespace
 from tests.support.memos import Memos, NewMemo
 
 EXAMPLES = {Op.CREATE: {"name": "<unique>", "text": "Settle."}, Op.EDIT: {"text": "!"}}
@@ -125,3 +127,17 @@ async def test_an_adapter_whose_create_needs_a_path_is_checked_for_isolation(tmp
     )
     # Memos keys its data by path alone.
     assert outcomes["firms-apart"] == "failed"
+
+
+async def test_search_without_list_fails_at_describe(tmp_path, monkeypatch):
+    """The kit refuses such an adapter, but one in another language can declare it."""
+    encode = Namespace.to_proto
+
+    def without_list(namespace):
+        return encode(
+            replace(namespace, ops={op: each for op, each in namespace.ops.items() if op != Op.LIST})
+        )
+
+    monkeypatch.setattr(Namespace, "to_proto", without_list)
+
+    assert "needs read and list" in failures(await report_on(tmp_path))["describe"]

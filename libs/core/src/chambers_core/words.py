@@ -45,9 +45,11 @@ def check_query_length(query: str) -> None:
 def query_words(query: str) -> set[str]:
     """Return the words that a text must contain to match. A query has no special syntax."""
     words: set[str] = set()
-    for unspaced, word in _tokenize(query[:_MAX_QUERY_LENGTH]):
+    if len(query) > _MAX_QUERY_LENGTH:
+        raise Invalid(f"The query is longer than {_MAX_QUERY_LENGTH:,} characters; shorten it.")
+    for unspaced, word in _tokenize(query):
         words.update((word,) if word else _bigrams(unspaced) or unspaced)
-    if len(words) > MAX_QUERY_WORDS or len(query) > _MAX_QUERY_LENGTH:
+    if len(words) > MAX_QUERY_WORDS:
         raise Invalid(f"The query is longer than {MAX_QUERY_WORDS} words; search with fewer.")
     return words
 

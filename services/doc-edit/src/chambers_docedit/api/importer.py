@@ -153,9 +153,8 @@ class DocumentImporter:
         self, call: Write, title: str, package: bytes
     ) -> tuple[DocumentContent, EditableDocument | None]:
         in_thread = not await is_large(package)
-        extension, update, document = await self._workers.convert(
-            call.firm, import_word_file, package, in_thread
-        )
+        run = self._workers.convert_in_thread if in_thread else self._workers.run_in_process
+        extension, update, document = await run(call.firm, import_word_file, package, in_thread)
         return DocumentContent(title, _file_name(title, extension), package, update), document
 
     async def _store(

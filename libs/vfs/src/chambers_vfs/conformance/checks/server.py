@@ -58,7 +58,11 @@ async def fetch_namespaces(connection: AdapterConnection) -> list[Namespace]:
             raise CheckFailed(
                 f"The scope, an op or a schema of {each.name} is invalid. {error.message}"
             ) from None
-        require(len(namespaces[-1].ops) == len(each.operations), f"{each.name} declares an op twice.")
+        require(len(ops := namespaces[-1].ops) == len(each.operations), f"{each.name} declares an op twice.")
+        require(
+            Op.SEARCH not in ops or {Op.READ, Op.LIST} <= ops.keys(),
+            f"{each.name} has search, which needs read and list.",
+        )
     return namespaces
 
 
