@@ -161,7 +161,7 @@ async def measure(local: LocalServices, size: int) -> dict[str, Timings]:
         with timings["Upload"].measure():
             created = await vfs.upload(root, "Contract.docx", data)
         document = StoredDocument(vfs, stub, timings, str(created.path))
-        await document.timed("First read of a cold document", vfs.read(document.path))
+        await document.timed("First read", vfs.read(document.path))
         origin = pb.SetOriginRequest(path=document.path, request_id=uuid.uuid4().hex, origin=pb.ORIGIN_THEIRS)
         await stub.SetOrigin(origin, **await document.ticket(Op.REVIEW))
         for _ in range(ROUNDS):

@@ -189,9 +189,11 @@ async def test_a_caller_who_cancels_while_a_document_loads_changes_nothing(
         await eventually(handlers[0].cancelling)
         return await load(*args)
 
-    monkeypatch.setattr(DocumentCache, "_load", cancel_and_load)
     async with running_doc_edit(trust, tmp_path) as service:
         path = await service.upload(FILE)
+    loaded.clear()
+    monkeypatch.setattr(DocumentCache, "_load", cancel_and_load)
+    async with running_doc_edit(trust, tmp_path) as service:
         editing = asyncio.create_task(service.edit(path, edit("14", "30")))
         await eventually(lambda: loaded)
         assert ((await service.texts(path))[0], len(loaded)) == ("Pay within 14 days.", 1)
