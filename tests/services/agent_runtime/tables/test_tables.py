@@ -14,6 +14,7 @@ import pytest
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound
 from chambers_ops.demo.sample import agreement
 from chambers_ops.services import Service
+from chambers_vfs.client import Vfs
 from chambers_vfs.grants import open_own_grant
 from chambers_vfs.ops import Op
 from tests.ops.databases import open_database
@@ -287,6 +288,23 @@ async def test_a_run_sees_and_starts_only_rows_whose_sources_it_may_read(room):
     created = await run.create(f"tables://{room.matter}", {"sources": [source], "columns": [CONSENT]})
     assert [cell.state for cell in (await room.cells(str(created.path))).values()] == ["failed"]
     assert room.take_requests() == []
+
+
+async def test_many_rows_are_checked_by_one_listing(room, monkeypatch):
+    first, renamed, changed = [await room.add(f"{name}.txt", contract(1)) for name in "abc"]
+    await room.cells(table := await room.start(CONSENT))
+    await room.firm.vfs().edit(renamed, {"name": "new.txt"})
+    change_text(room, changed)
+    asked, stat = set(), Vfs.stat
+    monkeypatch.setattr("chambers_runtime.tables.sources._CHECKS_AT_ONCE", 2)
+    monkeypatch.setattr(Vfs, "stat", lambda vfs, path: asked.add(str(path)) or stat(vfs, path))
+
+    stale = {title: cell.stale for (title, _), cell in (await room.cells(table)).items()}
+
+    assert stale == {"a.txt": False, "new.txt": False, "c.txt": True}
+    assert "new.txt" in (await room.client.read(table)).text
+    assert "new.txt" in (await room.client.tables.export(table, "csv")).decode()
+    assert asked == {table, first}
 
 
 async def test_lawrence_answers_from_a_table_and_only_its_quotes_verify(room):

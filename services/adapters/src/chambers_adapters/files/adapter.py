@@ -121,9 +121,7 @@ class FileAdapter(DownloadAdapter):
 
     async def _facts(self, call: Call, record: Record) -> dict[str, Any]:
         facts = {name: value for name, value in record.fields.items() if name != "sha256"}
-        # Unlike the file's version, this stays the same when it is renamed or tagged.
-        text_facts = [record.fields.get(name) for name in ("sha256", "pages", *contents.GAP_FIELDS)]
-        facts["text_version"] = hashlib.sha256(to_json(text_facts).encode()).hexdigest()[:8]
+        facts["text_version"] = _text_version(record)
         if "attachments" in facts:
             collection = RecordCollection.of(call)
             facts["attachments"] = [
@@ -155,6 +153,17 @@ class MatterFileAdapter(FileAdapter, MatterScopedAdapter):
         details = record.fields | await self._facts(call, record) | record.stamp
         details |= {"stored_at": -record.place / 1_000_000, "may_read": True}
         return Entry(path=call.path, title=record.title, version=record.version_id, details=details)
+
+    def _entry(self, collection: RecordCollection, record: Record) -> Entry:
+        entry = super()._entry(collection, record)
+        entry.details.update(may_read=True, text_version=_text_version(record))
+        return entry
+
+
+def _text_version(file: Record) -> str:
+    """Unlike the file's version, this stays the same when it is renamed or tagged."""
+    facts = [file.fields.get(name) for name in ("sha256", "pages", *contents.GAP_FIELDS)]
+    return hashlib.sha256(to_json(facts).encode()).hexdigest()[:8]
 
 
 def to_created(call: Call, record: Record) -> Created:

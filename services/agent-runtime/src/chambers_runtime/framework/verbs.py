@@ -85,7 +85,9 @@ class _ListVerb(_PathVerb):
 
     async def call(self, vfs: RunVfs) -> ToolResult:
         listing = await vfs.list(self.path, query=self.query, page_token=self.page_token)
-        return ToolResult(listing.model_dump_json(exclude_defaults=True))
+        # These are for review tables, and would only cost the model tokens.
+        unused = {"entries": {"__all__": {"details": {"may_read", "text_version"}}}}
+        return ToolResult(listing.model_dump_json(exclude_defaults=True, exclude=unused))
 
 
 class _StatVerb(_PathVerb):

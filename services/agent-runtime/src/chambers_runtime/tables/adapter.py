@@ -21,7 +21,7 @@ from chambers_runtime.tables import exports, store, text_view
 from chambers_runtime.tables.changes import NewTable, TableChange, TableChanged, TableEdit
 from chambers_runtime.tables.filling import AGENT, TableFiller
 from chambers_runtime.tables.model import ReviewRow, ReviewTable, TableKey, find_column
-from chambers_runtime.tables.sources import RowChecker, count_missing, find_sources
+from chambers_runtime.tables.sources import RowChecker, find_sources, list_roots
 from chambers_vfs.kit import (
     Adapter,
     Call,
@@ -124,11 +124,13 @@ class TablesAdapter(Adapter):
         if not rows:
             return Page.of([*passages, text_view.render_totals(0, 0, hidden=0)], version=table.version)
         checker = await self._open_checker(call)
+        # A later page checks too few of the rows to be worth a listing of all.
+        listed: dict[str, Entry] = {}
         if not page_token:
-            missing = await count_missing(checker.vfs, {row.source for row in rows})
+            listed, missing = await list_roots(checker.vfs, {row.source for row in rows})
             passages += text_view.render_missing(missing)
         rows = [row for row in rows if row.number > int(page_token or 0)]
-        async with aclosing(checker.filter_batches(rows)) as batches:
+        async with aclosing(checker.filter_batches(rows, listed)) as batches:
             async for row in (row async for batch in batches for row in batch):
                 if size > PAGE_BYTES:
                     rows = [each for each in rows if each.number <= last]

@@ -1,6 +1,7 @@
 """Finds a table's sources and checks its rows, through the gateway and as the caller."""
 
 import asyncio
+import math
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -30,6 +31,8 @@ from chambers_vfs.paths import Path
 from chambers_vfs.results import Entry, Page
 
 _CHECKS_AT_ONCE = 16
+# Listing this many items costs about half as much as one `stat`.
+_LISTED_PER_ROW = 5
 
 
 async def find_sources(vfs: Vfs, matter: str, paths: Iterable[str]) -> dict[str, str]:
@@ -52,18 +55,29 @@ async def find_sources(vfs: Vfs, matter: str, paths: Iterable[str]) -> dict[str,
     return titles
 
 
-async def count_missing(vfs: Vfs, sources: Collection[str]) -> Counter[Path]:
-    """Counts the items that have no row, in each root that has one of these sources and may be listed."""
-    missing = Counter[Path]()
+async def list_roots(
+    vfs: Vfs, sources: Collection[str], limit: float = math.inf
+) -> tuple[dict[str, Entry], Counter[Path]]:
+    """Lists up to `limit` items of each root that has one of these sources and may be listed.
+
+    Returns the sources' entries, and how many other items each root has.
+    """
+    listed, others = dict[str, Entry](), Counter[Path]()
     for root in dict.fromkeys(Path.parse(source).root for source in sorted(sources)):
+        seen = 0
         try:
             async for entry in _list_items(vfs, root):
-                missing[root] += str(entry.path) not in sources
+                if (path := str(entry.path)) in sources:
+                    listed[path] = entry
+                else:
+                    others[root] += 1
+                if (seen := seen + 1) >= limit:
+                    break
         except DeniedForNow:
             raise
         except Denied:
             continue
-    return +missing
+    return listed, others
 
 
 def _to_title(name: str, details: Mapping[str, object]) -> str:
@@ -133,7 +147,7 @@ class RowChecker:
     """Finds the rows whose sources one caller may read, and updates their `source_version` and titles.
 
     It makes a real read, since an adapter may refuse an item that the gateway allows. Once the gateway has
-    allowed a read in a namespace, the cheaper `stat` will do, if the adapter answers it with `may_read`.
+    allowed a read in a namespace, a listing or a `stat` will do, if the adapter's entry has `may_read`.
     """
 
     vfs: Vfs
@@ -156,17 +170,27 @@ class RowChecker:
     async def filter(self, rows: Sequence[ReviewRow]) -> list[ReviewRow]:
         return [row async for batch in self.filter_batches(rows) for row in batch]
 
-    async def filter_batches(self, rows: Sequence[ReviewRow]) -> AsyncGenerator[list[ReviewRow], None]:
-        """The first row goes alone, so that the others can use what it shows about its namespace."""
+    async def filter_batches(
+        self, rows: Sequence[ReviewRow], listed: Mapping[str, Entry] | None = None
+    ) -> AsyncGenerator[list[ReviewRow], None]:
+        """The first row goes alone, so that the others can use what it shows about its namespace.
+
+        `listed` has the entries that the caller has just listed. Without it, many rows are listed here.
+        """
+        if listed is None and len(rows) > _CHECKS_AT_ONCE:
+            with suppress(Invalid, NotFound):
+                sources = {row.source for row in rows}
+                listed, _ = await list_roots(self.vfs, sources, _LISTED_PER_ROW * len(rows))
         for start, end in pairwise([0, *range(1, len(rows), _CHECKS_AT_ONCE), len(rows)]):
-            results = await asyncio.gather(*map(self._check, batch := rows[start:end]))
+            batch = rows[start:end]
+            results = await asyncio.gather(*(self._check(row, listed or {}) for row in batch))
             yield list(compress(batch, results))
 
-    async def _check(self, row: ReviewRow) -> bool:
+    async def _check(self, row: ReviewRow, listed: Mapping[str, Entry]) -> bool:
         if await self.find_veto(row.source) is not None:
             return False
         try:
-            version, facts = await self._fetch_facts(Path.parse(row.source))
+            version, facts = await self._fetch_facts(Path.parse(row.source), listed.get(row.source))
         except DeniedForNow:
             raise
         except (Denied, NotFound):
@@ -176,8 +200,10 @@ class RowChecker:
             row.title = _to_title(str(facts["name"]), facts)
         return True
 
-    async def _fetch_facts(self, source: Path) -> tuple[str, Mapping[str, object]]:
+    async def _fetch_facts(self, source: Path, listed: Entry | None) -> tuple[str, Mapping[str, object]]:
         """Also returns the source's version."""
+        if listed and listed.details.get("may_read") and source.namespace in self._uses_stat:
+            return listed.version, {"name": listed.title} | listed.details
         entry = await self.vfs.stat(source) if self._uses_stat.get(source.namespace) else None
         if entry and entry.details.get("may_read"):
             return entry.version, entry.details
