@@ -53,6 +53,14 @@ async def test_a_query_is_words_in_any_case_accent_or_script(database):
     assert {query: await database.read(find, query) for query in FOUND} == FOUND
 
 
+@pytest.mark.parametrize("rows", [[1, 2, 3, 4, 5], [1, 2, 3, 4, 5, 10**6]], ids=["close", "scattered"])
+async def test_the_same_rows_are_kept_as_are_found(database, rows):
+    await database.write(fill)
+
+    for query in filter(query_words, FOUND):
+        assert sorted(await database.read(search.keep_matching, ("acme", "m1"), query, rows)) == FOUND[query]
+
+
 async def test_a_search_stays_in_its_partition_and_forgets_what_is_removed(database):
     await database.write(fill)
     await database.write(search.remove, 3)

@@ -23,6 +23,7 @@ _SCHEMA = {
         f"CREATE INDEX {TABLE}_by_term ON {TABLE} USING gin (terms) WITH (fastupdate = off)",
     ],
 }
+_ROWS_SCANNED_PER_READ = 50
 _TERMS = postgresql.ARRAY(sa.BigInteger)
 _index = sa.table(TABLE, sa.column("rowid", sa.BigInteger), sa.column("terms"))
 
@@ -79,9 +80,13 @@ def keep_matching(
         return []
     has_words, row = _has_words(connection, partition, query), _index.c.rowid
     if connection.dialect.name == "sqlite":
-        # FTS5 scans a range far faster than it looks up rows. Adding 0 stops it from trying that.
-        found = sa.select(row).where(has_words, row.between(min(rows), max(rows)), (row + 0).in_(rows))
-        return list(connection.scalars(found))
+        if max(rows) - min(rows) < _ROWS_SCANNED_PER_READ * len(rows):
+            # FTS5 scans a range far faster than it looks up rows. Adding 0 stops it from trying that.
+            found = sa.select(row).where(has_words, row.between(min(rows), max(rows)), (row + 0).in_(rows))
+            return list(connection.scalars(found))
+        # Scattered rows would make every page of a listing scan every match, so their own terms are read.
+        terms = _hash_words(connection, partition, query_words(query)).split()
+        has_words = sa.and_(bool(terms), *(sa.func.instr(_index.c.terms, each) > 0 for each in terms))
     tested = connection.execute(sa.select(row, has_words).where(row.in_(rows)))
     return [number for number, is_match in tested if is_match]
 
