@@ -86,7 +86,7 @@ def keep_matching(
             return list(connection.scalars(found))
         # Scattered rows would make every page of a listing scan every match, so their own terms are read.
         terms = _hash_words(connection, partition, query_words(query)).split()
-        has_words = sa.and_(bool(terms), *(sa.func.instr(_index.c.terms, each) > 0 for each in terms))
+        has_words = sa.and_(*(sa.func.instr(_index.c.terms, each) > 0 for each in terms))
     tested = connection.execute(sa.select(row, has_words).where(row.in_(rows)))
     return [number for number, is_match in tested if is_match]
 
