@@ -104,8 +104,8 @@ class TablesAdapter(Adapter):
             raise Denied("Only a person may remove a column; add one under another name.")
         if body.stop and (body.rerun or body.sources or body.columns):
             raise Invalid("The edit both stops and starts work; send `stop` on its own.")
-        _, rows = await self._database.read(_load, key := TableKey.of(call.firm, call.path))
-        change = await self._prepare(call, key, body, rows)
+        await self._database.read(store.get_table, key := TableKey.of(call.firm, call.path))
+        change = await self._prepare(call, key, body, await self._database.read(body.load_rows, key))
         result = await self._database.write(
             lambda c: once(c, call.request, TableChanged, lambda: change.apply(c))
         )

@@ -67,6 +67,12 @@ class TableEdit(BaseModel):
     remove_columns: SkipJsonSchema[list[str]] = Field([], max_length=MAX_COLUMNS)
     """Also for people only, since it deletes their corrections."""
 
+    def load_rows(self, connection: sa.Connection, key: TableKey) -> list[ReviewRow]:
+        """The rows that it may change. A correction alone changes one."""
+        if self.review and self == TableEdit(review=self.review):
+            return store.get_rows(connection, key, source=self.review.source)
+        return store.get_rows(connection, key)
+
 
 class TableChanged(BaseModel):
     added_rows: int = 0
@@ -88,7 +94,7 @@ class TableChange:
     """Why the calling agent's hooks refuse a read, by source."""
 
     def apply(self, connection: sa.Connection) -> TableChanged:
-        table, rows = store.get_table(connection, self.key), store.get_rows(connection, self.key)
+        table, rows = store.get_table(connection, self.key), self.edit.load_rows(connection, self.key)
         removed = {find_column(table.columns, name).name for name in self.edit.remove_columns}
         kept = [column for column in table.columns if column.name not in removed]
         columns = _merge_columns(kept, self.edit.columns)
