@@ -17,12 +17,13 @@ WORDS = "and the Provider shall give the Customer prompt written notice of each 
 PAUSE_MS = 120
 
 # Latency runs from the key's arrival at the browser until the main thread produces the frame that shows it.
-_TYPE = """
+_OPEN = """
     await page.getByText("Long", { exact: true }).waitFor();
     const started = Date.now();
     await openDocument(page, "Long");
     await waitForCards(page, pending);
     const opening = Date.now() - started;
+    await page.getByLabel("Mode").selectOption("Suggesting");
     await body(page).evaluate(({ editor }) => {
         const ends = [];
         editor.state.doc.descendants((node, pos) => void (node.text?.length > 99 && ends.push(pos + 50)));
@@ -35,6 +36,10 @@ _TYPE = """
             port2.postMessage(0);
         }), true);
     });
+    return opening;
+"""
+
+_TYPE = """
     await sleep(1000);
     const meter = await page.context().newCDPSession(page);
     await meter.send("Performance.enable", { timeDomain: "threadTicks" });
@@ -46,7 +51,19 @@ _TYPE = """
     await page.keyboard.type(words, { delay });
     const cpu = (1000 * ((await busy()) - before)) / words.length;
     await waitUntilSaved(page);
-    return [opening, cpu, await page.evaluate(() => latencies), await closePages()];
+    return [cpu, await page.evaluate(() => latencies.splice(0))];
+"""
+
+# A copy of the editor's elements has the same text and styles, but only the browser handles its keys.
+_REMOVE_EDITOR = """
+    await body(page).evaluate((editor) => {
+        const copy = editor.cloneNode(true);
+        editor.replaceWith(copy);
+        const typed = [...copy.querySelectorAll("ins")].find((ins) => /such event/.test(ins.textContent));
+        copy.focus();
+        getSelection().collapse(typed, 0);
+        typed.scrollIntoView({ block: "center" });
+    });
 """
 
 
@@ -65,6 +82,8 @@ def main() -> None:
         "Key to frame, ms",
         "95th percentile",
         "CPU a key, ms",
+        "Bare: key to frame, ms",
+        "Bare: CPU a key, ms",
     ]
     print_table("Typing on the review page", columns, rows)
 
@@ -85,15 +104,16 @@ def measure(stack: WebStack, browser: Browser, paragraphs: int, pending: int) ->
     for start in range(0, pending, EDITS):
         stack.vfs("edit", path, {"commands": commands[start : start + EDITS]})
     browser("page = await visit(url)", url=stack.page_url(matter))
-    opening, cpu, latencies, errors = browser(
-        _TYPE,
-        pending=pending,
-        words=WORDS,
-        delay=PAUSE_MS,
-    )
-    assert (len(latencies), errors) == (len(WORDS), [])
-    assert WORDS.strip() in stack.vfs("read", path, {"view": "map", "contains": WORDS[:60]}).text
-    return [paragraphs, pending, opening, median(latencies), quantiles(latencies, n=20)[-1], cpu]
+    opening = browser(_OPEN, pending=pending)
+    cpu, latencies = browser(_TYPE, words=WORDS, delay=PAUSE_MS)
+    suggestions = Document(stack.vfs("download", path).content).suggestions()
+    assert [each.suggested_text for each in suggestions].count(WORDS) == 1
+    browser(_REMOVE_EDITOR)
+    bare_cpu, bare_latencies = browser(_TYPE)
+    assert (len(latencies), len(bare_latencies)) == (len(WORDS), len(WORDS))
+    assert browser("return closePages()") == []
+    typing = [median(latencies), quantiles(latencies, n=20)[-1], cpu]
+    return [paragraphs, pending, opening, *typing, median(bare_latencies), bare_cpu]
 
 
 if __name__ == "__main__":

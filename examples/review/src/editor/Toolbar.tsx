@@ -43,7 +43,7 @@ export function Toolbar({ openDocument: { provider, person }, title, onClose, ch
 /** The status changes at every keystroke, so it bypasses React, which walks the whole editor before each update. */
 function SyncStatus({ provider }: { provider: ChambersProvider }) {
   const bindElement = useCallback(
-    (element: HTMLElement) => {
+    (element: HTMLDivElement) => {
       const render = () => {
         element.dataset.status = provider.state.status;
         element.textContent = statusLabel(provider.state);
@@ -53,7 +53,11 @@ function SyncStatus({ provider }: { provider: ChambersProvider }) {
     },
     [provider],
   );
-  return <span className="sync-status" ref={bindElement} />;
+  return (
+    <div className="sync">
+      <div className="sync-status" ref={bindElement} />
+    </div>
+  );
 }
 
 function statusLabel({ status, unsaved }: SyncState): string {
