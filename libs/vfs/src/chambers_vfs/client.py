@@ -38,7 +38,7 @@ from chambers_vfs.admin import (
     access_to_proto,
 )
 from chambers_vfs.bodies import Body, dump_json_object, load_json_object
-from chambers_vfs.namespaces import Catalogue, Namespace
+from chambers_vfs.namespaces import Catalogue, parse_catalogue
 from chambers_vfs.ops import Op, Scope
 from chambers_vfs.paths import Path
 from chambers_vfs.results import CHUNK_BYTES, Created, Entry, File, Listing, Page
@@ -301,8 +301,7 @@ class Vfs:
 
     async def catalogue(self) -> Catalogue:
         response = await self._call(self._stub.GetCatalogue, vfs_pb2.GetCatalogueRequest())
-        namespaces = {each.name: Namespace.from_proto(each) for each in response.namespaces}
-        return Catalogue(namespaces, tuple(response.pending))
+        return parse_catalogue(response.SerializeToString())
 
     async def ticket(self, path: Path | str, op: Op) -> SignedToken:
         """Get a ticket that lets a person call the service that holds one document."""

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
-from chambers.vfs.v1 import namespace_pb2
+from chambers.vfs.v1 import namespace_pb2, vfs_pb2
 from chambers_vfs.bodies import load_json_object
 from chambers_vfs.ops import Op, Scope
 
@@ -102,3 +103,11 @@ class Catalogue:
     namespaces: Mapping[str, Namespace]
     pending: tuple[str, ...] = ()
     """Namespaces that are configured, but whose adapter has not answered yet."""
+
+
+@lru_cache(1)
+def parse_catalogue(encoded: bytes) -> Catalogue:
+    """Every turn fetches the catalogue. Until it changes, this returns the same object."""
+    response = vfs_pb2.GetCatalogueResponse.FromString(encoded)
+    namespaces = {each.name: Namespace.from_proto(each) for each in response.namespaces}
+    return Catalogue(namespaces, tuple(response.pending))

@@ -38,6 +38,12 @@ _MAX_ATTACHMENTS = 100
 _MAX_NAME_LENGTH = 180
 _CACHE_SIZE = 4096
 
+# These are built once, because every turn waits for them.
+_SELECT_RUN = sa.select(runs.c.terms, runs.c.renewable_until).filter_by(
+    firm=sa.bindparam("firm"), id=sa.bindparam("id")
+)
+_INSERT_RUN = runs.insert()
+
 
 class RunTerms(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -162,8 +168,14 @@ class GrantStore:
         # Terms never change, so any replica may cache them.
         self._cache: TTLCache[tuple[str, str], RunTerms] = TTLCache(_CACHE_SIZE, Grant.LIFETIME_SECONDS)
 
-    async def save(self, terms: RunTerms, attachments: Collection[Path], renewable_seconds: float) -> None:
-        await self._database.write(_save, terms, attachments, time.time() + renewable_seconds)
+    async def save(
+        self, terms: RunTerms, attachments: Collection[Path], renewable_seconds: float
+    ) -> frozenset[Path]:
+        """Return all the inbox files that are now attached to the run's thread."""
+        until = time.time() + renewable_seconds
+        stored, attached = await self._database.write(_save, terms, attachments, until)
+        self._cache[terms.person.firm, terms.run_id] = stored
+        return attached
 
     async def delete_expired(self) -> None:
         """A run that is resumed after this simply opens a new grant."""
@@ -227,8 +239,8 @@ class GrantIssuer:
         async with self.audit.on_refusal(event, Rule.BAD_SOURCE):
             inbox_paths = await self._authorize_attachments(terms.person, attachments)
         await self.audit.record(event, rule)
-        await self.store.save(terms, inbox_paths, RENEWABLE_SECONDS)
-        return self._sign(terms, max_lifetime), await self._roots(actor)
+        attached = await self.store.save(terms, inbox_paths, RENEWABLE_SECONDS)
+        return self._sign(terms, max_lifetime), self._roots(actor, attached)
 
     async def derive(
         self, terms: RunTerms, parent_id: str, renewable_seconds: int
@@ -240,8 +252,8 @@ class GrantIssuer:
             rule = Rule.OUT_OF_REACH
         event = _audit_event(GatewayCall.OPEN_GRANT, actor, terms)
         await self.audit.enforce(replace(event, detail=parent_id and f"for run {parent_id}"), rule)
-        await self.store.save(terms, (), renewable_seconds)
-        return self._sign(terms, renewable_seconds), await self._roots(actor)
+        attached = await self.store.save(terms, (), renewable_seconds)
+        return self._sign(terms, renewable_seconds), self._roots(actor, attached)
 
     async def renew(self, firm: str, run_id: str) -> SignedToken:
         async with self.audit.on_refusal(AuditEvent(GatewayCall.RENEW_GRANT), Rule.BAD_CREDENTIAL):
@@ -274,8 +286,7 @@ class GrantIssuer:
             raise Invalid("An attachment is one file or record; give its full path.")
         return [ticket.path for ticket, _ in reads if ticket.path.scope_ref == INBOX]
 
-    async def _roots(self, actor: Actor) -> list[Path]:
-        attached = sorted(await self.authorizer.attachments(actor), key=str)
+    def _roots(self, actor: Actor, attached: Collection[Path]) -> list[Path]:
         refs = sorted(actor.caller.run.reach.refs) if actor.caller.run else []
         return [
             Path(namespace.name, ref)
@@ -283,24 +294,26 @@ class GrantIssuer:
             if actor.access.get(namespace.name)
             for scope, ref in refs
             if scope is namespace.scope
-        ] + [path for path in attached if actor.access.get(path.namespace)]
+        ] + [path for path in sorted(attached, key=str) if actor.access.get(path.namespace)]
 
 
 def _audit_event(op: str, actor: Actor, terms: RunTerms) -> AuditEvent:
     return AuditEvent(op, actor.caller, f"{terms.scope}:{terms.scope_ref}", matter=terms.matter)
 
 
-def _save(connection: sa.Connection, terms: RunTerms, attachments: Collection[Path], until: float) -> None:
-    key = {"firm": terms.person.firm, "id": terms.run_id}
-    stored = connection.scalar(sa.select(runs.c.terms).filter_by(**key))
-    if stored is None:
-        connection.execute(runs.insert().values(**key, terms=terms.model_dump_json(), renewable_until=until))
-    elif _without_name(RunTerms.model_validate_json(stored)) == _without_name(terms):
+def _save(
+    connection: sa.Connection, terms: RunTerms, attachments: Collection[Path], until: float
+) -> tuple[RunTerms, frozenset[Path]]:
+    """Return the terms as they were first stored, and the thread's attachments."""
+    key, stored = {"firm": terms.person.firm, "id": terms.run_id}, terms
+    if (row := connection.execute(_SELECT_RUN, key).first()) is None:
+        connection.execute(_INSERT_RUN, {**key, "terms": terms.model_dump_json(), "renewable_until": until})
+    elif _without_name(stored := RunTerms.model_validate_json(row.terms)) == _without_name(terms):
         extend = runs.update().filter_by(**key).where(runs.c.renewable_until < until)
         connection.execute(extend.values(renewable_until=until))
     else:
         raise Conflict("That run id is in use on other terms; give each run its own.")
-    filings.attach(connection, terms.person, terms.thread_key, attachments)
+    return stored, filings.attach(connection, terms.person, terms.thread_key, attachments)
 
 
 def _without_name(terms: RunTerms) -> dict[str, object]:
@@ -309,8 +322,7 @@ def _without_name(terms: RunTerms) -> dict[str, object]:
 
 
 def _find_run(connection: sa.Connection, firm: str, run_id: str) -> sa.Row[str, float]:
-    query = sa.select(runs.c.terms, runs.c.renewable_until).filter_by(firm=firm, id=run_id)
-    if (row := connection.execute(query).first()) is None:
+    if (row := connection.execute(_SELECT_RUN, {"firm": firm, "id": run_id}).first()) is None:
         raise Unauthenticated("The gateway has no record of that run; open a grant for it first.")
     return row
 

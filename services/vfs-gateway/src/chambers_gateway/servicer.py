@@ -115,8 +115,7 @@ class VfsServicer(vfs_pb2_grpc.VfsServiceServicer):
         self, request: vfs_pb2.GetCatalogueRequest, context: Context
     ) -> vfs_pb2.GetCatalogueResponse:
         await self.auth.require_anyone(context, GatewayCall.GET_CATALOGUE)
-        namespaces = [namespace.to_proto() for namespace in self.catalogue.namespaces()]
-        return vfs_pb2.GetCatalogueResponse(namespaces=namespaces, pending=self.catalogue.pending())
+        return self.catalogue.to_proto()
 
     async def OpenGrant(
         self, request: vfs_pb2.OpenGrantRequest, context: Context

@@ -1,11 +1,13 @@
 """Background and periodic tasks."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import asynccontextmanager
-from typing import Any
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, TypeVar
 
 from chambers_core.errors import as_chambers_error
+
+T = TypeVar("T")
 
 CLEANUP_SECONDS = 600.0
 """How often a service deletes data that is past its retention period."""
@@ -19,6 +21,16 @@ async def run_periodically(seconds: float, task: Callable[[], Awaitable[object]]
         except Exception as error:
             # This logs an unexpected error. The next run may succeed.
             as_chambers_error(error)
+
+
+@contextmanager
+def prefetch(read: Coroutine[Any, Any, T]) -> Iterator[Awaitable[T]]:
+    """Start a read now. Its result or its error counts only if the block awaits it."""
+    task = asyncio.create_task(read)
+    try:
+        yield task
+    finally:
+        task.cancel()
 
 
 @asynccontextmanager

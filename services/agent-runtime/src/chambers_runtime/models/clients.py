@@ -1,5 +1,6 @@
 """Builds the SDK's own client for a host. The SDK is slow to import, so this module is imported lazily."""
 
+from dataclasses import replace
 from typing import Any
 
 import anthropic
@@ -16,6 +17,9 @@ Client = (
 )
 
 _CONNECT_SECONDS = 10
+# By default an idle connection closes after 5 seconds, so nearly every turn would wait for a TLS handshake.
+# Load balancers commonly close theirs after 60.
+_LIMITS = replace(anthropic.DEFAULT_CONNECTION_LIMITS, keepalive_expiry=50)
 _GOOGLE_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 
 
@@ -25,7 +29,7 @@ def build_client(host: ModelHost, stall_seconds: float) -> Client:
     options: dict[str, Any] = {
         "base_url": host.base_url,
         "default_headers": {name: _reveal(value) for name, value in host.headers.items()},
-        "http_client": anthropic.DefaultAioHttpClient(),
+        "http_client": anthropic.DefaultAioHttpClient(limits=_LIMITS),
         "timeout": httpx2.Timeout(stall_seconds, connect=_CONNECT_SECONDS),
         # The SDK's retries would be hidden from the client, and would ignore what other runs have found.
         "max_retries": 0,

@@ -1,7 +1,7 @@
 """Starts a new run on this replica or resumes one that no replica holds."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.auth.people import Person
+from chambers_core.concurrency.background import prefetch
 from chambers_core.database import Database
 from chambers_core.errors import Denied, Unauthenticated
 from chambers_runtime.citations.attribution import ATTRIBUTION_ACCESS, DOCUMENTS_NAMESPACE, Attributor
@@ -58,10 +59,16 @@ class RunLauncher:
     usage: UsageRecorder
     child_queues: ChildQueues = field(default_factory=ChildQueues)
 
-    async def prepare(self, agent: AgentDefinition, requester: Requester, thread: ThreadRecord) -> RunSetup:
+    async def prepare(
+        self,
+        agent: AgentDefinition,
+        requester: Requester,
+        thread: ThreadRecord,
+        catalogue: Awaitable[Catalogue] | None = None,
+    ) -> RunSetup:
         self.active.check_serving()
         model = await self.models.get(agent.model, thread.firm)
-        return RunSetup(agent, requester, thread, model, await self.grants.catalogue())
+        return RunSetup(agent, requester, thread, model, await (catalogue or self.grants.catalogue()))
 
     async def start(self, setup: RunSetup, turn: pb.Turn, run_id: str, saved: SavedThread) -> ActiveRun:
         agent, thread = setup.agent, setup.thread
@@ -80,9 +87,10 @@ class RunLauncher:
             access=setup.access,
             progress=RunProgress(memory=saved.memory),
         )
-        granted = await self._open_grant(setup, record)
-        # After the grant, so that only a matter's members learn of its cap.
-        await self.usage.check_caps(self._find_usage_owner(setup))
+        with prefetch(self.usage.check_caps(self._find_usage_owner(setup))) as caps_checked:
+            granted = await self._open_grant(setup, record)
+            # After the grant, so that only a matter's members learn of its cap.
+            await caps_checked
         record.progress.roots = list(map(str, granted.roots))
         # The roots also include the attachments of an earlier turn that failed after its grant was opened.
         paths = (*turn.attachments, *map(str, granted.roots))

@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from chambers.agent.v1 import agent_pb2 as pb
 from chambers_core.auth.leases import LEASE_SECONDS, Lease, hold_lease
 from chambers_core.auth.people import Person
+from chambers_core.concurrency.background import prefetch
 from chambers_core.database import Database
 from chambers_core.errors import ChambersError, Conflict, Invalid, TooLarge, Unauthenticated
 from chambers_runtime.framework.definition import AgentDefinition
@@ -55,19 +56,20 @@ class RunService:
         person = requester.person
         agent = self.registry.get(turn.agent, person)
         validate_turn(agent, turn)
-        key = to_request_key(person, turn)
-        if key and (existing := await self.database.read(store.find_by_request, person.firm, key)):
-            if existing.turn != turn:
-                raise Conflict("This request_id was used for a different turn; send a fresh one.")
-            return await self.attach(requester, existing.id, 0)
-        # Always new. If a restore has lost this request's run, its clients must not take this one for it.
-        run_id = uuid.uuid4().hex
-        if turn.thread_id:
-            thread, saved = await self._load_idle_thread(agent, requester, turn)
-        else:
-            thread, saved = new_thread(agent, person, turn, run_id), SavedThread(ThreadMemory())
-            saved.memory.footprint.matters.update(thread.matters)
-        setup = await self.launcher.prepare(agent, requester, thread)
+        with prefetch(self.launcher.grants.catalogue()) as catalogue:
+            key = to_request_key(person, turn)
+            if key and (existing := await self.database.read(store.find_by_request, person.firm, key)):
+                if existing.turn != turn:
+                    raise Conflict("This request_id was used for a different turn; send a fresh one.")
+                return await self.attach(requester, existing.id, 0)
+            # Always new. If a restore has lost this request's run, its clients must not take this one for it.
+            run_id = uuid.uuid4().hex
+            if turn.thread_id:
+                thread, saved = await self._load_idle_thread(agent, requester, turn)
+            else:
+                thread, saved = new_thread(agent, person, turn, run_id), SavedThread(ThreadMemory())
+                saved.memory.footprint.matters.update(thread.matters)
+            setup = await self.launcher.prepare(agent, requester, thread, catalogue)
         await self.launcher.start(setup, turn, run_id, saved)
         return RunListener(self, requester, thread, run_id, 0)
 

@@ -20,6 +20,10 @@ _UPLOADS_PER_QUERY = 1000
 _ALL_FILINGS = sa.union_all(
     sa.select(filings), sa.select(*pending_filings.c[tuple(filings.c.keys())])
 ).subquery()
+# Built once, because every turn waits for it.
+_SELECT_ATTACHED = sa.select(attachments.c.path).filter_by(
+    **{name: sa.bindparam(name) for name in ("firm", "person", "thread")}
+)
 
 
 class InboxFile(NamedTuple):
@@ -45,15 +49,20 @@ class MatterFilings:
         }
 
 
-def attach(connection: sa.Connection, person: Person, thread: str, paths: Collection[Path]) -> None:
+def attach(
+    connection: sa.Connection, person: Person, thread: str, paths: Collection[Path]
+) -> frozenset[Path]:
+    """Return all of the thread's attachments."""
     key = {"firm": person.firm, "person": person.id, "thread": thread}
-    for path in set(paths) - attached_paths(connection, person, thread):
+    earlier = attached_paths(connection, person, thread)
+    for path in set(paths) - earlier:
         connection.execute(attachments.insert().values(**key, path=str(path)))
+    return earlier.union(paths)
 
 
 def attached_paths(connection: sa.Connection, person: Person, thread: str) -> frozenset[Path]:
-    query = sa.select(attachments.c.path).filter_by(firm=person.firm, person=person.id, thread=thread)
-    return frozenset(map(Path.parse, connection.scalars(query)))
+    key = {"firm": person.firm, "person": person.id, "thread": thread}
+    return frozenset(map(Path.parse, connection.scalars(_SELECT_ATTACHED, key)))
 
 
 def add(

@@ -91,9 +91,10 @@ class AccessQueries:
                 raise TooLarge(f"The call names more than {MAX_CHECKED_IDS} matters or threads; split it.")
             for matter in matters:
                 check_segment(matter)
-        keys = [to_thread_key(each) for each in thread_ids]
-        opened = _by_id(thread_ids, await self.store.opened_matters(person, keys))
-        filed_in = _by_id(thread_ids, await self.database.read(filings.matters_by_thread, person, keys))
+        opened, filed_in = {}, {}
+        if keys := [to_thread_key(each) for each in thread_ids]:
+            opened = _by_id(thread_ids, await self.store.opened_matters(person, keys))
+            filed_in = _by_id(thread_ids, await self.database.read(filings.matters_by_thread, person, keys))
         touched = set(matters).union(*opened.values(), *filed_in.values())
         statuses = await self.membership.statuses(person, touched)
         # Each open stream of a run asks every few seconds, so only a failure is recorded.

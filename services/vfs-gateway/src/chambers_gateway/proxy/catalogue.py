@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from chambers.adapter.v1 import adapter_pb2, adapter_pb2_grpc
+from chambers.vfs.v1 import namespace_pb2, vfs_pb2
 from chambers_core import addresses
 from chambers_core.auth.tokens import Signer
 from chambers_core.concurrency.limits import FairSemaphore
@@ -91,6 +92,8 @@ class AdapterEndpoint:
         # Bounds the calls in flight, so that an adapter that hangs cannot use up the gateway.
         self.semaphore = FairSemaphore(settings.calls_per_adapter)
         self.namespaces: Mapping[str, Namespace] = {}
+        self.messages: Mapping[str, namespace_pb2.Namespace] = {}
+        """Each of `namespaces` encoded, since every turn fetches them."""
         self._assigned = frozenset[str]()
         self._reassigned = asyncio.Event()
 
@@ -128,6 +131,7 @@ class AdapterEndpoint:
             )
         served, assigned = {each.name: each for each in response.namespaces}, self._assigned
         self.namespaces = {name: Namespace.from_proto(served[name]) for name in assigned & served.keys()}
+        self.messages = {name: each.to_proto() for name, each in self.namespaces.items()}
         if served.keys() == assigned:
             return ""
         return f"It serves {sorted(served)} but the gateway gives it {sorted(assigned)}; align the two."
@@ -162,6 +166,10 @@ class LiveCatalogue:
     def pending(self) -> list[str]:
         """Return the namespaces whose adapters have not described them yet."""
         return sorted(name for name, endpoint in self._endpoints.items() if name not in endpoint.namespaces)
+
+    def to_proto(self) -> vfs_pb2.GetCatalogueResponse:
+        messages = [self._endpoints[each.name].messages[each.name] for each in self.namespaces()]
+        return vfs_pb2.GetCatalogueResponse(namespaces=messages, pending=self.pending())
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
