@@ -15,8 +15,9 @@ from chambers_docedit.yjs.authorship import marked_text
 from chambers_docedit.yjs.block_versions import BlockVersions
 from chambers_docedit.yjs.encoding import decode_state_vector
 from chambers_docedit.yjs.first_update import FirstUpdate, pack_bundle, unpack_bundle
+from chambers_docedit.yjs.observers import observe_nodes, observe_roots
 from chambers_docedit.yjs.schema import encode_node
-from chambers_docedit.yjs.tree import YjsContainer, YjsTree, rewrite_content, set_attributes
+from chambers_docedit.yjs.tree import YjsTree, rewrite_content, set_attributes
 from chambers_word.formatting.definitions import Definitions
 from chambers_word.tree import BODY, DEFINITIONS, TEXT_BOXES, Attrs, Node, Stories, Suggestion
 
@@ -96,15 +97,14 @@ class Replica:
         Returns the part of the update that was new, a copy of each changed node from before it, and the nodes
         that it removed.
         """
-        stories = [self._tree.containers[story] for story in self.document.stories.values()]
         maps = [self._doc.get(name, type=Map) for name in self.document.maps]
         with (
-            _observe_changes(stories) as touched,
-            _observe_changes(maps) as changed_maps,
+            observe_nodes(self._tree, self.document, update) as touched,
+            observe_roots(maps) as changed_maps,
             self._record_updates() as updates,
         ):
             self._doc.apply_update(update)
-        copies = {node: copy(node) for node in map(self._tree.enclosing_node, touched)}
+        copies = {node: copy(node) for node in touched}
         for node in copies:
             self.block_versions.touch(self.document, node)
         if self._story_names() != list(self.document.stories):
@@ -224,19 +224,3 @@ class Replica:
         """Find the tombstone around a node. Typing makes it visible, and emptying it hides it again."""
         around = (node, *self.document.ancestors(node))
         return next((each for each in around if TOMBSTONE in each.attrs), None)
-
-
-@contextmanager
-def _observe_changes(roots: Sequence[YjsContainer | Map[Any]]) -> Iterator[list[Any]]:
-    """Collect each root, element or text that changes inside the `with` block."""
-    touched: list[Any] = []
-
-    def record(events: list[Any]) -> None:
-        touched.extend(event.target for event in events)
-
-    subscriptions = [root.observe_deep(record) for root in roots]
-    try:
-        yield touched
-    finally:
-        for root, subscription in zip(roots, subscriptions, strict=True):
-            root.unobserve(subscription)
