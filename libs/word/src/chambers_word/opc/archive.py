@@ -80,6 +80,17 @@ class ZipEntry(NamedTuple):
             return bytes(self.packed)
         return zlib.decompressobj(-zlib.MAX_WBITS).decompress(self.packed)
 
+    def unpack_chunks(self) -> Iterator[bytes | memoryview]:
+        """Unpacking a large part in one piece would hold the GIL, and stall the service's other calls."""
+        if self.method == zipfile.ZIP_STORED:
+            yield self.packed
+            return
+        unpacker = zlib.decompressobj(-zlib.MAX_WBITS)
+        for start in range(0, len(self.packed), _CHUNK_BYTES):
+            if not unpacker.eof:
+                # One byte past the declared size is enough to catch an entry that understates it.
+                yield unpacker.decompress(self.packed[start : start + _CHUNK_BYTES], self.size + 1)
+
 
 def list_entries(data: bytes) -> list[zipfile.ZipInfo]:
     """Reads only the archive's directory, and checks it against the limits."""
@@ -141,25 +152,13 @@ def _read_entry(data: bytes, info: zipfile.ZipInfo) -> ZipEntry:
     packed = memoryview(data)[start : start + info.compress_size]
     entry = ZipEntry(info.filename, info.compress_type, info.CRC, info.file_size, packed)
     size = crc = 0
-    for chunk in _unpack_chunks(entry):
+    for chunk in entry.unpack_chunks():
         if (size := size + len(chunk)) > entry.size:
             break
         crc = zlib.crc32(chunk, crc)
     if (size, crc) != (entry.size, entry.crc):
         raise Invalid(DAMAGED)
     return entry
-
-
-def _unpack_chunks(entry: ZipEntry) -> Iterator[bytes | memoryview]:
-    """Unpacking a large part in one piece would hold the GIL, and stall the service's other calls."""
-    if entry.method == zipfile.ZIP_STORED:
-        yield entry.packed
-        return
-    unpacker = zlib.decompressobj(-zlib.MAX_WBITS)
-    for start in range(0, len(entry.packed), _CHUNK_BYTES):
-        if not unpacker.eof:
-            # One byte past the declared size is enough to catch an entry that understates it.
-            yield unpacker.decompress(entry.packed[start : start + _CHUNK_BYTES], entry.size + 1)
 
 
 def _wrong_file_error(data: bytes) -> Invalid:

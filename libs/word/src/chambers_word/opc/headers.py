@@ -1,8 +1,9 @@
 """Finds the headers and footers that print. Word keeps one after it has been switched off."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from weakref import WeakKeyDictionary
 
 from chambers_core.errors import Invalid
@@ -56,11 +57,32 @@ def describe_headers(package: Package) -> dict[str, str]:
 
 def parse_sections(package: Package) -> Element:
     """The main part, with only its sections if it is in Word's usual form. Parsing it all is far slower."""
-    data = package.read(package.main)
-    body = data.find(b"<w:body>")
-    is_usual = data.count(b"sectPr") == data.count(b"<w:sectPr") * 2 == data.count(b"</w:sectPr>") * 2
-    if body > 0 and is_usual and b"sectPrChange" not in data and b"<!" not in data:
-        sections = b"".join([data[:body], *_SECTION.findall(data), b"</w:document>"])
-        with suppress(Invalid):
-            return parse_part(package.main, sections, strict=package.strict)
+    pieces = _split_after_paragraphs(package.read_chunks(package.main))
+    first = next(pieces)
+    if (body := first.find(b"<w:body>")) > 0:
+        kept = [first[:body]]
+        for piece in chain([first], pieces):
+            if not _is_usual(piece):
+                break
+            kept += _SECTION.findall(piece)
+        else:
+            with suppress(Invalid):
+                return parse_part(package.main, b"".join([*kept, b"</w:document>"]), strict=package.strict)
     return package.xml(package.main)
+
+
+def _is_usual(data: bytes) -> bool:
+    is_paired = data.count(b"sectPr") == data.count(b"<w:sectPr") * 2 == data.count(b"</w:sectPr>") * 2
+    return is_paired and b"sectPrChange" not in data and b"<!" not in data
+
+
+def _split_after_paragraphs(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """A section is never cut, since it holds no paragraph. Searching the whole part would hold the GIL."""
+    pending: list[bytes] = []
+    for chunk in chunks:
+        before, end, after = chunk.rpartition(b"</w:p>")
+        if end:
+            yield b"".join([*pending, before, end])
+            pending.clear()
+        pending.append(after)
+    yield b"".join(pending)

@@ -4,7 +4,7 @@ A part's name has no leading slash, as in `word/document.xml`. The package itsel
 """
 
 import posixpath
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
 from itertools import count
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
@@ -59,6 +59,9 @@ class _PartReader:
         if name not in self:
             raise Invalid(f"This file lacks its {name}: let Word repair it and save it again.")
         return self._entries[_key(name)].unpack()
+
+    def read_chunks(self, name: str) -> Iterator[bytes]:
+        return map(bytes, self._entries[_key(name)].unpack_chunks())
 
     def size(self, name: str) -> int:
         """Returns the unpacked size in bytes."""
