@@ -68,7 +68,7 @@ async def test_a_wall_or_an_erasure_stops_the_children_and_leaves_nothing(
     start, api, monkeypatch, stopped_by
 ):
     monkeypatch.setattr("chambers_runtime.runs.fan_out.ACCESS_CHECK_SECONDS", 0.1)
-    monkeypatch.setattr("chambers_runtime.runs.loop.ACCESS_CHECK_SECONDS", 0)
+    monkeypatch.setattr("chambers_runtime.runs.model_calls.ACCESS_CHECK_SECONDS", 0)
     async with start(child_runs=2) as firm, Chambers(firm.runtime, firm.token()) as chambers:
         matter = await firm.open_matter()
         survey(api, [f"files://{matter}/{number}" for number in range(20)], lambda _: [HANG])

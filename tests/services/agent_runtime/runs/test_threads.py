@@ -7,7 +7,7 @@ from chambers_core.database import Database
 from chambers_core.errors import Conflict, Denied, Invalid, NotFound
 from chambers_gateway.access import membership
 from chambers_runtime import Hook, define_agent
-from chambers_runtime.runs import loop, threads
+from chambers_runtime.runs import model_calls, threads
 from chambers_runtime.runs.storage import store
 from chambers_runtime.runs.storage.records import MIGRATIONS
 from chambers_vfs.admin import MembershipChange
@@ -34,7 +34,7 @@ class RefusingHook(Hook):
 @pytest.fixture(autouse=True)
 def walls_act_at_once(monkeypatch):
     monkeypatch.setattr(membership, "CACHE_SECONDS", 0)
-    monkeypatch.setattr(loop, "ACCESS_CHECK_SECONDS", 0)
+    monkeypatch.setattr(model_calls, "ACCESS_CHECK_SECONDS", 0)
 
 
 async def listed(runtime, **fields) -> list[str]:

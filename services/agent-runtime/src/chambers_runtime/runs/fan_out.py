@@ -29,7 +29,7 @@ from chambers_runtime.framework.context import Access
 from chambers_runtime.framework.definition import AgentDefinition
 from chambers_runtime.framework.registry import Registry
 from chambers_runtime.runs.active import ActiveRuns
-from chambers_runtime.runs.loop import ACCESS_CHECK_SECONDS
+from chambers_runtime.runs.model_calls import ACCESS_CHECK_SECONDS
 from chambers_runtime.runs.state import RunState
 from chambers_runtime.runs.storage import background_usage, child_store, store
 from chambers_runtime.runs.storage.child_store import MAX_CHILDREN, Ancestor, ChildState, Inheritance
@@ -78,7 +78,6 @@ class FanOut:
     open_attribution_grant: Callable[[], Awaitable[str]]
     load_output: Callable[[AgentDefinition, pb.Turn, str, Inheritance], Awaitable[Any]]
     span_id: str = ""
-    is_used: bool = False
 
     async def map(
         self, call: CallPermissions, slug: str, inputs: Sequence[AgentInput], scope_ref: str
@@ -98,7 +97,7 @@ class FanOut:
         batch = derive_id(asked, call.started[asked])
         by_id = {derive_id(batch, index): turn for index, turn in enumerate(turns)}
         inheritance = await self._build_inheritance(call)
-        self.is_used = True
+        self.state.has_children = True
         await self.database.write(child_store.add_batch, batch, inheritance, by_id)
         for index, run_id in enumerate(by_id):
             # So a short batch is not kept waiting behind the whole of a colleague's long one.
@@ -117,7 +116,7 @@ class FanOut:
         """Cancels the unfinished children, and waits for them so that all their tokens are counted."""
         await self.meter_background()
         # A run that was resumed may have had children before.
-        if not (self.is_used or self.state.record.epoch):
+        if not (self.state.has_children or self.state.record.epoch):
             return
         ids = await self.database.write(
             child_store.cancel_children, self.person.firm, self.state.record.id, reason

@@ -103,7 +103,7 @@ class RunLauncher:
             opening = await build_opening(context, agent, setup.catalogue.pending)
         except BaseException:
             # A child's start is tried again, with the same id and so the same children.
-            if children.is_used and not setup.inherited:
+            if state.has_children and not setup.inherited:
                 await asyncio.shield(self.database.write(child_store.delete_children, record.firm, run_id))
             raise
         vetoes = self._list_vetoes(setup, context)
@@ -217,7 +217,7 @@ class RunLauncher:
             try:
                 await self.check_access(replace(setup.thread, matters=frozenset(activity.matters)), record.id)
             except Unauthenticated as error:
-                if setup.inherited or children.is_used:
+                if setup.inherited or state.has_children:
                     await self.active.suspend(record.id, error)
                 raise
 

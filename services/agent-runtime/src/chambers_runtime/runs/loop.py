@@ -2,8 +2,6 @@
 
 import hashlib
 import re
-import time
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_json
 
 from chambers.agent.v1 import agent_pb2 as pb
-from chambers_core.errors import Invalid, Unavailable
+from chambers_core.errors import Invalid
 from chambers_core.validation import describe_errors
 from chambers_runtime.citations.verifier import CitationVerifier
 from chambers_runtime.framework.context import RunContext
@@ -24,7 +22,6 @@ from chambers_runtime.runs.state import RunDependencies, RunState
 from chambers_runtime.runs.tool_calls import ToolRunner
 
 MAX_REJECTED_OUTPUTS = 2
-ACCESS_CHECK_SECONDS = 5
 MAX_UNUSABLE_REPLIES = 3
 
 _CONTINUE = "Your reply was empty. Continue the work, or tell the person what you did and found."
@@ -40,8 +37,7 @@ class AgentLoop:
         self._progress = state.progress
         self._history = state.history
         self._tools = ToolRunner(dependencies, state)
-        self._model = ModelCaller(dependencies, state, self._check_access)
-        self._access_checked_at = time.monotonic()
+        self._model = ModelCaller(dependencies, state)
 
     async def run(self) -> None:
         """Returns when the run has a finish reason, or has calls that need the person's approval."""
@@ -56,7 +52,7 @@ class AgentLoop:
             elif await self._is_over_budget():
                 self._progress.ending = pb.FINISH_REASON_BUDGET
             else:
-                await self._check_access()
+                await self._model.check_access()
                 await self._step()
 
     async def _is_over_budget(self) -> bool:
@@ -164,13 +160,6 @@ class AgentLoop:
         """Keeps a step's tools, thinking and effort, because a change to any would lose the prompt cache."""
         messages = self._history.build_summary_request()
         return replace(self._build_request(), messages=messages, output=None, summarising=True)
-
-    async def _check_access(self) -> None:
-        """The gateway would refuse each call, but the model could still talk about what it has read."""
-        if time.monotonic() - self._access_checked_at >= ACCESS_CHECK_SECONDS:
-            with suppress(Unavailable):
-                await self._deps.check_access()
-                self._access_checked_at = time.monotonic()
 
     def _drop_stale_thinking(self) -> None:
         """Earlier thinking is valid only with the same model, system prompt and tools."""

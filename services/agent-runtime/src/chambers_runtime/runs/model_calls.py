@@ -3,11 +3,12 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from copy import copy
 from dataclasses import dataclass
 
 from chambers.agent.v1 import agent_pb2 as pb
+from chambers_core.errors import Unavailable
 from chambers_runtime.framework.hooks import ModelAttempt
 from chambers_runtime.models.cooldown import choose_delay
 from chambers_runtime.models.protocol import Model, ModelRequest, RateLimited, ThinkingRefused, TransientError
@@ -15,6 +16,7 @@ from chambers_runtime.models.provider import ModelOption
 from chambers_runtime.runs.reply import ModelReply
 from chambers_runtime.runs.state import RunDependencies, RunState
 
+ACCESS_CHECK_SECONDS = 5
 FAILURES_BEFORE_FALLBACK = 2
 MAX_DISCARDED_TEXTS = 2
 """How often a reply that no client sees may be asked for again after its text began. Each one is billed."""
@@ -32,14 +34,19 @@ class _Failures:
 
 
 class ModelCaller:
-    def __init__(
-        self, dependencies: RunDependencies, state: RunState, check_access: Callable[[], Awaitable[None]]
-    ) -> None:
+    def __init__(self, dependencies: RunDependencies, state: RunState) -> None:
         self._deps = dependencies
         self._models = dependencies.model
         self._state = state
         self._progress = state.progress
-        self._check_access = check_access
+        self._access_checked_at = time.monotonic()
+
+    async def check_access(self) -> None:
+        """The gateway would refuse each call, but the model could still talk about what it has read."""
+        if time.monotonic() - self._access_checked_at >= ACCESS_CHECK_SECONDS:
+            with suppress(Unavailable):
+                await self._deps.check_access()
+                self._access_checked_at = time.monotonic()
 
     async def call(self, build_request: Callable[[], ModelRequest], reply: ModelReply) -> None:
         """Fills `reply` with a complete reply, or raises a `ChambersError` and leaves what had arrived."""
@@ -68,7 +75,9 @@ class ModelCaller:
                         raise
                 needs_delay = reply.has_begun or not isinstance(error, RateLimited)
                 reply.discard()
-                failures.count, failures.last_model, failures.last_error = failures.count + 1, option, error
+                failures.count, failures.last_model = failures.count + 1, option
+                # A copy has no traceback, which would keep the whole run in a reference cycle.
+                failures.last_error = copy(error)
                 if needs_delay:
                     delay = choose_delay(failures.count, error.retry_after)
                     await self._wait(asyncio.sleep, delay, error, option, failures)
@@ -102,7 +111,7 @@ class ModelCaller:
         """Raises the error if the request has been failing for too long."""
         # A child keeps its place while it waits, which slows its firm's queue and fails nothing. A parent
         # waits as long, or its children's work would be lost.
-        is_batch = self._deps.context.parent or self._deps.children.is_used or self._progress.metered_children
+        is_batch = self._deps.context.parent or self._state.has_children or self._progress.metered_children
         if not (is_batch and isinstance(error, RateLimited)):
             now = time.monotonic()
             failures.deadline = failures.deadline or now + self._deps.model_retry_seconds
@@ -112,7 +121,7 @@ class ModelCaller:
             seconds = min(seconds, failures.deadline - now)
         self._announce(error, seconds, option)
         await sleep(seconds)
-        await self._check_access()
+        await self.check_access()
 
     def _announce(self, error: TransientError, seconds: float, option: ModelOption) -> None:
         # No client listens to a child.

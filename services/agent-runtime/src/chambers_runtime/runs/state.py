@@ -36,8 +36,6 @@ _INTERRUPTED = "The run ended while this call was under way, so it may have take
 class Children(Protocol):
     """A run's child runs."""
 
-    is_used: bool
-
     async def stop(self) -> None: ...
 
     async def meter_background(self) -> None: ...
@@ -82,6 +80,8 @@ class RunState:
         self.events = EventBuffer(record.position, record.epoch * store.POSITIONS_PER_EPOCH)
         self.started_calls: set[str] = set()
         """The ids of the calls that may have been made."""
+        self.has_children = False
+        """Whether it has queued child runs since this replica took it."""
         self._database = database
         self._lease_seconds = lease_seconds
         self._saved_matter_count = len(record.progress.memory.footprint.matters)
