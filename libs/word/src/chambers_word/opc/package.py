@@ -63,10 +63,6 @@ class _PartReader:
     def read_chunks(self, name: str) -> Iterator[bytes]:
         return map(bytes, self._entries[_key(name)].unpack_chunks())
 
-    def size(self, name: str) -> int:
-        """Returns the unpacked size in bytes."""
-        return self._entries[_key(name)].size
-
     def xml(self, name: str) -> Element:
         """Parses the part anew, in Transitional namespaces even if the file is Strict."""
         check_unparsed([data := self.read(name)])
