@@ -36,6 +36,7 @@ from chambers_docedit.workers import Workers, run_to_completion
 from chambers_docedit.yjs.authorship import TypingAuthor
 from chambers_docedit.yjs.block_versions import PushBase
 from chambers_docedit.yjs.conversion import media_type
+from chambers_docedit.yjs.encoding import EMPTY_UPDATE
 from chambers_docedit.yjs.pushes import apply_push, validate_push
 from chambers_vfs.admin import Deletion
 from chambers_vfs.kit import Call, File, Page, Write
@@ -251,7 +252,7 @@ class DocumentService:
         if not await self._reserve(opened):
             return None
         opened.is_dirty = True
-        update = store.EMPTY_UPDATE
+        update = EMPTY_UPDATE
         if change:
             update = await self._workers.run(opened.key.firm, opened.replica.apply, change)
         return result if await self._commit(opened, update, version, (call.request, result)) else None

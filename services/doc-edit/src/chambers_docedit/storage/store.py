@@ -24,6 +24,7 @@ from chambers_docedit.storage.keys import (
     version_not_found,
 )
 from chambers_docedit.storage.tables import documents, metadata, packages, presence, rows_of, versions
+from chambers_docedit.yjs.encoding import EMPTY_UPDATE
 from chambers_docedit.yjs.first_update import pack_bundle, unpack_bundle
 from chambers_search import store as index
 from chambers_vfs.paths import Path
@@ -39,7 +40,6 @@ COMPACTION_WINDOW = 200
 SESSION_SECONDS = 3600
 """The length of a typing session. Old typing is merged into one version for each typist and session."""
 RESERVATION_SECONDS = 1.0
-EMPTY_UPDATE = b"\0\0"
 
 _RESTORE_GAPS = range(100_000, 5_000_000)
 _TYPISTS = "typists"

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, Self
 
-from chambers_docedit.yjs.encoding import FORMAT, STRING, TYPE, Decoder, ItemId, Struct
+from chambers_docedit.yjs.encoding import EMPTY_UPDATE, FORMAT, STRING, TYPE, Decoder, ItemId, Struct
 
 IdRange = tuple[int, int, int]
 """A client, a first clock, and the clock after the last."""
@@ -53,7 +53,7 @@ class Change(NamedTuple):
 
     @classmethod
     def decode(cls, update: bytes) -> Self:
-        decoder = Decoder(update or b"\0\0")
+        decoder = Decoder(update or EMPTY_UPDATE)
         structs = [each for _ in range(decoder.read_uint()) for each in decoder.read_structs()]
         return cls([each for each in structs if not each.has_key], Deletions(decoder.read_deletions()))
 

@@ -10,6 +10,7 @@ from chambers_core.errors import Invalid
 
 GC, DELETED, STRING, FORMAT, TYPE, ANY = 0, 1, 4, 6, 7, 8
 XML_ELEMENT, XML_TEXT = 3, 6
+EMPTY_UPDATE = b"\0\0"
 
 _HAS_ORIGIN, _HAS_RIGHT_ORIGIN, _HAS_KEY, _CONTENT = 0x80, 0x40, 0x20, 0x1F
 _FIXED_WIDTHS = {127: 0, 126: 0, 121: 0, 120: 0, 124: 4, 123: 8}

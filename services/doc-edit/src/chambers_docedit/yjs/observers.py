@@ -9,6 +9,7 @@ from pycrdt import Map
 
 from chambers_core.errors import Invalid
 from chambers_docedit.yjs.crossings import Change
+from chambers_docedit.yjs.encoding import EMPTY_UPDATE
 from chambers_docedit.yjs.tree import YjsContainer, YjsTree
 from chambers_word.document.index import NodeIndex
 from chambers_word.tree import Node
@@ -31,8 +32,8 @@ def observe_nodes(tree: YjsTree, document: NodeIndex, update: bytes) -> Iterator
             yield nodes
         nodes += sorted(changed, key=lambda node: len(list(document.ancestors(node))))
     else:
-        # An empty update is all zeros. It would never call the observers, and only that fully removes them.
-        stories = document.stories.values() if any(update) else ()
+        # An empty update would never call the observers, and only that fully removes them.
+        stories = document.stories.values() if update != EMPTY_UPDATE else ()
         with observe_roots([tree.containers[story] for story in stories]) as targets:
             yield nodes
         nodes += map(tree.enclosing_node, targets)
