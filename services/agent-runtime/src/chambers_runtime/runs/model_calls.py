@@ -65,8 +65,10 @@ class ModelCaller:
             except TransientError as error:
                 if reply.is_complete:
                     return  # Only the connection failed, after the reply's end.
-                if isinstance(error, RateLimited):
-                    option.cooldown.extend(error, was_probe=is_probe)
+                # A copy has no traceback, which would keep the whole run in memory.
+                failures.last_error = kept = copy(error)
+                if isinstance(kept, RateLimited):
+                    option.cooldown.extend(kept, was_probe=is_probe)
                 if reply.texts():
                     failures.with_text += 1
                     # Text that a client has seen cannot be taken back.
@@ -76,8 +78,6 @@ class ModelCaller:
                 needs_delay = reply.has_begun or not isinstance(error, RateLimited)
                 reply.discard()
                 failures.count, failures.last_model = failures.count + 1, option
-                # A copy has no traceback, which would keep the whole run in a reference cycle.
-                failures.last_error = copy(error)
                 if needs_delay:
                     delay = choose_delay(failures.count, error.retry_after)
                     await self._wait(asyncio.sleep, delay, error, option, failures)
